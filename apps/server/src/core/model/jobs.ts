@@ -1,0 +1,96 @@
+import type { Agent, Lens, Role } from '@countersign/shared';
+import type { Conversation } from './results.ts';
+
+/** Names a step on the whole machine. `stepId` is a path such as `review.4/panel.1/seat.1/try.2`. */
+export interface StepKey {
+  runId: string;
+  stepId: string;
+}
+
+/** A run's place of work. Every job carries it, so any job can rebuild a worktree that has gone missing. */
+export interface Workplace {
+  repo: string;
+  branch: string;
+  base: string;
+  copy: string[];
+  setup: string[];
+  /** The run setting `env`, for setup, hooks and checks. */
+  env: Record<string, string>;
+  /** For each setup or check command. */
+  commandTimeoutMs: number;
+}
+
+/** Counted from the step's start. Null is no limit. */
+export interface StepLimits {
+  timeMs: number | null;
+  /** When a writer is told to wrap up. */
+  wrapUpMs: number | null;
+  idleMs: number | null;
+  turnsPerCall: number | null;
+  usdPerCall: number | null;
+  /** What is left of the run's budget for this step. */
+  usd: number | null;
+  tokens: number | null;
+}
+
+export interface CommitOrder {
+  /** The whole message, trailers included. */
+  message: string;
+  /** The head that the run knows. */
+  from: string;
+  listChangesSince: string | null;
+}
+
+export interface AgentWork {
+  kind: 'agent';
+  agent: Agent;
+  role: Role;
+  lens: Lens | null;
+  task: string | null;
+  /** For `COUNTERSIGN_HEAD`: a commit, or a plan's hash. */
+  subject: string;
+  /** The commit that the worktree is at. */
+  head: string;
+  brief: string;
+  resume: Conversation | null;
+  /** JSON Schema of the answer, for CLIs that can enforce one. */
+  answerSchema: Record<string, unknown> | null;
+  baselineModel: string | null;
+  /** A writer commits when it ends, however it ends. Null makes the agent a reader. */
+  commit: CommitOrder | null;
+  /** Written to `.countersign/STATUS.md` before the agent starts; changes to it are reported live. */
+  statusFile: string | null;
+}
+
+export interface VerifyWork {
+  kind: 'verify';
+  head: string;
+  commands: string[];
+  /** Off where a failure is the expected outcome. */
+  rerunFailures: boolean;
+  outputs: string[];
+  /** Globs that must not differ between the base and the head. */
+  protect: string[];
+  /** No file matching `testFiles` may have been deleted since this commit. */
+  keepTests: { since: string; testFiles: string[] } | null;
+}
+
+export type Work =
+  | AgentWork
+  | VerifyWork
+  /** Makes the branch and worktree, copies and sets up. Safe to repeat. `include` are commits to merge into the base first. */
+  | { kind: 'prepare'; include: string[] }
+  /** Gives a `verify` result, shared by every run with the same repository, base, commands and variables unless `fresh`. */
+  | { kind: 'base_check'; commands: string[]; fresh: boolean }
+  | { kind: 'commit'; order: CommitOrder }
+  /** Moves the branch back to a commit, keeping what it drops under `refs/countersign/`. */
+  | { kind: 'undo'; to: string }
+  /** Removes the worktree, after committing (without hooks) anything that exists only there. */
+  | { kind: 'release'; order: CommitOrder };
+
+export interface Job<W extends Work = Work> {
+  key: StepKey;
+  workplace: Workplace;
+  limits: StepLimits;
+  work: W;
+}

@@ -1,0 +1,12 @@
+export type RefusalKind =
+  'invalid' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'too_many';
+
+/** An expected "no". Its message names the cause and the cure, and is shown to the user as it is. */
+export class Refusal extends Error {
+  constructor(
+    readonly kind: RefusalKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,96 @@
+import { BudgetKey, CheckResult, Exit, StepFailure, Telemetry, Time } from '@countersign/shared';
+import { z } from 'zod';
+
+/** A CLI conversation. `totals` is the engine's own note of what the CLI has counted so far, so a resume adds only the rest. */
+export const Conversation = z.object({ id: z.string(), totals: z.record(z.string(), z.number()) });
+export type Conversation = z.infer<typeof Conversation>;
+
+export const FileChange = z.object({ path: z.string(), status: z.enum(['added', 'modified', 'deleted']) });
+export type FileChange = z.infer<typeof FileChange>;
+
+export const CommitResult = z.object({
+  /** `rejected`: a hook refused. `failed`: git failed or hung. Either way the work stays in the worktree. */
+  status: z.enum(['committed', 'unchanged', 'rejected', 'failed']),
+  /** The branch's tip afterwards. It may have moved through the agent's own commits whatever the status. */
+  head: z.string(),
+  /** The head's tree is not the base's. */
+  differsFromBase: z.boolean(),
+  /** Between `CommitOrder.listChangesSince` and the head; empty unless asked for. */
+  changes: z.array(FileChange),
+  output: z.string(),
+});
+export type CommitResult = z.infer<typeof CommitResult>;
+
+const ended = {
+  /** Monotonic: time that the machine slept is left out. */
+  durationMs: z.number(),
+};
+
+export const AgentResult = z.object({
+  kind: z.literal('agent'),
+  ...ended,
+  exit: Exit,
+  /** With exit `budget`: which limit. */
+  limit: BudgetKey.nullable(),
+  answer: z.string(),
+  telemetry: Telemetry,
+  conversation: Conversation.nullable(),
+  /** The conversation to resume no longer exists. */
+  resumeFailed: z.boolean(),
+  failure: StepFailure.nullable(),
+  resetAt: Time.nullable(),
+  /** The provider's message names one model, so the rest of the account is spared. */
+  modelOnly: z.boolean(),
+  /** A writer's. Null for a reader, and for a writer whose work is still uncommitted (`lost`). */
+  commit: CommitResult.nullable(),
+  /** A reader's: tracked files or HEAD changed while it ran, and were restored. */
+  tampered: z.boolean(),
+  /** What `.countersign/STATUS.md` held at the end, if the job had one. */
+  statusFile: z.string().nullable(),
+});
+export type AgentResult = z.infer<typeof AgentResult>;
+
+export const PrepareResult = z.object({
+  kind: z.literal('prepare'),
+  ...ended,
+  /** The commit that the branch starts from: the job's base, with its `include` merged in. */
+  base: z.string(),
+  head: z.string(),
+  failure: z.object({ message: z.string(), output: z.string() }).nullable(),
+});
+export type PrepareResult = z.infer<typeof PrepareResult>;
+
+export const VerifyResult = z.object({
+  kind: z.literal('verify'),
+  ...ended,
+  /** `unsettled`: nothing ran, because the worktree has uncommitted work or is not at the job's head. */
+  status: z.enum(['passed', 'failed', 'error', 'skipped', 'unsettled']),
+  /** In order, ending with the first that did not pass. Built-in checks appear when they apply. */
+  checks: z.array(CheckResult),
+});
+export type VerifyResult = z.infer<typeof VerifyResult>;
+
+export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, commit: CommitResult });
+export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
+export const ReleaseResult = z.object({ kind: z.literal('release'), ...ended, head: z.string() });
+
+/** A job that gave no result of its own kind. An agent job that got as far as its process never ends this way. */
+export const AbortedResult = z.object({
+  kind: z.literal('aborted'),
+  ...ended,
+  /** `crashed`: the machine's trouble, such as a full disk or a missing repository; `message` says what. */
+  exit: z.enum(['stopped', 'interrupted', 'lost', 'budget', 'crashed']),
+  message: z.string(),
+});
+export type AbortedResult = z.infer<typeof AbortedResult>;
+
+export const StepResult = z.discriminatedUnion('kind', [
+  AgentResult,
+  PrepareResult,
+  VerifyResult,
+  CommitStepResult,
+  UndoResult,
+  ReleaseResult,
+  AbortedResult,
+]);
+export type StepResult = z.infer<typeof StepResult>;

@@ -1,0 +1,49 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+/** Where everything lives under `COUNTERSIGN_HOME`. */
+export class Home {
+  readonly root: string;
+
+  constructor(root: string) {
+    this.root = resolve(root);
+  }
+
+  static from(env: NodeJS.ProcessEnv): Home {
+    return new Home(env.COUNTERSIGN_HOME || join(homedir(), '.countersign'));
+  }
+
+  get config(): string {
+    return join(this.root, 'config.yaml');
+  }
+
+  get database(): string {
+    return join(this.root, 'countersign.db');
+  }
+
+  get token(): string {
+    return join(this.root, 'token');
+  }
+
+  get serverNote(): string {
+    return join(this.root, 'server.json');
+  }
+
+  get runner(): string {
+    return join(this.root, 'runner');
+  }
+
+  worktree(runId: string): string {
+    return join(this.root, 'worktrees', runId);
+  }
+
+  /** Holds one folder for each step of the run. */
+  steps(runId: string): string {
+    return join(this.root, 'steps', runId);
+  }
+
+  /** Holds the step's brief, transcript and result. */
+  step(runId: string, stepId: string): string {
+    return join(this.steps(runId), stepId.replaceAll('/', '+'));
+  }
+}

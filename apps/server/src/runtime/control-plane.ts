@@ -1,0 +1,70 @@
+import type {
+  ActionRequest,
+  AgentTest,
+  AgentView,
+  Diff,
+  ListRequest,
+  LiveEvent,
+  MachineSettings,
+  Overview,
+  Run,
+  RunPage,
+  RunState,
+  RunSummary,
+  StoredEvent,
+  SubmitRequest,
+  TranscriptPage,
+} from '@countersign/shared';
+
+/** What one commit to the store, or one report from a live step, means for those watching. */
+export interface Notice {
+  events: LiveEvent[];
+  /** The runs that changed. */
+  runs: RunSummary[];
+}
+
+export interface EventQuery {
+  runId?: string;
+  types?: StoredEvent['type'][];
+  afterSeq?: number;
+  beforeSeq?: number;
+  limit: number;
+  newestFirst?: boolean;
+}
+
+/**
+ * Everything that the API can ask of the engine. A run is named by its id or a unique prefix; `by` is the caller's
+ * name for the record. Every method throws a `Refusal` for what it will not do.
+ */
+export interface ControlPlane {
+  submit(request: SubmitRequest, by: string): Promise<Run>;
+  /** Gives the run acted on, or for `rerun` the new one. */
+  act(run: string, request: ActionRequest, by: string): Promise<Run>;
+  resetAgent(name: string, by: string): AgentView;
+  /** Makes one small real call. */
+  testAgent(name: string): Promise<AgentTest>;
+  pauseIntake(paused: boolean, by: string): Overview;
+
+  run(run: string): Run;
+  runs(request: ListRequest): RunPage;
+  countByState(): Partial<Record<RunState, number>>;
+  /** Those of recent runs, latest first. */
+  repositories(): string[];
+  overview(): Overview;
+  machine(): MachineSettings;
+  events(query: EventQuery): StoredEvent[];
+  latestSeq(): number;
+  /** The latest heartbeat of each live step. */
+  heartbeats(): LiveEvent[];
+  /** A negative offset counts from the end. */
+  transcript(run: string, stepId: string, offset: number, limit: number): Promise<TranscriptPage>;
+  /** Null for a step that has none. */
+  brief(run: string, stepId: string): Promise<string | null>;
+  /** From the base to the head unless given; each must be the base or one of the run's heads. */
+  diff(run: string, from?: string, to?: string): Promise<Diff>;
+
+  /** Calls the listener after each commit, in order, in the same tick. Returns the way to stop. */
+  watch(listener: (notice: Notice) => void): () => void;
+  /** Lets go, leaving live steps to the runner, or with `endSteps` ending them as `interrupted` first. */
+  close(options: { endSteps: boolean }): Promise<void>;
+}

@@ -1,0 +1,21 @@
+import type { Diff } from '@countersign/shared';
+
+export interface StartingPoint {
+  /** The repository's top folder, with links resolved. */
+  repo: string;
+  base: string;
+  /** The local branch that the base names; null for a tag, a bare commit or a detached HEAD. */
+  baseRef: string | null;
+}
+
+/** Reads a repository's history. Nothing here touches a worktree, so the server calls it directly. */
+export interface Repositories {
+  /** Throws a `Refusal` for a path that is no repository, a repository with no commit, and an unknown base. */
+  locate(path: string, base: string | undefined): Promise<StartingPoint>;
+  /** Null if the branch is gone. */
+  tip(repo: string, branch: string): Promise<string | null>;
+  /** Bounded in memory: past a limit, files are listed without their patch. */
+  diff(repo: string, from: string, to: string): Promise<Diff>;
+  /** The text of those of `paths` that exist at the commit. */
+  readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>>;
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { AgentStatus } from './views/machine.ts';
+import { Adjudication, Clearance } from './views/review.ts';
+import { Telemetry, TranscriptEntry } from './views/steps.ts';
+import { Action, CheckStatus, Exit, Lens, Reason, Role, RunState, Stage, Tier, Time, Verdict } from './vocabulary.ts';
+
+const ofRun = { runId: z.string(), at: Time };
+const stored = { ...ofRun, seq: z.int() };
+const ofMachine = { runId: z.null(), at: Time, seq: z.int() };
+const tierChange = { ...stored, from: Tier, to: Tier, reason: z.string() };
+
+export const StoredEvent = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('state_change'),
+    ...stored,
+    from: RunState.nullable(),
+    to: RunState,
+    reason: Reason.nullable(),
+    detail: z.string().nullable(),
+  }),
+  z.object({ type: z.literal('stage_change'), ...stored, from: Stage, to: Stage }),
+  z.object({ type: z.literal('escalation'), ...tierChange }),
+  z.object({ type: z.literal('escalation_unavailable'), ...tierChange }),
+  z.object({ type: z.literal('fallback'), ...stored, role: Role, from: z.string(), to: z.string(), reason: Exit }),
+  z.object({ type: z.literal('fallback_unavailable'), ...stored, role: Role, resumeAt: Time.nullable() }),
+  z.object({ type: z.literal('verify_step'), ...stored, head: z.string(), command: z.string(), status: CheckStatus }),
+  z.object({
+    type: z.literal('review_decision'),
+    ...stored,
+    lens: Lens,
+    round: z.int(),
+    head: z.string(),
+    agent: z.string(),
+    verdict: Verdict,
+  }),
+  Adjudication.extend({ type: z.literal('adjudication'), ...stored }),
+  Clearance.extend({ type: z.literal('clearance'), ...stored }),
+  z.object({
+    type: z.literal('cost_check'),
+    ...stored,
+    usedUsd: z.number().nullable(),
+    limitUsd: z.number().nullable(),
+  }),
+  z.object({
+    type: z.literal('operator_action'),
+    ...stored,
+    action: Action,
+    by: z.string(),
+    head: z.string(),
+    reason: z.string().nullable(),
+    detail: z.string().nullable().describe('What was added, changed or said.'),
+  }),
+  z.object({
+    type: z.literal('agent_status'),
+    ...ofMachine,
+    agent: z.string(),
+    status: AgentStatus,
+    until: Time.nullable(),
+    cause: Exit.nullable(),
+    message: z.string().nullable(),
+    by: z.string().nullable().describe('The operator who reset it.'),
+  }),
+  z.object({ type: z.literal('intake'), ...ofMachine, paused: z.boolean(), by: z.string() }),
+]);
+export type StoredEvent = z.infer<typeof StoredEvent>;
+
+export const Heartbeat = Telemetry.extend({
+  type: z.literal('heartbeat'),
+  ...ofRun,
+  stepId: z.string(),
+  stage: Stage,
+  round: z.int().nullable(),
+  agent: z.string().nullable(),
+  elapsedMs: z.number(),
+  idleMs: z.number(),
+});
+export type Heartbeat = z.infer<typeof Heartbeat>;
+
+export const Activity = TranscriptEntry.extend({
+  type: z.literal('activity'),
+  ...ofRun,
+  stepId: z.string(),
+  index: z.int().describe("Its place in the step's transcript."),
+});
+export type Activity = z.infer<typeof Activity>;
+
+export type LiveEvent = StoredEvent | Heartbeat | Activity;

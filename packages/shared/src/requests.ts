@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { Duration } from './duration.ts';
+import { Count, Usd } from './settings/fields.ts';
+import { RunSettingsLayer } from './settings/run.ts';
+import { type Action, Mode, RunState } from './vocabulary.ts';
+
+export const MAX_TASK_BYTES = 1 << 20;
+export const MAX_REQUEST_BYTES = 2 << 20;
+
+const Words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
+const Message = Words.max(65_536);
+const Texts = z.array(Words.max(8192)).max(500);
+const RequestId = z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.');
+
+export const ChecklistStep = z.strictObject({ title: Words, items: Texts });
+export type ChecklistStep = z.infer<typeof ChecklistStep>;
+
+export const SubmitRequest = z.strictObject({
+  repo: Words.describe("The path of a git repository on the server's machine."),
+  task: Words.refine((text) => new TextEncoder().encode(text).length <= MAX_TASK_BYTES, 'must be at most 1 MiB'),
+  title: Words.max(300).optional(),
+  acceptance: Texts.optional().describe('Acceptance criteria, numbered AC-1 and up.'),
+  outputs: Texts.optional().describe('Files that must exist at the head.'),
+  scope: Texts.optional().describe('The paths that the work should stay within.'),
+  after: Texts.optional().describe('Runs whose work this one starts from.'),
+  base: Words.max(300).optional(),
+  priority: z.int().optional().describe('A higher number gets a slot first. The default is 0.'),
+  mode: Mode.optional(),
+  steps: z.array(ChecklistStep).max(200).optional().describe('The steps of a checklist run.'),
+  reviewLevel: z.int().min(0).max(3).optional().describe("1 has each step's list reviewed; 2 and 3 also its diff."),
+  settings: RunSettingsLayer.optional(),
+  requestId: RequestId,
+});
+export type SubmitRequest = z.infer<typeof SubmitRequest>;
+
+export const ListRequest = z.object({
+  state: RunState.optional(),
+  archived: z.boolean().optional().describe('List the archived runs in place of the others.'),
+  limit: z.int().min(1).max(200).optional(),
+  cursor: z.string().optional(),
+});
+export type ListRequest = z.infer<typeof ListRequest>;
+
+const Recorded = z.strictObject({
+  reason: z.string().max(65_536).optional().describe('Why, for the record.'),
+  requestId: RequestId,
+});
+const Head = z.string().min(1).describe('The full hash of the commit that you looked at.');
+
+export const Extension = z.strictObject({
+  usd: Usd.optional().describe('Dollars to add.'),
+  tokens: Count.optional().describe('Tokens to add.'),
+  time: Duration.optional().describe('Working time to add.'),
+  calls: Count.optional().describe('Agent calls to add.'),
+  turnsPerCall: Count.optional().describe('Turns to add to each call.'),
+  usdPerCall: Usd.optional().describe('Dollars to add to each call.'),
+  idle: Duration.optional().describe('Silence to allow in addition.'),
+  rounds: Count.optional().describe('Review rounds to add.'),
+  fixes: Count.optional().describe('Fix attempts to add.'),
+});
+export type Extension = z.infer<typeof Extension>;
+
+export const LineComment = z.strictObject({ file: Words, line: Count.optional(), text: Message });
+export type LineComment = z.infer<typeof LineComment>;
+
+/** The body of each operator action. The API, the command line and the dashboard all derive from this table. */
+export const ACTION_REQUESTS = {
+  stop: Recorded,
+  extend: Recorded.extend(Extension.shape),
+  clear: Recorded.extend({
+    head: Head,
+    reason: Message.describe('Why this commit may go on.'),
+    despiteChecks: z.boolean().optional().describe('Clear it although its checks have not passed.'),
+    checksOnly: z.boolean().optional().describe('Waive only the failing checks, and go on to review.'),
+  }),
+  revise: Recorded.extend({
+    message: Message.describe("What to change, or the answer to the agent's question."),
+    comments: z.array(LineComment).max(200).optional().describe('Comments on lines of the diff.'),
+  }),
+  reject: Recorded,
+  pause: Recorded,
+  resume: Recorded,
+  steer: Recorded.extend({ message: Message.describe('What to tell the working agent.') }),
+  reconfigure: Recorded.extend({ settings: RunSettingsLayer.optional() }),
+  rerun: Recorded,
+  'approve-plan': Recorded.extend({ hash: z.string().min(1).describe('The hash of the plan that you read.') }),
+  merge: Recorded.extend({ head: Head }),
+  archive: Recorded,
+  prioritize: Recorded.extend({ priority: z.int().optional().describe('Unless given, ahead of every other run.') }),
+} as const satisfies Record<Action, z.ZodObject>;
+
+export type ActionBody<A extends Action> = z.infer<(typeof ACTION_REQUESTS)[A]>;
+export type ActionRequest = { [A in Action]: { action: A } & ActionBody<A> }[Action];

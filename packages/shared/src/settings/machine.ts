@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { Duration } from '../duration.ts';
+import { EngineName } from '../vocabulary.ts';
+import { Count, TextList, Usd, Variables } from './fields.ts';
+import { RunSettingsLayer } from './run.ts';
+
+export const Price = z.strictObject({ input: z.number().min(0), output: z.number().min(0) });
+export type Price = z.infer<typeof Price>;
+
+export const AgentSettings = z.strictObject({
+  engine: EngineName.describe('The adapter that drives this agent.'),
+  model: z.string().min(1).optional().describe("Unless set, the CLI's own default."),
+  command: TextList.optional().describe('The executable and its leading arguments.'),
+  env: Variables.optional().describe("Variables for this agent's process."),
+  effort: z.string().min(1).optional().describe("The reasoning effort, in the CLI's own words."),
+  family: z.string().min(1).optional().describe("The model's vendor."),
+  concurrency: Count.optional().describe('Calls of this agent at once.'),
+  account: z.string().min(1).optional().describe('Agents of one account share quota, billing and login failures.'),
+  contextWindow: Count.optional().describe('Tokens, where the CLI does not say.'),
+  price: Price.optional().describe('Dollars per million tokens, where the CLI reports no cost.'),
+});
+export type AgentSettings = z.infer<typeof AgentSettings>;
+
+/** An agent with its defaults filled in. */
+export const Agent = AgentSettings.extend({ name: z.string(), family: z.string(), account: z.string() });
+export type Agent = z.infer<typeof Agent>;
+
+const HttpUrl = z.url({ protocol: /^https?$/ });
+
+const NotifyTarget = z.strictObject({
+  url: HttpUrl,
+  format: z.enum(['webhook', 'slack', 'ntfy']).default('webhook'),
+  secretEnv: z.string().min(1).optional().describe('The variable that holds the signing secret or access token.'),
+});
+
+/** The keys that only `config.yaml` may hold. */
+export const MachineKeys = z.strictObject({
+  agents: z
+    .record(z.string().regex(/^[\w][\w.-]*$/, 'expected letters, digits, dots and dashes'), AgentSettings)
+    .optional()
+    .describe('Unless set, derived from the agent CLIs on PATH.'),
+  tiers: z
+    .strictObject({ standard: TextList.optional(), complex: TextList.optional() })
+    .optional()
+    .describe('Ordered lists of agents.'),
+  adjudicators: TextList.optional().describe('Who decides at the ceiling. Unless set, the complex tier.'),
+  concurrency: Count.default(4).describe('Runs working at once.'),
+  dailyUsd: Usd.nullable().default(null).describe('Past this spend in a day, no new call starts until the next.'),
+  passEnv: TextList.default([]).describe('More variables to pass to agents and checks.'),
+  heartbeat: Duration.default('5s').describe('How often a live step reports.'),
+  sandbox: z
+    .enum(['auto', 'required', 'off'])
+    .default('auto')
+    .describe('Whether agents, setup, hooks and checks run inside bubblewrap.'),
+  server: z
+    .strictObject({
+      host: z.string().min(1).default('127.0.0.1'),
+      port: z.int().min(0).max(65_535).default(4717),
+      publicUrl: HttpUrl.nullable().default(null).describe('The address that browsers use, behind a proxy.'),
+    })
+    .prefault({}),
+  github: z
+    .strictObject({
+      apiUrl: HttpUrl.default('https://api.github.com'),
+      tokenEnv: z.string().min(1).default('GITHUB_TOKEN'),
+      poll: Duration.default('30s'),
+    })
+    .prefault({}),
+  notify: z.array(NotifyTarget).default([]).describe('Where to say that a run needs someone or has ended.'),
+});
+
+/** `config.yaml`: the machine's keys, and run settings for every repository. */
+export const ConfigFile = MachineKeys.extend(RunSettingsLayer.shape);
+export type ConfigFile = z.infer<typeof ConfigFile>;
+
+/** Who can be called. Every name in `tiers` and `adjudicators` is a key of `agents`. */
+export interface Roster {
+  agents: Record<string, Agent>;
+  tiers: { standard: string[]; complex: string[] };
+  adjudicators: string[];
+}
+
+export type MachineSettings = Omit<z.infer<typeof MachineKeys>, keyof Roster> & Roster;

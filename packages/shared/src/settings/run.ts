@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import { Duration } from '../duration.ts';
+import { Confidence, Tier } from '../vocabulary.ts';
+import { Count, TextList, Usd, Variables } from './fields.ts';
+
+const Approval = z.enum(['auto', 'required']);
+
+const Instructions = z.strictObject({
+  writer: z.string().nullable().describe("Added to every writer's brief."),
+  reviewer: z.string().nullable().describe("Added to every reviewer's house rules."),
+});
+
+const ReviewSettings = z.strictObject({
+  policy: z.enum(['full', 'spec_only', 'diff_only', 'off']).describe('Which lenses review each head.'),
+  rounds: Count.describe('How often a lens may ask for changes. The last time is the ceiling.'),
+  threshold: z.enum(['no_critical', 'no_important', 'all_clear']).describe('Which findings block.'),
+  quorum: Count.describe('Reviewers on each panel. All must approve.'),
+  minConfidence: Confidence.describe('An approval that states less goes to the next reviewer.'),
+  selection: z
+    .enum(['prefer_different_family', 'prefer_same_family', 'capacity_first'])
+    .describe('The order of reviewers within a tier.'),
+  independence: z
+    .enum(['agent', 'family', 'none'])
+    .describe('Who may not review: the last writer, its family, or nobody.'),
+  escalate: z.boolean().describe('Give the last rework and the last fix to the complex tier.'),
+  adjudicate: z.boolean().describe('Ask an adjudicator at the ceiling, before the operator.'),
+  tieBreak: z.enum(['ask', 'proceed', 'stop']).describe('What follows when writer and objector judge and disagree.'),
+  onRejection: z.enum(['ask', 'close']).describe('What follows when an adjudicator rejects.'),
+  approval: Approval.describe("With `required`, an approved head also waits for an operator's clearance."),
+});
+
+const PlanSettings = z.strictObject({
+  approval: Approval.describe('With `required`, a reviewed plan waits for an operator.'),
+  attempts: Count.describe('Tries for a valid spec or plan, and for each gate of a task.'),
+});
+
+export const Budget = z.strictObject({
+  usd: Usd.nullable().describe('Dollars for the whole run.'),
+  tokens: Count.nullable().describe('Input and output tokens for the whole run.'),
+  time: Duration.nullable().describe('Working time, without queues, waits and questions.'),
+  calls: Count.nullable().describe('Agent calls in the run.'),
+  turnsPerCall: Count.nullable().describe('Model turns in one agent call.'),
+  usdPerCall: Usd.nullable().describe('Dollars for one agent call.'),
+  idle: Duration.nullable().describe('How long an agent may be silent.'),
+});
+export type Budget = z.infer<typeof Budget>;
+
+const Unattended = z.enum(['unverified', 'unreviewed', 'adjudicated']);
+
+/** A run's settings once every layer is merged. */
+export const RunSettings = z.strictObject({
+  setup: TextList.describe('Shell commands that make a new worktree usable. Unless set, detected from the lock file.'),
+  verify: TextList.describe('Shell commands that must pass at every head. Unless set, detected.'),
+  test: z.string().min(1).nullable().describe('The command for red and green in planned runs. Unless set, detected.'),
+  testFiles: TextList.describe('Globs that name test files.'),
+  checkBase: z.boolean().describe("Run the repository's checks on the base before any agent is paid."),
+  verifyTimeout: Duration.describe('The limit for each setup or check command.'),
+  instructions: Instructions,
+  env: Variables.describe('Variables for setup and checks.'),
+  copy: TextList.describe('Untracked files to copy into the worktree, such as .env. They are never committed.'),
+  protect: TextList.describe('Globs that a run may not change.'),
+  tier: Tier.describe('The tier that writes first.'),
+  fixAttempts: z.int().min(0).describe('Fixes in a row before failing checks go to the operator.'),
+  review: ReviewSettings,
+  plan: PlanSettings,
+  budget: Budget,
+  baselineModel: z.string().min(1).nullable().describe('The model whose prices savings are measured against.'),
+  deliver: z.enum(['branch', 'merge', 'pull_request']).describe('What happens to a ready run.'),
+  mergeUnattended: z
+    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(Unattended))
+    .describe('Kinds of run that `deliver: merge` may land without an operator.'),
+});
+export type RunSettings = z.infer<typeof RunSettings>;
+
+/** What one file or request may say: any of the run settings. */
+export const RunSettingsLayer = RunSettings.extend({
+  instructions: Instructions.partial(),
+  review: ReviewSettings.partial(),
+  plan: PlanSettings.partial(),
+  budget: Budget.partial(),
+}).partial();
+export type RunSettingsLayer = z.infer<typeof RunSettingsLayer>;
+
+export const DEFAULT_RUN_SETTINGS: RunSettings = {
+  setup: [],
+  verify: [],
+  test: null,
+  testFiles: [
+    '**/*.test.*',
+    '**/*.spec.*',
+    '**/*_test.*',
+    '**/*_spec.*',
+    '**/test_*',
+    '**/*Test.*',
+    '**/*Tests.*',
+    '**/test/**',
+    '**/tests/**',
+    '**/__tests__/**',
+  ],
+  checkBase: true,
+  verifyTimeout: '20m',
+  instructions: { writer: null, reviewer: null },
+  env: {},
+  copy: [],
+  protect: [],
+  tier: 'standard',
+  fixAttempts: 3,
+  review: {
+    policy: 'full',
+    rounds: 3,
+    threshold: 'no_important',
+    quorum: 1,
+    minConfidence: 'medium',
+    selection: 'prefer_different_family',
+    independence: 'agent',
+    escalate: true,
+    adjudicate: true,
+    tieBreak: 'ask',
+    onRejection: 'ask',
+    approval: 'auto',
+  },
+  plan: { approval: 'auto', attempts: 3 },
+  budget: { usd: 25, tokens: null, time: '2h', calls: 60, turnsPerCall: 200, usdPerCall: null, idle: '20m' },
+  baselineModel: null,
+  deliver: 'branch',
+  mergeUnattended: [],
+};
+
+/** Lays `layer` over `settings`, key by key. A list is replaced whole. */
+export function applyLayer(settings: RunSettings, layer: RunSettingsLayer): RunSettings {
+  return {
+    ...settings,
+    ...layer,
+    instructions: { ...settings.instructions, ...layer.instructions },
+    env: { ...settings.env, ...layer.env },
+    review: { ...settings.review, ...layer.review },
+    plan: { ...settings.plan, ...layer.plan },
+    budget: { ...settings.budget, ...layer.budget },
+  };
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { RunSettings } from '../settings/run.ts';
+import { EngineName, Exit, Tier, Time } from '../vocabulary.ts';
+
+export const AgentStatus = z.enum(['ready', 'cooling_down', 'unavailable']);
+export type AgentStatus = z.infer<typeof AgentStatus>;
+
+export const AgentView = z.object({
+  name: z.string(),
+  status: AgentStatus,
+  until: Time.nullable(),
+  cause: Exit.nullable(),
+  message: z.string().nullable().describe("The provider's words."),
+  engine: EngineName,
+  model: z.string().nullable(),
+  effort: z.string().nullable(),
+  family: z.string(),
+  account: z.string(),
+  tiers: z.array(Tier),
+  adjudicator: z.boolean(),
+  working: z.int(),
+  concurrency: z.int().nullable(),
+});
+export type AgentView = z.infer<typeof AgentView>;
+
+export const AgentTest = z.object({
+  exit: Exit,
+  message: z.string(),
+  durationMs: z.number(),
+  costUsd: z.number().nullable(),
+});
+export type AgentTest = z.infer<typeof AgentTest>;
+
+export const Overview = z.object({
+  needsOperator: z.int(),
+  working: z.int(),
+  slots: z.int(),
+  queued: z.int(),
+  intakePaused: z.boolean(),
+  spentTodayUsd: z.number(),
+  dailyUsd: z.number().nullable(),
+  agents: z.array(AgentView),
+});
+export type Overview = z.infer<typeof Overview>;
+
+/** One line of `countersign doctor`. */
+export const Diagnosis = z.object({
+  subject: z.string().describe('Such as git, claude, settings, sandbox or disk.'),
+  status: z.enum(['ok', 'warning', 'fault']),
+  detail: z.string(),
+  cure: z.string().nullable(),
+  version: z.string().nullable(),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+export const SettingSource = z.enum(['default', 'detected', 'config', 'repository', 'request']);
+export type SettingSource = z.infer<typeof SettingSource>;
+
+export const SettingsView = z.object({
+  run: RunSettings,
+  entries: z
+    .array(z.object({ key: z.string(), value: z.unknown(), source: SettingSource, machine: z.boolean() }))
+    .describe('Every effective value by its dotted key, with the values of `env` hidden.'),
+  configFile: z.string(),
+  repositoryFile: z.string().nullable(),
+});
+export type SettingsView = z.infer<typeof SettingsView>;

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { LineComment } from '../requests.ts';
+import { Confidence, Lens, Severity, Time, Verdict } from '../vocabulary.ts';
+
+export const Criterion = z.object({ id: z.string(), text: z.string() });
+export type Criterion = z.infer<typeof Criterion>;
+
+export const CriterionReport = z.object({
+  id: z.string(),
+  status: z.enum(['met', 'partial', 'not_met', 'advisory']),
+  note: z.string().nullable(),
+});
+export type CriterionReport = z.infer<typeof CriterionReport>;
+
+/** One reviewer's verdict, as the engine judged it. */
+export const Review = z.object({
+  lens: Lens,
+  task: z.string().nullable().describe('The planned task or checklist step under review.'),
+  round: z.int(),
+  head: z.string(),
+  agent: z.string(),
+  verdict: Verdict,
+  summary: z.string().nullable(),
+  confidence: Confidence.nullable(),
+  criteria: z.array(CriterionReport),
+  selfReview: z.boolean(),
+  truncated: z.boolean().describe('The brief left part of the diff out.'),
+  stepId: z.string(),
+  at: Time,
+});
+export type Review = z.infer<typeof Review>;
+
+export const FindingNote = z.object({
+  kind: z.enum(['raised', 'fixed', 'disputed', 'resolved', 'upheld', 'accepted']),
+  round: z.int().describe("The round of the finding's lens in or after which this happened."),
+  by: z.string(),
+  note: z.string().nullable(),
+  at: Time,
+});
+export type FindingNote = z.infer<typeof FindingNote>;
+
+export const Finding = z.object({
+  id: z.string(),
+  lens: Lens,
+  task: z.string().nullable(),
+  severity: Severity,
+  text: z.string(),
+  status: z.enum(['open', 'proposed', 'resolved', 'accepted', 'advisory']),
+  blocking: z.boolean().describe("Its severity blocks under the run's threshold."),
+  file: z.string().nullable(),
+  line: z.int().nullable(),
+  criterion: z.string().nullable(),
+  remedy: z.string().nullable(),
+  head: z.string().describe('Where it was raised.'),
+  history: z.array(FindingNote),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Adjudication = z.object({
+  head: z.string(),
+  outcome: z.enum(['cleared', 'rejected', 'stale_head', 'failed', 'unavailable_model']),
+  reasons: z.string(),
+  lens: Lens,
+  agent: z.string().nullable(),
+  at: Time,
+});
+export type Adjudication = z.infer<typeof Adjudication>;
+
+export const Clearance = z.object({
+  head: z.string(),
+  by: z.string(),
+  reason: z.string(),
+  covers: z
+    .enum(['review', 'checks', 'everything', 'lens'])
+    .describe('Every lens, the failing checks, both, or one lens.'),
+  lens: Lens.nullable(),
+  task: z.string().nullable(),
+  dissent: z.string().nullable(),
+  at: Time,
+});
+export type Clearance = z.infer<typeof Clearance>;
+
+export const Revision = z.object({
+  by: z.string(),
+  message: z.string(),
+  comments: z.array(LineComment),
+  head: z.string(),
+  at: Time,
+});
+export type Revision = z.infer<typeof Revision>;

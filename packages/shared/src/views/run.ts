@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { Budget, RunSettings } from '../settings/run.ts';
+import {
+  Action,
+  Basis,
+  BudgetKey,
+  CheckStatus,
+  Lens,
+  Mode,
+  Reason,
+  RetryCategory,
+  RunState,
+  Stage,
+  Tier,
+  Time,
+} from '../vocabulary.ts';
+import { ChecklistItem, Plan } from './plan.ts';
+import { Adjudication, Clearance, Criterion, Finding, Review, Revision } from './review.ts';
+import { AgentCall, Check, Operation } from './steps.ts';
+
+export const Usage = z.object({
+  usd: z.number().nullable().describe('The sum of the known costs; null when none is known.'),
+  partial: z.boolean().describe("Some call's cost is unknown."),
+  estimated: z.boolean(),
+  savedUsd: z.number().nullable(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  turns: z.number(),
+  calls: z.number(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const RunSummary = z.object({
+  id: z.string(),
+  version: z.int().describe('Grows with every change to the run.'),
+  title: z.string(),
+  repo: z.string(),
+  mode: Mode,
+  branch: z.string(),
+  base: z.string(),
+  head: z.string(),
+  state: RunState,
+  reason: Reason.nullable(),
+  detail: z.string().nullable(),
+  stage: Stage,
+  resumeAt: Time.nullable(),
+  actions: z.array(Action).describe('Those possible now. For a question, its ways on come first.'),
+  basis: Basis.nullable(),
+  stopping: z.boolean().describe('A stop or reject was accepted, and its processes are not yet dead.'),
+  archived: z.boolean(),
+  priority: z.int(),
+  tier: Tier,
+  agent: z.string().nullable().describe('Who works now, or worked last.'),
+  escalated: z.boolean(),
+  fellBack: z.boolean(),
+  rounds: z
+    .object({ lens: Lens.nullable(), used: z.int(), limit: z.int() })
+    .describe('How often the lens at hand has asked for changes, and may.'),
+  fixes: z.object({ used: z.int(), limit: z.int() }),
+  verification: z.object({ head: z.string(), status: CheckStatus }).nullable(),
+  usage: Usage.describe('Of the calls that have ended. Heartbeats carry the live ones.'),
+  budget: Budget,
+  budgetHit: BudgetKey.nullable().describe('The limit behind the reason `budget`.'),
+  workingMs: z.number().describe('Working time up to `workingSince`.'),
+  workingSince: Time.nullable().describe('Set while a step is live.'),
+  createdAt: Time,
+  updatedAt: Time,
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+export const Steer = z.object({
+  by: z.string(),
+  message: z.string(),
+  status: z.enum(['queued', 'delivered']),
+  at: Time,
+});
+export type Steer = z.infer<typeof Steer>;
+
+export const Run = RunSummary.extend({
+  task: z.string(),
+  acceptance: z.array(Criterion),
+  outputs: z.array(z.string()),
+  scope: z.array(z.string()),
+  after: z.array(z.string()),
+  baseRef: z.string().nullable().describe('The branch that the run started from.'),
+  submittedBy: z.string(),
+  settings: RunSettings.describe('As frozen for this run, with the values of `env` hidden.'),
+  warnings: z.array(z.string()),
+  evidence: z.string().nullable().describe("The output or the agent's words behind the current question."),
+  heads: z
+    .array(z.object({ head: z.string(), stepId: z.string().nullable(), at: Time }))
+    .describe('Each head after the base.'),
+  steps: z.array(AgentCall),
+  operations: z.array(Operation),
+  checks: z.array(Check),
+  reviews: z.array(Review),
+  findings: z.array(Finding),
+  adjudications: z.array(Adjudication),
+  clearances: z.array(Clearance),
+  revisions: z.array(Revision),
+  concerns: z.array(z.string()),
+  steers: z.array(Steer),
+  spec: z.string().nullable(),
+  plan: Plan.nullable(),
+  checklist: z.array(ChecklistItem),
+  retries: z.array(z.object({ category: RetryCategory, task: z.string().nullable(), detail: z.string(), at: Time })),
+});
+export type Run = z.infer<typeof Run>;
+
+export const RunPage = z.object({ runs: z.array(RunSummary), nextCursor: z.string().nullable() });
+export type RunPage = z.infer<typeof RunPage>;

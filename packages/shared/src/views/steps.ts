@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { CheckStatus, EngineName, Exit, Lens, Role, Tier, Time } from '../vocabulary.ts';
+
+/** What one agent call has used. Figures are this call's alone, also when it resumed a conversation. */
+export const Telemetry = z.object({
+  model: z.string().nullable().describe('The model that ran, where known.'),
+  turns: z.number(),
+  inputTokens: z.number().describe('Cached tokens included.'),
+  cachedTokens: z.number(),
+  outputTokens: z.number(),
+  costUsd: z.number().nullable().describe('Null when unknown.'),
+  costEstimated: z.boolean(),
+  savedUsd: z.number().nullable(),
+  toolCalls: z.number(),
+  filesRead: z.number(),
+  filesWritten: z.number(),
+  lastTool: z.string().nullable(),
+  contextPercent: z.number().nullable(),
+});
+export type Telemetry = z.infer<typeof Telemetry>;
+
+export const NO_TELEMETRY: Telemetry = {
+  model: null,
+  turns: 0,
+  inputTokens: 0,
+  cachedTokens: 0,
+  outputTokens: 0,
+  costUsd: null,
+  costEstimated: false,
+  savedUsd: null,
+  toolCalls: 0,
+  filesRead: 0,
+  filesWritten: 0,
+  lastTool: null,
+  contextPercent: null,
+};
+
+export const StepFailure = z.object({
+  message: z.string(),
+  exitCode: z.number().nullable(),
+  stdoutTail: z.string(),
+  stderrTail: z.string(),
+});
+export type StepFailure = z.infer<typeof StepFailure>;
+
+/** One row of the cost ledger. */
+export const AgentCall = Telemetry.extend({
+  id: z.string(),
+  role: Role,
+  agent: z.string(),
+  engine: EngineName,
+  tier: Tier.nullable(),
+  lens: Lens.nullable(),
+  task: z.string().nullable(),
+  round: z.int().nullable(),
+  head: z.string().describe('The commit or plan hash that it started from.'),
+  committed: z.string().nullable().describe('The head that it left, if it made one.'),
+  exit: Exit.nullable().describe('Null while live.'),
+  failure: StepFailure.nullable(),
+  resumed: z.boolean(),
+  conversationReason: z.string().nullable().describe('Why it resumed or started afresh.'),
+  escalated: z.boolean(),
+  fallbackFrom: z.string().nullable(),
+  repair: z.string().nullable().describe('What was wrong with the answer before, if this call asks again.'),
+  summary: z.string().nullable().describe("A writer's own account of its work."),
+  startedAt: Time,
+  endedAt: Time.nullable(),
+});
+export type AgentCall = z.infer<typeof AgentCall>;
+
+/** A step that calls no agent. */
+export const Operation = z.object({
+  id: z.string(),
+  kind: z.string().describe('Such as prepare, base_check, verify or commit.'),
+  head: z.string(),
+  status: z.enum(['running', 'passed', 'failed', 'cancelled']),
+  startedAt: Time,
+  endedAt: Time.nullable(),
+});
+export type Operation = z.infer<typeof Operation>;
+
+export const CheckResult = z.object({
+  command: z.string().describe("The shell command, or a built-in check's name."),
+  status: CheckStatus,
+  exitCode: z.number().nullable(),
+  flaky: z.boolean(),
+  durationMs: z.number(),
+  output: z.string().describe('The tail. The whole is in the transcript.'),
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+export const Check = CheckResult.extend({ head: z.string(), stepId: z.string(), at: Time });
+export type Check = z.infer<typeof Check>;
+
+export const TranscriptEntry = z.object({
+  kind: z
+    .enum(['text', 'tool', 'retry', 'output', 'notice'])
+    .describe("`output` is a command's; `notice` is the engine's own."),
+  text: z.string(),
+  at: Time,
+  contextPercent: z.number().optional(),
+});
+export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
+
+export const TranscriptPage = z.object({
+  offset: z.int().describe('The index of the first entry.'),
+  total: z.int(),
+  entries: z.array(TranscriptEntry),
+});
+export type TranscriptPage = z.infer<typeof TranscriptPage>;

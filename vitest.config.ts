@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name: string, include: string[], testTimeout: number) => ({
+  test: { name, include, testTimeout, hookTimeout: testTimeout },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      project('unit', ['{apps,packages}/*/src/**/*.test.{ts,tsx}'], 30_000),
+      project('simulation', ['test/simulation/**/*.test.ts'], 180_000),
+      project('scenarios', ['test/{scenarios,upgrades}/**/*.test.ts'], 90_000),
+      project('browser', ['test/browser/**/*.test.ts'], 120_000),
+      project('agents', ['test/agents/*.test.ts'], 120_000),
+    ],
+  },
+});
