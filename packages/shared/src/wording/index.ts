@@ -1,0 +1,5 @@
+export * from './events.ts';
+export * from './format.ts';
+export * from './labels.ts';
+export * from './status.ts';
+export * from './terminal.ts';

@@ -1,0 +1,215 @@
+import type { AgentStatus } from '../views/machine.ts';
+import type { Adjudication, Clearance, Finding } from '../views/review.ts';
+import type {
+  Action,
+  Basis,
+  BudgetKey,
+  CheckStatus,
+  Exit,
+  Lens,
+  Mode,
+  Reason,
+  RetryCategory,
+  Role,
+  RunState,
+  Stage,
+  Verdict,
+} from '../vocabulary.ts';
+
+export const STATE_LABELS: Record<RunState, string> = {
+  queued: 'Queued',
+  running: 'Working',
+  waiting: 'Waiting',
+  paused: 'Paused',
+  needs_operator: 'Needs you',
+  ready: 'Ready',
+  merged: 'Merged',
+  stopped: 'Stopped',
+  rejected: 'Rejected',
+};
+
+export const REASON_LABELS: Record<Reason, string> = {
+  provider_reset: 'Waiting for an agent to come back',
+  daily_budget: "Waiting for tomorrow's budget",
+  dependency: 'Waiting for another run',
+  forge_checks: 'Waiting on the pull request',
+  setup_failed: 'Setup failed',
+  base_failing: 'Checks already fail on the base',
+  agent_failed: 'The agent could not finish',
+  agent_blocked: 'The agent has a question',
+  no_change: 'The agent changed nothing',
+  commit_failed: 'The work could not be committed',
+  checks_failing: 'Checks still fail',
+  verify_error: 'A check could not start',
+  no_reviewer: 'No independent reviewer is available',
+  no_verdict: 'No reviewer gave a usable verdict',
+  review_ceiling: 'Review reached its last round',
+  approval_required: 'Waiting for your approval',
+  plan_approval: 'The plan waits for your approval',
+  budget: 'A budget limit was reached',
+  providers_unavailable: 'No agent can run',
+  dependency_failed: 'A run it depends on did not finish',
+  delivery_failed: 'Delivery failed',
+  internal_error: 'Countersign hit an internal error',
+};
+
+export const STAGE_LABELS: Record<Stage, string> = {
+  prepare: 'Preparing',
+  spec: 'Writing the spec',
+  plan: 'Planning',
+  write_tests: 'Writing tests',
+  implement: 'Implementing',
+  verify: 'Running checks',
+  fix: 'Fixing checks',
+  review: 'In review',
+  rework: 'Reworking',
+  adjudicate: 'Adjudicating',
+  approval: 'Awaiting approval',
+  deliver: 'Delivering',
+  done: 'Done',
+};
+
+export const EXIT_LABELS: Record<Exit, string> = {
+  completed: 'Completed',
+  transient: 'Provider trouble',
+  quota: 'Quota used up',
+  auth: 'Not logged in',
+  billing: 'Billing problem',
+  unknown_model: 'Unknown model',
+  not_installed: 'Not installed',
+  context_overflow: 'Context window full',
+  crashed: 'Crashed',
+  lost: 'Process lost',
+  idle: 'Silent for too long',
+  empty_reply: 'Empty reply',
+  budget: 'Budget limit reached',
+  stopped: 'Stopped',
+  interrupted: 'Interrupted',
+};
+
+export const ROLE_LABELS: Record<Role, string> = {
+  implement: 'Implement',
+  fix: 'Fix',
+  rework: 'Rework',
+  resolve_conflict: 'Resolve conflict',
+  write_tests: 'Write tests',
+  review: 'Review',
+  adjudicate: 'Adjudicate',
+  spec: 'Write spec',
+  plan: 'Plan',
+  plan_fix: 'Revise plan',
+  arbitrate: 'Arbitrate',
+};
+
+export const LENS_LABELS: Record<Lens, string> = {
+  spec: 'Spec review',
+  quality: 'Quality review',
+  diff: 'Diff review',
+  task: 'Task review',
+  plan: 'Plan review',
+};
+
+export const ACTION_LABELS: Record<Action, string> = {
+  stop: 'Stop',
+  extend: 'Extend',
+  clear: 'Clear',
+  revise: 'Revise',
+  reject: 'Reject',
+  pause: 'Pause',
+  resume: 'Resume',
+  steer: 'Steer',
+  reconfigure: 'Reconfigure',
+  rerun: 'Rerun',
+  'approve-plan': 'Approve plan',
+  merge: 'Merge',
+  archive: 'Archive',
+  prioritize: 'Move to front',
+};
+
+/** What follows an operator's name once the action is done. */
+export const ACTION_DEEDS: Record<Action, string> = {
+  stop: 'stopped the run',
+  extend: 'extended the run',
+  clear: 'cleared the head',
+  revise: 'asked for a revision',
+  reject: 'rejected the run',
+  pause: 'paused the run',
+  resume: 'resumed the run',
+  steer: 'steered the agent',
+  reconfigure: 'reconfigured the run',
+  rerun: 'started the task again',
+  'approve-plan': 'approved the plan',
+  merge: 'asked for a merge',
+  archive: 'archived the run',
+  prioritize: "changed the run's priority",
+};
+
+export const MODE_LABELS: Record<Mode, string> = { direct: 'Direct', planned: 'Planned', checklist: 'Checklist' };
+
+export const BASIS_LABELS: Record<Basis, string> = {
+  approved: 'Approved by review',
+  cleared: 'Cleared on the record',
+  unreviewed: 'Not reviewed',
+};
+
+export const VERDICT_LABELS: Record<Verdict, string> = { approve: 'Approved', changes_required: 'Changes requested' };
+
+export const CHECK_LABELS: Record<CheckStatus, string> = {
+  passed: 'Passed',
+  failed: 'Failed',
+  error: 'Could not start',
+  skipped: 'Skipped',
+};
+
+export const BUDGET_LABELS: Record<BudgetKey, string> = {
+  usd: 'Cost',
+  tokens: 'Tokens',
+  time: 'Working time',
+  calls: 'Agent calls',
+  turnsPerCall: 'Turns per call',
+  usdPerCall: 'Cost per call',
+  idle: 'Silence allowed',
+};
+
+export const FINDING_LABELS: Record<Finding['status'], string> = {
+  open: 'Open',
+  proposed: 'Answered',
+  resolved: 'Resolved',
+  accepted: 'Accepted',
+  advisory: 'Advisory',
+};
+
+export const OUTCOME_LABELS: Record<Adjudication['outcome'], string> = {
+  cleared: 'Cleared',
+  rejected: 'Rejected',
+  stale_head: 'Judged another commit',
+  failed: 'No usable ruling',
+  unavailable_model: 'No adjudicator available',
+};
+
+export const COVER_LABELS: Record<Clearance['covers'], string> = {
+  review: 'every review',
+  checks: 'the failing checks',
+  everything: 'checks and reviews',
+  lens: 'one review',
+};
+
+export const AGENT_STATUS_LABELS: Record<AgentStatus, string> = {
+  ready: 'Ready',
+  cooling_down: 'Cooling down',
+  unavailable: 'Unavailable',
+};
+
+export const RETRY_LABELS: Record<RetryCategory, string> = {
+  agent_error: 'Agent error',
+  format_invalid: 'Answer in the wrong form',
+  tests_not_written: 'No tests written',
+  tests_not_red: 'New tests did not fail first',
+  tests_modified: 'Tests were altered',
+  tests_not_green: 'Tests still fail',
+  tests_deleted: 'Tests were deleted',
+  code_not_written: 'No code written',
+  checks_failed: 'Checks failed',
+  review_changes: 'Reviewer asked for changes',
+  arbitration_revise: 'Arbiters asked for a revision',
+};

@@ -1,0 +1,16 @@
+import type { RunSummary } from '../views/run.ts';
+import { formatTimes, lowerFirst } from './format.ts';
+import { BASIS_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
+
+/** What is going on with a run, in a few words. `detail` holds the engine's fuller sentence. */
+export function runHeadline(run: RunSummary): string {
+  if (run.stopping) return 'Stopping';
+  if (run.reason === 'review_ceiling' && run.rounds.used > 0)
+    return `Reviewer asked for changes ${formatTimes(run.rounds.used)}`;
+  if (run.reason === 'budget' && run.budgetHit)
+    return `Reached its limit on ${lowerFirst(BUDGET_LABELS[run.budgetHit])}`;
+  if (run.reason) return REASON_LABELS[run.reason];
+  if (run.state === 'running') return STAGE_LABELS[run.stage];
+  if (run.state === 'ready' && run.basis) return BASIS_LABELS[run.basis];
+  return STATE_LABELS[run.state];
+}
