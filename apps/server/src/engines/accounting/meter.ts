@@ -1,0 +1,130 @@
+import type { Telemetry } from '@countersign/shared';
+import type { CallHost, CallSetting } from '../engine.ts';
+import { shortSubject, type ToolUse } from '../stream/tools.ts';
+import { loadPriceTable } from './price-table.ts';
+import { addSpend, NO_SPEND, priceUsage, type Spend, spendFigures, type Tariff, type Usage } from './spend.ts';
+import { hasTokens, type Tokens } from './tokens.ts';
+
+const MAX_FILES_COUNTED = 10_000;
+
+/** Counts and prices what one call uses, and tells the host as it does. */
+export class Meter {
+  private readonly files = { read: new Set<string>(), write: new Set<string>() };
+  /** What the CLI has summed up itself, and what was counted request by request since. */
+  private stated = NO_SPEND;
+  private running = NO_SPEND;
+  private runningRequests = 0;
+  private accounted = false;
+  private model: string | undefined;
+  private turns = 0;
+  private toolCalls = 0;
+  private lastTool: string | null = null;
+  private contextTokens: number | null = null;
+  private reportedWindow: number | null = null;
+
+  private constructor(
+    private readonly setting: CallSetting,
+    private readonly host: CallHost,
+    private readonly tariff: Tariff,
+  ) {
+    this.model = setting.work.agent.model;
+  }
+
+  static async open(setting: CallSetting, host: CallHost): Promise<Meter> {
+    const { agent, baselineModel } = setting.work;
+    // Every engine but `command` learns its model from the CLI.
+    const modelKnown = agent.model !== undefined || agent.engine !== 'command';
+    const needsTable = baselineModel !== null || (modelKnown && !(agent.price && agent.contextWindow));
+    return new Meter(setting, host, {
+      price: agent.price,
+      baselineModel,
+      table: needsTable ? await loadPriceTable() : null,
+    });
+  }
+
+  /** What `restate` would replace. */
+  get runningTokens(): Tokens {
+    return this.running.tokens;
+  }
+
+  /** Whether the model has done anything yet. */
+  get started(): boolean {
+    return this.turns + this.toolCalls > 0;
+  }
+
+  ranOn(model: string | undefined): void {
+    this.model = model || this.model;
+  }
+
+  /** One request to the model. */
+  turn(usage: Usage): void {
+    this.turns += 1;
+    this.runningRequests += 1;
+    this.add(usage);
+  }
+
+  /** Usage that is no turn of its own. */
+  add(usage: Usage): void {
+    this.running = addSpend(this.running, this.price(usage, 1));
+    this.host.usageChanged();
+  }
+
+  /** The CLI's own sums, by model, replace what was counted since the last such statement. */
+  restate(usages: Usage[]): void {
+    for (const usage of usages) this.stated = addSpend(this.stated, this.price(usage, this.runningRequests || 1));
+    this.running = NO_SPEND;
+    this.runningRequests = 0;
+    this.complete();
+  }
+
+  /** The CLI has accounted for all its requests. If there were none, the cost is zero and not unknown. */
+  complete(): void {
+    this.accounted = true;
+    this.host.usageChanged();
+  }
+
+  contextHolds(tokens: number): void {
+    this.contextTokens = tokens;
+  }
+
+  contextWindowIs(tokens: number | undefined): void {
+    this.reportedWindow = tokens || this.reportedWindow;
+  }
+
+  tool({ name, subject, effect }: ToolUse): void {
+    const target = shortSubject(subject, this.setting.worktree);
+    this.toolCalls += 1;
+    this.lastTool = name.slice(0, 100);
+    if (effect !== 'other' && this.files[effect].size < MAX_FILES_COUNTED) this.files[effect].add(target);
+    this.host.say('tool', `${this.lastTool} ${target}`.trim());
+    this.host.usageChanged();
+  }
+
+  telemetry(): Telemetry {
+    const spend = addSpend(this.stated, this.running);
+    const free = this.accounted && spend.usd === null && !hasTokens(spend.tokens);
+    return {
+      ...spendFigures(free ? { ...spend, usd: 0 } : spend),
+      model: this.model ?? null,
+      turns: this.turns,
+      toolCalls: this.toolCalls,
+      filesRead: this.files.read.size,
+      filesWritten: this.files.write.size,
+      lastTool: this.lastTool,
+      contextPercent: this.contextPercent(),
+    };
+  }
+
+  private price(usage: Usage, requests: number): Spend {
+    return priceUsage({ ...usage, model: usage.model || this.model }, this.tariff, requests);
+  }
+
+  private contextPercent(): number | null {
+    if (this.contextTokens === null) return null;
+    const window =
+      this.reportedWindow ??
+      this.setting.work.agent.contextWindow ??
+      (this.model ? this.tariff.table?.contextWindow(this.model) : null);
+    return window ? Math.min(100, Math.round((1000 * this.contextTokens) / window) / 10) : null;
+  }
+}

@@ -1,0 +1,68 @@
+import type { PriceCalculation } from '@pydantic/genai-prices';
+import type { Tokens } from './tokens.ts';
+
+export interface PriceTable {
+  /** List price in dollars of tokens used over so many requests. Null for a model that is not listed. */
+  cost(model: string, tokens: Tokens, requests: number): number | null;
+  contextWindow(model: string): number | null;
+}
+
+type Library = typeof import('@pydantic/genai-prices');
+
+const CLAUDE_LINE = /^(?:claude-)?(haiku|sonnet|opus|fable)\b/;
+
+/** Claude Code takes `sonnet` to mean the newest, and may run one that is newer than the table. */
+function newestOfClaudeLine(library: Library, model: string): string | undefined {
+  const line = CLAUDE_LINE.exec(model)?.[1];
+  if (!line) return undefined;
+  return library
+    .findProvider({ providerId: 'anthropic' })
+    ?.models.map(({ id }) => id)
+    .filter((id) => id.startsWith(`claude-${line}-`))
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+    .at(-1);
+}
+
+function look(library: Library, model: string, tokens: Tokens): PriceCalculation | null {
+  const cacheRead = Math.min(tokens.cacheRead, tokens.input);
+  const usage = {
+    input_tokens: tokens.input,
+    cache_read_tokens: cacheRead,
+    cache_write_tokens: Math.min(tokens.cacheWrite, tokens.input - cacheRead),
+    output_tokens: tokens.output,
+  };
+  // As in `openrouter/anthropic/claude-sonnet-4-5:high` and `claude-opus-5[1m]`.
+  const path = model
+    .toLowerCase()
+    .replace(/\[\w+\]$|:(off|minimal|low|medium|x?high)$/, '')
+    .split('/');
+  const name = path.at(-1) ?? '';
+  const provider = path.length > 1 ? library.findProvider({ providerId: path[0] }) : undefined;
+  const listed =
+    (provider && library.calcPrice(usage, path.slice(1).join('/'), { provider })) ?? library.calcPrice(usage, name);
+  if (listed) return listed;
+  const relative = newestOfClaudeLine(library, name);
+  return relative ? library.calcPrice(usage, relative) : null;
+}
+
+/** The table is a megabyte of code, so it is loaded only for a call that can need it. It never goes online. */
+export async function loadPriceTable(): Promise<PriceTable> {
+  const library = await import('@pydantic/genai-prices');
+  return {
+    cost(model, tokens, requests) {
+      // Long prompts cost more per token, so a total is priced as so many requests of the average size.
+      const share = (count: number): number => Math.round(count / requests);
+      const { input, cacheRead, cacheWrite, output } = tokens;
+      const average = {
+        input: share(input),
+        cacheRead: share(cacheRead),
+        cacheWrite: share(cacheWrite),
+        output: share(output),
+      };
+      const price = look(library, model, average);
+      return price && price.total_price * requests;
+    },
+    contextWindow: (model) =>
+      look(library, model, { input: 1, cacheRead: 0, cacheWrite: 0, output: 0 })?.model.context_window ?? null,
+  };
+}

@@ -1,0 +1,11 @@
+import { Meter } from '../accounting/meter.ts';
+import type { Engine } from '../engine.ts';
+import { CommandCall } from './call.ts';
+
+/** Any executable: the brief on stdin, the answer on stdout, and events as JSON lines if it has any. */
+export const command: Engine = {
+  executable: null,
+  ownsVariable: () => false,
+  statePaths: () => [],
+  open: async (setting, host) => new CommandCall(setting, host, await Meter.open(setting, host)),
+};

@@ -1,0 +1,5 @@
+import type { EngineName } from '@countersign/shared';
+import { command } from './command/engine.ts';
+import type { Engine } from './engine.ts';
+
+export const ENGINES = { command } as Record<EngineName, Engine>;

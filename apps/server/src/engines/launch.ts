@@ -1,0 +1,29 @@
+import { homedir } from 'node:os';
+import type { Call, CallSetting } from './engine.ts';
+
+export const isReader = ({ work }: CallSetting): boolean => work.commit === null;
+
+export const homeOf = (env: Record<string, string>): string => env.HOME ?? homedir();
+
+/** A flag with its value, or nothing where there is no value. */
+export const option = (flag: string, value: string | undefined): string[] => (value ? [flag, value] : []);
+
+function callVariables({ runId, work }: CallSetting): Record<string, string> {
+  const variables = {
+    COUNTERSIGN_RUN: runId,
+    COUNTERSIGN_ROLE: work.role,
+    COUNTERSIGN_HEAD: work.subject,
+    COUNTERSIGN_LENS: work.lens,
+    COUNTERSIGN_TASK: work.task,
+    COUNTERSIGN_MODEL: work.agent.model,
+    COUNTERSIGN_RESUME: work.resume?.id,
+  };
+  return Object.fromEntries(Object.entries(variables).filter((entry): entry is [string, string] => Boolean(entry[1])));
+}
+
+/** The agent's own `command`, or else the executable named like its engine, with the engine's arguments after it. */
+export function launchOf(setting: CallSetting, args: string[], env = setting.env): Call['launch'] {
+  const { agent } = setting.work;
+  const [command = agent.engine, ...leading] = agent.command ?? [];
+  return { command, args: [...leading, ...args], env: { ...env, ...callVariables(setting) } };
+}
