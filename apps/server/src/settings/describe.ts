@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import type { MachineSettings, RunSettings, SettingSource, SettingsView } from '@countersign/shared';
+import type { Home } from '../home.ts';
+import { type ParsedConfig, parseConfig, REPOSITORY_FILE, readSettingsText } from './files.ts';
+import { mergeLayers, type SourcedLayer, standingLayers } from './load.ts';
+import { installedClis } from './roster.ts';
+import { isMapping } from './schema-walk.ts';
+
+const HIDDEN = '(hidden)';
+
+const hideValues = (variables: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.keys(variables).map((name) => [name, HIDDEN]));
+
+/** For Slack and ntfy the path of the address is the secret. */
+function shownMachine({ agents, tiers, adjudicators, notify, ...rest }: MachineSettings): Record<string, unknown> {
+  const shownAgents = Object.values(agents).map(({ name, env, ...agent }) => [
+    name,
+    { ...agent, ...(env && { env: hideValues(env) }) },
+  ]);
+  const targets = notify.map((target) => ({ ...target, url: `${new URL(target.url).origin}/${HIDDEN}` }));
+  return { agents: Object.fromEntries(shownAgents), tiers, adjudicators, ...rest, notify: targets };
+}
+
+function leaves(value: unknown, path: string[] = []): { path: string[]; value: unknown }[] {
+  if (!isMapping(value) || Object.keys(value).length === 0) return [{ path, value }];
+  return Object.entries(value).flatMap(([key, item]) => leaves(item, [...path, key]));
+}
+
+function holds(value: unknown, [key, ...rest]: string[]): boolean {
+  return key === undefined || (isMapping(value) && Object.hasOwn(value, key) && holds(value[key], rest));
+}
+
+export interface Description {
+  view: SettingsView;
+  /** Machine and run settings together, in the shape of `config.yaml`, with secrets hidden. */
+  effective: Record<string, unknown>;
+}
+
+export function describeLayers(
+  home: Home,
+  repo: string | null,
+  parsed: ParsedConfig,
+  layers: SourcedLayer[],
+): Description {
+  const merged = mergeLayers(layers);
+  const run: RunSettings = { ...merged, env: hideValues(merged.env) };
+  const machine = shownMachine(parsed.config.machine);
+  const derived = (key: string | undefined): boolean =>
+    (key === 'agents' || key === 'tiers') && !holds(parsed.written, ['agents']);
+  const machineSource = (path: string[]): SettingSource => {
+    if (holds(parsed.written, path)) return 'config';
+    return derived(path[0]) ? 'detected' : 'default';
+  };
+  const runSource = (path: string[]): SettingSource =>
+    layers.findLast(({ layer }) => holds(layer, path))?.source ?? 'default';
+  const entries = (values: unknown, sourceOf: typeof runSource, isMachine: boolean): SettingsView['entries'] =>
+    leaves(values).map(({ path, value }) => ({
+      key: path.join('.'),
+      value,
+      source: sourceOf(path),
+      machine: isMachine,
+    }));
+  const hasFile = repo !== null && layers.some(({ source }) => source === 'repository');
+  return {
+    view: {
+      run,
+      entries: [...entries(machine, machineSource, true), ...entries(run, runSource, false)],
+      configFile: home.config,
+      repositoryFile: hasFile ? join(repo, REPOSITORY_FILE) : null,
+    },
+    effective: { ...machine, ...run },
+  };
+}
+
+/** Every effective value, and where it came from. */
+export async function describeSettings(home: Home, env: NodeJS.ProcessEnv, repo: string | null): Promise<SettingsView> {
+  const parsed = parseConfig(home.config, (await readSettingsText(home.config)) ?? '', installedClis(env), env);
+  return describeLayers(home, repo, parsed, await standingLayers(parsed.config, repo)).view;
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { ConfigFile, MachineKeys, type MachineSettings, RunSettingsLayer } from '@countersign/shared';
+import { Refusal } from '../core/model/refusal.ts';
+import type { Problem } from './issues.ts';
+import { buildRoster, type CliName, rosterProblems } from './roster.ts';
+import { matchCase } from './schema-walk.ts';
+import { readTextFile } from './text-file.ts';
+import { YamlSource } from './yaml-source.ts';
+
+export const REPOSITORY_FILE = 'countersign.yaml';
+const MAX_SETTINGS_BYTES = 256 << 10;
+
+export interface Config {
+  machine: MachineSettings;
+  /** The run settings that `config.yaml` gives for every repository. */
+  layer: RunSettingsLayer;
+}
+
+export interface ParsedConfig {
+  config: Config;
+  /** What the file itself says, without defaults. */
+  written: unknown;
+}
+
+const isMachineKey = (key: PropertyKey | undefined): boolean => Object.hasOwn(MachineKeys.shape, key ?? '');
+
+/** Null if there is no such file. */
+export async function readSettingsText(path: string): Promise<string | null> {
+  const text = await readTextFile(path, MAX_SETTINGS_BYTES);
+  const misnamed = path.replace(/\.yaml$/, '.yml');
+  if (text === null && existsSync(misnamed))
+    throw new Refusal('invalid', `${misnamed} would not be read. Rename it to ${path}.`);
+  return text;
+}
+
+export function parseConfig(path: string, text: string, clis: CliName[], env: NodeJS.ProcessEnv): ParsedConfig {
+  const source = new YamlSource(path, text);
+  const file = source.parse(ConfigFile);
+  const roster = buildRoster(file, clis, dirname(path), env);
+  const problems = rosterProblems(file, roster);
+  if (problems.length > 0) throw source.refusal(problems);
+  const machine = { ...MachineKeys.strip().parse(file), ...roster };
+  return {
+    config: { machine, layer: RunSettingsLayer.strip().parse(file) },
+    written: matchCase(source.value, ConfigFile),
+  };
+}
+
+/** Machine keys are refused here, or cloning a repository would let it choose what this machine runs as an agent. */
+export function parseRepositoryFile(path: string, text: string): RunSettingsLayer {
+  const source = new YamlSource(path, text);
+  const nameMachineKey = (problem: Problem): Problem => {
+    const [key] = problem.path;
+    const message = `"${String(key)}" is a machine setting. Move it to config.yaml in Countersign's home.`;
+    return isMachineKey(key) ? { ...problem, message } : problem;
+  };
+  return source.parse(RunSettingsLayer, source.value, nameMachineKey);
+}

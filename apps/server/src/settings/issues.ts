@@ -1,0 +1,105 @@
+import { distance } from 'fastest-levenshtein';
+import type { z } from 'zod';
+import { isMapping, type KeyPath, keysOf, schemaAt } from './schema-walk.ts';
+
+/** One thing wrong with a document, and where. The message names the key itself. */
+export interface Problem {
+  path: KeyPath;
+  message: string;
+}
+
+const MAX_SHOWN = 10;
+const MAX_QUOTED = 60;
+
+const TYPE_NAMES: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a set of keys',
+  record: 'a set of keys',
+};
+
+const clip = (text: string): string => (text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text);
+
+export function dotted(path: KeyPath): string {
+  return path
+    .map((key) => (typeof key === 'number' ? `[${key}]` : `.${clip(String(key))}`))
+    .join('')
+    .replace(/^\./, '');
+}
+
+/** The name that `typed` most likely means, if any is close. */
+export function nearest(typed: string, names: readonly string[]): string | undefined {
+  const fold = (name: string): string => clip(name).toLowerCase().replace(/[-_ ]/g, '');
+  const word = fold(typed);
+  const ranked = names.map((name) => ({ name, apart: distance(word, fold(name)) })).sort((a, b) => a.apart - b.apart);
+  const close = ranked.find(({ apart }) => apart <= Math.max(2, word.length / 3) && apart < word.length);
+  const related = (name: string): boolean => fold(name).includes(word) || word.includes(fold(name));
+  return (close ?? ranked.find(({ name }) => word.length > 2 && related(name)))?.name;
+}
+
+/** "Did you mean…?", or else every valid name. */
+export function suggest(typed: string, names: readonly string[]): string {
+  const name = nearest(typed, names);
+  return name ? `Did you mean "${name}"?` : `Valid here: ${names.join(', ')}.`;
+}
+
+function unknownKey(path: KeyPath, key: string, schema: z.ZodType): string {
+  const siblings = keysOf(schemaAt(schema, path));
+  const intro = `unknown key "${dotted([...path, key])}".`;
+  if (siblings.some((name) => name.toLowerCase() === key.toLowerCase())) return `${intro} ${suggest(key, siblings)}`;
+  // A key at the wrong depth is usually a slip of indentation.
+  const parents = [path.slice(0, -1), ...siblings.map((name) => [...path, name])];
+  const parent = parents.find((candidate) => keysOf(schemaAt(schema, candidate)).includes(key));
+  return `${intro} ${parent ? `Did you mean "${dotted([...parent, key])}"?` : suggest(key, siblings)}`;
+}
+
+function valueAt(input: unknown, path: KeyPath): unknown {
+  return path.reduce<unknown>((value, key) => {
+    if (Array.isArray(value)) return value[Number(key)];
+    if (isMapping(value)) return value[String(key)];
+    // A single text stands for a list of one.
+    return key === 0 ? value : undefined;
+  }, input);
+}
+
+function fault(issue: z.core.$ZodIssue, value: unknown): string {
+  const found = value === undefined ? '' : `, not ${clip(JSON.stringify(value))}`;
+  if (issue.code === 'invalid_value') {
+    const choices = issue.values.map(String);
+    const meant = typeof value === 'string' ? nearest(value, choices) : undefined;
+    return `expected one of ${choices.join(', ')}${found}.${meant ? ` Did you mean "${meant}"?` : ''}`;
+  }
+  if (issue.code === 'invalid_type' && issue.message.startsWith('Invalid input')) {
+    const expected = TYPE_NAMES[issue.expected] ?? issue.expected;
+    if (issue.message.endsWith('received undefined')) return `missing; expected ${expected}.`;
+    return `expected ${expected}${found}.${issue.expected === 'string' && found ? ' If it is text, put it in quotes.' : ''}`;
+  }
+  if (issue.code === 'invalid_key') return `${issue.issues[0]?.message ?? issue.message}.`;
+  const words = issue.message.replace(/^Too (small|big): /, '').replace(/^Invalid URL$/, 'expected an http(s) URL');
+  return `${words}${words.startsWith('expected') ? found : ''}.`;
+}
+
+/** With `input`, the messages also quote the bad value. */
+export function problemsOf(error: z.ZodError, schema: z.ZodType, input?: unknown): Problem[] {
+  return error.issues.flatMap((issue): Problem[] => {
+    const { path } = issue;
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.map((key) => ({ path: [...path, key], message: unknownKey(path, key, schema) }));
+    const message = fault(issue, issue.input ?? valueAt(input, path));
+    return [{ path, message: path.length > 0 ? `${dotted(path)}: ${message}` : message }];
+  });
+}
+
+/** One message to a line, and no more than a person will read. */
+export function listMessages(messages: string[]): string {
+  const hidden = messages.length - MAX_SHOWN;
+  return [...messages.slice(0, MAX_SHOWN), ...(hidden > 0 ? [`…and ${hidden} more.`] : [])].join('\n');
+}
+
+/** Says what is wrong with a request, naming each key and the nearest valid name. */
+export function explainIssues(error: z.ZodError, schema: z.ZodType, input?: unknown): string {
+  return listMessages(problemsOf(error, schema, input).map(({ message }) => message));
+}

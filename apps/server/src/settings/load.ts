@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import {
+  applyLayer,
+  DEFAULT_RUN_SETTINGS,
+  type RunSettings,
+  type RunSettingsLayer,
+  type SettingSource,
+} from '@countersign/shared';
+import { Refusal } from '../core/model/refusal.ts';
+import type { Home } from '../home.ts';
+import { detectCommands } from './detect.ts';
+import { type Config, parseConfig, parseRepositoryFile, REPOSITORY_FILE, readSettingsText } from './files.ts';
+import { installedClis } from './roster.ts';
+
+export type { Config };
+
+export interface SourcedLayer {
+  source: SettingSource;
+  layer: RunSettingsLayer;
+}
+
+export interface ResolvedSettings {
+  settings: RunSettings;
+  /** What `verify` would be without the request's layers. Only these are run on the base. */
+  repositoryChecks: string[];
+}
+
+let latest: { key: string; config: Config } | undefined;
+
+/** Reads `config.yaml`, which need not exist. While nothing has changed it gives the same object, without parsing. */
+export async function loadConfig(home: Home, env: NodeJS.ProcessEnv): Promise<Config> {
+  const text = (await readSettingsText(home.config)) ?? '';
+  const clis = installedClis(env);
+  const key = JSON.stringify([home.config, env.HOME, clis, text]);
+  if (latest?.key !== key) latest = { key, config: parseConfig(home.config, text, clis, env).config };
+  return latest.config;
+}
+
+/** The layers between the defaults and a request, weakest first. */
+export async function standingLayers(config: Config, repo: string | null): Promise<SourcedLayer[]> {
+  const machineWide: SourcedLayer = { source: 'config', layer: config.layer };
+  if (repo === null) return [machineWide];
+  const path = join(repo, REPOSITORY_FILE);
+  const [text, detected] = await Promise.all([
+    readSettingsText(path),
+    detectCommands(repo).catch((error: Error) => {
+      throw new Refusal('invalid', `Cannot read the repository ${repo}: ${error.message}`);
+    }),
+  ]);
+  const layers: SourcedLayer[] = [{ source: 'detected', layer: detected }, machineWide];
+  return text === null ? layers : [...layers, { source: 'repository', layer: parseRepositoryFile(path, text) }];
+}
+
+export const mergeLayers = (layers: SourcedLayer[]): RunSettings =>
+  layers.reduce((settings, { layer }) => applyLayer(settings, layer), DEFAULT_RUN_SETTINGS);
+
+/** `layers` are the request's, in order. */
+export async function resolveRunSettings(
+  config: Config,
+  repo: string | null,
+  layers: RunSettingsLayer[],
+): Promise<ResolvedSettings> {
+  const standing = mergeLayers(await standingLayers(config, repo));
+  return { settings: layers.reduce(applyLayer, standing), repositoryChecks: standing.verify };
+}

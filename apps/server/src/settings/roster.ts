@@ -1,0 +1,128 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Agent, AgentSettings, ConfigFile, EngineName, Roster } from '@countersign/shared';
+import { findExecutable } from './executables.ts';
+import { dotted, type Problem, suggest } from './issues.ts';
+
+export type CliName = Exclude<EngineName, 'command'>;
+
+const twoEfforts = (engine: CliName): Record<string, AgentSettings> => ({
+  [engine]: { engine, effort: 'medium' },
+  [`${engine}-high`]: { engine, effort: 'high' },
+});
+
+/** Two agents for each CLI, so that one CLI is enough for a writer and a reviewer. Some logins refuse a pinned model. */
+const DERIVED_AGENTS: Record<CliName, Record<string, AgentSettings>> = {
+  claude: { sonnet: { engine: 'claude', model: 'sonnet' }, opus: { engine: 'claude', model: 'opus' } },
+  codex: twoEfforts('codex'),
+  gemini: twoEfforts('gemini'),
+  pi: twoEfforts('pi'),
+};
+
+export const CLI_NAMES = Object.keys(DERIVED_AGENTS) as CliName[];
+
+const MODEL_FAMILIES: [RegExp, string][] = [
+  [/claude|sonnet|opus|haiku/i, 'anthropic'],
+  [/gemini|gemma/i, 'google'],
+  [/deepseek/i, 'deepseek'],
+  [/qwen/i, 'alibaba'],
+  [/llama/i, 'meta'],
+  [/mistral|mixtral|codestral|devstral/i, 'mistral'],
+  [/grok/i, 'xai'],
+  [/kimi/i, 'moonshot'],
+  [/glm/i, 'zhipu'],
+  [/gpt|codex|^o\d/i, 'openai'],
+];
+
+const ENGINE_FAMILIES: Partial<Record<EngineName, string>> = { claude: 'anthropic', codex: 'openai', gemini: 'google' };
+
+export const installedClis = (env: NodeJS.ProcessEnv): CliName[] => CLI_NAMES.filter((cli) => findExecutable(cli, env));
+
+export const derivedAgents = (clis: CliName[]): Record<string, AgentSettings> =>
+  Object.assign({}, ...clis.map((cli) => DERIVED_AGENTS[cli]));
+
+/** A path is relative to the settings file. In the worktree, a writer could rewrite its own reviewer. */
+function locate(executable: string, folder: string, env: NodeJS.ProcessEnv): string {
+  if (executable.startsWith('~/')) return join(env.HOME ?? homedir(), executable.slice(2));
+  return executable.includes('/') ? resolve(folder, executable) : executable;
+}
+
+function withDefaults(name: string, settings: AgentSettings, folder: string, env: NodeJS.ProcessEnv): Agent {
+  const { engine, model, command } = settings;
+  const own = engine === 'command' ? name : engine;
+  // What precedes a slash is a provider, which may serve any vendor's models.
+  const modelName = model?.split('/').at(-1) ?? '';
+  const vendor = MODEL_FAMILIES.find(([pattern]) => pattern.test(modelName))?.[1];
+  return {
+    ...settings,
+    ...(command?.[0] && { command: [locate(command[0], folder, env), ...command.slice(1)] }),
+    name,
+    family: settings.family ?? vendor ?? ENGINE_FAMILIES[engine] ?? own,
+    account: settings.account ?? own,
+  };
+}
+
+const isStrong = ({ model, effort }: Agent): boolean =>
+  /opus|\b(pro|max)\b/i.test(model ?? '') || /high|max/i.test(effort ?? '');
+
+/** A tier that is not given takes the agents that the other leaves. With neither, strong models are complex. */
+function fillTiers(agents: Agent[], { tiers = {}, adjudicators = [] }: ConfigFile): Roster['tiers'] {
+  const names = agents.map(({ name }) => name);
+  const { standard, complex } = tiers;
+  const rest = (taken: string[]): string[] =>
+    names.filter((name) => !taken.includes(name) && !adjudicators.includes(name));
+  if (standard) return { standard, complex: complex ?? rest(standard) };
+  if (complex) return { standard: rest(complex).length > 0 ? rest(complex) : complex, complex };
+  const strong = agents.filter(isStrong).map(({ name }) => name);
+  if (strong.length === 0 || strong.length === names.length)
+    return { standard: names.slice(0, 1), complex: names.slice(1) };
+  return { standard: names.filter((name) => !strong.includes(name)), complex: strong };
+}
+
+/** `folder` is the one that holds the settings file. */
+export function buildRoster(file: ConfigFile, clis: CliName[], folder: string, env: NodeJS.ProcessEnv): Roster {
+  const agents = Object.entries(file.agents ?? derivedAgents(clis)).map(([name, settings]) =>
+    withDefaults(name, settings, folder, env),
+  );
+  const tiers = fillTiers(agents, file);
+  return {
+    agents: Object.fromEntries(agents.map((agent) => [agent.name, agent])),
+    tiers,
+    adjudicators: file.adjudicators ?? tiers.complex,
+  };
+}
+
+function commandProblems({ name, engine, command }: Agent): Problem[] {
+  const path = ['agents', name, 'command'];
+  const [executable] = command ?? [];
+  const problem = (text: string): Problem[] => [{ path, message: `${dotted(path)}: ${text}` }];
+  if (executable === undefined)
+    return engine === 'command' || command ? problem('name the executable to run, as in [./agent, --flag].') : [];
+  if (/\s/.test(executable) && !existsSync(executable))
+    return problem(`there is no executable "${executable}". Give arguments as a list, as in [my-agent, --flag].`);
+  return [];
+}
+
+function nameProblems(path: string[], listed: string[], known: string[]): Problem[] {
+  return listed.flatMap((name, index) => {
+    const problem = (text: string): Problem[] => [{ path: [...path, index], message: `${dotted(path)}: ${text}` }];
+    if (listed.indexOf(name) < index) return problem(`"${name}" is listed twice.`);
+    if (known.includes(name)) return [];
+    const cure = known.length > 0 ? suggest(name, known) : 'Define it under "agents", or put its CLI on PATH.';
+    return problem(`there is no agent "${name}". ${cure}`);
+  });
+}
+
+/** What the schema cannot see, as it spans several keys. */
+export function rosterProblems(file: ConfigFile, { agents }: Roster): Problem[] {
+  const known = Object.keys(agents);
+  const noWriter = { path: ['tiers', 'standard'], message: 'tiers.standard: name at least one agent.' };
+  return [
+    ...Object.values(agents).flatMap(commandProblems),
+    ...(file.tiers?.standard?.length === 0 ? [noWriter] : []),
+    ...nameProblems(['tiers', 'standard'], file.tiers?.standard ?? [], known),
+    ...nameProblems(['tiers', 'complex'], file.tiers?.complex ?? [], known),
+    ...nameProblems(['adjudicators'], file.adjudicators ?? [], known),
+  ];
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+
+export type KeyPath = readonly PropertyKey[];
+
+/** The schema that judges a value, without the wrappers that make it optional, default it or prepare it. */
+export function bare(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodPipe) return bare(schema.out);
+  const wraps =
+    schema instanceof z.ZodOptional ||
+    schema instanceof z.ZodNullable ||
+    schema instanceof z.ZodDefault ||
+    schema instanceof z.ZodPrefault;
+  return wraps ? bare(schema.unwrap()) : schema;
+}
+
+export function schemaAt(root: z.core.$ZodType, path: KeyPath): z.core.$ZodType | undefined {
+  const schema = bare(root);
+  const [key, ...rest] = path;
+  if (key === undefined) return schema;
+  if (schema instanceof z.ZodArray) return schemaAt(schema.element, rest);
+  if (schema instanceof z.ZodRecord) return schemaAt(schema.valueType, rest);
+  if (schema instanceof z.ZodObject && Object.hasOwn(schema.shape, key))
+    return schemaAt(schema.shape[String(key)], rest);
+  return undefined;
+}
+
+export function keysOf(schema: z.core.$ZodType | undefined): string[] {
+  return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
+}
+
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Gives keys and choices the schema's own letter case. Names that the user chose, and all other text, stay as typed. */
+export function matchCase(value: unknown, root: z.core.$ZodType | undefined): unknown {
+  if (!root) return value;
+  const schema = bare(root);
+  const spelling = (word: string, words: string[]): string =>
+    words.find((known) => known.toLowerCase() === word.toLowerCase()) ?? word;
+  if (typeof value === 'string' && schema instanceof z.ZodEnum) return spelling(value, schema.options.map(String));
+  if (schema instanceof z.ZodArray)
+    return Array.isArray(value)
+      ? value.map((item) => matchCase(item, schema.element))
+      : matchCase(value, schema.element);
+  if (!isMapping(value)) return value;
+  const taken = new Set(Object.keys(value));
+  return Object.fromEntries(
+    Object.entries(value).map(([typed, item]) => {
+      const known = spelling(typed, keysOf(schema));
+      // A second spelling of one key is left to be refused, as neither may silently win.
+      const key = taken.has(known) ? typed : known;
+      taken.add(key);
+      return [key, matchCase(item, schemaAt(schema, [key]))];
+    }),
+  );
+}

@@ -1,0 +1,106 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import type { z } from 'zod';
+import { Refusal } from '../core/model/refusal.ts';
+import { listMessages, type Problem, problemsOf } from './issues.ts';
+import { type KeyPath, matchCase } from './schema-walk.ts';
+
+const MAX_DEPTH = 16;
+const MAX_ALIASES = 100;
+const TYPED_BULLET = /(?<=^ *)[–—−•*+](?= +\S)/gm;
+
+/** YAML would read a list with a word processor's bullets as one long text. Within quotes and blocks they are text. */
+function withPlainBullets(text: string): string {
+  if (text.search(TYPED_BULLET) < 0) return text;
+  const literal: number[][] = [];
+  visit(parseDocument(text), {
+    Scalar(_, { type, range }) {
+      if (type !== 'PLAIN' && range) literal.push(range);
+    },
+  });
+  return text.replace(TYPED_BULLET, (bullet, at: number) =>
+    literal.some(([start = 0, end = 0]) => start <= at && at < end) ? bullet : '-',
+  );
+}
+
+/** A parsed YAML text that can say on which line each key stands. */
+export class YamlSource {
+  readonly value: unknown;
+  readonly #lines = new LineCounter();
+  readonly #document: Document;
+
+  /** `linesBefore` is for YAML within another file. */
+  constructor(
+    readonly file: string,
+    text: string,
+    readonly linesBefore = 0,
+  ) {
+    try {
+      this.#document = parseDocument(withPlainBullets(text), {
+        lineCounter: this.#lines,
+        merge: true,
+        prettyErrors: false,
+        stringKeys: true,
+      });
+      this.#vet();
+      this.value = this.#document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      throw new Refusal('invalid', `${file}: cannot be read as YAML. ${(error as Error).message}.`);
+    }
+  }
+
+  /** `reword` may say a problem in better words. */
+  parse<T>(schema: z.ZodType<T>, value = this.value, reword = (problem: Problem): Problem => problem): T {
+    const input = matchCase(value, schema);
+    const result = schema.safeParse(input);
+    if (result.success) return result.data;
+    throw this.refusal(problemsOf(result.error, schema, input).map(reword));
+  }
+
+  refusal(problems: Problem[]): Refusal {
+    return new Refusal('invalid', listMessages(problems.map(({ path, message }) => `${this.place(path)}: ${message}`)));
+  }
+
+  /** `file:line` of the key, or of the nearest key above it that is written out. */
+  place(path: KeyPath): string {
+    let node: unknown = this.#document.contents;
+    let offset = 0;
+    for (const step of path) {
+      const pairs = isMap(node) ? node.items : [];
+      const pair =
+        pairs.find(({ key }) => String(key) === step) ??
+        pairs.find(({ key }) => String(key).toLowerCase() === String(step).toLowerCase());
+      const item = isSeq(node) ? node.items[Number(step)] : pair?.key;
+      if (!isNode(item)) break;
+      offset = item.range?.[0] ?? offset;
+      node = pair ? pair.value : item;
+    }
+    return this.#at(offset);
+  }
+
+  #at(offset: number): string {
+    return `${this.file}:${Math.max(1, this.#lines.linePos(offset).line) + this.linesBefore}`;
+  }
+
+  #vet(): void {
+    const refuse = (offset: number | undefined, message: string): never => {
+      throw new Refusal('invalid', `${this.#at(offset ?? 0)}: ${message}`);
+    };
+    const [fault] = [...this.#document.errors, ...this.#document.warnings];
+    if (fault?.code === 'MULTIPLE_DOCS') refuse(fault.pos[0], 'a second document starts here. Remove the "---".');
+    if (fault) refuse(fault.pos[0], `not valid YAML. ${fault.message}.`);
+    visit(this.#document, {
+      Collection(_, node, above) {
+        if (above.length > 2 * MAX_DEPTH) refuse(node.range?.[0], `nested more than ${MAX_DEPTH} levels deep.`);
+      },
+      Alias: (_, alias, above) => {
+        const target = alias.resolve(this.#document);
+        if (!target) refuse(alias.range?.[0], `YAML reads *${alias.source} as an alias. Put it in quotes.`);
+        else if (above.includes(target)) refuse(alias.range?.[0], `the alias *${alias.source} contains itself.`);
+      },
+      // A key whose entries are all commented out says nothing. Only a written `null` means null.
+      Pair: (_, { value }) =>
+        isScalar(value) && value.value === null && value.source === '' ? visit.REMOVE : undefined,
+    });
+  }
+}
