@@ -1,19 +1,26 @@
 // Builds what ships into dist/. With "server" or "web" it builds only that part.
-import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+const STALE_CHUNK_MS = 10 * 60_000;
 
-async function buildServer() {
+/** Only the command line is split, so that a client command never parses the server. The others stand alone. */
+const PROGRAMS = [
+  { entryPoints: { cli: 'apps/server/src/cli/main.ts' }, splitting: true },
+  { entryPoints: { runner: 'apps/server/src/execution/runner/main.ts' } },
+];
+
+async function bundle(program) {
   const { build } = await import('esbuild');
   const { outputFiles } = await build({
+    ...program,
     absWorkingDir: root,
-    entryPoints: {
-      cli: 'apps/server/src/cli/main.ts',
-      runner: 'apps/server/src/execution/runner/main.ts',
-    },
-    outdir: 'dist',
+    outdir: dist,
+    // Chunks stay beside the entries, because the code finds dist/web and drizzle/ from import.meta.url.
+    chunkNames: 'chunk-[hash]',
     bundle: true,
     format: 'esm',
     platform: 'node',
@@ -25,17 +32,33 @@ async function buildServer() {
     },
     write: false,
   });
-  // Renamed into place, so a process that starts during a build never reads half a file.
-  for (const { path, contents } of outputFiles) {
-    await mkdir(dirname(path), { recursive: true });
+  return outputFiles;
+}
+
+const isChunk = (path) => /chunk-\w+\.js$/.test(path);
+
+/** An earlier build's chunks stay for a while: a process started from that build may be about to load them. */
+async function removeStaleChunks() {
+  for (const name of (await readdir(dist)).filter(isChunk)) {
+    const stats = await stat(join(dist, name)).catch(() => null);
+    if (stats && Date.now() - stats.mtimeMs > STALE_CHUNK_MS) await rm(join(dist, name), { force: true });
+  }
+}
+
+async function buildServer() {
+  const files = (await Promise.all(PROGRAMS.map(bundle))).flat();
+  await mkdir(dist, { recursive: true });
+  // Renamed into place, chunks first, so a process that starts during a build never reads half a program.
+  for (const { path, contents } of files.sort((a, b) => isChunk(b.path) - isChunk(a.path))) {
     await writeFile(`${path}.${process.pid}`, contents);
     await rename(`${path}.${process.pid}`, path);
   }
+  await removeStaleChunks();
 }
 
 async function buildWeb() {
   const { build } = await import('vite');
-  await build({ root: `${root}apps/web`, logLevel: 'warn' });
+  await build({ root: join(root, 'apps/web'), logLevel: 'warn' });
 }
 
 const part = process.argv[2];

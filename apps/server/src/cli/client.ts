@@ -1,0 +1,95 @@
+import { createTRPCClient, httpLink, isTRPCClientError, type TRPCClient } from '@trpc/client';
+import { z } from 'zod';
+import type { AppRouter } from '../api/router.ts';
+import { Refusal } from '../core/model/refusal.ts';
+import type { Home } from '../home.ts';
+import { readTextFile } from '../settings/text-file.ts';
+
+export type Api = TRPCClient<AppRouter>;
+
+export interface ServerAddress {
+  url: string;
+  token: string;
+}
+
+/** No server answered. Unlike a refusal by one that did, this may pass. */
+export class Unreachable extends Refusal {
+  constructor(message: string) {
+    super('not_found', message);
+  }
+}
+
+const MAX_NOTE_BYTES = 4096;
+const HttpUrl = z.url({ protocol: /^https?$/ });
+const ServerNote = z.object({ url: HttpUrl, pid: z.int().positive() });
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** Null unless the note's process lives: after a crash, another program may have the port, and must not get the token. */
+export async function runningServer(home: Home): Promise<z.infer<typeof ServerNote> | null> {
+  const text = await readTextFile(home.serverNote, MAX_NOTE_BYTES);
+  try {
+    const note = ServerNote.parse(JSON.parse(text ?? ''));
+    return isAlive(note.pid) ? note : null;
+  } catch {
+    // A missing or torn note names no server, and the next `serve` writes a new one.
+    return null;
+  }
+}
+
+async function serverUrl(home: Home, env: NodeJS.ProcessEnv): Promise<string> {
+  const given = env.COUNTERSIGN_URL;
+  if (given && !HttpUrl.safeParse(given).success)
+    throw new Refusal('invalid', `COUNTERSIGN_URL is "${given}". Give an address such as http://127.0.0.1:4717.`);
+  const url = given || (await runningServer(home))?.url;
+  if (!url) throw new Unreachable(`No server is running for ${home.root}. Start one with "countersign serve".`);
+  return url.replace(/\/+$/, '');
+}
+
+export async function findServer(home: Home, env: NodeJS.ProcessEnv): Promise<ServerAddress> {
+  const url = await serverUrl(home, env);
+  const token = (env.COUNTERSIGN_TOKEN || (await readTextFile(home.token, MAX_NOTE_BYTES)))?.trim();
+  if (!token) throw new Refusal('unauthorized', `There is no token in ${home.token}. Set COUNTERSIGN_TOKEN to one.`);
+  if (/[^ -~]/.test(token))
+    throw new Refusal('unauthorized', 'The token holds characters that no token has. Copy it again.');
+  return { url, token };
+}
+
+async function explainReply(url: string, response: Response): Promise<Error | null> {
+  if (response.status === 401)
+    return new Refusal('unauthorized', `${url} did not accept the token. Set COUNTERSIGN_TOKEN to one that it issued.`);
+  if (response.status >= 502) return new Unreachable(`${url} is not ready (HTTP ${response.status}). Try again soon.`);
+  if (!response.headers.get('content-type')?.includes('json'))
+    return new Refusal('invalid', `${url} does not answer like Countersign. Check COUNTERSIGN_URL.`);
+  if (response.ok) return null;
+  // What is refused before it reaches tRPC, such as a foreign Host, has the REST shape.
+  const refusal = z.object({ message: z.string() }).safeParse(await response.clone().json());
+  return refusal.success ? new Refusal('invalid', refusal.data.message) : null;
+}
+
+export function connect({ url, token }: ServerAddress): Api {
+  const send = async (input: string | URL | Request, init?: RequestInit): Promise<Response> => {
+    const response = await fetch(input, init).catch((error: Error) => {
+      const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
+      throw new Unreachable(`No server answers at ${url} (${code ?? message}). Start one with "countersign serve".`);
+    });
+    const failure = await explainReply(url, response);
+    if (failure) throw failure;
+    return response;
+  };
+  return createTRPCClient<AppRouter>({
+    links: [httpLink({ url: `${url}/trpc`, headers: { authorization: `Bearer ${token}` }, fetch: send })],
+  });
+}
+
+/** Whether trying again later could help: the server gave no answer, or broke off in the middle of one. */
+export function isOutage(error: unknown): boolean {
+  if (!isTRPCClientError(error)) return error instanceof Unreachable;
+  return error.cause instanceof Refusal ? error.cause instanceof Unreachable : !error.data;
+}

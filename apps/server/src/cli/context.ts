@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { Home } from '../home.ts';
+import type { Api } from './client.ts';
+import { Terminal } from './terminal.ts';
+
+export const EXIT = { done: 0, failed: 1, usage: 2, needsOperator: 3, ended: 4 } as const;
+
+/** The command line itself is wrong, as opposed to what it asks for. */
+export class UsageError extends Error {}
+
+/** What a command may use of the world. Results go to `out`; progress, warnings and errors to `err`. */
+export class Cli {
+  readonly home: Home;
+  readonly out: Terminal;
+  readonly err: Terminal;
+  json = false;
+  exitCode: number = EXIT.done;
+  /** A server goes on when whoever read its output has left. Any other command has no reason to. */
+  outlivesReader = false;
+
+  constructor(readonly env: NodeJS.ProcessEnv) {
+    this.home = Home.from(env);
+    this.out = new Terminal(process.stdout, env);
+    this.err = new Terminal(process.stderr, env);
+  }
+
+  async api(): Promise<Api> {
+    const { connect, findServer } = await import('./client.ts');
+    return connect(await findServer(this.home, this.env));
+  }
+
+  /** Prints `value` under `--json`, and otherwise calls `describe`. */
+  report(value: unknown, describe: (out: Terminal) => void): void {
+    if (this.json) this.out.json(value);
+    else describe(this.out);
+  }
+}
+
+/** Adds one command to the program. It imports anything heavy only once it runs. */
+export type AddCommand = (program: Command, cli: Cli) => void;
