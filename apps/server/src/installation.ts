@@ -1,0 +1,19 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** The bundle and the source lie at different depths, so the root is found by what it holds. */
+function findRoot(folder: string): string {
+  if (existsSync(join(folder, 'drizzle/meta/_journal.json'))) return folder;
+  if (dirname(folder) === folder) throw new Error('This installation lacks its drizzle folder. Install it again.');
+  return findRoot(dirname(folder));
+}
+
+const root = findRoot(dirname(fileURLToPath(import.meta.url)));
+
+/** What ships beside the code. */
+export const installation = {
+  migrations: join(root, 'drizzle'),
+  dashboard: join(root, 'dist/web'),
+  version: (): string => JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version,
+};

@@ -1,0 +1,34 @@
+import type { AccessRole } from '@countersign/shared';
+import { integer, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+
+export const tokens = sqliteTable('tokens', {
+  name: text('name').primaryKey(),
+  role: text('role').$type<AccessRole>().notNull(),
+  hash: text('hash').notNull().unique(),
+  createdBy: text('created_by').notNull(),
+  createdAt: text('created_at').notNull(),
+});
+
+export const tokenChanges = sqliteTable('token_changes', {
+  id: integer('id').primaryKey({ autoIncrement: true }),
+  /** The latest stored event at the time, which places the change in the audit list. */
+  seq: integer('seq').notNull(),
+  action: text('action').$type<'create_token' | 'revoke_token'>().notNull(),
+  name: text('name').notNull(),
+  role: text('role').$type<AccessRole>().notNull(),
+  by: text('by').notNull(),
+  at: text('at').notNull(),
+});
+
+/** A browser's sign-in. It holds only as long as its token does. */
+export const sessions = sqliteTable('sessions', {
+  hash: text('hash').primaryKey(),
+  tokenHash: text('token_hash').notNull(),
+  expiresAt: text('expires_at').notNull(),
+});
+
+/** Answers to requests about the machine, by request id. Those about runs are kept with the runs. */
+export const machineReceipts = sqliteTable('machine_receipts', {
+  key: text('key').primaryKey(),
+  answer: text('answer', { mode: 'json' }).notNull(),
+});
