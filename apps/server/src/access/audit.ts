@@ -1,0 +1,81 @@
+import type { StoredEvent } from '@countersign/shared';
+import type { ControlPlane } from '../runtime/control-plane.ts';
+import type { TokenChange, TokenStore } from '../store/tokens.ts';
+import type { AuditEntry, AuditPage } from './schemas.ts';
+
+const AUDITED: StoredEvent['type'][] = ['operator_action', 'clearance', 'agent_status', 'intake'];
+const BLANK = { subject: null, runId: null, head: null, reason: null, detail: null };
+const EXPORT_PAGE = 500;
+
+type Deed = Pick<AuditEntry, 'by' | 'action'> & Partial<AuditEntry>;
+
+/** Who did what: the event log's part of the record, merged with the changes to tokens. */
+export class Audit {
+  constructor(
+    private readonly plane: Pick<ControlPlane, 'events'>,
+    private readonly tokens: TokenStore,
+    private readonly titleOf: (runId: string) => string,
+  ) {}
+
+  /** `limit` counts events. The token changes among them come on top, so that no page ends inside one `seq`. */
+  page(limit: number, beforeSeq: number = Number.MAX_SAFE_INTEGER): AuditPage {
+    const found = this.#newest(limit + 1, beforeSeq);
+    const events = found.slice(0, limit);
+    const nextBeforeSeq = found.length > limit ? (events.at(-1)?.seq ?? null) : null;
+    const changes = this.tokens.changesBetween(nextBeforeSeq ?? 0, beforeSeq - 1).map(entryOfChange);
+    // The sort is stable, so a token change stays ahead of the older event whose `seq` it bears.
+    return { entries: [...changes, ...events].sort((a, b) => b.seq - a.seq), nextBeforeSeq };
+  }
+
+  /** The whole record, newest first, a page in memory at a time. */
+  *entries(): Generator<AuditEntry> {
+    let beforeSeq: number | undefined;
+    do {
+      const page = this.page(EXPORT_PAGE, beforeSeq);
+      yield* page.entries;
+      beforeSeq = page.nextBeforeSeq ?? undefined;
+    } while (beforeSeq !== undefined);
+  }
+
+  /** An agent's status mostly changes by itself, which is nobody's deed, so one read may not be enough. */
+  #newest(count: number, before: number): AuditEntry[] {
+    const entries: AuditEntry[] = [];
+    let beforeSeq: number | undefined = before;
+    while (beforeSeq !== undefined && entries.length < count) {
+      const events: StoredEvent[] = this.plane.events({ types: AUDITED, beforeSeq, limit: count, newestFirst: true });
+      entries.push(...events.flatMap((event) => this.#entryOf(event) ?? []));
+      beforeSeq = events[count - 1]?.seq;
+    }
+    return entries;
+  }
+
+  #entryOf(event: StoredEvent): AuditEntry | undefined {
+    const deed = deedOf(event);
+    if (!deed) return undefined;
+    const { seq, at, runId } = event;
+    const subject = runId === null ? null : this.titleOf(runId);
+    return { id: `event-${seq}`, seq, at, ...BLANK, runId, subject, ...deed };
+  }
+}
+
+function deedOf(event: StoredEvent): Deed | undefined {
+  switch (event.type) {
+    case 'operator_action':
+      return { by: event.by, action: event.action, head: event.head, reason: event.reason, detail: event.detail };
+    case 'clearance': {
+      const covers = `Covers ${event.covers === 'lens' ? `the ${event.lens} lens` : event.covers}.`;
+      const detail = event.dissent === null ? covers : `${covers} Dissent: ${event.dissent}`;
+      return { by: event.by, action: 'clearance', head: event.head, reason: event.reason, detail };
+    }
+    case 'agent_status':
+      return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };
+    case 'intake':
+      return { by: event.by, action: event.paused ? 'pause_intake' : 'resume_intake' };
+    default:
+      return undefined;
+  }
+}
+
+function entryOfChange({ id, seq, at, by, action, name, role }: TokenChange): AuditEntry {
+  return { id: `token-${id}`, seq, at, ...BLANK, by, action, subject: name, detail: `Role ${role}.` };
+}

@@ -1,0 +1,79 @@
+import { EventEmitter } from 'node:events';
+import { Refusal } from '../core/model/refusal.ts';
+import type { TokenRow, TokenStore } from '../store/tokens.ts';
+import type { Identity, TokenView } from './schemas.ts';
+import { hashOf, newSecret } from './secrets.ts';
+
+export const SESSION_SECONDS = 30 * 24 * 60 * 60;
+
+const ADMIN: Identity = { name: 'admin', role: 'admin' };
+
+export interface Credential {
+  kind: 'token' | 'session';
+  secret: string;
+}
+
+const viewOf = ({ name, role, createdBy, createdAt }: TokenRow): TokenView => ({ name, role, createdBy, createdAt });
+const now = (): string => new Date().toISOString();
+
+/** Knows whose each credential is. Emits `withdrawn` when one has stopped being valid. */
+export class Keyring extends EventEmitter<{ withdrawn: [] }> {
+  readonly #adminHash: string;
+
+  constructor(
+    private readonly store: TokenStore,
+    adminToken: string,
+    private readonly latestSeq: () => number,
+  ) {
+    super();
+    this.#adminHash = hashOf(adminToken);
+  }
+
+  identify({ kind, secret }: Credential): Identity | undefined {
+    const hash = kind === 'token' ? hashOf(secret) : this.store.tokenHashOfSession(hashOf(secret), now());
+    if (hash === undefined) return undefined;
+    if (hash === this.#adminHash) return ADMIN;
+    const row = this.store.withHash(hash);
+    return row && { name: row.name, role: row.role };
+  }
+
+  list(): TokenView[] {
+    return this.store.all().map(viewOf);
+  }
+
+  /** Gives the secret, which is kept nowhere. */
+  create({ name, role }: Identity, by: string): string {
+    const secret = newSecret();
+    const stamp = { by, at: now(), seq: this.latestSeq() };
+    if (name === ADMIN.name || !this.store.add({ name, role, hash: hashOf(secret) }, stamp)) {
+      throw new Refusal('conflict', `There is already a token named "${name}". Choose another name.`);
+    }
+    return secret;
+  }
+
+  revoke(name: string, by: string): TokenView {
+    if (name === ADMIN.name) {
+      throw new Refusal(
+        'conflict',
+        'The token "admin" cannot be revoked. To replace it, delete the file `token` or change COUNTERSIGN_TOKEN, and restart the server.',
+      );
+    }
+    const row = this.store.remove(name, { by, at: now(), seq: this.latestSeq() });
+    if (!row) throw new Refusal('not_found', `There is no token named "${name}".`);
+    this.emit('withdrawn');
+    return viewOf(row);
+  }
+
+  /** Gives a secret for a cookie, so that the browser never keeps the token itself. */
+  openSession(token: string): string {
+    const secret = newSecret();
+    const expiresAt = new Date(Date.now() + SESSION_SECONDS * 1000).toISOString();
+    this.store.addSession({ hash: hashOf(secret), tokenHash: hashOf(token), expiresAt }, now());
+    return secret;
+  }
+
+  closeSession(secret: string): void {
+    this.store.removeSession(hashOf(secret));
+    this.emit('withdrawn');
+  }
+}

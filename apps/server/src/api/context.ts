@@ -1,0 +1,34 @@
+import type { Diagnosis, SettingsView } from '@countersign/shared';
+import type { Audit } from '../access/audit.ts';
+import type { Keyring } from '../access/keyring.ts';
+import type { Identity } from '../access/schemas.ts';
+import type { ControlPlane } from '../runtime/control-plane.ts';
+import type { Connection } from './live/connection.ts';
+import type { Hub } from './live/hub.ts';
+import type { Receipts } from './receipts.ts';
+
+/** What the API can ask of the server around the engine. */
+export interface Host {
+  settings(repo: string | null): Promise<SettingsView>;
+  diagnose(): Promise<Diagnosis[]>;
+  /** Gives the demo's sign-in link. One demo serves every caller. */
+  startDemo(): Promise<string>;
+  /** Returns at once; the request that asked is still answered. */
+  shutDown(options: { endSteps: boolean }): void;
+}
+
+export interface Services {
+  plane: ControlPlane;
+  host: Host;
+  hub: Hub;
+  keyring: Keyring;
+  audit: Audit;
+  receipts: Receipts;
+  titleOf(runId: string): string;
+}
+
+export interface Context extends Services {
+  caller: Identity;
+  /** Set for calls over the websocket. */
+  connection?: Connection;
+}

@@ -1,0 +1,84 @@
+import type { AccessRole } from '@countersign/shared';
+import { initTRPC, TRPCError, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc/server';
+import { z } from 'zod';
+import { requireRole } from '../access/roles.ts';
+import { explainIssues } from '../settings/issues.ts';
+import type { Context } from './context.ts';
+import { toApiError } from './errors.ts';
+
+type Method = 'GET' | 'POST';
+
+export interface Meta {
+  role: AccessRole;
+  /** Absent for a subscription, which REST cannot serve. */
+  openapi?: { method: Method; path: `/${string}`; summary: string; tags: string[] };
+}
+
+// `isDev` would send stack traces. Subscriptions are for the websocket alone, where slow clients are watched.
+const trpc = initTRPC
+  .context<Context>()
+  .meta<Meta>()
+  .create({ isDev: false, sse: { enabled: false } });
+
+export const { router } = trpc;
+
+export const Nothing = z.strictObject({}).default({});
+export const Repeatable = z.strictObject({
+  requestId: z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.'),
+});
+export const pageOf = (
+  limit: number,
+): z.ZodObject<{ limit: z.ZodDefault<z.ZodInt>; beforeSeq: z.ZodOptional<z.ZodInt> }> =>
+  z.object({ limit: z.int().min(1).max(500).default(limit), beforeSeq: z.int().min(0).optional() });
+
+type Builder<Input extends z.ZodType, Given, Sent> = TRPCProcedureBuilder<
+  Context,
+  Meta,
+  object,
+  z.input<Input>,
+  z.output<Input>,
+  Given,
+  Sent,
+  false
+>;
+
+/** Every procedure starts here, so none can lack a role, and every refusal names its cause. */
+export function guarded<Input extends z.ZodType>(
+  meta: Meta,
+  input: Input,
+): Builder<Input, TRPCUnsetMarker, TRPCUnsetMarker> {
+  const builder = trpc.procedure
+    .meta(meta)
+    .use(async ({ next }) => {
+      const result = await next();
+      if (result.ok) return result;
+      const { code, cause } = result.error;
+      if (code !== 'BAD_REQUEST' || !(cause instanceof z.ZodError)) throw toApiError(result.error);
+      throw new TRPCError({ code, message: explainIssues(cause, input) });
+    })
+    .use(({ ctx, next }) => {
+      requireRole(ctx.caller, meta.role);
+      return next();
+    })
+    .input(input);
+  // tRPC's inference of a parser does not resolve over a type parameter.
+  return builder as unknown as Builder<Input, TRPCUnsetMarker, TRPCUnsetMarker>;
+}
+
+interface Route<Input, Output> {
+  role: AccessRole;
+  summary: string;
+  input: Input;
+  output: Output;
+}
+
+/** A procedure that is also served as REST, and described in the OpenAPI document. */
+export function route<Input extends z.ZodType, Output extends z.ZodType>(
+  method: Method,
+  path: `/${string}`,
+  { role, summary, input, output }: Route<Input, Output>,
+): Builder<Input, z.input<Output>, z.output<Output>> {
+  const openapi = { method, path, summary, tags: path.split('/').slice(1, 2) };
+  const builder = guarded({ role, openapi }, input).output(output);
+  return builder as unknown as Builder<Input, z.input<Output>, z.output<Output>>;
+}

@@ -1,0 +1,52 @@
+import { AccessRole } from '@countersign/shared';
+import { z } from 'zod';
+import { AuditPage, Identity, TokenName, TokenView } from '../../access/schemas.ts';
+import { Nothing, pageOf, Repeatable, route, router } from '../procedure.ts';
+
+export const session = router({
+  me: route('GET', '/me', {
+    role: 'viewer',
+    summary: "Read the caller's name and role",
+    input: Nothing,
+    output: Identity,
+  }).query(({ ctx }) => ctx.caller),
+});
+
+export const tokens = router({
+  list: route('GET', '/tokens', {
+    role: 'admin',
+    summary: 'List the named tokens',
+    input: Nothing,
+    output: z.object({ tokens: z.array(TokenView) }),
+  }).query(({ ctx }) => ({ tokens: ctx.keyring.list() })),
+
+  create: route('POST', '/tokens', {
+    role: 'admin',
+    summary: 'Make a token, which is shown once',
+    input: Repeatable.extend({ name: TokenName, role: AccessRole }),
+    output: Identity.extend({ token: z.string() }),
+  }).mutation((call) => {
+    const { keyring, receipts, caller } = call.ctx;
+    const { name, role } = call.input;
+    return receipts.onceInMemory(call, () => ({ name, role, token: keyring.create({ name, role }, caller.name) }));
+  }),
+
+  revoke: route('POST', '/tokens/{name}/revoke', {
+    role: 'admin',
+    summary: 'Revoke a token, ending its sessions and sockets',
+    input: Repeatable.extend({ name: z.string().min(1) }),
+    output: TokenView,
+  }).mutation((call) => {
+    const { keyring, receipts, caller } = call.ctx;
+    return receipts.once(call, () => keyring.revoke(call.input.name, caller.name));
+  }),
+});
+
+export const audit = router({
+  list: route('GET', '/audit', {
+    role: 'viewer',
+    summary: 'List who did what, newest first',
+    input: pageOf(100).prefault({}),
+    output: AuditPage,
+  }).query(({ ctx, input }) => ctx.audit.page(input.limit, input.beforeSeq)),
+});

@@ -1,0 +1,38 @@
+import { ACTION_REQUESTS, type Action, type ActionBody, type ActionRequest, Run } from '@countersign/shared';
+import type { TRPCMutationProcedure } from '@trpc/server';
+import { z } from 'zod';
+import { type Meta, route } from '../procedure.ts';
+
+export const OfRun = z.strictObject({ id: z.string().min(1).describe("A run's id, or a unique prefix of it.") });
+
+type ActionProcedure<A extends Action> = TRPCMutationProcedure<{
+  input: z.input<typeof OfRun> & ActionBody<A>;
+  output: Run;
+  meta: Meta;
+}>;
+
+function action<A extends Action>(name: A, summary: string): ActionProcedure<A> {
+  const input = OfRun.extend(ACTION_REQUESTS[name as Action].shape);
+  const procedure = route('POST', `/runs/{id}/${name}`, { role: 'operator', summary, input, output: Run }).mutation(
+    ({ ctx, input: { id, ...body } }) => ctx.plane.act(id, { action: name, ...body } as ActionRequest, ctx.caller.name),
+  );
+  // The schema pairs each action with its body, which the compiler cannot follow through the table.
+  return procedure as unknown as ActionProcedure<A>;
+}
+
+export const actions = {
+  stop: action('stop', "End the run's processes, keeping their work"),
+  extend: action('extend', 'Add to budgets, review rounds or fix attempts'),
+  clear: action('clear', 'Let one head go on, on the record'),
+  revise: action('revise', 'Send findings, or an answer, to a rework'),
+  reject: action('reject', 'End the run as rejected, keeping its branch'),
+  pause: action('pause', 'Withhold new steps'),
+  resume: action('resume', 'Go on, or retry what the run is held by'),
+  steer: action('steer', 'Send a message to the working agent'),
+  reconfigure: action('reconfigure', 'Read the settings again and retry'),
+  rerun: action('rerun', 'Start a new run from the same request'),
+  approvePlan: action('approve-plan', 'Approve one plan'),
+  merge: action('merge', 'Merge a ready run into its base'),
+  archive: action('archive', 'Hide a run at rest and free its worktree'),
+  prioritize: action('prioritize', "Change a run's place in the queue"),
+};

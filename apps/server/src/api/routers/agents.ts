@@ -1,0 +1,31 @@
+import { AgentTest, AgentView } from '@countersign/shared';
+import { z } from 'zod';
+import { Nothing, Repeatable, route, router } from '../procedure.ts';
+
+const OfAgent = Repeatable.extend({ name: z.string().min(1) });
+
+export const agents = router({
+  list: route('GET', '/agents', {
+    role: 'viewer',
+    summary: 'List the agents and their health',
+    input: Nothing,
+    output: z.object({ agents: z.array(AgentView) }),
+  }).query(({ ctx }) => ({ agents: ctx.plane.overview().agents })),
+
+  reset: route('POST', '/agents/{name}/reset', {
+    role: 'operator',
+    summary: 'Put an agent back to work, and release the runs held by it',
+    input: OfAgent,
+    output: AgentView,
+  }).mutation((call) => {
+    const { plane, receipts, caller } = call.ctx;
+    return receipts.once(call, () => plane.resetAgent(call.input.name, caller.name));
+  }),
+
+  test: route('POST', '/agents/{name}/test', {
+    role: 'operator',
+    summary: 'Make one small real call to an agent',
+    input: OfAgent,
+    output: AgentTest,
+  }).mutation((call) => call.ctx.receipts.once(call, () => call.ctx.plane.testAgent(call.input.name))),
+});

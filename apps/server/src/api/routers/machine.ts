@@ -1,0 +1,64 @@
+import { Diagnosis, Overview, SettingsView } from '@countersign/shared';
+import { z } from 'zod';
+import { Nothing, Repeatable, route, router } from '../procedure.ts';
+
+export const machine = router({
+  overview: route('GET', '/machine', {
+    role: 'viewer',
+    summary: "Read the slots, the queue, today's spend and the agents",
+    input: Nothing,
+    output: Overview,
+  }).query(({ ctx }) => ctx.plane.overview()),
+
+  pauseIntake: route('POST', '/machine/intake', {
+    role: 'operator',
+    summary: 'Pause or resume all new work',
+    input: Repeatable.extend({ paused: z.boolean() }),
+    output: Overview,
+  }).mutation((call) => {
+    const { plane, receipts, caller } = call.ctx;
+    return receipts.once(call, () => plane.pauseIntake(call.input.paused, caller.name));
+  }),
+
+  repositories: route('GET', '/machine/repositories', {
+    role: 'viewer',
+    summary: 'List the repositories of recent runs, latest first',
+    input: Nothing,
+    output: z.object({ repositories: z.array(z.string()) }),
+  }).query(({ ctx }) => ({ repositories: ctx.plane.repositories() })),
+
+  settings: route('GET', '/machine/settings', {
+    role: 'viewer',
+    summary: 'Read the effective settings, and where each came from',
+    input: z.strictObject({ repo: z.string().min(1).optional() }).default({}),
+    output: SettingsView,
+  }).query(({ ctx, input }) => ctx.host.settings(input.repo ?? null)),
+
+  doctor: route('GET', '/machine/doctor', {
+    role: 'viewer',
+    summary: 'Check git, the agent CLIs, the settings and the sandbox',
+    input: Nothing,
+    output: z.object({ diagnoses: z.array(Diagnosis) }),
+  }).query(async ({ ctx }) => ({ diagnoses: await ctx.host.diagnose() })),
+
+  startDemo: route('POST', '/machine/demo', {
+    role: 'operator',
+    summary: 'Start the demo beside this server, unless it already runs',
+    input: Repeatable.default({}),
+    output: z.object({ signInUrl: z.string() }),
+  }).mutation(async ({ ctx }) => ({ signInUrl: await ctx.host.startDemo() })),
+
+  shutdown: route('POST', '/machine/shutdown', {
+    role: 'admin',
+    summary: 'End the server',
+    input: Repeatable.extend({
+      endSteps: z.boolean().optional().describe('With false, live steps work on and the next server picks them up.'),
+    }).default({}),
+    output: z.object({ pid: z.int().describe('The process that is ending.') }),
+  }).mutation((call) =>
+    call.ctx.receipts.once(call, () => {
+      call.ctx.host.shutDown({ endSteps: call.input.endSteps ?? true });
+      return { pid: process.pid };
+    }),
+  ),
+});

@@ -1,0 +1,67 @@
+import { Diff, ListRequest, Run, RunPage, StoredEvent, SubmitRequest, TranscriptPage } from '@countersign/shared';
+import { z } from 'zod';
+import { route, router } from '../procedure.ts';
+import { actions, OfRun } from './actions.ts';
+
+const OfStep = OfRun.extend({ step: z.string().min(1).describe('The id of an agent call or an operation.') });
+
+export const runs = router({
+  submit: route('POST', '/runs', {
+    role: 'operator',
+    summary: 'Submit a task',
+    input: SubmitRequest,
+    output: Run,
+  }).mutation(({ ctx, input }) => ctx.plane.submit(input, ctx.caller.name)),
+
+  list: route('GET', '/runs', {
+    role: 'viewer',
+    summary: 'List runs, newest first',
+    input: ListRequest.default({}),
+    output: RunPage,
+  }).query(({ ctx, input }) => ctx.plane.runs(input)),
+
+  get: route('GET', '/runs/{id}', {
+    role: 'viewer',
+    summary: 'Read a run',
+    input: OfRun,
+    output: Run,
+  }).query(({ ctx, input }) => ctx.plane.run(input.id)),
+
+  events: route('GET', '/runs/{id}/events', {
+    role: 'viewer',
+    summary: "List a run's stored events, in order",
+    input: OfRun,
+    output: z.object({ events: z.array(StoredEvent) }),
+  }).query(({ ctx: { plane }, input }) => ({
+    events: plane.events({ runId: plane.run(input.id).id, limit: Number.MAX_SAFE_INTEGER }),
+  })),
+
+  diff: route('GET', '/runs/{id}/diff', {
+    role: 'viewer',
+    summary: 'Compare two heads of a run',
+    input: OfRun.extend({
+      from: z.string().optional().describe('Unless given, the base.'),
+      to: z.string().optional().describe('Unless given, the head.'),
+    }),
+    output: Diff,
+  }).query(({ ctx, input }) => ctx.plane.diff(input.id, input.from, input.to)),
+
+  transcript: route('GET', '/runs/{id}/transcript', {
+    role: 'viewer',
+    summary: "Read a page of a step's transcript",
+    input: OfStep.extend({
+      offset: z.int().default(0).describe('A negative one counts from the end.'),
+      limit: z.int().min(1).max(5000).default(1000),
+    }),
+    output: TranscriptPage,
+  }).query(({ ctx, input }) => ctx.plane.transcript(input.id, input.step, input.offset, input.limit)),
+
+  brief: route('GET', '/runs/{id}/brief', {
+    role: 'viewer',
+    summary: 'Read what an agent was told',
+    input: OfStep,
+    output: z.object({ brief: z.string().nullable() }),
+  }).query(async ({ ctx, input }) => ({ brief: await ctx.plane.brief(input.id, input.step) })),
+
+  ...actions,
+});
