@@ -20,8 +20,8 @@ export interface CallHost {
   say(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void;
   /** `telemetry()` has new figures. */
   usageChanged(): void;
-  /** The outcome is known. A process that lingers is ended after five seconds, and the outcome stands. */
-  settled(): void;
+  /** The outcome is known. A process that lingers is ended after five seconds, or `now`, and the outcome stands. */
+  settled(how?: 'now'): void;
 }
 
 export interface ProcessEnd {

@@ -16,6 +16,7 @@ function callVariables({ runId, work }: CallSetting): Record<string, string> {
     COUNTERSIGN_LENS: work.lens,
     COUNTERSIGN_TASK: work.task,
     COUNTERSIGN_MODEL: work.agent.model,
+    COUNTERSIGN_EFFORT: work.agent.effort,
     COUNTERSIGN_RESUME: work.resume?.id,
   };
   return Object.fromEntries(Object.entries(variables).filter((entry): entry is [string, string] => Boolean(entry[1])));
@@ -26,4 +27,11 @@ export function launchOf(setting: CallSetting, args: string[], env = setting.env
   const { agent } = setting.work;
   const [command = agent.engine, ...leading] = agent.command ?? [];
   return { command, args: [...leading, ...args], env: { ...env, ...callVariables(setting) } };
+}
+
+/** Without `$schema`: the CLIs' validators know different drafts, and refuse one that they do not. */
+export function answerSchemaOf({ work }: CallSetting): Record<string, unknown> | undefined {
+  if (!work.answerSchema) return undefined;
+  const { $schema: _draft, ...schema } = work.answerSchema;
+  return schema;
 }

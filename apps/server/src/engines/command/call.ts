@@ -1,29 +1,14 @@
-import type { Telemetry } from '@countersign/shared';
-import type { Meter } from '../accounting/meter.ts';
-import type { Call, CallHost, CallOutcome, CallSetting, ProcessEnd } from '../engine.ts';
-import { type Complaint, classify, complaintAtExit } from '../failures/classify.ts';
+import { BaseCall } from '../base-call.ts';
+import type { CallOutcome, ProcessEnd } from '../engine.ts';
+import { type Complaint, complaintAtExit } from '../failures/classify.ts';
 import { saysConversationIsGone } from '../failures/wording.ts';
-import { launchOf } from '../launch.ts';
-import { outcomeOf } from '../outcome.ts';
-import { Answer } from '../stream/answer.ts';
 import { readEvent } from '../stream/events.ts';
 import { toolUse } from '../stream/tools.ts';
 import { CommandEvent } from './events.ts';
 
-export class CommandCall implements Call {
-  readonly launch: Call['launch'];
-  private readonly answer = new Answer();
+export class CommandCall extends BaseCall {
   private hasResult = false;
   private complaint: Complaint | null = null;
-  private conversationId: string | undefined;
-
-  constructor(
-    private readonly setting: CallSetting,
-    private readonly host: CallHost,
-    private readonly meter: Meter,
-  ) {
-    this.launch = launchOf(setting, []);
-  }
 
   start(): void {
     this.host.write(this.setting.work.brief);
@@ -40,30 +25,14 @@ export class CommandCall implements Call {
     this.narrate(text);
   }
 
-  errorLine(): void {
-    // Stderr counts only once the process has failed, and then its end is in `ProcessEnd`.
-  }
-
-  send(): boolean {
-    return false;
-  }
-
-  telemetry(): Telemetry {
-    return this.meter.telemetry();
-  }
-
   conclude(end: ProcessEnd): CallOutcome {
-    const { resume } = this.setting.work;
     const succeeded = end.code === 0 || (end.code === null && this.hasResult);
     const complaint = this.complaint ?? (succeeded ? null : complaintAtExit(end));
-    const failure = complaint && classify(complaint, this.setting);
-    const failedAtOnce = failure?.exit === 'crashed' && end.code !== null && !this.meter.started;
-    const gone = failure?.exit === 'crashed' && saysConversationIsGone(failure.message);
-    return outcomeOf({
-      answer: this.answer,
-      failure,
-      conversation: this.conversationId ? { id: this.conversationId, totals: {} } : resume,
-      resumeFailed: resume !== null && (failedAtOnce || gone),
+    // There is no event for a lost conversation: a crash before any work is taken for one.
+    const crashed = complaint !== null && this.classify(complaint).exit === 'crashed';
+    const atOnce = end.code !== null && !this.meter.started;
+    return this.outcome(complaint, {
+      conversationGone: crashed && (atOnce || saysConversationIsGone(complaint.message)),
     });
   }
 
@@ -102,9 +71,5 @@ export class CommandCall implements Call {
         this.host.settled();
         break;
     }
-  }
-
-  private narrate(text: string): void {
-    if (text.trim()) this.host.say('text', text);
   }
 }

@@ -1,5 +1,6 @@
 import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
+import { launchOf } from '../launch.ts';
 import { CommandCall } from './call.ts';
 
 /** Any executable: the brief on stdin, the answer on stdout, and events as JSON lines if it has any. */
@@ -7,5 +8,5 @@ export const command: Engine = {
   executable: null,
   ownsVariable: () => false,
   statePaths: () => [],
-  open: async (setting, host) => new CommandCall(setting, host, await Meter.open(setting, host)),
+  open: async (setting, host) => new CommandCall(setting, host, await Meter.open(setting, host), launchOf(setting, [])),
 };

@@ -1,0 +1,84 @@
+import type { Telemetry } from '@countersign/shared';
+import type { Meter } from './accounting/meter.ts';
+import type { Call, CallHost, CallOutcome, CallSetting, ProcessEnd } from './engine.ts';
+import { type Complaint, classify, type Failure } from './failures/classify.ts';
+import { Answer } from './stream/answer.ts';
+import { jsonLine } from './stream/events.ts';
+
+/** How often a CLI may repeat a failed request. Left alone, most try for minutes while another agent stands idle. */
+export const OWN_RETRIES = 1;
+
+const COMPLETED = { exit: 'completed', message: null, resetAt: null, modelOnly: false } as const;
+// A lost conversation says nothing about the account, whatever words came with it.
+const RESUME_FAILED = {
+  exit: 'crashed',
+  resetAt: null,
+  modelOnly: false,
+  conversation: null,
+  resumeFailed: true,
+} as const;
+
+/** What every engine's call keeps: its meter, its answer and its conversation. */
+export abstract class BaseCall implements Call {
+  protected readonly answer = new Answer();
+  protected conversationId: string | undefined;
+  /** The CLI has said how the call went, and its input is closed. */
+  protected finished = false;
+
+  constructor(
+    protected readonly setting: CallSetting,
+    protected readonly host: CallHost,
+    protected readonly meter: Meter,
+    readonly launch: Call['launch'],
+  ) {}
+
+  abstract start(): void;
+  abstract line(text: string): void;
+  abstract conclude(end: ProcessEnd): CallOutcome;
+
+  errorLine(_text: string): void {
+    // For most CLIs stderr counts only after a failure, and then its end is in `ProcessEnd`.
+  }
+
+  send(_message: string): boolean {
+    return false;
+  }
+
+  telemetry(): Telemetry {
+    return this.meter.telemetry();
+  }
+
+  protected post(message: object): void {
+    if (!this.finished) this.host.write(jsonLine(message));
+  }
+
+  protected narrate(text: string): void {
+    if (text.trim()) this.host.say('text', text);
+  }
+
+  protected finish(how?: 'now'): void {
+    if (this.finished) return;
+    this.finished = true;
+    this.host.endInput();
+    this.host.settled(how);
+  }
+
+  protected classify(complaint: Complaint): Failure {
+    return classify(complaint, this.setting);
+  }
+
+  protected outcome(
+    complaint: Complaint | null,
+    { conversationGone, totals }: { conversationGone: boolean; totals?: Record<string, number> | undefined },
+  ): CallOutcome {
+    const { resume } = this.setting.work;
+    const id = this.conversationId ?? resume?.id;
+    const outcome = {
+      ...(complaint ? this.classify(complaint) : COMPLETED),
+      answer: this.answer.toString(),
+      conversation: id ? { id, totals: totals ?? resume?.totals ?? {} } : null,
+      resumeFailed: false,
+    };
+    return complaint && resume && conversationGone ? { ...outcome, ...RESUME_FAILED } : outcome;
+  }
+}

@@ -1,0 +1,125 @@
+import { BaseCall } from '../base-call.ts';
+import type { CallOutcome, ProcessEnd } from '../engine.ts';
+import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { saysConversationIsGone } from '../failures/wording.ts';
+import { readEvent } from '../stream/events.ts';
+import { ToolSubject, toolUse } from '../stream/tools.ts';
+import { complaintOf } from './complaint.ts';
+import { type Assistant, ClaudeEvent, type Message, type RateLimit, type Result } from './events.ts';
+import { ClaudeUsage } from './usage.ts';
+
+/** The "model" of messages that the CLI makes up to report an error. */
+const SYNTHETIC = '<synthetic>';
+
+export class ClaudeCall extends BaseCall {
+  private readonly usage = new ClaudeUsage(this.meter, this.setting.work.resume?.totals ?? {});
+  private streamingId = '';
+  /** Messages that were sent and that the CLI has not yet echoed as taken up. */
+  private unread = 0;
+  private error: string | undefined;
+  private rateLimit: RateLimit | null = null;
+  private result: Result | null = null;
+
+  start(): void {
+    // The context window is otherwise stated only at the end. A summary makes no request to the provider.
+    this.post({
+      type: 'control_request',
+      request_id: 'window',
+      request: { subtype: 'get_context_usage', detail: 'summary' },
+    });
+    this.send(this.setting.work.brief);
+  }
+
+  override send(message: string): boolean {
+    if (this.finished) return false;
+    this.unread += 1;
+    this.post({ type: 'user', message: { role: 'user', content: message } });
+    return true;
+  }
+
+  line(text: string): void {
+    const event = readEvent(text, ClaudeEvent);
+    switch (event?.type) {
+      case 'system':
+        if (event.subtype === 'api_retry') {
+          this.host.say('retry', `${event.error} ${event.error_status ?? ''}`.trim());
+          break;
+        }
+        this.conversationId = event.session_id ?? this.conversationId;
+        this.meter.ranOn(event.model);
+        break;
+      case 'control_response':
+        this.meter.contextWindowIs(event.response.response.maxTokens);
+        break;
+      case 'stream_event':
+        if (event.parent_tool_use_id) break;
+        if (event.event.type === 'message_start') this.onRequest(event.event.message);
+        else this.usage.request({ id: this.streamingId, usage: event.event.usage });
+        break;
+      case 'assistant':
+        this.onAssistant(event);
+        break;
+      case 'user':
+        this.unread -= 1;
+        break;
+      case 'rate_limit_event':
+        this.rateLimit = event.rate_limit_info;
+        break;
+      case 'result':
+        this.onResult(event);
+        break;
+    }
+  }
+
+  conclude(end: ProcessEnd): CallOutcome {
+    const complaint = this.result ? this.complaintAbout(this.result) : complaintAtExit(end);
+    const conversationGone =
+      this.result?.startup_failure_reason === 'resume_target_not_found' ||
+      (!this.meter.started && saysConversationIsGone(complaint?.message ?? ''));
+    return this.outcome(complaint, { conversationGone, totals: this.usage.totals });
+  }
+
+  private onRequest(message: Message): void {
+    this.streamingId = message.id;
+    this.meter.ranOn(message.model);
+    if (message.usage?.input) this.meter.contextHolds(message.usage.input);
+    this.usage.request(message);
+  }
+
+  private onAssistant({ message, parent_tool_use_id: subagent, error }: Assistant): void {
+    if (!subagent) this.error = error;
+    if (message.model === SYNTHETIC) return;
+    if (subagent) this.usage.request(message);
+    else this.onRequest(message);
+    for (const block of message.content) {
+      if (block.type === 'tool_use' && block.name !== 'StructuredOutput') {
+        this.meter.tool(toolUse(block.name, ToolSubject.parse(block.input)));
+        continue;
+      }
+      const text = block.type === 'text' ? block.text : (JSON.stringify(block.input) ?? '');
+      this.narrate(text);
+      if (!subagent) this.answer.replace(text);
+    }
+  }
+
+  private onResult(result: Result): void {
+    this.result = result;
+    this.usage.result(result);
+    if (result.structured_output) this.answer.replace(JSON.stringify(result.structured_output));
+    else if (!result.is_error && result.result) this.answer.replace(result.result);
+    if (result.is_error || this.unread <= 0) {
+      this.host.settled();
+    }
+    // A message that came too late for this turn gets one of its own, and then the CLI exits.
+    this.finished = true;
+    this.host.endInput();
+  }
+
+  private complaintAbout(result: Result): Complaint | null {
+    // An answer that misses its schema is still an answer: whoever reads it says what is wrong and asks again.
+    if (result.subtype === 'error_max_structured_output_retries') return null;
+    return result.is_error || result.subtype.startsWith('error')
+      ? complaintOf(result, this.error, this.rateLimit)
+      : null;
+  }
+}

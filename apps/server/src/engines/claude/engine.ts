@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { Meter } from '../accounting/meter.ts';
+import { OWN_RETRIES } from '../base-call.ts';
+import type { Call, CallSetting, Engine } from '../engine.ts';
+import { answerSchemaOf, homeOf, isReader, launchOf, option } from '../launch.ts';
+import { ClaudeCall } from './call.ts';
+
+const STREAMS =
+  '-p --verbose --input-format stream-json --output-format stream-json --include-partial-messages --replay-user-messages';
+// Skipping permissions altogether is refused to root.
+const WRITER = '--permission-mode acceptEdits --allowedTools Bash';
+// No Bash, as the user's own settings may allow any command.
+const READER = '--permission-mode dontAsk --tools Read,Grep,Glob --setting-sources user --strict-mcp-config';
+
+const VENDOR_VARIABLE =
+  /^(ANTHROPIC_|CLAUDE_)|^(API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_(TELEMETRY|ERROR_REPORTING|AUTOUPDATER))$/;
+/** Set when the server was itself started from Claude Code. They would tie an agent to that session. */
+const SESSION_VARIABLE = /^CLAUDE_(CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|PROJECT_DIR|ENV_FILE)$/;
+
+function launch(setting: CallSetting): Call['launch'] {
+  const { agent, resume } = setting.work;
+  const schema = answerSchemaOf(setting);
+  const args = [
+    ...STREAMS.split(' '),
+    ...(isReader(setting) ? READER : WRITER).split(' '),
+    ...option('--model', agent.model),
+    ...option('--effort', agent.effort),
+    ...option('--resume', resume?.id),
+    ...option('--json-schema', schema && JSON.stringify(schema)),
+  ];
+  return launchOf(setting, args, {
+    // Work left in the background would be ended with the step, after the answer that relies on it.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+    DISABLE_AUTOUPDATER: '1',
+    ...setting.env,
+    CLAUDE_CODE_MAX_RETRIES: agent.env?.CLAUDE_CODE_MAX_RETRIES ?? String(OWN_RETRIES),
+  });
+}
+
+export const claude: Engine = {
+  executable: 'claude',
+  ownsVariable: (name) => VENDOR_VARIABLE.test(name) && !SESSION_VARIABLE.test(name),
+  statePaths: (env) =>
+    env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : [join(homeOf(env), '.claude'), join(homeOf(env), '.claude.json')],
+  open: async (setting, host) => new ClaudeCall(setting, host, await Meter.open(setting, host), launch(setting)),
+};

@@ -1,0 +1,33 @@
+import type { Complaint } from '../failures/classify.ts';
+import { classOfWording, type FailureClass } from '../failures/wording.ts';
+import type { TurnError } from './events.ts';
+
+const CLASSES = new Map<string, FailureClass>([
+  ['contextWindowExceeded', 'context_overflow'],
+  ['usageLimitExceeded', 'quota'],
+  ['apiKeySpendLimitExceeded', 'billing'],
+  ['projectSpendLimitExceeded', 'billing'],
+  ['organizationSpendLimitExceeded', 'billing'],
+  ['unauthorized', 'auth'],
+  ['modelNotFound', 'unknown_model'],
+  ['rateLimitExceeded', 'transient'],
+  ['flexUnavailable', 'transient'],
+  ['serverOverloaded', 'transient'],
+  ['policyCapacityUnavailable', 'transient'],
+  ['internalServerError', 'transient'],
+]);
+
+/** `resetAt` is when the account's exhausted limits renew, if Codex has said. */
+export function complaintOf(
+  { message, additionalDetails, codexErrorInfo: info }: TurnError,
+  resetAt?: number,
+): Complaint {
+  const text = additionalDetails ? `${message}: ${additionalDetails}` : message;
+  if (typeof info === 'object') return { message: text, status: Object.values(info)[0]?.httpStatusCode };
+  const stated = CLASSES.get(info ?? '');
+  if (stated !== 'quota') return { message: text, class: stated };
+  // Codex calls an empty purse a usage limit too.
+  return classOfWording(text) === 'billing'
+    ? { message: text, class: 'billing' }
+    : { message: text, class: 'quota', resetAt };
+}

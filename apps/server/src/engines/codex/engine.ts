@@ -1,0 +1,16 @@
+import { join } from 'node:path';
+import { Meter } from '../accounting/meter.ts';
+import type { Engine } from '../engine.ts';
+import { homeOf, launchOf } from '../launch.ts';
+import { CodexCall } from './call.ts';
+import { serverArguments } from './requests.ts';
+
+/** Driven through `codex app-server`: `codex exec` reports usage only at the end, and not at all after a failure. */
+export const codex: Engine = {
+  executable: 'codex',
+  // The exceptions are set when the server was itself started from Codex.
+  ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
+  statePaths: (env) => [env.CODEX_HOME ?? join(homeOf(env), '.codex')],
+  open: async (setting, host) =>
+    new CodexCall(setting, host, await Meter.open(setting, host), launchOf(setting, serverArguments(setting))),
+};

@@ -1,0 +1,124 @@
+import { BaseCall, OWN_RETRIES } from '../base-call.ts';
+import type { CallOutcome, ProcessEnd } from '../engine.ts';
+import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { classOfWording, saysConversationIsGone } from '../failures/wording.ts';
+import { readEvent } from '../stream/events.ts';
+import { toolUse } from '../stream/tools.ts';
+import { GeminiEvent, type Result } from './events.ts';
+import { SessionLog } from './session-log.ts';
+
+const CONTEXT_WINDOW = 1_048_576;
+const LOG_POLL_MS = 500;
+/** Text comes a few words at a time, and is passed on by the paragraph or at this length. */
+const PARAGRAPH_LIMIT = 2000;
+const EXIT_NO_LOGIN = 41;
+const FAILED_ATTEMPT = /^Attempt (\d+) failed/;
+const RETRY_DELAY = /^\s*retryDelayMs: (\d+)/;
+
+/** After a refusal, Gemini CLI exits with the HTTP status modulo 256. */
+const statusOf = (code: number | null): number | undefined =>
+  code !== null && code >= 400 - 256 ? code + 256 : undefined;
+
+export class GeminiCall extends BaseCall {
+  private log: SessionLog | undefined;
+  private poll: NodeJS.Timeout | undefined;
+  private paragraph = '';
+  private lastError = '';
+  private resetAt: number | undefined;
+  private abandoned: Complaint | null = null;
+  private result: Result | null = null;
+
+  start(): void {
+    const { agent, brief } = this.setting.work;
+    if (agent.effort)
+      this.host.say('notice', `Gemini CLI has no setting for effort, so "${agent.effort}" does not apply.`);
+    this.meter.contextWindowIs(agent.contextWindow ?? CONTEXT_WINDOW);
+    this.host.write(brief);
+    this.host.endInput();
+  }
+
+  line(text: string): void {
+    const event = readEvent(text, GeminiEvent);
+    if (event && event.type !== 'message') this.endParagraph();
+    switch (event?.type) {
+      case 'init':
+        this.conversationId = event.session_id || undefined;
+        this.meter.ranOn(event.model);
+        this.log = new SessionLog(this.setting, event.session_id, event.timestamp);
+        this.poll ??= setInterval(() => this.readLog(), LOG_POLL_MS).unref();
+        break;
+      case 'message':
+        this.answer.append(event.content);
+        this.paragraph += event.content;
+        if (this.paragraph.endsWith('\n\n') || this.paragraph.length > PARAGRAPH_LIMIT) this.endParagraph();
+        break;
+      case 'tool_use':
+        this.answer.replace('');
+        this.meter.tool(toolUse(event.tool_name, event.parameters));
+        break;
+      case 'tool_result':
+        this.readLog();
+        break;
+      case 'error':
+        if (event.severity === 'error') this.lastError = event.message;
+        this.host.say('notice', event.message);
+        break;
+      case 'result':
+        this.onResult(event);
+        break;
+    }
+  }
+
+  /** Retries show only here, and only a settings file of the user's could cap them. */
+  override errorLine(text: string): void {
+    const delay = RETRY_DELAY.exec(text)?.[1];
+    if (delay) this.resetAt = Date.now() + Number(delay);
+    const attempt = FAILED_ATTEMPT.exec(text)?.[1];
+    if (!attempt || this.finished) return;
+    const message = text.slice(0, 1000);
+    this.host.say('retry', message);
+    if (Number(attempt) <= OWN_RETRIES) return;
+    this.abandoned = { message, class: classOfWording(message) === 'quota' ? undefined : 'transient' };
+    this.meter.complete();
+    this.finish('now');
+  }
+
+  conclude(end: ProcessEnd): CallOutcome {
+    clearInterval(this.poll);
+    this.endParagraph();
+    this.readLog();
+    const conversationGone = this.conversationId === undefined && saysConversationIsGone(end.stderrTail);
+    return this.outcome(this.complaintAt(end), { conversationGone });
+  }
+
+  private complaintAt(end: ProcessEnd): Complaint | null {
+    if (this.result?.status === 'success') return null;
+    if (this.abandoned) return this.abandoned;
+    if (!this.result) return { ...complaintAtExit(end), ...(end.code === EXIT_NO_LOGIN && { class: 'auth' }) };
+    const message = this.result.error?.message ?? this.lastError;
+    if (!this.result.error && /empty response/i.test(message)) return null;
+    return { message, status: statusOf(end.code), resetAt: this.resetAt };
+  }
+
+  private onResult(result: Result): void {
+    this.readLog();
+    this.log = undefined;
+    this.result = result;
+    if (result.stats)
+      this.meter.restate(Object.entries(result.stats.models).map(([model, tokens]) => ({ model, tokens })));
+    this.finish();
+  }
+
+  private readLog(): void {
+    for (const { model, tokens } of this.log?.newReplies() ?? []) {
+      this.meter.ranOn(model);
+      this.meter.contextHolds(tokens.input + tokens.output);
+      this.meter.turn({ model, tokens });
+    }
+  }
+
+  private endParagraph(): void {
+    this.narrate(this.paragraph.trim());
+    this.paragraph = '';
+  }
+}

@@ -1,0 +1,63 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Meter } from '../accounting/meter.ts';
+import type { Call, CallSetting, Engine } from '../engine.ts';
+import { isReader, launchOf, option } from '../launch.ts';
+import { GeminiCall } from './call.ts';
+import { geminiHome } from './session-log.ts';
+
+// No approval mode is read-only: run headless, the model can leave plan mode by itself. A policy takes the tools away.
+const READ_ONLY_POLICY = `[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 999
+
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+`;
+
+async function readerArguments(scratch: string): Promise<string[]> {
+  const policy = join(scratch, 'read-only.toml');
+  await writeFile(policy, READ_ONLY_POLICY);
+  // `--admin-policy` outranks the user's own rules, but is ignored where the machine has an administrator's.
+  return [
+    '--admin-policy',
+    policy,
+    '--policy',
+    policy,
+    '--approval-mode',
+    'default',
+    '--allowed-mcp-server-names',
+    'none',
+    '--extensions',
+    'none',
+  ];
+}
+
+async function launch(setting: CallSetting): Promise<Call['launch']> {
+  const { agent, resume } = setting.work;
+  const reader = isReader(setting);
+  const args = [
+    ...['--output-format', 'stream-json', '--skip-trust'],
+    ...(reader ? await readerArguments(setting.scratch) : ['--approval-mode', 'yolo']),
+    ...option('--model', agent.model),
+    ...option('--resume', resume?.id),
+  ];
+  return launchOf(setting, args, {
+    // Otherwise it starts itself a second time, which doubles its memory and its time to start.
+    GEMINI_CLI_NO_RELAUNCH: 'true',
+    ...setting.env,
+    // Keeps the repository's settings, hooks and MCP servers out, also where the user trusts a folder above.
+    ...(reader && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }),
+  });
+}
+
+export const gemini: Engine = {
+  executable: 'gemini',
+  ownsVariable: (name) =>
+    /^(GEMINI_(?!CLI$|CLI_IDE_)|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GEMINI_|GENAI_|VERTEX_))/.test(name),
+  statePaths: (env) => [geminiHome(env)],
+  open: async (setting, host) => new GeminiCall(setting, host, await Meter.open(setting, host), await launch(setting)),
+};

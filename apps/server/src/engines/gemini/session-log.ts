@@ -1,0 +1,73 @@
+import { closeSync, constants, openSync, readdirSync, readFileSync, readSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { CallSetting } from '../engine.ts';
+import { homeOf } from '../launch.ts';
+import { readEvent } from '../stream/events.ts';
+import { LoggedReply } from './events.ts';
+
+const Projects = z.object({ projects: z.record(z.string(), z.string()) });
+const CHUNK_BYTES = 1024 * 1024;
+const NEWLINE = 0x0a;
+
+export const geminiHome = (env: Record<string, string>): string => join(env.GEMINI_CLI_HOME ?? homeOf(env), '.gemini');
+
+/**
+ * Follows the file in which Gemini CLI records a conversation. Its output gives usage only at the very end, so this is
+ * what lets a budget stop a call, and what a stopped call is charged by.
+ */
+export class SessionLog {
+  private readonly offsets = new Map<string, number>();
+  private readonly seen = new Set<string>();
+
+  constructor(
+    private readonly setting: CallSetting,
+    private readonly sessionId: string,
+    /** An ISO time. Replies before it belong to the calls that this one resumes. */
+    private readonly since: string,
+  ) {}
+
+  newReplies(): LoggedReply[] {
+    const replies: LoggedReply[] = [];
+    try {
+      for (const line of this.newLines()) {
+        // A reply is written again each time one of its tool calls moves on.
+        const reply = line.includes('"tokens"') ? readEvent(line, LoggedReply) : null;
+        if (!reply || reply.timestamp < this.since || this.seen.has(reply.id)) continue;
+        this.seen.add(reply.id);
+        replies.push(reply);
+      }
+    } catch {
+      // The log is not there yet, or this release keeps it elsewhere. The final statistics do not depend on it.
+    }
+    return replies;
+  }
+
+  private files(): string[] {
+    const home = geminiHome(this.setting.env);
+    const { projects } = Projects.parse(JSON.parse(readFileSync(join(home, 'projects.json'), 'utf8')));
+    const chats = join(home, 'tmp', projects[realpathSync(this.setting.worktree)] ?? '', 'chats');
+    return readdirSync(chats)
+      .filter((name) => name.endsWith(`-${this.sessionId.slice(0, 8)}.jsonl`))
+      .map((name) => join(chats, name));
+  }
+
+  private *newLines(): Generator<string> {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    for (const file of this.offsets.size > 0 ? [...this.offsets.keys()] : this.files()) {
+      const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+      try {
+        for (let size = CHUNK_BYTES; size === CHUNK_BYTES; ) {
+          const offset = this.offsets.get(file) ?? 0;
+          size = readSync(descriptor, chunk, 0, CHUNK_BYTES, offset);
+          const whole = chunk.subarray(0, size).lastIndexOf(NEWLINE) + 1;
+          // A line longer than the chunk is passed over; a shorter one that is half written is left for next time.
+          this.offsets.set(file, offset + (whole === 0 && size === CHUNK_BYTES ? size : whole));
+          yield* chunk.toString('utf8', 0, whole).split('\n');
+        }
+      } finally {
+        closeSync(descriptor);
+      }
+    }
+  }
+}

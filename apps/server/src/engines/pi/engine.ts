@@ -1,0 +1,44 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Meter } from '../accounting/meter.ts';
+import type { Call, CallSetting, Engine } from '../engine.ts';
+import { homeOf, isReader, launchOf, option } from '../launch.ts';
+import { PiCall } from './call.ts';
+import { RETRY_EXTENSION } from './retry-extension.ts';
+
+const READER = [
+  ...['--tools', 'read,grep,find,ls', '--offline'],
+  ...['--no-extensions', '--no-skills', '--no-prompt-templates', '--no-context-files'],
+  // Only these two flags keep the repository's own system prompts out.
+  ...['--system-prompt', 'You are an expert software engineer. You can read and search the files of one repository.'],
+  ...['--append-system-prompt', 'You cannot change files or run commands.'],
+];
+
+const PROVIDERS =
+  'ANTHROPIC OPENAI AZURE_OPENAI GEMINI DEEPSEEK GROQ CEREBRAS XAI FIREWORKS OPENROUTER AI_GATEWAY ZAI MISTRAL MINIMAX MOONSHOT OPENCODE KIMI';
+const VENDOR_VARIABLE = new RegExp(
+  `^(PI_|AZURE_OPENAI_|ANTHROPIC_OAUTH_TOKEN$|(${PROVIDERS.replaceAll(' ', '|')})_API_KEY$)`,
+);
+
+async function launch(setting: CallSetting): Promise<Call['launch']> {
+  const { agent, resume } = setting.work;
+  const extension = join(setting.scratch, 'retries.js');
+  await writeFile(extension, RETRY_EXTENSION);
+  return launchOf(setting, [
+    ...['--mode', 'rpc', '--extension', extension],
+    ...(isReader(setting) ? READER : []),
+    ...option('--model', agent.model),
+    ...option('--thinking', agent.effort),
+    ...option('--session', resume?.id),
+  ]);
+}
+
+export const pi: Engine = {
+  executable: 'pi',
+  ownsVariable: (name) => VENDOR_VARIABLE.test(name),
+  statePaths: (env) => [
+    env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi'),
+    ...(env.PI_CODING_AGENT_SESSION_DIR ? [env.PI_CODING_AGENT_SESSION_DIR] : []),
+  ],
+  open: async (setting, host) => new PiCall(setting, host, await Meter.open(setting, host), await launch(setting)),
+};
