@@ -1,4 +1,5 @@
 import { type TRPC_ERROR_CODE_KEY, TRPCError } from '@trpc/server';
+import type { Logger } from 'pino';
 import { Refusal, type RefusalKind } from '../core/model/refusal.ts';
 
 const CODES: Record<RefusalKind, TRPC_ERROR_CODE_KEY> = {
@@ -20,4 +21,6 @@ export function toApiError(thrown: unknown): TRPCError {
   return new TRPCError({ code: 'INTERNAL_SERVER_ERROR', message: `The server failed: ${words}`, cause });
 }
 
-export const isOurFault = (error: TRPCError): boolean => error.code === 'INTERNAL_SERVER_ERROR';
+export function logIfOurFault(log: Logger, error: TRPCError, path: string | undefined): void {
+  if (error.code === 'INTERNAL_SERVER_ERROR') log.error({ err: error.cause ?? error, path }, 'a request failed');
+}

@@ -49,12 +49,12 @@ export function guarded<Input extends z.ZodType>(
 ): Builder<Input, TRPCUnsetMarker, TRPCUnsetMarker> {
   const builder = trpc.procedure
     .meta(meta)
-    .use(async ({ next }) => {
+    .use(async ({ next, getRawInput }) => {
       const result = await next();
       if (result.ok) return result;
       const { code, cause } = result.error;
       if (code !== 'BAD_REQUEST' || !(cause instanceof z.ZodError)) throw toApiError(result.error);
-      throw new TRPCError({ code, message: explainIssues(cause, input) });
+      throw new TRPCError({ code, message: explainIssues(cause, input, await getRawInput()) });
     })
     .use(({ ctx, next }) => {
       requireRole(ctx.caller, meta.role);

@@ -1,0 +1,43 @@
+import type { Diagnosis, SettingsView } from '@countersign/shared';
+import { launchDemo } from '../demo/launch.ts';
+import { diagnose } from '../diagnosis/diagnose.ts';
+import type { Home } from '../home.ts';
+import { describeSettings } from '../settings/describe.ts';
+import type { Host } from './context.ts';
+
+export class LocalHost implements Host {
+  #diagnosis: Promise<Diagnosis[]> | undefined;
+  #demo: ReturnType<typeof launchDemo> | undefined;
+
+  constructor(
+    private readonly home: Home,
+    private readonly env: NodeJS.ProcessEnv,
+    readonly shutDown: Host['shutDown'],
+  ) {}
+
+  settings(repo: string | null): Promise<SettingsView> {
+    return describeSettings(this.home, this.env, repo);
+  }
+
+  /** It starts every agent CLI, so callers share the one that is under way. */
+  diagnose(): Promise<Diagnosis[]> {
+    this.#diagnosis ??= diagnose(this.home, this.env).finally(() => {
+      this.#diagnosis = undefined;
+    });
+    return this.#diagnosis;
+  }
+
+  async startDemo(): Promise<string> {
+    this.#demo ??= launchDemo(this.env).catch((error: unknown) => {
+      this.#demo = undefined;
+      throw error;
+    });
+    return (await this.#demo).signInUrl;
+  }
+
+  async stopDemo(): Promise<void> {
+    // A demo that failed to start has told its caller so, and left nothing to stop.
+    const demo = await this.#demo?.catch(() => undefined);
+    await demo?.stop();
+  }
+}

@@ -1,0 +1,83 @@
+import { MAX_REQUEST_BYTES } from '@countersign/shared';
+import compress from '@fastify/compress';
+import cookie from '@fastify/cookie';
+import websocket from '@fastify/websocket';
+import fastify, { type FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import { type Site, siteCheck } from '../../access/site.ts';
+import type { Services } from '../context.ts';
+import { serveDashboard } from './dashboard.ts';
+import { failureHandler, noSuchRoute } from './failures.ts';
+import { Gate } from './gate.ts';
+import { SECURITY_HEADERS } from './headers.ts';
+import { acceptJson } from './json-body.ts';
+import { serveMetrics } from './metrics.ts';
+import { serveRest } from './rest.ts';
+import { serveSession } from './session.ts';
+import { serveTrpc } from './trpc.ts';
+
+interface AppOptions {
+  services: Services;
+  site: Site;
+  /** The folder of the built dashboard. */
+  dashboard: string;
+  log: Logger;
+}
+
+/** Below this, a reply is sent sooner than it is compressed. */
+const COMPRESS_FROM_BYTES = 16 << 10;
+
+/** Everything that the one port serves. */
+export async function buildApp({ services, site, dashboard, log }: AppOptions): Promise<FastifyInstance> {
+  const onFailure = failureHandler(log);
+  const app = fastify({
+    bodyLimit: MAX_REQUEST_BYTES,
+    requestTimeout: 60_000,
+    // A tRPC batch names all its procedures in one path segment.
+    routerOptions: { maxParamLength: 5000, ignoreTrailingSlash: true },
+    frameworkErrors: onFailure,
+  });
+  app.setErrorHandler(onFailure);
+  // First, so that its hooks close the socket of an upgrade that ours refuse.
+  await app.register(websocket, { options: { maxPayload: MAX_REQUEST_BYTES } });
+  guardSite(app, site);
+  if (log.isLevelEnabled('debug')) logRequests(app, log);
+  await app.register(cookie, { hook: false });
+  await app.register(compress, {
+    encodings: ['gzip'],
+    threshold: COMPRESS_FROM_BYTES,
+    zlibOptions: { level: 3 },
+    globalDecompression: false,
+  });
+  acceptJson(app);
+
+  const gate = new Gate(app, services.keyring, log);
+  app.get('/healthz', () => ({ status: 'ok' }));
+  serveSession(app, gate, services.keyring);
+  await serveDashboard(app, dashboard);
+  await app.register(async (guarded) => {
+    gate.guard(guarded);
+    serveRest(guarded, services);
+    serveMetrics(guarded, services.plane);
+    guarded.all('/api/*', noSuchRoute);
+    await guarded.register(async (scope) => serveTrpc(scope, services, log));
+  });
+  return app;
+}
+
+function guardSite(app: FastifyInstance, site: Site): void {
+  const check = siteCheck(site);
+  app.addHook('onRequest', ({ headers, socket }, reply, done) => {
+    reply.headers(SECURITY_HEADERS);
+    check({ host: headers.host, origin: headers.origin, localAddress: socket.localAddress });
+    done();
+  });
+}
+
+/** Headers, queries and bodies stay out of the log: any of them may hold a secret. */
+function logRequests(app: FastifyInstance, log: Logger): void {
+  app.addHook('onResponse', ({ method, url }, { statusCode, elapsedTime }, done) => {
+    log.debug({ method, path: url.split('?')[0], status: statusCode, ms: Math.round(elapsedTime) }, 'request');
+    done();
+  });
+}

@@ -1,0 +1,66 @@
+import { Readable } from 'node:stream';
+import { callTRPCProcedure } from '@trpc/server';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { AUDIT_FORMATS } from '../../access/audit-export.ts';
+import { schemaAt } from '../../settings/schema-walk.ts';
+import { listProcedures } from '../catalogue.ts';
+import type { Services } from '../context.ts';
+import { appRouter } from '../router.ts';
+import { parseInput } from './parse.ts';
+
+const PREFIX = '/api/v1';
+
+const ExportQuery = z.strictObject({ format: z.enum(['json', 'csv']).default('json') });
+
+/**
+ * Serves each procedure that has a route. trpc-to-openapi describes them, but its handler is not used: it rewrites
+ * shared schemas to coerce, which reads "false" as true, refuses an empty body, and hides why input was refused.
+ */
+export function serveRest(app: FastifyInstance, services: Services): void {
+  for (const { path, type, meta, input } of listProcedures()) {
+    if (!meta.openapi) continue;
+    app.route({
+      method: meta.openapi.method,
+      url: PREFIX + meta.openapi.path.replace(/\{(\w+)\}/g, ':$1'),
+      handler: (request) =>
+        callTRPCProcedure({
+          router: appRouter,
+          path,
+          type,
+          ctx: { ...services, caller: request.caller },
+          getRawInput: async () => inputOf(request, input),
+          signal: undefined,
+          batchIndex: 0,
+        }),
+    });
+  }
+
+  // Loaded at the first request, to keep it off the server's start.
+  app.get(`${PREFIX}/openapi.json`, async () => (await import('./openapi.ts')).OPENAPI_DOCUMENT);
+
+  app.get(`${PREFIX}/audit/export`, (request, reply) => {
+    const { format } = parseInput(ExportQuery, request.query);
+    const { contentType, write } = AUDIT_FORMATS[format];
+    reply.type(contentType).header('content-disposition', `attachment; filename="countersign-audit.${format}"`);
+    return Readable.from(write(services.audit.entries()));
+  });
+}
+
+function inputOf({ method, query, body, params }: FastifyRequest, schema: z.ZodType): object {
+  const fields = method === 'POST' ? body : typedQuery(query as Record<string, unknown>, schema);
+  return { ...(fields as object | undefined), ...(params as object) };
+}
+
+/** A query holds only text. Where a field wants a number or a boolean it gets one; an empty value is none. */
+function typedQuery(query: Record<string, unknown>, schema: z.ZodType): object {
+  const given = Object.entries(query).filter(([, value]) => value !== '');
+  return Object.fromEntries(
+    given.map(([key, value]) => {
+      const field = schemaAt(schema, [key]);
+      if (field instanceof z.ZodNumber && /^-?\d+$/.test(String(value))) return [key, Number(value)];
+      if (field instanceof z.ZodBoolean && (value === 'true' || value === 'false')) return [key, value === 'true'];
+      return [key, value];
+    }),
+  );
+}

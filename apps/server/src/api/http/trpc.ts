@@ -1,0 +1,55 @@
+import type { TRPCError } from '@trpc/server';
+import { fastifyTRPCPlugin } from '@trpc/server/adapters/fastify';
+import { getWSConnectionHandler } from '@trpc/server/adapters/ws';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Logger } from 'pino';
+import type { WebSocket, WebSocketServer } from 'ws';
+import type { Credential } from '../../access/keyring.ts';
+import { Refusal } from '../../core/model/refusal.ts';
+import type { Context, Services } from '../context.ts';
+import { logIfOurFault } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { Connection } from '../live/connection.ts';
+import { appRouter } from '../router.ts';
+
+/** Frequent enough for a proxy's usual idle timeout, and patient enough for a phone's network. */
+const KEEP_ALIVE = { enabled: true, pingMs: 25_000, pongWaitMs: 20_000 };
+
+/** Serves the router at /trpc, over HTTP and over the websocket. */
+export async function serveTrpc(app: FastifyInstance, services: Services, log: Logger): Promise<void> {
+  const options = {
+    router: appRouter,
+    maxBatchSize: LIMITS.callsPerBatch,
+    onError: ({ error, path }: { error: TRPCError; path: string | undefined }) => logIfOurFault(log, error, path),
+  };
+  const createContext = ({ req }: { req: FastifyRequest }): Context => ({ ...services, caller: req.caller });
+  await app.register(fastifyTRPCPlugin, { prefix: '/trpc', trpcOptions: { ...options, createContext } });
+
+  const sockets = new Map<WebSocket, Credential>();
+  const dropWithdrawn = (): void => {
+    for (const [socket, credential] of sockets) if (!services.keyring.identify(credential)) socket.terminate();
+  };
+  services.keyring.on('withdrawn', dropWithdrawn);
+
+  const preHandler = async (): Promise<void> => refuseWhenFull(app.websocketServer);
+  app.get('/trpc', { websocket: true, preHandler }, (socket, { raw, caller, credential }) => {
+    const connection = new Connection(socket);
+    sockets.set(socket, credential);
+    socket.on('close', () => sockets.delete(socket));
+    socket.on('message', () => connection.dropIfBehind());
+    getWSConnectionHandler({
+      ...options,
+      wss: app.websocketServer,
+      keepAlive: KEEP_ALIVE,
+      createContext: (): Context => ({ ...services, caller, connection }),
+    })(socket, raw);
+  });
+}
+
+function refuseWhenFull({ clients }: WebSocketServer): void {
+  if (clients.size < LIMITS.sockets) return;
+  throw new Refusal(
+    'too_many',
+    `The server already has ${LIMITS.sockets} sockets open. Close some dashboards or clients.`,
+  );
+}

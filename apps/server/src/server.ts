@@ -1,0 +1,115 @@
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import type { Logger } from 'pino';
+import { adminToken } from './access/admin-token.ts';
+import { LocalHost } from './api/host.ts';
+import { buildApp } from './api/http/app.ts';
+import { listen, stopListening } from './api/http/listen.ts';
+import { makeServices } from './api/services.ts';
+import type { Home } from './home.ts';
+import { installation } from './installation.ts';
+import { openLog } from './log.ts';
+import type { ControlPlane } from './runtime/control-plane.ts';
+import { openControlPlane } from './runtime/open.ts';
+import { loadConfig } from './settings/load.ts';
+import { openDatabase } from './store/database.ts';
+
+export interface ServerOptions {
+  home: Home;
+  env: NodeJS.ProcessEnv;
+  /** In place of `server.host`. */
+  host?: string;
+  /** In place of `server.port`. */
+  port?: number;
+}
+
+interface Closing {
+  endSteps: boolean;
+}
+
+export interface Server {
+  url: string;
+  signInUrl: string;
+  plane: ControlPlane;
+  /** Resolves once the server has let go of everything, whoever asked it to. */
+  closed: Promise<void>;
+  close(options: Closing): Promise<void>;
+}
+
+const SHORT_TOKEN = 16;
+
+/** Undoes a start in reverse order, from wherever it got to. One failing step does not keep the rest from running. */
+class Teardown {
+  readonly #steps: ((closing: Closing) => unknown)[] = [];
+  #finish = (): void => {};
+  #started = false;
+  readonly finished = new Promise<void>((resolve) => {
+    this.#finish = resolve;
+  });
+
+  constructor(private readonly log: Logger) {}
+
+  add(step: (closing: Closing) => unknown): void {
+    this.#steps.unshift(step);
+  }
+
+  readonly run = async (closing: Closing): Promise<void> => {
+    if (this.#started) return this.finished;
+    this.#started = true;
+    for (const step of this.#steps) {
+      try {
+        await step(closing);
+      } catch (error) {
+        this.log.error({ err: error }, 'the server did not close cleanly');
+      }
+    }
+    this.#finish();
+  };
+}
+
+/** Opens the home, picks up its runs and listens. If it cannot, it leaves nothing open. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const log = openLog(options.env);
+  const teardown = new Teardown(log);
+  try {
+    return await assemble(options, log, teardown);
+  } catch (error) {
+    await teardown.run({ endSteps: false });
+    throw error;
+  }
+}
+
+async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, teardown: Teardown): Promise<Server> {
+  const { server: settings } = (await loadConfig(home, env)).machine;
+  const site = { host: flags.host ?? settings.host, publicUrl: settings.publicUrl };
+
+  const database = openDatabase(home);
+  teardown.add(() => database.close());
+  // Only the holder of the lock may touch the note. One that is here now was left by a crash.
+  rmSync(home.serverNote, { force: true });
+  teardown.add(() => rmSync(home.serverNote, { force: true }));
+  const token = adminToken(home, env);
+  if (token.length < SHORT_TOKEN) log.warn(`the admin token can be guessed: use ${SHORT_TOKEN} characters or more`);
+
+  const plane = await openControlPlane({ home, env, database, log });
+  teardown.add((closing) => plane.close(closing));
+  const host = new LocalHost(home, env, (closing) => void setImmediate(teardown.run, closing));
+  teardown.add(() => host.stopDemo());
+  const services = makeServices({ plane, host, database, adminToken: token });
+  teardown.add(() => services.hub.close());
+
+  const app = await buildApp({ services, site, dashboard: installation.dashboard, log });
+  teardown.add(() => stopListening(app));
+  const url = await listen(app, site.host, flags.port ?? settings.port);
+  writeNote(home, url);
+  log.info({ url, home: home.root }, 'listening');
+
+  const signInUrl = `${(site.publicUrl ?? url).replace(/\/+$/, '')}/#token=${encodeURIComponent(token)}`;
+  return { url, signInUrl, plane, closed: teardown.finished, close: teardown.run };
+}
+
+/** Renamed into place, because clients watch for the file and read it at once. */
+function writeNote(home: Home, url: string): void {
+  const draft = `${home.serverNote}.new`;
+  writeFileSync(draft, `${JSON.stringify({ url, pid: process.pid })}\n`);
+  renameSync(draft, home.serverNote);
+}
