@@ -15,6 +15,7 @@ import type {
   SubmitRequest,
   TranscriptPage,
 } from '@countersign/shared';
+import type { EventQuery } from '../store/event-log.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
 export interface Notice {
@@ -23,14 +24,7 @@ export interface Notice {
   runs: RunSummary[];
 }
 
-export interface EventQuery {
-  runId?: string;
-  types?: StoredEvent['type'][];
-  afterSeq?: number;
-  beforeSeq?: number;
-  limit: number;
-  newestFirst?: boolean;
-}
+export type { EventQuery };
 
 /**
  * Everything that the API can ask of the engine. A run is named by its id or a unique prefix; `by` is the caller's

@@ -84,6 +84,7 @@ export const Revision = z.object({
   by: z.string(),
   message: z.string(),
   comments: z.array(LineComment),
+  question: z.string().nullable().describe("The agent's question, if this answers one."),
   head: z.string(),
   at: Time,
 });

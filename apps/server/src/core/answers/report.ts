@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import type { Reply } from '../model/events.ts';
+import { clipped } from '../model/phrases.ts';
+import { scanObjects } from './scan.ts';
+
+const Text = z.string().transform((text) => clipped(text.trim(), 8000));
+const Aside = Text.nullish().catch(null);
+const ReplyAnswer = z.object({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: Aside });
+const REPORT_KEYS = ['status', 'summary', 'question', 'concerns', 'replies'];
+
+const ReportAnswer = z.object({
+  status: z.enum(['done', 'blocked']).catch('done'),
+  summary: Aside,
+  question: Aside,
+  concerns: z.preprocess((value) => [value].flat(), z.array(Aside)),
+  replies: z.array(ReplyAnswer.nullable().catch(null)).catch([]),
+});
+
+export interface Report {
+  summary: string;
+  /** Set when the writer is blocked. */
+  question: string | null;
+  concerns: string[];
+  replies: Reply[];
+}
+
+/** A writer's report is optional, so any answer reads as one. */
+export function readReport(text: string): Report {
+  const found = scanObjects(text).findLast(({ value }) => REPORT_KEYS.some((key) => key in value));
+  const report = ReportAnswer.parse({ concerns: [], ...found?.value });
+  const summary = report.summary || clipped(text.trim(), 8000);
+  return {
+    summary,
+    question: report.status === 'blocked' ? report.question || summary : null,
+    concerns: report.concerns.flatMap((concern) => concern || []).slice(0, 20),
+    replies: report.replies.flatMap((reply) => (reply ? [{ ...reply, note: reply.note || null }] : [])),
+  };
+}

@@ -1,0 +1,52 @@
+import type { RunRecord } from '../model/run.ts';
+import type { AgentStep } from '../model/steps.ts';
+import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
+import type { Brief, Evidence } from './evidence.ts';
+import { bullets, fenced, paragraphs, section } from './markdown.ts';
+import {
+  checkResults,
+  DATA_WARNING,
+  houseRules,
+  laterInstructions,
+  repairNotice,
+  roundHistory,
+  taskSections,
+} from './sections.ts';
+
+/** Blind: it names no agent, and holds nothing that the writer said about its own work. */
+export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
+  const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
+  const text = paragraphs(
+    '# Adjudicate: may this go on?',
+    `The ${order.lens} review of the work below has used up its rounds and still objects. You decide whether ${order.subject} may go on as it is. There will be no further rework.`,
+    DATA_WARNING,
+    taskSections(run),
+    laterInstructions(
+      run.revisions,
+      run.steers.filter(({ status }) => status === 'delivered'),
+    ),
+    houseRules(run, evidence),
+    checkResults(run),
+    section('The change, from the base', diff?.text),
+    roundHistory(run, true),
+    section(
+      'How to decide',
+      bullets([
+        'Check each open objection against the code yourself. You may only read, and your turns are few.',
+        'Clear it if it does what was asked and what remains is taste, mistaken, or beyond the task.',
+        'Reject it if a criterion is unmet or a real defect stands. Effort already spent is no reason to clear.',
+      ]),
+    ),
+    repairNotice(order.repair),
+    section(
+      'Your answer',
+      'End your answer with exactly one JSON object in this form, and write nothing after it.',
+      fenced(`{
+  "reasons": "your ruling on each open objection, with the evidence",
+  "head": "${order.subject}",
+  "verdict": "cleared" or "rejected"
+}`),
+    ),
+  );
+  return { text, truncated: diff?.truncated ?? false };
+}

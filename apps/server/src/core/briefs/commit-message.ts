@@ -1,0 +1,32 @@
+import { clipped, oneLine } from '../model/phrases.ts';
+import type { Assignment, RunRecord } from '../model/run.ts';
+import { isWriterStep, type Step } from '../model/steps.ts';
+
+const CONVENTIONAL = /^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]+\))?!?: \S/;
+
+const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task'>, string> = {
+  checks: 'fix: make the checks pass',
+  hook: 'fix: satisfy the commit hook',
+  review: 'fix: address the review findings',
+  revision: "fix: make the operator's changes",
+};
+
+function subjectFor(title: string): string {
+  if (CONVENTIONAL.test(title)) return title;
+  const words = title.replace(/\.$/, '').replace(/^\p{Lu}(?=\p{Ll})/u, (first) => first.toLowerCase());
+  return /^fix\b/.test(words) ? `fix: ${words.replace(/^fix\s+(?=\S)/, '')}` : `feat: ${words}`;
+}
+
+export function commitMessage(run: RunRecord, step: Step): string {
+  const cause = run.assignment?.cause ?? 'task';
+  // Until something is on the branch, whatever lands is the task itself.
+  const subject = cause === 'task' || !run.differsFromBase ? subjectFor(oneLine(run.title)) : FOLLOW_UPS[cause];
+  const writer = isWriterStep(step) ? step : run.steps.findLast(isWriterStep);
+  const credit = writer
+    ? [
+        `Countersign-Agent: ${writer.order.agent}`,
+        `Countersign-Model: ${oneLine(writer.order.model ?? `${writer.order.engine} default`)}`,
+      ]
+    : [];
+  return `${clipped(subject, 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
+}

@@ -1,0 +1,131 @@
+import type { Lens } from '@countersign/shared';
+import type { Expectations } from '../answers/review.ts';
+import { expectationsOf, sittingOf } from '../duties/reviewing.ts';
+import type { RunRecord } from '../model/run.ts';
+import type { AgentStep } from '../model/steps.ts';
+import { earlierFindings } from '../policy/rounds.ts';
+import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
+import type { Brief, Evidence } from './evidence.ts';
+import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import {
+  checkResults,
+  DATA_WARNING,
+  findingText,
+  houseRules,
+  laterInstructions,
+  repairNotice,
+  taskSections,
+} from './sections.ts';
+
+const AS_ASKED = [
+  'Criteria, or parts of the task, that are unmet or only appear to be met.',
+  'Edits beyond the task: unasked features, refactors and dependencies.',
+];
+const WELL_MADE = [
+  'Defects: wrong results, unhandled errors, edge cases, races, broken callers.',
+  'Code that breaks the house rules, or that the next maintainer could not follow.',
+];
+const ALWAYS = [
+  'Tests that are weakened, skipped or deleted, or that would pass without the change.',
+  'Secrets, injection and other unsafe handling of input.',
+  'Migrations that lose data or cannot run on a live system.',
+];
+
+const FOCUS: Record<Lens, { question: string; faults: string[] }> = {
+  spec: {
+    question: 'Is this what was asked, no more and no less?',
+    faults: [...AS_ASKED, 'Defects that keep it from doing what was asked.', ...ALWAYS],
+  },
+  quality: { question: 'Is this correct, safe and well made?', faults: [...WELL_MADE, ...AS_ASKED, ...ALWAYS] },
+  diff: {
+    question: 'Is this what was asked, and is it correct, safe and well made?',
+    faults: [...AS_ASKED, ...WELL_MADE, ...ALWAYS],
+  },
+  task: {
+    question: 'Is this one part of the work done as described, and done well? Later parts are not due yet.',
+    faults: [...AS_ASKED, ...WELL_MADE, ...ALWAYS],
+  },
+  plan: {
+    question: 'Would following this plan deliver what was asked?',
+    faults: [
+      'Criteria, or parts of the task, that nothing in the plan delivers.',
+      'Work beyond the task.',
+      'Parts that are vague, too large to review, in the wrong order, or at odds with the code as it is.',
+      'Unsafe migrations, and behaviour that no test would cover.',
+    ],
+  },
+};
+
+function method(lens: Lens, { blockingSeverities }: Expectations): Part {
+  return section(
+    'How to review',
+    'Read the surrounding code as well. You may only read: change no file and make no commit. Look for:',
+    bullets(FOCUS[lens].faults),
+    'Give evidence for each finding: the file and line, and the input or situation that goes wrong. Raise what you can show, and everything you can show in this one pass.',
+    `A finding is \`critical\` if it breaks the task, loses data or opens a hole; \`important\` if it should be mended before merging; otherwise a \`suggestion\`. In this run these block: ${blockingSeverities.join(', ')}.`,
+    'If the change exceeds a size limit that the task or the house rules set, say so in a finding of its own whose whole text is `loc_cap: measured=N limit=M`, with the two numbers and no other word. That is advice, and does not block.',
+  );
+}
+
+function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations): Part {
+  return section(
+    'Your answer',
+    'End your answer with exactly one JSON object in this form, and write nothing after it.',
+    fenced(`{
+  "summary": "your judgement, in a sentence or two",
+  "criteria": [{ "id": "a criterion's id", "status": "met" or "partial" or "not_met", "note": "the evidence" }],
+  "findings": [{ "severity": "critical" or "important" or "suggestion", "text": "what is wrong",
+                 "file": "path", "line": 12, "criterion": "its id, if one applies", "remedy": "what would mend it" }],
+  "resolved": ["ids of earlier findings that no longer stand"],
+  "confidence": "high" or "medium" or "low",
+  "verdict": "approve" or "changes_required"
+}`),
+    bullets([
+      ...(mustCoverCriteria && criteria.length > 0 ? [`Report on every criterion: ${criteria.join(', ')}.`] : []),
+      ...(blockers.length > 0
+        ? [`You can approve only if each of these is under "resolved": ${blockers.join(', ')}.`]
+        : []),
+      '"findings" is for new findings. An earlier one that still stands stays open by itself.',
+      'Approve only if no criterion is unmet and nothing blocks.',
+    ]),
+  );
+}
+
+export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
+  const sitting = sittingOf(order);
+  const expected = expectationsOf(run, sitting);
+  const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
+  const since = evidence.since && presentDiff(evidence.since, DIFF_LIMIT_BYTES / 2);
+  const earlier = earlierFindings(run, sitting).map((finding) => findingText(run, finding));
+  const text = paragraphs(
+    `# Review: ${FOCUS[sitting.lens].question}`,
+    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${sitting.round} of the ${sitting.lens} review. The worktree is at commit ${sitting.head}.`,
+    DATA_WARNING,
+    taskSections(run),
+    laterInstructions(
+      run.revisions,
+      run.steers.filter(({ status }) => status === 'delivered'),
+    ),
+    houseRules(run, evidence),
+    checkResults(run),
+    section("The writer's concerns", run.concerns.length > 0 && fenced(bullets(run.concerns))),
+    section(
+      'Earlier findings',
+      earlier.length > 0 &&
+        paragraphs(
+          "Check each open one against the code. The writer's word is a claim, not evidence.",
+          fenced(bullets(earlier)),
+        ),
+    ),
+    section(
+      'Look closely at',
+      evidence.diff && bullets(suspiciousChanges(evidence.diff, evidence.isTestFile, run.settings.verify)),
+    ),
+    section('The change, from the base', diff?.text ?? 'No file differs.'),
+    section('What changed since this review last looked', since?.text),
+    method(sitting.lens, expected),
+    repairNotice(order.repair),
+    answerForm(expected),
+  );
+  return { text, truncated: diff?.truncated ?? false };
+}

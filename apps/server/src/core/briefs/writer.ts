@@ -1,0 +1,143 @@
+import { isUnsettled } from '../model/evolve-review.ts';
+import type { Assignment, RunRecord } from '../model/run.ts';
+import type { AgentStep } from '../model/steps.ts';
+import { checksAtHead, firstFailure } from '../policy/checks.ts';
+import { reviewsOf } from '../policy/rounds.ts';
+import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
+import type { Brief, Evidence } from './evidence.ts';
+import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import {
+  checkResults,
+  findingText,
+  laterInstructions,
+  reviewText,
+  revisionText,
+  roundHistory,
+  taskSections,
+} from './sections.ts';
+
+const HEADINGS: Record<Assignment['cause'], string> = {
+  task: 'Implement a task',
+  checks: 'Make the checks pass',
+  hook: 'Satisfy the commit hook',
+  review: 'Answer a review',
+  revision: "Make the operator's changes",
+};
+
+const OPENING =
+  'You are working unattended in a git worktree of your own. When you finish, your changes are committed, checked, and reviewed by another agent who sees the diff and not your reasoning.';
+
+const MEND_THE_CAUSE = 'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass.';
+
+function openFindings(run: RunRecord): Part {
+  const findings = run.findings.filter(isUnsettled).map((finding) => findingText(run, finding));
+  const advice =
+    'Deal with every blocking finding, and the others where that is cheap. If one is mistaken, leave the code alone and dispute it with evidence. Reply to each in your report; only a reviewer can close one.';
+  return findings.length > 0 && paragraphs('Open findings:', bullets(findings), advice);
+}
+
+function request(run: RunRecord, { cause }: Assignment): Part {
+  const [round, revision, failure] = [run.rounds.at(-1), run.revisions.at(-1), firstFailure(checksAtHead(run))];
+  switch (cause) {
+    case 'task':
+      return null;
+    case 'checks':
+      return paragraphs(
+        failure ? `The check \`${failure.command}\` fails. The end of its output:` : 'A check failed.',
+        failure && fenced(failure.output),
+        MEND_THE_CAUSE,
+      );
+    case 'hook':
+      return paragraphs(
+        "The repository's commit hook refused your changes, which are still in the worktree. It said:",
+        fenced(run.uncommitted?.output ?? ''),
+        MEND_THE_CAUSE,
+      );
+    case 'review':
+      return paragraphs(
+        round && `The ${round.lens} review asked for changes.`,
+        round && bullets(reviewsOf(run, round).map(reviewText)),
+        openFindings(run),
+      );
+    case 'revision':
+      return paragraphs(
+        revision?.question && `The agent before you stopped to ask: ${revision.question}`,
+        'The operator says:',
+        revision && revisionText(revision),
+        'Do that, and finish whatever of the task is still undone.',
+        failure && paragraphs(`The check \`${failure.command}\` also fails:`, fenced(failure.output)),
+        openFindings(run),
+      );
+  }
+}
+
+function rules({ settings }: RunRecord): Part {
+  const { verify, protect, instructions } = settings;
+  return section(
+    'How to work',
+    bullets([
+      "Read the code around the change first, and follow the repository's conventions.",
+      'Do all that is asked and nothing else. Add or update tests for the behaviour that you change.',
+      ...(verify.length > 0
+        ? [
+            `These checks must pass; run them before you finish: ${verify.map((command) => `\`${command}\``).join(', ')}.`,
+          ]
+        : []),
+      ...(protect.length > 0
+        ? [`Change nothing that matches ${protect.map((glob) => `\`${glob}\``).join(', ')}.`]
+        : []),
+      'Stay in this folder and on this branch. Do not push or rewrite history. There is no need to commit.',
+      'If the file `.countersign/wrap-up` appears, bring the work to a sound state and finish.',
+      'Nobody is watching. Make the reasonable choice and list it as a concern; report `blocked` only if you cannot go on without an answer.',
+    ]),
+    instructions.writer,
+  );
+}
+
+const REPORT = section(
+  'Your report',
+  'End your answer with one JSON object in this form. Leave out what does not apply.',
+  fenced(`{
+  "status": "done" or "blocked",
+  "summary": "what you changed and how you checked it",
+  "question": "only when blocked: the one thing you need to know",
+  "concerns": ["what a reviewer should look at closely"],
+  "replies": [{ "id": "a finding's id", "action": "fixed" or "disputed", "note": "how, or why" }]
+}`),
+);
+
+export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence: Evidence): Brief {
+  const assignment = run.assignment ?? {
+    role: 'implement',
+    cause: 'task',
+    lens: null,
+    task: null,
+    escalated: false,
+    from: head,
+  };
+  const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
+  const earlierRevisions = assignment.cause === 'revision' ? run.revisions.slice(0, -1) : run.revisions;
+  const background = paragraphs(
+    OPENING,
+    assignment.escalated &&
+      'Earlier attempts did not get this through. Question their approach instead of patching it once more.',
+    taskSections(run),
+    section('The work so far', diff?.text),
+    run.verification?.head === head && checkResults(run),
+    roundHistory(run, false),
+  );
+  const text = paragraphs(
+    `# ${HEADINGS[assignment.cause]}`,
+    order.resume ? `You are going on with your work on "${run.title}".` : background,
+    laterInstructions(earlierRevisions, run.steers),
+    section(
+      'What to do now',
+      request(run, assignment),
+      head !== assignment.from &&
+        'An earlier call began on this and was cut short. Its work is committed; go on from there.',
+    ),
+    rules(run),
+    REPORT,
+  );
+  return { text, truncated: diff?.truncated ?? false };
+}

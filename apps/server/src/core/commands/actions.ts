@@ -1,0 +1,73 @@
+import { Action, type ActionRequest, type QuestionReason } from '@countersign/shared';
+import type { Recorder } from '../engine/flow.ts';
+import { clipped } from '../model/phrases.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { RunRecord } from '../model/run.ts';
+import { type Status, statusOf } from '../model/status.ts';
+import { isOpen } from '../model/steps.ts';
+import { clear } from './clear.ts';
+import { archive, pause, prioritize, reject, rerun, resume, steer, stop } from './control.ts';
+import { extend } from './extend.ts';
+import type { Handler, Lookups } from './handler.ts';
+import { reconfigure } from './reconfigure.ts';
+import { revise } from './revise.ts';
+
+const HANDLERS: { [A in Action]?: Handler<A> } = {
+  stop,
+  extend,
+  clear,
+  revise,
+  reject,
+  pause,
+  resume,
+  steer,
+  reconfigure,
+  rerun,
+  archive,
+  prioritize,
+};
+
+const WAYS_ON: Partial<Record<QuestionReason, Action[]>> = {
+  review_ceiling: ['clear', 'approve-plan', 'extend', 'revise'],
+  approval_required: ['clear', 'revise'],
+  plan_approval: ['approve-plan', 'revise'],
+  checks_failing: ['extend', 'revise', 'reconfigure', 'clear'],
+  no_verdict: ['resume', 'reconfigure', 'clear'],
+  no_reviewer: ['reconfigure', 'resume', 'clear'],
+  agent_blocked: ['revise'],
+  no_change: ['revise', 'clear'],
+  budget: ['extend'],
+};
+
+export const waysOn = (reason: QuestionReason): Action[] => WAYS_ON[reason] ?? ['resume', 'reconfigure'];
+
+function obstacleTo(action: Action, run: RunRecord, status: Status): string | null {
+  const handler = HANDLERS[action];
+  if (!handler) return `This version cannot ${action} a run.`;
+  const releasing = run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
+  return releasing && action !== 'rerun' ? 'The run is being archived.' : handler.obstacle(run, status);
+}
+
+export function possibleActions(run: RunRecord, status: Status): Action[] {
+  const first = status.state === 'needs_operator' ? waysOn(status.reason as QuestionReason) : [];
+  return [...new Set([...first, ...Action.options])].filter((action) => obstacleTo(action, run, status) === null);
+}
+
+export function act(c: Recorder, request: ActionRequest, by: string, lookups: Lookups): void {
+  const { action } = request;
+  const obstacle = obstacleTo(action, c.run, statusOf(c.run));
+  if (obstacle !== null) throw new Refusal('conflict', obstacle);
+  const handler = HANDLERS[action] as Handler<Action>;
+  const detail = handler.describe?.(c.run, request, lookups);
+  c.emit({
+    type: 'operator_action',
+    action,
+    by,
+    head: c.run.head,
+    reason: request.reason ?? null,
+    detail: detail ? clipped(detail, 2000) : null,
+  });
+  // Acting on an archived run brings it back; its next step rebuilds the worktree.
+  if (c.run.archived && action !== 'rerun' && action !== 'reject') c.emit({ type: 'archive_changed', archived: false });
+  handler.apply(c, request, by, lookups);
+}

@@ -1,0 +1,53 @@
+import type { ActionBody, Clearance } from '@countersign/shared';
+import { shortHash } from '../model/phrases.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { RunRecord } from '../model/run.ts';
+import { type Status, statusOf } from '../model/status.ts';
+import { checksSettled, verificationAtHead } from '../policy/gate.ts';
+import { activate, type Handler, isStopping, isWriting, restart, whenFinished } from './handler.ts';
+
+function obstacle(run: RunRecord, status: Status): string | null {
+  if (isStopping(run)) return 'The run is still stopping.';
+  if (isWriting(run)) return 'A writer is at work, so the head is about to move. Wait for it, or stop the run.';
+  if (run.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
+  return run.differsFromBase || status.reason === 'no_change'
+    ? null
+    : 'Nothing has been written that could be cleared.';
+}
+
+function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'clear'>): Clearance['covers'] {
+  const checks = verificationAtHead(run)?.status;
+  if (checksOnly) {
+    if (!checksSettled(run) && checks !== undefined) return 'checks';
+    throw new Refusal('conflict', 'checksOnly waives failing checks, and this commit has none.');
+  }
+  if (checksSettled(run)) return 'review';
+  if (despiteChecks || statusOf(run).reason === 'no_change') return 'everything';
+  const state = checks === undefined ? 'have not run' : 'did not pass';
+  throw new Refusal('conflict', `The checks of this commit ${state}. Clear it with despiteChecks if you mean it.`);
+}
+
+export const clear: Handler<'clear'> = {
+  obstacle: (run, status) => whenFinished(run, status) ?? obstacle(run, status),
+  apply(c, body, by) {
+    const { head } = c.run;
+    if (body.head !== head) {
+      const problem = head.startsWith(body.head)
+        ? `Give the full hash, ${head}.`
+        : `The head is now ${shortHash(head)}, not ${shortHash(body.head)}. Look at it before you clear it.`;
+      throw new Refusal('conflict', problem);
+    }
+    c.emit({
+      type: 'clearance',
+      head,
+      by,
+      reason: body.reason,
+      covers: coverage(c.run, body),
+      lens: null,
+      task: null,
+      dissent: null,
+    });
+    activate(c);
+    restart(c);
+  },
+};

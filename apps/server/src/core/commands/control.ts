@@ -1,0 +1,99 @@
+import { type QuestionReason, RESTING_STATES } from '@countersign/shared';
+import type { RunRecord } from '../model/run.ts';
+import { type Status, statusOf } from '../model/status.ts';
+import { restoreUnavailableAgents } from '../policy/health.ts';
+import { activate, cancelSteps, type Handler, isStopping, restart, whenEnded, whenFinished } from './handler.ts';
+
+const noted = (what: string, by: string, reason: string | undefined): string =>
+  `${what} by ${by}${reason ? `: ${reason}` : '.'}`;
+
+export const stop: Handler<'stop'> = {
+  obstacle: (run, status) =>
+    whenFinished(run, status) ?? (run.control === 'stopped' ? 'The run has already been stopped.' : null),
+  apply(c, { reason }, by) {
+    c.emit({ type: 'control_changed', control: 'stopped', detail: noted('Stopped', by, reason) });
+    cancelSteps(c, 'stopped');
+  },
+};
+
+export const reject: Handler<'reject'> = {
+  obstacle: whenEnded,
+  apply(c, { reason }, by) {
+    c.emit({ type: 'control_changed', control: 'rejected', detail: noted('Rejected', by, reason) });
+    cancelSteps(c, 'stopped');
+  },
+};
+
+export const pause: Handler<'pause'> = {
+  obstacle: (run, { state }) =>
+    run.control === 'active' && !RESTING_STATES.includes(state)
+      ? null
+      : 'Only a run that is queued, working or waiting can be paused.',
+  apply: (c, { reason }, by) =>
+    c.emit({ type: 'control_changed', control: 'paused', detail: noted('Paused', by, reason) }),
+};
+
+/** Questions that trying again cannot answer. */
+const NOT_RETRIED: Partial<Record<QuestionReason, string>> = {
+  review_ceiling: 'Clear the commit, extend the rounds, or revise.',
+  approval_required: 'Clear the commit, or revise.',
+  plan_approval: 'Approve the plan, or revise.',
+  checks_failing: 'Extend the fixes, revise, reconfigure, or clear the commit.',
+  agent_blocked: "Answer the agent's question with revise.",
+  no_change: 'Revise, or clear to accept that there was nothing to do.',
+  budget: 'Extend the budget.',
+};
+
+function whyNotResume(run: RunRecord, status: Status): string | null {
+  if (isStopping(run)) return 'The run is still stopping.';
+  if (status.state === 'paused' || status.state === 'stopped') return null;
+  if (status.state !== 'needs_operator') return `The run is ${status.state}, so there is nothing to resume.`;
+  const unheard =
+    run.adjudications.at(-1)?.outcome === 'unavailable_model' && run.adjudications.at(-1)?.head === run.head;
+  const advice =
+    status.reason === 'review_ceiling' && unheard ? undefined : NOT_RETRIED[status.reason as QuestionReason];
+  return advice ? `Resuming would only ask the same question again. ${advice}` : null;
+}
+
+export const resume: Handler<'resume'> = {
+  obstacle: (run, status) => whenEnded(run, status) ?? whyNotResume(run, status),
+  apply(c, _, by) {
+    const { state, reason } = statusOf(c.run);
+    restoreUnavailableAgents(c, by);
+    activate(c);
+    if (reason === 'base_failing' || reason === 'dependency_failed') c.emit({ type: 'objection_waived', reason });
+    if (reason === 'verify_error') c.emit({ type: 'results_voided', results: ['verification'] });
+    if (state === 'needs_operator') restart(c);
+  },
+};
+
+export const steer: Handler<'steer'> = {
+  obstacle: (run, status) =>
+    whenEnded(run, status) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null),
+  describe: (_, { message }) => message,
+  apply: (c, { message }, by) => c.emit({ type: 'steer_queued', by, message }),
+};
+
+export const prioritize: Handler<'prioritize'> = {
+  obstacle: (_, { state }) =>
+    ['queued', 'waiting', 'paused'].includes(state)
+      ? null
+      : 'Only a run that is queued, waiting or paused can be moved.',
+  apply: (c, { priority }, _, { topPriority = 0 }) =>
+    c.emit({ type: 'priority_changed', priority: priority ?? topPriority + 1 }),
+};
+
+export const archive: Handler<'archive'> = {
+  obstacle(run, { state }) {
+    if (run.archived) return 'The run is already archived.';
+    return RESTING_STATES.includes(state) ? null : 'Only a run at rest can be archived. Stop it first.';
+  },
+  apply(c) {
+    c.emit({ type: 'archive_changed', archived: true });
+    if (c.run.steps.length > 0)
+      c.emit({ type: 'step_opened', id: `archive.${c.run.steps.length}`, order: { kind: 'release' } });
+  },
+};
+
+/** The runtime submits the new run; this only puts the request on the old one's record. */
+export const rerun: Handler<'rerun'> = { obstacle: () => null, apply: () => undefined };

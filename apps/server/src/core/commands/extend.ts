@@ -1,0 +1,41 @@
+import { BudgetKey, durationToMs, Extension } from '@countersign/shared';
+import { Refusal } from '../model/refusal.ts';
+import type { Added, RunRecord } from '../model/run.ts';
+import { statusOf } from '../model/status.ts';
+import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
+import { type Handler, restart, whenFinished } from './handler.ts';
+
+const KEYS = Extension.keyof().options;
+
+/** A lens can be past its ceiling, after a revise. What is added counts from where the run stands, so it always buys work. */
+function overshoot(run: RunRecord, key: keyof Added): number {
+  const round = run.rounds.at(-1);
+  if (key === 'rounds' && round) return Math.max(0, rejectionsOf(run, round) - roundLimit(run));
+  return key === 'fixes' ? Math.max(0, (run.fixes?.count ?? 0) - fixLimit(run)) : 0;
+}
+
+function amounts(run: RunRecord, extension: Extension): Partial<Added> {
+  const added: Partial<Added> = {};
+  for (const key of KEYS) {
+    const amount = extension[key];
+    if (amount !== undefined)
+      added[key] = (typeof amount === 'string' ? durationToMs(amount) : amount) + overshoot(run, key);
+  }
+  if (Object.keys(added).length === 0) throw new Refusal('invalid', `Say what to add: any of ${KEYS.join(', ')}.`);
+  const unlimited = BudgetKey.options.find((key) => key in added && run.settings.budget[key] === null);
+  if (unlimited)
+    throw new Refusal('invalid', `This run has no ${unlimited} limit to extend. Use reconfigure to set one.`);
+  return added;
+}
+
+export const extend: Handler<'extend'> = {
+  obstacle: whenFinished,
+  describe: (_, body) => KEYS.flatMap((key) => (body[key] === undefined ? [] : `${key} +${body[key]}`)).join(', '),
+  apply(c, body) {
+    const { budgetHit } = statusOf(c.run);
+    const added = amounts(c.run, body);
+    c.emit({ type: 'limits_extended', added });
+    if (added.rounds && c.run.rounds.at(-1)?.stall === 'final') c.emit({ type: 'stall_noted', stall: 'none' });
+    if (budgetHit !== null && budgetHit in added) restart(c);
+  },
+};

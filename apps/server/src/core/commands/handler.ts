@@ -1,0 +1,49 @@
+import type { Action, ActionBody } from '@countersign/shared';
+import type { Recorder } from '../engine/flow.ts';
+import type { Configuration, RunRecord } from '../model/run.ts';
+import { liveSteps, type Status } from '../model/status.ts';
+import { isWriterStep } from '../model/steps.ts';
+
+/** What the runtime found out for an action, since the core reads nothing itself. */
+export interface Lookups {
+  configuration?: Configuration;
+  /** The highest priority among the runs that wait for a slot. */
+  topPriority?: number;
+}
+
+export interface Handler<A extends Action> {
+  /** Why the action is not possible now. This is also what decides the run's `actions`. */
+  obstacle(run: RunRecord, status: Status): string | null;
+  /** What goes on the record beside who and why. */
+  describe?(run: RunRecord, body: ActionBody<A>, lookups: Lookups): string;
+  /** Throws a `Refusal` for a request that does not fit the run. */
+  apply(c: Recorder, body: ActionBody<A>, by: string, lookups: Lookups): void;
+}
+
+export function cancelSteps(c: Recorder, exit: 'stopped' | 'interrupted'): void {
+  for (const { id, cancelled } of liveSteps(c.run)) if (!cancelled) c.emit({ type: 'step_cancelled', id, exit });
+}
+
+/** Ends what is live, and has the flows decide again from the facts. */
+export function restart(c: Recorder): void {
+  cancelSteps(c, 'stopped');
+  c.emit({ type: 'flow_reset' });
+}
+
+export function activate(c: Recorder): void {
+  if (c.run.control !== 'active') c.emit({ type: 'control_changed', control: 'active', detail: null });
+}
+
+export const isWriting = (run: RunRecord): boolean =>
+  liveSteps(run).some((step) => isWriterStep(step) || step.order.kind === 'commit');
+
+export const isStopping = (run: RunRecord): boolean =>
+  (run.control === 'stopped' || run.control === 'rejected') && liveSteps(run).length > 0;
+
+export function whenEnded(run: RunRecord, { state }: Status): string | null {
+  if (run.control === 'rejected') return 'The run was rejected.';
+  return state === 'merged' ? 'The run is merged.' : null;
+}
+
+export const whenFinished = (run: RunRecord, status: Status): string | null =>
+  whenEnded(run, status) ?? (status.state === 'ready' ? 'The run is ready.' : null);

@@ -1,0 +1,37 @@
+import type { Recorder } from '../engine/flow.ts';
+import type { StepResult } from '../model/results.ts';
+import { liveSteps } from '../model/status.ts';
+import { isAgentStep, isOpen } from '../model/steps.ts';
+import { noteHealth } from '../policy/health.ts';
+import { restart } from './handler.ts';
+
+/** A result for a step that is not open is a repeat, and changes nothing. */
+export function takeResult(c: Recorder, id: string, result: StepResult): void {
+  const step = c.run.steps.find((each) => each.id === id);
+  if (!step || !isOpen(step)) return;
+  const { head } = c.run;
+  c.emit({ type: 'step_finished', id, result });
+  if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step.order.agent, result);
+  if (result.kind === 'verify' && step.order.kind === 'verify') {
+    for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
+  }
+  if (result.kind === 'release' && result.head !== head)
+    shelve(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
+  if (result.kind === 'aborted' && step.order.kind === 'release') {
+    c.emit({ type: 'archive_changed', archived: false });
+    c.emit({ type: 'warning_noted', message: `The run could not be archived: ${result.message}` });
+  }
+}
+
+function shelve(c: Recorder, detail: string): void {
+  if (c.run.control === 'active') c.emit({ type: 'control_changed', control: 'stopped', detail });
+  restart(c);
+}
+
+/** Someone committed to the run's branch while it rested. That is a new head like any other. */
+export function takeForeignHead(c: Recorder, head: string): void {
+  if (head === c.run.head || liveSteps(c.run).length > 0 || c.run.control === 'rejected') return;
+  c.emit({ type: 'head_moved', head });
+  if (c.run.archived) shelve(c, 'The branch moved after the run was archived.');
+  else restart(c);
+}

@@ -1,0 +1,86 @@
+import type { QuestionReason, Stage } from '@countersign/shared';
+import type { Event } from '../model/events.ts';
+import type { Question, Standstill } from '../model/position.ts';
+import type { RunRecord } from '../model/run.ts';
+import type { Step, StepOrder } from '../model/steps.ts';
+import type { World } from '../model/world.ts';
+
+/** What policy needs to read the facts and add to them. */
+export interface Recorder {
+  readonly run: RunRecord;
+  readonly world: World;
+  emit(event: Event): void;
+  enter(stage: Stage): void;
+}
+
+export interface Context<Input = null> extends Recorder {
+  readonly input: Input;
+  /** The prefix of the id of every step under this flow. */
+  readonly path: string;
+  /** Set when the flow is looking again at a hold, so that it does not announce the same thing twice. */
+  readonly held: Standstill | null;
+}
+
+/** Something to do that gives a `Result`. */
+export type Task<Result = unknown> = { gives?: Result } & (
+  | { kind: 'flow'; flow: string; input: unknown }
+  | { kind: 'all'; tasks: Task[] }
+  | { kind: 'step'; order: StepOrder }
+);
+
+export type Halt = { kind: 'hold'; why: Standstill } | { kind: 'ask'; why: Question };
+
+/** What a flow does next: a task at one of its stages, a halt, or its end. */
+export type Move<Stages, Output> =
+  | { [Name in keyof Stages]: { kind: 'stage'; stage: Name; task: Task<Stages[Name]> } }[keyof Stages]
+  | Halt
+  | { kind: 'done'; value: Output };
+
+export interface FlowTable<Input, Stages, Output> {
+  /** Decides from the run's facts alone, so a flow can begin again at any point of a run. */
+  start(context: Context<Input>): Move<Stages, Output>;
+  after: { [Name in keyof Stages]: (context: Context<Input>, result: Stages[Name]) => Move<Stages, Output> };
+}
+
+export type AnyFlowTable = FlowTable<unknown, Record<string, unknown>, unknown>;
+
+export interface Flow<Input, Output> {
+  (input: Input): Task<Output>;
+  flowName: string;
+  table: AnyFlowTable;
+}
+
+/** The name, the stages and the input are stored in runs. A run whose stored stage is gone starts again from its facts. */
+export function flow<Input, Stages, Output>(
+  name: string,
+  table: FlowTable<Input, Stages, Output>,
+): Flow<Input, Output> {
+  const begin = (input: Input): Task<Output> => ({ kind: 'flow', flow: name, input });
+  return Object.assign(begin, { flowName: name, table: table as unknown as AnyFlowTable });
+}
+
+export const to = <Name extends string, Result>(
+  stage: Name,
+  task: Task<Result>,
+): { kind: 'stage'; stage: Name; task: Task<Result> } => ({
+  kind: 'stage',
+  stage,
+  task,
+});
+
+export const step = <Order extends StepOrder>(order: Order): Task<Step<Order>> => ({ kind: 'step', order });
+
+/** Runs the tasks side by side. Their results are stored until the last has finished, so keep them small. */
+export const all = <Result>(tasks: Task<Result>[]): Task<Result[]> => ({ kind: 'all', tasks });
+
+export const done = <Output>(value: Output): { kind: 'done'; value: Output } => ({ kind: 'done', value });
+
+/** Stands still for as long as the flow's `start` says so. */
+export const hold = (why: Standstill): Halt => ({ kind: 'hold', why });
+
+/** Stands still until an operator answers. */
+export const ask = (why: Question): Halt => ({ kind: 'ask', why });
+
+export function question(reason: QuestionReason, detail: string, evidence?: string): Question {
+  return { state: 'needs_operator', reason, detail, ...(evidence && { evidence }) };
+}

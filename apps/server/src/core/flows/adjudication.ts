@@ -1,0 +1,71 @@
+import type { Adjudication } from '@countersign/shared';
+import { all, type Context, done, flow, to } from '../engine/flow.ts';
+import { benchFor } from '../policy/reviewers.ts';
+import type { Sitting } from '../policy/rounds.ts';
+import { agentCall, type CallEnd } from './agent-call.ts';
+
+type C = Context<Sitting>;
+
+const rulingsOn = ({ run, input }: C): Adjudication[] =>
+  run.adjudications.filter(({ head, outcome }) => head === input.head && outcome !== 'unavailable_model');
+
+/** Decides, once for each head, whether it may go on past the ceiling. The outcome is left among the run's facts. */
+export const adjudication = flow<Sitting, { judge: CallEnd[] }, null>('adjudication', {
+  start(c) {
+    const { lens, task, round, head } = c.input;
+    const ruled = rulingsOn(c).map(({ agent }) => agent);
+    const silent = benchFor(c.run, c.world, c.input).filter((among) => !among.some((agent) => ruled.includes(agent)));
+    return to(
+      'judge',
+      all(
+        silent.map((among) =>
+          agentCall({ role: 'adjudicate', lens, task, round, subject: head, among, optional: true }),
+        ),
+      ),
+    );
+  },
+  after: {
+    judge(c, ends) {
+      const { head, lens } = c.input;
+      for (const end of ends) {
+        if (end.is === 'failed')
+          c.emit({ type: 'adjudication', head, lens, outcome: 'failed', agent: end.agent, reasons: end.why });
+        if (end.is === 'unavailable')
+          c.emit({ type: 'adjudication', head, lens, outcome: 'unavailable_model', agent: null, reasons: end.why });
+      }
+      if (ends.some(({ is }) => is === 'unavailable')) return done(null);
+      c.emit({ type: 'hearing_closed', head });
+      apply(c, rulingsOn(c));
+      return done(null);
+    },
+  },
+});
+
+function apply(c: C, rulings: Adjudication[]): void {
+  const { tieBreak, onRejection } = c.run.settings.review;
+  const cleared = rulings.filter(({ outcome }) => outcome === 'cleared');
+  const rejected = rulings.filter(({ outcome }) => outcome === 'rejected');
+  if (cleared.length + rejected.length < rulings.length) return;
+  const [forIt] = cleared;
+  const [against] = rejected;
+  if (forIt && (!against || tieBreak === 'proceed')) {
+    const { head, lens, task } = c.input;
+    const dissent = against ? `${against.agent}: ${against.reasons}` : null;
+    c.emit({
+      type: 'clearance',
+      head,
+      lens,
+      task,
+      covers: 'lens',
+      by: `adjudicator:${forIt.agent}`,
+      reason: forIt.reasons,
+      dissent,
+    });
+  } else if (against && (forIt ? tieBreak === 'stop' : onRejection === 'close')) {
+    c.emit({
+      type: 'control_changed',
+      control: 'rejected',
+      detail: `The adjudicator ${against.agent} rejected it: ${against.reasons}`,
+    });
+  }
+}

@@ -1,0 +1,71 @@
+import { ask, type Context, done, flow, type Halt, hold, type Move, question, to } from '../engine/flow.ts';
+import { baseChecks, checksOf, firstFailure } from '../policy/checks.ts';
+import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
+import { lensesOf } from '../policy/rounds.ts';
+import { type Outcome, operation } from './operation.ts';
+
+type Stages = { worktree: Outcome; base: Outcome };
+
+/** Makes the place of work, and finds what can be known before any agent is paid. */
+export const prepare = flow<null, Stages, null>('prepare', {
+  start: next,
+  after: {
+    worktree(c, outcome) {
+      const failure = outcome.kind === 'prepare' ? outcome.failure : null;
+      return failure ? ask(question('setup_failed', failure.message, failure.output)) : next(c);
+    },
+    base: next,
+  },
+});
+
+function next(c: Context): Move<Stages, null> {
+  const { run, world } = c;
+  if (!run.prepared) {
+    c.enter('prepare');
+    const include = world.dependencies
+      .filter(({ state }) => state === 'ready' || state === 'merged')
+      .map(({ head }) => head);
+    return (
+      awaitDependencies(c) ??
+      to('worktree', operation({ kind: 'prepare', include: run.heads.length > 0 ? [] : include }))
+    );
+  }
+  if (run.steps.some(({ order }) => order.kind === 'agent')) return done(null);
+  const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world, authorOf(run, world)) : null;
+  return noReviewer ? hold(noReviewer) : checkBase(c);
+}
+
+function awaitDependencies({ run, world }: Context): Halt | null {
+  if (run.steps.length > 0) return null;
+  const unfinished = world.dependencies.filter(({ state }) => state !== 'ready' && state !== 'merged');
+  const ended = unfinished.find(({ state }) => state === 'stopped' || state === 'rejected');
+  if (ended && !run.waived.includes('dependency_failed')) {
+    return hold(
+      question(
+        'dependency_failed',
+        `"${ended.title}" was ${ended.state}, and this run comes after it. Resume to go on without its work.`,
+      ),
+    );
+  }
+  const pending = unfinished.filter(({ state }) => state !== 'stopped' && state !== 'rejected');
+  if (pending.length === 0) return null;
+  return hold({
+    state: 'waiting',
+    reason: 'dependency',
+    detail: `Waiting for ${pending.map(({ title }) => `"${title}"`).join(', ')}.`,
+  });
+}
+
+function checkBase({ run }: Context): Move<Stages, null> {
+  if (baseChecks(run).length === 0 || run.baseCheck === 'passed' || run.waived.includes('base_failing'))
+    return done(null);
+  const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
+  if (run.baseCheck === 'unchecked') return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
+  const check = firstFailure(checksOf(earlier));
+  if (check?.status === 'error')
+    return ask(
+      question('verify_error', `The check \`${check.command}\` could not start. Mend it, then resume.`, check.output),
+    );
+  const detail = `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;
+  return ask(question('base_failing', detail, check?.output));
+}

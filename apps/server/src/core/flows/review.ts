@@ -1,0 +1,82 @@
+import type { Adjudication, Lens } from '@countersign/shared';
+import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { times } from '../model/phrases.ts';
+import type { Round, RunRecord } from '../model/run.ts';
+import { escalate } from '../policy/escalation.ts';
+import { lensSettled } from '../policy/gate.ts';
+import { lensesOf, nextSitting, rejectionsOf, roundLimit, standingRound } from '../policy/rounds.ts';
+import { adjudication } from './adjudication.ts';
+import { panel } from './panel.ts';
+import { assign, work } from './work.ts';
+
+interface Input {
+  /** Null for the lenses of the run's policy, which a reconfigure may change while the loop is under way. */
+  lens: Lens | null;
+  task: string | null;
+}
+type Stages = { panel: null; rework: null; adjudicate: null };
+type C = Context<Input>;
+type Next = Move<Stages, null>;
+
+/** The one review loop. It ends only when every lens has approved the head as it then is, or been cleared for it. */
+export const review = flow<Input, Stages, null>('review', {
+  start: (c) => next(c, { mayAdjudicate: c.held === null }),
+  after: {
+    panel: (c) => next(c, { mayAdjudicate: true }),
+    rework: (c) => next(c, { mayAdjudicate: true }),
+    adjudicate: (c) => next(c, { mayAdjudicate: false }),
+  },
+});
+
+function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
+  const { task } = c.input;
+  const lenses = c.input.lens ? [c.input.lens] : lensesOf(c.run);
+  const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));
+  if (!target) return done(null);
+
+  const rejection = standingRound(c.run, target);
+  if (!rejection) return to('panel', panel(nextSitting(c.run, target)));
+  if (orderRework(c, rejection)) return to('rework', work({ task }));
+
+  const { lens, round, head } = rejection;
+  const unheard = c.run.settings.review.adjudicate && !c.run.heard.includes(head);
+  if (unheard && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
+  return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
+}
+
+/** Assigns the rework that answers a rejection. False at the ceiling. */
+function orderRework(c: C, rejection: Round): boolean {
+  const left = roundLimit(c.run) - rejectionsOf(c.run, rejection);
+  if (left <= 0 || rejection.stall === 'final' || c.run.control === 'rejected') return false;
+  const stalled = rejection.stall === 'stalled';
+  const escalated =
+    (stalled || left === 1) &&
+    escalate(c, stalled ? 'The reworks are making no progress' : 'This is the last rework before the ceiling');
+  if (stalled) c.emit({ type: 'stall_noted', stall: escalated ? 'none' : 'final' });
+  if (stalled && !escalated) return false;
+
+  const { lens, task, round } = rejection;
+  c.emit({
+    type: 'retry_noted',
+    retry: { category: 'review_changes', task, detail: `Round ${round} of the ${lens} review asked for changes.` },
+  });
+  assign(c, { role: 'rework', cause: 'review', lens, task, escalated });
+  return true;
+}
+
+const RULINGS: Record<Adjudication['outcome'], string> = {
+  cleared: 'This commit has had its one adjudication.',
+  rejected: 'The adjudicator agreed that it should not go on.',
+  stale_head: 'The adjudicator ruled on another commit.',
+  failed: 'The adjudicator gave no usable ruling.',
+  unavailable_model: 'No adjudicator could run.',
+};
+
+function describeCeiling(run: RunRecord, rejection: Round): string {
+  const asked = `The ${rejection.lens} review asked for changes ${times(rejectionsOf(run, rejection))}`;
+  const stalled = rejection.stall === 'final' ? ', and the reworks are making no progress' : '';
+  const outcomes = run.adjudications.filter(({ head }) => head === rejection.head).map(({ outcome }) => outcome);
+  const last = outcomes.findLast((outcome) => outcome !== 'cleared') ?? outcomes.at(-1);
+  const split = outcomes.includes('cleared') && outcomes.includes('rejected');
+  return `${asked}${stalled}. ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();
+}

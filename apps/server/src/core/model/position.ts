@@ -1,0 +1,55 @@
+import type { BudgetKey, QuestionReason, WaitReason } from '@countersign/shared';
+
+export interface Question {
+  state: 'needs_operator';
+  reason: QuestionReason;
+  detail: string;
+  evidence?: string;
+  budgetHit?: BudgetKey;
+}
+
+/** Why a flow stands still. `until` is when it is worth looking again. */
+export type Standstill =
+  | Question
+  | { state: 'waiting'; reason: WaitReason; detail: string; until?: string }
+  | { state: 'queued'; detail: string }
+  /** A short pause, for which the run keeps its slot. */
+  | { state: 'running'; detail: string; until: string }
+  | { state: 'ready'; detail: string };
+
+export interface FlowNode {
+  kind: 'flow';
+  flow: string;
+  path: string;
+  input: unknown;
+  /** The stage whose result `child` will give. */
+  stage: string;
+  /** Children numbered so far, which keeps step ids unique. */
+  count: number;
+  child: Position;
+}
+
+/** Where a run stands in its flows. Plain JSON, stored with each move. */
+export type Position =
+  | FlowNode
+  | { kind: 'all'; children: Position[] }
+  | { kind: 'step'; id: string }
+  /** Decided again from the facts at every advance. */
+  | { kind: 'hold'; why: Standstill }
+  /** Stays until an operator's answer starts the flows afresh. */
+  | { kind: 'ask'; why: Question }
+  | { kind: 'done'; value: unknown };
+
+export function standstills(position: Position | null): Standstill[] {
+  switch (position?.kind) {
+    case 'flow':
+      return standstills(position.child);
+    case 'all':
+      return position.children.flatMap(standstills);
+    case 'hold':
+    case 'ask':
+      return [position.why];
+    default:
+      return [];
+  }
+}

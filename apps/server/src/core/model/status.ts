@@ -1,0 +1,70 @@
+import type { BudgetKey, Reason, RunState } from '@countersign/shared';
+import { type Standstill, standstills } from './position.ts';
+import type { RunRecord } from './run.ts';
+import { isOpen, type Step } from './steps.ts';
+
+export interface Status {
+  state: RunState;
+  reason: Reason | null;
+  detail: string | null;
+  evidence: string | null;
+  budgetHit: BudgetKey | null;
+  resumeAt: string | null;
+}
+
+/** Of several seats that stand still, the run shows the one that will move soonest. */
+const PRECEDENCE: Standstill['state'][] = ['running', 'queued', 'needs_operator', 'waiting', 'ready'];
+
+const plain = (state: RunState, detail: string | null = null): Status => ({
+  state,
+  detail,
+  reason: null,
+  evidence: null,
+  budgetHit: null,
+  resumeAt: null,
+});
+
+/** Open steps that work on the task. Freeing an archived run's worktree is not one. */
+export const liveSteps = (run: RunRecord): Step[] =>
+  run.steps.filter((step) => isOpen(step) && step.order.kind !== 'release');
+
+export function statusOf(run: RunRecord): Status {
+  if (run.control === 'paused') return plain('paused', run.controlDetail);
+  if (liveSteps(run).length > 0) return plain('running');
+  if (run.control !== 'active') return plain(run.control, run.controlDetail);
+  if (run.fault !== null) {
+    const detail = 'Countersign met an error of its own in this run. Its work is kept; resume to try again.';
+    return { ...plain('needs_operator', detail), reason: 'internal_error', evidence: run.fault };
+  }
+  const [why] = standstills(run.position).sort((a, b) => PRECEDENCE.indexOf(a.state) - PRECEDENCE.indexOf(b.state));
+  return why ? fromStandstill(why) : plain('queued');
+}
+
+function fromStandstill(why: Standstill): Status {
+  const status = plain(why.state, why.detail);
+  if (why.state === 'waiting') return { ...status, reason: why.reason, resumeAt: why.until ?? null };
+  if (why.state !== 'needs_operator') return status;
+  return { ...status, reason: why.reason, evidence: why.evidence ?? null, budgetHit: why.budgetHit ?? null };
+}
+
+/** When the run should next be advanced, if time alone will move it. */
+export function wakeTime(run: RunRecord): number | null {
+  if (run.control !== 'active' || run.fault !== null) return null;
+  const times = standstills(run.position).flatMap((why) =>
+    'until' in why && why.until ? [Date.parse(why.until)] : [],
+  );
+  return times.length > 0 ? Math.min(...times) : null;
+}
+
+/** Questions that a change elsewhere can settle, such as an agent's reset. */
+const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependency_failed'];
+
+/** Whether anything but an action on this very run can move it. */
+export function isActive(run: RunRecord): boolean {
+  if (run.steps.some(isOpen)) return true;
+  const { state, reason } = statusOf(run);
+  return (
+    !run.archived &&
+    (state === 'queued' || state === 'running' || state === 'waiting' || SETTLED_ELSEWHERE.includes(reason))
+  );
+}

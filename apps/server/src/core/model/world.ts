@@ -1,0 +1,33 @@
+import type { AgentStatus, Exit, Roster, RunState } from '@countersign/shared';
+
+export interface Health {
+  status: AgentStatus;
+  until: string | null;
+  cause: Exit | null;
+  message: string | null;
+  /** The last cooldown for the provider's own trouble, which doubles until a call succeeds. */
+  backoffMs: number | null;
+}
+
+export interface Dependency {
+  id: string;
+  title: string;
+  state: RunState;
+  head: string;
+}
+
+/** What spans runs, as it is at one instant. */
+export interface World {
+  now: number;
+  roster: Roster;
+  health: Record<string, Health>;
+  /** Live calls of other runs, by agent. */
+  busy: Record<string, number>;
+  /** Why this run may not start a step now, such as that every slot is taken. */
+  blockedBy: string | null;
+  /** Set while the day's money is spent. */
+  dailyLimit: { usd: number; until: string } | null;
+  dependencies: Dependency[];
+}
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString();

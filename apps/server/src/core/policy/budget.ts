@@ -1,0 +1,137 @@
+import { type Budget, type BudgetKey, durationToMs, msToDuration, type Usage } from '@countersign/shared';
+import type { StepLimits } from '../model/jobs.ts';
+import { counted, dollars } from '../model/phrases.ts';
+import type { Question } from '../model/position.ts';
+import type { RunRecord } from '../model/run.ts';
+import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
+
+/** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
+const CAUTION = 0.8;
+export const ADJUDICATION_TURNS = 40;
+
+type Limits = Record<BudgetKey, number | null>;
+
+/** Sums of dollars pick up binary noise; a limit must not be missed by it. */
+const exact = (amount: number): number => Math.round(amount * 1e9) / 1e9;
+
+const sumKnown = (amounts: (number | null)[]): number | null =>
+  amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : exact((sum ?? 0) + amount)), null);
+
+export function usageOf(run: RunRecord): Usage {
+  const calls = run.steps.filter(isAgentStep);
+  const ended = calls.flatMap((step) => agentResult(step)?.telemetry ?? []);
+  const sum = (key: 'inputTokens' | 'outputTokens' | 'turns'): number =>
+    ended.reduce((total, call) => total + call[key], 0);
+  return {
+    usd: sumKnown(ended.map((call) => call.costUsd)),
+    partial: ended.some((call) => call.costUsd === null),
+    estimated: ended.some((call) => call.costEstimated),
+    savedUsd: sumKnown(ended.map((call) => call.savedUsd)),
+    inputTokens: sum('inputTokens'),
+    outputTokens: sum('outputTokens'),
+    turns: sum('turns'),
+    calls: calls.length,
+  };
+}
+
+/** The limits as extended, with durations in milliseconds. */
+export function limitsOf(run: RunRecord): Limits {
+  const limit = (key: BudgetKey): number | null => {
+    const value = run.settings.budget[key];
+    if (value === null) return null;
+    return exact((typeof value === 'string' ? durationToMs(value) : value) + run.added[key]);
+  };
+  return {
+    usd: limit('usd'),
+    tokens: limit('tokens'),
+    time: limit('time'),
+    calls: limit('calls'),
+    turnsPerCall: limit('turnsPerCall'),
+    usdPerCall: limit('usdPerCall'),
+    idle: limit('idle'),
+  };
+}
+
+export function budgetOf(run: RunRecord): Budget {
+  const limits = limitsOf(run);
+  const duration = (key: 'time' | 'idle'): string | null => {
+    const [ms, written] = [limits[key], run.settings.budget[key]];
+    return ms === null || (written !== null && ms === durationToMs(written)) ? written : msToDuration(ms);
+  };
+  return { ...limits, time: duration('time'), idle: duration('idle') };
+}
+
+function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', number> {
+  const { usd, inputTokens, outputTokens, calls } = usageOf(run);
+  return { usd: usd ?? 0, tokens: inputTokens + outputTokens, time: run.workingMs, calls };
+}
+
+const AMOUNTS: Record<BudgetKey, (amount: number) => string> = {
+  usd: dollars,
+  usdPerCall: dollars,
+  tokens: (amount) => counted(amount, 'token'),
+  calls: (amount) => counted(amount, 'call'),
+  turnsPerCall: (amount) => counted(amount, 'turn'),
+  time: (ms) => msToDuration(Math.round(ms / 1000) * 1000),
+  idle: msToDuration,
+};
+
+export const budgetQuestion = (budgetHit: BudgetKey, detail: string): Question => ({
+  state: 'needs_operator',
+  reason: 'budget',
+  detail,
+  budgetHit,
+});
+
+function reached(
+  run: RunRecord,
+  keys: ('usd' | 'tokens' | 'time' | 'calls')[],
+  share: number,
+  consequence: string,
+): Question | null {
+  const [used, limits] = [usedOf(run), limitsOf(run)];
+  for (const key of keys) {
+    const limit = limits[key];
+    if (limit === null || used[key] < exact(limit * share)) continue;
+    return budgetQuestion(
+      key,
+      `The run has used ${AMOUNTS[key](used[key])} of its ${key} budget of ${AMOUNTS[key](limit)}${consequence}. Extend it to go on.`,
+    );
+  }
+  return null;
+}
+
+export const outOfTime = (run: RunRecord): Question | null => reached(run, ['time'], 1, '');
+
+export const outOfBudget = (run: RunRecord): Question | null => reached(run, ['usd', 'tokens', 'time', 'calls'], 1, '');
+
+export const tooLittleForRework = (run: RunRecord): Question | null =>
+  reached(run, ['usd', 'tokens'], CAUTION, ', and no rework starts past 80%');
+
+export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', agent: string): Question {
+  return budgetQuestion(
+    key,
+    `${agent} reached the ${key} budget of ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} before it finished. Extend it to go on.`,
+  );
+}
+
+/** `alongside` is what the run's other live calls have used so far. */
+export function stepLimits(run: RunRecord, step: Step, alongside: { usd: number; tokens: number }): StepLimits {
+  const [used, limits] = [usedOf(run), limitsOf(run)];
+  const left = (limit: number | null, spent: number): number | null =>
+    limit === null ? null : Math.max(0, exact(limit - spent));
+  const judging = isAgentStep(step) && (step.order.role === 'adjudicate' || step.order.role === 'arbitrate');
+  // Keeping work is never cut short for want of time.
+  const time = step.order.kind === 'commit' || step.order.kind === 'release' ? null : limits.time;
+  return {
+    timeMs: left(time, step.startWorkMs),
+    wrapUpMs: left(time === null ? null : time * CAUTION, step.startWorkMs),
+    idleMs: limits.idle,
+    turnsPerCall: judging
+      ? Math.min(ADJUDICATION_TURNS, limits.turnsPerCall ?? ADJUDICATION_TURNS)
+      : limits.turnsPerCall,
+    usdPerCall: limits.usdPerCall,
+    usd: left(limits.usd, used.usd + alongside.usd),
+    tokens: left(limits.tokens, used.tokens + alongside.tokens),
+  };
+}

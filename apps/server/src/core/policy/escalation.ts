@@ -1,0 +1,23 @@
+import type { Recorder } from '../engine/flow.ts';
+import { isReady } from './health.ts';
+import { asAuthor, tooFewReviewers } from './reviewers.ts';
+import { lensesOf } from './rounds.ts';
+
+function obstacle({ run, world }: Recorder): string | null {
+  const { standard, complex } = world.roster.tiers;
+  if (complex.every((name) => name === standard[0])) return 'the complex tier has no agent of its own';
+  const writer = complex.find((name) => isReady(world, name));
+  if (writer === undefined) return 'no agent of the complex tier can run now';
+  const unreviewable = lensesOf(run).length > 0 && tooFewReviewers(run, world, asAuthor(world, writer, 'complex'));
+  return unreviewable ? `too few agents could review ${writer}` : null;
+}
+
+/** Moves a standard-tier run to the complex tier, or records why it cannot. True if it moved. */
+export function escalate(c: Recorder, reason: string): boolean {
+  if (!c.run.settings.review.escalate || c.run.tier === 'complex') return false;
+  const problem = obstacle(c);
+  const change = { from: 'standard', to: 'complex' } as const;
+  if (problem) c.emit({ type: 'escalation_unavailable', ...change, reason: `${reason}, but ${problem}` });
+  else c.emit({ type: 'escalation', ...change, reason });
+  return problem === null;
+}

@@ -1,0 +1,36 @@
+// The first promise, as predicates: what must hold of the exact head before a run is ready.
+import type { Basis, Clearance } from '@countersign/shared';
+import type { RunRecord, Target } from '../model/run.ts';
+import { lensesOf, standingRound } from './rounds.ts';
+
+const clearancesAtHead = (run: RunRecord): Clearance[] => run.clearances.filter(({ head }) => head === run.head);
+
+const covered = (run: RunRecord, ...covers: Clearance['covers'][]): boolean =>
+  clearancesAtHead(run).some((clearance) => covers.includes(clearance.covers));
+
+export const verificationAtHead = (run: RunRecord): RunRecord['verification'] =>
+  run.verification?.head === run.head ? run.verification : null;
+
+export function checksPassed(run: RunRecord): boolean {
+  const status = verificationAtHead(run)?.status;
+  return status === 'passed' || status === 'skipped';
+}
+
+export const checksSettled = (run: RunRecord): boolean => checksPassed(run) || covered(run, 'checks', 'everything');
+
+export const clearedByOperator = (run: RunRecord): boolean => covered(run, 'review', 'everything');
+
+export function lensSettled(run: RunRecord, target: Target): boolean {
+  if (clearedByOperator(run) || standingRound(run, target)?.passed) return true;
+  return clearancesAtHead(run).some(
+    ({ covers, lens, task }) => covers === 'lens' && lens === target.lens && task === target.task,
+  );
+}
+
+export const awaitsApproval = (run: RunRecord): boolean =>
+  run.settings.review.approval === 'required' && !clearedByOperator(run);
+
+export function basisOf(run: RunRecord): Basis {
+  if (clearancesAtHead(run).length > 0) return 'cleared';
+  return lensesOf(run).length > 0 ? 'approved' : 'unreviewed';
+}

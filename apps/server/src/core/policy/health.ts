@@ -1,0 +1,90 @@
+import type { Agent, Exit } from '@countersign/shared';
+import type { Recorder } from '../engine/flow.ts';
+import type { AgentStatusEvent } from '../model/events.ts';
+import { clipped } from '../model/phrases.ts';
+import type { AgentResult } from '../model/results.ts';
+import { type Health, isoTime, type World } from '../model/world.ts';
+
+const MINUTE = 60_000;
+const LONGEST_COOLDOWN = 15 * MINUTE;
+const HEALTHY: Health = { status: 'ready', until: null, cause: null, message: null, backoffMs: null };
+const NEEDS_OPERATOR: Exit[] = ['auth', 'billing', 'unknown_model', 'not_installed'];
+const COVERS_ACCOUNT: Exit[] = ['quota', 'auth', 'billing'];
+
+/** An agent's health now: a cooldown that has passed counts as ready. */
+export function healthOf({ health, now }: Pick<World, 'health' | 'now'>, agent: string): Health {
+  const stored = Object.hasOwn(health, agent) ? health[agent] : undefined;
+  if (!stored) return HEALTHY;
+  const over = stored.status === 'cooling_down' && stored.until !== null && Date.parse(stored.until) <= now;
+  return over ? { ...HEALTHY, backoffMs: stored.backoffMs } : stored;
+}
+
+export const isReady = (world: World, agent: string): boolean => healthOf(world, agent).status === 'ready';
+
+export const agentRestored = (agent: string, by: string | null): AgentStatusEvent => ({
+  type: 'agent_status',
+  agent,
+  ...HEALTHY,
+  by,
+});
+
+export function restoreUnavailableAgents(c: Recorder, by: string): void {
+  for (const agent of Object.keys(c.world.roster.agents)) {
+    if (healthOf(c.world, agent).status === 'unavailable') c.emit(agentRestored(agent, by));
+  }
+}
+
+/** What one call's end says about its agent and that agent's account. */
+export function noteHealth(c: Recorder, name: string, result: AgentResult): void {
+  const { exit } = result;
+  const current = healthOf(c.world, name);
+  if (exit === 'completed' && current.status === 'ready' && current.backoffMs !== null)
+    c.emit(agentRestored(name, null));
+  const agent = c.world.roster.agents[name];
+  if (!agent || (exit !== 'quota' && !NEEDS_OPERATOR.includes(exit))) return;
+
+  const stated = result.resetAt === null ? Number.NaN : Date.parse(result.resetAt);
+  const until = exit === 'quota' ? isoTime(stated > c.world.now ? stated : c.world.now + LONGEST_COOLDOWN) : null;
+  const health: Health = {
+    status: until ? 'cooling_down' : 'unavailable',
+    until,
+    cause: exit,
+    message: wordsOf(result),
+    backoffMs: null,
+  };
+  for (const other of Object.values(c.world.roster.agents)) {
+    if (sharesFailure(agent, other, result)) worsen(c, other.name, health);
+  }
+}
+
+/** After the retries for a provider's own trouble: a minute, doubling each time. */
+export function coolDown(c: Recorder, agent: string, result: AgentResult): void {
+  const current = healthOf(c.world, agent);
+  if (current.status !== 'ready') return;
+  const backoffMs = current.backoffMs === null ? MINUTE : Math.min(LONGEST_COOLDOWN, current.backoffMs * 2);
+  worsen(c, agent, {
+    status: 'cooling_down',
+    until: isoTime(c.world.now + backoffMs),
+    cause: 'transient',
+    message: wordsOf(result),
+    backoffMs,
+  });
+}
+
+const wordsOf = ({ failure }: AgentResult): string | null => (failure ? clipped(failure.message, 500) : null);
+
+function sharesFailure(failed: Agent, other: Agent, { exit, modelOnly }: AgentResult): boolean {
+  if (other.name === failed.name) return true;
+  return (
+    COVERS_ACCOUNT.includes(exit) && other.account === failed.account && (!modelOnly || other.model === failed.model)
+  );
+}
+
+/** Says nothing when the agent is already out for at least as long, so that each outage alerts once. */
+function worsen(c: Recorder, agent: string, health: Health): void {
+  const current = healthOf(c.world, agent);
+  if (current.status === 'unavailable') return;
+  if (current.until !== null && health.until !== null && Date.parse(health.until) - Date.parse(current.until) < MINUTE)
+    return;
+  c.emit({ type: 'agent_status', agent, ...health, by: null });
+}

@@ -1,0 +1,78 @@
+import type { Lens, RunSettings, Severity } from '@countersign/shared';
+import { isUnsettled } from '../model/evolve-review.ts';
+import {
+  type FindingRecord,
+  type ReviewRecord,
+  type Round,
+  type RunRecord,
+  sameTarget,
+  type Target,
+} from '../model/run.ts';
+
+const LENSES: Record<RunSettings['review']['policy'], Lens[]> = {
+  full: ['spec', 'quality'],
+  spec_only: ['spec'],
+  diff_only: ['diff'],
+  off: [],
+};
+
+const BLOCKING: Record<RunSettings['review']['threshold'], Severity[]> = {
+  no_critical: ['critical'],
+  no_important: ['critical', 'important'],
+  all_clear: ['critical', 'important', 'suggestion'],
+};
+
+/** One panel's look at one head through one lens, whether or not it has closed. */
+export interface Sitting extends Target {
+  round: number;
+  head: string;
+}
+
+export const lensesOf = (run: RunRecord): Lens[] => LENSES[run.settings.review.policy];
+
+export const blockingSeverities = (run: RunRecord): Severity[] => BLOCKING[run.settings.review.threshold];
+
+export const isBlocking = (run: RunRecord, finding: FindingRecord): boolean =>
+  finding.status !== 'advisory' && blockingSeverities(run).includes(finding.severity);
+
+export const roundsOf = (run: RunRecord, target: Target): Round[] =>
+  run.rounds.filter((round) => sameTarget(round, target));
+
+export const lastRound = (run: RunRecord, target: Target): Round | undefined => roundsOf(run, target).at(-1);
+
+export const rejectionsOf = (run: RunRecord, target: Target): number =>
+  roundsOf(run, target).filter(({ passed }) => !passed).length;
+
+export const roundLimit = (run: RunRecord): number => run.settings.review.rounds + run.added.rounds;
+
+export const fixLimit = (run: RunRecord): number => run.settings.fixAttempts + run.added.fixes;
+
+/** Only closed rounds count, so a sitting that infrastructure or an operator cut short costs none. */
+export const nextSitting = (run: RunRecord, { lens, task }: Target): Sitting => ({
+  lens,
+  task,
+  round: roundsOf(run, { lens, task }).length + 1,
+  head: run.head,
+});
+
+/** The round that speaks for the head as it is now. */
+export function standingRound(run: RunRecord, target: Target): Round | undefined {
+  const round = lastRound(run, target);
+  return round?.head === run.head && !round.superseded ? round : undefined;
+}
+
+export function reviewsOf(run: RunRecord, sitting: Sitting): ReviewRecord[] {
+  return run.reviews.filter(
+    (review) =>
+      !review.voided && sameTarget(review, sitting) && review.round === sitting.round && review.head === sitting.head,
+  );
+}
+
+/** The lens's findings from before this sitting. Reviewers on one panel do not see each other's. */
+export function earlierFindings(run: RunRecord, sitting: Sitting): FindingRecord[] {
+  const fresh = reviewsOf(run, sitting).flatMap(({ raised }) => raised);
+  return run.findings.filter((finding) => sameTarget(finding, sitting) && !fresh.includes(finding.id));
+}
+
+export const openBlockers = (run: RunRecord, findings: FindingRecord[]): FindingRecord[] =>
+  findings.filter((finding) => isUnsettled(finding) && isBlocking(run, finding));

@@ -1,0 +1,52 @@
+import type { Agent, Exit, Roster, Tier } from '@countersign/shared';
+import type { Conversation } from '../model/results.ts';
+import type { RunRecord } from '../model/run.ts';
+import { type AgentStep, agentResult, committedBy, exitOf, isOpen, isWriterStep } from '../model/steps.ts';
+
+/** Past this, a resumed conversation would be told to wrap up at once. */
+const CROWDED_PERCENT = 70;
+const RESUMABLE: Exit[] = ['completed', 'transient', 'quota', 'stopped', 'interrupted'];
+
+export const otherTier = (tier: Tier): Tier => (tier === 'standard' ? 'complex' : 'standard');
+
+/** The tier's agents in order, then the other tier's. */
+export const inTierOrder = ({ tiers }: Roster, tier: Tier): string[] => [
+  ...new Set([...tiers[tier], ...tiers[otherTier(tier)]]),
+];
+
+export function tierOf({ tiers }: Roster, agent: string, preferred: Tier): Tier | null {
+  return [preferred, otherTier(preferred)].find((tier) => tiers[tier].includes(agent)) ?? null;
+}
+
+/** The last writer that changed anything: a later call that failed or did nothing wrote none of this head. */
+export function lastWriter(run: RunRecord): AgentStep | undefined {
+  const writers = run.steps.filter(isWriterStep);
+  const wrote = (step: AgentStep): boolean => {
+    const result = agentResult(step);
+    return result !== null && (committedBy(step) !== null || result.commit?.status !== 'unchanged');
+  };
+  return writers.findLast(wrote) ?? writers.at(-1);
+}
+
+export interface ConversationChoice {
+  resume: Conversation | null;
+  reason: string;
+}
+
+export function chooseConversation(run: RunRecord, agent: Agent): ConversationChoice {
+  const afresh = (reason: string): ConversationChoice => ({ resume: null, reason });
+  const previous = run.steps.filter(isWriterStep).findLast((step) => !isOpen(step));
+  if (!previous || run.assignment?.cause === 'task') return afresh('New work starts a new conversation.');
+  if (run.assignment?.escalated) return afresh('An escalation always starts afresh.');
+  if (previous.order.agent !== agent.name) return afresh(`The conversation before was ${previous.order.agent}'s.`);
+  if (previous.order.model !== (agent.model ?? null) || previous.order.engine !== agent.engine)
+    return afresh('The model has changed.');
+  const result = agentResult(previous);
+  if (result?.resumeFailed) return afresh('The conversation before no longer exists.');
+  if (!result?.conversation) return afresh('The call before left no conversation.');
+  if (!RESUMABLE.includes(exitOf(previous) ?? 'lost'))
+    return afresh('The conversation before ended at a limit or in a fault.');
+  if ((result.telemetry.contextPercent ?? 0) >= CROWDED_PERCENT)
+    return afresh('The conversation before had nearly filled its context.');
+  return { resume: result.conversation, reason: 'The same agent and model go on with their conversation.' };
+}

@@ -1,0 +1,50 @@
+import type { Run } from '@countersign/shared';
+import type { RunRecord } from '../model/run.ts';
+import { statusOf } from '../model/status.ts';
+import { isAgentStep } from '../model/steps.ts';
+import { isBlocking } from '../policy/rounds.ts';
+import { agentCallOf, checkRowsOf, operationOf } from './steps.ts';
+import { summaryOf } from './summary.ts';
+
+const HIDDEN = '(hidden)';
+
+function warningsOf({ settings, waived, warnings }: RunRecord): string[] {
+  return [
+    ...(settings.verify.length === 0 ? ['No checks are set or detected, so nothing tests this work.'] : []),
+    ...(waived.includes('base_failing') ? ['The checks already failed on the base.'] : []),
+    ...(waived.includes('dependency_failed') ? ['It went on without the work of a run that it comes after.'] : []),
+    ...warnings,
+  ];
+}
+
+export function viewOf(run: RunRecord): Run {
+  const { request, settings } = run;
+  return {
+    ...summaryOf(run),
+    task: request.task,
+    acceptance: run.criteria,
+    outputs: request.outputs ?? [],
+    scope: request.scope ?? [],
+    after: run.after,
+    baseRef: run.baseRef,
+    submittedBy: run.by,
+    settings: { ...settings, env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])) },
+    warnings: warningsOf(run),
+    evidence: statusOf(run).evidence,
+    heads: run.heads,
+    steps: run.steps.filter(isAgentStep).map(agentCallOf),
+    operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
+    checks: run.steps.flatMap(checkRowsOf),
+    reviews: run.reviews.map(({ raised: _raised, resolved: _resolved, voided: _voided, ...review }) => review),
+    findings: run.findings.map((finding) => ({ ...finding, blocking: isBlocking(run, finding) })),
+    adjudications: run.adjudications,
+    clearances: run.clearances,
+    revisions: run.revisions,
+    concerns: run.concerns,
+    steers: run.steers,
+    spec: null,
+    plan: null,
+    checklist: [],
+    retries: run.retries,
+  };
+}

@@ -1,0 +1,89 @@
+import { type AgentCall, type Check, NO_TELEMETRY, type Operation } from '@countersign/shared';
+import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../model/steps.ts';
+import { checksOf } from '../policy/checks.ts';
+
+export function agentCallOf(step: AgentStep): AgentCall {
+  const {
+    role,
+    agent,
+    engine,
+    tier,
+    lens,
+    task,
+    round,
+    subject,
+    resume,
+    conversationReason,
+    escalated,
+    fallbackFrom,
+    repair,
+  } = step.order;
+  const result = agentResult(step);
+  const telemetry = result?.telemetry ?? NO_TELEMETRY;
+  const aborted =
+    step.result?.kind === 'aborted'
+      ? { message: step.result.message, exitCode: null, stdoutTail: '', stderrTail: '' }
+      : null;
+  return {
+    ...telemetry,
+    id: step.id,
+    role,
+    agent,
+    engine,
+    tier,
+    lens,
+    task,
+    round,
+    conversationReason,
+    escalated,
+    fallbackFrom,
+    repair,
+    model: telemetry.model ?? step.order.model,
+    head: subject,
+    committed: committedBy(step),
+    exit: exitOf(step),
+    failure: result?.failure ?? aborted,
+    resumed: resume !== null,
+    summary: step.summary,
+    startedAt: step.startedAt,
+    endedAt: step.endedAt,
+  };
+}
+
+function operationStatus({ result }: Step): Operation['status'] {
+  switch (result?.kind) {
+    case undefined:
+      return 'running';
+    case 'aborted':
+      return result.exit === 'crashed' || result.exit === 'lost' ? 'failed' : 'cancelled';
+    case 'prepare':
+      return result.failure ? 'failed' : 'passed';
+    case 'verify':
+      if (result.status === 'unsettled') return 'cancelled';
+      return result.status === 'failed' || result.status === 'error' ? 'failed' : 'passed';
+    case 'commit':
+      return result.commit.status === 'rejected' || result.commit.status === 'failed' ? 'failed' : 'passed';
+    default:
+      return 'passed';
+  }
+}
+
+export function operationOf(step: Step): Operation {
+  return {
+    id: step.id,
+    kind: step.order.kind,
+    head: step.head,
+    status: operationStatus(step),
+    startedAt: step.startedAt,
+    endedAt: step.endedAt,
+  };
+}
+
+export function checkRowsOf(step: Step): Check[] {
+  return checksOf(step).map((check) => ({
+    ...check,
+    head: step.head,
+    stepId: step.id,
+    at: step.endedAt ?? step.startedAt,
+  }));
+}

@@ -1,0 +1,138 @@
+import type { Logger } from 'pino';
+import { agentWork, briefFor, operationWork, workplaceOf } from '../core/briefs/job.ts';
+import type { Command } from '../core/engine/decide.ts';
+import type { StampedEvent } from '../core/model/events.ts';
+import type { StepKey, Work } from '../core/model/jobs.ts';
+import type { AbortedResult, StepResult } from '../core/model/results.ts';
+import type { RunRecord } from '../core/model/run.ts';
+import {
+  type AgentStep,
+  isAgentStep,
+  isOpen,
+  isWriterStep,
+  type OperationOrder,
+  type Step,
+} from '../core/model/steps.ts';
+import { stepLimits } from '../core/policy/budget.ts';
+import type { Executor } from '../execution/executor.ts';
+import type { ActiveRuns } from './active-runs.ts';
+import type { EvidenceReader } from './evidence.ts';
+import type { LiveSteps } from './live-steps.ts';
+import type { Machine } from './machine.ts';
+
+export interface LauncherParts {
+  executor: Executor;
+  runs: ActiveRuns;
+  machine: Machine;
+  live: LiveSteps;
+  evidence: EvidenceReader;
+  dispatch(runId: string, command: Command): void;
+  finish(key: StepKey, result: StepResult): void;
+  log: Logger;
+}
+
+const aborted = (exit: AbortedResult['exit'], message: string): AbortedResult => ({
+  kind: 'aborted',
+  durationMs: 0,
+  exit,
+  message,
+});
+
+/** Carries out what committed events have ordered. It decides nothing. */
+export class Launcher {
+  /** Orders for one step go out in turn, so that a cancel never overtakes its launch. */
+  private readonly pending = new Map<string, Promise<void>>();
+
+  constructor(private readonly parts: LauncherParts) {}
+
+  perform(run: RunRecord, events: StampedEvent[]): void {
+    const { executor } = this.parts;
+    for (const event of events) {
+      if (event.type === 'step_opened') this.enqueue(run.id, event.id, (key) => this.launch(key));
+      if (event.type === 'step_cancelled') this.enqueue(run.id, event.id, (key) => executor.cancel(key, event.exit));
+      if (event.type === 'steer_queued') this.steer(run, event.message);
+    }
+    if (events.some(({ type }) => type === 'limits_extended' || type === 'run_reconfigured')) this.updateLimits(run);
+  }
+
+  /** After a restart: picks up each open step where it is, and repeats any order that the crash may have cut off. */
+  recover(run: RunRecord): void {
+    const { executor } = this.parts;
+    for (const { id, cancelled } of run.steps.filter(isOpen)) {
+      this.enqueue(run.id, id, async (key) => {
+        if (!(await executor.attach(key))) await this.launch(key);
+        else if (cancelled) await executor.cancel(key, cancelled);
+      });
+    }
+    this.updateLimits(run);
+  }
+
+  updateLimits(run: RunRecord, except?: string): void {
+    for (const { id } of run.steps.filter((step) => isOpen(step) && step.id !== except)) {
+      this.enqueue(run.id, id, async (key) => {
+        const { run: latest, step } = this.current(key);
+        await this.parts.executor.setLimits(key, stepLimits(latest, step, this.parts.live.alongside(latest, step)));
+      });
+    }
+  }
+
+  /** Settles once every order so far has reached the executor. */
+  async flush(): Promise<void> {
+    await Promise.all(this.pending.values());
+  }
+
+  private steer(run: RunRecord, message: string): void {
+    const writer = run.steps.find((step) => isOpen(step) && isWriterStep(step));
+    const index = run.steers.length - 1;
+    if (!writer) return;
+    this.enqueue(run.id, writer.id, async (key) => {
+      if (await this.parts.executor.steer(key, message))
+        this.parts.dispatch(run.id, { type: 'note_steer_delivered', index });
+    });
+  }
+
+  private enqueue(runId: string, stepId: string, order: (key: StepKey) => Promise<void>): void {
+    const key = { runId, stepId };
+    const name = `${runId} ${stepId}`;
+    const turn: Promise<void> = (this.pending.get(name) ?? Promise.resolve())
+      .then(() => (isOpen(this.current(key).step) ? order(key) : undefined))
+      .catch((error) => this.parts.log.error({ err: error, ...key }, 'An order did not reach its step'))
+      .finally(() => this.pending.get(name) === turn && this.pending.delete(name));
+    this.pending.set(name, turn);
+  }
+
+  private current({ runId, stepId }: StepKey): { run: RunRecord; step: Step } {
+    const run = this.parts.runs.get(runId);
+    const step = run.steps.find(({ id }) => id === stepId);
+    if (!step) throw new Error(`The run ${runId} has no step ${stepId}.`);
+    return { run, step };
+  }
+
+  private async launch(key: StepKey): Promise<void> {
+    const { executor, machine, live, finish, log } = this.parts;
+    try {
+      const work = await this.workFor(key);
+      const { run, step } = this.current(key);
+      if (step.cancelled) return finish(key, aborted(step.cancelled, 'The step was cancelled before it started.'));
+      if (!work) return finish(key, aborted('lost', 'The agent is no longer in the settings.'));
+      const limits = stepLimits(run, step, live.alongside(run, step));
+      await executor.launch({ key, workplace: workplaceOf(run), limits, work }, machine.surroundings);
+    } catch (error) {
+      log.error({ err: error, ...key }, 'A step could not be launched');
+      finish(key, aborted('crashed', error instanceof Error ? error.message : String(error)));
+    }
+  }
+
+  private async workFor(key: StepKey): Promise<Work | null> {
+    const { run, step } = this.current(key);
+    return isAgentStep(step) ? this.agentWorkFor(run, step) : operationWork(run, step, step.order as OperationOrder);
+  }
+
+  private async agentWorkFor(run: RunRecord, step: AgentStep): Promise<Work | null> {
+    const agent = this.parts.machine.settings.agents[step.order.agent];
+    if (!agent) return null;
+    const brief = briefFor(run, step, await this.parts.evidence.gather(run, step));
+    if (brief.truncated) this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id });
+    return agentWork(run, step, agent, brief.text);
+  }
+}

@@ -1,0 +1,50 @@
+import { type Heartbeat, NO_TELEMETRY } from '@countersign/shared';
+import type { StepKey } from '../core/model/jobs.ts';
+import type { RunRecord } from '../core/model/run.ts';
+import { isAgentStep, isOpen, type Step } from '../core/model/steps.ts';
+import { isoTime } from '../core/model/world.ts';
+import type { StepProgress } from '../execution/executor.ts';
+
+const nameOf = ({ runId, stepId }: StepKey): string => `${runId} ${stepId}`;
+
+/** The latest word from each live step. None of it is stored. */
+export class LiveSteps {
+  private readonly beats = new Map<string, Heartbeat>();
+
+  beat(run: RunRecord, step: Step, progress?: StepProgress): Heartbeat {
+    const call = isAgentStep(step) ? step.order : null;
+    const heartbeat: Heartbeat = {
+      ...(progress?.telemetry ?? NO_TELEMETRY),
+      type: 'heartbeat',
+      runId: run.id,
+      at: isoTime(Date.now()),
+      stepId: step.id,
+      stage: run.stage,
+      round: call?.round ?? run.rounds.at(-1)?.round ?? null,
+      agent: call?.agent ?? null,
+      elapsedMs: progress?.elapsedMs ?? 0,
+      idleMs: progress?.idleMs ?? 0,
+    };
+    this.beats.set(nameOf({ runId: run.id, stepId: step.id }), heartbeat);
+    return heartbeat;
+  }
+
+  forget(key: StepKey): void {
+    this.beats.delete(nameOf(key));
+  }
+
+  all(): Heartbeat[] {
+    return [...this.beats.values()];
+  }
+
+  /** What the run's other live calls have used so far. */
+  alongside(run: RunRecord, step: Step): { usd: number; tokens: number } {
+    const others = run.steps
+      .filter((other) => isOpen(other) && other.id !== step.id)
+      .flatMap(({ id }) => this.beats.get(nameOf({ runId: run.id, stepId: id })) ?? []);
+    return {
+      usd: others.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
+      tokens: others.reduce((sum, { inputTokens, outputTokens }) => sum + inputTokens + outputTokens, 0),
+    };
+  }
+}

@@ -1,0 +1,109 @@
+import type { AgentView, Overview } from '@countersign/shared';
+import type { Logger } from 'pino';
+import type { StepKey } from '../core/model/jobs.ts';
+import { Refusal } from '../core/model/refusal.ts';
+import type { RunRecord } from '../core/model/run.ts';
+import { agentRestored } from '../core/policy/health.ts';
+import { viewOf } from '../core/views/run.ts';
+import { openLocalExecutor } from '../execution/local/executor.ts';
+import { readBrief, readTranscript } from '../execution/step-files.ts';
+import type { Home } from '../home.ts';
+import { loadConfig } from '../settings/load.ts';
+import type { Database } from '../store/database.ts';
+import { Store } from '../store/store.ts';
+import { repositories } from '../workspace/history.ts';
+import type { ControlPlane } from './control-plane.ts';
+import { Requests } from './requests.ts';
+import { Runtime } from './runtime.ts';
+
+export interface Opening {
+  home: Home;
+  env: NodeJS.ProcessEnv;
+  database: Database;
+  log: Logger;
+}
+
+export async function openControlPlane({ home, env, database, log }: Opening): Promise<ControlPlane> {
+  const readConfig = () => loadConfig(home, env);
+  const runtime = new Runtime(new Store(database), repositories, await readConfig(), log);
+  runtime.start(await openLocalExecutor({ home, env, observer: runtime, log }));
+  const { store, machine, runs, dispatcher } = runtime;
+  const requests = new Requests(runtime, readConfig);
+  const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
+
+  return {
+    submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
+    act: async (run, request, by) => viewOf(runs.get(await requests.act(run, request, by))),
+    resetAgent(name, by) {
+      dispatcher.changeMachine(agentRestored(agentView(runtime, name).name, by));
+      return agentView(runtime, name);
+    },
+    async testAgent(name) {
+      const agent = (await requests.refreshConfig()).machine.agents[agentView(runtime, name).name];
+      if (!agent) throw new Refusal('not_found', `There is no agent "${name}".`);
+      const { probeAgent } = await import('../execution/probe.ts');
+      return probeAgent(agent, machine.surroundings, env);
+    },
+    pauseIntake(paused, by) {
+      if (paused !== machine.intakePaused) dispatcher.changeMachine({ type: 'intake', paused, by });
+      return overviewOf(runtime);
+    },
+
+    run: (name) => viewOf(find(name)),
+    runs: (request) => store.runs.page(request),
+    countByState: () => store.runs.countByState(),
+    repositories: () => store.runs.recentRepositories(),
+    overview: () => overviewOf(runtime),
+    machine: () => machine.settings,
+    events: (query) => store.log.publicEvents(query),
+    latestSeq: () => store.log.latestSeq(),
+    heartbeats: () => runtime.live.all(),
+    transcript: async (run, stepId, offset, limit) => readTranscript(home, stepKey(find(run), stepId), offset, limit),
+    brief: async (run, stepId) => readBrief(home, stepKey(find(run), stepId)),
+    async diff(name, from, to) {
+      const run = find(name);
+      return runtime.evidence.diff(run.repo, knownCommit(run, from ?? run.base), knownCommit(run, to ?? run.head));
+    },
+
+    watch: (listener) => runtime.watch(listener),
+    close: ({ endSteps }) => runtime.close(endSteps),
+  };
+}
+
+function overviewOf({ store, machine, runs }: Runtime): Overview {
+  const now = Date.now();
+  return {
+    needsOperator: store.runs.countByState('needs_operator').needs_operator ?? 0,
+    working: runs.working().length,
+    slots: machine.settings.concurrency,
+    queued: runs.inState('queued').length,
+    intakePaused: machine.intakePaused,
+    spentTodayUsd: machine.spentToday(now),
+    dailyUsd: machine.settings.dailyUsd,
+    agents: machine.agents(now, runs.busyAgents()),
+  };
+}
+
+function agentView({ machine, runs }: Runtime, name: string): AgentView {
+  const agents = machine.agents(Date.now(), runs.busyAgents());
+  const agent = agents.find((each) => each.name === name);
+  if (!agent)
+    throw new Refusal(
+      'not_found',
+      `There is no agent "${name}". The agents are: ${agents.map((each) => each.name).join(', ') || 'none'}.`,
+    );
+  return agent;
+}
+
+function stepKey(run: RunRecord, stepId: string): StepKey {
+  if (!run.steps.some(({ id }) => id === stepId)) throw new Refusal('not_found', `The run has no step "${stepId}".`);
+  return { runId: run.id, stepId };
+}
+
+function knownCommit(run: RunRecord, commit: string): string {
+  const known = [run.base, ...run.heads.map(({ head }) => head)].find(
+    (head) => commit.length >= 7 && head.startsWith(commit),
+  );
+  if (!known) throw new Refusal('invalid', `"${commit}" is neither the run's base nor one of its heads.`);
+  return known;
+}

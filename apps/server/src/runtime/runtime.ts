@@ -1,0 +1,138 @@
+import type { Logger } from 'pino';
+import type { StepKey } from '../core/model/jobs.ts';
+import type { StepResult } from '../core/model/results.ts';
+import type { RunRecord } from '../core/model/run.ts';
+import { liveSteps } from '../core/model/status.ts';
+import { isOpen, type Step } from '../core/model/steps.ts';
+import type { Executor, StepObserver } from '../execution/executor.ts';
+import type { Config } from '../settings/load.ts';
+import type { Store } from '../store/store.ts';
+import type { Repositories } from '../workspace/repositories.ts';
+import { ActiveRuns } from './active-runs.ts';
+import type { Notice } from './control-plane.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { EvidenceReader } from './evidence.ts';
+import { Launcher } from './launcher.ts';
+import { LiveSteps } from './live-steps.ts';
+import { Machine } from './machine.ts';
+
+const RETRY_STORE_MS = 2000;
+
+/** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and notices. */
+export class Runtime implements StepObserver {
+  readonly machine: Machine;
+  readonly runs: ActiveRuns;
+  readonly live = new LiveSteps();
+  readonly evidence: EvidenceReader;
+  readonly dispatcher: Dispatcher;
+  private readonly listeners = new Set<(notice: Notice) => void>();
+  private connection: { executor: Executor; launcher: Launcher } | null = null;
+
+  constructor(
+    readonly store: Store,
+    readonly repositories: Repositories,
+    config: Config,
+    private readonly log: Logger,
+  ) {
+    this.machine = new Machine(store, config);
+    this.runs = new ActiveRuns(store);
+    this.evidence = new EvidenceReader(repositories);
+    const reactions = {
+      perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
+        this.connection?.launcher.perform(run, events),
+      notify: (notice: Notice) => this.notify(notice),
+    };
+    this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
+  }
+
+  /** Picks up every run that was under way. */
+  start(executor: Executor): void {
+    const { runs, machine, live, evidence, log } = this;
+    const launcher = new Launcher({
+      executor,
+      runs,
+      machine,
+      live,
+      evidence,
+      log,
+      dispatch: (runId, command) => this.dispatcher.dispatch(runId, command),
+      finish: (key, result) => this.finished(key, result),
+    });
+    this.connection = { executor, launcher };
+    for (const id of this.store.runs.ids('active')) {
+      try {
+        launcher.recover(runs.get(id));
+      } catch (error) {
+        log.error({ err: error, runId: id }, 'A run could not be loaded, and is left as it is');
+      }
+    }
+    this.dispatcher.reconsider();
+  }
+
+  async close(endSteps: boolean): Promise<void> {
+    this.dispatcher.drain();
+    if (endSteps) await this.interruptAll();
+    const { connection } = this;
+    await connection?.launcher.flush();
+    this.connection = null;
+    await connection?.executor.close();
+  }
+
+  watch(listener: (notice: Notice) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  activity: StepObserver['activity'] = ({ runId, stepId }, index, entries) => {
+    this.notify({
+      runs: [],
+      events: entries.map((entry, place) => ({ ...entry, type: 'activity', runId, stepId, index: index + place })),
+    });
+  };
+
+  progress: StepObserver['progress'] = (key, progress) => {
+    const found = this.openStep(key);
+    if (!found) return;
+    this.notify({ runs: [], events: [this.live.beat(found.run, found.step, progress)] });
+    // Calls that run side by side draw on one budget.
+    this.connection?.launcher.updateLimits(found.run, key.stepId);
+  };
+
+  statusFile: StepObserver['statusFile'] = () => undefined;
+
+  finished(key: StepKey, result: StepResult): void {
+    // The result is on disk, so after a close the next server finds it.
+    if (!this.connection) return;
+    this.live.forget(key);
+    try {
+      this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result });
+    } catch (error) {
+      this.log.error({ err: error, ...key }, "A step's result could not be stored; trying again");
+      setTimeout(() => this.finished(key, result), RETRY_STORE_MS).unref();
+    }
+  }
+
+  private openStep({ runId, stepId }: StepKey): { run: RunRecord; step: Step } | null {
+    if (!this.connection) return null;
+    const run = this.runs.get(runId);
+    const step = run.steps.find((each) => each.id === stepId && isOpen(each));
+    return step ? { run, step } : null;
+  }
+
+  private notify(notice: Notice): void {
+    for (const listener of this.listeners) {
+      try {
+        listener(notice);
+      } catch (error) {
+        this.log.error({ err: error }, 'An observer failed');
+      }
+    }
+  }
+
+  private async interruptAll(): Promise<void> {
+    const isQuiet = (): boolean => this.runs.working().every((run) => liveSteps(run).length === 0);
+    for (const { id } of this.runs.working()) this.dispatcher.dispatch(id, { type: 'interrupt' });
+    if (isQuiet()) return;
+    await new Promise<void>((resolve) => this.watch(() => isQuiet() && resolve()));
+  }
+}

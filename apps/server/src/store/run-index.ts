@@ -1,0 +1,120 @@
+import type { ListRequest, RunPage, RunState, RunSummary } from '@countersign/shared';
+import { and, count, desc, eq, gte, lt, sql } from 'drizzle-orm';
+import { Refusal } from '../core/model/refusal.ts';
+import type { Database } from './database.ts';
+import { runs } from './tables/runs.ts';
+
+const DEFAULT_PAGE = 50;
+const RECENT_RUNS = 500;
+
+/** Each run's summary, for listing and finding runs without replaying them. */
+export class RunIndex {
+  private readonly insert;
+  private readonly update;
+  private readonly byPrefix;
+
+  constructor(private readonly database: Database) {
+    const value = (name: string) => sql`${sql.placeholder(name)}`;
+    const changing = {
+      state: value('state'),
+      archived: value('archived'),
+      active: value('active'),
+      summary: value('summary'),
+    };
+    this.insert = database
+      .insert(runs)
+      .values({ id: value('id'), repo: value('repo'), ...changing })
+      .prepare();
+    this.update = database
+      .update(runs)
+      .set(changing)
+      .where(eq(runs.id, value('id')))
+      .prepare();
+    this.byPrefix = database
+      .select({ id: runs.id })
+      .from(runs)
+      .where(and(gte(runs.id, value('from')), lt(runs.id, value('to'))))
+      .limit(2)
+      .prepare();
+  }
+
+  save(summary: RunSummary, active: boolean): void {
+    const { id, repo, state, archived } = summary;
+    const row = {
+      id,
+      repo,
+      state,
+      archived: Number(archived),
+      active: Number(active),
+      summary: JSON.stringify(summary),
+    };
+    if (this.update.run(row).changes === 0) this.insert.run(row);
+  }
+
+  /** The full id that a unique prefix names. */
+  resolve(prefix: string): string {
+    const [first, second] = prefix === '' ? [] : this.byPrefix.all({ from: prefix, to: `${prefix}\uffff` });
+    if (!first) throw new Refusal('not_found', `There is no run "${prefix}". \`countersign list\` shows the runs.`);
+    if (second) throw new Refusal('invalid', `More than one run starts with "${prefix}". Give more of the id.`);
+    return first.id;
+  }
+
+  page({ state, archived = false, limit = DEFAULT_PAGE, cursor }: ListRequest): RunPage {
+    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
+      throw new Refusal('invalid', `"${cursor}" is not a cursor. Use a page's nextCursor.`);
+    const rows = this.database
+      .select({ number: runs.number, summary: runs.summary })
+      .from(runs)
+      .where(
+        and(
+          eq(runs.archived, archived),
+          state && eq(runs.state, state),
+          cursor ? lt(runs.number, Number(cursor)) : undefined,
+        ),
+      )
+      .orderBy(desc(runs.number))
+      .limit(limit + 1)
+      .all();
+    const shown = rows.slice(0, limit);
+    return {
+      runs: shown.map(({ summary }) => JSON.parse(summary)),
+      nextCursor: rows.length > limit ? String(shown.at(-1)?.number) : null,
+    };
+  }
+
+  ids(which: 'active' | 'all'): string[] {
+    const filter = which === 'active' ? eq(runs.active, true) : undefined;
+    return this.database
+      .select({ id: runs.id })
+      .from(runs)
+      .where(filter)
+      .orderBy(runs.number)
+      .all()
+      .map(({ id }) => id);
+  }
+
+  countByState(only?: RunState): Partial<Record<RunState, number>> {
+    const filter = and(eq(runs.archived, false), only && eq(runs.state, only));
+    const rows = this.database
+      .select({ state: runs.state, total: count() })
+      .from(runs)
+      .where(filter)
+      .groupBy(runs.state)
+      .all();
+    return Object.fromEntries(rows.map(({ state, total }) => [state, total]));
+  }
+
+  recentRepositories(): string[] {
+    return [
+      ...new Set(
+        this.database
+          .select({ repo: runs.repo })
+          .from(runs)
+          .orderBy(desc(runs.number))
+          .limit(RECENT_RUNS)
+          .all()
+          .map(({ repo }) => repo),
+      ),
+    ];
+  }
+}
