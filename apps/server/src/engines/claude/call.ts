@@ -61,6 +61,7 @@ export class ClaudeCall extends BaseCall {
         break;
       case 'user':
         this.unread -= 1;
+        this.result = null;
         break;
       case 'rate_limit_event':
         this.rateLimit = event.rate_limit_info;
@@ -107,9 +108,7 @@ export class ClaudeCall extends BaseCall {
     this.usage.result(result);
     if (result.structured_output) this.answer.replace(JSON.stringify(result.structured_output));
     else if (!result.is_error && result.result) this.answer.replace(result.result);
-    if (result.is_error || this.unread <= 0) {
-      this.host.settled();
-    }
+    if (result.is_error || this.unread <= 0) this.host.settled();
     // A message that came too late for this turn gets one of its own, and then the CLI exits.
     this.finished = true;
     this.host.endInput();

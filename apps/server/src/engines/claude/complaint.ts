@@ -1,5 +1,5 @@
 import type { Complaint } from '../failures/classify.ts';
-import type { FailureClass } from '../failures/wording.ts';
+import type { FailureClass } from '../failures/phrases.ts';
 import type { RateLimit, Result } from './events.ts';
 
 /** `rate_limit` and `invalid_request` are left out: each covers several classes, which only the words tell apart. */

@@ -1,5 +1,6 @@
 import type { Complaint } from '../failures/classify.ts';
-import { classOfWording, type FailureClass } from '../failures/wording.ts';
+import type { FailureClass } from '../failures/phrases.ts';
+import { classOfWording } from '../failures/wording.ts';
 import type { TurnError } from './events.ts';
 
 const CLASSES = new Map<string, FailureClass>([
@@ -22,7 +23,8 @@ export function complaintOf(
   { message, additionalDetails, codexErrorInfo: info }: TurnError,
   resetAt?: number,
 ): Complaint {
-  const text = additionalDetails ? `${message}: ${additionalDetails}` : message;
+  const text =
+    [message.replace(/^Reconnecting\.\.\. \d+\/\d+$/, ''), additionalDetails].filter(Boolean).join(': ') || message;
   if (typeof info === 'object') return { message: text, status: Object.values(info)[0]?.httpStatusCode };
   const stated = CLASSES.get(info ?? '');
   if (stated !== 'quota') return { message: text, class: stated };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FailureClass } from '../failures/wording.ts';
+import { FailureClass } from '../failures/phrases.ts';
 import { Amount, maybe, Words } from '../stream/events.ts';
 
 const figure = maybe(z.number().min(0).max(Number.MAX_SAFE_INTEGER));

@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { CallSetting, ProcessEnd } from '../engine.ts';
+import type { FailureClass } from './phrases.ts';
 import { comingTime, readResetTime } from './reset-time.ts';
-import { classOfStatus, classOfWording, type FailureClass, namesOneModel } from './wording.ts';
+import { classOfStatus, classOfWording, namesOneModel } from './wording.ts';
 
 /** What a CLI said about a failure. Its structured fields outrank its words. */
 export interface Complaint {

@@ -40,6 +40,8 @@ export class GeminiCall extends BaseCall {
   line(text: string): void {
     const event = readEvent(text, GeminiEvent);
     if (event && event.type !== 'message') this.endParagraph();
+    // The model has answered, so an earlier refusal is over.
+    if (event?.type === 'message' || event?.type === 'tool_use') this.resetAt = undefined;
     switch (event?.type) {
       case 'init':
         this.conversationId = event.session_id || undefined;

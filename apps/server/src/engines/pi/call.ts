@@ -6,7 +6,7 @@ import { saysConversationIsGone } from '../failures/wording.ts';
 import { readEvent } from '../stream/events.ts';
 import { toolUse } from '../stream/tools.ts';
 import { PiEvent, type Reply, type Response } from './events.ts';
-import { Refused } from './retry-extension.ts';
+import { Refused } from './extension.ts';
 
 /** pi's exit code says nothing about a call: all is read from its last reply. */
 export class PiCall extends BaseCall {

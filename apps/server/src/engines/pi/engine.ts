@@ -4,7 +4,7 @@ import { Meter } from '../accounting/meter.ts';
 import type { Call, CallSetting, Engine } from '../engine.ts';
 import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { PiCall } from './call.ts';
-import { RETRY_EXTENSION } from './retry-extension.ts';
+import { EXTENSION } from './extension.ts';
 
 const READER = [
   ...['--tools', 'read,grep,find,ls', '--offline'],
@@ -22,8 +22,8 @@ const VENDOR_VARIABLE = new RegExp(
 
 async function launch(setting: CallSetting): Promise<Call['launch']> {
   const { agent, resume } = setting.work;
-  const extension = join(setting.scratch, 'retries.js');
-  await writeFile(extension, RETRY_EXTENSION);
+  const extension = join(setting.scratch, 'extension.js');
+  await writeFile(extension, EXTENSION);
   return launchOf(setting, [
     ...['--mode', 'rpc', '--extension', extension],
     ...(isReader(setting) ? READER : []),

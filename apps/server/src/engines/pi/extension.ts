@@ -12,8 +12,11 @@ export const Refused = z.object({
  * A pi extension. The provider SDKs inside pi retry in silence and sleep through any Retry-After, for hours at a usage
  * limit, and only the user's own settings file could stop them. They all obey the header `x-should-retry`, so this sets
  * it on refusals. pi's own retries, which it reports, are left.
+ *
+ * It also declines compaction, whose tokens pi never reports. A full context goes on in a fresh conversation instead.
  */
-export const RETRY_EXTENSION = `export default function () {
+export const EXTENSION = `export default function (pi) {
+  pi.on('session_before_compact', () => ({ cancel: true }));
   const fetch = globalThis.fetch;
   globalThis.fetch = async (...request) => {
     const response = await fetch(...request);

@@ -1,0 +1,117 @@
+import { expect, test } from 'vitest';
+import { settingFor } from '../testing/calls.ts';
+import { classify, complaintAtExit } from './classify.ts';
+
+const NOW = Date.parse('2026-07-20T12:00:00Z');
+const failureOf = (complaint, agent?) => classify(complaint, settingFor('command', { agent }), NOW);
+
+const MESSAGES = {
+  quota: [
+    "You've hit your limit · resets 10pm (America/New_York)",
+    "You've hit your session limit · resets 2:30pm (Pacific/Auckland)",
+    "You've hit your weekly limit · resets Oct 28, 2am (America/Denver)",
+    '5-hour limit reached ∙ resets 3am',
+    'Claude AI usage limit reached|1749924000',
+    'You’ve hit your usage limit. Visit the settings to purchase more credits or try again at 11:31 PM.',
+    '429 {"error":{"type":"usage_limit_reached","resets_in_seconds":600}}',
+    'You have exhausted your capacity on this model. Your quota will reset after 8h44m7s.',
+    'You have reached your specified API usage limits. You will regain access on 2026-08-01 at 00:00 UTC.',
+    'You exceeded your current quota, please check your plan and billing details. Please retry in 3h2m.',
+    'Rate limit reached. Please try again in 45 minutes.',
+    'Rate limit exceeded: free-models-per-day',
+    'Daily quota exceeded',
+  ],
+  transient: [
+    'API Error: Server is temporarily limiting requests (not your usage limit)',
+    'API Error: Repeated 529 Overloaded errors',
+    'Selected model is at capacity.',
+    'stream disconnected before completion',
+    'No capacity available for model gemini-2.5-pro on the server',
+    'Rate limit reached. Please try again in 20s.',
+    'Rate limit reached on tokens per min (TPM). Please try again in 2s. Visit https://example.test/account/billing',
+    "Quota exceeded for quota metric 'Requests' and limit 'Requests per minute'",
+    'unexpected status 502',
+    '503 upstream is restarting',
+    'connect ECONNREFUSED 127.0.0.1:11434',
+  ],
+  billing: [
+    'Credit balance is too low',
+    'Your workspace is out of credits.',
+    'Quota exceeded. Check your plan and billing details.',
+    '402 Insufficient Balance',
+  ],
+  auth: [
+    'Not logged in · Please run /login',
+    'Invalid API key',
+    'Your access token could not be refreshed because your refresh token was already used.',
+    'IneligibleTierError: This client is no longer supported',
+    'OAuth token has expired',
+    'API key not valid. Please pass a valid API key.',
+    'No API key found for anthropic.',
+    'Missing environment variable: `OPENAI_API_KEY`.',
+    '\u001b[31mHTTP 401\u001b[0m',
+  ],
+  unknown_model: [
+    'Error: Model "retired" not found. Use --list-models to see available models.',
+    "The 'gpt-5.5' model is not supported when using Codex with a ChatGPT account.",
+  ],
+  context_overflow: [
+    "This model's maximum context length is 8192 tokens.",
+    'the request exceeds the available context size',
+  ],
+  crashed: [
+    'Segmentation fault',
+    'Expected 429 rows but found 401',
+    'Error: 500.5 is not an integer',
+    "ENOENT: no such file or directory, open 'src/billing/login.ts'",
+    "Cannot find module './models/user'",
+    'Disk quota exceeded',
+    '',
+  ],
+};
+
+test.each(Object.entries(MESSAGES).flatMap(([exit, messages]) => messages.map((message) => [message, exit])))(
+  '"%s" is %s',
+  (message, exit) => expect(failureOf({ message }).exit).toBe(exit),
+);
+
+test('a stated class outranks the words, and the words outrank the status', () => {
+  expect(failureOf({ message: 'Invalid API key', class: 'transient' }).exit).toBe('transient');
+  expect(failureOf({ message: 'Credit balance is too low', status: 429 }).exit).toBe('billing');
+  expect(failureOf({ message: 'Nein.', status: 401 }).exit).toBe('auth');
+});
+
+test('a stated reset outranks the words, and one that has passed means soon', () => {
+  const message = 'Usage limit reached. Try again in 2 hours.';
+  expect(failureOf({ message, resetAt: NOW + 5000 }).resetAt).toBe('2026-07-20T12:00:05.000Z');
+  expect(failureOf({ message, resetAt: NOW - 5000 }).resetAt).toBe('2026-07-20T12:01:00.000Z');
+  expect(failureOf({ message, resetAt: 1e300 }).resetAt).toBe('2026-07-20T14:00:00.000Z');
+});
+
+test.each([
+  ['You have exhausted your capacity on this model.', true],
+  ["You've hit your Opus limit · resets 3pm", true],
+  ['You’ve hit your usage limit for GPT-5.3-Codex-Spark.', true],
+  ['Daily quota exceeded: big-one.', true],
+  ["You've hit your weekly limit · resets 3pm", false],
+  ['Credit balance is too low', false],
+])('"%s" covers one model: %s', (message, modelOnly) => {
+  expect(failureOf({ message }, { model: 'big-one' }).modelOnly).toBe(modelOnly);
+});
+
+test('of stderr, the last telling line counts, with what follows it', () => {
+  const stderrTail =
+    'warning: rate limit is near\nUsage limit reached.\nTry again in 1 hour.\n    at run (cli.js:429:1)\n';
+  expect(failureOf(complaintAtExit({ code: 1, stderrTail }))).toMatchObject({
+    exit: 'quota',
+    resetAt: '2026-07-20T13:00:00.000Z',
+  });
+});
+
+test('an attempt that was being retried, or an error long before the end, is not the cause', () => {
+  const classOf = (stderrTail) => failureOf(complaintAtExit({ code: 1, stderrTail })).exit;
+  expect(
+    classOf('Attempt 1 failed: You have exhausted your capacity on this model. Retrying after 6173ms...\nKilled'),
+  ).toBe('crashed');
+  expect(classOf(`Invalid API key\n${'working\n'.repeat(40)}out of memory`)).toBe('crashed');
+});

@@ -1,0 +1,82 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Agent, EngineName } from '@countersign/shared';
+import { onTestFinished } from 'vitest';
+import type { AgentWork } from '../../core/model/jobs.ts';
+import type { Call, CallHost, CallSetting } from '../engine.ts';
+import { ENGINES } from '../index.ts';
+import { workFor } from './work.ts';
+
+export interface CallOptions {
+  agent?: Partial<Agent>;
+  work?: Partial<AgentWork>;
+  env?: Record<string, string>;
+  worktree?: string;
+}
+
+export function settingFor(
+  engine: EngineName,
+  { agent, work, env, worktree = '/repo' }: CallOptions = {},
+): CallSetting {
+  const scratch = mkdtempSync(join(tmpdir(), 'engine-'));
+  onTestFinished(() => rmSync(scratch, { recursive: true, force: true }));
+  return {
+    runId: 'run-1',
+    work: workFor({ name: 'junior', engine, family: 'acme', account: engine, ...agent }, work),
+    worktree,
+    scratch,
+    env: { HOME: scratch, TZ: 'UTC', ...env },
+  };
+}
+
+/** A started call with no process behind it: the test plays the CLI and the runner. */
+export class TestCall implements CallHost {
+  call!: Call;
+  stdin = '';
+  inputEnded = false;
+  settlement: 'soon' | 'now' | null = null;
+  readonly transcript: string[] = [];
+
+  static async start(engine: EngineName, options?: CallOptions): Promise<TestCall> {
+    const host = new TestCall();
+    host.call = await ENGINES[engine].open(settingFor(engine, options), host);
+    host.call.start();
+    return host;
+  }
+
+  /** The JSON lines that the CLI was sent. */
+  get sent(): Record<string, unknown>[] {
+    return this.stdin.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
+  }
+
+  prints(...lines: (object | string)[]): this {
+    for (const line of lines) this.call.line(typeof line === 'string' ? line : JSON.stringify(line));
+    return this;
+  }
+
+  exits(code: number | null = 0, stderrTail = ''): ReturnType<Call['conclude']> {
+    return this.call.conclude({ code, stderrTail });
+  }
+
+  write(text: string): void {
+    if (this.inputEnded) throw new Error(`Written after the input was closed: ${text}`);
+    this.stdin += text;
+  }
+
+  endInput(): void {
+    this.inputEnded = true;
+  }
+
+  say(kind: string, text: string): void {
+    this.transcript.push(`${kind}: ${text}`);
+  }
+
+  usageChanged(): void {
+    this.call.telemetry();
+  }
+
+  settled(how?: 'now'): void {
+    this.settlement = how ?? 'soon';
+  }
+}

@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Agent } from '@countersign/shared';
+
+export const CLIS = ['claude', 'codex', 'gemini', 'pi'] as const;
+export type Cli = (typeof CLIS)[number];
+
+export const KEY = 'made-up-key';
+
+interface Setup {
+  model: string;
+  env: Record<string, string>;
+  /** Under HOME. */
+  files: Record<string, string>;
+}
+
+// None of these caps a CLI's retries: that is the engines' work.
+const SETUPS: Record<Cli, (url: string) => Setup> = {
+  claude: (url) => ({
+    model: 'sonnet',
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
+    files: {},
+  }),
+  codex: (url) => ({
+    model: 'gpt-5.5',
+    env: { CODEX_API_KEY: KEY },
+    files: {
+      '.codex/config.toml': `openai_base_url = "${url}/v1"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.plugins = false
+`,
+    },
+  }),
+  gemini: (url) => ({
+    model: 'gemini-2.5-pro',
+    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
+    files: {
+      '.gemini/settings.json': JSON.stringify({
+        security: { auth: { selectedType: 'gemini-api-key' } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false },
+      }),
+    },
+  }),
+  pi: (url) => ({
+    model: 'anthropic/claude-sonnet-4-5',
+    env: { ANTHROPIC_API_KEY: KEY, PI_OFFLINE: '1', PI_TELEMETRY: '0' },
+    files: { '.pi/agent/models.json': JSON.stringify({ providers: { anthropic: { baseUrl: url } } }) },
+  }),
+};
+
+export function writeFiles(root: string, files: Record<string, string>): void {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+}
+
+/** Points a pinned CLI at the model server, with a made-up key and its settings in a HOME of the test's. */
+export function pinnedAgent(cli: Cli, home: string, url: string): Agent {
+  const executable = resolve('test/agents/node_modules/.bin', cli);
+  if (!existsSync(executable)) throw new Error(`${cli} is not installed. Run: npm ci --prefix test/agents`);
+  const { model, env, files } = SETUPS[cli](url);
+  writeFiles(home, files);
+  return { name: cli, engine: cli, family: cli, account: cli, command: [executable], model, env };
+}
