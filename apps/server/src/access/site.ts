@@ -40,9 +40,9 @@ export function siteCheck({ host, publicUrl }: Site): (visit: Visit) => void {
     if (name === undefined || !(names.has(name) || name === localAddress?.replace(/^::ffff:/, ''))) {
       throw foreign('Host', header);
     }
-    if (origin !== undefined && origin !== `http://${asked}` && origin !== published?.origin) {
-      throw foreign('Origin', origin);
-    }
+    // The public name has only its public origin, so that its plain-HTTP twin cannot act for it.
+    const own = asked === published?.host ? published.origin : `http://${asked}`;
+    if (origin !== undefined && origin !== own && origin !== published?.origin) throw foreign('Origin', origin);
   };
 }
 

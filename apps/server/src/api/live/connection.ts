@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { TRPCError } from '@trpc/server';
 import type { WebSocket } from 'ws';
-import { Refusal } from '../../core/model/refusal.ts';
 import { LIMITS } from '../limits.ts';
 
 const DRAINED_BYTES = 256 << 10;
@@ -26,7 +26,8 @@ export class Connection {
   /** Passes on a subscription's batches, within the limits. */
   async *carry<Batch>(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
     if (this.#subscriptions >= LIMITS.subscriptionsPerSocket) {
-      throw new Refusal('too_many', `One socket carries at most ${LIMITS.subscriptionsPerSocket} subscriptions.`);
+      const message = `One socket carries at most ${LIMITS.subscriptionsPerSocket} subscriptions.`;
+      throw new TRPCError({ code: 'TOO_MANY_REQUESTS', message });
     }
     this.#subscriptions += 1;
     try {
