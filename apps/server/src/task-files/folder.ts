@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { Refusal } from '../core/model/refusal.ts';
+import { inDependencyOrder } from './order.ts';
+import { idFromPath, isPromptFile, readTaskFile, type TaskFile } from './task-file.ts';
+
+export const MAX_TASKS = 200;
+const MAX_DEPTH = 3;
+const MARKDOWN = /\.(md|markdown)$/i;
+const NOTES = /^(readme|context|status|agents|claude|gemini|changelog|contributing|license)\.[^.]+$/i;
+
+export interface TaskSet {
+  isFolder: boolean;
+  /** For a folder, in dependency order. */
+  tasks: TaskFile[];
+  warnings: string[];
+}
+
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+const isDone = (path: string): boolean => isPromptFile(basename(path)) && existsSync(join(dirname(path), '.DONE'));
+/** A path that cannot be looked at is reported by whatever then reads it as a file. */
+const isDirectory = async (path: string): Promise<boolean> =>
+  (await stat(path).catch(() => null))?.isDirectory() ?? false;
+
+/** The Markdown files at the top, and each `PROMPT.md` below. The other files beside a `PROMPT.md` belong to it. */
+async function findTaskFiles(folder: string, warnings: string[], depth = 0): Promise<string[]> {
+  const names = (await readdir(folder)).filter((name) => !name.startsWith('.') && name !== 'node_modules').sort(byName);
+  const prompt = names.find(isPromptFile);
+  if (prompt) return [join(folder, prompt)];
+  const found: string[] = [];
+  for (const name of names) {
+    const path = join(folder, name);
+    if (await isDirectory(path)) {
+      if (depth < MAX_DEPTH) found.push(...(await findTaskFiles(path, warnings, depth + 1)));
+    } else if (MARKDOWN.test(name) && !NOTES.test(name)) {
+      if (depth === 0) found.push(path);
+      else warnings.push(`${path} is passed over: in a subfolder, only PROMPT.md is a task.`);
+    }
+  }
+  return found;
+}
+
+/** A finished task is never submitted, so a fault in its file holds nothing up. */
+const finishedId = (path: string): Promise<string> =>
+  readTaskFile(path).then(
+    ({ id }) => id,
+    () => idFromPath(path),
+  );
+
+async function readFolder(folder: string): Promise<TaskSet> {
+  const warnings: string[] = [];
+  const paths = await findTaskFiles(folder, warnings);
+  const open = paths.filter((path) => !isDone(path));
+  if (paths.length === 0)
+    throw new Refusal('invalid', `${folder} holds no task: no Markdown file, and no folder with a PROMPT.md.`);
+  if (open.length > MAX_TASKS)
+    throw new Refusal('invalid', `${folder} holds ${open.length} tasks, and the limit is ${MAX_TASKS}. Split it.`);
+  const tasks: TaskFile[] = [];
+  const done: string[] = [];
+  for (const path of paths) {
+    if (open.includes(path)) tasks.push(await readTaskFile(path));
+    else done.push(await finishedId(path));
+  }
+  warnings.push(...tasks.flatMap((task) => task.warnings));
+  return { isFolder: true, tasks: inDependencyOrder(tasks, done), warnings };
+}
+
+/** Reads a task file, or every open task in a folder. Nothing is returned unless all of it is in order. */
+export async function readTasks(path: string): Promise<TaskSet> {
+  if (await isDirectory(path)) return readFolder(path);
+  const task = await readTaskFile(path);
+  const repeated = isDone(path) ? [`${path} is marked .DONE, and is taken all the same because it was named.`] : [];
+  return { isFolder: false, tasks: [task], warnings: [...task.warnings, ...repeated] };
+}
+
+/** Those that a lone `PROMPT.md` comes after, less the ones that are marked done in the folders beside its own. */
+export async function openDependencies({ path, after }: TaskFile): Promise<string[]> {
+  if (after.length === 0 || !isPromptFile(basename(path))) return after;
+  const parent = resolve(path, '../..');
+  const siblings = (await readdir(parent)).map((name) => join(parent, name, basename(path)));
+  const done = await Promise.all(siblings.filter(isDone).map(finishedId));
+  return after.filter((id) => !done.some((other) => other.toLowerCase() === id.toLowerCase()));
+}

@@ -1,0 +1,47 @@
+import { SubmitRequest } from '@countersign/shared';
+import { z } from 'zod';
+import { nearest } from '../settings/issues.ts';
+import { isMapping } from '../settings/schema-walk.ts';
+import { YamlSource } from '../settings/yaml-source.ts';
+
+const FENCED = /^(\s*---[ \t]*\n)(.*?)(?<=\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s;
+const HAS_KEY = /^["']?[\w-]+["']? *:(?: |$)/m;
+
+/** YAML reads `id: 7` as a number. */
+const Name = z.preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string().trim().min(1));
+const Names = z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(Name));
+
+const FrontMatter = SubmitRequest.omit({ task: true, requestId: true })
+  .extend({ id: Name, title: Name, base: Name, acceptance: Names, outputs: Names, scope: Names, after: Names })
+  .partial();
+export type FrontMatter = z.infer<typeof FrontMatter>;
+
+const FIELDS = Object.keys(FrontMatter.shape);
+
+export interface SplitFile {
+  fields: FrontMatter;
+  /** The front matter is replaced by empty lines, so that line numbers hold. */
+  body: string;
+  warnings: string[];
+}
+
+export function splitFrontMatter(path: string, text: string): SplitFile {
+  const [whole, opening = '', yaml = ''] = FENCED.exec(text) ?? [];
+  // A file may also open with a horizontal rule.
+  if (whole === undefined || !HAS_KEY.test(yaml)) return { fields: {}, body: text, warnings: [] };
+  const source = new YamlSource(path, yaml, opening.split('\n').length - 1);
+  if (!isMapping(source.value)) throw source.refusal([{ path: [], message: 'front matter must be a set of keys.' }]);
+  const isField = (key: string): boolean => FIELDS.some((field) => field.toLowerCase() === key.toLowerCase());
+  const entries = Object.entries(source.value);
+  const warnings = entries
+    .filter(([key]) => !isField(key))
+    .map(([key]) => {
+      const meant = nearest(key, FIELDS);
+      return `${source.place([key])}: "${key}" is not a field of a request, and is passed over.${meant ? ` Did you mean "${meant}"?` : ''}`;
+    });
+  return {
+    fields: source.parse(FrontMatter, Object.fromEntries(entries.filter(([key]) => isField(key)))),
+    body: whole.replace(/[^\n]/g, '') + text.slice(whole.length),
+    warnings,
+  };
+}

@@ -1,0 +1,98 @@
+import type { ChecklistStep } from '@countersign/shared';
+import { type Item, type Outline, type Section, withDescendants } from './outline.ts';
+
+/** Where a reader says what it passed over, or cannot decide. */
+export interface Remarks {
+  warn(line: number, message: string): void;
+  refuse(line: number, message: string): never;
+}
+
+const DASH = '[-‐‑‒–—―−]';
+const ID = `[A-Z][A-Z0-9]*(?:${DASH}[A-Z][A-Z0-9]*)*${DASH}\\d+[A-Z]?(?![A-Z0-9])`;
+const TITLES = [
+  new RegExp(`^Task ?:? ?(${ID})(?: ?(?::|${DASH}+) ?| |$)(.*)`, 'i'),
+  new RegExp(`^(${ID})(?: ?:| ${DASH}+ ) ?(.*)`, 'i'),
+];
+const DEPENDENCY = `^(?:(?:Tasks?|Requires) ?: ?)?(?:[\\w-]+/)?(${ID}(?:(?:, and | ?[,/+&] ?| and )${ID})*)`;
+const STEP = new RegExp(`^Step (\\d+)(?: ?(?::|[.)](?!\\d)|${DASH}+(?!\\d)) ?(.*)|$)`, 'i');
+const REVIEW_LEVEL = /^Review Level\b/i;
+
+const plainId = (id: string): string => id.replace(new RegExp(DASH, 'g'), '-').toUpperCase();
+
+export function readTitle(outline: Outline): { id?: string; title?: string } {
+  const heading = outline.sections[0]?.heading;
+  if (!heading) return {};
+  const [, id, name] = TITLES.map((pattern) => pattern.exec(heading)).find(Boolean) ?? [];
+  return id ? { id: plainId(id), title: name || plainId(id) } : { title: heading.replace(/^Task ?: (?=\S)/i, '') };
+}
+
+/** The id that a folder such as `AB-012-add-login` starts with. */
+export const leadingId = (name: string): string | undefined => new RegExp(`^${ID}`).exec(name)?.[0];
+
+export function readAcceptance(outline: Outline, remarks: Remarks): string[] {
+  const whole = ({ text, children }: Item): string => [text, children.map(whole).join('; ')].join(' ').trim();
+  return outline.named(/^(Acceptance|Completion) criteria ?(\(.*\))?:?$/i).flatMap((section) => {
+    const criteria = outline.items(section.blocks).map(whole).filter(Boolean);
+    if (criteria.length === 0) remarks.warn(section.line, `"${section.heading}" has no list, so it gives no criteria.`);
+    return criteria.map((text) => text.replace(new RegExp(`^\\**AC${DASH}?\\d+[*:.]+ (?:${DASH} )?`, 'i'), ''));
+  });
+}
+
+/** Ids in lower case count only with `anyCase`, as in a plain file "react-19" is a package and no task. */
+export function readDependencies(outline: Outline, anyCase: boolean): string[] {
+  const dependency = new RegExp(DEPENDENCY, 'i');
+  return outline.named(/^Dependencies:?$/i).flatMap(({ blocks }) => {
+    // Below an opening "None", ids are cross-references.
+    if (/^None\b/i.test(outline.lines(blocks)[0] ?? '')) return [];
+    const lines = blocks.flatMap((block) =>
+      outline.lines([block]).filter((line) => block.type === 'list' || /^(Tasks?|Requires) ?:/i.test(line)),
+    );
+    const ids = lines.flatMap((line) => dependency.exec(line)?.[1]?.match(new RegExp(ID, 'gi')) ?? []);
+    return ids.filter((id) => anyCase || /^[A-Z]{2}|^[A-Z]\W/.test(id)).map(plainId);
+  });
+}
+
+function pathsIn({ text, plain, children }: Item): string[] {
+  const quoted = /^(?:[^`]{0,20}:\** )?\**(`[^`]+`(?:(?:,| and|, and| \+| \/) `[^`]+`)*)/.exec(text)?.[1];
+  if (quoted) return [...quoted.matchAll(/`([^`]+)`/g)].map(([, path = '']) => path.trim());
+  // Markdown would read the stars of a glob as emphasis.
+  const [word = '', ...comment] = (/^\*\*[^/]/.test(text) ? plain : text).split(' ');
+  const path = word.replace(/[,:]$/, '');
+  const isPath = /[/*]|\.\w/.test(path) || (comment.length === 0 && /^(?!none$)[\w-]+$/i.test(word));
+  return isPath && !/^n\/a$/i.test(path) ? [path] : children.flatMap(pathsIn);
+}
+
+export function readScope(outline: Outline): string[] {
+  return outline.named(/^File Scope:?$/i).flatMap(({ blocks }) => outline.items(blocks).flatMap(pathsIn));
+}
+
+export function readReviewLevel(outline: Outline, remarks: Remarks): number | undefined {
+  const levels = outline.sections
+    .filter(({ heading }) => REVIEW_LEVEL.test(heading))
+    .map(({ heading, blocks, line }) => {
+      const stated = heading.replace(REVIEW_LEVEL, '').replace(/^\W+/, '') || (outline.lines(blocks)[0] ?? '');
+      const level = /^[0-3](?![\d-]|\.\d)/.exec(stated)?.[0];
+      return { line, level: level ?? remarks.refuse(line, 'give a review level of 0, 1, 2 or 3.') };
+    });
+  const other = levels.find(({ level }) => level !== levels[0]?.level);
+  if (other) remarks.refuse(other.line, 'this is a second, different review level. Keep one.');
+  return levels[0] && Number(levels[0].level);
+}
+
+export function readSteps(outline: Outline, remarks: Remarks): ChecklistStep[] {
+  const boxes = ({ blocks }: Section): string[] =>
+    withDescendants(outline.items(blocks)).flatMap(({ isBox, text }) => (isBox && text ? [text] : []));
+  const numbered = outline.sections.slice(1).filter(({ heading }) => STEP.test(heading));
+  // At any other depth than Taskplane's, "Step 1" without boxes is only how a task is told.
+  const depth = (numbered.find((section) => section.depth === 3) ?? numbered.find((step) => boxes(step).length))?.depth;
+  const steps = numbered.filter((section) => section.depth === depth);
+  for (const section of outline.sections.slice(1)) {
+    const looksLikeStep = section.depth <= (depth ?? 6) && /^Step\b/i.test(section.heading);
+    if (looksLikeStep && !steps.includes(section) && boxes(section).length > 0)
+      remarks.warn(
+        section.line,
+        `"${section.heading}" is not written as "### Step N: Name", so its boxes are not tracked.`,
+      );
+  }
+  return steps.map((section) => ({ title: STEP.exec(section.heading)?.[2] || section.heading, items: boxes(section) }));
+}

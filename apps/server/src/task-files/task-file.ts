@@ -1,0 +1,87 @@
+import { basename, dirname, extname, resolve } from 'node:path';
+import { type ChecklistStep, MAX_TASK_BYTES, type Mode } from '@countersign/shared';
+import { Refusal } from '../core/model/refusal.ts';
+import { readTextFile } from '../settings/text-file.ts';
+import { type FrontMatter, splitFrontMatter } from './front-matter.ts';
+import { Outline } from './outline.ts';
+import {
+  leadingId,
+  type Remarks,
+  readAcceptance,
+  readDependencies,
+  readReviewLevel,
+  readScope,
+  readSteps,
+  readTitle,
+} from './sections.ts';
+
+const MAX_TITLE = 300;
+
+export interface TaskFile extends Pick<FrontMatter, 'repo' | 'base' | 'priority' | 'outputs' | 'settings'> {
+  path: string;
+  id: string;
+  title: string;
+  /** The Markdown, without front matter. */
+  task: string;
+  mode: Mode;
+  acceptance: string[];
+  /** Ids of other tasks. */
+  after: string[];
+  scope: string[];
+  reviewLevel: number | null;
+  steps: ChecklistStep[];
+  warnings: string[];
+}
+
+export const isPromptFile = (name: string): boolean => name.toLowerCase() === 'prompt.md';
+
+/** The id of a task that states none. */
+export function idFromPath(path: string): string {
+  const name = isPromptFile(basename(path)) ? basename(dirname(resolve(path))) : basename(path, extname(path));
+  return leadingId(name) ?? name;
+}
+
+const unique = (texts: string[]): string[] => [...new Set(texts)];
+
+/** `text` has plain newlines. Front matter outranks what the Markdown says of a single value, and adds to its lists. */
+export function parseTaskFile(path: string, text: string): TaskFile {
+  const { fields, body, warnings } = splitFrontMatter(path, text);
+  const remarks: Remarks = {
+    warn: (line, message) => void warnings.push(`${path}:${line}: ${message}`),
+    refuse(line, message) {
+      throw new Refusal('invalid', `${path}:${line}: ${message}`);
+    },
+  };
+  const task = body.trim() || fields.title || remarks.refuse(1, 'the file holds no task.');
+  const outline = new Outline(body);
+  const heading = readTitle(outline);
+  const steps = fields.steps ?? readSteps(outline, remarks);
+  if (fields.mode === 'checklist' && steps.length === 0)
+    remarks.refuse(1, 'a checklist needs steps. Write each as "### Step N: Name", with its checkboxes.');
+  return {
+    ...fields,
+    ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
+    path,
+    id: fields.id ?? heading.id ?? idFromPath(path),
+    title: (fields.title ?? heading.title ?? task.replace(/\n.*/s, '')).slice(0, MAX_TITLE),
+    task,
+    mode: fields.mode ?? (steps.length > 0 ? 'checklist' : 'direct'),
+    acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline, remarks)],
+    after: unique([...(fields.after ?? []), ...readDependencies(outline, heading.id !== undefined)]),
+    scope: unique([...(fields.scope ?? []), ...readScope(outline)]),
+    reviewLevel: fields.reviewLevel ?? readReviewLevel(outline, remarks) ?? null,
+    steps,
+    warnings,
+  };
+}
+
+export async function readTaskFile(path: string): Promise<TaskFile> {
+  const text = await readTextFile(path, MAX_TASK_BYTES);
+  if (text === null) throw new Refusal('not_found', `There is no file or folder ${path}.`);
+  try {
+    return parseTaskFile(path, text);
+  } catch (error) {
+    if (error instanceof RangeError) throw new Refusal('invalid', `${path} is nested too deeply to be read.`);
+    throw error;
+  }
+}
