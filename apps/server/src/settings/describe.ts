@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { MachineSettings, RunSettings, SettingSource, SettingsView } from '@countersign/shared';
 import type { Home } from '../home.ts';
-import { type ParsedConfig, parseConfig, REPOSITORY_FILE, readSettingsText } from './files.ts';
-import { mergeLayers, type SourcedLayer, standingLayers } from './load.ts';
+import { parseConfig, REPOSITORY_FILE, readSettingsText } from './files.ts';
+import { mergeLayers, standingLayers } from './load.ts';
 import { installedClis } from './roster.ts';
 import { isMapping } from './schema-walk.ts';
 
@@ -36,12 +36,13 @@ export interface Description {
   effective: Record<string, unknown>;
 }
 
-export function describeLayers(
-  home: Home,
+export async function describeFiles(
+  configFile: string,
   repo: string | null,
-  parsed: ParsedConfig,
-  layers: SourcedLayer[],
-): Description {
+  env: NodeJS.ProcessEnv,
+): Promise<Description> {
+  const parsed = parseConfig(configFile, (await readSettingsText(configFile)) ?? '', installedClis(env), env);
+  const layers = await standingLayers(parsed.config, repo);
   const merged = mergeLayers(layers);
   const run: RunSettings = { ...merged, env: hideValues(merged.env) };
   const machine = shownMachine(parsed.config.machine);
@@ -65,7 +66,7 @@ export function describeLayers(
     view: {
       run,
       entries: [...entries(machine, machineSource, true), ...entries(run, runSource, false)],
-      configFile: home.config,
+      configFile,
       repositoryFile: hasFile ? join(repo, REPOSITORY_FILE) : null,
     },
     effective: { ...machine, ...run },
@@ -74,6 +75,5 @@ export function describeLayers(
 
 /** Every effective value, and where it came from. */
 export async function describeSettings(home: Home, env: NodeJS.ProcessEnv, repo: string | null): Promise<SettingsView> {
-  const parsed = parseConfig(home.config, (await readSettingsText(home.config)) ?? '', installedClis(env), env);
-  return describeLayers(home, repo, parsed, await standingLayers(parsed.config, repo)).view;
+  return (await describeFiles(home.config, repo, env)).view;
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Agent, AgentSettings, ConfigFile, EngineName, Roster } from '@countersign/shared';
-import { findExecutable } from './executables.ts';
+import { findExecutable } from '../execution/executables.ts';
 import { dotted, type Problem, suggest } from './issues.ts';
 
 export type CliName = Exclude<EngineName, 'command'>;
@@ -16,7 +16,8 @@ const twoEfforts = (engine: CliName): Record<string, AgentSettings> => ({
 const DERIVED_AGENTS: Record<CliName, Record<string, AgentSettings>> = {
   claude: { sonnet: { engine: 'claude', model: 'sonnet' }, opus: { engine: 'claude', model: 'opus' } },
   codex: twoEfforts('codex'),
-  gemini: twoEfforts('gemini'),
+  // Gemini CLI has no setting for effort, so its two differ only in name.
+  gemini: { gemini: { engine: 'gemini' }, 'gemini-high': { engine: 'gemini' } },
   pi: twoEfforts('pi'),
 };
 
@@ -37,7 +38,8 @@ const MODEL_FAMILIES: [RegExp, string][] = [
 
 const ENGINE_FAMILIES: Partial<Record<EngineName, string>> = { claude: 'anthropic', codex: 'openai', gemini: 'google' };
 
-export const installedClis = (env: NodeJS.ProcessEnv): CliName[] => CLI_NAMES.filter((cli) => findExecutable(cli, env));
+export const installedClis = (env: NodeJS.ProcessEnv): CliName[] =>
+  CLI_NAMES.filter((cli) => findExecutable(cli, env.PATH));
 
 export const derivedAgents = (clis: CliName[]): Record<string, AgentSettings> =>
   Object.assign({}, ...clis.map((cli) => DERIVED_AGENTS[cli]));
@@ -63,8 +65,8 @@ function withDefaults(name: string, settings: AgentSettings, folder: string, env
   };
 }
 
-const isStrong = ({ model, effort }: Agent): boolean =>
-  /opus|\b(pro|max)\b/i.test(model ?? '') || /high|max/i.test(effort ?? '');
+const isStrong = ({ name, model, effort }: Agent): boolean =>
+  /opus|\b(pro|max)\b/i.test(model ?? '') || /high|max/i.test(effort ?? '') || name.endsWith('-high');
 
 /** A tier that is not given takes the agents that the other leaves. With neither, strong models are complex. */
 function fillTiers(agents: Agent[], { tiers = {}, adjudicators = [] }: ConfigFile): Roster['tiers'] {

@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { access, constants, statfs } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { Diagnosis, MachineSettings } from '@countersign/shared';
+import { Refusal } from '../core/model/refusal.ts';
+import { sandboxSupport } from '../execution/sandbox.ts';
+import type { Home } from '../home.ts';
+import { type Config, loadConfig, resolveRunSettings } from '../settings/load.ts';
+import { diagnoseAgents } from './agents.ts';
+import { ask, fault, ok, versionIn, warning } from './verdicts.ts';
+
+const OLDEST_GIT = '2.31';
+const GB = 1e9;
+const CRAMPED_BYTES = 2 * GB;
+const FULL_BYTES = 0.2 * GB;
+
+async function checkGit(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
+  const reply = await ask(['git', '--version'], env);
+  const version = reply.succeeded ? versionIn(reply.output) : null;
+  const cure = `Install git ${OLDEST_GIT} or later, and put it on PATH.`;
+  if (!version) return fault('git', 'git is not installed, or does not start.', cure);
+  const isOld = version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0;
+  return {
+    ...(isOld ? fault('git', `Version ${version} is too old.`, cure) : ok('git', `Version ${version}.`)),
+    version,
+  };
+}
+
+async function checkSandbox({ sandbox }: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis> {
+  const risk = "Agents and checks have your rights, and could read Countersign's token.";
+  if (sandbox === 'off') return warning('sandbox', `It is off. ${risk}`, 'Set sandbox to auto in config.yaml.');
+  const support = await sandboxSupport(env.PATH);
+  if ('bubblewrap' in support) return ok('sandbox', 'Agents and checks run inside bubblewrap.');
+  const cure =
+    process.platform === 'linux'
+      ? 'Install bubblewrap, and allow unprivileged user namespaces'
+      : 'Run Countersign on Linux, or as a user of its own';
+  return sandbox === 'required'
+    ? fault('sandbox', `It is required, but ${support.problem}.`, `${cure}; or set sandbox to auto.`)
+    : warning('sandbox', `There is none: ${support.problem}. ${risk}`, `${cure}.`);
+}
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
+async function checkDisk({ root }: Home): Promise<Diagnosis> {
+  const folder = nearestExisting(root);
+  try {
+    await access(`${folder}/.`, constants.W_OK);
+    const { bavail, bsize } = await statfs(folder);
+    const free = bavail * bsize;
+    const detail = `${(free / GB).toFixed(1)} GB is free for ${root}.`;
+    if (free >= CRAMPED_BYTES) return ok('disk', detail);
+    return (free < FULL_BYTES ? fault : warning)('disk', detail, 'Archive finished runs, which frees their worktrees.');
+  } catch (error) {
+    const cure = 'Set COUNTERSIGN_HOME to a folder that you can write to.';
+    return fault('disk', `${root} cannot be written to (${(error as NodeJS.ErrnoException).code}).`, cure);
+  }
+}
+
+function settingsFault(subject: string, error: unknown): Diagnosis {
+  if (!(error instanceof Refusal)) throw error;
+  return fault(subject, error.message, 'Correct the file. "countersign config" checks it.');
+}
+
+async function checkRepository(config: Config, repo: string): Promise<Diagnosis> {
+  try {
+    const { verify } = (await resolveRunSettings(config, repo, [])).settings;
+    if (verify.length > 0) return ok('repository', `${repo} is checked with: ${verify.join('; ')}`);
+    return warning(
+      'repository',
+      `No checks were found in ${repo}.`,
+      'Run "countersign init", and list them under "verify".',
+    );
+  } catch (error) {
+    return settingsFault('repository', error);
+  }
+}
+
+/** Everything that needs the settings to be readable. */
+async function checkSetup(home: Home, env: NodeJS.ProcessEnv, repo: string | null): Promise<Diagnosis[]> {
+  const config = await loadConfig(home, env).catch((error: unknown) => settingsFault('settings', error));
+  if ('status' in config) return [config];
+  const source = existsSync(home.config)
+    ? `${home.config} is valid.`
+    : `The defaults apply, as there is no ${home.config}.`;
+  const checks = [
+    diagnoseAgents(config.machine, env),
+    checkSandbox(config.machine, env),
+    repo ? checkRepository(config, repo) : [],
+  ];
+  return [ok('settings', source), ...(await Promise.all(checks)).flat()];
+}
+
+/** Whether this machine, and if given a repository, are ready for a run. It changes nothing and calls no model. */
+export async function diagnose(home: Home, env: NodeJS.ProcessEnv, repo: string | null = null): Promise<Diagnosis[]> {
+  return (await Promise.all([checkGit(env), checkSetup(home, env, repo), checkDisk(home)])).flat();
+}
