@@ -1,0 +1,38 @@
+// The demo's agents: an ordinary executable for the `command` engine, which plays the stories.
+import { text } from 'node:stream/consumers';
+import { STORIES } from '../stories/index.ts';
+import type { Story } from '../story.ts';
+import { Performance } from './performance.ts';
+import { adjudicate, plan, review, specify } from './reading.ts';
+import { write } from './writing.ts';
+
+const QUOTA_RESET_MS = 45 * 60_000;
+const READERS: Record<string, typeof write> = {
+  review,
+  adjudicate,
+  arbitrate: adjudicate,
+  spec: specify,
+  plan,
+  plan_fix: plan,
+};
+
+const conversationOf = (story: Story | undefined): string => `story-${story ? STORIES.indexOf(story) : 'none'}`;
+
+const call = new Performance(process.argv[2] ?? '', await text(process.stdin));
+// A resumed conversation need not be told its task again.
+const story = STORIES.find(
+  (each) =>
+    conversationOf(each) === process.env.COUNTERSIGN_RESUME ||
+    call.brief.includes(each.request.task.replace(/\n.*/s, '')),
+);
+
+call.emit({ type: 'conversation', id: conversationOf(story) });
+if (story?.exhausts === call.agent && call.role === 'implement') {
+  await call.say('I will look at how the library is laid out.');
+  const resetAt = new Date(Date.now() + QUOTA_RESET_MS).toISOString();
+  call.emit({ type: 'error', class: 'quota', message: 'Usage limit reached (scripted).', resetAt });
+  process.exitCode = 1;
+} else {
+  const answer = await (READERS[call.role] ?? write)(call, story);
+  call.emit({ type: 'result', text: JSON.stringify(answer) });
+}

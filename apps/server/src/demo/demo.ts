@@ -1,0 +1,49 @@
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { devNull, tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { Home } from '../home.ts';
+import { type Server, startServer } from '../server.ts';
+import { createSampleRepository, writeDemoConfig } from './scenery.ts';
+import { STORIES } from './stories/index.ts';
+
+export interface Demo extends Pick<Server, 'url' | 'signInUrl' | 'closed'> {
+  home: string;
+  repo: string;
+  /** Ends the server and its agents, and removes everything that the demo made. */
+  stop(): Promise<void>;
+}
+
+/** The user's own git settings stay out of it: signing or a global hook would hold up every commit. */
+function demoEnvironment(env: NodeJS.ProcessEnv, folder: string, home: Home): NodeJS.ProcessEnv {
+  const inherited = Object.entries(env).filter(([name]) => !/^(GIT|XDG)_/.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    PATH: [dirname(process.execPath), env.PATH].filter(Boolean).join(delimiter),
+    HOME: folder,
+    GIT_CONFIG_SYSTEM: devNull,
+    COUNTERSIGN_HOME: home.root,
+  };
+}
+
+/** An ordinary server in a temporary home, with the stories submitted to it as ordinary requests. */
+export async function startDemo(outer: NodeJS.ProcessEnv, port: number): Promise<Demo> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'countersign-demo-')));
+  const home = new Home(join(folder, 'home'));
+  const repo = join(folder, 'sample-invoices');
+  const env = demoEnvironment(outer, folder, home);
+  let server: Server | undefined;
+  const stop = async (): Promise<void> => {
+    await server?.close({ endSteps: true });
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  };
+  try {
+    await createSampleRepository(repo, env);
+    await writeDemoConfig(home);
+    server = await startServer({ home, env, port });
+    for (const { request } of STORIES) await server.plane.submit({ ...request, repo }, 'demo');
+    return { url: server.url, signInUrl: server.signInUrl, closed: server.closed, home: home.root, repo, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,40 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+import { Refusal } from '../core/model/refusal.ts';
+
+const CLI = fileURLToPath(new URL('cli.js', import.meta.url));
+const Announcement = z.object({ signInUrl: z.string() });
+
+export interface LaunchedDemo {
+  signInUrl: string;
+  stop(): Promise<void>;
+}
+
+/** Starts `countersign demo` beside this server. It cleans up after itself when this process ends, however that is. */
+export async function launchDemo(env: NodeJS.ProcessEnv): Promise<LaunchedDemo> {
+  // The demo's link goes to an operator, so it must not carry this server's admin token.
+  const { COUNTERSIGN_TOKEN: _, ...shared } = env;
+  const child = spawn(process.execPath, [CLI, 'demo', '--json'], {
+    env: shared,
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+  });
+  const { stdout, stderr } = child;
+  if (!stdout || !stderr) throw new Refusal('conflict', 'The demo could not be started: no file descriptor is free.');
+  let complaint = '';
+  stderr.setEncoding('utf8').on('data', (text: string) => {
+    complaint = (complaint + text).slice(-2000);
+  });
+  const ended = once(child, 'close');
+  const line = await Promise.race([once(createInterface(stdout), 'line'), ended.then(() => null)]);
+  if (!line) throw new Refusal('conflict', `The demo did not start. ${complaint.trim()}`);
+  return {
+    ...Announcement.parse(JSON.parse(line[0])),
+    async stop() {
+      child.kill('SIGTERM');
+      await ended;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { execFile } from 'node:child_process';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { stringify } from 'yaml';
+import { Refusal } from '../core/model/refusal.ts';
+import type { Home } from '../home.ts';
+import { CAST, EXPERT, JUDGE, JUNIOR, SENIOR } from './cast.ts';
+import { SAMPLE_FILES } from './sample.ts';
+import { STORIES } from './stories/index.ts';
+
+const AGENT = fileURLToPath(new URL('demo-agent.js', import.meta.url));
+const SPARE_SLOTS = 2;
+
+export async function createSampleRepository(repo: string, env: NodeJS.ProcessEnv): Promise<void> {
+  for (const [name, text] of Object.entries(SAMPLE_FILES)) {
+    await mkdir(dirname(join(repo, name)), { recursive: true });
+    await writeFile(join(repo, name), text);
+  }
+  const git = (...args: string[]): Promise<unknown> =>
+    promisify(execFile)('git', args, { cwd: repo, env }).catch(({ code, message }: NodeJS.ErrnoException) => {
+      throw new Refusal('invalid', code === 'ENOENT' ? 'The demo needs git. Install it, and put it on PATH.' : message);
+    });
+  await git('init', '--quiet', '--template=', '--initial-branch=main');
+  await git('config', 'user.name', 'Countersign demo');
+  await git('config', 'user.email', 'demo@example.invalid');
+  await git('add', '--all');
+  await git('commit', '--quiet', '--message', 'Start the invoicing library');
+}
+
+export async function writeDemoConfig(home: Home): Promise<void> {
+  const agents = Object.entries(CAST).map(([name, { family }]) => [
+    name,
+    { engine: 'command', command: [process.execPath, AGENT, name], model: 'script', family },
+  ]);
+  const config = {
+    agents: Object.fromEntries(agents),
+    tiers: { standard: [JUNIOR], complex: [EXPERT, SENIOR] },
+    adjudicators: [JUDGE],
+    concurrency: STORIES.length + SPARE_SLOTS,
+    heartbeat: '2s',
+  };
+  await mkdir(home.root, { mode: 0o700 });
+  await writeFile(home.config, stringify(config));
+}

@@ -1,0 +1,22 @@
+import type { Story } from '../story.ts';
+import { adjudicated, atTheCeiling } from './contested.ts';
+import { blocked, fellBack, overBudget } from './interrupted.ts';
+import { checklist, planned } from './larger.ts';
+import { escalated, fixed, reworked } from './reviewed.ts';
+import { currencies, translations } from './slow.ts';
+
+/** In the order of submission. */
+export const STORIES: Story[] = [
+  fellBack,
+  fixed,
+  reworked,
+  escalated,
+  adjudicated,
+  overBudget,
+  blocked,
+  checklist,
+  planned,
+  translations,
+  currencies,
+  atTheCeiling,
+];

@@ -1,0 +1,55 @@
+import type { Lens, PlanTask, Severity, SubmitRequest } from '@countersign/shared';
+
+/** Replaces `was` with `now`; without `was`, adds `now` to the end of the file, making it if need be. */
+export interface Edit {
+  edit: string;
+  was?: string;
+  now: string;
+}
+
+/** One turn of a scripted agent. A string is said aloud. */
+export type Beat = string | { read: string } | { test: string } | Edit;
+
+export interface ScriptedFinding {
+  severity: Severity;
+  text: string;
+  file: string;
+  /** Text on the line that the finding is about. */
+  at: string;
+  remedy: string;
+  criterion?: string;
+}
+
+/** One state of a story's work: how a writer gets there, and what readers then make of it. */
+export interface Draft {
+  beats: Beat[];
+  summary: string;
+  /** The planned task or checklist step that it belongs to. */
+  task?: string;
+  /** What the writer says to each finding on the draft before. */
+  replies?: { action: 'fixed' | 'disputed'; note: string }[];
+  concerns?: string[];
+  /** Without one, every lens approves. */
+  objection?: { lens: Lens; summary: string; findings: ScriptedFinding[] };
+  ruling?: { verdict: 'cleared' | 'rejected'; reasons: string };
+}
+
+/** One run of the demo. The agents keep no state: the worktree tells them which draft they are at. */
+export interface Story {
+  request: Omit<SubmitRequest, 'repo'> & { title: string };
+  drafts: Draft[];
+  approval: string;
+  /** Asked in place of the first draft. */
+  question?: string;
+  /** This agent is out of quota when asked to write. */
+  exhausts?: string;
+  /** A writer's time for one turn, where it should be slow enough to watch. */
+  turnMs?: number;
+  planning?: { spec: string; overview: string; tasks: PlanTask[] };
+}
+
+export const isEdit = (beat: Beat): beat is Edit => typeof beat !== 'string' && 'edit' in beat;
+
+/** A new test file for some of one module's exports. */
+export const testFile = (module: string, names: string, body: string): string =>
+  `import assert from 'node:assert/strict';\nimport { test } from 'node:test';\nimport { ${names} } from '../src/${module}.js';\n${body}`;
