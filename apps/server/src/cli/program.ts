@@ -1,11 +1,31 @@
 import { Command } from 'commander';
 import { description, version } from '../../../../package.json';
+import { addActions } from './commands/actions.ts';
+import { addAgents } from './commands/agents.ts';
+import { addBackup } from './commands/backup.ts';
+import { addConfig } from './commands/config.ts';
+import { addDemo } from './commands/demo.ts';
+import { addDiff } from './commands/diff.ts';
+import { addDoctor } from './commands/doctor.ts';
+import { addEvents } from './commands/events.ts';
+import { addInit } from './commands/init.ts';
+import { addIntake } from './commands/intake.ts';
+import { addList } from './commands/list.ts';
+import { addLogs } from './commands/logs.ts';
+import { addRun } from './commands/run.ts';
 import { addServe } from './commands/serve.ts';
+import { addShow } from './commands/show.ts';
+import { addShutdown } from './commands/shutdown.ts';
+import { addToken } from './commands/token.ts';
+import { addWait } from './commands/wait.ts';
 import type { AddCommand, Cli } from './context.ts';
 
 /** In the order of the help. A new command is one file in `commands/` and its name here. */
 const COMMANDS: Record<string, AddCommand[]> = {
-  'The server:': [addServe],
+  'Getting started:': [addServe, addDemo, addInit, addDoctor, addConfig],
+  'Runs:': [addRun, addList, addShow, addEvents, addLogs, addDiff, addWait],
+  'Acting on a run:': [addActions],
+  'The machine:': [addAgents, addIntake, addToken, addBackup, addShutdown],
 };
 
 export function createProgram(cli: Cli): Command {

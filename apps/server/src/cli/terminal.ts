@@ -49,8 +49,8 @@ export class Terminal {
     }
   }
 
-  json(value: unknown): void {
-    this.#stream.write(`${JSON.stringify(value, null, 2).replace(UNSAFE_IN_JSON, escapeCharacter)}\n`);
+  json(value: unknown, indent = 2): void {
+    this.#stream.write(`${JSON.stringify(value, null, indent).replace(UNSAFE_IN_JSON, escapeCharacter)}\n`);
   }
 
   /** For output that is a file's exact contents, and has been asked for as such. */

@@ -17,7 +17,10 @@ function greet(cli: Cli, plane: ControlPlane, url: string, signInUrl: string): v
 
 function sayWhatGoesOn(cli: Cli, plane: ControlPlane): void {
   const { runs } = plane.runs({ state: 'running', limit: 200 });
-  if (runs.length === 0) return cli.err.line('Closing. No run is working.');
+  if (runs.length === 0) {
+    cli.err.line('Closing. No run is working.');
+    return;
+  }
   cli.err.line(`Closing. ${plural(runs.length, 'run')} will finish the step at hand without the server:`);
   cli.err.table(
     runs.map(({ id, agent, title }) => [id, agent ?? '', title]),

@@ -1,0 +1,105 @@
+import { ACTION_REQUESTS, Action, type LineComment, type Run } from '@countersign/shared';
+import { lowerFirst } from '@countersign/shared/wording';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
+import { explainIssues } from '../../settings/issues.ts';
+import { bare } from '../../settings/schema-walk.ts';
+import { type AddCommand, type Cli, UsageError } from '../context.ts';
+import { collect, parseNumber, RUN_ARGUMENT } from '../options.ts';
+import { parseOverrides } from '../overrides.ts';
+import { flagName, printStatus } from '../run-text.ts';
+
+const SUMMARIES: Record<Action, string> = {
+  stop: "end a run's processes, keeping their work",
+  extend: 'add to budgets, review rounds or fix attempts',
+  clear: 'let one head go on, on the record',
+  revise: "send your own findings, or the answer to an agent's question",
+  reject: 'end a run as rejected, keeping its branch',
+  pause: 'start no new step in a run',
+  resume: 'go on with a run, or retry what holds it',
+  steer: 'send a message to the working agent',
+  reconfigure: 'read the settings again, and retry',
+  rerun: 'start a new run from the same request',
+  'approve-plan': 'approve the plan that you read',
+  merge: 'merge a ready run into its base',
+  archive: 'hide a run at rest and free its worktree',
+  prioritize: "change a run's place in the queue",
+};
+
+const SHORTEST_HASH = 7;
+
+function collectComment(typed: string, earlier: LineComment[] = []): LineComment[] {
+  const [, file, line, text] = /^([^:]+):(?:(\d+):)? ?(.+)$/s.exec(typed) ?? [];
+  if (!file || !text) throw new InvalidArgumentError('Expected file:line:text, or file:text.');
+  return [...earlier, { file, text, ...(line && { line: Number(line) }) }];
+}
+
+/** Fields that no single word can give. */
+const STRUCTURED: Record<string, () => Option> = {
+  settings: () =>
+    new Option('--set <key=value>', 'a run setting to lay over the files (repeatable)').argParser(collect),
+  comments: () =>
+    new Option('--comment <file:line:text>', 'a comment on one line of the diff (repeatable)').argParser(
+      collectComment,
+    ),
+};
+
+function optionFor(flag: string, field: z.ZodType): Option {
+  const type = bare(field);
+  const help = lowerFirst(field.description ?? '')
+    .replace(/\.$/, '')
+    .replace('full hash', `hash, or its first ${SHORTEST_HASH} digits,`);
+  if (type instanceof z.ZodBoolean) return new Option(`--${flag}`, help);
+  if (type instanceof z.ZodNumber) return new Option(`--${flag} <number>`, help).argParser(parseNumber);
+  return new Option(`--${flag} <text>`, help).makeOptionMandatory(!field.safeParse(undefined).success);
+}
+
+function addFlags(command: Command, shape: Record<string, z.ZodType>): void {
+  for (const [name, field] of Object.entries(shape)) {
+    command.addOption(STRUCTURED[name]?.() ?? optionFor(flagName(name), field));
+    // The API's own spelling works too.
+    if (flagName(name) !== name) command.addOption(optionFor(name, field).hideHelp());
+  }
+}
+
+/** A short hash is completed only if it is the current one, so that the server still refuses one that has gone stale. */
+function completeHash(typed: unknown, current: string | undefined): unknown {
+  if (typeof typed !== 'string') return typed;
+  if (typed.length < SHORTEST_HASH) throw new UsageError(`Give at least ${SHORTEST_HASH} digits of the hash.`);
+  return current?.startsWith(typed) ? current : typed;
+}
+
+type Flags = Record<string, unknown> & { set?: string[] };
+
+async function act(cli: Cli, action: Action, id: string, { set, comment, ...flags }: Flags): Promise<Run> {
+  const schema: z.ZodObject = ACTION_REQUESTS[action];
+  const typed = {
+    ...flags,
+    ...(set && { settings: await parseOverrides(set) }),
+    ...(comment ? { comments: comment } : {}),
+  };
+  const parsed = schema.safeParse(typed);
+  if (!parsed.success) throw new UsageError(explainIssues(parsed.error, schema, typed));
+  const body = parsed.data;
+  const api = await cli.api();
+  if ('head' in body) body.head = completeHash(body.head, (await api.runs.get.query({ id })).head);
+  if ('hash' in body) body.hash = completeHash(body.hash, (await api.runs.get.query({ id })).plan?.hash);
+  const procedure = api.runs[action === 'approve-plan' ? 'approvePlan' : action];
+  // The body has just passed this action's own schema, which the compiler cannot follow through the table.
+  return procedure.mutate({ id, ...body } as never);
+}
+
+/** One command for each action, with the fields of its request as flags. */
+export const addActions: AddCommand = (program, cli) => {
+  for (const action of Action.options) {
+    const command = program
+      .command(action)
+      .description(SUMMARIES[action])
+      .argument(...RUN_ARGUMENT)
+      .action(async (id: string, flags: Flags) => {
+        const run = await act(cli, action, id, flags);
+        cli.report(run, (out) => printStatus(out, run));
+      });
+    addFlags(command, ACTION_REQUESTS[action].shape);
+  }
+};

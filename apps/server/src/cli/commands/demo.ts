@@ -1,0 +1,31 @@
+import type { AddCommand } from '../context.ts';
+import { parsePort } from '../options.ts';
+import { interrupted } from '../signals.ts';
+import { styled } from '../terminal.ts';
+
+export const addDemo: AddCommand = (program, cli) => {
+  program
+    .command('demo')
+    .description('serve a sample repository worked by scripted agents; needs no key')
+    .option('--port <port>', 'the port; unless given, a free one', parsePort)
+    .action(async ({ port = 0 }: { port?: number }) => {
+      cli.outlivesReader = true;
+      const signal = interrupted();
+      // A server that launched the demo holds this channel, and it closes even if that server is killed.
+      const orphaned = new Promise((resolve) => process.once('disconnect', resolve));
+      const { startDemo } = await import('../../demo/demo.ts');
+      const { url, signInUrl, home, repo, closed, stop } = await startDemo(cli.env, port);
+      if (cli.json) cli.out.json({ url, signInUrl, home, repo }, 0);
+      else {
+        cli.out.line(
+          'The agents in this demo are scripts, and their costs are made up. Git, tests and engine are real.',
+        );
+        cli.out.line(`For other commands: export COUNTERSIGN_HOME=${home}`);
+        cli.out.line('Ctrl-C ends the demo and removes all of it.');
+        cli.out.line('Sign in: ', styled('cyan', signInUrl));
+      }
+      await Promise.race([signal, closed, orphaned]);
+      await stop();
+      if (process.connected) process.disconnect();
+    });
+};

@@ -1,0 +1,37 @@
+import { type ListRequest, RunState, type RunSummary } from '@countersign/shared';
+import { formatAgo, formatCost, repoName } from '@countersign/shared/wording';
+import { Option } from 'commander';
+import type { AddCommand } from '../context.ts';
+import { wholeNumber } from '../options.ts';
+import { clip, headlineText, stateText } from '../run-text.ts';
+import { styled, type Text } from '../terminal.ts';
+
+const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', ''];
+
+const row = (run: RunSummary): Text[] => [
+  run.id,
+  stateText(run),
+  clip(run.title, 48),
+  clip(repoName(run.repo), 20),
+  formatCost(run.usage),
+  formatAgo(run.updatedAt, Date.now()),
+  styled('dim', headlineText(run)),
+];
+
+export const addList: AddCommand = (program, cli) => {
+  program
+    .command('list')
+    .description('list runs, newest first')
+    .addOption(new Option('--state <state>', 'only runs in this state').choices(RunState.options))
+    .option('--archived', 'the archived runs in place of the others')
+    .option('--limit <number>', 'how many, up to 200', wholeNumber(1, 200))
+    .option('--cursor <cursor>', 'go on where an earlier list ended')
+    .action(async (request: ListRequest) => {
+      const page = await (await cli.api()).runs.list.query(request);
+      cli.report(page, (out) => {
+        if (page.runs.length === 0) out.line('No runs. Submit one with "countersign run".');
+        else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...page.runs.map(row)]);
+        if (page.nextCursor) cli.err.line(`There are more. Add --cursor ${page.nextCursor}`);
+      });
+    });
+};

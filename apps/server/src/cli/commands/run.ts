@@ -1,0 +1,134 @@
+import { text as readAll } from 'node:stream/consumers';
+import { Mode, type Run } from '@countersign/shared';
+import { MODE_LABELS, oneLine, plural } from '@countersign/shared/wording';
+import { Option } from 'commander';
+import type { TaskSet } from '../../task-files/folder.ts';
+import { type AddCommand, type Cli, UsageError } from '../context.ts';
+import { collect, parseNumber } from '../options.ts';
+import { parseOverrides } from '../overrides.ts';
+import { headlineText, printOutcome, printStatus, stateText } from '../run-text.ts';
+import type { RequestFlags, Submission } from '../submission.ts';
+import { styled, type Terminal } from '../terminal.ts';
+
+interface RunOptions extends RequestFlags {
+  file?: string;
+  set?: string[];
+  wait?: boolean;
+  dryRun?: boolean;
+}
+
+async function readFiles(cli: Cli, path: string, options: RunOptions): Promise<TaskSet> {
+  const { readTasks } = await import('../../task-files/folder.ts');
+  const set = await readTasks(path);
+  if (set.isFolder && options.title) throw new UsageError('--title is for one task, and --file names a folder.');
+  if (set.isFolder && options.after === false) throw new UsageError('--no-after is for one file, not a folder.');
+  for (const warning of set.warnings) cli.err.line(styled('yellow', 'warning: '), warning);
+  return set;
+}
+
+function printReading(out: Terminal, { id, after, request }: Submission): void {
+  const { title, task, mode = 'direct', acceptance = [], scope = [], steps = [], reviewLevel } = request;
+  const earlier = [...after, ...(request.after ?? [])];
+  out.line(styled('bold', oneLine(`${id ?? ''} ${title ?? task}`)));
+  const rows = [
+    ['Mode', `${MODE_LABELS[mode]}${reviewLevel === undefined ? '' : `, review level ${reviewLevel}`}`],
+    ['After', earlier.join(', ')],
+    ['Scope', scope.join(', ')],
+    ...acceptance.map((text, index) => [`AC-${index + 1}`, text]),
+    ...steps.map(({ title, items }) => ['Step', `${title} (${plural(items.length, 'box', 'boxes')})`]),
+  ];
+  out.table(
+    rows.filter(([, value]) => value),
+    '  ',
+  );
+}
+
+function reportReading(cli: Cli, submissions: Submission[]): void {
+  const tasks = submissions.map(({ id, after, request }) => ({
+    id,
+    title: request.title ?? null,
+    mode: request.mode,
+    acceptance: request.acceptance,
+    after: [...after, ...(request.after ?? [])],
+    scope: request.scope,
+    reviewLevel: request.reviewLevel ?? null,
+    steps: request.steps ?? [],
+  }));
+  cli.report({ tasks }, (out) => {
+    for (const submission of submissions) printReading(out, submission);
+    out.line(`Read ${plural(tasks.length, 'task')}. Nothing was submitted.`);
+  });
+}
+
+async function submit(cli: Cli, submissions: Submission[], files: TaskSet | null, options: RunOptions): Promise<Run[]> {
+  const { dependenciesAsRuns, submitInOrder } = await import('../submission.ts');
+  const api = await cli.api();
+  const [first] = submissions;
+  if (files?.isFolder || !first) return submitInOrder(api, submissions);
+  const [file] = files?.tasks ?? [];
+  if (!file || options.after !== undefined) return [await api.runs.submit.mutate(first.request)];
+  const { openDependencies } = await import('../../task-files/folder.ts');
+  const after = await dependenciesAsRuns(api, file.path, await openDependencies(file));
+  return [await api.runs.submit.mutate({ ...first.request, after })];
+}
+
+async function finish(cli: Cli, runs: Run[]): Promise<Run[]> {
+  const { exitCodeFor, waitForRest } = await import('../progress.ts');
+  for (const { id, title } of runs) cli.err.line(`Submitted ${id}  ${oneLine(title)}`);
+  const { events } = await (await cli.api()).runs.events.query({ id: runs[0]?.id ?? '' });
+  const rested = await waitForRest(cli, runs, (events[0]?.seq ?? 1) - 1);
+  cli.exitCode = exitCodeFor(rested);
+  return rested;
+}
+
+function reportRuns(cli: Cli, runs: Run[], isFolder: boolean, waited: boolean): void {
+  const [run] = runs;
+  cli.report(isFolder ? { runs } : run, (out) => {
+    if (!run) out.line('Every task in the folder is done.');
+    else if (isFolder) out.table(runs.map((each) => [each.id, stateText(each), each.title, headlineText(each)]));
+    else if (waited) printOutcome(out, run);
+    else {
+      printStatus(out, run);
+      out.line(`Follow it with "countersign wait ${run.id}".`);
+    }
+  });
+}
+
+async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
+  if ((text === undefined) === (options.file === undefined))
+    throw new UsageError('Give the task either as text in quotes, or with --file.');
+  const { prepareSubmission } = await import('../submission.ts');
+  const settings = await parseOverrides(options.set ?? []);
+  const files = options.file === undefined ? null : await readFiles(cli, options.file, options);
+  const tasks = files?.tasks ?? [{ task: text === '-' ? await readAll(process.stdin) : (text ?? '') }];
+  const submissions = tasks.map((task) => prepareSubmission(task, options, settings));
+  if (options.dryRun) return reportReading(cli, submissions);
+  const runs = await submit(cli, submissions, files, options);
+  for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
+    cli.err.line(styled('yellow', 'warning: '), warning);
+  const waits = options.wait === true && runs.length > 0;
+  reportRuns(cli, waits ? await finish(cli, runs) : runs, files?.isFolder ?? false, waits);
+}
+
+export const addRun: AddCommand = (program, cli) => {
+  program
+    .command('run')
+    .description('submit a task, a task file, or a folder of them')
+    .argument('[text]', 'the task; - reads it from standard input')
+    .option('--file <path>', 'a Markdown task file, or a folder of them')
+    .option('--repo <dir>', "the repository; unless given, the current folder's")
+    .option('--base <ref>', 'the branch or commit to start from; unless given, the one checked out')
+    .option('--title <text>', 'the title; unless given, taken from the task')
+    .option('--accept <text>', 'an acceptance criterion (repeatable)', collect)
+    .option('--output <path>', 'a file that must exist at the end (repeatable)', collect)
+    .option('--scope <path>', 'a path that the work should stay within (repeatable)', collect)
+    .addOption(new Option('--mode <mode>', 'how the work is laid out').choices(Mode.options))
+    .option('--after <run>', 'a run whose work this one starts from (repeatable)', collect)
+    .option('--no-after', 'pass over the dependencies that a single file names')
+    .option('--priority <number>', 'a higher number gets a slot first', parseNumber)
+    .option('--set <key=value>', 'a run setting, such as review.rounds=5 (repeatable)', collect)
+    .option('--request-id <id>', 'a repeat with the same id submits nothing more')
+    .option('--wait', 'show progress until the run comes to rest, and exit by its outcome')
+    .addOption(new Option('--dry-run', 'show what was read and submit nothing; needs no server').conflicts('wait'))
+    .action((text: string | undefined, options: RunOptions) => run(cli, text, options));
+};

@@ -1,0 +1,110 @@
+import type { Finding, Run } from '@countersign/shared';
+import {
+  actorName,
+  CHECK_LABELS,
+  EXIT_LABELS,
+  FINDING_LABELS,
+  formatCost,
+  formatElapsed,
+  formatTokens,
+  formatUsd,
+  LENS_LABELS,
+  MODE_LABELS,
+  OUTCOME_LABELS,
+  plural,
+  ROLE_LABELS,
+  shortHash,
+  VERDICT_LABELS,
+} from '@countersign/shared/wording';
+import type { AddCommand } from '../context.ts';
+import { RUN_ARGUMENT } from '../options.ts';
+import { clip, printQuoted, printStatus, printWaysOn, stepNumbers } from '../run-text.ts';
+import { styled, type Terminal } from '../terminal.ts';
+
+function facts(run: Run): string[][] {
+  const { usage, budget } = run;
+  const limit = budget.usd === null ? '' : ` of ${formatUsd(budget.usd)}`;
+  const tokens = `${formatTokens(usage.inputTokens)} tokens in, ${formatTokens(usage.outputTokens)} out`;
+  return [
+    ['Repository', run.repo],
+    ['Branch', run.branch],
+    ['Base', `${run.base}${run.baseRef ? ` (${run.baseRef})` : ''}`],
+    ['Head', run.head],
+    ['Mode', MODE_LABELS[run.mode]],
+    ['After', run.after.join(', ')],
+    ['Plan', run.plan?.hash ?? ''],
+    ['Checks', run.verification ? CHECK_LABELS[run.verification.status] : ''],
+    ['Cost', `${formatCost(usage)}${limit}; ${plural(usage.calls, 'call')}; ${tokens}`],
+    ['Resumes', run.resumeAt ? new Date(run.resumeAt).toLocaleString() : ''],
+    ['Actions', run.actions.join(', ')],
+  ].filter(([, value]) => value);
+}
+
+function findingRow({ id, severity, status, file, line, text }: Finding): string[] {
+  return [id, severity, FINDING_LABELS[status], [file, line].filter(Boolean).join(':'), text];
+}
+
+function sections(run: Run): Record<string, string[][]> {
+  const numbers = stepNumbers(run);
+  return {
+    'Acceptance criteria': run.acceptance.map(({ id, text }) => [id, text]),
+    Plan: (run.plan?.tasks ?? []).map(({ id, phase, title }) => [id, phase.replace('_', ' '), title]),
+    Checklist: run.checklist.map(({ step, done, text }) => [`${step}`, done ? '[x]' : '[ ]', text]),
+    'Agent calls': run.steps.map((call) => [
+      `${numbers.get(call.id)}`,
+      call.lens && call.role === 'review' ? LENS_LABELS[call.lens] : ROLE_LABELS[call.role],
+      call.agent,
+      call.exit ? EXIT_LABELS[call.exit] : 'Working',
+      call.exit ? formatUsd(call.costUsd) : '',
+      clip(call.failure?.message ?? call.summary ?? '', 80),
+    ]),
+    'Checks at the head': run.checks
+      .filter(({ head }) => head === run.head)
+      .map(({ status, flaky, durationMs, command }) => [
+        `${CHECK_LABELS[status]}${flaky ? ' (flaky)' : ''}`,
+        formatElapsed(durationMs),
+        command,
+      ]),
+    Reviews: run.reviews.map(({ lens, round, head, agent, verdict }) => [
+      `${LENS_LABELS[lens]} ${round}`,
+      shortHash(head),
+      agent,
+      VERDICT_LABELS[verdict],
+    ]),
+    Findings: run.findings.map(findingRow),
+    Adjudications: run.adjudications.map(({ head, outcome, reasons }) => [
+      shortHash(head),
+      OUTCOME_LABELS[outcome],
+      reasons,
+    ]),
+    Clearances: run.clearances.map(({ head, by, reason }) => [shortHash(head), actorName(by), reason]),
+    "The writer's concerns": run.concerns.map((text) => [text]),
+    Warnings: run.warnings.map((text) => [text]),
+  };
+}
+
+function printRun(out: Terminal, run: Run): void {
+  printStatus(out, run);
+  printWaysOn(out, run);
+  out.line();
+  out.table(facts(run).map(([name = '', value = '']) => [styled('dim', name), value]));
+  for (const [heading, rows] of Object.entries(sections(run))) {
+    if (rows.length === 0) continue;
+    out.line('\n', styled('bold', heading));
+    out.table(rows, '  ');
+  }
+  if (!run.plan || run.plan.approved) return;
+  out.line('\n', styled('bold', 'Overview of the plan'));
+  printQuoted(out, run.plan.overview);
+}
+
+export const addShow: AddCommand = (program, cli) => {
+  program
+    .command('show')
+    .description("show a run's state, calls, checks, reviews and findings")
+    .argument(...RUN_ARGUMENT)
+    .action(async (id: string) => {
+      const run = await (await cli.api()).runs.get.query({ id });
+      cli.report(run, (out) => printRun(out, run));
+    });
+};

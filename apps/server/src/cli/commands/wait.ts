@@ -1,0 +1,23 @@
+import type { AddCommand } from '../context.ts';
+import { RUN_ARGUMENT } from '../options.ts';
+import { printOutcome, printStatus } from '../run-text.ts';
+
+export const addWait: AddCommand = (program, cli) => {
+  program
+    .command('wait')
+    .description('show progress until a run comes to rest, and exit by its outcome')
+    .argument(...RUN_ARGUMENT)
+    .action(async (id: string) => {
+      const { exitCodeFor, isResting, waitForRest } = await import('../progress.ts');
+      const api = await cli.api();
+      // In this order, no change can fall between the two.
+      const { events } = await api.runs.events.query({ id });
+      let run = await api.runs.get.query({ id });
+      if (!isResting(run)) {
+        printStatus(cli.err, run);
+        [run = run] = await waitForRest(cli, [run], events.at(-1)?.seq ?? 0);
+      }
+      cli.exitCode = exitCodeFor([run]);
+      cli.report(run, (out) => printOutcome(out, run));
+    });
+};

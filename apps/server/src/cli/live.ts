@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LiveEvent } from '@countersign/shared';
+import { createTRPCClient, createWSClient, isTRPCClientError, wsLink } from '@trpc/client';
+import { WebSocket } from 'ws';
+import type { AppRouter } from '../api/router.ts';
+import { type Api, connect, findServer, isOutage, type ServerAddress, Unreachable } from './client.ts';
+import type { Cli } from './context.ts';
+
+const RETRY_MS = 500;
+
+export interface Watcher<T> {
+  /** Unless given, every run's events arrive. */
+  runId?: string | undefined;
+  /** Stored events after this one are replayed, across reconnections with no gap or repeat. */
+  afterSeq: number;
+  /** Says whether `look` should be called again. */
+  onEvents(events: LiveEvent[]): boolean;
+  /** Called on each connection, and then as `onEvents` asks, never twice at once. A value ends the watch. */
+  look(api: Api): Promise<T | undefined>;
+}
+
+function openSocket({ url, token }: ServerAddress, onClose: () => void): ReturnType<typeof createWSClient> {
+  class SignedSocket extends WebSocket {
+    constructor(address: string) {
+      super(address, { headers: { authorization: `Bearer ${token}` } });
+    }
+  }
+  return createWSClient({
+    url: `${url.replace(/^http/, 'ws')}/trpc`,
+    // tRPC uses only what `ws` shares with the browser's class.
+    WebSocket: SignedSocket as unknown as typeof globalThis.WebSocket,
+    keepAlive: { enabled: true, intervalMs: 15_000, pongTimeoutMs: 15_000 },
+    onClose,
+    onError: onClose,
+  });
+}
+
+/** One connection's worth of watching. Rejects with `Unreachable` when the connection ends first. */
+async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, position: { seq: number }): Promise<T> {
+  const api = connect(address);
+  // A refused upgrade says nothing of why, where a query does.
+  await api.session.me.query();
+  let failure: Error | undefined;
+  let due = false;
+  let wake = (): void => undefined;
+  const fail = (error: Error): void => {
+    failure ??= error;
+    wake();
+  };
+  const askToLook = (): void => {
+    due = true;
+    wake();
+  };
+  const lost = (): void => fail(new Unreachable('The connection to the server ended.'));
+  const socket = openSocket(address, lost);
+  const subscription = createTRPCClient<AppRouter>({ links: [wsLink({ client: socket })] }).events.live.subscribe(
+    { runId: watcher.runId, lastEventId: String(position.seq) },
+    {
+      onStarted: askToLook,
+      onData({ data: events }) {
+        for (const event of events) if ('seq' in event) position.seq = event.seq;
+        if (watcher.onEvents(events)) askToLook();
+      },
+      onError: (error) => (isTRPCClientError(error) && error.data ? fail(error) : lost()),
+      onComplete: lost,
+    },
+  );
+  try {
+    while (!failure) {
+      if (due) {
+        due = false;
+        const result = await watcher.look(api);
+        if (result !== undefined) return result;
+      } else await new Promise<void>((resolve) => (wake = resolve));
+    }
+    throw failure;
+  } finally {
+    subscription.unsubscribe();
+    await socket.close();
+  }
+}
+
+/** Follows the server's events for as long as it takes. A restarted server is looked up afresh, as its port may differ. */
+export async function watch<T>(cli: Cli, watcher: Watcher<T>): Promise<T> {
+  const position = { seq: watcher.afterSeq };
+  let away = false;
+  const look = (api: Api): Promise<T | undefined> => {
+    if (away) cli.err.line('The server is back.');
+    away = false;
+    return watcher.look(api);
+  };
+  for (;;) {
+    try {
+      return await watchOnce(await findServer(cli.home, cli.env), { ...watcher, look }, position);
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      if (!away) cli.err.line('Lost the server. Waiting for it to come back; Ctrl-C leaves the run as it is.');
+      away = true;
+      await sleep(RETRY_MS);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { RunSettingsLayer } from '@countersign/shared';
+import { z } from 'zod';
+import { Refusal } from '../core/model/refusal.ts';
+import { explainIssues } from '../settings/issues.ts';
+import { isMapping, matchCase, schemaAt } from '../settings/schema-walk.ts';
+import { UsageError } from './context.ts';
+
+type Tree = Record<string, unknown>;
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // Most values are bare words, which stand for themselves.
+    return text;
+  }
+}
+
+/** `[a, b]` is a list, but `[ -f a ]` is a shell command and `[ab].txt` a glob. */
+async function readList(text: string): Promise<unknown[]> {
+  const json = parseJson(text);
+  if (Array.isArray(json)) return json;
+  if (!/^\[[^ [].*\]$/s.test(text)) return text === '' ? [] : [text];
+  const { parseDocument } = await import('yaml');
+  const list = parseDocument(text, { schema: 'failsafe' });
+  if (list.errors.length > 0) throw new UsageError(`--set: ${text} is not a list. Write it as ["one", "two"].`);
+  return list.toJS();
+}
+
+/** The setting's type says how to read the text, so that `verify=true` is a command and `checkBase=true` is not. */
+async function readValue(path: string[], text: string, earlier: unknown): Promise<unknown> {
+  const schema = schemaAt(RunSettingsLayer, path);
+  if (schema instanceof z.ZodArray) return [...(Array.isArray(earlier) ? earlier : []), ...(await readList(text))];
+  if (schema instanceof z.ZodString) return text === 'null' && path[0] !== 'env' ? null : text;
+  return parseJson(text);
+}
+
+function branch(tree: Tree, key: string): Tree {
+  const existing = tree[key];
+  const next: Tree = isMapping(existing) ? existing : Object.create(null);
+  tree[key] = next;
+  return next;
+}
+
+/** Turns each `--set key=value` into one layer of settings. Setting a list again adds to it. */
+export async function parseOverrides(assignments: string[]): Promise<RunSettingsLayer> {
+  const tree: Tree = Object.create(null);
+  for (const assignment of assignments) {
+    const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+    if (!key) throw new UsageError(`--set takes key=value, as in --set review.rounds=5, not "${assignment}".`);
+    const path = key.trim().split('.');
+    const parent = path.slice(0, -1).reduce(branch, tree);
+    const name = path.at(-1) ?? key;
+    parent[name] = await readValue(path, text, parent[name]);
+  }
+  const input = matchCase(tree, RunSettingsLayer);
+  const layer = RunSettingsLayer.safeParse(input);
+  if (!layer.success) throw new Refusal('invalid', `--set: ${explainIssues(layer.error, RunSettingsLayer, input)}`);
+  return layer.data;
+}
+
+/** `over` wins, key by key, as between any two layers. */
+export function combineLayers(under: RunSettingsLayer, over: RunSettingsLayer): RunSettingsLayer {
+  const combined: Tree = { ...under };
+  for (const [key, value] of Object.entries(over)) {
+    const earlier = combined[key];
+    combined[key] = isMapping(earlier) && isMapping(value) ? { ...earlier, ...value } : value;
+  }
+  return RunSettingsLayer.parse(combined);
+}

@@ -1,0 +1,87 @@
+import type { Action, AgentCall, Operation, Run, RunState, RunSummary, StoredEvent } from '@countersign/shared';
+import { eventSentence, formatCost, oneLine, runHeadline, STATE_LABELS, shortHash } from '@countersign/shared/wording';
+import { type Style, styled, type Terminal, type Text } from './terminal.ts';
+
+const STATE_STYLES: Partial<Record<RunState, Style>> = {
+  running: 'cyan',
+  needs_operator: 'yellow',
+  ready: 'green',
+  merged: 'green',
+  stopped: 'red',
+  rejected: 'red',
+};
+
+const EVIDENCE_LINES = 20;
+
+export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
+
+/** Empty where it would only repeat the state. */
+export const headlineText = (run: RunSummary): string =>
+  runHeadline(run) === STATE_LABELS[run.state] ? '' : runHeadline(run);
+
+export function clip(text: string, length: number): string {
+  const characters = [...oneLine(text)];
+  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : characters.join('');
+}
+
+export const clockTime = (at: string): string => new Date(at).toTimeString().slice(0, 8);
+
+export function printEvent(terminal: Terminal, event: StoredEvent, prefix = ''): void {
+  terminal.line(styled('dim', `${clockTime(event.at)}  ${prefix}`), eventSentence(event));
+}
+
+/** Another's words, set off so that they cannot pass for the program's own. */
+export function printQuoted(terminal: Terminal, text: string): void {
+  for (const line of text.trimEnd().split(/\r\n?|\n/)) terminal.line(styled('dim', '  │ '), line);
+}
+
+function extendFlags({ reason, budgetHit, budget }: Run): string {
+  if (reason === 'checks_failing') return '--fixes 1';
+  if (!budgetHit) return '--rounds 1';
+  return `--${flagName(budgetHit)} ${budget[budgetHit]}`;
+}
+
+export const flagName = (field: string): string => field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+/** The command for an action, ready to paste. */
+function commandFor(run: Run, action: Action): string {
+  const head = `--head ${shortHash(run.head)}`;
+  const flags: Partial<Record<Action, string>> = {
+    extend: extendFlags(run),
+    clear: `${head} ${run.reason === 'checks_failing' ? '--checks-only ' : ''}--reason "…"`,
+    revise: '--message "…"',
+    steer: '--message "…"',
+    merge: head,
+    'approve-plan': `--hash ${shortHash(run.plan?.hash ?? '')}`,
+  };
+  return `countersign ${action} ${run.id} ${flags[action] ?? ''}`.trim();
+}
+
+export function printStatus(out: Terminal, run: RunSummary): void {
+  const headline = headlineText(run);
+  out.line(styled('bold', `${run.id}  ${oneLine(run.title)}`));
+  out.line(stateText(run), headline && `: ${headline}`);
+  if (run.detail) out.line(oneLine(run.detail));
+}
+
+export function printWaysOn(out: Terminal, run: Run): void {
+  if (run.evidence) printQuoted(out, run.evidence.trimEnd().split('\n').slice(-EVIDENCE_LINES).join('\n'));
+  if (run.state !== 'needs_operator') return;
+  out.line('Ways on:');
+  for (const action of run.actions) out.line(`  ${commandFor(run, action)}`);
+}
+
+/** Where a run has come to rest, and what can be done about it. */
+export function printOutcome(out: Terminal, run: Run): void {
+  printStatus(out, run);
+  out.line(`Branch ${run.branch} at ${shortHash(run.head)}, cost ${formatCost(run.usage)}`);
+  printWaysOn(out, run);
+}
+
+/** A run's agent calls and other steps together, in the order they started. */
+export const stepsInOrder = (run: Run): (AgentCall | Operation)[] =>
+  [...run.operations, ...run.steps].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+
+/** Short names for steps, whose ids are long paths. */
+export const stepNumbers = (run: Run): Map<string, number> =>
+  new Map(stepsInOrder(run).map(({ id }, index) => [id, index + 1]));

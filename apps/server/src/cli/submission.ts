@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import { type Mode, type Run, type RunSettingsLayer, SubmitRequest } from '@countersign/shared';
+import { Refusal } from '../core/model/refusal.ts';
+import { explainIssues } from '../settings/issues.ts';
+import type { TaskFile } from '../task-files/task-file.ts';
+import { type Api, isOutage } from './client.ts';
+import { combineLayers } from './overrides.ts';
+
+/** What the flags of `run` say of the request. */
+export interface RequestFlags {
+  repo?: string;
+  base?: string;
+  title?: string;
+  mode?: Mode;
+  priority?: number;
+  accept?: string[];
+  output?: string[];
+  scope?: string[];
+  /** False for `--no-after`. */
+  after?: string[] | false;
+  requestId?: string;
+}
+
+/** A task as it will be submitted. Its `after` names other tasks, and its request's names runs. */
+export interface Submission {
+  id: string | null;
+  after: string[];
+  request: SubmitRequest;
+}
+
+type Task = Pick<TaskFile, 'task'> & Partial<TaskFile>;
+
+/** Flags outrank the file on a single value, and add to its lists. */
+export function prepareSubmission(task: Task, flags: RequestFlags, settings: RunSettingsLayer): Submission {
+  const mode = flags.mode ?? task.mode ?? 'direct';
+  const place = task.path ? `${task.path}: ` : '';
+  if (mode === 'checklist' && !task.steps?.length)
+    throw new Refusal(
+      'invalid',
+      `${place}A checklist needs steps. Give a --file that has "### Step N: Name" headings.`,
+    );
+  const request = SubmitRequest.safeParse({
+    repo: resolve(flags.repo ?? task.repo ?? '.'),
+    task: task.task,
+    title: flags.title ?? task.title,
+    acceptance: [...(task.acceptance ?? []), ...(flags.accept ?? [])],
+    outputs: [...(task.outputs ?? []), ...(flags.output ?? [])],
+    scope: [...(task.scope ?? []), ...(flags.scope ?? [])],
+    after: flags.after || [],
+    base: flags.base ?? task.base,
+    priority: flags.priority ?? task.priority,
+    mode,
+    ...(mode === 'checklist' && { steps: task.steps, reviewLevel: task.reviewLevel ?? undefined }),
+    settings: combineLayers(task.settings ?? {}, settings),
+    requestId: flags.requestId,
+  });
+  if (!request.success) throw new Refusal('invalid', `${place}${explainIssues(request.error, SubmitRequest)}`);
+  return { id: task.id ?? null, after: task.after ?? [], request: request.data };
+}
+
+/** A lone file's open dependencies must name runs, as the tasks that they name are not being submitted. */
+export async function dependenciesAsRuns(api: Api, path: string, ids: string[]): Promise<string[]> {
+  const asRun = (id: string): Promise<Run> =>
+    api.runs.get.query({ id }).catch((error: unknown) => {
+      if (isOutage(error)) throw error;
+      throw new Refusal(
+        'invalid',
+        `${path} comes after ${id}: ${(error as Error).message}\nSubmit the folder that holds both, name the run with --after, or start regardless with --no-after.`,
+      );
+    });
+  return (await Promise.all(ids.map(asRun))).map(({ id }) => id);
+}
+
+/** `submissions` are in dependency order. Each has its own request id, so a repeat adds only what is missing. */
+export async function submitInOrder(api: Api, submissions: Submission[]): Promise<Run[]> {
+  const batch = submissions[0]?.request.requestId ?? randomUUID();
+  const runs = new Map<string | null, Run>();
+  for (const { id, after, request } of submissions) {
+    const earlier = [...(request.after ?? []), ...after.flatMap((other) => runs.get(other)?.id ?? [])];
+    try {
+      runs.set(id, await api.runs.submit.mutate({ ...request, after: earlier, requestId: `${batch}:${id}` }));
+    } catch (error) {
+      const started = `\n${runs.size} of ${submissions.length} tasks were submitted. To add the rest, repeat the command with --request-id ${batch}`;
+      throw new Refusal('invalid', `${id}: ${(error as Error).message}${runs.size > 0 ? started : ''}`);
+    }
+  }
+  return [...runs.values()];
+}
