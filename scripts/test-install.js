@@ -1,0 +1,138 @@
+// Installs this working tree in each way that users do, outside the checkout, and takes a task to ready with each.
+// Name some of the ways as arguments to try only those.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { root } from './npm.js';
+
+const scratch = mkdtempSync(join(tmpdir(), 'countersign-install-'));
+const source = join(scratch, 'source');
+const gitUrl = `git+file://${source}`;
+
+function folder(name) {
+  mkdirSync(join(scratch, name), { recursive: true });
+  return join(scratch, name);
+}
+
+// What `npm run` says of this checkout must not reach the installs, but the user's registry and cache must.
+const isOfThisRun = (name) =>
+  /^npm_(?!config_)|^npm_config_(local_|global_)?prefix$|^INIT_CWD$|^COUNTERSIGN_/.test(name);
+const env = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOfThisRun(name))),
+  PATH: process.env.PATH.split(':')
+    .filter((path) => !path.startsWith(root))
+    .join(':'),
+  npm_config_better_sqlite3_local_prebuilds: folder('prebuilds'),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+};
+
+const run = (cwd, command, args, more = {}) =>
+  execFileSync(command, args, { cwd, env: { ...env, ...more }, encoding: 'utf8', stdio: 'pipe', timeout: 900_000 });
+
+function commitAll(repo) {
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
+  run(repo, 'git', ['init', '--quiet']);
+  run(repo, 'git', ['add', '--all']);
+  run(repo, 'git', [...identity, 'commit', '--quiet', '--allow-empty', '--no-verify', '--message', 'Start']);
+}
+
+function snapshotWorkingTree() {
+  const files = run(root, 'git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).split('\0');
+  for (const file of files) if (file && existsSync(join(root, file))) cpSync(join(root, file), join(source, file));
+  commitAll(source);
+}
+
+/** SQLite's own install script takes this in place of a download, or of minutes of compiling for each install. */
+function offerBuiltSqlite() {
+  const sqlite = join(root, 'node_modules/better-sqlite3');
+  const { version } = JSON.parse(readFileSync(join(sqlite, 'package.json'), 'utf8'));
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  run(sqlite, 'tar', ['-czf', join(folder('prebuilds'), name), 'build/Release/better_sqlite3.node']);
+}
+
+function tarball() {
+  const packed = folder('packed');
+  if (readdirSync(packed).length === 0) run(source, 'npm', ['pack', '--pack-destination', packed]);
+  return join(packed, readdirSync(packed)[0]);
+}
+
+function installLocally(into, from) {
+  writeFileSync(join(into, 'package.json'), '{ "private": true }');
+  run(into, 'npm', ['install', from]);
+  return { bin: join(into, 'node_modules/.bin/countersign') };
+}
+
+function installGlobally(into, from) {
+  run(into, 'npm', ['install', '--global', '--prefix', into, from]);
+  return { bin: join(into, 'bin/countersign') };
+}
+
+const WAYS = {
+  'tarball-local': (into) => installLocally(into, tarball()),
+  'tarball-global': (into) => installGlobally(into, tarball()),
+  'git-local': (into) => installLocally(into, gitUrl),
+  'git-global': (into) => installGlobally(into, gitUrl),
+  'npm-start'(into) {
+    run(into, 'git', ['clone', '--quiet', source, '.']);
+    return { bin: join(into, 'bin/countersign.js'), serve: ['npm', 'start', '--prefix', into, '--'] };
+  },
+};
+
+async function signInLink(server) {
+  for await (const line of createInterface(server.stdout)) {
+    const link = /http\S+#token=\S+/.exec(line);
+    if (link) return link[0];
+  }
+  throw new Error('The server ended before it listened.');
+}
+
+async function takeTaskToReady(way, { bin, serve = [bin, 'serve'] }) {
+  const repo = folder(`${way}-repo`);
+  const home = { COUNTERSIGN_HOME: folder(`${way}-home`) };
+  const shell = (script) => ({ engine: 'command', command: ['sh', '-c', `cat > /dev/null; ${script}`] });
+  const agents = {
+    writer: shell('echo hello > hello.txt; echo Done.'),
+    reviewer: shell(`echo '{"verdict":"approve"}'`),
+  };
+  writeFileSync(join(home.COUNTERSIGN_HOME, 'config.yaml'), JSON.stringify({ agents }));
+  commitAll(repo);
+  const [command, ...args] = serve;
+  const server = spawn(command, [...args, '--port', '0'], {
+    cwd: repo,
+    env: { ...env, ...home },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const ended = once(server, 'exit');
+  try {
+    const page = await fetch(await signInLink(server));
+    assert.match(await page.text(), /<script type="module"/);
+    const result = JSON.parse(
+      run(repo, bin, ['run', 'Say hello.', '--set', 'verify=test -f hello.txt', '--wait', '--json'], home),
+    );
+    assert.equal(result.state, 'ready');
+    assert.equal(run(repo, 'git', ['show', `${result.branch}:hello.txt`]), 'hello\n');
+    run(repo, bin, ['shutdown'], home);
+  } finally {
+    server.kill();
+    await ended;
+  }
+}
+
+try {
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WAYS);
+  for (const way of chosen) assert.ok(way in WAYS, `The ways are: ${Object.keys(WAYS).join(', ')}.`);
+  snapshotWorkingTree();
+  offerBuiltSqlite();
+  for (const way of chosen) {
+    const start = performance.now();
+    await takeTaskToReady(way, WAYS[way](folder(way)));
+    console.log(`${way}: ran a task (${Math.round((performance.now() - start) / 1000)} s)`);
+  }
+} finally {
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+}
