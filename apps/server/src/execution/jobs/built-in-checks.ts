@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { join, normalize } from 'node:path';
+import type { CheckResult } from '@countersign/shared';
+import picomatch from 'picomatch';
+import type { VerifyWork } from '../../core/model/jobs.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+
+const LISTED = 50;
+
+/** A path or glob matches itself, and as a folder all that is in it. */
+function matcher(patterns: string[]): (path: string) => boolean {
+  const names = patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean);
+  const isMatch = picomatch([...names, ...names.map((name) => `${name}/**`)], { dot: true, nonegate: true });
+  return (path) => names.includes(path) || isMatch(path);
+}
+
+function verdict(command: string, complaint: string, faults: string[]): CheckResult {
+  const more = faults.length > LISTED ? [`and ${faults.length - LISTED} more`] : [];
+  const output = faults.length > 0 ? [complaint, ...faults.slice(0, LISTED), ...more].join('\n  ') : '';
+  return { command, status: output ? 'failed' : 'passed', exitCode: null, flaky: false, durationMs: 0, output };
+}
+
+async function outputsExist(worktree: Worktree, { head, outputs }: VerifyWork): Promise<CheckResult> {
+  const files = (await worktree.git(['ls-tree', '-r', '-z', '--name-only', head])).split('\0').filter(Boolean);
+  const missing = outputs
+    .filter((output) => !files.some(matcher([output])))
+    .map((output) => (existsSync(join(worktree.path, output)) ? `${output} (it exists, but git ignores it)` : output));
+  return verdict('outputs', 'The task must produce these files, and they are missing:', missing);
+}
+
+async function nothingProtectedChanged(worktree: Worktree, work: VerifyWork, base: string): Promise<CheckResult> {
+  const isProtected = matcher(work.protect);
+  const changed = (await worktree.changes(base, work.head)).filter(({ path }) => isProtected(path));
+  const complaint = `These files are protected. Put them back as they are in commit ${base}:`;
+  return verdict(
+    'protect',
+    complaint,
+    changed.map(({ path, status }) => `${path} (${status})`),
+  );
+}
+
+async function testsKept(worktree: Worktree, head: string, since: string, testFiles: string[]): Promise<CheckResult> {
+  const isTest = matcher(testFiles);
+  const moved = await worktree.renames(since, head);
+  const deleted = (await worktree.changes(since, head))
+    .filter(({ path, status }) => status === 'deleted' && isTest(path))
+    .map(({ path }) => path)
+    .filter((path) => !isTest(moved.get(path) ?? ''));
+  return verdict('keepTests', `A fix may not delete tests. Bring these back from commit ${since}:`, deleted);
+}
+
+/** The built-in checks that apply to the work, to be run in order. */
+export function builtInChecks(worktree: Worktree, work: VerifyWork, base: string): (() => Promise<CheckResult>)[] {
+  const { head, outputs, protect, keepTests } = work;
+  return [
+    outputs.length > 0 && (() => outputsExist(worktree, work)),
+    protect.length > 0 && (() => nothingProtectedChanged(worktree, work, base)),
+    keepTests !== null && (() => testsKept(worktree, head, keepTests.since, keepTests.testFiles)),
+  ].filter((check) => check !== false);
+}

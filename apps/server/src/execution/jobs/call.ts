@@ -1,0 +1,238 @@
+import { mkdirSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { NO_TELEMETRY } from '@countersign/shared';
+import type { AgentWork } from '../../core/model/jobs.ts';
+import type { AgentResult } from '../../core/model/results.ts';
+import type { Call, CallHost } from '../../engines/engine.ts';
+import { ENGINES } from '../../engines/index.ts';
+import { collect, post, withdraw } from '../../workspace/mailbox.ts';
+import { clock } from '../clock.ts';
+import { allowedVariables } from '../environment.ts';
+import { findExecutable } from '../executables.ts';
+import type { Child } from '../processes/child.ts';
+import { Tail } from '../processes/lines.ts';
+import { thousands } from '../transcript.ts';
+import type { Bench } from './bench.ts';
+import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
+import type { Outcome, Steerable, Step } from './step.ts';
+
+/** What is known of an agent call before git has been asked what it did. */
+export type CallEnd = Omit<Outcome<AgentResult>, 'commit' | 'tampered' | 'failure'> & {
+  failure: NonNullable<AgentResult['failure']>;
+};
+
+/** A tool's result may hold a whole image. */
+const MAX_LINE_BYTES = 16 << 20;
+const TAIL_CHARS = 4000;
+const LINGER_MS = 5000;
+
+const isFile = (word: string): boolean =>
+  word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
+
+/** Runs one agent process: feeds its engine, and holds it to the step's limits. */
+export class AgentProcess implements CallHost, Steerable {
+  private readonly stdout = new Tail(TAIL_CHARS);
+  private readonly stderr = new Tail(TAIL_CHARS);
+  private readonly watch = new LimitWatch();
+  private call: Call | undefined;
+  private child: Child | undefined;
+  private stopLingering: (() => void) | undefined;
+  private lingered = false;
+  private toldToWrapUp = false;
+  private statusFile: string | null;
+
+  constructor(
+    private readonly step: Step,
+    private readonly bench: Bench,
+    private readonly work: AgentWork,
+  ) {
+    this.statusFile = work.statusFile;
+  }
+
+  async run(): Promise<CallEnd> {
+    const { step, work } = this;
+    const { path: worktree } = this.bench.site;
+    withdraw(worktree, 'wrap-up');
+    if (work.statusFile !== null) post(worktree, 'STATUS.md', work.statusFile);
+    const scratch = join(step.folder, 'scratch');
+    mkdirSync(scratch, { recursive: true });
+    try {
+      const engine = ENGINES[work.agent.engine];
+      const inherited = allowedVariables(step.launch.env, step.launch.surroundings, (name) =>
+        engine.ownsVariable(name),
+      );
+      const env = { ...inherited, ...work.agent.env };
+      this.call = await engine.open({ runId: step.job.key.runId, work, worktree, scratch, env }, this);
+      step.signal.throwIfAborted();
+      return await this.supervise(this.call, scratch);
+    } finally {
+      this.stopLingering?.();
+      await rm(scratch, { recursive: true, force: true }).catch((error: Error) => process.emitWarning(error));
+    }
+  }
+
+  write(text: string): void {
+    this.child?.write(text);
+  }
+
+  endInput(): void {
+    this.child?.endInput();
+  }
+
+  say(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void {
+    const telemetry = this.call?.telemetry();
+    this.step.transcript.add(kind, text, telemetry?.contextPercent);
+    if (telemetry && kind === 'tool') this.step.record(telemetry);
+  }
+
+  usageChanged(): void {
+    if (!this.call) return;
+    this.step.record(this.call.telemetry());
+    // Not at once: the answer may be in the next line of the same read.
+    queueMicrotask(() => this.enforce());
+  }
+
+  settled(how?: 'now'): void {
+    const end = (): void => {
+      this.lingered ||= this.child?.hasExited === false;
+      this.child?.end();
+    };
+    this.stopLingering ??= clock.after(LINGER_MS, end);
+    if (how === 'now') end();
+  }
+
+  steer(message: string): boolean {
+    const delivered = this.isWorking && (this.call?.send(message) ?? false);
+    if (delivered) this.step.transcript.add('notice', `Sent to the agent: ${message}`);
+    return delivered;
+  }
+
+  idleMs(): number {
+    return this.child && !this.child.hasExited ? clock.now() - this.child.lastOutputAt : 0;
+  }
+
+  checkLimits(): void {
+    if (this.child?.hasExited) return;
+    this.enforce();
+    this.watchStatusFile();
+  }
+
+  /** Limits end work. Once the outcome is known there is none left to end. */
+  private get isWorking(): boolean {
+    return this.child?.hasExited === false && !this.stopLingering && !this.step.ending;
+  }
+
+  private enforce(): void {
+    if (!this.call || !this.isWorking) return;
+    const { step } = this;
+    const state: CallState = {
+      isWriter: this.work.commit !== null,
+      telemetry: this.call.telemetry(),
+      elapsedMs: step.elapsedMs,
+      idleMs: this.idleMs(),
+    };
+    const ending = this.watch.verdict(state, step.limits);
+    if (ending) step.end(ending);
+    else this.adviseWrapUp(wrapUpMessage(state, step.limits));
+  }
+
+  private adviseWrapUp(message: string | null): void {
+    if (this.toldToWrapUp === (message !== null)) return;
+    this.toldToWrapUp = message !== null;
+    const { path } = this.bench.site;
+    try {
+      if (message === null) withdraw(path, 'wrap-up');
+      else post(path, 'wrap-up', `${message}\n`);
+    } catch (error) {
+      this.say('notice', `The wrap-up file could not be changed: ${(error as Error).message}`);
+    }
+    const text = message ?? 'The budget was extended. There is no need to wrap up: go on with the task.';
+    if (!this.steer(text)) this.say('notice', text);
+  }
+
+  private watchStatusFile(): void {
+    if (this.work.statusFile === null) return;
+    const found = collect(this.bench.site.path, 'STATUS.md');
+    // An empty file is one caught in the middle of being written.
+    const text = found && this.step.scrub(found);
+    if (!text || text === this.statusFile) return;
+    this.statusFile = text;
+    this.step.observer.statusFile(this.step.job.key, text);
+  }
+
+  private async start(call: Call, executable: string, scratch: string): Promise<Child> {
+    const { step, bench, work } = this;
+    const { args, env } = call.launch;
+    const command = [executable, ...args];
+    const reader = (tail: Tail, pass: (text: string) => void) => (text: string, cutBytes: number) => {
+      tail.add(step.scrub(text).slice(0, TAIL_CHARS));
+      if (cutBytes === 0) pass(text);
+      else
+        this.say('notice', `A line was too long to read, and ${thousands(cutBytes)} bytes were cut. It began: ${text}`);
+    };
+    const confinement = bench.confine(command, env, {
+      writable: bench.isConfined ? ENGINES[work.agent.engine].statePaths(env) : [],
+      readable: work.agent.command?.filter(isFile),
+      mounts: [[scratch, scratch]],
+    });
+    step.note({ agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
+    const stdout = reader(this.stdout, (text) => call.line(text));
+    const stderr = reader(this.stderr, (text) => call.errorLine(text));
+    return step.spawn(
+      { command, confinement, env, cwd: bench.site.path, maxLineBytes: MAX_LINE_BYTES, stdout, stderr },
+      step.signal,
+    );
+  }
+
+  private async supervise(call: Call, scratch: string): Promise<CallEnd> {
+    const { command, env } = call.launch;
+    const executable = findExecutable(command, env.PATH, this.bench.site.path);
+    const missing = {
+      exit: 'not_installed',
+      message: `"${command}" was not found, or cannot be run. Install it, or correct the agent's command.`,
+    } as const;
+    if (!executable) return this.conclude(call, null, missing);
+    try {
+      this.child = await this.start(call, executable, scratch);
+    } catch (error) {
+      // The file is there, so it is its interpreter that is missing.
+      if (
+        (error as NodeJS.ErrnoException).syscall?.startsWith('spawn') &&
+        (error as NodeJS.ErrnoException).code === 'ENOENT'
+      ) {
+        return this.conclude(call, null, missing);
+      }
+      throw error;
+    }
+    this.step.call = this;
+    call.start();
+    const { code } = await this.child.ended;
+    this.watchStatusFile();
+    if (code === 1 && this.stderr.text.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
+    return this.conclude(call, this.lingered || this.step.ending ? null : code, this.step.ending);
+  }
+
+  private conclude(
+    call: Call,
+    code: number | null,
+    overriding: (Pick<CallEnd, 'exit'> & { message: string; limit?: CallEnd['limit'] }) | null,
+  ): CallEnd {
+    const stderrTail = this.stderr.text;
+    const { message, ...outcome } = call.conclude({ code, stderrTail });
+    return {
+      kind: 'agent',
+      ...outcome,
+      ...(overriding && { exit: overriding.exit, resetAt: null, modelOnly: false, resumeFailed: false }),
+      limit: overriding?.limit ?? null,
+      telemetry: call.telemetry(),
+      failure: {
+        message: overriding?.message ?? message ?? '',
+        exitCode: code,
+        stdoutTail: this.stdout.text,
+        stderrTail,
+      },
+      statusFile: this.statusFile,
+    };
+  }
+}

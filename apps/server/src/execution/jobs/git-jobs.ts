@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import type { CommitOrder } from '../../core/model/jobs.ts';
+import type { CommitResult, PrepareResult } from '../../core/model/results.ts';
+import { removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
+import { commitWork } from '../../workspace/commit.ts';
+import { GitError } from '../../workspace/git.ts';
+import { repositories } from '../../workspace/history.ts';
+import { rewind } from '../../workspace/restore.ts';
+import { type Bench, temporaryFolder } from './bench.ts';
+import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
+import { bareWorktree, readyWorktree } from './setup.ts';
+import type { Outcome, Step } from './step.ts';
+
+export async function prepare(
+  step: Step,
+  open: () => Promise<Bench>,
+  include: string[],
+): Promise<Outcome<PrepareResult>> {
+  const { base } = step.job.workplace;
+  try {
+    const worktree = await readyWorktree(step, await open(), base, include);
+    return { kind: 'prepare', base: worktree.notes.base ?? base, head: (await worktree.tip()) ?? base, failure: null };
+  } catch (error) {
+    if (step.signal.aborted || !(error instanceof SetupFailure || error instanceof GitError)) throw error;
+    return { kind: 'prepare', base, head: base, failure: { message: error.message, output: error.output } };
+  }
+}
+
+/** Commits the worktree. `plainly` is without hooks or a signature, as is any commit of a cancelled step. */
+export async function commit(
+  step: Step,
+  bench: Bench,
+  order: CommitOrder,
+  { plainly = false } = {},
+): Promise<CommitResult> {
+  const { base, commandTimeoutMs } = step.job.workplace;
+  const worktree = await bareWorktree(step, bench, order.from);
+  return commitWork(worktree, order, {
+    base,
+    hooks: plainly ? NO_HOOKS : new RepositoryHooks(step, bench, worktree),
+    timeoutMs: commandTimeoutMs,
+    hurry: plainly ? AbortSignal.abort() : step.cancelled,
+  });
+}
+
+export async function undo(step: Step, bench: Bench, to: string): Promise<Outcome> {
+  for (const ref of await rewind(await bareWorktree(step, bench, to), to)) {
+    step.transcript.add('notice', `What was undone is kept as ${ref}.`);
+  }
+  return { kind: 'undo', head: to };
+}
+
+export async function release(step: Step, bench: Bench, order: CommitOrder): Promise<Outcome> {
+  const { site } = bench;
+  if (existsSync(site.path)) {
+    const { status, output } = await commit(step, bench, order, { plainly: true });
+    if (status === 'failed') throw new Error(`The worktree is kept, as its work could not be committed: ${output}`);
+  }
+  await removeWorktree(site);
+  await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
+  return { kind: 'release', head: (await repositories.tip(site.repo, site.branch)) ?? order.from };
+}

@@ -1,0 +1,95 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { CommitHooks, HookVerdict } from '../../workspace/commit.ts';
+import { missingIdentity } from '../../workspace/config.ts';
+import { readPlainFile } from '../../workspace/mailbox.ts';
+import { makeShadow } from '../../workspace/shadow.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import type { Variables } from '../environment.ts';
+import { isExecutable } from '../executables.ts';
+import type { Grants } from '../sandbox.ts';
+import type { Bench } from './bench.ts';
+import { type CommandEnd, runCommand } from './shell.ts';
+import type { Step } from './step.ts';
+
+export const NO_HOOKS: CommitHooks = {
+  before: async (message) => ({ status: 'accepted', message, ran: false }),
+  after: async () => {},
+};
+
+/** Runs the repository's commit hooks as git would, but confined like checks. */
+export class RepositoryHooks implements CommitHooks {
+  constructor(
+    private readonly step: Step,
+    private readonly bench: Bench,
+    private readonly worktree: Worktree,
+  ) {}
+
+  private get folder(): string {
+    return join(this.step.folder, 'hooks');
+  }
+
+  private get messageFile(): string {
+    return join(this.folder, 'message', 'COMMIT_EDITMSG');
+  }
+
+  async before(message: string): Promise<HookVerdict> {
+    const hooks = await this.find({
+      'pre-commit': [],
+      'prepare-commit-msg': [this.messageFile, 'message'],
+      'commit-msg': [this.messageFile],
+    });
+    if (hooks.length === 0) return { status: 'accepted', message, ran: false };
+    try {
+      const failed = await this.run(hooks, message);
+      if (!failed)
+        return { status: 'accepted', message: readPlainFile(this.messageFile)?.trim() || message, ran: true };
+      const output =
+        `The ${failed.command} ${failed.timedOut ? 'hung' : 'refused the commit'}.\n${failed.output}`.trim();
+      return { status: failed.timedOut ? 'failed' : 'rejected', output };
+    } finally {
+      rmSync(this.folder, { recursive: true, force: true });
+    }
+  }
+
+  /** As in git, how this hook ends changes nothing. */
+  async after(): Promise<void> {
+    const hooks = await this.find({ 'post-commit': [] });
+    if (hooks.length > 0)
+      await this.run(hooks, '').finally(() => rmSync(this.folder, { recursive: true, force: true }));
+  }
+
+  private async find(hooks: Record<string, string[]>): Promise<{ name: string; command: string[] }[]> {
+    const { site } = this.worktree;
+    const named = (await this.worktree.config()).get('core.hookspath')?.replace(/^~(?=\/)/, site.env.HOME ?? '~');
+    const folder = named ? resolve(site.path, named) : join(site.commonDir, 'hooks');
+    return Object.entries(hooks)
+      .filter(([name]) => isExecutable(join(folder, name)))
+      .map(([name, args]) => ({ name, command: [join(folder, name), ...args] }));
+  }
+
+  private async run(hooks: { name: string; command: string[] }[], message: string): Promise<CommandEnd | null> {
+    const messages = join(this.folder, 'message');
+    mkdirSync(messages, { recursive: true });
+    writeFileSync(this.messageFile, `${message.trimEnd()}\n`);
+    const grants: Required<Pick<Grants, 'mounts'>> = { mounts: [[messages, messages]] };
+    const shadow = join(this.folder, 'git');
+    if (this.bench.isConfined && makeShadow(this.worktree, shadow)) grants.mounts.push([shadow, this.worktree.gitDir]);
+
+    const options = { grants, env: await this.variables(), signal: this.step.cancelled };
+    for (const { name, command } of hooks) {
+      // Through the shell, which like git also runs a script that has no #! line.
+      const end = await runCommand(this.step, this.bench, ['/bin/sh', '-c', '"$@" 2>&1', 'sh', ...command], {
+        ...options,
+        label: `${name} hook`,
+      });
+      if (end.status !== 'passed' || this.step.cancelled.aborted) return end;
+    }
+    return null;
+  }
+
+  private async variables(): Promise<Variables> {
+    const identity = missingIdentity(await this.worktree.config());
+    return { GIT_EDITOR: ':', GIT_CONFIG_PARAMETERS: identity.map((setting) => `'${setting}'`).join(' ') };
+  }
+}

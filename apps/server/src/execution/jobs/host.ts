@@ -1,0 +1,119 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import type { StepKey, StepLimits } from '../../core/model/jobs.ts';
+import type { StepResult } from '../../core/model/results.ts';
+import { Home } from '../../home.ts';
+import type { StepObserver } from '../executor.ts';
+import { isAlive, type ProcessId, processTable } from '../processes/table.ts';
+import { nameOf, readResult, stepFile, writeAtomically } from '../step-files.ts';
+import { explain, perform } from './perform.ts';
+import { readClaim, stakeClaim } from './records.ts';
+import { recover } from './recover.ts';
+import { type Launch, Step } from './step.ts';
+
+/** `here`: this host's observer is told of the step's end, or just was. `elsewhere`: another living host has it. */
+export type Whereabouts = 'here' | 'elsewhere' | 'unknown';
+
+const CANCELLED = { stopped: 'The step was stopped.', interrupted: 'The step was interrupted.' };
+
+/** Runs jobs in this process. It knows nothing of how they reach it. */
+export class StepHost {
+  /** Null for a step of a dead host that is being wound up. */
+  private readonly live = new Map<string, Step | null>();
+  /** Results that the disk had no room for. */
+  private readonly unsaved = new Map<string, StepResult>();
+
+  static async open(home: Home, observer: StepObserver): Promise<StepHost> {
+    const identity = await processTable.identify(process.pid);
+    if (!identity) throw new Error('The process table cannot be read, so steps could not be ended.');
+    mkdirSync(home.root, { recursive: true, mode: 0o700 });
+    // Git and the sandbox both go by real paths.
+    return new StepHost(new Home(realpathSync(home.root)), observer, identity);
+  }
+
+  private constructor(
+    private readonly home: Home,
+    private readonly observer: StepObserver,
+    private readonly identity: ProcessId,
+  ) {}
+
+  /** As `nameOf` gives them. */
+  get liveSteps(): string[] {
+    return [...this.live.keys()];
+  }
+
+  /** A step that has been launched before is attached to, and never run again. */
+  async launch(launch: Launch): Promise<Whereabouts> {
+    const { key, workplace } = launch.job;
+    const name = nameOf(key);
+    const { repo, branch } = workplace;
+    try {
+      const claim = { runner: this.identity, repo, branch, sandbox: launch.surroundings.sandbox };
+      if (!this.live.has(name) && !this.unsaved.has(name) && stakeClaim(this.home, key, claim)) {
+        const step = new Step(this.home, launch, this.observer);
+        this.live.set(name, step);
+        step.report();
+        void this.complete(step);
+        return 'here';
+      }
+    } catch (error) {
+      this.finish(key, { kind: 'aborted', durationMs: 0, exit: 'crashed', message: explain(error) });
+      return 'here';
+    }
+    return this.attach(key, launch.env);
+  }
+
+  /** Reports on a step wherever it stands. One whose host has died is wound up as `lost`. */
+  async attach(key: StepKey, env: NodeJS.ProcessEnv): Promise<Whereabouts> {
+    const name = nameOf(key);
+    const owner = this.live.has(name) ? undefined : readClaim(this.home, key)?.runner;
+    const isAnothers = owner !== undefined && owner.pid !== process.pid && (await isAlive(owner));
+    if (this.live.has(name)) {
+      this.live.get(name)?.report();
+      return 'here';
+    }
+    const result = this.unsaved.get(name) ?? readResult(this.home, key);
+    if (result) {
+      this.observer.finished(key, result);
+      return 'here';
+    }
+    if (isAnothers) return 'elsewhere';
+    if (!existsSync(stepFile(this.home, key, 'claim.json'))) return 'unknown';
+    this.live.set(name, null);
+    void recover(this.home, key, env).then((lost) => this.finish(key, lost));
+    return 'here';
+  }
+
+  cancel(key: StepKey, exit: 'stopped' | 'interrupted'): void {
+    this.live.get(nameOf(key))?.end({ exit, limit: null, message: CANCELLED[exit] });
+  }
+
+  interruptAll(): void {
+    for (const step of this.live.values()) if (step) this.cancel(step.job.key, 'interrupted');
+  }
+
+  setLimits(key: StepKey, limits: StepLimits): void {
+    const step = this.live.get(nameOf(key));
+    if (step) step.limits = limits;
+  }
+
+  steer(key: StepKey, message: string): boolean {
+    return this.live.get(nameOf(key))?.call?.steer(message) ?? false;
+  }
+
+  private async complete(step: Step): Promise<void> {
+    const result = await perform(step);
+    step.close();
+    this.finish(step.job.key, result);
+  }
+
+  private finish(key: StepKey, result: StepResult): void {
+    try {
+      writeAtomically(stepFile(this.home, key, 'result.json'), result);
+    } catch (error) {
+      this.unsaved.set(nameOf(key), result);
+      process.emitWarning(`The result of ${nameOf(key)} is held in memory only: ${explain(error)}`);
+    }
+    this.live.delete(nameOf(key));
+    this.observer.finished(key, result);
+  }
+}

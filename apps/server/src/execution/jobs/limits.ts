@@ -1,0 +1,65 @@
+import { type BudgetKey, msToDuration, type Telemetry } from '@countersign/shared';
+import type { StepLimits } from '../../core/model/jobs.ts';
+import { type Ending, OUT_OF_TIME } from './step.ts';
+
+export interface CallState {
+  isWriter: boolean;
+  telemetry: Telemetry;
+  elapsedMs: number;
+  idleMs: number;
+}
+
+const WRAP_UP_PERCENT = 70;
+const OVERFLOW_PERCENT = 85;
+
+/** A turn's usage is reported just before its answer, so an answer that is on its way gets this long to arrive. */
+const LAST_TURN_GRACE_MS = 1000;
+
+const reached = (used: number | null, limit: number | null): boolean =>
+  used !== null && limit !== null && used >= limit;
+
+function spentLimit({ telemetry, isWriter }: CallState, limits: StepLimits): Ending | null {
+  const { costUsd, inputTokens, outputTokens, turns, contextPercent } = telemetry;
+  const budget = (limit: BudgetKey, message: string): Ending => ({ exit: 'budget', limit, message });
+  if (reached(costUsd, limits.usd)) return budget('usd', "The run's money budget is used up.");
+  if (reached(inputTokens + outputTokens, limits.tokens)) return budget('tokens', "The run's token budget is used up.");
+  if (reached(costUsd, limits.usdPerCall))
+    return budget('usdPerCall', `The call reached its limit of $${limits.usdPerCall}.`);
+  if (reached(turns, limits.turnsPerCall))
+    return budget('turnsPerCall', `The call reached its limit of ${limits.turnsPerCall} turns.`);
+  if (isWriter && reached(contextPercent, OVERFLOW_PERCENT)) {
+    return {
+      exit: 'context_overflow',
+      limit: null,
+      message: `The agent's context window is ${OVERFLOW_PERCENT}% full.`,
+    };
+  }
+  return null;
+}
+
+/** Decides when a live call must end. It is asked again and again, as the limits can be raised meanwhile. */
+export class LimitWatch {
+  private spentAt: { elapsedMs: number; turns: number } | null = null;
+
+  verdict(state: CallState, limits: StepLimits): Ending | null {
+    const { elapsedMs, idleMs, telemetry } = state;
+    if (reached(elapsedMs, limits.timeMs)) return OUT_OF_TIME;
+    const spent = spentLimit(state, limits);
+    if (spent) {
+      this.spentAt ??= { elapsedMs, turns: telemetry.turns };
+      const wentOn = telemetry.turns > this.spentAt.turns || elapsedMs - this.spentAt.elapsedMs >= LAST_TURN_GRACE_MS;
+      return wentOn ? spent : null;
+    }
+    this.spentAt = null;
+    if (!reached(idleMs, limits.idleMs)) return null;
+    return { exit: 'idle', limit: null, message: `The agent was silent for ${msToDuration(limits.idleMs ?? 0)}.` };
+  }
+}
+
+/** What to tell a writer that should finish, or null while it need not. */
+export function wrapUpMessage({ isWriter, telemetry, elapsedMs }: CallState, limits: StepLimits): string | null {
+  if (!isWriter) return null;
+  const advice = 'Wrap up now: finish the change in hand, start nothing new, and report what is done and what is left.';
+  if (reached(elapsedMs, limits.wrapUpMs)) return `Time is nearly up. ${advice}`;
+  return reached(telemetry.contextPercent, WRAP_UP_PERCENT) ? `Your context window is nearly full. ${advice}` : null;
+}

@@ -1,0 +1,56 @@
+// What a runner leaves on disk about a live step, for another runner to read if it dies.
+import { createHash } from 'node:crypto';
+import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { Telemetry } from '@countersign/shared';
+import { z } from 'zod';
+import type { StepKey } from '../../core/model/jobs.ts';
+import type { Home } from '../../home.ts';
+import { ProcessId } from '../processes/table.ts';
+import { nameOf, readJson, stepFile } from '../step-files.ts';
+
+export const Claim = z.object({
+  runner: ProcessId,
+  repo: z.string(),
+  branch: z.string(),
+  sandbox: z.enum(['auto', 'required', 'off']),
+});
+export type Claim = z.infer<typeof Claim>;
+
+export const Progress = z.object({
+  elapsedMs: z.number().default(0),
+  process: ProcessId.optional(),
+  /** Set once an agent's process is to be started. */
+  agent: z.object({ telemetry: Telemetry, hasStatusFile: z.boolean() }).optional(),
+  /** The step must leave the worktree at this commit. A reader's changes are reported; a check's are not. */
+  restore: z.object({ to: z.string(), after: z.enum(['reader', 'check']) }).optional(),
+});
+export type Progress = z.infer<typeof Progress>;
+
+export const markerOf = (home: Home, key: StepKey): string =>
+  createHash('sha256')
+    .update(`${home.root}/${nameOf(key)}`)
+    .digest('hex')
+    .slice(0, 24);
+
+/** False if the step has been launched before. A link is atomic, and never replaces a file. */
+export function stakeClaim(home: Home, key: StepKey, claim: Claim): boolean {
+  const path = stepFile(home, key, 'claim.json');
+  const draft = `${path}.${process.pid}`;
+  mkdirSync(home.step(key.runId, key.stepId), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(draft, JSON.stringify(claim), { mode: 0o600 });
+    linkSync(draft, path);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export const readClaim = (home: Home, key: StepKey): Claim | null =>
+  Claim.safeParse(readJson(stepFile(home, key, 'claim.json'))).data ?? null;
+
+export const readProgress = (home: Home, key: StepKey): Progress =>
+  Progress.safeParse(readJson(stepFile(home, key, 'progress.json'))).data ?? { elapsedMs: 0 };

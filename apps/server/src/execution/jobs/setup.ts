@@ -1,0 +1,91 @@
+import type { CheckResult } from '@countersign/shared';
+import {
+  fetchSubmodules,
+  findWorktree,
+  include,
+  makeWorktree,
+  SetupFailure,
+  usesLfs,
+} from '../../workspace/checkout.ts';
+import { Locks } from '../../workspace/locks.ts';
+import { absorbLeftovers, copyFiles } from '../../workspace/private-files.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { findExecutable } from '../executables.ts';
+import type { Bench } from './bench.ts';
+import { runShell } from './shell.ts';
+import type { Step } from './step.ts';
+
+const LOCK_FILE =
+  /(^|\/)([^/]+\.lock[b]?|[^/]+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
+
+/** A panel's readers share a worktree, and may all find it missing. */
+const worktrees = new Locks();
+
+/** Runs the setup commands. Returns the one that did not pass, if any. */
+export async function runSetup(step: Step, bench: Bench, worktree: Worktree): Promise<CheckResult | null> {
+  const { setup: commands, base } = step.job.workplace;
+  if (commands.length > 0) {
+    // Until setup has passed once no agent has been here, so all that is new is an earlier attempt's.
+    const before = worktree.notes.setup ? await worktree.uncommitted() : [];
+    try {
+      for (const command of commands) {
+        const result = await runShell(step, bench, command);
+        if (result.status !== 'passed') return result;
+      }
+    } finally {
+      await absorbLeftovers(worktree, before);
+    }
+  }
+  worktree.notes.record({ setup: { commands, at: (await worktree.tip()) ?? base } });
+  return null;
+}
+
+function setupChanged(step: Step, worktree: Worktree): boolean {
+  return JSON.stringify(worktree.notes.setup?.commands) !== JSON.stringify(step.job.workplace.setup);
+}
+
+/** Whether the commands, or a lock file, have changed since setup last passed. */
+export async function isSetupStale(step: Step, worktree: Worktree, head: string): Promise<boolean> {
+  const { setup } = worktree.notes;
+  if (step.job.workplace.setup.length === 0) return false;
+  if (!setup || setupChanged(step, worktree)) return true;
+  return (await worktree.changes(setup.at, head)).some(({ path }) => LOCK_FILE.test(path));
+}
+
+async function furnish(step: Step, bench: Bench, worktree: Worktree): Promise<void> {
+  if (!findExecutable('git-lfs', step.launch.env.PATH) && (await usesLfs(worktree))) {
+    throw new SetupFailure('The repository uses Git LFS, but git-lfs is not on PATH. Install it, then resume the run.');
+  }
+  await fetchSubmodules(worktree, step.signal);
+  for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {
+    step.transcript.add('notice', `Nothing was copied for "${pattern}": the checkout has no such untracked file.`);
+  }
+  const failed = await runSetup(step, bench, worktree);
+  if (!failed) return;
+  const how = failed.exitCode === null ? 'timed out' : `failed with exit code ${failed.exitCode}`;
+  throw new SetupFailure(`The setup command "${failed.command}" ${how}.`, failed.output);
+}
+
+async function checkOut(step: Step, bench: Bench, start: string, included: string[]): Promise<Worktree> {
+  const worktree = await makeWorktree(bench.site, start, step.signal);
+  await include(worktree, included);
+  const { base } = step.job.workplace;
+  worktree.notes.record({ base: included.length > 0 ? await worktree.tip() : base });
+  return worktree;
+}
+
+/** The run's worktree, ready for work. One that has gone missing is rebuilt, from `head` if its branch went too. */
+export function readyWorktree(step: Step, bench: Bench, head: string, included: string[] = []): Promise<Worktree> {
+  const ready = async (): Promise<Worktree> => {
+    const worktree = findWorktree(bench.site) ?? (await checkOut(step, bench, head, included));
+    const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
+    if (!worktree.notes.setup || isRepeat) await furnish(step, bench, worktree);
+    return worktree;
+  };
+  return worktrees.exclusive(bench.site.path, ready, step.signal);
+}
+
+/** The run's worktree for a job of git alone, which needs no setup. */
+export function bareWorktree(step: Step, bench: Bench, head: string): Promise<Worktree> {
+  return worktrees.exclusive(bench.site.path, async () => findWorktree(bench.site) ?? checkOut(step, bench, head, []));
+}

@@ -1,0 +1,83 @@
+import { constants } from 'node:os';
+import { stripVTControlCharacters } from 'node:util';
+import { type CheckResult, msToDuration } from '@countersign/shared';
+import { clock } from '../clock.ts';
+import { allowedVariables, type Variables } from '../environment.ts';
+import { Tail } from '../processes/lines.ts';
+import type { Grants } from '../sandbox.ts';
+import { thousands } from '../transcript.ts';
+import type { Bench } from './bench.ts';
+import type { Step } from './step.ts';
+
+export interface CommandOptions {
+  /** How the command is shown. */
+  label: string;
+  env?: Variables;
+  grants?: Grants;
+  /** Unless given, whatever ends the step. */
+  signal?: AbortSignal;
+}
+
+export interface CommandEnd extends CheckResult {
+  timedOut: boolean;
+}
+
+const MAX_LINE_BYTES = 64_000;
+const TAIL_CHARS = 16_000;
+const CANNOT_START = [126, 127];
+
+/** Runs a setup command, a hook or a check in the worktree, with its output going to the transcript. */
+export async function runCommand(
+  step: Step,
+  bench: Bench,
+  command: string[],
+  options: CommandOptions,
+): Promise<CommandEnd> {
+  const { workplace } = step.job;
+  const env = {
+    ...allowedVariables(step.launch.env, step.launch.surroundings),
+    CI: '1',
+    ...workplace.env,
+    ...options.env,
+  };
+  const tail = new Tail(TAIL_CHARS);
+  const print = (line: string, cutBytes: number): void => {
+    // Of a line that redraws itself, only the last state would be seen.
+    const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
+    const text = cutBytes > 0 ? `${seen}… [${thousands(cutBytes)} more bytes were cut]` : seen;
+    tail.add(step.scrub(text));
+    step.transcript.add('output', text);
+  };
+
+  step.transcript.add('notice', `$ ${options.label}`);
+  const began = clock.now();
+  const confinement = bench.confine(command, env, options.grants);
+  const child = await step.spawn(
+    { command, confinement, env, cwd: bench.site.path, maxLineBytes: MAX_LINE_BYTES, stdout: print, stderr: print },
+    options.signal ?? step.signal,
+  );
+  child.endInput();
+  let timedOut = false;
+  const callOff = clock.after(workplace.commandTimeoutMs, () => {
+    timedOut = !child.hasExited;
+    child.end();
+  });
+  const { code, signal } = await child.ended.finally(callOff);
+  if (timedOut)
+    print(`It timed out after ${msToDuration(workplace.commandTimeoutMs)} (the setting "verifyTimeout").`, 0);
+
+  const exitCode = timedOut ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
+  const status = exitCode === 0 ? 'passed' : CANNOT_START.includes(exitCode ?? 0) ? 'error' : 'failed';
+  const durationMs = Math.round(clock.now() - began);
+  return { command: options.label, status, exitCode, flaky: false, durationMs, output: tail.text, timedOut };
+}
+
+/** Runs a line of shell. Throws if the step was ended meanwhile, as the outcome then says nothing. */
+export async function runShell(step: Step, bench: Bench, line: string, env?: Variables): Promise<CheckResult> {
+  step.signal.throwIfAborted();
+  // One stream keeps the two in the order in which they were written.
+  const command = ['/bin/sh', '-c', `exec 2>&1; ${line}`];
+  const { timedOut: _, ...result } = await runCommand(step, bench, command, { label: line, env });
+  step.signal.throwIfAborted();
+  return result;
+}

@@ -1,0 +1,185 @@
+import { type BudgetKey, NO_TELEMETRY, type Telemetry } from '@countersign/shared';
+import type { Job, StepLimits } from '../../core/model/jobs.ts';
+import type { StepResult } from '../../core/model/results.ts';
+import type { Home } from '../../home.ts';
+import { readIfPresent } from '../../workspace/layout.ts';
+import { clock } from '../clock.ts';
+import { withheldNames } from '../environment.ts';
+import type { StepObserver, Surroundings } from '../executor.ts';
+import { Child, type ChildOptions } from '../processes/child.ts';
+import { processTable } from '../processes/table.ts';
+import { type Scrubber, scrubberFor, secretsIn } from '../secrets.ts';
+import { stepFile, writeAtomically } from '../step-files.ts';
+import { Transcript } from '../transcript.ts';
+import { markerOf, type Progress } from './records.ts';
+
+/** All that is needed to run a job. `env` is the server's whole environment, of which a step gets only a part. */
+export interface Launch {
+  job: Job;
+  surroundings: Surroundings;
+  env: NodeJS.ProcessEnv;
+}
+
+/** A job's result, before the step adds how long it took. */
+export type Outcome<R extends StepResult = StepResult> = R extends unknown ? Omit<R, 'durationMs'> : never;
+
+/** Why the runner ended a step. */
+export interface Ending {
+  exit: 'stopped' | 'interrupted' | 'budget' | 'idle' | 'context_overflow';
+  limit: BudgetKey | null;
+  message: string;
+}
+
+/** The live agent call of a step. */
+export interface Steerable {
+  steer(message: string): boolean;
+  checkLimits(): void;
+  idleMs(): number;
+}
+
+const TICK_MS = 100;
+const SAVE_AFTER_MS = 20;
+
+function knownSecrets(home: Home, { job, surroundings, env }: Launch): string[] {
+  const agentEnv = job.work.kind === 'agent' ? job.work.agent.env : undefined;
+  return [
+    ...[env, job.workplace.env, agentEnv ?? {}].flatMap(secretsIn),
+    ...withheldNames(surroundings).map((name) => env[name] ?? ''),
+    readIfPresent(home.token) ?? '',
+  ];
+}
+
+/** One job while it runs: its clock, its records, and the means to end it. */
+export class Step {
+  readonly job: Job;
+  readonly marker: string;
+  readonly scrub: Scrubber;
+  readonly transcript: Transcript;
+  limits: StepLimits;
+  ending: Ending | null = null;
+  call: Steerable | null = null;
+
+  private readonly startedAt = clock.now();
+  private readonly cancellation = new AbortController();
+  private readonly termination = new AbortController();
+  private readonly timers: NodeJS.Timeout[];
+  private progress: Progress = { elapsedMs: 0 };
+  private saving: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(
+    readonly home: Home,
+    readonly launch: Launch,
+    readonly observer: StepObserver,
+  ) {
+    const { job } = launch;
+    this.job = job;
+    this.limits = job.limits;
+    this.marker = markerOf(home, job.key);
+    this.scrub = scrubberFor(knownSecrets(home, launch));
+    this.transcript = new Transcript(home, job.key, this.scrub, (index, entries) =>
+      observer.activity(job.key, index, entries),
+    );
+    this.timers = [
+      setInterval(() => this.tick(), TICK_MS),
+      setInterval(() => this.beat(), launch.surroundings.heartbeatMs),
+    ];
+  }
+
+  get folder(): string {
+    return this.home.step(this.job.key.runId, this.job.key.stepId);
+  }
+
+  get elapsedMs(): number {
+    return Math.round(clock.now() - this.startedAt);
+  }
+
+  /** Aborted when the step is to end, for whatever reason. */
+  get signal(): AbortSignal {
+    return this.termination.signal;
+  }
+
+  /** Aborted when someone is waiting for the step to end. */
+  get cancelled(): AbortSignal {
+    return this.cancellation.signal;
+  }
+
+  /** The first limit to be reached stands, unless a cancellation follows. */
+  end(ending: Ending): void {
+    const isCancellation = ending.exit === 'stopped' || ending.exit === 'interrupted';
+    if (this.cancelled.aborted || (this.ending && !isCancellation)) return;
+    this.ending = ending;
+    this.transcript.add('notice', ending.message);
+    if (isCancellation) this.cancellation.abort();
+    this.termination.abort();
+  }
+
+  /** Starts a process that is ended when `signal` aborts. */
+  async spawn(options: Omit<ChildOptions, 'marker'>, signal: AbortSignal): Promise<Child> {
+    const child = await Child.start({ ...options, marker: this.marker });
+    const end = (): void => child.end();
+    const forget = (): void => signal.removeEventListener('abort', end);
+    signal.addEventListener('abort', end);
+    child.ended.then(forget, forget);
+    if (signal.aborted) end();
+    // If this fails, the marker still finds the process.
+    processTable.identify(child.pid).then(
+      (found) => found && this.noteSoon({ process: found }),
+      () => {},
+    );
+    return child;
+  }
+
+  /** Saves at once what a successor must know before the step goes further. */
+  note(change: Partial<Progress>): void {
+    this.progress = { ...this.progress, ...change, elapsedMs: this.elapsedMs };
+    writeAtomically(stepFile(this.home, this.job.key, 'progress.json'), this.progress);
+  }
+
+  /** Reports new figures, and saves them soon. */
+  record(telemetry: Telemetry): void {
+    const { agent } = this.progress;
+    const lastTool = telemetry.lastTool && this.scrub(telemetry.lastTool);
+    if (agent) this.noteSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
+  }
+
+  report(): void {
+    this.observer.progress(this.job.key, {
+      telemetry: this.progress.agent?.telemetry ?? NO_TELEMETRY,
+      elapsedMs: this.elapsedMs,
+      idleMs: Math.round(this.call?.idleMs() ?? 0),
+    });
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const timer of [...this.timers, this.saving]) clearTimeout(timer);
+    this.transcript.close();
+  }
+
+  private noteSoon(change: Partial<Progress>): void {
+    this.progress = { ...this.progress, ...change };
+    if (this.closed) return;
+    this.saving ??= setTimeout(() => {
+      this.saving = undefined;
+      this.beat();
+    }, SAVE_AFTER_MS);
+  }
+
+  private beat(): void {
+    try {
+      this.note({});
+    } catch (error) {
+      process.emitWarning(`The progress of ${this.job.key.stepId} was not saved: ${(error as Error).message}`);
+    }
+    this.report();
+  }
+
+  private tick(): void {
+    const { timeMs } = this.limits;
+    if (this.call) this.call.checkLimits();
+    else if (timeMs !== null && this.elapsedMs >= timeMs) this.end(OUT_OF_TIME);
+  }
+}
+
+export const OUT_OF_TIME: Ending = { exit: 'budget', limit: 'time', message: "The run's time budget is used up." };

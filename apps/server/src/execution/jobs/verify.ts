@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import type { CheckResult } from '@countersign/shared';
+import type { VerifyWork } from '../../core/model/jobs.ts';
+import { VerifyResult } from '../../core/model/results.ts';
+import { Locks } from '../../workspace/locks.ts';
+import { discardLeftovers } from '../../workspace/restore.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { readJson, writeAtomically } from '../step-files.ts';
+import type { Bench } from './bench.ts';
+import { builtInChecks } from './built-in-checks.ts';
+import { isSetupStale, readyWorktree, runSetup } from './setup.ts';
+import { runShell } from './shell.ts';
+import type { Outcome, Step } from './step.ts';
+
+type Verification = Outcome<VerifyResult>;
+
+/** Checks of one repository run side by side, except for the second try of one that failed. */
+const repositories = new Locks();
+const baseChecks = new Locks();
+/** Handed to a check that may not have bound it yet. */
+const portsInUse = new Set<number>();
+
+async function freePort(): Promise<number> {
+  for (;;) {
+    const server = createServer().listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const { port } = server.address() as AddressInfo;
+    server.close();
+    if (!portsInUse.has(port)) return port;
+  }
+}
+
+async function runCheck(step: Step, bench: Bench, command: string, rerun: boolean): Promise<CheckResult> {
+  const run = async (): Promise<CheckResult> => {
+    const port = await freePort();
+    portsInUse.add(port);
+    return runShell(step, bench, command, { COUNTERSIGN_PORT: String(port) }).finally(() => portsInUse.delete(port));
+  };
+  const first = await repositories.shared(bench.site.commonDir, run, step.signal);
+  if (first.status !== 'failed' || !rerun) return first;
+
+  step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
+  const second = await repositories.exclusive(bench.site.commonDir, run, step.signal);
+  // Of a flaky check, the failure is the part worth reading.
+  return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
+}
+
+async function runCommands(step: Step, bench: Bench, worktree: Worktree, work: VerifyWork): Promise<CheckResult[]> {
+  if (await isSetupStale(step, worktree, work.head)) {
+    const failed = await runSetup(step, bench, worktree);
+    if (failed) return [failed];
+  }
+  const checks: CheckResult[] = [];
+  for (const command of work.commands) {
+    checks.push(await runCheck(step, bench, command, work.rerunFailures));
+    if (checks.at(-1)?.status !== 'passed') break;
+  }
+  return checks;
+}
+
+export async function verify(step: Step, bench: Bench, work: VerifyWork): Promise<Verification> {
+  const worktree = await readyWorktree(step, bench, work.head);
+  if (!(await worktree.isSettledAt(work.head))) return { kind: 'verify', status: 'unsettled', checks: [] };
+
+  const checks: CheckResult[] = [];
+  for (const run of builtInChecks(worktree, work, step.job.workplace.base)) {
+    const check = await run();
+    checks.push(check);
+    if (check.status === 'passed') continue;
+    step.transcript.add('output', check.output);
+    return { kind: 'verify', status: 'failed', checks };
+  }
+  if (work.commands.length === 0) return { kind: 'verify', status: 'skipped', checks };
+
+  step.note({ restore: { to: work.head, after: 'check' } });
+  try {
+    checks.push(...(await runCommands(step, bench, worktree, work)));
+  } finally {
+    await discardLeftovers(worktree, work.head);
+  }
+  return { kind: 'verify', status: checks.at(-1)?.status ?? 'skipped', checks };
+}
+
+/** Verifies the base, or gives the answer of a run that already has. */
+export function checkBase(step: Step, bench: Bench, commands: string[], fresh: boolean): Promise<Verification> {
+  const { repo, base, setup, copy, env } = step.job.workplace;
+  const question = [repo, base, commands, setup, copy, Object.entries(env).sort(), bench.isConfined];
+  const name = createHash('sha256').update(JSON.stringify(question)).digest('hex');
+  const file = join(step.home.runner, 'base-checks', `${name}.json`);
+
+  const answer = async (): Promise<Verification> => {
+    const known = fresh ? undefined : VerifyResult.safeParse(readJson(file)).data;
+    if (known) {
+      step.transcript.add('notice', `These checks have already been run on ${base}, and ${known.status}.`);
+      return known;
+    }
+    const work = { head: base, commands, rerunFailures: true, outputs: [], protect: [], keepTests: null };
+    const result = await verify(step, bench, { kind: 'verify', ...work });
+    // Any other status is the machine's trouble, and says nothing about the commit.
+    if (result.status === 'passed' || result.status === 'failed') {
+      mkdirSync(dirname(file), { recursive: true });
+      writeAtomically(file, { ...result, durationMs: step.elapsedMs });
+    }
+    return result;
+  };
+  return baseChecks.exclusive(name, answer, step.signal);
+}

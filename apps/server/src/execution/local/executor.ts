@@ -1,0 +1,162 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Job, StepKey, StepLimits } from '../../core/model/jobs.ts';
+import type { Home } from '../../home.ts';
+import type { Executor, StepObserver, Surroundings } from '../executor.ts';
+import type { Notice } from '../runner/protocol.ts';
+import { nameOf, stepFile } from '../step-files.ts';
+import { LinkClosed, type LinkListener, type RunnerLink } from './link.ts';
+import { RUNNER_SCRIPT, Runners } from './runners.ts';
+
+export interface LocalExecutorOptions {
+  home: Home;
+  /** The server's environment. */
+  env: NodeJS.ProcessEnv;
+  observer: StepObserver;
+  log: { warn(fields: object, message: string): void };
+  /** The bundled runner, unless it is this installation's. */
+  runnerScript?: string;
+}
+
+/** A step whose end the observer is waiting for. */
+interface Watch {
+  key: StepKey;
+  /** Kept until a runner has taken it. */
+  launch: { job: Job; surroundings: Surroundings } | null;
+  /** Null while it has no runner. */
+  link: RunnerLink | null;
+  /** Resolves once it has one, or has been given up. False if it was never launched. */
+  placed: Promise<boolean>;
+}
+
+const ATTEMPTS = 5;
+const RETRY_MS = 100;
+
+class LocalExecutor implements Executor, LinkListener {
+  readonly runners: Runners;
+  private readonly watches = new Map<string, Watch>();
+  private isClosed = false;
+
+  constructor(private readonly options: LocalExecutorOptions) {
+    this.runners = new Runners(options.home, options.env, options.runnerScript ?? RUNNER_SCRIPT, this);
+  }
+
+  async launch(job: Job, surroundings: Surroundings): Promise<void> {
+    await this.watch(job.key, { job, surroundings });
+  }
+
+  attach(key: StepKey): Promise<boolean> {
+    return this.watch(key, null);
+  }
+
+  async cancel(key: StepKey, exit: 'stopped' | 'interrupted'): Promise<void> {
+    await this.ask(key, (link) => link.call('cancel', key, exit));
+  }
+
+  async setLimits(key: StepKey, limits: StepLimits): Promise<void> {
+    await this.ask(key, (link) => link.call('setLimits', key, limits));
+  }
+
+  async steer(key: StepKey, message: string): Promise<boolean> {
+    return (await this.ask(key, (link) => link.call('steer', key, message))) ?? false;
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.watches.values()].map(({ placed }) => placed));
+    this.watches.clear();
+    await this.runners.close();
+  }
+
+  notice(notice: Notice): void {
+    this.deliver(notice);
+    if (notice.event === 'finished') this.runners.retireIdle();
+  }
+
+  closed(link: RunnerLink): void {
+    if (this.isClosed) return;
+    for (const watch of this.watches.values()) {
+      if (watch.link !== link) continue;
+      this.options.log.warn({ step: nameOf(watch.key) }, 'The runner ended in the middle of a step');
+      watch.link = null;
+      watch.placed = this.place(watch, true);
+    }
+  }
+
+  private deliver({ event, args }: Notice): void {
+    const name = nameOf(args[0]);
+    if (this.isClosed || !this.watches.has(name)) return;
+    if (event === 'finished') this.watches.delete(name);
+    const { observer, log } = this.options;
+    try {
+      Reflect.apply(observer[event], observer, args);
+    } catch (error) {
+      log.warn({ err: error, step: name }, `The observer of steps failed on "${event}"`);
+    }
+  }
+
+  private async watch(key: StepKey, launch: Watch['launch']): Promise<boolean> {
+    const known = this.watches.get(nameOf(key));
+    if (known) return (await known.placed) || (launch !== null && this.watch(key, launch));
+    const watch: Watch = { key, launch, link: null, placed: Promise.resolve(false) };
+    this.watches.set(nameOf(key), watch);
+    watch.placed = this.place(watch, false);
+    return watch.placed;
+  }
+
+  /** Finds the step a runner that will report its end. If none can be had, the step ends here. */
+  private async place(watch: Watch, search: boolean): Promise<boolean> {
+    const { key } = watch;
+    let failures = 0;
+    for (let again = search; !this.isClosed; again = true) {
+      try {
+        if (again) await this.runners.search();
+        const link = await this.runners.for(nameOf(key));
+        const whereabouts = await (watch.launch ? link.call('launch', watch.launch) : link.call('attach', key));
+        if (whereabouts === 'unknown') return this.neverLaunched(watch, search);
+        if (whereabouts === 'here' && link.isOpen) {
+          Object.assign(watch, { link, launch: null });
+          return true;
+        }
+      } catch (error) {
+        if (++failures === ATTEMPTS) return this.giveUp(key, error as Error);
+      }
+      await sleep(RETRY_MS);
+    }
+    return true;
+  }
+
+  private neverLaunched({ key }: Watch, wasRunning: boolean): boolean {
+    if (wasRunning) return this.giveUp(key, new Error("The runner ended, and the step's folder is gone."));
+    this.watches.delete(nameOf(key));
+    return false;
+  }
+
+  private giveUp(key: StepKey, error: Error): boolean {
+    const began = existsSync(stepFile(this.options.home, key, 'claim.json'));
+    const message = error instanceof LinkClosed ? 'The runner process keeps ending.' : error.message;
+    const result = { kind: 'aborted', durationMs: 0, exit: began ? 'lost' : 'crashed', message } as const;
+    this.deliver({ event: 'finished', args: [key, result] });
+    return true;
+  }
+
+  /** Undefined if the step has ended, or its runner has, which ends it too. */
+  private async ask<T>(key: StepKey, question: (link: RunnerLink) => Promise<T>): Promise<T | undefined> {
+    const watch = this.watches.get(nameOf(key));
+    await watch?.placed;
+    if (!watch?.link) return undefined;
+    return question(watch.link).catch((error) => {
+      if (error instanceof LinkClosed) return undefined;
+      throw error;
+    });
+  }
+}
+
+/** Runs jobs on this machine, in a runner process that outlives the caller. */
+export async function openLocalExecutor(options: LocalExecutorOptions): Promise<Executor> {
+  const executor = new LocalExecutor(options);
+  await executor.runners.search();
+  // Started ahead of need, so that the first step does not wait for it.
+  executor.runners.for().catch((error) => options.log.warn({ err: error }, 'The runner process did not start'));
+  return executor;
+}

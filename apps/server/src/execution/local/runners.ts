@@ -1,0 +1,113 @@
+import { spawn } from 'node:child_process';
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Home } from '../../home.ts';
+import { type LinkListener, RunnerLink } from './link.ts';
+
+const LOG_BYTES = 1 << 20;
+
+/** The bundle lies beside the server's own; run from source, the server uses the last build. */
+export const RUNNER_SCRIPT = fileURLToPath(
+  new URL(import.meta.url.endsWith('.ts') ? '../../../../../dist/runner.js' : 'runner.js', import.meta.url),
+);
+
+/** Finds a home's runners, and starts one when none is of this build. */
+export class Runners {
+  private readonly links = new Map<string, RunnerLink>();
+  private starting: Promise<RunnerLink> | undefined;
+  private searching: Promise<void> | undefined;
+  private build: string | undefined;
+
+  constructor(
+    private readonly home: Home,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly script: string,
+    private readonly listener: LinkListener,
+  ) {}
+
+  private get open(): RunnerLink[] {
+    for (const [path, link] of this.links) if (!link.isOpen) this.links.delete(path);
+    return [...this.links.values()];
+  }
+
+  private get chosen(): RunnerLink | undefined {
+    this.build ??= createHash('sha1').update(readFileSync(this.script)).digest('hex');
+    return this.open.find(({ build }) => build === this.build);
+  }
+
+  /** The runner that has the step, or else the one that takes new steps. */
+  async for(stepName?: string): Promise<RunnerLink> {
+    await this.searching;
+    const known = this.open.find(({ inherited }) => stepName !== undefined && inherited.has(stepName)) ?? this.chosen;
+    if (known) return known;
+    this.starting ??= this.start().finally(() => {
+      this.starting = undefined;
+    });
+    return this.starting;
+  }
+
+  /** Connects to every runner that is alive, and clears away the sockets of the dead. */
+  search(): Promise<void> {
+    this.searching ??= this.connectAll().finally(() => {
+      this.searching = undefined;
+    });
+    return this.searching;
+  }
+
+  /** Lets go of the runners that take no new steps and have no old ones, upon which they leave. */
+  retireIdle(): void {
+    if (this.open.length < 2) return;
+    for (const link of this.open) if (link !== this.chosen && link.inherited.size === 0) link.close();
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.searching, this.starting]);
+    for (const link of this.open) link.close();
+  }
+
+  private async connectAll(): Promise<void> {
+    await Promise.allSettled([this.starting]);
+    mkdirSync(this.home.runner, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(this.home.runner).filter((file) => file.endsWith('.sock'))) {
+      const path = join(this.home.runner, name);
+      if (this.links.get(path)?.isOpen) continue;
+      if (!(await this.connect(path))) rmSync(path, { force: true });
+    }
+    this.retireIdle();
+  }
+
+  private async connect(path: string): Promise<RunnerLink | null> {
+    const link = await RunnerLink.open(path, this.env, this.listener);
+    if (link) this.links.set(path, link);
+    return link;
+  }
+
+  private async start(): Promise<RunnerLink> {
+    const { home, env } = this;
+    mkdirSync(home.runner, { recursive: true, mode: 0o700 });
+    const socket = join(home.runner, `${randomBytes(4).toString('hex')}.sock`);
+    const logFile = join(home.runner, 'runner.log');
+    const isLong = (statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES;
+    const log = openSync(logFile, isLong ? 'w' : 'a', 0o600);
+    // Its own environment holds no secret: any process of the same user could read it.
+    const { PATH, HOME, TZ, LANG } = env;
+    const runner = spawn(process.execPath, [this.script, home.root, socket, this.build ?? ''], {
+      cwd: '/',
+      env: { PATH, HOME, TZ, LANG },
+      detached: true,
+      stdio: ['ignore', 'pipe', log],
+    });
+    closeSync(log);
+    await Promise.race([once(runner, 'exit'), runner.stdout && once(runner.stdout, 'data')]);
+    runner.stdout?.destroy();
+    runner.unref();
+
+    const link = await this.connect(socket);
+    if (!link) throw new Error(`The runner process did not start. Its log is ${logFile}.`);
+    this.retireIdle();
+    return link;
+  }
+}

@@ -1,0 +1,83 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Agent, AgentTest } from '@countersign/shared';
+import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
+import type { StepResult } from '../core/model/results.ts';
+import { Home } from '../home.ts';
+import { missingIdentity } from '../workspace/config.ts';
+import { git, gitEnvironment } from '../workspace/git.ts';
+import type { Surroundings } from './executor.ts';
+import { StepHost } from './jobs/host.ts';
+import type { Launch } from './jobs/step.ts';
+
+const TIME_MS = 90_000;
+const MESSAGE_CHARS = 500;
+const LIMITS: StepLimits = {
+  timeMs: TIME_MS,
+  wrapUpMs: null,
+  idleMs: null,
+  turnsPerCall: 5,
+  usdPerCall: null,
+  usd: null,
+  tokens: null,
+};
+
+async function emptyRepository(repo: string, env: NodeJS.ProcessEnv): Promise<Workplace> {
+  await mkdir(repo);
+  const options = { cwd: repo, env: gitEnvironment(env), config: missingIdentity(new Map()) };
+  await git(['init', '--quiet'], options);
+  await git(['commit', '--quiet', '--allow-empty', '--no-gpg-sign', '--message=Start'], options);
+  const base = await git(['rev-parse', 'HEAD'], options);
+  return { repo, base, branch: 'probe', copy: [], setup: [], env: {}, commandTimeoutMs: TIME_MS };
+}
+
+function question(agent: Agent, head: string): AgentWork {
+  const brief = 'This is a connection test. Use no tools. Answer with the one word: ready';
+  const unused = { lens: null, task: null, resume: null, answerSchema: null, baselineModel: null, statusFile: null };
+  return { kind: 'agent', agent, role: 'review', subject: head, head, brief, commit: null, ...unused };
+}
+
+function runHere(home: Home, launch: Launch): Promise<StepResult> {
+  return new Promise((resolve, reject) => {
+    const unheard = (): void => {};
+    StepHost.open(home, {
+      activity: unheard,
+      progress: unheard,
+      statusFile: unheard,
+      finished: (_, result) => resolve(result),
+    })
+      .then((host) => host.launch(launch))
+      .catch(reject);
+  });
+}
+
+/** Makes one tiny read-only call, exactly as a run would, in an empty repository that is then thrown away. */
+export async function probeAgent(agent: Agent, surroundings: Surroundings, env: NodeJS.ProcessEnv): Promise<AgentTest> {
+  const folder = await mkdtemp(join(tmpdir(), 'countersign-probe-'));
+  try {
+    const workplace = await emptyRepository(join(folder, 'repo'), env);
+    const job = {
+      key: { runId: 'probe', stepId: 'call' },
+      workplace,
+      limits: LIMITS,
+      work: question(agent, workplace.base),
+    };
+    const result = await runHere(new Home(join(folder, 'home')), { job, surroundings, env });
+    const { durationMs } = result;
+    if (result.kind === 'aborted') return { exit: result.exit, message: result.message, durationMs, costUsd: null };
+    if (result.kind !== 'agent') throw new Error(`An agent call gave a result of the kind "${result.kind}".`);
+    const said =
+      result.limit === 'time'
+        ? `No answer came within ${TIME_MS / 1000} s.`
+        : (result.failure?.message ?? result.answer);
+    return {
+      exit: result.exit,
+      message: said.trim().slice(0, MESSAGE_CHARS),
+      durationMs,
+      costUsd: result.telemetry.costUsd,
+    };
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

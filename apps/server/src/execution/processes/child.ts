@@ -1,0 +1,104 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { clock } from '../clock.ts';
+import type { Variables } from '../environment.ts';
+import { type LineListener, LineSplitter } from './lines.ts';
+import { MARKER_VARIABLE, sweep } from './sweep.ts';
+
+export interface ChildOptions {
+  command: string[];
+  /** The sandbox's command line, if there is one. */
+  confinement: string[];
+  cwd: string;
+  env: Variables;
+  marker: string;
+  maxLineBytes: number;
+  stdout: LineListener;
+  stderr: LineListener;
+}
+
+export interface ChildEnd {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+const DRAIN_MS = 1000;
+/** Too short a time for the pids to come full circle. */
+const RECENT_MS = 1000;
+
+/** A process of a step, and everything that it starts. */
+export class Child {
+  /** Resolves once the whole tree is dead and its output is read. */
+  readonly ended: Promise<ChildEnd>;
+  lastOutputAt = clock.now();
+  hasExited = false;
+  private readonly startedAt = clock.now();
+  private sweeping: Promise<void> | undefined;
+
+  /** Rejects with the system's error if the process cannot be started. */
+  static async start(options: ChildOptions): Promise<Child> {
+    const { confinement, cwd, env, marker } = options;
+    const [command = '', ...args] = [...confinement, ...options.command];
+    const child = spawn(command, args, { cwd, env: { ...env, [MARKER_VARIABLE]: marker }, detached: true });
+    if (child.pid === undefined) throw (await once(child, 'error'))[0];
+    return new Child(child, child.pid, options);
+  }
+
+  private constructor(
+    private readonly child: ChildProcessWithoutNullStreams,
+    readonly pid: number,
+    private readonly options: ChildOptions,
+  ) {
+    // A process that dies before reading its input has an error of its own to report, which is not EPIPE.
+    child.stdin.on('error', () => {});
+    this.ended = this.outcome([this.read(child.stdout, options.stdout), this.read(child.stderr, options.stderr)]);
+  }
+
+  write(text: string): void {
+    if (this.child.stdin.writable) this.child.stdin.write(text);
+  }
+
+  endInput(): void {
+    this.child.stdin.end();
+  }
+
+  end(): void {
+    if (this.hasExited) return;
+    // If the process table cannot be read, the process itself is ended at least, and `ended` reports the trouble.
+    this.sweeping ??= this.sweep().catch(() => void this.child.kill('SIGKILL'));
+  }
+
+  private sweep(): Promise<void> {
+    const { marker, confinement } = this.options;
+    const recent = clock.now() - this.startedAt < RECENT_MS;
+    return sweep({ marker, root: { pid: this.pid }, recent, confined: confinement.length > 0 });
+  }
+
+  private read(stream: Readable, listener: LineListener): Promise<void> {
+    const lines = new LineSplitter(this.options.maxLineBytes, listener);
+    stream.on('data', (chunk: Buffer) => {
+      this.lastOutputAt = clock.now();
+      lines.push(chunk);
+    });
+    // A reset socket is the end of the output like any other, and `close` follows.
+    stream.on('error', () => {});
+    return new Promise((resolve) => stream.once('close', resolve)).then(() => lines.end());
+  }
+
+  private async outcome(reads: Promise<void>[]): Promise<ChildEnd> {
+    const [code, signal] = await once(this.child, 'exit');
+    this.hasExited = true;
+    await this.sweeping;
+    await this.sweep();
+    // A descendant that escaped the sweep may hold the pipes open for good.
+    const giveUp = (): void => {
+      this.child.stdout.destroy();
+      this.child.stderr.destroy();
+    };
+    const callOff = clock.after(DRAIN_MS, () => setImmediate(giveUp));
+    await Promise.all(reads);
+    callOff();
+    return { code, signal };
+  }
+}

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { clock } from '../clock.ts';
+import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.ts';
+
+/** Every process of a step inherits this variable, which finds those that left its group and lost their parent. */
+export const MARKER_VARIABLE = 'COUNTERSIGN_STEP';
+
+export interface Quarry {
+  marker: string;
+  /** The process that was started, which leads a group of its own. Without `started` it is ours, or just was. */
+  root: { pid: number; started?: string } | null;
+  /** The root started moments ago, so only newer processes need be looked at. */
+  recent?: boolean;
+  /** The root is a sandbox, which would answer TERM by killing all in it with no time to clean up. */
+  confined?: boolean;
+}
+
+const GRACE_MS = 3000;
+/** A process that outlasts KILL is stuck in the kernel, and will never run its own code again. */
+const GIVE_UP_MS = GRACE_MS + 10_000;
+const SLOWEST_POLL_MS = 50;
+
+const nameOf = ({ pid, started }: ProcessId): string => `${pid}@${started}`;
+
+function select(rows: ProcessRow[], { marker, root }: Quarry, known: Set<string>): ProcessRow[] {
+  const leader = rows.find(({ pid }) => pid === root?.pid);
+  // A group's number is not given out again while the group has members, but then its leader is there to be checked.
+  const group = root?.started === undefined || leader?.started === root.started ? root?.pid : undefined;
+  const isOurs = (row: ProcessRow): boolean =>
+    row.group === group || known.has(nameOf(row)) || row.carries(`${MARKER_VARIABLE}=${marker}`);
+  const found = new Set(rows.filter((row) => row.pid !== process.pid && isOurs(row)));
+  for (const { pid } of found) for (const row of rows) if (row.parent === pid) found.add(row);
+  return [...found];
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has just ended, or has become another user's and is beyond reach.
+  }
+}
+
+/** Ends a process and all that it started: TERM, then KILL after three seconds. Resolves once they are dead. */
+export async function sweep(quarry: Quarry, table: ProcessTable = processTable): Promise<void> {
+  const began = clock.now();
+  const known = new Set<string>();
+  for (let pause = 1; clock.now() - began < GIVE_UP_MS; pause = Math.min(pause * 2, SLOWEST_POLL_MS)) {
+    const alive = select(await table.list(quarry.recent ? quarry.root?.pid : undefined), quarry, known);
+    if (alive.length === 0) return;
+    for (const row of alive) {
+      const spared = known.has(nameOf(row)) || (quarry.confined && row.pid === quarry.root?.pid);
+      known.add(nameOf(row));
+      if (clock.now() - began >= GRACE_MS) signal(row.pid, 'SIGKILL');
+      else if (!spared) signal(row.pid, 'SIGTERM');
+    }
+    await sleep(pause);
+  }
+}

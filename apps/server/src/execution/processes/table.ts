@@ -1,0 +1,115 @@
+import { execFile } from 'node:child_process';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { z } from 'zod';
+
+/** A pid alone may have been given to another process since. */
+export const ProcessId = z.object({ pid: z.int(), started: z.string() });
+export type ProcessId = z.infer<typeof ProcessId>;
+
+export interface ProcessRow extends ProcessId {
+  parent: number;
+  group: number;
+  /** Whether the environment that it started with holds the text. */
+  carries(text: string): boolean;
+}
+
+/** Living processes; zombies are dead. */
+export interface ProcessTable {
+  /** With `since`, the pid of a process started moments ago, older processes may be left out. */
+  list(since?: number): Promise<ProcessRow[]>;
+  identify(pid: number): Promise<ProcessId | null>;
+}
+
+const statBuffer = Buffer.alloc(1024);
+
+function readSmall(path: string): string {
+  const file = openSync(path, 'r');
+  try {
+    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A process may end at any moment, and another user's cannot be read. */
+function unlessGone<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
+
+function procRow(pid: number): ProcessRow | null {
+  const stat = unlessGone(() => readSmall(`/proc/${pid}/stat`));
+  if (!stat) return null;
+  // The name before these fields may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const threads = Number(fields[17]);
+  if (fields[0] === 'X' || (fields[0] === 'Z' && threads <= 1)) return null;
+  return {
+    pid,
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    started: fields[19] ?? '',
+    carries: (text) => unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(text)) ?? false,
+  };
+}
+
+export const procTable: ProcessTable = {
+  async list(since = 0) {
+    // Pids are handed out in order, until they wrap around.
+    const newest =
+      since > 0
+        ? Number(
+            unlessGone(() => readSmall('/proc/loadavg'))
+              ?.split(' ')
+              .at(-1),
+          )
+        : 0;
+    const first = newest >= since ? since : 0;
+    const pids = readdirSync('/proc')
+      .map(Number)
+      .filter((pid) => pid >= first);
+    return pids.flatMap((pid) => procRow(pid) ?? []);
+  },
+  async identify(pid) {
+    const row = procRow(pid);
+    return row && { pid, started: row.started };
+  },
+};
+
+const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s]\S*)\s+(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
+
+async function ps(selection: string[]): Promise<ProcessRow[]> {
+  const withEnvironment = process.platform === 'darwin' ? '-Eww' : 'eww';
+  const args = [withEnvironment, ...selection, '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='];
+  const options = { env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 1 << 28 };
+  const { stdout } = await promisify(execFile)('ps', args, options).catch((error) => {
+    // Exit code 1 means that no process matched.
+    if (error.code === 1) return { stdout: '' };
+    throw error;
+  });
+  return [...stdout.matchAll(PS_LINE)].map(([, pid, parent, group, , started = '', line = '']) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    started,
+    carries: (text) => line.includes(text),
+  }));
+}
+
+export const psTable: ProcessTable = {
+  list: () => ps(['-A']),
+  async identify(pid) {
+    const [row] = await ps(['-p', String(pid)]);
+    return row ? { pid, started: row.started } : null;
+  },
+};
+
+export const processTable: ProcessTable = existsSync('/proc/self/stat') ? procTable : psTable;
+
+export async function isAlive({ pid, started }: ProcessId): Promise<boolean> {
+  return (await processTable.identify(pid))?.started === started;
+}

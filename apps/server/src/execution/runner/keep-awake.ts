@@ -1,0 +1,42 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { findExecutable } from '../executables.ts';
+
+/** Long enough to bridge the gap between two steps of a run. */
+const LINGER_MS = 10_000;
+
+/** Each holds its lock while `cat` runs, which ends when the runner closes its input or dies. */
+const INHIBITORS = [
+  ['caffeinate', '-i', 'cat'],
+  ['systemd-inhibit', '--what=idle', '--who=Countersign', '--why=Agents are at work', 'cat'],
+];
+
+/** Keeps the machine from dozing off while steps run, where the system offers that. */
+export class KeepAwake {
+  private inhibitor: ChildProcess | undefined;
+  private release: NodeJS.Timeout | undefined;
+
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
+
+  set(busy: boolean): void {
+    clearTimeout(this.release);
+    if (busy) this.inhibitor ??= this.start();
+    else this.release = setTimeout(() => this.stop(), LINGER_MS).unref();
+  }
+
+  private start(): ChildProcess | undefined {
+    for (const [name = '', ...args] of INHIBITORS) {
+      const executable = findExecutable(name, this.env.PATH);
+      if (!executable) continue;
+      const child = spawn(executable, args, { env: this.env, stdio: ['pipe', 'ignore', 'ignore'] });
+      // A machine that refuses, such as a container, just may sleep; runs go on when it wakes.
+      child.on('error', () => {}).stdin?.on('error', () => {});
+      return child;
+    }
+    return undefined;
+  }
+
+  private stop(): void {
+    this.inhibitor?.stdin?.end();
+    this.inhibitor = undefined;
+  }
+}

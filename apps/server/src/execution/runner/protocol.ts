@@ -1,0 +1,47 @@
+// Lines of JSON over a unix socket. After an upgrade a server still talks to the runner of the build before, for as
+// long as that has steps, so messages may gain fields and methods, and never change those they have.
+import type { Socket } from 'node:net';
+import type { StepKey, StepLimits } from '../../core/model/jobs.ts';
+import type { StepObserver } from '../executor.ts';
+import type { Whereabouts } from '../jobs/host.ts';
+import type { Launch } from '../jobs/step.ts';
+import { LineSplitter } from '../processes/lines.ts';
+
+export interface RunnerMethods {
+  /** Comes first. `env` is the server's environment, for the steps that it will launch. */
+  hello(env: NodeJS.ProcessEnv): { build: string; liveSteps: string[] };
+  launch(launch: Omit<Launch, 'env'>): Promise<Whereabouts>;
+  attach(key: StepKey): Promise<Whereabouts>;
+  cancel(key: StepKey, exit: 'stopped' | 'interrupted'): void;
+  setLimits(key: StepKey, limits: StepLimits): void;
+  steer(key: StepKey, message: string): boolean;
+}
+
+export interface Request {
+  id: number;
+  method: keyof RunnerMethods;
+  args: unknown[];
+}
+
+export type Reply = { id: number; value: unknown } | { id: number; error: string };
+
+export type Notice = { [E in keyof StepObserver]: { event: E; args: Parameters<StepObserver[E]> } }[keyof StepObserver];
+
+export const encode = (message: Request | Reply | Notice): string => `${JSON.stringify(message)}\n`;
+
+/** Both ends are Countersign's own, so a message is trusted to have its type. What is not JSON ends the connection. */
+export function receive<Message>(socket: Socket, handle: (message: Message) => void): void {
+  const lines = new LineSplitter(Number.POSITIVE_INFINITY, (line) => {
+    let message: Message;
+    try {
+      message = JSON.parse(line);
+    } catch (error) {
+      socket.destroy(error as Error);
+      return;
+    }
+    handle(message);
+  });
+  socket.on('data', (chunk: Buffer) => lines.push(chunk));
+  // `close` follows every error, and both ends act on that.
+  socket.on('error', () => {});
+}

@@ -1,0 +1,154 @@
+import { execFile } from 'node:child_process';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { dirname, extname, isAbsolute, join } from 'node:path';
+import type { Variables } from './environment.ts';
+import { findExecutable } from './executables.ts';
+
+/** What is the same for every process of a step. Paths have their links resolved. */
+export interface Enclosure {
+  bubblewrap: string;
+  worktree: string;
+  repo: string;
+  commonDir: string;
+  /** Countersign's own state. */
+  hidden: string[];
+  /** The run's own folder to stand in for /tmp. */
+  tmp: string;
+}
+
+/** What one process gets besides. */
+export interface Grants {
+  /** A CLI's state. */
+  writable?: string[];
+  /** Pairs of a folder and where it appears, writable, even inside what is hidden. */
+  mounts?: [source: string, target: string][];
+  /** Files to be readable even inside what is hidden. */
+  readable?: string[];
+}
+
+export type SandboxSupport = { bubblewrap: string } | { problem: string };
+
+/** The parent is the runner, so a sandbox outlives the server, and never the process that watches over it. */
+const ISOLATION = [
+  ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
+  ...['--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--die-with-parent'],
+];
+
+const working = new Map<string, Promise<string | null>>();
+
+/** Tries bubblewrap out: it is often installed where the kernel will not let it work. */
+export async function sandboxSupport(path: string | undefined): Promise<SandboxSupport> {
+  if (process.platform !== 'linux') return { problem: 'bubblewrap runs only on Linux' };
+  const bubblewrap = findExecutable('bwrap', path);
+  if (!bubblewrap) return { problem: 'bubblewrap (bwrap) is not on PATH' };
+  const trial =
+    working.get(bubblewrap) ??
+    new Promise<string | null>((resolve) => {
+      execFile(bubblewrap, [...ISOLATION, '/bin/sh', '-c', ':'], (error, _, stderr) =>
+        resolve(error && (stderr.trim() || error.message)),
+      );
+    });
+  working.set(bubblewrap, trial);
+  const failure = await trial;
+  if (failure === null) return { bubblewrap };
+  working.delete(bubblewrap);
+  return { problem: `bubblewrap does not work here (${failure})` };
+}
+
+export async function sandboxWorks(env: NodeJS.ProcessEnv = process.env): Promise<boolean> {
+  return 'bubblewrap' in (await sandboxSupport(env.PATH));
+}
+
+const isWithin = (path: string, folder: string): boolean => join(path, '/').startsWith(join(folder, '/'));
+
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch {
+    // The user cannot write there either, so the sandbox takes nothing away.
+  }
+}
+
+function packageCaches(env: Variables): string[] {
+  const { HOME: home } = env;
+  if (!home) return [];
+  const cargo = env.CARGO_HOME ?? join(home, '.cargo');
+  const go = env.GOPATH?.split(':')[0] ?? join(home, 'go');
+  const common = [env.XDG_CACHE_HOME ?? join(home, '.cache'), join(home, '.npm')];
+  // Only a part of these tools' folders: the rest holds programs that the user runs.
+  const parts = [
+    ...[join(cargo, 'registry'), join(cargo, 'git'), join(go, 'pkg')],
+    join(env.XDG_DATA_HOME ?? join(home, '.local/share'), 'pnpm/store'),
+    ...['.yarn/berry', '.bun/install/cache', '.m2/repository', '.nuget/packages', '.bundle/cache'].map((part) =>
+      join(home, part),
+    ),
+  ];
+  for (const cache of [...common, ...parts.filter((part) => existsSync(dirname(part)))]) makeFolder(cache);
+  const named = Object.entries(env).filter(([name]) =>
+    /^(npm_config_cache|GO(MOD)?CACHE|\w+_CACHE_(DIR|FOLDER)|DENO_DIR)$/i.test(name),
+  );
+  return [...common, ...parts, env.GRADLE_USER_HOME ?? join(home, '.gradle'), ...named.map(([, path]) => path)];
+}
+
+/** The machine's /tmp is out of sight, except for the entries that a process is pointed at. Those it can read. */
+function sharedFromTmp(words: string[]): string[] {
+  const entries = words.flatMap((word) => word.match(/(?<![\w./-])\/tmp\/(?!\.\.?(\/|$))[^/\s:;'"]+/g) ?? []);
+  const whole = words.flatMap((word) => word.match(/^\/tmp\/(?!\.\.?(\/|$))[^/]+/)?.[0] ?? []);
+  return [...new Set([...entries, ...whole])].flatMap((entry) => {
+    const found = entry.length < 256 ? lstatSync(entry, { throwIfNoEntry: false }) : undefined;
+    if (!found) return [];
+    return found.isSymbolicLink() ? ['--symlink', readlinkSync(entry), entry] : ['--ro-bind', entry, entry];
+  });
+}
+
+/** Sockets stay usable on a read-only mount, and these would start a process outside the sandbox for whoever asks. */
+function maskedSockets(env: Variables): string[] {
+  const session = `/run/user/${process.getuid?.()}`;
+  const containers = env.DOCKER_HOST
+    ? []
+    : ['/run/docker.sock', `${session}/docker.sock`, `${session}/podman/podman.sock`];
+  const services = [
+    `${session}/bus`,
+    `${session}/systemd/private`,
+    '/run/systemd/private',
+    '/run/dbus/system_bus_socket',
+  ];
+  return [...services, ...containers]
+    .filter(existsSync)
+    .flatMap((path) => ['--ro-bind', '/dev/null', realpathSync(path)]);
+}
+
+/** The command line, up to the command itself, that runs `command` confined. */
+export function confinement(enclosure: Enclosure, command: string[], env: Variables, grants: Grants = {}): string[] {
+  const { bubblewrap, worktree, repo, commonDir, hidden, tmp } = enclosure;
+  const { writable: state = [], mounts = [], readable = [] } = grants;
+  mkdirSync(tmp, { recursive: true });
+  for (const path of state) if (extname(path) === '' && !existsSync(path)) makeFolder(path);
+
+  const existing = (paths: string[]): string[] => paths.filter((path) => isAbsolute(path) && existsSync(path));
+  const guarded = [repo, commonDir, '/tmp', ...hidden, ...existing([env.HOME ?? '']).map((home) => realpathSync(home))];
+  const isSafe = (path: string): boolean => !guarded.some((inner) => isWithin(inner, path));
+  const resolved = (paths: string[]): string[] => existing(paths).map((path) => realpathSync(path));
+  const [temporary] = resolved([env.TMPDIR ?? '']).filter(
+    (path) => isSafe(path) && !hidden.some((outer) => isWithin(path, outer)),
+  );
+  const writable = resolved([...packageCaches(env), ...state, temporary ?? '']).filter(isSafe);
+  const dotGit = join(worktree, '.git');
+
+  // Later mounts cover earlier ones.
+  return [
+    bubblewrap,
+    ...ISOLATION,
+    ...['--bind', tmp, '/tmp'],
+    ...sharedFromTmp([repo, commonDir, ...hidden, ...command, ...Object.values(env)]),
+    ...(temporary ? [] : ['--setenv', 'TMPDIR', '/tmp']),
+    ...writable.flatMap((path) => ['--bind', path, path]),
+    ...maskedSockets(env),
+    ...hidden.flatMap((path) => ['--tmpfs', path]),
+    ...[commonDir, ...existing(readable)].flatMap((path) => ['--ro-bind', path, path]),
+    ...['--bind', worktree, worktree, '--ro-bind', dotGit, dotGit],
+    ...mounts.flatMap(([source, target]) => ['--bind', source, target]),
+    ...hidden.flatMap((path) => ['--remount-ro', path]),
+    ...['--chdir', worktree, '--'],
+  ];
+}

@@ -1,0 +1,89 @@
+import type { CommitOrder } from '../core/model/jobs.ts';
+import type { CommitResult } from '../core/model/results.ts';
+import { relink } from './checkout.ts';
+import { isOn, missingIdentity } from './config.ts';
+import { outputOf } from './git.ts';
+import { adoptOwnCommits } from './own-commits.ts';
+import { stageAll } from './staging.ts';
+import type { Worktree } from './worktree.ts';
+
+export type HookVerdict =
+  /** `ran`: a hook may have changed files. */
+  { status: 'accepted'; message: string; ran: boolean } | { status: 'rejected' | 'failed'; output: string };
+
+export interface CommitHooks {
+  before(message: string): Promise<HookVerdict>;
+  after(): Promise<void>;
+}
+
+export interface CommitManner {
+  base: string;
+  hooks: CommitHooks;
+  timeoutMs: number;
+  /** Once aborted, the work is committed at once: unsigned, and without asking the hooks. */
+  hurry: AbortSignal;
+}
+
+type Attempt = Pick<CommitResult, 'status' | 'output'>;
+
+/** A signature that takes longer is waiting for a passphrase that nobody is there to type. */
+const SIGNING_TIMEOUT_MS = 20_000;
+const UNCHANGED: Attempt = { status: 'unchanged', output: '' };
+
+async function writeCommit(worktree: Worktree, message: string, { hurry, timeoutMs }: CommitManner): Promise<void> {
+  const settings = await worktree.config();
+  const args = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'];
+  const options = { input: message.replaceAll('\0', ''), config: missingIdentity(settings) };
+  if (isOn(settings, 'commit.gpgsign') && !hurry.aborted) {
+    const limit = Math.min(timeoutMs, SIGNING_TIMEOUT_MS);
+    const exit = await worktree.tryGit(args, { ...options, timeoutMs: limit, signal: hurry });
+    if (exit.code === 0) return;
+    if (!hurry.aborted) outputOf(args, { ...exit, stderr: `The commit could not be signed. ${exit.stderr}` });
+    worktree.clearLocks();
+  }
+  await worktree.git([...args, '--no-gpg-sign'], options);
+}
+
+async function attempt(worktree: Worktree, message: string, manner: CommitManner): Promise<Attempt> {
+  const { hooks, hurry } = manner;
+  const hasWork = async (): Promise<boolean> => (await stageAll(worktree)) || worktree.isMerging;
+  const [changed] = await Promise.all([hasWork(), worktree.config()]);
+  if (!changed) return UNCHANGED;
+
+  const verdict: HookVerdict = hurry.aborted
+    ? { status: 'accepted', message, ran: false }
+    : await hooks.before(message);
+  if (verdict.status !== 'accepted' && !hurry.aborted) return verdict;
+  if (verdict.status !== 'accepted' || verdict.ran) {
+    worktree.clearLocks();
+    if (!(await hasWork())) return UNCHANGED;
+  }
+  await writeCommit(worktree, verdict.status === 'accepted' ? verdict.message : message, manner);
+  if (!hurry.aborted) await hooks.after();
+  return { status: 'committed', output: '' };
+}
+
+/** Commits whatever is in the worktree. No process of the run may be alive. Trouble is a status, never an error. */
+export async function commitWork(worktree: Worktree, order: CommitOrder, manner: CommitManner): Promise<CommitResult> {
+  const { base } = manner;
+  let parent: string | null = null;
+  let outcome: Attempt;
+  try {
+    worktree.clearLocks();
+    relink(worktree);
+    parent = await adoptOwnCommits(worktree, order.from);
+    if (worktree.isMerging) parent = null;
+    outcome = await attempt(worktree, order.message, manner);
+  } catch (error) {
+    outcome = { status: 'failed', output: (error as Error).message };
+  }
+
+  const head = (await worktree.tip()) ?? order.from;
+  // A commit made straight on the base has changed something, or it would not have been made.
+  const differsFromBase =
+    head !== base &&
+    (parent === base ||
+      !(await worktree.holds(['diff-tree', '--quiet', '-r', '--ignore-submodules=none', base, head])));
+  const changes = order.listChangesSince ? await worktree.changes(order.listChangesSince, head) : [];
+  return { status: outcome.status, output: outcome.output, head, differsFromBase, changes };
+}

@@ -1,0 +1,139 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { delimiter, isAbsolute } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface GitOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Settings for this process alone, as `key=value`. */
+  config?: string[];
+  /** Leaves out the settings that every other command gets. */
+  asConfigured?: boolean;
+  input?: string | Buffer;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** Takes stdout as it comes, in place of the result. */
+  onOutput?: (chunk: Buffer) => void;
+}
+
+export interface GitExit {
+  /** Null if git was ended. */
+  code: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export class GitError extends Error {
+  constructor(
+    args: string[],
+    readonly output: string,
+  ) {
+    super(`git ${args[0]} failed: ${output}`);
+  }
+}
+
+const TIMEOUT_MS = 10 * 60_000;
+const KILL_AFTER_MS = 1000;
+const STDERR_DRAIN_MS = 200;
+const STDERR_CHARS = 8000;
+
+/** Nothing runs behind Countersign's back: hooks are run apart, where they can be confined. */
+const ALWAYS = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.quotePath=false',
+  'submodule.recurse=false',
+  'maintenance.auto=false',
+  'gc.auto=0',
+];
+
+/** Set when the server was started from a git hook, and would point every command at that repository. */
+const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+
+/** `env` made fit for git: no prompts, and no relative folder on PATH, which would mean a folder of the worktree. */
+export function gitEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name))),
+    PATH: (env.PATH ?? '/usr/bin:/bin').split(delimiter).filter(isAbsolute).join(delimiter),
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_EDITOR: 'true',
+  };
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-pid, signal);
+  } catch {
+    // The group is already gone.
+  }
+}
+
+/** Runs git to its end, whatever its exit code. */
+export async function tryGit(args: string[], options: GitOptions): Promise<GitExit> {
+  const { cwd, env, input, signal, timeoutMs = TIMEOUT_MS } = options;
+  const config = [...(options.asConfigured ? [] : ALWAYS), ...(options.config ?? [])].flatMap((setting) => [
+    '-c',
+    setting,
+  ]);
+  // Detached, so that it has no terminal to ask on, and its helpers can be ended with it.
+  const child = spawn('git', [...config, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+  });
+  const { pid, stdout: out, stderr: err } = child;
+  if (pid === undefined || !out || !err) {
+    const [error] = await once(child, 'error');
+    throw new GitError(args, `git could not be started in ${cwd} (${error.code}). Is it installed and on PATH?`);
+  }
+
+  const chunks: Buffer[] = [];
+  let stderr = '';
+  out.on('data', options.onOutput ?? ((chunk: Buffer) => chunks.push(chunk)));
+  err.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_CHARS);
+  });
+  // If git ends without reading its input, its own message says why.
+  child.stdin?.on('error', () => {}).end(input);
+
+  let killer: NodeJS.Timeout | undefined;
+  const end = (): void => {
+    signalGroup(pid, 'SIGTERM');
+    killer ??= setTimeout(() => {
+      signalGroup(pid, 'SIGKILL');
+      out.destroy();
+    }, KILL_AFTER_MS);
+  };
+  const timer = setTimeout(() => {
+    stderr += `\nIt did not finish within ${Math.ceil(timeoutMs / 1000)} s, and was ended.`;
+    end();
+  }, timeoutMs);
+  if (signal?.aborted) end();
+  signal?.addEventListener('abort', end);
+
+  const stderrClosed = once(err, 'close');
+  const [[code]] = await Promise.all([once(child, 'exit'), once(out, 'close')]);
+  clearTimeout(timer);
+  signal?.removeEventListener('abort', end);
+  if (killer) signalGroup(pid, 'SIGKILL');
+  clearTimeout(killer);
+  // A helper that stays behind, such as an ssh master, may hold stderr open for good.
+  if (code !== 0) await Promise.race([stderrClosed, sleep(STDERR_DRAIN_MS)]);
+  err.destroy();
+  return { code, stdout: Buffer.concat(chunks), stderr: stderr.trim() };
+}
+
+/** The output of a git command that must succeed. */
+export function outputOf(args: string[], { code, stdout, stderr }: GitExit): Buffer {
+  if (code === 0) return stdout;
+  throw new GitError(args, stderr || stdout.toString().trim() || `exit code ${code}`);
+}
+
+export async function git(args: string[], options: GitOptions): Promise<string> {
+  return outputOf(args, await tryGit(args, options))
+    .toString()
+    .replace(/\n$/, '');
+}

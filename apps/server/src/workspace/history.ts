@@ -1,0 +1,73 @@
+import { realpath, stat } from 'node:fs/promises';
+import { isAbsolute } from 'node:path';
+import { Refusal } from '../core/model/refusal.ts';
+import { readDiff } from './diff.ts';
+import { type GitOptions, gitEnvironment, outputOf, tryGit } from './git.ts';
+import { commonDirOf, looseTip } from './layout.ts';
+import type { Repositories, StartingPoint } from './repositories.ts';
+
+const env = gitEnvironment(process.env);
+
+function inRepository(repo: string): GitOptions {
+  if (!commonDirOf(repo)) throw new Refusal('not_found', `The repository ${repo} no longer exists.`);
+  return { cwd: repo, env };
+}
+
+async function folderAt(path: string): Promise<string> {
+  if (!isAbsolute(path)) throw new Refusal('invalid', `The path of the git repository must be absolute: ${path}`);
+  const found = await stat(path).catch(() => null);
+  if (!found?.isDirectory()) throw new Refusal('invalid', `${path} is not a git repository: there is no such folder.`);
+  return path;
+}
+
+async function locate(path: string, base: string | undefined): Promise<StartingPoint> {
+  const cwd = await folderAt(path);
+  const name = base ?? 'HEAD';
+  const unknown = new Refusal('invalid', `The base "${name}" is not a branch, tag or commit of ${path}.`);
+  if (/^[-^]|\.\.|[\0\n]/.test(name)) throw unknown;
+
+  const args = ['rev-parse', '--show-toplevel', `${name}^{commit}`, '--symbolic-full-name', name, '--'];
+  const { code, stdout, stderr } = await tryGit(args, { cwd, env });
+  const [top, commit, ref] = stdout.toString().split('\n');
+  if (!top) throw new Refusal('invalid', `${path} is not a git repository with a checkout (${stderr}).`);
+  if (code !== 0 || !commit) {
+    if (base !== undefined) throw unknown;
+    throw new Refusal('invalid', `The git repository ${top} has no commit yet. Make a first commit to branch from.`);
+  }
+  return { repo: await realpath(top), base: commit, baseRef: ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? null };
+}
+
+async function tip(repo: string, branch: string): Promise<string | null> {
+  const commonDir = commonDirOf(repo);
+  if (!commonDir) return null;
+  const loose = looseTip(commonDir, branch);
+  if (loose) return loose;
+  const args = ['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`];
+  const exit = await tryGit(args, { cwd: repo, env });
+  return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
+}
+
+async function readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>> {
+  const asked = paths.filter((path) => !path.includes('\n'));
+  if (asked.length === 0) return {};
+  const args = ['cat-file', '--batch', '--follow-symlinks'];
+  const input = asked.map((path) => `${commit}:${path}\n`).join('');
+  const output = outputOf(args, await tryGit(args, { ...inRepository(repo), input }));
+
+  const files: [string, string][] = [];
+  let at = 0;
+  for (const path of asked) {
+    const start = output.indexOf('\n', at) + 1;
+    const [, kind, size] = output.toString('utf8', at, start - 1).match(/(\w+) (\d+)$/) ?? [];
+    at = size === undefined ? start : start + Number(size) + 1;
+    if (kind === 'blob') files.push([path, output.toString('utf8', start, at - 1)]);
+  }
+  return Object.fromEntries(files);
+}
+
+export const repositories: Repositories = {
+  locate,
+  tip,
+  readFiles,
+  diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),
+};

@@ -1,0 +1,45 @@
+// Reads git's own files, where that is safe and saves starting a process.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+
+const HASH = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
+
+export function readIfPresent(path: string): string | null {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
+    throw error;
+  }
+}
+
+/** The folder with a checkout's objects and refs. The checkout may itself be a linked worktree or a submodule. */
+export function commonDirOf(repo: string): string | null {
+  const dotGit = join(repo, '.git');
+  if (statSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) return dotGit;
+  const target = readIfPresent(dotGit)?.match(/^gitdir: (.+)/)?.[1];
+  if (!target) return null;
+  const gitDir = resolve(repo, target);
+  return resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
+}
+
+/** A linked worktree's own git folder, found from the repository's side: its `.git` file is an agent's to edit. */
+export function gitDirOf(commonDir: string, worktree: string): string | null {
+  const parent = join(commonDir, 'worktrees');
+  const name = basename(worktree);
+  const owns = (entry: string): boolean => {
+    const link = readIfPresent(join(parent, entry, 'gitdir'))?.replace(/\n$/, '');
+    return link !== undefined && resolve(parent, entry, link) === join(worktree, '.git');
+  };
+  if (owns(name)) return join(parent, name);
+  if (!statSync(parent, { throwIfNoEntry: false })) return null;
+  // Git adds a number to a name that is taken.
+  const entry = readdirSync(parent).find((candidate) => candidate.startsWith(name) && owns(candidate));
+  return entry ? join(parent, entry) : null;
+}
+
+/** Null says nothing about the branch: it may be packed, or in a reftable. */
+export function looseTip(commonDir: string, branch: string): string | null {
+  const text = readIfPresent(join(commonDir, 'refs', 'heads', branch))?.trim();
+  return text && HASH.test(text) ? text : null;
+}

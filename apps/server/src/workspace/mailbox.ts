@@ -1,0 +1,70 @@
+// The runner reads and writes these files from outside the sandbox, so it follows no link that an agent put there.
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { MAILBOX } from './notes.ts';
+
+export type Letter = 'STATUS.md' | 'wrap-up';
+
+const MAX_BYTES = 1 << 20;
+
+const isFolder = (path: string): boolean => existsSync(path) && lstatSync(path).isDirectory();
+
+function replace(path: string, text: string): void {
+  rmSync(path, { recursive: true, force: true });
+  writeFileSync(path, text, { flag: 'wx' });
+}
+
+/** Makes the mailbox if need be, and returns its path. It ignores itself, so an agent's `git add` passes it by. */
+export function openMailbox(worktree: string): string {
+  const folder = join(worktree, MAILBOX);
+  if (!isFolder(folder)) {
+    rmSync(folder, { force: true });
+    mkdirSync(folder);
+  }
+  replace(join(folder, '.gitignore'), '*\n');
+  return folder;
+}
+
+export function post(worktree: string, letter: Letter, text: string): void {
+  replace(join(openMailbox(worktree), letter), text);
+}
+
+export function withdraw(worktree: string, letter: Letter): void {
+  const folder = join(worktree, MAILBOX);
+  if (isFolder(folder)) rmSync(join(folder, letter), { recursive: true, force: true });
+}
+
+export function collect(worktree: string, letter: Letter): string | null {
+  const folder = join(worktree, MAILBOX);
+  return isFolder(folder) ? readPlainFile(join(folder, letter)) : null;
+}
+
+/** The start of a file that an untrusted process could have replaced with a link or a pipe. */
+export function readPlainFile(path: string): string | null {
+  let file: number;
+  try {
+    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch {
+    // Deleted, unreadable or a link: either way there is nothing to read.
+    return null;
+  }
+  try {
+    const found = fstatSync(file);
+    if (!found.isFile()) return null;
+    const buffer = Buffer.alloc(Math.min(found.size, MAX_BYTES));
+    return buffer.toString('utf8', 0, readSync(file, buffer));
+  } finally {
+    closeSync(file);
+  }
+}

@@ -1,0 +1,74 @@
+import { renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readIfPresent } from './layout.ts';
+
+/** The folder in a worktree through which Countersign and an agent pass files. */
+export const MAILBOX = '.countersign';
+
+const Notes = z.object({
+  /** The commit that the branch started from. Null until the files are checked out. */
+  base: z.string().nullable().default(null),
+  /** The setup that last passed, and at which commit. Null until the worktree is ready for an agent. */
+  setup: z
+    .object({ commands: z.array(z.string()), at: z.string() })
+    .nullable()
+    .default(null),
+  /** Copied files and setup's leftovers, which are neither committed nor discarded. */
+  privatePaths: z.array(z.string()).default([]),
+});
+type Notes = z.infer<typeof Notes>;
+
+const asPattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`;
+
+/** What Countersign remembers of a worktree. It lives in the worktree's git folder, and so goes when that goes. */
+export class WorktreeNotes {
+  private notes: Notes;
+  private private: Set<string>;
+
+  constructor(private readonly gitDir: string) {
+    this.notes = Notes.parse(JSON.parse(readIfPresent(this.file) || '{}'));
+    this.private = new Set([MAILBOX, ...this.notes.privatePaths]);
+  }
+
+  private get file(): string {
+    return join(this.gitDir, 'countersign.json');
+  }
+
+  private get excludes(): string {
+    return join(this.gitDir, 'countersign-excludes');
+  }
+
+  get base(): Notes['base'] {
+    return this.notes.base;
+  }
+
+  get setup(): Notes['setup'] {
+    return this.notes.setup;
+  }
+
+  record(change: Partial<Notes>): void {
+    this.notes = { ...this.notes, ...change };
+    writeFileSync(`${this.file}.new`, JSON.stringify(this.notes));
+    renameSync(`${this.file}.new`, this.file);
+  }
+
+  /** `userExcludes` is the text of the user's own ignore file, whose place this list takes. */
+  makePrivate(paths: string[], userExcludes: string): void {
+    const privatePaths = [...new Set([...this.notes.privatePaths, ...paths])];
+    writeFileSync(this.excludes, [userExcludes, ...privatePaths.map(asPattern), ''].join('\n'));
+    this.record({ privatePaths });
+    this.private = new Set([MAILBOX, ...privatePaths]);
+  }
+
+  isPrivate(path: string): boolean {
+    for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
+      if (this.private.has(path.slice(0, end))) return true;
+    }
+    return false;
+  }
+
+  gitSettings(): string[] {
+    return this.notes.privatePaths.length > 0 ? [`core.excludesFile=${this.excludes}`] : [];
+  }
+}

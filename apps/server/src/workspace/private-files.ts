@@ -1,0 +1,95 @@
+// Files that a worktree needs and that are no part of the work: copies from the checkout, and what setup leaves.
+import { existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join, relative, resolve } from 'node:path';
+import { SetupFailure } from './checkout.ts';
+import { git } from './git.ts';
+import { readIfPresent } from './layout.ts';
+import type { Uncommitted, Worktree } from './worktree.ts';
+
+/** A new folder with more files than this is a tool's, and so is whatever is put there later. */
+const TOOL_FOLDER_FILES = 50;
+const TOOL_FOLDER_NAME = /(^|\/)(node_modules|\.?venv|__pycache__)$/;
+
+async function makePrivate(worktree: Worktree, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const { HOME = homedir(), XDG_CONFIG_HOME } = worktree.site.env;
+  const named = (await worktree.config()).get('core.excludesfile')?.replace(/^~(?=\/)/, HOME);
+  const file = named ?? join(XDG_CONFIG_HOME || join(HOME, '.config'), 'git', 'ignore');
+  worktree.notes.makePrivate(paths, readIfPresent(resolve(worktree.site.repo, file)) ?? '');
+}
+
+/** The untracked files of the user's checkout that a path, folder or glob names. */
+async function untrackedFiles({ site }: Worktree, pattern: string): Promise<string[]> {
+  const path = relative(site.repo, resolve(site.repo, pattern));
+  if (path === '' || /^\.\.(\/|$)/.test(path)) {
+    throw new SetupFailure(`"${pattern}" in the setting "copy" is not a path inside the repository.`);
+  }
+  const magic = existsSync(join(site.repo, path)) ? 'literal' : 'glob';
+  const listed = await git(['ls-files', '-z', '--others', '--', `:(${magic})${path}`], {
+    cwd: site.repo,
+    env: site.env,
+  });
+  return listed.split('\0').filter((file) => file && existsSync(join(site.repo, file)));
+}
+
+/** The branch may hold a link where the checkout has a folder, and a copy must not follow it out. */
+function staysInside(worktree: Worktree, target: string): boolean {
+  let folder = dirname(target);
+  while (!lstatSync(folder, { throwIfNoEntry: false })) folder = dirname(folder);
+  return existsSync(folder) && `${realpathSync(folder)}/`.startsWith(`${worktree.path}/`);
+}
+
+/** Copies files from the user's checkout, never over the branch's own. Returns the patterns that named none. */
+export async function copyFiles(worktree: Worktree, patterns: string[]): Promise<string[]> {
+  const unmatched: string[] = [];
+  for (const pattern of patterns) {
+    const files = await untrackedFiles(worktree, pattern);
+    if (files.length === 0) unmatched.push(pattern);
+    const wanted = files.filter((file) => {
+      const target = join(worktree.path, file);
+      if (!staysInside(worktree, target)) return false;
+      const found = lstatSync(target, { throwIfNoEntry: false });
+      return !found || (found.isFile() && worktree.notes.isPrivate(file));
+    });
+    await makePrivate(
+      worktree,
+      wanted.map((file) => file.replace(/\/$/, '')),
+    );
+    for (const file of wanted) {
+      mkdirSync(dirname(join(worktree.path, file)), { recursive: true });
+      await cp(join(worktree.site.repo, file), join(worktree.path, file), { recursive: true, dereference: true });
+    }
+  }
+  return unmatched;
+}
+
+async function withToolFolders(worktree: Worktree, files: string[]): Promise<string[]> {
+  const listed = await worktree.git(['ls-files', '-z', '--others', '--exclude-standard', '--directory']);
+  const folders = listed
+    .split('\0')
+    .filter((path) => path.endsWith('/'))
+    .filter(
+      (folder) =>
+        TOOL_FOLDER_NAME.test(folder.slice(0, -1)) ||
+        files.filter((file) => file.startsWith(folder)).length > TOOL_FOLDER_FILES,
+    );
+  const loose = files.filter((file) => !folders.some((folder) => file.startsWith(folder)));
+  return [...folders, ...loose].map((path) => path.replace(/\/$/, ''));
+}
+
+/** Makes what setup added private, and takes back what it changed. `before` was uncommitted already, and stays. */
+export async function absorbLeftovers(worktree: Worktree, before: Uncommitted[]): Promise<void> {
+  const known = new Set(before.map(({ path }) => path));
+  const left = (await worktree.uncommitted()).filter(({ path }) => !known.has(path));
+  const added = left.filter(({ staged }) => staged === '?').map(({ path }) => path);
+  if (added.length > 0) await makePrivate(worktree, await withToolFolders(worktree, added));
+
+  const changed = left.filter(({ staged }) => staged !== '?');
+  if (changed.length === 0) return;
+  worktree.clearLocks();
+  const input = changed.map(({ path }) => `:(literal)${path}\0`).join('');
+  const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+  await worktree.git(['restore', '--quiet', '--source=HEAD', '--staged', '--worktree', ...from], { input });
+}

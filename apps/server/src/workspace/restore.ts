@@ -1,0 +1,49 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { MAILBOX } from './notes.ts';
+import { snapshot } from './staging.ts';
+import type { Worktree } from './worktree.ts';
+
+/** Keeps a commit that is leaving the branch from being collected, and returns the ref that holds it. */
+export async function keep(worktree: Worktree, commit: string): Promise<string> {
+  const ref = `refs/countersign/${basename(worktree.path)}/${commit.slice(0, 12)}`;
+  await worktree.git(['update-ref', ref, commit]);
+  return ref;
+}
+
+/** Puts HEAD on the run's branch and that at `commit`, leaving the files as they are. */
+export async function returnToBranch(worktree: Worktree, commit: string): Promise<void> {
+  for (const unfinished of ['rebase-merge', 'rebase-apply', 'sequencer'].map((name) => join(worktree.gitDir, name))) {
+    if (existsSync(unfinished)) rmSync(unfinished, { recursive: true });
+  }
+  await worktree.git(['update-ref', worktree.ref, commit]);
+  await worktree.git(['symbolic-ref', 'HEAD', worktree.ref]);
+}
+
+/** Makes the worktree exactly `commit`, but for ignored and private files. */
+export async function discardChanges(worktree: Worktree, commit: string): Promise<void> {
+  worktree.clearLocks();
+  if (!(await worktree.isAt(commit))) await returnToBranch(worktree, commit);
+  // The index goes first: a hard reset would delete private files that someone has staged.
+  await worktree.git(['reset', '--quiet']);
+  await worktree.git(['reset', '--quiet', '--hard']);
+  await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${MAILBOX}`]);
+}
+
+/** As `discardChanges`, for the usual case that there are none. */
+export async function discardLeftovers(worktree: Worktree, commit: string): Promise<void> {
+  if (!(await worktree.isSettledAt(commit))) await discardChanges(worktree, commit);
+}
+
+/** As `discardChanges`, after keeping what it drops. Returns the refs that hold that. */
+export async function rewind(worktree: Worktree, commit: string): Promise<string[]> {
+  worktree.clearLocks();
+  const tip = (await worktree.isOnBranch()) ? null : await worktree.tip();
+  const state = await snapshot(worktree, 'chore: keep what was in the worktree');
+  const refs: string[] = [];
+  for (const dropped of new Set([state, tip])) {
+    if (dropped && dropped !== commit) refs.push(await keep(worktree, dropped));
+  }
+  await discardChanges(worktree, commit);
+  return refs;
+}

@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { missingIdentity } from './config.ts';
+import { openMailbox } from './mailbox.ts';
+import type { Uncommitted, Worktree } from './worktree.ts';
+
+const NUL = Buffer.of(0);
+
+const listOf = (entries: Uncommitted[]): Buffer => Buffer.concat(entries.flatMap(({ bytes }) => [bytes, NUL]));
+
+/** Moves a git folder that an agent made to where it is out of the way, and not lost. */
+export function setAside(worktree: Worktree, gitFolder: string): void {
+  renameSync(gitFolder, join(openMailbox(worktree.path), `git-${randomUUID()}`));
+}
+
+/** Git would pass over the files of a repository that an agent made inside the worktree. */
+async function statusWithNestedFiles(worktree: Worktree): Promise<Uncommitted[]> {
+  for (;;) {
+    const entries = await worktree.status();
+    const nested = entries.filter(({ path }) => path.endsWith('/') && !worktree.notes.isPrivate(path));
+    if (nested.length === 0) return entries;
+    for (const { path } of nested) setAside(worktree, join(worktree.path, path, '.git'));
+  }
+}
+
+/**
+ * Stages everything but private paths, and says whether the index then differs from HEAD.
+ * It uses `update-index`, as `add` would run git inside each submodule, under settings that an agent can write.
+ */
+export async function stageAll(worktree: Worktree): Promise<boolean> {
+  const all = await statusWithNestedFiles(worktree);
+  const entries = all.filter(({ path }) => !worktree.notes.isPrivate(path));
+  const leaked = all.filter(({ path, staged }) => worktree.notes.isPrivate(path) && staged === 'A');
+  const removed = [...leaked, ...entries.filter(({ staged, unstaged }) => unstaged === 'D' && staged !== 'U')];
+  const written = entries.filter(({ staged, unstaged }) => unstaged !== ' ' && (unstaged !== 'D' || staged === 'U'));
+
+  const update = async (options: string[], list: Uncommitted[]): Promise<void> => {
+    if (list.length > 0) await worktree.git(['update-index', ...options, '-z', '--stdin'], { input: listOf(list) });
+  };
+  await update(['--force-remove'], removed);
+  await update(['--add', '--remove', '--replace'], written);
+
+  if (entries.every(({ staged }) => staged === ' ' || staged === '?')) return entries.length > 0;
+  // What an agent staged, its later edits may have taken back.
+  return !(await worktree.holds(['diff-index', '--cached', '--quiet', '--ignore-submodules=dirty', 'HEAD']));
+}
+
+/** A commit of the worktree as it is, on top of HEAD, that moves no branch. */
+export async function snapshot(worktree: Worktree, message: string): Promise<string> {
+  const parent = await worktree.resolve('HEAD');
+  if (parent) {
+    if (!(await stageAll(worktree))) return parent;
+  } else {
+    await worktree.git(['read-tree', '--empty']);
+    await stageAll(worktree);
+  }
+  const tree = await worktree.git(['write-tree']);
+  return worktree.git(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], {
+    input: message,
+    config: missingIdentity(await worktree.config()),
+  });
+}

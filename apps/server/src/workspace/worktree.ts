@@ -1,0 +1,154 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FileChange } from '../core/model/results.ts';
+import { confinedDrivers, type GitConfig, readConfig } from './config.ts';
+import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
+import { looseTip, readIfPresent } from './layout.ts';
+import { WorktreeNotes } from './notes.ts';
+
+/** Where a run's worktree is, or is to be. */
+export interface Site {
+  repo: string;
+  commonDir: string;
+  path: string;
+  branch: string;
+  /** As `gitEnvironment` gives it. */
+  env: NodeJS.ProcessEnv;
+  /** The command that confines what follows it. Null without a sandbox. */
+  confinement: (() => string[]) | null;
+}
+
+/** A line of `git status`. */
+export interface Uncommitted {
+  path: string;
+  /** The path as git knows it, which need not be UTF-8. */
+  bytes: Buffer;
+  /** Git's letters for the index and the file: a space where nothing changed, `?` for an untracked file. */
+  staged: string;
+  unstaged: string;
+}
+
+type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
+
+/**
+ * A run's worktree, for the length of one job. An agent may have written anything in it, so git is told where its
+ * own folder is, and is never asked to look into a nested repository, whose settings could name a command to run.
+ */
+export class Worktree {
+  readonly notes: WorktreeNotes;
+  private settings: Promise<GitConfig> | undefined;
+
+  constructor(
+    readonly site: Site,
+    readonly gitDir: string,
+  ) {
+    this.notes = new WorktreeNotes(gitDir);
+  }
+
+  get path(): string {
+    return this.site.path;
+  }
+
+  get ref(): string {
+    return `refs/heads/${this.site.branch}`;
+  }
+
+  private get place(): GitOptions {
+    return { cwd: this.path, env: { ...this.site.env, GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path } };
+  }
+
+  config(): Promise<GitConfig> {
+    this.settings ??= readConfig(this.place);
+    return this.settings;
+  }
+
+  async tryGit(args: string[], options: Options = {}): Promise<GitExit> {
+    const { confinement } = this.site;
+    const drivers = confinement ? confinedDrivers(await this.config(), confinement) : [];
+    const config = [...drivers, ...this.notes.gitSettings(), ...(options.config ?? [])];
+    return tryGit(args, { ...options, ...this.place, config });
+  }
+
+  async git(args: string[], options?: Options): Promise<string> {
+    return outputOf(args, await this.tryGit(args, options))
+      .toString()
+      .replace(/\n$/, '');
+  }
+
+  /** For the commands that answer by exit code 0 or 1. */
+  async holds(args: string[]): Promise<boolean> {
+    const exit = await this.tryGit(args);
+    if (exit.code !== 1) outputOf(args, exit);
+    return exit.code === 0;
+  }
+
+  isAncestor(ancestor: string, commit: string): Promise<boolean> {
+    return this.holds(['merge-base', '--is-ancestor', ancestor, commit]);
+  }
+
+  async resolve(name: string): Promise<string | null> {
+    const { code, stdout } = await this.tryGit(['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
+    return code === 0 ? stdout.toString().trim() : null;
+  }
+
+  /** Null if the branch was deleted. */
+  async tip(): Promise<string | null> {
+    return looseTip(this.site.commonDir, this.site.branch) ?? this.resolve(this.ref);
+  }
+
+  async isOnBranch(): Promise<boolean> {
+    if (readIfPresent(join(this.gitDir, 'HEAD')) === `ref: ${this.ref}\n`) return true;
+    return (await this.tryGit(['symbolic-ref', '--quiet', 'HEAD'])).stdout.toString().trim() === this.ref;
+  }
+
+  async isAt(commit: string): Promise<boolean> {
+    return (await this.isOnBranch()) && (await this.tip()) === commit;
+  }
+
+  async isSettledAt(commit: string): Promise<boolean> {
+    return (await this.isAt(commit)) && (await this.uncommitted()).length === 0;
+  }
+
+  get isMerging(): boolean {
+    return existsSync(join(this.gitDir, 'MERGE_HEAD'));
+  }
+
+  async status(): Promise<Uncommitted[]> {
+    const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
+    const lines = outputOf(args, await this.tryGit(args)).toString('latin1');
+    return lines
+      .split('\0')
+      .filter(Boolean)
+      .map((line) => {
+        const bytes = Buffer.from(line.slice(3), 'latin1');
+        return { path: bytes.toString(), bytes, staged: line.charAt(0), unstaged: line.charAt(1) };
+      });
+  }
+
+  /** What a commit would take. */
+  async uncommitted(): Promise<Uncommitted[]> {
+    return (await this.status()).filter(({ path }) => !this.notes.isPrivate(path));
+  }
+
+  /** A renamed file counts as deleted and added. */
+  async changes(from: string, to: string): Promise<FileChange[]> {
+    if (from === to) return [];
+    const output = await this.git(['diff-tree', '-r', '-z', '--name-status', '--ignore-submodules=none', from, to]);
+    return [...output.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, letter, path = '']) => ({
+      path,
+      status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
+    }));
+  }
+
+  /** From each old path to its new one. */
+  async renames(from: string, to: string): Promise<Map<string, string>> {
+    const output = await this.git(['diff-tree', '-r', '-z', '--name-status', '-M', '--diff-filter=R', from, to]);
+    return new Map([...output.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].map(([, old = '', path = '']) => [old, path]));
+  }
+
+  /** Removes the locks of a git that was killed. Only for when no process of the run is alive. */
+  clearLocks(): void {
+    const locks = [join(this.gitDir, 'index'), join(this.gitDir, 'HEAD'), join(this.site.commonDir, this.ref)];
+    for (const lock of locks) if (existsSync(`${lock}.lock`)) rmSync(`${lock}.lock`, { force: true });
+  }
+}
