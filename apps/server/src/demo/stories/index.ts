@@ -1,7 +1,6 @@
 import type { Story } from '../story.ts';
 import { adjudicated, atTheCeiling } from './contested.ts';
 import { blocked, fellBack, overBudget } from './interrupted.ts';
-import { checklist, planned } from './larger.ts';
 import { escalated, fixed, reworked } from './reviewed.ts';
 import { currencies, translations } from './slow.ts';
 
@@ -14,8 +13,6 @@ export const STORIES: Story[] = [
   adjudicated,
   overBudget,
   blocked,
-  checklist,
-  planned,
   translations,
   currencies,
   atTheCeiling,
