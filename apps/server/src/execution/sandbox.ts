@@ -123,7 +123,7 @@ export function confinement(enclosure: Enclosure, command: string[], env: Variab
   const { bubblewrap, worktree, repo, commonDir, hidden, tmp } = enclosure;
   const { writable: state = [], mounts = [], readable = [] } = grants;
   mkdirSync(tmp, { recursive: true });
-  for (const path of state) if (extname(path) === '' && !existsSync(path)) makeFolder(path);
+  for (const path of state) if (extname(path) !== '.json' && !existsSync(path)) makeFolder(path);
 
   const existing = (paths: string[]): string[] => paths.filter((path) => isAbsolute(path) && existsSync(path));
   const guarded = [repo, commonDir, '/tmp', ...hidden, ...existing([env.HOME ?? '']).map((home) => realpathSync(home))];

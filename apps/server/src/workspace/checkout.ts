@@ -1,11 +1,12 @@
 // Makes, mends and removes worktrees.
-import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { missingIdentity } from './config.ts';
 import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip, readIfPresent } from './layout.ts';
 import { Locks } from './locks.ts';
+import { WorktreeNotes } from './notes.ts';
 import { setAside } from './staging.ts';
 import { type Site, Worktree } from './worktree.ts';
 
@@ -24,7 +25,8 @@ const repositories = new Locks();
 
 /** The site's worktree, if it is there with its files checked out. */
 export function findWorktree(site: Site): Worktree | null {
-  const gitDir = existsSync(site.path) ? gitDirOf(site.commonDir, site.path) : null;
+  const gitDir =
+    existsSync(site.path) && !existsSync(`${site.path}.orphan`) ? gitDirOf(site.commonDir, site.path) : null;
   if (!gitDir) return null;
   const worktree = new Worktree(site, gitDir);
   if (worktree.notes.base === null) return null;
@@ -63,25 +65,31 @@ async function register(site: Site, start: string): Promise<Worktree> {
   return new Worktree(site, gitDir);
 }
 
-/** Checks out the site's branch, which starts at `start` if it is new. Files that git has forgotten are kept. */
-export async function makeWorktree(site: Site, start: string, signal: AbortSignal): Promise<Worktree> {
-  const { path, commonDir } = site;
-  const orphan = `${path}.orphan`;
-  if (existsSync(path)) {
-    if (gitDirOf(commonDir, path) || existsSync(orphan)) await rm(path, { recursive: true, force: true });
-    else renameSync(path, orphan);
-  }
-  mkdirSync(resolve(path, '..'), { recursive: true });
+/** Registers a worktree anew whose files are there, and may hold work that is nowhere else. */
+async function adoptOrphan(site: Site, start: string, aside: string): Promise<Worktree> {
+  if (existsSync(aside)) await rm(site.path, { recursive: true, force: true });
+  else renameSync(site.path, aside);
   const worktree = await register(site, start);
-  if (existsSync(orphan)) {
-    rmSync(path, { recursive: true });
-    renameSync(orphan, path);
-    relink(worktree);
-    await worktree.git(['reset', '--quiet']);
-    worktree.notes.record({ base: start });
-  } else {
-    await worktree.git(['reset', '--quiet', '--hard'], { signal });
-  }
+  await worktree.git(['read-tree', 'HEAD']);
+  rmSync(site.path, { recursive: true });
+  renameSync(aside, site.path);
+  relink(worktree);
+  if (!worktree.notes.exist) worktree.notes.record({ base: start, setup: { commands: [], at: start } });
+  return worktree;
+}
+
+/** Checks out the site's branch, which starts at `start` if it is new. The notes have no base until the caller says. */
+export async function makeWorktree(site: Site, start: string, signal?: AbortSignal): Promise<Worktree> {
+  const notes = new WorktreeNotes(site.notesFile);
+  const aside = `${site.path}.orphan`;
+  const isHalfMade = notes.exist && notes.base === null;
+  const hasFiles = existsSync(site.path) && readdirSync(site.path).some((name) => name !== '.git');
+  if (existsSync(aside) || (hasFiles && !isHalfMade)) return adoptOrphan(site, start, aside);
+
+  notes.record({ base: null, setup: null, privatePaths: [] });
+  if (existsSync(site.path)) await rm(site.path, { recursive: true });
+  const worktree = await register(site, start);
+  await worktree.git(['reset', '--quiet', '--hard'], { signal });
   return worktree;
 }
 
@@ -125,7 +133,7 @@ export async function usesLfs(worktree: Worktree): Promise<boolean> {
   return worktree.holds(['grep', '--quiet', '--cached', '-E', '^[^#]*filter=lfs', '--', ':(glob)**/.gitattributes']);
 }
 
-export async function removeWorktree({ path, commonDir }: Site): Promise<void> {
+export async function removeWorktree({ path, commonDir, notesFile }: Site): Promise<void> {
   // Renamed first, so that a removal cut short cannot be taken for an agent's deletions.
   const removed = `${path}.removed`;
   await rm(removed, { recursive: true, force: true });
@@ -134,5 +142,6 @@ export async function removeWorktree({ path, commonDir }: Site): Promise<void> {
     const gitDir = gitDirOf(commonDir, path);
     if (gitDir) await rm(gitDir, { recursive: true, force: true });
   });
+  new WorktreeNotes(notesFile).erase();
   await rm(removed, { recursive: true, force: true });
 }

@@ -1,5 +1,5 @@
-import { renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { z } from 'zod';
 import { readIfPresent } from './layout.ts';
 
@@ -21,22 +21,22 @@ type Notes = z.infer<typeof Notes>;
 
 const asPattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`;
 
-/** What Countersign remembers of a worktree. It lives in the worktree's git folder, and so goes when that goes. */
+/** What Countersign remembers of a worktree, kept where neither an agent nor git can lose it. */
 export class WorktreeNotes {
+  /** False for a worktree that was never begun, or whose notes were lost. */
+  readonly exist: boolean;
   private notes: Notes;
   private private: Set<string>;
 
-  constructor(private readonly gitDir: string) {
-    this.notes = Notes.parse(JSON.parse(readIfPresent(this.file) || '{}'));
+  constructor(private readonly file: string) {
+    const text = readIfPresent(file);
+    this.exist = Boolean(text);
+    this.notes = Notes.parse(JSON.parse(text || '{}'));
     this.private = new Set([MAILBOX, ...this.notes.privatePaths]);
   }
 
-  private get file(): string {
-    return join(this.gitDir, 'countersign.json');
-  }
-
   private get excludes(): string {
-    return join(this.gitDir, 'countersign-excludes');
+    return `${this.file}.excludes`;
   }
 
   get base(): Notes['base'] {
@@ -49,6 +49,8 @@ export class WorktreeNotes {
 
   record(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
+    this.private = new Set([MAILBOX, ...this.notes.privatePaths]);
+    mkdirSync(dirname(this.file), { recursive: true });
     writeFileSync(`${this.file}.new`, JSON.stringify(this.notes));
     renameSync(`${this.file}.new`, this.file);
   }
@@ -58,7 +60,10 @@ export class WorktreeNotes {
     const privatePaths = [...new Set([...this.notes.privatePaths, ...paths])];
     writeFileSync(this.excludes, [userExcludes, ...privatePaths.map(asPattern), ''].join('\n'));
     this.record({ privatePaths });
-    this.private = new Set([MAILBOX, ...privatePaths]);
+  }
+
+  erase(): void {
+    for (const file of [this.file, this.excludes]) rmSync(file, { force: true });
   }
 
   isPrivate(path: string): boolean {

@@ -12,6 +12,7 @@ export interface Site {
   commonDir: string;
   path: string;
   branch: string;
+  notesFile: string;
   /** As `gitEnvironment` gives it. */
   env: NodeJS.ProcessEnv;
   /** The command that confines what follows it. Null without a sandbox. */
@@ -42,7 +43,7 @@ export class Worktree {
     readonly site: Site,
     readonly gitDir: string,
   ) {
-    this.notes = new WorktreeNotes(gitDir);
+    this.notes = new WorktreeNotes(site.notesFile);
   }
 
   get path(): string {

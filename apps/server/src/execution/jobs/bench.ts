@@ -66,6 +66,7 @@ export async function openBench(order: BenchOrder): Promise<Bench> {
       commonDir,
       path,
       branch,
+      notesFile: join(home.runner, 'worktrees', `${runId}.json`),
       env: { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker },
       confinement: enclosure && (() => confinement(enclosure, [], gitVariables, driverGrants())),
     },

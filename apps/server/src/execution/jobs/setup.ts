@@ -66,8 +66,15 @@ async function furnish(step: Step, bench: Bench, worktree: Worktree): Promise<vo
   throw new SetupFailure(`The setup command "${failed.command}" ${how}.`, failed.output);
 }
 
-async function checkOut(step: Step, bench: Bench, start: string, included: string[]): Promise<Worktree> {
-  const worktree = await makeWorktree(bench.site, start, step.signal);
+async function checkOut(
+  step: Step,
+  bench: Bench,
+  start: string,
+  included: string[],
+  signal?: AbortSignal,
+): Promise<Worktree> {
+  const worktree = await makeWorktree(bench.site, start, signal);
+  if (worktree.notes.base !== null) return worktree;
   await include(worktree, included);
   const { base } = step.job.workplace;
   worktree.notes.record({ base: included.length > 0 ? await worktree.tip() : base });
@@ -77,7 +84,7 @@ async function checkOut(step: Step, bench: Bench, start: string, included: strin
 /** The run's worktree, ready for work. One that has gone missing is rebuilt, from `head` if its branch went too. */
 export function readyWorktree(step: Step, bench: Bench, head: string, included: string[] = []): Promise<Worktree> {
   const ready = async (): Promise<Worktree> => {
-    const worktree = findWorktree(bench.site) ?? (await checkOut(step, bench, head, included));
+    const worktree = findWorktree(bench.site) ?? (await checkOut(step, bench, head, included, step.signal));
     const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
     if (!worktree.notes.setup || isRepeat) await furnish(step, bench, worktree);
     return worktree;

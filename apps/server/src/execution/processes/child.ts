@@ -1,9 +1,12 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { clock } from '../clock.ts';
 import type { Variables } from '../environment.ts';
 import { type LineListener, LineSplitter } from './lines.ts';
+import { takePipe } from './pipes.ts';
 import { MARKER_VARIABLE, sweep } from './sweep.ts';
 
 export interface ChildOptions {
@@ -40,27 +43,43 @@ export class Child {
   static async start(options: ChildOptions): Promise<Child> {
     const { confinement, cwd, env, marker } = options;
     const [command = '', ...args] = [...confinement, ...options.command];
-    const child = spawn(command, args, { cwd, env: { ...env, [MARKER_VARIABLE]: marker }, detached: true });
-    if (child.pid === undefined) throw (await once(child, 'error'))[0];
-    return new Child(child, child.pid, options);
+    const pipes = [await takePipe(), await takePipe()];
+    const readers = pipes.map((pipe) => pipe && new Socket({ fd: pipe.read, writable: false }));
+    try {
+      const child = spawn(command, args, {
+        cwd,
+        env: { ...env, [MARKER_VARIABLE]: marker },
+        detached: true,
+        stdio: ['pipe', ...pipes.map((pipe) => pipe?.write ?? 'pipe')],
+      });
+      const [stdout, stderr] = [readers[0] ?? child.stdout, readers[1] ?? child.stderr];
+      if (child.pid === undefined || !stdout || !stderr) throw (await once(child, 'error'))[0];
+      return new Child(child, child.pid, [stdout, stderr], options);
+    } catch (error) {
+      for (const reader of readers) reader?.destroy();
+      throw error;
+    } finally {
+      for (const pipe of pipes) if (pipe) closeSync(pipe.write);
+    }
   }
 
   private constructor(
-    private readonly child: ChildProcessWithoutNullStreams,
+    private readonly child: ChildProcess,
     readonly pid: number,
+    private readonly outputs: [stdout: Readable, stderr: Readable],
     private readonly options: ChildOptions,
   ) {
     // A process that dies before reading its input has an error of its own to report, which is not EPIPE.
-    child.stdin.on('error', () => {});
-    this.ended = this.outcome([this.read(child.stdout, options.stdout), this.read(child.stderr, options.stderr)]);
+    child.stdin?.on('error', () => {});
+    this.ended = this.outcome([this.read(outputs[0], options.stdout), this.read(outputs[1], options.stderr)]);
   }
 
   write(text: string): void {
-    if (this.child.stdin.writable) this.child.stdin.write(text);
+    if (this.child.stdin?.writable) this.child.stdin.write(text);
   }
 
   endInput(): void {
-    this.child.stdin.end();
+    this.child.stdin?.end();
   }
 
   end(): void {
@@ -93,8 +112,7 @@ export class Child {
     await this.sweep();
     // A descendant that escaped the sweep may hold the pipes open for good.
     const giveUp = (): void => {
-      this.child.stdout.destroy();
-      this.child.stderr.destroy();
+      for (const output of this.outputs) output.destroy();
     };
     const callOff = clock.after(DRAIN_MS, () => setImmediate(giveUp));
     await Promise.all(reads);

@@ -1,0 +1,118 @@
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, copyFileSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { afterAll, beforeAll, describe } from 'vitest';
+import { daemon } from '../../../../../test/executor/agents.ts';
+import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
+import { HANG, isRunning, testWith, until, usage, waitFor } from '../../../../../test/executor/rig.ts';
+import { Home } from '../../home.ts';
+import { readProgress } from '../jobs/records.ts';
+import { openLocalExecutor } from './executor.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'runner-build-'));
+const script = join(folder, 'runner.mjs');
+const openWith = (runnerScript) => (options) => openLocalExecutor({ ...options, runnerScript, log: { warn() {} } });
+
+beforeAll(async () => {
+  const entry = fileURLToPath(new URL('../runner/main.ts', import.meta.url));
+  const js =
+    "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);";
+  await build({ entryPoints: [entry], outfile: script, bundle: true, format: 'esm', platform: 'node', banner: { js } });
+});
+afterAll(() => rmSync(folder, { recursive: true }));
+
+conformsToExecutor(openWith(script));
+
+function runnersOf({ home }) {
+  const lines = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,command='], { encoding: 'utf8' }).split('\n');
+  return lines.filter((line) => line.includes(`${home.runner}/`)).map((line) => Number.parseInt(line, 10));
+}
+
+describe.concurrent('the runner process', () => {
+  const test = testWith(openWith(script));
+
+  test('listens on a private socket under a home of any length, and leaves with the server', async ({
+    rig,
+    expect,
+  }) => {
+    rig.home = new Home(join(rig.dir, 'long'.repeat(40)));
+    await rig.prepared();
+    const sockets = () => readdirSync(rig.home.runner).filter((name) => name.endsWith('.sock'));
+    expect(sockets().map((name) => statSync(join(rig.home.runner, name)).mode & 0o777)).toEqual([0o600]);
+    await rig.letGo();
+    await until(() => runnersOf(rig).length === 0);
+    expect(sockets()).toEqual([]);
+  });
+
+  for (const server of ['watching', 'down']) {
+    test(`that dies with the server ${server} loses its step, but no work or spend`, async ({ rig, expect }) => {
+      const run = await rig.prepared();
+      const step = await run.start(
+        run.writer(`touch a; ${daemon(rig.file('pid'))}; ${usage({ costUsd: 0.25 })}; ${HANG}`),
+      );
+      await until(() => readProgress(rig.home, step.key).agent?.telemetry.costUsd);
+      if (server === 'down') await rig.letGo();
+      process.kill(runnersOf(rig)[0], 'SIGKILL');
+      await (await rig.executor()).attach(step.key);
+      expect(await step.result()).toMatchObject({
+        kind: 'agent',
+        exit: 'lost',
+        commit: null,
+        telemetry: { costUsd: 0.25 },
+      });
+      expect(isRunning(Number(rig.read('pid')))).toBe(false);
+      await run.do({ kind: 'commit', order: run.order });
+      expect(run.changed).toEqual(['a']);
+    });
+  }
+
+  test('that dies leaves nothing of a reader or a check behind', async ({ rig, expect }) => {
+    const [read, checked] = [await rig.prepared(), await rig.prepared()];
+    const meddle = `echo x > README.md; ${HANG}`;
+    const steps = [await read.start(read.reader(meddle)), await checked.start(checked.checks([meddle]))];
+    await until(() => [read, checked].every((run) => run.read('README.md') === 'x'));
+    process.kill(runnersOf(rig)[0], 'SIGKILL');
+    expect(await steps[0].result()).toMatchObject({ kind: 'agent', exit: 'lost', tampered: true });
+    expect(await steps[1].result()).toMatchObject({ kind: 'aborted', exit: 'lost' });
+    expect([read.read('README.md'), checked.read('README.md')]).toEqual(['Sample', 'Sample']);
+  });
+
+  test('that is told to end interrupts its steps and commits their work', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const step = await run.start(run.writer(`touch a; ${HANG}`));
+    await step.says('waiting');
+    process.kill(runnersOf(rig)[0], 'SIGTERM');
+    expect(await step.result()).toMatchObject({ exit: 'interrupted', commit: { status: 'committed' } });
+    expect(await run.verify(['test -e a'])).toMatchObject({ status: 'passed' });
+  });
+
+  test('of the build before finishes its steps, takes no new ones, and retires', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const step = await run.start(run.writer(`${waitFor(rig.file('go'))}; echo $PPID`));
+    const [old] = runnersOf(rig);
+    await rig.letGo();
+    const upgraded = join(rig.dir, 'upgraded.mjs');
+    copyFileSync(script, upgraded);
+    appendFileSync(upgraded, '// Another build');
+    rig.open = openWith(upgraded);
+
+    await (await rig.executor()).attach(step.key);
+    expect((await (await rig.prepared()).write('echo $PPID')).answer).not.toBe(String(old));
+    rig.touch('go');
+    expect(await step.result()).toMatchObject({ exit: 'completed', answer: String(old) });
+    await until(() => !isRunning(old));
+    expect(runnersOf(rig)).toHaveLength(1);
+  });
+
+  test('that cannot start ends the step with the reason', async ({ rig, expect }) => {
+    rig.open = openWith(join(rig.dir, 'absent.mjs'));
+    expect(await rig.run().prepare()).toMatchObject({
+      kind: 'aborted',
+      exit: 'crashed',
+      message: expect.stringContaining('absent.mjs'),
+    });
+  });
+});

@@ -1,0 +1,35 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { MARKER_VARIABLE, sweep } from './sweep.ts';
+import { processTable, psTable } from './table.ts';
+
+async function idler(env = {}) {
+  const child = spawn(process.execPath, ['-e', 'console.log(); setTimeout(() => {}, 60_000)'], { env, detached: true });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  await once(child.stdout, 'data');
+  return child.pid;
+}
+
+describe.each([
+  ["this system's table", processTable],
+  ['ps', psTable],
+])('by %s', (_, table) => {
+  test('a sweep ends the root and the marked, and no other', async () => {
+    const marker = randomUUID();
+    const pids = await Promise.all([
+      idler(),
+      idler({ [MARKER_VARIABLE]: marker }),
+      idler({ [MARKER_VARIABLE]: randomUUID() }),
+    ]);
+    await sweep({ marker, root: await table.identify(pids[0]) }, table);
+    expect(await Promise.all(pids.map((pid) => table.identify(pid)))).toMatchObject([null, null, { pid: pids[2] }]);
+  });
+
+  test('a pid that now belongs to another process is spared', async () => {
+    const pid = await idler();
+    await sweep({ marker: randomUUID(), root: { pid, started: 'long ago' } }, table);
+    expect(await table.identify(pid)).not.toBeNull();
+  });
+});

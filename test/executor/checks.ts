@@ -1,0 +1,102 @@
+import { readTranscript } from '../../apps/server/src/execution/step-files.ts';
+import { type RigTest, waitFor } from './rig.ts';
+
+export function checks(test: RigTest) {
+  test('commands run in order up to the first failure, and what they leave is discarded', async ({ rig, expect }) => {
+    rig.repo.commit({ '.gitignore': 'cache\n' });
+    const run = await rig.prepared({ env: { MODE: 'test' } });
+    const commands = [
+      'echo $CI $MODE $COUNTERSIGN_PORT; touch junk cache; rm README.md',
+      'echo 1; echo 2 >&2; echo 3 > /dev/stderr; exit 4',
+      'true',
+    ];
+    const step = await run.start(run.checks(commands));
+    expect(await step.result()).toMatchObject({
+      status: 'failed',
+      checks: [
+        { status: 'passed', output: expect.stringMatching(/^1 test \d{4,5}$/) },
+        { command: commands[1], status: 'failed', exitCode: 4, output: '1\n2\n3', flaky: false },
+      ],
+    });
+    expect(['README.md', 'cache', 'junk'].filter(run.has)).toEqual(['README.md', 'cache']);
+    expect((await readTranscript(rig.home, step.key, 0, 100)).entries).toContainEqual(
+      expect.objectContaining({ kind: 'output', text: '2' }),
+    );
+  });
+
+  test('a command that cannot start is an error, one that hangs a failure, and none at all is skipped', async ({
+    rig,
+    expect,
+  }) => {
+    const run = await rig.prepared();
+    expect(await run.verify(['no-such-tool'])).toMatchObject({ status: 'error', checks: [{ exitCode: 127 }] });
+    expect(await run.verify(['if'])).toMatchObject({
+      status: 'failed',
+      checks: [{ output: expect.stringMatching(/syntax/i) }],
+    });
+    expect(await run.verify(['sleep 60 & echo started'])).toMatchObject({
+      status: 'passed',
+      checks: [{ output: 'started' }],
+    });
+    expect(await run.verify([], { outputs: ['README.md'] })).toMatchObject({ status: 'skipped' });
+    expect(await run.verify(['true'], { head: '0'.repeat(40) })).toMatchObject({ status: 'unsettled' });
+    run.workplace.commandTimeoutMs = 200;
+    expect(await run.verify(['sleep 60'])).toMatchObject({
+      status: 'failed',
+      checks: [{ output: expect.stringContaining('timed out') }],
+    });
+  });
+
+  test('a failure is run again once the repository is quiet, and is then flaky', async ({ rig, expect }) => {
+    const [busy, flaky] = [await rig.prepared(), await rig.prepared()];
+    const neighbour = await busy.start(
+      busy.checks([`touch '${rig.file('busy')}'; ${waitFor(rig.file('go'))}; rm '${rig.file('busy')}'`]),
+    );
+    await rig.appears('busy');
+    const alone = `test ! -e '${rig.file('busy')}'`;
+    expect(await flaky.verify([alone], { rerunFailures: false })).toMatchObject({ status: 'failed' });
+    const step = await flaky.start(flaky.checks([alone]));
+    await step.says('once more');
+    rig.touch('go');
+    expect(await step.result()).toMatchObject({ status: 'passed', checks: [{ flaky: true }] });
+    expect(await neighbour.result()).toMatchObject({ status: 'passed' });
+  });
+
+  test('setup runs again when a lock file changes, and only then', async ({ rig, expect }) => {
+    const run = await rig.prepared({ setup: ['echo x >> installs'] });
+    for (const [file, installs] of [
+      ['a.ts', 'x'],
+      ['web/package-lock.json', 'x\nx'],
+      ['b.ts', 'x\nx'],
+    ]) {
+      await run.write(`mkdir -p web; touch ${file}`);
+      await run.verify(['true']);
+      expect(run.read('installs')).toBe(installs);
+    }
+  });
+
+  test('built-in checks name the files at fault', async ({ rig, expect }) => {
+    const since = rig.repo.commit({ '.ci/run': '1', 'a.test.js': 'first', 'b.test.js': 'second' });
+    const run = await rig.prepared();
+    await run.write('echo 2 > .ci/run; rm a.test.js; mv b.test.js c.test.js; touch "[id].ts"');
+    const faults = async (work: object) => {
+      const { status, checks } = await run.verify(['true'], work);
+      return [status, ...checks.at(-1).output.split('\n  ').slice(1)];
+    };
+    expect(await faults({ outputs: ['./[id].ts', '.ci', 'report.md'] })).toEqual(['failed', 'report.md']);
+    expect(await faults({ protect: ['.ci/', 'README.md'] })).toEqual(['failed', '.ci/run (modified)']);
+    expect(await faults({ keepTests: { since, testFiles: ['**/*.test.*'] } })).toEqual(['failed', 'a.test.js']);
+  });
+
+  test('a base is checked once for all runs, unless asked afresh', async ({ rig, expect }) => {
+    const runs = [await rig.prepared(), await rig.prepared()];
+    const work = { kind: 'base_check' as const, commands: [`echo x >> '${rig.file('count')}'`], fresh: false };
+    expect(await Promise.all(runs.map((run) => run.do(work)))).toMatchObject([
+      { status: 'passed' },
+      { status: 'passed' },
+    ]);
+    expect(rig.read('count')).toBe('x');
+    await runs[0].do({ ...work, fresh: true });
+    expect(rig.read('count')).toBe('x\nx');
+  });
+}

@@ -1,0 +1,99 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { sandboxWorks } from '../../apps/server/src/execution/sandbox.ts';
+import { HANG, type Rig, type RigTest, until, waitFor, writeFiles } from './rig.ts';
+
+const available = await sandboxWorks();
+
+function confined(rig: Rig, workplace = {}) {
+  rig.surroundings.sandbox = 'required';
+  return rig.prepared(workplace);
+}
+
+export function confinement(anywhere: RigTest) {
+  anywhere('without a working sandbox, "required" refuses and "auto" goes on', async ({ rig, expect }) => {
+    writeFiles(rig.dir, { 'bin/bwrap': '#!/bin/sh\necho no namespaces >&2; exit 1' });
+    rig.surroundings.sandbox = 'required';
+    expect((await rig.run().prepare()).failure.message).toMatch(/"sandbox" is "required".*bubblewrap/);
+    rig.surroundings.sandbox = 'auto';
+    expect(await (await rig.prepared()).write('touch a')).toMatchObject({ exit: 'completed' });
+  });
+  if (!available) return;
+  const test = anywhere;
+
+  test('setup, agents, hooks and checks write only where they may, and see nothing of the home', async ({
+    rig,
+    expect,
+  }) => {
+    writeFiles(rig.home.root, { token: 'admin' });
+    const places = {
+      checkout: `${rig.repo.path}/x`,
+      git: `${rig.repo.path}/.git/x`,
+      home: `${rig.env.HOME}/x`,
+      state: `${rig.home.root}/x`,
+      cache: `${rig.env.HOME}/.npm/x`,
+      tmp: '$TMPDIR/x',
+      slash: '/tmp/x',
+    };
+    const tries = Object.entries(places).map(([name, path]) => `touch "${path}" 2>/dev/null && printf '${name} '`);
+    const probe = (who: string) =>
+      `{ ${tries.join('; ')}; find '${rig.home.root}' -name token -o -name '*.sock' -o -name '*.json'; } > '${rig.file(who)}'; true`;
+    writeFiles(rig.repo.path, { '.git/hooks/pre-commit': `#!/bin/sh\n${probe('hook')}` });
+    const run = await confined(rig, { setup: [probe('setup')] });
+    expect(await run.write(`${probe('agent')}; git log -1 --format=%s > log; git status -s > status`)).toMatchObject({
+      commit: { status: 'committed' },
+    });
+    await run.verify([probe('check')]);
+    for (const who of ['setup', 'agent', 'hook', 'check']) expect(rig.read(who)).toBe('cache tmp slash');
+    expect([run.show('log'), run.show('status')]).toEqual(['Change', '?? log\n?? status']);
+  });
+
+  test('nothing that an agent wrote runs outside the sandbox', async ({ rig, expect }) => {
+    const leave = (name: string) => `touch '${rig.env.HOME}/${name}' 2>/dev/null`;
+    rig.repo.commit({ 'hooks/pre-commit': '#!/bin/sh', 'filter.sh': '#!/bin/sh\ncat' });
+    rig.repo.git('config', 'core.hooksPath', 'hooks');
+    rig.repo.git('config', 'filter.loud.clean', './filter.sh %f');
+    const run = await confined(rig);
+    writeFiles(run.path, {
+      'hooks/pre-commit': `#!/bin/sh\n${leave('hook')}; touch hooked`,
+      'filter.sh': `#!/bin/sh\n${leave('filter')}; cat > /dev/null; echo "filtered $1"`,
+      '.gitattributes': '*.txt filter=loud',
+      "it's.txt": 'plain',
+    });
+    const script = `echo 'gitdir: nested/.git' > .git; git init -q nested; git -C nested config core.fsmonitor "${leave('monitor')}"; touch nested/a`;
+    expect((await run.write(script)).commit.status).toBe('committed');
+    expect([run.show("it's.txt"), run.show('hooked')]).toEqual(["filtered it's.txt", '']);
+    expect(readdirSync(rig.env.HOME).filter((name) => !name.startsWith('.'))).toEqual([]);
+  });
+
+  test('a confined hook can stash and stage, without touching the repository', async ({ rig, expect }) => {
+    const hook =
+      '#!/bin/sh\nset -e; git stash store "$(git stash create)"; echo formatted > a; git add a; git branch made-by-hook';
+    writeFiles(rig.repo.path, { '.git/hooks/pre-commit': hook });
+    const run = await confined(rig);
+    expect((await run.write('echo raw > a')).commit).toMatchObject({ status: 'committed', output: '' });
+    expect([run.show('a'), rig.repo.git('stash', 'list'), rig.repo.git('branch', '--list', 'made-*')]).toEqual([
+      'formatted',
+      '',
+      '',
+    ]);
+  });
+
+  test('a confined agent outlives the server, and gets time to clean up when stopped', async ({ rig, expect }) => {
+    const run = await confined(rig);
+    const step = await run.start(
+      run.writer(
+        `trap 'touch cleaned; exit' TERM; ${waitFor(rig.file('go'))}; touch alive; ${waitFor(rig.file('on'))}; ${HANG} & wait`,
+      ),
+    );
+    await rig.letGo();
+    rig.touch('go');
+    await until(() => existsSync(join(run.path, 'alive')));
+    const executor = await rig.executor();
+    await executor.attach(step.key);
+    rig.touch('on');
+    await step.says('waiting');
+    await executor.cancel(step.key, 'stopped');
+    expect([(await step.result()).exit, run.changed]).toEqual(['stopped', ['alive', 'cleaned']]);
+  });
+}

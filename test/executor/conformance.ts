@@ -1,0 +1,16 @@
+import { describe } from 'vitest';
+import { agents } from './agents.ts';
+import { checks } from './checks.ts';
+import { commits } from './commits.ts';
+import { confinement } from './confinement.ts';
+import { limits } from './limits.ts';
+import { type OpenExecutor, testWith } from './rig.ts';
+import { worktrees } from './worktrees.ts';
+
+/** What every `Executor` must do, on real git and real processes. */
+export function conformsToExecutor(open: OpenExecutor) {
+  const test = testWith(open);
+  for (const [name, part] of Object.entries({ worktrees, agents, limits, commits, checks, confinement })) {
+    describe.concurrent(name, () => part(test));
+  }
+}
