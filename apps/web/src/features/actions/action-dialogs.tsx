@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { useStore } from '../../ui/store.ts';
+import type { DialogProps } from './action-form.tsx';
+import { ApprovePlanDialog } from './approve-plan.tsx';
+import { type DialogAction, intent } from './begin.ts';
+import { ClearDialog } from './clear.tsx';
+import { ConfirmDialog, MergeDialog } from './confirm.tsx';
+import { ExtendDialog } from './extend.tsx';
+import { ReviseDialog, SteerDialog } from './messages.tsx';
+import { ReconfigureDialog } from './reconfigure.tsx';
+
+const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
+  stop: (props) => <ConfirmDialog {...props} action="stop" />,
+  reject: (props) => <ConfirmDialog {...props} action="reject" />,
+  pause: (props) => <ConfirmDialog {...props} action="pause" />,
+  resume: (props) => <ConfirmDialog {...props} action="resume" />,
+  rerun: (props) => <ConfirmDialog {...props} action="rerun" />,
+  archive: (props) => <ConfirmDialog {...props} action="archive" />,
+  merge: MergeDialog,
+  extend: ExtendDialog,
+  clear: ClearDialog,
+  revise: ReviseDialog,
+  steer: SteerDialog,
+  reconfigure: ReconfigureDialog,
+  'approve-plan': ApprovePlanDialog,
+};
+
+/** Dialogs live here, not in the row that opened them, which may move or vanish while one is open. */
+export function ActionDialogs(): ReactNode {
+  const open = useStore(intent);
+  if (!open) return null;
+  const ActionDialog = DIALOGS[open.action];
+  return <ActionDialog key={open.requestId} intent={open} />;
+}

@@ -1,0 +1,51 @@
+import { plural, shortHash } from '@countersign/shared/wording';
+import { type ReactNode, useState } from 'react';
+import { useRun } from '../../live/runs.ts';
+import { Part, Scroller } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { ActionForm, type DialogProps } from './action-form.tsx';
+import { ReasonField } from './confirm.tsx';
+
+export function ApprovePlanDialog({ intent }: DialogProps): ReactNode {
+  const query = useRun(intent.runs[0].id);
+  const [reason, setReason] = useState('');
+  const isFresh = query.data && query.data.version >= intent.runs[0].version;
+  const latest = isFresh ? query.data?.plan : null;
+  // The approval names the plan that this dialog first showed.
+  const [plan, setPlan] = useState(latest);
+  if (!plan && latest) setPlan(latest);
+  return (
+    <ActionForm
+      intent={intent}
+      request={plan ? () => ({ action: 'approve-plan', hash: plan.hash, reason: reason.trim() || undefined }) : null}
+      confirm="Approve plan"
+      obstacle={
+        plan &&
+        latest &&
+        plan.hash !== latest.hash &&
+        'The plan changed while this was open. Close this and read the new one first.'
+      }
+    >
+      <p>Work starts on these tasks, in the order of their dependencies.</p>
+      <Loaded query={query}>
+        {() =>
+          plan && (
+            <Part title={`Plan ${shortHash(plan.hash)}, ${plural(plan.tasks.length, 'task')}`}>
+              <Scroller label="Tasks" className="max-h-56 rounded-md border">
+                <ol className="divide-y">
+                  {plan.tasks.map((task) => (
+                    <li key={task.id} className="px-3 py-1.5">
+                      <span className="mr-2 text-soft tabular-nums">{task.id}</span>
+                      {task.title}
+                    </li>
+                  ))}
+                </ol>
+              </Scroller>
+            </Part>
+          )
+        }
+      </Loaded>
+      <ReasonField value={reason} onText={setReason} />
+    </ActionForm>
+  );
+}

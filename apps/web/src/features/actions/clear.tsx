@@ -1,0 +1,110 @@
+import type { Run } from '@countersign/shared';
+import { plural, shortHash } from '@countersign/shared/wording';
+import { type ReactNode, useState } from 'react';
+import { useRun } from '../../live/runs.ts';
+import { RadioCards } from '../../ui/choices.tsx';
+import { Field, Textarea } from '../../ui/fields.tsx';
+import { Part, Scroller } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { CheckList } from '../status/check-list.tsx';
+import { FindingText, unsettledFindings } from '../status/finding.tsx';
+import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
+import { movedHead } from './confirm.tsx';
+
+const WAIVERS = [
+  { value: 'checksOnly', label: 'Only the checks', hint: 'The commit still goes to review.' },
+  { value: 'despiteChecks', label: 'Checks and review', hint: 'The commit is ready as it is.' },
+] as const;
+
+type Waiver = (typeof WAIVERS)[number]['value'];
+
+/** Whether clearing this head must also waive its checks. */
+function needsWaiver(run: Run, head: string): boolean {
+  if (run.reason === 'no_change') return false;
+  const { verification, clearances } = run;
+  if (clearances.some((clearance) => clearance.head === head && clearance.covers === 'checks')) return false;
+  return !(verification?.head === head && (verification.status === 'passed' || verification.status === 'skipped'));
+}
+
+export function ClearDialog({ intent }: DialogProps): ReactNode {
+  const [seen] = intent.runs;
+  const { head } = seen;
+  const query = useRun(seen.id);
+  const moved = movedHead(head, useCurrent(seen).head);
+  const [reason, setReason] = useState('');
+  const [chosen, setChosen] = useState<Waiver>('checksOnly');
+  const waiver = query.data && !moved && needsWaiver(query.data, head) ? chosen : null;
+  const isComplete = query.data && reason.trim() !== '';
+  return (
+    <ActionForm
+      intent={intent}
+      request={
+        isComplete ? () => ({ action: 'clear', head, reason: reason.trim(), ...(waiver && { [waiver]: true }) }) : null
+      }
+      confirm={`Clear ${shortHash(head)}`}
+      obstacle={moved}
+    >
+      <Part title="Commit">
+        <code className="block break-all rounded-md bg-inset px-3 py-2 text-soft text-xs">
+          <b className="font-semibold text-ink">{shortHash(head)}</b>
+          {head.slice(7)}
+        </code>
+      </Part>
+      <Loaded query={query}>
+        {(run) => (
+          <>
+            <Part title="Checks">
+              <CheckList run={run} head={head} />
+            </Part>
+            {waiver && (
+              <RadioCards
+                label="Its checks have not passed. Waive"
+                value={waiver}
+                options={WAIVERS}
+                onPick={setChosen}
+                className="sm:grid-cols-2"
+              />
+            )}
+            {waiver !== 'checksOnly' && <AcceptedFindings run={run} />}
+          </>
+        )}
+      </Loaded>
+      <Field label="Reason" hint="Recorded under your name. A clearance covers this commit and never a later one.">
+        {(control) => (
+          <Textarea
+            {...control}
+            rows={2}
+            required
+            autoFocus
+            value={reason}
+            onText={setReason}
+            placeholder="Why this commit may go on"
+          />
+        )}
+      </Field>
+    </ActionForm>
+  );
+}
+
+function AcceptedFindings({ run }: { run: Run }): ReactNode {
+  const findings = unsettledFindings(run);
+  if (findings.length === 0)
+    return (
+      <Part title="Findings">
+        <p className="text-soft">None is open.</p>
+      </Part>
+    );
+  return (
+    <Part title={`You accept ${plural(findings.length, 'open finding')}`}>
+      <Scroller label="Open findings" className="max-h-56 rounded-md border">
+        <ul className="divide-y">
+          {findings.map((finding) => (
+            <li key={finding.id} className="px-3 py-2">
+              <FindingText finding={finding} />
+            </li>
+          ))}
+        </ul>
+      </Scroller>
+    </Part>
+  );
+}

@@ -1,0 +1,97 @@
+import { plural } from '@countersign/shared/wording';
+import { Trash2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { Field, Textarea } from '../../ui/fields.tsx';
+import { Part } from '../../ui/layout.tsx';
+import { Words } from '../../ui/text.tsx';
+import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
+import { type DraftComment, removeComments, toLineComment, useDraftComments } from './comments.ts';
+
+export function ReviseDialog({ intent }: DialogProps): ReactNode {
+  const [seen] = intent.runs;
+  const { head } = useCurrent(seen);
+  const drafts = useDraftComments(seen.id);
+  const [text, setText] = useState('');
+  const hasComments = drafts.length > 0;
+  const message = text.trim() || (hasComments ? 'Address each of the line comments.' : '');
+  const comments = hasComments ? drafts.map((draft) => toLineComment(draft, head)) : undefined;
+  const isAnswer = seen.reason === 'agent_blocked';
+  return (
+    <ActionForm
+      intent={intent}
+      request={message ? () => ({ action: 'revise', message, comments }) : null}
+      confirm={hasComments ? `Revise with ${plural(drafts.length, 'comment')}` : 'Revise'}
+      onDone={() => removeComments(seen.id, drafts)}
+    >
+      {isAnswer && seen.detail && (
+        <blockquote className="border-edge border-l-2 pl-3">
+          <Words>{seen.detail}</Words>
+        </blockquote>
+      )}
+      <Field
+        label={isAnswer ? 'Your answer' : 'What to change'}
+        optional={hasComments}
+        hint="Goes to the writer, and costs no review round. What it writes is checked and reviewed again."
+      >
+        {(control) => <Textarea {...control} rows={4} autoFocus value={text} onText={setText} />}
+      </Field>
+      {hasComments && (
+        <Part title="Comments on the changes">
+          <ul className="divide-y rounded-md border">
+            {drafts.map((draft) => (
+              <li key={draft.id} className="py-2 pr-1.5 pl-3">
+                <CommentText
+                  runId={seen.id}
+                  comment={draft}
+                  heading={`${draft.file}${draft.line ? `:${draft.line}` : ''}`}
+                />
+              </li>
+            ))}
+          </ul>
+        </Part>
+      )}
+    </ActionForm>
+  );
+}
+
+export function CommentText({
+  runId,
+  comment,
+  heading,
+}: {
+  runId: string;
+  comment: DraftComment;
+  heading: string;
+}): ReactNode {
+  return (
+    <div className="flex items-start gap-2">
+      <div className="min-w-0 grow">
+        <p className="text-soft text-xs">{heading}</p>
+        <Words>{comment.text}</Words>
+      </div>
+      <Button
+        variant="ghost"
+        small
+        icon={Trash2}
+        aria-label="Delete comment"
+        onClick={() => removeComments(runId, [comment])}
+      />
+    </div>
+  );
+}
+
+export function SteerDialog({ intent }: DialogProps): ReactNode {
+  const [text, setText] = useState('');
+  const message = text.trim();
+  return (
+    <ActionForm intent={intent} request={message ? () => ({ action: 'steer', message }) : null} confirm="Steer agent">
+      <Field
+        label="Message"
+        hint="Delivered at once where the agent takes live messages, and otherwise in the next writer's brief."
+      >
+        {(control) => <Textarea {...control} rows={4} autoFocus value={text} onText={setText} />}
+      </Field>
+    </ActionForm>
+  );
+}

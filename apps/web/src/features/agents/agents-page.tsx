@@ -1,0 +1,127 @@
+import type { AgentView, Tier } from '@countersign/shared';
+import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatUsd } from '@countersign/shared/wording';
+import { useMutation } from '@tanstack/react-query';
+import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { trpc } from '../../live/client.ts';
+import { overview } from '../../live/connection.ts';
+import { useMay } from '../../live/session.ts';
+import { Badge, Mark } from '../../ui/badge.tsx';
+import { Button } from '../../ui/button.tsx';
+import { Countdown } from '../../ui/clock.tsx';
+import { Page, Stat } from '../../ui/layout.tsx';
+import { Empty, Notice, Skeleton } from '../../ui/states.tsx';
+import { useSelected } from '../../ui/store.ts';
+import { toast, toastError } from '../../ui/toasts.tsx';
+import { AGENT_LOOKS, exitLook } from '../status/looks.ts';
+import { Diagnoses, useDiagnoses } from '../welcome/diagnoses.tsx';
+
+const TIER_LABELS: Record<Tier, string> = { standard: 'Standard tier', complex: 'Complex tier' };
+
+export function AgentsPage(): ReactNode {
+  const agents = useSelected(overview, (now) => now?.agents);
+  return (
+    <Page
+      title="Agents"
+      lead="Who writes, reviews and adjudicates. Work falls back to the next agent when one cannot run."
+      className="max-w-5xl"
+    >
+      <div className="card divide-y">
+        {!agents && <Skeleton />}
+        {agents?.length === 0 && (
+          <Empty icon={Bot} title="No agent was found">
+            Install Claude Code or Codex and log in to it, or name your own agents in config.yaml.
+          </Empty>
+        )}
+        {agents?.map((agent) => (
+          <AgentRow key={agent.name} agent={agent} />
+        ))}
+      </div>
+      <Diagnoses />
+    </Page>
+  );
+}
+
+function AgentRow({ agent }: { agent: AgentView }): ReactNode {
+  const { name, status, cause } = agent;
+  const mayOperate = useMay('operator');
+  const reset = useMutation(
+    trpc.agents.reset.mutationOptions({ onSuccess: () => toast(`${name} is ready again`), onError: toastError }),
+  );
+  const test = useMutation(trpc.agents.test.mutationOptions({ onError: toastError }));
+  return (
+    <article aria-label={name} className="space-y-3 p-4">
+      <div className="flex flex-wrap items-center gap-2">
+        <h2 className="min-w-0 font-semibold text-base">{name}</h2>
+        <Badge {...AGENT_LOOKS[status]}>{AGENT_STATUS_LABELS[status]}</Badge>
+        {mayOperate && (
+          <div className="ml-auto flex gap-1.5">
+            {status !== 'ready' && (
+              <Button small icon={RotateCcw} busy={reset.isPending} onClick={() => reset.mutate({ name })}>
+                Reset
+              </Button>
+            )}
+            <Button
+              small
+              icon={FlaskConical}
+              busy={test.isPending}
+              title="Makes one small real call"
+              onClick={() => test.mutate({ name })}
+            >
+              Test
+            </Button>
+          </div>
+        )}
+      </div>
+      <AgentFacts agent={agent} />
+      {status !== 'ready' && (
+        <Notice tone={status === 'unavailable' ? 'bad' : 'warn'}>
+          {cause && <b className="font-medium">{EXIT_LABELS[cause]}. </b>}
+          {agent.until ? (
+            <>
+              Back by itself in <Countdown until={agent.until} />.
+            </>
+          ) : (
+            'Out until you reset it.'
+          )}
+          <p className="text-soft">{agent.message}</p>
+        </Notice>
+      )}
+      {test.data && (
+        <p role="status" className="flex gap-2">
+          <Mark {...exitLook(test.data.exit)} className="mt-[3px]" />
+          <span className="min-w-0">
+            {EXIT_LABELS[test.data.exit]} in {formatElapsed(test.data.durationMs)}, cost {formatUsd(test.data.costUsd)}.{' '}
+            <span className="text-soft">{test.data.message}</span>
+          </span>
+        </p>
+      )}
+    </article>
+  );
+}
+
+function AgentFacts({ agent }: { agent: AgentView }): ReactNode {
+  const diagnoses = useDiagnoses().data?.diagnoses;
+  const version = diagnoses?.find(
+    ({ subject, version }) => version && (subject === agent.engine || subject === agent.name),
+  )?.version;
+  const duties = [...agent.tiers.map((tier) => TIER_LABELS[tier]), ...(agent.adjudicator ? ['Adjudicator'] : [])];
+  return (
+    <dl className="grid grid-cols-2 gap-x-4 gap-y-2 sm:grid-cols-[1.6fr_1fr_1.4fr_1fr_1fr_0.7fr]">
+      <Stat label="Serves as">{duties.join(', ') || 'In no tier'}</Stat>
+      <Stat label="Engine">
+        {agent.engine} <span className="text-soft">{version}</span>
+      </Stat>
+      <Stat label="Model">
+        {agent.model ?? 'Its default'}
+        {agent.effort && <span className="text-soft">, {agent.effort} effort</span>}
+      </Stat>
+      <Stat label="Family">{agent.family}</Stat>
+      <Stat label="Account">{agent.account}</Stat>
+      <Stat label="Calls now">
+        {agent.working}
+        {agent.concurrency !== null && <span className="text-soft"> of {agent.concurrency}</span>}
+      </Stat>
+    </dl>
+  );
+}

@@ -1,0 +1,149 @@
+import type { Run } from '@countersign/shared';
+import { plural, shortHash } from '@countersign/shared/wording';
+import { useNavigate, useSearch } from '@tanstack/react-router';
+import { ArrowRight, FileDiff, PencilLine } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { Segmented } from '../../ui/choices.tsx';
+import { Select } from '../../ui/fields.tsx';
+import { useMedia } from '../../ui/media.ts';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { createSavedStore, useStore } from '../../ui/store.ts';
+import { beginAction } from '../actions/begin.ts';
+import { useActions } from '../actions/buttons.tsx';
+import { useDraftComments } from '../actions/comments.ts';
+import { callLabel } from '../status/steps.ts';
+import { FileCounts, FileTree } from './file-tree.tsx';
+import { findingsAt, type Place } from './notes.ts';
+import { type ChangedFile, useDiff } from './use-diff.ts';
+import { Viewer } from './viewer.tsx';
+
+const ROUTE = '/runs/$id/{-$tab}';
+const LAYOUTS = [
+  { value: 'unified', label: 'Unified' },
+  { value: 'split', label: 'Split' },
+] as const;
+
+const savedLayout = createSavedStore<'unified' | 'split'>('diff-layout', 'unified');
+
+function commitsOf(run: Run): [string, string][] {
+  const made = run.heads.map(({ head }): [string, string] => {
+    const call = run.steps.findLast(({ committed }) => committed === head);
+    return [head, `${shortHash(head)}${call ? ` ${callLabel(call)}` : ''}${head === run.head ? ' (head)' : ''}`];
+  });
+  return [...new Map([...made.toReversed(), [run.base, `${shortHash(run.base)} Base`]])];
+}
+
+export default function ChangesTab({ run }: { run: Run }): ReactNode {
+  const search = useSearch({ from: ROUTE });
+  const navigate = useNavigate();
+  const { from = run.base, to = run.head } = search;
+  const query = useDiff(run.id, from, to);
+  const commits = commitsOf(run);
+  const compare = (range: { from?: string; to?: string }): void =>
+    void navigate({ to: '.', search: { ...search, ...range }, resetScroll: false });
+  return (
+    <div className="card flex h-[calc(100dvh-10rem)] min-h-96 flex-col overflow-clip md:h-[calc(100dvh-8.5rem)]">
+      <div className="flex flex-wrap items-center gap-2 border-b p-2">
+        <div className="flex items-center gap-1.5 max-sm:w-full">
+          <Select
+            aria-label="Compare from"
+            value={from}
+            options={commits}
+            onPick={(head) => compare({ from: head })}
+            className="flex-1 sm:w-48 sm:flex-none"
+          />
+          <ArrowRight className="text-soft" />
+          <Select
+            aria-label="Compare to"
+            value={to}
+            options={commits}
+            onPick={(head) => compare({ to: head === run.head ? undefined : head })}
+            className="flex-1 sm:w-52 sm:flex-none"
+          />
+        </div>
+        <Summary files={query.data} />
+        <Segmented
+          label="Layout"
+          value={useStore(savedLayout)}
+          options={LAYOUTS}
+          onPick={savedLayout.set}
+          className="max-md:hidden"
+        />
+        <ReviseButton run={run} />
+      </div>
+      <Loaded query={query}>
+        {(files) =>
+          files.length === 0 ? (
+            <Empty icon={FileDiff} title="No changes">
+              {run.head === run.base ? 'Nothing has been committed yet.' : 'These two commits hold the same files.'}
+            </Empty>
+          ) : (
+            <Files key={`${from} ${to}`} run={run} files={files} from={from} to={to} />
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+function Summary({ files }: { files: ChangedFile[] | undefined }): ReactNode {
+  const total = (key: 'additions' | 'deletions'): number => files?.reduce((sum, file) => sum + file[key], 0) ?? 0;
+  return (
+    <span className="mr-auto flex items-center gap-1 px-1 text-soft">
+      {files && plural(files.length, 'file')}
+      <FileCounts additions={total('additions')} deletions={total('deletions')} />
+    </span>
+  );
+}
+
+function ReviseButton({ run }: { run: Run }): ReactNode {
+  const { length } = useDraftComments(run.id);
+  if (!useActions(run).includes('revise')) return null;
+  if (length === 0) return <span className="px-1 text-soft text-xs">Pick a line number to comment</span>;
+  return (
+    <Button variant="primary" icon={PencilLine} onClick={() => beginAction('revise', [run])}>
+      Revise with {plural(length, 'comment')}
+    </Button>
+  );
+}
+
+function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from: string; to: string }): ReactNode {
+  const search = useSearch({ from: ROUTE });
+  const navigate = useNavigate();
+  const isWide = useMedia('(min-width: 48rem)');
+  const layout = useStore(savedLayout);
+  const mayRevise = useActions(run).includes('revise');
+  const comments = useDraftComments(run.id);
+  const [editing, setEditing] = useState<Place | null>(null);
+  const [picks, setPicks] = useState(0);
+  const target = useMemo(() => ({ file: search.file, picks }), [search.file, picks]);
+  const annotations = useMemo(
+    () => ({ from, to, findings: findingsAt(run.findings, to), comments, editing }),
+    [from, to, run.findings, comments, editing],
+  );
+  function pick(file: string): void {
+    setPicks(picks + 1);
+    void navigate({ to: '.', search: { ...search, file }, replace: true, resetScroll: false });
+  }
+  return (
+    <div className="flex min-h-0 grow">
+      {isWide && (
+        <FileTree
+          files={files}
+          current={search.file}
+          noted={[...annotations.findings, ...comments].map(({ file }) => file)}
+          onPick={pick}
+        />
+      )}
+      <Viewer
+        runId={run.id}
+        files={files}
+        annotations={annotations}
+        layout={isWide ? layout : 'unified'}
+        target={target}
+        onEdit={mayRevise ? setEditing : undefined}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+import { shortHash } from '@countersign/shared/wording';
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { newRequestId } from '../../live/client.ts';
+import { Button } from '../../ui/button.tsx';
+import { Textarea } from '../../ui/fields.tsx';
+import { addComment } from '../actions/comments.ts';
+import { CommentText } from '../actions/messages.tsx';
+import { FindingText } from '../status/finding.tsx';
+import type { Note, Place } from './notes.ts';
+
+interface NoteViewProps {
+  runId: string;
+  from: string;
+  to: string;
+  onCloseEditor(): void;
+}
+
+export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): ReactNode {
+  return (
+    <div className="m-2 max-w-2xl whitespace-normal rounded-md border border-edge bg-card p-2.5 font-sans text-ink text-sm">
+      {note.kind === 'finding' && <FindingText finding={note.finding} withStatus />}
+      {note.kind === 'finding' && note.finding.head !== context.to && (
+        <p className="mt-1 text-soft text-xs">Raised at {shortHash(note.finding.head)}, so its line may have moved.</p>
+      )}
+      {note.kind === 'comment' && (
+        <CommentText runId={context.runId} comment={note.comment} heading="Your comment, not sent yet" />
+      )}
+      {note.kind === 'editor' && <Editor place={note.place} {...context} />}
+      {note.kind === 'unshown' && (
+        <p className="text-soft">
+          {note.binary ? 'This is a binary file.' : 'This change is too large to show. Read it on the branch.'}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { place: Place }): ReactNode {
+  const [text, setText] = useState('');
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    if (text.trim() === '') return;
+    addComment(runId, {
+      ...place,
+      id: newRequestId(),
+      text: text.trim(),
+      head: place.side === 'additions' ? to : from,
+    });
+    onCloseEditor();
+  }
+  const label = place.line ? `Comment on line ${place.line}` : 'Comment on this file';
+  return (
+    <form onSubmit={submit} onKeyDown={({ key }) => key === 'Escape' && onCloseEditor()} className="space-y-2">
+      <Textarea aria-label={label} placeholder={label} rows={2} autoFocus value={text} onText={setText} />
+      <div className="flex justify-end gap-1.5">
+        <Button small onClick={onCloseEditor}>
+          Cancel
+        </Button>
+        <Button small type="submit" variant="primary" disabled={text.trim() === ''}>
+          Add comment
+        </Button>
+      </div>
+    </form>
+  );
+}

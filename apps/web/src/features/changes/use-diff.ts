@@ -1,0 +1,55 @@
+import type { FileDiff } from '@countersign/shared';
+import { type FileDiffMetadata, processFile } from '@pierre/diffs';
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { api } from '../../live/client.ts';
+
+export interface ChangedFile extends Omit<FileDiff, 'patch'> {
+  /** Null for a binary file, or one too large to show. */
+  parsed: FileDiffMetadata | null;
+}
+
+const SLICE_MS = 8;
+const CONTROL_PICTURES = 0x2400;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is being looked for
+const HIDDEN = /[\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Whoever reviews code must see the characters that could make it read differently than it runs. */
+export function revealHidden(text: string): string {
+  return text.replace(HIDDEN, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20
+      ? String.fromCharCode(CONTROL_PICTURES + code)
+      : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
+  });
+}
+
+function parse({ patch, ...file }: FileDiff, range: string): ChangedFile {
+  const parsed =
+    patch && !file.binary && processFile(revealHidden(patch), { isGitDiff: true, cacheKey: `${range} ${file.path}` });
+  return { ...file, parsed: parsed || null };
+}
+
+/** Parses in slices of time, so that hundreds of files do not freeze the page. */
+async function loadDiff(id: string, from: string, to: string): Promise<ChangedFile[]> {
+  const diff = await api.runs.diff.query({ id, from, to });
+  const files: ChangedFile[] = [];
+  let sliceEnd = 0;
+  for (const file of diff.files) {
+    if (performance.now() > sliceEnd) {
+      await new Promise((resolve) => setTimeout(resolve));
+      sliceEnd = performance.now() + SLICE_MS;
+    }
+    files.push(parse(file, `${from}..${to}`));
+  }
+  return files;
+}
+
+export function useDiff(id: string, from: string, to: string): UseQueryResult<ChangedFile[]> {
+  return useQuery({
+    queryKey: ['diff', id, from, to],
+    queryFn: () => loadDiff(id, from, to),
+    // What lies between two commits never changes, not even across a reconnect.
+    staleTime: 'static',
+    structuralSharing: false,
+  });
+}

@@ -1,0 +1,175 @@
+import type { CodeViewDiffItem, FileDiffMetadata } from '@pierre/diffs';
+import {
+  CodeView,
+  type CodeViewHandle,
+  type CodeViewReactOptions,
+  WorkerPoolContextProvider,
+} from '@pierre/diffs/react';
+import HighlightWorker from '@pierre/diffs/worker/worker.js?worker';
+import { MessageSquarePlus } from 'lucide-react';
+import { type ReactNode, useEffect, useMemo, useRef } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { useIsDark } from '../../ui/theme.ts';
+import { FileCounts, FileMark } from './file-tree.tsx';
+import { NoteView } from './note-view.tsx';
+import { type Annotations, type Note, notesOn, type Place } from './notes.ts';
+import { type ChangedFile, revealHidden } from './use-diff.ts';
+
+// The viewer's own themes have too little contrast on tinted lines.
+const HIGHLIGHTING = {
+  theme: { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' },
+  preferredHighlighter: 'shiki-js',
+} as const;
+const POOL = { workerFactory: () => new HighlightWorker(), poolSize: 1 };
+const HEADER_PX = 36;
+
+const VIEWER_CSS = `
+  :host {
+    --diffs-font-family: var(--font-mono);
+    --diffs-header-font-family: var(--font-sans);
+    --diffs-font-size: 12px;
+    --diffs-line-height: 20px;
+    --diffs-font-features: "calt" 0;
+    --diffs-light-bg: var(--color-card) !important;
+    --diffs-dark-bg: var(--color-card) !important;
+    --diffs-fg-number-override: var(--color-soft);
+    --diffs-fg-number-addition-override: var(--color-good);
+    --diffs-fg-number-deletion-override: var(--color-bad);
+  }`;
+
+interface ViewerProps {
+  runId: string;
+  files: ChangedFile[];
+  annotations: Annotations;
+  layout: 'unified' | 'split';
+  /** The file to scroll to. A new object scrolls again. */
+  target: { file?: string };
+  /** Absent when the run takes no revision. */
+  onEdit?(place: Place | null): void;
+}
+
+function withoutLines({ path }: ChangedFile): FileDiffMetadata {
+  const nothing = { hunks: [], deletionLines: [], additionLines: [], splitLineCount: 0, unifiedLineCount: 0 };
+  return {
+    name: path,
+    type: 'change',
+    isPartial: true,
+    deletionCharacterCount: 0,
+    additionCharacterCount: 0,
+    ...nothing,
+  };
+}
+
+/** The viewer redraws an item only when its version changes, so each is kept until its notes do. */
+function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffItem<Note>[] {
+  const known = useRef(new Map<string, CodeViewDiffItem<Note>>());
+  return useMemo(
+    () =>
+      files.map((file) => {
+        const notes = notesOn(file, annotations);
+        const before = known.current.get(file.path);
+        if (before && JSON.stringify(before.annotations) === JSON.stringify(notes)) return before;
+        const fileDiff = before?.fileDiff ?? file.parsed ?? withoutLines(file);
+        const item: CodeViewDiffItem<Note> = {
+          id: file.path,
+          type: 'diff',
+          fileDiff,
+          annotations: notes,
+          version: (before?.version ?? 0) + 1,
+        };
+        known.current.set(file.path, item);
+        return item;
+      }),
+    [files, annotations],
+  );
+}
+
+function useOptions(
+  layout: ViewerProps['layout'],
+  onEdit: ViewerProps['onEdit'],
+): CodeViewReactOptions<Note, undefined> {
+  const isDark = useIsDark();
+  return useMemo(
+    () => ({
+      ...HIGHLIGHTING,
+      themeType: isDark ? 'dark' : 'light',
+      diffStyle: layout,
+      diffIndicators: 'classic',
+      hunkSeparators: 'line-info-basic',
+      overflow: 'wrap',
+      stickyHeaders: true,
+      layout: { paddingTop: 0, paddingBottom: 0, gap: 0 },
+      itemMetrics: { diffHeaderHeight: HEADER_PX },
+      unsafeCSS: VIEWER_CSS,
+      enableGutterUtility: onEdit !== undefined,
+      onGutterUtilityClick: ({ start, side = 'additions' }, { item }) => onEdit?.({ file: item.id, line: start, side }),
+      onLineNumberClick: (line, { item }) =>
+        'annotationSide' in line && onEdit?.({ file: item.id, line: line.lineNumber, side: line.annotationSide }),
+    }),
+    [isDark, layout, onEdit],
+  );
+}
+
+function makeFocusable(scroller: HTMLDivElement | null): void {
+  for (const [name, value] of Object.entries({ tabindex: '0', role: 'group', 'aria-label': 'Diff' }))
+    scroller?.setAttribute(name, value);
+}
+
+export function Viewer({ runId, files, annotations, layout, target, onEdit }: ViewerProps): ReactNode {
+  const view = useRef<CodeViewHandle<Note, undefined>>(null);
+  const items = useItems(files, annotations);
+  const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
+  useEffect(() => {
+    if (target.file && byPath.has(target.file))
+      view.current?.scrollTo({ type: 'item', id: target.file, align: 'start' });
+  }, [target, byPath]);
+  return (
+    <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTING}>
+      <CodeView
+        ref={view}
+        containerRef={makeFocusable}
+        className="min-w-0 grow overflow-auto -outline-offset-2"
+        items={items}
+        options={useOptions(layout, onEdit)}
+        renderCustomHeader={({ id }) => <FileHeader file={byPath.get(id)} onEdit={onEdit} />}
+        renderAnnotation={(...[{ metadata }]) => (
+          <NoteView
+            note={metadata}
+            runId={runId}
+            from={annotations.from}
+            to={annotations.to}
+            onCloseEditor={() => onEdit?.(null)}
+          />
+        )}
+      />
+    </WorkerPoolContextProvider>
+  );
+}
+
+function FileHeader({ file, onEdit }: { file: ChangedFile | undefined } & Pick<ViewerProps, 'onEdit'>): ReactNode {
+  if (!file) return null;
+  return (
+    <div
+      className="flex items-center gap-2 bg-inset pr-1.5 pl-3 font-sans text-ink text-sm shadow-[0_-1px_var(--color-line),inset_0_-1px_var(--color-line)]"
+      style={{ height: HEADER_PX }}
+    >
+      <FileMark file={file} />
+      <span className="mr-auto truncate font-medium" title={file.path}>
+        {file.oldPath && file.status === 'renamed' && (
+          <span className="font-normal text-soft">{revealHidden(file.oldPath)} → </span>
+        )}
+        {revealHidden(file.path)}
+      </span>
+      <FileCounts {...file} />
+      {onEdit && (
+        <Button
+          variant="ghost"
+          small
+          icon={MessageSquarePlus}
+          aria-label={`Comment on ${file.path}`}
+          onClick={() => onEdit({ file: file.path, side: 'additions' })}
+        />
+      )}
+    </div>
+  );
+}

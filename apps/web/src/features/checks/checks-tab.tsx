@@ -1,0 +1,82 @@
+import type { Check, Run } from '@countersign/shared';
+import { formatElapsed, shortHash } from '@countersign/shared/wording';
+import { ListChecks } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Badge } from '../../ui/badge.tsx';
+import { Ago } from '../../ui/clock.tsx';
+import { Fold, Panel } from '../../ui/layout.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { Output } from '../../ui/text.tsx';
+import { CheckLine, hasFailed } from '../status/check-list.tsx';
+import { TabLink } from '../status/tab-link.tsx';
+
+export function ChecksTab({ run }: { run: Run }): ReactNode {
+  const heads = [...new Set(run.checks.map(({ head }) => head))].reverse();
+  if (heads.length === 0)
+    return (
+      <div className="card">
+        <Empty icon={ListChecks} title="No check has run">
+          {run.settings.verify.length === 0
+            ? 'This run has no check commands, so its checks count as skipped. Name them under verify in countersign.yaml.'
+            : `Every commit must pass: ${run.settings.verify.join(', ')}`}
+        </Empty>
+      </div>
+    );
+  return (
+    <div className="space-y-4">
+      {heads.map((head, index) => (
+        <HeadChecks key={head} run={run} head={head} isLatest={index === 0} />
+      ))}
+    </div>
+  );
+}
+
+function HeadChecks({ run, head, isLatest }: { run: Run; head: string; isLatest: boolean }): ReactNode {
+  const checks = run.checks.filter((check) => check.head === head);
+  return (
+    <Panel
+      title={`${head === run.base ? 'Base' : 'Commit'} ${shortHash(head)}`}
+      aside={
+        <span className="flex items-center gap-2 text-soft text-xs">
+          {head === run.head && <Badge tone="accent">Head</Badge>}
+          <Ago at={checks.at(-1)?.at ?? run.updatedAt} />
+        </span>
+      }
+    >
+      <div className="divide-y">
+        {checks.map((check) => (
+          <CheckFold
+            key={`${check.stepId} ${check.command}`}
+            runId={run.id}
+            check={check}
+            startOpen={isLatest && hasFailed(check)}
+          />
+        ))}
+      </div>
+    </Panel>
+  );
+}
+
+function CheckFold({ runId, check, startOpen }: { runId: string; check: Check; startOpen: boolean }): ReactNode {
+  return (
+    <Fold
+      startOpen={startOpen}
+      className="px-3 py-2.5 pr-4"
+      summary={
+        <>
+          <CheckLine check={check} />
+          <span className="w-12 shrink-0 text-right text-soft text-xs tabular-nums">
+            {formatElapsed(check.durationMs)}
+          </span>
+        </>
+      }
+    >
+      <div className="space-y-2 px-4 pb-3">
+        <Output label={`The end of the output of ${check.command}`}>{check.output}</Output>
+        <TabLink runId={runId} tab="transcript" step={check.stepId}>
+          Read the whole output
+        </TabLink>
+      </div>
+    </Fold>
+  );
+}

@@ -1,0 +1,136 @@
+import type { AgentCall, Run } from '@countersign/shared';
+import { EXIT_LABELS, formatElapsed, formatTokens, formatUsd, RETRY_LABELS } from '@countersign/shared/wording';
+import { Coins } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useBeats } from '../../live/runs.ts';
+import { Mark } from '../../ui/badge.tsx';
+import { Panel, Scroller, Stat } from '../../ui/layout.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { exitLook } from '../status/looks.ts';
+import { useSpend } from '../status/spend.ts';
+import { callLabel } from '../status/steps.ts';
+import { TabLink } from '../status/tab-link.tsx';
+import { ContextUse } from './context-use.tsx';
+
+export default function CostTab({ run }: { run: Run }): ReactNode {
+  const beats = useBeats(run);
+  const calls = run.steps.map((call): AgentCall => {
+    const beat = call.exit === null && beats.find(({ stepId }) => stepId === call.id);
+    return beat ? { ...call, ...beat, agent: call.agent } : call;
+  });
+  if (calls.length === 0)
+    return (
+      <div className="card">
+        <Empty icon={Coins} title="Nothing spent yet">
+          Every agent call is listed here, failed ones too.
+        </Empty>
+      </div>
+    );
+  return (
+    <div className="space-y-4">
+      <Totals run={run} calls={calls} />
+      <Ledger runId={run.id} calls={calls} />
+      <div className="grid items-start gap-4 lg:grid-cols-[3fr_2fr]">
+        <ContextUse runId={run.id} calls={calls} />
+        <Panel title="Retries">
+          {run.retries.length === 0 && <p className="p-4 text-soft">Nothing had to be done again.</p>}
+          <ol className="divide-y">
+            {run.retries.map(({ category, task, detail, at }) => (
+              <li key={`${at} ${category} ${detail}`} className="px-4 py-2">
+                {RETRY_LABELS[category]}
+                {task && ` in ${task}`}
+                <p className="line-clamp-2 text-soft">{detail}</p>
+              </li>
+            ))}
+          </ol>
+        </Panel>
+      </div>
+    </div>
+  );
+}
+
+function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
+  const { usd } = useSpend(run);
+  const { partial, estimated, savedUsd } = run.usage;
+  const total = (key: 'inputTokens' | 'cachedTokens' | 'outputTokens' | 'turns'): string =>
+    formatTokens(calls.reduce((sum, call) => sum + call[key], 0));
+  const figures = {
+    Cost: usd.used,
+    'Input tokens': total('inputTokens'),
+    'Of those, cached': total('cachedTokens'),
+    'Output tokens': total('outputTokens'),
+    Turns: total('turns'),
+    ...(savedUsd !== null && { [`Saved against ${run.settings.baselineModel}`]: formatUsd(savedUsd) }),
+  };
+  return (
+    <div className="card space-y-2 px-4 py-3">
+      <dl className="grid grid-cols-3 gap-4 sm:auto-cols-fr sm:grid-flow-col sm:grid-cols-none">
+        {Object.entries(figures).map(([label, figure]) => (
+          <Stat key={label} label={label}>
+            <span className="font-semibold text-lg tracking-tight">{figure}</span>
+          </Stat>
+        ))}
+      </dl>
+      {(estimated || partial) && (
+        <p className="text-soft text-xs">
+          {estimated && 'A ~ marks a cost estimated from token prices. '}
+          {partial && 'The cost of some calls is unknown, and is not in the total.'}
+        </p>
+      )}
+    </div>
+  );
+}
+
+const FIGURES: Record<string, (call: AgentCall) => string> = {
+  Time: ({ startedAt, endedAt }) => (endedAt ? formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)) : '–'),
+  Turns: ({ turns }) => String(turns),
+  Input: ({ inputTokens }) => formatTokens(inputTokens),
+  Output: ({ outputTokens }) => formatTokens(outputTokens),
+  Context: ({ contextPercent }) => (contextPercent === null ? '–' : `${Math.round(contextPercent)}%`),
+  Cost: ({ costUsd, costEstimated }) => `${costEstimated ? '~' : ''}${formatUsd(costUsd)}`,
+};
+
+function Ledger({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactNode {
+  return (
+    <Panel title="Ledger">
+      <Scroller label="Ledger">
+        <table className="data-table whitespace-nowrap">
+          <thead>
+            <tr>
+              {['Call', 'Agent', 'Ended', ...Object.keys(FIGURES)].map((name) => (
+                <th key={name} scope="col" className={name in FIGURES ? 'text-right' : undefined}>
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {calls.map((call) => (
+              <tr key={call.id}>
+                <td>
+                  <TabLink runId={runId} tab="transcript" step={call.id} className="font-medium hover:underline">
+                    {callLabel(call)}
+                  </TabLink>
+                </td>
+                <td>
+                  {call.agent} <span className="text-soft">{call.model}</span>
+                </td>
+                <td>
+                  <span className="flex items-center gap-1.5">
+                    <Mark {...exitLook(call.exit)} />
+                    {call.exit ? EXIT_LABELS[call.exit] : 'At work'}
+                  </span>
+                </td>
+                {Object.entries(FIGURES).map(([name, figure]) => (
+                  <td key={name} className="text-right">
+                    {figure(call)}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
+    </Panel>
+  );
+}

@@ -1,0 +1,56 @@
+import type { Action, QuestionReason, Reason, Run } from '@countersign/shared';
+import { runHeadline } from '@countersign/shared/wording';
+import { CircleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Words } from '../../ui/text.tsx';
+import { ActionButton, useActions } from '../actions/buttons.tsx';
+import { EVIDENCE } from './evidence.tsx';
+import { QUESTIONS, REJECT } from './questions.ts';
+
+function isQuestion(reason: Reason | null): reason is QuestionReason {
+  return reason !== null && reason in QUESTIONS;
+}
+
+export function DecisionCard({ run }: { run: Run }): ReactNode {
+  const actions = useActions(run);
+  if (run.state !== 'needs_operator' || !isQuestion(run.reason)) return null;
+  const { lead, evidence, ways } = QUESTIONS[run.reason];
+  const consequences: Partial<Record<Action, string>> = { ...ways, reject: REJECT };
+  const choices = actions.filter((action) => consequences[action]);
+  return (
+    <section aria-label="Your decision" className="card overflow-clip border-warn/40">
+      <div className="flex gap-2.5 border-b bg-warn/6 px-4 py-3">
+        <CircleAlert className="mt-0.5 size-4.5 text-warn" />
+        <div className="min-w-0">
+          <h2 className="font-semibold text-[0.9375rem] leading-5.5">{runHeadline(run)}</h2>
+          <div className="text-soft">
+            <Words>{(run.evidence && lead) || run.detail || ''}</Words>
+          </div>
+        </div>
+      </div>
+      <div className="space-y-4 border-b p-4 empty:hidden">
+        {evidence.map((kind) => {
+          const Evidence = EVIDENCE[kind];
+          return <Evidence key={kind} run={run} />;
+        })}
+      </div>
+      {choices.length === 0 ? (
+        <p className="px-4 py-3 text-soft">Your token can only view. Someone with an operator's token must decide.</p>
+      ) : (
+        <ul className="grid gap-x-6 gap-y-3 bg-page p-4 lg:auto-cols-[minmax(0,20rem)] lg:grid-flow-col">
+          {choices.map((action, index) => (
+            <li key={action} className="flex items-center gap-x-3 gap-y-1.5 lg:flex-col lg:items-start">
+              <ActionButton
+                run={run}
+                action={action}
+                variant={index === 0 ? 'primary' : 'plain'}
+                className="max-lg:w-31"
+              />
+              <p className="text-soft text-xs">{consequences[action]}</p>
+            </li>
+          ))}
+        </ul>
+      )}
+    </section>
+  );
+}

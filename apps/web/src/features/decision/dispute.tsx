@@ -1,0 +1,65 @@
+import type { Finding, Run } from '@countersign/shared';
+import type { ReactNode } from 'react';
+import { Badge } from '../../ui/badge.tsx';
+import { Part } from '../../ui/layout.tsx';
+import { Words } from '../../ui/text.tsx';
+import { FindingText, NOTE_LABELS, unsettledFindings } from '../status/finding.tsx';
+import { Ruling } from '../status/rulings.tsx';
+
+const PAIR = 'grid gap-x-6 gap-y-2 md:grid-cols-2';
+
+/** At the ceiling: each open finding beside the writer's reply to it, and the adjudicator's reasons beside both. */
+export function Dispute({ run }: { run: Run }): ReactNode {
+  const findings = unsettledFindings(run);
+  const objection = run.reviews.findLast(({ verdict }) => verdict === 'changes_required');
+  const rulings = run.adjudications.filter(({ head }) => head === (objection?.head ?? run.head));
+  return (
+    <div className="grid gap-x-6 gap-y-4 lg:grid-cols-3">
+      <div className="min-w-0 space-y-2 lg:col-span-2">
+        <div className={`${PAIR} font-medium text-soft text-xs`}>
+          <h3>Open findings</h3>
+          <p aria-hidden className="max-md:hidden">
+            The writer's replies
+          </p>
+        </div>
+        {findings.length === 0 && (
+          <Words>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</Words>
+        )}
+        <ul className="divide-y">
+          {findings.map((finding) => (
+            <li key={finding.id} className={`${PAIR} py-3 first:pt-0 last:pb-0`}>
+              <FindingText finding={finding} runId={run.id} />
+              <Reply finding={finding} />
+            </li>
+          ))}
+        </ul>
+      </div>
+      <Part title="The adjudicator's reasons" className="max-lg:border-t max-lg:pt-4 lg:border-l lg:pl-6">
+        {rulings.length === 0 && <p className="text-soft">No adjudicator was asked about this commit.</p>}
+        {rulings.map((ruling) => (
+          <Ruling key={`${ruling.agent} ${ruling.at}`} ruling={ruling} />
+        ))}
+      </Part>
+    </div>
+  );
+}
+
+function Reply({ finding }: { finding: Finding }): ReactNode {
+  const reply = finding.history.findLast(({ kind }) => kind === 'fixed' || kind === 'disputed');
+  return (
+    <div className="min-w-0 space-y-1 max-md:border-l-2 max-md:pl-3">
+      {reply ? (
+        <>
+          <div className="flex items-center gap-2 text-soft text-xs">
+            <span className="font-semibold text-ink">{reply.by}</span>
+            <Badge>{NOTE_LABELS[reply.kind]}</Badge>
+            after round {reply.round}
+          </div>
+          {reply.note && <Words>{reply.note}</Words>}
+        </>
+      ) : (
+        <p className="text-soft">The writer has not replied.</p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,215 @@
+import type { Run } from '@countersign/shared';
+import {
+  AGENT_STATUS_LABELS,
+  EXIT_LABELS,
+  formatUsd,
+  LENS_LABELS,
+  plural,
+  runHeadline,
+  VERDICT_LABELS,
+} from '@countersign/shared/wording';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import { overview } from '../../live/connection.ts';
+import { useRun } from '../../live/runs.ts';
+import { type Look, Mark } from '../../ui/badge.tsx';
+import { Part } from '../../ui/layout.tsx';
+import { useSelected } from '../../ui/store.ts';
+import { Markdown, Output, Words } from '../../ui/text.tsx';
+import { CheckList } from '../status/check-list.tsx';
+import { FindingText, unsettledFindings } from '../status/finding.tsx';
+import { AGENT_LOOKS, STATE_LOOKS, VERDICT_LOOKS } from '../status/looks.ts';
+import { ClearanceText } from '../status/rulings.tsx';
+import { callLabel, stepsOf } from '../status/steps.ts';
+import { TabLink } from '../status/tab-link.tsx';
+import { Dispute } from './dispute.tsx';
+import type { Evidence } from './questions.ts';
+
+const MOST_CALLS = 4;
+
+type Props = { run: Run };
+
+export const EVIDENCE: Record<Evidence, (props: Props) => ReactNode> = {
+  dispute: Dispute,
+  readiness: Readiness,
+  plan: PlanSummary,
+  words: AgentWords,
+  output: EvidenceOutput,
+  attempts: Attempts,
+  agents: AgentHealth,
+  dependencies: Dependencies,
+  spending: Spending,
+};
+
+function Line({ look, children }: { look: Look; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex gap-2">
+      <Mark {...look} className="mt-[3px]" />
+      <div className="min-w-0">{children}</div>
+    </div>
+  );
+}
+
+function EvidenceOutput({ run }: Props): ReactNode {
+  return run.evidence && <Output label="Output">{run.evidence}</Output>;
+}
+
+function AgentWords({ run }: Props): ReactNode {
+  if (!run.evidence) return null;
+  return (
+    <Part title={`${run.agent ?? 'The agent'} ${run.reason === 'agent_blocked' ? 'asks' : 'said'}`}>
+      <div className="max-w-3xl text-base">
+        <Markdown>{run.evidence}</Markdown>
+      </div>
+    </Part>
+  );
+}
+
+function Readiness({ run }: Props): ReactNode {
+  const reviews = run.reviews.filter(({ head }) => head === run.head);
+  const clearances = run.clearances.filter(({ head }) => head === run.head);
+  const findings = unsettledFindings(run);
+  return (
+    <div className="grid gap-x-6 gap-y-4 lg:grid-cols-3">
+      <Part title="Reviews of this commit">
+        {reviews.length === 0 && <p className="text-soft">None was asked for.</p>}
+        {reviews.map(({ stepId, lens, verdict, agent, summary }) => (
+          <Line key={stepId} look={VERDICT_LOOKS[verdict]}>
+            {LENS_LABELS[lens]}: {VERDICT_LABELS[verdict].toLowerCase()} by {agent}
+            <p className="text-soft">{summary}</p>
+          </Line>
+        ))}
+        {clearances.map((clearance) => (
+          <ClearanceText key={clearance.at} clearance={clearance} />
+        ))}
+      </Part>
+      <Part title="Checks">
+        <CheckList run={run} head={run.head} />
+        <TabLink runId={run.id} tab="changes">
+          Read the changes
+        </TabLink>
+      </Part>
+      <Part title="Left open">
+        {findings.length + run.concerns.length === 0 && (
+          <p className="text-soft">No finding, and no concern from the writer.</p>
+        )}
+        {findings.map((finding) => (
+          <FindingText key={finding.id} finding={finding} runId={run.id} />
+        ))}
+        {run.concerns.map((concern) => (
+          <Words key={concern}>{`The writer's concern: ${concern}`}</Words>
+        ))}
+      </Part>
+    </div>
+  );
+}
+
+function PlanSummary({ run: { id, plan } }: Props): ReactNode {
+  if (!plan) return null;
+  return (
+    <div className="grid gap-x-6 gap-y-4 lg:grid-cols-2">
+      <Part title="Overview">
+        <Markdown>{plan.overview}</Markdown>
+        <TabLink runId={id} tab="plan">
+          Read the spec and the whole plan
+        </TabLink>
+      </Part>
+      <Part title={plural(plan.tasks.length, 'task')}>
+        <ol className="space-y-1">
+          {plan.tasks.map((task) => (
+            <li key={task.id}>
+              <span className="mr-2 text-soft tabular-nums">{task.id}</span>
+              {task.title}
+            </li>
+          ))}
+        </ol>
+      </Part>
+    </div>
+  );
+}
+
+function Attempts({ run }: Props): ReactNode {
+  const attempts = stepsOf(run)
+    .filter(({ call }) => call)
+    .slice(-MOST_CALLS);
+  return (
+    <Part title="The last calls">
+      {attempts.map(({ id, label, look, outcome, call }) => (
+        <Line key={id} look={look}>
+          <TabLink runId={run.id} tab="transcript" step={id}>
+            {label} by {call?.agent}
+          </TabLink>{' '}
+          <span className="text-soft">{outcome}</span>
+        </Line>
+      ))}
+    </Part>
+  );
+}
+
+function AgentHealth(): ReactNode {
+  const agents = useSelected(overview, (now) => now?.agents) ?? [];
+  return (
+    <Part title="Agents on this machine">
+      {agents.map(({ name, family, status, cause, message }) => (
+        <Line key={name} look={AGENT_LOOKS[status]}>
+          <b className="font-medium">{name}</b> ({family}):{' '}
+          {(cause ? EXIT_LABELS[cause] : AGENT_STATUS_LABELS[status]).toLowerCase()}
+          <p className="text-soft">{message}</p>
+        </Line>
+      ))}
+      <Link to="/agents" className="link">
+        Test or reset agents
+      </Link>
+    </Part>
+  );
+}
+
+function Dependencies({ run }: Props): ReactNode {
+  return (
+    <Part title="It starts from the work of">
+      {run.after.map((id) => (
+        <Dependency key={id} id={id} />
+      ))}
+    </Part>
+  );
+}
+
+function Dependency({ id }: { id: string }): ReactNode {
+  const { data: run } = useRun(id);
+  return (
+    <Line look={STATE_LOOKS[run?.state ?? 'queued']}>
+      <TabLink runId={id} tab="timeline">
+        {run?.title ?? id}
+      </TabLink>{' '}
+      <span className="text-soft">{run && runHeadline(run)}</span>
+    </Line>
+  );
+}
+
+function Spending({ run }: Props): ReactNode {
+  if (run.steps.length === 0) return null;
+  const costliest = run.steps.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, MOST_CALLS);
+  const open = unsettledFindings(run);
+  return (
+    <div className="grid gap-x-6 gap-y-4 lg:grid-cols-2">
+      <Part title="The costliest calls">
+        {costliest.map((call) => (
+          <div key={call.id} className="flex max-w-md justify-between gap-4">
+            <TabLink runId={run.id} tab="transcript" step={call.id}>
+              {callLabel(call)} by {call.agent}
+            </TabLink>
+            <span className="shrink-0 text-soft tabular-nums">
+              {plural(call.turns, 'turn')} · {formatUsd(call.costUsd)}
+            </span>
+          </div>
+        ))}
+      </Part>
+      <Part title="What is left to do">
+        {open.length === 0 && <p className="text-soft">No finding is open. The work so far is kept on the branch.</p>}
+        {open.map((finding) => (
+          <FindingText key={finding.id} finding={finding} runId={run.id} />
+        ))}
+      </Part>
+    </div>
+  );
+}

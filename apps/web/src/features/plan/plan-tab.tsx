@@ -1,0 +1,125 @@
+import type { ChecklistItem, Plan, Run } from '@countersign/shared';
+import { Square, SquareCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Badge, Mark } from '../../ui/badge.tsx';
+import { Fold, Panel } from '../../ui/layout.tsx';
+import { Meter } from '../../ui/meter.tsx';
+import { Hash, Markdown, Words } from '../../ui/text.tsx';
+import { GOOD } from '../status/looks.ts';
+import { PHASES, TaskGraph } from './task-graph.tsx';
+
+export function PlanTab({ run: { spec, plan, checklist } }: { run: Run }): ReactNode {
+  return (
+    <div className="space-y-4">
+      {checklist.length > 0 && <Checklist items={checklist} />}
+      {plan && (
+        <Panel
+          title="Task graph"
+          aside={<Progress done={plan.tasks.filter(({ phase }) => phase === 'done').length} of={plan.tasks.length} />}
+        >
+          <TaskGraph tasks={plan.tasks} />
+        </Panel>
+      )}
+      <div className="grid items-start gap-4 lg:auto-cols-fr lg:grid-flow-col">
+        {plan && <Tasks plan={plan} />}
+        {spec !== null && (
+          <Panel title="Spec">
+            <div className="p-4">
+              <Markdown>{spec}</Markdown>
+            </div>
+          </Panel>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Progress({ done, of }: { done: number; of: number }): ReactNode {
+  return (
+    <span className="flex items-center gap-2 text-soft text-xs tabular-nums">
+      {done} of {of} done
+      <Meter fraction={done / Math.max(1, of)} tone="good" className="w-20" />
+    </span>
+  );
+}
+
+function Tasks({ plan }: { plan: Plan }): ReactNode {
+  return (
+    <Panel
+      title="Plan"
+      aside={
+        <span className="flex items-center gap-2 text-soft">
+          <Hash>{plan.hash}</Hash>
+          {plan.approved ? <Badge {...GOOD}>Approved</Badge> : <Badge>Not yet approved</Badge>}
+        </span>
+      }
+    >
+      <div className="divide-y">
+        <div className="p-4">
+          <Markdown>{plan.overview}</Markdown>
+        </div>
+        {plan.tasks.map((task) => (
+          <Fold
+            key={task.id}
+            className="px-3 py-2 pr-4"
+            summary={
+              <>
+                <span className="shrink-0 text-soft tabular-nums">{task.id}</span>
+                <span className="min-w-0 grow font-medium">{task.title}</span>
+                <Badge {...PHASES[task.phase]}>{PHASES[task.phase].label}</Badge>
+              </>
+            }
+          >
+            <div className="space-y-2 pr-4 pb-3 pl-8.5">
+              <Markdown>{task.description}</Markdown>
+              <code className="block text-xs">{task.files.join(', ')}</code>
+              <p className="text-soft text-xs">{factsOf(task)}</p>
+            </div>
+          </Fold>
+        ))}
+      </div>
+    </Panel>
+  );
+}
+
+function factsOf({ complexity, tdd, dependsOn, acceptance }: Plan['tasks'][number]): string {
+  const facts = [
+    `Complexity ${complexity}`,
+    tdd && 'tests first',
+    dependsOn.length > 0 && `after ${dependsOn.join(', ')}`,
+    acceptance.length > 0 && `covers ${acceptance.join(', ')}`,
+  ];
+  return facts.filter(Boolean).join(' · ');
+}
+
+function Checklist({ items }: { items: ChecklistItem[] }): ReactNode {
+  const steps = new Map(items.map(({ step, stepTitle }) => [step, stepTitle]));
+  const boxes = items.map((item, place) => ({ ...item, place }));
+  return (
+    <Panel title="Checklist" aside={<Progress done={items.filter(({ done }) => done).length} of={items.length} />}>
+      <ol className="divide-y">
+        {[...steps].map(([step, title]) => (
+          <li key={step} className="space-y-1.5 px-4 py-3">
+            <h3 className="font-medium">
+              <span className="mr-2 font-normal text-soft">Step {step}</span>
+              {title}
+            </h3>
+            {boxes
+              .filter((box) => box.step === step)
+              .map(({ place, text, done }) => (
+                <div key={place} className="flex gap-2">
+                  <Mark
+                    tone={done ? 'good' : 'neutral'}
+                    icon={done ? SquareCheck : Square}
+                    label={done ? 'Done' : 'Not done'}
+                    className="mt-[3px]"
+                  />
+                  <Words>{text}</Words>
+                </div>
+              ))}
+          </li>
+        ))}
+      </ol>
+    </Panel>
+  );
+}

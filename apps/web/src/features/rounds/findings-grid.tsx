@@ -1,0 +1,86 @@
+import type { Finding, FindingNote, Review, Run } from '@countersign/shared';
+import { actorName, LENS_LABELS, plural } from '@countersign/shared/wording';
+import type { ReactNode } from 'react';
+import { type Look, Mark } from '../../ui/badge.tsx';
+import { Fold, Panel, Scroller } from '../../ui/layout.tsx';
+import { Words } from '../../ui/text.tsx';
+import { FindingText, NOTE_LABELS } from '../status/finding.tsx';
+import { FINDING_LOOKS } from '../status/looks.ts';
+
+const NOTE_LOOKS: Record<FindingNote['kind'], Look> = {
+  raised: FINDING_LOOKS.open,
+  upheld: FINDING_LOOKS.open,
+  fixed: FINDING_LOOKS.proposed,
+  disputed: FINDING_LOOKS.proposed,
+  resolved: FINDING_LOOKS.resolved,
+  accepted: FINDING_LOOKS.accepted,
+};
+
+function notesIn({ lens, task, round }: Review, finding: Finding): FindingNote[] {
+  return finding.lens === lens && finding.task === task ? finding.history.filter((note) => note.round === round) : [];
+}
+
+/** A row for each finding, and a column for each round in which something happened to one. */
+export function FindingsGrid({ run }: { run: Run }): ReactNode {
+  const rounds = [
+    ...new Map(run.reviews.map((review) => [`${review.lens} ${review.task} ${review.round}`, review])),
+  ].filter(([, review]) => run.findings.some((finding) => notesIn(review, finding).length > 0));
+  return (
+    <Panel title="Findings by round">
+      <Scroller label="Findings by round">
+        <table className="data-table">
+          <thead>
+            <tr>
+              <th scope="col" className="w-full min-w-64">
+                Finding
+              </th>
+              {rounds.map(([key, { lens, task, round }]) => (
+                <th key={key} scope="col" className="min-w-32 border-l">
+                  {task ?? LENS_LABELS[lens]}, round {round}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {run.findings.map((finding) => (
+              <tr key={finding.id}>
+                <th scope="row" className="space-y-1 font-normal normal-nums">
+                  <FindingText finding={finding} runId={run.id} withStatus />
+                  <Replies finding={finding} />
+                </th>
+                {rounds.map(([key, review]) => (
+                  <td key={key} className="border-l">
+                    {notesIn(review, finding).map(({ kind, by, at }) => (
+                      <span
+                        key={`${kind} ${at}`}
+                        title={`By ${by}`}
+                        className="flex h-5 items-center gap-1.5 whitespace-nowrap text-xs"
+                      >
+                        <Mark {...NOTE_LOOKS[kind]} />
+                        {NOTE_LABELS[kind]}
+                      </span>
+                    ))}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
+    </Panel>
+  );
+}
+
+function Replies({ finding }: { finding: Finding }): ReactNode {
+  const replies = finding.history.filter(({ note }) => note);
+  if (replies.length === 0) return null;
+  return (
+    <Fold summary={plural(replies.length, 'reply', 'replies')} className="gap-1! text-soft text-xs">
+      <div className="mt-1 ml-1.5 space-y-1 border-l-2 pl-3">
+        {replies.map(({ by, note, at }) => (
+          <Words key={at}>{`${actorName(by)}: ${note}`}</Words>
+        ))}
+      </div>
+    </Fold>
+  );
+}

@@ -1,0 +1,114 @@
+import type { CriterionReport, Review, Run } from '@countersign/shared';
+import { LENS_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
+import { CircleDashed, Info, MessagesSquare } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Badge, type Look, Mark } from '../../ui/badge.tsx';
+import { Panel } from '../../ui/layout.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { Hash, Words } from '../../ui/text.tsx';
+import { BAD, GOOD, VERDICT_LOOKS } from '../status/looks.ts';
+import { ClearanceText, Ruling } from '../status/rulings.tsx';
+import { TabLink } from '../status/tab-link.tsx';
+import { FindingsGrid } from './findings-grid.tsx';
+
+const CRITERION_LOOKS: Record<CriterionReport['status'], Look & { label: string }> = {
+  met: { ...GOOD, label: 'Met' },
+  partial: { tone: 'warn', icon: CircleDashed, label: 'Partly met' },
+  not_met: { ...BAD, label: 'Not met' },
+  advisory: { tone: 'neutral', icon: Info, label: 'Advisory' },
+};
+
+export function RoundsTab({ run }: { run: Run }): ReactNode {
+  const decisions = [
+    ...run.adjudications.map((ruling) => ({ at: ruling.at, by: ruling.agent, text: <Ruling ruling={ruling} /> })),
+    ...run.clearances.map((clearance) => ({
+      at: clearance.at,
+      by: clearance.by,
+      text: <ClearanceText clearance={clearance} />,
+    })),
+    ...run.revisions.map(({ at, by, message, comments }) => ({
+      at,
+      by,
+      text: (
+        <Words>
+          {[
+            `${by} asked for a revision: ${message}`,
+            ...comments.map(({ file, line, text }) => `\`${file}${line ? `:${line}` : ''}\` ${text}`),
+          ].join('\n')}
+        </Words>
+      ),
+    })),
+  ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  if (run.reviews.length + decisions.length === 0)
+    return (
+      <div className="card">
+        <Empty icon={MessagesSquare} title="No review yet">
+          {run.settings.review.policy === 'off'
+            ? 'Review is turned off for this run.'
+            : 'Review starts once a commit has passed its checks.'}
+        </Empty>
+      </div>
+    );
+  return (
+    <div className="space-y-4">
+      {run.findings.length > 0 && <FindingsGrid run={run} />}
+      <div className={decisions.length > 0 ? 'grid items-start gap-4 lg:grid-cols-[3fr_2fr]' : undefined}>
+        <Panel title="Reviews">
+          <ol className="divide-y">
+            {run.reviews.length === 0 && <li className="p-4 text-soft">No reviewer has given a verdict.</li>}
+            {run.reviews.map((review) => (
+              <ReviewItem key={review.stepId} run={run} review={review} />
+            ))}
+          </ol>
+        </Panel>
+        {decisions.length > 0 && (
+          <Panel title="Adjudications, clearances and revisions">
+            <ol className="divide-y">
+              {decisions.map(({ at, by, text }) => (
+                <li key={`${at} ${by}`} className="px-4 py-3">
+                  {text}
+                </li>
+              ))}
+            </ol>
+          </Panel>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function ReviewItem({ run, review }: { run: Run; review: Review }): ReactNode {
+  return (
+    <li className="space-y-2 px-4 py-3">
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+        <h3 className="font-medium">
+          {LENS_LABELS[review.lens]}
+          {review.task && ` of ${review.task}`}, round {review.round}
+        </h3>
+        <Badge {...VERDICT_LOOKS[review.verdict]}>{VERDICT_LABELS[review.verdict]}</Badge>
+        {review.selfReview && <Badge tone="warn">Self-review</Badge>}
+        {review.truncated && <Badge tone="warn">Saw part of the diff</Badge>}
+        <span className="text-soft text-xs sm:ml-auto">
+          <TabLink runId={run.id} tab="transcript" step={review.stepId}>
+            {review.agent}
+          </TabLink>{' '}
+          at <Hash>{review.head}</Hash>
+          {review.confidence && `, ${review.confidence} confidence`}
+        </span>
+      </div>
+      {review.summary && <Words>{review.summary}</Words>}
+      {review.criteria.map(({ id, status, note }) => (
+        <div key={id} className="flex gap-2 text-soft">
+          <Mark {...CRITERION_LOOKS[status]} className="mt-[3px]" />
+          <span className="shrink-0 tabular-nums">{id}</span>
+          <div className="min-w-0">
+            <Words>{run.acceptance.find((criterion) => criterion.id === id)?.text ?? ''}</Words>
+            {status !== 'met' && (
+              <p className="text-ink">{`${CRITERION_LOOKS[status].label}${note ? `: ${note}` : ''}`}</p>
+            )}
+          </div>
+        </div>
+      ))}
+    </li>
+  );
+}

@@ -1,0 +1,70 @@
+import type { Action, Run, RunState } from '@countersign/shared';
+import { MODE_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
+import { Link } from '@tanstack/react-router';
+import { Archive, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Badge } from '../../ui/badge.tsx';
+import { Ago } from '../../ui/clock.tsx';
+import { CopyButton, Hash } from '../../ui/text.tsx';
+import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
+import { STATE_LOOKS } from '../status/looks.ts';
+
+/** These get a button; the rest go in the menu. A question's ways on are in its card. */
+const PROMINENT: Record<RunState, Action[]> = {
+  queued: ['prioritize', 'stop'],
+  running: ['steer', 'extend', 'stop'],
+  waiting: ['resume', 'extend', 'stop'],
+  paused: ['resume', 'stop'],
+  needs_operator: ['stop'],
+  ready: ['merge', 'revise'],
+  merged: ['archive'],
+  stopped: ['resume', 'rerun'],
+  rejected: ['rerun'],
+};
+
+const FACT = 'flex min-w-0 items-center gap-1.5';
+
+export function RunHeader({ run }: { run: Run }): ReactNode {
+  const actions = useActions(run);
+  const prominent = PROMINENT[run.state].filter((action) => actions.includes(action));
+  return (
+    <div className="flex items-start justify-between gap-x-6 gap-y-3 max-md:flex-col">
+      <div className="min-w-0 max-w-full space-y-1">
+        <h1 className="font-semibold text-xl tracking-tight">{run.title}</h1>
+        <div className="flex flex-wrap items-center gap-x-3 gap-y-0.5 text-soft">
+          <Badge {...STATE_LOOKS[run.state]}>{run.stopping ? 'Stopping' : STATE_LABELS[run.state]}</Badge>
+          {run.archived && <Badge icon={Archive}>Archived</Badge>}
+          <Link to="/" search={{ repo: run.repo }} title={run.repo} className={`${FACT} hover:text-ink`}>
+            <FolderGit2 />
+            {repoName(run.repo)}
+          </Link>
+          <span className={FACT}>
+            <GitCommitHorizontal />
+            <Hash>{run.head}</Hash>
+          </span>
+          <span className={FACT}>
+            <GitBranch />
+            <code className="truncate text-xs">{run.branch}</code>
+            <span className="-mx-1.5 flex">
+              <CopyButton label="Copy the branch's name" text={run.branch} />
+            </span>
+          </span>
+          <span>
+            {MODE_LABELS[run.mode]} run by {run.submittedBy}, <Ago at={run.createdAt} />
+          </span>
+        </div>
+      </div>
+      <div className="flex shrink-0 flex-wrap gap-2 empty:hidden">
+        {prominent.map((action) => (
+          <ActionButton
+            key={action}
+            run={run}
+            action={action}
+            variant={action === 'merge' || action === 'resume' ? 'primary' : 'plain'}
+          />
+        ))}
+        <MoreActions run={run} actions={actions.filter((action) => !prominent.includes(action))} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,90 @@
+import type { Run } from '@countersign/shared';
+import { Link, useNavigate, useParams } from '@tanstack/react-router';
+import { type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { hasStatus } from '../../live/client.ts';
+import { board, useRun } from '../../live/runs.ts';
+import { useKeys } from '../../ui/keys.ts';
+import { usePageName } from '../../ui/layout.tsx';
+import { Loaded, Notice, Skeleton } from '../../ui/states.tsx';
+import { Words } from '../../ui/text.tsx';
+import { DecisionCard } from '../decision/decision-card.tsx';
+import { inListOrder } from '../runs/grouping.ts';
+import { NotFound } from '../shell/dead-ends.tsx';
+import { RunHeader } from './header.tsx';
+import { StatusCard } from './status-card.tsx';
+import { type Tab, tabsOf } from './tabs.ts';
+
+export function RunPage(): ReactNode {
+  const { id, tab } = useParams({ from: '/runs/$id/{-$tab}' });
+  const query = useRun(id);
+  if (hasStatus(query.error, 404)) return <NotFound message={query.error?.message} />;
+  return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} tabName={tab} />}</Loaded>;
+}
+
+function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): ReactNode {
+  usePageName(run.title);
+  const navigate = useNavigate();
+  const tabs = tabsOf(run);
+  const index = Math.max(
+    0,
+    tabs.findIndex(({ name }) => name === tabName),
+  );
+  const Content = tabs[index]?.Content;
+  const showTab = (step: number): void =>
+    void navigate({
+      to: '/runs/$id/{-$tab}',
+      params: { id: run.id, tab: tabs.at((index + step) % tabs.length)?.name },
+      resetScroll: false,
+    });
+  function showRun(step: number): void {
+    const runs = inListOrder([...board.get().runs.values()].filter(({ archived }) => archived === run.archived));
+    const next = runs[runs.findIndex(({ id }) => id === run.id) + step];
+    if (next) void navigate({ to: '/runs/$id/{-$tab}', params: { id: next.id, tab: tabName } });
+  }
+  useKeys({ ']': () => showTab(1), '[': () => showTab(-1), j: () => showRun(1), k: () => showRun(-1) });
+  return (
+    <div className="space-y-4">
+      <RunHeader run={run} />
+      <DecisionCard run={run} />
+      <StatusCard run={run} />
+      {run.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          <Words>{warning}</Words>
+        </Notice>
+      ))}
+      <TabBar runId={run.id} tabs={tabs} current={index} />
+      <div className="min-h-[calc(100dvh-9rem)]">
+        <Suspense fallback={<Skeleton />}>{Content && <Content run={run} />}</Suspense>
+      </div>
+    </div>
+  );
+}
+
+function TabBar({ runId, tabs, current }: { runId: string; tabs: Tab[]; current: number }): ReactNode {
+  const bar = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const link = bar.current?.children[current];
+    if (link instanceof HTMLElement) bar.current?.scrollTo({ left: link.offsetLeft - 100 });
+  }, [current]);
+  return (
+    <nav
+      ref={bar}
+      id="tabs"
+      aria-label="Parts of this run"
+      className="relative flex scroll-mt-24 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] md:scroll-mt-14"
+    >
+      {tabs.map(({ name, label }, index) => (
+        <Link
+          key={name}
+          to="/runs/$id/{-$tab}"
+          params={{ id: runId, tab: name }}
+          resetScroll={false}
+          aria-current={index === current ? 'page' : undefined}
+          className="border-transparent border-b-2 px-2 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink sm:px-3"
+        >
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}

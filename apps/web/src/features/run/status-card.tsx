@@ -1,0 +1,86 @@
+import type { Run } from '@countersign/shared';
+import { BUDGET_LABELS, lowerFirst, runHeadline, STAGE_LABELS, shortHash } from '@countersign/shared/wording';
+import type { ReactNode } from 'react';
+import { Countdown } from '../../ui/clock.tsx';
+import { Stat } from '../../ui/layout.tsx';
+import { Meter } from '../../ui/meter.tsx';
+import { Words } from '../../ui/text.tsx';
+import { Pulse } from '../status/activity.tsx';
+import { StageRail } from '../status/progress.tsx';
+import { type Gauge, useSpend } from '../status/spend.ts';
+
+const BASIS_PHRASES = {
+  approved: 'was approved by review',
+  cleared: 'was cleared on the record',
+  unreviewed: 'was not reviewed',
+};
+
+function workingSentence(run: Run): string {
+  const agents = run.steps.filter(({ exit }) => exit === null).map(({ agent }) => agent);
+  if (agents.length === 0) return `${STAGE_LABELS[run.stage]}.`;
+  const doing = run.stage === 'review' ? `reviewing ${shortHash(run.head)}` : lowerFirst(STAGE_LABELS[run.stage]);
+  return `${agents.join(' and ')} ${agents.length > 1 ? 'are' : 'is'} ${doing}${run.escalated && run.stage !== 'review' ? ', after an escalation' : ''}.`;
+}
+
+function sentenceOf(run: Run): string {
+  if (run.stopping) return 'Stopping: its processes are being ended, and its work is kept.';
+  if (run.state === 'running') return workingSentence(run);
+  if (run.state === 'needs_operator') return 'Nothing more happens, and nothing is spent, until you decide.';
+  if (run.state === 'ready' && run.basis) {
+    const checks = {
+      passed: 'passed its checks',
+      skipped: 'had no checks to run',
+      failed: 'had its checks waived',
+      error: 'had its checks waived',
+    };
+    return `${shortHash(run.head)} ${checks[run.verification?.status ?? 'error']} and ${BASIS_PHRASES[run.basis]}.`;
+  }
+  if (run.state === 'queued') return run.detail ?? 'Waiting for a free slot.';
+  return run.detail ?? `${runHeadline(run)}.`;
+}
+
+export function StatusCard({ run }: { run: Run }): ReactNode {
+  return (
+    <section aria-label="Progress" className="card grid lg:grid-cols-[minmax(0,1fr)_auto]">
+      <div className="flex min-w-0 flex-col justify-between gap-3 px-4 py-3">
+        <div className="flex min-w-0 gap-x-3 gap-y-0.5 max-sm:flex-col sm:items-center">
+          <div className={run.state === 'running' ? 'shrink-0 font-medium' : 'min-w-0 font-medium'}>
+            <Words>{sentenceOf(run)}</Words>
+          </div>
+          {run.state === 'running' && !run.stopping && <Pulse run={run} />}
+          {run.resumeAt && (
+            <span className="shrink-0 text-soft">
+              Resumes in <Countdown until={run.resumeAt} />
+            </span>
+          )}
+        </div>
+        <StageRail run={run} />
+      </div>
+      <Meters run={run} />
+    </section>
+  );
+}
+
+function Meters({ run }: { run: Run }): ReactNode {
+  const spend = useSpend(run);
+  const { used, limit } = run.rounds;
+  const gauges: [string, Gauge][] = [
+    [BUDGET_LABELS.usd, spend.usd],
+    [BUDGET_LABELS.time, spend.time],
+    spend.tokens.limit ? [BUDGET_LABELS.tokens, spend.tokens] : [BUDGET_LABELS.calls, spend.calls],
+    ['Review rounds', { used: String(used), limit: String(limit), fraction: used / limit }],
+  ];
+  return (
+    <dl className="grid grid-cols-2 content-center gap-x-5 gap-y-3 px-4 py-3 max-lg:border-t sm:grid-cols-4 lg:border-l">
+      {gauges.map(([label, gauge]) => (
+        <Stat key={label} label={label} className="lg:w-28">
+          <span className="whitespace-nowrap">
+            <span className="font-medium">{gauge.used}</span>
+            {gauge.limit && <span className="text-soft"> of {gauge.limit}</span>}
+          </span>
+          <Meter fraction={gauge.fraction} className="mt-1.5" />
+        </Stat>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,33 @@
+import type { Action, RunSummary } from '@countersign/shared';
+import { ACTION_LABELS } from '@countersign/shared/wording';
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
+
+const BULK_ACTIONS: Action[] = ['stop', 'extend', 'resume', 'merge', 'archive'];
+
+/** Each action applies to those of the selected runs that allow it, and says how many they are. */
+export function BulkBar({ runs, onDeselect }: { runs: RunSummary[]; onDeselect(): void }): ReactNode {
+  if (runs.length === 0) return null;
+  return (
+    <div
+      role="toolbar"
+      aria-label="Selected runs"
+      className="floating fixed inset-x-3 bottom-4 z-20 mx-auto flex w-fit flex-wrap items-center justify-center gap-1.5 p-1.5"
+    >
+      <span className="px-2 font-medium tabular-nums">{runs.length} selected</span>
+      {BULK_ACTIONS.map((action) => {
+        const able = runs.filter((run) => run.actions.includes(action));
+        return (
+          able.length > 0 && (
+            <Button key={action} small icon={ACTION_ICONS[action]} onClick={() => beginAction(action, able)}>
+              {ACTION_LABELS[action]} <span className="text-soft tabular-nums">{able.length}</span>
+            </Button>
+          )
+        );
+      })}
+      <Button variant="ghost" small icon={X} aria-label="Deselect all" onClick={onDeselect} />
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+import type { RunSummary } from '@countersign/shared';
+import { repoName, STATE_LABELS } from '@countersign/shared/wording';
+import { useMutation } from '@tanstack/react-query';
+import { useNavigate } from '@tanstack/react-router';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { trpc } from '../../live/client.ts';
+import { overview } from '../../live/connection.ts';
+import { useMay } from '../../live/session.ts';
+import { Switch } from '../../ui/choices.tsx';
+import { SearchInput, Select } from '../../ui/fields.tsx';
+import { useKeys } from '../../ui/keys.ts';
+import { Notice } from '../../ui/states.tsx';
+import { useSelected } from '../../ui/store.ts';
+import { toastError } from '../../ui/toasts.tsx';
+import type { Filters } from './grouping.ts';
+
+const STATE_OPTIONS: [string, string][] = [
+  ['', 'All states'],
+  ...Object.entries(STATE_LABELS),
+  ['archived', 'Archived'],
+];
+
+/** Each repository by its name, or by its whole path where two share a name. */
+export function repositoryOptions(paths: string[]): [string, string][] {
+  const unique = [...new Set(paths)].sort();
+  const isAmbiguous = (path: string): boolean =>
+    unique.some((other) => other !== path && repoName(other) === repoName(path));
+  return unique.map((path) => [path, isAmbiguous(path) ? path : repoName(path)]);
+}
+
+export function FilterBar({ filters, runs }: { filters: Filters; runs: RunSummary[] }): ReactNode {
+  const navigate = useNavigate();
+  const paused = useSelected(overview, (now) => now?.intakePaused ?? false);
+  const pause = useMutation(trpc.machine.pauseIntake.mutationOptions({ onSuccess: overview.set, onError: toastError }));
+  const mayOperate = useMay('operator');
+  const change = (changed: Filters): void =>
+    void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });
+  const repositories = repositoryOptions([...runs.map((run) => run.repo), ...(filters.repo ? [filters.repo] : [])]);
+  return (
+    <>
+      <div className="grid grid-cols-2 items-center gap-2 sm:flex">
+        <TextFilter text={filters.q ?? ''} onText={(q) => change({ q })} />
+        <Select
+          aria-label="Repository"
+          value={filters.repo ?? ''}
+          options={[['', 'All repositories'], ...repositories]}
+          onPick={(repo) => change({ repo })}
+          className="max-sm:order-last sm:w-40"
+        />
+        <Select
+          aria-label="State"
+          value={filters.state ?? ''}
+          options={STATE_OPTIONS}
+          onPick={(state) => change({ state })}
+          className="max-sm:order-last sm:w-32"
+        />
+        <div className="ml-auto">
+          <Switch
+            label="Pause new work"
+            checked={paused}
+            disabled={!mayOperate}
+            onCheckedChange={(checked) => pause.mutate({ paused: checked })}
+          />
+        </div>
+      </div>
+      {paused && <Notice tone="warn">New work is paused. Steps at work finish, and queued runs stay queued.</Notice>}
+    </>
+  );
+}
+
+/** The address follows the box a moment late, so the box keeps its own text while it has the focus. */
+function TextFilter({ text, onText }: { text: string; onText(text: string): void }): ReactNode {
+  const box = useRef<HTMLInputElement>(null);
+  const [typed, setTyped] = useState(text);
+  useEffect(() => {
+    if (document.activeElement !== box.current) setTyped(text);
+  }, [text]);
+  useKeys({ '/': () => box.current?.focus() });
+  return (
+    <SearchInput
+      ref={box}
+      placeholder="Filter runs"
+      value={typed}
+      onText={(next) => {
+        setTyped(next);
+        onText(next);
+      }}
+      className="sm:w-64"
+    />
+  );
+}

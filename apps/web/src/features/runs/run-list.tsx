@@ -1,0 +1,112 @@
+import type { RunSummary } from '@countersign/shared';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { useMay } from '../../live/session.ts';
+import { useKeys } from '../../ui/keys.ts';
+import { useMedia } from '../../ui/media.ts';
+import { useWindowList } from '../../ui/window-list.ts';
+import { BulkBar } from './bulk-bar.tsx';
+import { type Group, grouped } from './grouping.ts';
+import { RunRow } from './run-row.tsx';
+
+type Item = { key: string; run: RunSummary } | { key: string; group: Group; runs: RunSummary[] };
+
+const HEIGHTS = { heading: 33, row: 57, narrowRow: 122 };
+
+function itemsOf(runs: RunSummary[]): Item[] {
+  return grouped(runs).flatMap((each) => [
+    { key: each.group, ...each },
+    ...each.runs.map((run) => ({ key: run.id, run })),
+  ]);
+}
+
+function useSelection(): [ReadonlySet<string>, (ids: string[], selected: boolean) => void] {
+  const [selection, setSelection] = useState<ReadonlySet<string>>(new Set());
+  const select = useCallback((ids: string[], selected: boolean) => {
+    const touched = new Set(ids);
+    setSelection((before) => new Set(selected ? [...before, ...ids] : [...before].filter((id) => !touched.has(id))));
+  }, []);
+  return [selection, select];
+}
+
+export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
+  const items = useMemo(() => itemsOf(runs), [runs]);
+  const [selection, select] = useSelection();
+  const [cursor, setCursor] = useState<string | null>(null);
+  const onSelect = useMay('operator') ? select : undefined;
+  const rowHeight = useMedia('(min-width: 64rem)') ? HEIGHTS.row : HEIGHTS.narrowRow;
+  const { frame, list } = useWindowList({
+    count: items.length,
+    getItemKey: useCallback((index: number) => items[index]?.key ?? '', [items]),
+    estimateSize: (index) => (items[index] && 'run' in items[index] ? rowHeight : HEIGHTS.heading),
+  });
+  function moveCursor(step: 1 | -1): void {
+    const rows = items.filter((item) => 'run' in item);
+    const next = rows[rows.findIndex((row) => row.key === cursor) + step];
+    if (!next) return;
+    setCursor(next.key);
+    list.scrollToIndex(items.indexOf(next));
+  }
+  useKeys({
+    j: () => moveCursor(1),
+    k: () => moveCursor(-1),
+    x: () => cursor && onSelect?.([cursor], !selection.has(cursor)),
+  });
+  return (
+    <div className="card overflow-clip">
+      <div ref={frame} className="relative -mt-px" style={{ height: list.getTotalSize() }}>
+        {list.getVirtualItems().map(({ index, key, start }) => {
+          const item = items[index];
+          if (!item) return null;
+          return (
+            <div
+              key={key}
+              ref={list.measureElement}
+              data-index={index}
+              className="absolute inset-x-0 border-t"
+              style={{ top: start - list.options.scrollMargin }}
+            >
+              {'run' in item ? (
+                <RunRow
+                  run={item.run}
+                  selected={selection.has(item.key)}
+                  hasCursor={item.key === cursor}
+                  onSelect={onSelect}
+                />
+              ) : (
+                <GroupHeading group={item.group} runs={item.runs} selection={selection} onSelect={onSelect} />
+              )}
+            </div>
+          );
+        })}
+      </div>
+      <BulkBar runs={runs.filter((run) => selection.has(run.id))} onDeselect={() => select([...selection], false)} />
+    </div>
+  );
+}
+
+interface GroupHeadingProps {
+  group: Group;
+  runs: RunSummary[];
+  selection: ReadonlySet<string>;
+  onSelect?(ids: string[], selected: boolean): void;
+}
+
+function GroupHeading({ group, runs, selection, onSelect }: GroupHeadingProps): ReactNode {
+  const ids = runs.map((run) => run.id);
+  return (
+    <div className="flex h-8 items-center gap-3 bg-inset px-3">
+      {onSelect && (
+        <input
+          type="checkbox"
+          aria-label={`Select all in ${group}`}
+          className="size-3.5"
+          checked={ids.every((id) => selection.has(id))}
+          onChange={(event) => onSelect(ids, event.target.checked)}
+        />
+      )}
+      <h2 className="font-semibold text-xs">
+        {group} <span className="ml-1 font-normal text-soft tabular-nums">{runs.length}</span>
+      </h2>
+    </div>
+  );
+}

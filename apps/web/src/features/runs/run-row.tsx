@@ -1,0 +1,158 @@
+import type { Action, RunState, RunSummary } from '@countersign/shared';
+import { repoName, runHeadline, STAGE_LABELS, STATE_LABELS } from '@countersign/shared/wording';
+import { Link } from '@tanstack/react-router';
+import clsx from 'clsx';
+import { memo, type ReactNode, useEffect, useRef } from 'react';
+import { Mark } from '../../ui/badge.tsx';
+import { Ago, Countdown } from '../../ui/clock.tsx';
+import { Meter } from '../../ui/meter.tsx';
+import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
+import { AgentName, Pulse } from '../status/activity.tsx';
+import { STATE_LOOKS } from '../status/looks.ts';
+import { RoundPips, Stepper } from '../status/progress.tsx';
+import { useSpend } from '../status/spend.ts';
+
+const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
+  queued: ['prioritize'],
+  running: ['extend', 'stop'],
+  waiting: ['extend', 'stop'],
+  paused: ['resume'],
+  ready: ['merge'],
+  merged: ['archive'],
+  stopped: ['resume'],
+  rejected: ['archive'],
+};
+
+interface RunRowProps {
+  run: RunSummary;
+  selected: boolean;
+  hasCursor: boolean;
+  onSelect?(ids: string[], selected: boolean): void;
+}
+
+export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect }: RunRowProps): ReactNode {
+  const link = useRef<HTMLAnchorElement>(null);
+  useEffect(() => {
+    // A row also mounts when it changes group or scrolls back in, and must not take the focus from a form then.
+    if (hasCursor && !document.activeElement?.closest('form, [type=search]'))
+      link.current?.focus({ preventScroll: true });
+  }, [hasCursor]);
+  return (
+    <article
+      aria-label={run.title}
+      className={clsx(
+        'flex gap-3 px-3 py-2 hover:bg-page',
+        selected && 'bg-accent/5',
+        'has-[a:focus-visible]:bg-page has-[a:focus-visible]:shadow-[inset_2px_0_var(--color-accent)]',
+      )}
+    >
+      {onSelect && (
+        <input
+          type="checkbox"
+          aria-label={`Select ${run.title}`}
+          className="mt-[3px] size-3.5 shrink-0"
+          checked={selected}
+          onChange={(event) => onSelect([run.id], event.target.checked)}
+        />
+      )}
+      <div className="grid min-w-0 grow grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 lg:grid-cols-[minmax(0,1fr)_6rem_6rem_8.5rem_11rem]">
+        <div className="min-w-0 max-lg:col-span-2">
+          <div className="flex items-center gap-2">
+            <Mark {...STATE_LOOKS[run.state]} label={STATE_LABELS[run.state]} />
+            <Link
+              ref={link}
+              to="/runs/$id/{-$tab}"
+              params={{ id: run.id, tab: undefined }}
+              title={run.title}
+              className="truncate font-medium outline-none hover:underline focus-visible:underline"
+            >
+              {run.title}
+            </Link>
+            <span title={run.repo} className="max-w-28 shrink-0 truncate text-soft text-xs">
+              {repoName(run.repo)}
+            </span>
+          </div>
+          <div className="flex min-h-5 items-center pl-5.5 text-xs">
+            <Situation run={run} />
+          </div>
+        </div>
+        <div className="flex min-w-0 items-center gap-3 text-xs max-lg:col-span-2 max-lg:pl-5.5 lg:contents">
+          <div className="lg:space-y-1.5 lg:pt-1.5">
+            <Stepper run={run} />
+            <div className="truncate text-soft max-lg:hidden">{STAGE_LABELS[run.stage]}</div>
+          </div>
+          <div className="flex min-w-0 gap-x-3 gap-y-1 lg:flex-col">
+            <AgentName run={run} />
+            <RoundPips rounds={run.rounds} />
+          </div>
+        </div>
+        <Budgets run={run} />
+        <RowActions run={run} />
+      </div>
+    </article>
+  );
+});
+
+function Situation({ run }: { run: RunSummary }): ReactNode {
+  if (run.state === 'running' && !run.stopping) return <Pulse run={run} />;
+  if (run.state === 'needs_operator')
+    return (
+      <p title={run.detail ?? undefined} className="line-clamp-2 text-warn lg:line-clamp-1">
+        {run.reason === 'agent_blocked' && run.detail ? run.detail : runHeadline(run)}
+      </p>
+    );
+  return (
+    <p title={run.detail ?? undefined} className="truncate text-soft">
+      <span>{runHeadline(run)}</span>
+      {' · '}
+      {run.resumeAt ? (
+        <>
+          resumes in <Countdown until={run.resumeAt} />
+        </>
+      ) : (
+        <Ago at={run.updatedAt} />
+      )}
+    </p>
+  );
+}
+
+function Budgets({ run }: { run: RunSummary }): ReactNode {
+  const { usd, time } = useSpend(run);
+  return (
+    <div className="space-y-1 text-xs tabular-nums max-lg:pl-5.5">
+      {Object.entries({ Cost: usd, 'Working time': time }).map(([name, { used, limit, fraction }]) => (
+        <div key={name} title={name} className="flex items-center gap-2 whitespace-nowrap">
+          <Meter fraction={fraction} className="w-7 max-sm:hidden" />
+          <span className="truncate">
+            {used}
+            {limit && <span className="text-soft"> / {limit}</span>}
+          </span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function RowActions({ run }: { run: RunSummary }): ReactNode {
+  const actions = useActions(run);
+  const inline =
+    run.state === 'needs_operator'
+      ? actions.slice(0, 1)
+      : INLINE_ACTIONS[run.state].filter((action) => actions.includes(action));
+  return (
+    <div className="flex items-center justify-end gap-1">
+      {inline.map((action) => (
+        <ActionButton
+          key={action}
+          run={run}
+          action={action}
+          small
+          variant={run.state === 'needs_operator' ? 'primary' : 'plain'}
+        />
+      ))}
+      <div className="size-7 shrink-0">
+        <MoreActions run={run} actions={actions.filter((action) => !inline.includes(action))} small />
+      </div>
+    </div>
+  );
+}

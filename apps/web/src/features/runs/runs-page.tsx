@@ -1,0 +1,59 @@
+import { useNavigate, useSearch } from '@tanstack/react-router';
+import { SearchX } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useDeferredValue, useMemo } from 'react';
+import { useRunList, useRuns } from '../../live/runs.ts';
+import { Button } from '../../ui/button.tsx';
+import { usePageName } from '../../ui/layout.tsx';
+import { Empty, Loaded, Skeleton } from '../../ui/states.tsx';
+import { Feed } from './feed.tsx';
+import { FilterBar } from './filter-bar.tsx';
+import { matches } from './grouping.ts';
+import { RunList } from './run-list.tsx';
+import { Strip } from './strip.tsx';
+
+const Welcome = lazy(() => import('../welcome/welcome.tsx'));
+
+export function RunsPage(): ReactNode {
+  usePageName('Runs');
+  const filters = useSearch({ from: '/' });
+  const navigate = useNavigate();
+  const list = useRunList(filters.state === 'archived');
+  // Deferred, so that a burst of changes to a long list yields to scrolling and typing.
+  const known = useDeferredValue(useRuns());
+  const isCurrent = known === useRuns();
+  const all = useMemo(() => [...known.values()], [known]);
+  const shown = useMemo(() => all.filter((run) => matches(run, filters)), [all, filters]);
+  const isFiltered = Boolean(filters.q || filters.repo || filters.state);
+  const nothing = isFiltered ? (
+    <div className="card">
+      <Empty
+        icon={SearchX}
+        title="No run matches"
+        action={<Button onClick={() => navigate({ to: '/' })}>Reset filters</Button>}
+      >
+        Try other words, another repository or another state.
+      </Empty>
+    </div>
+  ) : (
+    <Suspense fallback={<Skeleton />}>
+      <Welcome />
+    </Suspense>
+  );
+  return (
+    <div className="space-y-4">
+      <h1 className="sr-only">Runs</h1>
+      <Strip />
+      <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_18rem]">
+        <div className="min-w-0 space-y-3">
+          <FilterBar filters={filters} runs={all} />
+          {shown.length > 0 ? (
+            <RunList runs={shown} />
+          ) : (
+            <Loaded query={list}>{() => (isCurrent || isFiltered) && nothing}</Loaded>
+          )}
+        </div>
+        <Feed />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import type { AgentView } from '@countersign/shared';
+import { AGENT_STATUS_LABELS, EXIT_LABELS, formatUsd } from '@countersign/shared/wording';
+import { Link } from '@tanstack/react-router';
+import clsx from 'clsx';
+import type { ReactNode } from 'react';
+import { overview } from '../../live/connection.ts';
+import { Mark } from '../../ui/badge.tsx';
+import { Countdown } from '../../ui/clock.tsx';
+import { Stat } from '../../ui/layout.tsx';
+import { useStore } from '../../ui/store.ts';
+import { AGENT_LOOKS } from '../status/looks.ts';
+import { formatLimitUsd } from '../status/spend.ts';
+
+const CELL = 'px-3 py-2.5 sm:px-4';
+const FIGURE = 'font-semibold text-xl tracking-tight';
+
+export function Strip(): ReactNode {
+  const now = useStore(overview);
+  if (!now) return <div className="card h-17 motion-safe:animate-pulse max-md:h-33" />;
+  return (
+    <dl className="card grid grid-cols-3 md:grid-cols-[repeat(3,minmax(10rem,max-content))_1fr]">
+      <Stat label="Need you" className={CELL}>
+        <span className={clsx(FIGURE, now.needsOperator > 0 && 'text-warn')}>{now.needsOperator}</span>
+      </Stat>
+      <Stat label="Working" className={clsx(CELL, 'border-l')}>
+        <span className={FIGURE}>{now.working}</span>{' '}
+        <span className="text-soft">
+          of {now.slots}
+          <span className="max-sm:hidden">
+            {now.slots === 1 ? ' slot' : ' slots'}
+            {now.queued > 0 && `, ${now.queued} queued`}
+          </span>
+        </span>
+      </Stat>
+      <Stat label="Spent today" className={clsx(CELL, 'border-l')}>
+        <span className={FIGURE}>{formatUsd(now.spentTodayUsd)}</span>{' '}
+        {now.dailyUsd !== null && (
+          <span className="whitespace-nowrap text-soft">of {formatLimitUsd(now.dailyUsd)}</span>
+        )}
+      </Stat>
+      <Stat label="Agents" className={clsx(CELL, 'max-md:col-span-3 max-md:border-t md:border-l')}>
+        <Link to="/agents" className="flex min-h-7 flex-wrap items-center gap-x-4 gap-y-0.5">
+          {now.agents.length === 0 && <span className="text-warn">None was found</span>}
+          {now.agents.map((agent) => (
+            <AgentHealth key={agent.name} agent={agent} />
+          ))}
+        </Link>
+      </Stat>
+    </dl>
+  );
+}
+
+function AgentHealth({ agent: { name, status, until, cause } }: { agent: AgentView }): ReactNode {
+  return (
+    <span data-tone={AGENT_LOOKS[status].tone} className="flex items-center gap-1.5">
+      <Mark {...AGENT_LOOKS[status]} label={AGENT_STATUS_LABELS[status]} />
+      {name}
+      {status !== 'ready' && (
+        <span className="text-tone text-xs">
+          {until ? (
+            <>
+              back in <Countdown until={until} />
+            </>
+          ) : (
+            cause && EXIT_LABELS[cause]
+          )}
+        </span>
+      )}
+    </span>
+  );
+}

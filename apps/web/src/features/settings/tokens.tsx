@@ -1,0 +1,145 @@
+import type { AccessRole } from '@countersign/shared';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { KeyRound, Plus } from 'lucide-react';
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { queryClient, trpc } from '../../live/client.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { Button } from '../../ui/button.tsx';
+import { RadioCards } from '../../ui/choices.tsx';
+import { Ago } from '../../ui/clock.tsx';
+import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
+import { Field, Input } from '../../ui/fields.tsx';
+import { Panel, Part } from '../../ui/layout.tsx';
+import { Loaded, Notice } from '../../ui/states.tsx';
+import { CopyButton } from '../../ui/text.tsx';
+
+const ROLES = [
+  { value: 'viewer', label: 'Viewer', hint: 'Reads everything.' },
+  { value: 'operator', label: 'Operator', hint: 'Also starts and steers runs.' },
+  { value: 'admin', label: 'Admin', hint: 'Also manages tokens.' },
+] as const;
+
+const refreshTokens = (): Promise<void> => queryClient.invalidateQueries(trpc.tokens.list.pathFilter());
+
+export function Tokens(): ReactNode {
+  const query = useQuery(trpc.tokens.list.queryOptions());
+  const [creating, setCreating] = useState(false);
+  const [revoking, setRevoking] = useState<string | null>(null);
+  return (
+    <Panel
+      title="Tokens"
+      aside={
+        <Button small icon={Plus} onClick={() => setCreating(true)}>
+          New token
+        </Button>
+      }
+    >
+      <Loaded query={query}>
+        {({ tokens }) => (
+          <ul className="divide-y">
+            {tokens.length === 0 && (
+              <li className="px-4 py-3 text-soft">
+                Only the server's own admin token exists. Give each person and script one, and the audit log names them.
+              </li>
+            )}
+            {tokens.map(({ name, role, createdBy, createdAt }) => (
+              <li key={name} className="flex items-center gap-2 px-4 py-2">
+                <KeyRound className="text-soft" />
+                <span className="truncate font-medium">{name}</span>
+                <Badge>{ROLES.find(({ value }) => value === role)?.label}</Badge>
+                <span className="text-soft text-xs max-sm:hidden">
+                  created by {createdBy} <Ago at={createdAt} />
+                </span>
+                <Button small aria-label={`Revoke ${name}`} onClick={() => setRevoking(name)} className="ml-auto">
+                  Revoke
+                </Button>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+      {creating && <CreateToken onClose={() => setCreating(false)} />}
+      {revoking && <RevokeToken name={revoking} onClose={() => setRevoking(null)} />}
+    </Panel>
+  );
+}
+
+function CreateToken({ onClose }: { onClose(): void }): ReactNode {
+  const [name, setName] = useState('');
+  const [role, setRole] = useState<AccessRole>('operator');
+  const create = useMutation(trpc.tokens.create.mutationOptions({ onSuccess: refreshTokens, gcTime: 0 }));
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    create.mutate({ name: name.trim(), role });
+  }
+  if (create.data) return <NewToken {...create.data} onClose={onClose} />;
+  return (
+    <Dialog title="New token" description="For one person or script." onClose={onClose}>
+      <form onSubmit={submit}>
+        <DialogBody>
+          <Field label="Name" hint="Actions are recorded under this name.">
+            {(control) => <Input {...control} required value={name} onText={setName} />}
+          </Field>
+          <RadioCards label="Role" value={role} options={ROLES} onPick={setRole} className="sm:grid-cols-3" />
+          {create.error && (
+            <Notice tone="bad" alert>
+              {create.error.message}
+            </Notice>
+          )}
+        </DialogBody>
+        <DialogFooter>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" busy={create.isPending}>
+            Create token
+          </Button>
+        </DialogFooter>
+      </form>
+    </Dialog>
+  );
+}
+
+function NewToken({ name, token, onClose }: { name: string; token: string; onClose(): void }): ReactNode {
+  return (
+    <Dialog title={`Token for ${name}`} description="Copy it now. It is not shown again." onClose={onClose}>
+      <DialogBody>
+        {Object.entries({ Token: token, 'Sign-in link': `${location.origin}/#token=${token}` }).map(
+          ([title, secret]) => (
+            <Part key={title} title={title}>
+              <div className="flex items-center justify-between gap-2 rounded-md bg-inset py-1 pr-1 pl-3">
+                <code className="break-all text-xs">{secret}</code>
+                <CopyButton label={`Copy the ${title.toLowerCase()}`} text={secret} />
+              </div>
+            </Part>
+          ),
+        )}
+      </DialogBody>
+      <DialogFooter>
+        <Button variant="primary" onClick={onClose}>
+          Done
+        </Button>
+      </DialogFooter>
+    </Dialog>
+  );
+}
+
+function RevokeToken({ name, onClose }: { name: string; onClose(): void }): ReactNode {
+  const revoke = useMutation(trpc.tokens.revoke.mutationOptions({ onSuccess: () => refreshTokens().then(onClose) }));
+  return (
+    <Dialog title="Revoke token" description={name} onClose={onClose}>
+      <DialogBody>
+        <p>Whoever uses it is signed out at once. What they did stays in the audit log.</p>
+        {revoke.error && (
+          <Notice tone="bad" alert>
+            {revoke.error.message}
+          </Notice>
+        )}
+      </DialogBody>
+      <DialogFooter>
+        <Button onClick={onClose}>Cancel</Button>
+        <Button variant="danger" busy={revoke.isPending} onClick={() => revoke.mutate({ name })}>
+          Revoke token
+        </Button>
+      </DialogFooter>
+    </Dialog>
+  );
+}

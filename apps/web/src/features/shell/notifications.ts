@@ -1,0 +1,49 @@
+import type { RunState, RunSummary } from '@countersign/shared';
+import { runHeadline } from '@countersign/shared/wording';
+import { board } from '../../live/runs.ts';
+import { createSavedStore } from '../../ui/store.ts';
+import { toast } from '../../ui/toasts.tsx';
+
+const WORTH_SAYING: RunState[] = ['needs_operator', 'ready'];
+
+export const notifying = createSavedStore('notifications', false);
+
+export async function toggleNotifications(): Promise<void> {
+  if (notifying.get()) {
+    notifying.set(false);
+    toast('Notifications are off');
+  } else if ('Notification' in window && (await Notification.requestPermission()) === 'granted') {
+    notifying.set(true);
+    toast('You will be notified when a run needs you or is ready');
+  } else {
+    toast('The browser does not allow notifications from this address. Allow them in its site settings.', 'bad');
+  }
+}
+
+function notify(run: RunSummary, open: (id: string) => void): void {
+  try {
+    // The tag makes several open tabs show one notification.
+    const notification = new Notification(run.title, { body: runHeadline(run), tag: run.id, icon: '/favicon.svg' });
+    notification.onclick = () => {
+      focus();
+      open(run.id);
+    };
+  } catch {
+    // Chrome on Android grants the permission and then refuses the constructor.
+    toast(`${run.title}: ${runHeadline(run)}`);
+  }
+}
+
+/** Tells the user of each run that comes to need them or becomes ready. Returns the way to stop. */
+export function notifyOfChanges(open: (id: string) => void): () => void {
+  let known = board.get().runs;
+  return board.subscribe(() => {
+    const before = known;
+    known = board.get().runs;
+    if (known === before || !notifying.get()) return;
+    for (const run of known.values()) {
+      const earlier = before.get(run.id);
+      if (earlier && earlier.state !== run.state && WORTH_SAYING.includes(run.state)) notify(run, open);
+    }
+  });
+}

@@ -1,0 +1,109 @@
+import type { RunSummary } from '@countersign/shared';
+import { ACTION_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
+import { useNavigate, useParams } from '@tanstack/react-router';
+import { Command } from 'cmdk';
+import { Bell, type LucideIcon, Plus, Search } from 'lucide-react';
+import { Dialog } from 'radix-ui';
+import { type ReactNode, useState } from 'react';
+import { useRuns } from '../../live/runs.ts';
+import { useMay } from '../../live/session.ts';
+import { Mark, type Tone } from '../../ui/badge.tsx';
+import { Modal } from '../../ui/dialog.tsx';
+import { THEMES, theme } from '../../ui/theme.ts';
+import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
+import { hasEveryWord, inListOrder, matchesText } from '../runs/grouping.ts';
+import { STATE_LOOKS } from '../status/looks.ts';
+import { notifying, toggleNotifications } from './notifications.ts';
+import { PAGES } from './pages.ts';
+
+const MOST_RUNS = 6;
+
+interface Entry {
+  key?: string;
+  label: string;
+  note?: string;
+  icon: LucideIcon;
+  tone?: Tone;
+  choose(): void;
+}
+
+function useEntries(text: string): Record<string, Entry[]> {
+  const navigate = useNavigate();
+  const { id } = useParams({ strict: false });
+  const mayOperate = useMay('operator');
+  const runs = inListOrder([...useRuns().values()]);
+  const shown = id && mayOperate ? runs.find((run) => run.id.startsWith(id)) : undefined;
+  const matching = (entries: Entry[]): Entry[] => entries.filter(({ label }) => hasEveryWord(label, text));
+  const runEntry = (run: RunSummary): Entry => ({
+    ...STATE_LOOKS[run.state],
+    key: run.id,
+    label: run.title,
+    note: `${repoName(run.repo)} · ${STATE_LABELS[run.state]}`,
+    choose: () => navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab: undefined } }),
+  });
+  return {
+    'This run': matching(
+      shown?.actions.map((action) => ({
+        label: ACTION_LABELS[action],
+        icon: ACTION_ICONS[action],
+        choose: () => beginAction(action, [shown]),
+      })) ?? [],
+    ),
+    'Go to': matching([
+      ...(mayOperate ? [{ label: 'New run', icon: Plus, choose: () => navigate({ to: '/new' }) }] : []),
+      ...PAGES.map(({ to, label, icon }) => ({ label, icon, choose: () => navigate({ to }) })),
+    ]),
+    Runs: runs
+      .filter((run) => matchesText(run, text))
+      .slice(0, MOST_RUNS)
+      .map(runEntry),
+    Preferences: matching([
+      ...THEMES.map(({ value, label, icon }) => ({ label, icon, choose: () => theme.set(value) })),
+      { label: `Turn notifications ${notifying.get() ? 'off' : 'on'}`, icon: Bell, choose: toggleNotifications },
+    ]),
+  };
+}
+
+export default function Palette({ onClose }: { onClose(): void }): ReactNode {
+  const [text, setText] = useState('');
+  const groups = Object.entries(useEntries(text)).filter(([, entries]) => entries.length > 0);
+  return (
+    <Modal onClose={onClose} className="max-w-xl">
+      <Dialog.Title className="sr-only">Search and commands</Dialog.Title>
+      <Dialog.Description className="sr-only">Find a run, go to a page or act on this run.</Dialog.Description>
+      <Command label="Search and commands" shouldFilter={false} vimBindings={false} loop>
+        <div className="flex items-center gap-2.5 border-b px-3.5">
+          <Search className="text-soft" />
+          <Command.Input
+            value={text}
+            onValueChange={setText}
+            placeholder="Find a run, a page or an action"
+            className="h-12 grow text-base outline-none placeholder:text-soft max-sm:text-[1rem]"
+          />
+        </div>
+        {groups.length === 0 && <p className="pt-8 pb-5 text-center text-soft">Nothing matches.</p>}
+        <Command.List className="max-h-[65vh] scroll-py-1.5 overflow-y-auto p-1.5">
+          {groups.map(([name, entries]) => (
+            <Command.Group key={name} heading={<span className="block px-2 py-1.5 text-soft text-xs">{name}</span>}>
+              {entries.map(({ key, label, note, icon, tone = 'neutral', choose }) => (
+                <Command.Item
+                  key={key ?? label}
+                  value={key ?? label}
+                  onSelect={() => {
+                    onClose();
+                    choose();
+                  }}
+                  className="flex h-8 cursor-pointer items-center gap-2.5 rounded-md px-2 aria-selected:bg-inset"
+                >
+                  <Mark tone={tone} icon={icon} />
+                  <span className="truncate">{label}</span>
+                  <span className="ml-auto shrink-0 text-soft text-xs max-sm:hidden">{note}</span>
+                </Command.Item>
+              ))}
+            </Command.Group>
+          ))}
+        </Command.List>
+      </Command>
+    </Modal>
+  );
+}

@@ -1,0 +1,72 @@
+import { Outlet, useNavigate } from '@tanstack/react-router';
+import { WifiOff } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { connection, goLive, overview } from '../../live/connection.ts';
+import { useRunList } from '../../live/runs.ts';
+import { useMay } from '../../live/session.ts';
+import { useKeys } from '../../ui/keys.ts';
+import { pageName } from '../../ui/layout.tsx';
+import { useSelected, useStore } from '../../ui/store.ts';
+import { Toasts } from '../../ui/toasts.tsx';
+import { ActionDialogs } from '../actions/action-dialogs.tsx';
+import { notifyOfChanges } from './notifications.ts';
+import { Shortcuts } from './shortcuts.tsx';
+import { TopBar } from './top-bar.tsx';
+
+const Palette = lazy(() => import('./palette.tsx'));
+
+export function Shell(): ReactNode {
+  const [overlay, setOverlay] = useState<'palette' | 'shortcuts' | null>(null);
+  const navigate = useNavigate();
+  const mayOperate = useMay('operator');
+  const close = (): void => setOverlay(null);
+  useRunList(false);
+  useEffect(goLive, []);
+  useEffect(
+    () => notifyOfChanges((id) => navigate({ to: '/runs/$id/{-$tab}', params: { id, tab: undefined } })),
+    [navigate],
+  );
+  useKeys({
+    'mod+k': () => setOverlay(overlay === 'palette' ? null : 'palette'),
+    '?': () => setOverlay('shortcuts'),
+    n: () => mayOperate && navigate({ to: '/new' }),
+  });
+  return (
+    <>
+      <TabTitle />
+      <header className="sticky top-0 z-20 border-b bg-card">
+        <TopBar onPalette={() => setOverlay('palette')} onShortcuts={() => setOverlay('shortcuts')} />
+        <ConnectionBanner />
+      </header>
+      <main className="mx-auto max-w-360 px-3 py-4 sm:px-6 sm:py-5">
+        <Outlet />
+        <Toasts />
+      </main>
+      <ActionDialogs />
+      {overlay === 'shortcuts' && <Shortcuts onClose={close} />}
+      <Suspense>{overlay === 'palette' && <Palette onClose={close} />}</Suspense>
+    </>
+  );
+}
+
+function TabTitle(): null {
+  const count = useSelected(overview, (now) => now?.needsOperator ?? 0);
+  const name = useStore(pageName);
+  useEffect(() => {
+    document.title = `${count > 0 ? `(${count}) ` : ''}${name && `${name} · `}Countersign`;
+  }, [count, name]);
+  return null;
+}
+
+function ConnectionBanner(): ReactNode {
+  return (
+    <div role="status">
+      {useStore(connection) === 'lost' && (
+        <p className="flex items-center justify-center gap-2 border-t bg-warn/10 px-3 py-1.5 text-warn">
+          <WifiOff />
+          Connection lost. Reconnecting; what you see may be out of date.
+        </p>
+      )}
+    </div>
+  );
+}

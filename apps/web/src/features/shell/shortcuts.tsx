@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import { Kbd } from '../../ui/badge.tsx';
+import { Dialog, DialogBody } from '../../ui/dialog.tsx';
+import { MOD_KEY } from '../../ui/keys.ts';
+import { Part } from '../../ui/layout.tsx';
+
+const SHORTCUTS: Record<string, [what: string, ...keys: string[]][]> = {
+  Anywhere: [
+    ['Search and commands', `${MOD_KEY} K`],
+    ['New run', 'N'],
+    ['Send a form', `${MOD_KEY} Enter`],
+    ['This list', '?'],
+  ],
+  Runs: [
+    ['Next or previous run', 'J', 'K'],
+    ['Open it', 'Enter'],
+    ['Select it', 'X'],
+    ['Filter', '/'],
+  ],
+  'A run': [
+    ['Next or previous run', 'J', 'K'],
+    ['Next or previous tab', ']', '['],
+  ],
+};
+
+export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
+  return (
+    <Dialog title="Keyboard shortcuts" description="Single keys work whenever you are not typing." onClose={onClose}>
+      <DialogBody>
+        {Object.entries(SHORTCUTS).map(([place, shortcuts]) => (
+          <Part key={place} title={place}>
+            <dl className="space-y-1.5">
+              {shortcuts.map(([what, ...keys]) => (
+                <div key={what} className="flex justify-between">
+                  <dt>{what}</dt>
+                  <dd className="flex gap-1">
+                    {keys.map((key) => (
+                      <Kbd key={key}>{key}</Kbd>
+                    ))}
+                  </dd>
+                </div>
+              ))}
+            </dl>
+          </Part>
+        ))}
+      </DialogBody>
+    </Dialog>
+  );
+}

@@ -1,0 +1,51 @@
+import type { Check, Run } from '@countersign/shared';
+import { CHECK_LABELS } from '@countersign/shared/wording';
+import type { ReactNode } from 'react';
+import { Badge, Mark } from '../../ui/badge.tsx';
+import { CHECK_LOOKS } from './looks.ts';
+
+/** The last result of each command at one head. */
+export function checksAt(run: Run, head: string): Check[] {
+  return [
+    ...new Map(run.checks.filter((check) => check.head === head).map((check) => [check.command, check])).values(),
+  ];
+}
+
+export function hasFailed({ status }: Check): boolean {
+  return status === 'failed' || status === 'error';
+}
+
+export function CheckLine({ check }: { check: Check }): ReactNode {
+  return (
+    <span className="flex min-w-0 grow items-center gap-2">
+      <Mark {...CHECK_LOOKS[check.status]} />
+      <code title={check.command} className="mr-auto truncate text-xs">
+        {check.command}
+      </code>
+      {check.flaky && <Badge tone="warn">Flaky</Badge>}
+      <span className="shrink-0 text-soft text-xs">
+        {CHECK_LABELS[check.status]}
+        {hasFailed(check) && check.exitCode !== null && `, exit ${check.exitCode}`}
+      </span>
+    </span>
+  );
+}
+
+export function CheckList({ run, head }: { run: Run; head: string }): ReactNode {
+  const checks = checksAt(run, head);
+  if (checks.length === 0)
+    return (
+      <p className="text-soft">
+        {run.settings.verify.length === 0 ? 'This run has no check commands.' : 'No check has finished at this commit.'}
+      </p>
+    );
+  return (
+    <ul className="space-y-1">
+      {checks.map((check) => (
+        <li key={check.command}>
+          <CheckLine check={check} />
+        </li>
+      ))}
+    </ul>
+  );
+}

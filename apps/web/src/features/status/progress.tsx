@@ -1,0 +1,112 @@
+import type { RunSummary, Stage } from '@countersign/shared';
+import { LENS_LABELS, STAGE_LABELS } from '@countersign/shared/wording';
+import clsx from 'clsx';
+import { Circle } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Mark } from '../../ui/badge.tsx';
+import { GOOD, PASSED_OVER, STATE_LOOKS } from './looks.ts';
+
+const PHASES = ['Prepare', 'Plan', 'Write', 'Checks', 'Review', 'Ready'] as const;
+type Phase = (typeof PHASES)[number];
+
+const PHASE_OF: Record<Stage, Phase> = {
+  prepare: 'Prepare',
+  spec: 'Plan',
+  plan: 'Plan',
+  write_tests: 'Write',
+  implement: 'Write',
+  verify: 'Checks',
+  fix: 'Checks',
+  review: 'Review',
+  rework: 'Review',
+  adjudicate: 'Review',
+  approval: 'Review',
+  deliver: 'Ready',
+  done: 'Ready',
+};
+
+function currentPhase(run: RunSummary): Phase {
+  if (run.state === 'ready' || run.state === 'merged') return 'Ready';
+  const phase = PHASE_OF[run.stage];
+  const isAboutPlan = run.reason === 'plan_approval' || (phase === 'Review' && run.rounds.lens === 'plan');
+  return run.mode === 'planned' && isAboutPlan ? 'Plan' : phase;
+}
+
+function positionOf(run: RunSummary): { phases: Phase[]; at: number } {
+  const phases = PHASES.filter((phase) => phase !== 'Plan' || run.mode === 'planned');
+  return { phases, at: phases.indexOf(currentPhase(run)) };
+}
+
+/** The stages as a row of segments. */
+export function Stepper({ run }: { run: RunSummary }): ReactNode {
+  const { phases, at } = positionOf(run);
+  return (
+    <span
+      role="img"
+      aria-label={`Stage ${at + 1} of ${phases.length}: ${STAGE_LABELS[run.stage]}`}
+      data-tone={STATE_LOOKS[run.state].tone}
+      className="flex w-20 gap-0.5"
+    >
+      {phases.map((phase, index) => (
+        <span
+          key={phase}
+          title={phase}
+          className={clsx('h-1.5 grow rounded-full', index > at ? 'bg-line' : index === at ? 'bg-tone' : 'bg-tone/40')}
+        />
+      ))}
+    </span>
+  );
+}
+
+/** A phase that was left behind without being passed must not wear a tick. */
+function wasPassedOver(run: RunSummary, phase: Phase): boolean {
+  if (phase === 'Checks') return run.verification?.status !== 'passed';
+  return phase === 'Review' && run.basis !== 'approved';
+}
+
+export function StageRail({ run }: { run: RunSummary }): ReactNode {
+  const { phases, at } = positionOf(run);
+  return (
+    <ol aria-label="Stages" className="flex items-center justify-between gap-2 text-xs">
+      {phases.map((phase, index) => (
+        <li
+          key={phase}
+          aria-current={index === at ? 'step' : undefined}
+          className="flex items-center gap-1.5 text-soft aria-[current]:font-semibold aria-[current]:text-ink max-sm:flex-col max-sm:gap-1 sm:not-last:grow"
+        >
+          {index < at &&
+            (wasPassedOver(run, phase) ? (
+              <Mark {...PASSED_OVER} label="Not passed" />
+            ) : (
+              <Mark {...GOOD} label="Done" />
+            ))}
+          {index === at && <Mark {...STATE_LOOKS[run.state]} />}
+          {index > at && <Circle className="text-edge" />}
+          {phase}
+          {index < phases.length - 1 && <span className="ml-0.5 grow border-t max-sm:hidden" />}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+const MOST_PIPS = 5;
+
+/** How often the lens at hand has asked for changes, of how often it may. */
+export function RoundPips({ rounds: { lens, used, limit } }: Pick<RunSummary, 'rounds'>): ReactNode {
+  const pips = Array.from({ length: limit > MOST_PIPS ? 0 : limit }, (_, index) => index);
+  return (
+    <span
+      title={`${lens ? LENS_LABELS[lens] : 'Review'}: changes asked for in ${used} of ${limit} rounds`}
+      className="inline-flex items-center gap-1.5 whitespace-nowrap text-soft text-xs tabular-nums"
+    >
+      <span className="flex gap-0.5 empty:hidden">
+        {pips.map((pip) => (
+          <span key={pip} className={clsx('size-1.5 rounded-full', pip < used ? 'bg-warn' : 'bg-edge')} />
+        ))}
+      </span>
+      {used} of {limit}
+      <span className="sr-only"> review rounds used</span>
+    </span>
+  );
+}

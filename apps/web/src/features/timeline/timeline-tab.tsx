@@ -1,0 +1,147 @@
+import type { Run, StoredEvent } from '@countersign/shared';
+import { eventSentence, formatElapsed, formatUsd } from '@countersign/shared/wording';
+import { User } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useRunEvents } from '../../live/run-events.ts';
+import { type Look, Mark } from '../../ui/badge.tsx';
+import { timeOfDay } from '../../ui/clock.tsx';
+import { Panel, Part } from '../../ui/layout.tsx';
+import { Markdown, Words } from '../../ui/text.tsx';
+import { eventLook } from '../status/looks.ts';
+import { type Step, stepsOf } from '../status/steps.ts';
+import { TabLink } from '../status/tab-link.tsx';
+import { Chart } from './chart.tsx';
+
+/** The steps' own lines already say these. */
+const TOLD_BY_STEPS: StoredEvent['type'][] = ['stage_change', 'verify_step', 'review_decision', 'adjudication'];
+
+function isNews(event: StoredEvent): boolean {
+  if (event.type === 'state_change') return event.to !== 'running' && event.to !== 'queued';
+  return !TOLD_BY_STEPS.includes(event.type);
+}
+
+export function TimelineTab({ run }: { run: Run }): ReactNode {
+  const events = useRunEvents(run);
+  const steps = stepsOf(run);
+  const lines = [
+    ...events.filter(isNews).map((event) => ({ at: event.at, line: <EventLine key={event.seq} event={event} /> })),
+    ...steps
+      .filter(({ lane, look }) => lane !== 'Workspace' || look.tone !== 'good')
+      .map((step) => ({ at: step.startedAt, line: <StepLine key={step.id} runId={run.id} step={step} /> })),
+  ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return (
+    <div className="space-y-4">
+      {steps.length > 0 && <Chart runId={run.id} steps={steps} events={events} />}
+      <div className="grid items-start gap-4 lg:grid-cols-[3fr_2fr]">
+        <Panel title="History">
+          <ol className="py-2">
+            <Line at={run.createdAt} look={{ tone: 'neutral', icon: User }}>
+              {run.submittedBy} submitted the task
+            </Line>
+            {lines.map(({ line }) => line)}
+          </ol>
+        </Panel>
+        <Task run={run} />
+      </div>
+    </div>
+  );
+}
+
+function Line({
+  at,
+  look,
+  aside,
+  children,
+}: {
+  at: string;
+  look: Look;
+  aside?: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <li className="flex gap-2.5 px-4 py-1.5">
+      <time
+        dateTime={at}
+        title={new Date(at).toLocaleString()}
+        className="w-14 shrink-0 text-soft text-xs tabular-nums leading-5 max-sm:hidden"
+      >
+        {timeOfDay(at)}
+      </time>
+      <Mark {...look} className="mt-[3px]" />
+      <div className="min-w-0 grow">{children}</div>
+      <span className="shrink-0 text-soft text-xs tabular-nums leading-5">{aside}</span>
+    </li>
+  );
+}
+
+function EventLine({ event }: { event: StoredEvent }): ReactNode {
+  const reason =
+    event.type === 'operator_action' && event.action !== 'clear'
+      ? event.reason
+      : event.type === 'clearance' && event.reason;
+  return (
+    <Line at={event.at} look={eventLook(event)}>
+      <p className="line-clamp-4">{eventSentence(event)}</p>
+      {reason && <p className="line-clamp-3 text-soft">“{reason}”</p>}
+    </Line>
+  );
+}
+
+function StepLine({
+  runId,
+  step: { id, label, outcome, look, call, startedAt, endedAt },
+}: {
+  runId: string;
+  step: Step;
+}): ReactNode {
+  const figures = [
+    call?.costUsd && formatUsd(call.costUsd),
+    endedAt && formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)),
+  ];
+  const note = call?.failure?.message ?? call?.summary;
+  return (
+    <Line at={startedAt} look={look} aside={figures.filter(Boolean).join(' · ')}>
+      <TabLink runId={runId} tab="transcript" step={id} className="font-medium hover:underline">
+        {label}
+      </TabLink>
+      {call && ` by ${call.agent}`} <span className="text-soft">· {outcome}</span>
+      {note && <p className="line-clamp-2 text-soft">{note}</p>}
+    </Line>
+  );
+}
+
+function Task({ run }: { run: Run }): ReactNode {
+  const paths = { Scope: run.scope, 'Files that must exist': run.outputs };
+  return (
+    <Panel title="Task" aside={run.baseRef && <span className="text-soft text-xs">from {run.baseRef}</span>}>
+      <div className="space-y-4 p-4">
+        <Markdown>{run.task}</Markdown>
+        {run.acceptance.length > 0 && (
+          <Part title="Acceptance criteria">
+            {run.acceptance.map(({ id, text }) => (
+              <div key={id} className="flex gap-2">
+                <span className="shrink-0 text-soft tabular-nums">{id}</span>
+                <Words>{text}</Words>
+              </div>
+            ))}
+          </Part>
+        )}
+        {Object.entries(paths).map(
+          ([title, list]) =>
+            list.length > 0 && (
+              <Part key={title} title={title}>
+                <code className="text-xs">{list.join(', ')}</code>
+              </Part>
+            ),
+        )}
+        {run.concerns.length > 0 && (
+          <Part title="The writer's concerns">
+            {run.concerns.map((concern) => (
+              <Words key={concern}>{concern}</Words>
+            ))}
+          </Part>
+        )}
+      </div>
+    </Panel>
+  );
+}

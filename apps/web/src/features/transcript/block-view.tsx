@@ -1,0 +1,120 @@
+import { plural } from '@countersign/shared/wording';
+import clsx from 'clsx';
+import { ChevronRight, Info, RotateCcw, Wrench } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import { timeOfDay } from '../../ui/clock.tsx';
+import { type Block, groupsOf, type Piece, patternOf } from './blocks.ts';
+
+interface BlockViewProps {
+  block: Block;
+  /** The text that is searched for, and the key of the match at hand. */
+  sought: string;
+  currentKey: string | undefined;
+  /** The groups of tool calls that were opened, by their first key. Held above, as blocks come and go. */
+  unfolded: ReadonlySet<string>;
+  onToggle(key: string): void;
+}
+
+export const BlockView = memo(function BlockView({
+  block,
+  sought,
+  currentKey,
+  unfolded,
+  onToggle,
+}: BlockViewProps): ReactNode {
+  const show = (piece: Piece): ReactNode => (
+    <PieceText key={piece.key} piece={piece} sought={sought} isCurrent={piece.key === currentKey} />
+  );
+  return groupsOf(block).map((group) => {
+    const [{ key, kind, at, continues }] = group;
+    if (kind === 'output')
+      return (
+        <div key={key} className="px-4 font-mono text-xs leading-5">
+          {group.map(show)}
+        </div>
+      );
+    const isOpen = unfolded.has(key) || group.some((piece) => piece.key === currentKey);
+    return (
+      <div key={key} className={clsx('flex gap-3 px-4', !continues && 'pt-2')}>
+        <span className="w-14 shrink-0 text-soft text-xs tabular-nums leading-5 max-sm:hidden">
+          {!continues && timeOfDay(at)}
+        </span>
+        <div className="min-w-0 max-w-4xl grow">
+          {kind === 'text' && (
+            <div className={clsx(/^\s*(\{|```)/.test(group[0].text) && 'font-mono text-xs leading-5')}>
+              {group.map(show)}
+            </div>
+          )}
+          {kind === 'tool' && (
+            <ToolCalls group={group} isOpen={isOpen} onToggle={() => onToggle(key)}>
+              {group.map(show)}
+            </ToolCalls>
+          )}
+          {(kind === 'retry' || kind === 'notice') && (
+            <div className={clsx('flex gap-2', kind === 'retry' ? 'text-warn' : 'text-soft')}>
+              {kind === 'retry' ? <RotateCcw className="mt-[3px]" /> : <Info className="mt-[3px]" />}
+              {group.map(show)}
+            </div>
+          )}
+        </div>
+      </div>
+    );
+  });
+});
+
+interface ToolCallsProps {
+  group: Piece[];
+  isOpen: boolean;
+  onToggle(): void;
+  children: ReactNode;
+}
+
+function ToolCalls({ group, isOpen, onToggle, children }: ToolCallsProps): ReactNode {
+  if (group.length === 1)
+    return (
+      <div className="flex gap-2 font-mono text-soft text-xs leading-5">
+        <Wrench className="mt-[3px]" />
+        {children}
+      </div>
+    );
+  return (
+    <div className="text-soft text-xs leading-5">
+      <button
+        type="button"
+        aria-expanded={isOpen}
+        onClick={onToggle}
+        className="flex max-w-full items-center gap-2 hover:text-ink"
+      >
+        <ChevronRight className={clsx(isOpen && 'rotate-90')} />
+        <span className="shrink-0 font-medium">{plural(group.length, 'tool call')}</span>
+        {!isOpen && <span className="truncate font-mono">{group.at(-1)?.text}</span>}
+      </button>
+      {isOpen && <div className="ml-1.5 border-l pl-4 font-mono">{children}</div>}
+    </div>
+  );
+}
+
+function PieceText({
+  piece: { text },
+  sought,
+  isCurrent,
+}: {
+  piece: Piece;
+  sought: string;
+  isCurrent: boolean;
+}): ReactNode {
+  return (
+    <div
+      data-current={isCurrent || undefined}
+      className="min-h-5 min-w-0 whitespace-pre-wrap rounded-sm data-current:bg-accent/10"
+    >
+      {sought === '' ? text : highlighted(text, sought)}
+    </div>
+  );
+}
+
+function highlighted(text: string, sought: string): ReactNode {
+  const parts = text.split(patternOf(sought));
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text have no other identity
+  return parts.map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
+}

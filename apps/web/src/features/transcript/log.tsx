@@ -1,0 +1,110 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { ArrowDown } from 'lucide-react';
+import { type ReactNode, type UIEvent, useCallback, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { Scroller } from '../../ui/layout.tsx';
+import { BlockView } from './block-view.tsx';
+import type { Block, Match } from './blocks.ts';
+
+const LINE_PX = 20;
+const NEAR_END_PX = 24;
+
+interface LogProps {
+  blocks: readonly Block[];
+  isLive: boolean;
+  sought: string;
+  match: Match | undefined;
+}
+
+/** Scrolls a transcript of any length, and stays at its end until the reader scrolls away. */
+export function Log({ blocks, isLive, sought, match }: LogProps): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const lastTop = useRef(0);
+  const [isFollowing, setFollowing] = useState(isLive);
+  const [unfolded, setUnfolded] = useState<ReadonlySet<string>>(new Set());
+  const toggle = useCallback(
+    (key: string) =>
+      setUnfolded((keys) => new Set(keys.has(key) ? [...keys].filter((other) => other !== key) : [...keys, key])),
+    [],
+  );
+  const list = useVirtualizer({
+    count: blocks.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: (index) => (blocks[index]?.lines ?? 1) * LINE_PX,
+    overscan: 1,
+    paddingStart: 4,
+    paddingEnd: 12,
+    useFlushSync: false,
+  });
+  const height = list.getTotalSize();
+  useLayoutEffect(() => {
+    if (isFollowing) scroller.current?.scrollTo({ top: height });
+  }, [isFollowing, height]);
+  const items = list.getVirtualItems();
+  const [matchBlock, matchKey] = [match?.block, match?.key];
+  const isMatchMounted = items.some(({ index }) => index === matchBlock);
+  const revealed = useRef<string>(undefined);
+  // A match is reached in two moves: to its block, and once that is on the page, to its line.
+  useEffect(() => {
+    if (matchBlock === undefined || revealed.current === matchKey) return;
+    setFollowing(false);
+    const element = scroller.current;
+    const line = element?.querySelector('[data-current] mark');
+    if (isMatchMounted && element && line) {
+      revealed.current = matchKey;
+      element.scrollBy({
+        top: line.getBoundingClientRect().top - element.getBoundingClientRect().top - element.clientHeight / 2,
+      });
+    } else element?.scrollTo({ top: list.getOffsetForIndex(matchBlock, 'start')?.[0] });
+  }, [matchBlock, matchKey, isMatchMounted, list]);
+  function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent<HTMLElement>): void {
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setFollowing(!match);
+    else if (scrollTop < lastTop.current) setFollowing(false);
+    lastTop.current = scrollTop;
+  }
+  return (
+    <div className="relative min-h-0 grow">
+      <Scroller
+        ref={scroller}
+        label="Transcript"
+        onScroll={onScroll}
+        className="h-full -outline-offset-2 [overflow-anchor:none]"
+      >
+        <div className="relative" style={{ height }}>
+          {items.map(({ index, start }) => {
+            const block = blocks[index];
+            return (
+              <div
+                key={index}
+                ref={list.measureElement}
+                data-index={index}
+                className="absolute inset-x-0"
+                style={{ top: start }}
+              >
+                {block && (
+                  <BlockView
+                    block={block}
+                    sought={sought}
+                    currentKey={index === matchBlock ? matchKey : undefined}
+                    unfolded={unfolded}
+                    onToggle={toggle}
+                  />
+                )}
+              </div>
+            );
+          })}
+        </div>
+      </Scroller>
+      {!isFollowing && height > (scroller.current?.clientHeight ?? height) && (
+        <Button
+          small
+          icon={ArrowDown}
+          onClick={() => setFollowing(true)}
+          className="absolute right-5 bottom-3 shadow-md"
+        >
+          {isLive ? 'Follow' : 'To the end'}
+        </Button>
+      )}
+    </div>
+  );
+}

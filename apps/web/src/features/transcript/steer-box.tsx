@@ -1,0 +1,54 @@
+import type { Run } from '@countersign/shared';
+import { useMutation } from '@tanstack/react-query';
+import { Navigation } from 'lucide-react';
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { act } from '../../live/runs.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { Button } from '../../ui/button.tsx';
+import { Input } from '../../ui/fields.tsx';
+import { toastError } from '../../ui/toasts.tsx';
+import { useActions } from '../actions/buttons.tsx';
+import { GOOD, STATE_LOOKS } from '../status/looks.ts';
+
+const STEERS_SHOWN = 3;
+
+export function SteerBox({ run }: { run: Run }): ReactNode {
+  const maySteer = useActions(run).includes('steer');
+  const [text, setText] = useState('');
+  const steer = useMutation({
+    mutationFn: (message: string) => act(run.id, { action: 'steer', message }),
+    onSuccess: () => setText(''),
+    onError: toastError,
+  });
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    steer.mutate(text.trim());
+  }
+  if (!maySteer && run.steers.length === 0) return null;
+  return (
+    <div className="space-y-2 border-t bg-page p-2">
+      {run.steers.slice(-STEERS_SHOWN).map(({ by, message, status, at }) => (
+        <p key={at} className="flex items-center gap-2 px-1">
+          <b className="shrink-0 font-medium">{by}</b>
+          <span title={message} className="mr-auto truncate">
+            {message}
+          </span>
+          {status === 'delivered' ? <Badge {...GOOD}>Delivered</Badge> : <Badge {...STATE_LOOKS.waiting}>Queued</Badge>}
+        </p>
+      ))}
+      {maySteer && (
+        <form onSubmit={submit} className="flex gap-2">
+          <Input
+            aria-label="Message to the working agent"
+            placeholder="Tell the working agent something"
+            value={text}
+            onText={setText}
+          />
+          <Button type="submit" icon={Navigation} disabled={text.trim() === ''} busy={steer.isPending}>
+            Send
+          </Button>
+        </form>
+      )}
+    </div>
+  );
+}

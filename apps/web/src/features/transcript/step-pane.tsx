@@ -1,0 +1,121 @@
+import type { AgentCall } from '@countersign/shared';
+import { plural } from '@countersign/shared/wording';
+import { useQuery } from '@tanstack/react-query';
+import { ChevronDown, ChevronUp, Download, ScrollText } from 'lucide-react';
+import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
+import { trpc } from '../../live/client.ts';
+import { Button } from '../../ui/button.tsx';
+import { SearchInput } from '../../ui/fields.tsx';
+import { Fold } from '../../ui/layout.tsx';
+import { Empty, Failure, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
+import { Output } from '../../ui/text.tsx';
+import type { Step } from '../status/steps.ts';
+import { asPlainText, search } from './blocks.ts';
+import { Log } from './log.tsx';
+import { useTranscript } from './use-transcript.ts';
+
+function download(name: string, parts: string[]): void {
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(new Blob(parts, { type: 'text/plain' }));
+  link.download = name;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+export function StepPane({ runId, step }: { runId: string; step: Step }): ReactNode {
+  const isLive = step.endedAt === null;
+  const { blocks, count, total, error, retry } = useTranscript(runId, step.id, isLive);
+  const [text, setText] = useState('');
+  const [place, setPlace] = useState(0);
+  const sought = useDeferredValue(text);
+  const matches = useMemo(() => search(blocks, sought), [blocks, sought]);
+  const move = (by: number): void => setPlace((place + by + matches.length) % Math.max(1, matches.length));
+  const isPartial = total === null || count < total;
+  return (
+    <>
+      <div className="flex items-center gap-1 border-b p-2">
+        <SearchInput
+          placeholder="Search this step"
+          value={text}
+          onText={(typed) => {
+            setText(typed);
+            setPlace(0);
+          }}
+          onKeyDown={({ key, shiftKey }) => key === 'Enter' && move(shiftKey ? -1 : 1)}
+          className="w-64 min-w-0"
+        />
+        {sought && (
+          <>
+            <span role="status" className="shrink-0 px-1 text-soft text-xs tabular-nums">
+              {matches.length > 0 ? `${place + 1} of ${matches.length}` : 'No match'}
+            </span>
+            <Button variant="ghost" small icon={ChevronUp} aria-label="Previous match" onClick={() => move(-1)} />
+            <Button variant="ghost" small icon={ChevronDown} aria-label="Next match" onClick={() => move(1)} />
+          </>
+        )}
+        <span className="ml-auto shrink-0 px-1 text-soft text-xs tabular-nums max-sm:hidden">
+          {total !== null &&
+            (isPartial ? `Loading ${Math.floor((count / total) * 100)}%` : plural(total, 'entry', 'entries'))}
+        </span>
+        <Button
+          variant="ghost"
+          icon={Download}
+          aria-label="Download this transcript"
+          disabled={isPartial || count === 0}
+          onClick={() => download(`${runId}-${step.id.replace(/\W+/g, '-')}.txt`, asPlainText(blocks))}
+          className="max-sm:ml-auto"
+        />
+      </div>
+      {step.call && <CallNotes runId={runId} call={step.call} />}
+      {error && isPartial && <Failure error={error} onRetry={retry} />}
+      {count > 0 && <Log blocks={blocks} isLive={isLive} sought={sought} match={matches[place]} />}
+      {count === 0 && (
+        <div className="grow">
+          {total === null ? (
+            !error && <Skeleton />
+          ) : (
+            <Empty icon={ScrollText} title={isLive ? 'Nothing said yet' : 'This step printed nothing'} />
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+function CallNotes({ runId, call }: { runId: string; call: AgentCall }): ReactNode {
+  const { failure, repair, conversationReason } = call;
+  return (
+    <div className="max-h-1/2 shrink-0 overflow-y-auto border-b">
+      <Fold
+        className="px-3 py-2"
+        summary={
+          <>
+            <span className="font-medium">Brief</span>
+            <span className="truncate text-soft text-xs">{repair ? `Asked again: ${repair}` : conversationReason}</span>
+          </>
+        }
+      >
+        <Brief runId={runId} stepId={call.id} />
+      </Fold>
+      {failure && (
+        <div className="space-y-2 px-3 pb-3">
+          <Notice tone="bad">{failure.message}</Notice>
+          {failure.stderrTail && failure.stderrTail.trim() !== failure.message && (
+            <Output label="The end of its error output">{failure.stderrTail}</Output>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Brief({ runId, stepId }: { runId: string; stepId: string }): ReactNode {
+  const query = useQuery(trpc.runs.brief.queryOptions({ id: runId, step: stepId }));
+  return (
+    <div className="px-3 pb-3">
+      <Loaded query={query}>
+        {({ brief }) => <Output label="Brief">{brief ?? 'No brief was kept for this step.'}</Output>}
+      </Loaded>
+    </div>
+  );
+}

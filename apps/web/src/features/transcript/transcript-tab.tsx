@@ -1,0 +1,76 @@
+import type { Run } from '@countersign/shared';
+import { formatElapsed } from '@countersign/shared/wording';
+import { Link, useNavigate, useSearch } from '@tanstack/react-router';
+import { ScrollText } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Mark } from '../../ui/badge.tsx';
+import { Select } from '../../ui/fields.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { type Step, stepsOf } from '../status/steps.ts';
+import { SteerBox } from './steer-box.tsx';
+import { StepPane } from './step-pane.tsx';
+
+/** Unless the address names a step, the tab follows the latest agent call. */
+export function TranscriptTab({ run }: { run: Run }): ReactNode {
+  const { step: wanted } = useSearch({ from: '/runs/$id/{-$tab}' });
+  const navigate = useNavigate();
+  const steps = stepsOf(run);
+  const step = steps.find(({ id }) => id === wanted) ?? steps.findLast(({ call }) => call) ?? steps.at(-1);
+  if (!step)
+    return (
+      <div className="card">
+        <Empty icon={ScrollText} title="No step has started">
+          What agents say and what commands print appears here as it happens.
+        </Empty>
+      </div>
+    );
+  return (
+    <div className="card flex h-[calc(100dvh-10rem)] min-h-96 overflow-clip md:h-[calc(100dvh-8.5rem)]">
+      <nav aria-label="Steps" className="w-64 shrink-0 overflow-y-auto border-r p-1.5 max-md:hidden">
+        {steps.map((each) => (
+          <StepLink key={each.id} step={each} isCurrent={each === step} />
+        ))}
+      </nav>
+      <div className="flex min-w-0 grow flex-col">
+        <Select
+          aria-label="Step"
+          value={step.id}
+          options={steps.map(({ id, label, call, outcome }) => [
+            id,
+            `${label}${call ? ` by ${call.agent}` : ''}: ${outcome}`,
+          ])}
+          onPick={(id) => navigate({ to: '.', search: { step: id }, resetScroll: false })}
+          className="mx-2 mt-2 md:hidden"
+        />
+        <StepPane key={step.id} runId={run.id} step={step} />
+        <SteerBox run={run} />
+      </div>
+    </div>
+  );
+}
+
+function StepLink({
+  step: { id, label, look, outcome, call, startedAt, endedAt },
+  isCurrent,
+}: {
+  step: Step;
+  isCurrent: boolean;
+}): ReactNode {
+  return (
+    <Link
+      to="."
+      search={{ step: id }}
+      resetScroll={false}
+      aria-current={isCurrent ? 'page' : undefined}
+      className="flex h-8 items-center gap-2 rounded-md px-2 -outline-offset-2 hover:bg-page aria-[current]:bg-inset"
+    >
+      <Mark {...look} label={outcome} />
+      <span className={call ? 'truncate font-medium' : 'truncate text-soft'}>
+        {label} <span className="font-normal text-soft">{call?.agent}</span>
+      </span>
+      <span className="ml-auto shrink-0 text-soft text-xs tabular-nums">
+        {endedAt && formatElapsed(Date.parse(endedAt) - Date.parse(startedAt))}
+      </span>
+    </Link>
+  );
+}

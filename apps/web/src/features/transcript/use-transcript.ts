@@ -1,0 +1,101 @@
+import type { Activity, TranscriptEntry } from '@countersign/shared';
+import { useEffect, useMemo } from 'react';
+import { api } from '../../live/client.ts';
+import { connection } from '../../live/connection.ts';
+import { createStore, type Store, useStore } from '../../ui/store.ts';
+import { type Block, withEntries } from './blocks.ts';
+
+const PAGE_SIZE = 1000;
+
+export interface Transcript {
+  blocks: readonly Block[];
+  /** Entries read so far. */
+  count: number;
+  /** Null until the first page has come. */
+  total: number | null;
+  error: Error | null;
+}
+
+interface Reader {
+  state: Store<Transcript>;
+  /** Reads every page that is missing. */
+  catchUp(): Promise<void>;
+  hear(activities: Activity[]): void;
+  setOpen(isOpen: boolean): void;
+}
+
+/** Entries are taken strictly by index, so pages and live events may overlap or leave gaps without harm. */
+function createReader(id: string, step: string): Reader {
+  const state = createStore<Transcript>({ blocks: [], count: 0, total: null, error: null });
+  let isOpen = true;
+  let isReading = false;
+  let isBehind = false;
+  function take(entries: TranscriptEntry[], offset: number, total: number): void {
+    const known = state.get();
+    const fresh = entries.slice(known.count - offset);
+    const blocks = fresh.length > 0 ? withEntries(known.blocks, fresh, known.count) : known.blocks;
+    state.set({ blocks, count: known.count + fresh.length, total: Math.max(total, known.total ?? 0), error: null });
+  }
+  async function catchUp(): Promise<void> {
+    isBehind = true;
+    if (isReading) return;
+    isReading = true;
+    try {
+      while (isBehind && isOpen) {
+        isBehind = false;
+        const page = await api.runs.transcript.query({ id, step, offset: state.get().count, limit: PAGE_SIZE });
+        take(page.entries, page.offset, page.total);
+        isBehind ||= page.entries.length > 0 && state.get().count < page.total;
+      }
+    } catch (error) {
+      state.set({ ...state.get(), error: error instanceof Error ? error : new Error(String(error)) });
+    } finally {
+      isReading = false;
+    }
+  }
+  function hear(activities: Activity[]): void {
+    const first = activities[0]?.index;
+    if (first === undefined) return;
+    const isUnbroken = first <= state.get().count && activities.every(({ index }, place) => index === first + place);
+    if (isUnbroken) take(activities, first, first + activities.length);
+    else void catchUp();
+  }
+  return {
+    state,
+    catchUp,
+    hear,
+    setOpen(open) {
+      isOpen = open;
+    },
+  };
+}
+
+/** A step's whole transcript, growing while the step is live. */
+export function useTranscript(runId: string, stepId: string, isLive: boolean): Transcript & { retry(): void } {
+  const reader = useMemo(() => createReader(runId, stepId), [runId, stepId]);
+  const isConnected = useStore(connection) === 'live';
+  useEffect(() => {
+    reader.setOpen(true);
+    void reader.catchUp();
+    const live =
+      isLive && isConnected
+        ? api.events.live.subscribe(
+            { runId },
+            {
+              // The first batch is empty, and marks the moment from which nothing is missed.
+              onData: ({ data }) =>
+                data.length === 0
+                  ? reader.catchUp()
+                  : reader.hear(
+                      data.filter((event) => event.type === 'activity').filter((event) => event.stepId === stepId),
+                    ),
+            },
+          )
+        : null;
+    return () => {
+      reader.setOpen(false);
+      live?.unsubscribe();
+    };
+  }, [reader, runId, stepId, isLive, isConnected]);
+  return { ...useStore(reader.state), retry: reader.catchUp };
+}

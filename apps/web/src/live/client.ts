@@ -1,0 +1,79 @@
+import type { AppRouter } from '@countersign/server/router';
+import { QueryClient } from '@tanstack/react-query';
+import {
+  createTRPCClient,
+  createWSClient,
+  httpLink,
+  isTRPCClientError,
+  splitLink,
+  type TRPCLink,
+  wsLink,
+} from '@trpc/client';
+import { tap } from '@trpc/server/observable';
+import { createTRPCOptionsProxy } from '@trpc/tanstack-react-query';
+import { withoutEscapes } from './plain-text.ts';
+
+const LONGEST_RETRY_MS = 3000;
+
+/** Data is refreshed when the server says that it changed, never on a timer or on focus. */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { retry: false, refetchOnWindowFocus: false, networkMode: 'always' },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+export const socket = createWSClient({
+  url: `${location.origin.replace(/^http/, 'ws')}/trpc`,
+  // Lazy, so that nothing connects before sign-in.
+  lazy: { enabled: true, closeMs: 1000 },
+  keepAlive: { enabled: true, intervalMs: 10_000, pongTimeoutMs: 10_000 },
+  retryDelayMs: (attempt) => Math.min(250 * 2 ** attempt, LONGEST_RETRY_MS),
+});
+
+/** `fetch`, with an error that an operator can act on. */
+export async function request(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
+  try {
+    return await fetch(input, init);
+  } catch (cause) {
+    if (init?.signal?.aborted) throw cause;
+    throw new Error('The server did not answer. Check that Countersign is running.', { cause });
+  }
+}
+
+/** Cleans all that the server sends in one place. A diff is spared: its viewer shows such characters as symbols. */
+const plainTextLink: TRPCLink<AppRouter> =
+  () =>
+  ({ op, next }) =>
+    next(op).pipe(
+      tap({
+        next({ result }) {
+          if ('data' in result && op.path !== 'runs.diff') result.data = withoutEscapes(result.data);
+        },
+        error(error) {
+          error.message = withoutEscapes(error.message);
+        },
+      }),
+    );
+
+export const api = createTRPCClient<AppRouter>({
+  links: [
+    plainTextLink,
+    splitLink({
+      condition: (op) => op.type === 'subscription',
+      true: wsLink({ client: socket }),
+      false: httpLink({ url: '/trpc', fetch: request }),
+    }),
+  ],
+});
+
+export const trpc = createTRPCOptionsProxy<AppRouter>({ client: api, queryClient });
+
+export function hasStatus(error: unknown, status: number): boolean {
+  return isTRPCClientError<AppRouter>(error) && error.data?.httpStatus === status;
+}
+
+/** `crypto.randomUUID` is missing where the page is served over plain HTTP to another machine. */
+export function newRequestId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}

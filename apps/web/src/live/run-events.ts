@@ -1,0 +1,16 @@
+import type { RunSummary, StoredEvent } from '@countersign/shared';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { api } from './client.ts';
+
+const NO_EVENTS: StoredEvent[] = [];
+
+/** A run's stored events as of its version, oldest first. */
+export function useRunEvents({ id, version }: RunSummary): StoredEvent[] {
+  const { data } = useQuery({
+    queryKey: ['run-events', id, version],
+    queryFn: () => api.runs.events.query({ id }),
+    placeholderData: keepPreviousData,
+    gcTime: 10_000,
+  });
+  return data?.events ?? NO_EVENTS;
+}

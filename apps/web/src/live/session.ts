@@ -1,0 +1,44 @@
+import type { AccessRole } from '@countersign/shared';
+import { useQuery } from '@tanstack/react-query';
+import { request, trpc } from './client.ts';
+
+const RANK: Record<AccessRole, number> = { viewer: 0, operator: 1, admin: 2 };
+
+export const sessionQuery = trpc.session.me.queryOptions(undefined, { staleTime: Number.POSITIVE_INFINITY });
+
+/** Trades a token for a cookie that scripts cannot read. */
+export async function signIn(token: string): Promise<void> {
+  const response = await request('/session', {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ token }),
+  });
+  if (response.status === 401) throw new Error('That token is not valid on this server.');
+  await requireSuccess(response);
+}
+
+export async function signOut(): Promise<void> {
+  await requireSuccess(await request('/session', { method: 'DELETE' }));
+  // A fresh page holds nothing that the last user saw.
+  location.assign('/');
+}
+
+async function requireSuccess(response: Response): Promise<void> {
+  if (response.ok) return;
+  const isJson = response.headers.get('content-type')?.includes('json');
+  throw new Error(isJson ? (await response.json()).message : `The server answered ${response.status}.`);
+}
+
+/** Takes the token of a sign-in link out of the address bar and the history. */
+export function takeTokenFromAddress(): string | null {
+  const token = /^#token=(.+)/.exec(location.hash)?.[1];
+  if (!token) return null;
+  history.replaceState(history.state, '', location.pathname + location.search);
+  return new URLSearchParams(`token=${token.replaceAll('+', '%2B')}`).get('token');
+}
+
+/** Whether the signed-in user has this role or a higher one. */
+export function useMay(role: AccessRole): boolean {
+  const { data } = useQuery(sessionQuery);
+  return data !== undefined && RANK[data.role] >= RANK[role];
+}

@@ -1,0 +1,23 @@
+import './styles.css';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { RouterProvider } from '@tanstack/react-router';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { Gate } from './features/sign-in/gate.tsx';
+import { followSignInLink } from './features/sign-in/link.ts';
+import { queryClient } from './live/client.ts';
+import { createAppRouter } from './router.tsx';
+
+// Before the router reads the address, so that the token never enters its state.
+await followSignInLink();
+addEventListener('hashchange', followSignInLink);
+
+createRoot(document.getElementById('root') ?? document.body).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <Gate>
+        <RouterProvider router={createAppRouter()} />
+      </Gate>
+    </QueryClientProvider>
+  </StrictMode>,
+);

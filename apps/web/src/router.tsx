@@ -1,0 +1,70 @@
+import { createRootRoute, createRoute, createRouter, lazyRouteComponent, type Router } from '@tanstack/react-router';
+import { RunsPage } from './features/runs/runs-page.tsx';
+import { NotFound, PageCrash } from './features/shell/dead-ends.tsx';
+import { Shell } from './features/shell/shell.tsx';
+import { Skeleton } from './ui/states.tsx';
+
+/** Keeps the named search parameters, each an optional text. */
+function texts<Key extends string>(...keys: Key[]): (search: Record<string, unknown>) => Partial<Record<Key, string>> {
+  return (search) =>
+    Object.fromEntries(keys.flatMap((key) => (search[key] ? [[key, String(search[key])]] : []))) as Partial<
+      Record<Key, string>
+    >;
+}
+
+const root = createRootRoute({ component: Shell });
+const getParentRoute = (): typeof root => root;
+
+/** A new page takes a route here and, to appear in the bar and the palette, a line in `shell/pages.ts`. */
+const routeTree = root.addChildren([
+  createRoute({ getParentRoute, path: '/', validateSearch: texts('q', 'repo', 'state'), component: RunsPage }),
+  createRoute({
+    getParentRoute,
+    path: '/new',
+    component: lazyRouteComponent(() => import('./features/new-run/new-run-page.tsx'), 'NewRunPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/runs/$id/{-$tab}',
+    validateSearch: texts('step', 'from', 'to', 'file'),
+    component: lazyRouteComponent(() => import('./features/run/run-page.tsx'), 'RunPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/agents',
+    component: lazyRouteComponent(() => import('./features/agents/agents-page.tsx'), 'AgentsPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/audit',
+    component: lazyRouteComponent(() => import('./features/audit/audit-page.tsx'), 'AuditPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/settings',
+    validateSearch: texts('repo'),
+    component: lazyRouteComponent(() => import('./features/settings/settings-page.tsx'), 'SettingsPage'),
+  }),
+]);
+
+export function createAppRouter(): Router<typeof routeTree> {
+  return createRouter({
+    routeTree,
+    defaultPreload: 'intent',
+    defaultPendingComponent: Skeleton,
+    defaultErrorComponent: PageCrash,
+    defaultNotFoundComponent: NotFound,
+    // The default reads values as JSON, which turns a search for 404 or a hash like 1e5 into a number.
+    parseSearch: (search) => Object.fromEntries(new URLSearchParams(search)),
+    stringifySearch: (search) => {
+      const query = new URLSearchParams(Object.entries(search).filter(([, value]) => value)).toString();
+      return query && `?${query}`;
+    },
+  });
+}
+
+declare module '@tanstack/react-router' {
+  interface Register {
+    router: ReturnType<typeof createAppRouter>;
+  }
+}

@@ -1,0 +1,24 @@
+import { useEffect, useEffectEvent } from 'react';
+
+const TAKES_KEYS =
+  'input:not([type=checkbox]), textarea, select, [contenteditable], [role=dialog], [role=alertdialog], [role=menu]';
+
+/** Binds single keys, except while the user types or a dialog is open. `mod+k` is Ctrl or Cmd with K, anywhere. */
+export function useKeys(bindings: Record<string, () => void>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const modified = event.metaKey || event.ctrlKey;
+    const [target] = event.composedPath();
+    if (event.altKey || event.defaultPrevented) return;
+    if (!modified && target instanceof Element && target.closest(TAKES_KEYS)) return;
+    const binding = bindings[modified ? `mod+${event.key}` : event.key];
+    if (!binding) return;
+    event.preventDefault();
+    binding();
+  });
+  useEffect(() => {
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  }, []);
+}
+
+export const MOD_KEY = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl';

@@ -1,0 +1,25 @@
+import { Monitor, Moon, Sun } from 'lucide-react';
+import { useMedia } from './media.ts';
+import { createSavedStore, useStore } from './store.ts';
+
+export const THEMES = [
+  { value: 'system', label: 'System theme', icon: Monitor },
+  { value: 'light', label: 'Light theme', icon: Sun },
+  { value: 'dark', label: 'Dark theme', icon: Moon },
+] as const;
+
+export const theme = createSavedStore<(typeof THEMES)[number]['value']>('theme', 'system');
+
+function applyTheme(): void {
+  document.documentElement.dataset.theme = theme.get();
+}
+
+applyTheme();
+theme.subscribe(applyTheme);
+
+/** For what cannot be styled by the page's CSS: a canvas, the diff viewer. */
+export function useIsDark(): boolean {
+  const prefersDark = useMedia('(prefers-color-scheme: dark)');
+  const chosen = useStore(theme);
+  return chosen === 'system' ? prefersDark : chosen === 'dark';
+}
