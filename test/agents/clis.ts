@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Agent } from '@countersign/shared';
+import { writeFiles } from '../support/repository.ts';
 
 export const CLIS = ['claude', 'codex', 'gemini', 'pi'] as const;
 export type Cli = (typeof CLIS)[number];
@@ -50,13 +51,6 @@ features.plugins = false
     files: { '.pi/agent/models.json': JSON.stringify({ providers: { anthropic: { baseUrl: url } } }) },
   }),
 };
-
-export function writeFiles(root: string, files: Record<string, string>): void {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), content);
-  }
-}
 
 /** Points a pinned CLI at the model server, with a made-up key and its settings in a HOME of the test's. */
 export function pinnedAgent(cli: Cli, home: string, url: string): Agent {

@@ -19,6 +19,17 @@ const RETRY_DELAY = /^\s*retryDelayMs: (\d+)/;
 const statusOf = (code: number | null): number | undefined =>
   code !== null && code >= 400 - 256 ? code + 256 : undefined;
 
+/**
+ * Gemini CLI takes any `@word` for a file to attach, searches the repository for it, and respaces the text around it,
+ * which would alter a diff. An escape stops that, but reaches the model as it is.
+ */
+function withoutMentions(brief: string): string {
+  if (!brief.includes('@')) return brief;
+  const note =
+    'In this message, one backslash has been put before every at sign. Read the text without it, and do not copy it.';
+  return `${note}\n\n${brief.replaceAll('@', '\\@')}`;
+}
+
 export class GeminiCall extends BaseCall {
   private log: SessionLog | undefined;
   private poll: NodeJS.Timeout | undefined;
@@ -33,7 +44,7 @@ export class GeminiCall extends BaseCall {
     if (agent.effort)
       this.host.say('notice', `Gemini CLI has no setting for effort, so "${agent.effort}" does not apply.`);
     this.meter.contextWindowIs(agent.contextWindow ?? CONTEXT_WINDOW);
-    this.host.write(brief);
+    this.host.write(withoutMentions(brief));
     this.host.endInput();
   }
 

@@ -1,0 +1,142 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe } from 'vitest';
+import { latch, never, until, writeFiles } from '../support/index.ts';
+import { processesOf } from '../support/processes.ts';
+import { CLIS, KEY } from './clis.ts';
+import { test } from './rig.ts';
+
+const WRITE = { say: 'Writing the file.', write: { path: 'hello.txt', content: 'hello\n' } };
+// What a CLI might take for a command or for a file to attach.
+const BRIEF =
+  'Create hello.txt.\n/help\n@@ -1 +1 @@\n+import "@scope/package"; // @README.md $HOME `id` é\nThat is all.';
+
+describe.concurrent.each(CLIS)('%s', (cli) => {
+  test.for(['auto', 'off'] as const)(
+    'writes and then resumes, and every token is counted once (sandbox %s)',
+    async (sandbox, { rig, expect }) => {
+      rig.sandbox = sandbox;
+      await rig.open(cli);
+      const first = await rig.call([WRITE, { shell: 'cp hello.txt copy.txt' }, { say: 'Created hello.txt.' }], {
+        brief: BRIEF,
+      });
+      expect(first).toMatchObject({ exit: 'completed', answer: 'Created hello.txt.', commit: { status: 'committed' } });
+      expect(first.commit.changes.map(({ path }) => path)).toEqual(['copy.txt', 'hello.txt']);
+      expect(first.telemetry).toMatchObject({ ...rig.model.reported, turns: 3, toolCalls: 2, filesWritten: 1 });
+      expect(Math.min(first.telemetry.costUsd, first.telemetry.contextPercent)).toBeGreaterThan(0);
+      const brief = cli === 'gemini' ? BRIEF.replaceAll('@', '\\@') : BRIEF;
+      expect(rig.model.heard).toContain(JSON.stringify(brief).slice(1, -1));
+
+      const second = await rig.call([{ shell: 'rm copy.txt' }, { say: 'Removed the copy.' }], {
+        resume: first.conversation,
+        brief: 'No copies.',
+      });
+      expect(second).toMatchObject({
+        exit: 'completed',
+        answer: 'Removed the copy.',
+        conversation: { id: first.conversation.id },
+      });
+      expect(second.commit.changes).toEqual([{ path: 'copy.txt', status: 'deleted' }]);
+      expect(second.telemetry).toMatchObject({ ...rig.model.reported, turns: 2 });
+      expect(rig.model.requests[0].body).toContain('Created hello.txt.');
+    },
+  );
+
+  test('says when the conversation to resume is gone', async ({ rig, expect }) => {
+    await rig.open(cli);
+    const result = await rig.call([{ say: 'Never said.' }], {
+      resume: { id: '11111111-2222-4333-8444-555555555555', totals: {} },
+    });
+    expect([result.resumeFailed, rig.model.requests.length]).toEqual([true, 0]);
+  });
+
+  test.for(['auto', 'off'] as const)(
+    'a stop during a shell tool leaves no process, and loses no work or spend (sandbox %s)',
+    async (sandbox, { rig, expect }) => {
+      rig.sandbox = sandbox;
+      await rig.open(cli);
+      const marker = join(rig.world.folder, 'tool');
+      const shell = `node -e "require('fs').writeFileSync('begun.txt', ''); setInterval(() => {}, 1000)" ${marker}/`;
+      const stopping = rig.call([WRITE, { shell }, { after: never() }]);
+      await until('the tool to run', () => existsSync(join(rig.worktree, 'begun.txt')));
+      await until('live usage', () => rig.live?.inputTokens === rig.model.reported.inputTokens);
+      expect(await processesOf(marker)).not.toEqual([]);
+
+      await rig.executor.cancel(rig.key, 'stopped');
+      const stopped = await stopping;
+      expect(await processesOf(marker)).toEqual([]);
+      expect(stopped).toMatchObject({
+        exit: 'stopped',
+        commit: { status: 'committed' },
+        telemetry: rig.model.reported,
+      });
+      expect(stopped.telemetry.costUsd).toBeGreaterThan(0);
+      if (sandbox === 'off') return;
+
+      const resumed = await rig.call([{ say: 'Back.' }], { resume: stopped.conversation });
+      expect(resumed).toMatchObject({ exit: 'completed', telemetry: rig.model.reported });
+    },
+  );
+
+  test(cli === 'gemini' ? 'takes no live message' : 'takes a live message', async ({ rig, expect }) => {
+    await rig.open(cli);
+    const sent = latch();
+    const calling = rig.call([{ ...WRITE, after: sent.opened }, { say: 'Done.' }]);
+    await until('the first request', () => rig.model.requests.length > 0);
+    const taken = await rig.executor.steer(rig.key, 'Prefer the standard library.');
+    sent.open();
+    expect(await calling).toMatchObject({ exit: 'completed', telemetry: rig.model.reported });
+    expect([taken, rig.model.heard.includes('Prefer the standard library.')]).toEqual([
+      cli !== 'gemini',
+      cli !== 'gemini',
+    ]);
+  });
+});
+
+describe.concurrent('settings', () => {
+  test.for(['claude', 'codex', 'pi'] as const)(
+    '%s is given its effort, and a message that comes with its last reply',
+    async (cli, { rig, expect }) => {
+      await rig.open(cli);
+      const sent = latch();
+      const calling = rig.call([{ say: 'First.', after: sent.opened }, { say: 'Second.' }], {
+        agent: { ...rig.agent, effort: 'low' },
+      });
+      await until('the first request', () => rig.model.requests.length > 0);
+      await rig.executor.steer(rig.key, 'One more thing.');
+      sent.open();
+      expect(await calling).toMatchObject({ exit: 'completed', answer: 'Second.', telemetry: rig.model.reported });
+      expect(rig.model.requests[0].body).toMatch(/"effort":"low"|"budget_tokens":2048/);
+    },
+  );
+
+  test("codex uses CODEX_API_KEY, and changes neither the user's login nor what they trust", async ({
+    rig,
+    expect,
+  }) => {
+    await rig.open('codex');
+    const read = (name: string) => readFileSync(join(rig.userHome, '.codex', name), 'utf8');
+    writeFiles(rig.userHome, { '.codex/auth.json': '{"OPENAI_API_KEY":"another-made-up-key"}' });
+    const before = [read('config.toml'), read('auth.json')];
+    await rig.call([WRITE, { say: 'Done.' }]);
+    expect(rig.model.requests[0].authorization).toBe(`Bearer ${KEY}`);
+    expect([read('config.toml'), read('auth.json')]).toEqual(before);
+  });
+
+  test("pi reaches an OpenAI-compatible endpoint, at the agent's price", async ({ rig, expect }) => {
+    await rig.open('pi');
+    const local = {
+      baseUrl: `${rig.model.url}/v1`,
+      api: 'openai-completions',
+      apiKey: 'none',
+      models: [{ id: 'homegrown', contextWindow: 100_000 }],
+    };
+    writeFiles(rig.userHome, { '.pi/agent/models.json': JSON.stringify({ providers: { local } }) });
+    const agent = { ...rig.agent, model: 'local/homegrown', price: { input: 1, output: 10 } };
+    expect(await rig.call([WRITE, { say: 'Done.' }], { agent })).toMatchObject({
+      exit: 'completed',
+      commit: { status: 'committed' },
+      telemetry: { ...rig.model.reported, model: 'homegrown', costUsd: 0.0039, contextPercent: 2.2 },
+    });
+  });
+});
