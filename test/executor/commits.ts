@@ -49,6 +49,19 @@ line'; rm -r was-*; mkdir was-file; touch was-file/a; ln -s README.md was-folder
     });
   }
 
+  test('rewritten history and files marked to be overlooked end up as a commit on the known head', async ({
+    rig,
+    expect,
+  }) => {
+    const run = await rig.prepared();
+    const scripts = ['assume-unchanged', 'skip-worktree'].map((mark) => `git update-index --${mark} README.md`);
+    for (const [n, script] of [...scripts, `${GIT} commit -q --amend -m Amended`].entries()) {
+      const { head } = run;
+      await run.write(`${script}; echo ${n} > README.md`);
+      expect([run.show('README.md'), rig.repo.git('rev-parse', `${run.head}~`)]).toEqual([String(n), head]);
+    }
+  });
+
   test('a copied file that an agent commits does not stay in the history', async ({ rig, expect }) => {
     writeFiles(rig.repo.path, { '.env': 'A=1' });
     const run = await rig.prepared({ copy: ['.env'] });

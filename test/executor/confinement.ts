@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandboxWorks } from '../../apps/server/src/execution/sandbox.ts';
 import { HANG, type Rig, type RigTest, until, waitFor, writeFiles } from './rig.ts';
@@ -64,6 +64,15 @@ export function confinement(anywhere: RigTest) {
     expect((await run.write(script)).commit.status).toBe('committed');
     expect([run.show("it's.txt"), run.show('hooked')]).toEqual(["filtered it's.txt", '']);
     expect(readdirSync(rig.env.HOME).filter((name) => !name.startsWith('.'))).toEqual([]);
+  });
+
+  test('an agent can be a link, or a script kept in the home', async ({ rig, expect }) => {
+    writeFiles(rig.home.root, { 'agent.sh': 'echo Done' });
+    symlinkSync('/bin/sh', join(rig.dir, 'bin', 'agent'));
+    const run = await confined(rig);
+    const work = run.writer('');
+    const command = [join(rig.dir, 'bin', 'agent'), join(rig.home.root, 'agent.sh')];
+    expect(await run.do({ ...work, agent: { ...work.agent, command } })).toMatchObject({ answer: 'Done' });
   });
 
   test('a confined hook can stash and stage, without touching the repository', async ({ rig, expect }) => {

@@ -128,10 +128,9 @@ export function confinement(enclosure: Enclosure, command: string[], env: Variab
   const existing = (paths: string[]): string[] => paths.filter((path) => isAbsolute(path) && existsSync(path));
   const guarded = [repo, commonDir, '/tmp', ...hidden, ...existing([env.HOME ?? '']).map((home) => realpathSync(home))];
   const isSafe = (path: string): boolean => !guarded.some((inner) => isWithin(inner, path));
+  const isHidden = (path: string): boolean => hidden.some((outer) => isWithin(path, outer));
   const resolved = (paths: string[]): string[] => existing(paths).map((path) => realpathSync(path));
-  const [temporary] = resolved([env.TMPDIR ?? '']).filter(
-    (path) => isSafe(path) && !hidden.some((outer) => isWithin(path, outer)),
-  );
+  const [temporary] = resolved([env.TMPDIR ?? '']).filter((path) => isSafe(path) && !isHidden(path));
   const writable = resolved([...packageCaches(env), ...state, temporary ?? '']).filter(isSafe);
   const dotGit = join(worktree, '.git');
 
@@ -145,7 +144,7 @@ export function confinement(enclosure: Enclosure, command: string[], env: Variab
     ...writable.flatMap((path) => ['--bind', path, path]),
     ...maskedSockets(env),
     ...hidden.flatMap((path) => ['--tmpfs', path]),
-    ...[commonDir, ...existing(readable)].flatMap((path) => ['--ro-bind', path, path]),
+    ...[commonDir, ...resolved(readable).filter(isHidden)].flatMap((path) => ['--ro-bind', path, path]),
     ...['--bind', worktree, worktree, '--ro-bind', dotGit, dotGit],
     ...mounts.flatMap(([source, target]) => ['--bind', source, target]),
     ...hidden.flatMap((path) => ['--remount-ro', path]),

@@ -20,6 +20,8 @@ export interface CommitManner {
   base: string;
   hooks: CommitHooks;
   timeoutMs: number;
+  /** Off where the branch's new commits are a person's, who may rewrite it as they please. */
+  vetOwnCommits: boolean;
   /** Once aborted, the work is committed at once: unsigned, and without asking the hooks. */
   hurry: AbortSignal;
 }
@@ -71,7 +73,7 @@ export async function commitWork(worktree: Worktree, order: CommitOrder, manner:
   try {
     worktree.clearLocks();
     relink(worktree);
-    parent = await adoptOwnCommits(worktree, order.from);
+    parent = await adoptOwnCommits(worktree, order.from, manner.vetOwnCommits);
     if (worktree.isMerging) parent = null;
     outcome = await attempt(worktree, order.message, manner);
   } catch (error) {

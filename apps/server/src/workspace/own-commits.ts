@@ -45,31 +45,24 @@ async function bringBack(worktree: Worktree, tip: string, from: string): Promise
   else await mergeStray(worktree, tip, await snapshot(worktree, 'chore: keep work done on another branch'));
 }
 
-/** Commits that hold a private file are taken off the branch; their changes stay, to be committed without it. */
-async function dropLeaks(worktree: Worktree, from: string, tip: string): Promise<void> {
-  const added = await worktree.git([
-    'log',
-    '-z',
-    '--format=',
-    '--name-only',
-    '--no-renames',
-    '--diff-filter=A',
-    `${from}..${tip}`,
-  ]);
-  if (added.split('\0').some((path) => worktree.notes.isPrivate(path))) await returnToBranch(worktree, from);
+/** Whether the commits from `from` to `tip` build on it, and add no private file. */
+async function areFit(worktree: Worktree, from: string, tip: string): Promise<boolean> {
+  if (!(await worktree.isAncestor(from, tip))) return false;
+  const options = ['-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A', '--no-show-signature'];
+  const added = await worktree.git(['log', ...options, `${from}..${tip}`]);
+  return !added.split('\0').some((path) => worktree.notes.isPrivate(path));
 }
 
-/** Puts whatever the agent did with git on the run's branch, and returns its tip. `from` is where the agent began. */
-export async function adoptOwnCommits(worktree: Worktree, from: string): Promise<string> {
-  let tip = await worktree.tip();
-  if (!tip) {
-    await worktree.git(['update-ref', worktree.ref, from]);
-    tip = from;
-  }
-  await bringBack(worktree, tip, from);
-  tip = (await worktree.tip()) ?? tip;
-  if (tip === from) return tip;
-  if (!(await worktree.isAncestor(from, tip))) await keep(worktree, from);
-  await dropLeaks(worktree, from, tip);
-  return (await worktree.tip()) ?? tip;
+/**
+ * Puts whatever the agent did with git on the run's branch, and returns its tip. `from` is where the agent began.
+ * With `vet`, commits that are not fit are taken off the branch; their changes stay, to be committed on top of `from`.
+ */
+export async function adoptOwnCommits(worktree: Worktree, from: string, vet: boolean): Promise<string> {
+  const found = await worktree.tip();
+  if (!found) await worktree.git(['update-ref', worktree.ref, from]);
+  await bringBack(worktree, found ?? from, from);
+  const tip = (await worktree.tip()) ?? from;
+  if (tip === from || !vet || (await areFit(worktree, from, tip))) return tip;
+  await returnToBranch(worktree, from);
+  return from;
 }

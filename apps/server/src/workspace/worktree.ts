@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
-import { confinedDrivers, type GitConfig, readConfig } from './config.ts';
+import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
 import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
-import { looseTip, readIfPresent } from './layout.ts';
+import { looseTip, mayHaveMarkedFiles, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 
 /** Where a run's worktree is, or is to be. */
@@ -114,7 +114,23 @@ export class Worktree {
     return existsSync(join(this.gitDir, 'MERGE_HEAD'));
   }
 
+  /** Files can be marked for git to overlook. Checks would then pass on changes that no commit holds. */
+  private async unmarkFiles(): Promise<void> {
+    if (!mayHaveMarkedFiles(this.gitDir)) return;
+    const listing = outputOf(['ls-files'], await this.tryGit(['ls-files', '-z', '-v']))
+      .toString('latin1')
+      .split('\0');
+    const isSparse = isOn(await this.config(), 'core.sparsecheckout');
+    const marks = { '--no-assume-unchanged': /^[a-z] /, ...(!isSparse && { '--no-skip-worktree': /^s /i }) };
+    for (const [option, mark] of Object.entries(marks)) {
+      const paths = listing.filter((line) => mark.test(line)).map((line) => `${line.slice(2)}\0`);
+      const input = Buffer.from(paths.join(''), 'latin1');
+      if (paths.length > 0) await this.git(['update-index', option, '-z', '--stdin'], { input });
+    }
+  }
+
   async status(): Promise<Uncommitted[]> {
+    await this.unmarkFiles();
     const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
     const lines = outputOf(args, await this.tryGit(args)).toString('latin1');
     return lines

@@ -40,6 +40,7 @@ export async function commit(
     base,
     hooks: plainly ? NO_HOOKS : new RepositoryHooks(step, bench, worktree),
     timeoutMs: commandTimeoutMs,
+    vetOwnCommits: !plainly,
     hurry: plainly ? AbortSignal.abort() : step.cancelled,
   });
 }
