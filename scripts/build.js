@@ -14,6 +14,16 @@ const PROGRAMS = [
   { entryPoints: { 'demo-agent': 'apps/server/src/demo/agent/main.ts' } },
 ];
 
+/** `z.locales` would bring some fifty languages into every program, to be parsed at each start and never used. */
+const englishOnly = {
+  name: 'english-only',
+  setup(build) {
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 async function bundle(program) {
   const { build } = await import('esbuild');
   const { outputFiles } = await build({
@@ -31,6 +41,11 @@ async function bundle(program) {
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
     },
+    plugins: [englishOnly],
+    // Less to parse and to hold in memory. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     write: false,
   });
   return outputFiles;

@@ -35,9 +35,10 @@ async function readValue(path: string[], text: string, earlier: unknown): Promis
   return parseJson(text);
 }
 
+/** Without a prototype, so that a key such as `__proto__` is only a name. */
 function branch(tree: Tree, key: string): Tree {
   const existing = tree[key];
-  const next: Tree = isMapping(existing) ? existing : Object.create(null);
+  const next: Tree = Object.assign(Object.create(null), isMapping(existing) ? existing : {});
   tree[key] = next;
   return next;
 }

@@ -65,8 +65,15 @@ function valueAt(input: unknown, path: KeyPath): unknown {
   }, input);
 }
 
+/** Only a single value is quoted, as a request may nest deeper than it could be written out. */
+function quoted(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  if (isMapping(value)) return 'a set of keys';
+  return typeof value === 'string' ? JSON.stringify(clip(value)) : String(value);
+}
+
 function fault(issue: z.core.$ZodIssue, value: unknown): string {
-  const found = value === undefined ? '' : `, not ${clip(JSON.stringify(value))}`;
+  const found = value === undefined ? '' : `, not ${quoted(value)}`;
   if (issue.code === 'invalid_value') {
     const choices = issue.values.map(String);
     const meant = typeof value === 'string' ? nearest(value, choices) : undefined;

@@ -25,22 +25,29 @@ export interface SplitFile {
   warnings: string[];
 }
 
+/** Task files often carry fields for other tools, whose "priority: P1" or "high" must not keep them from running. */
+function whyPassedOver(key: string, value: unknown): string | null {
+  const field = FIELDS.find((name) => name.toLowerCase() === key.toLowerCase());
+  if (field === 'priority' && typeof value !== 'number') return 'It takes a number, and a higher one goes first.';
+  if (field) return null;
+  const meant = /^depend/i.test(key) ? 'after' : nearest(key, FIELDS);
+  return `A request has no such field.${meant ? ` Did you mean "${meant}"?` : ''}`;
+}
+
 export function splitFrontMatter(path: string, text: string): SplitFile {
   const [whole, opening = '', yaml = ''] = FENCED.exec(text) ?? [];
   // A file may also open with a horizontal rule.
   if (whole === undefined || !HAS_KEY.test(yaml)) return { fields: {}, body: text, warnings: [] };
   const source = new YamlSource(path, yaml, opening.split('\n').length - 1);
   if (!isMapping(source.value)) throw source.refusal([{ path: [], message: 'front matter must be a set of keys.' }]);
-  const isField = (key: string): boolean => FIELDS.some((field) => field.toLowerCase() === key.toLowerCase());
-  const entries = Object.entries(source.value);
-  const warnings = entries
-    .filter(([key]) => !isField(key))
-    .map(([key]) => {
-      const meant = nearest(key, FIELDS);
-      return `${source.place([key])}: "${key}" is not a field of a request, and is passed over.${meant ? ` Did you mean "${meant}"?` : ''}`;
-    });
+  const warnings: string[] = [];
+  const kept = Object.entries(source.value).filter(([key, value]) => {
+    const reason = whyPassedOver(key, value);
+    if (reason) warnings.push(`${source.place([key])}: "${key}" is passed over. ${reason}`);
+    return !reason;
+  });
   return {
-    fields: source.parse(FrontMatter, Object.fromEntries(entries.filter(([key]) => isField(key)))),
+    fields: source.parse(FrontMatter, Object.fromEntries(kept)),
     body: whole.replace(/[^\n]/g, '') + text.slice(whole.length),
     warnings,
   };

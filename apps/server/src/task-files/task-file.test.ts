@@ -1,0 +1,179 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { Refusal } from '../core/model/refusal.ts';
+import { parseTaskFile } from './task-file.ts';
+
+const PROMPT = `# Task: INV-012 - Export to CSV
+
+## Review Level: 2 (Plan and Code)
+
+## Dependencies
+
+- **Task:** INV-003 (totals must exist, unlike in INV-099)
+- INV-004 / INV-005: the storage work
+- The staging database, from INV-098
+
+## File Scope
+
+> Add to this as needed.
+
+- \`src/export.js\` (new) beside \`src/other.js\`
+- Tests:
+  - \`test/a.js\`, \`test/b.js\`
+- docs/**/*.md
+- None of the build files
+
+## Steps
+
+### Step 0: Look around
+
+- [ ] Read \`src/*.js\`, and
+      take notes
+- A remark
+
+\`\`\`markdown
+### Step 9: An example
+- [ ] Not a box
+\`\`\`
+
+### Step 1: Write it
+
+- [x] Write the header
+  - [ ] With a test
+
+#### Details
+
+1. [ ] Write the rows
+
+## Completion Criteria
+
+- [ ] AC-1: All rows are exported
+- [ ] Tests pass:
+  - on Linux
+  - on macOS
+`;
+
+const READING = {
+  id: 'INV-012',
+  title: 'Export to CSV',
+  mode: 'checklist',
+  reviewLevel: 2,
+  after: ['INV-003', 'INV-004', 'INV-005'],
+  scope: ['src/export.js', 'test/a.js', 'test/b.js', 'docs/**/*.md'],
+  acceptance: ['All rows are exported', 'Tests pass: on Linux; on macOS'],
+  steps: [
+    { title: 'Look around', items: ['Read `src/*.js`, and take notes'] },
+    { title: 'Write it', items: ['Write the header', 'With a test', 'Write the rows'] },
+  ],
+  warnings: [],
+};
+
+const read = (text: string) => parseTaskFile('tasks/note.md', text);
+
+describe('a PROMPT.md', () => {
+  test('is read whole', () => {
+    expect(read(PROMPT)).toMatchObject({ ...READING, task: PROMPT.trim() });
+  });
+
+  test('reads the same however it is typed', () => {
+    const words = /Task:|Step(?= \d)|Review Level|Dependencies|File Scope|Completion Criteria|INV-\d+|\[x\]/g;
+    const typing = fc.record({
+      bullet: fc.constantFrom('-', '*', '+', '•', '–'),
+      dash: fc.constantFrom(' - ', ' — ', '—', ' – ', ' -- ', ': '),
+      stepMark: fc.constantFrom(': ', ' - ', ' — ', '. '),
+      letters: fc.constantFrom(
+        String,
+        (word: string) => word.toLowerCase(),
+        (word: string) => word.toUpperCase(),
+      ),
+      lineEnd: fc.constantFrom('', ' ', '\t'),
+      space: fc.constantFrom(' ', '\u00a0', '  '),
+    });
+    fc.assert(
+      fc.property(typing, ({ bullet, dash, stepMark, letters, lineEnd, space }) => {
+        const text = PROMPT.replace(' - Export', `${dash}Export`)
+          .replace(/(?<=Step \d): /g, stepMark)
+          .replace(/^( *)- /gm, `$1${bullet} `)
+          .replace(/(?<=^#+) /gm, space)
+          .replace(words, (word) => letters(word))
+          .replaceAll('\n', `${lineEnd}\n`);
+        expect(read(text)).toMatchObject(READING);
+      }),
+      { seed: 1, numRuns: 60 },
+    );
+  });
+
+  test.each(['**None**', '- None (yet)', 'None.'])('has no dependencies below %s', (opening) => {
+    expect(read(`# AB-2: Name\n## Dependencies\n\n${opening}\n\n- AB-1 is related`).after).toEqual([]);
+  });
+
+  test('warns of boxes under a heading that is almost a step', () => {
+    const { steps, warnings } = read('# T\n### Step 1: A\n- [ ] a\n### Step [N-1]: B\n- [ ] b');
+    expect(steps).toEqual([{ title: 'A', items: ['a'] }]);
+    expect(warnings).toEqual([expect.stringContaining('note.md:4: "Step [N-1]: B"')]);
+  });
+});
+
+describe('plain Markdown', () => {
+  test('gives a title and criteria, and takes no package for a task', () => {
+    const text =
+      'Add *login*\n===\n\n**Acceptance criteria:**\n1. It works\n\n## Step 1: Think\n\n## Dependencies\n- react-19';
+    expect(read(text)).toMatchObject({
+      id: 'note',
+      title: 'Add login',
+      mode: 'direct',
+      acceptance: ['It works'],
+      after: [],
+    });
+  });
+
+  test('takes request fields from front matter, and passes over the others', () => {
+    const task = read(
+      '---\nid: 7\nMode: Planned\nafter: 6\nbsae: main\npriority: P1\nsettings: { verify: make }\n---\n# Title\n',
+    );
+    expect(task).toMatchObject({
+      id: '7',
+      mode: 'planned',
+      after: ['6'],
+      settings: { verify: ['make'] },
+      task: '# Title',
+    });
+    expect(task.warnings).toEqual([
+      expect.stringMatching(/:5: "bsae".*"base"/),
+      expect.stringContaining(':6: "priority"'),
+    ]);
+  });
+
+  test('may open with a rule', () => {
+    expect(read('---\n\n# Title\n\n---\nText').title).toBe('Title');
+  });
+});
+
+test.each([
+  [' \n', ':1: the file holds no task'],
+  ['---\ntitle: a\nmode: plan\n---\nText', ':3: mode: expected one of'],
+  ['---\nsettings:\n  reveiw: {}\n---\nText', ':3: unknown key "settings.reveiw"'],
+  ['---\nmode: checklist\n---\nText', 'a checklist needs steps'],
+  ['---\nid: a\n---\n# T\n## Review Level: high', ':5: give a review level'],
+  ['# T\n## Review Level: 1\n## Review Level: 2', ':3: this is a second, different review level'],
+])('%j is refused', (text, message) => {
+  expect(() => read(text)).toThrow(`tasks/note.md`);
+  expect(() => read(text)).toThrow(message);
+});
+
+test('any mixture of lines is read or refused, and no box is made up', () => {
+  const lines = fc.array(fc.constantFrom(...PROMPT.split('\n'), '---', 'id: [', '> - [ ] quoted', '- [ ]', '<!--'), {
+    size: 'medium',
+  });
+  fc.assert(
+    fc.property(lines, (mixture) => {
+      try {
+        const boxes = read(mixture.join('\n')).steps.flatMap(({ items }) => items);
+        expect(boxes.length).toBeLessThanOrEqual(mixture.filter((line) => /^[^>]*\[.\]/.test(line)).length);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+      }
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+});
