@@ -1,6 +1,8 @@
+import type { AppRouter } from '@countersign/server/router';
+import { createTRPCClient, httpBatchLink, httpBatchStreamLink } from '@trpc/client';
 import { describe, expect } from 'vitest';
 import { test } from '../support/bare-api.ts';
-import { writeFiles } from '../support/index.ts';
+import { ADMIN_TOKEN, writeFiles } from '../support/index.ts';
 
 describe('a refusal is a message and a code', () => {
   const task = { repo: '/somewhere', task: 'Do it.' };
@@ -55,6 +57,18 @@ test('a query gives numbers and booleans to the fields that want them', async ({
   Object.assign(api.log, { runs: (request: unknown) => asked.push(request) && { runs: [], nextCursor: null } });
   await api.admin.rest('GET', '/runs?limit=5&archived=false&cursor=17&state=');
   expect(asked).toEqual([{ limit: 5, archived: false, cursor: '17' }]);
+});
+
+test('tRPC answers batches, whole or streamed, and compresses only what is long', async ({ api }) => {
+  const options = { url: `${api.url}/trpc`, headers: { authorization: `Bearer ${ADMIN_TOKEN}` } };
+  for (const link of [httpBatchLink, httpBatchStreamLink]) {
+    const client = createTRPCClient<AppRouter>({ links: [link(options)] });
+    const replies = await Promise.allSettled([client.session.me.query(), client.runs.list.query({ limit: 0 })]);
+    expect(replies).toMatchObject([{ value: { name: 'admin' } }, { reason: { data: { httpStatus: 400 } } }]);
+  }
+  api.log.append({ type: 'intake', runId: null, paused: true, by: 'x'.repeat(50_000) });
+  const encodingOf = async (path: string) => (await api.admin.fetch(path)).headers.get('content-encoding');
+  expect([await encodingOf('/trpc/session.me'), await encodingOf('/trpc/audit.list')]).toEqual([null, 'gzip']);
 });
 
 describe('the dashboard', () => {

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 
 const TOOLS =
   `awk basename bash bwrap cat chmod cp cut date df diff dirname du env false find git grep head id kill ln ls
-  mkdir mktemp mv node npm printf ps pwd readlink rm rmdir sed seq sh sleep sort tail tee test touch tr true uname wc
+  mkdir mkfifo mktemp mv node npm printf ps pwd readlink rm rmdir sed seq sh sleep sort tail tee test touch tr true uname wc
   xargs yes`.split(/\s+/);
 
 /** Outside the temporary folder, which the sandbox hides. */

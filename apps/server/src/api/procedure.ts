@@ -8,10 +8,15 @@ import { toApiError } from './errors.ts';
 
 type Method = 'GET' | 'POST';
 
+const FAILURES: Record<Method, number[]> = {
+  GET: [400, 401, 403, 404, 429, 500],
+  POST: [400, 401, 403, 404, 409, 413, 429, 500],
+};
+
 export interface Meta {
   role: AccessRole;
   /** Absent for a subscription, which REST cannot serve. */
-  openapi?: { method: Method; path: `/${string}`; summary: string; tags: string[] };
+  openapi?: { method: Method; path: `/${string}`; summary: string; tags: string[]; errorResponses: number[] };
 }
 
 // `isDev` would send stack traces. Subscriptions are for the websocket alone, where slow clients are watched.
@@ -78,7 +83,7 @@ export function route<Input extends z.ZodType, Output extends z.ZodType>(
   path: `/${string}`,
   { role, summary, input, output }: Route<Input, Output>,
 ): Builder<Input, z.input<Output>, z.output<Output>> {
-  const openapi = { method, path, summary, tags: path.split('/').slice(1, 2) };
+  const openapi = { method, path, summary, tags: path.split('/').slice(1, 2), errorResponses: FAILURES[method] };
   const builder = guarded({ role, openapi }, input).output(output);
   return builder as unknown as Builder<Input, z.input<Output>, z.output<Output>>;
 }

@@ -27,6 +27,11 @@ interface AppOptions {
 /** Below this, a reply is sent sooner than it is compressed. */
 const COMPRESS_FROM_BYTES = 16 << 10;
 
+/** zod does the validating. Without a compiler of ours, fastify would load its own at every start. */
+function noJsonSchemas(): never {
+  throw new Error('Routes take zod schemas, not JSON schemas.');
+}
+
 /** Everything that the one port serves. */
 export async function buildApp({ services, site, dashboard, log }: AppOptions): Promise<FastifyInstance> {
   const onFailure = failureHandler(log);
@@ -36,6 +41,7 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
     // A tRPC batch names all its procedures in one path segment.
     routerOptions: { maxParamLength: 5000, ignoreTrailingSlash: true },
     frameworkErrors: onFailure,
+    schemaController: { compilersFactory: { buildValidator: noJsonSchemas, buildSerializer: noJsonSchemas } },
   });
   app.setErrorHandler(onFailure);
   // First, so that its hooks close the socket of an upgrade that ours refuse.

@@ -1,3 +1,4 @@
+import { AgentView, Overview, Run, RunSettings, RunSettingsLayer, RunSummary, StoredEvent } from '@countersign/shared';
 import { generateOpenApiDocument, type OpenAPIObject, type OpenApiRouter } from 'trpc-to-openapi';
 import { installation } from '../../installation.ts';
 import { appRouter } from '../router.ts';
@@ -73,4 +74,5 @@ export const OPENAPI_DOCUMENT: OpenAPIObject = generateOpenApiDocument(router, {
   version: installation.version(),
   baseUrl: '/api/v1',
   paths,
+  defs: { Run, RunSummary, RunSettings, RunSettingsLayer, StoredEvent, AgentView, Overview },
 });

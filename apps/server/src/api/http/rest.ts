@@ -23,6 +23,7 @@ export function serveRest(app: FastifyInstance, services: Services): void {
     app.route({
       method: meta.openapi.method,
       url: PREFIX + meta.openapi.path.replace(/\{(\w+)\}/g, ':$1'),
+      exposeHeadRoute: false,
       handler: (request) =>
         callTRPCProcedure({
           router: appRouter,

@@ -1,7 +1,7 @@
 import type { TRPCError } from '@trpc/server';
 import { fastifyTRPCPlugin } from '@trpc/server/adapters/fastify';
 import { getWSConnectionHandler } from '@trpc/server/adapters/ws';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import type { WebSocket, WebSocketServer } from 'ws';
 import type { Credential } from '../../access/keyring.ts';
@@ -23,6 +23,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
     onError: ({ error, path }: { error: TRPCError; path: string | undefined }) => logIfOurFault(log, error, path),
   };
   const createContext = ({ req }: { req: FastifyRequest }): Context => ({ ...services, caller: req.caller });
+  app.addHook('onSend', asText);
   await app.register(fastifyTRPCPlugin, { prefix: '/trpc', trpcOptions: { ...options, createContext } });
 
   const sockets = new Map<WebSocket, Credential>();
@@ -44,6 +45,13 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
       createContext: (): Context => ({ ...services, caller, connection }),
     })(socket, raw);
   });
+}
+
+/** tRPC answers with a stream, which would be compressed however short it is. One that was asked for stays. */
+async function asText(_request: FastifyRequest, reply: FastifyReply, payload: unknown): Promise<unknown> {
+  if (!(payload instanceof Response) || payload.headers.has('transfer-encoding')) return payload;
+  reply.code(payload.status).headers(Object.fromEntries(payload.headers));
+  return payload.text();
 }
 
 function refuseWhenFull({ clients }: WebSocketServer): void {
