@@ -153,6 +153,16 @@ describe.concurrent('revise and steer', () => {
     expect(fields(files, 'path', 'status')).toEqual(['rework-1.txt added']);
   });
 
+  test('a steer or an answer is not lost with the call that crashed on it', async () => {
+    const rework = (call: AgentCall) => (call.nth === 1 ? call.exit(1) : call.change());
+    const run = await world.submit(UNREVIEWED, { implement: () => ({ status: 'blocked', question: 'How?' }), rework });
+    await run.reach('agent_blocked');
+    await run.act('steer', { message: 'Prefer integers' });
+    await run.act('revise', { message: 'Half even' });
+    await run.reach('ready');
+    for (const part of ['Prefer integers', 'Half even', 'How?']) expect(run.calls('rework')[1].brief).toContain(part);
+  });
+
   test("a steer is queued until a writer's brief delivers it", async () => {
     const steered = latch();
     const review = (call: AgentCall) => (call.nth === 1 ? call.objection() : call.approval());
@@ -197,6 +207,16 @@ describe.concurrent('reconfigure, rerun and archive', () => {
       'spec approve',
       'spec changes_required',
     ]);
+  });
+
+  test('reconfigure finds a reviewer added to config.yaml, and a new tier writes', async ({ world }) => {
+    await world.start({ agents: { junior: {} }, tiers: { standard: ['junior'] } });
+    const run = await world.submit(ONE_LENS);
+    await run.reach('no_reviewer');
+    world.configure();
+    await run.act('reconfigure', { settings: { tier: 'complex' } });
+    await run.reach('ready');
+    expect(run.trail()).toEqual(['implement senior', 'review junior']);
   });
 
   test('a bad settings file refuses a reconfigure by its line, and the run stays as it was', async () => {

@@ -154,6 +154,22 @@ describe.concurrent("a provider's failure", () => {
     await run.reach('stopped');
   });
 
+  test('after all the writing does not let the true writer review, though another finished the call', async ({
+    world,
+  }) => {
+    await world.start(WITH_SPARE);
+    const implement = (call: AgentCall) => {
+      if (call.agent === 'spare') return 'It was all done already.';
+      return call.change().then(() => call.fail({ class: 'quota' }));
+    };
+    const review = async (call: AgentCall) => {
+      await world.admin.trpc.agents.reset.mutate({ name: 'junior' });
+      return call.agent === 'senior' ? 'No idea.' : call.approval();
+    };
+    const run = await world.submit(ONE_LENS, { implement, review });
+    expect(fields((await run.reach('ready')).reviews, 'agent')).toEqual(['spare']);
+  });
+
   test('in the complex tier leaves the last rework with the tier that works', async ({ world }) => {
     await world.start(WITH_SPARE);
     const review = (call: AgentCall) => {
