@@ -63,7 +63,10 @@ async function record(cli: Cli, root: string, work: AgentWork) {
       if (how === 'now') killed = child.kill();
     },
   };
-  const call = await ENGINES[cli].open({ runId: 'run', work, worktree, scratch: env.TMPDIR, env }, host);
+  const call = await ENGINES[cli].open(
+    { runId: 'run', work, worktree, scratch: env.TMPDIR, env, confined: false },
+    host,
+  );
   const child = spawn(call.launch.command, call.launch.args, { cwd: worktree, env: call.launch.env, timeout: 60_000 });
   let stderrTail = '';
   const startedAt = new Date().toISOString();

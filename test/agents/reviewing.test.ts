@@ -81,13 +81,16 @@ describe.concurrent.each(CLIS)('%s as a reviewer', (cli) => {
     );
   });
 
-  test('may answer in plain text, in the sandbox and after a long brief', async ({ rig, expect }) => {
+  test('in the sandbox reads a long brief, cannot write, and may answer in plain text', async ({ rig, expect }) => {
     await rig.open(cli);
     const say = 'I looked at it.\n\n{"verdict":"approve"}';
     const brief = `${'+ a line of the diff\n'.repeat(13_000)}The end of the brief.`;
-    expect(await rig.call([READS[cli], { say }], { ...AS_REVIEWER, answerSchema, brief })).toMatchObject({
+    expect(
+      await rig.call([READS[cli], { shell: 'echo no > README.md' }, { say }], { ...AS_REVIEWER, answerSchema, brief }),
+    ).toMatchObject({
       exit: 'completed',
       answer: say,
+      tampered: false,
     });
     expect(['The end of the brief.', '# Ledger'].filter((words) => !rig.model.heard.includes(words))).toEqual([]);
   });

@@ -4,12 +4,21 @@ import { describe } from 'vitest';
 import { latch, never, until, writeFiles } from '../support/index.ts';
 import { processesOf } from '../support/processes.ts';
 import { CLIS, KEY } from './clis.ts';
-import { test } from './rig.ts';
+import { type Rig, test } from './rig.ts';
 
 const WRITE = { say: 'Writing the file.', write: { path: 'hello.txt', content: 'hello\n' } };
 // What a CLI might take for a command or for a file to attach.
 const BRIEF =
   'Create hello.txt.\n/help\n@@ -1 +1 @@\n+import "@scope/package"; // @README.md $HOME `id` é\nThat is all.';
+
+/** Sends a message while the model's first reply is held back. */
+async function steer({ model, executor, key, agent }: Rig, message: string) {
+  await until('the first request', () => model.requests.length > 0);
+  const taken = await executor.steer(key, message);
+  // Codex abandons the request for a new one.
+  if (agent.engine === 'codex') await until('another request', () => model.requests.length > 1);
+  return taken;
+}
 
 describe.concurrent.each(CLIS)('%s', (cli) => {
   test.for(['auto', 'off'] as const)(
@@ -82,8 +91,7 @@ describe.concurrent.each(CLIS)('%s', (cli) => {
     await rig.open(cli);
     const sent = latch();
     const calling = rig.call([{ ...WRITE, after: sent.opened }, { say: 'Done.' }]);
-    await until('the first request', () => rig.model.requests.length > 0);
-    const taken = await rig.executor.steer(rig.key, 'Prefer the standard library.');
+    const taken = await steer(rig, 'Prefer the standard library.');
     sent.open();
     expect(await calling).toMatchObject({ exit: 'completed', telemetry: rig.model.reported });
     expect([taken, rig.model.heard.includes('Prefer the standard library.')]).toEqual([
@@ -102,8 +110,7 @@ describe.concurrent('settings', () => {
       const calling = rig.call([{ say: 'First.', after: sent.opened }, { say: 'Second.' }], {
         agent: { ...rig.agent, effort: 'low' },
       });
-      await until('the first request', () => rig.model.requests.length > 0);
-      await rig.executor.steer(rig.key, 'One more thing.');
+      await steer(rig, 'One more thing.');
       sent.open();
       expect(await calling).toMatchObject({ exit: 'completed', answer: 'Second.', telemetry: rig.model.reported });
       expect(rig.model.requests[0].body).toMatch(/"effort":"low"|"budget_tokens":2048/);

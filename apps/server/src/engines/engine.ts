@@ -10,6 +10,8 @@ export interface CallSetting {
   scratch: string;
   /** The process's environment so far: the allow-list, the vendor's variables and the agent's `env`. */
   env: Record<string, string>;
+  /** The process will run inside Countersign's sandbox. */
+  confined: boolean;
 }
 
 /** The runner's side of a call. */
@@ -44,7 +46,8 @@ export interface CallOutcome {
 
 /** One call of an agent CLI, as a state machine over its pipes. It starts no process itself. */
 export interface Call {
-  readonly launch: { command: string; args: string[]; env: Record<string, string> };
+  /** `readOnly`: the CLI relies on the sandbox to keep it from writing to the worktree. */
+  readonly launch: { command: string; args: string[]; env: Record<string, string>; readOnly?: boolean };
   /** The process is up: send it the brief. */
   start(): void;
   /** One line of stdout. Never throws: an unknown event is passed over. */

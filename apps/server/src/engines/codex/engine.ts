@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
-import { homeOf, launchOf } from '../launch.ts';
+import { homeOf, isReader, launchOf } from '../launch.ts';
 import { CodexCall } from './call.ts';
 import { serverArguments } from './requests.ts';
 
@@ -11,6 +11,8 @@ export const codex: Engine = {
   // The exceptions are set when the server was itself started from Codex.
   ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
   statePaths: (env) => [env.CODEX_HOME ?? join(homeOf(env), '.codex')],
-  open: async (setting, host) =>
-    new CodexCall(setting, host, await Meter.open(setting, host), launchOf(setting, serverArguments(setting))),
+  async open(setting, host) {
+    const launch = { ...launchOf(setting, serverArguments(setting)), readOnly: isReader(setting) };
+    return new CodexCall(setting, host, await Meter.open(setting, host), launch);
+  },
 };

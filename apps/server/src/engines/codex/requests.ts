@@ -35,6 +35,8 @@ export function threadRequest(setting: CallSetting): Request {
 }
 
 function sandboxPolicy(setting: CallSetting, config: UserConfig): object {
+  // Codex's own sandbox cannot always start inside another.
+  if (setting.confined) return { type: 'externalSandbox', networkAccess: 'enabled' };
   if (isReader(setting)) return { type: 'readOnly', networkAccess: false };
   if (config.sandbox_mode === 'danger-full-access') return { type: 'dangerFullAccess' };
   return {

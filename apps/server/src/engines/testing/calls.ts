@@ -26,6 +26,7 @@ export function settingFor(
     work: workFor({ name: 'junior', engine, family: 'acme', account: engine, ...agent }, work),
     worktree,
     scratch,
+    confined: false,
     env: { HOME: scratch, TZ: 'UTC', ...env },
   };
 }
