@@ -9,16 +9,17 @@ export interface PriceTable {
 
 type Library = typeof import('@pydantic/genai-prices');
 
-const CLAUDE_LINE = /^(?:claude-)?(haiku|sonnet|opus|fable)\b/;
+const VENDORS = ['anthropic', 'openai', 'google'];
 
-/** Claude Code takes `sonnet` to mean the newest, and may run one that is newer than the table. */
-function newestOfClaudeLine(library: Library, model: string): string | undefined {
-  const line = CLAUDE_LINE.exec(model)?.[1];
-  if (!line) return undefined;
-  return library
-    .findProvider({ providerId: 'anthropic' })
-    ?.models.map(({ id }) => id)
-    .filter((id) => id.startsWith(`claude-${line}-`))
+/** A name without its version, such as `claude-sonnet-#`. Claude Code takes plain `sonnet` for that. */
+const lineOf = (model: string): string =>
+  model.replace(/^(haiku|sonnet|opus|fable)$/, 'claude-$1-0').replace(/\d+([.-]\d+)*/g, '#');
+
+/** A CLI's default model is often newer than the table, and with no price at all no budget in dollars would hold. */
+function newestOfLine(library: Library, model: string): string | undefined {
+  return VENDORS.flatMap((providerId) => library.findProvider({ providerId })?.models ?? [])
+    .map(({ id }) => id)
+    .filter((id) => lineOf(id) === lineOf(model))
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
     .at(-1);
 }
@@ -31,17 +32,17 @@ function look(library: Library, model: string, tokens: Tokens): PriceCalculation
     cache_write_tokens: Math.min(tokens.cacheWrite, tokens.input - cacheRead),
     output_tokens: tokens.output,
   };
-  // As in `openrouter/anthropic/claude-sonnet-4-5:high` and `claude-opus-5[1m]`.
+  // As in `openrouter/anthropic/claude-sonnet-4-5:high`, `claude-opus-5[1m]` and `us.anthropic.claude-opus-5-v1:0`.
   const path = model
     .toLowerCase()
     .replace(/\[\w+\]$|:(off|minimal|low|medium|x?high)$/, '')
     .split('/');
-  const name = path.at(-1) ?? '';
+  const name = (path.at(-1) ?? '').replace(/^(\w+\.)?anthropic\.(.+?)(-v\d+(:\d+)?)?$/, '$2');
   const provider = path.length > 1 ? library.findProvider({ providerId: path[0] }) : undefined;
   const listed =
     (provider && library.calcPrice(usage, path.slice(1).join('/'), { provider })) ?? library.calcPrice(usage, name);
   if (listed) return listed;
-  const relative = newestOfClaudeLine(library, name);
+  const relative = newestOfLine(library, name);
   return relative ? library.calcPrice(usage, relative) : null;
 }
 

@@ -40,10 +40,16 @@ test('the saving is the same tokens at the baseline, less the cost', async () =>
 test("the table reads the CLIs' ways of naming a model", async () => {
   const table = await loadPriceTable();
   const cost = (model) => table.cost(model, { input: 1000, cacheRead: 0, cacheWrite: 0, output: 0 }, 1);
-  for (const name of [`anthropic/${SONNET}`, `${SONNET}[1m]`, `mine/${SONNET}:high`, `${SONNET}-20250929`])
+  for (const name of [
+    `anthropic/${SONNET}`,
+    `${SONNET}[1m]`,
+    `mine/${SONNET}:high`,
+    `us.anthropic.${SONNET}-20250929-v1:0`,
+  ])
     expect(cost(name), name).toBeCloseTo(0.003);
   expect(cost('opus')).toBeGreaterThan(cost('haiku'));
   expect(cost('claude-sonnet-99')).toBe(cost('sonnet'));
+  expect(cost('gpt-9.9-astra')).toBeGreaterThan(0);
 });
 
 test('many short requests are not priced as one long one', async () => {
