@@ -24,6 +24,7 @@ export interface Grants {
   mounts?: [source: string, target: string][];
   /** Files to be readable even inside what is hidden. */
   readable?: string[];
+  readOnlyWorktree?: boolean;
 }
 
 export type SandboxSupport = { bubblewrap: string } | { problem: string };
@@ -145,7 +146,7 @@ export function confinement(enclosure: Enclosure, command: string[], env: Variab
     ...maskedSockets(env),
     ...hidden.flatMap((path) => ['--tmpfs', path]),
     ...[commonDir, ...resolved(readable).filter(isHidden)].flatMap((path) => ['--ro-bind', path, path]),
-    ...['--bind', worktree, worktree, '--ro-bind', dotGit, dotGit],
+    ...[grants.readOnlyWorktree ? '--ro-bind' : '--bind', worktree, worktree, '--ro-bind', dotGit, dotGit],
     ...mounts.flatMap(([source, target]) => ['--bind', source, target]),
     ...hidden.flatMap((path) => ['--remount-ro', path]),
     ...['--chdir', worktree, '--'],

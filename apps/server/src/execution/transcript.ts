@@ -9,6 +9,8 @@ const ENTRY_CHARS = 64_000;
 const SPOOL_BYTES = 32 << 20;
 /** Past the cap, notices are still kept for this long, as they say how the step ended. */
 const NOTICE_BYTES = 64 << 10;
+/** Of a flood only the end is passed on live. The gap shows in the index, and can be read from the disk. */
+const LIVE_ENTRIES = 1000;
 
 export const thousands = (count: number): string => count.toLocaleString('en-US');
 
@@ -74,10 +76,8 @@ export class Transcript {
       process.emitWarning(`The transcript of ${this.key.stepId} ends early: ${(error as Error).message}`);
       return;
     }
-    this.written(
-      this.count,
-      batch.map(({ entry }) => entry),
-    );
+    const live = batch.slice(-LIVE_ENTRIES).map(({ entry }) => entry);
+    this.written(this.count + batch.length - live.length, live);
     this.count += batch.length;
   }
 }

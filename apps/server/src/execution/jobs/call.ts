@@ -63,7 +63,8 @@ export class AgentProcess implements CallHost, Steerable {
         engine.ownsVariable(name),
       );
       const env = { ...inherited, ...work.agent.env };
-      this.call = await engine.open({ runId: step.job.key.runId, work, worktree, scratch, env }, this);
+      const setting = { runId: step.job.key.runId, work, worktree, scratch, env, confined: this.bench.isConfined };
+      this.call = await engine.open(setting, this);
       step.signal.throwIfAborted();
       return await this.supervise(this.call, scratch);
     } finally {
@@ -175,6 +176,7 @@ export class AgentProcess implements CallHost, Steerable {
       writable: bench.isConfined ? ENGINES[work.agent.engine].statePaths(env) : [],
       readable: work.agent.command?.filter(isFile),
       mounts: [[scratch, scratch]],
+      readOnlyWorktree: call.launch.readOnly,
     });
     step.note({ agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
     const stdout = reader(this.stdout, (text) => call.line(text));

@@ -27,6 +27,7 @@ export interface ChildEnd {
 }
 
 const DRAIN_MS = 1000;
+const FLOOD_BYTES = 16 << 10;
 /** Too short a time for the pids to come full circle. */
 const RECENT_MS = 1000;
 
@@ -99,6 +100,10 @@ export class Child {
     stream.on('data', (chunk: Buffer) => {
       this.lastOutputAt = clock.now();
       lines.push(chunk);
+      if (chunk.length < FLOOD_BYTES) return;
+      // One step's flood must not hold up the others.
+      stream.pause();
+      setImmediate(() => stream.resume());
     });
     // A reset socket is the end of the output like any other, and `close` follows.
     stream.on('error', () => {});
