@@ -3,6 +3,7 @@ export * from './events.ts';
 export * from './requests.ts';
 export * from './settings/machine.ts';
 export * from './settings/run.ts';
+export * from './views/delivery.ts';
 export * from './views/diff.ts';
 export * from './views/machine.ts';
 export * from './views/plan.ts';

@@ -28,6 +28,7 @@ export const SubmitRequest = z.strictObject({
   mode: Mode.optional(),
   steps: z.array(ChecklistStep).max(200).optional().describe('The steps of a checklist run.'),
   reviewLevel: z.int().min(0).max(3).optional().describe("1 has each step's list reviewed; 2 and 3 also its diff."),
+  issue: Count.optional().describe('The issue on the forge that the task came from. Its pull request links to it.'),
   settings: RunSettingsLayer.optional(),
   requestId: RequestId,
 });

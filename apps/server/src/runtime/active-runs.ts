@@ -55,6 +55,21 @@ export class ActiveRuns {
     return this.slots.has(id);
   }
 
+  /** Ids in order of arrival. A merge that is still being stopped keeps its place until it is dead. */
+  mergeQueue(repo: string): string[] {
+    const isMerging = (run: RunRecord): boolean => liveSteps(run).some(({ order }) => order.kind === 'merge');
+    return this.all()
+      .filter(
+        (run) =>
+          run.repo === repo && (isMerging(run) || (run.mergeQueuedAt !== null && run.announced.state === 'queued')),
+      )
+      .sort(
+        (a, b) =>
+          Number(isMerging(b)) - Number(isMerging(a)) || (a.mergeQueuedAt ?? '').localeCompare(b.mergeQueuedAt ?? ''),
+      )
+      .map(({ id }) => id);
+  }
+
   /** Live calls by agent. */
   busyAgents(exceptRun?: string): Record<string, number> {
     const busy: Record<string, number> = Object.create(null);

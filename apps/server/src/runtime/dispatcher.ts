@@ -9,6 +9,7 @@ import type { Store } from '../store/store.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { Notice } from './control-plane.ts';
 import type { Machine } from './machine.ts';
+import { digest, matches } from './matching.ts';
 
 /** Timers stand still while the machine sleeps, so none is trusted for longer than this. */
 const LONGEST_NAP_MS = 15_000;
@@ -135,7 +136,10 @@ export class Dispatcher {
     return {
       now,
       health,
+      digest,
+      matches,
       roster: settings,
+      mergeQueue: this.runs.mergeQueue(run.repo),
       busy: this.runs.busyAgents(run.id),
       blockedBy: this.obstacle(run, hasTurn),
       dailyLimit: this.machine.dailyLimit(now, result?.kind === 'agent' ? (result.telemetry.costUsd ?? 0) : 0),

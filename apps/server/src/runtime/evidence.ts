@@ -1,9 +1,9 @@
 import type { Diff } from '@countersign/shared';
-import picomatch from 'picomatch';
 import { type Evidence, evidenceWanted, HOUSE_RULE_FILES } from '../core/briefs/evidence.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { AgentStep } from '../core/model/steps.ts';
 import type { Repositories } from '../workspace/repositories.ts';
+import { matches } from './matching.ts';
 
 /** Commits never change, so what was read stays true. Only the latest few are kept, as a diff can be large. */
 class Recent<Value> {
@@ -49,7 +49,7 @@ export class EvidenceReader {
       diff,
       since,
       houseRules,
-      isTestFile: (path) => picomatch.isMatch(path, run.settings.testFiles, { dot: true }),
+      isTestFile: (path) => matches(path, run.settings.testFiles),
     };
   }
 }

@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
+import { applyLayer, BudgetKey } from '@countersign/shared';
 import { branchName, titleOf } from '../core/model/naming.ts';
 import { oneLine } from '../core/model/phrases.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration, Submission } from '../core/model/run.ts';
-import { type Config, resolveRunSettings } from '../settings/load.ts';
+import type { Forge } from '../forge/forge.ts';
+import { type Config, mergeLayers, standingLayers } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 
@@ -13,7 +15,11 @@ export async function configurationFor(
   repo: string,
   layers: RunSettingsLayer[],
 ): Promise<Configuration> {
-  return { ...(await resolveRunSettings(config, repo, layers)), layers };
+  const standing = await standingLayers(config, repo);
+  const base = mergeLayers(standing);
+  const written = [...standing.map(({ layer }) => layer), ...layers];
+  const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
+  return { settings: layers.reduce(applyLayer, base), layers, repositoryChecks: base.verify, chosenLimits };
 }
 
 function checkRoster({ machine: { tiers } }: Config): void {
@@ -24,8 +30,26 @@ function checkRoster({ machine: { tiers } }: Config): void {
   );
 }
 
-function checkMode({ mode = 'direct' }: SubmitRequest): void {
-  if (mode !== 'direct') throw new Refusal('invalid', `This version cannot work in the mode "${mode}".`);
+/** A checklist that comes without `steps` is read from its text, as a task file would be. */
+async function withSteps(request: SubmitRequest): Promise<SubmitRequest> {
+  if (request.mode !== 'checklist') {
+    if (!request.steps?.length) return request;
+    if (request.mode) throw new Refusal('invalid', `A run with steps has the mode "checklist", not "${request.mode}".`);
+  }
+  if (request.steps?.length) return { ...request, mode: 'checklist' };
+  const { parseTaskFile } = await import('../task-files/task-file.ts');
+  const { steps, reviewLevel, acceptance } = parseTaskFile('task.md', request.task);
+  if (steps.length === 0)
+    throw new Refusal(
+      'invalid',
+      'A checklist needs steps: headings such as "### Step 1: Name", each with its checkboxes.',
+    );
+  return {
+    ...request,
+    steps,
+    reviewLevel: request.reviewLevel ?? reviewLevel ?? undefined,
+    acceptance: request.acceptance?.length ? request.acceptance : acceptance,
+  };
 }
 
 function dependenciesOf(store: Store, request: SubmitRequest, repo: string): string[] {
@@ -42,15 +66,16 @@ function dependenciesOf(store: Store, request: SubmitRequest, repo: string): str
 
 /** Checks a request against the machine and the repository. Nothing is made until it has passed. */
 export async function admit(
-  request: SubmitRequest,
+  given: SubmitRequest,
   by: string,
   config: Config,
-  store: Store,
-  repositories: Repositories,
+  { store, repositories, forge }: { store: Store; repositories: Repositories; forge: Forge },
 ): Promise<Submission> {
-  checkMode(request);
-  const start = await repositories.locate(request.repo, request.base);
-  const configuration = await configurationFor(config, start.repo, request.settings ? [request.settings] : []);
+  const request = await withSteps(given);
+  const local = await repositories.locate(request.repo, request.base);
+  const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : []);
+  const start =
+    configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;
   checkRoster(config);
   const id = randomBytes(6).toString('hex');
   const title = oneLine(request.title ?? '') || titleOf(request.task);

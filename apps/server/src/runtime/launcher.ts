@@ -5,23 +5,19 @@ import type { StampedEvent } from '../core/model/events.ts';
 import type { StepKey, Work } from '../core/model/jobs.ts';
 import type { AbortedResult, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import {
-  type AgentStep,
-  isAgentStep,
-  isOpen,
-  isWriterStep,
-  type OperationOrder,
-  type Step,
-} from '../core/model/steps.ts';
+import { type AgentStep, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import { stepLimits } from '../core/policy/budget.ts';
 import type { Executor } from '../execution/executor.ts';
+import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { EvidenceReader } from './evidence.ts';
+import { runForgeStep } from './forge-steps.ts';
 import type { LiveSteps } from './live-steps.ts';
 import type { Machine } from './machine.ts';
 
 export interface LauncherParts {
   executor: Executor;
+  forge: Forge;
   runs: ActiveRuns;
   machine: Machine;
   live: LiveSteps;
@@ -111,6 +107,11 @@ export class Launcher {
   private async launch(key: StepKey): Promise<void> {
     const { executor, machine, live, finish, log } = this.parts;
     try {
+      const {
+        run: before,
+        step: { order },
+      } = this.current(key);
+      if (order.kind === 'forge') return finish(key, await runForgeStep(this.parts.forge, before, order.action));
       const work = await this.workFor(key);
       const { run, step } = this.current(key);
       if (step.cancelled) return finish(key, aborted(step.cancelled, 'The step was cancelled before it started.'));
@@ -125,7 +126,9 @@ export class Launcher {
 
   private async workFor(key: StepKey): Promise<Work | null> {
     const { run, step } = this.current(key);
-    return isAgentStep(step) ? this.agentWorkFor(run, step) : operationWork(run, step, step.order as OperationOrder);
+    const { order } = step;
+    if (order.kind === 'forge') return null;
+    return order.kind === 'agent' ? this.agentWorkFor(run, { ...step, order }) : operationWork(run, step, order);
   }
 
   private async agentWorkFor(run: RunRecord, step: AgentStep): Promise<Work | null> {

@@ -7,6 +7,7 @@ import { agentRestored } from '../core/policy/health.ts';
 import { viewOf } from '../core/views/run.ts';
 import { openLocalExecutor } from '../execution/local/executor.ts';
 import { readBrief, readTranscript } from '../execution/step-files.ts';
+import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
 import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
@@ -25,7 +26,8 @@ export interface Opening {
 
 export async function openControlPlane({ home, env, database, log }: Opening): Promise<ControlPlane> {
   const readConfig = () => loadConfig(home, env);
-  const runtime = new Runtime(new Store(database), repositories, await readConfig(), log);
+  const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
+  const runtime: Runtime = new Runtime(new Store(database), repositories, forge, await readConfig(), log);
   runtime.start(await openLocalExecutor({ home, env, observer: runtime, log }));
   const { store, machine, runs, dispatcher } = runtime;
   const requests = new Requests(runtime, readConfig);

@@ -59,12 +59,12 @@ export class Requests {
     receipt: string | undefined,
     admitted?: () => void,
   ): Promise<string> {
-    const { store, repositories, runs, dispatcher } = this.runtime;
+    const { runs, dispatcher } = this.runtime;
     const earlier = this.answered(receipt);
     if (earlier) return earlier;
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
-    const submission = await admit(request, by, await this.refreshConfig(), store, repositories);
+    const submission = await admit(request, by, await this.refreshConfig(), this.runtime);
     const overtaken = this.answered(receipt);
     if (overtaken) return overtaken;
     dispatcher.submit(submission, receipt);

@@ -5,6 +5,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, type Step } from '../core/model/steps.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
+import type { Forge } from '../forge/forge.ts';
 import type { Config } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
@@ -12,6 +13,7 @@ import { ActiveRuns } from './active-runs.ts';
 import type { Notice } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { EvidenceReader } from './evidence.ts';
+import { PullRequestWatch } from './forge-steps.ts';
 import { Launcher } from './launcher.ts';
 import { LiveSteps } from './live-steps.ts';
 import { Machine } from './machine.ts';
@@ -25,12 +27,14 @@ export class Runtime implements StepObserver {
   readonly live = new LiveSteps();
   readonly evidence: EvidenceReader;
   readonly dispatcher: Dispatcher;
+  private readonly pulls: PullRequestWatch;
   private readonly listeners = new Set<(notice: Notice) => void>();
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
   constructor(
     readonly store: Store,
     readonly repositories: Repositories,
+    readonly forge: Forge,
     config: Config,
     private readonly log: Logger,
   ) {
@@ -43,13 +47,21 @@ export class Runtime implements StepObserver {
       notify: (notice: Notice) => this.notify(notice),
     };
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
+    this.pulls = new PullRequestWatch({
+      forge,
+      runs: this.runs,
+      machine: this.machine,
+      dispatcher: this.dispatcher,
+      log,
+    });
   }
 
   /** Picks up every run that was under way. */
   start(executor: Executor): void {
-    const { runs, machine, live, evidence, log } = this;
+    const { forge, runs, machine, live, evidence, log } = this;
     const launcher = new Launcher({
       executor,
+      forge,
       runs,
       machine,
       live,
@@ -67,10 +79,12 @@ export class Runtime implements StepObserver {
       }
     }
     this.dispatcher.reconsider();
+    this.pulls.start();
   }
 
   async close(endSteps: boolean): Promise<void> {
     this.dispatcher.drain();
+    this.pulls.stop();
     if (endSteps) await this.interruptAll();
     const { connection } = this;
     await connection?.launcher.flush();
@@ -98,7 +112,13 @@ export class Runtime implements StepObserver {
     this.connection?.launcher.updateLimits(found.run, key.stepId);
   };
 
-  statusFile: StepObserver['statusFile'] = () => undefined;
+  statusFile(key: StepKey, text: string): void {
+    try {
+      if (this.openStep(key)) this.dispatcher.dispatch(key.runId, { type: 'note_status_file', text });
+    } catch (error) {
+      this.log.error({ err: error, ...key }, "A tick could not be stored now; it comes again with the step's result");
+    }
+  }
 
   finished(key: StepKey, result: StepResult): void {
     // The result is on disk, so after a close the next server finds it.

@@ -63,7 +63,11 @@ export const MachineKeys = z.strictObject({
     .strictObject({
       apiUrl: HttpUrl.default('https://api.github.com'),
       tokenEnv: z.string().min(1).default('GITHUB_TOKEN'),
-      poll: Duration.default('30s'),
+      poll: Duration.default('30s').describe('How often open pull requests and labelled issues are read.'),
+      intake: z
+        .array(z.strictObject({ repo: z.string().min(1), label: z.string().min(1) }))
+        .default([])
+        .describe('Repositories whose open issues with this label each become a run, once.'),
     })
     .prefault({}),
   notify: z.array(NotifyTarget).default([]).describe('Where to say that a run needs someone or has ended.'),

@@ -14,6 +14,7 @@ import {
   Tier,
   Time,
 } from '../vocabulary.ts';
+import { PullRequest } from './delivery.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision } from './review.ts';
 import { AgentCall, Check, Operation } from './steps.ts';
@@ -63,6 +64,7 @@ export const RunSummary = z.object({
   budgetHit: BudgetKey.nullable().describe('The limit behind the reason `budget`.'),
   workingMs: z.number().describe('Working time up to `workingSince`.'),
   workingSince: Time.nullable().describe('Set while a step is live.'),
+  pullRequest: PullRequest.nullable(),
   createdAt: Time,
   updatedAt: Time,
 });
@@ -84,6 +86,7 @@ export const Run = RunSummary.extend({
   after: z.array(z.string()),
   baseRef: z.string().nullable().describe('The branch that the run started from.'),
   submittedBy: z.string(),
+  issue: z.int().nullable().describe('The issue on the forge that the task came from.'),
   settings: RunSettings.describe('As frozen for this run, with the values of `env` hidden.'),
   warnings: z.array(z.string()),
   evidence: z.string().nullable().describe("The output or the agent's words behind the current question."),

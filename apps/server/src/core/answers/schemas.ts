@@ -1,5 +1,5 @@
 // For CLIs that can enforce an answer's form. Their strict modes want every property required and no others allowed.
-import { Confidence, type Role, Severity } from '@countersign/shared';
+import { Confidence, Criterion, PlanTask, type Role, Severity } from '@countersign/shared';
 import { z } from 'zod';
 
 const optionalText = z.string().nullable();
@@ -27,6 +27,10 @@ const Review = z.strictObject({
 
 const Ruling = z.strictObject({ reasons: z.string(), head: z.string(), verdict: z.enum(['cleared', 'rejected']) });
 
+const Spec = z.strictObject({ spec: z.string(), acceptance: z.array(Criterion.strict()) });
+
+const Plan = z.strictObject({ overview: z.string(), tasks: z.array(PlanTask.strict()) });
+
 function jsonSchema(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: 'draft-7' });
   return rest;
@@ -36,4 +40,7 @@ export const ANSWER_SCHEMAS: Partial<Record<Role, Record<string, unknown>>> = {
   review: jsonSchema(Review),
   adjudicate: jsonSchema(Ruling),
   arbitrate: jsonSchema(Ruling),
+  spec: jsonSchema(Spec),
+  plan: jsonSchema(Plan),
+  plan_fix: jsonSchema(Plan),
 };

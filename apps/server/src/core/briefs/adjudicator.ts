@@ -3,6 +3,7 @@ import type { AgentStep } from '../model/steps.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { bullets, fenced, paragraphs, section } from './markdown.ts';
+import { pieceSection, planSection } from './plan-sections.ts';
 import {
   checkResults,
   DATA_WARNING,
@@ -26,8 +27,8 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
       run.steers.filter(({ status }) => status === 'delivered'),
     ),
     houseRules(run, evidence),
-    checkResults(run),
-    section('The change, from the base', diff?.text),
+    order.role === 'arbitrate' ? planSection(run, null) : paragraphs(pieceSection(run, order.task), checkResults(run)),
+    section('The change', diff?.text),
     roundHistory(run, true),
     section(
       'How to decide',

@@ -1,4 +1,5 @@
 import { clipped, oneLine } from '../model/phrases.ts';
+import { currentPiece, plannedTask } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import { isWriterStep, type Step } from '../model/steps.ts';
 
@@ -6,6 +7,8 @@ const CONVENTIONAL = /^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|re
 
 const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task'>, string> = {
   checks: 'fix: make the checks pass',
+  conflict: 'chore: merge, resolving conflicts',
+  ci: "fix: make the pull request's checks pass",
   hook: 'fix: satisfy the commit hook',
   review: 'fix: address the review findings',
   revision: "fix: make the operator's changes",
@@ -17,10 +20,18 @@ function subjectFor(title: string): string {
   return /^fix\b/.test(words) ? `fix: ${words.replace(/^fix\s+(?=\S)/, '')}` : `feat: ${words}`;
 }
 
+function firstSubject(run: RunRecord): string {
+  const id = currentPiece(run)?.id;
+  const subject = subjectFor(
+    oneLine(plannedTask(run, id)?.title ?? run.request.steps?.[Number(id) - 1]?.title ?? run.title),
+  );
+  return run.assignment?.role === 'write_tests' ? subject.replace(/^\w+/, 'test') : subject;
+}
+
 export function commitMessage(run: RunRecord, step: Step): string {
   const cause = run.assignment?.cause ?? 'task';
   // Until something is on the branch, whatever lands is the task itself.
-  const subject = cause === 'task' || !run.differsFromBase ? subjectFor(oneLine(run.title)) : FOLLOW_UPS[cause];
+  const subject = cause === 'task' || !run.differsFromBase ? firstSubject(run) : FOLLOW_UPS[cause];
   const writer = isWriterStep(step) ? step : run.steps.findLast(isWriterStep);
   const credit = writer
     ? [
@@ -30,3 +41,6 @@ export function commitMessage(run: RunRecord, step: Step): string {
     : [];
   return `${clipped(subject, 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
 }
+
+export const mergeMessage = (run: RunRecord, subject: string): string =>
+  `${subject}\n\n${run.title}\n\nCountersign-Run: ${run.id}\n`;

@@ -1,5 +1,6 @@
 import type { Diff } from '@countersign/shared';
 import { isWriterRole } from '@countersign/shared';
+import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentOrder, AgentStep } from '../model/steps.ts';
 
@@ -32,8 +33,15 @@ function lastLook(run: RunRecord, { lens, task }: AgentOrder): string | null {
 }
 
 export function evidenceWanted(run: RunRecord, { order, head }: AgentStep): EvidenceWanted {
-  const diffFrom = head === run.base ? null : run.base;
-  if (isWriterRole(order.role)) return { diffFrom: order.resume ? null : diffFrom, sinceFrom: null, houseRules: false };
+  if (order.lens === 'plan' || isPlanning(run)) return { diffFrom: null, sinceFrom: null, houseRules: true };
+  const start = run.pieces.find(({ id }) => id === order.task)?.from ?? run.base;
+  const diffFrom = head === start ? null : start;
+  if (isWriterRole(order.role))
+    return {
+      diffFrom: order.resume || order.role === 'resolve_conflict' ? null : diffFrom,
+      sinceFrom: null,
+      houseRules: false,
+    };
   const looked = order.role === 'review' ? lastLook(run, order) : null;
   return { diffFrom, sinceFrom: looked === head ? null : looked, houseRules: true };
 }

@@ -1,12 +1,16 @@
 import { type Agent, durationToMs, isWriterRole } from '@countersign/shared';
 import { ANSWER_SCHEMAS } from '../answers/schemas.ts';
+import { writeStatusFile } from '../answers/status-file.ts';
 import type { AgentWork, CommitOrder, Work, Workplace } from '../model/jobs.ts';
+import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
-import { baseChecks } from '../policy/checks.ts';
+import { baseChecks, commandsAtHead } from '../policy/checks.ts';
+import { taskLabel } from '../policy/layers.ts';
 import { adjudicatorBrief } from './adjudicator.ts';
-import { commitMessage } from './commit-message.ts';
+import { commitMessage, mergeMessage } from './commit-message.ts';
 import type { Brief, Evidence } from './evidence.ts';
+import { plannerBrief } from './planner.ts';
 import { reviewerBrief } from './reviewer.ts';
 import { writerBrief } from './writer.ts';
 
@@ -18,17 +22,19 @@ export function workplaceOf({ repo, branch, base, settings }: RunRecord): Workpl
 const commitOrder = (run: RunRecord, step: Step): CommitOrder => ({
   message: commitMessage(run, step),
   from: step.head,
-  listChangesSince: null,
+  listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.anchor ?? null) : null,
 });
 
 export function briefFor(run: RunRecord, step: AgentStep, evidence: Evidence): Brief {
   const { role } = step.order;
   if (isWriterRole(role)) return writerBrief(run, step, evidence);
-  return role === 'review' ? reviewerBrief(run, step, evidence) : adjudicatorBrief(run, step, evidence);
+  if (role === 'review') return reviewerBrief(run, step, evidence);
+  return (role === 'adjudicate' || role === 'arbitrate' ? adjudicatorBrief : plannerBrief)(run, step, evidence);
 }
 
 export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: string): AgentWork {
-  const { role, lens, task, subject, resume } = step.order;
+  const { role, lens, subject, resume } = step.order;
+  const task = taskLabel(step.order);
   return {
     kind: 'agent',
     agent,
@@ -42,14 +48,16 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
     answerSchema: ANSWER_SCHEMAS[role] ?? null,
     baselineModel: run.settings.baselineModel,
     commit: isWriterRole(role) ? commitOrder(run, step) : null,
-    statusFile: null,
+    statusFile: run.mode === 'checklist' && isWriterRole(role) ? writeStatusFile(boxesOf(run)) : null,
   };
 }
 
-export function operationWork(run: RunRecord, step: Step, order: OperationOrder): Work {
-  const { verify, protect, testFiles } = run.settings;
+export function operationWork(run: RunRecord, step: Step, order: Exclude<OperationOrder, { kind: 'forge' }>): Work {
+  const { test, protect, testFiles } = run.settings;
+  const isLastPiece = run.pieces.length === pieceIds(run).length;
   switch (order.kind) {
     case 'prepare':
+    case 'undo':
       return order;
     case 'base_check':
       return { ...order, commands: baseChecks(run) };
@@ -57,11 +65,36 @@ export function operationWork(run: RunRecord, step: Step, order: OperationOrder)
       return {
         kind: 'verify',
         head: step.head,
-        commands: verify,
+        commands: commandsAtHead(run),
         rerunFailures: true,
-        outputs: run.request.outputs ?? [],
+        outputs: isLastPiece ? (run.request.outputs ?? []) : [],
         protect,
         keepTests: run.fixes && { since: run.fixes.from, testFiles },
+        conflicted: run.conflicts,
+      };
+    case 'test':
+      return {
+        kind: 'verify',
+        head: step.head,
+        commands: test === null ? [] : [test],
+        rerunFailures: order.gate === 'green',
+        outputs: [],
+        protect: [],
+        keepTests: null,
+        conflicted: [],
+      };
+    case 'merge':
+      return {
+        ...order,
+        head: step.head,
+        commands: commandsAtHead(run),
+        message: mergeMessage(run, `Merge ${run.branch}`),
+      };
+    case 'sync':
+      return {
+        kind: 'sync',
+        commit: order.commit,
+        message: mergeMessage(run, `Merge ${order.movesBase ? run.baseRef : 'the pull request'} into ${run.branch}`),
       };
     case 'commit':
     case 'release':

@@ -1,12 +1,12 @@
 import type { Lens } from '@countersign/shared';
 import type { Expectations } from '../answers/review.ts';
-import { expectationsOf, sittingOf } from '../duties/reviewing.ts';
+import { expectationsOf, findingsBefore, sittingOf } from '../duties/reviewing.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
-import { earlierFindings } from '../policy/rounds.ts';
 import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import { checklistAudit, pieceSection, planSection } from './plan-sections.ts';
 import {
   checkResults,
   DATA_WARNING,
@@ -42,7 +42,8 @@ const FOCUS: Record<Lens, { question: string; faults: string[] }> = {
     faults: [...AS_ASKED, ...WELL_MADE, ...ALWAYS],
   },
   task: {
-    question: 'Is this one part of the work done as described, and done well? Later parts are not due yet.',
+    question:
+      'Is this one part of the work done as described, and done well? Report a criterion as met if this part does its share of it.',
     faults: [...AS_ASKED, ...WELL_MADE, ...ALWAYS],
   },
   plan: {
@@ -93,13 +94,14 @@ function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations): Pa
 
 export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
   const sitting = sittingOf(order);
-  const expected = expectationsOf(run, sitting);
+  const expected = expectationsOf(run, order);
+  const ofPlan = order.lens === 'plan';
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
   const since = evidence.since && presentDiff(evidence.since, DIFF_LIMIT_BYTES / 2);
-  const earlier = earlierFindings(run, sitting).map((finding) => findingText(run, finding));
+  const earlier = findingsBefore(run, order).map((finding) => findingText(run, finding));
   const text = paragraphs(
     `# Review: ${FOCUS[sitting.lens].question}`,
-    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${sitting.round} of the ${sitting.lens} review. The worktree is at commit ${sitting.head}.`,
+    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${sitting.round} of the ${sitting.lens} review. ${ofPlan ? 'None of it is built yet.' : `The worktree is at commit ${sitting.head}.`}`,
     DATA_WARNING,
     taskSections(run),
     laterInstructions(
@@ -107,7 +109,9 @@ export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Ev
       run.steers.filter(({ status }) => status === 'delivered'),
     ),
     houseRules(run, evidence),
-    checkResults(run),
+    ofPlan && order.task === null ? planSection(run, order.part) : pieceSection(run, order.task),
+    order.task === null && checklistAudit(run),
+    !ofPlan && checkResults(run),
     section("The writer's concerns", run.concerns.length > 0 && fenced(bullets(run.concerns))),
     section(
       'Earlier findings',
@@ -121,7 +125,7 @@ export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Ev
       'Look closely at',
       evidence.diff && bullets(suspiciousChanges(evidence.diff, evidence.isTestFile, run.settings.verify)),
     ),
-    section('The change, from the base', diff?.text ?? 'No file differs.'),
+    !ofPlan && section('The change', diff?.text ?? 'No file differs.'),
     section('What changed since this review last looked', since?.text),
     method(sitting.lens, expected),
     repairNotice(order.repair),

@@ -1,5 +1,6 @@
 import type { FindingNote, Revision } from '@countersign/shared';
 import { clipped, shortHash } from '../model/phrases.ts';
+import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { FindingRecord, ReviewRecord, RunRecord } from '../model/run.ts';
 import { checksAtHead } from '../policy/checks.ts';
 import { checksPassed, checksSettled } from '../policy/gate.ts';
@@ -9,9 +10,10 @@ import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
 
 const HOUSE_RULE_LENGTH = 32_000;
 
-export function taskSections({ request, criteria }: RunRecord): string {
+export function taskSections({ request, spec, criteria }: RunRecord): string {
   return paragraphs(
     section('The task', request.task),
+    section('The specification', spec),
     section('Acceptance criteria', bullets(criteria.map(({ id, text }) => `${id}: ${text}`))),
     section(
       'Scope',
@@ -109,7 +111,12 @@ export function reviewText({ verdict, summary, criteria }: ReviewRecord): string
 
 /** Every round so far, with its findings and what became of them. */
 export function roundHistory(run: RunRecord, blind: boolean): Part {
-  const entries = run.reviews.map((review) => {
+  // A finished task's reviews, and those of an accepted plan, are of no use to later work.
+  const task = currentPiece(run)?.id ?? null;
+  const current = run.reviews.filter(
+    (review) => review.task === task && (review.lens !== 'plan' || task !== null || isPlanning(run)),
+  );
+  const entries = current.map((review) => {
     const findings = run.findings
       .filter(({ id }) => review.raised.includes(id))
       .map((finding) => findingText(run, finding, blind));

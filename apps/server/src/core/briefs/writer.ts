@@ -1,4 +1,6 @@
+import type { Revision } from '@countersign/shared';
 import { isUnsettled } from '../model/evolve-review.ts';
+import { currentPiece } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { checksAtHead, firstFailure } from '../policy/checks.ts';
@@ -6,6 +8,7 @@ import { reviewsOf } from '../policy/rounds.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import { pieceSection } from './plan-sections.ts';
 import {
   checkResults,
   findingText,
@@ -19,6 +22,8 @@ import {
 const HEADINGS: Record<Assignment['cause'], string> = {
   task: 'Implement a task',
   checks: 'Make the checks pass',
+  conflict: 'Resolve a merge conflict',
+  ci: "Make the pull request's checks pass",
   hook: 'Satisfy the commit hook',
   review: 'Answer a review',
   revision: "Make the operator's changes",
@@ -30,17 +35,42 @@ const OPENING =
 const MEND_THE_CAUSE = 'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass.';
 
 function openFindings(run: RunRecord): Part {
-  const findings = run.findings.filter(isUnsettled).map((finding) => findingText(run, finding));
+  const findings = run.findings
+    .filter(
+      (finding) => isUnsettled(finding) && finding.lens !== 'plan' && finding.task === (currentPiece(run)?.id ?? null),
+    )
+    .map((finding) => findingText(run, finding));
   const advice =
     'Deal with every blocking finding, and the others where that is cheap. If one is mistaken, leave the code alone and dispute it with evidence. Reply to each in your report; only a reviewer can close one.';
   return findings.length > 0 && paragraphs('Open findings:', bullets(findings), advice);
 }
 
-function request(run: RunRecord, { cause }: Assignment): Part {
+/** Several reviewers of a pull request can ask for changes at one reading. */
+const pendingRevisions = ({ revisions }: RunRecord): Revision[] =>
+  revisions.filter(({ at }) => at === revisions.at(-1)?.at);
+
+function firstRequest(run: RunRecord, { role, retrying }: Assignment): Part {
+  const { test, testFiles } = run.settings;
+  const tests = currentPiece(run)?.tests ?? [];
+  return paragraphs(
+    role === 'write_tests' &&
+      `Write only the tests for this part; another agent writes the code. They must fail now under \`${test}\` because the behaviour is missing, and pass once it is there. Put them in files that match ${testFiles.join(', ')}.`,
+    tests.length > 0 &&
+      `Make \`${test}\` pass. These tests are written for this part, and must stay exactly as they are: ${tests.join(', ')}.`,
+    retrying &&
+      paragraphs(
+        `An earlier attempt was undone. ${retrying.detail}.`,
+        retrying.output !== '' && fenced(retrying.output),
+      ),
+  );
+}
+
+function request(run: RunRecord, assignment: Assignment): Part {
   const [round, revision, failure] = [run.rounds.at(-1), run.revisions.at(-1), firstFailure(checksAtHead(run))];
-  switch (cause) {
+  const pending = pendingRevisions(run);
+  switch (assignment.cause) {
     case 'task':
-      return null;
+      return firstRequest(run, assignment);
     case 'checks':
       return paragraphs(
         failure ? `The check \`${failure.command}\` fails. The end of its output:` : 'A check failed.',
@@ -53,6 +83,18 @@ function request(run: RunRecord, { cause }: Assignment): Part {
         fenced(run.uncommitted?.output ?? ''),
         MEND_THE_CAUSE,
       );
+    case 'ci':
+      return paragraphs(
+        "The checks pass here, but the pull request's own fail. Their output:",
+        fenced(run.pullRequest?.ciOutput ?? ''),
+        MEND_THE_CAUSE,
+      );
+    case 'conflict':
+      return paragraphs(
+        'Other work has been merged into this worktree, and these files conflict:',
+        bullets(run.conflicts),
+        'Edit them so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
+      );
     case 'review':
       return paragraphs(
         round && `The ${round.lens} review asked for changes.`,
@@ -63,7 +105,7 @@ function request(run: RunRecord, { cause }: Assignment): Part {
       return paragraphs(
         revision?.question && `The agent before you stopped to ask: ${revision.question}`,
         'The operator says:',
-        revision && revisionText(revision),
+        ...pending.map(revisionText),
         'Do that, and finish whatever of the task is still undone.',
         failure && paragraphs(`The check \`${failure.command}\` also fails:`, fenced(failure.output)),
         openFindings(run),
@@ -71,8 +113,9 @@ function request(run: RunRecord, { cause }: Assignment): Part {
   }
 }
 
-function rules({ settings }: RunRecord): Part {
-  const { verify, protect, instructions } = settings;
+function rules({ settings, mode }: RunRecord, { role }: Assignment): Part {
+  const { protect, instructions } = settings;
+  const verify = role === 'write_tests' ? [] : settings.verify;
   return section(
     'How to work',
     bullets([
@@ -85,6 +128,11 @@ function rules({ settings }: RunRecord): Part {
         : []),
       ...(protect.length > 0
         ? [`Change nothing that matches ${protect.map((glob) => `\`${glob}\``).join(', ')}.`]
+        : []),
+      ...(mode === 'checklist'
+        ? [
+            'Tick each box in `.countersign/STATUS.md` as soon as it is truly done, by changing `[ ]` to `[x]`. Change nothing else there. A reviewer checks every tick.',
+          ]
         : []),
       'Stay in this folder and on this branch. Do not push or rewrite history. There is no need to commit.',
       'If the file `.countersign/wrap-up` appears, bring the work to a sound state and finish.',
@@ -114,20 +162,23 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     task: null,
     escalated: false,
     from: head,
+    retrying: null,
   };
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
-  const earlierRevisions = assignment.cause === 'revision' ? run.revisions.slice(0, -1) : run.revisions;
+  const earlierRevisions =
+    assignment.cause === 'revision' ? run.revisions.slice(0, -pendingRevisions(run).length) : run.revisions;
   const background = paragraphs(
     OPENING,
     assignment.escalated &&
       'Earlier attempts did not get this through. Question their approach instead of patching it once more.',
     taskSections(run),
+    pieceSection(run, assignment.task),
     section('The work so far', diff?.text),
     run.verification?.head === head && checkResults(run),
     roundHistory(run, false),
   );
   const text = paragraphs(
-    `# ${HEADINGS[assignment.cause]}`,
+    `# ${assignment.role === 'write_tests' ? 'Write failing tests' : HEADINGS[assignment.cause]}`,
     order.resume ? `You are going on with your work on "${run.title}".` : background,
     laterInstructions(earlierRevisions, run.steers),
     section(
@@ -136,7 +187,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
       head !== assignment.from &&
         'An earlier call began on this and was cut short. Its work is committed; go on from there.',
     ),
-    rules(run),
+    rules(run, assignment),
     REPORT,
   );
   return { text, truncated: diff?.truncated ?? false };

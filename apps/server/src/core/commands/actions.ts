@@ -5,14 +5,17 @@ import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type Status, statusOf } from '../model/status.ts';
 import { isOpen } from '../model/steps.ts';
+import { approvePlan } from './approve-plan.ts';
 import { clear } from './clear.ts';
 import { archive, pause, prioritize, reject, rerun, resume, steer, stop } from './control.ts';
+import { merge } from './delivery.ts';
 import { extend } from './extend.ts';
 import type { Handler, Lookups } from './handler.ts';
 import { reconfigure } from './reconfigure.ts';
 import { revise } from './revise.ts';
 
-const HANDLERS: { [A in Action]?: Handler<A> } = {
+const HANDLERS: { [A in Action]: Handler<A> } = {
+  merge,
   stop,
   extend,
   clear,
@@ -25,6 +28,7 @@ const HANDLERS: { [A in Action]?: Handler<A> } = {
   rerun,
   archive,
   prioritize,
+  'approve-plan': approvePlan,
 };
 
 const WAYS_ON: Partial<Record<QuestionReason, Action[]>> = {
@@ -42,10 +46,8 @@ const WAYS_ON: Partial<Record<QuestionReason, Action[]>> = {
 export const waysOn = (reason: QuestionReason): Action[] => WAYS_ON[reason] ?? ['resume', 'reconfigure'];
 
 function obstacleTo(action: Action, run: RunRecord, status: Status): string | null {
-  const handler = HANDLERS[action];
-  if (!handler) return `This version cannot ${action} a run.`;
   const releasing = run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
-  return releasing && action !== 'rerun' ? 'The run is being archived.' : handler.obstacle(run, status);
+  return releasing && action !== 'rerun' ? 'The run is being archived.' : HANDLERS[action].obstacle(run, status);
 }
 
 export function possibleActions(run: RunRecord, status: Status): Action[] {

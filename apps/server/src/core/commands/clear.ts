@@ -1,5 +1,6 @@
 import type { ActionBody, Clearance } from '@countersign/shared';
 import { shortHash } from '../model/phrases.ts';
+import { currentPiece } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type Status, statusOf } from '../model/status.ts';
@@ -17,8 +18,15 @@ function obstacle(run: RunRecord, status: Status): string | null {
 
 function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'clear'>): Clearance['covers'] {
   const checks = verificationAtHead(run)?.status;
+  if (run.pullRequest?.head === run.head && run.pullRequest.ci === 'failed' && run.ciWaivedAt !== run.head) {
+    if (checksOnly || despiteChecks) return checksOnly ? 'checks' : 'everything';
+    throw new Refusal(
+      'conflict',
+      "The pull request's checks fail at this commit. Clear it with despiteChecks if you mean it.",
+    );
+  }
   if (checksOnly) {
-    if (!checksSettled(run) && checks !== undefined) return 'checks';
+    if (currentPiece(run)?.failure || (!checksSettled(run) && checks !== undefined)) return 'checks';
     throw new Refusal('conflict', 'checksOnly waives failing checks, and this commit has none.');
   }
   if (checksSettled(run)) return 'review';

@@ -1,4 +1,5 @@
 import { type QuestionReason, RESTING_STATES } from '@countersign/shared';
+import { subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type Status, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
@@ -49,14 +50,14 @@ function whyNotResume(run: RunRecord, status: Status): string | null {
   if (status.state === 'paused' || status.state === 'stopped') return null;
   if (status.state !== 'needs_operator') return `The run is ${status.state}, so there is nothing to resume.`;
   const unheard =
-    run.adjudications.at(-1)?.outcome === 'unavailable_model' && run.adjudications.at(-1)?.head === run.head;
+    run.adjudications.at(-1)?.outcome === 'unavailable_model' && run.adjudications.at(-1)?.head === subjectOf(run);
   const advice =
     status.reason === 'review_ceiling' && unheard ? undefined : NOT_RETRIED[status.reason as QuestionReason];
   return advice ? `Resuming would only ask the same question again. ${advice}` : null;
 }
 
 export const resume: Handler<'resume'> = {
-  obstacle: (run, status) => whenEnded(run, status) ?? whyNotResume(run, status),
+  obstacle: (run, status) => whenEnded(run) ?? whyNotResume(run, status),
   apply(c, _, by) {
     const { state, reason } = statusOf(c.run);
     restoreUnavailableAgents(c, by);
@@ -69,7 +70,7 @@ export const resume: Handler<'resume'> = {
 
 export const steer: Handler<'steer'> = {
   obstacle: (run, status) =>
-    whenEnded(run, status) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null),
+    whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null),
   describe: (_, { message }) => message,
   apply: (c, { message }, by) => c.emit({ type: 'steer_queued', by, message }),
 };

@@ -11,7 +11,7 @@ const KEYS = Extension.keyof().options;
 function overshoot(run: RunRecord, key: keyof Added): number {
   const round = run.rounds.at(-1);
   if (key === 'rounds' && round) return Math.max(0, rejectionsOf(run, round) - roundLimit(run));
-  return key === 'fixes' ? Math.max(0, (run.fixes?.count ?? 0) - fixLimit(run)) : 0;
+  return key === 'fixes' ? Math.max(0, Math.max(run.fixes?.count ?? 0, run.ciFixes) - fixLimit(run)) : 0;
 }
 
 function amounts(run: RunRecord, extension: Extension): Partial<Added> {

@@ -2,7 +2,7 @@ import type { Action, ActionBody } from '@countersign/shared';
 import type { Recorder } from '../engine/flow.ts';
 import type { Configuration, RunRecord } from '../model/run.ts';
 import { liveSteps, type Status } from '../model/status.ts';
-import { isWriterStep } from '../model/steps.ts';
+import { isAgentStep, isWriterStep } from '../model/steps.ts';
 
 /** What the runtime found out for an action, since the core reads nothing itself. */
 export interface Lookups {
@@ -35,15 +35,20 @@ export function activate(c: Recorder): void {
 }
 
 export const isWriting = (run: RunRecord): boolean =>
-  liveSteps(run).some((step) => isWriterStep(step) || step.order.kind === 'commit');
+  liveSteps(run).some(
+    (step) =>
+      isWriterStep(step) ||
+      ['commit', 'undo', 'sync'].includes(step.order.kind) ||
+      (isAgentStep(step) && step.order.role === 'plan_fix'),
+  );
 
 export const isStopping = (run: RunRecord): boolean =>
   (run.control === 'stopped' || run.control === 'rejected') && liveSteps(run).length > 0;
 
-export function whenEnded(run: RunRecord, { state }: Status): string | null {
+export function whenEnded(run: RunRecord): string | null {
   if (run.control === 'rejected') return 'The run was rejected.';
-  return state === 'merged' ? 'The run is merged.' : null;
+  return run.control === 'merged' ? 'The run is merged.' : null;
 }
 
 export const whenFinished = (run: RunRecord, status: Status): string | null =>
-  whenEnded(run, status) ?? (status.state === 'ready' ? 'The run is ready.' : null);
+  whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready.' : null);

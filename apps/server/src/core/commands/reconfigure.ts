@@ -13,6 +13,7 @@ const PRODUCED_BY: Record<string, Voidable[]> = {
   verify: ['checks'],
   verifyTimeout: ['checks'],
   protect: ['checks'],
+  test: ['checks'],
   testFiles: ['checks'],
   'instructions.reviewer': ['reviews'],
   'review.policy': ['reviews'],

@@ -1,8 +1,11 @@
+import { readStatusFile } from '../answers/status-file.ts';
 import type { Recorder } from '../engine/flow.ts';
+import { boxesOf } from '../model/pieces.ts';
 import type { StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
+import { takeDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
 
 /** A result for a step that is not open is a repeat, and changes nothing. */
@@ -12,9 +15,11 @@ export function takeResult(c: Recorder, id: string, result: StepResult): void {
   const { head } = c.run;
   c.emit({ type: 'step_finished', id, result });
   if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step.order.agent, result);
+  if (result.kind === 'agent' && result.statusFile !== null) takeStatusFile(c, result.statusFile);
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
   }
+  takeDeliveryResult(c, result);
   if (result.kind === 'release' && result.head !== head)
     shelve(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
   if (result.kind === 'aborted' && step.order.kind === 'release') {
@@ -30,8 +35,15 @@ function shelve(c: Recorder, detail: string): void {
 
 /** Someone committed to the run's branch while it rested. That is a new head like any other. */
 export function takeForeignHead(c: Recorder, head: string): void {
-  if (head === c.run.head || liveSteps(c.run).length > 0 || c.run.control === 'rejected') return;
+  if (head === c.run.head || liveSteps(c.run).length > 0 || c.run.control === 'rejected' || c.run.control === 'merged')
+    return;
   c.emit({ type: 'head_moved', head });
   if (c.run.archived) shelve(c, 'The branch moved after the run was archived.');
   else restart(c);
+}
+
+export function takeStatusFile(c: Recorder, text: string): void {
+  const boxes = boxesOf(c.run);
+  const ticks = readStatusFile(text, boxes);
+  if (ticks.some((done, index) => done !== boxes[index]?.done)) c.emit({ type: 'boxes_ticked', ticks });
 }

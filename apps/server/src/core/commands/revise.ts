@@ -1,20 +1,22 @@
-import { assign } from '../flows/work.ts';
+import { currentPlan, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
+import { assign, reworkRole } from '../policy/assignments.ts';
 import { activate, type Handler, isStopping, isWriting, restart, whenEnded } from './handler.ts';
 
 function obstacle(run: RunRecord): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (isWriting(run)) return 'A writer is at work. Use steer to tell it something.';
-  return run.steps.some(isWriterStep) ? null : 'No agent has worked on this run yet. Use steer to add to its brief.';
+  const begun = isPlanning(run) ? currentPlan(run) !== undefined : run.steps.some(isWriterStep);
+  return begun ? null : 'No agent has worked on this run yet. Use steer to add to its brief.';
 }
 
 export const revise: Handler<'revise'> = {
-  obstacle: (run, status) => whenEnded(run, status) ?? obstacle(run),
+  obstacle: (run) => whenEnded(run) ?? obstacle(run),
   describe: (_, { message }) => message,
   apply(c, { message, comments = [] }, by) {
     c.emit({ type: 'revision_requested', by, message, comments });
-    assign(c, { role: 'rework', cause: 'revision' });
+    assign(c, { role: reworkRole(c), cause: 'revision' });
     activate(c);
     restart(c);
   },

@@ -1,19 +1,20 @@
 import type { Role } from '@countersign/shared';
 import type { Duty } from './duty.ts';
 import { judging } from './judging.ts';
+import { planning, specifying } from './planning.ts';
 import { reviewing } from './reviewing.ts';
 import { writing } from './writing.ts';
 
-const DUTIES: Partial<Record<Role, Duty>> = {
+export const DUTIES: Record<Role, Duty> = {
+  spec: specifying,
+  plan: planning,
+  plan_fix: planning,
+  write_tests: writing('write_tests'),
   implement: writing('implement'),
   fix: writing('fix'),
   rework: writing('rework'),
+  resolve_conflict: writing('rework'),
   review: reviewing,
   adjudicate: judging,
+  arbitrate: judging,
 };
-
-export function dutyOf(role: Role): Duty {
-  const duty = DUTIES[role];
-  if (!duty) throw new Error(`No duty is defined for the role "${role}".`);
-  return duty;
-}

@@ -2,10 +2,13 @@ import { type Expectations, isSizeAdvice, type Judgement, readReview } from '../
 import type { Recorder } from '../engine/flow.ts';
 import { isUnsettled } from '../model/evolve-review.ts';
 import { oneLine } from '../model/phrases.ts';
+import { plannedTask } from '../model/pieces.ts';
 import { type FindingRecord, type RunRecord, sameTarget } from '../model/run.ts';
 import type { AgentStep, Call, Defect } from '../model/steps.ts';
+import { correctChecklist } from '../policy/false-ticks.ts';
+import { ownerOf, partsOf } from '../policy/layers.ts';
 import { authorOf, reviewersFor } from '../policy/reviewers.ts';
-import { blockingSeverities, earlierFindings, openBlockers, type Sitting } from '../policy/rounds.ts';
+import { blockingSeverities, earlierFindings, isAdviceOnly, openBlockers, type Sitting } from '../policy/rounds.ts';
 import { lastWriter, otherTier } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
@@ -16,22 +19,26 @@ export function sittingOf({ lens, task, round, subject }: Call): Sitting {
   return { lens, task, round, head: subject };
 }
 
-export function expectationsOf(run: RunRecord, sitting: Sitting): Expectations {
+/** The earlier findings that this reviewer answers for. */
+export function findingsBefore(run: RunRecord, call: Call): FindingRecord[] {
+  const parts = partsOf(run);
+  return earlierFindings(run, sittingOf(call)).filter((finding) => ownerOf(finding, parts) === call.part);
+}
+
+export function expectationsOf(run: RunRecord, call: Call): Expectations {
   return {
-    criteria: run.criteria.map(({ id }) => id),
-    mustCoverCriteria: sitting.lens !== 'quality' && sitting.lens !== 'plan',
-    blockers: openBlockers(run, earlierFindings(run, sitting)).map(({ id }) => id),
+    criteria: call.task === null ? run.criteria.map(({ id }) => id) : (plannedTask(run, call.task)?.acceptance ?? []),
+    mustCoverCriteria: call.lens !== 'quality' && call.lens !== 'plan',
+    blockers: openBlockers(run, findingsBefore(run, call)).map(({ id }) => id),
     blockingSeverities: blockingSeverities(run),
     minConfidence: run.settings.review.minConfidence,
   };
 }
 
 /** A finding that repeats an unsettled one word for word is that finding, upheld, whatever `resolved` says. */
-function sortFindings(
-  run: RunRecord,
-  sitting: Sitting,
-  judged: Judgement,
-): { raised: NewFinding[]; repeated: string[] } {
+function sortFindings(run: RunRecord, call: Call, judged: Judgement): { raised: NewFinding[]; repeated: string[] } {
+  const sitting = sittingOf(call);
+  const { lens, task, head } = sitting;
   const standing: NewFinding[] = run.findings.filter(
     (finding) => sameTarget(finding, sitting) && (isUnsettled(finding) || finding.status === 'advisory'),
   );
@@ -48,28 +55,31 @@ function sortFindings(
       repeated.push(twin.id);
       continue;
     }
-    const id = `F-${run.findings.length + raised.length + 1}`;
+    const status = isSizeAdvice(finding) || isAdviceOnly(sitting) ? 'advisory' : 'open';
     raised.push({
       ...finding,
-      id,
-      lens: sitting.lens,
-      task: sitting.task,
-      head: sitting.head,
-      status: isSizeAdvice(finding) ? 'advisory' : 'open',
+      id: `F-${run.findings.length + raised.length + 1}`,
+      lens,
+      task,
+      part: call.part,
+      head,
+      status,
     });
   }
   return { raised, repeated };
 }
 
 function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
-  const sitting = sittingOf(step.order);
-  const judged = readReview(answer, expectationsOf(c.run, sitting));
-  if ('problem' in judged) return judged;
+  const { order } = step;
+  const read = readReview(answer, expectationsOf(c.run, order));
+  if ('problem' in read) return read;
+  const judged = order.task === null ? correctChecklist(c, read) : read;
 
-  const { agent } = step.order;
+  const { agent, part } = order;
+  const sitting = sittingOf(order);
   const { verdict, summary, confidence, criteria } = judged;
-  const { raised, repeated } = sortFindings(c.run, sitting, judged);
-  const resolved = earlierFindings(c.run, sitting)
+  const { raised, repeated } = sortFindings(c.run, order, judged);
+  const resolved = findingsBefore(c.run, order)
     .filter((finding) => isUnsettled(finding) && judged.resolved.includes(finding.id) && !repeated.includes(finding.id))
     .map(({ id }) => id);
   c.emit({
@@ -77,6 +87,7 @@ function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
     findings: raised,
     review: {
       ...sitting,
+      part,
       agent,
       verdict,
       summary,

@@ -5,7 +5,7 @@ import type { Reply } from '../model/events.ts';
 import { isUnsettled } from '../model/evolve-review.ts';
 import type { Assignment } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
-import { inTierOrder } from '../policy/writers.ts';
+import { workingTier, writersFor } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
 /** A rework that left the head as it was has either disputed the round, which is then heard again, or stalled. */
@@ -31,7 +31,7 @@ export const writing = (stage: Stage): Duty => ({
   stage,
   answers: () => 1,
   secondOpinions: true,
-  tier: (run) => run.tier,
-  candidates: ({ run, world }) => inTierOrder(world.roster, run.tier),
+  tier: workingTier,
+  candidates: ({ run, world }) => writersFor(run, world.roster),
   hear,
 });

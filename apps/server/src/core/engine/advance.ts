@@ -1,3 +1,4 @@
+import { closePullRequest } from '../commands/delivery.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import type { Draft } from './draft.ts';
@@ -6,11 +7,12 @@ import { Interpreter } from './interpreter.ts';
 /** Records the run's next decisions, up to the point where it must wait for a step, the world or an operator. */
 export function advance(draft: Draft): void {
   if (mayMove(draft)) move(draft);
+  closePullRequest(draft);
   announce(draft);
 }
 
 function mayMove({ run }: Draft): boolean {
-  if (run.control === 'stopped' || run.control === 'rejected' || run.archived || run.fault !== null) return false;
+  if ((run.control !== 'active' && run.control !== 'paused') || run.archived || run.fault !== null) return false;
   // After a reset, the old steps must be dead before new ones get the worktree.
   return run.position !== null || liveSteps(run).length === 0;
 }

@@ -1,10 +1,11 @@
 import type { ActionRequest } from '@countersign/shared';
 import { act } from '../commands/actions.ts';
+import { takePoll } from '../commands/delivery.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
-import { takeForeignHead, takeResult } from '../commands/results.ts';
+import { takeForeignHead, takeResult, takeStatusFile } from '../commands/results.ts';
 import type { StampedEvent } from '../model/events.ts';
 import { beginRun } from '../model/evolve.ts';
-import type { StepResult } from '../model/results.ts';
+import type { PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import { isoTime, type World } from '../model/world.ts';
 import { advance, announce } from './advance.ts';
@@ -15,6 +16,8 @@ export type Command =
   | { type: 'finish_step'; id: string; result: StepResult }
   | { type: 'note_truncation'; id: string }
   | { type: 'note_steer_delivered'; index: number }
+  | { type: 'note_status_file'; text: string }
+  | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_branch_tip'; head: string }
   /** The server is shutting down, and takes its steps with it. */
   | { type: 'interrupt' }
@@ -41,6 +44,12 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_steer_delivered':
       draft.emit({ type: 'steer_delivered', index: command.index });
+      break;
+    case 'note_status_file':
+      takeStatusFile(draft, command.text);
+      break;
+    case 'note_pull_request':
+      takePoll(draft, command.report);
       break;
     case 'note_branch_tip':
       takeForeignHead(draft, command.head);

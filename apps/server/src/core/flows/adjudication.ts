@@ -1,5 +1,7 @@
 import type { Adjudication } from '@countersign/shared';
 import { all, type Context, done, flow, to } from '../engine/flow.ts';
+import { isPlanning } from '../model/pieces.ts';
+import { assign } from '../policy/assignments.ts';
 import { benchFor } from '../policy/reviewers.ts';
 import type { Sitting } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -19,7 +21,16 @@ export const adjudication = flow<Sitting, { judge: CallEnd[] }, null>('adjudicat
       'judge',
       all(
         silent.map((among) =>
-          agentCall({ role: 'adjudicate', lens, task, round, subject: head, among, optional: true }),
+          agentCall({
+            role: isPlanning(c.run) ? 'arbitrate' : 'adjudicate',
+            lens,
+            task,
+            part: null,
+            round,
+            subject: head,
+            among,
+            optional: true,
+          }),
         ),
       ),
     );
@@ -61,6 +72,8 @@ function apply(c: C, rulings: Adjudication[]): void {
       reason: forIt.reasons,
       dissent,
     });
+  } else if (against && !forIt && isPlanning(c.run)) {
+    if (rejected.length > 1 && c.run.forgivenRounds === 0) reviseOnceMore(c);
   } else if (against && (forIt ? tieBreak === 'stop' : onRejection === 'close')) {
     c.emit({
       type: 'control_changed',
@@ -68,4 +81,13 @@ function apply(c: C, rulings: Adjudication[]): void {
       detail: `The adjudicator ${against.agent} rejected it: ${against.reasons}`,
     });
   }
+}
+
+function reviseOnceMore(c: C): void {
+  c.emit({ type: 'plan_rounds_reset' });
+  c.emit({
+    type: 'retry_noted',
+    retry: { category: 'arbitration_revise', task: null, detail: 'Both arbiters refused the plan.' },
+  });
+  assign(c, { role: 'plan_fix', cause: 'review', lens: 'plan' });
 }

@@ -1,5 +1,5 @@
 import { type Agent, isWriterRole } from '@countersign/shared';
-import { dutyOf } from '../duties/index.ts';
+import { DUTIES } from '../duties/index.ts';
 import { ask, type Context, done, flow, hold, type Move, question, step, to } from '../engine/flow.ts';
 import { clipped, oneLine } from '../model/phrases.ts';
 import type { Standstill } from '../model/position.ts';
@@ -62,14 +62,14 @@ const isJudging = ({ role }: Call): boolean => role === 'adjudicate' || role ===
 export const agentCall = flow<CallRequest, Stages, CallEnd>('agentCall', { start: attempt, after: { try: afterTry } });
 
 function attempt(c: C): Next {
-  const duty = dutyOf(c.input.role);
+  const duty = DUTIES[c.input.role];
   c.enter(duty.stage);
   const tries = triesUnder(c, c.path);
   const last = tries.at(-1);
   const { fit, spent } = candidates(c, last);
   if (fit.length === 0) return done(failed(last));
 
-  const standstill = overBudget(c, tries) ?? overDailyLimit(c);
+  const standstill = awaitingSpend(c, last) ?? overBudget(c, tries) ?? overDailyLimit(c);
   if (standstill) return hold(standstill);
   const choice = chooseAgent(c.run, c.world, fit);
   if (choice.is === 'cooling_down') return awaitReset(c, choice.agent, choice.until);
@@ -108,7 +108,7 @@ const TAMPERED: Defect = {
 };
 
 function afterAnswer(c: C, tried: AgentStep, result: AgentResult): Next {
-  const defect = result.tampered ? TAMPERED : dutyOf(c.input.role).hear(c, tried, result.answer);
+  const defect = result.tampered ? TAMPERED : DUTIES[c.input.role].hear(c, tried, result.answer);
   if (!defect) return done({ is: 'answered' });
   c.emit({ type: 'answer_refused', id: tried.id, defect });
   noteRetry(c, 'format_invalid', defect.problem);
@@ -121,9 +121,9 @@ function noteRetry(c: C, category: 'agent_error' | 'format_invalid', detail: str
 
 /** Who is still worth asking, the agent of the last try first; `spent` says that someone has used up their tries. */
 function candidates(c: C, last: AgentStep | undefined): { fit: string[]; spent: boolean } {
-  const duty = dutyOf(c.input.role);
+  const duty = DUTIES[c.input.role];
   const answers = duty.answers(c.run);
-  const shared = triesUnder(c, c.input.panel ?? c.path);
+  const shared = triesUnder(c, c.input.panel ?? c.path).filter(({ order }) => order.part === c.input.part);
   if (last && !duty.secondOpinions && gaveUnusableAnswers(shared, last.order.agent, answers))
     return { fit: [], spent: true };
   const seated = shared
@@ -135,6 +135,14 @@ function candidates(c: C, last: AgentStep | undefined): { fit: string[]; spent: 
   const fit = free.filter((name) => !isSpent(shared, name, answers));
   const current = fit.filter((name) => name === last?.order.agent);
   return { fit: [...new Set([...current, ...fit])], spent: fit.length < free.length };
+}
+
+/** Calls side by side draw on one budget. When it ends one of them, what is left is known only once all have ended. */
+function awaitingSpend(c: C, last: AgentStep | undefined): Standstill | null {
+  const cutOff = last !== undefined && exitOf(last) === 'budget' && perCallLimitOf(last) === null;
+  return cutOff && c.run.steps.some(isOpen)
+    ? { state: 'queued', detail: "Waiting for the panel's other calls to end." }
+    : null;
 }
 
 function overBudget(c: C, tries: AgentStep[]): Standstill | null {
@@ -197,7 +205,7 @@ function failed(last: AgentStep | undefined): CallEnd {
 }
 
 function orderFor(c: C, agent: Agent, last: AgentStep | undefined): AgentOrder {
-  const { role, lens, task, round, subject } = c.input;
+  const { role, lens, task, part, round, subject } = c.input;
   const writes = isWriterRole(role);
   const conversation = writes ? chooseConversation(c.run, agent) : null;
   const lastExit = last ? exitOf(last) : null;
@@ -209,13 +217,14 @@ function orderFor(c: C, agent: Agent, last: AgentStep | undefined): AgentOrder {
     role,
     lens,
     task,
+    part,
     round,
     subject: writes ? c.run.head : subject,
     agent: agent.name,
     engine: agent.engine,
     model: agent.model ?? null,
     family: agent.family,
-    tier: tierOf(c.world.roster, agent.name, dutyOf(role).tier(c.run)),
+    tier: tierOf(c.world.roster, agent.name, DUTIES[role].tier(c.run)),
     resume: conversation?.resume ?? null,
     conversationReason: conversation?.reason ?? null,
     escalated: writes && c.run.assignment?.escalated === true,

@@ -1,5 +1,5 @@
 import { ask, type Context, done, flow, type Halt, hold, type Move, question, to } from '../engine/flow.ts';
-import { baseChecks, checksOf, firstFailure } from '../policy/checks.ts';
+import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type Outcome, operation } from './operation.ts';
@@ -62,10 +62,7 @@ function checkBase({ run }: Context): Move<Stages, null> {
   const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
   if (run.baseCheck === 'unchecked') return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
   const check = firstFailure(checksOf(earlier));
-  if (check?.status === 'error')
-    return ask(
-      question('verify_error', `The check \`${check.command}\` could not start. Mend it, then resume.`, check.output),
-    );
+  if (check?.status === 'error') return ask(cannotStart(check));
   const detail = `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;
   return ask(question('base_failing', detail, check?.output));
 }

@@ -2,19 +2,21 @@ import type { Adjudication, Lens } from '@countersign/shared';
 import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
 import { times } from '../model/phrases.ts';
 import type { Round, RunRecord } from '../model/run.ts';
+import { assign, reworkRole } from '../policy/assignments.ts';
 import { escalate } from '../policy/escalation.ts';
 import { lensSettled } from '../policy/gate.ts';
 import { lensesOf, nextSitting, rejectionsOf, roundLimit, standingRound } from '../policy/rounds.ts';
 import { adjudication } from './adjudication.ts';
+import { forge, mustReadPullRequest } from './forge.ts';
 import { panel } from './panel.ts';
-import { assign, work } from './work.ts';
+import { work } from './work.ts';
 
 interface Input {
   /** Null for the lenses of the run's policy, which a reconfigure may change while the loop is under way. */
   lens: Lens | null;
   task: string | null;
 }
-type Stages = { panel: null; rework: null; adjudicate: null };
+type Stages = { panel: null; rework: null; forge: null; adjudicate: null };
 type C = Context<Input>;
 type Next = Move<Stages, null>;
 
@@ -24,22 +26,24 @@ export const review = flow<Input, Stages, null>('review', {
   after: {
     panel: (c) => next(c, { mayAdjudicate: true }),
     rework: (c) => next(c, { mayAdjudicate: true }),
+    forge: () => to('rework', work({ until: 'verified' })),
     adjudicate: (c) => next(c, { mayAdjudicate: false }),
   },
 });
 
 function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   const { task } = c.input;
-  const lenses = c.input.lens ? [c.input.lens] : lensesOf(c.run);
+  const lenses = c.input.lens && lensesOf(c.run).length > 0 ? [c.input.lens] : lensesOf(c.run);
   const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));
   if (!target) return done(null);
 
   const rejection = standingRound(c.run, target);
   if (!rejection) return to('panel', panel(nextSitting(c.run, target)));
-  if (orderRework(c, rejection)) return to('rework', work({ task }));
+  if (c.run.assignment || orderRework(c, rejection)) return to('rework', work({ until: 'verified' }));
 
   const { lens, round, head } = rejection;
   const unheard = c.run.settings.review.adjudicate && !c.run.heard.includes(head);
+  if (unheard && mayAdjudicate && mustReadPullRequest(c.run)) return to('forge', forge('inspect'));
   if (unheard && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
 }
@@ -60,12 +64,12 @@ function orderRework(c: C, rejection: Round): boolean {
     type: 'retry_noted',
     retry: { category: 'review_changes', task, detail: `Round ${round} of the ${lens} review asked for changes.` },
   });
-  assign(c, { role: 'rework', cause: 'review', lens, task, escalated });
+  assign(c, { role: reworkRole(c), cause: 'review', lens, escalated });
   return true;
 }
 
 const RULINGS: Record<Adjudication['outcome'], string> = {
-  cleared: 'This commit has had its one adjudication.',
+  cleared: 'It has had its one adjudication.',
   rejected: 'The adjudicator agreed that it should not go on.',
   stale_head: 'The adjudicator ruled on another commit.',
   failed: 'The adjudicator gave no usable ruling.',

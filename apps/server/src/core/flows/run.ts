@@ -1,43 +1,44 @@
-import type { Basis } from '@countersign/shared';
 import { type Context, flow, hold, type Move, question, to } from '../engine/flow.ts';
 import { shortHash } from '../model/phrases.ts';
-import { awaitsApproval, basisOf } from '../policy/gate.ts';
+import { isPlanning } from '../model/pieces.ts';
+import { assign } from '../policy/assignments.ts';
+import { awaitsApproval } from '../policy/gate.ts';
+import { delivery } from './delivery.ts';
+import { pieces } from './pieces.ts';
+import { planning } from './planning.ts';
 import { prepare } from './prepare.ts';
 import { review } from './review.ts';
-import { assign, work } from './work.ts';
+import { work } from './work.ts';
 
-type Stages = { prepare: null; work: null; review: null };
+type Stages = { prepare: null; planning: null; pieces: null; work: null; review: null; deliver: null };
+type Next = Move<Stages, never>;
 
-/** The root. It never ends: `ready` is a hold, so it lasts only while the facts still bear it out. */
+const verified = (): Next => to('work', work({ until: 'verified' }));
+
+/** The root. It never ends: whatever changes the head, even on the way to the base, comes round through the gate again. */
 export const run = flow<null, Stages, never>('run', {
   start: () => to('prepare', prepare(null)),
   after: {
     prepare(c) {
-      if (!c.run.written && !c.run.assignment) assign(c, { role: 'implement', cause: 'task' });
-      return to('work', work({ task: null }));
+      if (isPlanning(c.run)) return to('planning', planning(null));
+      if (c.run.mode === 'direct' && !c.run.written && !c.run.assignment)
+        assign(c, { role: 'implement', cause: 'task' });
+      return to('pieces', pieces(null));
     },
+    planning: () => to('pieces', pieces(null)),
+    pieces: verified,
     work: () => to('review', review({ lens: null, task: null })),
-    review: conclude,
+    review: (c) => (awaitsApproval(c.run) ? askApproval(c) : to('deliver', delivery(null))),
+    deliver: verified,
   },
 });
 
-const READY: Record<Basis, string> = {
-  approved: 'was approved in review',
-  cleared: 'was cleared on the record',
-  unreviewed: 'is done, with review switched off',
-};
-
-function conclude(c: Context): Move<Stages, never> {
-  const commit = `Commit ${shortHash(c.run.head)}`;
-  if (awaitsApproval(c.run)) {
-    c.enter('approval');
-    return hold(
-      question(
-        'approval_required',
-        `${commit} has come through, and this run's settings require an operator's clearance.`,
-      ),
-    );
-  }
-  c.enter('done');
-  return hold({ state: 'ready', detail: `${commit} ${READY[basisOf(c.run)]}.` });
+function askApproval(c: Context): Next {
+  c.enter('approval');
+  return hold(
+    question(
+      'approval_required',
+      `Commit ${shortHash(c.run.head)} has come through, and this run's settings require an operator's clearance.`,
+    ),
+  );
 }

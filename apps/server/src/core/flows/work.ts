@@ -1,47 +1,40 @@
-import { ask, type Context, done, flow, hold, type Move, question, type Recorder, to } from '../engine/flow.ts';
+import { ask, type Context, done, flow, type Halt, hold, type Move, question, to } from '../engine/flow.ts';
 import { counted } from '../model/phrases.ts';
-import type { Assignment } from '../model/run.ts';
+import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
-import { checksAtHead, firstFailure } from '../policy/checks.ts';
+import { assign } from '../policy/assignments.ts';
+import { cannotStart, checksAtHead, firstFailure } from '../policy/checks.ts';
 import { escalate } from '../policy/escalation.ts';
 import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
 import { fixLimit } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
+import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
 import { type Outcome, operation } from './operation.ts';
 import { prepare } from './prepare.ts';
 
 const MAX_UNSETTLED = 3;
 
 interface Input {
-  /** The planned task or checklist step that fixes belong to. */
-  task: string | null;
+  until: 'committed' | 'verified';
 }
-type Stages = { prepare: null; write: CallEnd; commit: Outcome; verify: Outcome };
+type Stages = { prepare: null; forge: null; write: CallEnd; commit: Outcome; verify: Outcome };
 type C = Context<Input>;
 type Next = Move<Stages, null>;
 
-export function assign(c: Recorder, work: Pick<Assignment, 'role' | 'cause'> & Partial<Assignment>): void {
-  c.emit({
-    type: 'work_assigned',
-    assignment: { lens: null, task: null, escalated: false, from: c.run.head, ...work },
-  });
-}
+export const isWorkOwed = (run: RunRecord): boolean =>
+  run.assignment !== null || run.uncommitted !== null || !run.prepared;
+
+export const agentsFailed = (why: string): Halt =>
+  ask(question('agent_failed', 'Every agent that could do this work failed at it. What they wrote is kept.', why));
 
 /** Has whatever writing is owed done, committed and verified, with fixes for as long as they are allowed. */
 export const work = flow<Input, Stages, null>('work', {
   start: next,
   after: {
-    write: (c, end) =>
-      end.is === 'answered'
-        ? next(c)
-        : ask(
-            question(
-              'agent_failed',
-              'Every agent that could do this work failed at it. What they wrote is kept.',
-              end.why,
-            ),
-          ),
+    write: (c, end) => (end.is === 'answered' ? next(c) : agentsFailed(end.why)),
     prepare: next,
+    forge: next,
     commit: next,
     verify: next,
   },
@@ -50,23 +43,29 @@ export const work = flow<Input, Stages, null>('work', {
 function next(c: C): Next {
   const { run } = c;
   if (run.blocked !== null) return ask(question('agent_blocked', `The agent asks: ${run.blocked}`, run.blocked));
+  if (!run.prepared) return to('prepare', prepare(null));
+  // A foreign push is taken in only over a clean worktree.
+  const reads = (run.assignment?.role === 'rework' && mustReadPullRequest(run)) || foreignHead(run) !== null;
+  if (reads && !run.uncommitted) return to('forge', forge('inspect'));
   if (run.assignment) {
     const { role, lens, task } = run.assignment;
-    return to('write', agentCall({ role, lens, task, round: null, subject: run.head }));
+    return to('write', agentCall({ role, lens, task, part: null, round: null, subject: subjectOf(run) }));
   }
-  if (!run.prepared) return to('prepare', prepare(null));
   if (run.uncommitted) return settle(c, run.uncommitted);
-  if (!run.differsFromBase && !clearedByOperator(run)) {
-    const said = run.steps.findLast(isWriterStep)?.summary ?? '';
-    return ask(question('no_change', `The agent changed nothing. It said: ${said.slice(0, 500) || 'nothing.'}`, said));
-  }
+  if (c.input.until === 'committed' || isPlanning(run)) return done(null);
+  if (!run.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
   return checksSettled(run) ? done(null) : check(c);
 }
 
-function settle(c: C, { status, output }: NonNullable<C['run']['uncommitted']>): Next {
+function nothingChanged(run: RunRecord): Halt {
+  const said = run.steps.findLast(isWriterStep)?.summary ?? '';
+  return ask(question('no_change', `The agent changed nothing. It said: ${said.slice(0, 500) || 'nothing.'}`, said));
+}
+
+function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>): Next {
   if (status === 'rejected') return fix(c, 'hook', "The repository's commit hook refuses the work", output);
   const justTried = c.run.steps.at(-1)?.id.startsWith(c.path) ?? false;
-  if (status === 'failed' && justTried)
+  if (status === 'failed' && justTried) {
     return ask(
       question(
         'commit_failed',
@@ -74,16 +73,22 @@ function settle(c: C, { status, output }: NonNullable<C['run']['uncommitted']>):
         output,
       ),
     );
+  }
   const unsettled = c.run.steps.filter(
-    ({ id, result }) => id.startsWith(c.path) && result?.kind === 'verify' && result.status === 'unsettled',
+    ({ head, result }) => head === c.run.head && result?.kind === 'verify' && result.status === 'unsettled',
   );
-  if (unsettled.length >= MAX_UNSETTLED)
+  if (
+    unsettled.length > 0 &&
+    unsettled.length % MAX_UNSETTLED === 0 &&
+    c.run.steps.at(-1)?.id.startsWith(c.path.split('/')[0] ?? '')
+  ) {
     return ask(
       question(
         'commit_failed',
         'The worktree is changed again after every commit. Find what writes to it, then resume.',
       ),
     );
+  }
   return to('commit', operation({ kind: 'commit' }));
 }
 
@@ -94,30 +99,22 @@ function check(c: C): Next {
     return to('verify', operation({ kind: 'verify' }));
   }
   const failure = firstFailure(checksAtHead(c.run));
-  if (verification.status === 'error')
-    return ask(
-      question(
-        'verify_error',
-        `The check \`${failure?.command}\` could not start. Mend it, then resume.`,
-        failure?.output,
-      ),
-    );
-  return fix(c, 'checks', `The check \`${failure?.command}\` fails`, failure?.output);
+  return verification.status === 'error'
+    ? ask(cannotStart(failure))
+    : fix(c, 'checks', `The check \`${failure?.command}\` fails`, failure?.output);
 }
 
 function fix(c: C, cause: 'checks' | 'hook', problem: string, output: string | undefined): Next {
   const used = c.run.fixes?.count ?? 0;
   const left = fixLimit(c.run) - used;
-  if (left <= 0)
-    return hold(
-      question(
-        'checks_failing',
-        used > 0 ? `${problem} after ${counted(used, 'fix attempt')}.` : `${problem}, and no fix attempts are allowed.`,
-        output,
-      ),
-    );
-  const { task } = c.input;
-  c.emit({ type: 'retry_noted', retry: { category: 'checks_failed', task, detail: `${problem}.` } });
-  assign(c, { role: 'fix', cause, task, escalated: left === 1 && escalate(c, 'This is the last fix attempt') });
+  if (left <= 0) {
+    const tried = used > 0 ? ` after ${counted(used, 'fix attempt')}` : ', and no fix attempts are allowed';
+    return hold(question('checks_failing', `${problem}${tried}.`, output));
+  }
+  c.emit({
+    type: 'retry_noted',
+    retry: { category: 'checks_failed', task: currentPiece(c.run)?.id ?? null, detail: `${problem}.` },
+  });
+  assign(c, { role: 'fix', cause, escalated: left === 1 && escalate(c, 'This is the last fix attempt') });
   return next(c);
 }

@@ -1,6 +1,7 @@
-import type { LineComment, StoredEvent } from '@countersign/shared';
+import type { Criterion, LineComment, StoredEvent } from '@countersign/shared';
+import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
-import type { StepResult } from './results.ts';
+import type { PullRequestReport, StepResult } from './results.ts';
 import type {
   Added,
   Assignment,
@@ -66,7 +67,22 @@ type InternalEvent =
   | { type: 'round_disputed' }
   | { type: 'stall_noted'; stall: 'none' | 'stalled' | 'final' }
   | { type: 'hearing_closed'; head: string }
+  | { type: 'spec_written'; spec: string; criteria: Criterion[] }
+  | { type: 'plan_written'; plan: PlanVersion }
+  | { type: 'plan_rounds_reset' }
+  | { type: 'plan_accepted' }
+  | { type: 'piece_started'; id: string; phase: Piece['phase'] }
+  | { type: 'piece_advanced'; phase: Piece['phase']; tests?: string[] }
+  | { type: 'gate_failed'; failure: GateFailure }
+  | { type: 'undo_ordered' }
+  | { type: 'iteration_started' }
+  | { type: 'iterations_forgotten' }
+  | { type: 'boxes_ticked'; ticks: boolean[] }
   | { type: 'retry_noted'; retry: Omit<Retry, 'at'> }
+  | { type: 'merge_requested'; head: string }
+  | { type: 'merge_queued' }
+  | { type: 'pull_request_read'; report: PullRequestReport }
+  | { type: 'change_requests_taken'; ids: string[] }
   | { type: 'control_changed'; control: RunRecord['control']; detail: string | null }
   | { type: 'limits_extended'; added: Partial<Added> }
   | { type: 'objection_waived'; reason: RunRecord['waived'][number] }

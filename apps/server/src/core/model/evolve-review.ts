@@ -1,5 +1,6 @@
 import type { FindingNote } from '@countersign/shared';
 import type { EventOf } from './events.ts';
+import { changePiece } from './evolve-pieces.ts';
 import { changeStep } from './evolve-steps.ts';
 import { type FindingRecord, type Round, type RunRecord, sameTarget } from './run.ts';
 
@@ -72,12 +73,19 @@ export function grantClearance(run: RunRecord, event: EventOf<'clearance'>): Par
     (covers !== 'lens' || (finding.lens === lens && finding.task === task));
   return {
     clearances: [...run.clearances, clearance],
+    ...((covers === 'checks' || covers === 'everything') && { ciWaivedAt: clearance.head }),
     findings: run.findings.map((finding) =>
       accepts(finding)
         ? noted(finding, 'accepted', { kind: 'accepted', round: latestRound(run, finding), by, note: reason, at })
         : finding,
     ),
     // An operator who clears a head wants no more writing on it.
-    ...(covers !== 'lens' && { assignment: null, blocked: null, written: true, fixes: null }),
+    ...(covers !== 'lens' && {
+      assignment: null,
+      blocked: null,
+      written: true,
+      fixes: null,
+      ...changePiece(run, () => ({ waived: true, undoing: false })),
+    }),
   };
 }

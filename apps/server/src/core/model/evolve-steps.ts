@@ -1,4 +1,6 @@
 import type { EventOf } from './events.ts';
+import { afterForge, afterSync } from './evolve-delivery.ts';
+import { changePiece } from './evolve-pieces.ts';
 import type { CommitResult, StepResult } from './results.ts';
 import type { RunRecord } from './run.ts';
 import { isWriterStep, type Step } from './steps.ts';
@@ -29,7 +31,7 @@ export function openStep(run: RunRecord, { id, order, at }: EventOf<'step_opened
   const steers = isWriterStep(step)
     ? run.steers.map((steer) => ({ ...steer, status: 'delivered' as const }))
     : run.steers;
-  return { steps: [...run.steps, step], steers };
+  return { steps: [...run.steps, step], steers, pullRequestIsFresh: false };
 }
 
 export function finishStep(run: RunRecord, { id, result, at }: EventOf<'step_finished'>): Partial<RunRecord> {
@@ -55,9 +57,22 @@ function factsFrom(run: RunRecord, step: Step, result: StepResult, at: string): 
     case 'prepare':
       return afterPrepare(run, step, result, at);
     case 'verify':
-      return step.cancelled ? {} : afterVerify(run, step, result.status);
+      return step.cancelled ? {} : afterVerify(step, result.status);
     case 'undo':
-      return { ...moveHead(run, result.head, step.id, at), uncommitted: null };
+      return {
+        ...moveHead(run, result.head, step.id, at),
+        ...changePiece(run, () => ({ undoing: false })),
+        differsFromBase: result.head !== run.base,
+        uncommitted: null,
+        changes: [],
+        mergeRequested: null,
+      };
+    case 'merge':
+      return { mergeQueuedAt: null };
+    case 'sync':
+      return { ...moveHead(run, result.head, step.id, at), ...afterSync(run, step, result) };
+    case 'forge':
+      return afterForge(step, result);
     case 'release':
       return result.head === run.head
         ? {}
@@ -72,6 +87,7 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   return {
     ...moveHead(run, commit.head, step.id, at),
     differsFromBase: commit.differsFromBase,
+    changes: commit.changes,
     uncommitted: status === 'rejected' || status === 'failed' ? { status, output } : null,
   };
 }
@@ -90,13 +106,10 @@ function afterPrepare(
   };
 }
 
-function afterVerify(
-  run: RunRecord,
-  step: Step,
-  status: Extract<StepResult, { kind: 'verify' }>['status'],
-): Partial<RunRecord> {
+function afterVerify(step: Step, status: Extract<StepResult, { kind: 'verify' }>['status']): Partial<RunRecord> {
   if (status === 'unsettled') return UNSETTLED;
+  if (step.order.kind === 'test') return {};
   const passed = status === 'passed' || status === 'skipped';
   if (step.order.kind === 'base_check') return { baseCheck: passed ? 'passed' : 'failed' };
-  return { verification: { head: step.head, status, stepId: step.id }, fixes: passed ? null : run.fixes };
+  return { verification: { head: step.head, status, stepId: step.id }, ...(passed && { fixes: null, conflicts: [] }) };
 }

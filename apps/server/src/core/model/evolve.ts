@@ -1,4 +1,5 @@
 import type { Event, EventOf, StampedEvent } from './events.ts';
+import { advancePiece, changePiece, failGate, startPiece } from './evolve-pieces.ts';
 import { changeLastRound, closeRound, giveReview, grantClearance, reportWork } from './evolve-review.ts';
 import { changeStep, finishStep, moveHead, openStep } from './evolve-steps.ts';
 import type { Added, RunRecord } from './run.ts';
@@ -36,6 +37,13 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     concerns: [],
     verification: null,
     fixes: null,
+    spec: null,
+    plans: [],
+    planAccepted: false,
+    forgivenRounds: 0,
+    pieces: [],
+    changes: [],
+    ticks: [],
     reviews: [],
     rounds: [],
     findings: [],
@@ -46,13 +54,33 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     steers: [],
     retries: [],
     warnings: [],
+    mergeRequested: null,
+    mergeQueuedAt: null,
+    conflicts: [],
+    pullRequest: null,
+    pullRequestIsFresh: false,
+    published: null,
+    adopted: [],
+    answeredRequests: [],
+    ciFixes: 0,
+    ciWaivedAt: null,
   };
 }
 
 function assignWork(run: RunRecord, { assignment }: EventOf<'work_assigned'>): Partial<RunRecord> {
   const fixes =
     assignment.role === 'fix' ? { count: (run.fixes?.count ?? 0) + 1, from: run.fixes?.from ?? run.head } : null;
-  return { assignment, fixes, blocked: null };
+  const ciFixes = run.ciFixes + Number(assignment.cause === 'ci');
+  // New instructions withdraw a request to merge; mending what the merge itself turned up does not.
+  const mergeRequested = assignment.cause === 'revision' ? null : run.mergeRequested;
+  return {
+    assignment,
+    fixes,
+    ciFixes,
+    mergeRequested,
+    blocked: null,
+    ...changePiece(run, () => ({ failure: null, waived: false })),
+  };
 }
 
 function extendLimits(run: RunRecord, event: EventOf<'limits_extended'>): Partial<RunRecord> {
@@ -68,6 +96,9 @@ function voidResults(run: RunRecord, { results }: EventOf<'results_voided'>): Pa
     ...((results.includes('checks') || results.includes('verification')) && {
       verification: null,
       baseCheck: 'unchecked',
+      ...changePiece(run, ({ failure, failures }) =>
+        failure ? { failure: null, failures: { ...failures, [failure.gate]: failures[failure.gate] - 1 } } : {},
+      ),
       uncommitted: run.uncommitted && { status: 'unknown', output: '' },
     }),
     ...(results.includes('reviews') && {
@@ -89,7 +120,7 @@ const CHANGES: Changes = {
   state_change: (_, { to, reason }) => ({ announced: { state: to, reason } }),
   stage_change: (_, { to }) => ({ stage: to }),
   flow_moved: (_, { position }) => ({ position, rootCount: position.count }),
-  flow_reset: () => ({ position: null, fault: null }),
+  flow_reset: () => ({ position: null, fault: null, mergeQueuedAt: null, pullRequestIsFresh: false }),
   run_faulted: (_, { message }) => ({ fault: message }),
 
   step_opened: openStep,
@@ -97,12 +128,34 @@ const CHANGES: Changes = {
   step_finished: finishStep,
   brief_truncated: (run, { id }) => changeStep(run, id, { truncated: true }),
   answer_refused: (run, { id, defect }) => changeStep(run, id, { defect }),
-  head_moved: (run, { head, at }) => ({ ...moveHead(run, head, null, at), differsFromBase: head !== run.base }),
+  head_moved: (run, { head, at }) => ({
+    ...moveHead(run, head, null, at),
+    differsFromBase: head !== run.base,
+    mergeRequested: null,
+  }),
   retry_noted: (run, { retry, at }) => ({ retries: [...run.retries, { ...retry, at }] }),
 
   work_assigned: assignWork,
   work_reported: reportWork,
   escalation: (_, { to }) => ({ tier: to }),
+
+  spec_written: (_, { spec, criteria }) => ({ spec, criteria }),
+  plan_written: (run, { plan }) => ({ plans: [...run.plans, plan], assignment: null }),
+  plan_rounds_reset: (run) => ({
+    forgivenRounds: run.rounds.filter(({ passed }) => !passed).length,
+    ...changeLastRound(run, { stall: 'none' }),
+  }),
+  plan_accepted: () => ({ planAccepted: true }),
+  piece_started: startPiece,
+  piece_advanced: advancePiece,
+  gate_failed: failGate,
+  undo_ordered: (run) => changePiece(run, () => ({ undoing: true })),
+  iteration_started: (run) =>
+    changePiece(run, ({ iterations }) => ({
+      iterations: [...iterations, { head: run.head, ticks: run.ticks.filter(Boolean).length }],
+    })),
+  iterations_forgotten: (run) => changePiece(run, () => ({ iterations: [] })),
+  boxes_ticked: (_, { ticks }) => ({ ticks }),
 
   review_given: giveReview,
   round_closed: closeRound,
@@ -111,6 +164,14 @@ const CHANGES: Changes = {
   adjudication: (run, { type: _, ...adjudication }) => ({ adjudications: [...run.adjudications, adjudication] }),
   hearing_closed: (run, { head }) => ({ heard: [...run.heard, head] }),
   clearance: grantClearance,
+
+  merge_requested: (_, { head }) => ({ mergeRequested: head }),
+  merge_queued: (_, { at }) => ({ mergeQueuedAt: at }),
+  pull_request_read: (run, { report }) => ({
+    pullRequest: report,
+    ciFixes: report.ci === 'passed' && report.head === run.head ? 0 : run.ciFixes,
+  }),
+  change_requests_taken: (run, { ids }) => ({ answeredRequests: [...run.answeredRequests, ...ids] }),
 
   control_changed: (_, { control, detail }) => ({ control, controlDetail: detail }),
   limits_extended: extendLimits,

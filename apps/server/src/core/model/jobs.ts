@@ -73,6 +73,8 @@ export interface VerifyWork {
   protect: string[];
   /** No file matching `testFiles` may have been deleted since this commit. */
   keepTests: { since: string; testFiles: string[] } | null;
+  /** Files that had a merge conflict, and must hold no conflict marker. */
+  conflicted: string[];
 }
 
 export type Work =
@@ -83,8 +85,15 @@ export type Work =
   /** Gives a `verify` result, shared by every run with the same repository, base, commands and variables unless `fresh`. */
   | { kind: 'base_check'; commands: string[]; fresh: boolean }
   | { kind: 'commit'; order: CommitOrder }
-  /** Moves the branch back to a commit, keeping what it drops under `refs/countersign/`. */
+  /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. */
   | { kind: 'undo'; to: string }
+  /**
+   * Lands `head` on the branch `into`, never by rebase. If that branch has moved, the merge commit is made in a scratch
+   * worktree, and must pass `commands`. Safe to repeat: a head that is already there is `merged`.
+   */
+  | { kind: 'merge'; head: string; into: string; commands: string[]; message: string }
+  /** Merges a commit into the run's worktree. */
+  | { kind: 'sync'; commit: string; message: string }
   /** Removes the worktree, after committing (without hooks) anything that exists only there. */
   | { kind: 'release'; order: CommitOrder };
 

@@ -1,4 +1,13 @@
-import { BudgetKey, CheckResult, Exit, StepFailure, Telemetry, Time } from '@countersign/shared';
+import {
+  BudgetKey,
+  CheckResult,
+  Exit,
+  LineComment,
+  PullRequest,
+  StepFailure,
+  Telemetry,
+  Time,
+} from '@countersign/shared';
 import { z } from 'zod';
 
 /** A CLI conversation. `totals` is the engine's own note of what the CLI has counted so far, so a resume adds only the rest. */
@@ -74,6 +83,44 @@ export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, 
 export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
 export const ReleaseResult = z.object({ kind: z.literal('release'), ...ended, head: z.string() });
 
+export const MergeResult = z.object({
+  kind: z.literal('merge'),
+  ...ended,
+  /** `refused`: it cannot land as things are, for example over the user's uncommitted work; `message` says why. */
+  status: z.enum(['merged', 'conflict', 'checks_failed', 'refused']),
+  /** The base branch's tip when the job ended. */
+  baseTip: z.string(),
+  /** Those run on the merge commit. */
+  checks: z.array(CheckResult),
+  message: z.string(),
+});
+
+/** With `conflicts`, the merge is left in progress in the worktree, and the next commit concludes it. */
+export const SyncResult = z.object({
+  kind: z.literal('sync'),
+  ...ended,
+  head: z.string(),
+  conflicts: z.array(z.string()),
+});
+
+export const PullRequestReport = PullRequest.extend({
+  /** The names and output of the failing checks. */
+  ciOutput: z.string(),
+  /** Standing requests for changes, from people with write access only. */
+  changeRequests: z.array(
+    z.object({ id: z.string(), by: z.string(), message: z.string(), comments: z.array(LineComment) }),
+  ),
+});
+export type PullRequestReport = z.infer<typeof PullRequestReport>;
+
+export const ForgeResult = z.object({
+  kind: z.literal('forge'),
+  ...ended,
+  pullRequest: PullRequestReport.nullable(),
+  failure: z.string().nullable(),
+});
+export type ForgeResult = z.infer<typeof ForgeResult>;
+
 /** A job that gave no result of its own kind. An agent job that got as far as its process never ends this way. */
 export const AbortedResult = z.object({
   kind: z.literal('aborted'),
@@ -91,6 +138,9 @@ export const StepResult = z.discriminatedUnion('kind', [
   CommitStepResult,
   UndoResult,
   ReleaseResult,
+  MergeResult,
+  SyncResult,
+  ForgeResult,
   AbortedResult,
 ]);
 export type StepResult = z.infer<typeof StepResult>;

@@ -1,5 +1,6 @@
 import type {
   Adjudication,
+  BudgetKey,
   CheckStatus,
   Clearance,
   Criterion,
@@ -19,7 +20,9 @@ import type {
   Tier,
   WriterRole,
 } from '@countersign/shared';
+import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
+import type { FileChange, PullRequestReport } from './results.ts';
 import type { Step } from './steps.ts';
 
 /** What a review loop looks at: a lens, over the whole run or one of its tasks. */
@@ -32,23 +35,27 @@ export const sameTarget = (a: Target, b: Target): boolean => a.lens === b.lens &
 
 /** Writing that is owed. It outlives stops, restarts and fallbacks, until a writer has finished it. */
 export interface Assignment {
-  role: WriterRole;
-  cause: 'task' | 'checks' | 'hook' | 'review' | 'revision';
+  role: WriterRole | 'plan_fix';
+  cause: 'task' | 'checks' | 'hook' | 'review' | 'revision' | 'conflict' | 'ci';
   lens: Lens | null;
   task: string | null;
   escalated: boolean;
   /** The head when it was given. */
   from: string;
+  /** Why the attempt before was undone. */
+  retrying: GateFailure | null;
 }
 
 export interface ReviewRecord extends Review {
+  /** Of a layered plan review. */
+  part: string | null;
   raised: string[];
   resolved: string[];
   /** Given under review settings that have since changed. */
   voided: boolean;
 }
 
-export type FindingRecord = Omit<Finding, 'blocking'>;
+export type FindingRecord = Omit<Finding, 'blocking'> & { part: string | null };
 
 export interface Round extends Target {
   round: number;
@@ -72,6 +79,8 @@ export interface Configuration {
   layers: RunSettingsLayer[];
   /** What `verify` would be without `layers`. Only these are run on the base. */
   repositoryChecks: string[];
+  /** The limits that someone set. The others grow with the number of tasks. */
+  chosenLimits: BudgetKey[];
 }
 
 export interface Submission extends Configuration {
@@ -106,7 +115,7 @@ export interface RunRecord extends Submission {
   tier: Tier;
 
   /** What operators and rulings have decided, whatever the flows would do. */
-  control: 'active' | 'paused' | 'stopped' | 'rejected';
+  control: 'active' | 'paused' | 'stopped' | 'rejected' | 'merged';
   controlDetail: string | null;
   archived: boolean;
   /** A handler threw; the message is shown as `internal_error`. */
@@ -140,6 +149,17 @@ export interface RunRecord extends Submission {
   /** The current row of fixes, and the head before its first. */
   fixes: { count: number; from: string } | null;
 
+  spec: string | null;
+  plans: PlanVersion[];
+  planAccepted: boolean;
+  /** Rejections of the plan that no longer count, after both arbiters refused it. */
+  forgivenRounds: number;
+  pieces: Piece[];
+  /** What differs from the current piece's anchor. */
+  changes: FileChange[];
+  /** One for each box of the checklist. */
+  ticks: boolean[];
+
   reviews: ReviewRecord[];
   rounds: Round[];
   findings: FindingRecord[];
@@ -151,4 +171,22 @@ export interface RunRecord extends Submission {
   steers: Steer[];
   retries: Retry[];
   warnings: string[];
+
+  /** The head that an operator asked to merge. */
+  mergeRequested: string | null;
+  mergeQueuedAt: string | null;
+  /** Files of a merge conflict, until a head with them has passed its checks. */
+  conflicts: string[];
+  pullRequest: PullRequestReport | null;
+  /** No other step has started since the pull request was read. */
+  pullRequestIsFresh: boolean;
+  /** The head last pushed. */
+  published: string | null;
+  /** Foreign pushes that were merged into the branch. */
+  adopted: string[];
+  answeredRequests: string[];
+  /** Fixes for the forge's checks since they last passed. */
+  ciFixes: number;
+  /** The head whose failing forge checks an operator has cleared. */
+  ciWaivedAt: string | null;
 }

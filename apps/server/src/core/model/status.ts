@@ -24,9 +24,11 @@ const plain = (state: RunState, detail: string | null = null): Status => ({
   resumeAt: null,
 });
 
-/** Open steps that work on the task. Freeing an archived run's worktree is not one. */
-export const liveSteps = (run: RunRecord): Step[] =>
-  run.steps.filter((step) => isOpen(step) && step.order.kind !== 'release');
+const isHousekeeping = ({ order }: Step): boolean =>
+  order.kind === 'release' || (order.kind === 'forge' && order.action === 'close');
+
+/** Open steps that work on the task, as opposed to tidying up after it. */
+export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => isOpen(step) && !isHousekeeping(step));
 
 export function statusOf(run: RunRecord): Status {
   if (run.control === 'paused') return plain('paused', run.controlDetail);
@@ -61,7 +63,7 @@ const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependen
 
 /** Whether anything but an action on this very run can move it. */
 export function isActive(run: RunRecord): boolean {
-  if (run.steps.some(isOpen)) return true;
+  if (run.steps.some(isOpen) || (run.pullRequest?.state === 'open' && run.control !== 'rejected')) return true;
   const { state, reason } = statusOf(run);
   return (
     !run.archived &&

@@ -1,5 +1,6 @@
 import type { EngineName, Exit, Lens, Role, Tier } from '@countersign/shared';
 import { isWriterRole } from '@countersign/shared';
+import type { Gate } from './plan-facts.ts';
 import type { AgentResult, Conversation, StepResult } from './results.ts';
 
 /** What an agent is called for. */
@@ -7,6 +8,8 @@ export interface Call {
   role: Role;
   lens: Lens | null;
   task: string | null;
+  /** Of a layered plan review. */
+  part: string | null;
   round: number | null;
   /** The commit, or plan hash, at hand. */
   subject: string;
@@ -27,10 +30,17 @@ export interface AgentOrder extends Call {
   repair: string | null;
 }
 
+export type ForgeAction = 'publish' | 'inspect' | 'merge' | 'close';
+
 export type OperationOrder =
   | { kind: 'prepare'; include: string[] }
   | { kind: 'base_check'; fresh: boolean }
   | { kind: 'verify' }
+  | { kind: 'test'; gate: Gate }
+  | { kind: 'undo'; to: string }
+  | { kind: 'merge'; into: string }
+  | { kind: 'sync'; commit: string; movesBase: boolean }
+  | { kind: 'forge'; action: ForgeAction }
   | { kind: 'commit' }
   | { kind: 'release' };
 

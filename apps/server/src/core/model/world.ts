@@ -28,6 +28,11 @@ export interface World {
   /** Set while the day's money is spent. */
   dailyLimit: { usd: number; until: string } | null;
   dependencies: Dependency[];
+  /** Ids of the runs in this repository's merge queue, in order. */
+  mergeQueue: string[];
+  /** Pure, but built on libraries that the core does not import. */
+  digest(text: string): string;
+  matches(path: string, globs: string[]): boolean;
 }
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();

@@ -4,7 +4,7 @@ import type { Standstill } from '../model/position.ts';
 
 /** Why no step may start now, if there is a reason. */
 export function withheld({ run, world }: Recorder): Standstill | null {
-  const detail = run.control === 'paused' ? 'The run is paused.' : world.blockedBy;
+  const detail = run.control === 'active' ? world.blockedBy : `The run is ${run.control}.`;
   return detail === null ? null : { state: 'queued', detail };
 }
 

@@ -1,6 +1,7 @@
 import { type Budget, type BudgetKey, durationToMs, msToDuration, type Usage } from '@countersign/shared';
 import type { StepLimits } from '../model/jobs.ts';
 import { counted, dollars } from '../model/phrases.ts';
+import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
@@ -8,6 +9,11 @@ import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
 const CAUTION = 0.8;
 export const ADJUDICATION_TURNS = 40;
+
+/** Keeping work, and delivering what is finished, are never cut short for want of working time. */
+export const UNTIMED: Step['order']['kind'][] = ['commit', 'release', 'undo', 'sync', 'merge', 'forge'];
+
+const GROWING: BudgetKey[] = ['usd', 'time', 'calls'];
 
 type Limits = Record<BudgetKey, number | null>;
 
@@ -36,10 +42,14 @@ export function usageOf(run: RunRecord): Usage {
 
 /** The limits as extended, with durations in milliseconds. */
 export function limitsOf(run: RunRecord): Limits {
+  // Each task after the first brings half the default again.
+  const growth = (Math.max(1, pieceIds(run).length) + 1) / 2;
   const limit = (key: BudgetKey): number | null => {
     const value = run.settings.budget[key];
     if (value === null) return null;
-    return exact((typeof value === 'string' ? durationToMs(value) : value) + run.added[key]);
+    const amount = typeof value === 'string' ? durationToMs(value) : value;
+    const grows = GROWING.includes(key) && !run.chosenLimits.includes(key);
+    return exact((grows ? amount * growth : amount) + run.added[key]);
   };
   return {
     usd: limit('usd'),
@@ -121,8 +131,7 @@ export function stepLimits(run: RunRecord, step: Step, alongside: { usd: number;
   const left = (limit: number | null, spent: number): number | null =>
     limit === null ? null : Math.max(0, exact(limit - spent));
   const judging = isAgentStep(step) && (step.order.role === 'adjudicate' || step.order.role === 'arbitrate');
-  // Keeping work is never cut short for want of time.
-  const time = step.order.kind === 'commit' || step.order.kind === 'release' ? null : limits.time;
+  const time = UNTIMED.includes(step.order.kind) ? null : limits.time;
   return {
     timeMs: left(time, step.startWorkMs),
     wrapUpMs: left(time === null ? null : time * CAUTION, step.startWorkMs),

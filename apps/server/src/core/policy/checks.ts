@@ -1,10 +1,12 @@
 import type { CheckResult } from '@countersign/shared';
+import { question } from '../engine/flow.ts';
+import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Step } from '../model/steps.ts';
 import { verificationAtHead } from './gate.ts';
 
 export const checksOf = (step: Step | undefined): CheckResult[] =>
-  step?.result?.kind === 'verify' ? step.result.checks : [];
+  step?.result && 'checks' in step.result ? step.result.checks : [];
 
 export const firstFailure = (checks: CheckResult[]): CheckResult | undefined =>
   checks.find(({ status }) => status === 'failed' || status === 'error');
@@ -17,4 +19,13 @@ export function checksAtHead(run: RunRecord): CheckResult[] {
 /** Checks given in the request are the task's goal, so only the repository's own are expected to pass on the base. */
 export function baseChecks({ settings, repositoryChecks }: RunRecord): string[] {
   return settings.checkBase ? settings.verify.filter((command) => repositoryChecks.includes(command)) : [];
+}
+
+export const cannotStart = (check: CheckResult | undefined): Question =>
+  question('verify_error', `The check \`${check?.command}\` could not start. Mend it, then resume.`, check?.output);
+
+/** Once a task has tests of its own, they must go on passing, whether or not `verify` runs them. */
+export function commandsAtHead({ settings: { verify, test }, pieces }: RunRecord): string[] {
+  const guarded = test !== null && !verify.includes(test) && pieces.some(({ tests }) => tests.length > 0);
+  return guarded ? [...verify, test] : verify;
 }

@@ -2,6 +2,7 @@ import type { Recorder } from '../engine/flow.ts';
 import { isReady } from './health.ts';
 import { asAuthor, tooFewReviewers } from './reviewers.ts';
 import { lensesOf } from './rounds.ts';
+import { workingTier } from './writers.ts';
 
 function obstacle({ run, world }: Recorder): string | null {
   const { standard, complex } = world.roster.tiers;
@@ -14,7 +15,7 @@ function obstacle({ run, world }: Recorder): string | null {
 
 /** Moves a standard-tier run to the complex tier, or records why it cannot. True if it moved. */
 export function escalate(c: Recorder, reason: string): boolean {
-  if (!c.run.settings.review.escalate || c.run.tier === 'complex') return false;
+  if (!c.run.settings.review.escalate || workingTier(c.run) === 'complex') return false;
   const problem = obstacle(c);
   const change = { from: 'standard', to: 'complex' } as const;
   if (problem) c.emit({ type: 'escalation_unavailable', ...change, reason: `${reason}, but ${problem}` });

@@ -1,9 +1,11 @@
 // The first promise, as predicates: what must hold of the exact head before a run is ready.
+
 import type { Basis, Clearance } from '@countersign/shared';
+import { subjectOf } from '../model/pieces.ts';
 import type { RunRecord, Target } from '../model/run.ts';
 import { lensesOf, standingRound } from './rounds.ts';
 
-const clearancesAtHead = (run: RunRecord): Clearance[] => run.clearances.filter(({ head }) => head === run.head);
+const clearancesAtHead = (run: RunRecord): Clearance[] => run.clearances.filter(({ head }) => head === subjectOf(run));
 
 const covered = (run: RunRecord, ...covers: Clearance['covers'][]): boolean =>
   clearancesAtHead(run).some((clearance) => covers.includes(clearance.covers));

@@ -5,7 +5,7 @@ import type { Question } from '../model/position.ts';
 import type { RunRecord, Target } from '../model/run.ts';
 import type { World } from '../model/world.ts';
 import { lastRound, reviewsOf } from './rounds.ts';
-import { inTierOrder, lastWriter, otherTier, tierOf } from './writers.ts';
+import { inTierOrder, lastWriter, otherTier, tierOf, workingTier } from './writers.ts';
 
 export interface Author {
   agent: string;
@@ -19,7 +19,9 @@ export function asAuthor({ roster }: World, agent: string, tier: Tier): Author {
 
 /** Who actually wrote what is under review; before anyone has, who will. */
 export function authorOf(run: RunRecord, world: World): Author {
-  return lastWriter(run)?.order ?? asAuthor(world, inTierOrder(world.roster, run.tier)[0] ?? '', run.tier);
+  return (
+    lastWriter(run)?.order ?? asAuthor(world, inTierOrder(world.roster, workingTier(run))[0] ?? '', workingTier(run))
+  );
 }
 
 /** Everyone who may review the author's work, best first. */

@@ -1,5 +1,6 @@
 import type { Lens, RunSettings, Severity } from '@countersign/shared';
 import { isUnsettled } from '../model/evolve-review.ts';
+import { isPlanning, subjectOf } from '../model/pieces.ts';
 import {
   type FindingRecord,
   type ReviewRecord,
@@ -8,6 +9,8 @@ import {
   sameTarget,
   type Target,
 } from '../model/run.ts';
+
+const PLAN_ROUNDS = 2;
 
 const LENSES: Record<RunSettings['review']['policy'], Lens[]> = {
   full: ['spec', 'quality'],
@@ -32,7 +35,7 @@ export const lensesOf = (run: RunRecord): Lens[] => LENSES[run.settings.review.p
 
 export const blockingSeverities = (run: RunRecord): Severity[] => BLOCKING[run.settings.review.threshold];
 
-export const isBlocking = (run: RunRecord, finding: FindingRecord): boolean =>
+export const isBlocking = (run: RunRecord, finding: Pick<FindingRecord, 'status' | 'severity'>): boolean =>
   finding.status !== 'advisory' && blockingSeverities(run).includes(finding.severity);
 
 export const roundsOf = (run: RunRecord, target: Target): Round[] =>
@@ -43,7 +46,11 @@ export const lastRound = (run: RunRecord, target: Target): Round | undefined => 
 export const rejectionsOf = (run: RunRecord, target: Target): number =>
   roundsOf(run, target).filter(({ passed }) => !passed).length;
 
-export const roundLimit = (run: RunRecord): number => run.settings.review.rounds + run.added.rounds;
+export const roundLimit = (run: RunRecord): number =>
+  (isPlanning(run) ? PLAN_ROUNDS + run.forgivenRounds : run.settings.review.rounds) + run.added.rounds;
+
+/** A checklist step's list is reviewed once, and the findings go to the writer as advice. */
+export const isAdviceOnly = ({ lens, task }: Target): boolean => lens === 'plan' && task !== null;
 
 export const fixLimit = (run: RunRecord): number => run.settings.fixAttempts + run.added.fixes;
 
@@ -52,13 +59,13 @@ export const nextSitting = (run: RunRecord, { lens, task }: Target): Sitting => 
   lens,
   task,
   round: roundsOf(run, { lens, task }).length + 1,
-  head: run.head,
+  head: subjectOf(run),
 });
 
 /** The round that speaks for the head as it is now. */
 export function standingRound(run: RunRecord, target: Target): Round | undefined {
   const round = lastRound(run, target);
-  return round?.head === run.head && !round.superseded ? round : undefined;
+  return round?.head === subjectOf(run) && !round.superseded ? round : undefined;
 }
 
 export function reviewsOf(run: RunRecord, sitting: Sitting): ReviewRecord[] {

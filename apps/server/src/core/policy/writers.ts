@@ -1,7 +1,8 @@
 import type { Agent, Exit, Roster, Tier } from '@countersign/shared';
+import { currentPiece, isPlanning, plannedTask } from '../model/pieces.ts';
 import type { Conversation } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type AgentStep, agentResult, committedBy, exitOf, isOpen, isWriterStep } from '../model/steps.ts';
+import { type AgentStep, agentResult, committedBy, exitOf, isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 
 /** Past this, a resumed conversation would be told to wrap up at once. */
 const CROWDED_PERCENT = 70;
@@ -18,8 +19,29 @@ export function tierOf({ tiers }: Roster, agent: string, preferred: Tier): Tier 
   return [preferred, otherTier(preferred)].find((tier) => tiers[tier].includes(agent)) ?? null;
 }
 
+/** A planned task marked `high` goes to the complex tier, whatever the run's. */
+export const workingTier = (run: RunRecord): Tier =>
+  isPlanning(run) || plannedTask(run, currentPiece(run)?.id)?.complexity === 'high' ? 'complex' : run.tier;
+
+/** Tests prove more when another agent wrote them, so their author goes last: of its tier for a complex task, else of all. */
+export function writersFor(run: RunRecord, roster: Roster): string[] {
+  const tier = workingTier(run);
+  const ordered = inTierOrder(roster, tier);
+  const { role, task } = run.assignment ?? {};
+  const tester = run.steps
+    .filter(isAgentStep)
+    .findLast(({ order }) => order.role === 'write_tests' && order.task === task)?.order.agent;
+  if (role !== 'implement' || tester === undefined || !ordered.includes(tester)) return ordered;
+  const others = (tier === 'complex' ? roster.tiers.complex : ordered).filter((name) => name !== tester);
+  return [...new Set([...others, ...(tier === 'complex' ? roster.tiers.complex : []), ...ordered])];
+}
+
+const wrotePlan = (step: AgentStep): boolean =>
+  (step.order.role === 'plan' || step.order.role === 'plan_fix') && exitOf(step) === 'completed' && !step.defect;
+
 /** The last writer that changed anything: a later call that failed or did nothing wrote none of this head. */
 export function lastWriter(run: RunRecord): AgentStep | undefined {
+  if (isPlanning(run)) return run.steps.filter(isAgentStep).findLast(wrotePlan);
   const writers = run.steps.filter(isWriterStep);
   const wrote = (step: AgentStep): boolean => {
     const result = agentResult(step);

@@ -1,8 +1,11 @@
 import type { Run } from '@countersign/shared';
+import { boxesOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
+import { taskLabel } from '../policy/layers.ts';
 import { isBlocking } from '../policy/rounds.ts';
+import { planOf } from './plan.ts';
 import { agentCallOf, checkRowsOf, operationOf } from './steps.ts';
 import { summaryOf } from './summary.ts';
 
@@ -28,6 +31,7 @@ export function viewOf(run: RunRecord): Run {
     after: run.after,
     baseRef: run.baseRef,
     submittedBy: run.by,
+    issue: request.issue ?? null,
     settings: { ...settings, env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])) },
     warnings: warningsOf(run),
     evidence: statusOf(run).evidence,
@@ -35,16 +39,19 @@ export function viewOf(run: RunRecord): Run {
     steps: run.steps.filter(isAgentStep).map(agentCallOf),
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
     checks: run.steps.flatMap(checkRowsOf),
-    reviews: run.reviews.map(({ raised: _raised, resolved: _resolved, voided: _voided, ...review }) => review),
-    findings: run.findings.map((finding) => ({ ...finding, blocking: isBlocking(run, finding) })),
+    reviews: run.reviews.map(({ raised: _raised, resolved: _resolved, voided: _voided, part, ...review }) => ({
+      ...review,
+      task: taskLabel({ ...review, part }),
+    })),
+    findings: run.findings.map(({ part: _, ...finding }) => ({ ...finding, blocking: isBlocking(run, finding) })),
     adjudications: run.adjudications,
     clearances: run.clearances,
     revisions: run.revisions,
     concerns: run.concerns,
     steers: run.steers,
-    spec: null,
-    plan: null,
-    checklist: [],
+    spec: run.spec,
+    plan: planOf(run),
+    checklist: boxesOf(run),
     retries: run.retries,
   };
 }

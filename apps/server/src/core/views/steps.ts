@@ -1,6 +1,7 @@
 import { type AgentCall, type Check, NO_TELEMETRY, type Operation } from '@countersign/shared';
 import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../model/steps.ts';
 import { checksOf } from '../policy/checks.ts';
+import { taskLabel } from '../policy/layers.ts';
 
 export function agentCallOf(step: AgentStep): AgentCall {
   const {
@@ -9,7 +10,6 @@ export function agentCallOf(step: AgentStep): AgentCall {
     engine,
     tier,
     lens,
-    task,
     round,
     subject,
     resume,
@@ -18,6 +18,7 @@ export function agentCallOf(step: AgentStep): AgentCall {
     fallbackFrom,
     repair,
   } = step.order;
+  const task = taskLabel(step.order);
   const result = agentResult(step);
   const telemetry = result?.telemetry ?? NO_TELEMETRY;
   const aborted =
@@ -50,7 +51,7 @@ export function agentCallOf(step: AgentStep): AgentCall {
   };
 }
 
-function operationStatus({ result }: Step): Operation['status'] {
+function operationStatus({ order, result }: Step): Operation['status'] {
   switch (result?.kind) {
     case undefined:
       return 'running';
@@ -60,9 +61,14 @@ function operationStatus({ result }: Step): Operation['status'] {
       return result.failure ? 'failed' : 'passed';
     case 'verify':
       if (result.status === 'unsettled') return 'cancelled';
+      if (order.kind === 'test' && order.gate === 'red') return result.status === 'failed' ? 'passed' : 'failed';
       return result.status === 'failed' || result.status === 'error' ? 'failed' : 'passed';
     case 'commit':
       return result.commit.status === 'rejected' || result.commit.status === 'failed' ? 'failed' : 'passed';
+    case 'merge':
+      return result.status === 'merged' ? 'passed' : 'failed';
+    case 'forge':
+      return result.failure === null ? 'passed' : 'failed';
     default:
       return 'passed';
   }

@@ -14,6 +14,7 @@ export function summaryOf(run: RunRecord): RunSummary {
   const { state, reason, detail, resumeAt, budgetHit } = status;
   const calls = run.steps.filter(isAgentStep);
   const review = calls.findLast(({ order }) => order.role === 'review')?.order;
+  const pull = run.pullRequest;
   const [live] = liveSteps(run);
   return {
     id: run.id,
@@ -50,6 +51,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     budget: budgetOf(run),
     workingMs: live ? live.startWorkMs : run.workingMs,
     workingSince: live?.startedAt ?? null,
+    pullRequest: pull && { number: pull.number, url: pull.url, state: pull.state, head: pull.head, ci: pull.ci },
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
   };

@@ -1,0 +1,75 @@
+import type { Recorder } from '../engine/flow.ts';
+import { foreignHead } from '../flows/forge.ts';
+import { shortHash } from '../model/phrases.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { PullRequestReport, StepResult } from '../model/results.ts';
+import { liveSteps } from '../model/status.ts';
+import { isOpen } from '../model/steps.ts';
+import { assign } from '../policy/assignments.ts';
+import { cancelSteps, type Handler, restart } from './handler.ts';
+
+export const merge: Handler<'merge'> = {
+  obstacle(run, { state }) {
+    if (state !== 'ready') return 'Only a ready run can be merged.';
+    return run.baseRef === null ? 'The run did not start from a branch, so there is none to merge into.' : null;
+  },
+  apply(c, { head }) {
+    if (head !== c.run.head)
+      throw new Refusal(
+        'conflict',
+        `The head is ${c.run.head}, not ${shortHash(head)}. Look at it before you merge it.`,
+      );
+    c.emit({ type: 'merge_requested', head });
+    restart(c);
+  },
+};
+
+/** What has happened to the base or on the forge has happened, even if an operator cancelled the step meanwhile. */
+export function takeDeliveryResult(c: Recorder, result: StepResult): void {
+  if (result.kind === 'merge' && result.status === 'merged')
+    end(c, 'merged', `Merged into ${c.run.baseRef} as ${shortHash(result.baseTip)}.`);
+  if (result.kind === 'sync' && result.conflicts.length > 0) assign(c, { role: 'resolve_conflict', cause: 'conflict' });
+  if (result.kind === 'forge' && result.pullRequest) takePullRequest(c, result.pullRequest);
+}
+
+function takePullRequest(c: Recorder, report: PullRequestReport): void {
+  if (JSON.stringify(report) === JSON.stringify(c.run.pullRequest)) return;
+  c.emit({ type: 'pull_request_read', report });
+  if (report.state === 'merged')
+    end(
+      c,
+      'merged',
+      `Pull request #${report.number} was merged${report.head === c.run.published ? '' : `, at a commit (${shortHash(report.head)}) that this run did not pass`}.`,
+    );
+  else if (report.state === 'closed' && c.run.control !== 'rejected')
+    end(c, 'rejected', `Pull request #${report.number} was closed.`);
+}
+
+/** A foreign push overtakes whatever question the run was asking about its old head. */
+export function takePoll(c: Recorder, report: PullRequestReport): void {
+  const known = foreignHead(c.run);
+  takePullRequest(c, report);
+  const pushed = foreignHead(c.run) !== null && foreignHead(c.run) !== known;
+  if (pushed && c.run.archived) c.emit({ type: 'archive_changed', archived: false });
+  if (pushed && liveSteps(c.run).length === 0) restart(c);
+}
+
+function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void {
+  if (c.run.control === 'merged') return;
+  c.emit({ type: 'control_changed', control, detail });
+  if (control === 'merged') c.enter('done');
+  cancelSteps(c, 'stopped');
+}
+
+const CLOSE_ATTEMPTS = 3;
+
+/** A rejected run must not leave a pull request open under its green status. */
+export function closePullRequest(c: Recorder): void {
+  const { control, pullRequest, steps } = c.run;
+  if (control !== 'rejected' || pullRequest?.state !== 'open' || steps.some(isOpen)) return;
+  const attempts = steps.filter(({ id }) => id.startsWith('close.'));
+  const warning = `Pull request #${pullRequest.number} could not be closed. Close it by hand.`;
+  if (attempts.length < CLOSE_ATTEMPTS)
+    c.emit({ type: 'step_opened', id: `close.${attempts.length + 1}`, order: { kind: 'forge', action: 'close' } });
+  else if (!c.run.warnings.includes(warning)) c.emit({ type: 'warning_noted', message: warning });
+}

@@ -1,0 +1,35 @@
+import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { counted } from '../model/phrases.ts';
+import { mergeIsDue } from '../policy/merging.ts';
+import { type Outcome, operation } from './operation.ts';
+
+type Stages = { land: Outcome; catchUp: Outcome };
+
+/** Lands the head on its base, one run of a repository at a time. A run that cannot land leaves the queue to catch up. */
+export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
+  start(c: Context): Move<Stages, null> {
+    const { baseRef, id } = c.run;
+    if (!mergeIsDue(c.run) || c.run.settings.deliver === 'pull_request') return done(null);
+    c.enter('deliver');
+    if (baseRef === null)
+      return ask(
+        question(
+          'delivery_failed',
+          'The run did not start from a branch, so there is none to merge into. Merge its branch by hand.',
+        ),
+      );
+    if (c.run.mergeQueuedAt === null) c.emit({ type: 'merge_queued' });
+    const place = c.world.mergeQueue.indexOf(id);
+    const ahead = place < 0 ? c.world.mergeQueue.length : place;
+    if (ahead > 0) return hold({ state: 'queued', detail: `In the merge queue, behind ${counted(ahead, 'run')}.` });
+    return to('land', operation({ kind: 'merge', into: baseRef }));
+  },
+  after: {
+    land(_, outcome) {
+      if (outcome.kind !== 'merge' || outcome.status === 'merged') return done(null);
+      if (outcome.status === 'refused') return ask(question('delivery_failed', outcome.message));
+      return to('catchUp', operation({ kind: 'sync', commit: outcome.baseTip, movesBase: true }));
+    },
+    catchUp: () => done(null),
+  },
+});

@@ -1,0 +1,51 @@
+import { type Context, done, flow, type Move, to } from '../engine/flow.ts';
+import { currentPiece, pieceIds, plannedTask as taskNamed } from '../model/pieces.ts';
+import { assign } from '../policy/assignments.ts';
+import { checklistStep } from './checklist-step.ts';
+import { plannedTask } from './planned-task.ts';
+import { review } from './review.ts';
+import { work } from './work.ts';
+
+type Stages = { write: null; check: null; review: null };
+type Next = Move<Stages, null>;
+
+/** A plan's tasks or a checklist's steps, one after the other: each is written, verified and reviewed. */
+export const pieces = flow<null, Stages, null>('pieces', {
+  start: next,
+  after: {
+    write: () => to('check', work({ until: 'verified' })),
+    check(c) {
+      const piece = currentPiece(c.run);
+      const wanted = c.run.mode === 'planned' || (c.run.request.reviewLevel ?? 0) >= 2;
+      return piece && wanted && piece.from !== c.run.head
+        ? to('review', review({ lens: 'task', task: piece.id }))
+        : finish(c);
+    },
+    review: finish,
+  },
+});
+
+function next(c: Context): Next {
+  if (!currentPiece(c.run)) {
+    const id = pieceIds(c.run)[c.run.pieces.length];
+    if (id === undefined) return done(null);
+    begin(c, id);
+  }
+  return to('write', c.run.mode === 'planned' ? plannedTask(null) : checklistStep(null));
+}
+
+function begin(c: Context, id: string): void {
+  const task = taskNamed(c.run, id);
+  if (!task) {
+    c.emit({ type: 'piece_started', id, phase: 'advise' });
+    return;
+  }
+  const role = task.tdd && c.run.settings.test !== null ? 'write_tests' : 'implement';
+  c.emit({ type: 'piece_started', id, phase: role });
+  assign(c, { role, cause: 'task' });
+}
+
+function finish(c: Context): Next {
+  c.emit({ type: 'piece_advanced', phase: 'done' });
+  return next(c);
+}

@@ -1,0 +1,39 @@
+import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { counted } from '../model/phrases.ts';
+import { currentPlan } from '../model/pieces.ts';
+import { clearedByOperator } from '../policy/gate.ts';
+import { agentCall, type CallEnd } from './agent-call.ts';
+import { review } from './review.ts';
+import { agentsFailed, work } from './work.ts';
+
+type Stages = { spec: CallEnd; plan: CallEnd; revise: null; review: null };
+type Next = Move<Stages, null>;
+
+const afterDrafting = (c: Context, end: CallEnd): Next => (end.is === 'answered' ? next(c) : agentsFailed(end.why));
+
+/** Spec, plan, the plan's review, and an operator's approval where that is asked for. */
+export const planning = flow<null, Stages, null>('planning', {
+  start: next,
+  after: { spec: afterDrafting, plan: afterDrafting, revise: next, review: accept },
+});
+
+function next({ run }: Context): Next {
+  const call = { lens: null, task: null, part: null, round: null, subject: run.head };
+  if (run.spec === null) return to('spec', agentCall({ role: 'spec', ...call }));
+  if (!currentPlan(run)) return to('plan', agentCall({ role: 'plan', ...call }));
+  return run.assignment
+    ? to('revise', work({ until: 'committed' }))
+    : to('review', review({ lens: 'plan', task: null }));
+}
+
+function accept(c: Context): Next {
+  if (c.run.settings.plan.approval === 'required' && !clearedByOperator(c.run)) {
+    c.enter('approval');
+    const size = counted(currentPlan(c.run)?.tasks.length ?? 0, 'task');
+    return hold(
+      question('plan_approval', `A plan of ${size} is ready, and this run's settings require an operator's approval.`),
+    );
+  }
+  c.emit({ type: 'plan_accepted' });
+  return done(null);
+}

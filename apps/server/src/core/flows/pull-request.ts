@@ -1,0 +1,62 @@
+import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { counted } from '../model/phrases.ts';
+import type { PullRequestReport } from '../model/results.ts';
+import type { ForgeAction } from '../model/steps.ts';
+import { assign } from '../policy/assignments.ts';
+import { escalate } from '../policy/escalation.ts';
+import { fixLimit } from '../policy/rounds.ts';
+import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
+import { ready } from './ready.ts';
+
+type Stages = { exchange: null };
+type Next = Move<Stages, null>;
+
+/** Publishes the head, then answers what the forge says about it. It ends whenever the run must look at its facts again. */
+export const pullRequest = flow<null, Stages, null>('pullRequest', {
+  start: next,
+  after: { exchange: () => done(null) },
+});
+
+function exchange(c: Context, action: ForgeAction): Next {
+  c.enter('deliver');
+  return to('exchange', forge(action));
+}
+
+function next(c: Context): Next {
+  const { run } = c;
+  const pull = run.pullRequest;
+  if (run.settings.deliver !== 'pull_request') return done(null);
+  if (foreignHead(run) !== null) return exchange(c, 'inspect');
+  if (!pull || run.published !== run.head) return exchange(c, 'publish');
+
+  const requests = pull.changeRequests.filter(({ id }) => !run.answeredRequests.includes(id));
+  if (requests.length > 0) return rework(c, requests);
+  if (run.mergeRequested === run.head) return exchange(c, mustReadPullRequest(run) ? 'inspect' : 'merge');
+  const waived = run.ciWaivedAt === run.head;
+  const ci = pull.head === run.head ? pull.ci : 'pending';
+  if (ci === 'failed' && !waived) return fix(c, pull);
+  if (ci !== 'pending' || waived) return ready(c);
+  c.enter('deliver');
+  return hold({
+    state: 'waiting',
+    reason: 'forge_checks',
+    detail: `Waiting for the checks of pull request #${pull.number}.`,
+  });
+}
+
+function rework(c: Context, requests: PullRequestReport['changeRequests']): Next {
+  for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
+  c.emit({ type: 'change_requests_taken', ids: requests.map(({ id }) => id) });
+  assign(c, { role: 'rework', cause: 'revision' });
+  return done(null);
+}
+
+function fix(c: Context, { number, ciOutput }: PullRequestReport): Next {
+  const left = fixLimit(c.run) - c.run.ciFixes;
+  const problem = `The checks of pull request #${number} fail`;
+  if (left <= 0)
+    return hold(question('checks_failing', `${problem} after ${counted(c.run.ciFixes, 'fix attempt')}.`, ciOutput));
+  c.emit({ type: 'retry_noted', retry: { category: 'checks_failed', task: null, detail: `${problem}.` } });
+  assign(c, { role: 'fix', cause: 'ci', escalated: left === 1 && escalate(c, 'This is the last fix attempt') });
+  return done(null);
+}

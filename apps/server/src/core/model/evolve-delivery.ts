@@ -1,0 +1,25 @@
+import type { StepResult } from './results.ts';
+import type { RunRecord } from './run.ts';
+import type { Step } from './steps.ts';
+
+export function afterSync(
+  run: RunRecord,
+  { order }: Step,
+  { conflicts }: Extract<StepResult, { kind: 'sync' }>,
+): Partial<RunRecord> {
+  if (order.kind !== 'sync') return {};
+  return {
+    ...(order.movesBase ? { base: order.commit } : { adopted: [...run.adopted, order.commit] }),
+    conflicts,
+    // A merge that stopped at a conflict is concluded by the next commit.
+    uncommitted: conflicts.length > 0 ? { status: 'unknown', output: '' } : null,
+  };
+}
+
+export function afterForge(
+  { order, head }: Step,
+  { failure }: Extract<StepResult, { kind: 'forge' }>,
+): Partial<RunRecord> {
+  if (failure !== null || order.kind !== 'forge') return {};
+  return { pullRequestIsFresh: true, ...(order.action === 'publish' && { published: head }) };
+}

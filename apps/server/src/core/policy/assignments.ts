@@ -1,0 +1,14 @@
+import type { Recorder } from '../engine/flow.ts';
+import { currentPiece, isPlanning } from '../model/pieces.ts';
+import type { Assignment } from '../model/run.ts';
+
+export function assign(c: Recorder, work: Pick<Assignment, 'role' | 'cause'> & Partial<Assignment>): void {
+  const task = currentPiece(c.run)?.id ?? null;
+  c.emit({
+    type: 'work_assigned',
+    assignment: { lens: null, task, escalated: false, from: c.run.head, retrying: null, ...work },
+  });
+}
+
+/** Whoever answers objections: a writer, or the planner while there is only a plan. */
+export const reworkRole = ({ run }: Recorder): 'rework' | 'plan_fix' => (isPlanning(run) ? 'plan_fix' : 'rework');

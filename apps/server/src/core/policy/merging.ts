@@ -1,0 +1,20 @@
+import type { RunRecord } from '../model/run.ts';
+import { commandsAtHead } from './checks.ts';
+import { clearedByOperator } from './gate.ts';
+import { lensesOf } from './rounds.ts';
+
+/** Why this head may not land with nobody looking. */
+export function unattendedObstacle(run: RunRecord): string | null {
+  const allowed = run.settings.mergeUnattended;
+  if (commandsAtHead(run).length === 0 && !allowed.includes('unverified')) return 'it has no checks';
+  if (clearedByOperator(run)) return null;
+  if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
+  const adjudicated = run.clearances.some(({ head, covers }) => head === run.head && covers === 'lens');
+  return adjudicated && !allowed.includes('adjudicated') ? 'only an adjudicator cleared it' : null;
+}
+
+/** An operator's merge names one head. A head made on the way to the base lands only as an unattended one would. */
+export function mergeIsDue(run: RunRecord): boolean {
+  if (run.mergeRequested === run.head) return true;
+  return (run.settings.deliver === 'merge' || run.mergeRequested !== null) && unattendedObstacle(run) === null;
+}

@@ -1,0 +1,21 @@
+import type { Plan, TaskPhase } from '@countersign/shared';
+import { currentPlan } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
+
+function phaseOf(run: RunRecord, id: string): TaskPhase {
+  const phase = run.pieces.find((piece) => piece.id === id)?.phase;
+  if (phase === undefined || phase === 'advise') return 'pending';
+  if (phase !== 'finish') return phase;
+  return run.stage === 'verify' || run.stage === 'fix' ? 'verify' : 'review';
+}
+
+export function planOf(run: RunRecord): Plan | null {
+  const plan = currentPlan(run);
+  return plan
+    ? {
+        ...plan,
+        approved: run.planAccepted,
+        tasks: plan.tasks.map((task) => ({ ...task, phase: phaseOf(run, task.id) })),
+      }
+    : null;
+}
