@@ -114,7 +114,10 @@ describe('signing in', () => {
 
   test('lasts only until the session expires', async ({ api }) => {
     const browser = api.client(cookieOf(await api.client().fetch('/session', post({ token: ADMIN_TOKEN }))));
+    const listener = await browser.listen();
     api.database.$client.exec("UPDATE sessions SET expires_at = '2001-01-01T00:00:00.000Z'");
+    listener.socket.send('PONG');
+    await until('the socket to close', () => listener.closed);
     expect((await browser.rest('GET', '/me')).body.message).toMatch(/session has ended/);
   });
 

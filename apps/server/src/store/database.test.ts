@@ -1,4 +1,14 @@
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -53,6 +63,12 @@ describe('opening', () => {
     expect(() => openDatabase(home)).toThrow(/Another server is already using/);
     first.close();
     expect(() => openDatabase(home).close()).not.toThrow();
+  });
+
+  test('refuses a shared folder, and leaves its mode alone', () => {
+    chmodSync(folder, 0o1777);
+    expect(() => openDatabase(new Home(folder))).toThrow(/shared with other users/);
+    expect(statSync(folder).mode & 0o7777).toBe(0o1777);
   });
 
   test('names a home that cannot be a folder, and a file that is no database', () => {

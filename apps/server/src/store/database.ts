@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { type BetterSQLite3Database, drizzle } from 'drizzle-orm/better-sqlite3';
@@ -8,6 +8,8 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { Home } from '../home.ts';
 import { installation } from '../installation.ts';
 import { backUpDatabase } from './backup.ts';
+
+const STICKY = 0o1000;
 
 export type Database = BetterSQLite3Database & { $client: Sqlite.Database };
 
@@ -45,6 +47,8 @@ function hasCode(error: unknown, ...codes: string[]): error is Error {
 function makeHome(home: Home): void {
   try {
     mkdirSync(home.root, { recursive: true, mode: 0o700 });
+    // Closing a folder such as /tmp to everyone else would break the machine.
+    if (statSync(home.root).mode & STICKY) throw new Error('it is shared with other users');
     chmodSync(home.root, 0o700);
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;

@@ -3,8 +3,7 @@ import { fastifyTRPCPlugin } from '@trpc/server/adapters/fastify';
 import { getWSConnectionHandler } from '@trpc/server/adapters/ws';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
-import type { WebSocket, WebSocketServer } from 'ws';
-import type { Credential } from '../../access/keyring.ts';
+import type { WebSocketServer } from 'ws';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Context, Services } from '../context.ts';
 import { logIfOurFault } from '../errors.ts';
@@ -26,18 +25,19 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
   app.addHook('onSend', asText);
   await app.register(fastifyTRPCPlugin, { prefix: '/trpc', trpcOptions: { ...options, createContext } });
 
-  const sockets = new Map<WebSocket, Credential>();
-  const dropWithdrawn = (): void => {
-    for (const [socket, credential] of sockets) if (!services.keyring.identify(credential)) socket.terminate();
-  };
-  services.keyring.on('withdrawn', dropWithdrawn);
-
+  // Each socket listens, and they have a limit of their own.
+  services.keyring.setMaxListeners(0);
   const preHandler = async (): Promise<void> => refuseWhenFull(app.websocketServer);
   app.get('/trpc', { websocket: true, preHandler }, (socket, { raw, caller, credential }) => {
     const connection = new Connection(socket);
-    sockets.set(socket, credential);
-    socket.on('close', () => sockets.delete(socket));
-    socket.on('message', () => connection.dropIfBehind());
+    const dropIfUnfit = (): void => {
+      if (services.keyring.identify(credential)) connection.dropIfBehind();
+      else socket.terminate();
+    };
+    services.keyring.on('withdrawn', dropIfUnfit);
+    socket.on('close', () => services.keyring.off('withdrawn', dropIfUnfit));
+    // The keep-alive makes every client speak now and then, so this also ends a session that has expired.
+    socket.on('message', dropIfUnfit);
     getWSConnectionHandler({
       ...options,
       wss: app.websocketServer,
