@@ -1,0 +1,115 @@
+// The sections of a run's record. Every line stands alone, so that a section can be cut after any of them.
+
+import type { Finding, Lens, Run } from '@countersign/shared';
+import {
+  CHECK_LABELS,
+  COVER_LABELS,
+  FINDING_LABELS,
+  formatCost,
+  formatElapsed,
+  formatTokens,
+  LENS_LABELS,
+  OUTCOME_LABELS,
+  ROLE_LABELS,
+  shortHash,
+  VERDICT_LABELS,
+} from '@countersign/shared/wording';
+import { code, prose, table } from './inert-markdown.ts';
+
+const CRITERION_LABELS = { met: 'Met', partial: 'Partly met', not_met: 'Not met', advisory: 'Advisory' } as const;
+
+const commit = (hash: string): string => code(shortHash(hash));
+const saying = (words: string | null): string => (words?.trim() ? `: ${prose(words)}` : '');
+const lensOf = ({ lens, task }: { lens: Lens; task: string | null }): string =>
+  `${LENS_LABELS[lens]}${task ? ` of ${code(task)}` : ''}`;
+
+/** A report on an earlier commit, or on one task, says nothing about the head. */
+function criteria(run: Run): string[] {
+  const reports = run.reviews
+    .filter(({ head, task }) => head === run.head && task === null)
+    .flatMap(({ agent, round, criteria }) => criteria.map((report) => ({ ...report, agent, round })));
+  return run.acceptance.map(({ id, text }) => {
+    const all = reports.filter((report) => report.id === id);
+    const latest = all.filter(({ round }) => round === all.at(-1)?.round);
+    const report = latest.find(({ status }) => status !== 'met') ?? latest.at(-1);
+    const status = report ? CRITERION_LABELS[report.status] : 'Not reviewed at the head';
+    return `- ${code(id)} **${status}**${saying(text)}`;
+  });
+}
+
+const commits = (run: Run): string[] =>
+  run.heads.map(({ head, stepId }) => {
+    const call = run.steps.find(({ id }) => id === stepId);
+    if (!call) return `- ${commit(head)}`;
+    const escalated = call.escalated ? ', escalated' : '';
+    return `- ${commit(head)} ${ROLE_LABELS[call.role]} by ${code(call.agent)}${escalated}${saying(call.summary)}`;
+  });
+
+const checks = (run: Run): string[] =>
+  run.checks.map(({ head, command, status, flaky, durationMs }) => {
+    const note = flaky ? ', flaky' : '';
+    return `- ${commit(head)} **${CHECK_LABELS[status]}** ${code(command)} (${formatElapsed(durationMs)}${note})`;
+  });
+
+const verdicts = (run: Run): string[] =>
+  run.reviews.map((review) => {
+    const notes = `${review.selfReview ? ', who also wrote it' : ''}${review.truncated ? ', on a shortened diff' : ''}`;
+    const who = `by ${code(review.agent)}${notes} (${lensOf(review)}, round ${review.round})`;
+    return `- ${commit(review.head)} **${VERDICT_LABELS[review.verdict]}** ${who}${saying(review.summary)}`;
+  });
+
+function finding({ id, severity, status, file, line, text, history }: Finding): string[] {
+  const place = file ? ` in ${code(line === null ? file : `${file}:${line}`)}` : '';
+  return [
+    `- ${code(id)} **${FINDING_LABELS[status]}**, ${severity}${place}${saying(text)}`,
+    ...history.map(({ kind, by, round, note }) => `  - Round ${round}, ${kind} by ${code(by)}${saying(note)}`),
+  ];
+}
+
+const adjudications = (run: Run): string[] =>
+  run.adjudications.map(({ head, outcome, agent, lens, reasons }) => {
+    const who = agent ? ` by ${code(agent)}` : '';
+    return `- ${commit(head)} **${OUTCOME_LABELS[outcome]}**${who} (${LENS_LABELS[lens]})${saying(reasons)}`;
+  });
+
+const clearances = (run: Run): string[] =>
+  run.clearances.flatMap(({ head, by, covers, lens, task, reason, dissent, at }) => {
+    const what = covers === 'lens' && lens ? lensOf({ lens, task }) : COVER_LABELS[covers];
+    return [
+      `- ${commit(head)} **Cleared** by ${code(by)} at ${at} (${what})${saying(reason)}`,
+      ...(dissent ? [`  - Dissent${saying(dissent)}`] : []),
+    ];
+  });
+
+const revisions = (run: Run): string[] =>
+  run.revisions.flatMap(({ head, by, message, comments }) => [
+    `- ${commit(head)} by ${code(by)}${saying(message)}`,
+    ...comments.map(({ file, line, text }) => `  - ${code(line ? `${file}:${line}` : file)}${saying(text)}`),
+  ]);
+
+const cost = (run: Run): string[] =>
+  table(
+    ['Call', 'Agent', 'Model', 'Tokens in', 'Tokens out', 'Cost'],
+    run.steps.map((call) => [
+      call.lens && call.role === 'review' ? LENS_LABELS[call.lens] : ROLE_LABELS[call.role],
+      code(call.agent),
+      code(call.model ?? ''),
+      formatTokens(call.inputTokens),
+      formatTokens(call.outputTokens),
+      code(formatCost({ usd: call.costUsd, partial: call.costUsd === null, estimated: call.costEstimated })),
+    ]),
+  );
+
+export const RECORD_SECTIONS: { title: string; lines: (run: Run) => string[] }[] = [
+  { title: 'Warnings', lines: (run) => run.warnings.map((warning) => `- ${prose(warning)}`) },
+  { title: 'Acceptance criteria', lines: criteria },
+  { title: 'Commits', lines: commits },
+  { title: "The writers' concerns", lines: (run) => run.concerns.map((concern) => `- ${prose(concern)}`) },
+  { title: 'Checks', lines: checks },
+  { title: 'Verdicts', lines: verdicts },
+  { title: 'Findings', lines: (run) => run.findings.flatMap(finding) },
+  { title: 'Revisions asked for', lines: revisions },
+  { title: 'Adjudication', lines: adjudications },
+  { title: 'Clearance', lines: clearances },
+  { title: 'Cost', lines: cost },
+];

@@ -1,0 +1,71 @@
+import type { Run } from '@countersign/shared';
+import { BASIS_LABELS, CHECK_LABELS, formatCost, formatSpan, plural, STATE_LABELS } from '@countersign/shared/wording';
+import { clipped } from '../model/phrases.ts';
+import { code, prose, verbatim } from './inert-markdown.ts';
+import { RECORD_SECTIONS } from './record-sections.ts';
+
+const SHORTENED = '\n\n_Shortened. `countersign record` prints the whole record._';
+
+function outcome(run: Run): string {
+  const checks = run.verification?.head === run.head ? CHECK_LABELS[run.verification.status] : 'Not run';
+  const basis = run.basis ? ` (${BASIS_LABELS[run.basis].toLowerCase()})` : '';
+  return [
+    `- **State:** ${STATE_LABELS[run.state]}${basis}${run.detail ? `. ${prose(run.detail)}` : ''}`,
+    `- **Head:** ${code(run.head)} on ${code(run.branch)}`,
+    `- **Base:** ${code(run.base)}${run.baseRef ? ` on ${code(run.baseRef)}` : ''}`,
+    `- **Checks at the head:** ${checks}`,
+    `- **Cost:** ${code(formatCost(run.usage))} for ${plural(run.usage.calls, 'agent call')} in ${formatSpan(run.workingMs)}`,
+    `- **Run:** ${code(run.id)}, submitted by ${code(run.submittedBy)} at ${run.createdAt}`,
+  ].join('\n');
+}
+
+/** Cuts between lines: a cut within one could open a code span and set its text free. */
+function linesWithin(text: string, room: number): string {
+  if (text.length <= room) return text;
+  return text.slice(0, Math.max(0, text.lastIndexOf('\n', room - SHORTENED.length))) + SHORTENED;
+}
+
+function taskWithin(task: string, room: number): string {
+  let text = verbatim(task);
+  if (text.length <= room) return text;
+  for (let length = room; length > 1 && text.length + SHORTENED.length > room; length = Math.floor(length * 0.9))
+    text = verbatim(clipped(task, length));
+  return text + SHORTENED;
+}
+
+/** The longest that a part may be, when short parts stay whole and long ones share what is left. */
+function fairShare(lengths: number[], total: number): number {
+  let left = total;
+  for (const [index, length] of [...lengths].sort((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return share;
+    left -= length;
+  }
+  return total;
+}
+
+/**
+ * What was asked, done, checked and decided in a run, fit to attach to a change request. Words of users and agents
+ * stay text. Past `maxLength` characters (a few thousand at least) the longest sections are shortened, and say so.
+ */
+export function recordMarkdown(run: Run, maxLength = Number.POSITIVE_INFINITY): string {
+  const sections = [
+    { heading: `# ${prose(run.title)}`, body: outcome(run), isTask: false },
+    { heading: '## Task', body: verbatim(run.task), isTask: true },
+    ...RECORD_SECTIONS.map(({ title, lines }) => ({
+      heading: `## ${title}`,
+      body: lines(run).join('\n'),
+      isTask: false,
+    })),
+  ].filter(({ body }) => body !== '');
+  const frame = sections.reduce((sum, { heading }) => sum + heading.length + '\n\n\n\n'.length, 0);
+  const room = fairShare(
+    sections.map(({ body }) => body.length),
+    maxLength - frame,
+  );
+  const parts = sections.flatMap(({ heading, body, isTask }) => [
+    heading,
+    isTask ? taskWithin(run.task, room) : linesWithin(body, room),
+  ]);
+  return `${parts.join('\n\n')}\n`;
+}
