@@ -18,6 +18,14 @@ line'; rm -r was-*; mkdir was-file; touch was-file/a; ln -s README.md was-folder
     expect(rig.repo.git('log', '-1', '--format=%an|%B', run.head)).toBe('Countersign|feat: do the work\n\nRun: test');
   });
 
+  test("the user's identity is used from the moment it is set", async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    await run.write('touch a');
+    writeFiles(rig.env.HOME, { '.gitconfig': '[user]\nname = User\nemail = user@example.com' });
+    await run.write('touch b');
+    expect(rig.repo.git('log', '-2', '--format=%an', run.head)).toBe('User\nCountersign');
+  });
+
   test('work that is taken back leaves no difference from the base', async ({ rig, expect }) => {
     const run = await rig.prepared();
     expect((await run.write('touch a; git add a; rm a; echo Done')).commit).toMatchObject({

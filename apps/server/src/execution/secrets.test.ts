@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scrubberFor, secretsIn } from './secrets.ts';
+import { scrubberFor, secretsIn, secretsInDotenv } from './secrets.ts';
 
 test('secrets are told from other variables', () => {
   const secret = {
@@ -16,6 +16,11 @@ test('secrets are told from other variables', () => {
     GOOGLE_APPLICATION_CREDENTIALS: '/home/me/key.json',
   };
   expect(secretsIn({ ...secret, ...plain })).toEqual(['a', 'b', 'c', '/d+d/d', 'e']);
+});
+
+test('a .env file gives up its secrets, quoted or not', () => {
+  const text = 'PORT=1\nexport API_KEY="a b"\nDB=postgres://me:c@db/app\n# OLD_KEY=d\nTOKEN=e # mine';
+  expect(secretsInDotenv(text)).toEqual(['a b', 'c', 'e']);
 });
 
 test('a secret is scrubbed whole, by the line and inside JSON, and a short one is left', () => {

@@ -4,7 +4,7 @@ const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 /** Anything shorter would also match ordinary words. */
 const MIN_LENGTH = 8;
 
-export const REDACTED = '[redacted]';
+const REDACTED = '[redacted]';
 
 /** The values that look secret by their variable's name, and passwords in addresses. Paths and numbers are none. */
 export function secretsIn(env: NodeJS.ProcessEnv): string[] {
@@ -12,6 +12,12 @@ export function secretsIn(env: NodeJS.ProcessEnv): string[] {
     if (SECRET_NAME.test(name) && !/^(\/[\w.-]+){2,}$|^\d{1,10}$/.test(value)) return [value];
     return value.match(URL_PASSWORD)?.slice(1) ?? [];
   });
+}
+
+/** The secrets in the text of a `.env` file. */
+export function secretsInDotenv(text: string): string[] {
+  const lines = text.matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))/gm);
+  return [...lines].flatMap(([, name = '', double, single, bare]) => secretsIn({ [name]: double ?? single ?? bare }));
 }
 
 export type Scrubber = (text: string) => string;

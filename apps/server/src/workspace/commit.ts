@@ -49,8 +49,7 @@ async function writeCommit(worktree: Worktree, message: string, { hurry, timeout
 async function attempt(worktree: Worktree, message: string, manner: CommitManner): Promise<Attempt> {
   const { hooks, hurry } = manner;
   const hasWork = async (): Promise<boolean> => (await stageAll(worktree)) || worktree.isMerging;
-  const [changed] = await Promise.all([hasWork(), worktree.config()]);
-  if (!changed) return UNCHANGED;
+  if (!(await hasWork())) return UNCHANGED;
 
   const verdict: HookVerdict = hurry.aborted
     ? { status: 'accepted', message, ran: false }

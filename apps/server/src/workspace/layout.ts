@@ -6,7 +6,8 @@ const HASH = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 
 export function readIfPresent(path: string): string | null {
   try {
-    return readFileSync(path, 'utf8');
+    // Asking first is several times cheaper than the exception.
+    return statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, 'utf8') : null;
   } catch (error) {
     if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
     throw error;

@@ -59,7 +59,7 @@ export class Worktree {
   }
 
   config(): Promise<GitConfig> {
-    this.settings ??= readConfig(this.place);
+    this.settings ??= readConfig(this.site.commonDir, this.place);
     return this.settings;
   }
 

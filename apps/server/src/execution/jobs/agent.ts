@@ -44,10 +44,7 @@ export async function callAgent(step: Step, bench: Bench, work: AgentWork): Prom
     return { ...call, ...judge(step, call, changed), commit: result, tampered: false };
   }
 
-  const [call, { tampered, kept }] = await asReader(worktree, work.head, (to) => {
-    step.note({ restore: { to, after: 'reader' } });
-    return agent.run();
-  });
+  const [call, { tampered, kept }] = await asReader(worktree, work.head, (to) => agent.run({ to, after: 'reader' }));
   if (tampered) step.transcript.add('notice', `The worktree did not stay at ${work.head} while this agent read it.`);
   for (const ref of kept) step.transcript.add('notice', `The worktree was restored. What was in it is kept as ${ref}.`);
   return { ...call, ...judge(step, call, false), commit: null, tampered };

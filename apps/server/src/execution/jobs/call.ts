@@ -1,4 +1,4 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmdirSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { NO_TELEMETRY } from '@countersign/shared';
@@ -15,6 +15,7 @@ import { Tail } from '../processes/lines.ts';
 import { thousands } from '../transcript.ts';
 import type { Bench } from './bench.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
+import type { Progress } from './records.ts';
 import type { Outcome, Steerable, Step } from './step.ts';
 
 /** What is known of an agent call before git has been asked what it did. */
@@ -29,6 +30,11 @@ const LINGER_MS = 5000;
 
 const isFile = (word: string): boolean =>
   word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
+
+async function removeScratch(folder: string): Promise<void> {
+  if (readdirSync(folder).length === 0) rmdirSync(folder);
+  else await rm(folder, { recursive: true, force: true });
+}
 
 /** Runs one agent process: feeds its engine, and holds it to the step's limits. */
 export class AgentProcess implements CallHost, Steerable {
@@ -50,7 +56,8 @@ export class AgentProcess implements CallHost, Steerable {
     this.statusFile = work.statusFile;
   }
 
-  async run(): Promise<CallEnd> {
+  /** `restore` is what a successor must do to the worktree, should the runner die during the call. */
+  async run(restore?: Progress['restore']): Promise<CallEnd> {
     const { step, work } = this;
     const { path: worktree } = this.bench.site;
     withdraw(worktree, 'wrap-up');
@@ -66,10 +73,11 @@ export class AgentProcess implements CallHost, Steerable {
       const setting = { runId: step.job.key.runId, work, worktree, scratch, env, confined: this.bench.isConfined };
       this.call = await engine.open(setting, this);
       step.signal.throwIfAborted();
+      step.note({ restore, agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
       return await this.supervise(this.call, scratch);
     } finally {
       this.stopLingering?.();
-      await rm(scratch, { recursive: true, force: true }).catch((error: Error) => process.emitWarning(error));
+      await removeScratch(scratch).catch((error: Error) => process.emitWarning(error));
     }
   }
 
@@ -178,7 +186,6 @@ export class AgentProcess implements CallHost, Steerable {
       mounts: [[scratch, scratch]],
       readOnlyWorktree: call.launch.readOnly,
     });
-    step.note({ agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
     const stdout = reader(this.stdout, (text) => call.line(text));
     const stderr = reader(this.stderr, (text) => call.errorLine(text));
     return step.spawn(

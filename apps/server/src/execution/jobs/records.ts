@@ -1,6 +1,6 @@
 // What a runner leaves on disk about a live step, for another runner to read if it dies.
 import { createHash } from 'node:crypto';
-import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { Telemetry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
@@ -32,20 +32,15 @@ export const markerOf = (home: Home, key: StepKey): string =>
     .digest('hex')
     .slice(0, 24);
 
-/** False if the step has been launched before. A link is atomic, and never replaces a file. */
+/** False if the step has been launched before. */
 export function stakeClaim(home: Home, key: StepKey, claim: Claim): boolean {
-  const path = stepFile(home, key, 'claim.json');
-  const draft = `${path}.${process.pid}`;
   mkdirSync(home.step(key.runId, key.stepId), { recursive: true, mode: 0o700 });
   try {
-    writeFileSync(draft, JSON.stringify(claim), { mode: 0o600 });
-    linkSync(draft, path);
+    writeFileSync(stepFile(home, key, 'claim.json'), JSON.stringify(claim), { flag: 'wx', mode: 0o600 });
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
     throw error;
-  } finally {
-    rmSync(draft, { force: true });
   }
 }
 

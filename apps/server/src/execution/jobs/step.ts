@@ -1,14 +1,16 @@
+import { resolve } from 'node:path';
 import { type BudgetKey, NO_TELEMETRY, type Telemetry } from '@countersign/shared';
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
 import { readIfPresent } from '../../workspace/layout.ts';
+import { readPlainFile } from '../../workspace/mailbox.ts';
 import { clock } from '../clock.ts';
 import { withheldNames } from '../environment.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
-import { type Scrubber, scrubberFor, secretsIn } from '../secrets.ts';
+import { type Scrubber, scrubberFor, secretsIn, secretsInDotenv } from '../secrets.ts';
 import { stepFile, writeAtomically } from '../step-files.ts';
 import { Transcript } from '../transcript.ts';
 import { markerOf, type Progress } from './records.ts';
@@ -42,7 +44,10 @@ const SAVE_AFTER_MS = 20;
 
 function knownSecrets(home: Home, { job, surroundings, env }: Launch): string[] {
   const agentEnv = job.work.kind === 'agent' ? job.work.agent.env : undefined;
+  const { repo, copy } = job.workplace;
+  const dotenvs = copy.filter((path) => /(^|\/)\.env[\w.-]*$/.test(path));
   return [
+    ...dotenvs.flatMap((path) => secretsInDotenv(readPlainFile(resolve(repo, path)) ?? '')),
     ...[env, job.workplace.env, agentEnv ?? {}].flatMap(secretsIn),
     ...withheldNames(surroundings).map((name) => env[name] ?? ''),
     readIfPresent(home.token) ?? '',
