@@ -1,4 +1,5 @@
 import { BudgetKey, durationToMs, Extension } from '@countersign/shared';
+import { counted, dollars } from '../model/phrases.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { Added, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
@@ -6,6 +7,18 @@ import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
 import { type Handler, restart, whenFinished } from './handler.ts';
 
 const KEYS = Extension.keyof().options;
+
+const WORDS: Record<keyof Added, (amount: number | string) => string> = {
+  usd: (amount) => `+${dollars(Number(amount))}`,
+  usdPerCall: (amount) => `+${dollars(Number(amount))} a call`,
+  tokens: (amount) => `+${counted(Number(amount), 'token')}`,
+  calls: (amount) => `+${counted(Number(amount), 'call')}`,
+  turnsPerCall: (amount) => `+${counted(Number(amount), 'turn')} a call`,
+  time: (amount) => `+${amount} of working time`,
+  idle: (amount) => `+${amount} of silence`,
+  rounds: (amount) => `+${counted(Number(amount), 'round')}`,
+  fixes: (amount) => `+${counted(Number(amount), 'fix attempt')}`,
+};
 
 /** A lens can be past its ceiling, after a revise. What is added counts from where the run stands, so it always buys work. */
 function overshoot(run: RunRecord, key: keyof Added): number {
@@ -30,7 +43,7 @@ function amounts(run: RunRecord, extension: Extension): Partial<Added> {
 
 export const extend: Handler<'extend'> = {
   obstacle: whenFinished,
-  describe: (_, body) => KEYS.flatMap((key) => (body[key] === undefined ? [] : `${key} +${body[key]}`)).join(', '),
+  describe: (_, body) => KEYS.flatMap((key) => (body[key] === undefined ? [] : WORDS[key](body[key]))).join(', '),
   apply(c, body) {
     const { budgetHit } = statusOf(c.run);
     const added = amounts(c.run, body);

@@ -74,14 +74,7 @@ function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>)
       ),
     );
   }
-  const unsettled = c.run.steps.filter(
-    ({ head, result }) => head === c.run.head && result?.kind === 'verify' && result.status === 'unsettled',
-  );
-  if (
-    unsettled.length > 0 &&
-    unsettled.length % MAX_UNSETTLED === 0 &&
-    c.run.steps.at(-1)?.id.startsWith(c.path.split('/')[0] ?? '')
-  ) {
+  if (neverSettles(c)) {
     return ask(
       question(
         'commit_failed',
@@ -90,6 +83,15 @@ function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>)
     );
   }
   return to('commit', operation({ kind: 'commit' }));
+}
+
+/** Counted since the root flow last started this stage, so that a resume gets fresh tries. */
+function neverSettles({ run, path }: C): boolean {
+  const stage = path.slice(0, path.indexOf('/') + 1);
+  const checks = run.steps.flatMap(({ id, result }) =>
+    id.startsWith(stage) && result?.kind === 'verify' ? result.status : [],
+  );
+  return checks.length >= MAX_UNSETTLED && checks.slice(-MAX_UNSETTLED).every((status) => status === 'unsettled');
 }
 
 function check(c: C): Next {

@@ -105,7 +105,7 @@ function reached(
     if (limit === null || used[key] < exact(limit * share)) continue;
     return budgetQuestion(
       key,
-      `The run has used ${AMOUNTS[key](used[key])} of its ${key} budget of ${AMOUNTS[key](limit)}${consequence}. Extend it to go on.`,
+      `The run has used ${AMOUNTS[key](used[key])} of the ${AMOUNTS[key](limit)} it is allowed (budget.${key})${consequence}. Extend it to go on.`,
     );
   }
   return null;
@@ -121,7 +121,7 @@ export const tooLittleForRework = (run: RunRecord): Question | null =>
 export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', agent: string): Question {
   return budgetQuestion(
     key,
-    `${agent} reached the ${key} budget of ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} before it finished. Extend it to go on.`,
+    `${agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed (budget.${key}) before it finished. Extend it to go on.`,
   );
 }
 

@@ -1,0 +1,58 @@
+import { Action } from '@countersign/shared';
+import type { Dice } from './dice.ts';
+import { configurationOf, randomLayer } from './setting.ts';
+
+const PLENTY = { usd: 100, time: '10h', calls: 500, turnsPerCall: 10, rounds: 1, fixes: 1 };
+
+const command = (request, lookups = {}) => ({ type: 'act', by: 'operator', request, lookups });
+const reconfigure = (run, layer) =>
+  command({ action: 'reconfigure' }, { configuration: configurationOf([...run.layers, layer]) });
+
+/** Any action at all, whether or not it makes sense now. */
+export function whim(dice: Dice, run, possible) {
+  const action = dice.pick(dice.chance(0.7) ? possible : Action.options);
+  const head = dice.chance(0.8) ? run.head : dice.pick([run.base, ...run.heads.map((each) => each.head)]);
+  if (action === 'reject' && dice.chance(0.8)) return command({ action: 'pause' });
+  if (action === 'reconfigure')
+    return reconfigure(
+      run,
+      dice.pick([{}, { review: randomLayer(dice).review }, { verify: ['other'] }, { setup: [dice.hash()] }]),
+    );
+  const body = {
+    clear: { head, reason: 'Fine', ...dice.pick([{}, { despiteChecks: true }, { checksOnly: true }]) },
+    merge: { head },
+    'approve-plan': { hash: dice.pick(run.plans)?.hash ?? head },
+    extend: dice.pick([{ rounds: 1 }, { fixes: 1 }, { usd: 1 }, { time: '5m' }, { calls: 3 }, { tokens: 5 }]),
+    revise: { message: 'Change it' },
+    steer: { message: 'Mind it' },
+  }[action];
+  return command({ action, ...body });
+}
+
+/** What a sensible operator does about a run that stands still. */
+export function remedy(run, { state, reason, budgetHit }) {
+  if (state !== 'needs_operator') return command({ action: 'resume' });
+  switch (reason) {
+    case 'budget':
+      return budgetHit === 'usdPerCall' ? reconfigure(run, {}) : command({ action: 'extend', ...PLENTY });
+    case 'review_ceiling':
+    case 'checks_failing':
+      return command({ action: 'extend', ...PLENTY });
+    case 'approval_required':
+      return command({
+        action: 'clear',
+        head: run.head,
+        reason: 'Fine',
+        despiteChecks: run.pullRequest?.ci === 'failed',
+      });
+    case 'plan_approval':
+      return command({ action: 'approve-plan', hash: run.plans.at(-1).hash });
+    case 'agent_blocked':
+    case 'no_change':
+      return command({ action: 'revise', message: 'Go on' });
+    case 'no_reviewer':
+      return reconfigure(run, { review: { quorum: 1, independence: 'agent' } });
+    default:
+      return command({ action: 'resume' });
+  }
+}
