@@ -3,7 +3,17 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -31,8 +41,25 @@ const env = {
   npm_config_audit: 'false',
 };
 
-const run = (cwd, command, args, more = {}) =>
-  execFileSync(command, args, { cwd, env: { ...env, ...more }, encoding: 'utf8', stdio: 'pipe', timeout: 900_000 });
+const run = (cwd, command, args, variables = env) =>
+  execFileSync(command, args, { cwd, env: variables, encoding: 'utf8', stdio: 'pipe', timeout: 900_000 });
+
+/** What is installed runs with a home and a PATH of its own, so that it can find no agent CLI, login or key. */
+function bareEnvironment(way) {
+  const tools = folder(`${way}-tools`);
+  for (const tool of ['node', 'npm', 'git', 'sh', 'cat', 'env', 'ps']) {
+    const path = env.PATH.split(':')
+      .map((each) => join(each, tool))
+      .find(existsSync);
+    if (path) symlinkSync(path, join(tools, tool));
+  }
+  return {
+    PATH: tools,
+    HOME: folder(`${way}-user`),
+    COUNTERSIGN_HOME: folder(`${way}-home`),
+    npm_config_update_notifier: 'false',
+  };
+}
 
 function commitAll(repo) {
   const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
@@ -79,6 +106,7 @@ const WAYS = {
   'git-global': (into) => installGlobally(into, gitUrl),
   'npm-start'(into) {
     run(into, 'git', ['clone', '--quiet', source, '.']);
+    run(into, 'npm', ['start', '--', '--help']);
     return { bin: join(into, 'bin/countersign.js'), serve: ['npm', 'start', '--prefix', into, '--'] };
   },
 };
@@ -93,18 +121,18 @@ async function signInLink(server) {
 
 async function takeTaskToReady(way, { bin, serve = [bin, 'serve'] }) {
   const repo = folder(`${way}-repo`);
-  const home = { COUNTERSIGN_HOME: folder(`${way}-home`) };
+  const bare = bareEnvironment(way);
   const shell = (script) => ({ engine: 'command', command: ['sh', '-c', `cat > /dev/null; ${script}`] });
   const agents = {
     writer: shell('echo hello > hello.txt; echo Done.'),
     reviewer: shell(`echo '{"verdict":"approve"}'`),
   };
-  writeFileSync(join(home.COUNTERSIGN_HOME, 'config.yaml'), JSON.stringify({ agents }));
+  writeFileSync(join(bare.COUNTERSIGN_HOME, 'config.yaml'), JSON.stringify({ agents }));
   commitAll(repo);
   const [command, ...args] = serve;
   const server = spawn(command, [...args, '--port', '0'], {
     cwd: repo,
-    env: { ...env, ...home },
+    env: bare,
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const ended = once(server, 'exit');
@@ -112,11 +140,11 @@ async function takeTaskToReady(way, { bin, serve = [bin, 'serve'] }) {
     const page = await fetch(await signInLink(server));
     assert.match(await page.text(), /<script type="module"/);
     const result = JSON.parse(
-      run(repo, bin, ['run', 'Say hello.', '--set', 'verify=test -f hello.txt', '--wait', '--json'], home),
+      run(repo, bin, ['run', 'Say hello.', '--set', 'verify=test -f hello.txt', '--wait', '--json'], bare),
     );
     assert.equal(result.state, 'ready');
     assert.equal(run(repo, 'git', ['show', `${result.branch}:hello.txt`]), 'hello\n');
-    run(repo, bin, ['shutdown'], home);
+    run(repo, bin, ['shutdown'], bare);
   } finally {
     server.kill();
     await ended;

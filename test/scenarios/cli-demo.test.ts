@@ -27,6 +27,9 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   const roles = ({ steps }: Run) => fields(steps, 'role').join(' ');
   const typed = await demo.submit.mutate({ repo: runs[0].repo, task: 'Anything at all.', acceptance: ['It is done'] });
 
+  const planned = await rest(idOf('credit notes'));
+  expect(planned.reason).toBe('plan_approval');
+  await demo.approvePlan.mutate({ id: planned.id, hash: planned.plan?.hash ?? '' });
   const blocked = await rest(idOf('interest'));
   expect(blocked.reason).toBe('agent_blocked');
   await demo.revise.mutate({ id: blocked.id, message: 'Eight percent.' });
@@ -43,8 +46,11 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   expect(await rest(idOf('amounts'))).toMatchObject({ basis: 'approved', escalated: true });
   expect(await rest(idOf('tax'))).toMatchObject({ basis: 'cleared', adjudications: [{ outcome: 'cleared' }] });
   expect(await rest(idOf('IBAN'))).toMatchObject({ basis: 'approved', fellBack: true });
-  for (const { id } of [typed, blocked, costly, contested])
+  for (const { id } of [typed, blocked, costly, contested, planned])
     expect(await rest(id)).toMatchObject({ state: 'ready', verification: { status: 'passed' } });
+  expect((await rest(planned.id)).retries).toEqual([]);
+  const listed = await rest(idOf('by year'));
+  expect([listed.state, ...fields(listed.checklist, 'done')]).toEqual(['ready', 'true', 'true', 'true', 'true']);
   expect((await demo.get.query({ id: idOf('currencies') })).state).toBe('running');
 
   await world.server.kill();

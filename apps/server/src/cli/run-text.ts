@@ -77,6 +77,7 @@ export function printWaysOn(out: Terminal, run: Run): void {
 export function printOutcome(out: Terminal, run: Run): void {
   printStatus(out, run);
   out.line(`Branch ${run.branch} at ${shortHash(run.head)}, cost ${formatCost(run.usage)}`);
+  if (run.pullRequest) out.line(`Pull request ${oneLine(run.pullRequest.url)}`);
   printWaysOn(out, run);
 }
 

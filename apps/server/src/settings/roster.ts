@@ -95,13 +95,13 @@ export function buildRoster(file: ConfigFile, clis: CliName[], folder: string, e
   };
 }
 
-function commandProblems({ name, engine, command }: Agent): Problem[] {
+function commandProblems({ name, engine, command }: Agent, written = ''): Problem[] {
   const path = ['agents', name, 'command'];
   const [executable] = command ?? [];
   const problem = (text: string): Problem[] => [{ path, message: `${dotted(path)}: ${text}` }];
   if (executable === undefined)
     return engine === 'command' || command ? problem('name the executable to run, as in [./agent, --flag].') : [];
-  if (/\s/.test(executable) && !existsSync(executable))
+  if (/\s/.test(written) && !existsSync(executable))
     return problem(`there is no executable "${executable}". Give arguments as a list, as in [my-agent, --flag].`);
   return [];
 }
@@ -121,7 +121,7 @@ export function rosterProblems(file: ConfigFile, { agents }: Roster): Problem[] 
   const known = Object.keys(agents);
   const noWriter = { path: ['tiers', 'standard'], message: 'tiers.standard: name at least one agent.' };
   return [
-    ...Object.values(agents).flatMap(commandProblems),
+    ...Object.values(agents).flatMap((agent) => commandProblems(agent, file.agents?.[agent.name]?.command?.[0])),
     ...(file.tiers?.standard?.length === 0 ? [noWriter] : []),
     ...nameProblems(['tiers', 'standard'], file.tiers?.standard ?? [], known),
     ...nameProblems(['tiers', 'complex'], file.tiers?.complex ?? [], known),

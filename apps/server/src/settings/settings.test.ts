@@ -115,6 +115,7 @@ describe('a file reads the same', () => {
     ['with CRLF', clean.replaceAll('\n', '\r\n')],
     ['with other dashes', clean.replaceAll('- ', '– ')],
     ['with other bullets', clean.replaceAll('- ', '* ')],
+    ['with no-break spaces', clean.replaceAll('make ', 'make\u00a0').replace(': off', ':\u00a0off')],
     ['in another case', clean.replace('review', 'Review').replace('policy: off', 'POLICY: Off')],
     ['with an empty section', `${clean}budget:\n  # usd: 3\n`],
   ])('%s', async (_, text) => {

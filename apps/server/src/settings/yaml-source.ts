@@ -6,20 +6,21 @@ import { type KeyPath, matchCase } from './schema-walk.ts';
 
 const MAX_DEPTH = 16;
 const MAX_ALIASES = 100;
-const TYPED_BULLET = /(?<=^ *)[–—−•*+](?= +\S)/gm;
+const PASTED = /(?<=^[ \u00a0]*)[–—−•*+](?=[ \u00a0]+\S)|\u00a0/gm;
 
-/** YAML would read a list with a word processor's bullets as one long text. Within quotes and blocks they are text. */
-function withPlainBullets(text: string): string {
-  if (text.search(TYPED_BULLET) < 0) return text;
+/** YAML takes pasted bullets and no-break spaces for text, which within quotes and blocks they are. */
+function withPlainMarks(text: string): string {
+  if (text.search(PASTED) < 0) return text;
   const literal: number[][] = [];
   visit(parseDocument(text), {
     Scalar(_, { type, range }) {
       if (type !== 'PLAIN' && range) literal.push(range);
     },
   });
-  return text.replace(TYPED_BULLET, (bullet, at: number) =>
-    literal.some(([start = 0, end = 0]) => start <= at && at < end) ? bullet : '-',
-  );
+  return text.replace(PASTED, (mark, at: number) => {
+    if (literal.some(([start = 0, end = 0]) => start <= at && at < end)) return mark;
+    return mark === '\u00a0' ? ' ' : '-';
+  });
 }
 
 /** A parsed YAML text that can say on which line each key stands. */
@@ -35,7 +36,7 @@ export class YamlSource {
     readonly linesBefore = 0,
   ) {
     try {
-      this.#document = parseDocument(withPlainBullets(text), {
+      this.#document = parseDocument(withPlainMarks(text), {
         lineCounter: this.#lines,
         merge: true,
         prettyErrors: false,

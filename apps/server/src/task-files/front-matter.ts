@@ -11,7 +11,7 @@ const HAS_KEY = /^["']?[\w-]+["']? *:(?: |$)/m;
 const Name = z.preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string().trim().min(1));
 const Names = z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(Name));
 
-const FrontMatter = SubmitRequest.omit({ task: true, requestId: true })
+const FrontMatter = SubmitRequest.omit({ task: true, issue: true, requestId: true })
   .extend({ id: Name, title: Name, base: Name, acceptance: Names, outputs: Names, scope: Names, after: Names })
   .partial();
 export type FrontMatter = z.infer<typeof FrontMatter>;

@@ -1,3 +1,4 @@
+import { stripEscapes } from '@countersign/shared/wording';
 import type { ListItem, Nodes, RootContent } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString as plainText } from 'mdast-util-to-string';
@@ -37,7 +38,9 @@ export class Outline {
   readonly #source: string;
 
   constructor(markdown: string) {
-    this.#source = markdown.replace(/[\u00a0\u202f]/g, ' ').replace(TYPED_BULLET, '-');
+    this.#source = stripEscapes(markdown)
+      .replace(/[\u00a0\u202f]/g, ' ')
+      .replace(TYPED_BULLET, '-');
     // People indent lists freely, and mean no code by it.
     this.#blocks = fromMarkdown(this.#source, { extensions: [{ disable: { null: ['codeIndented'] } }] }).children;
     this.sections = this.#blocks.flatMap((block, index) => {

@@ -15,13 +15,15 @@ const TITLES = [
 ];
 const DEPENDENCY = `^(?:(?:Tasks?|Requires) ?: ?)?(?:[\\w-]+/)?(${ID}(?:(?:, and | ?[,/+&] ?| and )${ID})*)`;
 const STEP = new RegExp(`^Step (\\d+)(?: ?(?::|[.)](?!\\d)|${DASH}+(?!\\d)) ?(.*)|$)`, 'i');
+const CRITERIA = /^(Acceptance|Completion) criteria ?(\(.*\))?:?$/i;
 const REVIEW_LEVEL = /^Review Level\b/i;
 
 const plainId = (id: string): string => id.replace(new RegExp(DASH, 'g'), '-').toUpperCase();
 
 export function readTitle(outline: Outline): { id?: string; title?: string } {
   const heading = outline.sections[0]?.heading;
-  if (!heading) return {};
+  // A file without a title opens its first section with its first heading.
+  if (!heading || CRITERIA.test(heading) || STEP.test(heading)) return {};
   const [, id, name] = TITLES.map((pattern) => pattern.exec(heading)).find(Boolean) ?? [];
   return id ? { id: plainId(id), title: name || plainId(id) } : { title: heading.replace(/^Task ?: (?=\S)/i, '') };
 }
@@ -31,7 +33,7 @@ export const leadingId = (name: string): string | undefined => new RegExp(`^${ID
 
 export function readAcceptance(outline: Outline, remarks: Remarks): string[] {
   const whole = ({ text, children }: Item): string => [text, children.map(whole).join('; ')].join(' ').trim();
-  return outline.named(/^(Acceptance|Completion) criteria ?(\(.*\))?:?$/i).flatMap((section) => {
+  return outline.named(CRITERIA).flatMap((section) => {
     const criteria = outline.items(section.blocks).map(whole).filter(Boolean);
     if (criteria.length === 0) remarks.warn(section.line, `"${section.heading}" has no list, so it gives no criteria.`);
     return criteria.map((text) => text.replace(new RegExp(`^\\**AC${DASH}?\\d+[*:.]+ (?:${DASH} )?`, 'i'), ''));
@@ -82,11 +84,11 @@ export function readReviewLevel(outline: Outline, remarks: Remarks): number | un
 export function readSteps(outline: Outline, remarks: Remarks): ChecklistStep[] {
   const boxes = ({ blocks }: Section): string[] =>
     withDescendants(outline.items(blocks)).flatMap(({ isBox, text }) => (isBox && text ? [text] : []));
-  const numbered = outline.sections.slice(1).filter(({ heading }) => STEP.test(heading));
+  const numbered = outline.sections.filter(({ heading }) => STEP.test(heading));
   // At any other depth than Taskplane's, "Step 1" without boxes is only how a task is told.
   const depth = (numbered.find((section) => section.depth === 3) ?? numbered.find((step) => boxes(step).length))?.depth;
   const steps = numbered.filter((section) => section.depth === depth);
-  for (const section of outline.sections.slice(1)) {
+  for (const section of outline.sections) {
     const looksLikeStep = section.depth <= (depth ?? 6) && /^Step\b/i.test(section.heading);
     if (looksLikeStep && !steps.includes(section) && boxes(section).length > 0)
       remarks.warn(

@@ -144,6 +144,11 @@ describe('plain Markdown', () => {
     ]);
   });
 
+  test('without a title is named by its first line', () => {
+    const task = read('Add login.\n\n### Step 1: Form\n- [ ] Draw it');
+    expect(task).toMatchObject({ title: 'Add login.', steps: [{ title: 'Form', items: ['Draw it'] }] });
+  });
+
   test('may open with a rule', () => {
     expect(read('---\n\n# Title\n\n---\nText').title).toBe('Title');
   });

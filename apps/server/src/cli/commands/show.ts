@@ -33,6 +33,7 @@ function facts(run: Run): string[][] {
     ['Mode', MODE_LABELS[run.mode]],
     ['After', run.after.join(', ')],
     ['Plan', run.plan?.hash ?? ''],
+    ['Pull request', run.pullRequest?.url ?? ''],
     ['Checks', run.verification ? CHECK_LABELS[run.verification.status] : ''],
     ['Cost', `${formatCost(usage)}${limit}; ${plural(usage.calls, 'call')}; ${tokens}`],
     ['Resumes', run.resumeAt ? new Date(run.resumeAt).toLocaleString() : ''],

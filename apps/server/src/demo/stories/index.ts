@@ -1,6 +1,7 @@
 import type { Story } from '../story.ts';
 import { adjudicated, atTheCeiling } from './contested.ts';
 import { blocked, fellBack, overBudget } from './interrupted.ts';
+import { checklist, planned } from './larger.ts';
 import { escalated, fixed, reworked } from './reviewed.ts';
 import { currencies, translations } from './slow.ts';
 
@@ -13,6 +14,8 @@ export const STORIES: Story[] = [
   adjudicated,
   overBudget,
   blocked,
+  checklist,
+  planned,
   translations,
   currencies,
   atTheCeiling,
