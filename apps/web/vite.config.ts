@@ -1,10 +1,21 @@
 import tailwindcss from '@tailwindcss/vite';
 import react from '@vitejs/plugin-react';
-import { defineConfig } from 'vite';
+import { defineConfig, type Plugin } from 'vite';
+
+/** The page hands the diff viewer's worker each grammar that it needs, which saves shipping all of them twice. */
+function withoutGrammars(): Plugin {
+  const empty = '\0no-grammars';
+  return {
+    name: 'without-grammars',
+    enforce: 'pre',
+    resolveId: (id) => (id === 'shiki/langs' ? empty : null),
+    load: (id) => (id === empty ? 'export const bundledLanguages = {};' : null),
+  };
+}
 
 export default defineConfig({
   plugins: [react(), tailwindcss()],
-  worker: { format: 'es' },
+  worker: { format: 'es', plugins: () => [withoutGrammars()] },
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,

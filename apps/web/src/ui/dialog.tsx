@@ -10,6 +10,13 @@ interface ModalProps {
   children: ReactNode;
 }
 
+/** By default the first button would take the focus, and Enter would press it in place of confirming. */
+function focusFirstField(event: Event): void {
+  event.preventDefault();
+  if (event.target instanceof HTMLElement)
+    (event.target.querySelector<HTMLElement>('input, textarea') ?? event.target).focus();
+}
+
 /** The frame of a dialog, open for as long as it is mounted. It must hold a Radix title. */
 export function Modal({ onClose, className, children }: ModalProps): ReactNode {
   const [opener] = useState(document.activeElement);
@@ -19,6 +26,7 @@ export function Modal({ onClose, className, children }: ModalProps): ReactNode {
         <Radix.Overlay className="fixed inset-0 z-40 flex items-start justify-center overflow-y-auto bg-scrim p-3 sm:pt-[10vh]">
           <Radix.Content
             className={clsx('floating relative w-full min-w-0 outline-none', className)}
+            onOpenAutoFocus={focusFirstField}
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus({ preventScroll: true })}
           >
             {children}

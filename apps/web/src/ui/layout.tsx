@@ -67,7 +67,7 @@ export function Stat({
   return (
     <div className={clsx('min-w-0', className)}>
       <dt className="text-soft text-xs">{label}</dt>
-      <dd className="mt-0.5 tabular-nums">{children}</dd>
+      <dd className="mt-0.5">{children}</dd>
     </div>
   );
 }

@@ -1,5 +1,6 @@
 export * from './events.ts';
 export * from './format.ts';
+export * from './insights.ts';
 export * from './labels.ts';
 export * from './status.ts';
 export * from './terminal.ts';

@@ -8,7 +8,7 @@ export function runHeadline(run: RunSummary): string {
   if (run.reason === 'review_ceiling' && run.rounds.used > 0)
     return `Reviewer asked for changes ${formatTimes(run.rounds.used)}`;
   if (run.reason === 'budget' && run.budgetHit)
-    return `Reached its limit on ${lowerFirst(BUDGET_LABELS[run.budgetHit])}`;
+    return `Reached its limit for ${lowerFirst(BUDGET_LABELS[run.budgetHit])}`;
   if (run.reason) return REASON_LABELS[run.reason];
   if (run.state === 'running') return STAGE_LABELS[run.stage];
   if (run.state === 'ready' && run.basis) return BASIS_LABELS[run.basis];

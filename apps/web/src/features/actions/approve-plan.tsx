@@ -35,7 +35,7 @@ export function ApprovePlanDialog({ intent }: DialogProps): ReactNode {
                 <ol className="divide-y">
                   {plan.tasks.map((task) => (
                     <li key={task.id} className="px-3 py-1.5">
-                      <span className="mr-2 text-soft tabular-nums">{task.id}</span>
+                      <span className="inline-block min-w-8 pr-2 text-soft">{task.id}</span>
                       {task.title}
                     </li>
                   ))}

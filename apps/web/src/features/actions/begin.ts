@@ -3,6 +3,7 @@ import {
   Archive,
   ArrowUpToLine,
   Ban,
+  CircleStop,
   ClipboardCheck,
   GitMerge,
   type LucideIcon,
@@ -13,7 +14,6 @@ import {
   Plus,
   RotateCcw,
   SlidersHorizontal,
-  Square,
   Stamp,
 } from 'lucide-react';
 import { newRequestId } from '../../live/client.ts';
@@ -22,7 +22,7 @@ import { createStore } from '../../ui/store.ts';
 import { toast, toastError } from '../../ui/toasts.tsx';
 
 export const ACTION_ICONS: Record<Action, LucideIcon> = {
-  stop: Square,
+  stop: CircleStop,
   extend: Plus,
   clear: Stamp,
   revise: PencilLine,

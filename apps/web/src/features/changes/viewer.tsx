@@ -32,9 +32,15 @@ const VIEWER_CSS = `
     --diffs-font-features: "calt" 0;
     --diffs-light-bg: var(--color-card) !important;
     --diffs-dark-bg: var(--color-card) !important;
+    --diffs-addition-color-override: #2ebd5e;
+    --diffs-deletion-color-override: #f2555a;
     --diffs-fg-number-override: var(--color-soft);
     --diffs-fg-number-addition-override: var(--color-good);
     --diffs-fg-number-deletion-override: var(--color-bad);
+  }
+  [data-column-number][data-hovered] {
+    background-color: var(--color-solid) !important;
+    color: white !important;
   }`;
 
 interface ViewerProps {
@@ -101,8 +107,7 @@ function useOptions(
       layout: { paddingTop: 0, paddingBottom: 0, gap: 0 },
       itemMetrics: { diffHeaderHeight: HEADER_PX },
       unsafeCSS: VIEWER_CSS,
-      enableGutterUtility: onEdit !== undefined,
-      onGutterUtilityClick: ({ start, side = 'additions' }, { item }) => onEdit?.({ file: item.id, line: start, side }),
+      lineHoverHighlight: onEdit ? 'both' : 'disabled',
       onLineNumberClick: (line, { item }) =>
         'annotationSide' in line && onEdit?.({ file: item.id, line: line.lineNumber, side: line.annotationSide }),
     }),

@@ -122,7 +122,7 @@ function Ledger({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactN
                   </span>
                 </td>
                 {Object.entries(FIGURES).map(([name, figure]) => (
-                  <td key={name} className="text-right">
+                  <td key={name} className="text-right tabular-nums">
                     {figure(call)}
                   </td>
                 ))}

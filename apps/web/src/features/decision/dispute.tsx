@@ -26,10 +26,10 @@ export function Dispute({ run }: { run: Run }): ReactNode {
           <Words>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</Words>
         )}
         <ul className="divide-y">
-          {findings.map((finding) => (
+          {findings.map((finding, index) => (
             <li key={finding.id} className={`${PAIR} py-3 first:pt-0 last:pb-0`}>
               <FindingText finding={finding} runId={run.id} />
-              <Reply finding={finding} />
+              <Reply finding={finding} concerns={index === 0 ? run.concerns : []} />
             </li>
           ))}
         </ul>
@@ -44,7 +44,7 @@ export function Dispute({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Reply({ finding }: { finding: Finding }): ReactNode {
+function Reply({ finding, concerns }: { finding: Finding; concerns: string[] }): ReactNode {
   const reply = finding.history.findLast(({ kind }) => kind === 'fixed' || kind === 'disputed');
   return (
     <div className="min-w-0 space-y-1 max-md:border-l-2 max-md:pl-3">
@@ -58,8 +58,11 @@ function Reply({ finding }: { finding: Finding }): ReactNode {
           {reply.note && <Words>{reply.note}</Words>}
         </>
       ) : (
-        <p className="text-soft">The writer has not replied.</p>
+        <p className="text-soft">No reply to this finding.</p>
       )}
+      {concerns.map((concern) => (
+        <Words key={concern}>{`The writer's own concern: ${concern}`}</Words>
+      ))}
     </div>
   );
 }

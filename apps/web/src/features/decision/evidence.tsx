@@ -118,7 +118,7 @@ function PlanSummary({ run: { id, plan } }: Props): ReactNode {
         <ol className="space-y-1">
           {plan.tasks.map((task) => (
             <li key={task.id}>
-              <span className="mr-2 text-soft tabular-nums">{task.id}</span>
+              <span className="inline-block min-w-8 pr-2 text-soft">{task.id}</span>
               {task.title}
             </li>
           ))}

@@ -64,7 +64,7 @@ function Tasks({ plan }: { plan: Plan }): ReactNode {
             className="px-3 py-2 pr-4"
             summary={
               <>
-                <span className="shrink-0 text-soft tabular-nums">{task.id}</span>
+                <span className="min-w-8 shrink-0 text-soft">{task.id}</span>
                 <span className="min-w-0 grow font-medium">{task.title}</span>
                 <Badge {...PHASES[task.phase]}>{PHASES[task.phase].label}</Badge>
               </>

@@ -44,7 +44,7 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
           <tbody>
             {run.findings.map((finding) => (
               <tr key={finding.id}>
-                <th scope="row" className="space-y-1 font-normal normal-nums">
+                <th scope="row" className="space-y-1 font-normal ">
                   <FindingText finding={finding} runId={run.id} withStatus />
                   <Replies finding={finding} />
                 </th>

@@ -100,7 +100,7 @@ function ReviewItem({ run, review }: { run: Run; review: Review }): ReactNode {
       {review.criteria.map(({ id, status, note }) => (
         <div key={id} className="flex gap-2 text-soft">
           <Mark {...CRITERION_LOOKS[status]} className="mt-[3px]" />
-          <span className="shrink-0 tabular-nums">{id}</span>
+          <span className="min-w-8 shrink-0">{id}</span>
           <div className="min-w-0">
             <Words>{run.acceptance.find((criterion) => criterion.id === id)?.text ?? ''}</Words>
             {status !== 'met' && (

@@ -73,11 +73,12 @@ function TabBar({ runId, tabs, current }: { runId: string; tabs: Tab[]; current:
       aria-label="Parts of this run"
       className="relative flex scroll-mt-24 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] md:scroll-mt-14"
     >
-      {tabs.map(({ name, label }, index) => (
+      {tabs.map(({ name, label, fillsWindow }, index) => (
         <Link
           key={name}
           to="/runs/$id/{-$tab}"
           params={{ id: runId, tab: name }}
+          hash={fillsWindow ? 'tabs' : undefined}
           resetScroll={false}
           aria-current={index === current ? 'page' : undefined}
           className="border-transparent border-b-2 px-2 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink sm:px-3"

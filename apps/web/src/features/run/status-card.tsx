@@ -64,6 +64,7 @@ export function StatusCard({ run }: { run: Run }): ReactNode {
 function Meters({ run }: { run: Run }): ReactNode {
   const spend = useSpend(run);
   const { used, limit } = run.rounds;
+  const isSettled = run.state === 'ready' || run.state === 'merged';
   const gauges: [string, Gauge][] = [
     [BUDGET_LABELS.usd, spend.usd],
     [BUDGET_LABELS.time, spend.time],
@@ -74,11 +75,11 @@ function Meters({ run }: { run: Run }): ReactNode {
     <dl className="grid grid-cols-2 content-center gap-x-5 gap-y-3 px-4 py-3 max-lg:border-t sm:grid-cols-4 lg:border-l">
       {gauges.map(([label, gauge]) => (
         <Stat key={label} label={label} className="lg:w-28">
-          <span className="whitespace-nowrap">
+          <span className="whitespace-nowrap tabular-nums">
             <span className="font-medium">{gauge.used}</span>
             {gauge.limit && <span className="text-soft"> of {gauge.limit}</span>}
           </span>
-          <Meter fraction={gauge.fraction} className="mt-1.5" />
+          <Meter fraction={gauge.fraction} tone={isSettled ? 'neutral' : undefined} className="mt-1.5" />
         </Stat>
       ))}
     </dl>

@@ -9,6 +9,8 @@ import { TranscriptTab } from '../transcript/transcript-tab.tsx';
 export interface Tab {
   name: string;
   label: string;
+  /** It is as tall as the window and scrolls by itself, so opening it brings it into view. */
+  fillsWindow?: boolean;
   Content: ComponentType<{ run: Run }>;
 }
 
@@ -16,8 +18,8 @@ const TABS: Tab[] = [
   { name: 'timeline', label: 'Timeline', Content: TimelineTab },
   { name: 'plan', label: 'Plan', Content: PlanTab },
   { name: 'rounds', label: 'Rounds', Content: RoundsTab },
-  { name: 'changes', label: 'Changes', Content: lazy(() => import('../changes/changes-tab.tsx')) },
-  { name: 'transcript', label: 'Transcript', Content: TranscriptTab },
+  { name: 'changes', label: 'Changes', fillsWindow: true, Content: lazy(() => import('../changes/changes-tab.tsx')) },
+  { name: 'transcript', label: 'Transcript', fillsWindow: true, Content: TranscriptTab },
   { name: 'checks', label: 'Checks', Content: ChecksTab },
   { name: 'cost', label: 'Cost', Content: lazy(() => import('../cost/cost-tab.tsx')) },
 ];

@@ -13,6 +13,11 @@ import { eventLook } from '../status/looks.ts';
 const FEED_LENGTH = 25;
 const ENTRY = 'flex gap-2.5 px-4 py-2 -outline-offset-2 hover:bg-page';
 
+/** An adjudicator's clearance only repeats the ruling beside it. */
+function isNews(event: StoredEvent): boolean {
+  return event.type !== 'clearance' || event.covers !== 'lens';
+}
+
 export const Feed = memo(function Feed(): ReactNode {
   const query = useQuery(trpc.events.feed.queryOptions({ limit: FEED_LENGTH }));
   return (
@@ -25,7 +30,7 @@ export const Feed = memo(function Feed(): ReactNode {
             </p>
           ) : (
             <ol className="overflow-y-auto py-1 xl:max-h-[calc(100dvh-13.5rem)]">
-              {events.map((event) => (
+              {events.filter(isNews).map((event) => (
                 <li key={event.seq}>
                   <Entry event={event} title={event.title} />
                 </li>

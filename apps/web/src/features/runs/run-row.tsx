@@ -9,7 +9,7 @@ import { Meter } from '../../ui/meter.tsx';
 import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
 import { AgentName, Pulse } from '../status/activity.tsx';
 import { STATE_LOOKS } from '../status/looks.ts';
-import { RoundPips, Stepper } from '../status/progress.tsx';
+import { currentPhase, RoundPips, Stepper } from '../status/progress.tsx';
 import { useSpend } from '../status/spend.ts';
 
 const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
@@ -55,7 +55,7 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
           onChange={(event) => onSelect([run.id], event.target.checked)}
         />
       )}
-      <div className="grid min-w-0 grow grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 lg:grid-cols-[minmax(0,1fr)_6rem_6rem_8.5rem_11rem]">
+      <div className="grid min-w-0 grow grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 lg:grid-cols-[minmax(0,1fr)_5.75rem_7.25rem_8rem_11rem]">
         <div className="min-w-0 max-lg:col-span-2">
           <div className="flex items-center gap-2">
             <Mark {...STATE_LOOKS[run.state]} label={STATE_LABELS[run.state]} />
@@ -79,7 +79,9 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
         <div className="flex min-w-0 items-center gap-3 text-xs max-lg:col-span-2 max-lg:pl-5.5 lg:contents">
           <div className="lg:space-y-1.5 lg:pt-1.5">
             <Stepper run={run} />
-            <div className="truncate text-soft max-lg:hidden">{STAGE_LABELS[run.stage]}</div>
+            <div className="truncate text-soft max-lg:hidden">
+              {run.state === 'running' ? STAGE_LABELS[run.stage] : currentPhase(run)}
+            </div>
           </div>
           <div className="flex min-w-0 gap-x-3 gap-y-1 lg:flex-col">
             <AgentName run={run} />

@@ -12,7 +12,7 @@ import { AGENT_LOOKS } from '../status/looks.ts';
 import { formatLimitUsd } from '../status/spend.ts';
 
 const CELL = 'px-3 py-2.5 sm:px-4';
-const FIGURE = 'font-semibold text-xl tracking-tight';
+const FIGURE = 'font-semibold text-xl tabular-nums tracking-tight';
 
 export function Strip(): ReactNode {
   const now = useStore(overview);

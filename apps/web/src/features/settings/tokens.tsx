@@ -15,7 +15,7 @@ import { CopyButton } from '../../ui/text.tsx';
 
 const ROLES = [
   { value: 'viewer', label: 'Viewer', hint: 'Reads everything.' },
-  { value: 'operator', label: 'Operator', hint: 'Also starts and steers runs.' },
+  { value: 'operator', label: 'Operator', hint: 'Also acts on runs.' },
   { value: 'admin', label: 'Admin', hint: 'Also manages tokens.' },
 ] as const;
 

@@ -82,7 +82,7 @@ export default function Palette({ onClose }: { onClose(): void }): ReactNode {
           />
         </div>
         {groups.length === 0 && <p className="pt-8 pb-5 text-center text-soft">Nothing matches.</p>}
-        <Command.List className="max-h-[65vh] scroll-py-1.5 overflow-y-auto p-1.5">
+        <Command.List className="max-h-[min(26rem,65vh)] scroll-py-1.5 overflow-y-auto p-1.5">
           {groups.map(([name, entries]) => (
             <Command.Group key={name} heading={<span className="block px-2 py-1.5 text-soft text-xs">{name}</span>}>
               {entries.map(({ key, label, note, icon, tone = 'neutral', choose }) => (

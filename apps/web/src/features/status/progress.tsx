@@ -3,8 +3,8 @@ import { LENS_LABELS, STAGE_LABELS } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import { Circle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Mark } from '../../ui/badge.tsx';
-import { GOOD, PASSED_OVER, STATE_LOOKS } from './looks.ts';
+import { type Look, Mark } from '../../ui/badge.tsx';
+import { CLEARED, GOOD, PASSED_OVER, STATE_LOOKS } from './looks.ts';
 
 const PHASES = ['Prepare', 'Plan', 'Write', 'Checks', 'Review', 'Ready'] as const;
 type Phase = (typeof PHASES)[number];
@@ -25,7 +25,7 @@ const PHASE_OF: Record<Stage, Phase> = {
   done: 'Ready',
 };
 
-function currentPhase(run: RunSummary): Phase {
+export function currentPhase(run: RunSummary): Phase {
   if (run.state === 'ready' || run.state === 'merged') return 'Ready';
   const phase = PHASE_OF[run.stage];
   const isAboutPlan = run.reason === 'plan_approval' || (phase === 'Review' && run.rounds.lens === 'plan');
@@ -58,10 +58,15 @@ export function Stepper({ run }: { run: RunSummary }): ReactNode {
   );
 }
 
-/** A phase that was left behind without being passed must not wear a tick. */
-function wasPassedOver(run: RunSummary, phase: Phase): boolean {
-  if (phase === 'Checks') return run.verification?.status !== 'passed';
-  return phase === 'Review' && run.basis !== 'approved';
+/** How a phase was left behind. Only one that was passed wears a tick. */
+function endOf(run: RunSummary, phase: Phase): Look & { label: string } {
+  const checks = run.verification?.status;
+  const isWaived = phase === 'Checks' ? checks !== 'passed' && checks !== 'skipped' : run.basis === 'cleared';
+  const isSkipped = phase === 'Checks' ? checks === 'skipped' : run.basis === 'unreviewed';
+  if (phase !== 'Checks' && phase !== 'Review') return { ...GOOD, label: 'Done' };
+  if (isSkipped) return { ...PASSED_OVER, label: 'Skipped' };
+  if (!isWaived) return { ...GOOD, label: 'Passed' };
+  return run.basis === 'cleared' ? { ...CLEARED, label: 'Cleared' } : { ...PASSED_OVER, label: 'Not passed' };
 }
 
 export function StageRail({ run }: { run: RunSummary }): ReactNode {
@@ -74,12 +79,7 @@ export function StageRail({ run }: { run: RunSummary }): ReactNode {
           aria-current={index === at ? 'step' : undefined}
           className="flex items-center gap-1.5 text-soft aria-[current]:font-semibold aria-[current]:text-ink max-sm:flex-col max-sm:gap-1 sm:not-last:grow"
         >
-          {index < at &&
-            (wasPassedOver(run, phase) ? (
-              <Mark {...PASSED_OVER} label="Not passed" />
-            ) : (
-              <Mark {...GOOD} label="Done" />
-            ))}
+          {index < at && <Mark {...endOf(run, phase)} />}
           {index === at && <Mark {...STATE_LOOKS[run.state]} />}
           {index > at && <Circle className="text-edge" />}
           {phase}

@@ -104,7 +104,6 @@ function StepLane({ name, runId, axis, bars }: { name: string; runId: string; ax
             tab="transcript"
             step={id}
             title={description}
-            aria-label={description}
             data-tone={name === 'Workspace' && look.tone === 'good' ? 'neutral' : look.tone}
             className="@container absolute h-6 min-w-1 overflow-clip rounded border border-tone/40 bg-[color-mix(in_srgb,var(--tone)_12%,var(--color-card))] hover:border-tone"
             style={{
@@ -113,7 +112,8 @@ function StepLane({ name, runId, axis, bars }: { name: string; runId: string; ax
               width: `calc(${percent(axis.place(end) - left)} - 1px)`,
             }}
           >
-            <span className="@max-[1.25rem]:hidden flex h-full items-center gap-1 px-1 text-xs">
+            <span className="sr-only">{description}</span>
+            <span aria-hidden className="@max-[1.25rem]:hidden flex h-full items-center gap-1 px-1 text-xs">
               {call?.escalated && <Mark {...ESCALATED} />}
               {call?.fallbackFrom && <Mark {...FELL_BACK} />}
               <look.icon className="size-3 text-tone" />

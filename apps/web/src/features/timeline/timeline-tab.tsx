@@ -120,7 +120,7 @@ function Task({ run }: { run: Run }): ReactNode {
           <Part title="Acceptance criteria">
             {run.acceptance.map(({ id, text }) => (
               <div key={id} className="flex gap-2">
-                <span className="shrink-0 text-soft tabular-nums">{id}</span>
+                <span className="min-w-8 shrink-0 text-soft">{id}</span>
                 <Words>{text}</Words>
               </div>
             ))}

@@ -41,7 +41,7 @@ export const BlockView = memo(function BlockView({
         </span>
         <div className="min-w-0 max-w-4xl grow">
           {kind === 'text' && (
-            <div className={clsx(/^\s*(\{|```)/.test(group[0].text) && 'font-mono text-xs leading-5')}>
+            <div className={clsx(/^(\{|```| {2})/.test(group[0].text) && 'font-mono text-xs leading-5')}>
               {group.map(show)}
             </div>
           )}

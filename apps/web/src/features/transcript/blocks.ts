@@ -31,13 +31,24 @@ function* slicesOf(text: string): Generator<{ text: string; lines: number }> {
   } while (start < text.length);
 }
 
+/** A verdict or report comes as one long line of JSON, which reads better indented. */
+function laidOut(text: string): string {
+  if (!text.startsWith('{"') || text.length > MOST_PIECE_CHARS) return text;
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    // It only looked like JSON.
+    return text;
+  }
+}
+
 /** Adds entries, of which the first has index `offset`. Blocks that are already full keep their identity. */
 export function withEntries(blocks: readonly Block[], entries: TranscriptEntry[], offset: number): Block[] {
   const grown = blocks.slice(0, -1);
   let last: Block = { pieces: [...(blocks.at(-1)?.pieces ?? [])], lines: blocks.at(-1)?.lines ?? 0 };
   for (const [index, { kind, text, at }] of entries.entries()) {
     let part = 0;
-    for (const slice of slicesOf(text.replace(/\n$/, ''))) {
+    for (const slice of slicesOf(kind === 'text' ? laidOut(text) : text.replace(/\n$/, ''))) {
       if (last.lines >= BLOCK_LINES) {
         grown.push(last);
         last = { pieces: [], lines: 0 };

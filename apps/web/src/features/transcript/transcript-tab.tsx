@@ -26,7 +26,7 @@ export function TranscriptTab({ run }: { run: Run }): ReactNode {
     );
   return (
     <div className="card flex h-[calc(100dvh-10rem)] min-h-96 overflow-clip md:h-[calc(100dvh-8.5rem)]">
-      <nav aria-label="Steps" className="w-64 shrink-0 overflow-y-auto border-r p-1.5 max-md:hidden">
+      <nav aria-label="Steps" className="w-76 shrink-0 overflow-y-auto border-r p-1.5 max-md:hidden">
         {steps.map((each) => (
           <StepLink key={each.id} step={each} isCurrent={each === step} />
         ))}

@@ -15,7 +15,7 @@ export default function Welcome(): ReactNode {
       <section className="card space-y-4 p-5 sm:p-6">
         <div>
           <h2 className="font-semibold text-lg tracking-tight">No runs yet</h2>
-          <p className="mt-1 max-w-xl text-base text-soft">
+          <p className="mt-1 max-w-2xl text-base text-soft">
             Give Countersign a task in one of your repositories. One agent writes it on a branch, your checks run,
             another agent reviews it, and you are asked only when they cannot settle it.
           </p>
