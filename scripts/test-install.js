@@ -161,6 +161,10 @@ try {
     await takeTaskToReady(way, WAYS[way](folder(way)));
     console.log(`${way}: ran a task (${Math.round((performance.now() - start) / 1000)} s)`);
   }
+} catch (error) {
+  // The message already holds what the failed command said.
+  console.error(error.message);
+  process.exitCode = 1;
 } finally {
   rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 }
