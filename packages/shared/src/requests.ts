@@ -30,6 +30,10 @@ export const SubmitRequest = z.strictObject({
   reviewLevel: z.int().min(0).max(3).optional().describe("1 has each step's list reviewed; 2 and 3 also its diff."),
   issue: Count.optional().describe('The issue on the forge that the task came from. Its pull request links to it.'),
   settings: RunSettingsLayer.optional(),
+  tightenOnly: z
+    .boolean()
+    .optional()
+    .describe("Refuse `settings` that loosen the repository's, and do not let limits grow with the number of tasks."),
   requestId: RequestId,
 });
 export type SubmitRequest = z.infer<typeof SubmitRequest>;

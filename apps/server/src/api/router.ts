@@ -2,9 +2,11 @@ import { router } from './procedure.ts';
 import { audit, session, tokens } from './routers/access.ts';
 import { agents } from './routers/agents.ts';
 import { events, views } from './routers/events.ts';
+import { insights } from './routers/insights.ts';
+import { issues } from './routers/issues.ts';
 import { machine } from './routers/machine.ts';
 import { runs } from './routers/runs.ts';
 
-export const appRouter = router({ runs, agents, machine, events, views, session, tokens, audit });
+export const appRouter = router({ runs, agents, issues, machine, events, views, session, tokens, audit, insights });
 
 export type AppRouter = typeof appRouter;

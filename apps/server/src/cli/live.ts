@@ -13,6 +13,8 @@ export interface Watcher<T> {
   runId?: string | undefined;
   /** Stored events after this one are replayed, across reconnections with no gap or repeat. */
   afterSeq: number;
+  /** Ends the watch, which then rejects. */
+  signal?: AbortSignal;
   /** Says whether `look` should be called again. */
   onEvents(events: LiveEvent[]): boolean;
   /** Called on each connection, and then as `onEvents` asks, never twice at once. A value ends the watch. */
@@ -52,6 +54,8 @@ async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, positio
     wake();
   };
   const lost = (): void => fail(new Unreachable('The connection to the server ended.'));
+  watcher.signal?.throwIfAborted();
+  watcher.signal?.addEventListener('abort', lost);
   const socket = openSocket(address, lost);
   const subscription = createTRPCClient<AppRouter>({ links: [wsLink({ client: socket })] }).events.live.subscribe(
     { runId: watcher.runId, lastEventId: String(position.seq) },
@@ -75,6 +79,7 @@ async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, positio
     }
     throw failure;
   } finally {
+    watcher.signal?.removeEventListener('abort', lost);
     subscription.unsubscribe();
     await socket.close();
   }
@@ -93,7 +98,7 @@ export async function watch<T>(cli: Cli, watcher: Watcher<T>): Promise<T> {
     try {
       return await watchOnce(await findServer(cli.home, cli.env), { ...watcher, look }, position);
     } catch (error) {
-      if (!isOutage(error)) throw error;
+      if (watcher.signal?.aborted || !isOutage(error)) throw error;
       if (!away) cli.err.line('Lost the server. Waiting for it to come back; Ctrl-C leaves the run as it is.');
       away = true;
       await sleep(RETRY_MS);

@@ -9,9 +9,12 @@ import { addDiff } from './commands/diff.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addEvents } from './commands/events.ts';
 import { addInit } from './commands/init.ts';
+import { addInsights } from './commands/insights.ts';
 import { addIntake } from './commands/intake.ts';
 import { addList } from './commands/list.ts';
 import { addLogs } from './commands/logs.ts';
+import { addMcp } from './commands/mcp.ts';
+import { addRecord } from './commands/record.ts';
 import { addRun } from './commands/run.ts';
 import { addServe } from './commands/serve.ts';
 import { addShow } from './commands/show.ts';
@@ -23,7 +26,7 @@ import type { AddCommand, Cli } from './context.ts';
 /** In the order of the help. A new command is one file in `commands/` and its name here. */
 const COMMANDS: Record<string, AddCommand[]> = {
   'Getting started:': [addServe, addDemo, addInit, addDoctor, addConfig],
-  'Runs:': [addRun, addList, addShow, addEvents, addLogs, addDiff, addWait],
+  'Runs:': [addRun, addList, addShow, addEvents, addLogs, addDiff, addRecord, addWait, addInsights, addMcp],
   'Acting on a run:': [addActions],
   'The machine:': [addAgents, addIntake, addToken, addBackup, addShutdown],
 };

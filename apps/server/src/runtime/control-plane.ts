@@ -3,6 +3,9 @@ import type {
   AgentTest,
   AgentView,
   Diff,
+  Insights,
+  InsightsRequest,
+  IssueTask,
   ListRequest,
   LiveEvent,
   MachineSettings,
@@ -45,6 +48,7 @@ export interface ControlPlane {
   /** Those of recent runs, latest first. */
   repositories(): string[];
   overview(): Overview;
+  insights(request: InsightsRequest): Promise<Insights>;
   machine(): MachineSettings;
   events(query: EventQuery): StoredEvent[];
   latestSeq(): number;
@@ -56,6 +60,8 @@ export interface ControlPlane {
   brief(run: string, stepId: string): Promise<string | null>;
   /** From the base to the head unless given; each must be the base or one of the run's heads. */
   diff(run: string, from?: string, to?: string): Promise<Diff>;
+  /** An open issue on the forge that the repository's remote leads to. */
+  issue(repo: string, number: number): Promise<IssueTask>;
 
   /** Calls the listener after each commit, in order, in the same tick. Returns the way to stop. */
   watch(listener: (notice: Notice) => void): () => void;

@@ -5,6 +5,7 @@ import { branchName, titleOf } from '../core/model/naming.ts';
 import { oneLine } from '../core/model/phrases.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration, Submission } from '../core/model/run.ts';
+import { loosenings } from '../core/policy/tightening.ts';
 import type { Forge } from '../forge/forge.ts';
 import { type Config, mergeLayers, standingLayers } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
@@ -20,6 +21,15 @@ export async function configurationFor(
   const written = [...standing.map(({ layer }) => layer), ...layers];
   const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
   return { settings: layers.reduce(applyLayer, base), layers, repositoryChecks: base.verify, chosenLimits };
+}
+
+async function checkTightening(config: Config, repo: string, layer: RunSettingsLayer): Promise<void> {
+  const refused = loosenings(mergeLayers(await standingLayers(config, repo)), layer);
+  if (refused.length > 0)
+    throw new Refusal(
+      'invalid',
+      `This run may only tighten its repository's settings. Leave out: ${refused.join('; ')}.`,
+    );
 }
 
 function checkRoster({ machine: { tiers } }: Config): void {
@@ -73,6 +83,7 @@ export async function admit(
 ): Promise<Submission> {
   const request = await withSteps(given);
   const local = await repositories.locate(request.repo, request.base);
+  if (request.tightenOnly && request.settings) await checkTightening(config, local.repo, request.settings);
   const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : []);
   const start =
     configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;

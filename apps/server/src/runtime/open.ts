@@ -9,11 +9,15 @@ import { openLocalExecutor } from '../execution/local/executor.ts';
 import { readBrief, readTranscript } from '../execution/step-files.ts';
 import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
+import { recount } from '../insights/recount.ts';
+import { reportInsights } from '../insights/report.ts';
 import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
+import { TakenIssues } from '../store/taken-issues.ts';
 import { repositories } from '../workspace/history.ts';
 import type { ControlPlane } from './control-plane.ts';
+import { IssueIntake } from './issue-intake.ts';
 import { Requests } from './requests.ts';
 import { Runtime } from './runtime.ts';
 
@@ -31,7 +35,11 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
   runtime.start(await openLocalExecutor({ home, env, observer: runtime, log }));
   const { store, machine, runs, dispatcher } = runtime;
   const requests = new Requests(runtime, readConfig);
+  const issues = new IssueIntake(runtime, requests, new TakenIssues(database), log);
+  issues.start();
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
+  const closing = new AbortController();
+  void recount(store, log, closing.signal);
 
   return {
     submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
@@ -56,6 +64,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
     overview: () => overviewOf(runtime),
+    insights: (request) => reportInsights(store.tallies, request, Date.now()),
     machine: () => machine.settings,
     events: (query) => store.log.publicEvents(query),
     latestSeq: () => store.log.latestSeq(),
@@ -66,9 +75,16 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
       const run = find(name);
       return runtime.evidence.diff(run.repo, knownCommit(run, from ?? run.base), knownCommit(run, to ?? run.head));
     },
+    async issue(path, number) {
+      await requests.refreshConfig();
+      return forge.issue((await repositories.locate(path, undefined)).repo, number);
+    },
 
     watch: (listener) => runtime.watch(listener),
-    close: ({ endSteps }) => runtime.close(endSteps),
+    close({ endSteps }) {
+      closing.abort();
+      return runtime.close(endSteps);
+    },
   };
 }
 

@@ -12,6 +12,7 @@ import { EventLog, isMachineEvent } from './event-log.ts';
 import { Ledger } from './ledger.ts';
 import { RunIndex } from './run-index.ts';
 import { machineState, receipts, viewVersions } from './tables/runs.ts';
+import { Tallies } from './tallies.ts';
 
 /** Raise this when a summary or a ledger row changes form: the views are then rebuilt from the log at the next start. */
 const VIEW_VERSION = 1;
@@ -34,12 +35,14 @@ export class Store {
   readonly log: EventLog;
   readonly runs: RunIndex;
   readonly ledger: Ledger;
+  readonly tallies: Tallies;
   readonly commit: (commit: Commit) => Committed;
 
   constructor(private readonly database: Database) {
     this.log = new EventLog(database);
     this.runs = new RunIndex(database);
     this.ledger = new Ledger(database);
+    this.tallies = new Tallies(database, this.log);
     this.commit = database.$client.transaction((commit: Commit) => this.write(commit));
     const built = database.select().from(viewVersions).where(eq(viewVersions.name, 'runs')).get();
     if (built?.version !== VIEW_VERSION) database.$client.transaction(() => this.rebuildViews())();
@@ -68,6 +71,7 @@ export class Store {
     for (const event of events.filter(isMachineEvent)) this.keepLatest(event);
     if (!run) return { events: stored, summary: null };
     if (receipt !== undefined) this.database.insert(receipts).values({ key: receipt, runId: run.id }).run();
+    this.tallies.follow(run, events);
     const finished = events.flatMap((event) => (event.type === 'step_finished' ? event.id : []));
     return { events: stored, summary: this.project(run, (stepId) => finished.includes(stepId)) };
   }

@@ -21,6 +21,16 @@ const paths = {
       responses: sends('The entries, newest first', 'application/json', 'text/csv'),
     },
   },
+  '/runs/{id}/record.md': {
+    get: {
+      operationId: 'runs-record-markdown',
+      summary: "Download a run's record as Markdown",
+      tags: ['runs'],
+      security,
+      parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }],
+      responses: sends('The record', 'text/markdown'),
+    },
+  },
   '/openapi.json': {
     get: {
       operationId: 'openapi',

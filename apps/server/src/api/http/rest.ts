@@ -3,6 +3,7 @@ import { callTRPCProcedure } from '@trpc/server';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { AUDIT_FORMATS } from '../../access/audit-export.ts';
+import { recordMarkdown } from '../../core/views/record.ts';
 import { schemaAt } from '../../settings/schema-walk.ts';
 import { listProcedures } from '../catalogue.ts';
 import type { Services } from '../context.ts';
@@ -39,6 +40,13 @@ export function serveRest(app: FastifyInstance, services: Services): void {
 
   // Loaded at the first request, to keep it off the server's start.
   app.get(`${PREFIX}/openapi.json`, async () => (await import('./openapi.ts')).OPENAPI_DOCUMENT);
+
+  app.get<{ Params: { id: string } }>(`${PREFIX}/runs/:id/record.md`, (request, reply) => {
+    const run = services.plane.run(request.params.id);
+    reply.type('text/markdown; charset=utf-8');
+    reply.header('content-disposition', `attachment; filename="countersign-${run.id}.md"`);
+    return recordMarkdown(run);
+  });
 
   app.get(`${PREFIX}/audit/export`, (request, reply) => {
     const { format } = parseInput(ExportQuery, request.query);

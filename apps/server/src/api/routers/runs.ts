@@ -1,4 +1,13 @@
-import { Diff, ListRequest, Run, RunPage, StoredEvent, SubmitRequest, TranscriptPage } from '@countersign/shared';
+import {
+  Diff,
+  ExportedRun,
+  ListRequest,
+  Run,
+  RunPage,
+  StoredEvent,
+  SubmitRequest,
+  TranscriptPage,
+} from '@countersign/shared';
 import { z } from 'zod';
 import { route, router } from '../procedure.ts';
 import { actions, OfRun } from './actions.ts';
@@ -35,6 +44,13 @@ export const runs = router({
   }).query(({ ctx: { plane }, input }) => ({
     events: plane.events({ runId: plane.run(input.id).id, limit: Number.MAX_SAFE_INTEGER }),
   })),
+
+  record: route('GET', '/runs/{id}/record', {
+    role: 'viewer',
+    summary: "Export a run's record",
+    input: OfRun,
+    output: ExportedRun,
+  }).query(({ ctx, input }) => ctx.plane.run(input.id)),
 
   diff: route('GET', '/runs/{id}/diff', {
     role: 'viewer',

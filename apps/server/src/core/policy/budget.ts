@@ -48,7 +48,7 @@ export function limitsOf(run: RunRecord): Limits {
     const value = run.settings.budget[key];
     if (value === null) return null;
     const amount = typeof value === 'string' ? durationToMs(value) : value;
-    const grows = GROWING.includes(key) && !run.chosenLimits.includes(key);
+    const grows = GROWING.includes(key) && !run.chosenLimits.includes(key) && !run.request.tightenOnly;
     return exact((grows ? amount * growth : amount) + run.added[key]);
   };
   return {

@@ -1,0 +1,44 @@
+import { MIN_SAMPLE, type Mode, type Pairing } from '@countersign/shared';
+import { costOf } from './cost.ts';
+import { type Counts, type Line, linesOn, type Outcome, type Sheet } from './sheet.ts';
+
+/** With more of its calls unpriced than this, a pairing would look cheaper than it is. */
+const MOST_UNPRICED = 0.05;
+
+type Yield = Pick<Pairing, 'runs' | 'ready' | 'costPerReadyRun' | 'msPerReadyRun'>;
+
+/** Runs that never became ready were paid for too, so they count above the line. */
+export function yieldOf(line: Counts<Outcome>): Yield {
+  const { runs = 0, ready = 0, workingMs = 0 } = line;
+  return {
+    runs,
+    ready,
+    costPerReadyRun: ready > 0 ? costOf(line, ready) : null,
+    msPerReadyRun: ready > 0 ? Math.round(workingMs / ready) : null,
+  };
+}
+
+const isComparable = ({ ready = 0, priced = 0, unpriced = 0 }: Line<'pairing'>): boolean =>
+  ready >= MIN_SAMPLE && priced > 0 && unpriced <= MOST_UNPRICED * (priced + unpriced);
+
+const price = ({ microUsd = 0, ready = 1 }: Line<'pairing'>): number => Math.round(microUsd / ready);
+
+/** A planned run is many tasks' work, so only pairings of one mode are compared. */
+function rankOf(line: Line<'pairing'>, lines: Line<'pairing'>[]): number | null {
+  const rivals = lines.filter((other) => isComparable(other) && other.subject[2] === line.subject[2]);
+  if (!rivals.includes(line) || rivals.length < 2) return null;
+  return rivals.filter((rival) => price(rival) < price(line)).length + 1;
+}
+
+/** The ranked ones first, then the most used. */
+export function pairingsOf(sheet: Sheet): Pairing[] {
+  const lines = linesOn(sheet, 'pairing');
+  const pairings = lines.map((line): Pairing => {
+    const [writer, reviewer, mode] = line.subject as [string, string, Mode];
+    const { approvals = 0, rounds = 0, runs = 1 } = line;
+    const counts = { ...yieldOf(line), firstRoundApprovals: approvals, roundsPerRun: rounds / runs };
+    return { writer, reviewer, mode, ...counts, rank: rankOf(line, lines) };
+  });
+  const place = ({ rank }: Pairing): number => rank ?? lines.length + 1;
+  return pairings.sort((a, b) => place(a) - place(b) || b.runs - a.runs);
+}

@@ -1,0 +1,121 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { type Insights, type InsightsRequest, QuestionReason, type Role, type WaitCause } from '@countersign/shared';
+import { Refusal } from '../core/model/refusal.ts';
+import type { Tallies } from '../store/tallies.ts';
+import { costOf } from './cost.ts';
+import { daysUntil, localDay } from './days.ts';
+import { type Figures, hintsFrom } from './hints.ts';
+import { pairingsOf, yieldOf } from './pairings.ts';
+import { addSheet, type Counts, type Line, linesOn, type Sheet, type Spent } from './sheet.ts';
+
+/** Other work gets its turn after this many days have been added up. */
+const DAYS_AT_ONCE = 31;
+const FIRST_DAY = '1970-01-01';
+
+type Row<Key extends keyof Insights> = Insights[Key] extends (infer Item)[] ? Item : never;
+
+function spentIn(sheet: Sheet): Counts<Spent> {
+  const total: Sheet = {};
+  for (const { subject: _, ...counts } of linesOn(sheet, 'role')) addSheet(total, { all: counts });
+  return total.all ?? {};
+}
+
+const dearestFirst = (a: Counts<Spent>, b: Counts<Spent>): number =>
+  (b.microUsd ?? 0) - (a.microUsd ?? 0) || (b.calls ?? 0) - (a.calls ?? 0);
+
+function spendOf(line: Line<'role' | 'model'>): Omit<Row<'spendByRole'>, 'role'> {
+  const { calls = 0, inputTokens = 0, outputTokens = 0 } = line;
+  return { calls, inputTokens, outputTokens, cost: costOf(line) };
+}
+
+function roundOf(line: Line<'round'>): Row<'rounds'> {
+  const { subject, held = 0, passed = 0, raised = 0, resolved = 0 } = line;
+  const round = Number(subject[0]);
+  const costPerRound = round === 1 ? null : costOf(line, held);
+  return { round, held, passed, findingsRaised: raised, findingsResolved: resolved, costPerRound };
+}
+
+function reviewFigures(sheet: Sheet): Pick<Figures, 'rounds' | 'escalations' | 'adjudications' | 'families'> {
+  return {
+    rounds: linesOn(sheet, 'round')
+      .map(roundOf)
+      .sort((a, b) => a.round - b.round),
+    escalations: linesOn(sheet, 'escalation').map((line) => {
+      const { subject, runs = 0, passedNext = 0, ready = 0 } = line;
+      return { role: subject[0] as Role, runs, passedNext, ready, costPerRun: costOf(line, runs) };
+    }),
+    adjudications: linesOn(sheet, 'adjudication').map(({ subject, count = 0, overruled = 0 }) => ({
+      outcome: subject[0] as Row<'adjudications'>['outcome'],
+      count,
+      overruled,
+    })),
+    families: linesOn(sheet, 'family').map(({ subject, reviews = 0, approvals = 0, findings = 0 }) => ({
+      relation: subject[0] as Row<'families'>['relation'],
+      reviews,
+      firstRoundApprovals: approvals,
+      findings,
+    })),
+  };
+}
+
+function figuresOf(sheet: Sheet): Figures {
+  const [runs = { subject: [] }] = linesOn(sheet, 'runs');
+  const waits = linesOn(sheet, 'wait')
+    .map(({ subject, count = 0, ms = 0 }) => ({ cause: subject[0] as WaitCause, count, ms }))
+    .sort((a, b) => b.ms - a.ms);
+  const waited = (causes: WaitCause[]): number =>
+    waits.reduce((total, { cause, ms }) => total + (causes.includes(cause) ? ms : 0), 0);
+  return {
+    totals: {
+      ...yieldOf(runs),
+      cost: costOf(spentIn(sheet)),
+      workingMs: runs.workingMs ?? 0,
+      quotaWaitMs: waited(['provider_reset']),
+      operatorWaitMs: waited(QuestionReason.options),
+    },
+    pairings: pairingsOf(sheet),
+    ...reviewFigures(sheet),
+    spendByRole: linesOn(sheet, 'role')
+      .sort(dearestFirst)
+      .map((line) => ({ role: line.subject[0] as Role, ...spendOf(line) })),
+    spendByModel: linesOn(sheet, 'model')
+      .sort(dearestFirst)
+      .map((line) => ({ model: line.subject[0] as string, ...spendOf(line) })),
+    retries: linesOn(sheet, 'retry')
+      .map(({ subject, count = 0 }) => ({ category: subject[0] as Row<'retries'>['category'], count }))
+      .sort((a, b) => b.count - a.count),
+    waits,
+  };
+}
+
+function dayOf(day: string, sheet: Sheet): Row<'days'> {
+  const [{ runs = 0, ready = 0 } = {}] = linesOn(sheet, 'runs');
+  return { day, runs, ready, cost: costOf(spentIn(sheet)) };
+}
+
+/** Its work grows with the days of the period, not with the runs in them. */
+export async function reportInsights(tallies: Tallies, request: InsightsRequest, now: number): Promise<Insights> {
+  const { repo, until = localDay(now) } = request;
+  if (until < FIRST_DAY) throw new Refusal('invalid', `until: ${until} is before ${FIRST_DAY}.`);
+  const period = daysUntil(until, request.days);
+  const total: Sheet = {};
+  const days: Insights['days'] = [];
+  for (let start = 0; start < period.length; start += DAYS_AT_ONCE) {
+    if (start > 0) await breathe();
+    const part = period.slice(start, start + DAYS_AT_ONCE);
+    const sheets = tallies.sheets(repo, part[0] ?? until, part.at(-1) ?? until);
+    for (const sheet of sheets.values()) addSheet(total, sheet);
+    days.push(...part.map((day) => dayOf(day, sheets.get(day) ?? {})));
+  }
+  const figures = figuresOf(total);
+  return {
+    repo: repo ?? null,
+    from: period[0] ?? until,
+    until,
+    repositories: tallies.repositories(),
+    uncounted: tallies.backlog(),
+    ...figures,
+    days,
+    hints: hintsFrom(figures),
+  };
+}

@@ -1,0 +1,88 @@
+import type { Adjudication, StoredEvent } from '@countersign/shared';
+import { type ReviewRecord, type Round, type RunRecord, sameTarget, type Target } from '../core/model/run.ts';
+import { committedBy, isAgentStep, isWriterStep } from '../core/model/steps.ts';
+import { spentOn } from './cost.ts';
+import { type Counts, note, type Outcome, type Sheet } from './sheet.ts';
+
+const isOfCode = ({ lens }: Target): boolean => lens !== 'plan';
+const placeOf = (run: RunRecord, { stepId }: ReviewRecord): number => run.steps.findIndex(({ id }) => id === stepId);
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
+
+const reviewsIn = (run: RunRecord, round: Round): ReviewRecord[] =>
+  run.reviews.filter(
+    (review) => sameTarget(review, round) && review.round === round.round && review.head === round.head,
+  );
+
+/** The place among the run's steps of a round's last verdict. */
+const endOf = (run: RunRecord, round: Round): number =>
+  Math.max(-1, ...reviewsIn(run, round).map((review) => placeOf(run, review)));
+
+/** The whole run goes to the pair that met first, so a cheap writer also answers for the escalation that it needed. */
+export function noteFirstLook(sheet: Sheet, run: RunRecord, outcome: Counts<Outcome>): void {
+  const first = run.reviews.find(isOfCode);
+  if (!first) return;
+  const writers = run.steps.slice(0, placeOf(run, first)).filter(isWriterStep);
+  const writer = (writers.findLast((step) => committedBy(step) !== null) ?? writers.at(-1))?.order;
+  if (!writer) return;
+  const looks = run.reviews.filter((review) => isOfCode(review) && review.head === first.head && review.round === 1);
+  const closed = run.rounds.filter(isOfCode);
+  const rounds = Math.max(1, closed.filter(({ passed }) => !passed).length + Number(closed.at(-1)?.passed ?? false));
+  for (const reviewer of new Set(looks.map(({ agent }) => agent))) {
+    const own = looks.filter(({ agent }) => agent === reviewer);
+    const approvals = Number(own.every(({ verdict }) => verdict === 'approve'));
+    const family = run.steps.filter(isAgentStep).find(({ id }) => id === own[0]?.stepId)?.order.family;
+    const findings = sum(own.map(({ raised }) => raised.length));
+    note(sheet, 'pairing', [writer.agent, reviewer, run.mode], { ...outcome, approvals, rounds });
+    note(sheet, 'family', [family === writer.family ? 'same' : 'cross'], { reviews: 1, approvals, findings });
+  }
+}
+
+/** A lens that had passed and looks again at a later head answers no rejection, so that round is left out. */
+export function noteRounds(sheet: Sheet, run: RunRecord): void {
+  for (const [index, round] of run.rounds.entries()) {
+    const earlier = run.rounds.slice(0, index).filter((other) => sameTarget(other, round));
+    const before = earlier.at(-1);
+    if (!isOfCode(round) || before?.passed) continue;
+    const resolvedHere = run.findings.filter(
+      (finding) =>
+        sameTarget(finding, round) &&
+        finding.history.some((entry) => entry.kind === 'resolved' && entry.round === round.round),
+    );
+    note(sheet, 'round', [String(earlier.filter(({ passed }) => !passed).length + 1)], {
+      ...spentOn(before ? run.steps.slice(endOf(run, before) + 1, endOf(run, round) + 1) : []),
+      held: 1,
+      passed: Number(round.passed),
+      raised: sum(reviewsIn(run, round).map(({ raised }) => raised.length)),
+      resolved: resolvedHere.length,
+    });
+  }
+}
+
+export function noteEscalation(sheet: Sheet, run: RunRecord, ready: number): void {
+  const escalated = run.steps.filter(isWriterStep).find(({ order }) => order.escalated);
+  if (!escalated) return;
+  const { role, lens } = escalated.order;
+  const place = run.steps.indexOf(escalated);
+  const since = run.steps.slice(place);
+  const checks = since.map(({ result }) => result).find((result) => result?.kind === 'verify');
+  const round = run.rounds.find((each) => (lens === null || each.lens === lens) && endOf(run, each) > place);
+  const passedNext = role === 'rework' ? round?.passed === true : checks?.status === 'passed';
+  note(sheet, 'escalation', [role], { ...spentOn(since), runs: 1, passedNext: Number(passedNext), ready });
+}
+
+/** An operator let a rejected head go on, or sent back or rejected a cleared one. */
+function wasOverruled(run: RunRecord, { head, outcome, at }: Adjudication, events: StoredEvent[]): boolean {
+  const follows = (deed: { head: string; at: string }): boolean => deed.head === head && deed.at >= at;
+  if (outcome === 'rejected')
+    return run.clearances.some(
+      (clearance) => follows(clearance) && clearance.covers !== 'checks' && !clearance.by.startsWith('adjudicator:'),
+    );
+  const isRejection = (event: StoredEvent): boolean =>
+    event.type === 'operator_action' && event.action === 'reject' && follows(event);
+  return outcome === 'cleared' && (run.revisions.some(follows) || events.some(isRejection));
+}
+
+export function noteAdjudications(sheet: Sheet, run: RunRecord, events: StoredEvent[]): void {
+  for (const ruling of run.adjudications)
+    note(sheet, 'adjudication', [ruling.outcome], { count: 1, overruled: Number(wasOverruled(run, ruling, events)) });
+}

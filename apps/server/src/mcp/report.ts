@@ -1,0 +1,63 @@
+import { Finding, Run, RunSummary } from '@countersign/shared';
+import { runHeadline } from '@countersign/shared/wording';
+import { z } from 'zod';
+import { clipped } from '../core/model/phrases.ts';
+
+// A whole Run would fill the caller's context window. These hold what an agent needs in order to go on or to report.
+
+const MOST_FINDINGS = 20;
+const LONGEST_TEXT = 2000;
+
+export const RunLine = RunSummary.pick({
+  id: true,
+  title: true,
+  repo: true,
+  state: true,
+  reason: true,
+  branch: true,
+}).extend({
+  headline: z.string(),
+  costUsd: z.number().nullable(),
+});
+
+export const RunReport = RunLine.extend({
+  ...Run.pick({ detail: true, stage: true, base: true, head: true, basis: true, verification: true }).shape,
+  ...Run.pick({ evidence: true, warnings: true, pullRequest: true }).shape,
+  openFindings: z.array(Finding.pick({ id: true, severity: true, text: true, file: true, line: true })),
+  moreFindings: z.int().describe('Open findings that are not listed.'),
+  next: z.string().describe('What to do now.'),
+  url: z.string().describe("The run's page, for a person."),
+});
+
+export const lineOf = (run: RunSummary): z.infer<typeof RunLine> =>
+  RunLine.parse({ ...run, headline: runHeadline(run), costUsd: run.usage.usd });
+
+function nextFor({ state, branch }: Run): string {
+  switch (state) {
+    case 'needs_operator':
+    case 'paused':
+      return 'Only a person can move this run on. Tell your user what it waits for, and give them the url.';
+    case 'ready':
+      return `The work is on the branch ${branch}. Merging it is your user's decision.`;
+    case 'merged':
+      return 'The work is merged.';
+    case 'stopped':
+    case 'rejected':
+      return `The run has ended. Whatever it wrote is kept on the branch ${branch}, and is not approved.`;
+    default:
+      return 'The run is under way. Call wait_for_run.';
+  }
+}
+
+export function reportOf(run: Run, serverUrl: string): z.infer<typeof RunReport> {
+  const open = run.findings.filter(({ status }) => status === 'open' || status === 'proposed');
+  return RunReport.parse({
+    ...run,
+    ...lineOf(run),
+    evidence: run.evidence && clipped(run.evidence, LONGEST_TEXT),
+    openFindings: open.slice(0, MOST_FINDINGS).map((each) => ({ ...each, text: clipped(each.text, LONGEST_TEXT) })),
+    moreFindings: Math.max(0, open.length - MOST_FINDINGS),
+    next: nextFor(run),
+    url: `${serverUrl}/runs/${run.id}`,
+  });
+}

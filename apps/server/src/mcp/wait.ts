@@ -1,0 +1,37 @@
+import type { LiveEvent, Run } from '@countersign/shared';
+import type { Api } from '../cli/client.ts';
+import type { Cli } from '../cli/context.ts';
+import { watch } from '../cli/live.ts';
+import { isResting } from '../cli/progress.ts';
+
+interface Patience {
+  ms: number;
+  signal: AbortSignal;
+  onEvent(event: LiveEvent): void;
+}
+
+/** Returns once the run is at rest or the time is up, also across a restart of the server. */
+export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: Patience): Promise<void> {
+  const { events } = await (await cli.api()).runs.events.query({ id });
+  const look = async (api: Api): Promise<Run | undefined> => {
+    const run = await api.runs.get.query({ id });
+    return isResting(run) ? run : undefined;
+  };
+  const onEvents = (batch: LiveEvent[]): boolean => {
+    batch.forEach(onEvent);
+    return batch.some(({ type }) => type === 'state_change');
+  };
+  signal.throwIfAborted();
+  const ending = new AbortController();
+  const end = (): void => ending.abort();
+  const timer = setTimeout(end, ms);
+  signal.addEventListener('abort', end);
+  try {
+    const last = events.at(-1);
+    await watch(cli, { runId: last?.runId ?? id, afterSeq: last?.seq ?? 0, onEvents, look, signal: ending.signal });
+  } catch (error) {
+    if (!ending.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
