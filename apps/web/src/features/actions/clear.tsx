@@ -5,7 +5,7 @@ import { useRun } from '../../live/runs.ts';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Part, Scroller } from '../../ui/layout.tsx';
-import { Loaded } from '../../ui/states.tsx';
+import { Loaded, Notice } from '../../ui/states.tsx';
 import { CheckList } from '../status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../status/finding.tsx';
 import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
@@ -18,12 +18,18 @@ const WAIVERS = [
 
 type Waiver = (typeof WAIVERS)[number]['value'];
 
-/** Whether clearing this head must also waive its checks. */
-function needsWaiver(run: Run, head: string): boolean {
-  if (run.reason === 'no_change') return false;
-  const { verification, clearances } = run;
-  if (clearances.some((clearance) => clearance.head === head && clearance.covers === 'checks')) return false;
-  return !(verification?.head === head && (verification.status === 'passed' || verification.status === 'skipped'));
+/** What stands between this head and a clearance that waives no check. */
+function checksObstacle(
+  { reason, verification, clearances, pullRequest }: Run,
+  head: string,
+): 'failed' | 'not_run' | null {
+  if (reason === 'checks_failing' || (pullRequest?.head === head && pullRequest.ci === 'failed')) return 'failed';
+  const isWaived = clearances.some(
+    (each) => each.head === head && (each.covers === 'checks' || each.covers === 'everything'),
+  );
+  if (isWaived || reason === 'no_change') return null;
+  if (verification?.head !== head) return 'not_run';
+  return verification.status === 'failed' || verification.status === 'error' ? 'failed' : null;
 }
 
 export function ClearDialog({ intent }: DialogProps): ReactNode {
@@ -33,7 +39,8 @@ export function ClearDialog({ intent }: DialogProps): ReactNode {
   const moved = movedHead(head, useCurrent(seen).head);
   const [reason, setReason] = useState('');
   const [chosen, setChosen] = useState<Waiver>('checksOnly');
-  const waiver = query.data && !moved && needsWaiver(query.data, head) ? chosen : null;
+  const checks = query.data && !moved ? checksObstacle(query.data, head) : null;
+  const waiver = checks && (checks === 'failed' ? chosen : 'despiteChecks');
   const isComplete = query.data && reason.trim() !== '';
   return (
     <ActionForm
@@ -56,10 +63,13 @@ export function ClearDialog({ intent }: DialogProps): ReactNode {
             <Part title="Checks">
               <CheckList run={run} head={head} />
             </Part>
-            {waiver && (
+            {checks === 'not_run' && (
+              <Notice tone="warn">Its checks have not finished. Clearing it now waives them too.</Notice>
+            )}
+            {checks === 'failed' && (
               <RadioCards
                 label="Its checks have not passed. Waive"
-                value={waiver}
+                value={chosen}
                 options={WAIVERS}
                 onPick={setChosen}
                 className="sm:grid-cols-2"

@@ -16,8 +16,12 @@ import { PolicyFold } from './policy-fold.tsx';
 const MODES = [
   { value: 'direct', label: 'Direct', hint: 'One agent writes it, then checks and review.' },
   { value: 'planned', label: 'Planned', hint: 'A spec and a reviewed plan, then each task, tests first.' },
-  { value: 'checklist', label: 'Checklist', hint: 'Your own steps, worked and ticked off in order.' },
+  { value: 'checklist', label: 'Checklist', hint: 'The steps in your task, ticked off in order.' },
 ] as const;
+
+const TASK_HINT = 'Markdown. Say what to change and why, as you would to a colleague.';
+const CHECKLIST_HINT =
+  'Markdown. Give each step a heading such as “### Step 1: Name”, and under it a line “- [ ] …” for each box.';
 
 function change(changed: Partial<Draft>): void {
   draft.set({ ...draft.get(), ...changed });
@@ -119,7 +123,7 @@ function TaskFields({ form }: { form: Draft }): ReactNode {
           />
         )}
       </Field>
-      <Field label="Task" hint="Markdown. Say what to change and why, as you would to a colleague.">
+      <Field label="Task" hint={form.mode === 'checklist' ? CHECKLIST_HINT : TASK_HINT}>
         {(control) => (
           <Textarea {...control} rows={7} required autoFocus value={form.task} onText={(task) => change({ task })} />
         )}
@@ -134,20 +138,6 @@ function TaskFields({ form }: { form: Draft }): ReactNode {
         onPick={(mode) => change({ mode })}
         className="sm:grid-cols-3"
       />
-      {form.mode === 'checklist' && (
-        <Field label="Steps" hint="Each step on its own line, with its boxes under it as a bulleted list.">
-          {(control) => (
-            <Textarea
-              {...control}
-              rows={6}
-              required
-              placeholder={'Add the parser\n- Read quoted fields\n- Reject ragged rows'}
-              value={form.steps}
-              onText={(steps) => change({ steps })}
-            />
-          )}
-        </Field>
-      )}
     </>
   );
 }

@@ -26,13 +26,15 @@ export function RoundsTab({ run }: { run: Run }): ReactNode {
       by: clearance.by,
       text: <ClearanceText clearance={clearance} />,
     })),
-    ...run.revisions.map(({ at, by, message, comments }) => ({
+    ...run.revisions.map(({ at, by, message, comments, question }) => ({
       at,
       by,
       text: (
         <Words>
           {[
-            `${by} asked for a revision: ${message}`,
+            question
+              ? `The agent asked: ${question}\n${by} answered: ${message}`
+              : `${by} asked for a revision: ${message}`,
             ...comments.map(({ file, line, text }) => `\`${file}${line ? `:${line}` : ''}\` ${text}`),
           ].join('\n')}
         </Words>

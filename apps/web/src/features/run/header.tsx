@@ -8,6 +8,7 @@ import { Ago } from '../../ui/clock.tsx';
 import { CopyButton, Hash } from '../../ui/text.tsx';
 import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
 import { STATE_LOOKS } from '../status/looks.ts';
+import { PullRequestLink } from '../status/pull-request.tsx';
 
 /** These get a button; the rest go in the menu. A question's ways on are in its card. */
 const PROMINENT: Record<RunState, Action[]> = {
@@ -49,8 +50,10 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
               <CopyButton label="Copy the branch's name" text={run.branch} />
             </span>
           </span>
+          {run.pullRequest && <PullRequestLink pull={run.pullRequest} />}
           <span>
-            {MODE_LABELS[run.mode]} run by {run.submittedBy}, <Ago at={run.createdAt} />
+            {MODE_LABELS[run.mode]} run{run.issue !== null && ` for issue #${run.issue}`} by {run.submittedBy},{' '}
+            <Ago at={run.createdAt} />
           </span>
         </div>
       </div>

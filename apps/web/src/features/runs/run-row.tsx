@@ -10,6 +10,7 @@ import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
 import { AgentName, Pulse } from '../status/activity.tsx';
 import { STATE_LOOKS } from '../status/looks.ts';
 import { currentPhase, RoundPips, Stepper } from '../status/progress.tsx';
+import { PullRequestLink } from '../status/pull-request.tsx';
 import { useSpend } from '../status/spend.ts';
 
 const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
@@ -71,6 +72,11 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
             <span title={run.repo} className="max-w-28 shrink-0 truncate text-soft text-xs">
               {repoName(run.repo)}
             </span>
+            {run.pullRequest && (
+              <span className="text-xs">
+                <PullRequestLink pull={run.pullRequest} />
+              </span>
+            )}
           </div>
           <div className="flex min-h-5 items-center pl-5.5 text-xs">
             <Situation run={run} />
@@ -105,7 +111,7 @@ function Situation({ run }: { run: RunSummary }): ReactNode {
     );
   return (
     <p title={run.detail ?? undefined} className="truncate text-soft">
-      <span>{runHeadline(run)}</span>
+      <span>{(run.state === 'queued' && run.stage === 'deliver' && run.detail) || runHeadline(run)}</span>
       {' · '}
       {run.resumeAt ? (
         <>

@@ -23,6 +23,10 @@ const OPERATION_LABELS: Record<string, string> = {
   verify: 'Checks',
   commit: 'Commit',
   undo: 'Undo',
+  test: 'Tests',
+  merge: 'Merge',
+  sync: 'Merge the base in',
+  forge: 'Pull request',
   release: 'Free the worktree',
 };
 
@@ -35,7 +39,7 @@ const OPERATION_ENDS: Record<Operation['status'], Pick<Step, 'look' | 'outcome'>
 
 function operationStep({ id, kind, status, startedAt, endedAt }: Operation): Step {
   const label = OPERATION_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('_', ' ');
-  const lane = kind === 'verify' || kind === 'base_check' ? 'Checks' : 'Workspace';
+  const lane = kind === 'verify' || kind === 'test' || kind === 'base_check' ? 'Checks' : 'Workspace';
   const step: Step = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_ENDS[status] };
   return lane === 'Workspace' && status === 'passed' ? { ...step, outcome: 'Completed' } : step;
 }

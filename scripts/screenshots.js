@@ -1,0 +1,33 @@
+// Makes the README's picture, docs/images/dashboard.png, from the demo. It needs a build, and Chromium on PATH.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { chromium } from 'playwright-core';
+
+const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+const executablePath = execFileSync('sh', ['-c', 'command -v chromium || command -v google-chrome'], {
+  encoding: 'utf8',
+}).trim();
+const browser = await chromium.launch({ executablePath });
+const demo = spawn(process.execPath, [fromRoot('bin/countersign.js'), 'demo', '--json', '--port', '0'], {
+  stdio: ['ignore', 'pipe', 'inherit'],
+});
+try {
+  const [line] = await Promise.race([once(createInterface(demo.stdout), 'line'), once(demo, 'exit')]);
+  if (typeof line !== 'string') throw new Error('The demo did not start.');
+  const page = await browser.newPage({
+    viewport: { width: 1440, height: 900 },
+    deviceScaleFactor: 1.5,
+    reducedMotion: 'reduce',
+  });
+  page.setDefaultTimeout(180_000);
+  await page.goto(JSON.parse(line).signInUrl);
+  for (const text of ['Reviewer asked for changes', 'Cleared on the record', 'ruled against'])
+    await page.getByText(text).first().waitFor();
+  await page.screenshot({ path: fromRoot('docs/images/dashboard.png') });
+} finally {
+  demo.kill('SIGTERM');
+  await browser.close();
+}
