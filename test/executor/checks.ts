@@ -83,7 +83,7 @@ export function checks(test: RigTest) {
       const { status, checks } = await run.verify(['true'], work);
       return [status, ...checks.at(-1).output.split('\n  ').slice(1)];
     };
-    expect(await faults({ outputs: ['./[id].ts', '.ci', 'report.md'] })).toEqual(['failed', 'report.md']);
+    expect(await faults({ outputs: ['./[id].ts', '.ci', '*.js', 'run'] })).toEqual(['failed', 'run']);
     expect(await faults({ protect: ['.ci/', 'README.md'] })).toEqual(['failed', '.ci/run (modified)']);
     expect(await faults({ keepTests: { since, testFiles: ['**/*.test.*'] } })).toEqual(['failed', 'a.test.js']);
   });

@@ -149,6 +149,7 @@ export class Run {
       outputs: [],
       protect: [],
       keepTests: null,
+      conflicted: [],
     };
   }
 

@@ -6,10 +6,11 @@ import { statusOf, wakeTime } from '../core/model/status.ts';
 import { type Dependency, isoTime, type World } from '../core/model/world.ts';
 import { nextInLine, scopesOverlap } from '../core/policy/scheduling.ts';
 import type { Store } from '../store/store.ts';
+import { matches } from '../workspace/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { Notice } from './control-plane.ts';
 import type { Machine } from './machine.ts';
-import { digest, matches } from './matching.ts';
+import { digest } from './matching.ts';
 
 /** Timers stand still while the machine sleeps, so none is trusted for longer than this. */
 const LONGEST_NAP_MS = 15_000;

@@ -2,8 +2,8 @@ import type { Diff } from '@countersign/shared';
 import { type Evidence, evidenceWanted, HOUSE_RULE_FILES } from '../core/briefs/evidence.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { AgentStep } from '../core/model/steps.ts';
+import { matches } from '../workspace/globs.ts';
 import type { Repositories } from '../workspace/repositories.ts';
-import { matches } from './matching.ts';
 
 /** Commits never change, so what was read stays true. Only the latest few are kept, as a diff can be large. */
 class Recent<Value> {

@@ -110,12 +110,12 @@ export async function include(worktree: Worktree, commits: string[]): Promise<vo
   }
 }
 
-export async function fetchSubmodules(worktree: Worktree, signal: AbortSignal): Promise<void> {
+export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal): Promise<void> {
   if (!existsSync(join(worktree.path, '.gitmodules'))) return;
   const update = ['submodule', 'update', '--quiet', '--checkout'];
   const run = async (args: string[], config: string[] = []): Promise<void> => {
     const { code, stderr } = await worktree.tryGit(args, { config, signal });
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     if (code !== 0) throw new SetupFailure(`A submodule could not be fetched: ${stderr.split('\n')[0]}`, stderr);
   };
   // Git refuses local paths for submodules, as a stranger may have named them. Those the user has set up are known.
@@ -144,4 +144,11 @@ export async function removeWorktree({ path, commonDir, notesFile }: Site): Prom
   });
   new WorktreeNotes(notesFile).erase();
   await rm(removed, { recursive: true, force: true });
+}
+
+/** Removes a worktree that holds nobody's work, and its branch. */
+export async function removeScratchWorktree(site: Site): Promise<void> {
+  if (!existsSync(site.notesFile)) return;
+  await git(['update-ref', '-d', `refs/heads/${site.branch}`], { cwd: site.repo, env: site.env });
+  await removeWorktree(site);
 }

@@ -3,6 +3,7 @@ import type { CommitResult } from '../core/model/results.ts';
 import { relink } from './checkout.ts';
 import { isOn, missingIdentity } from './config.ts';
 import { outputOf } from './git.ts';
+import { resumeMerge } from './merging.ts';
 import { adoptOwnCommits } from './own-commits.ts';
 import { stageAll } from './staging.ts';
 import type { Worktree } from './worktree.ts';
@@ -73,6 +74,7 @@ export async function commitWork(worktree: Worktree, order: CommitOrder, manner:
     worktree.clearLocks();
     relink(worktree);
     parent = await adoptOwnCommits(worktree, order.from, manner.vetOwnCommits);
+    await resumeMerge(worktree);
     if (worktree.isMerging) parent = null;
     outcome = await attempt(worktree, order.message, manner);
   } catch (error) {

@@ -14,6 +14,8 @@ const Notes = z.object({
     .object({ commands: z.array(z.string()), at: z.string() })
     .nullable()
     .default(null),
+  /** A commit that is being merged into the branch. */
+  merging: z.string().nullable().default(null),
   /** Copied files and setup's leftovers, which are neither committed nor discarded. */
   privatePaths: z.array(z.string()).default([]),
 });
@@ -45,6 +47,10 @@ export class WorktreeNotes {
 
   get setup(): Notes['setup'] {
     return this.notes.setup;
+  }
+
+  get merging(): Notes['merging'] {
+    return this.notes.merging;
   }
 
   record(change: Partial<Notes>): void {

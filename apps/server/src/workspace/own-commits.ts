@@ -1,7 +1,8 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history by itself.
 import { join } from 'node:path';
-import { missingIdentity } from './config.ts';
+import { closesIssues } from '../core/model/references.ts';
 import { readIfPresent } from './layout.ts';
+import { beginMerge, creditRebase } from './merging.ts';
 import { discardChanges, keep, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
 import type { Worktree } from './worktree.ts';
@@ -21,10 +22,7 @@ function lastVisited(worktree: Worktree): string | null {
 async function mergeStray(worktree: Worktree, tip: string, work: string): Promise<void> {
   await keep(worktree, work);
   await discardChanges(worktree, tip);
-  const options = ['--no-commit', '--no-ff', '--no-verify-signatures', '--allow-unrelated-histories', '-Xtheirs'];
-  const config = missingIdentity(await worktree.config());
-  const merge = await worktree.tryGit(['merge', ...options, work], { config });
-  if (merge.code !== 0 && !worktree.isMerging) await worktree.git(['read-tree', '-u', '--reset', work]);
+  await beginMerge(worktree, work, ['--allow-unrelated-histories', '-Xtheirs']);
 }
 
 async function bringBack(worktree: Worktree, tip: string, from: string): Promise<void> {
@@ -45,11 +43,19 @@ async function bringBack(worktree: Worktree, tip: string, from: string): Promise
   else await mergeStray(worktree, tip, await snapshot(worktree, 'chore: keep work done on another branch'));
 }
 
-/** Whether the commits from `from` to `tip` build on it, and add no private file. */
+/** Whether the commits from `from` to `tip` build on it, would close no issue once merged, and add no private file. */
 async function areFit(worktree: Worktree, from: string, tip: string): Promise<boolean> {
   if (!(await worktree.isAncestor(from, tip))) return false;
+  const messages = await worktree.git([
+    'log',
+    '--first-parent',
+    '--format=%B',
+    '--no-show-signature',
+    `${from}..${tip}`,
+  ]);
+  if (closesIssues(messages)) return false;
   const options = ['-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A', '--no-show-signature'];
-  const added = await worktree.git(['log', ...options, `${from}..${tip}`]);
+  const added = await worktree.git(['log', '--first-parent', '--no-merges', ...options, `${from}..${tip}`]);
   return !added.split('\0').some((path) => worktree.notes.isPrivate(path));
 }
 
@@ -64,5 +70,6 @@ export async function adoptOwnCommits(worktree: Worktree, from: string, vet: boo
   const tip = (await worktree.tip()) ?? from;
   if (tip === from || !vet || (await areFit(worktree, from, tip))) return tip;
   await returnToBranch(worktree, from);
+  await creditRebase(worktree, tip);
   return from;
 }

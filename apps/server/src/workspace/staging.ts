@@ -24,14 +24,24 @@ async function statusWithNestedFiles(worktree: Worktree): Promise<Uncommitted[]>
   }
 }
 
+/** Leaves out the files that a merge in progress brings. */
+async function withoutIncoming(worktree: Worktree, entries: Uncommitted[]): Promise<Uncommitted[]> {
+  if (entries.length === 0 || !worktree.isMerging) return entries;
+  const incoming = new Set((await worktree.git(['ls-tree', '-r', '-z', '--name-only', 'MERGE_HEAD'])).split('\0'));
+  return entries.filter(({ path }) => !incoming.has(path));
+}
+
 /**
  * Stages everything but private paths, and says whether the index then differs from HEAD.
  * It uses `update-index`, as `add` would run git inside each submodule, under settings that an agent can write.
  */
 export async function stageAll(worktree: Worktree): Promise<boolean> {
   const all = await statusWithNestedFiles(worktree);
-  const entries = all.filter(({ path }) => !worktree.notes.isPrivate(path));
-  const leaked = all.filter(({ path, staged }) => worktree.notes.isPrivate(path) && staged === 'A');
+  const entries = all.filter((entry) => !worktree.isPrivate(entry));
+  const leaked = await withoutIncoming(
+    worktree,
+    all.filter((entry) => worktree.isPrivate(entry) && entry.staged === 'A'),
+  );
   const removed = [...leaked, ...entries.filter(({ staged, unstaged }) => unstaged === 'D' && staged !== 'U')];
   const written = entries.filter(({ staged, unstaged }) => unstaged !== ' ' && (unstaged !== 'D' || staged === 'U'));
 

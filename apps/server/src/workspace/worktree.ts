@@ -107,7 +107,7 @@ export class Worktree {
   }
 
   async isSettledAt(commit: string): Promise<boolean> {
-    return (await this.isAt(commit)) && (await this.uncommitted()).length === 0;
+    return !this.isMerging && (await this.isAt(commit)) && (await this.uncommitted()).length === 0;
   }
 
   get isMerging(): boolean {
@@ -142,9 +142,14 @@ export class Worktree {
       });
   }
 
+  /** A private path that the branch has come to track, through a merge, is private no longer. */
+  isPrivate({ path, staged }: Uncommitted): boolean {
+    return (staged === '?' || staged === 'A') && this.notes.isPrivate(path);
+  }
+
   /** What a commit would take. */
   async uncommitted(): Promise<Uncommitted[]> {
-    return (await this.status()).filter(({ path }) => !this.notes.isPrivate(path));
+    return (await this.status()).filter((entry) => !this.isPrivate(entry));
   }
 
   /** A renamed file counts as deleted and added. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
+import { resumeMerge } from '../../workspace/merging.ts';
 import { stepFile } from '../step-files.ts';
 import type { Bench } from './bench.ts';
 import { AgentProcess, type CallEnd } from './call.ts';
@@ -37,6 +38,7 @@ export async function callAgent(step: Step, bench: Bench, work: AgentWork): Prom
   const agent = new AgentProcess(step, bench, work);
 
   if (work.commit) {
+    await resumeMerge(worktree);
     const call = await agent.run();
     const result = await commitAfterCall(step, bench, work.commit);
     const changed =

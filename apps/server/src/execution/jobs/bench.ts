@@ -17,6 +17,8 @@ export interface Bench {
   isConfined: boolean;
   /** The command line to put before `command`. Empty without a sandbox. */
   confine(command: string[], env: Variables, grants?: Grants): string[];
+  /** The like of it for a merge commit, beside the run's worktree and on a branch of its own. */
+  scratch(): Bench;
 }
 
 export interface BenchOrder {
@@ -42,14 +44,17 @@ async function bubblewrapFor({ surroundings, env }: BenchOrder): Promise<string 
 }
 
 export async function openBench(order: BenchOrder): Promise<Bench> {
-  const { home, runId, repo, branch, marker, env, surroundings } = order;
+  const { repo } = order;
   const found = commonDirOf(repo);
   if (!found || !existsSync(found)) {
     throw new Error(`The git repository ${repo} is missing. Put it back, then resume the run.`);
   }
-  const commonDir = realpathSync(found);
-  const path = home.worktree(runId);
-  const bubblewrap = await bubblewrapFor(order);
+  return benchAt(order, realpathSync(found), await bubblewrapFor(order), '');
+}
+
+function benchAt(order: BenchOrder, commonDir: string, bubblewrap: string | null, suffix: string): Bench {
+  const { home, runId, repo, marker, env, surroundings } = order;
+  const path = `${home.worktree(runId)}${suffix}`;
   // The two differ for a step that works in a temporary home.
   const homes = [home.root, Home.from(env).root].filter(existsSync).map((root) => realpathSync(root));
   const enclosure: Enclosure | null = bubblewrap
@@ -65,12 +70,13 @@ export async function openBench(order: BenchOrder): Promise<Bench> {
       repo,
       commonDir,
       path,
-      branch,
-      notesFile: join(home.runner, 'worktrees', `${runId}.json`),
+      branch: `${order.branch}${suffix}`,
+      notesFile: join(home.runner, 'worktrees', `${runId}${suffix}.json`),
       env: { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker },
       confinement: enclosure && (() => confinement(enclosure, [], gitVariables, driverGrants())),
     },
     isConfined: enclosure !== null,
     confine: (command, variables, grants) => (enclosure ? confinement(enclosure, command, variables, grants) : []),
+    scratch: () => benchAt(order, commonDir, bubblewrap, '-merge'),
   };
 }

@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
-import picomatch from 'picomatch';
 import type { VerifyWork } from '../../core/model/jobs.ts';
+import { outputOf } from '../../workspace/git.ts';
+import { matches } from '../../workspace/globs.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 
 const LISTED = 50;
 
-/** A path or glob matches itself, and as a folder all that is in it. */
-function matcher(patterns: string[]): (path: string) => boolean {
+/** A path or glob matches itself, and as a folder all that is in it. `rooted` holds a bare name to the top folder. */
+function matcher(patterns: string[], { rooted = false } = {}): (path: string) => boolean {
   const names = patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean);
-  const isMatch = picomatch([...names, ...names.map((name) => `${name}/**`)], { dot: true, nonegate: true });
-  return (path) => names.includes(path) || isMatch(path);
+  const globs = names.flatMap((name) => [rooted ? `./${name}` : name, `${name}/**`]);
+  return (path) => names.includes(path) || matches(path, globs);
 }
 
 function verdict(command: string, complaint: string, faults: string[]): CheckResult {
@@ -23,7 +24,7 @@ function verdict(command: string, complaint: string, faults: string[]): CheckRes
 async function outputsExist(worktree: Worktree, { head, outputs }: VerifyWork): Promise<CheckResult> {
   const files = (await worktree.git(['ls-tree', '-r', '-z', '--name-only', head])).split('\0').filter(Boolean);
   const missing = outputs
-    .filter((output) => !files.some(matcher([output])))
+    .filter((output) => !files.includes(output) && !files.some(matcher([output], { rooted: true })))
     .map((output) => (existsSync(join(worktree.path, output)) ? `${output} (it exists, but git ignores it)` : output));
   return verdict('outputs', 'The task must produce these files, and they are missing:', missing);
 }
@@ -40,7 +41,7 @@ async function nothingProtectedChanged(worktree: Worktree, work: VerifyWork, bas
 }
 
 async function testsKept(worktree: Worktree, head: string, since: string, testFiles: string[]): Promise<CheckResult> {
-  const isTest = matcher(testFiles);
+  const isTest = (path: string): boolean => matches(path, testFiles);
   const moved = await worktree.renames(since, head);
   const deleted = (await worktree.changes(since, head))
     .filter(({ path, status }) => status === 'deleted' && isTest(path))
@@ -49,10 +50,24 @@ async function testsKept(worktree: Worktree, head: string, since: string, testFi
   return verdict('keepTests', `A fix may not delete tests. Bring these back from commit ${since}:`, deleted);
 }
 
+async function conflictsResolved(worktree: Worktree, { head, conflicted }: VerifyWork): Promise<CheckResult> {
+  const paths = conflicted.map((path) => `:(literal)${path}`);
+  const args = ['grep', '-z', '--files-with-matches', '-E', '^(<{7}|>{7}) ', head, '--', ...paths];
+  const exit = await worktree.tryGit(args);
+  const found = exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0').filter(Boolean);
+  const complaint = 'These files still hold conflict markers. Resolve each conflict, keeping what both sides meant:';
+  return verdict(
+    'conflicts',
+    complaint,
+    found.map((name) => name.slice(head.length + 1)),
+  );
+}
+
 /** The built-in checks that apply to the work, to be run in order. */
 export function builtInChecks(worktree: Worktree, work: VerifyWork, base: string): (() => Promise<CheckResult>)[] {
-  const { head, outputs, protect, keepTests } = work;
+  const { head, outputs, protect, keepTests, conflicted = [] } = work;
   return [
+    conflicted.length > 0 && (() => conflictsResolved(worktree, work)),
     outputs.length > 0 && (() => outputsExist(worktree, work)),
     protect.length > 0 && (() => nothingProtectedChanged(worktree, work, base)),
     keepTests !== null && (() => testsKept(worktree, head, keepTests.since, keepTests.testFiles)),

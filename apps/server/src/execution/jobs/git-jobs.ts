@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { CommitOrder } from '../../core/model/jobs.ts';
 import type { CommitResult, PrepareResult } from '../../core/model/results.ts';
-import { removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
+import { removeScratchWorktree, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
+import { followSubmodules } from '../../workspace/merging.ts';
 import { rewind } from '../../workspace/restore.ts';
 import { type Bench, temporaryFolder } from './bench.ts';
 import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
@@ -46,9 +47,13 @@ export async function commit(
 }
 
 export async function undo(step: Step, bench: Bench, to: string): Promise<Outcome> {
-  for (const ref of await rewind(await bareWorktree(step, bench, to), to)) {
+  const worktree = await bareWorktree(step, bench, to);
+  const before = await worktree.tip();
+  worktree.notes.record({ merging: null });
+  for (const ref of await rewind(worktree, to)) {
     step.transcript.add('notice', `What was undone is kept as ${ref}.`);
   }
+  if (before) await followSubmodules(worktree, before);
   return { kind: 'undo', head: to };
 }
 
@@ -58,6 +63,7 @@ export async function release(step: Step, bench: Bench, order: CommitOrder): Pro
     const { status, output } = await commit(step, bench, order, { plainly: true });
     if (status === 'failed') throw new Error(`The worktree is kept, as its work could not be committed: ${output}`);
   }
+  await removeScratchWorktree(bench.scratch().site);
   await removeWorktree(site);
   await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
   return { kind: 'release', head: (await repositories.tip(site.repo, site.branch)) ?? order.from };

@@ -1,8 +1,10 @@
+import type { Work } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
 import { callAgent } from './agent.ts';
 import { type Bench, openBench } from './bench.ts';
 import { commit, prepare, release, undo } from './git-jobs.ts';
+import { merge, sync } from './merge.ts';
 import type { Outcome, Step } from './step.ts';
 import { checkBase, verify } from './verify.ts';
 
@@ -23,10 +25,16 @@ async function outcomeOf(step: Step): Promise<Outcome> {
       return checkBase(step, bench, work.commands, work.fresh);
     case 'commit':
       return { kind: 'commit', commit: await commit(step, bench, work.order) };
+    case 'merge':
+      return merge(step, bench.scratch(), work);
+    case 'sync':
+      return sync(step, bench, work);
     case 'undo':
       return undo(step, bench, work.to);
     case 'release':
       return release(step, bench, work.order);
+    default:
+      throw new Error(`This runner is too old for the job ${JSON.stringify((work satisfies never as Work).kind)}.`);
   }
 }
 

@@ -52,7 +52,8 @@ export async function isSetupStale(step: Step, worktree: Worktree, head: string)
   return (await worktree.changes(setup.at, head)).some(({ path }) => LOCK_FILE.test(path));
 }
 
-async function furnish(step: Step, bench: Bench, worktree: Worktree): Promise<void> {
+/** Fetches, copies and sets up what the files alone lack. Returns the setup command that did not pass, if any. */
+export async function furnish(step: Step, bench: Bench, worktree: Worktree): Promise<CheckResult | null> {
   if (!findExecutable('git-lfs', step.launch.env.PATH) && (await usesLfs(worktree))) {
     throw new SetupFailure('The repository uses Git LFS, but git-lfs is not on PATH. Install it, then resume the run.');
   }
@@ -60,10 +61,12 @@ async function furnish(step: Step, bench: Bench, worktree: Worktree): Promise<vo
   for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {
     step.transcript.add('notice', `Nothing was copied for "${pattern}": the checkout has no such untracked file.`);
   }
-  const failed = await runSetup(step, bench, worktree);
-  if (!failed) return;
+  return runSetup(step, bench, worktree);
+}
+
+function setupFailure(failed: CheckResult): SetupFailure {
   const how = failed.exitCode === null ? 'timed out' : `failed with exit code ${failed.exitCode}`;
-  throw new SetupFailure(`The setup command "${failed.command}" ${how}.`, failed.output);
+  return new SetupFailure(`The setup command "${failed.command}" ${how}.`, failed.output);
 }
 
 async function checkOut(
@@ -86,7 +89,8 @@ export function readyWorktree(step: Step, bench: Bench, head: string, included: 
   const ready = async (): Promise<Worktree> => {
     const worktree = findWorktree(bench.site) ?? (await checkOut(step, bench, head, included, step.signal));
     const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
-    if (!worktree.notes.setup || isRepeat) await furnish(step, bench, worktree);
+    const failed = !worktree.notes.setup || isRepeat ? await furnish(step, bench, worktree) : null;
+    if (failed) throw setupFailure(failed);
     return worktree;
   };
   return worktrees.exclusive(bench.site.path, ready, step.signal);

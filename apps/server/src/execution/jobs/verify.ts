@@ -8,7 +8,6 @@ import type { VerifyWork } from '../../core/model/jobs.ts';
 import { VerifyResult } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { discardLeftovers } from '../../workspace/restore.ts';
-import type { Worktree } from '../../workspace/worktree.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
 import type { Bench } from './bench.ts';
 import { builtInChecks } from './built-in-checks.ts';
@@ -49,14 +48,11 @@ async function runCheck(step: Step, bench: Bench, command: string, rerun: boolea
   return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
 }
 
-async function runCommands(step: Step, bench: Bench, worktree: Worktree, work: VerifyWork): Promise<CheckResult[]> {
-  if (await isSetupStale(step, worktree, work.head)) {
-    const failed = await runSetup(step, bench, worktree);
-    if (failed) return [failed];
-  }
+/** In order, up to the first that does not pass. */
+export async function runChecks(step: Step, bench: Bench, commands: string[], rerun: boolean): Promise<CheckResult[]> {
   const checks: CheckResult[] = [];
-  for (const command of work.commands) {
-    checks.push(await runCheck(step, bench, command, work.rerunFailures));
+  for (const command of commands) {
+    checks.push(await runCheck(step, bench, command, rerun));
     if (checks.at(-1)?.status !== 'passed') break;
   }
   return checks;
@@ -78,7 +74,8 @@ export async function verify(step: Step, bench: Bench, work: VerifyWork): Promis
 
   step.note({ restore: { to: work.head, after: 'check' } });
   try {
-    checks.push(...(await runCommands(step, bench, worktree, work)));
+    const failedSetup = (await isSetupStale(step, worktree, work.head)) && (await runSetup(step, bench, worktree));
+    checks.push(...(failedSetup ? [failedSetup] : await runChecks(step, bench, work.commands, work.rerunFailures)));
   } finally {
     await discardLeftovers(worktree, work.head);
   }
@@ -98,7 +95,15 @@ export function checkBase(step: Step, bench: Bench, commands: string[], fresh: b
       step.transcript.add('notice', `These checks have already been run on ${base}, and ${known.status}.`);
       return known;
     }
-    const work = { head: base, commands, rerunFailures: true, outputs: [], protect: [], keepTests: null };
+    const work = {
+      head: base,
+      commands,
+      rerunFailures: true,
+      outputs: [],
+      protect: [],
+      keepTests: null,
+      conflicted: [],
+    };
     const result = await verify(step, bench, { kind: 'verify', ...work });
     // Any other status is the machine's trouble, and says nothing about the commit.
     if (result.status === 'passed' || result.status === 'failed') {

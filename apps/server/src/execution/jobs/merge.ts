@@ -1,0 +1,119 @@
+import type { CheckResult } from '@countersign/shared';
+import type { Work } from '../../core/model/jobs.ts';
+import type { StepResult } from '../../core/model/results.ts';
+import { makeWorktree, removeScratchWorktree, SetupFailure } from '../../workspace/checkout.ts';
+import { type CommitManner, commitWork } from '../../workspace/commit.ts';
+import { GitError } from '../../workspace/git.ts';
+import { repositories } from '../../workspace/history.ts';
+import { isAncestor, land } from '../../workspace/landing.ts';
+import { Locks } from '../../workspace/locks.ts';
+import { beginMerge, conflictsIn, followSubmodules } from '../../workspace/merging.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { MARKER_VARIABLE } from '../processes/sweep.ts';
+import type { Bench } from './bench.ts';
+import { commit } from './git-jobs.ts';
+import { NO_HOOKS } from './hooks.ts';
+import { bareWorktree, furnish } from './setup.ts';
+import type { Outcome, Step } from './step.ts';
+import { runChecks } from './verify.ts';
+
+type MergeWork = Extract<Work, { kind: 'merge' }>;
+type Merge = Outcome<Extract<StepResult, { kind: 'merge' }>>;
+type Verdict = Pick<Merge, 'status' | 'message' | 'checks'>;
+/** A commit that is fit to land, or why there is none. */
+type Candidate = { commit: string; checks: CheckResult[] } | Verdict;
+
+/** How often the base may move under a merge before it is given up. */
+const ROUNDS = 5;
+
+const bases = new Locks();
+
+const refused = (message: string, checks: CheckResult[] = []): Verdict => ({ status: 'refused', message, checks });
+
+/** Signed if the user's commits are, but without hooks, as git's own merges do not run these. */
+async function concludeMerge(step: Step, worktree: Worktree, from: string, message: string): Promise<string> {
+  const timeoutMs = step.job.workplace.commandTimeoutMs;
+  const manner: CommitManner = { base: from, hooks: NO_HOOKS, timeoutMs, vetOwnCommits: false, hurry: step.cancelled };
+  const { status, head, output } = await commitWork(worktree, { message, from, listChangesSince: null }, manner);
+  if (status === 'failed') throw new GitError(['merge'], output);
+  return head;
+}
+
+async function mergeAndCheck(step: Step, scratch: Bench, work: MergeWork, baseTip: string): Promise<Candidate> {
+  const worktree = await makeWorktree(scratch.site, baseTip, step.signal);
+  const conflicts = await beginMerge(worktree, work.head);
+  if (conflicts.length > 0) {
+    return { status: 'conflict', message: `It conflicts with ${work.into} in ${conflicts.join(', ')}.`, checks: [] };
+  }
+  const merged = await concludeMerge(step, worktree, baseTip, work.message);
+  if (work.commands.length === 0) return { commit: merged, checks: [] };
+
+  const failedSetup = await furnish(step, scratch, worktree);
+  const checks = failedSetup ? [failedSetup] : await runChecks(step, scratch, work.commands, true);
+  const last = checks.at(-1);
+  if (!last || last.status === 'passed') return { commit: merged, checks };
+  if (last.status === 'error') return refused(`"${last.command}" could not start on the merge commit.`, checks);
+  return { status: 'checks_failed', message: `"${last.command}" fails once merged with ${work.into}.`, checks };
+}
+
+/** Null if the base moved meanwhile. */
+async function attempt(step: Step, scratch: Bench, work: MergeWork, baseTip: string): Promise<Verdict | null> {
+  const { site } = scratch;
+  const merged = { status: 'merged', message: `Merged into ${work.into}.` } as const;
+  if (await isAncestor(site, work.head, baseTip)) return { ...merged, checks: [] };
+
+  await removeScratchWorktree(site);
+  try {
+    const isAhead = await isAncestor(site, baseTip, work.head);
+    const candidate = isAhead ? { commit: work.head, checks: [] } : await mergeAndCheck(step, scratch, work, baseTip);
+    if ('status' in candidate) return candidate;
+    step.signal.throwIfAborted();
+    // Without the marker no sweep ends git halfway through the user's checkout.
+    const { [MARKER_VARIABLE]: _, ...env } = site.env;
+    const landing = await land({ ...site, env }, { branch: work.into, from: baseTip, to: candidate.commit });
+    if (landing.status === 'refused') return refused(landing.message, candidate.checks);
+    return landing.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
+  } finally {
+    // What is left is removed by the next merge, or with the run's own worktree, and must not hide a landing.
+    await removeScratchWorktree(site).catch((error: Error) => step.transcript.add('notice', error.message));
+  }
+}
+
+async function verdictOn(step: Step, scratch: Bench, work: MergeWork): Promise<Verdict> {
+  for (let round = 0; round < ROUNDS; round++) {
+    const baseTip = await repositories.tip(scratch.site.repo, work.into);
+    if (!baseTip) return refused(`The branch ${work.into} no longer exists. Restore it, or merge by hand.`);
+    const verdict = await attempt(step, scratch, work, baseTip).catch((error) => {
+      if (step.signal.aborted || !(error instanceof GitError || error instanceof SetupFailure)) throw error;
+      return refused(error.message);
+    });
+    if (verdict) return verdict;
+    step.transcript.add('notice', `${work.into} moved meanwhile, so the merge starts again.`);
+  }
+  return refused(`${work.into} moved ${ROUNDS} times while the merge was checked. Resume the run when it is quieter.`);
+}
+
+export async function merge(step: Step, scratch: Bench, work: MergeWork): Promise<Merge> {
+  const { repo, commonDir } = scratch.site;
+  const verdict = await bases.exclusive(commonDir, () => verdictOn(step, scratch, work), step.signal);
+  step.transcript.add('notice', verdict.message);
+  return { kind: 'merge', ...verdict, baseTip: (await repositories.tip(repo, work.into)) ?? step.job.workplace.base };
+}
+
+export async function sync(step: Step, bench: Bench, work: Extract<Work, { kind: 'sync' }>): Promise<Outcome> {
+  const { repo, branch, base } = step.job.workplace;
+  let head = (await repositories.tip(repo, branch)) ?? base;
+  const worktree = await bareWorktree(step, bench, head);
+  const isRepeat = worktree.isMerging && worktree.notes.merging === work.commit;
+  if (!isRepeat) {
+    worktree.notes.record({ merging: null });
+    const order = { message: 'chore: keep work done before the merge', from: head, listChangesSince: null };
+    ({ head } = await commit(step, bench, order, { plainly: true }));
+    worktree.notes.record({ merging: work.commit });
+    await beginMerge(worktree, work.commit);
+    await followSubmodules(worktree, head);
+  }
+  const conflicts = await conflictsIn(worktree);
+  if (conflicts.length === 0) head = await concludeMerge(step, worktree, head, work.message);
+  return { kind: 'sync', head, conflicts };
+}

@@ -1,0 +1,127 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Repository, type Rig, type RigTest, type Run, waitFor, writeFiles } from './rig.ts';
+
+const AS_AGENT = 'export GIT_EDITOR=true GIT_AUTHOR_NAME=A GIT_COMMITTER_NAME=A EMAIL=a@example.com';
+
+const merging = (run: Run, commands: string[] = []) => ({
+  kind: 'merge' as const,
+  head: run.head,
+  into: 'main',
+  commands,
+  message: 'Merge it',
+});
+const syncing = (commit: string) => ({ kind: 'sync' as const, commit, message: 'Catch up' });
+
+async function written(rig: Rig, script: string, workplace = {}) {
+  const run = await rig.prepared(workplace);
+  await run.write(script);
+  return run;
+}
+
+export function merges(test: RigTest) {
+  test("a head lands by fast-forward, around the user's work and past the user's hooks, once", async ({
+    rig,
+    expect,
+  }) => {
+    const run = await written(rig, 'touch a');
+    writeFiles(rig.repo.path, { 'README.md': 'unsaved', '.git/hooks/post-merge': '#!/bin/sh\nsleep 60' });
+    rig.repo.git('config', 'branch.main.mergeOptions', '--squash');
+    for (const _ of [1, 2])
+      expect(await run.do(merging(run, ['false']))).toMatchObject({ status: 'merged', baseTip: run.head, checks: [] });
+    expect(rig.repo.git('status', '--porcelain')).toBe('M README.md');
+  });
+
+  test('a base that moves, also during the checks, gets a merge commit that was checked, and nothing is left', async ({
+    rig,
+    expect,
+  }) => {
+    const run = await written(rig, 'touch a', { setup: ['touch installed'] });
+    rig.repo.commit({ b: '' });
+    const check = `echo $(ls) >> '${rig.file('seen')}'; ${waitFor(rig.file('go'))}`;
+    const step = await run.start(merging(run, [check]));
+    await rig.appears('seen');
+    const moved = rig.repo.commit({ c: '' });
+    rig.repo.git('checkout', '-qb', 'elsewhere');
+    rig.touch('go');
+    expect(await step.result()).toMatchObject({ status: 'merged', checks: [{ status: 'passed' }] });
+    expect(rig.read('seen')).toBe('README.md a b installed\nREADME.md a b c installed');
+    expect(rig.repo.git('log', '-1', '--format=%P %s', 'main')).toBe(`${moved} ${run.head} Merge it`);
+    expect([rig.repo.git('branch', '--list', '*-merge'), readdirSync(join(run.path, '..'))]).toEqual(['', [run.id]]);
+  });
+
+  test('a conflict, a failing check and a missing branch land nothing', async ({ rig, expect }) => {
+    const [clashing, failing] = [await written(rig, 'echo mine > README.md'), await written(rig, 'touch a')];
+    const baseTip = rig.repo.commit({ 'README.md': 'theirs' });
+    expect(await clashing.do(merging(clashing))).toMatchObject({ status: 'conflict', baseTip });
+    expect(await failing.do(merging(failing, ['! grep theirs README.md']))).toMatchObject({
+      status: 'checks_failed',
+      baseTip,
+    });
+    expect(await failing.do({ ...merging(failing), into: 'gone' })).toMatchObject({ status: 'refused' });
+  });
+
+  test('uncommitted work in the way is named and left, be it edited, deleted, untracked or ignored', async ({
+    rig,
+    expect,
+  }) => {
+    const base = rig.repo.commit({ edited: '1', deleted: '1' });
+    const run = await written(rig, 'for f in edited deleted untracked ignored; do echo new > $f; done');
+    writeFiles(rig.repo.path, { '.git/info/exclude': 'ignored' });
+    for (const name of ['edited', 'deleted', 'untracked', 'ignored']) {
+      const file = join(rig.repo.path, name);
+      if (name === 'deleted') rmSync(file);
+      else writeFiles(rig.repo.path, { [name]: 'mine' });
+      expect(await run.do(merging(run))).toMatchObject({
+        status: 'refused',
+        baseTip: base,
+        message: expect.stringMatching(`(: |\t)${name}`),
+      });
+      if (name !== 'deleted') expect(readFileSync(file, 'utf8')).toBe('mine');
+      rig.repo.git('clean', '-fxq');
+      rig.repo.git('checkout', '.');
+    }
+    // As if a landing had been cut short between the files and the branch.
+    rig.repo.git('read-tree', '-m', '-u', base, run.head);
+    expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
+  });
+
+  test('a sync brings in the base with its submodules, and a file that was private', async ({ rig, expect }) => {
+    const library = new Repository(join(rig.dir, 'library'), rig.env);
+    library.commit({ version: '1' });
+    rig.repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.path, 'lib');
+    rig.repo.commit();
+    const run = await written(rig, 'touch a', { setup: ['touch made.lock'] });
+    library.commit({ version: '2' });
+    rig.repo.git('-C', 'lib', 'pull', '-q');
+    run.workplace.base = rig.repo.commit({ 'made.lock': 'tracked' });
+    const { head } = await run.do(syncing(run.workplace.base));
+    expect([head, run.changed, run.read('lib/version')]).toEqual([run.head, ['a'], '2']);
+    expect(await run.do(syncing(run.workplace.base))).toMatchObject({ head, conflicts: [] });
+  });
+
+  for (const [writer, script, resolved] of [
+    ['resolves it', 'echo both > README.md', true],
+    ['rebases', `${AS_AGENT}; git merge --abort; git rebase -X theirs main`, true],
+    ['does nothing', 'echo Done', false],
+    ['calls it off', 'git merge --abort', false],
+    ['finds the worktree gone', 'grep -q theirs README.md && echo both > README.md', true],
+  ] as const) {
+    test(`a sync's conflict is concluded by a writer that ${writer}`, async ({ rig, expect }) => {
+      const run = await written(rig, 'echo mine > README.md');
+      const { head } = run;
+      const base = rig.repo.commit({ 'README.md': 'theirs\n', other: '' });
+      for (const _ of [1, 2]) expect(await run.do(syncing(base))).toMatchObject({ head, conflicts: ['README.md'] });
+      run.workplace.base = base;
+      if (writer.includes('gone')) rmSync(run.path, { recursive: true });
+      await run.write(script);
+      expect([rig.repo.git('log', '-1', '--format=%P', run.head), run.changed]).toEqual([
+        `${head} ${base}`,
+        ['README.md'],
+      ]);
+      expect(await run.verify(['true'], { conflicted: ['README.md'] })).toMatchObject({
+        status: resolved ? 'passed' : 'failed',
+      });
+    });
+  }
+}
