@@ -4,21 +4,12 @@ import { describe } from 'vitest';
 import { latch, never, until, writeFiles } from '../support/index.ts';
 import { processesOf } from '../support/processes.ts';
 import { CLIS, KEY } from './clis.ts';
-import { type Rig, test } from './rig.ts';
+import { test } from './rig.ts';
 
 const WRITE = { say: 'Writing the file.', write: { path: 'hello.txt', content: 'hello\n' } };
 // What a CLI might take for a command or for a file to attach.
 const BRIEF =
   'Create hello.txt.\n/help\n@@ -1 +1 @@\n+import "@scope/package"; // @README.md $HOME `id` é\nThat is all.';
-
-/** Sends a message while the model's first reply is held back. */
-async function steer({ model, executor, key, agent }: Rig, message: string) {
-  await until('the first request', () => model.requests.length > 0);
-  const taken = await executor.steer(key, message);
-  // Codex abandons the request for a new one.
-  if (agent.engine === 'codex') await until('another request', () => model.requests.length > 1);
-  return taken;
-}
 
 describe.concurrent.each(CLIS)('%s', (cli) => {
   test.for(['auto', 'off'] as const)(
@@ -89,10 +80,12 @@ describe.concurrent.each(CLIS)('%s', (cli) => {
 
   test(cli === 'gemini' ? 'takes no live message' : 'takes a live message', async ({ rig, expect }) => {
     await rig.open(cli);
-    const sent = latch();
-    const calling = rig.call([{ ...WRITE, after: sent.opened }, { say: 'Done.' }]);
-    const taken = await steer(rig, 'Prefer the standard library.');
-    sent.open();
+    const shell = `node -e "fs.writeFileSync('begun', ''); setInterval(() => fs.existsSync('go') && process.exit(), 20)"`;
+    const calling = rig.call([{ shell }, { say: 'Done.' }]);
+    await until('the tool to run', () => existsSync(join(rig.worktree, 'begun')));
+    const taken = await rig.executor.steer(rig.key, 'Prefer the standard library.');
+    // Codex alone does not wait for the tool.
+    if (cli !== 'codex') writeFiles(rig.worktree, { go: '' });
     expect(await calling).toMatchObject({ exit: 'completed', telemetry: rig.model.reported });
     expect([taken, rig.model.heard.includes('Prefer the standard library.')]).toEqual([
       cli !== 'gemini',
@@ -110,9 +103,12 @@ describe.concurrent('settings', () => {
       const calling = rig.call([{ say: 'First.', after: sent.opened }, { say: 'Second.' }], {
         agent: { ...rig.agent, effort: 'low' },
       });
-      await steer(rig, 'One more thing.');
+      await until('the first request', () => rig.model.requests.length > 0);
+      await rig.executor.steer(rig.key, 'One more thing.');
       sent.open();
-      expect(await calling).toMatchObject({ exit: 'completed', answer: 'Second.', telemetry: rig.model.reported });
+      // Codex drops the reply that a message overtakes, without reporting its tokens.
+      const telemetry = cli === 'codex' ? {} : rig.model.reported;
+      expect(await calling).toMatchObject({ exit: 'completed', answer: 'Second.', telemetry });
       expect(rig.model.requests[0].body).toMatch(/"effort":"low"|"budget_tokens":2048/);
     },
   );

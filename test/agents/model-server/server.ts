@@ -74,7 +74,6 @@ export class ModelServer {
     const step = this.steps[Math.min(this.requests.length, this.steps.length - 1)] ?? {};
     this.requests.push({ body, authorization: request.headers.authorization });
     await step.after;
-    if (request.socket.destroyed) return;
     if (step.refuse) {
       const [status, error, headers] =
         REFUSALS[step.refuse]()[api === 'anthropic' || api === 'gemini' ? api : 'openai'];
