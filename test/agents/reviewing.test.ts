@@ -79,6 +79,9 @@ describe.concurrent.each(CLIS)('%s as a reviewer', (cli) => {
     expect(rig.model.heard.includes('changes_required'), 'the schema is passed on').toBe(
       cli === 'claude' || cli === 'codex',
     );
+
+    await rig.call([{ shell: 'true' }, { say: 'Done.' }]);
+    expect(readdirSync(traces), 'the same settings do run for a writer').not.toEqual([]);
   });
 
   test('in the sandbox reads a long brief, cannot write, and may answer in plain text', async ({ rig, expect }) => {
