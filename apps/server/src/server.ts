@@ -8,10 +8,12 @@ import { makeServices } from './api/services.ts';
 import type { Home } from './home.ts';
 import { installation } from './installation.ts';
 import { openLog } from './log.ts';
+import { Notifier } from './notify/notifier.ts';
 import type { ControlPlane } from './runtime/control-plane.ts';
 import { openControlPlane } from './runtime/open.ts';
 import { loadConfig } from './settings/load.ts';
 import { openDatabase } from './store/database.ts';
+import { Outbox } from './store/outbox.ts';
 
 export interface ServerOptions {
   home: Home;
@@ -99,7 +101,11 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
 
   const app = await buildApp({ services, site, dashboard: installation.dashboard, log });
   teardown.add(() => stopListening(app));
+  // Workers hear of an interruption, and hand in its result, through this port.
+  teardown.add((closing) => plane.fleet && closing.endSteps && plane.close(closing));
   const url = await listen(app, site.host, flags.port ?? settings.port);
+  const notifier = new Notifier({ plane, outbox: new Outbox(database), env, log, url });
+  teardown.add(() => notifier.close());
   writeNote(home, url);
   log.info({ url, home: home.root }, 'listening');
 

@@ -6,7 +6,20 @@ import { insights } from './routers/insights.ts';
 import { issues } from './routers/issues.ts';
 import { machine } from './routers/machine.ts';
 import { runs } from './routers/runs.ts';
+import { workers } from './routers/workers.ts';
 
-export const appRouter = router({ runs, agents, issues, machine, events, views, session, tokens, audit, insights });
+export const appRouter = router({
+  runs,
+  agents,
+  workers,
+  issues,
+  machine,
+  events,
+  views,
+  session,
+  tokens,
+  audit,
+  insights,
+});
 
 export type AppRouter = typeof appRouter;

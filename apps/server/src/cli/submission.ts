@@ -10,6 +10,7 @@ import { combineLayers } from './overrides.ts';
 /** What the flags of `run` say of the request. */
 export interface RequestFlags {
   repo?: string;
+  issue?: number;
   base?: string;
   title?: string;
   mode?: Mode;
@@ -53,6 +54,7 @@ export function prepareSubmission(task: Task, flags: RequestFlags, settings: Run
     mode,
     ...(mode === 'checklist' && { steps: task.steps, reviewLevel: task.reviewLevel ?? undefined }),
     settings: combineLayers(task.settings ?? {}, settings),
+    issue: flags.issue,
     requestId: flags.requestId,
   });
   if (!request.success) throw new Refusal('invalid', `${place}${explainIssues(request.error, SubmitRequest)}`);

@@ -1,22 +1,44 @@
-import type { Run } from '@countersign/shared';
+import type { IssueTask, Run } from '@countersign/shared';
 import type { PullRequestReport } from '../core/model/results.ts';
 import type { StartingPoint } from '../workspace/repositories.ts';
 
+/** The forge will hear nothing more before `until`, in milliseconds since the epoch. */
+export class RateLimited extends Error {
+  constructor(readonly until: number) {
+    super(`GitHub's rate limit is used up until ${new Date(until).toISOString()}.`);
+  }
+}
+
+export interface LabelledIssue {
+  /** Names the issue among those of every repository and host. */
+  key: string;
+  number: number;
+  /** Null unless someone with write access put the label on. */
+  take(): Promise<{ task: IssueTask; labelledBy: string } | null>;
+}
+
 /**
  * A code host. Every method may be repeated after a crash or a lost reply, and then makes nothing twice. A failure is
- * thrown as an error whose message is a sentence for the operator. A report's head is always in the local repository.
+ * thrown as an error whose message is a sentence for the operator. An open pull request's head is always in the local
+ * repository by the time it is reported.
  */
 export interface Forge {
   /** `base`, or else the remote's default branch, freshly fetched. Throws a `Refusal`. */
   startingPoint(repo: string, base: string | undefined): Promise<StartingPoint>;
   /**
    * Pushes the run's head, opens or updates its one pull request, and sets the `countersign` status on that head.
-   * If the pull request was merged, closed or pushed to by someone else, it changes nothing and reports that.
+   * If the pull request was merged, closed or pushed to by someone else, it pushes nothing and reports that.
    */
   publish(run: Run): Promise<{ report: PullRequestReport; published: boolean }>;
   inspect(run: Run): Promise<PullRequestReport>;
+  /** Brings the description and the status up to date. `countersigned` is the head that has passed the gate, if any. */
+  mirror(run: Run, countersigned: string | null): Promise<void>;
   /** Merges the pull request, only if it is still at the run's head. */
   merge(run: Run): Promise<PullRequestReport>;
-  /** Closes it with one comment that holds the ruling and every finding. The branch is kept. */
-  close(run: Run): Promise<PullRequestReport>;
+  /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */
+  close(run: Run): Promise<PullRequestReport | null>;
+  /** Throws a `Refusal`. */
+  issue(repo: string, number: number): Promise<IssueTask>;
+  /** The open ones, oldest first. */
+  labelledIssues(repo: string, label: string): Promise<LabelledIssue[]>;
 }

@@ -1,6 +1,5 @@
 import type { MachineSettings } from '@countersign/shared';
 import type { Logger } from 'pino';
-import { Refusal } from '../core/model/refusal.ts';
 import type { Forge } from './forge.ts';
 
 export interface ForgeOpening {
@@ -9,9 +8,21 @@ export interface ForgeOpening {
   settings(): MachineSettings['github'];
 }
 
-export function openForge(_: ForgeOpening): Forge {
-  const refuse = async (): Promise<never> => {
-    throw new Refusal('invalid', 'This version cannot deliver pull requests.');
+/** Loads GitHub's client at the first call, as most servers never make one. */
+export function openForge(opening: ForgeOpening): Forge {
+  let loading: Promise<Forge> | undefined;
+  const forge = (): Promise<Forge> => {
+    loading ??= import('./github/github.ts').then(({ GitHub }) => new GitHub(opening));
+    return loading;
   };
-  return { startingPoint: refuse, publish: refuse, inspect: refuse, merge: refuse, close: refuse };
+  return {
+    startingPoint: async (repo, base) => (await forge()).startingPoint(repo, base),
+    publish: async (run) => (await forge()).publish(run),
+    inspect: async (run) => (await forge()).inspect(run),
+    mirror: async (run, countersigned) => (await forge()).mirror(run, countersigned),
+    merge: async (run) => (await forge()).merge(run),
+    close: async (run) => (await forge()).close(run),
+    issue: async (repo, number) => (await forge()).issue(repo, number),
+    labelledIssues: async (repo, label) => (await forge()).labelledIssues(repo, label),
+  };
 }

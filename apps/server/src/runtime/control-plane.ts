@@ -18,6 +18,7 @@ import type {
   SubmitRequest,
   TranscriptPage,
 } from '@countersign/shared';
+import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { EventQuery } from '../store/event-log.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
@@ -34,6 +35,9 @@ export type { EventQuery };
  * name for the record. Every method throws a `Refusal` for what it will not do.
  */
 export interface ControlPlane {
+  /** Null where every step runs on this machine. */
+  fleet: Fleet | null;
+
   submit(request: SubmitRequest, by: string): Promise<Run>;
   /** Gives the run acted on, or for `rerun` the new one. */
   act(run: string, request: ActionRequest, by: string): Promise<Run>;

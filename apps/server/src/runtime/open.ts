@@ -5,7 +5,6 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { agentRestored } from '../core/policy/health.ts';
 import { viewOf } from '../core/views/run.ts';
-import { openLocalExecutor } from '../execution/local/executor.ts';
 import { readBrief, readTranscript } from '../execution/step-files.ts';
 import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
@@ -17,6 +16,7 @@ import { Store } from '../store/store.ts';
 import { TakenIssues } from '../store/taken-issues.ts';
 import { repositories } from '../workspace/history.ts';
 import type { ControlPlane } from './control-plane.ts';
+import { openExecutor } from './executors.ts';
 import { IssueIntake } from './issue-intake.ts';
 import { Requests } from './requests.ts';
 import { Runtime } from './runtime.ts';
@@ -32,7 +32,8 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
   const readConfig = () => loadConfig(home, env);
   const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
   const runtime: Runtime = new Runtime(new Store(database), repositories, forge, await readConfig(), log);
-  runtime.start(await openLocalExecutor({ home, env, observer: runtime, log }));
+  const { executor, fleet } = await openExecutor(runtime.machine, { home, env, observer: runtime, log });
+  runtime.start(executor);
   const { store, machine, runs, dispatcher } = runtime;
   const requests = new Requests(runtime, readConfig);
   const issues = new IssueIntake(runtime, requests, new TakenIssues(database), log);
@@ -42,6 +43,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
   void recount(store, log, closing.signal);
 
   return {
+    fleet,
     submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
     act: async (run, request, by) => viewOf(runs.get(await requests.act(run, request, by))),
     resetAgent(name, by) {
@@ -83,6 +85,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
     watch: (listener) => runtime.watch(listener),
     close({ endSteps }) {
       closing.abort();
+      issues.stop();
       return runtime.close(endSteps);
     },
   };

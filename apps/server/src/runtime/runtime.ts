@@ -13,10 +13,10 @@ import { ActiveRuns } from './active-runs.ts';
 import type { Notice } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { EvidenceReader } from './evidence.ts';
-import { PullRequestWatch } from './forge-steps.ts';
 import { Launcher } from './launcher.ts';
 import { LiveSteps } from './live-steps.ts';
 import { Machine } from './machine.ts';
+import { PullRequestWatch } from './pull-request-watch.ts';
 
 const RETRY_STORE_MS = 2000;
 

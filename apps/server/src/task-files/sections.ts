@@ -31,7 +31,7 @@ export function readTitle(outline: Outline): { id?: string; title?: string } {
 /** The id that a folder such as `AB-012-add-login` starts with. */
 export const leadingId = (name: string): string | undefined => new RegExp(`^${ID}`).exec(name)?.[0];
 
-export function readAcceptance(outline: Outline, remarks: Remarks): string[] {
+export function readAcceptance(outline: Outline, remarks: Pick<Remarks, 'warn'>): string[] {
   const whole = ({ text, children }: Item): string => [text, children.map(whole).join('; ')].join(' ').trim();
   return outline.named(CRITERIA).flatMap((section) => {
     const criteria = outline.items(section.blocks).map(whole).filter(Boolean);

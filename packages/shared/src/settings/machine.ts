@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Duration } from '../duration.ts';
 import { EngineName } from '../vocabulary.ts';
 import { Count, TextList, Usd, Variables } from './fields.ts';
+import { FleetSettings } from './fleet.ts';
 import { RunSettingsLayer } from './run.ts';
 
 export const Price = z.strictObject({ input: z.number().min(0), output: z.number().min(0) });
@@ -64,6 +65,7 @@ export const MachineKeys = z.strictObject({
       apiUrl: HttpUrl.default('https://api.github.com'),
       tokenEnv: z.string().min(1).default('GITHUB_TOKEN'),
       poll: Duration.default('30s').describe('How often open pull requests and labelled issues are read.'),
+      checksGrace: Duration.default('1m').describe('How long after a push checks may take to appear.'),
       intake: z
         .array(z.strictObject({ repo: z.string().min(1), label: z.string().min(1) }))
         .default([])
@@ -71,6 +73,7 @@ export const MachineKeys = z.strictObject({
     })
     .prefault({}),
   notify: z.array(NotifyTarget).default([]).describe('Where to say that a run needs someone or has ended.'),
+  fleet: FleetSettings.optional().describe('With this key, steps run on workers, through Temporal. Read at the start.'),
 });
 
 /** `config.yaml`: the machine's keys, and run settings for every repository. */

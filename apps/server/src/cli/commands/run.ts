@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { Mode, type Run } from '@countersign/shared';
 import { MODE_LABELS, oneLine, plural } from '@countersign/shared/wording';
@@ -12,6 +13,7 @@ import { styled, type Terminal } from '../terminal.ts';
 
 interface RunOptions extends RequestFlags {
   file?: string;
+  issue?: number;
   set?: string[];
   wait?: boolean;
   dryRun?: boolean;
@@ -24,6 +26,11 @@ async function readFiles(cli: Cli, path: string, options: RunOptions): Promise<T
   if (set.isFolder && options.after === false) throw new UsageError('--no-after is for one file, not a folder.');
   for (const warning of set.warnings) cli.err.line(styled('yellow', 'warning: '), warning);
   return set;
+}
+
+async function readTask(cli: Cli, text: string | undefined, { issue, repo }: RunOptions): Promise<{ task: string }> {
+  if (issue !== undefined) return (await cli.api()).issues.get.query({ number: issue, repo: resolve(repo ?? '.') });
+  return { task: text === '-' ? await readAll(process.stdin) : (text ?? '') };
 }
 
 function printReading(out: Terminal, { id, after, request }: Submission): void {
@@ -95,12 +102,12 @@ function reportRuns(cli: Cli, runs: Run[], isFolder: boolean, waited: boolean): 
 }
 
 async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
-  if ((text === undefined) === (options.file === undefined))
-    throw new UsageError('Give the task either as text in quotes, or with --file.');
+  if ([text, options.file, options.issue].filter((source) => source !== undefined).length !== 1)
+    throw new UsageError('Give the task either as text in quotes, or with --file, or with --issue.');
   const { prepareSubmission } = await import('../submission.ts');
   const settings = await parseOverrides(options.set ?? []);
   const files = options.file === undefined ? null : await readFiles(cli, options.file, options);
-  const tasks = files?.tasks ?? [{ task: text === '-' ? await readAll(process.stdin) : (text ?? '') }];
+  const tasks = files?.tasks ?? [await readTask(cli, text, options)];
   const submissions = tasks.map((task) => prepareSubmission(task, options, settings));
   if (options.dryRun) return reportReading(cli, submissions);
   const runs = await submit(cli, submissions, files, options);
@@ -116,6 +123,7 @@ export const addRun: AddCommand = (program, cli) => {
     .description('submit a task, a task file, or a folder of them')
     .argument('[text]', 'the task; - reads it from standard input')
     .option('--file <path>', 'a Markdown task file, or a folder of them')
+    .option('--issue <number>', 'an open issue of the repository on GitHub', parseNumber)
     .option('--repo <dir>', "the repository; unless given, the current folder's")
     .option('--base <ref>', 'the branch or commit to start from; unless given, the one checked out')
     .option('--title <text>', 'the title; unless given, taken from the task')

@@ -1,5 +1,6 @@
 import { clipped, oneLine } from '../model/phrases.ts';
 import { currentPiece, plannedTask } from '../model/pieces.ts';
+import { withoutReferences } from '../model/references.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import { isWriterStep, type Step } from '../model/steps.ts';
 
@@ -39,7 +40,7 @@ export function commitMessage(run: RunRecord, step: Step): string {
         `Countersign-Model: ${oneLine(writer.order.model ?? `${writer.order.engine} default`)}`,
       ]
     : [];
-  return `${clipped(subject, 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
+  return `${clipped(withoutReferences(subject), 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
 }
 
 export const mergeMessage = (run: RunRecord, subject: string): string =>

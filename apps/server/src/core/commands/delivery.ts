@@ -3,10 +3,9 @@ import { foreignHead } from '../flows/forge.ts';
 import { shortHash } from '../model/phrases.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
-import { liveSteps } from '../model/status.ts';
-import { isOpen } from '../model/steps.ts';
+import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
-import { cancelSteps, type Handler, restart } from './handler.ts';
+import { cancelSteps, type Handler, isWriting, restart } from './handler.ts';
 
 export const merge: Handler<'merge'> = {
   obstacle(run, { state }) {
@@ -45,13 +44,13 @@ function takePullRequest(c: Recorder, report: PullRequestReport): void {
     end(c, 'rejected', `Pull request #${report.number} was closed.`);
 }
 
-/** A foreign push overtakes whatever question the run was asking about its old head. */
+/** A foreign push overtakes whatever the run was asking, checking or reviewing about its old head. */
 export function takePoll(c: Recorder, report: PullRequestReport): void {
   const known = foreignHead(c.run);
   takePullRequest(c, report);
   const pushed = foreignHead(c.run) !== null && foreignHead(c.run) !== known;
   if (pushed && c.run.archived) c.emit({ type: 'archive_changed', archived: false });
-  if (pushed && liveSteps(c.run).length === 0) restart(c);
+  if (pushed && !isWriting(c.run)) restart(c);
 }
 
 function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void {
@@ -61,15 +60,20 @@ function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void 
   cancelSteps(c, 'stopped');
 }
 
-const CLOSE_ATTEMPTS = 3;
+const isForgeStep = ({ order }: Step, action: ForgeAction): boolean =>
+  order.kind === 'forge' && order.action === action;
 
 /** A rejected run must not leave a pull request open under its green status. */
 export function closePullRequest(c: Recorder): void {
-  const { control, pullRequest, steps } = c.run;
-  if (control !== 'rejected' || pullRequest?.state !== 'open' || steps.some(isOpen)) return;
-  const attempts = steps.filter(({ id }) => id.startsWith('close.'));
-  const warning = `Pull request #${pullRequest.number} could not be closed. Close it by hand.`;
-  if (attempts.length < CLOSE_ATTEMPTS)
-    c.emit({ type: 'step_opened', id: `close.${attempts.length + 1}`, order: { kind: 'forge', action: 'close' } });
-  else if (!c.run.warnings.includes(warning)) c.emit({ type: 'warning_noted', message: warning });
+  const { control, pullRequest, steps, branch } = c.run;
+  if (control !== 'rejected' || steps.some(isOpen)) return;
+  // A publication that failed may have opened one all the same.
+  if (pullRequest ? pullRequest.state !== 'open' : !steps.some((step) => isForgeStep(step, 'publish'))) return;
+  const attempt = steps.find((step) => isForgeStep(step, 'close'));
+  const warning = pullRequest
+    ? `Pull request #${pullRequest.number} could not be closed at once. That is tried again at each poll until it is.`
+    : `GitHub could not be asked whether ${branch} has a pull request. If it has, close it by hand.`;
+  if (!attempt) c.emit({ type: 'step_opened', id: 'close.1', order: { kind: 'forge', action: 'close' } });
+  else if ((attempt.result?.kind !== 'forge' || attempt.result.failure !== null) && !c.run.warnings.includes(warning))
+    c.emit({ type: 'warning_noted', message: warning });
 }

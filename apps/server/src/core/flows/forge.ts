@@ -1,38 +1,61 @@
-import { ask, type Context, done, flow, type Move, question, to } from '../engine/flow.ts';
+import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { ForgeAction } from '../model/steps.ts';
 import { type Outcome, operation } from './operation.ts';
 
 type Stages = { call: Outcome; adopt: Outcome };
+type C = Context<ForgeAction>;
+type Next = Move<Stages, null>;
 
-/** A commit that someone else pushed to the pull request. */
-export function foreignHead({ pullRequest, heads, base, adopted }: RunRecord): string | null {
-  const head = pullRequest?.state === 'open' ? pullRequest.head : null;
-  return head === null || head === base || adopted.includes(head) || heads.some((ours) => ours.head === head)
-    ? null
-    : head;
+const hasUnpushedWork = ({ head, published, adopted }: RunRecord): boolean =>
+  head !== published && !adopted.includes(head);
+
+/** A commit that someone else pushed to the pull request, or reset its branch to. */
+export function foreignHead(run: RunRecord): string | null {
+  const head = run.pullRequest?.state === 'open' ? run.pullRequest.head : null;
+  if (head === null || head === run.head) return null;
+  const isKnown = head === run.base || run.adopted.includes(head) || run.heads.some((ours) => ours.head === head);
+  return isKnown && hasUnpushedWork(run) ? null : head;
 }
 
 /** Work on a pull request that was merged, closed or moved meanwhile would be wasted, or worse. */
 export const mustReadPullRequest = (run: RunRecord): boolean =>
   run.pullRequest?.state === 'open' && (!run.pullRequestIsFresh || foreignHead(run) !== null);
 
-function adopt({ run }: Context<ForgeAction>): Move<Stages, null> {
+function adopt({ run }: C): Next {
   const commit = foreignHead(run);
   if (commit === null) return done(null);
-  const unpushed = run.head !== run.published;
-  return to('adopt', operation(unpushed ? { kind: 'sync', commit, movesBase: false } : { kind: 'undo', to: commit }));
+  const merges = hasUnpushedWork(run);
+  return to('adopt', operation(merges ? { kind: 'sync', commit, movesBase: false } : { kind: 'undo', to: commit }));
+}
+
+/** A rate limit ends at a known time, so nobody need be asked about it. */
+function call(c: C): Next {
+  const last = c.run.steps.at(-1)?.result;
+  const until = last?.kind === 'forge' ? last.retryAt : undefined;
+  if (until !== undefined && Date.parse(until) > c.world.now)
+    return hold({
+      state: 'waiting',
+      reason: 'forge_checks',
+      until,
+      detail: "Waiting for GitHub's rate limit to lift.",
+    });
+  return to('call', operation({ kind: 'forge', action: c.input }));
 }
 
 /** One exchange with the forge, taking in any foreign push that it brings to light. */
 export const forge = flow<ForgeAction, Stages, null>('forge', {
-  start: (c) => (foreignHead(c.run) === null ? to('call', operation({ kind: 'forge', action: c.input })) : adopt(c)),
+  start(c) {
+    if (foreignHead(c.run) !== null) return adopt(c);
+    // What is known may change during a wait, so the caller decides afresh after one.
+    const next = call(c);
+    return c.held !== null && next.kind !== 'hold' ? done(null) : next;
+  },
   after: {
     call(c, outcome) {
-      const failure = outcome.kind === 'forge' ? outcome.failure : null;
-      return failure === null || foreignHead(c.run) !== null
-        ? adopt(c)
-        : ask(question('delivery_failed', `${failure} Nothing is lost; resume to try again.`));
+      if (outcome.kind !== 'forge' || outcome.failure === null || foreignHead(c.run) !== null) return adopt(c);
+      if (outcome.retryAt !== undefined) return call(c);
+      return ask(question('delivery_failed', `${outcome.failure} Nothing is lost; resume to try again.`));
     },
     adopt: () => done(null),
   },

@@ -31,16 +31,20 @@ function next(c: Context): Next {
 
   const requests = pull.changeRequests.filter(({ id }) => !run.answeredRequests.includes(id));
   if (requests.length > 0) return rework(c, requests);
-  if (run.mergeRequested === run.head) return exchange(c, mustReadPullRequest(run) ? 'inspect' : 'merge');
   const waived = run.ciWaivedAt === run.head;
   const ci = pull.head === run.head ? pull.ci : 'pending';
   if (ci === 'failed' && !waived) return fix(c, pull);
-  if (ci !== 'pending' || waived) return ready(c);
+  if (ci === 'pending' && !waived) return awaitChecks(c, pull);
+  if (run.mergeRequested === run.head) return exchange(c, mustReadPullRequest(run) ? 'inspect' : 'merge');
+  return ready(c);
+}
+
+function awaitChecks(c: Context, { number }: PullRequestReport): Next {
   c.enter('deliver');
   return hold({
     state: 'waiting',
     reason: 'forge_checks',
-    detail: `Waiting for the checks of pull request #${pull.number}.`,
+    detail: `Waiting for the checks of pull request #${number}.`,
   });
 }
 

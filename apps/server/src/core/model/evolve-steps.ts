@@ -1,5 +1,5 @@
 import type { EventOf } from './events.ts';
-import { afterForge, afterSync } from './evolve-delivery.ts';
+import { afterAdopting, afterForge, afterSync } from './evolve-delivery.ts';
 import { changePiece } from './evolve-pieces.ts';
 import type { CommitResult, StepResult } from './results.ts';
 import type { RunRecord } from './run.ts';
@@ -62,6 +62,7 @@ function factsFrom(run: RunRecord, step: Step, result: StepResult, at: string): 
       return {
         ...moveHead(run, result.head, step.id, at),
         ...changePiece(run, () => ({ undoing: false })),
+        ...afterAdopting(run, result.head),
         differsFromBase: result.head !== run.base,
         uncommitted: null,
         changes: [],

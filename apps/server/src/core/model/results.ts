@@ -110,6 +110,8 @@ export const PullRequestReport = PullRequest.extend({
   changeRequests: z.array(
     z.object({ id: z.string(), by: z.string(), message: z.string(), comments: z.array(LineComment) }),
   ),
+  /** Where a head that someone else pushed leaves the base branch, if that is no longer the run's base. */
+  laterBase: z.string().optional(),
 });
 export type PullRequestReport = z.infer<typeof PullRequestReport>;
 
@@ -118,6 +120,8 @@ export const ForgeResult = z.object({
   ...ended,
   pullRequest: PullRequestReport.nullable(),
   failure: z.string().nullable(),
+  /** The failure is a rate limit that lifts at this time. */
+  retryAt: Time.optional(),
 });
 export type ForgeResult = z.infer<typeof ForgeResult>;
 

@@ -63,7 +63,7 @@ const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependen
 
 /** Whether anything but an action on this very run can move it. */
 export function isActive(run: RunRecord): boolean {
-  if (run.steps.some(isOpen) || (run.pullRequest?.state === 'open' && run.control !== 'rejected')) return true;
+  if (run.steps.some(isOpen) || run.pullRequest?.state === 'open') return true;
   const { state, reason } = statusOf(run);
   return (
     !run.archived &&

@@ -1,0 +1,108 @@
+import type { PullRequest } from '@countersign/shared';
+import { stripEscapes } from '@countersign/shared/wording';
+import type { Logger } from 'pino';
+import { clipped } from '../../core/model/phrases.ts';
+import { RateLimited } from '../forge.ts';
+import { Recent } from './recent.ts';
+import { Annotation, type CheckRun, CheckRuns, type Status, Statuses } from './replies.ts';
+import type { HostedRepository } from './repository.ts';
+
+/** The name of the commit status that stands for Countersign's own gate. */
+export const STATUS_CONTEXT = 'countersign';
+
+const PASSING = ['success', 'neutral', 'skipped'];
+/** Unfinished, or waiting for a person, which no fix would change. */
+const UNDECIDED = [null, 'action_required', 'stale'];
+const FAILURES_EXPLAINED = 5;
+const ANNOTATIONS_SHOWN = 20;
+const LOG_READ_CHARS = 256 * 1024;
+const LOG_SHOWN_CHARS = 8000;
+const REMEMBERED_FAILURES = 200;
+
+export const statusesAt = (repository: HostedRepository, ref: string): Promise<Status[]> =>
+  repository.list('/commits/{ref}/status', { ref }, Statuses);
+
+/** An Actions log ends with the job's clean-up; what matters leads up to its last error. */
+function failingPart(log: string): string {
+  const text = stripEscapes(log.replaceAll('\r\n', '\n')).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, '');
+  const lastError = text.lastIndexOf('##[error]');
+  const end = lastError < 0 ? -1 : text.indexOf('\n', lastError);
+  return (end < 0 ? text : text.slice(0, end)).slice(-LOG_SHOWN_CHARS);
+}
+
+/** A workflow that is started twice on one commit often cancels its first run. */
+const isSuperseded = (run: CheckRun, all: CheckRun[]): boolean =>
+  run.conclusion === 'cancelled' && all.some(({ name, id }) => name === run.name && id > run.id);
+
+const joined = (parts: string[], separator: string): string => parts.filter(Boolean).join(separator);
+
+/** Reads a commit's check runs and statuses as one verdict. */
+export class Checks {
+  private readonly explained = new Recent<string>(REMEMBERED_FAILURES);
+
+  constructor(private readonly log: Logger) {}
+
+  async at(repository: HostedRepository, ref: string): Promise<{ ci: PullRequest['ci']; ciOutput: string }> {
+    const all = await repository.list('/commits/{ref}/check-runs', { ref }, CheckRuns);
+    const runs = all.filter((run) => !isSuperseded(run, all));
+    const statuses = (await statusesAt(repository, ref)).filter(
+      ({ context }) => context.toLowerCase() !== STATUS_CONTEXT,
+    );
+
+    const failed = runs.filter(({ conclusion }) => ![...PASSING, ...UNDECIDED].includes(conclusion));
+    const failures: string[] = [];
+    for (const [place, run] of failed.entries()) {
+      const details = place < FAILURES_EXPLAINED ? await this.explain(repository, run) : '';
+      failures.push(joined([`${run.name}: ${run.conclusion}`, run.html_url, details], '\n'));
+    }
+    for (const { context, state, description, target_url } of statuses)
+      if (state === 'failure' || state === 'error')
+        failures.push(joined([`${context}: ${state}`, target_url, description], '\n'));
+    if (failures.length > 0) return { ci: 'failed', ciOutput: failures.join('\n\n') };
+
+    const pending =
+      runs.some(({ conclusion }) => UNDECIDED.includes(conclusion)) ||
+      statuses.some(({ state }) => state !== 'success');
+    return { ci: pending ? 'pending' : runs.length + statuses.length > 0 ? 'passed' : 'none', ciOutput: '' };
+  }
+
+  private async explain(repository: HostedRepository, { id, app, output }: CheckRun): Promise<string> {
+    const key = `${repository.key} ${id}`;
+    const summary = clipped(joined([output.title, output.summary, output.text], '\n'), LOG_SHOWN_CHARS);
+    const details =
+      this.explained.get(key) ??
+      joined(
+        [
+          output.annotations_count > 0 ? await this.optional(annotationsOf(repository, id)) : '',
+          // A job of GitHub Actions has its check run's id.
+          app?.slug === 'github-actions' ? await this.optional(logOf(repository, id)) : '',
+        ],
+        '\n',
+      );
+    return joined([summary, this.explained.set(key, details)], '\n');
+  }
+
+  /** Logs expire, and need a permission of their own. The failure stands without them. */
+  private async optional(details: Promise<string>): Promise<string> {
+    try {
+      return await details;
+    } catch (error) {
+      if (error instanceof RateLimited) throw error;
+      this.log.warn({ err: error }, "A failing check's details could not be read");
+      return `(Some details are missing. ${(error as Error).message})`;
+    }
+  }
+}
+
+async function annotationsOf(repository: HostedRepository, id: number): Promise<string> {
+  const all = await repository.list('/check-runs/{check_run_id}/annotations', { check_run_id: id }, Annotation.array());
+  return all
+    .filter(({ annotation_level }) => annotation_level === 'failure')
+    .slice(0, ANNOTATIONS_SHOWN)
+    .map(({ path, start_line, message }) => `${path}:${start_line}: ${clipped(message, 500)}`)
+    .join('\n');
+}
+
+async function logOf(repository: HostedRepository, id: number): Promise<string> {
+  return failingPart(await repository.tail('/actions/jobs/{job_id}/logs', { job_id: id }, LOG_READ_CHARS));
+}

@@ -1,0 +1,191 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from '@octokit/request';
+import type { z } from 'zod';
+import { clipped, oneLine } from '../../core/model/phrases.ts';
+import { RateLimited } from '../forge.ts';
+import type { ForgeOpening } from '../open.ts';
+import { Recent } from './recent.ts';
+import type { Token } from './token.ts';
+
+type Fields = Record<string, unknown>;
+type Headers = Record<string, string | number | undefined>;
+interface Reply {
+  status: number;
+  headers: Headers;
+  data: unknown;
+}
+interface Reading<T> {
+  value: T;
+  etag: Headers[string];
+  hasNext: boolean;
+}
+
+const API_VERSION = '2022-11-28';
+const TIMEOUT_MS = 30_000;
+const RETRY_AFTER_MS = [500, 2000];
+const PAGE_SIZE = 100;
+const MAX_PAGES = 100;
+const REMEMBERED_READINGS = 5000;
+/** GitHub asks for a minute's silence after a secondary limit that names no time, and for more if it recurs. */
+const SECONDARY_WAIT_MS = 60_000;
+const LONGEST_WAIT_MS = 3_600_000;
+
+const ADVICE: Record<number, string> = {
+  401: ' Check the token.',
+  403: " Check the token's permissions.",
+  404: ' Either it does not exist, or the token may not see it.',
+};
+
+export class GitHubError extends Error {
+  constructor(
+    message: string,
+    /** Null if no usable reply came. */
+    readonly status: number | null,
+  ) {
+    super(message);
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
+  error instanceof GitHubError && error.status !== null && statuses.includes(error.status);
+
+/**
+ * Repeats the whole of `work` after trouble on GitHub's side. A single request is never repeated, since one whose
+ * reply was lost may have taken effect: `work` must look before it makes anything.
+ */
+export async function persistently<T>(work: () => Promise<T>): Promise<T> {
+  for (const pause of RETRY_AFTER_MS) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof GitHubError) || (error.status !== null && error.status < 500)) throw error;
+      await sleep(pause);
+    }
+  }
+  return work();
+}
+
+function complaintIn(data: unknown): string {
+  const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
+  const details = Array.isArray(errors) ? errors.map((error) => error?.message ?? error) : [];
+  const words = [message, ...details].filter((part) => typeof part === 'string').join(': ');
+  return clipped(oneLine(words), 500).replace(/\.$/, '');
+}
+
+/** GitHub's REST API, with conditional requests, paging and both kinds of rate limit. */
+export class Client {
+  private readonly readings = new Recent<Reading<unknown>>(REMEMBERED_READINGS);
+  private silentUntil = 0;
+  private limitsInARow = 0;
+
+  constructor(
+    private readonly opening: ForgeOpening,
+    private readonly token: Token,
+  ) {}
+
+  async get<T>(path: string, parameters: Fields, schema: z.ZodType<T>): Promise<T> {
+    return (await this.read(path, parameters, schema)).value;
+  }
+
+  async list<T>(path: string, parameters: Fields, page: z.ZodType<T[]>): Promise<T[]> {
+    const items: T[] = [];
+    for (let number = 1; number <= MAX_PAGES; number++) {
+      const { value, hasNext } = await this.read(path, { ...parameters, per_page: PAGE_SIZE, page: number }, page);
+      items.push(...value);
+      // A full page stays "not modified" when a new one begins after it.
+      if (!hasNext && value.length < PAGE_SIZE) return items;
+    }
+    throw new Error(
+      `GitHub lists more than ${MAX_PAGES * PAGE_SIZE} items at ${this.nameOf(`GET ${path}`, parameters)}.`,
+    );
+  }
+
+  async write<T>(route: string, parameters: Fields, schema: z.ZodType<T>): Promise<T> {
+    return this.parse(route, parameters, schema, await this.send(route, parameters));
+  }
+
+  /** The end of a download that may be of any size. */
+  async tail(path: string, parameters: Fields, length: number): Promise<string> {
+    const { data } = await this.send(`GET ${path}`, parameters, { parseSuccessResponseBody: false });
+    if (!(data instanceof ReadableStream)) return '';
+    let text = '';
+    for await (const chunk of data.pipeThrough(new TextDecoderStream())) text = (text + chunk).slice(-length);
+    return text;
+  }
+
+  /** An unchanged reply costs nothing against the rate limit. */
+  private async read<T>(path: string, parameters: Fields, schema: z.ZodType<T>): Promise<Reading<T>> {
+    const route = `GET ${path}`;
+    const key = `${this.opening.settings().apiUrl} ${this.nameOf(route, parameters)}`;
+    const known = this.readings.get(key) as Reading<T> | undefined;
+    const reply = await this.send(route, { ...parameters, headers: { 'if-none-match': known?.etag } });
+    if (known && reply.status === 304) return known;
+    const { etag, link } = reply.headers;
+    const reading = {
+      value: this.parse(route, parameters, schema, reply),
+      etag,
+      hasNext: /rel="next"/.test(`${link}`),
+    };
+    this.readings.set(key, reading);
+    return reading;
+  }
+
+  private parse<T>(route: string, parameters: Fields, schema: z.ZodType<T>, { data }: Reply): T {
+    const parsed = schema.safeParse(data);
+    if (parsed.success) return parsed.data;
+    throw new GitHubError(`GitHub's answer to ${this.nameOf(route, parameters)} could not be read.`, null);
+  }
+
+  private async send(route: string, parameters: Fields, options: Fields = {}): Promise<Reply> {
+    if (Date.now() < this.silentUntil) throw new RateLimited(this.silentUntil);
+    const reply = await this.exchange(route, parameters, options);
+    const complaint = reply.status < 400 ? '' : complaintIn(reply.data);
+    this.noteLimits(reply, complaint);
+    if (reply.status < 400) return reply;
+    if (reply.status === 401) this.token.forget();
+    const answer = `${reply.status}${complaint && ` (${complaint})`}.${ADVICE[reply.status] ?? ''}`;
+    throw new GitHubError(`GitHub answered ${this.nameOf(route, parameters)} with ${answer}`, reply.status);
+  }
+
+  /** Octokit's errors hold the request, so none leaves here. */
+  private async exchange(route: string, parameters: Fields, options: Fields): Promise<Reply> {
+    const { log, settings } = this.opening;
+    const baseUrl = settings().apiUrl.replace(/\/+$/, '');
+    const call = request.defaults({
+      baseUrl,
+      headers: {
+        accept: 'application/vnd.github+json',
+        authorization: `Bearer ${await this.token.get()}`,
+        'user-agent': 'countersign',
+        'x-github-api-version': API_VERSION,
+      },
+      request: { ...options, log, signal: AbortSignal.timeout(TIMEOUT_MS) },
+    });
+    try {
+      return await call(route, parameters);
+    } catch (error) {
+      const { response, message } = error as Error & { response?: Reply };
+      if (response) return response;
+      throw new GitHubError(`GitHub could not be reached at ${baseUrl} (${message || 'no connection'}).`, null);
+    }
+  }
+
+  private noteLimits({ status, headers }: Reply, complaint: string): void {
+    const now = Date.now();
+    // Measured on GitHub's clock, which ours may not agree with.
+    const theirNow = Date.parse(`${headers.date}`) || now;
+    const untilReset = Number(headers['x-ratelimit-reset']) * 1000 - theirNow;
+    const stated = Number(headers['retry-after']) * 1000 || (headers['x-ratelimit-remaining'] === '0' && untilReset);
+    const isRefused = status === 429 || (status === 403 && (Boolean(stated) || /rate limit|abuse/i.test(complaint)));
+    const wait = stated || (isRefused ? SECONDARY_WAIT_MS * 2 ** this.limitsInARow : 0);
+    this.limitsInARow = isRefused ? this.limitsInARow + 1 : 0;
+    if (isRefused || (wait > 0 && status < 500))
+      this.silentUntil = now + Math.min(Math.max(wait, 1000), LONGEST_WAIT_MS);
+    if (isRefused) throw new RateLimited(this.silentUntil);
+  }
+
+  private nameOf(route: string, parameters: Fields): string {
+    const { method, url } = request.endpoint(route, { ...parameters, baseUrl: '' });
+    return `${method} ${url}`;
+  }
+}

@@ -1,0 +1,109 @@
+import { createHash } from 'node:crypto';
+import { allowedVariables, isForGit } from '../../execution/environment.ts';
+import { readConfig } from '../../workspace/config.ts';
+import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../../workspace/git.ts';
+import { commonDirOf } from '../../workspace/layout.ts';
+import { Locks } from '../../workspace/locks.ts';
+import type { ForgeOpening } from '../open.ts';
+import { isOnSite, parseRemote, type RemoteAddress, siteOf } from './address.ts';
+import type { Token } from './token.ts';
+
+const TRANSFER_TIMEOUT_MS = 5 * 60_000;
+const fetches = new Locks();
+
+/** The git side of a repository on GitHub: the remote of a local repository that leads there. */
+export class Remote {
+  private constructor(
+    readonly name: string,
+    readonly address: RemoteAddress,
+    private readonly local: GitOptions,
+    readonly site: URL,
+    private readonly token: Token,
+  ) {}
+
+  /** `origin`, or else the first remote on the API's host. */
+  static async of(repo: string, { env, settings }: ForgeOpening, token: Token): Promise<Remote> {
+    const commonDir = commonDirOf(repo);
+    if (!commonDir) throw new Error(`The repository ${repo} no longer exists.`);
+    const { apiUrl, tokenEnv } = settings();
+    const site = siteOf(apiUrl);
+    const local = {
+      cwd: repo,
+      env: gitEnvironment(allowedVariables(env, { passEnv: [], withheld: [tokenEnv] }, isForGit)),
+    };
+    const remotes = [...(await readConfig(commonDir, local))].flatMap(([key, url]) => {
+      const name = /^remote\.([^-].*)\.url$/.exec(key)?.[1];
+      const address = name && parseRemote(url);
+      return name && address ? [{ name, address }] : [];
+    });
+    const usable = remotes.filter(({ address }) => isOnSite(address, site));
+    const chosen = usable.find(({ name }) => name === 'origin') ?? usable[0];
+    if (chosen) return new Remote(chosen.name, chosen.address, local, site, token);
+    const elsewhere = remotes[0]?.address.host;
+    const advice = elsewhere
+      ? `If ${elsewhere} is a GitHub Enterprise host, set github.apiUrl to its API.`
+      : 'Add one with "git remote add origin".';
+    throw new Error(`${repo} has no remote on ${site.hostname}. ${advice}`);
+  }
+
+  /** Fetches a branch into a ref of Countersign's own, and gives its tip. Null if the remote has no such branch. */
+  fetch(branch: string): Promise<string | null> {
+    // By a digest, so that the refs of the branches `a` and `a/b` never collide.
+    const ref = `refs/countersign/fetched/${createHash('sha256').update(branch).digest('hex').slice(0, 16)}`;
+    return fetches.exclusive(`${this.local.cwd} ${ref}`, async () => {
+      const flags = [
+        '--quiet',
+        '--no-tags',
+        '--no-prune',
+        '--no-write-fetch-head',
+        '--no-recurse-submodules',
+        '--refmap=',
+      ];
+      const exit = await this.transfer(['fetch', ...flags, this.name, `+refs/heads/${branch}:${ref}`]);
+      if (exit.code === 0) return git(['rev-parse', '--verify', ref], this.local);
+      if (/couldn't find remote ref|invalid refspec/i.test(exit.stderr)) return null;
+      throw new Error(`${branch} could not be fetched from ${this.name}: ${exit.stderr}`);
+    });
+  }
+
+  /** Never by force. False if the remote branch holds a commit that `commit` lacks. */
+  async push(commit: string, branch: string): Promise<boolean> {
+    const flags = ['--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
+    const { code, stdout, stderr } = await this.transfer([
+      'push',
+      ...flags,
+      this.name,
+      `${commit}:refs/heads/${branch}`,
+    ]);
+    if (code === 0) return true;
+    const verdict = /^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1] ?? '';
+    if (verdict.startsWith('[rejected]')) return false;
+    throw new Error(`${branch} could not be pushed to ${this.name}: ${`${verdict}\n${stderr}`.trim()}`);
+  }
+
+  /** Where `head` now leaves the branch `into`, if it has taken in more of it than `base`, or dropped `base`. */
+  async laterBase(head: string, base: string, into: string): Promise<string | null> {
+    const tip = await this.fetch(into);
+    const fork = tip && (await tryGit(['merge-base', head, tip], this.local)).stdout.toString().trim();
+    if (!fork || fork === base) return null;
+    return (await this.holds(fork, base)) || !(await this.holds(head, base)) ? fork : null;
+  }
+
+  private async holds(commit: string, ancestor: string): Promise<boolean> {
+    return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
+  }
+
+  /** The token goes by the environment, where `ps` does not show it, and git sends it to the API's own site only. */
+  private async transfer(args: string[]): Promise<GitExit> {
+    const credentials = Buffer.from(`x-access-token:${await this.token.get()}`).toString('base64');
+    // An empty value drops headers from the user's settings, as GitHub refuses a request with two.
+    const headers = ['', `Authorization: Basic ${credentials}`];
+    const first = Number(this.local.env.GIT_CONFIG_COUNT) || 0;
+    const env: NodeJS.ProcessEnv = { ...this.local.env, LC_ALL: 'C', GIT_CONFIG_COUNT: `${first + headers.length}` };
+    for (const [index, header] of headers.entries()) {
+      env[`GIT_CONFIG_KEY_${first + index}`] = `http.${this.site.href}.extraHeader`;
+      env[`GIT_CONFIG_VALUE_${first + index}`] = header;
+    }
+    return tryGit(args, { ...this.local, env, timeoutMs: TRANSFER_TIMEOUT_MS });
+  }
+}

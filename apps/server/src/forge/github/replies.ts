@@ -1,0 +1,79 @@
+// The parts of GitHub's replies that are read. Open-ended vocabularies stay strings, as GitHub adds to them.
+
+import { z } from 'zod';
+
+const Sha = z.string().regex(/^[0-9a-f]{40,64}$/);
+const Text = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? '');
+/** Null once the account is deleted. */
+const User = z.object({ login: z.string() }).nullish();
+
+export const Repository = z.object({
+  default_branch: z.string(),
+  owner: z.object({ login: z.string() }),
+  allow_merge_commit: z.boolean().optional(),
+  allow_squash_merge: z.boolean().optional(),
+});
+
+export const Pull = z.object({
+  number: z.int(),
+  html_url: z.url({ protocol: /^https?$/ }),
+  state: z.enum(['open', 'closed']),
+  merged_at: z.string().nullable(),
+  body: Text,
+  user: User,
+  head: z.object({ ref: z.string(), sha: Sha }),
+  base: z.object({ ref: z.string() }),
+});
+export type Pull = z.infer<typeof Pull>;
+
+export const Merge = z.object({ merged: z.boolean() });
+
+export const Review = z.object({ id: z.int(), user: User, state: z.string(), body: Text });
+export type Review = z.infer<typeof Review>;
+
+export const ReviewComment = z.object({
+  user: User,
+  path: z.string(),
+  line: z.int().nullish(),
+  original_line: z.int().nullish(),
+  body: Text,
+});
+
+export const Permission = z.object({ permission: z.string() });
+
+export const Comment = z.object({ user: User, body: Text });
+
+export const CheckRun = z.object({
+  id: z.int(),
+  name: z.string(),
+  conclusion: z.string().nullable(),
+  html_url: Text,
+  app: z.object({ slug: Text }).nullish(),
+  output: z.object({ title: Text, summary: Text, text: Text, annotations_count: z.int() }),
+});
+export type CheckRun = z.infer<typeof CheckRun>;
+export const CheckRuns = z.object({ check_runs: z.array(CheckRun) }).transform(({ check_runs }) => check_runs);
+
+export const Annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: Text, message: Text });
+
+export const Status = z.object({ context: z.string(), state: z.string(), description: Text, target_url: Text });
+export type Status = z.infer<typeof Status>;
+export const Statuses = z.object({ statuses: z.array(Status) }).transform(({ statuses }) => statuses);
+
+export const Issue = z.object({
+  number: z.int(),
+  title: z.string(),
+  body: Text,
+  state: z.string(),
+  pull_request: z.object({}).optional(),
+});
+export type Issue = z.infer<typeof Issue>;
+
+export const IssueEvent = z.object({
+  event: z.string(),
+  actor: User,
+  label: z.object({ name: z.string() }).optional(),
+});

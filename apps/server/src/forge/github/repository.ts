@@ -1,0 +1,57 @@
+import type { z } from 'zod';
+import { type Client, hasStatus } from './client.ts';
+import type { Remote } from './remote.ts';
+import { Permission, Repository } from './replies.ts';
+
+type Fields = Record<string, unknown>;
+
+const ROOT = '/repos/{owner}/{repo}';
+
+/** One repository on GitHub. Paths are relative to its own. */
+export class HostedRepository {
+  constructor(
+    private readonly client: Client,
+    readonly remote: Remote,
+  ) {}
+
+  /** The same for every clone of it. */
+  get key(): string {
+    const { owner, name } = this.remote.address;
+    return `${this.remote.site.host}/${owner}/${name}`.toLowerCase();
+  }
+
+  get<T>(path: string, fields: Fields, schema: z.ZodType<T>): Promise<T> {
+    return this.client.get(ROOT + path, this.within(fields), schema);
+  }
+
+  list<T>(path: string, fields: Fields, page: z.ZodType<T[]>): Promise<T[]> {
+    return this.client.list(ROOT + path, this.within(fields), page);
+  }
+
+  write<T>(method: 'POST' | 'PATCH' | 'PUT', path: string, fields: Fields, schema: z.ZodType<T>): Promise<T> {
+    return this.client.write(`${method} ${ROOT}${path}`, this.within(fields), schema);
+  }
+
+  tail(path: string, fields: Fields, length: number): Promise<string> {
+    return this.client.tail(ROOT + path, this.within(fields), length);
+  }
+
+  describe(): Promise<z.infer<typeof Repository>> {
+    return this.get('', {}, Repository);
+  }
+
+  /** A review's `author_association` will not do: a member of the organisation may have read access only. */
+  async isWritableBy(username: string): Promise<boolean> {
+    try {
+      const { permission } = await this.get('/collaborators/{username}/permission', { username }, Permission);
+      return permission === 'admin' || permission === 'write';
+    } catch (error) {
+      if (hasStatus(error, 404)) return false;
+      throw error;
+    }
+  }
+
+  private within(fields: Fields): Fields {
+    return { ...fields, owner: this.remote.address.owner, repo: this.remote.address.name };
+  }
+}

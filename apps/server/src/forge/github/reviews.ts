@@ -1,0 +1,41 @@
+import type { LineComment } from '@countersign/shared';
+import type { PullRequestReport } from '../../core/model/results.ts';
+import { Review, ReviewComment } from './replies.ts';
+import type { HostedRepository } from './repository.ts';
+
+type ChangeRequests = PullRequestReport['changeRequests'];
+
+/** A later approval by the same person withdraws a request; a later comment does not. */
+const stands = ({ state, user }: Review, later: Review[]): boolean =>
+  state === 'CHANGES_REQUESTED' && !later.some((each) => each.user?.login === user?.login && each.state === 'APPROVED');
+
+/** Reviews that request changes, by people with write access. Nothing else on a pull request is ever an instruction. */
+export async function changeRequestsOn(repository: HostedRepository, pull_number: number): Promise<ChangeRequests> {
+  const reviews = await repository.list('/pulls/{pull_number}/reviews', { pull_number }, Review.array());
+  const mayWrite = new Map<string, boolean>();
+  const requests: ChangeRequests = [];
+  for (const [place, review] of reviews.entries()) {
+    const login = review.user?.login;
+    if (!login || !stands(review, reviews.slice(place + 1))) continue;
+    if (!mayWrite.has(login)) mayWrite.set(login, await repository.isWritableBy(login));
+    if (!mayWrite.get(login)) continue;
+    requests.push({
+      id: `review:${review.id}`,
+      by: `github:${login}`,
+      message: review.body.trim() || 'Make the changes that the comments ask for.',
+      comments: await commentsOf(repository, pull_number, review),
+    });
+  }
+  return requests;
+}
+
+async function commentsOf(repository: HostedRepository, pull_number: number, review: Review): Promise<LineComment[]> {
+  const path = '/pulls/{pull_number}/reviews/{review_id}/comments';
+  const comments = await repository.list(path, { pull_number, review_id: review.id }, ReviewComment.array());
+  return comments
+    .filter(({ user, body }) => user?.login === review.user?.login && body.trim() !== '')
+    .map(({ path: file, line, original_line, body: text }) => {
+      const at = line ?? original_line;
+      return { file, text, ...(at ? { line: at } : {}) };
+    });
+}

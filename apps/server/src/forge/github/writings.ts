@@ -1,0 +1,52 @@
+// Everything that Countersign writes on GitHub.
+
+import type { Run } from '@countersign/shared';
+import { BASIS_LABELS } from '@countersign/shared/wording';
+import { clipped, oneLine } from '../../core/model/phrases.ts';
+import { withoutReferences } from '../../core/model/references.ts';
+import { recordMarkdown } from '../../core/views/record.ts';
+
+const MAX_BODY = 65_536;
+/** Leaves room for what people add around it. */
+const MAX_RECORD = 50_000;
+const MIN_RECORD = 4000;
+const MAX_TITLE = 200;
+const START = '<!-- countersign:start -->';
+const END = '<!-- countersign:end -->';
+
+export interface Standing {
+  state: 'success' | 'pending' | 'failure';
+  description: string;
+}
+
+/** A title becomes a commit's message when the pull request is merged. */
+export const titleOf = (run: Run): string => clipped(withoutReferences(oneLine(run.title)), MAX_TITLE);
+
+/** `current` with the run's record brought up to date. What people wrote before and after the record is kept. */
+export function descriptionOf(run: Run, current = ''): string {
+  const [start, end] = [current.indexOf(START), current.lastIndexOf(END)];
+  const [before, after] =
+    start >= 0 && end > start
+      ? [current.slice(0, start), current.slice(end + END.length)]
+      : [current && `${current}\n\n`, ''];
+  const opening = `${before}${START}\n${run.issue === null ? '' : `Closes #${run.issue}\n\n`}`;
+  const closing = `\n${END}${after}`;
+  const room = Math.min(MAX_RECORD, MAX_BODY - opening.length - closing.length);
+  return room < MIN_RECORD ? current : `${opening}${recordMarkdown(run, room)}${closing}`;
+}
+
+export const closingMark = (run: Run): string => `<!-- countersign:closed ${run.id} -->`;
+
+export function closingComment(run: Run): string {
+  const opening = `${closingMark(run)}\nThis run was rejected, so its pull request is closed. The branch is kept.\n\n`;
+  return opening + recordMarkdown(run, MAX_BODY - opening.length);
+}
+
+/** The `countersign` status of the pull request's head. */
+export function standingOf(run: Run, head: string, countersigned: string | null): Standing {
+  if (run.state === 'rejected') return { state: 'failure', description: 'The run was rejected' };
+  if (head !== countersigned) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
+  const isAtHead = (each: { head: string }): boolean => each.head === head;
+  const basis = run.clearances.some(isAtHead) ? 'cleared' : run.reviews.some(isAtHead) ? 'approved' : 'unreviewed';
+  return { state: 'success', description: BASIS_LABELS[basis] };
+}

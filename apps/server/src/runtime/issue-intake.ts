@@ -1,0 +1,43 @@
+import { SubmitRequest } from '@countersign/shared';
+import type { Logger } from 'pino';
+import type { LabelledIssue } from '../forge/forge.ts';
+import type { TakenIssues } from '../store/taken-issues.ts';
+import { ForgePoll } from './forge-poll.ts';
+import type { Requests } from './requests.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Makes a run of each open issue that has a label of `github.intake`, once. */
+export class IssueIntake extends ForgePoll {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly requests: Requests,
+    private readonly taken: TakenIssues,
+    log: Logger,
+  ) {
+    super(runtime.machine, log);
+  }
+
+  protected async poll(): Promise<void> {
+    const { intake } = (await this.requests.refreshConfig()).machine.github;
+    for (const { repo, label } of intake)
+      await this.attempt(`The issues labelled "${label}" of ${repo} could not be read`, () =>
+        this.takeAll(repo, label),
+      );
+  }
+
+  private async takeAll(path: string, label: string): Promise<void> {
+    const { repo } = await this.runtime.repositories.locate(path, undefined);
+    for (const issue of await this.runtime.forge.labelledIssues(repo, label))
+      await this.attempt(`The issue ${issue.key} was not taken in`, () => this.take(repo, issue));
+  }
+
+  private async take(repo: string, { key, take }: LabelledIssue): Promise<void> {
+    if (this.taken.has(key)) return;
+    const taken = await take();
+    if (!taken) throw new Error('Its label was put on by someone without write access.');
+    if (this.stopped) return;
+    // The request's id covers a crash between the submission and the note of it.
+    const request = SubmitRequest.parse({ ...taken.task, repo, requestId: `issue ${key}` });
+    this.taken.add(key, await this.requests.submit(request, taken.labelledBy));
+  }
+}

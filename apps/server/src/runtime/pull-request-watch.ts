@@ -1,0 +1,45 @@
+import type { Logger } from 'pino';
+import type { RunRecord } from '../core/model/run.ts';
+import { isOpen } from '../core/model/steps.ts';
+import { countersignedHead } from '../core/policy/countersigned.ts';
+import { viewOf } from '../core/views/run.ts';
+import type { Forge } from '../forge/forge.ts';
+import type { ActiveRuns } from './active-runs.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import { ForgePoll } from './forge-poll.ts';
+import type { Machine } from './machine.ts';
+
+interface Parts {
+  forge: Forge;
+  runs: ActiveRuns;
+  machine: Machine;
+  dispatcher: Dispatcher;
+  log: Logger;
+}
+
+const forgeSteps = ({ steps }: RunRecord): RunRecord['steps'] => steps.filter(({ order }) => order.kind === 'forge');
+const isWatched = (run: RunRecord): boolean => run.pullRequest?.state === 'open' && !forgeSteps(run).some(isOpen);
+
+/** Reads each open pull request, and keeps its description and status current. */
+export class PullRequestWatch extends ForgePoll {
+  constructor(private readonly parts: Parts) {
+    super(parts.machine, parts.log);
+  }
+
+  protected async poll(): Promise<void> {
+    for (const { id } of this.parts.runs.all().filter(isWatched))
+      await this.attempt(`The pull request of run ${id} could not be read or updated`, () => this.watch(id));
+  }
+
+  private async watch(runId: string): Promise<void> {
+    const { forge, runs, dispatcher } = this.parts;
+    const before = runs.get(runId);
+    if (!isWatched(before)) return;
+    const report = await forge[before.control === 'rejected' ? 'close' : 'inspect'](viewOf(before));
+    // A reading that a step of the run overtook may be older than what the run knows.
+    if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
+    dispatcher.dispatch(runId, { type: 'note_pull_request', report });
+    const run = runs.get(runId);
+    if (isWatched(run)) await forge.mirror(viewOf(run), countersignedHead(run));
+  }
+}

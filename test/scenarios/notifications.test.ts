@@ -1,0 +1,118 @@
+import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished } from 'vitest';
+import { test, until } from '../support/index.ts';
+
+const SECRET = 'made-up-signing-secret';
+const ASKS = { settings: { review: { policy: 'off', approval: 'required' } } } as const;
+
+/** `answer` gives the status for the nth request, or null never to answer. */
+async function receiver(answer: (nth: number) => number | null = () => 200) {
+  const posts: { url: URL; headers: IncomingHttpHeaders; body: string; at: number }[] = [];
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    const post = { url: new URL(request.url ?? '', 'http://receiver'), headers: request.headers, body, at: Date.now() };
+    const status = answer(posts.push(post));
+    if (status) response.writeHead(status, { location: '/elsewhere' }).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/private-path`;
+  return { url, posts, post: (nth: number) => until(`post ${nth}`, () => posts[nth - 1]) };
+}
+
+test('each format says that a run needs someone and that it has ended, with a link', async ({ world }) => {
+  const [hook, slack, ntfy, silent, unsigned] = await Promise.all(
+    [200, 200, 200, null, 200].map((status) => receiver(() => status)),
+  );
+  world.env.HOOK_SECRET = SECRET;
+  await world.start({
+    server: { publicUrl: 'https://runs.example.org/' },
+    notify: [
+      { url: silent.url, format: 'webhook' },
+      { url: unsigned.url, format: 'webhook', secretEnv: 'UNSET_SECRET' },
+      { url: hook.url.replace('//', '//user:p%40ss@'), format: 'webhook', secretEnv: 'HOOK_SECRET' },
+      { url: slack.url, format: 'slack' },
+      { url: ntfy.url, format: 'ntfy', secretEnv: 'HOOK_SECRET' },
+    ],
+  });
+  const title = 'Round € <!channel> & more';
+  const run = await world.submit({ ...ASKS, title });
+  const link = `https://runs.example.org/runs/${run.id}`;
+
+  const { body, headers } = await hook.post(1);
+  const facts = {
+    type: 'state_change',
+    runId: run.id,
+    title,
+    state: 'needs_operator',
+    reason: 'approval_required',
+    link,
+  };
+  expect(JSON.parse(body)).toMatchObject(facts);
+  expect(headers['x-countersign-signature']).toBe(`sha256=${createHmac('sha256', SECRET).update(body).digest('hex')}`);
+  expect(headers.authorization).toBe(`Basic ${btoa('user:p@ss')}`);
+  expect(JSON.parse((await slack.post(1)).body).text).toContain(
+    `<${link}|Round € &lt;!channel&gt; &amp; more>\nWaiting for your approval.`,
+  );
+  const push = await ntfy.post(1);
+  expect(Object.fromEntries(push.url.searchParams)).toEqual({ title, click: link, priority: 'high' });
+  expect([push.headers.authorization, push.body]).toEqual([`Bearer ${SECRET}`, JSON.parse(body).text]);
+
+  await run.act('reject', { reason: 'Not needed' });
+  expect(JSON.parse((await hook.post(2)).body)).toMatchObject({
+    state: 'rejected',
+    text: expect.stringContaining('Not needed'),
+  });
+  expect(unsigned.posts).toEqual([]);
+  expect(world.server.output).toContain('UNSET_SECRET is not set');
+  expect(JSON.stringify(run.calls()[0].env)).not.toContain(SECRET);
+});
+
+test('a failed delivery is retried ever more slowly, across a crash, and then not again', async ({ world }) => {
+  const hook = await receiver((nth) => [500, 302][nth - 1] ?? 200);
+  await world.start({ notify: [{ url: hook.url, format: 'webhook' }] });
+  const run = await world.submit(ASKS);
+  await until('two failures', () => world.server.output.includes('"attempts":2'));
+  await world.server.restart();
+  const [first, second, third] = [await hook.post(1), await hook.post(2), await hook.post(3)];
+  expect([second.at - first.at >= 1000, third.at - second.at >= 2000]).toEqual([true, true]);
+  expect([third.body, third.headers['x-countersign-delivery']]).toEqual([
+    first.body,
+    first.headers['x-countersign-delivery'],
+  ]);
+  expect(JSON.parse(third.body).link).toBe(`${world.server.url}/runs/${run.id}`);
+
+  // A crash at once comes before the event has reached the outbox.
+  await run.act('stop');
+  await world.server.restart();
+  expect(JSON.parse((await hook.post(4)).body).state).toBe('stopped');
+  expect(world.server.output).not.toContain('private-path');
+});
+
+test('an agent that goes out is told of once, and what came before a target is not news', async ({ world }) => {
+  const hook = await receiver();
+  await world.start();
+  await (await world.submit(ASKS)).reach('approval_required');
+  await world.server.kill('SIGTERM');
+  await world.start({ notify: [{ url: hook.url, format: 'webhook' }] });
+  const implement: NonNullable<typeof world.script.implement> = (call) =>
+    call.agent === 'junior' ? call.fail({ class: 'auth', message: 'Please log in' }) : call.change();
+  await world.submit(ASKS, { implement });
+  await hook.post(2);
+  await world.submit(ASKS, { implement });
+  await hook.post(3);
+  expect(hook.posts.map(({ body }) => JSON.parse(body))).toMatchObject([
+    {
+      type: 'agent_status',
+      agent: 'junior',
+      text: expect.stringContaining('Please log in'),
+      link: `${world.server.url}/agents`,
+    },
+    { state: 'needs_operator' },
+    { state: 'needs_operator' },
+  ]);
+});

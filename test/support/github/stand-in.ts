@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import type { Files } from '../repository.ts';
+import type { World } from '../world.ts';
+import { Operation } from './description.ts';
+import { serveGit } from './git-over-http.ts';
+import { type Answer, checkRunOf, OPERATIONS } from './operations.ts';
+import { Project, type Reply } from './project.ts';
+
+export const GITHUB_TOKEN = 'made-up-github-token-for-tests';
+
+const API = '/api/v3';
+const SERVED = Operation.named(Object.keys(OPERATIONS));
+
+function paged({ items, within, ...reply }: Answer, url: URL): Reply {
+  if (!items) return reply;
+  const [page, size] = [Number(url.searchParams.get('page') ?? 1), Number(url.searchParams.get('per_page') ?? 30)];
+  const part = items.slice((page - 1) * size, page * size);
+  url.searchParams.set('page', String(page + 1));
+  const headers = items.length > page * size ? { link: `<${url}>; rel="next"` } : undefined;
+  return { status: reply.status, headers, body: within ? { ...(reply.body as object), [within]: part } : part };
+}
+
+/** A GitHub Enterprise host on loopback: git over HTTP, and the API under /api/v3. Both want the token. */
+export class GitHubStandIn {
+  site = '';
+  readonly #projects = new Map<string, Project>();
+  readonly #server = createServer((request, response) => {
+    this.#serve(request, response).catch((fault) => {
+      // A server that a test has killed leaves its request unfinished.
+      if (request.complete) this.world.stage.faults.push(fault);
+      response.destroy();
+    });
+  });
+
+  constructor(private readonly world: World) {}
+
+  async open() {
+    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
+    this.site = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    this.world.env.FORGE_TOKEN = GITHUB_TOKEN;
+    return this;
+  }
+
+  /** For config.yaml. */
+  settings(more: object = {}) {
+    const github = { apiUrl: this.site + API, tokenEnv: 'FORGE_TOKEN', poll: '100ms', checksGrace: '1ms', intake: [] };
+    return { github: { ...github, ...more } };
+  }
+
+  newProject(files?: Files) {
+    const project = new Project(this.world, `ledger-${this.#projects.size + 1}`, this.site, files);
+    this.#projects.set(project.name, project);
+    return project;
+  }
+
+  close() {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse) {
+    const body = await buffer(request);
+    const url = new URL(request.url ?? '', this.site);
+    if (url.pathname.startsWith(API)) return this.#serveApi(request, url, body.toString(), response);
+    const [, area, name, id] = url.pathname.split('/');
+    const project = this.#projects.get(name);
+    if (area === 'logs' && project) return response.end(checkRunOf(project, Number(id)).log);
+    if (request.headers.authorization !== `Basic ${btoa(`x-access-token:${GITHUB_TOKEN}`)}`)
+      return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    return serveGit({ root: join(this.world.folder, 'github'), env: this.world.env }, request, body, response);
+  }
+
+  #serveApi(request: IncomingMessage, url: URL, body: string, response: ServerResponse) {
+    const path = url.pathname.slice(API.length);
+    const operation = SERVED.find((each) => each.serves(request.method, path));
+    if (!operation) throw new Error(`The stand-in does not serve ${request.method} ${path}.`);
+    const fields = operation.readRequest(path, url.searchParams, body);
+    const project = this.#projects.get(fields.repo);
+    const planned = project?.mishaps.get(operation.id);
+    const mishap = planned && planned.times-- > 0 ? planned.mishap : undefined;
+
+    let reply: Reply;
+    if (request.headers.authorization !== `Bearer ${GITHUB_TOKEN}`)
+      reply = { status: 401, body: { message: 'Bad credentials' } };
+    else if (!project) reply = { status: 404, body: { message: 'Not Found' } };
+    else reply = typeof mishap === 'object' ? mishap : paged(OPERATIONS[operation.id](project, fields, this.site), url);
+
+    const text = mishap === 'garbled' ? '<html>Unicorn!</html>' : operation.writeReply(reply.status, reply.body);
+    const etag = `"${createHash('sha256').update(text).digest('hex')}"`;
+    const status = reply.status === 200 && request.headers['if-none-match'] === etag ? 304 : reply.status;
+    project?.requests.push({ operation: operation.id, status, at: Date.now() });
+    if (mishap === 'lost') response.destroy();
+    else if (status === 304) response.writeHead(status).end();
+    else if (mishap !== 'withheld')
+      response.writeHead(status, { 'content-type': 'application/json', etag, ...reply.headers }).end(text);
+  }
+}
