@@ -82,12 +82,12 @@ function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
 }
 
 const FIGURES: Record<string, (call: AgentCall) => string> = {
+  Cost: ({ costUsd, costEstimated }) => `${costEstimated ? '~' : ''}${formatUsd(costUsd)}`,
   Time: ({ startedAt, endedAt }) => (endedAt ? formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)) : '–'),
   Turns: ({ turns }) => String(turns),
   Input: ({ inputTokens }) => formatTokens(inputTokens),
   Output: ({ outputTokens }) => formatTokens(outputTokens),
   Context: ({ contextPercent }) => (contextPercent === null ? '–' : `${Math.round(contextPercent)}%`),
-  Cost: ({ costUsd, costEstimated }) => `${costEstimated ? '~' : ''}${formatUsd(costUsd)}`,
 };
 
 function Ledger({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactNode {
@@ -97,8 +97,15 @@ function Ledger({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactN
         <table className="data-table whitespace-nowrap">
           <thead>
             <tr>
-              {['Call', 'Agent', 'Ended', ...Object.keys(FIGURES)].map((name) => (
-                <th key={name} scope="col" className={name in FIGURES ? 'text-right' : undefined}>
+              <th scope="col">Call</th>
+              <th scope="col" className="max-sm:hidden">
+                Agent
+              </th>
+              <th scope="col" className="max-sm:hidden">
+                Ended
+              </th>
+              {Object.keys(FIGURES).map((name) => (
+                <th key={name} scope="col" className="text-right">
                   {name}
                 </th>
               ))}
@@ -111,11 +118,12 @@ function Ledger({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactN
                   <TabLink runId={runId} tab="transcript" step={call.id} className="font-medium hover:underline">
                     {callLabel(call)}
                   </TabLink>
+                  <p className="text-soft text-xs sm:hidden">{call.agent}</p>
                 </td>
-                <td>
+                <td className="max-sm:hidden">
                   {call.agent} <span className="text-soft">{call.model}</span>
                 </td>
-                <td>
+                <td className="max-sm:hidden">
                   <span className="flex items-center gap-1.5">
                     <Mark {...exitLook(call.exit)} />
                     {call.exit ? EXIT_LABELS[call.exit] : 'At work'}

@@ -58,7 +58,7 @@ function Reply({ finding, concerns }: { finding: Finding; concerns: string[] }):
           {reply.note && <Words>{reply.note}</Words>}
         </>
       ) : (
-        <p className="text-soft">No reply to this finding.</p>
+        <p className="text-soft">The writer has not replied to this.</p>
       )}
       {concerns.map((concern) => (
         <Words key={concern}>{`The writer's own concern: ${concern}`}</Words>

@@ -31,11 +31,11 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
         <table className="data-table">
           <thead>
             <tr>
-              <th scope="col" className="w-full min-w-64">
+              <th scope="col" className="w-full min-w-56">
                 Finding
               </th>
               {rounds.map(([key, { lens, task, round }]) => (
-                <th key={key} scope="col" className="min-w-32 border-l">
+                <th key={key} scope="col" className="min-w-28 border-l max-sm:whitespace-normal!">
                   {task ?? LENS_LABELS[lens]}, round {round}
                 </th>
               ))}

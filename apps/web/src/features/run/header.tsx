@@ -9,6 +9,7 @@ import { CopyButton, Hash } from '../../ui/text.tsx';
 import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
 import { STATE_LOOKS } from '../status/looks.ts';
 import { PullRequestLink } from '../status/pull-request.tsx';
+import { RecordMenu } from './record-menu.tsx';
 
 /** These get a button; the rest go in the menu. A question's ways on are in its card. */
 const PROMINENT: Record<RunState, Action[]> = {
@@ -66,6 +67,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
             variant={action === 'merge' || action === 'resume' ? 'primary' : 'plain'}
           />
         ))}
+        <RecordMenu runId={run.id} />
         <MoreActions run={run} actions={actions.filter((action) => !prominent.includes(action))} />
       </div>
     </div>

@@ -53,7 +53,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
         </Notice>
       ))}
       <TabBar runId={run.id} tabs={tabs} current={index} />
-      <div className="min-h-[calc(100dvh-9rem)]">
+      <div className="min-h-[50dvh]">
         <Suspense fallback={<Skeleton />}>{Content && <Content run={run} />}</Suspense>
       </div>
     </div>
@@ -81,7 +81,7 @@ function TabBar({ runId, tabs, current }: { runId: string; tabs: Tab[]; current:
           hash={fillsWindow ? 'tabs' : undefined}
           resetScroll={false}
           aria-current={index === current ? 'page' : undefined}
-          className="border-transparent border-b-2 px-2 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink sm:px-3"
+          className="border-transparent border-b-2 px-1.5 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink sm:px-3"
         >
           {label}
         </Link>

@@ -58,14 +58,14 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
       )}
       <div className="grid min-w-0 grow grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 lg:grid-cols-[minmax(0,1fr)_5.75rem_7.25rem_8rem_11rem]">
         <div className="min-w-0 max-lg:col-span-2">
-          <div className="flex items-center gap-2">
-            <Mark {...STATE_LOOKS[run.state]} label={STATE_LABELS[run.state]} />
+          <div className="relative flex items-baseline gap-x-2 pl-5.5 max-lg:flex-wrap">
+            <Mark {...STATE_LOOKS[run.state]} label={STATE_LABELS[run.state]} className="absolute top-[3px] left-0" />
             <Link
               ref={link}
               to="/runs/$id/{-$tab}"
               params={{ id: run.id, tab: undefined }}
               title={run.title}
-              className="truncate font-medium outline-none hover:underline focus-visible:underline"
+              className="min-w-0 font-medium outline-none hover:underline focus-visible:underline max-lg:line-clamp-2 lg:truncate"
             >
               {run.title}
             </Link>
@@ -73,7 +73,7 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
               {repoName(run.repo)}
             </span>
             {run.pullRequest && (
-              <span className="text-xs">
+              <span className="self-center text-xs">
                 <PullRequestLink pull={run.pullRequest} />
               </span>
             )}

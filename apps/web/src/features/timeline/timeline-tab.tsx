@@ -69,7 +69,7 @@ function Line({
       </time>
       <Mark {...look} className="mt-[3px]" />
       <div className="min-w-0 grow">{children}</div>
-      <span className="shrink-0 text-soft text-xs tabular-nums leading-5">{aside}</span>
+      <span className="shrink-0 text-soft text-xs tabular-nums leading-5 max-sm:hidden">{aside}</span>
     </li>
   );
 }

@@ -40,7 +40,7 @@ export function SteerBox({ run }: { run: Run }): ReactNode {
         <form onSubmit={submit} className="flex gap-2">
           <Input
             aria-label="Message to the working agent"
-            placeholder={run.state === 'running' ? 'Steer the working agent' : 'Leave a message for the next writer'}
+            placeholder={run.state === 'running' ? 'Steer the working agent' : 'A note for the next writer'}
             value={text}
             onText={setText}
           />
