@@ -18,13 +18,14 @@ interface Batch {
 
 let isLogRefreshDue = false;
 
-/** The feed and the audit log grow only when something else changes. A burst of changes is one refresh. */
+/** The feed, the audit log and the insights grow only when something else changes. A burst of changes is one refresh. */
 function refreshLogsSoon(): void {
   if (isLogRefreshDue) return;
   isLogRefreshDue = true;
   setTimeout(() => {
     isLogRefreshDue = false;
-    for (const log of [trpc.events.feed.pathFilter(), trpc.audit.pathFilter()]) void queryClient.invalidateQueries(log);
+    for (const log of [trpc.events.feed.pathFilter(), trpc.audit.pathFilter(), trpc.insights.pathFilter()])
+      void queryClient.invalidateQueries(log);
   }, LOG_REFRESH_MS);
 }
 

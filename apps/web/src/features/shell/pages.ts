@@ -1,9 +1,10 @@
-import { Bot, ListChecks, ScrollText, Settings } from 'lucide-react';
+import { Bot, ChartColumn, ListChecks, ScrollText, Settings } from 'lucide-react';
 
 /** The pages of the top bar and the palette, in order. */
 export const PAGES = [
   { to: '/', label: 'Runs', icon: ListChecks },
   { to: '/agents', label: 'Agents', icon: Bot },
+  { to: '/insights', label: 'Insights', icon: ChartColumn },
   { to: '/audit', label: 'Audit', icon: ScrollText },
   { to: '/settings', label: 'Settings', icon: Settings },
 ] as const;

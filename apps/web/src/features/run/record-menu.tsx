@@ -1,0 +1,23 @@
+import { Braces, Download, FileText } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { Menu, MenuItem, MenuLabel } from '../../ui/menu.tsx';
+
+function download(href: string, name: string): void {
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+}
+
+export function RecordMenu({ runId }: { runId: string }): ReactNode {
+  const [path, name] = [`/api/v1/runs/${runId}/record`, `countersign-${runId}`];
+  return (
+    <Menu trigger={<Button icon={Download} aria-label="Download the record" />}>
+      <MenuLabel>Download the record</MenuLabel>
+      <MenuItem icon={FileText} onSelect={() => download(`${path}.md`, `${name}.md`)}>
+        As Markdown
+      </MenuItem>
+      <MenuItem icon={Braces} onSelect={() => download(path, `${name}.json`)}>
+        As JSON
+      </MenuItem>
+    </Menu>
+  );
+}
