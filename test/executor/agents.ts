@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { readBrief, readTranscript, stepFile } from '../../apps/server/src/execution/step-files.ts';
+import { readBrief, readResult, readTranscript, stepFile } from '../../apps/server/src/execution/step-files.ts';
 import { emit, HANG, isRunning, type RigTest, until, usage, waitFor, writeFiles } from './rig.ts';
 
 /** Shell that starts a process in a session of its own, whose parent is gone, and writes its pid to a file. */
@@ -29,9 +29,10 @@ export function agents(test: RigTest) {
     const run = await rig.prepared();
     const step = await run.start(run.writer(`echo x >> count; ${waitFor(rig.file('go'))}; echo Done`));
     await (await rig.executor()).launch(step.job, rig.surroundings);
+    await until(() => run.has('count'));
     await rig.letGo();
     rig.touch('go');
-    await until(() => run.changed.length > 0);
+    await until(() => readResult(rig.home, step.key));
     const executor = await rig.executor();
     expect(await executor.attach({ runId: run.id, stepId: 'never.1' })).toBe(false);
     expect(await executor.attach(step.key)).toBe(true);

@@ -95,6 +95,7 @@ export function confinement(anywhere: RigTest) {
         `trap 'touch cleaned; exit' TERM; ${waitFor(rig.file('go'))}; touch alive; ${waitFor(rig.file('on'))}; ${HANG} & wait`,
       ),
     );
+    await until(() => step.progress.length > 0);
     await rig.letGo();
     rig.touch('go');
     await until(() => existsSync(join(run.path, 'alive')));

@@ -13,6 +13,8 @@ export type OpenExecutor = (options: {
   home: Home;
   env: NodeJS.ProcessEnv;
   observer: StepObserver;
+  /** For what must outlast the executor, but not the test. */
+  atEnd(close: () => Promise<void>): void;
 }) => Promise<Executor>;
 
 export const NO_LIMITS: StepLimits = {
@@ -194,6 +196,7 @@ export class Rig {
   readonly repo: Repository;
   private opened: Promise<Executor> | undefined;
   private readonly steps = new Map<string, Started>();
+  private readonly closers: (() => Promise<void>)[] = [];
   private runs = 0;
 
   constructor(public open: OpenExecutor) {
@@ -213,7 +216,7 @@ export class Rig {
         of(key).ended = result;
       },
     };
-    this.opened ??= this.open({ home: this.home, env: this.env, observer });
+    this.opened ??= this.open({ home: this.home, env: this.env, observer, atEnd: (close) => this.closers.push(close) });
     return this.opened;
   }
 
@@ -250,6 +253,7 @@ export class Rig {
       await (await this.executor()).cancel(step.key, 'stopped');
       await step.result();
     }
+    for (const close of this.closers) await close();
     await this.letGo();
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -152,7 +152,7 @@ export const RetryCategory = z.enum([
 ]);
 export type RetryCategory = z.infer<typeof RetryCategory>;
 
-export const AccessRole = z.enum(['viewer', 'operator', 'admin']);
+export const AccessRole = z.enum(['viewer', 'operator', 'admin', 'worker']);
 export type AccessRole = z.infer<typeof AccessRole>;
 
 /** An ISO 8601 time. */

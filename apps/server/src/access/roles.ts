@@ -2,7 +2,20 @@ import type { AccessRole } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Identity } from './schemas.ts';
 
-const RANK: Record<AccessRole, number> = { viewer: 0, operator: 1, admin: 2 };
+const RANK: Record<AccessRole, number> = { worker: -1, viewer: 0, operator: 1, admin: 2 };
+
+/** Workers and people call different routes, and neither's token opens the other's. */
+export type Audience = 'people' | 'workers';
+
+export function requireAudience({ name, role }: Identity, audience: Audience): void {
+  if ((role === 'worker') === (audience === 'workers')) return;
+  throw new Refusal(
+    'forbidden',
+    role === 'worker'
+      ? `The token "${name}" is a worker's, and is good only for "countersign worker".`
+      : `A worker needs a token of its own, but "${name}" has the role ${role}. Make one with "countersign token create <name> --role worker".`,
+  );
+}
 
 export function requireRole({ name, role }: Identity, needed: AccessRole): void {
   if (RANK[role] >= RANK[needed]) return;

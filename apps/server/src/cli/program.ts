@@ -21,6 +21,8 @@ import { addShow } from './commands/show.ts';
 import { addShutdown } from './commands/shutdown.ts';
 import { addToken } from './commands/token.ts';
 import { addWait } from './commands/wait.ts';
+import { addWorker } from './commands/worker.ts';
+import { addWorkers } from './commands/workers.ts';
 import type { AddCommand, Cli } from './context.ts';
 
 /** In the order of the help. A new command is one file in `commands/` and its name here. */
@@ -29,6 +31,7 @@ const COMMANDS: Record<string, AddCommand[]> = {
   'Runs:': [addRun, addList, addShow, addEvents, addLogs, addDiff, addRecord, addWait, addInsights, addMcp],
   'Acting on a run:': [addActions],
   'The machine:': [addAgents, addIntake, addToken, addBackup, addShutdown],
+  'The fleet:': [addWorker, addWorkers],
 };
 
 export function createProgram(cli: Cli): Command {

@@ -2,7 +2,7 @@ import type { AccessRole } from '@countersign/shared';
 import { useQuery } from '@tanstack/react-query';
 import { request, trpc } from './client.ts';
 
-const RANK: Record<AccessRole, number> = { viewer: 0, operator: 1, admin: 2 };
+const RANK: Record<AccessRole, number> = { worker: -1, viewer: 0, operator: 1, admin: 2 };
 
 export const sessionQuery = trpc.session.me.queryOptions(undefined, { staleTime: Number.POSITIVE_INFINITY });
 

@@ -15,6 +15,7 @@ import { serveMetrics } from './metrics.ts';
 import { serveRest } from './rest.ts';
 import { serveSession } from './session.ts';
 import { serveTrpc } from './trpc.ts';
+import { serveWorkers } from './worker-api.ts';
 
 interface AppOptions {
   services: Services;
@@ -67,6 +68,10 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
     serveMetrics(guarded, services.plane);
     guarded.all('/api/*', noSuchRoute);
     await guarded.register(async (scope) => serveTrpc(scope, services, log));
+  });
+  await app.register(async (scope) => {
+    gate.guard(scope, 'workers');
+    serveWorkers(scope, services.plane.fleet);
   });
   return app;
 }

@@ -2,6 +2,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { FailureLimit } from '../../access/failure-limit.ts';
 import type { Credential, Keyring } from '../../access/keyring.ts';
+import { type Audience, requireAudience } from '../../access/roles.ts';
 import type { Identity } from '../../access/schemas.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 
@@ -27,7 +28,7 @@ export class Gate {
   ) {}
 
   /** Covers every route of the scope, before any body is read. */
-  guard(scope: FastifyInstance): void {
+  guard(scope: FastifyInstance, audience: Audience = 'people'): void {
     scope.decorateRequest('caller').decorateRequest('credential');
     scope.addHook('onRequest', (request, reply, done) => {
       const credential = this.#credentialOf(request);
@@ -37,16 +38,19 @@ export class Gate {
           'Send `Authorization: Bearer <token>`, or open the link that `countersign serve` prints.',
         );
       }
-      request.caller = this.admit(credential, request, reply);
+      request.caller = this.admit(credential, request, reply, audience);
       request.credential = credential;
       done();
     });
   }
 
   /** A valid credential always passes: behind a proxy everyone has one address, and a stranger must not lock them out. */
-  admit(credential: Credential, request: FastifyRequest, reply: FastifyReply): Identity {
+  admit(credential: Credential, request: FastifyRequest, reply: FastifyReply, audience: Audience = 'people'): Identity {
     const identity = this.keyring.identify(credential);
-    if (identity) return identity;
+    if (identity) {
+      requireAudience(identity, audience);
+      return identity;
+    }
     if (credential.kind === 'session') throw unauthorized(reply, 'Your session has ended. Sign in again.');
     const waitSeconds = this.#failures.fail(request.ip);
     if (waitSeconds !== undefined) {

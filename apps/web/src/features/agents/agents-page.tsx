@@ -15,6 +15,7 @@ import { useSelected } from '../../ui/store.ts';
 import { toast, toastError } from '../../ui/toasts.tsx';
 import { AGENT_LOOKS, exitLook } from '../status/looks.ts';
 import { Diagnoses, useDiagnoses } from '../welcome/diagnoses.tsx';
+import { WorkersPanel } from '../workers/workers-panel.tsx';
 
 const TIER_LABELS: Record<Tier, string> = { standard: 'Standard tier', complex: 'Complex tier' };
 
@@ -37,6 +38,7 @@ export function AgentsPage(): ReactNode {
           <AgentRow key={agent.name} agent={agent} />
         ))}
       </div>
+      <WorkersPanel />
       <Diagnoses />
     </Page>
   );

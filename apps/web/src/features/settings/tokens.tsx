@@ -17,6 +17,7 @@ const ROLES = [
   { value: 'viewer', label: 'Viewer', hint: 'Reads everything.' },
   { value: 'operator', label: 'Operator', hint: 'Also acts on runs.' },
   { value: 'admin', label: 'Admin', hint: 'Also manages tokens.' },
+  { value: 'worker', label: 'Worker', hint: 'Only joins the fleet.' },
 ] as const;
 
 const refreshTokens = (): Promise<void> => queryClient.invalidateQueries(trpc.tokens.list.pathFilter());
@@ -80,7 +81,7 @@ function CreateToken({ onClose }: { onClose(): void }): ReactNode {
           <Field label="Name" hint="Actions are recorded under this name.">
             {(control) => <Input {...control} required value={name} onText={setName} />}
           </Field>
-          <RadioCards label="Role" value={role} options={ROLES} onPick={setRole} className="sm:grid-cols-3" />
+          <RadioCards label="Role" value={role} options={ROLES} onPick={setRole} className="sm:grid-cols-2" />
           {create.error && (
             <Notice tone="bad" alert>
               {create.error.message}

@@ -1,0 +1,44 @@
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { Refusal } from '../../core/model/refusal.ts';
+import { type Fleet, NotReady } from '../../execution/fleet/fleet.ts';
+import { type Call, REQUESTS, Ticket, WORKER_API } from '../../execution/fleet/protocol.ts';
+import { parseInput } from './parse.ts';
+
+/** Room for a page of a transcript, or for a result with the longest answer that a runner reads. */
+const BODY_BYTES = 32 << 20;
+
+async function answer(reply: FastifyReply, work: Promise<unknown>): Promise<unknown> {
+  try {
+    return (await work) ?? {};
+  } catch (error) {
+    if (!(error instanceof NotReady)) throw error;
+    reply.code(503);
+    return { message: 'The server is starting or closing.', code: 'SERVICE_UNAVAILABLE' };
+  }
+}
+
+/** The routes that workers call. They are no part of the public API: both ends are of one version. */
+export function serveWorkers(scope: FastifyInstance, fleet: Fleet | null): void {
+  if (!fleet) {
+    scope.post(`${WORKER_API}/*`, () => {
+      throw new Refusal(
+        'conflict',
+        'This server has no fleet. Add the key "fleet" to its config.yaml, and restart it.',
+      );
+    });
+    return;
+  }
+  const { desk } = fleet;
+  for (const call of Object.keys(REQUESTS) as Call[]) {
+    // A bundle is compressed already, and the rest is mostly small.
+    scope.post(`${WORKER_API}/${call}`, { bodyLimit: BODY_BYTES, compress: false }, ({ caller, body }, reply) =>
+      answer(reply, Reflect.apply(desk[call], desk, [caller.name, parseInput(REQUESTS[call], body)])),
+    );
+  }
+  scope.addContentTypeParser('application/x-git-bundle', (_request, _stream, done) => done(null));
+  scope.post(`${WORKER_API}/upload`, ({ caller, query, body, raw }, reply) => {
+    if (body !== undefined) throw new Refusal('invalid', 'Send the bundle as application/x-git-bundle.');
+    return answer(reply, desk.upload(caller.name, parseInput(Ticket, query), raw));
+  });
+  scope.addHook('preClose', async () => fleet.hangUp());
+}

@@ -1,0 +1,153 @@
+// The user's repository, as the source of what a worker needs and the place where its commits land.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import type { Job } from '../../../core/model/jobs.ts';
+import { git, gitEnvironment } from '../../../workspace/git.ts';
+import { commonDirOf } from '../../../workspace/layout.ts';
+import { type Place, present, readBundle, writeBundle } from '../bundles.ts';
+import type { Furnishings, PackedFile } from '../protocol.ts';
+
+/** Settings that decide what a checkout or a commit holds. Credentials and the like stay here. */
+const TRAVELS =
+  /^(user\.|gpg\.|filter\.|merge\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.origin\.url$)/;
+const IDENTITY = /^user\.(name|email)$/;
+const GIT_FILES = ['info/exclude', 'info/attributes', 'shallow'];
+
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+async function pack(folder: string, path: string): Promise<PackedFile> {
+  const file = join(folder, path);
+  return { path, mode: statSync(file).mode & 0o777, base64: await readFile(file, 'base64') };
+}
+
+export function commitsNamedBy({ workplace, work }: Job): string[] {
+  const order = 'order' in work ? work.order : work.kind === 'agent' ? work.commit : null;
+  const named = [
+    workplace.base,
+    order?.from,
+    order?.listChangesSince,
+    'head' in work && work.head,
+    work.kind === 'verify' && work.keepTests?.since,
+    work.kind === 'undo' && work.to,
+    work.kind === 'sync' && work.commit,
+    ...(work.kind === 'prepare' ? work.include : []),
+  ];
+  return named.filter((commit) => typeof commit === 'string');
+}
+
+/** The files of Git LFS are in no commit, so no bundle would carry them. */
+export function usesLfs(repo: string): boolean {
+  const commonDir = commonDirOf(repo);
+  return commonDir !== null && existsSync(join(commonDir, 'lfs', 'objects'));
+}
+
+export interface Landing {
+  runId: string;
+  branch: string;
+  /** The tip that the worker was given. */
+  from: string | null;
+  head: string | null;
+  kept: string[];
+  /** Absent if the commits are all here already. */
+  bundle: string;
+}
+
+export class Origin {
+  private readonly place: Place;
+
+  constructor(
+    private readonly repo: string,
+    env: NodeJS.ProcessEnv,
+  ) {
+    this.place = { cwd: repo, env: gitEnvironment(env) };
+  }
+
+  private get commonDir(): string {
+    const found = commonDirOf(this.repo);
+    if (found && existsSync(found)) return found;
+    throw new Error(`The git repository ${this.repo} is missing. Put it back, then resume the run.`);
+  }
+
+  async furnishings(): Promise<Furnishings> {
+    const { commonDir } = this;
+    const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.place, asConfigured: true });
+    const config = [...listing.matchAll(/([^\0]+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)]
+      .filter(([, scope, key = '']) => IDENTITY.test(key) || (scope === 'local' && TRAVELS.test(key)))
+      .map(([, , key = '', value = 'true']): [string, string] => [key, value.replace(/^(https?:\/\/)[^/]*@/, '$1')]);
+    const hooks = existsSync(join(commonDir, 'hooks')) ? readdirSync(join(commonDir, 'hooks')) : [];
+    const paths = [...GIT_FILES, ...hooks.filter((name) => !name.endsWith('.sample')).map((name) => `hooks/${name}`)];
+    const files = paths.filter((path) => isFile(join(commonDir, path))).map((path) => pack(commonDir, path));
+    return { config, files: await Promise.all(files) };
+  }
+
+  async branch(name: string): Promise<{ tip: string | null; checkedOutAt: string | null }> {
+    const format = '--format=%(objectname)%(worktreepath)';
+    const line = await git(['for-each-ref', '--count=1', format, `refs/heads/${name}`], this.place);
+    const [, tip = null, checkedOutAt = null] = /^([0-9a-f]+)(.+)?$/s.exec(line) ?? [];
+    return { tip, checkedOutAt };
+  }
+
+  /** But for those of runs, which a worker may have checked out. */
+  async branchesAt(commit: string): Promise<string[]> {
+    const format = '--format=%(refname:lstrip=2)';
+    const listing = await git(['for-each-ref', format, `--points-at=${commit}`, 'refs/heads'], this.place);
+    return listing.split('\n').filter((line) => line && !line.startsWith('countersign/'));
+  }
+
+  /** `has` are the worker's commits, of which this repository need not know all. */
+  async bundle(file: string, commits: string[], has: string[]): Promise<void> {
+    const here = await present(this.place, [...commits, ...has]);
+    const among = (list: string[]): string[] => here.filter((commit) => list.includes(commit));
+    await writeBundle(this.place, file, among(commits), among(has));
+  }
+
+  /** The setting `copy`, in a form that means the same in another checkout. */
+  portable(patterns: string[]): string[] {
+    return patterns.map((pattern) => (isAbsolute(pattern) ? relative(this.repo, pattern) || '.' : pattern));
+  }
+
+  /** The untracked files that the patterns name. One that points outside is left to the runner to refuse. */
+  async *copies(patterns: string[]): AsyncGenerator<PackedFile> {
+    const specs = patterns
+      .map((pattern) => relative(this.repo, resolve(this.repo, pattern)))
+      .filter((path) => path !== '' && !/^\.\.(\/|$)/.test(path))
+      .map((path) => `:(${existsSync(join(this.repo, path)) ? 'literal' : 'glob'})${path}`);
+    if (specs.length === 0) return;
+    const listed = await git(['ls-files', '-z', '--others', '--', ...specs], this.place);
+    for (const path of listed.split('\0').filter(Boolean)) yield* this.filesAt(path);
+  }
+
+  /** Moves the branch only from where the worker found it. Safe to repeat. */
+  async land({ runId, branch, from, head, kept, bundle }: Landing): Promise<void> {
+    const commits = head === null || head === from ? kept : [head, ...kept];
+    if (commits.length === 0) return;
+    if (existsSync(bundle)) await readBundle(this.place, bundle);
+    // Fails unless every object is here: a branch with a hole in its history would break the user's own git.
+    await git(['rev-list', '--quiet', '--objects', ...commits, '--not', ...(from ? [from] : ['--all'])], this.place);
+    for (const commit of kept) await this.keep(runId, commit);
+    if (head === null || head === from) return;
+
+    const { tip, checkedOutAt } = await this.branch(branch);
+    if (tip === head) return;
+    if (tip !== from || checkedOutAt !== null) {
+      const obstacle = tip === from ? `is checked out in ${checkedOutAt}` : 'was moved while the step was at work';
+      throw new Error(`The branch ${branch} ${obstacle}. The step's work is kept as ${await this.keep(runId, head)}.`);
+    }
+    await git(['update-ref', '-m', 'countersign: from a worker', `refs/heads/${branch}`, head, from ?? ''], this.place);
+  }
+
+  private async keep(runId: string, commit: string): Promise<string> {
+    const ref = `refs/countersign/${runId}/${commit.slice(0, 12)}`;
+    await git(['update-ref', ref, commit], this.place);
+    return ref;
+  }
+
+  /** Git lists a link to a folder, and a nested repository, as one entry. */
+  private async *filesAt(path: string): AsyncGenerator<PackedFile> {
+    const found = statSync(join(this.repo, path), { throwIfNoEntry: false });
+    if (found?.isFile()) yield pack(this.repo, path);
+    if (!found?.isDirectory()) return;
+    for (const name of readdirSync(join(this.repo, path))) if (name !== '.git') yield* this.filesAt(join(path, name));
+  }
+}
