@@ -94,6 +94,11 @@ function checkRoster({ tiers }: MachineSettings): Diagnosis {
   );
 }
 
+function checkEffort({ name, engine, effort }: Agent): Diagnosis[] {
+  if (engine !== 'gemini' || !effort) return [];
+  return [warning(name, 'Gemini CLI has no setting for effort.', `Remove agents.${name}.effort from config.yaml.`)];
+}
+
 /** Each program is asked once, however many agents share it, and with the variables that they would get. */
 export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
   const alike = new Map<string, [Agent, ...Agent[]]>();
@@ -106,5 +111,9 @@ export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.Proce
     const [{ engine, env: own }] = agents;
     return checkProgram(agents, { ...allowedVariables(env, rules, ENGINES[engine].ownsVariable), ...own });
   });
-  return [checkRoster(machine), ...(await Promise.all(programs))];
+  return [
+    checkRoster(machine),
+    ...(await Promise.all(programs)),
+    ...Object.values(machine.agents).flatMap(checkEffort),
+  ];
 }

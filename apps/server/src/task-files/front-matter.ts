@@ -17,6 +17,10 @@ const FrontMatter = SubmitRequest.omit({ task: true, issue: true, requestId: tru
 export type FrontMatter = z.infer<typeof FrontMatter>;
 
 const FIELDS = Object.keys(FrontMatter.shape);
+const SYNONYMS: [RegExp, string][] = [
+  [/^depend/i, 'after'],
+  [/^name$/i, 'title'],
+];
 
 export interface SplitFile {
   fields: FrontMatter;
@@ -30,7 +34,7 @@ function whyPassedOver(key: string, value: unknown): string | null {
   const field = FIELDS.find((name) => name.toLowerCase() === key.toLowerCase());
   if (field === 'priority' && typeof value !== 'number') return 'It takes a number, and a higher one goes first.';
   if (field) return null;
-  const meant = /^depend/i.test(key) ? 'after' : nearest(key, FIELDS);
+  const meant = SYNONYMS.find(([pattern]) => pattern.test(key))?.[1] ?? nearest(key, FIELDS);
   return `A request has no such field.${meant ? ` Did you mean "${meant}"?` : ''}`;
 }
 

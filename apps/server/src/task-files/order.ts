@@ -8,6 +8,7 @@ export interface Dependent {
 }
 
 const fold = (id: string): string => id.toLowerCase();
+const numberIn = (id: string): number => Number(id.replace(/\D/g, ''));
 
 function indexById<T extends Dependent>(tasks: T[]): Map<string, T> {
   const byId = new Map<string, T>();
@@ -31,7 +32,9 @@ export function inDependencyOrder<T extends Dependent>(tasks: T[], done: string[
       .filter((id) => !byId.has(fold(id)) && !finished.has(fold(id)))
       .map((id) => {
         const others = tasks.filter((task) => task.path !== path).map((task) => task.id);
-        const meant = nearest(id, [...others, ...done]);
+        // AB-14 is one letter from AB-12, and no misspelling of it.
+        const alike = [...others, ...done].filter((other) => numberIn(other) === numberIn(id));
+        const meant = nearest(id, alike);
         return `${path}: it comes after ${id}, but the folder has no such task.${meant ? ` Did you mean ${meant}?` : ''}`;
       }),
   );
