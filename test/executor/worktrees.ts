@@ -103,7 +103,7 @@ export function worktrees(test: RigTest) {
     writeFiles(rig.repo.path, { '.env': 'A=1' });
     const run = await rig.prepared({ copy: ['.env'] });
     writeFiles(run.path, { 'only-here.txt': 'work' });
-    rmSync(join(rig.repo.path, '.git', 'worktrees'), { recursive: true });
+    rmSync(join(run.read('.git').replace('gitdir: ', ''), '..'), { recursive: true });
     await run.do({ kind: 'commit', order: run.order });
     expect(run.changed).toEqual(['only-here.txt']);
   });
@@ -119,6 +119,18 @@ export function worktrees(test: RigTest) {
     });
     renameSync(`${rig.repo.path}.away`, rig.repo.path);
     expect(await run.do(checks)).toMatchObject({ status: 'passed' });
+  });
+
+  test('a call whose repository goes missing meanwhile keeps its answer and its work', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const result = await run.write(`touch a; mv '${rig.repo.path}' '${rig.repo.path}.away'; echo Done`);
+    expect(result).toMatchObject({
+      answer: 'Done',
+      commit: { status: 'failed', output: expect.stringContaining('is missing') },
+    });
+    renameSync(`${rig.repo.path}.away`, rig.repo.path);
+    await run.do({ kind: 'commit', order: run.order });
+    expect(run.changed).toEqual(['a']);
   });
 
   test('undo moves the branch back and keeps what it drops', async ({ rig, expect }) => {
