@@ -94,9 +94,9 @@ export class Meter {
   tool({ name, subject, effect }: ToolUse): void {
     const target = shortSubject(subject, this.setting.worktree);
     this.toolCalls += 1;
-    this.lastTool = name.slice(0, 100);
+    this.lastTool = `${name.slice(0, 100)} ${target}`.trim();
     if (effect !== 'other' && this.files[effect].size < MAX_FILES_COUNTED) this.files[effect].add(target);
-    this.host.say('tool', `${this.lastTool} ${target}`.trim());
+    this.host.say('tool', this.lastTool);
     this.host.usageChanged();
   }
 

@@ -77,7 +77,7 @@ test('a file counts once however often it is touched', async () => {
     tool('read', 'b.ts'),
     tool('edit', 'a.ts'),
     tool('edit', '/repo/a.ts'),
-    tool('test', ''),
+    tool('test', 'unit'),
   );
-  expect(host.call.telemetry()).toMatchObject({ toolCalls: 5, filesRead: 2, filesWritten: 1, lastTool: 'test' });
+  expect(host.call.telemetry()).toMatchObject({ toolCalls: 5, filesRead: 2, filesWritten: 1, lastTool: 'test unit' });
 });
