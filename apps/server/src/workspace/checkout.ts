@@ -20,6 +20,9 @@ export class SetupFailure extends Error {
   }
 }
 
+export const missingRepository = (repo: string): Error =>
+  new Error(`The git repository ${repo} is missing. Put it back, then resume the run.`);
+
 /** Git trips over a neighbour's half-made worktree, and over its lock on the shared settings. */
 const repositories = new Locks();
 
@@ -80,6 +83,7 @@ async function adoptOrphan(site: Site, start: string, aside: string): Promise<Wo
 
 /** Checks out the site's branch, which starts at `start` if it is new. The notes have no base until the caller says. */
 export async function makeWorktree(site: Site, start: string, signal?: AbortSignal): Promise<Worktree> {
+  if (!existsSync(site.commonDir)) throw missingRepository(site.repo);
   const notes = new WorktreeNotes(site.notesFile);
   const aside = `${site.path}.orphan`;
   const isHalfMade = notes.exist && notes.base === null;

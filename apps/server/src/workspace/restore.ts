@@ -30,9 +30,10 @@ export async function discardChanges(worktree: Worktree, commit: string): Promis
   await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${MAILBOX}`]);
 }
 
-/** As `discardChanges`, for the usual case that there are none. */
+/** Clears up after checks. A commit made meanwhile may be a person's, and is kept. */
 export async function discardLeftovers(worktree: Worktree, commit: string): Promise<void> {
-  if (!(await worktree.isSettledAt(commit))) await discardChanges(worktree, commit);
+  if (!(await worktree.isAt(commit))) await rewind(worktree, commit);
+  else if (!(await worktree.isSettledAt(commit))) await discardChanges(worktree, commit);
 }
 
 /** As `discardChanges`, after keeping what it drops. Returns the refs that hold that. */

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { Home } from '../../home.ts';
-import { SetupFailure } from '../../workspace/checkout.ts';
+import { missingRepository, SetupFailure } from '../../workspace/checkout.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
 import type { Site } from '../../workspace/worktree.ts';
@@ -46,9 +46,7 @@ async function bubblewrapFor({ surroundings, env }: BenchOrder): Promise<string 
 export async function openBench(order: BenchOrder): Promise<Bench> {
   const { repo } = order;
   const found = commonDirOf(repo);
-  if (!found || !existsSync(found)) {
-    throw new Error(`The git repository ${repo} is missing. Put it back, then resume the run.`);
-  }
+  if (!found || !existsSync(found)) throw missingRepository(repo);
   return benchAt(order, realpathSync(found), await bubblewrapFor(order), '');
 }
 

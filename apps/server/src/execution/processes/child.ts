@@ -100,7 +100,7 @@ export class Child {
     stream.on('data', (chunk: Buffer) => {
       this.lastOutputAt = clock.now();
       lines.push(chunk);
-      if (chunk.length < FLOOD_BYTES) return;
+      if (chunk.length < FLOOD_BYTES || this.hasExited) return;
       // One step's flood must not hold up the others.
       stream.pause();
       setImmediate(() => stream.resume());
