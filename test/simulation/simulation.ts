@@ -7,7 +7,7 @@ import { Refusal } from '../../apps/server/src/core/model/refusal.ts';
 import { wakeTime } from '../../apps/server/src/core/model/status.ts';
 import { viewOf } from '../../apps/server/src/core/views/run.ts';
 import { summaryOf } from '../../apps/server/src/core/views/summary.ts';
-import { digest } from '../../apps/server/src/runtime/matching.ts';
+import { digest } from '../../apps/server/src/runtime/digest.ts';
 import { Dice } from './dice.ts';
 import { SimulatedMachine } from './machine.ts';
 import { remedy, whim } from './operator.ts';

@@ -9,8 +9,8 @@ import type { Store } from '../store/store.ts';
 import { matches } from '../workspace/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { Notice } from './control-plane.ts';
+import { digest } from './digest.ts';
 import type { Machine } from './machine.ts';
-import { digest } from './matching.ts';
 
 /** Timers stand still while the machine sleeps, so none is trusted for longer than this. */
 const LONGEST_NAP_MS = 15_000;
