@@ -11,7 +11,8 @@ const cookieOf = (response: Response) => ({ cookie: response.headers.getSetCooki
 /** The rule in other words than the router's, so that a new procedure with too low a role fails here. */
 function leastRole(path: string, type: string) {
   if (path.startsWith('tokens.') || path === 'machine.shutdown') return 'admin';
-  return type === 'mutation' ? 'operator' : 'viewer';
+  // Reading an issue uses the server's own GitHub token.
+  return type === 'mutation' || path === 'issues.get' ? 'operator' : 'viewer';
 }
 
 describe('every procedure', () => {

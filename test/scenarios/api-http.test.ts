@@ -1,6 +1,7 @@
 import type { AppRouter } from '@countersign/server/router';
 import { createTRPCClient, httpBatchLink, httpBatchStreamLink } from '@trpc/client';
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
+import { Refusal } from '../../apps/server/src/core/model/refusal.ts';
 import { test } from '../support/bare-api.ts';
 import { ADMIN_TOKEN, writeFiles } from '../support/index.ts';
 
@@ -57,6 +58,13 @@ test('a query gives numbers and booleans to the fields that want them', async ({
   Object.assign(api.log, { runs: (request: unknown) => asked.push(request) && { runs: [], nextCursor: null } });
   await api.admin.rest('GET', '/runs?limit=5&archived=false&cursor=17&state=');
   expect(asked).toEqual([{ limit: 5, archived: false, cursor: '17' }]);
+});
+
+test('a path gives a number to the field that wants one', async ({ api }) => {
+  const issue = vi.fn().mockRejectedValue(new Refusal('not_found', 'There is no such issue.'));
+  Object.assign(api.log, { issue });
+  expect((await api.admin.rest('GET', '/issues/17?repo=/somewhere')).status).toBe(404);
+  expect(issue).toHaveBeenCalledWith('/somewhere', 17);
 });
 
 test('tRPC answers batches, whole or streamed, and compresses only what is long', async ({ api }) => {

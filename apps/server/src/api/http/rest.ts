@@ -57,13 +57,13 @@ export function serveRest(app: FastifyInstance, services: Services): void {
 }
 
 function inputOf({ method, query, body, params }: FastifyRequest, schema: z.ZodType): object {
-  const fields = method === 'POST' ? body : typedQuery(query as Record<string, unknown>, schema);
-  return { ...(fields as object | undefined), ...(params as object) };
+  const fields = method === 'POST' ? body : typedFields(query, schema);
+  return { ...(fields as object | undefined), ...typedFields(params, schema) };
 }
 
-/** A query holds only text. Where a field wants a number or a boolean it gets one; an empty value is none. */
-function typedQuery(query: Record<string, unknown>, schema: z.ZodType): object {
-  const given = Object.entries(query).filter(([, value]) => value !== '');
+/** A URL holds only text. Where a field wants a number or a boolean it gets one; an empty value is none. */
+function typedFields(texts: unknown, schema: z.ZodType): object {
+  const given = Object.entries(texts as Record<string, unknown>).filter(([, value]) => value !== '');
   return Object.fromEntries(
     given.map(([key, value]) => {
       const field = schemaAt(schema, [key]);
