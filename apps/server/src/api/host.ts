@@ -28,6 +28,8 @@ export class LocalHost implements Host {
   }
 
   async startDemo(): Promise<string> {
+    const earlier = this.#demo;
+    if ((await earlier)?.hasEnded() && this.#demo === earlier) this.#demo = undefined;
     this.#demo ??= launchDemo(this.env).catch((error: unknown) => {
       this.#demo = undefined;
       throw error;

@@ -10,6 +10,7 @@ const Announcement = z.object({ signInUrl: z.string() });
 
 export interface LaunchedDemo {
   signInUrl: string;
+  hasEnded(): boolean;
   stop(): Promise<void>;
 }
 
@@ -32,6 +33,7 @@ export async function launchDemo(env: NodeJS.ProcessEnv): Promise<LaunchedDemo> 
   if (!line) throw new Refusal('conflict', `The demo did not start. ${complaint.trim()}`);
   return {
     ...Announcement.parse(JSON.parse(line[0])),
+    hasEnded: () => child.exitCode !== null || child.signalCode !== null,
     async stop() {
       child.kill('SIGTERM');
       await ended;

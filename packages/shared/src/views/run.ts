@@ -51,12 +51,12 @@ export const RunSummary = z.object({
   archived: z.boolean(),
   priority: z.int(),
   tier: Tier,
-  agent: z.string().nullable().describe('Who works now, or worked last.'),
+  agent: z.string().nullable().describe('Who works now, or else who wrote last.'),
   escalated: z.boolean(),
   fellBack: z.boolean(),
   rounds: z
     .object({ lens: Lens.nullable(), used: z.int(), limit: z.int() })
-    .describe('How often the lens at hand has asked for changes, and may.'),
+    .describe('How often the lens nearest its ceiling has asked for changes, and may.'),
   fixes: z.object({ used: z.int(), limit: z.int() }),
   verification: z.object({ head: z.string(), status: CheckStatus }).nullable(),
   usage: Usage.describe('Of the calls that have ended. Heartbeats carry the live ones.'),

@@ -2,18 +2,30 @@ import type { RunSummary } from '@countersign/shared';
 import { possibleActions } from '../commands/actions.ts';
 import { isStopping } from '../commands/handler.ts';
 import { clipped } from '../model/phrases.ts';
+import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
-import { isAgentStep } from '../model/steps.ts';
+import { isAgentStep, isOpen } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
 import { basisOf } from '../policy/gate.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
+import { lastWriter } from '../policy/writers.ts';
+
+/** Of the lenses on the work at hand, the one nearest its ceiling; of equals, the one that looked last. */
+function roundsUsed(run: RunRecord): RunSummary['rounds'] {
+  const task = currentPiece(run)?.id ?? null;
+  const [nearest] = run.rounds
+    .filter((round) => round.task === task && (round.lens === 'plan') === isPlanning(run))
+    .map((round) => ({ lens: round.lens, used: rejectionsOf(run, round) }))
+    .toReversed()
+    .sort((a, b) => b.used - a.used);
+  return { lens: null, used: 0, ...nearest, limit: roundLimit(run) };
+}
 
 export function summaryOf(run: RunRecord): RunSummary {
   const status = statusOf(run);
   const { state, reason, detail, resumeAt, budgetHit } = status;
   const calls = run.steps.filter(isAgentStep);
-  const review = calls.findLast(({ order }) => order.role === 'review')?.order;
   const pull = run.pullRequest;
   const [live] = liveSteps(run);
   return {
@@ -37,14 +49,10 @@ export function summaryOf(run: RunRecord): RunSummary {
     archived: run.archived,
     priority: run.priority,
     tier: run.tier,
-    agent: calls.at(-1)?.order.agent ?? null,
+    agent: (calls.findLast(isOpen) ?? lastWriter(run) ?? calls.at(-1))?.order.agent ?? null,
     escalated: run.tier === 'complex' && run.settings.tier === 'standard',
     fellBack: calls.some(({ order }) => order.fallbackFrom !== null),
-    rounds: {
-      lens: review?.lens ?? null,
-      used: review?.lens ? rejectionsOf(run, { lens: review.lens, task: review.task }) : 0,
-      limit: roundLimit(run),
-    },
+    rounds: roundsUsed(run),
     fixes: { used: run.fixes?.count ?? 0, limit: fixLimit(run) },
     verification: run.verification && { head: run.verification.head, status: run.verification.status },
     usage: usageOf(run),
