@@ -20,8 +20,8 @@ export const addDemo: AddCommand = (program, cli) => {
         cli.out.line(
           'The agents in this demo are scripts, and their costs are made up. Git, tests and engine are real.',
         );
-        cli.out.line(`For other commands: export COUNTERSIGN_HOME=${home}`);
-        cli.out.line('Ctrl-C ends the demo and removes all of it.');
+        cli.out.line(`For other commands: export COUNTERSIGN_HOME=${home}; cd ${repo}`);
+        cli.out.line('Ctrl-C ends the demo and removes both folders.');
         cli.out.line('Sign in: ', styled('cyan', signInUrl));
       }
       await Promise.race([signal, closed, orphaned]);
