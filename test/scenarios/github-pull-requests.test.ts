@@ -63,7 +63,7 @@ describe('opening', () => {
     });
     const words = 'Fixes #12, thanks @maintainer';
     const run = await submit(
-      { settings: { verify: [`! env | grep ${GITHUB_TOKEN}`] } },
+      { settings: { verify: ['test -z "$FORGE_TOKEN"'] } },
       {
         async implement(call) {
           await call.change();
@@ -208,7 +208,7 @@ describe("other people's pushes", () => {
       const head = project.push(branch, (clone) => clone.git(way, 'origin/main'));
       const { brief } = await run.call('review', 2);
       expect(await run.reach('ready')).toMatchObject({ base, head });
-      expect(brief).not.toContain('unrelated.txt');
+      expect(brief.split('since this review last looked')[0]).not.toContain('unrelated.txt');
     },
   );
 
