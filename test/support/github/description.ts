@@ -26,22 +26,37 @@ function resolved(node: Json): Json {
   return path ? resolved(path.reduce((parent, key) => parent[key], DOCUMENT)) : node;
 }
 
+const ajv = new Ajv({
+  strict: false,
+  inlineRefs: false,
+  validateSchema: false,
+  logger: false,
+  code: { optimize: false },
+});
+addFormats.default(ajv);
+
+/** Each named schema is compiled once, and only if something needs it. */
+function shared({ $ref }: Json): Json {
+  const name = $ref.split('/').at(-1);
+  if (!ajv.schemas[name]) ajv.addSchema(asJsonSchema(resolved({ $ref })), name);
+  return { $ref: name };
+}
+
 /** OpenAPI 3.0 has `nullable` beside anything, where JSON Schema has no such word. */
 function asJsonSchema(node: Json): Json {
   if (Array.isArray(node)) return node.map(asJsonSchema);
   if (typeof node !== 'object' || node === null) return node;
-  const { nullable, example: _, ...rest } = resolved(node);
+  if (node.$ref) return shared(node);
+  const { nullable, example: _, ...rest } = node;
   const schema = Object.fromEntries(Object.entries(rest).map(([key, value]) => [key, asJsonSchema(value)]));
   return nullable ? { anyOf: [{ type: 'null' }, schema] } : schema;
 }
 
-const ajv = new Ajv({ strict: false, validateSchema: false, logger: false, code: { optimize: false } });
-addFormats.default(ajv);
 const validators = new Map<Json, ReturnType<Ajv['compile']>>();
 
 function check(what: string, schema: Json, value: unknown) {
-  const key = resolved(schema);
-  const validate = validators.get(key) ?? ajv.compile(asJsonSchema(key));
+  const key = schema.$ref ?? schema;
+  const validate = validators.get(key) ?? ajv.compile(asJsonSchema(schema));
   validators.set(key, validate);
   if (!validate(value)) throw new Error(`${what} breaks GitHub's description: ${ajv.errorsText(validate.errors)}`);
 }

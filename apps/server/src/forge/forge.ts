@@ -1,6 +1,13 @@
-import type { IssueTask, Run } from '@countersign/shared';
+import type { IssueTask, MachineSettings, Run } from '@countersign/shared';
+import type { Logger } from 'pino';
 import type { PullRequestReport } from '../core/model/results.ts';
 import type { StartingPoint } from '../workspace/repositories.ts';
+
+export interface ForgeOpening {
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+  settings(): MachineSettings['github'];
+}
 
 /** The forge will hear nothing more before `until`, in milliseconds since the epoch. */
 export class RateLimited extends Error {

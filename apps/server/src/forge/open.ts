@@ -1,12 +1,4 @@
-import type { MachineSettings } from '@countersign/shared';
-import type { Logger } from 'pino';
-import type { Forge } from './forge.ts';
-
-export interface ForgeOpening {
-  env: NodeJS.ProcessEnv;
-  log: Logger;
-  settings(): MachineSettings['github'];
-}
+import type { Forge, ForgeOpening } from './forge.ts';
 
 /** Loads GitHub's client at the first call, as most servers never make one. */
 export function openForge(opening: ForgeOpening): Forge {

@@ -2,8 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from '@octokit/request';
 import type { z } from 'zod';
 import { clipped, oneLine } from '../../core/model/phrases.ts';
-import { RateLimited } from '../forge.ts';
-import type { ForgeOpening } from '../open.ts';
+import { type ForgeOpening, RateLimited } from '../forge.ts';
 import { Recent } from './recent.ts';
 import type { Token } from './token.ts';
 

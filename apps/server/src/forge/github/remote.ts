@@ -4,7 +4,7 @@ import { readConfig } from '../../workspace/config.ts';
 import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
 import { Locks } from '../../workspace/locks.ts';
-import type { ForgeOpening } from '../open.ts';
+import type { ForgeOpening } from '../forge.ts';
 import { isOnSite, parseRemote, type RemoteAddress, siteOf } from './address.ts';
 import type { Token } from './token.ts';
 

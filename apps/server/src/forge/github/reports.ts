@@ -1,6 +1,6 @@
 import { durationToMs, type Run } from '@countersign/shared';
 import type { PullRequestReport } from '../../core/model/results.ts';
-import type { ForgeOpening } from '../open.ts';
+import type { ForgeOpening } from '../forge.ts';
 import { Checks } from './checks.ts';
 import { Recent } from './recent.ts';
 import type { Pull } from './replies.ts';

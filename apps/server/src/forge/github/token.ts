@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { promisify } from 'node:util';
-import type { ForgeOpening } from '../open.ts';
+import type { ForgeOpening } from '../forge.ts';
 import { siteOf } from './address.ts';
 
 const GH_TIMEOUT_MS = 15_000;
