@@ -1,14 +1,11 @@
-import 'uplot/dist/uPlot.min.css';
 import type { AgentCall, TranscriptPage } from '@countersign/shared';
 import { useQueries } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useRef } from 'react';
-import UPlot from 'uplot';
+import type { ReactNode } from 'react';
 import { api } from '../../live/client.ts';
 import { timeOfDay } from '../../ui/clock.tsx';
 import { Panel } from '../../ui/layout.tsx';
-import { useIsDark } from '../../ui/theme.ts';
+import { type Palette, Plot, type PlotOptions } from '../../ui/plot.tsx';
 
-const HEIGHT = 200;
 const ENTRIES_PER_CALL = 1000;
 const ONE_MS = 0.001;
 
@@ -53,31 +50,20 @@ export function ContextUse({ runId, calls }: { runId: string; calls: AgentCall[]
         <p className="p-4 text-soft">No agent of this run has reported how full its context window is.</p>
       ) : (
         <div className="p-2">
-          <Plot points={points} label={`Context use over time. The fullest call ended at ${peak}%.`} />
+          <Plot
+            data={[points.map(([time]) => time), points.map(([, percent]) => percent)]}
+            options={plotOptions}
+            label={`Context use over time. The fullest call ended at ${peak}%.`}
+          />
         </div>
       )}
     </Panel>
   );
 }
 
-/** A canvas cannot read CSS variables, so each is resolved through the element's own colour. */
-function resolveColor(host: HTMLElement, name: string): string {
-  host.style.color = `var(--color-${name})`;
-  return getComputedStyle(host).color;
-}
-
-function plotOptions(host: HTMLElement): UPlot.Options {
-  const accent = resolveColor(host, 'accent');
-  const axis: UPlot.Axis = {
-    stroke: resolveColor(host, 'soft'),
-    font: '11px "Inter Variable"',
-    grid: { stroke: resolveColor(host, 'line'), width: 1 },
-    ticks: { show: false },
-  };
+function plotOptions({ color, axis }: Palette): PlotOptions {
+  const accent = color('accent');
   return {
-    width: host.clientWidth,
-    height: HEIGHT,
-    legend: { show: false },
     cursor: { show: false },
     scales: { y: { range: [0, 100] } },
     axes: [
@@ -91,26 +77,4 @@ function plotOptions(host: HTMLElement): UPlot.Options {
     ],
     series: [{}, { stroke: accent, width: 1.5, points: { show: true, size: 4, fill: accent } }],
   };
-}
-
-function Plot({ points, label }: { points: Point[]; label: string }): ReactNode {
-  const host = useRef<HTMLDivElement>(null);
-  const isDark = useIsDark();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the colours are read from the page, and change with the theme
-  useEffect(() => {
-    const element = host.current;
-    if (!element) return;
-    const plot = new UPlot(
-      plotOptions(element),
-      [points.map(([time]) => time), points.map(([, percent]) => percent)],
-      element,
-    );
-    const observer = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: HEIGHT }));
-    observer.observe(element);
-    return () => {
-      observer.disconnect();
-      plot.destroy();
-    };
-  }, [points, isDark]);
-  return <div ref={host} role="img" aria-label={label} className="overflow-hidden" style={{ height: HEIGHT }} />;
 }
