@@ -1,0 +1,76 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { expect, onTestFinished } from 'vitest';
+import { latch, never, test, type World, writeFiles } from '../support/index.ts';
+import { BIN } from '../support/server-process.ts';
+
+async function connect(world: World) {
+  const client = new Client({ name: 'test', version: '1' });
+  const options = { env: world.env as Record<string, string>, cwd: world.repo.path, stderr: 'ignore' } as const;
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN, 'mcp'], ...options }));
+  onTestFinished(() => client.close());
+  const call = async (name: string, input: object = {}, onprogress?: () => void) => {
+    const { isError, content, structuredContent } = await client.callTool(
+      { name, arguments: { ...input } },
+      undefined,
+      {
+        onprogress,
+      },
+    );
+    if (isError) throw new Error(content[0].text);
+    return structuredContent;
+  };
+  return { client, call };
+}
+
+test('an agent submits, waits for, reads and stops runs, and can do nothing else', async ({ world }) => {
+  const { client, call } = await connect(world);
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name }) => name).sort()).toEqual([
+    'get_run',
+    'list_runs',
+    'stop_run',
+    'submit_run',
+    'wait_for_run',
+  ]);
+  await expect(call('list_runs')).rejects.toThrow('countersign serve');
+
+  await world.start({ heartbeat: '100ms' });
+  const go = latch();
+  world.script.implement = (agent) => go.opened.then(agent.change);
+  const { id } = await call('submit_run', { task: 'Round the totals.', settings: { budget: { usd: 2 } } });
+  expect((await call('wait_for_run', { id, timeoutSeconds: 0.2 })).next).toContain('wait_for_run');
+  const ready = await call('wait_for_run', { id }, () => go.open());
+  expect(ready).toMatchObject({ state: 'ready', basis: 'approved', url: `${world.server.url}/runs/${id}` });
+  expect(await call('get_run', { id: id.slice(0, 6) })).toEqual(ready);
+  expect((await call('list_runs', { state: 'ready' })).runs).toMatchObject([{ id, title: ready.title }]);
+
+  world.script.implement = never;
+  const endless = await call('submit_run', { task: 'Work for ever.' });
+  await call('stop_run', { id: endless.id, reason: 'Not needed.' });
+  expect(await call('wait_for_run', { id: endless.id })).toMatchObject({
+    state: 'stopped',
+    detail: 'Stopped by admin: Not needed. (over MCP)',
+  });
+  await expect(call('wait_for_run', { id: 'nothing' })).rejects.toThrow('There is no run');
+});
+
+test("settings that loosen the repository's are refused by name, and budgets do not grow", async ({ world }) => {
+  await world.start();
+  writeFiles(world.repo.path, { 'countersign.yaml': 'review: { threshold: all_clear }', 'src/a.txt': '' });
+  const { call } = await connect(world);
+  const settings = { verify: 'true', deliver: 'merge', review: { threshold: 'no_important' }, budget: { usd: null } };
+  await expect(call('submit_run', { task: 'Do it.', repo: 'src', settings })).rejects.toThrow(
+    /verify .*deliver .*review\.threshold .*budget\.usd/,
+  );
+  await expect(call('submit_run', { task: 'Do it.', tightenOnly: false, settings })).rejects.toThrow('tightenOnly');
+  expect((await call('list_runs')).runs).toEqual([]);
+
+  const steps = Array.from({ length: 20 }, (_, index) => ({ title: `Step ${index}`, items: ['Do it'] }));
+  world.script.implement = never;
+  const { id } = await call('submit_run', { task: 'Do it.', steps });
+  const direct = await world.submit({ steps });
+  await Promise.all([world.run(id).call('implement'), direct.call('implement')]);
+  expect((await world.run(id).get()).budget.usd).toBe(25);
+  expect((await direct.get()).budget.usd).toBeGreaterThan(25);
+});
