@@ -10,7 +10,8 @@ import { runWorker } from '../../apps/server/src/execution/fleet/worker/worker.t
 import { Home } from '../../apps/server/src/home.ts';
 import { conformsToExecutor } from '../executor/conformance.ts';
 import { until } from '../support/until.ts';
-import { freePort, sharedTemporal } from './temporal.ts';
+import { sharedTemporal } from './fixtures.ts';
+import { freePort } from './temporal.ts';
 
 const temporal = sharedTemporal();
 const log = pino({ level: 'error' });

@@ -4,7 +4,6 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
 import { findExecutable } from '../../apps/server/src/execution/executables.ts';
 import { until } from '../support/until.ts';
 
@@ -24,6 +23,10 @@ export class Temporal {
 
   get address() {
     return `127.0.0.1:${this.port}`;
+  }
+
+  get pid() {
+    return this.#child?.pid;
   }
 
   async start(...flags: string[]) {
@@ -52,12 +55,4 @@ export class Temporal {
     if (this.#child?.kill('SIGKILL')) await once(this.#child, 'exit');
     rmSync(this.#home, { recursive: true, force: true });
   }
-}
-
-/** One for the whole file. */
-export function sharedTemporal() {
-  const temporal = new Temporal();
-  beforeAll(() => temporal.start());
-  afterAll(() => temporal.stop());
-  return temporal;
 }

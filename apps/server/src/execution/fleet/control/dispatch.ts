@@ -35,7 +35,7 @@ const needOf = (work: Work): Need =>
 export class Dispatch {
   isClosed = false;
   private readonly steps = new Map<string, RemoteStep>();
-  private readonly timer = setInterval(() => this.placeWaiting(), LOOK_AGAIN_MS).unref();
+  private readonly timer = setInterval(() => this.lookAgain(), LOOK_AGAIN_MS).unref();
 
   constructor(private readonly parts: DispatchParts) {}
 
@@ -116,6 +116,20 @@ export class Dispatch {
     }
     await Promise.allSettled(this.all().map(({ landing }) => landing));
     await this.parts.courier.close();
+  }
+
+  /**
+   * A worker may reach Temporal and not this server, and would then hold its steps for good. The silence is counted
+   * in ticks, so that a pause of this process is not held against it.
+   */
+  private lookAgain(): void {
+    const present = this.candidates().filter(({ presence }) => presence !== 'offline');
+    for (const step of this.all()) {
+      const isHeard = !step.posted || present.some(({ name }) => name === step.posted?.worker);
+      step.offlineMs = isHeard ? 0 : step.offlineMs + LOOK_AGAIN_MS;
+      if (step.offlineMs > this.parts.lostAfterMs) this.giveUp(step, 'it no longer checks in');
+    }
+    this.placeWaiting();
   }
 
   private place(step: RemoteStep, work: Work, candidates: Candidate[]): void {

@@ -24,10 +24,12 @@ export type FleetOptions = LocalExecutorOptions & Pick<DeskParts, 'settings' | '
 
 class FleetExecutor implements Executor, Fleet {
   readonly desk: Desk;
+  /** Opened on first need, as most of the time no step runs here. */
+  private local: Promise<Executor> | undefined;
 
   constructor(
     private readonly parts: DeskParts,
-    private readonly local: Executor,
+    private readonly openLocal: () => Promise<Executor>,
   ) {
     this.desk = new WorkerDesk(parts);
   }
@@ -37,7 +39,7 @@ class FleetExecutor implements Executor, Fleet {
     if (this.pickUp(job.key)) return;
     if (this.staysHere(job)) {
       if (job.work.kind === 'release') stays.end(job.key.runId);
-      return this.local.launch(job, surroundings);
+      return (await this.here()).launch(job, surroundings);
     }
     const step = new RemoteStep(home, observer, job.key, { job, surroundings });
     this.writeBrief(job, surroundings);
@@ -46,19 +48,20 @@ class FleetExecutor implements Executor, Fleet {
 
   /** A step that no worker had collected counts as never launched. */
   async attach(key: StepKey): Promise<boolean> {
-    return this.pickUp(key) || this.local.attach(key);
+    if (this.pickUp(key)) return true;
+    return existsSync(stepFile(this.parts.home, key, 'claim.json')) && (await this.here()).attach(key);
   }
 
   async cancel(key: StepKey, exit: 'stopped' | 'interrupted'): Promise<void> {
     const step = this.parts.dispatch.find(key);
-    if (!step) return this.local.cancel(key, exit);
+    if (!step) return (await this.local)?.cancel(key, exit);
     if (step.receipt) step.orders.change({ cancel: step.orders.current.cancel ?? exit });
     else this.parts.dispatch.finish(step, cancelledEarly(exit));
   }
 
   async setLimits(key: StepKey, limits: StepLimits): Promise<void> {
     const step = this.parts.dispatch.find(key);
-    if (!step) return this.local.setLimits(key, limits);
+    if (!step) return (await this.local)?.setLimits(key, limits);
     if (JSON.stringify(limits) === JSON.stringify(step.orders.current.limits ?? step.launch?.job.limits)) return;
     step.orders.change({ limits });
     if (step.receipt) await step.orders.confirmed();
@@ -66,12 +69,12 @@ class FleetExecutor implements Executor, Fleet {
 
   async steer(key: StepKey, message: string): Promise<boolean> {
     const step = this.parts.dispatch.find(key);
-    if (!step) return this.local.steer(key, message);
+    if (!step) return (await this.local)?.steer(key, message) ?? false;
     return step.receipt !== null && step.orders.steer(message);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.parts.dispatch.close(), this.local.close()]);
+    await Promise.all([this.parts.dispatch.close(), this.local?.then((local) => local.close())]);
   }
 
   view(): FleetView {
@@ -99,6 +102,14 @@ class FleetExecutor implements Executor, Fleet {
 
   hangUp(): void {
     for (const step of this.parts.dispatch.all()) step.orders.close();
+  }
+
+  private here(): Promise<Executor> {
+    this.local ??= this.openLocal().catch((error) => {
+      this.local = undefined;
+      throw error;
+    });
+    return this.local;
   }
 
   private viewOf(member: Member): WorkerView {
@@ -152,5 +163,5 @@ export async function openFleetExecutor(options: FleetOptions): Promise<Executor
   const stays = new Stays(join(home.root, 'fleet', 'runs'));
   const workers = new Workers(join(home.root, 'fleet', 'workers.json'), lostAfterMs);
   const parts = { ...options, lostAfterMs, courier, stays, workers };
-  return new FleetExecutor({ ...parts, dispatch: new Dispatch(parts) }, await openLocalExecutor(options));
+  return new FleetExecutor({ ...parts, dispatch: new Dispatch(parts) }, () => openLocalExecutor(options));
 }

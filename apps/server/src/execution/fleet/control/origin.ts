@@ -63,14 +63,15 @@ export class Origin {
     this.place = { cwd: repo, env: gitEnvironment(env) };
   }
 
-  private get commonDir(): string {
+  /** Gives its git folder, or says that it is gone. */
+  private locate(): string {
     const found = commonDirOf(this.repo);
     if (found && existsSync(found)) return found;
     throw new Error(`The git repository ${this.repo} is missing. Put it back, then resume the run.`);
   }
 
   async furnishings(): Promise<Furnishings> {
-    const { commonDir } = this;
+    const commonDir = this.locate();
     const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.place, asConfigured: true });
     const config = [...listing.matchAll(/([^\0]+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)]
       .filter(([, scope, key = '']) => IDENTITY.test(key) || (scope === 'local' && TRAVELS.test(key)))
@@ -122,6 +123,7 @@ export class Origin {
   async land({ runId, branch, from, head, kept, bundle }: Landing): Promise<void> {
     const commits = head === null || head === from ? kept : [head, ...kept];
     if (commits.length === 0) return;
+    this.locate();
     if (existsSync(bundle)) await readBundle(this.place, bundle);
     // Fails unless every object is here: a branch with a hole in its history would break the user's own git.
     await git(['rev-list', '--quiet', '--objects', ...commits, '--not', ...(from ? [from] : ['--all'])], this.place);

@@ -47,6 +47,8 @@ export class RemoteStep {
   posted: (Posting & { withdrawal: AbortController }) | null = null;
   receipt: Receipt | null = null;
   progress: StepProgress | null = null;
+  /** For how long its worker has been offline. */
+  offlineMs = 0;
   /** Set once its result has been let in, after which it can no longer be lost. */
   landing: Promise<{ tip: string | null }> | null = null;
   private lastNotice = '';

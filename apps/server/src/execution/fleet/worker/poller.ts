@@ -30,9 +30,10 @@ let hasRuntime = false;
 function installRuntime({ Runtime, DefaultLogger }: Sdk, log: PollerOptions['log']): void {
   if (hasRuntime) return;
   hasRuntime = true;
-  const logger = new DefaultLogger('WARN', ({ message, meta }) =>
-    log.warn({ err: meta?.error }, `Temporal: ${message}`),
-  );
+  const logger = new DefaultLogger('WARN', ({ message, meta }) => {
+    // The SDK warns of a worker that has only activities, as this one does on purpose.
+    if (!message.startsWith('No workflows registered')) log.warn({ err: meta?.error }, `Temporal: ${message}`);
+  });
   Runtime.install({ shutdownSignals: [], logger, telemetryOptions: { logging: { filter: 'ERROR', forward: {} } } });
 }
 
