@@ -54,7 +54,7 @@ test('insights count real runs once each, and come out the same when rebuilt fro
   expect(all.totals.operatorWaitMs).toBeGreaterThan(0);
   expect(all.waits).toContainEqual({ cause: 'review_ceiling', count: 1, ms: all.totals.operatorWaitMs });
 
-  expect((await world.cli(['insights'])).stdout).toMatch(/junior → senior +– +3 +1 of 3 +2\.3 +3 of 3 +\$2\.92/);
+  expect((await world.cli(['insights'])).stdout).toMatch(/junior → senior +– +3 +\$2\.92 +1 of 3 +2\.3 +3 of 3/);
   const { stdout } = await world.cli(['insights', '--repo', '.', '--json'], { cwd: other.path });
   expect(JSON.parse(stdout)).toMatchObject({ repo: other.path, totals: { runs: 1, cost: { usd: 1.25 } } });
   for (const query of ['days=0', 'until=2027-02-30', 'until=0000-01-01', 'weeks=2'])

@@ -45,10 +45,10 @@ const pairingCells = (pairing: Pairing): string[] => [
   `${pairing.writer} → ${pairing.reviewer}${pairing.mode === 'direct' ? '' : ` (${pairing.mode})`}`,
   pairing.rank === null ? NONE : String(pairing.rank),
   whole(pairing.runs),
+  cost(pairing.costPerReadyRun),
   share(pairing.firstRoundApprovals, pairing.runs),
   pairing.roundsPerRun.toFixed(1),
   share(pairing.ready, pairing.runs),
-  cost(pairing.costPerReadyRun),
   span(pairing.msPerReadyRun),
 ];
 
@@ -60,10 +60,10 @@ const pairings = (insights: Insights): FigureTable => ({
     'Writer → reviewer',
     'Rank',
     'Runs',
+    'Cost per ready run',
     'Approved at once',
     'Rounds',
     'Ready',
-    'Cost per ready run',
     'Time per ready run',
   ],
   rows: insights.pairings.map((pairing) => ({ cells: pairingCells(pairing) })),

@@ -7,11 +7,15 @@ import { Meter } from '../../ui/meter.tsx';
 export function Figures({ table: { title, headings, rows } }: { table: FigureTable }): ReactNode {
   return (
     <Scroller label={title} className="max-h-112">
-      <table className="data-table">
+      <table className="data-table max-sm:[&_:is(th,td):not(:first-child)]:pl-0">
         <thead>
           <tr>
             {headings.map((heading, column) => (
-              <th key={heading} scope="col" className={clsx(column > 0 && 'text-right')}>
+              <th
+                key={heading}
+                scope="col"
+                className={clsx('align-bottom max-sm:whitespace-normal', column > 0 && 'text-right')}
+              >
                 {heading}
               </th>
             ))}
