@@ -1,9 +1,10 @@
-// Is the dashboard as smooth with a great deal of data as with a little? Run with: npx tsx test/bench/browser.ts
+// Is the dashboard as smooth with a great deal of data as with a little? Run with: npm run bench -- browser
 import { cpus } from 'node:os';
 import type { Browser } from 'playwright-core';
 import { launchChromium } from '../browser/chromium.ts';
 import { World } from '../support/world.ts';
 import { LARGE, type Scene, SMALL, stageScenes } from './browser-scenes.ts';
+import { median } from './figures.ts';
 
 const REPEATS = 3;
 const MOST_RATIO = 2;
@@ -52,8 +53,6 @@ async function measure(browser: Browser, world: World, scene: Scene): Promise<Lo
   const longest = (some: TraceEvent[]) => some.reduce((most, { tdur = 0 }) => Math.max(most, tdur), 0) / 1000;
   return { whole: longest(tasks), scrolling: longest(tasks.filter(({ ts }) => ts > mark.ts)) };
 }
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function measureAll(browser: Browser, size: typeof SMALL): Promise<Map<string, Longest>> {
   const world = await new World().open();

@@ -10,12 +10,12 @@ const NO_BEATS: readonly Beat[] = [];
 
 export const board = createStore(EMPTY_BOARD);
 
-async function loadList(archived: boolean): Promise<number> {
+async function loadList(archived: boolean, signal: AbortSignal): Promise<number> {
   const knownBefore = board.get().runs;
   const listed = new Set<string>();
   let cursor: string | undefined;
   do {
-    const page = await api.runs.list.query({ archived, limit: PAGE_SIZE, cursor });
+    const page = await api.runs.list.query({ archived, limit: PAGE_SIZE, cursor }, { signal });
     for (const run of page.runs) listed.add(run.id);
     board.set(withRuns(board.get(), page.runs));
     cursor = page.nextCursor ?? undefined;
@@ -31,7 +31,7 @@ async function loadList(archived: boolean): Promise<number> {
 export function useRunList(archived: boolean): UseQueryResult<number> {
   return useQuery({
     queryKey: ['run-list', archived],
-    queryFn: () => loadList(archived),
+    queryFn: ({ signal }) => loadList(archived, signal),
     staleTime: Number.POSITIVE_INFINITY,
   });
 }

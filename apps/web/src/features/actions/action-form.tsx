@@ -121,6 +121,8 @@ export function ActionForm({ intent, request, confirm, obstacle, onDone, childre
 }
 
 function Overtaken({ seen, current }: { seen: RunSummary; current: RunSummary }): ReactNode {
-  const deed = useRunEvents(current).findLast((event) => event.type === 'operator_action' && event.at > seen.updatedAt);
+  const deed = useRunEvents(current).events.findLast(
+    (event) => event.type === 'operator_action' && event.at > seen.updatedAt,
+  );
   return `This can no longer be done. ${deed ? `Meanwhile ${eventSentence(deed)}.` : 'The run has moved on.'} Now: ${lowerFirst(runHeadline(current))}.`;
 }

@@ -1,12 +1,16 @@
 import { shortHash } from '@countersign/shared/wording';
-import { type FormEvent, type ReactNode, useState } from 'react';
+import type { FormEvent, ReactNode } from 'react';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { Textarea } from '../../ui/fields.tsx';
+import { createStore, useStore } from '../../ui/store.ts';
 import { addComment } from '../actions/comments.ts';
 import { CommentText } from '../actions/messages.tsx';
 import { FindingText } from '../status/finding.tsx';
 import type { Note, Place } from './notes.ts';
+
+/** The open editor's text. The editor itself is dropped whenever its file scrolls out of view. */
+const typed = createStore('');
 
 interface NoteViewProps {
   runId: string;
@@ -36,7 +40,11 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): 
 }
 
 function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { place: Place }): ReactNode {
-  const [text, setText] = useState('');
+  const text = useStore(typed);
+  function close(): void {
+    typed.set('');
+    onCloseEditor();
+  }
   function submit(event: FormEvent): void {
     event.preventDefault();
     if (text.trim() === '') return;
@@ -46,14 +54,14 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
       text: text.trim(),
       head: place.side === 'additions' ? to : from,
     });
-    onCloseEditor();
+    close();
   }
   const label = place.line ? `Comment on line ${place.line}` : 'Comment on this file';
   return (
-    <form onSubmit={submit} onKeyDown={({ key }) => key === 'Escape' && onCloseEditor()} className="space-y-2">
-      <Textarea aria-label={label} placeholder={label} rows={2} autoFocus value={text} onText={setText} />
+    <form onSubmit={submit} onKeyDown={({ key }) => key === 'Escape' && close()} className="space-y-2">
+      <Textarea aria-label={label} placeholder={label} rows={2} autoFocus value={text} onText={typed.set} />
       <div className="flex justify-end gap-1.5">
-        <Button small onClick={onCloseEditor}>
+        <Button small onClick={close}>
           Cancel
         </Button>
         <Button small type="submit" variant="primary" disabled={text.trim() === ''}>

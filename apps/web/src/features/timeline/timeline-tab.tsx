@@ -6,6 +6,7 @@ import { useRunEvents } from '../../live/run-events.ts';
 import { type Look, Mark } from '../../ui/badge.tsx';
 import { timeOfDay } from '../../ui/clock.tsx';
 import { Panel, Part } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/states.tsx';
 import { Markdown, Words } from '../../ui/text.tsx';
 import { eventLook } from '../status/looks.ts';
 import { type Step, stepsOf } from '../status/steps.ts';
@@ -21,7 +22,7 @@ function isNews(event: StoredEvent): boolean {
 }
 
 export function TimelineTab({ run }: { run: Run }): ReactNode {
-  const events = useRunEvents(run);
+  const { events, error } = useRunEvents(run);
   const steps = stepsOf(run);
   const lines = [
     ...events.filter(isNews).map((event) => ({ at: event.at, line: <EventLine key={event.seq} event={event} /> })),
@@ -31,6 +32,9 @@ export function TimelineTab({ run }: { run: Run }): ReactNode {
   ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   return (
     <div className="space-y-4">
+      {error && (
+        <Notice tone="bad">Only the steps are shown, as the events could not be loaded. {error.message}</Notice>
+      )}
       {steps.length > 0 && <Chart runId={run.id} steps={steps} events={events} />}
       <div className="grid items-start gap-4 lg:grid-cols-[3fr_2fr]">
         <Panel title="History">
