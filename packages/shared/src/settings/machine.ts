@@ -5,7 +5,10 @@ import { Count, TextList, Usd, Variables } from './fields.ts';
 import { FleetSettings } from './fleet.ts';
 import { RunSettingsLayer } from './run.ts';
 
-export const Price = z.strictObject({ input: z.number().min(0), output: z.number().min(0) });
+export const Price = z.strictObject({
+  input: z.number().min(0).describe('For input tokens.'),
+  output: z.number().min(0).describe('For output tokens.'),
+});
 export type Price = z.infer<typeof Price>;
 
 export const AgentSettings = z.strictObject({
@@ -29,7 +32,7 @@ export type Agent = z.infer<typeof Agent>;
 const HttpUrl = z.url({ protocol: /^https?$/ });
 
 const NotifyTarget = z.strictObject({
-  url: HttpUrl,
+  url: HttpUrl.describe('Where to post.'),
   format: z.enum(['webhook', 'slack', 'ntfy']).default('webhook'),
   secretEnv: z.string().min(1).optional().describe('The variable that holds the signing secret or access token.'),
 });
@@ -41,7 +44,10 @@ export const MachineKeys = z.strictObject({
     .optional()
     .describe('Unless set, derived from the agent CLIs on PATH.'),
   tiers: z
-    .strictObject({ standard: TextList.optional(), complex: TextList.optional() })
+    .strictObject({
+      standard: TextList.optional().describe('Who writes first.'),
+      complex: TextList.optional().describe('Who reviews their work, plans, and takes over on escalation.'),
+    })
     .optional()
     .describe('Ordered lists of agents.'),
   adjudicators: TextList.optional().describe('Who decides at the ceiling. Unless set, the complex tier.'),
@@ -55,19 +61,28 @@ export const MachineKeys = z.strictObject({
     .describe('Whether agents, setup, hooks and checks run inside bubblewrap.'),
   server: z
     .strictObject({
-      host: z.string().min(1).default('127.0.0.1'),
-      port: z.int().min(0).max(65_535).default(4717),
+      host: z.string().min(1).default('127.0.0.1').describe('The address to listen on.'),
+      port: z.int().min(0).max(65_535).default(4717).describe('0 picks a free port.'),
       publicUrl: HttpUrl.nullable().default(null).describe('The address that browsers use, behind a proxy.'),
     })
     .prefault({}),
   github: z
     .strictObject({
-      apiUrl: HttpUrl.default('https://api.github.com'),
-      tokenEnv: z.string().min(1).default('GITHUB_TOKEN'),
+      apiUrl: HttpUrl.default('https://api.github.com').describe('For GitHub Enterprise, `https://<host>/api/v3`.'),
+      tokenEnv: z
+        .string()
+        .min(1)
+        .default('GITHUB_TOKEN')
+        .describe('The variable that holds the token. Without it, `gh auth token` is asked.'),
       poll: Duration.default('30s').describe('How often open pull requests and labelled issues are read.'),
       checksGrace: Duration.default('1m').describe('How long after a push checks may take to appear.'),
       intake: z
-        .array(z.strictObject({ repo: z.string().min(1), label: z.string().min(1) }))
+        .array(
+          z.strictObject({
+            repo: z.string().min(1).describe('The path of a checkout.'),
+            label: z.string().min(1).describe('The label that hands an issue over.'),
+          }),
+        )
         .default([])
         .describe('Repositories whose open issues with this label each become a run, once.'),
     })
