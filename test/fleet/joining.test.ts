@@ -4,11 +4,12 @@ import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe } from 'vitest';
 import { flawsOf, test as inBrowser, press, row, see } from '../browser/dashboard.ts';
-import { ADMIN_TOKEN, latch, never } from '../support/index.ts';
+import { ADMIN_TOKEN, latch, never, writeFiles } from '../support/index.ts';
 import { BIN } from '../support/server-process.ts';
 import type { Crew } from './crew.ts';
 import { crewFixture, sharedTemporal, testOn } from './fixtures.ts';
 import { freePort } from './temporal.ts';
+import { openTlsFront } from './tls-front.ts';
 
 const temporal = sharedTemporal();
 const test = testOn(temporal);
@@ -83,6 +84,25 @@ describe.concurrent('joining a fleet', () => {
     const run = await world.submit({ settings: { review: { policy: 'off' } } });
     await run.reach('ready');
     expect(await run.events('fallback')).toMatchObject([{ from: 'junior', to: 'judge', reason: 'not_installed' }]);
+  });
+
+  test('a fleet works over mutual TLS, and a worker can have its own way to Temporal', async ({
+    world,
+    crew,
+    expect,
+  }) => {
+    const front = await openTlsFront(world.folder, temporal.port);
+    const [worker] = await crew.start({ builder: [] }, { fleet: front });
+    await (await world.submit({ settings: { review: { policy: 'off' } } })).reach('ready');
+
+    const refusal = async (fleet: object) => {
+      const COUNTERSIGN_HOME = join(world.folder, randomUUID());
+      const { token: COUNTERSIGN_TOKEN } = await world.member(randomUUID(), 'worker');
+      writeFiles(COUNTERSIGN_HOME, { 'config.yaml': JSON.stringify({ fleet }) });
+      return (await world.cli(['worker'], { env: { ...worker.env, COUNTERSIGN_HOME, COUNTERSIGN_TOKEN } })).stderr;
+    };
+    expect(await refusal({ address: front.address, caFile: front.caFile })).toContain(`Temporal at ${front.address}`);
+    expect(await refusal({ address: temporal.address, namespace: 'absent' })).toMatch(/Temporal at .*absent/);
   });
 
   test('a server says what it lacks: a variable, a file or the packages', async ({ world, expect }) => {

@@ -35,7 +35,7 @@ export class Temporal {
       throw new Error("These tests need Temporal's CLI on PATH: the package temporalio-cli of conda-forge.");
     this.port ||= await freePort();
     this.#home = mkdtempSync(join(tmpdir(), 'temporal-'));
-    const env = { HOME: this.#home, TEMPORAL_VERSION_CHECK_DISABLED: '1', TEMPORAL_CLI_VERSION_CHECK_DISABLED: '1' };
+    const env = { HOME: this.#home, TEMPORAL_VERSION_CHECK_DISABLED: '1' };
     const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(this.port), ...flags];
     const child = spawn(program, args, { env });
     this.#child = child;

@@ -29,8 +29,8 @@ export class Machine {
   }
 
   get surroundings(): Surroundings {
-    const { passEnv, sandbox, heartbeat, github, notify } = this.settings;
-    const secrets = notify.flatMap(({ secretEnv }) => secretEnv ?? []);
+    const { passEnv, sandbox, heartbeat, github, notify, fleet } = this.settings;
+    const secrets = [...notify.map(({ secretEnv }) => secretEnv), fleet?.apiKeyEnv].flatMap((name) => name ?? []);
     return {
       passEnv,
       sandbox,

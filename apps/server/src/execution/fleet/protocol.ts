@@ -12,7 +12,7 @@ export const ACTIVITY = 'countersign.step';
 /** Each start of a worker has a queue of its own, so it never meets the tasks of an earlier one. */
 export const taskQueueOf = (instance: string): string => `countersign-${instance}`;
 
-export const Hash = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
+const Hash = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 const RunId = z.string().regex(/^[\w-]{1,100}$/);
 
 /** One worker's right to do one step. Once the control plane has given the worker up, it opens nothing. */

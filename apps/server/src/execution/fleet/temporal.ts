@@ -3,10 +3,11 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { FleetSettings } from '@countersign/shared';
 import type { TLSConfig } from '@temporalio/client';
+import { devDependencies } from '../../../../../package.json';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Home } from '../../home.ts';
 
-export const SDK_VERSION = '1.28.0';
+const SDK_VERSION = devDependencies['@temporalio/client'];
 const PACKAGES = ['client', 'worker', 'activity'].map((name) => `@temporalio/${name}@${SDK_VERSION}`);
 
 export async function required<Module>(loading: Promise<Module>): Promise<Module> {

@@ -6,6 +6,7 @@ import type { Home } from '../../home.ts';
 import { findWorktree } from '../../workspace/checkout.ts';
 import { collect } from '../../workspace/mailbox.ts';
 import { discardLeftovers } from '../../workspace/restore.ts';
+import { failedCall } from '../endings.ts';
 import { sweep } from '../processes/sweep.ts';
 import { scrubberFor, secretsIn } from '../secrets.ts';
 import { openBench } from './bench.ts';
@@ -56,18 +57,7 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
 
   const statusFile = agent.hasStatusFile ? collect(home.worktree(key.runId), 'STATUS.md') : null;
   return {
-    kind: 'agent',
-    durationMs,
-    exit: 'lost',
-    limit: null,
-    answer: '',
-    telemetry: agent.telemetry,
-    conversation: null,
-    resumeFailed: false,
-    failure: { message, exitCode: null, stdoutTail: '', stderrTail: '' },
-    resetAt: null,
-    modelOnly: false,
-    commit: null,
+    ...failedCall('lost', message, { elapsedMs: durationMs, telemetry: agent.telemetry }),
     tampered,
     statusFile: statusFile && scrubberFor(secretsIn(env))(statusFile),
   };

@@ -7,9 +7,9 @@ import type { Agent, FleetSettings } from '@countersign/shared';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { StepResult } from '../../../core/model/results.ts';
 import { installation } from '../../../installation.ts';
+import { aborted, unlanded } from '../../endings.ts';
 import { explain } from '../../jobs/perform.ts';
 import { readResult } from '../../step-files.ts';
-import { aborted, unlanded } from '../endings.ts';
 import { type Desk, NotReady } from '../fleet.ts';
 import {
   type Assignment,

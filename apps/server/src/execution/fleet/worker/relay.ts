@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Home } from '../../../home.ts';
 import type { StepProgress } from '../../executor.ts';
 import { readTranscript } from '../../step-files.ts';
@@ -6,6 +7,8 @@ import type { Line } from './line.ts';
 import type { Listener } from './runner.ts';
 
 const ENTRIES_PER_REPORT = 2000;
+/** However fast a step talks, it costs the control plane ten requests a second. */
+const PAUSE_MS = 100;
 
 /**
  * Passes on what a live step says, one report at a time, so that a slow line makes larger reports and not a queue.
@@ -16,6 +19,7 @@ export class Relay {
   private progress: StepProgress | null = null;
   private statusFile: string | null = null;
   private hasNews = false;
+  private readonly ending = new AbortController();
   private sending: Promise<void> | null = null;
 
   readonly listener: Listener = {
@@ -40,6 +44,7 @@ export class Relay {
 
   /** Settles once the control plane has all there is. */
   async flush(): Promise<void> {
+    this.ending.abort();
     this.wake();
     while (this.sending) await this.sending;
   }
@@ -63,5 +68,7 @@ export class Relay {
     // A control plane that stores nothing has a full disk, and is asked again only when there is more to say.
     this.hasNews ||= stored !== offset && stored < total;
     this.sent = stored;
+    // The step's end cuts the pause short, which is no failure.
+    await sleep(PAUSE_MS, null, { signal: this.ending.signal }).catch(() => {});
   }
 }

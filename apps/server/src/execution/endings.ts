@@ -1,7 +1,7 @@
-// Results for steps that the fleet ends without a runner's word.
+// Results for steps that end without the word of the runner that had them.
 import { NO_TELEMETRY } from '@countersign/shared';
-import type { AbortedResult, AgentResult, StepResult } from '../../core/model/results.ts';
-import type { StepProgress } from '../executor.ts';
+import type { AbortedResult, AgentResult, StepResult } from '../core/model/results.ts';
+import type { StepProgress } from './executor.ts';
 
 export const aborted = (exit: AbortedResult['exit'], message: string, durationMs = 0): AbortedResult => ({
   kind: 'aborted',
@@ -14,7 +14,11 @@ export const cancelledEarly = (exit: 'stopped' | 'interrupted'): AbortedResult =
   aborted(exit, 'The step was cancelled before it started.');
 
 /** It carries what the call was last known to have spent. */
-export const failedCall = (exit: AgentResult['exit'], message: string, progress: StepProgress | null): AgentResult => ({
+export const failedCall = (
+  exit: AgentResult['exit'],
+  message: string,
+  progress: Omit<StepProgress, 'idleMs'> | null,
+): AgentResult => ({
   kind: 'agent',
   durationMs: progress?.elapsedMs ?? 0,
   exit,
