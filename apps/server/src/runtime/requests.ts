@@ -33,6 +33,7 @@ export class Requests {
     if (earlier) return earlier;
     if (request.action === 'rerun') return this.rerun(runs.get(id), request, by, receipt);
 
+    if (request.action === 'resume' && (await this.releasedByNewSettings(id))) return id;
     const lookups = await this.lookUp(runs.get(id), request);
     if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
     // A repeat may have overtaken this request while it waited for git.
@@ -47,6 +48,14 @@ export class Requests {
     machine.config = config;
     if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine)) dispatcher.reconsider();
     return config;
+  }
+
+  /** An operator who added an agent and then resumes expects it to be used. That alone may be what the run waited for. */
+  private async releasedByNewSettings(id: string): Promise<boolean> {
+    const isHeld = (): boolean => this.runtime.runs.get(id).announced.state === 'needs_operator';
+    const wasHeld = isHeld();
+    const before = this.runtime.machine.config;
+    return (await this.refreshConfig()) !== before && wasHeld && !isHeld();
   }
 
   private answered(receipt: string | undefined): string | undefined {
