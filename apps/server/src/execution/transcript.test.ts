@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { Home } from '../home.ts';
 import { readBrief, readTranscript } from './step-files.ts';
@@ -49,4 +50,19 @@ test('entries, pages and the whole are capped, and say what was cut', async () =
     expect.stringContaining('is full'),
     expect.stringContaining(`${602 - total} entries were left out`),
   ]);
+});
+
+test('of a lasting flood little is passed on live, but always its latest entry', async () => {
+  const live: [index: number, text: string][] = [];
+  const transcript = new Transcript(home, key, String, (index, entries) =>
+    live.push(...entries.map(({ text }, place): [number, string] => [index + place, text])),
+  );
+  for (let n = 0; n < 30_000; n++) {
+    transcript.add('output', String(n));
+    if (n % 500 === 0) await nextTick();
+  }
+  transcript.close();
+  expect(live.length).toBeLessThan(15_000);
+  expect(live.filter(([index, text]) => String(index) !== text)).toEqual([]);
+  expect(live.at(-1)).toEqual([29_999, '29999']);
 });

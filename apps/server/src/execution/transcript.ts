@@ -2,6 +2,7 @@ import { appendFileSync, closeSync, openSync } from 'node:fs';
 import type { TranscriptEntry } from '@countersign/shared';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { Home } from '../home.ts';
+import { clock } from './clock.ts';
 import type { Scrubber } from './secrets.ts';
 import { OFFSET_BYTES, stepFile } from './step-files.ts';
 
@@ -9,8 +10,9 @@ const ENTRY_CHARS = 64_000;
 const SPOOL_BYTES = 32 << 20;
 /** Past the cap, notices are still kept for this long, as they say how the step ended. */
 const NOTICE_BYTES = 64 << 10;
-/** Of a flood only the end is passed on live. The gap shows in the index, and can be read from the disk. */
+/** Entries passed on live in a second. Of a flood only the end is; the gap shows in the index, and is on the disk. */
 const LIVE_ENTRIES = 1000;
+const LIVE_WINDOW_MS = 1000;
 
 export const thousands = (count: number): string => count.toLocaleString('en-US');
 
@@ -22,6 +24,7 @@ export class Transcript {
   private bytes = 0;
   private dropped = 0;
   private closed = false;
+  private window = { since: Number.NEGATIVE_INFINITY, room: 0 };
 
   constructor(
     private readonly home: Home,
@@ -76,8 +79,16 @@ export class Transcript {
       process.emitWarning(`The transcript of ${this.key.stepId} ends early: ${(error as Error).message}`);
       return;
     }
-    const live = batch.slice(-LIVE_ENTRIES).map(({ entry }) => entry);
+    const live = batch.slice(-this.takeLiveRoom(batch.length)).map(({ entry }) => entry);
     this.written(this.count + batch.length - live.length, live);
     this.count += batch.length;
+  }
+
+  /** At least one, so that a watcher always learns how far the transcript has come. */
+  private takeLiveRoom(wanted: number): number {
+    if (clock.now() - this.window.since >= LIVE_WINDOW_MS) this.window = { since: clock.now(), room: LIVE_ENTRIES };
+    const taken = Math.min(wanted, this.window.room);
+    this.window.room -= taken;
+    return Math.max(taken, 1);
   }
 }

@@ -104,7 +104,6 @@ export class Meter {
     const spend = addSpend(this.stated, this.running);
     const free = this.accounted && spend.usd === null && !hasTokens(spend.tokens);
     return {
-      ...spendFigures(free ? { ...spend, usd: 0 } : spend),
       model: this.model ?? null,
       turns: this.turns,
       toolCalls: this.toolCalls,
@@ -112,6 +111,8 @@ export class Meter {
       filesWritten: this.files.write.size,
       lastTool: this.lastTool,
       contextPercent: this.contextPercent(),
+      // Last: this runs for every line of output, and V8 is many times slower at adding fields to a spread.
+      ...spendFigures(free ? { ...spend, usd: 0 } : spend),
     };
   }
 
