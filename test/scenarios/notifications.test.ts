@@ -62,11 +62,12 @@ test('each format says that a run needs someone and that it has ended, with a li
   expect(Object.fromEntries(push.url.searchParams)).toEqual({ title, click: link, priority: 'high' });
   expect([push.headers.authorization, push.body]).toEqual([`Bearer ${SECRET}`, JSON.parse(body).text]);
 
-  await run.act('reject', { reason: 'Not needed' });
+  await run.act('reject', { reason: `Not needed, it leaks ${SECRET}` });
   expect(JSON.parse((await hook.post(2)).body)).toMatchObject({
     state: 'rejected',
     text: expect.stringContaining('Not needed'),
   });
+  expect((await hook.post(2)).body).not.toContain(SECRET);
   expect(unsigned.posts).toEqual([]);
   expect(world.server.output).toContain('UNSET_SECRET is not set');
   expect(JSON.stringify(run.calls()[0].env)).not.toContain(SECRET);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { newSecret } from '../access/secrets.ts';
 import { scrubberFor, secretsIn, secretsInDotenv } from './secrets.ts';
 
 test('secrets are told from other variables', () => {
@@ -27,4 +28,11 @@ test('a secret is scrubbed whole, by the line and inside JSON, and a short one i
   const scrub = scrubberFor(['made-up-key', 'made-up-key-longer', 'first line\nsecond line', 'with "quotes"', 'test']);
   expect(scrub('made-up-key-longer, second line, test')).toBe('[redacted], [redacted], test');
   expect(scrub(JSON.stringify(['with "quotes"']))).toBe('["[redacted]"]');
+});
+
+test("a named token and one of GitHub's are scrubbed unasked, and a name like them is left", () => {
+  const scrub = scrubberFor([]);
+  expect(scrub(`Bearer ${newSecret()}, gho_${'a1'.repeat(18)}`)).toBe('Bearer [redacted], [redacted]');
+  const names = `docs_${'a'.repeat(43)} cs_${'a'.repeat(50)} ghp_short`;
+  expect(scrub(names)).toBe(names);
 });

@@ -4,6 +4,9 @@ const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 /** Anything shorter would also match ordinary words. */
 const MIN_LENGTH = 8;
 
+/** Known on sight: our named tokens, of which only hashes are kept, and GitHub's, which `gh` may hold. */
+const TOKEN_SHAPES = /(?<![\w-])cs_[\w-]{43}(?![\w-])|gh[opsur]_[A-Za-z\d]{36,255}|github_pat_\w{82}/g;
+
 const REDACTED = '[redacted]';
 
 /** The values that look secret by their variable's name, and passwords in addresses. Paths and numbers are none. */
@@ -28,5 +31,6 @@ export function scrubberFor(secrets: string[]): Scrubber {
     .flatMap((secret) => [...secret.split('\n').map((line) => line.trim()), JSON.stringify(secret).slice(1, -1)])
     .filter((form) => form.length >= MIN_LENGTH);
   const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((rest, form) => rest.replaceAll(form, REDACTED), text);
+  return (text) =>
+    longestFirst.reduce((rest, form) => rest.replaceAll(form, REDACTED), text).replace(TOKEN_SHAPES, REDACTED);
 }

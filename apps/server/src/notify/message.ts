@@ -2,6 +2,7 @@ import type { Reason, RunState, StoredEvent } from '@countersign/shared';
 import { RESTING_STATES } from '@countersign/shared';
 import { eventSentence, oneLine } from '@countersign/shared/wording';
 import { clipped } from '../core/model/phrases.ts';
+import type { Scrubber } from '../execution/secrets.ts';
 
 const MAX_DETAIL = 1000;
 
@@ -31,11 +32,13 @@ function textOf(event: Notable, detail: string | null): string {
   return `${eventSentence(event)}. ${clipped(oneLine(detail ?? ''), MAX_DETAIL)}`.trim();
 }
 
-export function messageFor(event: Notable, site: string, titleOf: (runId: string) => string): Message {
+export function messageFor(event: Notable, site: string, titleOf: (runId: string) => string, scrub: Scrubber): Message {
   if (event.type === 'agent_status') {
     const title = `Agent ${event.agent}`;
     return { ...event, title, state: null, reason: null, text: textOf(event, event.message), link: `${site}/agents` };
   }
-  const { runId, to, detail } = event;
-  return { ...event, title: titleOf(runId), state: to, text: textOf(event, detail), link: `${site}/runs/${runId}` };
+  const { runId, to } = event;
+  const detail = event.detail && scrub(event.detail);
+  const title = scrub(titleOf(runId));
+  return { ...event, detail, title, state: to, text: textOf(event, detail), link: `${site}/runs/${runId}` };
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
+import { scrubberFor, secretsIn } from '../execution/secrets.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Letter, Outbox } from '../store/outbox.ts';
 import type { Target } from './formats.ts';
@@ -76,13 +77,15 @@ export class Notifier {
   }
 
   private collect(targets: string[]): void {
-    const { plane, outbox, url } = this.parts;
+    const { plane, outbox, env, url } = this.parts;
     const events = plane.events({ afterSeq: outbox.cursor(), types: NOTABLE_TYPES, limit: EVENTS_AT_ONCE });
     const last = events.at(-1);
     if (!last) return;
     const site = (plane.machine().server.publicUrl ?? url).replace(/\/+$/, '');
+    // Steps scrub what agents say. A title or an operator's reason has not been through one.
+    const scrub = scrubberFor(secretsIn(env));
     const letters = (targets.length > 0 ? events.filter(isNotable) : []).flatMap((event) => {
-      const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title));
+      const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title, scrub));
       return targets.map((target) => ({ target, message, dueAt: Date.now() }));
     });
     outbox.fill(last.seq, letters);
