@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type GitOptions, outputOf, tryGit } from './git.ts';
+import { quote } from './warm-shell.ts';
 
 export type GitConfig = Map<string, string>;
 
@@ -52,8 +53,6 @@ export function missingIdentity(config: GitConfig): string[] {
     .filter(([key]) => !config.get(key))
     .map(([key, value]) => `${key}=${value}`);
 }
-
-const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Settings that make each filter and merge driver run behind `prefix`. */
 export function confinedDrivers(config: GitConfig, prefix: () => string[]): string[] {
