@@ -88,6 +88,15 @@ export function confinement(anywhere: RigTest) {
     ]);
   });
 
+  test('confined setup can install hooks, without touching the repository', async ({ rig, expect }) => {
+    writeFiles(rig.repo.path, { '.git/hooks/pre-push': '#!/bin/sh' });
+    const setup = ['touch "$(git rev-parse --git-path hooks)/installed"', 'git config core.hooksPath .githooks'];
+    const run = await confined(rig, { setup });
+    expect((await run.write('touch a')).commit).toMatchObject({ status: 'committed' });
+    expect(rig.repo.git('config', '--local', '--list')).not.toContain('.githooks');
+    expect(existsSync(join(rig.repo.path, '.git/hooks/installed'))).toBe(false);
+  });
+
   test('a confined agent outlives the server, and gets time to clean up when stopped', async ({ rig, expect }) => {
     const run = await confined(rig);
     const step = await run.start(

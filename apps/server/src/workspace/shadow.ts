@@ -1,11 +1,20 @@
-import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { Worktree } from './worktree.ts';
 
 /**
  * Makes `folder` a throwaway repository that looks like the worktree's own, to be mounted in its place. Hooks such as
- * lint-staged stash and stage, which they cannot do in a git folder that the sandbox keeps read-only. Only what they
- * do to the files counts. False for a repository whose refs are not plain files.
+ * lint-staged stash and stage, and setup installs hooks, which they cannot do in a git folder that the sandbox keeps
+ * read-only. Only what they do to the files counts. False for a repository whose refs are not plain files.
  */
 export function makeShadow(worktree: Worktree, folder: string): boolean {
   const { commonDir } = worktree.site;
@@ -17,14 +26,16 @@ export function makeShadow(worktree: Worktree, folder: string): boolean {
   });
   mkdirSync(join(folder, 'objects', 'info'), { recursive: true });
   writeFileSync(join(folder, 'objects', 'info', 'alternates'), `${join(commonDir, 'objects')}\n`);
-  for (const name of ['config', 'packed-refs', join('refs', 'heads')]) {
-    if (existsSync(join(commonDir, name))) cpSync(join(commonDir, name), join(folder, name), { recursive: true });
+  for (const name of ['config', 'hooks', 'info', 'packed-refs', join('refs', 'heads')]) {
+    // The folder's own content, should it be a link.
+    if (existsSync(join(commonDir, name)))
+      cpSync(realpathSync(join(commonDir, name)), join(folder, name), { recursive: true, force: false });
   }
   const path = worktree.path.replace(/["\\]/g, '\\$&');
   appendFileSync(join(folder, 'config'), `\n[core]\n\tbare = false\n\tworktree = "${path}"\n`);
 
   const refs = readdirSync(join(commonDir, 'refs')).filter((name) => name === 'tags' || name === 'remotes');
-  for (const name of ['hooks', 'info', 'shallow', ...refs.map((kind) => join('refs', kind))]) {
+  for (const name of ['shallow', ...refs.map((kind) => join('refs', kind))]) {
     if (existsSync(join(commonDir, name)) && !existsSync(join(folder, name))) {
       symlinkSync(join(commonDir, name), join(folder, name));
     }

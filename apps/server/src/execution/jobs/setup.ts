@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import {
   fetchSubmodules,
@@ -9,8 +11,10 @@ import {
 } from '../../workspace/checkout.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { absorbLeftovers, copyFiles } from '../../workspace/private-files.ts';
+import { makeShadow } from '../../workspace/shadow.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { findExecutable } from '../executables.ts';
+import type { Grants } from '../sandbox.ts';
 import type { Bench } from './bench.ts';
 import { runShell } from './shell.ts';
 import type { Step } from './step.ts';
@@ -27,12 +31,16 @@ export async function runSetup(step: Step, bench: Bench, worktree: Worktree): Pr
   if (commands.length > 0) {
     // Until setup has passed once no agent has been here, so all that is new is an earlier attempt's.
     const before = worktree.notes.setup ? await worktree.uncommitted() : [];
+    const shadow = join(step.folder, 'setup-git');
     try {
+      const grants: Grants =
+        bench.isConfined && makeShadow(worktree, shadow) ? { mounts: [[shadow, worktree.gitDir]] } : {};
       for (const command of commands) {
-        const result = await runShell(step, bench, command);
+        const result = await runShell(step, bench, command, { grants });
         if (result.status !== 'passed') return result;
       }
     } finally {
+      rmSync(shadow, { recursive: true, force: true });
       await absorbLeftovers(worktree, before);
     }
   }

@@ -74,11 +74,16 @@ export async function runCommand(
 }
 
 /** Runs a line of shell. Throws if the step was ended meanwhile, as the outcome then says nothing. */
-export async function runShell(step: Step, bench: Bench, line: string, env?: Variables): Promise<CheckResult> {
+export async function runShell(
+  step: Step,
+  bench: Bench,
+  line: string,
+  options: Pick<CommandOptions, 'env' | 'grants'> = {},
+): Promise<CheckResult> {
   step.signal.throwIfAborted();
   // One stream keeps the two in the order in which they were written.
   const command = ['/bin/sh', '-c', `exec 2>&1; ${line}`];
-  const { timedOut: _, ...result } = await runCommand(step, bench, command, { label: line, env });
+  const { timedOut: _, ...result } = await runCommand(step, bench, command, { ...options, label: line });
   step.signal.throwIfAborted();
   return result;
 }

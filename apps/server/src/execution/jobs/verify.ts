@@ -37,7 +37,9 @@ async function runCheck(step: Step, bench: Bench, command: string, rerun: boolea
   const run = async (): Promise<CheckResult> => {
     const port = await freePort();
     portsInUse.add(port);
-    return runShell(step, bench, command, { COUNTERSIGN_PORT: String(port) }).finally(() => portsInUse.delete(port));
+    return runShell(step, bench, command, { env: { COUNTERSIGN_PORT: String(port) } }).finally(() =>
+      portsInUse.delete(port),
+    );
   };
   const first = await repositories.shared(bench.site.commonDir, run, step.signal);
   if (first.status !== 'failed' || !rerun) return first;
