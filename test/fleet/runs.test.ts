@@ -163,7 +163,7 @@ describe.concurrent('a fleet', () => {
 
     await run.act('revise', { message: 'Once more' });
     await run.reach('commit_failed');
-    await run.attempt('resume');
+    await run.act('resume');
     const { head } = await run.reach('ready');
     expect(repo.changed('main', head)).toEqual(['implement-1.txt', 'mine.txt']);
     const kept = repo.git('for-each-ref', '--format=%(refname)', 'refs/countersign').split('\n');

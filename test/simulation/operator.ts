@@ -16,7 +16,14 @@ export function whim(dice: Dice, run, possible) {
   if (action === 'reconfigure')
     return reconfigure(
       run,
-      dice.pick([{}, { review: randomLayer(dice).review }, { verify: ['other'] }, { setup: [dice.hash()] }]),
+      dice.pick([
+        {},
+        { review: { approval: 'required' } },
+        { deliver: randomLayer(dice).deliver },
+        { review: randomLayer(dice).review },
+        { verify: ['other'] },
+        { setup: [dice.hash()] },
+      ]),
     );
   const body = {
     clear: { head, reason: 'Fine', ...dice.pick([{}, { despiteChecks: true }, { checksOnly: true }]) },

@@ -10,6 +10,7 @@ export const MAX_REQUEST_BYTES = 2 << 20;
 const Words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 const Message = Words.max(65_536);
 const Texts = z.array(Words.max(8192)).max(500);
+const isInsideRepository = (path: string): boolean => !path.startsWith('/') && !path.split('/').includes('..');
 const RequestId = z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.');
 
 export const ChecklistStep = z.strictObject({ title: Words, items: Texts });
@@ -20,7 +21,12 @@ export const SubmitRequest = z.strictObject({
   task: Words.refine((text) => new TextEncoder().encode(text).length <= MAX_TASK_BYTES, 'must be at most 1 MiB'),
   title: Words.max(300).optional(),
   acceptance: Texts.optional().describe('Acceptance criteria, numbered AC-1 and up.'),
-  outputs: Texts.optional().describe('Files that must exist at the head.'),
+  outputs: Texts.refine(
+    (paths) => paths.every(isInsideRepository),
+    'must be paths inside the repository, relative to its top folder',
+  )
+    .optional()
+    .describe('Files that must exist at the head.'),
   scope: Texts.optional().describe('The paths that the work should stay within.'),
   after: Texts.optional().describe('Runs whose work this one starts from.'),
   base: Words.max(300).optional(),

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
-import { countersignedHead } from '../core/policy/countersigned.ts';
+import { countersignedHead } from '../core/policy/gate.ts';
 import { viewOf } from '../core/views/run.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';

@@ -33,9 +33,12 @@ export class Requests {
     if (earlier) return earlier;
     if (request.action === 'rerun') return this.rerun(runs.get(id), request, by, receipt);
 
-    if (request.action === 'resume' && (await this.releasedByNewSettings(id))) return id;
+    const before = runs.get(id).announced.state;
     const lookups = await this.lookUp(runs.get(id), request);
     if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
+    // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
+    if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).announced.state !== before)
+      return id;
     // A repeat may have overtaken this request while it waited for git.
     if (!this.answered(receipt)) dispatcher.dispatch(id, { type: 'act', request, by, lookups }, receipt);
     return id;
@@ -48,14 +51,6 @@ export class Requests {
     machine.config = config;
     if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine)) dispatcher.reconsider();
     return config;
-  }
-
-  /** An operator who added an agent and then resumes expects it to be used. That alone may be what the run waited for. */
-  private async releasedByNewSettings(id: string): Promise<boolean> {
-    const isHeld = (): boolean => this.runtime.runs.get(id).announced.state === 'needs_operator';
-    const wasHeld = isHeld();
-    const before = this.runtime.machine.config;
-    return (await this.refreshConfig()) !== before && wasHeld && !isHeld();
   }
 
   private answered(receipt: string | undefined): string | undefined {
@@ -94,6 +89,9 @@ export class Requests {
         const layers = request.settings ? [...run.layers, request.settings] : run.layers;
         return { configuration: await configurationFor(await this.refreshConfig(), run.repo, layers) };
       }
+      case 'resume':
+        await this.refreshConfig();
+        return {};
       case 'prioritize':
         return { topPriority: this.runtime.runs.all().reduce((top, { priority }) => Math.max(top, priority), 0) };
       default:

@@ -1,9 +1,12 @@
 import { z } from 'zod';
 
+/** No process can be given a NUL character. */
+const ProcessText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');
+
 /** A list of texts, for which a single text is accepted. */
 export const TextList = z.preprocess(
   (value) => (typeof value === 'string' ? [value] : value),
-  z.array(z.string().min(1)),
+  z.array(ProcessText.min(1)),
 );
 
 /** Environment variables. YAML reads `PORT: 3000` as a number, which is as good as the text. */
@@ -11,7 +14,7 @@ export const Variables = z.record(
   z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/, 'expected the name of an environment variable'),
   z.preprocess(
     (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
-    z.string(),
+    ProcessText,
   ),
 );
 

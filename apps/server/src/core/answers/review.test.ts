@@ -41,6 +41,7 @@ describe('there is no verdict in an approval', () => {
     ['after a verdict of another kind', `${json({ verdict: 'unsure' })}\n${json(APPROVAL)}`],
     ['after a rejection too broken to parse', `{"verdict": "changes_required", "findings": [...]}\n${json(APPROVAL)}`],
     ['that names its verdict twice', `{"verdict":"changes_required",${json(APPROVAL).slice(1)}`],
+    ['with a finding of unknown severity', json({ ...APPROVAL, findings: [{ severity: 'nit', text: 'Rename it' }] })],
     ['that skips a criterion', json({ verdict: 'approve' })],
     [
       'with a criterion in an unknown state',

@@ -136,7 +136,10 @@ function asRejection(value: JsonObject, expected: Expectations): Judgement | nul
     expected.blockers.every((id) => answer.resolved.includes(id));
   const objects =
     answer.verdict === 'approve'
-      ? substantial.some(({ severity }) => expected.blockingSeverities.includes(severity))
+      ? // A severity that had to be guessed makes an approval invalid, not a rejection.
+        salvaged(RaisedFinding)
+          .parse(value.findings)
+          .some((finding) => !isSizeAdvice(finding) && expected.blockingSeverities.includes(finding.severity))
       : !onlySize;
   return unmet || objects ? { ...judged, findings: judged.findings.slice(0, MAX_FINDINGS) } : null;
 }

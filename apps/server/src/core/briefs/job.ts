@@ -87,6 +87,7 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
       return {
         ...order,
         head: step.head,
+        forkPoint: run.forkPoint,
         commands: commandsAtHead(run),
         message: mergeMessage(run, `Merge ${run.branch}`),
       };
@@ -98,6 +99,6 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
       };
     case 'commit':
     case 'release':
-      return { kind: order.kind, order: commitOrder(run, step) };
+      return { ...order, order: commitOrder(run, step) };
   }
 }

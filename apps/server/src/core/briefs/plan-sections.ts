@@ -62,7 +62,7 @@ export function pieceSection(run: RunRecord, id: string | null): Part {
 export function checklistAudit(run: RunRecord): Part {
   const boxes = boxesOf(run);
   const request =
-    'The writer ticked these boxes itself. Check each against the code, and add to your answer `"checklist": [{ "text": the box word for word, "state": "done" or "partial" or "not_done" }]`.';
+    'The writer ticked these boxes itself. Check each against the code, and report its true state under "checklist".';
   return section(
     'The checklist',
     boxes.length > 0 && request,

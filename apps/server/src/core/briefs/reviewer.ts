@@ -68,7 +68,9 @@ function method(lens: Lens, { blockingSeverities }: Expectations): Part {
   );
 }
 
-function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations): Part {
+const CHECKLIST_FIELD = `\n  "checklist": [{ "text": "the box's words", "state": "done" or "partial" or "not_done" }],`;
+
+function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations, auditsChecklist: boolean): Part {
   return section(
     'Your answer',
     'End your answer with exactly one JSON object in this form, and write nothing after it.',
@@ -77,7 +79,7 @@ function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations): Pa
   "criteria": [{ "id": "a criterion's id", "status": "met" or "partial" or "not_met", "note": "the evidence" }],
   "findings": [{ "severity": "critical" or "important" or "suggestion", "text": "what is wrong",
                  "file": "path", "line": 12, "criterion": "its id, if one applies", "remedy": "what would mend it" }],
-  "resolved": ["ids of earlier findings that no longer stand"],
+  "resolved": ["ids of earlier findings that no longer stand"],${auditsChecklist ? CHECKLIST_FIELD : ''}
   "confidence": "high" or "medium" or "low",
   "verdict": "approve" or "changes_required"
 }`),
@@ -101,7 +103,7 @@ export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Ev
   const earlier = findingsBefore(run, order).map((finding) => findingText(run, finding));
   const text = paragraphs(
     `# Review: ${FOCUS[sitting.lens].question}`,
-    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${sitting.round} of the ${sitting.lens} review. ${ofPlan ? 'None of it is built yet.' : `The worktree is at commit ${sitting.head}.`}`,
+    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${sitting.round} of the ${sitting.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `The worktree is at commit ${sitting.head}.`}`,
     DATA_WARNING,
     taskSections(run),
     laterInstructions(
@@ -129,7 +131,7 @@ export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Ev
     section('What changed since this review last looked', since?.text),
     method(sitting.lens, expected),
     repairNotice(order.repair),
-    answerForm(expected),
+    answerForm(expected, run.mode === 'checklist' && order.task === null),
   );
   return { text, truncated: diff?.truncated ?? false };
 }

@@ -49,20 +49,23 @@ function openFindings(run: RunRecord): Part {
 const pendingRevisions = ({ revisions }: RunRecord): Revision[] =>
   revisions.filter(({ at }) => at === revisions.at(-1)?.at);
 
-function firstRequest(run: RunRecord, { role, retrying }: Assignment): Part {
-  const { test, testFiles } = run.settings;
-  const tests = currentPiece(run)?.tests ?? [];
-  return paragraphs(
-    role === 'write_tests' &&
-      `Write only the tests for this part; another agent writes the code. They must fail now under \`${test}\` because the behaviour is missing, and pass once it is there. Put them in files that match ${testFiles.join(', ')}.`,
-    tests.length > 0 &&
-      `Make \`${test}\` pass. These tests are written for this part, and must stay exactly as they are: ${tests.join(', ')}.`,
+function undoneAttempt({ retrying }: Assignment): Part {
+  return (
     retrying &&
-      paragraphs(
-        `An earlier attempt was undone. ${retrying.detail}.`,
-        retrying.output !== '' && fenced(retrying.output),
-      ),
+    paragraphs(`An earlier attempt was undone. ${retrying.detail}.`, retrying.output !== '' && fenced(retrying.output))
   );
+}
+
+/** A planned task's gates judge whoever writes in its phase, for whatever cause. */
+function testRule(run: RunRecord): string {
+  const { test, testFiles } = run.settings;
+  const { phase, tests = [] } = currentPiece(run) ?? {};
+  if (phase === 'write_tests') {
+    return `Write only the tests for this part; another agent writes the code. They must fail now under \`${test}\` because the behaviour is missing, and pass once it is there. Put them in files that match ${testFiles.join(', ')}.`;
+  }
+  if (phase === 'implement' && tests.length > 0)
+    return `Make \`${test}\` pass. These tests are written for this part, and must stay exactly as they are: ${tests.join(', ')}.`;
+  return 'Add or update tests for the behaviour that you change.';
 }
 
 function request(run: RunRecord, assignment: Assignment): Part {
@@ -70,7 +73,7 @@ function request(run: RunRecord, assignment: Assignment): Part {
   const pending = pendingRevisions(run);
   switch (assignment.cause) {
     case 'task':
-      return firstRequest(run, assignment);
+      return undoneAttempt(assignment);
     case 'checks':
       return paragraphs(
         failure ? `The check \`${failure.command}\` fails. The end of its output:` : 'A check failed.',
@@ -106,21 +109,23 @@ function request(run: RunRecord, assignment: Assignment): Part {
         revision?.question && `The agent before you stopped to ask: ${revision.question}`,
         'The operator says:',
         ...pending.map(revisionText),
-        'Do that, and finish whatever of the task is still undone.',
+        'Do that, and finish whatever is due now and still undone.',
         failure && paragraphs(`The check \`${failure.command}\` also fails:`, fenced(failure.output)),
         openFindings(run),
       );
   }
 }
 
-function rules({ settings, mode }: RunRecord, { role }: Assignment): Part {
+function rules(run: RunRecord): Part {
+  const { settings, mode } = run;
   const { protect, instructions } = settings;
-  const verify = role === 'write_tests' ? [] : settings.verify;
+  const verify = currentPiece(run)?.phase === 'write_tests' ? [] : settings.verify;
   return section(
     'How to work',
     bullets([
       "Read the code around the change first, and follow the repository's conventions.",
-      'Do all that is asked and nothing else. Add or update tests for the behaviour that you change.',
+      'Do all that is asked and nothing else.',
+      testRule(run),
       ...(verify.length > 0
         ? [
             `These checks must pass; run them before you finish: ${verify.map((command) => `\`${command}\``).join(', ')}.`,
@@ -134,7 +139,8 @@ function rules({ settings, mode }: RunRecord, { role }: Assignment): Part {
             'Tick each box in `.countersign/STATUS.md` as soon as it is truly done, by changing `[ ]` to `[x]`. Change nothing else there. A reviewer checks every tick.',
           ]
         : []),
-      'Stay in this folder and on this branch. Do not push or rewrite history. There is no need to commit.',
+      'Stay in this folder and on this branch. Do not commit, push or rewrite history.',
+      'Git may be read-only here. Move and remove files with `mv` and `rm`, and restore one with `git show HEAD:path > path`.',
       'If the file `.countersign/wrap-up` appears, bring the work to a sound state and finish.',
       'Nobody is watching. Make the reasonable choice and list it as a concern; report `blocked` only if you cannot go on without an answer.',
     ]),
@@ -187,7 +193,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
       head !== assignment.from &&
         'An earlier call began on this and was cut short. Its work is committed; go on from there.',
     ),
-    rules(run, assignment),
+    rules(run),
     REPORT,
   );
   return { text, truncated: diff?.truncated ?? false };

@@ -47,7 +47,8 @@ export const waysOn = (reason: QuestionReason): Action[] => WAYS_ON[reason] ?? [
 
 function obstacleTo(action: Action, run: RunRecord, status: Status): string | null {
   const releasing = run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
-  return releasing && action !== 'rerun' ? 'The run is being archived.' : HANDLERS[action].obstacle(run, status);
+  if (!releasing || action === 'rerun') return HANDLERS[action].obstacle(run, status);
+  return run.archived ? 'The run is being archived.' : "The run's worktree is being pruned. Try again in a moment.";
 }
 
 export function possibleActions(run: RunRecord, status: Status): Action[] {

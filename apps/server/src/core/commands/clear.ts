@@ -1,16 +1,25 @@
 import type { ActionBody, Clearance } from '@countersign/shared';
 import { shortHash } from '../model/phrases.ts';
 import { currentPiece } from '../model/pieces.ts';
+import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type Status, statusOf } from '../model/status.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
 import { activate, type Handler, isStopping, isWriting, restart, whenFinished } from './handler.ts';
 
+function taskAtItsGates(run: RunRecord): Piece | undefined {
+  const piece = run.mode === 'planned' ? currentPiece(run) : undefined;
+  return piece?.phase === 'finish' ? undefined : piece;
+}
+
 function obstacle(run: RunRecord, status: Status): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (isWriting(run)) return 'A writer is at work, so the head is about to move. Wait for it, or stop the run.';
   if (run.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
+  const task = taskAtItsGates(run);
+  if (task && !task.failure && task.anchor === run.head)
+    return `Nothing has been written for ${task.id} that could be cleared.`;
   return run.differsFromBase || status.reason === 'no_change'
     ? null
     : 'Nothing has been written that could be cleared.';
@@ -29,9 +38,9 @@ function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'cle
     if (currentPiece(run)?.failure || (!checksSettled(run) && checks !== undefined)) return 'checks';
     throw new Refusal('conflict', 'checksOnly waives failing checks, and this commit has none.');
   }
-  if (checksSettled(run)) return 'review';
+  if (checksSettled(run) && !taskAtItsGates(run)) return 'review';
   if (despiteChecks || statusOf(run).reason === 'no_change') return 'everything';
-  const state = checks === undefined ? 'have not run' : 'did not pass';
+  const state = checks === undefined && !currentPiece(run)?.failure ? 'have not run' : 'did not pass';
   throw new Refusal('conflict', `The checks of this commit ${state}. Clear it with despiteChecks if you mean it.`);
 }
 

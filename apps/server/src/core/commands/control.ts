@@ -1,7 +1,6 @@
 import { type QuestionReason, RESTING_STATES } from '@countersign/shared';
-import { subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type Status, statusOf } from '../model/status.ts';
+import { awaitsAdjudicator, type Status, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import { activate, cancelSteps, type Handler, isStopping, restart, whenEnded, whenFinished } from './handler.ts';
 
@@ -49,10 +48,10 @@ function whyNotResume(run: RunRecord, status: Status): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (status.state === 'paused' || status.state === 'stopped') return null;
   if (status.state !== 'needs_operator') return `The run is ${status.state}, so there is nothing to resume.`;
-  const unheard =
-    run.adjudications.at(-1)?.outcome === 'unavailable_model' && run.adjudications.at(-1)?.head === subjectOf(run);
   const advice =
-    status.reason === 'review_ceiling' && unheard ? undefined : NOT_RETRIED[status.reason as QuestionReason];
+    status.reason === 'review_ceiling' && awaitsAdjudicator(run)
+      ? undefined
+      : NOT_RETRIED[status.reason as QuestionReason];
   return advice ? `Resuming would only ask the same question again. ${advice}` : null;
 }
 
@@ -69,8 +68,7 @@ export const resume: Handler<'resume'> = {
 };
 
 export const steer: Handler<'steer'> = {
-  obstacle: (run, status) =>
-    whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null),
+  obstacle: whenFinished,
   describe: (_, { message }) => message,
   apply: (c, { message }, by) => c.emit({ type: 'steer_queued', by, message }),
 };

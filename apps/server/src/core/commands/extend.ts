@@ -1,9 +1,11 @@
 import { BudgetKey, durationToMs, Extension } from '@countersign/shared';
 import { counted, dollars } from '../model/phrases.ts';
+import { currentPiece } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { Added, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
+import { gateLimit } from '../policy/task-gates.ts';
 import { type Handler, restart, whenFinished } from './handler.ts';
 
 const KEYS = Extension.keyof().options;
@@ -24,7 +26,10 @@ const WORDS: Record<keyof Added, (amount: number | string) => string> = {
 function overshoot(run: RunRecord, key: keyof Added): number {
   const round = run.rounds.at(-1);
   if (key === 'rounds' && round) return Math.max(0, rejectionsOf(run, round) - roundLimit(run));
-  return key === 'fixes' ? Math.max(0, Math.max(run.fixes?.count ?? 0, run.ciFixes) - fixLimit(run)) : 0;
+  if (key !== 'fixes') return 0;
+  const piece = currentPiece(run);
+  const pastGate = piece?.failure ? piece.failures[piece.failure.gate] - gateLimit(run) : 0;
+  return Math.max(0, pastGate, Math.max(run.fixes?.count ?? 0, run.ciFixes) - fixLimit(run));
 }
 
 function amounts(run: RunRecord, extension: Extension): Partial<Added> {

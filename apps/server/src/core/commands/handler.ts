@@ -51,4 +51,4 @@ export function whenEnded(run: RunRecord): string | null {
 }
 
 export const whenFinished = (run: RunRecord, status: Status): string | null =>
-  whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready.' : null);
+  whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null);

@@ -1,7 +1,7 @@
 import type { RunSettings } from '@countersign/shared';
 import type { Voidable } from '../model/events.ts';
 import type { Configuration } from '../model/run.ts';
-import { statusOf } from '../model/status.ts';
+import { liveSteps, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import { type Handler, isWriting, type Lookups, restart, whenEnded } from './handler.ts';
 
@@ -23,6 +23,8 @@ const PRODUCED_BY: Record<string, Voidable[]> = {
   'review.selection': ['reviews'],
   'review.independence': ['reviews'],
 };
+
+const DELIVERY_KEYS = ['review.approval', 'deliver', 'mergeUnattended'];
 
 function flatten(settings: RunSettings): Map<string, string> {
   const entries = Object.entries(settings).flatMap(([key, value]): [string, unknown][] => {
@@ -55,16 +57,20 @@ export const reconfigure: Handler<'reconfigure'> = {
   },
   apply(c, _, by, lookups) {
     const configuration = configurationIn(lookups);
-    const { state, reason } = statusOf(c.run);
-    const results = new Set(
-      changes(c.run.settings, configuration.settings).flatMap(({ key }) => PRODUCED_BY[key] ?? []),
-    );
+    const { reason } = statusOf(c.run);
+    const changed = changes(c.run.settings, configuration.settings).map(({ key }) => key);
+    const results = new Set(changed.flatMap((key) => PRODUCED_BY[key] ?? []));
     if (reason === 'base_failing' || reason === 'verify_error' || reason === 'checks_failing')
       results.add('verification');
     c.emit({ type: 'run_reconfigured', configuration });
     if (results.size > 0) c.emit({ type: 'results_voided', results: [...results] });
     if (reason === 'providers_unavailable') restoreUnavailableAgents(c, by);
     // A writer is left to finish: what it writes is checked and reviewed under the new settings anyway.
-    if (!isWriting(c.run) && (results.size > 0 || state === 'needs_operator')) restart(c);
+    if (isWriting(c.run)) return;
+    const live = liveSteps(c.run);
+    const redirected =
+      changed.some((key) => DELIVERY_KEYS.includes(key)) &&
+      live.some(({ order }) => order.kind === 'merge' || order.kind === 'forge');
+    if (results.size > 0 || redirected || live.length === 0) restart(c);
   },
 };

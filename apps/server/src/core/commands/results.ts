@@ -14,7 +14,7 @@ export function takeResult(c: Recorder, id: string, result: StepResult): void {
   if (!step || !isOpen(step)) return;
   const { head } = c.run;
   c.emit({ type: 'step_finished', id, result });
-  if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step.order.agent, result);
+  if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step, result);
   if (result.kind === 'agent' && result.statusFile !== null) takeStatusFile(c, result.statusFile);
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
@@ -22,7 +22,7 @@ export function takeResult(c: Recorder, id: string, result: StepResult): void {
   takeDeliveryResult(c, result);
   if (result.kind === 'release' && result.head !== head)
     shelve(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
-  if (result.kind === 'aborted' && step.order.kind === 'release') {
+  if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled) {
     c.emit({ type: 'archive_changed', archived: false });
     c.emit({ type: 'warning_noted', message: `The run could not be archived: ${result.message}` });
   }

@@ -14,6 +14,8 @@ export interface Duty {
   tier(run: RunRecord): Tier;
   /** Who may be called, best first. */
   candidates(c: Recorder): string[];
+  /** In place of asking again after the worktree changed under a reader. */
+  afterTampering?(c: Recorder, step: AgentStep): null;
   /** Records what the answer says, or gives the reason why it cannot be taken. */
   hear(c: Recorder, step: AgentStep, answer: string): Defect | null;
 }

@@ -6,7 +6,7 @@ import { plannedTask } from '../model/pieces.ts';
 import { type FindingRecord, type RunRecord, sameTarget } from '../model/run.ts';
 import type { AgentStep, Call, Defect } from '../model/steps.ts';
 import { correctChecklist } from '../policy/false-ticks.ts';
-import { ownerOf, partsOf } from '../policy/layers.ts';
+import { ownerOf, partsOf, tasksIn } from '../policy/layers.ts';
 import { authorOf, reviewersFor } from '../policy/reviewers.ts';
 import { blockingSeverities, earlierFindings, isAdviceOnly, openBlockers, type Sitting } from '../policy/rounds.ts';
 import { lastWriter, otherTier } from '../policy/writers.ts';
@@ -25,9 +25,16 @@ export function findingsBefore(run: RunRecord, call: Call): FindingRecord[] {
   return earlierFindings(run, sittingOf(call)).filter((finding) => ownerOf(finding, parts) === call.part);
 }
 
+/** A reviewer of some tasks answers only for the criteria that those tasks serve. */
+function criteriaFor(run: RunRecord, { task, part }: Call): string[] {
+  const tasks = task === null ? tasksIn(part) : [task];
+  if (tasks.length === 0) return run.criteria.map(({ id }) => id);
+  return [...new Set(tasks.flatMap((id) => plannedTask(run, id)?.acceptance ?? []))];
+}
+
 export function expectationsOf(run: RunRecord, call: Call): Expectations {
   return {
-    criteria: call.task === null ? run.criteria.map(({ id }) => id) : (plannedTask(run, call.task)?.acceptance ?? []),
+    criteria: criteriaFor(run, call),
     mustCoverCriteria: call.lens !== 'quality' && call.lens !== 'plan',
     blockers: openBlockers(run, findingsBefore(run, call)).map(({ id }) => id),
     blockingSeverities: blockingSeverities(run),
@@ -35,15 +42,16 @@ export function expectationsOf(run: RunRecord, call: Call): Expectations {
   };
 }
 
-/** A finding that repeats an unsettled one word for word is that finding, upheld, whatever `resolved` says. */
-function sortFindings(run: RunRecord, call: Call, judged: Judgement): { raised: NewFinding[]; repeated: string[] } {
+/** A finding that repeats an unsettled one word for word is that finding, unless the reviewer has resolved that one. */
+function newFindings(run: RunRecord, call: Call, judged: Judgement, resolved: string[]): NewFinding[] {
   const sitting = sittingOf(call);
   const { lens, task, head } = sitting;
   const standing: NewFinding[] = run.findings.filter(
-    (finding) => sameTarget(finding, sitting) && (isUnsettled(finding) || finding.status === 'advisory'),
+    (finding) =>
+      sameTarget(finding, sitting) &&
+      (finding.status === 'advisory' || (isUnsettled(finding) && !resolved.includes(finding.id))),
   );
   const raised: NewFinding[] = [];
-  const repeated: string[] = [];
   for (const finding of judged.findings) {
     const twin = [...standing, ...raised].find(
       (other) =>
@@ -51,10 +59,7 @@ function sortFindings(run: RunRecord, call: Call, judged: Judgement): { raised: 
         other.file === finding.file &&
         other.severity === finding.severity,
     );
-    if (twin) {
-      repeated.push(twin.id);
-      continue;
-    }
+    if (twin) continue;
     const status = isSizeAdvice(finding) || isAdviceOnly(sitting) ? 'advisory' : 'open';
     raised.push({
       ...finding,
@@ -66,7 +71,7 @@ function sortFindings(run: RunRecord, call: Call, judged: Judgement): { raised: 
       status,
     });
   }
-  return { raised, repeated };
+  return raised;
 }
 
 function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
@@ -78,10 +83,10 @@ function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
   const { agent, part } = order;
   const sitting = sittingOf(order);
   const { verdict, summary, confidence, criteria } = judged;
-  const { raised, repeated } = sortFindings(c.run, order, judged);
   const resolved = findingsBefore(c.run, order)
-    .filter((finding) => isUnsettled(finding) && judged.resolved.includes(finding.id) && !repeated.includes(finding.id))
+    .filter((finding) => isUnsettled(finding) && judged.resolved.includes(finding.id))
     .map(({ id }) => id);
+  const raised = newFindings(c.run, order, judged, resolved);
   c.emit({
     type: 'review_given',
     findings: raised,

@@ -2,6 +2,7 @@ import type { ActionRequest } from '@countersign/shared';
 import { act } from '../commands/actions.ts';
 import { takePoll } from '../commands/delivery.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
+import { prune } from '../commands/prune.ts';
 import { takeForeignHead, takeResult, takeStatusFile } from '../commands/results.ts';
 import type { StampedEvent } from '../model/events.ts';
 import { beginRun } from '../model/evolve.ts';
@@ -19,6 +20,8 @@ export type Command =
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_branch_tip'; head: string }
+  /** The run has rested long enough to give up its worktree. */
+  | { type: 'prune' }
   /** The server is shutting down, and takes its steps with it. */
   | { type: 'interrupt' }
   /** The world has changed: a slot is free, an agent is back, or a time has come. */
@@ -53,6 +56,9 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_branch_tip':
       takeForeignHead(draft, command.head);
+      break;
+    case 'prune':
+      prune(draft);
       break;
     case 'interrupt':
       cancelSteps(draft, 'interrupted');

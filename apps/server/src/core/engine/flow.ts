@@ -1,9 +1,12 @@
 import type { QuestionReason, Stage } from '@countersign/shared';
 import type { Event } from '../model/events.ts';
+import { oneLine } from '../model/phrases.ts';
 import type { Question, Standstill } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Step, StepOrder } from '../model/steps.ts';
 import type { World } from '../model/world.ts';
+
+const QUOTED_CHARACTERS = 300;
 
 /** What policy needs to read the facts and add to them. */
 export interface Recorder {
@@ -80,6 +83,13 @@ export const hold = (why: Standstill): Halt => ({ kind: 'hold', why });
 
 /** Stands still until an operator answers. */
 export const ask = (why: Question): Halt => ({ kind: 'ask', why });
+
+/** A question that quotes the end of its evidence, for lists and notifications that show nothing else. */
+export function questionWithCause(reason: QuestionReason, detail: string, evidence: string | undefined): Question {
+  const words = oneLine(evidence?.slice(-2000) ?? '');
+  const cause = words.length > QUOTED_CHARACTERS ? `…${words.slice(-QUOTED_CHARACTERS)}` : words;
+  return question(reason, cause ? `${detail} Last words: ${cause}` : detail, evidence);
+}
 
 export function question(reason: QuestionReason, detail: string, evidence?: string): Question {
   return { state: 'needs_operator', reason, detail, ...(evidence && { evidence }) };

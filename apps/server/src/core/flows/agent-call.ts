@@ -69,7 +69,7 @@ function attempt(c: C): Next {
   const { fit, spent } = candidates(c, last);
   if (fit.length === 0) return done(failed(last));
 
-  const standstill = awaitingSpend(c, last) ?? overBudget(c, tries) ?? overDailyLimit(c);
+  const standstill = awaitingSpend(c, last) ?? overBudget(c) ?? overDailyLimit(c);
   if (standstill) return hold(standstill);
   const choice = chooseAgent(c.run, c.world, fit);
   if (choice.is === 'cooling_down') return awaitReset(c, choice.agent, choice.until);
@@ -108,7 +108,8 @@ const TAMPERED: Defect = {
 };
 
 function afterAnswer(c: C, tried: AgentStep, result: AgentResult): Next {
-  const defect = result.tampered ? TAMPERED : DUTIES[c.input.role].hear(c, tried, result.answer);
+  const { hear, afterTampering = () => TAMPERED } = DUTIES[c.input.role];
+  const defect = result.tampered ? afterTampering(c, tried) : hear(c, tried, result.answer);
   if (!defect) return done({ is: 'answered' });
   c.emit({ type: 'answer_refused', id: tried.id, defect });
   noteRetry(c, 'format_invalid', defect.problem);
@@ -145,8 +146,8 @@ function awaitingSpend(c: C, last: AgentStep | undefined): Standstill | null {
     : null;
 }
 
-function overBudget(c: C, tries: AgentStep[]): Standstill | null {
-  const newRework = tries.length === 0 && (c.input.role === 'rework' || c.input.role === 'plan_fix');
+function overBudget(c: C): Standstill | null {
+  const newRework = !c.run.assignmentBegun && (c.input.role === 'rework' || c.input.role === 'plan_fix');
   const over = outOfBudget(c.run) ?? (newRework ? tooLittleForRework(c.run) : null);
   const announced = c.held?.state === 'needs_operator' && c.held.detail === over?.detail;
   if (newRework && !announced && (over?.budgetHit === 'usd' || over?.budgetHit === 'tokens')) {

@@ -1,4 +1,6 @@
-import { ask, type Context, done, flow, type Halt, hold, type Move, question, to } from '../engine/flow.ts';
+import { ask, type Context, done, flow, hold, type Move, question, questionWithCause, to } from '../engine/flow.ts';
+import type { Standstill } from '../model/position.ts';
+import { withheld } from '../policy/admission.ts';
 import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
@@ -12,7 +14,7 @@ export const prepare = flow<null, Stages, null>('prepare', {
   after: {
     worktree(c, outcome) {
       const failure = outcome.kind === 'prepare' ? outcome.failure : null;
-      return failure ? ask(question('setup_failed', failure.message, failure.output)) : next(c);
+      return failure ? ask(questionWithCause('setup_failed', failure.message, failure.output)) : next(c);
     },
     base: next,
   },
@@ -22,43 +24,40 @@ function next(c: Context): Move<Stages, null> {
   const { run, world } = c;
   if (!run.prepared) {
     c.enter('prepare');
-    const include = world.dependencies
-      .filter(({ state }) => state === 'ready' || state === 'merged')
-      .map(({ head }) => head);
-    return (
-      awaitDependencies(c) ??
-      to('worktree', operation({ kind: 'prepare', include: run.heads.length > 0 ? [] : include }))
+    // The wait for a slot is here too, so that the dependencies are taken as they are when the step starts.
+    const standstill = awaitDependencies(c) ?? withheld(c);
+    if (standstill) return hold(standstill);
+    const include = world.dependencies.flatMap(({ state, head }) =>
+      state === 'ready' || state === 'merged' ? head : [],
     );
+    return to('worktree', operation({ kind: 'prepare', include: run.heads.length > 0 ? [] : include }));
   }
   if (run.steps.some(({ order }) => order.kind === 'agent')) return done(null);
   const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world, authorOf(run, world)) : null;
   return noReviewer ? hold(noReviewer) : checkBase(c);
 }
 
-function awaitDependencies({ run, world }: Context): Halt | null {
+function awaitDependencies({ run, world }: Context): Standstill | null {
   if (run.steps.length > 0) return null;
   const unfinished = world.dependencies.filter(({ state }) => state !== 'ready' && state !== 'merged');
   const ended = unfinished.find(({ state }) => state === 'stopped' || state === 'rejected');
   if (ended && !run.waived.includes('dependency_failed')) {
-    return hold(
-      question(
-        'dependency_failed',
-        `"${ended.title}" was ${ended.state}, and this run comes after it. Resume to go on without its work.`,
-      ),
-    );
+    const detail = `"${ended.title}" was ${ended.state}, and this run comes after it. Resume to go on without its work.`;
+    return question('dependency_failed', detail);
   }
-  const pending = unfinished.filter(({ state }) => state !== 'stopped' && state !== 'rejected');
-  if (pending.length === 0) return null;
-  return hold({
-    state: 'waiting',
-    reason: 'dependency',
-    detail: `Waiting for ${pending.map(({ title }) => `"${title}"`).join(', ')}.`,
-  });
+  const pending = unfinished.flatMap(({ state, title }) =>
+    state === 'stopped' || state === 'rejected' ? [] : `"${title}"`,
+  );
+  return pending.length > 0
+    ? { state: 'waiting', reason: 'dependency', detail: `Waiting for ${pending.join(', ')}.` }
+    : null;
 }
 
 function checkBase({ run }: Context): Move<Stages, null> {
   if (baseChecks(run).length === 0 || run.baseCheck === 'passed' || run.waived.includes('base_failing'))
     return done(null);
+  // Someone has worked in the worktree by hand, so it no longer shows how the base fares.
+  if (run.head !== run.base || run.uncommitted) return done(null);
   const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
   if (run.baseCheck === 'unchecked') return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
   const check = firstFailure(checksOf(earlier));

@@ -2,9 +2,12 @@ import type { Adjudication, Lens } from '@countersign/shared';
 import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
 import { times } from '../model/phrases.ts';
 import type { Round, RunRecord } from '../model/run.ts';
+import { awaitsAdjudicator } from '../model/status.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
 import { escalate } from '../policy/escalation.ts';
 import { lensSettled } from '../policy/gate.ts';
+import { isReady } from '../policy/health.ts';
+import { benchFor } from '../policy/reviewers.ts';
 import { lensesOf, nextSitting, rejectionsOf, roundLimit, standingRound } from '../policy/rounds.ts';
 import { adjudication } from './adjudication.ts';
 import { forge, mustReadPullRequest } from './forge.ts';
@@ -22,7 +25,7 @@ type Next = Move<Stages, null>;
 
 /** The one review loop. It ends only when every lens has approved the head as it then is, or been cleared for it. */
 export const review = flow<Input, Stages, null>('review', {
-  start: (c) => next(c, { mayAdjudicate: c.held === null }),
+  start: (c) => next(c, { mayAdjudicate: c.held === null || benchIsBack(c) }),
   after: {
     panel: (c) => next(c, { mayAdjudicate: true }),
     rework: (c) => next(c, { mayAdjudicate: true }),
@@ -48,6 +51,14 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
 }
 
+function benchIsBack({ run, world }: C): boolean {
+  const round = run.rounds.at(-1);
+  if (!round || !awaitsAdjudicator(run)) return false;
+  return benchFor(run, world, round).every((among) =>
+    among.some((agent) => agent in world.roster.agents && isReady(world, agent)),
+  );
+}
+
 /** Assigns the rework that answers a rejection. False at the ceiling. */
 function orderRework(c: C, rejection: Round): boolean {
   const left = roundLimit(c.run) - rejectionsOf(c.run, rejection);
@@ -71,7 +82,7 @@ function orderRework(c: C, rejection: Round): boolean {
 const RULINGS: Record<Adjudication['outcome'], string> = {
   cleared: 'It has had its one adjudication.',
   rejected: 'The adjudicator agreed that it should not go on.',
-  stale_head: 'The adjudicator ruled on another commit.',
+  stale_head: 'The adjudicator did not rule on this exact commit.',
   failed: 'The adjudicator gave no usable ruling.',
   unavailable_model: 'No adjudicator could run.',
 };

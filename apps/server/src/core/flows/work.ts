@@ -1,4 +1,15 @@
-import { ask, type Context, done, flow, type Halt, hold, type Move, question, to } from '../engine/flow.ts';
+import {
+  ask,
+  type Context,
+  done,
+  flow,
+  type Halt,
+  hold,
+  type Move,
+  question,
+  questionWithCause,
+  to,
+} from '../engine/flow.ts';
 import { counted } from '../model/phrases.ts';
 import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
@@ -26,7 +37,13 @@ export const isWorkOwed = (run: RunRecord): boolean =>
   run.assignment !== null || run.uncommitted !== null || !run.prepared;
 
 export const agentsFailed = (why: string): Halt =>
-  ask(question('agent_failed', 'Every agent that could do this work failed at it. What they wrote is kept.', why));
+  ask(
+    questionWithCause(
+      'agent_failed',
+      'Every agent that could do this work failed at it. What they wrote is kept.',
+      why,
+    ),
+  );
 
 /** Has whatever writing is owed done, committed and verified, with fixes for as long as they are allowed. */
 export const work = flow<Input, Stages, null>('work', {
@@ -67,7 +84,7 @@ function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>)
   const justTried = c.run.steps.at(-1)?.id.startsWith(c.path) ?? false;
   if (status === 'failed' && justTried) {
     return ask(
-      question(
+      questionWithCause(
         'commit_failed',
         'The work could not be committed. It is kept in the worktree; resume to try again.',
         output,

@@ -15,7 +15,7 @@ export function afterSync(
   if (order.kind !== 'sync') return {};
   return {
     ...(order.movesBase
-      ? { base: order.commit }
+      ? { base: order.commit, forkPoint: order.commit }
       : { adopted: [...run.adopted, order.commit], ...afterAdopting(run, order.commit) }),
     conflicts,
     // A merge that stopped at a conflict is concluded by the next commit.

@@ -31,7 +31,12 @@ export function openStep(run: RunRecord, { id, order, at }: EventOf<'step_opened
   const steers = isWriterStep(step)
     ? run.steers.map((steer) => ({ ...steer, status: 'delivered' as const }))
     : run.steers;
-  return { steps: [...run.steps, step], steers, pullRequestIsFresh: false };
+  return {
+    steps: [...run.steps, step],
+    steers,
+    assignmentBegun: run.assignmentBegun || order.kind === 'agent',
+    pullRequestIsFresh: false,
+  };
 }
 
 export function finishStep(run: RunRecord, { id, result, at }: EventOf<'step_finished'>): Partial<RunRecord> {

@@ -31,6 +31,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     heads: [],
     differsFromBase: false,
     assignment: null,
+    assignmentBegun: false,
     written: false,
     uncommitted: null,
     blocked: null,
@@ -55,6 +56,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     retries: [],
     warnings: [],
     mergeRequested: null,
+    forkPoint: submission.base,
     mergeQueuedAt: null,
     conflicts: [],
     pullRequest: null,
@@ -75,6 +77,7 @@ function assignWork(run: RunRecord, { assignment }: EventOf<'work_assigned'>): P
   const mergeRequested = assignment.cause === 'revision' ? null : run.mergeRequested;
   return {
     assignment,
+    assignmentBegun: false,
     fixes,
     ciFixes,
     mergeRequested,

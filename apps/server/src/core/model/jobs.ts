@@ -90,12 +90,16 @@ export type Work =
   /**
    * Lands `head` on the branch `into`, never by rebase. If that branch has moved, the merge commit is made in a scratch
    * worktree, and must pass `commands`. Safe to repeat: a head that is already there is `merged`.
+   * It is `refused` if `into` no longer holds `forkPoint`.
    */
-  | { kind: 'merge'; head: string; into: string; commands: string[]; message: string }
+  | { kind: 'merge'; head: string; into: string; forkPoint: string; commands: string[]; message: string }
   /** Merges a commit into the run's worktree. */
   | { kind: 'sync'; commit: string; message: string }
-  /** Removes the worktree, after committing (without hooks) anything that exists only there. */
-  | { kind: 'release'; order: CommitOrder };
+  /**
+   * Removes the worktree, after committing (without hooks) anything that exists only there. With `onlyIfSettled` it
+   * commits nothing, and fails unless the worktree is clean and at `order.from`.
+   */
+  | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true };
 
 export interface Job<W extends Work = Work> {
   key: StepKey;

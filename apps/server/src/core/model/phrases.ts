@@ -1,4 +1,4 @@
-export const shortHash = (hash: string): string => hash.slice(0, 8);
+export { shortHash } from '@countersign/shared/wording';
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -50,7 +50,7 @@ export const AgentResult = z.object({
   resetAt: Time.nullable(),
   /** The provider's message names one model, so the rest of the account is spared. */
   modelOnly: z.boolean(),
-  /** A writer's. Null for a reader, and for a writer whose work is still uncommitted (`lost`). */
+  /** A writer's. Null for a reader, and for a writer whose work is still uncommitted as its runner died. */
   commit: CommitResult.nullable(),
   /** A reader's: tracked files or HEAD changed while it ran, and were restored. */
   tampered: z.boolean(),

@@ -138,6 +138,8 @@ export interface RunRecord extends Submission {
   heads: { head: string; stepId: string | null; at: string }[];
   differsFromBase: boolean;
   assignment: Assignment | null;
+  /** An agent has been called for the assignment. */
+  assignmentBegun: boolean;
   /** A writer has finished an assignment. */
   written: boolean;
   /** Work that is in the worktree and not on the branch. */
@@ -174,6 +176,8 @@ export interface RunRecord extends Submission {
 
   /** The head that an operator asked to merge. */
   mergeRequested: string | null;
+  /** The latest commit of the base branch that the run has built on. Unlike `base`, it holds no other run's work. */
+  forkPoint: string;
   mergeQueuedAt: string | null;
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];

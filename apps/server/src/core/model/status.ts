@@ -1,4 +1,5 @@
 import type { BudgetKey, Reason, RunState } from '@countersign/shared';
+import { subjectOf } from './pieces.ts';
 import { type Standstill, standstills } from './position.ts';
 import type { RunRecord } from './run.ts';
 import { isOpen, type Step } from './steps.ts';
@@ -61,12 +62,22 @@ export function wakeTime(run: RunRecord): number | null {
 /** Questions that a change elsewhere can settle, such as an agent's reset. */
 const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependency_failed'];
 
+/** The ceiling was reached, and no adjudicator could run. */
+export function awaitsAdjudicator(run: RunRecord): boolean {
+  const last = run.adjudications.at(-1);
+  return last?.outcome === 'unavailable_model' && last.head === subjectOf(run);
+}
+
 /** Whether anything but an action on this very run can move it. */
 export function isActive(run: RunRecord): boolean {
   if (run.steps.some(isOpen) || run.pullRequest?.state === 'open') return true;
   const { state, reason } = statusOf(run);
   return (
     !run.archived &&
-    (state === 'queued' || state === 'running' || state === 'waiting' || SETTLED_ELSEWHERE.includes(reason))
+    (state === 'queued' ||
+      state === 'running' ||
+      state === 'waiting' ||
+      SETTLED_ELSEWHERE.includes(reason) ||
+      (reason === 'review_ceiling' && awaitsAdjudicator(run)))
   );
 }

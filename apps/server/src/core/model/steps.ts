@@ -42,7 +42,7 @@ export type OperationOrder =
   | { kind: 'sync'; commit: string; movesBase: boolean }
   | { kind: 'forge'; action: ForgeAction }
   | { kind: 'commit' }
-  | { kind: 'release' };
+  | { kind: 'release'; onlyIfSettled?: true };
 
 export type StepOrder = AgentOrder | OperationOrder;
 

@@ -1,5 +1,5 @@
 import type { CheckResult } from '@countersign/shared';
-import { question } from '../engine/flow.ts';
+import { questionWithCause } from '../engine/flow.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Step } from '../model/steps.ts';
@@ -22,7 +22,11 @@ export function baseChecks({ settings, repositoryChecks }: RunRecord): string[] 
 }
 
 export const cannotStart = (check: CheckResult | undefined): Question =>
-  question('verify_error', `The check \`${check?.command}\` could not start. Mend it, then resume.`, check?.output);
+  questionWithCause(
+    'verify_error',
+    `The check \`${check?.command}\` could not start. Mend it, then resume.`,
+    check?.output,
+  );
 
 /** Once a task has tests of its own, they must go on passing, whether or not `verify` runs them. */
 export function commandsAtHead({ settings: { verify, test }, pieces }: RunRecord): string[] {

@@ -36,3 +36,14 @@ export function basisOf(run: RunRecord): Basis {
   if (clearancesAtHead(run).length > 0) return 'cleared';
   return lensesOf(run).length > 0 ? 'approved' : 'unreviewed';
 }
+
+/** The whole gate. Nothing is ready, merged or published while this is false. */
+export function passesGate(run: RunRecord): boolean {
+  const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null }));
+  const written = run.assignment === null && run.uncommitted === null;
+  return written && checksSettled(run) && reviewed && !awaitsApproval(run);
+}
+
+/** The pushed head, for as long as it stands: a rework that is owed, or stricter settings, withdraw it. */
+export const countersignedHead = (run: RunRecord): string | null =>
+  run.published === run.head && run.control !== 'rejected' && passesGate(run) ? run.head : null;

@@ -3,6 +3,7 @@ import type { Recorder } from '../engine/flow.ts';
 import type { AgentStatusEvent } from '../model/events.ts';
 import { clipped } from '../model/phrases.ts';
 import type { AgentResult } from '../model/results.ts';
+import type { AgentStep } from '../model/steps.ts';
 import { type Health, isoTime, type World } from '../model/world.ts';
 
 const MINUTE = 60_000;
@@ -35,7 +36,7 @@ export function restoreUnavailableAgents(c: Recorder, by: string): void {
 }
 
 /** What one call's end says about its agent and that agent's account. */
-export function noteHealth(c: Recorder, name: string, result: AgentResult): void {
+export function noteHealth(c: Recorder, { order: { agent: name }, startedAt }: AgentStep, result: AgentResult): void {
   const { exit } = result;
   const current = healthOf(c.world, name);
   if (exit === 'completed' && current.status === 'ready' && current.backoffMs !== null)
@@ -44,7 +45,9 @@ export function noteHealth(c: Recorder, name: string, result: AgentResult): void
   if (!agent || (exit !== 'quota' && !NEEDS_OPERATOR.includes(exit))) return;
 
   const stated = result.resetAt === null ? Number.NaN : Date.parse(result.resetAt);
-  const until = exit === 'quota' ? isoTime(stated > c.world.now ? stated : c.world.now + LONGEST_COOLDOWN) : null;
+  // A reset from before the call began cannot be true. One that has passed since then means that the quota is back.
+  const reset = stated > Date.parse(startedAt) ? Math.max(stated, c.world.now + 1000) : c.world.now + LONGEST_COOLDOWN;
+  const until = exit === 'quota' ? isoTime(reset) : null;
   const health: Health = {
     status: until ? 'cooling_down' : 'unavailable',
     until,

@@ -61,6 +61,11 @@ async function attempt(step: Step, scratch: Bench, work: MergeWork, baseTip: str
   const { site } = scratch;
   const merged = { status: 'merged', message: `Merged into ${work.into}.` } as const;
   if (await isAncestor(site, work.head, baseTip)) return { ...merged, checks: [] };
+  if (baseTip !== work.forkPoint && !(await isAncestor(site, work.forkPoint, baseTip))) {
+    return refused(
+      `${work.into} was rewritten since the run began, and merging would bring back the commits that it dropped. Rerun the task, or pick its commits by hand.`,
+    );
+  }
 
   await removeScratchWorktree(site);
   try {
