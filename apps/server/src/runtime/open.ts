@@ -5,11 +5,12 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { agentRestored } from '../core/policy/health.ts';
 import { viewOf } from '../core/views/run.ts';
-import { readBrief, readTranscript } from '../execution/step-files.ts';
 import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
 import { recount } from '../insights/recount.ts';
 import { reportInsights } from '../insights/report.ts';
+import { Pruner } from '../retention/pruner.ts';
+import { briefOf, transcriptOf } from '../retention/records.ts';
 import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
@@ -38,6 +39,9 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
   const requests = new Requests(runtime, readConfig);
   const issues = new IssueIntake(runtime, requests, new TakenIssues(database), log);
   issues.start();
+  const pruner = new Pruner(home, runtime, log);
+  const retention = async () => (await requests.refreshConfig()).machine.retention;
+  pruner.start(retention);
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
   const closing = new AbortController();
   void recount(store, log, closing.signal);
@@ -60,6 +64,8 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
       if (paused !== machine.intakePaused) dispatcher.changeMachine({ type: 'intake', paused, by });
       return overviewOf(runtime);
     },
+    prune: async (periods, dryRun) =>
+      pruner.prune({ periods: { ...(await retention()), ...periods }, dryRun, insist: true }),
 
     run: (name) => viewOf(find(name)),
     runs: (request) => store.runs.page(request),
@@ -71,8 +77,8 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
     events: (query) => store.log.publicEvents(query),
     latestSeq: () => store.log.latestSeq(),
     heartbeats: () => runtime.live.all(),
-    transcript: async (run, stepId, offset, limit) => readTranscript(home, stepKey(find(run), stepId), offset, limit),
-    brief: async (run, stepId) => readBrief(home, stepKey(find(run), stepId)),
+    transcript: async (run, stepId, offset, limit) => transcriptOf(home, stepKey(find(run), stepId), offset, limit),
+    brief: async (run, stepId) => briefOf(home, stepKey(find(run), stepId)),
     async diff(name, from, to) {
       const run = find(name);
       return runtime.evidence.diff(run.repo, knownCommit(run, from ?? run.base), knownCommit(run, to ?? run.head));
@@ -86,6 +92,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
     close({ endSteps }) {
       closing.abort();
       issues.stop();
+      pruner.stop();
       return runtime.close(endSteps);
     },
   };
@@ -94,7 +101,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
 function overviewOf({ store, machine, runs }: Runtime): Overview {
   const now = Date.now();
   return {
-    needsOperator: store.runs.countByState('needs_operator').needs_operator ?? 0,
+    needsOperator: store.runs.countIn('needs_operator'),
     working: runs.working().length,
     slots: machine.settings.concurrency,
     queued: runs.inState('queued').length,

@@ -40,6 +40,7 @@ const published = (event: StampedEvent, runId: string | null, seq: number): Stor
 export class EventLog {
   private readonly insert;
   private readonly byRun;
+  private readonly publicByRun;
 
   constructor(private readonly database: Database) {
     const { placeholder } = sql;
@@ -58,6 +59,12 @@ export class EventLog {
       .select()
       .from(events)
       .where(eq(events.runId, placeholder('runId')))
+      .orderBy(asc(events.seq))
+      .prepare();
+    this.publicByRun = database
+      .select()
+      .from(events)
+      .where(and(eq(events.runId, placeholder('runId')), eq(events.public, true)))
       .orderBy(asc(events.seq))
       .prepare();
   }
@@ -81,6 +88,10 @@ export class EventLog {
 
   ofRun(runId: string): StampedEvent[] {
     return this.byRun.all({ runId }).map(upgradePayload);
+  }
+
+  publicOfRun(runId: string): StoredEvent[] {
+    return this.publicByRun.all({ runId }).map((row) => published(upgradePayload(row), runId, row.seq));
   }
 
   publicEvents({ runId, types, afterSeq, beforeSeq, limit, newestFirst }: EventQuery): StoredEvent[] {

@@ -12,6 +12,7 @@ export class RunIndex {
   private readonly insert;
   private readonly update;
   private readonly byPrefix;
+  private readonly inState;
 
   constructor(private readonly database: Database) {
     const value = (name: string) => sql`${sql.placeholder(name)}`;
@@ -35,6 +36,11 @@ export class RunIndex {
       .from(runs)
       .where(and(gte(runs.id, value('from')), lt(runs.id, value('to'))))
       .limit(2)
+      .prepare();
+    this.inState = database
+      .select({ total: count() })
+      .from(runs)
+      .where(and(eq(runs.archived, false), eq(runs.state, value('state'))))
       .prepare();
   }
 
@@ -93,12 +99,16 @@ export class RunIndex {
       .map(({ id }) => id);
   }
 
-  countByState(only?: RunState): Partial<Record<RunState, number>> {
-    const filter = and(eq(runs.archived, false), only && eq(runs.state, only));
+  /** Archived runs aside. It reads only the runs in that state, where `countByState` reads them all. */
+  countIn(state: RunState): number {
+    return this.inState.get({ state })?.total ?? 0;
+  }
+
+  countByState(): Partial<Record<RunState, number>> {
     const rows = this.database
       .select({ state: runs.state, total: count() })
       .from(runs)
-      .where(filter)
+      .where(eq(runs.archived, false))
       .groupBy(runs.state)
       .all();
     return Object.fromEntries(rows.map(({ state, total }) => [state, total]));

@@ -58,7 +58,7 @@ export class Tallies {
   count(run: RunRecord): void {
     const { state } = statusOf(run);
     if (!RESTING_STATES.includes(state)) return;
-    const events = this.log.publicEvents({ runId: run.id, limit: Number.MAX_SAFE_INTEGER });
+    const events = this.log.publicOfRun(run.id);
     this.replace(run, tallyOf(run, state, events));
   }
 
