@@ -1,4 +1,5 @@
 // A long history must not slow down what an operator does today.
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { World } from '../support/world.ts';
@@ -24,6 +25,8 @@ function multiply(file: string, id: string, copies: number) {
       INSERT INTO "${table}" (${columns.map(({ name }) => `"${name}"`)}) SELECT ${values} FROM copy CROSS JOIN original;
       DROP TABLE original`);
   }
+  // Without a cursor the notifier starts from the end, and does not take the copies for news.
+  database.exec('DELETE FROM outbox_cursor');
   database.close();
 }
 
@@ -40,7 +43,14 @@ async function withHistory(world: World, runs: number) {
     if (status !== 200) throw new Error(`${path} gave ${status}.`);
   };
   return {
-    'Start-up': () => world.server.kill('SIGTERM').then(() => timed(() => world.server.start())),
+    'Start-up': async () => {
+      await world.server.kill('SIGTERM');
+      const began = Date.now();
+      await world.server.start();
+      // The note is written once it listens. `start` only polls for it.
+      return statSync(join(world.home, 'server.json')).mtimeMs - began;
+    },
+    'The feed': () => timed(() => get('/events')),
     'The run list': () => timed(() => get('/runs?limit=200').then(() => world.admin.trpc.machine.overview.query())),
     // Another run each time, so that none comes from memory.
     "One run's page": () => {

@@ -37,16 +37,19 @@ async function p99Of(sockets: WebSocket[]) {
   return percentile(delays, 0.99);
 }
 
-/** Resident memory of a process and of the runner that it started, if any. */
+/** Resident memory of a process, and of the runner and the warm shells that serve it, if any. */
 function megabytesOf(pid: number) {
   const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,rss=,args='], { encoding: 'utf8' })
     .trim()
     .split('\n')
     .map((row) => row.trim().split(/\s+/));
-  const ours = rows.filter(
-    ([own, parent, , ...args]) =>
-      Number(own) === pid || (Number(parent) === pid && args.some((arg) => arg.endsWith('runner.js'))),
-  );
+  const helpersOf = (parents: string[][]) =>
+    rows.filter(
+      ([, parent, , ...args]) =>
+        parents.some(([own]) => own === parent) && /runner\.js |^\/bin\/sh -s$/.test(args.join(' ')),
+    );
+  const server = rows.filter(([own]) => Number(own) === pid);
+  const ours = [...server, ...helpersOf(server), ...helpersOf(helpersOf(server))];
   return ours.reduce((sum, [, , kilobytes]) => sum + Number(kilobytes) / 1024, 0);
 }
 
