@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { ANSWER_SCHEMAS } from '../../core/answers/schemas.ts';
 import { TestCall } from '../testing/calls.ts';
 import { play, playToEnd, recording } from '../testing/recordings.ts';
+import { AS_REVIEWER } from '../testing/work.ts';
 
 const echo = { type: 'user', isReplay: true };
 const result = (more) => ({ type: 'result', subtype: 'success', is_error: false, ...more });
@@ -85,4 +87,22 @@ test("one model's weekly limit spares the rest of the account", async () => {
     result({ is_error: true, api_error_status: 429, result: 'No.' }),
   );
   expect(host.exits(1)).toMatchObject({ exit: 'quota', modelOnly: true });
+});
+
+test('a rejection that the CLI sent back stays in the answer', async () => {
+  const [rejection, approval] = [{ verdict: 'changes_required', findings: 'Wrong' }, { verdict: 'approve' }];
+  const tries = (input) => assistant('m1', { type: 'tool_use', name: 'StructuredOutput', input });
+  const answer = async (...lines) =>
+    (await TestCall.start('claude', { work: AS_REVIEWER })).prints(echo, ...lines).exits().answer;
+  const both = `${JSON.stringify(rejection)}\n${JSON.stringify(approval)}`;
+  expect(await answer(tries(rejection), tries(approval), result({ structured_output: approval }))).toBe(both);
+  expect(await answer(tries(rejection), result({ result: JSON.stringify(approval) }))).toBe(both);
+  expect(await answer(tries(approval), result({ structured_output: approval }))).toBe(JSON.stringify(approval));
+});
+
+test('only the verdict is required of a reviewer', async () => {
+  const { call } = await TestCall.start('claude', { work: { ...AS_REVIEWER, answerSchema: ANSWER_SCHEMAS.review } });
+  const schema = call.launch.args[call.launch.args.indexOf('--json-schema') + 1];
+  expect(schema.match(/"(required|additionalProperties)":[^}]*/g)).toEqual(['"required":["verdict"]']);
+  expect(JSON.parse(schema).properties).toHaveProperty('findings.items.properties.severity');
 });

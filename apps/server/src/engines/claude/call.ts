@@ -2,6 +2,7 @@ import { BaseCall } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type Complaint, complaintAtExit } from '../failures/classify.ts';
 import { saysConversationIsGone } from '../failures/wording.ts';
+import { Answer } from '../stream/answer.ts';
 import { readEvent } from '../stream/events.ts';
 import { ToolSubject, toolUse } from '../stream/tools.ts';
 import { complaintOf } from './complaint.ts';
@@ -19,6 +20,9 @@ export class ClaudeCall extends BaseCall {
   private error: string | undefined;
   private rateLimit: RateLimit | null = null;
   private result: Result | null = null;
+  /** A reviewer's tries at the schema before its latest. A rejection counts even if the CLI sent it back. */
+  private readonly earlierTries = new Answer();
+  private latestTry = '';
 
   start(): void {
     // The context window is otherwise stated only at the end. A summary makes no request to the provider.
@@ -77,7 +81,12 @@ export class ClaudeCall extends BaseCall {
     const conversationGone =
       this.result?.startup_failure_reason === 'resume_target_not_found' ||
       (!this.meter.started && saysConversationIsGone(complaint?.message ?? ''));
-    return this.outcome(complaint, { conversationGone, totals: this.usage.totals });
+    const outcome = this.outcome(complaint, { conversationGone, totals: this.usage.totals });
+    const superseded = this.latestTry === outcome.answer ? '' : this.latestTry;
+    return {
+      ...outcome,
+      answer: [this.earlierTries.toString(), superseded, outcome.answer].filter(Boolean).join('\n'),
+    };
   }
 
   private onRequest(message: Message): void {
@@ -99,7 +108,12 @@ export class ClaudeCall extends BaseCall {
       }
       const text = block.type === 'text' ? block.text : (JSON.stringify(block.input) ?? '');
       this.narrate(text);
-      if (!subagent) this.answer.replace(text);
+      if (subagent) continue;
+      this.answer.replace(text);
+      if (block.type === 'tool_use' && this.setting.work.role === 'review') {
+        this.earlierTries.append(`${this.latestTry}\n`);
+        this.latestTry = text;
+      }
     }
   }
 

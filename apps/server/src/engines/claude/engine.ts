@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import { OWN_RETRIES } from '../base-call.ts';
 import type { Call, CallSetting, Engine } from '../engine.ts';
-import { answerSchemaOf, homeOf, isReader, launchOf, option } from '../launch.ts';
+import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
+import { schemaArgument } from './schema.ts';
 
 const STREAMS =
   '-p --verbose --input-format stream-json --output-format stream-json --include-partial-messages --replay-user-messages';
@@ -19,14 +20,13 @@ const SESSION_VARIABLE = /^CLAUDE_(CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|PROJECT
 
 function launch(setting: CallSetting): Call['launch'] {
   const { agent, resume } = setting.work;
-  const schema = answerSchemaOf(setting);
   const args = [
     ...STREAMS.split(' '),
     ...(isReader(setting) ? READER : WRITER).split(' '),
     ...option('--model', agent.model),
     ...option('--effort', agent.effort),
     ...option('--resume', resume?.id),
-    ...option('--json-schema', schema && JSON.stringify(schema)),
+    ...option('--json-schema', schemaArgument(setting)),
   ];
   return launchOf(setting, args, {
     // Work left in the background would be ended with the step, after the answer that relies on it.
