@@ -20,7 +20,7 @@ export const NOT_FOUND = 127;
 /** A shell reports death by a signal as 128 and its number. Git itself uses 128 and 129. */
 const HIGHEST_OWN_CODE = 129;
 const INPUT_BYTES = 4096;
-const IDLE_KEPT = 4;
+const IDLE_KEPT = 16;
 const IDLE_MS = 10_000;
 /** Names that a shell can set. Where /bin/sh is bash, it keeps a few to itself. */
 const SETTABLE = /^(?!(E?UID|PPID|OPTIND|SHELLOPTS|BASHOPTS|BASH_VERSINFO)$)[A-Za-z_]\w*$/;
