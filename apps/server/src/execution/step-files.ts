@@ -64,10 +64,14 @@ export function readBrief(home: Home, key: StepKey): Promise<string | null> {
   return withFile(stepFile(home, key, 'brief.md'), (file) => file.readFile('utf8'));
 }
 
-/** Takes the same time wherever the page lies. A page of very long entries holds fewer than `limit`. */
-export async function readTranscript(home: Home, key: StepKey, offset: number, limit: number): Promise<TranscriptPage> {
+/**
+ * Takes the same time wherever the page lies. A negative `start` counts from the end. A page of very long entries holds
+ * fewer than `limit`.
+ */
+export async function readTranscript(home: Home, key: StepKey, start: number, limit: number): Promise<TranscriptPage> {
   const page = await withFile(stepFile(home, key, 'transcript.index'), async (index) => {
     const total = Math.floor((await index.stat()).size / OFFSET_BYTES);
+    const offset = start < 0 ? Math.max(total + start, 0) : start;
     const end = Math.min(offset + limit, total);
     if (end <= offset) return { offset, total, entries: [] };
 
@@ -79,5 +83,5 @@ export async function readTranscript(home: Home, key: StepKey, offset: number, l
     const lines = (text?.toString() ?? '').split('\n').slice(0, -1);
     return { offset, total, entries: lines.map((line): TranscriptEntry => JSON.parse(line)) };
   });
-  return page ?? { offset, total: 0, entries: [] };
+  return page ?? { offset: Math.max(start, 0), total: 0, entries: [] };
 }

@@ -41,6 +41,12 @@ test('any page of 100,000 entries can be read', async () => {
   expect(await readTranscript(home, key, 200_000, 5)).toMatchObject({ total: 100_000, entries: [] });
 });
 
+test('a negative offset counts from the end, and stops at the start', async () => {
+  record(3, String);
+  expect(await readTranscript(home, key, -2, 10)).toMatchObject({ offset: 1, entries: [{ text: '1' }, { text: '2' }] });
+  expect(await texts(-1000, 2)).toEqual(['0', '1']);
+});
+
 test('entries, pages and the whole are capped, and say what was cut', async () => {
   record(600, () => 'x'.repeat(65_000));
   const { total, entries } = await readTranscript(home, key, 0, 1000);
