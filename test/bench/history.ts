@@ -69,7 +69,7 @@ export async function measureHistory(world: World): Promise<Figure[]> {
       figures.push({
         name: `${name}, with 100,000 stored runs`,
         unit: 'ms',
-        ...(await alternate(name === 'Start-up' ? 5 : 40, ours, few[name])),
+        ...(await alternate(name === 'Start-up' ? 9 : 40, ours, few[name])),
         target: 1.5,
       });
     }

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
+import { EVENT_WINDOW_MS } from '../../apps/server/src/api/live/hub.ts';
 import { until } from '../support/until.ts';
 import type { World } from '../support/world.ts';
 import { withBareServer } from './bare.ts';
@@ -10,8 +11,6 @@ import { commandAgent, type Figure, percentile, rosterOf } from './figures.ts';
 
 const AGENTS = 100;
 const CLIENTS = 10;
-// The server's own, in api/live/hub.ts.
-const WINDOW_MS = 5;
 const SETTLE_MS = 3000;
 const SAMPLE_MS = 10_000;
 // Each line holds the time at which it was written. An agent leaves by itself after two minutes.
@@ -63,7 +62,7 @@ async function relayBaseline({ port }) {
 
 export async function measureLive(world: World): Promise<Figure[]> {
   const stack = await withBareServer(['stack'], ({ pid }) => sleep(SETTLE_MS).then(() => megabytesOf(pid)));
-  const relay = await withBareServer(['relay', AGENTS, WINDOW_MS, ...TALK], relayBaseline);
+  const relay = await withBareServer(['relay', AGENTS, EVENT_WINDOW_MS, ...TALK], relayBaseline);
 
   await world.start({ ...rosterOf(commandAgent(...TALK)), concurrency: AGENTS });
   await sleep(SETTLE_MS);

@@ -2,7 +2,7 @@ import type { Heartbeat, LiveEvent, Overview, RunSummary } from '@countersign/sh
 import type { ControlPlane, Notice } from '../../runtime/control-plane.ts';
 import { Batcher } from './batcher.ts';
 
-const EVENT_WINDOW_MS = 5;
+export const EVENT_WINDOW_MS = 5;
 const VIEW_WINDOW_MS = 20;
 
 export interface ViewBatch {
