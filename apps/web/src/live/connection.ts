@@ -43,7 +43,8 @@ function receive(batch: Batch): void {
 
 /** Every change from here on arrives in a batch, so what is fetched from now on leaves no gap. */
 async function catchUp(): Promise<void> {
-  await queryClient.cancelQueries();
+  // What never changes is not fetched again, so it must be left to arrive.
+  await queryClient.cancelQueries({ predicate: (query) => !query.isStatic() });
   await queryClient.invalidateQueries();
 }
 

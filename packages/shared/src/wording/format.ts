@@ -13,7 +13,8 @@ export function formatUsd(usd: number | null): string {
 /** A total, with `~` when it holds estimates and `+` when some call's cost is unknown. */
 export function formatCost(usage: Pick<Usage, 'usd' | 'partial' | 'estimated'>): string {
   if (usage.usd === null) return usage.partial ? 'unknown' : formatUsd(0);
-  return `${usage.estimated ? '~' : ''}${formatUsd(usage.usd)}${usage.partial ? '+' : ''}`;
+  const amount = formatUsd(usage.usd);
+  return `${usage.estimated && !amount.startsWith('<') ? '~' : ''}${amount}${usage.partial ? '+' : ''}`;
 }
 
 export function formatTokens(tokens: number): string {

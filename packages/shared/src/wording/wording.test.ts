@@ -20,6 +20,7 @@ describe('stripEscapes', () => {
 test('money never passes off an unknown or tiny cost as zero', () => {
   expect([null, 0, 0.001, 1234.5].map(formatUsd)).toEqual(['unknown', '$0.00', '<$0.01', '$1,234.50']);
   expect(formatCost({ usd: 2, partial: true, estimated: true })).toBe('~$2.00+');
+  expect(formatCost({ usd: 0.001, partial: false, estimated: true })).toBe('<$0.01');
   expect(formatCost({ usd: null, partial: true, estimated: false })).toBe('unknown');
 });
 

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Field, Input } from '../../ui/fields.tsx';
 import { Scroller } from '../../ui/layout.tsx';
 import { Hash } from '../../ui/text.tsx';
+import { questionOf } from '../decision/questions.ts';
 import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
 import type { Intent } from './begin.ts';
 
@@ -42,6 +43,8 @@ export function RunNames({ runs }: Pick<Intent, 'runs'>): ReactNode {
 export function ConfirmDialog({ intent, action }: DialogProps & { action: keyof typeof EFFECTS }): ReactNode {
   const [reason, setReason] = useState('');
   const navigate = useNavigate();
+  // Resuming can waive an objection, which someone who acts from the list has not read on the run's card.
+  const consequences = new Set(intent.runs.map((run) => questionOf(run)?.ways[action] ?? EFFECTS[action]));
   return (
     <ActionForm
       intent={intent}
@@ -51,7 +54,9 @@ export function ConfirmDialog({ intent, action }: DialogProps & { action: keyof 
         action === 'rerun' && run && navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab: undefined } })
       }
     >
-      <p>{EFFECTS[action]}</p>
+      {[...consequences].map((consequence) => (
+        <p key={consequence}>{consequence}</p>
+      ))}
       {intent.runs.length > 1 && <RunNames runs={intent.runs} />}
       <ReasonField value={reason} onText={setReason} />
     </ActionForm>

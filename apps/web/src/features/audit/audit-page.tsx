@@ -77,17 +77,24 @@ function AuditRow({ entry }: { entry: Entry }): ReactNode {
       </time>
       <div className="min-w-0">
         <b className="font-medium">{actorName(entry.by)}</b> {DEEDS[entry.action]}
+        {!entry.runId && entry.subject && (
+          <>
+            : <b className="font-medium">{entry.subject}</b>
+          </>
+        )}
         {entry.detail && <p className="line-clamp-4 text-soft">{entry.detail}</p>}
         {entry.reason && <p className="text-soft">“{entry.reason}”</p>}
       </div>
-      {entry.runId ? (
+      {entry.runId && (
         <Link to="/runs/$id/{-$tab}" params={{ id: entry.runId, tab: undefined }} className="link truncate">
           {entry.subject ?? entry.runId}
         </Link>
-      ) : (
-        <span className="truncate">{entry.subject}</span>
       )}
-      <span className="text-soft md:text-right">{entry.head && <Hash>{entry.head}</Hash>}</span>
+      {entry.head && (
+        <span className="text-soft md:text-right">
+          <Hash>{entry.head}</Hash>
+        </span>
+      )}
     </li>
   );
 }

@@ -15,7 +15,7 @@ import { useDraftComments } from '../actions/comments.ts';
 import { callLabel } from '../status/steps.ts';
 import { FileCounts, FileTree } from './file-tree.tsx';
 import { findingsAt, type Place } from './notes.ts';
-import { type ChangedFile, useDiff } from './use-diff.ts';
+import { type ChangedFile, revealHidden, useDiff } from './use-diff.ts';
 import { Viewer } from './viewer.tsx';
 
 const ROUTE = '/runs/$id/{-$tab}';
@@ -127,7 +127,16 @@ function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from:
     void navigate({ to: '.', search: { ...search, file }, replace: true, resetScroll: false });
   }
   return (
-    <div className="flex min-h-0 grow">
+    <div className="flex min-h-0 grow max-md:flex-col">
+      {!isWide && files.length > 1 && (
+        <Select
+          aria-label="Go to a file"
+          value={search.file ?? ''}
+          options={[['', 'Go to a file'], ...files.map(({ path }) => [path, revealHidden(path)] as const)]}
+          onPick={pick}
+          className="m-2 shrink-0"
+        />
+      )}
       {isWide && (
         <FileTree
           files={files}

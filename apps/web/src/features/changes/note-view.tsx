@@ -2,15 +2,16 @@ import { shortHash } from '@countersign/shared/wording';
 import type { FormEvent, ReactNode } from 'react';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
-import { Textarea } from '../../ui/fields.tsx';
+import { Input, Textarea } from '../../ui/fields.tsx';
 import { createStore, useStore } from '../../ui/store.ts';
 import { addComment } from '../actions/comments.ts';
 import { CommentText } from '../actions/messages.tsx';
 import { FindingText } from '../status/finding.tsx';
 import type { Note, Place } from './notes.ts';
 
-/** The open editor's text. The editor itself is dropped whenever its file scrolls out of view. */
-const typed = createStore('');
+const BLANK = { text: '', line: '' };
+/** What the open editor holds. The editor itself is dropped whenever its file scrolls out of view. */
+const typed = createStore(BLANK);
 
 interface NoteViewProps {
   runId: string;
@@ -27,7 +28,11 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): 
         <p className="mt-1 text-soft text-xs">Raised at {shortHash(note.finding.head)}, so its line may have moved.</p>
       )}
       {note.kind === 'comment' && (
-        <CommentText runId={context.runId} comment={note.comment} heading="Your comment, not sent yet" />
+        <CommentText
+          runId={context.runId}
+          comment={note.comment}
+          heading={`Your comment${note.comment.line ? ` on line ${note.comment.line}` : ''}, not sent yet`}
+        />
       )}
       {note.kind === 'editor' && <Editor place={note.place} {...context} />}
       {note.kind === 'unshown' && (
@@ -40,9 +45,9 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): 
 }
 
 function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { place: Place }): ReactNode {
-  const text = useStore(typed);
+  const { text, line } = useStore(typed);
   function close(): void {
-    typed.set('');
+    typed.set(BLANK);
     onCloseEditor();
   }
   function submit(event: FormEvent): void {
@@ -50,6 +55,7 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
     if (text.trim() === '') return;
     addComment(runId, {
       ...place,
+      line: place.line ?? (line ? Number(line) : undefined),
       id: newRequestId(),
       text: text.trim(),
       head: place.side === 'additions' ? to : from,
@@ -59,8 +65,28 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
   const label = place.line ? `Comment on line ${place.line}` : 'Comment on this file';
   return (
     <form onSubmit={submit} onKeyDown={({ key }) => key === 'Escape' && close()} className="space-y-2">
-      <Textarea aria-label={label} placeholder={label} rows={2} autoFocus value={text} onText={typed.set} />
-      <div className="flex justify-end gap-1.5">
+      <Textarea
+        aria-label={label}
+        placeholder={label}
+        rows={2}
+        autoFocus
+        value={text}
+        onText={(changed) => typed.set({ text: changed, line })}
+      />
+      <div className="flex flex-wrap items-center justify-end gap-1.5">
+        {/* The diff's line numbers take no focus, so this is how the keyboard names a line. */}
+        {!place.line && (
+          <div className="mr-auto w-32">
+            <Input
+              type="number"
+              min={1}
+              aria-label="Line"
+              placeholder="Line (optional)"
+              value={line}
+              onText={(changed) => typed.set({ text, line: changed })}
+            />
+          </div>
+        )}
         <Button small onClick={close}>
           Cancel
         </Button>

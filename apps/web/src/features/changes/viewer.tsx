@@ -7,7 +7,7 @@ import {
 } from '@pierre/diffs/react';
 import HighlightWorker from '@pierre/diffs/worker/worker.js?worker';
 import { MessageSquarePlus } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo, useRef } from 'react';
+import { type ReactNode, useCallback, useEffect, useMemo, useRef } from 'react';
 import { Button } from '../../ui/button.tsx';
 import { useIsDark } from '../../ui/theme.ts';
 import { FileCounts, FileMark } from './file-tree.tsx';
@@ -122,6 +122,11 @@ function makeFocusable(scroller: HTMLDivElement | null): void {
 
 export function Viewer({ runId, files, annotations, layout, target, onEdit }: ViewerProps): ReactNode {
   const view = useRef<CodeViewHandle<Note, undefined>>(null);
+  const scroller = useRef<HTMLDivElement | null>(null);
+  const adoptScroller = useCallback((element: HTMLDivElement | null) => {
+    scroller.current = element;
+    makeFocusable(element);
+  }, []);
   const items = useItems(files, annotations);
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
   useEffect(() => {
@@ -132,8 +137,8 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
     <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTING}>
       <CodeView
         ref={view}
-        containerRef={makeFocusable}
-        className="min-w-0 grow overflow-auto -outline-offset-2"
+        containerRef={adoptScroller}
+        className="min-h-0 min-w-0 grow overflow-auto -outline-offset-2"
         items={items}
         options={useOptions(layout, onEdit)}
         renderCustomHeader={({ id }) => <FileHeader file={byPath.get(id)} onEdit={onEdit} />}
@@ -143,7 +148,10 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
             runId={runId}
             from={annotations.from}
             to={annotations.to}
-            onCloseEditor={() => onEdit?.(null)}
+            onCloseEditor={() => {
+              scroller.current?.focus({ preventScroll: true });
+              onEdit?.(null);
+            }}
           />
         )}
       />

@@ -1,24 +1,28 @@
 import type { AgentCall, TranscriptPage } from '@countersign/shared';
 import { useQueries } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import UPlot from 'uplot';
 import { api } from '../../live/client.ts';
 import { timeOfDay } from '../../ui/clock.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { type Palette, Plot, type PlotOptions } from '../../ui/plot.tsx';
+import { Notice } from '../../ui/states.tsx';
 
 const ENTRIES_PER_CALL = 1000;
-const ONE_MS = 0.001;
 
-type Point = [seconds: number, percent: number | null];
+type Point = [seconds: number, percent: number];
 
+/** Many entries share one turn's figure, and only the first of them is kept. */
 function samplesOf({ entries }: TranscriptPage): Point[] {
-  return entries.flatMap(({ at, contextPercent }): Point[] =>
-    contextPercent === undefined ? [] : [[Date.parse(at) / 1000, contextPercent]],
-  );
+  return entries
+    .flatMap(({ at, contextPercent }): Point[] =>
+      contextPercent === undefined ? [] : [[Date.parse(at) / 1000, contextPercent]],
+    )
+    .filter(([, percent], index, all) => percent !== all[index - 1]?.[1]);
 }
 
-/** One line for each call, with a gap after it. */
-function usePoints(runId: string, calls: AgentCall[]): Point[] {
+/** One series for each call, since reviewers work side by side. */
+function useSeries(runId: string, calls: AgentCall[]): { data: UPlot.AlignedData; error: Error | undefined } {
   const samples = useQueries({
     queries: calls.map(({ id, turns, exit }) => ({
       queryKey: ['context-use', runId, id, turns, exit],
@@ -29,18 +33,19 @@ function usePoints(runId: string, calls: AgentCall[]): Point[] {
       staleTime: Number.POSITIVE_INFINITY,
     })),
   });
-  return calls
-    .flatMap(({ endedAt, contextPercent }, index): Point[] => {
-      const end = (endedAt ? Date.parse(endedAt) : Date.now()) / 1000;
-      return [...(samples[index]?.data ?? []), [end, contextPercent], [end + ONE_MS, null]];
-    })
-    .sort(([a], [b]) => a - b);
+  const series = calls.map(({ endedAt, contextPercent }, index): UPlot.AlignedData => {
+    const points = samples[index]?.data ?? [];
+    const end = (endedAt ? Date.parse(endedAt) : Date.now()) / 1000;
+    return [
+      [...points.map(([time]) => time), end],
+      [...points.map(([, percent]) => percent), contextPercent],
+    ];
+  });
+  return { data: UPlot.join(series), error: samples.find(({ error }) => error)?.error ?? undefined };
 }
 
 export function ContextUse({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactNode {
   const measured = calls.filter(({ contextPercent }) => contextPercent !== null);
-  const points = usePoints(runId, measured);
-  const peak = Math.round(Math.max(0, ...measured.map(({ contextPercent }) => contextPercent ?? 0)));
   return (
     <Panel
       title="Context use"
@@ -49,19 +54,32 @@ export function ContextUse({ runId, calls }: { runId: string; calls: AgentCall[]
       {measured.length === 0 ? (
         <p className="p-4 text-soft">No agent of this run has reported how full its context window is.</p>
       ) : (
-        <div className="p-2">
-          <Plot
-            data={[points.map(([time]) => time), points.map(([, percent]) => percent)]}
-            options={plotOptions}
-            label={`Context use over time. The fullest call ended at ${peak}%.`}
-          />
-        </div>
+        <Chart runId={runId} calls={measured} />
       )}
     </Panel>
   );
 }
 
-function plotOptions({ color, axis }: Palette): PlotOptions {
+function Chart({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactNode {
+  const { data, error } = useSeries(runId, calls);
+  const peak = Math.round(Math.max(0, ...calls.map(({ contextPercent }) => contextPercent ?? 0)));
+  return (
+    <div className="p-2">
+      <Plot
+        data={data}
+        options={(palette) => plotOptions(palette, calls.length)}
+        label={`Context use over time. The fullest call ended at ${peak}%.`}
+      />
+      {error && (
+        <Notice tone="warn" alert>
+          Only the end of some calls is shown. {error.message}
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+function plotOptions({ color, axis }: Palette, calls: number): PlotOptions {
   const accent = color('accent');
   return {
     cursor: { show: false },
@@ -75,6 +93,13 @@ function plotOptions({ color, axis }: Palette): PlotOptions {
       },
       { ...axis, size: 44, splits: [0, 25, 50, 75, 100], values: (_, ticks) => ticks.map((percent) => `${percent}%`) },
     ],
-    series: [{}, { stroke: accent, width: 1.5, points: { show: true, size: 4, fill: accent } }],
+    series: [
+      {},
+      ...Array.from({ length: calls }, () => ({
+        stroke: accent,
+        width: 1.5,
+        points: { show: true, size: 3, fill: accent },
+      })),
+    ],
   };
 }

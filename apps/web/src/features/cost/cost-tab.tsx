@@ -1,5 +1,12 @@
 import type { AgentCall, Run } from '@countersign/shared';
-import { EXIT_LABELS, formatElapsed, formatTokens, formatUsd, RETRY_LABELS } from '@countersign/shared/wording';
+import {
+  EXIT_LABELS,
+  formatCost,
+  formatElapsed,
+  formatTokens,
+  formatUsd,
+  RETRY_LABELS,
+} from '@countersign/shared/wording';
 import { Coins } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useBeats } from '../../live/runs.ts';
@@ -82,7 +89,8 @@ function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
 }
 
 const FIGURES: Record<string, (call: AgentCall) => string> = {
-  Cost: ({ costUsd, costEstimated }) => `${costEstimated ? '~' : ''}${formatUsd(costUsd)}`,
+  Cost: ({ costUsd, costEstimated }) =>
+    formatCost({ usd: costUsd, estimated: costEstimated, partial: costUsd === null }),
   Time: ({ startedAt, endedAt }) => (endedAt ? formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)) : '–'),
   Turns: ({ turns }) => String(turns),
   Input: ({ inputTokens }) => formatTokens(inputTokens),

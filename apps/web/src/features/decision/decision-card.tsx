@@ -1,21 +1,19 @@
-import type { Action, QuestionReason, Reason, Run } from '@countersign/shared';
+import type { Run } from '@countersign/shared';
 import { runHeadline } from '@countersign/shared/wording';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Words } from '../../ui/text.tsx';
+import { Output, Words } from '../../ui/text.tsx';
 import { ActionButton, useActions } from '../actions/buttons.tsx';
 import { EVIDENCE } from './evidence.tsx';
-import { QUESTIONS, REJECT } from './questions.ts';
-
-function isQuestion(reason: Reason | null): reason is QuestionReason {
-  return reason !== null && reason in QUESTIONS;
-}
+import { questionOf } from './questions.ts';
 
 export function DecisionCard({ run }: { run: Run }): ReactNode {
   const actions = useActions(run);
-  if (run.state !== 'needs_operator' || !isQuestion(run.reason)) return null;
-  const { lead, evidence, ways } = QUESTIONS[run.reason];
-  const consequences: Partial<Record<Action, string>> = { ...ways, reject: REJECT };
+  const question = questionOf(run);
+  if (!question) return null;
+  const { lead, evidence, ways: consequences } = question;
+  // Any further line of the engine's sentence is a program's output, such as git's.
+  const [sentence = '', ...output] = ((run.evidence && lead) || run.detail || '').split('\n');
   const choices = actions.filter((action) => consequences[action]);
   return (
     <section aria-label="Your decision" className="card overflow-clip border-warn/40">
@@ -24,11 +22,12 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
         <div className="min-w-0">
           <h2 className="font-semibold text-[0.9375rem] leading-5.5">{runHeadline(run)}</h2>
           <div className="text-soft">
-            <Words>{(run.evidence && lead) || run.detail || ''}</Words>
+            <Words>{sentence}</Words>
           </div>
         </div>
       </div>
       <div className="space-y-4 border-b p-4 empty:hidden">
+        {output.length > 0 && <Output label="Details">{output.join('\n')}</Output>}
         {evidence.map((kind) => {
           const Evidence = EVIDENCE[kind];
           return <Evidence key={kind} run={run} />;

@@ -1,4 +1,4 @@
-import type { Action, QuestionReason } from '@countersign/shared';
+import type { Action, QuestionReason, RunSummary } from '@countersign/shared';
 
 export type Evidence =
   'dispute' | 'readiness' | 'plan' | 'words' | 'output' | 'attempts' | 'agents' | 'dependencies' | 'spending';
@@ -16,9 +16,9 @@ const ADD_REVIEWER = 'Read the settings again, say after adding an agent or rela
 const CLEAR_UNREVIEWED = 'Vouch for this commit yourself. It becomes ready with no reviewer’s verdict.';
 const OWN_FINDINGS = 'Send your own findings to the writer. This costs no round.';
 
-export const REJECT = 'End the run for good. Its branch is kept.';
+const REJECT = 'End the run for good. Its branch is kept.';
 
-export const QUESTIONS: Record<QuestionReason, Question> = {
+const QUESTIONS: Record<QuestionReason, Question> = {
   review_ceiling: {
     evidence: ['dispute'],
     ways: {
@@ -26,6 +26,7 @@ export const QUESTIONS: Record<QuestionReason, Question> = {
       'approve-plan': 'Accept the plan with its open findings. Work on its tasks starts.',
       extend: 'Allow more rounds. The writer reworks, and review goes on.',
       revise: OWN_FINDINGS,
+      resume: 'Ask an adjudicator again, since none could run.',
     },
   },
   approval_required: {
@@ -49,6 +50,7 @@ export const QUESTIONS: Record<QuestionReason, Question> = {
     },
   },
   no_verdict: {
+    lead: 'Nothing is approved until a reviewer answers, or you vouch for the commit.',
     evidence: ['attempts', 'output'],
     ways: { resume: 'Ask the reviewers again. No round was used.', reconfigure: ADD_REVIEWER, clear: CLEAR_UNREVIEWED },
   },
@@ -91,16 +93,25 @@ export const QUESTIONS: Record<QuestionReason, Question> = {
   },
   agent_failed: {
     evidence: ['attempts', 'output'],
-    ways: { resume: 'Let the agents try again, from the work so far.', reconfigure: RECONFIGURE },
+    ways: {
+      resume: 'Let the agents try again, from the work so far.',
+      revise: 'Tell the writer how to get past this.',
+      reconfigure: RECONFIGURE,
+    },
   },
   providers_unavailable: {
+    lead: 'Mend the login, billing or installation of one of them, then resume.',
     evidence: ['agents'],
     ways: {
       resume: 'Put these agents back to work, once their login or billing is mended.',
       reconfigure: 'Read the settings again, say after adding an agent.',
     },
   },
-  commit_failed: { evidence: ['output'], ways: { resume: 'Try the commit again.', reconfigure: RECONFIGURE } },
+  commit_failed: {
+    lead: 'It is kept in the worktree, and nothing is lost.',
+    evidence: ['output'],
+    ways: { resume: 'Try the commit again.', reconfigure: RECONFIGURE },
+  },
   delivery_failed: {
     evidence: ['output'],
     ways: { resume: 'Try the delivery again.', reconfigure: 'Change how the run is delivered, then try again.' },
@@ -110,3 +121,10 @@ export const QUESTIONS: Record<QuestionReason, Question> = {
     ways: { resume: 'Try the same step again. No work was lost.', reconfigure: RECONFIGURE },
   },
 };
+
+/** What the run asks of an operator, if anything. */
+export function questionOf({ state, reason }: RunSummary): Question | null {
+  if (state !== 'needs_operator' || reason === null || !(reason in QUESTIONS)) return null;
+  const question = QUESTIONS[reason as QuestionReason];
+  return { ...question, ways: { ...question.ways, reject: REJECT } };
+}

@@ -1,7 +1,9 @@
 import type { Mode, RunSettings } from '@countersign/shared';
+import { plural } from '@countersign/shared/wording';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { trpc } from '../../live/client.ts';
+import { linesOf } from '../../ui/fields.tsx';
 import { Fold } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import {
@@ -27,8 +29,10 @@ function useSettled(text: string): string {
 
 function summarize(settings: RunSettings, edits: Edits): string {
   const text = (key: keyof Edits): string => edits[key] ?? textOf(settings, key);
-  const review = text('review.policy') === 'off' ? 'No review' : `Up to ${text('review.rounds')} review rounds`;
+  const review = text('review.policy') === 'off' ? 'no review' : `up to ${text('review.rounds')} review rounds`;
+  const { length: checks } = linesOf(text('verify'));
   return [
+    checks === 0 ? 'No checks' : plural(checks, 'check'),
     review,
     text('budget.usd') ? `$${text('budget.usd')}` : 'no cost limit',
     text('budget.time') || 'no time limit',

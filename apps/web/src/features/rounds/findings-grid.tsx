@@ -35,7 +35,7 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
                 Finding
               </th>
               {rounds.map(([key, { lens, task, round }]) => (
-                <th key={key} scope="col" className="min-w-28 border-l max-sm:whitespace-normal!">
+                <th key={key} scope="col" className="min-w-28 border-l max-sm:hidden">
                   {task ?? LENS_LABELS[lens]}, round {round}
                 </th>
               ))}
@@ -44,12 +44,13 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
           <tbody>
             {run.findings.map((finding) => (
               <tr key={finding.id}>
-                <th scope="row" className="space-y-1 font-normal ">
+                <th scope="row" className="space-y-1 font-normal">
                   <FindingText finding={finding} runId={run.id} withStatus />
+                  <History finding={finding} />
                   <Replies finding={finding} />
                 </th>
                 {rounds.map(([key, review]) => (
-                  <td key={key} className="border-l">
+                  <td key={key} className="border-l max-sm:hidden">
                     {notesIn(review, finding).map(({ kind, by, at }) => (
                       <span
                         key={`${kind} ${at}`}
@@ -68,6 +69,20 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
         </table>
       </Scroller>
     </Panel>
+  );
+}
+
+/** A phone has no room for a column to each round. */
+function History({ finding }: { finding: Finding }): ReactNode {
+  return (
+    <ol className="flex flex-wrap gap-x-3 gap-y-0.5 text-xs sm:hidden">
+      {finding.history.map(({ kind, round, at }) => (
+        <li key={`${kind} ${at}`} className="flex items-center gap-1.5">
+          <Mark {...NOTE_LOOKS[kind]} />
+          {NOTE_LABELS[kind]} <span className="text-soft">round {round}</span>
+        </li>
+      ))}
+    </ol>
   );
 }
 

@@ -39,7 +39,10 @@ export function Strip(): ReactNode {
         )}
       </Stat>
       <Stat label="Agents" className={clsx(CELL, 'max-md:col-span-3 max-md:border-t md:border-l')}>
-        <Link to="/agents" className="flex min-h-7 flex-wrap items-center gap-x-4 gap-y-0.5">
+        <Link
+          to="/agents"
+          className="flex min-h-7 flex-wrap items-center gap-x-4 gap-y-0.5 max-sm:grid max-sm:grid-cols-2 max-sm:items-start"
+        >
           {now.agents.length === 0 && <span className="text-warn">None was found</span>}
           {now.agents.map((agent) => (
             <AgentHealth key={agent.name} agent={agent} />
@@ -52,11 +55,11 @@ export function Strip(): ReactNode {
 
 function AgentHealth({ agent: { name, status, until, cause } }: { agent: AgentView }): ReactNode {
   return (
-    <span data-tone={AGENT_LOOKS[status].tone} className="flex items-center gap-1.5">
+    <span data-tone={AGENT_LOOKS[status].tone} className="flex min-w-0 flex-wrap items-center gap-x-1.5">
       <Mark {...AGENT_LOOKS[status]} label={AGENT_STATUS_LABELS[status]} />
       {name}
       {status !== 'ready' && (
-        <span className="text-tone text-xs">
+        <span className="text-tone text-xs max-sm:w-full max-sm:pl-5">
           {until ? (
             <>
               back in <Countdown until={until} />

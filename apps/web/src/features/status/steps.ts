@@ -57,6 +57,7 @@ function laneOf({ role }: AgentCall): Step['lane'] {
 function endOf(run: Run, call: AgentCall): Pick<Step, 'look' | 'outcome'> {
   const review = run.reviews.find(({ stepId }) => stepId === call.id);
   if (review) return { look: VERDICT_LOOKS[review.verdict], outcome: VERDICT_LABELS[review.verdict] };
+  if (call.role === 'review' && call.exit === 'completed') return { look: BAD, outcome: 'No usable verdict' };
   const isRuling = call.exit === 'completed' && laneOf(call) === 'Adjudicator';
   const ruling = isRuling && run.adjudications.find(({ head, agent }) => head === call.head && agent === call.agent);
   if (ruling) return { look: outcomeLook(ruling.outcome), outcome: OUTCOME_LABELS[ruling.outcome] };
