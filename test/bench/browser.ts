@@ -61,6 +61,7 @@ async function measureAll(browser: Browser, size: typeof SMALL): Promise<Map<str
     for await (const scene of stageScenes(world, size)) {
       const repeats: Longest[] = [];
       while (repeats.length < REPEATS) repeats.push(await measure(browser, world, scene));
+      console.error(`Measured ${scene.name} with ${size === SMALL ? 'little' : 'much'} data.`);
       results.set(scene.name, {
         whole: median(repeats.map(({ whole }) => whole)),
         scrolling: median(repeats.map(({ scrolling }) => scrolling)),

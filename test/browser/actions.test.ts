@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { latch, never } from '../support/index.ts';
-import { button, dialog, press, row, see, showTab, test } from './dashboard.ts';
+import { button, decision, dialog, press, row, see, showTab, test } from './dashboard.ts';
 import { submitDisputed, submitEndless } from './stories.ts';
 
 test('a run is created, watched, steered, extended while live, and stopped', async ({ world, open }) => {
@@ -57,7 +57,7 @@ test('the ceiling shows both sides, and of two operators who clear it the second
   const run = await submitDisputed(world, 'Round invoices');
   const { token } = await world.member('lead', 'operator');
   const [first, second] = await Promise.all([open(`/runs/${run.id}`, { token }), open()]);
-  const card = first.getByRole('region', { name: 'Your decision' });
+  const card = decision(first);
   for (const text of [
     'asked for changes twice',
     'Cents are dropped',
@@ -101,14 +101,13 @@ test('comments on lines of the diff reach the writer as one revision', async ({ 
   const run = await submitDisputed(world, 'Round invoices');
   const page = await open(`/runs/${run.id}/changes`);
   await see(page.getByRole('group', { name: 'Diff' }), 'Cents are dropped');
-  for (const [line, text] of [
-    [2, 'Say why'],
-    [3, 'Use integers'],
-  ]) {
-    await page.locator(`[data-column-number="${line}"]`).first().click();
-    await page.getByLabel(`Comment on line ${line}`).fill(String(text));
-    await press(page, 'Add comment');
-  }
+  await page.locator('[data-column-number="2"]').first().click();
+  await page.getByLabel('Comment on line 2').fill('Say why');
+  await press(page, 'Add comment');
+  await button(page, 'Comment on src/invoice.ts').press('Enter');
+  await page.getByLabel('Comment on this file').fill('Use integers');
+  for (const key of ['Tab', '3', 'Enter']) await page.keyboard.press(key);
+  await see(page, 'Your comment on line 3');
   await page.reload();
   await press(page, 'Revise with 2 comments');
   await press(dialog(page), /^Revise/);
@@ -126,10 +125,7 @@ test('failing checks are waived on their own, or mended by reconfiguring', async
   const request = { settings: { verify: ['echo two tests fail; exit 1'], fixAttempts: 0 } };
   const [waived, mended] = await Promise.all([world.submit(request), world.submit(request)]);
   const page = await open(`/runs/${waived.id}`);
-  await see(
-    page.getByRole('region', { name: 'Your decision' }).getByRole('group', { name: 'Output' }),
-    'two tests fail',
-  );
+  await see(decision(page).getByRole('group', { name: 'Output' }), 'two tests fail');
   await press(page, 'Clear');
   await dialog(page).getByLabel('Only the checks').check();
   await dialog(page).getByRole('textbox').fill('Known to be broken');

@@ -10,10 +10,32 @@ export const CHROMIUM = NAMES.flatMap((name) =>
 
 export const NO_CHROMIUM = `There is no Chromium on PATH (looked for ${NAMES.join(', ')}).`;
 
+/** This list replaces Playwright's own, so it repeats what keeps Chromium steady and off the network. */
+const UNWANTED_FEATURES = [
+  // Every window would load two hidden pages for its address bar.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxFullPopup',
+  'AimEnabled',
+  'DestroyProfileOnBrowserClose',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'PreconnectToSearch',
+];
+
 export function launchChromium() {
   if (!CHROMIUM) throw new Error(NO_CHROMIUM);
   return chromium.launch({
     executablePath: CHROMIUM,
-    args: ['--disable-background-networking', '--disable-component-update'],
+    args: [
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-gpu',
+      `--disable-features=${UNWANTED_FEATURES}`,
+    ],
   });
 }

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
@@ -16,7 +17,7 @@ if (!canRun) process.stderr.write(`Browser tests are skipped. ${NO_CHROMIUM}\n`)
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
-/** Adds `open`, which gives a signed-in page. An uncaught error, or a request to another host, fails the test. */
+/** Adds `open`, which gives a signed-in page. An uncaught error, a server error or a request to another host fails the test. */
 export const test = withWorld
   .extend<{ open: Open }>({
     open: async ({ world }, use) => {
@@ -28,6 +29,7 @@ export const test = withWorld
         pages.push(page);
         page.setDefaultTimeout(30_000);
         page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
+        page.on('response', (reply) => reply.status() >= 500 && faults.push(`${reply.status()} from ${reply.url()}`));
         page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
         page.on(
           'request',
@@ -47,10 +49,17 @@ export const press = (within: Page | Locator, name: string | RegExp) => button(w
 export const see = (within: Page | Locator, text: string | RegExp) =>
   within.getByText(text).filter({ visible: true }).first().waitFor();
 export const dialog = (page: Page) => page.getByRole('dialog');
+export const decision = (page: Page) => page.getByRole('region', { name: 'Your decision' });
 export const row = (page: Page, title: string) => page.getByRole('article', { name: title });
 
 export const showTab = (page: Page, name: string) =>
   page.getByRole('navigation', { name: 'Parts of this run' }).getByRole('link', { name }).click();
+
+/** Clicks it, and gives the text of the file that comes. */
+export async function downloadBy(page: Page, control: Locator): Promise<string> {
+  const [download] = await Promise.all([page.waitForEvent('download'), control.click()]);
+  return readFile(await download.path(), 'utf8');
+}
 
 /** What axe objects to, and whether the page scrolls sideways. */
 export async function flawsOf(page: Page): Promise<string[]> {

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { flawsOf, PHONE, press, see, test } from './dashboard.ts';
+import { downloadBy, flawsOf, PHONE, press, see, test } from './dashboard.ts';
 import { submitDisputed } from './stories.ts';
 
 test('insights fill in live, follow their filters and break no axe rule; a record downloads', async ({
@@ -34,10 +33,6 @@ test('insights fill in live, follow their filters and break no axe rule; a recor
     ['JSON', '"title":"Round invoices"'],
   ]) {
     await press(page, 'Download the record');
-    const [download] = await Promise.all([
-      page.waitForEvent('download'),
-      page.getByRole('menuitem', { name: format }).click(),
-    ]);
-    expect(readFileSync(await download.path(), 'utf8')).toContain(text);
+    expect(await downloadBy(page, page.getByRole('menuitem', { name: format }))).toContain(text);
   }
 });

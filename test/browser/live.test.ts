@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { latch, never } from '../support/index.ts';
-import { dialog, press, row, see, showTab, test } from './dashboard.ts';
+import { button, decision, dialog, downloadBy, press, row, see, showTab, test } from './dashboard.ts';
 import { submitEndless } from './stories.ts';
 
 test('across a server restart the page says so, and loses and repeats nothing', async ({ world, open }) => {
@@ -53,7 +53,7 @@ test('markup and terminal escapes stay text in a title, a task, a finding, a tra
     expect(await page.locator('body').textContent()).not.toContain('\u001b');
   };
   await page.getByRole('link', { name: markup }).first().click();
-  await see(page.getByRole('region', { name: 'Your decision' }), `${markup} red`);
+  await see(decision(page), `${markup} red`);
   await see(page, '[image: pixel]');
   await expectInert();
   await page.goto(`${world.server.url}/runs/${run.id}/transcript?step=${steps[0].id}`);
@@ -87,8 +87,8 @@ test('a long transcript follows its tail, and is searched and downloaded whole',
   await see(page, '1 of 1');
   await transcript.locator('mark').waitFor();
   expect(await transcript.getByText(/^entry/).count()).toBeLessThan(300);
-  const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download this transcript')]);
-  expect((await (await download.createReadStream()).toArray()).join('').match(/entry \d+\./g)).toHaveLength(3000);
+  const text = await downloadBy(page, button(page, 'Download this transcript'));
+  expect(text.match(/entry \d+\./g)).toHaveLength(3000);
 });
 
 test('a token made in Settings signs a viewer in, who can change nothing and is out once it is revoked', async ({

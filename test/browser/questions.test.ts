@@ -1,10 +1,11 @@
 import type { QuestionReason, SubmitRequest } from '@countersign/shared';
 import { expect } from 'vitest';
-import { never, type Script } from '../support/index.ts';
-import { button, dialog, press, see, test } from './dashboard.ts';
+import { never, type Script, type World } from '../support/index.ts';
+import { button, DESKTOP, decision, dialog, downloadBy, press, row, see, test } from './dashboard.ts';
+import { submitEndless } from './stories.ts';
 
 interface Case {
-  request?: Partial<SubmitRequest>;
+  request?: Partial<SubmitRequest> | ((world: World) => Promise<Partial<SubmitRequest>>);
   script?: Script;
   evidence: string;
   wayOn: string;
@@ -24,7 +25,36 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
   },
   no_change: { script: { implement: () => 'It is already so.' }, evidence: 'It is already so.', wayOn: 'Clear' },
   no_reviewer: { request: { settings: { review: { quorum: 5 } } }, evidence: 'zenith', wayOn: 'Reconfigure' },
-  no_verdict: { script: { review: () => 'Hard to say.' }, evidence: 'Spec review 1 by senior', wayOn: 'Clear' },
+  no_verdict: { script: { review: () => 'Hard to say.' }, evidence: 'No usable verdict', wayOn: 'Clear' },
+  base_failing: {
+    request: async (world) => ({
+      repo: world.newRepo({ 'countersign.yaml': 'verify: echo Broken before | tr a-z A-Z; exit 1' }).path,
+    }),
+    evidence: 'BROKEN BEFORE',
+    wayOn: 'Resume',
+  },
+  dependency_failed: {
+    async request(world) {
+      const first = await submitEndless(world, 'Add the table');
+      await first.act('reject');
+      return { after: [first.id] };
+    },
+    evidence: 'Add the table',
+    wayOn: 'Resume',
+  },
+  agent_failed: {
+    script: { implement: (call) => call.print('Out of memory', 'stderr').then(() => call.exit(1)) },
+    evidence: 'Out of memory',
+    wayOn: 'Resume',
+  },
+  commit_failed: {
+    script: {
+      implement: (call) =>
+        call.sh('echo new > new.txt; mkdir "$(git rev-parse --git-path index.lock)"').then(() => 'Done.'),
+    },
+    evidence: 'index.lock',
+    wayOn: 'Resume',
+  },
   budget: {
     request: { settings: { budget: { usd: 1 } } },
     script: { implement: (call) => call.spend({ costUsd: 1.5 }).then(never) },
@@ -34,21 +64,23 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
 };
 
 test('each question shows its evidence and a way on, in plain words', async ({ world, open }) => {
-  await world.start({ concurrency: 8 });
-  const page = await open();
+  await world.start({ concurrency: 16 });
   const cases = await Promise.all(
     Object.entries(CASES).map(async ([reason, each]) => {
-      const run = await world.submit({ ...each.request, title: `Case ${each.evidence}` }, each.script);
+      const request = typeof each.request === 'function' ? await each.request(world) : each.request;
+      const run = await world.submit({ ...request, title: `Case ${each.evidence}` }, each.script);
       await run.reach(reason as QuestionReason);
       return { ...each, reason };
     }),
   );
+  // Tall enough for every row to be on the page.
+  const page = await open('/', { viewport: { ...DESKTOP, height: 1200 } });
   for (const { reason, evidence, wayOn } of cases) {
     await page
       .getByRole('link', { name: `Case ${evidence}` })
       .first()
       .click();
-    const card = page.getByRole('region', { name: 'Your decision' });
+    const card = decision(page);
     await see(card, evidence);
     await button(card, wayOn).waitFor();
     expect(await card.innerText(), reason).not.toMatch(/\b[a-z]+_[a-z]+\b/);
@@ -73,4 +105,31 @@ test('a question raises a notification on request, and its answer reaches the wr
   await dialog(page).getByLabel('Your answer').fill('Euros, always');
   await press(dialog(page), /^Revise/);
   expect((await run.call('rework')).brief).toContain('Euros, always');
+});
+
+test('an agent that is out holds its run, is tested and reset from the page, and the audit export says so', async ({
+  world,
+  open,
+}) => {
+  let isPaid = false;
+  world.script = {
+    review: (call) => call.fail({ class: 'billing', message: 'Still no credit' }),
+    implement: (call) => (isPaid ? call.change() : call.fail({ class: 'billing', message: 'Credit is used up' })),
+  };
+  await world.start({ agents: { junior: {} }, tiers: { standard: ['junior'] }, review: { policy: 'off' } });
+  const run = await world.submit();
+  await run.reach('providers_unavailable');
+  const page = await open(`/runs/${run.id}`);
+  await see(decision(page), 'Credit is used up');
+  await page.getByRole('link', { name: 'Test or reset agents' }).click();
+  await press(row(page, 'junior'), 'Test');
+  await see(row(page, 'junior').getByRole('status'), 'Still no credit');
+  isPaid = true;
+  await press(row(page, 'junior'), 'Reset');
+  await run.reach('ready');
+  expect(await row(page, 'junior').innerText()).not.toContain('Credit is used up');
+
+  await page.getByRole('banner').getByRole('link', { name: 'Audit' }).click();
+  await see(page, 'reset an agent');
+  expect(await downloadBy(page, page.getByRole('link', { name: 'Export CSV' }))).toMatch(/reset_agent.*junior/);
 });

@@ -1,0 +1,41 @@
+import { expect, onTestFinished } from 'vitest';
+import { deliver, GitHubStandIn } from '../support/github/index.ts';
+import { submitPlanned } from '../support/plans.ts';
+import { decision, dialog, press, row, see, test } from './dashboard.ts';
+
+test('a plan is approved, and its work merged once what stood in the way is gone', async ({ world, open }) => {
+  await world.start();
+  const run = await submitPlanned(world, {}, { plan: { approval: 'required' } });
+  await run.reach('plan_approval');
+  const page = await open(`/runs/${run.id}`);
+  await press(decision(page), 'Approve plan');
+  await see(dialog(page), 'Piece 1');
+  await press(dialog(page), /^Approve plan/);
+  const { head } = await run.reach('ready');
+
+  world.repo.write({ 'T-1.txt': 'mine\n' });
+  await press(page, /^Merge/);
+  await press(dialog(page), `Merge ${head.slice(0, 7)}`);
+  await see(decision(page), 'T-1.txt');
+  world.repo.git('clean', '--force');
+  await press(decision(page), 'Resume');
+  await press(dialog(page), /^Resume/);
+  await see(page, /^Merged$/);
+  expect(world.repo.read('main', 'T-1.txt')).toBe('made');
+});
+
+test('a pull request is linked from its row and its page, with the state of its CI', async ({ world, open }) => {
+  const github = await new GitHubStandIn(world).open();
+  onTestFinished(() => github.close());
+  const project = github.newProject();
+  project.checks = () => [{ name: 'test', conclusion: 'success' }];
+  await world.start(github.settings());
+  const run = await deliver(world, project, { title: 'Round invoices' });
+  const { pullRequest } = await run.reach('ready');
+  const page = await open();
+  const name = /Pull request, open.*#1.*Its CI passed/;
+  expect(await row(page, 'Round invoices').getByRole('link', { name }).getAttribute('href')).toBe(pullRequest?.url);
+  await page.getByRole('link', { name: 'Round invoices' }).first().click();
+  await page.getByRole('heading', { level: 1, name: 'Round invoices' }).waitFor();
+  expect(await page.getByRole('link', { name }).getAttribute('href')).toBe(pullRequest?.url);
+});
