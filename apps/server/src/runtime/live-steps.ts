@@ -14,7 +14,6 @@ export class LiveSteps {
   beat(run: RunRecord, step: Step, progress?: StepProgress): Heartbeat {
     const call = isAgentStep(step) ? step.order : null;
     const heartbeat: Heartbeat = {
-      ...(progress?.telemetry ?? NO_TELEMETRY),
       type: 'heartbeat',
       runId: run.id,
       at: isoTime(Date.now()),
@@ -24,6 +23,7 @@ export class LiveSteps {
       agent: call?.agent ?? null,
       elapsedMs: progress?.elapsedMs ?? 0,
       idleMs: progress?.idleMs ?? 0,
+      ...(progress?.telemetry ?? NO_TELEMETRY),
     };
     this.beats.set(nameOf({ runId: run.id, stepId: step.id }), heartbeat);
     return heartbeat;
