@@ -14,6 +14,7 @@ import { addIntake } from './commands/intake.ts';
 import { addList } from './commands/list.ts';
 import { addLogs } from './commands/logs.ts';
 import { addMcp } from './commands/mcp.ts';
+import { addPrune } from './commands/prune.ts';
 import { addRecord } from './commands/record.ts';
 import { addRun } from './commands/run.ts';
 import { addServe } from './commands/serve.ts';
@@ -30,7 +31,7 @@ const COMMANDS: Record<string, AddCommand[]> = {
   'Getting started:': [addServe, addDemo, addInit, addDoctor, addConfig],
   'Runs:': [addRun, addList, addShow, addEvents, addLogs, addDiff, addRecord, addWait, addInsights, addMcp],
   'Acting on a run:': [addActions],
-  'The machine:': [addAgents, addIntake, addToken, addBackup, addShutdown],
+  'The machine:': [addAgents, addIntake, addToken, addBackup, addPrune, addShutdown],
   'The fleet:': [addWorker, addWorkers],
 };
 

@@ -10,6 +10,7 @@ import type {
   LiveEvent,
   MachineSettings,
   Overview,
+  PruneReport,
   Run,
   RunPage,
   RunState,
@@ -45,6 +46,8 @@ export interface ControlPlane {
   /** Makes one small real call. */
   testAgent(name: string): Promise<AgentTest>;
   pauseIntake(paused: boolean, by: string): Overview;
+  /** The periods that are given take the place of those in the setting `retention`. */
+  prune(periods: Partial<MachineSettings['retention']>, dryRun: boolean): Promise<PruneReport>;
 
   run(run: string): Run;
   runs(request: ListRequest): RunPage;

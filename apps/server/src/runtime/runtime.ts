@@ -97,10 +97,23 @@ export class Runtime implements StepObserver {
     return () => this.listeners.delete(listener);
   }
 
+  /** Settles once the condition holds, which is asked again at every notice. */
+  until(holds: () => boolean): Promise<void> {
+    if (holds()) return Promise.resolve();
+    return new Promise((resolve) => {
+      const stop = this.watch(() => {
+        if (!holds()) return;
+        stop();
+        resolve();
+      });
+    });
+  }
+
   activity: StepObserver['activity'] = ({ runId, stepId }, index, entries) => {
     this.notify({
       runs: [],
-      events: entries.map((entry, place) => ({ ...entry, type: 'activity', runId, stepId, index: index + place })),
+      // The spread comes last: adding to a copy makes V8 build new hidden classes, a kilobyte for each line.
+      events: entries.map((entry, place) => ({ type: 'activity', runId, stepId, index: index + place, ...entry })),
     });
   };
 
@@ -152,7 +165,6 @@ export class Runtime implements StepObserver {
   private async interruptAll(): Promise<void> {
     const isQuiet = (): boolean => this.runs.working().every((run) => liveSteps(run).length === 0);
     for (const { id } of this.runs.working()) this.dispatcher.dispatch(id, { type: 'interrupt' });
-    if (isQuiet()) return;
-    await new Promise<void>((resolve) => this.watch(() => isQuiet() && resolve()));
+    await this.until(isQuiet);
   }
 }

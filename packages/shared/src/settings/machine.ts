@@ -59,6 +59,15 @@ export const MachineKeys = z.strictObject({
     .enum(['auto', 'required', 'off'])
     .default('auto')
     .describe('Whether agents, setup, hooks and checks run inside bubblewrap.'),
+  retention: z
+    .strictObject({
+      worktrees: Duration.nullable().default('14d').describe('Until its worktree is freed. `null` is never.'),
+      transcripts: Duration.nullable()
+        .default('90d')
+        .describe('Until its briefs and transcripts are removed. `null` is never.'),
+    })
+    .prefault({})
+    .describe('How long a run rests before it is pruned.'),
   server: z
     .strictObject({
       host: z.string().min(1).default('127.0.0.1').describe('The address to listen on.'),

@@ -1,4 +1,4 @@
-import { Diagnosis, Overview, SettingsView } from '@countersign/shared';
+import { Diagnosis, Duration, Overview, PruneReport, SettingsView } from '@countersign/shared';
 import { z } from 'zod';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
@@ -47,6 +47,20 @@ export const machine = router({
     input: Repeatable.default({}),
     output: z.object({ signInUrl: z.string() }),
   }).mutation(async ({ ctx }) => ({ signInUrl: await ctx.host.startDemo() })),
+
+  prune: route('POST', '/machine/prune', {
+    role: 'admin',
+    summary: 'Free the worktrees and transcripts of runs that have rested long enough',
+    input: Repeatable.extend({
+      worktrees: Duration.optional().describe('In place of `retention.worktrees`.'),
+      transcripts: Duration.optional().describe('In place of `retention.transcripts`.'),
+      dryRun: z.boolean().optional().describe('Only say what is due.'),
+    }).default({}),
+    output: PruneReport,
+  }).mutation((call) => {
+    const { requestId: _, dryRun = false, ...periods } = call.input;
+    return call.ctx.receipts.once(call, () => call.ctx.plane.prune(periods, dryRun));
+  }),
 
   shutdown: route('POST', '/machine/shutdown', {
     role: 'admin',

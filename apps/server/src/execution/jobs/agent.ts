@@ -40,6 +40,8 @@ export async function callAgent(step: Step, bench: Bench, work: AgentWork): Prom
   if (work.commit) {
     await resumeMerge(worktree);
     const call = await agent.run();
+    if (call.exit === 'completed' && call.answer.trim() !== '')
+      step.keepAnswer({ ...call, failure: null, commit: null, tampered: false });
     const result = await commitAfterCall(step, bench, work.commit);
     const changed =
       result.status !== 'unchanged' || result.head !== work.commit.from || call.statusFile !== work.statusFile;

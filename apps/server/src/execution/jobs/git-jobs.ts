@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import type { CommitOrder } from '../../core/model/jobs.ts';
+import { join } from 'node:path';
+import type { CommitOrder, Work } from '../../core/model/jobs.ts';
 import type { CommitResult, PrepareResult } from '../../core/model/results.ts';
 import { removeScratchWorktree, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
@@ -11,6 +12,7 @@ import { rewind } from '../../workspace/restore.ts';
 import { type Bench, temporaryFolder } from './bench.ts';
 import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
 import { bareWorktree, readyWorktree } from './setup.ts';
+import { runShell } from './shell.ts';
 import type { Outcome, Step } from './step.ts';
 
 export async function prepare(
@@ -57,9 +59,24 @@ export async function undo(step: Step, bench: Bench, to: string): Promise<Outcom
   return { kind: 'undo', head: to };
 }
 
-export async function release(step: Step, bench: Bench, order: CommitOrder): Promise<Outcome> {
+const UNSAVED_IN_SUBMODULE = 'git status --porcelain && git log -1 --oneline --all --not --remotes --tags';
+
+/** No commit of the run holds a submodule's work. An agent can write a submodule's settings, so git runs as a check does. */
+async function refuseIfSubmodulesHoldWork(step: Step, bench: Bench): Promise<void> {
+  if (!existsSync(join(bench.site.path, '.gitmodules'))) return;
+  const ask = `found=$(${UNSAVED_IN_SUBMODULE}) && test -z "$found" || { echo "$displaypath: $found"; exit 1; }`;
+  const { status, output } = await runShell(step, bench, `git submodule --quiet foreach --recursive '${ask}'`);
+  if (status !== 'passed') throw new Error(`A submodule may hold work that is uncommitted or unpushed.\n${output}`);
+}
+
+export async function release(step: Step, bench: Bench, work: Extract<Work, { kind: 'release' }>): Promise<Outcome> {
   const { site } = bench;
+  const { order } = work;
   if (existsSync(site.path)) {
+    const worktree = await bareWorktree(step, bench, order.from);
+    if (work.onlyIfSettled && !(await worktree.isSettledAt(order.from)))
+      throw new Error('It holds changes that the run does not know. Archiving the run commits them to its branch.');
+    await refuseIfSubmodulesHoldWork(step, bench);
     const { status, output } = await commit(step, bench, order, { plainly: true });
     if (status === 'failed') throw new Error(`The worktree is kept, as its work could not be committed: ${output}`);
   }

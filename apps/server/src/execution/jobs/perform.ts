@@ -32,7 +32,7 @@ async function outcomeOf(step: Step): Promise<Outcome> {
     case 'undo':
       return undo(step, bench, work.to);
     case 'release':
-      return release(step, bench, work.order);
+      return release(step, bench, work);
     default:
       throw new Error(`This runner is too old for the job ${JSON.stringify((work satisfies never as Work).kind)}.`);
   }
@@ -53,13 +53,7 @@ function aborted({ ending }: Step, error: unknown): Outcome {
   return { kind: 'aborted', exit: 'crashed', message: explain(error) };
 }
 
-/** Fields that hold what a process printed. Ids and hashes are left alone, whatever they resemble. */
-const PROSE = new Set(['answer', 'message', 'output', 'stdoutTail', 'stderrTail', 'statusFile', 'lastTool', 'command']);
-
 /** Does a step's job, to a result whatever happens. */
 export async function perform(step: Step): Promise<StepResult> {
-  const outcome = await outcomeOf(step).catch((error) => aborted(step, error));
-  const scrubbed = (field: string, value: unknown): unknown =>
-    typeof value === 'string' && PROSE.has(field) ? step.scrub(value) : value;
-  return JSON.parse(JSON.stringify({ ...outcome, durationMs: step.elapsedMs }, scrubbed));
+  return step.resultOf(await outcomeOf(step).catch((error) => aborted(step, error)));
 }

@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { Telemetry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
+import { AgentResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
 import { ProcessId } from '../processes/table.ts';
 import { nameOf, readJson, stepFile } from '../step-files.ts';
@@ -21,6 +22,8 @@ export const Progress = z.object({
   process: ProcessId.optional(),
   /** Set once an agent's process is to be started. */
   agent: z.object({ telemetry: Telemetry, hasStatusFile: z.boolean() }).optional(),
+  /** A writer has answered, and only its commit is left, which hooks can make long. */
+  answered: AgentResult.optional(),
   /** The step must leave the worktree at this commit. A reader's changes are reported; a check's are not. */
   restore: z.object({ to: z.string(), after: z.enum(['reader', 'check']) }).optional(),
 });

@@ -43,7 +43,7 @@ async function restore(
 
 /** Winds up a step whose runner has died. A writer's work stays in the worktree, for the next commit. */
 export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<StepResult> {
-  const { elapsedMs: durationMs, process: root = null, agent, restore: wanted } = readProgress(home, key);
+  const { elapsedMs: durationMs, process: root = null, agent, answered, restore: wanted } = readProgress(home, key);
   let message = LOST;
   let tampered = false;
   try {
@@ -53,6 +53,7 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
   } catch (error) {
     message = `${LOST} Clearing up after it failed: ${explain(error)}`;
   }
+  if (answered) return answered;
   if (!agent) return { kind: 'aborted', durationMs, exit: 'lost', message };
 
   const statusFile = agent.hasStatusFile ? collect(home.worktree(key.runId), 'STATUS.md') : null;

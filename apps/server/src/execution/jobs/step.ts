@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type BudgetKey, NO_TELEMETRY, type Telemetry } from '@countersign/shared';
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
-import type { StepResult } from '../../core/model/results.ts';
+import type { AgentResult, StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
 import { readIfPresent } from '../../workspace/layout.ts';
 import { readPlainFile } from '../../workspace/mailbox.ts';
@@ -41,6 +41,8 @@ export interface Steerable {
 
 const TICK_MS = 100;
 const SAVE_AFTER_MS = 20;
+/** Fields that hold what a process printed. Ids and hashes are left alone, whatever they resemble. */
+const PROSE = new Set(['answer', 'message', 'output', 'stdoutTail', 'stderrTail', 'statusFile', 'lastTool', 'command']);
 
 function knownSecrets(home: Home, { job, surroundings, env }: Launch): string[] {
   const agentEnv = job.work.kind === 'agent' ? job.work.agent.env : undefined;
@@ -146,6 +148,19 @@ export class Step {
     const { agent } = this.progress;
     const lastTool = telemetry.lastTool && this.scrub(telemetry.lastTool);
     if (agent) this.noteSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
+  }
+
+  /** Saves a writer's answer ahead of its commit, so that the death of the runner does not have it paid for twice. */
+  keepAnswer(outcome: Outcome<AgentResult>): void {
+    this.progress = { ...this.progress, answered: this.resultOf<AgentResult>(outcome) };
+    this.beat();
+  }
+
+  /** The outcome with its duration, and without secrets. */
+  resultOf<R extends StepResult = StepResult>(outcome: Outcome<R>): R {
+    const scrubbed = (field: string, value: unknown): unknown =>
+      typeof value === 'string' && PROSE.has(field) ? this.scrub(value) : value;
+    return JSON.parse(JSON.stringify({ ...outcome, durationMs: this.elapsedMs }, scrubbed));
   }
 
   report(): void {

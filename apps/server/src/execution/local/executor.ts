@@ -140,14 +140,15 @@ class LocalExecutor implements Executor, LinkListener {
     return true;
   }
 
-  /** Undefined if the step has ended, or its runner has, which ends it too. */
+  /** Undefined if the step has ended. A connection can break under a living runner, so the next one is asked again. */
   private async ask<T>(key: StepKey, question: (link: RunnerLink) => Promise<T>): Promise<T | undefined> {
     const watch = this.watches.get(nameOf(key));
     await watch?.placed;
     if (!watch?.link) return undefined;
-    return question(watch.link).catch((error) => {
-      if (error instanceof LinkClosed) return undefined;
-      throw error;
+    return question(watch.link).catch(async (error) => {
+      if (!(error instanceof LinkClosed)) throw error;
+      await sleep(RETRY_MS);
+      return this.ask(key, question);
     });
   }
 }

@@ -1,0 +1,16 @@
+import { RESTING_STATES } from '@countersign/shared';
+import type { Recorder } from '../engine/flow.ts';
+import type { RunRecord } from '../model/run.ts';
+import { isActive, statusOf } from '../model/status.ts';
+
+/** A run with a question keeps everything until it is answered or archived, as whoever answers will want to look. */
+export function isPrunable(run: RunRecord): boolean {
+  const { state } = statusOf(run);
+  return !isActive(run) && RESTING_STATES.includes(state) && (state !== 'needs_operator' || run.archived);
+}
+
+/** Frees the worktree and changes nothing else about the run. Its next step, if it gets one, rebuilds the worktree. */
+export function prune(c: Recorder): void {
+  if (isPrunable(c.run))
+    c.emit({ type: 'step_opened', id: `prune.${c.run.steps.length}`, order: { kind: 'release', onlyIfSettled: true } });
+}

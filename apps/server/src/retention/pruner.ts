@@ -1,0 +1,131 @@
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as yieldToRequests } from 'node:timers/promises';
+import { durationToMs, type MachineSettings, type PrunedRun, type PruneReport } from '@countersign/shared';
+import type { Logger } from 'pino';
+import { isPrunable } from '../core/commands/prune.ts';
+import type { RunRecord } from '../core/model/run.ts';
+import { isOpen } from '../core/model/steps.ts';
+import type { Home } from '../home.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { hasRecords, PRUNED_NOTE, removeStepFolders } from './step-folders.ts';
+
+const FIRST_SWEEP_MS = 5000;
+const SWEEP_MS = 3_600_000;
+
+type Periods = MachineSettings['retention'];
+
+export interface PruneOrder {
+  periods: Periods;
+  dryRun: boolean;
+  /** Also tries the worktrees that an earlier attempt had to keep. */
+  insist: boolean;
+}
+
+const entriesOf = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+const isPast = (since: number, period: string | null): boolean =>
+  period !== null && Date.now() - since >= durationToMs(period);
+
+/** Why the run's latest step, a release, had to keep the worktree. */
+function refusalOf({ steps }: RunRecord): string | null {
+  const last = steps.at(-1);
+  return last?.order.kind === 'release' && last.result?.kind === 'aborted' ? last.result.message : null;
+}
+
+/** Frees what runs at rest hold in the home. A folder of a run that the database does not know is left alone. */
+export class Pruner {
+  private timer: NodeJS.Timeout | undefined;
+  private latest: Promise<unknown> = Promise.resolve();
+  private isStopped = false;
+
+  constructor(
+    private readonly home: Home,
+    private readonly runtime: Runtime,
+    private readonly log: Logger,
+  ) {}
+
+  /** Sweeps soon, and then every hour, by the periods in force at the time. */
+  start(readPeriods: () => Promise<Periods>, afterMs = FIRST_SWEEP_MS): void {
+    const sweep = (): Promise<unknown> =>
+      readPeriods()
+        .then((periods) => this.prune({ periods, dryRun: false, insist: false }))
+        .catch((error) => this.log.error({ err: error }, 'Pruning failed, and is tried again in an hour'))
+        .finally(() => this.start(readPeriods, SWEEP_MS));
+    if (!this.isStopped) this.timer = setTimeout(sweep, afterMs).unref();
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+  }
+
+  /** One at a time. */
+  prune(order: PruneOrder): Promise<PruneReport> {
+    const report = Promise.allSettled([this.latest]).then(() => this.sweep(order));
+    this.latest = report;
+    return report;
+  }
+
+  private async sweep(order: PruneOrder): Promise<PruneReport> {
+    const runs: PrunedRun[] = [];
+    for (const id of entriesOf(join(this.home.root, 'steps'))) {
+      await yieldToRequests();
+      if (this.isStopped) break;
+      const pruned = await this.pruneRun(id, order);
+      if (pruned && (pruned.worktree || pruned.transcripts > 0 || pruned.kept !== null)) runs.push(pruned);
+    }
+    return { dryRun: order.dryRun, runs, baseChecks: this.forgetBaseChecks(order) };
+  }
+
+  private async pruneRun(id: string, order: PruneOrder): Promise<PrunedRun | null> {
+    const { home, runtime } = this;
+    const hasWorktree = existsSync(home.worktree(id));
+    if (!hasWorktree && entriesOf(home.steps(id)).every((name) => name === PRUNED_NOTE)) return null;
+    const since = this.untouchedSince(id);
+    const worktreeIsDue = since !== null && hasWorktree && isPast(since, order.periods.worktrees);
+    const transcriptsAreDue = since !== null && isPast(since, order.periods.transcripts);
+    if (!(worktreeIsDue || transcriptsAreDue) || !isPrunable(runtime.runs.get(id))) return null;
+
+    const { title, steps } = runtime.runs.get(id);
+    const kept = worktreeIsDue ? await this.freeWorktree(id, order) : null;
+    const due = transcriptsAreDue && !this.isStopped ? steps.map((step) => step.id) : [];
+    const transcripts = due.filter((stepId) => hasRecords(home, { runId: id, stepId })).length;
+    if (due.length > 0 && !order.dryRun) await removeStepFolders(home, id, due);
+    return { id, title, worktree: worktreeIsDue && kept === null, transcripts, kept };
+  }
+
+  private untouchedSince(runId: string): number | null {
+    const types = ['state_change', 'operator_action'] as const;
+    const [latest] = this.runtime.store.log.publicEvents({ runId, types: [...types], newestFirst: true, limit: 1 });
+    return latest ? Date.parse(latest.at) : null;
+  }
+
+  /** Gives the reason if it has to stay. */
+  private async freeWorktree(id: string, { dryRun, insist }: PruneOrder): Promise<string | null> {
+    const { runs, dispatcher } = this.runtime;
+    const earlier = refusalOf(runs.get(id));
+    if (dryRun || (earlier !== null && !insist)) return earlier;
+    dispatcher.dispatch(id, { type: 'prune' });
+    const step = runs.get(id).steps.length - 1;
+    await this.runtime.until(
+      () =>
+        !runs
+          .get(id)
+          .steps.slice(step, step + 1)
+          .some(isOpen),
+    );
+    return refusalOf(runs.get(id));
+  }
+
+  /** They only save running the same checks on the same base again. */
+  private forgetBaseChecks({ periods, dryRun }: PruneOrder): number {
+    const folder = join(this.home.runner, 'base-checks');
+    const isOld = (file: string): boolean =>
+      isPast(statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity, periods.worktrees);
+    const old = entriesOf(folder)
+      .map((name) => join(folder, name))
+      .filter(isOld);
+    if (!dryRun) for (const file of old) rmSync(file, { force: true });
+    return old.length;
+  }
+}

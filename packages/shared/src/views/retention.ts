@@ -1,0 +1,17 @@
+import { z } from 'zod';
+
+export const PrunedRun = z.object({
+  id: z.string(),
+  title: z.string(),
+  worktree: z.boolean().describe('Its worktree was freed.'),
+  transcripts: z.int().describe('How many steps lost their brief and transcript.'),
+  kept: z.string().nullable().describe('Why its worktree stays, although it was due.'),
+});
+export type PrunedRun = z.infer<typeof PrunedRun>;
+
+export const PruneReport = z.object({
+  dryRun: z.boolean().describe('Nothing was done; the rest says what is due.'),
+  runs: z.array(PrunedRun),
+  baseChecks: z.int().describe('How many remembered results of checks on a base were forgotten.'),
+});
+export type PruneReport = z.infer<typeof PruneReport>;
