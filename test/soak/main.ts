@@ -1,0 +1,72 @@
+// npm run soak -- [--runs 500] [--kills 100] [--seed 1]
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { z } from 'zod';
+import { isRunnerOf, livingProcesses } from '../support/runner-process.ts';
+import { until } from '../support/until.ts';
+import { World } from '../support/world.ts';
+import { dice, Trial, type Victim } from './trial.ts';
+
+const AT_ONCE = 6;
+const REPOSITORIES = 3;
+const SAMPLES = 20;
+/** A restart resets memory, so the kills fall in this share of the runs, and one server and runner do all the rest. */
+const STORMY_SHARE = 0.5;
+const VICTIMS: Victim[] = ['server', 'server', 'server', 'runner', 'both'];
+
+const count = (usual: number) => z.coerce.number().int().min(0).default(usual);
+const text = { type: 'string' } as const;
+const { runs, kills, seed } = z
+  .object({ runs: count(500), kills: count(100), seed: count(1) })
+  .parse(parseArgs({ options: { runs: text, kills: text, seed: text } }).values);
+
+const world = await new World().open();
+const trial = new Trial(world);
+const began = Date.now();
+const seconds = () => Math.round((Date.now() - began) / 1000);
+const killed = () => trial.kills.server + trial.kills.runner + trial.kills.both;
+let started = 0;
+
+async function sample(done: number) {
+  const rows = await livingProcesses();
+  const server = rows.find(({ pid }) => pid === world.server.pid);
+  const runner = rows.find((row) => isRunnerOf(world, row));
+  console.log([done, killed(), seconds(), server?.residentMb ?? '-', runner?.residentMb ?? '-'].join('\t'));
+}
+
+/** A kill is due with every few runs started, and comes at a random moment after that. */
+const killsDue = () => Math.min(kills, Math.floor((started * kills) / (runs * STORMY_SHARE)));
+
+async function storm() {
+  const roll = dice(seed);
+  while (killed() < kills) {
+    await until('the next kill', () => killed() < killsDue(), 600_000);
+    await sleep(roll() * 600);
+    await trial.kill(VICTIMS[Math.floor(roll() * VICTIMS.length)]);
+  }
+}
+
+async function client(repo: ReturnType<World['newRepo']>) {
+  while (started < runs) {
+    await until('the kills to catch up', () => killsDue() - killed() <= 1, 600_000);
+    if (started === runs) return;
+    await trial.play(`soak-${++started}`, repo);
+    if (trial.totals.runs % Math.ceil(runs / SAMPLES) === 0) await sample(trial.totals.runs);
+  }
+}
+
+process.once('SIGINT', () => void world.close().finally(() => process.exit(130)));
+try {
+  await world.start({ concurrency: 4 });
+  const repos = Array.from({ length: REPOSITORIES }, () => world.newRepo());
+  console.log(['runs', 'kills', 'seconds', 'server MB', 'runner MB'].join('\t'));
+  await Promise.all([storm(), ...Array.from({ length: AT_ONCE }, (_, n) => client(repos[n % REPOSITORIES]))]);
+  await trial.finish();
+} catch (error) {
+  trial.faults.push(`the soak could not go on: ${error}\n${world.server.output.slice(-2000)}`);
+} finally {
+  await world.close();
+}
+console.log({ seed, seconds: seconds(), kills: trial.kills, ...trial.totals, faults: trial.faults });
+// Clients that were cut off by a failure would otherwise wait out their patience.
+process.exit(trial.faults.length > 0 ? 1 : 0);
