@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const project = (name: string, include: string[], testTimeout: number) => ({
@@ -6,6 +7,8 @@ const project = (name: string, include: string[], testTimeout: number) => ({
 
 export default defineConfig({
   test: {
+    // Most tests wait on other processes, so there is room for more workers than cores.
+    maxWorkers: Math.min(8, availableParallelism() + 1),
     projects: [
       project('unit', ['{apps,packages}/*/src/**/*.test.{ts,tsx}'], 30_000),
       project('simulation', ['test/simulation/**/*.test.ts'], 180_000),

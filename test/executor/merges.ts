@@ -8,6 +8,7 @@ const merging = (run: Run, commands: string[] = []) => ({
   kind: 'merge' as const,
   head: run.head,
   into: 'main',
+  forkPoint: run.workplace.base,
   commands,
   message: 'Merge it',
 });
