@@ -127,7 +127,9 @@ test('an agent that is out holds its run, is tested and reset from the page, and
   isPaid = true;
   await press(row(page, 'junior'), 'Reset');
   await run.reach('ready');
-  expect(await row(page, 'junior').innerText()).not.toContain('Credit is used up');
+  await see(page, 'junior is ready again');
+  await see(row(page, 'junior'), /^Ready$/);
+  expect(await row(page, 'junior').innerText()).not.toMatch(/credit/i);
 
   await page.getByRole('banner').getByRole('link', { name: 'Audit' }).click();
   await see(page, 'reset an agent');

@@ -72,6 +72,7 @@ export function MergeDialog({ intent }: DialogProps): ReactNode {
   const [seen, ...others] = intent.runs;
   const [reason, setReason] = useState('');
   const { head } = useCurrent(seen);
+  const pulls = intent.runs.flatMap(({ pullRequest }) => (pullRequest ? `#${pullRequest.number}` : []));
   const isSingle = others.length === 0;
   return (
     <ActionForm
@@ -80,10 +81,18 @@ export function MergeDialog({ intent }: DialogProps): ReactNode {
       confirm={isSingle ? `Merge ${shortHash(seen.head)}` : undefined}
       obstacle={isSingle && movedHead(seen.head, head)}
     >
-      <p>
-        Lands {isSingle ? 'this commit' : 'each commit'} on the branch that its run started from. If that branch has
-        moved, the merge is checked first, and a conflict goes back to an agent.
-      </p>
+      {pulls.length < intent.runs.length && (
+        <p>
+          Lands {isSingle ? 'this commit' : 'each commit'} on the branch that its run started from. If that branch has
+          moved, the merge is checked first, and a conflict goes back to an agent.
+        </p>
+      )}
+      {pulls.length > 0 && (
+        <p>
+          Merges {pulls.length > 1 ? 'pull requests' : 'pull request'} {pulls.join(', ')} on GitHub, under the
+          repository's own rules.
+        </p>
+      )}
       <RunNames runs={intent.runs} />
       <ReasonField value={reason} onText={setReason} />
     </ActionForm>

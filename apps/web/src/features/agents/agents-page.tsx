@@ -1,5 +1,5 @@
 import type { AgentView, Tier } from '@countersign/shared';
-import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatUsd } from '@countersign/shared/wording';
+import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatUsd, lowerFirst } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -47,10 +47,16 @@ export function AgentsPage(): ReactNode {
 function AgentRow({ agent }: { agent: AgentView }): ReactNode {
   const { name, status, cause } = agent;
   const mayOperate = useMay('operator');
-  const reset = useMutation(
-    trpc.agents.reset.mutationOptions({ onSuccess: () => toast(`${name} is ready again`), onError: toastError }),
-  );
   const test = useMutation(trpc.agents.test.mutationOptions({ onError: toastError }));
+  const reset = useMutation(
+    trpc.agents.reset.mutationOptions({
+      onSuccess() {
+        test.reset();
+        toast(`${name} is ready again`);
+      },
+      onError: toastError,
+    }),
+  );
   return (
     <article aria-label={name} className="space-y-3 p-4">
       <div className="flex flex-wrap items-center gap-2">
@@ -93,7 +99,10 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
         <p role="status" className="flex gap-2">
           <Mark {...exitLook(test.data.exit)} className="mt-[3px]" />
           <span className="min-w-0">
-            {EXIT_LABELS[test.data.exit]} in {formatElapsed(test.data.durationMs)}, cost {formatUsd(test.data.costUsd)}.{' '}
+            {test.data.exit === 'completed'
+              ? 'The test passed'
+              : `The test failed: ${lowerFirst(EXIT_LABELS[test.data.exit])}`}{' '}
+            ({formatElapsed(test.data.durationMs)}, cost {formatUsd(test.data.costUsd)}).{' '}
             <span className="text-soft">{test.data.message}</span>
           </span>
         </p>

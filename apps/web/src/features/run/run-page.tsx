@@ -81,7 +81,7 @@ function TabBar({ runId, tabs, current }: { runId: string; tabs: Tab[]; current:
           hash={fillsWindow ? 'tabs' : undefined}
           resetScroll={false}
           aria-current={index === current ? 'page' : undefined}
-          className="border-transparent border-b-2 px-1.5 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink sm:px-3"
+          className="border-transparent border-b-2 px-1 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink max-sm:grow max-sm:text-center max-sm:text-xs/5 sm:px-3"
         >
           {label}
         </Link>

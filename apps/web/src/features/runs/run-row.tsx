@@ -109,9 +109,11 @@ function Situation({ run }: { run: RunSummary }): ReactNode {
         {run.reason === 'agent_blocked' && run.detail ? run.detail : runHeadline(run)}
       </p>
     );
+  const namesItsWait =
+    run.reason === 'dependency' || run.reason === 'forge_checks' || (run.state === 'queued' && run.stage === 'deliver');
   return (
     <p title={run.detail ?? undefined} className="truncate text-soft">
-      <span>{(run.state === 'queued' && run.stage === 'deliver' && run.detail) || runHeadline(run)}</span>
+      <span>{(namesItsWait && run.detail?.replace(/\.$/, '')) || runHeadline(run)}</span>
       {' · '}
       {run.resumeAt ? (
         <>
