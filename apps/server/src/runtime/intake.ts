@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { realpath } from 'node:fs/promises';
+import { relative } from 'node:path';
 import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
 import { applyLayer, BudgetKey } from '@countersign/shared';
 import { branchName, titleOf } from '../core/model/naming.ts';
@@ -7,6 +9,7 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration, Submission } from '../core/model/run.ts';
 import { loosenings } from '../core/policy/tightening.ts';
 import type { Forge } from '../forge/forge.ts';
+import type { Home } from '../home.ts';
 import { type Config, mergeLayers, standingLayers } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
@@ -30,6 +33,15 @@ async function checkTightening(config: Config, repo: string, layer: RunSettingsL
       'invalid',
       `This run may only tighten its repository's settings. Leave out: ${refused.join('; ')}.`,
     );
+}
+
+/** A checkout's `countersign.yaml` is trusted, and in a run's worktree an agent may have written it. */
+async function checkNotWorktree(home: Home, repo: string): Promise<void> {
+  if (!/^(worker\/)?worktrees\//.test(relative(await realpath(home.root), repo))) return;
+  throw new Refusal(
+    'invalid',
+    `${repo} is a run's worktree. Name the repository itself, with that run's branch as the base to build on its work.`,
+  );
 }
 
 function checkRoster({ machine: { tiers } }: Config): void {
@@ -79,10 +91,12 @@ export async function admit(
   given: SubmitRequest,
   by: string,
   config: Config,
+  home: Home,
   { store, repositories, forge }: { store: Store; repositories: Repositories; forge: Forge },
 ): Promise<Submission> {
   const request = await withSteps(given);
   const local = await repositories.locate(request.repo, request.base);
+  await checkNotWorktree(home, local.repo);
   if (request.tightenOnly && request.settings) await checkTightening(config, local.repo, request.settings);
   const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : []);
   const start =

@@ -36,7 +36,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
   const { executor, fleet } = await openExecutor(runtime.machine, { home, env, observer: runtime, log });
   runtime.start(executor);
   const { store, machine, runs, dispatcher } = runtime;
-  const requests = new Requests(runtime, readConfig);
+  const requests = new Requests(home, runtime, readConfig);
   const issues = new IssueIntake(runtime, requests, new TakenIssues(database), log);
   issues.start();
   const pruner = new Pruner(home, runtime, log);

@@ -3,6 +3,7 @@ import type { Lookups } from '../core/commands/handler.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
+import type { Home } from '../home.ts';
 import type { Config } from '../settings/load.ts';
 import { admit, configurationFor } from './intake.ts';
 import type { Runtime } from './runtime.ts';
@@ -17,6 +18,7 @@ const receiptFor = (scope: string, requestId: string | undefined): string | unde
 /** Turns operators' requests into commands, reading first whatever the core may not read itself. Each gives a run's id. */
 export class Requests {
   constructor(
+    private readonly home: Home,
     private readonly runtime: Runtime,
     private readonly readConfig: () => Promise<Config>,
   ) {}
@@ -68,7 +70,7 @@ export class Requests {
     if (earlier) return earlier;
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
-    const submission = await admit(request, by, await this.refreshConfig(), this.runtime);
+    const submission = await admit(request, by, await this.refreshConfig(), this.home, this.runtime);
     const overtaken = this.answered(receipt);
     if (overtaken) return overtaken;
     dispatcher.submit(submission, receipt);

@@ -1,0 +1,32 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { Home } from '../home.ts';
+import { loadConfig } from '../settings/load.ts';
+import { repositories } from '../workspace/history.ts';
+import { admit } from './intake.ts';
+
+test("a run's worktree is refused as a repository, and a worktree of the user's own is not", async () => {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'intake-')));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const env = { PATH: process.env.PATH, HOME: folder };
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
+  mkdirSync(join(folder, 'home'));
+  symlinkSync('home', join(folder, 'link'));
+  const home = new Home(join(folder, 'link'));
+  writeFileSync(home.config, 'agents: { mine: { engine: command, command: [agent] } }');
+  git('init', 'repo');
+  git('-C', 'repo', '-c', 'user.name=Test', '-c', 'user.email=test@example.org', 'commit', '--allow-empty', '-m', 'a');
+  const config = await loadConfig(home, { PATH: '' });
+  const submitIn = (repo: string) => {
+    git('-C', 'repo', 'worktree', 'add', '--detach', repo);
+    return admit({ repo, task: 'Do it.' }, 'admin', config, home, { repositories } as Parameters<typeof admit>[4]);
+  };
+
+  await expect(submitIn(home.worktree('abc'))).rejects.toThrow("is a run's worktree");
+  await expect(submitIn(join(home.root, 'worker/worktrees/abc'))).rejects.toThrow("is a run's worktree");
+  const own = join(folder, 'worktrees/feature');
+  expect((await submitIn(own)).repo).toBe(own);
+});
