@@ -16,6 +16,16 @@ describe.concurrent('nothing is ready or merged', () => {
     expect(repo.git('rev-parse', 'main')).toBe(base);
   });
 
+  test('unattended, if it holds the unreviewed work of a run that it comes after', async () => {
+    const repo = world.newRepo();
+    const first = await world.submit({ repo: repo.path, settings: { review: { policy: 'off' } } });
+    const second = await world.submit(
+      { repo: repo.path, after: [first.id], settings: { ...DIFF, verify: ['true'], deliver: 'merge' } },
+      { implement: (call) => call.write('second.txt', 'more\n') },
+    );
+    expect((await second.reach('ready')).detail).toContain('may not land unattended');
+  });
+
   test('by clearing a planned task that nobody has written', async () => {
     const run = await submitPlanned(world, {
       plan: () => plan(task(1, { tdd: false }), task(2, { tdd: false })),

@@ -4,6 +4,7 @@ import type { Event, StampedEvent } from '../core/model/events.ts';
 import type { RunRecord, Submission } from '../core/model/run.ts';
 import { statusOf, wakeTime } from '../core/model/status.ts';
 import { type Dependency, isoTime, type World } from '../core/model/world.ts';
+import { reviewObstacle } from '../core/policy/merging.ts';
 import { nextInLine, scopesOverlap } from '../core/policy/scheduling.ts';
 import type { Store } from '../store/store.ts';
 import { matches } from '../workspace/globs.ts';
@@ -163,6 +164,13 @@ export class Dispatcher {
 
   private dependency(id: string): Dependency {
     const run = this.runs.get(id);
-    return { id, title: run.title, head: run.head, state: statusOf(run).state };
+    const { state } = statusOf(run);
+    return {
+      id,
+      title: run.title,
+      head: run.head,
+      state,
+      needsOperatorToLand: state === 'ready' && reviewObstacle(run) !== null,
+    };
   }
 }

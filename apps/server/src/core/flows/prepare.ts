@@ -27,6 +27,12 @@ function next(c: Context): Move<Stages, null> {
     // The wait for a slot is here too, so that the dependencies are taken as they are when the step starts.
     const standstill = awaitDependencies(c) ?? withheld(c);
     if (standstill) return hold(standstill);
+    const unfit = world.dependencies.find(({ needsOperatorToLand }) => needsOperatorToLand);
+    if (unfit && run.heads.length === 0)
+      c.emit({
+        type: 'obstacle_inherited',
+        obstacle: `it holds the work of "${unfit.title}", which may not land unattended`,
+      });
     const include = world.dependencies.flatMap(({ state, head }) =>
       state === 'ready' || state === 'merged' ? head : [],
     );

@@ -80,6 +80,7 @@ type InternalEvent =
   | { type: 'boxes_ticked'; ticks: boolean[] }
   | { type: 'retry_noted'; retry: Omit<Retry, 'at'> }
   | { type: 'merge_requested'; head: string }
+  | { type: 'obstacle_inherited'; obstacle: string }
   | { type: 'merge_queued' }
   | { type: 'pull_request_read'; report: PullRequestReport }
   | { type: 'change_requests_taken'; ids: string[] }

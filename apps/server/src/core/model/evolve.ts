@@ -57,6 +57,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     warnings: [],
     mergeRequested: null,
     forkPoint: submission.base,
+    inheritedObstacle: null,
     mergeQueuedAt: null,
     conflicts: [],
     pullRequest: null,
@@ -169,6 +170,7 @@ const CHANGES: Changes = {
   clearance: grantClearance,
 
   merge_requested: (_, { head }) => ({ mergeRequested: head }),
+  obstacle_inherited: (_, { obstacle }) => ({ inheritedObstacle: obstacle }),
   merge_queued: (_, { at }) => ({ mergeQueuedAt: at }),
   pull_request_read: (run, { report }) => ({
     pullRequest: report,

@@ -178,6 +178,8 @@ export interface RunRecord extends Submission {
   mergeRequested: string | null;
   /** The latest commit of the base branch that the run has built on. Unlike `base`, it holds no other run's work. */
   forkPoint: string;
+  /** Why work that this run started from may not land unattended. */
+  inheritedObstacle: string | null;
   mergeQueuedAt: string | null;
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];

@@ -14,6 +14,8 @@ export interface Dependency {
   title: string;
   state: RunState;
   head: string;
+  /** Its commits are not on the base, and were not reviewed well enough to land unattended. */
+  needsOperatorToLand: boolean;
 }
 
 /** What spans runs, as it is at one instant. */

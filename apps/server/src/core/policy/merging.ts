@@ -7,6 +7,13 @@ import { lensesOf } from './rounds.ts';
 export function unattendedObstacle(run: RunRecord): string | null {
   const allowed = run.settings.mergeUnattended;
   if (commandsAtHead(run).length === 0 && !allowed.includes('unverified')) return 'it has no checks';
+  return reviewObstacle(run);
+}
+
+/** Runs that come after this one inherit it. Their own checks cover this run's commits, but their review does not. */
+export function reviewObstacle(run: RunRecord): string | null {
+  const allowed = run.settings.mergeUnattended;
+  if (run.inheritedObstacle !== null) return run.inheritedObstacle;
   if (clearedByOperator(run)) return null;
   if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
   const adjudicated = run.clearances.some(({ head, covers }) => head === run.head && covers === 'lens');
