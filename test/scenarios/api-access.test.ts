@@ -10,7 +10,7 @@ const cookieOf = (response: Response) => ({ cookie: response.headers.getSetCooki
 
 /** The rule in other words than the router's, so that a new procedure with too low a role fails here. */
 function leastRole(path: string, type: string) {
-  if (path.startsWith('tokens.') || path === 'machine.shutdown') return 'admin';
+  if (path.startsWith('tokens.') || path === 'machine.shutdown' || path === 'machine.prune') return 'admin';
   // Reading an issue uses the server's own GitHub token.
   return type === 'mutation' || path === 'issues.get' ? 'operator' : 'viewer';
 }

@@ -3,8 +3,7 @@ import type { Recorder } from '../engine/flow.ts';
 import { clipped } from '../model/phrases.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type Status, statusOf } from '../model/status.ts';
-import { isOpen } from '../model/steps.ts';
+import { isReleasing, type Status, statusOf } from '../model/status.ts';
 import { approvePlan } from './approve-plan.ts';
 import { clear } from './clear.ts';
 import { archive, pause, prioritize, reject, rerun, resume, steer, stop } from './control.ts';
@@ -46,8 +45,7 @@ const WAYS_ON: Partial<Record<QuestionReason, Action[]>> = {
 export const waysOn = (reason: QuestionReason): Action[] => WAYS_ON[reason] ?? ['resume', 'reconfigure'];
 
 function obstacleTo(action: Action, run: RunRecord, status: Status): string | null {
-  const releasing = run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
-  if (!releasing || action === 'rerun') return HANDLERS[action].obstacle(run, status);
+  if (!isReleasing(run) || action === 'rerun') return HANDLERS[action].obstacle(run, status);
   return run.archived ? 'The run is being archived.' : "The run's worktree is being pruned. Try again in a moment.";
 }
 

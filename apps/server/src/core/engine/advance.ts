@@ -1,6 +1,6 @@
 import { closePullRequest } from '../commands/delivery.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
-import { liveSteps, statusOf } from '../model/status.ts';
+import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
 import type { Draft } from './draft.ts';
 import { Interpreter } from './interpreter.ts';
 
@@ -13,6 +13,7 @@ export function advance(draft: Draft): void {
 
 function mayMove({ run }: Draft): boolean {
   if ((run.control !== 'active' && run.control !== 'paused') || run.archived || run.fault !== null) return false;
+  if (isReleasing(run)) return false;
   // After a reset, the old steps must be dead before new ones get the worktree.
   return run.position !== null || liveSteps(run).length === 0;
 }

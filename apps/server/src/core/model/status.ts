@@ -31,6 +31,10 @@ const isHousekeeping = ({ order }: Step): boolean =>
 /** Open steps that work on the task, as opposed to tidying up after it. */
 export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => isOpen(step) && !isHousekeeping(step));
 
+/** Its worktree is being removed, so no other step may start. */
+export const isReleasing = (run: RunRecord): boolean =>
+  run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
+
 export function statusOf(run: RunRecord): Status {
   if (run.control === 'paused') return plain('paused', run.controlDetail);
   if (liveSteps(run).length > 0) return plain('running');
