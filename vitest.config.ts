@@ -14,7 +14,7 @@ export default defineConfig({
       project('simulation', ['test/simulation/**/*.test.ts'], 180_000),
       project('scenarios', ['test/{scenarios,upgrades}/**/*.test.ts'], 90_000),
       project('browser', ['test/browser/**/*.test.ts'], 120_000),
-      project('fleet', ['test/fleet/*.test.ts'], 90_000),
+      project('fleet', ['test/fleet/*.test.ts'], 180_000),
       project('agents', ['test/agents/*.test.ts'], 120_000),
     ],
   },

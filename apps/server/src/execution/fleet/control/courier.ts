@@ -25,7 +25,12 @@ export class Courier {
   static async open(access: TemporalAccess, namespace: string, lostAfterMs: number): Promise<Courier> {
     const sdk = await required(import('@temporalio/client'));
     // Lazy, so that the dashboard is there to say so when Temporal is not.
-    const connection = sdk.Connection.lazy(access);
+    const connection = sdk.Connection.lazy({
+      ...access,
+      // `persist` outlasts an outage. The SDK's own patience would only hide one, and be slow to see its end.
+      interceptors: [sdk.makeGrpcRetryInterceptor(sdk.defaultGrpcRetryOptions({ maxAttempts: 3 }))],
+      channelArgs: { 'grpc.max_reconnect_backoff_ms': 2 * RETRY_MS },
+    });
     return new Courier(sdk, connection, new sdk.Client({ connection, namespace }), access.address, lostAfterMs);
   }
 
