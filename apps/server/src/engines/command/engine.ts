@@ -3,7 +3,7 @@ import type { Engine } from '../engine.ts';
 import { launchOf } from '../launch.ts';
 import { CommandCall } from './call.ts';
 
-/** Any executable: the brief on stdin, the answer on stdout, and events as JSON lines if it has any. */
+/** Any executable: the brief on stdin, the answer on stdout, and optional events as JSON lines. */
 export const command: Engine = {
   executable: null,
   ownsVariable: () => false,

@@ -47,7 +47,7 @@ export function useCurrent(seen: RunSummary): RunSummary {
   return useSelected(board, ({ runs }) => runs.get(seen.id) ?? seen);
 }
 
-/** Tries every run, and fails with each refusal if there was any. */
+/** Tries every run, then fails with the refusals that it met. */
 async function actOnAll({ runs, requestId }: Intent, request: (run: RunSummary) => ActionRequest): Promise<Run[]> {
   const refusals: string[] = [];
   const refused = (run: RunSummary, error: Error): [] => {
