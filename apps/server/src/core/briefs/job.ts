@@ -5,6 +5,7 @@ import type { AgentWork, CommitOrder, Work, Workplace } from '../model/jobs.ts';
 import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
+import { isJudging } from '../model/steps.ts';
 import { baseChecks, commandsAtHead } from '../policy/checks.ts';
 import { taskLabel } from '../policy/layers.ts';
 import { adjudicatorBrief } from './adjudicator.ts';
@@ -29,7 +30,7 @@ export function briefFor(run: RunRecord, step: AgentStep, evidence: Evidence): B
   const { role } = step.order;
   if (isWriterRole(role)) return writerBrief(run, step, evidence);
   if (role === 'review') return reviewerBrief(run, step, evidence);
-  return (role === 'adjudicate' || role === 'arbitrate' ? adjudicatorBrief : plannerBrief)(run, step, evidence);
+  return (isJudging(step.order) ? adjudicatorBrief : plannerBrief)(run, step, evidence);
 }
 
 export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: string): AgentWork {

@@ -12,6 +12,7 @@ import {
   type Defect,
   exitOf,
   isAgentStep,
+  isJudging,
   isOpen,
 } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
@@ -56,7 +57,6 @@ type Next = Move<Stages, CallEnd>;
 
 const triesUnder = (c: C, path: string): AgentStep[] =>
   c.run.steps.filter(isAgentStep).filter(({ id }) => id.startsWith(path));
-const isJudging = ({ role }: Call): boolean => role === 'adjudicate' || role === 'arbitrate';
 
 /** One answer from one agent, in any role: try, then repair, back off, fall back or wait. */
 export const agentCall = flow<CallRequest, Stages, CallEnd>('agentCall', { start: attempt, after: { try: afterTry } });

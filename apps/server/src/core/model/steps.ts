@@ -70,6 +70,7 @@ export interface Step<Order extends StepOrder = StepOrder> {
 
 export type AgentStep = Step<AgentOrder>;
 
+export const isJudging = ({ role }: Call): boolean => role === 'adjudicate' || role === 'arbitrate';
 export const isOpen = (step: Step): boolean => step.result === null;
 export const isAgentStep = (step: Step): step is AgentStep => step.order.kind === 'agent';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);

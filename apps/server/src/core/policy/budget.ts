@@ -4,7 +4,7 @@ import { counted, dollars } from '../model/phrases.ts';
 import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
+import { agentResult, isAgentStep, isJudging, type Step } from '../model/steps.ts';
 
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
 const CAUTION = 0.8;
@@ -130,7 +130,7 @@ export function stepLimits(run: RunRecord, step: Step, alongside: { usd: number;
   const [used, limits] = [usedOf(run), limitsOf(run)];
   const left = (limit: number | null, spent: number): number | null =>
     limit === null ? null : Math.max(0, exact(limit - spent));
-  const judging = isAgentStep(step) && (step.order.role === 'adjudicate' || step.order.role === 'arbitrate');
+  const judging = isAgentStep(step) && isJudging(step.order);
   const time = UNTIMED.includes(step.order.kind) ? null : limits.time;
   return {
     timeMs: left(time, step.startWorkMs),
