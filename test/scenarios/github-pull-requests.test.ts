@@ -161,6 +161,15 @@ describe('checks and reviews', () => {
   });
 });
 
+test('a head that review rejected is not called approved once review is switched off', async () => {
+  const settings = { review: { rounds: 1, adjudicate: false } };
+  const run = await submit({ settings }, { review: (call) => call.objection() });
+  await run.reach('review_ceiling');
+  await run.act('reconfigure', { settings: { review: { policy: 'off' } } });
+  expect((await run.reach('ready')).basis).toBe('unreviewed');
+  expect(project.statuses.map(({ description }) => description)).toEqual(['Not reviewed']);
+});
+
 describe("other people's pushes", () => {
   test('a foreign push is a new head, which is pending until it has been reviewed', async () => {
     const reviewing = latch();

@@ -1,7 +1,6 @@
 // Holds the promises against what really happened in the simulation, not against what the core believes.
 import assert from 'node:assert/strict';
-import { isWriterRole } from '@countersign/shared';
-import { waysOn } from '../../apps/server/src/core/commands/actions.ts';
+import { isWriterRole, waysOn } from '@countersign/shared';
 
 const LENSES = { full: ['spec', 'quality'], spec_only: ['spec'], diff_only: ['diff'], off: [] };
 const CHANGES_WORKTREE = ['commit', 'undo', 'sync', 'prepare'];

@@ -16,3 +16,4 @@ export * from './views/review.ts';
 export * from './views/run.ts';
 export * from './views/steps.ts';
 export * from './vocabulary.ts';
+export * from './ways-on.ts';

@@ -21,11 +21,6 @@ export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[st
 export const headlineText = (run: RunSummary): string =>
   runHeadline(run) === STATE_LABELS[run.state] ? '' : runHeadline(run);
 
-export function clip(text: string, length: number): string {
-  const characters = [...oneLine(text)];
-  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : characters.join('');
-}
-
 export const clockTime = (at: string): string => new Date(at).toTimeString().slice(0, 8);
 
 export function printEvent(terminal: Terminal, event: StoredEvent, prefix = ''): void {

@@ -1,4 +1,4 @@
-import type { IssueTask, MachineSettings, Run } from '@countersign/shared';
+import type { Basis, IssueTask, MachineSettings, Run } from '@countersign/shared';
 import type { Logger } from 'pino';
 import type { PullRequestReport } from '../core/model/results.ts';
 import type { StartingPoint } from '../workspace/repositories.ts';
@@ -36,12 +36,12 @@ export interface Forge {
    * Pushes the run's head, opens or updates its one pull request, and sets the `countersign` status on that head.
    * If the pull request was merged, closed or pushed to by someone else, it pushes nothing and reports that.
    */
-  publish(run: Run): Promise<{ report: PullRequestReport; published: boolean }>;
+  publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }>;
   inspect(run: Run): Promise<PullRequestReport>;
-  /** Brings the description and the status up to date. `countersigned` is the head that has passed the gate, if any. */
-  mirror(run: Run, countersigned: string | null): Promise<void>;
+  /** Brings the description and the status up to date. `basis` is null unless the run's head has passed the gate. */
+  mirror(run: Run, basis: Basis | null): Promise<void>;
   /** Merges the pull request, only if it is still at the run's head. */
-  merge(run: Run): Promise<PullRequestReport>;
+  merge(run: Run, basis: Basis): Promise<PullRequestReport>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */
   close(run: Run): Promise<PullRequestReport | null>;
   /** Throws a `Refusal`. */

@@ -1,8 +1,7 @@
 import type { IssueTask } from '@countersign/shared';
-import { stripEscapes } from '@countersign/shared/wording';
+import { clip, oneLine, stripEscapes } from '@countersign/shared/wording';
 import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { clipped, oneLine } from '../core/model/phrases.ts';
 import { Outline } from '../task-files/outline.ts';
 import { readAcceptance } from '../task-files/sections.ts';
 
@@ -24,7 +23,7 @@ function withoutHiddenText(markdown: string): string {
 
 /** Anyone may have written an issue, so unlike a task file it has no front matter, and can change no setting. */
 export function taskFromIssue(issue: { number: number; title: string; body: string }): IssueTask {
-  const title = clipped(oneLine(issue.title), MAX_TITLE) || `Issue ${issue.number}`;
+  const title = clip(oneLine(issue.title), MAX_TITLE) || `Issue ${issue.number}`;
   const body = withoutHiddenText(stripEscapes(issue.body.replaceAll('\r\n', '\n'))).trim();
   // A template's heading with nothing under it is no mistake, so there is nothing to warn of.
   const acceptance = readAcceptance(new Outline(body), { warn: () => undefined });

@@ -9,10 +9,10 @@ export function openForge(opening: ForgeOpening): Forge {
   };
   return {
     startingPoint: async (repo, base) => (await forge()).startingPoint(repo, base),
-    publish: async (run) => (await forge()).publish(run),
+    publish: async (run, basis) => (await forge()).publish(run, basis),
     inspect: async (run) => (await forge()).inspect(run),
-    mirror: async (run, countersigned) => (await forge()).mirror(run, countersigned),
-    merge: async (run) => (await forge()).merge(run),
+    mirror: async (run, basis) => (await forge()).mirror(run, basis),
+    merge: async (run, basis) => (await forge()).merge(run, basis),
     close: async (run) => (await forge()).close(run),
     issue: async (repo, number) => (await forge()).issue(repo, number),
     labelledIssues: async (repo, label) => (await forge()).labelledIssues(repo, label),

@@ -1,7 +1,6 @@
 import { Finding, Run, RunSummary } from '@countersign/shared';
-import { runHeadline } from '@countersign/shared/wording';
+import { clip, runHeadline } from '@countersign/shared/wording';
 import { z } from 'zod';
-import { clipped } from '../core/model/phrases.ts';
 
 // A whole Run would fill the caller's context window. These hold what an agent needs in order to go on or to report.
 
@@ -54,8 +53,8 @@ export function reportOf(run: Run, serverUrl: string): z.infer<typeof RunReport>
   return RunReport.parse({
     ...run,
     ...lineOf(run),
-    evidence: run.evidence && clipped(run.evidence, LONGEST_TEXT),
-    openFindings: open.slice(0, MOST_FINDINGS).map((each) => ({ ...each, text: clipped(each.text, LONGEST_TEXT) })),
+    evidence: run.evidence && clip(run.evidence, LONGEST_TEXT),
+    openFindings: open.slice(0, MOST_FINDINGS).map((each) => ({ ...each, text: clip(each.text, LONGEST_TEXT) })),
     moreFindings: Math.max(0, open.length - MOST_FINDINGS),
     next: nextFor(run),
     url: `${serverUrl}/runs/${run.id}`,

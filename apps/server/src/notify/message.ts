@@ -1,7 +1,6 @@
 import type { Reason, RunState, StoredEvent } from '@countersign/shared';
 import { RESTING_STATES } from '@countersign/shared';
-import { eventSentence, oneLine } from '@countersign/shared/wording';
-import { clipped } from '../core/model/phrases.ts';
+import { clip, eventSentence, oneLine } from '@countersign/shared/wording';
 import type { Scrubber } from '../execution/secrets.ts';
 
 const MAX_DETAIL = 1000;
@@ -29,7 +28,7 @@ export function isNotable(event: { type: string }): event is Notable {
 }
 
 function textOf(event: Notable, detail: string | null): string {
-  return `${eventSentence(event)}. ${clipped(oneLine(detail ?? ''), MAX_DETAIL)}`.trim();
+  return `${eventSentence(event)}. ${clip(oneLine(detail ?? ''), MAX_DETAIL)}`.trim();
 }
 
 export function messageFor(event: Notable, site: string, titleOf: (runId: string) => string, scrub: Scrubber): Message {

@@ -1,3 +1,4 @@
+import { clip } from '@countersign/shared/wording';
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 import { isMapping, type KeyPath, keysOf, schemaAt } from './schema-walk.ts';
@@ -21,18 +22,16 @@ const TYPE_NAMES: Record<string, string> = {
   record: 'a set of keys',
 };
 
-const clip = (text: string): string => (text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text);
-
 export function dotted(path: KeyPath): string {
   return path
-    .map((key) => (typeof key === 'number' ? `[${key}]` : `.${clip(String(key))}`))
+    .map((key) => (typeof key === 'number' ? `[${key}]` : `.${clip(String(key), MAX_QUOTED)}`))
     .join('')
     .replace(/^\./, '');
 }
 
 /** The name that `typed` most likely means, if any is close. */
 export function nearest(typed: string, names: readonly string[]): string | undefined {
-  const fold = (name: string): string => clip(name).toLowerCase().replace(/[-_ ]/g, '');
+  const fold = (name: string): string => clip(name, MAX_QUOTED).toLowerCase().replace(/[-_ ]/g, '');
   const word = fold(typed);
   const ranked = names.map((name) => ({ name, apart: distance(word, fold(name)) })).sort((a, b) => a.apart - b.apart);
   const close = ranked.find(({ apart }) => apart <= Math.max(2, word.length / 3) && apart < word.length);
@@ -69,7 +68,7 @@ function valueAt(input: unknown, path: KeyPath): unknown {
 function quoted(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (isMapping(value)) return 'a set of keys';
-  return typeof value === 'string' ? JSON.stringify(clip(value)) : String(value);
+  return typeof value === 'string' ? JSON.stringify(clip(value, MAX_QUOTED)) : String(value);
 }
 
 function fault(issue: z.core.$ZodIssue, value: unknown): string {

@@ -1,4 +1,4 @@
-import { stripEscapes } from '@countersign/shared/wording';
+import { oneLine, stripEscapes } from '@countersign/shared/wording';
 import type { ListItem, Nodes, RootContent } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString as plainText } from 'mdast-util-to-string';
@@ -25,7 +25,6 @@ export interface Item {
 const TYPED_BULLET = /(?<=^[ \t]*)[•◦▪‣·–—−](?=[ \t])/gm;
 const BOX = /^\[[ xX✓✔]?\](?:\s+|$)/;
 
-const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 const lineOf = (node: Nodes): number => node.position?.start.line ?? 1;
 
 export const withDescendants = (items: Item[]): Item[] =>

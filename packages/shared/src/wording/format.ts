@@ -56,6 +56,13 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
 }
 
+/** At most `length` UTF-16 units, ending in an ellipsis if it was cut. A character is never cut in half. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const kept = text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '');
+  return `${kept.trimEnd()}…`;
+}
+
 export function formatTimes(count: number): string {
   return TIMES[count] ?? `${count} times`;
 }

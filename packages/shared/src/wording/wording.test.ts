@@ -1,5 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { eventSentence, formatAgo, formatCost, formatSpan, formatTokens, formatUsd, stripEscapes } from './index.ts';
+import {
+  clip,
+  eventSentence,
+  formatAgo,
+  formatCost,
+  formatSpan,
+  formatTokens,
+  formatUsd,
+  stripEscapes,
+} from './index.ts';
 
 describe('stripEscapes', () => {
   test.each([
@@ -38,4 +47,8 @@ test('an event is one safe line without codes', () => {
   expect(
     eventSentence({ ...base, type: 'verify_step', head: 'abcdef012', command: 'a\n\u001b[2Jb', status: 'failed' }),
   ).toBe('Check failed at abcdef0: a b');
+});
+
+test('clip keeps within its length, and cuts no character in half', () => {
+  expect([clip('short', 5), clip('two words', 5), clip('ab🙂🙂', 4)]).toEqual(['short', 'two…', 'ab…']);
 });

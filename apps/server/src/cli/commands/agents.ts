@@ -1,7 +1,15 @@
 import type { AgentStatus, AgentView } from '@countersign/shared';
-import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatSpan, formatUsd } from '@countersign/shared/wording';
+import {
+  AGENT_STATUS_LABELS,
+  clip,
+  EXIT_LABELS,
+  formatElapsed,
+  formatSpan,
+  formatUsd,
+  oneLine,
+} from '@countersign/shared/wording';
 import { type AddCommand, EXIT } from '../context.ts';
-import { clip, printQuoted } from '../run-text.ts';
+import { printQuoted } from '../run-text.ts';
 import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
 
 const HEADINGS = ['AGENT', 'ENGINE', 'MODEL', 'SERVES AS', 'WORKING', 'STATUS', ''];
@@ -16,7 +24,7 @@ function row(agent: AgentView): Text[] {
     [...agent.tiers, ...(agent.adjudicator ? ['adjudicator'] : [])].join(', '),
     `${agent.working}${agent.concurrency ? ` of ${agent.concurrency}` : ''}`,
     styled(STATUS_STYLES[agent.status], `${AGENT_STATUS_LABELS[agent.status]}${remaining}`),
-    clip([agent.cause && EXIT_LABELS[agent.cause], agent.message].filter(Boolean).join(': '), 80),
+    clip(oneLine([agent.cause && EXIT_LABELS[agent.cause], agent.message].filter(Boolean).join(': ')), 80),
   ];
 }
 

@@ -1,9 +1,9 @@
 import { type ListRequest, RunState, type RunSummary } from '@countersign/shared';
-import { formatAgo, formatCost, repoName } from '@countersign/shared/wording';
+import { clip, formatAgo, formatCost, oneLine, repoName } from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { AddCommand } from '../context.ts';
 import { wholeNumber } from '../options.ts';
-import { clip, headlineText, stateText } from '../run-text.ts';
+import { headlineText, stateText } from '../run-text.ts';
 import { styled, type Text } from '../terminal.ts';
 
 const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', ''];
@@ -11,8 +11,8 @@ const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', ''];
 const row = (run: RunSummary): Text[] => [
   run.id,
   stateText(run),
-  clip(run.title, 48),
-  clip(repoName(run.repo), 20),
+  clip(oneLine(run.title), 48),
+  clip(oneLine(repoName(run.repo)), 20),
   formatCost(run.usage),
   formatAgo(run.updatedAt, Date.now()),
   styled('dim', headlineText(run)),

@@ -2,6 +2,7 @@ import type { Finding, Run } from '@countersign/shared';
 import {
   actorName,
   CHECK_LABELS,
+  clip,
   EXIT_LABELS,
   FINDING_LABELS,
   formatCost,
@@ -11,6 +12,7 @@ import {
   LENS_LABELS,
   MODE_LABELS,
   OUTCOME_LABELS,
+  oneLine,
   plural,
   ROLE_LABELS,
   shortHash,
@@ -18,7 +20,7 @@ import {
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { clip, printQuoted, printStatus, printWaysOn, stepNumbers } from '../run-text.ts';
+import { printQuoted, printStatus, printWaysOn, stepNumbers } from '../run-text.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
 function facts(run: Run): string[][] {
@@ -57,7 +59,7 @@ function sections(run: Run): Record<string, string[][]> {
       call.agent,
       call.exit ? EXIT_LABELS[call.exit] : 'Working',
       call.exit ? formatUsd(call.costUsd) : '',
-      clip(call.failure?.message ?? call.summary ?? '', 80),
+      clip(oneLine(call.failure?.message ?? call.summary ?? ''), 80),
     ]),
     'Checks at the head': run.checks
       .filter(({ head }) => head === run.head)

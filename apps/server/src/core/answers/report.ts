@@ -1,9 +1,9 @@
+import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { Reply } from '../model/events.ts';
-import { clipped } from '../model/phrases.ts';
 import { scanObjects } from './scan.ts';
 
-const Text = z.string().transform((text) => clipped(text.trim(), 8000));
+const Text = z.string().transform((text) => clip(text.trim(), 8000));
 const Aside = Text.nullish().catch(null);
 const ReplyAnswer = z.object({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: Aside });
 const REPORT_KEYS = ['status', 'summary', 'question', 'concerns', 'replies'];
@@ -28,7 +28,7 @@ export interface Report {
 export function readReport(text: string): Report {
   const found = scanObjects(text).findLast(({ value }) => REPORT_KEYS.some((key) => key in value));
   const report = ReportAnswer.parse({ concerns: [], ...found?.value });
-  const summary = report.summary || clipped(text.trim(), 8000);
+  const summary = report.summary || clip(text.trim(), 8000);
   return {
     summary,
     question: report.status === 'blocked' ? report.question || summary : null,

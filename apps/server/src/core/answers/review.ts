@@ -1,13 +1,13 @@
 import { Confidence, type CriterionReport, Severity, type Verdict } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
-import { clipped } from '../model/phrases.ts';
 import type { Defect } from '../model/steps.ts';
 import { type Found, type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
 const MAX_FINDINGS = 100;
 
-const Text = z.string().transform((text) => clipped(text.trim(), 8000));
+const Text = z.string().transform((text) => clip(text.trim(), 8000));
 const Aside = Text.nullish()
   .catch(null)
   .transform((text) => text || null);

@@ -1,4 +1,4 @@
-import { clipped } from '../model/phrases.ts';
+import { clip } from '@countersign/shared/wording';
 import type { Defect } from '../model/steps.ts';
 import { type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
 
@@ -13,7 +13,7 @@ function reasonsIn({ reasons }: JsonObject): string {
     .filter((reason) => typeof reason === 'string')
     .join('\n')
     .trim();
-  return clipped(text, 8000) || 'No reasons were given.';
+  return clip(text, 8000) || 'No reasons were given.';
 }
 
 /** Reads an adjudicator's answer by the rule for reviews: a refusal counts anywhere, a clearance only last and alone. */

@@ -1,4 +1,4 @@
-import { oneLine } from '../model/phrases.ts';
+import { oneLine } from '@countersign/shared/wording';
 import type { Box } from '../model/pieces.ts';
 
 const BOX_LINE = /^\s*[-*+]\s+\[([ xX])\]\s*(.*)$/;

@@ -1,4 +1,4 @@
-import { clipped, oneLine } from '../model/phrases.ts';
+import { clip, oneLine } from '@countersign/shared/wording';
 import { currentPiece, plannedTask } from '../model/pieces.ts';
 import { withoutReferences } from '../model/references.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
@@ -40,7 +40,7 @@ export function commitMessage(run: RunRecord, step: Step): string {
         `Countersign-Model: ${oneLine(writer.order.model ?? `${writer.order.engine} default`)}`,
       ]
     : [];
-  return `${clipped(withoutReferences(subject), 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
+  return `${clip(withoutReferences(subject), 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
 }
 
 export const mergeMessage = (run: RunRecord, subject: string): string =>

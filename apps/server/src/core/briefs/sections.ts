@@ -1,5 +1,5 @@
 import type { FindingNote, Revision } from '@countersign/shared';
-import { clipped, shortHash } from '../model/phrases.ts';
+import { clip, shortHash } from '@countersign/shared/wording';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { FindingRecord, ReviewRecord, RunRecord } from '../model/run.ts';
 import { checksAtHead } from '../policy/checks.ts';
@@ -49,7 +49,7 @@ export function laterInstructions(revisions: Revision[], steers: RunRecord['stee
 
 export function houseRules({ settings }: RunRecord, evidence: Evidence): Part {
   const files = Object.entries(evidence.houseRules).map(
-    ([name, text]) => `${name}, as of the base:\n\n${fenced(clipped(text, HOUSE_RULE_LENGTH), 'markdown')}`,
+    ([name, text]) => `${name}, as of the base:\n\n${fenced(clip(text, HOUSE_RULE_LENGTH), 'markdown')}`,
   );
   return section('House rules', settings.instructions.reviewer, ...files);
 }

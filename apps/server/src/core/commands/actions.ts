@@ -1,6 +1,6 @@
-import { Action, type ActionRequest, type QuestionReason } from '@countersign/shared';
+import { Action, type ActionRequest, type QuestionReason, waysOn } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import type { Recorder } from '../engine/flow.ts';
-import { clipped } from '../model/phrases.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isReleasing, type Status, statusOf } from '../model/status.ts';
@@ -30,20 +30,6 @@ const HANDLERS: { [A in Action]: Handler<A> } = {
   'approve-plan': approvePlan,
 };
 
-const WAYS_ON: Partial<Record<QuestionReason, Action[]>> = {
-  review_ceiling: ['clear', 'approve-plan', 'extend', 'revise'],
-  approval_required: ['clear', 'revise'],
-  plan_approval: ['approve-plan', 'revise'],
-  checks_failing: ['extend', 'revise', 'reconfigure', 'clear'],
-  no_verdict: ['resume', 'reconfigure', 'clear'],
-  no_reviewer: ['reconfigure', 'resume', 'clear'],
-  agent_blocked: ['revise'],
-  no_change: ['revise', 'clear'],
-  budget: ['extend'],
-};
-
-export const waysOn = (reason: QuestionReason): Action[] => WAYS_ON[reason] ?? ['resume', 'reconfigure'];
-
 function obstacleTo(action: Action, run: RunRecord, status: Status): string | null {
   if (!isReleasing(run) || action === 'rerun') return HANDLERS[action].obstacle(run, status);
   return run.archived ? 'The run is being archived.' : "The run's worktree is being pruned. Try again in a moment.";
@@ -66,7 +52,7 @@ export function act(c: Recorder, request: ActionRequest, by: string, lookups: Lo
     by,
     head: c.run.head,
     reason: request.reason ?? null,
-    detail: detail ? clipped(detail, 2000) : null,
+    detail: detail ? clip(detail, 2000) : null,
   });
   // Acting on an archived run brings it back; its next step rebuilds the worktree.
   if (c.run.archived && action !== 'rerun' && action !== 'reject') c.emit({ type: 'archive_changed', archived: false });

@@ -1,4 +1,4 @@
-import { shortHash } from '../model/phrases.ts';
+import { shortHash } from '@countersign/shared/wording';
 import { currentPlan, isPlanning, subjectOf } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';

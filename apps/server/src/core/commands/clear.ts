@@ -1,5 +1,5 @@
 import type { ActionBody, Clearance } from '@countersign/shared';
-import { shortHash } from '../model/phrases.ts';
+import { shortHash } from '@countersign/shared/wording';
 import { currentPiece } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';

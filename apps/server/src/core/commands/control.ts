@@ -1,4 +1,5 @@
-import { type QuestionReason, RESTING_STATES } from '@countersign/shared';
+import { type QuestionReason, RESTING_STATES, waysOn } from '@countersign/shared';
+import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, type Status, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
@@ -33,26 +34,15 @@ export const pause: Handler<'pause'> = {
     c.emit({ type: 'control_changed', control: 'paused', detail: noted('Paused', by, reason) }),
 };
 
-/** Questions that trying again cannot answer. */
-const NOT_RETRIED: Partial<Record<QuestionReason, string>> = {
-  review_ceiling: 'Clear the commit, extend the rounds, or revise.',
-  approval_required: 'Clear the commit, or revise.',
-  plan_approval: 'Approve the plan, or revise.',
-  checks_failing: 'Extend the fixes, revise, reconfigure, or clear the commit.',
-  agent_blocked: "Answer the agent's question with revise.",
-  no_change: 'Revise, or clear to accept that there was nothing to do.',
-  budget: 'Extend the budget.',
-};
-
 function whyNotResume(run: RunRecord, status: Status): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (status.state === 'paused' || status.state === 'stopped') return null;
   if (status.state !== 'needs_operator') return `The run is ${status.state}, so there is nothing to resume.`;
-  const advice =
-    status.reason === 'review_ceiling' && awaitsAdjudicator(run)
-      ? undefined
-      : NOT_RETRIED[status.reason as QuestionReason];
-  return advice ? `Resuming would only ask the same question again. ${advice}` : null;
+  const ways = waysOn(status.reason as QuestionReason);
+  const retries = status.reason === 'review_ceiling' ? awaitsAdjudicator(run) : ways.includes('resume');
+  if (retries) return null;
+  const others = ways.filter((action) => action !== 'resume' && (action !== 'approve-plan' || isPlanning(run)));
+  return `Resuming would only ask the same question again. Answer it with ${others.join(' or ')}.`;
 }
 
 export const resume: Handler<'resume'> = {

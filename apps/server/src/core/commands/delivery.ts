@@ -1,6 +1,6 @@
+import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../engine/flow.ts';
 import { foreignHead } from '../flows/forge.ts';
-import { shortHash } from '../model/phrases.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
 import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';

@@ -1,5 +1,5 @@
 import { BudgetKey, durationToMs, Extension } from '@countersign/shared';
-import { counted, dollars } from '../model/phrases.ts';
+import { formatUsd, plural } from '@countersign/shared/wording';
 import { currentPiece } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { Added, RunRecord } from '../model/run.ts';
@@ -11,15 +11,15 @@ import { type Handler, restart, whenFinished } from './handler.ts';
 const KEYS = Extension.keyof().options;
 
 const WORDS: Record<keyof Added, (amount: number | string) => string> = {
-  usd: (amount) => `+${dollars(Number(amount))}`,
-  usdPerCall: (amount) => `+${dollars(Number(amount))} a call`,
-  tokens: (amount) => `+${counted(Number(amount), 'token')}`,
-  calls: (amount) => `+${counted(Number(amount), 'call')}`,
-  turnsPerCall: (amount) => `+${counted(Number(amount), 'turn')} a call`,
+  usd: (amount) => `+${formatUsd(Number(amount))}`,
+  usdPerCall: (amount) => `+${formatUsd(Number(amount))} a call`,
+  tokens: (amount) => `+${plural(Number(amount), 'token')}`,
+  calls: (amount) => `+${plural(Number(amount), 'call')}`,
+  turnsPerCall: (amount) => `+${plural(Number(amount), 'turn')} a call`,
   time: (amount) => `+${amount} of working time`,
   idle: (amount) => `+${amount} of silence`,
-  rounds: (amount) => `+${counted(Number(amount), 'round')}`,
-  fixes: (amount) => `+${counted(Number(amount), 'fix attempt')}`,
+  rounds: (amount) => `+${plural(Number(amount), 'round')}`,
+  fixes: (amount) => `+${plural(Number(amount), 'fix attempt')}`,
 };
 
 /** A lens can be past its ceiling, after a revise. What is added counts from where the run stands, so it always buys work. */

@@ -1,7 +1,7 @@
+import { oneLine } from '@countersign/shared/wording';
 import { type Expectations, isSizeAdvice, type Judgement, readReview } from '../answers/review.ts';
 import type { Recorder } from '../engine/flow.ts';
 import { isUnsettled } from '../model/evolve-review.ts';
-import { oneLine } from '../model/phrases.ts';
 import { plannedTask } from '../model/pieces.ts';
 import { type FindingRecord, type RunRecord, sameTarget } from '../model/run.ts';
 import type { AgentStep, Call, Defect } from '../model/steps.ts';

@@ -1,6 +1,6 @@
 import type { QuestionReason, Stage } from '@countersign/shared';
+import { oneLine } from '@countersign/shared/wording';
 import type { Event } from '../model/events.ts';
-import { oneLine } from '../model/phrases.ts';
 import type { Question, Standstill } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Step, StepOrder } from '../model/steps.ts';

@@ -1,7 +1,7 @@
 import { type Agent, isWriterRole } from '@countersign/shared';
+import { clip, oneLine } from '@countersign/shared/wording';
 import { DUTIES } from '../duties/index.ts';
 import { ask, type Context, done, flow, hold, type Move, question, step, to } from '../engine/flow.ts';
-import { clipped, oneLine } from '../model/phrases.ts';
 import type { Standstill } from '../model/position.ts';
 import type { AgentResult } from '../model/results.ts';
 import {
@@ -194,7 +194,7 @@ function nobodyCanRun(c: C, fit: string[]): Next {
 function describeFailure(tried: AgentStep): string {
   const problem =
     tried.defect?.problem ?? agentResult(tried)?.failure?.message ?? `The call ended as ${exitOf(tried)}.`;
-  return `${tried.order.agent}: ${clipped(oneLine(problem), 500)}`;
+  return `${tried.order.agent}: ${clip(oneLine(problem), 500)}`;
 }
 
 function failed(last: AgentStep | undefined): CallEnd {

@@ -1,5 +1,5 @@
+import { plural } from '@countersign/shared/wording';
 import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
-import { counted } from '../model/phrases.ts';
 import { mergeIsDue } from '../policy/merging.ts';
 import { type Outcome, operation } from './operation.ts';
 
@@ -21,7 +21,7 @@ export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
     if (c.run.mergeQueuedAt === null) c.emit({ type: 'merge_queued' });
     const place = c.world.mergeQueue.indexOf(id);
     const ahead = place < 0 ? c.world.mergeQueue.length : place;
-    if (ahead > 0) return hold({ state: 'queued', detail: `In the merge queue, behind ${counted(ahead, 'run')}.` });
+    if (ahead > 0) return hold({ state: 'queued', detail: `In the merge queue, behind ${plural(ahead, 'run')}.` });
     return to('land', operation({ kind: 'merge', into: baseRef }));
   },
   after: {

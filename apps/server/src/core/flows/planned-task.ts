@@ -1,5 +1,5 @@
+import { plural } from '@countersign/shared/wording';
 import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
-import { counted } from '../model/phrases.ts';
 import { currentPiece } from '../model/pieces.ts';
 import type { GateFailure, Piece } from '../model/plan-facts.ts';
 import { assign } from '../policy/assignments.ts';
@@ -77,7 +77,7 @@ function retry(c: Context, piece: Piece, failure: GateFailure): Next {
   const { gate, category, detail, output } = failure;
   if (piece.failures[gate] >= gateLimit(c.run)) {
     return hold(
-      question('checks_failing', `${piece.id}: ${detail}, after ${counted(piece.failures[gate], 'attempt')}.`, output),
+      question('checks_failing', `${piece.id}: ${detail}, after ${plural(piece.failures[gate], 'attempt')}.`, output),
     );
   }
   c.emit({ type: 'retry_noted', retry: { category, task: piece.id, detail: `${detail}.` } });

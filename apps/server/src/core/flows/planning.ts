@@ -1,5 +1,5 @@
+import { plural } from '@countersign/shared/wording';
 import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
-import { counted } from '../model/phrases.ts';
 import { currentPlan } from '../model/pieces.ts';
 import { clearedByOperator } from '../policy/gate.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -29,7 +29,7 @@ function next({ run }: Context): Next {
 function accept(c: Context): Next {
   if (c.run.settings.plan.approval === 'required' && !clearedByOperator(c.run)) {
     c.enter('approval');
-    const size = counted(currentPlan(c.run)?.tasks.length ?? 0, 'task');
+    const size = plural(currentPlan(c.run)?.tasks.length ?? 0, 'task');
     return hold(
       question('plan_approval', `A plan of ${size} is ready, and this run's settings require an operator's approval.`),
     );

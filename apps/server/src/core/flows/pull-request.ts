@@ -1,5 +1,5 @@
+import { plural } from '@countersign/shared/wording';
 import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
-import { counted } from '../model/phrases.ts';
 import type { PullRequestReport } from '../model/results.ts';
 import type { ForgeAction } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
@@ -59,7 +59,7 @@ function fix(c: Context, { number, ciOutput }: PullRequestReport): Next {
   const left = fixLimit(c.run) - c.run.ciFixes;
   const problem = `The checks of pull request #${number} fail`;
   if (left <= 0)
-    return hold(question('checks_failing', `${problem} after ${counted(c.run.ciFixes, 'fix attempt')}.`, ciOutput));
+    return hold(question('checks_failing', `${problem} after ${plural(c.run.ciFixes, 'fix attempt')}.`, ciOutput));
   c.emit({ type: 'retry_noted', retry: { category: 'checks_failed', task: null, detail: `${problem}.` } });
   assign(c, { role: 'fix', cause: 'ci', escalated: left === 1 && escalate(c, 'This is the last fix attempt') });
   return done(null);

@@ -1,6 +1,6 @@
 import type { Adjudication, Lens } from '@countersign/shared';
+import { formatTimes } from '@countersign/shared/wording';
 import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
-import { times } from '../model/phrases.ts';
 import type { Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
@@ -88,7 +88,7 @@ const RULINGS: Record<Adjudication['outcome'], string> = {
 };
 
 function describeCeiling(run: RunRecord, rejection: Round): string {
-  const asked = `The ${rejection.lens} review asked for changes ${times(rejectionsOf(run, rejection))}`;
+  const asked = `The ${rejection.lens} review asked for changes ${formatTimes(rejectionsOf(run, rejection))}`;
   const stalled = rejection.stall === 'final' ? ', and the reworks are making no progress' : '';
   const outcomes = run.adjudications.filter(({ head }) => head === rejection.head).map(({ outcome }) => outcome);
   const last = outcomes.findLast((outcome) => outcome !== 'cleared') ?? outcomes.at(-1);

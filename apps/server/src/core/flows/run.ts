@@ -1,5 +1,5 @@
+import { shortHash } from '@countersign/shared/wording';
 import { type Context, flow, hold, type Move, question, to } from '../engine/flow.ts';
-import { shortHash } from '../model/phrases.ts';
 import { isPlanning } from '../model/pieces.ts';
 import { assign } from '../policy/assignments.ts';
 import { awaitsApproval } from '../policy/gate.ts';

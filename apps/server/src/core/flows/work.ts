@@ -1,3 +1,4 @@
+import { plural } from '@countersign/shared/wording';
 import {
   ask,
   type Context,
@@ -10,7 +11,6 @@ import {
   questionWithCause,
   to,
 } from '../engine/flow.ts';
-import { counted } from '../model/phrases.ts';
 import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
@@ -127,7 +127,7 @@ function fix(c: C, cause: 'checks' | 'hook', problem: string, output: string | u
   const used = c.run.fixes?.count ?? 0;
   const left = fixLimit(c.run) - used;
   if (left <= 0) {
-    const tried = used > 0 ? ` after ${counted(used, 'fix attempt')}` : ', and no fix attempts are allowed';
+    const tried = used > 0 ? ` after ${plural(used, 'fix attempt')}` : ', and no fix attempts are allowed';
     return hold(question('checks_failing', `${problem}${tried}.`, output));
   }
   c.emit({

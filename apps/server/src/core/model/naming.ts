@@ -1,4 +1,4 @@
-import { clipped, oneLine } from './phrases.ts';
+import { clip, oneLine } from '@countersign/shared/wording';
 
 /** The task's first line, without Markdown's heading marks. */
 export function titleOf(task: string): string {
@@ -7,7 +7,7 @@ export function titleOf(task: string): string {
     .split('\n')
     .map((each) => oneLine(each).replace(/^#+\s*/, ''))
     .find(Boolean);
-  return clipped(line ?? 'Untitled task', 100);
+  return clip(line ?? 'Untitled task', 100);
 }
 
 export function branchName(title: string, runId: string): string {

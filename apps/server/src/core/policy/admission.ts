@@ -1,5 +1,5 @@
+import { formatUsd } from '@countersign/shared/wording';
 import type { Recorder } from '../engine/flow.ts';
-import { dollars } from '../model/phrases.ts';
 import type { Standstill } from '../model/position.ts';
 
 /** Why no step may start now, if there is a reason. */
@@ -10,6 +10,6 @@ export function withheld({ run, world }: Recorder): Standstill | null {
 
 export function overDailyLimit({ world: { dailyLimit } }: Recorder): Standstill | null {
   if (!dailyLimit) return null;
-  const detail = `The daily budget of ${dollars(dailyLimit.usd)} is spent. The run goes on by itself tomorrow.`;
+  const detail = `The daily budget of ${formatUsd(dailyLimit.usd)} is spent. The run goes on by itself tomorrow.`;
   return { state: 'waiting', reason: 'daily_budget', detail, until: dailyLimit.until };
 }

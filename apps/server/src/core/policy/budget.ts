@@ -1,6 +1,6 @@
 import { type Budget, type BudgetKey, durationToMs, msToDuration, type Usage } from '@countersign/shared';
+import { formatUsd, plural } from '@countersign/shared/wording';
 import type { StepLimits } from '../model/jobs.ts';
-import { counted, dollars } from '../model/phrases.ts';
 import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
@@ -77,11 +77,11 @@ function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', num
 }
 
 const AMOUNTS: Record<BudgetKey, (amount: number) => string> = {
-  usd: dollars,
-  usdPerCall: dollars,
-  tokens: (amount) => counted(amount, 'token'),
-  calls: (amount) => counted(amount, 'call'),
-  turnsPerCall: (amount) => counted(amount, 'turn'),
+  usd: formatUsd,
+  usdPerCall: formatUsd,
+  tokens: (amount) => plural(amount, 'token'),
+  calls: (amount) => plural(amount, 'call'),
+  turnsPerCall: (amount) => plural(amount, 'turn'),
   time: (ms) => msToDuration(Math.round(ms / 1000) * 1000),
   idle: msToDuration,
 };

@@ -44,6 +44,6 @@ export function passesGate(run: RunRecord): boolean {
   return written && checksSettled(run) && reviewed && !awaitsApproval(run);
 }
 
-/** The pushed head, for as long as it stands: a rework that is owed, or stricter settings, withdraw it. */
-export const countersignedHead = (run: RunRecord): string | null =>
-  run.published === run.head && run.control !== 'rejected' && passesGate(run) ? run.head : null;
+/** Why the pushed head may be merged. Null once a rework is owed, or stricter settings withdraw it. */
+export const publishedBasis = (run: RunRecord): Basis | null =>
+  run.published === run.head && run.control !== 'rejected' && passesGate(run) ? basisOf(run) : null;

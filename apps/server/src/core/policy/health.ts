@@ -1,7 +1,7 @@
 import type { Agent, Exit } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import type { Recorder } from '../engine/flow.ts';
 import type { AgentStatusEvent } from '../model/events.ts';
-import { clipped } from '../model/phrases.ts';
 import type { AgentResult } from '../model/results.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { type Health, isoTime, type World } from '../model/world.ts';
@@ -74,7 +74,7 @@ export function coolDown(c: Recorder, agent: string, result: AgentResult): void 
   });
 }
 
-const wordsOf = ({ failure }: AgentResult): string | null => (failure ? clipped(failure.message, 500) : null);
+const wordsOf = ({ failure }: AgentResult): string | null => (failure ? clip(failure.message, 500) : null);
 
 function sharesFailure(failed: Agent, other: Agent, { exit, modelOnly }: AgentResult): boolean {
   if (other.name === failed.name) return true;

@@ -1,6 +1,6 @@
 import type { Tier } from '@countersign/shared';
+import { plural } from '@countersign/shared/wording';
 import { question } from '../engine/flow.ts';
-import { counted } from '../model/phrases.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord, Target } from '../model/run.ts';
 import type { World } from '../model/world.ts';
@@ -51,7 +51,7 @@ export function tooFewReviewers(run: RunRecord, world: World, author: Author): Q
   }[independence];
   return question(
     'no_reviewer',
-    `Review needs ${counted(quorum, 'agent')}${apart}, and the tiers hold ${found}. Add an agent, or change review.quorum or review.independence.`,
+    `Review needs ${plural(quorum, 'agent')}${apart}, and the tiers hold ${found}. Add an agent, or change review.quorum or review.independence.`,
   );
 }
 

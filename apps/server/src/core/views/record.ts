@@ -1,6 +1,13 @@
 import type { Run } from '@countersign/shared';
-import { BASIS_LABELS, CHECK_LABELS, formatCost, formatSpan, plural, STATE_LABELS } from '@countersign/shared/wording';
-import { clipped } from '../model/phrases.ts';
+import {
+  BASIS_LABELS,
+  CHECK_LABELS,
+  clip,
+  formatCost,
+  formatSpan,
+  plural,
+  STATE_LABELS,
+} from '@countersign/shared/wording';
 import { code, prose, verbatim } from './inert-markdown.ts';
 import { RECORD_SECTIONS } from './record-sections.ts';
 
@@ -29,7 +36,7 @@ function taskWithin(task: string, room: number): string {
   let text = verbatim(task);
   if (text.length <= room) return text;
   for (let length = room; length > 1 && text.length + SHORTENED.length > room; length = Math.floor(length * 0.9))
-    text = verbatim(clipped(task, length));
+    text = verbatim(clip(task, length));
   return text + SHORTENED;
 }
 

@@ -1,7 +1,7 @@
 import type { RunSummary } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import { possibleActions } from '../commands/actions.ts';
 import { isStopping } from '../commands/handler.ts';
-import { clipped } from '../model/phrases.ts';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
@@ -41,7 +41,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     reason,
     resumeAt,
     budgetHit,
-    detail: detail && clipped(detail, 2000),
+    detail: detail && clip(detail, 2000),
     stage: run.stage,
     actions: possibleActions(run, status),
     basis: state === 'ready' || state === 'merged' ? basisOf(run) : null,

@@ -1,7 +1,6 @@
 import type { PullRequest } from '@countersign/shared';
-import { stripEscapes } from '@countersign/shared/wording';
+import { clip, stripEscapes } from '@countersign/shared/wording';
 import type { Logger } from 'pino';
-import { clipped } from '../../core/model/phrases.ts';
 import { RateLimited } from '../forge.ts';
 import { Recent } from './recent.ts';
 import { Annotation, type CheckRun, CheckRuns, type Status, Statuses } from './replies.ts';
@@ -68,7 +67,7 @@ export class Checks {
 
   private async explain(repository: HostedRepository, { id, app, output }: CheckRun): Promise<string> {
     const key = `${repository.key} ${id}`;
-    const summary = clipped(joined([output.title, output.summary, output.text], '\n'), LOG_SHOWN_CHARS);
+    const summary = clip(joined([output.title, output.summary, output.text], '\n'), LOG_SHOWN_CHARS);
     const details =
       this.explained.get(key) ??
       joined(
@@ -99,7 +98,7 @@ async function annotationsOf(repository: HostedRepository, id: number): Promise<
   return all
     .filter(({ annotation_level }) => annotation_level === 'failure')
     .slice(0, ANNOTATIONS_SHOWN)
-    .map(({ path, start_line, message }) => `${path}:${start_line}: ${clipped(message, 500)}`)
+    .map(({ path, start_line, message }) => `${path}:${start_line}: ${clip(message, 500)}`)
     .join('\n');
 }
 

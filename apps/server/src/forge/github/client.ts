@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { clip, oneLine } from '@countersign/shared/wording';
 import { request } from '@octokit/request';
 import type { z } from 'zod';
-import { clipped, oneLine } from '../../core/model/phrases.ts';
 import { type ForgeOpening, RateLimited } from '../forge.ts';
 import { Recent } from './recent.ts';
 import type { Token } from './token.ts';
@@ -68,7 +68,7 @@ function complaintIn(data: unknown): string {
   const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
   const details = Array.isArray(errors) ? errors.map((error) => error?.message ?? error) : [];
   const words = [message, ...details].filter((part) => typeof part === 'string').join(': ');
-  return clipped(oneLine(words), 500).replace(/\.$/, '');
+  return clip(oneLine(words), 500).replace(/\.$/, '');
 }
 
 /** GitHub's REST API, with conditional requests, paging and both kinds of rate limit. */

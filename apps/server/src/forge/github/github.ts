@@ -1,4 +1,4 @@
-import type { IssueTask, Run } from '@countersign/shared';
+import type { Basis, IssueTask, Run } from '@countersign/shared';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { PullRequestReport } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
@@ -12,7 +12,7 @@ import { Remote } from './remote.ts';
 import { endedReport, Reports } from './reports.ts';
 import { HostedRepository } from './repository.ts';
 import { Token } from './token.ts';
-import { standingOf } from './writings.ts';
+import { commitStatusOf } from './writings.ts';
 
 const REMEMBERED_RUNS = 5000;
 
@@ -54,14 +54,14 @@ export class GitHub implements Forge {
     }).catch(refuse);
   }
 
-  publish(run: Run): Promise<{ report: PullRequestReport; published: boolean }> {
+  publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }> {
     return this.forRun(run, async (pulls, repository) => {
       const existing = await pulls.find();
       if (existing?.state === 'closed') return { report: endedReport(run, existing), published: false };
       const published = await repository.remote.push(run.head, run.branch);
       const pull = existing ?? (await pulls.open());
       if (existing) await pulls.describe(existing);
-      if (published) await pulls.mark(run.head, standingOf(run, run.head, run.head));
+      if (published) await pulls.mark(run.head, commitStatusOf(run, basis));
       const tip = published ? run.head : await repository.remote.fetch(run.branch);
       return { report: await this.reports.of(repository, run, pull, tip), published };
     });
@@ -71,21 +71,21 @@ export class GitHub implements Forge {
     return this.forRun(run, async (pulls, repository) => this.reports.of(repository, run, await pulls.read()));
   }
 
-  async mirror(run: Run, countersigned: string | null): Promise<void> {
+  async mirror(run: Run, basis: Basis | null): Promise<void> {
     const head = run.pullRequest?.head;
     if (head === undefined || this.mirrored.get(run.id) === run.version) return;
     await this.forRun(run, async (pulls) => {
-      await pulls.mark(head, standingOf(run, head, countersigned));
+      await pulls.mark(head, commitStatusOf(run, head === run.head ? basis : null));
       await pulls.describe(await pulls.read());
     });
     this.mirrored.set(run.id, run.version);
   }
 
-  merge(run: Run): Promise<PullRequestReport> {
+  merge(run: Run, basis: Basis): Promise<PullRequestReport> {
     return this.forRun(run, async (pulls, repository) => {
       const pull = await pulls.read();
       if (pull.state === 'closed') return endedReport(run, pull);
-      await pulls.mark(run.head, standingOf(run, run.head, run.head));
+      await pulls.mark(run.head, commitStatusOf(run, basis));
       if (await pulls.merge(pull)) return { ...endedReport(run, pull), state: 'merged', head: run.head };
       return this.reports.of(repository, run, pull, await repository.remote.fetch(run.branch));
     });
@@ -95,7 +95,7 @@ export class GitHub implements Forge {
     return this.forRun(run, async (pulls) => {
       const pull = await pulls.find();
       if (pull?.state !== 'open') return pull && endedReport(run, pull);
-      await pulls.mark(pull.head.sha, standingOf(run, pull.head.sha, null));
+      await pulls.mark(pull.head.sha, commitStatusOf(run, null));
       return endedReport(run, await pulls.close(pull));
     });
   }

@@ -1,8 +1,7 @@
 // Everything that Countersign writes on GitHub.
 
-import type { Run } from '@countersign/shared';
-import { BASIS_LABELS } from '@countersign/shared/wording';
-import { clipped, oneLine } from '../../core/model/phrases.ts';
+import type { Basis, Run } from '@countersign/shared';
+import { BASIS_LABELS, clip, oneLine } from '@countersign/shared/wording';
 import { withoutReferences } from '../../core/model/references.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 
@@ -20,7 +19,7 @@ export interface Standing {
 }
 
 /** A title becomes a commit's message when the pull request is merged. */
-export const titleOf = (run: Run): string => clipped(withoutReferences(oneLine(run.title)), MAX_TITLE);
+export const titleOf = (run: Run): string => clip(withoutReferences(oneLine(run.title)), MAX_TITLE);
 
 /** `current` with the run's record brought up to date. What people wrote before and after the record is kept. */
 export function descriptionOf(run: Run, current = ''): string {
@@ -42,11 +41,9 @@ export function closingComment(run: Run): string {
   return opening + recordMarkdown(run, MAX_BODY - opening.length);
 }
 
-/** The `countersign` status of the pull request's head. */
-export function standingOf(run: Run, head: string, countersigned: string | null): Standing {
+/** The `countersign` status of a commit of the pull request. `basis` is null unless that commit has passed the gate. */
+export function commitStatusOf(run: Run, basis: Basis | null): Standing {
   if (run.state === 'rejected') return { state: 'failure', description: 'The run was rejected' };
-  if (head !== countersigned) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
-  const isAtHead = (each: { head: string }): boolean => each.head === head;
-  const basis = run.clearances.some(isAtHead) ? 'cleared' : run.reviews.some(isAtHead) ? 'approved' : 'unreviewed';
+  if (basis === null) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
   return { state: 'success', description: BASIS_LABELS[basis] };
 }

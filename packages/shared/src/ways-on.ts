@@ -1,0 +1,65 @@
+import type { Action, QuestionReason } from './vocabulary.ts';
+
+const RECONFIGURE = 'Change the settings, then try again.';
+const CHANGE_CHECKS = 'Change the checks, and run them again.';
+const ADD_REVIEWER = 'Read the settings again, say after adding an agent or relaxing who may review.';
+const CLEAR_UNREVIEWED = 'Vouch for this commit yourself. It becomes ready with no reviewer’s verdict.';
+const OWN_FINDINGS = 'Send your own findings to the writer. This costs no round.';
+
+/**
+ * The actions that answer each question, best first, with what each leads to. A run offers those that are possible
+ * now. Stop and reject answer any question, and are not listed.
+ */
+export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = {
+  review_ceiling: {
+    clear: 'Accept the open findings on the record. This commit becomes ready.',
+    'approve-plan': 'Accept the plan with its open findings. Work on its tasks starts.',
+    extend: 'Allow more rounds. The writer reworks, and review goes on.',
+    revise: OWN_FINDINGS,
+    resume: 'Ask an adjudicator again, since none could run.',
+  },
+  approval_required: { clear: 'Countersign this commit. It becomes ready.', revise: OWN_FINDINGS },
+  plan_approval: {
+    'approve-plan': 'Work on its tasks starts.',
+    revise: 'Say what to change. The plan is revised and reviewed again.',
+  },
+  checks_failing: {
+    extend: 'Allow more fix attempts.',
+    revise: 'Tell the writer what you see in the output.',
+    reconfigure: CHANGE_CHECKS,
+    clear: 'Waive the failing checks on the record, with or without review.',
+  },
+  no_verdict: {
+    resume: 'Ask the reviewers again. No round was used.',
+    reconfigure: ADD_REVIEWER,
+    clear: CLEAR_UNREVIEWED,
+  },
+  no_reviewer: { reconfigure: ADD_REVIEWER, resume: 'Look for a reviewer again.', clear: CLEAR_UNREVIEWED },
+  base_failing: {
+    resume: 'Go on regardless. The writer will have to make this check pass too.',
+    reconfigure: CHANGE_CHECKS,
+  },
+  dependency_failed: { resume: 'Go on regardless, without the missing work.', reconfigure: RECONFIGURE },
+  agent_blocked: { revise: 'Answer the question. The writer goes on from where it stopped.' },
+  no_change: { revise: 'Say what is still to be done.', clear: 'Accept that there was nothing to do.' },
+  budget: { extend: 'Raise the limit. The run goes on from where it stopped.' },
+  setup_failed: { resume: 'Run setup again as it is.', reconfigure: 'Change the setup commands, and run them again.' },
+  verify_error: { resume: 'Run the check again, once its command is installed.', reconfigure: CHANGE_CHECKS },
+  agent_failed: {
+    resume: 'Let the agents try again, from the work so far.',
+    reconfigure: RECONFIGURE,
+    revise: 'Tell the writer how to get past this.',
+  },
+  providers_unavailable: {
+    resume: 'Put these agents back to work, once their login or billing is mended.',
+    reconfigure: 'Read the settings again, say after adding an agent.',
+  },
+  commit_failed: { resume: 'Try the commit again.', reconfigure: RECONFIGURE },
+  delivery_failed: {
+    resume: 'Try the delivery again.',
+    reconfigure: 'Change how the run is delivered, then try again.',
+  },
+  internal_error: { resume: 'Try the same step again. No work was lost.', reconfigure: RECONFIGURE },
+};
+
+export const waysOn = (reason: QuestionReason): Action[] => Object.keys(WAYS_ON[reason]) as Action[];
