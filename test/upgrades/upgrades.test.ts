@@ -1,53 +1,69 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
-import { RESTING_STATES, Run } from '@countersign/shared';
-import Sqlite from 'better-sqlite3';
 import { expect } from 'vitest';
-import { test, type World } from '../support/index.ts';
-import { DILIGENT, FORMATS, filesOf, PLACEHOLDER } from './frozen.ts';
+import { freePort } from '../fleet/temporal.ts';
+import { type Project, test } from '../support/github/index.ts';
+import { fields, type World } from '../support/index.ts';
+import { expectResultsTakenOnce, finish } from './expectations.ts';
+import { DILIGENT, FORMATS, type FrozenRun, filesIn, fleetFolderOf, formatsWith, TITLES } from './frozen.ts';
+import { replayWorkerRequests, thaw, thawGitHub, titled } from './thaw.ts';
 
-type Frozen = Pick<Run, 'id' | 'title' | 'mode' | 'state' | 'reason' | 'head' | 'archived'> & {
-  usd: number | null;
-  calls: number;
-  reviews: number;
-};
+async function expectPullRequestsFollowed(world: World, project: Project, runs: FrozenRun[]) {
+  const [ready, checked, reworked] = [TITLES.pullRequestReady, TITLES.pullRequestChecks, TITLES.pullRequestRework].map(
+    (title) => world.run(titled(runs, title).id),
+  );
+  // The review that asked for changes is still on the pull request, and is not acted on a second time.
+  expect([ready.trail(), checked.trail(), reworked.trail()]).toEqual([[], [], ['rework junior', 'review senior']]);
+  const { branch, head: reworkedHead } = await reworked.get();
+  expect([project.tip(branch), project.standing(reworkedHead)]).toEqual([reworkedHead, 'success']);
 
-/** Gives the world the frozen database and branches, but no worktree or step folder, as after a restore. */
-function thaw(world: World, format: string): Frozen[] {
-  const files = filesOf(format);
-  world.repo.git('fetch', '--quiet', '--update-head-ok', files.repository, '+refs/heads/*:refs/heads/*');
-  world.repo.git('reset', '--quiet', '--hard');
-  world.configure({ concurrency: 32 });
-  const sql = gunzipSync(readFileSync(files.database)).toString().replaceAll(PLACEHOLDER, world.folder);
-  new Sqlite(join(world.home, 'countersign.db')).exec(`BEGIN; ${sql} COMMIT;`).close();
-  return JSON.parse(readFileSync(files.runs, 'utf8'));
+  const { head } = await ready.get();
+  await ready.act('merge', { head });
+  await ready.reach('merged');
+  expect(fields(project.pulls, 'state')).toEqual(['open', 'merged', 'open']);
+  expect(project.pulls[1].merge?.sha).toBe(head);
+
+  project.pulls[2].state = 'merged';
+  await checked.reach('merged');
 }
 
-async function finish(world: World, { id, title, mode, state, reason, head, archived, ...was }: Frozen) {
-  const run = world.run(id);
-  const shown = Run.parse(await run.get());
-  expect(shown).toMatchObject({
-    title,
-    mode,
-    archived,
-    ...(RESTING_STATES.includes(state) && { state, reason, head }),
-  });
-  expect(shown.steps.length, title).toBeGreaterThanOrEqual(was.calls);
-  expect(shown.reviews.length, title).toBeGreaterThanOrEqual(was.reviews);
-  expect(shown.usage.usd ?? 0, title).toBeGreaterThanOrEqual(was.usd ?? 0);
-  expect(await run.events('state_change'), title).not.toEqual([]);
-  if (state === 'rejected') return;
+test.for(readdirSync(FORMATS))(
+  'every run stored in the format %s is shown and finished',
+  async (format, { world, github }) => {
+    const folder = join(FORMATS, format);
+    const runs = thaw(world, folder);
+    const project = existsSync(filesIn(folder).github) ? thawGitHub(world, github, folder) : null;
+    world.script = DILIGENT;
+    await world.start({ concurrency: 32, ...github.settings({ poll: '500ms' }) });
+    const repoOf = ({ title }: FrozenRun) => (project && title.startsWith('pull request') ? project.clone : world.repo);
+    await Promise.all(runs.map((run) => finish(world, run, repoOf(run))));
+    if (!project) return;
 
-  if (state === 'stopped' || state === 'paused') await run.act('resume');
-  if (reason === 'approval_required') await run.act('clear', { head, reason: 'It is sound.' });
-  const end = await run.until(`the end of "${title}"`, (now) => now.state === 'ready' || now.state === 'merged');
-  expect(world.repo.git('merge-base', head, end.head), title).toBe(head);
-}
+    // The results are still in their folders, and a second start must not take them again.
+    await world.server.restart();
+    await expectResultsTakenOnce(world, runs);
+    await expectPullRequestsFollowed(world, project, runs);
+  },
+);
 
-test.for(readdirSync(FORMATS))('every run stored in the format %s is shown and finished', async (format, { world }) => {
-  const runs = thaw(world, format);
-  world.script = DILIGENT;
-  await world.server.start();
-  await Promise.all(runs.map((run) => finish(world, run)));
-});
+// Temporal is down throughout, which holds up no live step. test/fleet goes on from the same data with real workers.
+test.for(formatsWith(fleetFolderOf))(
+  'a fleet stored in the format %s keeps its workers, and takes the results of their steps',
+  async (format, { world }) => {
+    const runs = thaw(world, fleetFolderOf(format));
+    await world.start({ fleet: { address: `127.0.0.1:${await freePort()}`, lostAfter: '10m' } });
+    const { workers } = await world.admin.trpc.workers.list.query();
+    expect(fields(workers, 'name', 'draining')).toEqual(['busy false', 'drained true']);
+    const live = [TITLES.conflict, TITLES.finishedWriter, TITLES.finishedReviewer].map((title) => titled(runs, title));
+    expect(fields(workers[0].steps, 'runId').sort()).toEqual(fields(live, 'id').sort());
+
+    expect(new Set(await replayWorkerRequests(world, fleetFolderOf(format)))).toEqual(new Set([200]));
+    expect(new Set(await replayWorkerRequests(world, fleetFolderOf(format)))).toEqual(new Set([409]));
+
+    await world.server.kill();
+    world.script = DILIGENT;
+    await world.start();
+    await Promise.all(live.slice(1).map((run) => finish(world, run)));
+    await expectResultsTakenOnce(world, runs);
+  },
+);
