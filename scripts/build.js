@@ -1,10 +1,12 @@
 // Builds what ships into dist/. With "server" or "web" it builds only that part.
-import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { licencesOf, packagesOf, requireNodeSupport } from './bundled-packages.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
+const { engines } = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
 const STALE_CHUNK_MS = 10 * 60_000;
 
 /** Only the command line is split, so that a client command never parses the server. The others stand alone. */
@@ -24,9 +26,17 @@ const englishOnly = {
   },
 };
 
+/** Checks the packages that these source files belong to, and writes their licences to dist/licenses/. */
+async function recordPackages(part, sources) {
+  const packages = packagesOf(sources);
+  requireNodeSupport(packages, engines.node);
+  await mkdir(join(dist, 'licenses'), { recursive: true });
+  await writeFile(join(dist, 'licenses', `${part}.txt`), licencesOf(packages));
+}
+
 async function bundle(program) {
   const { build } = await import('esbuild');
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...program,
     absWorkingDir: root,
     outdir: dist,
@@ -47,8 +57,10 @@ async function bundle(program) {
     minifySyntax: true,
     lineLimit: 200,
     write: false,
+    metafile: true,
   });
-  return outputFiles;
+  const sources = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  return { files: outputFiles, sources: sources.map((path) => resolve(root, path)) };
 }
 
 const isChunk = (path) => /chunk-\w+\.js$/.test(path);
@@ -62,8 +74,10 @@ async function removeStaleChunks() {
 }
 
 async function buildServer() {
-  const files = (await Promise.all(PROGRAMS.map(bundle))).flat();
-  await mkdir(dist, { recursive: true });
+  const programs = await Promise.all(PROGRAMS.map(bundle));
+  const sources = programs.flatMap((program) => program.sources);
+  await recordPackages('server', sources);
+  const files = programs.flatMap((program) => program.files);
   // Renamed into place, chunks first, so a process that starts during a build never reads half a program.
   for (const { path, contents } of files.sort((a, b) => isChunk(b.path) - isChunk(a.path))) {
     await writeFile(`${path}.${process.pid}`, contents);
@@ -74,7 +88,20 @@ async function buildServer() {
 
 async function buildWeb() {
   const { build } = await import('vite');
-  await build({ root: join(root, 'apps/web'), logLevel: 'warn' });
+  const web = join(root, 'apps/web');
+  // These two write code of their own into the output, which no source file shows.
+  const sources = ['vite', 'tailwindcss'].map((name) => fileURLToPath(import.meta.resolve(name)));
+  const listSources = () => ({
+    name: 'list-sources',
+    generateBundle(_options, output) {
+      // A script is made of modules; an asset, such as a font, is a copy of a file.
+      for (const file of Object.values(output))
+        for (const path of file.moduleIds ?? file.originalFileNames)
+          if (!path.startsWith('\0')) sources.push(resolve(web, path));
+    },
+  });
+  await build({ root: web, logLevel: 'warn', plugins: [listSources()], worker: { plugins: () => [listSources()] } });
+  await recordPackages('dashboard', sources);
 }
 
 const part = process.argv[2];

@@ -21,6 +21,6 @@ function repairGlobalTarget({ npm_config_global, npm_config_global_prefix, npm_c
 
 repairGlobalTarget(process.env);
 if (!existsSync(join(root, 'node_modules/esbuild')))
-  npm('ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund');
+  npm('ci', '--ignore-scripts', '--omit=dev', '--no-audit', '--no-fund');
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 await import('./build.js');

@@ -107,6 +107,11 @@ const WAYS = {
   'npm-start'(into) {
     run(into, 'git', ['clone', '--quiet', source, '.']);
     run(into, 'npm', ['start', '--', '--help']);
+    const { devDependencies } = JSON.parse(readFileSync(join(into, 'package.json'), 'utf8'));
+    for (const name of ['@octokit/openapi', '@temporalio/worker', '@biomejs/biome', 'vitest']) {
+      assert.ok(name in devDependencies, `${name} is no longer a development dependency; name another here.`);
+      assert.ok(!existsSync(join(into, 'node_modules', name)), `npm start installed ${name}.`);
+    }
     return { bin: join(into, 'bin/countersign.js'), serve: ['npm', 'start', '--prefix', into, '--'] };
   },
 };

@@ -3,6 +3,7 @@ import axe from 'axe-core';
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
 import { test as withWorld } from '../support/index.ts';
+import { shouldRun } from '../support/prerequisites.ts';
 import { CHROMIUM, launchChromium, NO_CHROMIUM } from './chromium.ts';
 
 export const DESKTOP = { width: 1440, height: 900 };
@@ -10,9 +11,7 @@ export const PHONE = { width: 390, height: 800 };
 
 type Open = (path?: string, options?: BrowserContextOptions & { token?: string | null }) => Promise<Page>;
 
-/** Without a browser these tests are passed over, except in CI, where launching it then fails them. */
-const canRun = Boolean(CHROMIUM || process.env.CI);
-if (!canRun) process.stderr.write(`Browser tests are skipped. ${NO_CHROMIUM}\n`);
+const canRun = shouldRun('The browser tests', CHROMIUM !== undefined, NO_CHROMIUM);
 
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());

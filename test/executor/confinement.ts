@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandboxWorks } from '../../apps/server/src/execution/sandbox.ts';
+import { shouldRun } from '../support/prerequisites.ts';
 import { HANG, type Rig, type RigTest, until, waitFor, writeFiles } from './rig.ts';
 
-const available = await sandboxWorks();
+const canRun = shouldRun('The sandbox tests', await sandboxWorks(), 'Bubblewrap is missing, or does not work here.');
 
 function confined(rig: Rig, workplace = {}) {
   rig.surroundings.sandbox = 'required';
@@ -18,7 +19,7 @@ export function confinement(anywhere: RigTest) {
     rig.surroundings.sandbox = 'auto';
     expect(await (await rig.prepared()).write('touch a')).toMatchObject({ exit: 'completed' });
   });
-  if (!available) return;
+  if (!canRun) return;
   const test = anywhere;
 
   test('setup, agents, hooks and checks write only where they may, and see nothing of the home', async ({

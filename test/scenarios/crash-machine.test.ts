@@ -6,11 +6,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { latch, never, test, until, type World } from '../support/index.ts';
+import { shouldRun } from '../support/prerequisites.ts';
 import { runnersOf } from '../support/runner-process.ts';
 import { BIN } from '../support/server-process.ts';
 
 const settings = { review: { policy: 'diff_only' } } as const;
 const canMount = spawnSync('bwrap', '--dev-bind / / --size 4096 --tmpfs /tmp true'.split(' ')).status === 0;
+const canFillDisk = shouldRun('The tests of a full disk', canMount, 'Bubblewrap is missing, or cannot mount here.');
 
 /** A run whose first writer has written and paid, and answers when it is told to. */
 async function heldRun(world: World, request = { settings }) {
@@ -69,7 +71,7 @@ describe.concurrent('a run outlasts', () => {
     expect(workingMs).toBeLessThan(Date.now() - began - sleepMs);
   });
 
-  test.runIf(canMount)('a full disk, on which requests are refused and results wait', async ({ world }) => {
+  test.runIf(canFillDisk)('a full disk, on which requests are refused and results wait', async ({ world }) => {
     world.configure();
     const config = join(world.home, 'config.yaml');
     const disk = ['--size', `${16 << 20}`, '--tmpfs', world.home, '--ro-bind', config, config];
