@@ -57,7 +57,7 @@ async function record(cli: Cli, root: string, work: AgentWork) {
   const host: CallHost = {
     write: (text) => void child.stdin.write(text),
     endInput: () => void child.stdin.end(),
-    say() {},
+    addToTranscript() {},
     usageChanged() {},
     settled(how) {
       if (how === 'now') killed = child.kill();

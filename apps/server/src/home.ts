@@ -25,7 +25,7 @@ export class Home {
     return join(this.root, 'token');
   }
 
-  get serverNote(): string {
+  get serverFile(): string {
     return join(this.root, 'server.json');
   }
 

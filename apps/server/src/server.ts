@@ -24,7 +24,7 @@ export interface ServerOptions {
   port?: number;
 }
 
-interface Closing {
+interface CloseOptions {
   endSteps: boolean;
 }
 
@@ -34,14 +34,14 @@ export interface Server {
   plane: ControlPlane;
   /** Resolves once the server has let go of everything, whoever asked it to. */
   closed: Promise<void>;
-  close(options: Closing): Promise<void>;
+  close(options: CloseOptions): Promise<void>;
 }
 
 const SHORT_TOKEN = 16;
 
 /** Undoes a start in reverse order, from wherever it got to. One failing step does not keep the rest from running. */
 class Teardown {
-  readonly #steps: ((closing: Closing) => unknown)[] = [];
+  readonly #steps: ((closing: CloseOptions) => unknown)[] = [];
   #finish = (): void => {};
   #started = false;
   readonly finished = new Promise<void>((resolve) => {
@@ -50,11 +50,11 @@ class Teardown {
 
   constructor(private readonly log: Logger) {}
 
-  add(step: (closing: Closing) => unknown): void {
+  add(step: (closing: CloseOptions) => unknown): void {
     this.#steps.unshift(step);
   }
 
-  readonly run = async (closing: Closing): Promise<void> => {
+  readonly run = async (closing: CloseOptions): Promise<void> => {
     if (this.#started) return this.finished;
     this.#started = true;
     for (const step of this.#steps) {
@@ -87,8 +87,8 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   const database = openDatabase(home);
   teardown.add(() => database.close());
   // Only the holder of the lock may touch the note. One that is here now was left by a crash.
-  rmSync(home.serverNote, { force: true });
-  teardown.add(() => rmSync(home.serverNote, { force: true }));
+  rmSync(home.serverFile, { force: true });
+  teardown.add(() => rmSync(home.serverFile, { force: true }));
   const token = adminToken(home, env);
   if (token.length < SHORT_TOKEN) log.warn(`the admin token can be guessed: use ${SHORT_TOKEN} characters or more`);
 
@@ -106,7 +106,7 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   const url = await listen(app, site.host, flags.port ?? settings.port);
   const notifier = new Notifier({ plane, outbox: new Outbox(database), env, log, url });
   teardown.add(() => notifier.close());
-  writeNote(home, url);
+  writeServerFile(home, url);
   log.info({ url, home: home.root }, 'listening');
 
   const signInUrl = `${(site.publicUrl ?? url).replace(/\/+$/, '')}/#token=${encodeURIComponent(token)}`;
@@ -114,8 +114,8 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
 }
 
 /** Renamed into place, because clients watch for the file and read it at once. */
-function writeNote(home: Home, url: string): void {
-  const draft = `${home.serverNote}.new`;
+function writeServerFile(home: Home, url: string): void {
+  const draft = `${home.serverFile}.new`;
   writeFileSync(draft, `${JSON.stringify({ url, pid: process.pid })}\n`);
-  renameSync(draft, home.serverNote);
+  renameSync(draft, home.serverFile);
 }

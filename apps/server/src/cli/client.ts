@@ -19,9 +19,9 @@ export class Unreachable extends Refusal {
   }
 }
 
-const MAX_NOTE_BYTES = 4096;
+const MAX_FILE_BYTES = 4096;
 const HttpUrl = z.url({ protocol: /^https?$/ });
-const ServerNote = z.object({ url: HttpUrl, pid: z.int().positive() });
+const ServerFile = z.object({ url: HttpUrl, pid: z.int().positive() });
 
 function isAlive(pid: number): boolean {
   try {
@@ -32,11 +32,11 @@ function isAlive(pid: number): boolean {
 }
 
 /** Null unless the note's process lives: after a crash, another program may have the port, and must not get the token. */
-export async function runningServer(home: Home): Promise<z.infer<typeof ServerNote> | null> {
-  const text = await readTextFile(home.serverNote, MAX_NOTE_BYTES);
+export async function runningServer(home: Home): Promise<z.infer<typeof ServerFile> | null> {
+  const text = await readTextFile(home.serverFile, MAX_FILE_BYTES);
   try {
-    const note = ServerNote.parse(JSON.parse(text ?? ''));
-    return isAlive(note.pid) ? note : null;
+    const server = ServerFile.parse(JSON.parse(text ?? ''));
+    return isAlive(server.pid) ? server : null;
   } catch {
     // A missing or torn note names no server, and the next `serve` writes a new one.
     return null;
@@ -54,7 +54,7 @@ async function serverUrl(home: Home, env: NodeJS.ProcessEnv): Promise<string> {
 
 export async function findServer(home: Home, env: NodeJS.ProcessEnv): Promise<ServerAddress> {
   const url = await serverUrl(home, env);
-  const token = (env.COUNTERSIGN_TOKEN || (await readTextFile(home.token, MAX_NOTE_BYTES)))?.trim();
+  const token = (env.COUNTERSIGN_TOKEN || (await readTextFile(home.token, MAX_FILE_BYTES)))?.trim();
   if (!token) throw new Refusal('unauthorized', `There is no token in ${home.token}. Set COUNTERSIGN_TOKEN to one.`);
   if (/[^ -~]/.test(token))
     throw new Refusal('unauthorized', 'The token holds characters that no token has. Copy it again.');

@@ -16,7 +16,7 @@ export class Cli {
   json = false;
   exitCode: number = EXIT.done;
   /** A server goes on when whoever read its output has left. Any other command has no reason to. */
-  outlivesReader = false;
+  survivesClosedOutput = false;
 
   constructor(readonly env: NodeJS.ProcessEnv) {
     this.home = Home.from(env);

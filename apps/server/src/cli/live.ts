@@ -18,7 +18,7 @@ export interface Watcher<T> {
   /** Says whether `look` should be called again. */
   onEvents(events: LiveEvent[]): boolean;
   /** Called on each connection, and then as `onEvents` asks, never twice at once. A value ends the watch. */
-  look(api: Api): Promise<T | undefined>;
+  check(api: Api): Promise<T | undefined>;
 }
 
 function openSocket({ url, token }: ServerAddress, onClose: () => void): ReturnType<typeof createWSClient> {
@@ -49,7 +49,7 @@ async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, positio
     failure ??= error;
     wake();
   };
-  const askToLook = (): void => {
+  const requestCheck = (): void => {
     due = true;
     wake();
   };
@@ -60,10 +60,10 @@ async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, positio
   const subscription = createTRPCClient<AppRouter>({ links: [wsLink({ client: socket })] }).events.live.subscribe(
     { runId: watcher.runId, lastEventId: String(position.seq) },
     {
-      onStarted: askToLook,
+      onStarted: requestCheck,
       onData({ data: events }) {
         for (const event of events) if ('seq' in event) position.seq = event.seq;
-        if (watcher.onEvents(events)) askToLook();
+        if (watcher.onEvents(events)) requestCheck();
       },
       onError: (error) => (isTRPCClientError(error) && error.data ? fail(error) : lost()),
       onComplete: lost,
@@ -73,7 +73,7 @@ async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, positio
     while (!failure) {
       if (due) {
         due = false;
-        const result = await watcher.look(api);
+        const result = await watcher.check(api);
         if (result !== undefined) return result;
       } else await new Promise<void>((resolve) => (wake = resolve));
     }
@@ -88,19 +88,19 @@ async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, positio
 /** Follows the server's events for as long as it takes. A restarted server is looked up afresh, as its port may differ. */
 export async function watch<T>(cli: Cli, watcher: Watcher<T>): Promise<T> {
   const position = { seq: watcher.afterSeq };
-  let away = false;
-  const look = (api: Api): Promise<T | undefined> => {
-    if (away) cli.err.line('The server is back.');
-    away = false;
-    return watcher.look(api);
+  let disconnected = false;
+  const check = (api: Api): Promise<T | undefined> => {
+    if (disconnected) cli.err.line('The server is back.');
+    disconnected = false;
+    return watcher.check(api);
   };
   for (;;) {
     try {
-      return await watchOnce(await findServer(cli.home, cli.env), { ...watcher, look }, position);
+      return await watchOnce(await findServer(cli.home, cli.env), { ...watcher, check }, position);
     } catch (error) {
       if (watcher.signal?.aborted || !isOutage(error)) throw error;
-      if (!away) cli.err.line('Lost the server. Waiting for it to come back; Ctrl-C leaves the run as it is.');
-      away = true;
+      if (!disconnected) cli.err.line('Lost the server. Waiting for it to come back; Ctrl-C leaves the run as it is.');
+      disconnected = true;
       await sleep(RETRY_MS);
     }
   }

@@ -15,7 +15,7 @@ const cli = new Cli(process.env);
 
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (!cli.outlivesReader) process.exit(error.code === 'EPIPE' ? cli.exitCode : EXIT.failed);
+    if (!cli.survivesClosedOutput) process.exit(error.code === 'EPIPE' ? cli.exitCode : EXIT.failed);
   });
 }
 

@@ -43,7 +43,7 @@ export async function waitForRest(cli: Cli, submitted: Run[], afterSeq: number):
     printEvent(cli.err, event, prefix);
   };
   const stale = new Set(runs.keys());
-  const look = async (api: Api): Promise<Run[] | undefined> => {
+  const check = async (api: Api): Promise<Run[] | undefined> => {
     for (const id of [...stale]) {
       stale.delete(id);
       const run = await api.runs.get.query({ id }).catch((error: unknown) => {
@@ -65,7 +65,7 @@ export async function waitForRest(cli: Cli, submitted: Run[], afterSeq: number):
     }
     return stale.size > 0;
   };
-  const rested = await watch(cli, { runId: runs.size > 1 ? undefined : submitted[0]?.id, afterSeq, onEvents, look });
+  const rested = await watch(cli, { runId: runs.size > 1 ? undefined : submitted[0]?.id, afterSeq, onEvents, check });
   cli.err.clearStatus();
   return rested;
 }

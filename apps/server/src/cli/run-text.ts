@@ -13,7 +13,7 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
 
 const EVIDENCE_LINES = 20;
 /** Possible during a question, but no answer to it. */
-const ASIDES: Action[] = ['steer', 'pause', 'rerun', 'archive', 'prioritize'];
+const NON_ANSWERS: Action[] = ['steer', 'pause', 'rerun', 'archive', 'prioritize'];
 
 export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
 
@@ -65,7 +65,8 @@ export function printWaysOn(out: Terminal, run: Run): void {
   if (run.evidence) printQuoted(out, run.evidence.trimEnd().split('\n').slice(-EVIDENCE_LINES).join('\n'));
   if (run.state !== 'needs_operator') return;
   out.line('Ways on:');
-  for (const action of run.actions.filter((each) => !ASIDES.includes(each))) out.line(`  ${commandFor(run, action)}`);
+  for (const action of run.actions.filter((each) => !NON_ANSWERS.includes(each)))
+    out.line(`  ${commandFor(run, action)}`);
 }
 
 /** Where a run has come to rest, and what can be done about it. */

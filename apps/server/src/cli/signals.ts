@@ -1,6 +1,6 @@
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** npm passes on a Ctrl-C that the terminal has already delivered, so one key press can arrive twice. */
-const ECHO_MS = 1000;
+const DUPLICATE_SIGNAL_MS = 1000;
 
 /** Settles at the first request to end. A later one ends the process at once, in case closing hangs. */
 export function interrupted(): Promise<void> {
@@ -8,7 +8,7 @@ export function interrupted(): Promise<void> {
     let firstAt: number | undefined;
     const onSignal = (): void => {
       firstAt ??= performance.now();
-      if (performance.now() - firstAt > ECHO_MS) process.exit(1);
+      if (performance.now() - firstAt > DUPLICATE_SIGNAL_MS) process.exit(1);
       resolve();
     };
     for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);

@@ -24,7 +24,7 @@ export interface RequestFlags {
 }
 
 /** A task as it will be submitted. Its `after` names other tasks, and its request's names runs. */
-export interface Submission {
+export interface PreparedTask {
   id: string | null;
   after: string[];
   request: SubmitRequest;
@@ -33,7 +33,7 @@ export interface Submission {
 type Task = Pick<TaskFile, 'task'> & Partial<TaskFile>;
 
 /** Flags outrank the file on a single value, and add to its lists. */
-export function prepareSubmission(task: Task, flags: RequestFlags, settings: RunSettingsLayer): Submission {
+export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettingsLayer): PreparedTask {
   const mode = flags.mode ?? task.mode ?? 'direct';
   const place = task.path ? `${task.path}: ` : '';
   if (mode === 'checklist' && !task.steps?.length)
@@ -75,7 +75,7 @@ export async function dependenciesAsRuns(api: Api, path: string, ids: string[]):
 }
 
 /** `submissions` are in dependency order. Each has its own request id, so a repeat adds only what is missing. */
-export async function submitInOrder(api: Api, submissions: Submission[]): Promise<Run[]> {
+export async function submitInOrder(api: Api, submissions: PreparedTask[]): Promise<Run[]> {
   const batch = submissions[0]?.request.requestId ?? randomUUID();
   const runs = new Map<string | null, Run>();
   for (const { id, after, request } of submissions) {

@@ -3,7 +3,7 @@ import { devNull, tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { Home } from '../home.ts';
 import { type Server, startServer } from '../server.ts';
-import { createSampleRepository, writeDemoConfig } from './scenery.ts';
+import { createSampleRepository, writeDemoConfig } from './setup.ts';
 import { STORIES } from './stories/index.ts';
 
 export interface Demo extends Pick<Server, 'url' | 'signInUrl' | 'closed'> {

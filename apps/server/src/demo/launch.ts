@@ -24,13 +24,13 @@ export async function launchDemo(env: NodeJS.ProcessEnv): Promise<LaunchedDemo> 
   });
   const { stdout, stderr } = child;
   if (!stdout || !stderr) throw new Refusal('conflict', 'The demo could not be started: no file descriptor is free.');
-  let complaint = '';
+  let errorOutput = '';
   stderr.setEncoding('utf8').on('data', (text: string) => {
-    complaint = (complaint + text).slice(-2000);
+    errorOutput = (errorOutput + text).slice(-2000);
   });
   const ended = once(child, 'close');
   const line = await Promise.race([once(createInterface(stdout), 'line'), ended.then(() => null)]);
-  if (!line) throw new Refusal('conflict', `The demo did not start. ${complaint.trim()}`);
+  if (!line) throw new Refusal('conflict', `The demo did not start. ${errorOutput.trim()}`);
   return {
     ...Announcement.parse(JSON.parse(line[0])),
     hasEnded: () => child.exitCode !== null || child.signalCode !== null,

@@ -8,7 +8,7 @@ export interface Edit {
 }
 
 /** One turn of a scripted agent. A string is said aloud. */
-export type Beat = string | { read: string } | { test: string } | Edit;
+export type ScriptedTurn = string | { read: string } | { test: string } | Edit;
 
 export interface ScriptedFinding {
   severity: Severity;
@@ -21,8 +21,8 @@ export interface ScriptedFinding {
 }
 
 /** One state of a story's work: how a writer gets there, and what readers then make of it. */
-export interface Draft {
-  beats: Beat[];
+export interface ScriptedDraft {
+  turns: ScriptedTurn[];
   summary: string;
   /** The planned task or checklist step that it belongs to. */
   task?: string;
@@ -37,18 +37,18 @@ export interface Draft {
 /** One run of the demo. The agents keep no state: the worktree tells them which draft they are at. */
 export interface Story {
   request: Omit<SubmitRequest, 'repo'> & { title: string };
-  drafts: Draft[];
+  drafts: ScriptedDraft[];
   approval: string;
   /** Asked in place of the first draft. */
   question?: string;
   /** This agent is out of quota when asked to write. */
-  exhausts?: string;
+  outOfQuota?: string;
   /** A writer's time for one turn, where it should be slow enough to watch. */
   turnMs?: number;
   planning?: { spec: string; overview: string; tasks: PlanTask[] };
 }
 
-export const isEdit = (beat: Beat): beat is Edit => typeof beat !== 'string' && 'edit' in beat;
+export const isEdit = (turn: ScriptedTurn): turn is Edit => typeof turn !== 'string' && 'edit' in turn;
 
 /** A new test file for some of one module's exports. */
 export const testFile = (module: string, names: string, body: string): string =>

@@ -1,7 +1,7 @@
 import type { Telemetry } from '@countersign/shared';
 import type { Meter } from './accounting/meter.ts';
-import type { Call, CallHost, CallOutcome, CallSetting, ProcessEnd } from './engine.ts';
-import { type Complaint, classify, type Failure } from './failures/classify.ts';
+import type { CallContext, CallHost, CallOutcome, EngineCall, ProcessEnd } from './engine.ts';
+import { type ClassifiedFailure, classify, type FailureReport } from './failures/classify.ts';
 import { Answer } from './stream/answer.ts';
 import { jsonLine } from './stream/events.ts';
 
@@ -19,17 +19,17 @@ const RESUME_FAILED = {
 } as const;
 
 /** What every engine's call keeps: its meter, its answer and its conversation. */
-export abstract class BaseCall implements Call {
+export abstract class BaseCall implements EngineCall {
   protected readonly answer = new Answer();
   protected conversationId: string | undefined;
   /** The CLI has said how the call went, and its input is closed. */
   protected finished = false;
 
   constructor(
-    protected readonly setting: CallSetting,
+    protected readonly context: CallContext,
     protected readonly host: CallHost,
     protected readonly meter: Meter,
-    readonly launch: Call['launch'],
+    readonly launch: EngineCall['launch'],
   ) {}
 
   abstract start(): void;
@@ -48,12 +48,12 @@ export abstract class BaseCall implements Call {
     return this.meter.telemetry();
   }
 
-  protected post(message: object): void {
+  protected sendJson(message: object): void {
     if (!this.finished) this.host.write(jsonLine(message));
   }
 
-  protected narrate(text: string): void {
-    if (text.trim()) this.host.say('text', text);
+  protected showText(text: string): void {
+    if (text.trim()) this.host.addToTranscript('text', text);
   }
 
   protected finish(how?: 'now'): void {
@@ -63,22 +63,22 @@ export abstract class BaseCall implements Call {
     this.host.settled(how);
   }
 
-  protected classify(complaint: Complaint): Failure {
-    return classify(complaint, this.setting);
+  protected classify(failure: FailureReport): ClassifiedFailure {
+    return classify(failure, this.context);
   }
 
   protected outcome(
-    complaint: Complaint | null,
+    failure: FailureReport | null,
     { conversationGone, totals }: { conversationGone: boolean; totals?: Record<string, number> | undefined },
   ): CallOutcome {
-    const { resume } = this.setting.work;
+    const { resume } = this.context.work;
     const id = this.conversationId ?? resume?.id;
     const outcome = {
-      ...(complaint ? this.classify(complaint) : COMPLETED),
+      ...(failure ? this.classify(failure) : COMPLETED),
       answer: this.answer.toString(),
       conversation: id ? { id, totals: totals ?? resume?.totals ?? {} } : null,
       resumeFailed: false,
     };
-    return complaint && resume && conversationGone ? { ...outcome, ...RESUME_FAILED } : outcome;
+    return failure && resume && conversationGone ? { ...outcome, ...RESUME_FAILED } : outcome;
   }
 }

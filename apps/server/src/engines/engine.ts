@@ -2,7 +2,7 @@ import type { Exit, Telemetry } from '@countersign/shared';
 import type { AgentWork } from '../core/model/jobs.ts';
 import type { Conversation } from '../core/model/results.ts';
 
-export interface CallSetting {
+export interface CallContext {
   runId: string;
   work: AgentWork;
   worktree: string;
@@ -19,7 +19,7 @@ export interface CallHost {
   write(text: string): void;
   endInput(): void;
   /** Adds to the transcript. */
-  say(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void;
+  addToTranscript(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void;
   /** `telemetry()` has new figures. */
   usageChanged(): void;
   /** The outcome is known. A process that lingers is ended after five seconds, or `now`, and the outcome stands. */
@@ -45,7 +45,7 @@ export interface CallOutcome {
 }
 
 /** One call of an agent CLI, as a state machine over its pipes. It starts no process itself. */
-export interface Call {
+export interface EngineCall {
   /** `readOnly`: the CLI relies on the sandbox to keep it from writing to the worktree. */
   readonly launch: { command: string; args: string[]; env: Record<string, string>; readOnly?: boolean };
   /** The process is up: send it the brief. */
@@ -68,5 +68,5 @@ export interface Engine {
   ownsVariable(name: string): boolean;
   /** The CLI's own state, which stays writable in the sandbox. */
   statePaths(env: Record<string, string>): string[];
-  open(setting: CallSetting, host: CallHost): Promise<Call>;
+  open(context: CallContext, host: CallHost): Promise<EngineCall>;
 }

@@ -1,14 +1,14 @@
 import { homedir } from 'node:os';
-import type { Call, CallSetting } from './engine.ts';
+import type { CallContext, EngineCall } from './engine.ts';
 
-export const isReader = ({ work }: CallSetting): boolean => work.commit === null;
+export const isReader = ({ work }: CallContext): boolean => work.commit === null;
 
 export const homeOf = (env: Record<string, string>): string => env.HOME ?? homedir();
 
 /** A flag with its value, or nothing where there is no value. */
 export const option = (flag: string, value: string | undefined): string[] => (value ? [flag, value] : []);
 
-function callVariables({ runId, work }: CallSetting): Record<string, string> {
+function callVariables({ runId, work }: CallContext): Record<string, string> {
   const variables = {
     COUNTERSIGN_RUN: runId,
     COUNTERSIGN_ROLE: work.role,
@@ -23,14 +23,14 @@ function callVariables({ runId, work }: CallSetting): Record<string, string> {
 }
 
 /** The agent's own `command`, or else the executable named like its engine, with the engine's arguments after it. */
-export function launchOf(setting: CallSetting, args: string[], env = setting.env): Call['launch'] {
-  const { agent } = setting.work;
+export function launchOf(context: CallContext, args: string[], env = context.env): EngineCall['launch'] {
+  const { agent } = context.work;
   const [command = agent.engine, ...leading] = agent.command ?? [];
-  return { command, args: [...leading, ...args], env: { ...env, ...callVariables(setting) } };
+  return { command, args: [...leading, ...args], env: { ...env, ...callVariables(context) } };
 }
 
 /** Without `$schema`: the CLIs' validators know different drafts, and refuse one that they do not. */
-export function answerSchemaOf({ work }: CallSetting): Record<string, unknown> | undefined {
+export function answerSchemaOf({ work }: CallContext): Record<string, unknown> | undefined {
   if (!work.answerSchema) return undefined;
   const { $schema: _draft, ...schema } = work.answerSchema;
   return schema;

@@ -5,7 +5,7 @@ import type { Agent, AgentTest } from '@countersign/shared';
 import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { StepResult } from '../core/model/results.ts';
 import { Home } from '../home.ts';
-import { missingIdentity } from '../workspace/config.ts';
+import { fallbackIdentity } from '../workspace/config.ts';
 import { git, gitEnvironment } from '../workspace/git.ts';
 import type { Surroundings } from './executor.ts';
 import { StepHost } from './jobs/host.ts';
@@ -25,14 +25,14 @@ const LIMITS: StepLimits = {
 
 async function emptyRepository(repo: string, env: NodeJS.ProcessEnv): Promise<Workplace> {
   await mkdir(repo);
-  const options = { cwd: repo, env: gitEnvironment(env), config: missingIdentity(new Map()) };
+  const options = { cwd: repo, env: gitEnvironment(env), config: fallbackIdentity(new Map()) };
   await git(['init', '--quiet'], options);
   await git(['commit', '--quiet', '--allow-empty', '--no-gpg-sign', '--message=Start'], options);
   const base = await git(['rev-parse', 'HEAD'], options);
   return { repo, base, branch: 'probe', copy: [], setup: [], env: {}, commandTimeoutMs: TIME_MS };
 }
 
-function question(agent: Agent, head: string): AgentWork {
+function probeWork(agent: Agent, head: string): AgentWork {
   const brief = 'This is a connection test. Use no tools. Answer with the one word: ready';
   const unused = { lens: null, task: null, resume: null, answerSchema: null, baselineModel: null, statusFile: null };
   return { kind: 'agent', agent, role: 'review', subject: head, head, brief, commit: null, ...unused };
@@ -40,11 +40,11 @@ function question(agent: Agent, head: string): AgentWork {
 
 function runHere(home: Home, launch: Launch): Promise<StepResult> {
   return new Promise((resolve, reject) => {
-    const unheard = (): void => {};
+    const ignore = (): void => {};
     StepHost.open(home, {
-      activity: unheard,
-      progress: unheard,
-      statusFile: unheard,
+      activity: ignore,
+      progress: ignore,
+      statusFile: ignore,
       finished: (_, result) => resolve(result),
     })
       .then((host) => host.launch(launch))
@@ -61,7 +61,7 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
       key: { runId: 'probe', stepId: 'call' },
       workplace,
       limits: LIMITS,
-      work: question(agent, workplace.base),
+      work: probeWork(agent, workplace.base),
     };
     const result = await runHere(new Home(join(folder, 'home')), { job, surroundings, env });
     const { durationMs } = result;

@@ -5,7 +5,7 @@ import type { Variables } from './environment.ts';
 import { findExecutable } from './executables.ts';
 
 /** What is the same for every process of a step. Paths have their links resolved. */
-export interface Enclosure {
+export interface SandboxLayout {
   bubblewrap: string;
   worktree: string;
   repo: string;
@@ -120,8 +120,8 @@ function maskedSockets(env: Variables): string[] {
 }
 
 /** The command line, up to the command itself, that runs `command` confined. */
-export function confinement(enclosure: Enclosure, command: string[], env: Variables, grants: Grants = {}): string[] {
-  const { bubblewrap, worktree, repo, commonDir, hidden, tmp } = enclosure;
+export function confinement(layout: SandboxLayout, command: string[], env: Variables, grants: Grants = {}): string[] {
+  const { bubblewrap, worktree, repo, commonDir, hidden, tmp } = layout;
   const { writable: state = [], mounts = [], readable = [] } = grants;
   mkdirSync(tmp, { recursive: true });
   for (const path of state) if (extname(path) !== '.json' && !existsSync(path)) makeFolder(path);

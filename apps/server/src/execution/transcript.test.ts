@@ -5,7 +5,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { Home } from '../home.ts';
 import { readBrief, readTranscript } from './step-files.ts';
-import { Transcript } from './transcript.ts';
+import { TranscriptWriter } from './transcript.ts';
 
 const key = { runId: 'run', stepId: 'work.1/try.1' };
 let home: Home;
@@ -17,7 +17,7 @@ beforeEach(() => {
 });
 
 function record(count: number, textOf: (n: number) => string) {
-  const transcript = new Transcript(home, key, String, () => {});
+  const transcript = new TranscriptWriter(home, key, String, () => {});
   for (let n = 0; n < count; n++) transcript.add('output', textOf(n));
   transcript.close();
 }
@@ -60,7 +60,7 @@ test('entries, pages and the whole are capped, and say what was cut', async () =
 
 test('of a lasting flood little is passed on live, but always its latest entry', async () => {
   const live: [index: number, text: string][] = [];
-  const transcript = new Transcript(home, key, String, (index, entries) =>
+  const transcript = new TranscriptWriter(home, key, String, (index, entries) =>
     live.push(...entries.map(({ text }, place): [number, string] => [index + place, text])),
   );
   for (let n = 0; n < 30_000; n++) {

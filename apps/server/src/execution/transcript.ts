@@ -7,7 +7,7 @@ import type { Scrubber } from './secrets.ts';
 import { OFFSET_BYTES, stepFile } from './step-files.ts';
 
 const ENTRY_CHARS = 64_000;
-const SPOOL_BYTES = 32 << 20;
+const MAX_BYTES = 32 << 20;
 /** Past the cap, notices are still kept for this long, as they say how the step ended. */
 const NOTICE_BYTES = 64 << 10;
 /** Entries passed on live in a second. Of a flood only the end is; the gap shows in the index, and is on the disk. */
@@ -17,7 +17,7 @@ const LIVE_WINDOW_MS = 1000;
 export const thousands = (count: number): string => count.toLocaleString('en-US');
 
 /** Writes a step's transcript. Entries that arrive together are written together, then passed to `written`. */
-export class Transcript {
+export class TranscriptWriter {
   private files: { text: number; index: number } | null = null;
   private pending: { entry: TranscriptEntry; line: string; end: number }[] = [];
   private count = 0;
@@ -34,10 +34,10 @@ export class Transcript {
   ) {}
 
   add(kind: TranscriptEntry['kind'], text: string, contextPercent?: number | null): void {
-    if (this.bytes < SPOOL_BYTES + (kind === 'notice' ? NOTICE_BYTES : 0)) {
+    if (this.bytes < MAX_BYTES + (kind === 'notice' ? NOTICE_BYTES : 0)) {
       this.append(kind, text, contextPercent ?? undefined);
     } else if (this.dropped++ === 0) {
-      this.append('notice', `The transcript is full at ${SPOOL_BYTES >> 20} MiB. What follows is not kept.`);
+      this.append('notice', `The transcript is full at ${MAX_BYTES >> 20} MiB. What follows is not kept.`);
     }
   }
 
@@ -79,13 +79,13 @@ export class Transcript {
       process.emitWarning(`The transcript of ${this.key.stepId} ends early: ${(error as Error).message}`);
       return;
     }
-    const live = batch.slice(-this.takeLiveRoom(batch.length)).map(({ entry }) => entry);
+    const live = batch.slice(-this.takeLiveAllowance(batch.length)).map(({ entry }) => entry);
     this.written(this.count + batch.length - live.length, live);
     this.count += batch.length;
   }
 
   /** At least one, so that a watcher always learns how far the transcript has come. */
-  private takeLiveRoom(wanted: number): number {
+  private takeLiveAllowance(wanted: number): number {
     if (clock.now() - this.window.since >= LIVE_WINDOW_MS) this.window = { since: clock.now(), room: LIVE_ENTRIES };
     const taken = Math.min(wanted, this.window.room);
     this.window.room -= taken;

@@ -4,16 +4,16 @@ import type { Cli } from '../cli/context.ts';
 import { watch } from '../cli/live.ts';
 import { isResting } from '../cli/progress.ts';
 
-interface Patience {
+interface WaitOptions {
   ms: number;
   signal: AbortSignal;
   onEvent(event: LiveEvent): void;
 }
 
 /** Returns once the run is at rest or the time is up, also across a restart of the server. */
-export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: Patience): Promise<void> {
+export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: WaitOptions): Promise<void> {
   const { events } = await (await cli.api()).runs.events.query({ id });
-  const look = async (api: Api): Promise<Run | undefined> => {
+  const check = async (api: Api): Promise<Run | undefined> => {
     const run = await api.runs.get.query({ id });
     return isResting(run) ? run : undefined;
   };
@@ -28,7 +28,7 @@ export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: 
   signal.addEventListener('abort', end);
   try {
     const last = events.at(-1);
-    await watch(cli, { runId: last?.runId ?? id, afterSeq: last?.seq ?? 0, onEvents, look, signal: ending.signal });
+    await watch(cli, { runId: last?.runId ?? id, afterSeq: last?.seq ?? 0, onEvents, check, signal: ending.signal });
   } catch (error) {
     if (!ending.signal.aborted) throw error;
   } finally {

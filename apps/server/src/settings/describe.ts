@@ -26,11 +26,11 @@ function leaves(value: unknown, path: string[] = []): { path: string[]; value: u
   return Object.entries(value).flatMap(([key, item]) => leaves(item, [...path, key]));
 }
 
-function holds(value: unknown, [key, ...rest]: string[]): boolean {
-  return key === undefined || (isMapping(value) && Object.hasOwn(value, key) && holds(value[key], rest));
+function hasPath(value: unknown, [key, ...rest]: string[]): boolean {
+  return key === undefined || (isMapping(value) && Object.hasOwn(value, key) && hasPath(value[key], rest));
 }
 
-export interface Description {
+export interface SettingsDescription {
   view: SettingsView;
   /** Machine and run settings together, in the shape of `config.yaml`, with secrets hidden. */
   effective: Record<string, unknown>;
@@ -40,20 +40,20 @@ export async function describeFiles(
   configFile: string,
   repo: string | null,
   env: NodeJS.ProcessEnv,
-): Promise<Description> {
+): Promise<SettingsDescription> {
   const parsed = parseConfig(configFile, (await readSettingsText(configFile)) ?? '', installedClis(env), env);
   const layers = await standingLayers(parsed.config, repo);
   const merged = mergeLayers(layers);
   const run: RunSettings = { ...merged, env: hideValues(merged.env) };
   const machine = shownMachine(parsed.config.machine);
   const derived = (key: string | undefined): boolean =>
-    (key === 'agents' || key === 'tiers') && !holds(parsed.written, ['agents']);
+    (key === 'agents' || key === 'tiers') && !hasPath(parsed.written, ['agents']);
   const machineSource = (path: string[]): SettingSource => {
-    if (holds(parsed.written, path)) return 'config';
+    if (hasPath(parsed.written, path)) return 'config';
     return derived(path[0]) ? 'detected' : 'default';
   };
   const runSource = (path: string[]): SettingSource =>
-    layers.findLast(({ layer }) => holds(layer, path))?.source ?? 'default';
+    layers.findLast(({ layer }) => hasPath(layer, path))?.source ?? 'default';
   const entries = (values: unknown, sourceOf: typeof runSource, isMachine: boolean): SettingsView['entries'] =>
     leaves(values).map(({ path, value }) => ({
       key: path.join('.'),

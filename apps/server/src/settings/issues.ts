@@ -71,7 +71,7 @@ function quoted(value: unknown): string {
   return typeof value === 'string' ? JSON.stringify(clip(value, MAX_QUOTED)) : String(value);
 }
 
-function fault(issue: z.core.$ZodIssue, value: unknown): string {
+function describeIssue(issue: z.core.$ZodIssue, value: unknown): string {
   const found = value === undefined ? '' : `, not ${quoted(value)}`;
   if (issue.code === 'invalid_value') {
     const choices = issue.values.map(String);
@@ -94,7 +94,7 @@ export function problemsOf(error: z.ZodError, schema: z.ZodType, input?: unknown
     const { path } = issue;
     if (issue.code === 'unrecognized_keys')
       return issue.keys.map((key) => ({ path: [...path, key], message: unknownKey(path, key, schema) }));
-    const message = fault(issue, issue.input ?? valueAt(input, path));
+    const message = describeIssue(issue, issue.input ?? valueAt(input, path));
     return [{ path, message: path.length > 0 ? `${dotted(path)}: ${message}` : message }];
   });
 }

@@ -42,7 +42,7 @@ export class YamlSource {
         prettyErrors: false,
         stringKeys: true,
       });
-      this.#vet();
+      this.#validate();
       this.value = this.#document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
     } catch (error) {
       if (error instanceof Refusal) throw error;
@@ -83,7 +83,7 @@ export class YamlSource {
     return `${this.file}:${Math.max(1, this.#lines.linePos(offset).line) + this.linesBefore}`;
   }
 
-  #vet(): void {
+  #validate(): void {
     const refuse = (offset: number | undefined, message: string): never => {
       throw new Refusal('invalid', `${this.#at(offset ?? 0)}: ${message}`);
     };

@@ -30,7 +30,7 @@ export interface SplitFile {
 }
 
 /** Task files often carry fields for other tools, whose "priority: P1" or "high" must not keep them from running. */
-function whyPassedOver(key: string, value: unknown): string | null {
+function whyIgnored(key: string, value: unknown): string | null {
   const field = FIELDS.find((name) => name.toLowerCase() === key.toLowerCase());
   if (field === 'priority' && typeof value !== 'number') return 'It takes a number, and a higher one goes first.';
   if (field) return null;
@@ -46,7 +46,7 @@ export function splitFrontMatter(path: string, text: string): SplitFile {
   if (!isMapping(source.value)) throw source.refusal([{ path: [], message: 'front matter must be a set of keys.' }]);
   const warnings: string[] = [];
   const kept = Object.entries(source.value).filter(([key, value]) => {
-    const reason = whyPassedOver(key, value);
+    const reason = whyIgnored(key, value);
     if (reason) warnings.push(`${source.place([key])}: "${key}" is passed over. ${reason}`);
     return !reason;
   });

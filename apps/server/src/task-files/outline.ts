@@ -12,14 +12,14 @@ export interface Section {
   blocks: RootContent[];
 }
 
-export interface Item {
+export interface OutlineItem {
   /** As written, on one line, without its box. */
   text: string;
   /** The same without emphasis or code marks. */
   plain: string;
   isBox: boolean;
   line: number;
-  children: Item[];
+  children: OutlineItem[];
 }
 
 const TYPED_BULLET = /(?<=^[ \t]*)[•◦▪‣·–—−](?=[ \t])/gm;
@@ -27,7 +27,7 @@ const BOX = /^\[[ xX✓✔]?\](?:\s+|$)/;
 
 const lineOf = (node: Nodes): number => node.position?.start.line ?? 1;
 
-export const withDescendants = (items: Item[]): Item[] =>
+export const withDescendants = (items: OutlineItem[]): OutlineItem[] =>
   items.flatMap((item) => [item, ...withDescendants(item.children)]);
 
 /** A Markdown text as headings and lists. What stands in fenced code, quotations and comments is neither. */
@@ -65,7 +65,7 @@ export class Outline {
     });
   }
 
-  items(blocks: readonly Nodes[]): Item[] {
+  items(blocks: readonly Nodes[]): OutlineItem[] {
     return blocks.flatMap((block) => (block.type === 'list' ? block.children.map((item) => this.#item(item)) : []));
   }
 
@@ -78,7 +78,7 @@ export class Outline {
     );
   }
 
-  #item(node: ListItem): Item {
+  #item(node: ListItem): OutlineItem {
     const [first] = node.children;
     const paragraph = first?.type === 'paragraph' ? first : undefined;
     const written = oneLine(

@@ -1,8 +1,8 @@
 import type { ChecklistStep } from '@countersign/shared';
-import { type Item, type Outline, type Section, withDescendants } from './outline.ts';
+import { type Outline, type OutlineItem, type Section, withDescendants } from './outline.ts';
 
 /** Where a reader says what it passed over, or cannot decide. */
-export interface Remarks {
+export interface ProblemReporter {
   warn(line: number, message: string): void;
   refuse(line: number, message: string): never;
 }
@@ -31,11 +31,12 @@ export function readTitle(outline: Outline): { id?: string; title?: string } {
 /** The id that a folder such as `AB-012-add-login` starts with. */
 export const leadingId = (name: string): string | undefined => new RegExp(`^${ID}`).exec(name)?.[0];
 
-export function readAcceptance(outline: Outline, remarks: Pick<Remarks, 'warn'>): string[] {
-  const whole = ({ text, children }: Item): string => [text, children.map(whole).join('; ')].join(' ').trim();
+export function readAcceptance(outline: Outline, reporter: Pick<ProblemReporter, 'warn'>): string[] {
+  const whole = ({ text, children }: OutlineItem): string => [text, children.map(whole).join('; ')].join(' ').trim();
   return outline.named(CRITERIA).flatMap((section) => {
     const criteria = outline.items(section.blocks).map(whole).filter(Boolean);
-    if (criteria.length === 0) remarks.warn(section.line, `"${section.heading}" has no list, so it gives no criteria.`);
+    if (criteria.length === 0)
+      reporter.warn(section.line, `"${section.heading}" has no list, so it gives no criteria.`);
     return criteria.map((text) => text.replace(new RegExp(`^\\**AC${DASH}?\\d+[*:.]+ (?:${DASH} )?`, 'i'), ''));
   });
 }
@@ -54,7 +55,7 @@ export function readDependencies(outline: Outline, anyCase: boolean): string[] {
   });
 }
 
-function pathsIn({ text, plain, children }: Item): string[] {
+function pathsIn({ text, plain, children }: OutlineItem): string[] {
   const quoted = /^(?:[^`]{0,20}:\** )?\**(`[^`]+`(?:(?:,| and|, and| \+| \/) `[^`]+`)*)/.exec(text)?.[1];
   if (quoted) return [...quoted.matchAll(/`([^`]+)`/g)].map(([, path = '']) => path.trim());
   // Markdown would read the stars of a glob as emphasis.
@@ -68,20 +69,20 @@ export function readScope(outline: Outline): string[] {
   return outline.named(/^File Scope:?$/i).flatMap(({ blocks }) => outline.items(blocks).flatMap(pathsIn));
 }
 
-export function readReviewLevel(outline: Outline, remarks: Remarks): number | undefined {
+export function readReviewLevel(outline: Outline, reporter: ProblemReporter): number | undefined {
   const levels = outline.sections
     .filter(({ heading }) => REVIEW_LEVEL.test(heading))
     .map(({ heading, blocks, line }) => {
       const stated = heading.replace(REVIEW_LEVEL, '').replace(/^\W+/, '') || (outline.lines(blocks)[0] ?? '');
       const level = /^[0-3](?![\d-]|\.\d)/.exec(stated)?.[0];
-      return { line, level: level ?? remarks.refuse(line, 'give a review level of 0, 1, 2 or 3.') };
+      return { line, level: level ?? reporter.refuse(line, 'give a review level of 0, 1, 2 or 3.') };
     });
   const other = levels.find(({ level }) => level !== levels[0]?.level);
-  if (other) remarks.refuse(other.line, 'this is a second, different review level. Keep one.');
+  if (other) reporter.refuse(other.line, 'this is a second, different review level. Keep one.');
   return levels[0] && Number(levels[0].level);
 }
 
-export function readSteps(outline: Outline, remarks: Remarks): ChecklistStep[] {
+export function readSteps(outline: Outline, reporter: ProblemReporter): ChecklistStep[] {
   const boxes = ({ blocks }: Section): string[] =>
     withDescendants(outline.items(blocks)).flatMap(({ isBox, text }) => (isBox && text ? [text] : []));
   const numbered = outline.sections.filter(({ heading }) => STEP.test(heading));
@@ -91,7 +92,7 @@ export function readSteps(outline: Outline, remarks: Remarks): ChecklistStep[] {
   for (const section of outline.sections) {
     const looksLikeStep = section.depth <= (depth ?? 6) && /^Step\b/i.test(section.heading);
     if (looksLikeStep && !steps.includes(section) && boxes(section).length > 0)
-      remarks.warn(
+      reporter.warn(
         section.line,
         `"${section.heading}" is not written as "### Step N: Name", so its boxes are not tracked.`,
       );

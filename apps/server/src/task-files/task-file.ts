@@ -6,7 +6,7 @@ import { type FrontMatter, splitFrontMatter } from './front-matter.ts';
 import { Outline } from './outline.ts';
 import {
   leadingId,
-  type Remarks,
+  type ProblemReporter,
   readAcceptance,
   readDependencies,
   readReviewLevel,
@@ -46,18 +46,18 @@ const unique = (texts: string[]): string[] => [...new Set(texts)];
 /** `text` has plain newlines. Front matter outranks what the Markdown says of a single value, and adds to its lists. */
 export function parseTaskFile(path: string, text: string): TaskFile {
   const { fields, body, warnings } = splitFrontMatter(path, text);
-  const remarks: Remarks = {
+  const reporter: ProblemReporter = {
     warn: (line, message) => void warnings.push(`${path}:${line}: ${message}`),
     refuse(line, message) {
       throw new Refusal('invalid', `${path}:${line}: ${message}`);
     },
   };
-  const task = body.trim() || fields.title || remarks.refuse(1, 'the file holds no task.');
+  const task = body.trim() || fields.title || reporter.refuse(1, 'the file holds no task.');
   const outline = new Outline(body);
   const heading = readTitle(outline);
-  const steps = fields.steps ?? readSteps(outline, remarks);
+  const steps = fields.steps ?? readSteps(outline, reporter);
   if (fields.mode === 'checklist' && steps.length === 0)
-    remarks.refuse(1, 'a checklist needs steps. Write each as "### Step N: Name", with its checkboxes.');
+    reporter.refuse(1, 'a checklist needs steps. Write each as "### Step N: Name", with its checkboxes.');
   return {
     ...fields,
     ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
@@ -66,10 +66,10 @@ export function parseTaskFile(path: string, text: string): TaskFile {
     title: (fields.title ?? heading.title ?? task.replace(/\n.*/s, '')).slice(0, MAX_TITLE),
     task,
     mode: fields.mode ?? (steps.length > 0 ? 'checklist' : 'direct'),
-    acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline, remarks)],
+    acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline, reporter)],
     after: unique([...(fields.after ?? []), ...readDependencies(outline, heading.id !== undefined)]),
     scope: unique([...(fields.scope ?? []), ...readScope(outline)]),
-    reviewLevel: fields.reviewLevel ?? readReviewLevel(outline, remarks) ?? null,
+    reviewLevel: fields.reviewLevel ?? readReviewLevel(outline, reporter) ?? null,
     steps,
     warnings,
   };

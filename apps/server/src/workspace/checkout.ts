@@ -2,13 +2,13 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { missingIdentity } from './config.ts';
+import { fallbackIdentity } from './config.ts';
 import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip, readIfPresent } from './layout.ts';
 import { Locks } from './locks.ts';
 import { WorktreeNotes } from './notes.ts';
-import { setAside } from './staging.ts';
-import { type Site, Worktree } from './worktree.ts';
+import { moveGitFolderAside } from './staging.ts';
+import { Worktree, type WorktreeLocation } from './worktree.ts';
 
 /** A worktree cannot be made fit for work. The message names the cause and the cure. */
 export class SetupFailure extends Error {
@@ -24,83 +24,85 @@ export const missingRepository = (repo: string): Error =>
   new Error(`The git repository ${repo} is missing. Put it back, then resume the run.`);
 
 /** Git trips over a neighbour's half-made worktree, and over its lock on the shared settings. */
-const repositories = new Locks();
+const repositoryLocks = new Locks();
 
 /** The site's worktree, if it is there with its files checked out. */
-export function findWorktree(site: Site): Worktree | null {
+export function findWorktree(location: WorktreeLocation): Worktree | null {
   const gitDir =
-    existsSync(site.path) && !existsSync(`${site.path}.orphan`) ? gitDirOf(site.commonDir, site.path) : null;
+    existsSync(location.path) && !existsSync(`${location.path}.orphan`)
+      ? gitDirOf(location.commonDir, location.path)
+      : null;
   if (!gitDir) return null;
-  const worktree = new Worktree(site, gitDir);
+  const worktree = new Worktree(location, gitDir);
   if (worktree.notes.base === null) return null;
-  relink(worktree);
+  repairDotGitFile(worktree);
   return worktree;
 }
 
 /** Puts back a `.git` file that was changed, as commands in the worktree follow it. */
-export function relink(worktree: Worktree): void {
+export function repairDotGitFile(worktree: Worktree): void {
   const file = join(worktree.path, '.git');
   const found = lstatSync(file, { throwIfNoEntry: false });
   const target = found?.isFile() && found.size < 8192 && readFileSync(file, 'utf8').match(/^gitdir: (.+)\n$/)?.[1];
   if (target && resolve(worktree.path, target) === worktree.gitDir) return;
-  if (found?.isDirectory()) setAside(worktree, file);
+  if (found?.isDirectory()) moveGitFolderAside(worktree, file);
   rmSync(file, { force: true });
   writeFileSync(file, `gitdir: ${worktree.gitDir}\n`, { flag: 'wx' });
 }
 
-async function register(site: Site, start: string): Promise<Worktree> {
-  const { repo, commonDir, path, branch, env } = site;
-  const place = { cwd: repo, env };
+async function register(location: WorktreeLocation, start: string): Promise<Worktree> {
+  const { repo, commonDir, path, branch, env } = location;
+  const inRepository = { cwd: repo, env };
   const add = ['worktree', 'add', '--quiet', '--no-checkout'];
   const existing = [...add, path, branch];
-  await repositories.exclusive(commonDir, async () => {
+  await repositoryLocks.exclusive(commonDir, async () => {
     const stale = gitDirOf(commonDir, path);
     if (stale) rmSync(stale, { recursive: true, force: true });
     const args = looseTip(commonDir, branch) ? existing : [...add, '--no-track', '-b', branch, path, start];
-    const exit = await tryGit(args, place);
+    const exit = await tryGit(args, inRepository);
     if (exit.code === 0) return;
     // The branch may be there after all, packed; or a git that is not ours was in the way for a moment.
-    const known = await tryGit(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], place);
-    await git(known.code === 0 ? existing : args, place);
+    const known = await tryGit(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], inRepository);
+    await git(known.code === 0 ? existing : args, inRepository);
   });
   const gitDir = gitDirOf(commonDir, path);
   if (!gitDir) throw new SetupFailure(`git did not register the worktree ${path}.`);
-  return new Worktree(site, gitDir);
+  return new Worktree(location, gitDir);
 }
 
 /** Registers a worktree anew whose files are there, and may hold work that is nowhere else. */
-async function adoptOrphan(site: Site, start: string, aside: string): Promise<Worktree> {
-  if (existsSync(aside)) await rm(site.path, { recursive: true, force: true });
-  else renameSync(site.path, aside);
-  const worktree = await register(site, start);
+async function registerExistingFolder(location: WorktreeLocation, start: string, aside: string): Promise<Worktree> {
+  if (existsSync(aside)) await rm(location.path, { recursive: true, force: true });
+  else renameSync(location.path, aside);
+  const worktree = await register(location, start);
   await worktree.git(['read-tree', 'HEAD']);
-  rmSync(site.path, { recursive: true });
-  renameSync(aside, site.path);
-  relink(worktree);
+  rmSync(location.path, { recursive: true });
+  renameSync(aside, location.path);
+  repairDotGitFile(worktree);
   if (!worktree.notes.exist) worktree.notes.record({ base: start, setup: { commands: [], at: start } });
   return worktree;
 }
 
 /** Checks out the site's branch, which starts at `start` if it is new. The notes have no base until the caller says. */
-export async function makeWorktree(site: Site, start: string, signal?: AbortSignal): Promise<Worktree> {
-  if (!existsSync(site.commonDir)) throw missingRepository(site.repo);
-  const notes = new WorktreeNotes(site.notesFile);
-  const aside = `${site.path}.orphan`;
+export async function makeWorktree(location: WorktreeLocation, start: string, signal?: AbortSignal): Promise<Worktree> {
+  if (!existsSync(location.commonDir)) throw missingRepository(location.repo);
+  const notes = new WorktreeNotes(location.notesFile);
+  const aside = `${location.path}.orphan`;
   const isHalfMade = notes.exist && notes.base === null;
-  const hasFiles = existsSync(site.path) && readdirSync(site.path).some((name) => name !== '.git');
-  if (existsSync(aside) || (hasFiles && !isHalfMade)) return adoptOrphan(site, start, aside);
+  const hasFiles = existsSync(location.path) && readdirSync(location.path).some((name) => name !== '.git');
+  if (existsSync(aside) || (hasFiles && !isHalfMade)) return registerExistingFolder(location, start, aside);
 
   notes.record({ base: null, setup: null, privatePaths: [] });
-  if (existsSync(site.path)) await rm(site.path, { recursive: true });
-  const worktree = await register(site, start);
+  if (existsSync(location.path)) await rm(location.path, { recursive: true });
+  const worktree = await register(location, start);
   await worktree.git(['reset', '--quiet', '--hard'], { signal });
   return worktree;
 }
 
 /** Merges the commits of the runs that this one comes after. */
-export async function include(worktree: Worktree, commits: string[]): Promise<void> {
+export async function mergeDependencies(worktree: Worktree, commits: string[]): Promise<void> {
   for (const commit of commits) {
-    const config = missingIdentity(await worktree.config());
+    const config = fallbackIdentity(await worktree.config());
     const options = ['--ff', '--no-gpg-sign', '--no-verify-signatures', '--no-autostash'];
     const merge = await worktree.tryGit(['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit], {
       config,
@@ -134,15 +136,23 @@ export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal):
 export async function usesLfs(worktree: Worktree): Promise<boolean> {
   // Most repositories have no attributes at all, which the index shows without starting git.
   if (!readIfPresent(join(worktree.gitDir, 'index'))?.includes('gitattributes')) return false;
-  return worktree.holds(['grep', '--quiet', '--cached', '-E', '^[^#]*filter=lfs', '--', ':(glob)**/.gitattributes']);
+  return worktree.gitSucceeds([
+    'grep',
+    '--quiet',
+    '--cached',
+    '-E',
+    '^[^#]*filter=lfs',
+    '--',
+    ':(glob)**/.gitattributes',
+  ]);
 }
 
-export async function removeWorktree({ path, commonDir, notesFile }: Site): Promise<void> {
+export async function removeWorktree({ path, commonDir, notesFile }: WorktreeLocation): Promise<void> {
   // Renamed first, so that a removal cut short cannot be taken for an agent's deletions.
   const removed = `${path}.removed`;
   await rm(removed, { recursive: true, force: true });
   if (existsSync(path)) renameSync(path, removed);
-  await repositories.exclusive(commonDir, async () => {
+  await repositoryLocks.exclusive(commonDir, async () => {
     const gitDir = gitDirOf(commonDir, path);
     if (gitDir) await rm(gitDir, { recursive: true, force: true });
   });
@@ -151,8 +161,8 @@ export async function removeWorktree({ path, commonDir, notesFile }: Site): Prom
 }
 
 /** Removes a worktree that holds nobody's work, and its branch. */
-export async function removeScratchWorktree(site: Site): Promise<void> {
-  if (!existsSync(site.notesFile)) return;
-  await git(['update-ref', '-d', `refs/heads/${site.branch}`], { cwd: site.repo, env: site.env });
-  await removeWorktree(site);
+export async function removeScratchWorktree(location: WorktreeLocation): Promise<void> {
+  if (!existsSync(location.notesFile)) return;
+  await git(['update-ref', '-d', `refs/heads/${location.branch}`], { cwd: location.repo, env: location.env });
+  await removeWorktree(location);
 }

@@ -1,10 +1,10 @@
 import type { CommitOrder } from '../core/model/jobs.ts';
 import type { CommitResult } from '../core/model/results.ts';
-import { relink } from './checkout.ts';
-import { isOn, missingIdentity } from './config.ts';
+import { adoptAgentCommits } from './agent-commits.ts';
+import { repairDotGitFile } from './checkout.ts';
+import { fallbackIdentity, isOn } from './config.ts';
 import { outputOf } from './git.ts';
 import { resumeMerge } from './merging.ts';
-import { adoptOwnCommits } from './own-commits.ts';
 import { stageAll } from './staging.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -17,14 +17,14 @@ export interface CommitHooks {
   after(): Promise<void>;
 }
 
-export interface CommitManner {
+export interface CommitOptions {
   base: string;
   hooks: CommitHooks;
   timeoutMs: number;
   /** Off where the branch's new commits are a person's, who may rewrite it as they please. */
-  vetOwnCommits: boolean;
+  checkAgentCommits: boolean;
   /** Once aborted, the work is committed at once: unsigned, and without asking the hooks. */
-  hurry: AbortSignal;
+  finishNow: AbortSignal;
 }
 
 type Attempt = Pick<CommitResult, 'status' | 'output'>;
@@ -33,50 +33,58 @@ type Attempt = Pick<CommitResult, 'status' | 'output'>;
 const SIGNING_TIMEOUT_MS = 20_000;
 const UNCHANGED: Attempt = { status: 'unchanged', output: '' };
 
-async function writeCommit(worktree: Worktree, message: string, { hurry, timeoutMs }: CommitManner): Promise<void> {
+async function writeCommit(
+  worktree: Worktree,
+  message: string,
+  { finishNow, timeoutMs }: CommitOptions,
+): Promise<void> {
   const settings = await worktree.config();
   const args = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'];
-  const options = { input: message.replaceAll('\0', ''), config: missingIdentity(settings) };
-  if (isOn(settings, 'commit.gpgsign') && !hurry.aborted) {
+  const options = { input: message.replaceAll('\0', ''), config: fallbackIdentity(settings) };
+  if (isOn(settings, 'commit.gpgsign') && !finishNow.aborted) {
     const limit = Math.min(timeoutMs, SIGNING_TIMEOUT_MS);
-    const exit = await worktree.tryGit(args, { ...options, timeoutMs: limit, signal: hurry });
+    const exit = await worktree.tryGit(args, { ...options, timeoutMs: limit, signal: finishNow });
     if (exit.code === 0) return;
-    if (!hurry.aborted) outputOf(args, { ...exit, stderr: `The commit could not be signed. ${exit.stderr}` });
+    if (!finishNow.aborted) outputOf(args, { ...exit, stderr: `The commit could not be signed. ${exit.stderr}` });
     worktree.clearLocks();
   }
   await worktree.git([...args, '--no-gpg-sign'], options);
 }
 
-async function attempt(worktree: Worktree, message: string, manner: CommitManner): Promise<Attempt> {
-  const { hooks, hurry } = manner;
+async function attempt(worktree: Worktree, message: string, commitOptions: CommitOptions): Promise<Attempt> {
+  const { hooks, finishNow } = commitOptions;
   const hasWork = async (): Promise<boolean> => (await stageAll(worktree)) || worktree.isMerging;
   if (!(await hasWork())) return UNCHANGED;
 
-  const verdict: HookVerdict = hurry.aborted
+  const verdict: HookVerdict = finishNow.aborted
     ? { status: 'accepted', message, ran: false }
     : await hooks.before(message);
-  if (verdict.status !== 'accepted' && !hurry.aborted) return verdict;
+  if (verdict.status !== 'accepted' && !finishNow.aborted) return verdict;
   if (verdict.status !== 'accepted' || verdict.ran) {
     worktree.clearLocks();
     if (!(await hasWork())) return UNCHANGED;
   }
-  await writeCommit(worktree, verdict.status === 'accepted' ? verdict.message : message, manner);
-  if (!hurry.aborted) await hooks.after();
+  await writeCommit(worktree, verdict.status === 'accepted' ? verdict.message : message, commitOptions);
+  if (!finishNow.aborted) await hooks.after();
   return { status: 'committed', output: '' };
 }
 
 /** Commits whatever is in the worktree. No process of the run may be alive. Trouble is a status, never an error. */
-export async function commitWork(worktree: Worktree, order: CommitOrder, manner: CommitManner): Promise<CommitResult> {
-  const { base } = manner;
+export async function commitWork(
+  worktree: Worktree,
+  order: CommitOrder,
+  commitOptions: CommitOptions,
+): Promise<CommitResult> {
+  const { base } = commitOptions;
   let parent: string | null = null;
   let outcome: Attempt;
   try {
     worktree.clearLocks();
-    relink(worktree);
-    parent = await adoptOwnCommits(worktree, order.from, manner.vetOwnCommits);
+    repairDotGitFile(worktree);
+    parent = await adoptAgentCommits(worktree, order.from, commitOptions.checkAgentCommits);
     await resumeMerge(worktree);
     if (worktree.isMerging) parent = null;
-    outcome = await attempt(worktree, order.message, manner);
+    outcome = await attempt(worktree, order.message, commitOptions);
   } catch (error) {
     outcome = { status: 'failed', output: (error as Error).message };
   }
@@ -86,7 +94,7 @@ export async function commitWork(worktree: Worktree, order: CommitOrder, manner:
   const differsFromBase =
     head !== base &&
     (parent === base ||
-      !(await worktree.holds(['diff-tree', '--quiet', '-r', '--ignore-submodules=none', base, head])));
+      !(await worktree.gitSucceeds(['diff-tree', '--quiet', '-r', '--ignore-submodules=none', base, head])));
   const changes = order.listChangesSince ? await worktree.changes(order.listChangesSince, head) : [];
   return { status: outcome.status, output: outcome.output, head, differsFromBase, changes };
 }

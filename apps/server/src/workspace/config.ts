@@ -48,7 +48,7 @@ export async function readConfig(commonDir: string, options: GitOptions): Promis
 export const isOn = (config: GitConfig, key: string): boolean => /^(true|yes|on|1)$/i.test(config.get(key) ?? '');
 
 /** A stand-in for whatever part of an identity the user has not set. */
-export function missingIdentity(config: GitConfig): string[] {
+export function fallbackIdentity(config: GitConfig): string[] {
   return Object.entries({ 'user.name': 'Countersign', 'user.email': 'countersign@localhost' })
     .filter(([key]) => !config.get(key))
     .map(([key, value]) => `${key}=${value}`);

@@ -65,22 +65,22 @@ function filesOf({ listing, patches }: DiffReader): FileDiff[] {
   let at = 0;
   const next = (): string => fields[at++] ?? '';
 
-  const records: { letter: string; path: string; oldPath: string | null }[] = [];
+  const records: { statusLetter: string; path: string; oldPath: string | null }[] = [];
   while (fields[at]?.startsWith(':')) {
-    const letter = next().split(' ')[4]?.[0] ?? 'M';
-    records.push({ letter, oldPath: letter === 'R' ? next() : null, path: next() });
+    const statusLetter = next().split(' ')[4]?.[0] ?? 'M';
+    records.push({ statusLetter, oldPath: statusLetter === 'R' ? next() : null, path: next() });
   }
 
   let patchAt = 0;
-  return records.map(({ letter, path, oldPath }) => {
+  return records.map(({ statusLetter, path, oldPath }) => {
     const [added, deleted] = next().split('\t');
     if (oldPath !== null) at += 2;
     // A file that became a link, or the reverse, is printed as a deletion and an addition.
-    const parts = Array.from({ length: letter === 'T' ? 2 : 1 }, () => patches[patchAt++] ?? null);
+    const parts = Array.from({ length: statusLetter === 'T' ? 2 : 1 }, () => patches[patchAt++] ?? null);
     return {
       path,
       oldPath,
-      status: STATUSES[letter] ?? 'modified',
+      status: STATUSES[statusLetter] ?? 'modified',
       additions: Number(added) || 0,
       deletions: Number(deleted) || 0,
       binary: added === '-',

@@ -1,4 +1,4 @@
-interface Claim {
+interface LockRequest {
   exclusive: boolean;
   grant(): void;
 }
@@ -6,7 +6,7 @@ interface Claim {
 /** A lock for each name, granted in the order asked for, so that an exclusive claim is never starved. */
 export class Locks {
   /** The holders come first in each queue. */
-  private readonly queues = new Map<string, Claim[]>();
+  private readonly queues = new Map<string, LockRequest[]>();
 
   exclusive<T>(name: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     return this.hold(name, true, work, signal);
@@ -20,29 +20,29 @@ export class Locks {
     signal?.throwIfAborted();
     const queue = this.queues.get(name) ?? [];
     this.queues.set(name, queue);
-    const claim: Claim = { exclusive, grant: () => {} };
+    const request: LockRequest = { exclusive, grant: () => {} };
     const granted = new Promise<void>((resolve) => {
-      claim.grant = resolve;
+      request.grant = resolve;
     });
-    signal?.addEventListener('abort', claim.grant);
-    queue.push(claim);
+    signal?.addEventListener('abort', request.grant);
+    queue.push(request);
     grantFront(queue);
     try {
       await granted;
       signal?.throwIfAborted();
       return await work();
     } finally {
-      signal?.removeEventListener('abort', claim.grant);
-      queue.splice(queue.indexOf(claim), 1);
+      signal?.removeEventListener('abort', request.grant);
+      queue.splice(queue.indexOf(request), 1);
       if (queue.length === 0) this.queues.delete(name);
       grantFront(queue);
     }
   }
 }
 
-function grantFront(queue: Claim[]): void {
-  for (const [place, claim] of queue.entries()) {
-    if (place === 0 || !claim.exclusive) claim.grant();
-    if (claim.exclusive) return;
+function grantFront(queue: LockRequest[]): void {
+  for (const [place, request] of queue.entries()) {
+    if (place === 0 || !request.exclusive) request.grant();
+    if (request.exclusive) return;
   }
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fetchSubmodules } from './checkout.ts';
-import { missingIdentity } from './config.ts';
+import { fallbackIdentity } from './config.ts';
 import { outputOf } from './git.ts';
 import { discardChanges } from './restore.ts';
 import { snapshot } from './staging.ts';
@@ -18,7 +18,7 @@ export async function conflictsIn(worktree: Worktree): Promise<string[]> {
  * A submodule left where it was would be committed as a step back. All are emptied first, as git is about to run in
  * them, and an agent may have written their `.git` files.
  */
-export async function followSubmodules(worktree: Worktree, since: string): Promise<void> {
+export async function updateSubmodules(worktree: Worktree, since: string): Promise<void> {
   const changes = await worktree.git(['diff-index', '--cached', '--raw', '--ignore-submodules=none', since]);
   if (!new RegExp(`^:\\d+ ${GITLINK} `, 'm').test(changes)) return;
   for (const entry of (await worktree.git(['ls-files', '-z', '--stage'])).split('\0')) {
@@ -34,14 +34,14 @@ export async function followSubmodules(worktree: Worktree, since: string): Promi
 export async function beginMerge(worktree: Worktree, commit: string, options: string[] = []): Promise<string[]> {
   const args = ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', '--no-autostash', ...options, commit];
   // A resolution that git remembers from elsewhere is nobody's decision here.
-  const config = [...missingIdentity(await worktree.config()), 'rerere.enabled=false'];
+  const config = [...fallbackIdentity(await worktree.config()), 'rerere.enabled=false'];
   const exit = await worktree.tryGit(args, { config });
   if (!worktree.isMerging) outputOf(args, exit);
   return exit.code === 0 ? [] : conflictsIn(worktree);
 }
 
 /** The commit that a sync brought, while the branch does not hold it yet. */
-async function owedMerge(worktree: Worktree): Promise<string | null> {
+async function pendingMerge(worktree: Worktree): Promise<string | null> {
   const { merging } = worktree.notes;
   if (!merging || !(await worktree.isAncestor(merging, 'HEAD'))) return merging;
   worktree.notes.record({ merging: null });
@@ -50,15 +50,15 @@ async function owedMerge(worktree: Worktree): Promise<string | null> {
 
 /** Begins a sync's merge again if an agent has called it off, or it went with a worktree that had to be rebuilt. */
 export async function resumeMerge(worktree: Worktree): Promise<void> {
-  const commit = worktree.isMerging ? null : await owedMerge(worktree);
+  const commit = worktree.isMerging ? null : await pendingMerge(worktree);
   if (!commit) return;
   await discardChanges(worktree, await snapshot(worktree, 'chore: keep work done before the merge'));
   await beginMerge(worktree, commit);
-  await followSubmodules(worktree, 'HEAD');
+  await updateSubmodules(worktree, 'HEAD');
 }
 
 /** An agent that rebased onto a sync's commit has done the merge's work, so its files conclude that merge. */
-export async function creditRebase(worktree: Worktree, rebased: string): Promise<void> {
+export async function treatRebaseAsMerge(worktree: Worktree, rebased: string): Promise<void> {
   const { merging } = worktree.notes;
   if (!merging || !(await worktree.isAncestor(merging, rebased))) return;
   writeFileSync(join(worktree.gitDir, 'MERGE_HEAD'), `${merging}\n`);

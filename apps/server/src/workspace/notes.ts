@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { readIfPresent } from './layout.ts';
 
 /** The folder in a worktree through which Countersign and an agent pass files. */
-export const MAILBOX = '.countersign';
+export const EXCHANGE_FOLDER = '.countersign';
 
 const Notes = z.object({
   /** The commit that the branch started from. Null until the files are checked out. */
@@ -34,7 +34,7 @@ export class WorktreeNotes {
     const text = readIfPresent(file);
     this.exist = Boolean(text);
     this.notes = Notes.parse(JSON.parse(text || '{}'));
-    this.private = new Set([MAILBOX, ...this.notes.privatePaths]);
+    this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);
   }
 
   private get excludes(): string {
@@ -55,7 +55,7 @@ export class WorktreeNotes {
 
   record(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
-    this.private = new Set([MAILBOX, ...this.notes.privatePaths]);
+    this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);
     mkdirSync(dirname(this.file), { recursive: true });
     writeFileSync(`${this.file}.new`, JSON.stringify(this.notes));
     renameSync(`${this.file}.new`, this.file);

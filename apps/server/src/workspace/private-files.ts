@@ -6,7 +6,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { SetupFailure } from './checkout.ts';
 import { git } from './git.ts';
 import { readIfPresent } from './layout.ts';
-import type { Uncommitted, Worktree } from './worktree.ts';
+import type { StatusEntry, Worktree } from './worktree.ts';
 
 /** A new folder with more files than this is a tool's, and so is whatever is put there later. */
 const TOOL_FOLDER_FILES = 50;
@@ -14,24 +14,24 @@ const TOOL_FOLDER_NAME = /(^|\/)(node_modules|\.?venv|__pycache__)$/;
 
 async function makePrivate(worktree: Worktree, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
-  const { HOME = homedir(), XDG_CONFIG_HOME } = worktree.site.env;
+  const { HOME = homedir(), XDG_CONFIG_HOME } = worktree.location.env;
   const named = (await worktree.config()).get('core.excludesfile')?.replace(/^~(?=\/)/, HOME);
   const file = named ?? join(XDG_CONFIG_HOME || join(HOME, '.config'), 'git', 'ignore');
-  worktree.notes.makePrivate(paths, readIfPresent(resolve(worktree.site.repo, file)) ?? '');
+  worktree.notes.makePrivate(paths, readIfPresent(resolve(worktree.location.repo, file)) ?? '');
 }
 
 /** The untracked files of the user's checkout that a path, folder or glob names. */
-async function untrackedFiles({ site }: Worktree, pattern: string): Promise<string[]> {
-  const path = relative(site.repo, resolve(site.repo, pattern));
+async function untrackedFiles({ location }: Worktree, pattern: string): Promise<string[]> {
+  const path = relative(location.repo, resolve(location.repo, pattern));
   if (path === '' || /^\.\.(\/|$)/.test(path)) {
     throw new SetupFailure(`"${pattern}" in the setting "copy" is not a path inside the repository.`);
   }
-  const magic = existsSync(join(site.repo, path)) ? 'literal' : 'glob';
+  const magic = existsSync(join(location.repo, path)) ? 'literal' : 'glob';
   const listed = await git(['ls-files', '-z', '--others', '--', `:(${magic})${path}`], {
-    cwd: site.repo,
-    env: site.env,
+    cwd: location.repo,
+    env: location.env,
   });
-  return listed.split('\0').filter((file) => file && existsSync(join(site.repo, file)));
+  return listed.split('\0').filter((file) => file && existsSync(join(location.repo, file)));
 }
 
 /** The branch may hold a link where the checkout has a folder, and a copy must not follow it out. */
@@ -59,7 +59,7 @@ export async function copyFiles(worktree: Worktree, patterns: string[]): Promise
     );
     for (const file of wanted) {
       mkdirSync(dirname(join(worktree.path, file)), { recursive: true });
-      await cp(join(worktree.site.repo, file), join(worktree.path, file), { recursive: true, dereference: true });
+      await cp(join(worktree.location.repo, file), join(worktree.path, file), { recursive: true, dereference: true });
     }
   }
   return unmatched;
@@ -80,7 +80,7 @@ async function withToolFolders(worktree: Worktree, files: string[]): Promise<str
 }
 
 /** Makes what setup added private, and takes back what it changed. `before` was uncommitted already, and stays. */
-export async function absorbLeftovers(worktree: Worktree, before: Uncommitted[]): Promise<void> {
+export async function cleanUpAfterSetup(worktree: Worktree, before: StatusEntry[]): Promise<void> {
   const known = new Set(before.map(({ path }) => path));
   const left = (await worktree.uncommitted()).filter(({ path }) => !known.has(path));
   const added = left.filter(({ staged }) => staged === '?').map(({ path }) => path);

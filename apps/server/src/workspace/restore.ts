@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { MAILBOX } from './notes.ts';
+import { EXCHANGE_FOLDER } from './notes.ts';
 import { snapshot } from './staging.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Keeps a commit that is leaving the branch from being collected, and returns the ref that holds it. */
-export async function keep(worktree: Worktree, commit: string): Promise<string> {
+export async function keepAsRef(worktree: Worktree, commit: string): Promise<string> {
   const ref = `refs/countersign/${basename(worktree.path)}/${commit.slice(0, 12)}`;
   await worktree.git(['update-ref', ref, commit]);
   return ref;
@@ -27,13 +27,13 @@ export async function discardChanges(worktree: Worktree, commit: string): Promis
   // The index goes first: a hard reset would delete private files that someone has staged.
   await worktree.git(['reset', '--quiet']);
   await worktree.git(['reset', '--quiet', '--hard']);
-  await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${MAILBOX}`]);
+  await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${EXCHANGE_FOLDER}`]);
 }
 
 /** Clears up after checks. A commit made meanwhile may be a person's, and is kept. */
 export async function discardLeftovers(worktree: Worktree, commit: string): Promise<void> {
   if (!(await worktree.isAt(commit))) await rewind(worktree, commit);
-  else if (!(await worktree.isSettledAt(commit))) await discardChanges(worktree, commit);
+  else if (!(await worktree.isCleanAt(commit))) await discardChanges(worktree, commit);
 }
 
 /** As `discardChanges`, after keeping what it drops. Returns the refs that hold that. */
@@ -43,7 +43,7 @@ export async function rewind(worktree: Worktree, commit: string): Promise<string
   const state = await snapshot(worktree, 'chore: keep what was in the worktree');
   const refs: string[] = [];
   for (const dropped of new Set([state, tip])) {
-    if (dropped && dropped !== commit) refs.push(await keep(worktree, dropped));
+    if (dropped && dropped !== commit) refs.push(await keepAsRef(worktree, dropped));
   }
   await discardChanges(worktree, commit);
   return refs;

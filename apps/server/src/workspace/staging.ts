@@ -1,31 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { missingIdentity } from './config.ts';
-import { openMailbox } from './mailbox.ts';
-import type { Uncommitted, Worktree } from './worktree.ts';
+import { fallbackIdentity } from './config.ts';
+import { ensureExchangeFolder } from './exchange-folder.ts';
+import type { StatusEntry, Worktree } from './worktree.ts';
 
 const NUL = Buffer.of(0);
 
-const listOf = (entries: Uncommitted[]): Buffer => Buffer.concat(entries.flatMap(({ bytes }) => [bytes, NUL]));
+const listOf = (entries: StatusEntry[]): Buffer => Buffer.concat(entries.flatMap(({ bytes }) => [bytes, NUL]));
 
 /** Moves a git folder that an agent made to where it is out of the way, and not lost. */
-export function setAside(worktree: Worktree, gitFolder: string): void {
-  renameSync(gitFolder, join(openMailbox(worktree.path), `git-${randomUUID()}`));
+export function moveGitFolderAside(worktree: Worktree, gitFolder: string): void {
+  renameSync(gitFolder, join(ensureExchangeFolder(worktree.path), `git-${randomUUID()}`));
 }
 
 /** Git would pass over the files of a repository that an agent made inside the worktree. */
-async function statusWithNestedFiles(worktree: Worktree): Promise<Uncommitted[]> {
+async function statusWithNestedFiles(worktree: Worktree): Promise<StatusEntry[]> {
   for (;;) {
     const entries = await worktree.status();
     const nested = entries.filter(({ path }) => path.endsWith('/') && !worktree.notes.isPrivate(path));
     if (nested.length === 0) return entries;
-    for (const { path } of nested) setAside(worktree, join(worktree.path, path, '.git'));
+    for (const { path } of nested) moveGitFolderAside(worktree, join(worktree.path, path, '.git'));
   }
 }
 
 /** Leaves out the files that a merge in progress brings. */
-async function withoutIncoming(worktree: Worktree, entries: Uncommitted[]): Promise<Uncommitted[]> {
+async function withoutIncoming(worktree: Worktree, entries: StatusEntry[]): Promise<StatusEntry[]> {
   if (entries.length === 0 || !worktree.isMerging) return entries;
   const incoming = new Set((await worktree.git(['ls-tree', '-r', '-z', '--name-only', 'MERGE_HEAD'])).split('\0'));
   return entries.filter(({ path }) => !incoming.has(path));
@@ -45,7 +45,7 @@ export async function stageAll(worktree: Worktree): Promise<boolean> {
   const removed = [...leaked, ...entries.filter(({ staged, unstaged }) => unstaged === 'D' && staged !== 'U')];
   const written = entries.filter(({ staged, unstaged }) => unstaged !== ' ' && (unstaged !== 'D' || staged === 'U'));
 
-  const update = async (options: string[], list: Uncommitted[]): Promise<void> => {
+  const update = async (options: string[], list: StatusEntry[]): Promise<void> => {
     if (list.length > 0) await worktree.git(['update-index', ...options, '-z', '--stdin'], { input: listOf(list) });
   };
   await update(['--force-remove'], removed);
@@ -53,7 +53,7 @@ export async function stageAll(worktree: Worktree): Promise<boolean> {
 
   if (entries.every(({ staged }) => staged === ' ' || staged === '?')) return entries.length > 0;
   // What an agent staged, its later edits may have taken back.
-  return !(await worktree.holds(['diff-index', '--cached', '--quiet', '--ignore-submodules=dirty', 'HEAD']));
+  return !(await worktree.gitSucceeds(['diff-index', '--cached', '--quiet', '--ignore-submodules=dirty', 'HEAD']));
 }
 
 /** A commit of the worktree as it is, on top of HEAD, that moves no branch. */
@@ -68,6 +68,6 @@ export async function snapshot(worktree: Worktree, message: string): Promise<str
   const tree = await worktree.git(['write-tree']);
   return worktree.git(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], {
     input: message,
-    config: missingIdentity(await worktree.config()),
+    config: fallbackIdentity(await worktree.config()),
   });
 }

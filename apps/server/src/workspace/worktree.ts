@@ -7,7 +7,7 @@ import { looseTip, mayHaveMarkedFiles, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 
 /** Where a run's worktree is, or is to be. */
-export interface Site {
+export interface WorktreeLocation {
   repo: string;
   commonDir: string;
   path: string;
@@ -20,7 +20,7 @@ export interface Site {
 }
 
 /** A line of `git status`. */
-export interface Uncommitted {
+export interface StatusEntry {
   path: string;
   /** The path as git knows it, which need not be UTF-8. */
   bytes: Buffer;
@@ -40,34 +40,34 @@ export class Worktree {
   private settings: Promise<GitConfig> | undefined;
 
   constructor(
-    readonly site: Site,
+    readonly location: WorktreeLocation,
     readonly gitDir: string,
   ) {
-    this.notes = new WorktreeNotes(site.notesFile);
+    this.notes = new WorktreeNotes(location.notesFile);
   }
 
   get path(): string {
-    return this.site.path;
+    return this.location.path;
   }
 
   get ref(): string {
-    return `refs/heads/${this.site.branch}`;
+    return `refs/heads/${this.location.branch}`;
   }
 
-  private get place(): GitOptions {
-    return { cwd: this.path, env: { ...this.site.env, GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path } };
+  private get gitOptions(): GitOptions {
+    return { cwd: this.path, env: { ...this.location.env, GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path } };
   }
 
   config(): Promise<GitConfig> {
-    this.settings ??= readConfig(this.site.commonDir, this.place);
+    this.settings ??= readConfig(this.location.commonDir, this.gitOptions);
     return this.settings;
   }
 
   async tryGit(args: string[], options: Options = {}): Promise<GitExit> {
-    const { confinement } = this.site;
+    const { confinement } = this.location;
     const drivers = confinement ? confinedDrivers(await this.config(), confinement) : [];
     const config = [...drivers, ...this.notes.gitSettings(), ...(options.config ?? [])];
-    return tryGit(args, { ...options, ...this.place, config });
+    return tryGit(args, { ...options, ...this.gitOptions, config });
   }
 
   async git(args: string[], options?: Options): Promise<string> {
@@ -77,14 +77,14 @@ export class Worktree {
   }
 
   /** For the commands that answer by exit code 0 or 1. */
-  async holds(args: string[]): Promise<boolean> {
+  async gitSucceeds(args: string[]): Promise<boolean> {
     const exit = await this.tryGit(args);
     if (exit.code !== 1) outputOf(args, exit);
     return exit.code === 0;
   }
 
   isAncestor(ancestor: string, commit: string): Promise<boolean> {
-    return this.holds(['merge-base', '--is-ancestor', ancestor, commit]);
+    return this.gitSucceeds(['merge-base', '--is-ancestor', ancestor, commit]);
   }
 
   async resolve(name: string): Promise<string | null> {
@@ -94,7 +94,7 @@ export class Worktree {
 
   /** Null if the branch was deleted. */
   async tip(): Promise<string | null> {
-    return looseTip(this.site.commonDir, this.site.branch) ?? this.resolve(this.ref);
+    return looseTip(this.location.commonDir, this.location.branch) ?? this.resolve(this.ref);
   }
 
   async isOnBranch(): Promise<boolean> {
@@ -106,7 +106,7 @@ export class Worktree {
     return (await this.isOnBranch()) && (await this.tip()) === commit;
   }
 
-  async isSettledAt(commit: string): Promise<boolean> {
+  async isCleanAt(commit: string): Promise<boolean> {
     return !this.isMerging && (await this.isAt(commit)) && (await this.uncommitted()).length === 0;
   }
 
@@ -129,7 +129,7 @@ export class Worktree {
     }
   }
 
-  async status(): Promise<Uncommitted[]> {
+  async status(): Promise<StatusEntry[]> {
     await this.unmarkFiles();
     const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
     const lines = outputOf(args, await this.tryGit(args)).toString('latin1');
@@ -143,12 +143,12 @@ export class Worktree {
   }
 
   /** A private path that the branch has come to track, through a merge, is private no longer. */
-  isPrivate({ path, staged }: Uncommitted): boolean {
+  isPrivate({ path, staged }: StatusEntry): boolean {
     return (staged === '?' || staged === 'A') && this.notes.isPrivate(path);
   }
 
   /** What a commit would take. */
-  async uncommitted(): Promise<Uncommitted[]> {
+  async uncommitted(): Promise<StatusEntry[]> {
     return (await this.status()).filter((entry) => !this.isPrivate(entry));
   }
 
@@ -156,9 +156,9 @@ export class Worktree {
   async changes(from: string, to: string): Promise<FileChange[]> {
     if (from === to) return [];
     const output = await this.git(['diff-tree', '-r', '-z', '--name-status', '--ignore-submodules=none', from, to]);
-    return [...output.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, letter, path = '']) => ({
+    return [...output.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, statusLetter, path = '']) => ({
       path,
-      status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
+      status: statusLetter === 'A' ? 'added' : statusLetter === 'D' ? 'deleted' : 'modified',
     }));
   }
 
@@ -170,7 +170,7 @@ export class Worktree {
 
   /** Removes the locks of a git that was killed. Only for when no process of the run is alive. */
   clearLocks(): void {
-    const locks = [join(this.gitDir, 'index'), join(this.gitDir, 'HEAD'), join(this.site.commonDir, this.ref)];
+    const locks = [join(this.gitDir, 'index'), join(this.gitDir, 'HEAD'), join(this.location.commonDir, this.ref)];
     for (const lock of locks) if (existsSync(`${lock}.lock`)) rmSync(`${lock}.lock`, { force: true });
   }
 }

@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import type { SettingsView } from '@countersign/shared';
 import { Refusal } from '../../core/model/refusal.ts';
-import type { Description } from '../../settings/describe.ts';
+import type { SettingsDescription } from '../../settings/describe.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { enclosingRepository, requireRepository } from '../repository.ts';
 import { styled, type Terminal } from '../terminal.ts';
@@ -11,7 +11,7 @@ interface ConfigOptions {
   repo?: string;
 }
 
-async function describe(cli: Cli, options: ConfigOptions): Promise<Description> {
+async function describe(cli: Cli, options: ConfigOptions): Promise<SettingsDescription> {
   const { describeFiles } = await import('../../settings/describe.ts');
   const { REPOSITORY_FILE, readSettingsText } = await import('../../settings/files.ts');
   const repo = options.repo ? requireRepository(options.repo) : enclosingRepository('.');

@@ -9,7 +9,7 @@ export const addDemo: AddCommand = (program, cli) => {
     .description('serve a sample repository worked by scripted agents; needs no key')
     .option('--port <port>', 'the port; unless given, a free one', parsePort)
     .action(async ({ port = 0 }: { port?: number }) => {
-      cli.outlivesReader = true;
+      cli.survivesClosedOutput = true;
       const signal = interrupted();
       // A server that launched the demo holds this channel, and it closes even if that server is killed.
       const orphaned = new Promise((resolve) => process.once('disconnect', resolve));

@@ -43,7 +43,7 @@ function printFiles(cli: Cli, files: FileDiff[], { stat, raw }: DiffOptions): vo
   }
 }
 
-const inFull = ({ base, heads }: Run, typed: string | undefined): string | undefined =>
+const fullHash = ({ base, heads }: Run, typed: string | undefined): string | undefined =>
   typed && ([base, ...heads.map(({ head }) => head)].find((commit) => commit.startsWith(typed)) ?? typed);
 
 export const addDiff: AddCommand = (program, cli) => {
@@ -60,8 +60,8 @@ export const addDiff: AddCommand = (program, cli) => {
       const run = await api.runs.get.query({ id });
       const diff = await api.runs.diff.query({
         id: run.id,
-        from: inFull(run, options.from),
-        to: inFull(run, options.to),
+        from: fullHash(run, options.from),
+        to: fullHash(run, options.to),
       });
       cli.report(diff, () => printFiles(cli, diff.files, options));
     });

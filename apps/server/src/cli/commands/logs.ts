@@ -65,7 +65,7 @@ async function follow(cli: Cli, api: Api, { id }: Run, printer: TranscriptPrinte
     afterSeq: events.at(-1)?.seq ?? 0,
     // Activity is not replayed after a lost connection, so events only say when to read the transcripts again.
     onEvents: (batch) => batch.some(({ type }) => type !== 'heartbeat'),
-    async look(connected) {
+    async check(connected) {
       const run = await connected.runs.get.query({ id });
       await printer.catchUp(connected, run);
       return RESTING_STATES.includes(run.state) ? run : undefined;

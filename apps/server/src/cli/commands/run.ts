@@ -8,7 +8,7 @@ import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
 import { headlineText, printOutcome, printStatus, stateText } from '../run-text.ts';
-import type { RequestFlags, Submission } from '../submission.ts';
+import type { PreparedTask, RequestFlags } from '../submission.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
 interface RunOptions extends RequestFlags {
@@ -33,7 +33,7 @@ async function readTask(cli: Cli, text: string | undefined, { issue, repo }: Run
   return { task: text === '-' ? await readAll(process.stdin) : (text ?? '') };
 }
 
-function printReading(out: Terminal, { id, after, request }: Submission): void {
+function printDryRun(out: Terminal, { id, after, request }: PreparedTask): void {
   const { title, task, mode = 'direct', acceptance = [], scope = [], steps = [], reviewLevel } = request;
   const earlier = [...after, ...(request.after ?? [])];
   out.line(styled('bold', oneLine(`${id ?? ''} ${title ?? task}`)));
@@ -50,7 +50,7 @@ function printReading(out: Terminal, { id, after, request }: Submission): void {
   );
 }
 
-function reportReading(cli: Cli, submissions: Submission[]): void {
+function reportDryRun(cli: Cli, submissions: PreparedTask[]): void {
   const tasks = submissions.map(({ id, after, request }) => ({
     id,
     title: request.title ?? null,
@@ -62,12 +62,17 @@ function reportReading(cli: Cli, submissions: Submission[]): void {
     steps: request.steps ?? [],
   }));
   cli.report({ tasks }, (out) => {
-    for (const submission of submissions) printReading(out, submission);
+    for (const submission of submissions) printDryRun(out, submission);
     out.line(`Read ${plural(tasks.length, 'task')}. Nothing was submitted.`);
   });
 }
 
-async function submit(cli: Cli, submissions: Submission[], files: TaskSet | null, options: RunOptions): Promise<Run[]> {
+async function submit(
+  cli: Cli,
+  submissions: PreparedTask[],
+  files: TaskSet | null,
+  options: RunOptions,
+): Promise<Run[]> {
   const { dependenciesAsRuns, submitInOrder } = await import('../submission.ts');
   const api = await cli.api();
   const [first] = submissions;
@@ -104,12 +109,12 @@ function reportRuns(cli: Cli, runs: Run[], isFolder: boolean, waited: boolean): 
 async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
   if ([text, options.file, options.issue].filter((source) => source !== undefined).length !== 1)
     throw new UsageError('Give the task either as text in quotes, or with --file, or with --issue.');
-  const { prepareSubmission } = await import('../submission.ts');
+  const { prepareTask } = await import('../submission.ts');
   const settings = await parseOverrides(options.set ?? []);
   const files = options.file === undefined ? null : await readFiles(cli, options.file, options);
   const tasks = files?.tasks ?? [await readTask(cli, text, options)];
-  const submissions = tasks.map((task) => prepareSubmission(task, options, settings));
-  if (options.dryRun) return reportReading(cli, submissions);
+  const submissions = tasks.map((task) => prepareTask(task, options, settings));
+  if (options.dryRun) return reportDryRun(cli, submissions);
   const runs = await submit(cli, submissions, files, options);
   for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
     cli.err.line(styled('yellow', 'warning: '), warning);

@@ -6,7 +6,7 @@ import { parsePort } from '../options.ts';
 import { interrupted } from '../signals.ts';
 import { styled } from '../terminal.ts';
 
-function greet(cli: Cli, plane: ControlPlane, url: string, signInUrl: string): void {
+function printStartup(cli: Cli, plane: ControlPlane, url: string, signInUrl: string): void {
   const { standard, complex } = plane.machine().tiers;
   cli.report({ url, signInUrl, pid: process.pid }, (out) => {
     out.line(`Countersign is listening on ${url}`);
@@ -16,7 +16,7 @@ function greet(cli: Cli, plane: ControlPlane, url: string, signInUrl: string): v
   });
 }
 
-function sayWhatGoesOn(cli: Cli, plane: ControlPlane): void {
+function printRunsStillWorking(cli: Cli, plane: ControlPlane): void {
   const { runs } = plane.runs({ state: 'running', limit: 200 });
   if (runs.length === 0) {
     cli.err.line('Closing. No run is working.');
@@ -37,14 +37,14 @@ export const addServe: AddCommand = (program, cli) => {
     .option('--host <host>', 'the address to listen on, in place of server.host')
     .option('--port <port>', 'the port, in place of server.port; 0 picks a free one', parsePort)
     .action(async (options: { host?: string; port?: number }) => {
-      cli.outlivesReader = true;
+      cli.survivesClosedOutput = true;
       const signal = interrupted().then(() => 'interrupted' as const);
       const { startServer } = await import('../../server.ts');
       const server = await startServer({ home: cli.home, env: cli.env, ...options });
       keepHeapSmall();
-      greet(cli, server.plane, server.url, server.signInUrl);
+      printStartup(cli, server.plane, server.url, server.signInUrl);
       if ((await Promise.race([signal, server.closed])) !== 'interrupted') return;
-      sayWhatGoesOn(cli, server.plane);
+      printRunsStillWorking(cli, server.plane);
       await server.close({ endSteps: false });
     });
 };

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { AddCommand, Cli } from '../context.ts';
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const POLL_MS = 50;
 
 /** So that a `serve` on the next line of a script finds the home free. A server on another machine is not waited for. */
 async function waitUntilGone(cli: Cli, pid: number): Promise<void> {
   const { runningServer } = await import('../client.ts');
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + TIMEOUT_MS;
   while ((await runningServer(cli.home))?.pid === pid) {
     if (performance.now() > deadline)
       throw new Refusal('conflict', `The server (process ${pid}) is still closing after a minute. See its output.`);

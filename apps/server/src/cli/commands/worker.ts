@@ -17,7 +17,7 @@ async function work(cli: Cli, { slots, agent }: Options): Promise<void> {
       'Set COUNTERSIGN_URL to the address of the server, and COUNTERSIGN_TOKEN to a token from "countersign token create <name> --role worker".',
     );
   }
-  cli.outlivesReader = true;
+  cli.survivesClosedOutput = true;
   const ending = new AbortController();
   void interrupted().then(() => {
     cli.err.line('Ending. Steps at work are interrupted, and go on elsewhere.');

@@ -2,8 +2,8 @@
 import { text } from 'node:stream/consumers';
 import { STORIES } from '../stories/index.ts';
 import type { Story } from '../story.ts';
-import { Performance } from './performance.ts';
 import { adjudicate, plan, review, specify } from './reading.ts';
+import { ScriptedCall } from './scripted-call.ts';
 import { write } from './writing.ts';
 
 const QUOTA_RESET_MS = 45 * 60_000;
@@ -18,7 +18,7 @@ const READERS: Record<string, typeof write> = {
 
 const conversationOf = (story: Story | undefined): string => `story-${story ? STORIES.indexOf(story) : 'none'}`;
 
-const call = new Performance(process.argv[2] ?? '', await text(process.stdin));
+const call = new ScriptedCall(process.argv[2] ?? '', await text(process.stdin));
 // A resumed conversation need not be told its task again.
 const story = STORIES.find(
   (each) =>
@@ -27,7 +27,7 @@ const story = STORIES.find(
 );
 
 call.emit({ type: 'conversation', id: conversationOf(story) });
-if (story?.exhausts === call.agent && call.role === 'implement') {
+if (story?.outOfQuota === call.agent && call.role === 'implement') {
   await call.say('I will look at how the library is laid out.');
   const resetAt = new Date(Date.now() + QUOTA_RESET_MS).toISOString();
   call.emit({ type: 'error', class: 'quota', message: 'Usage limit reached (scripted).', resetAt });

@@ -1,25 +1,25 @@
-import { type Draft, isEdit, type ScriptedFinding, type Story } from '../story.ts';
-import type { Performance } from './performance.ts';
+import { isEdit, type ScriptedDraft, type ScriptedFinding, type Story } from '../story.ts';
+import type { ScriptedCall } from './scripted-call.ts';
 import { draftReached, read } from './worktree.ts';
 
 const NO_OPINION = 'I am a script, and approve whatever no story tells me to object to.';
 
 /** Reads what the story has changed so far, and gives the draft that this amounts to. */
-async function study(call: Performance, story: Story | undefined): Promise<Draft | undefined> {
+async function readChangedFiles(call: ScriptedCall, story: Story | undefined): Promise<ScriptedDraft | undefined> {
   const drafts = story?.drafts.slice(0, draftReached(story.drafts) + 1) ?? [];
-  const changed = new Set(drafts.flatMap(({ beats }) => beats.filter(isEdit).map(({ edit }) => edit)));
+  const changed = new Set(drafts.flatMap(({ turns }) => turns.filter(isEdit).map(({ edit }) => edit)));
   for (const path of changed.size > 0 ? [...changed].slice(-3) : ['README.md'])
-    await call.use('read', path, read(path));
+    await call.useTool('read', path, read(path));
   return drafts.at(-1);
 }
 
-function placed({ at, ...finding }: ScriptedFinding): object {
+function withLineNumber({ at, ...finding }: ScriptedFinding): object {
   const lines = read(finding.file).split('\n');
   return { ...finding, line: lines.findIndex((line) => line.includes(at)) + 1 };
 }
 
-export async function review(call: Performance, story: Story | undefined): Promise<object> {
-  const draft = await study(call, story);
+export async function review(call: ScriptedCall, story: Story | undefined): Promise<object> {
+  const draft = await readChangedFiles(call, story);
   const objection = draft?.objection?.lens === call.lens ? draft?.objection : undefined;
   const findings = objection?.findings ?? [];
   const approval = call.lens === 'plan' ? 'The parts are in a workable order, and leave nothing out.' : story?.approval;
@@ -30,14 +30,14 @@ export async function review(call: Performance, story: Story | undefined): Promi
     verdict: objection ? 'changes_required' : 'approve',
     summary,
     confidence: 'high',
-    criteria: call.named('AC').map((id) => ({ id, status: statusOf(id) })),
-    findings: findings.map(placed),
-    resolved: call.named('F'),
+    criteria: call.idsInBrief('AC').map((id) => ({ id, status: statusOf(id) })),
+    findings: findings.map(withLineNumber),
+    resolved: call.idsInBrief('F'),
   };
 }
 
-export async function adjudicate(call: Performance, story: Story | undefined): Promise<object> {
-  const ruling = (await study(call, story))?.ruling ?? {
+export async function adjudicate(call: ScriptedCall, story: Story | undefined): Promise<object> {
+  const ruling = (await readChangedFiles(call, story))?.ruling ?? {
     verdict: 'rejected',
     reasons: 'The open finding is real, and another round would settle it.',
   };
@@ -45,8 +45,8 @@ export async function adjudicate(call: Performance, story: Story | undefined): P
   return { ...ruling, head: call.head };
 }
 
-export async function specify(call: Performance, story: Story | undefined): Promise<object> {
-  await study(call, story);
+export async function specify(call: ScriptedCall, story: Story | undefined): Promise<object> {
+  await readChangedFiles(call, story);
   const criteria = story?.request.acceptance ?? ['The request is noted in docs/requests.md'];
   return {
     spec: story?.planning?.spec ?? 'A scripted agent cannot design new work, so this run only notes the request.',
@@ -54,15 +54,15 @@ export async function specify(call: Performance, story: Story | undefined): Prom
   };
 }
 
-export async function plan(call: Performance, story: Story | undefined): Promise<object> {
-  await study(call, story);
+export async function plan(call: ScriptedCall, story: Story | undefined): Promise<object> {
+  await readChangedFiles(call, story);
   const note = {
     id: 'T-1',
     title: 'Note the request',
     description: 'Add a line to docs/requests.md.',
     files: ['docs/requests.md'],
     dependsOn: [],
-    acceptance: call.named('AC'),
+    acceptance: call.idsInBrief('AC'),
     complexity: 'low',
     tdd: false,
   };

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type Draft, type Edit, isEdit } from '../story.ts';
+import { type Edit, isEdit, type ScriptedDraft } from '../story.ts';
 
 export const read = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
 
@@ -14,5 +14,5 @@ export function apply({ edit: path, was, now }: Edit): void {
 }
 
 /** The index of the latest draft that the files hold in full, or -1. */
-export const draftReached = (drafts: Draft[]): number =>
-  drafts.findLastIndex(({ beats }) => beats.filter(isEdit).every(isApplied));
+export const draftReached = (drafts: ScriptedDraft[]): number =>
+  drafts.findLastIndex(({ turns }) => turns.filter(isEdit).every(isApplied));

@@ -10,7 +10,7 @@ export const adjudicated: Story = {
   },
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/invoice.js' },
         'The rounding has to move inside the sum.',
         {
@@ -36,7 +36,7 @@ export const adjudicated: Story = {
       },
     },
     {
-      beats: [
+      turns: [
         'Three lines of 33 cents at 20% give 21 cents per line, and 20 per invoice.',
         {
           edit: 'test/tax.test.js',
@@ -86,7 +86,7 @@ export const atTheCeiling: Story = {
   },
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/payments.js' },
         'Nothing remembers earlier events. I will keep the last one, and skip a repeat of it.',
         {
@@ -127,7 +127,7 @@ test('equal amounts both count', () => assert.equal(paid('a', 'b'), 1000));
       },
     },
     {
-      beats: [
+      turns: [
         'I will keep every id in a set.',
         {
           edit: 'src/payments.js',
@@ -158,7 +158,7 @@ test('equal amounts both count', () => assert.equal(paid('a', 'b'), 1000));
       },
     },
     {
-      beats: [
+      turns: [
         { read: 'src/payments.js' },
         'An array survives JSON. I will cap it, so that an account cannot grow without bound.',
         {
@@ -202,7 +202,7 @@ test('a repeat is known after storage', () => {
       },
     },
     {
-      beats: [
+      turns: [
         'I will drop the cap. An id is small beside the payment that it stands for.',
         { edit: 'src/payments.js', was: '[...seen, event.id].slice(-20);', now: '[...seen, event.id];' },
         {

@@ -1,5 +1,5 @@
 // Runs that meet something other than a reviewer: a question, an outage, a budget.
-import { EXPERT } from '../cast.ts';
+import { EXPERT } from '../agents.ts';
 import { type Story, testFile } from '../story.ts';
 
 export const blocked: Story = {
@@ -12,7 +12,7 @@ export const blocked: Story = {
     'What is the rate? The terms of business are not in the repository, and I will not guess a figure that goes on a bill. May I take it as a parameter?',
   drafts: [
     {
-      beats: [
+      turns: [
         'Thank you. As a script I cannot read your answer, so the rate becomes a parameter.',
         {
           edit: 'src/late-fee.js',
@@ -45,10 +45,10 @@ export const fellBack: Story = {
     acceptance: ['The check digits are verified', 'Spaces and lower case are accepted'],
     settings: { tier: 'complex' },
   },
-  exhausts: EXPERT,
+  outOfQuota: EXPERT,
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'README.md' },
         'The check is: move the first four characters to the end, read letters as 10 to 35, and take the remainder by 97.',
         {
@@ -90,7 +90,7 @@ export const overBudget: Story = {
   },
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/invoice.js' },
         { read: 'src/dates.js' },
         { read: 'src/payments.js' },

@@ -54,7 +54,7 @@ Refunds and the numbering of credit notes are out of scope.`,
   drafts: [
     {
       task: 'T-1',
-      beats: [
+      turns: [
         { read: 'src/invoice.js' },
         {
           edit: 'test/credit-note.test.js',
@@ -75,7 +75,7 @@ test('it cannot exceed the invoice', () => assert.throws(() => creditNote(invoic
     },
     {
       task: 'T-1',
-      beats: [
+      turns: [
         { read: 'test/credit-note.test.js' },
         {
           edit: 'src/credit-note.js',
@@ -93,7 +93,7 @@ export function creditNote(invoice, cents) {
     },
     {
       task: 'T-2',
-      beats: [
+      turns: [
         {
           edit: 'test/balance.test.js',
           now: testFile(
@@ -113,7 +113,7 @@ test("payments and the invoice's own notes are taken off", () => {
     },
     {
       task: 'T-2',
-      beats: [
+      turns: [
         { read: 'test/balance.test.js' },
         {
           edit: 'src/balance.js',
@@ -131,7 +131,7 @@ export function balance(invoice, notes, paidCents) {
     },
     {
       task: 'T-3',
-      beats: [
+      turns: [
         {
           edit: 'docs/credit-notes.md',
           now: '# Credit notes\n\nNever edit a sent invoice. Correct it with `creditNote`, and ask `balance` what is still owed.\n',
@@ -159,7 +159,7 @@ export const checklist: Story = {
   drafts: [
     {
       task: '1',
-      beats: [
+      turns: [
         { read: 'README.md' },
         {
           edit: 'src/numbering.js',
@@ -187,7 +187,7 @@ test('a new year starts again', () => assert.equal(nextNumber('2026-0041', 2027)
     },
     {
       task: '2',
-      beats: [
+      turns: [
         { read: 'src/numbering.js' },
         {
           edit: 'docs/numbering.md',

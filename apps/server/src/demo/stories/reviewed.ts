@@ -10,7 +10,7 @@ export const reworked: Story = {
   },
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/csv.js' },
         'Rows are joined with commas and nothing is escaped. I will pass each field through one helper.',
         {
@@ -50,7 +50,7 @@ test('a comma is quoted', () => assert.equal(rowFor('Nuts, Bolts & Co'), '7,"Nut
       },
     },
     {
-      beats: [
+      turns: [
         'The reviewer is right: I covered only the case in the report.',
         {
           edit: 'src/csv.js',
@@ -82,7 +82,7 @@ export const fixed: Story = {
   },
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/dates.js' },
         'A table from weekday to delay keeps this free of branches.',
         {
@@ -111,7 +111,7 @@ test('Sunday moves to Monday', () => assert.equal(dueDate('2026-03-02', 6), '202
       summary: 'Due dates on a weekend move to the Monday after.',
     },
     {
-      beats: [
+      turns: [
         'The Sunday test got 2026-03-08. getUTCDay() counts Sunday as 0, and I wrote 7.',
         { edit: 'src/dates.js', was: '{ 6: 2, 7: 1 }', now: '{ 0: 1, 6: 2 }' },
         { test: 'test/dates.test.js' },
@@ -130,7 +130,7 @@ export const escalated: Story = {
   },
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/money.js' },
         'Number() stops at the comma, so I will strip commas first.',
         {
@@ -169,7 +169,7 @@ test('words are refused', () => assert.throws(() => parseAmount('twelve'), Range
       },
     },
     {
-      beats: [
+      turns: [
         'I will refuse the empty string as well.',
         { edit: 'src/money.js', was: 'if (Number.isNaN(amount))', now: "if (text === '' || Number.isNaN(amount))" },
       ],
@@ -191,7 +191,7 @@ test('words are refused', () => assert.throws(() => parseAmount('twelve'), Range
       },
     },
     {
-      beats: [
+      turns: [
         { read: 'src/money.js' },
         'Both findings have one cause: Number() decides what an amount is. A pattern should, and then no float is needed either.',
         {

@@ -1,5 +1,5 @@
 // Runs that work for minutes, so that there is something live to watch, steer, extend and stop.
-import { type Beat, type Story, testFile } from '../story.ts';
+import { type ScriptedTurn, type Story, testFile } from '../story.ts';
 
 const CURRENCIES = 'USD EUR GBP JPY CHF KWD CAD KRW AUD BHD SEK CLP NOK JOD DKK VND PLN OMR INR TND'.split(' ');
 
@@ -8,7 +8,7 @@ function decimalsOf(code: string): number {
   return /KWD|BHD|JOD|OMR|TND/.test(code) ? 3 : 2;
 }
 
-const addCurrency = (code: string): Beat[] => [
+const addCurrency = (code: string): ScriptedTurn[] => [
   { edit: 'src/currencies.js', now: `DECIMALS.set('${code}', ${decimalsOf(code)});\n` },
   {
     edit: 'test/currencies.test.js',
@@ -27,7 +27,7 @@ export const currencies: Story = {
   turnMs: 6000,
   drafts: [
     {
-      beats: [
+      turns: [
         { read: 'src/money.js' },
         {
           edit: 'src/currencies.js',
@@ -63,7 +63,7 @@ const WORDS: Record<string, [invoice: string, tax: string, total: string]> = {
   ja: ['請求書', '税', '合計'],
 };
 
-const translate = ([language, [invoice, tax, total]]: [string, string[]]): Beat[] => [
+const translate = ([language, [invoice, tax, total]]: [string, string[]]): ScriptedTurn[] => [
   { read: 'locales/en.json' },
   { edit: `locales/${language}.json`, now: `${JSON.stringify({ invoice, tax, total }, null, 2)}\n` },
   `Done with "${language}": an invoice is "${invoice}".`,
@@ -78,7 +78,7 @@ export const translations: Story = {
   turnMs: 15_000,
   drafts: [
     {
-      beats: [
+      turns: [
         'English comes first, as the pattern for the others.',
         { edit: 'locales/en.json', now: '{\n  "invoice": "Invoice",\n  "tax": "Tax",\n  "total": "Total"\n}\n' },
         ...Object.entries(WORDS).flatMap(translate),

@@ -1,8 +1,16 @@
 import type { Telemetry } from '@countersign/shared';
-import type { CallHost, CallSetting } from '../engine.ts';
+import type { CallContext, CallHost } from '../engine.ts';
 import { shortSubject, type ToolUse } from '../stream/tools.ts';
 import { loadPriceTable } from './price-table.ts';
-import { addSpend, NO_SPEND, priceUsage, type Spend, spendFigures, type Tariff, type Usage } from './spend.ts';
+import {
+  addSpend,
+  NO_SPEND,
+  type PricedUsage,
+  type Pricing,
+  priceUsage,
+  type ReportedUsage,
+  spendFigures,
+} from './spend.ts';
 import { hasTokens, type Tokens } from './tokens.ts';
 
 const MAX_FILES_COUNTED = 10_000;
@@ -23,19 +31,19 @@ export class Meter {
   private reportedWindow: number | null = null;
 
   private constructor(
-    private readonly setting: CallSetting,
+    private readonly context: CallContext,
     private readonly host: CallHost,
-    private readonly tariff: Tariff,
+    private readonly pricing: Pricing,
   ) {
-    this.model = setting.work.agent.model;
+    this.model = context.work.agent.model;
   }
 
-  static async open(setting: CallSetting, host: CallHost): Promise<Meter> {
-    const { agent, baselineModel } = setting.work;
+  static async open(context: CallContext, host: CallHost): Promise<Meter> {
+    const { agent, baselineModel } = context.work;
     // Every engine but `command` learns its model from the CLI.
     const modelKnown = agent.model !== undefined || agent.engine !== 'command';
     const needsTable = baselineModel !== null || (modelKnown && !(agent.price && agent.contextWindow));
-    return new Meter(setting, host, {
+    return new Meter(context, host, {
       price: agent.price,
       baselineModel,
       table: needsTable ? await loadPriceTable() : null,
@@ -52,51 +60,51 @@ export class Meter {
     return this.turns + this.toolCalls > 0;
   }
 
-  ranOn(model: string | undefined): void {
+  setModel(model: string | undefined): void {
     this.model = model || this.model;
   }
 
   /** One request to the model. */
-  turn(usage: Usage): void {
+  addTurn(usage: ReportedUsage): void {
     this.turns += 1;
     this.runningRequests += 1;
     this.add(usage);
   }
 
   /** Usage that is no turn of its own. */
-  add(usage: Usage): void {
+  add(usage: ReportedUsage): void {
     this.running = addSpend(this.running, this.price(usage, 1));
     this.host.usageChanged();
   }
 
   /** The CLI's own sums, by model, replace what was counted since the last such statement. */
-  restate(usages: Usage[]): void {
+  replaceWithTotals(usages: ReportedUsage[]): void {
     for (const usage of usages) this.stated = addSpend(this.stated, this.price(usage, this.runningRequests || 1));
     this.running = NO_SPEND;
     this.runningRequests = 0;
-    this.complete();
+    this.markComplete();
   }
 
   /** The CLI has accounted for all its requests. If there were none, the cost is zero and not unknown. */
-  complete(): void {
+  markComplete(): void {
     this.accounted = true;
     this.host.usageChanged();
   }
 
-  contextHolds(tokens: number): void {
+  setContextTokens(tokens: number): void {
     this.contextTokens = tokens;
   }
 
-  contextWindowIs(tokens: number | undefined): void {
+  setContextWindow(tokens: number | undefined): void {
     this.reportedWindow = tokens || this.reportedWindow;
   }
 
-  tool({ name, subject, effect }: ToolUse): void {
-    const target = shortSubject(subject, this.setting.worktree);
+  addToolCall({ name, subject, effect }: ToolUse): void {
+    const target = shortSubject(subject, this.context.worktree);
     this.toolCalls += 1;
     this.lastTool = `${name.slice(0, 100)} ${target}`.trim();
     if (effect !== 'other' && this.files[effect].size < MAX_FILES_COUNTED) this.files[effect].add(target);
-    this.host.say('tool', this.lastTool);
+    this.host.addToTranscript('tool', this.lastTool);
     this.host.usageChanged();
   }
 
@@ -116,16 +124,16 @@ export class Meter {
     };
   }
 
-  private price(usage: Usage, requests: number): Spend {
-    return priceUsage({ ...usage, model: usage.model || this.model }, this.tariff, requests);
+  private price(usage: ReportedUsage, requests: number): PricedUsage {
+    return priceUsage({ ...usage, model: usage.model || this.model }, this.pricing, requests);
   }
 
   private contextPercent(): number | null {
     if (this.contextTokens === null) return null;
     const window =
       this.reportedWindow ??
-      this.setting.work.agent.contextWindow ??
-      (this.model ? this.tariff.table?.contextWindow(this.model) : null);
+      this.context.work.agent.contextWindow ??
+      (this.model ? this.pricing.table?.contextWindow(this.model) : null);
     return window ? Math.min(100, Math.round((1000 * this.contextTokens) / window) / 10) : null;
   }
 }

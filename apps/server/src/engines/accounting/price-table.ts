@@ -12,19 +12,19 @@ type Library = typeof import('@pydantic/genai-prices');
 const VENDORS = ['anthropic', 'openai', 'google'];
 
 /** A name without its version, such as `claude-sonnet-#`. Claude Code takes plain `sonnet` for that. */
-const lineOf = (model: string): string =>
+const withoutVersion = (model: string): string =>
   model.replace(/^(haiku|sonnet|opus|fable)$/, 'claude-$1-0').replace(/\d+([.-]\d+)*/g, '#');
 
 /** A CLI's default model is often newer than the table, and with no price at all no budget in dollars would hold. */
-function newestOfLine(library: Library, model: string): string | undefined {
+function newestVersionOf(library: Library, model: string): string | undefined {
   return VENDORS.flatMap((providerId) => library.findProvider({ providerId })?.models ?? [])
     .map(({ id }) => id)
-    .filter((id) => lineOf(id) === lineOf(model))
+    .filter((id) => withoutVersion(id) === withoutVersion(model))
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
     .at(-1);
 }
 
-function look(library: Library, model: string, tokens: Tokens): PriceCalculation | null {
+function findPrice(library: Library, model: string, tokens: Tokens): PriceCalculation | null {
   const cacheRead = Math.min(tokens.cacheRead, tokens.input);
   const usage = {
     input_tokens: tokens.input,
@@ -42,7 +42,7 @@ function look(library: Library, model: string, tokens: Tokens): PriceCalculation
   const listed =
     (provider && library.calcPrice(usage, path.slice(1).join('/'), { provider })) ?? library.calcPrice(usage, name);
   if (listed) return listed;
-  const relative = newestOfLine(library, name);
+  const relative = newestVersionOf(library, name);
   return relative ? library.calcPrice(usage, relative) : null;
 }
 
@@ -60,10 +60,10 @@ export async function loadPriceTable(): Promise<PriceTable> {
         cacheWrite: share(cacheWrite),
         output: share(output),
       };
-      const price = look(library, model, average);
+      const price = findPrice(library, model, average);
       return price && price.total_price * requests;
     },
     contextWindow: (model) =>
-      look(library, model, { input: 1, cacheRead: 0, cacheWrite: 0, output: 0 })?.model.context_window ?? null,
+      findPrice(library, model, { input: 1, cacheRead: 0, cacheWrite: 0, output: 0 })?.model.context_window ?? null,
   };
 }

@@ -2,21 +2,21 @@ import type { Price, Telemetry } from '@countersign/shared';
 import type { PriceTable } from './price-table.ts';
 import { addTokens, hasTokens, NO_TOKENS, type Tokens } from './tokens.ts';
 
-export interface Usage {
+export interface ReportedUsage {
   tokens: Tokens;
   model?: string | undefined;
   /** The CLI's own figure. */
   costUsd?: number | undefined;
 }
 
-export interface Tariff {
+export interface Pricing {
   price: Price | undefined;
   table: PriceTable | null;
   baselineModel: string | null;
 }
 
 /** Priced usage. A sum is null while nothing in it is known. */
-export interface Spend {
+export interface PricedUsage {
   tokens: Tokens;
   usd: number | null;
   /** Priced from the table, or in part not at all. */
@@ -24,21 +24,25 @@ export interface Spend {
   savedUsd: number | null;
 }
 
-export const NO_SPEND: Spend = { tokens: NO_TOKENS, usd: null, estimated: false, savedUsd: null };
+export const NO_SPEND: PricedUsage = { tokens: NO_TOKENS, usd: null, estimated: false, savedUsd: null };
 
-function cost({ tokens, model, costUsd }: Usage, tariff: Tariff, requests: number): Pick<Spend, 'usd' | 'estimated'> {
+function cost(
+  { tokens, model, costUsd }: ReportedUsage,
+  pricing: Pricing,
+  requests: number,
+): Pick<PricedUsage, 'usd' | 'estimated'> {
   // Tokens for nothing are a subscription's: they are priced like tokens with no figure.
   if (costUsd || !hasTokens(tokens)) return { usd: costUsd ?? null, estimated: false };
-  const { price, table } = tariff;
+  const { price, table } = pricing;
   if (price) return { usd: (tokens.input * price.input + tokens.output * price.output) / 1e6, estimated: false };
   const listed = model ? (table?.cost(model, tokens, requests) ?? null) : null;
   if (listed !== null) return { usd: listed, estimated: true };
   return { usd: costUsd ?? null, estimated: costUsd === undefined };
 }
 
-export function priceUsage(usage: Usage, tariff: Tariff, requests = 1): Spend {
-  const { usd, estimated } = cost(usage, tariff, requests);
-  const { table, baselineModel } = tariff;
+export function priceUsage(usage: ReportedUsage, pricing: Pricing, requests = 1): PricedUsage {
+  const { usd, estimated } = cost(usage, pricing, requests);
+  const { table, baselineModel } = pricing;
   const baseline =
     table && baselineModel && hasTokens(usage.tokens) ? table.cost(baselineModel, usage.tokens, requests) : null;
   return { tokens: usage.tokens, usd, estimated, savedUsd: baseline === null || usd === null ? null : baseline - usd };
@@ -46,7 +50,7 @@ export function priceUsage(usage: Usage, tariff: Tariff, requests = 1): Spend {
 
 const sumKnown = (a: number | null, b: number | null): number | null => (a === null ? b : a + (b ?? 0));
 
-export const addSpend = (a: Spend, b: Spend): Spend => ({
+export const addSpend = (a: PricedUsage, b: PricedUsage): PricedUsage => ({
   tokens: addTokens(a.tokens, b.tokens),
   usd: sumKnown(a.usd, b.usd),
   estimated: a.estimated || b.estimated,
@@ -54,18 +58,18 @@ export const addSpend = (a: Spend, b: Spend): Spend => ({
 });
 
 /** Keeps binary fractions out of the ledger: 0.1 and 0.2 make 0.3. */
-const tidy = (usd: number | null): number | null => (usd === null ? null : Number(usd.toFixed(10)));
+const rounded = (usd: number | null): number | null => (usd === null ? null : Number(usd.toFixed(10)));
 
 type SpendFigures = Pick<
   Telemetry,
   'inputTokens' | 'cachedTokens' | 'outputTokens' | 'costUsd' | 'costEstimated' | 'savedUsd'
 >;
 
-export const spendFigures = ({ tokens, usd, estimated, savedUsd }: Spend): SpendFigures => ({
+export const spendFigures = ({ tokens, usd, estimated, savedUsd }: PricedUsage): SpendFigures => ({
   inputTokens: tokens.input,
   cachedTokens: tokens.cacheRead,
   outputTokens: tokens.output,
-  costUsd: tidy(usd),
+  costUsd: rounded(usd),
   costEstimated: estimated && usd !== null,
-  savedUsd: tidy(savedUsd),
+  savedUsd: rounded(savedUsd),
 });

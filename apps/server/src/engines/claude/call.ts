@@ -1,43 +1,43 @@
 import { BaseCall } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
-import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { saysConversationIsGone } from '../failures/wording.ts';
 import { Answer } from '../stream/answer.ts';
 import { readEvent } from '../stream/events.ts';
 import { ToolSubject, toolUse } from '../stream/tools.ts';
-import { complaintOf } from './complaint.ts';
-import { type Assistant, ClaudeEvent, type Message, type RateLimit, type Result } from './events.ts';
+import { type AssistantEvent, ClaudeEvent, type ClaudeMessage, type ClaudeResult, type RateLimit } from './events.ts';
+import { failureReportOf } from './failure-report.ts';
 import { ClaudeUsage } from './usage.ts';
 
 /** The "model" of messages that the CLI makes up to report an error. */
 const SYNTHETIC = '<synthetic>';
 
 export class ClaudeCall extends BaseCall {
-  private readonly usage = new ClaudeUsage(this.meter, this.setting.work.resume?.totals ?? {});
+  private readonly usage = new ClaudeUsage(this.meter, this.context.work.resume?.totals ?? {});
   private streamingId = '';
   /** Messages that were sent and that the CLI has not yet echoed as taken up. */
   private unread = 0;
   private error: string | undefined;
   private rateLimit: RateLimit | null = null;
-  private result: Result | null = null;
+  private result: ClaudeResult | null = null;
   /** A reviewer's tries at the schema before its latest. A rejection counts even if the CLI sent it back. */
   private readonly earlierTries = new Answer();
   private latestTry = '';
 
   start(): void {
     // The context window is otherwise stated only at the end. A summary makes no request to the provider.
-    this.post({
+    this.sendJson({
       type: 'control_request',
       request_id: 'window',
       request: { subtype: 'get_context_usage', detail: 'summary' },
     });
-    this.send(this.setting.work.brief);
+    this.send(this.context.work.brief);
   }
 
   override send(message: string): boolean {
     if (this.finished) return false;
     this.unread += 1;
-    this.post({ type: 'user', message: { role: 'user', content: message } });
+    this.sendJson({ type: 'user', message: { role: 'user', content: message } });
     return true;
   }
 
@@ -46,14 +46,14 @@ export class ClaudeCall extends BaseCall {
     switch (event?.type) {
       case 'system':
         if (event.subtype === 'api_retry') {
-          this.host.say('retry', `${event.error} ${event.error_status ?? ''}`.trim());
+          this.host.addToTranscript('retry', `${event.error} ${event.error_status ?? ''}`.trim());
           break;
         }
         this.conversationId = event.session_id ?? this.conversationId;
-        this.meter.ranOn(event.model);
+        this.meter.setModel(event.model);
         break;
       case 'control_response':
-        this.meter.contextWindowIs(event.response.response.maxTokens);
+        this.meter.setContextWindow(event.response.response.maxTokens);
         break;
       case 'stream_event':
         if (event.parent_tool_use_id) break;
@@ -77,11 +77,11 @@ export class ClaudeCall extends BaseCall {
   }
 
   conclude(end: ProcessEnd): CallOutcome {
-    const complaint = this.result ? this.complaintAbout(this.result) : complaintAtExit(end);
+    const failure = this.result ? this.failureIn(this.result) : failureReportAtExit(end);
     const conversationGone =
       this.result?.startup_failure_reason === 'resume_target_not_found' ||
-      (!this.meter.started && saysConversationIsGone(complaint?.message ?? ''));
-    const outcome = this.outcome(complaint, { conversationGone, totals: this.usage.totals });
+      (!this.meter.started && saysConversationIsGone(failure?.message ?? ''));
+    const outcome = this.outcome(failure, { conversationGone, totals: this.usage.totals });
     const superseded = this.latestTry === outcome.answer ? '' : this.latestTry;
     return {
       ...outcome,
@@ -89,35 +89,35 @@ export class ClaudeCall extends BaseCall {
     };
   }
 
-  private onRequest(message: Message): void {
+  private onRequest(message: ClaudeMessage): void {
     this.streamingId = message.id;
-    this.meter.ranOn(message.model);
-    if (message.usage?.input) this.meter.contextHolds(message.usage.input);
+    this.meter.setModel(message.model);
+    if (message.usage?.input) this.meter.setContextTokens(message.usage.input);
     this.usage.request(message);
   }
 
-  private onAssistant({ message, parent_tool_use_id: subagent, error }: Assistant): void {
+  private onAssistant({ message, parent_tool_use_id: subagent, error }: AssistantEvent): void {
     if (!subagent) this.error = error;
     if (message.model === SYNTHETIC) return;
     if (subagent) this.usage.request(message);
     else this.onRequest(message);
     for (const block of message.content) {
       if (block.type === 'tool_use' && block.name !== 'StructuredOutput') {
-        this.meter.tool(toolUse(block.name, ToolSubject.parse(block.input)));
+        this.meter.addToolCall(toolUse(block.name, ToolSubject.parse(block.input)));
         continue;
       }
       const text = block.type === 'text' ? block.text : (JSON.stringify(block.input) ?? '');
-      this.narrate(text);
+      this.showText(text);
       if (subagent) continue;
       this.answer.replace(text);
-      if (block.type === 'tool_use' && this.setting.work.role === 'review') {
+      if (block.type === 'tool_use' && this.context.work.role === 'review') {
         this.earlierTries.append(`${this.latestTry}\n`);
         this.latestTry = text;
       }
     }
   }
 
-  private onResult(result: Result): void {
+  private onResult(result: ClaudeResult): void {
     this.result = result;
     this.usage.result(result);
     if (result.structured_output) this.answer.replace(JSON.stringify(result.structured_output));
@@ -128,11 +128,11 @@ export class ClaudeCall extends BaseCall {
     this.host.endInput();
   }
 
-  private complaintAbout(result: Result): Complaint | null {
+  private failureIn(result: ClaudeResult): FailureReport | null {
     // An answer that misses its schema is still an answer: whoever reads it says what is wrong and asks again.
     if (result.subtype === 'error_max_structured_output_retries') return null;
     return result.is_error || result.subtype.startsWith('error')
-      ? complaintOf(result, this.error, this.rateLimit)
+      ? failureReportOf(result, this.error, this.rateLimit)
       : null;
   }
 }

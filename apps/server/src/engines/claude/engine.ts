@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import { OWN_RETRIES } from '../base-call.ts';
-import type { Call, CallSetting, Engine } from '../engine.ts';
+import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
 import { schemaArgument } from './schema.ts';
@@ -18,21 +18,21 @@ const VENDOR_VARIABLE =
 /** Set when the server was itself started from Claude Code. They would tie an agent to that session. */
 const SESSION_VARIABLE = /^CLAUDE_(CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|PROJECT_DIR|ENV_FILE)$/;
 
-function launch(setting: CallSetting): Call['launch'] {
-  const { agent, resume } = setting.work;
+function launch(context: CallContext): EngineCall['launch'] {
+  const { agent, resume } = context.work;
   const args = [
     ...STREAMS.split(' '),
-    ...(isReader(setting) ? READER : WRITER).split(' '),
+    ...(isReader(context) ? READER : WRITER).split(' '),
     ...option('--model', agent.model),
     ...option('--effort', agent.effort),
     ...option('--resume', resume?.id),
-    ...option('--json-schema', schemaArgument(setting)),
+    ...option('--json-schema', schemaArgument(context)),
   ];
-  return launchOf(setting, args, {
+  return launchOf(context, args, {
     // Work left in the background would be ended with the step, after the answer that relies on it.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     DISABLE_AUTOUPDATER: '1',
-    ...setting.env,
+    ...context.env,
     CLAUDE_CODE_MAX_RETRIES: agent.env?.CLAUDE_CODE_MAX_RETRIES ?? String(OWN_RETRIES),
   });
 }
@@ -42,5 +42,5 @@ export const claude: Engine = {
   ownsVariable: (name) => VENDOR_VARIABLE.test(name) && !SESSION_VARIABLE.test(name),
   statePaths: (env) =>
     env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : [join(homeOf(env), '.claude'), join(homeOf(env), '.claude.json')],
-  open: async (setting, host) => new ClaudeCall(setting, host, await Meter.open(setting, host), launch(setting)),
+  open: async (context, host) => new ClaudeCall(context, host, await Meter.open(context, host), launch(context)),
 };

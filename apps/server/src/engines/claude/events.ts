@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { withCacheIncluded } from '../accounting/tokens.ts';
-import { Amount, listOf, maybe, Words } from '../stream/events.ts';
+import { listOf, maybe, NumberOrZero, TextOrEmpty } from '../stream/events.ts';
 
 const text = maybe(z.string());
 const number = maybe(z.number());
 
 const RequestUsage = z
   .object({
-    input_tokens: Amount,
-    cache_read_input_tokens: Amount,
-    cache_creation_input_tokens: Amount,
-    output_tokens: Amount,
+    input_tokens: NumberOrZero,
+    cache_read_input_tokens: NumberOrZero,
+    cache_creation_input_tokens: NumberOrZero,
+    output_tokens: NumberOrZero,
   })
   .transform((usage) =>
     withCacheIncluded({
@@ -23,11 +23,11 @@ const RequestUsage = z
 
 const ModelUsage = z
   .object({
-    inputTokens: Amount,
-    cacheReadInputTokens: Amount,
-    cacheCreationInputTokens: Amount,
-    outputTokens: Amount,
-    costUSD: Amount,
+    inputTokens: NumberOrZero,
+    cacheReadInputTokens: NumberOrZero,
+    cacheCreationInputTokens: NumberOrZero,
+    outputTokens: NumberOrZero,
+    costUSD: NumberOrZero,
   })
   .transform((usage) => ({
     tokens: withCacheIncluded({
@@ -43,21 +43,26 @@ const UsageByModel = z
   .transform((models) => Object.entries(models).map(([model, usage]) => ({ model, ...usage })));
 
 const Block = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('text'), text: Words }),
+  z.object({ type: z.literal('text'), text: TextOrEmpty }),
   z.object({ type: z.literal('tool_use'), name: z.string(), input: z.unknown() }),
 ]);
 
-const Message = z.object({ id: Words, model: text, usage: maybe(RequestUsage), content: listOf(Block) });
-export type Message = z.infer<typeof Message>;
+const ClaudeMessage = z.object({ id: TextOrEmpty, model: text, usage: maybe(RequestUsage), content: listOf(Block) });
+export type ClaudeMessage = z.infer<typeof ClaudeMessage>;
 
-const Assistant = z.object({ type: z.literal('assistant'), message: Message, parent_tool_use_id: text, error: text });
-export type Assistant = z.infer<typeof Assistant>;
+const AssistantEvent = z.object({
+  type: z.literal('assistant'),
+  message: ClaudeMessage,
+  parent_tool_use_id: text,
+  error: text,
+});
+export type AssistantEvent = z.infer<typeof AssistantEvent>;
 
-const Result = z.object({
+const ClaudeResult = z.object({
   type: z.literal('result'),
-  subtype: Words,
+  subtype: TextOrEmpty,
   is_error: z.boolean().catch(false),
-  result: Words,
+  result: TextOrEmpty,
   errors: listOf(z.string()),
   structured_output: z.unknown().optional(),
   terminal_reason: text,
@@ -67,21 +72,21 @@ const Result = z.object({
   modelUsage: maybe(UsageByModel),
   model_usage_since_last_result: maybe(UsageByModel),
 });
-export type Result = z.infer<typeof Result>;
+export type ClaudeResult = z.infer<typeof ClaudeResult>;
 
-const RateLimit = z.object({ status: Words, resetsAt: number, rateLimitType: Words });
+const RateLimit = z.object({ status: TextOrEmpty, resetsAt: number, rateLimitType: TextOrEmpty });
 export type RateLimit = z.infer<typeof RateLimit>;
 
 export const ClaudeEvent = z.discriminatedUnion('type', [
   z.discriminatedUnion('subtype', [
     z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: text, model: text }),
-    z.object({ type: z.literal('system'), subtype: z.literal('api_retry'), error: Words, error_status: number }),
+    z.object({ type: z.literal('system'), subtype: z.literal('api_retry'), error: TextOrEmpty, error_status: number }),
   ]),
   z.object({
     type: z.literal('stream_event'),
     parent_tool_use_id: text,
     event: z.discriminatedUnion('type', [
-      z.object({ type: z.literal('message_start'), message: Message }),
+      z.object({ type: z.literal('message_start'), message: ClaudeMessage }),
       z.object({ type: z.literal('message_delta'), usage: RequestUsage }),
     ]),
   }),
@@ -91,6 +96,6 @@ export const ClaudeEvent = z.discriminatedUnion('type', [
     type: z.literal('control_response'),
     response: z.object({ response: z.object({ maxTokens: z.number() }) }),
   }),
-  Assistant,
-  Result,
+  AssistantEvent,
+  ClaudeResult,
 ]);

@@ -1,6 +1,6 @@
 import type { Meter } from '../accounting/meter.ts';
 import { addTokens, hasTokens, NO_TOKENS, type Tokens, tokensSince } from '../accounting/tokens.ts';
-import type { Message, Result } from './events.ts';
+import type { ClaudeMessage, ClaudeResult } from './events.ts';
 
 /** More than can be in flight at once, with subagents. */
 const REQUESTS_REMEMBERED = 256;
@@ -15,7 +15,7 @@ export class ClaudeUsage {
     public totals: Record<string, number>,
   ) {}
 
-  request({ id, model, usage = NO_TOKENS }: Pick<Message, 'id' | 'model' | 'usage'>): void {
+  request({ id, model, usage = NO_TOKENS }: Pick<ClaudeMessage, 'id' | 'model' | 'usage'>): void {
     const known = this.requests.get(id);
     if (known) {
       const more = tokensSince(usage, known.tokens);
@@ -26,10 +26,10 @@ export class ClaudeUsage {
     this.requests.set(id, { tokens: usage, model });
     const [oldest = id] = this.requests.keys();
     if (this.requests.size > REQUESTS_REMEMBERED) this.requests.delete(oldest);
-    this.meter.turn({ tokens: usage, model });
+    this.meter.addTurn({ tokens: usage, model });
   }
 
-  result({ modelUsage, model_usage_since_last_result: increments }: Result): void {
+  result({ modelUsage, model_usage_since_last_result: increments }: ClaudeResult): void {
     if (!modelUsage) return;
     const tokens = modelUsage.map((usage) => usage.tokens).reduce(addTokens, NO_TOKENS);
     const usd = modelUsage.reduce((sum, usage) => sum + usage.costUsd, 0);
@@ -37,7 +37,7 @@ export class ClaudeUsage {
     // Earlier releases state no increment, and some of them start their sums afresh at a resume.
     const cumulative = grown.tokens.input >= this.meter.runningTokens.input;
     const usages = increments ?? (cumulative ? [grown] : modelUsage);
-    this.meter.restate(usages.map((usage) => ({ ...usage, costUsd: usage.costUsd || undefined })));
+    this.meter.replaceWithTotals(usages.map((usage) => ({ ...usage, costUsd: usage.costUsd || undefined })));
     this.totals = { ...tokens, usd };
   }
 }

@@ -1,20 +1,20 @@
 import { hasTokens, NO_TOKENS, type Tokens, tokensSince } from '../accounting/tokens.ts';
 import { BaseCall, OWN_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
-import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { readEvent } from '../stream/events.ts';
-import { complaintOf } from './complaint.ts';
 import {
+  type CodexItem,
   CodexMessage,
-  type Exchange,
-  type Item,
-  type Notification,
-  type Turn,
+  type CodexNotification,
+  type CodexTurn,
+  type MessageWithId,
   type TurnError,
   type UsageUpdate,
   type UserConfig,
 } from './events.ts';
-import { type Request, textInput, threadRequest, turnRequest } from './requests.ts';
+import { failureReportOf } from './failure-report.ts';
+import { type CodexRequest, textInput, threadRequest, turnRequest } from './requests.ts';
 import { toolUsesIn } from './tools.ts';
 
 /** Where websockets are blocked, Codex reconnects five times before it tries plain HTTP. */
@@ -30,7 +30,7 @@ export class CodexCall extends BaseCall {
   private readonly totals = new Map<string, Tokens>();
   private retries = 0;
   private limitsRenewAt: number | undefined;
-  private complaint: Complaint | null = null;
+  private failure: FailureReport | null = null;
   private conversationGone = false;
 
   start(): void {
@@ -51,34 +51,34 @@ export class CodexCall extends BaseCall {
   line(text: string): void {
     const message = readEvent(text, CodexMessage);
     if (!message) return;
-    if ('id' in message) this.onExchange(message);
+    if ('id' in message) this.onMessageWithId(message);
     else this.onNotification(message);
   }
 
   conclude(end: ProcessEnd): CallOutcome {
-    return this.outcome(this.finished ? this.complaint : complaintAtExit(end), {
+    return this.outcome(this.finished ? this.failure : failureReportAtExit(end), {
       conversationGone: this.conversationGone,
       totals: this.totals.get(this.conversationId ?? ''),
     });
   }
 
-  private request(request: Request): void {
-    this.post({ id: request.method, ...request });
+  private request(request: CodexRequest): void {
+    this.sendJson({ id: request.method, ...request });
   }
 
-  private end(complaint: Complaint | null): void {
+  private end(failure: FailureReport | null): void {
     if (this.finished) return;
-    this.complaint = complaint;
-    this.meter.complete();
+    this.failure = failure;
+    this.meter.markComplete();
     this.finish();
   }
 
-  private onExchange({ id, method, error, result }: Exchange): void {
+  private onMessageWithId({ id, method, error, result }: MessageWithId): void {
     if (method) {
       // Nobody is there to approve or answer, and the turn would wait for ever.
-      this.post({ id, error: { code: METHOD_NOT_FOUND, message: 'This session is unattended.' } });
+      this.sendJson({ id, error: { code: METHOD_NOT_FOUND, message: 'This session is unattended.' } });
     } else if (error && id === 'turn/steer') {
-      this.host.say('notice', `Codex did not take the message: ${error.message}`);
+      this.host.addToTranscript('notice', `Codex did not take the message: ${error.message}`);
     } else if (error) {
       this.conversationGone = id === 'thread/resume';
       this.end({ message: `${id} failed: ${error.message}` });
@@ -86,10 +86,10 @@ export class CodexCall extends BaseCall {
       this.onThread(result.thread.id, result.model);
     } else if (id === 'config/read') {
       this.config = result?.config ?? {};
-      this.request(threadRequest(this.setting));
+      this.request(threadRequest(this.context));
     } else if (id === 'initialize' || id === 'account/login/start') {
-      if (id === 'initialize') this.post({ method: 'initialized' });
-      const apiKey = id === 'initialize' && this.setting.env.CODEX_API_KEY;
+      if (id === 'initialize') this.sendJson({ method: 'initialized' });
+      const apiKey = id === 'initialize' && this.context.env.CODEX_API_KEY;
       this.request(
         apiKey
           ? { method: 'account/login/start', params: { type: 'apiKey', apiKey } }
@@ -100,12 +100,12 @@ export class CodexCall extends BaseCall {
 
   private onThread(id: string, model: string | undefined): void {
     this.conversationId = id;
-    this.totals.set(id, { ...NO_TOKENS, ...this.setting.work.resume?.totals });
-    this.meter.ranOn(model);
-    this.request(turnRequest(this.setting, id, this.config));
+    this.totals.set(id, { ...NO_TOKENS, ...this.context.work.resume?.totals });
+    this.meter.setModel(model);
+    this.request(turnRequest(this.context, id, this.config));
   }
 
-  private onNotification({ method, params }: Notification): void {
+  private onNotification({ method, params }: CodexNotification): void {
     if (method === 'account/rateLimits/updated') {
       const { primary, secondary } = params.rateLimits;
       const renewals = [primary, secondary].map((limit) =>
@@ -116,12 +116,12 @@ export class CodexCall extends BaseCall {
     }
     const ours = params.threadId === this.conversationId;
     if (method === 'thread/tokenUsage/updated') this.onUsage(params, ours);
-    else if (method === 'item/started') for (const use of toolUsesIn(params.item)) this.meter.tool(use);
+    else if (method === 'item/started') for (const use of toolUsesIn(params.item)) this.meter.addToolCall(use);
     else if (!ours) return;
     else if (method === 'item/completed') this.onItem(params.item);
     else if (method === 'turn/started') this.onTurnStarted(params.turn);
     else if (method === 'turn/completed') this.onTurnCompleted(params.turn);
-    else if (method === 'model/rerouted') this.meter.ranOn(params.toModel);
+    else if (method === 'model/rerouted') this.meter.setModel(params.toModel);
     else if (method === 'error') this.onRetry(params.error);
   }
 
@@ -137,37 +137,37 @@ export class CodexCall extends BaseCall {
     if (!hasTokens(tokens)) return;
     if (ours) {
       this.retries = 0;
-      this.meter.contextWindowIs(modelContextWindow);
-      this.meter.contextHolds(last.input + last.output);
+      this.meter.setContextWindow(modelContextWindow);
+      this.meter.setContextTokens(last.input + last.output);
     }
-    this.meter.turn({ tokens });
+    this.meter.addTurn({ tokens });
   }
 
-  private onItem(item: Item): void {
+  private onItem(item: CodexItem): void {
     if (item.type !== 'agentMessage') return;
-    this.narrate(item.text);
+    this.showText(item.text);
     this.answer.replace(item.text);
   }
 
-  private onTurnStarted(turn: Turn): void {
+  private onTurnStarted(turn: CodexTurn): void {
     this.turnId = turn.id;
     if (this.early.length > 0) this.send(this.early.splice(0).join('\n\n'));
   }
 
-  private onTurnCompleted({ status, error }: Turn): void {
+  private onTurnCompleted({ status, error }: CodexTurn): void {
     if (status === 'completed') this.end(null);
-    else this.end(error ? complaintOf(error, this.limitsRenewAt) : { message: `The turn ended as ${status}.` });
+    else this.end(error ? failureReportOf(error, this.limitsRenewAt) : { message: `The turn ended as ${status}.` });
   }
 
   /** The built-in provider's retries cannot be set, so they are counted. */
   private onRetry(error: TurnError): void {
-    const complaint = complaintOf(error, this.limitsRenewAt);
-    this.host.say('retry', complaint.message);
+    const failure = failureReportOf(error, this.limitsRenewAt);
+    this.host.addToTranscript('retry', failure.message);
     this.retries += 1;
-    const providerAnswered = complaint.class !== undefined || complaint.status !== undefined;
-    const allowed = providerAnswered && !/websocket|wss:/i.test(complaint.message) ? OWN_RETRIES : RECONNECTS;
+    const providerAnswered = failure.class !== undefined || failure.status !== undefined;
+    const allowed = providerAnswered && !/websocket|wss:/i.test(failure.message) ? OWN_RETRIES : RECONNECTS;
     if (this.retries <= allowed) return;
     this.request({ method: 'turn/interrupt', params: { threadId: this.conversationId, turnId: this.turnId } });
-    this.end(this.classify(complaint).exit === 'crashed' ? { ...complaint, class: 'transient' } : complaint);
+    this.end(this.classify(failure).exit === 'crashed' ? { ...failure, class: 'transient' } : failure);
   }
 }

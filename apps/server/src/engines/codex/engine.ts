@@ -11,8 +11,8 @@ export const codex: Engine = {
   // The exceptions are set when the server was itself started from Codex.
   ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
   statePaths: (env) => [env.CODEX_HOME ?? join(homeOf(env), '.codex')],
-  async open(setting, host) {
-    const launch = { ...launchOf(setting, serverArguments(setting)), readOnly: isReader(setting) };
-    return new CodexCall(setting, host, await Meter.open(setting, host), launch);
+  async open(context, host) {
+    const launch = { ...launchOf(context, serverArguments(context)), readOnly: isReader(context) };
+    return new CodexCall(context, host, await Meter.open(context, host), launch);
   },
 };

@@ -1,10 +1,15 @@
 import { z } from 'zod';
-import { Amount, listOf, maybe, Words } from '../stream/events.ts';
+import { listOf, maybe, NumberOrZero, TextOrEmpty } from '../stream/events.ts';
 
 const text = maybe(z.string());
 
 const TokenCount = z
-  .object({ inputTokens: Amount, cachedInputTokens: Amount, cacheWriteInputTokens: Amount, outputTokens: Amount })
+  .object({
+    inputTokens: NumberOrZero,
+    cachedInputTokens: NumberOrZero,
+    cacheWriteInputTokens: NumberOrZero,
+    outputTokens: NumberOrZero,
+  })
   .transform((count) => ({
     input: count.inputTokens,
     cacheRead: count.cachedInputTokens,
@@ -13,50 +18,56 @@ const TokenCount = z
   }));
 
 const TurnError = z.object({
-  message: Words,
+  message: TextOrEmpty,
   additionalDetails: text,
   codexErrorInfo: maybe(z.union([z.string(), z.record(z.string(), z.object({ httpStatusCode: maybe(z.number()) }))])),
 });
 export type TurnError = z.infer<typeof TurnError>;
 
-const Item = z.object({
+const CodexItem = z.object({
   type: z.string(),
-  text: Words,
+  text: TextOrEmpty,
   command: text,
   tool: text,
   query: text,
-  commandActions: listOf(z.object({ type: z.string(), command: Words, path: text })),
+  commandActions: listOf(z.object({ type: z.string(), command: TextOrEmpty, path: text })),
   changes: listOf(z.object({ path: z.string() })),
 });
-export type Item = z.infer<typeof Item>;
+export type CodexItem = z.infer<typeof CodexItem>;
 
-const LimitWindow = maybe(z.object({ usedPercent: Amount, resetsAt: Amount }));
+const LimitWindow = maybe(z.object({ usedPercent: NumberOrZero, resetsAt: NumberOrZero }));
 
 const UsageUpdate = z.object({
-  threadId: Words,
-  turnId: Words,
+  threadId: TextOrEmpty,
+  turnId: TextOrEmpty,
   tokenUsage: z.object({ total: TokenCount, last: TokenCount, modelContextWindow: maybe(z.number()) }),
 });
 export type UsageUpdate = z.infer<typeof UsageUpdate>;
 
-const Turn = z.object({ id: Words, status: Words, error: maybe(TurnError) });
-export type Turn = z.infer<typeof Turn>;
+const CodexTurn = z.object({ id: TextOrEmpty, status: TextOrEmpty, error: maybe(TurnError) });
+export type CodexTurn = z.infer<typeof CodexTurn>;
 
-const Notification = z.discriminatedUnion('method', [
-  z.object({ method: z.enum(['turn/started', 'turn/completed']), params: z.object({ threadId: Words, turn: Turn }) }),
-  z.object({ method: z.enum(['item/started', 'item/completed']), params: z.object({ threadId: Words, item: Item }) }),
+const CodexNotification = z.discriminatedUnion('method', [
+  z.object({
+    method: z.enum(['turn/started', 'turn/completed']),
+    params: z.object({ threadId: TextOrEmpty, turn: CodexTurn }),
+  }),
+  z.object({
+    method: z.enum(['item/started', 'item/completed']),
+    params: z.object({ threadId: TextOrEmpty, item: CodexItem }),
+  }),
   z.object({ method: z.literal('thread/tokenUsage/updated'), params: UsageUpdate }),
-  z.object({ method: z.literal('model/rerouted'), params: z.object({ threadId: Words, toModel: text }) }),
+  z.object({ method: z.literal('model/rerouted'), params: z.object({ threadId: TextOrEmpty, toModel: text }) }),
   z.object({
     method: z.literal('error'),
-    params: z.object({ threadId: Words, error: TurnError, willRetry: z.literal(true) }),
+    params: z.object({ threadId: TextOrEmpty, error: TurnError, willRetry: z.literal(true) }),
   }),
   z.object({
     method: z.literal('account/rateLimits/updated'),
     params: z.object({ rateLimits: z.object({ primary: LimitWindow, secondary: LimitWindow }) }),
   }),
 ]);
-export type Notification = z.infer<typeof Notification>;
+export type CodexNotification = z.infer<typeof CodexNotification>;
 
 const UserConfig = z.object({
   sandbox_mode: text,
@@ -65,12 +76,12 @@ const UserConfig = z.object({
 export type UserConfig = z.infer<typeof UserConfig>;
 
 /** The answer to a request of ours, whose id is its method. With a `method`, it is a request of the server's. */
-const Exchange = z.object({
+const MessageWithId = z.object({
   id: z.union([z.string(), z.number()]),
   method: text,
-  error: maybe(z.object({ message: Words })),
+  error: maybe(z.object({ message: TextOrEmpty })),
   result: maybe(z.object({ config: maybe(UserConfig), model: text, thread: maybe(z.object({ id: z.string() })) })),
 });
-export type Exchange = z.infer<typeof Exchange>;
+export type MessageWithId = z.infer<typeof MessageWithId>;
 
-export const CodexMessage = z.union([Exchange, Notification]);
+export const CodexMessage = z.union([MessageWithId, CodexNotification]);

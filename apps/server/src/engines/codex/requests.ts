@@ -1,21 +1,21 @@
-import type { CallSetting } from '../engine.ts';
+import type { CallContext } from '../engine.ts';
 import { answerSchemaOf, isReader } from '../launch.ts';
 import type { UserConfig } from './events.ts';
 
-export interface Request {
+export interface CodexRequest {
   method: string;
   params: object;
 }
 
 export const textInput = (text: string): object[] => [{ type: 'text', text }];
 
-export function serverArguments({ env }: CallSetting): string[] {
+export function serverArguments({ env }: CallContext): string[] {
   // The app server takes CODEX_API_KEY only as a login, which must not replace the one that the user has stored.
   return env.CODEX_API_KEY ? ['app-server', '-c', 'cli_auth_credentials_store="ephemeral"'] : ['app-server'];
 }
 
-export function threadRequest(setting: CallSetting): Request {
-  const { worktree, work } = setting;
+export function threadRequest(context: CallContext): CodexRequest {
+  const { worktree, work } = context;
   const withoutRepositorySettings = {
     projects: { [worktree]: { trust_level: 'untrusted' } },
     project_doc_max_bytes: 0,
@@ -27,17 +27,17 @@ export function threadRequest(setting: CallSetting): Request {
     approvalPolicy: 'never',
     // A thread that starts writable marks the repository as trusted in the user's settings, for good. A turn does not.
     sandbox: 'read-only',
-    config: { 'features.unbounded_connection_retries': false, ...(isReader(setting) && withoutRepositorySettings) },
+    config: { 'features.unbounded_connection_retries': false, ...(isReader(context) && withoutRepositorySettings) },
   };
   return work.resume
     ? { method: 'thread/resume', params: { ...params, threadId: work.resume.id, excludeTurns: true } }
     : { method: 'thread/start', params };
 }
 
-function sandboxPolicy(setting: CallSetting, config: UserConfig): object {
+function sandboxPolicy(context: CallContext, config: UserConfig): object {
   // Codex's own sandbox cannot always start inside another.
-  if (setting.confined) return { type: 'externalSandbox', networkAccess: 'enabled' };
-  if (isReader(setting)) return { type: 'readOnly', networkAccess: false };
+  if (context.confined) return { type: 'externalSandbox', networkAccess: 'enabled' };
+  if (isReader(context)) return { type: 'readOnly', networkAccess: false };
   if (config.sandbox_mode === 'danger-full-access') return { type: 'dangerFullAccess' };
   return {
     type: 'workspaceWrite',
@@ -48,15 +48,15 @@ function sandboxPolicy(setting: CallSetting, config: UserConfig): object {
   };
 }
 
-export function turnRequest(setting: CallSetting, threadId: string, config: UserConfig): Request {
+export function turnRequest(context: CallContext, threadId: string, config: UserConfig): CodexRequest {
   return {
     method: 'turn/start',
     params: {
       threadId,
-      input: textInput(setting.work.brief),
-      effort: setting.work.agent.effort,
-      sandboxPolicy: sandboxPolicy(setting, config),
-      outputSchema: answerSchemaOf(setting),
+      input: textInput(context.work.brief),
+      effort: context.work.agent.effort,
+      sandboxPolicy: sandboxPolicy(context, config),
+      outputSchema: answerSchemaOf(context),
     },
   };
 }

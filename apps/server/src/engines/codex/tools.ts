@@ -1,8 +1,8 @@
 import type { ToolUse } from '../stream/tools.ts';
-import type { Item } from './events.ts';
+import type { CodexItem } from './events.ts';
 
 /** The tool calls in an item: none for a message, and one for each file of a patch. */
-export function toolUsesIn(item: Item): ToolUse[] {
+export function toolUsesIn(item: CodexItem): ToolUse[] {
   switch (item.type) {
     case 'commandExecution': {
       // Codex reads files through the shell, and says which commands do no more than that.

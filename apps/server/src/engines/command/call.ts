@@ -1,6 +1,6 @@
 import { BaseCall } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
-import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { saysConversationIsGone } from '../failures/wording.ts';
 import { readEvent } from '../stream/events.ts';
 import { toolUse } from '../stream/tools.ts';
@@ -8,10 +8,10 @@ import { CommandEvent } from './events.ts';
 
 export class CommandCall extends BaseCall {
   private hasResult = false;
-  private complaint: Complaint | null = null;
+  private failure: FailureReport | null = null;
 
   start(): void {
-    this.host.write(this.setting.work.brief);
+    this.host.write(this.context.work.brief);
     this.host.endInput();
   }
 
@@ -22,17 +22,17 @@ export class CommandCall extends BaseCall {
       return;
     }
     if (!this.hasResult) this.answer.append(`${text}\n`);
-    this.narrate(text);
+    this.showText(text);
   }
 
   conclude(end: ProcessEnd): CallOutcome {
     const succeeded = end.code === 0 || (end.code === null && this.hasResult);
-    const complaint = this.complaint ?? (succeeded ? null : complaintAtExit(end));
+    const failure = this.failure ?? (succeeded ? null : failureReportAtExit(end));
     // There is no event for a lost conversation: a crash before any work is taken for one.
-    const crashed = complaint !== null && this.classify(complaint).exit === 'crashed';
+    const crashed = failure !== null && this.classify(failure).exit === 'crashed';
     const atOnce = end.code !== null && !this.meter.started;
-    return this.outcome(complaint, {
-      conversationGone: crashed && (atOnce || saysConversationIsGone(complaint.message)),
+    return this.outcome(failure, {
+      conversationGone: crashed && (atOnce || saysConversationIsGone(failure.message)),
     });
   }
 
@@ -42,15 +42,15 @@ export class CommandCall extends BaseCall {
         this.conversationId = event.id ?? this.conversationId;
         break;
       case 'text':
-        this.narrate(event.text);
+        this.showText(event.text);
         break;
       case 'tool':
-        this.meter.tool(toolUse(event.name, event.summary));
+        this.meter.addToolCall(toolUse(event.name, event.summary));
         break;
       case 'usage':
-        this.meter.contextWindowIs(event.contextWindow);
-        if (event.contextTokens !== undefined) this.meter.contextHolds(event.contextTokens);
-        this.meter.turn({
+        this.meter.setContextWindow(event.contextWindow);
+        if (event.contextTokens !== undefined) this.meter.setContextTokens(event.contextTokens);
+        this.meter.addTurn({
           tokens: {
             input: event.inputTokens,
             cacheRead: event.cachedTokens,
@@ -61,13 +61,13 @@ export class CommandCall extends BaseCall {
         });
         break;
       case 'error':
-        this.complaint = event;
+        this.failure = event;
         this.host.settled();
         break;
       case 'result':
         this.hasResult = true;
         this.answer.replace(event.text);
-        this.narrate(event.text);
+        this.showText(event.text);
         this.host.settled();
         break;
     }

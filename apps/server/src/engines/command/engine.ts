@@ -8,5 +8,5 @@ export const command: Engine = {
   executable: null,
   ownsVariable: () => false,
   statePaths: () => [],
-  open: async (setting, host) => new CommandCall(setting, host, await Meter.open(setting, host), launchOf(setting, [])),
+  open: async (context, host) => new CommandCall(context, host, await Meter.open(context, host), launchOf(context, [])),
 };

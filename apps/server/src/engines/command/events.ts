@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FailureClass } from '../failures/phrases.ts';
-import { Amount, maybe, Words } from '../stream/events.ts';
+import { maybe, NumberOrZero, TextOrEmpty } from '../stream/events.ts';
 
 const figure = maybe(z.number().min(0).max(Number.MAX_SAFE_INTEGER));
 
@@ -15,23 +15,23 @@ export const CommandEvent = z.discriminatedUnion('type', [
         .regex(/^[^\0]*$/),
     ),
   }),
-  z.object({ type: z.literal('text'), text: Words }),
-  z.object({ type: z.literal('tool'), name: z.string().min(1).catch('tool'), summary: Words }),
+  z.object({ type: z.literal('text'), text: TextOrEmpty }),
+  z.object({ type: z.literal('tool'), name: z.string().min(1).catch('tool'), summary: TextOrEmpty }),
   z.object({
     type: z.literal('usage'),
-    inputTokens: Amount,
-    cachedTokens: Amount,
-    outputTokens: Amount,
+    inputTokens: NumberOrZero,
+    cachedTokens: NumberOrZero,
+    outputTokens: NumberOrZero,
     costUsd: figure,
     contextTokens: figure,
     contextWindow: figure,
   }),
   z.object({
     type: z.literal('error'),
-    message: Words,
+    message: TextOrEmpty,
     class: maybe(FailureClass),
     resetAt: maybe(z.string().transform(Date.parse).pipe(z.number())),
   }),
-  z.object({ type: z.literal('result'), text: Words }),
+  z.object({ type: z.literal('result'), text: TextOrEmpty }),
 ]);
 export type CommandEvent = z.infer<typeof CommandEvent>;

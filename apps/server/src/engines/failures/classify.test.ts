@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { settingFor } from '../testing/calls.ts';
-import { classify, complaintAtExit } from './classify.ts';
+import { contextFor } from '../testing/calls.ts';
+import { classify, failureReportAtExit } from './classify.ts';
 
 const NOW = Date.parse('2026-07-20T12:00:00Z');
-const failureOf = (complaint, agent?) => classify(complaint, settingFor('command', { agent }), NOW);
+const failureOf = (failure, agent?) => classify(failure, contextFor('command', { agent }), NOW);
 
 const MESSAGES = {
   quota: [
@@ -102,14 +102,14 @@ test.each([
 test('of stderr, the last telling line counts, with what follows it', () => {
   const stderrTail =
     'warning: rate limit is near\nUsage limit reached.\nTry again in 1 hour.\n    at run (cli.js:429:1)\n';
-  expect(failureOf(complaintAtExit({ code: 1, stderrTail }))).toMatchObject({
+  expect(failureOf(failureReportAtExit({ code: 1, stderrTail }))).toMatchObject({
     exit: 'quota',
     resetAt: '2026-07-20T13:00:00.000Z',
   });
 });
 
 test('an attempt that was being retried, or an error long before the end, is not the cause', () => {
-  const classOf = (stderrTail) => failureOf(complaintAtExit({ code: 1, stderrTail })).exit;
+  const classOf = (stderrTail) => failureOf(failureReportAtExit({ code: 1, stderrTail })).exit;
   expect(
     classOf('Attempt 1 failed: You have exhausted your capacity on this model. Retrying after 6173ms...\nKilled'),
   ).toBe('crashed');

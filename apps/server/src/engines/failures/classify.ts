@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { CallSetting, ProcessEnd } from '../engine.ts';
+import type { CallContext, ProcessEnd } from '../engine.ts';
 import type { FailureClass } from './phrases.ts';
-import { comingTime, readResetTime } from './reset-time.ts';
+import { plausibleResetTime, readResetTime } from './reset-time.ts';
 import { classOfStatus, classOfWording, namesOneModel } from './wording.ts';
 
 /** What a CLI said about a failure. Its structured fields outrank its words. */
-export interface Complaint {
+export interface FailureReport {
   message: string;
   class?: FailureClass | undefined;
   /** The provider's HTTP status. Several classes share one, so it ranks below the words. */
@@ -15,7 +15,7 @@ export interface Complaint {
   modelOnly?: boolean | undefined;
 }
 
-export interface Failure {
+export interface ClassifiedFailure {
   exit: FailureClass;
   message: string;
   resetAt: string | null;
@@ -27,12 +27,12 @@ const STDERR_LINES = 12;
 /** Retrying will not get past a wait longer than this. */
 const LONG_WAIT_MS = 5 * 60_000;
 
-export function classify(complaint: Complaint, { env, work }: CallSetting, now = Date.now()): Failure {
-  const message = stripVTControlCharacters(complaint.message.slice(0, MESSAGE_LIMIT)).trim();
-  const stated = complaint.resetAt === undefined ? null : comingTime(complaint.resetAt, now);
+export function classify(failure: FailureReport, { env, work }: CallContext, now = Date.now()): ClassifiedFailure {
+  const message = stripVTControlCharacters(failure.message.slice(0, MESSAGE_LIMIT)).trim();
+  const stated = failure.resetAt === undefined ? null : plausibleResetTime(failure.resetAt, now);
   const resetAt = stated ?? readResetTime(message, now, env.TZ);
-  let exit = complaint.class ?? classOfWording(message) ?? classOfStatus(complaint.status) ?? 'crashed';
-  if (!complaint.class && resetAt !== null) {
+  let exit = failure.class ?? classOfWording(message) ?? classOfStatus(failure.status) ?? 'crashed';
+  if (!failure.class && resetAt !== null) {
     // Whatever comes back by itself needs no money, and a rate limit that lasts hours is a quota.
     if (exit === 'billing' || (exit === 'transient' && resetAt - now > LONG_WAIT_MS)) exit = 'quota';
   }
@@ -40,22 +40,22 @@ export function classify(complaint: Complaint, { env, work }: CallSetting, now =
     exit,
     message: message || 'The agent reported an error and gave no reason.',
     resetAt: resetAt !== null && exit === 'quota' ? new Date(resetAt).toISOString() : null,
-    modelOnly: exit === 'unknown_model' || (complaint.modelOnly ?? namesOneModel(message, work.agent.model)),
+    modelOnly: exit === 'unknown_model' || (failure.modelOnly ?? namesOneModel(message, work.agent.model)),
   };
 }
 
 const isNoise = (line: string): boolean => line === '' || /^at .*:\d+|\bretrying\b/i.test(line);
 
 /** For a process that ended with no error event: the last line of its stderr that means something, else its end. */
-export function complaintAtExit({ code, stderrTail }: ProcessEnd): Complaint {
+export function failureReportAtExit({ code, stderrTail }: ProcessEnd): FailureReport {
   const lines = stripVTControlCharacters(stderrTail)
     .split('\n')
     .map((line) => line.trim().slice(-MESSAGE_LIMIT))
     .filter((line) => !isNoise(line))
     .slice(-STDERR_LINES);
-  const telling = lines.findLastIndex((line) => classOfWording(line) !== null);
+  const lastKnownError = lines.findLastIndex((line) => classOfWording(line) !== null);
   // The lines after it may hold its reset time.
-  if (telling >= 0) return { message: lines.slice(telling).join('\n') };
+  if (lastKnownError >= 0) return { message: lines.slice(lastKnownError).join('\n') };
   const ending = code === null ? 'The agent was ended by a signal' : `The agent exited with code ${code}`;
   return { class: 'crashed', message: lines.length > 0 ? `${ending}: ${lines.slice(-3).join('\n')}` : `${ending}.` };
 }

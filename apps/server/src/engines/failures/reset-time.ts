@@ -32,7 +32,8 @@ const ZONE_ABBREVIATIONS: Record<string, string> = {
   AEDT: 'UTC+11',
 };
 
-const CUE = /\b(?:resets?|try again|retry(?:ing)?|regain access|available again|renews?|refresh(?:es)?|until|wait)\b/gi;
+const RESET_WORDS =
+  /\b(?:resets?|try again|retry(?:ing)?|regain access|available again|renews?|refresh(?:es)?|until|wait)\b/gi;
 const EPOCH = /(?:\||resets?_?at\W{1,4})(\d{13}|\d{10})\b/i;
 const SECONDS = /(?:resets?_?(?:in|after)_?seconds|retry-after|retry_?delay)\W{1,5}(\d+(?:\.\d+)?)s?\b/i;
 const SPAN_PART =
@@ -129,7 +130,7 @@ function statedTime(message: string, now: number, localZone: Zone): number | nul
   if (epoch) return Number(epoch.padEnd(13, '0'));
   const seconds = SECONDS.exec(message)?.[1];
   if (seconds) return now + Number(seconds) * 1000;
-  for (const cue of message.matchAll(CUE)) {
+  for (const cue of message.matchAll(RESET_WORDS)) {
     const rest = message.slice(cue.index + cue[0].length).slice(0, 90);
     const span = spanAtStart(rest);
     const time = span === null ? calendarTime(rest, now, localZone) : now + span;
@@ -139,7 +140,7 @@ function statedTime(message: string, now: number, localZone: Zone): number | nul
 }
 
 /** A time to come back at: a past one becomes soon, and an absurd one null. */
-export function comingTime(epochMs: number, now: number): number | null {
+export function plausibleResetTime(epochMs: number, now: number): number | null {
   if (!(epochMs < now + FURTHEST_MS)) return null;
   return epochMs > now ? Math.round(epochMs) : now + SOON_MS;
 }
@@ -151,5 +152,5 @@ export function comingTime(epochMs: number, now: number): number | null {
 export function readResetTime(message: string, now: number, localZone?: string): number | null {
   const named = Info.normalizeZone(localZone?.replace(/^:/, ''));
   const time = statedTime(message.replace(/\s+/g, ' '), now, named.isValid ? named : SystemZone.instance);
-  return time === null ? null : comingTime(time, now);
+  return time === null ? null : plausibleResetTime(time, now);
 }

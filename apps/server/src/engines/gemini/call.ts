@@ -1,10 +1,10 @@
 import { BaseCall, OWN_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
-import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { classOfWording, saysConversationIsGone } from '../failures/wording.ts';
 import { readEvent } from '../stream/events.ts';
 import { toolUse } from '../stream/tools.ts';
-import { GeminiEvent, type Result } from './events.ts';
+import { GeminiEvent, type GeminiResult } from './events.ts';
 import { SessionLog } from './session-log.ts';
 
 const CONTEXT_WINDOW = 1_048_576;
@@ -36,14 +36,14 @@ export class GeminiCall extends BaseCall {
   private paragraph = '';
   private lastError = '';
   private resetAt: number | undefined;
-  private abandoned: Complaint | null = null;
-  private result: Result | null = null;
+  private abandoned: FailureReport | null = null;
+  private result: GeminiResult | null = null;
 
   start(): void {
-    const { agent, brief } = this.setting.work;
+    const { agent, brief } = this.context.work;
     if (agent.effort)
-      this.host.say('notice', `Gemini CLI has no setting for effort, so "${agent.effort}" does not apply.`);
-    this.meter.contextWindowIs(agent.contextWindow ?? CONTEXT_WINDOW);
+      this.host.addToTranscript('notice', `Gemini CLI has no setting for effort, so "${agent.effort}" does not apply.`);
+    this.meter.setContextWindow(agent.contextWindow ?? CONTEXT_WINDOW);
     this.host.write(withoutMentions(brief));
     this.host.endInput();
   }
@@ -56,8 +56,8 @@ export class GeminiCall extends BaseCall {
     switch (event?.type) {
       case 'init':
         this.conversationId = event.session_id || undefined;
-        this.meter.ranOn(event.model);
-        this.log = new SessionLog(this.setting, event.session_id, event.timestamp);
+        this.meter.setModel(event.model);
+        this.log = new SessionLog(this.context, event.session_id, event.timestamp);
         this.poll ??= setInterval(() => this.readLog(), LOG_POLL_MS).unref();
         break;
       case 'message':
@@ -67,14 +67,14 @@ export class GeminiCall extends BaseCall {
         break;
       case 'tool_use':
         this.answer.replace('');
-        this.meter.tool(toolUse(event.tool_name, event.parameters));
+        this.meter.addToolCall(toolUse(event.tool_name, event.parameters));
         break;
       case 'tool_result':
         this.readLog();
         break;
       case 'error':
         if (event.severity === 'error') this.lastError = event.message;
-        this.host.say('notice', event.message);
+        this.host.addToTranscript('notice', event.message);
         break;
       case 'result':
         this.onResult(event);
@@ -89,10 +89,10 @@ export class GeminiCall extends BaseCall {
     const attempt = FAILED_ATTEMPT.exec(text)?.[1];
     if (!attempt || this.finished) return;
     const message = text.slice(0, 1000);
-    this.host.say('retry', message);
+    this.host.addToTranscript('retry', message);
     if (Number(attempt) <= OWN_RETRIES) return;
     this.abandoned = { message, class: classOfWording(message) === 'quota' ? undefined : 'transient' };
-    this.meter.complete();
+    this.meter.markComplete();
     this.finish('now');
   }
 
@@ -101,37 +101,37 @@ export class GeminiCall extends BaseCall {
     this.endParagraph();
     this.readLog();
     const conversationGone = this.conversationId === undefined && saysConversationIsGone(end.stderrTail);
-    return this.outcome(this.complaintAt(end), { conversationGone });
+    return this.outcome(this.failureAt(end), { conversationGone });
   }
 
-  private complaintAt(end: ProcessEnd): Complaint | null {
+  private failureAt(end: ProcessEnd): FailureReport | null {
     if (this.result?.status === 'success') return null;
     if (this.abandoned) return this.abandoned;
-    if (!this.result) return { ...complaintAtExit(end), ...(end.code === EXIT_NO_LOGIN && { class: 'auth' }) };
+    if (!this.result) return { ...failureReportAtExit(end), ...(end.code === EXIT_NO_LOGIN && { class: 'auth' }) };
     const message = this.result.error?.message ?? this.lastError;
     if (!this.result.error && /empty response/i.test(message)) return null;
     return { message, status: statusOf(end.code), resetAt: this.resetAt };
   }
 
-  private onResult(result: Result): void {
+  private onResult(result: GeminiResult): void {
     this.readLog();
     this.log = undefined;
     this.result = result;
     if (result.stats)
-      this.meter.restate(Object.entries(result.stats.models).map(([model, tokens]) => ({ model, tokens })));
+      this.meter.replaceWithTotals(Object.entries(result.stats.models).map(([model, tokens]) => ({ model, tokens })));
     this.finish();
   }
 
   private readLog(): void {
     for (const { model, tokens } of this.log?.newReplies() ?? []) {
-      this.meter.ranOn(model);
-      this.meter.contextHolds(tokens.input + tokens.output);
-      this.meter.turn({ model, tokens });
+      this.meter.setModel(model);
+      this.meter.setContextTokens(tokens.input + tokens.output);
+      this.meter.addTurn({ model, tokens });
     }
   }
 
   private endParagraph(): void {
-    this.narrate(this.paragraph.trim());
+    this.showText(this.paragraph.trim());
     this.paragraph = '';
   }
 }

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
-import type { Call, CallSetting, Engine } from '../engine.ts';
+import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { isReader, launchOf, option } from '../launch.ts';
 import { GeminiCall } from './call.ts';
 import { geminiHome } from './session-log.ts';
@@ -36,19 +36,19 @@ async function readerArguments(scratch: string): Promise<string[]> {
   ];
 }
 
-async function launch(setting: CallSetting): Promise<Call['launch']> {
-  const { agent, resume } = setting.work;
-  const reader = isReader(setting);
+async function launch(context: CallContext): Promise<EngineCall['launch']> {
+  const { agent, resume } = context.work;
+  const reader = isReader(context);
   const args = [
     ...['--output-format', 'stream-json', '--skip-trust'],
-    ...(reader ? await readerArguments(setting.scratch) : ['--approval-mode', 'yolo']),
+    ...(reader ? await readerArguments(context.scratch) : ['--approval-mode', 'yolo']),
     ...option('--model', agent.model),
     ...option('--resume', resume?.id),
   ];
-  return launchOf(setting, args, {
+  return launchOf(context, args, {
     // Otherwise it starts itself a second time, which doubles its memory and its time to start.
     GEMINI_CLI_NO_RELAUNCH: 'true',
-    ...setting.env,
+    ...context.env,
     // Keeps the repository's settings, hooks and MCP servers out, also where the user trusts a folder above.
     ...(reader && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }),
   });
@@ -59,5 +59,5 @@ export const gemini: Engine = {
   ownsVariable: (name) =>
     /^(GEMINI_(?!CLI$|CLI_IDE_)|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GEMINI_|GENAI_|VERTEX_))/.test(name),
   statePaths: (env) => [geminiHome(env)],
-  open: async (setting, host) => new GeminiCall(setting, host, await Meter.open(setting, host), await launch(setting)),
+  open: async (context, host) => new GeminiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Tokens } from '../accounting/tokens.ts';
-import { Amount, maybe, Words } from '../stream/events.ts';
+import { maybe, NumberOrZero, TextOrEmpty } from '../stream/events.ts';
 import { ToolSubject } from '../stream/tools.ts';
 
 /** Thinking is billed as output, and is counted only in the total. */
@@ -12,24 +12,24 @@ const tokensOf = (input: number, cached: number, output: number, total: number):
 });
 
 const ModelStats = z
-  .object({ input_tokens: Amount, cached: Amount, output_tokens: Amount, total_tokens: Amount })
+  .object({ input_tokens: NumberOrZero, cached: NumberOrZero, output_tokens: NumberOrZero, total_tokens: NumberOrZero })
   .transform((stats) => tokensOf(stats.input_tokens, stats.cached, stats.output_tokens, stats.total_tokens));
 
-const Result = z.object({
+const GeminiResult = z.object({
   type: z.literal('result'),
-  status: Words,
-  error: maybe(z.object({ message: Words })),
+  status: TextOrEmpty,
+  error: maybe(z.object({ message: TextOrEmpty })),
   stats: maybe(z.object({ models: z.record(z.string(), ModelStats) })),
 });
-export type Result = z.infer<typeof Result>;
+export type GeminiResult = z.infer<typeof GeminiResult>;
 
 export const GeminiEvent = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('init'), timestamp: Words, session_id: Words, model: maybe(z.string()) }),
-  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: Words }),
+  z.object({ type: z.literal('init'), timestamp: TextOrEmpty, session_id: TextOrEmpty, model: maybe(z.string()) }),
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: TextOrEmpty }),
   z.object({ type: z.literal('tool_use'), tool_name: z.string(), parameters: ToolSubject }),
   z.object({ type: z.literal('tool_result') }),
-  z.object({ type: z.literal('error'), severity: Words, message: Words }),
-  Result,
+  z.object({ type: z.literal('error'), severity: TextOrEmpty, message: TextOrEmpty }),
+  GeminiResult,
 ]);
 
 /** A reply of the model, as the session log records it. */
@@ -38,7 +38,7 @@ export const LoggedReply = z.object({
   timestamp: z.string(),
   model: maybe(z.string()),
   tokens: z
-    .object({ input: Amount, cached: Amount, output: Amount, total: Amount })
+    .object({ input: NumberOrZero, cached: NumberOrZero, output: NumberOrZero, total: NumberOrZero })
     .transform(({ input, cached, output, total }) => tokensOf(input, cached, output, total)),
 });
 export type LoggedReply = z.infer<typeof LoggedReply>;

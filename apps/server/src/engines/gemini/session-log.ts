@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readdirSync, readFileSync, readSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { CallSetting } from '../engine.ts';
+import type { CallContext } from '../engine.ts';
 import { homeOf } from '../launch.ts';
 import { readEvent } from '../stream/events.ts';
 import { LoggedReply } from './events.ts';
@@ -21,7 +21,7 @@ export class SessionLog {
   private readonly seen = new Set<string>();
 
   constructor(
-    private readonly setting: CallSetting,
+    private readonly context: CallContext,
     private readonly sessionId: string,
     /** An ISO time. Replies before it belong to the calls that this one resumes. */
     private readonly since: string,
@@ -44,9 +44,9 @@ export class SessionLog {
   }
 
   private files(): string[] {
-    const home = geminiHome(this.setting.env);
+    const home = geminiHome(this.context.env);
     const { projects } = Projects.parse(JSON.parse(readFileSync(join(home, 'projects.json'), 'utf8')));
-    const chats = join(home, 'tmp', projects[realpathSync(this.setting.worktree)] ?? '', 'chats');
+    const chats = join(home, 'tmp', projects[realpathSync(this.context.worktree)] ?? '', 'chats');
     return readdirSync(chats)
       .filter((name) => name.endsWith(`-${this.sessionId.slice(0, 8)}.jsonl`))
       .map((name) => join(chats, name));

@@ -1,26 +1,26 @@
 import { hasTokens } from '../accounting/tokens.ts';
 import { BaseCall, OWN_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
-import { type Complaint, complaintAtExit } from '../failures/classify.ts';
+import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { saysConversationIsGone } from '../failures/wording.ts';
 import { readEvent } from '../stream/events.ts';
 import { toolUse } from '../stream/tools.ts';
-import { PiEvent, type Reply, type Response } from './events.ts';
+import { PiEvent, type PiReply, type PiResponse } from './events.ts';
 import { Refused } from './extension.ts';
 
 /** pi's exit code says nothing about a call: all is read from its last reply. */
 export class PiCall extends BaseCall {
   private retrying = false;
-  private complaint: Complaint | null = null;
-  private refusal: Pick<Complaint, 'status' | 'resetAt'> = {};
+  private failure: FailureReport | null = null;
+  private refusal: Pick<FailureReport, 'status' | 'resetAt'> = {};
 
   start(): void {
-    this.post({ id: 'opening', type: 'get_state' });
-    this.post({ id: 'brief', type: 'prompt', message: this.setting.work.brief });
+    this.sendJson({ id: 'opening', type: 'get_state' });
+    this.sendJson({ id: 'brief', type: 'prompt', message: this.context.work.brief });
   }
 
   override send(message: string): boolean {
-    this.post({ id: 'steer', type: 'steer', message });
+    this.sendJson({ id: 'steer', type: 'steer', message });
     return !this.finished;
   }
 
@@ -34,10 +34,10 @@ export class PiCall extends BaseCall {
         this.onReply(event.message);
         break;
       case 'tool_execution_start':
-        this.meter.tool(toolUse(event.toolName, event.args));
+        this.meter.addToolCall(toolUse(event.toolName, event.args));
         break;
       case 'extension_ui_request':
-        this.post({ type: 'extension_ui_response', id: event.id, cancelled: true });
+        this.sendJson({ type: 'extension_ui_response', id: event.id, cancelled: true });
         break;
       case 'auto_retry_start':
         this.onRetry(event.attempt, event.errorMessage);
@@ -47,7 +47,7 @@ export class PiCall extends BaseCall {
         break;
       case 'agent_end':
         // Not yet the end: a retry may follow. It is announced before the answer to this comes.
-        this.post({ id: 'closing', type: 'get_state' });
+        this.sendJson({ id: 'closing', type: 'get_state' });
         break;
     }
   }
@@ -60,64 +60,64 @@ export class PiCall extends BaseCall {
   }
 
   conclude(end: ProcessEnd): CallOutcome {
-    const complaint = this.finished ? this.currentComplaint() : complaintAtExit(end);
+    const failure = this.finished ? this.currentFailure() : failureReportAtExit(end);
     // For a conversation of another folder, pi asks whether to fork it and exits with 0.
     const conversationGone =
       this.conversationId === undefined && (end.code === 0 || saysConversationIsGone(end.stderrTail));
-    return this.outcome(complaint, { conversationGone });
+    return this.outcome(failure, { conversationGone });
   }
 
-  private currentComplaint(): Complaint | null {
-    return this.complaint && { ...this.refusal, ...this.complaint };
+  private currentFailure(): FailureReport | null {
+    return this.failure && { ...this.refusal, ...this.failure };
   }
 
   private end(): void {
-    this.meter.complete();
+    this.meter.markComplete();
     this.finish();
   }
 
-  private onResponse({ id, success, error, data }: Response): void {
+  private onResponse({ id, success, error, data }: PiResponse): void {
     if (!success && id === 'steer') {
-      this.host.say('notice', `pi did not take the message: ${error}`);
+      this.host.addToTranscript('notice', `pi did not take the message: ${error}`);
     } else if (!success) {
-      this.complaint = { message: error };
+      this.failure = { message: error };
       this.end();
     } else if (id === 'opening') {
       this.conversationId = data?.sessionId;
-      this.meter.ranOn(data?.model?.id);
-      this.meter.contextWindowIs(data?.model?.contextWindow);
+      this.meter.setModel(data?.model?.id);
+      this.meter.setContextWindow(data?.model?.contextWindow);
     } else if (id === 'closing' && !this.retrying && !data?.isStreaming) {
       // A message that came as the turn ended stays queued until there is another.
-      if (data?.pendingMessageCount && !this.complaint) this.post({ id: 'late', type: 'prompt', message: 'Go on.' });
+      if (data?.pendingMessageCount && !this.failure) this.sendJson({ id: 'late', type: 'prompt', message: 'Go on.' });
       else this.end();
     }
   }
 
-  private onReply({ model, stopReason, errorMessage, content, usage }: Reply): void {
+  private onReply({ model, stopReason, errorMessage, content, usage }: PiReply): void {
     const failed = stopReason === 'error' || stopReason === 'aborted';
     if (usage && (hasTokens(usage.tokens) || !failed)) {
-      this.meter.ranOn(model);
-      this.meter.contextHolds(usage.tokens.input + usage.tokens.output);
-      this.meter.turn(usage);
+      this.meter.setModel(model);
+      this.meter.setContextTokens(usage.tokens.input + usage.tokens.output);
+      this.meter.addTurn(usage);
     }
     if (this.finished) return;
-    this.complaint = failed ? { message: errorMessage } : null;
+    this.failure = failed ? { message: errorMessage } : null;
     if (failed) return;
     this.refusal = {};
     const text = content.map((block) => block.text).join('\n');
-    this.narrate(text);
+    this.showText(text);
     this.answer.replace(text);
   }
 
   private onRetry(attempt: number, message: string): void {
     const { exit } = this.classify({ ...this.refusal, message });
     // pi retries only what it takes for the provider's trouble, which settles a message that is new to us.
-    if (exit === 'crashed') this.complaint = { message, class: 'transient' };
+    if (exit === 'crashed') this.failure = { message, class: 'transient' };
     if (attempt > OWN_RETRIES || (exit !== 'transient' && exit !== 'crashed')) {
       this.end();
       return;
     }
     this.retrying = true;
-    this.host.say('retry', message);
+    this.host.addToTranscript('retry', message);
   }
 }

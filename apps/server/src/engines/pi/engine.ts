@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
-import type { Call, CallSetting, Engine } from '../engine.ts';
+import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { PiCall } from './call.ts';
 import { EXTENSION } from './extension.ts';
@@ -20,13 +20,13 @@ const VENDOR_VARIABLE = new RegExp(
   `^(PI_|AZURE_OPENAI_|ANTHROPIC_OAUTH_TOKEN$|(${PROVIDERS.replaceAll(' ', '|')})_API_KEY$)`,
 );
 
-async function launch(setting: CallSetting): Promise<Call['launch']> {
-  const { agent, resume } = setting.work;
-  const extension = join(setting.scratch, 'extension.js');
+async function launch(context: CallContext): Promise<EngineCall['launch']> {
+  const { agent, resume } = context.work;
+  const extension = join(context.scratch, 'extension.js');
   await writeFile(extension, EXTENSION);
-  return launchOf(setting, [
+  return launchOf(context, [
     ...['--mode', 'rpc', '--extension', extension],
-    ...(isReader(setting) ? READER : []),
+    ...(isReader(context) ? READER : []),
     ...option('--model', agent.model),
     ...option('--thinking', agent.effort),
     ...option('--session', resume?.id),
@@ -40,5 +40,5 @@ export const pi: Engine = {
     env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi'),
     ...(env.PI_CODING_AGENT_SESSION_DIR ? [env.PI_CODING_AGENT_SESSION_DIR] : []),
   ],
-  open: async (setting, host) => new PiCall(setting, host, await Meter.open(setting, host), await launch(setting)),
+  open: async (context, host) => new PiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

@@ -1,52 +1,52 @@
 import { z } from 'zod';
 import { withCacheIncluded } from '../accounting/tokens.ts';
-import { Amount, listOf, maybe, Words } from '../stream/events.ts';
+import { listOf, maybe, NumberOrZero, TextOrEmpty } from '../stream/events.ts';
 import { ToolSubject } from '../stream/tools.ts';
 
 const text = maybe(z.string());
 
-const Reply = z.object({
+const PiReply = z.object({
   role: z.literal('assistant'),
   model: text,
-  stopReason: Words,
-  errorMessage: Words,
-  content: listOf(z.object({ type: z.literal('text'), text: Words })),
+  stopReason: TextOrEmpty,
+  errorMessage: TextOrEmpty,
+  content: listOf(z.object({ type: z.literal('text'), text: TextOrEmpty })),
   usage: maybe(
     z
       .object({
-        input: Amount,
-        cacheRead: Amount,
-        cacheWrite: Amount,
-        output: Amount,
-        cost: maybe(z.object({ total: Amount })),
+        input: NumberOrZero,
+        cacheRead: NumberOrZero,
+        cacheWrite: NumberOrZero,
+        output: NumberOrZero,
+        cost: maybe(z.object({ total: NumberOrZero })),
       })
       // pi prices a model that it does not know at zero.
       .transform(({ cost, ...tokens }) => ({ tokens: withCacheIncluded(tokens), costUsd: cost?.total || undefined })),
   ),
 });
-export type Reply = z.infer<typeof Reply>;
+export type PiReply = z.infer<typeof PiReply>;
 
-const Response = z.object({
+const PiResponse = z.object({
   type: z.literal('response'),
   id: text,
   success: z.boolean(),
-  error: Words,
+  error: TextOrEmpty,
   data: maybe(
     z.object({
       sessionId: text,
       model: maybe(z.object({ id: text, contextWindow: maybe(z.number()) })),
       isStreaming: z.boolean().catch(false),
-      pendingMessageCount: Amount,
+      pendingMessageCount: NumberOrZero,
     }),
   ),
 });
-export type Response = z.infer<typeof Response>;
+export type PiResponse = z.infer<typeof PiResponse>;
 
 export const PiEvent = z.discriminatedUnion('type', [
   // Usage is repeated in four other events.
-  z.object({ type: z.literal('message_end'), message: Reply }),
+  z.object({ type: z.literal('message_end'), message: PiReply }),
   z.object({ type: z.literal('tool_execution_start'), toolName: z.string(), args: ToolSubject }),
-  z.object({ type: z.literal('auto_retry_start'), attempt: Amount, errorMessage: Words }),
+  z.object({ type: z.literal('auto_retry_start'), attempt: NumberOrZero, errorMessage: TextOrEmpty }),
   z.object({
     type: z.literal('extension_ui_request'),
     id: z.string(),
@@ -54,5 +54,5 @@ export const PiEvent = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('agent_start') }),
   z.object({ type: z.literal('agent_end') }),
-  Response,
+  PiResponse,
 ]);

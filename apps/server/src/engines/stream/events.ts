@@ -1,8 +1,8 @@
 import { z } from 'zod';
 
 // CLIs add and reshape fields between releases. With these, an odd field is passed over and its event still counts.
-export const Amount = z.number().min(0).max(Number.MAX_SAFE_INTEGER).catch(0);
-export const Words = z.string().catch('');
+export const NumberOrZero = z.number().min(0).max(Number.MAX_SAFE_INTEGER).catch(0);
+export const TextOrEmpty = z.string().catch('');
 
 export function maybe<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
   return schema.optional().catch(undefined);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Agent, EngineName } from '@countersign/shared';
 import { onTestFinished } from 'vitest';
 import type { AgentWork } from '../../core/model/jobs.ts';
-import type { Call, CallHost, CallSetting } from '../engine.ts';
+import type { CallContext, CallHost, EngineCall } from '../engine.ts';
 import { ENGINES } from '../index.ts';
 import { workFor } from './work.ts';
 
@@ -15,10 +15,10 @@ export interface CallOptions {
   worktree?: string;
 }
 
-export function settingFor(
+export function contextFor(
   engine: EngineName,
   { agent, work, env, worktree = '/repo' }: CallOptions = {},
-): CallSetting {
+): CallContext {
   const scratch = mkdtempSync(join(tmpdir(), 'engine-'));
   onTestFinished(() => rmSync(scratch, { recursive: true, force: true }));
   return {
@@ -33,7 +33,7 @@ export function settingFor(
 
 /** A started call with no process behind it: the test plays the CLI and the runner. */
 export class TestCall implements CallHost {
-  call!: Call;
+  call!: EngineCall;
   stdin = '';
   inputEnded = false;
   settlement: 'soon' | 'now' | null = null;
@@ -41,7 +41,7 @@ export class TestCall implements CallHost {
 
   static async start(engine: EngineName, options?: CallOptions): Promise<TestCall> {
     const host = new TestCall();
-    host.call = await ENGINES[engine].open(settingFor(engine, options), host);
+    host.call = await ENGINES[engine].open(contextFor(engine, options), host);
     host.call.start();
     return host;
   }
@@ -56,7 +56,7 @@ export class TestCall implements CallHost {
     return this;
   }
 
-  exits(code: number | null = 0, stderrTail = ''): ReturnType<Call['conclude']> {
+  exits(code: number | null = 0, stderrTail = ''): ReturnType<EngineCall['conclude']> {
     return this.call.conclude({ code, stderrTail });
   }
 
@@ -69,7 +69,7 @@ export class TestCall implements CallHost {
     this.inputEnded = true;
   }
 
-  say(kind: string, text: string): void {
+  addToTranscript(kind: string, text: string): void {
     this.transcript.push(`${kind}: ${text}`);
   }
 

@@ -4,20 +4,20 @@ import type { CallOutcome } from '../engine.ts';
 import type { TestCall } from './calls.ts';
 
 /** A line of a recording: when it began, an event on stdout, a line of stderr, or how the process ended. */
-export interface Entry {
+export interface RecordedLine {
   startedAt?: string;
   out?: Record<string, unknown>;
   err?: string;
   code?: number | null;
 }
 
-const usage = (nth: number): Entry => ({
+const usage = (nth: number): RecordedLine => ({
   out: { type: 'usage', inputTokens: nth * 1100, cachedTokens: nth * 100, outputTokens: nth * 20, costUsd: nth / 100 },
 });
-const failure = (message: string): Entry[] => [{ out: { type: 'error', message } }, { code: 0 }];
+const failure = (message: string): RecordedLine[] => [{ out: { type: 'error', message } }, { code: 0 }];
 
 /** `command` has no CLI to record, so the same cases are written out in its protocol. */
-const COMMAND_CASES: Record<string, Entry[]> = {
+const COMMAND_CASES: Record<string, RecordedLine[]> = {
   success: [
     { out: { type: 'conversation', id: 'c1' } },
     { out: { type: 'text', text: 'Writing the file.' } },
@@ -42,7 +42,7 @@ const COMMAND_CASES: Record<string, Entry[]> = {
 };
 
 /** `test/agents/record.ts` makes these from the pinned CLIs. */
-export function recording(engine: EngineName, name: string): Entry[] {
+export function recording(engine: EngineName, name: string): RecordedLine[] {
   if (engine === 'command') return COMMAND_CASES[name] ?? [];
   const text = readFileSync(new URL(`../recordings/${engine}/${name}.jsonl`, import.meta.url), 'utf8');
   return text
@@ -51,7 +51,7 @@ export function recording(engine: EngineName, name: string): Entry[] {
     .map((line) => JSON.parse(line));
 }
 
-export function play(host: TestCall, entries: Entry[]): void {
+export function play(host: TestCall, entries: RecordedLine[]): void {
   for (const { out, err } of entries) {
     if (out) host.prints(out);
     if (err) host.call.errorLine(err);
@@ -59,7 +59,7 @@ export function play(host: TestCall, entries: Entry[]): void {
 }
 
 /** Plays the entries and ends the process: as they say, or by a signal if they stop short. */
-export function playToEnd(host: TestCall, entries: Entry[]): CallOutcome {
+export function playToEnd(host: TestCall, entries: RecordedLine[]): CallOutcome {
   play(host, entries);
   return host.exits(entries.at(-1)?.code ?? null, entries.flatMap(({ err }) => err ?? []).join('\n'));
 }

@@ -3,16 +3,16 @@ import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
 import { stepFile } from '../step-files.ts';
-import type { Bench } from './bench.ts';
-import { AgentProcess, type CallEnd } from './call.ts';
+import { AgentProcess, type AgentProcessResult } from './call.ts';
+import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
 import { asReader } from './readers.ts';
 import { readyWorktree } from './setup.ts';
-import type { Outcome, Step } from './step.ts';
+import type { JobOutcome, RunningStep } from './step.ts';
 
 /** The call's spend must reach the ledger even if the repository has vanished, so nothing is thrown from here. */
-function commitAfterCall(step: Step, bench: Bench, order: CommitOrder): Promise<CommitResult> {
-  return commit(step, bench, order).catch((error: Error) => ({
+function commitAfterCall(step: RunningStep, context: JobContext, order: CommitOrder): Promise<CommitResult> {
+  return commit(step, context, order).catch((error: Error) => ({
     status: 'failed',
     head: order.from,
     differsFromBase: order.from !== step.job.workplace.base,
@@ -21,35 +21,39 @@ function commitAfterCall(step: Step, bench: Bench, order: CommitOrder): Promise<
   }));
 }
 
-function judge(step: Step, call: CallEnd, changed: boolean): Pick<AgentResult, 'exit' | 'failure'> {
+function exitOf(step: RunningStep, call: AgentProcessResult, changed: boolean): Pick<AgentResult, 'exit' | 'failure'> {
   const { exit, failure } = call;
   // Also when it came after the answer: the commit may then have gone past the hooks.
-  if (step.cancelled.aborted && step.ending) {
-    return { exit: step.ending.exit, failure: { ...failure, message: step.ending.message } };
+  if (step.cancelled.aborted && step.endReason) {
+    return { exit: step.endReason.exit, failure: { ...failure, message: step.endReason.message } };
   }
   if (exit !== 'completed') return { exit, failure };
   if (changed || call.answer.trim() !== '') return { exit, failure: null };
   return { exit: 'empty_reply', failure: { ...failure, message: 'The agent gave no answer and changed nothing.' } };
 }
 
-export async function callAgent(step: Step, bench: Bench, work: AgentWork): Promise<Outcome<AgentResult>> {
+export async function callAgent(
+  step: RunningStep,
+  context: JobContext,
+  work: AgentWork,
+): Promise<JobOutcome<AgentResult>> {
   writeFileSync(stepFile(step.home, step.job.key, 'brief.md'), step.scrub(work.brief), { mode: 0o600 });
-  const worktree = await readyWorktree(step, bench, work.head);
-  const agent = new AgentProcess(step, bench, work);
+  const worktree = await readyWorktree(step, context, work.head);
+  const agent = new AgentProcess(step, context, work);
 
   if (work.commit) {
     await resumeMerge(worktree);
     const call = await agent.run();
     if (call.exit === 'completed' && call.answer.trim() !== '')
-      step.keepAnswer({ ...call, failure: null, commit: null, tampered: false });
-    const result = await commitAfterCall(step, bench, work.commit);
+      step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
+    const result = await commitAfterCall(step, context, work.commit);
     const changed =
       result.status !== 'unchanged' || result.head !== work.commit.from || call.statusFile !== work.statusFile;
-    return { ...call, ...judge(step, call, changed), commit: result, tampered: false };
+    return { ...call, ...exitOf(step, call, changed), commit: result, tampered: false };
   }
 
   const [call, { tampered, kept }] = await asReader(worktree, work.head, (to) => agent.run({ to, after: 'reader' }));
   if (tampered) step.transcript.add('notice', `The worktree did not stay at ${work.head} while this agent read it.`);
   for (const ref of kept) step.transcript.add('notice', `The worktree was restored. What was in it is kept as ${ref}.`);
-  return { ...call, ...judge(step, call, false), commit: null, tampered };
+  return { ...call, ...exitOf(step, call, false), commit: null, tampered };
 }

@@ -15,9 +15,9 @@ function matcher(patterns: string[], { rooted = false } = {}): (path: string) =>
   return (path) => names.includes(path) || matches(path, globs);
 }
 
-function verdict(command: string, complaint: string, faults: string[]): CheckResult {
+function checkResult(command: string, heading: string, faults: string[]): CheckResult {
   const more = faults.length > LISTED ? [`and ${faults.length - LISTED} more`] : [];
-  const output = faults.length > 0 ? [complaint, ...faults.slice(0, LISTED), ...more].join('\n  ') : '';
+  const output = faults.length > 0 ? [heading, ...faults.slice(0, LISTED), ...more].join('\n  ') : '';
   return { command, status: output ? 'failed' : 'passed', exitCode: null, flaky: false, durationMs: 0, output };
 }
 
@@ -26,16 +26,16 @@ async function outputsExist(worktree: Worktree, { head, outputs }: VerifyWork): 
   const missing = outputs
     .filter((output) => !files.includes(output) && !files.some(matcher([output], { rooted: true })))
     .map((output) => (existsSync(join(worktree.path, output)) ? `${output} (it exists, but git ignores it)` : output));
-  return verdict('outputs', 'The task must produce these files, and they are missing:', missing);
+  return checkResult('outputs', 'The task must produce these files, and they are missing:', missing);
 }
 
 async function nothingProtectedChanged(worktree: Worktree, work: VerifyWork, base: string): Promise<CheckResult> {
   const isProtected = matcher(work.protect);
   const changed = (await worktree.changes(base, work.head)).filter(({ path }) => isProtected(path));
-  const complaint = `These files are protected. Put them back as they are in commit ${base}:`;
-  return verdict(
+  const heading = `These files are protected. Put them back as they are in commit ${base}:`;
+  return checkResult(
     'protect',
-    complaint,
+    heading,
     changed.map(({ path, status }) => `${path} (${status})`),
   );
 }
@@ -47,7 +47,7 @@ async function testsKept(worktree: Worktree, head: string, since: string, testFi
     .filter(({ path, status }) => status === 'deleted' && isTest(path))
     .map(({ path }) => path)
     .filter((path) => !isTest(moved.get(path) ?? ''));
-  return verdict('keepTests', `A fix may not delete tests. Bring these back from commit ${since}:`, deleted);
+  return checkResult('keepTests', `A fix may not delete tests. Bring these back from commit ${since}:`, deleted);
 }
 
 async function conflictsResolved(worktree: Worktree, { head, conflicted }: VerifyWork): Promise<CheckResult> {
@@ -55,10 +55,10 @@ async function conflictsResolved(worktree: Worktree, { head, conflicted }: Verif
   const args = ['grep', '-z', '--files-with-matches', '-E', '^(<{7}|>{7}) ', head, '--', ...paths];
   const exit = await worktree.tryGit(args);
   const found = exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0').filter(Boolean);
-  const complaint = 'These files still hold conflict markers. Resolve each conflict, keeping what both sides meant:';
-  return verdict(
+  const heading = 'These files still hold conflict markers. Resolve each conflict, keeping what both sides meant:';
+  return checkResult(
     'conflicts',
-    complaint,
+    heading,
     found.map((name) => name.slice(head.length + 1)),
   );
 }

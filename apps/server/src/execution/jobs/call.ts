@@ -4,29 +4,29 @@ import { join } from 'node:path';
 import { NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
-import type { Call, CallHost } from '../../engines/engine.ts';
+import type { CallHost, EngineCall } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/index.ts';
-import { collect, post, withdraw } from '../../workspace/mailbox.ts';
+import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
 import { thousands } from '../transcript.ts';
-import type { Bench } from './bench.ts';
+import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
 import type { Progress } from './records.ts';
-import type { Outcome, Steerable, Step } from './step.ts';
+import type { JobOutcome, LiveAgentCall, RunningStep } from './step.ts';
 
 /** What is known of an agent call before git has been asked what it did. */
-export type CallEnd = Omit<Outcome<AgentResult>, 'commit' | 'tampered' | 'failure'> & {
+export type AgentProcessResult = Omit<JobOutcome<AgentResult>, 'commit' | 'tampered' | 'failure'> & {
   failure: NonNullable<AgentResult['failure']>;
 };
 
 /** A tool's result may hold a whole image. */
 const MAX_LINE_BYTES = 16 << 20;
 const TAIL_CHARS = 4000;
-const LINGER_MS = 5000;
+const EXIT_GRACE_MS = 5000;
 
 const isFile = (word: string): boolean =>
   word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
@@ -37,31 +37,31 @@ async function removeScratch(folder: string): Promise<void> {
 }
 
 /** Runs one agent process: feeds its engine, and holds it to the step's limits. */
-export class AgentProcess implements CallHost, Steerable {
+export class AgentProcess implements CallHost, LiveAgentCall {
   private readonly stdout = new Tail(TAIL_CHARS);
   private readonly stderr = new Tail(TAIL_CHARS);
   private readonly watch = new LimitWatch();
-  private call: Call | undefined;
+  private call: EngineCall | undefined;
   private child: Child | undefined;
-  private stopLingering: (() => void) | undefined;
-  private lingered = false;
+  private cancelExitTimer: (() => void) | undefined;
+  private hadToBeEnded = false;
   private toldToWrapUp = false;
   private statusFile: string | null;
 
   constructor(
-    private readonly step: Step,
-    private readonly bench: Bench,
+    private readonly step: RunningStep,
+    private readonly context: JobContext,
     private readonly work: AgentWork,
   ) {
     this.statusFile = work.statusFile;
   }
 
   /** `restore` is what a successor must do to the worktree, should the runner die during the call. */
-  async run(restore?: Progress['restore']): Promise<CallEnd> {
+  async run(restore?: Progress['restore']): Promise<AgentProcessResult> {
     const { step, work } = this;
-    const { path: worktree } = this.bench.site;
-    withdraw(worktree, 'wrap-up');
-    if (work.statusFile !== null) post(worktree, 'STATUS.md', work.statusFile);
+    const { path: worktree } = this.context.location;
+    removeExchangeFile(worktree, 'wrap-up');
+    if (work.statusFile !== null) writeExchangeFile(worktree, 'STATUS.md', work.statusFile);
     const scratch = join(step.folder, 'scratch');
     mkdirSync(scratch, { recursive: true });
     try {
@@ -70,13 +70,20 @@ export class AgentProcess implements CallHost, Steerable {
         engine.ownsVariable(name),
       );
       const env = { ...inherited, ...work.agent.env };
-      const setting = { runId: step.job.key.runId, work, worktree, scratch, env, confined: this.bench.isConfined };
-      this.call = await engine.open(setting, this);
+      const callContext = {
+        runId: step.job.key.runId,
+        work,
+        worktree,
+        scratch,
+        env,
+        confined: this.context.isConfined,
+      };
+      this.call = await engine.open(callContext, this);
       step.signal.throwIfAborted();
-      step.note({ restore, agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
+      step.saveProgress({ restore, agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
       return await this.supervise(this.call, scratch);
     } finally {
-      this.stopLingering?.();
+      this.cancelExitTimer?.();
       await removeScratch(scratch).catch((error: Error) => process.emitWarning(error));
     }
   }
@@ -89,25 +96,25 @@ export class AgentProcess implements CallHost, Steerable {
     this.child?.endInput();
   }
 
-  say(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void {
+  addToTranscript(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void {
     const telemetry = this.call?.telemetry();
     this.step.transcript.add(kind, text, telemetry?.contextPercent);
-    if (telemetry && kind === 'tool') this.step.record(telemetry);
+    if (telemetry && kind === 'tool') this.step.recordTelemetry(telemetry);
   }
 
   usageChanged(): void {
     if (!this.call) return;
-    this.step.record(this.call.telemetry());
+    this.step.recordTelemetry(this.call.telemetry());
     // Not at once: the answer may be in the next line of the same read.
     queueMicrotask(() => this.enforce());
   }
 
   settled(how?: 'now'): void {
     const end = (): void => {
-      this.lingered ||= this.child?.hasExited === false;
+      this.hadToBeEnded ||= this.child?.hasExited === false;
       this.child?.end();
     };
-    this.stopLingering ??= clock.after(LINGER_MS, end);
+    this.cancelExitTimer ??= clock.after(EXIT_GRACE_MS, end);
     if (how === 'now') end();
   }
 
@@ -129,7 +136,7 @@ export class AgentProcess implements CallHost, Steerable {
 
   /** Limits end work. Once the outcome is known there is none left to end. */
   private get isWorking(): boolean {
-    return this.child?.hasExited === false && !this.stopLingering && !this.step.ending;
+    return this.child?.hasExited === false && !this.cancelExitTimer && !this.step.endReason;
   }
 
   private enforce(): void {
@@ -141,28 +148,28 @@ export class AgentProcess implements CallHost, Steerable {
       elapsedMs: step.elapsedMs,
       idleMs: this.idleMs(),
     };
-    const ending = this.watch.verdict(state, step.limits);
-    if (ending) step.end(ending);
+    const endReason = this.watch.reasonToEnd(state, step.limits);
+    if (endReason) step.end(endReason);
     else this.adviseWrapUp(wrapUpMessage(state, step.limits));
   }
 
   private adviseWrapUp(message: string | null): void {
     if (this.toldToWrapUp === (message !== null)) return;
     this.toldToWrapUp = message !== null;
-    const { path } = this.bench.site;
+    const { path } = this.context.location;
     try {
-      if (message === null) withdraw(path, 'wrap-up');
-      else post(path, 'wrap-up', `${message}\n`);
+      if (message === null) removeExchangeFile(path, 'wrap-up');
+      else writeExchangeFile(path, 'wrap-up', `${message}\n`);
     } catch (error) {
-      this.say('notice', `The wrap-up file could not be changed: ${(error as Error).message}`);
+      this.addToTranscript('notice', `The wrap-up file could not be changed: ${(error as Error).message}`);
     }
     const text = message ?? 'The budget was extended. There is no need to wrap up: go on with the task.';
-    if (!this.steer(text)) this.say('notice', text);
+    if (!this.steer(text)) this.addToTranscript('notice', text);
   }
 
   private watchStatusFile(): void {
     if (this.work.statusFile === null) return;
-    const found = collect(this.bench.site.path, 'STATUS.md');
+    const found = readExchangeFile(this.context.location.path, 'STATUS.md');
     // An empty file is one caught in the middle of being written.
     const text = found && this.step.scrub(found);
     if (!text || text === this.statusFile) return;
@@ -170,18 +177,21 @@ export class AgentProcess implements CallHost, Steerable {
     this.step.observer.statusFile(this.step.job.key, text);
   }
 
-  private async start(call: Call, executable: string, scratch: string): Promise<Child> {
-    const { step, bench, work } = this;
+  private async start(call: EngineCall, executable: string, scratch: string): Promise<Child> {
+    const { step, context, work } = this;
     const { args, env } = call.launch;
     const command = [executable, ...args];
     const reader = (tail: Tail, pass: (text: string) => void) => (text: string, cutBytes: number) => {
       tail.add(step.scrub(text).slice(0, TAIL_CHARS));
       if (cutBytes === 0) pass(text);
       else
-        this.say('notice', `A line was too long to read, and ${thousands(cutBytes)} bytes were cut. It began: ${text}`);
+        this.addToTranscript(
+          'notice',
+          `A line was too long to read, and ${thousands(cutBytes)} bytes were cut. It began: ${text}`,
+        );
     };
-    const confinement = bench.confine(command, env, {
-      writable: bench.isConfined ? ENGINES[work.agent.engine].statePaths(env) : [],
+    const confinement = context.confine(command, env, {
+      writable: context.isConfined ? ENGINES[work.agent.engine].statePaths(env) : [],
       readable: work.agent.command?.filter(isFile),
       mounts: [[scratch, scratch]],
       readOnlyWorktree: call.launch.readOnly,
@@ -189,14 +199,14 @@ export class AgentProcess implements CallHost, Steerable {
     const stdout = reader(this.stdout, (text) => call.line(text));
     const stderr = reader(this.stderr, (text) => call.errorLine(text));
     return step.spawn(
-      { command, confinement, env, cwd: bench.site.path, maxLineBytes: MAX_LINE_BYTES, stdout, stderr },
+      { command, confinement, env, cwd: context.location.path, maxLineBytes: MAX_LINE_BYTES, stdout, stderr },
       step.signal,
     );
   }
 
-  private async supervise(call: Call, scratch: string): Promise<CallEnd> {
+  private async supervise(call: EngineCall, scratch: string): Promise<AgentProcessResult> {
     const { command, env } = call.launch;
-    const executable = findExecutable(command, env.PATH, this.bench.site.path);
+    const executable = findExecutable(command, env.PATH, this.context.location.path);
     const missing = {
       exit: 'not_installed',
       message: `"${command}" was not found, or cannot be run. Install it, or correct the agent's command.`,
@@ -219,14 +229,14 @@ export class AgentProcess implements CallHost, Steerable {
     const { code } = await this.child.ended;
     this.watchStatusFile();
     if (code === 1 && this.stderr.text.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
-    return this.conclude(call, this.lingered || this.step.ending ? null : code, this.step.ending);
+    return this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);
   }
 
   private conclude(
-    call: Call,
+    call: EngineCall,
     code: number | null,
-    overriding: (Pick<CallEnd, 'exit'> & { message: string; limit?: CallEnd['limit'] }) | null,
-  ): CallEnd {
+    overriding: (Pick<AgentProcessResult, 'exit'> & { message: string; limit?: AgentProcessResult['limit'] }) | null,
+  ): AgentProcessResult {
     const stderrTail = this.stderr.text;
     const { message, ...outcome } = call.conclude({ code, stderrTail });
     return {

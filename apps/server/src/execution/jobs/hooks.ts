@@ -1,16 +1,16 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CommitHooks, HookVerdict } from '../../workspace/commit.ts';
-import { missingIdentity } from '../../workspace/config.ts';
-import { readPlainFile } from '../../workspace/mailbox.ts';
-import { makeShadow } from '../../workspace/shadow.ts';
+import { fallbackIdentity } from '../../workspace/config.ts';
+import { readPlainFile } from '../../workspace/exchange-folder.ts';
+import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { Variables } from '../environment.ts';
 import { isExecutable } from '../executables.ts';
 import type { Grants } from '../sandbox.ts';
-import type { Bench } from './bench.ts';
+import type { JobContext } from './context.ts';
 import { type CommandEnd, runCommand } from './shell.ts';
-import type { Step } from './step.ts';
+import type { RunningStep } from './step.ts';
 
 export const NO_HOOKS: CommitHooks = {
   before: async (message) => ({ status: 'accepted', message, ran: false }),
@@ -20,8 +20,8 @@ export const NO_HOOKS: CommitHooks = {
 /** Runs the repository's commit hooks as git would, but confined like checks. */
 export class RepositoryHooks implements CommitHooks {
   constructor(
-    private readonly step: Step,
-    private readonly bench: Bench,
+    private readonly step: RunningStep,
+    private readonly context: JobContext,
     private readonly worktree: Worktree,
   ) {}
 
@@ -60,9 +60,9 @@ export class RepositoryHooks implements CommitHooks {
   }
 
   private async find(hooks: Record<string, string[]>): Promise<{ name: string; command: string[] }[]> {
-    const { site } = this.worktree;
-    const named = (await this.worktree.config()).get('core.hookspath')?.replace(/^~(?=\/)/, site.env.HOME ?? '~');
-    const folder = named ? resolve(site.path, named) : join(site.commonDir, 'hooks');
+    const { location } = this.worktree;
+    const named = (await this.worktree.config()).get('core.hookspath')?.replace(/^~(?=\/)/, location.env.HOME ?? '~');
+    const folder = named ? resolve(location.path, named) : join(location.commonDir, 'hooks');
     return Object.entries(hooks)
       .filter(([name]) => isExecutable(join(folder, name)))
       .map(([name, args]) => ({ name, command: [join(folder, name), ...args] }));
@@ -73,13 +73,14 @@ export class RepositoryHooks implements CommitHooks {
     mkdirSync(messages, { recursive: true });
     writeFileSync(this.messageFile, `${message.trimEnd()}\n`);
     const grants: Required<Pick<Grants, 'mounts'>> = { mounts: [[messages, messages]] };
-    const shadow = join(this.folder, 'git');
-    if (this.bench.isConfined && makeShadow(this.worktree, shadow)) grants.mounts.push([shadow, this.worktree.gitDir]);
+    const throwawayGitDir = join(this.folder, 'git');
+    if (this.context.isConfined && makeThrowawayGitDir(this.worktree, throwawayGitDir))
+      grants.mounts.push([throwawayGitDir, this.worktree.gitDir]);
 
     const options = { grants, env: await this.variables(), signal: this.step.cancelled };
     for (const { name, command } of hooks) {
       // Through the shell, which like git also runs a script that has no #! line.
-      const end = await runCommand(this.step, this.bench, ['/bin/sh', '-c', '"$@" 2>&1', 'sh', ...command], {
+      const end = await runCommand(this.step, this.context, ['/bin/sh', '-c', '"$@" 2>&1', 'sh', ...command], {
         ...options,
         label: `${name} hook`,
       });
@@ -89,7 +90,7 @@ export class RepositoryHooks implements CommitHooks {
   }
 
   private async variables(): Promise<Variables> {
-    const identity = missingIdentity(await this.worktree.config());
+    const identity = fallbackIdentity(await this.worktree.config());
     return { GIT_EDITOR: ':', GIT_CONFIG_PARAMETERS: identity.map((setting) => `'${setting}'`).join(' ') };
   }
 }

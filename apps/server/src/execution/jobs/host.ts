@@ -5,20 +5,20 @@ import { Home } from '../../home.ts';
 import type { StepObserver } from '../executor.ts';
 import { isAlive, type ProcessId, processTable } from '../processes/table.ts';
 import { nameOf, readResult, stepFile, writeAtomically } from '../step-files.ts';
-import { explain, perform } from './perform.ts';
-import { readClaim, stakeClaim } from './records.ts';
+import { describeError, perform } from './perform.ts';
+import { readClaim, writeClaim } from './records.ts';
 import { recover } from './recover.ts';
-import { type Launch, Step } from './step.ts';
+import { type Launch, RunningStep } from './step.ts';
 
 /** `here`: this host's observer is told of the step's end, or just was. `elsewhere`: another living host has it. */
-export type Whereabouts = 'here' | 'elsewhere' | 'unknown';
+export type StepOwner = 'here' | 'elsewhere' | 'unknown';
 
 const CANCELLED = { stopped: 'The step was stopped.', interrupted: 'The step was interrupted.' };
 
 /** Runs jobs in this process. It knows nothing of how they reach it. */
 export class StepHost {
   /** Null for a step of a dead host that is being wound up. */
-  private readonly live = new Map<string, Step | null>();
+  private readonly live = new Map<string, RunningStep | null>();
   /** Results that the disk had no room for. */
   private readonly unsaved = new Map<string, StepResult>();
 
@@ -42,28 +42,28 @@ export class StepHost {
   }
 
   /** A step that has been launched before is attached to, and never run again. */
-  async launch(launch: Launch): Promise<Whereabouts> {
+  async launch(launch: Launch): Promise<StepOwner> {
     const { key, workplace } = launch.job;
     const name = nameOf(key);
     const { repo, branch } = workplace;
     try {
       const claim = { runner: this.identity, repo, branch, sandbox: launch.surroundings.sandbox };
-      if (!this.live.has(name) && !this.unsaved.has(name) && stakeClaim(this.home, key, claim)) {
-        const step = new Step(this.home, launch, this.observer);
+      if (!this.live.has(name) && !this.unsaved.has(name) && writeClaim(this.home, key, claim)) {
+        const step = new RunningStep(this.home, launch, this.observer);
         this.live.set(name, step);
         step.report();
         void this.complete(step);
         return 'here';
       }
     } catch (error) {
-      this.finish(key, { kind: 'aborted', durationMs: 0, exit: 'crashed', message: explain(error) });
+      this.finish(key, { kind: 'aborted', durationMs: 0, exit: 'crashed', message: describeError(error) });
       return 'here';
     }
     return this.attach(key, launch.env);
   }
 
   /** Reports on a step wherever it stands. One whose host has died is wound up as `lost`. */
-  async attach(key: StepKey, env: NodeJS.ProcessEnv): Promise<Whereabouts> {
+  async attach(key: StepKey, env: NodeJS.ProcessEnv): Promise<StepOwner> {
     const name = nameOf(key);
     const owner = this.live.has(name) ? undefined : readClaim(this.home, key)?.runner;
     const isAnothers = owner !== undefined && owner.pid !== process.pid && (await isAlive(owner));
@@ -100,7 +100,7 @@ export class StepHost {
     return this.live.get(nameOf(key))?.call?.steer(message) ?? false;
   }
 
-  private async complete(step: Step): Promise<void> {
+  private async complete(step: RunningStep): Promise<void> {
     const result = await perform(step);
     step.close();
     this.finish(step.job.key, result);
@@ -111,7 +111,7 @@ export class StepHost {
       writeAtomically(stepFile(this.home, key, 'result.json'), result);
     } catch (error) {
       this.unsaved.set(nameOf(key), result);
-      process.emitWarning(`The result of ${nameOf(key)} is held in memory only: ${explain(error)}`);
+      process.emitWarning(`The result of ${nameOf(key)} is held in memory only: ${describeError(error)}`);
     }
     this.live.delete(nameOf(key));
     this.observer.finished(key, result);

@@ -1,6 +1,6 @@
 import { type BudgetKey, msToDuration, type Telemetry } from '@countersign/shared';
 import type { StepLimits } from '../../core/model/jobs.ts';
-import { type Ending, OUT_OF_TIME } from './step.ts';
+import { OUT_OF_TIME, type StepEndReason } from './step.ts';
 
 export interface CallState {
   isWriter: boolean;
@@ -18,9 +18,9 @@ const LAST_TURN_GRACE_MS = 1000;
 const reached = (used: number | null, limit: number | null): boolean =>
   used !== null && limit !== null && used >= limit;
 
-function spentLimit({ telemetry, isWriter }: CallState, limits: StepLimits): Ending | null {
+function reachedLimit({ telemetry, isWriter }: CallState, limits: StepLimits): StepEndReason | null {
   const { costUsd, inputTokens, outputTokens, turns, contextPercent } = telemetry;
-  const budget = (limit: BudgetKey, message: string): Ending => ({ exit: 'budget', limit, message });
+  const budget = (limit: BudgetKey, message: string): StepEndReason => ({ exit: 'budget', limit, message });
   if (reached(costUsd, limits.usd)) return budget('usd', "The run's money budget is used up.");
   if (reached(inputTokens + outputTokens, limits.tokens)) return budget('tokens', "The run's token budget is used up.");
   if (reached(costUsd, limits.usdPerCall))
@@ -39,18 +39,19 @@ function spentLimit({ telemetry, isWriter }: CallState, limits: StepLimits): End
 
 /** Decides when a live call must end. It is asked again and again, as the limits can be raised meanwhile. */
 export class LimitWatch {
-  private spentAt: { elapsedMs: number; turns: number } | null = null;
+  private limitReachedAt: { elapsedMs: number; turns: number } | null = null;
 
-  verdict(state: CallState, limits: StepLimits): Ending | null {
+  reasonToEnd(state: CallState, limits: StepLimits): StepEndReason | null {
     const { elapsedMs, idleMs, telemetry } = state;
     if (reached(elapsedMs, limits.timeMs)) return OUT_OF_TIME;
-    const spent = spentLimit(state, limits);
+    const spent = reachedLimit(state, limits);
     if (spent) {
-      this.spentAt ??= { elapsedMs, turns: telemetry.turns };
-      const wentOn = telemetry.turns > this.spentAt.turns || elapsedMs - this.spentAt.elapsedMs >= LAST_TURN_GRACE_MS;
+      this.limitReachedAt ??= { elapsedMs, turns: telemetry.turns };
+      const wentOn =
+        telemetry.turns > this.limitReachedAt.turns || elapsedMs - this.limitReachedAt.elapsedMs >= LAST_TURN_GRACE_MS;
       return wentOn ? spent : null;
     }
-    this.spentAt = null;
+    this.limitReachedAt = null;
     if (!reached(idleMs, limits.idleMs)) return null;
     return { exit: 'idle', limit: null, message: `The agent was silent for ${msToDuration(limits.idleMs ?? 0)}.` };
   }

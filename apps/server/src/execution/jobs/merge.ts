@@ -2,23 +2,23 @@ import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import { makeWorktree, removeScratchWorktree, SetupFailure } from '../../workspace/checkout.ts';
-import { type CommitManner, commitWork } from '../../workspace/commit.ts';
+import { type CommitOptions, commitWork } from '../../workspace/commit.ts';
+import { fastForward, isAncestor } from '../../workspace/fast-forward.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
-import { isAncestor, land } from '../../workspace/landing.ts';
 import { Locks } from '../../workspace/locks.ts';
-import { beginMerge, conflictsIn, followSubmodules } from '../../workspace/merging.ts';
+import { beginMerge, conflictsIn, updateSubmodules } from '../../workspace/merging.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
-import { MARKER_VARIABLE } from '../processes/sweep.ts';
-import type { Bench } from './bench.ts';
+import { MARKER_VARIABLE } from '../processes/end-processes.ts';
+import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
 import { NO_HOOKS } from './hooks.ts';
-import { bareWorktree, furnish } from './setup.ts';
-import type { Outcome, Step } from './step.ts';
+import { setUpWorktree, worktreeWithoutSetup } from './setup.ts';
+import type { JobOutcome, RunningStep } from './step.ts';
 import { runChecks } from './verify.ts';
 
 type MergeWork = Extract<Work, { kind: 'merge' }>;
-type Merge = Outcome<Extract<StepResult, { kind: 'merge' }>>;
+type Merge = JobOutcome<Extract<StepResult, { kind: 'merge' }>>;
 type Verdict = Pick<Merge, 'status' | 'message' | 'checks'>;
 /** A commit that is fit to land, or why there is none. */
 type Candidate = { commit: string; checks: CheckResult[] } | Verdict;
@@ -26,21 +26,32 @@ type Candidate = { commit: string; checks: CheckResult[] } | Verdict;
 /** How often the base may move under a merge before it is given up. */
 const ROUNDS = 5;
 
-const bases = new Locks();
+const mergeLocks = new Locks();
 
 const refused = (message: string, checks: CheckResult[] = []): Verdict => ({ status: 'refused', message, checks });
 
 /** Signed if the user's commits are, but without hooks, as git's own merges do not run these. */
-async function concludeMerge(step: Step, worktree: Worktree, from: string, message: string): Promise<string> {
+async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<string> {
   const timeoutMs = step.job.workplace.commandTimeoutMs;
-  const manner: CommitManner = { base: from, hooks: NO_HOOKS, timeoutMs, vetOwnCommits: false, hurry: step.cancelled };
-  const { status, head, output } = await commitWork(worktree, { message, from, listChangesSince: null }, manner);
+  const commitOptions: CommitOptions = {
+    base: from,
+    hooks: NO_HOOKS,
+    timeoutMs,
+    checkAgentCommits: false,
+    finishNow: step.cancelled,
+  };
+  const { status, head, output } = await commitWork(worktree, { message, from, listChangesSince: null }, commitOptions);
   if (status === 'failed') throw new GitError(['merge'], output);
   return head;
 }
 
-async function mergeAndCheck(step: Step, scratch: Bench, work: MergeWork, baseTip: string): Promise<Candidate> {
-  const worktree = await makeWorktree(scratch.site, baseTip, step.signal);
+async function mergeAndCheck(
+  step: RunningStep,
+  context: JobContext,
+  work: MergeWork,
+  baseTip: string,
+): Promise<Candidate> {
+  const worktree = await makeWorktree(context.location, baseTip, step.signal);
   const conflicts = await beginMerge(worktree, work.head);
   if (conflicts.length > 0) {
     return { status: 'conflict', message: `It conflicts with ${work.into} in ${conflicts.join(', ')}.`, checks: [] };
@@ -48,8 +59,8 @@ async function mergeAndCheck(step: Step, scratch: Bench, work: MergeWork, baseTi
   const merged = await concludeMerge(step, worktree, baseTip, work.message);
   if (work.commands.length === 0) return { commit: merged, checks: [] };
 
-  const failedSetup = await furnish(step, scratch, worktree);
-  const checks = failedSetup ? [failedSetup] : await runChecks(step, scratch, work.commands, true);
+  const failedSetup = await setUpWorktree(step, context, worktree);
+  const checks = failedSetup ? [failedSetup] : await runChecks(step, context, work.commands, true);
   const last = checks.at(-1);
   if (!last || last.status === 'passed') return { commit: merged, checks };
   if (last.status === 'error') return refused(`"${last.command}" could not start on the merge commit.`, checks);
@@ -57,38 +68,43 @@ async function mergeAndCheck(step: Step, scratch: Bench, work: MergeWork, baseTi
 }
 
 /** Null if the base moved meanwhile. */
-async function attempt(step: Step, scratch: Bench, work: MergeWork, baseTip: string): Promise<Verdict | null> {
-  const { site } = scratch;
+async function attempt(
+  step: RunningStep,
+  context: JobContext,
+  work: MergeWork,
+  baseTip: string,
+): Promise<Verdict | null> {
+  const { location } = context;
   const merged = { status: 'merged', message: `Merged into ${work.into}.` } as const;
-  if (await isAncestor(site, work.head, baseTip)) return { ...merged, checks: [] };
-  if (baseTip !== work.forkPoint && !(await isAncestor(site, work.forkPoint, baseTip))) {
+  if (await isAncestor(location, work.head, baseTip)) return { ...merged, checks: [] };
+  if (baseTip !== work.forkPoint && !(await isAncestor(location, work.forkPoint, baseTip))) {
     return refused(
       `${work.into} was rewritten since the run began, and merging would bring back the commits that it dropped. Rerun the task, or pick its commits by hand.`,
     );
   }
 
-  await removeScratchWorktree(site);
+  await removeScratchWorktree(location);
   try {
-    const isAhead = await isAncestor(site, baseTip, work.head);
-    const candidate = isAhead ? { commit: work.head, checks: [] } : await mergeAndCheck(step, scratch, work, baseTip);
+    const isAhead = await isAncestor(location, baseTip, work.head);
+    const candidate = isAhead ? { commit: work.head, checks: [] } : await mergeAndCheck(step, context, work, baseTip);
     if ('status' in candidate) return candidate;
     step.signal.throwIfAborted();
     // Without the marker no sweep ends git halfway through the user's checkout.
-    const { [MARKER_VARIABLE]: _, ...env } = site.env;
-    const landing = await land({ ...site, env }, { branch: work.into, from: baseTip, to: candidate.commit });
-    if (landing.status === 'refused') return refused(landing.message, candidate.checks);
-    return landing.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
+    const { [MARKER_VARIABLE]: _, ...env } = location.env;
+    const result = await fastForward({ ...location, env }, { branch: work.into, from: baseTip, to: candidate.commit });
+    if (result.status === 'refused') return refused(result.message, candidate.checks);
+    return result.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
   } finally {
     // What is left is removed by the next merge, or with the run's own worktree, and must not hide a landing.
-    await removeScratchWorktree(site).catch((error: Error) => step.transcript.add('notice', error.message));
+    await removeScratchWorktree(location).catch((error: Error) => step.transcript.add('notice', error.message));
   }
 }
 
-async function verdictOn(step: Step, scratch: Bench, work: MergeWork): Promise<Verdict> {
+async function verdictOn(step: RunningStep, context: JobContext, work: MergeWork): Promise<Verdict> {
   for (let round = 0; round < ROUNDS; round++) {
-    const baseTip = await repositories.tip(scratch.site.repo, work.into);
+    const baseTip = await repositories.tip(context.location.repo, work.into);
     if (!baseTip) return refused(`The branch ${work.into} no longer exists. Restore it, or merge by hand.`);
-    const verdict = await attempt(step, scratch, work, baseTip).catch((error) => {
+    const verdict = await attempt(step, context, work, baseTip).catch((error) => {
       if (step.signal.aborted || !(error instanceof GitError || error instanceof SetupFailure)) throw error;
       return refused(error.message);
     });
@@ -98,25 +114,29 @@ async function verdictOn(step: Step, scratch: Bench, work: MergeWork): Promise<V
   return refused(`${work.into} moved ${ROUNDS} times while the merge was checked. Resume the run when it is quieter.`);
 }
 
-export async function merge(step: Step, scratch: Bench, work: MergeWork): Promise<Merge> {
-  const { repo, commonDir } = scratch.site;
-  const verdict = await bases.exclusive(commonDir, () => verdictOn(step, scratch, work), step.signal);
+export async function merge(step: RunningStep, context: JobContext, work: MergeWork): Promise<Merge> {
+  const { repo, commonDir } = context.location;
+  const verdict = await mergeLocks.exclusive(commonDir, () => verdictOn(step, context, work), step.signal);
   step.transcript.add('notice', verdict.message);
   return { kind: 'merge', ...verdict, baseTip: (await repositories.tip(repo, work.into)) ?? step.job.workplace.base };
 }
 
-export async function sync(step: Step, bench: Bench, work: Extract<Work, { kind: 'sync' }>): Promise<Outcome> {
+export async function sync(
+  step: RunningStep,
+  context: JobContext,
+  work: Extract<Work, { kind: 'sync' }>,
+): Promise<JobOutcome> {
   const { repo, branch, base } = step.job.workplace;
   let head = (await repositories.tip(repo, branch)) ?? base;
-  const worktree = await bareWorktree(step, bench, head);
+  const worktree = await worktreeWithoutSetup(step, context, head);
   const isRepeat = worktree.isMerging && worktree.notes.merging === work.commit;
   if (!isRepeat) {
     worktree.notes.record({ merging: null });
     const order = { message: 'chore: keep work done before the merge', from: head, listChangesSince: null };
-    ({ head } = await commit(step, bench, order, { plainly: true }));
+    ({ head } = await commit(step, context, order, { unconditionally: true }));
     worktree.notes.record({ merging: work.commit });
     await beginMerge(worktree, work.commit);
-    await followSubmodules(worktree, head);
+    await updateSubmodules(worktree, head);
   }
   const conflicts = await conflictsIn(worktree);
   if (conflicts.length === 0) head = await concludeMerge(step, worktree, head, work.message);

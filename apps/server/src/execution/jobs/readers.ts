@@ -1,4 +1,4 @@
-import { relink } from '../../workspace/checkout.ts';
+import { repairDotGitFile } from '../../workspace/checkout.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { rewind } from '../../workspace/restore.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -15,12 +15,12 @@ interface Reader {
   tampered: boolean;
 }
 
-const inspections = new Locks();
-const present = new Map<string, Set<Reader>>();
+const worktreeLocks = new Locks();
+const readersByWorktree = new Map<string, Set<Reader>>();
 
 /** Undoes what readers changed. An untracked file is no tampering, and stays until `isLast` reader leaves. */
 async function inspect(worktree: Worktree, commit: string, isLast: boolean): Promise<Inspection> {
-  relink(worktree);
+  repairDotGitFile(worktree);
   const changes = await worktree.uncommitted();
   const tampered = changes.some(({ staged }) => staged !== '?') || !(await worktree.isAt(commit));
   return { tampered, kept: tampered || (isLast && changes.length > 0) ? await rewind(worktree, commit) : [] };
@@ -36,22 +36,22 @@ export async function asReader<T>(
   read: (restoreTo: string) => Promise<T>,
 ): Promise<[T, Inspection]> {
   const { path } = worktree;
-  const { reader, panel } = await inspections.exclusive(path, async () => {
-    const panel = present.get(path) ?? new Set<Reader>();
+  const { reader, panel } = await worktreeLocks.exclusive(path, async () => {
+    const panel = readersByWorktree.get(path) ?? new Set<Reader>();
     // A branch that moved before the readers came has someone else's commits, which must stay.
     const at = [...panel][0]?.at ?? (await worktree.tip()) ?? head;
     const reader = { at, tampered: at !== head };
-    present.set(path, panel.add(reader));
+    readersByWorktree.set(path, panel.add(reader));
     return { reader, panel };
   });
   const leave = (): void => {
     panel.delete(reader);
-    if (panel.size === 0 && present.get(path) === panel) present.delete(path);
+    if (panel.size === 0 && readersByWorktree.get(path) === panel) readersByWorktree.delete(path);
   };
 
   try {
     const result = await read(reader.at);
-    return await inspections.exclusive(path, async () => {
+    return await worktreeLocks.exclusive(path, async () => {
       const { tampered, kept } = await inspect(worktree, reader.at, panel.size === 1).catch((error: Error) => {
         process.emitWarning(`The worktree ${path} could not be restored: ${error.message}`);
         return { tampered: true, kept: [] };
@@ -66,6 +66,6 @@ export async function asReader<T>(
 }
 
 /** Restores the worktree after a reader that died with its runner. */
-export function inspectAlone(worktree: Worktree, commit: string): Promise<Inspection> {
-  return inspections.exclusive(worktree.path, () => inspect(worktree, commit, true));
+export function restoreAfterLostReader(worktree: Worktree, commit: string): Promise<Inspection> {
+  return worktreeLocks.exclusive(worktree.path, () => inspect(worktree, commit, true));
 }

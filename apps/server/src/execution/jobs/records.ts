@@ -36,7 +36,7 @@ export const markerOf = (home: Home, key: StepKey): string =>
     .slice(0, 24);
 
 /** False if the step has been launched before. */
-export function stakeClaim(home: Home, key: StepKey, claim: Claim): boolean {
+export function writeClaim(home: Home, key: StepKey, claim: Claim): boolean {
   mkdirSync(home.step(key.runId, key.stepId), { recursive: true, mode: 0o700 });
   try {
     writeFileSync(stepFile(home, key, 'claim.json'), JSON.stringify(claim), { flag: 'wx', mode: 0o600 });

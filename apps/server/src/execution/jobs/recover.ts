@@ -4,14 +4,14 @@ import type { StepKey } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
 import { findWorktree } from '../../workspace/checkout.ts';
-import { collect } from '../../workspace/mailbox.ts';
+import { readExchangeFile } from '../../workspace/exchange-folder.ts';
 import { discardLeftovers } from '../../workspace/restore.ts';
-import { failedCall } from '../endings.ts';
-import { sweep } from '../processes/sweep.ts';
+import { failedCall } from '../failed-results.ts';
+import { endProcesses } from '../processes/end-processes.ts';
 import { scrubberFor, secretsIn } from '../secrets.ts';
-import { openBench } from './bench.ts';
-import { explain } from './perform.ts';
-import { inspectAlone } from './readers.ts';
+import { openJobContext } from './context.ts';
+import { describeError } from './perform.ts';
+import { restoreAfterLostReader } from './readers.ts';
 import { markerOf, type Progress, readClaim, readProgress } from './records.ts';
 
 const LOST = 'The runner process ended while this step was at work.';
@@ -26,7 +26,7 @@ async function restore(
   const claim = readClaim(home, key);
   if (!claim || !wanted) return false;
   const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: [] };
-  const { site } = await openBench({
+  const { location } = await openJobContext({
     ...claim,
     home,
     runId: key.runId,
@@ -34,9 +34,9 @@ async function restore(
     env,
     surroundings,
   });
-  const worktree = findWorktree(site);
+  const worktree = findWorktree(location);
   if (!worktree) return false;
-  if (wanted.after === 'reader') return (await inspectAlone(worktree, wanted.to)).tampered;
+  if (wanted.after === 'reader') return (await restoreAfterLostReader(worktree, wanted.to)).tampered;
   await discardLeftovers(worktree, wanted.to);
   return false;
 }
@@ -47,16 +47,16 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
   let message = LOST;
   let tampered = false;
   try {
-    await sweep({ marker: markerOf(home, key), root });
+    await endProcesses({ marker: markerOf(home, key), root });
     tampered = await restore(home, key, env, wanted);
     await rm(join(home.step(key.runId, key.stepId), 'scratch'), { recursive: true, force: true });
   } catch (error) {
-    message = `${LOST} Clearing up after it failed: ${explain(error)}`;
+    message = `${LOST} Clearing up after it failed: ${describeError(error)}`;
   }
   if (answered) return answered;
   if (!agent) return { kind: 'aborted', durationMs, exit: 'lost', message };
 
-  const statusFile = agent.hasStatusFile ? collect(home.worktree(key.runId), 'STATUS.md') : null;
+  const statusFile = agent.hasStatusFile ? readExchangeFile(home.worktree(key.runId), 'STATUS.md') : null;
   return {
     ...failedCall('lost', message, { elapsedMs: durationMs, telemetry: agent.telemetry }),
     tampered,

@@ -4,56 +4,62 @@ import type { CheckResult } from '@countersign/shared';
 import {
   fetchSubmodules,
   findWorktree,
-  include,
   makeWorktree,
+  mergeDependencies,
   SetupFailure,
   usesLfs,
 } from '../../workspace/checkout.ts';
 import { Locks } from '../../workspace/locks.ts';
-import { absorbLeftovers, copyFiles } from '../../workspace/private-files.ts';
-import { makeShadow } from '../../workspace/shadow.ts';
+import { cleanUpAfterSetup, copyFiles } from '../../workspace/private-files.ts';
+import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { findExecutable } from '../executables.ts';
 import type { Grants } from '../sandbox.ts';
-import type { Bench } from './bench.ts';
+import type { JobContext } from './context.ts';
 import { runShell } from './shell.ts';
-import type { Step } from './step.ts';
+import type { RunningStep } from './step.ts';
 
 const LOCK_FILE =
   /(^|\/)([^/]+\.lock[b]?|[^/]+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
 
 /** A panel's readers share a worktree, and may all find it missing. */
-const worktrees = new Locks();
+const worktreeLocks = new Locks();
 
 /** Runs the setup commands. Returns the one that did not pass, if any. */
-export async function runSetup(step: Step, bench: Bench, worktree: Worktree): Promise<CheckResult | null> {
+export async function runSetup(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+): Promise<CheckResult | null> {
   const { setup: commands, base } = step.job.workplace;
   if (commands.length > 0) {
     // Until setup has passed once no agent has been here, so all that is new is an earlier attempt's.
     const before = worktree.notes.setup ? await worktree.uncommitted() : [];
-    const shadow = join(step.folder, 'setup-git');
+    const throwawayGitDir = join(step.folder, 'setup-git');
     try {
       const grants: Grants =
-        bench.isConfined && makeShadow(worktree, shadow) ? { mounts: [[shadow, worktree.gitDir]] } : {};
+        context.isConfined && makeThrowawayGitDir(worktree, throwawayGitDir)
+          ? { mounts: [[throwawayGitDir, worktree.gitDir]] }
+          : {};
       for (const command of commands) {
-        const result = await runShell(step, bench, command, { grants });
+        const result = await runShell(step, context, command, { grants });
         if (result.status !== 'passed') return result;
       }
     } finally {
-      rmSync(shadow, { recursive: true, force: true });
-      await absorbLeftovers(worktree, before);
+      rmSync(throwawayGitDir, { recursive: true, force: true });
+      await cleanUpAfterSetup(worktree, before);
     }
   }
   worktree.notes.record({ setup: { commands, at: (await worktree.tip()) ?? base } });
   return null;
 }
 
-function setupChanged(step: Step, worktree: Worktree): boolean {
+function setupChanged(step: RunningStep, worktree: Worktree): boolean {
   return JSON.stringify(worktree.notes.setup?.commands) !== JSON.stringify(step.job.workplace.setup);
 }
 
 /** Whether the commands, or a lock file, have changed since setup last passed. */
-export async function isSetupStale(step: Step, worktree: Worktree, head: string): Promise<boolean> {
+export async function isSetupStale(step: RunningStep, worktree: Worktree, head: string): Promise<boolean> {
   const { setup } = worktree.notes;
   if (step.job.workplace.setup.length === 0) return false;
   if (!setup || setupChanged(step, worktree)) return true;
@@ -61,7 +67,11 @@ export async function isSetupStale(step: Step, worktree: Worktree, head: string)
 }
 
 /** Fetches, copies and sets up what the files alone lack. Returns the setup command that did not pass, if any. */
-export async function furnish(step: Step, bench: Bench, worktree: Worktree): Promise<CheckResult | null> {
+export async function setUpWorktree(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+): Promise<CheckResult | null> {
   if (!findExecutable('git-lfs', step.launch.env.PATH) && (await usesLfs(worktree))) {
     throw new SetupFailure('The repository uses Git LFS, but git-lfs is not on PATH. Install it, then resume the run.');
   }
@@ -69,7 +79,7 @@ export async function furnish(step: Step, bench: Bench, worktree: Worktree): Pro
   for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {
     step.transcript.add('notice', `Nothing was copied for "${pattern}": the checkout has no such untracked file.`);
   }
-  return runSetup(step, bench, worktree);
+  return runSetup(step, context, worktree);
 }
 
 function setupFailure(failed: CheckResult): SetupFailure {
@@ -78,33 +88,41 @@ function setupFailure(failed: CheckResult): SetupFailure {
 }
 
 async function checkOut(
-  step: Step,
-  bench: Bench,
+  step: RunningStep,
+  context: JobContext,
   start: string,
   included: string[],
   signal?: AbortSignal,
 ): Promise<Worktree> {
-  const worktree = await makeWorktree(bench.site, start, signal);
+  const worktree = await makeWorktree(context.location, start, signal);
   if (worktree.notes.base !== null) return worktree;
-  await include(worktree, included);
+  await mergeDependencies(worktree, included);
   const { base } = step.job.workplace;
   worktree.notes.record({ base: included.length > 0 ? await worktree.tip() : base });
   return worktree;
 }
 
 /** The run's worktree, ready for work. One that has gone missing is rebuilt, from `head` if its branch went too. */
-export function readyWorktree(step: Step, bench: Bench, head: string, included: string[] = []): Promise<Worktree> {
+export function readyWorktree(
+  step: RunningStep,
+  context: JobContext,
+  head: string,
+  included: string[] = [],
+): Promise<Worktree> {
   const ready = async (): Promise<Worktree> => {
-    const worktree = findWorktree(bench.site) ?? (await checkOut(step, bench, head, included, step.signal));
+    const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, included, step.signal));
     const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
-    const failed = !worktree.notes.setup || isRepeat ? await furnish(step, bench, worktree) : null;
+    const failed = !worktree.notes.setup || isRepeat ? await setUpWorktree(step, context, worktree) : null;
     if (failed) throw setupFailure(failed);
     return worktree;
   };
-  return worktrees.exclusive(bench.site.path, ready, step.signal);
+  return worktreeLocks.exclusive(context.location.path, ready, step.signal);
 }
 
 /** The run's worktree for a job of git alone, which needs no setup. */
-export function bareWorktree(step: Step, bench: Bench, head: string): Promise<Worktree> {
-  return worktrees.exclusive(bench.site.path, async () => findWorktree(bench.site) ?? checkOut(step, bench, head, []));
+export function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
+  return worktreeLocks.exclusive(
+    context.location.path,
+    async () => findWorktree(context.location) ?? checkOut(step, context, head, []),
+  );
 }

@@ -6,8 +6,8 @@ import { allowedVariables, type Variables } from '../environment.ts';
 import { Tail } from '../processes/lines.ts';
 import type { Grants } from '../sandbox.ts';
 import { thousands } from '../transcript.ts';
-import type { Bench } from './bench.ts';
-import type { Step } from './step.ts';
+import type { JobContext } from './context.ts';
+import type { RunningStep } from './step.ts';
 
 export interface CommandOptions {
   /** How the command is shown. */
@@ -28,8 +28,8 @@ const CANNOT_START = [126, 127];
 
 /** Runs a setup command, a hook or a check in the worktree, with its output going to the transcript. */
 export async function runCommand(
-  step: Step,
-  bench: Bench,
+  step: RunningStep,
+  context: JobContext,
   command: string[],
   options: CommandOptions,
 ): Promise<CommandEnd> {
@@ -52,18 +52,26 @@ export async function runCommand(
 
   step.transcript.add('notice', `$ ${options.label}`);
   const began = clock.now();
-  const confinement = bench.confine(command, env, options.grants);
+  const confinement = context.confine(command, env, options.grants);
   const child = await step.spawn(
-    { command, confinement, env, cwd: bench.site.path, maxLineBytes: MAX_LINE_BYTES, stdout: print, stderr: print },
+    {
+      command,
+      confinement,
+      env,
+      cwd: context.location.path,
+      maxLineBytes: MAX_LINE_BYTES,
+      stdout: print,
+      stderr: print,
+    },
     options.signal ?? step.signal,
   );
   child.endInput();
   let timedOut = false;
-  const callOff = clock.after(workplace.commandTimeoutMs, () => {
+  const cancelTimer = clock.after(workplace.commandTimeoutMs, () => {
     timedOut = !child.hasExited;
     child.end();
   });
-  const { code, signal } = await child.ended.finally(callOff);
+  const { code, signal } = await child.ended.finally(cancelTimer);
   if (timedOut)
     print(`It timed out after ${msToDuration(workplace.commandTimeoutMs)} (the setting "verifyTimeout").`, 0);
 
@@ -75,15 +83,15 @@ export async function runCommand(
 
 /** Runs a line of shell. Throws if the step was ended meanwhile, as the outcome then says nothing. */
 export async function runShell(
-  step: Step,
-  bench: Bench,
+  step: RunningStep,
+  context: JobContext,
   line: string,
   options: Pick<CommandOptions, 'env' | 'grants'> = {},
 ): Promise<CheckResult> {
   step.signal.throwIfAborted();
   // One stream keeps the two in the order in which they were written.
   const command = ['/bin/sh', '-c', `exec 2>&1; ${line}`];
-  const { timedOut: _, ...result } = await runCommand(step, bench, command, { ...options, label: line });
+  const { timedOut: _, ...result } = await runCommand(step, context, command, { ...options, label: line });
   step.signal.throwIfAborted();
   return result;
 }

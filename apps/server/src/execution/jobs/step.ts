@@ -3,8 +3,8 @@ import { type BudgetKey, NO_TELEMETRY, type Telemetry } from '@countersign/share
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
+import { readPlainFile } from '../../workspace/exchange-folder.ts';
 import { readIfPresent } from '../../workspace/layout.ts';
-import { readPlainFile } from '../../workspace/mailbox.ts';
 import { clock } from '../clock.ts';
 import { withheldNames } from '../environment.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
@@ -12,7 +12,7 @@ import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
 import { type Scrubber, scrubberFor, secretsIn, secretsInDotenv } from '../secrets.ts';
 import { stepFile, writeAtomically } from '../step-files.ts';
-import { Transcript } from '../transcript.ts';
+import { TranscriptWriter } from '../transcript.ts';
 import { markerOf, type Progress } from './records.ts';
 
 /** All that is needed to run a job. `env` is the server's whole environment, of which a step gets only a part. */
@@ -23,17 +23,17 @@ export interface Launch {
 }
 
 /** A job's result, before the step adds how long it took. */
-export type Outcome<R extends StepResult = StepResult> = R extends unknown ? Omit<R, 'durationMs'> : never;
+export type JobOutcome<R extends StepResult = StepResult> = R extends unknown ? Omit<R, 'durationMs'> : never;
 
 /** Why the runner ended a step. */
-export interface Ending {
+export interface StepEndReason {
   exit: 'stopped' | 'interrupted' | 'budget' | 'idle' | 'context_overflow';
   limit: BudgetKey | null;
   message: string;
 }
 
 /** The live agent call of a step. */
-export interface Steerable {
+export interface LiveAgentCall {
   steer(message: string): boolean;
   checkLimits(): void;
   idleMs(): number;
@@ -42,7 +42,16 @@ export interface Steerable {
 const TICK_MS = 100;
 const SAVE_AFTER_MS = 20;
 /** Fields that hold what a process printed. Ids and hashes are left alone, whatever they resemble. */
-const PROSE = new Set(['answer', 'message', 'output', 'stdoutTail', 'stderrTail', 'statusFile', 'lastTool', 'command']);
+const TEXT_FIELDS = new Set([
+  'answer',
+  'message',
+  'output',
+  'stdoutTail',
+  'stderrTail',
+  'statusFile',
+  'lastTool',
+  'command',
+]);
 
 function knownSecrets(home: Home, { job, surroundings, env }: Launch): string[] {
   const agentEnv = job.work.kind === 'agent' ? job.work.agent.env : undefined;
@@ -57,14 +66,14 @@ function knownSecrets(home: Home, { job, surroundings, env }: Launch): string[] 
 }
 
 /** One job while it runs: its clock, its records, and the means to end it. */
-export class Step {
+export class RunningStep {
   readonly job: Job;
   readonly marker: string;
   readonly scrub: Scrubber;
-  readonly transcript: Transcript;
+  readonly transcript: TranscriptWriter;
   limits: StepLimits;
-  ending: Ending | null = null;
-  call: Steerable | null = null;
+  endReason: StepEndReason | null = null;
+  call: LiveAgentCall | null = null;
 
   private readonly startedAt = clock.now();
   private readonly cancellation = new AbortController();
@@ -84,12 +93,12 @@ export class Step {
     this.limits = job.limits;
     this.marker = markerOf(home, job.key);
     this.scrub = scrubberFor(knownSecrets(home, launch));
-    this.transcript = new Transcript(home, job.key, this.scrub, (index, entries) =>
+    this.transcript = new TranscriptWriter(home, job.key, this.scrub, (index, entries) =>
       observer.activity(job.key, index, entries),
     );
     this.timers = [
       setInterval(() => this.tick(), TICK_MS),
-      setInterval(() => this.beat(), launch.surroundings.heartbeatMs),
+      setInterval(() => this.saveAndReport(), launch.surroundings.heartbeatMs),
     ];
   }
 
@@ -112,11 +121,11 @@ export class Step {
   }
 
   /** The first limit to be reached stands, unless a cancellation follows. */
-  end(ending: Ending): void {
-    const isCancellation = ending.exit === 'stopped' || ending.exit === 'interrupted';
-    if (this.cancelled.aborted || (this.ending && !isCancellation)) return;
-    this.ending = ending;
-    this.transcript.add('notice', ending.message);
+  end(endReason: StepEndReason): void {
+    const isCancellation = endReason.exit === 'stopped' || endReason.exit === 'interrupted';
+    if (this.cancelled.aborted || (this.endReason && !isCancellation)) return;
+    this.endReason = endReason;
+    this.transcript.add('notice', endReason.message);
     if (isCancellation) this.cancellation.abort();
     this.termination.abort();
   }
@@ -131,35 +140,35 @@ export class Step {
     if (signal.aborted) end();
     // If this fails, the marker still finds the process.
     processTable.identify(child.pid).then(
-      (found) => found && this.noteSoon({ process: found }),
+      (found) => found && this.saveProgressSoon({ process: found }),
       () => {},
     );
     return child;
   }
 
   /** Saves at once what a successor must know before the step goes further. */
-  note(change: Partial<Progress>): void {
+  saveProgress(change: Partial<Progress>): void {
     this.progress = { ...this.progress, ...change, elapsedMs: this.elapsedMs };
     writeAtomically(stepFile(this.home, this.job.key, 'progress.json'), this.progress);
   }
 
   /** Reports new figures, and saves them soon. */
-  record(telemetry: Telemetry): void {
+  recordTelemetry(telemetry: Telemetry): void {
     const { agent } = this.progress;
     const lastTool = telemetry.lastTool && this.scrub(telemetry.lastTool);
-    if (agent) this.noteSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
+    if (agent) this.saveProgressSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
   }
 
   /** Saves a writer's answer ahead of its commit, so that the death of the runner does not have it paid for twice. */
-  keepAnswer(outcome: Outcome<AgentResult>): void {
+  saveAnswer(outcome: JobOutcome<AgentResult>): void {
     this.progress = { ...this.progress, answered: this.resultOf<AgentResult>(outcome) };
-    this.beat();
+    this.saveAndReport();
   }
 
   /** The outcome with its duration, and without secrets. */
-  resultOf<R extends StepResult = StepResult>(outcome: Outcome<R>): R {
+  resultOf<R extends StepResult = StepResult>(outcome: JobOutcome<R>): R {
     const scrubbed = (field: string, value: unknown): unknown =>
-      typeof value === 'string' && PROSE.has(field) ? this.scrub(value) : value;
+      typeof value === 'string' && TEXT_FIELDS.has(field) ? this.scrub(value) : value;
     return JSON.parse(JSON.stringify({ ...outcome, durationMs: this.elapsedMs }, scrubbed));
   }
 
@@ -177,18 +186,18 @@ export class Step {
     this.transcript.close();
   }
 
-  private noteSoon(change: Partial<Progress>): void {
+  private saveProgressSoon(change: Partial<Progress>): void {
     this.progress = { ...this.progress, ...change };
     if (this.closed) return;
     this.saving ??= setTimeout(() => {
       this.saving = undefined;
-      this.beat();
+      this.saveAndReport();
     }, SAVE_AFTER_MS);
   }
 
-  private beat(): void {
+  private saveAndReport(): void {
     try {
-      this.note({});
+      this.saveProgress({});
     } catch (error) {
       process.emitWarning(`The progress of ${this.job.key.stepId} was not saved: ${(error as Error).message}`);
     }
@@ -202,4 +211,8 @@ export class Step {
   }
 }
 
-export const OUT_OF_TIME: Ending = { exit: 'budget', limit: 'time', message: "The run's time budget is used up." };
+export const OUT_OF_TIME: StepEndReason = {
+  exit: 'budget',
+  limit: 'time',
+  message: "The run's time budget is used up.",
+};

@@ -9,17 +9,17 @@ import { VerifyResult } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { discardLeftovers } from '../../workspace/restore.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
-import type { Bench } from './bench.ts';
 import { builtInChecks } from './built-in-checks.ts';
+import type { JobContext } from './context.ts';
 import { isSetupStale, readyWorktree, runSetup } from './setup.ts';
 import { runShell } from './shell.ts';
-import type { Outcome, Step } from './step.ts';
+import type { JobOutcome, RunningStep } from './step.ts';
 
-type Verification = Outcome<VerifyResult>;
+type Verification = JobOutcome<VerifyResult>;
 
 /** Checks of one repository run side by side, except for the second try of one that failed. */
-const repositories = new Locks();
-const baseChecks = new Locks();
+const checkLocks = new Locks();
+const baseCheckLocks = new Locks();
 /** Handed to a check that may not have bound it yet. */
 const portsInUse = new Set<number>();
 
@@ -33,36 +33,41 @@ async function freePort(): Promise<number> {
   }
 }
 
-async function runCheck(step: Step, bench: Bench, command: string, rerun: boolean): Promise<CheckResult> {
+async function runCheck(step: RunningStep, context: JobContext, command: string, rerun: boolean): Promise<CheckResult> {
   const run = async (): Promise<CheckResult> => {
     const port = await freePort();
     portsInUse.add(port);
-    return runShell(step, bench, command, { env: { COUNTERSIGN_PORT: String(port) } }).finally(() =>
+    return runShell(step, context, command, { env: { COUNTERSIGN_PORT: String(port) } }).finally(() =>
       portsInUse.delete(port),
     );
   };
-  const first = await repositories.shared(bench.site.commonDir, run, step.signal);
+  const first = await checkLocks.shared(context.location.commonDir, run, step.signal);
   if (first.status !== 'failed' || !rerun) return first;
 
   step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
-  const second = await repositories.exclusive(bench.site.commonDir, run, step.signal);
+  const second = await checkLocks.exclusive(context.location.commonDir, run, step.signal);
   // Of a flaky check, the failure is the part worth reading.
   return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
 }
 
 /** In order, up to the first that does not pass. */
-export async function runChecks(step: Step, bench: Bench, commands: string[], rerun: boolean): Promise<CheckResult[]> {
+export async function runChecks(
+  step: RunningStep,
+  context: JobContext,
+  commands: string[],
+  rerun: boolean,
+): Promise<CheckResult[]> {
   const checks: CheckResult[] = [];
   for (const command of commands) {
-    checks.push(await runCheck(step, bench, command, rerun));
+    checks.push(await runCheck(step, context, command, rerun));
     if (checks.at(-1)?.status !== 'passed') break;
   }
   return checks;
 }
 
-export async function verify(step: Step, bench: Bench, work: VerifyWork): Promise<Verification> {
-  const worktree = await readyWorktree(step, bench, work.head);
-  if (!(await worktree.isSettledAt(work.head))) return { kind: 'verify', status: 'unsettled', checks: [] };
+export async function verify(step: RunningStep, context: JobContext, work: VerifyWork): Promise<Verification> {
+  const worktree = await readyWorktree(step, context, work.head);
+  if (!(await worktree.isCleanAt(work.head))) return { kind: 'verify', status: 'unsettled', checks: [] };
 
   const checks: CheckResult[] = [];
   for (const run of builtInChecks(worktree, work, step.job.workplace.base)) {
@@ -74,10 +79,10 @@ export async function verify(step: Step, bench: Bench, work: VerifyWork): Promis
   }
   if (work.commands.length === 0) return { kind: 'verify', status: 'skipped', checks };
 
-  step.note({ restore: { to: work.head, after: 'check' } });
+  step.saveProgress({ restore: { to: work.head, after: 'check' } });
   try {
-    const failedSetup = (await isSetupStale(step, worktree, work.head)) && (await runSetup(step, bench, worktree));
-    checks.push(...(failedSetup ? [failedSetup] : await runChecks(step, bench, work.commands, work.rerunFailures)));
+    const failedSetup = (await isSetupStale(step, worktree, work.head)) && (await runSetup(step, context, worktree));
+    checks.push(...(failedSetup ? [failedSetup] : await runChecks(step, context, work.commands, work.rerunFailures)));
   } finally {
     await discardLeftovers(worktree, work.head);
   }
@@ -85,13 +90,18 @@ export async function verify(step: Step, bench: Bench, work: VerifyWork): Promis
 }
 
 /** Verifies the base, or gives the answer of a run that already has. */
-export function checkBase(step: Step, bench: Bench, commands: string[], fresh: boolean): Promise<Verification> {
+export function checkBase(
+  step: RunningStep,
+  context: JobContext,
+  commands: string[],
+  fresh: boolean,
+): Promise<Verification> {
   const { repo, base, setup, copy, env } = step.job.workplace;
-  const question = [repo, base, commands, setup, copy, Object.entries(env).sort(), bench.isConfined];
-  const name = createHash('sha256').update(JSON.stringify(question)).digest('hex');
+  const inputs = [repo, base, commands, setup, copy, Object.entries(env).sort(), context.isConfined];
+  const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 
-  const answer = async (): Promise<Verification> => {
+  const checkOrReuse = async (): Promise<Verification> => {
     const known = fresh ? undefined : VerifyResult.safeParse(readJson(file)).data;
     if (known) {
       step.transcript.add('notice', `These checks have already been run on ${base}, and ${known.status}.`);
@@ -106,7 +116,7 @@ export function checkBase(step: Step, bench: Bench, commands: string[], fresh: b
       keepTests: null,
       conflicted: [],
     };
-    const result = await verify(step, bench, { kind: 'verify', ...work });
+    const result = await verify(step, context, { kind: 'verify', ...work });
     // Any other status is the machine's trouble, and says nothing about the commit.
     if (result.status === 'passed' || result.status === 'failed') {
       mkdirSync(dirname(file), { recursive: true });
@@ -114,5 +124,5 @@ export function checkBase(step: Step, bench: Bench, commands: string[], fresh: b
     }
     return result;
   };
-  return baseChecks.exclusive(name, answer, step.signal);
+  return baseCheckLocks.exclusive(name, checkOrReuse, step.signal);
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job, StepKey, StepLimits } from '../../core/model/jobs.ts';
 import type { Home } from '../../home.ts';
 import type { Executor, StepObserver, Surroundings } from '../executor.ts';
-import type { Notice } from '../runner/protocol.ts';
+import type { RunnerNotice } from '../runner/protocol.ts';
 import { nameOf, stepFile } from '../step-files.ts';
 import { LinkClosed, type LinkListener, type RunnerLink } from './link.ts';
 import { RUNNER_SCRIPT, Runners } from './runners.ts';
@@ -19,14 +19,14 @@ export interface LocalExecutorOptions {
 }
 
 /** A step whose end the observer is waiting for. */
-interface Watch {
+interface WatchedStep {
   key: StepKey;
   /** Kept until a runner has taken it. */
   launch: { job: Job; surroundings: Surroundings } | null;
   /** Null while it has no runner. */
   link: RunnerLink | null;
   /** Resolves once it has one, or has been given up. False if it was never launched. */
-  placed: Promise<boolean>;
+  assigned: Promise<boolean>;
 }
 
 const ATTEMPTS = 5;
@@ -34,7 +34,7 @@ const RETRY_MS = 100;
 
 class LocalExecutor implements Executor, LinkListener {
   readonly runners: Runners;
-  private readonly watches = new Map<string, Watch>();
+  private readonly watches = new Map<string, WatchedStep>();
   private isClosed = false;
 
   constructor(private readonly options: LocalExecutorOptions) {
@@ -63,14 +63,14 @@ class LocalExecutor implements Executor, LinkListener {
 
   async close(): Promise<void> {
     this.isClosed = true;
-    await Promise.all([...this.watches.values()].map(({ placed }) => placed));
+    await Promise.all([...this.watches.values()].map(({ assigned }) => assigned));
     this.watches.clear();
     await this.runners.close();
   }
 
-  notice(notice: Notice): void {
+  notice(notice: RunnerNotice): void {
     this.deliver(notice);
-    if (notice.event === 'finished') this.runners.retireIdle();
+    if (notice.event === 'finished') this.runners.releaseIdleRunners();
   }
 
   closed(link: RunnerLink): void {
@@ -79,11 +79,11 @@ class LocalExecutor implements Executor, LinkListener {
       if (watch.link !== link) continue;
       this.options.log.warn({ step: nameOf(watch.key) }, 'The runner ended in the middle of a step');
       watch.link = null;
-      watch.placed = this.place(watch, true);
+      watch.assigned = this.assignRunner(watch, true);
     }
   }
 
-  private deliver({ event, args }: Notice): void {
+  private deliver({ event, args }: RunnerNotice): void {
     const name = nameOf(args[0]);
     if (this.isClosed || !this.watches.has(name)) return;
     if (event === 'finished') this.watches.delete(name);
@@ -95,26 +95,26 @@ class LocalExecutor implements Executor, LinkListener {
     }
   }
 
-  private async watch(key: StepKey, launch: Watch['launch']): Promise<boolean> {
+  private async watch(key: StepKey, launch: WatchedStep['launch']): Promise<boolean> {
     const known = this.watches.get(nameOf(key));
-    if (known) return (await known.placed) || (launch !== null && this.watch(key, launch));
-    const watch: Watch = { key, launch, link: null, placed: Promise.resolve(false) };
+    if (known) return (await known.assigned) || (launch !== null && this.watch(key, launch));
+    const watch: WatchedStep = { key, launch, link: null, assigned: Promise.resolve(false) };
     this.watches.set(nameOf(key), watch);
-    watch.placed = this.place(watch, false);
-    return watch.placed;
+    watch.assigned = this.assignRunner(watch, false);
+    return watch.assigned;
   }
 
   /** Finds the step a runner that will report its end. If none can be had, the step ends here. */
-  private async place(watch: Watch, search: boolean): Promise<boolean> {
+  private async assignRunner(watch: WatchedStep, search: boolean): Promise<boolean> {
     const { key } = watch;
     let failures = 0;
     for (let again = search; !this.isClosed; again = true) {
       try {
         if (again) await this.runners.search();
         const link = await this.runners.for(nameOf(key));
-        const whereabouts = await (watch.launch ? link.call('launch', watch.launch) : link.call('attach', key));
-        if (whereabouts === 'unknown') return this.neverLaunched(watch, search);
-        if (whereabouts === 'here' && link.isOpen) {
+        const owner = await (watch.launch ? link.call('launch', watch.launch) : link.call('attach', key));
+        if (owner === 'unknown') return this.neverLaunched(watch, search);
+        if (owner === 'here' && link.isOpen) {
           Object.assign(watch, { link, launch: null });
           return true;
         }
@@ -126,7 +126,7 @@ class LocalExecutor implements Executor, LinkListener {
     return true;
   }
 
-  private neverLaunched({ key }: Watch, wasRunning: boolean): boolean {
+  private neverLaunched({ key }: WatchedStep, wasRunning: boolean): boolean {
     if (wasRunning) return this.giveUp(key, new Error("The runner ended, and the step's folder is gone."));
     this.watches.delete(nameOf(key));
     return false;
@@ -143,7 +143,7 @@ class LocalExecutor implements Executor, LinkListener {
   /** Undefined if the step has ended. A connection can break under a living runner, so the next one is asked again. */
   private async ask<T>(key: StepKey, question: (link: RunnerLink) => Promise<T>): Promise<T | undefined> {
     const watch = this.watches.get(nameOf(key));
-    await watch?.placed;
+    await watch?.assigned;
     if (!watch?.link) return undefined;
     return question(watch.link).catch(async (error) => {
       if (!(error instanceof LinkClosed)) throw error;

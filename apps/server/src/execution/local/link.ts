@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { encode, type Notice, type Reply, type RunnerMethods, receive } from '../runner/protocol.ts';
+import { encode, type RunnerMethods, type RunnerNotice, type RunnerReply, receive } from '../runner/protocol.ts';
 import { withShortPath } from '../runner/socket-path.ts';
 import { nameOf } from '../step-files.ts';
 
@@ -8,7 +8,7 @@ import { nameOf } from '../step-files.ts';
 export class LinkClosed extends Error {}
 
 export interface LinkListener {
-  notice(notice: Notice): void;
+  notice(notice: RunnerNotice): void;
   closed(link: RunnerLink): void;
 }
 
@@ -45,7 +45,7 @@ export class RunnerLink {
     private readonly socket: Socket,
     listener: LinkListener,
   ) {
-    receive<Reply | Notice>(socket, (message) => {
+    receive<RunnerReply | RunnerNotice>(socket, (message) => {
       if ('event' in message) {
         if (message.event === 'finished') this.inherited.delete(nameOf(message.args[0]));
         listener.notice(message);

@@ -35,7 +35,7 @@ export class Runners {
     return [...this.links.values()];
   }
 
-  private get chosen(): RunnerLink | undefined {
+  private get current(): RunnerLink | undefined {
     this.build ??= createHash('sha1').update(readFileSync(this.script)).digest('hex');
     return this.open.find(({ build }) => build === this.build);
   }
@@ -43,7 +43,7 @@ export class Runners {
   /** The runner that has the step, or else the one that takes new steps. */
   async for(stepName?: string): Promise<RunnerLink> {
     await this.searching;
-    const known = this.open.find(({ inherited }) => stepName !== undefined && inherited.has(stepName)) ?? this.chosen;
+    const known = this.open.find(({ inherited }) => stepName !== undefined && inherited.has(stepName)) ?? this.current;
     if (known) return known;
     this.starting ??= this.start().finally(() => {
       this.starting = undefined;
@@ -60,9 +60,9 @@ export class Runners {
   }
 
   /** Lets go of the runners that take no new steps and have no old ones, upon which they leave. */
-  retireIdle(): void {
+  releaseIdleRunners(): void {
     if (this.open.length < 2) return;
-    for (const link of this.open) if (link !== this.chosen && link.inherited.size === 0) link.close();
+    for (const link of this.open) if (link !== this.current && link.inherited.size === 0) link.close();
   }
 
   async close(): Promise<void> {
@@ -78,7 +78,7 @@ export class Runners {
       if (this.links.get(path)?.isOpen) continue;
       if (!(await this.connect(path))) rmSync(path, { force: true });
     }
-    this.retireIdle();
+    this.releaseIdleRunners();
   }
 
   private async connect(path: string): Promise<RunnerLink | null> {
@@ -109,7 +109,7 @@ export class Runners {
 
     const link = await this.connect(socket);
     if (!link) throw new Error(`The runner process did not start. Its log is ${logFile}.`);
-    this.retireIdle();
+    this.releaseIdleRunners();
     return link;
   }
 }

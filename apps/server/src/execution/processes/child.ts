@@ -5,9 +5,9 @@ import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { clock } from '../clock.ts';
 import type { Variables } from '../environment.ts';
+import { endProcesses, MARKER_VARIABLE } from './end-processes.ts';
 import { type LineListener, LineSplitter } from './lines.ts';
 import { takePipe } from './pipes.ts';
-import { MARKER_VARIABLE, sweep } from './sweep.ts';
 
 export interface ChildOptions {
   command: string[];
@@ -38,7 +38,7 @@ export class Child {
   lastOutputAt = clock.now();
   hasExited = false;
   private readonly startedAt = clock.now();
-  private sweeping: Promise<void> | undefined;
+  private ending: Promise<void> | undefined;
 
   /** Rejects with the system's error if the process cannot be started. */
   static async start(options: ChildOptions): Promise<Child> {
@@ -86,13 +86,13 @@ export class Child {
   end(): void {
     if (this.hasExited) return;
     // If the process table cannot be read, the process itself is ended at least, and `ended` reports the trouble.
-    this.sweeping ??= this.sweep().catch(() => void this.child.kill('SIGKILL'));
+    this.ending ??= this.endProcesses().catch(() => void this.child.kill('SIGKILL'));
   }
 
-  private sweep(): Promise<void> {
+  private endProcesses(): Promise<void> {
     const { marker, confinement } = this.options;
     const recent = clock.now() - this.startedAt < RECENT_MS;
-    return sweep({ marker, root: { pid: this.pid }, recent, confined: confinement.length > 0 });
+    return endProcesses({ marker, root: { pid: this.pid }, recent, confined: confinement.length > 0 });
   }
 
   private read(stream: Readable, listener: LineListener): Promise<void> {
@@ -113,15 +113,15 @@ export class Child {
   private async outcome(reads: Promise<void>[]): Promise<ChildEnd> {
     const [code, signal] = await once(this.child, 'exit');
     this.hasExited = true;
-    await this.sweeping;
-    await this.sweep();
+    await this.ending;
+    await this.endProcesses();
     // A descendant that escaped the sweep may hold the pipes open for good.
     const giveUp = (): void => {
       for (const output of this.outputs) output.destroy();
     };
-    const callOff = clock.after(DRAIN_MS, () => setImmediate(giveUp));
+    const cancelTimer = clock.after(DRAIN_MS, () => setImmediate(giveUp));
     await Promise.all(reads);
-    callOff();
+    cancelTimer();
     return { code, signal };
   }
 }

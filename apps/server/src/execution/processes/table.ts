@@ -11,7 +11,7 @@ export interface ProcessRow extends ProcessId {
   parent: number;
   group: number;
   /** Whether the environment that it started with holds the text. */
-  carries(text: string): boolean;
+  environmentIncludes(text: string): boolean;
 }
 
 /** Living processes; zombies are dead. */
@@ -53,7 +53,7 @@ function procRow(pid: number): ProcessRow | null {
     parent: Number(fields[1]),
     group: Number(fields[2]),
     started: fields[19] ?? '',
-    carries: (text) => unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(text)) ?? false,
+    environmentIncludes: (text) => unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(text)) ?? false,
   };
 }
 
@@ -96,7 +96,7 @@ async function ps(selection: string[]): Promise<ProcessRow[]> {
     parent: Number(parent),
     group: Number(group),
     started,
-    carries: (text) => line.includes(text),
+    environmentIncludes: (text) => line.includes(text),
   }));
 }
 

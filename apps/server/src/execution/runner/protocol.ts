@@ -3,31 +3,33 @@
 import type { Socket } from 'node:net';
 import type { StepKey, StepLimits } from '../../core/model/jobs.ts';
 import type { StepObserver } from '../executor.ts';
-import type { Whereabouts } from '../jobs/host.ts';
+import type { StepOwner } from '../jobs/host.ts';
 import type { Launch } from '../jobs/step.ts';
 import { LineSplitter } from '../processes/lines.ts';
 
 export interface RunnerMethods {
   /** Comes first. `env` is the server's environment, for the steps that it will launch. */
   hello(env: NodeJS.ProcessEnv): { build: string; liveSteps: string[] };
-  launch(launch: Omit<Launch, 'env'>): Promise<Whereabouts>;
-  attach(key: StepKey): Promise<Whereabouts>;
+  launch(launch: Omit<Launch, 'env'>): Promise<StepOwner>;
+  attach(key: StepKey): Promise<StepOwner>;
   cancel(key: StepKey, exit: 'stopped' | 'interrupted'): void;
   setLimits(key: StepKey, limits: StepLimits): void;
   steer(key: StepKey, message: string): boolean;
 }
 
-export interface Request {
+export interface RunnerRequest {
   id: number;
   method: keyof RunnerMethods;
   args: unknown[];
 }
 
-export type Reply = { id: number; value: unknown } | { id: number; error: string };
+export type RunnerReply = { id: number; value: unknown } | { id: number; error: string };
 
-export type Notice = { [E in keyof StepObserver]: { event: E; args: Parameters<StepObserver[E]> } }[keyof StepObserver];
+export type RunnerNotice = {
+  [E in keyof StepObserver]: { event: E; args: Parameters<StepObserver[E]> };
+}[keyof StepObserver];
 
-export const encode = (message: Request | Reply | Notice): string => `${JSON.stringify(message)}\n`;
+export const encode = (message: RunnerRequest | RunnerReply | RunnerNotice): string => `${JSON.stringify(message)}\n`;
 
 /** Both ends are Countersign's own, so a message is trusted to have its type. What is not JSON ends the connection. */
 export function receive<Message>(socket: Socket, handle: (message: Message) => void): void {

@@ -5,11 +5,11 @@ import type { Home } from '../../home.ts';
 import type { StepObserver } from '../executor.ts';
 import { StepHost } from '../jobs/host.ts';
 import { KeepAwake } from './keep-awake.ts';
-import { encode, type Notice, type Request, type RunnerMethods, receive } from './protocol.ts';
+import { encode, type RunnerMethods, type RunnerNotice, type RunnerRequest, receive } from './protocol.ts';
 import { withShortPath } from './socket-path.ts';
 
 /** How long a new runner waits for the server that started it. */
-const FIRST_CALL_MS = 10_000;
+const FIRST_CONNECTION_MS = 10_000;
 /** A server this far behind is sent only results; the rest it can read from the disk. */
 const BACKLOG_BYTES = 4 << 20;
 
@@ -28,7 +28,7 @@ function methodsFor(host: StepHost, build: string): RunnerMethods {
   };
 }
 
-async function answer(methods: RunnerMethods, { id, method, args }: Request): Promise<string> {
+async function answer(methods: RunnerMethods, { id, method, args }: RunnerRequest): Promise<string> {
   try {
     return encode({ id, value: await Reflect.apply(methods[method], methods, args) });
   } catch (error) {
@@ -37,7 +37,7 @@ async function answer(methods: RunnerMethods, { id, method, args }: Request): Pr
 }
 
 function broadcaster(servers: Set<Socket>, afterFinish: () => void): StepObserver {
-  const tell = (notice: Notice): void => {
+  const tell = (notice: RunnerNotice): void => {
     for (const socket of servers) {
       if (notice.event === 'finished' || socket.writableLength < BACKLOG_BYTES) socket.write(encode(notice));
     }
@@ -66,7 +66,7 @@ export async function serveRunner(home: Home, socketPath: string, build: string)
   const listener = createServer();
   let interrupted = false;
 
-  const review = (): void => {
+  const closeIfIdle = (): void => {
     const busy = host.liveSteps.length > 0;
     awake.set(busy);
     if (busy || !listener.listening || (servers.size > 0 && !interrupted)) return;
@@ -74,32 +74,32 @@ export async function serveRunner(home: Home, socketPath: string, build: string)
     listener.close();
     for (const socket of servers) socket.destroySoon();
   };
-  const host = await StepHost.open(home, broadcaster(servers, review));
+  const host = await StepHost.open(home, broadcaster(servers, closeIfIdle));
 
   listener.on('connection', (socket) => {
     const methods = methodsFor(host, build);
     servers.add(socket);
     socket.on('close', () => {
       servers.delete(socket);
-      review();
+      closeIfIdle();
     });
-    receive<Request>(socket, async (request) => {
+    receive<RunnerRequest>(socket, async (request) => {
       // Left unanswered, the request is made again of the next runner.
       if (!listener.listening) return;
       socket.write(await answer(methods, request));
-      review();
+      closeIfIdle();
     });
   });
   await withShortPath(socketPath, (path) => once(listener.listen(path), 'listening'));
   chmodSync(socketPath, 0o600);
-  setTimeout(review, FIRST_CALL_MS).unref();
+  setTimeout(closeIfIdle, FIRST_CONNECTION_MS).unref();
 
   return {
     done: once(listener, 'close').then(() => {}),
     interrupt() {
       interrupted = true;
       host.interruptAll();
-      review();
+      closeIfIdle();
     },
   };
 }

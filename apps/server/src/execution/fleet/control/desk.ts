@@ -7,8 +7,8 @@ import type { Agent, FleetSettings } from '@countersign/shared';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { StepResult } from '../../../core/model/results.ts';
 import { installation } from '../../../installation.ts';
-import { aborted, unlanded } from '../../endings.ts';
-import { explain } from '../../jobs/perform.ts';
+import { aborted, withFailedCommit } from '../../failed-results.ts';
+import { describeError } from '../../jobs/perform.ts';
 import { readResult } from '../../step-files.ts';
 import { type Desk, NotReady } from '../fleet.ts';
 import {
@@ -115,7 +115,10 @@ export class WorkerDesk implements Desk {
       try {
         for await (const file of origin.copies(receipt.copy)) yield `${JSON.stringify(file)}\n`;
       } catch (error) {
-        dispatch.finish(step, aborted('crashed', `A file of the setting "copy" cannot be read: ${explain(error)}`));
+        dispatch.finish(
+          step,
+          aborted('crashed', `A file of the setting "copy" cannot be read: ${describeError(error)}`),
+        );
         throw error;
       }
     }
@@ -173,8 +176,8 @@ export class WorkerDesk implements Desk {
     const outcome = await origin.land({ runId, branch, from: tip, head, kept, bundle: step.uploadedBundle }).then(
       () => result,
       (error) => {
-        step.say(explain(error));
-        return head === null ? result : unlanded(result, explain(error), { head: from ?? base, base });
+        step.say(describeError(error));
+        return head === null ? result : withFailedCommit(result, describeError(error), { head: from ?? base, base });
       },
     );
     try {
@@ -208,7 +211,7 @@ export class WorkerDesk implements Desk {
     try {
       return await work();
     } catch (error) {
-      this.parts.dispatch.finish(step, aborted('crashed', explain(error)));
+      this.parts.dispatch.finish(step, aborted('crashed', describeError(error)));
       throw givenUp();
     }
   }

@@ -3,9 +3,9 @@ import { rmSync } from 'node:fs';
 import type { StepKey, Work } from '../../../core/model/jobs.ts';
 import type { StepResult } from '../../../core/model/results.ts';
 import type { Home } from '../../../home.ts';
-import { aborted, failedCall } from '../../endings.ts';
 import type { StepObserver } from '../../executor.ts';
-import { explain } from '../../jobs/perform.ts';
+import { aborted, failedCall } from '../../failed-results.ts';
+import { describeError } from '../../jobs/perform.ts';
 import { nameOf, stepFile, writeAtomically } from '../../step-files.ts';
 import type { Courier } from './courier.ts';
 import { type Candidate, type Need, nobodyHas, place } from './placement.ts';
@@ -78,7 +78,7 @@ export class Dispatch {
         if (step.launch && !step.posted && this.find(step.key) === step)
           this.place(step, step.launch.job.work, candidates);
       } catch (error) {
-        this.finish(step, aborted('crashed', explain(error)));
+        this.finish(step, aborted('crashed', describeError(error)));
       }
     }
   }
@@ -175,7 +175,7 @@ export class Dispatch {
     try {
       this.parts.stays.lose(step.key.runId, posted.worker, posted.tenure);
     } catch (error) {
-      this.finish(step, aborted('crashed', explain(error)));
+      this.finish(step, aborted('crashed', describeError(error)));
     }
     if (!receipt) step.posted = null;
     else if (receipt.isCall) this.finish(step, failedCall('lost', message, progress));

@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import type { StepKey } from '../../../core/model/jobs.ts';
 import type { StepResult } from '../../../core/model/results.ts';
 import type { Home } from '../../../home.ts';
-import { aborted, cancelledEarly } from '../../endings.ts';
-import { explain } from '../../jobs/perform.ts';
+import { aborted, cancelledEarly } from '../../failed-results.ts';
+import { describeError } from '../../jobs/perform.ts';
 import { type Assignment, headOf, type Orders, type Ticket } from '../protocol.ts';
 import type { Holdings } from './holdings.ts';
 import { type Line, Refused } from './line.ts';
@@ -87,7 +87,7 @@ export class Errand {
 
   private async work(assignment: Assignment): Promise<{ result: StepResult; mirror?: Mirror }> {
     const { home, line, runner, holdings, withheld } = this.parts;
-    const received = await holdings.receive(this.ticket, assignment, this.starting.signal).catch(explain);
+    const received = await holdings.receive(this.ticket, assignment, this.starting.signal).catch(describeError);
     if (this.cancelled) return { result: cancelledEarly(this.cancelled) };
     if (typeof received === 'string') return { result: aborted('crashed', `The worker could not set up: ${received}`) };
 

@@ -1,6 +1,6 @@
-import type { Complaint } from '../failures/classify.ts';
+import type { FailureReport } from '../failures/classify.ts';
 import type { FailureClass } from '../failures/phrases.ts';
-import type { RateLimit, Result } from './events.ts';
+import type { ClaudeResult, RateLimit } from './events.ts';
 
 /** `rate_limit` and `invalid_request` are left out: each covers several classes, which only the words tell apart. */
 const CLASSES = new Map<string | undefined, FailureClass>([
@@ -14,7 +14,11 @@ const CLASSES = new Map<string | undefined, FailureClass>([
 ]);
 
 /** `error` is that of the message before the result; `limit` is the latest rate limit event. */
-export function complaintOf(result: Result, error: string | undefined, limit: RateLimit | null): Complaint {
+export function failureReportOf(
+  result: ClaudeResult,
+  error: string | undefined,
+  limit: RateLimit | null,
+): FailureReport {
   const rejection =
     limit?.status === 'rejected' && (error === 'rate_limit' || result.api_error_status === 429) ? limit : null;
   const stated = CLASSES.get(result.api_error) ?? CLASSES.get(result.terminal_reason) ?? CLASSES.get(error);

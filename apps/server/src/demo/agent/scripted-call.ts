@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CAST, CONTEXT_WINDOW } from '../cast.ts';
+import { CONTEXT_WINDOW, SCRIPTED_AGENTS } from '../agents.ts';
 
 const TURN_MS = 400;
 const OPENING_TOKENS = 14_000;
 
 /** One call of a scripted agent: what it was asked, and the `command` engine's events to answer in. */
-export class Performance {
+export class ScriptedCall {
   readonly role = process.env.COUNTERSIGN_ROLE ?? '';
   readonly lens = process.env.COUNTERSIGN_LENS || undefined;
   readonly task = process.env.COUNTERSIGN_TASK || undefined;
@@ -23,7 +23,7 @@ export class Performance {
   }
 
   /** The ids such as F-3 that the brief names, lowest first. */
-  named(prefix: 'AC' | 'F'): string[] {
+  idsInBrief(prefix: 'AC' | 'F'): string[] {
     const ids = new Set(this.brief.match(new RegExp(`\\b${prefix}-\\d+`, 'g')));
     return [...ids].sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
   }
@@ -34,7 +34,7 @@ export class Performance {
   }
 
   /** `material` is what the tool read or wrote. */
-  use(name: string, summary: string, material: string): Promise<void> {
+  useTool(name: string, summary: string, material: string): Promise<void> {
     this.emit({ type: 'tool', name, summary });
     return this.#endTurn(material);
   }
@@ -43,7 +43,7 @@ export class Performance {
   async #endTurn(material: string): Promise<void> {
     const inputTokens = this.#contextTokens;
     const outputTokens = 180 + Math.round(material.length / 3);
-    const { input = 0, output = 0 } = CAST[this.agent]?.usdPerMillion ?? {};
+    const { input = 0, output = 0 } = SCRIPTED_AGENTS[this.agent]?.usdPerMillion ?? {};
     const costUsd = (inputTokens * input + outputTokens * output) / 1e6;
     this.#contextTokens += outputTokens + 450;
     const context = { contextTokens: this.#contextTokens, contextWindow: CONTEXT_WINDOW };

@@ -12,9 +12,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { MAILBOX } from './notes.ts';
+import { EXCHANGE_FOLDER } from './notes.ts';
 
-export type Letter = 'STATUS.md' | 'wrap-up';
+export type ExchangeFile = 'STATUS.md' | 'wrap-up';
 
 const MAX_BYTES = 1 << 20;
 
@@ -26,8 +26,8 @@ function replace(path: string, text: string): void {
 }
 
 /** Makes the mailbox if need be, and returns its path. It ignores itself, so an agent's `git add` passes it by. */
-export function openMailbox(worktree: string): string {
-  const folder = join(worktree, MAILBOX);
+export function ensureExchangeFolder(worktree: string): string {
+  const folder = join(worktree, EXCHANGE_FOLDER);
   if (!isFolder(folder)) {
     rmSync(folder, { force: true });
     mkdirSync(folder);
@@ -36,18 +36,18 @@ export function openMailbox(worktree: string): string {
   return folder;
 }
 
-export function post(worktree: string, letter: Letter, text: string): void {
-  replace(join(openMailbox(worktree), letter), text);
+export function writeExchangeFile(worktree: string, name: ExchangeFile, text: string): void {
+  replace(join(ensureExchangeFolder(worktree), name), text);
 }
 
-export function withdraw(worktree: string, letter: Letter): void {
-  const folder = join(worktree, MAILBOX);
-  if (isFolder(folder)) rmSync(join(folder, letter), { recursive: true, force: true });
+export function removeExchangeFile(worktree: string, name: ExchangeFile): void {
+  const folder = join(worktree, EXCHANGE_FOLDER);
+  if (isFolder(folder)) rmSync(join(folder, name), { recursive: true, force: true });
 }
 
-export function collect(worktree: string, letter: Letter): string | null {
-  const folder = join(worktree, MAILBOX);
-  return isFolder(folder) ? readPlainFile(join(folder, letter)) : null;
+export function readExchangeFile(worktree: string, name: ExchangeFile): string | null {
+  const folder = join(worktree, EXCHANGE_FOLDER);
+  return isFolder(folder) ? readPlainFile(join(folder, name)) : null;
 }
 
 /** The start of a file that an untrusted process could have replaced with a link or a pipe. */

@@ -16,8 +16,8 @@ import type { Worktree } from './worktree.ts';
  * lint-staged stash and stage, and setup installs hooks, which they cannot do in a git folder that the sandbox keeps
  * read-only. Only what they do to the files counts. False for a repository whose refs are not plain files.
  */
-export function makeShadow(worktree: Worktree, folder: string): boolean {
-  const { commonDir } = worktree.site;
+export function makeThrowawayGitDir(worktree: Worktree, folder: string): boolean {
+  const { commonDir } = worktree.location;
   if (existsSync(join(commonDir, 'reftable'))) return false;
 
   cpSync(worktree.gitDir, folder, {

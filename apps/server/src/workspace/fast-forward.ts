@@ -5,9 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type GitExit, type GitOptions, git, outputOf, tryGit } from './git.ts';
 import { repositories } from './history.ts';
 import { readIfPresent } from './layout.ts';
-import type { Site } from './worktree.ts';
+import type { WorktreeLocation } from './worktree.ts';
 
-export interface Move {
+export interface BranchMove {
   branch: string;
   from: string;
   /** A descendant of `from`. */
@@ -15,16 +15,16 @@ export interface Move {
 }
 
 /** `raced`: the branch is no longer at `from`. */
-export type Landing = { status: 'moved' | 'raced' } | { status: 'refused'; message: string };
+export type FastForwardResult = { status: 'moved' | 'raced' } | { status: 'refused'; message: string };
 
-type Repository = Pick<Site, 'repo' | 'commonDir' | 'env'>;
+type Repository = Pick<WorktreeLocation, 'repo' | 'commonDir' | 'env'>;
 
 const LISTED = 10;
 const LOCK_ATTEMPTS = 5;
 const LOCK_WAIT_MS = 200;
 
 /** Between two commits, or between one and the checkout's files. */
-async function differing(checkout: GitOptions, ...commits: string[]): Promise<Set<string>> {
+async function changedPaths(checkout: GitOptions, ...commits: string[]): Promise<Set<string>> {
   const options = ['-z', '--name-only', '--no-renames', '--no-relative', '--ignore-submodules=all'];
   return new Set((await git(['diff', ...options, ...commits, '--'], checkout)).split('\0').filter(Boolean));
 }
@@ -58,17 +58,17 @@ function isBeingRebased({ commonDir }: Repository, ref: string): boolean {
 }
 
 /** Git guards untracked and ignored files by itself, but would bring back a file that the user has deleted. */
-async function uncommittedInTheWay(checkout: GitOptions, { from, to }: Move): Promise<string[]> {
-  const touched = await differing(checkout, from, to);
-  const changed = [...(await differing(checkout, from))].filter((path) => touched.has(path));
+async function uncommittedInTheWay(checkout: GitOptions, { from, to }: BranchMove): Promise<string[]> {
+  const touched = await changedPaths(checkout, from, to);
+  const changed = [...(await changedPaths(checkout, from))].filter((path) => touched.has(path));
   if (changed.length === 0) return [];
   // A file that already is what it is to become was written by a landing that was cut short.
-  const unfinished = await differing(checkout, to);
+  const unfinished = await changedPaths(checkout, to);
   return changed.filter((path) => unfinished.has(path));
 }
 
 /** An editor that watches the checkout takes git's locks for a moment now and then. */
-async function pastLocks(args: string[], options: GitOptions): Promise<GitExit> {
+async function gitRetryingOnLocks(args: string[], options: GitOptions): Promise<GitExit> {
   for (let attempt = 1; ; attempt++) {
     const exit = await tryGit(args, options);
     if (exit.code === 0 || attempt === LOCK_ATTEMPTS || !exit.stderr.includes('.lock')) return exit;
@@ -77,12 +77,12 @@ async function pastLocks(args: string[], options: GitOptions): Promise<GitExit> 
 }
 
 /** Moves a branch forward if it is still at `from`, with its checkout, and never over uncommitted work. */
-export async function land(repository: Repository, move: Move): Promise<Landing> {
+export async function fastForward(repository: Repository, move: BranchMove): Promise<FastForwardResult> {
   const { repo, env } = repository;
   const { branch, from, to } = move;
   const ref = `refs/heads/${branch}`;
   const hasMoved = async (): Promise<boolean> => (await repositories.tip(repo, branch)) !== from;
-  const refuse = async (message: string): Promise<Landing> =>
+  const refuse = async (message: string): Promise<FastForwardResult> =>
     (await hasMoved()) ? { status: 'raced' } : { status: 'refused', message };
 
   if (isBeingRebased(repository, ref)) return refuse(`${branch} is being rebased. Finish that, then resume the run.`);
@@ -90,7 +90,10 @@ export async function land(repository: Repository, move: Move): Promise<Landing>
   if (another)
     return refuse(`${branch} is checked out twice, in ${path} and ${another}. Switch one to another branch.`);
   if (!path) {
-    const exit = await pastLocks(['update-ref', '-m', 'countersign: merge', ref, to, from], { cwd: repo, env });
+    const exit = await gitRetryingOnLocks(['update-ref', '-m', 'countersign: merge', ref, to, from], {
+      cwd: repo,
+      env,
+    });
     return exit.code === 0 ? { status: 'moved' } : refuse(`${branch} could not be moved: ${exit.stderr}`);
   }
 
@@ -105,7 +108,7 @@ export async function land(repository: Repository, move: Move): Promise<Landing>
   }
   if (await hasMoved()) return { status: 'raced' };
   const options = ['--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', '--no-verify-signatures'];
-  const exit = await pastLocks(['merge', ...options, to], checkout);
+  const exit = await gitRetryingOnLocks(['merge', ...options, to], checkout);
   return exit.code === 0
     ? { status: 'moved' }
     : refuse(`Your checkout ${path} could not be fast-forwarded. ${exit.stderr}`);

@@ -1,4 +1,4 @@
-import type { Complaint } from '../failures/classify.ts';
+import type { FailureReport } from '../failures/classify.ts';
 import type { FailureClass } from '../failures/phrases.ts';
 import { classOfWording } from '../failures/wording.ts';
 import type { TurnError } from './events.ts';
@@ -19,10 +19,10 @@ const CLASSES = new Map<string, FailureClass>([
 ]);
 
 /** `resetAt` is when the account's exhausted limits renew, if Codex has said. */
-export function complaintOf(
+export function failureReportOf(
   { message, additionalDetails, codexErrorInfo: info }: TurnError,
   resetAt?: number,
-): Complaint {
+): FailureReport {
   const text =
     [message.replace(/^Reconnecting\.\.\. \d+\/\d+$/, ''), additionalDetails].filter(Boolean).join(': ') || message;
   if (typeof info === 'object') return { message: text, status: Object.values(info)[0]?.httpStatusCode };

@@ -4,7 +4,7 @@ export const SENIOR = 'scripted-senior';
 export const JUDGE = 'scripted-judge';
 
 /** The expert shares the junior's family, so the senior reviews first and the expert's outage holds nobody up. */
-export const CAST: Record<string, { family: string; usdPerMillion: { input: number; output: number } }> = {
+export const SCRIPTED_AGENTS: Record<string, { family: string; usdPerMillion: { input: number; output: number } }> = {
   [JUNIOR]: { family: 'north', usdPerMillion: { input: 1.5, output: 15 } },
   [EXPERT]: { family: 'north', usdPerMillion: { input: 2.5, output: 25 } },
   [SENIOR]: { family: 'south', usdPerMillion: { input: 2.5, output: 25 } },

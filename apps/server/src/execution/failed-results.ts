@@ -36,7 +36,7 @@ export const failedCall = (
 });
 
 /** A result whose commits did not reach the branch. A call keeps its answer and its spend. */
-export function unlanded(result: StepResult, output: string, at: { head: string; base: string }): StepResult {
+export function withFailedCommit(result: StepResult, output: string, at: { head: string; base: string }): StepResult {
   if ((result.kind !== 'agent' && result.kind !== 'commit') || !result.commit) {
     return aborted('crashed', output, result.durationMs);
   }

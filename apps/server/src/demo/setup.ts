@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { stringify } from 'yaml';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Home } from '../home.ts';
-import { CAST, EXPERT, JUDGE, JUNIOR, SENIOR } from './cast.ts';
+import { EXPERT, JUDGE, JUNIOR, SCRIPTED_AGENTS, SENIOR } from './agents.ts';
 import { SAMPLE_FILES } from './sample.ts';
 import { STORIES } from './stories/index.ts';
 
@@ -30,7 +30,7 @@ export async function createSampleRepository(repo: string, env: NodeJS.ProcessEn
 }
 
 export async function writeDemoConfig(home: Home): Promise<void> {
-  const agents = Object.entries(CAST).map(([name, { family }]) => [
+  const agents = Object.entries(SCRIPTED_AGENTS).map(([name, { family }]) => [
     name,
     { engine: 'command', command: [process.execPath, AGENT, name], model: 'script', family },
   ]);

@@ -2,32 +2,32 @@
 import { join } from 'node:path';
 import { closesIssues } from '../core/model/references.ts';
 import { readIfPresent } from './layout.ts';
-import { beginMerge, creditRebase } from './merging.ts';
-import { discardChanges, keep, returnToBranch } from './restore.ts';
+import { beginMerge, treatRebaseAsMerge } from './merging.ts';
+import { discardChanges, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Where HEAD was when it last came back to the run's branch, if it has not moved since. */
-function lastVisited(worktree: Worktree): string | null {
+function commitLeftByLastCheckout(worktree: Worktree): string | null {
   const entry =
     readIfPresent(join(worktree.gitDir, 'logs', 'HEAD'))
       ?.trimEnd()
       .split('\n')
       .at(-1) ?? '';
-  const cameBack = entry.includes('\tcheckout: moving from ') && entry.endsWith(` to ${worktree.site.branch}`);
+  const cameBack = entry.includes('\tcheckout: moving from ') && entry.endsWith(` to ${worktree.location.branch}`);
   return cameBack ? entry.slice(0, entry.indexOf(' ')) : null;
 }
 
 /** Leaves `work` merged into the files, to be committed. Where the two disagree, `work` wins. */
-async function mergeStray(worktree: Worktree, tip: string, work: string): Promise<void> {
-  await keep(worktree, work);
+async function mergeOffBranchWork(worktree: Worktree, tip: string, work: string): Promise<void> {
+  await keepAsRef(worktree, work);
   await discardChanges(worktree, tip);
   await beginMerge(worktree, work, ['--allow-unrelated-histories', '-Xtheirs']);
 }
 
-async function bringBack(worktree: Worktree, tip: string, from: string): Promise<void> {
+async function moveWorkToBranch(worktree: Worktree, tip: string, from: string): Promise<void> {
   if (await worktree.isOnBranch()) {
-    const visited = lastVisited(worktree);
+    const visited = commitLeftByLastCheckout(worktree);
     if (!visited || visited === tip || !(await worktree.isAncestor(from, visited))) return;
     const refs = await worktree.git(['for-each-ref', '--contains', visited, '--format=%(refname)', 'refs/heads']);
     const made = readIfPresent(join(worktree.gitDir, 'logs', 'HEAD'))?.match(new RegExp(` ${visited} .*\tcommit`));
@@ -35,16 +35,16 @@ async function bringBack(worktree: Worktree, tip: string, from: string): Promise
     if (!made || refs.split('\n').includes(worktree.ref)) return;
     const state = await snapshot(worktree, 'chore: keep uncommitted work');
     if (await worktree.isAncestor(state, visited)) await discardChanges(worktree, visited);
-    else await mergeStray(worktree, state, visited);
+    else await mergeOffBranchWork(worktree, state, visited);
     return;
   }
   const head = await worktree.resolve('HEAD');
   if (head && (await worktree.isAncestor(tip, head))) await returnToBranch(worktree, head);
-  else await mergeStray(worktree, tip, await snapshot(worktree, 'chore: keep work done on another branch'));
+  else await mergeOffBranchWork(worktree, tip, await snapshot(worktree, 'chore: keep work done on another branch'));
 }
 
 /** Whether the commits from `from` to `tip` build on it, would close no issue once merged, and add no private file. */
-async function areFit(worktree: Worktree, from: string, tip: string): Promise<boolean> {
+async function areAcceptable(worktree: Worktree, from: string, tip: string): Promise<boolean> {
   if (!(await worktree.isAncestor(from, tip))) return false;
   const messages = await worktree.git([
     'log',
@@ -63,13 +63,13 @@ async function areFit(worktree: Worktree, from: string, tip: string): Promise<bo
  * Puts whatever the agent did with git on the run's branch, and returns its tip. `from` is where the agent began.
  * With `vet`, commits that are not fit are taken off the branch; their changes stay, to be committed on top of `from`.
  */
-export async function adoptOwnCommits(worktree: Worktree, from: string, vet: boolean): Promise<string> {
+export async function adoptAgentCommits(worktree: Worktree, from: string, check: boolean): Promise<string> {
   const found = await worktree.tip();
   if (!found) await worktree.git(['update-ref', worktree.ref, from]);
-  await bringBack(worktree, found ?? from, from);
+  await moveWorkToBranch(worktree, found ?? from, from);
   const tip = (await worktree.tip()) ?? from;
-  if (tip === from || !vet || (await areFit(worktree, from, tip))) return tip;
+  if (tip === from || !check || (await areAcceptable(worktree, from, tip))) return tip;
   await returnToBranch(worktree, from);
-  await creditRebase(worktree, tip);
+  await treatRebaseAsMerge(worktree, tip);
   return from;
 }

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { MARKER_VARIABLE, sweep } from './sweep.ts';
+import { endProcesses, MARKER_VARIABLE } from './end-processes.ts';
 import { processTable, psTable } from './table.ts';
 
 async function idler(env = {}) {
@@ -23,13 +23,13 @@ describe.each([
       idler({ [MARKER_VARIABLE]: marker }),
       idler({ [MARKER_VARIABLE]: randomUUID() }),
     ]);
-    await sweep({ marker, root: await table.identify(pids[0]) }, table);
+    await endProcesses({ marker, root: await table.identify(pids[0]) }, table);
     expect(await Promise.all(pids.map((pid) => table.identify(pid)))).toMatchObject([null, null, { pid: pids[2] }]);
   });
 
   test('a pid that now belongs to another process is spared', async () => {
     const pid = await idler();
-    await sweep({ marker: randomUUID(), root: { pid, started: 'long ago' } }, table);
+    await endProcesses({ marker: randomUUID(), root: { pid, started: 'long ago' } }, table);
     expect(await table.identify(pid)).not.toBeNull();
   });
 });

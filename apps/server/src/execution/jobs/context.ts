@@ -4,24 +4,24 @@ import { Home } from '../../home.ts';
 import { missingRepository, SetupFailure } from '../../workspace/checkout.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
-import type { Site } from '../../workspace/worktree.ts';
+import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { allowedVariables, isForGit, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import type { Surroundings } from '../executor.ts';
-import { MARKER_VARIABLE } from '../processes/sweep.ts';
-import { confinement, type Enclosure, type Grants, sandboxSupport } from '../sandbox.ts';
+import { MARKER_VARIABLE } from '../processes/end-processes.ts';
+import { confinement, type Grants, type SandboxLayout, sandboxSupport } from '../sandbox.ts';
 
 /** Where a step works, and under what confinement. */
-export interface Bench {
-  site: Site;
+export interface JobContext {
+  location: WorktreeLocation;
   isConfined: boolean;
   /** The command line to put before `command`. Empty without a sandbox. */
   confine(command: string[], env: Variables, grants?: Grants): string[];
   /** The like of it for a merge commit, beside the run's worktree and on a branch of its own. */
-  scratch(): Bench;
+  forMerge(): JobContext;
 }
 
-export interface BenchOrder {
+export interface JobContextOptions {
   home: Home;
   runId: string;
   repo: string;
@@ -33,7 +33,7 @@ export interface BenchOrder {
 
 export const temporaryFolder = (home: Home, runId: string): string => join(home.steps(runId), '.tmp');
 
-async function bubblewrapFor({ surroundings, env }: BenchOrder): Promise<string | null> {
+async function bubblewrapFor({ surroundings, env }: JobContextOptions): Promise<string | null> {
   if (surroundings.sandbox === 'off') return null;
   const support = await sandboxSupport(env.PATH);
   if ('bubblewrap' in support) return support.bubblewrap;
@@ -43,19 +43,24 @@ async function bubblewrapFor({ surroundings, env }: BenchOrder): Promise<string 
   );
 }
 
-export async function openBench(order: BenchOrder): Promise<Bench> {
-  const { repo } = order;
+export async function openJobContext(options: JobContextOptions): Promise<JobContext> {
+  const { repo } = options;
   const found = commonDirOf(repo);
   if (!found || !existsSync(found)) throw missingRepository(repo);
-  return benchAt(order, realpathSync(found), await bubblewrapFor(order), '');
+  return contextAt(options, realpathSync(found), await bubblewrapFor(options), '');
 }
 
-function benchAt(order: BenchOrder, commonDir: string, bubblewrap: string | null, suffix: string): Bench {
-  const { home, runId, repo, marker, env, surroundings } = order;
+function contextAt(
+  options: JobContextOptions,
+  commonDir: string,
+  bubblewrap: string | null,
+  suffix: string,
+): JobContext {
+  const { home, runId, repo, marker, env, surroundings } = options;
   const path = `${home.worktree(runId)}${suffix}`;
   // The two differ for a step that works in a temporary home.
   const homes = [home.root, Home.from(env).root].filter(existsSync).map((root) => realpathSync(root));
-  const enclosure: Enclosure | null = bubblewrap
+  const layout: SandboxLayout | null = bubblewrap
     ? { bubblewrap, worktree: path, repo, commonDir, hidden: [...new Set(homes)], tmp: temporaryFolder(home, runId) }
     : null;
 
@@ -64,17 +69,17 @@ function benchAt(order: BenchOrder, commonDir: string, bubblewrap: string | null
     writable: findExecutable('git-lfs', env.PATH) ? [join(commonDir, 'lfs')] : [],
   });
   return {
-    site: {
+    location: {
       repo,
       commonDir,
       path,
-      branch: `${order.branch}${suffix}`,
+      branch: `${options.branch}${suffix}`,
       notesFile: join(home.runner, 'worktrees', `${runId}${suffix}.json`),
       env: { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker },
-      confinement: enclosure && (() => confinement(enclosure, [], gitVariables, driverGrants())),
+      confinement: layout && (() => confinement(layout, [], gitVariables, driverGrants())),
     },
-    isConfined: enclosure !== null,
-    confine: (command, variables, grants) => (enclosure ? confinement(enclosure, command, variables, grants) : []),
-    scratch: () => benchAt(order, commonDir, bubblewrap, '-merge'),
+    isConfined: layout !== null,
+    confine: (command, variables, grants) => (layout ? confinement(layout, command, variables, grants) : []),
+    forMerge: () => contextAt(options, commonDir, bubblewrap, '-merge'),
   };
 }

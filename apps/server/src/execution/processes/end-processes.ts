@@ -5,7 +5,7 @@ import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from
 /** Every process of a step inherits this variable, which finds those that left its group and lost their parent. */
 export const MARKER_VARIABLE = 'COUNTERSIGN_STEP';
 
-export interface Quarry {
+export interface ProcessesToEnd {
   marker: string;
   /** The process that was started, which leads a group of its own. Without `started` it is ours, or just was. */
   root: { pid: number; started?: string } | null;
@@ -22,12 +22,12 @@ const SLOWEST_POLL_MS = 50;
 
 const nameOf = ({ pid, started }: ProcessId): string => `${pid}@${started}`;
 
-function select(rows: ProcessRow[], { marker, root }: Quarry, known: Set<string>): ProcessRow[] {
+function select(rows: ProcessRow[], { marker, root }: ProcessesToEnd, known: Set<string>): ProcessRow[] {
   const leader = rows.find(({ pid }) => pid === root?.pid);
   // A group's number is not given out again while the group has members, but then its leader is there to be checked.
   const group = root?.started === undefined || leader?.started === root.started ? root?.pid : undefined;
   const isOurs = (row: ProcessRow): boolean =>
-    row.group === group || known.has(nameOf(row)) || row.carries(`${MARKER_VARIABLE}=${marker}`);
+    row.group === group || known.has(nameOf(row)) || row.environmentIncludes(`${MARKER_VARIABLE}=${marker}`);
   const found = new Set(rows.filter((row) => row.pid !== process.pid && isOurs(row)));
   for (const { pid } of found) for (const row of rows) if (row.parent === pid) found.add(row);
   return [...found];
@@ -42,14 +42,14 @@ function signal(pid: number, name: NodeJS.Signals): void {
 }
 
 /** Ends a process and all that it started: TERM, then KILL after three seconds. Resolves once they are dead. */
-export async function sweep(quarry: Quarry, table: ProcessTable = processTable): Promise<void> {
+export async function endProcesses(target: ProcessesToEnd, table: ProcessTable = processTable): Promise<void> {
   const began = clock.now();
   const known = new Set<string>();
   for (let pause = 1; clock.now() - began < GIVE_UP_MS; pause = Math.min(pause * 2, SLOWEST_POLL_MS)) {
-    const alive = select(await table.list(quarry.recent ? quarry.root?.pid : undefined), quarry, known);
+    const alive = select(await table.list(target.recent ? target.root?.pid : undefined), target, known);
     if (alive.length === 0) return;
     for (const row of alive) {
-      const spared = known.has(nameOf(row)) || (quarry.confined && row.pid === quarry.root?.pid);
+      const spared = known.has(nameOf(row)) || (target.confined && row.pid === target.root?.pid);
       known.add(nameOf(row));
       if (clock.now() - began >= GRACE_MS) signal(row.pid, 'SIGKILL');
       else if (!spared) signal(row.pid, 'SIGTERM');
