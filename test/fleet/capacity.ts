@@ -6,8 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { commandAgent, rosterOf } from '../bench/figures.ts';
 import { until } from '../support/until.ts';
 import { World } from '../support/world.ts';
-import { Crew } from './crew.ts';
 import { Temporal } from './temporal.ts';
+import { TestFleet } from './test-fleet.ts';
 
 const RUNS = 30;
 const LIVE_AGENTS = 40;
@@ -30,7 +30,7 @@ const memoryOf = (pid: number) =>
 
 const temporal = new Temporal();
 const world = await new World().open();
-const crew = new Crew(world, temporal);
+const fleet = new TestFleet(world, temporal);
 
 /** `work` gives how many units it did. */
 async function measure(name: string, work: () => Promise<number>) {
@@ -65,7 +65,7 @@ try {
     while [ -e ${live} ]; do if [ -e ${talk} ]; then echo '${line}'; fi; sleep 0.5; done; echo Done`;
   const slots = ['--slots', String(LIVE_AGENTS / 2)];
   const roster = rosterOf(commandAgent('sh', '-c', script));
-  const [worker] = await crew.start({ one: slots, two: slots }, { ...roster, concurrency: LIVE_AGENTS });
+  const [worker] = await fleet.start({ one: slots, two: slots }, { ...roster, concurrency: LIVE_AGENTS });
 
   console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}\n`);
   console.log('| CPU time for | Server | Its git processes | Temporal |\n|---|---|---|---|');
@@ -78,9 +78,9 @@ try {
   world.repo.write({ '../live': '' });
   for (let n = 0; n < LIVE_AGENTS; n++) await world.submit();
   const atWork = async () =>
-    (await crew.view()).workers.flatMap(({ name, steps }) =>
+    (await fleet.view()).workers.flatMap(({ name, steps }) =>
       steps.filter(({ runId }) =>
-        existsSync(join(crew.workers.find((each) => each.name === name).worktree(runId), 'a')),
+        existsSync(join(fleet.workers.find((each) => each.name === name).worktree(runId), 'a')),
       ),
     );
   await until('the agents', async () => (await atWork()).length === LIVE_AGENTS, PATIENCE_MS);
@@ -101,7 +101,7 @@ try {
   console.log(`\nMemory of the server, a worker and Temporal: ${idle.join(', ')}.`);
   console.log(`The server with ${LIVE_AGENTS} live steps: ${memoryOf(world.server.pid)}.`);
 } finally {
-  await crew.close();
+  await fleet.close();
   await temporal.stop();
   await world.close();
 }

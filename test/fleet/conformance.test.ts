@@ -1,4 +1,4 @@
-// The executors' suite, with the control plane's half and a worker in this process, and Temporal and HTTP between them.
+// The executors' suite, with the server's half and a worker in this process, and Temporal and HTTP between them.
 import { FleetSettings } from '@countersign/shared';
 import fastify from 'fastify';
 import pino from 'pino';
@@ -8,6 +8,7 @@ import { serveWorkers } from '../../apps/server/src/api/http/worker-api.ts';
 import { openFleetExecutor } from '../../apps/server/src/execution/fleet/control/executor.ts';
 import { runWorker } from '../../apps/server/src/execution/fleet/worker/worker.ts';
 import { Home } from '../../apps/server/src/home.ts';
+import { openDatabase } from '../../apps/server/src/store/database.ts';
 import { conformsToExecutor } from '../executor/conformance.ts';
 import { until } from '../support/until.ts';
 import { sharedTemporal } from './fixtures.ts';
@@ -44,7 +45,9 @@ function startWorker(home: Home, env: NodeJS.ProcessEnv, port: number) {
 conformsToExecutor(async ({ home, env, observer, atEnd }) => {
   const settings = FleetSettings.parse({ address: temporal.address, lostAfter: '20s' });
   const control = new Home(`${home.root}-control`);
-  const fleet = await openFleetExecutor({ home: control, env, observer, log, settings, agents: () => ({ script }) });
+  const database = openDatabase(control);
+  const agents = () => ({ script });
+  const fleet = await openFleetExecutor({ home: control, env, observer, log, database, settings, agents });
 
   const app = fastify({ forceCloseConnections: true });
   app.setErrorHandler(failureHandler(log));
@@ -60,5 +63,5 @@ conformsToExecutor(async ({ home, env, observer, atEnd }) => {
   }
 
   const close = fleet.close.bind(fleet);
-  return Object.assign(fleet, { close: () => app.close().then(close) });
+  return Object.assign(fleet, { close: () => app.close().then(close).finally(database.close) });
 });

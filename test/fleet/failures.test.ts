@@ -1,9 +1,8 @@
-import { readdirSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { describe } from 'vitest';
-import { readReceipt } from '../../apps/server/src/execution/fleet/control/remote-step.ts';
-import { Home } from '../../apps/server/src/home.ts';
-import { type AgentCall, fields, latch, never, until } from '../support/index.ts';
+import { type AgentCall, fields, latch, never, until, type World } from '../support/index.ts';
 import { sharedTemporal, testOn } from './fixtures.ts';
 import { Temporal } from './temporal.ts';
 
@@ -11,16 +10,24 @@ const test = testOn(sharedTemporal());
 const ONE_LENS = { settings: { review: { policy: 'diff_only' } } } as const;
 const UNREVIEWED = { settings: { review: { policy: 'off' } } } as const;
 /** Long enough for a healthy worker on a loaded machine. The tests wait it out side by side. */
-const IMPATIENT = { fleet: { lostAfter: '10s' } };
+const SHORT_LOST_AFTER = { fleet: { lostAfter: '10s' } };
 const objectsOnce = (call: AgentCall) => (call.nth === 1 ? call.objection() : call.approval());
+
+/** The ticket of the only step that a worker has. */
+function liveTicket(world: World) {
+  const database = new Sqlite(join(world.home, 'countersign.db'), { readonly: true });
+  const ticket = database.prepare('SELECT run_id AS runId, step_id AS stepId, ticket_id AS id FROM fleet_steps').get();
+  database.close();
+  return ticket as Record<string, string>;
+}
 
 describe.concurrent('a run goes on', () => {
   test('elsewhere, from its last commit and in the same round, when its worker is killed', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    await crew.start({ one: [], two: [] }, IMPATIENT);
+    await fleet.start({ one: [], two: [] }, SHORT_LOST_AFTER);
     const rework = async (call: AgentCall) => {
       await call.change();
       if (call.nth === 1) await call.spend({ costUsd: 0.5 }).then(never);
@@ -29,7 +36,7 @@ describe.concurrent('a run goes on', () => {
     const run = await world.submit(ONE_LENS, { rework, review: objectsOnce });
     const orphan = await run.call('rework');
     await until('the spend', () => live.events.some((event) => event.type === 'heartbeat' && event.costUsd === 0.5));
-    const victim = crew.of(orphan);
+    const victim = fleet.workerOf(orphan);
     victim.signal('SIGKILL');
 
     const { head, steps, reviews, usage } = await run.reach('ready');
@@ -37,49 +44,54 @@ describe.concurrent('a run goes on', () => {
     expect([fields(reviews, 'round'), usage.usd]).toEqual([['1', '2'], 0.5]);
     expect(run.calls().map(victim.ran)).toEqual([true, true, true, false, false]);
     expect(world.repo.changed('main', head)).toEqual(['implement-1.txt', 'rework-2.txt']);
-    await crew.shows(victim.name, 'offline');
+    await fleet.untilStatus(victim.name, 'offline');
 
     await victim.start();
     await until('the orphan to be ended', () => !orphan.alive);
   });
 
-  test('without the late work of a worker that froze and woke', async ({ world, crew, expect }) => {
-    await crew.start({ one: [], two: [] }, IMPATIENT);
+  test('without the late work of a worker that froze and woke', async ({ world, fleet, expect }) => {
+    await fleet.start({ one: [], two: [] }, SHORT_LOST_AFTER);
     const [frozen, woken] = [latch(), latch()];
     const implement = (call: AgentCall) => (call.nth === 1 ? frozen : woken).opened.then(call.change);
     const run = await world.submit(UNREVIEWED, { implement });
-    const sleeper = crew.of(await run.call('implement'));
-    sleeper.signal('SIGSTOP');
+    const frozenWorker = fleet.workerOf(await run.call('implement'));
+    const lost = liveTicket(world);
+    frozenWorker.signal('SIGSTOP');
     frozen.open();
 
     // Its runner is not frozen, and has a commit and a result waiting.
-    const successor = crew.of(await run.call('implement', 2));
-    const mirrors = join(sleeper.home, 'worker', 'repositories');
+    const successor = fleet.workerOf(await run.call('implement', 2));
+    const mirrors = join(frozenWorker.home, 'worker', 'repositories');
     const { branch } = await run.get();
     const late = world.repo.git('-C', join(mirrors, readdirSync(mirrors)[0]), 'rev-parse', branch);
     expect(late).not.toBe(world.repo.git('rev-parse', branch));
     // On waking, it may hear from Temporal before it tries these itself.
-    const [lost, live] = (await run.get()).steps.map(
-      ({ id }) => readReceipt(new Home(world.home), { runId: run.id, stepId: id }).ticket,
-    );
     const result = { kind: 'undo', durationMs: 1, head: late };
-    const asSleeper = world.client({ authorization: `Bearer ${sleeper.token}` });
-    for (const ticket of [lost, live]) {
+    const asFrozenWorker = world.client({ authorization: `Bearer ${frozenWorker.token}` });
+    for (const ticket of [lost, liveTicket(world)]) {
       const headers = { 'content-type': 'application/x-git-bundle' };
       const replies = await Promise.all([
-        asSleeper.fetch(`/worker/v1/upload?${new URLSearchParams(ticket)}`, { method: 'POST', headers, body: 'late' }),
-        asSleeper.fetch('/worker/v1/hand-in', { method: 'POST', body: JSON.stringify({ ticket, result, kept: [] }) }),
+        asFrozenWorker.fetch(`/worker/v1/upload?${new URLSearchParams(ticket)}`, {
+          method: 'POST',
+          headers,
+          body: 'late',
+        }),
+        asFrozenWorker.fetch('/worker/v1/hand-in', {
+          method: 'POST',
+          body: JSON.stringify({ ticket, result, kept: [] }),
+        }),
       ]);
       expect(fields(replies, 'status')).toEqual(['409', '409']);
     }
-    sleeper.signal('SIGCONT');
-    await crew.shows(sleeper.name, 'online');
+    frozenWorker.signal('SIGCONT');
+    await fleet.untilStatus(frozenWorker.name, 'online');
     woken.open();
     expect(fields((await run.reach('ready')).steps, 'exit')).toEqual(['lost', 'completed']);
 
     await world.admin.trpc.workers.drain.mutate({ name: successor.name });
     await run.act('revise', { message: 'Once more' });
-    expect(crew.of(await run.call('rework'))).toBe(sleeper);
+    expect(fleet.workerOf(await run.call('rework'))).toBe(frozenWorker);
     const { head } = await run.reach('ready');
     expect(world.repo.changed('main', head)).toEqual(['implement-2.txt', 'rework-1.txt']);
     expect(() => world.repo.git('cat-file', '-e', late)).toThrow();
@@ -87,10 +99,10 @@ describe.concurrent('a run goes on', () => {
 
   test('on the same worker, with every line, when the server is killed and restarted', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    await crew.start({ one: [], two: [] });
+    await fleet.start({ one: [], two: [] });
     const [down, up] = [latch(), latch()];
     const speaking = (until: Promise<void>) => async (call: AgentCall) => {
       await call.emit({ type: 'text', text: 'before' });
@@ -112,17 +124,59 @@ describe.concurrent('a run goes on', () => {
       const { head, steps } = await run.reach('ready');
       const { entries } = await world.admin.trpc.runs.transcript.query({ id: run.id, step: steps[0].id });
       expect(fields(entries, 'text').filter((text) => /^(before|during)$/.test(text))).toEqual(['before', 'during']);
-      expect([run.trail(), new Set(run.calls().map(crew.of)).size]).toEqual([['implement junior', 'review senior'], 1]);
+      expect([run.trail(), new Set(run.calls().map(fleet.workerOf)).size]).toEqual([
+        ['implement junior', 'review senior'],
+        1,
+      ]);
       expect(world.repo.changed('main', head)).toEqual(['implement-1.txt']);
     }
   });
 
-  test('with a merge that stopped at a conflict, when the worker that held it is replaced', async ({
+  test('in its worktree and with its live step, when the server is restored from a backup', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    const [worker] = await crew.start({ only: [] });
+    const [, holder] = await fleet.start({ drained: [], holder: [] });
+    await world.admin.trpc.workers.drain.mutate({ name: 'drained' });
+    const resting = await world.submit(UNREVIEWED);
+    await resting.reach('ready');
+    const restored = latch();
+    const implement = async (call: AgentCall) => {
+      await call.emit({ type: 'text', text: 'before' });
+      await restored.opened;
+      await call.emit({ type: 'text', text: 'after' });
+      await call.change();
+    };
+    const run = await world.submit(UNREVIEWED, { implement });
+    await run.call('implement');
+
+    const backup = join(world.folder, 'backup.db');
+    expect((await world.cli(['backup', backup])).code).toBe(0);
+    await world.server.kill();
+    for (const name of readdirSync(world.home).filter((each) => each !== 'config.yaml'))
+      rmSync(join(world.home, name), { recursive: true });
+    copyFileSync(backup, join(world.home, 'countersign.db'));
+    await world.server.start();
+    await fleet.untilStatus('drained', 'drained');
+    await fleet.untilStatus('holder', 'online');
+    restored.open();
+
+    const { head, steps } = await run.reach('ready');
+    expect([fields(steps, 'exit'), run.calls().map(holder.ran)]).toEqual([['completed'], [true]]);
+    expect(world.repo.changed('main', head)).toEqual(['implement-1.txt']);
+    const { entries } = await world.admin.trpc.runs.transcript.query({ id: run.id, step: steps[0].id });
+    expect(fields(entries, 'text').filter((text) => /^(before|after)$/.test(text))).toEqual(['before', 'after']);
+    // A server that did not know the run's worker would have told it to remove the worktree.
+    expect(existsSync(holder.worktree(resting.id))).toBe(true);
+  });
+
+  test('with a merge that stopped at a conflict, when the worker that held it is replaced', async ({
+    world,
+    fleet,
+    expect,
+  }) => {
+    const [worker] = await fleet.start({ only: [] });
     const resolve = async (call: AgentCall) => {
       if (call.nth === 1) return never();
       expect((await call.sh('cat README.md')).output).toMatch(/<{7}.*mine.*theirs/s);
@@ -135,7 +189,7 @@ describe.concurrent('a run goes on', () => {
     await run.act('merge', { head: ready.head });
     await run.call('resolve_conflict');
 
-    const successor = await crew.add('successor');
+    const successor = await fleet.add('successor');
     worker.signal('SIGKILL');
     await worker.ended();
     await worker.start();
@@ -147,24 +201,24 @@ describe.concurrent('a run goes on', () => {
     ]);
   });
 
-  const fickle = new Temporal();
-  testOn(fickle)(
+  const restartable = new Temporal();
+  testOn(restartable)(
     'once Temporal is back, and its live step ends without it',
-    async ({ world, crew, expect, onTestFinished }) => {
-      onTestFinished(() => fickle.stop());
-      await fickle.start();
-      await crew.start({ only: [] });
+    async ({ world, fleet, expect, onTestFinished }) => {
+      onTestFinished(() => restartable.stop());
+      await restartable.start();
+      await fleet.start({ only: [] });
       const down = latch();
       const run = await world.submit(ONE_LENS, { implement: (call) => down.opened.then(call.change) });
       await run.call('implement');
-      await fickle.stop();
+      await restartable.stop();
       down.open();
       await run.until('the commit', ({ head, base }) => head !== base);
-      expect(await until('the problem', async () => (await crew.view()).problem)).toContain(fickle.address);
+      expect(await until('the problem', async () => (await fleet.view()).problem)).toContain(restartable.address);
 
-      await fickle.start();
+      await restartable.start();
       await run.reach('ready');
-      expect([run.trail(), (await crew.view()).problem]).toEqual([['implement junior', 'review senior'], null]);
+      expect([run.trail(), (await fleet.view()).problem]).toEqual([['implement junior', 'review senior'], null]);
     },
   );
 });

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from 'vitest';
 import { test as withWorld } from '../support/index.ts';
-import { Crew } from './crew.ts';
 import { Temporal } from './temporal.ts';
+import { TestFleet } from './test-fleet.ts';
 
 /** One for the whole file. */
 export function sharedTemporal() {
@@ -11,14 +11,14 @@ export function sharedTemporal() {
   return temporal;
 }
 
-export const crewFixture =
+export const fleetFixture =
   (temporal: Temporal) =>
   async ({ world, task }, use) => {
-    const crew = new Crew(world, temporal);
-    await use(crew);
+    const fleet = new TestFleet(world, temporal);
+    await use(fleet);
     if (task.result?.state === 'fail')
-      for (const { name, output } of crew.workers) console.error(`${name} said:\n${output}`);
-    await crew.close();
+      for (const { name, output } of fleet.workers) console.error(`${name} said:\n${output}`);
+    await fleet.close();
   };
 
-export const testOn = (temporal: Temporal) => withWorld.extend<{ crew: Crew }>({ crew: crewFixture(temporal) });
+export const testOn = (temporal: Temporal) => withWorld.extend<{ fleet: TestFleet }>({ fleet: fleetFixture(temporal) });

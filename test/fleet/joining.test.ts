@@ -6,10 +6,10 @@ import { describe } from 'vitest';
 import { flawsOf, test as inBrowser, press, row, see } from '../browser/dashboard.ts';
 import { ADMIN_TOKEN, latch, never, writeFiles } from '../support/index.ts';
 import { BIN } from '../support/server-process.ts';
-import type { Crew } from './crew.ts';
-import { crewFixture, sharedTemporal, testOn } from './fixtures.ts';
+import { fleetFixture, sharedTemporal, testOn } from './fixtures.ts';
 import { freePort } from './temporal.ts';
-import { openTlsFront } from './tls-front.ts';
+import type { TestFleet } from './test-fleet.ts';
+import { openTlsProxy } from './tls-proxy.ts';
 
 const temporal = sharedTemporal();
 const test = testOn(temporal);
@@ -17,10 +17,10 @@ const test = testOn(temporal);
 describe.concurrent('joining a fleet', () => {
   test("a worker's token opens nothing else, and no other token the workers' routes", async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    await crew.start({});
+    await fleet.start({});
     const worker = await world.member('builder', 'worker');
     const post = (client, path: string, body: object = {}) =>
       client.fetch(path, { method: 'POST', body: JSON.stringify(body) });
@@ -54,10 +54,10 @@ describe.concurrent('joining a fleet', () => {
 
   test('a worker that cannot join says why, and one whose token is revoked ends with its steps', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    const [worker] = await crew.start({ builder: [] });
+    const [worker] = await fleet.start({ builder: [] });
     const refusal = async (env: object, flags: string[] = []) => {
       const COUNTERSIGN_HOME = join(world.folder, randomUUID());
       const { code, stderr } = await world.cli(['worker', ...flags], {
@@ -78,9 +78,9 @@ describe.concurrent('joining a fleet', () => {
     expect(worker.output).toContain('revoked');
   });
 
-  test('a run falls back from an agent that no worker has', async ({ world, crew, expect }) => {
+  test('a run falls back from an agent that no worker has', async ({ world, fleet, expect }) => {
     const tiers = { standard: ['junior', 'judge'], complex: ['senior'] };
-    await crew.start({ builder: ['--agent', 'judge'] }, { tiers, fleet: { lostAfter: '10s' } });
+    await fleet.start({ builder: ['--agent', 'judge'] }, { tiers, fleet: { lostAfter: '10s' } });
     const run = await world.submit({ settings: { review: { policy: 'off' } } });
     await run.reach('ready');
     expect(await run.events('fallback')).toMatchObject([{ from: 'junior', to: 'judge', reason: 'not_installed' }]);
@@ -88,20 +88,20 @@ describe.concurrent('joining a fleet', () => {
 
   test('a fleet works over mutual TLS, and a worker can have its own way to Temporal', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    const front = await openTlsFront(world.folder, temporal.port);
-    const [worker] = await crew.start({ builder: [] }, { fleet: front });
+    const proxy = await openTlsProxy(world.folder, temporal.port);
+    const [worker] = await fleet.start({ builder: [] }, { fleet: proxy });
     await (await world.submit({ settings: { review: { policy: 'off' } } })).reach('ready');
 
-    const refusal = async (fleet: object) => {
+    const refusal = async (ownSettings: object) => {
       const COUNTERSIGN_HOME = join(world.folder, randomUUID());
       const { token: COUNTERSIGN_TOKEN } = await world.member(randomUUID(), 'worker');
-      writeFiles(COUNTERSIGN_HOME, { 'config.yaml': JSON.stringify({ fleet }) });
+      writeFiles(COUNTERSIGN_HOME, { 'config.yaml': JSON.stringify({ fleet: ownSettings }) });
       return (await world.cli(['worker'], { env: { ...worker.env, COUNTERSIGN_HOME, COUNTERSIGN_TOKEN } })).stderr;
     };
-    expect(await refusal({ address: front.address, caFile: front.caFile })).toContain(`Temporal at ${front.address}`);
+    expect(await refusal({ address: proxy.address, caFile: proxy.caFile })).toContain(`Temporal at ${proxy.address}`);
     expect(await refusal({ address: temporal.address, namespace: 'absent' })).toMatch(/Temporal at .*absent/);
   });
 
@@ -132,10 +132,10 @@ describe.concurrent('joining a fleet', () => {
   });
 });
 
-inBrowser.extend<{ crew: Crew }>({ crew: crewFixture(temporal) })(
+inBrowser.extend<{ fleet: TestFleet }>({ fleet: fleetFixture(temporal) })(
   'the Agents page shows a worker, drains it and forgets it',
-  async ({ world, crew, open, expect }) => {
-    const [worker] = await crew.start({ builder: [] });
+  async ({ world, fleet, open, expect }) => {
+    const [worker] = await fleet.start({ builder: [] });
     const drained = latch();
     const run = await world.submit({}, { implement: (call) => drained.opened.then(call.change) });
     await run.call('implement');

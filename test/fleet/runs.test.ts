@@ -20,10 +20,10 @@ sleep 60
 describe.concurrent('a fleet', () => {
   test('takes a run from its task to its merge, each call on a worker that has the agent', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    const [writer, reader] = await crew.start({
+    const [writer, reader] = await fleet.start({
       writer: ['--agent', 'junior', '--agent', 'judge'],
       reader: ['--agent', 'senior'],
     });
@@ -45,7 +45,7 @@ describe.concurrent('a fleet', () => {
     const run = await world.submit({ settings }, { implement, review });
 
     const ready = await run.reach('ready');
-    expect(run.calls().map((call) => `${call.role} ${crew.of(call).name}`)).toEqual([
+    expect(run.calls().map((call) => `${call.role} ${fleet.workerOf(call).name}`)).toEqual([
       'implement writer',
       'review reader',
       'rework writer',
@@ -66,13 +66,13 @@ describe.concurrent('a fleet', () => {
     expect([writer, reader].filter((worker) => existsSync(worker.worktree(run.id)))).toEqual([]);
   });
 
-  test('passes a stop, an extension, a steer and a shutdown on to a live step', async ({ world, crew, expect }) => {
+  test('passes a stop, an extension, a steer and a shutdown on to a live step', async ({ world, fleet, expect }) => {
     writeFiles(world.bin, { listening: LISTENING_CLI });
     const agents = {
       junior: {},
       listener: { engine: 'claude' as const, command: ['sh', join(world.bin, 'listening')] },
     };
-    await crew.start({ only: [] }, { agents, tiers: { standard: ['junior'], complex: ['listener'] } });
+    await fleet.start({ only: [] }, { agents, tiers: { standard: ['junior'], complex: ['listener'] } });
 
     const extended = latch();
     const implement = async (call: AgentCall) => {
@@ -110,10 +110,10 @@ describe.concurrent('a fleet', () => {
 
   test('keeps to slots, moves runs off a drained worker, and takes the work of one that leaves', async ({
     world,
-    crew,
+    fleet,
     expect,
   }) => {
-    const [first] = await crew.start({ first: ['--slots', '1'] });
+    const [first] = await fleet.start({ first: ['--slots', '1'] });
     const drained = latch();
     const implement = (call: AgentCall) => drained.opened.then(call.change);
     const rework = (call: AgentCall) => (call.nth === 1 ? call.change().then(never) : call.change());
@@ -122,27 +122,27 @@ describe.concurrent('a fleet', () => {
     await run.call('implement');
 
     const waiting = await world.submit(UNREVIEWED);
-    await until('a step to wait', async () => (await crew.view()).waiting === 1);
+    await until('a step to wait', async () => (await fleet.view()).waiting === 1);
     await waiting.act('stop');
     await waiting.reach('stopped');
 
     expect((await world.cli(['workers', 'drain', 'first'])).stdout).toMatch(/first .* draining +1 of 1/);
-    const second = await crew.add('second');
+    const second = await fleet.add('second');
     drained.open();
-    await crew.shows('first', 'drained');
+    await fleet.untilStatus('first', 'drained');
     await until('the rework', () => existsSync(join(second.worktree(run.id), 'rework-1.txt')));
 
     await world.admin.trpc.workers.drain.mutate({ name: 'first', draining: false });
     second.signal('SIGTERM');
     expect(await second.ended()).toBe(0);
     const { head, steps } = await run.reach('ready');
-    expect(run.calls().map(crew.of)).toEqual([first, second, second, first, first]);
+    expect(run.calls().map(fleet.workerOf)).toEqual([first, second, second, first, first]);
     expect(fields(steps, 'exit')).toEqual(['completed', 'completed', 'interrupted', 'completed', 'completed']);
     expect(world.repo.changed('main', head)).toEqual(['implement-1.txt', 'rework-1.txt', 'rework-2.txt']);
   });
 
-  test('never moves a branch that the user has moved or has checked out', async ({ world, crew, expect }) => {
-    await crew.start({ only: [] });
+  test('never moves a branch that the user has moved or has checked out', async ({ world, fleet, expect }) => {
+    await fleet.start({ only: [] });
     const { repo } = world;
     const implement = async (call: AgentCall) => {
       await call.change();

@@ -15,16 +15,16 @@ async function resolveConflict(call: AgentCall) {
 
 testOn(temporal).for(formatsWith(fleetFolderOf))(
   'a new worker finishes the runs of a fleet stored in the format %s',
-  async (format, { world, crew, onTestFinished }) => {
+  async (format, { world, fleet, onTestFinished }) => {
     const runs = thaw(world, fleetFolderOf(format));
     world.script = { ...DILIGENT, resolve_conflict: resolveConflict };
     // A new Temporal knows none of the frozen steps, and would have them given up before their results are in.
     temporal.port = await freePort();
-    await crew.start({}, { fleet: { lostAfter: '10s' } });
+    await fleet.start({}, { fleet: { lostAfter: '10s' } });
     expect(new Set(await replayWorkerRequests(world, fleetFolderOf(format)))).toEqual(new Set([200]));
     onTestFinished(() => temporal.stop());
     await temporal.start();
-    const successor = await crew.add('successor');
+    const successor = await fleet.add('successor');
 
     await Promise.all(runs.map((run) => finish(world, run)));
     await expectResultsTakenOnce(world, runs);

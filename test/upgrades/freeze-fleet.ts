@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { Crew } from '../fleet/crew.ts';
 import { Temporal } from '../fleet/temporal.ts';
+import { TestFleet } from '../fleet/test-fleet.ts';
 import { never, until } from '../support/until.ts';
 import { World } from '../support/world.ts';
 import { ONE_LENS, startFinishingCalls } from './finishing-calls.ts';
@@ -42,12 +42,12 @@ async function startConflict(world: World) {
 export async function freezeFleet(folder: string) {
   const temporal = new Temporal();
   const world = await new World().open();
-  const crew = new Crew(world, temporal);
+  const fleet = new TestFleet(world, temporal);
   let recorder: Awaited<ReturnType<typeof recordWorkerRequests>> | undefined;
   try {
     await temporal.start();
     world.script = DILIGENT;
-    await crew.start({ busy: ['--slots', '8'], drained: [] }, { concurrency: 8 });
+    await fleet.start({ busy: ['--slots', '8'], drained: [] }, { concurrency: 8 });
     await world.admin.trpc.workers.drain.mutate({ name: 'drained' });
     await startConflict(world);
     await (await world.submit({ title: 'at rest: ready', settings: { review: ONE_LENS } })).reach('ready');
@@ -62,7 +62,7 @@ export async function freezeFleet(folder: string) {
     snapshot.save();
     snapshot.write(snapshot.files.workerRequests, JSON.stringify(requests));
   } finally {
-    await crew.close();
+    await fleet.close();
     recorder?.close();
     await temporal.stop();
     await world.close();

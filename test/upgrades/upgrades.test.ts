@@ -52,6 +52,9 @@ test.for(formatsWith(fleetFolderOf))(
   async (format, { world }) => {
     const runs = thaw(world, fleetFolderOf(format));
     await world.start({ fleet: { address: `127.0.0.1:${await freePort()}`, lostAfter: '10m' } });
+    // The second start has only the database to go by.
+    expect(existsSync(join(world.home, 'fleet'))).toBe(false);
+    await world.server.restart();
     const { workers } = await world.admin.trpc.workers.list.query();
     expect(fields(workers, 'name', 'draining')).toEqual(['busy false', 'drained true']);
     const live = [TITLES.conflict, TITLES.finishedWriter, TITLES.finishedReviewer].map((title) => titled(runs, title));

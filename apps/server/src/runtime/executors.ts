@@ -1,12 +1,13 @@
 import type { Executor } from '../execution/executor.ts';
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../execution/local/executor.ts';
+import type { Database } from '../store/database.ts';
 import type { Machine } from './machine.ts';
 
 /** The fleet if there is one in the settings. Without, none of its code is loaded. */
 export async function openExecutor(
   machine: Machine,
-  options: LocalExecutorOptions,
+  options: LocalExecutorOptions & { database: Database },
 ): Promise<{ executor: Executor; fleet: Fleet | null }> {
   const settings = machine.settings.fleet;
   if (!settings) return { executor: await openLocalExecutor(options), fleet: null };

@@ -33,7 +33,7 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
   const readConfig = () => loadConfig(home, env);
   const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
   const runtime: Runtime = new Runtime(new Store(database), repositories, forge, await readConfig(), log);
-  const { executor, fleet } = await openExecutor(runtime.machine, { home, env, observer: runtime, log });
+  const { executor, fleet } = await openExecutor(runtime.machine, { home, env, observer: runtime, log, database });
   runtime.start(executor);
   const { store, machine, runs, dispatcher } = runtime;
   const requests = new Requests(home, runtime, readConfig);

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { Refusal } from '../../core/model/refusal.ts';
-import { type Fleet, NotReady } from '../../execution/fleet/fleet.ts';
-import { type Call, REQUESTS, Ticket, WORKER_API } from '../../execution/fleet/protocol.ts';
+import { type Fleet, ServerNotReady } from '../../execution/fleet/fleet.ts';
+import { REQUESTS, Ticket, WORKER_API, type WorkerRoute } from '../../execution/fleet/protocol.ts';
 import { parseInput } from './parse.ts';
 
 /** Room for a page of a transcript, or for a result with the longest answer that a runner reads. */
@@ -11,7 +11,7 @@ async function answer(reply: FastifyReply, work: Promise<unknown>): Promise<unkn
   try {
     return (await work) ?? {};
   } catch (error) {
-    if (!(error instanceof NotReady)) throw error;
+    if (!(error instanceof ServerNotReady)) throw error;
     reply.code(503);
     return { message: 'The server is starting or closing.', code: 'SERVICE_UNAVAILABLE' };
   }
@@ -28,17 +28,17 @@ export function serveWorkers(scope: FastifyInstance, fleet: Fleet | null): void 
     });
     return;
   }
-  const { desk } = fleet;
-  for (const call of Object.keys(REQUESTS) as Call[]) {
+  const { workerApi } = fleet;
+  for (const route of Object.keys(REQUESTS) as WorkerRoute[]) {
     // A bundle is compressed already, and the rest is mostly small.
-    scope.post(`${WORKER_API}/${call}`, { bodyLimit: BODY_BYTES, compress: false }, ({ caller, body }, reply) =>
-      answer(reply, Reflect.apply(desk[call], desk, [caller.name, parseInput(REQUESTS[call], body)])),
+    scope.post(`${WORKER_API}/${route}`, { bodyLimit: BODY_BYTES, compress: false }, ({ caller, body }, reply) =>
+      answer(reply, Reflect.apply(workerApi[route], workerApi, [caller.name, parseInput(REQUESTS[route], body)])),
     );
   }
   scope.addContentTypeParser('application/x-git-bundle', (_request, _stream, done) => done(null));
   scope.post(`${WORKER_API}/upload`, ({ caller, query, body, raw }, reply) => {
     if (body !== undefined) throw new Refusal('invalid', 'Send the bundle as application/x-git-bundle.');
-    return answer(reply, desk.upload(caller.name, parseInput(Ticket, query), raw));
+    return answer(reply, workerApi.upload(caller.name, parseInput(Ticket, query), raw));
   });
-  scope.addHook('preClose', async () => fleet.hangUp());
+  scope.addHook('preClose', async () => fleet.endLongPolls());
 }

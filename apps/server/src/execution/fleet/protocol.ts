@@ -1,5 +1,6 @@
-// What a worker and the control plane say to each other. Temporal carries only a `Ticket`, so no brief, code or secret
-// passes through it; the rest goes over HTTP, and it is always the worker that calls.
+// The messages between a worker and the server. Temporal carries only a `Ticket`, so no brief, code or secret passes
+// through it. The rest goes over HTTP, and it is always the worker that calls. The names of routes and fields are
+// fixed: after an upgrade, a worker of the last release still hands in the steps that it has.
 import { type FleetSettings, Telemetry, TranscriptEntry } from '@countersign/shared';
 import { z } from 'zod';
 import type { Job, StepLimits, Work } from '../../core/model/jobs.ts';
@@ -15,7 +16,7 @@ export const taskQueueOf = (instance: string): string => `countersign-${instance
 const Hash = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 const RunId = z.string().regex(/^[\w-]{1,100}$/);
 
-/** One worker's right to do one step. Once the control plane has given the worker up, it opens nothing. */
+/** One worker's right to do one step. The server refuses it once it has given the worker up. */
 export const Ticket = z.object({ runId: RunId, stepId: z.string().regex(/^\w[\w./-]*$/), id: z.uuid() });
 export type Ticket = z.infer<typeof Ticket>;
 
@@ -27,13 +28,13 @@ export const CheckIn = z.object({
   host: z.string().max(255),
   slots: z.int().min(1),
   agents: z.array(z.string()),
-  /** The runs of which it keeps anything. */
+  /** The runs that it has files of. */
   runs: z.array(RunId),
   leaving: z.boolean(),
 });
 export type CheckIn = z.infer<typeof CheckIn>;
 
-export interface Welcome {
+export interface ServerInfo {
   name: string;
   settings: FleetSettings;
   /** The executable of each agent. */
@@ -42,8 +43,8 @@ export interface Welcome {
 
 export type SyncWork = Extract<Work, { kind: 'sync' }>;
 
-/** What a repository has beside its commits that decides how git behaves in it. */
-export interface Furnishings {
+/** The settings, hooks and other files that decide how git behaves in a repository. */
+export interface GitSetup {
   config: [key: string, value: string][];
   /** Paths in the git folder. */
   files: PackedFile[];
@@ -55,26 +56,29 @@ export interface PackedFile {
   base64: string;
 }
 
-export interface Assignment {
+export interface JobDetails {
   job: Job;
   surroundings: Surroundings;
-  furnishings: Furnishings;
-  /** Those that the job names. */
+  furnishings: GitSetup;
+  /** The commits that the job refers to. */
   commits: string[];
   /** The user's branches that are at the base, so that an agent can name `main` as it would there. */
   branches: string[];
-  /** Of the run's branch in the repository. Null if there is none. */
+  /** The tip of the run's branch on the server. Null if there is no such branch yet. */
   tip: string | null;
-  /** Changes when the run moves or loses a step. A worktree of another tenure is out of date. */
+  /**
+   * The id of the run's location, which is new each time the run moves or loses a step. A worktree that was made under
+   * another id is out of date.
+   */
   tenure: string;
   /** A merge that stopped at a conflict, and that a new worktree must be in the middle of too. */
   merging: SyncWork | null;
-  /** The run's tickets that still count. */
+  /** The ids of the run's tickets that are still valid. */
   valid: string[];
   orders: Orders;
 }
 
-/** All that is asked of a live step. It is a state and not a stream, so hearing it twice does no harm. */
+/** The stop, limits and steers for a live step. It is the whole current state, so receiving it twice does no harm. */
 export interface Orders {
   revision: string;
   cancel: 'stopped' | 'interrupted' | null;
@@ -83,17 +87,17 @@ export interface Orders {
   steers: { id: string; message: string }[];
 }
 
-const OfTicket = z.object({ ticket: Ticket });
+const WithTicket = z.object({ ticket: Ticket });
 
 export const REQUESTS = {
   hello: z.object({}),
   'check-in': CheckIn,
-  collect: OfTicket,
-  bundle: OfTicket.extend({ has: z.array(Hash).max(1000) }),
-  copies: OfTicket,
-  /** Answered once there are orders beyond `followed`, or after a while. */
-  orders: OfTicket.extend({ followed: z.string(), steered: z.array(z.string()) }),
-  report: OfTicket.extend({
+  collect: WithTicket,
+  bundle: WithTicket.extend({ has: z.array(Hash).max(1000) }),
+  copies: WithTicket,
+  /** A long poll: answered once there is a revision other than `followed`, or after a timeout. */
+  orders: WithTicket.extend({ followed: z.string(), steered: z.array(z.string()) }),
+  report: WithTicket.extend({
     /** The index of the first entry. */
     offset: z.int().min(0),
     entries: z.array(TranscriptEntry),
@@ -101,18 +105,18 @@ export const REQUESTS = {
     statusFile: z.string().nullable(),
   }),
   /** `kept` are commits that left the branch. A bundle, if one is needed, has been uploaded before. */
-  'hand-in': OfTicket.extend({ result: StepResult, kept: z.array(Hash).max(1000) }),
+  'hand-in': WithTicket.extend({ result: StepResult, kept: z.array(Hash).max(1000) }),
 };
 
-export type Call = keyof typeof REQUESTS;
-export type RequestOf<C extends Call> = z.infer<(typeof REQUESTS)[C]>;
+export type WorkerRoute = keyof typeof REQUESTS;
+export type RequestOf<R extends WorkerRoute> = z.infer<(typeof REQUESTS)[R]>;
 
-/** Of the calls that are answered with JSON. `bundle` gives a git bundle, and `copies` a `PackedFile` on each line. */
+/** The replies that are JSON. `bundle` returns a git bundle, and `copies` a `PackedFile` on each line. */
 export interface Replies {
-  hello: Welcome;
-  /** `over`: runs that the worker need keep nothing of. */
-  'check-in': Welcome & { over: string[] };
-  collect: Assignment;
+  hello: ServerInfo;
+  /** `over` lists the runs whose files the worker can remove. */
+  'check-in': ServerInfo & { over: string[] };
+  collect: JobDetails;
   orders: Orders;
   /** How many entries of the transcript have arrived. */
   report: { stored: number };

@@ -10,7 +10,7 @@ import type { Home } from '../../home.ts';
 const SDK_VERSION = devDependencies['@temporalio/client'];
 const PACKAGES = ['client', 'worker', 'activity'].map((name) => `@temporalio/${name}@${SDK_VERSION}`);
 
-export async function required<Module>(loading: Promise<Module>): Promise<Module> {
+export async function requireTemporal<Module>(loading: Promise<Module>): Promise<Module> {
   try {
     return await loading;
   } catch (error) {
@@ -29,7 +29,7 @@ export interface TemporalAccess {
 }
 
 /** A relative path is in the home, beside config.yaml. */
-export function accessTo(settings: FleetSettings, home: Home, env: NodeJS.ProcessEnv): TemporalAccess {
+export function temporalAccessFrom(settings: FleetSettings, home: Home, env: NodeJS.ProcessEnv): TemporalAccess {
   const { address, apiKeyEnv } = settings;
   const apiKey = apiKeyEnv && env[apiKeyEnv];
   if (apiKeyEnv && !apiKey) throw new Refusal('invalid', `fleet.apiKeyEnv names ${apiKeyEnv}, which is not set.`);

@@ -1,7 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { durationToMs, type FleetView, type WorkerView } from '@countersign/shared';
 import type { Job, StepKey, StepLimits } from '../../../core/model/jobs.ts';
+import type { Database } from '../../../store/database.ts';
+import { FleetStore, type KnownWorker } from '../../../store/fleet-store.ts';
+import { importFleetFiles } from '../../../store/import-fleet-files.ts';
 import { readIfPresent } from '../../../workspace/layout.ts';
 import { withheldNames } from '../../environment.ts';
 import type { Executor, Surroundings } from '../../executor.ts';
@@ -9,88 +11,89 @@ import { cancelledEarly } from '../../failed-results.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../../local/executor.ts';
 import { scrubberFor, secretsIn } from '../../secrets.ts';
 import { readResult, stepFile } from '../../step-files.ts';
-import type { Desk, Fleet } from '../fleet.ts';
-import { accessTo } from '../temporal.ts';
-import { Courier } from './courier.ts';
-import { type DeskParts, WorkerDesk } from './desk.ts';
-import { Dispatch } from './dispatch.ts';
-import { usesLfs } from './origin.ts';
-import { holderOf } from './placement.ts';
-import { RemoteStep, readReceipt } from './remote-step.ts';
-import { Stays } from './stays.ts';
-import { type Member, Workers } from './workers.ts';
+import type { Fleet, WorkerApi } from '../fleet.ts';
+import { temporalAccessFrom } from '../temporal.ts';
+import { currentWorkerOf } from './placement.ts';
+import { RemoteStep } from './remote-step.ts';
+import { RunLocations } from './run-locations.ts';
+import { Scheduler } from './scheduler.ts';
+import { usesLfs } from './source-repository.ts';
+import { TemporalClient } from './temporal-client.ts';
+import { WorkerRegistry } from './worker-registry.ts';
+import { WorkerRequests, type WorkerRequestsParts } from './worker-requests.ts';
 
-export type FleetOptions = LocalExecutorOptions & Pick<DeskParts, 'settings' | 'agents'>;
+export type FleetOptions = LocalExecutorOptions &
+  Pick<WorkerRequestsParts, 'settings' | 'agents'> & { database: Database };
 
 class FleetExecutor implements Executor, Fleet {
-  readonly desk: Desk;
-  /** Opened on first need, as most of the time no step runs here. */
+  readonly workerApi: WorkerApi;
+  /** Opened on first use, because most steps run on workers. */
   private local: Promise<Executor> | undefined;
 
   constructor(
-    private readonly parts: DeskParts,
+    private readonly parts: WorkerRequestsParts,
     private readonly openLocal: () => Promise<Executor>,
   ) {
-    this.desk = new WorkerDesk(parts);
+    this.workerApi = new WorkerRequests(parts);
   }
 
   async launch(job: Job, surroundings: Surroundings): Promise<void> {
-    const { home, observer, dispatch, stays } = this.parts;
-    if (this.pickUp(job.key)) return;
-    if (this.staysHere(job)) {
-      if (job.work.kind === 'release') stays.end(job.key.runId);
-      return (await this.here()).launch(job, surroundings);
+    const { home, observer, scheduler, locations } = this.parts;
+    if (this.resumeIfKnown(job.key)) return;
+    if (this.mustRunLocally(job)) {
+      if (job.work.kind === 'release') locations.remove(job.key.runId);
+      return (await this.localExecutor()).launch(job, surroundings);
     }
     const step = new RemoteStep(home, observer, job.key, { job, surroundings });
     this.writeBrief(job, surroundings);
-    dispatch.add(step);
+    scheduler.add(step);
   }
 
   /** A step that no worker had collected counts as never launched. */
   async attach(key: StepKey): Promise<boolean> {
-    if (this.pickUp(key)) return true;
-    return existsSync(stepFile(this.parts.home, key, 'claim.json')) && (await this.here()).attach(key);
+    if (this.resumeIfKnown(key)) return true;
+    return existsSync(stepFile(this.parts.home, key, 'claim.json')) && (await this.localExecutor()).attach(key);
   }
 
   async cancel(key: StepKey, exit: 'stopped' | 'interrupted'): Promise<void> {
-    const step = this.parts.dispatch.find(key);
+    const step = this.parts.scheduler.find(key);
     if (!step) return (await this.local)?.cancel(key, exit);
-    if (step.receipt) step.orders.change({ cancel: step.orders.current.cancel ?? exit });
-    else this.parts.dispatch.finish(step, cancelledEarly(exit));
+    if (step.collected) step.orders.change({ cancel: step.orders.current.cancel ?? exit });
+    else this.parts.scheduler.finish(step, cancelledEarly(exit));
   }
 
   async setLimits(key: StepKey, limits: StepLimits): Promise<void> {
-    const step = this.parts.dispatch.find(key);
+    const step = this.parts.scheduler.find(key);
     if (!step) return (await this.local)?.setLimits(key, limits);
     if (JSON.stringify(limits) === JSON.stringify(step.orders.current.limits ?? step.launch?.job.limits)) return;
     step.orders.change({ limits });
-    if (step.receipt) await step.orders.confirmed();
+    if (step.collected) await step.orders.confirmed();
   }
 
   async steer(key: StepKey, message: string): Promise<boolean> {
-    const step = this.parts.dispatch.find(key);
+    const step = this.parts.scheduler.find(key);
     if (!step) return (await this.local)?.steer(key, message) ?? false;
-    return step.receipt !== null && step.orders.steer(message);
+    return step.collected !== null && step.orders.steer(message);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.parts.dispatch.close(), this.local?.then((local) => local.close())]);
+    await Promise.all([this.parts.scheduler.close(), this.local?.then((local) => local.close())]);
   }
 
   view(): FleetView {
-    const { workers, dispatch, courier } = this.parts;
+    const { workers, scheduler, temporal } = this.parts;
     return {
       enabled: true,
-      workers: workers.all().map((member) => this.viewOf(member)),
-      waiting: dispatch.all().filter(({ posted }) => !posted).length,
-      problem: courier.problem,
+      workers: workers.all().map((worker) => this.viewOf(worker)),
+      waiting: scheduler.all().filter(({ assigned }) => !assigned).length,
+      problem: temporal.problem,
     };
   }
 
   drain(name: string, draining: boolean): WorkerView {
-    const { workers, dispatch } = this.parts;
+    const { workers, scheduler } = this.parts;
     workers.drain(name, draining);
-    dispatch.placeWaiting();
+    scheduler.placeWaiting();
     return this.viewOf(workers.named(name));
   }
 
@@ -100,11 +103,11 @@ class FleetExecutor implements Executor, Fleet {
     return view;
   }
 
-  hangUp(): void {
-    for (const step of this.parts.dispatch.all()) step.orders.close();
+  endLongPolls(): void {
+    for (const step of this.parts.scheduler.all()) step.orders.close();
   }
 
-  private here(): Promise<Executor> {
+  private localExecutor(): Promise<Executor> {
     this.local ??= this.openLocal().catch((error) => {
       this.local = undefined;
       throw error;
@@ -112,35 +115,38 @@ class FleetExecutor implements Executor, Fleet {
     return this.local;
   }
 
-  private viewOf(member: Member): WorkerView {
-    const { workers, dispatch, stays } = this.parts;
-    const { name, draining, host, agents, slots, lastSeenAt } = member;
-    const steps = dispatch.all().flatMap(({ posted, key }) => (posted?.worker === name ? [key] : []));
-    const isNeeded = steps.length > 0 || stays.hasUnsettled(name);
-    const whileThere = !draining ? 'online' : isNeeded ? 'draining' : 'drained';
-    const status = workers.presence(member) === 'online' ? whileThere : 'offline';
+  private viewOf(worker: KnownWorker): WorkerView {
+    const { workers, scheduler, locations } = this.parts;
+    const { name, draining, host, agents, slots, lastSeenAt } = worker;
+    const steps = scheduler.all().flatMap(({ assigned, key }) => (assigned?.worker === name ? [key] : []));
+    const isNeeded = steps.length > 0 || locations.holdsUncommittedWork(name);
+    const statusIfOnline = !draining ? 'online' : isNeeded ? 'draining' : 'drained';
+    const status = workers.presence(worker) === 'online' ? statusIfOnline : 'offline';
     return { name, status, draining, host, agents, slots, steps, lastSeenAt };
   }
 
-  /** False unless the step has ended, or is in a worker's hands or waiting to be. */
-  private pickUp(key: StepKey): boolean {
-    const { home, observer, dispatch } = this.parts;
-    if (dispatch.find(key)) return true;
+  /**
+   * Reports the result of a step that has ended, or resumes watching one that a worker has. Returns false if the step
+   * is unknown here and has yet to be launched.
+   */
+  private resumeIfKnown(key: StepKey): boolean {
+    const { home, observer, scheduler, store } = this.parts;
+    if (scheduler.find(key)) return true;
     const result = readResult(home, key);
-    const receipt = result ? null : readReceipt(home, key);
+    const collected = result ? null : store.step(key);
     if (result) queueMicrotask(() => observer.finished(key, result));
-    if (receipt) dispatch.resume(new RemoteStep(home, observer, key, null), receipt);
-    return Boolean(result ?? receipt);
+    if (collected) scheduler.resume(new RemoteStep(home, observer, key, null), collected);
+    return Boolean(result ?? collected);
   }
 
   /** A merge needs the repository itself, and a run that began here before there was a fleet has its worktree here. */
-  private staysHere({ key, work, workplace }: Job): boolean {
-    const { home, stays, dispatch } = this.parts;
-    const stay = stays.of(key.runId);
-    if (work.kind === 'merge' || existsSync(home.worktree(key.runId)) || (!stay && usesLfs(workplace.repo)))
+  private mustRunLocally({ key, work, workplace }: Job): boolean {
+    const { home, locations, scheduler } = this.parts;
+    const location = locations.of(key.runId);
+    if (work.kind === 'merge' || existsSync(home.worktree(key.runId)) || (!location && usesLfs(workplace.repo)))
       return true;
     // With its worker gone there is no worktree to release, and no reason to wait for another.
-    return work.kind === 'release' && !holderOf(stay, dispatch.candidates());
+    return work.kind === 'release' && !currentWorkerOf(location, scheduler.candidates());
   }
 
   private writeBrief({ key, work, workplace }: Job, surroundings: Surroundings): void {
@@ -155,13 +161,15 @@ class FleetExecutor implements Executor, Fleet {
   }
 }
 
-/** Runs jobs on workers, but for those that need this machine. */
+/** Runs jobs on workers, except those that need this machine. */
 export async function openFleetExecutor(options: FleetOptions): Promise<Executor & Fleet> {
-  const { home, env, settings } = options;
+  const { home, env, settings, database, log } = options;
+  const store = new FleetStore(database);
+  importFleetFiles(home, store, log);
   const lostAfterMs = durationToMs(settings.lostAfter);
-  const courier = await Courier.open(accessTo(settings, home, env), settings.namespace, lostAfterMs);
-  const stays = new Stays(join(home.root, 'fleet', 'runs'));
-  const workers = new Workers(join(home.root, 'fleet', 'workers.json'), lostAfterMs);
-  const parts = { ...options, lostAfterMs, courier, stays, workers };
-  return new FleetExecutor({ ...parts, dispatch: new Dispatch(parts) }, () => openLocalExecutor(options));
+  const temporal = await TemporalClient.open(temporalAccessFrom(settings, home, env), settings.namespace, lostAfterMs);
+  const locations = new RunLocations(store);
+  const workers = new WorkerRegistry(store, lostAfterMs);
+  const parts = { ...options, store, lostAfterMs, temporal, locations, workers };
+  return new FleetExecutor({ ...parts, scheduler: new Scheduler(parts) }, () => openLocalExecutor(options));
 }

@@ -2,13 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { Orders } from '../protocol.ts';
 
-/** Shorter than any proxy's patience with a silent request. */
+/** How long a request for orders is held open. It is shorter than the idle timeout of common proxies. */
 const POLL_MS = 20_000;
 /** A worker that takes longer to confirm still gets a stop or new limits, when it next asks. */
 const CONFIRM_MS = 3000;
 
-/** The orders for one step, which its worker asks for again as soon as it has followed the last. */
-export class OrderBook {
+/**
+ * The stop, limits and steers for one live step. Its worker long-polls for them, and confirms each revision that it has
+ * followed.
+ */
+export class StepOrders {
   current: Orders = { revision: randomUUID(), cancel: null, limits: null, steers: [] };
   private readonly events = new EventEmitter().setMaxListeners(0);
   private followed = '';
@@ -20,7 +23,7 @@ export class OrderBook {
     this.events.emit('changed');
   }
 
-  /** Settles once the worker has followed all orders so far, or has had its time to. */
+  /** Resolves once the worker has confirmed the current revision, or after `CONFIRM_MS`. */
   async confirmed(): Promise<void> {
     const deadline = performance.now() + CONFIRM_MS;
     while (!this.isClosed && this.followed !== this.current.revision && performance.now() < deadline) {
@@ -37,6 +40,7 @@ export class OrderBook {
     return this.steered.includes(id);
   }
 
+  /** Records what the worker has followed, and resolves when there are newer orders or after `POLL_MS`. */
   async next(followed: string, steered: string[]): Promise<Orders> {
     Object.assign(this, { followed, steered });
     this.events.emit('followed');
@@ -44,7 +48,7 @@ export class OrderBook {
     return this.current;
   }
 
-  /** Lets go of everyone who waits. */
+  /** Ends every wait at once. */
   close(): void {
     this.isClosed = true;
     this.events.emit('changed');

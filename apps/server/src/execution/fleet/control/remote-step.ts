@@ -1,63 +1,45 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TranscriptEntry } from '@countersign/shared';
-import { z } from 'zod';
 import type { Job, StepKey } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
+import type { CollectedStep } from '../../../store/fleet-store.ts';
 import type { StepObserver, StepProgress, Surroundings } from '../../executor.ts';
-import { readJson, writeAtomically } from '../../step-files.ts';
-import { Ticket } from '../protocol.ts';
-import { OrderBook } from './orders.ts';
-import { Sync } from './stays.ts';
+import type { Ticket } from '../protocol.ts';
+import { StepOrders } from './orders.ts';
 import { TranscriptCopy } from './transcript-copy.ts';
 
-const Posting = z.object({ ticket: Ticket, worker: z.string(), instance: z.string(), tenure: z.string() });
-/** Whom a step was given to. */
-export type Posting = z.infer<typeof Posting>;
+/** The worker that a step was given to. */
+export interface StepAssignment extends Pick<CollectedStep, 'worker' | 'instance' | 'locationId'> {
+  ticket: Ticket;
+}
 
-const Receipt = Posting.extend({
-  repo: z.string(),
-  branch: z.string(),
-  base: z.string(),
-  copy: z.array(z.string()),
-  commits: z.array(z.string()),
-  tip: z.string().nullable(),
-  /** The head that the run knew, for a step that commits. */
-  from: z.string().nullable(),
-  isCall: z.boolean(),
-  sync: Sync.nullable(),
-  /** How many entries of the transcript came before the worker's first. */
-  preamble: z.int(),
-});
-/** What it takes to see a step through once a worker has collected it. The job, with its secrets, is never stored. */
-export type Receipt = z.infer<typeof Receipt>;
+export function assignmentOf({ runId, stepId, ticketId, worker, instance, locationId }: CollectedStep): StepAssignment {
+  return { ticket: { runId, stepId, id: ticketId }, worker, instance, locationId };
+}
 
-const receiptFile = (home: Home, { runId, stepId }: StepKey): string => join(home.step(runId, stepId), 'receipt.json');
-
-export const readReceipt = (home: Home, key: StepKey): Receipt | null =>
-  Receipt.safeParse(readJson(receiptFile(home, key))).data ?? null;
-
-/** The control plane's side of a step that a worker is to do, or is doing. */
+/** The server's record of a step that waits for a worker or runs on one. */
 export class RemoteStep {
-  readonly orders = new OrderBook();
+  readonly orders = new StepOrders();
   readonly transcript: TranscriptCopy;
   readonly folder: string;
-  readonly since = performance.now();
-  /** Null while it waits for a worker. Aborting `withdrawal` stops the watch on that worker. */
-  posted: (Posting & { withdrawal: AbortController }) | null = null;
-  receipt: Receipt | null = null;
+  readonly queuedAt = performance.now();
+  /** Null while it waits for a worker. Aborting `watching` stops the wait for the activity in Temporal. */
+  assigned: (StepAssignment & { watching: AbortController }) | null = null;
+  /** Null until the worker has collected the job. Only from then on does the step outlast a restart. */
+  collected: CollectedStep | null = null;
   progress: StepProgress | null = null;
   /** For how long its worker has been offline. */
   offlineMs = 0;
-  /** Set once its result has been let in, after which it can no longer be lost. */
-  landing: Promise<{ tip: string | null }> | null = null;
+  /** Set once the worker has handed in its result. From then on the step cannot be given up. */
+  acceptance: Promise<{ tip: string | null }> | null = null;
   private lastNotice = '';
 
   constructor(
-    private readonly home: Home,
+    home: Home,
     private readonly observer: StepObserver,
     readonly key: StepKey,
-    /** Null for a step that was picked up after a restart. */
+    /** Null for a step that was resumed after a restart. */
     readonly launch: { job: Job; surroundings: Surroundings } | null,
   ) {
     this.folder = home.step(key.runId, key.stepId);
@@ -69,14 +51,11 @@ export class RemoteStep {
     return join(this.folder, 'incoming.bundle');
   }
 
-  collect(receipt: Omit<Receipt, 'preamble'>): void {
-    const whole = Receipt.parse({ ...receipt, preamble: this.transcript.count });
-    writeAtomically(receiptFile(this.home, this.key), whole);
-    this.receipt = whole;
-  }
-
-  /** Only before the worker's first entry and after its last. A notice is not repeated. */
-  say(text: string): void {
+  /**
+   * Adds a notice to the transcript, unless it repeats the last. Call it only before the worker's first entry or after
+   * its last, since the worker's entries are counted by position.
+   */
+  addNotice(text: string): void {
     if (text === this.lastNotice) return;
     this.lastNotice = text;
     this.record([{ kind: 'notice', text, at: new Date().toISOString() }]);

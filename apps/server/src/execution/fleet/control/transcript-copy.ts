@@ -4,7 +4,7 @@ import type { StepKey } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
 import { OFFSET_BYTES, stepFile } from '../../step-files.ts';
 
-/** The control plane's copy of a remote step's transcript. Unlike a runner's, it is continued after a restart. */
+/** The server's copy of a remote step's transcript. Unlike a runner's, it is continued after a restart. */
 export class TranscriptCopy {
   count = 0;
   private bytes = 0;

@@ -7,13 +7,16 @@ import type { Home } from '../../../home.ts';
 import { isAlive, ProcessId, processTable } from '../../processes/table.ts';
 import { readJson, writeAtomically } from '../../step-files.ts';
 
-const Note = z.object({ homeId: z.uuid(), process: ProcessId.nullable() });
+const WorkerFile = z.object({ homeId: z.uuid(), process: ProcessId.nullable() });
 
-/** Takes a home for this process. Its id tells the control plane a restarted worker from a second one with its token. */
-export async function occupy(home: Home): Promise<string> {
+/**
+ * Reserves the home for this process, and returns the home's id. The server uses that to tell a restarted worker from a
+ * second worker with the same token.
+ */
+export async function lockWorkerHome(home: Home): Promise<string> {
   const file = join(home.root, 'worker.json');
   mkdirSync(home.root, { recursive: true, mode: 0o700 });
-  const { homeId = randomUUID(), process: last = null } = Note.safeParse(readJson(file)).data ?? {};
+  const { homeId = randomUUID(), process: last = null } = WorkerFile.safeParse(readJson(file)).data ?? {};
   if (last && (await isAlive(last))) {
     throw new Refusal(
       'conflict',

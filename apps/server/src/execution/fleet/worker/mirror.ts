@@ -7,14 +7,16 @@ import type { Home } from '../../../home.ts';
 import { git, gitEnvironment, tryGit } from '../../../workspace/git.ts';
 import { looseTip } from '../../../workspace/layout.ts';
 import { LineSplitter } from '../../processes/lines.ts';
-import { objectFormatOf, type Place, present, readBundle, writeBundle } from '../bundles.ts';
-import type { Furnishings, PackedFile } from '../protocol.ts';
+import { existingCommits, type GitLocation, objectFormatOf, readBundle, writeBundle } from '../bundles.ts';
+import type { GitSetup, PackedFile } from '../protocol.ts';
 
-/** Runs `take` on a stream from the control plane. */
-export type Source = (take: (stream: Readable) => Promise<void>) => Promise<void>;
+/** Requests a stream from the server, and passes it to `take`. */
+export type Download = (take: (stream: Readable) => Promise<void>) => Promise<void>;
 
 const SETTINGS_FILE = 'origin.config';
-/** Enough to have something in common with any branch that is in use. */
+/**
+ * How many of its commits the mirror names when it asks for a bundle: enough to share history with any active branch.
+ */
 const COMMITS_OFFERED = 50;
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
@@ -26,11 +28,11 @@ function settingText([key, value]: [string, string]): string {
 }
 
 /**
- * A worker's stand-in for a repository of the control plane. Its checkout holds nothing but the files of the setting
- * `copy`, so the runner finds all it looks for where it would on one machine.
+ * A worker's copy of a repository on the server. Its checkout holds only the files of the setting `copy`, so that the
+ * runner can use it as it would the user's own repository.
  */
 export class Mirror {
-  private readonly place: Place;
+  private readonly location: GitLocation;
   private readonly gitDir: string;
 
   static of(home: Home, repo: string, env: NodeJS.ProcessEnv): Mirror {
@@ -43,11 +45,14 @@ export class Mirror {
     env: NodeJS.ProcessEnv,
   ) {
     this.gitDir = join(path, '.git');
-    this.place = { cwd: path, env: { ...gitEnvironment(env), GIT_DIR: this.gitDir } };
+    this.location = { cwd: path, env: { ...gitEnvironment(env), GIT_DIR: this.gitDir } };
   }
 
-  /** Makes the mirror if need be. `base` is any commit of the repository. */
-  async furnish({ config, files }: Furnishings, base: string): Promise<void> {
+  /**
+   * Creates the mirror if it is missing, and gives it the repository's settings and hooks. `base` shows the hash
+   * format.
+   */
+  async applyGitSetup({ config, files }: GitSetup, base: string): Promise<void> {
     if (!existsSync(join(this.gitDir, SETTINGS_FILE))) {
       mkdirSync(this.path, { recursive: true, mode: 0o700 });
       await git(
@@ -58,9 +63,9 @@ export class Mirror {
           '--initial-branch=countersign-mirror',
           `--object-format=${objectFormatOf(base)}`,
         ],
-        this.place,
+        this.location,
       );
-      await git(['config', 'include.path', SETTINGS_FILE], this.place);
+      await git(['config', 'include.path', SETTINGS_FILE], this.location);
     }
     const had = ['hooks', 'info'].flatMap((folder) =>
       existsSync(join(this.gitDir, folder))
@@ -75,22 +80,24 @@ export class Mirror {
   }
 
   /** Gets those of the commits that are not here yet. */
-  async obtain(commits: string[], source: (has: string[]) => Source): Promise<void> {
-    const here = await present(this.place, commits);
+  async fetchMissing(commits: string[], download: (has: string[]) => Download): Promise<void> {
+    const here = await existingCommits(this.location, commits);
     if (commits.every((commit) => here.includes(commit))) return;
-    const has = await this.listed('refs/received', '--sort=-committerdate', `--count=${COMMITS_OFFERED}`);
+    const has = await this.commitsUnder('refs/received', '--sort=-committerdate', `--count=${COMMITS_OFFERED}`);
     await this.withBundle(async (file) => {
-      await source(has)((stream) => pipeline(stream, createWriteStream(file, { mode: 0o600 })));
-      await readBundle(this.place, file);
+      await download(has)((stream) => pipeline(stream, createWriteStream(file, { mode: 0o600 })));
+      await readBundle(this.location, file);
     });
-    const input = (await present(this.place, commits)).map((commit) => `update refs/received/${commit} ${commit}\n`);
-    await git(['update-ref', '--stdin'], { ...this.place, input: input.join('') });
+    const input = (await existingCommits(this.location, commits)).map(
+      (commit) => `update refs/received/${commit} ${commit}\n`,
+    );
+    await git(['update-ref', '--stdin'], { ...this.location, input: input.join('') });
   }
 
-  /** Makes the files that the patterns name those of the user's checkout. */
-  async takeCopies(patterns: string[], source: Source): Promise<void> {
+  /** Replaces the files that the patterns name with those of the user's checkout. */
+  async updateCopiedFiles(patterns: string[], download: Download): Promise<void> {
     const received = new Set<string>();
-    await source(async (stream) => {
+    await download(async (stream) => {
       const lines = new LineSplitter(Number.POSITIVE_INFINITY, (line) => {
         const file: PackedFile = JSON.parse(line);
         this.unpack(this.path, file);
@@ -100,42 +107,44 @@ export class Mirror {
     });
     const inside = patterns.filter((pattern) => resolve(this.path, pattern).startsWith(`${this.path}/`));
     const specs = inside.flatMap((pattern) => [`:(literal)${pattern}`, `:(glob)${pattern}`]);
-    const listed = specs.length > 0 ? await git(['ls-files', '-z', '--others', '--', ...specs], this.place) : '';
+    const listed = specs.length > 0 ? await git(['ls-files', '-z', '--others', '--', ...specs], this.location) : '';
     for (const path of listed.split('\0')) if (path && !received.has(path)) rmSync(join(this.path, path));
   }
 
-  /** Has `send` take a bundle of the commits, less the history of those that the control plane named. */
+  /** Passes `send` a bundle of `commits`, without the history of `known`, which the server has. */
   async bundle(commits: string[], known: string[], send: (file: string) => Promise<void>): Promise<void> {
     await this.withBundle(async (file) => {
-      await writeBundle(this.place, file, commits, await present(this.place, known));
+      await writeBundle(this.location, file, commits, await existingCommits(this.location, known));
       await send(file);
     });
   }
 
   async setBranch(branch: string, commit: string | null): Promise<void> {
     const ref = `refs/heads/${branch}`;
-    await git(['update-ref', ...(commit ? [ref, commit] : ['-d', ref])], this.place);
+    await git(['update-ref', ...(commit ? [ref, commit] : ['-d', ref])], this.location);
   }
 
-  /** A courtesy to agents, so a name that clashes with one the user had earlier is no failure. */
-  async label(commit: string, branches: string[]): Promise<void> {
+  /**
+   * Lets agents use names such as `main`. That is only a convenience, so a clash with an older branch name is ignored.
+   */
+  async pointBranchesAt(commit: string, branches: string[]): Promise<void> {
     const moved = branches.filter((branch) => looseTip(this.gitDir, branch) !== commit);
     const input = moved.map((branch) => `update refs/heads/${branch} ${commit}\n`).join('');
-    if (moved.length > 0) await tryGit(['update-ref', '--stdin'], { ...this.place, input });
+    if (moved.length > 0) await tryGit(['update-ref', '--stdin'], { ...this.location, input });
   }
 
   /** The commits that the runner has set aside for the run. */
   keptFor(runId: string): Promise<string[]> {
-    return this.listed(`refs/countersign/${runId}`);
+    return this.commitsUnder(`refs/countersign/${runId}`);
   }
 
-  /** Every bundle leaves a pack, and nobody else runs git here. */
-  async tidy(): Promise<void> {
-    await git(['gc', '--auto', '--quiet'], { ...this.place, config: ['gc.auto=6700', 'gc.autoDetach=false'] });
+  /** Every bundle adds a pack file, and nothing else would run `git gc` here. */
+  async collectGarbage(): Promise<void> {
+    await git(['gc', '--auto', '--quiet'], { ...this.location, config: ['gc.auto=6700', 'gc.autoDetach=false'] });
   }
 
-  private async listed(prefix: string, ...options: string[]): Promise<string[]> {
-    const listing = await git(['for-each-ref', '--format=%(objectname)', ...options, prefix], this.place);
+  private async commitsUnder(prefix: string, ...options: string[]): Promise<string[]> {
+    const listing = await git(['for-each-ref', '--format=%(objectname)', ...options, prefix], this.location);
     return listing.split('\n').filter(Boolean);
   }
 

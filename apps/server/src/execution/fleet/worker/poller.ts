@@ -1,6 +1,6 @@
 import { Refusal } from '../../../core/model/refusal.ts';
 import { ACTIVITY, Ticket, taskQueueOf } from '../protocol.ts';
-import { required, type TemporalAccess } from '../temporal.ts';
+import { requireTemporal, type TemporalAccess } from '../temporal.ts';
 
 type Sdk = typeof import('@temporalio/worker');
 
@@ -11,7 +11,7 @@ export interface PollerOptions {
   instance: string;
   lostAfterMs: number;
   log: { warn(fields: object, message: string): void };
-  take(ticket: Ticket): { done: Promise<void>; abandon(): void };
+  startJob(ticket: Ticket): { done: Promise<void>; abandon(): void };
 }
 
 export interface Poller {
@@ -20,13 +20,15 @@ export interface Poller {
   close(): Promise<void>;
 }
 
-/** The control plane keeps to the worker's slots. Temporal is not to hold a step back while the one before winds up. */
+/**
+ * In effect no limit. The server counts the worker's slots, and Temporal must not delay a step while the last one ends.
+ */
 const ACTIVITIES_AT_ONCE = 10_000;
-const BEATS_BEFORE_LOST = 6;
+const HEARTBEATS_BEFORE_LOST = 6;
 
 let hasRuntime = false;
 
-/** There is one for the process. Signals are left to the worker, which has steps to end first. */
+/** The SDK allows one runtime for each process. It must not handle signals, because the worker ends its steps first. */
 function installRuntime({ Runtime, DefaultLogger }: Sdk, log: PollerOptions['log']): void {
   if (hasRuntime) return;
   hasRuntime = true;
@@ -37,21 +39,21 @@ function installRuntime({ Runtime, DefaultLogger }: Sdk, log: PollerOptions['log
   Runtime.install({ shutdownSignals: [], logger, telemetryOptions: { logging: { filter: 'ERROR', forward: {} } } });
 }
 
-/** Takes tickets from Temporal, and shows it that this worker lives for as long as it has one. */
+/** Takes tickets from Temporal, and sends heartbeats for each until its job is done. */
 export async function poll(options: PollerOptions): Promise<Poller> {
-  const { access, namespace, name, instance, log, take } = options;
-  const sdk = await required(import('@temporalio/worker'));
-  const { Context } = await required(import('@temporalio/activity'));
+  const { access, namespace, name, instance, log, startJob } = options;
+  const sdk = await requireTemporal(import('@temporalio/worker'));
+  const { Context } = await requireTemporal(import('@temporalio/activity'));
   installRuntime(sdk, log);
-  const beatMs = Math.round(options.lostAfterMs / BEATS_BEFORE_LOST);
+  const heartbeatMs = Math.round(options.lostAfterMs / HEARTBEATS_BEFORE_LOST);
 
   const step = async (ticket: unknown): Promise<void> => {
     const context = Context.current();
-    const errand = take(Ticket.parse(ticket));
-    const beats = setInterval(() => context.heartbeat(), beatMs);
-    // Temporal says so in answer to the first heartbeat after it has timed the activity out.
-    context.cancellationSignal.addEventListener('abort', () => errand.abandon());
-    await errand.done.finally(() => clearInterval(beats));
+    const job = startJob(Ticket.parse(ticket));
+    const heartbeats = setInterval(() => context.heartbeat(), heartbeatMs);
+    // After Temporal has timed an activity out, it cancels it in reply to the next heartbeat.
+    context.cancellationSignal.addEventListener('abort', () => job.abandon());
+    await job.done.finally(() => clearInterval(heartbeats));
   };
 
   const refuse = (error: Error): never => {
@@ -65,7 +67,7 @@ export async function poll(options: PollerOptions): Promise<Poller> {
     taskQueue: taskQueueOf(instance),
     activities: { [ACTIVITY]: step },
     maxConcurrentActivityTaskExecutions: ACTIVITIES_AT_ONCE,
-    maxHeartbeatThrottleInterval: beatMs,
+    maxHeartbeatThrottleInterval: heartbeatMs,
   }).catch((error) => connection.close().then(() => refuse(error)));
 
   const ended = worker.run().finally(() => connection.close());

@@ -7,108 +7,114 @@ import type { Home } from '../../../home.ts';
 import { installation } from '../../../installation.ts';
 import { findExecutable } from '../../executables.ts';
 import type { LocalExecutorOptions } from '../../local/executor.ts';
-import type { Ticket, Welcome } from '../protocol.ts';
-import { accessTo } from '../temporal.ts';
-import { Errand, type ErrandParts } from './errand.ts';
-import { Holdings } from './holdings.ts';
-import { occupy } from './identity.ts';
-import { Line, Refused } from './line.ts';
+import type { ServerInfo, Ticket } from '../protocol.ts';
+import { temporalAccessFrom } from '../temporal.ts';
+import { lockWorkerHome } from './identity.ts';
+import { LocalRunner } from './local-runner.ts';
 import { poll } from './poller.ts';
-import { Runner } from './runner.ts';
+import { RemoteJob, type RemoteJobParts } from './remote-job.ts';
+import { RunWorktrees } from './run-worktrees.ts';
+import { RequestRefused, ServerClient } from './server-client.ts';
 
 export interface WorkerOptions extends Omit<LocalExecutorOptions, 'observer'> {
   server: { url: string; token: string };
   slots: number;
   /** The agents that it may offer. Null is all that it finds. */
   only: string[] | null;
-  /** The way to Temporal, where it is not the control plane's; and the home that its paths are in. */
+  /** The worker's own settings for reaching Temporal, if it has any, and the home that their paths are relative to. */
   own: { settings: FleetSettings | undefined; home: Home };
   /** Ends the worker. Its steps are interrupted, and their work handed in. */
   signal: AbortSignal;
-  /** Takes what the person who started the worker should know. */
+  /** Shows a message to the person who started the worker. */
   tell(news: string): void;
-  /** Called once the control plane knows of it. */
+  /** Called after the first check-in. */
   ready(offer: { name: string; agents: string[] }): void;
 }
 
 const SLOWEST_CHECK_IN_MS = 2000;
-/** How long a worker that is ending waits for a control plane that does not answer. */
-const FAREWELL_MS = 2000;
+/** How long a worker that is shutting down waits for the server to answer its last check-in. */
+const LAST_CHECK_IN_MS = 2000;
 const HAND_IN_MS = 30_000;
 
 class Worker {
   readonly instance = randomUUID();
-  private readonly errands = new Set<Errand>();
+  private readonly jobs = new Set<RemoteJob>();
   private readonly dropping = new Map<string, Promise<void>>();
   private readonly version = installation.version();
   private isLeaving = false;
 
   constructor(
     private readonly options: WorkerOptions,
-    private readonly parts: ErrandParts,
+    private readonly parts: RemoteJobParts,
     private readonly homeId: string,
-    private welcome: Welcome,
+    private serverInfo: ServerInfo,
   ) {}
 
   get agents(): string[] {
     const { only, env } = this.options;
-    return Object.entries(this.welcome.agents)
+    return Object.entries(this.serverInfo.agents)
       .filter(([name, executable]) => (only?.includes(name) ?? true) && findExecutable(executable, env.PATH))
       .map(([name]) => name);
   }
 
-  take(ticket: Ticket): Errand {
-    const errand = new Errand(this.parts, ticket, this.errandsOf(ticket.runId));
-    const forget = (): boolean => this.errands.delete(errand);
-    this.errands.add(errand);
-    errand.done.then(forget, forget);
-    if (this.isLeaving) errand.cancel('interrupted');
-    return errand;
+  startJob(ticket: Ticket): RemoteJob {
+    const job = new RemoteJob(this.parts, ticket, this.jobsOf(ticket.runId));
+    const forget = (): boolean => this.jobs.delete(job);
+    this.jobs.add(job);
+    job.done.then(forget, forget);
+    if (this.isLeaving) job.cancel('interrupted');
+    return job;
   }
 
   async checkIn(signal: AbortSignal): Promise<void> {
     const { homeId, instance, version, agents, isLeaving: leaving } = this;
-    const { line, holdings } = this.parts;
+    const { server, worktrees } = this.parts;
     const facts = { homeId, instance, version, agents, leaving, host: hostname(), slots: this.options.slots };
-    const { over, ...welcome } = await line.ask('check-in', { ...facts, runs: holdings.runs }, signal);
-    this.welcome = welcome;
-    for (const runId of leaving ? [] : over) this.drop(runId);
+    const { over: finishedRuns, ...serverInfo } = await server.request(
+      'check-in',
+      { ...facts, runs: worktrees.runs },
+      signal,
+    );
+    this.serverInfo = serverInfo;
+    for (const runId of leaving ? [] : finishedRuns) this.drop(runId);
   }
 
-  /** Goes on until the signal, or until the control plane turns the worker away. */
+  /** Runs until the signal is aborted or the server refuses the worker. */
   async keepCheckingIn(everyMs: number, signal: AbortSignal): Promise<never> {
     for (;;) {
       await sleep(everyMs, null, { signal });
       await this.checkIn(signal).catch((error) => {
-        if (!(error instanceof Refused) || error.status < 500) throw error;
+        if (!(error instanceof RequestRefused) || error.status < 500) throw error;
         this.options.log.warn({ err: error }, 'The server could not take a check-in');
       });
     }
   }
 
-  /** Says so first, so that the steps which it interrupts are tried again elsewhere. */
+  /** Tells the server that it is leaving before it interrupts its steps, so that they are retried on other workers. */
   async leave(): Promise<void> {
     this.isLeaving = true;
-    // Unheard, the worker is given up when it has been silent for long enough.
-    await this.checkIn(AbortSignal.timeout(FAREWELL_MS)).catch(() => {});
-    for (const errand of this.errands) errand.cancel('interrupted');
-    const patience = setTimeout(() => {
-      for (const errand of this.errands) errand.abandon();
+    // If this fails, the server gives the worker up after `lostAfter` instead.
+    await this.checkIn(AbortSignal.timeout(LAST_CHECK_IN_MS)).catch(() => {});
+    for (const job of this.jobs) job.cancel('interrupted');
+    const deadline = setTimeout(() => {
+      for (const job of this.jobs) job.abandon();
     }, HAND_IN_MS);
-    while (this.errands.size > 0) await Promise.allSettled([...this.errands].map(({ done }) => done));
-    clearTimeout(patience);
+    while (this.jobs.size > 0) await Promise.allSettled([...this.jobs].map(({ done }) => done));
+    clearTimeout(deadline);
     await Promise.all(this.dropping.values());
   }
 
-  private errandsOf(runId: string): Errand[] {
-    return [...this.errands].filter(({ ticket }) => ticket.runId === runId);
+  private jobsOf(runId: string): RemoteJob[] {
+    return [...this.jobs].filter(({ ticket }) => ticket.runId === runId);
   }
 
-  /** One that fails stays in `dropping`, and so is not tried again before the next start. */
+  /**
+   * Removes a run's files. A removal that fails stays in `dropping`, so it is not retried until the worker restarts.
+   */
   private drop(runId: string): void {
     if (this.dropping.has(runId)) return;
-    const dropped = this.parts.holdings
-      .drop(runId, () => this.errandsOf(runId).length > 0)
+    const dropped = this.parts.worktrees
+      .drop(runId, () => this.jobsOf(runId).length > 0)
       .then(
         () => void this.dropping.delete(runId),
         (error) => this.options.log.warn({ err: error, runId }, "A run's worktree could not be removed"),
@@ -117,45 +123,45 @@ class Worker {
   }
 }
 
-function checkAgentNames(only: string[] | null, { agents }: Welcome): void {
+function checkAgentNames(only: string[] | null, { agents }: ServerInfo): void {
   const unknown = only?.find((name) => !Object.hasOwn(agents, name));
   if (unknown === undefined) return;
   const known = Object.keys(agents).join(', ') || 'none';
   throw new Refusal('invalid', `The server has no agent "${unknown}". Its agents are: ${known}.`);
 }
 
-async function serve(options: WorkerOptions, homeId: string, runner: Runner): Promise<void> {
+async function serve(options: WorkerOptions, homeId: string, runner: LocalRunner): Promise<void> {
   const { home, env, log, signal, own } = options;
-  const line = new Line(options.server, options.tell);
-  const holdings = new Holdings(home, env, runner, line);
-  await Promise.all(holdings.unfinished().map((key) => runner.abandon(key)));
+  const server = new ServerClient(options.server, options.tell);
+  const worktrees = new RunWorktrees(home, env, runner, server);
+  await Promise.all(worktrees.unfinished().map((key) => runner.abandon(key)));
 
-  const welcome = await line.ask('hello', {}, signal);
-  checkAgentNames(options.only, welcome);
-  const { name } = welcome;
-  const settings = own.settings ?? welcome.settings;
-  const lostAfterMs = durationToMs(welcome.settings.lostAfter);
+  const serverInfo = await server.request('hello', {}, signal);
+  checkAgentNames(options.only, serverInfo);
+  const { name } = serverInfo;
+  const settings = own.settings ?? serverInfo.settings;
+  const lostAfterMs = durationToMs(serverInfo.settings.lostAfter);
   const withheld = settings.apiKeyEnv ? [settings.apiKeyEnv] : [];
-  const worker = new Worker(options, { home, line, runner, holdings, withheld, log }, homeId, welcome);
+  const worker = new Worker(options, { home, server, runner, worktrees, withheld, log }, homeId, serverInfo);
   const poller = await poll({
-    access: accessTo(settings, own.home, env),
+    access: temporalAccessFrom(settings, own.home, env),
     namespace: settings.namespace,
     name,
     instance: worker.instance,
     lostAfterMs,
     log,
-    take: (ticket) => worker.take(ticket),
+    startJob: (ticket) => worker.startJob(ticket),
   });
 
   const ending = new AbortController();
-  const present = AbortSignal.any([signal, ending.signal]);
-  const attend = async (): Promise<never> => {
-    await worker.checkIn(present);
+  const running = AbortSignal.any([signal, ending.signal]);
+  const stayCheckedIn = async (): Promise<never> => {
+    await worker.checkIn(running);
     options.ready({ name, agents: worker.agents });
-    return worker.keepCheckingIn(Math.min(lostAfterMs / 6, SLOWEST_CHECK_IN_MS), present);
+    return worker.keepCheckingIn(Math.min(lostAfterMs / 6, SLOWEST_CHECK_IN_MS), running);
   };
   try {
-    await Promise.race([poller.ended, attend()]);
+    await Promise.race([poller.ended, stayCheckedIn()]);
   } finally {
     ending.abort();
     await worker.leave();
@@ -163,10 +169,10 @@ async function serve(options: WorkerOptions, homeId: string, runner: Runner): Pr
   }
 }
 
-/** Works for a control plane until the signal. Fails if the control plane or Temporal turns it away. */
+/** Runs steps for a server until the signal is aborted. Rejects if the server or Temporal refuses the worker. */
 export async function runWorker(options: WorkerOptions): Promise<void> {
-  const homeId = await occupy(options.home);
-  const runner = await Runner.open(options);
+  const homeId = await lockWorkerHome(options.home);
+  const runner = await LocalRunner.open(options);
   try {
     await serve(options, homeId, runner);
   } catch (error) {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, Connection } from '@temporalio/client';
 import { ACTIVITY, type Ticket, taskQueueOf } from '../protocol.ts';
-import { required, type TemporalAccess } from '../temporal.ts';
+import { requireTemporal, type TemporalAccess } from '../temporal.ts';
 
 type Sdk = typeof import('@temporalio/client');
 
-/** Temporal wants a limit. A step's real ones are its runner's to enforce, as they can be extended. */
+/** Temporal requires a time limit. The runner enforces a step's real limits, because an operator can extend them. */
 const LONGEST_STEP = '365 days';
 const RETRY_MS = 1000;
 
@@ -16,22 +16,23 @@ const causeOf = (error: unknown): string => {
 
 const activityIdOf = ({ runId, stepId, id }: Ticket): string => `${runId}/${stepId}/${id}`;
 
-/** Takes tickets to workers as standalone activities, and learns from Temporal when a worker has gone silent. */
-export class Courier {
+/** Sends each ticket to its worker as a standalone activity, and learns from Temporal when a worker goes silent. */
+export class TemporalClient {
   /** Why the latest call to Temporal failed, until one succeeds. */
   problem: string | null = null;
   private readonly closing = new AbortController();
 
-  static async open(access: TemporalAccess, namespace: string, lostAfterMs: number): Promise<Courier> {
-    const sdk = await required(import('@temporalio/client'));
-    // Lazy, so that the dashboard is there to say so when Temporal is not.
+  static async open(access: TemporalAccess, namespace: string, lostAfterMs: number): Promise<TemporalClient> {
+    const sdk = await requireTemporal(import('@temporalio/client'));
+    // A lazy connection lets the server start while Temporal is down, so that the dashboard can show the problem.
     const connection = sdk.Connection.lazy({
       ...access,
-      // `persist` outlasts an outage. The SDK's own patience would only hide one, and be slow to see its end.
+      // `retryUntilAnswered` does the retrying. More retries in the SDK would hide an outage, and be slow to see it
+      // end.
       interceptors: [sdk.makeGrpcRetryInterceptor(sdk.defaultGrpcRetryOptions({ maxAttempts: 3 }))],
       channelArgs: { 'grpc.max_reconnect_backoff_ms': 2 * RETRY_MS },
     });
-    return new Courier(sdk, connection, new sdk.Client({ connection, namespace }), access.address, lostAfterMs);
+    return new TemporalClient(sdk, connection, new sdk.Client({ connection, namespace }), access.address, lostAfterMs);
   }
 
   private constructor(
@@ -42,8 +43,8 @@ export class Courier {
     private readonly lostAfterMs: number,
   ) {}
 
-  /** Keeps trying for as long as the ticket is `wanted`. */
-  async send(ticket: Ticket, instance: string, wanted: AbortSignal): Promise<void> {
+  /** Retries until Temporal has the activity, or the signal is aborted. */
+  async startActivity(ticket: Ticket, instance: string, signal: AbortSignal): Promise<void> {
     const start = (): Promise<unknown> =>
       this.client.activity.start(ACTIVITY, {
         id: activityIdOf(ticket),
@@ -57,15 +58,19 @@ export class Courier {
         idReusePolicy: 'REJECT_DUPLICATE',
         idConflictPolicy: 'USE_EXISTING',
       });
-    await this.persist(start, wanted, (error) => error instanceof this.sdk.ActivityExecutionAlreadyStartedError);
+    await this.retryUntilAnswered(
+      start,
+      signal,
+      (error) => error instanceof this.sdk.ActivityExecutionAlreadyStartedError,
+    );
   }
 
-  /** Settles, with the reason, once no worker has the ticket any more. */
-  async ended(ticket: Ticket, wanted: AbortSignal): Promise<string> {
+  /** Resolves with the reason once the activity has ended, which means that no worker has the ticket any more. */
+  async waitForActivityEnd(ticket: Ticket, signal: AbortSignal): Promise<string> {
     const { ActivityExecutionFailedError, ActivityNotFoundError } = this.sdk;
-    const error = await this.persist(
+    const error = await this.retryUntilAnswered(
       () => this.client.activity.getHandle(activityIdOf(ticket)).result(),
-      wanted,
+      signal,
       (thrown) => thrown instanceof ActivityExecutionFailedError || thrown instanceof ActivityNotFoundError,
     );
     return error ? causeOf(error) : 'it gave no result';
@@ -76,20 +81,20 @@ export class Courier {
     await this.connection.close();
   }
 
-  /** Outlasts an outage of Temporal. Gives the error that is an answer, if the call ends with one. */
-  private async persist(
+  /** Repeats the call while Temporal is down. Returns null on success, or the error if `isAnswer` accepts it. */
+  private async retryUntilAnswered(
     call: () => Promise<unknown>,
-    wanted: AbortSignal,
+    signal: AbortSignal,
     isAnswer: (error: unknown) => boolean,
   ): Promise<unknown> {
-    while (!wanted.aborted && !this.closing.signal.aborted) {
+    while (!signal.aborted && !this.closing.signal.aborted) {
       try {
-        await this.connection.withAbortSignal(wanted, call);
+        await this.connection.withAbortSignal(signal, call);
         this.problem = null;
         return null;
       } catch (error) {
         if (isAnswer(error)) return error;
-        if (wanted.aborted) break;
+        if (signal.aborted) break;
         this.problem = `Temporal at ${this.address} takes no steps: ${causeOf(error)}`;
         await sleep(RETRY_MS, null, { ref: false });
       }

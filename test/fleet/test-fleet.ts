@@ -62,7 +62,7 @@ export class WorkerProcess {
 }
 
 /** The workers of one world. */
-export class Crew {
+export class TestFleet {
   readonly workers: WorkerProcess[] = [];
 
   constructor(
@@ -83,10 +83,10 @@ export class Crew {
   }
 
   /** The worker that a call ran on. */
-  of = (call: AgentCall) => this.workers.find((worker) => worker.ran(call));
+  workerOf = (call: AgentCall) => this.workers.find((worker) => worker.ran(call));
   view = () => this.world.admin.trpc.workers.list.query();
 
-  shows(name: string, status: string) {
+  untilStatus(name: string, status: string) {
     const holds = async () => (await this.view()).workers.some((each) => each.name === name && each.status === status);
     return until(`${name} to be ${status}`, holds);
   }

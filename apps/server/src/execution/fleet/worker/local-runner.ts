@@ -5,8 +5,8 @@ import type { Executor, StepObserver, Surroundings } from '../../executor.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../../local/executor.ts';
 import { nameOf } from '../../step-files.ts';
 
-export type Listener = Omit<StepObserver, 'finished'>;
-type Watch = Partial<Listener> & { finished(result: StepResult): void };
+export type StepListener = Omit<StepObserver, 'finished'>;
+type Watch = Partial<StepListener> & { finished(result: StepResult): void };
 
 const UNLIMITED = {
   timeMs: null,
@@ -19,8 +19,8 @@ const UNLIMITED = {
 };
 
 /** This machine's runner, with a promise for each step in place of one observer for all. */
-export class Runner {
-  static async open(options: Omit<LocalExecutorOptions, 'observer'>): Promise<Runner> {
+export class LocalRunner {
+  static async open(options: Omit<LocalExecutorOptions, 'observer'>): Promise<LocalRunner> {
     const watches = new Map<string, Watch>();
     const observer: StepObserver = {
       activity: (key, index, entries) => watches.get(nameOf(key))?.activity?.(key, index, entries),
@@ -31,7 +31,7 @@ export class Runner {
         watches.delete(nameOf(key));
       },
     };
-    return new Runner(await openLocalExecutor({ ...options, observer }), watches);
+    return new LocalRunner(await openLocalExecutor({ ...options, observer }), watches);
   }
 
   private constructor(
@@ -39,16 +39,21 @@ export class Runner {
     private readonly watches: Map<string, Watch>,
   ) {}
 
-  /** The executor knows the step as soon as this returns. */
-  run(job: Job, surroundings: Surroundings, listener?: Listener): Promise<StepResult> {
+  /** The step can be cancelled as soon as this returns its promise. */
+  run(job: Job, surroundings: Surroundings, listener?: StepListener): Promise<StepResult> {
     return new Promise((finished, failed) => {
       this.watches.set(nameOf(job.key), { ...listener, finished });
       this.executor.launch(job, surroundings).catch(failed);
     });
   }
 
-  /** A job of the worker's own, of which the control plane hears nothing. */
-  async chore(runId: string, workplace: Job['workplace'], surroundings: Surroundings, work: Work): Promise<void> {
+  /** Runs a job that maintains a worktree. The server is not told of it. */
+  async runInternalJob(
+    runId: string,
+    workplace: Job['workplace'],
+    surroundings: Surroundings,
+    work: Work,
+  ): Promise<void> {
     const key = { runId, stepId: `${work.kind}.${randomUUID()}` };
     const result = await this.run({ key, workplace, limits: UNLIMITED, work }, surroundings);
     if (result.kind === 'aborted') throw new Error(result.message);

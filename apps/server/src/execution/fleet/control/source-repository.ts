@@ -1,16 +1,16 @@
-// The user's repository, as the source of what a worker needs and the place where its commits land.
+// The user's repository on the server. Workers get commits and files from it, and their commits are added to it.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import type { Job } from '../../../core/model/jobs.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
-import { type Place, present, readBundle, writeBundle } from '../bundles.ts';
-import type { Furnishings, PackedFile } from '../protocol.ts';
+import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
+import type { GitSetup, PackedFile } from '../protocol.ts';
 
 /** Settings that decide what a checkout or a commit holds. Credentials and the like stay here. */
-const TRAVELS =
-  /^(user\.|gpg\.|filter\.|merge\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.origin\.url$)/;
+const SETTINGS_SENT =
+  /^(user\.|gpg\.|filter\.|merge\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.source\.url$)/;
 const IDENTITY = /^user\.(name|email)$/;
 const GIT_FILES = ['info/exclude', 'info/attributes', 'shallow'];
 
@@ -42,39 +42,40 @@ export function usesLfs(repo: string): boolean {
   return commonDir !== null && existsSync(join(commonDir, 'lfs', 'objects'));
 }
 
-export interface Landing {
+export interface WorkerCommits {
   runId: string;
   branch: string;
   /** The tip that the worker was given. */
   from: string | null;
   head: string | null;
+  /** Commits that an undo or a restore took off the branch. They are kept under `refs/countersign/`. */
   kept: string[];
-  /** Absent if the commits are all here already. */
+  /** The path of the uploaded bundle. There is no such file if the repository has all the commits already. */
   bundle: string;
 }
 
-export class Origin {
-  private readonly place: Place;
+export class SourceRepository {
+  private readonly location: GitLocation;
 
   constructor(
     private readonly repo: string,
     env: NodeJS.ProcessEnv,
   ) {
-    this.place = { cwd: repo, env: gitEnvironment(env) };
+    this.location = { cwd: repo, env: gitEnvironment(env) };
   }
 
-  /** Gives its git folder, or says that it is gone. */
-  private locate(): string {
+  /** Returns the repository's git folder, and throws if it is gone. */
+  private requireGitFolder(): string {
     const found = commonDirOf(this.repo);
     if (found && existsSync(found)) return found;
     throw new Error(`The git repository ${this.repo} is missing. Put it back, then resume the run.`);
   }
 
-  async furnishings(): Promise<Furnishings> {
-    const commonDir = this.locate();
-    const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.place, asConfigured: true });
+  async gitSetup(): Promise<GitSetup> {
+    const commonDir = this.requireGitFolder();
+    const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.location, asConfigured: true });
     const config = [...listing.matchAll(/([^\0]+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)]
-      .filter(([, scope, key = '']) => IDENTITY.test(key) || (scope === 'local' && TRAVELS.test(key)))
+      .filter(([, scope, key = '']) => IDENTITY.test(key) || (scope === 'local' && SETTINGS_SENT.test(key)))
       .map(([, , key = '', value = 'true']): [string, string] => [key, value.replace(/^(https?:\/\/)[^/]*@/, '$1')]);
     const hooks = existsSync(join(commonDir, 'hooks')) ? readdirSync(join(commonDir, 'hooks')) : [];
     const paths = [...GIT_FILES, ...hooks.filter((name) => !name.endsWith('.sample')).map((name) => `hooks/${name}`)];
@@ -84,27 +85,30 @@ export class Origin {
 
   async branch(name: string): Promise<{ tip: string | null; checkedOutAt: string | null }> {
     const format = '--format=%(objectname)%(worktreepath)';
-    const line = await git(['for-each-ref', '--count=1', format, `refs/heads/${name}`], this.place);
+    const line = await git(['for-each-ref', '--count=1', format, `refs/heads/${name}`], this.location);
     const [, tip = null, checkedOutAt = null] = /^([0-9a-f]+)(.+)?$/s.exec(line) ?? [];
     return { tip, checkedOutAt };
   }
 
-  /** But for those of runs, which a worker may have checked out. */
+  /** The branches that point at the commit. Runs' branches are left out, because a worker may have one checked out. */
   async branchesAt(commit: string): Promise<string[]> {
     const format = '--format=%(refname:lstrip=2)';
-    const listing = await git(['for-each-ref', format, `--points-at=${commit}`, 'refs/heads'], this.place);
+    const listing = await git(['for-each-ref', format, `--points-at=${commit}`, 'refs/heads'], this.location);
     return listing.split('\n').filter((line) => line && !line.startsWith('countersign/'));
   }
 
-  /** `has` are the worker's commits, of which this repository need not know all. */
+  /**
+   * Writes a bundle of `commits` without the history of `has`, the commits that the worker has. Unknown ones are
+   * ignored.
+   */
   async bundle(file: string, commits: string[], has: string[]): Promise<void> {
-    const here = await present(this.place, [...commits, ...has]);
+    const here = await existingCommits(this.location, [...commits, ...has]);
     const among = (list: string[]): string[] => here.filter((commit) => list.includes(commit));
-    await writeBundle(this.place, file, among(commits), among(has));
+    await writeBundle(this.location, file, among(commits), among(has));
   }
 
   /** The setting `copy`, in a form that means the same in another checkout. */
-  portable(patterns: string[]): string[] {
+  relativePatterns(patterns: string[]): string[] {
     return patterns.map((pattern) => (isAbsolute(pattern) ? relative(this.repo, pattern) || '.' : pattern));
   }
 
@@ -115,18 +119,18 @@ export class Origin {
       .filter((path) => path !== '' && !/^\.\.(\/|$)/.test(path))
       .map((path) => `:(${existsSync(join(this.repo, path)) ? 'literal' : 'glob'})${path}`);
     if (specs.length === 0) return;
-    const listed = await git(['ls-files', '-z', '--others', '--', ...specs], this.place);
+    const listed = await git(['ls-files', '-z', '--others', '--', ...specs], this.location);
     for (const path of listed.split('\0').filter(Boolean)) yield* this.filesAt(path);
   }
 
-  /** Moves the branch only from where the worker found it. Safe to repeat. */
-  async land({ runId, branch, from, head, kept, bundle }: Landing): Promise<void> {
+  /** Adds a worker's commits, and moves the run's branch if it is still where the worker found it. Safe to repeat. */
+  async acceptCommits({ runId, branch, from, head, kept, bundle }: WorkerCommits): Promise<void> {
     const commits = head === null || head === from ? kept : [head, ...kept];
     if (commits.length === 0) return;
-    this.locate();
-    if (existsSync(bundle)) await readBundle(this.place, bundle);
+    this.requireGitFolder();
+    if (existsSync(bundle)) await readBundle(this.location, bundle);
     // Fails unless every object is here: a branch with a hole in its history would break the user's own git.
-    await git(['rev-list', '--quiet', '--objects', ...commits, '--not', ...(from ? [from] : ['--all'])], this.place);
+    await git(['rev-list', '--quiet', '--objects', ...commits, '--not', ...(from ? [from] : ['--all'])], this.location);
     for (const commit of kept) await this.keep(runId, commit);
     if (head === null || head === from) return;
 
@@ -136,12 +140,15 @@ export class Origin {
       const obstacle = tip === from ? `is checked out in ${checkedOutAt}` : 'was moved while the step was at work';
       throw new Error(`The branch ${branch} ${obstacle}. The step's work is kept as ${await this.keep(runId, head)}.`);
     }
-    await git(['update-ref', '-m', 'countersign: from a worker', `refs/heads/${branch}`, head, from ?? ''], this.place);
+    await git(
+      ['update-ref', '-m', 'countersign: from a worker', `refs/heads/${branch}`, head, from ?? ''],
+      this.location,
+    );
   }
 
   private async keep(runId: string, commit: string): Promise<string> {
     const ref = `refs/countersign/${runId}/${commit.slice(0, 12)}`;
-    await git(['update-ref', ref, commit], this.place);
+    await git(['update-ref', ref, commit], this.location);
     return ref;
   }
 

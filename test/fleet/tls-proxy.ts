@@ -16,7 +16,7 @@ function makeCertificates(folder: string) {
 }
 
 /** Puts mutual TLS before a port of loopback, as the development server has none of its own. */
-export async function openTlsFront(folder: string, port: number) {
+export async function openTlsProxy(folder: string, port: number) {
   const files = makeCertificates(folder);
   const [ca, cert, key] = [files.caFile, files.certFile, files.keyFile].map((file) => readFileSync(file));
   const server = createServer({ ca, cert, key, requestCert: true, ALPNProtocols: ['h2'] }, (socket) =>

@@ -1,0 +1,163 @@
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { z } from 'zod';
+import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
+import type { Home } from '../../../home.ts';
+import { Locks } from '../../../workspace/locks.ts';
+import { readJson, writeAtomically } from '../../step-files.ts';
+import type { JobDetails, Ticket } from '../protocol.ts';
+import type { LocalRunner } from './local-runner.ts';
+import { Mirror } from './mirror.ts';
+import type { ServerClient } from './server-client.ts';
+
+const WorktreeRecord = z.object({
+  mirror: z.string(),
+  branch: z.string(),
+  base: z.string(),
+  sandbox: z.enum(['auto', 'required', 'off']),
+  /**
+   * The `tenure` of the run's last job here: see `JobDetails`. Null while the worktree is not known to be up to date.
+   */
+  tenure: z.string().nullable(),
+  /** Where the server last had the branch. */
+  tip: z.string().nullable(),
+  /**
+   * Commits under `refs/countersign/` that need not be handed in: the server has them, or they are from an earlier
+   * worktree.
+   */
+  kept: z.array(z.string()),
+});
+type WorktreeRecord = z.infer<typeof WorktreeRecord>;
+
+const INTERNAL_JOB_TIMEOUT_MS = 600_000;
+
+/** This worker's worktrees, one for each run. It keeps each in step with the run's branch on the server. */
+export class RunWorktrees {
+  private readonly folder: string;
+  private readonly locks = new Locks();
+
+  constructor(
+    private readonly home: Home,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly runner: LocalRunner,
+    private readonly server: ServerClient,
+  ) {
+    this.folder = join(home.root, 'runs');
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  }
+
+  get runs(): string[] {
+    return readdirSync(this.folder).flatMap((name) => (name.endsWith('.json') ? [basename(name, '.json')] : []));
+  }
+
+  /** The steps that have a folder here and no result. */
+  unfinished(): StepKey[] {
+    return this.runs.flatMap((runId) =>
+      (existsSync(this.home.steps(runId)) ? readdirSync(this.home.steps(runId)) : [])
+        .filter((name) => !name.startsWith('.') && !existsSync(join(this.home.steps(runId), name, 'result.json')))
+        .map((name) => ({ runId, stepId: name.replaceAll('+', '/') })),
+    );
+  }
+
+  /** Downloads what the job needs and updates the worktree. Returns the job with the mirror as its repository. */
+  async prepare(ticket: Ticket, details: JobDetails, signal: AbortSignal): Promise<{ job: Job; mirror: Mirror }> {
+    const { job, furnishings: gitSetup, commits } = details;
+    const { repo, base, copy } = job.workplace;
+    const mirror = Mirror.of(this.home, repo, this.env);
+    const updateMirror = async (): Promise<void> => {
+      await mirror.applyGitSetup(gitSetup, base);
+      await mirror.fetchMissing(
+        commits,
+        (has) => (take) => this.server.download('bundle', { ticket, has }, signal, take),
+      );
+      await mirror.pointBranchesAt(base, details.branches);
+      const isNew = job.work.kind === 'prepare' || this.read(ticket.runId)?.tenure !== details.tenure;
+      if (copy.length === 0 || (!isNew && existsSync(this.home.worktree(ticket.runId)))) return;
+      await mirror.updateCopiedFiles(copy, (take) => this.server.download('copies', { ticket }, signal, take));
+    };
+    await this.locks.exclusive(mirror.path, updateMirror, signal);
+    await this.locks.exclusive(ticket.runId, () => this.updateWorktree(ticket.runId, mirror, details), signal);
+    return { job: { ...job, workplace: { ...job.workplace, repo: mirror.path } }, mirror };
+  }
+
+  /** The commits that the runner has taken off the branch and kept since the last hand-in. */
+  async newlyKept(runId: string, mirror: Mirror): Promise<string[]> {
+    const kept = await mirror.keptFor(runId);
+    const known = this.read(runId)?.kept ?? [];
+    return kept.filter((commit) => !known.includes(commit));
+  }
+
+  /**
+   * Sends a result and records the new tip. The run's next step may arrive before the reply does, so a lock holds it
+   * back.
+   */
+  handIn(runId: string, kept: string[], send: () => Promise<{ tip: string | null }>): Promise<void> {
+    return this.locks.shared(runId, async () => {
+      const { tip } = await send();
+      const record = this.read(runId);
+      if (record) this.write(runId, { ...record, tip, kept: [...record.kept, ...kept] });
+    });
+  }
+
+  /** Removes the run's worktree and steps. Work that exists only here stays on the mirror's branch. */
+  drop(runId: string, isInUse: () => boolean): Promise<void> {
+    return this.locks.exclusive(runId, async () => {
+      const record = this.read(runId);
+      if (isInUse()) return;
+      if (record && existsSync(this.home.worktree(runId))) await this.release(runId, record);
+      await rm(this.home.steps(runId), { recursive: true, force: true });
+      rmSync(this.fileOf(runId), { force: true });
+      if (record) await new Mirror(record.mirror, this.env).collectGarbage();
+    });
+  }
+
+  /** Brings the worktree to the server's tip if the run has been on another worker, or someone has moved its branch. */
+  private async updateWorktree(runId: string, mirror: Mirror, details: JobDetails): Promise<void> {
+    const { job, surroundings, tenure, tip, merging } = details;
+    const before = this.read(runId);
+    if (before?.tenure === tenure && (before.tip === tip || tip === null)) return;
+
+    const { branch, base } = job.workplace;
+    const record = { mirror: mirror.path, branch, base, sandbox: surroundings.sandbox, tip, tenure: null, kept: [] };
+    this.write(runId, record);
+    const hasWorktree = existsSync(this.home.worktree(runId));
+    if (hasWorktree && tip !== null) {
+      await this.runInternalJob(runId, record, { kind: 'undo', to: tip });
+    } else {
+      if (hasWorktree) await this.release(runId, record);
+      await mirror.setBranch(branch, tip);
+    }
+    if (merging)
+      await this.runner.runInternalJob(runId, { ...job.workplace, repo: mirror.path }, surroundings, merging);
+    this.write(runId, { ...record, tenure, kept: await mirror.keptFor(runId) });
+  }
+
+  private release(runId: string, record: WorktreeRecord): Promise<void> {
+    const message = 'chore: keep what was in the worktree';
+    const order = { message, from: record.tip ?? record.base, listChangesSince: null };
+    return this.runInternalJob(runId, record, { kind: 'release', order });
+  }
+
+  private runInternalJob(
+    runId: string,
+    { mirror: repo, branch, base, sandbox }: WorktreeRecord,
+    work: Work,
+  ): Promise<void> {
+    const workplace = { repo, branch, base, copy: [], setup: [], env: {}, commandTimeoutMs: INTERNAL_JOB_TIMEOUT_MS };
+    const surroundings = { sandbox, passEnv: [], withheld: [], heartbeatMs: INTERNAL_JOB_TIMEOUT_MS };
+    return this.runner.runInternalJob(runId, workplace, surroundings, work);
+  }
+
+  private read(runId: string): WorktreeRecord | null {
+    return WorktreeRecord.safeParse(readJson(this.fileOf(runId))).data ?? null;
+  }
+
+  private write(runId: string, record: WorktreeRecord): void {
+    writeAtomically(this.fileOf(runId), record);
+  }
+
+  private fileOf(runId: string): string {
+    return join(this.folder, `${runId}.json`);
+  }
+}
