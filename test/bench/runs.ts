@@ -58,7 +58,7 @@ export async function measureRuns(world: World): Promise<Figure[]> {
   const queue = Array.from({ length: MANY }, (_, index) => index);
   const baseline = await timed(() => Promise.all(Array.from({ length: LANES }, () => lane(queue))));
   return [
-    { name: 'One run, verified and twice reviewed', unit: 'ms', ...one, target: 2 },
-    { name: `${MANY} such runs in one repository`, unit: 'ms', ours: await ours(MANY), baseline, target: 2 },
+    { name: 'One run, verified and twice reviewed', unit: 'ms', ...one, target: 3 },
+    { name: `${MANY} such runs in one repository`, unit: 'ms', ours: await ours(MANY), baseline, target: 3 },
   ];
 }

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { oneLine, stripEscapes } from '@countersign/shared/wording';
+import { clip, oneLine, stripEscapes } from '@countersign/shared/wording';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 export type Text = string | { text: string; style: Style };
@@ -61,7 +61,7 @@ export class Terminal {
   /** A last line that the next one replaces. Only a person at a terminal sees it. */
   status(text: string): void {
     if (!this.interactive) return;
-    const fitting = oneLine(text).slice(0, (this.#stream.columns || 80) - 1);
+    const fitting = clip(oneLine(text), (this.#stream.columns || 80) - 1);
     this.#stream.write(`${CLEAR_LINE}${this.#paint(styled('dim', fitting))}`);
     this.#showsStatus = true;
   }

@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Agent, AgentTest } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { StepResult } from '../core/model/results.ts';
 import { Home } from '../home.ts';
@@ -73,7 +74,7 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
         : (result.failure?.message ?? result.answer);
     return {
       exit: result.exit,
-      message: said.trim().slice(0, MESSAGE_CHARS),
+      message: clip(said.trim(), MESSAGE_CHARS),
       durationMs,
       costUsd: result.telemetry.costUsd,
     };

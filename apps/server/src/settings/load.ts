@@ -25,15 +25,10 @@ export interface ResolvedSettings {
   repositoryChecks: string[];
 }
 
-let latest: { key: string; config: Config } | undefined;
-
-/** Reads `config.yaml`, which need not exist. While nothing has changed it gives the same object, without parsing. */
+/** Reads `config.yaml`, which need not exist. */
 export async function loadConfig(home: Home, env: NodeJS.ProcessEnv): Promise<Config> {
   const text = (await readSettingsText(home.config)) ?? '';
-  const clis = installedClis(env);
-  const key = JSON.stringify([home.config, env.HOME, clis, text]);
-  if (latest?.key !== key) latest = { key, config: parseConfig(home.config, text, clis, env).config };
-  return latest.config;
+  return parseConfig(home.config, text, installedClis(env), env).config;
 }
 
 /** The layers between the defaults and a request, weakest first. */

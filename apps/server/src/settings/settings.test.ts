@@ -223,7 +223,7 @@ notify: [{ url: "https://hooks.invalid/secret-3" }]`);
 
   test('follow an edit of the file at once', async () => {
     const edited = homeWith('concurrency: 1');
-    expect(await loadConfig(edited, {})).toBe(await loadConfig(edited, {}));
+    expect((await loadConfig(edited, {})).machine.concurrency).toBe(1);
     writeFileSync(edited.config, 'concurrency: 2');
     expect((await loadConfig(edited, {})).machine.concurrency).toBe(2);
   });

@@ -1,5 +1,6 @@
 import { basename, dirname, extname, resolve } from 'node:path';
 import { type ChecklistStep, MAX_TASK_BYTES, type Mode } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
 import { readTextFile } from '../settings/text-file.ts';
 import { type FrontMatter, splitFrontMatter } from './front-matter.ts';
@@ -63,7 +64,7 @@ export function parseTaskFile(path: string, text: string): TaskFile {
     ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
     path,
     id: fields.id ?? heading.id ?? idFromPath(path),
-    title: (fields.title ?? heading.title ?? task.replace(/\n.*/s, '')).slice(0, MAX_TITLE),
+    title: clip(fields.title ?? heading.title ?? task.replace(/\n.*/s, ''), MAX_TITLE),
     task,
     mode: fields.mode ?? (steps.length > 0 ? 'checklist' : 'direct'),
     acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline, reporter)],

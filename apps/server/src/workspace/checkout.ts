@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fallbackIdentity } from './config.ts';
 import { git, tryGit } from './git.ts';
-import { gitDirOf, looseTip, readIfPresent } from './layout.ts';
+import { gitDirOf, looseTip } from './layout.ts';
 import { Locks } from './locks.ts';
 import { WorktreeNotes } from './notes.ts';
 import { moveGitFolderAside } from './staging.ts';
@@ -133,9 +133,7 @@ export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal):
 }
 
 /** Without git-lfs, a checkout holds pointers in place of the files, and good code looks broken. */
-export async function usesLfs(worktree: Worktree): Promise<boolean> {
-  // Most repositories have no attributes at all, which the index shows without starting git.
-  if (!readIfPresent(join(worktree.gitDir, 'index'))?.includes('gitattributes')) return false;
+export function usesLfs(worktree: Worktree): Promise<boolean> {
   return worktree.gitSucceeds([
     'grep',
     '--quiet',

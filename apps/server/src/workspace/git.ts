@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { delimiter, isAbsolute } from 'node:path';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Invocation, NOT_FOUND, type Started, startInWarmShell } from './warm-shell.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -39,11 +39,6 @@ const KILL_AFTER_MS = 1000;
 const STDERR_DRAIN_MS = 200;
 const STDERR_BYTES = 8000;
 
-/** What every run needs several times. These reach no remote and no signer, whose helpers would outlive them. */
-const ROUTINE = new Set(['cat-file', 'diff-tree', 'reset', 'rev-parse', 'status', 'update-index', 'worktree']);
-const isRoutine = ([name = '', ...rest]: string[]): boolean =>
-  ROUTINE.has(name) || (name === 'commit' && rest.includes('--no-gpg-sign'));
-
 /** Nothing runs behind Countersign's back: hooks are run apart, where they can be confined. */
 const ALWAYS = [
   'core.hooksPath=/dev/null',
@@ -76,48 +71,56 @@ function signalGroup(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-const notStarted = (args: string[], cwd: string, cause: string): GitError =>
-  new GitError(args, `git could not be started in ${cwd} (${cause}). Is it installed and on PATH?`);
+interface GitProcess {
+  child: ChildProcess;
+  /** Also the id of its process group. */
+  pid: number;
+  stdout: Readable;
+  stderr: Readable;
+}
 
-/** Detached, so that it has no terminal to ask on, and its helpers can be ended with it. */
-async function startDirectly(args: string[], invocation: Invocation): Promise<Started> {
-  const { command, cwd, env, input } = invocation;
-  const child = spawn('git', command.slice(1), {
+/** Git is detached, so that it has no terminal to prompt on, and its helpers can be ended with it as one group. */
+async function startGit(args: string[], options: GitOptions): Promise<GitProcess> {
+  const { cwd, env, input } = options;
+  const config = [...(options.asConfigured ? [] : ALWAYS), ...(options.config ?? [])];
+  const child = spawn('git', [...config.flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env,
     detached: true,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
   const { pid, stdout, stderr } = child;
-  if (pid === undefined || !stdout || !stderr) throw notStarted(args, cwd, (await once(child, 'error'))[0].code);
-  stdout.on('data', invocation.stdout);
-  stderr.on('data', invocation.stderr);
+  if (pid === undefined || !stdout || !stderr) {
+    const [{ code }] = await once(child, 'error');
+    throw new GitError(args, `git could not be started in ${cwd} (${code}). Is it installed and on PATH?`);
+  }
   // If git ends without reading its input, its own message says why.
   child.stdin?.on('error', () => {}).end(input);
-
-  const stderrClosed = once(stderr, 'close');
-  const code = Promise.all([once(child, 'exit'), once(stdout, 'close')]).then(async ([[exitCode]]) => {
-    // A helper that stays behind, such as an ssh master, may hold stderr open for good.
-    if (exitCode !== 0) await Promise.race([stderrClosed, sleep(STDERR_DRAIN_MS)]);
-    stderr.destroy();
-    return exitCode;
-  });
-  return { group: pid, code, abandon: () => stdout.destroy(), release() {} };
+  return { child, pid, stdout, stderr };
 }
 
-/** Waits for git, and ends it and its helpers at the time limit or the signal. */
+async function exitCodeOf({ child, stdout, stderr }: GitProcess): Promise<number | null> {
+  const stderrClosed = once(stderr, 'close');
+  const [[code]] = await Promise.all([once(child, 'exit'), once(stdout, 'close')]);
+  // A helper that outlives git, such as an ssh master, may hold stderr open for ever.
+  if (code !== 0) await Promise.race([stderrClosed, sleep(STDERR_DRAIN_MS)]);
+  stderr.destroy();
+  return code;
+}
+
+/** Waits for git to exit. At the time limit or the signal, git and its helpers get TERM, and then KILL. */
 async function supervise(
-  started: Started,
+  running: GitProcess,
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<{ code: number | null; timedOut: boolean }> {
   let killer: NodeJS.Timeout | undefined;
   let timedOut = false;
   const end = (): void => {
-    signalGroup(started.group, 'SIGTERM');
+    signalGroup(running.pid, 'SIGTERM');
     killer ??= setTimeout(() => {
-      signalGroup(started.group, 'SIGKILL');
-      started.abandon();
+      signalGroup(running.pid, 'SIGKILL');
+      running.stdout.destroy();
     }, KILL_AFTER_MS);
   };
   const timer = setTimeout(() => {
@@ -127,34 +130,25 @@ async function supervise(
   if (signal?.aborted) end();
   signal?.addEventListener('abort', end);
 
-  const code = await started.code;
+  const code = await exitCodeOf(running);
   clearTimeout(timer);
   clearTimeout(killer);
   signal?.removeEventListener('abort', end);
-  if (killer) signalGroup(started.group, 'SIGKILL');
-  else started.release();
+  if (killer) signalGroup(running.pid, 'SIGKILL');
   return { code, timedOut };
 }
 
 /** Runs git to its end, whatever its exit code. */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitExit> {
-  const { cwd, env, input, signal, timeoutMs = TIMEOUT_MS } = options;
-  const config = [...(options.asConfigured ? [] : ALWAYS), ...(options.config ?? [])];
+  const { signal, timeoutMs = TIMEOUT_MS } = options;
+  const running = await startGit(args, options);
   const chunks: Buffer[] = [];
   let stderr: Buffer = Buffer.alloc(0);
-  const invocation: Invocation = {
-    command: ['git', ...config.flatMap((setting) => ['-c', setting]), ...args],
-    cwd,
-    env,
-    input,
-    stdout: options.onOutput ?? ((chunk) => chunks.push(chunk)),
-    stderr(chunk) {
-      stderr = Buffer.concat([stderr, chunk]).subarray(-STDERR_BYTES);
-    },
-  };
-  const warm = isRoutine(args) ? startInWarmShell(invocation) : null;
-  const { code, timedOut } = await supervise(warm ?? (await startDirectly(args, invocation)), timeoutMs, signal);
-  if (warm && code === NOT_FOUND) throw notStarted(args, cwd, 'ENOENT');
+  running.stdout.on('data', options.onOutput ?? ((chunk: Buffer) => chunks.push(chunk)));
+  running.stderr.on('data', (chunk: Buffer) => {
+    stderr = Buffer.concat([stderr, chunk]).subarray(-STDERR_BYTES);
+  });
+  const { code, timedOut } = await supervise(running, timeoutMs, signal);
   const late = timedOut ? `\nIt did not finish within ${Math.ceil(timeoutMs / 1000)} s, and was ended.` : '';
   return { code, stdout: Buffer.concat(chunks), stderr: `${stderr}${late}`.trim() };
 }

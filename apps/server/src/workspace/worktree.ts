@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
 import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
-import { looseTip, mayHaveMarkedFiles, readIfPresent } from './layout.ts';
+import { looseTip, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 
 /** Where a run's worktree is, or is to be. */
@@ -59,7 +59,7 @@ export class Worktree {
   }
 
   config(): Promise<GitConfig> {
-    this.settings ??= readConfig(this.location.commonDir, this.gitOptions);
+    this.settings ??= readConfig(this.gitOptions);
     return this.settings;
   }
 
@@ -116,10 +116,10 @@ export class Worktree {
 
   /** Files can be marked for git to overlook. Checks would then pass on changes that no commit holds. */
   private async unmarkFiles(): Promise<void> {
-    if (!mayHaveMarkedFiles(this.gitDir)) return;
     const listing = outputOf(['ls-files'], await this.tryGit(['ls-files', '-z', '-v']))
       .toString('latin1')
       .split('\0');
+    if (!listing.some((line) => /^[a-zS] /.test(line))) return;
     const isSparse = isOn(await this.config(), 'core.sparsecheckout');
     const marks = { '--no-assume-unchanged': /^[a-z] /, ...(!isSparse && { '--no-skip-worktree': /^s /i }) };
     for (const [option, mark] of Object.entries(marks)) {

@@ -1,5 +1,4 @@
 import { plural } from '@countersign/shared/wording';
-import { keepHeapSmall } from '../../heap.ts';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { parsePort } from '../options.ts';
@@ -41,7 +40,6 @@ export const addServe: AddCommand = (program, cli) => {
       const signal = interrupted().then(() => 'interrupted' as const);
       const { startServer } = await import('../../server.ts');
       const server = await startServer({ home: cli.home, env: cli.env, ...options });
-      keepHeapSmall();
       printStartup(cli, server.plane, server.url, server.signInUrl);
       if ((await Promise.race([signal, server.closed])) !== 'interrupted') return;
       printRunsStillWorking(cli, server.plane);

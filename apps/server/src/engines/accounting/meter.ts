@@ -119,7 +119,6 @@ export class Meter {
       filesWritten: this.files.write.size,
       lastTool: this.lastTool,
       contextPercent: this.contextPercent(),
-      // Last: this runs for every line of output, and V8 is many times slower at adding fields to a spread.
       ...spendFigures(free ? { ...spend, usd: 0 } : spend),
     };
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Meter } from '../accounting/meter.ts';
 import { addTokens, hasTokens, NO_TOKENS, type Tokens, tokensSince } from '../accounting/tokens.ts';
 import type { ClaudeMessage, ClaudeResult } from './events.ts';
@@ -7,7 +8,9 @@ const REQUESTS_REMEMBERED = 256;
 
 /** Counts each request once, though Claude Code repeats its usage with every block, and sums across resumes. */
 export class ClaudeUsage {
-  private readonly requests = new Map<string, { tokens: Tokens; model: string | undefined }>();
+  private readonly requests = new LRUCache<string, { tokens: Tokens; model: string | undefined }>({
+    max: REQUESTS_REMEMBERED,
+  });
 
   constructor(
     private readonly meter: Meter,
@@ -24,8 +27,6 @@ export class ClaudeUsage {
       return;
     }
     this.requests.set(id, { tokens: usage, model });
-    const [oldest = id] = this.requests.keys();
-    if (this.requests.size > REQUESTS_REMEMBERED) this.requests.delete(oldest);
     this.meter.addTurn({ tokens: usage, model });
   }
 

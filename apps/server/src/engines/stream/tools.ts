@@ -1,4 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
+import { clip, oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
 import { maybe } from './events.ts';
 
@@ -38,6 +39,6 @@ export function toolUse(name: string, subject: string): ToolUse {
 
 /** On one line, and with a path in the worktree made relative. */
 export function shortSubject(subject: string, worktree: string): string {
-  const line = subject.slice(0, 300).replace(/\s+/g, ' ').trim();
+  const line = oneLine(clip(subject, 300));
   return isAbsolute(line) && line.startsWith(`${worktree}/`) ? relative(worktree, line) : line;
 }

@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, statSync } from 'node:fs';
-import { rm, rmdir } from 'node:fs/promises';
+import { mkdirSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
@@ -30,11 +30,6 @@ const EXIT_GRACE_MS = 5000;
 
 const isFile = (word: string): boolean =>
   word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
-
-async function removeScratch(folder: string): Promise<void> {
-  if (readdirSync(folder).length === 0) await rmdir(folder);
-  else await rm(folder, { recursive: true, force: true });
-}
 
 /** Runs one agent process: feeds its engine, and holds it to the step's limits. */
 export class AgentProcess implements CallHost, LiveAgentCall {
@@ -84,7 +79,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       return await this.supervise(this.call, scratch);
     } finally {
       this.cancelExitTimer?.();
-      await removeScratch(scratch).catch((error: Error) => process.emitWarning(error));
+      await rm(scratch, { recursive: true, force: true }).catch((error: Error) => process.emitWarning(error));
     }
   }
 

@@ -43,8 +43,7 @@ export async function runCommand(
   const tail = new Tail(TAIL_CHARS);
   const print = (line: string, cutBytes: number): void => {
     // Of a line that redraws itself, only the last state would be seen.
-    const last = line.slice(line.lastIndexOf('\r') + 1);
-    const seen = last.includes('\u001b') ? stripVTControlCharacters(last) : last;
+    const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
     const text = cutBytes > 0 ? `${seen}… [${thousands(cutBytes)} more bytes were cut]` : seen;
     tail.add(step.scrub(text));
     step.transcript.add('output', text);

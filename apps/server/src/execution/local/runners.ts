@@ -8,8 +8,6 @@ import type { Home } from '../../home.ts';
 import { type LinkListener, RunnerLink } from './link.ts';
 
 const LOG_BYTES = 1 << 20;
-/** Starting a process copies the page tables of its parent, so a small runner is a quick one. */
-const SMALL_HEAP = '--max-semi-space-size=1';
 
 /** The bundle lies beside the server's own; run from source, the server uses the last build. */
 export const RUNNER_SCRIPT = fileURLToPath(
@@ -96,7 +94,7 @@ export class Runners {
     const log = openSync(logFile, isLong ? 'w' : 'a', 0o600);
     // Its own environment holds no secret: any process of the same user could read it.
     const { PATH, HOME, TZ, LANG } = env;
-    const runner = spawn(process.execPath, [SMALL_HEAP, this.script, home.root, socket, this.build ?? ''], {
+    const runner = spawn(process.execPath, [this.script, home.root, socket, this.build ?? ''], {
       cwd: '/',
       env: { PATH, HOME, TZ, LANG },
       detached: true,

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { z } from 'zod';
 
@@ -21,17 +21,6 @@ export interface ProcessTable {
   identify(pid: number): Promise<ProcessId | null>;
 }
 
-const statBuffer = Buffer.alloc(1024);
-
-function readSmall(path: string): string {
-  const file = openSync(path, 'r');
-  try {
-    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
-  } finally {
-    closeSync(file);
-  }
-}
-
 /** A process may end at any moment, and another user's cannot be read. */
 function unlessGone<T>(read: () => T): T | null {
   try {
@@ -42,7 +31,7 @@ function unlessGone<T>(read: () => T): T | null {
 }
 
 function procRow(pid: number): ProcessRow | null {
-  const stat = unlessGone(() => readSmall(`/proc/${pid}/stat`));
+  const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   if (!stat) return null;
   // The name before these fields may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -63,7 +52,7 @@ export const procTable: ProcessTable = {
     const newest =
       since > 0
         ? Number(
-            unlessGone(() => readSmall('/proc/loadavg'))
+            unlessGone(() => readFileSync('/proc/loadavg', 'latin1'))
               ?.split(' ')
               .at(-1),
           )

@@ -1,5 +1,4 @@
 // The runner process: `node runner.js <home> <socket> <build>`. The local executor starts it, detached.
-import { keepHeapSmall } from '../../heap.ts';
 import { Home } from '../../home.ts';
 import { serveRunner } from './service.ts';
 
@@ -13,7 +12,6 @@ if (!root || !socket || !build) {
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 const runner = await serveRunner(new Home(root), socket, build);
-keepHeapSmall();
 for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => runner.interrupt());
 process.stdout.write('ready\n');
 await runner.done;

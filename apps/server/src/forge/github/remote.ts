@@ -23,15 +23,14 @@ export class Remote {
 
   /** `origin`, or else the first remote on the API's host. */
   static async of(repo: string, { env, settings }: ForgeOpening, token: Token): Promise<Remote> {
-    const commonDir = commonDirOf(repo);
-    if (!commonDir) throw new Error(`The repository ${repo} no longer exists.`);
+    if (!commonDirOf(repo)) throw new Error(`The repository ${repo} no longer exists.`);
     const { apiUrl, tokenEnv } = settings();
     const site = siteOf(apiUrl);
     const local = {
       cwd: repo,
       env: gitEnvironment(allowedVariables(env, { passEnv: [], withheld: [tokenEnv] }, isForGit)),
     };
-    const remotes = [...(await readConfig(commonDir, local))].flatMap(([key, url]) => {
+    const remotes = [...(await readConfig(local))].flatMap(([key, url]) => {
       const name = /^remote\.([^-].*)\.url$/.exec(key)?.[1];
       const address = name && parseRemote(url);
       return name && address ? [{ name, address }] : [];
