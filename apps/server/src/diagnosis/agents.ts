@@ -4,6 +4,7 @@ import type { Agent, Diagnosis, MachineSettings } from '@countersign/shared';
 import { ENGINES } from '../engines/index.ts';
 import { allowedVariables, type Variables } from '../execution/environment.ts';
 import { findExecutable } from '../execution/executables.ts';
+import { secretVariablesOf } from '../execution/secrets.ts';
 import type { CliName } from '../settings/roster.ts';
 import { ask, fault, ok, versionIn, warning } from './verdicts.ts';
 
@@ -106,7 +107,7 @@ export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.Proce
     const key = JSON.stringify([agent.engine, agent.command, agent.env]);
     alike.set(key, [...(alike.get(key) ?? []), agent]);
   }
-  const rules = { passEnv: machine.passEnv, withheld: [machine.github.tokenEnv] };
+  const rules = { passEnv: machine.passEnv, withheld: secretVariablesOf(machine) };
   const programs = [...alike.values()].map((agents) => {
     const [{ engine, env: own }] = agents;
     return checkProgram(agents, { ...allowedVariables(env, rules, ENGINES[engine].ownsVariable), ...own });

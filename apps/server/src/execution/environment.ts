@@ -1,4 +1,5 @@
 import type { Surroundings } from './executor.ts';
+import { withheldNames } from './secrets.ts';
 
 export type Variables = Record<string, string>;
 export type VariableRules = Pick<Surroundings, 'passEnv' | 'withheld'>;
@@ -20,17 +21,13 @@ const ALLOWED = names(
 /** What git needs to fetch and to sign, and no agent does. */
 const FOR_GIT = names('GIT_(SSH|SSH_COMMAND|CONFIG_(COUNT|KEY_\\d+|VALUE_\\d+)) SSH_AUTH_SOCK GNUPGHOME');
 
-const ALWAYS_WITHHELD = ['COUNTERSIGN_TOKEN', 'GITHUB_TOKEN', 'GH_TOKEN'];
-
-export const withheldNames = ({ withheld }: VariableRules): string[] => [...ALWAYS_WITHHELD, ...withheld];
-
 /** The part of the server's environment that a step's process gets. `also` admits more names, such as a vendor's. */
 export function allowedVariables(
   env: NodeJS.ProcessEnv,
   surroundings: VariableRules,
   also: (name: string) => boolean = () => false,
 ): Variables {
-  const withheld = withheldNames(surroundings);
+  const withheld = withheldNames(surroundings.withheld);
   const allowed: Variables = {};
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || withheld.includes(name)) continue;

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import { scrubberFor, secretsIn } from '../execution/secrets.ts';
+import { scrubberForMachine } from '../execution/secrets.ts';
+import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Letter, Outbox } from '../store/outbox.ts';
 import type { Target } from './formats.ts';
@@ -17,6 +18,7 @@ const EVENTS_AT_ONCE = 500;
 export interface NotifierParts {
   plane: Pick<ControlPlane, 'events' | 'latestSeq' | 'machine' | 'run' | 'watch'>;
   outbox: Outbox;
+  home: Home;
   env: NodeJS.ProcessEnv;
   log: Logger;
   /** Where the server listens. Links use it unless `server.publicUrl` is set. */
@@ -77,13 +79,13 @@ export class Notifier {
   }
 
   private collect(targets: string[]): void {
-    const { plane, outbox, env, url } = this.parts;
+    const { plane, outbox, home, env, url } = this.parts;
     const events = plane.events({ afterSeq: outbox.cursor(), types: NOTABLE_TYPES, limit: EVENTS_AT_ONCE });
     const last = events.at(-1);
     if (!last) return;
     const site = (plane.machine().server.publicUrl ?? url).replace(/\/+$/, '');
     // Steps scrub what agents say. A title or an operator's reason has not been through one.
-    const scrub = scrubberFor(secretsIn(env));
+    const scrub = scrubberForMachine(plane.machine(), home, env);
     const letters = (targets.length > 0 ? events.filter(isNotable) : []).flatMap((event) => {
       const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title, scrub));
       return targets.map((target) => ({ target, message, dueAt: Date.now() }));

@@ -3,6 +3,7 @@ import type { StampedEvent } from '../core/model/events.ts';
 import { type Health, isoTime, type World } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/health.ts';
 import type { Surroundings } from '../execution/executor.ts';
+import { secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 
@@ -29,14 +30,8 @@ export class Machine {
   }
 
   get surroundings(): Surroundings {
-    const { passEnv, sandbox, heartbeat, github, notify, fleet } = this.settings;
-    const secrets = [...notify.map(({ secretEnv }) => secretEnv), fleet?.apiKeyEnv].flatMap((name) => name ?? []);
-    return {
-      passEnv,
-      sandbox,
-      heartbeatMs: durationToMs(heartbeat),
-      withheld: ['COUNTERSIGN_TOKEN', 'GITHUB_TOKEN', 'GH_TOKEN', github.tokenEnv, ...secrets],
-    };
+    const { passEnv, sandbox, heartbeat } = this.settings;
+    return { passEnv, sandbox, heartbeatMs: durationToMs(heartbeat), withheld: secretVariablesOf(this.settings) };
   }
 
   /** Takes in events that have just been committed. */

@@ -1,22 +1,10 @@
 // The runner reads and writes these files from outside the sandbox, so it follows no link that an agent put there.
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { EXCHANGE_FOLDER } from './notes.ts';
+import { readPlainFile } from './plain-file.ts';
 
 export type ExchangeFile = 'STATUS.md' | 'wrap-up';
-
-const MAX_BYTES = 1 << 20;
 
 const isFolder = (path: string): boolean => existsSync(path) && lstatSync(path).isDirectory();
 
@@ -48,23 +36,4 @@ export function removeExchangeFile(worktree: string, name: ExchangeFile): void {
 export function readExchangeFile(worktree: string, name: ExchangeFile): string | null {
   const folder = join(worktree, EXCHANGE_FOLDER);
   return isFolder(folder) ? readPlainFile(join(folder, name)) : null;
-}
-
-/** The start of a file that an untrusted process could have replaced with a link or a pipe. */
-export function readPlainFile(path: string): string | null {
-  let file: number;
-  try {
-    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  } catch {
-    // Deleted, unreadable or a link: either way there is nothing to read.
-    return null;
-  }
-  try {
-    const found = fstatSync(file);
-    if (!found.isFile()) return null;
-    const buffer = Buffer.alloc(Math.min(found.size, MAX_BYTES));
-    return buffer.toString('utf8', 0, readSync(file, buffer));
-  } finally {
-    closeSync(file);
-  }
 }

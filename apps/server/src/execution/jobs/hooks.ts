@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CommitHooks, HookVerdict } from '../../workspace/commit.ts';
 import { fallbackIdentity } from '../../workspace/config.ts';
-import { readPlainFile } from '../../workspace/exchange-folder.ts';
+import { readPlainFile } from '../../workspace/plain-file.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { Variables } from '../environment.ts';

@@ -45,9 +45,10 @@ export class StepHost {
   async launch(launch: Launch): Promise<StepOwner> {
     const { key, workplace } = launch.job;
     const name = nameOf(key);
-    const { repo, branch } = workplace;
+    const { repo, branch, copy } = workplace;
+    const { sandbox, withheld } = launch.surroundings;
     try {
-      const claim = { runner: this.identity, repo, branch, sandbox: launch.surroundings.sandbox };
+      const claim = { runner: this.identity, repo, branch, sandbox, withheld, copy };
       if (!this.live.has(name) && !this.unsaved.has(name) && writeClaim(this.home, key, claim)) {
         const step = new RunningStep(this.home, launch, this.observer);
         this.live.set(name, step);

@@ -14,6 +14,9 @@ export const Claim = z.object({
   repo: z.string(),
   branch: z.string(),
   sandbox: z.enum(['auto', 'required', 'off']),
+  /** These two name secrets, and hold none. A claim that an earlier release wrote lacks them. */
+  withheld: z.array(z.string()).default([]),
+  copy: z.array(z.string()).default([]),
 });
 export type Claim = z.infer<typeof Claim>;
 

@@ -8,7 +8,7 @@ import { readExchangeFile } from '../../workspace/exchange-folder.ts';
 import { discardLeftovers } from '../../workspace/restore.ts';
 import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
-import { scrubberFor, secretsIn } from '../secrets.ts';
+import { scrubberFor } from '../secrets.ts';
 import { openJobContext } from './context.ts';
 import { describeError } from './perform.ts';
 import { restoreAfterLostReader } from './readers.ts';
@@ -25,7 +25,7 @@ async function restore(
 ): Promise<boolean> {
   const claim = readClaim(home, key);
   if (!claim || !wanted) return false;
-  const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: [] };
+  const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: claim.withheld };
   const { location } = await openJobContext({
     ...claim,
     home,
@@ -56,10 +56,11 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
   if (answered) return answered;
   if (!agent) return { kind: 'aborted', durationMs, exit: 'lost', message };
 
+  const claim = readClaim(home, key) ?? undefined;
   const statusFile = agent.hasStatusFile ? readExchangeFile(home.worktree(key.runId), 'STATUS.md') : null;
   return {
     ...failedCall('lost', message, { elapsedMs: durationMs, telemetry: agent.telemetry }),
     tampered,
-    statusFile: statusFile && scrubberFor(secretsIn(env))(statusFile),
+    statusFile: statusFile && scrubberFor({ home, env, withheld: claim?.withheld ?? [], copied: claim })(statusFile),
   };
 }

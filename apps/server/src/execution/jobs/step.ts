@@ -1,16 +1,12 @@
-import { resolve } from 'node:path';
 import { type BudgetKey, NO_TELEMETRY, type Telemetry } from '@countersign/shared';
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
-import { readPlainFile } from '../../workspace/exchange-folder.ts';
-import { readIfPresent } from '../../workspace/layout.ts';
 import { clock } from '../clock.ts';
-import { withheldNames } from '../environment.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
-import { type Scrubber, scrubberFor, secretsIn, secretsInDotenv } from '../secrets.ts';
+import { type Scrubber, scrubberForJob } from '../secrets.ts';
 import { stepFile, writeAtomically } from '../step-files.ts';
 import { TranscriptWriter } from '../transcript.ts';
 import { markerOf, type Progress } from './records.ts';
@@ -53,18 +49,6 @@ const TEXT_FIELDS = new Set([
   'command',
 ]);
 
-function knownSecrets(home: Home, { job, surroundings, env }: Launch): string[] {
-  const agentEnv = job.work.kind === 'agent' ? job.work.agent.env : undefined;
-  const { repo, copy } = job.workplace;
-  const dotenvs = copy.filter((path) => /(^|\/)\.env[\w.-]*$/.test(path));
-  return [
-    ...dotenvs.flatMap((path) => secretsInDotenv(readPlainFile(resolve(repo, path)) ?? '')),
-    ...[env, job.workplace.env, agentEnv ?? {}].flatMap(secretsIn),
-    ...withheldNames(surroundings).map((name) => env[name] ?? ''),
-    readIfPresent(home.token) ?? '',
-  ];
-}
-
 /** One job while it runs: its clock, its records, and the means to end it. */
 export class RunningStep {
   readonly job: Job;
@@ -88,17 +72,17 @@ export class RunningStep {
     readonly launch: Launch,
     readonly observer: StepObserver,
   ) {
-    const { job } = launch;
+    const { job, env, surroundings } = launch;
     this.job = job;
     this.limits = job.limits;
     this.marker = markerOf(home, job.key);
-    this.scrub = scrubberFor(knownSecrets(home, launch));
+    this.scrub = scrubberForJob(job, { home, env, withheld: surroundings.withheld });
     this.transcript = new TranscriptWriter(home, job.key, this.scrub, (index, entries) =>
       observer.activity(job.key, index, entries),
     );
     this.timers = [
       setInterval(() => this.tick(), TICK_MS),
-      setInterval(() => this.saveAndReport(), launch.surroundings.heartbeatMs),
+      setInterval(() => this.saveAndReport(), surroundings.heartbeatMs),
     ];
   }
 

@@ -4,12 +4,10 @@ import type { Job, StepKey, StepLimits } from '../../../core/model/jobs.ts';
 import type { Database } from '../../../store/database.ts';
 import { FleetStore, type KnownWorker } from '../../../store/fleet-store.ts';
 import { importFleetFiles } from '../../../store/import-fleet-files.ts';
-import { readIfPresent } from '../../../workspace/layout.ts';
-import { withheldNames } from '../../environment.ts';
 import type { Executor, Surroundings } from '../../executor.ts';
 import { cancelledEarly } from '../../failed-results.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../../local/executor.ts';
-import { scrubberFor, secretsIn } from '../../secrets.ts';
+import { scrubberForJob } from '../../secrets.ts';
 import { readResult, stepFile } from '../../step-files.ts';
 import type { Fleet, WorkerApi } from '../fleet.ts';
 import { temporalAccessFrom } from '../temporal.ts';
@@ -149,14 +147,11 @@ class FleetExecutor implements Executor, Fleet {
     return work.kind === 'release' && !currentWorkerOf(location, scheduler.candidates());
   }
 
-  private writeBrief({ key, work, workplace }: Job, surroundings: Surroundings): void {
+  private writeBrief(job: Job, { withheld }: Surroundings): void {
+    const { key, work } = job;
     if (work.kind !== 'agent') return;
     const { home, env } = this.parts;
-    const scrub = scrubberFor([
-      ...[env, workplace.env, work.agent.env ?? {}].flatMap(secretsIn),
-      ...withheldNames(surroundings).map((name) => env[name] ?? ''),
-      readIfPresent(home.token) ?? '',
-    ]);
+    const scrub = scrubberForJob(job, { home, env, withheld });
     writeFileSync(stepFile(home, key, 'brief.md'), scrub(work.brief), { mode: 0o600 });
   }
 }
