@@ -1,4 +1,7 @@
 const SERVER = '^apps/server/src';
+const WEB = '^apps/web/src';
+const WEB_LAYERS = ['ui', 'live', 'domain', 'features'];
+const COMPOSING_FEATURES = `${WEB}/features/(agents|run|runs|shell)/`;
 const ZOD = '(^|/)node_modules/zod/';
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
@@ -27,20 +30,35 @@ module.exports = {
     forbid(
       'web-knows-only-the-router',
       "Of the server, the dashboard imports only the router's type.",
-      { path: '^apps/web/src' },
+      { path: WEB },
       { path: SERVER, pathNot: `${SERVER}/api/router\\.ts$` },
     ),
     forbid(
       'web-imports-no-server-code',
       'The router is a type to the dashboard.',
-      { path: '^apps/web/src' },
+      { path: WEB },
       { path: SERVER, dependencyTypesNot: ['type-only'] },
     ),
+    ...WEB_LAYERS.map((layer, index) =>
+      forbid(
+        `web-${layer}-imports-no-higher-layer`,
+        `The dashboard's layers are, from the bottom: ${WEB_LAYERS.join(', ')}.`,
+        { path: `${WEB}/${layer}/` },
+        { path: `${WEB}/`, pathNot: `${WEB}/(${WEB_LAYERS.slice(0, index + 1).join('|')})/` },
+      ),
+    ),
+    // Together, these two rules leave no way to a cycle between feature folders.
     forbid(
-      'ui-knows-no-domain',
-      'Components in ui/ know nothing of runs.',
-      { path: '^apps/web/src/ui' },
-      { path: '^apps/web/src/(features|live)' },
+      'web-features-stand-alone',
+      'Only a feature that puts others on its page imports them. What features share goes in domain/.',
+      { path: `${WEB}/features/([^/]+)/`, pathNot: COMPOSING_FEATURES },
+      { path: `${WEB}/features/`, pathNot: `${WEB}/features/$1/` },
+    ),
+    forbid(
+      'web-composing-features-are-not-imported',
+      'No feature imports one that puts others on its page.',
+      { path: `${WEB}/features/([^/]+)/` },
+      { path: COMPOSING_FEATURES, pathNot: `${WEB}/features/$1/` },
     ),
     forbid(
       'adapters-decide-nothing',

@@ -1,6 +1,6 @@
 import { createRootRoute, createRoute, createRouter, lazyRouteComponent, type Router } from '@tanstack/react-router';
+import { NotFound, PageCrash } from './domain/error-pages.tsx';
 import { RunsPage } from './features/runs/runs-page.tsx';
-import { NotFound, PageCrash } from './features/shell/dead-ends.tsx';
 import { Shell } from './features/shell/shell.tsx';
 import { Skeleton } from './ui/states.tsx';
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
+import { type DialogAction, intent } from '../../domain/actions/begin.ts';
 import { useStore } from '../../ui/store.ts';
 import type { DialogProps } from './action-form.tsx';
 import { ApprovePlanDialog } from './approve-plan.tsx';
-import { type DialogAction, intent } from './begin.ts';
 import { ClearDialog } from './clear.tsx';
 import { ConfirmDialog, MergeDialog } from './confirm.tsx';
 import { ExtendDialog } from './extend.tsx';

@@ -2,6 +2,7 @@ import type { ActionRequest, Run, RunSummary } from '@countersign/shared';
 import { ACTION_LABELS, eventSentence, lowerFirst, plural, runHeadline } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import type { FormEvent, ReactNode } from 'react';
+import { type DialogAction, type Intent, intent as openIntent } from '../../domain/actions/begin.ts';
 import { useRunEvents } from '../../live/run-events.ts';
 import { act, board } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
@@ -9,7 +10,6 @@ import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { useSelected } from '../../ui/store.ts';
 import { toast } from '../../ui/toasts.tsx';
-import { type DialogAction, type Intent, intent as openIntent } from './begin.ts';
 
 export interface DialogProps {
   intent: Intent;

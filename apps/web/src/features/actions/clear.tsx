@@ -1,13 +1,13 @@
 import type { Run } from '@countersign/shared';
 import { plural, shortHash } from '@countersign/shared/wording';
 import { type ReactNode, useState } from 'react';
+import { CheckList } from '../../domain/status/check-list.tsx';
+import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
 import { useRun } from '../../live/runs.ts';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Part, Scroller } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
-import { CheckList } from '../status/check-list.tsx';
-import { FindingText, unsettledFindings } from '../status/finding.tsx';
 import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
 import { movedHead } from './confirm.tsx';
 

@@ -1,12 +1,12 @@
 import { shortHash } from '@countersign/shared/wording';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
+import type { Intent } from '../../domain/actions/begin.ts';
+import { questionOf } from '../../domain/questions.ts';
 import { Field, Input } from '../../ui/fields.tsx';
 import { Scroller } from '../../ui/layout.tsx';
 import { Hash } from '../../ui/text.tsx';
-import { questionOf } from '../decision/questions.ts';
 import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
-import type { Intent } from './begin.ts';
 
 const EFFECTS = {
   stop: 'Ends whatever is at work now. Everything written so far is kept on the branch, and you can resume later.',

@@ -2,10 +2,10 @@ import type { RunSummary } from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { type Spend, useSpend } from '../../domain/status/spend.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input } from '../../ui/fields.tsx';
 import { Fold } from '../../ui/layout.tsx';
-import { type Spend, useSpend } from '../status/spend.ts';
 import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
 import { RunNames } from './confirm.tsx';
 import {

@@ -1,6 +1,6 @@
 import { durationToMs, type Extension, msToDuration, type RunSummary } from '@countersign/shared';
 import { BUDGET_LABELS, formatSpan, formatTokens } from '@countersign/shared/wording';
-import { formatLimitUsd, type Spend } from '../status/spend.ts';
+import { formatLimitUsd, type Spend } from '../../domain/status/spend.ts';
 
 export type LimitKey = keyof Extension;
 

@@ -1,12 +1,11 @@
 import { plural } from '@countersign/shared/wording';
-import { Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Button } from '../../ui/button.tsx';
+import { CommentText } from '../../domain/comments/comment-text.tsx';
+import { removeComments, toLineComment, useDraftComments } from '../../domain/comments/drafts.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Part } from '../../ui/layout.tsx';
 import { Words } from '../../ui/text.tsx';
 import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
-import { type DraftComment, removeComments, toLineComment, useDraftComments } from './comments.ts';
 
 export function ReviseDialog({ intent }: DialogProps): ReactNode {
   const [seen] = intent.runs;
@@ -52,32 +51,6 @@ export function ReviseDialog({ intent }: DialogProps): ReactNode {
         </Part>
       )}
     </ActionForm>
-  );
-}
-
-export function CommentText({
-  runId,
-  comment,
-  heading,
-}: {
-  runId: string;
-  comment: DraftComment;
-  heading: string;
-}): ReactNode {
-  return (
-    <div className="flex items-start gap-2">
-      <div className="min-w-0 grow">
-        <p className="text-soft text-xs">{heading}</p>
-        <Words>{comment.text}</Words>
-      </div>
-      <Button
-        variant="ghost"
-        small
-        icon={Trash2}
-        aria-label="Delete comment"
-        onClick={() => removeComments(runId, [comment])}
-      />
-    </div>
   );
 }
 

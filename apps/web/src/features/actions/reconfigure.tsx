@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
+import { COMMAND_SETTINGS, type Edits, layerOf, POLICY_SETTINGS } from '../../domain/settings/editable.ts';
+import { SettingFields } from '../../domain/settings/setting-fields.tsx';
 import { useRun } from '../../live/runs.ts';
 import { Fold } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { COMMAND_SETTINGS, type Edits, layerOf, POLICY_SETTINGS } from '../settings/editable.ts';
-import { SettingFields } from '../settings/setting-fields.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
 
 export function ReconfigureDialog({ intent }: DialogProps): ReactNode {

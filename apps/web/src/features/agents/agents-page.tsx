@@ -3,6 +3,8 @@ import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatUsd, lowerFirst 
 import { useMutation } from '@tanstack/react-query';
 import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Diagnoses, useDiagnoses } from '../../domain/diagnoses.tsx';
+import { AGENT_LOOKS, exitLook } from '../../domain/status/looks.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
 import { useMay } from '../../live/session.ts';
@@ -13,8 +15,6 @@ import { Page, Stat } from '../../ui/layout.tsx';
 import { Empty, Notice, Skeleton } from '../../ui/states.tsx';
 import { useSelected } from '../../ui/store.ts';
 import { toast, toastError } from '../../ui/toasts.tsx';
-import { AGENT_LOOKS, exitLook } from '../status/looks.ts';
-import { Diagnoses, useDiagnoses } from '../welcome/diagnoses.tsx';
 import { WorkersPanel } from '../workers/workers-panel.tsx';
 
 const TIER_LABELS: Record<Tier, string> = { standard: 'Standard tier', complex: 'Complex tier' };

@@ -1,12 +1,12 @@
 import { shortHash } from '@countersign/shared/wording';
 import type { FormEvent, ReactNode } from 'react';
+import { CommentText } from '../../domain/comments/comment-text.tsx';
+import { addComment } from '../../domain/comments/drafts.ts';
+import { FindingText } from '../../domain/status/finding.tsx';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input, Textarea } from '../../ui/fields.tsx';
 import { createStore, useStore } from '../../ui/store.ts';
-import { addComment } from '../actions/comments.ts';
-import { CommentText } from '../actions/messages.tsx';
-import { FindingText } from '../status/finding.tsx';
 import type { Note, Place } from './notes.ts';
 
 const BLANK = { text: '', line: '' };

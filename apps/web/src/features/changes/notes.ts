@@ -1,7 +1,7 @@
 import type { Finding } from '@countersign/shared';
 import type { DiffLineAnnotation } from '@pierre/diffs';
-import type { DraftComment } from '../actions/comments.ts';
-import { isUnsettled } from '../status/finding.tsx';
+import type { DraftComment } from '../../domain/comments/drafts.ts';
+import { isUnsettled } from '../../domain/status/finding.tsx';
 import type { ChangedFile } from './use-diff.ts';
 
 /** Where a comment is being written. Without a line it is about the whole file. */

@@ -2,13 +2,13 @@ import type { Check, Run } from '@countersign/shared';
 import { formatElapsed, shortHash } from '@countersign/shared/wording';
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { CheckLine, hasFailed } from '../../domain/status/check-list.tsx';
+import { TabLink } from '../../domain/status/tab-link.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Fold, Panel } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
-import { CheckLine, hasFailed } from '../status/check-list.tsx';
-import { TabLink } from '../status/tab-link.tsx';
 
 export function ChecksTab({ run }: { run: Run }): ReactNode {
   const heads = [...new Set(run.checks.map(({ head }) => head))].reverse();

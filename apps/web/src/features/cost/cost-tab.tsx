@@ -9,14 +9,14 @@ import {
 } from '@countersign/shared/wording';
 import { Coins } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { exitLook } from '../../domain/status/looks.ts';
+import { useSpend } from '../../domain/status/spend.ts';
+import { callLabel } from '../../domain/status/steps.ts';
+import { TabLink } from '../../domain/status/tab-link.tsx';
 import { useBeats } from '../../live/runs.ts';
 import { Mark } from '../../ui/badge.tsx';
 import { Panel, Scroller, Stat } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { exitLook } from '../status/looks.ts';
-import { useSpend } from '../status/spend.ts';
-import { callLabel } from '../status/steps.ts';
-import { TabLink } from '../status/tab-link.tsx';
 import { ContextUse } from './context-use.tsx';
 
 export default function CostTab({ run }: { run: Run }): ReactNode {

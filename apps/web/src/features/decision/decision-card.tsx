@@ -2,10 +2,10 @@ import type { Run } from '@countersign/shared';
 import { runHeadline } from '@countersign/shared/wording';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ActionButton, useActions } from '../../domain/actions/buttons.tsx';
+import { questionOf } from '../../domain/questions.ts';
 import { Output, Words } from '../../ui/text.tsx';
-import { ActionButton, useActions } from '../actions/buttons.tsx';
 import { EVIDENCE } from './evidence.tsx';
-import { questionOf } from './questions.ts';
 
 export function DecisionCard({ run }: { run: Run }): ReactNode {
   const actions = useActions(run);

@@ -1,10 +1,10 @@
 import type { Finding, Run } from '@countersign/shared';
 import type { ReactNode } from 'react';
+import { FindingText, NOTE_LABELS, unsettledFindings } from '../../domain/status/finding.tsx';
+import { Ruling } from '../../domain/status/rulings.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Part } from '../../ui/layout.tsx';
 import { Words } from '../../ui/text.tsx';
-import { FindingText, NOTE_LABELS, unsettledFindings } from '../status/finding.tsx';
-import { Ruling } from '../status/rulings.tsx';
 
 const PAIR = 'grid gap-x-6 gap-y-2 md:grid-cols-2';
 

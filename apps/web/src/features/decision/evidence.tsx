@@ -10,20 +10,20 @@ import {
 } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import type { Evidence } from '../../domain/questions.ts';
+import { CheckList } from '../../domain/status/check-list.tsx';
+import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
+import { AGENT_LOOKS, STATE_LOOKS, VERDICT_LOOKS } from '../../domain/status/looks.ts';
+import { ClearanceText } from '../../domain/status/rulings.tsx';
+import { callLabel, stepsOf } from '../../domain/status/steps.ts';
+import { TabLink } from '../../domain/status/tab-link.tsx';
 import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
 import { type Look, Mark } from '../../ui/badge.tsx';
 import { Part } from '../../ui/layout.tsx';
 import { useSelected } from '../../ui/store.ts';
 import { Markdown, Output, Words } from '../../ui/text.tsx';
-import { CheckList } from '../status/check-list.tsx';
-import { FindingText, unsettledFindings } from '../status/finding.tsx';
-import { AGENT_LOOKS, STATE_LOOKS, VERDICT_LOOKS } from '../status/looks.ts';
-import { ClearanceText } from '../status/rulings.tsx';
-import { callLabel, stepsOf } from '../status/steps.ts';
-import { TabLink } from '../status/tab-link.tsx';
 import { Dispute } from './dispute.tsx';
-import type { Evidence } from './questions.ts';
 
 const MOST_CALLS = 4;
 

@@ -1,9 +1,10 @@
 import { DEFAULT_INSIGHT_DAYS, type Insights, MIN_SAMPLE } from '@countersign/shared';
-import { hasFigures, headlineFigures, INSIGHT_TABLES, plural, repoName } from '@countersign/shared/wording';
+import { hasFigures, headlineFigures, INSIGHT_TABLES, plural } from '@countersign/shared/wording';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { ChartColumn } from 'lucide-react';
 import { lazy, type ReactNode, Suspense } from 'react';
+import { repositoryOptions } from '../../domain/repository-options.ts';
 import { trpc } from '../../live/client.ts';
 import { Segmented } from '../../ui/choices.tsx';
 import { Select } from '../../ui/fields.tsx';
@@ -16,20 +17,13 @@ const DayCharts = lazy(() => import('./day-charts.tsx'));
 const PERIODS = ['7', '30', '90', '365'].map((value) => ({ value, label: value === '365' ? 'Year' : `${value} days` }));
 const PAIRED = ['rounds', 'escalations', 'adjudications', 'families', 'roles', 'models', 'retries', 'waits'] as const;
 
-/** Two repositories with one name are told apart by their paths. */
-function repositoryOptions(paths: string[]): [string, string][] {
-  const names = paths.map(repoName);
-  const isUnique = (name: string): boolean => names.indexOf(name) === names.lastIndexOf(name);
-  return paths.map((path) => [path, isUnique(repoName(path)) ? repoName(path) : path]);
-}
-
 export function InsightsPage(): ReactNode {
   const search = useSearch({ from: '/insights' });
   const navigate = useNavigate({ from: '/insights' });
   const { repo, until } = search;
   const days = /^\d+$/.test(search.days ?? '') ? Number(search.days) : DEFAULT_INSIGHT_DAYS;
   const query = useQuery(trpc.insights.get.queryOptions({ repo, days, until }, { placeholderData: keepPreviousData }));
-  const paths = [...new Set([...(query.data?.repositories ?? []), ...(repo ? [repo] : [])])];
+  const paths = [...(query.data?.repositories ?? []), ...(repo ? [repo] : [])];
   const filters = (
     <div className="flex max-w-full flex-wrap gap-2">
       <Select

@@ -1,7 +1,7 @@
 import type { Mode, SubmitRequest } from '@countersign/shared';
+import { type Edits, layerOf } from '../../domain/settings/editable.ts';
 import { linesOf } from '../../ui/fields.tsx';
 import { createStore } from '../../ui/store.ts';
-import { type Edits, layerOf } from '../settings/editable.ts';
 
 export interface Draft {
   /** Null until the user chooses, when the latest repository is offered. */

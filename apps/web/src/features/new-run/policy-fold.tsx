@@ -2,10 +2,6 @@ import type { Mode, RunSettings } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
-import { trpc } from '../../live/client.ts';
-import { linesOf } from '../../ui/fields.tsx';
-import { Fold } from '../../ui/layout.tsx';
-import { Loaded } from '../../ui/states.tsx';
 import {
   BUDGET_SETTINGS,
   COMMAND_SETTINGS,
@@ -13,8 +9,12 @@ import {
   PLAN_SETTINGS,
   POLICY_SETTINGS,
   textOf,
-} from '../settings/editable.ts';
-import { SettingFields } from '../settings/setting-fields.tsx';
+} from '../../domain/settings/editable.ts';
+import { SettingFields } from '../../domain/settings/setting-fields.tsx';
+import { trpc } from '../../live/client.ts';
+import { linesOf } from '../../ui/fields.tsx';
+import { Fold } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/states.tsx';
 
 const TYPING_PAUSE_MS = 300;
 

@@ -1,11 +1,11 @@
 import type { ChecklistItem, Plan, Run } from '@countersign/shared';
 import { Square, SquareCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { GOOD } from '../../domain/status/looks.ts';
 import { Badge, Mark } from '../../ui/badge.tsx';
 import { Fold, Panel } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
 import { Hash, Markdown, Words } from '../../ui/text.tsx';
-import { GOOD } from '../status/looks.ts';
 import { PHASES, TaskGraph } from './task-graph.tsx';
 
 export function PlanTab({ run: { spec, plan, checklist } }: { run: Run }): ReactNode {

@@ -1,9 +1,9 @@
 import type { Plan, TaskPhase } from '@countersign/shared';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
+import { GOOD, LIVE, STATE_LOOKS } from '../../domain/status/looks.ts';
 import { type Look, Mark } from '../../ui/badge.tsx';
 import { Scroller } from '../../ui/layout.tsx';
-import { GOOD, LIVE, STATE_LOOKS } from '../status/looks.ts';
 import { layOut } from './graph-layout.ts';
 
 export const PHASES: Record<TaskPhase, Look & { label: string }> = {

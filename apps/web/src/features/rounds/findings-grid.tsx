@@ -1,11 +1,11 @@
 import type { Finding, FindingNote, Review, Run } from '@countersign/shared';
 import { actorName, LENS_LABELS, plural } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
+import { FindingText, NOTE_LABELS } from '../../domain/status/finding.tsx';
+import { FINDING_LOOKS } from '../../domain/status/looks.ts';
 import { type Look, Mark } from '../../ui/badge.tsx';
 import { Fold, Panel, Scroller } from '../../ui/layout.tsx';
 import { Words } from '../../ui/text.tsx';
-import { FindingText, NOTE_LABELS } from '../status/finding.tsx';
-import { FINDING_LOOKS } from '../status/looks.ts';
 
 const NOTE_LOOKS: Record<FindingNote['kind'], Look> = {
   raised: FINDING_LOOKS.open,

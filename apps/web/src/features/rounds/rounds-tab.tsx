@@ -2,13 +2,13 @@ import type { CriterionReport, Review, Run } from '@countersign/shared';
 import { LENS_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
 import { CircleDashed, Info, MessagesSquare } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { BAD, GOOD, VERDICT_LOOKS } from '../../domain/status/looks.ts';
+import { ClearanceText, Ruling } from '../../domain/status/rulings.tsx';
+import { TabLink } from '../../domain/status/tab-link.tsx';
 import { Badge, type Look, Mark } from '../../ui/badge.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Hash, Words } from '../../ui/text.tsx';
-import { BAD, GOOD, VERDICT_LOOKS } from '../status/looks.ts';
-import { ClearanceText, Ruling } from '../status/rulings.tsx';
-import { TabLink } from '../status/tab-link.tsx';
 import { FindingsGrid } from './findings-grid.tsx';
 
 const CRITERION_LOOKS: Record<CriterionReport['status'], Look & { label: string }> = {

@@ -3,12 +3,12 @@ import { MODE_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording
 import { Link } from '@tanstack/react-router';
 import { Archive, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
+import { STATE_LOOKS } from '../../domain/status/looks.ts';
+import { PullRequestLink } from '../../domain/status/pull-request.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { CopyButton, Hash } from '../../ui/text.tsx';
-import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
-import { STATE_LOOKS } from '../status/looks.ts';
-import { PullRequestLink } from '../status/pull-request.tsx';
 import { RecordMenu } from './record-menu.tsx';
 
 /** These get a button; the rest go in the menu. A question's ways on are in its card. */

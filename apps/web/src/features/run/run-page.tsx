@@ -1,6 +1,8 @@
 import type { Run } from '@countersign/shared';
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { NotFound } from '../../domain/error-pages.tsx';
+import { inListOrder } from '../../domain/run-list.ts';
 import { hasStatus } from '../../live/client.ts';
 import { board, useRun } from '../../live/runs.ts';
 import { useKeys } from '../../ui/keys.ts';
@@ -8,8 +10,6 @@ import { usePageName } from '../../ui/layout.tsx';
 import { Loaded, Notice, Skeleton } from '../../ui/states.tsx';
 import { Words } from '../../ui/text.tsx';
 import { DecisionCard } from '../decision/decision-card.tsx';
-import { inListOrder } from '../runs/grouping.ts';
-import { NotFound } from '../shell/dead-ends.tsx';
 import { RunHeader } from './header.tsx';
 import { StatusCard } from './status-card.tsx';
 import { type Tab, tabsOf } from './tabs.ts';

@@ -1,13 +1,13 @@
 import type { Run } from '@countersign/shared';
 import { BUDGET_LABELS, lowerFirst, runHeadline, STAGE_LABELS, shortHash } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
+import { Pulse } from '../../domain/status/activity.tsx';
+import { StageRail } from '../../domain/status/progress.tsx';
+import { type Gauge, useSpend } from '../../domain/status/spend.ts';
 import { Countdown } from '../../ui/clock.tsx';
 import { Stat } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
 import { Words } from '../../ui/text.tsx';
-import { Pulse } from '../status/activity.tsx';
-import { StageRail } from '../status/progress.tsx';
-import { type Gauge, useSpend } from '../status/spend.ts';
 
 const BASIS_PHRASES = {
   approved: 'was approved by review',

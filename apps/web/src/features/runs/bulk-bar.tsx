@@ -2,8 +2,8 @@ import type { Action, RunSummary } from '@countersign/shared';
 import { ACTION_LABELS } from '@countersign/shared/wording';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
 import { Button } from '../../ui/button.tsx';
-import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
 
 const BULK_ACTIONS: Action[] = ['stop', 'extend', 'resume', 'merge', 'archive'];
 

@@ -3,12 +3,12 @@ import { eventSentence } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { memo, type ReactNode } from 'react';
+import { eventLook } from '../../domain/status/looks.ts';
 import { trpc } from '../../live/client.ts';
 import { Mark } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { eventLook } from '../status/looks.ts';
 
 const FEED_LENGTH = 25;
 const ENTRY = 'flex gap-2.5 px-4 py-2 -outline-offset-2 hover:bg-page';

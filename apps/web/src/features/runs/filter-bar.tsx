@@ -1,8 +1,10 @@
 import type { RunSummary } from '@countersign/shared';
-import { repoName, STATE_LABELS } from '@countersign/shared/wording';
+import { STATE_LABELS } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { repositoryOptions } from '../../domain/repository-options.ts';
+import type { Filters } from '../../domain/run-list.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
 import { useMay } from '../../live/session.ts';
@@ -12,21 +14,12 @@ import { useKeys } from '../../ui/keys.ts';
 import { Notice } from '../../ui/states.tsx';
 import { useSelected } from '../../ui/store.ts';
 import { toastError } from '../../ui/toasts.tsx';
-import type { Filters } from './grouping.ts';
 
 const STATE_OPTIONS: [string, string][] = [
   ['', 'All states'],
   ...Object.entries(STATE_LABELS),
   ['archived', 'Archived'],
 ];
-
-/** Each repository by its name, or by its whole path where two share a name. */
-export function repositoryOptions(paths: string[]): [string, string][] {
-  const unique = [...new Set(paths)].sort();
-  const isAmbiguous = (path: string): boolean =>
-    unique.some((other) => other !== path && repoName(other) === repoName(path));
-  return unique.map((path) => [path, isAmbiguous(path) ? path : repoName(path)]);
-}
 
 export function FilterBar({ filters, runs }: { filters: Filters; runs: RunSummary[] }): ReactNode {
   const navigate = useNavigate();

@@ -1,11 +1,11 @@
 import type { RunSummary } from '@countersign/shared';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { type Group, grouped } from '../../domain/run-list.ts';
 import { useMay } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { useMedia } from '../../ui/media.ts';
 import { useWindowList } from '../../ui/window-list.ts';
 import { BulkBar } from './bulk-bar.tsx';
-import { type Group, grouped } from './grouping.ts';
 import { RunRow } from './run-row.tsx';
 
 type Item = { key: string; run: RunSummary } | { key: string; group: Group; runs: RunSummary[] };

@@ -3,15 +3,15 @@ import { repoName, runHeadline, STAGE_LABELS, STATE_LABELS } from '@countersign/
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import { memo, type ReactNode, useEffect, useRef } from 'react';
+import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
+import { AgentName, Pulse } from '../../domain/status/activity.tsx';
+import { STATE_LOOKS } from '../../domain/status/looks.ts';
+import { currentPhase, RoundPips, Stepper } from '../../domain/status/progress.tsx';
+import { PullRequestLink } from '../../domain/status/pull-request.tsx';
+import { useSpend } from '../../domain/status/spend.ts';
 import { Mark } from '../../ui/badge.tsx';
 import { Ago, Countdown } from '../../ui/clock.tsx';
 import { Meter } from '../../ui/meter.tsx';
-import { ActionButton, MoreActions, useActions } from '../actions/buttons.tsx';
-import { AgentName, Pulse } from '../status/activity.tsx';
-import { STATE_LOOKS } from '../status/looks.ts';
-import { currentPhase, RoundPips, Stepper } from '../status/progress.tsx';
-import { PullRequestLink } from '../status/pull-request.tsx';
-import { useSpend } from '../status/spend.ts';
 
 const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
   queued: ['prioritize'],

@@ -1,13 +1,13 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useDeferredValue, useMemo } from 'react';
+import { matches } from '../../domain/run-list.ts';
 import { useRunList, useRuns } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { usePageName } from '../../ui/layout.tsx';
 import { Empty, Loaded, Skeleton } from '../../ui/states.tsx';
 import { Feed } from './feed.tsx';
 import { FilterBar } from './filter-bar.tsx';
-import { matches } from './grouping.ts';
 import { RunList } from './run-list.tsx';
 import { Strip } from './strip.tsx';
 

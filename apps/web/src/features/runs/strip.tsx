@@ -3,13 +3,13 @@ import { AGENT_STATUS_LABELS, EXIT_LABELS, formatUsd } from '@countersign/shared
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
+import { AGENT_LOOKS } from '../../domain/status/looks.ts';
+import { formatLimitUsd } from '../../domain/status/spend.ts';
 import { overview } from '../../live/connection.ts';
 import { Mark } from '../../ui/badge.tsx';
 import { Countdown } from '../../ui/clock.tsx';
 import { Stat } from '../../ui/layout.tsx';
 import { useStore } from '../../ui/store.ts';
-import { AGENT_LOOKS } from '../status/looks.ts';
-import { formatLimitUsd } from '../status/spend.ts';
 
 const CELL = 'px-3 py-2.5 sm:px-4';
 const FIGURE = 'font-semibold text-xl tabular-nums tracking-tight';

@@ -2,6 +2,7 @@ import type { SettingSource, SettingsView } from '@countersign/shared';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
+import { repositoryOptions } from '../../domain/repository-options.ts';
 import { trpc } from '../../live/client.ts';
 import { useMay } from '../../live/session.ts';
 import { Badge } from '../../ui/badge.tsx';
@@ -9,8 +10,7 @@ import { Switch } from '../../ui/choices.tsx';
 import { SearchInput, Select } from '../../ui/fields.tsx';
 import { Page, Panel } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { repositoryOptions } from '../runs/filter-bar.tsx';
-import { hasEveryWord } from '../runs/grouping.ts';
+import { hasEveryWord } from '../../ui/text-search.ts';
 import { Tokens } from './tokens.tsx';
 
 type Entry = Omit<SettingsView['entries'][number], 'value'> & { value?: unknown };

@@ -5,14 +5,15 @@ import { Command } from 'cmdk';
 import { Bell, type LucideIcon, Plus, Search } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
+import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
+import { inListOrder, matchesText } from '../../domain/run-list.ts';
+import { STATE_LOOKS } from '../../domain/status/looks.ts';
 import { useRuns } from '../../live/runs.ts';
 import { useMay } from '../../live/session.ts';
 import { Mark, type Tone } from '../../ui/badge.tsx';
 import { Modal } from '../../ui/dialog.tsx';
+import { hasEveryWord } from '../../ui/text-search.ts';
 import { THEMES, theme } from '../../ui/theme.ts';
-import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
-import { hasEveryWord, inListOrder, matchesText } from '../runs/grouping.ts';
-import { STATE_LOOKS } from '../status/looks.ts';
 import { notifying, toggleNotifications } from './notifications.ts';
 import { PAGES } from './pages.ts';
 

@@ -2,11 +2,11 @@ import type { StoredEvent } from '@countersign/shared';
 import { eventSentence, formatElapsed, formatSpan } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
+import { ESCALATED, eventLook, FELL_BACK } from '../../domain/status/looks.ts';
+import { LANES, type Step } from '../../domain/status/steps.ts';
+import { TabLink } from '../../domain/status/tab-link.tsx';
 import { Mark } from '../../ui/badge.tsx';
 import { timeOfDay, useNow } from '../../ui/clock.tsx';
-import { ESCALATED, eventLook, FELL_BACK } from '../status/looks.ts';
-import { LANES, type Step } from '../status/steps.ts';
-import { TabLink } from '../status/tab-link.tsx';
 import { type Axis, axisOver, rowsOf, type Span } from './axis.ts';
 
 const ROW_PX = 28;

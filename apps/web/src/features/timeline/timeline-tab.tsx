@@ -2,15 +2,15 @@ import type { Run, StoredEvent } from '@countersign/shared';
 import { eventSentence, formatElapsed, formatUsd } from '@countersign/shared/wording';
 import { User } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { eventLook } from '../../domain/status/looks.ts';
+import { type Step, stepsOf } from '../../domain/status/steps.ts';
+import { TabLink } from '../../domain/status/tab-link.tsx';
 import { useRunEvents } from '../../live/run-events.ts';
 import { type Look, Mark } from '../../ui/badge.tsx';
 import { timeOfDay } from '../../ui/clock.tsx';
 import { Panel, Part } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { Markdown, Words } from '../../ui/text.tsx';
-import { eventLook } from '../status/looks.ts';
-import { type Step, stepsOf } from '../status/steps.ts';
-import { TabLink } from '../status/tab-link.tsx';
 import { Chart } from './chart.tsx';
 
 /** The steps' own lines already say these. */

@@ -2,13 +2,13 @@ import type { Run } from '@countersign/shared';
 import { useMutation } from '@tanstack/react-query';
 import { Navigation } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
+import { useActions } from '../../domain/actions/buttons.tsx';
+import { GOOD, STATE_LOOKS } from '../../domain/status/looks.ts';
 import { act } from '../../live/runs.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Input } from '../../ui/fields.tsx';
 import { toastError } from '../../ui/toasts.tsx';
-import { useActions } from '../actions/buttons.tsx';
-import { GOOD, STATE_LOOKS } from '../status/looks.ts';
 
 const STEERS_SHOWN = 3;
 

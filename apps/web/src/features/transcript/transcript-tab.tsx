@@ -3,10 +3,10 @@ import { formatElapsed } from '@countersign/shared/wording';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { type Step, stepsOf } from '../../domain/status/steps.ts';
 import { Mark } from '../../ui/badge.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { type Step, stepsOf } from '../status/steps.ts';
 import { SteerBox } from './steer-box.tsx';
 import { StepPane } from './step-pane.tsx';
 

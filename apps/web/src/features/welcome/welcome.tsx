@@ -2,11 +2,11 @@ import { useMutation } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { ExternalLink, Play, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Diagnoses } from '../../domain/diagnoses.tsx';
 import { trpc } from '../../live/client.ts';
 import { useMay } from '../../live/session.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { Diagnoses } from './diagnoses.tsx';
 
 export default function Welcome(): ReactNode {
   const mayOperate = useMay('operator');

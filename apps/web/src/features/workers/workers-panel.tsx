@@ -4,6 +4,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { CirclePause, Pause, Play, Server, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { BAD, GOOD, PASSED_OVER } from '../../domain/status/looks.ts';
 import { queryClient, trpc } from '../../live/client.ts';
 import { useMay } from '../../live/session.ts';
 import { Badge, type Look } from '../../ui/badge.tsx';
@@ -12,7 +13,6 @@ import { Ago } from '../../ui/clock.tsx';
 import { Panel, Stat } from '../../ui/layout.tsx';
 import { Empty, Failure, Notice } from '../../ui/states.tsx';
 import { toastError } from '../../ui/toasts.tsx';
-import { BAD, GOOD, PASSED_OVER } from '../status/looks.ts';
 
 /** As often as workers check in. One that has gone silent causes no event to listen for. */
 const REFRESH_MS = 2000;

@@ -2,13 +2,13 @@ import type { Diagnosis } from '@countersign/shared';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { trpc } from '../../live/client.ts';
-import { type Look, Mark } from '../../ui/badge.tsx';
-import { Button } from '../../ui/button.tsx';
-import { Panel } from '../../ui/layout.tsx';
-import { Loaded } from '../../ui/states.tsx';
-import { Words } from '../../ui/text.tsx';
-import { BAD, GOOD, WARNING } from '../status/looks.ts';
+import { trpc } from '../live/client.ts';
+import { type Look, Mark } from '../ui/badge.tsx';
+import { Button } from '../ui/button.tsx';
+import { Panel } from '../ui/layout.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Words } from '../ui/text.tsx';
+import { BAD, GOOD, WARNING } from './status/looks.ts';
 
 const LOOKS: Record<Diagnosis['status'], Look & { label: string }> = {
   ok: { ...GOOD, label: 'In order' },

@@ -1,4 +1,5 @@
 import type { RunState, RunSummary } from '@countersign/shared';
+import { hasEveryWord } from '../ui/text-search.ts';
 
 /** Runs are grouped by who acts next. */
 export const GROUPS = ['Needs you', 'Working', 'Waiting', 'Ready', 'Done'] as const;
@@ -21,14 +22,6 @@ export interface Filters {
   repo?: string;
   /** A run state, or `archived`. */
   state?: string;
-}
-
-export function hasEveryWord(haystack: string, text: string): boolean {
-  const lowered = haystack.toLowerCase();
-  return text
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => lowered.includes(word));
 }
 
 export function matchesText(run: RunSummary, text: string): boolean {

@@ -1,9 +1,9 @@
 import { type ErrorComponentProps, Link } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { buttonClass } from '../../ui/button.tsx';
-import { usePageName } from '../../ui/layout.tsx';
-import { Empty, Failure } from '../../ui/states.tsx';
+import { buttonClass } from '../ui/button.tsx';
+import { usePageName } from '../ui/layout.tsx';
+import { Empty, Failure } from '../ui/states.tsx';
 
 export function NotFound({ message = 'No page has this address.' }: { message?: string; data?: unknown }): ReactNode {
   usePageName('Not found');
