@@ -3,8 +3,9 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished } from 'vitest';
 import { licencesOf, packagesOf, requireNodeSupport } from '../../scripts/bundled-packages.js';
+import { test } from '../support/index.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
@@ -62,6 +63,19 @@ test.each([
       name,
     ).toMatch(/copyright/i);
   expect(sections.filter((text) => /^(vitest|better-sqlite3|@countersign\/\w+)@/.test(text))).toEqual([]);
+});
+
+// The other tests of sessions run the source, where a package's exports can differ from those in the bundle.
+test('the bundled server sets and reads a session cookie', async ({ world }) => {
+  await world.start();
+  const signIn = await fetch(`${world.server.url}/session`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ token: world.env.COUNTERSIGN_TOKEN }),
+  });
+  const [cookie] = (signIn.headers.get('set-cookie') ?? '').split(';');
+  const me = await fetch(`${world.server.url}/api/v1/me`, { headers: { cookie } });
+  expect(await me.json()).toMatchObject({ role: 'admin' });
 });
 
 test('the package ships the licences, and a changelog that has its version', () => {
