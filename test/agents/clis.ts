@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Agent } from '@countersign/shared';
+import type { Agent, EngineName } from '@countersign/shared';
+import { commandOf, KNOWN_CLIS } from '../../apps/server/src/engines/registry.ts';
 import { writeFiles } from '../support/repository.ts';
 
-export const CLIS = ['claude', 'codex', 'gemini', 'pi'] as const;
-export type Cli = (typeof CLIS)[number];
+/** Every engine that has a CLI, so that a new one fails here until it is pinned and set up. */
+export const CLIS = KNOWN_CLIS.map(({ engine }) => engine);
+export type Cli = EngineName;
 
 export const KEY = 'made-up-key';
 
@@ -16,7 +18,7 @@ interface Setup {
 }
 
 // None of these caps a CLI's retries: that is the engines' work.
-const SETUPS: Record<Cli, (url: string) => Setup> = {
+const SETUPS: Partial<Record<Cli, (url: string) => Setup>> = {
   claude: (url) => ({
     model: 'sonnet',
     env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
@@ -54,7 +56,7 @@ features.plugins = false
 
 /** Points a pinned CLI at the model server, with a made-up key and its settings in a HOME of the test's. */
 export function pinnedAgent(cli: Cli, home: string, url: string): Agent {
-  const executable = resolve('test/agents/node_modules/.bin', cli);
+  const executable = resolve('test/agents/node_modules/.bin', commandOf({ engine: cli })[0]);
   if (!existsSync(executable)) throw new Error(`${cli} is not installed. Run: npm ci --prefix test/agents`);
   const { model, env, files } = SETUPS[cli](url);
   writeFiles(home, files);

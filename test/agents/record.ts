@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { AgentWork } from '../../apps/server/src/core/model/jobs.ts';
 import type { CallHost } from '../../apps/server/src/engines/engine.ts';
-import { ENGINES } from '../../apps/server/src/engines/index.ts';
+import { commandOf, ENGINES } from '../../apps/server/src/engines/registry.ts';
 import { workFor } from '../../apps/server/src/engines/testing/work.ts';
 import { writeFiles } from '../support/repository.ts';
 import { CLIS, type Cli, KEY, pinnedAgent } from './clis.ts';
@@ -15,7 +15,7 @@ import { REFUSALS, type Refusal } from './model-server/refusals.ts';
 import type { Step } from './model-server/script.ts';
 import { ModelServer } from './model-server/server.ts';
 
-const RECORDINGS = 'apps/server/src/engines/recordings';
+const ENGINE_FOLDERS = 'apps/server/src/engines';
 const UNKNOWN_ID = '11111111-2222-4333-8444-555555555555';
 /** Long inventories that no engine reads. */
 const BULK = new Set('gridRows categories skills slash_commands tools plugins features origins partial'.split(' '));
@@ -64,7 +64,7 @@ async function record(cli: Cli, root: string, work: AgentWork) {
     },
   };
   const call = await ENGINES[cli].open(
-    { runId: 'run', work, worktree, scratch: env.TMPDIR, env, confined: false },
+    { runId: 'run', work, command: commandOf(work.agent), worktree, scratch: env.TMPDIR, env, confined: false },
     host,
   );
   const child = spawn(call.launch.command, call.launch.args, { cwd: worktree, env: call.launch.env, timeout: 60_000 });
@@ -95,8 +95,8 @@ async function recordCli(cli: Cli): Promise<void> {
   const take = async (name: string, steps: Step[], more: Partial<AgentWork> = {}) => {
     model.play(steps);
     const { lines, outcome } = await record(cli, root, workFor(agent, more));
-    writeFiles(RECORDINGS, {
-      [`${cli}/${name}.jsonl`]: scrub(lines.map((line) => `${JSON.stringify(line)}\n`).join('')),
+    writeFiles(ENGINE_FOLDERS, {
+      [`${cli}/recordings/${name}.jsonl`]: scrub(lines.map((line) => `${JSON.stringify(line)}\n`).join('')),
     });
     console.log(
       cli,

@@ -1,89 +1,50 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Agent, Diagnosis, MachineSettings } from '@countersign/shared';
-import { ENGINES } from '../engines/index.ts';
+import type { AgentCli, AskCli } from '../engines/engine.ts';
+import { cliOf, commandOf, ENGINES, KNOWN_CLIS } from '../engines/registry.ts';
 import { allowedVariables, type Variables } from '../execution/environment.ts';
 import { findExecutable } from '../execution/executables.ts';
 import { secretVariablesOf } from '../execution/secrets.ts';
-import type { CliName } from '../settings/roster.ts';
-import { ask, fault, ok, versionIn, warning } from './verdicts.ts';
+import { askProgram, versionIn } from './ask-program.ts';
+import { fault, ok, warning } from './results.ts';
 
-interface CliFacts {
-  packageName: string;
-  logIn: string;
-  /** Calls no model, and so costs nothing. */
-  hasLogin(command: string[], env: Variables): Promise<boolean>;
-}
+const SUGGESTED_CLIS = 2;
 
-const CLIS: Record<CliName, CliFacts> = {
-  claude: {
-    packageName: '@anthropic-ai/claude-code',
-    logIn: 'Run "claude auth login", or set ANTHROPIC_API_KEY',
-    hasLogin: async (command, env) => (await ask([...command, 'auth', 'status'], env)).succeeded,
-  },
-  codex: {
-    packageName: '@openai/codex',
-    logIn: 'Run "codex login", or set CODEX_API_KEY',
-    hasLogin: async (command, env) =>
-      Boolean(env.CODEX_API_KEY) || (await ask([...command, 'login', 'status'], env)).succeeded,
-  },
-  gemini: {
-    packageName: '@google/gemini-cli',
-    logIn: 'Run "gemini" once and sign in, or set GEMINI_API_KEY',
-    hasLogin: async (_, env) =>
-      Boolean(env.GEMINI_API_KEY ?? env.GOOGLE_API_KEY ?? env.GOOGLE_APPLICATION_CREDENTIALS) ||
-      ENGINES.gemini.statePaths(env).some((folder) => existsSync(join(folder, 'oauth_creds.json'))),
-  },
-  pi: {
-    packageName: '@mariozechner/pi-coding-agent',
-    logIn: 'Run "pi" and type /login, or set a provider\'s API key',
-    hasLogin: async (command, env) => /^provider\s/m.test((await ask([...command, '--list-models'], env)).output),
-  },
-};
+const installCommand = ({ packageName }: AgentCli): string => `"npm install -g ${packageName}"`;
 
-const install = (cli: CliName): string => `npm install -g ${CLIS[cli].packageName}`;
-
-/** `agents` are all started in the same way, with `env`. */
+/** Checks a program that all these agents start in the same way, with `env`. */
 async function checkProgram([agent, ...others]: [Agent, ...Agent[]], env: Variables): Promise<Diagnosis> {
   const { name, engine } = agent;
   const names = [agent, ...others].map((each) => each.name).join(', ');
-  const [program = engine, ...args] = agent.command ?? [];
+  const [program = '', ...leading] = commandOf(agent);
   const path = findExecutable(program, env.PATH);
-  const pointAtIt = `correct agents.${name}.command in config.yaml`;
-  if (engine === 'command')
-    return path
-      ? ok(name, `Runs ${path}.`)
-      : fault(name, `${program} is missing or not executable.`, `Install it, or ${pointAtIt}.`);
+  const cli = cliOf(agent);
+  const correctIt = `correct agents.${name}.command in config.yaml`;
+  if (!cli && path) return ok(name, `Runs ${path}.`);
+  if (!cli) return fault(name, `${program} is missing or not executable.`, `Install it, or ${correctIt}.`);
+  const install = `Run ${installCommand(cli)}`;
   if (!path)
-    return fault(
-      engine,
-      `${program} is not installed, so ${names} cannot run.`,
-      `Run "${install(engine)}", or ${pointAtIt}.`,
-    );
+    return fault(engine, `${program} is not installed, so ${names} cannot run.`, `${install}, or ${correctIt}.`);
 
-  const command = [path, ...args];
-  const [reply, hasLogin] = await Promise.all([
-    ask([...command, '--version'], env),
-    CLIS[engine].hasLogin(command, env),
-  ]);
-  if (!reply.succeeded)
-    return fault(engine, `${path} does not start: ${reply.output.slice(-300)}`, `Run "${install(engine)}".`);
+  const ask: AskCli = (...args) => askProgram([path, ...leading, ...args], env);
+  const [reply, hasLogin] = await Promise.all([ask('--version'), cli.hasLogin(env, ask)]);
+  if (!reply.succeeded) return fault(engine, `${path} does not start: ${reply.output.slice(-300)}`, `${install}.`);
   const version = versionIn(reply.output);
   const found = `Version ${version ?? 'unknown'}, for ${names}.`;
   if (hasLogin) return { ...ok(engine, `${found} It has a login or key.`), version };
-  // A provider of the user's own may need no login that can be seen from here.
-  const cure = `${CLIS[engine].logIn}. "countersign agents test ${name}" makes a real call.`;
+  // Only a warning: a provider that the user has set up may need no login, or one that cannot be seen from here.
+  const cure = `${cli.loginAdvice}. "countersign agents test ${name}" makes a real call.`;
   return { ...warning(engine, `${found} No login or key was found.`, cure), version };
 }
 
 function checkRoster({ tiers }: MachineSettings): Diagnosis {
   const working = new Set([...tiers.standard, ...tiers.complex]);
   if (working.size === 0) {
-    const cure = `Install one, as with "${install('claude')}" or "${install('codex')}", or define "agents" in config.yaml.`;
+    const executables = KNOWN_CLIS.map(({ executable }) => executable).join(', ');
+    const examples = KNOWN_CLIS.slice(0, SUGGESTED_CLIS).map(installCommand).join(' or ');
     return fault(
       'agents',
-      `There is no agent. They are derived from these CLIs on PATH: ${Object.keys(CLIS).join(', ')}.`,
-      cure,
+      `There is no agent. They are derived from these CLIs on PATH: ${executables}.`,
+      `Install one, as with ${examples}, or define "agents" in config.yaml.`,
     );
   }
   const detail = `Standard tier: ${tiers.standard.join(', ')}. Complex tier: ${tiers.complex.join(', ') || 'nobody'}.`;
@@ -96,8 +57,15 @@ function checkRoster({ tiers }: MachineSettings): Diagnosis {
 }
 
 function checkEffort({ name, engine, effort }: Agent): Diagnosis[] {
-  if (engine !== 'gemini' || !effort) return [];
-  return [warning(name, 'Gemini CLI has no setting for effort.', `Remove agents.${name}.effort from config.yaml.`)];
+  const { takesEffort, cli } = ENGINES[engine];
+  if (takesEffort || !effort) return [];
+  return [
+    warning(
+      name,
+      `${cli?.label ?? engine} has no setting for effort.`,
+      `Remove agents.${name}.effort from config.yaml.`,
+    ),
+  ];
 }
 
 /** Each program is asked once, however many agents share it, and with the variables that they would get. */

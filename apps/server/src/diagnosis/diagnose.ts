@@ -7,7 +7,8 @@ import { sandboxSupport } from '../execution/sandbox.ts';
 import type { Home } from '../home.ts';
 import { type Config, loadConfig, resolveRunSettings } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
-import { ask, fault, ok, versionIn, warning } from './verdicts.ts';
+import { askProgram, versionIn } from './ask-program.ts';
+import { fault, ok, warning } from './results.ts';
 
 const OLDEST_GIT = '2.31';
 const GB = 1e9;
@@ -15,7 +16,7 @@ const CRAMPED_BYTES = 2 * GB;
 const FULL_BYTES = 0.2 * GB;
 
 async function checkGit(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
-  const reply = await ask(['git', '--version'], env);
+  const reply = await askProgram(['git', '--version'], env);
   const version = reply.succeeded ? versionIn(reply.output) : null;
   const cure = `Install git ${OLDEST_GIT} or later, and put it on PATH.`;
   if (!version) return fault('git', 'git is not installed, or does not start.', cure);

@@ -1,7 +1,7 @@
 import { EngineName, Telemetry } from '@countersign/shared';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { ENGINES } from './index.ts';
+import { ENGINES } from './registry.ts';
 import { TestCall } from './testing/calls.ts';
 import { play, playToEnd, recording } from './testing/recordings.ts';
 

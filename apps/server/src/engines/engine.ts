@@ -1,10 +1,12 @@
-import type { Exit, Telemetry } from '@countersign/shared';
+import type { AgentSettings, Exit, Telemetry } from '@countersign/shared';
 import type { AgentWork } from '../core/model/jobs.ts';
 import type { Conversation } from '../core/model/results.ts';
 
 export interface CallContext {
   runId: string;
   work: AgentWork;
+  /** The executable and its leading arguments. The engine's own arguments follow them. */
+  command: string[];
   worktree: string;
   /** An empty folder for this call alone, which the CLI can read and write. */
   scratch: string;
@@ -61,12 +63,48 @@ export interface EngineCall {
   conclude(end: ProcessEnd): CallOutcome;
 }
 
+export interface ProgramAnswer {
+  succeeded: boolean;
+  /** Stdout and stderr together, as programs differ in which they use. */
+  output: string;
+}
+
+/** Runs an agent's command with these arguments, outside any repository. */
+export type AskCli = (...args: string[]) => Promise<ProgramAnswer>;
+
+/** A CLI that Countersign looks for on PATH, and that `countersign doctor` checks. */
+export interface AgentCli {
+  executable: string;
+  /** Its name in messages, such as "Claude Code". */
+  label: string;
+  /** The npm package that installs it. */
+  packageName: string;
+  /** How to log in, as a sentence without its full stop. */
+  loginAdvice: string;
+  /** Must call no model, so that it costs nothing. */
+  hasLogin(env: Record<string, string>, ask: AskCli): Promise<boolean>;
+  /**
+   * The agents that exist, by name, when the CLI is on PATH and `config.yaml` lists none. Give two, so that this CLI
+   * alone supplies a writer and a reviewer. Avoid naming an exact model, which some logins refuse.
+   */
+  defaultAgents: Record<string, Omit<AgentSettings, 'engine'>>;
+}
+
+/** All that the rest of Countersign knows of an engine. No field is optional, so the compiler asks for each. */
 export interface Engine {
-  /** The CLI's name on PATH. */
-  executable: string | null;
-  /** Whether a variable of the server's environment is this vendor's, and so is passed on. */
+  /** Null for an engine with no CLI of its own. */
+  cli: AgentCli | null;
+  /** The engine can drive many programs, so each agent must name its own in `command`. */
+  requiresCommand: boolean;
+  /** False if an agent's `effort` has no effect. */
+  takesEffort: boolean;
+  /** The `family` of an agent whose model does not reveal it. Null where the CLI serves many vendors. */
+  defaultFamily: string | null;
+  /** The `account` of an agent that sets none. Agents that use one login must get the same. */
+  defaultAccount(agentName: string, agent: AgentSettings): string;
+  /** Whether a variable of the server's environment belongs to this engine's vendor, and so is passed on. */
   ownsVariable(name: string): boolean;
-  /** The CLI's own state, which stays writable in the sandbox. */
+  /** Where the CLI keeps its own state, which stays writable in the sandbox. */
   statePaths(env: Record<string, string>): string[];
   open(context: CallContext, host: CallHost): Promise<EngineCall>;
 }

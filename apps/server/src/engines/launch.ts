@@ -22,10 +22,9 @@ function callVariables({ runId, work }: CallContext): Record<string, string> {
   return Object.fromEntries(Object.entries(variables).filter((entry): entry is [string, string] => Boolean(entry[1])));
 }
 
-/** The agent's own `command`, or else the executable named like its engine, with the engine's arguments after it. */
+/** The agent's command, with the engine's arguments after it. */
 export function launchOf(context: CallContext, args: string[], env = context.env): EngineCall['launch'] {
-  const { agent } = context.work;
-  const [command = agent.engine, ...leading] = agent.command ?? [];
+  const [command = '', ...leading] = context.command;
   return { command, args: [...leading, ...args], env: { ...env, ...callVariables(context) } };
 }
 

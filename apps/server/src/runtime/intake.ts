@@ -8,6 +8,7 @@ import { branchName, titleOf } from '../core/model/naming.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration, Submission } from '../core/model/run.ts';
 import { loosenings } from '../core/policy/tightening.ts';
+import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { Home } from '../home.ts';
 import { type Config, mergeLayers, standingLayers } from '../settings/load.ts';
@@ -46,9 +47,10 @@ async function checkNotWorktree(home: Home, repo: string): Promise<void> {
 
 function checkRoster({ machine: { tiers } }: Config): void {
   if (tiers.standard.length + tiers.complex.length > 0) return;
+  const clis = KNOWN_CLIS.map(({ label }) => label).join(', ');
   throw new Refusal(
     'invalid',
-    'No agent is available. Install Claude Code, Codex, Gemini CLI or pi, or add `agents` to config.yaml; `countersign doctor` shows what was found.',
+    `No agent is available. Install an agent CLI (${clis}), or add \`agents\` to config.yaml; \`countersign doctor\` shows what was found.`,
   );
 }
 

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ConfigFile, MachineKeys, type MachineSettings, RunSettingsLayer } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
+import type { KnownCli } from '../engines/registry.ts';
 import type { Problem } from './issues.ts';
-import { buildRoster, type CliName, rosterProblems } from './roster.ts';
+import { buildRoster, rosterProblems } from './roster.ts';
 import { matchCase } from './schema-walk.ts';
 import { readTextFile } from './text-file.ts';
 import { YamlSource } from './yaml-source.ts';
@@ -34,7 +35,7 @@ export async function readSettingsText(path: string): Promise<string | null> {
   return text;
 }
 
-export function parseConfig(path: string, text: string, clis: CliName[], env: NodeJS.ProcessEnv): ParsedConfig {
+export function parseConfig(path: string, text: string, clis: KnownCli[], env: NodeJS.ProcessEnv): ParsedConfig {
   const source = new YamlSource(path, text);
   const file = source.parse(ConfigFile);
   const roster = buildRoster(file, clis, dirname(path), env);

@@ -1,27 +1,10 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Agent, AgentSettings, ConfigFile, EngineName, Roster } from '@countersign/shared';
+import type { Agent, AgentSettings, ConfigFile, Roster } from '@countersign/shared';
+import { ENGINES, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
 import { findExecutable } from '../execution/executables.ts';
 import { dotted, type Problem, suggest } from './issues.ts';
-
-export type CliName = Exclude<EngineName, 'command'>;
-
-const twoEfforts = (engine: CliName): Record<string, AgentSettings> => ({
-  [engine]: { engine, effort: 'medium' },
-  [`${engine}-high`]: { engine, effort: 'high' },
-});
-
-/** Two agents for each CLI, so that one CLI is enough for a writer and a reviewer. Some logins refuse a pinned model. */
-const DERIVED_AGENTS: Record<CliName, Record<string, AgentSettings>> = {
-  claude: { sonnet: { engine: 'claude', model: 'sonnet' }, opus: { engine: 'claude', model: 'opus' } },
-  codex: twoEfforts('codex'),
-  // Gemini CLI has no setting for effort, so its two differ only in name.
-  gemini: { gemini: { engine: 'gemini' }, 'gemini-high': { engine: 'gemini' } },
-  pi: twoEfforts('pi'),
-};
-
-export const CLI_NAMES = Object.keys(DERIVED_AGENTS) as CliName[];
 
 const MODEL_FAMILIES: [RegExp, string][] = [
   [/claude|sonnet|opus|haiku/i, 'anthropic'],
@@ -36,13 +19,13 @@ const MODEL_FAMILIES: [RegExp, string][] = [
   [/gpt|codex|^o\d/i, 'openai'],
 ];
 
-const ENGINE_FAMILIES: Partial<Record<EngineName, string>> = { claude: 'anthropic', codex: 'openai', gemini: 'google' };
+export const installedClis = (env: NodeJS.ProcessEnv): KnownCli[] =>
+  KNOWN_CLIS.filter(({ executable }) => findExecutable(executable, env.PATH));
 
-export const installedClis = (env: NodeJS.ProcessEnv): CliName[] =>
-  CLI_NAMES.filter((cli) => findExecutable(cli, env.PATH));
-
-export const derivedAgents = (clis: CliName[]): Record<string, AgentSettings> =>
-  Object.assign({}, ...clis.map((cli) => DERIVED_AGENTS[cli]));
+const defaultAgentsOf = (clis: KnownCli[]): [string, AgentSettings][] =>
+  clis.flatMap(({ engine, defaultAgents }) =>
+    Object.entries(defaultAgents).map(([name, settings]): [string, AgentSettings] => [name, { engine, ...settings }]),
+  );
 
 /** A path is relative to the settings file. In the worktree, a writer could rewrite its own reviewer. */
 function locate(executable: string, folder: string, env: NodeJS.ProcessEnv): string {
@@ -51,8 +34,9 @@ function locate(executable: string, folder: string, env: NodeJS.ProcessEnv): str
 }
 
 function withDefaults(name: string, settings: AgentSettings, folder: string, env: NodeJS.ProcessEnv): Agent {
-  const { engine, model, command } = settings;
-  const own = engine === 'command' ? name : engine;
+  const { model, command } = settings;
+  const engine = ENGINES[settings.engine];
+  const account = engine.defaultAccount(name, settings);
   // What precedes a slash is a provider, which may serve any vendor's models.
   const modelName = model?.split('/').at(-1) ?? '';
   const vendor = MODEL_FAMILIES.find(([pattern]) => pattern.test(modelName))?.[1];
@@ -60,8 +44,8 @@ function withDefaults(name: string, settings: AgentSettings, folder: string, env
     ...settings,
     ...(command?.[0] && { command: [locate(command[0], folder, env), ...command.slice(1)] }),
     name,
-    family: settings.family ?? vendor ?? ENGINE_FAMILIES[engine] ?? own,
-    account: settings.account ?? own,
+    family: settings.family ?? vendor ?? engine.defaultFamily ?? account,
+    account: settings.account ?? account,
   };
 }
 
@@ -83,10 +67,9 @@ function fillTiers(agents: Agent[], { tiers = {}, adjudicators = [] }: ConfigFil
 }
 
 /** `folder` is the one that holds the settings file. */
-export function buildRoster(file: ConfigFile, clis: CliName[], folder: string, env: NodeJS.ProcessEnv): Roster {
-  const agents = Object.entries(file.agents ?? derivedAgents(clis)).map(([name, settings]) =>
-    withDefaults(name, settings, folder, env),
-  );
+export function buildRoster(file: ConfigFile, clis: KnownCli[], folder: string, env: NodeJS.ProcessEnv): Roster {
+  const listed = file.agents ? Object.entries(file.agents) : defaultAgentsOf(clis);
+  const agents = listed.map(([name, settings]) => withDefaults(name, settings, folder, env));
   const tiers = fillTiers(agents, file);
   return {
     agents: Object.fromEntries(agents.map((agent) => [agent.name, agent])),
@@ -100,7 +83,9 @@ function commandProblems({ name, engine, command }: Agent, written = ''): Proble
   const [executable] = command ?? [];
   const problem = (text: string): Problem[] => [{ path, message: `${dotted(path)}: ${text}` }];
   if (executable === undefined)
-    return engine === 'command' || command ? problem('name the executable to run, as in [./agent, --flag].') : [];
+    return ENGINES[engine].requiresCommand || command
+      ? problem('name the executable to run, as in [./agent, --flag].')
+      : [];
   if (/\s/.test(written) && !existsSync(executable))
     return problem(`there is no executable "${executable}". Give arguments as a list, as in [my-agent, --flag].`);
   return [];

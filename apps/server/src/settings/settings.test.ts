@@ -5,6 +5,7 @@ import { DEFAULT_RUN_SETTINGS, SubmitRequest } from '@countersign/shared';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { Refusal } from '../core/model/refusal.ts';
+import { KNOWN_CLIS } from '../engines/registry.ts';
 import { Home } from '../home.ts';
 import { describeSettings } from './describe.ts';
 import { detectCommands } from './detect.ts';
@@ -133,7 +134,7 @@ describe('agents', () => {
     return (await loadConfig(new Home(folder({})), { PATH })).machine;
   };
 
-  test.each(['claude', 'codex', 'gemini', 'pi'])('%s alone fills both tiers', async (cli) => {
+  test.each(KNOWN_CLIS.map(({ executable }) => executable))('%s alone fills both tiers', async (cli) => {
     const { agents, tiers, adjudicators } = await derived(cli);
     expect([tiers.standard.length, tiers.complex.length]).toEqual([1, 1]);
     expect(adjudicators).toEqual(tiers.complex);

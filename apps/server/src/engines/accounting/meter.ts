@@ -38,10 +38,9 @@ export class Meter {
     this.model = context.work.agent.model;
   }
 
-  static async open(context: CallContext, host: CallHost): Promise<Meter> {
+  static async open(context: CallContext, host: CallHost, { cliReportsModel = true } = {}): Promise<Meter> {
     const { agent, baselineModel } = context.work;
-    // Every engine but `command` learns its model from the CLI.
-    const modelKnown = agent.model !== undefined || agent.engine !== 'command';
+    const modelKnown = agent.model !== undefined || cliReportsModel;
     const needsTable = baselineModel !== null || (modelKnown && !(agent.price && agent.contextWindow));
     return new Meter(context, host, {
       price: agent.price,

@@ -38,7 +38,18 @@ function launch(context: CallContext): EngineCall['launch'] {
 }
 
 export const claude: Engine = {
-  executable: 'claude',
+  cli: {
+    executable: 'claude',
+    label: 'Claude Code',
+    packageName: '@anthropic-ai/claude-code',
+    loginAdvice: 'Run "claude auth login", or set ANTHROPIC_API_KEY',
+    hasLogin: async (_, ask) => (await ask('auth', 'status')).succeeded,
+    defaultAgents: { sonnet: { model: 'sonnet' }, opus: { model: 'opus' } },
+  },
+  requiresCommand: false,
+  takesEffort: true,
+  defaultFamily: 'anthropic',
+  defaultAccount: () => 'claude',
   ownsVariable: (name) => VENDOR_VARIABLE.test(name) && !SESSION_VARIABLE.test(name),
   statePaths: (env) =>
     env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : [join(homeOf(env), '.claude'), join(homeOf(env), '.claude.json')],

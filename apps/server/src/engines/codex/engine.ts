@@ -7,7 +7,18 @@ import { serverArguments } from './requests.ts';
 
 /** Driven through `codex app-server`: `codex exec` reports usage only at the end, and not at all after a failure. */
 export const codex: Engine = {
-  executable: 'codex',
+  cli: {
+    executable: 'codex',
+    label: 'Codex',
+    packageName: '@openai/codex',
+    loginAdvice: 'Run "codex login", or set CODEX_API_KEY',
+    hasLogin: async (env, ask) => Boolean(env.CODEX_API_KEY) || (await ask('login', 'status')).succeeded,
+    defaultAgents: { codex: { effort: 'medium' }, 'codex-high': { effort: 'high' } },
+  },
+  requiresCommand: false,
+  takesEffort: true,
+  defaultFamily: 'openai',
+  defaultAccount: () => 'codex',
   // The exceptions are set when the server was itself started from Codex.
   ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
   statePaths: (env) => [env.CODEX_HOME ?? join(homeOf(env), '.codex')],

@@ -5,8 +5,15 @@ import { CommandCall } from './call.ts';
 
 /** Any executable: the brief on stdin, the answer on stdout, and optional events as JSON lines. */
 export const command: Engine = {
-  executable: null,
+  cli: null,
+  requiresCommand: true,
+  takesEffort: true,
+  defaultFamily: null,
+  defaultAccount: (agentName) => agentName,
   ownsVariable: () => false,
   statePaths: () => [],
-  open: async (context, host) => new CommandCall(context, host, await Meter.open(context, host), launchOf(context, [])),
+  async open(context, host) {
+    const meter = await Meter.open(context, host, { cliReportsModel: false });
+    return new CommandCall(context, host, meter, launchOf(context, []));
+  },
 };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
@@ -55,7 +56,21 @@ async function launch(context: CallContext): Promise<EngineCall['launch']> {
 }
 
 export const gemini: Engine = {
-  executable: 'gemini',
+  cli: {
+    executable: 'gemini',
+    label: 'Gemini CLI',
+    packageName: '@google/gemini-cli',
+    loginAdvice: 'Run "gemini" once and sign in, or set GEMINI_API_KEY',
+    hasLogin: async (env) =>
+      Boolean(env.GEMINI_API_KEY ?? env.GOOGLE_API_KEY ?? env.GOOGLE_APPLICATION_CREDENTIALS) ||
+      existsSync(join(geminiHome(env), 'oauth_creds.json')),
+    // With no setting for effort, the two differ only in name.
+    defaultAgents: { gemini: {}, 'gemini-high': {} },
+  },
+  requiresCommand: false,
+  takesEffort: false,
+  defaultFamily: 'google',
+  defaultAccount: () => 'gemini',
   ownsVariable: (name) =>
     /^(GEMINI_(?!CLI$|CLI_IDE_)|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GEMINI_|GENAI_|VERTEX_))/.test(name),
   statePaths: (env) => [geminiHome(env)],

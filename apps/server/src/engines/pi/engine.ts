@@ -34,7 +34,18 @@ async function launch(context: CallContext): Promise<EngineCall['launch']> {
 }
 
 export const pi: Engine = {
-  executable: 'pi',
+  cli: {
+    executable: 'pi',
+    label: 'pi',
+    packageName: '@mariozechner/pi-coding-agent',
+    loginAdvice: 'Run "pi" and type /login, or set a provider\'s API key',
+    hasLogin: async (_, ask) => /^provider\s/m.test((await ask('--list-models')).output),
+    defaultAgents: { pi: { effort: 'medium' }, 'pi-high': { effort: 'high' } },
+  },
+  requiresCommand: false,
+  takesEffort: true,
+  defaultFamily: null,
+  defaultAccount: () => 'pi',
   ownsVariable: (name) => VENDOR_VARIABLE.test(name),
   statePaths: (env) => [
     env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi'),

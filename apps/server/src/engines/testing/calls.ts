@@ -5,7 +5,7 @@ import type { Agent, EngineName } from '@countersign/shared';
 import { onTestFinished } from 'vitest';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { CallContext, CallHost, EngineCall } from '../engine.ts';
-import { ENGINES } from '../index.ts';
+import { commandOf, ENGINES } from '../registry.ts';
 import { workFor } from './work.ts';
 
 export interface CallOptions {
@@ -24,6 +24,7 @@ export function contextFor(
   return {
     runId: 'run-1',
     work: workFor({ name: 'junior', engine, family: 'acme', account: engine, ...agent }, work),
+    command: commandOf({ engine, ...agent }),
     worktree,
     scratch,
     confined: false,

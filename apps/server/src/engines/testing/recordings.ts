@@ -11,40 +11,9 @@ export interface RecordedLine {
   code?: number | null;
 }
 
-const usage = (nth: number): RecordedLine => ({
-  out: { type: 'usage', inputTokens: nth * 1100, cachedTokens: nth * 100, outputTokens: nth * 20, costUsd: nth / 100 },
-});
-const failure = (message: string): RecordedLine[] => [{ out: { type: 'error', message } }, { code: 0 }];
-
-/** `command` has no CLI to record, so the same cases are written out in its protocol. */
-const COMMAND_CASES: Record<string, RecordedLine[]> = {
-  success: [
-    { out: { type: 'conversation', id: 'c1' } },
-    { out: { type: 'text', text: 'Writing the file.' } },
-    { out: { type: 'tool', name: 'write', summary: 'hello.txt' } },
-    usage(1),
-    { out: { type: 'tool', name: 'shell', summary: 'echo 429 Too Many Requests' } },
-    usage(2),
-    usage(3),
-    { out: { type: 'result', text: "Done. It now prints: You've hit your usage limit." } },
-    { code: 0 },
-  ],
-  resume: [usage(4), { out: { type: 'result', text: 'Done again.' } }, { code: 0 }],
-  'resume-unknown': [{ err: 'No such conversation' }, { code: 1 }],
-  'empty-reply': [usage(5), { code: 0 }],
-  auth: [{ err: 'Not logged in · Please run /login' }, { code: 1 }],
-  'rate-limit': failure('HTTP 429'),
-  'usage-limit': failure('You’ve hit your usage limit. Try again in 2 hours.'),
-  billing: failure('Your workspace is out of credits.'),
-  overload: failure('API Error: Repeated 529 Overloaded errors'),
-  'unknown-model': failure('Unknown model: retired'),
-  'context-overflow': failure('Prompt is too long'),
-};
-
-/** `test/agents/record.ts` makes these from the pinned CLIs. */
+/** `test/agents/record.ts` records these from the pinned CLIs. Those of `command`, which has no CLI, are written out. */
 export function recording(engine: EngineName, name: string): RecordedLine[] {
-  if (engine === 'command') return COMMAND_CASES[name] ?? [];
-  const text = readFileSync(new URL(`../recordings/${engine}/${name}.jsonl`, import.meta.url), 'utf8');
+  const text = readFileSync(new URL(`../${engine}/recordings/${name}.jsonl`, import.meta.url), 'utf8');
   return text
     .trimEnd()
     .split('\n')

@@ -5,7 +5,7 @@ import { NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
 import type { CallHost, EngineCall } from '../../engines/engine.ts';
-import { ENGINES } from '../../engines/index.ts';
+import { commandOf, ENGINES } from '../../engines/registry.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables } from '../environment.ts';
@@ -68,6 +68,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       const callContext = {
         runId: step.job.key.runId,
         work,
+        command: commandOf(work.agent),
         worktree,
         scratch,
         env,

@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Agent, FleetSettings } from '@countersign/shared';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { StepResult } from '../../../core/model/results.ts';
+import { commandOf } from '../../../engines/registry.ts';
 import { installation } from '../../../installation.ts';
 import type { CollectedStep } from '../../../store/fleet-store.ts';
 import { aborted, withFailedCommit } from '../../failed-results.ts';
@@ -46,7 +47,7 @@ export class WorkerRequests implements WorkerApi {
 
   async hello(name: string): Promise<ServerInfo> {
     const { settings, agents } = this.parts;
-    const executables = Object.values(agents()).map(({ name, engine, command }) => [name, command?.[0] ?? engine]);
+    const executables = Object.values(agents()).map((agent) => [agent.name, commandOf(agent)[0]]);
     return { name, settings, agents: Object.fromEntries(executables) };
   }
 

@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { cliOf, commandOf, KNOWN_CLIS } from './registry.ts';
+
+test('no two CLIs give a default agent the same name', () => {
+  const names = KNOWN_CLIS.flatMap(({ defaultAgents }) => Object.keys(defaultAgents));
+  expect(names).toEqual([...new Set(names)]);
+});
+
+test.each(KNOWN_CLIS)('the default agents of $label run that CLI', ({ engine, executable, label, defaultAgents }) => {
+  for (const settings of Object.values(defaultAgents)) {
+    expect(commandOf({ engine, ...settings })[0]).toBe(executable);
+    expect(cliOf({ engine, ...settings })?.label).toBe(label);
+  }
+});
+
+test("a wrapper counts as its engine's CLI, and a program of the command engine as none", () => {
+  expect(cliOf({ engine: 'codex', command: ['/opt/wrapper'] })?.label).toBe('Codex');
+  expect(cliOf({ engine: 'command', command: ['codex'] })).toBeNull();
+});
