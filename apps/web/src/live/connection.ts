@@ -1,5 +1,5 @@
 import type { Heartbeat, Overview, RunSummary } from '@countersign/shared';
-import { createStore } from '../ui/store.ts';
+import { createStore } from 'zustand';
 import { withHeartbeats, withRuns } from './board.ts';
 import { api, queryClient, socket, trpc } from './client.ts';
 import { board } from './runs.ts';
@@ -7,8 +7,8 @@ import { board } from './runs.ts';
 const RESUBSCRIBE_MS = 2000;
 const LOG_REFRESH_MS = 500;
 
-export const connection = createStore<'connecting' | 'live' | 'lost'>('connecting');
-export const overview = createStore<Overview | null>(null);
+export const connection = createStore<'connecting' | 'live' | 'lost'>(() => 'connecting');
+export const overview = createStore<Overview | null>(() => null);
 
 interface Batch {
   runs: RunSummary[];
@@ -30,13 +30,13 @@ function refreshLogsSoon(): void {
 }
 
 function receive(batch: Batch): void {
-  const isFirst = connection.get() !== 'live';
-  const known = isFirst ? { ...board.get(), beats: new Map() } : board.get();
-  board.set(withRuns(withHeartbeats(known, batch.heartbeats, Date.now()), batch.runs));
-  const overviewChanged = JSON.stringify(batch.overview) !== JSON.stringify(overview.get());
-  if (overviewChanged) overview.set(batch.overview);
+  const isFirst = connection.getState() !== 'live';
+  const known = isFirst ? { ...board.getState(), beats: new Map() } : board.getState();
+  board.setState(withRuns(withHeartbeats(known, batch.heartbeats, Date.now()), batch.runs));
+  const overviewChanged = JSON.stringify(batch.overview) !== JSON.stringify(overview.getState());
+  if (overviewChanged) overview.setState(batch.overview);
   if (isFirst) {
-    connection.set('live');
+    connection.setState('live');
     void catchUp();
   } else if (overviewChanged || batch.runs.length > 0) refreshLogsSoon();
 }
@@ -49,7 +49,7 @@ async function catchUp(): Promise<void> {
 }
 
 function lose(): void {
-  connection.set('lost');
+  connection.setState('lost');
   // A refused socket does not say why. If the token was revoked, this leads to the sign-in page.
   void queryClient.invalidateQueries(trpc.session.me.queryFilter(), { cancelRefetch: false });
 }
@@ -69,13 +69,13 @@ export function goLive(): () => void {
   let views = subscribe();
   const states = socket.connectionState.subscribe({
     next: ({ state, error }) => {
-      if (state === 'connecting' && (error || connection.get() === 'live')) lose();
+      if (state === 'connecting' && (error || connection.getState() === 'live')) lose();
     },
   });
   return () => {
     states.unsubscribe();
     views.unsubscribe();
     clearTimeout(retry);
-    connection.set('connecting');
+    connection.setState('connecting');
   };
 }

@@ -1,29 +1,29 @@
 import type { ActionRequest, Run, RunSummary } from '@countersign/shared';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { createStore, useSelected } from '../ui/store.ts';
+import { createStore, useStore } from 'zustand';
 import { type Beat, type Board, EMPTY_BOARD, withoutRuns, withRuns } from './board.ts';
 import { api, queryClient, trpc } from './client.ts';
 
 const PAGE_SIZE = 200;
 const NO_BEATS: readonly Beat[] = [];
 
-export const board = createStore(EMPTY_BOARD);
+export const board = createStore(() => EMPTY_BOARD);
 
 async function loadList(archived: boolean, signal: AbortSignal): Promise<number> {
-  const knownBefore = board.get().runs;
+  const knownBefore = board.getState().runs;
   const listed = new Set<string>();
   let cursor: string | undefined;
   do {
     const page = await api.runs.list.query({ archived, limit: PAGE_SIZE, cursor }, { signal });
     for (const run of page.runs) listed.add(run.id);
-    board.set(withRuns(board.get(), page.runs));
+    board.setState(withRuns(board.getState(), page.runs));
     cursor = page.nextCursor ?? undefined;
   } while (cursor);
   // A run that left this list while the page was offline is announced by nothing but its absence.
   const left = (run: RunSummary): boolean =>
     run.archived === archived && !listed.has(run.id) && knownBefore.get(run.id) === run;
-  board.set(withoutRuns(board.get(), left));
+  board.setState(withoutRuns(board.getState(), left));
   return listed.size;
 }
 
@@ -37,22 +37,19 @@ export function useRunList(archived: boolean): UseQueryResult<number> {
 }
 
 export function useRuns(): Board['runs'] {
-  return useSelected(board, ({ runs }) => runs);
+  return useStore(board, ({ runs }) => runs);
 }
 
 /** The latest heartbeats of a run's live steps, the newest last. */
 export function useBeats(run: RunSummary): readonly Beat[] {
-  return useSelected(board, ({ beats }) => (run.workingSince === null ? NO_BEATS : (beats.get(run.id) ?? NO_BEATS)));
+  return useStore(board, ({ beats }) => (run.workingSince === null ? NO_BEATS : (beats.get(run.id) ?? NO_BEATS)));
 }
 
 /** A whole run, fetched again whenever its summary shows that it has changed. */
 export function useRun(id: string): UseQueryResult<Run, { message: string }> {
   const query = useQuery(trpc.runs.get.queryOptions({ id }));
   const { data, isFetching, isError, refetch } = query;
-  const behind = useSelected(
-    board,
-    ({ runs }) => data !== undefined && (runs.get(data.id)?.version ?? 0) > data.version,
-  );
+  const behind = useStore(board, ({ runs }) => data !== undefined && (runs.get(data.id)?.version ?? 0) > data.version);
   useEffect(() => {
     if (behind && !isFetching && !isError) void refetch();
   }, [behind, isFetching, isError, refetch]);
@@ -64,7 +61,7 @@ export function adopt(run: Run): Run {
   queryClient.setQueryData(trpc.runs.get.queryKey({ id: run.id }), (known) =>
     known && known.version > run.version ? known : run,
   );
-  board.set(withRuns(board.get(), [run]));
+  board.setState(withRuns(board.getState(), [run]));
   return run;
 }
 

@@ -1,18 +1,18 @@
 import { formatAgo, formatSpan } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { createStore, useSelected } from './store.ts';
+import { createStore, useStore } from 'zustand';
 
-const clock = createStore(Date.now());
-setInterval(() => clock.set(Date.now()), 1000);
+const clock = createStore(() => Date.now());
+setInterval(() => clock.setState(Date.now()), 1000);
 
 /** The time, ticking each second. While not `ticking` it causes no renders. */
 export function useNow(ticking = true): number {
-  useSelected(clock, (now) => ticking && now);
+  useStore(clock, (now) => ticking && now);
   return Date.now();
 }
 
 export function Ago({ at, className }: { at: string; className?: string }): ReactNode {
-  const text = useSelected(clock, (now) => formatAgo(at, now));
+  const text = useStore(clock, (now) => formatAgo(at, now));
   return (
     <time dateTime={at} title={new Date(at).toLocaleString()} className={className}>
       {text}
@@ -21,7 +21,7 @@ export function Ago({ at, className }: { at: string; className?: string }): Reac
 }
 
 export function Countdown({ until }: { until: string }): ReactNode {
-  const text = useSelected(clock, (now) => formatSpan(Date.parse(until) - now));
+  const text = useStore(clock, (now) => formatSpan(Date.parse(until) - now));
   return (
     <time dateTime={until} title={new Date(until).toLocaleString()} className="tabular-nums">
       {text}

@@ -1,13 +1,13 @@
 import clsx from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useEffect, useState } from 'react';
-import { createStore } from './store.ts';
+import { createStore } from 'zustand';
 
 /** The name of the page on show, for the tab's title. */
-export const pageName = createStore('');
+export const pageName = createStore<string>(() => '');
 
 export function usePageName(name: string): void {
-  useEffect(() => pageName.set(name), [name]);
+  useEffect(() => pageName.setState(name), [name]);
 }
 
 interface Titled {

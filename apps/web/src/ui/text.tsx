@@ -1,6 +1,7 @@
 import { shortHash } from '@countersign/shared/wording';
+import { useClipboard } from '@mantine/hooks';
 import { Check, Copy } from 'lucide-react';
-import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useEffect } from 'react';
 import { Button } from './button.tsx';
 import { Scroller } from './layout.tsx';
 import { toast } from './toasts.tsx';
@@ -49,15 +50,9 @@ export function Hash({ children }: { children: string }): ReactNode {
 }
 
 export function CopyButton({ label, text }: { label: string; text: string }): ReactNode {
-  const [copied, setCopied] = useState(false);
-  async function copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(text);
-      setCopied(true);
-      setTimeout(() => setCopied(false), 1500);
-    } catch {
-      toast('The browser did not allow copying. Select the text and copy it yourself.', 'bad');
-    }
-  }
-  return <Button variant="ghost" small icon={copied ? Check : Copy} aria-label={label} onClick={copy} />;
+  const { copy, copied, error } = useClipboard({ timeout: 1500 });
+  useEffect(() => {
+    if (error) toast('The browser did not allow copying. Select the text and copy it yourself.', 'bad');
+  }, [error]);
+  return <Button variant="ghost" small icon={copied ? Check : Copy} aria-label={label} onClick={() => copy(text)} />;
 }

@@ -1,6 +1,7 @@
 import { Monitor, Moon, Sun } from 'lucide-react';
+import { useStore } from 'zustand';
 import { useMedia } from './media.ts';
-import { createSavedStore, useStore } from './store.ts';
+import { createSavedStore } from './saved-store.ts';
 
 export const THEMES = [
   { value: 'system', label: 'System theme', icon: Monitor },
@@ -11,7 +12,7 @@ export const THEMES = [
 export const theme = createSavedStore<(typeof THEMES)[number]['value']>('theme', 'system');
 
 function applyTheme(): void {
-  document.documentElement.dataset.theme = theme.get();
+  document.documentElement.dataset.theme = theme.getState().value;
 }
 
 applyTheme();
@@ -20,6 +21,6 @@ theme.subscribe(applyTheme);
 /** For what cannot be styled by the page's CSS: a canvas, the diff viewer. */
 export function useIsDark(): boolean {
   const prefersDark = useMedia('(prefers-color-scheme: dark)');
-  const chosen = useStore(theme);
+  const chosen = useStore(theme).value;
   return chosen === 'system' ? prefersDark : chosen === 'dark';
 }

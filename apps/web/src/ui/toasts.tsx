@@ -1,28 +1,25 @@
 import { CircleAlert, CircleCheck, X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
+import { toast as sonner, Toaster } from 'sonner';
 import { Mark } from './badge.tsx';
 import { Button } from './button.tsx';
-import { createStore, useStore } from './store.ts';
-
-interface Toast {
-  id: number;
-  tone: 'good' | 'bad';
-  text: string;
-}
 
 const SHOWN_MS = { good: 4000, bad: 12_000 };
-const MOST_SHOWN = 3;
-const toasts = createStore<Toast[]>([]);
-let nextId = 0;
+const MARGIN_PX = 12;
+/** Sonner's defaults are a font of its own, and a place above open dialogs, whose buttons a toast could cover. */
+const TOASTER_STYLE: CSSProperties = { fontFamily: 'inherit', zIndex: 30 };
 
-function dismiss(id: number): void {
-  toasts.set(toasts.get().filter((shown) => shown.id !== id));
-}
-
-export function toast(text: string, tone: Toast['tone'] = 'good'): void {
-  const id = nextId++;
-  toasts.set([...toasts.get(), { id, tone, text }].slice(-MOST_SHOWN));
-  setTimeout(() => dismiss(id), SHOWN_MS[tone]);
+export function toast(text: string, tone: keyof typeof SHOWN_MS = 'good'): void {
+  sonner.custom(
+    (id) => (
+      <div className="floating flex items-center gap-2 py-1.5 pr-1.5 pl-3">
+        <Mark tone={tone} icon={tone === 'good' ? CircleCheck : CircleAlert} />
+        <span className="line-clamp-4 min-w-0 grow">{text}</span>
+        <Button variant="ghost" small icon={X} aria-label="Dismiss" onClick={() => sonner.dismiss(id)} />
+      </div>
+    ),
+    { duration: SHOWN_MS[tone], className: 'w-full rounded-lg' },
+  );
 }
 
 export function toastError(error: { message: string }): void {
@@ -30,18 +27,5 @@ export function toastError(error: { message: string }): void {
 }
 
 export function Toasts(): ReactNode {
-  return (
-    <div role="status" className="pointer-events-none fixed inset-x-3 bottom-3 z-30 flex flex-col items-end gap-2">
-      {useStore(toasts).map(({ id, tone, text }) => (
-        <div
-          key={id}
-          className="floating pointer-events-auto flex max-w-full items-center gap-2 py-1.5 pr-1.5 pl-3 sm:max-w-md"
-        >
-          <Mark tone={tone} icon={tone === 'good' ? CircleCheck : CircleAlert} />
-          <span className="line-clamp-4 min-w-0">{text}</span>
-          <Button variant="ghost" small icon={X} aria-label="Dismiss" onClick={() => dismiss(id)} />
-        </div>
-      ))}
-    </div>
-  );
+  return <Toaster expand gap={8} offset={MARGIN_PX} mobileOffset={MARGIN_PX} style={TOASTER_STYLE} />;
 }

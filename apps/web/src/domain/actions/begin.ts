@@ -16,9 +16,9 @@ import {
   SlidersHorizontal,
   Stamp,
 } from 'lucide-react';
+import { createStore } from 'zustand';
 import { newRequestId } from '../../live/client.ts';
 import { act } from '../../live/runs.ts';
-import { createStore } from '../../ui/store.ts';
 import { toast, toastError } from '../../ui/toasts.tsx';
 
 export const ACTION_ICONS: Record<Action, LucideIcon> = {
@@ -49,12 +49,12 @@ export interface Intent {
   requestId: string;
 }
 
-export const intent = createStore<Intent | null>(null);
+export const intent = createStore<Intent | null>(() => null);
 
 /** Opens the action's dialog. Moving to the front is harmless, and happens at once. */
 export function beginAction(action: Action, [first, ...others]: RunSummary[]): void {
   if (!first) return;
   if (action === 'prioritize')
     act(first.id, { action }).then(() => toast(`Moved to the front: ${first.title}`), toastError);
-  else intent.set({ action, runs: [first, ...others], requestId: newRequestId() });
+  else intent.setState({ action, runs: [first, ...others], requestId: newRequestId() });
 }

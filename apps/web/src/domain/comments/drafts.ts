@@ -1,5 +1,7 @@
 import type { LineComment } from '@countersign/shared';
-import { createSavedStore, useSelected } from '../../ui/store.ts';
+import { shortHash } from '@countersign/shared/wording';
+import { useStore } from 'zustand';
+import { createSavedStore } from '../../ui/saved-store.ts';
 
 /** A comment on the diff that has not been sent yet. */
 export interface DraftComment extends LineComment {
@@ -13,21 +15,21 @@ const NO_COMMENTS: DraftComment[] = [];
 const drafts = createSavedStore<Record<string, DraftComment[]>>('comments', {});
 
 export function useDraftComments(runId: string): DraftComment[] {
-  return useSelected(drafts, (byRun) => byRun[runId] ?? NO_COMMENTS);
+  return useStore(drafts, ({ value }) => value[runId] ?? NO_COMMENTS);
 }
 
 export function addComment(runId: string, comment: DraftComment): void {
-  drafts.set({ ...drafts.get(), [runId]: [...(drafts.get()[runId] ?? []), comment] });
+  drafts.setState(({ value }) => ({ value: { ...value, [runId]: [...(value[runId] ?? []), comment] } }));
 }
 
 export function removeComments(runId: string, gone: DraftComment[]): void {
-  const { [runId]: comments = [], ...others } = drafts.get();
+  const { [runId]: comments = [], ...others } = drafts.getState().value;
   const kept = comments.filter((comment) => !gone.some(({ id }) => id === comment.id));
-  drafts.set(kept.length > 0 ? { ...others, [runId]: kept } : others);
+  drafts.setState({ value: kept.length > 0 ? { ...others, [runId]: kept } : others });
 }
 
 /** The agent works at the run's head, so a line counted in any other commit is described in words. */
 export function toLineComment({ file, line, text, head }: DraftComment, runHead: string): LineComment {
   if (line === undefined || head === runHead) return { file, line, text };
-  return { file, text: `On line ${line} as of commit ${head.slice(0, 7)}: ${text}` };
+  return { file, text: `On line ${line} as of commit ${shortHash(head)}: ${text}` };
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { type DialogAction, intent } from '../../domain/actions/begin.ts';
-import { useStore } from '../../ui/store.ts';
 import type { DialogProps } from './action-form.tsx';
 import { ApprovePlanDialog } from './approve-plan.tsx';
 import { ClearDialog } from './clear.tsx';

@@ -2,13 +2,13 @@ import type { ActionRequest, Run, RunSummary } from '@countersign/shared';
 import { ACTION_LABELS, eventSentence, lowerFirst, plural, runHeadline } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import type { FormEvent, ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { type DialogAction, type Intent, intent as openIntent } from '../../domain/actions/begin.ts';
 import { useRunEvents } from '../../live/run-events.ts';
 import { act, board } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { useSelected } from '../../ui/store.ts';
 import { toast } from '../../ui/toasts.tsx';
 
 export interface DialogProps {
@@ -44,7 +44,7 @@ const RECEIPTS: Record<DialogAction, string> = {
 
 /** The run as it is now, which may have moved on from what the operator saw. */
 export function useCurrent(seen: RunSummary): RunSummary {
-  return useSelected(board, ({ runs }) => runs.get(seen.id) ?? seen);
+  return useStore(board, ({ runs }) => runs.get(seen.id) ?? seen);
 }
 
 /** Tries every run, then fails with the refusals that it met. */
@@ -71,7 +71,7 @@ export function ActionForm({ intent, request, confirm, obstacle, onDone, childre
   const subject = isBulk ? plural(runs.length, 'run') : runs[0].title;
   const current = useCurrent(runs[0]);
   const close = (): void => {
-    if (openIntent.get() === intent) openIntent.set(null);
+    if (openIntent.getState() === intent) openIntent.setState(null);
   };
   const send = useMutation({
     mutationFn: (build: (run: RunSummary) => ActionRequest) => actOnAll(intent, build),

@@ -3,6 +3,7 @@ import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatUsd, lowerFirst 
 import { useMutation } from '@tanstack/react-query';
 import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { Diagnoses, useDiagnoses } from '../../domain/diagnoses.tsx';
 import { AGENT_LOOKS, exitLook } from '../../domain/status/looks.ts';
 import { trpc } from '../../live/client.ts';
@@ -13,14 +14,13 @@ import { Button } from '../../ui/button.tsx';
 import { Countdown } from '../../ui/clock.tsx';
 import { Page, Stat } from '../../ui/layout.tsx';
 import { Empty, Notice, Skeleton } from '../../ui/states.tsx';
-import { useSelected } from '../../ui/store.ts';
 import { toast, toastError } from '../../ui/toasts.tsx';
 import { WorkersPanel } from '../workers/workers-panel.tsx';
 
 const TIER_LABELS: Record<Tier, string> = { standard: 'Standard tier', complex: 'Complex tier' };
 
 export function AgentsPage(): ReactNode {
-  const agents = useSelected(overview, (now) => now?.agents);
+  const agents = useStore(overview, (now) => now?.agents);
   return (
     <Page
       title="Agents"

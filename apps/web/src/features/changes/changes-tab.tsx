@@ -3,6 +3,7 @@ import { plural, shortHash } from '@countersign/shared/wording';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { ArrowRight, FileDiff, PencilLine } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
+import { useStore } from 'zustand';
 import { beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
 import { useDraftComments } from '../../domain/comments/drafts.ts';
@@ -11,8 +12,8 @@ import { Button } from '../../ui/button.tsx';
 import { Segmented } from '../../ui/choices.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { useMedia } from '../../ui/media.ts';
+import { createSavedStore } from '../../ui/saved-store.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { createSavedStore, useStore } from '../../ui/store.ts';
 import { FileCounts, FileTree } from './file-tree.tsx';
 import { findingsAt, type Place } from './notes.ts';
 import { type ChangedFile, revealHidden, useDiff } from './use-diff.ts';
@@ -65,9 +66,9 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
         <Summary files={query.data} />
         <Segmented
           label="Layout"
-          value={useStore(savedLayout)}
+          value={useStore(savedLayout).value}
           options={LAYOUTS}
-          onPick={savedLayout.set}
+          onPick={(value) => savedLayout.setState({ value })}
           className="max-md:hidden"
         />
         <ReviseButton run={run} />
@@ -112,7 +113,7 @@ function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from:
   const search = useSearch({ from: ROUTE });
   const navigate = useNavigate();
   const isWide = useMedia('(min-width: 48rem)');
-  const layout = useStore(savedLayout);
+  const layout = useStore(savedLayout).value;
   const mayRevise = useActions(run).includes('revise');
   const comments = useDraftComments(run.id);
   const [editing, setEditing] = useState<Place | null>(null);

@@ -1,17 +1,17 @@
 import { shortHash } from '@countersign/shared/wording';
 import type { FormEvent, ReactNode } from 'react';
+import { createStore, useStore } from 'zustand';
 import { CommentText } from '../../domain/comments/comment-text.tsx';
 import { addComment } from '../../domain/comments/drafts.ts';
 import { FindingText } from '../../domain/status/finding.tsx';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input, Textarea } from '../../ui/fields.tsx';
-import { createStore, useStore } from '../../ui/store.ts';
 import type { Note, Place } from './notes.ts';
 
 const BLANK = { text: '', line: '' };
 /** What the open editor holds. The editor itself is dropped whenever its file scrolls out of view. */
-const typed = createStore(BLANK);
+const typed = createStore(() => BLANK);
 
 interface NoteViewProps {
   runId: string;
@@ -47,7 +47,7 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): 
 function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { place: Place }): ReactNode {
   const { text, line } = useStore(typed);
   function close(): void {
-    typed.set(BLANK);
+    typed.setState(BLANK);
     onCloseEditor();
   }
   function submit(event: FormEvent): void {
@@ -71,7 +71,7 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
         rows={2}
         autoFocus
         value={text}
-        onText={(changed) => typed.set({ text: changed, line })}
+        onText={(changed) => typed.setState({ text: changed })}
       />
       <div className="flex flex-wrap items-center justify-end gap-1.5">
         {/* The diff's line numbers take no focus, so this is how the keyboard names a line. */}
@@ -83,7 +83,7 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
               aria-label="Line"
               placeholder="Line (optional)"
               value={line}
-              onText={(changed) => typed.set({ text, line: changed })}
+              onText={(changed) => typed.setState({ line: changed })}
             />
           </div>
         )}

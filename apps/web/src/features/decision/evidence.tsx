@@ -10,6 +10,7 @@ import {
 } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import type { Evidence } from '../../domain/questions.ts';
 import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
@@ -21,7 +22,6 @@ import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
 import { type Look, Mark } from '../../ui/badge.tsx';
 import { Part } from '../../ui/layout.tsx';
-import { useSelected } from '../../ui/store.ts';
 import { Markdown, Output, Words } from '../../ui/text.tsx';
 import { Dispute } from './dispute.tsx';
 
@@ -147,7 +147,7 @@ function Attempts({ run }: Props): ReactNode {
 }
 
 function AgentHealth(): ReactNode {
-  const agents = useSelected(overview, (now) => now?.agents) ?? [];
+  const agents = useStore(overview, (now) => now?.agents) ?? [];
   return (
     <Part title="Agents on this machine">
       {agents.map(({ name, family, status, cause, message }) => (

@@ -1,7 +1,8 @@
 import type { Insights } from '@countersign/shared';
-import { formatCost, formatUsd, plural } from '@countersign/shared/wording';
+import { formatCost, plural } from '@countersign/shared/wording';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import UPlot from 'uplot';
+import { formatLimitUsd } from '../../domain/status/spend.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { type Palette, Plot, type PlotOptions } from '../../ui/plot.tsx';
 
@@ -25,7 +26,7 @@ const CHARTS: Chart[] = [
   {
     title: 'Spend by day',
     series: [{ color: 'accent', of: ({ cost }) => cost.usd ?? 0 }],
-    tick: (usd) => formatUsd(usd).replace(/\.00$/, ''),
+    tick: formatLimitUsd,
     steps: [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, ...WHOLE_STEPS],
     describe: ({ cost }) => formatCost(cost),
   },

@@ -1,7 +1,7 @@
 import type { Mode, SubmitRequest } from '@countersign/shared';
+import { createStore } from 'zustand';
 import { type Edits, layerOf } from '../../domain/settings/editable.ts';
 import { linesOf } from '../../ui/fields.tsx';
-import { createStore } from '../../ui/store.ts';
 
 export interface Draft {
   /** Null until the user chooses, when the latest repository is offered. */
@@ -11,7 +11,6 @@ export interface Draft {
   task: string;
   criteria: string;
   mode: Mode;
-
   edits: Edits;
 }
 
@@ -22,12 +21,11 @@ export const EMPTY_DRAFT: Draft = {
   task: '',
   criteria: '',
   mode: 'direct',
-
   edits: {},
 };
 
 /** Kept outside the page, so that a look at another run loses no typing. */
-export const draft = createStore(EMPTY_DRAFT);
+export const draft = createStore(() => EMPTY_DRAFT);
 
 const BULLET = /^(?:[-*]|\d+[.)])\s+(?:\[[ x]\]\s+)?/;
 
@@ -40,7 +38,6 @@ export function requestOf({ base, title, task, criteria, mode, edits }: Draft, r
     title: title.trim() || undefined,
     base: base.trim() || undefined,
     acceptance: acceptance.length > 0 ? acceptance : undefined,
-
     settings: layerOf(edits),
   };
 }

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate } from '@tanstack/react-router';
 import { type FormEvent, type ReactNode, useState } from 'react';
+import { useStore } from 'zustand';
 import { newRequestId, trpc } from '../../live/client.ts';
 import { adopt } from '../../live/runs.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
@@ -9,7 +10,6 @@ import { DialogFooter } from '../../ui/dialog.tsx';
 import { Field, Input, Textarea } from '../../ui/fields.tsx';
 import { Page } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { useStore } from '../../ui/store.ts';
 import { type Draft, draft, EMPTY_DRAFT, requestOf } from './draft.ts';
 import { PolicyFold } from './policy-fold.tsx';
 
@@ -24,7 +24,7 @@ const CHECKLIST_HINT =
   'Markdown. Give each step a heading such as “### Step 1: Name”, and under it a line “- [ ] …” for each box.';
 
 function change(changed: Partial<Draft>): void {
-  draft.set({ ...draft.get(), ...changed });
+  draft.setState(changed);
 }
 
 export function NewRunPage(): ReactNode {
@@ -37,7 +37,7 @@ export function NewRunPage(): ReactNode {
     trpc.runs.submit.mutationOptions({
       async onSuccess(run) {
         await navigate({ to: '/runs/$id/{-$tab}', params: { id: adopt(run).id, tab: undefined } });
-        draft.set(EMPTY_DRAFT);
+        draft.setState(EMPTY_DRAFT);
       },
     }),
   );

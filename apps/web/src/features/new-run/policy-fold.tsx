@@ -1,7 +1,8 @@
 import type { Mode, RunSettings } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
+import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
 import {
   BUDGET_SETTINGS,
   COMMAND_SETTINGS,
@@ -18,18 +19,10 @@ import { Loaded } from '../../ui/states.tsx';
 
 const TYPING_PAUSE_MS = 300;
 
-function useSettled(text: string): string {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
-}
-
 function summarize(settings: RunSettings, edits: Edits): string {
   const text = (key: keyof Edits): string => edits[key] ?? textOf(settings, key);
-  const review = text('review.policy') === 'off' ? 'no review' : `up to ${text('review.rounds')} review rounds`;
+  const review =
+    text('review.policy') === 'off' ? 'no review' : `up to ${plural(Number(text('review.rounds')), 'review round')}`;
   const { length: checks } = linesOf(text('verify'));
   return [
     checks === 0 ? 'No checks' : plural(checks, 'check'),
@@ -48,7 +41,7 @@ interface PolicyFoldProps {
 
 /** The settings that this repository's runs get, open to change for this one. */
 export function PolicyFold({ repo, mode, ...editing }: PolicyFoldProps): ReactNode {
-  const path = useSettled(repo.trim()) || undefined;
+  const [path] = useDebouncedValue(repo.trim() || undefined, TYPING_PAUSE_MS);
   const query = useQuery(trpc.machine.settings.queryOptions({ repo: path }, { placeholderData: keepPreviousData }));
   const fields = [...BUDGET_SETTINGS, ...POLICY_SETTINGS, ...(mode === 'planned' ? PLAN_SETTINGS : [])];
   return (

@@ -1,11 +1,8 @@
 import { Braces, Download, FileText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from '../../ui/button.tsx';
+import { download } from '../../ui/download.ts';
 import { Menu, MenuItem, MenuLabel } from '../../ui/menu.tsx';
-
-function download(href: string, name: string): void {
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-}
 
 export function RecordMenu({ runId }: { runId: string }): ReactNode {
   const [path, name] = [`/api/v1/runs/${runId}/record`, `countersign-${runId}`];

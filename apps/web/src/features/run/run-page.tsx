@@ -37,7 +37,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       resetScroll: false,
     });
   function showRun(step: number): void {
-    const runs = inListOrder([...board.get().runs.values()].filter(({ archived }) => archived === run.archived));
+    const runs = inListOrder([...board.getState().runs.values()].filter(({ archived }) => archived === run.archived));
     const next = runs[runs.findIndex(({ id }) => id === run.id) + step];
     if (next) void navigate({ to: '/runs/$id/{-$tab}', params: { id: next.id, tab: tabName } });
   }

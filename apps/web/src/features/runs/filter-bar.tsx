@@ -3,6 +3,7 @@ import { STATE_LABELS } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { useStore } from 'zustand';
 import { repositoryOptions } from '../../domain/repository-options.ts';
 import type { Filters } from '../../domain/run-list.ts';
 import { trpc } from '../../live/client.ts';
@@ -12,7 +13,6 @@ import { Switch } from '../../ui/choices.tsx';
 import { SearchInput, Select } from '../../ui/fields.tsx';
 import { useKeys } from '../../ui/keys.ts';
 import { Notice } from '../../ui/states.tsx';
-import { useSelected } from '../../ui/store.ts';
 import { toastError } from '../../ui/toasts.tsx';
 
 const STATE_OPTIONS: [string, string][] = [
@@ -23,8 +23,13 @@ const STATE_OPTIONS: [string, string][] = [
 
 export function FilterBar({ filters, runs }: { filters: Filters; runs: RunSummary[] }): ReactNode {
   const navigate = useNavigate();
-  const paused = useSelected(overview, (now) => now?.intakePaused ?? false);
-  const pause = useMutation(trpc.machine.pauseIntake.mutationOptions({ onSuccess: overview.set, onError: toastError }));
+  const paused = useStore(overview, (now) => now?.intakePaused ?? false);
+  const pause = useMutation(
+    trpc.machine.pauseIntake.mutationOptions({
+      onSuccess: (changed) => overview.setState(changed),
+      onError: toastError,
+    }),
+  );
   const mayOperate = useMay('operator');
   const change = (changed: Filters): void =>
     void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });

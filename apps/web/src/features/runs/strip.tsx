@@ -1,15 +1,15 @@
 import type { AgentView } from '@countersign/shared';
-import { AGENT_STATUS_LABELS, EXIT_LABELS, formatUsd } from '@countersign/shared/wording';
+import { AGENT_STATUS_LABELS, EXIT_LABELS, formatUsd, plural } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { AGENT_LOOKS } from '../../domain/status/looks.ts';
 import { formatLimitUsd } from '../../domain/status/spend.ts';
 import { overview } from '../../live/connection.ts';
 import { Mark } from '../../ui/badge.tsx';
 import { Countdown } from '../../ui/clock.tsx';
 import { Stat } from '../../ui/layout.tsx';
-import { useStore } from '../../ui/store.ts';
 
 const CELL = 'px-3 py-2.5 sm:px-4';
 const FIGURE = 'font-semibold text-xl tabular-nums tracking-tight';
@@ -25,9 +25,9 @@ export function Strip(): ReactNode {
       <Stat label="Working" className={clsx(CELL, 'border-l')}>
         <span className={FIGURE}>{now.working}</span>{' '}
         <span className="text-soft">
-          of {now.slots}
+          <span className="sm:hidden">of {now.slots}</span>
           <span className="max-sm:hidden">
-            {now.slots === 1 ? ' slot' : ' slots'}
+            of {plural(now.slots, 'slot')}
             {now.queued > 0 && `, ${now.queued} queued`}
           </span>
         </span>

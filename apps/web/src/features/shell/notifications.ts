@@ -1,7 +1,7 @@
 import type { RunState, RunSummary } from '@countersign/shared';
 import { runHeadline } from '@countersign/shared/wording';
 import { board } from '../../live/runs.ts';
-import { createSavedStore } from '../../ui/store.ts';
+import { createSavedStore } from '../../ui/saved-store.ts';
 import { toast } from '../../ui/toasts.tsx';
 
 const WORTH_SAYING: RunState[] = ['needs_operator', 'ready'];
@@ -9,11 +9,11 @@ const WORTH_SAYING: RunState[] = ['needs_operator', 'ready'];
 export const notifying = createSavedStore('notifications', false);
 
 export async function toggleNotifications(): Promise<void> {
-  if (notifying.get()) {
-    notifying.set(false);
+  if (notifying.getState().value) {
+    notifying.setState({ value: false });
     toast('Notifications are off');
   } else if ('Notification' in window && (await Notification.requestPermission()) === 'granted') {
-    notifying.set(true);
+    notifying.setState({ value: true });
     toast('You will be notified when a run needs you or is ready');
   } else {
     toast('The browser does not allow notifications from this address. Allow them in its site settings.', 'bad');
@@ -36,11 +36,8 @@ function notify(run: RunSummary, open: (id: string) => void): void {
 
 /** Tells the user of each run that comes to need them or becomes ready. Returns the way to stop. */
 export function notifyOfChanges(open: (id: string) => void): () => void {
-  let known = board.get().runs;
-  return board.subscribe(() => {
-    const before = known;
-    known = board.get().runs;
-    if (known === before || !notifying.get()) return;
+  return board.subscribe(({ runs: known }, { runs: before }) => {
+    if (known === before || !notifying.getState().value) return;
     for (const run of known.values()) {
       const earlier = before.get(run.id);
       if (earlier && earlier.state !== run.state && WORTH_SAYING.includes(run.state)) notify(run, open);

@@ -59,8 +59,12 @@ function useEntries(text: string): Record<string, Entry[]> {
       .slice(0, MOST_RUNS)
       .map(runEntry),
     Preferences: matching([
-      ...THEMES.map(({ value, label, icon }) => ({ label, icon, choose: () => theme.set(value) })),
-      { label: `Turn notifications ${notifying.get() ? 'off' : 'on'}`, icon: Bell, choose: toggleNotifications },
+      ...THEMES.map(({ value, label, icon }) => ({ label, icon, choose: () => theme.setState({ value }) })),
+      {
+        label: `Turn notifications ${notifying.getState().value ? 'off' : 'on'}`,
+        icon: Bell,
+        choose: toggleNotifications,
+      },
     ]),
   };
 }

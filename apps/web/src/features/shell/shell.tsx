@@ -1,12 +1,12 @@
 import { Outlet, useNavigate } from '@tanstack/react-router';
 import { WifiOff } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { useStore } from 'zustand';
 import { connection, goLive, overview } from '../../live/connection.ts';
 import { useRunList } from '../../live/runs.ts';
 import { useMay } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { pageName } from '../../ui/layout.tsx';
-import { useSelected, useStore } from '../../ui/store.ts';
 import { Toasts } from '../../ui/toasts.tsx';
 import { ActionDialogs } from '../actions/action-dialogs.tsx';
 import { notifyOfChanges } from './notifications.ts';
@@ -50,7 +50,7 @@ export function Shell(): ReactNode {
 }
 
 function TabTitle(): null {
-  const count = useSelected(overview, (now) => now?.needsOperator ?? 0);
+  const count = useStore(overview, (now) => now?.needsOperator ?? 0);
   const name = useStore(pageName);
   useEffect(() => {
     document.title = `${count > 0 ? `(${count}) ` : ''}${name && `${name} · `}Countersign`;

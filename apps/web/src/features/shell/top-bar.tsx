@@ -2,13 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { Link, useLocation } from '@tanstack/react-router';
 import { Bell, CircleUser, Keyboard, LogOut, Plus, Search } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { overview } from '../../live/connection.ts';
 import { sessionQuery, signOut, useMay } from '../../live/session.ts';
 import { Badge, Kbd } from '../../ui/badge.tsx';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { MOD_KEY } from '../../ui/keys.ts';
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from '../../ui/menu.tsx';
-import { useSelected, useStore } from '../../ui/store.ts';
 import { THEMES, theme } from '../../ui/theme.ts';
 import { toastError } from '../../ui/toasts.tsx';
 import { notifying, toggleNotifications } from './notifications.ts';
@@ -54,7 +54,7 @@ export function TopBar({ onPalette, onShortcuts }: { onPalette(): void; onShortc
 
 function Navigation(): ReactNode {
   const section = useLocation({ select: ({ pathname }) => (pathname.startsWith('/runs/') ? '/' : pathname) });
-  const needing = useSelected(overview, (now) => now?.needsOperator ?? 0);
+  const needing = useStore(overview, (now) => now?.needsOperator ?? 0);
   return (
     <nav
       aria-label="Pages"
@@ -82,8 +82,8 @@ function Navigation(): ReactNode {
 
 function AccountMenu({ onShortcuts }: { onShortcuts(): void }): ReactNode {
   const { data: me } = useQuery(sessionQuery);
-  const chosenTheme = useStore(theme);
-  const isNotifying = useStore(notifying);
+  const chosenTheme = useStore(theme).value;
+  const isNotifying = useStore(notifying).value;
   return (
     <Menu
       trigger={<Button variant="ghost" icon={CircleUser} aria-label="Account and preferences" className="*:size-4.5" />}
@@ -94,7 +94,7 @@ function AccountMenu({ onShortcuts }: { onShortcuts(): void }): ReactNode {
       </MenuLabel>
       <MenuSeparator />
       {THEMES.map(({ value, label, icon }) => (
-        <MenuItem key={value} icon={icon} checked={value === chosenTheme} onSelect={() => theme.set(value)}>
+        <MenuItem key={value} icon={icon} checked={value === chosenTheme} onSelect={() => theme.setState({ value })}>
           {label}
         </MenuItem>
       ))}

@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useActionState, useState } from 'react';
+import { useStore } from 'zustand';
 import { hasStatus } from '../../live/client.ts';
 import { sessionQuery } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field, Input } from '../../ui/fields.tsx';
 import { Failure, Notice } from '../../ui/states.tsx';
-import { useStore } from '../../ui/store.ts';
 import { signInFailure, trySignIn } from './link.ts';
 
 /** Shows its children only to someone who is signed in. */

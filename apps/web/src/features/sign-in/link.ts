@@ -1,17 +1,17 @@
+import { createStore } from 'zustand';
 import { queryClient } from '../../live/client.ts';
 import { sessionQuery, signIn, takeTokenFromAddress } from '../../live/session.ts';
-import { createStore } from '../../ui/store.ts';
 
 /** Why the last try to sign in failed. */
-export const signInFailure = createStore<string | null>(null);
+export const signInFailure = createStore<string | null>(() => null);
 
 export async function trySignIn(token: string): Promise<void> {
   try {
     await signIn(token);
-    signInFailure.set(null);
+    signInFailure.setState(null);
     await queryClient.resetQueries(sessionQuery);
   } catch (error) {
-    signInFailure.set(error instanceof Error ? error.message : String(error));
+    signInFailure.setState(error instanceof Error ? error.message : String(error));
   }
 }
 

@@ -6,6 +6,7 @@ import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import type { Step } from '../../domain/status/steps.ts';
 import { trpc } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
+import { downloadText } from '../../ui/download.ts';
 import { SearchInput } from '../../ui/fields.tsx';
 import { Fold } from '../../ui/layout.tsx';
 import { Empty, Failure, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
@@ -13,14 +14,6 @@ import { Output } from '../../ui/text.tsx';
 import { asPlainText, search } from './blocks.ts';
 import { Log } from './log.tsx';
 import { useTranscript } from './use-transcript.ts';
-
-function download(name: string, parts: string[]): void {
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(new Blob(parts, { type: 'text/plain' }));
-  link.download = name;
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
 
 export function StepPane({ runId, step }: { runId: string; step: Step }): ReactNode {
   const isLive = step.endedAt === null;
@@ -62,7 +55,7 @@ export function StepPane({ runId, step }: { runId: string; step: Step }): ReactN
           icon={Download}
           aria-label="Download this transcript"
           disabled={isPartial || count === 0}
-          onClick={() => download(`${runId}-${step.id.replace(/\W+/g, '-')}.txt`, asPlainText(blocks))}
+          onClick={() => downloadText(asPlainText(blocks), `${runId}-${step.id.replace(/\W+/g, '-')}.txt`)}
           className="max-sm:ml-auto"
         />
       </div>

@@ -1,8 +1,8 @@
 import type { Activity, TranscriptEntry } from '@countersign/shared';
 import { useEffect, useMemo } from 'react';
+import { createStore, type StoreApi, useStore } from 'zustand';
 import { api } from '../../live/client.ts';
 import { connection } from '../../live/connection.ts';
-import { createStore, type Store, useStore } from '../../ui/store.ts';
 import { type Block, withEntries } from './blocks.ts';
 
 const PAGE_SIZE = 1000;
@@ -17,7 +17,7 @@ export interface Transcript {
 }
 
 interface Reader {
-  state: Store<Transcript>;
+  state: StoreApi<Transcript>;
   /** Reads every page that is missing. */
   catchUp(): Promise<void>;
   hear(activities: Activity[]): void;
@@ -26,15 +26,20 @@ interface Reader {
 
 /** Entries are taken strictly by index, so pages and live events may overlap or leave gaps without harm. */
 function createReader(id: string, step: string): Reader {
-  const state = createStore<Transcript>({ blocks: [], count: 0, total: null, error: null });
+  const state = createStore<Transcript>(() => ({ blocks: [], count: 0, total: null, error: null }));
   let isOpen = true;
   let isReading = false;
   let isBehind = false;
   function take(entries: TranscriptEntry[], offset: number, total: number): void {
-    const known = state.get();
+    const known = state.getState();
     const fresh = entries.slice(known.count - offset);
     const blocks = fresh.length > 0 ? withEntries(known.blocks, fresh, known.count) : known.blocks;
-    state.set({ blocks, count: known.count + fresh.length, total: Math.max(total, known.total ?? 0), error: null });
+    state.setState({
+      blocks,
+      count: known.count + fresh.length,
+      total: Math.max(total, known.total ?? 0),
+      error: null,
+    });
   }
   async function catchUp(): Promise<void> {
     isBehind = true;
@@ -43,12 +48,12 @@ function createReader(id: string, step: string): Reader {
     try {
       while (isBehind && isOpen) {
         isBehind = false;
-        const page = await api.runs.transcript.query({ id, step, offset: state.get().count, limit: PAGE_SIZE });
+        const page = await api.runs.transcript.query({ id, step, offset: state.getState().count, limit: PAGE_SIZE });
         take(page.entries, page.offset, page.total);
-        isBehind ||= page.entries.length > 0 && state.get().count < page.total;
+        isBehind ||= page.entries.length > 0 && state.getState().count < page.total;
       }
     } catch (error) {
-      state.set({ ...state.get(), error: error instanceof Error ? error : new Error(String(error)) });
+      state.setState({ error: error instanceof Error ? error : new Error(String(error)) });
     } finally {
       isReading = false;
     }
@@ -56,7 +61,8 @@ function createReader(id: string, step: string): Reader {
   function hear(activities: Activity[]): void {
     const first = activities[0]?.index;
     if (first === undefined) return;
-    const isUnbroken = first <= state.get().count && activities.every(({ index }, place) => index === first + place);
+    const isUnbroken =
+      first <= state.getState().count && activities.every(({ index }, place) => index === first + place);
     if (isUnbroken) take(activities, first, first + activities.length);
     else void catchUp();
   }
