@@ -35,7 +35,7 @@ describe('with a server', () => {
       '--priority',
       '2',
       '--set',
-      'verify=true',
+      'verify=[true, pwd]',
     ];
     const { code, stdout, stderr } = await world.cli(['run', 'Round it.', ...flags, '--wait', '--json'], {
       cwd: join(world.repo.path, 'src'),
@@ -43,6 +43,7 @@ describe('with a server', () => {
     const run = JSON.parse(stdout);
     expect(run).toMatchObject({ state: 'ready', title: 'Round', repo: world.repo.path, scope: ['src'], priority: 2 });
     expect(fields(run.acceptance, 'id', 'text')).toEqual(['AC-1 One', 'AC-2 Two']);
+    expect(run.settings.verify).toEqual(['true', 'pwd']);
     expect(stderr).toMatch(/Check passed.*senior approved.*Ready\n$/s);
     expect(code).toBe(0);
   });

@@ -21,8 +21,9 @@ async function readList(text: string): Promise<unknown[]> {
   const json = parseJson(text);
   if (Array.isArray(json)) return json;
   if (!/^\[[^ [].*\]$/s.test(text)) return text === '' ? [] : [text];
-  const { parseDocument } = await import('yaml');
-  const list = parseDocument(text, { schema: 'failsafe' });
+  // In the bundle, a CommonJS package that is loaded with import() has only a default export.
+  const { default: yaml } = await import('yaml');
+  const list = yaml.parseDocument(text, { schema: 'failsafe' });
   if (list.errors.length > 0) throw new UsageError(`--set: ${text} is not a list. Write it as ["one", "two"].`);
   return list.toJS();
 }
