@@ -1,4 +1,4 @@
-// npm run bench:fleet: what each kind of work costs the one control plane. It reads /proc, so it needs Linux.
+// npm run bench:fleet: what each kind of work costs the one server. It reads /proc, so it needs Linux.
 import { existsSync, readFileSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';

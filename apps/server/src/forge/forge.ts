@@ -3,13 +3,13 @@ import type { Logger } from 'pino';
 import type { PullRequestReport } from '../core/model/results.ts';
 import type { StartingPoint } from '../workspace/repositories.ts';
 
-export interface ForgeOpening {
+export interface ForgeOptions {
   env: NodeJS.ProcessEnv;
   log: Logger;
   settings(): MachineSettings['github'];
 }
 
-/** The forge will hear nothing more before `until`, in milliseconds since the epoch. */
+/** The forge accepts no requests before `until`, in milliseconds since the epoch. */
 export class RateLimited extends Error {
   constructor(readonly until: number) {
     super(`GitHub's rate limit is used up until ${new Date(until).toISOString()}.`);
@@ -17,10 +17,10 @@ export class RateLimited extends Error {
 }
 
 export interface LabelledIssue {
-  /** Names the issue among those of every repository and host. */
+  /** Identifies the issue across all repositories and hosts. */
   key: string;
   number: number;
-  /** Null unless someone with write access put the label on. */
+  /** Returns the task, or null unless someone with write access put the label on. */
   take(): Promise<{ task: IssueTask; labelledBy: string } | null>;
 }
 
@@ -39,13 +39,13 @@ export interface Forge {
   publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }>;
   inspect(run: Run): Promise<PullRequestReport>;
   /** Brings the description and the status up to date. `basis` is null unless the run's head has passed the gate. */
-  mirror(run: Run, basis: Basis | null): Promise<void>;
+  updatePullRequest(run: Run, basis: Basis | null): Promise<void>;
   /** Merges the pull request, only if it is still at the run's head. */
   merge(run: Run, basis: Basis): Promise<PullRequestReport>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */
   close(run: Run): Promise<PullRequestReport | null>;
   /** Throws a `Refusal`. */
   issue(repo: string, number: number): Promise<IssueTask>;
-  /** The open ones, oldest first. */
+  /** The open issues with the label, oldest first. */
   labelledIssues(repo: string, label: string): Promise<LabelledIssue[]>;
 }

@@ -1,17 +1,17 @@
-import type { Forge, ForgeOpening } from './forge.ts';
+import type { Forge, ForgeOptions } from './forge.ts';
 
 /** Loads GitHub's client at the first call, as most servers never make one. */
-export function openForge(opening: ForgeOpening): Forge {
+export function openForge(forgeOptions: ForgeOptions): Forge {
   let loading: Promise<Forge> | undefined;
   const forge = (): Promise<Forge> => {
-    loading ??= import('./github/github.ts').then(({ GitHub }) => new GitHub(opening));
+    loading ??= import('./github/github.ts').then(({ GitHub }) => new GitHub(forgeOptions));
     return loading;
   };
   return {
     startingPoint: async (repo, base) => (await forge()).startingPoint(repo, base),
     publish: async (run, basis) => (await forge()).publish(run, basis),
     inspect: async (run) => (await forge()).inspect(run),
-    mirror: async (run, basis) => (await forge()).mirror(run, basis),
+    updatePullRequest: async (run, basis) => (await forge()).updatePullRequest(run, basis),
     merge: async (run, basis) => (await forge()).merge(run, basis),
     close: async (run) => (await forge()).close(run),
     issue: async (repo, number) => (await forge()).issue(repo, number),

@@ -5,12 +5,12 @@ import type { Scrubber } from '../execution/secrets.ts';
 
 const MAX_DETAIL = 1000;
 
-export type Notable = Extract<StoredEvent, { type: 'state_change' | 'agent_status' }>;
+export type NotableEvent = Extract<StoredEvent, { type: 'state_change' | 'agent_status' }>;
 
-/** What is told of one event. A webhook's body is this, as it stands. */
-export type Message = Notable & {
+/** The notification of one event. A webhook receives exactly this as its body. */
+export type NotificationMessage = NotableEvent & {
   title: string;
-  /** Those of the run at the event, however late it is delivered. Null for an agent. */
+  /** The run's state and reason at the time of the event, however late it is delivered. Null for an agent. */
   state: RunState | null;
   reason: Reason | null;
   /** A sentence or two for people. */
@@ -18,20 +18,25 @@ export type Message = Notable & {
   link: string;
 };
 
-export const NOTABLE_TYPES: Notable['type'][] = ['state_change', 'agent_status'];
+export const NOTABLE_TYPES: NotableEvent['type'][] = ['state_change', 'agent_status'];
 
-/** An agent that only cools down comes back by itself, and needs nobody. */
-export function isNotable(event: { type: string }): event is Notable {
-  const notable = event as Notable;
+/** Whether a person should be told. An agent that is only cooling down comes back by itself. */
+export function isNotable(event: { type: string }): event is NotableEvent {
+  const notable = event as NotableEvent;
   if (notable.type === 'state_change') return RESTING_STATES.includes(notable.to);
   return notable.type === 'agent_status' && notable.status === 'unavailable';
 }
 
-function textOf(event: Notable, detail: string | null): string {
+function textOf(event: NotableEvent, detail: string | null): string {
   return `${eventSentence(event)}. ${clip(oneLine(detail ?? ''), MAX_DETAIL)}`.trim();
 }
 
-export function messageFor(event: Notable, site: string, titleOf: (runId: string) => string, scrub: Scrubber): Message {
+export function messageFor(
+  event: NotableEvent,
+  site: string,
+  titleOf: (runId: string) => string,
+  scrub: Scrubber,
+): NotificationMessage {
   if (event.type === 'agent_status') {
     const title = `Agent ${event.agent}`;
     return { ...event, title, state: null, reason: null, text: textOf(event, event.message), link: `${site}/agents` };

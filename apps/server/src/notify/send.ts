@@ -1,6 +1,6 @@
 import { unescape as decode } from 'node:querystring';
-import { FORMATS, type Target } from './formats.ts';
-import type { Message } from './message.ts';
+import { FORMATS, type NotificationTarget } from './formats.ts';
+import type { NotificationMessage } from './message.ts';
 
 const TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 1000;
@@ -9,17 +9,17 @@ const LONGEST_RETRY_MS = 3_600_000;
 /** Some three days of retries. */
 export const MAX_ATTEMPTS = 84;
 
-export interface Failure {
+export interface SendFailure {
   /** Never holds the address, which is often a secret. */
   cause: string;
   retryAfterMs?: number;
 }
 
-export const retryDelayMs = (earlierAttempts: number, { retryAfterMs = 0 }: Failure): number =>
+export const retryDelayMs = (earlierAttempts: number, { retryAfterMs = 0 }: SendFailure): number =>
   Math.min(Math.max(FIRST_RETRY_MS * 2 ** earlierAttempts, retryAfterMs), LONGEST_RETRY_MS);
 
 /** Fetch refuses an address with a password in it, so that moves to a header. */
-function takeLogin(url: URL): Record<string, string> {
+function moveLoginToHeader(url: URL): Record<string, string> {
   if (!url.username && !url.password) return {};
   const login = Buffer.from(decode(`${url.username}:${url.password}`)).toString('base64');
   url.username = '';
@@ -29,17 +29,17 @@ function takeLogin(url: URL): Record<string, string> {
 
 /** One attempt. Null if the target took the message. */
 export async function send(
-  target: Target,
-  message: Message,
+  target: NotificationTarget,
+  message: NotificationMessage,
   env: NodeJS.ProcessEnv,
   closing: AbortSignal,
-): Promise<Failure | null> {
+): Promise<SendFailure | null> {
   const secret = target.secretEnv && env[target.secretEnv];
   if (target.secretEnv && !secret) return { cause: `${target.secretEnv} is not set in the server's environment` };
   const { query = {}, headers, body } = FORMATS[target.format](message, secret);
   const url = new URL(target.url);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-  const login = takeLogin(url);
+  const login = moveLoginToHeader(url);
 
   const attempt = new AbortController();
   const abort = (): void => attempt.abort();
@@ -65,7 +65,7 @@ export async function send(
   } finally {
     clearTimeout(timer);
     closing.removeEventListener('abort', abort);
-    // Lets go of a reply's body, which is never read.
+    // Frees the connection, as the reply's body is never read.
     abort();
   }
 }

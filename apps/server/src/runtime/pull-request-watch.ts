@@ -40,6 +40,6 @@ export class PullRequestWatch extends ForgePoll {
     if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
     dispatcher.dispatch(runId, { type: 'note_pull_request', report });
     const run = runs.get(runId);
-    if (isWatched(run)) await forge.mirror(viewOf(run), publishedBasis(run));
+    if (isWatched(run)) await forge.updatePullRequest(viewOf(run), publishedBasis(run));
   }
 }

@@ -18,13 +18,19 @@ export function parseRemote(url: string): RemoteAddress | null {
   return host && owner && name ? { host: host.toLowerCase(), owner, name, overSsh: /ssh/i.test(scheme) } : null;
 }
 
-/** Where an API's repositories are: github.com and ghe.com drop `api.`, and Enterprise Server drops `/api/v3`. */
+/**
+ * The web address that belongs to an API's: without `api.` for github.com and ghe.com, and without `/api/v3` for
+ * Enterprise Server.
+ */
 export function siteOf(apiUrl: string): URL {
   const api = new URL(apiUrl);
   return new URL(api.pathname === '/' ? api.origin.replace('://api.', '://') : api.origin);
 }
 
-/** An ssh alias, and an API behind a local tunnel, hide the real host; those are taken on trust. */
+/**
+ * Whether the remote is on the site. An ssh alias or an API behind a local tunnel hides the real host, so those count
+ * as a match.
+ */
 export function isOnSite({ host, overSsh }: RemoteAddress, { hostname }: URL): boolean {
   if ([hostname, `www.${hostname}`, `ssh.${hostname}`].includes(host) || LOOPBACK.test(hostname)) return true;
   return overSsh && (!host.includes('.') || host.startsWith(`${hostname}-`));

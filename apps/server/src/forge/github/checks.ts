@@ -1,10 +1,10 @@
 import type { PullRequest } from '@countersign/shared';
 import { clip, stripEscapes } from '@countersign/shared/wording';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { RateLimited } from '../forge.ts';
-import { Recent } from './recent.ts';
-import { Annotation, type CheckRun, CheckRuns, type Status, Statuses } from './replies.ts';
 import type { HostedRepository } from './repository.ts';
+import { Annotation, type CheckRun, CheckRuns, type GitHubStatus, GitHubStatuses } from './schemas.ts';
 
 /** The name of the commit status that stands for Countersign's own gate. */
 export const STATUS_CONTEXT = 'countersign';
@@ -16,10 +16,10 @@ const FAILURES_EXPLAINED = 5;
 const ANNOTATIONS_SHOWN = 20;
 const LOG_READ_CHARS = 256 * 1024;
 const LOG_SHOWN_CHARS = 8000;
-const REMEMBERED_FAILURES = 200;
+const CACHED_FAILURES = 200;
 
-export const statusesAt = (repository: HostedRepository, ref: string): Promise<Status[]> =>
-  repository.list('/commits/{ref}/status', { ref }, Statuses);
+export const statusesAt = (repository: HostedRepository, ref: string): Promise<GitHubStatus[]> =>
+  repository.list('/commits/{ref}/status', { ref }, GitHubStatuses);
 
 /** An Actions log ends with the job's clean-up; what matters leads up to its last error. */
 function failingPart(log: string): string {
@@ -36,8 +36,8 @@ const isSuperseded = (run: CheckRun, all: CheckRun[]): boolean =>
 const joined = (parts: string[], separator: string): string => parts.filter(Boolean).join(separator);
 
 /** Reads a commit's check runs and statuses as one verdict. */
-export class Checks {
-  private readonly explained = new Recent<string>(REMEMBERED_FAILURES);
+export class CheckReader {
+  private readonly detailsCache = new LRUCache<string, string>({ max: CACHED_FAILURES });
 
   constructor(private readonly log: Logger) {}
 
@@ -50,8 +50,8 @@ export class Checks {
 
     const failed = runs.filter(({ conclusion }) => ![...PASSING, ...UNDECIDED].includes(conclusion));
     const failures: string[] = [];
-    for (const [place, run] of failed.entries()) {
-      const details = place < FAILURES_EXPLAINED ? await this.explain(repository, run) : '';
+    for (const [index, run] of failed.entries()) {
+      const details = index < FAILURES_EXPLAINED ? await this.explain(repository, run) : '';
       failures.push(joined([`${run.name}: ${run.conclusion}`, run.html_url, details], '\n'));
     }
     for (const { context, state, description, target_url } of statuses)
@@ -69,7 +69,7 @@ export class Checks {
     const key = `${repository.key} ${id}`;
     const summary = clip(joined([output.title, output.summary, output.text], '\n'), LOG_SHOWN_CHARS);
     const details =
-      this.explained.get(key) ??
+      this.detailsCache.get(key) ??
       joined(
         [
           output.annotations_count > 0 ? await this.optional(annotationsOf(repository, id)) : '',
@@ -78,10 +78,13 @@ export class Checks {
         ],
         '\n',
       );
-    return joined([summary, this.explained.set(key, details)], '\n');
+    this.detailsCache.set(key, details);
+    return joined([summary, details], '\n');
   }
 
-  /** Logs expire, and need a permission of their own. The failure stands without them. */
+  /**
+   * Logs expire and need a permission of their own, so a failed check is reported even if its details cannot be read.
+   */
   private async optional(details: Promise<string>): Promise<string> {
     try {
       return await details;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clip, oneLine } from '@countersign/shared/wording';
 import { request } from '@octokit/request';
+import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
-import { type ForgeOpening, RateLimited } from '../forge.ts';
-import { Recent } from './recent.ts';
-import type { Token } from './token.ts';
+import { type ForgeOptions, RateLimited } from '../forge.ts';
+import type { GitHubToken } from './token.ts';
 
 type Fields = Record<string, unknown>;
 type Headers = Record<string, string | number | undefined>;
@@ -13,7 +13,7 @@ interface Reply {
   headers: Headers;
   data: unknown;
 }
-interface Reading<T> {
+interface CachedReply<T> {
   value: T;
   etag: Headers[string];
   hasNext: boolean;
@@ -24,8 +24,8 @@ const TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = [500, 2000];
 const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
-const REMEMBERED_READINGS = 5000;
-/** GitHub asks for a minute's silence after a secondary limit that names no time, and for more if it recurs. */
+const CACHED_REPLIES = 5000;
+/** After a secondary rate limit that names no time, GitHub asks clients to wait a minute, and longer if it recurs. */
 const SECONDARY_WAIT_MS = 60_000;
 const LONGEST_WAIT_MS = 3_600_000;
 
@@ -49,10 +49,10 @@ export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof GitHubError && error.status !== null && statuses.includes(error.status);
 
 /**
- * Repeats the whole of `work` after trouble on GitHub's side. A single request is never repeated, since one whose
- * reply was lost may have taken effect: `work` must look before it makes anything.
+ * Repeats the whole of `work` after a server error or a lost connection. A single request is never repeated, since one
+ * whose reply was lost may have taken effect: `work` must check what exists before it creates anything.
  */
-export async function persistently<T>(work: () => Promise<T>): Promise<T> {
+export async function withRetries<T>(work: () => Promise<T>): Promise<T> {
   for (const pause of RETRY_AFTER_MS) {
     try {
       return await work();
@@ -64,7 +64,7 @@ export async function persistently<T>(work: () => Promise<T>): Promise<T> {
   return work();
 }
 
-function complaintIn(data: unknown): string {
+function errorMessageIn(data: unknown): string {
   const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
   const details = Array.isArray(errors) ? errors.map((error) => error?.message ?? error) : [];
   const words = [message, ...details].filter((part) => typeof part === 'string').join(': ');
@@ -72,14 +72,14 @@ function complaintIn(data: unknown): string {
 }
 
 /** GitHub's REST API, with conditional requests, paging and both kinds of rate limit. */
-export class Client {
-  private readonly readings = new Recent<Reading<unknown>>(REMEMBERED_READINGS);
-  private silentUntil = 0;
+export class GitHubClient {
+  private readonly cache = new LRUCache<string, CachedReply<unknown>>({ max: CACHED_REPLIES });
+  private blockedUntil = 0;
   private limitsInARow = 0;
 
   constructor(
-    private readonly opening: ForgeOpening,
-    private readonly token: Token,
+    private readonly forgeOptions: ForgeOptions,
+    private readonly token: GitHubToken,
   ) {}
 
   async get<T>(path: string, parameters: Fields, schema: z.ZodType<T>): Promise<T> {
@@ -91,7 +91,7 @@ export class Client {
     for (let number = 1; number <= MAX_PAGES; number++) {
       const { value, hasNext } = await this.read(path, { ...parameters, per_page: PAGE_SIZE, page: number }, page);
       items.push(...value);
-      // A full page stays "not modified" when a new one begins after it.
+      // A full page is still "not modified" once a page is added after it, so its cached `hasNext` may be wrong.
       if (!hasNext && value.length < PAGE_SIZE) return items;
     }
     throw new Error(
@@ -103,7 +103,7 @@ export class Client {
     return this.parse(route, parameters, schema, await this.send(route, parameters));
   }
 
-  /** The end of a download that may be of any size. */
+  /** Returns the last `length` characters of a download, which may be of any size. */
   async tail(path: string, parameters: Fields, length: number): Promise<string> {
     const { data } = await this.send(`GET ${path}`, parameters, { parseSuccessResponseBody: false });
     if (!(data instanceof ReadableStream)) return '';
@@ -112,21 +112,21 @@ export class Client {
     return text;
   }
 
-  /** An unchanged reply costs nothing against the rate limit. */
-  private async read<T>(path: string, parameters: Fields, schema: z.ZodType<T>): Promise<Reading<T>> {
+  /** Sends the ETag of the cached reply, because "not modified" costs nothing against the rate limit. */
+  private async read<T>(path: string, parameters: Fields, schema: z.ZodType<T>): Promise<CachedReply<T>> {
     const route = `GET ${path}`;
-    const key = `${this.opening.settings().apiUrl} ${this.nameOf(route, parameters)}`;
-    const known = this.readings.get(key) as Reading<T> | undefined;
+    const key = `${this.forgeOptions.settings().apiUrl} ${this.nameOf(route, parameters)}`;
+    const known = this.cache.get(key) as CachedReply<T> | undefined;
     const reply = await this.send(route, { ...parameters, headers: { 'if-none-match': known?.etag } });
     if (known && reply.status === 304) return known;
     const { etag, link } = reply.headers;
-    const reading = {
+    const fresh = {
       value: this.parse(route, parameters, schema, reply),
       etag,
       hasNext: /rel="next"/.test(`${link}`),
     };
-    this.readings.set(key, reading);
-    return reading;
+    this.cache.set(key, fresh);
+    return fresh;
   }
 
   private parse<T>(route: string, parameters: Fields, schema: z.ZodType<T>, { data }: Reply): T {
@@ -136,19 +136,19 @@ export class Client {
   }
 
   private async send(route: string, parameters: Fields, options: Fields = {}): Promise<Reply> {
-    if (Date.now() < this.silentUntil) throw new RateLimited(this.silentUntil);
-    const reply = await this.exchange(route, parameters, options);
-    const complaint = reply.status < 400 ? '' : complaintIn(reply.data);
-    this.noteLimits(reply, complaint);
+    if (Date.now() < this.blockedUntil) throw new RateLimited(this.blockedUntil);
+    const reply = await this.sendRaw(route, parameters, options);
+    const errorMessage = reply.status < 400 ? '' : errorMessageIn(reply.data);
+    this.trackRateLimit(reply, errorMessage);
     if (reply.status < 400) return reply;
     if (reply.status === 401) this.token.forget();
-    const answer = `${reply.status}${complaint && ` (${complaint})`}.${ADVICE[reply.status] ?? ''}`;
+    const answer = `${reply.status}${errorMessage && ` (${errorMessage})`}.${ADVICE[reply.status] ?? ''}`;
     throw new GitHubError(`GitHub answered ${this.nameOf(route, parameters)} with ${answer}`, reply.status);
   }
 
-  /** Octokit's errors hold the request, so none leaves here. */
-  private async exchange(route: string, parameters: Fields, options: Fields): Promise<Reply> {
-    const { log, settings } = this.opening;
+  /** Octokit's errors contain the request and its token, so none of them is passed on. */
+  private async sendRaw(route: string, parameters: Fields, options: Fields): Promise<Reply> {
+    const { log, settings } = this.forgeOptions;
     const baseUrl = settings().apiUrl.replace(/\/+$/, '');
     const call = request.defaults({
       baseUrl,
@@ -169,18 +169,18 @@ export class Client {
     }
   }
 
-  private noteLimits({ status, headers }: Reply, complaint: string): void {
+  private trackRateLimit({ status, headers }: Reply, errorMessage: string): void {
     const now = Date.now();
     // Measured on GitHub's clock, which ours may not agree with.
-    const theirNow = Date.parse(`${headers.date}`) || now;
-    const untilReset = Number(headers['x-ratelimit-reset']) * 1000 - theirNow;
+    const githubNow = Date.parse(`${headers.date}`) || now;
+    const untilReset = Number(headers['x-ratelimit-reset']) * 1000 - githubNow;
     const stated = Number(headers['retry-after']) * 1000 || (headers['x-ratelimit-remaining'] === '0' && untilReset);
-    const isRefused = status === 429 || (status === 403 && (Boolean(stated) || /rate limit|abuse/i.test(complaint)));
+    const isRefused = status === 429 || (status === 403 && (Boolean(stated) || /rate limit|abuse/i.test(errorMessage)));
     const wait = stated || (isRefused ? SECONDARY_WAIT_MS * 2 ** this.limitsInARow : 0);
     this.limitsInARow = isRefused ? this.limitsInARow + 1 : 0;
     if (isRefused || (wait > 0 && status < 500))
-      this.silentUntil = now + Math.min(Math.max(wait, 1000), LONGEST_WAIT_MS);
-    if (isRefused) throw new RateLimited(this.silentUntil);
+      this.blockedUntil = now + Math.min(Math.max(wait, 1000), LONGEST_WAIT_MS);
+    if (isRefused) throw new RateLimited(this.blockedUntil);
   }
 
   private nameOf(route: string, parameters: Fields): string {

@@ -1,8 +1,8 @@
 import type { IssueTask } from '@countersign/shared';
 import type { LabelledIssue } from '../forge.ts';
 import { taskFromIssue } from '../issue-task.ts';
-import { Issue, IssueEvent } from './replies.ts';
 import type { HostedRepository } from './repository.ts';
+import { Issue, IssueEvent } from './schemas.ts';
 
 export async function readIssue(repository: HostedRepository, issue_number: number): Promise<IssueTask> {
   const issue = await repository.get('/issues/{issue_number}', { issue_number }, Issue);

@@ -2,24 +2,26 @@ import type { Run } from '@countersign/shared';
 import { z } from 'zod';
 import { STATUS_CONTEXT, statusesAt } from './checks.ts';
 import { GitHubError, hasStatus } from './client.ts';
-import { Comment, Merge, Pull } from './replies.ts';
 import type { HostedRepository } from './repository.ts';
-import { closingComment, closingMark, descriptionOf, type Standing, titleOf } from './writings.ts';
+import { Comment, Merge, Pull } from './schemas.ts';
+import { type CommitStatus, closingComment, closingMarker, descriptionOf, titleOf } from './texts.ts';
 
-const ONE = '/pulls/{pull_number}';
+const PULL = '/pulls/{pull_number}';
 const COMMENTS = '/issues/{issue_number}/comments';
 
-/** What can be done to a run's one pull request. Each change first looks whether it has been made already. */
+/**
+ * The operations on a run's pull request. Each first checks whether its change has been made, so it is safe to repeat.
+ */
 export class RunPullRequest {
   constructor(
     readonly repository: HostedRepository,
     private readonly run: Run,
   ) {}
 
-  /** By its branch, when a crash or a lost reply has kept its number from the record. */
+  /** Finds it by its number, or by its branch if a crash or a lost reply kept the number from being recorded. */
   async find(): Promise<Pull | null> {
     const { pullRequest, branch } = this.run;
-    if (pullRequest) return this.repository.get(ONE, { pull_number: pullRequest.number }, Pull);
+    if (pullRequest) return this.repository.get(PULL, { pull_number: pullRequest.number }, Pull);
     // The remote's address may name an earlier owner, whom GitHub redirects in a path but not in this filter.
     const head = `${(await this.repository.describe()).owner.login}:${branch}`;
     const pulls = await this.repository.list('/pulls', { head, state: 'all' }, Pull.array());
@@ -40,23 +42,23 @@ export class RunPullRequest {
       const fields = { base, head: run.branch, title: titleOf(run), body: descriptionOf(run) };
       return await repository.write('POST', '/pulls', fields, Pull);
     } catch (error) {
-      // An earlier attempt got through after all, and the list will soon show it.
+      // An earlier attempt created it. An error without a status is retried, and the retry will find it.
       const exists = error instanceof GitHubError && hasStatus(error, 422) && /already exists/i.test(error.message);
       throw exists ? new GitHubError(error.message, null) : error;
     }
   }
 
-  async describe({ number, body: current }: Pull): Promise<void> {
+  async updateDescription({ number, body: current }: Pull): Promise<void> {
     const plain = current.replaceAll('\r\n', '\n');
     const body = descriptionOf(this.run, plain);
-    if (body !== plain) await this.repository.write('PATCH', ONE, { pull_number: number, body }, Pull);
+    if (body !== plain) await this.repository.write('PATCH', PULL, { pull_number: number, body }, Pull);
   }
 
   /** GitHub takes only a thousand statuses for a commit, so an unchanged one is not sent again. */
-  async mark(sha: string, standing: Standing): Promise<void> {
+  async setStatus(sha: string, status: CommitStatus): Promise<void> {
     const current = (await statusesAt(this.repository, sha)).find(({ context }) => context === STATUS_CONTEXT);
-    if (current?.state === standing.state && current.description === standing.description) return;
-    await this.repository.write('POST', '/statuses/{sha}', { sha, context: STATUS_CONTEXT, ...standing }, z.unknown());
+    if (current?.state === status.state && current.description === status.description) return;
+    await this.repository.write('POST', '/statuses/{sha}', { sha, context: STATUS_CONTEXT, ...status }, z.unknown());
   }
 
   /** A merge commit keeps the approved commit itself, so it is used wherever it is allowed. False if the head moved. */
@@ -70,7 +72,7 @@ export class RunPullRequest {
       commit_message: `${titleOf(this.run)}\n\nCountersign-Run: ${this.run.id}`,
     };
     try {
-      return (await this.repository.write('PUT', `${ONE}/merge`, fields, Merge)).merged;
+      return (await this.repository.write('PUT', `${PULL}/merge`, fields, Merge)).merged;
     } catch (error) {
       if (hasStatus(error, 409)) return false;
       throw error;
@@ -80,11 +82,11 @@ export class RunPullRequest {
   async close({ number, user, body }: Pull): Promise<Pull> {
     const { run, repository } = this;
     const comments = await repository.list(COMMENTS, { issue_number: number }, Comment.array());
-    if (!comments.some((comment) => comment.user?.login === user?.login && comment.body.startsWith(closingMark(run))))
+    if (!comments.some((comment) => comment.user?.login === user?.login && comment.body.startsWith(closingMarker(run))))
       await repository.write('POST', COMMENTS, { issue_number: number, body: closingComment(run) }, Comment);
     return repository.write(
       'PATCH',
-      ONE,
+      PULL,
       { pull_number: number, state: 'closed', body: descriptionOf(run, body) },
       Pull,
     );

@@ -4,9 +4,9 @@ import { readConfig } from '../../workspace/config.ts';
 import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
 import { Locks } from '../../workspace/locks.ts';
-import type { ForgeOpening } from '../forge.ts';
+import type { ForgeOptions } from '../forge.ts';
 import { isOnSite, parseRemote, type RemoteAddress, siteOf } from './address.ts';
-import type { Token } from './token.ts';
+import type { GitHubToken } from './token.ts';
 
 const TRANSFER_TIMEOUT_MS = 5 * 60_000;
 const fetches = new Locks();
@@ -18,11 +18,11 @@ export class Remote {
     readonly address: RemoteAddress,
     private readonly local: GitOptions,
     readonly site: URL,
-    private readonly token: Token,
+    private readonly token: GitHubToken,
   ) {}
 
   /** `origin`, or else the first remote on the API's host. */
-  static async of(repo: string, { env, settings }: ForgeOpening, token: Token): Promise<Remote> {
+  static async of(repo: string, { env, settings }: ForgeOptions, token: GitHubToken): Promise<Remote> {
     if (!commonDirOf(repo)) throw new Error(`The repository ${repo} no longer exists.`);
     const { apiUrl, tokenEnv } = settings();
     const site = siteOf(apiUrl);
@@ -47,7 +47,7 @@ export class Remote {
 
   /** Fetches a branch into a ref of Countersign's own, and gives its tip. Null if the remote has no such branch. */
   fetch(branch: string): Promise<string | null> {
-    // By a digest, so that the refs of the branches `a` and `a/b` never collide.
+    // Named by a hash, so that the refs for the branches `a` and `a/b` never collide.
     const ref = `refs/countersign/fetched/${createHash('sha256').update(branch).digest('hex').slice(0, 16)}`;
     return fetches.exclusive(`${this.local.cwd} ${ref}`, async () => {
       const flags = [
@@ -65,7 +65,7 @@ export class Remote {
     });
   }
 
-  /** Never by force. False if the remote branch holds a commit that `commit` lacks. */
+  /** Pushes without force. Returns false if the remote branch has a commit that `commit` lacks. */
   async push(commit: string, branch: string): Promise<boolean> {
     const flags = ['--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
     const { code, stdout, stderr } = await this.transfer([
@@ -80,15 +80,18 @@ export class Remote {
     throw new Error(`${branch} could not be pushed to ${this.name}: ${`${verdict}\n${stderr}`.trim()}`);
   }
 
-  /** Where `head` now leaves the branch `into`, if it has taken in more of it than `base`, or dropped `base`. */
+  /**
+   * The commit at which `head` now forks from the branch `into`, if someone has merged or rebased it so that this
+   * replaces `base`. Otherwise null.
+   */
   async laterBase(head: string, base: string, into: string): Promise<string | null> {
     const tip = await this.fetch(into);
     const fork = tip && (await tryGit(['merge-base', head, tip], this.local)).stdout.toString().trim();
     if (!fork || fork === base) return null;
-    return (await this.holds(fork, base)) || !(await this.holds(head, base)) ? fork : null;
+    return (await this.contains(fork, base)) || !(await this.contains(head, base)) ? fork : null;
   }
 
-  private async holds(commit: string, ancestor: string): Promise<boolean> {
+  private async contains(commit: string, ancestor: string): Promise<boolean> {
     return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
   }
 

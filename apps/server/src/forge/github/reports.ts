@@ -1,17 +1,18 @@
 import { durationToMs, type Run } from '@countersign/shared';
+import { LRUCache } from 'lru-cache';
 import type { PullRequestReport } from '../../core/model/results.ts';
-import type { ForgeOpening } from '../forge.ts';
-import { Checks } from './checks.ts';
-import { Recent } from './recent.ts';
-import type { Pull } from './replies.ts';
+import type { ForgeOptions } from '../forge.ts';
+import { CheckReader } from './checks.ts';
 import type { HostedRepository } from './repository.ts';
 import { changeRequestsOn } from './reviews.ts';
+import type { Pull } from './schemas.ts';
 
-const REMEMBERED_HEADS = 5000;
+const CACHED_HEADS = 5000;
 
-interface Sighting {
+interface SeenHead {
+  /** When the commit was first seen as the pull request's head. */
   at: number;
-  /** Undefined until it has been worked out. */
+  /** The result of `Remote.laterBase`. Undefined until it has been worked out. */
   laterBase?: string | null;
 }
 
@@ -22,34 +23,35 @@ export function endedReport(run: Run, { number, html_url, merged_at, head }: Pul
 }
 
 /** Gathers what a run needs to know of its pull request. */
-export class Reports {
-  private readonly checks: Checks;
-  private readonly sightings = new Recent<Sighting>(REMEMBERED_HEADS);
+export class ReportReader {
+  private readonly checks: CheckReader;
+  private readonly seenHeads = new LRUCache<string, SeenHead>({ max: CACHED_HEADS });
 
-  constructor(private readonly opening: ForgeOpening) {
-    this.checks = new Checks(opening.log);
+  constructor(private readonly forgeOptions: ForgeOptions) {
+    this.checks = new CheckReader(forgeOptions.log);
   }
 
-  /** `tip` is the branch's, where the caller has just seen it. */
-  async of(repository: HostedRepository, run: Run, pull: Pull, tip?: string | null): Promise<PullRequestReport> {
+  /** `tip` is the tip of the remote branch, if the caller has just pushed or fetched it. */
+  async read(repository: HostedRepository, run: Run, pull: Pull, tip?: string | null): Promise<PullRequestReport> {
     if (pull.state === 'closed') return endedReport(run, pull);
-    // The API shows a push some moments late, so on any news git has the last word.
-    const isNews = pull.head.sha !== run.pullRequest?.head;
-    const head = tip ?? (isNews ? await this.fetchHead(repository, run) : pull.head.sha);
+    // The API shows a push some moments late, so when the head seems to have changed, git is asked.
+    const hasMoved = pull.head.sha !== run.pullRequest?.head;
+    const head = tip ?? (hasMoved ? await this.fetchHead(repository, run) : pull.head.sha);
     const key = `${run.id} ${head}`;
-    const sighting = this.sightings.get(key) ?? this.sightings.set(key, { at: Date.now() });
-    if (head !== run.head && sighting.laterBase === undefined)
-      sighting.laterBase = await repository.remote.laterBase(head, run.base, pull.base.ref);
+    const seen = this.seenHeads.get(key) ?? { at: Date.now() };
+    this.seenHeads.set(key, seen);
+    if (head !== run.head && seen.laterBase === undefined)
+      seen.laterBase = await repository.remote.laterBase(head, run.base, pull.base.ref);
     const { ci, ciOutput } = await this.checks.at(repository, head);
     return {
       number: pull.number,
       url: pull.html_url,
       state: 'open',
       head,
-      ci: ci === 'none' && this.checksMayYetStart(run, head, sighting) ? 'pending' : ci,
+      ci: ci === 'none' && this.checksMayYetStart(run, head, seen) ? 'pending' : ci,
       ciOutput,
       changeRequests: await changeRequestsOn(repository, pull.number),
-      ...(sighting.laterBase && { laterBase: sighting.laterBase }),
+      ...(seen.laterBase && { laterBase: seen.laterBase }),
     };
   }
 
@@ -59,8 +61,8 @@ export class Reports {
     return head;
   }
 
-  private checksMayYetStart({ pullRequest }: Run, head: string, { at }: Sighting): boolean {
+  private checksMayYetStart({ pullRequest }: Run, head: string, { at }: SeenHead): boolean {
     const waitedBefore = pullRequest?.head === head && pullRequest.ci === 'none';
-    return !waitedBefore && Date.now() - at < durationToMs(this.opening.settings().checksGrace);
+    return !waitedBefore && Date.now() - at < durationToMs(this.forgeOptions.settings().checksGrace);
   }
 }

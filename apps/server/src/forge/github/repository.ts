@@ -1,39 +1,39 @@
 import type { z } from 'zod';
-import { type Client, hasStatus } from './client.ts';
+import { type GitHubClient, hasStatus } from './client.ts';
 import type { Remote } from './remote.ts';
-import { Permission, Repository } from './replies.ts';
+import { Permission, Repository } from './schemas.ts';
 
 type Fields = Record<string, unknown>;
 
 const ROOT = '/repos/{owner}/{repo}';
 
-/** One repository on GitHub. Paths are relative to its own. */
+/** One repository on GitHub. Paths are relative to `/repos/{owner}/{repo}`. */
 export class HostedRepository {
   constructor(
-    private readonly client: Client,
+    private readonly client: GitHubClient,
     readonly remote: Remote,
   ) {}
 
-  /** The same for every clone of it. */
+  /** Identifies the repository, whichever clone it is reached from. */
   get key(): string {
     const { owner, name } = this.remote.address;
     return `${this.remote.site.host}/${owner}/${name}`.toLowerCase();
   }
 
   get<T>(path: string, fields: Fields, schema: z.ZodType<T>): Promise<T> {
-    return this.client.get(ROOT + path, this.within(fields), schema);
+    return this.client.get(ROOT + path, this.withRepository(fields), schema);
   }
 
   list<T>(path: string, fields: Fields, page: z.ZodType<T[]>): Promise<T[]> {
-    return this.client.list(ROOT + path, this.within(fields), page);
+    return this.client.list(ROOT + path, this.withRepository(fields), page);
   }
 
   write<T>(method: 'POST' | 'PATCH' | 'PUT', path: string, fields: Fields, schema: z.ZodType<T>): Promise<T> {
-    return this.client.write(`${method} ${ROOT}${path}`, this.within(fields), schema);
+    return this.client.write(`${method} ${ROOT}${path}`, this.withRepository(fields), schema);
   }
 
   tail(path: string, fields: Fields, length: number): Promise<string> {
-    return this.client.tail(ROOT + path, this.within(fields), length);
+    return this.client.tail(ROOT + path, this.withRepository(fields), length);
   }
 
   describe(): Promise<z.infer<typeof Repository>> {
@@ -51,7 +51,7 @@ export class HostedRepository {
     }
   }
 
-  private within(fields: Fields): Fields {
+  private withRepository(fields: Fields): Fields {
     return { ...fields, owner: this.remote.address.owner, repo: this.remote.address.name };
   }
 }

@@ -1,22 +1,22 @@
 import type { LineComment } from '@countersign/shared';
 import type { PullRequestReport } from '../../core/model/results.ts';
-import { Review, ReviewComment } from './replies.ts';
 import type { HostedRepository } from './repository.ts';
+import { GitHubReview, ReviewComment } from './schemas.ts';
 
 type ChangeRequests = PullRequestReport['changeRequests'];
 
 /** A later approval by the same person withdraws a request; a later comment does not. */
-const stands = ({ state, user }: Review, later: Review[]): boolean =>
+const isOpenChangeRequest = ({ state, user }: GitHubReview, later: GitHubReview[]): boolean =>
   state === 'CHANGES_REQUESTED' && !later.some((each) => each.user?.login === user?.login && each.state === 'APPROVED');
 
 /** Reviews that request changes, by people with write access. Nothing else on a pull request is ever an instruction. */
 export async function changeRequestsOn(repository: HostedRepository, pull_number: number): Promise<ChangeRequests> {
-  const reviews = await repository.list('/pulls/{pull_number}/reviews', { pull_number }, Review.array());
+  const reviews = await repository.list('/pulls/{pull_number}/reviews', { pull_number }, GitHubReview.array());
   const mayWrite = new Map<string, boolean>();
   const requests: ChangeRequests = [];
-  for (const [place, review] of reviews.entries()) {
+  for (const [index, review] of reviews.entries()) {
     const login = review.user?.login;
-    if (!login || !stands(review, reviews.slice(place + 1))) continue;
+    if (!login || !isOpenChangeRequest(review, reviews.slice(index + 1))) continue;
     if (!mayWrite.has(login)) mayWrite.set(login, await repository.isWritableBy(login));
     if (!mayWrite.get(login)) continue;
     requests.push({
@@ -29,7 +29,11 @@ export async function changeRequestsOn(repository: HostedRepository, pull_number
   return requests;
 }
 
-async function commentsOf(repository: HostedRepository, pull_number: number, review: Review): Promise<LineComment[]> {
+async function commentsOf(
+  repository: HostedRepository,
+  pull_number: number,
+  review: GitHubReview,
+): Promise<LineComment[]> {
   const path = '/pulls/{pull_number}/reviews/{review_id}/comments';
   const comments = await repository.list(path, { pull_number, review_id: review.id }, ReviewComment.array());
   return comments

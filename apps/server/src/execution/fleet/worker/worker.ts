@@ -26,7 +26,7 @@ export interface WorkerOptions extends Omit<LocalExecutorOptions, 'observer'> {
   /** Ends the worker. Its steps are interrupted, and their work handed in. */
   signal: AbortSignal;
   /** Shows a message to the person who started the worker. */
-  tell(news: string): void;
+  tell(message: string): void;
   /** Called after the first check-in. */
   ready(offer: { name: string; agents: string[] }): void;
 }
@@ -93,8 +93,11 @@ class Worker {
   /** Tells the server that it is leaving before it interrupts its steps, so that they are retried on other workers. */
   async leave(): Promise<void> {
     this.isLeaving = true;
-    // If this fails, the server gives the worker up after `lostAfter` instead.
-    await this.checkIn(AbortSignal.timeout(LAST_CHECK_IN_MS)).catch(() => {});
+    await this.checkIn(AbortSignal.timeout(LAST_CHECK_IN_MS)).catch((error) => {
+      // A refusal is why the worker is leaving, and is reported as that.
+      if (error instanceof RequestRefused) return;
+      this.options.log.warn({ err: error }, 'The server could not be told that this worker is leaving');
+    });
     for (const job of this.jobs) job.cancel('interrupted');
     const deadline = setTimeout(() => {
       for (const job of this.jobs) job.abandon();

@@ -13,7 +13,7 @@ const MAX_TITLE = 200;
 const START = '<!-- countersign:start -->';
 const END = '<!-- countersign:end -->';
 
-export interface Standing {
+export interface CommitStatus {
   state: 'success' | 'pending' | 'failure';
   description: string;
 }
@@ -34,15 +34,15 @@ export function descriptionOf(run: Run, current = ''): string {
   return room < MIN_RECORD ? current : `${opening}${recordMarkdown(run, room)}${closing}`;
 }
 
-export const closingMark = (run: Run): string => `<!-- countersign:closed ${run.id} -->`;
+export const closingMarker = (run: Run): string => `<!-- countersign:closed ${run.id} -->`;
 
 export function closingComment(run: Run): string {
-  const opening = `${closingMark(run)}\nThis run was rejected, so its pull request is closed. The branch is kept.\n\n`;
+  const opening = `${closingMarker(run)}\nThis run was rejected, so its pull request is closed. The branch is kept.\n\n`;
   return opening + recordMarkdown(run, MAX_BODY - opening.length);
 }
 
 /** The `countersign` status of a commit of the pull request. `basis` is null unless that commit has passed the gate. */
-export function commitStatusOf(run: Run, basis: Basis | null): Standing {
+export function commitStatusOf(run: Run, basis: Basis | null): CommitStatus {
   if (run.state === 'rejected') return { state: 'failure', description: 'The run was rejected' };
   if (basis === null) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
   return { state: 'success', description: BASIS_LABELS[basis] };

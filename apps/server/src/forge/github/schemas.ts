@@ -1,4 +1,4 @@
-// The parts of GitHub's replies that are read. Open-ended vocabularies stay strings, as GitHub adds to them.
+// The parts of GitHub's replies that are read. States and the like are plain strings, because GitHub adds new values.
 
 import { z } from 'zod';
 
@@ -31,8 +31,8 @@ export type Pull = z.infer<typeof Pull>;
 
 export const Merge = z.object({ merged: z.boolean() });
 
-export const Review = z.object({ id: z.int(), user: User, state: z.string(), body: Text });
-export type Review = z.infer<typeof Review>;
+export const GitHubReview = z.object({ id: z.int(), user: User, state: z.string(), body: Text });
+export type GitHubReview = z.infer<typeof GitHubReview>;
 
 export const ReviewComment = z.object({
   user: User,
@@ -59,9 +59,9 @@ export const CheckRuns = z.object({ check_runs: z.array(CheckRun) }).transform((
 
 export const Annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: Text, message: Text });
 
-export const Status = z.object({ context: z.string(), state: z.string(), description: Text, target_url: Text });
-export type Status = z.infer<typeof Status>;
-export const Statuses = z.object({ statuses: z.array(Status) }).transform(({ statuses }) => statuses);
+export const GitHubStatus = z.object({ context: z.string(), state: z.string(), description: Text, target_url: Text });
+export type GitHubStatus = z.infer<typeof GitHubStatus>;
+export const GitHubStatuses = z.object({ statuses: z.array(GitHubStatus) }).transform(({ statuses }) => statuses);
 
 export const Issue = z.object({
   number: z.int(),
