@@ -36,7 +36,7 @@ const SERVERS = {
     }).listen(0, '127.0.0.1', () => announce(server));
   },
 
-  /** The stack with nothing on it. */
+  /** The server's libraries, loaded and listening, with none of Countersign's code. */
   async stack() {
     const [{ default: fastify }, { initTRPC }, { fastifyTRPCPlugin }, { drizzle }] = await Promise.all([
       import('fastify'),

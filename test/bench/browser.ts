@@ -3,7 +3,7 @@ import { cpus } from 'node:os';
 import type { Browser } from 'playwright-core';
 import { launchChromium } from '../browser/chromium.ts';
 import { World } from '../support/world.ts';
-import { LARGE, type Scene, SMALL, stageScenes } from './browser-scenes.ts';
+import { LARGE, type MeasuredView, prepareViews, SMALL } from './browser-views.ts';
 import { median } from './figures.ts';
 
 const REPEATS = 3;
@@ -37,14 +37,14 @@ const scrollScript = (scroller: string) => `(async () => {
   }
 })()`;
 
-async function measure(browser: Browser, world: World, scene: Scene): Promise<Longest> {
+async function measure(browser: Browser, world: World, view: MeasuredView): Promise<Longest> {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   page.setDefaultTimeout(120_000);
   await page.request.post(`${world.server.url}/session`, { data: { token: world.env.COUNTERSIGN_TOKEN } });
   await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline', 'blink.user_timing'] });
-  await page.goto(`${world.server.url}${scene.path}`);
-  await page.getByText(scene.loaded).first().waitFor();
-  await page.evaluate(scrollScript(scene.scroller));
+  await page.goto(`${world.server.url}${view.path}`);
+  await page.getByText(view.loaded).first().waitFor();
+  await page.evaluate(scrollScript(view.scroller));
   const events: TraceEvent[] = JSON.parse((await browser.stopTracing()).toString()).traceEvents;
   await page.close();
   const mark = events.find(({ name }) => name === SCROLL_MARK);
@@ -58,11 +58,11 @@ async function measureAll(browser: Browser, size: typeof SMALL): Promise<Map<str
   const world = await new World().open();
   const results = new Map<string, Longest>();
   try {
-    for await (const scene of stageScenes(world, size)) {
+    for await (const view of prepareViews(world, size)) {
       const repeats: Longest[] = [];
-      while (repeats.length < REPEATS) repeats.push(await measure(browser, world, scene));
-      console.error(`Measured ${scene.name} with ${size === SMALL ? 'little' : 'much'} data.`);
-      results.set(scene.name, {
+      while (repeats.length < REPEATS) repeats.push(await measure(browser, world, view));
+      console.error(`Measured ${view.name} with ${size === SMALL ? 'little' : 'much'} data.`);
+      results.set(view.name, {
         whole: median(repeats.map(({ whole }) => whole)),
         scrolling: median(repeats.map(({ scrolling }) => scrolling)),
       });
@@ -81,12 +81,12 @@ try {
     `Longest main-thread task, CPU ms, median of ${REPEATS}; ${cpus().length} × ${cpus()[0]?.model}; Chromium ${browser.version()}`,
   );
   console.log(`small: ${JSON.stringify(SMALL)}\nlarge: ${JSON.stringify(LARGE)}`);
-  const rows = [...small].map(([scene, little]) => {
-    const much = large.get(scene) as Longest;
+  const rows = [...small].map(([view, little]) => {
+    const much = large.get(view) as Longest;
     const ratio = much.whole / little.whole;
     if (!(ratio <= MOST_RATIO)) process.exitCode = 1;
     return {
-      scene,
+      view,
       small: Math.round(little.whole),
       large: Math.round(much.whole),
       ratio: Number(ratio.toFixed(2)),

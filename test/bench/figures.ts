@@ -19,7 +19,7 @@ export async function timed(work: () => Promise<unknown>) {
   return performance.now() - start;
 }
 
-/** Takes turns, so that a change in the machine's load falls on both sides. The first few only warm up. */
+/** Alternates the two, so that a change in the machine's load affects both. The first few turns are not counted. */
 export async function alternate(times: number, ours: () => Promise<number>, baseline: () => Promise<number>) {
   const WARM_UP = 3;
   const pairs = [];

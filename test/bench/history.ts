@@ -25,7 +25,7 @@ function multiply(file: string, id: string, copies: number) {
       INSERT INTO "${table}" (${columns.map(({ name }) => `"${name}"`)}) SELECT ${values} FROM copy CROSS JOIN original;
       DROP TABLE original`);
   }
-  // Without a cursor the notifier starts from the end, and does not take the copies for news.
+  // Without a cursor the notifier starts from the end, and sends nothing about the copies.
   database.exec('DELETE FROM outbox_cursor');
   database.close();
 }
@@ -47,7 +47,7 @@ async function withHistory(world: World, runs: number) {
       await world.server.kill('SIGTERM');
       const began = Date.now();
       await world.server.start();
-      // The note is written once it listens. `start` only polls for it.
+      // `server.json` is written once the server listens. `start` only polls for it.
       return statSync(join(world.home, 'server.json')).mtimeMs - began;
     },
     'The feed': () => timed(() => get('/events')),

@@ -82,7 +82,7 @@ export function merges(test: RigTest) {
       rig.repo.git('clean', '-fxq');
       rig.repo.git('checkout', '.');
     }
-    // As if a landing had been cut short between the files and the branch.
+    // As if a fast-forward had been interrupted after it wrote the files, and before it moved the branch.
     rig.repo.git('read-tree', '-m', '-u', base, run.head);
     expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
   });

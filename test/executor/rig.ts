@@ -34,7 +34,7 @@ export const emit = (event: object) => `echo '${JSON.stringify(event)}'`;
 export const usage = (more = {}) => emit({ type: 'usage', inputTokens: 10, outputTokens: 1, ...more });
 /** Shell that waits for the test, or the runner, to make a file. */
 export const waitFor = (file: string) => `until [ -e '${file}' ]; do sleep 0.02; done`;
-/** Shell that says that it got this far, and stays. */
+/** Shell that prints "waiting", and then sleeps. */
 export const HANG = `${emit({ type: 'text', text: 'waiting' })}; sleep 60`;
 
 export function isRunning(pid: number) {
@@ -49,7 +49,7 @@ export function writeFiles(folder: string, files: Record<string, string>) {
   }
 }
 
-/** What an observer has heard of one step. */
+/** What the observer has been told about one step. */
 export class Started {
   texts: string[] = [];
   statusFiles: string[] = [];
@@ -241,7 +241,7 @@ export class Rig {
   appears = (name: string) => until(() => existsSync(this.file(name)));
   read = (name: string) => readFileSync(this.file(name), 'utf8').trim();
 
-  /** As when the server ends. */
+  /** Closes the executor, as the end of the server would. */
   async letGo() {
     await (await this.opened)?.close();
     this.opened = undefined;

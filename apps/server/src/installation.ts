@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The bundle and the source lie at different depths, so the root is found by what it holds. */
+/** Finds the package's root by its contents, because the bundle and the source are at different depths below it. */
 function findRoot(folder: string): string {
   if (existsSync(join(folder, 'drizzle/meta/_journal.json'))) return folder;
   if (dirname(folder) === folder) throw new Error('This installation lacks its drizzle folder. Install it again.');

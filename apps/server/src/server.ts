@@ -32,7 +32,7 @@ export interface Server {
   url: string;
   signInUrl: string;
   plane: ControlPlane;
-  /** Resolves once the server has let go of everything, whoever asked it to. */
+  /** Resolves once the server has closed, whoever asked it to. */
   closed: Promise<void>;
   close(options: CloseOptions): Promise<void>;
 }
@@ -86,7 +86,7 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
 
   const database = openDatabase(home);
   teardown.add(() => database.close());
-  // Only the holder of the lock may touch the note. One that is here now was left by a crash.
+  // Opening the database took the home's lock, so any `server.json` that exists now was left by a crash.
   rmSync(home.serverFile, { force: true });
   teardown.add(() => rmSync(home.serverFile, { force: true }));
   const token = adminToken(home, env);
@@ -101,7 +101,8 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
 
   const app = await buildApp({ services, site, dashboard: installation.dashboard, log });
   teardown.add(() => stopListening(app));
-  // Workers hear of an interruption, and hand in its result, through this port.
+  // Workers learn of an interruption and send its result through the HTTP port, so with a fleet the steps are ended
+  // before the port closes.
   teardown.add((closing) => plane.fleet && closing.endSteps && plane.close(closing));
   const url = await listen(app, site.host, flags.port ?? settings.port);
   const notifier = new Notifier({ plane, outbox: new Outbox(database), home, env, log, url });

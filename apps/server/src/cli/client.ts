@@ -12,7 +12,7 @@ export interface ServerAddress {
   token: string;
 }
 
-/** No server answered. Unlike a refusal by one that did, this may pass. */
+/** No server answered. Unlike other refusals, this one may go away if the request is tried again later. */
 export class Unreachable extends Refusal {
   constructor(message: string) {
     super('not_found', message);
@@ -31,14 +31,17 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** Null unless the note's process lives: after a crash, another program may have the port, and must not get the token. */
+/**
+ * The server that `server.json` names, or null if its process is dead. After a crash another program may have the port,
+ * and must not be sent the token.
+ */
 export async function runningServer(home: Home): Promise<z.infer<typeof ServerFile> | null> {
   const text = await readTextFile(home.serverFile, MAX_FILE_BYTES);
   try {
     const server = ServerFile.parse(JSON.parse(text ?? ''));
     return isAlive(server.pid) ? server : null;
   } catch {
-    // A missing or torn note names no server, and the next `serve` writes a new one.
+    // A missing or half-written file names no server. The next `serve` writes a new one.
     return null;
   }
 }
@@ -68,7 +71,7 @@ async function explainReply(url: string, response: Response): Promise<Error | nu
   if (!response.headers.get('content-type')?.includes('json'))
     return new Refusal('invalid', `${url} does not answer like Countersign. Check COUNTERSIGN_URL.`);
   if (response.ok) return null;
-  // What is refused before it reaches tRPC, such as a foreign Host, has the REST shape.
+  // A request that is refused before it reaches tRPC, such as for a foreign Host header, gets a REST error body.
   const refusal = z.object({ message: z.string() }).safeParse(await response.clone().json());
   return refusal.success ? new Refusal('invalid', refusal.data.message) : null;
 }

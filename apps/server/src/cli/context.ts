@@ -8,14 +8,17 @@ export const EXIT = { done: 0, failed: 1, usage: 2, needsOperator: 3, ended: 4 }
 /** The command line itself is wrong, as opposed to what it asks for. */
 export class UsageError extends Error {}
 
-/** What a command may use of the world. Results go to `out`; progress, warnings and errors to `err`. */
+/**
+ * What every command gets: the home, the environment and the outputs. Results go to `out`; progress, warnings and
+ * errors to `err`.
+ */
 export class Cli {
   readonly home: Home;
   readonly out: Terminal;
   readonly err: Terminal;
   json = false;
   exitCode: number = EXIT.done;
-  /** A server goes on when whoever read its output has left. Any other command has no reason to. */
+  /** Set by commands that serve, which keep running when stdout or stderr is closed. Other commands exit. */
   survivesClosedOutput = false;
 
   constructor(readonly env: NodeJS.ProcessEnv) {

@@ -15,9 +15,9 @@ export interface Watcher<T> {
   afterSeq: number;
   /** Ends the watch, which then rejects. */
   signal?: AbortSignal;
-  /** Says whether `look` should be called again. */
+  /** Returns whether `check` should be called again. */
   onEvents(events: LiveEvent[]): boolean;
-  /** Called on each connection, and then as `onEvents` asks, never twice at once. A value ends the watch. */
+  /** Called on each connection and whenever `onEvents` asks, never twice at once. Returning a value ends the watch. */
   check(api: Api): Promise<T | undefined>;
 }
 
@@ -37,10 +37,10 @@ function openSocket({ url, token }: ServerAddress, onClose: () => void): ReturnT
   });
 }
 
-/** One connection's worth of watching. Rejects with `Unreachable` when the connection ends first. */
+/** Watches over a single connection. Rejects with `Unreachable` if the connection ends before the watch does. */
 async function watchOnce<T>(address: ServerAddress, watcher: Watcher<T>, position: { seq: number }): Promise<T> {
   const api = connect(address);
-  // A refused upgrade says nothing of why, where a query does.
+  // A refused websocket gives no reason, so a plain query goes first to report a bad token or address.
   await api.session.me.query();
   let failure: Error | undefined;
   let due = false;

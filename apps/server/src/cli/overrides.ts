@@ -11,7 +11,7 @@ function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    // Most values are bare words, which stand for themselves.
+    // Text that is not JSON is taken as a string.
     return text;
   }
 }

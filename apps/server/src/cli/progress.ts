@@ -22,13 +22,13 @@ function heartbeatText({ stage, agent, elapsedMs, turns, costUsd, lastTool }: He
   return [STAGE_LABELS[stage], agent, formatSpan(elapsedMs), ...work].filter(Boolean).join(' · ');
 }
 
-/** At rest, or waiting for one of the others that cannot go on by itself either. */
-function isSettled(run: Run, runs: Map<string, Run>): boolean {
+/** Whether the run is at rest, or waits for another of `runs` that cannot go on without a person either. */
+function cannotGoOn(run: Run, runs: Map<string, Run>): boolean {
   if (isResting(run)) return true;
-  const holdsUp = (other: Run | undefined): boolean =>
-    other !== undefined && other.state !== 'ready' && other.state !== 'merged' && isSettled(other, runs);
+  const blocks = (other: Run | undefined): boolean =>
+    other !== undefined && other.state !== 'ready' && other.state !== 'merged' && cannotGoOn(other, runs);
   const failed = (id: string): boolean => EXIT_BY_STATE[runs.get(id)?.state ?? 'running'] === EXIT.ended;
-  return run.reason === 'dependency' && !run.after.some(failed) && run.after.some((id) => holdsUp(runs.get(id)));
+  return run.reason === 'dependency' && !run.after.some(failed) && run.after.some((id) => blocks(runs.get(id)));
 }
 
 /** Shows the runs' events after `afterSeq` as they happen, and gives the runs once none can go on by itself. */
@@ -52,8 +52,8 @@ export async function waitForRest(cli: Cli, submitted: Run[], afterSeq: number):
       });
       runs.set(id, run);
     }
-    if (stale.size > 0 || ![...runs.values()].every((run) => isSettled(run, runs))) return undefined;
-    // The answer to a query can overtake the events that led to it.
+    if (stale.size > 0 || ![...runs.values()].every((run) => cannotGoOn(run, runs))) return undefined;
+    // The run's state can arrive before the events that led to it, so show any that are still missing.
     for (const id of runs.keys()) (await api.runs.events.query({ id })).events.forEach(show);
     return [...runs.values()];
   };

@@ -12,7 +12,7 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
 };
 
 const EVIDENCE_LINES = 20;
-/** Possible during a question, but no answer to it. */
+/** Actions that are allowed while a run waits for an operator, but do not get it going again. */
 const NON_ANSWERS: Action[] = ['steer', 'pause', 'rerun', 'archive', 'prioritize'];
 
 export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
@@ -27,7 +27,7 @@ export function printEvent(terminal: Terminal, event: StoredEvent, prefix = ''):
   terminal.line(styled('dim', `${clockTime(event.at)}  ${prefix}`), eventSentence(event));
 }
 
-/** Another's words, set off so that they cannot pass for the program's own. */
+/** Prints text from an agent or a check with a margin, so that it cannot be mistaken for Countersign's own output. */
 export function printQuoted(terminal: Terminal, text: string): void {
   for (const line of text.trimEnd().split(/\r\n?|\n/)) terminal.line(styled('dim', '  │ '), line);
 }

@@ -7,7 +7,7 @@ import type { TaskFile } from '../task-files/task-file.ts';
 import { type Api, isOutage } from './client.ts';
 import { combineLayers } from './overrides.ts';
 
-/** What the flags of `run` say of the request. */
+/** The flags of `run` that become fields of the request. */
 export interface RequestFlags {
   repo?: string;
   issue?: number;
@@ -23,7 +23,9 @@ export interface RequestFlags {
   requestId?: string;
 }
 
-/** A task as it will be submitted. Its `after` names other tasks, and its request's names runs. */
+/**
+ * A task that is ready to submit. `after` holds ids of other tasks in its folder; `request.after` holds ids of runs.
+ */
 export interface PreparedTask {
   id: string | null;
   after: string[];
@@ -61,7 +63,9 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
   return { id: task.id ?? null, after: task.after ?? [], request: request.data };
 }
 
-/** A lone file's open dependencies must name runs, as the tasks that they name are not being submitted. */
+/**
+ * Looks up a single file's unfinished dependencies as runs, because the tasks that they name are not being submitted.
+ */
 export async function dependenciesAsRuns(api: Api, path: string, ids: string[]): Promise<string[]> {
   const asRun = (id: string): Promise<Run> =>
     api.runs.get.query({ id }).catch((error: unknown) => {

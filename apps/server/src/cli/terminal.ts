@@ -10,7 +10,7 @@ const plain = (part: Text): string => (typeof part === 'string' ? part : part.te
 const reworded = (part: Text, text: string): Text => (typeof part === 'string' ? text : { ...part, text });
 
 const CLEAR_LINE = '\r\u001b[2K';
-/** JSON leaves these as they are, and a terminal would obey them. */
+/** Control characters that `JSON.stringify` does not escape, and that a terminal would act on. */
 const UNSAFE_IN_JSON = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 export const escapeCharacter = (character: string): string =>

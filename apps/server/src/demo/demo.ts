@@ -13,7 +13,7 @@ export interface Demo extends Pick<Server, 'url' | 'signInUrl' | 'closed'> {
   stop(): Promise<void>;
 }
 
-/** The user's own git settings stay out of it: signing or a global hook would hold up every commit. */
+/** Leaves out the user's own git settings, as commit signing or a global hook would hold up every commit. */
 function demoEnvironment(env: NodeJS.ProcessEnv, folder: string, home: Home): NodeJS.ProcessEnv {
   const inherited = Object.entries(env).filter(([name]) => !/^(GIT|XDG)_/.test(name));
   return {

@@ -7,7 +7,7 @@ export interface Edit {
   now: string;
 }
 
-/** One turn of a scripted agent. A string is said aloud. */
+/** One turn of a scripted agent: some text to say, a file to read, a test to run, or an edit. */
 export type ScriptedTurn = string | { read: string } | { test: string } | Edit;
 
 export interface ScriptedFinding {
@@ -20,7 +20,7 @@ export interface ScriptedFinding {
   criterion?: string;
 }
 
-/** One state of a story's work: how a writer gets there, and what readers then make of it. */
+/** One version of a story's work: the turns that a writer takes to produce it, and what reviewers then say of it. */
 export interface ScriptedDraft {
   turns: ScriptedTurn[];
   summary: string;
@@ -34,12 +34,14 @@ export interface ScriptedDraft {
   ruling?: { verdict: 'cleared' | 'rejected'; reasons: string };
 }
 
-/** One run of the demo. The agents keep no state: the worktree tells them which draft they are at. */
+/**
+ * The script for one run of the demo. The agents keep no state: they tell from the worktree which draft they are at.
+ */
 export interface Story {
   request: Omit<SubmitRequest, 'repo'> & { title: string };
   drafts: ScriptedDraft[];
   approval: string;
-  /** Asked in place of the first draft. */
+  /** If set, the writer asks this question instead of writing the first draft. */
   question?: string;
   /** This agent is out of quota when asked to write. */
   outOfQuota?: string;

@@ -5,11 +5,13 @@ import { type ClassifiedFailure, classify, type FailureReport } from './failures
 import { Answer } from './stream/answer.ts';
 import { jsonLine } from './stream/events.ts';
 
-/** How often a CLI may repeat a failed request. Left alone, most try for minutes while another agent stands idle. */
-export const OWN_RETRIES = 1;
+/**
+ * How often a CLI may retry a failed request. By default most retry for minutes, when another agent could do the work.
+ */
+export const CLI_RETRIES = 1;
 
 const COMPLETED = { exit: 'completed', message: null, resetAt: null, modelOnly: false } as const;
-// A lost conversation says nothing about the account, whatever words came with it.
+// A conversation that cannot be resumed says nothing about the account, so the error's own class is not used.
 const RESUME_FAILED = {
   exit: 'crashed',
   resetAt: null,
@@ -37,7 +39,7 @@ export abstract class BaseCall implements EngineCall {
   abstract conclude(end: ProcessEnd): CallOutcome;
 
   errorLine(_text: string): void {
-    // For most CLIs stderr counts only after a failure, and then its end is in `ProcessEnd`.
+    // Most engines read stderr only after a failure, from `ProcessEnd.stderrTail`.
   }
 
   send(_message: string): boolean {

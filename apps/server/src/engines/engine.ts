@@ -16,29 +16,33 @@ export interface CallContext {
   confined: boolean;
 }
 
-/** The runner's side of a call. */
+/** What the runner offers to an engine's call. */
 export interface CallHost {
   write(text: string): void;
   endInput(): void;
-  /** Adds to the transcript. */
   addToTranscript(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void;
-  /** `telemetry()` has new figures. */
+  /** Tells the runner that `telemetry()` has new figures. */
   usageChanged(): void;
-  /** The outcome is known. A process that lingers is ended after five seconds, or `now`, and the outcome stands. */
+  /**
+   * Tells the runner that the outcome is known. If the process does not exit, it is ended after five seconds, or at
+   * once with `now`, and the outcome still counts.
+   */
   settled(how?: 'now'): void;
 }
 
 export interface ProcessEnd {
-  /** Null after a signal, and while the process had to be ended by the runner. */
+  /** Null if the process died from a signal, or the runner ended it. */
   code: number | null;
   stderrTail: string;
 }
 
 export interface CallOutcome {
-  /** `completed` with an empty answer is the runner's to judge, as only git knows whether anything changed. */
+  /**
+   * An empty answer is still `completed`. The runner decides on `empty_reply`, as it can ask git whether files changed.
+   */
   exit: Exclude<Exit, 'lost' | 'idle' | 'empty_reply' | 'budget' | 'stopped' | 'interrupted'>;
   answer: string;
-  /** The provider's or the CLI's words, unless `completed`. */
+  /** The provider's or the CLI's error message. Null if `completed`. */
   message: string | null;
   resetAt: string | null;
   modelOnly: boolean;
@@ -56,7 +60,7 @@ export interface EngineCall {
   line(text: string): void;
   /** One line of stderr. */
   errorLine(text: string): void;
-  /** A live message. False where the CLI takes none, or no longer does. */
+  /** Sends a message to the working agent. False if the CLI does not support that, or has already finished. */
   send(message: string): boolean;
   telemetry(): Telemetry;
   /** Called once, however the process ended. After a kill the runner overrides `exit`, and keeps the rest. */

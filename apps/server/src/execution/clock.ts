@@ -22,7 +22,7 @@ export class AwakeClock {
     return this.awake;
   }
 
-  /** Returns the function that calls it off. */
+  /** Calls `action` after `ms` of waking time. Returns a function that cancels it. */
   after(ms: number, action: () => void): () => void {
     const due = this.now() + ms;
     const check = (): void => {

@@ -18,7 +18,7 @@ const ALLOWED = names(
   'ASDF_(DIR|DATA_DIR) MISE_DATA_DIR HOMEBREW_PREFIX DEVELOPER_DIR SDKROOT CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH',
 );
 
-/** What git needs to fetch and to sign, and no agent does. */
+/** Variables that git needs to fetch and to sign. Agents and checks do not get them. */
 const FOR_GIT = names('GIT_(SSH|SSH_COMMAND|CONFIG_(COUNT|KEY_\\d+|VALUE_\\d+)) SSH_AUTH_SOCK GNUPGHOME');
 
 /** The part of the server's environment that a step's process gets. `also` admits more names, such as a vendor's. */

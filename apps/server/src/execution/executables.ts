@@ -7,12 +7,12 @@ export function isExecutable(path: string): boolean {
     accessSync(path, constants.X_OK);
     return true;
   } catch {
-    // Refused or unreachable: it cannot be run.
+    // A file that cannot be reached or executed is not an executable.
     return false;
   }
 }
 
-/** Relative folders on `path` are passed over: they would be the worktree's. */
+/** Ignores relative folders on `path`, which would resolve inside the worktree, where an agent can write. */
 export function findExecutable(command: string, path: string | undefined, cwd = '/'): string | null {
   const folders = command.includes('/') ? [cwd] : (path ?? '/usr/bin:/bin').split(delimiter).filter(isAbsolute);
   return folders.map((folder) => resolve(folder, command)).find(isExecutable) ?? null;

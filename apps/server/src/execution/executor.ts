@@ -11,14 +11,14 @@ export interface StepProgress {
 export interface StepObserver {
   /** New transcript entries, already on disk. `index` is that of the first. */
   activity(key: StepKey, index: number, entries: TranscriptEntry[]): void;
-  /** When the step starts, each `heartbeat`, and soon after its usage changes. */
+  /** Called when the step starts, at each `heartbeat`, and soon after its usage changes. */
   progress(key: StepKey, progress: StepProgress): void;
   statusFile(key: StepKey, text: string): void;
-  /** Every process of the step is dead and its work is committed. May repeat. */
+  /** Called once every process of the step is dead and its work is committed. May be called again for the same step. */
   finished(key: StepKey, result: StepResult): void;
 }
 
-/** What a job takes from the machine as it is at launch, and not from the run. */
+/** The machine's settings that a job runs under. They are read at each launch, and not stored with the run. */
 export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox'> {
   heartbeatMs: number;
   /** Variables that never reach a step, whatever `passEnv` says. */
@@ -26,8 +26,8 @@ export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox
 }
 
 /**
- * Runs jobs so that they outlive the server. For every job launched or attached, `finished` follows, also when the
- * runner dies: the step's processes are then swept and it ends as `lost`.
+ * Runs jobs so that they outlive the server. Every job that is launched or attached leads to a `finished`. If its
+ * runner dies, the step's processes are ended and its result is `lost`.
  */
 export interface Executor {
   /** Idempotent by key. */
@@ -39,6 +39,6 @@ export interface Executor {
   setLimits(key: StepKey, limits: StepLimits): Promise<void>;
   /** False where the agent's CLI takes no live message. */
   steer(key: StepKey, message: string): Promise<boolean>;
-  /** Lets go of the runner; its steps go on. */
+  /** Disconnects from the runner, whose steps keep running. */
   close(): Promise<void>;
 }

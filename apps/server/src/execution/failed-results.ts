@@ -1,4 +1,4 @@
-// Results for steps that end without the word of the runner that had them.
+// Builds results for steps that failed without their runner reporting a result, or whose result could not be applied.
 import { NO_TELEMETRY } from '@countersign/shared';
 import type { AbortedResult, AgentResult, StepResult } from '../core/model/results.ts';
 import type { StepProgress } from './executor.ts';
@@ -13,7 +13,7 @@ export const aborted = (exit: AbortedResult['exit'], message: string, durationMs
 export const cancelledEarly = (exit: 'stopped' | 'interrupted'): AbortedResult =>
   aborted(exit, 'The step was cancelled before it started.');
 
-/** It carries what the call was last known to have spent. */
+/** `progress` is the call's last report, so that what it had spent is still recorded. */
 export const failedCall = (
   exit: AgentResult['exit'],
   message: string,
@@ -35,7 +35,7 @@ export const failedCall = (
   statusFile: null,
 });
 
-/** A result whose commits did not reach the branch. A call keeps its answer and its spend. */
+/** Turns a result into one whose commit did not reach the branch. An agent call keeps its answer and its spend. */
 export function withFailedCommit(result: StepResult, output: string, at: { head: string; base: string }): StepResult {
   if ((result.kind !== 'agent' && result.kind !== 'commit') || !result.commit) {
     return aborted('crashed', output, result.durationMs);

@@ -4,21 +4,21 @@ import { dirname, extname, isAbsolute, join } from 'node:path';
 import type { Variables } from './environment.ts';
 import { findExecutable } from './executables.ts';
 
-/** What is the same for every process of a step. Paths have their links resolved. */
+/** The part of the sandbox that is the same for every process of a step. Paths have their links resolved. */
 export interface SandboxLayout {
   bubblewrap: string;
   worktree: string;
   repo: string;
   commonDir: string;
-  /** Countersign's own state. */
+  /** Folders that appear empty in the sandbox: Countersign's own homes. */
   hidden: string[];
-  /** The run's own folder to stand in for /tmp. */
+  /** A folder of the run, which is mounted at /tmp. */
   tmp: string;
 }
 
-/** What one process gets besides. */
+/** Extra access for one process. */
 export interface Grants {
-  /** A CLI's state. */
+  /** Paths that stay writable, such as a CLI's own state. */
   writable?: string[];
   /** Pairs of a folder and where it appears, writable, even inside what is hidden. */
   mounts?: [source: string, target: string][];
@@ -29,7 +29,7 @@ export interface Grants {
 
 export type SandboxSupport = { bubblewrap: string } | { problem: string };
 
-/** The parent is the runner, so a sandbox outlives the server, and never the process that watches over it. */
+/** `--die-with-parent` ties the sandbox to the runner, so it outlives the server but is never left unsupervised. */
 const ISOLATION = [
   ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
   ...['--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--die-with-parent'],
@@ -64,7 +64,7 @@ function makeFolder(path: string): void {
   try {
     mkdirSync(path, { recursive: true });
   } catch {
-    // The user cannot write there either, so the sandbox takes nothing away.
+    // The user cannot write there outside the sandbox either, so leaving it read-only changes nothing.
   }
 }
 
@@ -74,7 +74,7 @@ function packageCaches(env: Variables): string[] {
   const cargo = env.CARGO_HOME ?? join(home, '.cargo');
   const go = env.GOPATH?.split(':')[0] ?? join(home, 'go');
   const common = [env.XDG_CACHE_HOME ?? join(home, '.cache'), join(home, '.npm')];
-  // Only a part of these tools' folders: the rest holds programs that the user runs.
+  // Only the caches within these tools' folders are writable, as the rest holds programs that the user runs.
   const parts = [
     ...[join(cargo, 'registry'), join(cargo, 'git'), join(go, 'pkg')],
     join(env.XDG_DATA_HOME ?? join(home, '.local/share'), 'pnpm/store'),
@@ -89,7 +89,10 @@ function packageCaches(env: Variables): string[] {
   return [...common, ...parts, env.GRADLE_USER_HOME ?? join(home, '.gradle'), ...named.map(([, path]) => path)];
 }
 
-/** The machine's /tmp is out of sight, except for the entries that a process is pointed at. Those it can read. */
+/**
+ * The sandbox has its own /tmp. Entries of the machine's /tmp that the command or its variables name are mounted
+ * read-only.
+ */
 function sharedFromTmp(words: string[]): string[] {
   const entries = words.flatMap((word) => word.match(/(?<![\w./-])\/tmp\/(?!\.\.?(\/|$))[^/\s:;'"]+/g) ?? []);
   const whole = words.flatMap((word) => word.match(/^\/tmp\/(?!\.\.?(\/|$))[^/]+/)?.[0] ?? []);
@@ -100,7 +103,10 @@ function sharedFromTmp(words: string[]): string[] {
   });
 }
 
-/** Sockets stay usable on a read-only mount, and these would start a process outside the sandbox for whoever asks. */
+/**
+ * Hides the sockets of services that would start a process outside the sandbox. A read-only mount does not stop anyone
+ * from connecting to a socket.
+ */
 function maskedSockets(env: Variables): string[] {
   const session = `/run/user/${process.getuid?.()}`;
   const containers = env.DOCKER_HOST

@@ -1,4 +1,4 @@
-// A step's folder is the record of it that needs neither the runner nor the server to be alive.
+// The files in a step's folder. They can be read whether or not the runner and the server are alive.
 import { renameSync, writeFileSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,8 +9,8 @@ import type { Home } from '../home.ts';
 import { readIfPresent } from '../workspace/layout.ts';
 
 /**
- * `claim.json` says that the step was launched, and by which runner; `progress.json` is what is needed to wind it up
- * should that runner die; `transcript.index` has the offset at which each line of the transcript ends.
+ * `claim.json` says that the step was launched, and by which runner. `progress.json` holds what is needed to recover it
+ * if that runner dies. `transcript.index` holds the offset at which each line of the transcript ends.
  */
 export type StepFile =
   'brief.md' | 'claim.json' | 'progress.json' | 'result.json' | 'transcript.jsonl' | 'transcript.index';
@@ -29,7 +29,7 @@ export function writeAtomically(path: string, value: unknown): void {
   renameSync(draft, path);
 }
 
-/** Null also for a file that a power cut left empty or torn. */
+/** Null for a missing file, and for one that a power cut left empty or half written. */
 export function readJson(path: string): unknown {
   const text = readIfPresent(path);
   try {
@@ -65,8 +65,8 @@ export function readBrief(home: Home, key: StepKey): Promise<string | null> {
 }
 
 /**
- * Takes the same time wherever the page lies. A negative `start` counts from the end. A page of very long entries holds
- * fewer than `limit`.
+ * Reads a page through the index, without scanning the transcript. A negative `start` counts from the end. A page of
+ * very long entries holds fewer than `limit`.
  */
 export async function readTranscript(home: Home, key: StepKey, start: number, limit: number): Promise<TranscriptPage> {
   const page = await withFile(stepFile(home, key, 'transcript.index'), async (index) => {

@@ -8,9 +8,12 @@ import { OFFSET_BYTES, stepFile } from './step-files.ts';
 
 const ENTRY_CHARS = 64_000;
 const MAX_BYTES = 32 << 20;
-/** Past the cap, notices are still kept for this long, as they say how the step ended. */
+/** Extra room for notices once the transcript is full, as they say how the step ended. */
 const NOTICE_BYTES = 64 << 10;
-/** Entries passed on live in a second. Of a flood only the end is; the gap shows in the index, and is on the disk. */
+/**
+ * The most entries that are passed on live in one second. Of more, only the latest are; a client sees the gap in the
+ * index, and can read the rest from disk.
+ */
 const LIVE_ENTRIES = 1000;
 const LIVE_WINDOW_MS = 1000;
 
@@ -74,7 +77,7 @@ export class TranscriptWriter {
       appendFileSync(this.files.text, batch.map(({ line }) => line).join(''));
       appendFileSync(this.files.index, ends);
     } catch (error) {
-      // A full disk ends the transcript, and not the step that it describes.
+      // A full disk ends the transcript, but the step goes on.
       this.closed = true;
       process.emitWarning(`The transcript of ${this.key.stepId} ends early: ${(error as Error).message}`);
       return;
@@ -84,7 +87,10 @@ export class TranscriptWriter {
     this.count += batch.length;
   }
 
-  /** At least one, so that a watcher always learns how far the transcript has come. */
+  /**
+   * How many of `wanted` entries may be passed on live. At least one, so that a client always learns the transcript's
+   * length.
+   */
   private takeLiveAllowance(wanted: number): number {
     if (clock.now() - this.window.since >= LIVE_WINDOW_MS) this.window = { since: clock.now(), room: LIVE_ENTRIES };
     const taken = Math.min(wanted, this.window.room);

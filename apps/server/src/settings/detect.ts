@@ -44,7 +44,7 @@ function parseManifest(text: string): z.infer<typeof Manifest> {
   try {
     return Manifest.parse(JSON.parse(text));
   } catch {
-    // Mending a broken package.json may be the very task, so it must not keep a run from starting.
+    // Fixing a broken package.json may be the task itself, so it must not keep a run from starting.
     return Manifest.parse({});
   }
 }
@@ -58,7 +58,7 @@ async function node(project: Project): Promise<Toolchain> {
     setup: needsPackages ? 'npm install --no-package-lock' : undefined,
   };
   const checks = ['lint', 'typecheck', 'type-check', 'build'].filter((name) => scripts[name]);
-  // `npm init` writes a test script that always fails, and `bun test` is not the script.
+  // `npm init` writes a test script that always fails. `bun test` runs Bun's own test runner instead of the script.
   const hasTests = scripts.test && !scripts.test.includes('no test specified');
   const test = tool === 'bun' ? 'bun run test' : `${tool} test`;
   return { setup, checks: checks.map((name) => `${tool} run ${name}`), test: hasTests ? test : undefined };

@@ -64,7 +64,7 @@ function valueAt(input: unknown, path: KeyPath): unknown {
   }, input);
 }
 
-/** Only a single value is quoted, as a request may nest deeper than it could be written out. */
+/** Lists and objects are only named, because a request may be nested too deeply to be written out. */
 function quoted(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (isMapping(value)) return 'a set of keys';

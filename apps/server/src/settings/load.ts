@@ -21,7 +21,7 @@ export interface SourcedLayer {
 
 export interface ResolvedSettings {
   settings: RunSettings;
-  /** What `verify` would be without the request's layers. Only these are run on the base. */
+  /** The value of `verify` without the request's own settings. Only these checks are run on the base commit. */
   repositoryChecks: string[];
 }
 
@@ -55,6 +55,6 @@ export async function resolveRunSettings(
   repo: string | null,
   layers: RunSettingsLayer[],
 ): Promise<ResolvedSettings> {
-  const standing = mergeLayers(await standingLayers(config, repo));
-  return { settings: layers.reduce(applyLayer, standing), repositoryChecks: standing.verify };
+  const configured = mergeLayers(await standingLayers(config, repo));
+  return { settings: layers.reduce(applyLayer, configured), repositoryChecks: configured.verify };
 }

@@ -27,7 +27,10 @@ const defaultAgentsOf = (clis: KnownCli[]): [string, AgentSettings][] =>
     Object.entries(defaultAgents).map(([name, settings]): [string, AgentSettings] => [name, { engine, ...settings }]),
   );
 
-/** A path is relative to the settings file. In the worktree, a writer could rewrite its own reviewer. */
+/**
+ * Resolves a relative path against the settings file's folder. Were it resolved in the worktree, a writer could rewrite
+ * its own reviewer.
+ */
 function locate(executable: string, folder: string, env: NodeJS.ProcessEnv): string {
   if (executable.startsWith('~/')) return join(env.HOME ?? homedir(), executable.slice(2));
   return executable.includes('/') ? resolve(folder, executable) : executable;
@@ -52,7 +55,10 @@ function withDefaults(name: string, settings: AgentSettings, folder: string, env
 const isStrong = ({ name, model, effort }: Agent): boolean =>
   /opus|\b(pro|max)\b/i.test(model ?? '') || /high|max/i.test(effort ?? '') || name.endsWith('-high');
 
-/** A tier that is not given takes the agents that the other leaves. With neither, strong models are complex. */
+/**
+ * Fills in the tiers that the file leaves out. A missing tier gets the agents that the other does not name. If both are
+ * missing, strong models go into `complex`.
+ */
 function fillTiers(agents: Agent[], { tiers = {}, adjudicators = [] }: ConfigFile): Roster['tiers'] {
   const names = agents.map(({ name }) => name);
   const { standard, complex } = tiers;
@@ -101,7 +107,7 @@ function nameProblems(path: string[], listed: string[], known: string[]): Proble
   });
 }
 
-/** What the schema cannot see, as it spans several keys. */
+/** Problems that span several keys, which the schema cannot check. */
 export function rosterProblems(file: ConfigFile, { agents }: Roster): Problem[] {
   const known = Object.keys(agents);
   const noWriter = { path: ['tiers', 'standard'], message: 'tiers.standard: name at least one agent.' };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 export type KeyPath = readonly PropertyKey[];
 
-/** The schema that judges a value, without the wrappers that make it optional, default it or prepare it. */
+/** The schema without the wrappers that make it optional, give it a default or preprocess its input. */
 export function bare(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodPipe) return bare(schema.out);
   const wraps =
@@ -48,7 +48,7 @@ export function matchCase(value: unknown, root: z.core.$ZodType | undefined): un
   return Object.fromEntries(
     Object.entries(value).map(([typed, item]) => {
       const known = spelling(typed, keysOf(schema));
-      // A second spelling of one key is left to be refused, as neither may silently win.
+      // If a key appears in two spellings, the second stays as typed, so that the schema refuses it as unknown.
       const key = taken.has(known) ? typed : known;
       taken.add(key);
       return [key, matchCase(item, schemaAt(schema, [key]))];

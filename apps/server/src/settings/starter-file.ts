@@ -15,7 +15,7 @@ function describe(schema: z.ZodType): string[] {
   return schema.description ? [`# ${schema.description}${choices}`] : [];
 }
 
-/** A section's own key stays live, so that removing one `#` is enough to set a key within it. */
+/** A section's own key is not commented out, so that removing one `#` is enough to set a key within it. */
 function entry(key: string, schema: z.ZodType, fallback: unknown, detected?: unknown): string[] {
   if (schema instanceof z.ZodObject && isMapping(fallback)) {
     const fields = Object.entries<z.ZodType>(schema.shape).flatMap(([name, field]) =>

@@ -8,7 +8,10 @@ const MAX_DEPTH = 16;
 const MAX_ALIASES = 100;
 const PASTED = /(?<=^[ \u00a0]*)[–—−•*+](?=[ \u00a0]+\S)|\u00a0/gm;
 
-/** YAML takes pasted bullets and no-break spaces for text, which within quotes and blocks they are. */
+/**
+ * Replaces pasted bullets and no-break spaces with `-` and spaces, as YAML would read them as text. Quoted and block
+ * strings are left as they are.
+ */
 function withPlainMarks(text: string): string {
   if (text.search(PASTED) < 0) return text;
   const literal: number[][] = [];
@@ -99,7 +102,7 @@ export class YamlSource {
         if (!target) refuse(alias.range?.[0], `YAML reads *${alias.source} as an alias. Put it in quotes.`);
         else if (above.includes(target)) refuse(alias.range?.[0], `the alias *${alias.source} contains itself.`);
       },
-      // A key whose entries are all commented out says nothing. Only a written `null` means null.
+      // Drop a key with no value, as when all its entries are commented out. Only a written `null` means null.
       Pair: (_, { value }) =>
         isScalar(value) && value.value === null && value.source === '' ? visit.REMOVE : undefined,
     });

@@ -41,7 +41,7 @@ async function findTaskFiles(folder: string, warnings: string[], depth = 0): Pro
   return found;
 }
 
-/** A finished task is never submitted, so a fault in its file holds nothing up. */
+/** A finished task is never submitted, so an error in its file is ignored, and its id is taken from its path. */
 const finishedId = (path: string): Promise<string> =>
   readTaskFile(path).then(
     ({ id }) => id,
@@ -74,7 +74,7 @@ export async function readTasks(path: string): Promise<TaskSet> {
   return { isFolder: false, tasks: [task], warnings: [...task.warnings, ...repeated] };
 }
 
-/** Those that a lone `PROMPT.md` comes after, less the ones that are marked done in the folders beside its own. */
+/** The dependencies of a single `PROMPT.md`, without those that are marked as done in the folders next to its own. */
 export async function openDependencies({ path, after }: TaskFile): Promise<string[]> {
   if (after.length === 0 || !isPromptFile(basename(path))) return after;
   const parent = resolve(path, '../..');

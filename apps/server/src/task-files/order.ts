@@ -32,7 +32,7 @@ export function inDependencyOrder<T extends Dependent>(tasks: T[], done: string[
       .filter((id) => !byId.has(fold(id)) && !finished.has(fold(id)))
       .map((id) => {
         const others = tasks.filter((task) => task.path !== path).map((task) => task.id);
-        // AB-14 is one letter from AB-12, and no misspelling of it.
+        // Suggest only ids with the same number: AB-14 is one character from AB-12, but is a different task.
         const alike = [...others, ...done].filter((other) => numberIn(other) === numberIn(id));
         const meant = nearest(id, alike);
         return `${path}: it comes after ${id}, but the folder has no such task.${meant ? ` Did you mean ${meant}?` : ''}`;

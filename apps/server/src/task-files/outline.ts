@@ -40,7 +40,7 @@ export class Outline {
     this.#source = stripEscapes(markdown)
       .replace(/[\u00a0\u202f]/g, ' ')
       .replace(TYPED_BULLET, '-');
-    // People indent lists freely, and mean no code by it.
+    // Indented code blocks are switched off, because people indent lists freely without meaning code.
     this.#blocks = fromMarkdown(this.#source, { extensions: [{ disable: { null: ['codeIndented'] } }] }).children;
     this.sections = this.#blocks.flatMap((block, index) => {
       if (block.type !== 'heading') return [];

@@ -1,7 +1,7 @@
 import type { ChecklistStep } from '@countersign/shared';
 import { type Outline, type OutlineItem, type Section, withDescendants } from './outline.ts';
 
-/** Where a reader says what it passed over, or cannot decide. */
+/** How the functions below report a problem at a line of the file. */
 export interface ProblemReporter {
   warn(line: number, message: string): void;
   refuse(line: number, message: string): never;
@@ -22,7 +22,7 @@ const plainId = (id: string): string => id.replace(new RegExp(DASH, 'g'), '-').t
 
 export function readTitle(outline: Outline): { id?: string; title?: string } {
   const heading = outline.sections[0]?.heading;
-  // A file without a title opens its first section with its first heading.
+  // If the first heading names a known section, the file has no title.
   if (!heading || CRITERIA.test(heading) || STEP.test(heading)) return {};
   const [, id, name] = TITLES.map((pattern) => pattern.exec(heading)).find(Boolean) ?? [];
   return id ? { id: plainId(id), title: name || plainId(id) } : { title: heading.replace(/^Task ?: (?=\S)/i, '') };
@@ -45,7 +45,7 @@ export function readAcceptance(outline: Outline, reporter: Pick<ProblemReporter,
 export function readDependencies(outline: Outline, anyCase: boolean): string[] {
   const dependency = new RegExp(DEPENDENCY, 'i');
   return outline.named(/^Dependencies:?$/i).flatMap(({ blocks }) => {
-    // Below an opening "None", ids are cross-references.
+    // If the section starts with "None", any ids below are only cross-references.
     if (/^None\b/i.test(outline.lines(blocks)[0] ?? '')) return [];
     const lines = blocks.flatMap((block) =>
       outline.lines([block]).filter((line) => block.type === 'list' || /^(Tasks?|Requires) ?:/i.test(line)),
@@ -86,7 +86,8 @@ export function readSteps(outline: Outline, reporter: ProblemReporter): Checklis
   const boxes = ({ blocks }: Section): string[] =>
     withDescendants(outline.items(blocks)).flatMap(({ isBox, text }) => (isBox && text ? [text] : []));
   const numbered = outline.sections.filter(({ heading }) => STEP.test(heading));
-  // At any other depth than Taskplane's, "Step 1" without boxes is only how a task is told.
+  // Taskplane's files write steps as level-3 headings. At another level, "Step 1" counts as a step only if it has
+  // checkboxes.
   const depth = (numbered.find((section) => section.depth === 3) ?? numbered.find((step) => boxes(step).length))?.depth;
   const steps = numbered.filter((section) => section.depth === depth);
   for (const section of outline.sections) {

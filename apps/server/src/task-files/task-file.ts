@@ -44,7 +44,7 @@ export function idFromPath(path: string): string {
 
 const unique = (texts: string[]): string[] => [...new Set(texts)];
 
-/** `text` has plain newlines. Front matter outranks what the Markdown says of a single value, and adds to its lists. */
+/** `text` must have LF line ends. For a single value the front matter wins over the Markdown; lists are joined. */
 export function parseTaskFile(path: string, text: string): TaskFile {
   const { fields, body, warnings } = splitFrontMatter(path, text);
   const reporter: ProblemReporter = {

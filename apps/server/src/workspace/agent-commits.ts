@@ -1,4 +1,5 @@
-// An agent outside the sandbox can commit, switch branch and rewrite history by itself.
+// An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
+// branch.
 import { join } from 'node:path';
 import { closesIssues } from '../core/model/references.ts';
 import { readIfPresent } from './layout.ts';
@@ -7,7 +8,7 @@ import { discardChanges, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
 import type { Worktree } from './worktree.ts';
 
-/** Where HEAD was when it last came back to the run's branch, if it has not moved since. */
+/** If HEAD's last move was a checkout of the run's branch, the commit that it moved away from. */
 function commitLeftByLastCheckout(worktree: Worktree): string | null {
   const entry =
     readIfPresent(join(worktree.gitDir, 'logs', 'HEAD'))
@@ -18,7 +19,7 @@ function commitLeftByLastCheckout(worktree: Worktree): string | null {
   return cameBack ? entry.slice(0, entry.indexOf(' ')) : null;
 }
 
-/** Leaves `work` merged into the files, to be committed. Where the two disagree, `work` wins. */
+/** Merges the commit `work` into the files without committing. In a conflict, `work` wins. */
 async function mergeOffBranchWork(worktree: Worktree, tip: string, work: string): Promise<void> {
   await keepAsRef(worktree, work);
   await discardChanges(worktree, tip);
@@ -31,7 +32,7 @@ async function moveWorkToBranch(worktree: Worktree, tip: string, from: string): 
     if (!visited || visited === tip || !(await worktree.isAncestor(from, visited))) return;
     const refs = await worktree.git(['for-each-ref', '--contains', visited, '--format=%(refname)', 'refs/heads']);
     const made = readIfPresent(join(worktree.gitDir, 'logs', 'HEAD'))?.match(new RegExp(` ${visited} .*\tcommit`));
-    // Only what was committed here and left behind: another run's branch may have been merely looked at.
+    // Take only a commit that was made in this worktree. The agent may merely have looked at another run's branch.
     if (!made || refs.split('\n').includes(worktree.ref)) return;
     const state = await snapshot(worktree, 'chore: keep uncommitted work');
     if (await worktree.isAncestor(state, visited)) await discardChanges(worktree, visited);
@@ -60,8 +61,9 @@ async function areAcceptable(worktree: Worktree, from: string, tip: string): Pro
 }
 
 /**
- * Puts whatever the agent did with git on the run's branch, and returns its tip. `from` is where the agent began.
- * With `vet`, commits that are not fit are taken off the branch; their changes stay, to be committed on top of `from`.
+ * Puts whatever the agent did with git on the run's branch, and returns its tip. `from` is where the agent began. With
+ * `check`, commits that are not acceptable are taken off the branch; their changes stay in the files, to be committed
+ * on top of `from`.
  */
 export async function adoptAgentCommits(worktree: Worktree, from: string, check: boolean): Promise<string> {
   const found = await worktree.tip();

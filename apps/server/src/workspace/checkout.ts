@@ -1,4 +1,4 @@
-// Makes, mends and removes worktrees.
+// Creates, repairs and removes worktrees.
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -10,7 +10,7 @@ import { WorktreeNotes } from './notes.ts';
 import { moveGitFolderAside } from './staging.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 
-/** A worktree cannot be made fit for work. The message names the cause and the cure. */
+/** A worktree could not be prepared. The message names the cause and the cure. */
 export class SetupFailure extends Error {
   constructor(
     message: string,
@@ -23,10 +23,13 @@ export class SetupFailure extends Error {
 export const missingRepository = (repo: string): Error =>
   new Error(`The git repository ${repo} is missing. Put it back, then resume the run.`);
 
-/** Git trips over a neighbour's half-made worktree, and over its lock on the shared settings. */
+/**
+ * One lock for each repository. `git worktree add` can fail while another worktree is half made, or the shared config
+ * is locked.
+ */
 const repositoryLocks = new Locks();
 
-/** The site's worktree, if it is there with its files checked out. */
+/** The worktree at this location, or null unless it exists with its files checked out. */
 export function findWorktree(location: WorktreeLocation): Worktree | null {
   const gitDir =
     existsSync(location.path) && !existsSync(`${location.path}.orphan`)
@@ -39,7 +42,7 @@ export function findWorktree(location: WorktreeLocation): Worktree | null {
   return worktree;
 }
 
-/** Puts back a `.git` file that was changed, as commands in the worktree follow it. */
+/** Restores the worktree's `.git` file if an agent changed it, because commands that run in the worktree follow it. */
 export function repairDotGitFile(worktree: Worktree): void {
   const file = join(worktree.path, '.git');
   const found = lstatSync(file, { throwIfNoEntry: false });
@@ -61,7 +64,7 @@ async function register(location: WorktreeLocation, start: string): Promise<Work
     const args = looseTip(commonDir, branch) ? existing : [...add, '--no-track', '-b', branch, path, start];
     const exit = await tryGit(args, inRepository);
     if (exit.code === 0) return;
-    // The branch may be there after all, packed; or a git that is not ours was in the way for a moment.
+    // Try once more: the branch may exist as a packed ref, or someone else's git may have held a lock for a moment.
     const known = await tryGit(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], inRepository);
     await git(known.code === 0 ? existing : args, inRepository);
   });
@@ -70,7 +73,10 @@ async function register(location: WorktreeLocation, start: string): Promise<Work
   return new Worktree(location, gitDir);
 }
 
-/** Registers a worktree anew whose files are there, and may hold work that is nowhere else. */
+/**
+ * Registers a worktree whose files exist but that git no longer knows. The files are kept, as they may hold uncommitted
+ * work.
+ */
 async function registerExistingFolder(location: WorktreeLocation, start: string, aside: string): Promise<Worktree> {
   if (existsSync(aside)) await rm(location.path, { recursive: true, force: true });
   else renameSync(location.path, aside);
@@ -83,7 +89,10 @@ async function registerExistingFolder(location: WorktreeLocation, start: string,
   return worktree;
 }
 
-/** Checks out the site's branch, which starts at `start` if it is new. The notes have no base until the caller says. */
+/**
+ * Checks out the location's branch, which starts at `start` if it is new. The caller must then record the base in the
+ * worktree's notes, which marks it as complete.
+ */
 export async function makeWorktree(location: WorktreeLocation, start: string, signal?: AbortSignal): Promise<Worktree> {
   if (!existsSync(location.commonDir)) throw missingRepository(location.repo);
   const notes = new WorktreeNotes(location.notesFile);
@@ -124,11 +133,12 @@ export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal):
     signal?.throwIfAborted();
     if (code !== 0) throw new SetupFailure(`A submodule could not be fetched: ${stderr.split('\n')[0]}`, stderr);
   };
-  // Git refuses local paths for submodules, as a stranger may have named them. Those the user has set up are known.
+  // Git refuses local paths for submodules by default, as a cloned repository could name any. This command updates only
+  // submodules that the user has initialised, so they are allowed.
   await run(update, ['protocol.file.allow=always']);
   const unknown = await worktree.git(['submodule', 'status', '--cached', '--recursive']);
   if (!/^-/m.test(unknown)) return;
-  // Switching them on for this command alone leaves the user's settings as they are.
+  // Activates the remaining submodules for this command alone, so that the user's settings stay as they are.
   await run([...update, '--recursive'], ['submodule.active=.']);
 }
 
@@ -158,7 +168,7 @@ export async function removeWorktree({ path, commonDir, notesFile }: WorktreeLoc
   await rm(removed, { recursive: true, force: true });
 }
 
-/** Removes a worktree that holds nobody's work, and its branch. */
+/** Removes a temporary worktree and its branch, without saving anything in it. */
 export async function removeScratchWorktree(location: WorktreeLocation): Promise<void> {
   if (!existsSync(location.notesFile)) return;
   await git(['update-ref', '-d', `refs/heads/${location.branch}`], { cwd: location.repo, env: location.env });

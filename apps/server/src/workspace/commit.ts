@@ -21,7 +21,10 @@ export interface CommitOptions {
   base: string;
   hooks: CommitHooks;
   timeoutMs: number;
-  /** Off where the branch's new commits are a person's, who may rewrite it as they please. */
+  /**
+   * Whether to apply the rules for an agent's own commits. False where new commits are a person's, who may rewrite the
+   * branch freely.
+   */
   checkAgentCommits: boolean;
   /** Once aborted, the work is committed at once: unsigned, and without asking the hooks. */
   finishNow: AbortSignal;
@@ -69,7 +72,10 @@ async function attempt(worktree: Worktree, message: string, commitOptions: Commi
   return { status: 'committed', output: '' };
 }
 
-/** Commits whatever is in the worktree. No process of the run may be alive. Trouble is a status, never an error. */
+/**
+ * Commits whatever is in the worktree. No process of the run may be alive. A failure to commit is returned as a status,
+ * not thrown.
+ */
 export async function commitWork(
   worktree: Worktree,
   order: CommitOrder,
@@ -90,7 +96,7 @@ export async function commitWork(
   }
 
   const head = (await worktree.tip()) ?? order.from;
-  // A commit made straight on the base has changed something, or it would not have been made.
+  // A commit whose parent is the base is never empty, so git need not be asked in that case.
   const differsFromBase =
     head !== base &&
     (parent === base ||

@@ -17,19 +17,20 @@ export async function readConfig(options: GitOptions): Promise<GitConfig> {
 
 export const isOn = (config: GitConfig, key: string): boolean => /^(true|yes|on|1)$/i.test(config.get(key) ?? '');
 
-/** A stand-in for whatever part of an identity the user has not set. */
+/** Settings that supply a name and an email address for commits, where the user has set none. */
 export function fallbackIdentity(config: GitConfig): string[] {
   return Object.entries({ 'user.name': 'Countersign', 'user.email': 'countersign@localhost' })
     .filter(([key]) => !config.get(key))
     .map(([key, value]) => `${key}=${value}`);
 }
 
-/** Settings that make each filter and merge driver run behind `prefix`. */
+/** Settings that run each filter and merge driver inside the sandbox, whose command line `prefix` gives. */
 export function confinedDrivers(config: GitConfig, prefix: () => string[]): string[] {
   return [...config]
     .filter(([key, command]) => DRIVER.test(key) && command)
     .map(([key, command]) => {
-      // Git quotes what it puts in for a placeholder, so placeholders move out of the script to be its arguments.
+      // Git shell-quotes the value that it substitutes for a placeholder such as %f, which would break the quoted
+      // script. So the placeholders become the script's arguments.
       const expands = !key.endsWith('.process');
       const placeholders: string[] = [];
       const script = command.replace(/%[%fOABLPSXY]/g, (placeholder) => {

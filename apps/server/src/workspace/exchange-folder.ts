@@ -1,4 +1,5 @@
-// The runner reads and writes these files from outside the sandbox, so it follows no link that an agent put there.
+// The folder `.countersign` in a worktree, through which Countersign and an agent pass files. The runner uses it from
+// outside the sandbox, so it never follows a link that an agent put there.
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { EXCHANGE_FOLDER } from './notes.ts';
@@ -13,7 +14,10 @@ function replace(path: string, text: string): void {
   writeFileSync(path, text, { flag: 'wx' });
 }
 
-/** Makes the mailbox if need be, and returns its path. It ignores itself, so an agent's `git add` passes it by. */
+/**
+ * Creates the folder if needed, and returns its path. It has a `.gitignore` of `*`, so an agent's `git add` leaves it
+ * out.
+ */
 export function ensureExchangeFolder(worktree: string): string {
   const folder = join(worktree, EXCHANGE_FOLDER);
   if (!isFolder(folder)) {

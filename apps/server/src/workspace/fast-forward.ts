@@ -23,7 +23,7 @@ const LISTED = 10;
 const LOCK_ATTEMPTS = 5;
 const LOCK_WAIT_MS = 200;
 
-/** Between two commits, or between one and the checkout's files. */
+/** The paths that differ between two commits, or between one commit and the checkout's files. */
 async function changedPaths(checkout: GitOptions, ...commits: string[]): Promise<Set<string>> {
   const options = ['-z', '--name-only', '--no-renames', '--no-relative', '--ignore-submodules=all'];
   return new Set((await git(['diff', ...options, ...commits, '--'], checkout)).split('\0').filter(Boolean));
@@ -42,13 +42,17 @@ async function checkoutsOf({ repo, commonDir, env }: Repository, ref: string): P
     records
       .filter((record) => record.split('\n').includes(`branch ${ref}`))
       .map((record) => record.slice('worktree '.length, record.indexOf('\nHEAD ')))
-      // Where the git folder lies apart from its checkout, as a submodule's does, git names the folder.
+      // Where the git folder is separate from its checkout, as a submodule's is, git lists that folder instead of the
+      // checkout.
       .map((path) => (path === commonDir ? repo : path))
       .filter((path) => existsSync(join(path, '.git')))
   );
 }
 
-/** A rebase has its branch checked out in all but name, and could not finish if that moved. */
+/**
+ * During a rebase HEAD is detached, so git does not list the branch as checked out. But the rebase could not finish if
+ * the branch moved.
+ */
 function isBeingRebased({ commonDir }: Repository, ref: string): boolean {
   const linked = join(commonDir, 'worktrees');
   const gitDirs = [commonDir, ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name))];
@@ -57,12 +61,15 @@ function isBeingRebased({ commonDir }: Repository, ref: string): boolean {
   );
 }
 
-/** Git guards untracked and ignored files by itself, but would bring back a file that the user has deleted. */
+/**
+ * The user's uncommitted changes to files that the move touches. Git itself protects untracked and ignored files, but
+ * would bring back a file that the user has deleted.
+ */
 async function uncommittedInTheWay(checkout: GitOptions, { from, to }: BranchMove): Promise<string[]> {
   const touched = await changedPaths(checkout, from, to);
   const changed = [...(await changedPaths(checkout, from))].filter((path) => touched.has(path));
   if (changed.length === 0) return [];
-  // A file that already is what it is to become was written by a landing that was cut short.
+  // A file that already has its new content was written by an earlier attempt that was interrupted.
   const unfinished = await changedPaths(checkout, to);
   return changed.filter((path) => unfinished.has(path));
 }

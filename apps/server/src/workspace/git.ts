@@ -39,7 +39,7 @@ const KILL_AFTER_MS = 1000;
 const STDERR_DRAIN_MS = 200;
 const STDERR_BYTES = 8000;
 
-/** Nothing runs behind Countersign's back: hooks are run apart, where they can be confined. */
+/** Settings that keep git from running anything unasked. Hooks are run separately, in the sandbox. */
 const ALWAYS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
@@ -52,7 +52,7 @@ const ALWAYS = [
 /** Set when the server was started from a git hook, and would point every command at that repository. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 
-/** `env` made fit for git: no prompts, and no relative folder on PATH, which would mean a folder of the worktree. */
+/** Prepares `env` for git: no prompts, and no relative folder on PATH, which would resolve inside the worktree. */
 export function gitEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name))),

@@ -1,4 +1,4 @@
-// Reads git's own files, where that is safe and saves starting a process.
+// Finds git's folders and refs by reading its files.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 
@@ -23,7 +23,10 @@ export function commonDirOf(repo: string): string | null {
   return resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
 }
 
-/** A linked worktree's own git folder, found from the repository's side: its `.git` file is an agent's to edit. */
+/**
+ * A linked worktree's own git folder. It is found from the repository's side, because an agent can edit the worktree's
+ * `.git` file.
+ */
 export function gitDirOf(commonDir: string, worktree: string): string | null {
   const parent = join(commonDir, 'worktrees');
   const name = basename(worktree);
@@ -38,7 +41,7 @@ export function gitDirOf(commonDir: string, worktree: string): string | null {
   return entry ? join(parent, entry) : null;
 }
 
-/** Null says nothing about the branch: it may be packed, or in a reftable. */
+/** The branch's commit, if its ref is a file of its own. On null, ask git: the ref may be packed, or in a reftable. */
 export function looseTip(commonDir: string, branch: string): string | null {
   const text = readIfPresent(join(commonDir, 'refs', 'heads', branch))?.trim();
   return text && HASH.test(text) ? text : null;

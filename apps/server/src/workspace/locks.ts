@@ -3,7 +3,9 @@ interface LockRequest {
   grant(): void;
 }
 
-/** A lock for each name, granted in the order asked for, so that an exclusive claim is never starved. */
+/**
+ * Reader-writer locks by name. They are granted in the order of the requests, so an exclusive request is never starved.
+ */
 export class Locks {
   /** The holders come first in each queue. */
   private readonly queues = new Map<string, LockRequest[]>();

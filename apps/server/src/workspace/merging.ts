@@ -15,8 +15,9 @@ export async function conflictsIn(worktree: Worktree): Promise<string[]> {
 }
 
 /**
- * A submodule left where it was would be committed as a step back. All are emptied first, as git is about to run in
- * them, and an agent may have written their `.git` files.
+ * Checks out the submodules' new commits, if any changed since `since`. A submodule left at its old commit would be
+ * committed as a revert. All are emptied first, because git is about to run in them, and an agent may have written
+ * their `.git` files.
  */
 export async function updateSubmodules(worktree: Worktree, since: string): Promise<void> {
   const changes = await worktree.git(['diff-index', '--cached', '--raw', '--ignore-submodules=none', since]);
@@ -33,14 +34,14 @@ export async function updateSubmodules(worktree: Worktree, since: string): Promi
 /** Merges `commit` into the files and the index, for the next commit to conclude. Returns the paths in conflict. */
 export async function beginMerge(worktree: Worktree, commit: string, options: string[] = []): Promise<string[]> {
   const args = ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', '--no-autostash', ...options, commit];
-  // A resolution that git remembers from elsewhere is nobody's decision here.
+  // Rerere is off, so that git does not silently apply a resolution that it remembers from another merge.
   const config = [...fallbackIdentity(await worktree.config()), 'rerere.enabled=false'];
   const exit = await worktree.tryGit(args, { config });
   if (!worktree.isMerging) outputOf(args, exit);
   return exit.code === 0 ? [] : conflictsIn(worktree);
 }
 
-/** The commit that a sync brought, while the branch does not hold it yet. */
+/** The commit that a `sync` job began to merge, if the branch does not contain it yet. */
 async function pendingMerge(worktree: Worktree): Promise<string | null> {
   const { merging } = worktree.notes;
   if (!merging || !(await worktree.isAncestor(merging, 'HEAD'))) return merging;
@@ -48,7 +49,7 @@ async function pendingMerge(worktree: Worktree): Promise<string | null> {
   return null;
 }
 
-/** Begins a sync's merge again if an agent has called it off, or it went with a worktree that had to be rebuilt. */
+/** Starts a `sync` job's merge again if an agent aborted it, or it was lost when the worktree was rebuilt. */
 export async function resumeMerge(worktree: Worktree): Promise<void> {
   const commit = worktree.isMerging ? null : await pendingMerge(worktree);
   if (!commit) return;
@@ -57,7 +58,10 @@ export async function resumeMerge(worktree: Worktree): Promise<void> {
   await updateSubmodules(worktree, 'HEAD');
 }
 
-/** An agent that rebased onto a sync's commit has done the merge's work, so its files conclude that merge. */
+/**
+ * If the agent rebased onto the commit that was being merged, it has resolved the conflicts. Its files are then
+ * committed as that merge.
+ */
 export async function treatRebaseAsMerge(worktree: Worktree, rebased: string): Promise<void> {
   const { merging } = worktree.notes;
   if (!merging || !(await worktree.isAncestor(merging, rebased))) return;

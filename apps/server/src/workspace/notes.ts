@@ -16,14 +16,14 @@ const Notes = z.object({
     .default(null),
   /** A commit that is being merged into the branch. */
   merging: z.string().nullable().default(null),
-  /** Copied files and setup's leftovers, which are neither committed nor discarded. */
+  /** Copied files and files that setup created. They are neither committed nor discarded. */
   privatePaths: z.array(z.string()).default([]),
 });
 type Notes = z.infer<typeof Notes>;
 
 const asPattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`;
 
-/** What Countersign remembers of a worktree, kept where neither an agent nor git can lose it. */
+/** What Countersign records about a worktree. The file is in the home, out of reach of agents and of git. */
 export class WorktreeNotes {
   /** False for a worktree that was never begun, or whose notes were lost. */
   readonly exist: boolean;
@@ -61,7 +61,10 @@ export class WorktreeNotes {
     renameSync(`${this.file}.new`, this.file);
   }
 
-  /** `userExcludes` is the text of the user's own ignore file, whose place this list takes. */
+  /**
+   * Adds paths for git to ignore. Our list replaces the user's global ignore file, so `userExcludes`, its text, is
+   * copied in.
+   */
   makePrivate(paths: string[], userExcludes: string): void {
     const privatePaths = [...new Set([...this.notes.privatePaths, ...paths])];
     writeFileSync(this.excludes, [userExcludes, ...privatePaths.map(asPattern), ''].join('\n'));

@@ -1,4 +1,5 @@
-// Files that a worktree needs and that are no part of the work: copies from the checkout, and what setup leaves.
+// Private files are those that a worktree needs but that must not be committed: copies from the user's checkout, and
+// what setup creates.
 import { existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -8,7 +9,10 @@ import { git } from './git.ts';
 import { readIfPresent } from './layout.ts';
 import type { StatusEntry, Worktree } from './worktree.ts';
 
-/** A new folder with more files than this is a tool's, and so is whatever is put there later. */
+/**
+ * A new folder with more files than this is taken to belong to a tool. It is made private as a whole, with whatever is
+ * added later.
+ */
 const TOOL_FOLDER_FILES = 50;
 const TOOL_FOLDER_NAME = /(^|\/)(node_modules|\.?venv|__pycache__)$/;
 
@@ -34,7 +38,10 @@ async function untrackedFiles({ location }: Worktree, pattern: string): Promise<
   return listed.split('\0').filter((file) => file && existsSync(join(location.repo, file)));
 }
 
-/** The branch may hold a link where the checkout has a folder, and a copy must not follow it out. */
+/**
+ * Whether `target` is inside the worktree once links are resolved. The branch may have a link where the user's checkout
+ * has a folder.
+ */
 function staysInside(worktree: Worktree, target: string): boolean {
   let folder = dirname(target);
   while (!lstatSync(folder, { throwIfNoEntry: false })) folder = dirname(folder);
@@ -79,7 +86,10 @@ async function withToolFolders(worktree: Worktree, files: string[]): Promise<str
   return [...folders, ...loose].map((path) => path.replace(/\/$/, ''));
 }
 
-/** Makes what setup added private, and takes back what it changed. `before` was uncommitted already, and stays. */
+/**
+ * Makes the files that setup created private, and reverts its changes to tracked files. Entries in `before` were
+ * uncommitted before setup ran, and are left alone.
+ */
 export async function cleanUpAfterSetup(worktree: Worktree, before: StatusEntry[]): Promise<void> {
   const known = new Set(before.map(({ path }) => path));
   const left = (await worktree.uncommitted()).filter(({ path }) => !known.has(path));

@@ -4,14 +4,16 @@ import { EXCHANGE_FOLDER } from './notes.ts';
 import { snapshot } from './staging.ts';
 import type { Worktree } from './worktree.ts';
 
-/** Keeps a commit that is leaving the branch from being collected, and returns the ref that holds it. */
+/**
+ * Saves a commit that is being dropped from the branch under a ref, so that git does not collect it. Returns the ref.
+ */
 export async function keepAsRef(worktree: Worktree, commit: string): Promise<string> {
   const ref = `refs/countersign/${basename(worktree.path)}/${commit.slice(0, 12)}`;
   await worktree.git(['update-ref', ref, commit]);
   return ref;
 }
 
-/** Puts HEAD on the run's branch and that at `commit`, leaving the files as they are. */
+/** Points the run's branch at `commit` and HEAD at the branch, without touching the files. */
 export async function returnToBranch(worktree: Worktree, commit: string): Promise<void> {
   for (const unfinished of ['rebase-merge', 'rebase-apply', 'sequencer'].map((name) => join(worktree.gitDir, name))) {
     if (existsSync(unfinished)) rmSync(unfinished, { recursive: true });
@@ -20,7 +22,7 @@ export async function returnToBranch(worktree: Worktree, commit: string): Promis
   await worktree.git(['symbolic-ref', 'HEAD', worktree.ref]);
 }
 
-/** Makes the worktree exactly `commit`, but for ignored and private files. */
+/** Resets the worktree to `commit`. Only ignored and private files stay. */
 export async function discardChanges(worktree: Worktree, commit: string): Promise<void> {
   worktree.clearLocks();
   if (!(await worktree.isAt(commit))) await returnToBranch(worktree, commit);
@@ -30,13 +32,13 @@ export async function discardChanges(worktree: Worktree, commit: string): Promis
   await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${EXCHANGE_FOLDER}`]);
 }
 
-/** Clears up after checks. A commit made meanwhile may be a person's, and is kept. */
+/** Resets the worktree after checks. A commit made meanwhile may be a person's, so it is saved under a ref first. */
 export async function discardLeftovers(worktree: Worktree, commit: string): Promise<void> {
   if (!(await worktree.isAt(commit))) await rewind(worktree, commit);
   else if (!(await worktree.isCleanAt(commit))) await discardChanges(worktree, commit);
 }
 
-/** As `discardChanges`, after keeping what it drops. Returns the refs that hold that. */
+/** Like `discardChanges`, but first saves what it drops. Returns the refs that hold it. */
 export async function rewind(worktree: Worktree, commit: string): Promise<string[]> {
   worktree.clearLocks();
   const tip = (await worktree.isOnBranch()) ? null : await worktree.tip();

@@ -9,12 +9,15 @@ const NUL = Buffer.of(0);
 
 const listOf = (entries: StatusEntry[]): Buffer => Buffer.concat(entries.flatMap(({ bytes }) => [bytes, NUL]));
 
-/** Moves a git folder that an agent made to where it is out of the way, and not lost. */
+/** Moves a `.git` folder that an agent created into the exchange folder, where git ignores it and it is not lost. */
 export function moveGitFolderAside(worktree: Worktree, gitFolder: string): void {
   renameSync(gitFolder, join(ensureExchangeFolder(worktree.path), `git-${randomUUID()}`));
 }
 
-/** Git would pass over the files of a repository that an agent made inside the worktree. */
+/**
+ * Git does not list the files of a repository that an agent created inside the worktree, so its `.git` is moved away
+ * first.
+ */
 async function statusWithNestedFiles(worktree: Worktree): Promise<StatusEntry[]> {
   for (;;) {
     const entries = await worktree.status();
@@ -52,7 +55,7 @@ export async function stageAll(worktree: Worktree): Promise<boolean> {
   await update(['--add', '--remove', '--replace'], written);
 
   if (entries.every(({ staged }) => staged === ' ' || staged === '?')) return entries.length > 0;
-  // What an agent staged, its later edits may have taken back.
+  // An agent may have staged a change and then reverted it in the file, so compare the index with HEAD.
   return !(await worktree.gitSucceeds(['diff-index', '--cached', '--quiet', '--ignore-submodules=dirty', 'HEAD']));
 }
 

@@ -12,9 +12,9 @@ import { join } from 'node:path';
 import type { Worktree } from './worktree.ts';
 
 /**
- * Makes `folder` a throwaway repository that looks like the worktree's own, to be mounted in its place. Hooks such as
- * lint-staged stash and stage, and setup installs hooks, which they cannot do in a git folder that the sandbox keeps
- * read-only. Only what they do to the files counts. False for a repository whose refs are not plain files.
+ * Makes `folder` a throwaway copy of the worktree's git folder, to be mounted in its place in the sandbox. The real one
+ * is read-only there, but hooks such as lint-staged stash and stage, and setup installs hooks. Only their changes to
+ * the worktree's files last. Returns false for a repository that keeps its refs in a reftable.
  */
 export function makeThrowawayGitDir(worktree: Worktree, folder: string): boolean {
   const { commonDir } = worktree.location;
@@ -27,7 +27,7 @@ export function makeThrowawayGitDir(worktree: Worktree, folder: string): boolean
   mkdirSync(join(folder, 'objects', 'info'), { recursive: true });
   writeFileSync(join(folder, 'objects', 'info', 'alternates'), `${join(commonDir, 'objects')}\n`);
   for (const name of ['config', 'hooks', 'info', 'packed-refs', join('refs', 'heads')]) {
-    // The folder's own content, should it be a link.
+    // If the entry is a link, its target is copied.
     if (existsSync(join(commonDir, name)))
       cpSync(realpathSync(join(commonDir, name)), join(folder, name), { recursive: true, force: false });
   }

@@ -6,7 +6,7 @@ import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
 import { looseTip, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 
-/** Where a run's worktree is, or is to be. */
+/** Where a run's worktree is or will be, and how git is run in it. */
 export interface WorktreeLocation {
   repo: string;
   commonDir: string;
@@ -15,7 +15,7 @@ export interface WorktreeLocation {
   notesFile: string;
   /** As `gitEnvironment` gives it. */
   env: NodeJS.ProcessEnv;
-  /** The command that confines what follows it. Null without a sandbox. */
+  /** Gives the sandbox's command line, for git's filters and merge drivers. Null without a sandbox. */
   confinement: (() => string[]) | null;
 }
 
@@ -37,7 +37,7 @@ type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
  */
 export class Worktree {
   readonly notes: WorktreeNotes;
-  private settings: Promise<GitConfig> | undefined;
+  private gitConfig: Promise<GitConfig> | undefined;
 
   constructor(
     readonly location: WorktreeLocation,
@@ -59,8 +59,8 @@ export class Worktree {
   }
 
   config(): Promise<GitConfig> {
-    this.settings ??= readConfig(this.gitOptions);
-    return this.settings;
+    this.gitConfig ??= readConfig(this.gitOptions);
+    return this.gitConfig;
   }
 
   async tryGit(args: string[], options: Options = {}): Promise<GitExit> {
@@ -76,7 +76,7 @@ export class Worktree {
       .replace(/\n$/, '');
   }
 
-  /** For the commands that answer by exit code 0 or 1. */
+  /** Runs a command that answers yes or no by exit code 0 or 1. Any other code is an error. */
   async gitSucceeds(args: string[]): Promise<boolean> {
     const exit = await this.tryGit(args);
     if (exit.code !== 1) outputOf(args, exit);
@@ -114,7 +114,10 @@ export class Worktree {
     return existsSync(join(this.gitDir, 'MERGE_HEAD'));
   }
 
-  /** Files can be marked for git to overlook. Checks would then pass on changes that no commit holds. */
+  /**
+   * Clears the marks assume-unchanged and skip-worktree. They hide a file's changes from git, so checks could pass on
+   * changes that no commit holds.
+   */
   private async unmarkFiles(): Promise<void> {
     const listing = outputOf(['ls-files'], await this.tryGit(['ls-files', '-z', '-v']))
       .toString('latin1')
@@ -142,12 +145,15 @@ export class Worktree {
       });
   }
 
-  /** A private path that the branch has come to track, through a merge, is private no longer. */
+  /**
+   * Only an untracked or newly added file can be private. One that the branch has come to track, as through a merge, is
+   * not.
+   */
   isPrivate({ path, staged }: StatusEntry): boolean {
     return (staged === '?' || staged === 'A') && this.notes.isPrivate(path);
   }
 
-  /** What a commit would take. */
+  /** The changes that a commit would include. */
   async uncommitted(): Promise<StatusEntry[]> {
     return (await this.status()).filter((entry) => !this.isPrivate(entry));
   }

@@ -34,7 +34,7 @@ function collectComment(typed: string, earlier: LineComment[] = []): LineComment
   return [...earlier, { file, text, ...(line && { line: Number(line) }) }];
 }
 
-/** Fields that no single word can give. */
+/** Flags for the fields whose value is a list or an object, which cannot be derived from the schema. */
 const STRUCTURED: Record<string, () => Option> = {
   settings: () =>
     new Option('--set <key=value>', 'a run setting to lay over the files (repeatable)').argParser(collect),
@@ -57,7 +57,7 @@ function optionFor(flag: string, field: z.ZodType): Option {
 function addFlags(command: Command, shape: Record<string, z.ZodType>): void {
   for (const [name, field] of Object.entries(shape)) {
     command.addOption(STRUCTURED[name]?.() ?? optionFor(flagName(name), field));
-    // The API's own spelling works too.
+    // The field's name in the API, in camel case, is accepted as a flag too.
     if (flagName(name) !== name) command.addOption(optionFor(name, field).hideHelp());
   }
 }

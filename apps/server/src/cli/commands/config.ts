@@ -11,7 +11,7 @@ interface ConfigOptions {
   repo?: string;
 }
 
-async function describe(cli: Cli, options: ConfigOptions): Promise<SettingsDescription> {
+async function describeChosenFiles(cli: Cli, options: ConfigOptions): Promise<SettingsDescription> {
   const { describeFiles } = await import('../../settings/describe.ts');
   const { REPOSITORY_FILE, readSettingsText } = await import('../../settings/files.ts');
   const repo = options.repo ? requireRepository(options.repo) : enclosingRepository('.');
@@ -41,7 +41,7 @@ export const addConfig: AddCommand = (program, cli) => {
     .option('--file <path>', "read this in place of config.yaml, or of the repository's file if named countersign.yaml")
     .option('--repo <dir>', "the repository; unless given, the current folder's")
     .action(async (options: ConfigOptions) => {
-      const { view, effective } = await describe(cli, options);
+      const { view, effective } = await describeChosenFiles(cli, options);
       cli.report(effective, (out) => printSettings(out, view));
     });
 };

@@ -11,7 +11,7 @@ export const addDemo: AddCommand = (program, cli) => {
     .action(async ({ port = 0 }: { port?: number }) => {
       cli.survivesClosedOutput = true;
       const signal = interrupted();
-      // A server that launched the demo holds this channel, and it closes even if that server is killed.
+      // When a server launched the demo, its IPC channel closes when that server ends, even if it is killed.
       const orphaned = new Promise((resolve) => process.once('disconnect', resolve));
       const { startDemo } = await import('../../demo/demo.ts');
       const { url, signInUrl, home, repo, closed, stop } = await startDemo(cli.env, port);

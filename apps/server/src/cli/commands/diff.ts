@@ -18,7 +18,7 @@ const LINE_STYLES: [RegExp, Style][] = [
   [/^-/, 'red'],
 ];
 
-/** Whoever reads a diff must see these, so they are spelt out where other output drops them. */
+/** Characters that could hide or reorder code. Other output drops them; a diff shows them as escapes. */
 const INVISIBLE = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 function printPatch(out: Terminal, patch: string): void {

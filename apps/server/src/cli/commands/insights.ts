@@ -23,7 +23,10 @@ function printInsights(out: Terminal, insights: Insights): void {
   }
 }
 
-/** A path that the server knows is taken as it is: the repository may be gone, or on another machine. */
+/**
+ * Tries the path as given first, and only then looks for its repository on disk, which may be gone or on another
+ * machine.
+ */
 async function fetchInsights(cli: Cli, { repo, ...period }: InsightsRequest): Promise<Insights> {
   const api = await cli.api();
   const insights = await api.insights.get.query({ ...period, repo: repo && resolve(repo) });

@@ -23,7 +23,7 @@ import { RUN_ARGUMENT } from '../options.ts';
 import { printQuoted, printStatus, printWaysOn, stepNumbers } from '../run-text.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
-function facts(run: Run): string[][] {
+function summaryRows(run: Run): string[][] {
   const { usage, budget } = run;
   const limit = budget.usd === null ? '' : ` of ${formatUsd(budget.usd)}`;
   const tokens = `${formatTokens(usage.inputTokens)} tokens in, ${formatTokens(usage.outputTokens)} out`;
@@ -90,7 +90,7 @@ function printRun(out: Terminal, run: Run): void {
   printStatus(out, run);
   printWaysOn(out, run);
   out.line();
-  out.table(facts(run).map(([name = '', value = '']) => [styled('dim', name), value]));
+  out.table(summaryRows(run).map(([name = '', value = '']) => [styled('dim', name), value]));
   for (const [heading, rows] of Object.entries(sections(run))) {
     if (rows.length === 0) continue;
     out.line('\n', styled('bold', heading));

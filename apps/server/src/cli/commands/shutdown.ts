@@ -5,7 +5,10 @@ import type { AddCommand, Cli } from '../context.ts';
 const TIMEOUT_MS = 60_000;
 const POLL_MS = 50;
 
-/** So that a `serve` on the next line of a script finds the home free. A server on another machine is not waited for. */
+/**
+ * Waits for the process to end, so that a `serve` right afterwards can take the home's lock. A server on another
+ * machine is not waited for.
+ */
 async function waitUntilGone(cli: Cli, pid: number): Promise<void> {
   const { runningServer } = await import('../client.ts');
   const deadline = performance.now() + TIMEOUT_MS;

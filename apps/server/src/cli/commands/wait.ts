@@ -10,7 +10,7 @@ export const addWait: AddCommand = (program, cli) => {
     .action(async (id: string) => {
       const { exitCodeFor, isResting, waitForRest } = await import('../progress.ts');
       const api = await cli.api();
-      // In this order, no change can fall between the two.
+      // Events are read before the run, so that a change between the two queries is replayed and not missed.
       const { events } = await api.runs.events.query({ id });
       let run = await api.runs.get.query({ id });
       if (!isResting(run)) {

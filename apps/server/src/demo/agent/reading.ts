@@ -4,7 +4,7 @@ import { draftReached, read } from './worktree.ts';
 
 const NO_OPINION = 'I am a script, and approve whatever no story tells me to object to.';
 
-/** Reads what the story has changed so far, and gives the draft that this amounts to. */
+/** Reads the files that the story has changed so far, and returns the draft that the worktree is at. */
 async function readChangedFiles(call: ScriptedCall, story: Story | undefined): Promise<ScriptedDraft | undefined> {
   const drafts = story?.drafts.slice(0, draftReached(story.drafts) + 1) ?? [];
   const changed = new Set(drafts.flatMap(({ turns }) => turns.filter(isEdit).map(({ edit }) => edit)));

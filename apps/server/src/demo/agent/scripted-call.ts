@@ -4,7 +4,7 @@ import { CONTEXT_WINDOW, SCRIPTED_AGENTS } from '../agents.ts';
 const TURN_MS = 400;
 const OPENING_TOKENS = 14_000;
 
-/** One call of a scripted agent: what it was asked, and the `command` engine's events to answer in. */
+/** One call of a scripted agent: what it was asked, and methods that print the `command` engine's events. */
 export class ScriptedCall {
   readonly role = process.env.COUNTERSIGN_ROLE ?? '';
   readonly lens = process.env.COUNTERSIGN_LENS || undefined;

@@ -6,7 +6,7 @@ import { apply, draftReached, isApplied, read } from './worktree.ts';
 const STATUS_FILE = '.countersign/STATUS.md';
 const NOTES = 'docs/requests.md';
 
-/** For whatever no story foresaw: a task typed by hand, or a revision of finished work. */
+/** The draft for work that no story covers: a task typed by hand, or a revision of finished work. */
 function fallbackDraft({ role }: ScriptedCall): ScriptedDraft {
   const number = read(NOTES).split('\n').length;
   return {

@@ -1,4 +1,4 @@
-// Runs that reach the ceiling of review.
+// Runs that use up their rounds of review.
 import { type Story, testFile } from '../story.ts';
 
 export const adjudicated: Story = {

@@ -3,8 +3,8 @@ import type { CallContext, CallHost } from '../engine.ts';
 import { shortSubject, type ToolUse } from '../stream/tools.ts';
 import { loadPriceTable } from './price-table.ts';
 import {
-  addSpend,
-  NO_SPEND,
+  addUsage,
+  NO_USAGE,
   type PricedUsage,
   type Pricing,
   priceUsage,
@@ -18,9 +18,11 @@ const MAX_FILES_COUNTED = 10_000;
 /** Counts and prices what one call uses, and tells the host as it does. */
 export class Meter {
   private readonly files = { read: new Set<string>(), write: new Set<string>() };
-  /** What the CLI has summed up itself, and what was counted request by request since. */
-  private stated = NO_SPEND;
-  private running = NO_SPEND;
+  /**
+   * `stated` holds the totals that the CLI has reported. `running` holds the requests counted one by one since then.
+   */
+  private stated = NO_USAGE;
+  private running = NO_USAGE;
   private runningRequests = 0;
   private accounted = false;
   private model: string | undefined;
@@ -49,7 +51,7 @@ export class Meter {
     });
   }
 
-  /** What `restate` would replace. */
+  /** The tokens counted since the CLI last reported totals. */
   get runningTokens(): Tokens {
     return this.running.tokens;
   }
@@ -70,21 +72,23 @@ export class Meter {
     this.add(usage);
   }
 
-  /** Usage that is no turn of its own. */
+  /** Adds usage without counting a turn, as when a request that was already counted reports more tokens. */
   add(usage: ReportedUsage): void {
-    this.running = addSpend(this.running, this.price(usage, 1));
+    this.running = addUsage(this.running, this.price(usage, 1));
     this.host.usageChanged();
   }
 
-  /** The CLI's own sums, by model, replace what was counted since the last such statement. */
+  /** Takes the totals that the CLI reports for each model, in place of what was counted since its last totals. */
   replaceWithTotals(usages: ReportedUsage[]): void {
-    for (const usage of usages) this.stated = addSpend(this.stated, this.price(usage, this.runningRequests || 1));
-    this.running = NO_SPEND;
+    for (const usage of usages) this.stated = addUsage(this.stated, this.price(usage, this.runningRequests || 1));
+    this.running = NO_USAGE;
     this.runningRequests = 0;
     this.markComplete();
   }
 
-  /** The CLI has accounted for all its requests. If there were none, the cost is zero and not unknown. */
+  /**
+   * Called when the CLI has reported all its requests. If there were none, the cost is then zero instead of unknown.
+   */
   markComplete(): void {
     this.accounted = true;
     this.host.usageChanged();
@@ -108,7 +112,7 @@ export class Meter {
   }
 
   telemetry(): Telemetry {
-    const spend = addSpend(this.stated, this.running);
+    const spend = addUsage(this.stated, this.running);
     const free = this.accounted && spend.usd === null && !hasTokens(spend.tokens);
     return {
       model: this.model ?? null,

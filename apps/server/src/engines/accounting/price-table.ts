@@ -15,7 +15,10 @@ const VENDORS = ['anthropic', 'openai', 'google'];
 const withoutVersion = (model: string): string =>
   model.replace(/^(haiku|sonnet|opus|fable)$/, 'claude-$1-0').replace(/\d+([.-]\d+)*/g, '#');
 
-/** A CLI's default model is often newer than the table, and with no price at all no budget in dollars would hold. */
+/**
+ * The listed model that differs only in its version. A CLI's default model is often newer than the table, and without
+ * any price no budget in dollars would apply to it.
+ */
 function newestVersionOf(library: Library, model: string): string | undefined {
   return VENDORS.flatMap((providerId) => library.findProvider({ providerId })?.models ?? [])
     .map(({ id }) => id)

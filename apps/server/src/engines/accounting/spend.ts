@@ -5,7 +5,7 @@ import { addTokens, hasTokens, NO_TOKENS, type Tokens } from './tokens.ts';
 export interface ReportedUsage {
   tokens: Tokens;
   model?: string | undefined;
-  /** The CLI's own figure. */
+  /** The cost that the CLI reported, if any. */
   costUsd?: number | undefined;
 }
 
@@ -15,23 +15,23 @@ export interface Pricing {
   baselineModel: string | null;
 }
 
-/** Priced usage. A sum is null while nothing in it is known. */
+/** An amount in dollars is null as long as no part of it is known. */
 export interface PricedUsage {
   tokens: Tokens;
   usd: number | null;
-  /** Priced from the table, or in part not at all. */
+  /** True if the cost comes from the price table, or leaves out usage that has no price. */
   estimated: boolean;
   savedUsd: number | null;
 }
 
-export const NO_SPEND: PricedUsage = { tokens: NO_TOKENS, usd: null, estimated: false, savedUsd: null };
+export const NO_USAGE: PricedUsage = { tokens: NO_TOKENS, usd: null, estimated: false, savedUsd: null };
 
 function cost(
   { tokens, model, costUsd }: ReportedUsage,
   pricing: Pricing,
   requests: number,
 ): Pick<PricedUsage, 'usd' | 'estimated'> {
-  // Tokens for nothing are a subscription's: they are priced like tokens with no figure.
+  // Under a subscription the CLI reports a cost of zero. Such tokens are priced as if it had reported none.
   if (costUsd || !hasTokens(tokens)) return { usd: costUsd ?? null, estimated: false };
   const { price, table } = pricing;
   if (price) return { usd: (tokens.input * price.input + tokens.output * price.output) / 1e6, estimated: false };
@@ -50,7 +50,7 @@ export function priceUsage(usage: ReportedUsage, pricing: Pricing, requests = 1)
 
 const sumKnown = (a: number | null, b: number | null): number | null => (a === null ? b : a + (b ?? 0));
 
-export const addSpend = (a: PricedUsage, b: PricedUsage): PricedUsage => ({
+export const addUsage = (a: PricedUsage, b: PricedUsage): PricedUsage => ({
   tokens: addTokens(a.tokens, b.tokens),
   usd: sumKnown(a.usd, b.usd),
   estimated: a.estimated || b.estimated,

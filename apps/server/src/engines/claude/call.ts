@@ -9,7 +9,7 @@ import { type AssistantEvent, ClaudeEvent, type ClaudeMessage, type ClaudeResult
 import { failureReportOf } from './failure-report.ts';
 import { ClaudeUsage } from './usage.ts';
 
-/** The "model" of messages that the CLI makes up to report an error. */
+/** The model named in messages that the CLI itself generates to report an error. */
 const SYNTHETIC = '<synthetic>';
 
 export class ClaudeCall extends BaseCall {
@@ -20,12 +20,16 @@ export class ClaudeCall extends BaseCall {
   private error: string | undefined;
   private rateLimit: RateLimit | null = null;
   private result: ClaudeResult | null = null;
-  /** A reviewer's tries at the schema before its latest. A rejection counts even if the CLI sent it back. */
+  /**
+   * A reviewer's earlier attempts at structured output. They stay in the answer, so that a rejection counts even if the
+   * CLI found it invalid and asked again.
+   */
   private readonly earlierTries = new Answer();
   private latestTry = '';
 
   start(): void {
-    // The context window is otherwise stated only at the end. A summary makes no request to the provider.
+    // Asks for the size of the context window, which the CLI otherwise reports only at the end. The `summary` form
+    // makes no request to the provider.
     this.sendJson({
       type: 'control_request',
       request_id: 'window',
@@ -123,13 +127,14 @@ export class ClaudeCall extends BaseCall {
     if (result.structured_output) this.answer.replace(JSON.stringify(result.structured_output));
     else if (!result.is_error && result.result) this.answer.replace(result.result);
     if (result.is_error || this.unread <= 0) this.host.settled();
-    // A message that came too late for this turn gets one of its own, and then the CLI exits.
+    // Closing stdin does not lose an unread message: the CLI takes one more turn for it, and then exits.
     this.finished = true;
     this.host.endInput();
   }
 
   private failureIn(result: ClaudeResult): FailureReport | null {
-    // An answer that misses its schema is still an answer: whoever reads it says what is wrong and asks again.
+    // An answer that does not match its schema is passed on. The core then tells the agent what is wrong, and asks
+    // again.
     if (result.subtype === 'error_max_structured_output_retries') return null;
     return result.is_error || result.subtype.startsWith('error')
       ? failureReportOf(result, this.error, this.rateLimit)

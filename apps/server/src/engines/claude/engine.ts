@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
-import { OWN_RETRIES } from '../base-call.ts';
+import { CLI_RETRIES } from '../base-call.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
@@ -8,9 +8,9 @@ import { schemaArgument } from './schema.ts';
 
 const STREAMS =
   '-p --verbose --input-format stream-json --output-format stream-json --include-partial-messages --replay-user-messages';
-// Skipping permissions altogether is refused to root.
+// Claude Code refuses `--dangerously-skip-permissions` when it runs as root.
 const WRITER = '--permission-mode acceptEdits --allowedTools Bash';
-// No Bash, as the user's own settings may allow any command.
+// Readers get no Bash tool, because the user's own settings may allow any command.
 const READER = '--permission-mode dontAsk --tools Read,Grep,Glob --setting-sources user --strict-mcp-config';
 
 const VENDOR_VARIABLE =
@@ -29,11 +29,11 @@ function launch(context: CallContext): EngineCall['launch'] {
     ...option('--json-schema', schemaArgument(context)),
   ];
   return launchOf(context, args, {
-    // Work left in the background would be ended with the step, after the answer that relies on it.
+    // Background tasks would be killed when the step ends, although the agent's answer may rely on them.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     DISABLE_AUTOUPDATER: '1',
     ...context.env,
-    CLAUDE_CODE_MAX_RETRIES: agent.env?.CLAUDE_CODE_MAX_RETRIES ?? String(OWN_RETRIES),
+    CLAUDE_CODE_MAX_RETRIES: agent.env?.CLAUDE_CODE_MAX_RETRIES ?? String(CLI_RETRIES),
   });
 }
 

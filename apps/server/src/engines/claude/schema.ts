@@ -4,8 +4,8 @@ import { answerSchemaOf } from '../launch.ts';
 const STRICTNESS = ['required', 'additionalProperties'];
 
 /**
- * The answer's schema is written for Codex, which wants every field required and then fills them in. Claude Code
- * validates afterwards, and charges a turn for each miss, so of a reviewer it is told to require only the verdict.
+ * Answer schemas require every field, as Codex demands. Claude Code validates an answer afterwards and spends a turn on
+ * each mismatch, so for a reviewer it gets a schema that requires only the verdict.
  */
 export function schemaArgument(context: CallContext): string | undefined {
   const schema = answerSchemaOf(context);

@@ -3,7 +3,7 @@ import type { Meter } from '../accounting/meter.ts';
 import { addTokens, hasTokens, NO_TOKENS, type Tokens, tokensSince } from '../accounting/tokens.ts';
 import type { ClaudeMessage, ClaudeResult } from './events.ts';
 
-/** More than can be in flight at once, with subagents. */
+/** Must exceed the number of requests that can be in flight at once, those of subagents included. */
 const REQUESTS_REMEMBERED = 256;
 
 /** Counts each request once, though Claude Code repeats its usage with every block, and sums across resumes. */
@@ -35,7 +35,7 @@ export class ClaudeUsage {
     const tokens = modelUsage.map((usage) => usage.tokens).reduce(addTokens, NO_TOKENS);
     const usd = modelUsage.reduce((sum, usage) => sum + usage.costUsd, 0);
     const grown = { tokens: tokensSince(tokens, this.totals), costUsd: Math.max(0, usd - (this.totals.usd ?? 0)) };
-    // Earlier releases state no increment, and some of them start their sums afresh at a resume.
+    // Older releases of Claude Code report only totals, and some of them restart those from zero at a resume.
     const cumulative = grown.tokens.input >= this.meter.runningTokens.input;
     const usages = increments ?? (cumulative ? [grown] : modelUsage);
     this.meter.replaceWithTotals(usages.map((usage) => ({ ...usage, costUsd: usage.costUsd || undefined })));

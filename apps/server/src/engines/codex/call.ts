@@ -1,5 +1,5 @@
 import { hasTokens, NO_TOKENS, type Tokens, tokensSince } from '../accounting/tokens.ts';
-import { BaseCall, OWN_RETRIES } from '../base-call.ts';
+import { BaseCall, CLI_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { readEvent } from '../stream/events.ts';
@@ -18,7 +18,7 @@ import { type CodexRequest, textInput, threadRequest, turnRequest } from './requ
 import { toolUsesIn } from './tools.ts';
 
 /** Where websockets are blocked, Codex reconnects five times before it tries plain HTTP. */
-const RECONNECTS = 5 + OWN_RETRIES;
+const RECONNECTS = 5 + CLI_RETRIES;
 const METHOD_NOT_FOUND = -32_601;
 
 export class CodexCall extends BaseCall {
@@ -159,13 +159,13 @@ export class CodexCall extends BaseCall {
     else this.end(error ? failureReportOf(error, this.limitsRenewAt) : { message: `The turn ended as ${status}.` });
   }
 
-  /** The built-in provider's retries cannot be set, so they are counted. */
+  /** Codex has no setting for the built-in provider's retries, so they are counted here and the turn is interrupted. */
   private onRetry(error: TurnError): void {
     const failure = failureReportOf(error, this.limitsRenewAt);
     this.host.addToTranscript('retry', failure.message);
     this.retries += 1;
     const providerAnswered = failure.class !== undefined || failure.status !== undefined;
-    const allowed = providerAnswered && !/websocket|wss:/i.test(failure.message) ? OWN_RETRIES : RECONNECTS;
+    const allowed = providerAnswered && !/websocket|wss:/i.test(failure.message) ? CLI_RETRIES : RECONNECTS;
     if (this.retries <= allowed) return;
     this.request({ method: 'turn/interrupt', params: { threadId: this.conversationId, turnId: this.turnId } });
     this.end(this.classify(failure).exit === 'crashed' ? { ...failure, class: 'transient' } : failure);

@@ -19,7 +19,7 @@ export const codex: Engine = {
   takesEffort: true,
   defaultFamily: 'openai',
   defaultAccount: () => 'codex',
-  // The exceptions are set when the server was itself started from Codex.
+  // CODEX_SANDBOX and CODEX_THREAD_ID are set when the server was itself started from Codex, and are not passed on.
   ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
   statePaths: (env) => [env.CODEX_HOME ?? join(homeOf(env), '.codex')],
   async open(context, host) {

@@ -75,7 +75,10 @@ const UserConfig = z.object({
 });
 export type UserConfig = z.infer<typeof UserConfig>;
 
-/** The answer to a request of ours, whose id is its method. With a `method`, it is a request of the server's. */
+/**
+ * Without `method`, Codex's response to one of our requests, whose id is that request's method. With `method`, a
+ * request from Codex.
+ */
 const MessageWithId = z.object({
   id: z.union([z.string(), z.number()]),
   method: text,

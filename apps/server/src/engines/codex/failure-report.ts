@@ -28,7 +28,7 @@ export function failureReportOf(
   if (typeof info === 'object') return { message: text, status: Object.values(info)[0]?.httpStatusCode };
   const stated = CLASSES.get(info ?? '');
   if (stated !== 'quota') return { message: text, class: stated };
-  // Codex calls an empty purse a usage limit too.
+  // Codex also reports an account that is out of credits as a usage limit.
   return classOfWording(text) === 'billing'
     ? { message: text, class: 'billing' }
     : { message: text, class: 'quota', resetAt };

@@ -25,7 +25,8 @@ export function threadRequest(context: CallContext): CodexRequest {
     cwd: worktree,
     model: work.agent.model,
     approvalPolicy: 'never',
-    // A thread that starts writable marks the repository as trusted in the user's settings, for good. A turn does not.
+    // Starting a thread writable would permanently mark the repository as trusted in the user's settings. Each turn
+    // sets its own sandbox policy instead, which does not.
     sandbox: 'read-only',
     config: { 'features.unbounded_connection_retries': false, ...(isReader(context) && withoutRepositorySettings) },
   };

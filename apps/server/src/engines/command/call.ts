@@ -28,7 +28,7 @@ export class CommandCall extends BaseCall {
   conclude(end: ProcessEnd): CallOutcome {
     const succeeded = end.code === 0 || (end.code === null && this.hasResult);
     const failure = this.failure ?? (succeeded ? null : failureReportAtExit(end));
-    // There is no event for a lost conversation: a crash before any work is taken for one.
+    // The protocol has no event for a conversation that cannot be resumed, so a crash before any work counts as that.
     const crashed = failure !== null && this.classify(failure).exit === 'crashed';
     const atOnce = end.code !== null && !this.meter.started;
     return this.outcome(failure, {

@@ -4,11 +4,11 @@ import type { FailureClass } from './phrases.ts';
 import { plausibleResetTime, readResetTime } from './reset-time.ts';
 import { classOfStatus, classOfWording, namesOneModel } from './wording.ts';
 
-/** What a CLI said about a failure. Its structured fields outrank its words. */
+/** What a CLI said about a failure. Where its structured fields and its message disagree, the fields win. */
 export interface FailureReport {
   message: string;
   class?: FailureClass | undefined;
-  /** The provider's HTTP status. Several classes share one, so it ranks below the words. */
+  /** The provider's HTTP status. Several classes share a status, so it is used only if the message settles nothing. */
   status?: number | undefined;
   /** In epoch milliseconds. */
   resetAt?: number | undefined;
@@ -24,7 +24,7 @@ export interface ClassifiedFailure {
 
 const MESSAGE_LIMIT = 4000;
 const STDERR_LINES = 12;
-/** Retrying will not get past a wait longer than this. */
+/** A rate limit that lasts longer than this is treated as a quota, as retrying will not outlast it. */
 const LONG_WAIT_MS = 5 * 60_000;
 
 export function classify(failure: FailureReport, { env, work }: CallContext, now = Date.now()): ClassifiedFailure {
@@ -33,7 +33,7 @@ export function classify(failure: FailureReport, { env, work }: CallContext, now
   const resetAt = stated ?? readResetTime(message, now, env.TZ);
   let exit = failure.class ?? classOfWording(message) ?? classOfStatus(failure.status) ?? 'crashed';
   if (!failure.class && resetAt !== null) {
-    // Whatever comes back by itself needs no money, and a rate limit that lasts hours is a quota.
+    // An error with a reset time ends without payment, so it is not `billing`; and a long rate limit is a quota.
     if (exit === 'billing' || (exit === 'transient' && resetAt - now > LONG_WAIT_MS)) exit = 'quota';
   }
   return {
@@ -46,7 +46,10 @@ export function classify(failure: FailureReport, { env, work }: CallContext, now
 
 const isNoise = (line: string): boolean => line === '' || /^at .*:\d+|\bretrying\b/i.test(line);
 
-/** For a process that ended with no error event: the last line of its stderr that means something, else its end. */
+/**
+ * For a process that ended without an error event. Uses the last line of stderr that matches a known error, or else
+ * reports a crash with its last lines.
+ */
 export function failureReportAtExit({ code, stderrTail }: ProcessEnd): FailureReport {
   const lines = stripVTControlCharacters(stderrTail)
     .split('\n')

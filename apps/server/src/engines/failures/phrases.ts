@@ -13,7 +13,7 @@ export const FailureClass = Exit.extract([
 ]);
 export type FailureClass = z.infer<typeof FailureClass>;
 
-/** What providers and CLIs say, in lower case. The first match wins, so the particular stands before the general. */
+/** What providers and CLIs say, in lower case. The first match wins, so specific phrases come before general ones. */
 export const PHRASES: [FailureClass, RegExp[]][] = [
   ['crashed', [/disk quota|no space left/]],
   ['transient', [/not your usage limit|temporarily limiting/]],
@@ -27,7 +27,7 @@ export const PHRASES: [FailureClass, RegExp[]][] = [
     ],
   ],
   [
-    // Before billing, as these go on to offer credits for sale.
+    // These come before `billing`, because such messages often go on to offer credits for sale.
     'quota',
     [
       /(hit|reached|exceeded) your [\w .-]{0,30}(usage|session|hourly|daily|weekly|monthly|hour) limit/,

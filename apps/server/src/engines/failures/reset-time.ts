@@ -2,7 +2,7 @@ import { type DateObjectUnits, DateTime, Info, SystemZone, type Zone } from 'lux
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
-/** A limit can outlast its stated reset. Within this long after it, the reset is late and not tomorrow's. */
+/** A limit can outlast its stated reset time. A time that passed less than this long ago means "soon", not tomorrow. */
 const LATE_MS = 30 * MINUTE;
 const SOON_MS = MINUTE;
 const FURTHEST_MS = 400 * DAY;
@@ -139,7 +139,7 @@ function statedTime(message: string, now: number, localZone: Zone): number | nul
   return null;
 }
 
-/** A time to come back at: a past one becomes soon, and an absurd one null. */
+/** Turns a time in the past into a minute from now, and one too far ahead to be believed into null. */
 export function plausibleResetTime(epochMs: number, now: number): number | null {
   if (!(epochMs < now + FURTHEST_MS)) return null;
   return epochMs > now ? Math.round(epochMs) : now + SOON_MS;

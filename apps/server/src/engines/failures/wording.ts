@@ -1,9 +1,12 @@
 import { type FailureClass, PHRASES } from './phrases.ts';
 
-/** The words in a link or a file's name are not the message's. */
+/** Removed before matching, so that a word in a URL or a file name, such as "billing", decides nothing. */
 const LINK_OR_FILE = /https?:\/\/[^\s"']+|\/[\w./-]{0,200}\.[a-z]{1,4}\b/g;
 
-/** A bare number may be a line or a count, so a status needs a word before it or the start of the message. */
+/**
+ * An HTTP status. A bare number may be a line number or a count, so it must follow a word such as "status" or start the
+ * message.
+ */
 const STATUS =
   /(?:^|\b(?:status(?:[ _]code)?|http(?:\/[\d.]+)?|api error|error(?: code)?|code)["':= (]{1,4})([45]\d\d)\b(?![.:]\d)/;
 

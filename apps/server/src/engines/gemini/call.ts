@@ -1,4 +1,4 @@
-import { BaseCall, OWN_RETRIES } from '../base-call.ts';
+import { BaseCall, CLI_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { classOfWording, saysConversationIsGone } from '../failures/wording.ts';
@@ -51,7 +51,7 @@ export class GeminiCall extends BaseCall {
   line(text: string): void {
     const event = readEvent(text, GeminiEvent);
     if (event && event.type !== 'message') this.endParagraph();
-    // The model has answered, so an earlier refusal is over.
+    // The model has answered, so the reset time of an earlier failed request no longer applies.
     if (event?.type === 'message' || event?.type === 'tool_use') this.resetAt = undefined;
     switch (event?.type) {
       case 'init':
@@ -82,7 +82,9 @@ export class GeminiCall extends BaseCall {
     }
   }
 
-  /** Retries show only here, and only a settings file of the user's could cap them. */
+  /**
+   * Gemini CLI reports retries only on stderr. Only the user's settings file could cap them, so they are counted here.
+   */
   override errorLine(text: string): void {
     const delay = RETRY_DELAY.exec(text)?.[1];
     if (delay) this.resetAt = Date.now() + Number(delay);
@@ -90,7 +92,7 @@ export class GeminiCall extends BaseCall {
     if (!attempt || this.finished) return;
     const message = text.slice(0, 1000);
     this.host.addToTranscript('retry', message);
-    if (Number(attempt) <= OWN_RETRIES) return;
+    if (Number(attempt) <= CLI_RETRIES) return;
     this.abandoned = { message, class: classOfWording(message) === 'quota' ? undefined : 'transient' };
     this.meter.markComplete();
     this.finish('now');

@@ -47,7 +47,7 @@ async function launch(context: CallContext): Promise<EngineCall['launch']> {
     ...option('--resume', resume?.id),
   ];
   return launchOf(context, args, {
-    // Otherwise it starts itself a second time, which doubles its memory and its time to start.
+    // Without this, Gemini CLI relaunches itself in a second process, which doubles its memory and start-up time.
     GEMINI_CLI_NO_RELAUNCH: 'true',
     ...context.env,
     // Keeps the repository's settings, hooks and MCP servers out, also where the user trusts a folder above.

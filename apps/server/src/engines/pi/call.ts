@@ -1,5 +1,5 @@
 import { hasTokens } from '../accounting/tokens.ts';
-import { BaseCall, OWN_RETRIES } from '../base-call.ts';
+import { BaseCall, CLI_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
 import { saysConversationIsGone } from '../failures/wording.ts';
@@ -46,7 +46,8 @@ export class PiCall extends BaseCall {
         this.retrying = false;
         break;
       case 'agent_end':
-        // Not yet the end: a retry may follow. It is announced before the answer to this comes.
+        // A retry may still follow. pi announces one before it answers this request, so the answer shows whether it is
+        // done.
         this.sendJson({ id: 'closing', type: 'get_state' });
         break;
     }
@@ -87,7 +88,7 @@ export class PiCall extends BaseCall {
       this.meter.setModel(data?.model?.id);
       this.meter.setContextWindow(data?.model?.contextWindow);
     } else if (id === 'closing' && !this.retrying && !data?.isStreaming) {
-      // A message that came as the turn ended stays queued until there is another.
+      // A message that arrived as the turn ended stays queued until the next turn, so start one.
       if (data?.pendingMessageCount && !this.failure) this.sendJson({ id: 'late', type: 'prompt', message: 'Go on.' });
       else this.end();
     }
@@ -111,9 +112,9 @@ export class PiCall extends BaseCall {
 
   private onRetry(attempt: number, message: string): void {
     const { exit } = this.classify({ ...this.refusal, message });
-    // pi retries only what it takes for the provider's trouble, which settles a message that is new to us.
+    // pi retries only errors that it blames on the provider, so a message that we do not recognise counts as transient.
     if (exit === 'crashed') this.failure = { message, class: 'transient' };
-    if (attempt > OWN_RETRIES || (exit !== 'transient' && exit !== 'crashed')) {
+    if (attempt > CLI_RETRIES || (exit !== 'transient' && exit !== 'crashed')) {
       this.end();
       return;
     }

@@ -43,7 +43,7 @@ const PiResponse = z.object({
 export type PiResponse = z.infer<typeof PiResponse>;
 
 export const PiEvent = z.discriminatedUnion('type', [
-  // Usage is repeated in four other events.
+  // Usage is taken from this event alone, as four others repeat it.
   z.object({ type: z.literal('message_end'), message: PiReply }),
   z.object({ type: z.literal('tool_execution_start'), toolName: z.string(), args: ToolSubject }),
   z.object({ type: z.literal('auto_retry_start'), attempt: NumberOrZero, errorMessage: TextOrEmpty }),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
-// CLIs add and reshape fields between releases. With these, an odd field is passed over and its event still counts.
+// CLIs add and change fields between releases. These schemas give a default for an unexpected value, so that the rest
+// of the event is still read.
 export const NumberOrZero = z.number().min(0).max(Number.MAX_SAFE_INTEGER).catch(0);
 export const TextOrEmpty = z.string().catch('');
 

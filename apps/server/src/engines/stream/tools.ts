@@ -13,7 +13,7 @@ export interface ToolUse {
 
 const text = maybe(z.string());
 
-/** The argument that says most about a tool call, under the names that the CLIs give it. */
+/** The most informative argument of a tool call, under any of the names that the CLIs use for it. */
 export const ToolSubject = z
   .object({
     command: text,

@@ -23,7 +23,7 @@ function commitAfterCall(step: RunningStep, context: JobContext, order: CommitOr
 
 function exitOf(step: RunningStep, call: AgentProcessResult, changed: boolean): Pick<AgentResult, 'exit' | 'failure'> {
   const { exit, failure } = call;
-  // Also when it came after the answer: the commit may then have gone past the hooks.
+  // A cancellation counts even if it came after the answer, because the commit may then have skipped the hooks.
   if (step.cancelled.aborted && step.endReason) {
     return { exit: step.endReason.exit, failure: { ...failure, message: step.endReason.message } };
   }

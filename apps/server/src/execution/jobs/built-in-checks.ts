@@ -8,7 +8,10 @@ import type { Worktree } from '../../workspace/worktree.ts';
 
 const LISTED = 50;
 
-/** A path or glob matches itself, and as a folder all that is in it. `rooted` holds a bare name to the top folder. */
+/**
+ * A pattern matches the paths that it names, and everything inside them. With `rooted`, a name without a slash matches
+ * only in the top folder.
+ */
 function matcher(patterns: string[], { rooted = false } = {}): (path: string) => boolean {
   const names = patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean);
   const globs = names.flatMap((name) => [rooted ? `./${name}` : name, `${name}/**`]);

@@ -18,12 +18,12 @@ import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
 import type { Progress } from './records.ts';
 import type { JobOutcome, LiveAgentCall, RunningStep } from './step.ts';
 
-/** What is known of an agent call before git has been asked what it did. */
+/** An agent call's result, without the fields that come from looking at the worktree afterwards. */
 export type AgentProcessResult = Omit<JobOutcome<AgentResult>, 'commit' | 'tampered' | 'failure'> & {
   failure: NonNullable<AgentResult['failure']>;
 };
 
-/** A tool's result may hold a whole image. */
+/** This large because a tool's result may hold a whole image. */
 const MAX_LINE_BYTES = 16 << 20;
 const TAIL_CHARS = 4000;
 const EXIT_GRACE_MS = 5000;
@@ -31,7 +31,7 @@ const EXIT_GRACE_MS = 5000;
 const isFile = (word: string): boolean =>
   word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
 
-/** Runs one agent process: feeds its engine, and holds it to the step's limits. */
+/** Runs one agent process: passes its output to the engine, and enforces the step's limits. */
 export class AgentProcess implements CallHost, LiveAgentCall {
   private readonly stdout = new Tail(TAIL_CHARS);
   private readonly stderr = new Tail(TAIL_CHARS);
@@ -51,7 +51,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.statusFile = work.statusFile;
   }
 
-  /** `restore` is what a successor must do to the worktree, should the runner die during the call. */
+  /** `restore` says how another runner must reset the worktree if this one dies during the call. */
   async run(restore?: Progress['restore']): Promise<AgentProcessResult> {
     const { step, work } = this;
     const { path: worktree } = this.context.location;
@@ -101,7 +101,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   usageChanged(): void {
     if (!this.call) return;
     this.step.recordTelemetry(this.call.telemetry());
-    // Not at once: the answer may be in the next line of the same read.
+    // Deferred, because the agent's answer may be the next line of the output that is being read.
     queueMicrotask(() => this.enforce());
   }
 
@@ -130,7 +130,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.watchStatusFile();
   }
 
-  /** Limits end work. Once the outcome is known there is none left to end. */
+  /** False once the outcome is known. Limits and live messages no longer apply from then on. */
   private get isWorking(): boolean {
     return this.child?.hasExited === false && !this.cancelExitTimer && !this.step.endReason;
   }
@@ -166,7 +166,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private watchStatusFile(): void {
     if (this.work.statusFile === null) return;
     const found = readExchangeFile(this.context.location.path, 'STATUS.md');
-    // An empty file is one caught in the middle of being written.
+    // An empty file is probably being rewritten right now, and is ignored.
     const text = found && this.step.scrub(found);
     if (!text || text === this.statusFile) return;
     this.statusFile = text;
@@ -211,7 +211,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     try {
       this.child = await this.start(call, executable, scratch);
     } catch (error) {
-      // The file is there, so it is its interpreter that is missing.
+      // The executable was found, so ENOENT means that the interpreter on its #! line is missing.
       if (
         (error as NodeJS.ErrnoException).syscall?.startsWith('spawn') &&
         (error as NodeJS.ErrnoException).code === 'ENOENT'

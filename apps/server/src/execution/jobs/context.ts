@@ -11,13 +11,13 @@ import type { Surroundings } from '../executor.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
 import { confinement, type Grants, type SandboxLayout, sandboxSupport } from '../sandbox.ts';
 
-/** Where a step works, and under what confinement. */
+/** The worktree that a job works in, and the sandbox that its processes run in. */
 export interface JobContext {
   location: WorktreeLocation;
   isConfined: boolean;
   /** The command line to put before `command`. Empty without a sandbox. */
   confine(command: string[], env: Variables, grants?: Grants): string[];
-  /** The like of it for a merge commit, beside the run's worktree and on a branch of its own. */
+  /** The same for a temporary worktree beside the run's, on its own branch, in which a merge is made and checked. */
   forMerge(): JobContext;
 }
 
@@ -58,7 +58,7 @@ function contextAt(
 ): JobContext {
   const { home, runId, repo, marker, env, surroundings } = options;
   const path = `${home.worktree(runId)}${suffix}`;
-  // The two differ for a step that works in a temporary home.
+  // Both are hidden. They differ when the step runs in another home than the user's, as an agent test does.
   const homes = [home.root, Home.from(env).root].filter(existsSync).map((root) => realpathSync(root));
   const layout: SandboxLayout | null = bubblewrap
     ? { bubblewrap, worktree: path, repo, commonDir, hidden: [...new Set(homes)], tmp: temporaryFolder(home, runId) }

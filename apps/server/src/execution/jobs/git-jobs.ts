@@ -30,7 +30,10 @@ export async function prepare(
   }
 }
 
-/** Commits the worktree. `unconditionally` is without hooks or a signature, as is any commit of a cancelled step. */
+/**
+ * Commits the worktree. With `unconditionally`, hooks, signing and the checks on an agent's own commits are skipped. A
+ * cancelled step also skips hooks and signing.
+ */
 export async function commit(
   step: RunningStep,
   context: JobContext,
@@ -61,7 +64,10 @@ export async function undo(step: RunningStep, context: JobContext, to: string): 
 
 const UNSAVED_IN_SUBMODULE = 'git status --porcelain && git log -1 --oneline --all --not --remotes --tags';
 
-/** No commit of the run holds a submodule's work. An agent can write a submodule's settings, so git runs as a check does. */
+/**
+ * Removing the worktree would lose work inside a submodule, which the run's commits do not hold. Git runs in the
+ * sandbox here, because an agent can write a submodule's settings.
+ */
 async function refuseIfSubmodulesHoldWork(step: RunningStep, context: JobContext): Promise<void> {
   if (!existsSync(join(context.location.path, '.gitmodules'))) return;
   const ask = `found=$(${UNSAVED_IN_SUBMODULE}) && test -z "$found" || { echo "$displaypath: $found"; exit 1; }`;

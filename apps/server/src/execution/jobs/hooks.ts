@@ -52,7 +52,7 @@ export class RepositoryHooks implements CommitHooks {
     }
   }
 
-  /** As in git, how this hook ends changes nothing. */
+  /** As in git, a failure of the post-commit hook is ignored. */
   async after(): Promise<void> {
     const hooks = await this.find({ 'post-commit': [] });
     if (hooks.length > 0)

@@ -10,23 +10,26 @@ import { readClaim, writeClaim } from './records.ts';
 import { recover } from './recover.ts';
 import { type Launch, RunningStep } from './step.ts';
 
-/** `here`: this host's observer is told of the step's end, or just was. `elsewhere`: another living host has it. */
+/**
+ * Who has a step. `here`: this host, whose observer will be told of its end or just was. `elsewhere`: another host that
+ * is alive. `unknown`: it was never launched.
+ */
 export type StepOwner = 'here' | 'elsewhere' | 'unknown';
 
 const CANCELLED = { stopped: 'The step was stopped.', interrupted: 'The step was interrupted.' };
 
-/** Runs jobs in this process. It knows nothing of how they reach it. */
+/** Runs jobs in this process. Receiving them, as over the runner's socket, is up to the caller. */
 export class StepHost {
-  /** Null for a step of a dead host that is being wound up. */
+  /** The value is null while a step of a dead host is being recovered. */
   private readonly live = new Map<string, RunningStep | null>();
-  /** Results that the disk had no room for. */
+  /** Results that could not be written, as when the disk is full. */
   private readonly unsaved = new Map<string, StepResult>();
 
   static async open(home: Home, observer: StepObserver): Promise<StepHost> {
     const identity = await processTable.identify(process.pid);
     if (!identity) throw new Error('The process table cannot be read, so steps could not be ended.');
     mkdirSync(home.root, { recursive: true, mode: 0o700 });
-    // Git and the sandbox both go by real paths.
+    // Links are resolved, because git and the sandbox both compare real paths.
     return new StepHost(new Home(realpathSync(home.root)), observer, identity);
   }
 
@@ -36,7 +39,7 @@ export class StepHost {
     private readonly identity: ProcessId,
   ) {}
 
-  /** As `nameOf` gives them. */
+  /** Their names, in the form of `nameOf`. */
   get liveSteps(): string[] {
     return [...this.live.keys()];
   }
@@ -63,7 +66,10 @@ export class StepHost {
     return this.attach(key, launch.env);
   }
 
-  /** Reports on a step wherever it stands. One whose host has died is wound up as `lost`. */
+  /**
+   * Reports a step's progress or result to the observer. If its host has died, the step is recovered and ends as
+   * `lost`.
+   */
   async attach(key: StepKey, env: NodeJS.ProcessEnv): Promise<StepOwner> {
     const name = nameOf(key);
     const owner = this.live.has(name) ? undefined : readClaim(this.home, key)?.runner;

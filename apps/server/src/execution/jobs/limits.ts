@@ -12,7 +12,7 @@ export interface CallState {
 const WRAP_UP_PERCENT = 70;
 const OVERFLOW_PERCENT = 85;
 
-/** A turn's usage is reported just before its answer, so an answer that is on its way gets this long to arrive. */
+/** A turn's usage is reported just before its answer. After a limit is reached, the answer gets this long to arrive. */
 const LAST_TURN_GRACE_MS = 1000;
 
 const reached = (used: number | null, limit: number | null): boolean =>
@@ -37,7 +37,7 @@ function reachedLimit({ telemetry, isWriter }: CallState, limits: StepLimits): S
   return null;
 }
 
-/** Decides when a live call must end. It is asked again and again, as the limits can be raised meanwhile. */
+/** Decides when a live call must end. It is asked repeatedly, with the current limits, which an operator can raise. */
 export class LimitWatch {
   private limitReachedAt: { elapsedMs: number; turns: number } | null = null;
 

@@ -19,16 +19,16 @@ import { runChecks } from './verify.ts';
 
 type MergeWork = Extract<Work, { kind: 'merge' }>;
 type Merge = JobOutcome<Extract<StepResult, { kind: 'merge' }>>;
-type Verdict = Pick<Merge, 'status' | 'message' | 'checks'>;
-/** A commit that is fit to land, or why there is none. */
-type Candidate = { commit: string; checks: CheckResult[] } | Verdict;
+type MergeVerdict = Pick<Merge, 'status' | 'message' | 'checks'>;
+/** The commit that the base branch can be moved to, or else the reason why there is none. */
+type Candidate = { commit: string; checks: CheckResult[] } | MergeVerdict;
 
-/** How often the base may move under a merge before it is given up. */
-const ROUNDS = 5;
+/** How often the merge is tried again because the base branch moved meanwhile. */
+const MAX_ATTEMPTS = 5;
 
 const mergeLocks = new Locks();
 
-const refused = (message: string, checks: CheckResult[] = []): Verdict => ({ status: 'refused', message, checks });
+const refused = (message: string, checks: CheckResult[] = []): MergeVerdict => ({ status: 'refused', message, checks });
 
 /** Signed if the user's commits are, but without hooks, as git's own merges do not run these. */
 async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<string> {
@@ -73,7 +73,7 @@ async function attempt(
   context: JobContext,
   work: MergeWork,
   baseTip: string,
-): Promise<Verdict | null> {
+): Promise<MergeVerdict | null> {
   const { location } = context;
   const merged = { status: 'merged', message: `Merged into ${work.into}.` } as const;
   if (await isAncestor(location, work.head, baseTip)) return { ...merged, checks: [] };
@@ -89,19 +89,20 @@ async function attempt(
     const candidate = isAhead ? { commit: work.head, checks: [] } : await mergeAndCheck(step, context, work, baseTip);
     if ('status' in candidate) return candidate;
     step.signal.throwIfAborted();
-    // Without the marker no sweep ends git halfway through the user's checkout.
+    // Git runs without the step's marker, so that ending the step cannot kill it halfway through the user's checkout.
     const { [MARKER_VARIABLE]: _, ...env } = location.env;
     const result = await fastForward({ ...location, env }, { branch: work.into, from: baseTip, to: candidate.commit });
     if (result.status === 'refused') return refused(result.message, candidate.checks);
     return result.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
   } finally {
-    // What is left is removed by the next merge, or with the run's own worktree, and must not hide a landing.
+    // A failure to clean up must not hide that the branch has moved. The next merge, or the release of the run's
+    // worktree, removes what is left.
     await removeScratchWorktree(location).catch((error: Error) => step.transcript.add('notice', error.message));
   }
 }
 
-async function verdictOn(step: RunningStep, context: JobContext, work: MergeWork): Promise<Verdict> {
-  for (let round = 0; round < ROUNDS; round++) {
+async function mergeWithRetries(step: RunningStep, context: JobContext, work: MergeWork): Promise<MergeVerdict> {
+  for (let round = 0; round < MAX_ATTEMPTS; round++) {
     const baseTip = await repositories.tip(context.location.repo, work.into);
     if (!baseTip) return refused(`The branch ${work.into} no longer exists. Restore it, or merge by hand.`);
     const verdict = await attempt(step, context, work, baseTip).catch((error) => {
@@ -111,12 +112,14 @@ async function verdictOn(step: RunningStep, context: JobContext, work: MergeWork
     if (verdict) return verdict;
     step.transcript.add('notice', `${work.into} moved meanwhile, so the merge starts again.`);
   }
-  return refused(`${work.into} moved ${ROUNDS} times while the merge was checked. Resume the run when it is quieter.`);
+  return refused(
+    `${work.into} moved ${MAX_ATTEMPTS} times while the merge was checked. Resume the run when it is quieter.`,
+  );
 }
 
 export async function merge(step: RunningStep, context: JobContext, work: MergeWork): Promise<Merge> {
   const { repo, commonDir } = context.location;
-  const verdict = await mergeLocks.exclusive(commonDir, () => verdictOn(step, context, work), step.signal);
+  const verdict = await mergeLocks.exclusive(commonDir, () => mergeWithRetries(step, context, work), step.signal);
   step.transcript.add('notice', verdict.message);
   return { kind: 'merge', ...verdict, baseTip: (await repositories.tip(repo, work.into)) ?? step.job.workplace.base };
 }

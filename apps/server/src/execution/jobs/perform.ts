@@ -53,7 +53,7 @@ function aborted({ endReason }: RunningStep, error: unknown): JobOutcome {
   return { kind: 'aborted', exit: 'crashed', message: describeError(error) };
 }
 
-/** Does a step's job, to a result whatever happens. */
+/** Does a step's job. Never rejects: an error becomes an `aborted` result. */
 export async function perform(step: RunningStep): Promise<StepResult> {
   return step.resultOf(await outcomeOf(step).catch((error) => aborted(step, error)));
 }

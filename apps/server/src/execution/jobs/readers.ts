@@ -10,7 +10,7 @@ export interface Inspection {
 }
 
 interface Reader {
-  /** The commit that the readers found the branch at. */
+  /** The commit that the branch was at when the first of the current readers began. */
   at: string;
   tampered: boolean;
 }
@@ -18,7 +18,10 @@ interface Reader {
 const worktreeLocks = new Locks();
 const readersByWorktree = new Map<string, Set<Reader>>();
 
-/** Undoes what readers changed. An untracked file is no tampering, and stays until `isLast` reader leaves. */
+/**
+ * Undoes what readers changed. An untracked file does not count as tampering, and is removed only when the last reader
+ * finishes.
+ */
 async function inspect(worktree: Worktree, commit: string, isLast: boolean): Promise<Inspection> {
   repairDotGitFile(worktree);
   const changes = await worktree.uncommitted();
@@ -27,8 +30,8 @@ async function inspect(worktree: Worktree, commit: string, isLast: boolean): Pro
 }
 
 /**
- * Runs `read`, then restores the worktree. Nobody can tell which reader of a panel made a change, and any of them may
- * have seen it, so it counts against all who are there.
+ * Runs a read-only call, then restores the worktree. Several reviewers can share it at once. A change cannot be traced
+ * to one of them, and any may have seen it, so all of them are marked as `tampered`.
  */
 export async function asReader<T>(
   worktree: Worktree,
@@ -38,7 +41,7 @@ export async function asReader<T>(
   const { path } = worktree;
   const { reader, panel } = await worktreeLocks.exclusive(path, async () => {
     const panel = readersByWorktree.get(path) ?? new Set<Reader>();
-    // A branch that moved before the readers came has someone else's commits, which must stay.
+    // If the branch moved before the readers began, its new commits are someone else's and must not be undone.
     const at = [...panel][0]?.at ?? (await worktree.tip()) ?? head;
     const reader = { at, tampered: at !== head };
     readersByWorktree.set(path, panel.add(reader));

@@ -14,7 +14,10 @@ export const Claim = z.object({
   repo: z.string(),
   branch: z.string(),
   sandbox: z.enum(['auto', 'required', 'off']),
-  /** These two name secrets, and hold none. A claim that an earlier release wrote lacks them. */
+  /**
+   * The names of withheld variables and copied files, from which recovery finds the secrets to scrub. A claim that an
+   * earlier release wrote lacks them.
+   */
   withheld: z.array(z.string()).default([]),
   copy: z.array(z.string()).default([]),
 });
@@ -25,9 +28,12 @@ export const Progress = z.object({
   process: ProcessId.optional(),
   /** Set once an agent's process is to be started. */
   agent: z.object({ telemetry: Telemetry, hasStatusFile: z.boolean() }).optional(),
-  /** A writer has answered, and only its commit is left, which hooks can make long. */
+  /** A writer's answer, saved before its commit, which hooks can make slow. */
   answered: AgentResult.optional(),
-  /** The step must leave the worktree at this commit. A reader's changes are reported; a check's are not. */
+  /**
+   * The commit to reset the worktree to if the runner dies. Changes are reported as tampering after a reader, but not
+   * after a check.
+   */
   restore: z.object({ to: z.string(), after: z.enum(['reader', 'check']) }).optional(),
 });
 export type Progress = z.infer<typeof Progress>;
@@ -38,7 +44,7 @@ export const markerOf = (home: Home, key: StepKey): string =>
     .digest('hex')
     .slice(0, 24);
 
-/** False if the step has been launched before. */
+/** Records that this runner has the step. Returns false if the step has been launched before. */
 export function writeClaim(home: Home, key: StepKey, claim: Claim): boolean {
   mkdirSync(home.step(key.runId, key.stepId), { recursive: true, mode: 0o700 });
   try {

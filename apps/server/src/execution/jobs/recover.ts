@@ -16,7 +16,7 @@ import { markerOf, type Progress, readClaim, readProgress } from './records.ts';
 
 const LOST = 'The runner process ended while this step was at work.';
 
-/** Says whether a reader had changed the worktree. */
+/** Resets the worktree as the step asked. Returns whether a reader had changed it. */
 async function restore(
   home: Home,
   key: StepKey,
@@ -41,7 +41,10 @@ async function restore(
   return false;
 }
 
-/** Winds up a step whose runner has died. A writer's work stays in the worktree, for the next commit. */
+/**
+ * Ends the processes of a step whose runner has died, and builds its result. A writer's work stays in the worktree, for
+ * the next commit.
+ */
 export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<StepResult> {
   const { elapsedMs: durationMs, process: root = null, agent, answered, restore: wanted } = readProgress(home, key);
   let message = LOST;

@@ -22,7 +22,7 @@ import type { RunningStep } from './step.ts';
 const LOCK_FILE =
   /(^|\/)([^/]+\.lock[b]?|[^/]+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
 
-/** A panel's readers share a worktree, and may all find it missing. */
+/** Several reviewers share a worktree. If it is missing, only one of them may rebuild it. */
 const worktreeLocks = new Locks();
 
 /** Runs the setup commands. Returns the one that did not pass, if any. */
@@ -33,7 +33,8 @@ export async function runSetup(
 ): Promise<CheckResult | null> {
   const { setup: commands, base } = step.job.workplace;
   if (commands.length > 0) {
-    // Until setup has passed once no agent has been here, so all that is new is an earlier attempt's.
+    // No agent runs before setup has passed once, so until then every uncommitted file is from an earlier attempt at
+    // setup.
     const before = worktree.notes.setup ? await worktree.uncommitted() : [];
     const throwawayGitDir = join(step.folder, 'setup-git');
     try {
@@ -66,7 +67,9 @@ export async function isSetupStale(step: RunningStep, worktree: Worktree, head: 
   return (await worktree.changes(setup.at, head)).some(({ path }) => LOCK_FILE.test(path));
 }
 
-/** Fetches, copies and sets up what the files alone lack. Returns the setup command that did not pass, if any. */
+/**
+ * Fetches submodules, copies the files of `copy` and runs `setup`. Returns the setup command that did not pass, if any.
+ */
 export async function setUpWorktree(
   step: RunningStep,
   context: JobContext,
@@ -119,7 +122,7 @@ export function readyWorktree(
   return worktreeLocks.exclusive(context.location.path, ready, step.signal);
 }
 
-/** The run's worktree for a job of git alone, which needs no setup. */
+/** The run's worktree for a job that runs only git, and so needs no setup. */
 export function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
   return worktreeLocks.exclusive(
     context.location.path,

@@ -14,7 +14,7 @@ export interface CommandOptions {
   label: string;
   env?: Variables;
   grants?: Grants;
-  /** Unless given, whatever ends the step. */
+  /** Ends the command. The default is the step's own signal. */
   signal?: AbortSignal;
 }
 
@@ -42,7 +42,7 @@ export async function runCommand(
   };
   const tail = new Tail(TAIL_CHARS);
   const print = (line: string, cutBytes: number): void => {
-    // Of a line that redraws itself, only the last state would be seen.
+    // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.
     const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
     const text = cutBytes > 0 ? `${seen}… [${thousands(cutBytes)} more bytes were cut]` : seen;
     tail.add(step.scrub(text));
@@ -88,7 +88,7 @@ export async function runShell(
   options: Pick<CommandOptions, 'env' | 'grants'> = {},
 ): Promise<CheckResult> {
   step.signal.throwIfAborted();
-  // One stream keeps the two in the order in which they were written.
+  // Stderr is joined to stdout, so that their lines stay in the order in which they were written.
   const command = ['/bin/sh', '-c', `exec 2>&1; ${line}`];
   const { timedOut: _, ...result } = await runCommand(step, context, command, { ...options, label: line });
   step.signal.throwIfAborted();

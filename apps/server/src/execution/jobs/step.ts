@@ -37,7 +37,10 @@ export interface LiveAgentCall {
 
 const TICK_MS = 100;
 const SAVE_AFTER_MS = 20;
-/** Fields that hold what a process printed. Ids and hashes are left alone, whatever they resemble. */
+/**
+ * The fields of a result that hold what a process printed. Only these are scrubbed, so that an id or a hash is never
+ * altered.
+ */
 const TEXT_FIELDS = new Set([
   'answer',
   'message',
@@ -49,7 +52,7 @@ const TEXT_FIELDS = new Set([
   'command',
 ]);
 
-/** One job while it runs: its clock, its records, and the means to end it. */
+/** One job while it runs: its clock, its transcript and saved progress, and the means to end it. */
 export class RunningStep {
   readonly job: Job;
   readonly marker: string;
@@ -99,12 +102,12 @@ export class RunningStep {
     return this.termination.signal;
   }
 
-  /** Aborted when someone is waiting for the step to end. */
+  /** Aborted only when the step is stopped or interrupted, and not when it reaches a limit. */
   get cancelled(): AbortSignal {
     return this.cancellation.signal;
   }
 
-  /** The first limit to be reached stands, unless a cancellation follows. */
+  /** Ends the step. The first reason is kept, except that a cancellation replaces a limit. */
   end(endReason: StepEndReason): void {
     const isCancellation = endReason.exit === 'stopped' || endReason.exit === 'interrupted';
     if (this.cancelled.aborted || (this.endReason && !isCancellation)) return;
@@ -122,7 +125,7 @@ export class RunningStep {
     signal.addEventListener('abort', end);
     child.ended.then(forget, forget);
     if (signal.aborted) end();
-    // If this fails, the marker still finds the process.
+    // Saves the pid for recovery. If that fails, the process can still be found by the marker in its environment.
     processTable.identify(child.pid).then(
       (found) => found && this.saveProgressSoon({ process: found }),
       () => {},
@@ -130,7 +133,7 @@ export class RunningStep {
     return child;
   }
 
-  /** Saves at once what a successor must know before the step goes further. */
+  /** Writes `progress.json` at once, for what another runner must know if this one dies right afterwards. */
   saveProgress(change: Partial<Progress>): void {
     this.progress = { ...this.progress, ...change, elapsedMs: this.elapsedMs };
     writeAtomically(stepFile(this.home, this.job.key, 'progress.json'), this.progress);
@@ -143,7 +146,9 @@ export class RunningStep {
     if (agent) this.saveProgressSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
   }
 
-  /** Saves a writer's answer ahead of its commit, so that the death of the runner does not have it paid for twice. */
+  /**
+   * Saves a writer's answer before its commit, so that the call is not repeated if the runner dies while committing.
+   */
   saveAnswer(outcome: JobOutcome<AgentResult>): void {
     this.progress = { ...this.progress, answered: this.resultOf<AgentResult>(outcome) };
     this.saveAndReport();

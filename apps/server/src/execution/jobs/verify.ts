@@ -20,7 +20,7 @@ type Verification = JobOutcome<VerifyResult>;
 /** Checks of one repository run side by side, except for the second try of one that failed. */
 const checkLocks = new Locks();
 const baseCheckLocks = new Locks();
-/** Handed to a check that may not have bound it yet. */
+/** Ports given to running checks. A check may not have bound its port yet, so the system could offer it again. */
 const portsInUse = new Set<number>();
 
 async function freePort(): Promise<number> {
@@ -46,11 +46,11 @@ async function runCheck(step: RunningStep, context: JobContext, command: string,
 
   step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
   const second = await checkLocks.exclusive(context.location.commonDir, run, step.signal);
-  // Of a flaky check, the failure is the part worth reading.
+  // A flaky check keeps the output of its failure, which is the part worth reading.
   return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
 }
 
-/** In order, up to the first that does not pass. */
+/** Runs the checks in order, and stops at the first that does not pass. */
 export async function runChecks(
   step: RunningStep,
   context: JobContext,
@@ -89,7 +89,7 @@ export async function verify(step: RunningStep, context: JobContext, work: Verif
   return { kind: 'verify', status: checks.at(-1)?.status ?? 'skipped', checks };
 }
 
-/** Verifies the base, or gives the answer of a run that already has. */
+/** Runs the checks on the base commit. Unless `fresh`, reuses the result of another run with the same inputs. */
 export function checkBase(
   step: RunningStep,
   context: JobContext,
@@ -117,7 +117,7 @@ export function checkBase(
       conflicted: [],
     };
     const result = await verify(step, context, { kind: 'verify', ...work });
-    // Any other status is the machine's trouble, and says nothing about the commit.
+    // Any other status is a problem of this machine and says nothing about the commit, so it is not kept.
     if (result.status === 'passed' || result.status === 'failed') {
       mkdirSync(dirname(file), { recursive: true });
       writeAtomically(file, { ...result, durationMs: step.elapsedMs });

@@ -14,7 +14,7 @@ export interface LocalExecutorOptions {
   env: NodeJS.ProcessEnv;
   observer: StepObserver;
   log: { warn(fields: object, message: string): void };
-  /** The bundled runner, unless it is this installation's. */
+  /** The path of the runner's bundle. The default is this installation's. */
   runnerScript?: string;
 }
 
@@ -25,7 +25,7 @@ interface WatchedStep {
   launch: { job: Job; surroundings: Surroundings } | null;
   /** Null while it has no runner. */
   link: RunnerLink | null;
-  /** Resolves once it has one, or has been given up. False if it was never launched. */
+  /** Resolves once the step has a runner, or has been ended for lack of one. False if it was never launched. */
   assigned: Promise<boolean>;
 }
 
@@ -104,7 +104,7 @@ class LocalExecutor implements Executor, LinkListener {
     return watch.assigned;
   }
 
-  /** Finds the step a runner that will report its end. If none can be had, the step ends here. */
+  /** Finds or starts a runner that will report the step's end. If that keeps failing, the step is ended here. */
   private async assignRunner(watch: WatchedStep, search: boolean): Promise<boolean> {
     const { key } = watch;
     let failures = 0;
@@ -140,7 +140,10 @@ class LocalExecutor implements Executor, LinkListener {
     return true;
   }
 
-  /** Undefined if the step has ended. A connection can break under a living runner, so the next one is asked again. */
+  /**
+   * Asks the step's runner. Undefined if the step has ended. A connection can break while the runner lives, so the
+   * question is repeated after reconnecting.
+   */
   private async ask<T>(key: StepKey, question: (link: RunnerLink) => Promise<T>): Promise<T | undefined> {
     const watch = this.watches.get(nameOf(key));
     await watch?.assigned;

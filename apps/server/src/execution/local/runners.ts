@@ -9,7 +9,9 @@ import { type LinkListener, RunnerLink } from './link.ts';
 
 const LOG_BYTES = 1 << 20;
 
-/** The bundle lies beside the server's own; run from source, the server uses the last build. */
+/**
+ * The runner's bundle is beside the server's. When the server runs from source, it is the one last built into dist/.
+ */
 export const RUNNER_SCRIPT = fileURLToPath(
   new URL(import.meta.url.endsWith('.ts') ? '../../../../../dist/runner.js' : 'runner.js', import.meta.url),
 );
@@ -57,7 +59,7 @@ export class Runners {
     return this.searching;
   }
 
-  /** Lets go of the runners that take no new steps and have no old ones, upon which they leave. */
+  /** Disconnects from runners of other builds that have no steps left, which makes them exit. */
   releaseIdleRunners(): void {
     if (this.open.length < 2) return;
     for (const link of this.open) if (link !== this.current && link.inherited.size === 0) link.close();
@@ -92,7 +94,8 @@ export class Runners {
     const logFile = join(home.runner, 'runner.log');
     const isLong = (statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES;
     const log = openSync(logFile, isLong ? 'w' : 'a', 0o600);
-    // Its own environment holds no secret: any process of the same user could read it.
+    // The runner's environment gets no secrets, because any process of the same user could read it. The server's
+    // environment is sent over the socket instead.
     const { PATH, HOME, TZ, LANG } = env;
     const runner = spawn(process.execPath, [this.script, home.root, socket, this.build ?? ''], {
       cwd: '/',

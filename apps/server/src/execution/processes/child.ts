@@ -28,7 +28,9 @@ export interface ChildEnd {
 
 const DRAIN_MS = 1000;
 const FLOOD_BYTES = 16 << 10;
-/** Too short a time for the pids to come full circle. */
+/**
+ * Within this time of a process's start, pids cannot have wrapped around past it, so its descendants have higher ones.
+ */
 const RECENT_MS = 1000;
 
 /** A process of a step, and everything that it starts. */
@@ -70,7 +72,7 @@ export class Child {
     private readonly outputs: [stdout: Readable, stderr: Readable],
     private readonly options: ChildOptions,
   ) {
-    // A process that dies before reading its input has an error of its own to report, which is not EPIPE.
+    // A write fails with EPIPE if the process dies before reading its input. Its exit code and output say why it did.
     child.stdin?.on('error', () => {});
     this.ended = this.outcome([this.read(outputs[0], options.stdout), this.read(outputs[1], options.stderr)]);
   }
@@ -101,11 +103,11 @@ export class Child {
       this.lastOutputAt = clock.now();
       lines.push(chunk);
       if (chunk.length < FLOOD_BYTES || this.hasExited) return;
-      // One step's flood must not hold up the others.
+      // Yield to the event loop, so that one step's heavy output does not delay the other steps.
       stream.pause();
       setImmediate(() => stream.resume());
     });
-    // A reset socket is the end of the output like any other, and `close` follows.
+    // A read error only ends the output, and `close` follows it.
     stream.on('error', () => {});
     return new Promise((resolve) => stream.once('close', resolve)).then(() => lines.end());
   }
@@ -115,7 +117,7 @@ export class Child {
     this.hasExited = true;
     await this.ending;
     await this.endProcesses();
-    // A descendant that escaped the sweep may hold the pipes open for good.
+    // A descendant that could not be found and ended may hold the pipes open for ever.
     const giveUp = (): void => {
       for (const output of this.outputs) output.destroy();
     };

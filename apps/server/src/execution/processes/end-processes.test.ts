@@ -16,7 +16,7 @@ describe.each([
   ["this system's table", processTable],
   ['ps', psTable],
 ])('by %s', (_, table) => {
-  test('a sweep ends the root and the marked, and no other', async () => {
+  test('the root and the processes with its marker are ended, and no other', async () => {
     const marker = randomUUID();
     const pids = await Promise.all([
       idler(),

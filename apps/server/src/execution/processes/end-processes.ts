@@ -2,16 +2,24 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { clock } from '../clock.ts';
 import { type ProcessId, type ProcessRow, type ProcessTable, processTable } from './table.ts';
 
-/** Every process of a step inherits this variable, which finds those that left its group and lost their parent. */
+/**
+ * Every process of a step inherits this variable, so it can be found even after it leaves its process group and its
+ * parent dies.
+ */
 export const MARKER_VARIABLE = 'COUNTERSIGN_STEP';
 
 export interface ProcessesToEnd {
   marker: string;
-  /** The process that was started, which leads a group of its own. Without `started` it is ours, or just was. */
+  /**
+   * The process that was started, which leads its own process group. `started` guards against a reused pid; it can be
+   * left out for a child of this process.
+   */
   root: { pid: number; started?: string } | null;
-  /** The root started moments ago, so only newer processes need be looked at. */
+  /** The root started moments ago, so processes with lower pids need not be examined. */
   recent?: boolean;
-  /** The root is a sandbox, which would answer TERM by killing all in it with no time to clean up. */
+  /**
+   * The root is bubblewrap. It gets no TERM, as it would then kill everything inside at once, with no time to clean up.
+   */
   confined?: boolean;
 }
 
@@ -24,7 +32,7 @@ const nameOf = ({ pid, started }: ProcessId): string => `${pid}@${started}`;
 
 function select(rows: ProcessRow[], { marker, root }: ProcessesToEnd, known: Set<string>): ProcessRow[] {
   const leader = rows.find(({ pid }) => pid === root?.pid);
-  // A group's number is not given out again while the group has members, but then its leader is there to be checked.
+  // The root's pid may have been reused. Its group counts as ours only if its leader still has the recorded start time.
   const group = root?.started === undefined || leader?.started === root.started ? root?.pid : undefined;
   const isOurs = (row: ProcessRow): boolean =>
     row.group === group || known.has(nameOf(row)) || row.environmentIncludes(`${MARKER_VARIABLE}=${marker}`);

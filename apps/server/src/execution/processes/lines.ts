@@ -45,7 +45,7 @@ export class LineSplitter {
   }
 }
 
-/** The end of some output. */
+/** Keeps the last `maxChars` characters of some output. */
 export class Tail {
   private kept = '';
   private cut = false;

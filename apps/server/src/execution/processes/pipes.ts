@@ -1,5 +1,6 @@
-// Node gives a child sockets for its output, and on Linux a socket cannot be opened by name: `echo > /dev/stderr`
-// fails, and with it a check that passes everywhere else. So children get real pipes, made in batches by `mkfifo`.
+// Node gives a child sockets for its output, and on Linux a socket cannot be opened by name. `echo > /dev/stderr` then
+// fails, in a check that passes everywhere else. So children get real pipes. Node cannot make one itself, and a batch
+// from one `mkfifo` saves starting it for every child.
 import { execFile } from 'node:child_process';
 import { constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -14,9 +15,9 @@ export interface Pipe {
 
 const BATCH = 32;
 const spare: Pipe[] = [];
-let restocking: Promise<void> | undefined;
+let making: Promise<void> | undefined;
 
-async function restock(): Promise<void> {
+async function makeBatch(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'countersign-pipes-'));
   try {
     const paths = Array.from({ length: BATCH }, (_, n) => join(folder, String(n)));
@@ -30,15 +31,15 @@ async function restock(): Promise<void> {
   }
 }
 
-/** Null where a socket is as good, and where no pipe can be made, as a socket is then better than nothing. */
+/** Null if the child should get Node's own socket: outside Linux, where that works, and when no pipe can be made. */
 export async function takePipe(): Promise<Pipe | null> {
   if (process.platform !== 'linux') return null;
   try {
     while (spare.length === 0) {
-      restocking ??= restock().finally(() => {
-        restocking = undefined;
+      making ??= makeBatch().finally(() => {
+        making = undefined;
       });
-      await restocking;
+      await making;
     }
   } catch (error) {
     process.emitWarning(`No pipe could be made: ${(error as Error).message}`);

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { z } from 'zod';
 
-/** A pid alone may have been given to another process since. */
+/** Identifies a process by its pid and start time, as a pid alone may have been reused. */
 export const ProcessId = z.object({ pid: z.int(), started: z.string() });
 export type ProcessId = z.infer<typeof ProcessId>;
 
@@ -14,7 +14,7 @@ export interface ProcessRow extends ProcessId {
   environmentIncludes(text: string): boolean;
 }
 
-/** Living processes; zombies are dead. */
+/** Lists living processes. Zombies count as dead. */
 export interface ProcessTable {
   /** With `since`, the pid of a process started moments ago, older processes may be left out. */
   list(since?: number): Promise<ProcessRow[]>;
@@ -48,7 +48,7 @@ function procRow(pid: number): ProcessRow | null {
 
 export const procTable: ProcessTable = {
   async list(since = 0) {
-    // Pids are handed out in order, until they wrap around.
+    // The last field of /proc/loadavg is the newest pid. If it is lower than `since`, pids have wrapped around.
     const newest =
       since > 0
         ? Number(

@@ -4,13 +4,13 @@ import { findExecutable } from '../executables.ts';
 /** Long enough to bridge the gap between two steps of a run. */
 const LINGER_MS = 10_000;
 
-/** Each holds its lock while `cat` runs, which ends when the runner closes its input or dies. */
+/** Each command prevents sleep while `cat` runs, which ends when the runner closes its input or dies. */
 const INHIBITORS = [
   ['caffeinate', '-i', 'cat'],
   ['systemd-inhibit', '--what=idle', '--who=Countersign', '--why=Agents are at work', 'cat'],
 ];
 
-/** Keeps the machine from dozing off while steps run, where the system offers that. */
+/** Keeps the machine from going to sleep while steps run, where the system offers that. */
 export class KeepAwake {
   private inhibitor: ChildProcess | undefined;
   private release: NodeJS.Timeout | undefined;
@@ -28,7 +28,7 @@ export class KeepAwake {
       const executable = findExecutable(name, this.env.PATH);
       if (!executable) continue;
       const child = spawn(executable, args, { env: this.env, stdio: ['pipe', 'ignore', 'ignore'] });
-      // A machine that refuses, such as a container, just may sleep; runs go on when it wakes.
+      // The system may refuse, as in a container. The machine can then sleep, and runs go on when it wakes.
       child.on('error', () => {}).stdin?.on('error', () => {});
       return child;
     }

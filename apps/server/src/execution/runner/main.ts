@@ -8,7 +8,8 @@ if (!root || !socket || !build) {
   process.exit(2);
 }
 
-// The log may be on a full disk, and the server that is told of readiness may have died meanwhile.
+// A failed write must not end the runner: its log may be on a full disk, and the server that reads "ready" may have
+// died.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 const runner = await serveRunner(new Home(root), socket, build);

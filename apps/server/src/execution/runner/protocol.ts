@@ -1,5 +1,5 @@
-// Lines of JSON over a unix socket. After an upgrade a server still talks to the runner of the build before, for as
-// long as that has steps, so messages may gain fields and methods, and never change those they have.
+// The protocol between server and runner: lines of JSON over a unix socket. After an upgrade the new server talks to
+// the old runner until its steps end. So fields and methods may be added, but never renamed or changed.
 import type { Socket } from 'node:net';
 import type { StepKey, StepLimits } from '../../core/model/jobs.ts';
 import type { StepObserver } from '../executor.ts';
@@ -8,7 +8,7 @@ import type { Launch } from '../jobs/step.ts';
 import { LineSplitter } from '../processes/lines.ts';
 
 export interface RunnerMethods {
-  /** Comes first. `env` is the server's environment, for the steps that it will launch. */
+  /** The first call on a connection. `env` is the server's environment, for the steps that it will launch. */
   hello(env: NodeJS.ProcessEnv): { build: string; liveSteps: string[] };
   launch(launch: Omit<Launch, 'env'>): Promise<StepOwner>;
   attach(key: StepKey): Promise<StepOwner>;

@@ -10,7 +10,7 @@ import { withShortPath } from './socket-path.ts';
 
 /** How long a new runner waits for the server that started it. */
 const FIRST_CONNECTION_MS = 10_000;
-/** A server this far behind is sent only results; the rest it can read from the disk. */
+/** A server with this much unread data is sent only results. It can read the transcripts from disk. */
 const BACKLOG_BYTES = 4 << 20;
 
 function methodsFor(host: StepHost, build: string): RunnerMethods {
@@ -84,7 +84,7 @@ export async function serveRunner(home: Home, socketPath: string, build: string)
       closeIfIdle();
     });
     receive<RunnerRequest>(socket, async (request) => {
-      // Left unanswered, the request is made again of the next runner.
+      // This runner is closing. The server gets no answer, and repeats the request to the next runner.
       if (!listener.listening) return;
       socket.write(await answer(methods, request));
       closeIfIdle();

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
-/** macOS allows 104 bytes and Linux 108, and both cut a longer path short without a word. */
+/** The limit on a socket's path is 104 bytes on macOS and 108 on Linux, and both truncate a longer one silently. */
 const MAX_BYTES = 100;
 
 /**

@@ -6,7 +6,7 @@ import type { World } from '../support/world.ts';
 export const SMALL = { runs: 10, live: 1, lines: 100, files: 5 };
 export const LARGE: typeof SMALL = { runs: 1000, live: 100, lines: 100_000, files: 500 };
 
-export interface Scene {
+export interface MeasuredView {
   name: string;
   path: string;
   /** A text that shows once all the data is there. */
@@ -31,7 +31,7 @@ async function workForEver(call: AgentCall) {
 }
 
 /** Fills a real server, giving each view as soon as its data is there. */
-export async function* stageScenes(world: World, size: typeof SMALL): AsyncGenerator<Scene> {
+export async function* prepareViews(world: World, size: typeof SMALL): AsyncGenerator<MeasuredView> {
   await world.start({ concurrency: size.live, review: { policy: 'off' }, budget: { turnsPerCall: null } });
   const big = await world.submit({}, { implement: (call) => writeMuch(call, size) });
   await big.reach('ready');
