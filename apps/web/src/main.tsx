@@ -3,8 +3,8 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { RouterProvider } from '@tanstack/react-router';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { Gate } from './features/sign-in/gate.tsx';
 import { followSignInLink } from './features/sign-in/link.ts';
+import { RequireSignIn } from './features/sign-in/require-sign-in.tsx';
 import { queryClient } from './live/client.ts';
 import { createAppRouter } from './router.tsx';
 
@@ -15,9 +15,9 @@ addEventListener('hashchange', followSignInLink);
 createRoot(document.getElementById('root') ?? document.body).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>
-      <Gate>
+      <RequireSignIn>
         <RouterProvider router={createAppRouter()} />
-      </Gate>
+      </RequireSignIn>
     </QueryClientProvider>
   </StrictMode>,
 );

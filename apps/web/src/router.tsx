@@ -5,7 +5,9 @@ import { Shell } from './features/shell/shell.tsx';
 import { Skeleton } from './ui/states.tsx';
 
 /** Keeps the named search parameters, each an optional text. */
-function texts<Key extends string>(...keys: Key[]): (search: Record<string, unknown>) => Partial<Record<Key, string>> {
+function stringParams<Key extends string>(
+  ...keys: Key[]
+): (search: Record<string, unknown>) => Partial<Record<Key, string>> {
   return (search) =>
     Object.fromEntries(keys.flatMap((key) => (search[key] ? [[key, String(search[key])]] : []))) as Partial<
       Record<Key, string>
@@ -17,7 +19,7 @@ const getParentRoute = (): typeof root => root;
 
 /** A new page takes a route here and, to appear in the bar and the palette, a line in `shell/pages.ts`. */
 const routeTree = root.addChildren([
-  createRoute({ getParentRoute, path: '/', validateSearch: texts('q', 'repo', 'state'), component: RunsPage }),
+  createRoute({ getParentRoute, path: '/', validateSearch: stringParams('q', 'repo', 'state'), component: RunsPage }),
   createRoute({
     getParentRoute,
     path: '/new',
@@ -26,7 +28,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: '/runs/$id/{-$tab}',
-    validateSearch: texts('step', 'from', 'to', 'file'),
+    validateSearch: stringParams('step', 'from', 'to', 'file'),
     component: lazyRouteComponent(() => import('./features/run/run-page.tsx'), 'RunPage'),
   }),
   createRoute({
@@ -37,7 +39,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: '/insights',
-    validateSearch: texts('repo', 'days', 'until'),
+    validateSearch: stringParams('repo', 'days', 'until'),
     component: lazyRouteComponent(() => import('./features/insights/insights-page.tsx'), 'InsightsPage'),
   }),
   createRoute({
@@ -48,7 +50,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: '/settings',
-    validateSearch: texts('repo'),
+    validateSearch: stringParams('repo'),
     component: lazyRouteComponent(() => import('./features/settings/settings-page.tsx'), 'SettingsPage'),
   }),
 ]);

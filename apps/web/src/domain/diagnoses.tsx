@@ -3,14 +3,14 @@ import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { trpc } from '../live/client.ts';
-import { type Look, Mark } from '../ui/badge.tsx';
+import { StatusIcon, type StatusStyle } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Panel } from '../ui/layout.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { Words } from '../ui/text.tsx';
-import { BAD, GOOD, WARNING } from './status/looks.ts';
+import { TextWithCode } from '../ui/text.tsx';
+import { BAD, GOOD, WARNING } from './status/styles.ts';
 
-const LOOKS: Record<Diagnosis['status'], Look & { label: string }> = {
+const DIAGNOSIS_STYLES: Record<Diagnosis['status'], StatusStyle & { label: string }> = {
   ok: { ...GOOD, label: 'In order' },
   warning: { ...WARNING, label: 'Warning' },
   fault: { ...BAD, label: 'Fault' },
@@ -45,14 +45,14 @@ export function Diagnoses(): ReactNode {
             {diagnoses.map(({ subject, status, detail, cure }) => (
               <li key={`${subject} ${detail}`} className="grid gap-x-4 px-4 py-2 sm:grid-cols-[9rem_minmax(0,1fr)]">
                 <span className="flex h-5 items-center gap-2 font-medium">
-                  <Mark {...LOOKS[status]} />
+                  <StatusIcon {...DIAGNOSIS_STYLES[status]} />
                   <span className="truncate">{subject}</span>
                 </span>
                 <div className="min-w-0 max-sm:pl-5.5">
-                  <Words>{detail}</Words>
+                  <TextWithCode>{detail}</TextWithCode>
                   {cure && (
                     <div className="text-soft">
-                      <Words>{cure}</Words>
+                      <TextWithCode>{cure}</TextWithCode>
                     </div>
                   )}
                 </div>

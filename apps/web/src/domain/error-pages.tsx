@@ -25,7 +25,7 @@ export function NotFound({ message = 'No page has this address.' }: { message?: 
   );
 }
 
-/** Reloading also cures the likeliest cause: an upgrade replaced the scripts that this page asks for. */
+/** Reloading also fixes the likeliest cause: an upgrade replaced the scripts that this page asks for. */
 export function PageCrash({ error }: ErrorComponentProps): ReactNode {
   return (
     <Failure error={error instanceof Error ? error : { message: String(error) }} onRetry={() => location.reload()} />

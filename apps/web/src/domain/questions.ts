@@ -1,19 +1,19 @@
 import { type Action, type QuestionReason, type RunSummary, WAYS_ON } from '@countersign/shared';
 
-export type Evidence =
-  'dispute' | 'readiness' | 'plan' | 'words' | 'output' | 'attempts' | 'agents' | 'dependencies' | 'spending';
+export type EvidenceKind =
+  'dispute' | 'readiness' | 'plan' | 'agentMessage' | 'output' | 'attempts' | 'agents' | 'dependencies' | 'spending';
 
 interface Question {
-  /** Said in place of the engine's sentence, where that would only repeat the evidence. */
+  /** Shown in place of the run's `detail`, where that would only repeat the evidence. */
   lead?: string;
-  evidence: Evidence[];
-  /** What each way on leads to. Only those that the run allows now are offered. */
-  ways: Partial<Record<Action, string>>;
+  evidence: EvidenceKind[];
+  /** What each action that answers the question leads to. Only those that the run allows now are offered. */
+  consequences: Partial<Record<Action, string>>;
 }
 
 const REJECT = 'End the run for good. Its branch is kept.';
 
-const QUESTIONS: Record<QuestionReason, Omit<Question, 'ways'>> = {
+const QUESTIONS: Record<QuestionReason, Omit<Question, 'consequences'>> = {
   review_ceiling: { evidence: ['dispute'] },
   approval_required: { evidence: ['readiness'] },
   plan_approval: { evidence: ['plan'] },
@@ -25,8 +25,8 @@ const QUESTIONS: Record<QuestionReason, Omit<Question, 'ways'>> = {
   no_reviewer: { evidence: ['agents'] },
   base_failing: { evidence: ['output'] },
   dependency_failed: { evidence: ['dependencies'] },
-  agent_blocked: { lead: 'It stopped rather than guess. What it wrote so far is kept.', evidence: ['words'] },
-  no_change: { lead: 'It finished, but the branch is the same as its base.', evidence: ['words'] },
+  agent_blocked: { lead: 'It stopped rather than guess. What it wrote so far is kept.', evidence: ['agentMessage'] },
+  no_change: { lead: 'It finished, but the branch is the same as its base.', evidence: ['agentMessage'] },
   budget: { evidence: ['spending'] },
   setup_failed: { evidence: ['output'] },
   verify_error: { evidence: ['output'] },
@@ -44,5 +44,5 @@ const QUESTIONS: Record<QuestionReason, Omit<Question, 'ways'>> = {
 export function questionOf({ state, reason }: RunSummary): Question | null {
   if (state !== 'needs_operator' || reason === null || !(reason in QUESTIONS)) return null;
   const asked = reason as QuestionReason;
-  return { ...QUESTIONS[asked], ways: { ...WAYS_ON[asked], reject: REJECT } };
+  return { ...QUESTIONS[asked], consequences: { ...WAYS_ON[asked], reject: REJECT } };
 }

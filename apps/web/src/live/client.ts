@@ -41,7 +41,7 @@ export async function request(...[input, init]: Parameters<typeof fetch>): Promi
   }
 }
 
-/** Cleans all that the server sends in one place. A diff is spared: its viewer shows such characters as symbols. */
+/** Removes terminal escapes from all that the server sends, except diffs, whose viewer shows them as symbols. */
 const plainTextLink: TRPCLink<AppRouter> =
   () =>
   ({ op, next }) =>

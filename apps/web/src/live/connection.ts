@@ -1,8 +1,8 @@
 import type { Heartbeat, Overview, RunSummary } from '@countersign/shared';
 import { createStore } from 'zustand';
-import { withHeartbeats, withRuns } from './board.ts';
 import { api, queryClient, socket, trpc } from './client.ts';
-import { board } from './runs.ts';
+import { withHeartbeats, withRuns } from './run-cache.ts';
+import { runCache } from './runs.ts';
 
 const RESUBSCRIBE_MS = 2000;
 const LOG_REFRESH_MS = 500;
@@ -10,7 +10,7 @@ const LOG_REFRESH_MS = 500;
 export const connection = createStore<'connecting' | 'live' | 'lost'>(() => 'connecting');
 export const overview = createStore<Overview | null>(() => null);
 
-interface Batch {
+interface LiveBatch {
   runs: RunSummary[];
   overview: Overview;
   heartbeats: Heartbeat[];
@@ -18,7 +18,7 @@ interface Batch {
 
 let isLogRefreshDue = false;
 
-/** The feed, the audit log and the insights grow only when something else changes. A burst of changes is one refresh. */
+/** The feed, the audit log and the insights have no live updates, so refetch them once after a burst of changes. */
 function refreshLogsSoon(): void {
   if (isLogRefreshDue) return;
   isLogRefreshDue = true;
@@ -29,38 +29,38 @@ function refreshLogsSoon(): void {
   }, LOG_REFRESH_MS);
 }
 
-function receive(batch: Batch): void {
+function applyBatch(batch: LiveBatch): void {
   const isFirst = connection.getState() !== 'live';
-  const known = isFirst ? { ...board.getState(), beats: new Map() } : board.getState();
-  board.setState(withRuns(withHeartbeats(known, batch.heartbeats, Date.now()), batch.runs));
+  const known = isFirst ? { ...runCache.getState(), heartbeats: new Map() } : runCache.getState();
+  runCache.setState(withRuns(withHeartbeats(known, batch.heartbeats, Date.now()), batch.runs));
   const overviewChanged = JSON.stringify(batch.overview) !== JSON.stringify(overview.getState());
   if (overviewChanged) overview.setState(batch.overview);
   if (isFirst) {
     connection.setState('live');
-    void catchUp();
+    void refetchQueries();
   } else if (overviewChanged || batch.runs.length > 0) refreshLogsSoon();
 }
 
-/** Every change from here on arrives in a batch, so what is fetched from now on leaves no gap. */
-async function catchUp(): Promise<void> {
-  // What never changes is not fetched again, so it must be left to arrive.
+/** Called once the socket is live, to fetch what changed while it was not. Later changes arrive in batches. */
+async function refetchQueries(): Promise<void> {
+  // A static query is never refetched, so cancelling it would leave it without data.
   await queryClient.cancelQueries({ predicate: (query) => !query.isStatic() });
   await queryClient.invalidateQueries();
 }
 
-function lose(): void {
+function markConnectionLost(): void {
   connection.setState('lost');
   // A refused socket does not say why. If the token was revoked, this leads to the sign-in page.
   void queryClient.invalidateQueries(trpc.session.me.queryFilter(), { cancelRefetch: false });
 }
 
-/** Keeps the board and the overview current until the returned function is called. */
-export function goLive(): () => void {
+/** Keeps the run cache and the overview current until the returned function is called. */
+export function startLiveUpdates(): () => void {
   let retry: ReturnType<typeof setTimeout> | undefined;
   const subscribe = (): { unsubscribe(): void } =>
-    api.views.live.subscribe(undefined, { onData: receive, onError: subscribeAgain, onComplete: subscribeAgain });
+    api.views.live.subscribe(undefined, { onData: applyBatch, onError: subscribeAgain, onComplete: subscribeAgain });
   function subscribeAgain(): void {
-    lose();
+    markConnectionLost();
     clearTimeout(retry);
     retry = setTimeout(() => {
       views = subscribe();
@@ -69,7 +69,7 @@ export function goLive(): () => void {
   let views = subscribe();
   const states = socket.connectionState.subscribe({
     next: ({ state, error }) => {
-      if (state === 'connecting' && (error || connection.getState() === 'live')) lose();
+      if (state === 'connecting' && (error || connection.getState() === 'live')) markConnectionLost();
     },
   });
   return () => {

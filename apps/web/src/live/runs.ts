@@ -2,32 +2,32 @@ import type { ActionRequest, Run, RunSummary } from '@countersign/shared';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { createStore, useStore } from 'zustand';
-import { type Beat, type Board, EMPTY_BOARD, withoutRuns, withRuns } from './board.ts';
 import { api, queryClient, trpc } from './client.ts';
+import { EMPTY_RUN_CACHE, type ReceivedHeartbeat, type RunCache, withoutRuns, withRuns } from './run-cache.ts';
 
 const PAGE_SIZE = 200;
-const NO_BEATS: readonly Beat[] = [];
+const NO_HEARTBEATS: readonly ReceivedHeartbeat[] = [];
 
-export const board = createStore(() => EMPTY_BOARD);
+export const runCache = createStore(() => EMPTY_RUN_CACHE);
 
 async function loadList(archived: boolean, signal: AbortSignal): Promise<number> {
-  const knownBefore = board.getState().runs;
+  const knownBefore = runCache.getState().runs;
   const listed = new Set<string>();
   let cursor: string | undefined;
   do {
     const page = await api.runs.list.query({ archived, limit: PAGE_SIZE, cursor }, { signal });
     for (const run of page.runs) listed.add(run.id);
-    board.setState(withRuns(board.getState(), page.runs));
+    runCache.setState(withRuns(runCache.getState(), page.runs));
     cursor = page.nextCursor ?? undefined;
   } while (cursor);
-  // A run that left this list while the page was offline is announced by nothing but its absence.
-  const left = (run: RunSummary): boolean =>
+  // No batch tells of a run that left this list while the page was offline, so drop those that are no longer listed.
+  const hasLeftList = (run: RunSummary): boolean =>
     run.archived === archived && !listed.has(run.id) && knownBefore.get(run.id) === run;
-  board.setState(withoutRuns(board.getState(), left));
+  runCache.setState(withoutRuns(runCache.getState(), hasLeftList));
   return listed.size;
 }
 
-/** Loads one list into the board, where live batches then keep it current. */
+/** Loads one list into the run cache, where live batches then keep it current. */
 export function useRunList(archived: boolean): UseQueryResult<number> {
   return useQuery({
     queryKey: ['run-list', archived],
@@ -36,37 +36,42 @@ export function useRunList(archived: boolean): UseQueryResult<number> {
   });
 }
 
-export function useRuns(): Board['runs'] {
-  return useStore(board, ({ runs }) => runs);
+export function useRuns(): RunCache['runs'] {
+  return useStore(runCache, ({ runs }) => runs);
 }
 
 /** The latest heartbeats of a run's live steps, the newest last. */
-export function useBeats(run: RunSummary): readonly Beat[] {
-  return useStore(board, ({ beats }) => (run.workingSince === null ? NO_BEATS : (beats.get(run.id) ?? NO_BEATS)));
+export function useHeartbeats(run: RunSummary): readonly ReceivedHeartbeat[] {
+  return useStore(runCache, ({ heartbeats }) =>
+    run.workingSince === null ? NO_HEARTBEATS : (heartbeats.get(run.id) ?? NO_HEARTBEATS),
+  );
 }
 
 /** A whole run, fetched again whenever its summary shows that it has changed. */
 export function useRun(id: string): UseQueryResult<Run, { message: string }> {
   const query = useQuery(trpc.runs.get.queryOptions({ id }));
   const { data, isFetching, isError, refetch } = query;
-  const behind = useStore(board, ({ runs }) => data !== undefined && (runs.get(data.id)?.version ?? 0) > data.version);
+  const isStale = useStore(
+    runCache,
+    ({ runs }) => data !== undefined && (runs.get(data.id)?.version ?? 0) > data.version,
+  );
   useEffect(() => {
-    if (behind && !isFetching && !isError) void refetch();
-  }, [behind, isFetching, isError, refetch]);
+    if (isStale && !isFetching && !isError) void refetch();
+  }, [isStale, isFetching, isError, refetch]);
   return query;
 }
 
-/** Takes in a run that a mutation answered with, so the page need not wait for the live batch. */
-export function adopt(run: Run): Run {
+/** Stores the run that a mutation answered with, so the page need not wait for the live batch. */
+export function cacheRun(run: Run): Run {
   queryClient.setQueryData(trpc.runs.get.queryKey({ id: run.id }), (known) =>
     known && known.version > run.version ? known : run,
   );
-  board.setState(withRuns(board.getState(), [run]));
+  runCache.setState(withRuns(runCache.getState(), [run]));
   return run;
 }
 
-export async function act(id: string, { action, ...body }: ActionRequest): Promise<Run> {
+export async function sendAction(id: string, { action, ...body }: ActionRequest): Promise<Run> {
   const procedure = api.runs[action === 'approve-plan' ? 'approvePlan' : action];
   // `ActionRequest` pairs each action with its body, but the compiler loses the pairing once they are apart.
-  return adopt(await procedure.mutate({ id, ...body } as never));
+  return cacheRun(await procedure.mutate({ id, ...body } as never));
 }

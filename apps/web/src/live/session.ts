@@ -38,7 +38,7 @@ export function takeTokenFromAddress(): string | null {
 }
 
 /** Whether the signed-in user has this role or a higher one. */
-export function useMay(role: AccessRole): boolean {
+export function useHasRole(role: AccessRole): boolean {
   const { data } = useQuery(sessionQuery);
   return data !== undefined && RANK[data.role] >= RANK[role];
 }

@@ -4,13 +4,17 @@ import type { ReactNode } from 'react';
 
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
-/** How a state is shown: its colour never comes without its icon. */
-export interface Look {
+/** The colour and icon of a status. They go together, so that colour is never the only sign. */
+export interface StatusStyle {
   tone: Tone;
   icon: LucideIcon;
 }
 
-export function Badge({ tone = 'neutral', icon: Icon, children }: Partial<Look> & { children: ReactNode }): ReactNode {
+export function Badge({
+  tone = 'neutral',
+  icon: Icon,
+  children,
+}: Partial<StatusStyle> & { children: ReactNode }): ReactNode {
   return (
     <span
       data-tone={tone}
@@ -23,7 +27,12 @@ export function Badge({ tone = 'neutral', icon: Icon, children }: Partial<Look> 
 }
 
 /** A state's icon alone. Give it a `label` unless words beside it say the same. */
-export function Mark({ tone, icon: Icon, label, className }: Look & { label?: string; className?: string }): ReactNode {
+export function StatusIcon({
+  tone,
+  icon: Icon,
+  label,
+  className,
+}: StatusStyle & { label?: string; className?: string }): ReactNode {
   return (
     <Icon
       data-tone={tone}

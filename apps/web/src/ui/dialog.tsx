@@ -17,7 +17,7 @@ function focusFirstField(event: Event): void {
     (event.target.querySelector<HTMLElement>('input, textarea') ?? event.target).focus();
 }
 
-/** The frame of a dialog, open for as long as it is mounted. It must hold a Radix title. */
+/** An empty dialog, open for as long as it is mounted. It must hold a Radix title. */
 export function Modal({ onClose, className, children }: ModalProps): ReactNode {
   const [opener] = useState(document.activeElement);
   return (

@@ -27,13 +27,13 @@ export function Field({ label, hint, optional, className, children }: FieldProps
   );
 }
 
-type Texted<Tag extends 'input' | 'textarea'> = ComponentProps<Tag> & { onText(text: string): void };
+type TextControlProps<Tag extends 'input' | 'textarea'> = ComponentProps<Tag> & { onText(text: string): void };
 
-export function Input({ onText, className, ...rest }: Texted<'input'>): ReactNode {
+export function Input({ onText, className, ...rest }: TextControlProps<'input'>): ReactNode {
   return <input {...rest} className={clsx('control', className)} onChange={(event) => onText(event.target.value)} />;
 }
 
-export function SearchInput({ className, ...rest }: Texted<'input'>): ReactNode {
+export function SearchInput({ className, ...rest }: TextControlProps<'input'>): ReactNode {
   return (
     <div className={clsx('relative', className)}>
       <Search className="pointer-events-none absolute top-1/2 left-2.5 -translate-y-1/2 text-soft" />
@@ -46,7 +46,7 @@ function submitOnModEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (event.key === 'Enter' && (event.metaKey || event.ctrlKey)) event.currentTarget.form?.requestSubmit();
 }
 
-export function Textarea({ onText, className, ...rest }: Texted<'textarea'>): ReactNode {
+export function Textarea({ onText, className, ...rest }: TextControlProps<'textarea'>): ReactNode {
   return (
     <textarea
       rows={3}

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from 'react';
 
-const TAKES_KEYS =
+const HANDLES_ITS_OWN_KEYS =
   'input:not([type=checkbox]), textarea, select, [contenteditable], [role=dialog], [role=alertdialog], [role=menu]';
 
 /** Binds single keys, except while the user types or a dialog is open. `mod+k` is Ctrl or Cmd with K, anywhere. */
@@ -9,7 +9,7 @@ export function useKeys(bindings: Record<string, () => void>): void {
     const modified = event.metaKey || event.ctrlKey;
     const [target] = event.composedPath();
     if (event.altKey || event.defaultPrevented) return;
-    if (!modified && target instanceof Element && target.closest(TAKES_KEYS)) return;
+    if (!modified && target instanceof Element && target.closest(HANDLES_ITS_OWN_KEYS)) return;
     const binding = bindings[modified ? `mod+${event.key}` : event.key];
     if (!binding) return;
     event.preventDefault();

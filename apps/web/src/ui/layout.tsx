@@ -10,14 +10,14 @@ export function usePageName(name: string): void {
   useEffect(() => pageName.setState(name), [name]);
 }
 
-interface Titled {
+interface TitledProps {
   title: string;
   aside?: ReactNode;
   className?: string;
   children: ReactNode;
 }
 
-export function Page({ title, lead, aside, className, children }: Titled & { lead?: string }): ReactNode {
+export function Page({ title, lead, aside, className, children }: TitledProps & { lead?: string }): ReactNode {
   usePageName(title);
   return (
     <div className={clsx('mx-auto space-y-4', className)}>
@@ -33,7 +33,7 @@ export function Page({ title, lead, aside, className, children }: Titled & { lea
   );
 }
 
-export function Panel({ title, aside, className, children }: Titled): ReactNode {
+export function Panel({ title, aside, className, children }: TitledProps): ReactNode {
   return (
     <section className={clsx('card', className)}>
       <div className="flex min-h-10 flex-wrap items-center justify-between gap-x-3 gap-y-1 border-b px-4 py-1.5">
@@ -46,7 +46,7 @@ export function Panel({ title, aside, className, children }: Titled): ReactNode 
 }
 
 /** A small heading over one part of a card or dialog. */
-export function Part({ title, className, children }: Titled): ReactNode {
+export function Subsection({ title, className, children }: TitledProps): ReactNode {
   return (
     <div className={clsx('min-w-0 space-y-2', className)}>
       <h3 className="font-medium text-soft text-xs">{title}</h3>
@@ -81,15 +81,15 @@ export function Scroller({ label, className, ...rest }: ComponentProps<'div'> & 
   );
 }
 
-interface FoldProps {
+interface DisclosureProps {
   summary: ReactNode;
   startOpen?: boolean;
   className?: string;
   children: ReactNode;
 }
 
-/** A disclosure whose content costs nothing until it is opened. `className` styles its summary. */
-export function Fold({ summary, startOpen = false, className, children }: FoldProps): ReactNode {
+/** A section that opens and closes, and renders its content only while open. `className` styles its summary. */
+export function Disclosure({ summary, startOpen = false, className, children }: DisclosureProps): ReactNode {
   const [open, setOpen] = useState(startOpen);
   return (
     <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>

@@ -5,7 +5,7 @@ import { useIsDark } from './theme.ts';
 
 const HEIGHT = 200;
 
-export interface Palette {
+export interface PlotTheme {
   color(name: string): string;
   axis: UPlot.Axis;
 }
@@ -17,29 +17,29 @@ interface PlotProps {
   label: string;
   data: UPlot.AlignedData;
   /** A new function, like new data, draws the chart afresh. */
-  options(palette: Palette): PlotOptions;
+  options(theme: PlotTheme): PlotOptions;
 }
 
 /** A canvas cannot read CSS variables, so each is resolved through the element's own colour. */
-function paletteOf(host: HTMLElement): Palette {
+function themeOf(container: HTMLElement): PlotTheme {
   const color = (name: string): string => {
-    host.style.color = `var(--color-${name})`;
-    return getComputedStyle(host).color;
+    container.style.color = `var(--color-${name})`;
+    return getComputedStyle(container).color;
   };
   const grid = { stroke: color('line'), width: 1 };
   return { color, axis: { stroke: color('soft'), font: '11px "Inter Variable"', grid, ticks: { show: false } } };
 }
 
-/** A chart as wide as its place, in the page's colours. */
+/** A chart as wide as its container, in the page's colours. */
 export function Plot({ label, data, options }: PlotProps): ReactNode {
-  const host = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   const isDark = useIsDark();
   // biome-ignore lint/correctness/useExhaustiveDependencies: the colours are read from the page, and change with the theme
   useEffect(() => {
-    const element = host.current;
+    const element = container.current;
     if (!element) return;
     const size = () => ({ width: element.clientWidth, height: HEIGHT });
-    const plot = new UPlot({ ...size(), legend: { show: false }, ...options(paletteOf(element)) }, data, element);
+    const plot = new UPlot({ ...size(), legend: { show: false }, ...options(themeOf(element)) }, data, element);
     const observer = new ResizeObserver(() => plot.setSize(size()));
     observer.observe(element);
     return () => {
@@ -47,5 +47,5 @@ export function Plot({ label, data, options }: PlotProps): ReactNode {
       plot.destroy();
     };
   }, [data, options, isDark]);
-  return <div ref={host} role="img" aria-label={label} className="overflow-hidden" style={{ height: HEIGHT }} />;
+  return <div ref={container} role="img" aria-label={label} className="overflow-hidden" style={{ height: HEIGHT }} />;
 }

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Mark } from './badge.tsx';
+import { StatusIcon } from './badge.tsx';
 import { Button } from './button.tsx';
 
 interface EmptyProps {
@@ -49,7 +49,7 @@ interface LoadedProps<T> {
   children(data: T): ReactNode;
 }
 
-/** A query's data, or its loading or error state. Data once shown outlasts a failed refresh. */
+/** A query's data, or its loading or error state. If a refresh fails, the earlier data stays. */
 export function Loaded<T>({ query, children }: LoadedProps<T>): ReactNode {
   if (query.data !== undefined) return children(query.data);
   return query.error ? <Failure error={query.error} onRetry={query.refetch} /> : <Skeleton />;
@@ -71,7 +71,7 @@ export function Notice({ tone, alert, children }: NoticeProps): ReactNode {
       role={alert ? 'alert' : undefined}
       className="flex gap-2 rounded-md border border-tone/25 bg-tone/6 px-3 py-2"
     >
-      <Mark tone={tone} icon={NOTICE_ICONS[tone]} className="mt-[3px]" />
+      <StatusIcon tone={tone} icon={NOTICE_ICONS[tone]} className="mt-[3px]" />
       <div className="min-w-0 whitespace-pre-line">{children}</div>
     </div>
   );

@@ -9,11 +9,11 @@ import { toast } from './toasts.tsx';
 const RenderedMarkdown = lazy(() => import('./markdown.tsx'));
 
 /** Parsing more than this would freeze the page, so it is shown as written. */
-const MOST_MARKDOWN = 40_000;
+const MAX_MARKDOWN_CHARS = 40_000;
 
 export function Markdown({ children }: { children: string }): ReactNode {
   const plain = <p className="whitespace-pre-wrap">{children}</p>;
-  if (children.length > MOST_MARKDOWN) return plain;
+  if (children.length > MAX_MARKDOWN_CHARS) return plain;
   return (
     <Suspense fallback={plain}>
       <RenderedMarkdown text={children} />
@@ -21,8 +21,8 @@ export function Markdown({ children }: { children: string }): ReactNode {
   );
 }
 
-/** Someone's words as written, with `code spans` set as code. */
-export function Words({ children }: { children: string }): ReactNode {
+/** Plain text, in which only `code spans` are formatted. */
+export function TextWithCode({ children }: { children: string }): ReactNode {
   return (
     <p className="prose whitespace-pre-wrap">
       {children.split(/`([^`\n]+)`/).map((part, index) =>

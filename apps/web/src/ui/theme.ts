@@ -18,7 +18,7 @@ function applyTheme(): void {
 applyTheme();
 theme.subscribe(applyTheme);
 
-/** For what cannot be styled by the page's CSS: a canvas, the diff viewer. */
+/** Whether the page is dark, for parts that its CSS cannot style, such as a canvas or the diff viewer. */
 export function useIsDark(): boolean {
   const prefersDark = useMedia('(prefers-color-scheme: dark)');
   const chosen = useStore(theme).value;

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, X } from 'lucide-react';
 import type { CSSProperties, ReactNode } from 'react';
 import { toast as sonner, Toaster } from 'sonner';
-import { Mark } from './badge.tsx';
+import { StatusIcon } from './badge.tsx';
 import { Button } from './button.tsx';
 
 const SHOWN_MS = { good: 4000, bad: 12_000 };
@@ -13,7 +13,7 @@ export function toast(text: string, tone: keyof typeof SHOWN_MS = 'good'): void 
   sonner.custom(
     (id) => (
       <div className="floating flex items-center gap-2 py-1.5 pr-1.5 pl-3">
-        <Mark tone={tone} icon={tone === 'good' ? CircleCheck : CircleAlert} />
+        <StatusIcon tone={tone} icon={tone === 'good' ? CircleCheck : CircleAlert} />
         <span className="line-clamp-4 min-w-0 grow">{text}</span>
         <Button variant="ghost" small icon={X} aria-label="Dismiss" onClick={() => sonner.dismiss(id)} />
       </div>

@@ -10,16 +10,16 @@ interface WindowListOptions {
 /** The sticky header's height at its tallest. */
 const HEADER_PX = 96;
 
-/** A long list that scrolls with the page. Put `frame` on the element that holds its rows. */
+/** A long list that scrolls with the page. Put `container` on the element that holds its rows. */
 export function useWindowList(options: WindowListOptions): {
-  frame: RefObject<HTMLDivElement | null>;
+  container: RefObject<HTMLDivElement | null>;
   list: Virtualizer<Window, Element>;
 } {
-  const frame = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() =>
-      setTop(Math.round((frame.current?.getBoundingClientRect().top ?? 0) + scrollY)),
+      setTop(Math.round((container.current?.getBoundingClientRect().top ?? 0) + scrollY)),
     );
     observer.observe(document.body);
     return () => observer.disconnect();
@@ -32,5 +32,5 @@ export function useWindowList(options: WindowListOptions): {
     scrollPaddingEnd: HEADER_PX,
     useFlushSync: false,
   });
-  return { frame, list };
+  return { container, list };
 }

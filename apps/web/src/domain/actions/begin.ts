@@ -18,7 +18,7 @@ import {
 } from 'lucide-react';
 import { createStore } from 'zustand';
 import { newRequestId } from '../../live/client.ts';
-import { act } from '../../live/runs.ts';
+import { sendAction } from '../../live/runs.ts';
 import { toast, toastError } from '../../ui/toasts.tsx';
 
 export const ACTION_ICONS: Record<Action, LucideIcon> = {
@@ -41,20 +41,20 @@ export const ACTION_ICONS: Record<Action, LucideIcon> = {
 export type DialogAction = Exclude<Action, 'prioritize'>;
 
 /** An action that waits for its confirmation. */
-export interface Intent {
+export interface PendingAction {
   action: DialogAction;
-  /** As the operator saw them on pressing the button. An action names these heads, whatever happens meanwhile. */
+  /** The runs as they were when the button was pressed. The request names these heads, even if they move meanwhile. */
   runs: [RunSummary, ...RunSummary[]];
-  /** Makes a second press, after an answer was lost, change nothing more. */
+  /** Sent with every try, so that confirming again after a lost reply does not act twice. */
   requestId: string;
 }
 
-export const intent = createStore<Intent | null>(() => null);
+export const pendingAction = createStore<PendingAction | null>(() => null);
 
-/** Opens the action's dialog. Moving to the front is harmless, and happens at once. */
+/** Opens the action's dialog. `prioritize` is harmless, so it is sent without one. */
 export function beginAction(action: Action, [first, ...others]: RunSummary[]): void {
   if (!first) return;
   if (action === 'prioritize')
-    act(first.id, { action }).then(() => toast(`Moved to the front: ${first.title}`), toastError);
-  else intent.setState({ action, runs: [first, ...others], requestId: newRequestId() });
+    sendAction(first.id, { action }).then(() => toast(`Moved to the front: ${first.title}`), toastError);
+  else pendingAction.setState({ action, runs: [first, ...others], requestId: newRequestId() });
 }

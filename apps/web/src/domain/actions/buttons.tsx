@@ -2,7 +2,7 @@ import type { Action, RunSummary } from '@countersign/shared';
 import { ACTION_LABELS } from '@countersign/shared/wording';
 import { Ellipsis } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import { useMay } from '../../live/session.ts';
+import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Menu, MenuItem } from '../../ui/menu.tsx';
 import { ACTION_ICONS, beginAction } from './begin.ts';
@@ -11,7 +11,7 @@ const NO_ACTIONS: Action[] = [];
 
 /** What this user can do to the run now. */
 export function useActions(run: RunSummary): Action[] {
-  return useMay('operator') ? run.actions : NO_ACTIONS;
+  return useHasRole('operator') ? run.actions : NO_ACTIONS;
 }
 
 export function ActionButton({

@@ -1,7 +1,7 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from '../../ui/button.tsx';
-import { Words } from '../../ui/text.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 import { type DraftComment, removeComments } from './drafts.ts';
 
 export function CommentText({
@@ -17,7 +17,7 @@ export function CommentText({
     <div className="flex items-start gap-2">
       <div className="min-w-0 grow">
         <p className="text-soft text-xs">{heading}</p>
-        <Words>{comment.text}</Words>
+        <TextWithCode>{comment.text}</TextWithCode>
       </div>
       <Button
         variant="ghost"

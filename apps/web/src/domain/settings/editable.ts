@@ -11,7 +11,7 @@ export type EditableSetting = { key: SettingKey; label: string } & (
 );
 
 /** What the user typed, for the settings that they touched. */
-export type Edits = Partial<Record<SettingKey, string>>;
+export type SettingEdits = Partial<Record<SettingKey, string>>;
 
 export const COMMAND_SETTINGS: EditableSetting[] = [
   { key: 'setup', label: 'Setup commands', kind: 'commands' },
@@ -90,7 +90,7 @@ function parse({ kind }: EditableSetting, text: string): unknown {
 }
 
 /** Only what was touched is sent, so the rest keeps following the settings files. The server validates it. */
-export function layerOf(edits: Edits): RunSettingsLayer | undefined {
+export function layerOf(edits: SettingEdits): RunSettingsLayer | undefined {
   const layer: Record<string, unknown> = {};
   for (const setting of ALL) {
     const text = edits[setting.key];

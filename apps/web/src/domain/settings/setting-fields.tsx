@@ -2,14 +2,14 @@ import type { RunSettings } from '@countersign/shared';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { Field, Input, Select, Textarea } from '../../ui/fields.tsx';
-import { type EditableSetting, type Edits, textOf } from './editable.ts';
+import { type EditableSetting, type SettingEdits, textOf } from './editable.ts';
 
 interface SettingFieldsProps {
   fields: EditableSetting[];
   /** What each field shows until it is edited. */
   settings: RunSettings;
-  edits: Edits;
-  onEdits(edits: Edits): void;
+  edits: SettingEdits;
+  onEdits(edits: SettingEdits): void;
   className?: string;
 }
 

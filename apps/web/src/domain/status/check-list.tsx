@@ -1,8 +1,8 @@
 import type { Check, Run } from '@countersign/shared';
 import { CHECK_LABELS } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { Badge, Mark } from '../../ui/badge.tsx';
-import { CHECK_LOOKS } from './looks.ts';
+import { Badge, StatusIcon } from '../../ui/badge.tsx';
+import { CHECK_STYLES } from './styles.ts';
 
 /** The last result of each command at one head. */
 export function checksAt(run: Run, head: string): Check[] {
@@ -18,7 +18,7 @@ export function hasFailed({ status }: Check): boolean {
 export function CheckLine({ check }: { check: Check }): ReactNode {
   return (
     <span className="flex min-w-0 grow items-center gap-2">
-      <Mark {...CHECK_LOOKS[check.status]} />
+      <StatusIcon {...CHECK_STYLES[check.status]} />
       <code title={check.command} className="mr-auto truncate text-xs">
         {check.command}
       </code>

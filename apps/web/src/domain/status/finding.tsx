@@ -3,8 +3,8 @@ import { FINDING_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { Badge, type Tone } from '../../ui/badge.tsx';
-import { Words } from '../../ui/text.tsx';
-import { FINDING_LOOKS } from './looks.ts';
+import { TextWithCode } from '../../ui/text.tsx';
+import { FINDING_STYLES } from './styles.ts';
 
 const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
   critical: { label: 'Critical', tone: 'bad' },
@@ -31,20 +31,20 @@ export function unsettledFindings(run: Run): Finding[] {
 
 interface FindingProps {
   finding: Finding;
-  /** Makes the finding's place a link to the changes of this run. */
+  /** Makes the finding's file and line a link to the changes of this run. */
   runId?: string;
   withStatus?: boolean;
 }
 
 export function FindingText({ finding, runId, withStatus }: FindingProps): ReactNode {
   const { label, tone } = SEVERITIES[finding.severity];
-  const place = `${finding.file}${finding.line ? `:${finding.line}` : ''}`;
+  const location = `${finding.file}${finding.line ? `:${finding.line}` : ''}`;
   return (
     <div className="min-w-0 space-y-1">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1 text-soft text-xs">
         <span className="font-semibold text-ink">{finding.id}</span>
         <Badge tone={tone}>{label}</Badge>
-        {withStatus && <Badge {...FINDING_LOOKS[finding.status]}>{FINDING_LABELS[finding.status]}</Badge>}
+        {withStatus && <Badge {...FINDING_STYLES[finding.status]}>{FINDING_LABELS[finding.status]}</Badge>}
         {finding.criterion && <span>{finding.criterion}</span>}
         {finding.file && runId && (
           <Link
@@ -54,15 +54,15 @@ export function FindingText({ finding, runId, withStatus }: FindingProps): React
             hash="tabs"
             className="link wrap-anywhere font-mono"
           >
-            {place}
+            {location}
           </Link>
         )}
-        {finding.file && !runId && <code className="wrap-anywhere">{place}</code>}
+        {finding.file && !runId && <code className="wrap-anywhere">{location}</code>}
       </div>
-      <Words>{finding.text}</Words>
+      <TextWithCode>{finding.text}</TextWithCode>
       {finding.remedy && (
         <div className="text-soft">
-          <Words>{`Remedy: ${finding.remedy}`}</Words>
+          <TextWithCode>{`Remedy: ${finding.remedy}`}</TextWithCode>
         </div>
       )}
     </div>

@@ -3,8 +3,8 @@ import { LENS_LABELS, STAGE_LABELS } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import { Circle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Look, Mark } from '../../ui/badge.tsx';
-import { CLEARED, GOOD, PASSED_OVER, STATE_LOOKS } from './looks.ts';
+import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
+import { CLEARED, GOOD, SKIPPED, STATE_STYLES } from './styles.ts';
 
 const PHASES = ['Prepare', 'Plan', 'Write', 'Checks', 'Review', 'Ready'] as const;
 type Phase = (typeof PHASES)[number];
@@ -37,14 +37,14 @@ function positionOf(run: RunSummary): { phases: Phase[]; at: number } {
   return { phases, at: phases.indexOf(currentPhase(run)) };
 }
 
-/** The stages as a row of segments. */
-export function Stepper({ run }: { run: RunSummary }): ReactNode {
+/** The run's phases as a row of segments, filled up to the current one. */
+export function PhaseBar({ run }: { run: RunSummary }): ReactNode {
   const { phases, at } = positionOf(run);
   return (
     <span
       role="img"
       aria-label={`Stage ${at + 1} of ${phases.length}: ${STAGE_LABELS[run.stage]}`}
-      data-tone={STATE_LOOKS[run.state].tone}
+      data-tone={STATE_STYLES[run.state].tone}
       className="flex w-20 gap-0.5"
     >
       {phases.map((phase, index) => (
@@ -58,18 +58,18 @@ export function Stepper({ run }: { run: RunSummary }): ReactNode {
   );
 }
 
-/** How a phase was left behind. Only one that was passed wears a tick. */
-function endOf(run: RunSummary, phase: Phase): Look & { label: string } {
+/** The icon of a phase that is over. Checks and review get a tick only if they passed, not if skipped or cleared. */
+function pastPhaseStyle(run: RunSummary, phase: Phase): StatusStyle & { label: string } {
   const checks = run.verification?.status;
   const isWaived = phase === 'Checks' ? checks !== 'passed' && checks !== 'skipped' : run.basis === 'cleared';
   const isSkipped = phase === 'Checks' ? checks === 'skipped' : run.basis === 'unreviewed';
   if (phase !== 'Checks' && phase !== 'Review') return { ...GOOD, label: 'Done' };
-  if (isSkipped) return { ...PASSED_OVER, label: 'Skipped' };
+  if (isSkipped) return { ...SKIPPED, label: 'Skipped' };
   if (!isWaived) return { ...GOOD, label: 'Passed' };
-  return run.basis === 'cleared' ? { ...CLEARED, label: 'Cleared' } : { ...PASSED_OVER, label: 'Not passed' };
+  return run.basis === 'cleared' ? { ...CLEARED, label: 'Cleared' } : { ...SKIPPED, label: 'Not passed' };
 }
 
-export function StageRail({ run }: { run: RunSummary }): ReactNode {
+export function PhaseList({ run }: { run: RunSummary }): ReactNode {
   const { phases, at } = positionOf(run);
   return (
     <ol aria-label="Stages" className="flex items-center justify-between gap-2 text-xs">
@@ -79,8 +79,8 @@ export function StageRail({ run }: { run: RunSummary }): ReactNode {
           aria-current={index === at ? 'step' : undefined}
           className="flex items-center gap-1.5 text-soft aria-[current]:font-semibold aria-[current]:text-ink max-sm:flex-col max-sm:gap-1 sm:not-last:grow"
         >
-          {index < at && <Mark {...endOf(run, phase)} />}
-          {index === at && <Mark {...STATE_LOOKS[run.state]} />}
+          {index < at && <StatusIcon {...pastPhaseStyle(run, phase)} />}
+          {index === at && <StatusIcon {...STATE_STYLES[run.state]} />}
           {index > at && <Circle className="text-edge" />}
           {phase}
           {index < phases.length - 1 && <span className="ml-0.5 grow border-t max-sm:hidden" />}
@@ -90,19 +90,19 @@ export function StageRail({ run }: { run: RunSummary }): ReactNode {
   );
 }
 
-const MOST_PIPS = 5;
+const MAX_DOTS = 5;
 
-/** How often the lens at hand has asked for changes, of how often it may. */
-export function RoundPips({ rounds: { lens, used, limit } }: Pick<RunSummary, 'rounds'>): ReactNode {
-  const pips = Array.from({ length: limit > MOST_PIPS ? 0 : limit }, (_, index) => index);
+/** How many rounds of the current review asked for changes, out of the limit. */
+export function RoundsUsed({ rounds: { lens, used, limit } }: Pick<RunSummary, 'rounds'>): ReactNode {
+  const dots = Array.from({ length: limit > MAX_DOTS ? 0 : limit }, (_, index) => index);
   return (
     <span
       title={`${lens ? LENS_LABELS[lens] : 'Review'}: changes asked for in ${used} of ${limit} rounds`}
       className="inline-flex items-center gap-1.5 whitespace-nowrap text-soft text-xs tabular-nums"
     >
       <span className="flex gap-0.5 empty:hidden">
-        {pips.map((pip) => (
-          <span key={pip} className={clsx('size-1.5 rounded-full', pip < used ? 'bg-warn' : 'bg-edge')} />
+        {dots.map((dot) => (
+          <span key={dot} className={clsx('size-1.5 rounded-full', dot < used ? 'bg-warn' : 'bg-edge')} />
         ))}
       </span>
       {used} of {limit}

@@ -2,8 +2,8 @@ import type { Adjudication, Clearance } from '@countersign/shared';
 import { actorName, COVER_LABELS, LENS_LABELS, lowerFirst, OUTCOME_LABELS } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { Badge } from '../../ui/badge.tsx';
-import { Hash, Words } from '../../ui/text.tsx';
-import { CLEARED, outcomeLook } from './looks.ts';
+import { Hash, TextWithCode } from '../../ui/text.tsx';
+import { CLEARED, outcomeStyle } from './styles.ts';
 
 const BYLINE = 'flex flex-wrap items-center gap-x-2 gap-y-1 text-soft text-xs';
 
@@ -12,10 +12,10 @@ export function Ruling({ ruling: { outcome, agent, head, reasons } }: { ruling: 
     <div className="space-y-1">
       <div className={BYLINE}>
         {agent && <span className="font-semibold text-ink">{agent}</span>}
-        <Badge {...outcomeLook(outcome)}>{OUTCOME_LABELS[outcome]}</Badge>
+        <Badge {...outcomeStyle(outcome)}>{OUTCOME_LABELS[outcome]}</Badge>
         <Hash>{head}</Hash>
       </div>
-      <Words>{reasons}</Words>
+      <TextWithCode>{reasons}</TextWithCode>
     </div>
   );
 }
@@ -33,10 +33,10 @@ export function ClearanceText({
         <Hash>{head}</Hash>
         covers {lens ? lowerFirst(LENS_LABELS[lens]) : COVER_LABELS[covers]}
       </div>
-      <Words>{reason}</Words>
+      <TextWithCode>{reason}</TextWithCode>
       {dissent && (
         <div className="text-soft">
-          <Words>{`Dissent: ${dissent}`}</Words>
+          <TextWithCode>{`Dissent: ${dissent}`}</TextWithCode>
         </div>
       )}
     </div>

@@ -1,17 +1,17 @@
 import type { AgentCall, Operation, Run } from '@countersign/shared';
 import { EXIT_LABELS, LENS_LABELS, OUTCOME_LABELS, ROLE_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
-import type { Look } from '../../ui/badge.tsx';
-import { BAD, exitLook, GOOD, LIVE, outcomeLook, STATE_LOOKS, VERDICT_LOOKS } from './looks.ts';
+import type { StatusStyle } from '../../ui/badge.tsx';
+import { BAD, exitStyle, GOOD, LIVE, outcomeStyle, STATE_STYLES, VERDICT_STYLES } from './styles.ts';
 
 export const LANES = ['Workspace', 'Writer', 'Checks', 'Reviewers', 'Adjudicator'] as const;
 
-/** An agent call or an operation, as the timeline and the transcript show either. */
-export interface Step {
+/** An agent call or an operation, in the one form that the timeline and the transcript show. */
+export interface DisplayedStep {
   id: string;
   lane: (typeof LANES)[number];
   label: string;
   outcome: string;
-  look: Look;
+  style: StatusStyle;
   startedAt: string;
   endedAt: string | null;
   call: AgentCall | null;
@@ -30,17 +30,17 @@ const OPERATION_LABELS: Record<string, string> = {
   release: 'Free the worktree',
 };
 
-const OPERATION_ENDS: Record<Operation['status'], Pick<Step, 'look' | 'outcome'>> = {
-  running: { look: LIVE, outcome: 'At work' },
-  passed: { look: GOOD, outcome: 'Passed' },
-  failed: { look: BAD, outcome: 'Failed' },
-  cancelled: { look: STATE_LOOKS.stopped, outcome: 'Cancelled' },
+const OPERATION_OUTCOMES: Record<Operation['status'], Pick<DisplayedStep, 'style' | 'outcome'>> = {
+  running: { style: LIVE, outcome: 'At work' },
+  passed: { style: GOOD, outcome: 'Passed' },
+  failed: { style: BAD, outcome: 'Failed' },
+  cancelled: { style: STATE_STYLES.stopped, outcome: 'Cancelled' },
 };
 
-function operationStep({ id, kind, status, startedAt, endedAt }: Operation): Step {
+function operationStep({ id, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
   const label = OPERATION_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('_', ' ');
   const lane = kind === 'verify' || kind === 'test' || kind === 'base_check' ? 'Checks' : 'Workspace';
-  const step: Step = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_ENDS[status] };
+  const step: DisplayedStep = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_OUTCOMES[status] };
   return lane === 'Workspace' && status === 'passed' ? { ...step, outcome: 'Completed' } : step;
 }
 
@@ -49,32 +49,32 @@ export function callLabel({ role, lens, round, task }: AgentCall): string {
   return task ? `${name}, ${/^\d+$/.test(task) ? `step ${task}` : task}` : name;
 }
 
-function laneOf({ role }: AgentCall): Step['lane'] {
+function laneOf({ role }: AgentCall): DisplayedStep['lane'] {
   if (role === 'review') return 'Reviewers';
   return role === 'adjudicate' || role === 'arbitrate' ? 'Adjudicator' : 'Writer';
 }
 
-function endOf(run: Run, call: AgentCall): Pick<Step, 'look' | 'outcome'> {
+function callOutcome(run: Run, call: AgentCall): Pick<DisplayedStep, 'style' | 'outcome'> {
   const review = run.reviews.find(({ stepId }) => stepId === call.id);
-  if (review) return { look: VERDICT_LOOKS[review.verdict], outcome: VERDICT_LABELS[review.verdict] };
-  if (call.role === 'review' && call.exit === 'completed') return { look: BAD, outcome: 'No usable verdict' };
+  if (review) return { style: VERDICT_STYLES[review.verdict], outcome: VERDICT_LABELS[review.verdict] };
+  if (call.role === 'review' && call.exit === 'completed') return { style: BAD, outcome: 'No usable verdict' };
   const isRuling = call.exit === 'completed' && laneOf(call) === 'Adjudicator';
   const ruling = isRuling && run.adjudications.find(({ head, agent }) => head === call.head && agent === call.agent);
-  if (ruling) return { look: outcomeLook(ruling.outcome), outcome: OUTCOME_LABELS[ruling.outcome] };
-  return { look: exitLook(call.exit), outcome: call.exit ? EXIT_LABELS[call.exit] : 'At work' };
+  if (ruling) return { style: outcomeStyle(ruling.outcome), outcome: OUTCOME_LABELS[ruling.outcome] };
+  return { style: exitStyle(call.exit), outcome: call.exit ? EXIT_LABELS[call.exit] : 'At work' };
 }
 
 /** Every step of a run, in the order they started. */
-export function stepsOf(run: Run): Step[] {
+export function stepsOf(run: Run): DisplayedStep[] {
   const calls = run.steps.map(
-    (call): Step => ({
+    (call): DisplayedStep => ({
       id: call.id,
       lane: laneOf(call),
       label: callLabel(call),
       startedAt: call.startedAt,
       endedAt: call.endedAt,
       call,
-      ...endOf(run, call),
+      ...callOutcome(run, call),
     }),
   );
   return [...run.operations.map(operationStep), ...calls].sort(

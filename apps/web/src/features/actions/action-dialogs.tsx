@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
-import { type DialogAction, intent } from '../../domain/actions/begin.ts';
+import { type DialogAction, pendingAction } from '../../domain/actions/begin.ts';
 import type { DialogProps } from './action-form.tsx';
 import { ApprovePlanDialog } from './approve-plan.tsx';
 import { ClearDialog } from './clear.tsx';
@@ -27,8 +27,8 @@ const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
 
 /** Dialogs live here, not in the row that opened them, which may move or vanish while one is open. */
 export function ActionDialogs(): ReactNode {
-  const open = useStore(intent);
-  if (!open) return null;
-  const ActionDialog = DIALOGS[open.action];
-  return <ActionDialog key={open.requestId} intent={open} />;
+  const pending = useStore(pendingAction);
+  if (!pending) return null;
+  const ActionDialog = DIALOGS[pending.action];
+  return <ActionDialog key={pending.requestId} pending={pending} />;
 }

@@ -3,30 +3,30 @@ import { ACTION_LABELS, eventSentence, lowerFirst, plural, runHeadline } from '@
 import { useMutation } from '@tanstack/react-query';
 import type { FormEvent, ReactNode } from 'react';
 import { useStore } from 'zustand';
-import { type DialogAction, type Intent, intent as openIntent } from '../../domain/actions/begin.ts';
+import { type DialogAction, type PendingAction, pendingAction } from '../../domain/actions/begin.ts';
 import { useRunEvents } from '../../live/run-events.ts';
-import { act, board } from '../../live/runs.ts';
+import { runCache, sendAction } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { toast } from '../../ui/toasts.tsx';
 
 export interface DialogProps {
-  intent: Intent;
+  pending: PendingAction;
 }
 
 interface ActionFormProps extends DialogProps {
   /** What to send for each run, or null while the form is incomplete. */
   request: ((run: RunSummary) => ActionRequest) | null;
-  /** The confirming button's text, which starts with the action's word. */
+  /** The confirming button's text, which starts with the action's name. */
   confirm?: string;
   /** Why it can no longer be confirmed. */
-  obstacle?: ReactNode;
+  blockedBecause?: ReactNode;
   onDone?(runs: Run[]): void;
   children: ReactNode;
 }
 
-const RECEIPTS: Record<DialogAction, string> = {
+const SUCCESS_MESSAGES: Record<DialogAction, string> = {
   stop: 'Stop accepted',
   extend: 'Extended',
   clear: 'Cleared',
@@ -43,12 +43,15 @@ const RECEIPTS: Record<DialogAction, string> = {
 };
 
 /** The run as it is now, which may have moved on from what the operator saw. */
-export function useCurrent(seen: RunSummary): RunSummary {
-  return useStore(board, ({ runs }) => runs.get(seen.id) ?? seen);
+export function useCurrentRun(seen: RunSummary): RunSummary {
+  return useStore(runCache, ({ runs }) => runs.get(seen.id) ?? seen);
 }
 
 /** Tries every run, then fails with the refusals that it met. */
-async function actOnAll({ runs, requestId }: Intent, request: (run: RunSummary) => ActionRequest): Promise<Run[]> {
+async function actOnAll(
+  { runs, requestId }: PendingAction,
+  request: (run: RunSummary) => ActionRequest,
+): Promise<Run[]> {
   const refusals: string[] = [];
   const refused = (run: RunSummary, error: Error): [] => {
     refusals.push(runs.length > 1 ? `${run.title}: ${error.message}` : error.message);
@@ -56,7 +59,9 @@ async function actOnAll({ runs, requestId }: Intent, request: (run: RunSummary) 
   };
   const answers = await Promise.all(
     runs.map((run) =>
-      act(run.id, { ...request(run), requestId: `${requestId}-${run.id}` }).catch((error) => refused(run, error)),
+      sendAction(run.id, { ...request(run), requestId: `${requestId}-${run.id}` }).catch((error) =>
+        refused(run, error),
+      ),
     ),
   );
   if (refusals.length === 0) return answers.flat();
@@ -64,26 +69,35 @@ async function actOnAll({ runs, requestId }: Intent, request: (run: RunSummary) 
   throw new Error(refusals.join('\n'));
 }
 
-/** What every action's dialog shares: sending, showing a refusal, and noticing that someone else got there first. */
-export function ActionForm({ intent, request, confirm, obstacle, onDone, children }: ActionFormProps): ReactNode {
-  const { action, runs } = intent;
+/** What every action's dialog shares: sending, showing a refusal, and noticing that the run no longer allows it. */
+export function ActionForm({
+  pending,
+  request,
+  confirm,
+  blockedBecause,
+  onDone,
+  children,
+}: ActionFormProps): ReactNode {
+  const { action, runs } = pending;
   const isBulk = runs.length > 1;
   const subject = isBulk ? plural(runs.length, 'run') : runs[0].title;
-  const current = useCurrent(runs[0]);
+  const current = useCurrentRun(runs[0]);
   const close = (): void => {
-    if (openIntent.getState() === intent) openIntent.setState(null);
+    if (pendingAction.getState() === pending) pendingAction.setState(null);
   };
   const send = useMutation({
-    mutationFn: (build: (run: RunSummary) => ActionRequest) => actOnAll(intent, build),
+    mutationFn: (build: (run: RunSummary) => ActionRequest) => actOnAll(pending, build),
     onSuccess: (answers) => {
       close();
-      toast(`${RECEIPTS[action]}: ${subject}`);
+      toast(`${SUCCESS_MESSAGES[action]}: ${subject}`);
       onDone?.(answers);
     },
   });
-  const isOvertaken = !isBulk && !current.actions.includes(action);
+  const isNoLongerAllowed = !isBulk && !current.actions.includes(action);
   const blocker =
-    !send.isPending && !send.isSuccess && (obstacle || (isOvertaken && <Overtaken seen={runs[0]} current={current} />));
+    !send.isPending &&
+    !send.isSuccess &&
+    (blockedBecause || (isNoLongerAllowed && <NoLongerAllowed seen={runs[0]} current={current} />));
   function submit(event: FormEvent): void {
     event.preventDefault();
     if (request && !blocker && !send.isPending) send.mutate(request);
@@ -120,9 +134,9 @@ export function ActionForm({ intent, request, confirm, obstacle, onDone, childre
   );
 }
 
-function Overtaken({ seen, current }: { seen: RunSummary; current: RunSummary }): ReactNode {
-  const deed = useRunEvents(current).events.findLast(
+function NoLongerAllowed({ seen, current }: { seen: RunSummary; current: RunSummary }): ReactNode {
+  const laterAction = useRunEvents(current).events.findLast(
     (event) => event.type === 'operator_action' && event.at > seen.updatedAt,
   );
-  return `This can no longer be done. ${deed ? `Meanwhile ${eventSentence(deed)}.` : 'The run has moved on.'} Now: ${lowerFirst(runHeadline(current))}.`;
+  return `This can no longer be done. ${laterAction ? `Meanwhile ${eventSentence(laterAction)}.` : 'The run has moved on.'} Now: ${lowerFirst(runHeadline(current))}.`;
 }

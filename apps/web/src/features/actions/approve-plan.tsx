@@ -1,25 +1,25 @@
 import { plural, shortHash } from '@countersign/shared/wording';
 import { type ReactNode, useState } from 'react';
 import { useRun } from '../../live/runs.ts';
-import { Part, Scroller } from '../../ui/layout.tsx';
+import { Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
 import { ReasonField } from './confirm.tsx';
 
-export function ApprovePlanDialog({ intent }: DialogProps): ReactNode {
-  const query = useRun(intent.runs[0].id);
+export function ApprovePlanDialog({ pending }: DialogProps): ReactNode {
+  const query = useRun(pending.runs[0].id);
   const [reason, setReason] = useState('');
-  const isFresh = query.data && query.data.version >= intent.runs[0].version;
+  const isFresh = query.data && query.data.version >= pending.runs[0].version;
   const latest = isFresh ? query.data?.plan : null;
   // The approval names the plan that this dialog first showed.
   const [plan, setPlan] = useState(latest);
   if (!plan && latest) setPlan(latest);
   return (
     <ActionForm
-      intent={intent}
+      pending={pending}
       request={plan ? () => ({ action: 'approve-plan', hash: plan.hash, reason: reason.trim() || undefined }) : null}
       confirm="Approve plan"
-      obstacle={
+      blockedBecause={
         plan &&
         latest &&
         plan.hash !== latest.hash &&
@@ -30,7 +30,7 @@ export function ApprovePlanDialog({ intent }: DialogProps): ReactNode {
       <Loaded query={query}>
         {() =>
           plan && (
-            <Part title={`Plan ${shortHash(plan.hash)}, ${plural(plan.tasks.length, 'task')}`}>
+            <Subsection title={`Plan ${shortHash(plan.hash)}, ${plural(plan.tasks.length, 'task')}`}>
               <Scroller label="Tasks" className="max-h-56 rounded-md border">
                 <ol className="divide-y">
                   {plan.tasks.map((task) => (
@@ -41,7 +41,7 @@ export function ApprovePlanDialog({ intent }: DialogProps): ReactNode {
                   ))}
                 </ol>
               </Scroller>
-            </Part>
+            </Subsection>
           )
         }
       </Loaded>

@@ -6,10 +6,10 @@ import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx'
 import { useRun } from '../../live/runs.ts';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
-import { Part, Scroller } from '../../ui/layout.tsx';
+import { Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
-import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
-import { movedHead } from './confirm.tsx';
+import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
+import { movedHeadWarning } from './confirm.tsx';
 
 const WAIVERS = [
   { value: 'checksOnly', label: 'Only the checks', hint: 'The commit still goes to review.' },
@@ -18,8 +18,8 @@ const WAIVERS = [
 
 type Waiver = (typeof WAIVERS)[number]['value'];
 
-/** What stands between this head and a clearance that waives no check. */
-function checksObstacle(
+/** Why clearing this head must also waive its checks, or null if it need not. */
+function checksProblem(
   { reason, verification, clearances, pullRequest }: Run,
   head: string,
 ): 'failed' | 'not_run' | null {
@@ -32,37 +32,37 @@ function checksObstacle(
   return verification.status === 'failed' || verification.status === 'error' ? 'failed' : null;
 }
 
-export function ClearDialog({ intent }: DialogProps): ReactNode {
-  const [seen] = intent.runs;
+export function ClearDialog({ pending }: DialogProps): ReactNode {
+  const [seen] = pending.runs;
   const { head } = seen;
   const query = useRun(seen.id);
-  const moved = movedHead(head, useCurrent(seen).head);
+  const moved = movedHeadWarning(head, useCurrentRun(seen).head);
   const [reason, setReason] = useState('');
   const [chosen, setChosen] = useState<Waiver>('checksOnly');
-  const checks = query.data && !moved ? checksObstacle(query.data, head) : null;
+  const checks = query.data && !moved ? checksProblem(query.data, head) : null;
   const waiver = checks && (checks === 'failed' ? chosen : 'despiteChecks');
   const isComplete = query.data && reason.trim() !== '';
   return (
     <ActionForm
-      intent={intent}
+      pending={pending}
       request={
         isComplete ? () => ({ action: 'clear', head, reason: reason.trim(), ...(waiver && { [waiver]: true }) }) : null
       }
       confirm={`Clear ${shortHash(head)}`}
-      obstacle={moved}
+      blockedBecause={moved}
     >
-      <Part title="Commit">
+      <Subsection title="Commit">
         <code className="block break-all rounded-md bg-inset px-3 py-2 text-soft text-xs">
           <b className="font-semibold text-ink">{shortHash(head)}</b>
           {head.slice(7)}
         </code>
-      </Part>
+      </Subsection>
       <Loaded query={query}>
         {(run) => (
           <>
-            <Part title="Checks">
+            <Subsection title="Checks">
               <CheckList run={run} head={head} />
-            </Part>
+            </Subsection>
             {checks === 'not_run' && (
               <Notice tone="warn">Its checks have not finished. Clearing it now waives them too.</Notice>
             )}
@@ -100,12 +100,12 @@ function AcceptedFindings({ run }: { run: Run }): ReactNode {
   const findings = unsettledFindings(run);
   if (findings.length === 0)
     return (
-      <Part title="Findings">
+      <Subsection title="Findings">
         <p className="text-soft">None is open.</p>
-      </Part>
+      </Subsection>
     );
   return (
-    <Part title={`You accept ${plural(findings.length, 'open finding')}`}>
+    <Subsection title={`You accept ${plural(findings.length, 'open finding')}`}>
       <Scroller label="Open findings" className="max-h-56 rounded-md border">
         <ul className="divide-y">
           {findings.map((finding) => (
@@ -115,6 +115,6 @@ function AcceptedFindings({ run }: { run: Run }): ReactNode {
           ))}
         </ul>
       </Scroller>
-    </Part>
+    </Subsection>
   );
 }

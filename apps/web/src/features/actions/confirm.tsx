@@ -1,12 +1,12 @@
 import { shortHash } from '@countersign/shared/wording';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
-import type { Intent } from '../../domain/actions/begin.ts';
+import type { PendingAction } from '../../domain/actions/begin.ts';
 import { questionOf } from '../../domain/questions.ts';
 import { Field, Input } from '../../ui/fields.tsx';
 import { Scroller } from '../../ui/layout.tsx';
 import { Hash } from '../../ui/text.tsx';
-import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
+import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
 
 const EFFECTS = {
   stop: 'Ends whatever is at work now. Everything written so far is kept on the branch, and you can resume later.',
@@ -25,7 +25,7 @@ export function ReasonField({ value, onText }: { value: string; onText(text: str
   );
 }
 
-export function RunNames({ runs }: Pick<Intent, 'runs'>): ReactNode {
+export function RunNames({ runs }: Pick<PendingAction, 'runs'>): ReactNode {
   return (
     <Scroller label="Runs" className="max-h-40 rounded-md border">
       <ul className="divide-y">
@@ -40,14 +40,14 @@ export function RunNames({ runs }: Pick<Intent, 'runs'>): ReactNode {
   );
 }
 
-export function ConfirmDialog({ intent, action }: DialogProps & { action: keyof typeof EFFECTS }): ReactNode {
+export function ConfirmDialog({ pending, action }: DialogProps & { action: keyof typeof EFFECTS }): ReactNode {
   const [reason, setReason] = useState('');
   const navigate = useNavigate();
-  // Resuming can waive an objection, which someone who acts from the list has not read on the run's card.
-  const consequences = new Set(intent.runs.map((run) => questionOf(run)?.ways[action] ?? EFFECTS[action]));
+  // For a run with a question, show what the action means there: resuming, for one, can waive an objection.
+  const consequences = new Set(pending.runs.map((run) => questionOf(run)?.consequences[action] ?? EFFECTS[action]));
   return (
     <ActionForm
-      intent={intent}
+      pending={pending}
       request={() => ({ action, reason: reason.trim() || undefined })}
       confirm={action === 'rerun' ? 'Rerun task' : undefined}
       onDone={([run]) =>
@@ -57,31 +57,31 @@ export function ConfirmDialog({ intent, action }: DialogProps & { action: keyof 
       {[...consequences].map((consequence) => (
         <p key={consequence}>{consequence}</p>
       ))}
-      {intent.runs.length > 1 && <RunNames runs={intent.runs} />}
+      {pending.runs.length > 1 && <RunNames runs={pending.runs} />}
       <ReasonField value={reason} onText={setReason} />
     </ActionForm>
   );
 }
 
-export function movedHead(seen: string, current: string): string | null {
+export function movedHeadWarning(seen: string, current: string): string | null {
   if (seen === current) return null;
   return `The head moved from ${shortHash(seen)} to ${shortHash(current)} while this was open. Close this and look at the new commit first.`;
 }
 
-export function MergeDialog({ intent }: DialogProps): ReactNode {
-  const [seen, ...others] = intent.runs;
+export function MergeDialog({ pending }: DialogProps): ReactNode {
+  const [seen, ...others] = pending.runs;
   const [reason, setReason] = useState('');
-  const { head } = useCurrent(seen);
-  const pulls = intent.runs.flatMap(({ pullRequest }) => (pullRequest ? `#${pullRequest.number}` : []));
+  const { head } = useCurrentRun(seen);
+  const pulls = pending.runs.flatMap(({ pullRequest }) => (pullRequest ? `#${pullRequest.number}` : []));
   const isSingle = others.length === 0;
   return (
     <ActionForm
-      intent={intent}
+      pending={pending}
       request={(run) => ({ action: 'merge', head: run.head, reason: reason.trim() || undefined })}
       confirm={isSingle ? `Merge ${shortHash(seen.head)}` : undefined}
-      obstacle={isSingle && movedHead(seen.head, head)}
+      blockedBecause={isSingle && movedHeadWarning(seen.head, head)}
     >
-      {pulls.length < intent.runs.length && (
+      {pulls.length < pending.runs.length && (
         <p>
           Lands {isSingle ? 'this commit' : 'each commit'} on the branch that its run started from. If that branch has
           moved, the merge is checked first, and a conflict goes back to an agent.
@@ -93,7 +93,7 @@ export function MergeDialog({ intent }: DialogProps): ReactNode {
           repository's own rules.
         </p>
       )}
-      <RunNames runs={intent.runs} />
+      <RunNames runs={pending.runs} />
       <ReasonField value={reason} onText={setReason} />
     </ActionForm>
   );

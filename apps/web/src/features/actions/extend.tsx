@@ -2,11 +2,11 @@ import type { RunSummary } from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type Spend, useSpend } from '../../domain/status/spend.ts';
+import { type BudgetUse, useBudgetUse } from '../../domain/status/budget-use.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input } from '../../ui/fields.tsx';
-import { Fold } from '../../ui/layout.tsx';
-import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
+import { Disclosure } from '../../ui/layout.tsx';
+import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
 import { RunNames } from './confirm.tsx';
 import {
   type Amounts,
@@ -15,20 +15,20 @@ import {
   LIMITS,
   type LimitKey,
   limitOf,
-  pressingLimit,
+  suggestedLimit,
   usedOf,
 } from './limits.ts';
 
-const USUAL: LimitKey[] = ['usd', 'time', 'rounds'];
+const ALWAYS_SHOWN: LimitKey[] = ['usd', 'time', 'rounds'];
 
-export function ExtendDialog({ intent }: DialogProps): ReactNode {
-  const { runs } = intent;
-  const current = useCurrent(runs[0]);
-  const spend = useSpend(current);
-  const [pressing] = useState(() => pressingLimit(current, spend));
-  const [amounts, setAmounts] = useState<Amounts>({ [pressing]: String(LIMITS[pressing].presets[0]) });
+export function ExtendDialog({ pending }: DialogProps): ReactNode {
+  const { runs } = pending;
+  const current = useCurrentRun(runs[0]);
+  const budgetUse = useBudgetUse(current);
+  const [suggested] = useState(() => suggestedLimit(current, budgetUse));
+  const [amounts, setAmounts] = useState<Amounts>({ [suggested]: String(LIMITS[suggested].presets[0]) });
   const extendable = LIMIT_KEYS.filter((key) => runs.some((run) => limitOf(run, key) !== null));
-  const first = [...new Set([pressing, ...USUAL])].filter((key) => extendable.includes(key));
+  const first = [...new Set([suggested, ...ALWAYS_SHOWN])].filter((key) => extendable.includes(key));
   const rows = (keys: LimitKey[]): ReactNode => (
     <div className="divide-y rounded-md border">
       {keys.map((key) => (
@@ -38,7 +38,9 @@ export function ExtendDialog({ intent }: DialogProps): ReactNode {
           amount={amounts[key] ?? ''}
           onAmount={(amount) => setAmounts({ ...amounts, [key]: amount })}
         >
-          {runs.length === 1 && <Standing run={current} spend={spend} limitKey={key} added={Number(amounts[key])} />}
+          {runs.length === 1 && (
+            <LimitPreview run={current} budgetUse={budgetUse} limitKey={key} added={Number(amounts[key])} />
+          )}
         </LimitRow>
       ))}
     </div>
@@ -46,15 +48,15 @@ export function ExtendDialog({ intent }: DialogProps): ReactNode {
   const addsSomething = Object.values(amounts).some((amount) => Number(amount) > 0);
   return (
     <ActionForm
-      intent={intent}
+      pending={pending}
       request={addsSomething ? (run) => ({ action: 'extend', ...extensionOf(run, amounts) }) : null}
     >
       <p>Takes effect at once, also on a step at work. A run held by the limit goes on.</p>
       {runs.length > 1 && <RunNames runs={runs} />}
       {rows(first)}
-      <Fold summary="Other limits" className="text-soft">
+      <Disclosure summary="Other limits" className="text-soft">
         <div className="mt-2">{rows(extendable.filter((key) => !first.includes(key)))}</div>
-      </Fold>
+      </Disclosure>
     </ActionForm>
   );
 }
@@ -67,7 +69,7 @@ interface LimitRowProps {
 }
 
 function LimitRow({ limitKey, amount, onAmount, children }: LimitRowProps): ReactNode {
-  const { label, unit, presets, format, whole } = LIMITS[limitKey];
+  const { label, unit, presets, format, isInteger } = LIMITS[limitKey];
   return (
     <fieldset
       aria-label={label}
@@ -92,7 +94,7 @@ function LimitRow({ limitKey, amount, onAmount, children }: LimitRowProps): Reac
           <Input
             type="number"
             min={0}
-            step={whole ? 1 : 'any'}
+            step={isInteger ? 1 : 'any'}
             aria-label={`Add to ${lowerFirst(label)}, in ${unit}`}
             placeholder={unit}
             value={amount}
@@ -104,20 +106,20 @@ function LimitRow({ limitKey, amount, onAmount, children }: LimitRowProps): Reac
   );
 }
 
-function Standing({
+function LimitPreview({
   run,
-  spend,
+  budgetUse,
   limitKey,
   added,
 }: {
   run: RunSummary;
-  spend: Spend;
+  budgetUse: BudgetUse;
   limitKey: LimitKey;
   added: number;
 }): ReactNode {
   const { format } = LIMITS[limitKey];
   const limit = limitOf(run, limitKey) ?? 0;
-  const used = usedOf(run, spend, limitKey);
+  const used = usedOf(run, budgetUse, limitKey);
   return (
     <div className="flex flex-wrap items-center gap-x-1 text-soft text-xs tabular-nums">
       {used === null ? `Limit ${format(limit)}` : `${used} used of ${format(limit)}`}

@@ -1,6 +1,6 @@
 import { durationToMs, type Extension, msToDuration, type RunSummary } from '@countersign/shared';
 import { BUDGET_LABELS, formatSpan, formatTokens } from '@countersign/shared/wording';
-import { formatLimitUsd, type Spend } from '../../domain/status/spend.ts';
+import { type BudgetUse, formatLimitUsd } from '../../domain/status/budget-use.ts';
 
 export type LimitKey = keyof Extension;
 
@@ -10,13 +10,13 @@ interface Limit {
   /** Amounts to add. The first is suggested. */
   presets: [number, ...number[]];
   format(amount: number): string;
-  whole: boolean;
+  isInteger: boolean;
 }
 
 const MINUTE_MS = 60_000;
-const dollars = { unit: 'dollars', format: formatLimitUsd, whole: false };
-const minutes = { unit: 'minutes', format: (amount: number) => formatSpan(amount * MINUTE_MS), whole: false };
-const count = { format: String, whole: true };
+const dollars = { unit: 'dollars', format: formatLimitUsd, isInteger: false };
+const minutes = { unit: 'minutes', format: (amount: number) => formatSpan(amount * MINUTE_MS), isInteger: false };
+const count = { format: String, isInteger: true };
 
 /** Everything that can be extended. Times are counted in minutes. */
 export const LIMITS: Record<LimitKey, Limit> = {
@@ -41,18 +41,18 @@ export function limitOf(run: RunSummary, key: LimitKey): number | null {
 }
 
 /** Null for the limits of a single call. */
-export function usedOf(run: RunSummary, spend: Spend, key: LimitKey): string | null {
+export function usedOf(run: RunSummary, budgetUse: BudgetUse, key: LimitKey): string | null {
   if (key === 'rounds' || key === 'fixes') return String(run[key].used);
-  return key === 'turnsPerCall' || key === 'usdPerCall' || key === 'idle' ? null : spend[key].used;
+  return key === 'turnsPerCall' || key === 'usdPerCall' || key === 'idle' ? null : budgetUse[key].used;
 }
 
-/** The limit that holds the run, or else the one that it is nearest to. */
-export function pressingLimit(run: RunSummary, spend: Spend): LimitKey {
+/** The limit that stopped the run, or else one that is nearly used up, or else the first that it has. */
+export function suggestedLimit(run: RunSummary, budgetUse: BudgetUse): LimitKey {
   if (run.reason === 'review_ceiling') return 'rounds';
   if (run.reason === 'checks_failing') return 'fixes';
   if (run.budgetHit) return run.budgetHit;
-  const set = (['usd', 'time', 'calls', 'tokens'] as const).filter((key) => spend[key].limit !== null);
-  return set.find((key) => spend[key].fraction >= 0.8) ?? set[0] ?? 'rounds';
+  const set = (['usd', 'time', 'calls', 'tokens'] as const).filter((key) => budgetUse[key].limit !== null);
+  return set.find((key) => budgetUse[key].fraction >= 0.8) ?? set[0] ?? 'rounds';
 }
 
 export type Amounts = Partial<Record<LimitKey, string>>;

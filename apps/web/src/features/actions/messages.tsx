@@ -3,13 +3,13 @@ import { type ReactNode, useState } from 'react';
 import { CommentText } from '../../domain/comments/comment-text.tsx';
 import { removeComments, toLineComment, useDraftComments } from '../../domain/comments/drafts.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
-import { Part } from '../../ui/layout.tsx';
-import { Words } from '../../ui/text.tsx';
-import { ActionForm, type DialogProps, useCurrent } from './action-form.tsx';
+import { Subsection } from '../../ui/layout.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
+import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
 
-export function ReviseDialog({ intent }: DialogProps): ReactNode {
-  const [seen] = intent.runs;
-  const { head } = useCurrent(seen);
+export function ReviseDialog({ pending }: DialogProps): ReactNode {
+  const [seen] = pending.runs;
+  const { head } = useCurrentRun(seen);
   const drafts = useDraftComments(seen.id);
   const [text, setText] = useState('');
   const hasComments = drafts.length > 0;
@@ -18,14 +18,14 @@ export function ReviseDialog({ intent }: DialogProps): ReactNode {
   const isAnswer = seen.reason === 'agent_blocked';
   return (
     <ActionForm
-      intent={intent}
+      pending={pending}
       request={message ? () => ({ action: 'revise', message, comments }) : null}
       confirm={hasComments ? `Revise with ${plural(drafts.length, 'comment')}` : 'Revise'}
       onDone={() => removeComments(seen.id, drafts)}
     >
       {isAnswer && seen.detail && (
         <blockquote className="border-edge border-l-2 pl-3">
-          <Words>{seen.detail}</Words>
+          <TextWithCode>{seen.detail}</TextWithCode>
         </blockquote>
       )}
       <Field
@@ -36,7 +36,7 @@ export function ReviseDialog({ intent }: DialogProps): ReactNode {
         {(control) => <Textarea {...control} rows={4} autoFocus value={text} onText={setText} />}
       </Field>
       {hasComments && (
-        <Part title="Comments on the changes">
+        <Subsection title="Comments on the changes">
           <ul className="divide-y rounded-md border">
             {drafts.map((draft) => (
               <li key={draft.id} className="py-2 pr-1.5 pl-3">
@@ -48,17 +48,17 @@ export function ReviseDialog({ intent }: DialogProps): ReactNode {
               </li>
             ))}
           </ul>
-        </Part>
+        </Subsection>
       )}
     </ActionForm>
   );
 }
 
-export function SteerDialog({ intent }: DialogProps): ReactNode {
+export function SteerDialog({ pending }: DialogProps): ReactNode {
   const [text, setText] = useState('');
   const message = text.trim();
   return (
-    <ActionForm intent={intent} request={message ? () => ({ action: 'steer', message }) : null} confirm="Steer agent">
+    <ActionForm pending={pending} request={message ? () => ({ action: 'steer', message }) : null} confirm="Steer agent">
       <Field
         label="Message"
         hint="Delivered at once where the agent takes live messages, and otherwise in the next writer's brief."

@@ -1,18 +1,18 @@
 import { type ReactNode, useState } from 'react';
-import { COMMAND_SETTINGS, type Edits, layerOf, POLICY_SETTINGS } from '../../domain/settings/editable.ts';
+import { COMMAND_SETTINGS, layerOf, POLICY_SETTINGS, type SettingEdits } from '../../domain/settings/editable.ts';
 import { SettingFields } from '../../domain/settings/setting-fields.tsx';
 import { useRun } from '../../live/runs.ts';
-import { Fold } from '../../ui/layout.tsx';
+import { Disclosure } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
 
-export function ReconfigureDialog({ intent }: DialogProps): ReactNode {
-  const [{ id, reason }] = intent.runs;
+export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
+  const [{ id, reason }] = pending.runs;
   const query = useRun(id);
-  const [edits, setEdits] = useState<Edits>({});
+  const [edits, setEdits] = useState<SettingEdits>({});
   const isAboutReview = reason === 'no_reviewer' || reason === 'no_verdict' || reason === 'review_ceiling';
   return (
-    <ActionForm intent={intent} request={() => ({ action: 'reconfigure', settings: layerOf(edits) })}>
+    <ActionForm pending={pending} request={() => ({ action: 'reconfigure', settings: layerOf(edits) })}>
       <p>
         Reads the settings files again, lays your changes below over them, and tries again. Changed checks or review
         settings void the results that they gave.
@@ -20,7 +20,7 @@ export function ReconfigureDialog({ intent }: DialogProps): ReactNode {
       <Loaded query={query}>
         {({ settings }) => (
           <>
-            <Fold summary="Setup and checks" startOpen={!isAboutReview} className="font-medium">
+            <Disclosure summary="Setup and checks" startOpen={!isAboutReview} className="font-medium">
               <SettingFields
                 fields={COMMAND_SETTINGS}
                 settings={settings}
@@ -28,8 +28,8 @@ export function ReconfigureDialog({ intent }: DialogProps): ReactNode {
                 onEdits={setEdits}
                 className="mt-3"
               />
-            </Fold>
-            <Fold summary="Policy" startOpen={isAboutReview} className="font-medium">
+            </Disclosure>
+            <Disclosure summary="Policy" startOpen={isAboutReview} className="font-medium">
               <SettingFields
                 fields={POLICY_SETTINGS}
                 settings={settings}
@@ -37,7 +37,7 @@ export function ReconfigureDialog({ intent }: DialogProps): ReactNode {
                 onEdits={setEdits}
                 className="mt-3 sm:grid-cols-2"
               />
-            </Fold>
+            </Disclosure>
           </>
         )}
       </Loaded>

@@ -5,11 +5,11 @@ import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { Diagnoses, useDiagnoses } from '../../domain/diagnoses.tsx';
-import { AGENT_LOOKS, exitLook } from '../../domain/status/looks.ts';
+import { AGENT_STYLES, exitStyle } from '../../domain/status/styles.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
-import { useMay } from '../../live/session.ts';
-import { Badge, Mark } from '../../ui/badge.tsx';
+import { useHasRole } from '../../live/session.ts';
+import { Badge, StatusIcon } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Countdown } from '../../ui/clock.tsx';
 import { Page, Stat } from '../../ui/layout.tsx';
@@ -46,7 +46,7 @@ export function AgentsPage(): ReactNode {
 
 function AgentRow({ agent }: { agent: AgentView }): ReactNode {
   const { name, status, cause } = agent;
-  const mayOperate = useMay('operator');
+  const mayOperate = useHasRole('operator');
   const test = useMutation(trpc.agents.test.mutationOptions({ onError: toastError }));
   const reset = useMutation(
     trpc.agents.reset.mutationOptions({
@@ -61,7 +61,7 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
     <article aria-label={name} className="space-y-3 p-4">
       <div className="flex flex-wrap items-center gap-2">
         <h2 className="min-w-0 font-semibold text-base">{name}</h2>
-        <Badge {...AGENT_LOOKS[status]}>{AGENT_STATUS_LABELS[status]}</Badge>
+        <Badge {...AGENT_STYLES[status]}>{AGENT_STATUS_LABELS[status]}</Badge>
         {mayOperate && (
           <div className="ml-auto flex gap-1.5">
             {status !== 'ready' && (
@@ -97,7 +97,7 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
       )}
       {test.data && (
         <p role="status" className="flex gap-2">
-          <Mark {...exitLook(test.data.exit)} className="mt-[3px]" />
+          <StatusIcon {...exitStyle(test.data.exit)} className="mt-[3px]" />
           <span className="min-w-0">
             {test.data.exit === 'completed'
               ? 'The test passed'
@@ -116,10 +116,10 @@ function AgentFacts({ agent }: { agent: AgentView }): ReactNode {
   const version = diagnoses?.find(
     ({ subject, version }) => version && (subject === agent.engine || subject === agent.name),
   )?.version;
-  const duties = [...agent.tiers.map((tier) => TIER_LABELS[tier]), ...(agent.adjudicator ? ['Adjudicator'] : [])];
+  const assignments = [...agent.tiers.map((tier) => TIER_LABELS[tier]), ...(agent.adjudicator ? ['Adjudicator'] : [])];
   return (
     <dl className="grid grid-cols-2 gap-x-4 gap-y-2 sm:grid-cols-[1.6fr_1fr_1.4fr_1fr_1fr_0.7fr]">
-      <Stat label="Serves as">{duties.join(', ') || 'In no tier'}</Stat>
+      <Stat label="Serves as">{assignments.join(', ') || 'In no tier'}</Stat>
       <Stat label="Engine">
         {agent.engine} <span className="text-soft">{version}</span>
       </Stat>

@@ -11,7 +11,7 @@ import { Hash } from '../../ui/text.tsx';
 
 type Entry = Awaited<ReturnType<typeof api.audit.list.query>>['entries'][number];
 
-const DEEDS: Record<Entry['action'], string> = {
+const ACTION_PHRASES: Record<Entry['action'], string> = {
   ...ACTION_DEEDS,
   clearance: 'cleared the head',
   reset_agent: 'reset an agent',
@@ -21,7 +21,11 @@ const DEEDS: Record<Entry['action'], string> = {
   revoke_token: 'revoked a token',
 };
 
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  dateStyle: 'medium',
+  timeStyle: 'medium',
+  hourCycle: 'h23',
+});
 
 export function AuditPage(): ReactNode {
   const query = useInfiniteQuery({
@@ -73,10 +77,10 @@ function AuditRow({ entry }: { entry: Entry }): ReactNode {
   return (
     <li className="grid items-baseline gap-x-4 px-4 py-2.5 md:grid-cols-[10rem_minmax(0,1fr)_minmax(0,18rem)_4rem]">
       <time dateTime={entry.at} className="text-soft text-xs tabular-nums">
-        {WHEN.format(new Date(entry.at))}
+        {DATE_AND_TIME.format(new Date(entry.at))}
       </time>
       <div className="min-w-0">
-        <b className="font-medium">{actorName(entry.by)}</b> {DEEDS[entry.action]}
+        <b className="font-medium">{actorName(entry.by)}</b> {ACTION_PHRASES[entry.action]}
         {!entry.runId && entry.subject && (
           <>
             : <b className="font-medium">{entry.subject}</b>

@@ -15,7 +15,7 @@ import { useMedia } from '../../ui/media.ts';
 import { createSavedStore } from '../../ui/saved-store.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { FileCounts, FileTree } from './file-tree.tsx';
-import { findingsAt, type Place } from './notes.ts';
+import { type CommentLocation, findingsAt } from './notes.ts';
 import { type ChangedFile, revealHidden, useDiff } from './use-diff.ts';
 import { Viewer } from './viewer.tsx';
 
@@ -116,7 +116,7 @@ function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from:
   const layout = useStore(savedLayout).value;
   const mayRevise = useActions(run).includes('revise');
   const comments = useDraftComments(run.id);
-  const [editing, setEditing] = useState<Place | null>(null);
+  const [editing, setEditing] = useState<CommentLocation | null>(null);
   const [picks, setPicks] = useState(0);
   const target = useMemo(() => ({ file: search.file, picks }), [search.file, picks]);
   const annotations = useMemo(
@@ -142,7 +142,7 @@ function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from:
         <FileTree
           files={files}
           current={search.file}
-          noted={[...annotations.findings, ...comments].map(({ file }) => file)}
+          notePaths={[...annotations.findings, ...comments].map(({ file }) => file)}
           onPick={pick}
         />
       )}

@@ -2,20 +2,20 @@ import { plural } from '@countersign/shared/wording';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { FileMinus, FilePen, FilePlus, FileSymlink, Folder, MessageSquare } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
-import { type Look, Mark } from '../../ui/badge.tsx';
+import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { type ChangedFile, revealHidden } from './use-diff.ts';
 
 const ROW_PX = 28;
 
-const STATUS_LOOKS: Record<ChangedFile['status'], Look & { label: string }> = {
+const FILE_STYLES: Record<ChangedFile['status'], StatusStyle & { label: string }> = {
   added: { tone: 'good', icon: FilePlus, label: 'Added' },
   modified: { tone: 'neutral', icon: FilePen, label: 'Modified' },
   deleted: { tone: 'bad', icon: FileMinus, label: 'Deleted' },
   renamed: { tone: 'neutral', icon: FileSymlink, label: 'Renamed' },
 };
 
-export function FileMark({ file }: { file: ChangedFile }): ReactNode {
-  return <Mark {...STATUS_LOOKS[file.status]} />;
+export function FileStatusIcon({ file }: { file: ChangedFile }): ReactNode {
+  return <StatusIcon {...FILE_STYLES[file.status]} />;
 }
 
 export function FileCounts({ additions, deletions }: Pick<ChangedFile, 'additions' | 'deletions'>): ReactNode {
@@ -46,11 +46,11 @@ interface FileTreeProps {
   files: ChangedFile[];
   current: string | undefined;
   /** The path of each finding and comment. */
-  noted: (string | null)[];
+  notePaths: (string | null)[];
   onPick(path: string): void;
 }
 
-export function FileTree({ files, current, noted, onPick }: FileTreeProps): ReactNode {
+export function FileTree({ files, current, notePaths, onPick }: FileTreeProps): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const rows = useMemo(() => rowsOf(files), [files]);
   const list = useVirtualizer({
@@ -78,7 +78,7 @@ export function FileTree({ files, current, noted, onPick }: FileTreeProps): Reac
                 <span className="truncate">{revealHidden(row.folder)}</span>
               </div>
             );
-          const notes = noted.filter((path) => path === row.file.path).length;
+          const notes = notePaths.filter((path) => path === row.file.path).length;
           return (
             <button
               key={index}
@@ -88,9 +88,9 @@ export function FileTree({ files, current, noted, onPick }: FileTreeProps): Reac
               className="absolute inset-x-0 flex h-7 items-center gap-2 rounded-md pr-1 text-left -outline-offset-2 hover:bg-page aria-[current]:bg-inset"
               style={{ top: start, paddingLeft: row.isNested ? 22 : 8 }}
             >
-              <FileMark file={row.file} />
+              <FileStatusIcon file={row.file} />
               <span className="mr-auto truncate">{revealHidden(row.name)}</span>
-              {notes > 0 && <Mark tone="warn" icon={MessageSquare} label={plural(notes, 'note')} />}
+              {notes > 0 && <StatusIcon tone="warn" icon={MessageSquare} label={plural(notes, 'note')} />}
               <FileCounts {...row.file} />
             </button>
           );

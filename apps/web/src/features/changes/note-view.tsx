@@ -7,11 +7,11 @@ import { FindingText } from '../../domain/status/finding.tsx';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input, Textarea } from '../../ui/fields.tsx';
-import type { Note, Place } from './notes.ts';
+import type { CommentLocation, DiffNote } from './notes.ts';
 
-const BLANK = { text: '', line: '' };
-/** What the open editor holds. The editor itself is dropped whenever its file scrolls out of view. */
-const typed = createStore(() => BLANK);
+const EMPTY_INPUT = { text: '', line: '' };
+/** What is typed in the open editor. It is kept here because the editor unmounts when its file scrolls out of view. */
+const editorInput = createStore(() => EMPTY_INPUT);
 
 interface NoteViewProps {
   runId: string;
@@ -20,7 +20,7 @@ interface NoteViewProps {
   onCloseEditor(): void;
 }
 
-export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): ReactNode {
+export function NoteView({ note, ...context }: NoteViewProps & { note: DiffNote }): ReactNode {
   return (
     <div className="m-2 max-w-2xl whitespace-normal rounded-md border border-edge bg-card p-2.5 font-sans text-ink text-sm">
       {note.kind === 'finding' && <FindingText finding={note.finding} withStatus />}
@@ -34,7 +34,7 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): 
           heading={`Your comment${note.comment.line ? ` on line ${note.comment.line}` : ''}, not sent yet`}
         />
       )}
-      {note.kind === 'editor' && <Editor place={note.place} {...context} />}
+      {note.kind === 'editor' && <Editor location={note.location} {...context} />}
       {note.kind === 'unshown' && (
         <p className="text-soft">
           {note.binary ? 'This is a binary file.' : 'This change is too large to show. Read it on the branch.'}
@@ -44,25 +44,31 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: Note }): 
   );
 }
 
-function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { place: Place }): ReactNode {
-  const { text, line } = useStore(typed);
+function Editor({
+  location,
+  runId,
+  from,
+  to,
+  onCloseEditor,
+}: NoteViewProps & { location: CommentLocation }): ReactNode {
+  const { text, line } = useStore(editorInput);
   function close(): void {
-    typed.setState(BLANK);
+    editorInput.setState(EMPTY_INPUT);
     onCloseEditor();
   }
   function submit(event: FormEvent): void {
     event.preventDefault();
     if (text.trim() === '') return;
     addComment(runId, {
-      ...place,
-      line: place.line ?? (line ? Number(line) : undefined),
+      ...location,
+      line: location.line ?? (line ? Number(line) : undefined),
       id: newRequestId(),
       text: text.trim(),
-      head: place.side === 'additions' ? to : from,
+      head: location.side === 'additions' ? to : from,
     });
     close();
   }
-  const label = place.line ? `Comment on line ${place.line}` : 'Comment on this file';
+  const label = location.line ? `Comment on line ${location.line}` : 'Comment on this file';
   return (
     <form onSubmit={submit} onKeyDown={({ key }) => key === 'Escape' && close()} className="space-y-2">
       <Textarea
@@ -71,11 +77,11 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
         rows={2}
         autoFocus
         value={text}
-        onText={(changed) => typed.setState({ text: changed })}
+        onText={(changed) => editorInput.setState({ text: changed })}
       />
       <div className="flex flex-wrap items-center justify-end gap-1.5">
         {/* The diff's line numbers take no focus, so this is how the keyboard names a line. */}
-        {!place.line && (
+        {!location.line && (
           <div className="mr-auto w-32">
             <Input
               type="number"
@@ -83,7 +89,7 @@ function Editor({ place, runId, from, to, onCloseEditor }: NoteViewProps & { pla
               aria-label="Line"
               placeholder="Line (optional)"
               value={line}
-              onText={(changed) => typed.setState({ line: changed })}
+              onText={(changed) => editorInput.setState({ line: changed })}
             />
           </div>
         )}

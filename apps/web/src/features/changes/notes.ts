@@ -5,12 +5,12 @@ import { isUnsettled } from '../../domain/status/finding.tsx';
 import type { ChangedFile } from './use-diff.ts';
 
 /** Where a comment is being written. Without a line it is about the whole file. */
-export type Place = Pick<DraftComment, 'file' | 'line' | 'side'>;
+export type CommentLocation = Pick<DraftComment, 'file' | 'line' | 'side'>;
 
-export type Note =
+export type DiffNote =
   | { kind: 'finding'; finding: Finding }
   | { kind: 'comment'; comment: DraftComment }
-  | { kind: 'editor'; place: Place }
+  | { kind: 'editor'; location: CommentLocation }
   | { kind: 'unshown'; binary: boolean };
 
 export interface Annotations {
@@ -18,13 +18,13 @@ export interface Annotations {
   to: string;
   findings: Finding[];
   comments: DraftComment[];
-  editing: Place | null;
+  editing: CommentLocation | null;
 }
 
 /** The viewer's line number for what stands above a file's first hunk. */
 const WHOLE_FILE = 0;
 
-function isShown({ parsed }: ChangedFile, line: number, side: Place['side']): boolean {
+function isShown({ parsed }: ChangedFile, line: number, side: CommentLocation['side']): boolean {
   return (parsed?.hunks ?? []).some((hunk) => {
     const [start, count] =
       side === 'additions' ? [hunk.additionStart, hunk.additionCount] : [hunk.deletionStart, hunk.deletionCount];
@@ -32,39 +32,43 @@ function isShown({ parsed }: ChangedFile, line: number, side: Place['side']): bo
   });
 }
 
-/** A settled finding belongs only to the commit that it was raised at. */
+/** The findings to show in a diff that ends at `head`: those raised there, and those still open or accepted. */
 export function findingsAt(findings: Finding[], head: string): Finding[] {
   return findings.filter(
     (finding) => finding.file && (finding.head === head || isUnsettled(finding) || finding.status === 'accepted'),
   );
 }
 
-/** What is pinned to one file. A note whose line is not in the diff goes to the top of the file. */
+/** The notes to show in one file. A note whose line is not in the diff goes to the top of the file. */
 export function notesOn(
   file: ChangedFile,
   { from, to, findings, comments, editing }: Annotations,
-): DiffLineAnnotation<Note>[] {
+): DiffLineAnnotation<DiffNote>[] {
   const wholeSide = file.status === 'deleted' ? 'deletions' : 'additions';
-  function pin<Kind extends Note>(
+  function placeNote<Kind extends DiffNote>(
     metadata: Kind,
     line?: number | null,
-    side: Place['side'] = 'additions',
-  ): Pinned<Kind> {
+    side: CommentLocation['side'] = 'additions',
+  ): PlacedNote<Kind> {
     return line && isShown(file, line, side)
       ? { side, lineNumber: line, metadata }
       : { side: wholeSide, lineNumber: WHOLE_FILE, metadata };
   }
   const isInRange = ({ head, side }: DraftComment): boolean => head === (side === 'additions' ? to : from);
   return [
-    ...(file.parsed ? [] : [pin({ kind: 'unshown', binary: file.binary })]),
+    ...(file.parsed ? [] : [placeNote({ kind: 'unshown', binary: file.binary })]),
     ...findings
       .filter((finding) => finding.file === file.path)
-      .map((finding) => pin({ kind: 'finding', finding }, finding.line)),
+      .map((finding) => placeNote({ kind: 'finding', finding }, finding.line)),
     ...comments
       .filter((comment) => comment.file === file.path)
-      .map((comment) => pin({ kind: 'comment', comment }, isInRange(comment) ? comment.line : null, comment.side)),
-    ...(editing?.file === file.path ? [pin({ kind: 'editor', place: editing }, editing.line, editing.side)] : []),
+      .map((comment) =>
+        placeNote({ kind: 'comment', comment }, isInRange(comment) ? comment.line : null, comment.side),
+      ),
+    ...(editing?.file === file.path
+      ? [placeNote({ kind: 'editor', location: editing }, editing.line, editing.side)]
+      : []),
   ];
 }
 
-type Pinned<Kind> = { side: Place['side']; lineNumber: number; metadata: Kind };
+type PlacedNote<Kind> = { side: CommentLocation['side']; lineNumber: number; metadata: Kind };

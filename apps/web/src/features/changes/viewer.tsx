@@ -10,9 +10,9 @@ import { MessageSquarePlus } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useMemo, useRef } from 'react';
 import { Button } from '../../ui/button.tsx';
 import { useIsDark } from '../../ui/theme.ts';
-import { FileCounts, FileMark } from './file-tree.tsx';
+import { FileCounts, FileStatusIcon } from './file-tree.tsx';
 import { NoteView } from './note-view.tsx';
-import { type Annotations, type Note, notesOn, type Place } from './notes.ts';
+import { type Annotations, type CommentLocation, type DiffNote, notesOn } from './notes.ts';
 import { type ChangedFile, revealHidden } from './use-diff.ts';
 
 // The viewer's own themes have too little contrast on tinted lines.
@@ -51,7 +51,7 @@ interface ViewerProps {
   /** The file to scroll to. A new object scrolls again. */
   target: { file?: string };
   /** Absent when the run takes no revision. */
-  onEdit?(place: Place | null): void;
+  onEdit?(location: CommentLocation | null): void;
 }
 
 function withoutLines({ path }: ChangedFile): FileDiffMetadata {
@@ -66,9 +66,9 @@ function withoutLines({ path }: ChangedFile): FileDiffMetadata {
   };
 }
 
-/** The viewer redraws an item only when its version changes, so each is kept until its notes do. */
-function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffItem<Note>[] {
-  const known = useRef(new Map<string, CodeViewDiffItem<Note>>());
+/** The viewer redraws an item only when its version changes, so an item is reused until its notes change. */
+function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffItem<DiffNote>[] {
+  const known = useRef(new Map<string, CodeViewDiffItem<DiffNote>>());
   return useMemo(
     () =>
       files.map((file) => {
@@ -76,7 +76,7 @@ function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffI
         const before = known.current.get(file.path);
         if (before && JSON.stringify(before.annotations) === JSON.stringify(notes)) return before;
         const fileDiff = before?.fileDiff ?? file.parsed ?? withoutLines(file);
-        const item: CodeViewDiffItem<Note> = {
+        const item: CodeViewDiffItem<DiffNote> = {
           id: file.path,
           type: 'diff',
           fileDiff,
@@ -93,7 +93,7 @@ function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffI
 function useOptions(
   layout: ViewerProps['layout'],
   onEdit: ViewerProps['onEdit'],
-): CodeViewReactOptions<Note, undefined> {
+): CodeViewReactOptions<DiffNote, undefined> {
   const isDark = useIsDark();
   return useMemo(
     () => ({
@@ -121,9 +121,9 @@ function makeFocusable(scroller: HTMLDivElement | null): void {
 }
 
 export function Viewer({ runId, files, annotations, layout, target, onEdit }: ViewerProps): ReactNode {
-  const view = useRef<CodeViewHandle<Note, undefined>>(null);
+  const view = useRef<CodeViewHandle<DiffNote, undefined>>(null);
   const scroller = useRef<HTMLDivElement | null>(null);
-  const adoptScroller = useCallback((element: HTMLDivElement | null) => {
+  const setScroller = useCallback((element: HTMLDivElement | null) => {
     scroller.current = element;
     makeFocusable(element);
   }, []);
@@ -137,7 +137,7 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
     <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTING}>
       <CodeView
         ref={view}
-        containerRef={adoptScroller}
+        containerRef={setScroller}
         className="min-h-0 min-w-0 grow overflow-auto -outline-offset-2"
         items={items}
         options={useOptions(layout, onEdit)}
@@ -166,7 +166,7 @@ function FileHeader({ file, onEdit }: { file: ChangedFile | undefined } & Pick<V
       className="flex items-center gap-2 bg-inset pr-1.5 pl-3 font-sans text-ink text-sm shadow-[0_-1px_var(--color-line),inset_0_-1px_var(--color-line)]"
       style={{ height: HEADER_PX }}
     >
-      <FileMark file={file} />
+      <FileStatusIcon file={file} />
       <span className="mr-auto truncate font-medium" title={file.path}>
         {file.oldPath && file.status === 'renamed' && (
           <span className="font-normal text-soft">{revealHidden(file.oldPath)} → </span>

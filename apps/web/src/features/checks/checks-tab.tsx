@@ -6,7 +6,7 @@ import { CheckLine, hasFailed } from '../../domain/status/check-list.tsx';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
-import { Fold, Panel } from '../../ui/layout.tsx';
+import { Disclosure, Panel } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
 
@@ -45,7 +45,7 @@ function HeadChecks({ run, head, isLatest }: { run: Run; head: string; isLatest:
     >
       <div className="divide-y">
         {checks.map((check) => (
-          <CheckFold
+          <CheckDetails
             key={`${check.stepId} ${check.command}`}
             runId={run.id}
             check={check}
@@ -57,9 +57,9 @@ function HeadChecks({ run, head, isLatest }: { run: Run; head: string; isLatest:
   );
 }
 
-function CheckFold({ runId, check, startOpen }: { runId: string; check: Check; startOpen: boolean }): ReactNode {
+function CheckDetails({ runId, check, startOpen }: { runId: string; check: Check; startOpen: boolean }): ReactNode {
   return (
-    <Fold
+    <Disclosure
       startOpen={startOpen}
       className="px-3 py-2.5 pr-4"
       summary={
@@ -77,6 +77,6 @@ function CheckFold({ runId, check, startOpen }: { runId: string; check: Check; s
           Read the whole output
         </TabLink>
       </div>
-    </Fold>
+    </Disclosure>
   );
 }

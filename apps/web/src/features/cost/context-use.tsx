@@ -5,14 +5,14 @@ import UPlot from 'uplot';
 import { api } from '../../live/client.ts';
 import { timeOfDay } from '../../ui/clock.tsx';
 import { Panel } from '../../ui/layout.tsx';
-import { type Palette, Plot, type PlotOptions } from '../../ui/plot.tsx';
+import { Plot, type PlotOptions, type PlotTheme } from '../../ui/plot.tsx';
 import { Notice } from '../../ui/states.tsx';
 
 const ENTRIES_PER_CALL = 1000;
 
 type Point = [seconds: number, percent: number];
 
-/** Many entries share one turn's figure, and only the first of them is kept. */
+/** Every entry of a turn has the same percentage, so only entries where it changes become points. */
 function samplesOf({ entries }: TranscriptPage): Point[] {
   return entries
     .flatMap(({ at, contextPercent }): Point[] =>
@@ -67,7 +67,7 @@ function Chart({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactNo
     <div className="p-2">
       <Plot
         data={data}
-        options={(palette) => plotOptions(palette, calls.length)}
+        options={(theme) => plotOptions(theme, calls.length)}
         label={`Context use over time. The fullest call ended at ${peak}%.`}
       />
       {error && (
@@ -79,7 +79,7 @@ function Chart({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactNo
   );
 }
 
-function plotOptions({ color, axis }: Palette, calls: number): PlotOptions {
+function plotOptions({ color, axis }: PlotTheme, calls: number): PlotOptions {
   const accent = color('accent');
   return {
     cursor: { show: false },

@@ -9,21 +9,21 @@ import {
 } from '@countersign/shared/wording';
 import { Coins } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { exitLook } from '../../domain/status/looks.ts';
-import { useSpend } from '../../domain/status/spend.ts';
+import { useBudgetUse } from '../../domain/status/budget-use.ts';
 import { callLabel } from '../../domain/status/steps.ts';
+import { exitStyle } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
-import { useBeats } from '../../live/runs.ts';
-import { Mark } from '../../ui/badge.tsx';
+import { useHeartbeats } from '../../live/runs.ts';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { Panel, Scroller, Stat } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { ContextUse } from './context-use.tsx';
 
 export default function CostTab({ run }: { run: Run }): ReactNode {
-  const beats = useBeats(run);
+  const heartbeats = useHeartbeats(run);
   const calls = run.steps.map((call): AgentCall => {
-    const beat = call.exit === null && beats.find(({ stepId }) => stepId === call.id);
-    return beat ? { ...call, ...beat, agent: call.agent } : call;
+    const heartbeat = call.exit === null && heartbeats.find(({ stepId }) => stepId === call.id);
+    return heartbeat ? { ...call, ...heartbeat, agent: call.agent } : call;
   });
   if (calls.length === 0)
     return (
@@ -57,7 +57,7 @@ export default function CostTab({ run }: { run: Run }): ReactNode {
 }
 
 function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
-  const { usd } = useSpend(run);
+  const { usd } = useBudgetUse(run);
   const { partial, estimated, savedUsd } = run.usage;
   const total = (key: 'inputTokens' | 'cachedTokens' | 'outputTokens' | 'turns'): string =>
     formatTokens(calls.reduce((sum, call) => sum + call[key], 0));
@@ -133,7 +133,7 @@ function Ledger({ runId, calls }: { runId: string; calls: AgentCall[] }): ReactN
                 </td>
                 <td className="max-sm:hidden">
                   <span className="flex items-center gap-1.5">
-                    <Mark {...exitLook(call.exit)} />
+                    <StatusIcon {...exitStyle(call.exit)} />
                     {call.exit ? EXIT_LABELS[call.exit] : 'At work'}
                   </span>
                 </td>

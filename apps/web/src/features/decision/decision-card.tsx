@@ -4,15 +4,15 @@ import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, useActions } from '../../domain/actions/buttons.tsx';
 import { questionOf } from '../../domain/questions.ts';
-import { Output, Words } from '../../ui/text.tsx';
+import { Output, TextWithCode } from '../../ui/text.tsx';
 import { EVIDENCE } from './evidence.tsx';
 
 export function DecisionCard({ run }: { run: Run }): ReactNode {
   const actions = useActions(run);
   const question = questionOf(run);
   if (!question) return null;
-  const { lead, evidence, ways: consequences } = question;
-  // Any further line of the engine's sentence is a program's output, such as git's.
+  const { lead, evidence, consequences } = question;
+  // The first line of `detail` is a sentence. Any further lines are a program's output, such as git's.
   const [sentence = '', ...output] = ((run.evidence && lead) || run.detail || '').split('\n');
   const choices = actions.filter((action) => consequences[action]);
   return (
@@ -22,7 +22,7 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
         <div className="min-w-0">
           <h2 className="font-semibold text-[0.9375rem] leading-5.5">{runHeadline(run)}</h2>
           <div className="text-soft">
-            <Words>{sentence}</Words>
+            <TextWithCode>{sentence}</TextWithCode>
           </div>
         </div>
       </div>

@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import { FindingText, NOTE_LABELS, unsettledFindings } from '../../domain/status/finding.tsx';
 import { Ruling } from '../../domain/status/rulings.tsx';
 import { Badge } from '../../ui/badge.tsx';
-import { Part } from '../../ui/layout.tsx';
-import { Words } from '../../ui/text.tsx';
+import { Subsection } from '../../ui/layout.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 
 const PAIR = 'grid gap-x-6 gap-y-2 md:grid-cols-2';
 
-/** At the ceiling: each open finding beside the writer's reply to it, and the adjudicator's reasons beside both. */
+/** After the last review round: the open findings, the writer's replies, and the adjudicator's reasons. */
 export function Dispute({ run }: { run: Run }): ReactNode {
   const findings = unsettledFindings(run);
   const objection = run.reviews.findLast(({ verdict }) => verdict === 'changes_required');
@@ -23,7 +23,7 @@ export function Dispute({ run }: { run: Run }): ReactNode {
           </p>
         </div>
         {findings.length === 0 && (
-          <Words>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</Words>
+          <TextWithCode>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</TextWithCode>
         )}
         <ul className="divide-y">
           {findings.map((finding, index) => (
@@ -34,12 +34,12 @@ export function Dispute({ run }: { run: Run }): ReactNode {
           ))}
         </ul>
       </div>
-      <Part title="The adjudicator's reasons" className="max-lg:border-t max-lg:pt-4 lg:border-l lg:pl-6">
+      <Subsection title="The adjudicator's reasons" className="max-lg:border-t max-lg:pt-4 lg:border-l lg:pl-6">
         {rulings.length === 0 && <p className="text-soft">No adjudicator was asked about this commit.</p>}
         {rulings.map((ruling) => (
           <Ruling key={`${ruling.agent} ${ruling.at}`} ruling={ruling} />
         ))}
-      </Part>
+      </Subsection>
     </div>
   );
 }
@@ -55,13 +55,13 @@ function Reply({ finding, concerns }: { finding: Finding; concerns: string[] }):
             <Badge>{NOTE_LABELS[reply.kind]}</Badge>
             after round {reply.round}
           </div>
-          {reply.note && <Words>{reply.note}</Words>}
+          {reply.note && <TextWithCode>{reply.note}</TextWithCode>}
         </>
       ) : (
         <p className="text-soft">The writer has not replied to this.</p>
       )}
       {concerns.map((concern) => (
-        <Words key={concern}>{`The writer's own concern: ${concern}`}</Words>
+        <TextWithCode key={concern}>{`The writer's own concern: ${concern}`}</TextWithCode>
       ))}
     </div>
   );

@@ -11,29 +11,29 @@ import {
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
-import type { Evidence } from '../../domain/questions.ts';
+import type { EvidenceKind } from '../../domain/questions.ts';
 import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
-import { AGENT_LOOKS, STATE_LOOKS, VERDICT_LOOKS } from '../../domain/status/looks.ts';
 import { ClearanceText } from '../../domain/status/rulings.tsx';
 import { callLabel, stepsOf } from '../../domain/status/steps.ts';
+import { AGENT_STYLES, STATE_STYLES, VERDICT_STYLES } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
-import { type Look, Mark } from '../../ui/badge.tsx';
-import { Part } from '../../ui/layout.tsx';
-import { Markdown, Output, Words } from '../../ui/text.tsx';
+import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
+import { Subsection } from '../../ui/layout.tsx';
+import { Markdown, Output, TextWithCode } from '../../ui/text.tsx';
 import { Dispute } from './dispute.tsx';
 
-const MOST_CALLS = 4;
+const MAX_CALLS = 4;
 
 type Props = { run: Run };
 
-export const EVIDENCE: Record<Evidence, (props: Props) => ReactNode> = {
+export const EVIDENCE: Record<EvidenceKind, (props: Props) => ReactNode> = {
   dispute: Dispute,
   readiness: Readiness,
   plan: PlanSummary,
-  words: AgentWords,
+  agentMessage: AgentMessage,
   output: EvidenceOutput,
   attempts: Attempts,
   agents: AgentHealth,
@@ -41,10 +41,10 @@ export const EVIDENCE: Record<Evidence, (props: Props) => ReactNode> = {
   spending: Spending,
 };
 
-function Line({ look, children }: { look: Look; children: ReactNode }): ReactNode {
+function Line({ style, children }: { style: StatusStyle; children: ReactNode }): ReactNode {
   return (
     <div className="flex gap-2">
-      <Mark {...look} className="mt-[3px]" />
+      <StatusIcon {...style} className="mt-[3px]" />
       <div className="min-w-0">{children}</div>
     </div>
   );
@@ -54,14 +54,14 @@ function EvidenceOutput({ run }: Props): ReactNode {
   return run.evidence && <Output label="Output">{run.evidence}</Output>;
 }
 
-function AgentWords({ run }: Props): ReactNode {
+function AgentMessage({ run }: Props): ReactNode {
   if (!run.evidence) return null;
   return (
-    <Part title={`${run.agent ?? 'The agent'} ${run.reason === 'agent_blocked' ? 'asks' : 'said'}`}>
+    <Subsection title={`${run.agent ?? 'The agent'} ${run.reason === 'agent_blocked' ? 'asks' : 'said'}`}>
       <div className="max-w-3xl text-base">
         <Markdown>{run.evidence}</Markdown>
       </div>
-    </Part>
+    </Subsection>
   );
 }
 
@@ -71,10 +71,10 @@ function Readiness({ run }: Props): ReactNode {
   const findings = unsettledFindings(run);
   return (
     <div className="grid gap-x-6 gap-y-4 lg:grid-cols-3">
-      <Part title="Reviews of this commit">
+      <Subsection title="Reviews of this commit">
         {reviews.length === 0 && <p className="text-soft">None was asked for.</p>}
         {reviews.map(({ stepId, lens, verdict, agent, summary }) => (
-          <Line key={stepId} look={VERDICT_LOOKS[verdict]}>
+          <Line key={stepId} style={VERDICT_STYLES[verdict]}>
             {LENS_LABELS[lens]}: {VERDICT_LABELS[verdict].toLowerCase()} by {agent}
             <p className="text-soft">{summary}</p>
           </Line>
@@ -82,14 +82,14 @@ function Readiness({ run }: Props): ReactNode {
         {clearances.map((clearance) => (
           <ClearanceText key={clearance.at} clearance={clearance} />
         ))}
-      </Part>
-      <Part title="Checks">
+      </Subsection>
+      <Subsection title="Checks">
         <CheckList run={run} head={run.head} />
         <TabLink runId={run.id} tab="changes">
           Read the changes
         </TabLink>
-      </Part>
-      <Part title="Left open">
+      </Subsection>
+      <Subsection title="Left open">
         {findings.length + run.concerns.length === 0 && (
           <p className="text-soft">No finding, and no concern from the writer.</p>
         )}
@@ -97,9 +97,9 @@ function Readiness({ run }: Props): ReactNode {
           <FindingText key={finding.id} finding={finding} runId={run.id} />
         ))}
         {run.concerns.map((concern) => (
-          <Words key={concern}>{`The writer's concern: ${concern}`}</Words>
+          <TextWithCode key={concern}>{`The writer's concern: ${concern}`}</TextWithCode>
         ))}
-      </Part>
+      </Subsection>
     </div>
   );
 }
@@ -108,13 +108,13 @@ function PlanSummary({ run: { id, plan } }: Props): ReactNode {
   if (!plan) return null;
   return (
     <div className="grid gap-x-6 gap-y-4 lg:grid-cols-2">
-      <Part title="Overview">
+      <Subsection title="Overview">
         <Markdown>{plan.overview}</Markdown>
         <TabLink runId={id} tab="plan">
           Read the spec and the whole plan
         </TabLink>
-      </Part>
-      <Part title={plural(plan.tasks.length, 'task')}>
+      </Subsection>
+      <Subsection title={plural(plan.tasks.length, 'task')}>
         <ol className="space-y-1">
           {plan.tasks.map((task) => (
             <li key={task.id}>
@@ -123,7 +123,7 @@ function PlanSummary({ run: { id, plan } }: Props): ReactNode {
             </li>
           ))}
         </ol>
-      </Part>
+      </Subsection>
     </div>
   );
 }
@@ -131,27 +131,27 @@ function PlanSummary({ run: { id, plan } }: Props): ReactNode {
 function Attempts({ run }: Props): ReactNode {
   const attempts = stepsOf(run)
     .filter(({ call }) => call)
-    .slice(-MOST_CALLS);
+    .slice(-MAX_CALLS);
   return (
-    <Part title="The last calls">
-      {attempts.map(({ id, label, look, outcome, call }) => (
-        <Line key={id} look={look}>
+    <Subsection title="The last calls">
+      {attempts.map(({ id, label, style, outcome, call }) => (
+        <Line key={id} style={style}>
           <TabLink runId={run.id} tab="transcript" step={id}>
             {label} by {call?.agent}
           </TabLink>{' '}
           <span className="text-soft">{outcome}</span>
         </Line>
       ))}
-    </Part>
+    </Subsection>
   );
 }
 
 function AgentHealth(): ReactNode {
   const agents = useStore(overview, (now) => now?.agents) ?? [];
   return (
-    <Part title="Agents on this machine">
+    <Subsection title="Agents on this machine">
       {agents.map(({ name, family, status, cause, message }) => (
-        <Line key={name} look={AGENT_LOOKS[status]}>
+        <Line key={name} style={AGENT_STYLES[status]}>
           <b className="font-medium">{name}</b> ({family}):{' '}
           {(cause ? EXIT_LABELS[cause] : AGENT_STATUS_LABELS[status]).toLowerCase()}
           <p className="text-soft">{message}</p>
@@ -160,24 +160,24 @@ function AgentHealth(): ReactNode {
       <Link to="/agents" className="link">
         Test or reset agents
       </Link>
-    </Part>
+    </Subsection>
   );
 }
 
 function Dependencies({ run }: Props): ReactNode {
   return (
-    <Part title="It starts from the work of">
+    <Subsection title="It starts from the work of">
       {run.after.map((id) => (
         <Dependency key={id} id={id} />
       ))}
-    </Part>
+    </Subsection>
   );
 }
 
 function Dependency({ id }: { id: string }): ReactNode {
   const { data: run } = useRun(id);
   return (
-    <Line look={STATE_LOOKS[run?.state ?? 'queued']}>
+    <Line style={STATE_STYLES[run?.state ?? 'queued']}>
       <TabLink runId={id} tab="timeline">
         {run?.title ?? id}
       </TabLink>{' '}
@@ -188,11 +188,11 @@ function Dependency({ id }: { id: string }): ReactNode {
 
 function Spending({ run }: Props): ReactNode {
   if (run.steps.length === 0) return null;
-  const costliest = run.steps.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, MOST_CALLS);
+  const costliest = run.steps.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, MAX_CALLS);
   const open = unsettledFindings(run);
   return (
     <div className="grid gap-x-6 gap-y-4 lg:grid-cols-2">
-      <Part title="The costliest calls">
+      <Subsection title="The costliest calls">
         {costliest.map((call) => (
           <div key={call.id} className="flex max-w-md justify-between gap-4">
             <TabLink runId={run.id} tab="transcript" step={call.id}>
@@ -203,13 +203,13 @@ function Spending({ run }: Props): ReactNode {
             </span>
           </div>
         ))}
-      </Part>
-      <Part title="What is left to do">
+      </Subsection>
+      <Subsection title="What is left to do">
         {open.length === 0 && <p className="text-soft">No finding is open. The work so far is kept on the branch.</p>}
         {open.map((finding) => (
           <FindingText key={finding.id} finding={finding} runId={run.id} />
         ))}
-      </Part>
+      </Subsection>
     </div>
   );
 }

@@ -2,9 +2,9 @@ import type { Insights } from '@countersign/shared';
 import { formatCost, plural } from '@countersign/shared/wording';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import UPlot from 'uplot';
-import { formatLimitUsd } from '../../domain/status/spend.ts';
+import { formatLimitUsd } from '../../domain/status/budget-use.ts';
 import { Panel } from '../../ui/layout.tsx';
-import { type Palette, Plot, type PlotOptions } from '../../ui/plot.tsx';
+import { Plot, type PlotOptions, type PlotTheme } from '../../ui/plot.tsx';
 
 type Day = Insights['days'][number];
 
@@ -17,7 +17,7 @@ interface Chart {
   describe(day: Day): string;
 }
 
-/** Whole days, whole runs. */
+/** Distances between ticks on axes that count days or runs, which have no fractions. */
 const WHOLE_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000];
 const DATE = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
 const dateOf = (day: Day | undefined): string => (day ? DATE.format(new Date(day.day)) : '');
@@ -42,7 +42,7 @@ const CHARTS: Chart[] = [
   },
 ];
 
-function optionsFor(chart: Chart, days: Day[], { color, axis }: Palette): PlotOptions {
+function optionsFor(chart: Chart, days: Day[], { color, axis }: PlotTheme): PlotOptions {
   const bars = UPlot.paths.bars?.({ size: [0.7, 36] });
   return {
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
@@ -88,8 +88,8 @@ function DayChart({ chart, days }: { chart: Chart; days: Day[] }): ReactNode {
     [chart, days],
   );
   const options = useCallback(
-    (palette: Palette): PlotOptions => ({
-      ...optionsFor(chart, days, palette),
+    (theme: PlotTheme): PlotOptions => ({
+      ...optionsFor(chart, days, theme),
       hooks: { setCursor: [({ cursor }) => pointAt(days[cursor.idx ?? -1])] },
     }),
     [chart, days],

@@ -8,14 +8,23 @@ import { repositoryOptions } from '../../domain/repository-options.ts';
 import { trpc } from '../../live/client.ts';
 import { Segmented } from '../../ui/choices.tsx';
 import { Select } from '../../ui/fields.tsx';
-import { Fold, Page, Panel, Stat } from '../../ui/layout.tsx';
+import { Disclosure, Page, Panel, Stat } from '../../ui/layout.tsx';
 import { Empty, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
 import { FigurePanel, Figures } from './figures.tsx';
 
 const DayCharts = lazy(() => import('./day-charts.tsx'));
 
 const PERIODS = ['7', '30', '90', '365'].map((value) => ({ value, label: value === '365' ? 'Year' : `${value} days` }));
-const PAIRED = ['rounds', 'escalations', 'adjudications', 'families', 'roles', 'models', 'retries', 'waits'] as const;
+const HALF_WIDTH_TABLES = [
+  'rounds',
+  'escalations',
+  'adjudications',
+  'families',
+  'roles',
+  'models',
+  'retries',
+  'waits',
+] as const;
 
 export function InsightsPage(): ReactNode {
   const search = useSearch({ from: '/insights' });
@@ -90,14 +99,14 @@ function Report({ insights }: { insights: Insights }): ReactNode {
         >
           <DayCharts days={insights.days} />
         </Suspense>
-        {PAIRED.map((name) => (
+        {HALF_WIDTH_TABLES.map((name) => (
           <FigurePanel key={name} table={INSIGHT_TABLES[name](insights)} />
         ))}
       </div>
       <div className="card">
-        <Fold summary="By day" className="px-4 py-2.5 font-semibold">
+        <Disclosure summary="By day" className="px-4 py-2.5 font-semibold">
           <Figures table={INSIGHT_TABLES.days(insights)} />
-        </Fold>
+        </Disclosure>
       </div>
       <p className="text-soft text-xs">
         {insights.from} to {insights.until}, in the server's time zone. A ~ marks a cost with estimates in it, and a +

@@ -3,15 +3,15 @@ import { Link, useNavigate } from '@tanstack/react-router';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { useStore } from 'zustand';
 import { newRequestId, trpc } from '../../live/client.ts';
-import { adopt } from '../../live/runs.ts';
+import { cacheRun } from '../../live/runs.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { RadioCards } from '../../ui/choices.tsx';
 import { DialogFooter } from '../../ui/dialog.tsx';
 import { Field, Input, Textarea } from '../../ui/fields.tsx';
 import { Page } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { type Draft, draft, EMPTY_DRAFT, requestOf } from './draft.ts';
-import { PolicyFold } from './policy-fold.tsx';
+import { EMPTY_FORM, type NewRunForm, newRunForm, requestOf } from './form.ts';
+import { PolicyFields } from './policy-fields.tsx';
 
 const MODES = [
   { value: 'direct', label: 'Direct', hint: 'One agent writes it, then checks and review.' },
@@ -23,12 +23,12 @@ const TASK_HINT = 'Markdown. Say what to change and why, as you would to a colle
 const CHECKLIST_HINT =
   'Markdown. Give each step a heading such as “### Step 1: Name”, and under it a line “- [ ] …” for each box.';
 
-function change(changed: Partial<Draft>): void {
-  draft.setState(changed);
+function change(changed: Partial<NewRunForm>): void {
+  newRunForm.setState(changed);
 }
 
 export function NewRunPage(): ReactNode {
-  const form = useStore(draft);
+  const form = useStore(newRunForm);
   const navigate = useNavigate();
   const [requestId] = useState(newRequestId);
   const known = useQuery(trpc.machine.repositories.queryOptions()).data?.repositories ?? [];
@@ -36,8 +36,8 @@ export function NewRunPage(): ReactNode {
   const start = useMutation(
     trpc.runs.submit.mutationOptions({
       async onSuccess(run) {
-        await navigate({ to: '/runs/$id/{-$tab}', params: { id: adopt(run).id, tab: undefined } });
-        draft.setState(EMPTY_DRAFT);
+        await navigate({ to: '/runs/$id/{-$tab}', params: { id: cacheRun(run).id, tab: undefined } });
+        newRunForm.setState(EMPTY_FORM);
       },
     }),
   );
@@ -49,9 +49,9 @@ export function NewRunPage(): ReactNode {
     <Page title="New run" className="max-w-3xl">
       <form onSubmit={submit} className="card">
         <div className="space-y-4 p-4 sm:p-5">
-          <PlaceFields repo={repo} base={form.base} known={known} />
+          <RepositoryFields repo={repo} base={form.base} known={known} />
           <TaskFields form={form} />
-          <PolicyFold repo={repo} mode={form.mode} edits={form.edits} onEdits={(edits) => change({ edits })} />
+          <PolicyFields repo={repo} mode={form.mode} edits={form.edits} onEdits={(edits) => change({ edits })} />
           {start.error && (
             <Notice tone="bad" alert>
               {start.error.message}
@@ -71,7 +71,7 @@ export function NewRunPage(): ReactNode {
   );
 }
 
-function PlaceFields({ repo, base, known }: { repo: string; base: string; known: string[] }): ReactNode {
+function RepositoryFields({ repo, base, known }: { repo: string; base: string; known: string[] }): ReactNode {
   return (
     <div className="grid gap-4 sm:grid-cols-[minmax(0,1fr)_14rem]">
       <Field label="Repository" hint="A git repository on the server. Its checkout is never touched.">
@@ -109,7 +109,7 @@ function PlaceFields({ repo, base, known }: { repo: string; base: string; known:
   );
 }
 
-function TaskFields({ form }: { form: Draft }): ReactNode {
+function TaskFields({ form }: { form: NewRunForm }): ReactNode {
   return (
     <>
       <Field label="Title" optional>

@@ -1,11 +1,11 @@
 import type { ChecklistItem, Plan, Run } from '@countersign/shared';
 import { Square, SquareCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { GOOD } from '../../domain/status/looks.ts';
-import { Badge, Mark } from '../../ui/badge.tsx';
-import { Fold, Panel } from '../../ui/layout.tsx';
+import { GOOD } from '../../domain/status/styles.ts';
+import { Badge, StatusIcon } from '../../ui/badge.tsx';
+import { Disclosure, Panel } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
-import { Hash, Markdown, Words } from '../../ui/text.tsx';
+import { Hash, Markdown, TextWithCode } from '../../ui/text.tsx';
 import { PHASES, TaskGraph } from './task-graph.tsx';
 
 export function PlanTab({ run: { spec, plan, checklist } }: { run: Run }): ReactNode {
@@ -59,7 +59,7 @@ function Tasks({ plan }: { plan: Plan }): ReactNode {
           <Markdown>{plan.overview}</Markdown>
         </div>
         {plan.tasks.map((task) => (
-          <Fold
+          <Disclosure
             key={task.id}
             className="px-3 py-2 pr-4"
             summary={
@@ -75,7 +75,7 @@ function Tasks({ plan }: { plan: Plan }): ReactNode {
               <code className="block text-xs">{task.files.join(', ')}</code>
               <p className="text-soft text-xs">{factsOf(task)}</p>
             </div>
-          </Fold>
+          </Disclosure>
         ))}
       </div>
     </Panel>
@@ -94,7 +94,7 @@ function factsOf({ complexity, tdd, dependsOn, acceptance }: Plan['tasks'][numbe
 
 function Checklist({ items }: { items: ChecklistItem[] }): ReactNode {
   const steps = new Map(items.map(({ step, stepTitle }) => [step, stepTitle]));
-  const boxes = items.map((item, place) => ({ ...item, place }));
+  const boxes = items.map((item, index) => ({ ...item, index }));
   return (
     <Panel title="Checklist" aside={<Progress done={items.filter(({ done }) => done).length} of={items.length} />}>
       <ol className="divide-y">
@@ -106,15 +106,15 @@ function Checklist({ items }: { items: ChecklistItem[] }): ReactNode {
             </h3>
             {boxes
               .filter((box) => box.step === step)
-              .map(({ place, text, done }) => (
-                <div key={place} className="flex gap-2">
-                  <Mark
+              .map(({ index, text, done }) => (
+                <div key={index} className="flex gap-2">
+                  <StatusIcon
                     tone={done ? 'good' : 'neutral'}
                     icon={done ? SquareCheck : Square}
                     label={done ? 'Done' : 'Not done'}
                     className="mt-[3px]"
                   />
-                  <Words>{text}</Words>
+                  <TextWithCode>{text}</TextWithCode>
                 </div>
               ))}
           </li>

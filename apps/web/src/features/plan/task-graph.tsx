@@ -1,13 +1,13 @@
 import type { Plan, TaskPhase } from '@countersign/shared';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import { GOOD, LIVE, STATE_LOOKS } from '../../domain/status/looks.ts';
-import { type Look, Mark } from '../../ui/badge.tsx';
+import { GOOD, LIVE, STATE_STYLES } from '../../domain/status/styles.ts';
+import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Scroller } from '../../ui/layout.tsx';
 import { layOut } from './graph-layout.ts';
 
-export const PHASES: Record<TaskPhase, Look & { label: string }> = {
-  pending: { ...STATE_LOOKS.queued, label: 'Not started' },
+export const PHASES: Record<TaskPhase, StatusStyle & { label: string }> = {
+  pending: { ...STATE_STYLES.queued, label: 'Not started' },
   write_tests: { ...LIVE, label: 'Writing tests' },
   implement: { ...LIVE, label: 'Implementing' },
   verify: { ...LIVE, label: 'Running checks' },
@@ -44,20 +44,20 @@ export function TaskGraph({ tasks }: Pick<Plan, 'tasks'>): ReactNode {
           )}
         </svg>
         {tasks.map(({ id, title, phase }) => {
-          const { label, ...look } = PHASES[phase];
+          const { label, ...style } = PHASES[phase];
           return (
             <div
               key={id}
               title={title}
               className={clsx(
                 'absolute rounded-md border bg-card px-3 py-2',
-                look.tone === 'accent' ? 'border-accent' : 'border-edge',
+                style.tone === 'accent' ? 'border-accent' : 'border-edge',
               )}
               style={{ ...NODE, ...cornerOf(id) }}
             >
               <p className="truncate font-medium">{title}</p>
               <p className="flex items-center gap-1.5 text-soft text-xs leading-5">
-                <Mark {...look} />
+                <StatusIcon {...style} />
                 {label}
                 <span className="ml-auto">{id}</span>
               </p>

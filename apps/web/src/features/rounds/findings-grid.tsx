@@ -2,18 +2,18 @@ import type { Finding, FindingNote, Review, Run } from '@countersign/shared';
 import { actorName, LENS_LABELS, plural } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { FindingText, NOTE_LABELS } from '../../domain/status/finding.tsx';
-import { FINDING_LOOKS } from '../../domain/status/looks.ts';
-import { type Look, Mark } from '../../ui/badge.tsx';
-import { Fold, Panel, Scroller } from '../../ui/layout.tsx';
-import { Words } from '../../ui/text.tsx';
+import { FINDING_STYLES } from '../../domain/status/styles.ts';
+import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
+import { Disclosure, Panel, Scroller } from '../../ui/layout.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 
-const NOTE_LOOKS: Record<FindingNote['kind'], Look> = {
-  raised: FINDING_LOOKS.open,
-  upheld: FINDING_LOOKS.open,
-  fixed: FINDING_LOOKS.proposed,
-  disputed: FINDING_LOOKS.proposed,
-  resolved: FINDING_LOOKS.resolved,
-  accepted: FINDING_LOOKS.accepted,
+const NOTE_STYLES: Record<FindingNote['kind'], StatusStyle> = {
+  raised: FINDING_STYLES.open,
+  upheld: FINDING_STYLES.open,
+  fixed: FINDING_STYLES.proposed,
+  disputed: FINDING_STYLES.proposed,
+  resolved: FINDING_STYLES.resolved,
+  accepted: FINDING_STYLES.accepted,
 };
 
 function notesIn({ lens, task, round }: Review, finding: Finding): FindingNote[] {
@@ -57,7 +57,7 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
                         title={`By ${by}`}
                         className="flex h-5 items-center gap-1.5 whitespace-nowrap text-xs"
                       >
-                        <Mark {...NOTE_LOOKS[kind]} />
+                        <StatusIcon {...NOTE_STYLES[kind]} />
                         {NOTE_LABELS[kind]}
                       </span>
                     ))}
@@ -72,13 +72,13 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
   );
 }
 
-/** A phone has no room for a column to each round. */
+/** The finding's rounds as a list, for phones, which have no room for a column per round. */
 function History({ finding }: { finding: Finding }): ReactNode {
   return (
     <ol className="flex flex-wrap gap-x-3 gap-y-0.5 text-xs sm:hidden">
       {finding.history.map(({ kind, round, at }) => (
         <li key={`${kind} ${at}`} className="flex items-center gap-1.5">
-          <Mark {...NOTE_LOOKS[kind]} />
+          <StatusIcon {...NOTE_STYLES[kind]} />
           {NOTE_LABELS[kind]} <span className="text-soft">round {round}</span>
         </li>
       ))}
@@ -90,12 +90,12 @@ function Replies({ finding }: { finding: Finding }): ReactNode {
   const replies = finding.history.filter(({ note }) => note);
   if (replies.length === 0) return null;
   return (
-    <Fold summary={plural(replies.length, 'reply', 'replies')} className="gap-1! text-soft text-xs">
+    <Disclosure summary={plural(replies.length, 'reply', 'replies')} className="gap-1! text-soft text-xs">
       <div className="mt-1 ml-1.5 space-y-1 border-l-2 pl-3">
         {replies.map(({ by, note, at }) => (
-          <Words key={at}>{`${actorName(by)}: ${note}`}</Words>
+          <TextWithCode key={at}>{`${actorName(by)}: ${note}`}</TextWithCode>
         ))}
       </div>
-    </Fold>
+    </Disclosure>
   );
 }

@@ -2,16 +2,16 @@ import type { CriterionReport, Review, Run } from '@countersign/shared';
 import { LENS_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
 import { CircleDashed, Info, MessagesSquare } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { BAD, GOOD, VERDICT_LOOKS } from '../../domain/status/looks.ts';
 import { ClearanceText, Ruling } from '../../domain/status/rulings.tsx';
+import { BAD, GOOD, VERDICT_STYLES } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
-import { Badge, type Look, Mark } from '../../ui/badge.tsx';
+import { Badge, StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { Hash, Words } from '../../ui/text.tsx';
+import { Hash, TextWithCode } from '../../ui/text.tsx';
 import { FindingsGrid } from './findings-grid.tsx';
 
-const CRITERION_LOOKS: Record<CriterionReport['status'], Look & { label: string }> = {
+const CRITERION_STYLES: Record<CriterionReport['status'], StatusStyle & { label: string }> = {
   met: { ...GOOD, label: 'Met' },
   partial: { tone: 'warn', icon: CircleDashed, label: 'Partly met' },
   not_met: { ...BAD, label: 'Not met' },
@@ -30,14 +30,14 @@ export function RoundsTab({ run }: { run: Run }): ReactNode {
       at,
       by,
       text: (
-        <Words>
+        <TextWithCode>
           {[
             question
               ? `The agent asked: ${question}\n${by} answered: ${message}`
               : `${by} asked for a revision: ${message}`,
             ...comments.map(({ file, line, text }) => `\`${file}${line ? `:${line}` : ''}\` ${text}`),
           ].join('\n')}
-        </Words>
+        </TextWithCode>
       ),
     })),
   ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
@@ -87,7 +87,7 @@ function ReviewItem({ run, review }: { run: Run; review: Review }): ReactNode {
           {LENS_LABELS[review.lens]}
           {review.task && ` of ${review.task}`}, round {review.round}
         </h3>
-        <Badge {...VERDICT_LOOKS[review.verdict]}>{VERDICT_LABELS[review.verdict]}</Badge>
+        <Badge {...VERDICT_STYLES[review.verdict]}>{VERDICT_LABELS[review.verdict]}</Badge>
         {review.selfReview && <Badge tone="warn">Self-review</Badge>}
         {review.truncated && <Badge tone="warn">Saw part of the diff</Badge>}
         <span className="text-soft text-xs sm:ml-auto">
@@ -98,15 +98,15 @@ function ReviewItem({ run, review }: { run: Run; review: Review }): ReactNode {
           {review.confidence && `, ${review.confidence} confidence`}
         </span>
       </div>
-      {review.summary && <Words>{review.summary}</Words>}
+      {review.summary && <TextWithCode>{review.summary}</TextWithCode>}
       {review.criteria.map(({ id, status, note }) => (
         <div key={id} className="flex gap-2 text-soft">
-          <Mark {...CRITERION_LOOKS[status]} className="mt-[3px]" />
+          <StatusIcon {...CRITERION_STYLES[status]} className="mt-[3px]" />
           <span className="min-w-8 shrink-0">{id}</span>
           <div className="min-w-0">
-            <Words>{run.acceptance.find((criterion) => criterion.id === id)?.text ?? ''}</Words>
+            <TextWithCode>{run.acceptance.find((criterion) => criterion.id === id)?.text ?? ''}</TextWithCode>
             {status !== 'met' && (
-              <p className="text-ink">{`${CRITERION_LOOKS[status].label}${note ? `: ${note}` : ''}`}</p>
+              <p className="text-ink">{`${CRITERION_STYLES[status].label}${note ? `: ${note}` : ''}`}</p>
             )}
           </div>
         </div>

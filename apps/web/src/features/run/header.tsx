@@ -4,14 +4,14 @@ import { Link } from '@tanstack/react-router';
 import { Archive, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
-import { STATE_LOOKS } from '../../domain/status/looks.ts';
 import { PullRequestLink } from '../../domain/status/pull-request.tsx';
+import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { CopyButton, Hash } from '../../ui/text.tsx';
 import { RecordMenu } from './record-menu.tsx';
 
-/** These get a button; the rest go in the menu. A question's ways on are in its card. */
+/** These get a button; the rest go in the menu. The actions that answer a question are in the decision card. */
 const PROMINENT: Record<RunState, Action[]> = {
   queued: ['prioritize', 'stop'],
   running: ['steer', 'extend', 'stop'],
@@ -34,7 +34,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
       <div className="min-w-0 max-w-full space-y-1">
         <h1 className="font-semibold text-xl tracking-tight">{run.title}</h1>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-0.5 text-soft">
-          <Badge {...STATE_LOOKS[run.state]}>{run.stopping ? 'Stopping' : STATE_LABELS[run.state]}</Badge>
+          <Badge {...STATE_STYLES[run.state]}>{run.stopping ? 'Stopping' : STATE_LABELS[run.state]}</Badge>
           {run.archived && <Badge icon={Archive}>Archived</Badge>}
           <Link to="/" search={{ repo: run.repo }} title={run.repo} className={`${FACT} hover:text-ink`}>
             <FolderGit2 />

@@ -4,11 +4,11 @@ import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { NotFound } from '../../domain/error-pages.tsx';
 import { inListOrder } from '../../domain/run-list.ts';
 import { hasStatus } from '../../live/client.ts';
-import { board, useRun } from '../../live/runs.ts';
+import { runCache, useRun } from '../../live/runs.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { usePageName } from '../../ui/layout.tsx';
 import { Loaded, Notice, Skeleton } from '../../ui/states.tsx';
-import { Words } from '../../ui/text.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 import { DecisionCard } from '../decision/decision-card.tsx';
 import { RunHeader } from './header.tsx';
 import { StatusCard } from './status-card.tsx';
@@ -37,7 +37,9 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       resetScroll: false,
     });
   function showRun(step: number): void {
-    const runs = inListOrder([...board.getState().runs.values()].filter(({ archived }) => archived === run.archived));
+    const runs = inListOrder(
+      [...runCache.getState().runs.values()].filter(({ archived }) => archived === run.archived),
+    );
     const next = runs[runs.findIndex(({ id }) => id === run.id) + step];
     if (next) void navigate({ to: '/runs/$id/{-$tab}', params: { id: next.id, tab: tabName } });
   }
@@ -49,7 +51,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       <StatusCard run={run} />
       {run.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
-          <Words>{warning}</Words>
+          <TextWithCode>{warning}</TextWithCode>
         </Notice>
       ))}
       <TabBar runId={run.id} tabs={tabs} current={index} />

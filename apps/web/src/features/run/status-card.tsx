@@ -1,13 +1,13 @@
 import type { Run } from '@countersign/shared';
 import { BUDGET_LABELS, lowerFirst, runHeadline, STAGE_LABELS, shortHash } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { Pulse } from '../../domain/status/activity.tsx';
-import { StageRail } from '../../domain/status/progress.tsx';
-import { type Gauge, useSpend } from '../../domain/status/spend.ts';
+import { LiveActivity } from '../../domain/status/activity.tsx';
+import { type LimitUse, useBudgetUse } from '../../domain/status/budget-use.ts';
+import { PhaseList } from '../../domain/status/progress.tsx';
 import { Countdown } from '../../ui/clock.tsx';
 import { Stat } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
-import { Words } from '../../ui/text.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 
 const BASIS_PHRASES = {
   approved: 'was approved by review',
@@ -45,16 +45,16 @@ export function StatusCard({ run }: { run: Run }): ReactNode {
       <div className="flex min-w-0 flex-col justify-between gap-3 px-4 py-3">
         <div className="flex min-w-0 gap-x-3 gap-y-0.5 max-sm:flex-col sm:items-center">
           <div className={run.state === 'running' ? 'shrink-0 font-medium' : 'min-w-0 font-medium'}>
-            <Words>{sentenceOf(run)}</Words>
+            <TextWithCode>{sentenceOf(run)}</TextWithCode>
           </div>
-          {run.state === 'running' && !run.stopping && <Pulse run={run} />}
+          {run.state === 'running' && !run.stopping && <LiveActivity run={run} />}
           {run.resumeAt && (
             <span className="shrink-0 text-soft">
               Resumes in <Countdown until={run.resumeAt} />
             </span>
           )}
         </div>
-        <StageRail run={run} />
+        <PhaseList run={run} />
       </div>
       <Meters run={run} />
     </section>
@@ -62,24 +62,24 @@ export function StatusCard({ run }: { run: Run }): ReactNode {
 }
 
 function Meters({ run }: { run: Run }): ReactNode {
-  const spend = useSpend(run);
+  const budgetUse = useBudgetUse(run);
   const { used, limit } = run.rounds;
   const isSettled = run.state === 'ready' || run.state === 'merged';
-  const gauges: [string, Gauge][] = [
-    [BUDGET_LABELS.usd, spend.usd],
-    [BUDGET_LABELS.time, spend.time],
-    spend.tokens.limit ? [BUDGET_LABELS.tokens, spend.tokens] : [BUDGET_LABELS.calls, spend.calls],
+  const limits: [string, LimitUse][] = [
+    [BUDGET_LABELS.usd, budgetUse.usd],
+    [BUDGET_LABELS.time, budgetUse.time],
+    budgetUse.tokens.limit ? [BUDGET_LABELS.tokens, budgetUse.tokens] : [BUDGET_LABELS.calls, budgetUse.calls],
     ['Review rounds', { used: String(used), limit: String(limit), fraction: used / limit }],
   ];
   return (
     <dl className="grid grid-cols-2 content-center gap-x-5 gap-y-3 px-4 py-3 max-lg:border-t sm:grid-cols-4 lg:border-l">
-      {gauges.map(([label, gauge]) => (
+      {limits.map(([label, use]) => (
         <Stat key={label} label={label} className="lg:w-28">
           <span className="whitespace-nowrap tabular-nums">
-            <span className="font-medium">{gauge.used}</span>
-            {gauge.limit && <span className="text-soft"> of {gauge.limit}</span>}
+            <span className="font-medium">{use.used}</span>
+            {use.limit && <span className="text-soft"> of {use.limit}</span>}
           </span>
-          <Meter fraction={gauge.fraction} tone={isSettled ? 'neutral' : undefined} className="mt-1.5" />
+          <Meter fraction={use.fraction} tone={isSettled ? 'neutral' : undefined} className="mt-1.5" />
         </Stat>
       ))}
     </dl>

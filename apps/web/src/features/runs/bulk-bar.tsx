@@ -18,11 +18,11 @@ export function BulkBar({ runs, onDeselect }: { runs: RunSummary[]; onDeselect()
     >
       <span className="px-2 font-medium tabular-nums">{runs.length} selected</span>
       {BULK_ACTIONS.map((action) => {
-        const able = runs.filter((run) => run.actions.includes(action));
+        const eligible = runs.filter((run) => run.actions.includes(action));
         return (
-          able.length > 0 && (
-            <Button key={action} small icon={ACTION_ICONS[action]} onClick={() => beginAction(action, able)}>
-              {ACTION_LABELS[action]} <span className="text-soft tabular-nums">{able.length}</span>
+          eligible.length > 0 && (
+            <Button key={action} small icon={ACTION_ICONS[action]} onClick={() => beginAction(action, eligible)}>
+              {ACTION_LABELS[action]} <span className="text-soft tabular-nums">{eligible.length}</span>
             </Button>
           )
         );

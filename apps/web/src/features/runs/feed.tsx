@@ -3,9 +3,9 @@ import { eventSentence } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { memo, type ReactNode } from 'react';
-import { eventLook } from '../../domain/status/looks.ts';
+import { eventStyle } from '../../domain/status/styles.ts';
 import { trpc } from '../../live/client.ts';
-import { Mark } from '../../ui/badge.tsx';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -13,8 +13,8 @@ import { Loaded } from '../../ui/states.tsx';
 const FEED_LENGTH = 25;
 const ENTRY = 'flex gap-2.5 px-4 py-2 -outline-offset-2 hover:bg-page';
 
-/** An adjudicator's clearance only repeats the ruling beside it. */
-function isNews(event: StoredEvent): boolean {
+/** Leaves out an adjudicator's clearance, which repeats the adjudication listed next to it. */
+function isWorthListing(event: StoredEvent): boolean {
   return event.type !== 'clearance' || event.covers !== 'lens';
 }
 
@@ -30,7 +30,7 @@ export const Feed = memo(function Feed(): ReactNode {
             </p>
           ) : (
             <ol className="overflow-y-auto py-1 xl:max-h-[calc(100dvh-13.5rem)]">
-              {events.filter(isNews).map((event) => (
+              {events.filter(isWorthListing).map((event) => (
                 <li key={event.seq}>
                   <Entry event={event} title={event.title} />
                 </li>
@@ -47,7 +47,7 @@ const Entry = memo(
   function Entry({ event, title }: { event: StoredEvent; title: string | null }): ReactNode {
     const content = (
       <>
-        <Mark {...eventLook(event)} className="mt-[3px]" />
+        <StatusIcon {...eventStyle(event)} className="mt-[3px]" />
         <span className="min-w-0 grow">
           <span className="line-clamp-3">{eventSentence(event)}</span>
           <span className="flex justify-between gap-2 text-soft text-xs">

@@ -5,10 +5,10 @@ import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { repositoryOptions } from '../../domain/repository-options.ts';
-import type { Filters } from '../../domain/run-list.ts';
+import type { RunFilters } from '../../domain/run-list.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
-import { useMay } from '../../live/session.ts';
+import { useHasRole } from '../../live/session.ts';
 import { Switch } from '../../ui/choices.tsx';
 import { SearchInput, Select } from '../../ui/fields.tsx';
 import { useKeys } from '../../ui/keys.ts';
@@ -21,7 +21,7 @@ const STATE_OPTIONS: [string, string][] = [
   ['archived', 'Archived'],
 ];
 
-export function FilterBar({ filters, runs }: { filters: Filters; runs: RunSummary[] }): ReactNode {
+export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSummary[] }): ReactNode {
   const navigate = useNavigate();
   const paused = useStore(overview, (now) => now?.intakePaused ?? false);
   const pause = useMutation(
@@ -30,8 +30,8 @@ export function FilterBar({ filters, runs }: { filters: Filters; runs: RunSummar
       onError: toastError,
     }),
   );
-  const mayOperate = useMay('operator');
-  const change = (changed: Filters): void =>
+  const mayOperate = useHasRole('operator');
+  const change = (changed: RunFilters): void =>
     void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });
   const repositories = repositoryOptions([...runs.map((run) => run.repo), ...(filters.repo ? [filters.repo] : [])]);
   return (
@@ -66,7 +66,7 @@ export function FilterBar({ filters, runs }: { filters: Filters; runs: RunSummar
   );
 }
 
-/** The address follows the box a moment late, so the box keeps its own text while it has the focus. */
+/** `text` comes from the URL, which lags behind typing, so the box keeps its own copy while it has the focus. */
 function TextFilter({ text, onText }: { text: string; onText(text: string): void }): ReactNode {
   const box = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState(text);

@@ -1,19 +1,19 @@
 import type { RunSummary } from '@countersign/shared';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
-import { type Group, grouped } from '../../domain/run-list.ts';
-import { useMay } from '../../live/session.ts';
+import { groupRuns, type RunGroup } from '../../domain/run-list.ts';
+import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { useMedia } from '../../ui/media.ts';
 import { useWindowList } from '../../ui/window-list.ts';
 import { BulkBar } from './bulk-bar.tsx';
 import { RunRow } from './run-row.tsx';
 
-type Item = { key: string; run: RunSummary } | { key: string; group: Group; runs: RunSummary[] };
+type Item = { key: string; run: RunSummary } | { key: string; group: RunGroup; runs: RunSummary[] };
 
 const HEIGHTS = { heading: 33, row: 57, narrowRow: 122 };
 
 function itemsOf(runs: RunSummary[]): Item[] {
-  return grouped(runs).flatMap((each) => [
+  return groupRuns(runs).flatMap((each) => [
     { key: each.group, ...each },
     ...each.runs.map((run) => ({ key: run.id, run })),
   ]);
@@ -32,9 +32,9 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
   const items = useMemo(() => itemsOf(runs), [runs]);
   const [selection, select] = useSelection();
   const [cursor, setCursor] = useState<string | null>(null);
-  const onSelect = useMay('operator') ? select : undefined;
+  const onSelect = useHasRole('operator') ? select : undefined;
   const rowHeight = useMedia('(min-width: 64rem)') ? HEIGHTS.row : HEIGHTS.narrowRow;
-  const { frame, list } = useWindowList({
+  const { container, list } = useWindowList({
     count: items.length,
     getItemKey: useCallback((index: number) => items[index]?.key ?? '', [items]),
     estimateSize: (index) => (items[index] && 'run' in items[index] ? rowHeight : HEIGHTS.heading),
@@ -53,7 +53,7 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
   });
   return (
     <div className="card overflow-clip">
-      <div ref={frame} className="relative -mt-px" style={{ height: list.getTotalSize() }}>
+      <div ref={container} className="relative -mt-px" style={{ height: list.getTotalSize() }}>
         {list.getVirtualItems().map(({ index, key, start }) => {
           const item = items[index];
           if (!item) return null;
@@ -85,7 +85,7 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
 }
 
 interface GroupHeadingProps {
-  group: Group;
+  group: RunGroup;
   runs: RunSummary[];
   selection: ReadonlySet<string>;
   onSelect?(ids: string[], selected: boolean): void;

@@ -4,12 +4,12 @@ import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import { memo, type ReactNode, useEffect, useRef } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
-import { AgentName, Pulse } from '../../domain/status/activity.tsx';
-import { STATE_LOOKS } from '../../domain/status/looks.ts';
-import { currentPhase, RoundPips, Stepper } from '../../domain/status/progress.tsx';
+import { AgentName, LiveActivity } from '../../domain/status/activity.tsx';
+import { useBudgetUse } from '../../domain/status/budget-use.ts';
+import { currentPhase, PhaseBar, RoundsUsed } from '../../domain/status/progress.tsx';
 import { PullRequestLink } from '../../domain/status/pull-request.tsx';
-import { useSpend } from '../../domain/status/spend.ts';
-import { Mark } from '../../ui/badge.tsx';
+import { STATE_STYLES } from '../../domain/status/styles.ts';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { Ago, Countdown } from '../../ui/clock.tsx';
 import { Meter } from '../../ui/meter.tsx';
 
@@ -59,7 +59,11 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
       <div className="grid min-w-0 grow grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 lg:grid-cols-[minmax(0,1fr)_5.75rem_7.25rem_8rem_11rem]">
         <div className="min-w-0 max-lg:col-span-2">
           <div className="relative flex items-baseline gap-x-2 pl-5.5 max-lg:flex-wrap">
-            <Mark {...STATE_LOOKS[run.state]} label={STATE_LABELS[run.state]} className="absolute top-[3px] left-0" />
+            <StatusIcon
+              {...STATE_STYLES[run.state]}
+              label={STATE_LABELS[run.state]}
+              className="absolute top-[3px] left-0"
+            />
             <Link
               ref={link}
               to="/runs/$id/{-$tab}"
@@ -79,19 +83,19 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
             )}
           </div>
           <div className="flex min-h-5 items-center pl-5.5 text-xs">
-            <Situation run={run} />
+            <StatusLine run={run} />
           </div>
         </div>
         <div className="flex min-w-0 items-center gap-3 text-xs max-lg:col-span-2 max-lg:pl-5.5 lg:contents">
           <div className="lg:space-y-1.5 lg:pt-1.5">
-            <Stepper run={run} />
+            <PhaseBar run={run} />
             <div className="truncate text-soft max-lg:hidden">
               {run.state === 'running' ? STAGE_LABELS[run.stage] : currentPhase(run)}
             </div>
           </div>
           <div className="flex min-w-0 gap-x-3 gap-y-1 lg:flex-col">
             <AgentName run={run} />
-            <RoundPips rounds={run.rounds} />
+            <RoundsUsed rounds={run.rounds} />
           </div>
         </div>
         <Budgets run={run} />
@@ -101,19 +105,19 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
   );
 });
 
-function Situation({ run }: { run: RunSummary }): ReactNode {
-  if (run.state === 'running' && !run.stopping) return <Pulse run={run} />;
+function StatusLine({ run }: { run: RunSummary }): ReactNode {
+  if (run.state === 'running' && !run.stopping) return <LiveActivity run={run} />;
   if (run.state === 'needs_operator')
     return (
       <p title={run.detail ?? undefined} className="line-clamp-2 text-warn lg:line-clamp-1">
         {run.reason === 'agent_blocked' && run.detail ? run.detail : runHeadline(run)}
       </p>
     );
-  const namesItsWait =
+  const detailNamesTheWait =
     run.reason === 'dependency' || run.reason === 'forge_checks' || (run.state === 'queued' && run.stage === 'deliver');
   return (
     <p title={run.detail ?? undefined} className="truncate text-soft">
-      <span>{(namesItsWait && run.detail?.replace(/\.$/, '')) || runHeadline(run)}</span>
+      <span>{(detailNamesTheWait && run.detail?.replace(/\.$/, '')) || runHeadline(run)}</span>
       {' · '}
       {run.resumeAt ? (
         <>
@@ -127,7 +131,7 @@ function Situation({ run }: { run: RunSummary }): ReactNode {
 }
 
 function Budgets({ run }: { run: RunSummary }): ReactNode {
-  const { usd, time } = useSpend(run);
+  const { usd, time } = useBudgetUse(run);
   return (
     <div className="space-y-1 text-xs tabular-nums max-lg:pl-5.5">
       {Object.entries({ Cost: usd, 'Working time': time }).map(([name, { used, limit, fraction }]) => (

@@ -1,15 +1,15 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useDeferredValue, useMemo } from 'react';
-import { matches } from '../../domain/run-list.ts';
+import { matchesFilters } from '../../domain/run-list.ts';
 import { useRunList, useRuns } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { usePageName } from '../../ui/layout.tsx';
 import { Empty, Loaded, Skeleton } from '../../ui/states.tsx';
 import { Feed } from './feed.tsx';
 import { FilterBar } from './filter-bar.tsx';
+import { OverviewBar } from './overview-bar.tsx';
 import { RunList } from './run-list.tsx';
-import { Strip } from './strip.tsx';
 
 const Welcome = lazy(() => import('../welcome/welcome.tsx'));
 
@@ -22,9 +22,9 @@ export function RunsPage(): ReactNode {
   const known = useDeferredValue(useRuns());
   const isCurrent = known === useRuns();
   const all = useMemo(() => [...known.values()], [known]);
-  const shown = useMemo(() => all.filter((run) => matches(run, filters)), [all, filters]);
+  const shown = useMemo(() => all.filter((run) => matchesFilters(run, filters)), [all, filters]);
   const isFiltered = Boolean(filters.q || filters.repo || filters.state);
-  const nothing = isFiltered ? (
+  const emptyState = isFiltered ? (
     <div className="card">
       <Empty
         icon={SearchX}
@@ -42,14 +42,14 @@ export function RunsPage(): ReactNode {
   return (
     <div className="space-y-4">
       <h1 className="sr-only">Runs</h1>
-      <Strip />
+      <OverviewBar />
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_18rem]">
         <div className="min-w-0 space-y-3">
           <FilterBar filters={filters} runs={all} />
           {shown.length > 0 ? (
             <RunList runs={shown} />
           ) : (
-            <Loaded query={list}>{() => (isCurrent || isFiltered) && nothing}</Loaded>
+            <Loaded query={list}>{() => (isCurrent || isFiltered) && emptyState}</Loaded>
           )}
         </div>
         <Feed />

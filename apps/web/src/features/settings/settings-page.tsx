@@ -4,7 +4,7 @@ import { useNavigate, useSearch } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
 import { repositoryOptions } from '../../domain/repository-options.ts';
 import { trpc } from '../../live/client.ts';
-import { useMay } from '../../live/session.ts';
+import { useHasRole } from '../../live/session.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Switch } from '../../ui/choices.tsx';
 import { SearchInput, Select } from '../../ui/fields.tsx';
@@ -38,7 +38,7 @@ export function SettingsPage(): ReactNode {
       lead="What is in effect, and where each value came from. Change values in the files."
       className="max-w-5xl"
     >
-      {useMay('admin') && <Tokens />}
+      {useHasRole('admin') && <Tokens />}
       <div className="flex flex-wrap items-center gap-2 pt-2">
         <SearchInput placeholder="Filter settings" value={text} onText={setText} className="w-full sm:w-64" />
         <Select

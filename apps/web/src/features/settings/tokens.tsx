@@ -9,7 +9,7 @@ import { RadioCards } from '../../ui/choices.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
 import { Field, Input } from '../../ui/fields.tsx';
-import { Panel, Part } from '../../ui/layout.tsx';
+import { Panel, Subsection } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { CopyButton } from '../../ui/text.tsx';
 
@@ -105,12 +105,12 @@ function NewToken({ name, token, onClose }: { name: string; token: string; onClo
       <DialogBody>
         {Object.entries({ Token: token, 'Sign-in link': `${location.origin}/#token=${token}` }).map(
           ([title, secret]) => (
-            <Part key={title} title={title}>
+            <Subsection key={title} title={title}>
               <div className="flex items-center justify-between gap-2 rounded-md bg-inset py-1 pr-1 pl-3">
                 <code className="break-all text-xs">{secret}</code>
                 <CopyButton label={`Copy the ${title.toLowerCase()}`} text={secret} />
               </div>
-            </Part>
+            </Subsection>
           ),
         )}
       </DialogBody>

@@ -1,19 +1,19 @@
 import type { RunState, RunSummary } from '@countersign/shared';
 import { runHeadline } from '@countersign/shared/wording';
-import { board } from '../../live/runs.ts';
+import { runCache } from '../../live/runs.ts';
 import { createSavedStore } from '../../ui/saved-store.ts';
 import { toast } from '../../ui/toasts.tsx';
 
-const WORTH_SAYING: RunState[] = ['needs_operator', 'ready'];
+const NOTIFIED_STATES: RunState[] = ['needs_operator', 'ready'];
 
-export const notifying = createSavedStore('notifications', false);
+export const notificationsEnabled = createSavedStore('notifications', false);
 
 export async function toggleNotifications(): Promise<void> {
-  if (notifying.getState().value) {
-    notifying.setState({ value: false });
+  if (notificationsEnabled.getState().value) {
+    notificationsEnabled.setState({ value: false });
     toast('Notifications are off');
   } else if ('Notification' in window && (await Notification.requestPermission()) === 'granted') {
-    notifying.setState({ value: true });
+    notificationsEnabled.setState({ value: true });
     toast('You will be notified when a run needs you or is ready');
   } else {
     toast('The browser does not allow notifications from this address. Allow them in its site settings.', 'bad');
@@ -34,13 +34,13 @@ function notify(run: RunSummary, open: (id: string) => void): void {
   }
 }
 
-/** Tells the user of each run that comes to need them or becomes ready. Returns the way to stop. */
+/** Tells the user of each run that comes to need them or becomes ready. Returns a function that stops it. */
 export function notifyOfChanges(open: (id: string) => void): () => void {
-  return board.subscribe(({ runs: known }, { runs: before }) => {
-    if (known === before || !notifying.getState().value) return;
+  return runCache.subscribe(({ runs: known }, { runs: before }) => {
+    if (known === before || !notificationsEnabled.getState().value) return;
     for (const run of known.values()) {
       const earlier = before.get(run.id);
-      if (earlier && earlier.state !== run.state && WORTH_SAYING.includes(run.state)) notify(run, open);
+      if (earlier && earlier.state !== run.state && NOTIFIED_STATES.includes(run.state)) notify(run, open);
     }
   });
 }

@@ -7,17 +7,17 @@ import { Dialog } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
 import { inListOrder, matchesText } from '../../domain/run-list.ts';
-import { STATE_LOOKS } from '../../domain/status/looks.ts';
+import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { useRuns } from '../../live/runs.ts';
-import { useMay } from '../../live/session.ts';
-import { Mark, type Tone } from '../../ui/badge.tsx';
+import { useHasRole } from '../../live/session.ts';
+import { StatusIcon, type Tone } from '../../ui/badge.tsx';
 import { Modal } from '../../ui/dialog.tsx';
 import { hasEveryWord } from '../../ui/text-search.ts';
 import { THEMES, theme } from '../../ui/theme.ts';
-import { notifying, toggleNotifications } from './notifications.ts';
+import { notificationsEnabled, toggleNotifications } from './notifications.ts';
 import { PAGES } from './pages.ts';
 
-const MOST_RUNS = 6;
+const MAX_RUNS = 6;
 
 interface Entry {
   key?: string;
@@ -31,12 +31,12 @@ interface Entry {
 function useEntries(text: string): Record<string, Entry[]> {
   const navigate = useNavigate();
   const { id } = useParams({ strict: false });
-  const mayOperate = useMay('operator');
+  const mayOperate = useHasRole('operator');
   const runs = inListOrder([...useRuns().values()]);
   const shown = id && mayOperate ? runs.find((run) => run.id.startsWith(id)) : undefined;
   const matching = (entries: Entry[]): Entry[] => entries.filter(({ label }) => hasEveryWord(label, text));
   const runEntry = (run: RunSummary): Entry => ({
-    ...STATE_LOOKS[run.state],
+    ...STATE_STYLES[run.state],
     key: run.id,
     label: run.title,
     note: `${repoName(run.repo)} · ${STATE_LABELS[run.state]}`,
@@ -56,12 +56,12 @@ function useEntries(text: string): Record<string, Entry[]> {
     ]),
     Runs: runs
       .filter((run) => matchesText(run, text))
-      .slice(0, MOST_RUNS)
+      .slice(0, MAX_RUNS)
       .map(runEntry),
     Preferences: matching([
       ...THEMES.map(({ value, label, icon }) => ({ label, icon, choose: () => theme.setState({ value }) })),
       {
-        label: `Turn notifications ${notifying.getState().value ? 'off' : 'on'}`,
+        label: `Turn notifications ${notificationsEnabled.getState().value ? 'off' : 'on'}`,
         icon: Bell,
         choose: toggleNotifications,
       },
@@ -100,7 +100,7 @@ export default function Palette({ onClose }: { onClose(): void }): ReactNode {
                   }}
                   className="flex h-8 cursor-pointer items-center gap-2.5 rounded-md px-2 aria-selected:bg-inset"
                 >
-                  <Mark tone={tone} icon={icon} />
+                  <StatusIcon tone={tone} icon={icon} />
                   <span className="truncate">{label}</span>
                   <span className="ml-auto shrink-0 text-soft text-xs max-sm:hidden">{note}</span>
                 </Command.Item>

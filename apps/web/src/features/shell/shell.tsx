@@ -2,9 +2,9 @@ import { Outlet, useNavigate } from '@tanstack/react-router';
 import { WifiOff } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
-import { connection, goLive, overview } from '../../live/connection.ts';
+import { connection, overview, startLiveUpdates } from '../../live/connection.ts';
 import { useRunList } from '../../live/runs.ts';
-import { useMay } from '../../live/session.ts';
+import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { pageName } from '../../ui/layout.tsx';
 import { Toasts } from '../../ui/toasts.tsx';
@@ -18,10 +18,10 @@ const Palette = lazy(() => import('./palette.tsx'));
 export function Shell(): ReactNode {
   const [overlay, setOverlay] = useState<'palette' | 'shortcuts' | null>(null);
   const navigate = useNavigate();
-  const mayOperate = useMay('operator');
+  const mayOperate = useHasRole('operator');
   const close = (): void => setOverlay(null);
   useRunList(false);
-  useEffect(goLive, []);
+  useEffect(startLiveUpdates, []);
   useEffect(
     () => notifyOfChanges((id) => navigate({ to: '/runs/$id/{-$tab}', params: { id, tab: undefined } })),
     [navigate],

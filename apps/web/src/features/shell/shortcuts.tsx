@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Kbd } from '../../ui/badge.tsx';
 import { Dialog, DialogBody } from '../../ui/dialog.tsx';
 import { MOD_KEY } from '../../ui/keys.ts';
-import { Part } from '../../ui/layout.tsx';
+import { Subsection } from '../../ui/layout.tsx';
 
 const SHORTCUTS: Record<string, [what: string, ...keys: string[]][]> = {
   Anywhere: [
@@ -28,7 +28,7 @@ export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
     <Dialog title="Keyboard shortcuts" description="Single keys work whenever you are not typing." onClose={onClose}>
       <DialogBody>
         {Object.entries(SHORTCUTS).map(([place, shortcuts]) => (
-          <Part key={place} title={place}>
+          <Subsection key={place} title={place}>
             <dl className="space-y-1.5">
               {shortcuts.map(([what, ...keys]) => (
                 <div key={what} className="flex justify-between">
@@ -41,7 +41,7 @@ export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
                 </div>
               ))}
             </dl>
-          </Part>
+          </Subsection>
         ))}
       </DialogBody>
     </Dialog>

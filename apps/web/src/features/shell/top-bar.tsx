@@ -4,18 +4,18 @@ import { Bell, CircleUser, Keyboard, LogOut, Plus, Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { overview } from '../../live/connection.ts';
-import { sessionQuery, signOut, useMay } from '../../live/session.ts';
+import { sessionQuery, signOut, useHasRole } from '../../live/session.ts';
 import { Badge, Kbd } from '../../ui/badge.tsx';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { MOD_KEY } from '../../ui/keys.ts';
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from '../../ui/menu.tsx';
 import { THEMES, theme } from '../../ui/theme.ts';
 import { toastError } from '../../ui/toasts.tsx';
-import { notifying, toggleNotifications } from './notifications.ts';
+import { notificationsEnabled, toggleNotifications } from './notifications.ts';
 import { PAGES } from './pages.ts';
 
 export function TopBar({ onPalette, onShortcuts }: { onPalette(): void; onShortcuts(): void }): ReactNode {
-  const mayOperate = useMay('operator');
+  const mayOperate = useHasRole('operator');
   return (
     <div className="mx-auto flex max-w-360 flex-wrap items-center gap-x-5 px-3 sm:px-6">
       <Link to="/" className="flex h-12 items-center gap-2 font-semibold text-base tracking-tight">
@@ -54,7 +54,7 @@ export function TopBar({ onPalette, onShortcuts }: { onPalette(): void; onShortc
 
 function Navigation(): ReactNode {
   const section = useLocation({ select: ({ pathname }) => (pathname.startsWith('/runs/') ? '/' : pathname) });
-  const needing = useStore(overview, (now) => now?.needsOperator ?? 0);
+  const needsOperator = useStore(overview, (now) => now?.needsOperator ?? 0);
   return (
     <nav
       aria-label="Pages"
@@ -68,9 +68,9 @@ function Navigation(): ReactNode {
           className="flex h-8 items-center gap-1.5 rounded-md px-2.5 font-medium text-soft -outline-offset-2 hover:text-ink data-current:bg-inset data-current:text-ink"
         >
           {label}
-          {to === '/' && needing > 0 && (
+          {to === '/' && needsOperator > 0 && (
             <Badge tone="warn">
-              {needing}
+              {needsOperator}
               <span className="sr-only"> need you</span>
             </Badge>
           )}
@@ -83,7 +83,7 @@ function Navigation(): ReactNode {
 function AccountMenu({ onShortcuts }: { onShortcuts(): void }): ReactNode {
   const { data: me } = useQuery(sessionQuery);
   const chosenTheme = useStore(theme).value;
-  const isNotifying = useStore(notifying).value;
+  const isNotifying = useStore(notificationsEnabled).value;
   return (
     <Menu
       trigger={<Button variant="ghost" icon={CircleUser} aria-label="Account and preferences" className="*:size-4.5" />}

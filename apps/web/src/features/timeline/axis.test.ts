@@ -5,14 +5,14 @@ const MINUTE = 60_000;
 const span = (start, end) => ({ start: start * MINUTE, end: end * MINUTE });
 
 test('a night of waiting takes little of the axis', () => {
-  const { place, breaks } = axisOver([span(0, 10), span(610, 620)]);
+  const { positionOf, breaks } = axisOver([span(0, 10), span(610, 620)]);
   expect(breaks).toMatchObject([{ ms: 600 * MINUTE }]);
-  expect([place(0), place(620 * MINUTE)]).toEqual([0, 1]);
-  expect(place(10 * MINUTE)).toBeGreaterThan(0.45);
+  expect([positionOf(0), positionOf(620 * MINUTE)]).toEqual([0, 1]);
+  expect(positionOf(10 * MINUTE)).toBeGreaterThan(0.45);
 });
 
 test('a run of one instant still has an axis', () => {
-  expect(axisOver([span(5, 5)]).place(5 * MINUTE)).toBe(0);
+  expect(axisOver([span(5, 5)]).positionOf(5 * MINUTE)).toBe(0);
 });
 
 test("a panel's reviewers get a row each, which later steps reuse", () => {

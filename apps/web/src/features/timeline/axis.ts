@@ -1,10 +1,10 @@
-export interface Span {
+export interface TimeSpan {
   start: number;
   end: number;
 }
 
 /** A stretch in which nothing ran, drawn at a fixed width whatever its length. */
-export interface Break {
+export interface AxisBreak {
   left: number;
   width: number;
   ms: number;
@@ -12,8 +12,8 @@ export interface Break {
 
 export interface Axis {
   /** Where a time lies, from 0 to 1. */
-  place(time: number): number;
-  breaks: Break[];
+  positionOf(time: number): number;
+  breaks: AxisBreak[];
   ticks: { left: number; ms: number }[];
 }
 
@@ -22,10 +22,10 @@ const SHORTEST_BREAK_MS = 5000;
 const TICK_STEPS_MS = [0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400].map(
   (s) => s * 1000,
 );
-const MOST_TICKS = 7;
+const MAX_TICKS = 7;
 
-function merged(spans: Span[], joinWithinMs: number): Span[] {
-  const stretches: Span[] = [];
+function merged(spans: TimeSpan[], joinWithinMs: number): TimeSpan[] {
+  const stretches: TimeSpan[] = [];
   for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
     const last = stretches.at(-1);
     if (last && start - last.end <= joinWithinMs) last.end = Math.max(last.end, end);
@@ -34,38 +34,38 @@ function merged(spans: Span[], joinWithinMs: number): Span[] {
   return stretches;
 }
 
-const lengthOf = (spans: Span[]): number => spans.reduce((sum, { start, end }) => sum + end - start, 0);
+const lengthOf = (spans: TimeSpan[]): number => spans.reduce((sum, { start, end }) => sum + end - start, 0);
 
-/** A time axis that folds long waits, so that a night spent waiting for an operator does not flatten the work. */
-export function axisOver(spans: Span[]): Axis {
+/** A time axis that shortens long waits, so that a night spent waiting for an operator leaves room for the steps. */
+export function axisOver(spans: TimeSpan[]): Axis {
   const stretches = merged(spans, Math.max(SHORTEST_BREAK_MS, lengthOf(merged(spans, 0)) / 4));
   const busy = Math.max(1, lengthOf(stretches));
-  const folded = busy * BREAK_SHARE;
-  const total = busy + folded * (stretches.length - 1);
+  const breakLength = busy * BREAK_SHARE;
+  const total = busy + breakLength * (stretches.length - 1);
   const placed = stretches.map((stretch, index) => ({
     ...stretch,
-    offset: lengthOf(stretches.slice(0, index)) + folded * index,
+    offset: lengthOf(stretches.slice(0, index)) + breakLength * index,
   }));
-  function place(time: number): number {
+  function positionOf(time: number): number {
     const stretch = placed.findLast(({ start }) => start <= time);
     return stretch ? (stretch.offset + Math.min(time, stretch.end) - stretch.start) / total : 0;
   }
-  const step = TICK_STEPS_MS.find((ms) => busy / ms < MOST_TICKS) ?? busy / MOST_TICKS;
+  const step = TICK_STEPS_MS.find((ms) => busy / ms < MAX_TICKS) ?? busy / MAX_TICKS;
   const ticks = Array.from({ length: Math.ceil(busy / step) }, (_, index) => {
     const ms = index * step;
-    const breaksBefore = placed.findLastIndex(({ offset }, earlier) => offset - folded * earlier <= ms);
-    return { ms, left: (ms + folded * Math.max(0, breaksBefore)) / total };
+    const breaksBefore = placed.findLastIndex(({ offset }, earlier) => offset - breakLength * earlier <= ms);
+    return { ms, left: (ms + breakLength * Math.max(0, breaksBefore)) / total };
   });
   const breaks = placed.slice(1).map(({ start, offset }, index) => ({
-    left: (offset - folded) / total,
-    width: folded / total,
+    left: (offset - breakLength) / total,
+    width: breakLength / total,
     ms: start - (placed[index]?.end ?? start),
   }));
-  return { place, breaks, ticks };
+  return { positionOf, breaks, ticks };
 }
 
 /** The row of each span, so that none overlaps another in its row. The spans come in the order of their starts. */
-export function rowsOf(spans: Span[]): number[] {
+export function rowsOf(spans: TimeSpan[]): number[] {
   const ends: number[] = [];
   return spans.map(({ start, end }) => {
     const free = ends.findIndex((taken) => taken <= start);

@@ -2,26 +2,37 @@ import type { StoredEvent } from '@countersign/shared';
 import { eventSentence, formatElapsed, formatSpan } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import { ESCALATED, eventLook, FELL_BACK } from '../../domain/status/looks.ts';
-import { LANES, type Step } from '../../domain/status/steps.ts';
+import { type DisplayedStep, LANES } from '../../domain/status/steps.ts';
+import { ESCALATED, eventStyle, FELL_BACK } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
-import { Mark } from '../../ui/badge.tsx';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { timeOfDay, useNow } from '../../ui/clock.tsx';
-import { type Axis, axisOver, rowsOf, type Span } from './axis.ts';
+import { type Axis, axisOver, rowsOf, type TimeSpan } from './axis.ts';
 
 const ROW_PX = 28;
 const percent = (fraction: number): string => `${fraction * 100}%`;
 
-type Bar = Step & Span;
+type Bar = DisplayedStep & TimeSpan;
 
-export function Chart({ runId, steps, events }: { runId: string; steps: Step[]; events: StoredEvent[] }): ReactNode {
+export function Chart({
+  runId,
+  steps,
+  events,
+}: {
+  runId: string;
+  steps: DisplayedStep[];
+  events: StoredEvent[];
+}): ReactNode {
   const now = useNow(steps.some(({ endedAt }) => endedAt === null));
   const bars = steps.map((step): Bar => {
     const start = Date.parse(step.startedAt);
     return { ...step, start, end: Math.max(start, step.endedAt ? Date.parse(step.endedAt) : now) };
   });
-  const deeds = events.filter(({ type }) => type === 'operator_action');
-  const axis = axisOver([...bars, ...deeds.map(({ at }) => ({ start: Date.parse(at), end: Date.parse(at) }))]);
+  const operatorActions = events.filter(({ type }) => type === 'operator_action');
+  const axis = axisOver([
+    ...bars,
+    ...operatorActions.map(({ at }) => ({ start: Date.parse(at), end: Date.parse(at) })),
+  ]);
   return (
     <section aria-label="Steps over time" className="card overflow-clip">
       <div className="relative">
@@ -33,13 +44,13 @@ export function Chart({ runId, steps, events }: { runId: string; steps: Step[]; 
           <StepLane key={lane} name={lane} runId={runId} axis={axis} bars={bars.filter((bar) => bar.lane === lane)} />
         ))}
         <Lane name="Operator" rows={1}>
-          {deeds.map((deed) => (
+          {operatorActions.map((action) => (
             <span
-              key={deed.seq}
+              key={action.seq}
               className="absolute flex size-6 -translate-x-1/2 items-center justify-center rounded-full border border-edge bg-card"
-              style={{ left: percent(axis.place(Date.parse(deed.at))) }}
+              style={{ left: percent(axis.positionOf(Date.parse(action.at))) }}
             >
-              <Mark {...eventLook(deed)} label={`${timeOfDay(deed.at)}: ${eventSentence(deed)}`} />
+              <StatusIcon {...eventStyle(action)} label={`${timeOfDay(action.at)}: ${eventSentence(action)}`} />
             </span>
           ))}
         </Lane>
@@ -49,7 +60,7 @@ export function Chart({ runId, steps, events }: { runId: string; steps: Step[]; 
 }
 
 function Grid({ axis }: { axis: Axis }): ReactNode {
-  const isClear = (left: number): boolean =>
+  const hasRoomForLabel = (left: number): boolean =>
     left < 0.95 && axis.breaks.every((gap) => left < gap.left - 0.05 || left > gap.left + gap.width);
   return (
     <div aria-hidden className="text-soft text-xs tabular-nums">
@@ -62,7 +73,7 @@ function Grid({ axis }: { axis: Axis }): ReactNode {
           )}
           style={{ left: percent(left) }}
         >
-          {isClear(left) && (ms % 1000 === 0 ? formatSpan(ms) : `${ms / 1000}s`)}
+          {hasRoomForLabel(left) && (ms % 1000 === 0 ? formatSpan(ms) : `${ms / 1000}s`)}
         </span>
       ))}
       {axis.breaks.map(({ left, width, ms }) => (
@@ -94,9 +105,9 @@ function StepLane({ name, runId, axis, bars }: { name: string; runId: string; ax
   const rows = rowsOf(bars);
   return (
     <Lane name={name} rows={Math.max(0, ...rows) + 1}>
-      {bars.map(({ id, label, outcome, look, call, start, end }, index) => {
+      {bars.map(({ id, label, outcome, style, call, start, end }, index) => {
         const description = `${label}${call ? ` by ${call.agent}` : ''}: ${outcome}, ${formatElapsed(end - start)}`;
-        const left = axis.place(start);
+        const left = axis.positionOf(start);
         return (
           <TabLink
             key={id}
@@ -104,19 +115,19 @@ function StepLane({ name, runId, axis, bars }: { name: string; runId: string; ax
             tab="transcript"
             step={id}
             title={description}
-            data-tone={name === 'Workspace' && look.tone === 'good' ? 'neutral' : look.tone}
+            data-tone={name === 'Workspace' && style.tone === 'good' ? 'neutral' : style.tone}
             className="@container absolute h-6 min-w-1 overflow-clip rounded border border-tone/40 bg-[color-mix(in_srgb,var(--tone)_12%,var(--color-card))] hover:border-tone"
             style={{
               top: (rows[index] ?? 0) * ROW_PX,
               left: percent(left),
-              width: `calc(${percent(axis.place(end) - left)} - 1px)`,
+              width: `calc(${percent(axis.positionOf(end) - left)} - 1px)`,
             }}
           >
             <span className="sr-only">{description}</span>
             <span aria-hidden className="@max-[1.25rem]:hidden flex h-full items-center gap-1 px-1 text-xs">
-              {call?.escalated && <Mark {...ESCALATED} />}
-              {call?.fallbackFrom && <Mark {...FELL_BACK} />}
-              <look.icon className="size-3 text-tone" />
+              {call?.escalated && <StatusIcon {...ESCALATED} />}
+              {call?.fallbackFrom && <StatusIcon {...FELL_BACK} />}
+              <style.icon className="size-3 text-tone" />
               <span className="@max-[4rem]:hidden truncate">
                 {label} <span className="@max-[9rem]:hidden text-soft">{call?.agent}</span>
               </span>

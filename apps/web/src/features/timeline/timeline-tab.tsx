@@ -2,32 +2,34 @@ import type { Run, StoredEvent } from '@countersign/shared';
 import { eventSentence, formatElapsed, formatUsd } from '@countersign/shared/wording';
 import { User } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { eventLook } from '../../domain/status/looks.ts';
-import { type Step, stepsOf } from '../../domain/status/steps.ts';
+import { type DisplayedStep, stepsOf } from '../../domain/status/steps.ts';
+import { eventStyle } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { useRunEvents } from '../../live/run-events.ts';
-import { type Look, Mark } from '../../ui/badge.tsx';
+import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { timeOfDay } from '../../ui/clock.tsx';
-import { Panel, Part } from '../../ui/layout.tsx';
+import { Panel, Subsection } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { Markdown, Words } from '../../ui/text.tsx';
+import { Markdown, TextWithCode } from '../../ui/text.tsx';
 import { Chart } from './chart.tsx';
 
-/** The steps' own lines already say these. */
-const TOLD_BY_STEPS: StoredEvent['type'][] = ['stage_change', 'verify_step', 'review_decision', 'adjudication'];
+/** These events get no line in the history, because the line of their step says the same. */
+const SHOWN_AS_STEPS: StoredEvent['type'][] = ['stage_change', 'verify_step', 'review_decision', 'adjudication'];
 
-function isNews(event: StoredEvent): boolean {
+function isWorthListing(event: StoredEvent): boolean {
   if (event.type === 'state_change') return event.to !== 'running' && event.to !== 'queued';
-  return !TOLD_BY_STEPS.includes(event.type);
+  return !SHOWN_AS_STEPS.includes(event.type);
 }
 
 export function TimelineTab({ run }: { run: Run }): ReactNode {
   const { events, error } = useRunEvents(run);
   const steps = stepsOf(run);
   const lines = [
-    ...events.filter(isNews).map((event) => ({ at: event.at, line: <EventLine key={event.seq} event={event} /> })),
+    ...events
+      .filter(isWorthListing)
+      .map((event) => ({ at: event.at, line: <EventLine key={event.seq} event={event} /> })),
     ...steps
-      .filter(({ lane, look }) => lane !== 'Workspace' || look.tone !== 'good')
+      .filter(({ lane, style }) => lane !== 'Workspace' || style.tone !== 'good')
       .map((step) => ({ at: step.startedAt, line: <StepLine key={step.id} runId={run.id} step={step} /> })),
   ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   return (
@@ -39,7 +41,7 @@ export function TimelineTab({ run }: { run: Run }): ReactNode {
       <div className="grid items-start gap-4 lg:grid-cols-[3fr_2fr]">
         <Panel title="History">
           <ol className="py-2">
-            <Line at={run.createdAt} look={{ tone: 'neutral', icon: User }}>
+            <Line at={run.createdAt} style={{ tone: 'neutral', icon: User }}>
               {run.submittedBy} submitted the task
             </Line>
             {lines.map(({ line }) => line)}
@@ -53,12 +55,12 @@ export function TimelineTab({ run }: { run: Run }): ReactNode {
 
 function Line({
   at,
-  look,
+  style,
   aside,
   children,
 }: {
   at: string;
-  look: Look;
+  style: StatusStyle;
   aside?: string;
   children: ReactNode;
 }): ReactNode {
@@ -71,7 +73,7 @@ function Line({
       >
         {timeOfDay(at)}
       </time>
-      <Mark {...look} className="mt-[3px]" />
+      <StatusIcon {...style} className="mt-[3px]" />
       <div className="min-w-0 grow">{children}</div>
       <span className="shrink-0 text-soft text-xs tabular-nums leading-5 max-sm:hidden">{aside}</span>
     </li>
@@ -84,7 +86,7 @@ function EventLine({ event }: { event: StoredEvent }): ReactNode {
       ? event.reason
       : event.type === 'clearance' && event.reason;
   return (
-    <Line at={event.at} look={eventLook(event)}>
+    <Line at={event.at} style={eventStyle(event)}>
       <p className="line-clamp-4">{eventSentence(event)}</p>
       {reason && <p className="line-clamp-3 text-soft">“{reason}”</p>}
     </Line>
@@ -93,10 +95,10 @@ function EventLine({ event }: { event: StoredEvent }): ReactNode {
 
 function StepLine({
   runId,
-  step: { id, label, outcome, look, call, startedAt, endedAt },
+  step: { id, label, outcome, style, call, startedAt, endedAt },
 }: {
   runId: string;
-  step: Step;
+  step: DisplayedStep;
 }): ReactNode {
   const figures = [
     call?.costUsd && formatUsd(call.costUsd),
@@ -104,7 +106,7 @@ function StepLine({
   ];
   const note = call?.failure?.message ?? call?.summary;
   return (
-    <Line at={startedAt} look={look} aside={figures.filter(Boolean).join(' · ')}>
+    <Line at={startedAt} style={style} aside={figures.filter(Boolean).join(' · ')}>
       <TabLink runId={runId} tab="transcript" step={id} className="font-medium hover:underline">
         {label}
       </TabLink>
@@ -121,29 +123,29 @@ function Task({ run }: { run: Run }): ReactNode {
       <div className="space-y-4 p-4">
         <Markdown>{run.task}</Markdown>
         {run.acceptance.length > 0 && (
-          <Part title="Acceptance criteria">
+          <Subsection title="Acceptance criteria">
             {run.acceptance.map(({ id, text }) => (
               <div key={id} className="flex gap-2">
                 <span className="min-w-8 shrink-0 text-soft">{id}</span>
-                <Words>{text}</Words>
+                <TextWithCode>{text}</TextWithCode>
               </div>
             ))}
-          </Part>
+          </Subsection>
         )}
         {Object.entries(paths).map(
           ([title, list]) =>
             list.length > 0 && (
-              <Part key={title} title={title}>
+              <Subsection key={title} title={title}>
                 <code className="text-xs">{list.join(', ')}</code>
-              </Part>
+              </Subsection>
             ),
         )}
         {run.concerns.length > 0 && (
-          <Part title="The writer's concerns">
+          <Subsection title="The writer's concerns">
             {run.concerns.map((concern) => (
-              <Words key={concern}>{concern}</Words>
+              <TextWithCode key={concern}>{concern}</TextWithCode>
             ))}
-          </Part>
+          </Subsection>
         )}
       </div>
     </Panel>

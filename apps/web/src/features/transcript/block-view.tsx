@@ -3,27 +3,27 @@ import clsx from 'clsx';
 import { ChevronRight, Info, RotateCcw, Wrench } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { timeOfDay } from '../../ui/clock.tsx';
-import { type Block, groupsOf, type Piece, patternOf } from './blocks.ts';
+import { type EntrySlice, groupsOf, patternOf, type TranscriptBlock } from './blocks.ts';
 
 interface BlockViewProps {
-  block: Block;
-  /** The text that is searched for, and the key of the match at hand. */
-  sought: string;
+  block: TranscriptBlock;
+  /** The text that is searched for, and the key of the current match. */
+  searchText: string;
   currentKey: string | undefined;
-  /** The groups of tool calls that were opened, by their first key. Held above, as blocks come and go. */
-  unfolded: ReadonlySet<string>;
+  /** The opened groups of tool calls, by their first key. The parent keeps them, as scrolling unmounts blocks. */
+  openGroups: ReadonlySet<string>;
   onToggle(key: string): void;
 }
 
 export const BlockView = memo(function BlockView({
   block,
-  sought,
+  searchText,
   currentKey,
-  unfolded,
+  openGroups,
   onToggle,
 }: BlockViewProps): ReactNode {
-  const show = (piece: Piece): ReactNode => (
-    <PieceText key={piece.key} piece={piece} sought={sought} isCurrent={piece.key === currentKey} />
+  const show = (slice: EntrySlice): ReactNode => (
+    <SliceText key={slice.key} slice={slice} searchText={searchText} isCurrent={slice.key === currentKey} />
   );
   return groupsOf(block).map((group) => {
     const [{ key, kind, at, continues }] = group;
@@ -33,7 +33,7 @@ export const BlockView = memo(function BlockView({
           {group.map(show)}
         </div>
       );
-    const isOpen = unfolded.has(key) || group.some((piece) => piece.key === currentKey);
+    const isOpen = openGroups.has(key) || group.some((slice) => slice.key === currentKey);
     return (
       <div key={key} className={clsx('flex gap-3 px-4', !continues && 'pt-2')}>
         <span className="w-14 shrink-0 text-soft text-xs tabular-nums leading-5 max-sm:hidden">
@@ -63,7 +63,7 @@ export const BlockView = memo(function BlockView({
 });
 
 interface ToolCallsProps {
-  group: Piece[];
+  group: EntrySlice[];
   isOpen: boolean;
   onToggle(): void;
   children: ReactNode;
@@ -94,13 +94,13 @@ function ToolCalls({ group, isOpen, onToggle, children }: ToolCallsProps): React
   );
 }
 
-function PieceText({
-  piece: { text },
-  sought,
+function SliceText({
+  slice: { text },
+  searchText,
   isCurrent,
 }: {
-  piece: Piece;
-  sought: string;
+  slice: EntrySlice;
+  searchText: string;
   isCurrent: boolean;
 }): ReactNode {
   return (
@@ -108,13 +108,13 @@ function PieceText({
       data-current={isCurrent || undefined}
       className="min-h-5 min-w-0 whitespace-pre-wrap rounded-sm data-current:bg-accent/10"
     >
-      {sought === '' ? text : highlighted(text, sought)}
+      {searchText === '' ? text : highlighted(text, searchText)}
     </div>
   );
 }
 
-function highlighted(text: string, sought: string): ReactNode {
-  const parts = text.split(patternOf(sought));
+function highlighted(text: string, searchText: string): ReactNode {
+  const parts = text.split(patternOf(searchText));
   // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text have no other identity
   return parts.map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
 }

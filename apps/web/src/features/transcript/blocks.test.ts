@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { search, withEntries } from './blocks.ts';
 
 const output = (text) => ({ kind: 'output' as const, text, at: '2027-01-01T10:00:00Z' });
-const piecesOf = (blocks) => blocks.flatMap(({ pieces }) => pieces);
+const slicesOf = (blocks) => blocks.flatMap(({ slices }) => slices);
 
 test('however long an entry is, its blocks are small and hold all of it', () => {
   const line = fc.oneof(
@@ -14,7 +14,7 @@ test('however long an entry is, its blocks are small and hold all of it', () => 
     fc.property(fc.array(line, { minLength: 1, maxLength: 200, size: 'max' }), (lines) => {
       const blocks = withEntries([], [output(lines.join('\n'))], 0);
       expect(
-        piecesOf(blocks)
+        slicesOf(blocks)
           .map(({ text }) => text.replaceAll('\n', ''))
           .join(''),
       ).toBe(lines.join(''));

@@ -4,27 +4,27 @@ import { type ReactNode, type UIEvent, useCallback, useEffect, useLayoutEffect, 
 import { Button } from '../../ui/button.tsx';
 import { Scroller } from '../../ui/layout.tsx';
 import { BlockView } from './block-view.tsx';
-import type { Block, Match } from './blocks.ts';
+import type { SearchMatch, TranscriptBlock } from './blocks.ts';
 
 const LINE_PX = 20;
 const NEAR_END_PX = 24;
 
 interface LogProps {
-  blocks: readonly Block[];
+  blocks: readonly TranscriptBlock[];
   isLive: boolean;
-  sought: string;
-  match: Match | undefined;
+  searchText: string;
+  match: SearchMatch | undefined;
 }
 
 /** Scrolls a transcript of any length, and stays at its end until the reader scrolls away. */
-export function Log({ blocks, isLive, sought, match }: LogProps): ReactNode {
+export function Log({ blocks, isLive, searchText, match }: LogProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   const [isFollowing, setFollowing] = useState(isLive);
-  const [unfolded, setUnfolded] = useState<ReadonlySet<string>>(new Set());
+  const [openGroups, setOpenGroups] = useState<ReadonlySet<string>>(new Set());
   const toggle = useCallback(
     (key: string) =>
-      setUnfolded((keys) => new Set(keys.has(key) ? [...keys].filter((other) => other !== key) : [...keys, key])),
+      setOpenGroups((keys) => new Set(keys.has(key) ? [...keys].filter((other) => other !== key) : [...keys, key])),
     [],
   );
   const list = useVirtualizer({
@@ -44,7 +44,7 @@ export function Log({ blocks, isLive, sought, match }: LogProps): ReactNode {
   const [matchBlock, matchKey] = [match?.block, match?.key];
   const isMatchMounted = items.some(({ index }) => index === matchBlock);
   const revealed = useRef<string>(undefined);
-  // A match is reached in two moves: to its block, and once that is on the page, to its line.
+  // Scroll to the match's block first, and once that has been rendered, to its line.
   useEffect(() => {
     if (matchBlock === undefined || revealed.current === matchKey) return;
     setFollowing(false);
@@ -84,9 +84,9 @@ export function Log({ blocks, isLive, sought, match }: LogProps): ReactNode {
                 {block && (
                   <BlockView
                     block={block}
-                    sought={sought}
+                    searchText={searchText}
                     currentKey={index === matchBlock ? matchKey : undefined}
-                    unfolded={unfolded}
+                    openGroups={openGroups}
                     onToggle={toggle}
                   />
                 )}

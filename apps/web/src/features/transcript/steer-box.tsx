@@ -3,8 +3,8 @@ import { useMutation } from '@tanstack/react-query';
 import { Navigation } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { useActions } from '../../domain/actions/buttons.tsx';
-import { GOOD, STATE_LOOKS } from '../../domain/status/looks.ts';
-import { act } from '../../live/runs.ts';
+import { GOOD, STATE_STYLES } from '../../domain/status/styles.ts';
+import { sendAction } from '../../live/runs.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Input } from '../../ui/fields.tsx';
@@ -16,7 +16,7 @@ export function SteerBox({ run }: { run: Run }): ReactNode {
   const maySteer = useActions(run).includes('steer');
   const [text, setText] = useState('');
   const steer = useMutation({
-    mutationFn: (message: string) => act(run.id, { action: 'steer', message }),
+    mutationFn: (message: string) => sendAction(run.id, { action: 'steer', message }),
     onSuccess: () => setText(''),
     onError: toastError,
   });
@@ -33,7 +33,11 @@ export function SteerBox({ run }: { run: Run }): ReactNode {
           <span title={message} className="mr-auto truncate">
             {message}
           </span>
-          {status === 'delivered' ? <Badge {...GOOD}>Delivered</Badge> : <Badge {...STATE_LOOKS.waiting}>Queued</Badge>}
+          {status === 'delivered' ? (
+            <Badge {...GOOD}>Delivered</Badge>
+          ) : (
+            <Badge {...STATE_STYLES.waiting}>Queued</Badge>
+          )}
         </p>
       ))}
       {maySteer && (

@@ -3,26 +3,26 @@ import { plural } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { ChevronDown, ChevronUp, Download, ScrollText } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
-import type { Step } from '../../domain/status/steps.ts';
+import type { DisplayedStep } from '../../domain/status/steps.ts';
 import { trpc } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { downloadText } from '../../ui/download.ts';
 import { SearchInput } from '../../ui/fields.tsx';
-import { Fold } from '../../ui/layout.tsx';
+import { Disclosure } from '../../ui/layout.tsx';
 import { Empty, Failure, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
 import { asPlainText, search } from './blocks.ts';
 import { Log } from './log.tsx';
 import { useTranscript } from './use-transcript.ts';
 
-export function StepPane({ runId, step }: { runId: string; step: Step }): ReactNode {
+export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }): ReactNode {
   const isLive = step.endedAt === null;
   const { blocks, count, total, error, retry } = useTranscript(runId, step.id, isLive);
   const [text, setText] = useState('');
-  const [place, setPlace] = useState(0);
-  const sought = useDeferredValue(text);
-  const matches = useMemo(() => search(blocks, sought), [blocks, sought]);
-  const move = (by: number): void => setPlace((place + by + matches.length) % Math.max(1, matches.length));
+  const [matchIndex, setMatchIndex] = useState(0);
+  const searchText = useDeferredValue(text);
+  const matches = useMemo(() => search(blocks, searchText), [blocks, searchText]);
+  const move = (by: number): void => setMatchIndex((matchIndex + by + matches.length) % Math.max(1, matches.length));
   const isPartial = total === null || count < total;
   return (
     <>
@@ -32,15 +32,15 @@ export function StepPane({ runId, step }: { runId: string; step: Step }): ReactN
           value={text}
           onText={(typed) => {
             setText(typed);
-            setPlace(0);
+            setMatchIndex(0);
           }}
           onKeyDown={({ key, shiftKey }) => key === 'Enter' && move(shiftKey ? -1 : 1)}
           className="w-64 min-w-0"
         />
-        {sought && (
+        {searchText && (
           <>
             <span role="status" className="shrink-0 px-1 text-soft text-xs tabular-nums">
-              {matches.length > 0 ? `${place + 1} of ${matches.length}` : 'No match'}
+              {matches.length > 0 ? `${matchIndex + 1} of ${matches.length}` : 'No match'}
             </span>
             <Button variant="ghost" small icon={ChevronUp} aria-label="Previous match" onClick={() => move(-1)} />
             <Button variant="ghost" small icon={ChevronDown} aria-label="Next match" onClick={() => move(1)} />
@@ -61,7 +61,7 @@ export function StepPane({ runId, step }: { runId: string; step: Step }): ReactN
       </div>
       {step.call && <CallNotes runId={runId} call={step.call} />}
       {error && isPartial && <Failure error={error} onRetry={retry} />}
-      {count > 0 && <Log blocks={blocks} isLive={isLive} sought={sought} match={matches[place]} />}
+      {count > 0 && <Log blocks={blocks} isLive={isLive} searchText={searchText} match={matches[matchIndex]} />}
       {count === 0 && (
         <div className="grow">
           {total === null ? (
@@ -79,7 +79,7 @@ function CallNotes({ runId, call }: { runId: string; call: AgentCall }): ReactNo
   const { failure, repair, conversationReason } = call;
   return (
     <div className="max-h-1/2 shrink-0 overflow-y-auto border-b">
-      <Fold
+      <Disclosure
         className="px-3 py-2"
         summary={
           <>
@@ -89,7 +89,7 @@ function CallNotes({ runId, call }: { runId: string; call: AgentCall }): ReactNo
         }
       >
         <Brief runId={runId} stepId={call.id} />
-      </Fold>
+      </Disclosure>
       {failure && (
         <div className="space-y-2 px-3 pb-3">
           <Notice tone="bad">{failure.message}</Notice>

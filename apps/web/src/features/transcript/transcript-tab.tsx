@@ -3,8 +3,8 @@ import { formatElapsed } from '@countersign/shared/wording';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Step, stepsOf } from '../../domain/status/steps.ts';
-import { Mark } from '../../ui/badge.tsx';
+import { type DisplayedStep, stepsOf } from '../../domain/status/steps.ts';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { SteerBox } from './steer-box.tsx';
@@ -50,10 +50,10 @@ export function TranscriptTab({ run }: { run: Run }): ReactNode {
 }
 
 function StepLink({
-  step: { id, label, look, outcome, call, startedAt, endedAt },
+  step: { id, label, style, outcome, call, startedAt, endedAt },
   isCurrent,
 }: {
-  step: Step;
+  step: DisplayedStep;
   isCurrent: boolean;
 }): ReactNode {
   return (
@@ -64,7 +64,7 @@ function StepLink({
       aria-current={isCurrent ? 'page' : undefined}
       className="flex h-8 items-center gap-2 rounded-md px-2 -outline-offset-2 hover:bg-page aria-[current]:bg-inset"
     >
-      <Mark {...look} label={outcome} />
+      <StatusIcon {...style} label={outcome} />
       <span className={call ? 'truncate font-medium' : 'truncate text-soft'}>
         {label} <span className="font-normal text-soft">{call?.agent}</span>
       </span>

@@ -3,12 +3,12 @@ import { useEffect, useMemo } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
 import { api } from '../../live/client.ts';
 import { connection } from '../../live/connection.ts';
-import { type Block, withEntries } from './blocks.ts';
+import { type TranscriptBlock, withEntries } from './blocks.ts';
 
 const PAGE_SIZE = 1000;
 
-export interface Transcript {
-  blocks: readonly Block[];
+export interface LoadedTranscript {
+  blocks: readonly TranscriptBlock[];
   /** Entries read so far. */
   count: number;
   /** Null until the first page has come. */
@@ -17,20 +17,20 @@ export interface Transcript {
 }
 
 interface Reader {
-  state: StoreApi<Transcript>;
+  state: StoreApi<LoadedTranscript>;
   /** Reads every page that is missing. */
-  catchUp(): Promise<void>;
-  hear(activities: Activity[]): void;
+  fetchMissing(): Promise<void>;
+  addLiveEntries(activities: Activity[]): void;
   setOpen(isOpen: boolean): void;
 }
 
-/** Entries are taken strictly by index, so pages and live events may overlap or leave gaps without harm. */
+/** Joins fetched pages and live events by each entry's index: an overlap is dropped, and a gap is fetched. */
 function createReader(id: string, step: string): Reader {
-  const state = createStore<Transcript>(() => ({ blocks: [], count: 0, total: null, error: null }));
+  const state = createStore<LoadedTranscript>(() => ({ blocks: [], count: 0, total: null, error: null }));
   let isOpen = true;
   let isReading = false;
   let isBehind = false;
-  function take(entries: TranscriptEntry[], offset: number, total: number): void {
+  function addEntries(entries: TranscriptEntry[], offset: number, total: number): void {
     const known = state.getState();
     const fresh = entries.slice(known.count - offset);
     const blocks = fresh.length > 0 ? withEntries(known.blocks, fresh, known.count) : known.blocks;
@@ -41,7 +41,7 @@ function createReader(id: string, step: string): Reader {
       error: null,
     });
   }
-  async function catchUp(): Promise<void> {
+  async function fetchMissing(): Promise<void> {
     isBehind = true;
     if (isReading) return;
     isReading = true;
@@ -49,7 +49,7 @@ function createReader(id: string, step: string): Reader {
       while (isBehind && isOpen) {
         isBehind = false;
         const page = await api.runs.transcript.query({ id, step, offset: state.getState().count, limit: PAGE_SIZE });
-        take(page.entries, page.offset, page.total);
+        addEntries(page.entries, page.offset, page.total);
         isBehind ||= page.entries.length > 0 && state.getState().count < page.total;
       }
     } catch (error) {
@@ -58,18 +58,18 @@ function createReader(id: string, step: string): Reader {
       isReading = false;
     }
   }
-  function hear(activities: Activity[]): void {
+  function addLiveEntries(activities: Activity[]): void {
     const first = activities[0]?.index;
     if (first === undefined) return;
-    const isUnbroken =
-      first <= state.getState().count && activities.every(({ index }, place) => index === first + place);
-    if (isUnbroken) take(activities, first, first + activities.length);
-    else void catchUp();
+    const hasNoGap =
+      first <= state.getState().count && activities.every(({ index }, offset) => index === first + offset);
+    if (hasNoGap) addEntries(activities, first, first + activities.length);
+    else void fetchMissing();
   }
   return {
     state,
-    catchUp,
-    hear,
+    fetchMissing,
+    addLiveEntries,
     setOpen(open) {
       isOpen = open;
     },
@@ -77,22 +77,22 @@ function createReader(id: string, step: string): Reader {
 }
 
 /** A step's whole transcript, growing while the step is live. */
-export function useTranscript(runId: string, stepId: string, isLive: boolean): Transcript & { retry(): void } {
+export function useTranscript(runId: string, stepId: string, isLive: boolean): LoadedTranscript & { retry(): void } {
   const reader = useMemo(() => createReader(runId, stepId), [runId, stepId]);
   const isConnected = useStore(connection) === 'live';
   useEffect(() => {
     reader.setOpen(true);
-    void reader.catchUp();
+    void reader.fetchMissing();
     const live =
       isLive && isConnected
         ? api.events.live.subscribe(
             { runId },
             {
-              // The first batch is empty, and marks the moment from which nothing is missed.
+              // An empty first batch says that the subscription has begun. Fetch what came before it.
               onData: ({ data }) =>
                 data.length === 0
-                  ? reader.catchUp()
-                  : reader.hear(
+                  ? reader.fetchMissing()
+                  : reader.addLiveEntries(
                       data.filter((event) => event.type === 'activity').filter((event) => event.stepId === stepId),
                     ),
             },
@@ -103,5 +103,5 @@ export function useTranscript(runId: string, stepId: string, isLive: boolean): T
       live?.unsubscribe();
     };
   }, [reader, runId, stepId, isLive, isConnected]);
-  return { ...useStore(reader.state), retry: reader.catchUp };
+  return { ...useStore(reader.state), retry: reader.fetchMissing };
 }

@@ -4,12 +4,12 @@ import { ExternalLink, Play, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Diagnoses } from '../../domain/diagnoses.tsx';
 import { trpc } from '../../live/client.ts';
-import { useMay } from '../../live/session.ts';
+import { useHasRole } from '../../live/session.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { Notice } from '../../ui/states.tsx';
 
 export default function Welcome(): ReactNode {
-  const mayOperate = useMay('operator');
+  const mayOperate = useHasRole('operator');
   return (
     <div className="space-y-4">
       <section className="card space-y-4 p-5 sm:p-6">
@@ -28,7 +28,7 @@ export default function Welcome(): ReactNode {
 }
 
 function FirstSteps(): ReactNode {
-  // A browser may block this window, as it opens long after the click. The link below then serves.
+  // A browser may block this window, as it opens long after the click. The user can then follow the link below.
   const demo = useMutation(
     trpc.machine.startDemo.mutationOptions({
       onSuccess: ({ signInUrl }) => void open(signInUrl, '_blank', 'noreferrer'),

@@ -4,23 +4,23 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { CirclePause, Pause, Play, Server, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { BAD, GOOD, PASSED_OVER } from '../../domain/status/looks.ts';
+import { BAD, GOOD, SKIPPED } from '../../domain/status/styles.ts';
 import { queryClient, trpc } from '../../live/client.ts';
-import { useMay } from '../../live/session.ts';
-import { Badge, type Look } from '../../ui/badge.tsx';
+import { useHasRole } from '../../live/session.ts';
+import { Badge, type StatusStyle } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Panel, Stat } from '../../ui/layout.tsx';
 import { Empty, Failure, Notice } from '../../ui/states.tsx';
 import { toastError } from '../../ui/toasts.tsx';
 
-/** As often as workers check in. One that has gone silent causes no event to listen for. */
+/** The list is polled as often as workers check in, because no event says that one has gone silent. */
 const REFRESH_MS = 2000;
 
-const STATUSES: Record<WorkerStatus, Look & { label: string }> = {
+const STATUSES: Record<WorkerStatus, StatusStyle & { label: string }> = {
   online: { ...GOOD, label: 'Online' },
   draining: { tone: 'warn', icon: CirclePause, label: 'Draining' },
-  drained: { ...PASSED_OVER, label: 'Drained' },
+  drained: { ...SKIPPED, label: 'Drained' },
   offline: { ...BAD, label: 'Offline' },
 };
 
@@ -63,13 +63,13 @@ export function WorkersPanel(): ReactNode {
 
 function WorkerRow({ worker }: { worker: WorkerView }): ReactNode {
   const { name, status, host, agents, slots, steps, lastSeenAt } = worker;
-  const { label, ...look } = STATUSES[status];
-  const mayOperate = useMay('operator');
+  const { label, ...style } = STATUSES[status];
+  const mayOperate = useHasRole('operator');
   return (
     <article aria-label={`Worker ${name}`} className="space-y-3 p-4">
       <div className="flex flex-wrap items-center gap-2">
         <h3 className="min-w-0 font-semibold">{name}</h3>
-        <Badge {...look}>{label}</Badge>
+        <Badge {...style}>{label}</Badge>
         {mayOperate && <WorkerActions worker={worker} />}
       </div>
       <dl className="grid grid-cols-2 gap-x-4 gap-y-2 sm:grid-cols-[1.4fr_2fr_1fr_1fr]">

@@ -31,18 +31,18 @@ import {
   TriangleAlert,
   User,
 } from 'lucide-react';
-import type { Look } from '../../ui/badge.tsx';
+import type { StatusStyle } from '../../ui/badge.tsx';
 
-export const GOOD: Look = { tone: 'good', icon: CircleCheck };
-export const BAD: Look = { tone: 'bad', icon: CircleX };
-export const LIVE: Look = { tone: 'accent', icon: CircleDot };
-export const PASSED_OVER: Look = { tone: 'neutral', icon: CircleMinus };
-export const WARNING: Look = { tone: 'warn', icon: TriangleAlert };
-export const ESCALATED: Look = { tone: 'accent', icon: ChevronsUp };
-export const FELL_BACK: Look = { tone: 'warn', icon: ArrowRightLeft };
-export const CLEARED: Look = { tone: 'good', icon: Stamp };
+export const GOOD: StatusStyle = { tone: 'good', icon: CircleCheck };
+export const BAD: StatusStyle = { tone: 'bad', icon: CircleX };
+export const LIVE: StatusStyle = { tone: 'accent', icon: CircleDot };
+export const SKIPPED: StatusStyle = { tone: 'neutral', icon: CircleMinus };
+export const WARNING: StatusStyle = { tone: 'warn', icon: TriangleAlert };
+export const ESCALATED: StatusStyle = { tone: 'accent', icon: ChevronsUp };
+export const FELL_BACK: StatusStyle = { tone: 'warn', icon: ArrowRightLeft };
+export const CLEARED: StatusStyle = { tone: 'good', icon: Stamp };
 
-export const STATE_LOOKS: Record<RunState, Look> = {
+export const STATE_STYLES: Record<RunState, StatusStyle> = {
   queued: { tone: 'neutral', icon: CircleDashed },
   running: LIVE,
   waiting: { tone: 'neutral', icon: Clock },
@@ -54,25 +54,25 @@ export const STATE_LOOKS: Record<RunState, Look> = {
   rejected: { tone: 'bad', icon: Ban },
 };
 
-export const CHECK_LOOKS: Record<CheckStatus, Look> = {
+export const CHECK_STYLES: Record<CheckStatus, StatusStyle> = {
   passed: GOOD,
   failed: BAD,
   error: WARNING,
-  skipped: PASSED_OVER,
+  skipped: SKIPPED,
 };
 
-export const VERDICT_LOOKS: Record<Verdict, Look> = {
+export const VERDICT_STYLES: Record<Verdict, StatusStyle> = {
   approve: GOOD,
   changes_required: { tone: 'warn', icon: FileDiff },
 };
 
-export const AGENT_LOOKS: Record<AgentStatus, Look> = {
+export const AGENT_STYLES: Record<AgentStatus, StatusStyle> = {
   ready: GOOD,
   cooling_down: { tone: 'warn', icon: Clock },
   unavailable: BAD,
 };
 
-export const FINDING_LOOKS: Record<Finding['status'], Look> = {
+export const FINDING_STYLES: Record<Finding['status'], StatusStyle> = {
   open: { tone: 'warn', icon: CircleDot },
   proposed: { tone: 'accent', icon: MessageSquareReply },
   resolved: GOOD,
@@ -80,21 +80,21 @@ export const FINDING_LOOKS: Record<Finding['status'], Look> = {
   advisory: { tone: 'neutral', icon: Info },
 };
 
-export function outcomeLook(outcome: Adjudication['outcome']): Look {
+export function outcomeStyle(outcome: Adjudication['outcome']): StatusStyle {
   if (outcome === 'cleared') return { tone: 'good', icon: Scale };
   return { tone: outcome === 'rejected' ? 'bad' : 'warn', icon: Scale };
 }
 
-export function exitLook(exit: Exit | null): Look {
+export function exitStyle(exit: Exit | null): StatusStyle {
   if (exit === null) return LIVE;
   if (exit === 'completed') return GOOD;
-  return exit === 'stopped' || exit === 'interrupted' ? STATE_LOOKS.stopped : BAD;
+  return exit === 'stopped' || exit === 'interrupted' ? STATE_STYLES.stopped : BAD;
 }
 
-export function eventLook(event: StoredEvent): Look {
+export function eventStyle(event: StoredEvent): StatusStyle {
   switch (event.type) {
     case 'state_change':
-      return STATE_LOOKS[event.to];
+      return STATE_STYLES[event.to];
     case 'stage_change':
       return LIVE;
     case 'escalation':
@@ -105,17 +105,17 @@ export function eventLook(event: StoredEvent): Look {
     case 'fallback_unavailable':
       return WARNING;
     case 'verify_step':
-      return CHECK_LOOKS[event.status];
+      return CHECK_STYLES[event.status];
     case 'review_decision':
-      return VERDICT_LOOKS[event.verdict];
+      return VERDICT_STYLES[event.verdict];
     case 'adjudication':
-      return outcomeLook(event.outcome);
+      return outcomeStyle(event.outcome);
     case 'clearance':
       return CLEARED;
     case 'cost_check':
       return { tone: 'warn', icon: Coins };
     case 'agent_status':
-      return AGENT_LOOKS[event.status];
+      return AGENT_STYLES[event.status];
     case 'operator_action':
     case 'intake':
       return { tone: 'neutral', icon: User };

@@ -4,17 +4,17 @@ import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
-import { AGENT_LOOKS } from '../../domain/status/looks.ts';
-import { formatLimitUsd } from '../../domain/status/spend.ts';
+import { formatLimitUsd } from '../../domain/status/budget-use.ts';
+import { AGENT_STYLES } from '../../domain/status/styles.ts';
 import { overview } from '../../live/connection.ts';
-import { Mark } from '../../ui/badge.tsx';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { Countdown } from '../../ui/clock.tsx';
 import { Stat } from '../../ui/layout.tsx';
 
 const CELL = 'px-3 py-2.5 sm:px-4';
 const FIGURE = 'font-semibold text-xl tabular-nums tracking-tight';
 
-export function Strip(): ReactNode {
+export function OverviewBar(): ReactNode {
   const now = useStore(overview);
   if (!now) return <div className="card h-17 motion-safe:animate-pulse max-md:h-33" />;
   return (
@@ -55,8 +55,8 @@ export function Strip(): ReactNode {
 
 function AgentHealth({ agent: { name, status, until, cause } }: { agent: AgentView }): ReactNode {
   return (
-    <span data-tone={AGENT_LOOKS[status].tone} className="flex min-w-0 flex-wrap items-center gap-x-1.5">
-      <Mark {...AGENT_LOOKS[status]} label={AGENT_STATUS_LABELS[status]} />
+    <span data-tone={AGENT_STYLES[status].tone} className="flex min-w-0 flex-wrap items-center gap-x-1.5">
+      <StatusIcon {...AGENT_STYLES[status]} label={AGENT_STATUS_LABELS[status]} />
       {name}
       {status !== 'ready' && (
         <span className="text-tone text-xs max-sm:w-full max-sm:pl-5">

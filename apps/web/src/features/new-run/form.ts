@@ -1,9 +1,9 @@
 import type { Mode, SubmitRequest } from '@countersign/shared';
 import { createStore } from 'zustand';
-import { type Edits, layerOf } from '../../domain/settings/editable.ts';
+import { layerOf, type SettingEdits } from '../../domain/settings/editable.ts';
 import { linesOf } from '../../ui/fields.tsx';
 
-export interface Draft {
+export interface NewRunForm {
   /** Null until the user chooses, when the latest repository is offered. */
   repo: string | null;
   base: string;
@@ -11,10 +11,10 @@ export interface Draft {
   task: string;
   criteria: string;
   mode: Mode;
-  edits: Edits;
+  edits: SettingEdits;
 }
 
-export const EMPTY_DRAFT: Draft = {
+export const EMPTY_FORM: NewRunForm = {
   repo: null,
   base: '',
   title: '',
@@ -24,12 +24,12 @@ export const EMPTY_DRAFT: Draft = {
   edits: {},
 };
 
-/** Kept outside the page, so that a look at another run loses no typing. */
-export const draft = createStore(() => EMPTY_DRAFT);
+/** Kept outside the page, so that leaving the page and coming back loses no typing. */
+export const newRunForm = createStore(() => EMPTY_FORM);
 
 const BULLET = /^(?:[-*]|\d+[.)])\s+(?:\[[ x]\]\s+)?/;
 
-export function requestOf({ base, title, task, criteria, mode, edits }: Draft, repo: string): SubmitRequest {
+export function requestOf({ base, title, task, criteria, mode, edits }: NewRunForm, repo: string): SubmitRequest {
   const acceptance = linesOf(criteria).map((line) => line.replace(BULLET, ''));
   return {
     repo: repo.trim(),

@@ -9,7 +9,7 @@ import { Failure, Notice } from '../../ui/states.tsx';
 import { signInFailure, trySignIn } from './link.ts';
 
 /** Shows its children only to someone who is signed in. */
-export function Gate({ children }: { children: ReactNode }): ReactNode {
+export function RequireSignIn({ children }: { children: ReactNode }): ReactNode {
   const { data, error, refetch } = useQuery(sessionQuery);
   const isSignedOut = hasStatus(error, 401);
   if (data && !isSignedOut) return children;

@@ -6,21 +6,21 @@ import type { ReactNode } from 'react';
 import {
   BUDGET_SETTINGS,
   COMMAND_SETTINGS,
-  type Edits,
   PLAN_SETTINGS,
   POLICY_SETTINGS,
+  type SettingEdits,
   textOf,
 } from '../../domain/settings/editable.ts';
 import { SettingFields } from '../../domain/settings/setting-fields.tsx';
 import { trpc } from '../../live/client.ts';
 import { linesOf } from '../../ui/fields.tsx';
-import { Fold } from '../../ui/layout.tsx';
+import { Disclosure } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
 const TYPING_PAUSE_MS = 300;
 
-function summarize(settings: RunSettings, edits: Edits): string {
-  const text = (key: keyof Edits): string => edits[key] ?? textOf(settings, key);
+function summarize(settings: RunSettings, edits: SettingEdits): string {
+  const text = (key: keyof SettingEdits): string => edits[key] ?? textOf(settings, key);
   const review =
     text('review.policy') === 'off' ? 'no review' : `up to ${plural(Number(text('review.rounds')), 'review round')}`;
   const { length: checks } = linesOf(text('verify'));
@@ -32,21 +32,21 @@ function summarize(settings: RunSettings, edits: Edits): string {
   ].join(' · ');
 }
 
-interface PolicyFoldProps {
+interface PolicyFieldsProps {
   repo: string;
   mode: Mode;
-  edits: Edits;
-  onEdits(edits: Edits): void;
+  edits: SettingEdits;
+  onEdits(edits: SettingEdits): void;
 }
 
-/** The settings that this repository's runs get, open to change for this one. */
-export function PolicyFold({ repo, mode, ...editing }: PolicyFoldProps): ReactNode {
+/** Shows the repository's run settings, and lets the user change them for the new run only. */
+export function PolicyFields({ repo, mode, ...editing }: PolicyFieldsProps): ReactNode {
   const [path] = useDebouncedValue(repo.trim() || undefined, TYPING_PAUSE_MS);
   const query = useQuery(trpc.machine.settings.queryOptions({ repo: path }, { placeholderData: keepPreviousData }));
   const fields = [...BUDGET_SETTINGS, ...POLICY_SETTINGS, ...(mode === 'planned' ? PLAN_SETTINGS : [])];
   return (
     <div className="rounded-md border">
-      <Fold
+      <Disclosure
         className="px-3 py-2"
         summary={
           <span className="flex grow flex-wrap justify-between gap-x-3">
@@ -65,7 +65,7 @@ export function PolicyFold({ repo, mode, ...editing }: PolicyFoldProps): ReactNo
             )}
           </Loaded>
         </div>
-      </Fold>
+      </Disclosure>
     </div>
   );
 }

@@ -1,0 +1,48 @@
+import { durationToMs, type RunSummary } from '@countersign/shared';
+import { formatCost, formatSpan, formatTokens, formatUsd } from '@countersign/shared/wording';
+import type { ReceivedHeartbeat } from '../../live/run-cache.ts';
+import { useHeartbeats } from '../../live/runs.ts';
+import { useNow } from '../../ui/clock.tsx';
+
+/** One limit of a run and how much of it is used. */
+export interface LimitUse {
+  used: string;
+  limit: string | null;
+  fraction: number;
+}
+
+export type BudgetUse = Record<'usd' | 'time' | 'tokens' | 'calls', LimitUse>;
+
+function limitUse(used: number, limit: number | null, format: (amount: number) => string): LimitUse {
+  return { used: format(used), limit: limit === null ? null : format(limit), fraction: limit ? used / limit : 0 };
+}
+
+export function formatLimitUsd(usd: number): string {
+  return formatUsd(usd).replace(/\.00$/, '');
+}
+
+/** What a run has used, with its live steps counted in. */
+export function budgetUseOf(
+  { usage, budget, workingMs, workingSince }: RunSummary,
+  heartbeats: readonly ReceivedHeartbeat[],
+  now: number,
+): BudgetUse {
+  const costs = [usage.usd, ...heartbeats.map((heartbeat) => heartbeat.costUsd)].filter((cost) => cost !== null);
+  const usd = costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null;
+  const estimated = usage.estimated || heartbeats.some((heartbeat) => heartbeat.costEstimated);
+  const tokens = [usage, ...heartbeats].reduce((sum, each) => sum + each.inputTokens + each.outputTokens, 0);
+  const worked = workingMs + (workingSince ? Math.max(0, now - Date.parse(workingSince)) : 0);
+  return {
+    usd: {
+      ...limitUse(usd ?? 0, budget.usd, formatLimitUsd),
+      used: formatCost({ usd, estimated, partial: usage.partial }),
+    },
+    time: limitUse(worked, budget.time === null ? null : durationToMs(budget.time), formatSpan),
+    tokens: limitUse(tokens, budget.tokens, formatTokens),
+    calls: limitUse(usage.calls, budget.calls, String),
+  };
+}
+
+export function useBudgetUse(run: RunSummary): BudgetUse {
+  return budgetUseOf(run, useHeartbeats(run), useNow(run.workingSince !== null));
+}
