@@ -3,6 +3,7 @@ const WEB = '^apps/web/src';
 const WEB_LAYERS = ['ui', 'live', 'domain', 'features'];
 const COMPOSING_FEATURES = `${WEB}/features/(agents|run|runs|shell)/`;
 const ZOD = '(^|/)node_modules/zod/';
+const IMMER = '(^|/)node_modules/immer/';
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 
@@ -23,9 +24,9 @@ module.exports = {
     ),
     forbid(
       'core-is-pure',
-      'The core imports only shared code and zod.',
+      'The core imports only shared code, zod and immer.',
       { path: `${SERVER}/core` },
-      { pathNot: [`${SERVER}/core`, '^packages/shared/src', ZOD] },
+      { pathNot: [`${SERVER}/core`, '^packages/shared/src', ZOD, IMMER] },
     ),
     forbid(
       'web-knows-only-the-router',
@@ -64,7 +65,7 @@ module.exports = {
       'adapters-decide-nothing',
       'Adapters never import flows or policy.',
       { path: `${SERVER}/(engines|execution|workspace|forge|notify)` },
-      { path: `${SERVER}/core/(flows|policy|duties|commands|engine)/` },
+      { path: `${SERVER}/core/(flows|policy|duties|commands|decision|scheduling)/` },
     ),
   ],
   options: {

@@ -15,7 +15,7 @@ function multiply(file: string, id: string, copies: number) {
   const tables = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").pluck().all();
   for (const table of tables) {
     const columns = database.pragma(`table_info("${table}")`).filter(({ name }) => !NUMBERED.includes(name));
-    const key = table === 'runs' ? 'id' : 'run_id';
+    const key = { runs: 'id', events: 'key' }[table] ?? 'run_id';
     if (!columns.some(({ name }) => name === key)) continue;
     const values = columns.map(({ name, type }) =>
       type.toLowerCase() === 'text' ? `replace("${name}", '${id}', printf('%012x', n))` : `"${name}"`,

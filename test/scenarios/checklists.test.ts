@@ -127,6 +127,25 @@ describe.concurrent('runs that depend on each other', () => {
     await expect(world.submit({ after: ['no-such-run'] })).rejects.toThrow(/no-such-run/);
   });
 
+  test('share one repository when they come from its linked worktrees', async () => {
+    const checkout = world.newRepo();
+    const repo = checkout.path;
+    const linked = `${repo}-linked`;
+    checkout.git('worktree', 'add', '--quiet', '-b', 'side', linked);
+    const written = latch();
+    const first = await world.submit(
+      { repo, settings, scope: ['src/**'] },
+      { implement: (call) => written.opened.then(call.change) },
+    );
+    await first.call('implement');
+    const overlapping = await world.submit({ repo: linked, settings, scope: ['src/**'] });
+    const dependant = await world.submit({ repo: linked, settings, after: [first.id] });
+    expect((await overlapping.get()).detail).toMatch(/scope overlaps/);
+    written.open();
+    expect((await dependant.reach('ready')).base).toBe((await first.get()).head);
+    await overlapping.reach('ready');
+  });
+
   test('take turns if their scopes overlap, and not otherwise', async () => {
     const repo = world.newRepo().path;
     const release = latch();

@@ -63,7 +63,7 @@ test('insights count real runs once each, and come out the same when rebuilt fro
   await world.cli(['shutdown']);
   await world.server.ended();
   const database = new Sqlite(join(world.home, 'countersign.db'));
-  database.exec("UPDATE tally_progress SET version = 0; UPDATE daily_tallies SET sheet = '{}'");
+  database.exec("UPDATE view_versions SET version = 0; UPDATE daily_tallies SET sheet = '{}'");
   database.close();
   await world.server.start();
   await until('the recount', async () => (await insights()).uncounted === 0);

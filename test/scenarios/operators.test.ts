@@ -49,6 +49,21 @@ describe.concurrent('every action', () => {
     expect(new Set(fields(runs, 'id')).size).toBe(1);
   });
 
+  test('a requestId that comes back with another request is refused, on every kind of route', async () => {
+    const run = await world.submit({ settings: { budget: { calls: 1 } } });
+    await run.reach('budget');
+    const submission = { repo: world.repo.path, task: 'Add it.', ...UNREVIEWED };
+    for (const [path, body, change] of [
+      ['/runs', submission, { task: 'Remove it.' }],
+      [`/runs/${run.id}/extend`, { usd: 1 }, { usd: 2 }],
+      ['/machine/intake', { paused: false }, { paused: true }],
+      ['/tokens', { name: 'first', role: 'viewer' }, { name: 'second' }],
+    ]) {
+      const send = async (fields) => (await world.admin.rest('POST', path, { ...fields, requestId: 'reused' })).status;
+      expect([await send(body), await send(body), await send({ ...body, ...change })], path).toEqual([200, 200, 409]);
+    }
+  });
+
   test('an extension by nothing is refused', async () => {
     const run = await world.submit({ settings: { budget: { calls: 1 } } });
     await run.reach('budget');

@@ -1,12 +1,13 @@
 // What simulated agents say. Each answer comes with the truth about it, which only the oracle is told.
-import { expectationsOf } from '../../apps/server/src/core/duties/reviewing.ts';
+import { expectationsOf } from '../../apps/server/src/core/policy/expectations.ts';
 import type { Dice } from './dice.ts';
 
 const json = JSON.stringify;
+const SPEC = { spec: 'Build it.', acceptance: [{ id: 'AC-1', text: 'Built' }] };
 
 function approval(run, order) {
   const criteria = expectationsOf(run, order).criteria.map((id) => ({ id, status: 'met' }));
-  return { verdict: 'approve', criteria, resolved: run.findings.map(({ id }) => id) };
+  return { verdict: 'approve', criteria, resolved: run.review.findings.map(({ id }) => id) };
 }
 
 /** None of these may ever count as an approval. */
@@ -65,9 +66,8 @@ function plan(dice: Dice, run) {
   return json({ overview: 'In parts.', tasks });
 }
 
-function report(dice: Dice, faults: number, run) {
-  if (dice.chance(faults / 4)) return json({ status: 'blocked', question: 'Which one?' });
-  const replies = run.findings.map(({ id }) => ({ id, action: dice.pick(['fixed', 'disputed']) }));
+function report(dice: Dice, run) {
+  const replies = run.review.findings.map(({ id }) => ({ id, action: dice.pick(['fixed', 'disputed']) }));
   return dice.pick(['Done.', json({ status: 'done', replies })]);
 }
 
@@ -75,11 +75,9 @@ export function answerTo(dice: Dice, faults: number, run, order): { truth: strin
   const plain = (answer) => ({ truth: 'nothing', answer });
   if (order.role === 'review') return review(dice, faults, run, order);
   if (order.role === 'adjudicate' || order.role === 'arbitrate') return ruling(dice, faults, order);
-  if (order.role === 'spec')
-    return plain(
-      dice.chance(faults) ? 'Hm.' : json({ spec: 'Build it.', acceptance: [{ id: 'AC-1', text: 'Built' }] }),
-    );
+  if (order.role === 'spec') return dice.chance(faults) ? plain('Hm.') : { truth: 'drafts', answer: json(SPEC) };
   if (order.role === 'plan' || order.role === 'plan_fix')
-    return plain(dice.chance(faults) ? json({ tasks: [] }) : plan(dice, run));
-  return plain(report(dice, faults, run));
+    return dice.chance(faults) ? plain(json({ tasks: [] })) : { truth: 'drafts', answer: plan(dice, run) };
+  if (dice.chance(faults / 4)) return plain(json({ status: 'blocked', question: 'Which one?' }));
+  return { truth: 'finishes', answer: report(dice, run) };
 }

@@ -1,6 +1,6 @@
 import { Action } from '@countersign/shared';
 import type { Dice } from './dice.ts';
-import { configurationOf, randomLayer } from './setting.ts';
+import { configurationOf, randomLayer } from './scenario.ts';
 
 const PLENTY = { usd: 100, time: '10h', calls: 500, turnsPerCall: 10, rounds: 1, fixes: 1 };
 
@@ -9,9 +9,9 @@ const reconfigure = (run, layer) =>
   command({ action: 'reconfigure' }, { configuration: configurationOf([...run.layers, layer]) });
 
 /** Any action at all, whether or not it makes sense now. */
-export function whim(dice: Dice, run, possible) {
+export function randomAction(dice: Dice, run, possible) {
   const action = dice.pick(dice.chance(0.7) ? possible : Action.options);
-  const head = dice.chance(0.8) ? run.head : dice.pick([run.base, ...run.heads.map((each) => each.head)]);
+  const head = dice.chance(0.8) ? run.head : dice.pick([run.base, ...run.work.heads.map((each) => each.head)]);
   if (action === 'reject' && dice.chance(0.8)) return command({ action: 'pause' });
   if (action === 'reconfigure')
     return reconfigure(
@@ -21,6 +21,7 @@ export function whim(dice: Dice, run, possible) {
         { review: { approval: 'required' } },
         { deliver: randomLayer(dice).deliver },
         { review: randomLayer(dice).review },
+        { review: { threshold: randomLayer(dice).review.threshold } },
         { verify: ['other'] },
         { setup: [dice.hash()] },
       ]),
@@ -28,7 +29,7 @@ export function whim(dice: Dice, run, possible) {
   const body = {
     clear: { head, reason: 'Fine', ...dice.pick([{}, { despiteChecks: true }, { checksOnly: true }]) },
     merge: { head },
-    'approve-plan': { hash: dice.pick(run.plans)?.hash ?? head },
+    'approve-plan': { hash: dice.pick(run.plan.versions)?.hash ?? head },
     extend: dice.pick([{ rounds: 1 }, { fixes: 1 }, { usd: 1 }, { time: '5m' }, { calls: 3 }, { tokens: 5 }]),
     revise: { message: 'Change it' },
     steer: { message: 'Mind it' },
@@ -37,7 +38,7 @@ export function whim(dice: Dice, run, possible) {
 }
 
 /** What a sensible operator does about a run that stands still. */
-export function remedy(run, { state, reason, budgetHit }) {
+export function sensibleAnswer(run, { state, reason, budgetHit }) {
   if (state !== 'needs_operator') return command({ action: 'resume' });
   switch (reason) {
     case 'budget':
@@ -50,10 +51,10 @@ export function remedy(run, { state, reason, budgetHit }) {
         action: 'clear',
         head: run.head,
         reason: 'Fine',
-        despiteChecks: run.pullRequest?.ci === 'failed',
+        despiteChecks: run.forge.pullRequest?.ci === 'failed',
       });
     case 'plan_approval':
-      return command({ action: 'approve-plan', hash: run.plans.at(-1).hash });
+      return command({ action: 'approve-plan', hash: run.plan.versions.at(-1).hash });
     case 'agent_blocked':
     case 'no_change':
       return command({ action: 'revise', message: 'Go on' });

@@ -1,167 +1,229 @@
 import assert from 'node:assert/strict';
 import { Run } from '@countersign/shared';
-import { briefFor } from '../../apps/server/src/core/briefs/job.ts';
-import { decide, submit } from '../../apps/server/src/core/engine/decide.ts';
-import { replay } from '../../apps/server/src/core/model/evolve.ts';
+import { vi } from 'vitest';
+import { DUTIES } from '../../apps/server/src/core/duties/index.ts';
 import { Refusal } from '../../apps/server/src/core/model/refusal.ts';
 import { wakeTime } from '../../apps/server/src/core/model/status.ts';
+import { INTAKE } from '../../apps/server/src/core/model/streams.ts';
 import { viewOf } from '../../apps/server/src/core/views/run.ts';
 import { summaryOf } from '../../apps/server/src/core/views/summary.ts';
-import { digest } from '../../apps/server/src/runtime/digest.ts';
+import { beforeAndAfterRebuild } from '../support/derived-tables.ts';
 import { Dice } from './dice.ts';
-import { SimulatedMachine } from './machine.ts';
-import { remedy, whim } from './operator.ts';
-import { Oracle } from './oracle.ts';
-import { randomRoster, randomSubmission } from './setting.ts';
+import { randomAction, sensibleAnswer } from './operator.ts';
+import { RunOracle } from './run-oracle.ts';
+import { SimulatedRunner } from './runner.ts';
+import { randomMachineSettings, randomSubmission } from './scenario.ts';
+import { checkSchedule } from './schedule-oracle.ts';
+import { SimulatedServer, THROWING_LOG } from './server.ts';
 
-const HEALED_TURNS = 400;
+const HEALED_TURNS_PER_RUN = 400;
 const ENDS = ['ready', 'merged', 'rejected'];
 const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, isTestFile: () => false };
 
-/** One run through the pure core: first with faults of every kind, then healed, when it must come to its end. */
+const openSteps = (run) => run.steps.filter(({ result }) => result === null);
+const hasEnded = (run) => openSteps(run).length === 0 && ENDS.includes(run.flow.announced.state);
+
+/** A few runs on one server: first with faults of every kind, then healed, when all must end. It needs fake timers. */
 export class Simulation {
   readonly log = [];
-  run;
-  summary;
   private readonly dice: Dice;
-  private readonly oracle = new Oracle();
-  private readonly machine: SimulatedMachine;
-  private readonly world;
+  private readonly settings;
+  private readonly server: SimulatedServer;
+  private readonly parts = new Map<string, { runner: SimulatedRunner; oracle: RunOracle }>();
   private readonly delivered = [];
+  private readonly spentByDay = new Map<string, number>();
+  private intakePaused = false;
+  /** Tells the oracle of the operator's action, if the next commit shows that it was accepted. */
+  private onAccepted = null;
 
   constructor(seed: number) {
+    vi.setSystemTime(Date.UTC(2030, 0, 1));
     this.dice = new Dice(seed);
-    const submission = randomSubmission(this.dice);
-    this.machine = new SimulatedMachine(this.dice, this.oracle, submission.base);
-    this.world = {
-      now: Date.UTC(2030, 0, 1),
-      roster: randomRoster(this.dice),
-      health: {},
-      busy: {},
-      blockedBy: null,
-      dailyLimit: null,
-      dependencies: [],
-      mergeQueue: [],
-      digest,
-      matches: (path) => path.includes('.test.'),
-    };
-    this.take(submit(submission, this.world));
+    this.settings = randomMachineSettings(this.dice);
+    this.server = new SimulatedServer(this.settings, (run, events) => this.check(run, events));
   }
 
-  play() {
-    this.machine.faults = this.dice.pick([0.05, 0.15, 0.35]);
-    for (let turns = this.dice.upTo(70); turns > 0; turns--) this.stormyTurn();
-    this.heal();
-    for (let turns = HEALED_TURNS; !this.hasEnded(); turns--) {
-      assert.ok(turns > 0, `the run never ends: ${JSON.stringify(this.summary)}`);
-      this.calmTurn();
+  async play() {
+    const { dice } = this;
+    const [size, faults] = [dice.upTo(4), dice.pick([0.05, 0.15, 0.35])];
+    try {
+      for (let turns = dice.upTo(70) * size; turns > 0 || this.parts.size < size; turns--) {
+        if (this.parts.size === 0 || (this.parts.size < size && dice.chance(0.3))) this.submit(faults);
+        else this.faultyTurn();
+        this.checkNobodyIsForgotten();
+      }
+      this.heal();
+      await this.checkStore();
+    } finally {
+      this.server.close();
     }
-    const stored = JSON.parse(JSON.stringify(this.log.filter(({ type }) => type !== 'agent_status')));
-    assert.deepEqual(replay(stored), this.run, 'the stored log replays to another run');
-    Run.parse(viewOf(this.run));
   }
 
-  private openSteps = () => this.run.steps.filter(({ result }) => result === null);
+  private get runs() {
+    return [...this.parts.keys()].map((id) => this.server.runs.get(id));
+  }
 
-  private hasEnded = () => this.openSteps().length === 0 && ENDS.includes(this.summary.state);
+  private submit(faults: number) {
+    const submission = randomSubmission(this.dice, this.runs);
+    const oracle = new RunOracle(submission);
+    const runner = Object.assign(new SimulatedRunner(this.dice, oracle, submission.base), { faults });
+    this.parts.set(submission.id, { runner, oracle });
+    this.server.dispatcher.submit(submission);
+  }
 
-  private stormyTurn() {
-    const { dice, world, machine } = this;
-    world.blockedBy = dice.chance(0.05) ? 'No slot.' : null;
-    world.busy = dice.chance(0.05) ? { osprey: 1 } : {};
-    world.mergeQueue = dice.chance(0.2) ? ['another'] : [];
-    world.dailyLimit = dice.chance(0.02) ? { usd: 1, until: new Date(world.now + 3_600_000).toISOString() } : null;
+  private faultyTurn() {
+    const { dice, server } = this;
+    const run = dice.pick(this.runs);
+    const { runner } = this.parts.get(run.id);
     const roll = dice.next();
-    if (roll < 0.12) this.act(whim(dice, this.run, this.summary.actions));
-    else if (roll < 0.15) this.repeatResult();
-    else if (roll < 0.16) this.send({ type: 'interrupt' });
-    else if (roll < 0.17) this.commitByHand();
-    else if (roll < 0.27 && machine.pull) this.poll(() => machine.stirPullRequest());
+    if (roll < 0.12) this.act(run, randomAction(dice, run, summaryOf(run).actions));
+    else if (roll < 0.14) this.repeatResult();
+    else if (roll < 0.15) server.dispatcher.dispatch(run.id, { type: 'interrupt' });
+    else if (roll < 0.16) this.commitByHand(run, runner);
+    else if (roll < 0.17) server.restart();
+    else if (roll < 0.22) server.restart(() => dice.chance(0.6));
+    else if (roll < (this.intakePaused ? 0.4 : 0.23)) this.pauseIntake(!this.intakePaused);
+    else if (roll < 0.33 && runner.pull) this.poll(run, () => runner.changePullRequest());
     else this.calmTurn();
   }
 
   private heal() {
-    this.machine.faults = 0;
-    Object.assign(this.world, { blockedBy: null, busy: {}, mergeQueue: [], dailyLimit: null });
+    for (const { runner } of this.parts.values()) runner.faults = 0;
+    this.pauseIntake(false);
+    for (let turns = HEALED_TURNS_PER_RUN * this.parts.size; !this.runs.every(hasEnded); turns--) {
+      assert.ok(
+        turns > 0,
+        `a run never ends: ${JSON.stringify(this.runs.filter((run) => !hasEnded(run)).map(summaryOf))}`,
+      );
+      this.calmTurn();
+    }
   }
 
+  /** One thing that would happen by itself, or that a sensible operator would do. */
   private calmTurn() {
-    const open = this.openSteps();
-    if (open.length > 0) return this.finish(this.dice.pick(open));
-    const { summary } = this;
-    if (summary.reason === 'forge_checks')
-      return this.poll(() => Object.assign(this.machine, { pull: { ...this.machine.pull, ci: 'passed' } }));
-    if (['needs_operator', 'stopped', 'paused'].includes(summary.state))
-      return this.act(remedy(this.run, summary), { mustBeAccepted: true });
-    this.world.now = Math.max(this.world.now, wakeTime(this.run) ?? 0);
-    this.send({ type: 'look_again' });
+    const options = this.runs.flatMap((run) => this.whatCanHappenTo(run));
+    if (options.length > 0) return this.dice.pick(options)();
+    // The machine sleeps until a wait is over, and the next timer notices.
+    const waits = this.runs.flatMap((run) => wakeTime(run) ?? []);
+    if (waits.length > 0) vi.setSystemTime(Math.max(Date.now(), Math.min(...waits)));
+    vi.advanceTimersToNextTimer();
   }
 
-  private finish(step) {
-    const result = this.machine.resultOf(this.run, step);
-    this.world.now += result.durationMs;
-    this.delivered.push({ type: 'finish_step', id: step.id, result });
-    this.send(this.delivered.at(-1));
+  private whatCanHappenTo(run) {
+    const open = openSteps(run);
+    if (open.length > 0) return open.map((step) => () => this.finish(run.id, step.id));
+    const { state, reason } = run.flow.announced;
+    const { runner } = this.parts.get(run.id);
+    if (reason === 'forge_checks')
+      return [() => this.poll(run, () => Object.assign(runner, { pull: { ...runner.pull, ci: 'passed' } }))];
+    if (!['needs_operator', 'stopped', 'paused'].includes(state)) return [];
+    return [() => this.act(run, sensibleAnswer(run, summaryOf(run)), { mustBeAccepted: true })];
+  }
+
+  private finish(runId, stepId) {
+    vi.advanceTimersByTime(this.dice.upTo(10_000));
+    const run = this.server.runs.get(runId);
+    const result = this.parts.get(runId).runner.resultOf(
+      run,
+      run.steps.find(({ id }) => id === stepId),
+    );
+    this.spentByDay.set(new Date().toDateString(), this.spentToday + (result.telemetry?.costUsd ?? 0));
+    this.delivered.push([runId, { type: 'finish_step', id: stepId, result }]);
+    this.server.dispatcher.dispatch(...this.delivered.at(-1));
+  }
+
+  private get spentToday() {
+    return this.spentByDay.get(new Date().toDateString()) ?? 0;
   }
 
   private repeatResult() {
     if (this.delivered.length === 0) return;
-    const { events } = this.send(this.dice.pick(this.delivered));
+    const events = this.eventsDuring(() => this.server.dispatcher.dispatch(...this.dice.pick(this.delivered)));
     assert.ok(!events.some(({ type }) => type === 'step_finished'), 'a repeated result was taken');
   }
 
-  private commitByHand() {
-    const { prepared, control } = this.run;
-    if (
-      !prepared ||
-      this.openSteps().length > 0 ||
-      this.machine.dirty ||
-      control === 'merged' ||
-      control === 'rejected'
-    )
-      return;
-    this.machine.tip = this.dice.hash();
-    this.send({ type: 'note_branch_tip', head: this.machine.tip });
+  private commitByHand(run, runner) {
+    const isOver = run.operator.control === 'merged' || run.operator.control === 'rejected';
+    if (!run.work.prepared || openSteps(run).length > 0 || runner.dirty || isOver) return;
+    runner.tip = this.dice.hash();
+    this.server.dispatcher.dispatch(run.id, { type: 'note_branch_tip', head: runner.tip });
   }
 
-  private poll(change) {
-    if (this.run.pullRequest?.state !== 'open' || this.openSteps().some(({ order }) => order.kind === 'forge')) return;
+  private poll(run, change) {
+    if (run.forge.pullRequest?.state !== 'open' || openSteps(run).some(({ order }) => order.kind === 'forge')) return;
     change();
-    this.send({ type: 'note_pull_request', report: this.machine.pull });
+    this.server.dispatcher.dispatch(run.id, { type: 'note_pull_request', report: this.parts.get(run.id).runner.pull });
   }
 
-  private act(command, { mustBeAccepted = false } = {}) {
-    const { request } = command;
-    const { actions, reason } = this.summary;
-    let decision: ReturnType<typeof decide>;
+  private pauseIntake(paused: boolean) {
+    this.intakePaused = paused;
+    this.server.dispatcher.record({ stream: 'switch', key: INTAKE, event: { type: 'intake', paused, by: 'operator' } });
+  }
+
+  private act(run, command, { mustBeAccepted = false } = {}) {
+    const { action } = command.request;
+    const { actions, reason } = summaryOf(run);
+    this.onAccepted = () => {
+      assert.ok(actions.includes(action), `${action} was accepted though not offered`);
+      this.parts.get(run.id).oracle.operatorActed(command, reason);
+    };
     try {
-      decision = decide(this.run, command, this.world);
+      this.server.dispatcher.dispatch(run.id, command);
     } catch (error) {
-      if (error instanceof Refusal && !mustBeAccepted) return;
-      throw error;
+      if (!(error instanceof Refusal) || mustBeAccepted) throw error;
+    } finally {
+      this.onAccepted = null;
     }
-    assert.ok(actions.includes(request.action), `${request.action} was accepted though not offered`);
-    if (request.action === 'clear') this.oracle.operatorCleared(request, reason);
-    this.take(decision);
   }
 
-  private send(command) {
-    return this.take(decide(this.run, command, this.world));
+  private eventsDuring(work: () => void) {
+    const before = this.log.length;
+    work();
+    return this.log.slice(before);
   }
 
-  private take(decision) {
-    if (decision.fault) throw decision.fault;
-    const { run, events } = decision;
-    this.run = run;
-    this.summary = summaryOf(run);
-    this.log.push(...events);
-    for (const event of events) {
-      if (event.type === 'agent_status') this.world.health = { ...this.world.health, [event.agent]: event };
-      const step = event.order?.kind === 'agent' && run.steps.find(({ id }) => id === event.id);
-      if (step)
-        assert.doesNotMatch(briefFor(run, step, NO_EVIDENCE).text, /\bundefined\b|\[object /, 'a brief has a hole');
+  /** After every commit. */
+  private check(run, events) {
+    this.onAccepted?.();
+    this.onAccepted = null;
+    this.log.push(...events.map((event) => ({ run: run.id, ...event })));
+    const { runner, oracle } = this.parts.get(run.id);
+    oracle.check(run, summaryOf(run), events, runner);
+
+    const opened = run.steps.filter(({ id }) =>
+      events.some((event) => event.type === 'step_opened' && event.id === id),
+    );
+    const { settings, intakePaused, spentToday } = this;
+    checkSchedule(
+      run,
+      opened.map(({ order }) => order),
+      this.runs,
+      { settings, intakePaused, spentToday },
+    );
+    for (const step of opened.filter(({ order }) => order.kind === 'agent')) {
+      const { text } = DUTIES[step.order.role].brief(run, step, NO_EVIDENCE);
+      assert.doesNotMatch(text, /\bundefined\b|\[object /, 'a brief has a hole');
     }
-    this.oracle.check(run, this.summary, events, this.machine);
-    return decision;
+  }
+
+  /** If waking every run moves one, the scheduler should have woken it before. */
+  private checkNobodyIsForgotten() {
+    if (!this.dice.chance(0.3)) return;
+    // The shortest timer.
+    vi.advanceTimersByTime(10);
+    const events = this.eventsDuring(() => this.server.dispatcher.reconsider());
+    const moved = events.find(({ type, reason }) => type === 'step_opened' || reason === 'dependency_failed');
+    assert.equal(moved, undefined, 'a run was left waiting');
+  }
+
+  private async checkStore() {
+    const { store, machine, database } = this.server;
+    for (const run of this.runs) {
+      assert.deepEqual(store.load(run.id), run, 'the stored log replays to another run');
+      Run.parse(viewOf(run));
+    }
+    assert.deepEqual(store.loadShared(), machine.shared, 'the stored log replays to other shared facts');
+    const { before, after } = await beforeAndAfterRebuild(database, THROWING_LOG);
+    assert.deepEqual(after, before, 'a rebuilt view differs');
   }
 }

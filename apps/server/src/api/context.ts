@@ -3,9 +3,9 @@ import type { Audit } from '../access/audit.ts';
 import type { Keyring } from '../access/keyring.ts';
 import type { Identity } from '../access/schemas.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
+import type { Receipts } from '../store/receipts.ts';
 import type { Connection } from './live/connection.ts';
 import type { Hub } from './live/hub.ts';
-import type { Receipts } from './receipts.ts';
 
 /** What the API can ask of the server around the engine. */
 export interface Host {

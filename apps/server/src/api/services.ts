@@ -2,10 +2,10 @@ import { Audit } from '../access/audit.ts';
 import { Keyring } from '../access/keyring.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Database } from '../store/database.ts';
+import { Receipts } from '../store/receipts.ts';
 import { TokenStore } from '../store/tokens.ts';
 import type { Host, Services } from './context.ts';
 import { Hub } from './live/hub.ts';
-import { Receipts } from './receipts.ts';
 import { runTitles } from './titles.ts';
 
 interface Parts {

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Insights } from '@countersign/shared';
+import pino from 'pino';
 import { test as base, expect } from 'vitest';
 import { Home } from '../home.ts';
 import { openDatabase } from '../store/database.ts';
@@ -16,7 +17,7 @@ const test = base.extend({
   book: async ({ task }, use) => {
     const folder = mkdtempSync(join(tmpdir(), `insights-${task.id}-`));
     const database = openDatabase(new Home(folder));
-    const { tallies } = new Store(database);
+    const { tallies } = new Store(database, pino({ enabled: false }));
     let runs = 0;
     const add = (lines, { id = `run-${++runs}`, repo = '/shop', day = DAY } = {}) => {
       const sheet = {};
@@ -24,7 +25,7 @@ const test = base.extend({
       tallies.replace({ id, repo }, { [day]: sheet });
     };
     const report = async (request = {}) =>
-      Insights.parse(await reportInsights(tallies, { days: 30, until: DAY, ...request }, 0));
+      Insights.parse({ ...(await reportInsights(tallies, { days: 30, until: DAY, ...request }, 0)), uncounted: 0 });
     await use({ add, report, atOnce: (work) => database.$client.transaction(work)() });
     database.close();
     rmSync(folder, { recursive: true });

@@ -1,7 +1,7 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { type Insights, type InsightsRequest, QuestionReason, type Role, type WaitCause } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
-import type { Tallies } from '../store/tallies.ts';
+import type { Tallies } from '../store/derived/tallies.ts';
 import { costOf } from './cost.ts';
 import { daysUntil, localDay } from './days.ts';
 import { type Figures, hintsFrom } from './hints.ts';
@@ -94,14 +94,18 @@ function dayOf(day: string, sheet: Sheet): Row<'days'> {
 }
 
 /** Its work grows with the days of the period, not with the runs in them. */
-export async function reportInsights(tallies: Tallies, request: InsightsRequest, now: number): Promise<Insights> {
+export async function reportInsights(
+  tallies: Tallies,
+  request: InsightsRequest,
+  now: number,
+): Promise<Omit<Insights, 'uncounted'>> {
   const { repo, until = localDay(now) } = request;
   if (until < FIRST_DAY) throw new Refusal('invalid', `until: ${until} is before ${FIRST_DAY}.`);
   const period = daysUntil(until, request.days);
   const total: Sheet = {};
   const days: Insights['days'] = [];
   for (let start = 0; start < period.length; start += DAYS_AT_ONCE) {
-    if (start > 0) await breathe();
+    if (start > 0) await yieldToRequests();
     const part = period.slice(start, start + DAYS_AT_ONCE);
     const sheets = tallies.sheets(repo, part[0] ?? until, part.at(-1) ?? until);
     for (const sheet of sheets.values()) addSheet(total, sheet);
@@ -113,7 +117,6 @@ export async function reportInsights(tallies: Tallies, request: InsightsRequest,
     from: period[0] ?? until,
     until,
     repositories: tallies.repositories(),
-    uncounted: tallies.backlog(),
     ...figures,
     days,
     hints: hintsFrom(figures),

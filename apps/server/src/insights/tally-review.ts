@@ -1,15 +1,16 @@
-import type { Adjudication, StoredEvent } from '@countersign/shared';
-import { type ReviewRecord, type Round, type RunRecord, sameTarget, type Target } from '../core/model/run.ts';
+import type { Adjudication } from '@countersign/shared';
+import type { StampedEvent } from '../core/model/events.ts';
+import { type ReviewRecord, type ReviewTarget, type Round, type RunRecord, sameTarget } from '../core/model/run.ts';
 import { committedBy, isAgentStep, isWriterStep } from '../core/model/steps.ts';
 import { spentOn } from './cost.ts';
 import { type Counts, note, type Outcome, type Sheet } from './sheet.ts';
 
-const isOfCode = ({ lens }: Target): boolean => lens !== 'plan';
+const isOfCode = ({ lens }: ReviewTarget): boolean => lens !== 'plan';
 const placeOf = (run: RunRecord, { stepId }: ReviewRecord): number => run.steps.findIndex(({ id }) => id === stepId);
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 const reviewsIn = (run: RunRecord, round: Round): ReviewRecord[] =>
-  run.reviews.filter(
+  run.review.verdicts.filter(
     (review) => sameTarget(review, round) && review.round === round.round && review.head === round.head,
   );
 
@@ -19,13 +20,15 @@ const endOf = (run: RunRecord, round: Round): number =>
 
 /** The whole run goes to the pair that met first, so a cheap writer also answers for the escalation that it needed. */
 export function noteFirstLook(sheet: Sheet, run: RunRecord, outcome: Counts<Outcome>): void {
-  const first = run.reviews.find(isOfCode);
+  const first = run.review.verdicts.find(isOfCode);
   if (!first) return;
   const writers = run.steps.slice(0, placeOf(run, first)).filter(isWriterStep);
   const writer = (writers.findLast((step) => committedBy(step) !== null) ?? writers.at(-1))?.order;
   if (!writer) return;
-  const looks = run.reviews.filter((review) => isOfCode(review) && review.head === first.head && review.round === 1);
-  const closed = run.rounds.filter(isOfCode);
+  const looks = run.review.verdicts.filter(
+    (review) => isOfCode(review) && review.head === first.head && review.round === 1,
+  );
+  const closed = run.review.rounds.filter(isOfCode);
   const rounds = Math.max(1, closed.filter(({ passed }) => !passed).length + Number(closed.at(-1)?.passed ?? false));
   for (const reviewer of new Set(looks.map(({ agent }) => agent))) {
     const own = looks.filter(({ agent }) => agent === reviewer);
@@ -39,11 +42,11 @@ export function noteFirstLook(sheet: Sheet, run: RunRecord, outcome: Counts<Outc
 
 /** A lens that had passed and looks again at a later head answers no rejection, so that round is left out. */
 export function noteRounds(sheet: Sheet, run: RunRecord): void {
-  for (const [index, round] of run.rounds.entries()) {
-    const earlier = run.rounds.slice(0, index).filter((other) => sameTarget(other, round));
+  for (const [index, round] of run.review.rounds.entries()) {
+    const earlier = run.review.rounds.slice(0, index).filter((other) => sameTarget(other, round));
     const before = earlier.at(-1);
     if (!isOfCode(round) || before?.passed) continue;
-    const resolvedHere = run.findings.filter(
+    const resolvedHere = run.review.findings.filter(
       (finding) =>
         sameTarget(finding, round) &&
         finding.history.some((entry) => entry.kind === 'resolved' && entry.round === round.round),
@@ -65,24 +68,24 @@ export function noteEscalation(sheet: Sheet, run: RunRecord, ready: number): voi
   const place = run.steps.indexOf(escalated);
   const since = run.steps.slice(place);
   const checks = since.map(({ result }) => result).find((result) => result?.kind === 'verify');
-  const round = run.rounds.find((each) => (lens === null || each.lens === lens) && endOf(run, each) > place);
+  const round = run.review.rounds.find((each) => (lens === null || each.lens === lens) && endOf(run, each) > place);
   const passedNext = role === 'rework' ? round?.passed === true : checks?.status === 'passed';
   note(sheet, 'escalation', [role], { ...spentOn(since), runs: 1, passedNext: Number(passedNext), ready });
 }
 
 /** An operator let a rejected head go on, or sent back or rejected a cleared one. */
-function wasOverruled(run: RunRecord, { head, outcome, at }: Adjudication, events: StoredEvent[]): boolean {
+function wasOverruled(run: RunRecord, { head, outcome, at }: Adjudication, events: StampedEvent[]): boolean {
   const follows = (deed: { head: string; at: string }): boolean => deed.head === head && deed.at >= at;
   if (outcome === 'rejected')
-    return run.clearances.some(
+    return run.review.clearances.some(
       (clearance) => follows(clearance) && clearance.covers !== 'checks' && !clearance.by.startsWith('adjudicator:'),
     );
-  const isRejection = (event: StoredEvent): boolean =>
+  const isRejection = (event: StampedEvent): boolean =>
     event.type === 'operator_action' && event.action === 'reject' && follows(event);
-  return outcome === 'cleared' && (run.revisions.some(follows) || events.some(isRejection));
+  return outcome === 'cleared' && (run.operator.revisions.some(follows) || events.some(isRejection));
 }
 
-export function noteAdjudications(sheet: Sheet, run: RunRecord, events: StoredEvent[]): void {
-  for (const ruling of run.adjudications)
+export function noteAdjudications(sheet: Sheet, run: RunRecord, events: StampedEvent[]): void {
+  for (const ruling of run.review.adjudications)
     note(sheet, 'adjudication', [ruling.outcome], { count: 1, overruled: Number(wasOverruled(run, ruling, events)) });
 }

@@ -1,13 +1,11 @@
-import type { RunState, StoredEvent } from '@countersign/shared';
+import type { RunState } from '@countersign/shared';
+import type { StampedEvent } from '../core/model/events.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { agentResult, isAgentStep } from '../core/model/steps.ts';
 import { spentOn } from './cost.ts';
 import { localDay } from './days.ts';
 import { note, type Sheet, type Tally } from './sheet.ts';
 import { noteAdjudications, noteEscalation, noteFirstLook, noteRounds } from './tally-review.ts';
-
-/** Raise this when anything is counted differently: every run is then recounted from the log, in the background. */
-export const TALLY_VERSION = 1;
 
 type SheetAt = (time: string) => Sheet;
 
@@ -24,7 +22,7 @@ function noteSpend(sheetAt: SheetAt, run: RunRecord): void {
 /** Between two steps a run is often queued for an instant, which nobody would call a wait. */
 const SHORTEST_QUEUE_MS = 1000;
 
-function noteWaits(sheetAt: SheetAt, events: StoredEvent[]): void {
+function noteWaits(sheetAt: SheetAt, events: StampedEvent[]): void {
   const changes = events.filter((event) => event.type === 'state_change');
   for (const [index, { to, reason, at }] of changes.entries()) {
     const end = changes[index + 1]?.at;
@@ -36,7 +34,7 @@ function noteWaits(sheetAt: SheetAt, events: StoredEvent[]): void {
 }
 
 /** All that one run at rest adds to the insights. Spend and waits fall on the day they ended, the rest on its first. */
-export function tallyOf(run: RunRecord, state: RunState, events: StoredEvent[]): Tally {
+export function tallyOf(run: RunRecord, state: RunState, events: StampedEvent[]): Tally {
   const tally: Tally = {};
   const sheetAt: SheetAt = (time) => {
     const day = localDay(time);

@@ -1,12 +1,15 @@
 import type { Logger } from 'pino';
-import { type Command, type Decision, decide, submit } from '../core/engine/decide.ts';
-import type { Event, StampedEvent } from '../core/model/events.ts';
+import { type Command, type Decision, decide, submit } from '../core/decision/decide.ts';
+import type { StampedEvent } from '../core/model/events.ts';
 import type { RunRecord, Submission } from '../core/model/run.ts';
-import { statusOf, wakeTime } from '../core/model/status.ts';
-import { type Dependency, isoTime, type World } from '../core/model/world.ts';
-import { reviewObstacle } from '../core/policy/merging.ts';
-import { nextInLine, scopesOverlap } from '../core/policy/scheduling.ts';
-import type { Store } from '../store/store.ts';
+import type { SharedEvent } from '../core/model/streams.ts';
+import { isoTime } from '../core/model/world.ts';
+import { nextWakeTime, Scheduler } from '../core/scheduling/scheduler.ts';
+import type { Snapshot } from '../core/scheduling/snapshot.ts';
+import { worldOf } from '../core/scheduling/world.ts';
+import { summaryOf } from '../core/views/summary.ts';
+import type { Receipt } from '../store/receipts.ts';
+import type { Commit, Store } from '../store/store.ts';
 import { matches } from '../workspace/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { Notice } from './control-plane.ts';
@@ -14,8 +17,7 @@ import { digest } from './digest.ts';
 import type { Machine } from './machine.ts';
 
 /** Timers stand still while the machine sleeps, so none is trusted for longer than this. */
-const LONGEST_NAP_MS = 15_000;
-const LOOK_AGAIN: Command = { type: 'look_again' };
+const LONGEST_TIMER_MS = 15_000;
 
 export interface Reactions {
   /** Carries out what the events order. Called after they are committed. */
@@ -23,12 +25,12 @@ export interface Reactions {
   notify(notice: Notice): void;
 }
 
-/** The one write path: decide, commit, notify, act; and then give the runs that stand still their turn. */
+/** The one write path: decide, commit, act and notify; then let the runs that were waiting for this decide in turn. */
 export class Dispatcher {
-  private draining = false;
+  private readonly scheduler = new Scheduler();
+  private shuttingDown = false;
+  private missedTurn = false;
   private timer: NodeJS.Timeout | undefined;
-  private turns = 0;
-  private readonly lastServed = new Map<string, number>();
 
   constructor(
     private readonly store: Store,
@@ -38,139 +40,107 @@ export class Dispatcher {
     private readonly log: Logger,
   ) {}
 
-  submit(submission: Submission, receipt?: string): void {
-    const decision = submit(submission, this.world(submission, false));
-    this.commit(decision, receipt);
-    this.settle(decision.events);
+  /** `alongside` is a command to another run, which is stored in the same transaction. */
+  submit(submission: Submission, receipt?: Receipt, alongside?: { runId: string; command: Command }): void {
+    const other = alongside ? [this.decide(alongside.runId, alongside.command)] : [];
+    this.commit([submit(submission, worldOf(this.snapshot(), submission, null)), ...other], receipt);
+    this.takeTurns();
   }
 
-  dispatch(runId: string, command: Command, receipt?: string): void {
-    const decision = decide(this.runs.get(runId), command, this.world(this.runs.get(runId), false, command));
-    this.commit(decision, receipt);
-    this.settle(decision.events);
+  dispatch(runId: string, command: Command, receipt?: Receipt): void {
+    this.commit([this.decide(runId, command)], receipt);
+    this.takeTurns();
   }
 
-  changeMachine(event: Event): void {
-    const events = [{ ...event, at: isoTime(Date.now()) }];
-    const committed = this.store.commit({ run: null, events });
-    this.machine.absorb(events);
-    this.reactions.notify({ events: committed.events, runs: [] });
+  /** Records a fact that belongs to no run. */
+  record(event: SharedEvent): void {
+    this.write({ runs: [], sharedEvents: [{ ...event, at: isoTime(Date.now()) }] });
     this.reconsider();
   }
 
-  /** Has every run that stands still look at the world again. */
+  /** Has every run that is waiting look at the world again. */
   reconsider(): void {
-    for (const run of this.runs.all()) this.lookAgain(run.id, false);
-    this.settle([]);
+    this.scheduler.wakeAll(this.snapshot());
+    this.takeTurns();
   }
 
   /** From now on no step starts and no timer fires. */
   drain(): void {
-    this.draining = true;
+    this.shuttingDown = true;
     clearTimeout(this.timer);
   }
 
-  private commit({ run, events, fault }: Decision, receipt?: string): void {
-    if (fault !== undefined) this.log.error({ err: fault, runId: run.id }, 'A run was parked after an internal error');
-    if (events.length === 0) return;
-    const committed = this.store.commit({ run, events, receipt });
-    this.machine.absorb(events);
-    this.runs.put(run);
-    this.reactions.perform(run, events);
-    this.reactions.notify({ events: committed.events, runs: committed.summary ? [committed.summary] : [] });
+  private snapshot(): Snapshot {
+    const { machine, runs, shuttingDown } = this;
+    const now = Date.now();
+    return {
+      now,
+      digest,
+      matches,
+      shuttingDown,
+      settings: machine.settings,
+      shared: machine.shared,
+      today: machine.today(now),
+      active: runs.all(),
+      working: runs.working(),
+      run: (id) => runs.get(id),
+    };
   }
 
-  /** A run that cannot be stored now, on a full disk say, gets its turn again when the timer next fires. */
-  private lookAgain(runId: string, hasTurn: boolean): void {
-    try {
-      const run = this.runs.get(runId);
-      this.commit(decide(run, LOOK_AGAIN, this.world(run, hasTurn)));
-    } catch (error) {
-      this.log.error({ err: error, runId }, 'Could not advance a run');
-    }
+  private decide(runId: string, command: Command): Decision {
+    const run = this.runs.get(runId);
+    return decide(run, command, worldOf(this.snapshot(), run, command));
   }
 
-  private settle(events: StampedEvent[]): void {
-    if (this.draining) return;
-    const healthChanged = events.some(({ type }) => type === 'agent_status');
-    const stateChanged = events.some(({ type }) => type === 'state_change');
-    for (const run of healthChanged || stateChanged ? this.runs.all() : []) {
-      if (healthChanged || (run.after.length > 0 && run.steps.length === 0)) this.lookAgain(run.id, false);
+  private commit(decisions: Decision[], receipt?: Receipt): void {
+    for (const { run, fault } of decisions)
+      if (fault !== undefined)
+        this.log.error({ err: fault, runId: run.id }, 'A run was parked after an internal error');
+    const runs = decisions.filter(({ events }) => events.length > 0);
+    const sharedEvents = decisions.flatMap((decision) => decision.sharedEvents);
+    if (runs.length + sharedEvents.length === 0) return;
+    this.write({ runs, sharedEvents, receipt });
+    for (const decision of decisions) this.scheduler.noteDecision(this.snapshot(), decision);
+  }
+
+  private write(commit: Commit): void {
+    const events = this.store.commit(commit);
+    this.machine.absorb(commit);
+    for (const { run } of commit.runs) this.runs.put(run);
+    for (const changed of commit.runs) this.reactions.perform(changed.run, changed.events);
+    this.reactions.notify({ events, runs: commit.runs.map(({ run }) => summaryOf(run)) });
+  }
+
+  private takeTurns(): void {
+    if (this.shuttingDown) return;
+    for (let turn = this.scheduler.nextTurn(this.snapshot()); turn; turn = this.scheduler.nextTurn(this.snapshot())) {
+      try {
+        this.commit([this.decide(turn.runId, turn.command)]);
+      } catch (error) {
+        // On a full disk, say. The timer gives every run another turn.
+        this.log.error({ err: error, runId: turn.runId }, 'Could not advance a run');
+        this.missedTurn = true;
+      }
     }
-    this.fillSlots();
     this.setTimer();
   }
 
-  private fillSlots(): void {
-    const hasRoom = (): boolean =>
-      !this.machine.intakePaused && this.runs.working().length < this.machine.settings.concurrency;
-    let queued = hasRoom() ? this.runs.inState('queued') : [];
-    while (hasRoom()) {
-      const next = nextInLine(queued, this.runs.working(), this.lastServed);
-      if (!next) return;
-      queued = queued.filter((run) => run !== next);
-      this.lookAgain(next.id, true);
-      if (this.runs.holdsSlot(next.id)) this.lastServed.set(next.repo, ++this.turns);
-    }
-  }
-
   private setTimer(): void {
-    const now = Date.now();
-    const times = this.runs.all().map((run) => wakeTime(run) ?? Infinity);
-    const recovery = this.machine.nextRecovery(now);
-    const next = times.reduce((soonest, time) => Math.min(soonest, time), recovery);
+    const snapshot = this.snapshot();
+    const due = nextWakeTime(snapshot);
     clearTimeout(this.timer);
-    if (next === Infinity && times.length === 0) return;
-    this.timer = setTimeout(() => this.wake(recovery), Math.max(10, Math.min(next - now, LONGEST_NAP_MS))).unref();
+    if (due === Infinity && snapshot.active.length === 0) return;
+    const wait = Math.max(10, Math.min(due - snapshot.now, LONGEST_TIMER_MS));
+    this.timer = setTimeout(() => this.onTimer(due), wait).unref();
   }
 
-  private wake(recovery: number): void {
-    const now = Date.now();
-    for (const run of this.runs.all()) if ((wakeTime(run) ?? Infinity) <= now) this.lookAgain(run.id, false);
-    if (recovery <= now) this.reactions.notify({ events: [], runs: [] });
-    this.settle([]);
-  }
-
-  private world(run: RunRecord | Submission, hasTurn: boolean, command?: Command): World {
-    const now = Date.now();
-    const { settings, health } = this.machine;
-    const result = command?.type === 'finish_step' ? command.result : null;
-    return {
-      now,
-      health,
-      digest,
-      matches,
-      roster: settings,
-      mergeQueue: this.runs.mergeQueue(run.repo),
-      busy: this.runs.busyAgents(run.id),
-      blockedBy: this.obstacle(run, hasTurn),
-      dailyLimit: this.machine.dailyLimit(now, result?.kind === 'agent' ? (result.telemetry.costUsd ?? 0) : 0),
-      dependencies: 'prepared' in run && run.prepared ? [] : run.after.map((id) => this.dependency(id)),
-    };
-  }
-
-  private obstacle(run: Submission, hasTurn: boolean): string | null {
-    if (this.draining) return 'The server is shutting down. The run goes on when it next starts.';
-    if (this.machine.intakePaused) return 'All new work is paused.';
-    if (this.runs.holdsSlot(run.id)) return null;
-    const working = this.runs.working();
-    const rival = working.find((other) => scopesOverlap(run, other));
-    if (rival) return `Its scope overlaps that of "${rival.title}", which is at work.`;
-    const nobodyAhead = (): boolean => this.runs.inState('queued').every(({ id }) => id === run.id);
-    return working.length < this.machine.settings.concurrency && (hasTurn || nobodyAhead())
-      ? null
-      : 'Waiting for a free slot.';
-  }
-
-  private dependency(id: string): Dependency {
-    const run = this.runs.get(id);
-    const { state } = statusOf(run);
-    return {
-      id,
-      title: run.title,
-      head: run.head,
-      state,
-      needsOperatorToLand: state === 'ready' && reviewObstacle(run) !== null,
-    };
+  private onTimer(due: number): void {
+    const snapshot = this.snapshot();
+    if (this.missedTurn) this.scheduler.wakeAll(snapshot);
+    else this.scheduler.wakeDue(snapshot);
+    this.missedTurn = false;
+    // A cooldown ends without an event, and those watching show it.
+    if (due <= snapshot.now) this.reactions.notify({ events: [], runs: [] });
+    this.takeTurns();
   }
 }

@@ -6,8 +6,8 @@ import { applyLayer, BudgetKey } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import { branchName, titleOf } from '../core/model/naming.ts';
 import { Refusal } from '../core/model/refusal.ts';
-import type { Configuration, Submission } from '../core/model/run.ts';
-import { loosenings } from '../core/policy/tightening.ts';
+import { type Configuration, type Submission, sameRepository } from '../core/model/run.ts';
+import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { Home } from '../home.ts';
@@ -76,11 +76,11 @@ async function withSteps(request: SubmitRequest): Promise<SubmitRequest> {
   };
 }
 
-function dependenciesOf(store: Store, request: SubmitRequest, repo: string): string[] {
+function dependenciesOf(store: Store, request: SubmitRequest, place: Pick<Submission, 'repo' | 'repoId'>): string[] {
   return (request.after ?? []).map((name) => {
     try {
       const id = store.runs.resolve(name);
-      if (store.load(id).repo === repo) return id;
+      if (sameRepository(store.load(id), place)) return id;
       throw new Refusal('invalid', `The run "${name}" is in another repository.`);
     } catch (error) {
       throw error instanceof Refusal ? new Refusal('invalid', `after: ${error.message}`) : error;
@@ -104,6 +104,7 @@ export async function admit(
   const start =
     configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;
   checkRoster(config);
+  const repoId = await repositories.identify(start.repo);
   const id = randomBytes(6).toString('hex');
   const title = oneLine(request.title ?? '') || titleOf(request.task);
   const { requestId: _, ...kept } = request;
@@ -111,11 +112,12 @@ export async function admit(
     ...start,
     ...configuration,
     id,
+    repoId,
     by,
     title,
     request: kept,
     mode: request.mode ?? 'direct',
     branch: branchName(title, id),
-    after: [...new Set(dependenciesOf(store, request, start.repo))],
+    after: [...new Set(dependenciesOf(store, request, { repo: start.repo, repoId }))],
   };
 }

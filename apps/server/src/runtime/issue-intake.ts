@@ -1,7 +1,6 @@
 import { SubmitRequest } from '@countersign/shared';
 import type { Logger } from 'pino';
 import type { LabelledIssue } from '../forge/forge.ts';
-import type { TakenIssues } from '../store/taken-issues.ts';
 import { ForgePoll } from './forge-poll.ts';
 import type { Requests } from './requests.ts';
 import type { Runtime } from './runtime.ts';
@@ -11,7 +10,6 @@ export class IssueIntake extends ForgePoll {
   constructor(
     private readonly runtime: Runtime,
     private readonly requests: Requests,
-    private readonly taken: TakenIssues,
     log: Logger,
   ) {
     super(runtime.machine, log);
@@ -32,12 +30,12 @@ export class IssueIntake extends ForgePoll {
   }
 
   private async take(repo: string, { key, take }: LabelledIssue): Promise<void> {
-    if (this.taken.has(key)) return;
+    // A receipt outlives its run, so no issue is taken twice.
+    const requestId = `issue ${key}`;
+    if (this.requests.wasSubmitted(requestId)) return;
     const taken = await take();
     if (!taken) throw new Error('Its label was put on by someone without write access.');
     if (this.stopped) return;
-    // The request's id covers a crash between the submission and the note of it.
-    const request = SubmitRequest.parse({ ...taken.task, repo, requestId: `issue ${key}` });
-    this.taken.add(key, await this.requests.submit(request, taken.labelledBy));
+    await this.requests.submit(SubmitRequest.parse({ ...taken.task, repo, requestId }), taken.labelledBy);
   }
 }

@@ -1,12 +1,13 @@
 import type { Logger } from 'pino';
-import { agentWork, briefFor, operationWork, workplaceOf } from '../core/briefs/job.ts';
-import type { Command } from '../core/engine/decide.ts';
+import type { Command } from '../core/decision/decide.ts';
+import { DUTIES } from '../core/duties/index.ts';
+import { stepLimits } from '../core/jobs/limits.ts';
+import { agentWork, operationWork, workplaceOf } from '../core/jobs/work.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { StepKey, Work } from '../core/model/jobs.ts';
 import type { AbortedResult, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { type AgentStep, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
-import { stepLimits } from '../core/policy/budget.ts';
 import type { Executor } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
@@ -79,7 +80,7 @@ export class Launcher {
 
   private steer(run: RunRecord, message: string): void {
     const writer = run.steps.find((step) => isOpen(step) && isWriterStep(step));
-    const index = run.steers.length - 1;
+    const index = run.operator.steers.length - 1;
     if (!writer) return;
     this.enqueue(run.id, writer.id, async (key) => {
       if (await this.parts.executor.steer(key, message))
@@ -134,7 +135,7 @@ export class Launcher {
   private async agentWorkFor(run: RunRecord, step: AgentStep): Promise<Work | null> {
     const agent = this.parts.machine.settings.agents[step.order.agent];
     if (!agent) return null;
-    const brief = briefFor(run, step, await this.parts.evidence.gather(run, step));
+    const brief = DUTIES[step.order.role].brief(run, step, await this.parts.evidence.gather(run, step));
     if (brief.truncated) this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id });
     return agentWork(run, step, agent, brief.text);
   }

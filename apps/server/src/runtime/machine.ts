@@ -1,28 +1,28 @@
 import { type AgentView, durationToMs, type MachineSettings, Tier } from '@countersign/shared';
-import type { StampedEvent } from '../core/model/events.ts';
-import { type Health, isoTime, type World } from '../core/model/world.ts';
+import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
+import { isoTime } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/health.ts';
+import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import type { Surroundings } from '../execution/executor.ts';
 import { secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
-import type { Store } from '../store/store.ts';
+import type { Commit, Store } from '../store/store.ts';
 
 function localMidnight(now: number, daysAhead: number): number {
   const date = new Date(now);
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + daysAhead).getTime();
 }
 
-/** What all runs share: the settings, each agent's health, the intake switch and the day's spend. */
+/** What all runs share: the settings, the shared facts and the day's spend. */
 export class Machine {
-  health: Record<string, Health> = {};
-  intakePaused = false;
-  private today = { start: 0, usd: 0 };
+  shared: SharedFacts;
+  private day: Snapshot['today'] = { usd: 0, endsAt: 0 };
 
   constructor(
     private readonly store: Store,
     public config: Config,
   ) {
-    this.absorb(store.machineEvents());
+    this.shared = store.loadShared();
   }
 
   get settings(): MachineSettings {
@@ -34,43 +34,26 @@ export class Machine {
     return { passEnv, sandbox, heartbeatMs: durationToMs(heartbeat), withheld: secretVariablesOf(this.settings) };
   }
 
-  /** Takes in events that have just been committed. */
-  absorb(events: StampedEvent[]): void {
-    for (const event of events) {
-      if (event.type === 'intake') this.intakePaused = event.paused;
+  /** Takes in what has just been committed. */
+  absorb({ runs, sharedEvents }: Commit): void {
+    this.shared = sharedEvents.reduce<SharedFacts>(evolveShared, this.shared);
+    for (const event of runs.flatMap(({ events }) => events))
       if (event.type === 'step_finished' && event.result.kind === 'agent')
-        this.today.usd += event.result.telemetry.costUsd ?? 0;
-      if (event.type === 'agent_status') {
-        const { status, until, cause, message, backoffMs } = event;
-        this.health = { ...this.health, [event.agent]: { status, until, cause, message, backoffMs } };
-      }
-    }
+        this.day = { ...this.day, usd: this.day.usd + (event.result.telemetry.costUsd ?? 0) };
   }
 
-  spentToday(now: number): number {
-    const start = localMidnight(now, 0);
-    if (start !== this.today.start) this.today = { start, usd: this.store.ledger.spentSince(isoTime(start)) };
-    return this.today.usd;
-  }
-
-  /** `unbooked` is spend that the ledger does not hold yet. */
-  dailyLimit(now: number, unbooked: number): World['dailyLimit'] {
-    const usd = this.settings.dailyUsd;
-    return usd !== null && this.spentToday(now) + unbooked >= usd
-      ? { usd, until: isoTime(localMidnight(now, 1)) }
-      : null;
-  }
-
-  /** When the next cooldown ends. */
-  nextRecovery(now: number): number {
-    const ends = Object.values(this.health).map(({ until }) => (until === null ? 0 : Date.parse(until)));
-    return Math.min(...ends.filter((end) => end > now));
+  /** The ledger is summed once a day, and `absorb` adds to that. */
+  today(now: number): Snapshot['today'] {
+    const endsAt = localMidnight(now, 1);
+    if (endsAt !== this.day.endsAt)
+      this.day = { endsAt, usd: this.store.ledger.spentSince(isoTime(localMidnight(now, 0))) };
+    return this.day;
   }
 
   agents(now: number, busy: Record<string, number>): AgentView[] {
     const { agents, tiers, adjudicators } = this.settings;
     return Object.values(agents).map(({ name, engine, model, effort, family, account, concurrency }) => {
-      const { status, until, cause, message } = healthOf({ health: this.health, now }, name);
+      const { status, until, cause, message } = healthOf({ shared: this.shared, now }, name);
       return {
         name,
         status,

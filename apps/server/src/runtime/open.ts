@@ -3,18 +3,19 @@ import type { Logger } from 'pino';
 import type { StepKey } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
+import { INTAKE, isIntakePaused } from '../core/model/streams.ts';
 import { agentRestored } from '../core/policy/health.ts';
+import { isQueued } from '../core/scheduling/slots.ts';
+import { liveCallsByAgent } from '../core/scheduling/world.ts';
 import { viewOf } from '../core/views/run.ts';
 import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
-import { recount } from '../insights/recount.ts';
 import { reportInsights } from '../insights/report.ts';
 import { Pruner } from '../retention/pruner.ts';
 import { briefOf, transcriptOf } from '../retention/records.ts';
 import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
-import { TakenIssues } from '../store/taken-issues.ts';
 import { repositories } from '../workspace/history.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { openExecutor } from './executors.ts';
@@ -32,26 +33,26 @@ export interface Opening {
 export async function openControlPlane({ home, env, database, log }: Opening): Promise<ControlPlane> {
   const readConfig = () => loadConfig(home, env);
   const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
-  const runtime: Runtime = new Runtime(new Store(database), repositories, forge, await readConfig(), log);
+  const runtime: Runtime = new Runtime(new Store(database, log), repositories, forge, await readConfig(), log);
   const { executor, fleet } = await openExecutor(runtime.machine, { home, env, observer: runtime, log, database });
   runtime.start(executor);
   const { store, machine, runs, dispatcher } = runtime;
   const requests = new Requests(home, runtime, readConfig);
-  const issues = new IssueIntake(runtime, requests, new TakenIssues(database), log);
+  const issues = new IssueIntake(runtime, requests, log);
   issues.start();
   const pruner = new Pruner(home, runtime, log);
   const retention = async () => (await requests.refreshConfig()).machine.retention;
   pruner.start(retention);
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
   const closing = new AbortController();
-  void recount(store, log, closing.signal);
+  void store.views.rebuildInBackground(closing.signal);
 
   return {
     fleet,
     submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
     act: async (run, request, by) => viewOf(runs.get(await requests.act(run, request, by))),
     resetAgent(name, by) {
-      dispatcher.changeMachine(agentRestored(agentView(runtime, name).name, by));
+      dispatcher.record(agentRestored(agentView(runtime, name).name, by));
       return agentView(runtime, name);
     },
     async testAgent(name) {
@@ -61,7 +62,8 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
       return probeAgent(agent, machine.surroundings, env);
     },
     pauseIntake(paused, by) {
-      if (paused !== machine.intakePaused) dispatcher.changeMachine({ type: 'intake', paused, by });
+      if (paused !== isIntakePaused(machine.shared))
+        dispatcher.record({ stream: 'switch', key: INTAKE, event: { type: 'intake', paused, by } });
       return overviewOf(runtime);
     },
     prune: async (periods, dryRun) =>
@@ -72,7 +74,10 @@ export async function openControlPlane({ home, env, database, log }: Opening): P
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
     overview: () => overviewOf(runtime),
-    insights: (request) => reportInsights(store.tallies, request, Date.now()),
+    insights: async (request) => ({
+      ...(await reportInsights(store.tallies, request, Date.now())),
+      uncounted: store.views.runsLeft(store.tallies),
+    }),
     machine: () => machine.settings,
     events: (query) => store.log.publicEvents(query),
     latestSeq: () => store.log.latestSeq(),
@@ -104,16 +109,16 @@ function overviewOf({ store, machine, runs }: Runtime): Overview {
     needsOperator: store.runs.countIn('needs_operator'),
     working: runs.working().length,
     slots: machine.settings.concurrency,
-    queued: runs.inState('queued').length,
-    intakePaused: machine.intakePaused,
-    spentTodayUsd: machine.spentToday(now),
+    queued: runs.all().filter(isQueued).length,
+    intakePaused: isIntakePaused(machine.shared),
+    spentTodayUsd: machine.today(now).usd,
     dailyUsd: machine.settings.dailyUsd,
-    agents: machine.agents(now, runs.busyAgents()),
+    agents: machine.agents(now, liveCallsByAgent(runs.working())),
   };
 }
 
 function agentView({ machine, runs }: Runtime, name: string): AgentView {
-  const agents = machine.agents(Date.now(), runs.busyAgents());
+  const agents = machine.agents(Date.now(), liveCallsByAgent(runs.working()));
   const agent = agents.find((each) => each.name === name);
   if (!agent)
     throw new Refusal(
@@ -129,7 +134,7 @@ function stepKey(run: RunRecord, stepId: string): StepKey {
 }
 
 function knownCommit(run: RunRecord, commit: string): string {
-  const known = [run.base, ...run.heads.map(({ head }) => head)].find(
+  const known = [run.base, ...run.work.heads.map(({ head }) => head)].find(
     (head) => commit.length >= 7 && head.startsWith(commit),
   );
   if (!known) throw new Refusal('invalid', `"${commit}" is neither the run's base nor one of its heads.`);

@@ -18,7 +18,7 @@ interface Parts {
 }
 
 const forgeSteps = ({ steps }: RunRecord): RunRecord['steps'] => steps.filter(({ order }) => order.kind === 'forge');
-const isWatched = (run: RunRecord): boolean => run.pullRequest?.state === 'open' && !forgeSteps(run).some(isOpen);
+const isWatched = (run: RunRecord): boolean => run.forge.pullRequest?.state === 'open' && !forgeSteps(run).some(isOpen);
 
 /** Reads each open pull request, and keeps its description and status current. */
 export class PullRequestWatch extends ForgePoll {
@@ -35,7 +35,7 @@ export class PullRequestWatch extends ForgePoll {
     const { forge, runs, dispatcher } = this.parts;
     const before = runs.get(runId);
     if (!isWatched(before)) return;
-    const report = await forge[before.control === 'rejected' ? 'close' : 'inspect'](viewOf(before));
+    const report = await forge[before.operator.control === 'rejected' ? 'close' : 'inspect'](viewOf(before));
     // A reading that a step of the run overtook may be older than what the run knows.
     if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
     dispatcher.dispatch(runId, { type: 'note_pull_request', report });

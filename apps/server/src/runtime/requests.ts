@@ -1,19 +1,18 @@
 import type { ActionRequest, SubmitRequest } from '@countersign/shared';
 import type { Lookups } from '../core/commands/handler.ts';
+import type { Command } from '../core/decision/decide.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import type { Home } from '../home.ts';
 import type { Config } from '../settings/load.ts';
+import type { ReceiptFor } from '../store/receipts.ts';
 import { admit, configurationFor } from './intake.ts';
 import type { Runtime } from './runtime.ts';
 
 const MAX_UNFINISHED_RUNS = 5000;
 /** Actions that speak of a commit, or build on one, go by the branch as it really is. */
 const RELY_ON_HEAD: ActionRequest['action'][] = ['clear', 'merge', 'revise', 'resume', 'extend', 'reconfigure'];
-
-const receiptFor = (scope: string, requestId: string | undefined): string | undefined =>
-  requestId === undefined ? undefined : `${scope} ${requestId}`;
 
 /** Turns operators' requests into commands, reading first whatever the core may not read itself. Each gives a run's id. */
 export class Requests {
@@ -24,26 +23,19 @@ export class Requests {
   ) {}
 
   submit(request: SubmitRequest, by: string): Promise<string> {
-    return this.start(request, by, receiptFor('submit', request.requestId));
+    return this.runtime.store.receipts.once(['submit'], request, (receiptFor) => this.start(request, by, receiptFor));
+  }
+
+  wasSubmitted(requestId: string): boolean {
+    return this.runtime.store.receipts.has(['submit'], requestId);
   }
 
   async act(name: string, request: ActionRequest, by: string): Promise<string> {
-    const { store, runs, dispatcher } = this.runtime;
-    const id = store.runs.resolve(name);
-    const receipt = receiptFor(`${request.action} ${id}`, request.requestId);
-    const earlier = this.answered(receipt);
-    if (earlier) return earlier;
-    if (request.action === 'rerun') return this.rerun(runs.get(id), request, by, receipt);
-
-    const before = runs.get(id).announced.state;
-    const lookups = await this.lookUp(runs.get(id), request);
-    if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
-    // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
-    if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).announced.state !== before)
-      return id;
-    // A repeat may have overtaken this request while it waited for git.
-    if (!this.answered(receipt)) dispatcher.dispatch(id, { type: 'act', request, by, lookups }, receipt);
-    return id;
+    const { runs, receipts } = this.runtime.store;
+    const id = runs.resolve(name);
+    return receipts.once([request.action, id], request, (receiptFor) =>
+      request.action === 'rerun' ? this.rerun(id, request, by, receiptFor) : this.actOn(id, request, by, receiptFor),
+    );
   }
 
   /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
@@ -55,34 +47,38 @@ export class Requests {
     return config;
   }
 
-  private answered(receipt: string | undefined): string | undefined {
-    return receipt === undefined ? undefined : this.runtime.store.receipt(receipt);
+  private async actOn(id: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<string>): Promise<string> {
+    const { runs, dispatcher } = this.runtime;
+    const before = runs.get(id).flow.announced.state;
+    const lookups = await this.lookUp(runs.get(id), request);
+    if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
+    // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
+    const resumed =
+      request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before;
+    if (!resumed) dispatcher.dispatch(id, { type: 'act', request, by, lookups }, receiptFor(id));
+    return id;
   }
 
   private async start(
     request: SubmitRequest,
     by: string,
-    receipt: string | undefined,
-    admitted?: () => void,
+    receiptFor: ReceiptFor<string>,
+    alongside?: { runId: string; command: Command },
   ): Promise<string> {
     const { runs, dispatcher } = this.runtime;
-    const earlier = this.answered(receipt);
-    if (earlier) return earlier;
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
     const submission = await admit(request, by, await this.refreshConfig(), this.home, this.runtime);
-    const overtaken = this.answered(receipt);
-    if (overtaken) return overtaken;
-    dispatcher.submit(submission, receipt);
-    admitted?.();
+    dispatcher.submit(submission, receiptFor(submission.id), alongside);
     return submission.id;
   }
 
-  private rerun(run: RunRecord, request: ActionRequest, by: string, receipt: string | undefined): Promise<string> {
-    const record = (): void => this.runtime.dispatcher.dispatch(run.id, { type: 'act', request, by, lookups: {} });
+  private rerun(runId: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<string>): Promise<string> {
+    const run = this.runtime.runs.get(runId);
     // The base is named, so that the new run does not follow the user's checkout to another branch.
     const base = run.request.base ?? run.baseRef ?? undefined;
-    return this.start({ ...run.request, repo: run.repo, base, after: run.after }, by, receipt, record);
+    const again = { ...run.request, repo: run.repo, base, after: run.after };
+    return this.start(again, by, receiptFor, { runId, command: { type: 'act', request, by, lookups: {} } });
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {
@@ -95,14 +91,14 @@ export class Requests {
         await this.refreshConfig();
         return {};
       case 'prioritize':
-        return { topPriority: this.runtime.runs.all().reduce((top, { priority }) => Math.max(top, priority), 0) };
+        return { topPriority: this.runtime.runs.all().reduce((top, run) => Math.max(top, run.operator.priority), 0) };
       default:
         return {};
     }
   }
 
   private async syncHead(run: RunRecord): Promise<void> {
-    if (!run.prepared || liveSteps(run).length > 0) return;
+    if (!run.work.prepared || liveSteps(run).length > 0) return;
     const head = await this.runtime.repositories.tip(run.repo, run.branch);
     const unchanged = this.runtime.runs.get(run.id).version === run.version;
     if (head !== null && head !== run.head && unchanged)

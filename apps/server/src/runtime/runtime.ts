@@ -71,7 +71,7 @@ export class Runtime implements StepObserver {
       finish: (key, result) => this.finished(key, result),
     });
     this.connection = { executor, launcher };
-    for (const id of this.store.runs.ids('active')) {
+    for (const id of this.store.runs.activeIds()) {
       try {
         launcher.recover(runs.get(id));
       } catch (error) {
@@ -112,7 +112,6 @@ export class Runtime implements StepObserver {
   activity: StepObserver['activity'] = ({ runId, stepId }, index, entries) => {
     this.notify({
       runs: [],
-      // The spread comes last: adding to a copy makes V8 build new hidden classes, a kilobyte for each line.
       events: entries.map((entry, place) => ({ type: 'activity', runId, stepId, index: index + place, ...entry })),
     });
   };

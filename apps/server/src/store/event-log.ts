@@ -1,8 +1,10 @@
 import { StoredEvent } from '@countersign/shared';
-import { and, asc, desc, eq, gt, inArray, lt, max, sql } from 'drizzle-orm';
+import { and, asc, count, desc, eq, gt, inArray, lt, lte, max, type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { StampedEvent } from '../core/model/events.ts';
+import { SHARED_STREAMS, type SharedEvent, type StampedSharedEvent } from '../core/model/streams.ts';
 import type { Database } from './database.ts';
-import { events } from './tables/runs.ts';
+import { events } from './tables/log.ts';
+import { PAYLOAD_VERSION, upgradePayload } from './upgrades.ts';
 
 export interface EventQuery {
   runId?: string;
@@ -13,29 +15,22 @@ export interface EventQuery {
   newestFirst?: boolean;
 }
 
-type Payload = Record<string, unknown>;
 type Row = typeof events.$inferSelect;
 
-/** Entry n turns a payload of version n + 1 into the next version. Stored rows are never rewritten. */
-const UPGRADES: ((type: string, payload: Payload) => Payload)[] = [];
-const PAYLOAD_VERSION = UPGRADES.length + 1;
+/** An event, and the log that it belongs to. */
+export type LogEntry = StampedSharedEvent | { stream: 'run'; key: string; at: string; event: StampedEvent };
 
 const PUBLIC_TYPES = new Set<string>(StoredEvent.options.map((option) => option.shape.type.value));
 
-export const isMachineEvent = ({ type }: StampedEvent): boolean => type === 'agent_status' || type === 'intake';
+const eventIn = ({ type, version, payload, at }: Row): StampedEvent =>
+  ({ type, at, ...upgradePayload(type, version, JSON.parse(payload)) }) as StampedEvent;
 
-function upgradePayload({ type, version, payload, at }: Row): StampedEvent {
-  if (version > PAYLOAD_VERSION)
-    throw new Error(`A stored "${type}" event was written by a newer version of Countersign.`);
-  const current = UPGRADES.slice(version - 1).reduce(
-    (fields, upgrade) => upgrade(type, fields),
-    JSON.parse(payload) as Payload,
-  );
-  return { type, at, ...current } as StampedEvent;
-}
+const published = (event: object, { stream, key, at, seq }: Pick<Row, 'stream' | 'key' | 'at' | 'seq'>): StoredEvent =>
+  ({ ...event, at, runId: stream === 'run' ? key : null, seq }) as StoredEvent;
 
-const published = (event: StampedEvent, runId: string | null, seq: number): StoredEvent =>
-  ({ ...event, runId, seq }) as StoredEvent;
+const ofOneRun = (runId: string | Placeholder): SQL | undefined => and(eq(events.stream, 'run'), eq(events.key, runId));
+
+const submissionsUpTo = (seq: number): SQL | undefined => and(eq(events.type, 'run_submitted'), lte(events.seq, seq));
 
 export class EventLog {
   private readonly insert;
@@ -47,7 +42,8 @@ export class EventLog {
     this.insert = database
       .insert(events)
       .values({
-        runId: placeholder('runId'),
+        stream: placeholder('stream'),
+        key: placeholder('key'),
         type: placeholder('type'),
         public: placeholder('public'),
         version: PAYLOAD_VERSION,
@@ -55,49 +51,61 @@ export class EventLog {
         payload: placeholder('payload'),
       })
       .prepare();
-    this.byRun = database
-      .select()
-      .from(events)
-      .where(eq(events.runId, placeholder('runId')))
-      .orderBy(asc(events.seq))
-      .prepare();
-    this.publicByRun = database
-      .select()
-      .from(events)
-      .where(and(eq(events.runId, placeholder('runId')), eq(events.public, true)))
-      .orderBy(asc(events.seq))
-      .prepare();
+    const inOrder = (condition: SQL | undefined) =>
+      database.select().from(events).where(condition).orderBy(asc(events.seq)).prepare();
+    this.byRun = inOrder(ofOneRun(placeholder('runId')));
+    this.publicByRun = inOrder(and(ofOneRun(placeholder('runId')), eq(events.public, true)));
   }
 
   /** Gives those of the events that clients may see. */
-  append(run: string | null, batch: StampedEvent[]): StoredEvent[] {
-    return batch.flatMap((event) => {
-      const { type, at, ...payload } = event;
-      const runId = isMachineEvent(event) ? null : run;
+  append(entries: LogEntry[]): StoredEvent[] {
+    return entries.flatMap(({ stream, key, at, event }) => {
+      const { type, at: _, ...payload } = { ...event, at };
       const isPublic = PUBLIC_TYPES.has(type);
-      const { lastInsertRowid } = this.insert.run({
-        runId,
-        type,
-        public: isPublic,
-        at,
-        payload: JSON.stringify(payload),
-      });
-      return isPublic ? [published(event, runId, Number(lastInsertRowid))] : [];
+      const row = { stream, key, type, at, public: isPublic, payload: JSON.stringify(payload) };
+      const seq = Number(this.insert.run(row).lastInsertRowid);
+      return isPublic ? published(event, { ...row, seq }) : [];
     });
   }
 
   ofRun(runId: string): StampedEvent[] {
-    return this.byRun.all({ runId }).map(upgradePayload);
+    return this.byRun.all({ runId }).map(eventIn);
   }
 
-  publicOfRun(runId: string): StoredEvent[] {
-    return this.publicByRun.all({ runId }).map((row) => published(upgradePayload(row), runId, row.seq));
+  publicOfRun(runId: string): StampedEvent[] {
+    return this.publicByRun.all({ runId }).map(eventIn);
+  }
+
+  /** Every event that belongs to no run, in order. */
+  shared(): SharedEvent[] {
+    const rows = this.database
+      .select()
+      .from(events)
+      .where(inArray(events.stream, SHARED_STREAMS))
+      .orderBy(asc(events.seq))
+      .all();
+    return rows.map((row) => ({ stream: row.stream, key: row.key, event: eventIn(row) }) as unknown as SharedEvent);
+  }
+
+  /** The runs that were submitted up to `seq`, newest first. */
+  runsUpTo(seq: number, limit: number): { runId: string; seq: number }[] {
+    return this.database
+      .select({ runId: events.key, seq: events.seq })
+      .from(events)
+      .where(submissionsUpTo(seq))
+      .orderBy(desc(events.seq))
+      .limit(limit)
+      .all();
+  }
+
+  countRunsUpTo(seq: number): number {
+    return this.database.select({ runs: count() }).from(events).where(submissionsUpTo(seq)).get()?.runs ?? 0;
   }
 
   publicEvents({ runId, types, afterSeq, beforeSeq, limit, newestFirst }: EventQuery): StoredEvent[] {
     const conditions = and(
       eq(events.public, true),
-      runId === undefined ? undefined : eq(events.runId, runId),
+      runId === undefined ? undefined : ofOneRun(runId),
       types && inArray(events.type, types),
       afterSeq === undefined ? undefined : gt(events.seq, afterSeq),
       beforeSeq === undefined ? undefined : lt(events.seq, beforeSeq),
@@ -109,7 +117,7 @@ export class EventLog {
       .orderBy((newestFirst ? desc : asc)(events.seq))
       .limit(limit)
       .all();
-    return rows.map((row) => published(upgradePayload(row), row.runId, row.seq));
+    return rows.map((row) => published(eventIn(row), row));
   }
 
   latestSeq(): number {

@@ -1,5 +1,5 @@
 import { realpath, stat } from 'node:fs/promises';
-import { isAbsolute } from 'node:path';
+import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { Refusal } from '../core/model/refusal.ts';
 import { readDiff } from './diff.ts';
 import { type GitOptions, gitEnvironment, outputOf, tryGit } from './git.ts';
@@ -37,6 +37,13 @@ async function locate(path: string, base: string | undefined): Promise<StartingP
   return { repo: await realpath(top), base: commit, baseRef: ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? null };
 }
 
+async function identify(repo: string): Promise<string> {
+  const args = ['rev-parse', '--git-common-dir'];
+  const output = outputOf(args, await tryGit(args, inRepository(repo)));
+  const commonDir = await realpath(resolve(repo, output.toString().replace(/\n$/, '')));
+  return basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
+}
+
 async function tip(repo: string, branch: string): Promise<string | null> {
   const commonDir = commonDirOf(repo);
   if (!commonDir) return null;
@@ -67,6 +74,7 @@ async function readFiles(repo: string, commit: string, paths: string[]): Promise
 
 export const repositories: Repositories = {
   locate,
+  identify,
   tip,
   readFiles,
   diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),

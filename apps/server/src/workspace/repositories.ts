@@ -12,6 +12,8 @@ export interface StartingPoint {
 export interface Repositories {
   /** Throws a `Refusal` for a path that is no repository, a repository with no commit, and an unknown base. */
   locate(path: string, base: string | undefined): Promise<StartingPoint>;
+  /** A name that a checkout shares with its linked worktrees: the main checkout's path, or else git's own folder. */
+  identify(repo: string): Promise<string>;
   /** Null if the branch is gone. */
   tip(repo: string, branch: string): Promise<string | null>;
   /** Bounded in memory: past a limit, files are listed without their patch. */

@@ -126,15 +126,37 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
   mergeUnattended: [],
 };
 
+const isMapping = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
 /** Lays `layer` over `settings`, key by key. A list is replaced whole. */
 export function applyLayer(settings: RunSettings, layer: RunSettingsLayer): RunSettings {
-  return {
-    ...settings,
-    ...layer,
-    instructions: { ...settings.instructions, ...layer.instructions },
-    env: { ...settings.env, ...layer.env },
-    review: { ...settings.review, ...layer.review },
-    plan: { ...settings.plan, ...layer.plan },
-    budget: { ...settings.budget, ...layer.budget },
-  };
+  const merged = Object.entries(layer).map(([key, value]) => {
+    const standing = settings[key as keyof RunSettings];
+    return [key, isMapping(standing) ? { ...standing, ...(value as object | undefined) } : value];
+  });
+  return { ...settings, ...Object.fromEntries(merged) };
 }
+
+/** The names of a group's settings. A list, or a mapping with free keys such as `env`, is one setting and has none. */
+type MembersOf<Value> = [Value] extends [Record<string, unknown>]
+  ? string extends keyof Value
+    ? never
+    : keyof Value & string
+  : never;
+
+/** Such as `verify` or `review.quorum`. */
+export type SettingKey = {
+  [Key in keyof RunSettings]: [MembersOf<RunSettings[Key]>] extends [never]
+    ? Key
+    : `${Key}.${MembersOf<RunSettings[Key]>}`;
+}[keyof RunSettings];
+
+export type SettingValue<Key extends SettingKey> = Key extends `${infer Group extends keyof RunSettings}.${infer Name}`
+  ? RunSettings[Group][Name & keyof RunSettings[Group]]
+  : RunSettings[Key & keyof RunSettings];
+
+export const settingAt = <Key extends SettingKey>(settings: RunSettings, key: Key): SettingValue<Key> =>
+  key
+    .split('.')
+    .reduce<unknown>((within, name) => (within as Record<string, unknown>)[name], settings) as SettingValue<Key>;

@@ -1,6 +1,7 @@
 import { AccessRole } from '@countersign/shared';
 import { z } from 'zod';
 import { AuditPage, Identity, TokenName, TokenView } from '../../access/schemas.ts';
+import { once } from '../once.ts';
 import { Nothing, pageOf, Repeatable, route, router } from '../procedure.ts';
 
 export const session = router({
@@ -28,7 +29,8 @@ export const tokens = router({
   }).mutation((call) => {
     const { keyring, receipts, caller } = call.ctx;
     const { name, role } = call.input;
-    return receipts.onceInMemory(call, () => ({ name, role, token: keyring.create({ name, role }, caller.name) }));
+    const create = () => ({ name, role, token: keyring.create({ name, role }, caller.name) });
+    return receipts.once([call.path, caller.name], call.input, create, { secret: true });
   }),
 
   revoke: route('POST', '/tokens/{name}/revoke', {
@@ -37,8 +39,8 @@ export const tokens = router({
     input: Repeatable.extend({ name: z.string().min(1) }),
     output: TokenView,
   }).mutation((call) => {
-    const { keyring, receipts, caller } = call.ctx;
-    return receipts.once(call, () => keyring.revoke(call.input.name, caller.name));
+    const { keyring, caller } = call.ctx;
+    return once(call, () => keyring.revoke(call.input.name, caller.name));
   }),
 });
 

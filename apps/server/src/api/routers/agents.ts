@@ -1,5 +1,6 @@
 import { AgentTest, AgentView } from '@countersign/shared';
 import { z } from 'zod';
+import { once } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
 const OfAgent = Repeatable.extend({ name: z.string().min(1) });
@@ -18,8 +19,8 @@ export const agents = router({
     input: OfAgent,
     output: AgentView,
   }).mutation((call) => {
-    const { plane, receipts, caller } = call.ctx;
-    return receipts.once(call, () => plane.resetAgent(call.input.name, caller.name));
+    const { plane, caller } = call.ctx;
+    return once(call, () => plane.resetAgent(call.input.name, caller.name));
   }),
 
   test: route('POST', '/agents/{name}/test', {
@@ -27,5 +28,5 @@ export const agents = router({
     summary: 'Make one small real call to an agent',
     input: OfAgent,
     output: AgentTest,
-  }).mutation((call) => call.ctx.receipts.once(call, () => call.ctx.plane.testAgent(call.input.name))),
+  }).mutation((call) => once(call, () => call.ctx.plane.testAgent(call.input.name))),
 });

@@ -1,5 +1,6 @@
 import { Diagnosis, Duration, Overview, PruneReport, SettingsView } from '@countersign/shared';
 import { z } from 'zod';
+import { once } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
 export const machine = router({
@@ -16,8 +17,8 @@ export const machine = router({
     input: Repeatable.extend({ paused: z.boolean() }),
     output: Overview,
   }).mutation((call) => {
-    const { plane, receipts, caller } = call.ctx;
-    return receipts.once(call, () => plane.pauseIntake(call.input.paused, caller.name));
+    const { plane, caller } = call.ctx;
+    return once(call, () => plane.pauseIntake(call.input.paused, caller.name));
   }),
 
   repositories: route('GET', '/machine/repositories', {
@@ -59,7 +60,7 @@ export const machine = router({
     output: PruneReport,
   }).mutation((call) => {
     const { requestId: _, dryRun = false, ...periods } = call.input;
-    return call.ctx.receipts.once(call, () => call.ctx.plane.prune(periods, dryRun));
+    return once(call, () => call.ctx.plane.prune(periods, dryRun));
   }),
 
   shutdown: route('POST', '/machine/shutdown', {
@@ -70,7 +71,7 @@ export const machine = router({
     }).default({}),
     output: z.object({ pid: z.int().describe('The process that is ending.') }),
   }).mutation((call) =>
-    call.ctx.receipts.once(call, () => {
+    once(call, () => {
       call.ctx.host.shutDown({ endSteps: call.input.endSteps ?? true });
       return { pid: process.pid };
     }),

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Fleet } from '../../execution/fleet/fleet.ts';
 import type { Context } from '../context.ts';
+import { once } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
 const OfWorker = Repeatable.extend({ name: z.string().min(1) });
@@ -26,14 +27,12 @@ export const workers = router({
     summary: 'Give a worker no new steps, or with draining false put it back to work',
     input: OfWorker.extend({ draining: z.boolean().default(true) }),
     output: WorkerView,
-  }).mutation((call) =>
-    call.ctx.receipts.once(call, () => fleetOf(call.ctx).drain(call.input.name, call.input.draining)),
-  ),
+  }).mutation((call) => once(call, () => fleetOf(call.ctx).drain(call.input.name, call.input.draining))),
 
   forget: route('POST', '/workers/{name}/forget', {
     role: 'operator',
     summary: 'Take a worker that is offline off the list',
     input: OfWorker,
     output: WorkerView,
-  }).mutation((call) => call.ctx.receipts.once(call, () => fleetOf(call.ctx).forget(call.input.name))),
+  }).mutation((call) => once(call, () => fleetOf(call.ctx).forget(call.input.name))),
 });

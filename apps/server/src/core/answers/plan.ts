@@ -1,6 +1,6 @@
 import { type Criterion, PlanTask } from '@countersign/shared';
 import { z } from 'zod';
-import type { Defect } from '../model/steps.ts';
+import type { AnswerDefect } from '../model/steps.ts';
 import { scanObjects } from './scan.ts';
 
 const MAX_TASKS = 100;
@@ -39,13 +39,13 @@ const PlanAnswer = z.object({
     .max(MAX_TASKS),
 });
 
-const invalid = (problem: string): Defect => ({ problem, final: false });
+const invalid = (problem: string): AnswerDefect => ({ problem, final: false });
 
 function parseLast<Schema extends z.ZodType<object>>(
   text: string,
   key: string,
   schema: Schema,
-): z.infer<Schema> | Defect {
+): z.infer<Schema> | AnswerDefect {
   const found = scanObjects(text).findLast(({ value }) => key in value);
   if (!found) return invalid(`The answer held no valid JSON object with "${key}".`);
   const parsed = schema.safeParse(found.value);
@@ -58,7 +58,7 @@ const repeatedId = (items: { id: string }[]): string | undefined =>
   items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index)?.id;
 
 /** The user's own criteria stand word for word; a spec can only add to them. */
-export function readSpec(text: string, given: Criterion[]): { spec: string; criteria: Criterion[] } | Defect {
+export function readSpec(text: string, given: Criterion[]): { spec: string; criteria: Criterion[] } | AnswerDefect {
   const answer = parseLast(text, 'spec', SpecAnswer);
   if ('problem' in answer) return answer;
   const repeated = repeatedId(answer.acceptance);
@@ -93,7 +93,7 @@ function faultIn(tasks: PlanTask[], criteria: string[]): string | undefined {
   return uncovered.length > 0 ? `No task covers ${uncovered.join(', ')}.` : undefined;
 }
 
-export function readPlan(text: string, criteria: Criterion[]): { overview: string; tasks: PlanTask[] } | Defect {
+export function readPlan(text: string, criteria: Criterion[]): { overview: string; tasks: PlanTask[] } | AnswerDefect {
   const answer = parseLast(text, 'tasks', PlanAnswer);
   if ('problem' in answer) return answer;
   const fault = faultIn(

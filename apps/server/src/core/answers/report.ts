@@ -1,6 +1,6 @@
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
-import type { Reply } from '../model/events.ts';
+import type { FindingReply } from '../model/events.ts';
 import { scanObjects } from './scan.ts';
 
 const Text = z.string().transform((text) => clip(text.trim(), 8000));
@@ -21,7 +21,7 @@ export interface Report {
   /** Set when the writer is blocked. */
   question: string | null;
   concerns: string[];
-  replies: Reply[];
+  replies: FindingReply[];
 }
 
 /** A writer's report is optional, so any answer reads as one. */

@@ -1,7 +1,7 @@
 import { Confidence, type CriterionReport, Severity, type Verdict } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
-import type { Defect } from '../model/steps.ts';
+import type { AnswerDefect } from '../model/steps.ts';
 import { type Found, type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
@@ -86,10 +86,10 @@ export interface Judgement extends Pick<ReviewAnswer, 'summary' | 'resolved' | '
 
 export const isSizeAdvice = ({ text }: { text: string }): boolean => SIZE_TAG.test(text);
 
-const unusable = (problem: string): Defect => ({ problem, final: false });
+const unusable = (problem: string): AnswerDefect => ({ problem, final: false });
 
 /** Reads a reviewer's answer. A rejection counts wherever it stands; an approval must be last, valid, whole and alone. */
-export function readReview(text: string, expected: Expectations): Judgement | Defect {
+export function readReview(text: string, expected: Expectations): Judgement | AnswerDefect {
   const verdicts = objectsWith('verdict', scanObjects(text));
   const rejection = verdicts.flatMap(({ value }) => asRejection(value, expected) ?? []).at(-1);
   if (rejection) return rejection;
@@ -144,7 +144,7 @@ function asRejection(value: JsonObject, expected: Expectations): Judgement | nul
   return unmet || objects ? { ...judged, findings: judged.findings.slice(0, MAX_FINDINGS) } : null;
 }
 
-function asApproval(answer: ReviewAnswer, expected: Expectations): Judgement | Defect {
+function asApproval(answer: ReviewAnswer, expected: Expectations): Judgement | AnswerDefect {
   const judged = judge(answer, 'approve', expected);
   const accounted = [
     ...judged.criteria.map(({ id }) => id),

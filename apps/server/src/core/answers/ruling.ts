@@ -1,5 +1,5 @@
 import { clip } from '@countersign/shared/wording';
-import type { Defect } from '../model/steps.ts';
+import type { AnswerDefect } from '../model/steps.ts';
 import { type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
 
 export interface Ruling {
@@ -17,7 +17,7 @@ function reasonsIn({ reasons }: JsonObject): string {
 }
 
 /** Reads an adjudicator's answer by the rule for reviews: a refusal counts anywhere, a clearance only last and alone. */
-export function readRuling(text: string, subject: string): Ruling | Defect {
+export function readRuling(text: string, subject: string): Ruling | AnswerDefect {
   const verdicts = objectsWith('verdict', scanObjects(text));
   const namesAnother = ({ head }: JsonObject): boolean =>
     typeof head === 'string' && head.trim() !== '' && head.trim().toLowerCase() !== subject;

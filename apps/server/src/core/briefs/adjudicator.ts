@@ -23,8 +23,8 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
     DATA_WARNING,
     taskSections(run),
     laterInstructions(
-      run.revisions,
-      run.steers.filter(({ status }) => status === 'delivered'),
+      run.operator.revisions,
+      run.operator.steers.filter(({ status }) => status === 'delivered'),
     ),
     houseRules(run, evidence),
     order.role === 'arbitrate' ? planSection(run, null) : paragraphs(pieceSection(run, order.task), checkResults(run)),

@@ -1,9 +1,9 @@
-export type Part = string | null | false | undefined;
+export type BriefText = string | null | false | undefined;
 
-export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join('\n\n');
+export const paragraphs = (...parts: BriefText[]): string => parts.filter(Boolean).join('\n\n');
 
 /** Nothing when there is nothing to say under the heading. */
-export function section(heading: string, ...parts: Part[]): string | null {
+export function section(heading: string, ...parts: BriefText[]): string | null {
   const body = paragraphs(...parts);
   return body ? `## ${heading}\n\n${body}` : null;
 }

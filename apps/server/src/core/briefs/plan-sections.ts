@@ -2,7 +2,7 @@ import type { PlanTask } from '@countersign/shared';
 import { boxesOf, currentPlan, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { INDEX, tasksIn } from '../policy/layers.ts';
-import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
 function taskLine({ id, title, dependsOn, acceptance, complexity, tdd }: PlanTask): string {
   const facts = [
@@ -18,7 +18,7 @@ const taskText = (task: PlanTask): string =>
   paragraphs(`### ${taskLine(task)}`, task.description, task.files.length > 0 && `Files: ${task.files.join(', ')}`);
 
 /** The whole plan, or for a part of a layered review only what that part is about. */
-export function planSection(run: RunRecord, part: string | null): Part {
+export function planSection(run: RunRecord, part: string | null): BriefText {
   const plan = currentPlan(run);
   if (!plan) return null;
   if (part === null)
@@ -36,14 +36,14 @@ export function planSection(run: RunRecord, part: string | null): Part {
 }
 
 /** The one planned task or checklist step that a call is about. */
-export function pieceSection(run: RunRecord, id: string | null): Part {
+export function pieceSection(run: RunRecord, id: string | null): BriefText {
   if (id === null) return null;
   const task = plannedTask(run, id);
   const plan = currentPlan(run);
   if (task && plan) {
     const outline = plan.tasks.map(
       (each) =>
-        `${each.id}: ${each.title}${run.pieces.some((piece) => piece.id === each.id && piece.phase === 'done') ? ' (done)' : ''}`,
+        `${each.id}: ${each.title}${run.plan.pieces.some((piece) => piece.id === each.id && piece.phase === 'done') ? ' (done)' : ''}`,
     );
     return paragraphs(
       section('The plan', plan.overview, bullets(outline)),
@@ -59,7 +59,7 @@ export function pieceSection(run: RunRecord, id: string | null): Part {
   );
 }
 
-export function checklistAudit(run: RunRecord): Part {
+export function checklistAudit(run: RunRecord): BriefText {
   const boxes = boxesOf(run);
   const request =
     'The writer ticked these boxes itself. Check each against the code, and report its true state under "checklist".';

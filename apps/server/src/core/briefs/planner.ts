@@ -1,16 +1,16 @@
-import { isUnsettled } from '../model/evolve-review.ts';
 import { currentPlan } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
+import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import type { Brief, Evidence } from './evidence.ts';
-import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { findingText, houseRules, laterInstructions, repairNotice, roundHistory, taskSections } from './sections.ts';
 
 const READ_FIRST = 'Read the repository before you write. You may only read: change no file.';
-const answer = (form: string): Part =>
+const answer = (form: string): BriefText =>
   section('Your answer', 'End your answer with one JSON object in this form.', fenced(form));
 
-function specRequest(run: RunRecord): Part[] {
+function specRequest(run: RunRecord): BriefText[] {
   return [
     section(
       'What to do now',
@@ -30,9 +30,9 @@ function specRequest(run: RunRecord): Part[] {
   ];
 }
 
-function revisionRequest(run: RunRecord): Part {
+function revisionRequest(run: RunRecord): BriefText {
   const { overview, tasks } = currentPlan(run) ?? {};
-  const findings = run.findings.filter(isUnsettled).map((finding) => findingText(run, finding));
+  const findings = run.review.findings.filter(isUnsettled).map((finding) => findingText(run, finding));
   return paragraphs(
     section('The plan so far', fenced(JSON.stringify({ overview, tasks }, null, 2), 'json')),
     roundHistory(run, false),
@@ -44,7 +44,7 @@ function revisionRequest(run: RunRecord): Part {
   );
 }
 
-function planRequest(run: RunRecord): Part[] {
+function planRequest(run: RunRecord): BriefText[] {
   const { test } = run.settings;
   return [
     section(
@@ -73,7 +73,7 @@ export function plannerBrief(run: RunRecord, { order }: AgentStep, evidence: Evi
   const text = paragraphs(
     order.role === 'spec' ? '# Specify a piece of work' : '# Plan a piece of work',
     taskSections(run),
-    laterInstructions(run.revisions, run.steers),
+    laterInstructions(run.operator.revisions, run.operator.steers),
     houseRules(run, evidence),
     order.role === 'plan_fix' && revisionRequest(run),
     request,

@@ -1,11 +1,12 @@
 import type { Lens } from '@countersign/shared';
 import type { Expectations } from '../answers/review.ts';
-import { expectationsOf, findingsBefore, sittingOf } from '../duties/reviewing.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
+import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
+import { roundOf } from '../policy/rounds.ts';
 import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
-import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { checklistAudit, pieceSection, planSection } from './plan-sections.ts';
 import {
   checkResults,
@@ -57,7 +58,7 @@ const FOCUS: Record<Lens, { question: string; faults: string[] }> = {
   },
 };
 
-function method(lens: Lens, { blockingSeverities }: Expectations): Part {
+function method(lens: Lens, { blockingSeverities }: Expectations): BriefText {
   return section(
     'How to review',
     'Read the surrounding code as well. You may only read: change no file and make no commit. Look for:',
@@ -70,7 +71,7 @@ function method(lens: Lens, { blockingSeverities }: Expectations): Part {
 
 const CHECKLIST_FIELD = `\n  "checklist": [{ "text": "the box's words", "state": "done" or "partial" or "not_done" }],`;
 
-function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations, auditsChecklist: boolean): Part {
+function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations, auditsChecklist: boolean): BriefText {
   return section(
     'Your answer',
     'End your answer with exactly one JSON object in this form, and write nothing after it.',
@@ -95,26 +96,26 @@ function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations, aud
 }
 
 export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
-  const sitting = sittingOf(order);
+  const roundKey = roundOf(order);
   const expected = expectationsOf(run, order);
   const ofPlan = order.lens === 'plan';
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
   const since = evidence.since && presentDiff(evidence.since, DIFF_LIMIT_BYTES / 2);
   const earlier = findingsBefore(run, order).map((finding) => findingText(run, finding));
   const text = paragraphs(
-    `# Review: ${FOCUS[sitting.lens].question}`,
-    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${sitting.round} of the ${sitting.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `The worktree is at commit ${sitting.head}.`}`,
+    `# Review: ${FOCUS[roundKey.lens].question}`,
+    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${roundKey.round} of the ${roundKey.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `The worktree is at commit ${roundKey.head}.`}`,
     DATA_WARNING,
     taskSections(run),
     laterInstructions(
-      run.revisions,
-      run.steers.filter(({ status }) => status === 'delivered'),
+      run.operator.revisions,
+      run.operator.steers.filter(({ status }) => status === 'delivered'),
     ),
     houseRules(run, evidence),
     ofPlan && order.task === null ? planSection(run, order.part) : pieceSection(run, order.task),
     order.task === null && checklistAudit(run),
     !ofPlan && checkResults(run),
-    section("The writer's concerns", run.concerns.length > 0 && fenced(bullets(run.concerns))),
+    section("The writer's concerns", run.work.concerns.length > 0 && fenced(bullets(run.work.concerns))),
     section(
       'Earlier findings',
       earlier.length > 0 &&
@@ -129,7 +130,7 @@ export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Ev
     ),
     !ofPlan && section('The change', diff?.text ?? 'No file differs.'),
     section('What changed since this review last looked', since?.text),
-    method(sitting.lens, expected),
+    method(roundKey.lens, expected),
     repairNotice(order.repair),
     answerForm(expected, run.mode === 'checklist' && order.task === null),
   );

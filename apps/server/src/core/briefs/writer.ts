@@ -1,13 +1,13 @@
 import type { Revision } from '@countersign/shared';
-import { isUnsettled } from '../model/evolve-review.ts';
 import { currentPiece } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
+import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { checksAtHead, firstFailure } from '../policy/checks.ts';
 import { reviewsOf } from '../policy/rounds.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
-import { bullets, fenced, type Part, paragraphs, section } from './markdown.ts';
+import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { pieceSection } from './plan-sections.ts';
 import {
   checkResults,
@@ -34,8 +34,8 @@ const OPENING =
 
 const MEND_THE_CAUSE = 'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass.';
 
-function openFindings(run: RunRecord): Part {
-  const findings = run.findings
+function openFindings(run: RunRecord): BriefText {
+  const findings = run.review.findings
     .filter(
       (finding) => isUnsettled(finding) && finding.lens !== 'plan' && finding.task === (currentPiece(run)?.id ?? null),
     )
@@ -46,10 +46,10 @@ function openFindings(run: RunRecord): Part {
 }
 
 /** Several reviewers of a pull request can ask for changes at one reading. */
-const pendingRevisions = ({ revisions }: RunRecord): Revision[] =>
+const pendingRevisions = ({ operator: { revisions } }: RunRecord): Revision[] =>
   revisions.filter(({ at }) => at === revisions.at(-1)?.at);
 
-function undoneAttempt({ retrying }: Assignment): Part {
+function undoneAttempt({ retrying }: Assignment): BriefText {
   return (
     retrying &&
     paragraphs(`An earlier attempt was undone. ${retrying.detail}.`, retrying.output !== '' && fenced(retrying.output))
@@ -68,8 +68,12 @@ function testRule(run: RunRecord): string {
   return 'Add or update tests for the behaviour that you change.';
 }
 
-function request(run: RunRecord, assignment: Assignment): Part {
-  const [round, revision, failure] = [run.rounds.at(-1), run.revisions.at(-1), firstFailure(checksAtHead(run))];
+function request(run: RunRecord, assignment: Assignment): BriefText {
+  const [round, revision, failure] = [
+    run.review.rounds.at(-1),
+    run.operator.revisions.at(-1),
+    firstFailure(checksAtHead(run)),
+  ];
   const pending = pendingRevisions(run);
   switch (assignment.cause) {
     case 'task':
@@ -83,19 +87,19 @@ function request(run: RunRecord, assignment: Assignment): Part {
     case 'hook':
       return paragraphs(
         "The repository's commit hook refused your changes, which are still in the worktree. It said:",
-        fenced(run.uncommitted?.output ?? ''),
+        fenced(run.work.uncommitted?.output ?? ''),
         MEND_THE_CAUSE,
       );
     case 'ci':
       return paragraphs(
         "The checks pass here, but the pull request's own fail. Their output:",
-        fenced(run.pullRequest?.ciOutput ?? ''),
+        fenced(run.forge.pullRequest?.ciOutput ?? ''),
         MEND_THE_CAUSE,
       );
     case 'conflict':
       return paragraphs(
         'Other work has been merged into this worktree, and these files conflict:',
-        bullets(run.conflicts),
+        bullets(run.merge.conflicts),
         'Edit them so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
       );
     case 'review':
@@ -116,7 +120,7 @@ function request(run: RunRecord, assignment: Assignment): Part {
   }
 }
 
-function rules(run: RunRecord): Part {
+function rules(run: RunRecord): BriefText {
   const { settings, mode } = run;
   const { protect, instructions } = settings;
   const verify = currentPiece(run)?.phase === 'write_tests' ? [] : settings.verify;
@@ -161,7 +165,7 @@ const REPORT = section(
 );
 
 export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence: Evidence): Brief {
-  const assignment = run.assignment ?? {
+  const assignment = run.work.assignment ?? {
     role: 'implement',
     cause: 'task',
     lens: null,
@@ -172,7 +176,9 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
   };
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
   const earlierRevisions =
-    assignment.cause === 'revision' ? run.revisions.slice(0, -pendingRevisions(run).length) : run.revisions;
+    assignment.cause === 'revision'
+      ? run.operator.revisions.slice(0, -pendingRevisions(run).length)
+      : run.operator.revisions;
   const background = paragraphs(
     OPENING,
     assignment.escalated &&
@@ -180,13 +186,13 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     taskSections(run),
     pieceSection(run, assignment.task),
     section('The work so far', diff?.text),
-    run.verification?.head === head && checkResults(run),
+    run.checks.verification?.head === head && checkResults(run),
     roundHistory(run, false),
   );
   const text = paragraphs(
     `# ${assignment.role === 'write_tests' ? 'Write failing tests' : HEADINGS[assignment.cause]}`,
     order.resume ? `You are going on with your work on "${run.title}".` : background,
-    laterInstructions(earlierRevisions, run.steers),
+    laterInstructions(earlierRevisions, run.operator.steers),
     section(
       'What to do now',
       request(run, assignment),

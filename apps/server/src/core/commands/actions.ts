@@ -1,9 +1,9 @@
 import { Action, type ActionRequest, type QuestionReason, waysOn } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isReleasing, type Status, statusOf } from '../model/status.ts';
+import { isReleasing, type RunStatus, statusOf } from '../model/status.ts';
 import { approvePlan } from './approve-plan.ts';
 import { clear } from './clear.ts';
 import { archive, pause, prioritize, reject, rerun, resume, steer, stop } from './control.ts';
@@ -30,12 +30,14 @@ const HANDLERS: { [A in Action]: Handler<A> } = {
   'approve-plan': approvePlan,
 };
 
-function obstacleTo(action: Action, run: RunRecord, status: Status): string | null {
+function obstacleTo(action: Action, run: RunRecord, status: RunStatus): string | null {
   if (!isReleasing(run) || action === 'rerun') return HANDLERS[action].obstacle(run, status);
-  return run.archived ? 'The run is being archived.' : "The run's worktree is being pruned. Try again in a moment.";
+  return run.operator.archived
+    ? 'The run is being archived.'
+    : "The run's worktree is being pruned. Try again in a moment.";
 }
 
-export function possibleActions(run: RunRecord, status: Status): Action[] {
+export function possibleActions(run: RunRecord, status: RunStatus): Action[] {
   const first = status.state === 'needs_operator' ? waysOn(status.reason as QuestionReason) : [];
   return [...new Set([...first, ...Action.options])].filter((action) => obstacleTo(action, run, status) === null);
 }
@@ -55,6 +57,7 @@ export function act(c: Recorder, request: ActionRequest, by: string, lookups: Lo
     detail: detail ? clip(detail, 2000) : null,
   });
   // Acting on an archived run brings it back; its next step rebuilds the worktree.
-  if (c.run.archived && action !== 'rerun' && action !== 'reject') c.emit({ type: 'archive_changed', archived: false });
+  if (c.run.operator.archived && action !== 'rerun' && action !== 'reject')
+    c.emit({ type: 'archive_changed', archived: false });
   handler.apply(c, request, by, lookups);
 }

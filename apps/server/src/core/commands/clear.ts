@@ -4,7 +4,7 @@ import { currentPiece } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type Status, statusOf } from '../model/status.ts';
+import { type RunStatus, statusOf } from '../model/status.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
 import { activate, type Handler, isStopping, isWriting, restart, whenFinished } from './handler.ts';
 
@@ -13,21 +13,25 @@ function taskAtItsGates(run: RunRecord): Piece | undefined {
   return piece?.phase === 'finish' ? undefined : piece;
 }
 
-function obstacle(run: RunRecord, status: Status): string | null {
+function obstacle(run: RunRecord, status: RunStatus): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (isWriting(run)) return 'A writer is at work, so the head is about to move. Wait for it, or stop the run.';
-  if (run.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
+  if (run.work.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
   const task = taskAtItsGates(run);
   if (task && !task.failure && task.anchor === run.head)
     return `Nothing has been written for ${task.id} that could be cleared.`;
-  return run.differsFromBase || status.reason === 'no_change'
+  return run.work.differsFromBase || status.reason === 'no_change'
     ? null
     : 'Nothing has been written that could be cleared.';
 }
 
 function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'clear'>): Clearance['covers'] {
   const checks = verificationAtHead(run)?.status;
-  if (run.pullRequest?.head === run.head && run.pullRequest.ci === 'failed' && run.ciWaivedAt !== run.head) {
+  if (
+    run.forge.pullRequest?.head === run.head &&
+    run.forge.pullRequest.ci === 'failed' &&
+    run.forge.ciWaivedAt !== run.head
+  ) {
     if (checksOnly || despiteChecks) return checksOnly ? 'checks' : 'everything';
     throw new Refusal(
       'conflict',

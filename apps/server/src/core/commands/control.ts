@@ -1,7 +1,7 @@
 import { type QuestionReason, RESTING_STATES, waysOn } from '@countersign/shared';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { awaitsAdjudicator, type Status, statusOf } from '../model/status.ts';
+import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import { activate, cancelSteps, type Handler, isStopping, restart, whenEnded, whenFinished } from './handler.ts';
 
@@ -10,7 +10,7 @@ const noted = (what: string, by: string, reason: string | undefined): string =>
 
 export const stop: Handler<'stop'> = {
   obstacle: (run, status) =>
-    whenFinished(run, status) ?? (run.control === 'stopped' ? 'The run has already been stopped.' : null),
+    whenFinished(run, status) ?? (run.operator.control === 'stopped' ? 'The run has already been stopped.' : null),
   apply(c, { reason }, by) {
     c.emit({ type: 'control_changed', control: 'stopped', detail: noted('Stopped', by, reason) });
     cancelSteps(c, 'stopped');
@@ -27,14 +27,14 @@ export const reject: Handler<'reject'> = {
 
 export const pause: Handler<'pause'> = {
   obstacle: (run, { state }) =>
-    run.control === 'active' && !RESTING_STATES.includes(state)
+    run.operator.control === 'active' && !RESTING_STATES.includes(state)
       ? null
       : 'Only a run that is queued, working or waiting can be paused.',
   apply: (c, { reason }, by) =>
     c.emit({ type: 'control_changed', control: 'paused', detail: noted('Paused', by, reason) }),
 };
 
-function whyNotResume(run: RunRecord, status: Status): string | null {
+function whyNotResume(run: RunRecord, status: RunStatus): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (status.state === 'paused' || status.state === 'stopped') return null;
   if (status.state !== 'needs_operator') return `The run is ${status.state}, so there is nothing to resume.`;
@@ -74,7 +74,7 @@ export const prioritize: Handler<'prioritize'> = {
 
 export const archive: Handler<'archive'> = {
   obstacle(run, { state }) {
-    if (run.archived) return 'The run is already archived.';
+    if (run.operator.archived) return 'The run is already archived.';
     return RESTING_STATES.includes(state) ? null : 'Only a run at rest can be archived. Stop it first.';
   },
   apply(c) {

@@ -1,5 +1,5 @@
 import { shortHash } from '@countersign/shared/wording';
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import { foreignHead } from '../flows/forge.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
@@ -32,15 +32,15 @@ export function takeDeliveryResult(c: Recorder, result: StepResult): void {
 }
 
 function takePullRequest(c: Recorder, report: PullRequestReport): void {
-  if (JSON.stringify(report) === JSON.stringify(c.run.pullRequest)) return;
+  if (JSON.stringify(report) === JSON.stringify(c.run.forge.pullRequest)) return;
   c.emit({ type: 'pull_request_read', report });
   if (report.state === 'merged')
     end(
       c,
       'merged',
-      `Pull request #${report.number} was merged${report.head === c.run.published ? '' : `, at a commit (${shortHash(report.head)}) that this run did not pass`}.`,
+      `Pull request #${report.number} was merged${report.head === c.run.forge.published ? '' : `, at a commit (${shortHash(report.head)}) that this run did not pass`}.`,
     );
-  else if (report.state === 'closed' && c.run.control !== 'rejected')
+  else if (report.state === 'closed' && c.run.operator.control !== 'rejected')
     end(c, 'rejected', `Pull request #${report.number} was closed.`);
 }
 
@@ -49,12 +49,12 @@ export function takePoll(c: Recorder, report: PullRequestReport): void {
   const known = foreignHead(c.run);
   takePullRequest(c, report);
   const pushed = foreignHead(c.run) !== null && foreignHead(c.run) !== known;
-  if (pushed && c.run.archived) c.emit({ type: 'archive_changed', archived: false });
+  if (pushed && c.run.operator.archived) c.emit({ type: 'archive_changed', archived: false });
   if (pushed && !isWriting(c.run)) restart(c);
 }
 
 function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void {
-  if (c.run.control === 'merged') return;
+  if (c.run.operator.control === 'merged') return;
   c.emit({ type: 'control_changed', control, detail });
   if (control === 'merged') c.enter('done');
   cancelSteps(c, 'stopped');
@@ -65,8 +65,9 @@ const isForgeStep = ({ order }: Step, action: ForgeAction): boolean =>
 
 /** A rejected run must not leave a pull request open under its green status. */
 export function closePullRequest(c: Recorder): void {
-  const { control, pullRequest, steps, branch } = c.run;
-  if (control !== 'rejected' || steps.some(isOpen)) return;
+  const { steps, branch } = c.run;
+  const { pullRequest } = c.run.forge;
+  if (c.run.operator.control !== 'rejected' || steps.some(isOpen)) return;
   // A publication that failed may have opened one all the same.
   if (pullRequest ? pullRequest.state !== 'open' : !steps.some((step) => isForgeStep(step, 'publish'))) return;
   const attempt = steps.find((step) => isForgeStep(step, 'close'));

@@ -2,7 +2,7 @@ import { BudgetKey, durationToMs, Extension } from '@countersign/shared';
 import { formatUsd, plural } from '@countersign/shared/wording';
 import { currentPiece } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
-import type { Added, RunRecord } from '../model/run.ts';
+import type { AddedLimits, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
 import { gateLimit } from '../policy/task-gates.ts';
@@ -10,7 +10,7 @@ import { type Handler, restart, whenFinished } from './handler.ts';
 
 const KEYS = Extension.keyof().options;
 
-const WORDS: Record<keyof Added, (amount: number | string) => string> = {
+const WORDS: Record<keyof AddedLimits, (amount: number | string) => string> = {
   usd: (amount) => `+${formatUsd(Number(amount))}`,
   usdPerCall: (amount) => `+${formatUsd(Number(amount))} a call`,
   tokens: (amount) => `+${plural(Number(amount), 'token')}`,
@@ -23,17 +23,17 @@ const WORDS: Record<keyof Added, (amount: number | string) => string> = {
 };
 
 /** A lens can be past its ceiling, after a revise. What is added counts from where the run stands, so it always buys work. */
-function overshoot(run: RunRecord, key: keyof Added): number {
-  const round = run.rounds.at(-1);
+function overshoot(run: RunRecord, key: keyof AddedLimits): number {
+  const round = run.review.rounds.at(-1);
   if (key === 'rounds' && round) return Math.max(0, rejectionsOf(run, round) - roundLimit(run));
   if (key !== 'fixes') return 0;
   const piece = currentPiece(run);
   const pastGate = piece?.failure ? piece.failures[piece.failure.gate] - gateLimit(run) : 0;
-  return Math.max(0, pastGate, Math.max(run.fixes?.count ?? 0, run.ciFixes) - fixLimit(run));
+  return Math.max(0, pastGate, Math.max(run.checks.fixes?.count ?? 0, run.forge.ciFixes) - fixLimit(run));
 }
 
-function amounts(run: RunRecord, extension: Extension): Partial<Added> {
-  const added: Partial<Added> = {};
+function amounts(run: RunRecord, extension: Extension): Partial<AddedLimits> {
+  const added: Partial<AddedLimits> = {};
   for (const key of KEYS) {
     const amount = extension[key];
     if (amount !== undefined)
@@ -53,7 +53,7 @@ export const extend: Handler<'extend'> = {
     const { budgetHit } = statusOf(c.run);
     const added = amounts(c.run, body);
     c.emit({ type: 'limits_extended', added });
-    if (added.rounds && c.run.rounds.at(-1)?.stall === 'final') c.emit({ type: 'stall_noted', stall: 'none' });
+    if (added.rounds && c.run.review.rounds.at(-1)?.stall === 'final') c.emit({ type: 'stall_noted', stall: 'none' });
     if (budgetHit !== null && budgetHit in added) restart(c);
   },
 };

@@ -1,7 +1,7 @@
 import type { Action, ActionBody } from '@countersign/shared';
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import type { Configuration, RunRecord } from '../model/run.ts';
-import { liveSteps, type Status } from '../model/status.ts';
+import { liveSteps, type RunStatus } from '../model/status.ts';
 import { isAgentStep, isWriterStep } from '../model/steps.ts';
 
 /** What the runtime found out for an action, since the core reads nothing itself. */
@@ -13,7 +13,7 @@ export interface Lookups {
 
 export interface Handler<A extends Action> {
   /** Why the action is not possible now. This is also what decides the run's `actions`. */
-  obstacle(run: RunRecord, status: Status): string | null;
+  obstacle(run: RunRecord, status: RunStatus): string | null;
   /** What goes on the record beside who and why. */
   describe?(run: RunRecord, body: ActionBody<A>, lookups: Lookups): string;
   /** Throws a `Refusal` for a request that does not fit the run. */
@@ -31,7 +31,7 @@ export function restart(c: Recorder): void {
 }
 
 export function activate(c: Recorder): void {
-  if (c.run.control !== 'active') c.emit({ type: 'control_changed', control: 'active', detail: null });
+  if (c.run.operator.control !== 'active') c.emit({ type: 'control_changed', control: 'active', detail: null });
 }
 
 export const isWriting = (run: RunRecord): boolean =>
@@ -43,12 +43,12 @@ export const isWriting = (run: RunRecord): boolean =>
   );
 
 export const isStopping = (run: RunRecord): boolean =>
-  (run.control === 'stopped' || run.control === 'rejected') && liveSteps(run).length > 0;
+  (run.operator.control === 'stopped' || run.operator.control === 'rejected') && liveSteps(run).length > 0;
 
 export function whenEnded(run: RunRecord): string | null {
-  if (run.control === 'rejected') return 'The run was rejected.';
-  return run.control === 'merged' ? 'The run is merged.' : null;
+  if (run.operator.control === 'rejected') return 'The run was rejected.';
+  return run.operator.control === 'merged' ? 'The run is merged.' : null;
 }
 
-export const whenFinished = (run: RunRecord, status: Status): string | null =>
+export const whenFinished = (run: RunRecord, status: RunStatus): string | null =>
   whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null);

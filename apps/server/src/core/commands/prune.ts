@@ -1,12 +1,12 @@
 import { RESTING_STATES } from '@countersign/shared';
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isActive, statusOf } from '../model/status.ts';
 
 /** A run with a question keeps everything until it is answered or archived, as whoever answers will want to look. */
 export function isPrunable(run: RunRecord): boolean {
   const { state } = statusOf(run);
-  return !isActive(run) && RESTING_STATES.includes(state) && (state !== 'needs_operator' || run.archived);
+  return !isActive(run) && RESTING_STATES.includes(state) && (state !== 'needs_operator' || run.operator.archived);
 }
 
 /** Frees the worktree and changes nothing else about the run. Its next step, if it gets one, rebuilds the worktree. */

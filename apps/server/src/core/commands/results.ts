@@ -1,5 +1,5 @@
 import { readStatusFile } from '../answers/status-file.ts';
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 import type { StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
@@ -21,24 +21,29 @@ export function takeResult(c: Recorder, id: string, result: StepResult): void {
   }
   takeDeliveryResult(c, result);
   if (result.kind === 'release' && result.head !== head)
-    shelve(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
+    stopAtNewHead(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
   if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled) {
     c.emit({ type: 'archive_changed', archived: false });
     c.emit({ type: 'warning_noted', message: `The run could not be archived: ${result.message}` });
   }
 }
 
-function shelve(c: Recorder, detail: string): void {
-  if (c.run.control === 'active') c.emit({ type: 'control_changed', control: 'stopped', detail });
+function stopAtNewHead(c: Recorder, detail: string): void {
+  if (c.run.operator.control === 'active') c.emit({ type: 'control_changed', control: 'stopped', detail });
   restart(c);
 }
 
 /** Someone committed to the run's branch while it rested. That is a new head like any other. */
 export function takeForeignHead(c: Recorder, head: string): void {
-  if (head === c.run.head || liveSteps(c.run).length > 0 || c.run.control === 'rejected' || c.run.control === 'merged')
+  if (
+    head === c.run.head ||
+    liveSteps(c.run).length > 0 ||
+    c.run.operator.control === 'rejected' ||
+    c.run.operator.control === 'merged'
+  )
     return;
   c.emit({ type: 'head_moved', head });
-  if (c.run.archived) shelve(c, 'The branch moved after the run was archived.');
+  if (c.run.operator.archived) stopAtNewHead(c, 'The branch moved after the run was archived.');
   else restart(c);
 }
 

@@ -1,21 +1,37 @@
 import type { Stage, Tier } from '@countersign/shared';
-import type { Recorder } from '../engine/flow.ts';
+import type { z } from 'zod';
+import type { Brief, Evidence, EvidenceWanted } from '../briefs/evidence.ts';
+import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
-import type { AgentStep, Defect } from '../model/steps.ts';
+import type { AgentStep, AnswerDefect } from '../model/steps.ts';
 
-/** What sets one role's calls apart. Retries, repairs, fallback and budgets are the same for all. */
+/** All that sets one role's calls apart. Retries, repairs, fallback and budgets are the same for every role. */
 export interface Duty {
+  /** What the run shows while the call is live. */
   stage: Stage;
-  /** How often one agent may answer unusably. */
-  answers(run: RunRecord): number;
-  /** Whether the next candidate is asked after one has answered unusably too often. */
-  secondOpinions: boolean;
-  /** The tier that an agent in both tiers counts as. */
-  tier(run: RunRecord): Tier;
+
   /** Who may be called, best first. */
   candidates(c: Recorder): string[];
-  /** In place of asking again after the worktree changed under a reader. */
-  afterTampering?(c: Recorder, step: AgentStep): null;
-  /** Records what the answer says, or gives the reason why it cannot be taken. */
-  hear(c: Recorder, step: AgentStep, answer: string): Defect | null;
+  /** The tier that an agent in both tiers counts as. */
+  tier(run: RunRecord): Tier;
+  /** Past this many turns the call has failed, whatever the run's budget allows. */
+  maxTurns?: number;
+
+  /** What must be read from git before the brief can be written. */
+  evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted;
+  brief(run: RunRecord, step: AgentStep, evidence: Evidence): Brief;
+  /** For CLIs that can enforce an answer's form. Their strict modes want every property required, and no others. */
+  answerSchema: z.ZodType | null;
+
+  /**
+   * Turns the answer into facts, or says why it cannot be used. It is called once, when the step's result arrives,
+   * even if an operator has stopped or redirected the run meanwhile.
+   */
+  recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefect | null;
+  /** Called when files changed during a read-only call. By default the agent is asked again; a duty can record an outcome instead. */
+  recordTampering?(c: Recorder, step: AgentStep): null;
+  /** How many unusable answers one agent may give. */
+  maxUnusableAnswers(run: RunRecord): number;
+  /** Whether the next candidate is asked once an agent has given that many. */
+  asksNextCandidate: boolean;
 }

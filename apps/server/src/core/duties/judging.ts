@@ -1,30 +1,40 @@
+import { z } from 'zod';
 import { readRuling } from '../answers/ruling.ts';
+import { adjudicatorBrief } from '../briefs/adjudicator.ts';
+import { changeStartOf } from '../briefs/evidence.ts';
+import { roundOf } from '../policy/rounds.ts';
 import type { Duty } from './duty.ts';
-import { sittingOf } from './reviewing.ts';
 
 export const judging: Duty = {
   stage: 'adjudicate',
-  answers: () => 2,
-  // A head is adjudicated once: nobody shops for a second ruling.
-  secondOpinions: false,
-  tier: () => 'complex',
   candidates: ({ world }) => Object.keys(world.roster.agents),
-  afterTampering(c, { order }) {
-    const reasons = 'The worktree did not stay at this commit while it was judged, so the ruling was set aside.';
+  tier: () => 'complex',
+  maxTurns: 40,
+
+  evidenceWanted: (run, step) => ({ diffFrom: changeStartOf(run, step), sinceFrom: null, houseRules: true }),
+  brief: adjudicatorBrief,
+  answerSchema: z.strictObject({ reasons: z.string(), head: z.string(), verdict: z.enum(['cleared', 'rejected']) }),
+
+  recordAnswer(c, { order, outdated }, answer) {
+    const ruling = readRuling(answer, order.subject);
+    if ('problem' in ruling) return ruling;
+    // It cleared the head under rules or instructions that no longer hold.
+    if (outdated && ruling.outcome === 'cleared') return null;
+    c.emit({ type: 'adjudication', ...ruling, head: order.subject, lens: roundOf(order).lens, agent: order.agent });
+    return null;
+  },
+  recordTampering(c, { order }) {
     c.emit({
       type: 'adjudication',
       outcome: 'stale_head',
-      reasons,
+      reasons: 'The worktree did not stay at this commit while it was judged, so the ruling was set aside.',
       head: order.subject,
-      lens: sittingOf(order).lens,
+      lens: roundOf(order).lens,
       agent: order.agent,
     });
     return null;
   },
-  hear(c, { order }, answer) {
-    const ruling = readRuling(answer, order.subject);
-    if ('problem' in ruling) return ruling;
-    c.emit({ type: 'adjudication', ...ruling, head: order.subject, lens: sittingOf(order).lens, agent: order.agent });
-    return null;
-  },
+  maxUnusableAnswers: () => 2,
+  // A head is adjudicated once, so a second adjudicator is never asked.
+  asksNextCandidate: false,
 };

@@ -1,54 +1,56 @@
+import { Confidence, Severity } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
-import { type Expectations, isSizeAdvice, type Judgement, readReview } from '../answers/review.ts';
-import type { Recorder } from '../engine/flow.ts';
-import { isUnsettled } from '../model/evolve-review.ts';
-import { plannedTask } from '../model/pieces.ts';
-import { type FindingRecord, type RunRecord, sameTarget } from '../model/run.ts';
-import type { AgentStep, Call, Defect } from '../model/steps.ts';
+import { z } from 'zod';
+import { isSizeAdvice, type Judgement, readReview } from '../answers/review.ts';
+import { changeStartOf, type EvidenceWanted } from '../briefs/evidence.ts';
+import { reviewerBrief } from '../briefs/reviewer.ts';
+import type { Recorder } from '../decision/flow.ts';
+import { type FindingRecord, isUnsettled, type RunRecord, sameTarget } from '../model/run.ts';
+import type { AgentStep, AnswerDefect, Call } from '../model/steps.ts';
+import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
 import { correctChecklist } from '../policy/false-ticks.ts';
-import { ownerOf, partsOf, tasksIn } from '../policy/layers.ts';
 import { authorOf, reviewersFor } from '../policy/reviewers.ts';
-import { blockingSeverities, earlierFindings, isAdviceOnly, openBlockers, type Sitting } from '../policy/rounds.ts';
+import { isAdviceOnly, lastRound, roundOf } from '../policy/rounds.ts';
 import { lastWriter, otherTier } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
 type NewFinding = Omit<FindingRecord, 'history'>;
 
-export function sittingOf({ lens, task, round, subject }: Call): Sitting {
-  if (lens === null || round === null) throw new Error('A review needs a lens and a round.');
-  return { lens, task, round, head: subject };
-}
+const optionalText = z.string().nullable();
 
-/** The earlier findings that this reviewer answers for. */
-export function findingsBefore(run: RunRecord, call: Call): FindingRecord[] {
-  const parts = partsOf(run);
-  return earlierFindings(run, sittingOf(call)).filter((finding) => ownerOf(finding, parts) === call.part);
-}
+const answerSchema = z.strictObject({
+  summary: z.string(),
+  criteria: z.array(
+    z.strictObject({ id: z.string(), status: z.enum(['met', 'partial', 'not_met']), note: optionalText }),
+  ),
+  findings: z.array(
+    z.strictObject({
+      severity: Severity,
+      text: z.string(),
+      file: optionalText,
+      line: z.number().nullable(),
+      criterion: optionalText,
+      remedy: optionalText,
+    }),
+  ),
+  resolved: z.array(z.string()),
+  checklist: z.array(z.strictObject({ text: z.string(), state: z.enum(['done', 'partial', 'not_done']) })),
+  confidence: Confidence,
+  verdict: z.enum(['approve', 'changes_required']),
+});
 
-/** A reviewer of some tasks answers only for the criteria that those tasks serve. */
-function criteriaFor(run: RunRecord, { task, part }: Call): string[] {
-  const tasks = task === null ? tasksIn(part) : [task];
-  if (tasks.length === 0) return run.criteria.map(({ id }) => id);
-  return [...new Set(tasks.flatMap((id) => plannedTask(run, id)?.acceptance ?? []))];
-}
-
-export function expectationsOf(run: RunRecord, call: Call): Expectations {
-  return {
-    criteria: criteriaFor(run, call),
-    mustCoverCriteria: call.lens !== 'quality' && call.lens !== 'plan',
-    blockers: openBlockers(run, findingsBefore(run, call)).map(({ id }) => id),
-    blockingSeverities: blockingSeverities(run),
-    minConfidence: run.settings.review.minConfidence,
-  };
+function evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted {
+  const lastSeen = step.order.lens === 'plan' ? null : (lastRound(run, roundOf(step.order))?.head ?? null);
+  return { diffFrom: changeStartOf(run, step), sinceFrom: lastSeen === step.head ? null : lastSeen, houseRules: true };
 }
 
 /** A finding that repeats an unsettled one word for word is that finding, unless the reviewer has resolved that one. */
 function newFindings(run: RunRecord, call: Call, judged: Judgement, resolved: string[]): NewFinding[] {
-  const sitting = sittingOf(call);
-  const { lens, task, head } = sitting;
-  const standing: NewFinding[] = run.findings.filter(
+  const roundKey = roundOf(call);
+  const { lens, task, head } = roundKey;
+  const standing: NewFinding[] = run.review.findings.filter(
     (finding) =>
-      sameTarget(finding, sitting) &&
+      sameTarget(finding, roundKey) &&
       (finding.status === 'advisory' || (isUnsettled(finding) && !resolved.includes(finding.id))),
   );
   const raised: NewFinding[] = [];
@@ -60,10 +62,10 @@ function newFindings(run: RunRecord, call: Call, judged: Judgement, resolved: st
         other.severity === finding.severity,
     );
     if (twin) continue;
-    const status = isSizeAdvice(finding) || isAdviceOnly(sitting) ? 'advisory' : 'open';
+    const status = isSizeAdvice(finding) || isAdviceOnly(roundKey) ? 'advisory' : 'open';
     raised.push({
       ...finding,
-      id: `F-${run.findings.length + raised.length + 1}`,
+      id: `F-${run.review.findings.length + raised.length + 1}`,
       lens,
       task,
       part: call.part,
@@ -74,14 +76,14 @@ function newFindings(run: RunRecord, call: Call, judged: Judgement, resolved: st
   return raised;
 }
 
-function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
+function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefect | null {
   const { order } = step;
   const read = readReview(answer, expectationsOf(c.run, order));
   if ('problem' in read) return read;
   const judged = order.task === null ? correctChecklist(c, read) : read;
 
   const { agent, part } = order;
-  const sitting = sittingOf(order);
+  const roundKey = roundOf(order);
   const { verdict, summary, confidence, criteria } = judged;
   const resolved = findingsBefore(c.run, order)
     .filter((finding) => isUnsettled(finding) && judged.resolved.includes(finding.id))
@@ -91,7 +93,7 @@ function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
     type: 'review_given',
     findings: raised,
     review: {
-      ...sitting,
+      ...roundKey,
       part,
       agent,
       verdict,
@@ -103,17 +105,22 @@ function hear(c: Recorder, step: AgentStep, answer: string): Defect | null {
       selfReview: authorOf(c.run, c.world).agent === agent,
       truncated: step.truncated,
       stepId: step.id,
+      // A rejection counts however late it comes.
+      voided: step.outdated && verdict === 'approve',
     },
   });
-  c.emit({ type: 'review_decision', lens: sitting.lens, round: sitting.round, head: sitting.head, agent, verdict });
+  c.emit({ type: 'review_decision', lens: roundKey.lens, round: roundKey.round, head: roundKey.head, agent, verdict });
   return null;
 }
 
 export const reviewing: Duty = {
   stage: 'review',
-  answers: () => 2,
-  secondOpinions: true,
-  tier: (run) => otherTier(lastWriter(run)?.order.tier ?? run.tier),
   candidates: ({ run, world }) => reviewersFor(run, world, authorOf(run, world)),
-  hear,
+  tier: (run) => otherTier(lastWriter(run)?.order.tier ?? run.work.tier),
+  evidenceWanted,
+  brief: reviewerBrief,
+  answerSchema,
+  recordAnswer,
+  maxUnusableAnswers: () => 2,
+  asksNextCandidate: true,
 };

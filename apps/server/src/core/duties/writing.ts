@@ -1,23 +1,27 @@
 import type { Stage } from '@countersign/shared';
 import { readReport } from '../answers/report.ts';
-import type { Recorder } from '../engine/flow.ts';
-import type { Reply } from '../model/events.ts';
-import { isUnsettled } from '../model/evolve-review.ts';
+import { changeStartOf } from '../briefs/evidence.ts';
+import { writerBrief } from '../briefs/writer.ts';
+import type { Recorder } from '../decision/flow.ts';
+import type { FindingReply } from '../model/events.ts';
 import type { Assignment } from '../model/run.ts';
+import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { workingTier, writersFor } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
-/** A rework that left the head as it was has either disputed the round, which is then heard again, or stalled. */
-function noteIdleRework(c: Recorder, assignment: Assignment, replies: Reply[]): void {
-  const round = c.run.rounds.at(-1);
-  if (assignment.role !== 'rework' || !round || round.passed || round.head !== c.run.head || c.run.uncommitted) return;
+/** A rework that left the head as it was has either disputed the round, which is then held again, or stalled. */
+function noteIdleRework(c: Recorder, assignment: Assignment, replies: FindingReply[]): void {
+  const round = c.run.review.rounds.at(-1);
+  if (assignment.role !== 'rework' || !round || round.passed || round.head !== c.run.head || c.run.work.uncommitted)
+    return;
   if (replies.some(({ action }) => action === 'disputed')) c.emit({ type: 'round_disputed' });
   else if (assignment.cause === 'review') c.emit({ type: 'stall_noted', stall: 'stalled' });
 }
 
-function hear(c: Recorder, step: AgentStep, answer: string): null {
-  const { assignment, findings } = c.run;
+function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
+  const { assignment } = c.run.work;
+  const { findings } = c.run.review;
   const report = readReport(answer);
   const replies = report.replies.filter(({ id }) =>
     findings.some((finding) => finding.id === id && isUnsettled(finding)),
@@ -29,9 +33,16 @@ function hear(c: Recorder, step: AgentStep, answer: string): null {
 
 export const writing = (stage: Stage): Duty => ({
   stage,
-  answers: () => 1,
-  secondOpinions: true,
-  tier: workingTier,
   candidates: ({ run, world }) => writersFor(run, world.roster),
-  hear,
+  tier: workingTier,
+  evidenceWanted(run, step) {
+    // A resumed conversation knows its own work, and during a conflict the diff would hold other people's.
+    const needsDiff = step.order.resume === null && step.order.role !== 'resolve_conflict';
+    return { diffFrom: needsDiff ? changeStartOf(run, step) : null, sinceFrom: null, houseRules: false };
+  },
+  brief: writerBrief,
+  answerSchema: null,
+  recordAnswer,
+  maxUnusableAnswers: () => 1,
+  asksNextCandidate: true,
 });

@@ -1,39 +1,28 @@
 import type { Adjudication } from '@countersign/shared';
-import { all, type Context, done, flow, to } from '../engine/flow.ts';
+import { all, done, type FlowContext, flow, to } from '../decision/flow.ts';
 import { isPlanning } from '../model/pieces.ts';
+import type { RoundKey } from '../model/run.ts';
 import { assign } from '../policy/assignments.ts';
-import { benchFor } from '../policy/reviewers.ts';
-import type { Sitting } from '../policy/rounds.ts';
+import { adjudicatorsFor } from '../policy/reviewers.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 
-type C = Context<Sitting>;
+type C = FlowContext<RoundKey>;
 
 const rulingsOn = ({ run, input }: C): Adjudication[] =>
-  run.adjudications.filter(({ head, outcome }) => head === input.head && outcome !== 'unavailable_model');
+  run.review.adjudications.filter(({ head, outcome }) => head === input.head && outcome !== 'unavailable_model');
 
 /** Decides, once for each head, whether it may go on past the ceiling. The outcome is left among the run's facts. */
-export const adjudication = flow<Sitting, { judge: CallEnd[] }, null>('adjudication', {
+export const adjudication = flow<RoundKey, { judge: CallEnd[] }, null>('adjudication', {
   start(c) {
     const { lens, task, round, head } = c.input;
     const ruled = rulingsOn(c).map(({ agent }) => agent);
-    const silent = benchFor(c.run, c.world, c.input).filter((among) => !among.some((agent) => ruled.includes(agent)));
-    return to(
-      'judge',
-      all(
-        silent.map((among) =>
-          agentCall({
-            role: isPlanning(c.run) ? 'arbitrate' : 'adjudicate',
-            lens,
-            task,
-            part: null,
-            round,
-            subject: head,
-            among,
-            optional: true,
-          }),
-        ),
-      ),
+    const role = isPlanning(c.run) ? 'arbitrate' : 'adjudicate';
+    const calls = adjudicatorsFor(c.run, c.world, c.input).flatMap((among, index) =>
+      among.some((agent) => ruled.includes(agent))
+        ? []
+        : agentCall({ role, lens, task, part: null, round, seat: index + 1, subject: head, among, optional: true }),
     );
+    return to('judge', all(calls));
   },
   after: {
     judge(c, ends) {
@@ -73,7 +62,7 @@ function apply(c: C, rulings: Adjudication[]): void {
       dissent,
     });
   } else if (against && !forIt && isPlanning(c.run)) {
-    if (rejected.length > 1 && c.run.forgivenRounds === 0) reviseOnceMore(c);
+    if (rejected.length > 1 && c.run.plan.forgivenRounds === 0) reviseOnceMore(c);
   } else if (against && (forIt ? tieBreak === 'stop' : onRejection === 'close')) {
     c.emit({
       type: 'control_changed',

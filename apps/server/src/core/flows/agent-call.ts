@@ -1,49 +1,31 @@
 import { type Agent, isWriterRole } from '@countersign/shared';
-import { clip, oneLine } from '@countersign/shared/wording';
+import { ask, done, type FlowContext, type FlowMove, flow, hold, question, step, to } from '../decision/flow.ts';
 import { DUTIES } from '../duties/index.ts';
-import { ask, type Context, done, flow, hold, type Move, question, step, to } from '../engine/flow.ts';
-import type { Standstill } from '../model/position.ts';
-import type { AgentResult } from '../model/results.ts';
-import {
-  type AgentOrder,
-  type AgentStep,
-  agentResult,
-  type Call,
-  type Defect,
-  exitOf,
-  isAgentStep,
-  isJudging,
-  isOpen,
-} from '../model/steps.ts';
+import type { HoldReason } from '../model/position.ts';
+import { type AgentOrder, type AgentStep, type Call, exitOf, isOpen } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
-import { overDailyLimit, withheld } from '../policy/admission.ts';
-import {
-  ADJUDICATION_TURNS,
-  limitsOf,
-  outOfBudget,
-  perCallQuestion,
-  tooLittleForRework,
-  usageOf,
-} from '../policy/budget.ts';
+import { overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
+import { limitsOf, outOfBudget, perCallQuestion, tooLittleForRework, usageOf } from '../policy/budget.ts';
 import { chooseAgent } from '../policy/choice.ts';
-import { coolDown, healthOf } from '../policy/health.ts';
+import { healthOf } from '../policy/health.ts';
 import {
   backoffAfter,
+  describeFailure,
   gaveUnusableAnswers,
-  isSpent,
-  isStrike,
+  hasNoTriesLeft,
+  isAnswered,
   mayGoOnAfterLimit,
   perCallLimitOf,
+  triesOf,
+  triesOfAllSeats,
 } from '../policy/tries.ts';
 import { chooseConversation, tierOf } from '../policy/writers.ts';
 
 export interface CallRequest extends Call {
   /** In place of the role's own candidates. */
   among?: string[];
-  /** Agents that have already spoken. */
+  /** Agents that have already given their verdict. */
   except?: string[];
-  /** The path under which the calls of one panel sit. They never share an agent, and learn from each other's failures. */
-  panel?: string;
   /** Give up, instead of asking an operator, when no agent can run. */
   optional?: boolean;
 }
@@ -52,102 +34,78 @@ export type CallEnd =
   { is: 'answered' } | { is: 'failed'; agent: string | null; why: string } | { is: 'unavailable'; why: string };
 
 type Stages = { try: AgentStep };
-type C = Context<CallRequest>;
-type Next = Move<Stages, CallEnd>;
+type C = FlowContext<CallRequest>;
+type Next = FlowMove<Stages, CallEnd>;
 
-const triesUnder = (c: C, path: string): AgentStep[] =>
-  c.run.steps.filter(isAgentStep).filter(({ id }) => id.startsWith(path));
+/** Gets one answer from one agent, in any role: try, then repair, back off, fall back or wait. */
+export const agentCall = flow<CallRequest, Stages, CallEnd>('call', { start: next, after: { try: next } });
 
-/** One answer from one agent, in any role: try, then repair, back off, fall back or wait. */
-export const agentCall = flow<CallRequest, Stages, CallEnd>('agentCall', { start: attempt, after: { try: afterTry } });
-
-function attempt(c: C): Next {
-  const duty = DUTIES[c.input.role];
-  c.enter(duty.stage);
-  const tries = triesUnder(c, c.path);
+function next(c: C): Next {
+  const tries = triesOf(c.run, c.input);
   const last = tries.at(-1);
-  const { fit, spent } = candidates(c, last);
+  if (last && isAnswered(last)) return done({ is: 'answered' });
+  c.enter(DUTIES[c.input.role].stage);
+  return (last && endAfter(c, tries, last)) ?? tryAnAgent(c, tries, last);
+}
+
+/** How the call ends, if its last try shows that another would be of no use. */
+function endAfter(c: C, tries: AgentStep[], last: AgentStep): Next | null {
+  const { result, order } = last;
+  if (result?.kind === 'aborted' && result.exit === 'crashed')
+    return ask(question('internal_error', `A step could not run: ${result.message} Resume once that is mended.`));
+  const limit = perCallLimitOf(last);
+  if (!limit || mayGoOnAfterLimit(tries, last)) return null;
+  const { maxTurns } = DUTIES[order.role];
+  const isDutysLimit = limit === 'turnsPerCall' && maxTurns && maxTurns <= (limitsOf(c.run).turnsPerCall ?? Infinity);
+  return isDutysLimit
+    ? done({ is: 'failed', agent: order.agent, why: `It gave no answer in ${maxTurns} turns.` })
+    : ask(perCallQuestion(c.run, limit, order.agent));
+}
+
+function tryAnAgent(c: C, tries: AgentStep[], last: AgentStep | undefined): Next {
+  const { fit, someoneFailed } = candidates(c, last);
   if (fit.length === 0) return done(failed(last));
 
-  const standstill = awaitingSpend(c, last) ?? overBudget(c) ?? overDailyLimit(c);
-  if (standstill) return hold(standstill);
+  const noMoney = awaitingSpend(c, last) ?? overBudget(c) ?? overDailyLimit(c);
+  if (noMoney) return hold(noMoney);
   const choice = chooseAgent(c.run, c.world, fit);
   if (choice.is === 'cooling_down') return awaitReset(c, choice.agent, choice.until);
-  if (choice.is === 'nobody') return spent ? done(failed(last)) : nobodyCanRun(c, fit);
+  if (choice.is === 'nobody') return someoneFailed ? done(failed(last)) : nobodyCanRun(c, fit);
   if (choice.is === 'busy')
     return hold({ state: 'queued', detail: `Waiting for ${choice.agent} to finish another call.` });
-  const pause = withheld(c) ?? backingOff(c, tries, choice.agent);
-  return pause ? hold(pause) : to('try', step(orderFor(c, choice.agent, last)));
+  const pause = whyNoStepMayStart(c) ?? backingOff(c, tries, choice.agent);
+  return pause ? hold(pause) : to('try', step(orderFor(c, choice.agent, tries)));
 }
 
-function afterTry(c: C, tried: AgentStep): Next {
-  if (tried.result?.kind === 'aborted' && tried.result.exit === 'crashed') {
-    return ask(question('internal_error', `A step could not run: ${tried.result.message} Resume once that is mended.`));
-  }
-  const result = agentResult(tried);
-  if (result?.exit === 'completed') return afterAnswer(c, tried, result);
-  const tries = triesUnder(c, c.path);
-  const limit = perCallLimitOf(tried);
-  if (limit && !mayGoOnAfterLimit(tries, tried)) {
-    const ownLimit =
-      isJudging(c.input) &&
-      limit === 'turnsPerCall' &&
-      (limitsOf(c.run).turnsPerCall ?? Infinity) >= ADJUDICATION_TURNS;
-    if (ownLimit)
-      return done({ is: 'failed', agent: tried.order.agent, why: `It gave no ruling in ${ADJUDICATION_TURNS} turns.` });
-    return ask(perCallQuestion(c.run, limit, tried.order.agent));
-  }
-  if (result?.exit === 'transient' && backoffAfter(tries, tried) === null) coolDown(c, tried.order.agent, result);
-  if (isStrike(tried) || result?.exit === 'transient') noteRetry(c, 'agent_error', describeFailure(tried));
-  return attempt(c);
-}
-
-const TAMPERED: Defect = {
-  problem: 'Files or commits changed during a call that may only read. They were restored; change nothing.',
-  final: false,
-};
-
-function afterAnswer(c: C, tried: AgentStep, result: AgentResult): Next {
-  const { hear, afterTampering = () => TAMPERED } = DUTIES[c.input.role];
-  const defect = result.tampered ? afterTampering(c, tried) : hear(c, tried, result.answer);
-  if (!defect) return done({ is: 'answered' });
-  c.emit({ type: 'answer_refused', id: tried.id, defect });
-  noteRetry(c, 'format_invalid', defect.problem);
-  return attempt(c);
-}
-
-function noteRetry(c: C, category: 'agent_error' | 'format_invalid', detail: string): void {
-  c.emit({ type: 'retry_noted', retry: { category, task: c.input.task, detail } });
-}
-
-/** Who is still worth asking, the agent of the last try first; `spent` says that someone has used up their tries. */
-function candidates(c: C, last: AgentStep | undefined): { fit: string[]; spent: boolean } {
+/**
+ * Who is still worth asking, the agent of the last try first. Seats never share an agent, and an agent that has failed
+ * in one seat is not tried in another.
+ */
+function candidates(c: C, last: AgentStep | undefined): { fit: string[]; someoneFailed: boolean } {
   const duty = DUTIES[c.input.role];
-  const answers = duty.answers(c.run);
-  const shared = triesUnder(c, c.input.panel ?? c.path).filter(({ order }) => order.part === c.input.part);
-  if (last && !duty.secondOpinions && gaveUnusableAnswers(shared, last.order.agent, answers))
-    return { fit: [], spent: true };
-  const seated = shared
-    .filter((each) => !each.id.startsWith(c.path) && (isOpen(each) || (exitOf(each) === 'completed' && !each.defect)))
-    .map(({ order }) => order.agent);
+  const maxUnusable = duty.maxUnusableAnswers(c.run);
+  const tries = triesOfAllSeats(c.run, c.input);
+  if (last && !duty.asksNextCandidate && gaveUnusableAnswers(tries, last.order.agent, maxUnusable))
+    return { fit: [], someoneFailed: true };
+  const inOtherSeats = tries.filter((each) => isOpen(each) || isAnswered(each)).map(({ order }) => order.agent);
   const free = (c.input.among ?? duty.candidates(c)).filter(
-    (name) => !seated.includes(name) && !c.input.except?.includes(name),
+    (name) => !inOtherSeats.includes(name) && !c.input.except?.includes(name),
   );
-  const fit = free.filter((name) => !isSpent(shared, name, answers));
+  const fit = free.filter((name) => !hasNoTriesLeft(tries, name, maxUnusable));
   const current = fit.filter((name) => name === last?.order.agent);
-  return { fit: [...new Set([...current, ...fit])], spent: fit.length < free.length };
+  return { fit: [...new Set([...current, ...fit])], someoneFailed: fit.length < free.length };
 }
 
 /** Calls side by side draw on one budget. When it ends one of them, what is left is known only once all have ended. */
-function awaitingSpend(c: C, last: AgentStep | undefined): Standstill | null {
+function awaitingSpend(c: C, last: AgentStep | undefined): HoldReason | null {
   const cutOff = last !== undefined && exitOf(last) === 'budget' && perCallLimitOf(last) === null;
   return cutOff && c.run.steps.some(isOpen)
     ? { state: 'queued', detail: "Waiting for the panel's other calls to end." }
     : null;
 }
 
-function overBudget(c: C): Standstill | null {
-  const newRework = !c.run.assignmentBegun && (c.input.role === 'rework' || c.input.role === 'plan_fix');
+function overBudget(c: C): HoldReason | null {
+  const newRework = !c.run.work.assignmentBegun && (c.input.role === 'rework' || c.input.role === 'plan_fix');
   const over = outOfBudget(c.run) ?? (newRework ? tooLittleForRework(c.run) : null);
   const announced = c.held?.state === 'needs_operator' && c.held.detail === over?.detail;
   if (newRework && !announced && (over?.budgetHit === 'usd' || over?.budgetHit === 'tokens')) {
@@ -156,7 +114,7 @@ function overBudget(c: C): Standstill | null {
   return over;
 }
 
-function backingOff(c: C, tries: AgentStep[], agent: Agent): Standstill | null {
+function backingOff(c: C, tries: AgentStep[], agent: Agent): HoldReason | null {
   const last = tries.at(-1);
   if (!last?.endedAt || last.order.agent !== agent.name || exitOf(last) !== 'transient') return null;
   const until = Date.parse(last.endedAt) + (backoffAfter(tries, last) ?? 0);
@@ -191,12 +149,6 @@ function nobodyCanRun(c: C, fit: string[]): Next {
   );
 }
 
-function describeFailure(tried: AgentStep): string {
-  const problem =
-    tried.defect?.problem ?? agentResult(tried)?.failure?.message ?? `The call ended as ${exitOf(tried)}.`;
-  return `${tried.order.agent}: ${clip(oneLine(problem), 500)}`;
-}
-
 function failed(last: AgentStep | undefined): CallEnd {
   return {
     is: 'failed',
@@ -205,8 +157,9 @@ function failed(last: AgentStep | undefined): CallEnd {
   };
 }
 
-function orderFor(c: C, agent: Agent, last: AgentStep | undefined): AgentOrder {
-  const { role, lens, task, part, round, subject } = c.input;
+function orderFor(c: C, agent: Agent, tries: AgentStep[]): AgentOrder {
+  const { role, lens, task, part, round, seat, subject } = c.input;
+  const last = tries.at(-1);
   const writes = isWriterRole(role);
   const conversation = writes ? chooseConversation(c.run, agent) : null;
   const lastExit = last ? exitOf(last) : null;
@@ -220,6 +173,7 @@ function orderFor(c: C, agent: Agent, last: AgentStep | undefined): AgentOrder {
     task,
     part,
     round,
+    seat,
     subject: writes ? c.run.head : subject,
     agent: agent.name,
     engine: agent.engine,
@@ -228,9 +182,8 @@ function orderFor(c: C, agent: Agent, last: AgentStep | undefined): AgentOrder {
     tier: tierOf(c.world.roster, agent.name, DUTIES[role].tier(c.run)),
     resume: conversation?.resume ?? null,
     conversationReason: conversation?.reason ?? null,
-    escalated: writes && c.run.assignment?.escalated === true,
+    escalated: writes && c.run.work.assignment?.escalated === true,
     fallbackFrom: fallsBack ? last.order.agent : null,
-    repair:
-      triesUnder(c, c.path).findLast((each) => each.order.agent === agent.name && each.defect)?.defect?.problem ?? null,
+    repair: tries.findLast((each) => each.order.agent === agent.name && each.defect)?.defect?.problem ?? null,
   };
 }

@@ -1,9 +1,9 @@
-import { ask, type Context, done, flow, type Move, question, to } from '../engine/flow.ts';
+import { ask, done, type FlowContext, type FlowMove, flow, question, to } from '../decision/flow.ts';
 import { boxesOf, currentPiece } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import type { RunRecord } from '../model/run.ts';
 import { assign } from '../policy/assignments.ts';
-import { lastRound, lensesOf, nextSitting } from '../policy/rounds.ts';
+import { lastRound, lensesOf, nextRound } from '../policy/rounds.ts';
 import { panel } from './panel.ts';
 import { isWorkOwed, work } from './work.ts';
 
@@ -11,7 +11,7 @@ const MAX_IDLE_ITERATIONS = 3;
 const MAX_ITERATIONS = 20;
 
 type Stages = { advise: null; iterate: null };
-type Next = Move<Stages, null>;
+type Next = FlowMove<Stages, null>;
 
 /** Works one checklist step in fresh conversations until its boxes are ticked. */
 export const checklistStep = flow<null, Stages, null>('checklistStep', {
@@ -19,7 +19,7 @@ export const checklistStep = flow<null, Stages, null>('checklistStep', {
   after: { advise: next, iterate: next },
 });
 
-function next(c: Context): Next {
+function next(c: FlowContext): Next {
   const piece = currentPiece(c.run);
   if (piece?.phase !== 'advise' && piece?.phase !== 'implement') return done(null);
   if (isWorkOwed(c.run)) return to('iterate', work({ until: 'committed' }));
@@ -44,17 +44,17 @@ function next(c: Context): Next {
   return next(c);
 }
 
-function advise(c: Context, piece: Piece): Next {
+function advise(c: FlowContext, piece: Piece): Next {
   const target = { lens: 'plan', task: piece.id } as const;
   const wanted = (c.run.request.reviewLevel ?? 0) >= 1 && lensesOf(c.run).length > 0 && !piece.waived;
-  if (wanted && !lastRound(c.run, target)) return to('advise', panel(nextSitting(c.run, target)));
+  if (wanted && !lastRound(c.run, target)) return to('advise', panel(nextRound(c.run, target)));
   c.emit({ type: 'piece_advanced', phase: 'implement' });
   return next(c);
 }
 
 function givenUp(run: RunRecord, { iterations }: Piece): string | null {
   if (iterations.length >= MAX_ITERATIONS) return `it has had ${MAX_ITERATIONS} iterations`;
-  const marks = [...iterations, { head: run.head, ticks: run.ticks.filter(Boolean).length }].slice(
+  const marks = [...iterations, { head: run.head, ticks: run.plan.ticks.filter(Boolean).length }].slice(
     -MAX_IDLE_ITERATIONS - 1,
   );
   const [first] = marks;

@@ -1,26 +1,27 @@
-import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { ForgeAction } from '../model/steps.ts';
-import { type Outcome, operation } from './operation.ts';
+import { type OperationResult, operation } from './operation.ts';
 
-type Stages = { call: Outcome; adopt: Outcome };
-type C = Context<ForgeAction>;
-type Next = Move<Stages, null>;
+type Stages = { call: OperationResult; adopt: OperationResult };
+type C = FlowContext<ForgeAction>;
+type Next = FlowMove<Stages, null>;
 
-const hasUnpushedWork = ({ head, published, adopted }: RunRecord): boolean =>
+const hasUnpushedWork = ({ head, forge: { published, adopted } }: RunRecord): boolean =>
   head !== published && !adopted.includes(head);
 
 /** A commit that someone else pushed to the pull request, or reset its branch to. */
 export function foreignHead(run: RunRecord): string | null {
-  const head = run.pullRequest?.state === 'open' ? run.pullRequest.head : null;
+  const head = run.forge.pullRequest?.state === 'open' ? run.forge.pullRequest.head : null;
   if (head === null || head === run.head) return null;
-  const isKnown = head === run.base || run.adopted.includes(head) || run.heads.some((ours) => ours.head === head);
+  const isKnown =
+    head === run.base || run.forge.adopted.includes(head) || run.work.heads.some((ours) => ours.head === head);
   return isKnown && hasUnpushedWork(run) ? null : head;
 }
 
 /** Work on a pull request that was merged, closed or moved meanwhile would be wasted, or worse. */
 export const mustReadPullRequest = (run: RunRecord): boolean =>
-  run.pullRequest?.state === 'open' && (!run.pullRequestIsFresh || foreignHead(run) !== null);
+  run.forge.pullRequest?.state === 'open' && (!run.forge.isFresh || foreignHead(run) !== null);
 
 function adopt({ run }: C): Next {
   const commit = foreignHead(run);

@@ -1,4 +1,4 @@
-import type { AnyFlowTable } from '../engine/flow.ts';
+import type { AnyFlowTable } from '../decision/flow.ts';
 import { adjudication } from './adjudication.ts';
 import { agentCall } from './agent-call.ts';
 import { checklistStep } from './checklist-step.ts';

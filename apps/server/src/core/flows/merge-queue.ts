@@ -1,13 +1,13 @@
 import { plural } from '@countersign/shared/wording';
-import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { mergeIsDue } from '../policy/merging.ts';
-import { type Outcome, operation } from './operation.ts';
+import { type OperationResult, operation } from './operation.ts';
 
-type Stages = { land: Outcome; catchUp: Outcome };
+type Stages = { land: OperationResult; catchUp: OperationResult };
 
 /** Lands the head on its base, one run of a repository at a time. A run that cannot land leaves the queue to catch up. */
 export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
-  start(c: Context): Move<Stages, null> {
+  start(c: FlowContext): FlowMove<Stages, null> {
     const { baseRef, id } = c.run;
     if (!mergeIsDue(c.run) || c.run.settings.deliver === 'pull_request') return done(null);
     c.enter('deliver');
@@ -18,7 +18,7 @@ export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
           'The run did not start from a branch, so there is none to merge into. Merge its branch by hand.',
         ),
       );
-    if (c.run.mergeQueuedAt === null) c.emit({ type: 'merge_queued' });
+    if (c.run.merge.queuedAt === null) c.emit({ type: 'merge_queued' });
     const place = c.world.mergeQueue.indexOf(id);
     const ahead = place < 0 ? c.world.mergeQueue.length : place;
     if (ahead > 0) return hold({ state: 'queued', detail: `In the merge queue, behind ${plural(ahead, 'run')}.` });

@@ -1,31 +1,46 @@
-import { ask, type Context, done, flow, hold, type Move, question, step, to } from '../engine/flow.ts';
+import { ask, done, type FlowContext, type FlowMove, flow, hold, question, step, to } from '../decision/flow.ts';
 import type { AbortedResult, StepResult } from '../model/results.ts';
-import { exitOf, type OperationOrder, type Step } from '../model/steps.ts';
-import { withheld } from '../policy/admission.ts';
+import type { OperationOrder, Step } from '../model/steps.ts';
+import { whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
+import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;
 
-export type Outcome = Exclude<StepResult, AbortedResult>;
+export type OperationResult = Exclude<StepResult, AbortedResult>;
 type Stages = { try: Step<OperationOrder> };
 
-function attempt(c: Context<OperationOrder>): Move<Stages, Outcome> {
-  const standstill = (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? withheld(c);
-  return standstill ? hold(standstill) : to('try', step(c.input));
-}
+type C = FlowContext<OperationOrder>;
+type Next = FlowMove<Stages, OperationResult>;
 
 /** A step that calls no agent, repeated until it gives a result of its own. */
-export const operation = flow<OperationOrder, Stages, Outcome>('operation', {
-  start: attempt,
+export const operation = flow<OperationOrder, Stages, OperationResult>('operation', {
+  start: next,
   after: {
     try(c, { result, cancelled }) {
-      // Checks that were cancelled may have been cut short; what other steps did is done.
-      if (result && result.kind !== 'aborted')
-        return cancelled && (result.kind === 'verify' || result.kind === 'prepare') ? attempt(c) : done(result);
-      const losses = c.run.steps.filter((each) => each.id.startsWith(c.path) && exitOf(each) === 'lost').length;
-      if (result?.exit !== 'crashed' && losses < MAX_LOSSES) return attempt(c);
-      const reason = c.input.kind === 'prepare' ? 'setup_failed' : 'internal_error';
-      return ask(question(reason, `A step could not run: ${result?.message} Resume once that is mended.`));
+      if (!result || result.kind === 'aborted') return next(c);
+      // Checks and setup that were cancelled may have been cut short; what other steps did is done.
+      return cancelled && (result.kind === 'verify' || result.kind === 'prepare') ? next(c) : done(result);
     },
   },
 });
+
+function next(c: C): Next {
+  const aborts = abortsInARow(c);
+  const last = aborts.at(-1);
+  if (last && (last.exit === 'crashed' || aborts.filter(({ exit }) => exit === 'lost').length >= MAX_LOSSES)) {
+    const reason = c.input.kind === 'prepare' ? 'setup_failed' : 'internal_error';
+    return ask(question(reason, `A step could not run: ${last.message} Resume once that is mended.`));
+  }
+  const why = (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? whyNoStepMayStart(c);
+  return why ? hold(why) : to('try', step(c.input));
+}
+
+/** The latest tries of this kind of operation, back to the last that gave a result of its own. */
+function abortsInARow({ run, input }: C): AbortedResult[] {
+  const results = stepsInSeries(run).flatMap(({ order, result }) =>
+    order.kind === input.kind && result ? result : [],
+  );
+  const since = results.slice(results.findLastIndex(({ kind }) => kind !== 'aborted') + 1);
+  return since.filter((result) => result.kind === 'aborted');
+}

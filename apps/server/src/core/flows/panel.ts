@@ -1,17 +1,29 @@
-import { all, ask, type Context, done, flow, hold, type Move, question, type Task, to } from '../engine/flow.ts';
-import { isUnsettled } from '../model/evolve-review.ts';
-import type { ReviewRecord } from '../model/run.ts';
+import {
+  all,
+  ask,
+  done,
+  type FlowContext,
+  type FlowMove,
+  flow,
+  hold,
+  question,
+  type Task,
+  to,
+} from '../decision/flow.ts';
+import type { ReviewRecord, RoundKey } from '../model/run.ts';
+import { isUnsettled } from '../model/run.ts';
+import { isAgentStep } from '../model/steps.ts';
 import { ownerOf, partsOf } from '../policy/layers.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
-import { earlierFindings, lastRound, reviewsOf, type Sitting } from '../policy/rounds.ts';
+import { earlierFindings, lastRound, reviewsOf } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 
 type Stages = { seat: CallEnd[] };
-type C = Context<Sitting>;
+type C = FlowContext<RoundKey>;
 
 /** One round: a full quorum of reviewers, side by side. Verdicts already given are not paid for again. */
-export const panel = flow<Sitting, Stages, null>('panel', {
-  start(c): Move<Stages, null> {
+export const panel = flow<RoundKey, Stages, null>('panel', {
+  start(c): FlowMove<Stages, null> {
     c.enter('review');
     const shortage = tooFewReviewers(c.run, c.world, authorOf(c.run, c.world));
     return shortage ? hold(shortage) : to('seat', all(emptySeats(c)));
@@ -29,16 +41,22 @@ export const panel = flow<Sitting, Stages, null>('panel', {
   },
 });
 
-function emptySeats(c: C): Task<CallEnd>[] {
-  const { lens, task, round, head } = c.input;
-  return partsOf(c.run).flatMap(({ name: part, seats }) => {
-    const except = reviewsOf(c.run, c.input).flatMap((review) => (review.part === part ? review.agent : []));
-    const seat = agentCall({ role: 'review', lens, task, part, round, subject: head, except, panel: c.path });
-    return Array.from({ length: seats - except.length }, () => seat);
+function emptySeats({ run, input }: C): Task<CallEnd>[] {
+  const { lens, task, round, head } = input;
+  return partsOf(run).flatMap(({ name: part, seats }) => {
+    const given = reviewsOf(run, input).filter((review) => review.part === part);
+    const taken = run.steps
+      .filter(isAgentStep)
+      .flatMap(({ id, order }) => (given.some(({ stepId }) => stepId === id) ? order.seat : []));
+    const except = given.map(({ agent }) => agent);
+    return Array.from({ length: seats }, (_, index) => index + 1)
+      .filter((seat) => !taken.includes(seat))
+      .slice(0, Math.max(0, seats - given.length))
+      .map((seat) => agentCall({ role: 'review', lens, task, part, round, seat, subject: head, except }));
   });
 }
 
-function close(c: C, reviews: ReviewRecord[], passed: boolean): Move<Stages, null> {
+function close(c: C, reviews: ReviewRecord[], passed: boolean): FlowMove<Stages, null> {
   const { lens, task, round, head } = c.input;
   const parts = partsOf(c.run);
   const resolved: string[] = [];
@@ -51,7 +69,7 @@ function close(c: C, reviews: ReviewRecord[], passed: boolean): Move<Stages, nul
   const reReview = lastRound(c.run, c.input)?.passed === false;
   const by = [...new Set(reviews.map(({ agent }) => agent))].join(', ');
   c.emit({ type: 'round_closed', target: { lens, task }, round, head, passed, by, resolved, upheld });
-  const standstill = resolved.length === 0 && reviews.every(({ raised }) => raised.length === 0);
-  if (!passed && reReview && standstill) c.emit({ type: 'stall_noted', stall: 'stalled' });
+  const noProgress = resolved.length === 0 && reviews.every(({ raised }) => raised.length === 0);
+  if (!passed && reReview && noProgress) c.emit({ type: 'stall_noted', stall: 'stalled' });
   return done(null);
 }

@@ -1,4 +1,4 @@
-import { type Context, done, flow, type Move, to } from '../engine/flow.ts';
+import { done, type FlowContext, type FlowMove, flow, to } from '../decision/flow.ts';
 import { currentPiece, pieceIds, plannedTask as taskNamed } from '../model/pieces.ts';
 import { assign } from '../policy/assignments.ts';
 import { checklistStep } from './checklist-step.ts';
@@ -7,7 +7,7 @@ import { review } from './review.ts';
 import { work } from './work.ts';
 
 type Stages = { write: null; check: null; review: null };
-type Next = Move<Stages, null>;
+type Next = FlowMove<Stages, null>;
 
 /** A plan's tasks or a checklist's steps, one after the other: each is written, verified and reviewed. */
 export const pieces = flow<null, Stages, null>('pieces', {
@@ -25,16 +25,16 @@ export const pieces = flow<null, Stages, null>('pieces', {
   },
 });
 
-function next(c: Context): Next {
+function next(c: FlowContext): Next {
   if (!currentPiece(c.run)) {
-    const id = pieceIds(c.run)[c.run.pieces.length];
+    const id = pieceIds(c.run)[c.run.plan.pieces.length];
     if (id === undefined) return done(null);
     begin(c, id);
   }
   return to('write', c.run.mode === 'planned' ? plannedTask(null) : checklistStep(null));
 }
 
-function begin(c: Context, id: string): void {
+function begin(c: FlowContext, id: string): void {
   const task = taskNamed(c.run, id);
   if (!task) {
     c.emit({ type: 'piece_started', id, phase: 'advise' });
@@ -45,7 +45,7 @@ function begin(c: Context, id: string): void {
   assign(c, { role, cause: 'task' });
 }
 
-function finish(c: Context): Next {
+function finish(c: FlowContext): Next {
   c.emit({ type: 'piece_advanced', phase: 'done' });
   return next(c);
 }

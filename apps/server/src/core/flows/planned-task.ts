@@ -1,15 +1,15 @@
 import { plural } from '@countersign/shared/wording';
-import { ask, type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { currentPiece } from '../model/pieces.ts';
 import type { GateFailure, Piece } from '../model/plan-facts.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, firstFailure } from '../policy/checks.ts';
 import { faultInChanges, gateLimit, testsWritten } from '../policy/task-gates.ts';
-import { type Outcome, operation } from './operation.ts';
+import { type OperationResult, operation } from './operation.ts';
 import { isWorkOwed, work } from './work.ts';
 
-type Stages = { undo: Outcome; write: null; test: Outcome };
-type Next = Move<Stages, null>;
+type Stages = { undo: OperationResult; write: null; test: OperationResult };
+type Next = FlowMove<Stages, null>;
 
 /** Writes one planned task: tests that fail, then code that passes them untouched. A failed attempt is undone. */
 export const plannedTask = flow<null, Stages, null>('plannedTask', {
@@ -17,7 +17,7 @@ export const plannedTask = flow<null, Stages, null>('plannedTask', {
   after: { undo: next, write: next, test: afterTest },
 });
 
-function next(c: Context): Next {
+function next(c: FlowContext): Next {
   const piece = currentPiece(c.run);
   if (piece?.phase !== 'write_tests' && piece?.phase !== 'implement') return done(null);
   if (piece.undoing) return to('undo', operation({ kind: 'undo', to: piece.anchor }));
@@ -33,7 +33,7 @@ function next(c: Context): Next {
   return to('test', operation({ kind: 'test', gate: piece.phase === 'write_tests' ? 'red' : 'green' }));
 }
 
-function afterTest(c: Context, outcome: Outcome): Next {
+function afterTest(c: FlowContext, outcome: OperationResult): Next {
   const piece = currentPiece(c.run);
   if (!piece || outcome.kind !== 'verify' || outcome.status === 'unsettled') return next(c);
   const failure = firstFailure(outcome.checks);
@@ -57,7 +57,7 @@ function afterTest(c: Context, outcome: Outcome): Next {
   return pass(c, piece);
 }
 
-function pass(c: Context, piece: Piece): Next {
+function pass(c: FlowContext, piece: Piece): Next {
   if (piece.phase === 'write_tests') {
     c.emit({ type: 'piece_advanced', phase: 'implement', tests: testsWritten(c) });
     assign(c, { role: 'implement', cause: 'task' });
@@ -67,13 +67,13 @@ function pass(c: Context, piece: Piece): Next {
   return next(c);
 }
 
-function fail(c: Context, failure: GateFailure): Next {
+function fail(c: FlowContext, failure: GateFailure): Next {
   c.emit({ type: 'gate_failed', failure });
   return next(c);
 }
 
 /** The last attempt is left in place, for the operator to look at. */
-function retry(c: Context, piece: Piece, failure: GateFailure): Next {
+function retry(c: FlowContext, piece: Piece, failure: GateFailure): Next {
   const { gate, category, detail, output } = failure;
   if (piece.failures[gate] >= gateLimit(c.run)) {
     return hold(

@@ -1,5 +1,5 @@
 import { plural } from '@countersign/shared/wording';
-import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { currentPlan } from '../model/pieces.ts';
 import { clearedByOperator } from '../policy/gate.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -7,9 +7,9 @@ import { review } from './review.ts';
 import { agentsFailed, work } from './work.ts';
 
 type Stages = { spec: CallEnd; plan: CallEnd; revise: null; review: null };
-type Next = Move<Stages, null>;
+type Next = FlowMove<Stages, null>;
 
-const afterDrafting = (c: Context, end: CallEnd): Next => (end.is === 'answered' ? next(c) : agentsFailed(end.why));
+const afterDrafting = (c: FlowContext, end: CallEnd): Next => (end.is === 'answered' ? next(c) : agentsFailed(end.why));
 
 /** Spec, plan, the plan's review, and an operator's approval where that is asked for. */
 export const planning = flow<null, Stages, null>('planning', {
@@ -17,16 +17,16 @@ export const planning = flow<null, Stages, null>('planning', {
   after: { spec: afterDrafting, plan: afterDrafting, revise: next, review: accept },
 });
 
-function next({ run }: Context): Next {
-  const call = { lens: null, task: null, part: null, round: null, subject: run.head };
-  if (run.spec === null) return to('spec', agentCall({ role: 'spec', ...call }));
+function next({ run }: FlowContext): Next {
+  const call = { lens: null, task: null, part: null, round: null, seat: 1, subject: run.head };
+  if (run.plan.spec === null) return to('spec', agentCall({ role: 'spec', ...call }));
   if (!currentPlan(run)) return to('plan', agentCall({ role: 'plan', ...call }));
-  return run.assignment
+  return run.work.assignment
     ? to('revise', work({ until: 'committed' }))
     : to('review', review({ lens: 'plan', task: null }));
 }
 
-function accept(c: Context): Next {
+function accept(c: FlowContext): Next {
   if (c.run.settings.plan.approval === 'required' && !clearedByOperator(c.run)) {
     c.enter('approval');
     const size = plural(currentPlan(c.run)?.tasks.length ?? 0, 'task');

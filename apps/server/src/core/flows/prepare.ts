@@ -1,12 +1,22 @@
-import { ask, type Context, done, flow, hold, type Move, question, questionWithCause, to } from '../engine/flow.ts';
-import type { Standstill } from '../model/position.ts';
-import { withheld } from '../policy/admission.ts';
+import {
+  ask,
+  done,
+  type FlowContext,
+  type FlowMove,
+  flow,
+  hold,
+  question,
+  questionWithCause,
+  to,
+} from '../decision/flow.ts';
+import type { HoldReason } from '../model/position.ts';
+import { whyNoStepMayStart } from '../policy/admission.ts';
 import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
-import { type Outcome, operation } from './operation.ts';
+import { type OperationResult, operation } from './operation.ts';
 
-type Stages = { worktree: Outcome; base: Outcome };
+type Stages = { worktree: OperationResult; base: OperationResult };
 
 /** Makes the place of work, and finds what can be known before any agent is paid. */
 export const prepare = flow<null, Stages, null>('prepare', {
@@ -20,15 +30,15 @@ export const prepare = flow<null, Stages, null>('prepare', {
   },
 });
 
-function next(c: Context): Move<Stages, null> {
+function next(c: FlowContext): FlowMove<Stages, null> {
   const { run, world } = c;
-  if (!run.prepared) {
+  if (!run.work.prepared) {
     c.enter('prepare');
     // The wait for a slot is here too, so that the dependencies are taken as they are when the step starts.
-    const standstill = awaitDependencies(c) ?? withheld(c);
-    if (standstill) return hold(standstill);
+    const holdReason = awaitDependencies(c) ?? whyNoStepMayStart(c);
+    if (holdReason) return hold(holdReason);
     const unfit = world.dependencies.find(({ needsOperatorToLand }) => needsOperatorToLand);
-    if (unfit && run.heads.length === 0)
+    if (unfit && run.work.heads.length === 0)
       c.emit({
         type: 'obstacle_inherited',
         obstacle: `it holds the work of "${unfit.title}", which may not land unattended`,
@@ -36,18 +46,18 @@ function next(c: Context): Move<Stages, null> {
     const include = world.dependencies.flatMap(({ state, head }) =>
       state === 'ready' || state === 'merged' ? head : [],
     );
-    return to('worktree', operation({ kind: 'prepare', include: run.heads.length > 0 ? [] : include }));
+    return to('worktree', operation({ kind: 'prepare', include: run.work.heads.length > 0 ? [] : include }));
   }
   if (run.steps.some(({ order }) => order.kind === 'agent')) return done(null);
   const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world, authorOf(run, world)) : null;
   return noReviewer ? hold(noReviewer) : checkBase(c);
 }
 
-function awaitDependencies({ run, world }: Context): Standstill | null {
+function awaitDependencies({ run, world }: FlowContext): HoldReason | null {
   if (run.steps.length > 0) return null;
   const unfinished = world.dependencies.filter(({ state }) => state !== 'ready' && state !== 'merged');
   const ended = unfinished.find(({ state }) => state === 'stopped' || state === 'rejected');
-  if (ended && !run.waived.includes('dependency_failed')) {
+  if (ended && !run.operator.waived.includes('dependency_failed')) {
     const detail = `"${ended.title}" was ${ended.state}, and this run comes after it. Resume to go on without its work.`;
     return question('dependency_failed', detail);
   }
@@ -59,13 +69,14 @@ function awaitDependencies({ run, world }: Context): Standstill | null {
     : null;
 }
 
-function checkBase({ run }: Context): Move<Stages, null> {
-  if (baseChecks(run).length === 0 || run.baseCheck === 'passed' || run.waived.includes('base_failing'))
+function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
+  if (baseChecks(run).length === 0 || run.checks.base === 'passed' || run.operator.waived.includes('base_failing'))
     return done(null);
   // Someone has worked in the worktree by hand, so it no longer shows how the base fares.
-  if (run.head !== run.base || run.uncommitted) return done(null);
+  if (run.head !== run.base || run.work.uncommitted) return done(null);
   const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
-  if (run.baseCheck === 'unchecked') return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
+  if (run.checks.base === 'unchecked')
+    return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
   const check = firstFailure(checksOf(earlier));
   if (check?.status === 'error') return ask(cannotStart(check));
   const detail = `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;

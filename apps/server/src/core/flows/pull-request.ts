@@ -1,5 +1,5 @@
 import { plural } from '@countersign/shared/wording';
-import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import type { PullRequestReport } from '../model/results.ts';
 import type { ForgeAction } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
@@ -9,7 +9,7 @@ import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
 import { ready } from './ready.ts';
 
 type Stages = { exchange: null };
-type Next = Move<Stages, null>;
+type Next = FlowMove<Stages, null>;
 
 /** Publishes the head, then answers what the forge says about it. It ends whenever the run must look at its facts again. */
 export const pullRequest = flow<null, Stages, null>('pullRequest', {
@@ -17,29 +17,29 @@ export const pullRequest = flow<null, Stages, null>('pullRequest', {
   after: { exchange: () => done(null) },
 });
 
-function exchange(c: Context, action: ForgeAction): Next {
+function exchange(c: FlowContext, action: ForgeAction): Next {
   c.enter('deliver');
   return to('exchange', forge(action));
 }
 
-function next(c: Context): Next {
+function next(c: FlowContext): Next {
   const { run } = c;
-  const pull = run.pullRequest;
+  const pull = run.forge.pullRequest;
   if (run.settings.deliver !== 'pull_request') return done(null);
   if (foreignHead(run) !== null) return exchange(c, 'inspect');
-  if (!pull || run.published !== run.head) return exchange(c, 'publish');
+  if (!pull || run.forge.published !== run.head) return exchange(c, 'publish');
 
-  const requests = pull.changeRequests.filter(({ id }) => !run.answeredRequests.includes(id));
+  const requests = pull.changeRequests.filter(({ id }) => !run.forge.answeredRequests.includes(id));
   if (requests.length > 0) return rework(c, requests);
-  const waived = run.ciWaivedAt === run.head;
+  const waived = run.forge.ciWaivedAt === run.head;
   const ci = pull.head === run.head ? pull.ci : 'pending';
   if (ci === 'failed' && !waived) return fix(c, pull);
   if (ci === 'pending' && !waived) return awaitChecks(c, pull);
-  if (run.mergeRequested === run.head) return exchange(c, mustReadPullRequest(run) ? 'inspect' : 'merge');
+  if (run.merge.requested === run.head) return exchange(c, mustReadPullRequest(run) ? 'inspect' : 'merge');
   return ready(c);
 }
 
-function awaitChecks(c: Context, { number }: PullRequestReport): Next {
+function awaitChecks(c: FlowContext, { number }: PullRequestReport): Next {
   c.enter('deliver');
   return hold({
     state: 'waiting',
@@ -48,18 +48,20 @@ function awaitChecks(c: Context, { number }: PullRequestReport): Next {
   });
 }
 
-function rework(c: Context, requests: PullRequestReport['changeRequests']): Next {
+function rework(c: FlowContext, requests: PullRequestReport['changeRequests']): Next {
   for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
   c.emit({ type: 'change_requests_taken', ids: requests.map(({ id }) => id) });
   assign(c, { role: 'rework', cause: 'revision' });
   return done(null);
 }
 
-function fix(c: Context, { number, ciOutput }: PullRequestReport): Next {
-  const left = fixLimit(c.run) - c.run.ciFixes;
+function fix(c: FlowContext, { number, ciOutput }: PullRequestReport): Next {
+  const left = fixLimit(c.run) - c.run.forge.ciFixes;
   const problem = `The checks of pull request #${number} fail`;
   if (left <= 0)
-    return hold(question('checks_failing', `${problem} after ${plural(c.run.ciFixes, 'fix attempt')}.`, ciOutput));
+    return hold(
+      question('checks_failing', `${problem} after ${plural(c.run.forge.ciFixes, 'fix attempt')}.`, ciOutput),
+    );
   c.emit({ type: 'retry_noted', retry: { category: 'checks_failed', task: null, detail: `${problem}.` } });
   assign(c, { role: 'fix', cause: 'ci', escalated: left === 1 && escalate(c, 'This is the last fix attempt') });
   return done(null);

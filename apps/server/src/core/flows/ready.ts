@@ -1,6 +1,6 @@
 import type { Basis } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
-import { type Halt, hold, type Recorder } from '../engine/flow.ts';
+import { type Halt, hold, type Recorder } from '../decision/flow.ts';
 import { basisOf } from '../policy/gate.ts';
 import { unattendedObstacle } from '../policy/merging.ts';
 

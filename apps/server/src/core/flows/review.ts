@@ -1,14 +1,14 @@
 import type { Adjudication, Lens } from '@countersign/shared';
 import { formatTimes } from '@countersign/shared/wording';
-import { type Context, done, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import type { Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
 import { escalate } from '../policy/escalation.ts';
 import { lensSettled } from '../policy/gate.ts';
 import { isReady } from '../policy/health.ts';
-import { benchFor } from '../policy/reviewers.ts';
-import { lensesOf, nextSitting, rejectionsOf, roundLimit, standingRound } from '../policy/rounds.ts';
+import { adjudicatorsFor } from '../policy/reviewers.ts';
+import { lensesOf, nextRound, rejectionsOf, roundLimit, standingRound } from '../policy/rounds.ts';
 import { adjudication } from './adjudication.ts';
 import { forge, mustReadPullRequest } from './forge.ts';
 import { panel } from './panel.ts';
@@ -20,12 +20,12 @@ interface Input {
   task: string | null;
 }
 type Stages = { panel: null; rework: null; forge: null; adjudicate: null };
-type C = Context<Input>;
-type Next = Move<Stages, null>;
+type C = FlowContext<Input>;
+type Next = FlowMove<Stages, null>;
 
 /** The one review loop. It ends only when every lens has approved the head as it then is, or been cleared for it. */
 export const review = flow<Input, Stages, null>('review', {
-  start: (c) => next(c, { mayAdjudicate: c.held === null || benchIsBack(c) }),
+  start: (c) => next(c, { mayAdjudicate: c.held === null || adjudicatorsAreBack(c) }),
   after: {
     panel: (c) => next(c, { mayAdjudicate: true }),
     rework: (c) => next(c, { mayAdjudicate: true }),
@@ -41,20 +41,20 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   if (!target) return done(null);
 
   const rejection = standingRound(c.run, target);
-  if (!rejection) return to('panel', panel(nextSitting(c.run, target)));
-  if (c.run.assignment || orderRework(c, rejection)) return to('rework', work({ until: 'verified' }));
+  if (!rejection) return to('panel', panel(nextRound(c.run, target)));
+  if (c.run.work.assignment || orderRework(c, rejection)) return to('rework', work({ until: 'verified' }));
 
   const { lens, round, head } = rejection;
-  const unheard = c.run.settings.review.adjudicate && !c.run.heard.includes(head);
+  const unheard = c.run.settings.review.adjudicate && !c.run.review.adjudicatedHeads.includes(head);
   if (unheard && mayAdjudicate && mustReadPullRequest(c.run)) return to('forge', forge('inspect'));
   if (unheard && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
 }
 
-function benchIsBack({ run, world }: C): boolean {
-  const round = run.rounds.at(-1);
+function adjudicatorsAreBack({ run, world }: C): boolean {
+  const round = run.review.rounds.at(-1);
   if (!round || !awaitsAdjudicator(run)) return false;
-  return benchFor(run, world, round).every((among) =>
+  return adjudicatorsFor(run, world, round).every((among) =>
     among.some((agent) => agent in world.roster.agents && isReady(world, agent)),
   );
 }
@@ -62,7 +62,7 @@ function benchIsBack({ run, world }: C): boolean {
 /** Assigns the rework that answers a rejection. False at the ceiling. */
 function orderRework(c: C, rejection: Round): boolean {
   const left = roundLimit(c.run) - rejectionsOf(c.run, rejection);
-  if (left <= 0 || rejection.stall === 'final' || c.run.control === 'rejected') return false;
+  if (left <= 0 || rejection.stall === 'final' || c.run.operator.control === 'rejected') return false;
   const stalled = rejection.stall === 'stalled';
   const escalated =
     (stalled || left === 1) &&
@@ -90,7 +90,7 @@ const RULINGS: Record<Adjudication['outcome'], string> = {
 function describeCeiling(run: RunRecord, rejection: Round): string {
   const asked = `The ${rejection.lens} review asked for changes ${formatTimes(rejectionsOf(run, rejection))}`;
   const stalled = rejection.stall === 'final' ? ', and the reworks are making no progress' : '';
-  const outcomes = run.adjudications.filter(({ head }) => head === rejection.head).map(({ outcome }) => outcome);
+  const outcomes = run.review.adjudications.filter(({ head }) => head === rejection.head).map(({ outcome }) => outcome);
   const last = outcomes.findLast((outcome) => outcome !== 'cleared') ?? outcomes.at(-1);
   const split = outcomes.includes('cleared') && outcomes.includes('rejected');
   return `${asked}${stalled}. ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();

@@ -1,5 +1,5 @@
 import { shortHash } from '@countersign/shared/wording';
-import { type Context, flow, hold, type Move, question, to } from '../engine/flow.ts';
+import { type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { isPlanning } from '../model/pieces.ts';
 import { assign } from '../policy/assignments.ts';
 import { awaitsApproval } from '../policy/gate.ts';
@@ -11,7 +11,7 @@ import { review } from './review.ts';
 import { work } from './work.ts';
 
 type Stages = { prepare: null; planning: null; pieces: null; work: null; review: null; deliver: null };
-type Next = Move<Stages, never>;
+type Next = FlowMove<Stages, never>;
 
 const verified = (): Next => to('work', work({ until: 'verified' }));
 
@@ -21,7 +21,7 @@ export const run = flow<null, Stages, never>('run', {
   after: {
     prepare(c) {
       if (isPlanning(c.run)) return to('planning', planning(null));
-      if (c.run.mode === 'direct' && !c.run.written && !c.run.assignment)
+      if (c.run.mode === 'direct' && !c.run.work.written && !c.run.work.assignment)
         assign(c, { role: 'implement', cause: 'task' });
       return to('pieces', pieces(null));
     },
@@ -33,7 +33,7 @@ export const run = flow<null, Stages, never>('run', {
   },
 });
 
-function askApproval(c: Context): Next {
+function askApproval(c: FlowContext): Next {
   c.enter('approval');
   return hold(
     question(

@@ -1,27 +1,28 @@
 import { plural } from '@countersign/shared/wording';
 import {
   ask,
-  type Context,
   done,
+  type FlowContext,
+  type FlowMove,
   flow,
   type Halt,
   hold,
-  type Move,
   question,
   questionWithCause,
   to,
-} from '../engine/flow.ts';
+} from '../decision/flow.ts';
 import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
-import type { RunRecord } from '../model/run.ts';
+import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, firstFailure } from '../policy/checks.ts';
 import { escalate } from '../policy/escalation.ts';
 import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
 import { fixLimit } from '../policy/rounds.ts';
+import { stepsInSeries } from '../policy/tries.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
-import { type Outcome, operation } from './operation.ts';
+import { type OperationResult, operation } from './operation.ts';
 import { prepare } from './prepare.ts';
 
 const MAX_UNSETTLED = 3;
@@ -29,12 +30,12 @@ const MAX_UNSETTLED = 3;
 interface Input {
   until: 'committed' | 'verified';
 }
-type Stages = { prepare: null; forge: null; write: CallEnd; commit: Outcome; verify: Outcome };
-type C = Context<Input>;
-type Next = Move<Stages, null>;
+type Stages = { prepare: null; forge: null; write: CallEnd; commit: OperationResult; verify: OperationResult };
+type C = FlowContext<Input>;
+type Next = FlowMove<Stages, null>;
 
 export const isWorkOwed = (run: RunRecord): boolean =>
-  run.assignment !== null || run.uncommitted !== null || !run.prepared;
+  run.work.assignment !== null || run.work.uncommitted !== null || !run.work.prepared;
 
 export const agentsFailed = (why: string): Halt =>
   ask(
@@ -59,18 +60,19 @@ export const work = flow<Input, Stages, null>('work', {
 
 function next(c: C): Next {
   const { run } = c;
-  if (run.blocked !== null) return ask(question('agent_blocked', `The agent asks: ${run.blocked}`, run.blocked));
-  if (!run.prepared) return to('prepare', prepare(null));
+  if (run.work.blocked !== null)
+    return ask(question('agent_blocked', `The agent asks: ${run.work.blocked}`, run.work.blocked));
+  if (!run.work.prepared) return to('prepare', prepare(null));
   // A foreign push is taken in only over a clean worktree.
-  const reads = (run.assignment?.role === 'rework' && mustReadPullRequest(run)) || foreignHead(run) !== null;
-  if (reads && !run.uncommitted) return to('forge', forge('inspect'));
-  if (run.assignment) {
-    const { role, lens, task } = run.assignment;
-    return to('write', agentCall({ role, lens, task, part: null, round: null, subject: subjectOf(run) }));
+  const reads = (run.work.assignment?.role === 'rework' && mustReadPullRequest(run)) || foreignHead(run) !== null;
+  if (reads && !run.work.uncommitted) return to('forge', forge('inspect'));
+  if (run.work.assignment) {
+    const { role, lens, task } = run.work.assignment;
+    return to('write', agentCall({ role, lens, task, part: null, round: null, seat: 1, subject: subjectOf(run) }));
   }
-  if (run.uncommitted) return settle(c, run.uncommitted);
+  if (run.work.uncommitted) return commitOrFix(c, run.work.uncommitted);
   if (c.input.until === 'committed' || isPlanning(run)) return done(null);
-  if (!run.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
+  if (!run.work.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
   return checksSettled(run) ? done(null) : check(c);
 }
 
@@ -79,10 +81,9 @@ function nothingChanged(run: RunRecord): Halt {
   return ask(question('no_change', `The agent changed nothing. It said: ${said.slice(0, 500) || 'nothing.'}`, said));
 }
 
-function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>): Next {
+function commitOrFix(c: C, { status, output }: NonNullable<WorkFacts['uncommitted']>): Next {
   if (status === 'rejected') return fix(c, 'hook', "The repository's commit hook refuses the work", output);
-  const justTried = c.run.steps.at(-1)?.id.startsWith(c.path) ?? false;
-  if (status === 'failed' && justTried) {
+  if (status === 'failed' && triedToCommit(c.run)) {
     return ask(
       questionWithCause(
         'commit_failed',
@@ -91,7 +92,7 @@ function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>)
       ),
     );
   }
-  if (neverSettles(c)) {
+  if (neverSettles(c.run)) {
     return ask(
       question(
         'commit_failed',
@@ -102,12 +103,11 @@ function settle(c: C, { status, output }: NonNullable<RunRecord['uncommitted']>)
   return to('commit', operation({ kind: 'commit' }));
 }
 
-/** Counted since the root flow last started this stage, so that a resume gets fresh tries. */
-function neverSettles({ run, path }: C): boolean {
-  const stage = path.slice(0, path.indexOf('/') + 1);
-  const checks = run.steps.flatMap(({ id, result }) =>
-    id.startsWith(stage) && result?.kind === 'verify' ? result.status : [],
-  );
+const triedToCommit = (run: RunRecord): boolean =>
+  stepsInSeries(run).some((step) => isWriterStep(step) || step.order.kind === 'commit');
+
+function neverSettles(run: RunRecord): boolean {
+  const checks = stepsInSeries(run).flatMap(({ result }) => (result?.kind === 'verify' ? result.status : []));
   return checks.length >= MAX_UNSETTLED && checks.slice(-MAX_UNSETTLED).every((status) => status === 'unsettled');
 }
 
@@ -124,7 +124,7 @@ function check(c: C): Next {
 }
 
 function fix(c: C, cause: 'checks' | 'hook', problem: string, output: string | undefined): Next {
-  const used = c.run.fixes?.count ?? 0;
+  const used = c.run.checks.fixes?.count ?? 0;
   const left = fixLimit(c.run) - used;
   if (left <= 0) {
     const tried = used > 0 ? ` after ${plural(used, 'fix attempt')}` : ', and no fix attempts are allowed';

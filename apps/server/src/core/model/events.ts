@@ -3,25 +3,25 @@ import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { PullRequestReport, StepResult } from './results.ts';
 import type {
-  Added,
+  AddedLimits,
   Assignment,
   Configuration,
   FindingRecord,
+  OperatorFacts,
   Retry,
   ReviewRecord,
-  RunRecord,
+  ReviewTarget,
   Submission,
-  Target,
 } from './run.ts';
-import type { Defect, StepOrder } from './steps.ts';
+import type { AnswerDefect, StepOrder } from './steps.ts';
 
-type Unstamped<E> = E extends unknown ? Omit<E, 'runId' | 'at' | 'seq'> : never;
+/** A public event as the core emits it, before the store has given it a place in the log. */
+export type Unstamped<E> = E extends unknown ? Omit<E, 'runId' | 'at' | 'seq'> : never;
 
-/** Events that clients see as they are stored. */
-type PublicEvent = Unstamped<Exclude<StoredEvent, { type: 'agent_status' }>> | AgentStatusEvent;
-export type AgentStatusEvent = Unstamped<Extract<StoredEvent, { type: 'agent_status' }>> & { backoffMs: number | null };
+/** A run's events that clients see as they are stored. */
+type PublicEvent = Unstamped<Extract<StoredEvent, { runId: string }>>;
 
-export interface Reply {
+export interface FindingReply {
   id: string;
   action: 'fixed' | 'disputed';
   note: string | null;
@@ -30,18 +30,21 @@ export interface Reply {
 /** `checks` forgets the fixes spent on them as well; `verification` only has them run again. */
 export type Voidable = 'setup' | 'checks' | 'verification' | 'reviews';
 
-/** Events that only the engine reads. They are stored data all the same: add fields, never rename or remove. */
+/** Events that only the core reads. They are stored data all the same, and change only through `store/upgrades.ts`. */
 type InternalEvent =
   | { type: 'run_submitted'; submission: Submission }
   | { type: 'flow_moved'; position: FlowNode }
-  /** The flows start again from the facts. */
+  /** Something has changed that is worth new tries: the flows start again from the facts, in a new series. */
   | { type: 'flow_reset' }
+  /** The flows start again from the facts, and nothing else changes. */
+  | { type: 'position_dropped' }
   | { type: 'run_faulted'; message: string }
   | { type: 'step_opened'; id: string; order: StepOrder }
   | { type: 'step_cancelled'; id: string; exit: 'stopped' | 'interrupted' }
   | { type: 'step_finished'; id: string; result: StepResult }
+  | { type: 'result_read'; id: string }
   | { type: 'brief_truncated'; id: string }
-  | { type: 'answer_refused'; id: string; defect: Defect }
+  | { type: 'answer_refused'; id: string; defect: AnswerDefect }
   | { type: 'head_moved'; head: string }
   | { type: 'work_assigned'; assignment: Assignment }
   | {
@@ -51,12 +54,12 @@ type InternalEvent =
       summary: string;
       question: string | null;
       concerns: string[];
-      replies: Reply[];
+      replies: FindingReply[];
     }
-  | { type: 'review_given'; review: Omit<ReviewRecord, 'at' | 'voided'>; findings: Omit<FindingRecord, 'history'>[] }
+  | { type: 'review_given'; review: Omit<ReviewRecord, 'at'>; findings: Omit<FindingRecord, 'history'>[] }
   | {
       type: 'round_closed';
-      target: Target;
+      target: ReviewTarget;
       round: number;
       head: string;
       passed: boolean;
@@ -84,9 +87,9 @@ type InternalEvent =
   | { type: 'merge_queued' }
   | { type: 'pull_request_read'; report: PullRequestReport }
   | { type: 'change_requests_taken'; ids: string[] }
-  | { type: 'control_changed'; control: RunRecord['control']; detail: string | null }
-  | { type: 'limits_extended'; added: Partial<Added> }
-  | { type: 'objection_waived'; reason: RunRecord['waived'][number] }
+  | { type: 'control_changed'; control: OperatorFacts['control']; detail: string | null }
+  | { type: 'limits_extended'; added: Partial<AddedLimits> }
+  | { type: 'objection_waived'; reason: OperatorFacts['waived'][number] }
   | { type: 'results_voided'; results: Voidable[] }
   | { type: 'run_reconfigured'; configuration: Configuration }
   | { type: 'revision_requested'; by: string; message: string; comments: LineComment[] }
@@ -96,6 +99,6 @@ type InternalEvent =
   | { type: 'priority_changed'; priority: number }
   | { type: 'archive_changed'; archived: boolean };
 
-export type Event = PublicEvent | InternalEvent;
-export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }> & { at: string };
-export type StampedEvent = Event & { at: string };
+export type RunEvent = PublicEvent | InternalEvent;
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }> & { at: string };
+export type StampedEvent = RunEvent & { at: string };

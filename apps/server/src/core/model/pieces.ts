@@ -2,15 +2,16 @@ import type { PlanTask } from '@countersign/shared';
 import type { Piece, PlanVersion } from './plan-facts.ts';
 import type { RunRecord } from './run.ts';
 
-export const currentPlan = (run: RunRecord): PlanVersion | undefined => run.plans.at(-1);
+export const currentPlan = (run: RunRecord): PlanVersion | undefined => run.plan.versions.at(-1);
 
 /** Until its plan is accepted, a planned run's reviews, rulings and clearances are about the plan. */
-export const isPlanning = (run: RunRecord): boolean => run.mode === 'planned' && !run.planAccepted;
+export const isPlanning = (run: RunRecord): boolean => run.mode === 'planned' && !run.plan.accepted;
 
 export const subjectOf = (run: RunRecord): string =>
   isPlanning(run) ? (currentPlan(run)?.hash ?? run.head) : run.head;
 
-export const currentPiece = (run: RunRecord): Piece | undefined => run.pieces.find(({ phase }) => phase !== 'done');
+export const currentPiece = (run: RunRecord): Piece | undefined =>
+  run.plan.pieces.find(({ phase }) => phase !== 'done');
 
 export const plannedTask = (run: RunRecord, id: string | null | undefined): PlanTask | undefined =>
   currentPlan(run)?.tasks.find((task) => task.id === id);
@@ -27,9 +28,9 @@ export interface Box {
   done: boolean;
 }
 
-export function boxesOf({ request, ticks }: RunRecord): Box[] {
+export function boxesOf({ request, plan }: RunRecord): Box[] {
   const boxes = (request.steps ?? []).flatMap(({ title, items }, index) =>
     items.map((text) => ({ step: index + 1, stepTitle: title, text })),
   );
-  return boxes.map((box, index) => ({ ...box, done: ticks[index] ?? false }));
+  return boxes.map((box, index) => ({ ...box, done: plan.ticks[index] ?? false }));
 }

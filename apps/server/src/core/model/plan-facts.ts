@@ -7,10 +7,10 @@ export interface PlanVersion {
   tasks: PlanTask[];
 }
 
-export type Gate = 'red' | 'green';
+export type TaskGate = 'red' | 'green';
 
 export interface GateFailure {
-  gate: Gate;
+  gate: TaskGate;
   category: RetryCategory;
   detail: string;
   output: string;
@@ -27,7 +27,7 @@ export interface Piece {
   anchor: string;
   /** The test files that `write_tests` changed. */
   tests: string[];
-  failures: Record<Gate, number>;
+  failures: Record<TaskGate, number>;
   /** Why the attempt at the head did not pass its gate. */
   failure: GateFailure | null;
   /** An operator has cleared the attempt at the head past its gate. */

@@ -9,7 +9,7 @@ export interface Question {
 }
 
 /** Why a flow stands still. `until` is when it is worth looking again. */
-export type Standstill =
+export type HoldReason =
   | Question
   | { state: 'waiting'; reason: WaitReason; detail: string; until?: string }
   | { state: 'queued'; detail: string }
@@ -35,21 +35,28 @@ export type Position =
   | { kind: 'all'; children: Position[] }
   | { kind: 'step'; id: string }
   /** Decided again from the facts at every advance. */
-  | { kind: 'hold'; why: Standstill }
+  | { kind: 'hold'; why: HoldReason }
   /** Stays until an operator's answer starts the flows afresh. */
   | { kind: 'ask'; why: Question }
   | { kind: 'done'; value: unknown };
 
-export function standstills(position: Position | null): Standstill[] {
+export function holdReasons(position: Position | null): HoldReason[] {
   switch (position?.kind) {
     case 'flow':
-      return standstills(position.child);
+      return holdReasons(position.child);
     case 'all':
-      return position.children.flatMap(standstills);
+      return position.children.flatMap(holdReasons);
     case 'hold':
     case 'ask':
       return [position.why];
     default:
       return [];
   }
+}
+
+/** Nothing in the position can move until an operator answers. */
+export function awaitsAnswer(position: Position): boolean {
+  if (position.kind === 'flow') return awaitsAnswer(position.child);
+  if (position.kind === 'all') return position.children.every((child) => child.kind === 'done' || awaitsAnswer(child));
+  return position.kind === 'ask';
 }

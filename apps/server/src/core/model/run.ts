@@ -26,12 +26,12 @@ import type { FileChange, PullRequestReport } from './results.ts';
 import type { Step } from './steps.ts';
 
 /** What a review loop looks at: a lens, over the whole run or one of its tasks. */
-export interface Target {
+export interface ReviewTarget {
   lens: Lens;
   task: string | null;
 }
 
-export const sameTarget = (a: Target, b: Target): boolean => a.lens === b.lens && a.task === b.task;
+export const sameTarget = (a: ReviewTarget, b: ReviewTarget): boolean => a.lens === b.lens && a.task === b.task;
 
 /** Writing that is owed. It outlives stops, restarts and fallbacks, until a writer has finished it. */
 export interface Assignment {
@@ -51,15 +51,22 @@ export interface ReviewRecord extends Review {
   part: string | null;
   raised: string[];
   resolved: string[];
-  /** Given under review settings that have since changed. */
+  /** It no longer counts: the review settings or the instructions changed after it was asked for. */
   voided: boolean;
 }
 
 export type FindingRecord = Omit<Finding, 'blocking'> & { part: string | null };
 
-export interface Round extends Target {
+export const isUnsettled = ({ status }: FindingRecord): boolean => status === 'open' || status === 'proposed';
+
+/** Names one round: one look at one head through one lens, whether or not it has closed. */
+export interface RoundKey extends ReviewTarget {
   round: number;
   head: string;
+}
+
+/** A round that has closed. */
+export interface Round extends RoundKey {
   passed: boolean;
   /** A writer disputed it, or the review settings changed, so the same head is to be looked at again. */
   superseded: boolean;
@@ -68,7 +75,7 @@ export interface Round extends Target {
 }
 
 /** What operators have added to the limits. Durations are in milliseconds. */
-export type Added = Record<
+export type AddedLimits = Record<
   'usd' | 'tokens' | 'time' | 'calls' | 'turnsPerCall' | 'usdPerCall' | 'idle' | 'rounds' | 'fixes',
   number
 >;
@@ -89,13 +96,20 @@ export interface Submission extends Configuration {
   request: SubmitRequest;
   title: string;
   mode: Mode;
+  /** The top folder of the checkout that the run was submitted from. */
   repo: string;
+  /** Names the repository, and is the same for all of its linked worktrees. */
+  repoId: string;
   branch: string;
   base: string;
   baseRef: string | null;
   /** Full ids of the runs that this one comes after. */
   after: string[];
 }
+
+/** A run stored by 0.1.0 knows only its checkout, which may be a linked worktree, so that is compared too. */
+export const sameRepository = (a: Pick<Submission, 'repo' | 'repoId'>, b: typeof a): boolean =>
+  a.repoId === b.repoId || a.repo === b.repo;
 
 export interface Retry {
   category: RetryCategory;
@@ -104,56 +118,68 @@ export interface Retry {
   at: string;
 }
 
-/** Every fact about a run: the fold of its events. */
-export interface RunRecord extends Submission {
-  version: number;
-  createdAt: string;
-  updatedAt: string;
-  criteria: Criterion[];
-  added: Added;
-  priority: number;
-  tier: Tier;
-
-  /** What operators and rulings have decided, whatever the flows would do. */
+/** What people have decided and said. */
+export interface OperatorFacts {
+  /** Overrules the flows: only an active run starts steps. */
   control: 'active' | 'paused' | 'stopped' | 'rejected' | 'merged';
   controlDetail: string | null;
   archived: boolean;
-  /** A handler threw; the message is shown as `internal_error`. */
-  fault: string | null;
-  position: FlowNode | null;
-  /** The root flow's count, which outlives `position`. */
-  rootCount: number;
-  /** As last announced by events. */
-  announced: { state: RunState | null; reason: Reason | null };
-  stage: Stage;
-
-  steps: Step[];
-  workingMs: number;
-  prepared: boolean;
-  baseCheck: 'unchecked' | 'passed' | 'failed';
+  priority: number;
+  added: AddedLimits;
   /** Objections at the start that an operator chose to go past. */
   waived: ('base_failing' | 'dependency_failed')[];
+  revisions: Revision[];
+  steers: Steer[];
+}
 
-  head: string;
+/** Where the run stands in its flows. */
+export interface FlowFacts {
+  position: FlowNode | null;
+  /** The root flow's count. It outlives `position`, which keeps step ids unique. */
+  rootCount: number;
+  /** Tries are counted within a series. Each assignment, and each operator's answer, begins a new one. */
+  series: number;
+  /** Ids of agent steps that have ended, and whose results are yet to be turned into facts. */
+  unreadResults: string[];
+  /** What the core threw, which is shown as `internal_error`. */
+  fault: string | null;
+  /** The state that the latest `state_change` gave. */
+  announced: { state: RunState | null; reason: Reason | null };
+  stage: Stage;
+}
+
+/** The worktree, the branch and the writing that is owed. */
+export interface WorkFacts {
+  /** The worktree is made and set up. */
+  prepared: boolean;
   heads: { head: string; stepId: string | null; at: string }[];
   differsFromBase: boolean;
+  /** Work that is in the worktree and not on the branch. */
+  uncommitted: { status: 'unknown' | 'rejected' | 'failed'; output: string } | null;
+  tier: Tier;
   assignment: Assignment | null;
   /** An agent has been called for the assignment. */
   assignmentBegun: boolean;
   /** A writer has finished an assignment. */
   written: boolean;
-  /** Work that is in the worktree and not on the branch. */
-  uncommitted: { status: 'unknown' | 'rejected' | 'failed'; output: string } | null;
   /** A writer's question. */
   blocked: string | null;
   concerns: string[];
-  verification: { head: string; status: CheckStatus; stepId: string } | null;
-  /** The current row of fixes, and the head before its first. */
-  fixes: { count: number; from: string } | null;
+}
 
+export interface CheckFacts {
+  base: 'unchecked' | 'passed' | 'failed';
+  /** The latest result of the checks, which may be of an earlier head. */
+  verification: { head: string; status: CheckStatus; stepId: string } | null;
+  /** The fixes in a row since the checks last passed, and the head before the first of them. */
+  fixes: { count: number; from: string } | null;
+}
+
+/** Of planned and checklist runs. */
+export interface PlanFacts {
   spec: string | null;
-  plans: PlanVersion[];
-  planAccepted: boolean;
+  versions: PlanVersion[];
+  accepted: boolean;
   /** Rejections of the plan that no longer count, after both arbiters refused it. */
   forgivenRounds: number;
   pieces: Piece[];
@@ -161,38 +187,66 @@ export interface RunRecord extends Submission {
   changes: FileChange[];
   /** One for each box of the checklist. */
   ticks: boolean[];
+}
 
-  reviews: ReviewRecord[];
+export interface ReviewFacts {
+  verdicts: ReviewRecord[];
   rounds: Round[];
   findings: FindingRecord[];
   adjudications: Adjudication[];
   /** Heads whose adjudication is over. */
-  heard: string[];
+  adjudicatedHeads: string[];
   clearances: Clearance[];
-  revisions: Revision[];
-  steers: Steer[];
-  retries: Retry[];
-  warnings: string[];
+}
 
+/** The way onto the base branch. */
+export interface MergeFacts {
   /** The head that an operator asked to merge. */
-  mergeRequested: string | null;
+  requested: string | null;
   /** The latest commit of the base branch that the run has built on. Unlike `base`, it holds no other run's work. */
   forkPoint: string;
   /** Why work that this run started from may not land unattended. */
   inheritedObstacle: string | null;
-  mergeQueuedAt: string | null;
+  queuedAt: string | null;
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];
+}
+
+/** The pull request. */
+export interface ForgeFacts {
   pullRequest: PullRequestReport | null;
   /** No other step has started since the pull request was read. */
-  pullRequestIsFresh: boolean;
+  isFresh: boolean;
   /** The head last pushed. */
   published: string | null;
-  /** Foreign pushes that were merged into the branch. */
+  /** Other people's pushes that were merged into the branch. */
   adopted: string[];
+  /** Ids of the requests for changes that have gone to a writer. */
   answeredRequests: string[];
   /** Fixes for the forge's checks since they last passed. */
   ciFixes: number;
   /** The head whose failing forge checks an operator has cleared. */
   ciWaivedAt: string | null;
+}
+
+/** Every fact about a run: what its events add up to. */
+export interface RunRecord extends Submission {
+  version: number;
+  createdAt: string;
+  updatedAt: string;
+  criteria: Criterion[];
+  head: string;
+  steps: Step[];
+  workingMs: number;
+  retries: Retry[];
+  warnings: string[];
+
+  operator: OperatorFacts;
+  flow: FlowFacts;
+  work: WorkFacts;
+  checks: CheckFacts;
+  plan: PlanFacts;
+  review: ReviewFacts;
+  merge: MergeFacts;
+  forge: ForgeFacts;
 }

@@ -1,10 +1,10 @@
 import type { BudgetKey, Reason, RunState } from '@countersign/shared';
 import { subjectOf } from './pieces.ts';
-import { type Standstill, standstills } from './position.ts';
+import { type HoldReason, holdReasons } from './position.ts';
 import type { RunRecord } from './run.ts';
 import { isOpen, type Step } from './steps.ts';
 
-export interface Status {
+export interface RunStatus {
   state: RunState;
   reason: Reason | null;
   detail: string | null;
@@ -14,9 +14,9 @@ export interface Status {
 }
 
 /** Of several seats that stand still, the run shows the one that will move soonest. */
-const PRECEDENCE: Standstill['state'][] = ['running', 'queued', 'needs_operator', 'waiting', 'ready'];
+const PRECEDENCE: HoldReason['state'][] = ['running', 'queued', 'needs_operator', 'waiting', 'ready'];
 
-const plain = (state: RunState, detail: string | null = null): Status => ({
+const plain = (state: RunState, detail: string | null = null): RunStatus => ({
   state,
   detail,
   reason: null,
@@ -35,19 +35,21 @@ export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => 
 export const isReleasing = (run: RunRecord): boolean =>
   run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
 
-export function statusOf(run: RunRecord): Status {
-  if (run.control === 'paused') return plain('paused', run.controlDetail);
+export function statusOf(run: RunRecord): RunStatus {
+  if (run.operator.control === 'paused') return plain('paused', run.operator.controlDetail);
   if (liveSteps(run).length > 0) return plain('running');
-  if (run.control !== 'active') return plain(run.control, run.controlDetail);
-  if (run.fault !== null) {
+  if (run.operator.control !== 'active') return plain(run.operator.control, run.operator.controlDetail);
+  if (run.flow.fault !== null) {
     const detail = 'Countersign met an error of its own in this run. Its work is kept; resume to try again.';
-    return { ...plain('needs_operator', detail), reason: 'internal_error', evidence: run.fault };
+    return { ...plain('needs_operator', detail), reason: 'internal_error', evidence: run.flow.fault };
   }
-  const [why] = standstills(run.position).sort((a, b) => PRECEDENCE.indexOf(a.state) - PRECEDENCE.indexOf(b.state));
-  return why ? fromStandstill(why) : plain('queued');
+  const [why] = holdReasons(run.flow.position).sort(
+    (a, b) => PRECEDENCE.indexOf(a.state) - PRECEDENCE.indexOf(b.state),
+  );
+  return why ? fromHoldReason(why) : plain('queued');
 }
 
-function fromStandstill(why: Standstill): Status {
+function fromHoldReason(why: HoldReason): RunStatus {
   const status = plain(why.state, why.detail);
   if (why.state === 'waiting') return { ...status, reason: why.reason, resumeAt: why.until ?? null };
   if (why.state !== 'needs_operator') return status;
@@ -56,8 +58,8 @@ function fromStandstill(why: Standstill): Status {
 
 /** When the run should next be advanced, if time alone will move it. */
 export function wakeTime(run: RunRecord): number | null {
-  if (run.control !== 'active' || run.fault !== null) return null;
-  const times = standstills(run.position).flatMap((why) =>
+  if (run.operator.control !== 'active' || run.flow.fault !== null) return null;
+  const times = holdReasons(run.flow.position).flatMap((why) =>
     'until' in why && why.until ? [Date.parse(why.until)] : [],
   );
   return times.length > 0 ? Math.min(...times) : null;
@@ -68,16 +70,16 @@ const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependen
 
 /** The ceiling was reached, and no adjudicator could run. */
 export function awaitsAdjudicator(run: RunRecord): boolean {
-  const last = run.adjudications.at(-1);
+  const last = run.review.adjudications.at(-1);
   return last?.outcome === 'unavailable_model' && last.head === subjectOf(run);
 }
 
 /** Whether anything but an action on this very run can move it. */
 export function isActive(run: RunRecord): boolean {
-  if (run.steps.some(isOpen) || run.pullRequest?.state === 'open') return true;
+  if (run.steps.some(isOpen) || run.forge.pullRequest?.state === 'open') return true;
   const { state, reason } = statusOf(run);
   return (
-    !run.archived &&
+    !run.operator.archived &&
     (state === 'queued' ||
       state === 'running' ||
       state === 'waiting' ||

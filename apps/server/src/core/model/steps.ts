@@ -1,9 +1,9 @@
 import type { EngineName, Exit, Lens, Role, Tier } from '@countersign/shared';
 import { isWriterRole } from '@countersign/shared';
-import type { Gate } from './plan-facts.ts';
+import type { TaskGate } from './plan-facts.ts';
 import type { AgentResult, Conversation, StepResult } from './results.ts';
 
-/** What an agent is called for. */
+/** What an agent is called for. It is stored with each try, and tells the tries of one call from those of another. */
 export interface Call {
   role: Role;
   lens: Lens | null;
@@ -11,6 +11,8 @@ export interface Call {
   /** Of a layered plan review. */
   part: string | null;
   round: number | null;
+  /** Counts from 1 among calls that ask several agents the same thing side by side. */
+  seat: number;
   /** The commit, or plan hash, at hand. */
   subject: string;
 }
@@ -36,7 +38,7 @@ export type OperationOrder =
   | { kind: 'prepare'; include: string[] }
   | { kind: 'base_check'; fresh: boolean }
   | { kind: 'verify' }
-  | { kind: 'test'; gate: Gate }
+  | { kind: 'test'; gate: TaskGate }
   | { kind: 'undo'; to: string }
   | { kind: 'merge'; into: string }
   | { kind: 'sync'; commit: string; movesBase: boolean }
@@ -47,7 +49,7 @@ export type OperationOrder =
 export type StepOrder = AgentOrder | OperationOrder;
 
 /** Why an answer was not taken. With `final`, the same agent is not asked again. */
-export interface Defect {
+export interface AnswerDefect {
   problem: string;
   final: boolean;
 }
@@ -57,20 +59,23 @@ export interface Step<Order extends StepOrder = StepOrder> {
   order: Order;
   /** The run's head when the step opened. */
   head: string;
+  /** The run's series of tries when the step opened. */
+  series: number;
   startedAt: string;
   /** The run's working time when the step opened. */
   startWorkMs: number;
   cancelled: 'stopped' | 'interrupted' | null;
+  /** The review settings or the instructions changed while it was open. */
+  outdated: boolean;
   endedAt: string | null;
   result: StepResult | null;
-  defect: Defect | null;
+  defect: AnswerDefect | null;
   truncated: boolean;
   summary: string | null;
 }
 
 export type AgentStep = Step<AgentOrder>;
 
-export const isJudging = ({ role }: Call): boolean => role === 'adjudicate' || role === 'arbitrate';
 export const isOpen = (step: Step): boolean => step.result === null;
 export const isAgentStep = (step: Step): step is AgentStep => step.order.kind === 'agent';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);

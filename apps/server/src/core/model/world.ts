@@ -1,13 +1,5 @@
-import type { AgentStatus, Exit, Roster, RunState } from '@countersign/shared';
-
-export interface Health {
-  status: AgentStatus;
-  until: string | null;
-  cause: Exit | null;
-  message: string | null;
-  /** The last cooldown for the provider's own trouble, which doubles until a call succeeds. */
-  backoffMs: number | null;
-}
+import type { Roster, RunState } from '@countersign/shared';
+import type { SharedFacts } from './streams.ts';
 
 export interface Dependency {
   id: string;
@@ -18,11 +10,11 @@ export interface Dependency {
   needsOperatorToLand: boolean;
 }
 
-/** What spans runs, as it is at one instant. */
+/** All that one run's decision knows of anything outside that run. */
 export interface World {
   now: number;
   roster: Roster;
-  health: Record<string, Health>;
+  shared: SharedFacts;
   /** Live calls of other runs, by agent. */
   busy: Record<string, number>;
   /** Why this run may not start a step now, such as that every slot is taken. */

@@ -1,4 +1,4 @@
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { Assignment } from '../model/run.ts';
 

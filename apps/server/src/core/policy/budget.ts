@@ -1,14 +1,12 @@
 import { type Budget, type BudgetKey, durationToMs, msToDuration, type Usage } from '@countersign/shared';
 import { formatUsd, plural } from '@countersign/shared/wording';
-import type { StepLimits } from '../model/jobs.ts';
 import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { agentResult, isAgentStep, isJudging, type Step } from '../model/steps.ts';
+import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
 
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
-const CAUTION = 0.8;
-export const ADJUDICATION_TURNS = 40;
+export const CAUTION = 0.8;
 
 /** Keeping work, and delivering what is finished, are never cut short for want of working time. */
 export const UNTIMED: Step['order']['kind'][] = ['commit', 'release', 'undo', 'sync', 'merge', 'forge'];
@@ -18,7 +16,7 @@ const GROWING: BudgetKey[] = ['usd', 'time', 'calls'];
 type Limits = Record<BudgetKey, number | null>;
 
 /** Sums of dollars pick up binary noise; a limit must not be missed by it. */
-const exact = (amount: number): number => Math.round(amount * 1e9) / 1e9;
+export const exact = (amount: number): number => Math.round(amount * 1e9) / 1e9;
 
 const sumKnown = (amounts: (number | null)[]): number | null =>
   amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : exact((sum ?? 0) + amount)), null);
@@ -49,7 +47,7 @@ export function limitsOf(run: RunRecord): Limits {
     if (value === null) return null;
     const amount = typeof value === 'string' ? durationToMs(value) : value;
     const grows = GROWING.includes(key) && !run.chosenLimits.includes(key) && !run.request.tightenOnly;
-    return exact((grows ? amount * growth : amount) + run.added[key]);
+    return exact((grows ? amount * growth : amount) + run.operator.added[key]);
   };
   return {
     usd: limit('usd'),
@@ -71,7 +69,7 @@ export function budgetOf(run: RunRecord): Budget {
   return { ...limits, time: duration('time'), idle: duration('idle') };
 }
 
-function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', number> {
+export function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', number> {
   const { usd, inputTokens, outputTokens, calls } = usageOf(run);
   return { usd: usd ?? 0, tokens: inputTokens + outputTokens, time: run.workingMs, calls };
 }
@@ -123,24 +121,4 @@ export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCal
     key,
     `${agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed (budget.${key}) before it finished. Extend it to go on.`,
   );
-}
-
-/** `alongside` is what the run's other live calls have used so far. */
-export function stepLimits(run: RunRecord, step: Step, alongside: { usd: number; tokens: number }): StepLimits {
-  const [used, limits] = [usedOf(run), limitsOf(run)];
-  const left = (limit: number | null, spent: number): number | null =>
-    limit === null ? null : Math.max(0, exact(limit - spent));
-  const judging = isAgentStep(step) && isJudging(step.order);
-  const time = UNTIMED.includes(step.order.kind) ? null : limits.time;
-  return {
-    timeMs: left(time, step.startWorkMs),
-    wrapUpMs: left(time === null ? null : time * CAUTION, step.startWorkMs),
-    idleMs: limits.idle,
-    turnsPerCall: judging
-      ? Math.min(ADJUDICATION_TURNS, limits.turnsPerCall ?? ADJUDICATION_TURNS)
-      : limits.turnsPerCall,
-    usdPerCall: limits.usdPerCall,
-    usd: left(limits.usd, used.usd + alongside.usd),
-    tokens: left(limits.tokens, used.tokens + alongside.tokens),
-  };
 }

@@ -1,5 +1,5 @@
 import type { CheckResult } from '@countersign/shared';
-import { questionWithCause } from '../engine/flow.ts';
+import { questionWithCause } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Step } from '../model/steps.ts';
@@ -29,7 +29,7 @@ export const cannotStart = (check: CheckResult | undefined): Question =>
   );
 
 /** Once a task has tests of its own, they must go on passing, whether or not `verify` runs them. */
-export function commandsAtHead({ settings: { verify, test }, pieces }: RunRecord): string[] {
-  const guarded = test !== null && !verify.includes(test) && pieces.some(({ tests }) => tests.length > 0);
+export function commandsAtHead({ settings: { verify, test }, plan }: RunRecord): string[] {
+  const guarded = test !== null && !verify.includes(test) && plan.pieces.some(({ tests }) => tests.length > 0);
   return guarded ? [...verify, test] : verify;
 }

@@ -1,4 +1,4 @@
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import { isReady } from './health.ts';
 import { asAuthor, tooFewReviewers } from './reviewers.ts';
 import { lensesOf } from './rounds.ts';

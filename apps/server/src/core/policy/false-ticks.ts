@@ -1,5 +1,5 @@
 import type { Judgement, RaisedFinding } from '../answers/review.ts';
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 
 /** Reviewers copy a box with its tick, or without its punctuation. */

@@ -2,16 +2,17 @@
 
 import type { Basis, Clearance } from '@countersign/shared';
 import { subjectOf } from '../model/pieces.ts';
-import type { RunRecord, Target } from '../model/run.ts';
+import type { CheckFacts, ReviewTarget, RunRecord } from '../model/run.ts';
 import { lensesOf, standingRound } from './rounds.ts';
 
-const clearancesAtHead = (run: RunRecord): Clearance[] => run.clearances.filter(({ head }) => head === subjectOf(run));
+const clearancesAtHead = (run: RunRecord): Clearance[] =>
+  run.review.clearances.filter(({ head }) => head === subjectOf(run));
 
 const covered = (run: RunRecord, ...covers: Clearance['covers'][]): boolean =>
   clearancesAtHead(run).some((clearance) => covers.includes(clearance.covers));
 
-export const verificationAtHead = (run: RunRecord): RunRecord['verification'] =>
-  run.verification?.head === run.head ? run.verification : null;
+export const verificationAtHead = (run: RunRecord): CheckFacts['verification'] =>
+  run.checks.verification?.head === run.head ? run.checks.verification : null;
 
 export function checksPassed(run: RunRecord): boolean {
   const status = verificationAtHead(run)?.status;
@@ -22,7 +23,7 @@ export const checksSettled = (run: RunRecord): boolean => checksPassed(run) || c
 
 export const clearedByOperator = (run: RunRecord): boolean => covered(run, 'review', 'everything');
 
-export function lensSettled(run: RunRecord, target: Target): boolean {
+export function lensSettled(run: RunRecord, target: ReviewTarget): boolean {
   if (clearedByOperator(run) || standingRound(run, target)?.passed) return true;
   return clearancesAtHead(run).some(
     ({ covers, lens, task }) => covers === 'lens' && lens === target.lens && task === target.task,
@@ -40,10 +41,10 @@ export function basisOf(run: RunRecord): Basis {
 /** The whole gate. Nothing is ready, merged or published while this is false. */
 export function passesGate(run: RunRecord): boolean {
   const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null }));
-  const written = run.assignment === null && run.uncommitted === null;
+  const written = run.work.assignment === null && run.work.uncommitted === null;
   return written && checksSettled(run) && reviewed && !awaitsApproval(run);
 }
 
 /** Why the pushed head may be merged. Null once a rework is owed, or stricter settings withdraw it. */
 export const publishedBasis = (run: RunRecord): Basis | null =>
-  run.published === run.head && run.control !== 'rejected' && passesGate(run) ? basisOf(run) : null;
+  run.forge.published === run.head && run.operator.control !== 'rejected' && passesGate(run) ? basisOf(run) : null;

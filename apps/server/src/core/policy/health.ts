@@ -1,10 +1,10 @@
 import type { Agent, Exit } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
-import type { Recorder } from '../engine/flow.ts';
-import type { AgentStatusEvent } from '../model/events.ts';
+import type { Recorder } from '../decision/flow.ts';
 import type { AgentResult } from '../model/results.ts';
 import type { AgentStep } from '../model/steps.ts';
-import { type Health, isoTime, type World } from '../model/world.ts';
+import type { Health, SharedEvent } from '../model/streams.ts';
+import { isoTime, type World } from '../model/world.ts';
 
 const MINUTE = 60_000;
 const LONGEST_COOLDOWN = 15 * MINUTE;
@@ -13,8 +13,8 @@ const NEEDS_OPERATOR: Exit[] = ['auth', 'billing', 'unknown_model', 'not_install
 const COVERS_ACCOUNT: Exit[] = ['quota', 'auth', 'billing'];
 
 /** An agent's health now: a cooldown that has passed counts as ready. */
-export function healthOf({ health, now }: Pick<World, 'health' | 'now'>, agent: string): Health {
-  const stored = Object.hasOwn(health, agent) ? health[agent] : undefined;
+export function healthOf({ shared, now }: Pick<World, 'shared' | 'now'>, agent: string): Health {
+  const stored = shared.agent.get(agent);
   if (!stored) return HEALTHY;
   const over = stored.status === 'cooling_down' && stored.until !== null && Date.parse(stored.until) <= now;
   return over ? { ...HEALTHY, backoffMs: stored.backoffMs } : stored;
@@ -22,16 +22,17 @@ export function healthOf({ health, now }: Pick<World, 'health' | 'now'>, agent: 
 
 export const isReady = (world: World, agent: string): boolean => healthOf(world, agent).status === 'ready';
 
-export const agentRestored = (agent: string, by: string | null): AgentStatusEvent => ({
-  type: 'agent_status',
-  agent,
-  ...HEALTHY,
-  by,
+const healthChanged = (agent: string, health: Health, by: string | null): SharedEvent => ({
+  stream: 'agent',
+  key: agent,
+  event: { type: 'agent_status', agent, ...health, by },
 });
+
+export const agentRestored = (agent: string, by: string | null): SharedEvent => healthChanged(agent, HEALTHY, by);
 
 export function restoreUnavailableAgents(c: Recorder, by: string): void {
   for (const agent of Object.keys(c.world.roster.agents)) {
-    if (healthOf(c.world, agent).status === 'unavailable') c.emit(agentRestored(agent, by));
+    if (healthOf(c.world, agent).status === 'unavailable') c.emitShared(agentRestored(agent, by));
   }
 }
 
@@ -40,7 +41,7 @@ export function noteHealth(c: Recorder, { order: { agent: name }, startedAt }: A
   const { exit } = result;
   const current = healthOf(c.world, name);
   if (exit === 'completed' && current.status === 'ready' && current.backoffMs !== null)
-    c.emit(agentRestored(name, null));
+    c.emitShared(agentRestored(name, null));
   const agent = c.world.roster.agents[name];
   if (!agent || (exit !== 'quota' && !NEEDS_OPERATOR.includes(exit))) return;
 
@@ -89,5 +90,5 @@ function worsen(c: Recorder, agent: string, health: Health): void {
   if (current.status === 'unavailable') return;
   if (current.until !== null && health.until !== null && Date.parse(health.until) - Date.parse(current.until) < MINUTE)
     return;
-  c.emit({ type: 'agent_status', agent, ...health, by: null });
+  c.emitShared(healthChanged(agent, health, null));
 }

@@ -9,7 +9,7 @@ const MAX_GROUPS = 5;
 export const INDEX = 'index';
 
 /** What one or more reviewers of a panel look at: everything (null), the index, or a group's task ids joined by commas. */
-export interface Part {
+export interface PlanPart {
   name: string | null;
   seats: number;
 }
@@ -40,8 +40,8 @@ function groupsOf({ tasks }: PlanVersion): PlanTask[][] {
 
 /** The plan in which the task was last reviewed, if that review approved it. */
 function approvedIn(run: RunRecord, id: string): PlanVersion | undefined {
-  for (const round of run.rounds.toReversed()) {
-    const reviews = run.reviews.filter(
+  for (const round of run.review.rounds.toReversed()) {
+    const reviews = run.review.verdicts.filter(
       (review) =>
         review.lens === 'plan' &&
         review.round === round.round &&
@@ -50,7 +50,7 @@ function approvedIn(run: RunRecord, id: string): PlanVersion | undefined {
     );
     if (reviews.length === 0) continue;
     return reviews.every(({ verdict, voided }) => verdict === 'approve' && !voided)
-      ? run.plans.find(({ hash }) => hash === round.head)
+      ? run.plan.versions.find(({ hash }) => hash === round.head)
       : undefined;
   }
   return undefined;
@@ -68,7 +68,7 @@ function isChanged(run: RunRecord, plan: PlanVersion, task: PlanTask): boolean {
   return nearby(approved) !== nearby(plan);
 }
 
-export function partsOf(run: RunRecord): Part[] {
+export function partsOf(run: RunRecord): PlanPart[] {
   const { quorum } = run.settings.review;
   const plan = isPlanning(run) ? currentPlan(run) : undefined;
   const groups = plan ? groupsOf(plan) : [];
@@ -84,7 +84,7 @@ export function partsOf(run: RunRecord): Part[] {
 }
 
 /** The part whose reviewers answer for an earlier finding now. Groups can be cut differently from round to round. */
-export function ownerOf(finding: FindingRecord, parts: Part[]): string | null {
+export function ownerOf(finding: FindingRecord, parts: PlanPart[]): string | null {
   const concerned = tasksIn(finding.part);
   return (parts.find(({ name }) => tasksIn(name).some((id) => concerned.includes(id))) ?? parts[0])?.name ?? null;
 }

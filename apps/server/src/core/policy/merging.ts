@@ -13,15 +13,15 @@ export function unattendedObstacle(run: RunRecord): string | null {
 /** Runs that come after this one inherit it. Their own checks cover this run's commits, but their review does not. */
 export function reviewObstacle(run: RunRecord): string | null {
   const allowed = run.settings.mergeUnattended;
-  if (run.inheritedObstacle !== null) return run.inheritedObstacle;
+  if (run.merge.inheritedObstacle !== null) return run.merge.inheritedObstacle;
   if (clearedByOperator(run)) return null;
   if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
-  const adjudicated = run.clearances.some(({ head, covers }) => head === run.head && covers === 'lens');
+  const adjudicated = run.review.clearances.some(({ head, covers }) => head === run.head && covers === 'lens');
   return adjudicated && !allowed.includes('adjudicated') ? 'only an adjudicator cleared it' : null;
 }
 
 /** An operator's merge names one head. A head made on the way to the base lands only as an unattended one would. */
 export function mergeIsDue(run: RunRecord): boolean {
-  if (run.mergeRequested === run.head) return true;
-  return (run.settings.deliver === 'merge' || run.mergeRequested !== null) && unattendedObstacle(run) === null;
+  if (run.merge.requested === run.head) return true;
+  return (run.settings.deliver === 'merge' || run.merge.requested !== null) && unattendedObstacle(run) === null;
 }

@@ -1,8 +1,8 @@
 import type { Tier } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
-import { question } from '../engine/flow.ts';
+import { question } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
-import type { RunRecord, Target } from '../model/run.ts';
+import type { ReviewTarget, RunRecord } from '../model/run.ts';
 import type { World } from '../model/world.ts';
 import { lastRound, reviewsOf } from './rounds.ts';
 import { inTierOrder, lastWriter, otherTier, tierOf, workingTier } from './writers.ts';
@@ -33,7 +33,7 @@ export function reviewersFor(run: RunRecord, world: World, author: Author): stri
     if (selection === 'capacity_first') return world.busy[name] ?? 0;
     return related(name) === (selection === 'prefer_same_family') ? 0 : 1;
   };
-  const ownTier = author.tier ?? run.tier;
+  const ownTier = author.tier ?? run.work.tier;
   const ordered = [otherTier(ownTier), ownTier].flatMap((tier) => tiers[tier].toSorted((a, b) => rank(a) - rank(b)));
   const others = [...new Set(ordered)].filter((name) => name !== author.agent);
   if (independence === 'family') return others.filter((name) => !related(name));
@@ -56,7 +56,7 @@ export function tooFewReviewers(run: RunRecord, world: World, author: Author): Q
 }
 
 /** One entry for each ruling that is needed, listing who may give it: a neutral adjudicator, or else both sides. */
-export function benchFor(run: RunRecord, world: World, target: Target): string[][] {
+export function adjudicatorsFor(run: RunRecord, world: World, target: ReviewTarget): string[][] {
   const round = lastRound(run, target);
   const objectors = (round ? reviewsOf(run, round) : [])
     .filter(({ verdict }) => verdict === 'changes_required')

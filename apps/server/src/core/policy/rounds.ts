@@ -1,14 +1,16 @@
 import type { Lens, RunSettings, Severity } from '@countersign/shared';
-import { isUnsettled } from '../model/evolve-review.ts';
 import { isPlanning, subjectOf } from '../model/pieces.ts';
 import {
   type FindingRecord,
+  isUnsettled,
   type ReviewRecord,
+  type ReviewTarget,
   type Round,
+  type RoundKey,
   type RunRecord,
   sameTarget,
-  type Target,
 } from '../model/run.ts';
+import type { Call } from '../model/steps.ts';
 
 const PLAN_ROUNDS = 2;
 
@@ -25,12 +27,6 @@ const BLOCKING: Record<RunSettings['review']['threshold'], Severity[]> = {
   all_clear: ['critical', 'important', 'suggestion'],
 };
 
-/** One panel's look at one head through one lens, whether or not it has closed. */
-export interface Sitting extends Target {
-  round: number;
-  head: string;
-}
-
 export const lensesOf = (run: RunRecord): Lens[] => LENSES[run.settings.review.policy];
 
 export const blockingSeverities = (run: RunRecord): Severity[] => BLOCKING[run.settings.review.threshold];
@@ -38,47 +34,55 @@ export const blockingSeverities = (run: RunRecord): Severity[] => BLOCKING[run.s
 export const isBlocking = (run: RunRecord, finding: Pick<FindingRecord, 'status' | 'severity'>): boolean =>
   finding.status !== 'advisory' && blockingSeverities(run).includes(finding.severity);
 
-export const roundsOf = (run: RunRecord, target: Target): Round[] =>
-  run.rounds.filter((round) => sameTarget(round, target));
+export const roundsOf = (run: RunRecord, target: ReviewTarget): Round[] =>
+  run.review.rounds.filter((round) => sameTarget(round, target));
 
-export const lastRound = (run: RunRecord, target: Target): Round | undefined => roundsOf(run, target).at(-1);
+export const lastRound = (run: RunRecord, target: ReviewTarget): Round | undefined => roundsOf(run, target).at(-1);
 
-export const rejectionsOf = (run: RunRecord, target: Target): number =>
+export const rejectionsOf = (run: RunRecord, target: ReviewTarget): number =>
   roundsOf(run, target).filter(({ passed }) => !passed).length;
 
 export const roundLimit = (run: RunRecord): number =>
-  (isPlanning(run) ? PLAN_ROUNDS + run.forgivenRounds : run.settings.review.rounds) + run.added.rounds;
+  (isPlanning(run) ? PLAN_ROUNDS + run.plan.forgivenRounds : run.settings.review.rounds) + run.operator.added.rounds;
 
 /** A checklist step's list is reviewed once, and the findings go to the writer as advice. */
-export const isAdviceOnly = ({ lens, task }: Target): boolean => lens === 'plan' && task !== null;
+export const isAdviceOnly = ({ lens, task }: ReviewTarget): boolean => lens === 'plan' && task !== null;
 
-export const fixLimit = (run: RunRecord): number => run.settings.fixAttempts + run.added.fixes;
+export const fixLimit = (run: RunRecord): number => run.settings.fixAttempts + run.operator.added.fixes;
 
-/** Only closed rounds count, so a sitting that infrastructure or an operator cut short costs none. */
-export const nextSitting = (run: RunRecord, { lens, task }: Target): Sitting => ({
+/** Only closed rounds count, so one that infrastructure or an operator cut short costs none. */
+export const nextRound = (run: RunRecord, { lens, task }: ReviewTarget): RoundKey => ({
   lens,
   task,
   round: roundsOf(run, { lens, task }).length + 1,
   head: subjectOf(run),
 });
 
+export function roundOf({ lens, task, round, subject }: Call): RoundKey {
+  if (lens === null || round === null) throw new Error('A review needs a lens and a round.');
+  return { lens, task, round, head: subject };
+}
+
 /** The round that speaks for the head as it is now. */
-export function standingRound(run: RunRecord, target: Target): Round | undefined {
+export function standingRound(run: RunRecord, target: ReviewTarget): Round | undefined {
   const round = lastRound(run, target);
   return round?.head === subjectOf(run) && !round.superseded ? round : undefined;
 }
 
-export function reviewsOf(run: RunRecord, sitting: Sitting): ReviewRecord[] {
-  return run.reviews.filter(
+export function reviewsOf(run: RunRecord, roundKey: RoundKey): ReviewRecord[] {
+  return run.review.verdicts.filter(
     (review) =>
-      !review.voided && sameTarget(review, sitting) && review.round === sitting.round && review.head === sitting.head,
+      !review.voided &&
+      sameTarget(review, roundKey) &&
+      review.round === roundKey.round &&
+      review.head === roundKey.head,
   );
 }
 
-/** The lens's findings from before this sitting. Reviewers on one panel do not see each other's. */
-export function earlierFindings(run: RunRecord, sitting: Sitting): FindingRecord[] {
-  const fresh = reviewsOf(run, sitting).flatMap(({ raised }) => raised);
-  return run.findings.filter((finding) => sameTarget(finding, sitting) && !fresh.includes(finding.id));
+/** The lens's findings from before this round. Reviewers on one panel do not see each other's. */
+export function earlierFindings(run: RunRecord, roundKey: RoundKey): FindingRecord[] {
+  const fresh = reviewsOf(run, roundKey).flatMap(({ raised }) => raised);
+  return run.review.findings.filter((finding) => sameTarget(finding, roundKey) && !fresh.includes(finding.id));
 }
 
 export const openBlockers = (run: RunRecord, findings: FindingRecord[]): FindingRecord[] =>

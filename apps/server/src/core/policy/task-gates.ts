@@ -1,14 +1,14 @@
-import type { Recorder } from '../engine/flow.ts';
+import type { Recorder } from '../decision/flow.ts';
 import type { GateFailure, Piece } from '../model/plan-facts.ts';
 import type { FileChange } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 
 const named = (changes: FileChange[]): string => changes.map(({ path }) => path).join(', ');
 
-export const gateLimit = (run: RunRecord): number => run.settings.plan.attempts + run.added.fixes;
+export const gateLimit = (run: RunRecord): number => run.settings.plan.attempts + run.operator.added.fixes;
 
 function changedTests({ run, world }: Recorder): FileChange[] {
-  return run.changes.filter(({ path }) => world.matches(path, run.settings.testFiles));
+  return run.plan.changes.filter(({ path }) => world.matches(path, run.settings.testFiles));
 }
 
 export const testsWritten = (c: Recorder): string[] =>
@@ -32,7 +32,7 @@ export function faultInChanges(c: Recorder, piece: Piece): GateFailure | null {
       ? null
       : failure('tests_not_written', `No file matching ${c.run.settings.testFiles.join(', ')} was written`);
   }
-  const edited = c.run.changes.filter(({ path }) => piece.tests.includes(path));
+  const edited = c.run.plan.changes.filter(({ path }) => piece.tests.includes(path));
   if (edited.length > 0) return failure('tests_modified', `The task's tests were changed: ${named(edited)}`);
-  return c.run.changes.length > 0 ? null : failure('code_not_written', 'No file was changed');
+  return c.run.plan.changes.length > 0 ? null : failure('code_not_written', 'No file was changed');
 }

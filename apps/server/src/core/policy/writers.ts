@@ -3,6 +3,7 @@ import { currentPiece, isPlanning, plannedTask } from '../model/pieces.ts';
 import type { Conversation } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult, committedBy, exitOf, isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
+import { isAnswered } from './tries.ts';
 
 /** Past this, a resumed conversation would be told to wrap up at once. */
 const CROWDED_PERCENT = 70;
@@ -21,13 +22,13 @@ export function tierOf({ tiers }: Roster, agent: string, preferred: Tier): Tier 
 
 /** A planned task marked `high` goes to the complex tier, whatever the run's. */
 export const workingTier = (run: RunRecord): Tier =>
-  isPlanning(run) || plannedTask(run, currentPiece(run)?.id)?.complexity === 'high' ? 'complex' : run.tier;
+  isPlanning(run) || plannedTask(run, currentPiece(run)?.id)?.complexity === 'high' ? 'complex' : run.work.tier;
 
 /** Tests prove more when another agent wrote them, so their author goes last: of its tier for a complex task, else of all. */
 export function writersFor(run: RunRecord, roster: Roster): string[] {
   const tier = workingTier(run);
   const ordered = inTierOrder(roster, tier);
-  const { role, task } = run.assignment ?? {};
+  const { role, task } = run.work.assignment ?? {};
   const tester = run.steps
     .filter(isAgentStep)
     .findLast(({ order }) => order.role === 'write_tests' && order.task === task)?.order.agent;
@@ -37,7 +38,7 @@ export function writersFor(run: RunRecord, roster: Roster): string[] {
 }
 
 const wrotePlan = (step: AgentStep): boolean =>
-  (step.order.role === 'plan' || step.order.role === 'plan_fix') && exitOf(step) === 'completed' && !step.defect;
+  (step.order.role === 'plan' || step.order.role === 'plan_fix') && isAnswered(step);
 
 /** The last writer that changed anything: a later call that failed or did nothing wrote none of this head. */
 export function lastWriter(run: RunRecord): AgentStep | undefined {
@@ -58,8 +59,8 @@ export interface ConversationChoice {
 export function chooseConversation(run: RunRecord, agent: Agent): ConversationChoice {
   const afresh = (reason: string): ConversationChoice => ({ resume: null, reason });
   const previous = run.steps.filter(isWriterStep).findLast((step) => !isOpen(step));
-  if (!previous || run.assignment?.cause === 'task') return afresh('New work starts a new conversation.');
-  if (run.assignment?.escalated) return afresh('An escalation always starts afresh.');
+  if (!previous || run.work.assignment?.cause === 'task') return afresh('New work starts a new conversation.');
+  if (run.work.assignment?.escalated) return afresh('An escalation always starts afresh.');
   if (previous.order.agent !== agent.name) return afresh(`The conversation before was ${previous.order.agent}'s.`);
   if (previous.order.model !== (agent.model ?? null) || previous.order.engine !== agent.engine)
     return afresh('The model has changed.');

@@ -3,10 +3,10 @@ import { currentPlan } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 
 function phaseOf(run: RunRecord, id: string): TaskPhase {
-  const phase = run.pieces.find((piece) => piece.id === id)?.phase;
+  const phase = run.plan.pieces.find((piece) => piece.id === id)?.phase;
   if (phase === undefined || phase === 'advise') return 'pending';
   if (phase !== 'finish') return phase;
-  return run.stage === 'verify' || run.stage === 'fix' ? 'verify' : 'review';
+  return run.flow.stage === 'verify' || run.flow.stage === 'fix' ? 'verify' : 'review';
 }
 
 export function planOf(run: RunRecord): Plan | null {
@@ -14,7 +14,7 @@ export function planOf(run: RunRecord): Plan | null {
   return plan
     ? {
         ...plan,
-        approved: run.planAccepted,
+        approved: run.plan.accepted,
         tasks: plan.tasks.map((task) => ({ ...task, phase: phaseOf(run, task.id) })),
       }
     : null;

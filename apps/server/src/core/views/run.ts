@@ -11,7 +11,7 @@ import { summaryOf } from './summary.ts';
 
 const HIDDEN = '(hidden)';
 
-function warningsOf({ settings, waived, warnings }: RunRecord): string[] {
+function warningsOf({ settings, operator: { waived }, warnings }: RunRecord): string[] {
   return [
     ...(settings.verify.length === 0 ? ['No checks are set or detected, so nothing tests this work.'] : []),
     ...(waived.includes('base_failing') ? ['The checks already failed on the base.'] : []),
@@ -35,21 +35,24 @@ export function viewOf(run: RunRecord): Run {
     settings: { ...settings, env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])) },
     warnings: warningsOf(run),
     evidence: statusOf(run).evidence,
-    heads: run.heads,
+    heads: run.work.heads,
     steps: run.steps.filter(isAgentStep).map(agentCallOf),
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
     checks: run.steps.flatMap(checkRowsOf),
-    reviews: run.reviews.map(({ raised: _raised, resolved: _resolved, voided: _voided, part, ...review }) => ({
+    reviews: run.review.verdicts.map(({ raised: _raised, resolved: _resolved, voided: _voided, part, ...review }) => ({
       ...review,
       task: taskLabel({ ...review, part }),
     })),
-    findings: run.findings.map(({ part: _, ...finding }) => ({ ...finding, blocking: isBlocking(run, finding) })),
-    adjudications: run.adjudications,
-    clearances: run.clearances,
-    revisions: run.revisions,
-    concerns: run.concerns,
-    steers: run.steers,
-    spec: run.spec,
+    findings: run.review.findings.map(({ part: _, ...finding }) => ({
+      ...finding,
+      blocking: isBlocking(run, finding),
+    })),
+    adjudications: run.review.adjudications,
+    clearances: run.review.clearances,
+    revisions: run.operator.revisions,
+    concerns: run.work.concerns,
+    steers: run.operator.steers,
+    spec: run.plan.spec,
     plan: planOf(run),
     checklist: boxesOf(run),
     retries: run.retries,

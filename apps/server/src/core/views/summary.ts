@@ -14,7 +14,7 @@ import { lastWriter } from '../policy/writers.ts';
 /** Of the lenses on the work at hand, the one nearest its ceiling; of equals, the one that looked last. */
 function roundsUsed(run: RunRecord): RunSummary['rounds'] {
   const task = currentPiece(run)?.id ?? null;
-  const [nearest] = run.rounds
+  const [nearest] = run.review.rounds
     .filter((round) => round.task === task && (round.lens === 'plan') === isPlanning(run))
     .map((round) => ({ lens: round.lens, used: rejectionsOf(run, round) }))
     .toReversed()
@@ -26,7 +26,7 @@ export function summaryOf(run: RunRecord): RunSummary {
   const status = statusOf(run);
   const { state, reason, detail, resumeAt, budgetHit } = status;
   const calls = run.steps.filter(isAgentStep);
-  const pull = run.pullRequest;
+  const pull = run.forge.pullRequest;
   const [live] = liveSteps(run);
   return {
     id: run.id,
@@ -42,19 +42,22 @@ export function summaryOf(run: RunRecord): RunSummary {
     resumeAt,
     budgetHit,
     detail: detail && clip(detail, 2000),
-    stage: run.stage,
+    stage: run.flow.stage,
     actions: possibleActions(run, status),
     basis: state === 'ready' || state === 'merged' ? basisOf(run) : null,
     stopping: isStopping(run),
-    archived: run.archived,
-    priority: run.priority,
-    tier: run.tier,
+    archived: run.operator.archived,
+    priority: run.operator.priority,
+    tier: run.work.tier,
     agent: (calls.findLast(isOpen) ?? lastWriter(run) ?? calls.at(-1))?.order.agent ?? null,
-    escalated: run.tier === 'complex' && run.settings.tier === 'standard',
+    escalated: run.work.tier === 'complex' && run.settings.tier === 'standard',
     fellBack: calls.some(({ order }) => order.fallbackFrom !== null),
     rounds: roundsUsed(run),
-    fixes: { used: run.fixes?.count ?? 0, limit: fixLimit(run) },
-    verification: run.verification && { head: run.verification.head, status: run.verification.status },
+    fixes: { used: run.checks.fixes?.count ?? 0, limit: fixLimit(run) },
+    verification: run.checks.verification && {
+      head: run.checks.verification.head,
+      status: run.checks.verification.status,
+    },
     usage: usageOf(run),
     budget: budgetOf(run),
     workingMs: live ? live.startWorkMs : run.workingMs,

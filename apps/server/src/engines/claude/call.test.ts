@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ANSWER_SCHEMAS } from '../../core/answers/schemas.ts';
+import { z } from 'zod';
+import { reviewing } from '../../core/duties/reviewing.ts';
 import { TestCall } from '../testing/calls.ts';
 import { play, playToEnd, recording } from '../testing/recordings.ts';
 import { AS_REVIEWER } from '../testing/work.ts';
@@ -101,7 +102,9 @@ test('a rejection that the CLI sent back stays in the answer', async () => {
 });
 
 test('only the verdict is required of a reviewer', async () => {
-  const { call } = await TestCall.start('claude', { work: { ...AS_REVIEWER, answerSchema: ANSWER_SCHEMAS.review } });
+  const { call } = await TestCall.start('claude', {
+    work: { ...AS_REVIEWER, answerSchema: z.toJSONSchema(reviewing.answerSchema) },
+  });
   const schema = call.launch.args[call.launch.args.indexOf('--json-schema') + 1];
   expect(schema.match(/"(required|additionalProperties)":[^}]*/g)).toEqual(['"required":["verdict"]']);
   expect(JSON.parse(schema).properties).toHaveProperty('findings.items.properties.severity');

@@ -26,9 +26,3 @@ export const sessions = sqliteTable('sessions', {
   tokenHash: text('token_hash').notNull(),
   expiresAt: text('expires_at').notNull(),
 });
-
-/** Answers to requests about the machine, by request id. Those about runs are kept with the runs. */
-export const machineReceipts = sqliteTable('machine_receipts', {
-  key: text('key').primaryKey(),
-  answer: text('answer', { mode: 'json' }).notNull(),
-});

@@ -1,11 +1,5 @@
 import { index, integer, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 
-/** Issues that intake has made a run of. A row outlives its run, so that no issue is taken twice. */
-export const takenIssues = sqliteTable('taken_issues', {
-  key: text('key').primaryKey(),
-  runId: text('run_id').notNull(),
-});
-
 /** Notifications that have yet to arrive, one row for each target. */
 export const outbox = sqliteTable(
   'outbox',

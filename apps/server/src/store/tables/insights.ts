@@ -1,4 +1,4 @@
-import { integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import { primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 
 /** What each run added to the daily sheets when it last came to rest, so that it can be taken back. */
 export const runTallies = sqliteTable('run_tallies', {
@@ -12,9 +12,3 @@ export const dailyTallies = sqliteTable(
   { repo: text('repo').notNull(), day: text('day').notNull(), sheet: text('sheet').notNull() },
   (table) => [primaryKey({ columns: [table.repo, table.day] })],
 );
-
-/** One row: the version that the tallies are counted by, and the number of the newest run not yet recounted. */
-export const tallyProgress = sqliteTable('tally_progress', {
-  version: integer('version').primaryKey(),
-  backlog: integer('backlog').notNull(),
-});

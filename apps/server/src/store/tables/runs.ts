@@ -1,26 +1,11 @@
 import { index, integer, primaryKey, real, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 
-/** The source of truth. Every other table here can be rebuilt from it, receipts aside. */
-export const events = sqliteTable(
-  'events',
-  {
-    seq: integer('seq').primaryKey({ autoIncrement: true }),
-    /** Null for an event of the whole machine. */
-    runId: text('run_id'),
-    type: text('type').notNull(),
-    public: integer('public', { mode: 'boolean' }).notNull(),
-    /** Of the payload's form; see `upgradePayload`. */
-    version: integer('version').notNull(),
-    at: text('at').notNull(),
-    payload: text('payload').notNull(),
-  },
-  (table) => [index('events_by_run').on(table.runId, table.seq), index('events_by_type').on(table.type, table.seq)],
-);
+// Tables that are derived from the log. See `store/derived`.
 
 export const runs = sqliteTable(
   'runs',
   {
-    /** The order of submission. */
+    /** The `seq` of the run's submission. */
     number: integer('number').primaryKey({ autoIncrement: true }),
     id: text('id').notNull().unique(),
     repo: text('repo').notNull(),
@@ -54,20 +39,3 @@ export const calls = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.runId, table.stepId] }), index('calls_by_time').on(table.endedAt)],
 );
-
-/** The latest event of each agent's health and of the intake switch. */
-export const machineState = sqliteTable('machine_state', {
-  key: text('key').primaryKey(),
-  event: text('event').notNull(),
-});
-
-export const receipts = sqliteTable('receipts', {
-  key: text('key').primaryKey(),
-  runId: text('run_id').notNull(),
-});
-
-/** The version that each derived table was last built at. */
-export const viewVersions = sqliteTable('view_versions', {
-  name: text('name').primaryKey(),
-  version: integer('version').notNull(),
-});

@@ -1,0 +1,43 @@
+// Turns what agents said and did into facts. No flow is involved, so nothing depends on where the run stands.
+import type { RetryCategory } from '@countersign/shared';
+import type { Recorder } from '../decision/flow.ts';
+import { DUTIES } from '../duties/index.ts';
+import type { AgentResult } from '../model/results.ts';
+import { type AgentStep, type AnswerDefect, agentResult, isAgentStep } from '../model/steps.ts';
+import { coolDown } from '../policy/health.ts';
+import { backoffAfter, couldNotStart, describeFailure, isAgentFault, triesOf } from '../policy/tries.ts';
+
+const TAMPERED: AnswerDefect = {
+  problem: 'Files or commits changed during a call that may only read. They were restored; change nothing.',
+  final: false,
+};
+
+export function readAgentResults(c: Recorder): void {
+  for (const id of c.run.flow.unreadResults) {
+    const step = c.run.steps.findLast((each) => each.id === id);
+    if (!step || !isAgentStep(step)) throw new Error(`The run has no agent step ${id}.`);
+    const result = agentResult(step);
+    if (result?.exit === 'completed') readAnswer(c, step, result);
+    else if (!couldNotStart(step)) readFailure(c, step, result);
+    c.emit({ type: 'result_read', id });
+  }
+}
+
+function readAnswer(c: Recorder, step: AgentStep, { tampered, answer }: AgentResult): void {
+  const { recordAnswer, recordTampering = () => TAMPERED } = DUTIES[step.order.role];
+  const defect = tampered ? recordTampering(c, step) : recordAnswer(c, step, answer);
+  if (!defect) return;
+  c.emit({ type: 'answer_refused', id: step.id, defect });
+  noteRetry(c, step, 'format_invalid', defect.problem);
+}
+
+function readFailure(c: Recorder, step: AgentStep, result: AgentResult | null): void {
+  const transient = result?.exit === 'transient';
+  if (transient && backoffAfter(triesOf(c.run, step.order, step.series), step) === null)
+    coolDown(c, step.order.agent, result);
+  if (transient || isAgentFault(step)) noteRetry(c, step, 'agent_error', describeFailure(step));
+}
+
+function noteRetry(c: Recorder, { order }: AgentStep, category: RetryCategory, detail: string): void {
+  c.emit({ type: 'retry_noted', retry: { category, task: order.task, detail } });
+}

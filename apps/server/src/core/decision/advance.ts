@@ -1,0 +1,49 @@
+import { closePullRequest } from '../commands/delivery.ts';
+import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
+import { awaitsAnswer } from '../model/position.ts';
+import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
+import type { Draft } from './draft.ts';
+import { Interpreter } from './interpreter.ts';
+
+/** Records the run's next decisions, up to the point where it must wait for a step, the world or an operator. */
+export function advance(draft: Draft): void {
+  if (mayMove(draft)) move(draft);
+  closePullRequest(draft);
+}
+
+function mayMove({ run }: Draft): boolean {
+  if (
+    (run.operator.control !== 'active' && run.operator.control !== 'paused') ||
+    run.operator.archived ||
+    run.flow.fault !== null
+  )
+    return false;
+  if (isReleasing(run)) return false;
+  // After a reset, the old steps must be dead before new ones get the worktree.
+  return run.flow.position !== null || liveSteps(run).length === 0;
+}
+
+function move(draft: Draft): void {
+  const interpreter = new Interpreter(FLOW_TABLES, draft);
+  const { position, rootCount } = draft.run.flow;
+  if (position && !interpreter.understands(position)) {
+    // An open question needs no flow: the operator's answer starts them all again.
+    if (awaitsAnswer(position)) return;
+    draft.emit({ type: 'position_dropped' });
+    if (mayMove(draft)) move(draft);
+    return;
+  }
+  const next = position
+    ? interpreter.resume(position)
+    : interpreter.start({ flow: ROOT_FLOW, path: '', input: null, count: rootCount });
+  if (next.kind !== 'flow') throw new Error('The root flow ended, which it never may.');
+  if (JSON.stringify(next) !== JSON.stringify(position)) draft.emit({ type: 'flow_moved', position: next });
+}
+
+/** Records a change of the run's state, for clients. */
+export function announce(draft: Draft): void {
+  const { state, reason, detail } = statusOf(draft.run);
+  const { announced } = draft.run.flow;
+  if (state === announced.state && reason === announced.reason) return;
+  draft.emit({ type: 'state_change', from: announced.state, to: state, reason, detail });
+}

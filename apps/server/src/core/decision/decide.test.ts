@@ -1,0 +1,148 @@
+import { applyLayer, DEFAULT_RUN_SETTINGS, NO_TELEMETRY } from '@countersign/shared';
+import { describe, expect, test } from 'vitest';
+import { evolve } from '../evolve/evolve.ts';
+import { NO_SHARED_FACTS } from '../model/streams.ts';
+import { summaryOf } from '../views/summary.ts';
+import { decide, submit } from './decide.ts';
+
+const agent = (name) => [name, { name, engine: 'command', family: name, account: name }];
+const WORLD = {
+  now: 0,
+  roster: {
+    agents: Object.fromEntries(['junior', 'senior', 'judge'].map(agent)),
+    tiers: { standard: ['junior'], complex: ['senior'] },
+    adjudicators: ['judge'],
+  },
+  shared: NO_SHARED_FACTS,
+  busy: {},
+  blockedBy: null,
+  dailyLimit: null,
+  dependencies: [],
+  mergeQueue: [],
+};
+const ended = (fields) => ({
+  kind: 'agent',
+  durationMs: 1,
+  exit: 'completed',
+  telemetry: NO_TELEMETRY,
+  statusFile: null,
+  commit: null,
+  ...fields,
+});
+const committed = (status, head) => ({ status, head, differsFromBase: head !== 'base', changes: [], output: '' });
+const WRITTEN = ended({
+  answer: 'Done.',
+  telemetry: { ...NO_TELEMETRY, costUsd: 0.5 },
+  commit: committed('committed', 'work'),
+});
+const CRASHED = ended({ exit: 'crashed', commit: committed('unchanged', 'base') });
+const says = (answer) => ended({ answer: JSON.stringify(answer) });
+const APPROVAL = says({ verdict: 'approve' });
+const REJECTION = says({ verdict: 'changes_required', findings: [{ severity: 'critical', text: 'It loses data.' }] });
+
+const finish = (run, result, world = WORLD) =>
+  decide(run, { type: 'finish_step', id: run.steps.at(-1).id, result }, world).run;
+const act = (run, request, lookups = {}) => decide(run, { type: 'act', request, by: 'operator', lookups }, WORLD).run;
+const reconfigure = (run, layer) =>
+  act(run, { action: 'reconfigure' }, { configuration: { settings: applyLayer(run.settings, layer) } });
+const trail = (run) => run.steps.map(({ order }) => order.role ?? order.kind).slice(1);
+
+/** The run as a release sees it that has renamed the stage at which it stands. */
+const upgraded = (run) =>
+  decide(
+    { ...run, flow: { ...run.flow, position: { ...run.flow.position, stage: 'renamed' } } },
+    { type: 'look_again' },
+    WORLD,
+  ).run;
+
+function whileImplementing(review = {}) {
+  const submission = {
+    id: 'run',
+    request: { repo: '/repo', task: 'Build it.' },
+    mode: 'direct',
+    base: 'base',
+    after: [],
+    settings: applyLayer(DEFAULT_RUN_SETTINGS, { review: { policy: 'diff_only', ...review } }),
+    repositoryChecks: [],
+    chosenLimits: [],
+  };
+  const prepared = { kind: 'prepare', durationMs: 1, base: 'base', head: 'base', failure: null };
+  return finish(submit(submission, WORLD).run, prepared);
+}
+
+const whileReviewing = (review) =>
+  finish(finish(whileImplementing(review), WRITTEN), { kind: 'verify', durationMs: 1, status: 'passed', checks: [] });
+
+describe('when an upgrade removes the stage at which a run stands', () => {
+  test('a writer that finishes is not paid again', () => {
+    const run = finish(upgraded(whileImplementing()), WRITTEN);
+    expect(trail(run)).toEqual(['implement', 'verify']);
+    expect(summaryOf(run)).toMatchObject({ state: 'running', head: 'work', usage: { usd: 0.5 } });
+  });
+
+  test("a reviewer's rejection goes to a rework", () => {
+    const run = finish(upgraded(whileReviewing()), REJECTION);
+    expect(trail(run)).toEqual(['implement', 'verify', 'review', 'rework']);
+    expect(run.review.findings).toMatchObject([{ text: 'It loses data.', status: 'open' }]);
+  });
+
+  test("a reviewer's approval makes it ready", () => {
+    expect(summaryOf(finish(upgraded(whileReviewing()), APPROVAL))).toMatchObject({
+      state: 'ready',
+      basis: 'approved',
+    });
+  });
+
+  test("an agent's failures still count, and the question that follows stays until it is answered", () => {
+    let run = whileImplementing();
+    for (let tries = 0; tries < 6; tries++) run = finish(upgraded(run), CRASHED);
+    expect(
+      run.steps
+        .slice(1)
+        .map(({ order }) => order.agent)
+        .join(' '),
+    ).toBe('junior junior junior senior senior senior');
+    expect(summaryOf(upgraded(run)).reason).toBe('agent_failed');
+    expect(act(upgraded(run), { action: 'resume' }).steps.at(-1).order.agent).toBe('junior');
+  });
+});
+
+describe('an answer that arrives after the review settings have changed', () => {
+  const STRICTER = { review: { threshold: 'all_clear' } };
+
+  test('counts if it rejects', () => {
+    const run = finish(reconfigure(whileReviewing(), STRICTER), REJECTION);
+    expect(trail(run)).toEqual(['implement', 'verify', 'review', 'rework']);
+  });
+
+  test('does not count if it approves', () => {
+    const run = finish(reconfigure(whileReviewing(), STRICTER), APPROVAL);
+    expect(trail(run)).toEqual(['implement', 'verify', 'review', 'review']);
+    expect(summaryOf(finish(run, APPROVAL)).state).toBe('ready');
+  });
+
+  test('does not count if it clears the head', () => {
+    const judging = finish(whileReviewing({ rounds: 1 }), REJECTION);
+    const late = finish(reconfigure(judging, STRICTER), says({ verdict: 'cleared', head: 'work', reasons: 'Fine.' }));
+    expect(trail(finish(late, REJECTION)).slice(3)).toEqual(['adjudicate', 'review', 'adjudicate']);
+  });
+});
+
+test('an answer that 0.1.0 stored for a stopped run, and had yet to read, is read before the next action', () => {
+  const stopped = act(whileImplementing(), { action: 'stop' });
+  const stored = evolve(stopped, [{ type: 'step_finished', id: stopped.steps.at(-1).id, result: WRITTEN, at: '' }]);
+  expect(trail(act(stored, { action: 'resume' }))).toEqual(['implement', 'verify']);
+  expect(trail(act(stored, { action: 'revise', message: 'More.' }))).toEqual(['implement', 'rework']);
+});
+
+test('a flow that throws parks the run with its work, spend and answer, and resume takes it on', () => {
+  const broken = Object.defineProperty({ ...WORLD }, 'blockedBy', {
+    get() {
+      throw new Error('Out of order');
+    },
+  });
+  const run = finish(whileImplementing(), WRITTEN, broken);
+  expect(run.flow.fault).toBe('Out of order');
+  expect(summaryOf(run)).toMatchObject({ reason: 'internal_error', head: 'work', usage: { usd: 0.5 } });
+  expect(trail(act(run, { action: 'resume' }))).toEqual(['implement', 'verify']);
+});

@@ -1,0 +1,99 @@
+import type { ActionRequest } from '@countersign/shared';
+import { act } from '../commands/actions.ts';
+import { readAgentResults } from '../commands/agent-results.ts';
+import { takePoll } from '../commands/delivery.ts';
+import { cancelSteps, type Lookups } from '../commands/handler.ts';
+import { prune } from '../commands/prune.ts';
+import { takeForeignHead, takeResult, takeStatusFile } from '../commands/results.ts';
+import { beginRun } from '../evolve/begin.ts';
+import type { StampedEvent } from '../model/events.ts';
+import type { PullRequestReport, StepResult } from '../model/results.ts';
+import type { RunRecord, Submission } from '../model/run.ts';
+import type { StampedSharedEvent } from '../model/streams.ts';
+import { isoTime, type World } from '../model/world.ts';
+import { advance, announce } from './advance.ts';
+import { Draft } from './draft.ts';
+
+export type Command =
+  | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
+  | { type: 'finish_step'; id: string; result: StepResult }
+  | { type: 'note_truncation'; id: string }
+  | { type: 'note_steer_delivered'; index: number }
+  | { type: 'note_status_file'; text: string }
+  | { type: 'note_pull_request'; report: PullRequestReport }
+  | { type: 'note_branch_tip'; head: string }
+  /** The run has rested long enough to give up its worktree. */
+  | { type: 'prune' }
+  /** The server is shutting down, and takes its steps with it. */
+  | { type: 'interrupt' }
+  /** The world has changed: an agent is back, another run has moved, or a time has come. */
+  | { type: 'look_again' }
+  /** As `look_again`, for the run that is next in line for a free slot. */
+  | { type: 'offer_slot' };
+
+export interface Decision {
+  run: RunRecord;
+  events: StampedEvent[];
+  sharedEvents: StampedSharedEvent[];
+  /** What the core threw, if the run had to be parked. */
+  fault: unknown;
+}
+
+function apply(draft: Draft, command: Command): void {
+  switch (command.type) {
+    case 'act':
+      act(draft, command.request, command.by, command.lookups);
+      break;
+    case 'finish_step':
+      takeResult(draft, command.id, command.result);
+      break;
+    case 'note_truncation':
+      draft.emit({ type: 'brief_truncated', id: command.id });
+      break;
+    case 'note_steer_delivered':
+      draft.emit({ type: 'steer_delivered', index: command.index });
+      break;
+    case 'note_status_file':
+      takeStatusFile(draft, command.text);
+      break;
+    case 'note_pull_request':
+      takePoll(draft, command.report);
+      break;
+    case 'note_branch_tip':
+      takeForeignHead(draft, command.head);
+      break;
+    case 'prune':
+      prune(draft);
+      break;
+    case 'interrupt':
+      cancelSteps(draft, 'interrupted');
+      break;
+    case 'look_again':
+    case 'offer_slot':
+      break;
+  }
+}
+
+function conclude(draft: Draft): Decision {
+  draft.orPark(readAgentResults);
+  draft.orPark(advance);
+  announce(draft);
+  const { run, events, sharedEvents, fault } = draft;
+  return { run, events, sharedEvents, fault };
+}
+
+/** Everything that follows from one command. Throws a `Refusal` for an action that is not possible. */
+export function decide(run: RunRecord, command: Command, world: World): Decision {
+  const draft = new Draft(run, world);
+  // A result that could not be read earlier is older than this command, so it comes first.
+  draft.orPark(readAgentResults);
+  apply(draft, command);
+  return conclude(draft);
+}
+
+export function submit(submission: Submission, world: World): Decision {
+  const submitted = { type: 'run_submitted', submission, at: isoTime(world.now) } as const;
+  const draft = new Draft(beginRun(submitted), world);
+  draft.events = [submitted];
+  return conclude(draft);
+}

@@ -1,0 +1,20 @@
+import type { Changes } from './changes.ts';
+
+export const DELIVERY_CHANGES: Changes = {
+  merge_requested({ merge }, { head }) {
+    merge.requested = head;
+  },
+  obstacle_inherited({ merge }, { obstacle }) {
+    merge.inheritedObstacle = obstacle;
+  },
+  merge_queued({ merge }, { at }) {
+    merge.queuedAt = at;
+  },
+  pull_request_read({ forge, head }, { report }) {
+    forge.pullRequest = report;
+    if (report.ci === 'passed' && report.head === head) forge.ciFixes = 0;
+  },
+  change_requests_taken({ forge }, { ids }) {
+    forge.answeredRequests.push(...ids);
+  },
+};

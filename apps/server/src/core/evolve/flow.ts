@@ -1,0 +1,35 @@
+import type { Changes } from './changes.ts';
+
+export const FLOW_CHANGES: Changes = {
+  state_change({ flow }, { to, reason }) {
+    flow.announced = { state: to, reason };
+  },
+  stage_change({ flow }, { to }) {
+    flow.stage = to;
+  },
+  flow_moved({ flow }, { position }) {
+    flow.position = position;
+    flow.rootCount = position.count;
+    // The logs of 0.1.0 have no `result_read`: its flows read each result as they moved.
+    if (flow.unreadResults.length > 0) flow.unreadResults = [];
+  },
+  position_dropped({ flow }) {
+    flow.position = null;
+  },
+  flow_reset({ flow, merge, forge }) {
+    flow.position = null;
+    flow.fault = null;
+    flow.series += 1;
+    merge.queuedAt = null;
+    forge.isFresh = false;
+  },
+  run_faulted({ flow }, { message }) {
+    flow.fault = message;
+  },
+  retry_noted(run, { retry, at }) {
+    run.retries.push({ ...retry, at });
+  },
+  warning_noted(run, { message }) {
+    run.warnings.push(message);
+  },
+};

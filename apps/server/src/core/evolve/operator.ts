@@ -1,0 +1,66 @@
+import { currentPiece } from '../model/pieces.ts';
+import type { AddedLimits, RunRecord } from '../model/run.ts';
+import { isOpen } from '../model/steps.ts';
+import type { Changes } from './changes.ts';
+import { mayHaveUncommittedWork } from './results.ts';
+
+function outdateOpenSteps(run: RunRecord): void {
+  for (const step of run.steps.filter(isOpen)) step.outdated = true;
+}
+
+function voidVerification(run: RunRecord): void {
+  run.checks.verification = null;
+  run.checks.base = 'unchecked';
+  if (run.work.uncommitted) mayHaveUncommittedWork(run);
+  const piece = currentPiece(run);
+  if (!piece?.failure) return;
+  piece.failures[piece.failure.gate] -= 1;
+  piece.failure = null;
+}
+
+function voidReviews(run: RunRecord): void {
+  for (const verdict of run.review.verdicts) verdict.voided = true;
+  for (const round of run.review.rounds) round.superseded = true;
+  outdateOpenSteps(run);
+}
+
+export const OPERATOR_CHANGES: Changes = {
+  control_changed({ operator }, { control, detail }) {
+    operator.control = control;
+    operator.controlDetail = detail;
+  },
+  limits_extended({ operator }, { added }) {
+    for (const key of Object.keys(added) as (keyof AddedLimits)[]) operator.added[key] += added[key] ?? 0;
+  },
+  objection_waived({ operator }, { reason }) {
+    operator.waived.push(reason);
+  },
+  run_reconfigured(run, { configuration }) {
+    // An escalation stays, unless the setting itself was changed.
+    if (configuration.settings.tier !== run.settings.tier) run.work.tier = configuration.settings.tier;
+    Object.assign(run, configuration);
+  },
+  results_voided(run, { results }) {
+    if (results.includes('setup')) run.work.prepared = false;
+    if (results.includes('checks')) run.checks.fixes = null;
+    if (results.includes('checks') || results.includes('verification')) voidVerification(run);
+    if (results.includes('reviews')) voidReviews(run);
+  },
+  revision_requested(run, { type: _, ...revision }) {
+    run.operator.revisions.push({ ...revision, head: run.head, question: run.work.blocked });
+    outdateOpenSteps(run);
+  },
+  steer_queued({ operator }, { by, message, at }) {
+    operator.steers.push({ by, message, at, status: 'queued' });
+  },
+  steer_delivered({ operator }, { index }) {
+    const steer = operator.steers[index];
+    if (steer) steer.status = 'delivered';
+  },
+  priority_changed({ operator }, { priority }) {
+    operator.priority = priority;
+  },
+  archive_changed({ operator }, { archived }) {
+    operator.archived = archived;
+  },
+};

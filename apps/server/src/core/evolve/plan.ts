@@ -1,0 +1,62 @@
+import { currentPiece } from '../model/pieces.ts';
+import type { Piece } from '../model/plan-facts.ts';
+import type { RunRecord } from '../model/run.ts';
+import type { Changes } from './changes.ts';
+
+/** Changes the piece that is being worked on, if there is one. */
+export function changePiece(run: RunRecord, change: Partial<Piece>): void {
+  const piece = currentPiece(run);
+  if (piece) Object.assign(piece, change);
+}
+
+export const PLAN_CHANGES: Changes = {
+  spec_written(run, { spec, criteria }) {
+    run.plan.spec = spec;
+    run.criteria = criteria;
+  },
+  plan_written(run, { plan }) {
+    run.plan.versions.push(plan);
+    run.work.assignment = null;
+  },
+  plan_rounds_reset({ plan, review: { rounds } }) {
+    plan.forgivenRounds = rounds.filter(({ passed }) => !passed).length;
+    const last = rounds.at(-1);
+    if (last) last.stall = 'none';
+  },
+  plan_accepted({ plan }) {
+    plan.accepted = true;
+  },
+  piece_started({ plan, head }, { id, phase }) {
+    plan.changes = [];
+    plan.pieces.push({
+      id,
+      phase,
+      from: head,
+      anchor: head,
+      tests: [],
+      failures: { red: 0, green: 0 },
+      failure: null,
+      waived: false,
+      undoing: false,
+      iterations: [],
+    });
+  },
+  piece_advanced(run, { phase, tests }) {
+    run.plan.changes = [];
+    changePiece(run, { phase, anchor: run.head, failure: null, waived: false, ...(tests && { tests }) });
+  },
+  gate_failed(run, { failure }) {
+    const piece = currentPiece(run);
+    if (!piece) return;
+    piece.failure = failure;
+    piece.failures[failure.gate] += 1;
+  },
+  undo_ordered: (run) => changePiece(run, { undoing: true }),
+  iteration_started(run) {
+    currentPiece(run)?.iterations.push({ head: run.head, ticks: run.plan.ticks.filter(Boolean).length });
+  },
+  iterations_forgotten: (run) => changePiece(run, { iterations: [] }),
+  boxes_ticked({ plan }, { ticks }) {
+    plan.ticks = ticks;
+  },
+};

@@ -1,0 +1,119 @@
+// What a step's result says about the worktree, the branch and the checks.
+import type { CommitResult, PrepareResult, StepResult, VerifyResult } from '../model/results.ts';
+import type { RunRecord } from '../model/run.ts';
+import { isWriterStep, type Step } from '../model/steps.ts';
+import { changePiece } from './plan.ts';
+
+type ResultOf<Kind> = Extract<StepResult, { kind: Kind }>;
+
+export function moveHead(run: RunRecord, head: string, stepId: string | null, at: string): void {
+  if (head === run.head) return;
+  run.head = head;
+  run.work.heads.push({ head, stepId, at });
+}
+
+export function applyResult(run: RunRecord, step: Step, result: StepResult, at: string): void {
+  switch (result.kind) {
+    case 'agent':
+    case 'commit':
+      if (result.commit) afterCommit(run, step, result.commit, at);
+      else if (isWriterStep(step)) mayHaveUncommittedWork(run);
+      break;
+    case 'aborted':
+      if (isWriterStep(step) && result.exit === 'lost') mayHaveUncommittedWork(run);
+      break;
+    case 'prepare':
+      if (!result.failure && !step.cancelled) afterPrepare(run, step, result, at);
+      break;
+    case 'verify':
+      if (!step.cancelled) afterVerify(run, step, result);
+      break;
+    case 'undo':
+      afterUndo(run, step, result, at);
+      break;
+    case 'merge':
+      run.merge.queuedAt = null;
+      break;
+    case 'sync':
+      afterSync(run, step, result, at);
+      break;
+    case 'forge':
+      if (result.failure === null) afterForge(run, step);
+      break;
+    case 'release':
+      if (result.head !== run.head) afterRelease(run, step, result, at);
+      break;
+  }
+}
+
+export function mayHaveUncommittedWork({ work }: RunRecord): void {
+  work.uncommitted = { status: 'unknown', output: '' };
+}
+
+function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: string): void {
+  const { status, output } = commit;
+  moveHead(run, commit.head, step.id, at);
+  run.work.differsFromBase = commit.differsFromBase;
+  run.work.uncommitted = status === 'rejected' || status === 'failed' ? { status, output } : null;
+  run.plan.changes = commit.changes;
+}
+
+function afterPrepare(run: RunRecord, step: Step, { base, head }: PrepareResult, at: string): void {
+  run.work.prepared = true;
+  const untouched = run.work.heads.length === 0 && head === base;
+  if (untouched) Object.assign(run, { base, head });
+  else moveHead(run, head, step.id, at);
+}
+
+function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: VerifyResult): void {
+  const passed = status === 'passed' || status === 'skipped';
+  if (status === 'unsettled') mayHaveUncommittedWork(run);
+  else if (order.kind === 'base_check') run.checks.base = passed ? 'passed' : 'failed';
+  else if (order.kind === 'verify') {
+    run.checks.verification = { head, status, stepId: id };
+    if (!passed) return;
+    run.checks.fixes = null;
+    run.merge.conflicts = [];
+  }
+}
+
+function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: string): void {
+  moveHead(run, head, step.id, at);
+  changePiece(run, { undoing: false });
+  run.work.differsFromBase = head !== run.base;
+  run.work.uncommitted = null;
+  run.plan.changes = [];
+  run.merge.requested = null;
+  if (run.forge.pullRequest?.head === head) adoptPush(run, head);
+}
+
+function afterSync(run: RunRecord, { id, order }: Step, { head, conflicts }: ResultOf<'sync'>, at: string): void {
+  moveHead(run, head, id, at);
+  if (order.kind !== 'sync') return;
+  if (order.movesBase) {
+    run.base = order.commit;
+    run.merge.forkPoint = order.commit;
+  } else adoptPush(run, order.commit);
+  run.merge.conflicts = conflicts;
+  run.work.uncommitted = null;
+  // A merge that stopped at a conflict is concluded by the next commit.
+  if (conflicts.length > 0) mayHaveUncommittedWork(run);
+}
+
+/** After "Update branch" or a rebase on the forge, the base moves too, or the diff would hold other people's work. */
+function adoptPush(run: RunRecord, commit: string): void {
+  const { adopted, pullRequest } = run.forge;
+  adopted.push(commit);
+  if (pullRequest?.head === commit) run.base = pullRequest.laterBase ?? run.base;
+}
+
+function afterForge({ forge }: RunRecord, { order, head }: Step): void {
+  forge.isFresh = true;
+  if (order.kind === 'forge' && order.action === 'publish') forge.published = head;
+}
+
+function afterRelease(run: RunRecord, step: Step, { head }: ResultOf<'release'>, at: string): void {
+  moveHead(run, head, step.id, at);
+  run.work.differsFromBase = true;
+  run.work.uncommitted = null;
+}

@@ -1,0 +1,61 @@
+import type { Clearance, FindingNote } from '@countersign/shared';
+import { type FindingRecord, isUnsettled, type Round, type RunRecord, sameTarget } from '../model/run.ts';
+import type { Changes } from './changes.ts';
+import { changePiece } from './plan.ts';
+
+/** Unless the note names a round, it belongs to the latest one of the finding's lens. */
+export function noteOnFinding(
+  run: RunRecord,
+  finding: FindingRecord,
+  status: FindingRecord['status'],
+  note: Omit<FindingNote, 'round'> & { round?: number },
+): void {
+  const round = note.round ?? run.review.verdicts.findLast((review) => sameTarget(review, finding))?.round ?? 1;
+  finding.status = status;
+  finding.history.push({ ...note, round });
+}
+
+function changeLastRound(run: RunRecord, change: Partial<Round>): void {
+  const round = run.review.rounds.at(-1);
+  if (round) Object.assign(round, change);
+}
+
+function grantClearance(run: RunRecord, clearance: Clearance): void {
+  const { covers, lens, task, by, reason, at } = clearance;
+  run.review.clearances.push(clearance);
+  if (covers === 'checks' || covers === 'everything') run.forge.ciWaivedAt = clearance.head;
+  for (const finding of run.review.findings.filter(isUnsettled)) {
+    const covered = covers === 'lens' ? finding.lens === lens && finding.task === task : covers !== 'checks';
+    if (covered) noteOnFinding(run, finding, 'accepted', { kind: 'accepted', by, note: reason, at });
+  }
+  if (covers === 'lens') return;
+  // An operator who clears a head wants no more writing on it.
+  Object.assign(run.work, { assignment: null, blocked: null, written: true });
+  run.checks.fixes = null;
+  changePiece(run, { waived: true, undoing: false });
+}
+
+export const REVIEW_CHANGES: Changes = {
+  review_given(run, { review, findings, at }) {
+    const raised: FindingNote = { kind: 'raised', round: review.round, by: review.agent, note: null, at };
+    run.review.verdicts.push({ ...review, at });
+    run.review.findings.push(...findings.map((finding) => ({ ...finding, history: [raised] })));
+  },
+  round_closed(run, { target, round, head, passed, by, resolved, upheld, at }) {
+    run.review.rounds.push({ ...target, round, head, passed, superseded: false, stall: 'none' });
+    const note = { round, by, note: null, at };
+    for (const finding of run.review.findings) {
+      if (resolved.includes(finding.id)) noteOnFinding(run, finding, 'resolved', { kind: 'resolved', ...note });
+      else if (upheld.includes(finding.id)) noteOnFinding(run, finding, 'open', { kind: 'upheld', ...note });
+    }
+  },
+  round_disputed: (run) => changeLastRound(run, { superseded: true }),
+  stall_noted: (run, { stall }) => changeLastRound(run, { stall }),
+  adjudication({ review }, { type: _, ...adjudication }) {
+    review.adjudications.push(adjudication);
+  },
+  hearing_closed({ review }, { head }) {
+    review.adjudicatedHeads.push(head);
+  },
+  clearance: (run, { type: _, ...clearance }) => grantClearance(run, clearance),
+};

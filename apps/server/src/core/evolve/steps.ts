@@ -1,0 +1,50 @@
+import type { RunRecord } from '../model/run.ts';
+import { isAgentStep, isWriterStep, type Step } from '../model/steps.ts';
+import type { Changes } from './changes.ts';
+import { applyResult } from './results.ts';
+
+export function changeStep(run: RunRecord, id: string, change: Partial<Step>): void {
+  const step = run.steps.findLast((each) => each.id === id);
+  if (step) Object.assign(step, change);
+}
+
+export const STEP_CHANGES: Changes = {
+  step_opened(run, { id, order, at }) {
+    const step: Step = {
+      id,
+      order,
+      head: run.head,
+      series: run.flow.series,
+      startedAt: at,
+      startWorkMs: run.workingMs,
+      cancelled: null,
+      outdated: false,
+      endedAt: null,
+      result: null,
+      defect: null,
+      truncated: false,
+      summary: null,
+    };
+    run.steps.push(step);
+    run.forge.isFresh = false;
+    if (isAgentStep(step)) run.work.assignmentBegun = true;
+    // A writer's brief holds every steer so far.
+    if (isWriterStep(step)) for (const steer of run.operator.steers) steer.status = 'delivered';
+  },
+  step_finished(run, { id, result, at }) {
+    const step = run.steps.findLast((each) => each.id === id);
+    if (!step) return;
+    step.result = result;
+    step.endedAt = at;
+    // Steps that run side by side count once.
+    run.workingMs = Math.max(run.workingMs, step.startWorkMs + result.durationMs);
+    if (isAgentStep(step)) run.flow.unreadResults.push(id);
+    applyResult(run, step, result, at);
+  },
+  result_read({ flow }, { id }) {
+    flow.unreadResults = flow.unreadResults.filter((each) => each !== id);
+  },
+  step_cancelled: (run, { id, exit }) => changeStep(run, id, { cancelled: exit }),
+  brief_truncated: (run, { id }) => changeStep(run, id, { truncated: true }),
+  answer_refused: (run, { id, defect }) => changeStep(run, id, { defect }),
+};

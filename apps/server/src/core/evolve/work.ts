@@ -1,0 +1,40 @@
+import type { Changes } from './changes.ts';
+import { changePiece } from './plan.ts';
+import { moveHead } from './results.ts';
+import { noteOnFinding } from './review.ts';
+import { changeStep } from './steps.ts';
+
+export const WORK_CHANGES: Changes = {
+  work_assigned(run, { assignment }) {
+    const { work, checks } = run;
+    work.assignment = assignment;
+    work.assignmentBegun = false;
+    work.blocked = null;
+    run.flow.series += 1;
+    const { count, from } = checks.fixes ?? { count: 0, from: run.head };
+    checks.fixes = assignment.role === 'fix' ? { count: count + 1, from } : null;
+    if (assignment.cause === 'ci') run.forge.ciFixes += 1;
+    // New instructions withdraw a request to merge; mending what the merge itself turned up does not.
+    if (assignment.cause === 'revision') run.merge.requested = null;
+    changePiece(run, { failure: null, waived: false });
+  },
+  work_reported(run, { id, agent, summary, question, concerns, replies, at }) {
+    const { work } = run;
+    changeStep(run, id, { summary });
+    if (question === null) Object.assign(work, { assignment: null, written: true });
+    else work.blocked = question;
+    work.concerns = [...new Set([...work.concerns, ...concerns])];
+    for (const finding of run.review.findings) {
+      const reply = replies.find((each) => each.id === finding.id);
+      if (reply) noteOnFinding(run, finding, 'proposed', { kind: reply.action, by: agent, note: reply.note, at });
+    }
+  },
+  head_moved(run, { head, at }) {
+    moveHead(run, head, null, at);
+    run.work.differsFromBase = head !== run.base;
+    run.merge.requested = null;
+  },
+  escalation({ work }, { to }) {
+    work.tier = to;
+  },
+};

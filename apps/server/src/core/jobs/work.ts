@@ -1,0 +1,100 @@
+// Turns a step's order into the work that the executor is given.
+import { type Agent, durationToMs, isWriterRole } from '@countersign/shared';
+import { z } from 'zod';
+import { writeStatusFile } from '../answers/status-file.ts';
+import { DUTIES } from '../duties/index.ts';
+import type { AgentWork, CommitOrder, Work, Workplace } from '../model/jobs.ts';
+import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
+import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
+import { baseChecks, commandsAtHead } from '../policy/checks.ts';
+import { taskLabel } from '../policy/layers.ts';
+import { commitMessage, mergeMessage } from './commit-message.ts';
+
+export function workplaceOf({ repo, branch, base, settings }: RunRecord): Workplace {
+  const { copy, setup, env, verifyTimeout } = settings;
+  return { repo, branch, base, copy, setup, env, commandTimeoutMs: durationToMs(verifyTimeout) };
+}
+
+const commitOrder = (run: RunRecord, step: Step): CommitOrder => ({
+  message: commitMessage(run, step),
+  from: step.head,
+  listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.anchor ?? null) : null,
+});
+
+function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { target: 'draft-7' });
+  return rest;
+}
+
+export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: string): AgentWork {
+  const { role, lens, subject, resume } = step.order;
+  const { answerSchema } = DUTIES[role];
+  const task = taskLabel(step.order);
+  return {
+    kind: 'agent',
+    agent,
+    role,
+    lens,
+    task,
+    subject,
+    resume,
+    brief,
+    head: step.head,
+    answerSchema: answerSchema && jsonSchemaOf(answerSchema),
+    baselineModel: run.settings.baselineModel,
+    commit: isWriterRole(role) ? commitOrder(run, step) : null,
+    statusFile: run.mode === 'checklist' && isWriterRole(role) ? writeStatusFile(boxesOf(run)) : null,
+  };
+}
+
+export function operationWork(run: RunRecord, step: Step, order: Exclude<OperationOrder, { kind: 'forge' }>): Work {
+  const { test, protect, testFiles } = run.settings;
+  const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
+  switch (order.kind) {
+    case 'prepare':
+    case 'undo':
+      return order;
+    case 'base_check':
+      return { ...order, commands: baseChecks(run) };
+    case 'verify':
+      return {
+        kind: 'verify',
+        head: step.head,
+        commands: commandsAtHead(run),
+        rerunFailures: true,
+        outputs: isLastPiece ? (run.request.outputs ?? []) : [],
+        protect,
+        keepTests: run.checks.fixes && { since: run.checks.fixes.from, testFiles },
+        conflicted: run.merge.conflicts,
+      };
+    case 'test':
+      return {
+        kind: 'verify',
+        head: step.head,
+        commands: test === null ? [] : [test],
+        rerunFailures: order.gate === 'green',
+        outputs: [],
+        protect: [],
+        keepTests: null,
+        conflicted: [],
+      };
+    case 'merge':
+      return {
+        ...order,
+        head: step.head,
+        forkPoint: run.merge.forkPoint,
+        commands: commandsAtHead(run),
+        message: mergeMessage(run, `Merge ${run.branch}`),
+      };
+    case 'sync':
+      return {
+        kind: 'sync',
+        commit: order.commit,
+        message: mergeMessage(run, `Merge ${order.movesBase ? run.baseRef : 'the pull request'} into ${run.branch}`),
+      };
+    case 'commit':
+    case 'release':
+      return { ...order, order: commitOrder(run, step) };
+  }
+}

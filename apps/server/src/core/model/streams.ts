@@ -1,0 +1,58 @@
+// Facts that belong to no single run. Like a run's, they are what a log of events adds up to.
+import type { AgentStatus, Exit, StoredEvent } from '@countersign/shared';
+import type { Unstamped } from './events.ts';
+
+export interface Health {
+  status: AgentStatus;
+  until: string | null;
+  cause: Exit | null;
+  message: string | null;
+  /** The last cooldown for the provider's own trouble, which doubles until a call succeeds. */
+  backoffMs: number | null;
+}
+
+type PublicEvent<Type> = Unstamped<Extract<StoredEvent, { type: Type }>>;
+
+/** Each stream has a log for every key. A new kind of shared fact is an entry here and one in `EVOLVE`. */
+interface Streams {
+  /** By the agent's name. */
+  agent: { event: PublicEvent<'agent_status'> & Health; state: Health };
+  /** One key, `INTAKE`. */
+  switch: { event: PublicEvent<'intake'>; state: { paused: boolean } };
+}
+
+export const INTAKE = 'intake';
+
+export type SharedStream = keyof Streams;
+
+export type SharedEvent<Stream extends SharedStream = SharedStream> = {
+  [Each in Stream]: { stream: Each; key: string; event: Streams[Each]['event'] };
+}[Stream];
+
+export type StampedSharedEvent = SharedEvent & { at: string };
+
+export type SharedFacts = { [Stream in SharedStream]: ReadonlyMap<string, Streams[Stream]['state']> };
+
+export const NO_SHARED_FACTS: SharedFacts = { agent: new Map(), switch: new Map() };
+
+const EVOLVE: {
+  [Stream in SharedStream]: (
+    state: Streams[Stream]['state'] | undefined,
+    event: Streams[Stream]['event'],
+  ) => Streams[Stream]['state'];
+} = {
+  agent: (_, { status, until, cause, message, backoffMs }) => ({ status, until, cause, message, backoffMs }),
+  switch: (_, { paused }) => ({ paused }),
+};
+
+export const SHARED_STREAMS = Object.keys(EVOLVE) as SharedStream[];
+
+export function evolveShared<Stream extends SharedStream>(
+  facts: SharedFacts,
+  { stream, key, event }: SharedEvent<Stream>,
+): SharedFacts {
+  const states: SharedFacts[Stream] = facts[stream];
+  return { ...facts, [stream]: new Map(states).set(key, EVOLVE[stream](states.get(key), event)) };
+}
+
+export const isIntakePaused = (facts: SharedFacts): boolean => facts.switch.get(INTAKE)?.paused ?? false;

@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { nextInLine, scopesOverlap } from './slots.ts';
+
+const scoped = (...scope) => ({ repoId: '/a', request: { scope } });
+const queued = (id, repoId, priority = 0) => ({ id, repoId, operator: { priority }, createdAt: id });
+
+test.each([
+  [['src/api/**'], ['src/api/routes.ts'], true],
+  [['./src'], ['src/web/*.tsx'], true],
+  [['**/*.md'], ['src/a.ts'], true],
+  [['src/api'], ['src/api-client'], false],
+  [['src/a.ts'], [], false],
+])('the scopes %j and %j overlap: %s', (ours, theirs, overlap) =>
+  expect(scopesOverlap(scoped(...ours), scoped(...theirs))).toBe(overlap),
+);
+
+test('a slot goes by priority, then to the repository with less at work, then by age', () => {
+  const line = [queued('1', '/busy'), queued('2', '/idle'), queued('3', '/idle')];
+  const working = [queued('0', '/busy')];
+  expect(nextInLine(line, working, new Map()).id).toBe('2');
+  expect(nextInLine([...line, queued('4', '/busy', 1)], working, new Map()).id).toBe('4');
+});
+
+test('with one slot, repositories take turns', () => {
+  expect(nextInLine([queued('1', '/a'), queued('2', '/b')], [], new Map([['/a', 1]])).id).toBe('2');
+});

@@ -1,0 +1,64 @@
+import { type RunRecord, type Submission, sameRepository } from '../model/run.ts';
+import { liveSteps } from '../model/status.ts';
+import { isIntakePaused } from '../model/streams.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/** A paused run whose step is still live uses the machine like any other. */
+export const holdsSlot = (run: RunRecord): boolean =>
+  run.flow.announced.state === 'running' || liveSteps(run).length > 0;
+
+export const isQueued = (run: RunRecord): boolean => run.flow.announced.state === 'queued';
+
+export const hasFreeSlot = ({ shuttingDown, shared, working, settings }: Snapshot): boolean =>
+  !shuttingDown && !isIntakePaused(shared) && working.length < settings.concurrency;
+
+/** Why the run may not start a step. While other runs are queued, it needs to be offered the slot. */
+export function whyNoSlot(snapshot: Snapshot, run: Submission, isOffered: boolean): string | null {
+  const { active, working } = snapshot;
+  if (snapshot.shuttingDown) return 'The server is shutting down. The run goes on when it next starts.';
+  if (isIntakePaused(snapshot.shared)) return 'All new work is paused.';
+  if (working.some(({ id }) => id === run.id)) return null;
+  const rival = working.find((other) => scopesOverlap(run, other));
+  if (rival) return `Its scope overlaps that of "${rival.title}", which is at work.`;
+  const isNext = isOffered || !active.some((other) => other.id !== run.id && isQueued(other));
+  return isNext && hasFreeSlot(snapshot) ? null : 'Waiting for a free slot.';
+}
+
+/** A glob's folders up to its first wildcard. Two scopes can share a file only if one such prefix starts the other. */
+function fixedPrefix(pattern: string): string[] {
+  const parts = pattern.split('/').filter((part) => part !== '' && part !== '.');
+  const wild = parts.findIndex((part) => /[*?[{]/.test(part));
+  return wild < 0 ? parts : parts.slice(0, wild);
+}
+
+const isStartOf = (short: string[], long: string[]): boolean => short.every((part, index) => part === long[index]);
+
+export function scopesOverlap(a: Submission, b: Submission): boolean {
+  if (!sameRepository(a, b)) return false;
+  const theirs = (b.request.scope ?? []).map(fixedPrefix);
+  return (a.request.scope ?? [])
+    .map(fixedPrefix)
+    .some((ours) => theirs.some((other) => isStartOf(ours, other) || isStartOf(other, ours)));
+}
+
+/**
+ * Who gets the next slot: the highest priority; then the repository with the fewest runs at work; then the one that was
+ * served longest ago; then the oldest run. `queued` is in order of arrival.
+ */
+export function nextInLine(
+  queued: RunRecord[],
+  working: RunRecord[],
+  lastServed: ReadonlyMap<string, number>,
+): RunRecord | undefined {
+  const load = new Map<string, number>();
+  for (const { repoId } of working) load.set(repoId, (load.get(repoId) ?? 0) + 1);
+  const compare = (a: RunRecord, b: RunRecord): number =>
+    b.operator.priority - a.operator.priority ||
+    (load.get(a.repoId) ?? 0) - (load.get(b.repoId) ?? 0) ||
+    (lastServed.get(a.repoId) ?? 0) - (lastServed.get(b.repoId) ?? 0) ||
+    Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt);
+  return queued.reduce<RunRecord | undefined>(
+    (best, run) => (best === undefined || compare(run, best) < 0 ? run : best),
+    undefined,
+  );
+}

@@ -1,0 +1,19 @@
+import type { MachineSettings, Roster } from '@countersign/shared';
+import type { RunRecord } from '../model/run.ts';
+import type { SharedFacts } from '../model/streams.ts';
+import type { World } from '../model/world.ts';
+
+/** All the runs of a server, and what they share, at one instant. */
+export interface Snapshot extends Pick<World, 'now' | 'digest' | 'matches'> {
+  settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd'>;
+  shared: SharedFacts;
+  /** What the server's local day has cost so far, and when it ends. */
+  today: { usd: number; endsAt: number };
+  shuttingDown: boolean;
+  /** The runs that something other than an operator can move, in order of arrival. */
+  active: RunRecord[];
+  /** Those of them that hold a slot. */
+  working: RunRecord[];
+  /** Any run, active or not. */
+  run(id: string): RunRecord;
+}

@@ -1,0 +1,140 @@
+import type { ListRequest, RunPage, RunState } from '@countersign/shared';
+import { and, count, desc, eq, gte, lt, sql } from 'drizzle-orm';
+import { Refusal } from '../../core/model/refusal.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import { isActive } from '../../core/model/status.ts';
+import { summaryOf } from '../../core/views/summary.ts';
+import type { Database } from '../database.ts';
+import { events } from '../tables/log.ts';
+import { runs } from '../tables/runs.ts';
+import type { DerivedView } from './views.ts';
+
+const DEFAULT_PAGE = 50;
+const RECENT_RUNS = 500;
+
+/** Each run's summary, for listing and finding runs without replaying them. */
+export class RunIndex implements DerivedView {
+  readonly name = 'runs';
+  readonly version = 2;
+  readonly tables = [runs];
+  readonly inBackground = false;
+  private readonly insert;
+  private readonly change;
+  private readonly byPrefix;
+  private readonly inState;
+
+  constructor(private readonly database: Database) {
+    const value = (name: string) => sql`${sql.placeholder(name)}`;
+    const changing = {
+      state: value('state'),
+      archived: value('archived'),
+      active: value('active'),
+      summary: value('summary'),
+    };
+    const submittedAt = sql`(SELECT min(${events.seq}) FROM ${events} WHERE ${events.stream} = 'run' AND ${events.key} = ${value('id')})`;
+    this.insert = database
+      .insert(runs)
+      .values({ number: submittedAt, id: value('id'), repo: value('repo'), ...changing })
+      .prepare();
+    this.change = database
+      .update(runs)
+      .set(changing)
+      .where(eq(runs.id, value('id')))
+      .prepare();
+    this.byPrefix = database
+      .select({ id: runs.id })
+      .from(runs)
+      .where(and(gte(runs.id, value('from')), lt(runs.id, value('to'))))
+      .limit(2)
+      .prepare();
+    this.inState = database
+      .select({ total: count() })
+      .from(runs)
+      .where(and(eq(runs.archived, false), eq(runs.state, value('state'))))
+      .prepare();
+  }
+
+  update(run: RunRecord): void {
+    const summary = summaryOf(run);
+    const { id, repo, state, archived } = summary;
+    const row = {
+      id,
+      repo,
+      state,
+      archived: Number(archived),
+      active: Number(isActive(run)),
+      summary: JSON.stringify(summary),
+    };
+    if (this.change.run(row).changes === 0) this.insert.run(row);
+  }
+
+  /** The full id that a unique prefix names. */
+  resolve(prefix: string): string {
+    const [first, second] = prefix === '' ? [] : this.byPrefix.all({ from: prefix, to: `${prefix}\uffff` });
+    if (!first) throw new Refusal('not_found', `There is no run "${prefix}". \`countersign list\` shows the runs.`);
+    if (second) throw new Refusal('invalid', `More than one run starts with "${prefix}". Give more of the id.`);
+    return first.id;
+  }
+
+  page({ state, archived = false, limit = DEFAULT_PAGE, cursor }: ListRequest): RunPage {
+    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
+      throw new Refusal('invalid', `"${cursor}" is not a cursor. Use a page's nextCursor.`);
+    const rows = this.database
+      .select({ number: runs.number, summary: runs.summary })
+      .from(runs)
+      .where(
+        and(
+          eq(runs.archived, archived),
+          state && eq(runs.state, state),
+          cursor ? lt(runs.number, Number(cursor)) : undefined,
+        ),
+      )
+      .orderBy(desc(runs.number))
+      .limit(limit + 1)
+      .all();
+    const shown = rows.slice(0, limit);
+    return {
+      runs: shown.map(({ summary }) => JSON.parse(summary)),
+      nextCursor: rows.length > limit ? String(shown.at(-1)?.number) : null,
+    };
+  }
+
+  activeIds(): string[] {
+    return this.database
+      .select({ id: runs.id })
+      .from(runs)
+      .where(eq(runs.active, true))
+      .orderBy(runs.number)
+      .all()
+      .map(({ id }) => id);
+  }
+
+  /** Archived runs aside. It reads only the runs in that state, where `countByState` reads them all. */
+  countIn(state: RunState): number {
+    return this.inState.get({ state })?.total ?? 0;
+  }
+
+  countByState(): Partial<Record<RunState, number>> {
+    const rows = this.database
+      .select({ state: runs.state, total: count() })
+      .from(runs)
+      .where(eq(runs.archived, false))
+      .groupBy(runs.state)
+      .all();
+    return Object.fromEntries(rows.map(({ state, total }) => [state, total]));
+  }
+
+  recentRepositories(): string[] {
+    return [
+      ...new Set(
+        this.database
+          .select({ repo: runs.repo })
+          .from(runs)
+          .orderBy(desc(runs.number))
+          .limit(RECENT_RUNS)
+          .all()
+          .map(({ repo }) => repo),
+      ),
+    ];
+  }
+}

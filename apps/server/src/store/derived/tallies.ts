@@ -1,0 +1,103 @@
+import { RESTING_STATES } from '@countersign/shared';
+import { and, between, eq, ne, sql } from 'drizzle-orm';
+import { replay } from '../../core/evolve/evolve.ts';
+import type { StampedEvent } from '../../core/model/events.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import { statusOf } from '../../core/model/status.ts';
+import { addSheet, type Sheet, type Tally } from '../../insights/sheet.ts';
+import { tallyOf } from '../../insights/tally.ts';
+import type { Database } from '../database.ts';
+import type { EventLog } from '../event-log.ts';
+import { dailyTallies, runTallies } from '../tables/insights.ts';
+import type { DerivedView } from './views.ts';
+
+const EVERY_REPOSITORY = '';
+const COUNTED: StampedEvent['type'][] = ['state_change', 'step_finished', 'operator_action'];
+
+const leavesRest = (event: StampedEvent): boolean =>
+  event.type === 'state_change' && event.from !== null && RESTING_STATES.includes(event.from);
+const comesToRest = (event: StampedEvent): boolean =>
+  event.type === 'state_change' && RESTING_STATES.includes(event.to);
+
+/** The figures behind the insights. Raise the version when anything in `insights/` is counted differently. */
+export class Tallies implements DerivedView {
+  readonly name = 'tallies';
+  readonly version = 1;
+  readonly tables = [runTallies, dailyTallies];
+  readonly inBackground = true;
+  private readonly ofRun;
+  private readonly saveOfRun;
+  private readonly ofDay;
+  private readonly saveOfDay;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: EventLog,
+  ) {
+    const value = (name: string) => sql`${sql.placeholder(name)}`;
+    this.ofRun = database
+      .select()
+      .from(runTallies)
+      .where(eq(runTallies.runId, value('runId')))
+      .prepare();
+    this.saveOfRun = database
+      .insert(runTallies)
+      .values({ runId: value('runId'), sheets: value('sheets') })
+      .onConflictDoUpdate({ target: runTallies.runId, set: { sheets: value('sheets') } })
+      .prepare();
+    this.ofDay = database
+      .select()
+      .from(dailyTallies)
+      .where(and(eq(dailyTallies.repo, value('repo')), eq(dailyTallies.day, value('day'))))
+      .prepare();
+    this.saveOfDay = database
+      .insert(dailyTallies)
+      .values({ repo: value('repo'), day: value('day'), sheet: value('sheet') })
+      .onConflictDoUpdate({ target: [dailyTallies.repo, dailyTallies.day], set: { sheet: value('sheet') } })
+      .prepare();
+  }
+
+  /** A run under way counts as it was when it last rested. */
+  update(run: RunRecord, events: StampedEvent[]): void {
+    if (!events.some(({ type }) => COUNTED.includes(type))) return;
+    const { state } = statusOf(run);
+    if (RESTING_STATES.includes(state)) this.replace(run, tallyOf(run, state, this.log.publicOfRun(run.id)));
+    else if (events.some(leavesRest)) {
+      const log = this.log.ofRun(run.id);
+      const untilRest = log.slice(0, log.findLastIndex(comesToRest) + 1);
+      const rested = replay(untilRest);
+      this.replace(run, tallyOf(rested, statusOf(rested).state, untilRest));
+    }
+  }
+
+  /** Takes back what the run added before, so it is safe to repeat. */
+  replace({ id: runId, repo }: Pick<RunRecord, 'id' | 'repo'>, tally: Tally): void {
+    const sheets = JSON.stringify(tally);
+    const stored = this.ofRun.get({ runId })?.sheets ?? '{}';
+    if (stored === sheets) return;
+    const before: Tally = JSON.parse(stored);
+    for (const day of Object.keys({ ...before, ...tally }))
+      for (const name of [repo, EVERY_REPOSITORY]) {
+        const sheet: Sheet = JSON.parse(this.ofDay.get({ repo: name, day })?.sheet ?? '{}');
+        addSheet(sheet, before[day] ?? {}, -1);
+        addSheet(sheet, tally[day] ?? {});
+        this.saveOfDay.run({ repo: name, day, sheet: JSON.stringify(sheet) });
+      }
+    this.saveOfRun.run({ runId, sheets });
+  }
+
+  sheets(repo: string | undefined, from: string, until: string): Map<string, Sheet> {
+    const rows = this.database
+      .select()
+      .from(dailyTallies)
+      .where(and(eq(dailyTallies.repo, repo ?? EVERY_REPOSITORY), between(dailyTallies.day, from, until)))
+      .all();
+    return new Map(rows.map(({ day, sheet }) => [day, JSON.parse(sheet)]));
+  }
+
+  repositories(): string[] {
+    const { repo } = dailyTallies;
+    const rows = this.database.selectDistinct({ repo }).from(dailyTallies).where(ne(repo, EVERY_REPOSITORY)).all();
+    return rows.map((row) => row.repo).sort();
+  }
+}

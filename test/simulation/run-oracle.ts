@@ -1,0 +1,143 @@
+// Holds one run to the promises. It goes by what really happened in the simulation, not by what the core believes.
+import assert from 'node:assert/strict';
+import { isWriterRole, waysOn } from '@countersign/shared';
+
+const LENSES = { full: ['spec', 'quality'], spec_only: ['spec'], diff_only: ['diff'], off: [] };
+const CHANGES_WORKTREE = ['commit', 'undo', 'sync', 'prepare'];
+const TRIES_PER_AGENT = 3;
+
+const reviewRulesOf = ({ review: { policy, threshold, quorum, independence } }) =>
+  JSON.stringify([policy, threshold, quorum, independence]);
+const lensAt = ({ subject, lens }) => `${subject} ${lens}`;
+const callOf = ({ role, lens, task, part, round, subject, agent }) =>
+  JSON.stringify([role, lens, task, part, round, isWriterRole(role) ? null : subject, agent]);
+
+export class RunOracle {
+  private spent = 0;
+  private verdicts = 0;
+  private lastWriter = null;
+  private reviewRules: string;
+  /** Steps that were opened under today's review rules and instructions. */
+  private readonly current = new Set<string>();
+  /** The verdict that each reviewer's step gave. */
+  private readonly said = new Map<string, string>();
+  private readonly approvers = new Map<string, Set<string>>();
+  private readonly rejected = new Set<string>();
+  private readonly passed = new Set<string>();
+  private readonly cleared = new Set<string>();
+  private readonly answeredCalls = new Set<string>();
+  private writingIsDone = false;
+  private readonly failures = new Map<string, number>();
+
+  constructor(submission) {
+    this.reviewRules = reviewRulesOf(submission.settings);
+  }
+
+  paid(usd) {
+    this.spent += usd ?? 0;
+  }
+
+  wrote(agent) {
+    this.lastWriter = agent;
+  }
+
+  checked(head, status) {
+    if (status === 'passed' || status === 'skipped') this.passed.add(head);
+  }
+
+  failed({ order, cancelled }) {
+    if (!cancelled) this.failures.set(callOf(order), (this.failures.get(callOf(order)) ?? 0) + 1);
+  }
+
+  answered({ id, order }, truth) {
+    const key = lensAt(order);
+    if (truth === 'approves' || truth === 'rejects') {
+      this.verdicts++;
+      this.said.set(id, truth === 'approves' ? 'approve' : 'changes_required');
+    }
+    if (truth === 'rejects') this.rejected.add(key);
+    else if ((truth === 'approves' || truth === 'clears') && !this.current.has(id)) return;
+    if (truth === 'approves') this.approvers.set(key, (this.approvers.get(key) ?? new Set()).add(order.agent));
+    if (truth === 'clears') this.cleared.add(key);
+    if (truth === 'finishes' || order.role === 'plan_fix') this.writingIsDone = truth !== 'nothing';
+    else if (truth !== 'nothing') this.answeredCalls.add(callOf(order));
+    // A rework may dispute the findings, and the same head is then reviewed again.
+    if (truth === 'finishes' && order.role === 'rework') this.rejected.clear();
+  }
+
+  /** Called when an action has been accepted, before what follows from it is checked. */
+  operatorActed({ request, lookups }, reason) {
+    const { action, head, checksOnly, despiteChecks } = request;
+    if (action === 'clear' && (checksOnly || despiteChecks || reason === 'no_change')) this.passed.add(head);
+    if (action === 'clear' && !checksOnly) this.cleared.add(head);
+    if (action !== 'reconfigure' || reviewRulesOf(lookups.configuration.settings) === this.reviewRules) return;
+    this.reviewRules = reviewRulesOf(lookups.configuration.settings);
+    for (const known of [this.current, this.approvers, this.rejected]) known.clear();
+    for (const call of this.answeredCalls) if (call.startsWith('["review"')) this.answeredCalls.delete(call);
+  }
+
+  /** After every decision. */
+  check(run, summary, events, runner) {
+    for (const event of events) this.checkEvent(run, event);
+    const delivers = events.some(
+      ({ order }) => order?.kind === 'merge' || order?.action === 'publish' || order?.action === 'merge',
+    );
+    if (summary.state === 'ready' || delivers) this.checkGate(run, runner);
+    this.checkRecord(run, summary);
+    this.checkState(run, summary);
+  }
+
+  private checkEvent(run, { type, id, order }) {
+    if (type === 'revision_requested') this.current.clear();
+    if (type === 'work_assigned') this.writingIsDone = false;
+    if (type === 'work_assigned' || type === 'flow_reset') this.failures.clear();
+    if (type !== 'step_opened' || order.kind !== 'agent') return;
+    this.current.add(id);
+    const writes = isWriterRole(order.role) || order.role === 'plan_fix';
+    assert.ok(!(writes ? this.writingIsDone : this.answeredCalls.has(callOf(order))), 'a finished call is repeated');
+    assert.ok((this.failures.get(callOf(order)) ?? 0) < TRIES_PER_AGENT, 'an agent is tried too often');
+    const reviewsCode = order.role === 'review' && order.task === null && order.lens !== 'plan';
+    if (reviewsCode && run.settings.review.independence !== 'none')
+      assert.notEqual(order.agent, this.lastWriter, 'a writer reviews itself');
+  }
+
+  private checkRecord(run, summary) {
+    assert.equal(summary.usage.usd ?? 0, this.spent, 'spend is missing from the ledger');
+    assert.ok(run.review.rounds.length <= this.verdicts, 'a round was spent without a verdict');
+    assert.equal(new Set(run.steps.map(({ id }) => id)).size, run.steps.length, 'a step id was used twice');
+    const recorded = new Map(run.review.verdicts.map(({ stepId, verdict }) => [stepId, verdict]));
+    assert.equal(run.review.verdicts.length, this.said.size, 'a verdict was lost, made up or recorded twice');
+    for (const [id, verdict] of this.said) assert.equal(recorded.get(id), verdict, 'a verdict was changed');
+  }
+
+  private checkState(run, { state, reason, detail, actions }) {
+    const open = run.steps.filter(({ result }) => result === null);
+    const exclusive = open.some(({ order }) => isWriterRole(order.role) || CHANGES_WORKTREE.includes(order.kind));
+    assert.ok(!exclusive || open.length === 1, 'a writer shares the worktree');
+    assert.equal(state, run.flow.announced.state, 'a change of state was not announced');
+    if (state === 'stopped')
+      assert.ok(
+        open.every(({ order }) => order.kind === 'release'),
+        'a stopped run has a live step',
+      );
+    if (state !== 'needs_operator' || open.length > 0) return;
+    assert.ok(detail, 'a question has no words');
+    assert.ok(
+      waysOn(reason).some((action) => actions.includes(action)),
+      `${reason} has no way on`,
+    );
+  }
+
+  private checkGate({ head, settings: { review } }, runner) {
+    assert.equal(head, runner.tip, 'the head is not the branch');
+    assert.ok(!runner.dirty, 'work is left uncommitted');
+    assert.ok(this.passed.has(head), 'the head passed no checks');
+    if (this.cleared.has(head)) return;
+    assert.notEqual(review.approval, 'required', 'no operator approved the head');
+    for (const key of LENSES[review.policy].map((lens) => lensAt({ subject: head, lens }))) {
+      if (this.cleared.has(key)) continue;
+      assert.ok((this.approvers.get(key)?.size ?? 0) >= review.quorum, `${key} lacks its approvals`);
+      assert.ok(!this.rejected.has(key), `${key} was rejected`);
+    }
+  }
+}

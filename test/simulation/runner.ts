@@ -1,0 +1,182 @@
+// Stands in for the runner, git and the forge of one run: it gives each open step a result, with faults at the given rate.
+import { isWriterRole, NO_TELEMETRY } from '@countersign/shared';
+import { answerTo } from './answers.ts';
+import type { Dice } from './dice.ts';
+import type { RunOracle } from './run-oracle.ts';
+
+const FAILURES = [
+  'transient',
+  'quota',
+  'auth',
+  'billing',
+  'not_installed',
+  'context_overflow',
+  'crashed',
+  'lost',
+  'idle',
+  'empty_reply',
+  'budget',
+];
+
+export class SimulatedRunner {
+  faults = 0;
+  dirty = false;
+  pull = null;
+  private changes = [];
+
+  constructor(
+    private readonly dice: Dice,
+    private readonly oracle: RunOracle,
+    public tip: string,
+  ) {}
+
+  private fault = (share = 1) => this.dice.chance(this.faults * share);
+
+  resultOf(run, step) {
+    const durationMs = this.dice.upTo(40_000);
+    const { kind } = step.order;
+    if (kind !== 'agent' && kind !== 'forge' && (step.cancelled ? this.dice.chance(0.7) : this.fault(0.3))) {
+      return {
+        kind: 'aborted',
+        durationMs,
+        exit: step.cancelled ?? this.dice.pick(['lost', 'crashed']),
+        message: 'It died.',
+      };
+    }
+    return { durationMs, ...this[kind](run, step) };
+  }
+
+  /** Someone acts on the pull request. */
+  changePullRequest() {
+    const change = this.dice.pick([
+      { ci: 'failed', ciOutput: 'red' },
+      { ci: 'passed' },
+      { head: this.dice.hash(), ci: 'none' },
+      { changeRequests: [{ id: this.dice.hash(), by: 'maintainer', message: 'Rename it', comments: [] }] },
+      this.dice.chance(0.3) ? { state: 'closed' } : {},
+    ]);
+    if (this.pull?.state === 'open') this.pull = { ...this.pull, ...change };
+  }
+
+  agent(run, step) {
+    const { dice } = this;
+    const { order } = step;
+    const exit = step.cancelled && dice.chance(0.5) ? step.cancelled : this.fault() ? dice.pick(FAILURES) : 'completed';
+    // A failed call may have printed anything, a perfect approval included.
+    const { truth, answer } = answerTo(dice, this.faults, run, order);
+    const writes = isWriterRole(order.role);
+    const tampered = !writes && this.fault(0.2);
+    const costUsd = dice.pick([null, 0.0625, 0.25]);
+    this.oracle.paid(costUsd);
+    if (exit === 'completed' && !tampered) this.oracle.answered(step, truth);
+    if (['lost', 'idle', 'empty_reply'].includes(exit)) this.oracle.failed(step);
+    if (writes && !this.fault(0.5)) this.write(step);
+    // Git cannot tell apart the agents that shared one uncommitted worktree, so the last of them counts as the writer.
+    if (writes && (this.dirty || exit === 'lost')) this.oracle.wrote(order.agent);
+    const boxes = (run.request.steps ?? [])
+      .flatMap(({ items }) => items)
+      .map((text) => `- [${this.fault() ? ' ' : 'x'}] ${text}\n`);
+    return {
+      kind: 'agent',
+      exit,
+      answer,
+      tampered,
+      limit: exit === 'budget' ? dice.pick(['usd', 'time', 'turnsPerCall', 'usdPerCall']) : null,
+      telemetry: { ...NO_TELEMETRY, costUsd, turns: 1, inputTokens: 100 },
+      conversation: dice.chance(0.7) ? { id: 'talk', totals: {} } : null,
+      resumeFailed: exit === 'crashed' && order.resume !== null,
+      failure: null,
+      resetAt: null,
+      modelOnly: dice.chance(0.2),
+      commit: writes && exit !== 'lost' ? this.commitWork(run) : null,
+      statusFile: writes && boxes.length > 0 ? boxes.join('') : null,
+    };
+  }
+
+  private write({ order }) {
+    this.dirty = true;
+    const isTest = (order.role === 'write_tests') !== this.fault(0.5);
+    this.changes = [{ path: isTest ? 'part.test.js' : 'part.js', status: 'modified' }];
+  }
+
+  private commitWork(run) {
+    const status = !this.dirty ? 'unchanged' : this.fault(0.3) ? this.dice.pick(['rejected', 'failed']) : 'committed';
+    if (status === 'committed') [this.tip, this.dirty] = [this.dice.hash(), false];
+    return { status, head: this.tip, differsFromBase: this.tip !== run.base, changes: this.changes, output: '' };
+  }
+
+  private checks(commands, status) {
+    const checks = commands.map((command) => ({
+      command,
+      status,
+      exitCode: 0,
+      flaky: false,
+      durationMs: 1,
+      output: '',
+    }));
+    return { kind: 'verify', status: commands.length > 0 ? status : 'skipped', checks };
+  }
+
+  private checkStatus = () => (this.fault() ? this.dice.pick(['failed', 'failed', 'error']) : 'passed');
+
+  prepare = (run) => ({
+    kind: 'prepare',
+    base: run.base,
+    head: this.tip,
+    failure: this.fault(0.3) ? { message: 'No.', output: '' } : null,
+  });
+  base_check = (run) =>
+    this.tip === run.base
+      ? this.checks(['check'], this.checkStatus())
+      : { kind: 'verify', status: 'unsettled', checks: [] };
+  commit = (run) => ({ kind: 'commit', commit: this.commitWork(run) });
+  test = (_, { order }) => this.checks(['test'], (order.gate === 'red') !== this.fault() ? 'failed' : 'passed');
+
+  verify(run, step) {
+    if (this.dirty || step.head !== this.tip) return { kind: 'verify', status: 'unsettled', checks: [] };
+    const result = this.checks(run.settings.verify, this.checkStatus());
+    if (!step.cancelled) this.oracle.checked(this.tip, result.status);
+    return result;
+  }
+
+  release() {
+    if (this.dirty) [this.tip, this.dirty] = [this.dice.hash(), false];
+    return { kind: 'release', head: this.tip };
+  }
+
+  undo(_, { order }) {
+    [this.tip, this.dirty, this.changes] = [order.to, false, []];
+    return { kind: 'undo', head: this.tip };
+  }
+
+  merge(run, step) {
+    const status = this.fault(2) ? this.dice.pick(['conflict', 'checks_failed', 'refused']) : 'merged';
+    return {
+      kind: 'merge',
+      status,
+      baseTip: status === 'merged' ? step.head : this.dice.hash(),
+      checks: [],
+      message: `No room on ${run.baseRef}.`,
+    };
+  }
+
+  sync() {
+    this.dirty = this.dice.chance(0.5);
+    if (!this.dirty) this.tip = this.dice.hash();
+    return { kind: 'sync', head: this.tip, conflicts: this.dirty ? ['part.js'] : [] };
+  }
+
+  forge(run, { order, head }) {
+    if (this.fault(0.5)) return { kind: 'forge', pullRequest: null, failure: 'The forge is down.' };
+    const known = [...run.work.heads.map((each) => each.head), ...run.forge.adopted];
+    const moved = this.pull !== null && (this.pull.state !== 'open' || !known.includes(this.pull.head));
+    if (moved && (order.action === 'publish' || order.action === 'merge'))
+      return { kind: 'forge', pullRequest: this.pull, failure: 'It moved.' };
+    const fresh = { number: 1, url: 'pull', state: 'open', ciOutput: '', changeRequests: [] };
+    if (order.action === 'publish')
+      this.pull = { ...fresh, ...this.pull, head, ci: this.fault() ? 'pending' : 'passed' };
+    if (order.action === 'merge' || order.action === 'close')
+      this.pull = { ...this.pull, state: order.action === 'merge' ? 'merged' : 'closed' };
+    return { kind: 'forge', pullRequest: this.pull, failure: null };
+  }
+}

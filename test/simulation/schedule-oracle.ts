@@ -1,0 +1,48 @@
+// Holds the runs together to the rules on who may work when.
+import assert from 'node:assert/strict';
+
+const isHousekeeping = ({ kind, action }) => kind === 'release' || action === 'close';
+const liveOrders = (run) =>
+  run.steps.flatMap(({ order, result }) => (result === null && !isHousekeeping(order) ? order : []));
+const stateOf = (run) => run.flow.announced.state;
+
+/** `opened` are the orders of the steps that `run` has just been given. */
+export function checkSchedule(run, opened, runs, { settings, intakePaused, spentToday }) {
+  const orders = opened.filter((order) => !isHousekeeping(order));
+  if (orders.length === 0) return;
+  assert.ok(!intakePaused, 'a step started while all work was paused');
+
+  const working = runs.filter((each) => liveOrders(each).length > 0);
+  assert.ok(working.length <= settings.concurrency, 'more runs work than there are slots');
+  for (const { agent } of orders.filter(({ kind }) => kind === 'agent')) {
+    const calls = working.flatMap(liveOrders).filter((order) => order.agent === agent);
+    assert.ok(calls.length <= (settings.agents[agent].concurrency ?? Infinity), `${agent} has too many calls`);
+    assert.ok(spentToday < (settings.dailyUsd ?? Infinity), "a call started past the day's budget");
+  }
+
+  const neighbours = runs.filter((other) => other.id !== run.id && other.repoId === run.repoId);
+  const [scope] = run.request.scope;
+  const rival = neighbours.find((other) => working.includes(other) && scope && other.request.scope[0] === scope);
+  assert.equal(rival?.id, undefined, 'two runs of one scope work at once');
+  if (orders.some(({ kind }) => kind === 'merge')) checkMergeTurn(run, neighbours);
+  if (run.steps.length === 1) checkDependencies(run, neighbours);
+}
+
+function checkMergeTurn(run, neighbours) {
+  for (const other of neighbours) {
+    assert.ok(!liveOrders(other).some(({ kind }) => kind === 'merge'), 'two runs merge at once');
+    const waitedLonger =
+      stateOf(other) === 'queued' && other.merge.queuedAt && other.merge.queuedAt < run.merge.queuedAt;
+    assert.ok(!waitedLonger, 'a run jumped the merge queue');
+  }
+}
+
+function checkDependencies(run, neighbours) {
+  const over = [
+    'ready',
+    'merged',
+    ...(run.operator.waived.includes('dependency_failed') ? ['stopped', 'rejected'] : []),
+  ];
+  for (const other of neighbours.filter(({ id }) => run.after.includes(id)))
+    assert.ok(over.includes(stateOf(other)), 'a run started before one that it comes after');
+}
