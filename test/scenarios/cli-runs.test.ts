@@ -101,8 +101,12 @@ describe('with a server', () => {
   test('a folder is submitted in dependency order, once', async () => {
     const folder = join(world.folder, 'tasks');
     writeFiles(folder, { 'a.md': '---\nafter: b\n---\n# Second', 'b.md': '# First' });
-    const lone = await world.cli(['run', '--file', join(folder, 'a.md')]);
-    expect([lone.code, lone.stderr]).toEqual([1, expect.stringContaining('--no-after')]);
+    const { id } = await world.submit();
+    writeFiles(world.folder, { 'by-chance.md': `---\nafter: "${id.slice(0, 3)}"\n---\n# Third` });
+    for (const file of [join(folder, 'a.md'), join(world.folder, 'by-chance.md')]) {
+      const lone = await world.cli(['run', '--file', file]);
+      expect([lone.code, lone.stderr]).toEqual([1, expect.stringContaining('--no-after')]);
+    }
 
     const { runs } = await json('run', '--file', folder, '--request-id', 'batch', '--wait');
     expect(fields(runs, 'title', 'state', 'after')).toEqual(['First ready ', `Second ready ${runs[0].id}`]);

@@ -63,18 +63,27 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
   return { id: task.id ?? null, after: task.after ?? [], request: request.data };
 }
 
+/** As `countersign list` shows it. */
+const SHORTEST_RUN_ID = 8;
+
 /**
  * Looks up a single file's unfinished dependencies as runs, because the tasks that they name are not being submitted.
  */
 export async function dependenciesAsRuns(api: Api, path: string, ids: string[]): Promise<string[]> {
-  const asRun = (id: string): Promise<Run> =>
-    api.runs.get.query({ id }).catch((error: unknown) => {
+  const refuse = (id: string, why: string): never => {
+    throw new Refusal(
+      'invalid',
+      `${path} comes after ${id}: ${why}\nSubmit the folder that holds both, name the run with --after, or start regardless with --no-after.`,
+    );
+  };
+  const asRun = async (id: string): Promise<Run> => {
+    // A task's id, such as 1 or b, may by chance be how some run's id begins.
+    if (id.length < SHORTEST_RUN_ID) refuse(id, 'That task is not being submitted.');
+    return api.runs.get.query({ id }).catch((error: unknown) => {
       if (isOutage(error)) throw error;
-      throw new Refusal(
-        'invalid',
-        `${path} comes after ${id}: ${(error as Error).message}\nSubmit the folder that holds both, name the run with --after, or start regardless with --no-after.`,
-      );
+      return refuse(id, (error as Error).message);
     });
+  };
   return (await Promise.all(ids.map(asRun))).map(({ id }) => id);
 }
 
