@@ -142,14 +142,20 @@ describe.concurrent('a run goes on', () => {
     const resting = await world.submit(UNREVIEWED);
     await resting.reach('ready');
     const restored = latch();
-    const implement = async (call: AgentCall) => {
+    const rework = async (call: AgentCall) => {
       await call.emit({ type: 'text', text: 'before' });
       await restored.opened;
       await call.emit({ type: 'text', text: 'after' });
       await call.change();
     };
-    const run = await world.submit(UNREVIEWED, { implement });
-    await run.call('implement');
+    const run = await world.submit(UNREVIEWED, { rework });
+    await run.reach('ready');
+    // The step waits first, so that its transcript opens with a notice from the server, which the restore loses.
+    await world.admin.trpc.workers.drain.mutate({ name: 'holder' });
+    await run.act('revise', { message: 'Once more' });
+    await until('the step to wait', async () => (await fleet.view()).waiting === 1);
+    await world.admin.trpc.workers.drain.mutate({ name: 'holder', draining: false });
+    await run.call('rework');
 
     const backup = join(world.folder, 'backup.db');
     expect((await world.cli(['backup', backup])).code).toBe(0);
@@ -163,9 +169,10 @@ describe.concurrent('a run goes on', () => {
     restored.open();
 
     const { head, steps } = await run.reach('ready');
-    expect([fields(steps, 'exit'), run.calls().map(holder.ran)]).toEqual([['completed'], [true]]);
-    expect(world.repo.changed('main', head)).toEqual(['implement-1.txt']);
-    const { entries } = await world.admin.trpc.runs.transcript.query({ id: run.id, step: steps[0].id });
+    expect(fields(steps, 'exit')).toEqual(['completed', 'completed']);
+    expect(run.calls().map(holder.ran)).toEqual([true, true]);
+    expect(world.repo.changed('main', head)).toEqual(['implement-1.txt', 'rework-1.txt']);
+    const { entries } = await world.admin.trpc.runs.transcript.query({ id: run.id, step: steps[1].id });
     expect(fields(entries, 'text').filter((text) => /^(before|after)$/.test(text))).toEqual(['before', 'after']);
     // A server that did not know the run's worker would have told it to remove the worktree.
     expect(existsSync(holder.worktree(resting.id))).toBe(true);
