@@ -20,7 +20,8 @@ function repairGlobalTarget({ npm_config_global, npm_config_global_prefix, npm_c
 }
 
 repairGlobalTarget(process.env);
+// For a git URL, npm passes down --include=dev, which wins over --omit unless another --include replaces it.
 if (!existsSync(join(root, 'node_modules/esbuild')))
-  npm('ci', '--ignore-scripts', '--omit=dev', '--no-audit', '--no-fund');
+  npm('ci', '--ignore-scripts', '--omit=dev', '--include=prod', '--no-audit', '--no-fund');
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 await import('./build.js');

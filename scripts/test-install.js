@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
+  appendFileSync,
   cpSync,
   existsSync,
   mkdirSync,
@@ -71,6 +72,11 @@ function commitAll(repo) {
 function snapshotWorkingTree() {
   const files = run(root, 'git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).split('\0');
   for (const file of files) if (file && existsSync(join(root, file))) cpSync(join(root, file), join(source, file));
+  // npm deletes the clone in which it builds a git URL, so have the build keep the list of what was installed there.
+  appendFileSync(
+    join(source, 'scripts/prepare.js'),
+    "(await import('node:fs')).cpSync('node_modules/.package-lock.json', 'dist/installed.json');\n",
+  );
   commitAll(source);
 }
 
@@ -99,19 +105,26 @@ function installGlobally(into, from) {
   return { bin: join(into, 'bin/countersign') };
 }
 
+function assertBuiltWithoutTestTools(dist) {
+  const { packages } = JSON.parse(readFileSync(join(dist, 'installed.json'), 'utf8'));
+  assert.ok('node_modules/esbuild' in packages);
+  const tools = Object.keys(packages).filter((path) => packages[path].dev);
+  assert.equal(tools.length, 0, `The build installed development dependencies, such as ${tools[0]}.`);
+}
+
 const WAYS = {
   'tarball-local': (into) => installLocally(into, tarball()),
   'tarball-global': (into) => installGlobally(into, tarball()),
   'git-local': (into) => installLocally(into, gitUrl),
-  'git-global': (into) => installGlobally(into, gitUrl),
+  'git-global'(into) {
+    const installed = installGlobally(into, gitUrl);
+    assertBuiltWithoutTestTools(join(into, 'lib/node_modules/countersign/dist'));
+    return installed;
+  },
   'npm-start'(into) {
     run(into, 'git', ['clone', '--quiet', source, '.']);
     run(into, 'npm', ['start', '--', '--help']);
-    const { devDependencies } = JSON.parse(readFileSync(join(into, 'package.json'), 'utf8'));
-    for (const name of ['@octokit/openapi', '@temporalio/worker', '@biomejs/biome', 'vitest']) {
-      assert.ok(name in devDependencies, `${name} is no longer a development dependency; name another here.`);
-      assert.ok(!existsSync(join(into, 'node_modules', name)), `npm start installed ${name}.`);
-    }
+    assertBuiltWithoutTestTools(join(into, 'dist'));
     return { bin: join(into, 'bin/countersign.js'), serve: ['npm', 'start', '--prefix', into, '--'] };
   },
 };
