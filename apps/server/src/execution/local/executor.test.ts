@@ -69,6 +69,17 @@ describe.concurrent('the runner process', () => {
     });
   }
 
+  test('that dies leaves no withheld secret in the status file of its step', async ({ rig, expect }) => {
+    rig.env.FORGE = 'made-up-forge';
+    rig.surroundings.withheld.push('FORGE');
+    const run = await rig.prepared();
+    const script = `echo made-up-forge > .countersign/STATUS.md; ${usage({ costUsd: 0.25 })}; ${HANG}`;
+    const step = await run.start({ ...run.writer(script), statusFile: '- [ ] Begin' });
+    await until(() => readProgress(rig.home, step.key).agent?.telemetry.costUsd);
+    process.kill(runnersOf(rig)[0], 'SIGKILL');
+    expect(await step.result()).toMatchObject({ exit: 'lost', statusFile: '[redacted]\n' });
+  });
+
   test('that dies leaves nothing of a reader or a check behind', async ({ rig, expect }) => {
     const [read, checked] = [await rig.prepared(), await rig.prepared()];
     const meddle = `echo x > README.md; ${HANG}`;
