@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
-import { EVENT_WINDOW_MS } from '../../apps/server/src/api/live/hub.ts';
+import { EVENT_WINDOW_MS } from '../../apps/server/src/api/live/subscriptions.ts';
 import { until } from '../support/until.ts';
 import type { World } from '../support/world.ts';
 import { withBareServer } from './bare.ts';

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { describe, expect } from 'vitest';
 import { FAILURES_PER_MINUTE } from '../../apps/server/src/access/failure-limit.ts';
-import { listProcedures } from '../../apps/server/src/api/catalogue.ts';
+import { listProcedures } from '../../apps/server/src/api/procedure-list.ts';
 import { test } from '../support/bare-api.ts';
 import { ADMIN_TOKEN, until } from '../support/index.ts';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Activity, Heartbeat, StoredEvent } from '@countersign/shared';
 import { expect } from 'vitest';
-import { listProcedures } from '../../apps/server/src/api/catalogue.ts';
 import { LIMITS } from '../../apps/server/src/api/limits.ts';
+import { listProcedures } from '../../apps/server/src/api/procedure-list.ts';
 import { bare, keysOf } from '../../apps/server/src/settings/schema-walk.ts';
 import { test } from '../support/bare-api.ts';
 

@@ -9,7 +9,7 @@ import { buildApp } from '../../apps/server/src/api/http/app.ts';
 import { listen, stopListening } from '../../apps/server/src/api/http/listen.ts';
 import { makeServices } from '../../apps/server/src/api/services.ts';
 import { Home } from '../../apps/server/src/home.ts';
-import type { ControlPlane, EventQuery, Notice } from '../../apps/server/src/runtime/control-plane.ts';
+import type { ControlPlane, EventQuery, LiveUpdate } from '../../apps/server/src/runtime/control-plane.ts';
 import { openDatabase } from '../../apps/server/src/store/database.ts';
 import { Client } from './client.ts';
 import { ADMIN_TOKEN } from './world.ts';
@@ -25,10 +25,10 @@ const OVERVIEW: Overview = {
   agents: [],
 };
 
-/** Stands in for the engine with an event log that the test fills, faster and fuller than real runs could. */
+/** Stands in for the control plane with an event log that the test fills, faster and fuller than real runs could. */
 class EventLog {
   readonly stored: StoredEvent[] = [];
-  readonly #watchers = new Set<(notice: Notice) => void>();
+  readonly #watchers = new Set<(update: LiveUpdate) => void>();
   overviews = 0;
 
   append(fields: object = {}) {
@@ -49,7 +49,7 @@ class EventLog {
     return (newestFirst ? found.reverse() : found).slice(0, limit);
   }
 
-  watch(watcher: (notice: Notice) => void) {
+  watch(watcher: (update: LiveUpdate) => void) {
     this.#watchers.add(watcher);
     return () => this.#watchers.delete(watcher);
   }
@@ -79,13 +79,13 @@ async function openBareApi(folder: string) {
   const bearer = (token: string) => client({ authorization: `Bearer ${token}` });
   const close = async () => {
     await stopListening(app);
-    services.hub.close();
+    services.subscriptions.close();
     database.close();
   };
   return { url, log, logged, dashboard, database, services, client, bearer, admin: bearer(ADMIN_TOKEN), close };
 }
 
-/** Gives each test an `api`: the real HTTP layer and database in this process, with no engine behind them. */
+/** Gives each test an `api`: the real HTTP layer and database in this process, with no runs behind them. */
 export const test = base.extend<{ api: Awaited<ReturnType<typeof openBareApi>> }>({
   api: async ({ task }, use) => {
     const folder = mkdtempSync(join(tmpdir(), `api-${task.id}-`));

@@ -97,7 +97,7 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   const host = new LocalHost(home, env, (closing) => void setImmediate(teardown.run, closing));
   teardown.add(() => host.stopDemo());
   const services = makeServices({ plane, host, database, adminToken: token });
-  teardown.add(() => services.hub.close());
+  teardown.add(() => services.subscriptions.close());
 
   const app = await buildApp({ services, site, dashboard: installation.dashboard, log });
   teardown.add(() => stopListening(app));

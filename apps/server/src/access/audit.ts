@@ -37,7 +37,7 @@ export class Audit {
     } while (beforeSeq !== undefined);
   }
 
-  /** An agent's status mostly changes by itself, which is nobody's deed, so one read may not be enough. */
+  /** Most changes of an agent's status are made by no person and are skipped, so a page may take several reads. */
   #newest(count: number, before: number): AuditEntry[] {
     const entries: AuditEntry[] = [];
     let beforeSeq: number | undefined = before;

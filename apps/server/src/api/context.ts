@@ -5,9 +5,9 @@ import type { Identity } from '../access/schemas.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Receipts } from '../store/receipts.ts';
 import type { Connection } from './live/connection.ts';
-import type { Hub } from './live/hub.ts';
+import type { Subscriptions } from './live/subscriptions.ts';
 
-/** What the API can ask of the server around the engine. */
+/** What the API can ask of the server process, beyond the control plane. */
 export interface Host {
   settings(repo: string | null): Promise<SettingsView>;
   diagnose(): Promise<Diagnosis[]>;
@@ -20,7 +20,7 @@ export interface Host {
 export interface Services {
   plane: ControlPlane;
   host: Host;
-  hub: Hub;
+  subscriptions: Subscriptions;
   keyring: Keyring;
   audit: Audit;
   receipts: Receipts;

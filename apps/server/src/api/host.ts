@@ -19,7 +19,7 @@ export class LocalHost implements Host {
     return describeSettings(this.home, this.env, repo);
   }
 
-  /** It starts every agent CLI, so callers share the one that is under way. */
+  /** A diagnosis starts every agent CLI, so callers share one that is already under way. */
   diagnose(): Promise<Diagnosis[]> {
     this.#diagnosis ??= diagnose(this.home, this.env).finally(() => {
       this.#diagnosis = undefined;

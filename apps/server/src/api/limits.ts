@@ -2,6 +2,6 @@ export const LIMITS = {
   sockets: 256,
   subscriptionsPerSocket: 64,
   callsPerBatch: 100,
-  /** What a socket's client may leave unread before it is dropped. */
+  /** A websocket's client is dropped once this much waits for it to read. */
   unreadBytes: 8 << 20,
 };

@@ -5,7 +5,7 @@ import type { Database } from '../store/database.ts';
 import { Receipts } from '../store/receipts.ts';
 import { TokenStore } from '../store/tokens.ts';
 import type { Host, Services } from './context.ts';
-import { Hub } from './live/hub.ts';
+import { Subscriptions } from './live/subscriptions.ts';
 import { runTitles } from './titles.ts';
 
 interface Parts {
@@ -22,7 +22,7 @@ export function makeServices({ plane, host, database, adminToken }: Parts): Serv
     plane,
     host,
     titleOf,
-    hub: new Hub(plane),
+    subscriptions: new Subscriptions(plane),
     keyring: new Keyring(tokens, adminToken, () => plane.latestSeq()),
     audit: new Audit(plane, tokens, titleOf),
     receipts: new Receipts(database),

@@ -63,7 +63,7 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
   return { id: task.id ?? null, after: task.after ?? [], request: request.data };
 }
 
-/** As `countersign list` shows it. */
+/** As a branch's name holds it. */
 const SHORTEST_RUN_ID = 8;
 
 /**

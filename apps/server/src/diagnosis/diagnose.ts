@@ -5,7 +5,7 @@ import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { sandboxSupport } from '../execution/sandbox.ts';
 import type { Home } from '../home.ts';
-import { type Config, loadConfig, resolveRunSettings } from '../settings/load.ts';
+import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
 import { askProgram, versionIn } from './ask-program.ts';
 import { fault, ok, warning } from './results.ts';
@@ -65,7 +65,7 @@ function settingsFault(subject: string, error: unknown): Diagnosis {
 
 async function checkRepository(config: Config, repo: string): Promise<Diagnosis> {
   try {
-    const { verify } = (await resolveRunSettings(config, repo, [])).settings;
+    const { verify } = (await configurationFor(config, repo, [])).settings;
     if (verify.length > 0) return ok('repository', `${repo} is checked with: ${verify.join('; ')}`);
     return warning(
       'repository',

@@ -1,6 +1,6 @@
 import type { Cost } from '@countersign/shared';
 import { agentResult, exitOf, isAgentStep, isOpen, type Step } from '../core/model/steps.ts';
-import type { Counts, Spent } from './sheet.ts';
+import type { Counts, Spent } from './sums.ts';
 
 const MICROS = 1e6;
 

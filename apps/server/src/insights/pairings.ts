@@ -1,14 +1,14 @@
 import { MIN_SAMPLE, type Mode, type Pairing } from '@countersign/shared';
 import { costOf } from './cost.ts';
-import { type Counts, type Line, linesOn, type Outcome, type Sheet } from './sheet.ts';
+import { type Counts, type Outcome, rowsOn, type SumRow, type Sums } from './sums.ts';
 
 /** With more of its calls unpriced than this, a pairing would look cheaper than it is. */
 const MOST_UNPRICED = 0.05;
 
-type Yield = Pick<Pairing, 'runs' | 'ready' | 'costPerReadyRun' | 'msPerReadyRun'>;
+type ReadyFigures = Pick<Pairing, 'runs' | 'ready' | 'costPerReadyRun' | 'msPerReadyRun'>;
 
-/** Runs that never became ready were paid for too, so they count above the line. */
-export function yieldOf(line: Counts<Outcome>): Yield {
+/** Runs that never became ready were paid for too, so their cost and time are shared among those that did. */
+export function readyFiguresOf(line: Counts<Outcome>): ReadyFigures {
   const { runs = 0, ready = 0, workingMs = 0 } = line;
   return {
     runs,
@@ -18,25 +18,25 @@ export function yieldOf(line: Counts<Outcome>): Yield {
   };
 }
 
-const isComparable = ({ ready = 0, priced = 0, unpriced = 0 }: Line<'pairing'>): boolean =>
+const isComparable = ({ ready = 0, priced = 0, unpriced = 0 }: SumRow<'pairing'>): boolean =>
   ready >= MIN_SAMPLE && priced > 0 && unpriced <= MOST_UNPRICED * (priced + unpriced);
 
-const price = ({ microUsd = 0, ready = 1 }: Line<'pairing'>): number => Math.round(microUsd / ready);
+const price = ({ microUsd = 0, ready = 1 }: SumRow<'pairing'>): number => Math.round(microUsd / ready);
 
 /** A planned run is many tasks' work, so only pairings of one mode are compared. */
-function rankOf(line: Line<'pairing'>, lines: Line<'pairing'>[]): number | null {
+function rankOf(line: SumRow<'pairing'>, lines: SumRow<'pairing'>[]): number | null {
   const rivals = lines.filter((other) => isComparable(other) && other.subject[2] === line.subject[2]);
   if (!rivals.includes(line) || rivals.length < 2) return null;
   return rivals.filter((rival) => price(rival) < price(line)).length + 1;
 }
 
 /** The ranked ones first, then the most used. */
-export function pairingsOf(sheet: Sheet): Pairing[] {
-  const lines = linesOn(sheet, 'pairing');
+export function pairingsOf(sums: Sums): Pairing[] {
+  const lines = rowsOn(sums, 'pairing');
   const pairings = lines.map((line): Pairing => {
     const [writer, reviewer, mode] = line.subject as [string, string, Mode];
     const { approvals = 0, rounds = 0, runs = 1 } = line;
-    const counts = { ...yieldOf(line), firstRoundApprovals: approvals, roundsPerRun: rounds / runs };
+    const counts = { ...readyFiguresOf(line), firstRoundApprovals: approvals, roundsPerRun: rounds / runs };
     return { writer, reviewer, mode, ...counts, rank: rankOf(line, lines) };
   });
   const place = ({ rank }: Pairing): number => rank ?? lines.length + 1;

@@ -9,7 +9,7 @@ import { openDatabase } from '../store/database.ts';
 import { Store } from '../store/store.ts';
 import { daysUntil } from './days.ts';
 import { reportInsights } from './report.ts';
-import { note } from './sheet.ts';
+import { addCounts } from './sums.ts';
 
 const DAY = '2027-03-31';
 
@@ -20,9 +20,9 @@ const test = base.extend({
     const { tallies } = new Store(database, pino({ enabled: false }));
     let runs = 0;
     const add = (lines, { id = `run-${++runs}`, repo = '/shop', day = DAY } = {}) => {
-      const sheet = {};
-      for (const [topic, subject, counts] of lines) note(sheet, topic, subject, counts);
-      tallies.replace({ id, repo }, { [day]: sheet });
+      const sums = {};
+      for (const [topic, subject, counts] of lines) addCounts(sums, topic, subject, counts);
+      tallies.replace({ id, repo }, { [day]: sums });
     };
     const report = async (request = {}) =>
       Insights.parse({ ...(await reportInsights(tallies, { days: 30, until: DAY, ...request }, 0)), uncounted: 0 });

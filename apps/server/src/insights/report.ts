@@ -5,8 +5,8 @@ import type { Tallies } from '../store/derived/tallies.ts';
 import { costOf } from './cost.ts';
 import { daysUntil, localDay } from './days.ts';
 import { type Figures, hintsFrom } from './hints.ts';
-import { pairingsOf, yieldOf } from './pairings.ts';
-import { addSheet, type Counts, type Line, linesOn, type Sheet, type Spent } from './sheet.ts';
+import { pairingsOf, readyFiguresOf } from './pairings.ts';
+import { addSums, type Counts, rowsOn, type Spent, type SumRow, type Sums } from './sums.ts';
 
 /** Other work gets its turn after this many days have been added up. */
 const DAYS_AT_ONCE = 31;
@@ -14,42 +14,42 @@ const FIRST_DAY = '1970-01-01';
 
 type Row<Key extends keyof Insights> = Insights[Key] extends (infer Item)[] ? Item : never;
 
-function spentIn(sheet: Sheet): Counts<Spent> {
-  const total: Sheet = {};
-  for (const { subject: _, ...counts } of linesOn(sheet, 'role')) addSheet(total, { all: counts });
+function spentIn(sums: Sums): Counts<Spent> {
+  const total: Sums = {};
+  for (const { subject: _, ...counts } of rowsOn(sums, 'role')) addSums(total, { all: counts });
   return total.all ?? {};
 }
 
 const dearestFirst = (a: Counts<Spent>, b: Counts<Spent>): number =>
   (b.microUsd ?? 0) - (a.microUsd ?? 0) || (b.calls ?? 0) - (a.calls ?? 0);
 
-function spendOf(line: Line<'role' | 'model'>): Omit<Row<'spendByRole'>, 'role'> {
+function spendOf(line: SumRow<'role' | 'model'>): Omit<Row<'spendByRole'>, 'role'> {
   const { calls = 0, inputTokens = 0, outputTokens = 0 } = line;
   return { calls, inputTokens, outputTokens, cost: costOf(line) };
 }
 
-function roundOf(line: Line<'round'>): Row<'rounds'> {
+function roundOf(line: SumRow<'round'>): Row<'rounds'> {
   const { subject, held = 0, passed = 0, raised = 0, resolved = 0 } = line;
   const round = Number(subject[0]);
   const costPerRound = round === 1 ? null : costOf(line, held);
   return { round, held, passed, findingsRaised: raised, findingsResolved: resolved, costPerRound };
 }
 
-function reviewFigures(sheet: Sheet): Pick<Figures, 'rounds' | 'escalations' | 'adjudications' | 'families'> {
+function reviewFigures(sums: Sums): Pick<Figures, 'rounds' | 'escalations' | 'adjudications' | 'families'> {
   return {
-    rounds: linesOn(sheet, 'round')
+    rounds: rowsOn(sums, 'round')
       .map(roundOf)
       .sort((a, b) => a.round - b.round),
-    escalations: linesOn(sheet, 'escalation').map((line) => {
+    escalations: rowsOn(sums, 'escalation').map((line) => {
       const { subject, runs = 0, passedNext = 0, ready = 0 } = line;
       return { role: subject[0] as Role, runs, passedNext, ready, costPerRun: costOf(line, runs) };
     }),
-    adjudications: linesOn(sheet, 'adjudication').map(({ subject, count = 0, overruled = 0 }) => ({
+    adjudications: rowsOn(sums, 'adjudication').map(({ subject, count = 0, overruled = 0 }) => ({
       outcome: subject[0] as Row<'adjudications'>['outcome'],
       count,
       overruled,
     })),
-    families: linesOn(sheet, 'family').map(({ subject, reviews = 0, approvals = 0, findings = 0 }) => ({
+    families: rowsOn(sums, 'family').map(({ subject, reviews = 0, approvals = 0, findings = 0 }) => ({
       relation: subject[0] as Row<'families'>['relation'],
       reviews,
       firstRoundApprovals: approvals,
@@ -58,39 +58,39 @@ function reviewFigures(sheet: Sheet): Pick<Figures, 'rounds' | 'escalations' | '
   };
 }
 
-function figuresOf(sheet: Sheet): Figures {
-  const [runs = { subject: [] }] = linesOn(sheet, 'runs');
-  const waits = linesOn(sheet, 'wait')
+function figuresOf(sums: Sums): Figures {
+  const [runs = { subject: [] }] = rowsOn(sums, 'runs');
+  const waits = rowsOn(sums, 'wait')
     .map(({ subject, count = 0, ms = 0 }) => ({ cause: subject[0] as WaitCause, count, ms }))
     .sort((a, b) => b.ms - a.ms);
   const waited = (causes: WaitCause[]): number =>
     waits.reduce((total, { cause, ms }) => total + (causes.includes(cause) ? ms : 0), 0);
   return {
     totals: {
-      ...yieldOf(runs),
-      cost: costOf(spentIn(sheet)),
+      ...readyFiguresOf(runs),
+      cost: costOf(spentIn(sums)),
       workingMs: runs.workingMs ?? 0,
       quotaWaitMs: waited(['provider_reset']),
       operatorWaitMs: waited(QuestionReason.options),
     },
-    pairings: pairingsOf(sheet),
-    ...reviewFigures(sheet),
-    spendByRole: linesOn(sheet, 'role')
+    pairings: pairingsOf(sums),
+    ...reviewFigures(sums),
+    spendByRole: rowsOn(sums, 'role')
       .sort(dearestFirst)
       .map((line) => ({ role: line.subject[0] as Role, ...spendOf(line) })),
-    spendByModel: linesOn(sheet, 'model')
+    spendByModel: rowsOn(sums, 'model')
       .sort(dearestFirst)
       .map((line) => ({ model: line.subject[0] as string, ...spendOf(line) })),
-    retries: linesOn(sheet, 'retry')
+    retries: rowsOn(sums, 'retry')
       .map(({ subject, count = 0 }) => ({ category: subject[0] as Row<'retries'>['category'], count }))
       .sort((a, b) => b.count - a.count),
     waits,
   };
 }
 
-function dayOf(day: string, sheet: Sheet): Row<'days'> {
-  const [{ runs = 0, ready = 0 } = {}] = linesOn(sheet, 'runs');
-  return { day, runs, ready, cost: costOf(spentIn(sheet)) };
+function dayOf(day: string, sums: Sums): Row<'days'> {
+  const [{ runs = 0, ready = 0 } = {}] = rowsOn(sums, 'runs');
+  return { day, runs, ready, cost: costOf(spentIn(sums)) };
 }
 
 /** Its work grows with the days of the period, not with the runs in them. */
@@ -102,14 +102,14 @@ export async function reportInsights(
   const { repo, until = localDay(now) } = request;
   if (until < FIRST_DAY) throw new Refusal('invalid', `until: ${until} is before ${FIRST_DAY}.`);
   const period = daysUntil(until, request.days);
-  const total: Sheet = {};
+  const total: Sums = {};
   const days: Insights['days'] = [];
   for (let start = 0; start < period.length; start += DAYS_AT_ONCE) {
     if (start > 0) await yieldToRequests();
     const part = period.slice(start, start + DAYS_AT_ONCE);
-    const sheets = tallies.sheets(repo, part[0] ?? until, part.at(-1) ?? until);
-    for (const sheet of sheets.values()) addSheet(total, sheet);
-    days.push(...part.map((day) => dayOf(day, sheets.get(day) ?? {})));
+    const sumsByDay = tallies.sumsByDay(repo, part[0] ?? until, part.at(-1) ?? until);
+    for (const sums of sumsByDay.values()) addSums(total, sums);
+    days.push(...part.map((day) => dayOf(day, sumsByDay.get(day) ?? {})));
   }
   const figures = figuresOf(total);
   return {

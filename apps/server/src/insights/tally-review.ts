@@ -3,7 +3,7 @@ import type { StampedEvent } from '../core/model/events.ts';
 import { type ReviewRecord, type ReviewTarget, type Round, type RunRecord, sameTarget } from '../core/model/run.ts';
 import { committedBy, isAgentStep, isWriterStep } from '../core/model/steps.ts';
 import { spentOn } from './cost.ts';
-import { type Counts, note, type Outcome, type Sheet } from './sheet.ts';
+import { addCounts, type Counts, type Outcome, type Sums } from './sums.ts';
 
 const isOfCode = ({ lens }: ReviewTarget): boolean => lens !== 'plan';
 const placeOf = (run: RunRecord, { stepId }: ReviewRecord): number => run.steps.findIndex(({ id }) => id === stepId);
@@ -19,7 +19,7 @@ const endOf = (run: RunRecord, round: Round): number =>
   Math.max(-1, ...reviewsIn(run, round).map((review) => placeOf(run, review)));
 
 /** The whole run goes to the pair that met first, so a cheap writer also answers for the escalation that it needed. */
-export function noteFirstLook(sheet: Sheet, run: RunRecord, outcome: Counts<Outcome>): void {
+export function countFirstReview(sums: Sums, run: RunRecord, outcome: Counts<Outcome>): void {
   const first = run.review.verdicts.find(isOfCode);
   if (!first) return;
   const writers = run.steps.slice(0, placeOf(run, first)).filter(isWriterStep);
@@ -35,13 +35,13 @@ export function noteFirstLook(sheet: Sheet, run: RunRecord, outcome: Counts<Outc
     const approvals = Number(own.every(({ verdict }) => verdict === 'approve'));
     const family = run.steps.filter(isAgentStep).find(({ id }) => id === own[0]?.stepId)?.order.family;
     const findings = sum(own.map(({ raised }) => raised.length));
-    note(sheet, 'pairing', [writer.agent, reviewer, run.mode], { ...outcome, approvals, rounds });
-    note(sheet, 'family', [family === writer.family ? 'same' : 'cross'], { reviews: 1, approvals, findings });
+    addCounts(sums, 'pairing', [writer.agent, reviewer, run.mode], { ...outcome, approvals, rounds });
+    addCounts(sums, 'family', [family === writer.family ? 'same' : 'cross'], { reviews: 1, approvals, findings });
   }
 }
 
 /** A lens that had passed and looks again at a later head answers no rejection, so that round is left out. */
-export function noteRounds(sheet: Sheet, run: RunRecord): void {
+export function countRounds(sums: Sums, run: RunRecord): void {
   for (const [index, round] of run.review.rounds.entries()) {
     const earlier = run.review.rounds.slice(0, index).filter((other) => sameTarget(other, round));
     const before = earlier.at(-1);
@@ -51,7 +51,7 @@ export function noteRounds(sheet: Sheet, run: RunRecord): void {
         sameTarget(finding, round) &&
         finding.history.some((entry) => entry.kind === 'resolved' && entry.round === round.round),
     );
-    note(sheet, 'round', [String(earlier.filter(({ passed }) => !passed).length + 1)], {
+    addCounts(sums, 'round', [String(earlier.filter(({ passed }) => !passed).length + 1)], {
       ...spentOn(before ? run.steps.slice(endOf(run, before) + 1, endOf(run, round) + 1) : []),
       held: 1,
       passed: Number(round.passed),
@@ -61,7 +61,7 @@ export function noteRounds(sheet: Sheet, run: RunRecord): void {
   }
 }
 
-export function noteEscalation(sheet: Sheet, run: RunRecord, ready: number): void {
+export function countEscalation(sums: Sums, run: RunRecord, ready: number): void {
   const escalated = run.steps.filter(isWriterStep).find(({ order }) => order.escalated);
   if (!escalated) return;
   const { role, lens } = escalated.order;
@@ -70,12 +70,12 @@ export function noteEscalation(sheet: Sheet, run: RunRecord, ready: number): voi
   const checks = since.map(({ result }) => result).find((result) => result?.kind === 'verify');
   const round = run.review.rounds.find((each) => (lens === null || each.lens === lens) && endOf(run, each) > place);
   const passedNext = role === 'rework' ? round?.passed === true : checks?.status === 'passed';
-  note(sheet, 'escalation', [role], { ...spentOn(since), runs: 1, passedNext: Number(passedNext), ready });
+  addCounts(sums, 'escalation', [role], { ...spentOn(since), runs: 1, passedNext: Number(passedNext), ready });
 }
 
 /** An operator let a rejected head go on, or sent back or rejected a cleared one. */
 function wasOverruled(run: RunRecord, { head, outcome, at }: Adjudication, events: StampedEvent[]): boolean {
-  const follows = (deed: { head: string; at: string }): boolean => deed.head === head && deed.at >= at;
+  const follows = (action: { head: string; at: string }): boolean => action.head === head && action.at >= at;
   if (outcome === 'rejected')
     return run.review.clearances.some(
       (clearance) => follows(clearance) && clearance.covers !== 'checks' && !clearance.by.startsWith('adjudicator:'),
@@ -85,7 +85,10 @@ function wasOverruled(run: RunRecord, { head, outcome, at }: Adjudication, event
   return outcome === 'cleared' && (run.operator.revisions.some(follows) || events.some(isRejection));
 }
 
-export function noteAdjudications(sheet: Sheet, run: RunRecord, events: StampedEvent[]): void {
+export function countAdjudications(sums: Sums, run: RunRecord, events: StampedEvent[]): void {
   for (const ruling of run.review.adjudications)
-    note(sheet, 'adjudication', [ruling.outcome], { count: 1, overruled: Number(wasOverruled(run, ruling, events)) });
+    addCounts(sums, 'adjudication', [ruling.outcome], {
+      count: 1,
+      overruled: Number(wasOverruled(run, ruling, events)),
+    });
 }

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { scrubberForMachine } from '../execution/secrets.ts';
 import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
-import type { Letter, Outbox } from '../store/outbox.ts';
+import type { Outbox, OutboxEntry } from '../store/outbox.ts';
 import type { NotificationTarget } from './formats.ts';
 import { isNotable, messageFor, NOTABLE_TYPES } from './message.ts';
 import { MAX_ATTEMPTS, retryDelayMs, send } from './send.ts';
@@ -111,7 +111,7 @@ export class Notifier {
       .finally(() => this.busy.delete(key));
   }
 
-  private async deliver(target: NotificationTarget, entry: Letter): Promise<void> {
+  private async deliver(target: NotificationTarget, entry: OutboxEntry): Promise<void> {
     const { outbox, env, log } = this.parts;
     const failure = await send(target, JSON.parse(entry.message), env, this.closing.signal);
     if (this.closing.signal.aborted) return;

@@ -23,7 +23,7 @@ import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { EventQuery } from '../store/event-log.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
-export interface Notice {
+export interface LiveUpdate {
   events: LiveEvent[];
   /** The runs that changed. */
   runs: RunSummary[];
@@ -32,7 +32,7 @@ export interface Notice {
 export type { EventQuery };
 
 /**
- * Everything that the API can ask of the engine. A run is named by its id or a unique prefix; `by` is the caller's
+ * Everything that the API can ask of the runs and the machine. A run is named by its id or a unique prefix; `by` is the caller's
  * name for the record. Every method throws a `Refusal` for what it will not do.
  */
 export interface ControlPlane {
@@ -71,7 +71,7 @@ export interface ControlPlane {
   issue(repo: string, number: number): Promise<IssueTask>;
 
   /** Calls the listener after each commit, in order, in the same tick. Returns the way to stop. */
-  watch(listener: (notice: Notice) => void): () => void;
+  watch(listener: (update: LiveUpdate) => void): () => void;
   /** Lets go, leaving live steps to the runner, or with `endSteps` ending them as `interrupted` first. */
   close(options: { endSteps: boolean }): Promise<void>;
 }

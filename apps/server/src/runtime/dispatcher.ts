@@ -12,7 +12,7 @@ import type { Receipt } from '../store/receipts.ts';
 import type { Commit, Store } from '../store/store.ts';
 import { matches } from '../workspace/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
-import type { Notice } from './control-plane.ts';
+import type { LiveUpdate } from './control-plane.ts';
 import { digest } from './digest.ts';
 import type { Machine } from './machine.ts';
 
@@ -22,7 +22,7 @@ const LONGEST_TIMER_MS = 15_000;
 export interface Reactions {
   /** Carries out what the events order. Called after they are committed. */
   perform(run: RunRecord, events: StampedEvent[]): void;
-  notify(notice: Notice): void;
+  notify(update: LiveUpdate): void;
 }
 
 /** The one write path: decide, commit, act and notify; then let the runs that were waiting for this decide in turn. */
@@ -105,7 +105,7 @@ export class Dispatcher {
 
   private write(commit: Commit): void {
     const events = this.store.commit(commit);
-    this.machine.absorb(commit);
+    this.machine.applyCommit(commit);
     for (const { run } of commit.runs) this.runs.put(run);
     for (const changed of commit.runs) this.reactions.perform(changed.run, changed.events);
     this.reactions.notify({ events, runs: commit.runs.map(({ run }) => summaryOf(run)) });

@@ -7,7 +7,7 @@ import type { StepProgress } from '../execution/executor.ts';
 
 const nameOf = ({ runId, stepId }: StepKey): string => `${runId} ${stepId}`;
 
-/** The latest word from each live step. None of it is stored. */
+/** The latest heartbeat of each live step. None of it is stored. */
 export class LiveSteps {
   private readonly beats = new Map<string, Heartbeat>();
 

@@ -35,14 +35,14 @@ export class Machine {
   }
 
   /** Takes in what has just been committed. */
-  absorb({ runs, sharedEvents }: Commit): void {
+  applyCommit({ runs, sharedEvents }: Commit): void {
     this.shared = sharedEvents.reduce<SharedFacts>(evolveShared, this.shared);
     for (const event of runs.flatMap(({ events }) => events))
       if (event.type === 'step_finished' && event.result.kind === 'agent')
         this.day = { ...this.day, usd: this.day.usd + (event.result.telemetry.costUsd ?? 0) };
   }
 
-  /** The ledger is summed once a day, and `absorb` adds to that. */
+  /** The ledger is summed once a day, and `applyCommit` adds to that. */
   today(now: number): Snapshot['today'] {
     const endsAt = localMidnight(now, 1);
     if (endsAt !== this.day.endsAt)

@@ -23,14 +23,14 @@ import { IssueIntake } from './issue-intake.ts';
 import { Requests } from './requests.ts';
 import { Runtime } from './runtime.ts';
 
-export interface Opening {
+export interface ControlPlaneOptions {
   home: Home;
   env: NodeJS.ProcessEnv;
   database: Database;
   log: Logger;
 }
 
-export async function openControlPlane({ home, env, database, log }: Opening): Promise<ControlPlane> {
+export async function openControlPlane({ home, env, database, log }: ControlPlaneOptions): Promise<ControlPlane> {
   const readConfig = () => loadConfig(home, env);
   const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
   const runtime: Runtime = new Runtime(new Store(database, log), repositories, forge, await readConfig(), log);

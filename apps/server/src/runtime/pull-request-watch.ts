@@ -36,7 +36,7 @@ export class PullRequestWatch extends ForgePoll {
     const before = runs.get(runId);
     if (!isWatched(before)) return;
     const report = await forge[before.operator.control === 'rejected' ? 'close' : 'inspect'](viewOf(before));
-    // A reading that a step of the run overtook may be older than what the run knows.
+    // If the run had a forge step meanwhile, this report may be older than what the run knows.
     if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
     dispatcher.dispatch(runId, { type: 'note_pull_request', report });
     const run = runs.get(runId);

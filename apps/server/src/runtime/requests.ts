@@ -5,13 +5,13 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import type { Home } from '../home.ts';
-import type { Config } from '../settings/load.ts';
+import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
-import { admit, configurationFor } from './intake.ts';
 import type { Runtime } from './runtime.ts';
+import { prepareSubmission } from './submission.ts';
 
 const MAX_UNFINISHED_RUNS = 5000;
-/** Actions that speak of a commit, or build on one, go by the branch as it really is. */
+/** Before these actions the branch is read, in case someone has committed to it by hand. */
 const RELY_ON_HEAD: ActionRequest['action'][] = ['clear', 'merge', 'revise', 'resume', 'extend', 'reconfigure'];
 
 /** Turns operators' requests into commands, reading first whatever the core may not read itself. Each gives a run's id. */
@@ -68,7 +68,7 @@ export class Requests {
     const { runs, dispatcher } = this.runtime;
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
-    const submission = await admit(request, by, await this.refreshConfig(), this.home, this.runtime);
+    const submission = await prepareSubmission(request, by, await this.refreshConfig(), this.home, this.runtime);
     dispatcher.submit(submission, receiptFor(submission.id), alongside);
     return submission.id;
   }

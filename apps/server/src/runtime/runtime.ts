@@ -10,7 +10,7 @@ import type { Config } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
-import type { Notice } from './control-plane.ts';
+import type { LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { EvidenceReader } from './evidence.ts';
 import { Launcher } from './launcher.ts';
@@ -20,7 +20,7 @@ import { PullRequestWatch } from './pull-request-watch.ts';
 
 const RETRY_STORE_MS = 2000;
 
-/** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and notices. */
+/** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and updates. */
 export class Runtime implements StepObserver {
   readonly machine: Machine;
   readonly runs: ActiveRuns;
@@ -28,7 +28,7 @@ export class Runtime implements StepObserver {
   readonly evidence: EvidenceReader;
   readonly dispatcher: Dispatcher;
   private readonly pulls: PullRequestWatch;
-  private readonly listeners = new Set<(notice: Notice) => void>();
+  private readonly listeners = new Set<(update: LiveUpdate) => void>();
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
   constructor(
@@ -44,7 +44,7 @@ export class Runtime implements StepObserver {
     const reactions = {
       perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
         this.connection?.launcher.perform(run, events),
-      notify: (notice: Notice) => this.notify(notice),
+      notify: (update: LiveUpdate) => this.notify(update),
     };
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
     this.pulls = new PullRequestWatch({
@@ -92,12 +92,12 @@ export class Runtime implements StepObserver {
     await connection?.executor.close();
   }
 
-  watch(listener: (notice: Notice) => void): () => void {
+  watch(listener: (update: LiveUpdate) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
 
-  /** Settles once the condition holds, which is asked again at every notice. */
+  /** Settles once the condition holds, which is asked again at every update. */
   until(holds: () => boolean): Promise<void> {
     if (holds()) return Promise.resolve();
     return new Promise((resolve) => {
@@ -151,10 +151,10 @@ export class Runtime implements StepObserver {
     return step ? { run, step } : null;
   }
 
-  private notify(notice: Notice): void {
+  private notify(update: LiveUpdate): void {
     for (const listener of this.listeners) {
       try {
-        listener(notice);
+        listener(update);
       } catch (error) {
         this.log.error({ err: error }, 'An observer failed');
       }

@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import {
   applyLayer,
+  BudgetKey,
   DEFAULT_RUN_SETTINGS,
   type RunSettings,
   type RunSettingsLayer,
   type SettingSource,
 } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
+import type { Configuration } from '../core/model/run.ts';
 import type { Home } from '../home.ts';
 import { detectCommands } from './detect.ts';
 import { type Config, parseConfig, parseRepositoryFile, REPOSITORY_FILE, readSettingsText } from './files.ts';
@@ -17,12 +19,6 @@ export type { Config };
 export interface SourcedLayer {
   source: SettingSource;
   layer: RunSettingsLayer;
-}
-
-export interface ResolvedSettings {
-  settings: RunSettings;
-  /** The value of `verify` without the request's own settings. Only these checks are run on the base commit. */
-  repositoryChecks: string[];
 }
 
 /** Reads `config.yaml`, which need not exist. */
@@ -50,11 +46,14 @@ export const mergeLayers = (layers: SourcedLayer[]): RunSettings =>
   layers.reduce((settings, { layer }) => applyLayer(settings, layer), DEFAULT_RUN_SETTINGS);
 
 /** `layers` are the request's, in order. */
-export async function resolveRunSettings(
+export async function configurationFor(
   config: Config,
   repo: string | null,
   layers: RunSettingsLayer[],
-): Promise<ResolvedSettings> {
-  const configured = mergeLayers(await standingLayers(config, repo));
-  return { settings: layers.reduce(applyLayer, configured), repositoryChecks: configured.verify };
+): Promise<Configuration> {
+  const standing = await standingLayers(config, repo);
+  const base = mergeLayers(standing);
+  const written = [...standing.map(({ layer }) => layer), ...layers];
+  const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
+  return { settings: layers.reduce(applyLayer, base), layers, repositoryChecks: base.verify, chosenLimits };
 }

@@ -11,7 +11,7 @@ import { describeSettings } from './describe.ts';
 import { detectCommands } from './detect.ts';
 import { parseConfig, parseRepositoryFile } from './files.ts';
 import { explainIssues } from './issues.ts';
-import { loadConfig, resolveRunSettings } from './load.ts';
+import { configurationFor, loadConfig } from './load.ts';
 import { starterFile } from './starter-file.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'settings-'));
@@ -202,7 +202,7 @@ notify: [{ url: "https://hooks.invalid/secret-3" }]`);
 
   test("merge key by key, and the request's checks are not the repository's", async () => {
     const request = { verify: ['goal'], review: { policy: 'off' as const } };
-    const { settings, repositoryChecks } = await resolveRunSettings(await loadConfig(home, {}), repo, [request]);
+    const { settings, repositoryChecks } = await configurationFor(await loadConfig(home, {}), repo, [request]);
     expect(settings).toMatchObject({
       verify: ['goal'],
       review: { rounds: 4, quorum: 2, policy: 'off', escalate: true },

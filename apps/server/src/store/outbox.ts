@@ -2,7 +2,7 @@ import { asc, eq, notInArray } from 'drizzle-orm';
 import type { Database } from './database.ts';
 import { outbox, outboxCursor } from './tables/delivery.ts';
 
-export type Letter = typeof outbox.$inferSelect;
+export type OutboxEntry = typeof outbox.$inferSelect;
 
 export class Outbox {
   constructor(private readonly database: Database) {}
@@ -12,10 +12,10 @@ export class Outbox {
     return this.database.select().from(outboxCursor).get()?.seq;
   }
 
-  /** The letters and the cursor move together, so a crash neither loses a letter nor makes it twice. */
-  fill(seq: number, letters: Pick<Letter, 'target' | 'message' | 'dueAt'>[]): void {
+  /** The entries and the cursor are stored together, so a crash neither loses a notification nor makes it twice. */
+  fill(seq: number, entries: Pick<OutboxEntry, 'target' | 'message' | 'dueAt'>[]): void {
     this.database.transaction((tx) => {
-      for (const letter of letters) tx.insert(outbox).values(letter).run();
+      for (const entry of entries) tx.insert(outbox).values(entry).run();
       tx.insert(outboxCursor)
         .values({ id: 1, seq })
         .onConflictDoUpdate({ target: outboxCursor.id, set: { seq } })
@@ -23,8 +23,8 @@ export class Outbox {
     });
   }
 
-  /** The letter for this target that is due soonest. */
-  next(target: string): Letter | undefined {
+  /** The entry for this target that is due soonest. */
+  next(target: string): OutboxEntry | undefined {
     return this.database
       .select()
       .from(outbox)
@@ -34,7 +34,7 @@ export class Outbox {
       .get();
   }
 
-  postpone({ id, attempts }: Letter, dueAt: number): void {
+  postpone({ id, attempts }: OutboxEntry, dueAt: number): void {
     this.database
       .update(outbox)
       .set({ attempts: attempts + 1, dueAt })
@@ -42,11 +42,11 @@ export class Outbox {
       .run();
   }
 
-  remove({ id }: Letter): void {
+  remove({ id }: OutboxEntry): void {
     this.database.delete(outbox).where(eq(outbox.id, id)).run();
   }
 
-  /** Gives the number of letters dropped. */
+  /** Gives the number of entries dropped. */
   keepOnly(targets: string[]): number {
     return this.database.delete(outbox).where(notInArray(outbox.target, targets)).run().changes;
   }

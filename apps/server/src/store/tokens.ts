@@ -8,7 +8,7 @@ type Stamp = Pick<TokenChange, 'seq' | 'by' | 'at'>;
 
 /** Named tokens, the record of their changes, and the browser sessions made from them. It sees only hashes. */
 export class TokenStore {
-  /** Prepared, as is the next, because every request asks. */
+  /** These two are prepared statements, because every request needs them. */
   readonly withHash: (hash: string) => TokenRow | undefined;
   readonly tokenHashOfSession: (hash: string, now: string) => string | undefined;
 

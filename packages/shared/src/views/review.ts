@@ -12,7 +12,7 @@ export const CriterionReport = z.object({
 });
 export type CriterionReport = z.infer<typeof CriterionReport>;
 
-/** One reviewer's verdict, as the engine judged it. */
+/** One reviewer's verdict, as the core read it. */
 export const Review = z.object({
   lens: Lens,
   task: z.string().nullable().describe('The planned task or checklist step under review.'),

@@ -95,7 +95,7 @@ export type Check = z.infer<typeof Check>;
 export const TranscriptEntry = z.object({
   kind: z
     .enum(['text', 'tool', 'retry', 'output', 'notice'])
-    .describe("`output` is a command's; `notice` is the engine's own."),
+    .describe("`output` is a command's; `notice` is Countersign's own."),
   text: z.string(),
   at: Time,
   contextPercent: z.number().optional(),

@@ -1,7 +1,7 @@
 import type { StoredEvent } from '../events.ts';
 import { formatUsd, lowerFirst, shortHash } from './format.ts';
 import {
-  ACTION_DEEDS,
+  ACTION_PAST_TENSE,
   CHECK_LABELS,
   COVER_LABELS,
   EXIT_LABELS,
@@ -52,7 +52,7 @@ function describe(event: StoredEvent): string {
         ? 'Too near the budget to start a rework'
         : `Spent ${formatUsd(event.usedUsd)} of ${formatUsd(event.limitUsd)}`;
     case 'operator_action':
-      return `${event.by} ${ACTION_DEEDS[event.action]}${event.detail ? `: ${event.detail}` : ''}`;
+      return `${event.by} ${ACTION_PAST_TENSE[event.action]}${event.detail ? `: ${event.detail}` : ''}`;
     case 'agent_status':
       return describeAgent(event);
     case 'intake':

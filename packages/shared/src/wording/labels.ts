@@ -127,7 +127,7 @@ export const ACTION_LABELS: Record<Action, string> = {
 };
 
 /** What follows an operator's name once the action is done. */
-export const ACTION_DEEDS: Record<Action, string> = {
+export const ACTION_PAST_TENSE: Record<Action, string> = {
   stop: 'stopped the run',
   extend: 'extended the run',
   clear: 'cleared the head',

@@ -2,7 +2,7 @@ import type { RunSummary } from '../views/run.ts';
 import { formatTimes, lowerFirst } from './format.ts';
 import { BASIS_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
 
-/** What is going on with a run, in a few words. `detail` holds the engine's fuller sentence. */
+/** What is going on with a run, in a few words. `detail` holds the server's fuller sentence. */
 export function runHeadline(run: RunSummary): string {
   if (run.stopping) return 'Stopping';
   if (run.reason === 'review_ceiling' && run.rounds.used > 0)

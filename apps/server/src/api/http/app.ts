@@ -6,9 +6,9 @@ import fastify, { type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { type Site, siteCheck } from '../../access/site.ts';
 import type { Services } from '../context.ts';
+import { Authenticator } from './authenticator.ts';
 import { serveDashboard } from './dashboard.ts';
 import { failureHandler, noSuchRoute } from './failures.ts';
-import { Gate } from './gate.ts';
 import { SECURITY_HEADERS } from './headers.ts';
 import { acceptJson } from './json-body.ts';
 import { serveMetrics } from './metrics.ts';
@@ -45,7 +45,7 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
     schemaController: { compilersFactory: { buildValidator: noJsonSchemas, buildSerializer: noJsonSchemas } },
   });
   app.setErrorHandler(onFailure);
-  // First, so that its hooks close the socket of an upgrade that ours refuse.
+  // Registered first, so that it closes the socket when our own hooks refuse a websocket upgrade.
   await app.register(websocket, { options: { maxPayload: MAX_REQUEST_BYTES } });
   guardSite(app, site);
   if (log.isLevelEnabled('debug')) logRequests(app, log);
@@ -58,19 +58,19 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
   });
   acceptJson(app);
 
-  const gate = new Gate(app, services.keyring, log);
+  const authenticator = new Authenticator(app, services.keyring, log);
   app.get('/healthz', () => ({ status: 'ok' }));
-  serveSession(app, gate, services.keyring);
+  serveSession(app, authenticator, services.keyring);
   await serveDashboard(app, dashboard);
   await app.register(async (guarded) => {
-    gate.guard(guarded);
+    authenticator.guard(guarded);
     serveRest(guarded, services);
     serveMetrics(guarded, services.plane);
     guarded.all('/api/*', noSuchRoute);
     await guarded.register(async (scope) => serveTrpc(scope, services, log));
   });
   await app.register(async (scope) => {
-    gate.guard(scope, 'workers');
+    authenticator.guard(scope, 'workers');
     serveWorkers(scope, services.plane.fleet);
   });
   return app;

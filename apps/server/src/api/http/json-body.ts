@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { Refusal } from '../../core/model/refusal.ts';
 
-/** Reads every body as JSON, whatever its content type, so that a bare `curl -d` works. An empty one is none. */
+/** Reads every body as JSON, whatever its content type, so that a bare `curl -d` works. An empty body counts as no body. */
 export function acceptJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'string' }, async (_request: unknown, text: string) => parseObject(text));

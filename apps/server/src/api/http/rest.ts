@@ -5,8 +5,8 @@ import { z } from 'zod';
 import { AUDIT_FORMATS } from '../../access/audit-export.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 import { schemaAt } from '../../settings/schema-walk.ts';
-import { listProcedures } from '../catalogue.ts';
 import type { Services } from '../context.ts';
+import { listProcedures } from '../procedure-list.ts';
 import { appRouter } from '../router.ts';
 import { parseInput } from './parse.ts';
 

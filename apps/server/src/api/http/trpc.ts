@@ -25,7 +25,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
   app.addHook('onSend', asText);
   await app.register(fastifyTRPCPlugin, { prefix: '/trpc', trpcOptions: { ...options, createContext } });
 
-  // Each socket listens, and they have a limit of their own.
+  // Every socket adds a listener, and the number of sockets is limited elsewhere.
   services.keyring.setMaxListeners(0);
   const preHandler = async (): Promise<void> => refuseWhenFull(app.websocketServer);
   app.get('/trpc', { websocket: true, preHandler }, (socket, { raw, caller, credential }) => {
@@ -47,7 +47,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
   });
 }
 
-/** tRPC answers with a stream, which would be compressed however short it is. One that was asked for stays. */
+/** tRPC answers with a stream, which would be compressed however short it is. A client that asked for a stream still gets one. */
 async function asText(_request: FastifyRequest, reply: FastifyReply, payload: unknown): Promise<unknown> {
   if (!(payload instanceof Response) || payload.headers.has('transfer-encoding')) return payload;
   reply.code(payload.status).headers(Object.fromEntries(payload.headers));

@@ -2,18 +2,18 @@ import type { LiveEvent } from '@countersign/shared';
 import { type TrackedEnvelope, tracked } from '@trpc/server';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 import type { Connection } from './connection.ts';
-import { type Hub, isHeartbeat, type ViewBatch } from './hub.ts';
+import { isHeartbeat, type Subscriptions, type ViewBatch } from './subscriptions.ts';
 
 const REPLAY_PAGE = 500;
 
 interface Source {
   plane: ControlPlane;
-  hub: Hub;
+  subscriptions: Subscriptions;
 }
 
 /** Every stored event after `afterSeq`, once and in order, then all that happens. Without `afterSeq`, from now. */
 export async function* followEvents(
-  { plane, hub }: Source,
+  { plane, subscriptions }: Source,
   connection: Connection,
   { runId, afterSeq }: { runId?: string; afterSeq?: number },
   signal: AbortSignal | undefined,
@@ -33,7 +33,7 @@ export async function* followEvents(
     page = nextPage();
   }
   // The last read and the start of listening share one tick, so no event can fall between them.
-  const batches = hub.events.listen(signal);
+  const batches = subscriptions.events.listen(signal);
   // Even an empty batch gives a client that starts from now a cursor to come back with.
   if (page.length > 0 || afterSeq !== cursor) yield advanceBy(page);
 
@@ -46,8 +46,11 @@ export async function* followEvents(
 }
 
 /** The overview and heartbeats as they are, then every change. */
-export async function* followViews({ plane, hub }: Source, signal: AbortSignal | undefined): AsyncGenerator<ViewBatch> {
-  const batches = hub.views.listen(signal);
+export async function* followViews(
+  { plane, subscriptions }: Source,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<ViewBatch> {
+  const batches = subscriptions.views.listen(signal);
   yield { runs: [], overview: plane.overview(), heartbeats: plane.heartbeats().filter(isHeartbeat) };
   for await (const [batch] of batches) yield batch;
 }

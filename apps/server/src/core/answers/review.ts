@@ -2,7 +2,7 @@ import { Confidence, type CriterionReport, Severity, type Verdict } from '@count
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { AnswerDefect } from '../model/steps.ts';
-import { type Found, type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
+import { type FoundObject, type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
 const MAX_FINDINGS = 100;
@@ -47,7 +47,7 @@ const ReviewAnswer = z.object({
 });
 type ReviewAnswer = z.infer<typeof ReviewAnswer>;
 
-const salvaged = <Item extends z.ZodType>(item: Item) =>
+const validItemsOf = <Item extends z.ZodType>(item: Item) =>
   z
     .array(z.unknown())
     .catch([])
@@ -61,10 +61,10 @@ const LooseFinding = z.preprocess(
 /** What can be made of a rejection, which stands however badly it is formed. */
 const LooseAnswer = ReviewAnswer.extend({
   confidence: Confidence.nullish().catch(null),
-  criteria: salvaged(ReportedCriterion),
-  findings: salvaged(LooseFinding),
-  resolved: salvaged(z.string()),
-  checklist: salvaged(ReportedBox),
+  criteria: validItemsOf(ReportedCriterion),
+  findings: validItemsOf(LooseFinding),
+  resolved: validItemsOf(z.string()),
+  checklist: validItemsOf(ReportedBox),
 });
 
 export interface Expectations {
@@ -108,7 +108,7 @@ export function readReview(text: string, expected: Expectations): Judgement | An
   return asApproval(parsed.data, expected);
 }
 
-function isContradicted(text: string, final: Found, verdicts: Found[]): boolean {
+function isContradicted(text: string, final: FoundObject, verdicts: FoundObject[]): boolean {
   if (verdicts.some(({ value }) => value.verdict !== final.value.verdict)) return true;
   return final.value.verdict === 'approve' && mentionsVerdict(text, 'changes_required');
 }
@@ -137,7 +137,7 @@ function asRejection(value: JsonObject, expected: Expectations): Judgement | nul
   const objects =
     answer.verdict === 'approve'
       ? // A severity that had to be guessed makes an approval invalid, not a rejection.
-        salvaged(RaisedFinding)
+        validItemsOf(RaisedFinding)
           .parse(value.findings)
           .some((finding) => !isSizeAdvice(finding) && expected.blockingSeverities.includes(finding.severity))
       : !onlySize;

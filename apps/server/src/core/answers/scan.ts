@@ -1,6 +1,6 @@
 export type JsonObject = Record<string, unknown>;
 
-export interface Found {
+export interface FoundObject {
   value: JsonObject;
   /** Nothing follows it in the answer but a closing fence. */
   last: boolean;
@@ -40,8 +40,8 @@ function parse(json: string): JsonObject | null {
 }
 
 /** Every outermost JSON object in an agent's answer, in order. */
-export function scanObjects(text: string): Found[] {
-  const found: Found[] = [];
+export function scanObjects(text: string): FoundObject[] {
+  const found: FoundObject[] = [];
   const opening = /\{\s*"/g;
   const contentEnd = text
     .trimEnd()
@@ -60,8 +60,8 @@ export function scanObjects(text: string): Found[] {
 }
 
 /** The objects that hold `key`, at any depth. One inside another is never `last`. */
-export function objectsWith(key: string, found: Found[]): Found[] {
-  const within = (value: unknown, last: boolean, depth: number): Found[] => {
+export function objectsWith(key: string, found: FoundObject[]): FoundObject[] {
+  const within = (value: unknown, last: boolean, depth: number): FoundObject[] => {
     if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
     const inner = Object.values(value).flatMap((child) => within(child, false, depth + 1));
     return isObject(value) && key in value ? [...inner, { value, last }] : inner;

@@ -1,7 +1,7 @@
 import type { PlanTask } from '@countersign/shared';
 import { boxesOf, currentPlan, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { INDEX, tasksIn } from '../policy/layers.ts';
+import { INDEX, tasksIn } from '../policy/plan-parts.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
 function taskLine({ id, title, dependsOn, acceptance, complexity, tdd }: PlanTask): string {
@@ -24,13 +24,13 @@ export function planSection(run: RunRecord, part: string | null): BriefText {
   if (part === null)
     return section('The plan', fenced(paragraphs(plan.overview, ...plan.tasks.map(taskText)), 'markdown'));
   const group = plan.tasks.filter(({ id }) => tasksIn(part).includes(id));
-  const remit =
+  const whatToJudge =
     part === INDEX
       ? 'Judge the shape of the plan: its approach, its order, and whether it covers every criterion. Others review the tasks in detail.'
       : `Judge these tasks in detail: ${tasksIn(part).join(', ')}. Others review the rest.`;
   return section(
     'The plan',
-    remit,
+    whatToJudge,
     fenced(paragraphs(plan.overview, bullets(plan.tasks.map(taskLine)), ...group.map(taskText)), 'markdown'),
   );
 }

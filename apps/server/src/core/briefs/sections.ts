@@ -77,7 +77,7 @@ const NOTE_WORDS: Record<FindingNote['kind'], string> = {
   accepted: 'A clearance accepted it',
 };
 
-/** With `blind`, the writer's replies are left out. No finding ever names an agent. */
+/** With `blind`, which is for adjudicators, the writer's replies are left out. No finding ever names an agent. */
 export function findingText(run: RunRecord, finding: FindingRecord, blind = false): string {
   const { id, severity, file, line, criterion, remedy } = finding;
   const status = blind && finding.status === 'proposed' ? 'open' : finding.status;

@@ -42,7 +42,7 @@ export function possibleActions(run: RunRecord, status: RunStatus): Action[] {
   return [...new Set([...first, ...Action.options])].filter((action) => obstacleTo(action, run, status) === null);
 }
 
-export function act(c: Recorder, request: ActionRequest, by: string, lookups: Lookups): void {
+export function applyAction(c: Recorder, request: ActionRequest, by: string, lookups: Lookups): void {
   const { action } = request;
   const obstacle = obstacleTo(action, c.run, statusOf(c.run));
   if (obstacle !== null) throw new Refusal('conflict', obstacle);

@@ -2,7 +2,7 @@ import { shortHash } from '@countersign/shared/wording';
 import { currentPlan, isPlanning, subjectOf } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
-import { activate, type Handler, isStopping, isWriting, restart, whenEnded } from './handler.ts';
+import { activate, type Handler, isStopping, isWriting, obstacleIfEnded, restart } from './handler.ts';
 
 function obstacle(run: RunRecord): string | null {
   if (!isPlanning(run) || !currentPlan(run)) return 'The run has no plan that awaits approval.';
@@ -12,7 +12,7 @@ function obstacle(run: RunRecord): string | null {
 
 /** An approval is an operator's clearance of the plan's hash. */
 export const approvePlan: Handler<'approve-plan'> = {
-  obstacle: (run) => whenEnded(run) ?? obstacle(run),
+  obstacle: (run) => obstacleIfEnded(run) ?? obstacle(run),
   describe: (_, { hash }) => `Plan ${shortHash(hash)}`,
   apply(c, { hash, reason }, by) {
     const head = subjectOf(c.run);

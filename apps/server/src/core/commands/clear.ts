@@ -6,7 +6,7 @@ import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
-import { activate, type Handler, isStopping, isWriting, restart, whenFinished } from './handler.ts';
+import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';
 
 function taskAtItsGates(run: RunRecord): Piece | undefined {
   const piece = run.mode === 'planned' ? currentPiece(run) : undefined;
@@ -18,7 +18,7 @@ function obstacle(run: RunRecord, status: RunStatus): string | null {
   if (isWriting(run)) return 'A writer is at work, so the head is about to move. Wait for it, or stop the run.';
   if (run.work.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
   const task = taskAtItsGates(run);
-  if (task && !task.failure && task.anchor === run.head)
+  if (task && !task.failure && task.phaseStart === run.head)
     return `Nothing has been written for ${task.id} that could be cleared.`;
   return run.work.differsFromBase || status.reason === 'no_change'
     ? null
@@ -49,7 +49,7 @@ function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'cle
 }
 
 export const clear: Handler<'clear'> = {
-  obstacle: (run, status) => whenFinished(run, status) ?? obstacle(run, status),
+  obstacle: (run, status) => obstacleIfEndedOrReady(run, status) ?? obstacle(run, status),
   apply(c, body, by) {
     const { head } = c.run;
     if (body.head !== head) {

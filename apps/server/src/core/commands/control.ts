@@ -3,24 +3,33 @@ import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
-import { activate, cancelSteps, type Handler, isStopping, restart, whenEnded, whenFinished } from './handler.ts';
+import {
+  activate,
+  cancelSteps,
+  type Handler,
+  isStopping,
+  obstacleIfEnded,
+  obstacleIfEndedOrReady,
+  restart,
+} from './handler.ts';
 
-const noted = (what: string, by: string, reason: string | undefined): string =>
+const byWhomAndWhy = (what: string, by: string, reason: string | undefined): string =>
   `${what} by ${by}${reason ? `: ${reason}` : '.'}`;
 
 export const stop: Handler<'stop'> = {
   obstacle: (run, status) =>
-    whenFinished(run, status) ?? (run.operator.control === 'stopped' ? 'The run has already been stopped.' : null),
+    obstacleIfEndedOrReady(run, status) ??
+    (run.operator.control === 'stopped' ? 'The run has already been stopped.' : null),
   apply(c, { reason }, by) {
-    c.emit({ type: 'control_changed', control: 'stopped', detail: noted('Stopped', by, reason) });
+    c.emit({ type: 'control_changed', control: 'stopped', detail: byWhomAndWhy('Stopped', by, reason) });
     cancelSteps(c, 'stopped');
   },
 };
 
 export const reject: Handler<'reject'> = {
-  obstacle: whenEnded,
+  obstacle: obstacleIfEnded,
   apply(c, { reason }, by) {
-    c.emit({ type: 'control_changed', control: 'rejected', detail: noted('Rejected', by, reason) });
+    c.emit({ type: 'control_changed', control: 'rejected', detail: byWhomAndWhy('Rejected', by, reason) });
     cancelSteps(c, 'stopped');
   },
 };
@@ -31,7 +40,7 @@ export const pause: Handler<'pause'> = {
       ? null
       : 'Only a run that is queued, working or waiting can be paused.',
   apply: (c, { reason }, by) =>
-    c.emit({ type: 'control_changed', control: 'paused', detail: noted('Paused', by, reason) }),
+    c.emit({ type: 'control_changed', control: 'paused', detail: byWhomAndWhy('Paused', by, reason) }),
 };
 
 function whyNotResume(run: RunRecord, status: RunStatus): string | null {
@@ -46,7 +55,7 @@ function whyNotResume(run: RunRecord, status: RunStatus): string | null {
 }
 
 export const resume: Handler<'resume'> = {
-  obstacle: (run, status) => whenEnded(run) ?? whyNotResume(run, status),
+  obstacle: (run, status) => obstacleIfEnded(run) ?? whyNotResume(run, status),
   apply(c, _, by) {
     const { state, reason } = statusOf(c.run);
     restoreUnavailableAgents(c, by);
@@ -58,7 +67,7 @@ export const resume: Handler<'resume'> = {
 };
 
 export const steer: Handler<'steer'> = {
-  obstacle: whenFinished,
+  obstacle: obstacleIfEndedOrReady,
   describe: (_, { message }) => message,
   apply: (c, { message }, by) => c.emit({ type: 'steer_queued', by, message }),
 };

@@ -23,15 +23,15 @@ export const merge: Handler<'merge'> = {
   },
 };
 
-/** What has happened to the base or on the forge has happened, even if an operator cancelled the step meanwhile. */
-export function takeDeliveryResult(c: Recorder, result: StepResult): void {
+/** A merge or a push cannot be taken back, so its result counts even if an operator cancelled the step meanwhile. */
+export function recordDeliveryResult(c: Recorder, result: StepResult): void {
   if (result.kind === 'merge' && result.status === 'merged')
     end(c, 'merged', `Merged into ${c.run.baseRef} as ${shortHash(result.baseTip)}.`);
   if (result.kind === 'sync' && result.conflicts.length > 0) assign(c, { role: 'resolve_conflict', cause: 'conflict' });
-  if (result.kind === 'forge' && result.pullRequest) takePullRequest(c, result.pullRequest);
+  if (result.kind === 'forge' && result.pullRequest) recordPullRequest(c, result.pullRequest);
 }
 
-function takePullRequest(c: Recorder, report: PullRequestReport): void {
+function recordPullRequest(c: Recorder, report: PullRequestReport): void {
   if (JSON.stringify(report) === JSON.stringify(c.run.forge.pullRequest)) return;
   c.emit({ type: 'pull_request_read', report });
   if (report.state === 'merged')
@@ -44,10 +44,10 @@ function takePullRequest(c: Recorder, report: PullRequestReport): void {
     end(c, 'rejected', `Pull request #${report.number} was closed.`);
 }
 
-/** A foreign push overtakes whatever the run was asking, checking or reviewing about its old head. */
-export function takePoll(c: Recorder, report: PullRequestReport): void {
+/** When someone else has pushed, the run drops whatever it was asking, checking or reviewing about its old head. */
+export function recordPoll(c: Recorder, report: PullRequestReport): void {
   const known = foreignHead(c.run);
-  takePullRequest(c, report);
+  recordPullRequest(c, report);
   const pushed = foreignHead(c.run) !== null && foreignHead(c.run) !== known;
   if (pushed && c.run.operator.archived) c.emit({ type: 'archive_changed', archived: false });
   if (pushed && !isWriting(c.run)) restart(c);

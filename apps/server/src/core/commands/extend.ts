@@ -6,7 +6,7 @@ import type { AddedLimits, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
 import { gateLimit } from '../policy/task-gates.ts';
-import { type Handler, restart, whenFinished } from './handler.ts';
+import { type Handler, obstacleIfEndedOrReady, restart } from './handler.ts';
 
 const KEYS = Extension.keyof().options;
 
@@ -22,8 +22,8 @@ const WORDS: Record<keyof AddedLimits, (amount: number | string) => string> = {
   fixes: (amount) => `+${plural(Number(amount), 'fix attempt')}`,
 };
 
-/** A lens can be past its ceiling, after a revise. What is added counts from where the run stands, so it always buys work. */
-function overshoot(run: RunRecord, key: keyof AddedLimits): number {
+/** A revision can take a run past a limit. That excess is added too, so that an extension always allows more work. */
+function usedPastLimit(run: RunRecord, key: keyof AddedLimits): number {
   const round = run.review.rounds.at(-1);
   if (key === 'rounds' && round) return Math.max(0, rejectionsOf(run, round) - roundLimit(run));
   if (key !== 'fixes') return 0;
@@ -37,7 +37,7 @@ function amounts(run: RunRecord, extension: Extension): Partial<AddedLimits> {
   for (const key of KEYS) {
     const amount = extension[key];
     if (amount !== undefined)
-      added[key] = (typeof amount === 'string' ? durationToMs(amount) : amount) + overshoot(run, key);
+      added[key] = (typeof amount === 'string' ? durationToMs(amount) : amount) + usedPastLimit(run, key);
   }
   if (Object.keys(added).length === 0) throw new Refusal('invalid', `Say what to add: any of ${KEYS.join(', ')}.`);
   const unlimited = BudgetKey.options.find((key) => key in added && run.settings.budget[key] === null);
@@ -47,7 +47,7 @@ function amounts(run: RunRecord, extension: Extension): Partial<AddedLimits> {
 }
 
 export const extend: Handler<'extend'> = {
-  obstacle: whenFinished,
+  obstacle: obstacleIfEndedOrReady,
   describe: (_, body) => KEYS.flatMap((key) => (body[key] === undefined ? [] : WORDS[key](body[key]))).join(', '),
   apply(c, body) {
     const { budgetHit } = statusOf(c.run);

@@ -24,7 +24,7 @@ export function cancelSteps(c: Recorder, exit: 'stopped' | 'interrupted'): void 
   for (const { id, cancelled } of liveSteps(c.run)) if (!cancelled) c.emit({ type: 'step_cancelled', id, exit });
 }
 
-/** Ends what is live, and has the flows decide again from the facts. */
+/** Cancels the live steps, and has the flows start again from the facts with fresh tries. */
 export function restart(c: Recorder): void {
   cancelSteps(c, 'stopped');
   c.emit({ type: 'flow_reset' });
@@ -45,10 +45,10 @@ export const isWriting = (run: RunRecord): boolean =>
 export const isStopping = (run: RunRecord): boolean =>
   (run.operator.control === 'stopped' || run.operator.control === 'rejected') && liveSteps(run).length > 0;
 
-export function whenEnded(run: RunRecord): string | null {
+export function obstacleIfEnded(run: RunRecord): string | null {
   if (run.operator.control === 'rejected') return 'The run was rejected.';
   return run.operator.control === 'merged' ? 'The run is merged.' : null;
 }
 
-export const whenFinished = (run: RunRecord, status: RunStatus): string | null =>
-  whenEnded(run) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null);
+export const obstacleIfEndedOrReady = (run: RunRecord, status: RunStatus): string | null =>
+  obstacleIfEnded(run) ?? (status.state === 'ready' ? 'The run is ready; use revise to reopen it.' : null);

@@ -4,7 +4,7 @@ import type { Configuration } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import { affectedBy, changedSettings } from '../policy/run-settings.ts';
-import { type Handler, isWriting, type Lookups, restart, whenEnded } from './handler.ts';
+import { type Handler, isWriting, type Lookups, obstacleIfEnded, restart } from './handler.ts';
 
 function configurationIn({ configuration }: Lookups): Configuration {
   if (!configuration) throw new Error('reconfigure needs the settings to have been read.');
@@ -12,7 +12,7 @@ function configurationIn({ configuration }: Lookups): Configuration {
 }
 
 export const reconfigure: Handler<'reconfigure'> = {
-  obstacle: whenEnded,
+  obstacle: obstacleIfEnded,
   describe(run, _, lookups) {
     const versions = [run.settings, configurationIn(lookups).settings] as const;
     const change = (key: SettingKey): string =>

@@ -5,21 +5,21 @@ import type { StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
-import { takeDeliveryResult } from './delivery.ts';
+import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
 
 /** A result for a step that is not open is a repeat, and changes nothing. */
-export function takeResult(c: Recorder, id: string, result: StepResult): void {
+export function recordResult(c: Recorder, id: string, result: StepResult): void {
   const step = c.run.steps.find((each) => each.id === id);
   if (!step || !isOpen(step)) return;
   const { head } = c.run;
   c.emit({ type: 'step_finished', id, result });
   if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step, result);
-  if (result.kind === 'agent' && result.statusFile !== null) takeStatusFile(c, result.statusFile);
+  if (result.kind === 'agent' && result.statusFile !== null) recordTicks(c, result.statusFile);
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
   }
-  takeDeliveryResult(c, result);
+  recordDeliveryResult(c, result);
   if (result.kind === 'release' && result.head !== head)
     stopAtNewHead(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
   if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled) {
@@ -34,7 +34,7 @@ function stopAtNewHead(c: Recorder, detail: string): void {
 }
 
 /** Someone committed to the run's branch while it rested. That is a new head like any other. */
-export function takeForeignHead(c: Recorder, head: string): void {
+export function recordBranchTip(c: Recorder, head: string): void {
   if (
     head === c.run.head ||
     liveSteps(c.run).length > 0 ||
@@ -47,7 +47,7 @@ export function takeForeignHead(c: Recorder, head: string): void {
   else restart(c);
 }
 
-export function takeStatusFile(c: Recorder, text: string): void {
+export function recordTicks(c: Recorder, text: string): void {
   const boxes = boxesOf(c.run);
   const ticks = readStatusFile(text, boxes);
   if (ticks.some((done, index) => done !== boxes[index]?.done)) c.emit({ type: 'boxes_ticked', ticks });

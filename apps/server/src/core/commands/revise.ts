@@ -2,7 +2,7 @@ import { currentPlan, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
-import { activate, type Handler, isStopping, isWriting, restart, whenEnded } from './handler.ts';
+import { activate, type Handler, isStopping, isWriting, obstacleIfEnded, restart } from './handler.ts';
 
 function obstacle(run: RunRecord): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
@@ -12,7 +12,7 @@ function obstacle(run: RunRecord): string | null {
 }
 
 export const revise: Handler<'revise'> = {
-  obstacle: (run) => whenEnded(run) ?? obstacle(run),
+  obstacle: (run) => obstacleIfEnded(run) ?? obstacle(run),
   describe: (_, { message }) => message,
   apply(c, { message, comments = [] }, by) {
     c.emit({ type: 'revision_requested', by, message, comments });

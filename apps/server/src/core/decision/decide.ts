@@ -1,10 +1,10 @@
 import type { ActionRequest } from '@countersign/shared';
-import { act } from '../commands/actions.ts';
+import { applyAction } from '../commands/actions.ts';
 import { readAgentResults } from '../commands/agent-results.ts';
-import { takePoll } from '../commands/delivery.ts';
+import { recordPoll } from '../commands/delivery.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { prune } from '../commands/prune.ts';
-import { takeForeignHead, takeResult, takeStatusFile } from '../commands/results.ts';
+import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { beginRun } from '../evolve/begin.ts';
 import type { StampedEvent } from '../model/events.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
@@ -42,10 +42,10 @@ export interface Decision {
 function apply(draft: Draft, command: Command): void {
   switch (command.type) {
     case 'act':
-      act(draft, command.request, command.by, command.lookups);
+      applyAction(draft, command.request, command.by, command.lookups);
       break;
     case 'finish_step':
-      takeResult(draft, command.id, command.result);
+      recordResult(draft, command.id, command.result);
       break;
     case 'note_truncation':
       draft.emit({ type: 'brief_truncated', id: command.id });
@@ -54,13 +54,13 @@ function apply(draft: Draft, command: Command): void {
       draft.emit({ type: 'steer_delivered', index: command.index });
       break;
     case 'note_status_file':
-      takeStatusFile(draft, command.text);
+      recordTicks(draft, command.text);
       break;
     case 'note_pull_request':
-      takePoll(draft, command.report);
+      recordPoll(draft, command.report);
       break;
     case 'note_branch_tip':
-      takeForeignHead(draft, command.head);
+      recordBranchTip(draft, command.head);
       break;
     case 'prune':
       prune(draft);

@@ -24,7 +24,7 @@ export interface FlowContext<Input = null> extends Recorder {
   readonly held: HoldReason | null;
 }
 
-/** Something to do that gives a `Result`. */
+/** Something to do that gives a `Result`. `gives` is never set: it only carries that type. */
 export type Task<Result = unknown> = { gives?: Result } & (
   | { kind: 'flow'; flow: string; input: unknown }
   | { kind: 'all'; tasks: Task[] }
@@ -78,10 +78,10 @@ export const all = <Result>(tasks: Task<Result>[]): Task<Result[]> => ({ kind: '
 
 export const done = <Output>(value: Output): { kind: 'done'; value: Output } => ({ kind: 'done', value });
 
-/** Stands still for as long as the flow's `start` says so. */
+/** Waits. The flow's `start` is asked again at every decision, and the wait ends when it gives something else. */
 export const hold = (why: HoldReason): Halt => ({ kind: 'hold', why });
 
-/** Stands still until an operator answers. */
+/** Waits until an operator answers, whatever else changes. */
 export const ask = (why: Question): Halt => ({ kind: 'ask', why });
 
 /** A question that quotes the end of its evidence, for lists and notifications that show nothing else. */

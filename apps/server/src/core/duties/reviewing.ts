@@ -7,8 +7,8 @@ import { reviewerBrief } from '../briefs/reviewer.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { type FindingRecord, isUnsettled, type RunRecord, sameTarget } from '../model/run.ts';
 import type { AgentStep, AnswerDefect, Call } from '../model/steps.ts';
+import { correctChecklist } from '../policy/checklist-audit.ts';
 import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
-import { correctChecklist } from '../policy/false-ticks.ts';
 import { authorOf, reviewersFor } from '../policy/reviewers.ts';
 import { isAdviceOnly, lastRound, roundOf } from '../policy/rounds.ts';
 import { lastWriter, otherTier } from '../policy/writers.ts';
@@ -48,20 +48,20 @@ function evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted {
 function newFindings(run: RunRecord, call: Call, judged: Judgement, resolved: string[]): NewFinding[] {
   const roundKey = roundOf(call);
   const { lens, task, head } = roundKey;
-  const standing: NewFinding[] = run.review.findings.filter(
+  const known: NewFinding[] = run.review.findings.filter(
     (finding) =>
       sameTarget(finding, roundKey) &&
       (finding.status === 'advisory' || (isUnsettled(finding) && !resolved.includes(finding.id))),
   );
   const raised: NewFinding[] = [];
   for (const finding of judged.findings) {
-    const twin = [...standing, ...raised].find(
+    const duplicate = [...known, ...raised].find(
       (other) =>
         oneLine(other.text) === oneLine(finding.text) &&
         other.file === finding.file &&
         other.severity === finding.severity,
     );
-    if (twin) continue;
+    if (duplicate) continue;
     const status = isSizeAdvice(finding) || isAdviceOnly(roundKey) ? 'advisory' : 'open';
     raised.push({
       ...finding,

@@ -32,7 +32,7 @@ export const PLAN_CHANGES: Changes = {
       id,
       phase,
       from: head,
-      anchor: head,
+      phaseStart: head,
       tests: [],
       failures: { red: 0, green: 0 },
       failure: null,
@@ -43,7 +43,7 @@ export const PLAN_CHANGES: Changes = {
   },
   piece_advanced(run, { phase, tests }) {
     run.plan.changes = [];
-    changePiece(run, { phase, anchor: run.head, failure: null, waived: false, ...(tests && { tests }) });
+    changePiece(run, { phase, phaseStart: run.head, failure: null, waived: false, ...(tests && { tests }) });
   },
   gate_failed(run, { failure }) {
     const piece = currentPiece(run);

@@ -66,7 +66,7 @@ function tryAnAgent(c: C, tries: AgentStep[], last: AgentStep | undefined): Next
   const { fit, someoneFailed } = candidates(c, last);
   if (fit.length === 0) return done(failed(last));
 
-  const noMoney = awaitingSpend(c, last) ?? overBudget(c) ?? overDailyLimit(c);
+  const noMoney = waitForOtherSeats(c, last) ?? overBudget(c) ?? overDailyLimit(c);
   if (noMoney) return hold(noMoney);
   const choice = chooseAgent(c.run, c.world, fit);
   if (choice.is === 'cooling_down') return awaitReset(c, choice.agent, choice.until);
@@ -96,8 +96,8 @@ function candidates(c: C, last: AgentStep | undefined): { fit: string[]; someone
   return { fit: [...new Set([...current, ...fit])], someoneFailed: fit.length < free.length };
 }
 
-/** Calls side by side draw on one budget. When it ends one of them, what is left is known only once all have ended. */
-function awaitingSpend(c: C, last: AgentStep | undefined): HoldReason | null {
+/** The seats of a panel share the run's budget. If that cut this call off, what is left is known only once all have ended. */
+function waitForOtherSeats(c: C, last: AgentStep | undefined): HoldReason | null {
   const cutOff = last !== undefined && exitOf(last) === 'budget' && perCallLimitOf(last) === null;
   return cutOff && c.run.steps.some(isOpen)
     ? { state: 'queued', detail: "Waiting for the panel's other calls to end." }

@@ -31,7 +31,7 @@ function next(c: FlowContext): Next {
     c.emit({ type: 'piece_advanced', phase: 'finish' });
     return done(null);
   }
-  const problem = givenUp(c.run, piece);
+  const problem = whyToGiveUp(c.run, piece);
   if (problem) {
     c.emit({ type: 'iterations_forgotten' });
     const left = own.flatMap(({ text, done }) => (done ? [] : `- ${text}`)).join('\n');
@@ -52,7 +52,7 @@ function advise(c: FlowContext, piece: Piece): Next {
   return next(c);
 }
 
-function givenUp(run: RunRecord, { iterations }: Piece): string | null {
+function whyToGiveUp(run: RunRecord, { iterations }: Piece): string | null {
   if (iterations.length >= MAX_ITERATIONS) return `it has had ${MAX_ITERATIONS} iterations`;
   const marks = [...iterations, { head: run.head, ticks: run.plan.ticks.filter(Boolean).length }].slice(
     -MAX_IDLE_ITERATIONS - 1,

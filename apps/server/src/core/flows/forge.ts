@@ -19,7 +19,7 @@ export function foreignHead(run: RunRecord): string | null {
   return isKnown && hasUnpushedWork(run) ? null : head;
 }
 
-/** Work on a pull request that was merged, closed or moved meanwhile would be wasted, or worse. */
+/** The pull request may have been merged, closed or pushed to since it was last read. */
 export const mustReadPullRequest = (run: RunRecord): boolean =>
   run.forge.pullRequest?.state === 'open' && (!run.forge.isFresh || foreignHead(run) !== null);
 
@@ -48,7 +48,7 @@ function call(c: C): Next {
 export const forge = flow<ForgeAction, Stages, null>('forge', {
   start(c) {
     if (foreignHead(c.run) !== null) return adopt(c);
-    // What is known may change during a wait, so the caller decides afresh after one.
+    // The facts may have changed during the wait, so the calling flow decides again whether this action is still due.
     const next = call(c);
     return c.held !== null && next.kind !== 'hold' ? done(null) : next;
   },

@@ -13,7 +13,7 @@ import {
 import type { ReviewRecord, RoundKey } from '../model/run.ts';
 import { isUnsettled } from '../model/run.ts';
 import { isAgentStep } from '../model/steps.ts';
-import { ownerOf, partsOf } from '../policy/layers.ts';
+import { ownerOf, partsOf } from '../policy/plan-parts.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { earlierFindings, lastRound, reviewsOf } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';

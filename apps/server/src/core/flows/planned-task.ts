@@ -20,7 +20,7 @@ export const plannedTask = flow<null, Stages, null>('plannedTask', {
 function next(c: FlowContext): Next {
   const piece = currentPiece(c.run);
   if (piece?.phase !== 'write_tests' && piece?.phase !== 'implement') return done(null);
-  if (piece.undoing) return to('undo', operation({ kind: 'undo', to: piece.anchor }));
+  if (piece.undoing) return to('undo', operation({ kind: 'undo', to: piece.phaseStart }));
   if (isWorkOwed(c.run)) return to('write', work({ until: 'committed' }));
   if (piece.waived) return pass(c, piece);
   if (piece.failure) return retry(c, piece, piece.failure);
@@ -81,11 +81,11 @@ function retry(c: FlowContext, piece: Piece, failure: GateFailure): Next {
     );
   }
   c.emit({ type: 'retry_noted', retry: { category, task: piece.id, detail: `${detail}.` } });
-  if (c.run.head !== piece.anchor) c.emit({ type: 'undo_ordered' });
+  if (c.run.head !== piece.phaseStart) c.emit({ type: 'undo_ordered' });
   assign(c, {
     role: gate === 'red' ? 'write_tests' : 'implement',
     cause: 'task',
-    from: piece.anchor,
+    from: piece.phaseStart,
     retrying: failure,
   });
   return next(c);

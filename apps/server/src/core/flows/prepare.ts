@@ -18,7 +18,7 @@ import { type OperationResult, operation } from './operation.ts';
 
 type Stages = { worktree: OperationResult; base: OperationResult };
 
-/** Makes the place of work, and finds what can be known before any agent is paid. */
+/** Makes the worktree, and looks for a missing reviewer or a failing base before any agent is paid. */
 export const prepare = flow<null, Stages, null>('prepare', {
   start: next,
   after: {

@@ -8,7 +8,7 @@ import { escalate } from '../policy/escalation.ts';
 import { lensSettled } from '../policy/gate.ts';
 import { isReady } from '../policy/health.ts';
 import { adjudicatorsFor } from '../policy/reviewers.ts';
-import { lensesOf, nextRound, rejectionsOf, roundLimit, standingRound } from '../policy/rounds.ts';
+import { lensesOf, nextRound, rejectionsOf, roundAtHead, roundLimit } from '../policy/rounds.ts';
 import { adjudication } from './adjudication.ts';
 import { forge, mustReadPullRequest } from './forge.ts';
 import { panel } from './panel.ts';
@@ -40,14 +40,14 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));
   if (!target) return done(null);
 
-  const rejection = standingRound(c.run, target);
+  const rejection = roundAtHead(c.run, target);
   if (!rejection) return to('panel', panel(nextRound(c.run, target)));
   if (c.run.work.assignment || orderRework(c, rejection)) return to('rework', work({ until: 'verified' }));
 
   const { lens, round, head } = rejection;
-  const unheard = c.run.settings.review.adjudicate && !c.run.review.adjudicatedHeads.includes(head);
-  if (unheard && mayAdjudicate && mustReadPullRequest(c.run)) return to('forge', forge('inspect'));
-  if (unheard && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
+  const needsRuling = c.run.settings.review.adjudicate && !c.run.review.adjudicatedHeads.includes(head);
+  if (needsRuling && mayAdjudicate && mustReadPullRequest(c.run)) return to('forge', forge('inspect'));
+  if (needsRuling && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
 }
 

@@ -15,7 +15,7 @@ type Next = FlowMove<Stages, never>;
 
 const verified = (): Next => to('work', work({ until: 'verified' }));
 
-/** The root. It never ends: whatever changes the head, even on the way to the base, comes round through the gate again. */
+/** The root. It never ends: a new head, even one made while merging, is checked and reviewed again. */
 export const run = flow<null, Stages, never>('run', {
   start: () => to('prepare', prepare(null)),
   after: {

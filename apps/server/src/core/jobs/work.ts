@@ -8,7 +8,7 @@ import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
 import { baseChecks, commandsAtHead } from '../policy/checks.ts';
-import { taskLabel } from '../policy/layers.ts';
+import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessage, mergeMessage } from './commit-message.ts';
 
 export function workplaceOf({ repo, branch, base, settings }: RunRecord): Workplace {
@@ -19,7 +19,7 @@ export function workplaceOf({ repo, branch, base, settings }: RunRecord): Workpl
 const commitOrder = (run: RunRecord, step: Step): CommitOrder => ({
   message: commitMessage(run, step),
   from: step.head,
-  listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.anchor ?? null) : null,
+  listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.phaseStart ?? null) : null,
 });
 
 function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {

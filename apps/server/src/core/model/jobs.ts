@@ -7,7 +7,7 @@ export interface StepKey {
   stepId: string;
 }
 
-/** A run's place of work. Every job carries it, so any job can rebuild a worktree that has gone missing. */
+/** Where a run works, and how that is set up. Every job carries it, so any job can rebuild a worktree that has gone missing. */
 export interface Workplace {
   repo: string;
   branch: string;

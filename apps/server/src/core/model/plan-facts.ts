@@ -23,8 +23,8 @@ export interface Piece {
   from: string;
   /** `finish` is its checks and its review. */
   phase: 'advise' | 'write_tests' | 'implement' | 'finish' | 'done';
-  /** The head at which the phase began. A failed attempt is undone to here. */
-  anchor: string;
+  /** The head when the phase began. A failed attempt is undone to here. */
+  phaseStart: string;
   /** The test files that `write_tests` changed. */
   tests: string[];
   failures: Record<TaskGate, number>;

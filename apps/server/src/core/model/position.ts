@@ -8,7 +8,7 @@ export interface Question {
   budgetHit?: BudgetKey;
 }
 
-/** Why a flow stands still. `until` is when it is worth looking again. */
+/** Why a flow is on hold. `until` is when it is worth looking again. */
 export type HoldReason =
   | Question
   | { state: 'waiting'; reason: WaitReason; detail: string; until?: string }

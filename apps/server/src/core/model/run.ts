@@ -183,7 +183,7 @@ export interface PlanFacts {
   /** Rejections of the plan that no longer count, after both arbiters refused it. */
   forgivenRounds: number;
   pieces: Piece[];
-  /** What differs from the current piece's anchor. */
+  /** What differs from the current piece's `phaseStart`. */
   changes: FileChange[];
   /** One for each box of the checklist. */
   ticks: boolean[];

@@ -13,7 +13,7 @@ export interface RunStatus {
   resumeAt: string | null;
 }
 
-/** Of several seats that stand still, the run shows the one that will move soonest. */
+/** When several seats are on hold, the run shows the reason that will pass soonest. */
 const PRECEDENCE: HoldReason['state'][] = ['running', 'queued', 'needs_operator', 'waiting', 'ready'];
 
 const plain = (state: RunState, detail: string | null = null): RunStatus => ({

@@ -6,7 +6,7 @@ import type { RunRecord } from '../model/run.ts';
 import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
 
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
-export const CAUTION = 0.8;
+export const NEARLY_USED = 0.8;
 
 /** Keeping work, and delivering what is finished, are never cut short for want of working time. */
 export const UNTIMED: Step['order']['kind'][] = ['commit', 'release', 'undo', 'sync', 'merge', 'forge'];
@@ -16,10 +16,10 @@ const GROWING: BudgetKey[] = ['usd', 'time', 'calls'];
 type Limits = Record<BudgetKey, number | null>;
 
 /** Sums of dollars pick up binary noise; a limit must not be missed by it. */
-export const exact = (amount: number): number => Math.round(amount * 1e9) / 1e9;
+export const rounded = (amount: number): number => Math.round(amount * 1e9) / 1e9;
 
 const sumKnown = (amounts: (number | null)[]): number | null =>
-  amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : exact((sum ?? 0) + amount)), null);
+  amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : rounded((sum ?? 0) + amount)), null);
 
 export function usageOf(run: RunRecord): Usage {
   const calls = run.steps.filter(isAgentStep);
@@ -47,7 +47,7 @@ export function limitsOf(run: RunRecord): Limits {
     if (value === null) return null;
     const amount = typeof value === 'string' ? durationToMs(value) : value;
     const grows = GROWING.includes(key) && !run.chosenLimits.includes(key) && !run.request.tightenOnly;
-    return exact((grows ? amount * growth : amount) + run.operator.added[key]);
+    return rounded((grows ? amount * growth : amount) + run.operator.added[key]);
   };
   return {
     usd: limit('usd'),
@@ -100,7 +100,7 @@ function reached(
   const [used, limits] = [usedOf(run), limitsOf(run)];
   for (const key of keys) {
     const limit = limits[key];
-    if (limit === null || used[key] < exact(limit * share)) continue;
+    if (limit === null || used[key] < rounded(limit * share)) continue;
     return budgetQuestion(
       key,
       `The run has used ${AMOUNTS[key](used[key])} of the ${AMOUNTS[key](limit)} it is allowed (budget.${key})${consequence}. Extend it to go on.`,
@@ -114,7 +114,7 @@ export const outOfTime = (run: RunRecord): Question | null => reached(run, ['tim
 export const outOfBudget = (run: RunRecord): Question | null => reached(run, ['usd', 'tokens', 'time', 'calls'], 1, '');
 
 export const tooLittleForRework = (run: RunRecord): Question | null =>
-  reached(run, ['usd', 'tokens'], CAUTION, ', and no rework starts past 80%');
+  reached(run, ['usd', 'tokens'], NEARLY_USED, ', and no rework starts past 80%');
 
 export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', agent: string): Question {
   return budgetQuestion(

@@ -3,7 +3,7 @@ import type { Expectations } from '../answers/review.ts';
 import { plannedTask } from '../model/pieces.ts';
 import type { FindingRecord, RunRecord } from '../model/run.ts';
 import type { Call } from '../model/steps.ts';
-import { ownerOf, partsOf, tasksIn } from './layers.ts';
+import { ownerOf, partsOf, tasksIn } from './plan-parts.ts';
 import { blockingSeverities, earlierFindings, openBlockers, roundOf } from './rounds.ts';
 
 /** The earlier findings that this reviewer answers for. */

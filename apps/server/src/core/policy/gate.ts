@@ -1,9 +1,9 @@
-// The first promise, as predicates: what must hold of the exact head before a run is ready.
+// The gate: what must hold of the exact head before a run is ready.
 
 import type { Basis, Clearance } from '@countersign/shared';
 import { subjectOf } from '../model/pieces.ts';
 import type { CheckFacts, ReviewTarget, RunRecord } from '../model/run.ts';
-import { lensesOf, standingRound } from './rounds.ts';
+import { lensesOf, roundAtHead } from './rounds.ts';
 
 const clearancesAtHead = (run: RunRecord): Clearance[] =>
   run.review.clearances.filter(({ head }) => head === subjectOf(run));
@@ -24,7 +24,7 @@ export const checksSettled = (run: RunRecord): boolean => checksPassed(run) || c
 export const clearedByOperator = (run: RunRecord): boolean => covered(run, 'review', 'everything');
 
 export function lensSettled(run: RunRecord, target: ReviewTarget): boolean {
-  if (clearedByOperator(run) || standingRound(run, target)?.passed) return true;
+  if (clearedByOperator(run) || roundAtHead(run, target)?.passed) return true;
   return clearancesAtHead(run).some(
     ({ covers, lens, task }) => covers === 'lens' && lens === target.lens && task === target.task,
   );

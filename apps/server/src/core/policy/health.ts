@@ -57,7 +57,7 @@ export function noteHealth(c: Recorder, { order: { agent: name }, startedAt }: A
     backoffMs: null,
   };
   for (const other of Object.values(c.world.roster.agents)) {
-    if (sharesFailure(agent, other, result)) worsen(c, other.name, health);
+    if (sharesFailure(agent, other, result)) takeOutOfUse(c, other.name, health);
   }
 }
 
@@ -66,7 +66,7 @@ export function coolDown(c: Recorder, agent: string, result: AgentResult): void 
   const current = healthOf(c.world, agent);
   if (current.status !== 'ready') return;
   const backoffMs = current.backoffMs === null ? MINUTE : Math.min(LONGEST_COOLDOWN, current.backoffMs * 2);
-  worsen(c, agent, {
+  takeOutOfUse(c, agent, {
     status: 'cooling_down',
     until: isoTime(c.world.now + backoffMs),
     cause: 'transient',
@@ -84,8 +84,8 @@ function sharesFailure(failed: Agent, other: Agent, { exit, modelOnly }: AgentRe
   );
 }
 
-/** Says nothing when the agent is already out for at least as long, so that each outage alerts once. */
-function worsen(c: Recorder, agent: string, health: Health): void {
+/** Records nothing when the agent is already out for at least as long, so that each outage alerts once. */
+function takeOutOfUse(c: Recorder, agent: string, health: Health): void {
   const current = healthOf(c.world, agent);
   if (current.status === 'unavailable') return;
   if (current.until !== null && health.until !== null && Date.parse(health.until) - Date.parse(current.until) < MINUTE)

@@ -10,7 +10,7 @@ export function unattendedObstacle(run: RunRecord): string | null {
   return reviewObstacle(run);
 }
 
-/** Runs that come after this one inherit it. Their own checks cover this run's commits, but their review does not. */
+/** Why this head's review is not enough to land unattended. A run that comes after it inherits the obstacle, since its own review leaves this work out. */
 export function reviewObstacle(run: RunRecord): string | null {
   const allowed = run.settings.mergeUnattended;
   if (run.merge.inheritedObstacle !== null) return run.merge.inheritedObstacle;

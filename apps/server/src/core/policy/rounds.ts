@@ -63,8 +63,8 @@ export function roundOf({ lens, task, round, subject }: Call): RoundKey {
   return { lens, task, round, head: subject };
 }
 
-/** The round that speaks for the head as it is now. */
-export function standingRound(run: RunRecord, target: ReviewTarget): Round | undefined {
+/** The lens's last round, if it was of the current head and still counts. */
+export function roundAtHead(run: RunRecord, target: ReviewTarget): Round | undefined {
   const round = lastRound(run, target);
   return round?.head === subjectOf(run) && !round.superseded ? round : undefined;
 }

@@ -24,7 +24,7 @@ export function tierOf({ tiers }: Roster, agent: string, preferred: Tier): Tier 
 export const workingTier = (run: RunRecord): Tier =>
   isPlanning(run) || plannedTask(run, currentPiece(run)?.id)?.complexity === 'high' ? 'complex' : run.work.tier;
 
-/** Tests prove more when another agent wrote them, so their author goes last: of its tier for a complex task, else of all. */
+/** Who may write, best first. Tests prove more when another agent wrote them, so their author is asked last. For a complex task it still comes before the standard tier. */
 export function writersFor(run: RunRecord, roster: Roster): string[] {
   const tier = workingTier(run);
   const ordered = inTierOrder(roster, tier);

@@ -14,7 +14,7 @@ import {
   shortHash,
   VERDICT_LABELS,
 } from '@countersign/shared/wording';
-import { code, prose, table } from './inert-markdown.ts';
+import { code, prose, table } from './escaped-markdown.ts';
 
 const CRITERION_LABELS = { met: 'Met', partial: 'Partly met', not_met: 'Not met', advisory: 'Advisory' } as const;
 

@@ -8,7 +8,7 @@ import {
   plural,
   STATE_LABELS,
 } from '@countersign/shared/wording';
-import { code, prose, verbatim } from './inert-markdown.ts';
+import { code, prose, verbatim } from './escaped-markdown.ts';
 import { RECORD_SECTIONS } from './record-sections.ts';
 
 const SHORTENED = '\n\n_Shortened. `countersign record` prints the whole record._';
@@ -26,7 +26,7 @@ function outcome(run: Run): string {
   ].join('\n');
 }
 
-/** Cuts between lines: a cut within one could open a code span and set its text free. */
+/** Cuts between lines: a cut within one could leave a code span open, and the text after it would be read as Markdown. */
 function linesWithin(text: string, room: number): string {
   if (text.length <= room) return text;
   return text.slice(0, Math.max(0, text.lastIndexOf('\n', room - SHORTENED.length))) + SHORTENED;

@@ -3,7 +3,7 @@ import { boxesOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
-import { taskLabel } from '../policy/layers.ts';
+import { taskLabel } from '../policy/plan-parts.ts';
 import { isBlocking } from '../policy/rounds.ts';
 import { planOf } from './plan.ts';
 import { agentCallOf, checkRowsOf, operationOf } from './steps.ts';

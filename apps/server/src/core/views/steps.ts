@@ -1,7 +1,7 @@
 import { type AgentCall, type Check, NO_TELEMETRY, type Operation } from '@countersign/shared';
 import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../model/steps.ts';
 import { checksOf } from '../policy/checks.ts';
-import { taskLabel } from '../policy/layers.ts';
+import { taskLabel } from '../policy/plan-parts.ts';
 
 export function agentCallOf(step: AgentStep): AgentCall {
   const {

@@ -4,7 +4,7 @@ import { replay } from '../../core/evolve/evolve.ts';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { statusOf } from '../../core/model/status.ts';
-import { addSheet, type Sheet, type Tally } from '../../insights/sheet.ts';
+import { addSums, type Sums, type Tally } from '../../insights/sums.ts';
 import { tallyOf } from '../../insights/tally.ts';
 import type { Database } from '../database.ts';
 import type { EventLog } from '../event-log.ts';
@@ -42,8 +42,8 @@ export class Tallies implements DerivedView {
       .prepare();
     this.saveOfRun = database
       .insert(runTallies)
-      .values({ runId: value('runId'), sheets: value('sheets') })
-      .onConflictDoUpdate({ target: runTallies.runId, set: { sheets: value('sheets') } })
+      .values({ runId: value('runId'), tally: value('tally') })
+      .onConflictDoUpdate({ target: runTallies.runId, set: { tally: value('tally') } })
       .prepare();
     this.ofDay = database
       .select()
@@ -52,8 +52,8 @@ export class Tallies implements DerivedView {
       .prepare();
     this.saveOfDay = database
       .insert(dailyTallies)
-      .values({ repo: value('repo'), day: value('day'), sheet: value('sheet') })
-      .onConflictDoUpdate({ target: [dailyTallies.repo, dailyTallies.day], set: { sheet: value('sheet') } })
+      .values({ repo: value('repo'), day: value('day'), sums: value('sums') })
+      .onConflictDoUpdate({ target: [dailyTallies.repo, dailyTallies.day], set: { sums: value('sums') } })
       .prepare();
   }
 
@@ -72,27 +72,27 @@ export class Tallies implements DerivedView {
 
   /** Takes back what the run added before, so it is safe to repeat. */
   replace({ id: runId, repo }: Pick<RunRecord, 'id' | 'repo'>, tally: Tally): void {
-    const sheets = JSON.stringify(tally);
-    const stored = this.ofRun.get({ runId })?.sheets ?? '{}';
-    if (stored === sheets) return;
+    const json = JSON.stringify(tally);
+    const stored = this.ofRun.get({ runId })?.tally ?? '{}';
+    if (stored === json) return;
     const before: Tally = JSON.parse(stored);
     for (const day of Object.keys({ ...before, ...tally }))
       for (const name of [repo, EVERY_REPOSITORY]) {
-        const sheet: Sheet = JSON.parse(this.ofDay.get({ repo: name, day })?.sheet ?? '{}');
-        addSheet(sheet, before[day] ?? {}, -1);
-        addSheet(sheet, tally[day] ?? {});
-        this.saveOfDay.run({ repo: name, day, sheet: JSON.stringify(sheet) });
+        const sums: Sums = JSON.parse(this.ofDay.get({ repo: name, day })?.sums ?? '{}');
+        addSums(sums, before[day] ?? {}, -1);
+        addSums(sums, tally[day] ?? {});
+        this.saveOfDay.run({ repo: name, day, sums: JSON.stringify(sums) });
       }
-    this.saveOfRun.run({ runId, sheets });
+    this.saveOfRun.run({ runId, tally: json });
   }
 
-  sheets(repo: string | undefined, from: string, until: string): Map<string, Sheet> {
+  sumsByDay(repo: string | undefined, from: string, until: string): Map<string, Sums> {
     const rows = this.database
       .select()
       .from(dailyTallies)
       .where(and(eq(dailyTallies.repo, repo ?? EVERY_REPOSITORY), between(dailyTallies.day, from, until)))
       .all();
-    return new Map(rows.map(({ day, sheet }) => [day, JSON.parse(sheet)]));
+    return new Map(rows.map(({ day, sums }) => [day, JSON.parse(sums)]));
   }
 
   repositories(): string[] {

@@ -1,4 +1,4 @@
-import { ACTION_DEEDS, actorName } from '@countersign/shared/wording';
+import { ACTION_PAST_TENSE, actorName } from '@countersign/shared/wording';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { Download, ScrollText } from 'lucide-react';
@@ -12,7 +12,7 @@ import { Hash } from '../../ui/text.tsx';
 type Entry = Awaited<ReturnType<typeof api.audit.list.query>>['entries'][number];
 
 const ACTION_PHRASES: Record<Entry['action'], string> = {
-  ...ACTION_DEEDS,
+  ...ACTION_PAST_TENSE,
   clearance: 'cleared the head',
   reset_agent: 'reset an agent',
   pause_intake: 'paused new work',

@@ -14,7 +14,7 @@ import { temporalAccessFrom } from '../temporal.ts';
 import { currentWorkerOf } from './placement.ts';
 import { RemoteStep } from './remote-step.ts';
 import { RunLocations } from './run-locations.ts';
-import { Scheduler } from './scheduler.ts';
+import { FleetScheduler } from './scheduler.ts';
 import { usesLfs } from './source-repository.ts';
 import { TemporalClient } from './temporal-client.ts';
 import { WorkerRegistry } from './worker-registry.ts';
@@ -166,5 +166,5 @@ export async function openFleetExecutor(options: FleetOptions): Promise<Executor
   const locations = new RunLocations(store);
   const workers = new WorkerRegistry(store, lostAfterMs);
   const parts = { ...options, store, lostAfterMs, temporal, locations, workers };
-  return new FleetExecutor({ ...parts, scheduler: new Scheduler(parts) }, () => openLocalExecutor(options));
+  return new FleetExecutor({ ...parts, scheduler: new FleetScheduler(parts) }, () => openLocalExecutor(options));
 }

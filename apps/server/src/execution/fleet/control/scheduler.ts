@@ -34,7 +34,7 @@ const needsOf = (work: Work): StepNeeds =>
     : { agent: null, onlyReads: false };
 
 /** Holds the open remote steps. It assigns each to a worker, and ends each exactly once. */
-export class Scheduler {
+export class FleetScheduler {
   isClosed = false;
   private readonly steps = new Map<string, RemoteStep>();
   private readonly timer = setInterval(() => this.checkWorkers(), CHECK_EVERY_MS).unref();

@@ -23,11 +23,11 @@ import {
   type Ticket,
 } from '../protocol.ts';
 import { assignmentOf, type RemoteStep, type StepAssignment } from './remote-step.ts';
-import type { Scheduler, SchedulerParts } from './scheduler.ts';
+import type { FleetScheduler, SchedulerParts } from './scheduler.ts';
 import { commitsNamedBy, SourceRepository } from './source-repository.ts';
 
 export interface WorkerRequestsParts extends SchedulerParts {
-  scheduler: Scheduler;
+  scheduler: FleetScheduler;
   env: NodeJS.ProcessEnv;
   settings: FleetSettings;
   /** The agents in the current settings. */

@@ -89,6 +89,6 @@ export function ownerOf(finding: FindingRecord, parts: PlanPart[]): string | nul
   return (parts.find(({ name }) => tasksIn(name).some((id) => concerned.includes(id))) ?? parts[0])?.name ?? null;
 }
 
-/** What a call or a verdict is about, as clients and agents are told: a task, a group's tasks, or nothing narrower than the run. */
+/** The `task` that clients and agents are shown: a task's id, the ids of a group, or null for the whole run. */
 export const taskLabel = ({ task, part }: { task: string | null; part: string | null }): string | null =>
   part === INDEX ? null : (part ?? task);

@@ -3,7 +3,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import { expect, test } from 'vitest';
-import { code, prose, table, verbatim } from './inert-markdown.ts';
+import { code, prose, table, verbatim } from './escaped-markdown.ts';
 
 const flatten = (node) => [node, ...(node.children ?? []).flatMap(flatten)];
 const parse = (text) => flatten(fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }));

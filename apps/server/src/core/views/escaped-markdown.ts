@@ -22,7 +22,7 @@ export function code(text: string): string {
   return `${ticks}${gap}${line}${gap}${ticks}`;
 }
 
-function inertWord(word: string): string {
+function escapeWord(word: string): string {
   const [, before, inside, after] = WRITTEN_AS_CODE.exec(word) ?? [];
   if (inside?.trim()) return `${before}${code(inside)}${after}`;
   const stem = word.replace(CLOSING_PUNCTUATION, '');
@@ -30,7 +30,7 @@ function inertWord(word: string): string {
 }
 
 /** One line of prose. */
-export const prose = (text: string): string => oneLine(text).replace(WORD, inertWord).replace(BLOCK_MARKER, '$1\\');
+export const prose = (text: string): string => oneLine(text).replace(WORD, escapeWord).replace(BLOCK_MARKER, '$1\\');
 
 /** Text that keeps its lines. */
 export const verbatim = (text: string): string => fenced(stripEscapes(text));

@@ -2,30 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { relative } from 'node:path';
 import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
-import { applyLayer, BudgetKey } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import { branchName, titleOf } from '../core/model/naming.ts';
 import { Refusal } from '../core/model/refusal.ts';
-import { type Configuration, type Submission, sameRepository } from '../core/model/run.ts';
+import { type Submission, sameRepository } from '../core/model/run.ts';
 import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { Home } from '../home.ts';
-import { type Config, mergeLayers, standingLayers } from '../settings/load.ts';
+import { type Config, configurationFor, mergeLayers, standingLayers } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
-
-export async function configurationFor(
-  config: Config,
-  repo: string,
-  layers: RunSettingsLayer[],
-): Promise<Configuration> {
-  const standing = await standingLayers(config, repo);
-  const base = mergeLayers(standing);
-  const written = [...standing.map(({ layer }) => layer), ...layers];
-  const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
-  return { settings: layers.reduce(applyLayer, base), layers, repositoryChecks: base.verify, chosenLimits };
-}
 
 async function checkTightening(config: Config, repo: string, layer: RunSettingsLayer): Promise<void> {
   const refused = loosenings(mergeLayers(await standingLayers(config, repo)), layer);
@@ -89,7 +76,7 @@ function dependenciesOf(store: Store, request: SubmitRequest, place: Pick<Submis
 }
 
 /** Checks a request against the machine and the repository. Nothing is made until it has passed. */
-export async function admit(
+export async function prepareSubmission(
   given: SubmitRequest,
   by: string,
   config: Config,

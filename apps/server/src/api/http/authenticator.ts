@@ -8,7 +8,7 @@ import { Refusal } from '../../core/model/refusal.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** Set, as is `credential`, on the routes that the gate guards. */
+    /** Set, as is `credential`, on the routes that need a credential. */
     caller: Identity;
     credential: Credential;
   }
@@ -18,7 +18,7 @@ declare module 'fastify' {
 export const cookieName = (request: FastifyRequest): string => `countersign_${request.socket.localPort}`;
 
 /** Finds out who is calling, and turns away those without a valid token or session. */
-export class Gate {
+export class Authenticator {
   readonly #failures = new FailureLimit();
 
   constructor(

@@ -3,7 +3,7 @@ import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 
 /** Reviewers copy a box with its tick, or without its punctuation. */
-const gist = (text: string): string =>
+const comparableText = (text: string): string =>
   text
     .replace(/^\W*\[[ xX]\]/, '')
     .toLowerCase()
@@ -26,7 +26,9 @@ export function correctChecklist(c: Recorder, judged: Judgement): Judgement {
   const reported = new Set<number>();
   const undone: RaisedFinding[] = [];
   for (const { text, state } of judged.checklist) {
-    const index = boxes.findIndex((box, place) => !reported.has(place) && gist(box.text) === gist(text));
+    const index = boxes.findIndex(
+      (box, place) => !reported.has(place) && comparableText(box.text) === comparableText(text),
+    );
     reported.add(index);
     if (index >= 0) ticks[index] = state === 'done';
     if (state !== 'done') undone.push(undoneBox(boxes[index]?.text ?? text));

@@ -1,5 +1,5 @@
 import type { Heartbeat, LiveEvent, Overview, RunSummary } from '@countersign/shared';
-import type { ControlPlane, Notice } from '../../runtime/control-plane.ts';
+import type { ControlPlane, LiveUpdate } from '../../runtime/control-plane.ts';
 import { Batcher } from './batcher.ts';
 
 export const EVENT_WINDOW_MS = 5;
@@ -18,17 +18,17 @@ const latestBy = <Item>(items: Item[], key: (item: Item) => string): Item[] => [
   ...new Map(items.map((item) => [key(item), item])).values(),
 ];
 
-/** The engine's one watcher, which turns its notices into batches for every subscription. */
-export class Hub {
+/** Watches the control plane once, and turns its updates into batches for every subscription. */
+export class Subscriptions {
   readonly events = new Batcher<LiveEvent[], LiveEvent[]>(EVENT_WINDOW_MS, (lists) => lists.flat());
-  readonly views = new Batcher<Notice, ViewBatch>(VIEW_WINDOW_MS, (notices) => this.#viewsOf(notices));
+  readonly views = new Batcher<LiveUpdate, ViewBatch>(VIEW_WINDOW_MS, (updates) => this.#viewsOf(updates));
   readonly #unwatch: () => void;
 
   constructor(private readonly plane: Pick<ControlPlane, 'watch' | 'overview'>) {
-    this.#unwatch = plane.watch((notice) => {
-      if (notice.events.length > 0) this.events.push(notice.events);
-      const onlyActivity = notice.events.length > 0 && notice.events.every(({ type }) => type === 'activity');
-      if (notice.runs.length > 0 || !onlyActivity) this.views.push(notice);
+    this.#unwatch = plane.watch((update) => {
+      if (update.events.length > 0) this.events.push(update.events);
+      const onlyActivity = update.events.length > 0 && update.events.every(({ type }) => type === 'activity');
+      if (update.runs.length > 0 || !onlyActivity) this.views.push(update);
     });
   }
 
@@ -38,9 +38,9 @@ export class Hub {
     this.views.close();
   }
 
-  #viewsOf(notices: Notice[]): ViewBatch {
-    const runs = notices.flatMap((notice) => notice.runs);
-    const heartbeats = notices.flatMap(({ events }) => events.filter(isHeartbeat));
+  #viewsOf(updates: LiveUpdate[]): ViewBatch {
+    const runs = updates.flatMap((update) => update.runs);
+    const heartbeats = updates.flatMap(({ events }) => events.filter(isHeartbeat));
     return {
       runs: latestBy(runs, ({ id }) => id),
       overview: this.plane.overview(),

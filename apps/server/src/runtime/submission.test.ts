@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Home } from '../home.ts';
 import { loadConfig } from '../settings/load.ts';
 import { repositories } from '../workspace/history.ts';
-import { admit } from './intake.ts';
+import { prepareSubmission } from './submission.ts';
 
 test("a run's worktree is refused as a repository, and a worktree of the user's own is not", async () => {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'intake-')));
@@ -22,7 +22,9 @@ test("a run's worktree is refused as a repository, and a worktree of the user's 
   const config = await loadConfig(home, { PATH: '' });
   const submitIn = (repo: string) => {
     git('-C', 'repo', 'worktree', 'add', '--detach', repo);
-    return admit({ repo, task: 'Do it.' }, 'admin', config, home, { repositories } as Parameters<typeof admit>[4]);
+    return prepareSubmission({ repo, task: 'Do it.' }, 'admin', config, home, { repositories } as Parameters<
+      typeof prepareSubmission
+    >[4]);
   };
 
   await expect(submitIn(home.worktree('abc'))).rejects.toThrow("is a run's worktree");

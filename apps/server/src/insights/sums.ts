@@ -18,34 +18,34 @@ type Tokens = 'inputTokens' | 'outputTokens';
 export type Topic = keyof Figures;
 export type Counts<Figure extends string> = Partial<Record<Figure, number>>;
 
-/** Sums by topic and subject. Sheets add up, so a period's figures come from its days, however many runs they hold. */
-export type Sheet = Record<string, Record<string, number>>;
+/** Sums by topic and subject. Sums can be added to each other, so a period's figures come from its days, however many runs they hold. */
+export type Sums = Record<string, Record<string, number>>;
 
-/** A run's sheets, by day. */
-export type Tally = Record<string, Sheet>;
+/** What one run adds to each day's sums. */
+export type Tally = Record<string, Sums>;
 
-export function addSheet(sheet: Sheet, other: Sheet, sign: 1 | -1 = 1): void {
+export function addSums(sums: Sums, other: Sums, sign: 1 | -1 = 1): void {
   for (const [key, figures] of Object.entries(other)) {
-    const line = sheet[key] ?? {};
+    const line = sums[key] ?? {};
     for (const [figure, amount] of Object.entries(figures)) {
       line[figure] = (line[figure] ?? 0) + sign * amount;
       if (line[figure] === 0) delete line[figure];
     }
-    if (Object.keys(line).length > 0) sheet[key] = line;
-    else delete sheet[key];
+    if (Object.keys(line).length > 0) sums[key] = line;
+    else delete sums[key];
   }
 }
 
-export function note<T extends Topic>(sheet: Sheet, topic: T, subject: string[], counts: Counts<Figures[T]>): void {
-  addSheet(sheet, { [JSON.stringify([topic, ...subject])]: counts as Record<string, number> });
+export function addCounts<T extends Topic>(sums: Sums, topic: T, subject: string[], counts: Counts<Figures[T]>): void {
+  addSums(sums, { [JSON.stringify([topic, ...subject])]: counts as Record<string, number> });
 }
 
-export type Line<T extends Topic> = Counts<Figures[T]> & { subject: string[] };
+export type SumRow<T extends Topic> = Counts<Figures[T]> & { subject: string[] };
 
 /** In the order of their subjects. */
-export function linesOn<T extends Topic>(sheet: Sheet, topic: T): Line<T>[] {
-  return Object.keys(sheet)
+export function rowsOn<T extends Topic>(sums: Sums, topic: T): SumRow<T>[] {
+  return Object.keys(sums)
     .filter((key) => key.startsWith(`["${topic}"`))
     .sort()
-    .map((key) => ({ ...sheet[key], subject: JSON.parse(key).slice(1) }) as Line<T>);
+    .map((key) => ({ ...sums[key], subject: JSON.parse(key).slice(1) }) as SumRow<T>);
 }
