@@ -31,6 +31,14 @@ export function worktrees(test: RigTest) {
     expect(run.read('README.md')).toBe('Sample');
   });
 
+  test('a glob of files to copy may hold any file name', async ({ rig, expect }) => {
+    const wanted = ['app/(a)/[user-id]/.env.local', 'app/(a)/[user-id]/.env.test', 'é +!/key.pem'];
+    const others = ['app/a/[user-id]/.env.local', 'app/(a)/[user-id]/.env.live'];
+    writeFiles(rig.repo.path, Object.fromEntries([...wanted, ...others].map((path) => [path, 'A=1'])));
+    const run = await rig.prepared({ copy: ['app/(a)/[user-id]/.env.{local,test}', 'é +!/*.pem'] });
+    expect([...wanted, ...others].filter(run.has)).toEqual(wanted);
+  });
+
   test('a copy from outside the repository is refused', async ({ rig, expect }) => {
     expect((await rig.run({ copy: ['../home'] }).prepare()).failure.message).toMatch(
       /\.\.\/home.*inside the repository/,

@@ -4,9 +4,19 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect } from 'vitest';
-import { ADMIN_TOKEN, type AgentCall, fields, latch, never, test, until } from '../support/index.ts';
+import { ADMIN_TOKEN, type AgentCall, fields, latch, never, test, until, type World } from '../support/index.ts';
 
 const UNREVIEWED = { settings: { review: { policy: 'off' } } } as const;
+
+/** The steps of docs/operations.md. */
+async function restore(world: World, backup: string) {
+  await world.cli(['shutdown']);
+  await world.server.ended();
+  const database = join(world.home, 'countersign.db');
+  for (const suffix of ['-wal', '-shm']) rmSync(database + suffix, { force: true });
+  copyFileSync(backup, database);
+  await world.server.start();
+}
 
 describe.concurrent('starting', () => {
   test('makes a private token that outlasts a restart, and prints its link', async ({ world }) => {
@@ -118,16 +128,27 @@ describe.concurrent('across a restart', () => {
     expect((await world.cli(['backup', backup])).code).toBe(0);
     await (await world.submit(UNREVIEWED)).reach('ready');
 
-    // The steps of docs/operations.md.
-    await world.cli(['shutdown']);
-    await world.server.ended();
-    const database = join(world.home, 'countersign.db');
-    for (const suffix of ['-wal', '-shm']) rmSync(database + suffix, { force: true });
-    copyFileSync(backup, database);
-    await world.server.start();
-
+    await restore(world, backup);
     expect(fields((await viewer.trpc.runs.list.query()).runs, 'id', 'head')).toEqual([`${kept.id} ${kept.head}`]);
     await (await world.submit(UNREVIEWED)).reach('ready');
+  });
+
+  test('after a restore, no forgotten step stands in for a new one', async ({ world }) => {
+    await world.start();
+    const settings = { verify: ['! grep -qs Break note'], fixAttempts: 0, review: { policy: 'diff_only' } } as const;
+    const rework = (call: AgentCall) => call.write('note', call.brief.includes('Break it.') ? 'Break' : 'Fine');
+    const run = await world.submit({ settings }, { rework });
+    await run.reach('ready');
+    const backup = join(world.folder, 'backup.db');
+    expect((await world.cli(['backup', backup])).code).toBe(0);
+    await run.act('revise', { message: 'Add a note.' });
+    await run.reach('ready');
+
+    await restore(world, backup);
+    await run.act('revise', { message: 'Break it.' });
+    const { steps } = await run.reach('checks_failing');
+    const step = steps.findLast(({ role }) => role === 'rework').id;
+    expect(JSON.stringify(await world.admin.trpc.runs.brief.query({ id: run.id, step }))).toContain('Break it.');
   });
 });
 

@@ -16,11 +16,11 @@ function parseJson(text: string): unknown {
   }
 }
 
-/** `[a, b]` is a list, but `[ -f a ]` is a shell command and `[ab].txt` a glob. */
+/** `[a, b]` is a list, but `[ -f a ]` is a shell command and `[ab].txt` and `[lang]/[id]` are globs. */
 async function readList(text: string): Promise<unknown[]> {
   const json = parseJson(text);
   if (Array.isArray(json)) return json;
-  if (!/^\[[^ [].*\]$/s.test(text)) return text === '' ? [] : [text];
+  if (!/^\[[^ [].*\]$/s.test(text) || /^\[[^[\]"']*\]./s.test(text)) return text === '' ? [] : [text];
   // In the bundle, a CommonJS package that is loaded with import() has only a default export.
   const { default: yaml } = await import('yaml');
   const list = yaml.parseDocument(text, { schema: 'failsafe' });

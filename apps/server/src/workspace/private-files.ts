@@ -5,8 +5,8 @@ import { cp } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { SetupFailure } from './checkout.ts';
-import { git } from './git.ts';
 import { readIfPresent } from './layout.ts';
+import { untrackedFiles } from './untracked.ts';
 import type { StatusEntry, Worktree } from './worktree.ts';
 
 /**
@@ -25,17 +25,13 @@ async function makePrivate(worktree: Worktree, paths: string[]): Promise<void> {
 }
 
 /** The untracked files of the user's checkout that a path, folder or glob names. */
-async function untrackedFiles({ location }: Worktree, pattern: string): Promise<string[]> {
+async function filesToCopy({ location }: Worktree, pattern: string): Promise<string[]> {
   const path = relative(location.repo, resolve(location.repo, pattern));
   if (path === '' || /^\.\.(\/|$)/.test(path)) {
     throw new SetupFailure(`"${pattern}" in the setting "copy" is not a path inside the repository.`);
   }
-  const magic = existsSync(join(location.repo, path)) ? 'literal' : 'glob';
-  const listed = await git(['ls-files', '-z', '--others', '--', `:(${magic})${path}`], {
-    cwd: location.repo,
-    env: location.env,
-  });
-  return listed.split('\0').filter((file) => file && existsSync(join(location.repo, file)));
+  const files = await untrackedFiles({ cwd: location.repo, env: location.env }, path);
+  return files.filter((file) => existsSync(join(location.repo, file)));
 }
 
 /**
@@ -52,7 +48,7 @@ function staysInside(worktree: Worktree, target: string): boolean {
 export async function copyFiles(worktree: Worktree, patterns: string[]): Promise<string[]> {
   const unmatched: string[] = [];
   for (const pattern of patterns) {
-    const files = await untrackedFiles(worktree, pattern);
+    const files = await filesToCopy(worktree, pattern);
     if (files.length === 0) unmatched.push(pattern);
     const wanted = files.filter((file) => {
       const target = join(worktree.path, file);

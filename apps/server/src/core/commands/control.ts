@@ -1,4 +1,5 @@
 import { type QuestionReason, RESTING_STATES, waysOn } from '@countersign/shared';
+import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
@@ -88,8 +89,7 @@ export const archive: Handler<'archive'> = {
   },
   apply(c) {
     c.emit({ type: 'archive_changed', archived: true });
-    if (c.run.steps.length > 0)
-      c.emit({ type: 'step_opened', id: `archive.${c.run.steps.length}`, order: { kind: 'release' } });
+    if (c.run.steps.length > 0) openStep(c, `archive.${c.run.steps.length}`, { kind: 'release' });
   },
 };
 

@@ -1,5 +1,6 @@
 import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
+import { openStep } from '../decision/open-step.ts';
 import { foreignHead } from '../flows/forge.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
@@ -74,7 +75,7 @@ export function closePullRequest(c: Recorder): void {
   const warning = pullRequest
     ? `Pull request #${pullRequest.number} could not be closed at once. That is tried again at each poll until it is.`
     : `GitHub could not be asked whether ${branch} has a pull request. If it has, close it by hand.`;
-  if (!attempt) c.emit({ type: 'step_opened', id: 'close.1', order: { kind: 'forge', action: 'close' } });
+  if (!attempt) openStep(c, 'close.1', { kind: 'forge', action: 'close' });
   else if ((attempt.result?.kind !== 'forge' || attempt.result.failure !== null) && !c.run.warnings.includes(warning))
     c.emit({ type: 'warning_noted', message: warning });
 }

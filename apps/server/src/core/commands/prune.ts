@@ -1,5 +1,6 @@
 import { RESTING_STATES } from '@countersign/shared';
 import type { Recorder } from '../decision/flow.ts';
+import { openStep } from '../decision/open-step.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isActive, statusOf } from '../model/status.ts';
 
@@ -11,6 +12,5 @@ export function isPrunable(run: RunRecord): boolean {
 
 /** Frees the worktree and changes nothing else about the run. Its next step, if it gets one, rebuilds the worktree. */
 export function prune(c: Recorder): void {
-  if (isPrunable(c.run))
-    c.emit({ type: 'step_opened', id: `prune.${c.run.steps.length}`, order: { kind: 'release', onlyIfSettled: true } });
+  if (isPrunable(c.run)) openStep(c, `prune.${c.run.steps.length}`, { kind: 'release', onlyIfSettled: true });
 }

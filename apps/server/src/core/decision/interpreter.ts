@@ -1,6 +1,7 @@
 import type { FlowNode, HoldReason, Position } from '../model/position.ts';
 import type { Draft } from './draft.ts';
 import type { AnyFlowTable, FlowContext, FlowMove, Task } from './flow.ts';
+import { openStep } from './open-step.ts';
 
 /** Far more than any flow needs between two steps; past it the flow is going in circles. */
 const MAX_MOVES = 1000;
@@ -65,12 +66,11 @@ export class Interpreter {
     throw new Error(`The flow "${flow}" made ${MAX_MOVES} moves without opening a step.`);
   }
 
-  private begin(task: Task, nextId: () => string): Position {
-    if (task.kind === 'all') return join(task.tasks.map((each) => this.begin(each, nextId)));
-    const id = nextId();
-    if (task.kind === 'flow') return this.start({ flow: task.flow, path: `${id}/`, input: task.input, count: 0 });
-    this.draft.emit({ type: 'step_opened', id, order: task.order });
-    return { kind: 'step', id };
+  private begin(task: Task, nextPath: () => string): Position {
+    if (task.kind === 'all') return join(task.tasks.map((each) => this.begin(each, nextPath)));
+    const path = nextPath();
+    if (task.kind === 'flow') return this.start({ flow: task.flow, path: `${path}/`, input: task.input, count: 0 });
+    return { kind: 'step', id: openStep(this.draft, path, task.order) };
   }
 
   private after(frame: Frame, stage: string, result: unknown): AnyMove {

@@ -1,7 +1,7 @@
 import type { Agent, Lens, Role } from '@countersign/shared';
 import type { Conversation } from './results.ts';
 
-/** Names a step on the whole machine. `stepId` is a path such as `review.4/panel.1/seat.1/try.2`. */
+/** Names one job for good, on every machine. `stepId` is made by `openStep`, and is never used again. */
 export interface StepKey {
   runId: string;
   stepId: string;

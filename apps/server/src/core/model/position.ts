@@ -24,7 +24,7 @@ export interface FlowNode {
   input: unknown;
   /** The stage whose result `child` will give. */
   stage: string;
-  /** Children numbered so far, which keeps step ids unique. */
+  /** Children numbered so far, which keeps the paths of steps apart. */
   count: number;
   child: Position;
 }

@@ -26,8 +26,11 @@ export function whyNoSlot(snapshot: Snapshot, run: Submission, isOffered: boolea
 
 /** A glob's folders up to its first wildcard. Two scopes can share a file only if one such prefix starts the other. */
 function fixedPrefix(pattern: string): string[] {
-  const parts = pattern.split('/').filter((part) => part !== '' && part !== '.');
-  const wild = parts.findIndex((part) => /[*?[{]/.test(part));
+  const parts = pattern
+    .normalize()
+    .split('/')
+    .filter((part) => part !== '' && part !== '.');
+  const wild = parts.findIndex((part) => /[*?[{|\\]|[@+!]\(/.test(part));
   return wild < 0 ? parts : parts.slice(0, wild);
 }
 

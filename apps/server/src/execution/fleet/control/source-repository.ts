@@ -1,10 +1,12 @@
 // The user's repository on the server. Workers get commits and files from it, and their commits are added to it.
+
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import type { Job } from '../../../core/model/jobs.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
+import { untrackedFiles } from '../../../workspace/untracked.ts';
 import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
 
@@ -114,13 +116,11 @@ export class SourceRepository {
 
   /** The untracked files that the patterns name. One that points outside is left to the runner to refuse. */
   async *copies(patterns: string[]): AsyncGenerator<PackedFile> {
-    const specs = patterns
+    const inside = patterns
       .map((pattern) => relative(this.repo, resolve(this.repo, pattern)))
-      .filter((path) => path !== '' && !/^\.\.(\/|$)/.test(path))
-      .map((path) => `:(${existsSync(join(this.repo, path)) ? 'literal' : 'glob'})${path}`);
-    if (specs.length === 0) return;
-    const listed = await git(['ls-files', '-z', '--others', '--', ...specs], this.location);
-    for (const path of listed.split('\0').filter(Boolean)) yield* this.filesAt(path);
+      .filter((path) => path !== '' && !/^\.\.(\/|$)/.test(path));
+    const listed = await Promise.all(inside.map((pattern) => untrackedFiles(this.location, pattern)));
+    for (const path of new Set(listed.flat())) yield* this.filesAt(path);
   }
 
   /** Adds a worker's commits, and moves the run's branch if it is still where the worker found it. Safe to repeat. */

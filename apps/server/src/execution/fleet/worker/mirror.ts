@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Home } from '../../../home.ts';
 import { git, gitEnvironment, tryGit } from '../../../workspace/git.ts';
 import { looseTip } from '../../../workspace/layout.ts';
+import { untrackedFiles } from '../../../workspace/untracked.ts';
 import { LineSplitter } from '../../processes/lines.ts';
 import { existingCommits, type GitLocation, objectFormatOf, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
@@ -106,9 +107,10 @@ export class Mirror {
       for await (const chunk of stream) lines.push(chunk);
     });
     const inside = patterns.filter((pattern) => resolve(this.path, pattern).startsWith(`${this.path}/`));
-    const specs = inside.flatMap((pattern) => [`:(literal)${pattern}`, `:(glob)${pattern}`]);
-    const listed = specs.length > 0 ? await git(['ls-files', '-z', '--others', '--', ...specs], this.location) : '';
-    for (const path of listed.split('\0')) if (path && !received.has(path)) rmSync(join(this.path, path));
+    for (const pattern of inside) {
+      for (const path of await untrackedFiles(this.location, pattern))
+        if (!received.has(path)) rmSync(join(this.path, path));
+    }
   }
 
   /** Passes `send` a bundle of `commits`, without the history of `known`, which the server has. */

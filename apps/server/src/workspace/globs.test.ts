@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { matches } from './globs.ts';
+
+const SIGNS = [...' !"#$%&\'()+,-.:;<=>@[\\]^_`{|}~\n\té日🙂'];
+const NAMES = [
+  ...['(auth)', '[id]', '[user-id]', '[...slug]', '[[...slug]]', '(.)photo', '@modal', '{{name}}', '{a,b}', '(a|b)'],
+  ...['c++', '+(a)', '!(a)', 'a (1)', '$id.edit', '[a', '1..3'],
+  ...SIGNS.flatMap((sign) => [`${sign}a`, `a${sign}b`, `a${sign}`, `a${sign}${sign}b`]),
+];
+
+test.for(NAMES)('the name %j stands for itself', (name) => {
+  for (const glob of [`${name}/**`, `${name}/*.ts`, `**/${name}/page.ts`, '**/page.ts', '*/*'])
+    expect(matches(`${name}/page.ts`, [glob]), glob).toBe(true);
+  expect(matches(`app/${name}`, [name])).toBe(true);
+  expect(matches(`app/${name}/deep/page.ts`, ['app/**'])).toBe(true);
+  expect(matches('other/page.ts', [`${name}/**`])).toBe(name === '!(a)');
+});
+
+test.for([
+  ['app/(auth)/**', 'app/(auth)/login/page.ts', 'app/auth/page.ts'],
+  ['!notes.md', 'docs/!notes.md', 'docs/other.md'],
+  ['app/(shop)/[id]/*.{ts,tsx}', 'app/(shop)/[id]/page.tsx', 'app/(shop)/[id]/page.js'],
+  ['app/[...slug]/*.[jt]s', 'app/[...slug]/page.js', 'app/[...slug]/page.cs'],
+  ['app/(shop)/*.+(js|ts)', 'app/(shop)/page.ts', 'app/shop/page.ts'],
+  ['**/?(*.)+(spec|test).[jt]s?(x)', 'src/a.test.tsx', 'src/a.tsx'],
+  ['{src,lib/core}/**', 'lib/core/.hidden', 'lib/a'],
+  ['v[0-9]/?.md', 'v1/a.md', 'v1/ab.md'],
+  ['[!a].md', 'b.md', 'a.md'],
+  ['app/\\[id\\]/*', 'app/[id]/a', 'app/i/a'],
+  ['./src/*', 'src/a', 'src/a/b'],
+  ['caf\u00e9/**', 'cafe\u0301/menu', 'cafe/menu'],
+])('%s names %s and not %s', ([glob, named, other]) => {
+  expect([matches(named, [glob]), matches(other, [glob])]).toEqual([true, false]);
+});
