@@ -81,3 +81,11 @@ export function answerTo(dice: Dice, faults: number, run, order): { truth: strin
   if (dice.chance(faults / 4)) return plain(json({ status: 'blocked', question: 'Which one?' }));
   return { truth: 'finishes', answer: report(dice, run) };
 }
+
+/** For runs that no reviewer or adjudicator likes, which reach corners that chance alone would not. */
+export function refusalOf(dice: Dice, { role, subject }): { truth: string; answer: string } | null {
+  const findings = [{ severity: 'critical', text: `Defect ${dice.upTo(4)}` }];
+  if (role === 'review') return { truth: 'rejects', answer: json({ verdict: 'changes_required', findings }) };
+  const judges = role === 'adjudicate' || role === 'arbitrate';
+  return judges ? { truth: 'nothing', answer: json({ verdict: 'rejected', head: subject, reasons: 'No.' }) } : null;
+}

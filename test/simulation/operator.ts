@@ -12,7 +12,7 @@ const reconfigure = (run, layer) =>
 export function randomAction(dice: Dice, run, possible) {
   const action = dice.pick(dice.chance(0.7) ? possible : Action.options);
   const head = dice.chance(0.8) ? run.head : dice.pick([run.base, ...run.work.heads.map((each) => each.head)]);
-  if (action === 'reject' && dice.chance(0.8)) return command({ action: 'pause' });
+  if (action === 'reject' && dice.chance(0.6)) return command({ action: 'pause' });
   if (action === 'reconfigure')
     return reconfigure(
       run,
@@ -55,6 +55,8 @@ export function sensibleAnswer(run, { state, reason, budgetHit }) {
       });
     case 'plan_approval':
       return command({ action: 'approve-plan', hash: run.plan.versions.at(-1).hash });
+    case 'dependency_rejected':
+      return command({ action: 'reject' });
     case 'agent_blocked':
     case 'no_change':
       return command({ action: 'revise', message: 'Go on' });

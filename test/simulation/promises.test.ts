@@ -40,6 +40,8 @@ test('the promises hold through every fault, and each run ends once the faults s
     ],
     ...[
       'position_dropped',
+      'steers_revised',
+      'dependency_resumed',
       'arbitrate',
       'plan_fix',
       'plan_rounds_reset',

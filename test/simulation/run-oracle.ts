@@ -25,8 +25,13 @@ export class RunOracle {
   private readonly rejected = new Set<string>();
   private readonly passed = new Set<string>();
   private readonly cleared = new Set<string>();
+  private readonly adjudicated = new Set<string>();
   private readonly answeredCalls = new Set<string>();
   private writingIsDone = false;
+  /** `unheard` until a writer is called, or `revised` once it has become a revision, which a clearance overrules. */
+  private steer = null;
+  /** The head that an operator has sent back. */
+  private sentBack = null;
   private readonly failures = new Map<string, number>();
 
   constructor(submission) {
@@ -55,10 +60,11 @@ export class RunOracle {
       this.verdicts++;
       this.said.set(id, truth === 'approves' ? 'approve' : 'changes_required');
     }
+    if (truth === 'rejects') this.cleared.delete(order.subject);
     if (truth === 'rejects') this.rejected.add(key);
     else if ((truth === 'approves' || truth === 'clears') && !this.current.has(id)) return;
     if (truth === 'approves') this.approvers.set(key, (this.approvers.get(key) ?? new Set()).add(order.agent));
-    if (truth === 'clears') this.cleared.add(key);
+    if (truth === 'clears') this.adjudicated.add(key);
     if (truth === 'finishes' || order.role === 'plan_fix') this.writingIsDone = truth !== 'nothing';
     else if (truth !== 'nothing') this.answeredCalls.add(callOf(order));
     // A rework may dispute the findings, and the same head is then reviewed again.
@@ -66,18 +72,24 @@ export class RunOracle {
   }
 
   /** Called when an action has been accepted, before what follows from it is checked. */
-  operatorActed({ request, lookups }, reason) {
+  operatorActed({ request, lookups }, before, reason) {
     const { action, head, checksOnly, despiteChecks } = request;
     if (action === 'clear' && (checksOnly || despiteChecks || reason === 'no_change')) this.passed.add(head);
     if (action === 'clear' && !checksOnly) this.cleared.add(head);
+    if (action === 'steer') this.steer = 'unheard';
+    if (action === 'clear' && this.steer === 'revised') this.steer = null;
+    if (action === 'revise') this.sentBack = before.work.blocked === null ? before.head : null;
+    if (action === 'clear' || (action === 'resume' && reason === 'revision_unchanged')) this.sentBack = null;
     if (action !== 'reconfigure' || reviewRulesOf(lookups.configuration.settings) === this.reviewRules) return;
     this.reviewRules = reviewRulesOf(lookups.configuration.settings);
-    for (const known of [this.current, this.approvers, this.rejected]) known.clear();
-    for (const call of this.answeredCalls) if (call.startsWith('["review"')) this.answeredCalls.delete(call);
+    for (const known of [this.current, this.approvers, this.rejected, this.adjudicated]) known.clear();
+    for (const call of this.answeredCalls)
+      if (/^..(review|adjudicate|arbitrate)/.test(call)) this.answeredCalls.delete(call);
   }
 
   /** After every decision. */
   check(run, summary, events, runner) {
+    if (run.head !== this.sentBack) this.sentBack = null;
     for (const event of events) this.checkEvent(run, event);
     const delivers = events.some(
       ({ order }) => order?.kind === 'merge' || order?.action === 'publish' || order?.action === 'merge',
@@ -90,9 +102,11 @@ export class RunOracle {
   private checkEvent(run, { type, id, order }) {
     if (type === 'revision_requested') this.current.clear();
     if (type === 'work_assigned') this.writingIsDone = false;
+    if (type === 'steers_revised') this.steer = 'revised';
     if (type === 'work_assigned' || type === 'flow_reset') this.failures.clear();
     if (type !== 'step_opened' || order.kind !== 'agent') return;
     this.current.add(id);
+    if (isWriterRole(order.role)) this.steer = null;
     const writes = isWriterRole(order.role) || order.role === 'plan_fix';
     assert.ok(!(writes ? this.writingIsDone : this.answeredCalls.has(callOf(order))), 'a finished call is repeated');
     assert.ok((this.failures.get(callOf(order)) ?? 0) < TRIES_PER_AGENT, 'an agent is tried too often');
@@ -132,10 +146,12 @@ export class RunOracle {
     assert.equal(head, runner.tip, 'the head is not the branch');
     assert.ok(!runner.dirty, 'work is left uncommitted');
     assert.ok(this.passed.has(head), 'the head passed no checks');
+    assert.equal(this.steer, null, 'no writer has heard a steer');
+    assert.notEqual(head, this.sentBack, 'a revision changed nothing, and passed for done');
     if (this.cleared.has(head)) return;
     assert.notEqual(review.approval, 'required', 'no operator approved the head');
     for (const key of LENSES[review.policy].map((lens) => lensAt({ subject: head, lens }))) {
-      if (this.cleared.has(key)) continue;
+      if (this.adjudicated.has(key)) continue;
       assert.ok((this.approvers.get(key)?.size ?? 0) >= review.quorum, `${key} lacks its approvals`);
       assert.ok(!this.rejected.has(key), `${key} was rejected`);
     }

@@ -1,6 +1,6 @@
 // Stands in for the runner, git and the forge of one run: it gives each open step a result, with faults at the given rate.
 import { isWriterRole, NO_TELEMETRY } from '@countersign/shared';
-import { answerTo } from './answers.ts';
+import { answerTo, refusalOf } from './answers.ts';
 import type { Dice } from './dice.ts';
 import type { RunOracle } from './run-oracle.ts';
 
@@ -20,6 +20,7 @@ const FAILURES = [
 
 export class SimulatedRunner {
   faults = 0;
+  isDisliked = false;
   dirty = false;
   pull = null;
   private changes = [];
@@ -63,7 +64,8 @@ export class SimulatedRunner {
     const { order } = step;
     const exit = step.cancelled && dice.chance(0.5) ? step.cancelled : this.fault() ? dice.pick(FAILURES) : 'completed';
     // A failed call may have printed anything, a perfect approval included.
-    const { truth, answer } = answerTo(dice, this.faults, run, order);
+    const { truth, answer } =
+      (this.isDisliked && this.faults > 0 && refusalOf(dice, order)) || answerTo(dice, this.faults, run, order);
     const writes = isWriterRole(order.role);
     const tampered = !writes && this.fault(0.2);
     const costUsd = dice.pick([null, 0.0625, 0.25]);
@@ -175,7 +177,7 @@ export class SimulatedRunner {
     const fresh = { number: 1, url: 'pull', state: 'open', ciOutput: '', changeRequests: [] };
     if (order.action === 'publish')
       this.pull = { ...fresh, ...this.pull, head, ci: this.fault() ? 'pending' : 'passed' };
-    if (order.action === 'merge' || order.action === 'close')
+    if (this.pull && (order.action === 'merge' || order.action === 'close'))
       this.pull = { ...this.pull, state: order.action === 'merge' ? 'merged' : 'closed' };
     return { kind: 'forge', pullRequest: this.pull, failure: null };
   }

@@ -87,7 +87,7 @@ export function randomSubmission(dice: Dice, earlier) {
     branch: `countersign/${id}`,
     base: dice.hash(),
     baseRef: 'main',
-    after: earlier.flatMap((run) => (run.repoId === checkout.repoId && dice.chance(0.25) ? run.id : [])),
+    after: earlier.flatMap((run) => (run.repoId === checkout.repoId && dice.chance(0.4) ? run.id : [])),
     mode,
     request,
   };

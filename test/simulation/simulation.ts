@@ -8,6 +8,7 @@ import { INTAKE } from '../../apps/server/src/core/model/streams.ts';
 import { viewOf } from '../../apps/server/src/core/views/run.ts';
 import { summaryOf } from '../../apps/server/src/core/views/summary.ts';
 import { beforeAndAfterRebuild } from '../support/derived-tables.ts';
+import { DependencyOracle } from './dependency-oracle.ts';
 import { Dice } from './dice.ts';
 import { randomAction, sensibleAnswer } from './operator.ts';
 import { RunOracle } from './run-oracle.ts';
@@ -21,6 +22,10 @@ const ENDS = ['ready', 'merged', 'rejected'];
 const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, isTestFile: () => false };
 
 const openSteps = (run) => run.steps.filter(({ result }) => result === null);
+const lands = ({ order }) => order.kind === 'merge' || order.action === 'merge';
+const isAboutToLand = (run) =>
+  (run.flow.announced.state === 'ready' && !run.operator.archived) ||
+  openSteps(run).some((step) => lands(step) && !step.cancelled);
 const hasEnded = (run) => openSteps(run).length === 0 && ENDS.includes(run.flow.announced.state);
 
 /** A few runs on one server: first with faults of every kind, then healed, when all must end. It needs fake timers. */
@@ -30,6 +35,7 @@ export class Simulation {
   private readonly settings;
   private readonly server: SimulatedServer;
   private readonly parts = new Map<string, { runner: SimulatedRunner; oracle: RunOracle }>();
+  private readonly dependencies = new DependencyOracle();
   private readonly delivered = [];
   private readonly spentByDay = new Map<string, number>();
   private intakePaused = false;
@@ -51,6 +57,7 @@ export class Simulation {
         if (this.parts.size === 0 || (this.parts.size < size && dice.chance(0.3))) this.submit(faults);
         else this.faultyTurn();
         this.checkNobodyIsForgotten();
+        for (const run of this.runs.filter(isAboutToLand)) this.dependencies.check(run);
       }
       this.heal();
       await this.checkStore();
@@ -66,7 +73,10 @@ export class Simulation {
   private submit(faults: number) {
     const submission = randomSubmission(this.dice, this.runs);
     const oracle = new RunOracle(submission);
-    const runner = Object.assign(new SimulatedRunner(this.dice, oracle, submission.base), { faults });
+    const runner = Object.assign(new SimulatedRunner(this.dice, oracle, submission.base), {
+      faults,
+      isDisliked: this.dice.chance(0.1),
+    });
     this.parts.set(submission.id, { runner, oracle });
     this.server.dispatcher.submit(submission);
   }
@@ -165,7 +175,8 @@ export class Simulation {
     const { actions, reason } = summaryOf(run);
     this.onAccepted = () => {
       assert.ok(actions.includes(action), `${action} was accepted though not offered`);
-      this.parts.get(run.id).oracle.operatorActed(command, reason);
+      this.parts.get(run.id).oracle.operatorActed(command, run, reason);
+      if (action === 'revise') this.dependencies.revised(run);
     };
     try {
       this.server.dispatcher.dispatch(run.id, command);
@@ -190,9 +201,11 @@ export class Simulation {
     const { runner, oracle } = this.parts.get(run.id);
     oracle.check(run, summaryOf(run), events, runner);
 
-    const opened = run.steps.filter(({ id }) =>
-      events.some((event) => event.type === 'step_opened' && event.id === id),
-    );
+    const stepsIn = (type) =>
+      run.steps.filter(({ id }) => events.some((event) => event.type === type && event.id === id));
+    const opened = stepsIn('step_opened');
+    this.dependencies.note(run, opened, stepsIn('step_finished'), this.runs);
+    if (opened.some(lands)) this.dependencies.check(run);
     const { settings, intakePaused, spentToday } = this;
     checkSchedule(
       run,

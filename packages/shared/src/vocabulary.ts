@@ -25,6 +25,7 @@ export const QuestionReason = z.enum([
   'agent_failed',
   'agent_blocked',
   'no_change',
+  'revision_unchanged',
   'commit_failed',
   'checks_failing',
   'verify_error',
@@ -36,6 +37,7 @@ export const QuestionReason = z.enum([
   'budget',
   'providers_unavailable',
   'dependency_failed',
+  'dependency_rejected',
   'delivery_failed',
   'internal_error',
 ]);

@@ -40,8 +40,13 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
     reconfigure: CHANGE_CHECKS,
   },
   dependency_failed: { resume: 'Go on regardless, without the missing work.', reconfigure: RECONFIGURE },
+  dependency_rejected: { rerun: 'Start the task again as a new run, without the rejected work.' },
   agent_blocked: { revise: 'Answer the question. The writer goes on from where it stopped.' },
   no_change: { revise: 'Say what is still to be done.', clear: 'Accept that there was nothing to do.' },
+  revision_unchanged: {
+    revise: 'Say more exactly what to change.',
+    resume: 'Accept that nothing needs to change. The run goes on.',
+  },
   budget: { extend: 'Raise the limit. The run goes on from where it stopped.' },
   setup_failed: { resume: 'Run setup again as it is.', reconfigure: 'Change the setup commands, and run them again.' },
   verify_error: { resume: 'Run the check again, once its command is installed.', reconfigure: CHANGE_CHECKS },

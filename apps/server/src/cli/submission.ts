@@ -6,6 +6,7 @@ import { explainIssues } from '../settings/issues.ts';
 import type { TaskFile } from '../task-files/task-file.ts';
 import { type Api, isOutage } from './client.ts';
 import { combineLayers } from './overrides.ts';
+import { catchingInterruption } from './signals.ts';
 
 /** The flags of `run` that become fields of the request. */
 export interface RequestFlags {
@@ -91,14 +92,19 @@ export async function dependenciesAsRuns(api: Api, path: string, ids: string[]):
 export async function submitInOrder(api: Api, submissions: PreparedTask[]): Promise<Run[]> {
   const batch = submissions[0]?.request.requestId ?? randomUUID();
   const runs = new Map<string | null, Run>();
-  for (const { id, after, request } of submissions) {
-    const earlier = [...(request.after ?? []), ...after.flatMap((other) => runs.get(other)?.id ?? [])];
-    try {
-      runs.set(id, await api.runs.submit.mutate({ ...request, after: earlier, requestId: `${batch}:${id}` }));
-    } catch (error) {
-      const started = `\n${runs.size} of ${submissions.length} tasks were submitted. To add the rest, repeat the command with --request-id ${batch}`;
-      throw new Refusal('invalid', `${id}: ${(error as Error).message}${runs.size > 0 ? started : ''}`);
+  const howToGoOn = (): string =>
+    `${runs.size} of ${submissions.length} tasks were submitted. To add the rest, repeat the command with --request-id ${batch}`;
+  // The request under way is left to finish, so that the count is true.
+  await catchingInterruption(async (interruption) => {
+    for (const { id, after, request } of submissions) {
+      if (interruption.aborted) throw new Refusal('invalid', `Interrupted. ${howToGoOn()}`);
+      const earlier = [...(request.after ?? []), ...after.flatMap((other) => runs.get(other)?.id ?? [])];
+      try {
+        runs.set(id, await api.runs.submit.mutate({ ...request, after: earlier, requestId: `${batch}:${id}` }));
+      } catch (error) {
+        throw new Refusal('invalid', `${id}: ${(error as Error).message}${runs.size > 0 ? `\n${howToGoOn()}` : ''}`);
+      }
     }
-  }
+  });
   return [...runs.values()];
 }

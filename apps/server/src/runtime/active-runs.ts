@@ -8,8 +8,8 @@ import type { Store } from '../store/store.ts';
 export class ActiveRuns {
   private readonly active = new Map<string, RunRecord>();
   private readonly withSlot = new Map<string, RunRecord>();
-  /** So that an open page does not replay its run at every request. */
-  private readonly resting = new LRUCache<string, RunRecord>({ max: 32 });
+  /** So that neither an open page nor a run that comes after these replays them again and again. */
+  private readonly resting = new LRUCache<string, RunRecord>({ max: 256 });
 
   constructor(private readonly store: Store) {}
 

@@ -84,6 +84,7 @@ export class Dispatcher {
       active: runs.all(),
       working: runs.working(),
       run: (id) => runs.get(id),
+      dependantsOf: (id) => this.store.runs.dependantsOf(id),
     };
   }
 

@@ -7,6 +7,7 @@ import { liveSteps } from '../core/model/status.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
+import { Locks } from '../workspace/locks.ts';
 import type { Runtime } from './runtime.ts';
 import { prepareSubmission } from './submission.ts';
 
@@ -16,6 +17,8 @@ const RELY_ON_HEAD: ActionRequest['action'][] = ['clear', 'merge', 'revise', 're
 
 /** Turns operators' requests into commands, reading first whatever the core may not read itself. Each gives a run's id. */
 export class Requests {
+  private readonly runLocks = new Locks();
+
   constructor(
     private readonly home: Home,
     private readonly runtime: Runtime,
@@ -33,9 +36,12 @@ export class Requests {
   async act(name: string, request: ActionRequest, by: string): Promise<string> {
     const { runs, receipts } = this.runtime.store;
     const id = runs.resolve(name);
-    return receipts.once([request.action, id], request, (receiptFor) =>
-      request.action === 'rerun' ? this.rerun(id, request, by, receiptFor) : this.actOn(id, request, by, receiptFor),
-    );
+    return receipts.once([request.action, id], request, (receiptFor) => {
+      if (request.action === 'rerun') return this.rerun(id, request, by, receiptFor);
+      const work = (): Promise<string> => this.actOn(id, request, by, receiptFor);
+      // What these read of the run must still be true when they act. The others, such as stop, never wait.
+      return RELY_ON_HEAD.includes(request.action) ? this.runLocks.exclusive(id, work) : work();
+    });
   }
 
   /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
@@ -77,8 +83,15 @@ export class Requests {
     const run = this.runtime.runs.get(runId);
     // The base is named, so that the new run does not follow the user's checkout to another branch.
     const base = run.request.base ?? run.baseRef ?? undefined;
-    const again = { ...run.request, repo: run.repo, base, after: run.after };
+    const leavesOut = run.flow.announced.reason === 'dependency_rejected';
+    const after = run.after.filter((id) => !leavesOut || !this.holdsRejectedWork(id));
+    const again = { ...run.request, repo: run.repo, base, after };
     return this.start(again, by, receiptFor, { runId, command: { type: 'act', request, by, lookups: {} } });
+  }
+
+  private holdsRejectedWork(runId: string): boolean {
+    const { operator, flow } = this.runtime.runs.get(runId);
+    return operator.control === 'rejected' || flow.announced.reason === 'dependency_rejected';
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {

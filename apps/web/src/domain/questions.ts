@@ -25,6 +25,11 @@ const QUESTIONS: Record<QuestionReason, Omit<Question, 'consequences'>> = {
   no_reviewer: { evidence: ['agents'] },
   base_failing: { evidence: ['output'] },
   dependency_failed: { evidence: ['dependencies'] },
+  dependency_rejected: { evidence: ['dependencies'] },
+  revision_unchanged: {
+    lead: 'The writer was asked for a revision, and left the commit as it was.',
+    evidence: ['agentMessage'],
+  },
   agent_blocked: { lead: 'It stopped rather than guess. What it wrote so far is kept.', evidence: ['agentMessage'] },
   no_change: { lead: 'It finished, but the branch is the same as its base.', evidence: ['agentMessage'] },
   budget: { evidence: ['spending'] },

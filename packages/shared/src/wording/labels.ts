@@ -38,6 +38,7 @@ export const REASON_LABELS: Record<Reason, string> = {
   agent_failed: 'The agent could not finish',
   agent_blocked: 'The agent has a question',
   no_change: 'The agent changed nothing',
+  revision_unchanged: 'The revision changed nothing',
   commit_failed: 'The work could not be committed',
   checks_failing: 'Checks still fail',
   verify_error: 'A check could not start',
@@ -49,6 +50,7 @@ export const REASON_LABELS: Record<Reason, string> = {
   budget: 'A budget limit was reached',
   providers_unavailable: 'No agent can run',
   dependency_failed: 'A run it depends on did not finish',
+  dependency_rejected: 'It holds work that was rejected',
   delivery_failed: 'Delivery failed',
   internal_error: 'Countersign hit an internal error',
 };

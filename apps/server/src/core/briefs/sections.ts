@@ -34,10 +34,15 @@ export function revisionText({ message, comments }: Revision): string {
 }
 
 /** Operators may add to a task while it runs, and everyone who judges the work must know. */
-export function laterInstructions(revisions: Revision[], steers: Steer[]): BriefText {
+export function laterInstructions(
+  revisions: Revision[],
+  steers: Steer[],
+  revised = revisions.map(({ message }) => message),
+): BriefText {
   const said = [
     ...revisions.map((revision) => ({ at: revision.at, text: revisionText(revision) })),
-    ...steers.map(({ at, message }) => ({ at, text: message })),
+    // A steer that became a revision is said once.
+    ...steers.filter(({ message }) => !revised.includes(message)).map(({ at, message }) => ({ at, text: message })),
   ];
   const inOrder = said.sort((a, b) => a.at.localeCompare(b.at)).map(({ text }) => text);
   return section(

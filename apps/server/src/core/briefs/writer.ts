@@ -192,7 +192,11 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
   const text = paragraphs(
     `# ${assignment.role === 'write_tests' ? 'Write failing tests' : HEADINGS[assignment.cause]}`,
     order.resume ? `You are going on with your work on "${run.title}".` : background,
-    laterInstructions(earlierRevisions, run.operator.steers),
+    laterInstructions(
+      earlierRevisions,
+      run.operator.steers,
+      run.operator.revisions.map(({ message }) => message),
+    ),
     section(
       'What to do now',
       request(run, assignment),

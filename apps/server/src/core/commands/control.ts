@@ -2,7 +2,7 @@ import { type QuestionReason, RESTING_STATES, waysOn } from '@countersign/shared
 import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
+import { awaitsAdjudicator, isLanding, type RunStatus, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import {
   activate,
@@ -62,13 +62,16 @@ export const resume: Handler<'resume'> = {
     restoreUnavailableAgents(c, by);
     activate(c);
     if (reason === 'base_failing' || reason === 'dependency_failed') c.emit({ type: 'objection_waived', reason });
+    if (reason === 'revision_unchanged') c.emit({ type: 'no_change_accepted' });
     if (reason === 'verify_error') c.emit({ type: 'results_voided', results: ['verification'] });
     if (state === 'needs_operator') restart(c);
   },
 };
 
 export const steer: Handler<'steer'> = {
-  obstacle: obstacleIfEndedOrReady,
+  obstacle: (run, status) =>
+    obstacleIfEndedOrReady(run, status) ??
+    (isLanding(run) ? 'The run is being merged, so no writer would hear this. Stop it first.' : null),
   describe: (_, { message }) => message,
   apply: (c, { message }, by) => c.emit({ type: 'steer_queued', by, message }),
 };

@@ -4,8 +4,10 @@ import { openStep } from '../decision/open-step.ts';
 import { foreignHead } from '../flows/forge.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
+import { isLanding } from '../model/status.ts';
 import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
+import { withdrawnWork } from '../policy/dependencies.ts';
 import { cancelSteps, type Handler, isWriting, restart } from './handler.ts';
 
 export const merge: Handler<'merge'> = {
@@ -63,6 +65,12 @@ function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void 
 
 const isForgeStep = ({ order }: Step, action: ForgeAction): boolean =>
   order.kind === 'forge' && order.action === action;
+
+/** Ends a merge that is under way once work in it has been rejected or sent back. */
+export function abandonLanding(c: Recorder): void {
+  if (isLanding(c.run) && c.run.steps.some((step) => isOpen(step) && !step.cancelled) && withdrawnWork(c) !== null)
+    restart(c);
+}
 
 /** A rejected run must not leave a pull request open under its green status. */
 export function closePullRequest(c: Recorder): void {

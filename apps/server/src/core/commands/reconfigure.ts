@@ -30,6 +30,7 @@ export const reconfigure: Handler<'reconfigure'> = {
     const { reason } = statusOf(c.run);
     const affected = affectedBy(changedSettings(c.run.settings, configuration.settings));
     const results: Voidable[] = affected.filter((each) => each !== 'delivery');
+    if (affected.includes('reviews')) results.push('rulings');
     if (reason === 'base_failing' || reason === 'verify_error' || reason === 'checks_failing')
       results.push('verification');
     c.emit({ type: 'run_reconfigured', configuration });

@@ -1,7 +1,7 @@
 import { currentPlan, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
-import { assign, reworkRole } from '../policy/assignments.ts';
+import { requestRevision } from '../policy/revisions.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEnded, restart } from './handler.ts';
 
 function obstacle(run: RunRecord): string | null {
@@ -15,8 +15,7 @@ export const revise: Handler<'revise'> = {
   obstacle: (run) => obstacleIfEnded(run) ?? obstacle(run),
   describe: (_, { message }) => message,
   apply(c, { message, comments = [] }, by) {
-    c.emit({ type: 'revision_requested', by, message, comments });
-    assign(c, { role: reworkRole(c), cause: 'revision' });
+    requestRevision(c, [{ by, message, comments }]);
     activate(c);
     restart(c);
   },

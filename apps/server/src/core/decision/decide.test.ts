@@ -17,8 +17,8 @@ const WORLD = {
   busy: {},
   blockedBy: null,
   dailyLimit: null,
-  dependencies: [],
   mergeQueue: [],
+  run: () => expect.unreachable('The run comes after no other.'),
 };
 const ended = (fields) => ({
   kind: 'agent',
@@ -121,11 +121,42 @@ describe('an answer that arrives after the review settings have changed', () => 
     expect(summaryOf(finish(run, APPROVAL)).state).toBe('ready');
   });
 
+  test('is answered for by the first lens if it rejects, and its own lens is gone', () => {
+    const run = finish(reconfigure(whileReviewing(), { review: { policy: 'full' } }), REJECTION);
+    expect(finish(run, APPROVAL).steps.at(-2).defect.problem).toMatch(/passes over F-1/);
+  });
+
   test('does not count if it clears the head', () => {
     const judging = finish(whileReviewing({ rounds: 1 }), REJECTION);
     const late = finish(reconfigure(judging, STRICTER), says({ verdict: 'cleared', head: 'work', reasons: 'Fine.' }));
     expect(trail(finish(late, REJECTION)).slice(3)).toEqual(['adjudicate', 'review', 'adjudicate']);
   });
+});
+
+test("stricter review settings void an adjudicator's clearance, and open the findings that it accepted", () => {
+  const judging = finish(whileReviewing({ rounds: 1 }), REJECTION);
+  const cleared = finish(judging, says({ verdict: 'cleared', head: 'work', reasons: 'Fine.' }));
+  expect(summaryOf(cleared)).toMatchObject({ state: 'ready', basis: 'cleared' });
+  const run = reconfigure(cleared, { review: { threshold: 'all_clear' } });
+  expect(run.review.findings).toMatchObject([{ status: 'open' }]);
+  expect(trail(finish(run, REJECTION)).slice(3)).toEqual(['adjudicate', 'review', 'adjudicate']);
+});
+
+test('a rejection that arrives just after an operator has cleared the head asks that operator again', () => {
+  const CLEAR = { action: 'clear', head: 'work', reason: 'Fine.' };
+  const run = finish(act(whileReviewing(), CLEAR), REJECTION);
+  expect(summaryOf(run).reason).toBe('approval_required');
+  expect(summaryOf(act(run, CLEAR))).toMatchObject({ state: 'ready', basis: 'cleared' });
+});
+
+test('an approval that 0.1.0 had yet to read does not count under settings that have changed since', () => {
+  const stopped = act(whileReviewing(), { action: 'stop' });
+  const stored = evolve(stopped, [
+    { type: 'step_finished', id: stopped.steps.at(-1).id, result: APPROVAL, at: '' },
+    { type: 'results_voided', results: ['reviews'], at: '' },
+    { type: 'flow_reset', at: '' },
+  ]);
+  expect(trail(act(stored, { action: 'resume' })).slice(2)).toEqual(['review', 'review']);
 });
 
 test('an answer that 0.1.0 stored for a stopped run, and had yet to read, is read before the next action', () => {

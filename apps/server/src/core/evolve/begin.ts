@@ -23,6 +23,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       waived: [],
       revisions: [],
       steers: [],
+      steersRevised: 0,
     },
     flow: {
       position: null,
@@ -41,6 +42,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       tier: settings.tier,
       assignment: null,
       assignmentBegun: false,
+      mustChange: null,
       written: false,
       blocked: null,
       concerns: [],
@@ -48,7 +50,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     checks: { base: 'unchecked', verification: null, fixes: null },
     plan: { spec: null, versions: [], accepted: false, forgivenRounds: 0, pieces: [], changes: [], ticks: [] },
     review: { verdicts: [], rounds: [], findings: [], adjudications: [], adjudicatedHeads: [], clearances: [] },
-    merge: { requested: null, forkPoint: base, inheritedObstacle: null, queuedAt: null, conflicts: [] },
+    merge: { requested: null, forkPoint: base, included: [], inheritedObstacle: null, queuedAt: null, conflicts: [] },
     forge: {
       pullRequest: null,
       isFresh: false,

@@ -1,11 +1,11 @@
-import { currentPiece } from '../model/pieces.ts';
+import { currentPiece, subjectOf } from '../model/pieces.ts';
 import type { AddedLimits, RunRecord } from '../model/run.ts';
 import { isOpen } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
 import { mayHaveUncommittedWork } from './results.ts';
 
-function outdateOpenSteps(run: RunRecord): void {
-  for (const step of run.steps.filter(isOpen)) step.outdated = true;
+function outdateUnreadSteps(run: RunRecord): void {
+  for (const step of run.steps) if (isOpen(step) || run.flow.unreadResults.includes(step.id)) step.outdated = true;
 }
 
 function voidVerification(run: RunRecord): void {
@@ -21,7 +21,21 @@ function voidVerification(run: RunRecord): void {
 function voidReviews(run: RunRecord): void {
   for (const verdict of run.review.verdicts) verdict.voided = true;
   for (const round of run.review.rounds) round.superseded = true;
-  outdateOpenSteps(run);
+  outdateUnreadSteps(run);
+}
+
+function voidRulings(run: RunRecord): void {
+  const { review } = run;
+  for (const ruling of review.adjudications) ruling.voided = true;
+  review.adjudicatedHeads = [];
+  for (const clearance of review.clearances.filter(({ covers }) => covers === 'lens')) {
+    clearance.voided = true;
+    if (clearance.head !== subjectOf(run)) continue;
+    for (const finding of review.findings.filter(({ status }) => status === 'accepted')) {
+      const note = finding.history.at(-1);
+      if (note?.by === clearance.by && note.at === clearance.at) finding.status = 'open';
+    }
+  }
 }
 
 export const OPERATOR_CHANGES: Changes = {
@@ -45,13 +59,25 @@ export const OPERATOR_CHANGES: Changes = {
     if (results.includes('checks')) run.checks.fixes = null;
     if (results.includes('checks') || results.includes('verification')) voidVerification(run);
     if (results.includes('reviews')) voidReviews(run);
+    if (results.includes('rulings')) voidRulings(run);
   },
   revision_requested(run, { type: _, ...revision }) {
     run.operator.revisions.push({ ...revision, head: run.head, question: run.work.blocked });
-    outdateOpenSteps(run);
+    outdateUnreadSteps(run);
   },
   steer_queued({ operator }, { by, message, at }) {
     operator.steers.push({ by, message, at, status: 'queued' });
+  },
+  steers_revised({ operator }) {
+    operator.steersRevised = operator.steers.length;
+  },
+  no_change_accepted({ work }) {
+    work.mustChange = null;
+  },
+  dependency_resumed({ operator, work, checks }) {
+    operator.waived = operator.waived.filter((reason) => reason !== 'dependency_failed');
+    work.prepared = false;
+    checks.base = 'unchecked';
   },
   steer_delivered({ operator }, { index }) {
     const steer = operator.steers[index];

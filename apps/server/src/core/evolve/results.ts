@@ -8,6 +8,8 @@ type ResultOf<Kind> = Extract<StepResult, { kind: Kind }>;
 
 export function moveHead(run: RunRecord, head: string, stepId: string | null, at: string): void {
   if (head === run.head) return;
+  // Someone else's commit does not stand in for a revision that the writer still owes.
+  if (run.work.mustChange === run.head) run.work.mustChange = run.work.assignment ? head : null;
   run.head = head;
   run.work.heads.push({ head, stepId, at });
 }
@@ -52,6 +54,7 @@ export function mayHaveUncommittedWork({ work }: RunRecord): void {
 
 function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: string): void {
   const { status, output } = commit;
+  if (commit.head !== run.head) run.work.mustChange = null;
   moveHead(run, commit.head, step.id, at);
   run.work.differsFromBase = commit.differsFromBase;
   run.work.uncommitted = status === 'rejected' || status === 'failed' ? { status, output } : null;
@@ -87,12 +90,15 @@ function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: s
   if (run.forge.pullRequest?.head === head) adoptPush(run, head);
 }
 
-function afterSync(run: RunRecord, { id, order }: Step, { head, conflicts }: ResultOf<'sync'>, at: string): void {
+function afterSync(run: RunRecord, { id, order }: Step, { head, base, conflicts }: ResultOf<'sync'>, at: string): void {
   moveHead(run, head, id, at);
   if (order.kind !== 'sync') return;
   if (order.movesBase) {
     run.base = order.commit;
     run.merge.forkPoint = order.commit;
+  } else if (order.dependency) {
+    run.base = base ?? run.base;
+    run.merge.included.push(order.commit);
   } else adoptPush(run, order.commit);
   run.merge.conflicts = conflicts;
   run.work.uncommitted = null;

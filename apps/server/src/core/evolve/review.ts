@@ -22,7 +22,7 @@ function changeLastRound(run: RunRecord, change: Partial<Round>): void {
 
 function grantClearance(run: RunRecord, clearance: Clearance): void {
   const { covers, lens, task, by, reason, at } = clearance;
-  run.review.clearances.push(clearance);
+  run.review.clearances.push({ ...clearance, voided: false, verdictsBefore: run.review.verdicts.length });
   if (covers === 'checks' || covers === 'everything') run.forge.ciWaivedAt = clearance.head;
   for (const finding of run.review.findings.filter(isUnsettled)) {
     const covered = covers === 'lens' ? finding.lens === lens && finding.task === task : covers !== 'checks';
@@ -30,7 +30,7 @@ function grantClearance(run: RunRecord, clearance: Clearance): void {
   }
   if (covers === 'lens') return;
   // An operator who clears a head wants no more writing on it.
-  Object.assign(run.work, { assignment: null, blocked: null, written: true });
+  Object.assign(run.work, { assignment: null, blocked: null, mustChange: null, written: true });
   run.checks.fixes = null;
   changePiece(run, { waived: true, undoing: false });
 }
@@ -52,7 +52,7 @@ export const REVIEW_CHANGES: Changes = {
   round_disputed: (run) => changeLastRound(run, { superseded: true }),
   stall_noted: (run, { stall }) => changeLastRound(run, { stall }),
   adjudication({ review }, { type: _, ...adjudication }) {
-    review.adjudications.push(adjudication);
+    review.adjudications.push({ ...adjudication, voided: false });
   },
   hearing_closed({ review }, { head }) {
     review.adjudicatedHeads.push(head);

@@ -27,6 +27,8 @@ export const STEP_CHANGES: Changes = {
     };
     run.steps.push(step);
     run.forge.isFresh = false;
+    // The branch may hold these commits even if the step then fails.
+    if (order.kind === 'prepare') run.merge.included.push(...order.include);
     if (isAgentStep(step)) run.work.assignmentBegun = true;
     // A writer's brief holds every steer so far.
     if (isWriterStep(step)) for (const steer of run.operator.steers) steer.status = 'delivered';

@@ -9,7 +9,9 @@ export const WORK_CHANGES: Changes = {
     const { work, checks } = run;
     work.assignment = assignment;
     work.assignmentBegun = false;
+    work.mustChange = assignment.mustChange ?? null;
     work.blocked = null;
+    run.merge.queuedAt = null;
     run.flow.series += 1;
     const { count, from } = checks.fixes ?? { count: 0, from: run.head };
     checks.fixes = assignment.role === 'fix' ? { count: count + 1, from } : null;

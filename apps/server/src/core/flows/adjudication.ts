@@ -4,12 +4,13 @@ import { isPlanning } from '../model/pieces.ts';
 import type { RoundKey } from '../model/run.ts';
 import { assign } from '../policy/assignments.ts';
 import { adjudicatorsFor } from '../policy/reviewers.ts';
+import { rulingsAt } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 
 type C = FlowContext<RoundKey>;
 
 const rulingsOn = ({ run, input }: C): Adjudication[] =>
-  run.review.adjudications.filter(({ head, outcome }) => head === input.head && outcome !== 'unavailable_model');
+  rulingsAt(run, input.head).filter(({ outcome }) => outcome !== 'unavailable_model');
 
 /** Decides, once for each head, whether it may go on past the ceiling. The outcome is left among the run's facts. */
 export const adjudication = flow<RoundKey, { judge: CallEnd[] }, null>('adjudication', {

@@ -1,5 +1,6 @@
 import { plural } from '@countersign/shared/wording';
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
+import { mayDeliver } from '../policy/dependencies.ts';
 import { mergeIsDue } from '../policy/merging.ts';
 import { type OperationResult, operation } from './operation.ts';
 
@@ -9,7 +10,7 @@ type Stages = { land: OperationResult; catchUp: OperationResult };
 export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
   start(c: FlowContext): FlowMove<Stages, null> {
     const { baseRef, id } = c.run;
-    if (!mergeIsDue(c.run) || c.run.settings.deliver === 'pull_request') return done(null);
+    if (!mayDeliver(c) || !mergeIsDue(c.run) || c.run.settings.deliver === 'pull_request') return done(null);
     c.enter('deliver');
     if (baseRef === null)
       return ask(

@@ -3,11 +3,13 @@ import type { AbortedResult, StepResult } from '../model/results.ts';
 import type { OperationOrder, Step } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
+import { mayDeliver } from '../policy/dependencies.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;
 
-export type OperationResult = Exclude<StepResult, AbortedResult>;
+/** `withdrawn`: it would have delivered a head that, since it was ordered, may no longer be delivered. */
+export type OperationResult = Exclude<StepResult, AbortedResult> | { kind: 'withdrawn' };
 type Stages = { try: Step<OperationOrder> };
 
 type C = FlowContext<OperationOrder>;
@@ -25,7 +27,11 @@ export const operation = flow<OperationOrder, Stages, OperationResult>('operatio
   },
 });
 
+const delivers = (order: OperationOrder): boolean =>
+  order.kind === 'merge' || (order.kind === 'forge' && (order.action === 'publish' || order.action === 'merge'));
+
 function next(c: C): Next {
+  if (delivers(c.input) && !mayDeliver(c)) return done({ kind: 'withdrawn' });
   const aborts = abortsInARow(c);
   const last = aborts.at(-1);
   if (last && (last.exit === 'crashed' || aborts.filter(({ exit }) => exit === 'lost').length >= MAX_LOSSES)) {

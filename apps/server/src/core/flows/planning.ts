@@ -2,6 +2,7 @@ import { plural } from '@countersign/shared/wording';
 import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { currentPlan } from '../model/pieces.ts';
 import { clearedByOperator } from '../policy/gate.ts';
+import { isRevisionUnmet } from '../policy/revisions.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 import { review } from './review.ts';
 import { agentsFailed, work } from './work.ts';
@@ -21,7 +22,7 @@ function next({ run }: FlowContext): Next {
   const call = { lens: null, task: null, part: null, round: null, seat: 1, subject: run.head };
   if (run.plan.spec === null) return to('spec', agentCall({ role: 'spec', ...call }));
   if (!currentPlan(run)) return to('plan', agentCall({ role: 'plan', ...call }));
-  return run.work.assignment
+  return run.work.assignment || isRevisionUnmet(run)
     ? to('revise', work({ until: 'committed' }))
     : to('review', review({ lens: 'plan', task: null }));
 }

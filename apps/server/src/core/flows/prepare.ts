@@ -10,8 +10,12 @@ import {
   to,
 } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
+import type { RunRecord } from '../model/run.ts';
+import { statusOf } from '../model/status.ts';
+import { isAgentStep } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
+import { holdsWorkOf, inheritObstacle, isFinished, isGivenUp } from '../policy/dependencies.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -31,39 +35,33 @@ export const prepare = flow<null, Stages, null>('prepare', {
 });
 
 function next(c: FlowContext): FlowMove<Stages, null> {
+  const isUntouched = c.run.work.heads.length === 0 && !c.run.steps.some(isAgentStep);
+  const dependencies = isUntouched ? c.run.after.map(c.world.run) : [];
+  const missing = dependencies.filter((each) => !holdsWorkOf(c.run, each));
+  if (c.run.work.prepared && missing.some((each) => !isGivenUp(each))) c.emit({ type: 'dependency_resumed' });
+
   const { run, world } = c;
   if (!run.work.prepared) {
     c.enter('prepare');
     // The wait for a slot is here too, so that the dependencies are taken as they are when the step starts.
-    const holdReason = awaitDependencies(c) ?? whyNoStepMayStart(c);
-    if (holdReason) return hold(holdReason);
-    const unfit = world.dependencies.find(({ needsOperatorToLand }) => needsOperatorToLand);
-    if (unfit && run.work.heads.length === 0)
-      c.emit({
-        type: 'obstacle_inherited',
-        obstacle: `it holds the work of "${unfit.title}", which may not land unattended`,
-      });
-    const include = world.dependencies.flatMap(({ state, head }) =>
-      state === 'ready' || state === 'merged' ? head : [],
-    );
-    return to('worktree', operation({ kind: 'prepare', include: run.work.heads.length > 0 ? [] : include }));
+    const why = awaitDependencies(run, missing) ?? whyNoStepMayStart(c);
+    if (why) return hold(why);
+    const finished = dependencies.filter(isFinished);
+    inheritObstacle(c, finished);
+    return to('worktree', operation({ kind: 'prepare', include: finished.map(({ head }) => head) }));
   }
-  if (run.steps.some(({ order }) => order.kind === 'agent')) return done(null);
+  if (run.steps.some(isAgentStep)) return done(null);
   const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world, authorOf(run, world)) : null;
   return noReviewer ? hold(noReviewer) : checkBase(c);
 }
 
-function awaitDependencies({ run, world }: FlowContext): HoldReason | null {
-  if (run.steps.length > 0) return null;
-  const unfinished = world.dependencies.filter(({ state }) => state !== 'ready' && state !== 'merged');
-  const ended = unfinished.find(({ state }) => state === 'stopped' || state === 'rejected');
+function awaitDependencies(run: RunRecord, missing: RunRecord[]): HoldReason | null {
+  const ended = missing.find(isGivenUp);
   if (ended && !run.operator.waived.includes('dependency_failed')) {
-    const detail = `"${ended.title}" was ${ended.state}, and this run comes after it. Resume to go on without its work.`;
+    const detail = `"${ended.title}" was ${statusOf(ended).state}, and this run comes after it. Resume to go on without its work.`;
     return question('dependency_failed', detail);
   }
-  const pending = unfinished.flatMap(({ state, title }) =>
-    state === 'stopped' || state === 'rejected' ? [] : `"${title}"`,
-  );
+  const pending = missing.filter((each) => !isFinished(each) && !isGivenUp(each)).map(({ title }) => `"${title}"`);
   return pending.length > 0
     ? { state: 'waiting', reason: 'dependency', detail: `Waiting for ${pending.join(', ')}.` }
     : null;

@@ -3,7 +3,9 @@ import { done, type FlowContext, type FlowMove, flow, hold, question, to } from 
 import type { PullRequestReport } from '../model/results.ts';
 import type { ForgeAction } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
+import { mayDeliver } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
+import { requestRevision } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
 import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
 import { ready } from './ready.ts';
@@ -25,7 +27,7 @@ function exchange(c: FlowContext, action: ForgeAction): Next {
 function next(c: FlowContext): Next {
   const { run } = c;
   const pull = run.forge.pullRequest;
-  if (run.settings.deliver !== 'pull_request') return done(null);
+  if (run.settings.deliver !== 'pull_request' || !mayDeliver(c)) return done(null);
   if (foreignHead(run) !== null) return exchange(c, 'inspect');
   if (!pull || run.forge.published !== run.head) return exchange(c, 'publish');
 
@@ -49,9 +51,8 @@ function awaitChecks(c: FlowContext, { number }: PullRequestReport): Next {
 }
 
 function rework(c: FlowContext, requests: PullRequestReport['changeRequests']): Next {
-  for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
   c.emit({ type: 'change_requests_taken', ids: requests.map(({ id }) => id) });
-  assign(c, { role: 'rework', cause: 'revision' });
+  requestRevision(c, requests);
   return done(null);
 }
 

@@ -1,14 +1,18 @@
 import type { Adjudication, Lens } from '@countersign/shared';
 import { formatTimes } from '@countersign/shared/wording';
 import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
+import { isPlanning } from '../model/pieces.ts';
+import type { Question } from '../model/position.ts';
 import type { Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
+import { withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
-import { lensSettled } from '../policy/gate.ts';
+import { isRejectedSinceClearance, lensSettled } from '../policy/gate.ts';
 import { isReady } from '../policy/health.ts';
 import { adjudicatorsFor } from '../policy/reviewers.ts';
-import { lensesOf, nextRound, rejectionsOf, roundAtHead, roundLimit } from '../policy/rounds.ts';
+import { unheardSteers } from '../policy/revisions.ts';
+import { lensesOf, nextRound, rejectionsOf, roundAtHead, roundLimit, rulingsAt } from '../policy/rounds.ts';
 import { adjudication } from './adjudication.ts';
 import { forge, mustReadPullRequest } from './forge.ts';
 import { panel } from './panel.ts';
@@ -30,7 +34,7 @@ export const review = flow<Input, Stages, null>('review', {
     panel: (c) => next(c, { mayAdjudicate: true }),
     rework: (c) => next(c, { mayAdjudicate: true }),
     forge: () => to('rework', work({ until: 'verified' })),
-    adjudicate: (c) => next(c, { mayAdjudicate: false }),
+    adjudicate: (c) => next(c, { mayAdjudicate: adjudicatorsAreBack(c) }),
   },
 });
 
@@ -38,11 +42,12 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   const { task } = c.input;
   const lenses = c.input.lens && lensesOf(c.run).length > 0 ? [c.input.lens] : lensesOf(c.run);
   const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));
+  const rejection = target && roundAtHead(c.run, target);
+  if (c.run.work.assignment || (rejection && orderRework(c, rejection)) || headIsAboutToChange(c))
+    return to('rework', work({ until: 'verified' }));
+  if (isRejectedSinceClearance(c.run)) return hold(lateRejection(c.run));
   if (!target) return done(null);
-
-  const rejection = roundAtHead(c.run, target);
   if (!rejection) return to('panel', panel(nextRound(c.run, target)));
-  if (c.run.work.assignment || orderRework(c, rejection)) return to('rework', work({ until: 'verified' }));
 
   const { lens, round, head } = rejection;
   const needsRuling = c.run.settings.review.adjudicate && !c.run.review.adjudicatedHeads.includes(head);
@@ -50,6 +55,16 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   if (needsRuling && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
 }
+
+/** Reviewing the whole run is of no use while a steer, or an earlier run's mended work, is still to come into it. */
+const headIsAboutToChange = (c: C): boolean =>
+  c.input.lens === null && (unheardSteers(c.run).length > 0 || withdrawnWork(c) !== null);
+
+const lateRejection = (run: RunRecord): Question =>
+  question(
+    isPlanning(run) ? 'plan_approval' : 'approval_required',
+    'A reviewer asked for changes just after you let this go on. Read its findings, then decide again.',
+  );
 
 function adjudicatorsAreBack({ run, world }: C): boolean {
   const round = run.review.rounds.at(-1);
@@ -90,7 +105,7 @@ const RULINGS: Record<Adjudication['outcome'], string> = {
 function describeCeiling(run: RunRecord, rejection: Round): string {
   const asked = `The ${rejection.lens} review asked for changes ${formatTimes(rejectionsOf(run, rejection))}`;
   const stalled = rejection.stall === 'final' ? ', and the reworks are making no progress' : '';
-  const outcomes = run.review.adjudications.filter(({ head }) => head === rejection.head).map(({ outcome }) => outcome);
+  const outcomes = rulingsAt(run, rejection.head).map(({ outcome }) => outcome);
   const last = outcomes.findLast((outcome) => outcome !== 'cleared') ?? outcomes.at(-1);
   const split = outcomes.includes('cleared') && outcomes.includes('rejected');
   return `${asked}${stalled}. ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();

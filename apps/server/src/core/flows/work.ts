@@ -1,4 +1,4 @@
-import { plural } from '@countersign/shared/wording';
+import { clip, plural } from '@countersign/shared/wording';
 import {
   ask,
   done,
@@ -16,8 +16,10 @@ import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, firstFailure } from '../policy/checks.ts';
+import { holdFor, inheritObstacle, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
 import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
+import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -30,12 +32,19 @@ const MAX_UNSETTLED = 3;
 interface Input {
   until: 'committed' | 'verified';
 }
-type Stages = { prepare: null; forge: null; write: CallEnd; commit: OperationResult; verify: OperationResult };
+type Stages = {
+  prepare: null;
+  forge: null;
+  write: CallEnd;
+  commit: OperationResult;
+  takeIn: OperationResult;
+  verify: OperationResult;
+};
 type C = FlowContext<Input>;
 type Next = FlowMove<Stages, null>;
 
 export const isWorkOwed = (run: RunRecord): boolean =>
-  run.work.assignment !== null || run.work.uncommitted !== null || !run.work.prepared;
+  run.work.assignment !== null || run.work.uncommitted !== null || !run.work.prepared || isRevisionUnmet(run);
 
 export const agentsFailed = (why: string): Halt =>
   ask(
@@ -54,6 +63,7 @@ export const work = flow<Input, Stages, null>('work', {
     prepare: next,
     forge: next,
     commit: next,
+    takeIn: next,
     verify: next,
   },
 });
@@ -63,6 +73,8 @@ function next(c: C): Next {
   if (run.work.blocked !== null)
     return ask(question('agent_blocked', `The agent asks: ${run.work.blocked}`, run.work.blocked));
   if (!run.work.prepared) return to('prepare', prepare(null));
+  const withdrawn = withdrawnWork(c);
+  if (withdrawn?.is === 'rejected') return hold(holdFor(withdrawn));
   // A foreign push is taken in only over a clean worktree.
   const reads = (run.work.assignment?.role === 'rework' && mustReadPullRequest(run)) || foreignHead(run) !== null;
   if (reads && !run.work.uncommitted) return to('forge', forge('inspect'));
@@ -71,14 +83,41 @@ function next(c: C): Next {
     return to('write', agentCall({ role, lens, task, part: null, round: null, seat: 1, subject: subjectOf(run) }));
   }
   if (run.work.uncommitted) return commitOrFix(c, run.work.uncommitted);
+  if (isRevisionUnmet(run)) return revisionChangedNothing(run);
   if (c.input.until === 'committed' || isPlanning(run)) return done(null);
+  // Until the last piece is done, its next writer hears the steers, and its own diff must not hold other work.
+  if (!currentPiece(run)) {
+    if (withdrawn) return withdrawn.is === 'mended' ? takeIn(c, withdrawn.dependency) : hold(holdFor(withdrawn));
+    if (unheardSteers(run).length > 0) return passOnSteers(c);
+  }
   if (!run.work.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
   return checksSettled(run) ? done(null) : check(c);
 }
 
 function nothingChanged(run: RunRecord): Halt {
   const said = run.steps.findLast(isWriterStep)?.summary ?? '';
-  return ask(question('no_change', `The agent changed nothing. It said: ${said.slice(0, 500) || 'nothing.'}`, said));
+  return ask(question('no_change', `The agent changed nothing. It said: ${clip(said, 500) || 'nothing.'}`, said));
+}
+
+function revisionChangedNothing(run: RunRecord): Halt {
+  const said = isPlanning(run) ? '' : (run.steps.findLast(isWriterStep)?.summary ?? '');
+  const detail = isPlanning(run)
+    ? 'The planner was asked for a revision, and gave the same plan again.'
+    : `The writer was asked for a revision, and changed nothing. It said: ${clip(said, 500) || 'nothing.'}`;
+  return ask(question('revision_unchanged', detail, said));
+}
+
+function passOnSteers(c: C): Next {
+  reviseForSteers(c);
+  return next(c);
+}
+
+function takeIn(c: C, dependency: RunRecord): Next {
+  inheritObstacle(c, [dependency]);
+  return to(
+    'takeIn',
+    operation({ kind: 'sync', commit: dependency.head, movesBase: false, dependency: dependency.id }),
+  );
 }
 
 function commitOrFix(c: C, { status, output }: NonNullable<WorkFacts['uncommitted']>): Next {

@@ -87,12 +87,11 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
         commands: commandsAtHead(run),
         message: mergeMessage(run, `Merge ${run.branch}`),
       };
-    case 'sync':
-      return {
-        kind: 'sync',
-        commit: order.commit,
-        message: mergeMessage(run, `Merge ${order.movesBase ? run.baseRef : 'the pull request'} into ${run.branch}`),
-      };
+    case 'sync': {
+      const source = order.dependency ? `run ${order.dependency}` : order.movesBase ? run.baseRef : 'the pull request';
+      const message = mergeMessage(run, `Merge ${source} into ${run.branch}`);
+      return { kind: 'sync', commit: order.commit, message, intoBase: order.dependency !== undefined };
+    }
     case 'commit':
     case 'release':
       return { ...order, order: commitOrder(run, step) };

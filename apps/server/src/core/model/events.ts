@@ -28,7 +28,7 @@ export interface FindingReply {
 }
 
 /** `checks` forgets the fixes spent on them as well; `verification` only has them run again. */
-export type Voidable = 'setup' | 'checks' | 'verification' | 'reviews';
+export type Voidable = 'setup' | 'checks' | 'verification' | 'reviews' | 'rulings';
 
 /** Events that only the core reads. They are stored data all the same, and change only through `store/upgrades.ts`. */
 type InternalEvent =
@@ -94,6 +94,10 @@ type InternalEvent =
   | { type: 'run_reconfigured'; configuration: Configuration }
   | { type: 'revision_requested'; by: string; message: string; comments: LineComment[] }
   | { type: 'steer_queued'; by: string; message: string }
+  | { type: 'steers_revised' }
+  | { type: 'no_change_accepted' }
+  /** A run that this one went on without is at work again, so this one starts from its work after all. */
+  | { type: 'dependency_resumed' }
   | { type: 'steer_delivered'; index: number }
   | { type: 'warning_noted'; message: string }
   | { type: 'priority_changed'; priority: number }

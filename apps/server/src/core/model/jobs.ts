@@ -93,8 +93,8 @@ export type Work =
    * It is `refused` if `into` no longer holds `forkPoint`.
    */
   | { kind: 'merge'; head: string; into: string; forkPoint: string; commands: string[]; message: string }
-  /** Merges a commit into the run's worktree. */
-  | { kind: 'sync'; commit: string; message: string }
+  /** Merges a commit into the run's worktree. With `intoBase` it is not the run's own work, and goes into its base too. */
+  | { kind: 'sync'; commit: string; message: string; intoBase?: boolean }
   /**
    * Removes the worktree, after committing (without hooks) anything that exists only there. With `onlyIfSettled` it
    * commits nothing, and fails unless the worktree is clean and at `order.from`.

@@ -101,6 +101,8 @@ export const SyncResult = z.object({
   ...ended,
   head: z.string(),
   conflicts: z.array(z.string()),
+  /** With `intoBase`: the run's base, with the commit merged into it. */
+  base: z.string().optional(),
 });
 
 export const PullRequestReport = PullRequest.extend({

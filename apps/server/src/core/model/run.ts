@@ -44,6 +44,8 @@ export interface Assignment {
   from: string;
   /** Why the attempt before was undone. */
   retrying: GateFailure | null;
+  /** The head, or the plan's hash, that the work may not leave as it is. */
+  mustChange?: string;
 }
 
 export interface ReviewRecord extends Review {
@@ -53,6 +55,18 @@ export interface ReviewRecord extends Review {
   resolved: string[];
   /** It no longer counts: the review settings or the instructions changed after it was asked for. */
   voided: boolean;
+}
+
+export interface AdjudicationRecord extends Adjudication {
+  /** It no longer counts: the review settings have changed. */
+  voided: boolean;
+}
+
+export interface ClearanceRecord extends Clearance {
+  /** An adjudicator's, which is voided with its ruling. */
+  voided: boolean;
+  /** How many verdicts the run had when it was given. */
+  verdictsBefore: number;
 }
 
 export type FindingRecord = Omit<Finding, 'blocking'> & { part: string | null };
@@ -130,6 +144,8 @@ export interface OperatorFacts {
   waived: ('base_failing' | 'dependency_failed')[];
   revisions: Revision[];
   steers: Steer[];
+  /** How many steers there were when the unheard ones last became a revision. */
+  steersRevised: number;
 }
 
 /** Where the run stands in its flows. */
@@ -160,6 +176,8 @@ export interface WorkFacts {
   assignment: Assignment | null;
   /** An agent has been called for the assignment. */
   assignmentBegun: boolean;
+  /** The latest assignment's `mustChange`, until it has changed or an operator accepts that it need not. */
+  mustChange: string | null;
   /** A writer has finished an assignment. */
   written: boolean;
   /** A writer's question. */
@@ -193,10 +211,10 @@ export interface ReviewFacts {
   verdicts: ReviewRecord[];
   rounds: Round[];
   findings: FindingRecord[];
-  adjudications: Adjudication[];
+  adjudications: AdjudicationRecord[];
   /** Heads whose adjudication is over. */
   adjudicatedHeads: string[];
-  clearances: Clearance[];
+  clearances: ClearanceRecord[];
 }
 
 /** The way onto the base branch. */
@@ -205,6 +223,8 @@ export interface MergeFacts {
   requested: string | null;
   /** The latest commit of the base branch that the run has built on. Unlike `base`, it holds no other run's work. */
   forkPoint: string;
+  /** The commits of the runs that it comes after that were merged into its branch. */
+  included: string[];
   /** Why work that this run started from may not land unattended. */
   inheritedObstacle: string | null;
   queuedAt: string | null;

@@ -31,6 +31,10 @@ const isHousekeeping = ({ order }: Step): boolean =>
 /** Open steps that work on the task, as opposed to tidying up after it. */
 export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => isOpen(step) && !isHousekeeping(step));
 
+/** A step is live that puts the head on its base, here or on the forge. */
+export const isLanding = (run: RunRecord): boolean =>
+  liveSteps(run).some(({ order }) => order.kind === 'merge' || (order.kind === 'forge' && order.action === 'merge'));
+
 /** Its worktree is being removed, so no other step may start. */
 export const isReleasing = (run: RunRecord): boolean =>
   run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
@@ -71,7 +75,7 @@ const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependen
 /** The ceiling was reached, and no adjudicator could run. */
 export function awaitsAdjudicator(run: RunRecord): boolean {
   const last = run.review.adjudications.at(-1);
-  return last?.outcome === 'unavailable_model' && last.head === subjectOf(run);
+  return last?.outcome === 'unavailable_model' && !last.voided && last.head === subjectOf(run);
 }
 
 /** Whether anything but an action on this very run can move it. */

@@ -41,7 +41,8 @@ export type OperationOrder =
   | { kind: 'test'; gate: TaskGate }
   | { kind: 'undo'; to: string }
   | { kind: 'merge'; into: string }
-  | { kind: 'sync'; commit: string; movesBase: boolean }
+  /** `commit` is the base branch's tip with `movesBase`, the head of the run `dependency`, or else someone's push. */
+  | { kind: 'sync'; commit: string; movesBase: boolean; dependency?: string }
   | { kind: 'forge'; action: ForgeAction }
   | { kind: 'commit' }
   | { kind: 'release'; onlyIfSettled?: true };

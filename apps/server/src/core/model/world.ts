@@ -1,14 +1,6 @@
-import type { Roster, RunState } from '@countersign/shared';
+import type { Roster } from '@countersign/shared';
+import type { RunRecord } from './run.ts';
 import type { SharedFacts } from './streams.ts';
-
-export interface Dependency {
-  id: string;
-  title: string;
-  state: RunState;
-  head: string;
-  /** Its commits are not on the base, and were not reviewed well enough to land unattended. */
-  needsOperatorToLand: boolean;
-}
 
 /** All that one run's decision knows of anything outside that run. */
 export interface World {
@@ -21,7 +13,8 @@ export interface World {
   blockedBy: string | null;
   /** Set while the day's money is spent. */
   dailyLimit: { usd: number; until: string } | null;
-  dependencies: Dependency[];
+  /** Another run, such as one that this run comes after. */
+  run(id: string): RunRecord;
   /** Ids of the runs in this repository's merge queue, in order. */
   mergeQueue: string[];
   /** Pure, but built on libraries that the core does not import. */

@@ -2,11 +2,12 @@
 
 import type { Basis, Clearance } from '@countersign/shared';
 import { subjectOf } from '../model/pieces.ts';
-import type { CheckFacts, ReviewTarget, RunRecord } from '../model/run.ts';
+import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord } from '../model/run.ts';
+import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';
 
-const clearancesAtHead = (run: RunRecord): Clearance[] =>
-  run.review.clearances.filter(({ head }) => head === subjectOf(run));
+export const clearancesAtHead = (run: RunRecord): ClearanceRecord[] =>
+  run.review.clearances.filter(({ head, voided }) => !voided && head === subjectOf(run));
 
 const covered = (run: RunRecord, ...covers: Clearance['covers'][]): boolean =>
   clearancesAtHead(run).some((clearance) => covers.includes(clearance.covers));
@@ -30,6 +31,13 @@ export function lensSettled(run: RunRecord, target: ReviewTarget): boolean {
   );
 }
 
+/** A reviewer that was being stopped has still rejected the head, and the operator who cleared it could not know. */
+export function isRejectedSinceClearance(run: RunRecord): boolean {
+  const cleared = clearancesAtHead(run).findLast(({ covers }) => covers === 'review' || covers === 'everything');
+  const since = cleared ? run.review.verdicts.slice(cleared.verdictsBefore) : [];
+  return since.some(({ verdict, head }) => verdict === 'changes_required' && head === cleared?.head);
+}
+
 export const awaitsApproval = (run: RunRecord): boolean =>
   run.settings.review.approval === 'required' && !clearedByOperator(run);
 
@@ -42,9 +50,13 @@ export function basisOf(run: RunRecord): Basis {
 export function passesGate(run: RunRecord): boolean {
   const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null }));
   const written = run.work.assignment === null && run.work.uncommitted === null;
-  return written && checksSettled(run) && reviewed && !awaitsApproval(run);
+  const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run);
+  return written && asTold && checksSettled(run) && reviewed && !awaitsApproval(run) && !isRejectedSinceClearance(run);
 }
 
 /** Why the pushed head may be merged. Null once a rework is owed, or stricter settings withdraw it. */
-export const publishedBasis = (run: RunRecord): Basis | null =>
-  run.forge.published === run.head && run.operator.control !== 'rejected' && passesGate(run) ? basisOf(run) : null;
+export function publishedBasis(run: RunRecord): Basis | null {
+  const { reason } = run.flow.announced;
+  const isHeld = run.operator.control === 'rejected' || reason === 'dependency' || reason === 'dependency_rejected';
+  return run.forge.published === run.head && !isHeld && passesGate(run) ? basisOf(run) : null;
+}

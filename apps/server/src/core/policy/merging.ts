@@ -1,6 +1,6 @@
 import type { RunRecord } from '../model/run.ts';
 import { commandsAtHead } from './checks.ts';
-import { clearedByOperator } from './gate.ts';
+import { clearancesAtHead, clearedByOperator } from './gate.ts';
 import { lensesOf } from './rounds.ts';
 
 /** Why this head may not land with nobody looking. */
@@ -16,7 +16,7 @@ export function reviewObstacle(run: RunRecord): string | null {
   if (run.merge.inheritedObstacle !== null) return run.merge.inheritedObstacle;
   if (clearedByOperator(run)) return null;
   if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
-  const adjudicated = run.review.clearances.some(({ head, covers }) => head === run.head && covers === 'lens');
+  const adjudicated = clearancesAtHead(run).some(({ covers }) => covers === 'lens');
   return adjudicated && !allowed.includes('adjudicated') ? 'only an adjudicator cleared it' : null;
 }
 

@@ -1,4 +1,4 @@
-import type { Lens, RunSettings, Severity } from '@countersign/shared';
+import type { Adjudication, Lens, RunSettings, Severity } from '@countersign/shared';
 import { isPlanning, subjectOf } from '../model/pieces.ts';
 import {
   type FindingRecord,
@@ -69,6 +69,9 @@ export function roundAtHead(run: RunRecord, target: ReviewTarget): Round | undef
   return round?.head === subjectOf(run) && !round.superseded ? round : undefined;
 }
 
+export const rulingsAt = (run: RunRecord, head: string): Adjudication[] =>
+  run.review.adjudications.filter((ruling) => ruling.head === head && !ruling.voided);
+
 export function reviewsOf(run: RunRecord, roundKey: RoundKey): ReviewRecord[] {
   return run.review.verdicts.filter(
     (review) =>
@@ -79,10 +82,18 @@ export function reviewsOf(run: RunRecord, roundKey: RoundKey): ReviewRecord[] {
   );
 }
 
-/** The lens's findings from before this round. Reviewers on one panel do not see each other's. */
-export function earlierFindings(run: RunRecord, roundKey: RoundKey): FindingRecord[] {
-  const fresh = reviewsOf(run, roundKey).flatMap(({ raised }) => raised);
-  return run.review.findings.filter((finding) => sameTarget(finding, roundKey) && !fresh.includes(finding.id));
+/** The first lens also answers for those that a change of `review.policy` has dropped, so that no finding is lost. */
+function inherits(run: RunRecord, target: ReviewTarget, finding: FindingRecord): boolean {
+  const lenses = lensesOf(run);
+  const isOfDroppedLens = finding.task === null && finding.lens !== 'plan' && !lenses.includes(finding.lens);
+  return isOfDroppedLens && target.task === null && target.lens === lenses[0];
+}
+
+/** The findings from before this round that its lens answers for. Reviewers on one panel do not see each other's. */
+export function earlierFindings(run: RunRecord, round: RoundKey): FindingRecord[] {
+  const fresh = reviewsOf(run, round).flatMap(({ raised }) => raised);
+  const isOwn = (finding: FindingRecord): boolean => sameTarget(finding, round) || inherits(run, round, finding);
+  return run.review.findings.filter((finding) => isOwn(finding) && !fresh.includes(finding.id));
 }
 
 export const openBlockers = (run: RunRecord, findings: FindingRecord[]): FindingRecord[] =>

@@ -37,8 +37,8 @@ export class Scheduler {
     // The agent is free for a run that keeps its slot while one of its seats waits.
     if (events.some(({ type }) => type === 'step_finished')) this.wake(snapshot.working.filter(waitsForAnother));
     const change = events.findLast((event) => event.type === 'state_change');
+    if (change || events.some(({ type }) => type === 'revision_requested')) this.wake(dependingOn(snapshot, run));
     if (!change) return;
-    this.wake(snapshot.active.filter(({ after, work }) => !work.prepared && after.includes(run.id)));
     if (change.to === 'running') this.lastServed.set(run.repoId, ++this.slotsGiven);
     // A run that stops or leaves the merge queue may be what the others were waiting for.
     else this.offered.clear();
@@ -63,6 +63,14 @@ export class Scheduler {
   private wake(runs: RunRecord[]): void {
     for (const { id } of runs) this.woken.add(id);
   }
+}
+
+/** The runs that come after this one, and those that hold its work through them. */
+function dependingOn(snapshot: Snapshot, run: RunRecord): RunRecord[] {
+  const ids = new Set(snapshot.dependantsOf(run.id));
+  for (const id of ids)
+    if (snapshot.run(id).merge.included.length > 0) for (const later of snapshot.dependantsOf(id)) ids.add(later);
+  return [...ids].map(snapshot.run);
 }
 
 const waitsForAnother = (run: RunRecord): boolean =>

@@ -4,7 +4,7 @@ import type { SharedFacts } from '../model/streams.ts';
 import type { World } from '../model/world.ts';
 
 /** All the runs of a server, and what they share, at one instant. */
-export interface Snapshot extends Pick<World, 'now' | 'digest' | 'matches'> {
+export interface Snapshot extends Pick<World, 'now' | 'run' | 'digest' | 'matches'> {
   settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd'>;
   shared: SharedFacts;
   /** What the server's local day has cost so far, and when it ends. */
@@ -14,6 +14,6 @@ export interface Snapshot extends Pick<World, 'now' | 'digest' | 'matches'> {
   active: RunRecord[];
   /** Those of them that hold a slot. */
   working: RunRecord[];
-  /** Any run, active or not. */
-  run(id: string): RunRecord;
+  /** Ids of the runs that come directly after this one, and are neither merged nor rejected. */
+  dependantsOf(id: string): string[];
 }

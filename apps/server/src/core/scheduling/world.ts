@@ -1,17 +1,15 @@
 import type { Command } from '../decision/decide.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
-import { liveSteps, statusOf } from '../model/status.ts';
+import { liveSteps } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
-import { type Dependency, isoTime, type World } from '../model/world.ts';
-import { reviewObstacle } from '../policy/merging.ts';
+import { isoTime, type World } from '../model/world.ts';
 import { mergeQueueOf } from './merge-order.ts';
 import { whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** What one run is told of the others when it decides on a command, or on its own submission. */
-export function worldOf(snapshot: Snapshot, run: RunRecord | Submission, command: Command | null): World {
+export function worldOf(snapshot: Snapshot, run: Submission, command: Command | null): World {
   const { now, settings, shared, digest, matches, active, working } = snapshot;
-  const isPrepared = 'work' in run && run.work.prepared;
   return {
     now,
     shared,
@@ -22,7 +20,7 @@ export function worldOf(snapshot: Snapshot, run: RunRecord | Submission, command
     busy: liveCallsByAgent(working.filter(({ id }) => id !== run.id)),
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     dailyLimit: dailyLimitOf(snapshot, command),
-    dependencies: isPrepared ? [] : run.after.map((id) => asDependency(snapshot.run(id))),
+    run: snapshot.run,
   };
 }
 
@@ -38,10 +36,4 @@ function dailyLimitOf({ settings: { dailyUsd }, today }: Snapshot, command: Comm
   const result = command?.type === 'finish_step' ? command.result : null;
   const spent = today.usd + (result?.kind === 'agent' ? (result.telemetry.costUsd ?? 0) : 0);
   return dailyUsd !== null && spent >= dailyUsd ? { usd: dailyUsd, until: isoTime(today.endsAt) } : null;
-}
-
-function asDependency(run: RunRecord): Dependency {
-  const { id, title, head } = run;
-  const { state } = statusOf(run);
-  return { id, title, head, state, needsOperatorToLand: state === 'ready' && reviewObstacle(run) !== null };
 }

@@ -11,7 +11,7 @@ import { updateSubmodules } from '../../workspace/merging.ts';
 import { rewind } from '../../workspace/restore.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
 import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
-import { readyWorktree, worktreeWithoutSetup } from './setup.ts';
+import { includeIfUntouched, readyWorktree, worktreeWithoutSetup } from './setup.ts';
 import { runShell } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
@@ -22,7 +22,9 @@ export async function prepare(
 ): Promise<JobOutcome<PrepareResult>> {
   const { base } = step.job.workplace;
   try {
-    const worktree = await readyWorktree(step, await open(), base, include);
+    const context = await open();
+    await includeIfUntouched(context, include);
+    const worktree = await readyWorktree(step, context, base, include);
     return { kind: 'prepare', base: worktree.notes.base ?? base, head: (await worktree.tip()) ?? base, failure: null };
   } catch (error) {
     if (step.signal.aborted || !(error instanceof SetupFailure || error instanceof GitError)) throw error;

@@ -6,6 +6,7 @@ import { type JobContext, openJobContext } from './context.ts';
 import { commit, prepare, release, undo } from './git-jobs.ts';
 import { merge, sync } from './merge.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
+import { takeIn } from './take-in.ts';
 import { checkBase, verify } from './verify.ts';
 
 async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
@@ -28,7 +29,7 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     case 'merge':
       return merge(step, context.forMerge(), work);
     case 'sync':
-      return sync(step, context, work);
+      return (work.intoBase ? takeIn : sync)(step, context, work);
     case 'undo':
       return undo(step, context, work.to);
     case 'release':

@@ -129,3 +129,13 @@ export function worktreeWithoutSetup(step: RunningStep, context: JobContext, hea
     async () => findWorktree(context.location) ?? checkOut(step, context, head, []),
   );
 }
+
+/** Starts a worktree in which nothing has been written from these commits too. Its setup is then due again. */
+export async function includeIfUntouched({ location }: JobContext, commits: string[]): Promise<void> {
+  const worktree = commits.length > 0 ? findWorktree(location) : null;
+  const base = worktree?.notes.base;
+  if (!worktree || !base || !(await worktree.isCleanAt(base))) return;
+  await mergeDependencies(worktree, commits);
+  const tip = await worktree.tip();
+  if (tip !== base) worktree.notes.record({ base: tip, setup: null });
+}

@@ -1,12 +1,12 @@
 import type { ListRequest, RunPage, RunState } from '@countersign/shared';
-import { and, count, desc, eq, gte, lt, sql } from 'drizzle-orm';
+import { and, count, desc, eq, gte, lt, notInArray, sql } from 'drizzle-orm';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isActive } from '../../core/model/status.ts';
 import { summaryOf } from '../../core/views/summary.ts';
 import type { Database } from '../database.ts';
 import { events } from '../tables/log.ts';
-import { runs } from '../tables/runs.ts';
+import { dependencies, runs } from '../tables/runs.ts';
 import type { DerivedView } from './views.ts';
 
 const DEFAULT_PAGE = 50;
@@ -16,12 +16,13 @@ const RECENT_RUNS = 500;
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
   readonly version = 2;
-  readonly tables = [runs];
+  readonly tables = [runs, dependencies];
   readonly inBackground = false;
   private readonly insert;
   private readonly change;
   private readonly byPrefix;
   private readonly inState;
+  private readonly comingAfter;
 
   constructor(private readonly database: Database) {
     const value = (name: string) => sql`${sql.placeholder(name)}`;
@@ -47,6 +48,13 @@ export class RunIndex implements DerivedView {
       .where(and(gte(runs.id, value('from')), lt(runs.id, value('to'))))
       .limit(2)
       .prepare();
+    this.comingAfter = database
+      .select({ id: runs.id })
+      .from(dependencies)
+      .innerJoin(runs, eq(runs.id, dependencies.runId))
+      .where(and(eq(dependencies.afterId, value('id')), notInArray(runs.state, ['merged', 'rejected'])))
+      .orderBy(runs.number)
+      .prepare();
     this.inState = database
       .select({ total: count() })
       .from(runs)
@@ -65,7 +73,13 @@ export class RunIndex implements DerivedView {
       active: Number(isActive(run)),
       summary: JSON.stringify(summary),
     };
-    if (this.change.run(row).changes === 0) this.insert.run(row);
+    if (this.change.run(row).changes > 0) return;
+    this.insert.run(row);
+    for (const afterId of run.after) this.database.insert(dependencies).values({ afterId, runId: id }).run();
+  }
+
+  dependantsOf(id: string): string[] {
+    return this.comingAfter.all({ id }).map((row) => row.id);
   }
 
   /** The full id that a unique prefix names. */

@@ -1,4 +1,5 @@
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
 import { eq } from 'drizzle-orm';
 import type { SQLiteTable } from 'drizzle-orm/sqlite-core';
 import type { Logger } from 'pino';
@@ -81,21 +82,23 @@ export class DerivedViews {
     const batch = this.log.runsUpTo(Math.max(...unfinished.map((view) => this.backlogOf(view))), size);
     const left = (batch.at(-1)?.seq ?? 1) - 1;
     this.database.transaction(() => {
-      for (const { run, events } of batch.flatMap(({ runId }) => this.read(runId) ?? []))
-        for (const view of unfinished) view.update(run, events);
+      for (const { runId } of batch) this.rebuildRun(runId, unfinished);
       for (const view of unfinished) this.saveProgress(view, Math.min(left, this.backlogOf(view)));
     });
     return true;
   }
 
-  /** One damaged log must not keep every other run from being listed. */
-  private read(runId: string): { run: RunRecord; events: StampedEvent[] } | null {
+  /** One damaged run must not keep every other from being listed. Trouble with the database itself is thrown. */
+  private rebuildRun(runId: string, views: DerivedView[]): void {
     try {
       const events = this.log.ofRun(runId);
-      return { run: replay(events), events };
+      const run = replay(events);
+      this.database.$client.transaction(() => {
+        for (const view of views) view.update(run, events);
+      })();
     } catch (error) {
+      if (error instanceof Sqlite.SqliteError) throw error;
       this.logger.error({ err: error, runId }, 'A run could not be loaded, and is left out of lists and insights');
-      return null;
     }
   }
 }

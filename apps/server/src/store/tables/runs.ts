@@ -22,6 +22,13 @@ export const runs = sqliteTable(
   ],
 );
 
+/** One row for each run that another comes directly after. */
+export const dependencies = sqliteTable(
+  'dependencies',
+  { afterId: text('after_id').notNull(), runId: text('run_id').notNull() },
+  (table) => [primaryKey({ columns: [table.afterId, table.runId] })],
+);
+
 /** The cost ledger: one row for each agent call that has ended. */
 export const calls = sqliteTable(
   'calls',

@@ -4,6 +4,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { FormEvent, ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { type DialogAction, type PendingAction, pendingAction } from '../../domain/actions/begin.ts';
+import { api } from '../../live/client.ts';
 import { useRunEvents } from '../../live/run-events.ts';
 import { runCache, sendAction } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
@@ -47,6 +48,15 @@ export function useCurrentRun(seen: RunSummary): RunSummary {
   return useStore(runCache, ({ runs }) => runs.get(seen.id) ?? seen);
 }
 
+/** A run that asked about a stopped one has gone back to waiting for it, if that one has just been resumed. */
+async function sendUnlessMoot(run: RunSummary, request: ActionRequest): Promise<Run> {
+  if (request.action === 'resume' && run.reason === 'dependency_failed') {
+    const current = await api.runs.get.query({ id: run.id });
+    if (current.reason !== run.reason) return current;
+  }
+  return sendAction(run.id, request);
+}
+
 /** Tries every run, then fails with the refusals that it met. */
 async function actOnAll(
   { runs, requestId }: PendingAction,
@@ -57,13 +67,17 @@ async function actOnAll(
     refusals.push(runs.length > 1 ? `${run.title}: ${error.message}` : error.message);
     return [];
   };
-  const answers = await Promise.all(
-    runs.map((run) =>
-      sendAction(run.id, { ...request(run), requestId: `${requestId}-${run.id}` }).catch((error) =>
-        refused(run, error),
+  const answers: Run[][] = [];
+  // Oldest first, so that a run is acted on after those that it comes after.
+  for (const run of runs.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))) {
+    const body = { ...request(run), requestId: `${requestId}-${run.id}` };
+    answers.push(
+      await sendUnlessMoot(run, body).then(
+        (answer) => [answer],
+        (error) => refused(run, error),
       ),
-    ),
-  );
+    );
+  }
   if (refusals.length === 0) return answers.flat();
   if (runs.length > 1) refusals.unshift(`Done for ${runs.length - refusals.length} of ${runs.length}. Refused:`);
   throw new Error(refusals.join('\n'));

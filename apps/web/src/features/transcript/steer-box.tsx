@@ -44,7 +44,9 @@ export function SteerBox({ run }: { run: Run }): ReactNode {
         <form onSubmit={submit} className="flex gap-2">
           <Input
             aria-label="Message to the working agent"
-            placeholder={run.state === 'running' ? 'Steer the working agent' : 'A note for the next writer'}
+            placeholder={
+              run.state === 'running' ? 'Steer the working agent' : 'A note for the writer, before this is ready'
+            }
             value={text}
             onText={setText}
           />

@@ -1,0 +1,81 @@
+// A run that comes after others holds their work, and so depends on what becomes of them.
+import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
+import { question, type Recorder } from '../decision/flow.ts';
+import type { HoldReason } from '../model/position.ts';
+import type { RunRecord } from '../model/run.ts';
+import { statusOf } from '../model/status.ts';
+import type { World } from '../model/world.ts';
+import { passesGate } from './gate.ts';
+import { reviewObstacle } from './merging.ts';
+
+/** Work in this run's branch that may not land as it is. `dependency` is the run whose work it is. */
+export interface WithdrawnWork {
+  is: 'rejected' | 'being_mended' | 'mended';
+  dependency: RunRecord;
+}
+
+export const isFinished = (run: RunRecord): boolean => ['ready', 'merged'].includes(statusOf(run).state);
+
+export const isGivenUp = (run: RunRecord): boolean => ['stopped', 'rejected'].includes(statusOf(run).state);
+
+/** Its own commits, in order. One that was cleared without a change stands for the work that it started from. */
+function commitsOf({ head, work }: RunRecord): string[] {
+  return work.heads.length === 0 && work.written ? [head] : work.heads.map((each) => each.head);
+}
+
+export const holdsWorkOf = (run: RunRecord, dependency: RunRecord): boolean =>
+  commitsOf(dependency).some((commit) => run.merge.included.includes(commit));
+
+/** Whether, at the commit that `run` holds or a later one, the dependency was sent back or took in mended work. */
+function wasSentBack(run: RunRecord, dependency: RunRecord): boolean {
+  const commits = commitsOf(dependency);
+  const since = commits.slice(commits.findLastIndex((commit) => run.merge.included.includes(commit)));
+  const takings = dependency.steps.filter(({ order }) => order.kind === 'sync' && order.dependency);
+  return [...dependency.operator.revisions, ...takings].some(({ head }) => since.includes(head));
+}
+
+/** Looks through every run whose work this one holds, at any remove, and gives the most serious. */
+export function withdrawnWork({ run, world }: { run: RunRecord; world: World }): WithdrawnWork | null {
+  const known = new Map<string, WithdrawnWork | null>();
+
+  function within(holder: RunRecord): WithdrawnWork | null {
+    if (known.has(holder.id)) return known.get(holder.id) ?? null;
+    const held = holder.after.map(world.run).filter((dependency) => holdsWorkOf(holder, dependency));
+    const all = held.flatMap((dependency) => from(dependency, holder) ?? []);
+    const worst = all.find(({ is }) => is === 'rejected') ?? all.find(({ is }) => is === 'being_mended') ?? all[0];
+    known.set(holder.id, worst ?? null);
+    return worst ?? null;
+  }
+
+  function from(dependency: RunRecord, holder: RunRecord): WithdrawnWork | null {
+    const { control } = dependency.operator;
+    if (control === 'rejected') return { is: 'rejected', dependency };
+    const inherited = control === 'merged' ? null : within(dependency);
+    if (inherited) return inherited.is === 'rejected' ? inherited : { is: 'being_mended', dependency };
+    if (!wasSentBack(holder, dependency)) return null;
+    if (!isFinished(dependency)) return { is: 'being_mended', dependency };
+    return holder.merge.included.includes(dependency.head) ? null : { is: 'mended', dependency };
+  }
+
+  return within(run);
+}
+
+export const mayDeliver = (c: Recorder): boolean => passesGate(c.run) && withdrawnWork(c) === null;
+
+export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
+  if (is === 'rejected')
+    return question(
+      'dependency_rejected',
+      `This run holds the work of "${dependency.title}", which was rejected, so it cannot land. Rerun it without that work, or reject it too.`,
+    );
+  const state = lowerFirst(STATE_LABELS[statusOf(dependency).state]);
+  const detail = `Work that this run holds was sent back. It waits for "${dependency.title}" (${state}), and then takes in the mended work.`;
+  return { state: 'waiting', reason: 'dependency', detail };
+}
+
+/** This run's review leaves out the work that it takes in, so that must have been reviewed well enough by itself. */
+export function inheritObstacle(c: Recorder, dependencies: RunRecord[]): void {
+  const unfit = dependencies.find((each) => statusOf(each).state === 'ready' && reviewObstacle(each) !== null);
+  const obstacle = unfit && `it holds the work of "${unfit.title}", which may not land unattended`;
+  if (obstacle && obstacle !== c.run.merge.inheritedObstacle) c.emit({ type: 'obstacle_inherited', obstacle });
+}

@@ -1,0 +1,26 @@
+// What an operator tells a run is carried out before the run is ready.
+import type { Revision, Steer } from '@countersign/shared';
+import type { Recorder } from '../decision/flow.ts';
+import { subjectOf } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
+import { assign, reworkRole } from './assignments.ts';
+
+/** Those that no writer has been given, and that have not yet become a revision. */
+export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
+  operator.steers.slice(operator.steersRevised).filter(({ status }) => status === 'queued');
+
+export function requestRevision(c: Recorder, requests: Pick<Revision, 'by' | 'message' | 'comments'>[]): void {
+  // The answer to a writer's own question may be that all is well.
+  const mustChange = c.run.work.blocked === null;
+  for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
+  assign(c, { role: reworkRole(c), cause: 'revision', ...(mustChange && { mustChange: subjectOf(c.run) }) });
+}
+
+export function reviseForSteers(c: Recorder): void {
+  const requests = unheardSteers(c.run).map(({ by, message }) => ({ by, message, comments: [] }));
+  c.emit({ type: 'steers_revised' });
+  requestRevision(c, requests);
+}
+
+/** A revision was asked for, and the head, or the plan, is still what it was then. */
+export const isRevisionUnmet = (run: RunRecord): boolean => run.work.mustChange === subjectOf(run);
