@@ -1,4 +1,5 @@
 import { type Criterion, PlanTask } from '@countersign/shared';
+import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { AnswerDefect } from '../model/steps.ts';
 import { scanObjects } from './scan.ts';
@@ -49,9 +50,7 @@ function parseLast<Schema extends z.ZodType<object>>(
   const found = scanObjects(text).findLast(({ value }) => key in value);
   if (!found) return invalid(`The answer held no valid JSON object with "${key}".`);
   const parsed = schema.safeParse(found.value);
-  return parsed.success
-    ? parsed.data
-    : invalid(`The answer is not valid: ${z.prettifyError(parsed.error).replace(/\s+/g, ' ')}`);
+  return parsed.success ? parsed.data : invalid(`The answer is not valid: ${oneLine(z.prettifyError(parsed.error))}`);
 }
 
 const repeatedId = (items: { id: string }[]): string | undefined =>

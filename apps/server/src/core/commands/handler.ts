@@ -2,7 +2,7 @@ import type { Action, ActionBody } from '@countersign/shared';
 import type { Recorder } from '../decision/flow.ts';
 import type { Configuration, RunRecord } from '../model/run.ts';
 import { liveSteps, type RunStatus } from '../model/status.ts';
-import { isAgentStep, isWriterStep } from '../model/steps.ts';
+import { isAgentStep } from '../model/steps.ts';
 
 /** What the runtime found out for an action, since the core reads nothing itself. */
 export interface Lookups {
@@ -34,12 +34,12 @@ export function activate(c: Recorder): void {
   if (c.run.operator.control !== 'active') c.emit({ type: 'control_changed', control: 'active', detail: null });
 }
 
+/** A live step is about to change the head, or the plan. */
 export const isWriting = (run: RunRecord): boolean =>
   liveSteps(run).some(
     (step) =>
-      isWriterStep(step) ||
       ['commit', 'undo', 'sync'].includes(step.order.kind) ||
-      (isAgentStep(step) && step.order.role === 'plan_fix'),
+      (isAgentStep(step) && step.order.role === run.work.assignment?.role),
   );
 
 export const isStopping = (run: RunRecord): boolean =>

@@ -105,7 +105,8 @@ function waitForOtherSeats(c: C, last: AgentStep | undefined): HoldReason | null
 }
 
 function overBudget(c: C): HoldReason | null {
-  const newRework = !c.run.work.assignmentBegun && (c.input.role === 'rework' || c.input.role === 'plan_fix');
+  const { assignment, assignmentBegun } = c.run.work;
+  const newRework = !assignmentBegun && (assignment?.cause === 'review' || assignment?.cause === 'revision');
   const over = outOfBudget(c.run) ?? (newRework ? tooLittleForRework(c.run) : null);
   const announced = c.held?.state === 'needs_operator' && c.held.detail === over?.detail;
   if (newRework && !announced && (over?.budgetHit === 'usd' || over?.budgetHit === 'tokens')) {

@@ -69,6 +69,7 @@ type InternalEvent =
     }
   | { type: 'round_disputed' }
   | { type: 'stall_noted'; stall: 'none' | 'stalled' | 'final' }
+  /** The head has had its one adjudication. */
   | { type: 'hearing_closed'; head: string }
   | { type: 'spec_written'; spec: string; criteria: Criterion[] }
   | { type: 'plan_written'; plan: PlanVersion }

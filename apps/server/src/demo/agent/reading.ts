@@ -1,3 +1,4 @@
+import { shortHash } from '@countersign/shared/wording';
 import { isEdit, type ScriptedDraft, type ScriptedFinding, type Story } from '../story.ts';
 import type { ScriptedCall } from './scripted-call.ts';
 import { draftReached, read } from './worktree.ts';
@@ -67,6 +68,6 @@ export async function plan(call: ScriptedCall, story: Story | undefined): Promis
     tdd: false,
   };
   const { overview = 'One task, which notes the request.', tasks = [note] } = story?.planning ?? {};
-  const revised = `\n\nA script cannot rethink a plan, so this is plan ${call.head.slice(0, 7)} again.`;
+  const revised = `\n\nA script cannot rethink a plan, so this is plan ${shortHash(call.head)} again.`;
   return { overview: call.role === 'plan_fix' ? overview + revised : overview, tasks };
 }

@@ -1,4 +1,5 @@
 import type { Telemetry } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import type { CallContext, CallHost } from '../engine.ts';
 import { shortSubject, type ToolUse } from '../stream/tools.ts';
 import { loadPriceTable } from './price-table.ts';
@@ -105,7 +106,7 @@ export class Meter {
   addToolCall({ name, subject, effect }: ToolUse): void {
     const target = shortSubject(subject, this.context.worktree);
     this.toolCalls += 1;
-    this.lastTool = `${name.slice(0, 100)} ${target}`.trim();
+    this.lastTool = `${clip(name, 100)} ${target}`.trim();
     if (effect !== 'other' && this.files[effect].size < MAX_FILES_COUNTED) this.files[effect].add(target);
     this.host.addToTranscript('tool', this.lastTool);
     this.host.usageChanged();

@@ -1,3 +1,4 @@
+import { oneLine } from '@countersign/shared/wording';
 import { type DateObjectUnits, DateTime, Info, SystemZone, type Zone } from 'luxon';
 
 const MINUTE = 60_000;
@@ -151,6 +152,6 @@ export function plausibleResetTime(epochMs: number, now: number): number | null 
  */
 export function readResetTime(message: string, now: number, localZone?: string): number | null {
   const named = Info.normalizeZone(localZone?.replace(/^:/, ''));
-  const time = statedTime(message.replace(/\s+/g, ' '), now, named.isValid ? named : SystemZone.instance);
+  const time = statedTime(oneLine(message), now, named.isValid ? named : SystemZone.instance);
   return time === null ? null : plausibleResetTime(time, now);
 }

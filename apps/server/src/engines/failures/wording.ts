@@ -1,3 +1,4 @@
+import { oneLine } from '@countersign/shared/wording';
 import { type FailureClass, PHRASES } from './phrases.ts';
 
 /** Removed before matching, so that a word in a URL or a file name, such as "billing", decides nothing. */
@@ -13,7 +14,7 @@ const STATUS =
 const NAMES_A_MODEL =
   /\b(this|selected|that) model\b|\b(for|to) (the )?model\b|\bmodel: |per.?model|\b(opus|sonnet|haiku|fable)\b[\w .-]{0,20}limit|(limit|quota) (reached |exceeded )?(for|on) (claude|gpt|gemini|opus|sonnet|haiku|fable|o\d)/;
 
-const plain = (message: string): string => message.toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, ' ').trim();
+const plain = (message: string): string => oneLine(message).toLowerCase().replace(/[‘’]/g, "'");
 
 export function classOfStatus(status: number | undefined): FailureClass | null {
   if (status === undefined) return null;

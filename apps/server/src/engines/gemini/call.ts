@@ -1,3 +1,4 @@
+import { clip } from '@countersign/shared/wording';
 import { BaseCall, CLI_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
@@ -90,7 +91,7 @@ export class GeminiCall extends BaseCall {
     if (delay) this.resetAt = Date.now() + Number(delay);
     const attempt = FAILED_ATTEMPT.exec(text)?.[1];
     if (!attempt || this.finished) return;
-    const message = text.slice(0, 1000);
+    const message = clip(text, 1000);
     this.host.addToTranscript('retry', message);
     if (Number(attempt) <= CLI_RETRIES) return;
     this.abandoned = { message, class: classOfWording(message) === 'quota' ? undefined : 'transient' };
