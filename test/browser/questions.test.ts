@@ -55,6 +55,17 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
     evidence: 'index.lock',
     wayOn: 'Resume',
   },
+  submodule_work: {
+    async request(world) {
+      const repo = world.newRepo();
+      repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', world.newRepo().path, 'library');
+      repo.commit({});
+      return { repo: repo.path };
+    },
+    script: { implement: (call) => call.write('library/rate.txt', 'new\n').then(() => 'Done.') },
+    evidence: 'rate.txt',
+    wayOn: 'Resume',
+  },
   budget: {
     request: { settings: { budget: { usd: 1 } } },
     script: { implement: (call) => call.spend({ costUsd: 1.5 }).then(never) },

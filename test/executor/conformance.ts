@@ -5,13 +5,25 @@ import { commits } from './commits.ts';
 import { confinement } from './confinement.ts';
 import { limits } from './limits.ts';
 import { merges } from './merges.ts';
+import { people } from './people.ts';
 import { type OpenExecutor, testWith } from './rig.ts';
+import { submodules } from './submodules.ts';
 import { worktrees } from './worktrees.ts';
 
 /** What every `Executor` must do, on real git and real processes. */
 export function conformsToExecutor(open: OpenExecutor) {
   const test = testWith(open);
-  for (const [name, part] of Object.entries({ worktrees, agents, limits, commits, checks, merges, confinement })) {
+  for (const [name, part] of Object.entries({
+    worktrees,
+    agents,
+    limits,
+    commits,
+    checks,
+    merges,
+    people,
+    submodules,
+    confinement,
+  })) {
     describe.concurrent(name, () => part(test));
   }
 }

@@ -4,7 +4,7 @@ import { Repository, type Rig, type RigTest, type Run, waitFor, writeFiles } fro
 
 const AS_AGENT = 'export GIT_EDITOR=true GIT_AUTHOR_NAME=A GIT_COMMITTER_NAME=A EMAIL=a@example.com';
 
-const merging = (run: Run, commands: string[] = []) => ({
+export const merging = (run: Run, commands: string[] = []) => ({
   kind: 'merge' as const,
   head: run.head,
   into: 'main',
@@ -18,6 +18,26 @@ async function written(rig: Rig, script: string, workplace = {}) {
   const run = await rig.prepared(workplace);
   await run.write(script);
   return run;
+}
+
+/** A run whose landing, as it writes the last of its files, runs `script` in the user's checkout. */
+export async function halfwayLanding(rig: Rig, script: string) {
+  rig.repo.commit({ 'a-deleted': '1', 'was-file': '1', unrelated: '1' });
+  const run = await written(
+    rig,
+    'rm a-deleted was-file; mkdir was-file new; echo 2 | tee README.md was-file/a new/a z',
+  );
+  writeFiles(rig.repo.path, { '.git/info/attributes': 'z filter=mishap', unrelated: 'unsaved' });
+  rig.repo.git('config', 'filter.mishap.smudge', `${script}; cat`);
+  rig.repo.git('config', 'filter.mishap.clean', 'cat');
+  rig.repo.git('config', 'filter.mishap.required', 'true');
+  return run;
+}
+
+export function expectUntouchedCheckout({ repo }: Rig, expect) {
+  expect(repo.git('status', '--porcelain')).toBe('M unrelated');
+  expect(readdirSync(repo.path)).toEqual(['.git', 'README.md', 'a-deleted', 'unrelated', 'was-file']);
+  expect(readdirSync(join(repo.path, '.git')).filter((name) => name.includes('index'))).toEqual(['index']);
 }
 
 export function merges(test: RigTest) {
@@ -87,6 +107,82 @@ export function merges(test: RigTest) {
     expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
   });
 
+  for (const lock of ['refs/heads/main.lock', 'HEAD.lock', 'index.lock']) {
+    test(`a stale ${lock} is named, and nothing changes`, async ({ rig, expect }) => {
+      const run = await written(rig, 'touch a; echo new > README.md');
+      writeFiles(rig.repo.path, { [`.git/${lock}`]: '' });
+      const refusal = { status: 'refused', baseTip: run.workplace.base, message: expect.stringContaining(lock) };
+      expect(await run.do(merging(run))).toMatchObject(refusal);
+      expect(rig.repo.git('status', '--porcelain')).toBe('');
+      rmSync(join(rig.repo.path, '.git', lock));
+      expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
+      expect(rig.repo.git('status', '--porcelain')).toBe('');
+    });
+  }
+
+  for (const [mishap, script, status] of [
+    ['the user starts a branch', 'git branch mine; git symbolic-ref HEAD refs/heads/mine', 'merged'],
+    ['the branch is locked', 'touch .git/refs/heads/main.lock', 'refused'],
+    ['a file cannot be written', 'exit 1', 'refused'],
+  ]) {
+    test(`the checkout stays as it was if ${mishap} while its files are written`, async ({ rig, expect }) => {
+      const run = await halfwayLanding(rig, script);
+      expect(await run.do(merging(run))).toMatchObject({ status });
+      expect(rig.repo.git('rev-parse', 'HEAD', 'main').split('\n')).toEqual([
+        run.workplace.base,
+        status === 'merged' ? run.head : run.workplace.base,
+      ]);
+      expectUntouchedCheckout(rig, expect);
+    });
+  }
+
+  test("a landing waits for the user's own merge", async ({ rig, expect }) => {
+    const [run, other] = [await written(rig, 'touch a'), await written(rig, 'touch b')];
+    rig.repo.git('merge', '--no-commit', '--no-ff', other.head);
+    expect(await run.do(merging(run))).toMatchObject({
+      status: 'refused',
+      message: expect.stringContaining('middle of a merge'),
+    });
+    expect(rig.repo.git('status', '--porcelain')).toBe('A  b');
+  });
+
+  for (const [name, file, script] of [
+    ['is renamed', 'notes', 'mv notes moved'],
+    ['has a name that is not UTF-8', `"$(printf 'caf\\351')"`, 'true'],
+    ['has a name like a pattern', `':(x)[a] *'`, 'true'],
+  ]) {
+    test(`conflict markers are found in a file that ${name}, and only new ones`, async ({ rig, expect }) => {
+      rig.repo.commit({ 'sample.txt': '<<<<<<< HEAD\n' });
+      const [run, other] = [await written(rig, `echo a > ${file}`), await written(rig, `echo b > ${file}`)];
+      const markersAsIn = [other.head, run.head];
+      await run.do(syncing(other.head));
+      await run.write(`${script}; echo Done`);
+      const { status, checks } = await run.verify([], { markersAsIn });
+      expect([status, checks[0].output.split('\n').length]).toEqual(['failed', 2]);
+      await run.write(`rm -f moved; echo both > ${file}`);
+      expect(await run.verify([], { markersAsIn })).toMatchObject({ status: 'skipped' });
+    });
+  }
+
+  for (const [kind, ours, theirs, decision] of [
+    ['in a binary file', `printf 'a\\0' > README.md`, `printf 'b\\0' > README.md`, 'touch README.md'],
+    ['over a file that the base deleted', 'echo a > README.md', 'mv README.md other; echo b > other', 'rm README.md'],
+    ['over a file that the run deleted', 'rm README.md; touch a', 'echo b > README.md', 'git add README.md'],
+    ['between links', 'ln -sf a README.md', 'ln -sf b README.md', 'ln -sf c README.md'],
+  ]) {
+    test(`a conflict ${kind} is not committed until someone decides it`, async ({ rig, expect }) => {
+      const [run, other] = [await written(rig, ours), await written(rig, theirs)];
+      const { head } = run;
+      await run.do(syncing(other.head));
+      const unresolved = { status: 'unresolved', head, output: expect.stringContaining('README.md') };
+      for (const idle of ['true', 'git merge --abort'])
+        expect((await run.write(`${idle}; echo Done`)).commit).toMatchObject(unresolved);
+      expect(await run.do({ kind: 'release', order: run.order })).toMatchObject({ kind: 'aborted' });
+      expect((await run.write(decision)).commit).toMatchObject({ status: 'committed' });
+      expect(rig.repo.git('log', '-1', '--format=%P', run.head)).toBe(`${head} ${other.head}`);
+    });
+  }
+
   test('a sync brings in the base with its submodules, and a file that was private', async ({ rig, expect }) => {
     const library = new Repository(join(rig.dir, 'library'), rig.env);
     library.commit({ version: '1' });
@@ -120,7 +216,7 @@ export function merges(test: RigTest) {
         `${head} ${base}`,
         ['README.md'],
       ]);
-      expect(await run.verify(['true'], { conflicted: ['README.md'] })).toMatchObject({
+      expect(await run.verify(['true'], { markersAsIn: [base, head] })).toMatchObject({
         status: resolved ? 'passed' : 'failed',
       });
     });

@@ -151,7 +151,7 @@ export class Run {
       outputs: [],
       protect: [],
       keepTests: null,
-      conflicted: [],
+      markersAsIn: [],
     };
   }
 

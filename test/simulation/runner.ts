@@ -102,9 +102,25 @@ export class SimulatedRunner {
   }
 
   private commitWork(run) {
-    const status = !this.dirty ? 'unchanged' : this.fault(0.3) ? this.dice.pick(['rejected', 'failed']) : 'committed';
+    const refusals = ['rejected', 'failed', ...(run.merge.conflicts.length > 0 ? ['unresolved'] : [])];
+    const status = !this.dirty ? 'unchanged' : this.fault(0.3) ? this.dice.pick(refusals) : 'committed';
+    const submodules = this.fault(0.2)
+      ? {
+          paths: ['lib'],
+          listing: 'lib: M a',
+          fingerprint: this.dice.pick(['a', 'b']),
+          isCommitted: this.dice.chance(0.3),
+        }
+      : undefined;
     if (status === 'committed') [this.tip, this.dirty] = [this.dice.hash(), false];
-    return { status, head: this.tip, differsFromBase: this.tip !== run.base, changes: this.changes, output: '' };
+    return {
+      status,
+      head: this.tip,
+      differsFromBase: this.tip !== run.base,
+      changes: this.changes,
+      output: '',
+      ...(submodules && { submodules }),
+    };
   }
 
   private checks(commands, status) {
@@ -141,8 +157,9 @@ export class SimulatedRunner {
     return result;
   }
 
-  release() {
-    if (this.dirty) [this.tip, this.dirty] = [this.dice.hash(), false];
+  release(_, { order }) {
+    if (this.dirty && !order.keepsHead) this.tip = this.dice.hash();
+    this.dirty = false;
     return { kind: 'release', head: this.tip };
   }
 

@@ -27,6 +27,7 @@ export const QuestionReason = z.enum([
   'no_change',
   'revision_unchanged',
   'commit_failed',
+  'submodule_work',
   'checks_failing',
   'verify_error',
   'no_reviewer',

@@ -60,6 +60,10 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
     reconfigure: 'Read the settings again, say after adding an agent.',
   },
   commit_failed: { resume: 'Try the commit again.', reconfigure: RECONFIGURE },
+  submodule_work: {
+    resume: 'Look again. A commit that you have pushed is taken in, and edits that are still there are left out.',
+    revise: 'Tell the writer to undo it, or to do the work outside the submodule.',
+  },
   delivery_failed: {
     resume: 'Try the delivery again.',
     reconfigure: 'Change how the run is delivered, then try again.',

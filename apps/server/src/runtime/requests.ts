@@ -113,8 +113,9 @@ export class Requests {
   private async syncHead(run: RunRecord): Promise<void> {
     if (!run.work.prepared || liveSteps(run).length > 0) return;
     const head = await this.runtime.repositories.tip(run.repo, run.branch);
-    const unchanged = this.runtime.runs.get(run.id).version === run.version;
-    if (head !== null && head !== run.head && unchanged)
-      this.runtime.dispatcher.dispatch(run.id, { type: 'note_branch_tip', head });
+    if (head === null || head === run.head) return;
+    const findings = await this.runtime.repositories.inspectHead(run, head);
+    if (this.runtime.runs.get(run.id).version === run.version)
+      this.runtime.dispatcher.dispatch(run.id, { type: 'note_branch_tip', head, findings });
   }
 }

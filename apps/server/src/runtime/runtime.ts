@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { StepKey } from '../core/model/jobs.ts';
-import type { StepResult } from '../core/model/results.ts';
+import type { HeadFindings, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, type Step } from '../core/model/steps.ts';
@@ -19,6 +19,13 @@ import { Machine } from './machine.ts';
 import { PullRequestWatch } from './pull-request-watch.ts';
 
 const RETRY_STORE_MS = 2000;
+
+/** The head that a result reports, if that may hold commits which Countersign did not make. */
+function foreignHeadOf(result: StepResult): string | null {
+  if (result.kind === 'agent' || result.kind === 'commit')
+    return result.commit?.broughtCommits ? result.commit.head : null;
+  return result.kind === 'release' || (result.kind === 'prepare' && result.head !== result.base) ? result.head : null;
+}
 
 /** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and updates. */
 export class Runtime implements StepObserver {
@@ -136,11 +143,29 @@ export class Runtime implements StepObserver {
     // The result is on disk, so after a close the next server finds it.
     if (!this.connection) return;
     this.live.forget(key);
+    const head = foreignHeadOf(result);
+    if (head === null) this.finish(key, result);
+    else this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
+  }
+
+  /** A repository that cannot be read must not cost the result, and the run's next step says what is wrong with it. */
+  private async inspectHead(key: StepKey, head: string): Promise<HeadFindings | undefined> {
     try {
-      this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result });
+      const run = this.runs.get(key.runId);
+      return head === run.head ? undefined : await this.repositories.inspectHead(run, head);
+    } catch (error) {
+      this.log.error({ err: error, ...key }, "A run's new head could not be compared with its base branch");
+      return undefined;
+    }
+  }
+
+  private finish(key: StepKey, result: StepResult, findings?: HeadFindings): void {
+    if (!this.connection) return;
+    try {
+      this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, findings });
     } catch (error) {
       this.log.error({ err: error, ...key }, "A step's result could not be stored; trying again");
-      setTimeout(() => this.finished(key, result), RETRY_STORE_MS).unref();
+      setTimeout(() => this.finish(key, result, findings), RETRY_STORE_MS).unref();
     }
   }
 

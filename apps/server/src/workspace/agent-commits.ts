@@ -1,20 +1,21 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
-import { join } from 'node:path';
 import { closesIssues } from '../core/model/references.ts';
-import { readIfPresent } from './layout.ts';
 import { beginMerge, treatRebaseAsMerge } from './merging.ts';
-import { discardChanges, keepAsRef, returnToBranch } from './restore.ts';
+import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
+import { addsUnpublishedPointer } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
-/** If HEAD's last move was a checkout of the run's branch, the commit that it moved away from. */
-function commitLeftByLastCheckout(worktree: Worktree): string | null {
-  const entry =
-    readIfPresent(join(worktree.gitDir, 'logs', 'HEAD'))
-      ?.trimEnd()
-      .split('\n')
-      .at(-1) ?? '';
+/** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
+export async function noteWriterStart(worktree: Worktree, head: string): Promise<void> {
+  if (worktree.notes.writer) return;
+  worktree.notes.record({ writer: { from: (await worktree.tip()) ?? head, logLength: worktree.headLog().length } });
+}
+
+/** If the last of HEAD's `moves` was a checkout of the run's branch, the commit that it moved away from. */
+function commitLeftByLastCheckout(worktree: Worktree, moves: string[]): string | null {
+  const entry = moves.at(-1) ?? '';
   const cameBack = entry.includes('\tcheckout: moving from ') && entry.endsWith(` to ${worktree.location.branch}`);
   return cameBack ? entry.slice(0, entry.indexOf(' ')) : null;
 }
@@ -26,12 +27,12 @@ async function mergeOffBranchWork(worktree: Worktree, tip: string, work: string)
   await beginMerge(worktree, work, ['--allow-unrelated-histories', '-Xtheirs']);
 }
 
-async function moveWorkToBranch(worktree: Worktree, tip: string, from: string): Promise<void> {
+async function moveWorkToBranch(worktree: Worktree, tip: string, from: string, moves: string[]): Promise<void> {
   if (await worktree.isOnBranch()) {
-    const visited = commitLeftByLastCheckout(worktree);
+    const visited = commitLeftByLastCheckout(worktree, moves);
     if (!visited || visited === tip || !(await worktree.isAncestor(from, visited))) return;
     const refs = await worktree.git(['for-each-ref', '--contains', visited, '--format=%(refname)', 'refs/heads']);
-    const made = readIfPresent(join(worktree.gitDir, 'logs', 'HEAD'))?.match(new RegExp(` ${visited} .*\tcommit`));
+    const made = moves.some((entry) => new RegExp(` ${visited} .*\tcommit`).test(entry));
     // Take only a commit that was made in this worktree. The agent may merely have looked at another run's branch.
     if (!made || refs.split('\n').includes(worktree.ref)) return;
     const state = await snapshot(worktree, 'chore: keep uncommitted work');
@@ -44,7 +45,10 @@ async function moveWorkToBranch(worktree: Worktree, tip: string, from: string): 
   else await mergeOffBranchWork(worktree, tip, await snapshot(worktree, 'chore: keep work done on another branch'));
 }
 
-/** Whether the commits from `from` to `tip` build on it, would close no issue once merged, and add no private file. */
+/**
+ * Whether the commits from `from` to `tip` build on it, would close no issue once merged, and add neither a private file
+ * nor a pointer to a commit that exists only here.
+ */
 async function areAcceptable(worktree: Worktree, from: string, tip: string): Promise<boolean> {
   if (!(await worktree.isAncestor(from, tip))) return false;
   const messages = await worktree.git([
@@ -54,24 +58,30 @@ async function areAcceptable(worktree: Worktree, from: string, tip: string): Pro
     '--no-show-signature',
     `${from}..${tip}`,
   ]);
-  if (closesIssues(messages)) return false;
+  if (closesIssues(messages) || (await addsUnpublishedPointer(worktree, from, tip))) return false;
   const options = ['-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A', '--no-show-signature'];
   const added = await worktree.git(['log', '--first-parent', '--no-merges', ...options, `${from}..${tip}`]);
   return !added.split('\0').some((path) => worktree.notes.isPrivate(path));
 }
 
 /**
- * Puts whatever the agent did with git on the run's branch, and returns its tip. `from` is where the agent began. With
- * `check`, commits that are not acceptable are taken off the branch; their changes stay in the files, to be committed
- * on top of `from`.
+ * Puts whatever the last writer did with git on the run's branch. With `check`, commits that are not acceptable are
+ * taken off the branch; their changes stay in the files, to be committed on top of where the writer began.
  */
-export async function adoptAgentCommits(worktree: Worktree, from: string, check: boolean): Promise<string> {
-  const found = await worktree.tip();
-  if (!found) await worktree.git(['update-ref', worktree.ref, from]);
-  await moveWorkToBranch(worktree, found ?? from, from);
+export async function adoptAgentCommits(
+  worktree: Worktree,
+  check: boolean,
+  baseRef: string | undefined,
+): Promise<void> {
+  const { writer } = worktree.notes;
+  if (!writer) return;
+  const { from, logLength } = writer;
+  await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, worktree.headLog().slice(logLength));
+  forgetUnfinishedOperations(worktree);
   const tip = (await worktree.tip()) ?? from;
-  if (tip === from || !check || (await areAcceptable(worktree, from, tip))) return tip;
-  await returnToBranch(worktree, from);
-  await treatRebaseAsMerge(worktree, tip);
-  return from;
+  if (tip !== from && check && !(await areAcceptable(worktree, from, tip))) {
+    await returnToBranch(worktree, from);
+    await treatRebaseAsMerge(worktree, tip, baseRef);
+  }
+  worktree.notes.record({ writer: null, ownMerge: worktree.mergeHead });
 }

@@ -7,6 +7,7 @@ import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip } from './layout.ts';
 import { Locks } from './locks.ts';
 import { WorktreeNotes } from './notes.ts';
+import { restoreMissingFiles } from './outside-changes.ts';
 import { moveGitFolderAside } from './staging.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 
@@ -31,16 +32,25 @@ const repositoryLocks = new Locks();
 
 /** The worktree at this location, or null unless it exists with its files checked out. */
 export function findWorktree(location: WorktreeLocation): Worktree | null {
+  const worktree = registeredWorktree(location);
+  if (!worktree || isGutted(worktree)) return null;
+  repairDotGitFile(worktree);
+  return worktree;
+}
+
+/** A worktree that git knows, whose folder exists, and that was once complete. */
+function registeredWorktree(location: WorktreeLocation): Worktree | null {
   const gitDir =
     existsSync(location.path) && !existsSync(`${location.path}.orphan`)
       ? gitDirOf(location.commonDir, location.path)
       : null;
-  if (!gitDir) return null;
-  const worktree = new Worktree(location, gitDir);
-  if (worktree.notes.base === null) return null;
-  repairDotGitFile(worktree);
-  return worktree;
+  const worktree = gitDir ? new Worktree(location, gitDir) : null;
+  return worktree?.notes.base === null ? null : worktree;
 }
+
+/** As when the folder was removed, and an editor made it again to save a file. */
+const isGutted = ({ path, gitDir }: Worktree): boolean =>
+  !lstatSync(join(path, '.git'), { throwIfNoEntry: false }) || !existsSync(join(gitDir, 'index'));
 
 /** Restores the worktree's `.git` file if an agent changed it, because commands that run in the worktree follow it. */
 export function repairDotGitFile(worktree: Worktree): void {
@@ -75,17 +85,24 @@ async function register(location: WorktreeLocation, start: string): Promise<Work
 
 /**
  * Registers a worktree whose files exist but that git no longer knows. The files are kept, as they may hold uncommitted
- * work.
+ * work. Those that are missing are checked out, as the folder may never have had them.
  */
 async function registerExistingFolder(location: WorktreeLocation, start: string, aside: string): Promise<Worktree> {
   if (existsSync(aside)) await rm(location.path, { recursive: true, force: true });
   else renameSync(location.path, aside);
   const worktree = await register(location, start);
-  await worktree.git(['read-tree', 'HEAD']);
+  if (!worktree.notes.exist) worktree.notes.record({ base: start, setup: { commands: [], at: start } });
+  // The folder has no `.git` file until it is complete, so that a crash leaves it to be completed again.
+  if (!lstatSync(join(aside, '.git'), { throwIfNoEntry: false })?.isDirectory())
+    rmSync(join(aside, '.git'), { force: true });
   rmSync(location.path, { recursive: true });
   renameSync(aside, location.path);
+  return complete(worktree);
+}
+
+async function complete(worktree: Worktree): Promise<Worktree> {
+  await restoreMissingFiles(worktree);
   repairDotGitFile(worktree);
-  if (!worktree.notes.exist) worktree.notes.record({ base: start, setup: { commands: [], at: start } });
   return worktree;
 }
 
@@ -95,13 +112,15 @@ async function registerExistingFolder(location: WorktreeLocation, start: string,
  */
 export async function makeWorktree(location: WorktreeLocation, start: string, signal?: AbortSignal): Promise<Worktree> {
   if (!existsSync(location.commonDir)) throw missingRepository(location.repo);
+  const registered = registeredWorktree(location);
+  if (registered) return complete(registered);
   const notes = new WorktreeNotes(location.notesFile);
   const aside = `${location.path}.orphan`;
   const isHalfMade = notes.exist && notes.base === null;
   const hasFiles = existsSync(location.path) && readdirSync(location.path).some((name) => name !== '.git');
   if (existsSync(aside) || (hasFiles && !isHalfMade)) return registerExistingFolder(location, start, aside);
 
-  notes.record({ base: null, setup: null, privatePaths: [] });
+  notes.reset();
   if (existsSync(location.path)) await rm(location.path, { recursive: true });
   const worktree = await register(location, start);
   await worktree.git(['reset', '--quiet', '--hard'], { signal });
@@ -125,18 +144,20 @@ export async function mergeDependencies(worktree: Worktree, commits: string[]): 
   }
 }
 
-export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal): Promise<void> {
+/** Checks out the submodules at `paths`, or else all. */
+export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal, paths: string[] = []): Promise<void> {
   if (!existsSync(join(worktree.path, '.gitmodules'))) return;
   const update = ['submodule', 'update', '--quiet', '--checkout'];
+  const only = ['--', ...paths.map((path) => `:(literal)${path}`)];
   const run = async (args: string[], config: string[] = []): Promise<void> => {
-    const { code, stderr } = await worktree.tryGit(args, { config, signal });
+    const { code, stderr } = await worktree.tryGit([...args, ...only], { config, signal });
     signal?.throwIfAborted();
     if (code !== 0) throw new SetupFailure(`A submodule could not be fetched: ${stderr.split('\n')[0]}`, stderr);
   };
   // Git refuses local paths for submodules by default, as a cloned repository could name any. This command updates only
   // submodules that the user has initialised, so they are allowed.
   await run(update, ['protocol.file.allow=always']);
-  const unknown = await worktree.git(['submodule', 'status', '--cached', '--recursive']);
+  const unknown = await worktree.git(['submodule', 'status', '--cached', '--recursive', ...only]);
   if (!/^-/m.test(unknown)) return;
   // Activates the remaining submodules for this command alone, so that the user's settings stay as they are.
   await run([...update, '--recursive'], ['submodule.active=.']);

@@ -1,11 +1,15 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { CommitOrder } from '../core/model/jobs.ts';
 import type { CommitResult } from '../core/model/results.ts';
 import { adoptAgentCommits } from './agent-commits.ts';
 import { repairDotGitFile } from './checkout.ts';
 import { fallbackIdentity, isOn } from './config.ts';
 import { outputOf } from './git.ts';
-import { resumeMerge } from './merging.ts';
+import { resumeMerge, untouchedConflicts } from './merging.ts';
+import { takeOverWorktree } from './outside-changes.ts';
 import { stageAll } from './staging.ts';
+import { findSubmoduleWork, unstageUnpublishedPointers, updateSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
 export type HookVerdict =
@@ -21,10 +25,7 @@ export interface CommitOptions {
   base: string;
   hooks: CommitHooks;
   timeoutMs: number;
-  /**
-   * Whether to apply the rules for an agent's own commits. False where new commits are a person's, who may rewrite the
-   * branch freely.
-   */
+  /** Whether to apply the rules for the commits that a writer made itself. A person's are taken as they are. */
   checkAgentCommits: boolean;
   /** Once aborted, the work is committed at once: unsigned, and without asking the hooks. */
   finishNow: AbortSignal;
@@ -54,9 +55,18 @@ async function writeCommit(
   await worktree.git([...args, '--no-gpg-sign'], options);
 }
 
+/** Stages what is to be committed, and says whether there is anything. */
+async function stage(worktree: Worktree, base: string): Promise<boolean> {
+  if (!(await stageAll(worktree))) return worktree.isMerging;
+  return !(await unstageUnpublishedPointers(worktree, base)) || stage(worktree, base);
+}
+
 async function attempt(worktree: Worktree, message: string, commitOptions: CommitOptions): Promise<Attempt> {
-  const { hooks, finishNow } = commitOptions;
-  const hasWork = async (): Promise<boolean> => (await stageAll(worktree)) || worktree.isMerging;
+  const { base, hooks, finishNow } = commitOptions;
+  const untouched = await untouchedConflicts(worktree);
+  if (untouched.length > 0)
+    return { status: 'unresolved', output: `Nobody has resolved the conflict in:\n${untouched.join('\n')}` };
+  const hasWork = (): Promise<boolean> => stage(worktree, base);
   if (!(await hasWork())) return UNCHANGED;
 
   const verdict: HookVerdict = finishNow.aborted
@@ -72,6 +82,12 @@ async function attempt(worktree: Worktree, message: string, commitOptions: Commi
   return { status: 'committed', output: '' };
 }
 
+/** Git leaves submodules where they were when someone rebases, merges or resets. */
+async function catchUpSubmodules(worktree: Worktree): Promise<void> {
+  const since = worktree.notes.submodulesAt ?? worktree.notes.setup?.at;
+  if (since && existsSync(join(worktree.gitDir, 'modules'))) await updateSubmodules(worktree, since);
+}
+
 /**
  * Commits whatever is in the worktree. No process of the run may be alive. A failure to commit is returned as a status,
  * not thrown.
@@ -84,13 +100,19 @@ export async function commitWork(
   const { base } = commitOptions;
   let parent: string | null = null;
   let outcome: Attempt;
+  let submodules: CommitResult['submodules'];
   try {
+    await takeOverWorktree(worktree, order.from);
     worktree.clearLocks();
     repairDotGitFile(worktree);
-    parent = await adoptAgentCommits(worktree, order.from, commitOptions.checkAgentCommits);
+    worktree.notes.record({ heldPointers: [] });
+    await adoptAgentCommits(worktree, commitOptions.checkAgentCommits, order.baseRef);
+    await catchUpSubmodules(worktree);
     await resumeMerge(worktree);
-    if (worktree.isMerging) parent = null;
+    parent = worktree.isMerging ? null : await worktree.tip();
     outcome = await attempt(worktree, order.message, commitOptions);
+    worktree.notes.record({ submodulesAt: await worktree.tip() });
+    submodules = (await findSubmoduleWork(worktree, base)) ?? undefined;
   } catch (error) {
     outcome = { status: 'failed', output: (error as Error).message };
   }
@@ -99,8 +121,16 @@ export async function commitWork(
   // A commit whose parent is the base is never empty, so git need not be asked in that case.
   const differsFromBase =
     head !== base &&
-    (parent === base ||
+    ((parent === base && outcome.status === 'committed') ||
       !(await worktree.gitSucceeds(['diff-tree', '--quiet', '-r', '--ignore-submodules=none', base, head])));
   const changes = order.listChangesSince ? await worktree.changes(order.listChangesSince, head) : [];
-  return { status: outcome.status, output: outcome.output, head, differsFromBase, changes };
+  const broughtCommits = head !== order.from && parent !== order.from;
+  return {
+    ...outcome,
+    head,
+    differsFromBase,
+    changes,
+    ...(broughtCommits && { broughtCommits }),
+    ...(submodules && { submodules }),
+  };
 }

@@ -2,6 +2,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { Refusal } from '../core/model/refusal.ts';
 import { readDiff } from './diff.ts';
+import { inspectHead } from './foreign-heads.ts';
 import { type GitOptions, gitEnvironment, outputOf, tryGit } from './git.ts';
 import { commonDirOf, looseTip } from './layout.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
@@ -77,5 +78,6 @@ export const repositories: Repositories = {
   identify,
   tip,
   readFiles,
+  inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
   diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),
 };

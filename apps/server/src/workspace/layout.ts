@@ -1,5 +1,5 @@
 // Finds git's folders and refs by reading its files.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 
 const HASH = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
@@ -13,14 +13,33 @@ export function readIfPresent(path: string): string | null {
   }
 }
 
-/** The folder with a checkout's objects and refs. The checkout may itself be a linked worktree or a submodule. */
-export function commonDirOf(repo: string): string | null {
-  const dotGit = join(repo, '.git');
+/** The folder with a checkout's HEAD and index, as its `.git` names it. */
+export function gitDirAt(checkout: string): string | null {
+  const dotGit = join(checkout, '.git');
   if (statSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) return dotGit;
   const target = readIfPresent(dotGit)?.match(/^gitdir: (.+)/)?.[1];
-  if (!target) return null;
-  const gitDir = resolve(repo, target);
-  return resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
+  return target ? resolve(checkout, target) : null;
+}
+
+/** The folder with a checkout's objects and refs. The checkout may itself be a linked worktree or a submodule. */
+export function commonDirOf(repo: string): string | null {
+  const gitDir = gitDirAt(repo);
+  return gitDir && resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
+}
+
+/** By the file or folder that git keeps while each lasts. */
+export const OPERATIONS: Record<string, string> = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  sequencer: 'cherry-pick or revert',
+  MERGE_HEAD: 'merge',
+};
+
+/** What git has begun in a checkout, and waits for someone to finish. */
+export function unfinishedOperation(gitDir: string): string | null {
+  return Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitDir, name)))?.[1] ?? null;
 }
 
 /**

@@ -1,13 +1,12 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fetchSubmodules } from './checkout.ts';
 import { fallbackIdentity } from './config.ts';
 import { outputOf } from './git.ts';
+import { readPlainFile } from './plain-file.ts';
 import { discardChanges } from './restore.ts';
 import { snapshot } from './staging.ts';
+import { updateSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
-
-const GITLINK = '160000';
 
 export async function conflictsIn(worktree: Worktree): Promise<string[]> {
   const entries = (await worktree.git(['ls-files', '-z', '--unmerged'])).split('\0').filter(Boolean);
@@ -15,20 +14,13 @@ export async function conflictsIn(worktree: Worktree): Promise<string[]> {
 }
 
 /**
- * Checks out the submodules' new commits, if any changed since `since`. A submodule left at its old commit would be
- * committed as a revert. All are emptied first, because git is about to run in them, and an agent may have written
- * their `.git` files.
+ * The conflicts that show no markers, as in a binary file or one that a side deleted, and that nobody has written,
+ * removed or staged since. Committing them would take one side unseen.
  */
-export async function updateSubmodules(worktree: Worktree, since: string): Promise<void> {
-  const changes = await worktree.git(['diff-index', '--cached', '--raw', '--ignore-submodules=none', since]);
-  if (!new RegExp(`^:\\d+ ${GITLINK} `, 'm').test(changes)) return;
-  for (const entry of (await worktree.git(['ls-files', '-z', '--stage'])).split('\0')) {
-    if (!entry.startsWith(GITLINK)) continue;
-    const folder = join(worktree.path, entry.slice(entry.indexOf('\t') + 1));
-    rmSync(folder, { recursive: true, force: true });
-    mkdirSync(folder, { recursive: true });
-  }
-  await fetchSubmodules(worktree);
+export async function untouchedConflicts(worktree: Worktree): Promise<string[]> {
+  if (!worktree.isMerging) return [];
+  const stamps = new Map(worktree.notes.unmarkedConflicts);
+  return (await conflictsIn(worktree)).filter((path) => stamps.get(path) === worktree.stampOf(path));
 }
 
 /** Merges `commit` into the files and the index, for the next commit to conclude. Returns the paths in conflict. */
@@ -36,9 +28,22 @@ export async function beginMerge(worktree: Worktree, commit: string, options: st
   const args = ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', '--no-autostash', ...options, commit];
   // Rerere is off, so that git does not silently apply a resolution that it remembers from another merge.
   const config = [...fallbackIdentity(await worktree.config()), 'rerere.enabled=false'];
+  worktree.notes.record({ ownMerge: commit });
   const exit = await worktree.tryGit(args, { config });
   if (!worktree.isMerging) outputOf(args, exit);
   return exit.code === 0 ? [] : conflictsIn(worktree);
+}
+
+/** Begins the merge that a `sync` job asks for, which stays owed until the branch contains `commit`. */
+export async function beginSync(worktree: Worktree, commit: string): Promise<void> {
+  worktree.notes.record({ merging: commit });
+  const conflicts = await beginMerge(worktree, commit);
+  const unmarkedConflicts = conflicts.flatMap((path): [string, string][] => {
+    const stamp = worktree.stampOf(path);
+    const isMarked = /^<{7,} /m.test(readPlainFile(join(worktree.path, path)) ?? '');
+    return stamp === null || isMarked ? [] : [[path, stamp]];
+  });
+  worktree.notes.record({ unmarkedConflicts });
 }
 
 /** The commit that a `sync` job began to merge, if the branch does not contain it yet. */
@@ -54,16 +59,27 @@ export async function resumeMerge(worktree: Worktree): Promise<void> {
   const commit = worktree.isMerging ? null : await pendingMerge(worktree);
   if (!commit) return;
   await discardChanges(worktree, await snapshot(worktree, 'chore: keep work done before the merge'));
-  await beginMerge(worktree, commit);
+  await beginSync(worktree, commit);
   await updateSubmodules(worktree, 'HEAD');
 }
 
+/** The latest commit of the base branch that `commit` holds, unless HEAD holds it too. */
+async function newForkPoint(worktree: Worktree, commit: string, baseRef: string): Promise<string | null> {
+  const fork = (await worktree.tryGit(['merge-base', commit, `refs/heads/${baseRef}`])).stdout.toString().trim();
+  return fork && !(await worktree.isAncestor(fork, 'HEAD')) ? fork : null;
+}
+
 /**
- * If the agent rebased onto the commit that was being merged, it has resolved the conflicts. Its files are then
- * committed as that merge.
+ * If the branch was rebased onto the commit that was being merged, or onto the base branch, the conflicts have been
+ * resolved. The files are then committed as that merge.
  */
-export async function treatRebaseAsMerge(worktree: Worktree, rebased: string): Promise<void> {
+export async function treatRebaseAsMerge(
+  worktree: Worktree,
+  rebased: string,
+  baseRef: string | undefined,
+): Promise<void> {
   const { merging } = worktree.notes;
-  if (!merging || !(await worktree.isAncestor(merging, rebased))) return;
-  writeFileSync(join(worktree.gitDir, 'MERGE_HEAD'), `${merging}\n`);
+  const isOntoMerge = merging !== null && (await worktree.isAncestor(merging, rebased));
+  const onto = isOntoMerge ? merging : baseRef && (await newForkPoint(worktree, rebased, baseRef));
+  if (onto) writeFileSync(join(worktree.gitDir, 'MERGE_HEAD'), `${onto}\n`);
 }

@@ -16,6 +16,21 @@ const Notes = z.object({
     .default(null),
   /** A commit that is being merged into the branch. */
   merging: z.string().nullable().default(null),
+  /** The files of that merge's conflicts that got no markers, each with its stamp as git left it. */
+  unmarkedConflicts: z.array(z.tuple([z.string(), z.string()])).default([]),
+  /** The commit of a merge that Countersign began, or a writer left, for the next commit to conclude. */
+  ownMerge: z.string().nullable().default(null),
+  /**
+   * From a writer's start until what it did with git has been dealt with: the branch's tip and the length of HEAD's log
+   * when it began. At any other time, what is done with git in the worktree is a person's doing.
+   */
+  writer: z.object({ from: z.string(), logLength: z.number() }).nullable().default(null),
+  /** The commit for which the submodules were last checked out. */
+  submodulesAt: z.string().nullable().default(null),
+  /** Submodules at a commit that exists only here. The last commit left their pointers out. */
+  heldPointers: z.array(z.string()).default([]),
+  /** The files were lost and have been checked out again, without what setup had made. */
+  needsSetup: z.boolean().default(false),
   /** Copied files and files that setup created. They are neither committed nor discarded. */
   privatePaths: z.array(z.string()).default([]),
 });
@@ -53,12 +68,41 @@ export class WorktreeNotes {
     return this.notes.merging;
   }
 
+  get unmarkedConflicts(): Notes['unmarkedConflicts'] {
+    return this.notes.unmarkedConflicts;
+  }
+
+  get ownMerge(): Notes['ownMerge'] {
+    return this.notes.ownMerge;
+  }
+
+  get writer(): Notes['writer'] {
+    return this.notes.writer;
+  }
+
+  get submodulesAt(): Notes['submodulesAt'] {
+    return this.notes.submodulesAt;
+  }
+
+  get heldPointers(): Notes['heldPointers'] {
+    return this.notes.heldPointers;
+  }
+
+  get needsSetup(): Notes['needsSetup'] {
+    return this.notes.needsSetup;
+  }
+
   record(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
     this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);
     mkdirSync(dirname(this.file), { recursive: true });
     writeFileSync(`${this.file}.new`, JSON.stringify(this.notes));
     renameSync(`${this.file}.new`, this.file);
+  }
+
+  /** Forgets all that was noted about the files. A merge that is owed stays owed. */
+  reset(): void {
+    this.record(Notes.parse({ merging: this.notes.merging }));
   }
 
   /**

@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { SetupFailure } from './checkout.ts';
 import { readIfPresent } from './layout.ts';
+import { filesChangedInSubmodules } from './submodules.ts';
 import { untrackedFiles } from './untracked.ts';
 import type { StatusEntry, Worktree } from './worktree.ts';
 
@@ -91,6 +92,9 @@ export async function cleanUpAfterSetup(worktree: Worktree, before: StatusEntry[
   const left = (await worktree.uncommitted()).filter(({ path }) => !known.has(path));
   const added = left.filter(({ staged }) => staged === '?').map(({ path }) => path);
   if (added.length > 0) await makePrivate(worktree, await withToolFolders(worktree, added));
+
+  // Later on, a change inside a submodule may be an agent's.
+  if (!worktree.notes.setup) await makePrivate(worktree, await filesChangedInSubmodules(worktree));
 
   const changed = left.filter(({ staged }) => staged !== '?');
   if (changed.length === 0) return;

@@ -1,4 +1,6 @@
 import type { Diff } from '@countersign/shared';
+import type { HeadFindings } from '../core/model/results.ts';
+import type { RunRecord } from '../core/model/run.ts';
 
 export interface StartingPoint {
   /** The repository's top folder, with links resolved. */
@@ -16,6 +18,8 @@ export interface Repositories {
   identify(repo: string): Promise<string>;
   /** Null if the branch is gone. */
   tip(repo: string, branch: string): Promise<string | null>;
+  /** Looks at a head that is about to replace the run's own. */
+  inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
   /** The text of those of `paths` that exist at the commit. */

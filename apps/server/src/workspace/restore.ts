@@ -1,5 +1,6 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { OPERATIONS } from './layout.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
 import { snapshot } from './staging.ts';
 import type { Worktree } from './worktree.ts';
@@ -13,13 +14,18 @@ export async function keepAsRef(worktree: Worktree, commit: string): Promise<str
   return ref;
 }
 
+/** Has git forget a rebase, cherry-pick or revert. The files stay, and so does a merge, which a commit concludes. */
+export function forgetUnfinishedOperations({ gitDir }: Worktree): void {
+  for (const name of Object.keys(OPERATIONS)) {
+    if (name !== 'MERGE_HEAD') rmSync(join(gitDir, name), { recursive: true, force: true });
+  }
+}
+
 /** Points the run's branch at `commit` and HEAD at the branch, without touching the files. */
 export async function returnToBranch(worktree: Worktree, commit: string): Promise<void> {
-  for (const unfinished of ['rebase-merge', 'rebase-apply', 'sequencer'].map((name) => join(worktree.gitDir, name))) {
-    if (existsSync(unfinished)) rmSync(unfinished, { recursive: true });
-  }
+  forgetUnfinishedOperations(worktree);
   await worktree.git(['update-ref', worktree.ref, commit]);
-  await worktree.git(['symbolic-ref', 'HEAD', worktree.ref]);
+  await worktree.git(['symbolic-ref', '-m', 'countersign: return to the branch', 'HEAD', worktree.ref]);
 }
 
 /** Resets the worktree to `commit`. Only ignored and private files stay. */

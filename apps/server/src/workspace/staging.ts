@@ -21,7 +21,7 @@ export function moveGitFolderAside(worktree: Worktree, gitFolder: string): void 
 async function statusWithNestedFiles(worktree: Worktree): Promise<StatusEntry[]> {
   for (;;) {
     const entries = await worktree.status();
-    const nested = entries.filter(({ path }) => path.endsWith('/') && !worktree.notes.isPrivate(path));
+    const nested = entries.filter((entry) => entry.path.endsWith('/') && !worktree.isPrivate(entry));
     if (nested.length === 0) return entries;
     for (const { path } of nested) moveGitFolderAside(worktree, join(worktree.path, path, '.git'));
   }

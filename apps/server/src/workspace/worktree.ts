@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
@@ -114,6 +114,26 @@ export class Worktree {
     return existsSync(join(this.gitDir, 'MERGE_HEAD'));
   }
 
+  get mergeHead(): string | null {
+    return readIfPresent(join(this.gitDir, 'MERGE_HEAD'))?.trim() ?? null;
+  }
+
+  /** The lines of HEAD's reflog, oldest first. */
+  headLog(): string[] {
+    return (readIfPresent(join(this.gitDir, 'logs', 'HEAD')) ?? '').split('\n').filter(Boolean);
+  }
+
+  /** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */
+  stampOf(path: string): string | null {
+    try {
+      const { ino, mode, size, mtimeNs } = lstatSync(join(this.path, path), { bigint: true });
+      return `${ino} ${mode} ${size} ${mtimeNs}`;
+    } catch (error) {
+      if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
+      throw error;
+    }
+  }
+
   /**
    * Clears the marks assume-unchanged and skip-worktree. They hide a file's changes from git, so checks could pass on
    * changes that no commit holds.
@@ -147,9 +167,10 @@ export class Worktree {
 
   /**
    * Only an untracked or newly added file can be private. One that the branch has come to track, as through a merge, is
-   * not.
+   * not. A submodule's pointer is private while it is held back.
    */
   isPrivate({ path, staged }: StatusEntry): boolean {
+    if (this.notes.heldPointers.includes(path.replace(/\/$/, ''))) return true;
     return (staged === '?' || staged === 'A') && this.notes.isPrivate(path);
   }
 

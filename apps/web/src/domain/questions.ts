@@ -41,6 +41,7 @@ const QUESTIONS: Record<QuestionReason, Omit<Question, 'consequences'>> = {
     evidence: ['agents'],
   },
   commit_failed: { lead: 'It is kept in the worktree, and nothing is lost.', evidence: ['output'] },
+  submodule_work: { evidence: ['output'] },
   delivery_failed: { evidence: ['output'] },
   internal_error: { evidence: ['output'] },
 };

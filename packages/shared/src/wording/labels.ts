@@ -39,6 +39,7 @@ export const REASON_LABELS: Record<Reason, string> = {
   agent_blocked: 'The agent has a question',
   no_change: 'The agent changed nothing',
   revision_unchanged: 'The revision changed nothing',
+  submodule_work: 'There is work inside a submodule',
   commit_failed: 'The work could not be committed',
   checks_failing: 'Checks still fail',
   verify_error: 'A check could not start',

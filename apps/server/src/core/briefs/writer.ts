@@ -101,6 +101,8 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
         'Other work has been merged into this worktree, and these files conflict:',
         bullets(run.merge.conflicts),
         'Edit them so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
+        'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is.',
+        run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
       );
     case 'review':
       return paragraphs(

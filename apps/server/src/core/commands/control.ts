@@ -1,4 +1,5 @@
 import { type QuestionReason, RESTING_STATES, waysOn } from '@countersign/shared';
+import type { Recorder } from '../decision/flow.ts';
 import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
@@ -55,6 +56,13 @@ function whyNotResume(run: RunRecord, status: RunStatus): string | null {
   return `Resuming would only ask the same question again. Answer it with ${others.join(' or ')}.`;
 }
 
+/** The worktree is looked at again first: work that has been pushed meanwhile is taken in, and new work is asked about. */
+function goOnWithoutSubmoduleWork(c: Recorder): void {
+  const { submodules } = c.run.work;
+  if (submodules) c.emit({ type: 'submodule_work_waived', fingerprint: submodules.fingerprint });
+  c.emit({ type: 'commit_ordered' });
+}
+
 export const resume: Handler<'resume'> = {
   obstacle: (run, status) => obstacleIfEnded(run) ?? whyNotResume(run, status),
   apply(c, _, by) {
@@ -64,6 +72,7 @@ export const resume: Handler<'resume'> = {
     if (reason === 'base_failing' || reason === 'dependency_failed') c.emit({ type: 'objection_waived', reason });
     if (reason === 'revision_unchanged') c.emit({ type: 'no_change_accepted' });
     if (reason === 'verify_error') c.emit({ type: 'results_voided', results: ['verification'] });
+    if (reason === 'submodule_work') goOnWithoutSubmoduleWork(c);
     if (state === 'needs_operator') restart(c);
   },
 };
@@ -92,7 +101,10 @@ export const archive: Handler<'archive'> = {
   },
   apply(c) {
     c.emit({ type: 'archive_changed', archived: true });
-    if (c.run.steps.length > 0) openStep(c, `archive.${c.run.steps.length}`, { kind: 'release' });
+    const { steps, operator, merge } = c.run;
+    // Nobody will conclude a rejected run's merge, so it is not committed half done.
+    const keepsHead = operator.control === 'merged' || (operator.control === 'rejected' && merge.conflicts.length > 0);
+    if (steps.length > 0) openStep(c, `archive.${steps.length}`, { kind: 'release', ...(keepsHead && { keepsHead }) });
   },
 };
 

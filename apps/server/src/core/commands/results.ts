@@ -1,7 +1,7 @@
 import { readStatusFile } from '../answers/status-file.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
-import type { StepResult } from '../model/results.ts';
+import type { HeadFindings, StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
@@ -9,23 +9,32 @@ import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
 
 /** A result for a step that is not open is a repeat, and changes nothing. */
-export function recordResult(c: Recorder, id: string, result: StepResult): void {
+export function recordResult(c: Recorder, id: string, result: StepResult, findings?: HeadFindings): void {
   const step = c.run.steps.find((each) => each.id === id);
   if (!step || !isOpen(step)) return;
   const { head } = c.run;
   c.emit({ type: 'step_finished', id, result });
+  // A commit has looked at the submodules itself.
+  if (findings && c.run.head !== head) recordFindings(c, findings, 'commit' in result);
   if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step, result);
   if (result.kind === 'agent' && result.statusFile !== null) recordTicks(c, result.statusFile);
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
   }
   recordDeliveryResult(c, result);
-  if (result.kind === 'release' && result.head !== head)
+  if (result.kind === 'release' && result.kept)
+    c.emit({ type: 'warning_noted', message: `What was left in the worktree is kept as ${result.kept}.` });
+  if (result.kind === 'release' && c.run.head !== head)
     stopAtNewHead(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
   if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled) {
     c.emit({ type: 'archive_changed', archived: false });
     c.emit({ type: 'warning_noted', message: `The run could not be archived: ${result.message}` });
   }
+}
+
+function recordFindings(c: Recorder, { newBase, movesSubmodule }: HeadFindings, knowsSubmodules: boolean): void {
+  if (newBase) c.emit({ type: 'base_followed', ...newBase });
+  if (movesSubmodule && !knowsSubmodules) c.emit({ type: 'commit_ordered' });
 }
 
 function stopAtNewHead(c: Recorder, detail: string): void {
@@ -34,7 +43,7 @@ function stopAtNewHead(c: Recorder, detail: string): void {
 }
 
 /** Someone committed to the run's branch while it rested. That is a new head like any other. */
-export function recordBranchTip(c: Recorder, head: string): void {
+export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindings): void {
   if (
     head === c.run.head ||
     liveSteps(c.run).length > 0 ||
@@ -43,6 +52,9 @@ export function recordBranchTip(c: Recorder, head: string): void {
   )
     return;
   c.emit({ type: 'head_moved', head });
+  if (findings) recordFindings(c, findings, false);
+  // The commit may have settled what the run was asking about.
+  if (c.run.work.submodules || c.run.work.uncommitted) c.emit({ type: 'commit_ordered' });
   if (c.run.operator.archived) stopAtNewHead(c, 'The branch moved after the run was archived.');
   else restart(c);
 }

@@ -7,7 +7,7 @@ import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { beginRun } from '../evolve/begin.ts';
 import type { StampedEvent } from '../model/events.ts';
-import type { PullRequestReport, StepResult } from '../model/results.ts';
+import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import type { StampedSharedEvent } from '../model/streams.ts';
 import { isoTime, type World } from '../model/world.ts';
@@ -16,12 +16,12 @@ import { Draft } from './draft.ts';
 
 export type Command =
   | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
-  | { type: 'finish_step'; id: string; result: StepResult }
+  | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings }
   | { type: 'note_truncation'; id: string }
   | { type: 'note_steer_delivered'; index: number }
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
-  | { type: 'note_branch_tip'; head: string }
+  | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
   /** The run has rested long enough to give up its worktree. */
   | { type: 'prune' }
   /** The server is shutting down, and takes its steps with it. */
@@ -45,7 +45,7 @@ function apply(draft: Draft, command: Command): void {
       applyAction(draft, command.request, command.by, command.lookups);
       break;
     case 'finish_step':
-      recordResult(draft, command.id, command.result);
+      recordResult(draft, command.id, command.result, command.findings);
       break;
     case 'note_truncation':
       draft.emit({ type: 'brief_truncated', id: command.id });
@@ -60,7 +60,7 @@ function apply(draft: Draft, command: Command): void {
       recordPoll(draft, command.report);
       break;
     case 'note_branch_tip':
-      recordBranchTip(draft, command.head);
+      recordBranchTip(draft, command.head, command.findings);
       break;
     case 'prune':
       prune(draft);

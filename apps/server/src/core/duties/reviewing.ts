@@ -41,7 +41,10 @@ const answerSchema = z.strictObject({
 
 function evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted {
   const lastSeen = step.order.lens === 'plan' ? null : (lastRound(run, roundOf(step.order))?.head ?? null);
-  return { diffFrom: changeStartOf(run, step), sinceFrom: lastSeen === step.head ? null : lastSeen, houseRules: true };
+  // A diff from a head on an earlier base would show what the base changed as the run's work.
+  const isOnEarlierBase = run.work.heads.slice(0, run.work.headsOnEarlierBase).some(({ head }) => head === lastSeen);
+  const sinceFrom = lastSeen === step.head || isOnEarlierBase ? null : lastSeen;
+  return { diffFrom: changeStartOf(run, step), sinceFrom, houseRules: true };
 }
 
 /** A finding that repeats an unsettled one word for word is that finding, unless the reviewer has resolved that one. */

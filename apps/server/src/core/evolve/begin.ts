@@ -37,8 +37,11 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     work: {
       prepared: false,
       heads: [],
+      headsOnEarlierBase: 0,
       differsFromBase: false,
       uncommitted: null,
+      submodules: null,
+      waivedSubmodules: null,
       tier: settings.tier,
       assignment: null,
       assignmentBegun: false,

@@ -1,5 +1,11 @@
 // What a step's result says about the worktree, the branch and the checks.
-import type { CommitResult, PrepareResult, StepResult, VerifyResult } from '../model/results.ts';
+import {
+  type CommitResult,
+  leavesWorkUncommitted,
+  type PrepareResult,
+  type StepResult,
+  type VerifyResult,
+} from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep, type Step } from '../model/steps.ts';
 import { changePiece } from './plan.ts';
@@ -7,7 +13,8 @@ import { changePiece } from './plan.ts';
 type ResultOf<Kind> = Extract<StepResult, { kind: Kind }>;
 
 export function moveHead(run: RunRecord, head: string, stepId: string | null, at: string): void {
-  if (head === run.head) return;
+  // A merged run's head is what landed, whatever becomes of its branch.
+  if (head === run.head || run.operator.control === 'merged') return;
   // Someone else's commit does not stand in for a revision that the writer still owes.
   if (run.work.mustChange === run.head) run.work.mustChange = run.work.assignment ? head : null;
   run.head = head;
@@ -57,7 +64,8 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   if (commit.head !== run.head) run.work.mustChange = null;
   moveHead(run, commit.head, step.id, at);
   run.work.differsFromBase = commit.differsFromBase;
-  run.work.uncommitted = status === 'rejected' || status === 'failed' ? { status, output } : null;
+  run.work.uncommitted = leavesWorkUncommitted(status) ? { status, output } : null;
+  run.work.submodules = commit.submodules ?? null;
   run.plan.changes = commit.changes;
 }
 
@@ -121,5 +129,6 @@ function afterForge({ forge }: RunRecord, { order, head }: Step): void {
 function afterRelease(run: RunRecord, step: Step, { head }: ResultOf<'release'>, at: string): void {
   moveHead(run, head, step.id, at);
   run.work.differsFromBase = true;
+  run.work.submodules = null;
   run.work.uncommitted = null;
 }

@@ -1,6 +1,6 @@
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
-import { moveHead } from './results.ts';
+import { mayHaveUncommittedWork, moveHead } from './results.ts';
 import { noteOnFinding } from './review.ts';
 import { changeStep } from './steps.ts';
 
@@ -35,6 +35,20 @@ export const WORK_CHANGES: Changes = {
     moveHead(run, head, null, at);
     run.work.differsFromBase = head !== run.base;
     run.merge.requested = null;
+  },
+  base_followed(run, { base, forkPoint, differsFromBase }) {
+    run.base = base;
+    run.work.headsOnEarlierBase = run.work.heads.length - 1;
+    run.merge.forkPoint = forkPoint ?? run.merge.forkPoint;
+    run.work.differsFromBase = differsFromBase;
+    // What is measured from an earlier head would now include the base's own changes.
+    if (run.checks.fixes) run.checks.fixes.from = run.head;
+    run.plan.changes = [];
+    changePiece(run, { from: base, phaseStart: run.head });
+  },
+  commit_ordered: mayHaveUncommittedWork,
+  submodule_work_waived({ work }, { fingerprint }) {
+    work.waivedSubmodules = fingerprint;
   },
   escalation({ work }, { to }) {
     work.tier = to;

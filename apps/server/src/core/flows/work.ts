@@ -83,6 +83,8 @@ function next(c: C): Next {
     return to('write', agentCall({ role, lens, task, part: null, round: null, seat: 1, subject: subjectOf(run) }));
   }
   if (run.work.uncommitted) return commitOrFix(c, run.work.uncommitted);
+  const inSubmodule = settleSubmodules(c);
+  if (inSubmodule) return inSubmodule;
   if (isRevisionUnmet(run)) return revisionChangedNothing(run);
   if (c.input.until === 'committed' || isPlanning(run)) return done(null);
   // Until the last piece is done, its next writer hears the steers, and its own diff must not hold other work.
@@ -120,9 +122,28 @@ function takeIn(c: C, dependency: RunRecord): Next {
   );
 }
 
+/** Asks about work inside submodules, unless an operator has chosen to go on without just that work. */
+function settleSubmodules(c: C): Halt | null {
+  const { submodules, waivedSubmodules } = c.run.work;
+  if (!submodules) return null;
+  const { paths, listing, fingerprint, isCommitted } = submodules;
+  const where = `the ${paths.length === 1 ? 'submodule' : 'submodules'} ${paths.join(', ')}`;
+  if (isCommitted || fingerprint !== waivedSubmodules) {
+    const detail = isCommitted
+      ? `The branch points to a commit that exists only in its worktree, in ${where}. Push that commit and resume, or revise to have the pointer put back.`
+      : `There is work inside ${where}, which this run cannot deliver. Commit and push it there, then resume. Resuming without that leaves it out.`;
+    return ask(question('submodule_work', detail, listing));
+  }
+  const message = `Work inside ${where} is left out of this run. It stays in the worktree.`;
+  if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
+  return null;
+}
+
 function commitOrFix(c: C, { status, output }: NonNullable<WorkFacts['uncommitted']>): Next {
   if (status === 'rejected') return fix(c, 'hook', "The repository's commit hook refuses the work", output);
-  if (status === 'failed' && triedToCommit(c.run)) {
+  if (status === 'unresolved' && (c.run.checks.fixes?.count ?? 0) < fixLimit(c.run))
+    return fix(c, 'conflict', 'A conflict is not resolved', output);
+  if (status !== 'unknown' && triedToCommit(c.run)) {
     return ask(
       questionWithCause(
         'commit_failed',
@@ -162,7 +183,7 @@ function check(c: C): Next {
     : fix(c, 'checks', `The check \`${failure?.command}\` fails`, failure?.output);
 }
 
-function fix(c: C, cause: 'checks' | 'hook', problem: string, output: string | undefined): Next {
+function fix(c: C, cause: 'checks' | 'hook' | 'conflict', problem: string, output: string | undefined): Next {
   const used = c.run.checks.fixes?.count ?? 0;
   const left = fixLimit(c.run) - used;
   if (left <= 0) {

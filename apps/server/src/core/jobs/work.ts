@@ -7,7 +7,7 @@ import type { AgentWork, CommitOrder, Work, Workplace } from '../model/jobs.ts';
 import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
-import { baseChecks, commandsAtHead } from '../policy/checks.ts';
+import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessage, mergeMessage } from './commit-message.ts';
 
@@ -20,6 +20,7 @@ const commitOrder = (run: RunRecord, step: Step): CommitOrder => ({
   message: commitMessage(run, step),
   from: step.head,
   listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.phaseStart ?? null) : null,
+  baseRef: run.baseRef ?? undefined,
 });
 
 function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
@@ -66,7 +67,7 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
         outputs: isLastPiece ? (run.request.outputs ?? []) : [],
         protect,
         keepTests: run.checks.fixes && { since: run.checks.fixes.from, testFiles },
-        conflicted: run.merge.conflicts,
+        markersAsIn: markersAsIn(run),
       };
     case 'test':
       return {
@@ -77,7 +78,7 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
         outputs: [],
         protect: [],
         keepTests: null,
-        conflicted: [],
+        markersAsIn: [],
       };
     case 'merge':
       return {

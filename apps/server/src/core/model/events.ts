@@ -1,7 +1,7 @@
 import type { Criterion, LineComment, StoredEvent } from '@countersign/shared';
 import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
-import type { PullRequestReport, StepResult } from './results.ts';
+import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
 import type {
   AddedLimits,
   Assignment,
@@ -46,6 +46,10 @@ type InternalEvent =
   | { type: 'brief_truncated'; id: string }
   | { type: 'answer_refused'; id: string; defect: AnswerDefect }
   | { type: 'head_moved'; head: string }
+  | ({ type: 'base_followed' } & NonNullable<HeadFindings['newBase']>)
+  /** The worktree is to be looked at again, by a commit, before the run goes on. */
+  | { type: 'commit_ordered' }
+  | { type: 'submodule_work_waived'; fingerprint: string }
   | { type: 'work_assigned'; assignment: Assignment }
   | {
       type: 'work_reported';

@@ -39,6 +39,8 @@ export interface CommitOrder {
   /** The head that the run knows. */
   from: string;
   listChangesSince: string | null;
+  /** The base branch, so that a rebase onto it during a writer's call is recognised. */
+  baseRef?: string;
 }
 
 export interface AgentWork {
@@ -73,8 +75,8 @@ export interface VerifyWork {
   protect: string[];
   /** No file matching `testFiles` may have been deleted since this commit. */
   keepTests: { since: string; testFiles: string[] } | null;
-  /** Files that had a merge conflict, and must hold no conflict marker. */
-  conflicted: string[];
+  /** The head may hold only the conflict markers that one of these commits has. Empty where no merge can have left any. */
+  markersAsIn: string[];
 }
 
 export type Work =
@@ -97,9 +99,10 @@ export type Work =
   | { kind: 'sync'; commit: string; message: string; intoBase?: boolean }
   /**
    * Removes the worktree, after committing (without hooks) anything that exists only there. With `onlyIfSettled` it
-   * commits nothing, and fails unless the worktree is clean and at `order.from`.
+   * commits nothing, and fails unless the worktree is clean and at `order.from`. With `keepsHead` the branch stays
+   * where it is, and the work is kept under `refs/countersign/`.
    */
-  | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true };
+  | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true; keepsHead?: true };
 
 export interface Job<W extends Work = Work> {
   key: StepKey;

@@ -17,9 +17,24 @@ export type Conversation = z.infer<typeof Conversation>;
 export const FileChange = z.object({ path: z.string(), status: z.enum(['added', 'modified', 'deleted']) });
 export type FileChange = z.infer<typeof FileChange>;
 
+/** What submodules hold that would not be delivered with the branch. */
+export const SubmoduleWork = z.object({
+  paths: z.array(z.string()),
+  /** A line for each file or commit. */
+  listing: z.string(),
+  /** Changes whenever the work does. */
+  fingerprint: z.string(),
+  /** The branch itself points to a commit that a submodule's remote does not have. */
+  isCommitted: z.boolean(),
+});
+export type SubmoduleWork = z.infer<typeof SubmoduleWork>;
+
 export const CommitResult = z.object({
-  /** `rejected`: a hook refused. `failed`: git failed or hung. Either way the work stays in the worktree. */
-  status: z.enum(['committed', 'unchanged', 'rejected', 'failed']),
+  /**
+   * `rejected`: a hook refused. `unresolved`: nobody has touched a conflict that shows no markers. `failed`: git failed
+   * or hung, or a person is using the worktree. In these cases the work stays in the worktree.
+   */
+  status: z.enum(['committed', 'unchanged', 'rejected', 'unresolved', 'failed']),
   /** The branch's tip afterwards. It may have moved through the agent's own commits whatever the status. */
   head: z.string(),
   /** The head's tree is not the base's. */
@@ -27,8 +42,22 @@ export const CommitResult = z.object({
   /** Between `CommitOrder.listChangesSince` and the head; empty unless asked for. */
   changes: z.array(FileChange),
   output: z.string(),
+  /** The branch has gained commits besides the job's own: a person's, an agent's, or a merge's. */
+  broughtCommits: z.boolean().optional(),
+  submodules: SubmoduleWork.optional(),
 });
 export type CommitResult = z.infer<typeof CommitResult>;
+
+export const leavesWorkUncommitted = (status: CommitResult['status']): status is 'rejected' | 'unresolved' | 'failed' =>
+  status !== 'committed' && status !== 'unchanged';
+
+/** What the repository says of a head that holds commits which Countersign did not make. */
+export interface HeadFindings {
+  /** The head was rebased, or has had the base branch merged in. `forkPoint` is null if the local branch is gone. */
+  newBase: { base: string; forkPoint: string | null; differsFromBase: boolean } | null;
+  /** It points a submodule elsewhere than its base does. */
+  movesSubmodule: boolean;
+}
 
 const ended = {
   /** Monotonic: time that the machine slept is left out. */
@@ -81,7 +110,13 @@ export type VerifyResult = z.infer<typeof VerifyResult>;
 
 export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, commit: CommitResult });
 export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
-export const ReleaseResult = z.object({ kind: z.literal('release'), ...ended, head: z.string() });
+export const ReleaseResult = z.object({
+  kind: z.literal('release'),
+  ...ended,
+  head: z.string(),
+  /** With `keepsHead`, the ref that holds what was left in the worktree. */
+  kept: z.string().optional(),
+});
 
 export const MergeResult = z.object({
   kind: z.literal('merge'),

@@ -22,7 +22,7 @@ import type {
 } from '@countersign/shared';
 import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
-import type { FileChange, PullRequestReport } from './results.ts';
+import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
 import type { Step } from './steps.ts';
 
 /** What a review loop looks at: a lens, over the whole run or one of its tasks. */
@@ -169,9 +169,15 @@ export interface WorkFacts {
   /** The worktree is made and set up. */
   prepared: boolean;
   heads: { head: string; stepId: string | null; at: string }[];
+  /** How many of `heads` came before the base last followed a person's rebase or merge. */
+  headsOnEarlierBase: number;
   differsFromBase: boolean;
   /** Work that is in the worktree and not on the branch. */
-  uncommitted: { status: 'unknown' | 'rejected' | 'failed'; output: string } | null;
+  uncommitted: { status: 'unknown' | 'rejected' | 'unresolved' | 'failed'; output: string } | null;
+  /** What the latest commit found in submodules. */
+  submodules: SubmoduleWork | null;
+  /** The fingerprint of such work that an operator chose to go on without. */
+  waivedSubmodules: string | null;
   tier: Tier;
   assignment: Assignment | null;
   /** An agent has been called for the assignment. */

@@ -45,7 +45,7 @@ export type OperationOrder =
   | { kind: 'sync'; commit: string; movesBase: boolean; dependency?: string }
   | { kind: 'forge'; action: ForgeAction }
   | { kind: 'commit' }
-  | { kind: 'release'; onlyIfSettled?: true };
+  | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true };
 
 export type StepOrder = AgentOrder | OperationOrder;
 

@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
+import { noteWriterStart } from '../../workspace/agent-commits.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
+import { takeOverWorktree } from '../../workspace/outside-changes.ts';
 import { stepFile } from '../step-files.ts';
 import { AgentProcess, type AgentProcessResult } from './call.ts';
 import type { JobContext } from './context.ts';
@@ -42,13 +44,18 @@ export async function callAgent(
   const agent = new AgentProcess(step, context, work);
 
   if (work.commit) {
+    await takeOverWorktree(worktree, work.head);
     await resumeMerge(worktree);
+    await noteWriterStart(worktree, work.head);
     const call = await agent.run();
     if (call.exit === 'completed' && call.answer.trim() !== '')
       step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
     const result = await commitAfterCall(step, context, work.commit);
     const changed =
-      result.status !== 'unchanged' || result.head !== work.commit.from || call.statusFile !== work.statusFile;
+      result.status !== 'unchanged' ||
+      result.head !== work.commit.from ||
+      result.submodules !== undefined ||
+      call.statusFile !== work.statusFile;
     return { ...call, ...exitOf(step, call, changed), commit: result, tampered: false };
   }
 

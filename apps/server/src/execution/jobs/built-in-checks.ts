@@ -53,24 +53,33 @@ async function testsKept(worktree: Worktree, head: string, since: string, testFi
   return checkResult('keepTests', `A fix may not delete tests. Bring these back from commit ${since}:`, deleted);
 }
 
-async function conflictsResolved(worktree: Worktree, { head, conflicted }: VerifyWork): Promise<CheckResult> {
-  const paths = conflicted.map((path) => `:(literal)${path}`);
-  const args = ['grep', '-z', '--files-with-matches', '-E', '^(<{7}|>{7}) ', head, '--', ...paths];
+/** How often each file holds each line that opens or closes a conflict. The keys are the path, a NUL and the line. */
+async function markersIn(worktree: Worktree, commit: string): Promise<Map<string, number>> {
+  const plain = ['--no-color', '--no-line-number', '--no-column', '--no-textconv'];
+  const args = ['grep', '-z', '--text', ...plain, '-E', '^(<{7,}|>{7,}) ', commit, '--'];
   const exit = await worktree.tryGit(args);
-  const found = exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0').filter(Boolean);
+  const output = exit.code === 1 ? '' : outputOf(args, exit).toString();
+  const counts = new Map<string, number>();
+  for (const [, key = ''] of output.matchAll(/\w+:([^\0]+\0[^\n]*)\n/g)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
+}
+
+/** Every file is searched, as the one that had the conflict may have been renamed or copied. */
+async function conflictsResolved(worktree: Worktree, { head, markersAsIn }: VerifyWork): Promise<CheckResult> {
+  const found = await markersIn(worktree, head);
+  const earlier = found.size > 0 ? await Promise.all(markersAsIn.map((commit) => markersIn(worktree, commit))) : [];
+  const paths = [...found]
+    .filter(([key, count]) => earlier.every((markers) => count > (markers.get(key) ?? 0)))
+    .map(([key]) => key.slice(0, key.indexOf('\0')));
   const heading = 'These files still hold conflict markers. Resolve each conflict, keeping what both sides meant:';
-  return checkResult(
-    'conflicts',
-    heading,
-    found.map((name) => name.slice(head.length + 1)),
-  );
+  return checkResult('conflicts', heading, [...new Set(paths)]);
 }
 
 /** The built-in checks that apply to the work, to be run in order. */
 export function builtInChecks(worktree: Worktree, work: VerifyWork, base: string): (() => Promise<CheckResult>)[] {
-  const { head, outputs, protect, keepTests, conflicted = [] } = work;
+  const { head, outputs, protect, keepTests, markersAsIn } = work;
   return [
-    conflicted.length > 0 && (() => conflictsResolved(worktree, work)),
+    markersAsIn.length > 0 && (() => conflictsResolved(worktree, work)),
     outputs.length > 0 && (() => outputsExist(worktree, work)),
     protect.length > 0 && (() => nothingProtectedChanged(worktree, work, base)),
     keepTests !== null && (() => testsKept(worktree, head, keepTests.since, keepTests.testFiles)),

@@ -1,18 +1,19 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { CommitOrder, Work } from '../../core/model/jobs.ts';
-import type { CommitResult, PrepareResult } from '../../core/model/results.ts';
+import { type CommitResult, leavesWorkUncommitted, type PrepareResult } from '../../core/model/results.ts';
 import { removeScratchWorktree, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
-import { updateSubmodules } from '../../workspace/merging.ts';
-import { rewind } from '../../workspace/restore.ts';
+import { takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { keepAsRef, rewind } from '../../workspace/restore.ts';
+import { snapshot } from '../../workspace/staging.ts';
+import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
 import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
 import { includeIfUntouched, readyWorktree, worktreeWithoutSetup } from './setup.ts';
-import { runShell } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 export async function prepare(
@@ -55,45 +56,50 @@ export async function commit(
 
 export async function undo(step: RunningStep, context: JobContext, to: string): Promise<JobOutcome> {
   const worktree = await worktreeWithoutSetup(step, context, to);
+  await takeOverWorktree(worktree, to);
   const before = await worktree.tip();
   worktree.notes.record({ merging: null });
   for (const ref of await rewind(worktree, to)) {
     step.transcript.add('notice', `What was undone is kept as ${ref}.`);
   }
   if (before) await updateSubmodules(worktree, before);
+  worktree.notes.record({ writer: null, submodulesAt: to });
   return { kind: 'undo', head: to };
 }
 
-const UNSAVED_IN_SUBMODULE = 'git status --porcelain && git log -1 --oneline --all --not --remotes --tags';
+type ReleaseWork = Extract<Work, { kind: 'release' }>;
 
-/**
- * Removing the worktree would lose work inside a submodule, which the run's commits do not hold. Git runs in the
- * sandbox here, because an agent can write a submodule's settings.
- */
-async function refuseIfSubmodulesHoldWork(step: RunningStep, context: JobContext): Promise<void> {
-  if (!existsSync(join(context.location.path, '.gitmodules'))) return;
-  const ask = `found=$(${UNSAVED_IN_SUBMODULE}) && test -z "$found" || { echo "$displaypath: $found"; exit 1; }`;
-  const { status, output } = await runShell(step, context, `git submodule --quiet foreach --recursive '${ask}'`);
-  if (status !== 'passed') throw new Error(`A submodule may hold work that is uncommitted or unpushed.\n${output}`);
-}
-
-export async function release(
+/** Saves what exists only in the worktree, or throws. Returns the ref that holds it, if it is not on the branch. */
+async function saveWork(
   step: RunningStep,
   context: JobContext,
-  work: Extract<Work, { kind: 'release' }>,
-): Promise<JobOutcome> {
+  worktree: Worktree,
+  work: ReleaseWork,
+): Promise<string | undefined> {
+  const { order } = work;
+  await takeOverWorktree(worktree, order.from);
+  if (work.onlyIfSettled && !(await worktree.isCleanAt(order.from)))
+    throw new Error('It holds changes that the run does not know. Archiving the run keeps them.');
+  const inSubmodules = await findSubmoduleWork(worktree, step.job.workplace.base);
+  if (inSubmodules) throw new Error(`A submodule holds work that is uncommitted or unpushed.\n${inSubmodules.listing}`);
+  if (work.keepsHead) {
+    const state = await snapshot(worktree, 'chore: keep what was in the worktree');
+    return state === order.from ? undefined : keepAsRef(worktree, state);
+  }
+  if (work.onlyIfSettled) return undefined;
+  const { status, output, submodules } = await commit(step, context, order, { unconditionally: true });
+  if (leavesWorkUncommitted(status) || submodules)
+    throw new Error(`The worktree is kept, as its work could not be committed: ${output || submodules?.listing}`);
+  return undefined;
+}
+
+export async function release(step: RunningStep, context: JobContext, work: ReleaseWork): Promise<JobOutcome> {
   const { location } = context;
   const { order } = work;
-  if (existsSync(location.path)) {
-    const worktree = await worktreeWithoutSetup(step, context, order.from);
-    if (work.onlyIfSettled && !(await worktree.isCleanAt(order.from)))
-      throw new Error('It holds changes that the run does not know. Archiving the run commits them to its branch.');
-    await refuseIfSubmodulesHoldWork(step, context);
-    const { status, output } = await commit(step, context, order, { unconditionally: true });
-    if (status === 'failed') throw new Error(`The worktree is kept, as its work could not be committed: ${output}`);
-  }
+  const worktree = existsSync(location.path) ? await worktreeWithoutSetup(step, context, order.from) : null;
+  const kept = worktree ? await saveWork(step, context, worktree, work) : undefined;
   await removeScratchWorktree(context.forMerge().location);
   await removeWorktree(location);
   await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
-  return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from };
+  return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, kept };
 }

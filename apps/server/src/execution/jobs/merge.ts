@@ -1,18 +1,19 @@
 import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
-import type { StepResult } from '../../core/model/results.ts';
+import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
 import { makeWorktree, removeScratchWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { type CommitOptions, commitWork } from '../../workspace/commit.ts';
-import { fastForward, isAncestor } from '../../workspace/fast-forward.ts';
+import { isAncestor } from '../../workspace/fast-forward.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
 import { Locks } from '../../workspace/locks.ts';
-import { beginMerge, conflictsIn, updateSubmodules } from '../../workspace/merging.ts';
+import { beginMerge, beginSync, conflictsIn } from '../../workspace/merging.ts';
+import { updateSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
-import { MARKER_VARIABLE } from '../processes/end-processes.ts';
 import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
 import { NO_HOOKS } from './hooks.ts';
+import { land } from './landing.ts';
 import { setUpWorktree, worktreeWithoutSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { runChecks } from './verify.ts';
@@ -89,9 +90,7 @@ async function attempt(
     const candidate = isAhead ? { commit: work.head, checks: [] } : await mergeAndCheck(step, context, work, baseTip);
     if ('status' in candidate) return candidate;
     step.signal.throwIfAborted();
-    // Git runs without the step's marker, so that ending the step cannot kill it halfway through the user's checkout.
-    const { [MARKER_VARIABLE]: _, ...env } = location.env;
-    const result = await fastForward({ ...location, env }, { branch: work.into, from: baseTip, to: candidate.commit });
+    const result = await land(step, location, { branch: work.into, from: baseTip, to: candidate.commit });
     if (result.status === 'refused') return refused(result.message, candidate.checks);
     return result.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
   } finally {
@@ -136,11 +135,13 @@ export async function sync(
   if (!isRepeat) {
     worktree.notes.record({ merging: null });
     const order = { message: 'chore: keep work done before the merge', from: head, listChangesSince: null };
-    ({ head } = await commit(step, context, order, { unconditionally: true }));
-    worktree.notes.record({ merging: work.commit });
-    await beginMerge(worktree, work.commit);
-    await updateSubmodules(worktree, head);
+    const kept = await commit(step, context, order, { unconditionally: true });
+    if (leavesWorkUncommitted(kept.status)) throw new Error(kept.output);
+    if (kept.submodules?.isCommitted) throw new Error(kept.submodules.listing);
+    head = kept.head;
+    await beginSync(worktree, work.commit);
   }
+  await updateSubmodules(worktree, head);
   const conflicts = await conflictsIn(worktree);
   if (conflicts.length === 0) head = await concludeMerge(step, worktree, head, work.message);
   return { kind: 'sync', head, conflicts };

@@ -10,6 +10,7 @@ import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { scrubberFor } from '../secrets.ts';
 import { openJobContext } from './context.ts';
+import { concludeLostLanding } from './landing.ts';
 import { describeError } from './perform.ts';
 import { restoreAfterLostReader } from './readers.ts';
 import { markerOf, type Progress, readClaim, readProgress } from './records.ts';
@@ -51,6 +52,7 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
   let tampered = false;
   try {
     await endProcesses({ marker: markerOf(home, key), root });
+    await concludeLostLanding(home, key, env);
     tampered = await restore(home, key, env, wanted);
     await rm(join(home.step(key.runId, key.stepId), 'scratch'), { recursive: true, force: true });
   } catch (error) {

@@ -10,6 +10,7 @@ import {
   usesLfs,
 } from '../../workspace/checkout.ts';
 import { Locks } from '../../workspace/locks.ts';
+import { refillIfEmptied } from '../../workspace/outside-changes.ts';
 import { cleanUpAfterSetup, copyFiles } from '../../workspace/private-files.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -51,7 +52,7 @@ export async function runSetup(
       await cleanUpAfterSetup(worktree, before);
     }
   }
-  worktree.notes.record({ setup: { commands, at: (await worktree.tip()) ?? base } });
+  worktree.notes.record({ setup: { commands, at: (await worktree.tip()) ?? base }, needsSetup: false });
   return null;
 }
 
@@ -114,8 +115,12 @@ export function readyWorktree(
 ): Promise<Worktree> {
   const ready = async (): Promise<Worktree> => {
     const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, included, step.signal));
+    await refillIfEmptied(worktree);
     const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
-    const failed = !worktree.notes.setup || isRepeat ? await setUpWorktree(step, context, worktree) : null;
+    const failed =
+      !worktree.notes.setup || worktree.notes.needsSetup || isRepeat
+        ? await setUpWorktree(step, context, worktree)
+        : null;
     if (failed) throw setupFailure(failed);
     return worktree;
   };
@@ -124,10 +129,11 @@ export function readyWorktree(
 
 /** The run's worktree for a job that runs only git, and so needs no setup. */
 export function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
-  return worktreeLocks.exclusive(
-    context.location.path,
-    async () => findWorktree(context.location) ?? checkOut(step, context, head, []),
-  );
+  return worktreeLocks.exclusive(context.location.path, async () => {
+    const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, []));
+    await refillIfEmptied(worktree);
+    return worktree;
+  });
 }
 
 /** Starts a worktree in which nothing has been written from these commits too. Its setup is then due again. */

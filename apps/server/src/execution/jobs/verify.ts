@@ -114,7 +114,7 @@ export function checkBase(
       outputs: [],
       protect: [],
       keepTests: null,
-      conflicted: [],
+      markersAsIn: [],
     };
     const result = await verify(step, context, { kind: 'verify', ...work });
     // Any other status is a problem of this machine and says nothing about the commit, so it is not kept.

@@ -7,6 +7,7 @@ import { build } from 'esbuild';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { daemon } from '../../../../../test/executor/agents.ts';
 import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
+import { expectUntouchedCheckout, halfwayLanding, merging } from '../../../../../test/executor/merges.ts';
 import { HANG, isRunning, testWith, until, usage, waitFor } from '../../../../../test/executor/rig.ts';
 import { Home } from '../../home.ts';
 import { readProgress } from '../jobs/records.ts';
@@ -89,6 +90,18 @@ describe.concurrent('the runner process', () => {
     expect(await steps[0].result()).toMatchObject({ kind: 'agent', exit: 'lost', tampered: true });
     expect(await steps[1].result()).toMatchObject({ kind: 'aborted', exit: 'lost' });
     expect([read.read('README.md'), checked.read('README.md')]).toEqual(['Sample', 'Sample']);
+  });
+
+  test("that dies halfway through a landing leaves the user's checkout as it was", async ({ rig, expect }) => {
+    const run = await halfwayLanding(rig, `touch '${rig.file('halfway')}'; ${waitFor(rig.file('go'))}`);
+    const step = await run.start(merging(run));
+    await rig.appears('halfway');
+    process.kill(runnersOf(rig)[0], 'SIGKILL');
+    expect(await step.result()).toMatchObject({ exit: 'lost' });
+    expectUntouchedCheckout(rig, expect);
+    rig.touch('go');
+    expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
+    expect(rig.repo.git('status', '--porcelain')).toBe('M unrelated');
   });
 
   test('that is told to end interrupts its steps and commits their work', async ({ rig, expect }) => {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { StepResult } from '../../../core/model/results.ts';
+import { leavesWorkUncommitted, type StepResult } from '../../../core/model/results.ts';
 import type { FleetStore, RunLocation } from '../../../store/fleet-store.ts';
 import type { SyncWork } from '../protocol.ts';
 
@@ -45,7 +45,7 @@ export class RunLocations {
     else if (result.kind === 'undo') record(false, null);
     else if (result.kind === 'sync') record(result.conflicts.length > 0, sync);
     else if ((result.kind === 'agent' || result.kind === 'commit') && result.commit) {
-      record(result.commit.status === 'rejected' || result.commit.status === 'failed', location.merging);
+      record(leavesWorkUncommitted(result.commit.status), location.merging);
     }
   }
 

@@ -31,6 +31,7 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
     order?.listChangesSince,
     'head' in work && work.head,
     work.kind === 'verify' && work.keepTests?.since,
+    ...(work.kind === 'verify' ? work.markersAsIn : []),
     work.kind === 'undo' && work.to,
     work.kind === 'sync' && work.commit,
     ...(work.kind === 'prepare' ? work.include : []),

@@ -1,0 +1,90 @@
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { type Rig, type RigTest, type Run, writeFiles } from './rig.ts';
+
+const IDENTITY = { GIT_AUTHOR_NAME: 'P', GIT_COMMITTER_NAME: 'P', EMAIL: 'p@example.com', GIT_EDITOR: 'true' };
+const EXPERIMENT = 'git switch -qc experiment; touch experiment; git add -A; git commit -qm Try';
+
+/** Runs a script in the run's worktree, between two jobs. */
+export const byHand = (rig: Rig, run: Run, script: string) =>
+  execFileSync('sh', ['-c', script], { cwd: run.path, env: { ...rig.env, ...IDENTITY }, stdio: 'pipe' }).toString();
+
+export function people(test: RigTest) {
+  for (const [fate, clear] of Object.entries({
+    released: (_: Rig, run: Run) => run.do({ kind: 'release', order: run.order }),
+    deleted: (_: Rig, run: Run) => rmSync(run.path, { recursive: true }),
+    emptied: (rig: Rig, run: Run) => byHand(rig, run, 'rm -rf *'),
+  })) {
+    test(`a worktree that was ${fate}, and that an editor saved into, gets its files back`, async ({ rig, expect }) => {
+      rig.repo.commit({ '.gitignore': '.idea/\n', 'src/app.js': '1' });
+      const run = await rig.prepared({ setup: ['touch installed'] });
+      await run.write('touch a');
+      await clear(rig, run);
+      writeFiles(run.path, { '.idea/workspace.xml': '', '.gitignore': '.idea/\n*.log\n' });
+      await run.write('test -e installed && cp src/app.js b');
+      expect([run.changed, run.has('.idea/workspace.xml')]).toEqual([['.gitignore', 'a', 'b'], true]);
+    });
+  }
+
+  test("a person's other branch is taken in by no commit", async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const visit = `${EXPERIMENT}; git switch -q ${run.workplace.branch}`;
+    byHand(rig, run, visit);
+    await run.do({ kind: 'commit', order: run.order });
+    await run.write('touch a');
+    await run.do({ kind: 'release', order: run.order });
+    expect(run.changed).toEqual(['a']);
+  });
+
+  for (const [state, script, words] of [
+    ['on another branch', EXPERIMENT, 'is on experiment'],
+    ['in a rebase', 'git rebase theirs', 'A rebase is unfinished'],
+    ['in a merge', 'git merge theirs', 'A merge is unfinished'],
+    ['in a cherry-pick', 'git cherry-pick theirs', 'A cherry-pick is unfinished'],
+  ]) {
+    test(`a worktree that a person left ${state} stays as it is`, async ({ rig, expect }) => {
+      const run = await rig.prepared();
+      byHand(rig, run, 'git switch -qc theirs; echo theirs > README.md; git commit -qam Theirs; git switch -q -');
+      await run.write('echo mine > README.md');
+      const { head, order } = run;
+      const before = byHand(rig, run, `{ ${script}; } >&2; git status`);
+      for (const work of [{ kind: 'commit', order }, { kind: 'release', order }, run.writer('touch a')] as const)
+        expect(JSON.stringify(await run.do(work))).toContain(words);
+      expect([run.head, byHand(rig, run, 'git status')]).toEqual([head, before]);
+    });
+  }
+
+  test("a person's rewritten history is taken as it is, by a commit and by the next writer", async ({
+    rig,
+    expect,
+  }) => {
+    const run = await rig.prepared();
+    await run.write('touch a');
+    const { order } = run;
+    byHand(rig, run, 'git commit -q --amend -m "By hand, fixes #1"');
+    expect((await run.do({ kind: 'commit', order })).commit).toMatchObject({
+      status: 'unchanged',
+      broughtCommits: true,
+    });
+    await run.do(run.writer('touch b', { commit: order }));
+    expect(byHand(rig, run, 'git log -1 --format=%s HEAD~')).toContain('By hand');
+  });
+
+  test('a commit that is put on the branch from another checkout is not undone', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    await run.write('touch a');
+    rig.repo.git('switch', '-q', '--detach', run.head);
+    rig.repo.git('update-ref', `refs/heads/${run.workplace.branch}`, rig.repo.commit({ mine: '1' }));
+    await run.write('cp mine b');
+    expect(run.changed).toEqual(['a', 'b', 'mine']);
+  });
+
+  test('a release that keeps the head saves what was left under a ref', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    await run.write('touch a');
+    const { head } = run;
+    writeFiles(run.path, { 'notes.txt': 'mine' });
+    const { kept } = await run.do({ kind: 'release', order: run.order, keepsHead: true });
+    expect([run.head, rig.repo.git('show', `${kept}:notes.txt`), run.has('.')]).toEqual([head, 'mine', false]);
+  });
+}
