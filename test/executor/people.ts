@@ -20,9 +20,9 @@ export function people(test: RigTest) {
       const run = await rig.prepared({ setup: ['touch installed'] });
       await run.write('touch a');
       await clear(rig, run);
-      writeFiles(run.path, { '.idea/workspace.xml': '', '.gitignore': '.idea/\n*.log\n' });
+      writeFiles(run.path, { '.idea/workspace.xml': '' });
       await run.write('test -e installed && cp src/app.js b');
-      expect([run.changed, run.has('.idea/workspace.xml')]).toEqual([['.gitignore', 'a', 'b'], true]);
+      expect([run.changed, run.has('.idea/workspace.xml')]).toEqual([['a', 'b'], true]);
     });
   }
 

@@ -66,7 +66,7 @@ export function submodules(test: RigTest) {
       library.commit({ version: '2' });
       rig.repo.git(...(change === 'moved' ? ['-C', 'lib', 'pull', '-q'] : ['rm', '-q', 'lib']));
       run.workplace.base = rig.repo.commit();
-      byHand(rig, run, `git rebase -q ${run.workplace.base}`);
+      byHand(rig, run, `git pull -q --rebase --no-recurse-submodules '${rig.repo.path}' main`);
       expect((await run.write('touch b')).commit).toMatchObject({ status: 'committed' });
       expect(run.changed).toEqual(['a', 'b']);
     });
