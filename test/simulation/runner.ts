@@ -20,7 +20,8 @@ const FAILURES = [
 
 export class SimulatedRunner {
   faults = 0;
-  isDisliked = false;
+  /** While there are faults, most of a `disliked` run's reviews reject it, and most calls of a `hanging` one go idle. */
+  luck = 'usual';
   dirty = false;
   pull = null;
   private changes = [];
@@ -62,10 +63,11 @@ export class SimulatedRunner {
   agent(run, step) {
     const { dice } = this;
     const { order } = step;
-    const exit = step.cancelled && dice.chance(0.5) ? step.cancelled : this.fault() ? dice.pick(FAILURES) : 'completed';
+    const exit = step.cancelled && dice.chance(0.5) ? step.cancelled : this.exitOfCall();
     // A failed call may have printed anything, a perfect approval included.
     const { truth, answer } =
-      (this.isDisliked && this.faults > 0 && refusalOf(dice, order)) || answerTo(dice, this.faults, run, order);
+      (this.luck === 'disliked' && this.faults > 0 && refusalOf(dice, order)) ||
+      answerTo(dice, this.faults, run, order);
     const writes = isWriterRole(order.role);
     const tampered = !writes && this.fault(0.2);
     const costUsd = dice.pick([null, 0.0625, 0.25]);
@@ -93,6 +95,11 @@ export class SimulatedRunner {
       commit: writes && exit !== 'lost' ? this.commitWork(run) : null,
       statusFile: writes && boxes.length > 0 ? boxes.join('') : null,
     };
+  }
+
+  private exitOfCall() {
+    if (this.luck === 'hanging' && this.faults > 0 && this.dice.chance(0.7)) return 'idle';
+    return this.fault() ? this.dice.pick(FAILURES) : 'completed';
   }
 
   private write({ order }) {

@@ -59,6 +59,7 @@ export class Simulation {
         this.checkNobodyIsForgotten();
         for (const run of this.runs.filter(isAboutToLand)) this.dependencies.check(run);
       }
+      await this.checkStore();
       this.heal();
       await this.checkStore();
     } finally {
@@ -75,7 +76,7 @@ export class Simulation {
     const oracle = new RunOracle(submission);
     const runner = Object.assign(new SimulatedRunner(this.dice, oracle, submission.base), {
       faults,
-      isDisliked: this.dice.chance(0.1),
+      luck: this.dice.chance(0.8) ? 'usual' : this.dice.pick(['disliked', 'hanging']),
     });
     this.parts.set(submission.id, { runner, oracle });
     this.server.dispatcher.submit(submission);

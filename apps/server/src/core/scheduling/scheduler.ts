@@ -1,9 +1,13 @@
 import type { Command, Decision } from '../decision/decide.ts';
+import type { RunEvent } from '../model/events.ts';
 import { holdReasons } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import { wakeTime } from '../model/status.ts';
 import { hasFreeSlot, isQueued, nextInLine } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
+
+/** A run that is rejected or sent back may keep its state until its live steps have ended. */
+const CONCERNS_DEPENDANTS: RunEvent['type'][] = ['state_change', 'control_changed', 'revision_requested'];
 
 export interface Turn {
   runId: string;
@@ -36,8 +40,8 @@ export class Scheduler {
     if (sharedEvents.length > 0) this.wakeAll(snapshot);
     // The agent is free for a run that keeps its slot while one of its seats waits.
     if (events.some(({ type }) => type === 'step_finished')) this.wake(snapshot.working.filter(waitsForAnother));
+    if (events.some(({ type }) => CONCERNS_DEPENDANTS.includes(type))) this.wake(dependingOn(snapshot, run));
     const change = events.findLast((event) => event.type === 'state_change');
-    if (change || events.some(({ type }) => type === 'revision_requested')) this.wake(dependingOn(snapshot, run));
     if (!change) return;
     if (change.to === 'running') this.lastServed.set(run.repoId, ++this.slotsGiven);
     // A run that stops or leaves the merge queue may be what the others were waiting for.
