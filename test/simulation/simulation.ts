@@ -225,6 +225,8 @@ export class Simulation {
     if (!this.dice.chance(0.3)) return;
     // The shortest timer.
     vi.advanceTimersByTime(10);
+    // A run that is backing off looks again within seconds, and may then find another agent.
+    if (this.runs.some((run) => run.flow.announced.state === 'running' && wakeTime(run) !== null)) return;
     const events = this.eventsDuring(() => this.server.dispatcher.reconsider());
     const moved = events.find(({ type, reason }) => type === 'step_opened' || reason === 'dependency_failed');
     assert.equal(moved, undefined, 'a run was left waiting');
