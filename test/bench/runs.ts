@@ -15,7 +15,8 @@ echo brief | sh -c '${WRITE}'
 git add -A
 git -c user.name=Bench -c user.email=bench@example.com commit -qm Work
 git rev-parse HEAD
-sh -c 'test -f new.txt'
+git worktree add -q --detach "../check-$1" HEAD
+(cd "../check-$1"; sh -c 'test -f new.txt')
 git status --porcelain
 git diff main HEAD
 for lens in spec quality; do echo brief | sh -c 'cat >/dev/null; echo approve'; git status --porcelain; done`;

@@ -128,10 +128,12 @@ export function agents(test: RigTest) {
   for (const [deed, script, tampered] of [
     ['edits a file', 'echo x > README.md', true],
     ['commits', 'git add -A; git -c user.name=a -c user.email=a@example.com commit -qm x --allow-empty', true],
-    ['leaves the branch', 'git checkout -q --detach', true],
+    ['switches to a branch', 'git checkout -q -b other', true],
+    ['hides an edit from git', 'git update-index --assume-unchanged README.md; echo x > README.md', true],
+    ['only touches a file', 'touch README.md', false],
     ['leaves a file behind', 'touch notes', false],
   ] as const) {
-    test(`the worktree is restored after a reader that ${deed}`, async ({ rig, expect }) => {
+    test(`the next reader sees nothing of one that ${deed}`, async ({ rig, expect }) => {
       writeFiles(rig.repo.path, { '.env': 'A=1' });
       const run = await rig.prepared({ copy: ['.env'] });
       expect(await run.do(run.reader(`${script}; echo Fine`))).toMatchObject({
@@ -140,17 +142,17 @@ export function agents(test: RigTest) {
         commit: null,
       });
       expect([run.head, run.has('.env')]).toEqual([run.workplace.base, true]);
-      expect(await run.verify([])).toMatchObject({ status: 'skipped' });
+      const next = await run.do(run.reader('echo $(ls -A) $(cat README.md) $(git rev-parse HEAD)'));
+      expect(next).toMatchObject({ answer: `.env .git README.md Sample ${run.head}`, tampered: false });
     });
   }
 
-  test('tampering counts against every reader that was there, and no later one', async ({ rig, expect }) => {
+  test('tampering counts only against the reader that did it', async ({ rig, expect }) => {
     const run = await rig.prepared();
     const honest = await run.start(run.reader(`echo here; ${waitFor(rig.file('go'))}`));
     await honest.says('here');
     expect(await run.do(run.reader('echo x > README.md; echo Fine'))).toMatchObject({ tampered: true });
-    expect(await run.do(run.reader('echo Fine'))).toMatchObject({ tampered: false });
     rig.touch('go');
-    expect(await honest.result()).toMatchObject({ tampered: true });
+    expect(await honest.result()).toMatchObject({ tampered: false });
   });
 }

@@ -18,7 +18,7 @@ export function checks(test: RigTest) {
         { command: commands[1], status: 'failed', exitCode: 4, output: '1\n2\n3', flaky: false },
       ],
     });
-    expect(['README.md', 'cache', 'junk'].filter(run.has)).toEqual(['README.md', 'cache']);
+    expect(['README.md', 'cache', 'junk'].filter(run.has)).toEqual(['README.md']);
     expect((await readTranscript(rig.home, step.key, 0, 100)).entries).toContainEqual(
       expect.objectContaining({ kind: 'output', text: '2' }),
     );
@@ -62,7 +62,7 @@ export function checks(test: RigTest) {
     expect(await neighbour.result()).toMatchObject({ status: 'passed' });
   });
 
-  test('setup runs again when a lock file changes, and only then', async ({ rig, expect }) => {
+  test('setup runs again for a writer when a lock file has changed, and only then', async ({ rig, expect }) => {
     const run = await rig.prepared({ setup: ['echo x >> installs'] });
     for (const [file, installs] of [
       ['a.ts', 'x'],
@@ -70,7 +70,7 @@ export function checks(test: RigTest) {
       ['b.ts', 'x\nx'],
     ]) {
       await run.write(`mkdir -p web; touch ${file}`);
-      await run.verify(['true']);
+      await run.write('echo Done');
       expect(run.read('installs')).toBe(installs);
     }
   });

@@ -51,9 +51,8 @@ line'; rm -r was-*; mkdir was-file; touch was-file/a; ln -s README.md was-folder
       expect((await run.write(script)).commit).toMatchObject({ status: 'committed', head: run.head });
       expect(run.changed).toEqual(['a', 'b', 'earlier']);
       expect(rig.repo.git('log', '--format=%s', run.head)).toContain('Own a');
-      expect(await run.verify([`test "$(git branch --show-current)" = ${run.workplace.branch}`])).toMatchObject({
-        status: 'passed',
-      });
+      expect(rig.repo.git('-C', run.path, 'branch', '--show-current')).toBe(run.workplace.branch);
+      expect(await run.verify(['true'])).toMatchObject({ status: 'passed' });
     });
   }
 

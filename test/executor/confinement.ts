@@ -49,6 +49,18 @@ export function confinement(anywhere: RigTest) {
     expect([run.show('log'), run.show('status')]).toEqual(['Change', '?? log\n?? status']);
   });
 
+  test('a check finds in /tmp what setup put there, and nothing of a writer or an earlier pass', async ({
+    rig,
+    expect,
+  }) => {
+    const run = await confined(rig, { setup: ['touch /tmp/by-setup'] });
+    await run.write('touch a /tmp/by-writer');
+    for (const _ of [1, 2]) {
+      const { checks } = await run.verify(['echo /tmp/by-*; touch /tmp/by-check']);
+      expect(checks).toMatchObject([{ output: '/tmp/by-setup' }]);
+    }
+  });
+
   test('nothing that an agent wrote runs outside the sandbox', async ({ rig, expect }) => {
     const leave = (name: string) => `touch '${rig.env.HOME}/${name}' 2>/dev/null`;
     rig.repo.commit({ 'hooks/pre-commit': '#!/bin/sh', 'filter.sh': '#!/bin/sh\ncat' });

@@ -1,8 +1,10 @@
 import { describe } from 'vitest';
 import { agents } from './agents.ts';
 import { checks } from './checks.ts';
+import { cleanCheckouts } from './clean-checkouts.ts';
 import { commits } from './commits.ts';
 import { confinement } from './confinement.ts';
+import { installs } from './installs.ts';
 import { limits } from './limits.ts';
 import { merges } from './merges.ts';
 import { people } from './people.ts';
@@ -19,6 +21,8 @@ export function conformsToExecutor(open: OpenExecutor) {
     limits,
     commits,
     checks,
+    cleanCheckouts,
+    installs,
     merges,
     people,
     submodules,

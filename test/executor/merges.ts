@@ -53,10 +53,7 @@ export function merges(test: RigTest) {
     expect(rig.repo.git('status', '--porcelain')).toBe('M README.md');
   });
 
-  test('a base that moves, also during the checks, gets a merge commit that was checked, and nothing is left', async ({
-    rig,
-    expect,
-  }) => {
+  test('a base that moves, also during the checks, gets a merge commit that was checked', async ({ rig, expect }) => {
     const run = await written(rig, 'touch a', { setup: ['touch installed'] });
     rig.repo.commit({ b: '' });
     const check = `echo $(ls) >> '${rig.file('seen')}'; ${waitFor(rig.file('go'))}`;
@@ -68,7 +65,6 @@ export function merges(test: RigTest) {
     expect(await step.result()).toMatchObject({ status: 'merged', checks: [{ status: 'passed' }] });
     expect(rig.read('seen')).toBe('README.md a b installed\nREADME.md a b c installed');
     expect(rig.repo.git('log', '-1', '--format=%P %s', 'main')).toBe(`${moved} ${run.head} Merge it`);
-    expect([rig.repo.git('branch', '--list', '*-merge'), readdirSync(join(run.path, '..'))]).toEqual(['', [run.id]]);
   });
 
   test('a conflict, a failing check and a missing branch land nothing', async ({ rig, expect }) => {
@@ -80,6 +76,27 @@ export function merges(test: RigTest) {
       baseTip,
     });
     expect(await failing.do({ ...merging(failing), into: 'gone' })).toMatchObject({ status: 'refused' });
+  });
+
+  test('a tree that failed the check of a merge fails from then on, as a merge or as a head', async ({
+    rig,
+    expect,
+  }) => {
+    const run = await written(rig, 'touch a');
+    const baseTip = rig.repo.commit({ b: '' });
+    const { failedTree: tree, checks } = await run.do(merging(run, ['echo broken; false']));
+    const failedTrees = [{ tree, check: checks[0] }];
+    expect(await run.do({ ...merging(run, ['true']), failedTrees })).toMatchObject({
+      status: 'checks_failed',
+      baseTip,
+    });
+    await run.do(syncing(baseTip));
+    expect(await run.verify(['true'], { failedTrees })).toMatchObject({
+      status: 'failed',
+      checks: [{ output: expect.stringMatching(/^broken\s.*merge queue/s) }],
+    });
+    await run.write('touch mended');
+    expect(await run.verify(['true'], { failedTrees })).toMatchObject({ status: 'passed' });
   });
 
   test('uncommitted work in the way is named and left, be it edited, deleted, untracked or ignored', async ({

@@ -192,14 +192,14 @@ describe.concurrent('verify', () => {
     expect(fields(steps, 'command', 'status')).toEqual([`${verify[0]} passed`, 'false failed']);
   });
 
-  test('discards what checks leave behind, unless git ignores it', async () => {
+  test('discards what checks leave behind, even if git ignores it', async () => {
     const repo = world.newRepo({ 'README.md': 'intact\n', '.gitignore': 'cache\n' });
     const settings = { verify: ['touch litter cache; echo scribble >> README.md'] };
     const run = await world.submit(
       { repo: repo.path, settings },
       {
         review: async (call) => {
-          expect((await call.sh('git status --porcelain; ls cache')).output).toBe('cache');
+          expect((await call.sh('git status --porcelain --ignored')).output).toBe('');
           return call.approval();
         },
       },

@@ -150,10 +150,7 @@ export class SimulatedRunner {
     head: this.tip,
     failure: this.fault(0.3) ? { message: 'No.', output: '' } : null,
   });
-  base_check = (run) =>
-    this.tip === run.base
-      ? this.checks(['check'], this.checkStatus())
-      : { kind: 'verify', status: 'unsettled', checks: [] };
+  base_check = () => this.checks(['check'], this.checkStatus());
   commit = (run) => ({ kind: 'commit', commit: this.commitWork(run) });
   test = (_, { order }) => this.checks(['test'], (order.gate === 'red') !== this.fault() ? 'failed' : 'passed');
 

@@ -37,6 +37,16 @@ export class Home {
     return join(this.root, 'worktrees', runId);
   }
 
+  /** Holds one folder for each clean checkout. */
+  get checkouts(): string {
+    return join(this.root, 'checkouts');
+  }
+
+  /** Holds the untouched installs that worktrees and clean checkouts are given copies of. */
+  get installs(): string {
+    return join(this.root, 'installs');
+  }
+
   /** Holds one folder for each step of the run. */
   steps(runId: string): string {
     return join(this.root, 'steps', runId);

@@ -6,6 +6,8 @@ import type { Logger } from 'pino';
 import { isPrunable } from '../core/commands/prune.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
+import { CheckoutPool } from '../execution/checkouts/pool.ts';
+import { SavedInstalls } from '../execution/checkouts/saved-installs.ts';
 import type { Home } from '../home.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { hasRecords, PRUNED_NOTE, removeStepFolders } from './step-folders.ts';
@@ -74,7 +76,12 @@ export class Pruner {
       const pruned = await this.pruneRun(id, order);
       if (pruned && (pruned.worktree || pruned.transcripts > 0 || pruned.kept !== null)) runs.push(pruned);
     }
-    return { dryRun: order.dryRun, runs, baseChecks: this.forgetBaseChecks(order) };
+    return {
+      dryRun: order.dryRun,
+      runs,
+      baseChecks: this.forgetBaseChecks(order),
+      checkouts: await this.freeCheckouts(order),
+    };
   }
 
   private async pruneRun(id: string, order: PruneOrder): Promise<PrunedRun | null> {
@@ -115,6 +122,20 @@ export class Pruner {
           .some(isOpen),
     );
     return refusalOf(runs.get(id));
+  }
+
+  /** Clean checkouts and saved installs belong to no run, and are made again when they are needed. */
+  private async freeCheckouts({ periods, dryRun }: PruneOrder): Promise<number> {
+    const isDue = (usedAt: number): boolean => isPast(usedAt, periods.worktrees);
+    const [pool, saved] = [new CheckoutPool(this.home), new SavedInstalls(this.home.installs)];
+    const checkouts = pool.idle().filter(({ usedAt }) => isDue(usedAt));
+    const installs = saved.due(isDue);
+    if (!dryRun) {
+      await pool.removeAbandoned();
+      await pool.removeIdle(({ usedAt }) => isDue(usedAt));
+      for (const install of installs) await saved.remove(install);
+    }
+    return checkouts.length + installs.length;
   }
 
   /** They only save running the same checks on the same base again. */

@@ -24,6 +24,8 @@ export interface LauncherParts {
   live: LiveSteps;
   evidence: EvidenceReader;
   dispatch(runId: string, command: Command): void;
+  /** If the step only reads the head and someone has committed to the branch, this cancels the step. */
+  followBranchDuring(key: StepKey): Promise<void>;
   finish(key: StepKey, result: StepResult): void;
   log: Logger;
 }
@@ -114,6 +116,7 @@ export class Launcher {
       } = this.current(key);
       if (order.kind === 'forge') return finish(key, await runForgeStep(this.parts.forge, before, order.action));
       const work = await this.workFor(key);
+      await this.parts.followBranchDuring(key);
       const { run, step } = this.current(key);
       if (step.cancelled) return finish(key, aborted(step.cancelled, 'The step was cancelled before it started.'));
       if (!work) return finish(key, aborted('lost', 'The agent is no longer in the settings.'));

@@ -111,11 +111,6 @@ export class Requests {
   }
 
   private async syncHead(run: RunRecord): Promise<void> {
-    if (!run.work.prepared || liveSteps(run).length > 0) return;
-    const head = await this.runtime.repositories.tip(run.repo, run.branch);
-    if (head === null || head === run.head) return;
-    const findings = await this.runtime.repositories.inspectHead(run, head);
-    if (this.runtime.runs.get(run.id).version === run.version)
-      this.runtime.dispatcher.dispatch(run.id, { type: 'note_branch_tip', head, findings });
+    if (liveSteps(run).length === 0) await this.runtime.followBranch(run.id);
   }
 }

@@ -3,7 +3,7 @@ import type { StepKey } from '../core/model/jobs.ts';
 import type { HeadFindings, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
-import { isOpen, type Step } from '../core/model/steps.ts';
+import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { Config } from '../settings/load.ts';
@@ -75,6 +75,7 @@ export class Runtime implements StepObserver {
       evidence,
       log,
       dispatch: (runId, command) => this.dispatcher.dispatch(runId, command),
+      followBranchDuring: (key) => this.followBranchDuring(key),
       finish: (key, result) => this.finished(key, result),
     });
     this.connection = { executor, launcher };
@@ -139,13 +140,38 @@ export class Runtime implements StepObserver {
     }
   }
 
+  /** Tells the run if someone has committed to its branch. */
+  async followBranch(runId: string): Promise<void> {
+    const run = this.runs.get(runId);
+    if (!run.work.prepared) return;
+    const head = await this.repositories.tip(run.repo, run.branch);
+    if (head === null || head === run.head) return;
+    const findings = await this.repositories.inspectHead(run, head);
+    // A step that has begun meanwhile may have moved the branch itself.
+    const now = this.runs.get(runId);
+    if (now.head === run.head && now.steps.length === run.steps.length)
+      this.dispatcher.dispatch(runId, { type: 'note_branch_tip', head, findings });
+  }
+
   finished(key: StepKey, result: StepResult): void {
     // The result is on disk, so after a close the next server finds it.
     if (!this.connection) return;
     this.live.forget(key);
     const head = foreignHeadOf(result);
-    if (head === null) this.finish(key, result);
-    else this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
+    const isVerdict = result.kind === 'verify' || (result.kind === 'agent' && result.commit === null);
+    if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
+    // A verdict may make the run ready, which it must not become on a head that its branch has left.
+    else if (isVerdict) this.followBranchDuring(key).then(() => this.finish(key, result));
+    else this.finish(key, result);
+  }
+
+  private async followBranchDuring(key: StepKey): Promise<void> {
+    try {
+      const found = this.openStep(key);
+      if (found && onlyReadsHead(found.step)) await this.followBranch(key.runId);
+    } catch (error) {
+      this.log.error({ err: error, ...key }, "A run's branch could not be read");
+    }
   }
 
   /** A repository that cannot be read must not cost the result, and the run's next step says what is wrong with it. */

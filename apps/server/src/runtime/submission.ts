@@ -25,7 +25,7 @@ async function checkTightening(config: Config, repo: string, layer: RunSettingsL
 
 /** A checkout's `countersign.yaml` is trusted, and in a run's worktree an agent may have written it. */
 async function checkNotWorktree(home: Home, repo: string): Promise<void> {
-  if (!/^(worker\/)?worktrees\//.test(relative(await realpath(home.root), repo))) return;
+  if (!/^(worker\/)?(worktrees|checkouts)\//.test(relative(await realpath(home.root), repo))) return;
   throw new Refusal(
     'invalid',
     `${repo} is a run's worktree. Name the repository itself, with that run's branch as the base to build on its work.`,

@@ -2,6 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunSettingsLayer } from '@countersign/shared';
 import { z } from 'zod';
+import type { InstallCommand } from '../workspace/install-commands.ts';
 
 export type Detected = Pick<RunSettingsLayer, 'setup' | 'verify' | 'test'>;
 
@@ -14,7 +15,7 @@ interface Project {
 
 /** What one language's tools contribute. `test` runs after the other checks. */
 interface Toolchain {
-  setup?: string | undefined;
+  setup?: InstallCommand | undefined;
   checks?: string[];
   test?: string | undefined;
 }
@@ -29,13 +30,13 @@ const NODE_LOCKS = [
   { lock: 'bun.lockb', tool: 'bun', setup: 'bun install --frozen-lockfile' },
   { lock: 'package-lock.json', tool: 'npm', setup: 'npm ci' },
   { lock: 'npm-shrinkwrap.json', tool: 'npm', setup: 'npm ci' },
-];
+] as const;
 
 const PYTHON_LOCKS = [
   { lock: 'uv.lock', setup: 'uv sync --frozen', pytest: 'uv run pytest' },
   { lock: 'poetry.lock', setup: 'poetry install', pytest: 'poetry run pytest' },
   { lock: 'Pipfile.lock', setup: 'pipenv sync --dev', pytest: 'pipenv run pytest' },
-];
+] as const;
 
 const Entries = z.record(z.string(), z.string()).catch({});
 const Manifest = z.object({ scripts: Entries, dependencies: Entries, devDependencies: Entries });
@@ -55,7 +56,7 @@ async function node(project: Project): Promise<Toolchain> {
   const needsPackages = Object.keys({ ...dependencies, ...devDependencies }).length > 0;
   const { tool, setup } = NODE_LOCKS.find(({ lock }) => project.has(lock)) ?? {
     tool: 'npm',
-    setup: needsPackages ? 'npm install --no-package-lock' : undefined,
+    setup: needsPackages ? ('npm install --no-package-lock' as const) : undefined,
   };
   const checks = ['lint', 'typecheck', 'type-check', 'build'].filter((name) => scripts[name]);
   // `npm init` writes a test script that always fails. `bun test` runs Bun's own test runner instead of the script.

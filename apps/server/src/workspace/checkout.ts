@@ -63,6 +63,12 @@ export function repairDotGitFile(worktree: Worktree): void {
   writeFileSync(file, `gitdir: ${worktree.gitDir}\n`, { flag: 'wx' });
 }
 
+function registeredAt(location: WorktreeLocation): Worktree {
+  const gitDir = gitDirOf(location.commonDir, location.path);
+  if (!gitDir) throw new SetupFailure(`git did not register the worktree ${location.path}.`);
+  return new Worktree(location, gitDir);
+}
+
 async function register(location: WorktreeLocation, start: string): Promise<Worktree> {
   const { repo, commonDir, path, branch, env } = location;
   const inRepository = { cwd: repo, env };
@@ -78,9 +84,27 @@ async function register(location: WorktreeLocation, start: string): Promise<Work
     const known = await tryGit(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], inRepository);
     await git(known.code === 0 ? existing : args, inRepository);
   });
-  const gitDir = gitDirOf(commonDir, path);
-  if (!gitDir) throw new SetupFailure(`git did not register the worktree ${path}.`);
-  return new Worktree(location, gitDir);
+  return registeredAt(location);
+}
+
+/** Registers a worktree that is on no branch, and has no files yet. */
+export async function registerDetached(location: WorktreeLocation, commit: string): Promise<Worktree> {
+  const { repo, commonDir, path, env } = location;
+  const add = ['worktree', 'add', '--quiet', '--no-checkout', '--detach', path, commit];
+  await unregister(commonDir, path);
+  await repositoryLocks.exclusive(commonDir, async () => {
+    // Try once more: someone else's git may have held a lock for a moment.
+    if ((await tryGit(add, { cwd: repo, env })).code !== 0) await git(add, { cwd: repo, env });
+  });
+  return registeredAt(location);
+}
+
+/** Has git forget a worktree. */
+export function unregister(commonDir: string, path: string): Promise<void> {
+  return repositoryLocks.exclusive(commonDir, async () => {
+    const gitDir = gitDirOf(commonDir, path);
+    if (gitDir) await rm(gitDir, { recursive: true, force: true });
+  });
 }
 
 /**
@@ -181,17 +205,7 @@ export async function removeWorktree({ path, commonDir, notesFile }: WorktreeLoc
   const removed = `${path}.removed`;
   await rm(removed, { recursive: true, force: true });
   if (existsSync(path)) renameSync(path, removed);
-  await repositoryLocks.exclusive(commonDir, async () => {
-    const gitDir = gitDirOf(commonDir, path);
-    if (gitDir) await rm(gitDir, { recursive: true, force: true });
-  });
+  await unregister(commonDir, path);
   new WorktreeNotes(notesFile).erase();
   await rm(removed, { recursive: true, force: true });
-}
-
-/** Removes a temporary worktree and its branch, without saving anything in it. */
-export async function removeScratchWorktree(location: WorktreeLocation): Promise<void> {
-  if (!existsSync(location.notesFile)) return;
-  await git(['update-ref', '-d', `refs/heads/${location.branch}`], { cwd: location.repo, env: location.env });
-  await removeWorktree(location);
 }

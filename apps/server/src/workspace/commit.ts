@@ -37,7 +37,8 @@ type Attempt = Pick<CommitResult, 'status' | 'output'>;
 const SIGNING_TIMEOUT_MS = 20_000;
 const UNCHANGED: Attempt = { status: 'unchanged', output: '' };
 
-async function writeCommit(
+/** Commits the index as it is. */
+export async function writeCommit(
   worktree: Worktree,
   message: string,
   { finishNow, timeoutMs }: CommitOptions,

@@ -92,6 +92,10 @@ export class WorktreeNotes {
     return this.notes.needsSetup;
   }
 
+  get privatePaths(): Notes['privatePaths'] {
+    return this.notes.privatePaths;
+  }
+
   record(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
     this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);

@@ -3,11 +3,10 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join, relative, resolve } from 'node:path';
-import { SetupFailure } from './checkout.ts';
+import { dirname, join, resolve } from 'node:path';
+import { filesToCopy } from './copied-files.ts';
 import { readIfPresent } from './layout.ts';
 import { filesChangedInSubmodules } from './submodules.ts';
-import { untrackedFiles } from './untracked.ts';
 import type { StatusEntry, Worktree } from './worktree.ts';
 
 /**
@@ -25,21 +24,11 @@ async function makePrivate(worktree: Worktree, paths: string[]): Promise<void> {
   worktree.notes.makePrivate(paths, readIfPresent(resolve(worktree.location.repo, file)) ?? '');
 }
 
-/** The untracked files of the user's checkout that a path, folder or glob names. */
-async function filesToCopy({ location }: Worktree, pattern: string): Promise<string[]> {
-  const path = relative(location.repo, resolve(location.repo, pattern));
-  if (path === '' || /^\.\.(\/|$)/.test(path)) {
-    throw new SetupFailure(`"${pattern}" in the setting "copy" is not a path inside the repository.`);
-  }
-  const files = await untrackedFiles({ cwd: location.repo, env: location.env }, path);
-  return files.filter((file) => existsSync(join(location.repo, file)));
-}
-
 /**
  * Whether `target` is inside the worktree once links are resolved. The branch may have a link where the user's checkout
  * has a folder.
  */
-function staysInside(worktree: Worktree, target: string): boolean {
+export function staysInside(worktree: Worktree, target: string): boolean {
   let folder = dirname(target);
   while (!lstatSync(folder, { throwIfNoEntry: false })) folder = dirname(folder);
   return existsSync(folder) && `${realpathSync(folder)}/`.startsWith(`${worktree.path}/`);
@@ -49,7 +38,7 @@ function staysInside(worktree: Worktree, target: string): boolean {
 export async function copyFiles(worktree: Worktree, patterns: string[]): Promise<string[]> {
   const unmatched: string[] = [];
   for (const pattern of patterns) {
-    const files = await filesToCopy(worktree, pattern);
+    const files = await filesToCopy(worktree.location, pattern);
     if (files.length === 0) unmatched.push(pattern);
     const wanted = files.filter((file) => {
       const target = join(worktree.path, file);
@@ -57,13 +46,10 @@ export async function copyFiles(worktree: Worktree, patterns: string[]): Promise
       const found = lstatSync(target, { throwIfNoEntry: false });
       return !found || (found.isFile() && worktree.notes.isPrivate(file));
     });
-    await makePrivate(
-      worktree,
-      wanted.map((file) => file.replace(/\/$/, '')),
-    );
+    await makePrivate(worktree, wanted);
     for (const file of wanted) {
       mkdirSync(dirname(join(worktree.path, file)), { recursive: true });
-      await cp(join(worktree.location.repo, file), join(worktree.path, file), { recursive: true, dereference: true });
+      await cp(join(worktree.location.repo, file), join(worktree.path, file), { dereference: true });
     }
   }
   return unmatched;

@@ -38,12 +38,6 @@ export async function discardChanges(worktree: Worktree, commit: string): Promis
   await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${EXCHANGE_FOLDER}`]);
 }
 
-/** Resets the worktree after checks. A commit made meanwhile may be a person's, so it is saved under a ref first. */
-export async function discardLeftovers(worktree: Worktree, commit: string): Promise<void> {
-  if (!(await worktree.isAt(commit))) await rewind(worktree, commit);
-  else if (!(await worktree.isCleanAt(commit))) await discardChanges(worktree, commit);
-}
-
 /** Like `discardChanges`, but first saves what it drops. Returns the refs that hold it. */
 export async function rewind(worktree: Worktree, commit: string): Promise<string[]> {
   worktree.clearLocks();

@@ -6,11 +6,12 @@ import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
 import { looseTip, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 
-/** Where a run's worktree is or will be, and how git is run in it. */
+/** Where a worktree is or will be, and how git is run in it. */
 export interface WorktreeLocation {
   repo: string;
   commonDir: string;
   path: string;
+  /** Empty for a clean checkout, which is on no branch. */
   branch: string;
   notesFile: string;
   /** As `gitEnvironment` gives it. */
@@ -32,7 +33,7 @@ export interface StatusEntry {
 type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
 
 /**
- * A run's worktree, for the length of one job. An agent may have written anything in it, so git is told where its
+ * A worktree, for the length of one job. An agent may have written anything in it, so git is told where its
  * own folder is, and is never asked to look into a nested repository, whose settings could name a command to run.
  */
 export class Worktree {

@@ -61,7 +61,9 @@ export const MachineKeys = z.strictObject({
     .describe('Whether agents, setup, hooks and checks run inside bubblewrap.'),
   retention: z
     .strictObject({
-      worktrees: Duration.nullable().default('14d').describe('Until its worktree is freed. `null` is never.'),
+      worktrees: Duration.nullable()
+        .default('14d')
+        .describe('Until its worktree, or an unused clean checkout, is freed. `null` is never.'),
       transcripts: Duration.nullable()
         .default('90d')
         .describe('Until its briefs and transcripts are removed. `null` is never.'),

@@ -49,7 +49,9 @@ const Unattended = z.enum(['unverified', 'unreviewed', 'adjudicated']);
 
 /** A run's settings once every layer is merged. */
 export const RunSettings = z.strictObject({
-  setup: TextList.describe('Shell commands that make a new worktree usable. Unless set, detected from the lock file.'),
+  setup: TextList.describe(
+    'Shell commands that make a new worktree or a clean checkout usable. Unless set, detected from the lock file.',
+  ),
   verify: TextList.describe('Shell commands that must pass at every head. Unless set, detected.'),
   test: z.string().min(1).nullable().describe('The command for red and green in planned runs. Unless set, detected.'),
   testFiles: TextList.describe('Globs that name test files.'),
@@ -57,7 +59,9 @@ export const RunSettings = z.strictObject({
   verifyTimeout: Duration.describe('The limit for each setup or check command.'),
   instructions: Instructions,
   env: Variables.describe('Variables for setup and checks.'),
-  copy: TextList.describe('Untracked files to copy into the worktree, such as .env. They are never committed.'),
+  copy: TextList.describe(
+    'Untracked files to copy into the worktree and clean checkouts, such as .env. They are never committed.',
+  ),
   protect: TextList.describe('Globs that a run may not change.'),
   tier: Tier.describe('The tier that writes first.'),
   fixAttempts: z.int().min(0).describe('Fixes in a row before failing checks go to the operator.'),

@@ -13,5 +13,6 @@ export const PruneReport = z.object({
   dryRun: z.boolean().describe('Nothing was done; the rest says what is due.'),
   runs: z.array(PrunedRun),
   baseChecks: z.int().describe('How many remembered results of checks on a base were forgotten.'),
+  checkouts: z.int().describe('How many unused clean checkouts and saved installs were removed.'),
 });
 export type PruneReport = z.infer<typeof PruneReport>;

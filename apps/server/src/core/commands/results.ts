@@ -3,7 +3,7 @@ import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 import type { HeadFindings, StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
-import { isAgentStep, isOpen } from '../model/steps.ts';
+import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
@@ -20,6 +20,9 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   if (result.kind === 'agent' && result.statusFile !== null) recordTicks(c, result.statusFile);
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
+  }
+  for (const message of result.kind === 'prepare' ? (result.warnings ?? []) : []) {
+    if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
   }
   recordDeliveryResult(c, result);
   if (result.kind === 'release' && result.kept)
@@ -42,11 +45,11 @@ function stopAtNewHead(c: Recorder, detail: string): void {
   restart(c);
 }
 
-/** Someone committed to the run's branch while it rested. That is a new head like any other. */
+/** Someone committed to the run's branch while no step of the run could have. That is a new head like any other. */
 export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindings): void {
   if (
     head === c.run.head ||
-    liveSteps(c.run).length > 0 ||
+    !liveSteps(c.run).every(onlyReadsHead) ||
     c.run.operator.control === 'rejected' ||
     c.run.operator.control === 'merged'
   )

@@ -27,7 +27,7 @@ export const judging: Duty = {
     c.emit({
       type: 'adjudication',
       outcome: 'stale_head',
-      reasons: 'The worktree did not stay at this commit while it was judged, so the ruling was set aside.',
+      reasons: 'The checkout did not stay at this commit while it was judged, so the ruling was set aside.',
       head: order.subject,
       lens: roundOf(order).lens,
       agent: order.agent,

@@ -53,7 +53,15 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     checks: { base: 'unchecked', verification: null, fixes: null },
     plan: { spec: null, versions: [], accepted: false, forgivenRounds: 0, pieces: [], changes: [], ticks: [] },
     review: { verdicts: [], rounds: [], findings: [], adjudications: [], adjudicatedHeads: [], clearances: [] },
-    merge: { requested: null, forkPoint: base, included: [], inheritedObstacle: null, queuedAt: null, conflicts: [] },
+    merge: {
+      requested: null,
+      forkPoint: base,
+      included: [],
+      inheritedObstacle: null,
+      queuedAt: null,
+      conflicts: [],
+      failedTrees: [],
+    },
     forge: {
       pullRequest: null,
       isFresh: false,

@@ -41,7 +41,7 @@ export function applyResult(run: RunRecord, step: Step, result: StepResult, at: 
       afterUndo(run, step, result, at);
       break;
     case 'merge':
-      run.merge.queuedAt = null;
+      afterMerge(run, result);
       break;
     case 'sync':
       afterSync(run, step, result, at);
@@ -96,6 +96,12 @@ function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: s
   run.plan.changes = [];
   run.merge.requested = null;
   if (run.forge.pullRequest?.head === head) adoptPush(run, head);
+}
+
+function afterMerge({ merge }: RunRecord, { failedTree: tree, checks }: ResultOf<'merge'>): void {
+  const check = checks.at(-1);
+  merge.queuedAt = null;
+  if (tree && check) merge.failedTrees.push({ tree, check });
 }
 
 function afterSync(run: RunRecord, { id, order }: Step, { head, base, conflicts }: ResultOf<'sync'>, at: string): void {

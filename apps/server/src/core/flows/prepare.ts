@@ -70,11 +70,11 @@ function awaitDependencies(run: RunRecord, missing: RunRecord[]): HoldReason | n
 function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
   if (baseChecks(run).length === 0 || run.checks.base === 'passed' || run.operator.waived.includes('base_failing'))
     return done(null);
-  // Someone has worked in the worktree by hand, so it no longer shows how the base fares.
-  if (run.head !== run.base || run.work.uncommitted) return done(null);
   const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
   if (run.checks.base === 'unchecked')
     return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
+  // Someone has committed by hand, perhaps to mend what fails.
+  if (run.head !== run.base) return done(null);
   const check = firstFailure(checksOf(earlier));
   if (check?.status === 'error') return ask(cannotStart(check));
   const detail = `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;

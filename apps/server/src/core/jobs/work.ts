@@ -68,6 +68,7 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
         protect,
         keepTests: run.checks.fixes && { since: run.checks.fixes.from, testFiles },
         markersAsIn: markersAsIn(run),
+        failedTrees: run.merge.failedTrees,
       };
     case 'test':
       return {
@@ -86,6 +87,7 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
         head: step.head,
         forkPoint: run.merge.forkPoint,
         commands: commandsAtHead(run),
+        failedTrees: run.merge.failedTrees,
         message: mergeMessage(run, `Merge ${run.branch}`),
       };
     case 'sync': {

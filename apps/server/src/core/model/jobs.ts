@@ -1,4 +1,4 @@
-import type { Agent, Lens, Role } from '@countersign/shared';
+import type { Agent, CheckResult, Lens, Role } from '@countersign/shared';
 import type { Conversation } from './results.ts';
 
 /** Names one job for good, on every machine. `stepId` is made by `openStep`, and is never used again. */
@@ -10,6 +10,8 @@ export interface StepKey {
 /** Where a run works, and how that is set up. Every job carries it, so any job can rebuild a worktree that has gone missing. */
 export interface Workplace {
   repo: string;
+  /** On a worker, where `repo` is a mirror: the path of the user's checkout. */
+  origin?: string;
   branch: string;
   base: string;
   copy: string[];
@@ -51,7 +53,7 @@ export interface AgentWork {
   task: string | null;
   /** For `COUNTERSIGN_HEAD`: a commit, or a plan's hash. */
   subject: string;
-  /** The commit that the worktree is at. */
+  /** The commit that a writer's worktree is at, or that a reader gets a clean checkout of. */
   head: string;
   brief: string;
   resume: Conversation | null;
@@ -62,6 +64,12 @@ export interface AgentWork {
   commit: CommitOrder | null;
   /** Written to `.countersign/STATUS.md` before the agent starts; changes to it are reported live. */
   statusFile: string | null;
+}
+
+/** A tree, by git's id, and the check that it failed in the merge queue. */
+export interface FailedTree {
+  tree: string;
+  check: CheckResult;
 }
 
 export interface VerifyWork {
@@ -77,6 +85,8 @@ export interface VerifyWork {
   keepTests: { since: string; testFiles: string[] } | null;
   /** The head may hold only the conflict markers that one of these commits has. Empty where no merge can have left any. */
   markersAsIn: string[];
+  /** A head with one of these trees fails without another try. */
+  failedTrees?: FailedTree[];
 }
 
 export type Work =
@@ -90,11 +100,19 @@ export type Work =
   /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. */
   | { kind: 'undo'; to: string }
   /**
-   * Lands `head` on the branch `into`, never by rebase. If that branch has moved, the merge commit is made in a scratch
-   * worktree, and must pass `commands`. Safe to repeat: a head that is already there is `merged`.
+   * Lands `head` on the branch `into`, never by rebase. If that branch has moved, the merge commit is made in a clean
+   * checkout, and must pass `commands`. Safe to repeat: a head that is already there is `merged`.
    * It is `refused` if `into` no longer holds `forkPoint`.
    */
-  | { kind: 'merge'; head: string; into: string; forkPoint: string; commands: string[]; message: string }
+  | {
+      kind: 'merge';
+      head: string;
+      into: string;
+      forkPoint: string;
+      commands: string[];
+      failedTrees?: FailedTree[];
+      message: string;
+    }
   /** Merges a commit into the run's worktree. With `intoBase` it is not the run's own work, and goes into its base too. */
   | { kind: 'sync'; commit: string; message: string; intoBase?: boolean }
   /**

@@ -81,7 +81,7 @@ export const AgentResult = z.object({
   modelOnly: z.boolean(),
   /** A writer's. Null for a reader, and for a writer whose work is still uncommitted as its runner died. */
   commit: CommitResult.nullable(),
-  /** A reader's: tracked files or HEAD changed while it ran, and were restored. */
+  /** A reader's: it changed tracked files or HEAD in its clean checkout. */
   tampered: z.boolean(),
   /** What `.countersign/STATUS.md` held at the end, if the job had one. */
   statusFile: z.string().nullable(),
@@ -95,6 +95,7 @@ export const PrepareResult = z.object({
   base: z.string(),
   head: z.string(),
   failure: z.object({ message: z.string(), output: z.string() }).nullable(),
+  warnings: z.array(z.string()).optional(),
 });
 export type PrepareResult = z.infer<typeof PrepareResult>;
 
@@ -127,6 +128,8 @@ export const MergeResult = z.object({
   baseTip: z.string(),
   /** Those run on the merge commit. */
   checks: z.array(CheckResult),
+  /** The merge commit's tree, if it failed the last of those. */
+  failedTree: z.string().optional(),
   message: z.string(),
 });
 

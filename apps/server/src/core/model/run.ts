@@ -20,6 +20,7 @@ import type {
   Tier,
   WriterRole,
 } from '@countersign/shared';
+import type { FailedTree } from './jobs.ts';
 import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
@@ -236,6 +237,8 @@ export interface MergeFacts {
   queuedAt: string | null;
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];
+  /** What has failed the merge queue's check, since the checks' settings last changed. */
+  failedTrees: FailedTree[];
 }
 
 /** The pull request. */

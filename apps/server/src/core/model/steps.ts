@@ -80,6 +80,9 @@ export type AgentStep = Step<AgentOrder>;
 export const isOpen = (step: Step): boolean => step.result === null;
 export const isAgentStep = (step: Step): step is AgentStep => step.order.kind === 'agent';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);
+/** A step that judges the head in a clean checkout, and so never moves the run's branch. */
+export const onlyReadsHead = (step: Step): boolean =>
+  isAgentStep(step) ? !isWriterStep(step) : ['verify', 'test', 'merge'].includes(step.order.kind);
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
 export function exitOf({ result }: Step): Exit | null {

@@ -4,12 +4,12 @@ import type { AgentResult, CommitResult } from '../../core/model/results.ts';
 import { noteWriterStart } from '../../workspace/agent-commits.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { stepFile } from '../step-files.ts';
 import { AgentProcess, type AgentProcessResult } from './call.ts';
 import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
-import { asReader } from './readers.ts';
-import { readyWorktree } from './setup.ts';
+import { readyWorktree, refreshSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 /** The call's spend must reach the ledger even if the repository has vanished, so nothing is thrown from here. */
@@ -34,33 +34,53 @@ function exitOf(step: RunningStep, call: AgentProcessResult, changed: boolean): 
   return { exit: 'empty_reply', failure: { ...failure, message: 'The agent gave no answer and changed nothing.' } };
 }
 
-export async function callAgent(
+async function callWriter(
   step: RunningStep,
   context: JobContext,
   work: AgentWork,
+  order: CommitOrder,
 ): Promise<JobOutcome<AgentResult>> {
-  writeFileSync(stepFile(step.home, step.job.key, 'brief.md'), step.scrub(work.brief), { mode: 0o600 });
   const worktree = await readyWorktree(step, context, work.head);
-  const agent = new AgentProcess(step, context, work);
+  await takeOverWorktree(worktree, work.head);
+  await refreshSetup(step, context, worktree);
+  await resumeMerge(worktree);
+  await noteWriterStart(worktree, work.head);
+  const call = await new AgentProcess(step, context, work).run();
+  if (call.exit === 'completed' && call.answer.trim() !== '')
+    step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
+  const result = await commitAfterCall(step, context, order);
+  const changed =
+    result.status !== 'unchanged' ||
+    result.head !== order.from ||
+    result.submodules !== undefined ||
+    call.statusFile !== work.statusFile;
+  return { ...call, ...exitOf(step, call, changed), commit: result, tampered: false };
+}
 
-  if (work.commit) {
-    await takeOverWorktree(worktree, work.head);
-    await resumeMerge(worktree);
-    await noteWriterStart(worktree, work.head);
-    const call = await agent.run();
-    if (call.exit === 'completed' && call.answer.trim() !== '')
-      step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
-    const result = await commitAfterCall(step, context, work.commit);
-    const changed =
-      result.status !== 'unchanged' ||
-      result.head !== work.commit.from ||
-      result.submodules !== undefined ||
-      call.statusFile !== work.statusFile;
-    return { ...call, ...exitOf(step, call, changed), commit: result, tampered: false };
+/** Each reader has a checkout to itself, so whatever changes there is its own doing. */
+async function callReader(
+  step: RunningStep,
+  checkout: LentCheckout,
+  work: AgentWork,
+): Promise<JobOutcome<AgentResult>> {
+  const failed = await checkout.setUp(work.head);
+  if (failed) {
+    step.transcript.add('notice', `The setup command "${failed.command}" did not pass. The files can still be read.`);
+    await checkout.files.putBackTracked();
   }
-
-  const [call, { tampered, kept }] = await asReader(worktree, work.head, (to) => agent.run({ to, after: 'reader' }));
-  if (tampered) step.transcript.add('notice', `The worktree did not stay at ${work.head} while this agent read it.`);
-  for (const ref of kept) step.transcript.add('notice', `The worktree was restored. What was in it is kept as ${ref}.`);
+  const call = await new AgentProcess(step, checkout.context, work).run();
+  // The call's spend must reach the ledger even if the agent has wrecked the checkout.
+  const tampered = await checkout.files.isChanged().catch((error: Error) => {
+    step.transcript.add('notice', `The checkout could not be examined: ${error.message}`);
+    return true;
+  });
+  if (tampered) step.transcript.add('notice', `The checkout did not stay at ${work.head} while this agent read it.`);
   return { ...call, ...exitOf(step, call, false), commit: null, tampered };
+}
+
+export function callAgent(step: RunningStep, context: JobContext, work: AgentWork): Promise<JobOutcome<AgentResult>> {
+  writeFileSync(stepFile(step.home, step.job.key, 'brief.md'), step.scrub(work.brief), { mode: 0o600 });
+  return work.commit
+    ? callWriter(step, context, work, work.commit)
+    : withCleanCheckout(step, context, (checkout) => callReader(step, checkout, work));
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
-import type { VerifyWork } from '../../core/model/jobs.ts';
+import type { FailedTree, VerifyWork } from '../../core/model/jobs.ts';
 import { outputOf } from '../../workspace/git.ts';
 import { matches } from '../../workspace/globs.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -75,13 +75,23 @@ async function conflictsResolved(worktree: Worktree, { head, markersAsIn }: Veri
   return checkResult('conflicts', heading, [...new Set(paths)]);
 }
 
+/** The merge queue's verdict on a tree stands, or a check that fails only at times would let it land after all. */
+async function notFailedInQueue(worktree: Worktree, head: string, failedTrees: FailedTree[]): Promise<CheckResult> {
+  const tree = await worktree.git(['rev-parse', `${head}^{tree}`]);
+  const check = failedTrees.find((failed) => failed.tree === tree)?.check;
+  if (!check) return checkResult('mergeQueue', '', []);
+  const note = 'The check failed twice on exactly these files in the merge queue, so they cannot land unchanged.';
+  return { ...check, output: `${check.output}\n\n${note}`.trimStart() };
+}
+
 /** The built-in checks that apply to the work, to be run in order. */
 export function builtInChecks(worktree: Worktree, work: VerifyWork, base: string): (() => Promise<CheckResult>)[] {
-  const { head, outputs, protect, keepTests, markersAsIn } = work;
+  const { head, outputs, protect, keepTests, markersAsIn, failedTrees = [] } = work;
   return [
     markersAsIn.length > 0 && (() => conflictsResolved(worktree, work)),
     outputs.length > 0 && (() => outputsExist(worktree, work)),
     protect.length > 0 && (() => nothingProtectedChanged(worktree, work, base)),
     keepTests !== null && (() => testsKept(worktree, head, keepTests.since, keepTests.testFiles)),
+    failedTrees.length > 0 && (() => notFailedInQueue(worktree, head, failedTrees)),
   ].filter((check) => check !== false);
 }

@@ -12,10 +12,10 @@ import { allowedVariables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
+import { withoutUserCheckouts } from '../search-paths.ts';
 import { thousands } from '../transcript.ts';
 import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
-import type { Progress } from './records.ts';
 import type { JobOutcome, LiveAgentCall, RunningStep } from './step.ts';
 
 /** An agent call's result, without the fields that come from looking at the worktree afterwards. */
@@ -51,8 +51,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.statusFile = work.statusFile;
   }
 
-  /** `restore` says how another runner must reset the worktree if this one dies during the call. */
-  async run(restore?: Progress['restore']): Promise<AgentProcessResult> {
+  async run(): Promise<AgentProcessResult> {
     const { step, work } = this;
     const { path: worktree } = this.context.location;
     removeExchangeFile(worktree, 'wrap-up');
@@ -64,7 +63,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       const inherited = allowedVariables(step.launch.env, step.launch.surroundings, (name) =>
         engine.ownsVariable(name),
       );
-      const env = { ...inherited, ...work.agent.env };
+      const env = { ...withoutUserCheckouts(inherited, this.context.userCheckouts).variables, ...work.agent.env };
       const callContext = {
         runId: step.job.key.runId,
         work,
@@ -76,7 +75,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       };
       this.call = await engine.open(callContext, this);
       step.signal.throwIfAborted();
-      step.saveProgress({ restore, agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
+      step.saveProgress({ agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
       return await this.supervise(this.call, scratch);
     } finally {
       this.cancelExitTimer?.();
@@ -201,8 +200,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   }
 
   private async supervise(call: EngineCall, scratch: string): Promise<AgentProcessResult> {
-    const { command, env } = call.launch;
-    const executable = findExecutable(command, env.PATH, this.context.location.path);
+    const { command } = call.launch;
+    // The agent's own PATH lacks the user's checkout, where its CLI may be installed.
+    const path = this.work.agent.env?.PATH ?? this.step.launch.env.PATH;
+    const executable = findExecutable(command, path, this.context.location.path);
     const missing = {
       exit: 'not_installed',
       message: `"${command}" was not found, or cannot be run. Install it, or correct the agent's command.`,

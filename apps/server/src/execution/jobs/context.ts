@@ -4,6 +4,7 @@ import { Home } from '../../home.ts';
 import { missingRepository, SetupFailure } from '../../workspace/checkout.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
+import { userCheckouts } from '../../workspace/user-checkout.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { allowedVariables, isForGit, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
@@ -17,14 +18,24 @@ export interface JobContext {
   isConfined: boolean;
   /** The command line to put before `command`. Empty without a sandbox. */
   confine(command: string[], env: Variables, grants?: Grants): string[];
-  /** The same for a temporary worktree beside the run's, on its own branch, in which a merge is made and checked. */
-  forMerge(): JobContext;
+  /** The user's own checkouts of the repository, to which nothing in a process's environment may lead. */
+  userCheckouts: string[];
+  /** The same for a clean checkout. */
+  inCheckout(paths: WorktreePaths): JobContext;
+}
+
+interface WorktreePaths {
+  path: string;
+  /** What the sandbox shows as /tmp. */
+  tmp: string;
+  notesFile: string;
 }
 
 export interface JobContextOptions {
   home: Home;
   runId: string;
   repo: string;
+  origin?: string;
   branch: string;
   marker: string;
   env: NodeJS.ProcessEnv;
@@ -44,24 +55,28 @@ async function bubblewrapFor({ surroundings, env }: JobContextOptions): Promise<
 }
 
 export async function openJobContext(options: JobContextOptions): Promise<JobContext> {
-  const { repo } = options;
+  const { home, runId, repo } = options;
   const found = commonDirOf(repo);
   if (!found || !existsSync(found)) throw missingRepository(repo);
-  return contextAt(options, realpathSync(found), await bubblewrapFor(options), '');
+  const paths = {
+    path: home.worktree(runId),
+    tmp: temporaryFolder(home, runId),
+    notesFile: join(home.runner, 'worktrees', `${runId}.json`),
+  };
+  return contextAt(options, realpathSync(found), await bubblewrapFor(options), paths);
 }
 
 function contextAt(
   options: JobContextOptions,
   commonDir: string,
   bubblewrap: string | null,
-  suffix: string,
+  { path, tmp, notesFile }: WorktreePaths,
 ): JobContext {
-  const { home, runId, repo, marker, env, surroundings } = options;
-  const path = `${home.worktree(runId)}${suffix}`;
+  const { home, repo, origin = repo, branch, marker, env, surroundings } = options;
   // Both are hidden. They differ when the step runs in another home than the user's, as an agent test does.
   const homes = [home.root, Home.from(env).root].filter(existsSync).map((root) => realpathSync(root));
   const layout: SandboxLayout | null = bubblewrap
-    ? { bubblewrap, worktree: path, repo, commonDir, hidden: [...new Set(homes)], tmp: temporaryFolder(home, runId) }
+    ? { bubblewrap, worktree: path, repo, commonDir, hidden: [...new Set(homes)], tmp }
     : null;
 
   const gitVariables = allowedVariables(env, surroundings, isForGit);
@@ -73,13 +88,14 @@ function contextAt(
       repo,
       commonDir,
       path,
-      branch: `${options.branch}${suffix}`,
-      notesFile: join(home.runner, 'worktrees', `${runId}${suffix}.json`),
+      branch,
+      notesFile,
       env: { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker },
       confinement: layout && (() => confinement(layout, [], gitVariables, driverGrants())),
     },
     isConfined: layout !== null,
     confine: (command, variables, grants) => (layout ? confinement(layout, command, variables, grants) : []),
-    forMerge: () => contextAt(options, commonDir, bubblewrap, '-merge'),
+    userCheckouts: userCheckouts(origin),
+    inCheckout: (paths) => contextAt({ ...options, branch: '' }, commonDir, bubblewrap, paths),
   };
 }

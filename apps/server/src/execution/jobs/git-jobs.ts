@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { CommitOrder, Work } from '../../core/model/jobs.ts';
 import { type CommitResult, leavesWorkUncommitted, type PrepareResult } from '../../core/model/results.ts';
-import { removeScratchWorktree, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
+import { removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
@@ -11,9 +11,12 @@ import { keepAsRef, rewind } from '../../workspace/restore.ts';
 import { snapshot } from '../../workspace/staging.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import { CheckoutPool } from '../checkouts/pool.ts';
+import { describeLeftOut } from '../search-paths.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
 import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
 import { includeIfUntouched, readyWorktree, worktreeWithoutSetup } from './setup.ts';
+import { commandVariables } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 export async function prepare(
@@ -22,14 +25,18 @@ export async function prepare(
   include: string[],
 ): Promise<JobOutcome<PrepareResult>> {
   const { base } = step.job.workplace;
+  const warnings: string[] = [];
   try {
     const context = await open();
+    const { leftOut } = commandVariables(step, context);
+    if (leftOut.length > 0) warnings.push(step.scrub(describeLeftOut(leftOut)));
     await includeIfUntouched(context, include);
     const worktree = await readyWorktree(step, context, base, include);
-    return { kind: 'prepare', base: worktree.notes.base ?? base, head: (await worktree.tip()) ?? base, failure: null };
+    const head = (await worktree.tip()) ?? base;
+    return { kind: 'prepare', base: worktree.notes.base ?? base, head, failure: null, warnings };
   } catch (error) {
     if (step.signal.aborted || !(error instanceof SetupFailure || error instanceof GitError)) throw error;
-    return { kind: 'prepare', base, head: base, failure: { message: error.message, output: error.output } };
+    return { kind: 'prepare', base, head: base, failure: { message: error.message, output: error.output }, warnings };
   }
 }
 
@@ -98,8 +105,8 @@ export async function release(step: RunningStep, context: JobContext, work: Rele
   const { order } = work;
   const worktree = existsSync(location.path) ? await worktreeWithoutSetup(step, context, order.from) : null;
   const kept = worktree ? await saveWork(step, context, worktree, work) : undefined;
-  await removeScratchWorktree(context.forMerge().location);
   await removeWorktree(location);
+  await new CheckoutPool(step.home).removeLastUsedBy(step.job.key.runId);
   await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
   return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, kept };
 }

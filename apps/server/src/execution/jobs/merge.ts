@@ -1,8 +1,8 @@
 import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
 import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
-import { makeWorktree, removeScratchWorktree, SetupFailure } from '../../workspace/checkout.ts';
-import { type CommitOptions, commitWork } from '../../workspace/commit.ts';
+import { SetupFailure } from '../../workspace/checkout.ts';
+import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commit.ts';
 import { isAncestor } from '../../workspace/fast-forward.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
@@ -10,17 +10,18 @@ import { Locks } from '../../workspace/locks.ts';
 import { beginMerge, beginSync, conflictsIn } from '../../workspace/merging.ts';
 import { updateSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
+import { runChecks } from './checks.ts';
 import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
 import { NO_HOOKS } from './hooks.ts';
 import { land } from './landing.ts';
-import { setUpWorktree, worktreeWithoutSetup } from './setup.ts';
+import { worktreeWithoutSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
-import { runChecks } from './verify.ts';
 
 type MergeWork = Extract<Work, { kind: 'merge' }>;
 type Merge = JobOutcome<Extract<StepResult, { kind: 'merge' }>>;
-type MergeVerdict = Pick<Merge, 'status' | 'message' | 'checks'>;
+type MergeVerdict = Pick<Merge, 'status' | 'message' | 'checks' | 'failedTree'>;
 /** The commit that the base branch can be moved to, or else the reason why there is none. */
 type Candidate = { commit: string; checks: CheckResult[] } | MergeVerdict;
 
@@ -32,40 +33,52 @@ const mergeLocks = new Locks();
 const refused = (message: string, checks: CheckResult[] = []): MergeVerdict => ({ status: 'refused', message, checks });
 
 /** Signed if the user's commits are, but without hooks, as git's own merges do not run these. */
+const mergeCommitOptions = (step: RunningStep, base: string): CommitOptions => ({
+  base,
+  hooks: NO_HOOKS,
+  timeoutMs: step.job.workplace.commandTimeoutMs,
+  checkAgentCommits: false,
+  finishNow: step.cancelled,
+});
+
 async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<string> {
-  const timeoutMs = step.job.workplace.commandTimeoutMs;
-  const commitOptions: CommitOptions = {
-    base: from,
-    hooks: NO_HOOKS,
-    timeoutMs,
-    checkAgentCommits: false,
-    finishNow: step.cancelled,
-  };
-  const { status, head, output } = await commitWork(worktree, { message, from, listChangesSince: null }, commitOptions);
+  const order = { message, from, listChangesSince: null };
+  const { status, head, output } = await commitWork(worktree, order, mergeCommitOptions(step, from));
   if (status === 'failed') throw new GitError(['merge'], output);
   return head;
 }
 
 async function mergeAndCheck(
   step: RunningStep,
-  context: JobContext,
+  checkout: LentCheckout,
   work: MergeWork,
   baseTip: string,
 ): Promise<Candidate> {
-  const worktree = await makeWorktree(context.location, baseTip, step.signal);
+  const { worktree } = checkout.files;
+  await checkout.checkOut(baseTip);
   const conflicts = await beginMerge(worktree, work.head);
   if (conflicts.length > 0) {
     return { status: 'conflict', message: `It conflicts with ${work.into} in ${conflicts.join(', ')}.`, checks: [] };
   }
-  const merged = await concludeMerge(step, worktree, baseTip, work.message);
+  await writeCommit(worktree, work.message, mergeCommitOptions(step, baseTip));
+  const merged = await worktree.git(['rev-parse', 'HEAD']);
   if (work.commands.length === 0) return { commit: merged, checks: [] };
 
-  const failedSetup = await setUpWorktree(step, context, worktree);
-  const checks = failedSetup ? [failedSetup] : await runChecks(step, context, work.commands, true);
+  const tree = await worktree.git(['rev-parse', 'HEAD^{tree}']);
+  const known = work.failedTrees?.find((failed) => failed.tree === tree);
+  const pass = { commit: merged, commands: work.commands, rerunFailures: true };
+  const checks = known ? [known.check] : await runChecks(step, checkout, pass);
   const last = checks.at(-1);
   if (!last || last.status === 'passed') return { commit: merged, checks };
   if (last.status === 'error') return refused(`"${last.command}" could not start on the merge commit.`, checks);
-  return { status: 'checks_failed', message: `"${last.command}" fails once merged with ${work.into}.`, checks };
+  const message = `"${last.command}" fails once merged with ${work.into}.`;
+  // Setup has no second try, and may have failed for want of a network, which says nothing about the tree.
+  return {
+    status: 'checks_failed',
+    message,
+    checks,
+    ...(work.commands.includes(last.command) && { failedTree: tree }),
+  };
 }
 
 /** Null if the base moved meanwhile. */
@@ -84,20 +97,14 @@ async function attempt(
     );
   }
 
-  await removeScratchWorktree(location);
-  try {
-    const isAhead = await isAncestor(location, baseTip, work.head);
-    const candidate = isAhead ? { commit: work.head, checks: [] } : await mergeAndCheck(step, context, work, baseTip);
-    if ('status' in candidate) return candidate;
-    step.signal.throwIfAborted();
-    const result = await land(step, location, { branch: work.into, from: baseTip, to: candidate.commit });
-    if (result.status === 'refused') return refused(result.message, candidate.checks);
-    return result.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
-  } finally {
-    // A failure to clean up must not hide that the branch has moved. The next merge, or the release of the run's
-    // worktree, removes what is left.
-    await removeScratchWorktree(location).catch((error: Error) => step.transcript.add('notice', error.message));
-  }
+  const candidate = (await isAncestor(location, baseTip, work.head))
+    ? { commit: work.head, checks: [] }
+    : await withCleanCheckout(step, context, (checkout) => mergeAndCheck(step, checkout, work, baseTip));
+  if ('status' in candidate) return candidate;
+  step.signal.throwIfAborted();
+  const result = await land(step, location, { branch: work.into, from: baseTip, to: candidate.commit });
+  if (result.status === 'refused') return refused(result.message, candidate.checks);
+  return result.status === 'moved' ? { ...merged, checks: candidate.checks } : null;
 }
 
 async function mergeWithRetries(step: RunningStep, context: JobContext, work: MergeWork): Promise<MergeVerdict> {

@@ -27,7 +27,7 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     case 'commit':
       return { kind: 'commit', commit: await commit(step, context, work.order) };
     case 'merge':
-      return merge(step, context.forMerge(), work);
+      return merge(step, context, work);
     case 'sync':
       return (work.intoBase ? takeIn : sync)(step, context, work);
     case 'undo':

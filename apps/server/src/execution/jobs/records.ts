@@ -31,10 +31,10 @@ export const Progress = z.object({
   /** A writer's answer, saved before its commit, which hooks can make slow. */
   answered: AgentResult.optional(),
   /**
-   * The commit to reset the worktree to if the runner dies. Changes are reported as tampering after a reader, but not
-   * after a check.
+   * Written by 0.1.0, whose readers and checks worked in the run's worktree: the commit to reset that to if the runner
+   * dies.
    */
-  restore: z.object({ to: z.string(), after: z.enum(['reader', 'check']) }).optional(),
+  restore: z.object({ to: z.string() }).optional(),
 });
 export type Progress = z.infer<typeof Progress>;
 

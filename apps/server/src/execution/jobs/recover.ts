@@ -1,45 +1,47 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StepKey } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
-import { findWorktree } from '../../workspace/checkout.ts';
+import { findWorktree, removeWorktree } from '../../workspace/checkout.ts';
 import { readExchangeFile } from '../../workspace/exchange-folder.ts';
-import { discardLeftovers } from '../../workspace/restore.ts';
+import { git } from '../../workspace/git.ts';
+import { rewind } from '../../workspace/restore.ts';
+import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { scrubberFor } from '../secrets.ts';
 import { openJobContext } from './context.ts';
 import { concludeLostLanding } from './landing.ts';
 import { describeError } from './perform.ts';
-import { restoreAfterLostReader } from './readers.ts';
 import { markerOf, type Progress, readClaim, readProgress } from './records.ts';
 
 const LOST = 'The runner process ended while this step was at work.';
 
-/** Resets the worktree as the step asked. Returns whether a reader had changed it. */
-async function restore(
+/**
+ * A step of 0.1.0 may have left a reader's or a check's changes in the run's worktree, which must not be taken for
+ * work, or a worktree and a branch that it made for a merge.
+ */
+async function clearUpAfterEarlierRelease(
   home: Home,
   key: StepKey,
   env: NodeJS.ProcessEnv,
-  wanted: Progress['restore'],
-): Promise<boolean> {
+  restore: Progress['restore'],
+): Promise<void> {
   const claim = readClaim(home, key);
-  if (!claim || !wanted) return false;
+  const hasMergeWorktree = existsSync(home.worktree(`${key.runId}-merge`));
+  if (!claim || !(restore || hasMergeWorktree)) return;
   const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: claim.withheld };
-  const { location } = await openJobContext({
-    ...claim,
-    home,
-    runId: key.runId,
-    marker: markerOf(home, key),
-    env,
-    surroundings,
-  });
-  const worktree = findWorktree(location);
-  if (!worktree) return false;
-  if (wanted.after === 'reader') return (await restoreAfterLostReader(worktree, wanted.to)).tampered;
-  await discardLeftovers(worktree, wanted.to);
-  return false;
+  const runId = restore ? key.runId : `${key.runId}-merge`;
+  const { location } = await openJobContext({ ...claim, home, runId, marker: markerOf(home, key), env, surroundings });
+  if (restore) {
+    const worktree = findWorktree(location);
+    if (worktree) await rewind(worktree, restore.to);
+    return;
+  }
+  await git(['update-ref', '-d', `refs/heads/${claim.branch}-merge`], { cwd: claim.repo, env: location.env });
+  await removeWorktree(location);
 }
 
 /**
@@ -47,13 +49,13 @@ async function restore(
  * the next commit.
  */
 export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<StepResult> {
-  const { elapsedMs: durationMs, process: root = null, agent, answered, restore: wanted } = readProgress(home, key);
+  const { elapsedMs: durationMs, process: root = null, agent, answered, restore } = readProgress(home, key);
   let message = LOST;
-  let tampered = false;
   try {
     await endProcesses({ marker: markerOf(home, key), root });
     await concludeLostLanding(home, key, env);
-    tampered = await restore(home, key, env, wanted);
+    await new CheckoutPool(home).removeLentTo(markerOf(home, key));
+    await clearUpAfterEarlierRelease(home, key, env, restore);
     await rm(join(home.step(key.runId, key.stepId), 'scratch'), { recursive: true, force: true });
   } catch (error) {
     message = `${LOST} Clearing up after it failed: ${describeError(error)}`;
@@ -65,7 +67,6 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
   const statusFile = agent.hasStatusFile ? readExchangeFile(home.worktree(key.runId), 'STATUS.md') : null;
   return {
     ...failedCall('lost', message, { elapsedMs: durationMs, telemetry: agent.telemetry }),
-    tampered,
     statusFile: statusFile && scrubberFor({ home, env, withheld: claim?.withheld ?? [], copied: claim })(statusFile),
   };
 }

@@ -1,5 +1,3 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import {
   fetchSubmodules,
@@ -7,52 +5,62 @@ import {
   makeWorktree,
   mergeDependencies,
   SetupFailure,
-  usesLfs,
 } from '../../workspace/checkout.ts';
-import { Locks } from '../../workspace/locks.ts';
+import { splitSetup } from '../../workspace/install-commands.ts';
 import { refillIfEmptied } from '../../workspace/outside-changes.ts';
-import { cleanUpAfterSetup, copyFiles } from '../../workspace/private-files.ts';
-import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
+import { cleanUpAfterSetup } from '../../workspace/private-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
-import { findExecutable } from '../executables.ts';
-import type { Grants } from '../sandbox.ts';
+import { installKey, sourcesKey } from '../checkouts/inputs.ts';
+import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
+import { SavedInstalls } from '../checkouts/saved-installs.ts';
 import type { JobContext } from './context.ts';
-import { runShell } from './shell.ts';
+import { copyPrivateFiles, requireLfsIfUsed, runSetupCommands } from './setup-commands.ts';
 import type { RunningStep } from './step.ts';
 
 const LOCK_FILE =
   /(^|\/)([^/]+\.lock[b]?|[^/]+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
 
-/** Several reviewers share a worktree. If it is missing, only one of them may rebuild it. */
-const worktreeLocks = new Locks();
-
-/** Runs the setup commands. Returns the one that did not pass, if any. */
-export async function runSetup(
+/**
+ * Has the worktree's install made in a clean checkout, which the checks need anyway, and copies it from there. One that
+ * would not work as a copy runs in the worktree. Returns the command that did not pass, if any.
+ */
+async function install(
   step: RunningStep,
   context: JobContext,
   worktree: Worktree,
+  commit: string,
 ): Promise<CheckResult | null> {
+  const { installs, tools } = splitSetup(step.job.workplace.setup);
+  const sources = await sourcesKey(step, context);
+  const key = await installKey(step, worktree, commit, sources);
+  if (key !== null && !tools.some(({ isTiedToFolder }) => isTiedToFolder)) {
+    const saved = new SavedInstalls(step.home.installs);
+    const failed = saved.has(key)
+      ? null
+      : await withCleanCheckout(step, context, (checkout) => checkout.install(commit, sources));
+    if (failed || (await saved.copyInto(key, worktree, step.signal))) return failed;
+  }
+  return runSetupCommands(step, context, worktree, installs);
+}
+
+/** Runs the setup commands. Returns the one that did not pass, if any. */
+async function runSetup(step: RunningStep, context: JobContext, worktree: Worktree): Promise<CheckResult | null> {
   const { setup: commands, base } = step.job.workplace;
+  const at = (await worktree.tip()) ?? base;
   if (commands.length > 0) {
     // No agent runs before setup has passed once, so until then every uncommitted file is from an earlier attempt at
     // setup.
     const before = worktree.notes.setup ? await worktree.uncommitted() : [];
-    const throwawayGitDir = join(step.folder, 'setup-git');
     try {
-      const grants: Grants =
-        context.isConfined && makeThrowawayGitDir(worktree, throwawayGitDir)
-          ? { mounts: [[throwawayGitDir, worktree.gitDir]] }
-          : {};
-      for (const command of commands) {
-        const result = await runShell(step, context, command, { grants });
-        if (result.status !== 'passed') return result;
-      }
+      const failed =
+        (await install(step, context, worktree, at)) ??
+        (await runSetupCommands(step, context, worktree, splitSetup(commands).others));
+      if (failed) return failed;
     } finally {
-      rmSync(throwawayGitDir, { recursive: true, force: true });
       await cleanUpAfterSetup(worktree, before);
     }
   }
-  worktree.notes.record({ setup: { commands, at: (await worktree.tip()) ?? base }, needsSetup: false });
+  worktree.notes.record({ setup: { commands, at }, needsSetup: false });
   return null;
 }
 
@@ -60,29 +68,27 @@ function setupChanged(step: RunningStep, worktree: Worktree): boolean {
   return JSON.stringify(worktree.notes.setup?.commands) !== JSON.stringify(step.job.workplace.setup);
 }
 
-/** Whether the commands, or a lock file, have changed since setup last passed. */
-export async function isSetupStale(step: RunningStep, worktree: Worktree, head: string): Promise<boolean> {
+/**
+ * Runs setup again if its commands or a lock file have changed, so that a writer can run the checks itself. A failure
+ * does not keep the writer from starting, as it may have been called to mend just that.
+ */
+export async function refreshSetup(step: RunningStep, context: JobContext, worktree: Worktree): Promise<void> {
   const { setup } = worktree.notes;
-  if (step.job.workplace.setup.length === 0) return false;
-  if (!setup || setupChanged(step, worktree)) return true;
-  return (await worktree.changes(setup.at, head)).some(({ path }) => LOCK_FILE.test(path));
+  const tip = await worktree.tip();
+  if (!setup || !tip || step.job.workplace.setup.length === 0 || worktree.isMerging) return;
+  const isStale =
+    setupChanged(step, worktree) || (await worktree.changes(setup.at, tip)).some(({ path }) => LOCK_FILE.test(path));
+  const failed = isStale && (await runSetup(step, context, worktree));
+  if (failed) step.transcript.add('notice', setupFailure(failed).message);
 }
 
 /**
  * Fetches submodules, copies the files of `copy` and runs `setup`. Returns the setup command that did not pass, if any.
  */
-export async function setUpWorktree(
-  step: RunningStep,
-  context: JobContext,
-  worktree: Worktree,
-): Promise<CheckResult | null> {
-  if (!findExecutable('git-lfs', step.launch.env.PATH) && (await usesLfs(worktree))) {
-    throw new SetupFailure('The repository uses Git LFS, but git-lfs is not on PATH. Install it, then resume the run.');
-  }
+async function setUpWorktree(step: RunningStep, context: JobContext, worktree: Worktree): Promise<CheckResult | null> {
+  await requireLfsIfUsed(step, worktree);
   await fetchSubmodules(worktree, step.signal);
-  for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {
-    step.transcript.add('notice', `Nothing was copied for "${pattern}": the checkout has no such untracked file.`);
-  }
+  await copyPrivateFiles(step, worktree);
   return runSetup(step, context, worktree);
 }
 
@@ -107,33 +113,28 @@ async function checkOut(
 }
 
 /** The run's worktree, ready for work. One that has gone missing is rebuilt, from `head` if its branch went too. */
-export function readyWorktree(
+export async function readyWorktree(
   step: RunningStep,
   context: JobContext,
   head: string,
   included: string[] = [],
 ): Promise<Worktree> {
-  const ready = async (): Promise<Worktree> => {
-    const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, included, step.signal));
-    await refillIfEmptied(worktree);
-    const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
-    const failed =
-      !worktree.notes.setup || worktree.notes.needsSetup || isRepeat
-        ? await setUpWorktree(step, context, worktree)
-        : null;
-    if (failed) throw setupFailure(failed);
-    return worktree;
-  };
-  return worktreeLocks.exclusive(context.location.path, ready, step.signal);
+  const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, included, step.signal));
+  await refillIfEmptied(worktree);
+  const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
+  const failed =
+    !worktree.notes.setup || worktree.notes.needsSetup || isRepeat
+      ? await setUpWorktree(step, context, worktree)
+      : null;
+  if (failed) throw setupFailure(failed);
+  return worktree;
 }
 
 /** The run's worktree for a job that runs only git, and so needs no setup. */
-export function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
-  return worktreeLocks.exclusive(context.location.path, async () => {
-    const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, []));
-    await refillIfEmptied(worktree);
-    return worktree;
-  });
+export async function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
+  const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, []));
+  await refillIfEmptied(worktree);
+  return worktree;
 }
 
 /** Starts a worktree in which nothing has been written from these commits too. Its setup is then due again. */

@@ -5,6 +5,7 @@ import { clock } from '../clock.ts';
 import { allowedVariables, type Variables } from '../environment.ts';
 import { Tail } from '../processes/lines.ts';
 import type { Grants } from '../sandbox.ts';
+import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
 import { thousands } from '../transcript.ts';
 import type { JobContext } from './context.ts';
 import type { RunningStep } from './step.ts';
@@ -26,6 +27,12 @@ const MAX_LINE_BYTES = 64_000;
 const TAIL_CHARS = 16_000;
 const CANNOT_START = [126, 127];
 
+/** The environment of setup commands, hooks and checks. */
+export function commandVariables({ launch, job }: RunningStep, context: JobContext): FilteredVariables {
+  const env = { ...allowedVariables(launch.env, launch.surroundings), CI: '1', ...job.workplace.env };
+  return withoutUserCheckouts(env, context.userCheckouts);
+}
+
 /** Runs a setup command, a hook or a check in the worktree, with its output going to the transcript. */
 export async function runCommand(
   step: RunningStep,
@@ -34,12 +41,7 @@ export async function runCommand(
   options: CommandOptions,
 ): Promise<CommandEnd> {
   const { workplace } = step.job;
-  const env = {
-    ...allowedVariables(step.launch.env, step.launch.surroundings),
-    CI: '1',
-    ...workplace.env,
-    ...options.env,
-  };
+  const env = { ...commandVariables(step, context).variables, ...options.env };
   const tail = new Tail(TAIL_CHARS);
   const print = (line: string, cutBytes: number): void => {
     // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.

@@ -1,103 +1,83 @@
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { VerifyWork } from '../../core/model/jobs.ts';
 import { VerifyResult } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
-import { discardLeftovers } from '../../workspace/restore.ts';
+import { uncommittedFiles } from '../../workspace/uncommitted-files.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { sourcesKey } from '../checkouts/inputs.ts';
+import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
 import { builtInChecks } from './built-in-checks.ts';
+import { runChecks, withNote } from './checks.ts';
 import type { JobContext } from './context.ts';
-import { isSetupStale, readyWorktree, runSetup } from './setup.ts';
-import { runShell } from './shell.ts';
+import { worktreeWithoutSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 type Verification = JobOutcome<VerifyResult>;
 
-/** Checks of one repository run side by side, except for the second try of one that failed. */
-const checkLocks = new Locks();
 const baseCheckLocks = new Locks();
-/** Ports given to running checks. A check may not have bound its port yet, so the system could offer it again. */
-const portsInUse = new Set<number>();
 
-async function freePort(): Promise<number> {
-  for (;;) {
-    const server = createServer().listen(0, '127.0.0.1');
-    await once(server, 'listening');
-    const { port } = server.address() as AddressInfo;
-    server.close();
-    if (!portsInUse.has(port)) return port;
-  }
-}
+const UNCOMMITTED =
+  'Checks run on a clean checkout of the commit. These are in the worktree, but not in the commit. If the check needs one, move it or change the rule that keeps it out, or have the check make it:';
 
-async function runCheck(step: RunningStep, context: JobContext, command: string, rerun: boolean): Promise<CheckResult> {
-  const run = async (): Promise<CheckResult> => {
-    const port = await freePort();
-    portsInUse.add(port);
-    return runShell(step, context, command, { env: { COUNTERSIGN_PORT: String(port) } }).finally(() =>
-      portsInUse.delete(port),
-    );
-  };
-  const first = await checkLocks.shared(context.location.commonDir, run, step.signal);
-  if (first.status !== 'failed' || !rerun) return first;
+const verificationOf = (checks: CheckResult[]): Verification => ({
+  kind: 'verify',
+  status: checks.at(-1)?.status ?? 'skipped',
+  checks,
+});
 
-  step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
-  const second = await checkLocks.exclusive(context.location.commonDir, run, step.signal);
-  // A flaky check keeps the output of its failure, which is the part worth reading.
-  return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
-}
-
-/** Runs the checks in order, and stops at the first that does not pass. */
-export async function runChecks(
+/** The writer may have seen this check pass in its worktree, and needs to know what is different. */
+async function explainFailure(
   step: RunningStep,
-  context: JobContext,
-  commands: string[],
-  rerun: boolean,
-): Promise<CheckResult[]> {
-  const checks: CheckResult[] = [];
-  for (const command of commands) {
-    checks.push(await runCheck(step, context, command, rerun));
-    if (checks.at(-1)?.status !== 'passed') break;
-  }
-  return checks;
+  worktree: Worktree,
+  checkout: LentCheckout,
+  check: CheckResult,
+): Promise<CheckResult> {
+  const files = await uncommittedFiles(worktree, checkout.files, check.output).catch((error: Error) => {
+    step.transcript.add('notice', `The worktree could not be compared with the commit: ${error.message}`);
+    return [];
+  });
+  if (files.length === 0) return check;
+  const note = [UNCOMMITTED, ...files.map(({ path, why }) => `${path}: ${why}`)].join('\n  ');
+  // A command that cannot start is the operator's to mend, unless it is a script that the writer failed to commit.
+  return { ...withNote(step, check, note), status: files.some(({ isNamed }) => isNamed) ? 'failed' : check.status };
 }
 
+/** Changes nothing in the run's worktree, so a person can work there meanwhile. */
 export async function verify(step: RunningStep, context: JobContext, work: VerifyWork): Promise<Verification> {
-  const worktree = await readyWorktree(step, context, work.head);
+  const worktree = await worktreeWithoutSetup(step, context, work.head);
   if (!(await worktree.isCleanAt(work.head))) return { kind: 'verify', status: 'unsettled', checks: [] };
 
-  const checks: CheckResult[] = [];
+  const builtIn: CheckResult[] = [];
   for (const run of builtInChecks(worktree, work, step.job.workplace.base)) {
     const check = await run();
-    checks.push(check);
+    builtIn.push(check);
     if (check.status === 'passed') continue;
     step.transcript.add('output', check.output);
-    return { kind: 'verify', status: 'failed', checks };
+    return verificationOf(builtIn);
   }
-  if (work.commands.length === 0) return { kind: 'verify', status: 'skipped', checks };
+  if (work.commands.length === 0) return { kind: 'verify', status: 'skipped', checks: builtIn };
 
-  step.saveProgress({ restore: { to: work.head, after: 'check' } });
-  try {
-    const failedSetup = (await isSetupStale(step, worktree, work.head)) && (await runSetup(step, context, worktree));
-    checks.push(...(failedSetup ? [failedSetup] : await runChecks(step, context, work.commands, work.rerunFailures)));
-  } finally {
-    await discardLeftovers(worktree, work.head);
-  }
-  return { kind: 'verify', status: checks.at(-1)?.status ?? 'skipped', checks };
+  return withCleanCheckout(step, context, async (checkout) => {
+    const checks = await runChecks(step, checkout, { ...work, commit: work.head });
+    const last = checks.at(-1);
+    if (last && last.status !== 'passed') checks.splice(-1, 1, await explainFailure(step, worktree, checkout, last));
+    return verificationOf([...builtIn, ...checks]);
+  });
 }
 
 /** Runs the checks on the base commit. Unless `fresh`, reuses the result of another run with the same inputs. */
-export function checkBase(
+export async function checkBase(
   step: RunningStep,
   context: JobContext,
   commands: string[],
   fresh: boolean,
 ): Promise<Verification> {
-  const { repo, base, setup, copy, env } = step.job.workplace;
-  const inputs = [repo, base, commands, setup, copy, Object.entries(env).sort(), context.isConfined];
+  const { base } = step.job.workplace;
+  const inputs = [base, commands, await sourcesKey(step, context)];
   const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 
@@ -107,16 +87,10 @@ export function checkBase(
       step.transcript.add('notice', `These checks have already been run on ${base}, and ${known.status}.`);
       return known;
     }
-    const work = {
-      head: base,
-      commands,
-      rerunFailures: true,
-      outputs: [],
-      protect: [],
-      keepTests: null,
-      markersAsIn: [],
-    };
-    const result = await verify(step, context, { kind: 'verify', ...work });
+    const pass = { commit: base, commands, rerunFailures: true };
+    const result = verificationOf(
+      await withCleanCheckout(step, context, (checkout) => runChecks(step, checkout, pass)),
+    );
     // Any other status is a problem of this machine and says nothing about the commit, so it is not kept.
     if (result.status === 'passed' || result.status === 'failed') {
       mkdirSync(dirname(file), { recursive: true });

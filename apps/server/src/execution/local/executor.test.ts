@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, copyFileSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +11,7 @@ import { expectUntouchedCheckout, halfwayLanding, merging } from '../../../../..
 import { HANG, isRunning, testWith, until, usage, waitFor } from '../../../../../test/executor/rig.ts';
 import { Home } from '../../home.ts';
 import { readProgress } from '../jobs/records.ts';
+import { stepFile, writeAtomically } from '../step-files.ts';
 import { openLocalExecutor } from './executor.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'runner-build-'));
@@ -83,13 +84,46 @@ describe.concurrent('the runner process', () => {
 
   test('that dies leaves nothing of a reader or a check behind', async ({ rig, expect }) => {
     const [read, checked] = [await rig.prepared(), await rig.prepared()];
-    const meddle = `echo x > README.md; ${HANG}`;
+    const meddle = `echo x > README.md; pwd >> '${rig.file('folders')}'; ${HANG}`;
     const steps = [await read.start(read.reader(meddle)), await checked.start(checked.checks([meddle]))];
-    await until(() => [read, checked].every((run) => run.read('README.md') === 'x'));
+    for (const step of steps) await step.says('waiting');
+    await until(() => existsSync(rig.file('folders')) && rig.read('folders').includes('\n'));
     process.kill(runnersOf(rig)[0], 'SIGKILL');
-    expect(await steps[0].result()).toMatchObject({ kind: 'agent', exit: 'lost', tampered: true });
+    expect(await steps[0].result()).toMatchObject({ kind: 'agent', exit: 'lost' });
     expect(await steps[1].result()).toMatchObject({ kind: 'aborted', exit: 'lost' });
-    expect([read.read('README.md'), checked.read('README.md')]).toEqual(['Sample', 'Sample']);
+    expect(rig.read('folders').split('\n').filter(existsSync)).toEqual([]);
+    expect(rig.repo.git('worktree', 'list')).not.toContain('detached');
+    expect(await checked.verify(['grep Sample README.md'])).toMatchObject({ status: 'passed' });
+  });
+
+  test("of 0.1.0 that died leaves nothing of a reader in the run's worktree", async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const step = await run.start(run.writer(`echo x > README.md; ${HANG}`));
+    await step.says('waiting');
+    await rig.letGo();
+    const [runner] = runnersOf(rig);
+    process.kill(runner, 'SIGKILL');
+    await until(() => !isRunning(runner));
+    const progress = { ...readProgress(rig.home, step.key), restore: { to: run.head, after: 'reader' } };
+    writeAtomically(stepFile(rig.home, step.key, 'progress.json'), progress);
+    await (await rig.executor()).attach(step.key);
+    expect([(await step.result()).exit, run.read('README.md')]).toEqual(['lost', 'Sample']);
+  });
+
+  test('that is replaced leaves its clean checkouts to the next, and only so many are kept', async ({
+    rig,
+    expect,
+  }) => {
+    const run = await rig.prepared();
+    const [{ output: first }] = (await run.verify(['pwd'])).checks;
+    await rig.letGo();
+    await until(() => runnersOf(rig).length === 0);
+    expect((await run.verify(['pwd'])).checks).toMatchObject([{ output: first }]);
+    for (let variant = 0; variant < 9; variant++) {
+      run.workplace.env = { VARIANT: String(variant) };
+      await run.verify(['true']);
+    }
+    expect([readdirSync(rig.home.checkouts).length, existsSync(first)]).toEqual([8, false]);
   });
 
   test("that dies halfway through a landing leaves the user's checkout as it was", async ({ rig, expect }) => {

@@ -2,11 +2,11 @@
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { isAbsolute, join, relative } from 'node:path';
 import type { Job } from '../../../core/model/jobs.ts';
+import { filesToCopy, pathInRepository } from '../../../workspace/copied-files.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
-import { untrackedFiles } from '../../../workspace/untracked.ts';
 import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
 
@@ -117,11 +117,10 @@ export class SourceRepository {
 
   /** The untracked files that the patterns name. One that points outside is left to the runner to refuse. */
   async *copies(patterns: string[]): AsyncGenerator<PackedFile> {
-    const inside = patterns
-      .map((pattern) => relative(this.repo, resolve(this.repo, pattern)))
-      .filter((path) => path !== '' && !/^\.\.(\/|$)/.test(path));
-    const listed = await Promise.all(inside.map((pattern) => untrackedFiles(this.location, pattern)));
-    for (const path of new Set(listed.flat())) yield* this.filesAt(path);
+    for (const pattern of patterns.filter((each) => pathInRepository(this.repo, each) !== null)) {
+      for (const path of await filesToCopy({ repo: this.repo, env: this.location.env }, pattern))
+        yield pack(this.repo, path);
+    }
   }
 
   /** Adds a worker's commits, and moves the run's branch if it is still where the worker found it. Safe to repeat. */
@@ -151,13 +150,5 @@ export class SourceRepository {
     const ref = `refs/countersign/${runId}/${commit.slice(0, 12)}`;
     await git(['update-ref', ref, commit], this.location);
     return ref;
-  }
-
-  /** Git lists a link to a folder, and a nested repository, as one entry. */
-  private async *filesAt(path: string): AsyncGenerator<PackedFile> {
-    const found = statSync(join(this.repo, path), { throwIfNoEntry: false });
-    if (found?.isFile()) yield pack(this.repo, path);
-    if (!found?.isDirectory()) return;
-    for (const name of readdirSync(join(this.repo, path))) if (name !== '.git') yield* this.filesAt(join(path, name));
   }
 }

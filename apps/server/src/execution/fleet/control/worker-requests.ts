@@ -126,7 +126,7 @@ export class WorkerRequests implements WorkerApi {
       } catch (error) {
         scheduler.finish(
           step,
-          aborted('crashed', `A file of the setting "copy" cannot be read: ${describeError(error)}`),
+          aborted('crashed', `The files of the setting "copy" cannot be sent: ${describeError(error)}`),
         );
         throw error;
       }

@@ -1,5 +1,16 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -159,9 +170,13 @@ export class Mirror {
   private unpack(folder: string, { path, mode, base64 }: PackedFile): void {
     const target = resolve(folder, path);
     if (!target.startsWith(`${folder}/`)) throw new Error(`The file ${path} lies outside its repository.`);
+    // A file that looked new would have every clean checkout that holds a copy of it set up again.
+    const found = statSync(target, { throwIfNoEntry: false });
+    if (found?.isFile() && (found.mode & 0o777) === mode && readFileSync(target, 'base64') === base64) return;
     const draft = join(this.gitDir, `${randomUUID()}.draft`);
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(draft, base64, { encoding: 'base64', mode });
+    chmodSync(draft, mode);
     renameSync(draft, target);
   }
 }

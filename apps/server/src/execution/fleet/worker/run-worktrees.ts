@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
 import { Locks } from '../../../workspace/locks.ts';
+import { CheckoutPool } from '../../checkouts/pool.ts';
 import { readJson, writeAtomically } from '../../step-files.ts';
 import type { JobDetails, Ticket } from '../protocol.ts';
 import type { LocalRunner } from './local-runner.ts';
@@ -78,7 +79,7 @@ export class RunWorktrees {
     };
     await this.locks.exclusive(mirror.path, updateMirror, signal);
     await this.locks.exclusive(ticket.runId, () => this.updateWorktree(ticket.runId, mirror, details), signal);
-    return { job: { ...job, workplace: { ...job.workplace, repo: mirror.path } }, mirror };
+    return { job: { ...job, workplace: { ...job.workplace, repo: mirror.path, origin: repo } }, mirror };
   }
 
   /** The commits that the runner has taken off the branch and kept since the last hand-in. */
@@ -100,12 +101,13 @@ export class RunWorktrees {
     });
   }
 
-  /** Removes the run's worktree and steps. Work that exists only here stays on the mirror's branch. */
+  /** Removes the run's worktree, clean checkouts and steps. Work that exists only here stays on the mirror's branch. */
   drop(runId: string, isInUse: () => boolean): Promise<void> {
     return this.locks.exclusive(runId, async () => {
       const record = this.read(runId);
       if (isInUse()) return;
       if (record && existsSync(this.home.worktree(runId))) await this.release(runId, record);
+      await new CheckoutPool(this.home).removeLastUsedBy(runId);
       await rm(this.home.steps(runId), { recursive: true, force: true });
       rmSync(this.fileOf(runId), { force: true });
       if (record) await new Mirror(record.mirror, this.env).collectGarbage();

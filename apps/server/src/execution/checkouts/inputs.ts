@@ -1,0 +1,59 @@
+// Keys for what shapes a clean checkout. What was made for one key is never used under another.
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { filesToCopy } from '../../workspace/copied-files.ts';
+import { splitSetup } from '../../workspace/install-commands.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { findExecutable } from '../executables.ts';
+import type { JobContext } from '../jobs/context.ts';
+import { commandVariables } from '../jobs/shell.ts';
+import type { RunningStep } from '../jobs/step.ts';
+
+const GITLINK = '160000';
+/** An install's compiled packages fit one version of these. */
+const RUNTIMES = ['node', 'python3', 'ruby'];
+
+const keyOf = (parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+
+function versionOf(file: string | null): string | null {
+  const stats = file === null ? undefined : statSync(file, { throwIfNoEntry: false });
+  return stats ? `${file} ${stats.size} ${stats.ctimeMs}` : null;
+}
+
+/** The repository and the settings. Runs that differ in any of them never share a checkout. */
+export function settingsKey(step: RunningStep, context: JobContext): string {
+  const { repo, copy, setup } = step.job.workplace;
+  const variables = Object.entries(commandVariables(step, context).variables).sort();
+  return keyOf([repo, copy, setup, variables, context.isConfined]);
+}
+
+/** Those, and the files of `copy` as they now are in the user's checkout. */
+export async function sourcesKey(step: RunningStep, context: JobContext): Promise<string> {
+  const { repo, copy } = step.job.workplace;
+  const files: string[] = [];
+  for (const pattern of copy) files.push(...(await filesToCopy(context.location, pattern)));
+  return keyOf([settingsKey(step, context), files.map((file) => versionOf(join(repo, file)))]);
+}
+
+/** `sources`, the installed tools, and the commit's manifests and lock files. Null if `setup` begins with no install. */
+export async function installKey(
+  step: RunningStep,
+  worktree: Worktree,
+  commit: string,
+  sources: string,
+): Promise<string | null> {
+  const { installs, tools } = splitSetup(step.job.workplace.setup);
+  if (installs.length === 0) return null;
+  const findLocalPackages = ['grep', '--quiet', '-E', '"file:', commit, '--', ':(glob)**/package.json'];
+  const readsSources =
+    tools.some(({ copiesLocalPackages }) => copiesLocalPackages) && (await worktree.gitSucceeds(findLocalPackages));
+  const isManifest = (entry: string): boolean =>
+    entry.startsWith(GITLINK) || tools.some(({ manifests }) => manifests.test(entry.slice(entry.indexOf('\t') + 1)));
+  const entries = (await worktree.git(['ls-tree', '-r', '-z', commit])).split('\0');
+
+  const path = step.job.workplace.env.PATH ?? step.launch.env.PATH;
+  const programs = [...RUNTIMES, ...installs.map((command) => command.replace(/ .*/, ''))];
+  const versions = programs.map((program) => versionOf(findExecutable(program, path)));
+  return keyOf([sources, versions, readsSources ? entries : entries.filter(isManifest)]);
+}

@@ -1,0 +1,143 @@
+import { join } from 'node:path';
+import type { CheckResult } from '@countersign/shared';
+import { CleanCheckout, checkoutPaths } from '../../workspace/clean-checkout.ts';
+import { splitSetup } from '../../workspace/install-commands.ts';
+import { changedSince, decodePath, type Inventory, isFolderStamp, removeTree } from '../../workspace/inventory.ts';
+import { Locks } from '../../workspace/locks.ts';
+import type { JobContext } from '../jobs/context.ts';
+import { copyPrivateFiles, requireLfsIfUsed, runSetupCommands } from '../jobs/setup-commands.ts';
+import type { RunningStep } from '../jobs/step.ts';
+import { installKey, settingsKey, sourcesKey } from './inputs.ts';
+import { CheckoutPool } from './pool.ts';
+import { namesItsFolder, SavedInstalls } from './saved-installs.ts';
+
+/** Jobs that need the same install wait for the first of them, and copy it. */
+const installLocks = new Locks();
+
+/** A clean checkout in the hands of one job, which can have it set up for any commit, any number of times. */
+export class LentCheckout {
+  constructor(
+    private readonly step: RunningStep,
+    /** Commands that are run with this context run in the checkout. */
+    readonly context: JobContext,
+    readonly files: CleanCheckout,
+  ) {}
+
+  /** Leaves the commit's files, for work with git alone. */
+  async checkOut(commit: string): Promise<void> {
+    await this.switchTo(commit, await sourcesKey(this.step, this.context));
+  }
+
+  /**
+   * Leaves the commit, the files of `copy` and what `setup` makes from them, and nothing else. Returns the setup
+   * command that did not pass, if any.
+   */
+  async setUp(commit: string): Promise<CheckResult | null> {
+    const { step, context, files } = this;
+    const sources = await sourcesKey(step, context);
+    const key = `${commit} ${sources}`;
+    if (await files.returnToSetup(key)) return null;
+
+    const { others } = splitSetup(step.job.workplace.setup);
+    const failed =
+      (await this.install(commit, sources)) ?? (await runSetupCommands(step, context, files.worktree, others));
+    if (!failed) await files.recordSetup(key);
+    return failed;
+  }
+
+  /** As `setUp`, but stops after the installs with which `setup` begins. */
+  async install(commit: string, sources: string): Promise<CheckResult | null> {
+    const { step, files } = this;
+    const key = await this.switchTo(commit, sources);
+    if (files.hasAttributes) await requireLfsIfUsed(step, files.worktree);
+    files.worktree.notes.record({ privatePaths: [] });
+    await copyPrivateFiles(step, files.worktree);
+    if (key === null || files.hasInstall) return null;
+
+    const before = await files.untracked();
+    if (await this.copyInstall(key, before.files)) return null;
+    const copyOrRun = async (): Promise<CheckResult | null> =>
+      (await this.copyInstall(key, before.files)) ? null : this.runInstall(key, before.files);
+    return installLocks.exclusive(key, copyOrRun, step.signal);
+  }
+
+  /** For an install that works only in this checkout. */
+  private get ownInstalls(): string {
+    return join(this.files.folder, 'installs');
+  }
+
+  /** Returns the key of the commit's install. */
+  private async switchTo(commit: string, sources: string): Promise<string | null> {
+    const key = await installKey(this.step, this.files.worktree, commit, sources);
+    await this.files.switchTo(commit, key, this.step.signal);
+    return key;
+  }
+
+  private async copyInstall(key: string, before: Inventory): Promise<boolean> {
+    const { step, files } = this;
+    for (const folder of [this.ownInstalls, step.home.installs]) {
+      if (!(await new SavedInstalls(folder).copyInto(key, files.worktree, step.signal))) continue;
+      step.transcript.add('notice', 'No manifest or lock file has changed, so an untouched install was copied.');
+      await files.putBackTracked();
+      files.recordInstall(key, changedSince(before, (await files.untracked()).files));
+      return true;
+    }
+    return false;
+  }
+
+  private async runInstall(key: string, before: Inventory): Promise<CheckResult | null> {
+    const { step, context, files } = this;
+    const { installs, tools } = splitSetup(step.job.workplace.setup);
+    await removeTree(this.ownInstalls);
+    const failed = await runSetupCommands(step, context, files.worktree, installs);
+    if (failed) return failed;
+
+    await files.putBackTracked();
+    const after = (await files.untracked()).files;
+    const made = changedSince(before, after);
+    const isPackage = (path: string): boolean => tools.some(({ folders }) => folders.test(path));
+    const built = [...made].find(([path, stamp]) => !isFolderStamp(stamp) && !isPackage(path));
+    const [other] = built ?? [...changedSince(after, before).keys()];
+    if (other !== undefined) {
+      step.transcript.add('notice', `The install also wrote ${decodePath(other)}, so it runs again for each commit.`);
+      return null;
+    }
+    const isTied =
+      tools.some((tool) => tool.isTiedToFolder) || (await namesItsFolder(files.worktree, made, step.signal));
+    await new SavedInstalls(isTied ? this.ownInstalls : step.home.installs).save(
+      key,
+      files.worktree,
+      made,
+      step.signal,
+    );
+    files.recordInstall(key, made);
+    return null;
+  }
+}
+
+/** Lends a clean checkout for the length of `use`, and restores it afterwards. A job may hold several. */
+export async function withCleanCheckout<T>(
+  step: RunningStep,
+  context: JobContext,
+  use: (checkout: LentCheckout) => Promise<T>,
+): Promise<T> {
+  const pool = new CheckoutPool(step.home);
+  const label = {
+    inputs: settingsKey(step, context),
+    commonDir: context.location.commonDir,
+    runId: step.job.key.runId,
+  };
+  const folder = await pool.take(label, step.marker);
+  // A failure to clear up must not hide what the job found, or that a branch has moved.
+  const report = (error: Error): void =>
+    step.transcript.add('notice', `The clean checkout could not be cleared up: ${error.message}`);
+  let files: CleanCheckout | undefined;
+  try {
+    const inCheckout = context.inCheckout(checkoutPaths(folder));
+    files = await CleanCheckout.open(folder, inCheckout.location, step.job.workplace.base);
+    return await use(new LentCheckout(step, inCheckout, files));
+  } finally {
+    const isRestored = await files?.close().catch(report);
+    await (isRestored ? pool.giveBack(folder) : pool.remove(folder)).catch(report);
+  }
+}

@@ -1,0 +1,49 @@
+// The parts of setup that a run's worktree and a clean checkout have in common.
+import { rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { CheckResult } from '@countersign/shared';
+import { SetupFailure, usesLfs } from '../../workspace/checkout.ts';
+import { copyFiles } from '../../workspace/private-files.ts';
+import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { findExecutable } from '../executables.ts';
+import type { Grants } from '../sandbox.ts';
+import type { JobContext } from './context.ts';
+import { runShell } from './shell.ts';
+import type { RunningStep } from './step.ts';
+
+export async function requireLfsIfUsed(step: RunningStep, worktree: Worktree): Promise<void> {
+  if (!findExecutable('git-lfs', step.launch.env.PATH) && (await usesLfs(worktree))) {
+    throw new SetupFailure('The repository uses Git LFS, but git-lfs is not on PATH. Install it, then resume the run.');
+  }
+}
+
+export async function copyPrivateFiles(step: RunningStep, worktree: Worktree): Promise<void> {
+  for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {
+    step.transcript.add('notice', `Nothing was copied for "${pattern}": the checkout has no such untracked file.`);
+  }
+}
+
+/** Returns the command that did not pass, if any. */
+export async function runSetupCommands(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+  commands: string[],
+): Promise<CheckResult | null> {
+  if (commands.length === 0) return null;
+  const throwawayGitDir = join(step.folder, `setup-git-${basename(worktree.path)}`);
+  try {
+    const grants: Grants =
+      context.isConfined && makeThrowawayGitDir(worktree, throwawayGitDir)
+        ? { mounts: [[throwawayGitDir, worktree.gitDir]] }
+        : {};
+    for (const command of commands) {
+      const result = await runShell(step, context, command, { grants });
+      if (result.status !== 'passed') return result;
+    }
+    return null;
+  } finally {
+    rmSync(throwawayGitDir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,256 @@
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { z } from 'zod';
+import { fetchSubmodules, registerDetached, repairDotGitFile } from './checkout.ts';
+import {
+  changedSince,
+  compareWith,
+  type Inventory,
+  keepOnly,
+  removeEntries,
+  removeTree,
+  takeInventory,
+} from './inventory.ts';
+import { gitDirOf, readIfPresent } from './layout.ts';
+import { forgetUnfinishedOperations } from './restore.ts';
+import { Worktree, type WorktreeLocation } from './worktree.ts';
+
+const StoredInventory = z.array(z.tuple([z.string(), z.string()])).transform((entries): Inventory => new Map(entries));
+
+/** What a checkout holds beside the commit's own files. */
+const UntrackedFiles = z.object({ files: StoredInventory, tmp: StoredInventory });
+export type UntrackedFiles = z.infer<typeof UntrackedFiles>;
+
+const Contents = z.object({
+  commit: z.string().nullable(),
+  /** With the files of submodules. */
+  tracked: StoredInventory,
+  /** The packages that an install made. They stay from one commit to the next for as long as its key does. */
+  install: z.object({ key: z.string(), files: StoredInventory }).nullable(),
+  /** All that `copy` and `setup` made for this commit, the install included. */
+  setup: UntrackedFiles.extend({ key: z.string() }).nullable(),
+});
+type Contents = z.infer<typeof Contents>;
+
+const SUBMODULE_MARK = '/.git';
+
+/** The parts of a clean checkout's folder. The files are in a folder with a unique name, as some tools go by that. */
+export const checkoutPaths = (folder: string): { path: string; tmp: string; notesFile: string } => ({
+  path: join(folder, basename(folder)),
+  tmp: join(folder, 'tmp'),
+  notesFile: join(folder, 'notes.json'),
+});
+
+/** Adds from `all` the folders that hold the entries. The commit may have a file in a folder that an install made. */
+function withFolders(entries: Inventory, all: Inventory): Inventory {
+  for (const path of entries.keys()) {
+    const stamp = all.get(dirname(path));
+    if (stamp) entries.set(dirname(path), stamp);
+  }
+  return entries;
+}
+
+const stampsOf = (inventory: Inventory, name: string): string =>
+  JSON.stringify([...inventory].filter(([path]) => basename(path) === name).sort());
+
+/**
+ * A worktree on no branch, in which no writer works. It knows every file that belongs in it, so it can undo whatever a
+ * check or a reader did there, including what git would not report.
+ */
+export class CleanCheckout {
+  /** True while the files may not match the inventories. A checkout that is left so cannot be used again. */
+  private isSwitching = false;
+
+  /** `location` must have the `checkoutPaths` of `folder`. Git needs some commit to register a new worktree at. */
+  static async open(folder: string, location: WorktreeLocation, anyCommit: string): Promise<CleanCheckout> {
+    const gitDir = existsSync(location.path) && gitDirOf(location.commonDir, location.path);
+    const stored = gitDir && readIfPresent(join(folder, 'contents.json'));
+    // Removed while the checkout is in use, so that only one that was closed is ever trusted.
+    rmSync(join(folder, 'contents.json'), { force: true });
+    if (gitDir && stored)
+      return new CleanCheckout(folder, new Worktree(location, gitDir), Contents.parse(JSON.parse(stored)));
+
+    await removeTree(location.path);
+    mkdirSync(checkoutPaths(folder).tmp, { recursive: true });
+    const contents = { commit: null, tracked: new Map(), install: null, setup: null };
+    return new CleanCheckout(folder, await registerDetached(location, anyCommit), contents);
+  }
+
+  private constructor(
+    readonly folder: string,
+    readonly worktree: Worktree,
+    private readonly contents: Contents,
+  ) {}
+
+  private get tmp(): string {
+    return checkoutPaths(this.folder).tmp;
+  }
+
+  private get submodules(): string[] {
+    const marks = [...this.contents.tracked.keys()].filter((path) => path.endsWith(SUBMODULE_MARK));
+    return marks.map((path) => path.slice(0, -SUBMODULE_MARK.length));
+  }
+
+  get hasInstall(): boolean {
+    return this.contents.install !== null;
+  }
+
+  get hasAttributes(): boolean {
+    return [...this.contents.tracked.keys()].some((path) => basename(path) === '.gitattributes');
+  }
+
+  /** Leaves the files of `commit` and nothing else, but for an untouched install that has the key `installKey`. */
+  async switchTo(commit: string, installKey: string | null, signal: AbortSignal): Promise<void> {
+    const { contents } = this;
+    const { path } = this.worktree;
+    const before = contents.tracked;
+    this.isSwitching = true;
+    contents.setup = null;
+    if (contents.install?.key !== installKey) contents.install = null;
+    await keepOnly(this.tmp, new Map());
+    await keepOnly(path, new Map([...before, ...(contents.install?.files ?? [])]));
+    await removeEntries(path, await this.intactSubmodules());
+    await this.checkOut(commit, signal);
+
+    let found = await takeInventory(path);
+    const isDamaged = contents.install !== null && changedSince(found, contents.install.files).size > 0;
+    // Git does not write a file again just because the attributes that convert it have changed.
+    const hasNewAttributes =
+      contents.commit !== null && stampsOf(found, '.gitattributes') !== stampsOf(before, '.gitattributes');
+    if (isDamaged || hasNewAttributes) {
+      contents.install = null;
+      await keepOnly(path, new Map());
+      await this.checkOut(commit, signal);
+      found = await takeInventory(path);
+    }
+    if (found.has('.gitmodules')) {
+      // The submodules may now come from elsewhere.
+      if (found.get('.gitmodules') !== before.get('.gitmodules'))
+        await removeTree(join(this.worktree.gitDir, 'modules'));
+      await fetchSubmodules(this.worktree, signal);
+      found = await takeInventory(path);
+    }
+    contents.commit = commit;
+    contents.tracked = withFolders(changedSince(contents.install?.files ?? new Map(), found), found);
+    this.isSwitching = false;
+  }
+
+  /** Undoes changes to the commit's own files and to HEAD. Untracked files stay. */
+  async putBackTracked(): Promise<void> {
+    const { commit, tracked } = this.contents;
+    const { path } = this.worktree;
+    if (commit === null) return;
+    this.putBackGitFiles();
+    const { differing, lost } = await compareWith(path, tracked);
+    if (lost.length === 0 && (await this.isDetachedAt(commit))) return;
+
+    this.isSwitching = true;
+    await removeEntries(
+      path,
+      differing.filter((entry) => tracked.has(entry)),
+    );
+    const needsSubmodules = lost.some((entry) => this.isInSubmodule(entry));
+    if (needsSubmodules) await removeEntries(path, await this.intactSubmodules());
+    await this.checkOut(commit);
+    if (needsSubmodules) await fetchSubmodules(this.worktree);
+    this.contents.tracked = await takeInventory(path, tracked);
+    this.isSwitching = false;
+  }
+
+  /** Whether HEAD has moved, or a tracked file differs from the commit. */
+  async isChanged(): Promise<boolean> {
+    const { commit, tracked } = this.contents;
+    if (commit === null || !(await this.isDetachedAt(commit))) return true;
+    const { lost } = await compareWith(this.worktree.path, tracked);
+    if (lost.length === 0) return false;
+    if (lost.some((path) => this.isInSubmodule(path))) return true;
+    // A file may only have been touched, or changed and changed back.
+    this.putBackGitFiles();
+    const suspects = new Set(lost);
+    return (await this.worktree.status()).some(({ bytes }) => suspects.has(bytes.toString('latin1')));
+  }
+
+  /** All that is here now. */
+  async files(): Promise<Inventory> {
+    return takeInventory(this.worktree.path);
+  }
+
+  /** What is here now beside the commit's own files, which must be in place. */
+  async untracked(): Promise<UntrackedFiles> {
+    return { files: changedSince(this.contents.tracked, await this.files()), tmp: await takeInventory(this.tmp) };
+  }
+
+  /** Undoes all that has happened since `untracked` was taken. False if one of those files has been changed. */
+  async returnTo({ files, tmp }: UntrackedFiles): Promise<boolean> {
+    await this.putBackTracked();
+    const lost = await keepOnly(this.worktree.path, new Map([...this.contents.tracked, ...files]));
+    const lostInTmp = await keepOnly(this.tmp, tmp);
+    return lost.length === 0 && lostInTmp.length === 0;
+  }
+
+  recordInstall(key: string, files: Inventory): void {
+    this.contents.install = { key, files };
+  }
+
+  /** Marks what is here now as the result of the setup that `key` names. */
+  async recordSetup(key: string): Promise<void> {
+    await this.putBackTracked();
+    this.contents.setup = { key, ...(await this.untracked()) };
+  }
+
+  /** Returns to the result of that setup, if it was the last one here and none of its files has been changed. */
+  async returnToSetup(key: string): Promise<boolean> {
+    const { setup } = this.contents;
+    return setup?.key === key && this.returnTo(setup);
+  }
+
+  /** Removes what the borrower left, and saves the inventories. False if the checkout cannot be used again. */
+  async close(): Promise<boolean> {
+    const { contents } = this;
+    if (this.isSwitching) return false;
+    const wanted = contents.setup ?? { files: contents.install?.files ?? new Map(), tmp: new Map() };
+    if (!(await this.returnTo(wanted))) contents.setup = null;
+    const text = JSON.stringify(contents, (_, value: unknown) => (value instanceof Map ? [...value] : value));
+    writeFileSync(join(this.folder, 'contents.json'), text, { mode: 0o600 });
+    return true;
+  }
+
+  private isInSubmodule(path: string): boolean {
+    return this.submodules.some((folder) => path.startsWith(`${folder}/`));
+  }
+
+  /** Those whose folder is still a real one, and can so be removed without following a link. */
+  private async intactSubmodules(): Promise<string[]> {
+    if (this.submodules.length === 0) return [];
+    const found = await takeInventory(this.worktree.path, this.contents.tracked);
+    return this.submodules.filter((folder) => found.has(folder));
+  }
+
+  private async isDetachedAt(commit: string): Promise<boolean> {
+    const { worktree } = this;
+    if (worktree.isMerging) return false;
+    if (readIfPresent(join(worktree.gitDir, 'HEAD')) === `${commit}\n`) return true;
+    // With a reftable, that file says nothing.
+    const { code, stdout } = await worktree.tryGit(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
+    return code === 0 && stdout.toString() === `${commit}\nHEAD\n`;
+  }
+
+  /** Outside the sandbox, a check can stage files, mark them as unchanged or leave a rebase unfinished. */
+  private putBackGitFiles(): void {
+    const { worktree } = this;
+    repairDotGitFile(worktree);
+    worktree.clearLocks();
+    forgetUnfinishedOperations(worktree);
+    rmSync(join(worktree.gitDir, 'index'), { force: true });
+    // Git tells from the index's own time which of its entries it cannot trust.
+    if (this.contents.commit !== null)
+      cpSync(join(this.folder, 'index'), join(worktree.gitDir, 'index'), { preserveTimestamps: true });
+  }
+
+  private async checkOut(commit: string, signal?: AbortSignal): Promise<void> {
+    const { worktree } = this;
+    this.putBackGitFiles();
+    await worktree.git(['checkout', '--quiet', '--force', '--detach', commit, '--'], { signal });
+    cpSync(join(worktree.gitDir, 'index'), join(this.folder, 'index'), { preserveTimestamps: true });
+  }
+}

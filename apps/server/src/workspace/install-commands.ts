@@ -1,0 +1,58 @@
+// The setup commands that are known to do nothing but install the packages that a project's manifests name.
+
+export interface InstallTool {
+  /** The files whose content decides what is installed. */
+  manifests: RegExp;
+  /** Where it puts packages. What it writes anywhere else was built from the project's sources. */
+  folders: RegExp;
+  /** It belongs to the folder in which it ran, as a virtual environment does, even one that is kept elsewhere. */
+  isTiedToFolder?: true;
+  /** It copies a `file:` dependency, where npm links to it. */
+  copiesLocalPackages?: true;
+}
+
+const NPM: InstallTool = {
+  manifests:
+    /(^|\/)(package\.(json5?|yaml)|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|bunfig\.toml|\.(npmrc|nvmrc|node-version|yarnrc(\.yml)?|pnpmfile\.[cm]?js)|[^/]+\.(patch|tgz|prisma)|\.yarn\/.+)$/,
+  folders: /(^|\/)(node_modules\/|\.yarn\/|\.pnp\.|\.husky\/_\/)/,
+};
+const OTHER_NODE: InstallTool = { ...NPM, copiesLocalPackages: true };
+
+const PYTHON: InstallTool = {
+  manifests: /(^|\/)([^/]+\.(lock|whl)|(pyproject|uv|poetry)\.toml|Pipfile|setup\.(py|cfg)|\.python-version)$/,
+  folders: /(^|\/)(\.venv|__pycache__|[^/]+\.egg-info)\//,
+  isTiedToFolder: true,
+};
+
+const INSTALL_TOOLS = {
+  'npm ci': NPM,
+  'npm install --no-package-lock': NPM,
+  'pnpm install --frozen-lockfile': OTHER_NODE,
+  'yarn install --immutable': OTHER_NODE,
+  'yarn install --frozen-lockfile': OTHER_NODE,
+  'bun install --frozen-lockfile': OTHER_NODE,
+  'uv sync --frozen': PYTHON,
+  'poetry install': PYTHON,
+  'pipenv sync --dev': PYTHON,
+  'cargo fetch': { manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, folders: /^\.cargo\// },
+  'go mod download': { manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\// },
+  'bundle install': {
+    manifests: /(^|\/)(Gemfile(\.lock)?|[^/]+\.gem(spec)?|\.ruby-version|\.bundle\/config)$/,
+    folders: /^(vendor|\.bundle)\//,
+  },
+} satisfies Record<string, InstallTool>;
+
+export type InstallCommand = keyof typeof INSTALL_TOOLS;
+
+const isInstall = (command: string): command is InstallCommand => Object.hasOwn(INSTALL_TOOLS, command);
+
+/** An install that follows another command may depend on what that one made, so it counts among the others. */
+export function splitSetup(commands: string[]): { installs: string[]; tools: InstallTool[]; others: string[] } {
+  const firstOther = commands.findIndex((command) => !isInstall(command));
+  const installs = commands.slice(0, firstOther < 0 ? undefined : firstOther).filter(isInstall);
+  return {
+    installs,
+    tools: installs.map((command) => INSTALL_TOOLS[command]),
+    others: commands.slice(installs.length),
+  };
+}

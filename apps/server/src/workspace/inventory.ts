@@ -1,0 +1,115 @@
+// Lists what is in a folder, so that any later change can be found and undone without trusting git or the files.
+import { execFile } from 'node:child_process';
+import { type BigIntStats, lstatSync, rmSync, writeFileSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+/**
+ * From each path in a folder to a stamp that changes whenever the entry does. A file's stamp holds its ctime, which no
+ * program can set. A name need not be UTF-8, so paths have one character for each byte.
+ */
+export type Inventory = Map<string, string>;
+
+export interface InventoryChanges {
+  /** The entries that are new or changed. Those inside such a folder are not listed. */
+  differing: string[];
+  /** Every path of the inventory that is changed or gone. */
+  lost: string[];
+}
+
+/** Longer than a tick of any file system's clock. */
+const MAX_TICK_MS = 2500;
+
+/** An inventory's path as ordinary text. */
+export const decodePath = (path: string): string => Buffer.from(path, 'latin1').toString();
+
+export const isFolderStamp = (stamp: string): boolean => stamp.startsWith('folder');
+export const isLinkStamp = (stamp: string): boolean => stamp.startsWith('link');
+
+const locate = (root: string, path: string): Buffer =>
+  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
+
+function stampOf(stats: BigIntStats): string {
+  if (stats.isDirectory()) return `folder ${stats.mode}`;
+  return `${stats.isSymbolicLink() ? 'link' : 'file'} ${stats.ino} ${stats.size} ${stats.ctimeNs}`;
+}
+
+/** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
+async function walk(root: string, visit: (path: string, stats: BigIntStats) => boolean): Promise<void> {
+  const folders = [''];
+  for (const folder of folders) {
+    for (const name of await readdir(locate(root, folder), { encoding: 'latin1' })) {
+      const path = `${folder}${name}`;
+      const stats =
+        path === '.git' ? undefined : lstatSync(locate(root, path), { bigint: true, throwIfNoEntry: false });
+      if (stats && visit(path, stats) && stats.isDirectory()) folders.push(`${path}/`);
+    }
+  }
+}
+
+/** A file that is written again within one tick of the file system's clock would keep its stamp. */
+async function waitUntilClockPasses(root: string, ctimeNs: bigint): Promise<void> {
+  const probe = `${root}.clock`;
+  for (let waited = 0; waited < MAX_TICK_MS; waited++) {
+    writeFileSync(probe, '');
+    const now = lstatSync(probe, { bigint: true }).ctimeNs;
+    rmSync(probe);
+    if (now > ctimeNs) return;
+    await sleep(1);
+  }
+}
+
+/** With `only`, other paths are neither listed nor looked into. */
+export async function takeInventory(root: string, only?: Inventory): Promise<Inventory> {
+  const inventory: Inventory = new Map();
+  let newest = 0n;
+  await walk(root, (path, stats) => {
+    if (only && !only.has(path)) return false;
+    inventory.set(path, stampOf(stats));
+    if (!stats.isDirectory() && stats.ctimeNs > newest) newest = stats.ctimeNs;
+    // A folder that its owner may not read counts as empty.
+    return (stats.mode & 0o500n) === 0o500n;
+  });
+  if (newest > 0n) await waitUntilClockPasses(root, newest);
+  return inventory;
+}
+
+/** The entries of `inventory` that are new or changed since `earlier`. */
+export const changedSince = (earlier: Inventory, inventory: Inventory): Inventory =>
+  new Map([...inventory].filter(([path, stamp]) => earlier.get(path) !== stamp));
+
+export async function compareWith(root: string, inventory: Inventory): Promise<InventoryChanges> {
+  const differing: string[] = [];
+  const intact = new Set<string>();
+  await walk(root, (path, stats) => {
+    const isIntact = inventory.get(path) === stampOf(stats);
+    if (isIntact) intact.add(path);
+    else differing.push(path);
+    return isIntact && (stats.mode & 0o500n) === 0o500n;
+  });
+  return { differing, lost: [...inventory.keys()].filter((path) => !intact.has(path)) };
+}
+
+/** Also removes folders that a tool has made read-only, as Go does. */
+export async function removeTree(path: string | Buffer): Promise<void> {
+  try {
+    await rm(path, { recursive: true, force: true });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EACCES' || !lstatSync(path).isDirectory()) throw error;
+    await promisify(execFile)('chmod', ['-R', 'u+rwx', path.toString()]);
+    await rm(path, { recursive: true, force: true });
+  }
+}
+
+/** No folder above these paths may be a link, which holds for those that `compareWith` finds `differing`. */
+export async function removeEntries(root: string, paths: string[]): Promise<void> {
+  for (const path of paths) await removeTree(locate(root, path));
+}
+
+/** Removes all that is not exactly as the inventory has it. Returns the inventory's paths that are then missing. */
+export async function keepOnly(root: string, inventory: Inventory): Promise<string[]> {
+  const { differing, lost } = await compareWith(root, inventory);
+  await removeEntries(root, differing);
+  return lost;
+}
