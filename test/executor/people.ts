@@ -26,6 +26,19 @@ export function people(test: RigTest) {
     });
   }
 
+  test('files that could not all be brought back at once are not taken for deletions', async ({ rig, expect }) => {
+    const filter = { smudge: `test ! -e '${rig.file('down')}' && cat`, clean: 'cat', required: 'true' };
+    rig.repo.commit({ z: '1', '.gitattributes': 'z filter=flaky' });
+    for (const [key, value] of Object.entries(filter)) rig.repo.git('config', `filter.flaky.${key}`, value);
+    const run = await rig.prepared();
+    byHand(rig, run, 'rm -rf *');
+    rig.touch('down');
+    expect(await run.write('touch a')).toMatchObject({ kind: 'aborted' });
+    rmSync(rig.file('down'));
+    await run.write('touch a');
+    expect(run.changed).toEqual(['a']);
+  });
+
   test("a person's other branch is taken in by no commit", async ({ rig, expect }) => {
     const run = await rig.prepared();
     const visit = `${EXPERIMENT}; git switch -q ${run.workplace.branch}`;

@@ -72,6 +72,21 @@ export function submodules(test: RigTest) {
     });
   }
 
+  test('setting up again leaves a commit inside a submodule checked out, and fetches one that was lost', async ({
+    rig,
+    expect,
+  }) => {
+    addLibrary(rig);
+    const run = await rig.prepared();
+    await run.write(`${COMMIT_INSIDE}; touch a`);
+    run.workplace.setup = ['true'];
+    await run.prepare();
+    expect(run.read('lib/version')).toBe('2');
+    byHand(rig, run, 'rm -rf *');
+    await run.write('cp lib/version b');
+    expect([run.changed, run.show('b')]).toEqual([['a', 'b'], '1']);
+  });
+
   test('a sync that moves a submodule keeps the work inside it', async ({ rig, expect }) => {
     const library = addLibrary(rig);
     const run = await rig.prepared();

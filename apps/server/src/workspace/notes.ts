@@ -29,6 +29,8 @@ const Notes = z.object({
   submodulesAt: z.string().nullable().default(null),
   /** Submodules at a commit that exists only here. The last commit left their pointers out. */
   heldPointers: z.array(z.string()).default([]),
+  /** Lost files are being checked out again. If that is cut short, those still missing are no deletions. */
+  isRefilling: z.boolean().default(false),
   /** The files were lost and have been checked out again, without what setup had made. */
   needsSetup: z.boolean().default(false),
   /** Copied files and files that setup created. They are neither committed nor discarded. */
@@ -86,6 +88,10 @@ export class WorktreeNotes {
 
   get heldPointers(): Notes['heldPointers'] {
     return this.notes.heldPointers;
+  }
+
+  get isRefilling(): Notes['isRefilling'] {
+    return this.notes.isRefilling;
   }
 
   get needsSetup(): Notes['needsSetup'] {

@@ -11,20 +11,21 @@ export async function restoreMissingFiles(worktree: Worktree): Promise<void> {
   if (!existsSync(join(worktree.gitDir, 'index'))) await worktree.git(['read-tree', 'HEAD']);
   const args = ['ls-files', '-z', '--deleted', '--deduplicate'];
   const input = outputOf(args, await worktree.tryGit(args));
-  if (input.length === 0) return;
-  worktree.notes.record({ needsSetup: true });
+  if (input.length === 0) return worktree.notes.record({ isRefilling: false });
+  worktree.notes.record({ needsSetup: true, isRefilling: true });
   if (worktree.isMerging && worktree.notes.merging) {
     // A file in conflict has no one version to check out, so the merge is called off. `resumeMerge` begins it again.
     await worktree.git(['reset', '--quiet']);
     return restoreMissingFiles(worktree);
   }
   await worktree.git(['checkout-index', '-z', '--stdin'], { input });
+  worktree.notes.record({ isRefilling: false });
 }
 
 /** Brings the files back to a folder that looks as `rm -rf *` leaves it, unless a writer did that. */
 export async function refillIfEmptied(worktree: Worktree): Promise<void> {
   const isEmptied = readdirSync(worktree.path).every((name) => name.startsWith('.'));
-  if (isEmptied && !worktree.notes.writer) await restoreMissingFiles(worktree);
+  if (worktree.notes.isRefilling || (isEmptied && !worktree.notes.writer)) await restoreMissingFiles(worktree);
 }
 
 /**

@@ -67,6 +67,12 @@ function openSubmodule(worktree: Worktree, path: string): Worktree | null {
   return new Worktree(location, gitDir);
 }
 
+/** Checks out the submodules whose folders are empty. The others may hold work, or an agent's own `.git`. */
+export async function fetchMissingSubmodules(worktree: Worktree, signal: AbortSignal): Promise<void> {
+  const missing = [...(await pointersIn(worktree)).keys()].filter((path) => entriesOf(worktree, path).length === 0);
+  if (missing.length > 0) await fetchSubmodules(worktree, signal, missing);
+}
+
 /** Whether the submodule's remote has the commit. */
 async function isPublished(worktree: Worktree, path: string, commit: string): Promise<boolean> {
   if (entriesOf(worktree, path).length === 0) {

@@ -53,10 +53,10 @@ async function testsKept(worktree: Worktree, head: string, since: string, testFi
   return checkResult('keepTests', `A fix may not delete tests. Bring these back from commit ${since}:`, deleted);
 }
 
-/** How often each file holds each line that opens or closes a conflict. The keys are the path, a NUL and the line. */
+/** How often each file holds each line that opens, closes or gives the base of a conflict. The keys are the path, a NUL and the line. */
 async function markersIn(worktree: Worktree, commit: string): Promise<Map<string, number>> {
   const plain = ['--no-color', '--no-line-number', '--no-column', '--no-textconv'];
-  const args = ['grep', '-z', '--text', ...plain, '-E', '^(<{7,}|>{7,}) ', commit, '--'];
+  const args = ['grep', '-z', '--text', ...plain, '-E', '^(<{7,}|[|]{7,}|>{7,}) ', commit, '--'];
   const exit = await worktree.tryGit(args);
   const output = exit.code === 1 ? '' : outputOf(args, exit).toString();
   const counts = new Map<string, number>();

@@ -9,6 +9,7 @@ import {
 import { splitSetup } from '../../workspace/install-commands.ts';
 import { refillIfEmptied } from '../../workspace/outside-changes.ts';
 import { cleanUpAfterSetup } from '../../workspace/private-files.ts';
+import { fetchMissingSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { installKey, sourcesKey } from '../checkouts/inputs.ts';
 import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
@@ -87,7 +88,7 @@ export async function refreshSetup(step: RunningStep, context: JobContext, workt
  */
 async function setUpWorktree(step: RunningStep, context: JobContext, worktree: Worktree): Promise<CheckResult | null> {
   await requireLfsIfUsed(step, worktree);
-  await fetchSubmodules(worktree, step.signal);
+  await (worktree.notes.setup ? fetchMissingSubmodules : fetchSubmodules)(worktree, step.signal);
   await copyPrivateFiles(step, worktree);
   return runSetup(step, context, worktree);
 }
