@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe } from 'vitest';
+import { installation } from '../../apps/server/src/installation.ts';
 import { flawsOf, test as inBrowser, press, row, see } from '../browser/dashboard.ts';
 import { ADMIN_TOKEN, latch, never, writeFiles } from '../support/index.ts';
 import { BIN } from '../support/server-process.ts';
@@ -15,6 +16,23 @@ const temporal = sharedTemporal();
 const test = testOn(temporal);
 
 describe.concurrent('joining a fleet', () => {
+  test('a worker of another build is turned away, even under the same version', async ({ world, fleet, expect }) => {
+    await fleet.start({});
+    const worker = await world.member('builder', 'worker');
+    const ids = { homeId: randomUUID(), instance: randomUUID() };
+    const facts = {
+      ...ids,
+      version: installation.version(),
+      host: 'old',
+      slots: 1,
+      agents: [],
+      runs: [],
+      leaving: false,
+    };
+    const reply = await worker.fetch('/worker/v1/check-in', { method: 'POST', body: JSON.stringify(facts) });
+    expect([reply.status, await reply.text()]).toEqual([409, expect.stringContaining('another build')]);
+  });
+
   test("a worker's token opens nothing else, and no other token the workers' routes", async ({
     world,
     fleet,

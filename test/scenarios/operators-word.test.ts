@@ -112,6 +112,8 @@ describe.concurrent('a run that comes after another', () => {
     mended.open();
     const { base, head, reviews } = await third.reach('ready');
     expect([repo.changed(base, head), reviews.at(-1)?.head]).toEqual([['third.txt'], head]);
+    const middle = await second.get();
+    expect(repo.changed(middle.base, middle.head)).toEqual(['second.txt']);
     await third.act('merge', { head });
     await third.reach('merged');
     expect(repo.read('main', 'first.txt')).toBe('mended');

@@ -20,11 +20,16 @@ const RunId = z.string().regex(/^[\w-]{1,100}$/);
 export const Ticket = z.object({ runId: RunId, stepId: z.string().regex(/^\w[\w./-]*$/), id: z.uuid() });
 export type Ticket = z.infer<typeof Ticket>;
 
+/** Raise it when jobs or requests change their meaning. Two builds between releases can have one version. */
+export const PROTOCOL = 2;
+
 export const CheckIn = z.object({
   /** Stays the same for as long as the worker's home does. */
   homeId: z.uuid(),
   instance: z.uuid(),
   version: z.string().max(100),
+  /** Absent from a worker that is older than the number. */
+  protocol: z.int().optional(),
   host: z.string().max(255),
   slots: z.int().min(1),
   agents: z.array(z.string()),
@@ -59,7 +64,7 @@ export interface PackedFile {
 export interface JobDetails {
   job: Job;
   surroundings: Surroundings;
-  furnishings: GitSetup;
+  gitSetup: GitSetup;
   /** The commits that the job refers to. */
   commits: string[];
   /** The user's branches that are at the base, so that an agent can name `main` as it would there. */
@@ -70,7 +75,7 @@ export interface JobDetails {
    * The id of the run's location, which is new each time the run moves or loses a step. A worktree that was made under
    * another id is out of date.
    */
-  tenure: string;
+  locationId: string;
   /** A merge that stopped at a conflict, and that a new worktree must be in the middle of too. */
   merging: SyncWork | null;
   /** The ids of the run's tickets that are still valid. */

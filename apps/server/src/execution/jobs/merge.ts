@@ -1,23 +1,19 @@
 import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
-import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
+import type { StepResult } from '../../core/model/results.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
-import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commit.ts';
+import { writeCommit } from '../../workspace/commit.ts';
 import { isAncestor } from '../../workspace/fast-forward.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
 import { Locks } from '../../workspace/locks.ts';
-import { beginMerge, beginSync, conflictsIn } from '../../workspace/merging.ts';
-import { updateSubmodules } from '../../workspace/submodules.ts';
-import type { Worktree } from '../../workspace/worktree.ts';
+import { beginMerge } from '../../workspace/merging.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { runChecks } from './checks.ts';
 import type { JobContext } from './context.ts';
-import { commit } from './git-jobs.ts';
-import { NO_HOOKS } from './hooks.ts';
 import { land } from './landing.ts';
-import { worktreeWithoutSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
+import { mergeCommitOptions } from './sync.ts';
 
 type MergeWork = Extract<Work, { kind: 'merge' }>;
 type Merge = JobOutcome<Extract<StepResult, { kind: 'merge' }>>;
@@ -31,22 +27,6 @@ const MAX_ATTEMPTS = 5;
 const mergeLocks = new Locks();
 
 const refused = (message: string, checks: CheckResult[] = []): MergeVerdict => ({ status: 'refused', message, checks });
-
-/** Signed if the user's commits are, but without hooks, as git's own merges do not run these. */
-const mergeCommitOptions = (step: RunningStep, base: string): CommitOptions => ({
-  base,
-  hooks: NO_HOOKS,
-  timeoutMs: step.job.workplace.commandTimeoutMs,
-  checkAgentCommits: false,
-  finishNow: step.cancelled,
-});
-
-async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<string> {
-  const order = { message, from, listChangesSince: null };
-  const { status, head, output } = await commitWork(worktree, order, mergeCommitOptions(step, from));
-  if (status === 'failed') throw new GitError(['merge'], output);
-  return head;
-}
 
 async function mergeAndCheck(
   step: RunningStep,
@@ -128,28 +108,4 @@ export async function merge(step: RunningStep, context: JobContext, work: MergeW
   const verdict = await mergeLocks.exclusive(commonDir, () => mergeWithRetries(step, context, work), step.signal);
   step.transcript.add('notice', verdict.message);
   return { kind: 'merge', ...verdict, baseTip: (await repositories.tip(repo, work.into)) ?? step.job.workplace.base };
-}
-
-export async function sync(
-  step: RunningStep,
-  context: JobContext,
-  work: Extract<Work, { kind: 'sync' }>,
-): Promise<JobOutcome> {
-  const { repo, branch, base } = step.job.workplace;
-  let head = (await repositories.tip(repo, branch)) ?? base;
-  const worktree = await worktreeWithoutSetup(step, context, head);
-  const isRepeat = worktree.isMerging && worktree.notes.merging === work.commit;
-  if (!isRepeat) {
-    worktree.notes.record({ merging: null });
-    const order = { message: 'chore: keep work done before the merge', from: head, listChangesSince: null };
-    const kept = await commit(step, context, order, { unconditionally: true });
-    if (leavesWorkUncommitted(kept.status)) throw new Error(kept.output);
-    if (kept.submodules?.isCommitted) throw new Error(kept.submodules.listing);
-    head = kept.head;
-    await beginSync(worktree, work.commit);
-  }
-  await updateSubmodules(worktree, head);
-  const conflicts = await conflictsIn(worktree);
-  if (conflicts.length === 0) head = await concludeMerge(step, worktree, head, work.message);
-  return { kind: 'sync', head, conflicts };
 }

@@ -4,9 +4,9 @@ import { SetupFailure } from '../../workspace/checkout.ts';
 import { callAgent } from './agent.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commit, prepare, release, undo } from './git-jobs.ts';
-import { merge, sync } from './merge.ts';
+import { merge } from './merge.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
-import { takeIn } from './take-in.ts';
+import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
 
 async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
@@ -29,7 +29,7 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     case 'merge':
       return merge(step, context, work);
     case 'sync':
-      return (work.intoBase ? takeIn : sync)(step, context, work);
+      return sync(step, context, work);
     case 'undo':
       return undo(step, context, work.to);
     case 'release':

@@ -17,6 +17,7 @@ import {
   headOf,
   type JobDetails,
   type Orders,
+  PROTOCOL,
   type Replies,
   type RequestOf,
   type ServerInfo,
@@ -54,8 +55,8 @@ export class WorkerRequests implements WorkerApi {
   async 'check-in'(worker: string, request: RequestOf<'check-in'>): Promise<Replies['check-in']> {
     const { workers, scheduler, locations } = this.parts;
     if (scheduler.isClosed) throw new ServerNotReady();
-    if (request.version !== this.version) {
-      const versions = `This worker is Countersign ${request.version}, and the server ${this.version}`;
+    if (request.version !== this.version || request.protocol !== PROTOCOL) {
+      const versions = `This worker is Countersign ${request.version}, and the server ${request.version === this.version ? 'another build of it' : this.version}`;
       throw new Refusal('conflict', `${versions}. Install the same version on both.`);
     }
     workers.checkIn(worker, request);
@@ -95,12 +96,12 @@ export class WorkerRequests implements WorkerApi {
     return {
       job: { ...job, workplace: { ...workplace, copy: source.relativePatterns(copy) } },
       surroundings,
-      furnishings: gitSetup,
+      gitSetup,
       commits,
       branches,
       tip,
       merging,
-      tenure: locationId,
+      locationId,
       valid: siblings.flatMap(({ assigned }) => assigned?.ticket.id ?? []),
       orders: step.orders.current,
     };

@@ -18,9 +18,9 @@ const WorktreeRecord = z.object({
   base: z.string(),
   sandbox: z.enum(['auto', 'required', 'off']),
   /**
-   * The `tenure` of the run's last job here: see `JobDetails`. Null while the worktree is not known to be up to date.
+   * The `locationId` of the run's last job here: see `JobDetails`. Null while the worktree is not known to be up to date.
    */
-  tenure: z.string().nullable(),
+  locationId: z.string().nullable(),
   /** Where the server last had the branch. */
   tip: z.string().nullable(),
   /**
@@ -30,6 +30,12 @@ const WorktreeRecord = z.object({
   kept: z.array(z.string()),
 });
 type WorktreeRecord = z.infer<typeof WorktreeRecord>;
+
+/** 0.1.0 stored `locationId` as `tenure`. */
+const StoredRecord = z
+  .looseObject({ tenure: z.string().nullish() })
+  .transform(({ tenure, ...record }): unknown => ({ locationId: tenure, ...record }))
+  .pipe(WorktreeRecord);
 
 const INTERNAL_JOB_TIMEOUT_MS = 600_000;
 
@@ -63,7 +69,7 @@ export class RunWorktrees {
 
   /** Downloads what the job needs and updates the worktree. Returns the job with the mirror as its repository. */
   async prepare(ticket: Ticket, details: JobDetails, signal: AbortSignal): Promise<{ job: Job; mirror: Mirror }> {
-    const { job, furnishings: gitSetup, commits } = details;
+    const { job, gitSetup, commits } = details;
     const { repo, base, copy } = job.workplace;
     const mirror = Mirror.of(this.home, repo, this.env);
     const updateMirror = async (): Promise<void> => {
@@ -73,7 +79,7 @@ export class RunWorktrees {
         (has) => (take) => this.server.download('bundle', { ticket, has }, signal, take),
       );
       await mirror.pointBranchesAt(base, details.branches);
-      const isNew = job.work.kind === 'prepare' || this.read(ticket.runId)?.tenure !== details.tenure;
+      const isNew = job.work.kind === 'prepare' || this.read(ticket.runId)?.locationId !== details.locationId;
       if (copy.length === 0 || (!isNew && existsSync(this.home.worktree(ticket.runId)))) return;
       await mirror.updateCopiedFiles(copy, (take) => this.server.download('copies', { ticket }, signal, take));
     };
@@ -116,12 +122,20 @@ export class RunWorktrees {
 
   /** Brings the worktree to the server's tip if the run has been on another worker, or someone has moved its branch. */
   private async updateWorktree(runId: string, mirror: Mirror, details: JobDetails): Promise<void> {
-    const { job, surroundings, tenure, tip, merging } = details;
+    const { job, surroundings, locationId, tip, merging } = details;
     const before = this.read(runId);
-    if (before?.tenure === tenure && (before.tip === tip || tip === null)) return;
+    if (before?.locationId === locationId && (before.tip === tip || tip === null)) return;
 
     const { branch, base } = job.workplace;
-    const record = { mirror: mirror.path, branch, base, sandbox: surroundings.sandbox, tip, tenure: null, kept: [] };
+    const record = {
+      mirror: mirror.path,
+      branch,
+      base,
+      sandbox: surroundings.sandbox,
+      tip,
+      locationId: null,
+      kept: [],
+    };
     this.write(runId, record);
     const hasWorktree = existsSync(this.home.worktree(runId));
     if (hasWorktree && tip !== null) {
@@ -132,7 +146,7 @@ export class RunWorktrees {
     }
     if (merging)
       await this.runner.runInternalJob(runId, { ...job.workplace, repo: mirror.path }, surroundings, merging);
-    this.write(runId, { ...record, tenure, kept: await mirror.keptFor(runId) });
+    this.write(runId, { ...record, locationId, kept: await mirror.keptFor(runId) });
   }
 
   private release(runId: string, record: WorktreeRecord): Promise<void> {
@@ -152,7 +166,7 @@ export class RunWorktrees {
   }
 
   private read(runId: string): WorktreeRecord | null {
-    return WorktreeRecord.safeParse(readJson(this.fileOf(runId))).data ?? null;
+    return StoredRecord.safeParse(readJson(this.fileOf(runId))).data ?? null;
   }
 
   private write(runId: string, record: WorktreeRecord): void {

@@ -8,6 +8,7 @@ import { installation } from '../../../installation.ts';
 import { findExecutable } from '../../executables.ts';
 import type { LocalExecutorOptions } from '../../local/executor.ts';
 import type { ServerInfo, Ticket } from '../protocol.ts';
+import { PROTOCOL } from '../protocol.ts';
 import { temporalAccessFrom } from '../temporal.ts';
 import { lockWorkerHome } from './identity.ts';
 import { LocalRunner } from './local-runner.ts';
@@ -69,7 +70,16 @@ class Worker {
   async checkIn(signal: AbortSignal): Promise<void> {
     const { homeId, instance, version, agents, isLeaving: leaving } = this;
     const { server, worktrees } = this.parts;
-    const facts = { homeId, instance, version, agents, leaving, host: hostname(), slots: this.options.slots };
+    const facts = {
+      protocol: PROTOCOL,
+      homeId,
+      instance,
+      version,
+      agents,
+      leaving,
+      host: hostname(),
+      slots: this.options.slots,
+    };
     const { over: finishedRuns, ...serverInfo } = await server.request(
       'check-in',
       { ...facts, runs: worktrees.runs },

@@ -1,0 +1,84 @@
+// Merges other work into a run's branch.
+import type { Work } from '../../core/model/jobs.ts';
+import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
+import { findWorktree } from '../../workspace/checkout.ts';
+import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commit.ts';
+import { isAncestor } from '../../workspace/fast-forward.ts';
+import { GitError } from '../../workspace/git.ts';
+import { repositories } from '../../workspace/history.ts';
+import { beginMerge, beginSync, conflictsIn } from '../../workspace/merging.ts';
+import { updateSubmodules } from '../../workspace/submodules.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
+import type { JobContext } from './context.ts';
+import { commit } from './git-jobs.ts';
+import { NO_HOOKS } from './hooks.ts';
+import { worktreeWithoutSetup } from './setup.ts';
+import type { JobOutcome, RunningStep } from './step.ts';
+
+type SyncWork = Extract<Work, { kind: 'sync' }>;
+type Synced = JobOutcome<Extract<StepResult, { kind: 'sync' }>>;
+
+/** Signed if the user's commits are, but without hooks, as git's own merges do not run these. */
+export const mergeCommitOptions = (step: RunningStep, base: string): CommitOptions => ({
+  base,
+  hooks: NO_HOOKS,
+  timeoutMs: step.job.workplace.commandTimeoutMs,
+  checkAgentCommits: false,
+  finishNow: step.cancelled,
+});
+
+async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<string> {
+  const order = { message, from, listChangesSince: null };
+  const { status, head, output } = await commitWork(worktree, order, mergeCommitOptions(step, from));
+  if (status === 'failed') throw new GitError(['merge'], output);
+  return head;
+}
+
+async function mergeIntoBranch(step: RunningStep, context: JobContext, work: SyncWork): Promise<Synced> {
+  const { repo, branch, base } = step.job.workplace;
+  let head = (await repositories.tip(repo, branch)) ?? base;
+  const worktree = await worktreeWithoutSetup(step, context, head);
+  const isRepeat = worktree.isMerging && worktree.notes.merging === work.commit;
+  if (!isRepeat) {
+    worktree.notes.record({ merging: null });
+    const order = { message: 'chore: keep work done before the merge', from: head, listChangesSince: null };
+    const kept = await commit(step, context, order, { unconditionally: true });
+    if (leavesWorkUncommitted(kept.status)) throw new Error(kept.output);
+    if (kept.submodules?.isCommitted) throw new Error(kept.submodules.listing);
+    head = kept.head;
+    await beginSync(worktree, work.commit);
+  }
+  await updateSubmodules(worktree, head);
+  const conflicts = await conflictsIn(worktree);
+  if (conflicts.length === 0) head = await concludeMerge(step, worktree, head, work.message);
+  return { kind: 'sync', head, conflicts };
+}
+
+/** A commit that holds both the run's base and the work's commit. Null if they conflict. */
+async function mergeIntoBase(step: RunningStep, context: JobContext, work: SyncWork): Promise<string | null> {
+  const { location } = context;
+  const { base } = step.job.workplace;
+  if (await isAncestor(location, work.commit, base)) return base;
+  if (await isAncestor(location, base, work.commit)) return work.commit;
+  // An earlier try of this job made one already, and has begun to merge it.
+  const begun = findWorktree(location)?.notes.merging;
+  if (begun && (await isAncestor(location, base, begun)) && (await isAncestor(location, work.commit, begun)))
+    return begun;
+  return withCleanCheckout(step, context, async (checkout) => {
+    const { worktree } = checkout.files;
+    await checkout.checkOut(base);
+    if ((await beginMerge(worktree, work.commit)).length > 0) return null;
+    await writeCommit(worktree, work.message, mergeCommitOptions(step, base));
+    return worktree.git(['rev-parse', 'HEAD']);
+  });
+}
+
+/** Where the base cannot follow, it stays, and the merged work is reviewed with the run's own. */
+export async function sync(step: RunningStep, context: JobContext, work: SyncWork): Promise<Synced> {
+  const base = work.intoBase ? await mergeIntoBase(step, context, work) : null;
+  const result = await mergeIntoBranch(step, context, { ...work, commit: base ?? work.commit });
+  // During a conflict no branch holds a commit that was made here, so the server may never get it.
+  const isKnown = result.conflicts.length === 0 || base === work.commit;
+  return base && isKnown ? { ...result, base } : result;
+}
