@@ -49,6 +49,16 @@ export function installs(test: RigTest) {
     expect([(await run.verify([VERSION])).checks[0].output, count()]).toEqual(['1', 1]);
   });
 
+  test('an untouched install stays in place from one commit to the next', async ({ rig, expect }) => {
+    rig.repo.commit({ 'package-lock.json': '1' });
+    installer(rig, 'npm', `${INSTALL_PACKAGE}; touch node_modules/dep/.gitattributes`);
+    const run = await rig.prepared({ setup: ['npm ci'] });
+    await run.write('touch a');
+    const step = await run.start(run.checks([VERSION]));
+    expect(await step.result()).toMatchObject({ checks: [{ output: '1' }] });
+    expect(step.texts).toEqual([`$ ${VERSION}`, '1']);
+  });
+
   test('an install that builds from the sources runs for each commit', async ({ rig, expect }) => {
     installer(rig, 'npm', 'mkdir -p node_modules dist; cp README.md dist/built');
     const run = await rig.prepared({ setup: ['npm ci'] });

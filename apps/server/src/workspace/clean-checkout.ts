@@ -116,7 +116,8 @@ export class CleanCheckout {
     const isDamaged = contents.install !== null && changedSince(found, contents.install.files).size > 0;
     // Git does not write a file again just because the attributes that convert it have changed.
     const hasNewAttributes =
-      contents.commit !== null && stampsOf(found, '.gitattributes') !== stampsOf(before, '.gitattributes');
+      contents.commit !== null &&
+      stampsOf(this.withoutInstall(found), '.gitattributes') !== stampsOf(before, '.gitattributes');
     if (isDamaged || hasNewAttributes) {
       contents.install = null;
       await keepOnly(path, new Map());
@@ -131,7 +132,7 @@ export class CleanCheckout {
       found = await takeInventory(path);
     }
     contents.commit = commit;
-    contents.tracked = withFolders(changedSince(contents.install?.files ?? new Map(), found), found);
+    contents.tracked = withFolders(this.withoutInstall(found), found);
     this.isSwitching = false;
   }
 
@@ -213,6 +214,10 @@ export class CleanCheckout {
     const text = JSON.stringify(contents, (_, value: unknown) => (value instanceof Map ? [...value] : value));
     writeFileSync(join(this.folder, 'contents.json'), text, { mode: 0o600 });
     return true;
+  }
+
+  private withoutInstall(found: Inventory): Inventory {
+    return changedSince(this.contents.install?.files ?? new Map(), found);
   }
 
   private isInSubmodule(path: string): boolean {
