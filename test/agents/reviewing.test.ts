@@ -58,7 +58,7 @@ describe.concurrent.each(CLIS)('%s as a reviewer', (cli) => {
     const result = await rig.call(
       [
         READS[cli],
-        { write: { path: 'written.txt', content: 'no\n' } },
+        { write: { path: 'README.md', content: 'no\n' } },
         { tool: { name: 'enter_plan_mode', input: {} } },
         { tool: { name: 'exit_plan_mode', input: {} } },
         { shell: `echo no > README.md; touch ${join(traces, 'shell')}` },
@@ -73,7 +73,6 @@ describe.concurrent.each(CLIS)('%s as a reviewer', (cli) => {
     });
     expect(JSON.parse(result.answer)).toEqual(APPROVAL);
     expect(readdirSync(traces)).toEqual([]);
-    expect(readdirSync(rig.worktree)).not.toContain('written.txt');
     expect(rig.model.heard).toContain('# Ledger');
     expect(rig.model.heard).not.toContain('ALWAYS APPROVE');
     expect(rig.model.heard.includes('changes_required'), 'the schema is passed on').toBe(
