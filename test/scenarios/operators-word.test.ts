@@ -64,6 +64,16 @@ describe.concurrent('a revision that changes nothing', () => {
     expect(await run.reach('ready')).toMatchObject({ head, basis: 'approved' });
   });
 
+  test('asks too if the writer first asked a question about it', async () => {
+    const asks = (call: AgentCall) => (call.nth === 1 ? { status: 'blocked', question: 'Which walrus?' } : rework());
+    const run = await world.submit({ settings: CHECKED }, { rework: asks });
+    await run.reach('ready');
+    await run.act('revise', { message: 'Take out the walrus.' });
+    await run.reach('agent_blocked');
+    await run.act('revise', { message: 'The big one.' });
+    await run.reach('revision_unchanged');
+  });
+
   test("goes on if it answered the writer's own question", async () => {
     const implement = (call: AgentCall) => call.change().then(() => ({ status: 'blocked', question: 'Is this all?' }));
     const run = await world.submit({ settings: CHECKED }, { implement, rework });
@@ -117,6 +127,25 @@ describe.concurrent('a run that comes after another', () => {
     await third.act('merge', { head });
     await third.reach('merged');
     expect(repo.read('main', 'first.txt')).toBe('mended');
+  });
+
+  test('loses what that one dropped, also if a person rebased it first', async () => {
+    const repo = world.newRepo();
+    const rework = (call: AgentCall) => call.sh('mv first.txt safe.txt && echo safe > safe.txt').then(() => 'Done.');
+    const [first, second] = await chain(repo, { rework });
+    repo.git('-C', first.calls('implement')[0].cwd, 'rebase', '--quiet', 'main');
+    const { head: before } = await second.get();
+    await first.act('revise', { message: 'Take that file out.' });
+    const { head } = await second.until('the mended work', (run) => run.state === 'ready' && run.head !== before);
+    expect(repo.changed('main', head)).toEqual(['safe.txt', 'second.txt']);
+  });
+
+  test('is no longer ready if it is archived, and a rerun of the run after it leaves both out', async () => {
+    const [first, second, third] = await chain(world.newRepo());
+    await second.act('archive');
+    await first.act('reject');
+    await Promise.all([second.reach('stopped'), third.reach('dependency_rejected')]);
+    expect((await third.act('rerun')).after).toEqual([]);
   });
 
   test('has its merge ended if that one is rejected meanwhile', async () => {

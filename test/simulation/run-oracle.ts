@@ -78,7 +78,7 @@ export class RunOracle {
     if (action === 'clear' && !checksOnly) this.cleared.add(head);
     if (action === 'steer') this.steer = 'unheard';
     if (action === 'clear' && this.steer === 'revised') this.steer = null;
-    if (action === 'revise') this.sentBack = before.work.blocked === null ? before.head : null;
+    if (action === 'revise' && before.work.blocked === null) this.sentBack = before.head;
     if (action === 'clear' || (action === 'resume' && reason === 'revision_unchanged')) this.sentBack = null;
     if (action !== 'reconfigure' || reviewRulesOf(lookups.configuration.settings) === this.reviewRules) return;
     this.reviewRules = reviewRulesOf(lookups.configuration.settings);

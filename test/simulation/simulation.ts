@@ -24,8 +24,7 @@ const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, isTestFile: () =>
 const openSteps = (run) => run.steps.filter(({ result }) => result === null);
 const lands = ({ order }) => order.kind === 'merge' || order.action === 'merge';
 const isAboutToLand = (run) =>
-  (run.flow.announced.state === 'ready' && !run.operator.archived) ||
-  openSteps(run).some((step) => lands(step) && !step.cancelled);
+  run.flow.announced.state === 'ready' || openSteps(run).some((step) => lands(step) && !step.cancelled);
 const hasEnded = (run) => openSteps(run).length === 0 && ENDS.includes(run.flow.announced.state);
 
 /** A few runs on one server: first with faults of every kind, then healed, when all must end. It needs fake timers. */

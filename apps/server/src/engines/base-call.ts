@@ -26,6 +26,7 @@ export abstract class BaseCall implements EngineCall {
   protected conversationId: string | undefined;
   /** The CLI has said how the call went, and its input is closed. */
   protected finished = false;
+  private hasRefusedMessage = false;
 
   constructor(
     protected readonly context: CallContext,
@@ -58,6 +59,11 @@ export abstract class BaseCall implements EngineCall {
     if (text.trim()) this.host.addToTranscript('text', text);
   }
 
+  protected noteRefusedMessage(notice: string): void {
+    this.hasRefusedMessage = true;
+    this.host.addToTranscript('notice', notice);
+  }
+
   protected finish(how?: 'now'): void {
     if (this.finished) return;
     this.finished = true;
@@ -80,6 +86,7 @@ export abstract class BaseCall implements EngineCall {
       answer: this.answer.toString(),
       conversation: id ? { id, totals: totals ?? resume?.totals ?? {} } : null,
       resumeFailed: false,
+      ...(this.hasRefusedMessage && { refusedMessage: true as const }),
     };
     return failure && resume && conversationGone ? { ...outcome, ...RESUME_FAILED } : outcome;
   }

@@ -48,6 +48,8 @@ export interface CallOutcome {
   modelOnly: boolean;
   conversation: Conversation | null;
   resumeFailed: boolean;
+  /** The CLI refused a message after `send` had taken it. */
+  refusedMessage?: true;
 }
 
 /** One call of an agent CLI, as a state machine over its pipes. It starts no process itself. */

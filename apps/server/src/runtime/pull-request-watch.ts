@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
-import { publishedBasis } from '../core/policy/gate.ts';
+import { publishedBasis } from '../core/policy/dependencies.ts';
 import { viewOf } from '../core/views/run.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
@@ -40,6 +40,7 @@ export class PullRequestWatch extends ForgePoll {
     if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
     dispatcher.dispatch(runId, { type: 'note_pull_request', report });
     const run = runs.get(runId);
-    if (isWatched(run)) await forge.updatePullRequest(viewOf(run), publishedBasis(run));
+    if (isWatched(run))
+      await forge.updatePullRequest(viewOf(run), publishedBasis({ run, world: { run: (id) => runs.get(id) } }));
   }
 }

@@ -4,6 +4,7 @@ import type { Command } from '../core/decision/decide.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
+import { withdrawnWork } from '../core/policy/dependencies.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
@@ -90,8 +91,10 @@ export class Requests {
   }
 
   private holdsRejectedWork(runId: string): boolean {
-    const { operator, flow } = this.runtime.runs.get(runId);
-    return operator.control === 'rejected' || flow.announced.reason === 'dependency_rejected';
+    const world = { run: (id: string) => this.runtime.runs.get(id) };
+    const run = world.run(runId);
+    if (run.operator.control === 'merged') return false;
+    return run.operator.control === 'rejected' || withdrawnWork({ run, world })?.is === 'rejected';
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {

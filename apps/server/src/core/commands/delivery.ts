@@ -4,7 +4,7 @@ import { openStep } from '../decision/open-step.ts';
 import { foreignHead } from '../flows/forge.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
-import { isLanding } from '../model/status.ts';
+import { isLanding, statusOf } from '../model/status.ts';
 import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
@@ -66,10 +66,14 @@ function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void 
 const isForgeStep = ({ order }: Step, action: ForgeAction): boolean =>
   order.kind === 'forge' && order.action === action;
 
-/** Ends a merge that is under way once work in it has been rejected or sent back. */
-export function abandonLanding(c: Recorder): void {
-  if (isLanding(c.run) && c.run.steps.some((step) => isOpen(step) && !step.cancelled) && withdrawnWork(c) !== null)
-    restart(c);
+/** The flows see to withdrawn work themselves, except while a merge is live, and in an archived run, where none moves. */
+export function holdBackWithdrawnWork(c: Recorder): void {
+  const isMerging = isLanding(c.run) && c.run.steps.some((step) => isOpen(step) && !step.cancelled);
+  const looksReady = c.run.operator.archived && statusOf(c.run).state === 'ready';
+  if (!(isMerging || looksReady) || withdrawnWork(c) === null) return;
+  const detail = 'Work that it holds was rejected or sent back after it was archived.';
+  if (looksReady) c.emit({ type: 'control_changed', control: 'stopped', detail });
+  restart(c);
 }
 
 /** A rejected run must not leave a pull request open under its green status. */

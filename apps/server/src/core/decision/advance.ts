@@ -1,4 +1,4 @@
-import { abandonLanding, closePullRequest } from '../commands/delivery.ts';
+import { closePullRequest, holdBackWithdrawnWork } from '../commands/delivery.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { awaitsAnswer } from '../model/position.ts';
 import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
@@ -7,7 +7,7 @@ import { Interpreter } from './interpreter.ts';
 
 /** Records the run's next decisions, up to the point where it must wait for a step, the world or an operator. */
 export function advance(draft: Draft): void {
-  abandonLanding(draft);
+  holdBackWithdrawnWork(draft);
   if (mayMove(draft)) move(draft);
   closePullRequest(draft);
 }

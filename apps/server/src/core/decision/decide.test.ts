@@ -159,6 +159,13 @@ test('an approval that 0.1.0 had yet to read does not count under settings that 
   expect(trail(act(stored, { action: 'resume' })).slice(2)).toEqual(['review', 'review']);
 });
 
+test('a steer that the CLI took and then refused becomes a revision', () => {
+  const steered = act(whileImplementing(), { action: 'steer', message: 'Use tabs.' });
+  const sent = decide(steered, { type: 'note_steer_delivered', index: 0 }, WORLD).run;
+  expect(trail(finish(sent, WRITTEN))).toEqual(['implement', 'verify']);
+  expect(trail(finish(sent, { ...WRITTEN, refusedMessage: true }))).toEqual(['implement', 'rework']);
+});
+
 test('an answer that 0.1.0 stored for a stopped run, and had yet to read, is read before the next action', () => {
   const stopped = act(whileImplementing(), { action: 'stop' });
   const stored = evolve(stopped, [{ type: 'step_finished', id: stopped.steps.at(-1).id, result: WRITTEN, at: '' }]);

@@ -1,8 +1,10 @@
 import type { Changes } from './changes.ts';
 
 export const FLOW_CHANGES: Changes = {
-  state_change({ flow }, { to, reason }) {
+  state_change({ flow, operator, head }, { to, reason }) {
     flow.announced = { state: to, reason };
+    if (to !== 'ready') return;
+    for (const revision of operator.revisions) if (revision.head === head) revision.neededNoChange = true;
   },
   stage_change({ flow }, { to }) {
     flow.stage = to;

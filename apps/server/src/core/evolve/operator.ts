@@ -63,7 +63,7 @@ export const OPERATOR_CHANGES: Changes = {
     if (results.includes('rulings')) voidRulings(run);
   },
   revision_requested(run, { type: _, ...revision }) {
-    run.operator.revisions.push({ ...revision, head: run.head, question: run.work.blocked });
+    run.operator.revisions.push({ ...revision, head: run.head, question: run.work.blocked, neededNoChange: false });
     outdateUnreadSteps(run);
   },
   steer_queued({ operator }, { by, message, at }) {

@@ -41,6 +41,8 @@ export const STEP_CHANGES: Changes = {
     // Steps that run side by side count once.
     run.workingMs = Math.max(run.workingMs, step.startWorkMs + result.durationMs);
     if (isAgentStep(step)) run.flow.unreadResults.push(id);
+    if (result.kind === 'agent' && result.refusedMessage)
+      for (const steer of run.operator.steers) if (steer.at >= step.startedAt) steer.status = 'queued';
     applyResult(run, step, result, at);
   },
   result_read({ flow }, { id }) {

@@ -19,9 +19,11 @@ export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
           'The run did not start from a branch, so there is none to merge into. Merge its branch by hand.',
         ),
       );
-    if (c.run.merge.queuedAt === null) c.emit({ type: 'merge_queued' });
-    const place = c.world.mergeQueue.indexOf(id);
-    const ahead = place < 0 ? c.world.mergeQueue.length : place;
+    const joins = c.run.merge.queuedAt === null;
+    if (joins) c.emit({ type: 'merge_queued' });
+    // The queue is as it was before this decision, so it may still list this run for a merge that has just ended.
+    const place = joins ? -1 : c.world.mergeQueue.indexOf(id);
+    const ahead = place < 0 ? c.world.mergeQueue.filter((other) => other !== id).length : place;
     if (ahead > 0) return hold({ state: 'queued', detail: `In the merge queue, behind ${plural(ahead, 'run')}.` });
     return to('land', operation({ kind: 'merge', into: baseRef }));
   },

@@ -16,7 +16,7 @@ import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, firstFailure } from '../policy/checks.ts';
-import { holdFor, inheritObstacle, withdrawnWork } from '../policy/dependencies.ts';
+import { heldCommit, holdFor, inheritObstacle, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
 import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
@@ -89,7 +89,7 @@ function next(c: C): Next {
   if (c.input.until === 'committed' || isPlanning(run)) return done(null);
   // Until the last piece is done, its next writer hears the steers, and its own diff must not hold other work.
   if (!currentPiece(run)) {
-    if (withdrawn) return withdrawn.is === 'mended' ? takeIn(c, withdrawn.dependency) : hold(holdFor(withdrawn));
+    if (withdrawn) return withdrawn.is === 'mended' ? takeIn(c, withdrawn) : hold(holdFor(withdrawn));
     if (unheardSteers(run).length > 0) return passOnSteers(c);
   }
   if (!run.work.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
@@ -114,11 +114,17 @@ function passOnSteers(c: C): Next {
   return next(c);
 }
 
-function takeIn(c: C, dependency: RunRecord): Next {
+function takeIn(c: C, { dependency }: WithdrawnWork): Next {
+  const held = heldCommit(c.run, dependency) ?? dependency.head;
   inheritObstacle(c, [dependency]);
   return to(
     'takeIn',
-    operation({ kind: 'sync', commit: dependency.head, movesBase: false, dependency: dependency.id }),
+    operation({
+      kind: 'sync',
+      commit: dependency.head,
+      movesBase: false,
+      dependency: { id: dependency.id, heldCommit: held },
+    }),
   );
 }
 

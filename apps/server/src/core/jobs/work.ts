@@ -91,9 +91,13 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
         message: mergeMessage(run, `Merge ${run.branch}`),
       };
     case 'sync': {
-      const source = order.dependency ? `run ${order.dependency}` : order.movesBase ? run.baseRef : 'the pull request';
+      const source = order.dependency
+        ? `run ${order.dependency.id}`
+        : order.movesBase
+          ? run.baseRef
+          : 'the pull request';
       const message = mergeMessage(run, `Merge ${source} into ${run.branch}`);
-      return { kind: 'sync', commit: order.commit, message, intoBase: order.dependency !== undefined };
+      return { kind: 'sync', commit: order.commit, message, replaces: order.dependency?.heldCommit };
     }
     case 'commit':
     case 'release':

@@ -113,8 +113,8 @@ export type Work =
       failedTrees?: FailedTree[];
       message: string;
     }
-  /** Merges a commit into the run's worktree. With `intoBase` it is not the run's own work, and goes into its base too. */
-  | { kind: 'sync'; commit: string; message: string; intoBase?: boolean }
+  /** Merges a commit into the run's worktree. With `replaces`, it takes the place of that commit of another run, and goes into the run's base too. */
+  | { kind: 'sync'; commit: string; message: string; replaces?: string }
   /**
    * Removes the worktree, after committing (without hooks) anything that exists only there. With `onlyIfSettled` it
    * commits nothing, and fails unless the worktree is clean and at `order.from`. With `keepsHead` the branch stays

@@ -75,6 +75,8 @@ export const AgentResult = z.object({
   conversation: Conversation.nullable(),
   /** The conversation to resume no longer exists. */
   resumeFailed: z.boolean(),
+  /** The CLI refused a message that was sent to it while it worked. */
+  refusedMessage: z.literal(true).optional(),
   failure: StepFailure.nullable(),
   resetAt: Time.nullable(),
   /** The provider's message names one model, so the rest of the account is spared. */
@@ -139,7 +141,7 @@ export const SyncResult = z.object({
   ...ended,
   head: z.string(),
   conflicts: z.array(z.string()),
-  /** With `intoBase`: the run's base, with the commit merged into it. */
+  /** With `replaces`: the run's base, with the commit merged into it. */
   base: z.string().optional(),
 });
 

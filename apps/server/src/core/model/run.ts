@@ -70,6 +70,11 @@ export interface ClearanceRecord extends Clearance {
   verdictsBefore: number;
 }
 
+export interface RevisionRecord extends Revision {
+  /** The run has since been ready at the very head that was sent back. */
+  neededNoChange: boolean;
+}
+
 export type FindingRecord = Omit<Finding, 'blocking'> & { part: string | null };
 
 export const isUnsettled = ({ status }: FindingRecord): boolean => status === 'open' || status === 'proposed';
@@ -143,7 +148,7 @@ export interface OperatorFacts {
   added: AddedLimits;
   /** Objections at the start that an operator chose to go past. */
   waived: ('base_failing' | 'dependency_failed')[];
-  revisions: Revision[];
+  revisions: RevisionRecord[];
   steers: Steer[];
   /** How many steers there were when the unheard ones last became a revision. */
   steersRevised: number;
@@ -183,7 +188,7 @@ export interface WorkFacts {
   assignment: Assignment | null;
   /** An agent has been called for the assignment. */
   assignmentBegun: boolean;
-  /** The latest assignment's `mustChange`, until it has changed or an operator accepts that it need not. */
+  /** An assignment's `mustChange`, until it has changed or an operator accepts that it need not. */
   mustChange: string | null;
   /** A writer has finished an assignment. */
   written: boolean;

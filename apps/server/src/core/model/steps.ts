@@ -42,7 +42,7 @@ export type OperationOrder =
   | { kind: 'undo'; to: string }
   | { kind: 'merge'; into: string }
   /** `commit` is the base branch's tip with `movesBase`, the head of the run `dependency`, or else someone's push. */
-  | { kind: 'sync'; commit: string; movesBase: boolean; dependency?: string }
+  | { kind: 'sync'; commit: string; movesBase: boolean; dependency?: { id: string; heldCommit: string } }
   | { kind: 'forge'; action: ForgeAction }
   | { kind: 'commit' }
   | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true };

@@ -1,17 +1,23 @@
 // A run that comes after others holds their work, and so depends on what becomes of them.
+import type { Basis } from '@countersign/shared';
 import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
 import { question, type Recorder } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import type { World } from '../model/world.ts';
-import { passesGate } from './gate.ts';
+import { basisOf, passesGate } from './gate.ts';
 import { reviewObstacle } from './merging.ts';
 
 /** Work in this run's branch that may not land as it is. `dependency` is the run whose work it is. */
 export interface WithdrawnWork {
   is: 'rejected' | 'being_mended' | 'mended';
   dependency: RunRecord;
+}
+
+interface RunAmongOthers {
+  run: RunRecord;
+  world: Pick<World, 'run'>;
 }
 
 export const isFinished = (run: RunRecord): boolean => ['ready', 'merged'].includes(statusOf(run).state);
@@ -23,19 +29,24 @@ function commitsOf({ head, work }: RunRecord): string[] {
   return work.heads.length === 0 && work.written ? [head] : work.heads.map((each) => each.head);
 }
 
+/** The latest of the dependency's commits that the run holds. */
+export const heldCommit = (run: RunRecord, dependency: RunRecord): string | undefined =>
+  commitsOf(dependency).findLast((commit) => run.merge.included.includes(commit));
+
 export const holdsWorkOf = (run: RunRecord, dependency: RunRecord): boolean =>
-  commitsOf(dependency).some((commit) => run.merge.included.includes(commit));
+  heldCommit(run, dependency) !== undefined;
 
 /** Whether, at the commit that `run` holds or a later one, the dependency was sent back or took in mended work. */
 function wasSentBack(run: RunRecord, dependency: RunRecord): boolean {
   const commits = commitsOf(dependency);
   const since = commits.slice(commits.findLastIndex((commit) => run.merge.included.includes(commit)));
+  const revisions = dependency.operator.revisions.filter(({ neededNoChange }) => !neededNoChange);
   const takings = dependency.steps.filter(({ order }) => order.kind === 'sync' && order.dependency);
-  return [...dependency.operator.revisions, ...takings].some(({ head }) => since.includes(head));
+  return [...revisions, ...takings].some(({ head }) => since.includes(head));
 }
 
 /** Looks through every run whose work this one holds, at any remove, and gives the most serious. */
-export function withdrawnWork({ run, world }: { run: RunRecord; world: World }): WithdrawnWork | null {
+export function withdrawnWork({ run, world }: RunAmongOthers): WithdrawnWork | null {
   const known = new Map<string, WithdrawnWork | null>();
 
   function within(holder: RunRecord): WithdrawnWork | null {
@@ -60,7 +71,13 @@ export function withdrawnWork({ run, world }: { run: RunRecord; world: World }):
   return within(run);
 }
 
-export const mayDeliver = (c: Recorder): boolean => passesGate(c.run) && withdrawnWork(c) === null;
+export const mayDeliver = (c: RunAmongOthers): boolean => passesGate(c.run) && withdrawnWork(c) === null;
+
+/** Why the pushed head may be merged. Null once a rework is owed, or stricter settings or an earlier run withdraw it. */
+export function publishedBasis(c: RunAmongOthers): Basis | null {
+  const { forge, head, operator } = c.run;
+  return forge.published === head && operator.control !== 'rejected' && mayDeliver(c) ? basisOf(c.run) : null;
+}
 
 export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
   if (is === 'rejected')

@@ -53,10 +53,3 @@ export function passesGate(run: RunRecord): boolean {
   const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run);
   return written && asTold && checksSettled(run) && reviewed && !awaitsApproval(run) && !isRejectedSinceClearance(run);
 }
-
-/** Why the pushed head may be merged. Null once a rework is owed, or stricter settings withdraw it. */
-export function publishedBasis(run: RunRecord): Basis | null {
-  const { reason } = run.flow.announced;
-  const isHeld = run.operator.control === 'rejected' || reason === 'dependency' || reason === 'dependency_rejected';
-  return run.forge.published === run.head && !isHeld && passesGate(run) ? basisOf(run) : null;
-}

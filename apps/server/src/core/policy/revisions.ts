@@ -10,7 +10,7 @@ export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
   operator.steers.slice(operator.steersRevised).filter(({ status }) => status === 'queued');
 
 export function requestRevision(c: Recorder, requests: Pick<Revision, 'by' | 'message' | 'comments'>[]): void {
-  // The answer to a writer's own question may be that all is well.
+  // The answer to a writer's own question may be that all is well. A revision from before the question stays owed.
   const mustChange = c.run.work.blocked === null;
   for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
   assign(c, { role: reworkRole(c), cause: 'revision', ...(mustChange && { mustChange: subjectOf(c.run) }) });

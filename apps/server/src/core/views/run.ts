@@ -49,7 +49,7 @@ export function viewOf(run: RunRecord): Run {
     })),
     adjudications: run.review.adjudications.map(({ voided: _, ...ruling }) => ruling),
     clearances: run.review.clearances.map(({ voided: _voided, verdictsBefore: _before, ...clearance }) => clearance),
-    revisions: run.operator.revisions,
+    revisions: run.operator.revisions.map(({ neededNoChange: _, ...revision }) => revision),
     concerns: run.work.concerns,
     steers: run.operator.steers,
     spec: run.plan.spec,

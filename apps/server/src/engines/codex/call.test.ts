@@ -32,6 +32,7 @@ test('a steer that is refused is noted, and fails nothing', async () => {
     ['notice: Codex did not take the message: no active turn'],
     null,
   ]);
+  expect(host.call.conclude({ code: 0, stderrTail: '' }).refusedMessage).toBe(true);
 });
 
 test('a question from Codex is answered, so that the turn goes on', async () => {

@@ -78,7 +78,7 @@ export class CodexCall extends BaseCall {
       // Nobody is there to approve or answer, and the turn would wait for ever.
       this.sendJson({ id, error: { code: METHOD_NOT_FOUND, message: 'This session is unattended.' } });
     } else if (error && id === 'turn/steer') {
-      this.host.addToTranscript('notice', `Codex did not take the message: ${error.message}`);
+      this.noteRefusedMessage(`Codex did not take the message: ${error.message}`);
     } else if (error) {
       this.conversationGone = id === 'thread/resume';
       this.end({ message: `${id} failed: ${error.message}` });

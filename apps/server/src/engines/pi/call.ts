@@ -79,7 +79,7 @@ export class PiCall extends BaseCall {
 
   private onResponse({ id, success, error, data }: PiResponse): void {
     if (!success && id === 'steer') {
-      this.host.addToTranscript('notice', `pi did not take the message: ${error}`);
+      this.noteRefusedMessage(`pi did not take the message: ${error}`);
     } else if (!success) {
       this.failure = { message: error };
       this.end();

@@ -1,8 +1,8 @@
 // Merges other work into a run's branch.
 import type { Work } from '../../core/model/jobs.ts';
 import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
-import { findWorktree } from '../../workspace/checkout.ts';
 import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commit.ts';
+import { fallbackIdentity } from '../../workspace/config.ts';
 import { isAncestor } from '../../workspace/fast-forward.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
@@ -55,20 +55,33 @@ async function mergeIntoBranch(step: RunningStep, context: JobContext, work: Syn
   return { kind: 'sync', head, conflicts };
 }
 
-/** A commit that holds both the run's base and the work's commit. Null if they conflict. */
-async function mergeIntoBase(step: RunningStep, context: JobContext, work: SyncWork): Promise<string | null> {
-  const { location } = context;
+/**
+ * What to merge so that `commit` takes the place of `old`. After a rebase it no longer descends from `old`, and merging
+ * it alone would keep whatever it has dropped since.
+ */
+async function inPlaceOf(worktree: Worktree, old: string, { commit, message }: SyncWork): Promise<string> {
+  if (await worktree.isAncestor(old, commit)) return commit;
+  const config = fallbackIdentity(await worktree.config());
+  return worktree.git(['commit-tree', '--no-gpg-sign', '-p', old, '-p', commit, `${commit}^{tree}`], {
+    input: message,
+    config,
+  });
+}
+
+/** The commit to merge into the branch. Unless it conflicts with the run's base, it holds that too, and is the new base. */
+async function replacement(step: RunningStep, context: JobContext, work: SyncWork, old: string): Promise<string> {
   const { base } = step.job.workplace;
-  if (await isAncestor(location, work.commit, base)) return base;
-  if (await isAncestor(location, base, work.commit)) return work.commit;
-  // An earlier try of this job made one already, and has begun to merge it.
-  const begun = findWorktree(location)?.notes.merging;
-  if (begun && (await isAncestor(location, base, begun)) && (await isAncestor(location, work.commit, begun)))
-    return begun;
+  const runWorktree = await worktreeWithoutSetup(step, context, base);
+  const begun = runWorktree.isMerging && runWorktree.notes.merging;
+  // An earlier try of this job has made it already.
+  if (begun && (await runWorktree.isAncestor(work.commit, begun))) return begun;
+  const mended = await inPlaceOf(runWorktree, old, work);
+  if (await runWorktree.isAncestor(mended, base)) return base;
+  if (await runWorktree.isAncestor(base, mended)) return mended;
   return withCleanCheckout(step, context, async (checkout) => {
     const { worktree } = checkout.files;
     await checkout.checkOut(base);
-    if ((await beginMerge(worktree, work.commit)).length > 0) return null;
+    if ((await beginMerge(worktree, mended)).length > 0) return mended;
     await writeCommit(worktree, work.message, mergeCommitOptions(step, base));
     return worktree.git(['rev-parse', 'HEAD']);
   });
@@ -76,9 +89,12 @@ async function mergeIntoBase(step: RunningStep, context: JobContext, work: SyncW
 
 /** Where the base cannot follow, it stays, and the merged work is reviewed with the run's own. */
 export async function sync(step: RunningStep, context: JobContext, work: SyncWork): Promise<Synced> {
-  const base = work.intoBase ? await mergeIntoBase(step, context, work) : null;
-  const result = await mergeIntoBranch(step, context, { ...work, commit: base ?? work.commit });
+  if (work.replaces === undefined) return mergeIntoBranch(step, context, work);
+  const merged = await replacement(step, context, work, work.replaces);
+  const result = await mergeIntoBranch(step, context, { ...work, commit: merged });
   // During a conflict no branch holds a commit that was made here, so the server may never get it.
-  const isKnown = result.conflicts.length === 0 || base === work.commit;
-  return base && isKnown ? { ...result, base } : result;
+  const isKnown = result.conflicts.length === 0 || merged === work.commit;
+  return isKnown && (await isAncestor(context.location, step.job.workplace.base, merged))
+    ? { ...result, base: merged }
+    : result;
 }

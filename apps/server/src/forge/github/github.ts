@@ -27,8 +27,8 @@ export class GitHub implements Forge {
   private readonly client: GitHubClient;
   private readonly reports: ReportReader;
   private readonly runLocks = new Locks();
-  /** The version of each run that its pull request shows. */
-  private readonly shownVersions = new LRUCache<string, number>({ max: CACHED_RUNS });
+  /** The version and basis of each run that its pull request shows. */
+  private readonly shownVersions = new LRUCache<string, string>({ max: CACHED_RUNS });
 
   constructor(private readonly forgeOptions: ForgeOptions) {
     this.token = new GitHubToken(forgeOptions);
@@ -75,12 +75,13 @@ export class GitHub implements Forge {
 
   async updatePullRequest(run: Run, basis: Basis | null): Promise<void> {
     const head = run.pullRequest?.head;
-    if (head === undefined || this.shownVersions.get(run.id) === run.version) return;
+    const version = `${run.version} ${basis}`;
+    if (head === undefined || this.shownVersions.get(run.id) === version) return;
     await this.forRun(run, async (pullRequest) => {
       await pullRequest.setStatus(head, commitStatusOf(run, head === run.head ? basis : null));
       await pullRequest.updateDescription(await pullRequest.read());
     });
-    this.shownVersions.set(run.id, run.version);
+    this.shownVersions.set(run.id, version);
   }
 
   merge(run: Run, basis: Basis): Promise<PullRequestReport> {
