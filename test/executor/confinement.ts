@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { sandboxWorks } from '../../apps/server/src/execution/sandbox.ts';
+import { sandboxWorks } from '../../apps/server/src/execution/sandbox/availability.ts';
 import { shouldRun } from '../support/prerequisites.ts';
 import { HANG, type Rig, type RigTest, until, waitFor, writeFiles } from './rig.ts';
 

@@ -3,7 +3,7 @@ import { access, constants, statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
-import { sandboxSupport } from '../execution/sandbox.ts';
+import { sandboxSupport } from '../execution/sandbox/availability.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';

@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, extname, isAbsolute, join } from 'node:path';
 import type { Variables } from './environment.ts';
-import { findExecutable } from './executables.ts';
+import { ISOLATION } from './sandbox/isolation.ts';
 
 /** The part of the sandbox that is the same for every process of a step. Paths have their links resolved. */
 export interface SandboxLayout {
@@ -25,37 +24,6 @@ export interface Grants {
   /** Files to be readable even inside what is hidden. */
   readable?: string[];
   readOnlyWorktree?: boolean;
-}
-
-export type SandboxSupport = { bubblewrap: string } | { problem: string };
-
-/** `--die-with-parent` ties the sandbox to the runner, so it outlives the server but is never left unsupervised. */
-const ISOLATION = [
-  ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
-  ...['--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--die-with-parent'],
-];
-
-/** The paths of the bubblewraps that passed the trial. One that failed is tried again, as it may have been repaired. */
-const working = new Set<string>();
-
-/** Tries bubblewrap out: it is often installed where the kernel will not let it work. */
-export async function sandboxSupport(path: string | undefined): Promise<SandboxSupport> {
-  if (process.platform !== 'linux') return { problem: 'bubblewrap runs only on Linux' };
-  const bubblewrap = findExecutable('bwrap', path);
-  if (!bubblewrap) return { problem: 'bubblewrap (bwrap) is not on PATH' };
-  if (working.has(bubblewrap)) return { bubblewrap };
-  const failure = await new Promise<string | null>((resolve) => {
-    execFile(bubblewrap, [...ISOLATION, '/bin/sh', '-c', ':'], (error, _, stderr) =>
-      resolve(error && (stderr.trim() || error.message)),
-    );
-  });
-  if (failure !== null) return { problem: `bubblewrap does not work here (${failure})` };
-  working.add(bubblewrap);
-  return { bubblewrap };
-}
-
-export async function sandboxWorks(env: NodeJS.ProcessEnv = process.env): Promise<boolean> {
-  return 'bubblewrap' in (await sandboxSupport(env.PATH));
 }
 
 const isWithin = (path: string, folder: string): boolean => join(path, '/').startsWith(join(folder, '/'));

@@ -10,7 +10,8 @@ import { allowedVariables, isForGit, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import type { Surroundings } from '../executor.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
-import { confinement, type Grants, type SandboxLayout, sandboxSupport } from '../sandbox.ts';
+import { sandboxSupport } from '../sandbox/availability.ts';
+import { confinement, type Grants, type SandboxLayout } from '../sandbox.ts';
 
 /** The worktree that a job works in, and the sandbox that its processes run in. */
 export interface JobContext {
