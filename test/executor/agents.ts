@@ -155,4 +155,16 @@ export function agents(test: RigTest) {
     rig.touch('go');
     expect(await honest.result()).toMatchObject({ tampered: false });
   });
+
+  test('a reader gives no answer unless its brief could be written whole', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const brief = 'A line of the brief.\n'.repeat(100_000);
+    for (const script of ['echo Fine', 'exec <&-; echo Fine', 'head -c 500000 >/dev/null; echo Fine']) {
+      expect(await run.do(run.reader(script, { brief }))).toMatchObject({
+        exit: 'crashed',
+        failure: { message: expect.stringContaining('whole brief') },
+      });
+    }
+    expect(await run.do(run.reader('cat >/dev/null; echo Fine', { brief }))).toMatchObject({ exit: 'completed' });
+  });
 }

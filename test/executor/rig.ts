@@ -162,7 +162,8 @@ export class Run {
       engine: 'command' as const,
       family: 'test',
       account: 'script',
-      command: ['sh', '-c', script],
+      // A reader that ends before its brief is written gives no answer.
+      command: ['sh', '-c', more.commit ? script : `read -r brief; ${script}`],
     };
     const unset = { lens: null, task: null, resume: null, answerSchema: null, baselineModel: null, statusFile: null };
     return {

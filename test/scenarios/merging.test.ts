@@ -98,7 +98,9 @@ describe.concurrent('a conflict', () => {
     const moved = repo.commit({ 'README.md': '# By the user\n', 'moved.txt': 'on\n' });
     await run.act('merge', { head });
     expect((await run.call('resolve_conflict')).brief).toContain('README.md');
-    await run.call('review', 2);
+    const [, since] = (await run.call('review', 2)).brief.split('## What changed since');
+    expect(since).toMatch(/base has been merged in.*README\.md.*\n-# By the user\n.*\n\+# By both\n/s);
+    expect(since).not.toContain('moved.txt');
     const resolved = await run.until('rest', ({ state }) => state === 'ready' || state === 'merged');
     expect([resolved.base, ...repo.changed(moved, resolved.head)]).toEqual([moved, 'README.md']);
     expect(repo.git('merge-base', head, resolved.head)).toBe(head);
@@ -117,18 +119,26 @@ describe.concurrent('a conflict', () => {
 });
 
 describe.concurrent('deliver: merge', () => {
+  const writesMuch = (path: string): Script => ({ implement: (call) => call.sh(`seq 1000000 1040000 > ${path}`) });
   const disputed: Script = { review: (call) => call.objection(), adjudicate: (call) => call.ruling('cleared') };
 
-  test.for<['unverified' | 'unreviewed' | 'adjudicated', RunSettingsLayer, Script]>([
+  test.for<['unverified' | 'unreviewed' | 'adjudicated' | 'truncated', RunSettingsLayer, Script]>([
     ['unverified', { verify: [] }, {}],
     ['unreviewed', { review: { policy: 'off' } }, {}],
     ['adjudicated', { review: { policy: 'diff_only', rounds: 1 } }, disputed],
-  ])('leaves an %s run ready, unless mergeUnattended allows it', async ([kind, settings, script]) => {
+    ['truncated', {}, writesMuch('numbers.js')],
+  ])('leaves a run of the kind %s ready, unless mergeUnattended allows it', async ([kind, settings, script]) => {
     const { run, base, head, tip } = await readyRun({ deliver: 'merge', verify: ['true'], ...settings }, script);
     expect([(await run.get()).actions.includes('merge'), tip()]).toEqual([true, base]);
     await run.act('reconfigure', { settings: { mergeUnattended: [kind] } });
     await run.reach('merged');
     expect(tip()).toBe(head);
+  });
+
+  test('lands a run whose review left out only a lock file', async () => {
+    const settings = { deliver: 'merge', verify: ['true'] } satisfies RunSettingsLayer;
+    const run = await world.submit({ repo: world.newRepo().path, settings }, writesMuch('yarn.lock'));
+    expect((await run.reach('merged')).reviews[0].truncated).toBe(true);
   });
 
   test("waits for a required approval, and lands on an operator's clearance", async () => {

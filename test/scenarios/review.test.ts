@@ -45,6 +45,37 @@ describe.concurrent('what a reviewer is given', () => {
     expect(brief).toMatch(/totals\.test\.js.*deleted/);
   });
 
+  test('imported rules, and those of the folder that changed', async () => {
+    const repo = world.newRepo({
+      '.claude/CLAUDE.md': '@../docs/money.md\n',
+      'docs/money.md': 'Whole cents only.\n',
+      'billing/AGENTS.md': 'Round half to even.\n',
+      'shop/AGENTS.md': 'Never sold out.\n',
+    });
+    const run = await submit({}, { implement: (call) => call.write('billing/a.js', '1\n') }, { repo: repo.path });
+    const { brief } = await run.call('review');
+    expect(['Whole cents', 'half to even', 'sold out'].map((rule) => brief.includes(rule))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+  });
+
+  test("an operator's answer, with its question", async () => {
+    const run = await submit(
+      {},
+      { implement: (call) => (call.nth === 1 ? { status: 'blocked', question: 'May I add walrus?' } : call.change()) },
+    );
+    await run.reach('agent_blocked');
+    await run.act('revise', { message: 'Yes.' });
+    expect((await run.call('review')).brief).toMatch(/May I add walrus\?[\s`]*The operator answered: Yes\./);
+  });
+
+  test('source with a NUL byte', async () => {
+    const run = await submit({}, { implement: (call) => call.sh('printf \'split("\\0", hidden);\' > a.js') });
+    expect((await run.call('review')).brief).toContain('+split("␀", hidden);');
+  });
+
   test('a diff past 256 KiB loses its lock file first, says so, and marks the round', async () => {
     const implement = (call: AgentCall) => call.sh('seq 1000000 1040000 > package-lock.json').then(call.change);
     const run = await submit({}, { implement });
@@ -123,6 +154,26 @@ describe.concurrent('reading an answer', () => {
     expect(fields(reviews, 'agent', 'round')).toEqual(['senior 1']);
     expect(steps[2].repair).toContain('AC-1');
     expect(run.calls('review')[1].brief).toContain(steps[2].repair);
+  });
+
+  test('a rejection in broken JSON reaches the writer', async () => {
+    const broken = '{"findings":[{"text":"The "net" is taxed twice"}],"verdict":"CHANGES_REQUIRED"}';
+    const run = await submit({}, { review: inTurn(() => broken) });
+    expect(fields((await run.reach('ready')).reviews, 'verdict')).toEqual(['changes_required', 'approve']);
+    expect(run.calls('rework')[0].brief).toContain('is taxed twice');
+  });
+
+  test('a rejection that names nothing costs no round, and no approval replaces it', async () => {
+    const bare = () => ({ verdict: 'changes_required' });
+    const approves = (call: AgentCall) => call.approval();
+    const run = await submit({}, { review: inTurn(bare, bare, approves, approves, objects) });
+    await run.reach('no_verdict');
+    expect(run.trail()).toEqual(['implement junior', 'review senior', 'review senior', 'review cousin']);
+    await run.act('resume');
+    await run.call('review', 4);
+    expect((await run.reach('no_verdict')).reviews).toEqual([]);
+    await run.act('resume');
+    expect(fields((await run.reach('ready')).reviews, 'verdict', 'round')).toEqual(['changes_required 1', 'approve 2']);
   });
 
   test('an unsure approval goes straight to the next candidate', async () => {

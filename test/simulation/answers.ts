@@ -1,5 +1,8 @@
 // What simulated agents say. Each answer comes with the truth about it, which only the oracle is told.
+
 import { expectationsOf } from '../../apps/server/src/core/policy/expectations.ts';
+import { isAdviceOnly } from '../../apps/server/src/core/policy/rounds.ts';
+import { unexplainedRejection } from '../../apps/server/src/core/policy/tries.ts';
 import type { Dice } from './dice.ts';
 
 const json = JSON.stringify;
@@ -21,18 +24,25 @@ function garbage(dice: Dice, good) {
     json({ quoted: good }),
     json({ ...good, confidence: 'low' }),
     json({ ...good, findings: 'none' }),
-    `{"verdict": "changes_required", "findings": [oops]}\n${json(good)}`,
   ]);
 }
 
 function review(dice: Dice, faults: number, run, order) {
   const good = approval(run, order);
-  if (!dice.chance(faults * 2))
+  // No approval counts after a rejection that named nothing, so a sound reviewer names something.
+  const owesFindings = !isAdviceOnly(order) && unexplainedRejection(run, order) !== undefined;
+  if (owesFindings && dice.chance(faults)) return { truth: 'nothing', answer: json(good) };
+  if (!owesFindings && !dice.chance(faults * 2))
     return { truth: 'approves', answer: dice.pick([json(good), `Fine.\n\`\`\`json\n${json(good)}\n\`\`\``]) };
-  if (dice.chance(0.35)) return { truth: 'nothing', answer: garbage(dice, good) };
+  if (dice.chance(faults && 0.15)) {
+    const leavesBlockers = expectationsOf(run, order).blockers.length > 0;
+    return { truth: leavesBlockers ? 'rejects' : 'nothing', answer: json({ verdict: 'changes_required' }) };
+  }
+  if (dice.chance(faults && 0.35)) return { truth: 'nothing', answer: garbage(dice, good) };
   const findings = [{ severity: 'critical', text: `Defect ${dice.upTo(4)}` }];
   const rejection = dice.pick([
-    json({ verdict: 'changes_required' }),
+    `{"verdict": "changes_required", "findings": [oops]}\n${json(good)}`,
+    json({ verdict: 'CHANGES_REQUIRED', issues: findings }),
     json({ ...good, verdict: 'changes_required', findings }),
     json({ ...good, findings }),
     `${json({ verdict: 'changes_required', findings })} and yet ${json(good)}`,
@@ -47,6 +57,7 @@ function ruling(dice: Dice, faults: number, order) {
     json({ ...cleared, verdict: 'rejected' }),
     json({ ...cleared, head: dice.hash() }),
     json({ verdict: 'cleared' }),
+    `{"verdict": "rejected", "reasons": oops}\n${json(cleared)}`,
     'Cleared!',
   ]);
   return { truth: 'nothing', answer };

@@ -10,7 +10,7 @@ const probe = (...command: string[]) =>
 
 test('a probe gives the answer and its cost, or the class of failure', async () => {
   const usage = '{"type":"usage","inputTokens":1,"outputTokens":1,"costUsd":0.01}';
-  expect(await probe('sh', '-c', `echo '${usage}'; echo ready`)).toMatchObject({
+  expect(await probe('sh', '-c', `cat >/dev/null; echo '${usage}'; echo ready`)).toMatchObject({
     exit: 'completed',
     message: 'ready',
     costUsd: 0.01,

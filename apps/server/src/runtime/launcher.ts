@@ -138,8 +138,8 @@ export class Launcher {
   private async agentWorkFor(run: RunRecord, step: AgentStep): Promise<Work | null> {
     const agent = this.parts.machine.settings.agents[step.order.agent];
     if (!agent) return null;
-    const brief = DUTIES[step.order.role].brief(run, step, await this.parts.evidence.gather(run, step));
-    if (brief.truncated) this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id });
-    return agentWork(run, step, agent, brief.text);
+    const { text, omitted } = DUTIES[step.order.role].brief(run, step, await this.parts.evidence.gather(run, step));
+    if (omitted !== 'nothing') this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id, omitted });
+    return agentWork(run, step, agent, text);
   }
 }

@@ -1,9 +1,12 @@
 import type { Diff, FileDiff } from '@countersign/shared';
+import { isGenerated, mayBeText } from '../core/model/file-kinds.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import { type GitOptions, outputOf, tryGit } from './git.ts';
 
 const FILE_BYTES = 1 << 20;
+/** For hand-written edits, and again for all else, so that deletions and generated files never crowd out an edit. */
 const TOTAL_BYTES = 8 << 20;
+const PATHS_PER_COMMAND = 200;
 const BOUNDARY = '\ndiff --git ';
 const STATUSES: Record<string, FileDiff['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
@@ -11,12 +14,15 @@ const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString(
 
 /** Splits git's output as it comes: first the listing, then one patch after another. It holds bytes as latin1. */
 class DiffReader {
-  listing = '';
-  readonly patches: (string | null)[] = [];
+  files: FileDiff[] = [];
+  private listing = '';
+  /** The file of each patch to come, the next one last. */
+  private awaited: FileDiff[] = [];
   private inListing = true;
   private pending = '';
   private oversized = false;
-  private keptBytes = 0;
+
+  constructor(private readonly room: { source: number; other: number }) {}
 
   add(chunk: Buffer): void {
     const text = chunk.toString('latin1');
@@ -32,6 +38,8 @@ class DiffReader {
     const cut = this.listing ? end : end + 1;
     this.listing += text.slice(0, cut);
     this.inListing = false;
+    this.awaited = patchOrderOf(this.listing).reverse();
+    this.files = [...new Set(this.awaited)].reverse();
     this.addPatchText(text.slice(cut + 1));
   }
 
@@ -52,15 +60,21 @@ class DiffReader {
   }
 
   private keep(patch: string): void {
-    const fits = !this.oversized && patch.length <= Math.min(FILE_BYTES, TOTAL_BYTES - this.keptBytes);
-    this.patches.push(fits ? decode(patch) : null);
-    if (fits) this.keptBytes += patch.length;
+    const file = this.awaited.pop();
+    if (file && file.patch !== null) {
+      const kind = file.status === 'deleted' || isGenerated(file.path) ? 'other' : 'source';
+      // A move or a change of mode is all header, and takes no more room than its line of the listing.
+      const size = patch.includes('\n@@ ') ? patch.length : 0;
+      const fits = !this.oversized && size <= Math.min(FILE_BYTES, this.room[kind]);
+      file.patch = fits ? file.patch + decode(patch) : null;
+      if (fits) this.room[kind] -= size;
+    }
     this.oversized = false;
   }
 }
 
 /** The listing holds every file's raw record, then every file's line counts, in the order of the patches. */
-function filesOf({ listing, patches }: DiffReader): FileDiff[] {
+function patchOrderOf(listing: string): FileDiff[] {
   const fields = decode(listing).split('\0');
   let at = 0;
   const next = (): string => fields[at++] ?? '';
@@ -71,45 +85,64 @@ function filesOf({ listing, patches }: DiffReader): FileDiff[] {
     records.push({ statusLetter, oldPath: statusLetter === 'R' ? next() : null, path: next() });
   }
 
-  let patchAt = 0;
-  return records.map(({ statusLetter, path, oldPath }) => {
+  return records.flatMap(({ statusLetter, path, oldPath }) => {
     const [added, deleted] = next().split('\t');
     if (oldPath !== null) at += 2;
-    // A file that became a link, or the reverse, is printed as a deletion and an addition.
-    const parts = Array.from({ length: statusLetter === 'T' ? 2 : 1 }, () => patches[patchAt++] ?? null);
-    return {
+    const file: FileDiff = {
       path,
       oldPath,
       status: STATUSES[statusLetter] ?? 'modified',
       additions: Number(added) || 0,
       deletions: Number(deleted) || 0,
       binary: added === '-',
-      patch: parts.includes(null) ? null : parts.join(''),
+      patch: '',
     };
+    // A file that became a link, or the reverse, is printed as a deletion and an addition.
+    return statusLetter === 'T' ? [file, file] : file;
   });
+}
+
+/** Null if more than a tenth of what changed is control characters or not UTF-8. */
+function asText(file: FileDiff): FileDiff | null {
+  const hunks =
+    file.patch
+      ?.split(/^(?:@@|\\) .*\n/m)
+      .slice(1)
+      .join('') ?? '';
+  const noise = hunks.match(/[^\P{Cc}\s]|\uFFFD/gu)?.length ?? 0;
+  if (hunks === '' || noise > hunks.length / 10) return null;
+  const count = (sign: string): number => hunks.split('\n').filter((line) => line.startsWith(sign)).length;
+  return { ...file, binary: false, additions: count('+'), deletions: count('-') };
+}
+
+/** One NUL byte, or a line in .gitattributes, makes git take source for binary. Such files are read again as text. */
+async function withSourceAsText(
+  files: FileDiff[],
+  readAsText: (paths: string[]) => Promise<FileDiff[]>,
+): Promise<FileDiff[]> {
+  const doubtful = files.filter(({ binary, path, status }) => binary && status !== 'deleted' && mayBeText(path));
+  const texts = new Map<string, FileDiff | null>();
+  for (let at = 0; at < doubtful.length; at += PATHS_PER_COMMAND) {
+    const paths = doubtful.slice(at, at + PATHS_PER_COMMAND).flatMap(({ path, oldPath }) => [path, oldPath ?? path]);
+    for (const file of await readAsText(paths)) texts.set(file.path, asText(file));
+  }
+  return files.map((file) => texts.get(file.path) ?? file);
 }
 
 export async function readDiff(from: string, to: string, repository: GitOptions): Promise<Diff> {
   const unknown = new Refusal('invalid', `"${from}" and "${to}" are not both commits of ${repository.cwd}.`);
   if ([from, to].some((name) => !/^\w[\w./~^-]*$/.test(name))) throw unknown;
 
-  const reader = new DiffReader();
-  const args = [
-    'diff-tree',
-    '-r',
-    '-z',
-    '-M',
-    '--raw',
-    '--numstat',
-    '--patch',
-    '--ignore-submodules=none',
-    from,
-    to,
-    '--',
-  ];
-  const exit = await tryGit(args, { ...repository, onOutput: (chunk) => reader.add(chunk) });
-  if (exit.code === 128) throw new Refusal('invalid', `${unknown.message} (${exit.stderr})`);
-  outputOf(args, exit);
-  reader.finish();
-  return { from, to, files: filesOf(reader) };
+  const room = { source: TOTAL_BYTES, other: TOTAL_BYTES };
+  const read = async (options: string[], paths: string[]): Promise<FileDiff[]> => {
+    const reader = new DiffReader(room);
+    const format = ['-r', '-z', '-M', '--raw', '--numstat', '--patch', '--ignore-submodules=none', ...options];
+    const args = ['diff-tree', ...format, from, to, '--', ...paths.map((path) => `:(literal)${path}`)];
+    const exit = await tryGit(args, { ...repository, onOutput: (chunk) => reader.add(chunk) });
+    if (exit.code === 128) throw new Refusal('invalid', `${unknown.message} (${exit.stderr})`);
+    outputOf(args, exit);
+    reader.finish();
+    return reader.files;
+  };
+  return { from, to, files: await withSourceAsText(await read([], []), (paths) => read(['--text'], paths)) };
 }

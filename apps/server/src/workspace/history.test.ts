@@ -99,3 +99,28 @@ test('lists a huge file without its patch, and keeps the small ones around it', 
   expect(files[1]).toMatchObject({ path: 'huge', additions: 400_000, patch: null });
   expect(files.filter(({ path, patch }) => patch?.startsWith(`diff --git a/${path} `))).toHaveLength(701);
 });
+
+test('reads source as text though git takes it for binary', async () => {
+  const from = repo.commit({ '.gitattributes': '*.sql -diff\n' });
+  const wide = Buffer.from('Write-Host "wide"\n', 'utf16le').toString();
+  const to = repo.commit({
+    '[a].js': "const NUL = '\0';\n",
+    'b.sql': 'drop table a;\n',
+    'c.ps1': wide,
+    'd.bin': 'echo "a script" #\0\n',
+  });
+  expect((await repositories.diff(repo.path, from, to)).files).toMatchObject([
+    { binary: false, additions: 1, patch: expect.stringContaining('+const NUL') },
+    { binary: false, additions: 1, patch: expect.stringContaining('+drop table') },
+    { binary: true, patch: expect.stringContaining('Binary files') },
+    { binary: false, patch: expect.stringContaining('+echo') },
+  ]);
+});
+
+test('keeps the patch of an edit after megabytes of deletions', async () => {
+  const names = Array.from({ length: 20 }, (_, n) => `a/${n}`);
+  const from = repo.commit(Object.fromEntries(names.map((name) => [name, `${name.padEnd(999)}\n`.repeat(450)])));
+  rmSync(join(repo.path, 'a'), { recursive: true });
+  const to = repo.commit({ z: `${'edit'.padEnd(999)}\n`.repeat(450) });
+  expect((await repositories.diff(repo.path, from, to)).files.at(-1).patch).toContain('+edit');
+});

@@ -3,14 +3,21 @@ import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { Refusal } from '../core/model/refusal.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead } from './foreign-heads.ts';
-import { type GitOptions, gitEnvironment, outputOf, tryGit } from './git.ts';
+import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
 import { commonDirOf, looseTip } from './layout.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
+import { readResolution } from './resolution.ts';
 
 const env = gitEnvironment(process.env);
 
+function gitFolderOf(repo: string): string {
+  const commonDir = commonDirOf(repo);
+  if (!commonDir) throw new Refusal('not_found', `The repository ${repo} no longer exists.`);
+  return commonDir;
+}
+
 function inRepository(repo: string): GitOptions {
-  if (!commonDirOf(repo)) throw new Refusal('not_found', `The repository ${repo} no longer exists.`);
+  gitFolderOf(repo);
   return { cwd: repo, env };
 }
 
@@ -55,6 +62,11 @@ async function tip(repo: string, branch: string): Promise<string | null> {
   return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
 }
 
+async function listFiles(repo: string, commit: string): Promise<string[]> {
+  const listed = await git(['ls-tree', '-r', '-z', '--name-only', commit], inRepository(repo));
+  return listed.split('\0').filter(Boolean);
+}
+
 async function readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>> {
   const asked = paths.filter((path) => !path.includes('\n'));
   if (asked.length === 0) return {};
@@ -77,7 +89,9 @@ export const repositories: Repositories = {
   locate,
   identify,
   tip,
+  listFiles,
   readFiles,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
+  resolution: async (repo, from, base, to) => readResolution(gitFolderOf(repo), env, { from, base, to }),
   diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),
 };

@@ -22,6 +22,10 @@ export interface Repositories {
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
+  /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */
+  resolution(repo: string, from: string, base: string, to: string): Promise<Diff | null>;
+  /** The path of every file at the commit. */
+  listFiles(repo: string, commit: string): Promise<string[]>;
   /** The text of those of `paths` that exist at the commit. */
   readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>>;
 }

@@ -45,7 +45,7 @@ export const Budget = z.strictObject({
 });
 export type Budget = z.infer<typeof Budget>;
 
-const Unattended = z.enum(['unverified', 'unreviewed', 'adjudicated']);
+const Unattended = z.enum(['unverified', 'unreviewed', 'adjudicated', 'truncated']);
 
 /** A run's settings once every layer is merged. */
 export const RunSettings = z.strictObject({

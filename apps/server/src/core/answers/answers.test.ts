@@ -14,11 +14,22 @@ describe('a ruling', () => {
   test.each([
     ['cleared', json(cleared)],
     ['rejected', `${json({ verdict: 'rejected' })} or rather ${json(cleared)}`],
+    ['rejected', json({ ...cleared, verdict: 'REJECTED' })],
+    ['rejected', `{"reasons": "The "net" is\nwrong", "head": "${HEAD}", "verdict": "rejected"}\n${json(cleared)}`],
+    ['stale_head', `{"head": "${'d'.repeat(40)}", "verdict": "rejected",}`],
     ['stale_head', json({ ...cleared, head: 'd'.repeat(40) })],
     ['stale_head', json({ ...cleared, head: HEAD.slice(0, 7) })],
+    ['cleared', `The reviewer wrote:\n> Verdict: rejected\n${json(cleared)}`],
+    [undefined, `F-1 is mere taste.\n\n**Rejected.**\n${json(cleared)}`],
     [undefined, json({ verdict: 'cleared' })],
     [undefined, `${json(cleared)} I think.`],
   ])('is %s for %s', (outcome, text) => expect(readRuling(text, HEAD).outcome).toBe(outcome));
+
+  test.each([
+    '{"reasons": "It "drops" cents", "verdict": "rejected"}',
+    json({ verdict: 'rejected', why: [{ text: 'It drops cents' }] }),
+    `It drops cents. ${json({ verdict: 'rejected' })}`,
+  ])('keeps the reasons of %s', (text) => expect(readRuling(text, HEAD).reasons).toContain('cents'));
 });
 
 describe("a writer's report", () => {

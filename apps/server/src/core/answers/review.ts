@@ -1,37 +1,21 @@
-import { Confidence, type CriterionReport, Severity, type Verdict } from '@countersign/shared';
-import { clip } from '@countersign/shared/wording';
+import { Confidence, type CriterionReport, type Severity, type Verdict } from '@countersign/shared';
+import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { AnswerDefect } from '../model/steps.ts';
-import { type FoundObject, type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
+import { Aside, findingOfWords, findingsIn, holdsFindings, type LooseFinding, RaisedFinding } from './findings.ts';
+import { isRefusal, refusalIn, saysMoreThanVerdict } from './refusals.ts';
+import { type JsonObject, objectsWith, scanObjects } from './scan.ts';
+import { endOf, otherFields, proseAround } from './words.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
 const MAX_FINDINGS = 100;
 
-const Text = z.string().transform((text) => clip(text.trim(), 8000));
-const Aside = Text.nullish()
-  .catch(null)
-  .transform((text) => text || null);
-const Line = z
-  .int()
-  .min(1)
-  .nullish()
-  .catch(null)
-  .transform((line) => line ?? null);
 const listOf = <Item extends z.ZodType>(item: Item) =>
   z
     .array(item)
     .nullish()
     .transform((items) => items ?? []);
 
-const RaisedFinding = z.object({
-  severity: Severity,
-  text: Text.pipe(z.string().min(1)),
-  file: Aside,
-  line: Line,
-  criterion: Aside,
-  remedy: Aside,
-});
-export type RaisedFinding = z.infer<typeof RaisedFinding>;
 const ReportedCriterion = z.object({ id: z.string(), status: z.enum(['met', 'partial', 'not_met']), note: Aside });
 const ReportedBox = z.object({ text: z.string(), state: z.enum(['done', 'partial', 'not_done']) });
 
@@ -53,16 +37,10 @@ const validItemsOf = <Item extends z.ZodType>(item: Item) =>
     .catch([])
     .transform((items) => items.flatMap((each) => item.safeParse(each).data ?? []) as z.infer<Item>[]);
 
-const LooseFinding = z.preprocess(
-  (value) => (typeof value === 'string' ? { text: value } : value),
-  RaisedFinding.extend({ severity: Severity.catch('important') }),
-);
-
 /** What can be made of a rejection, which stands however badly it is formed. */
-const LooseAnswer = ReviewAnswer.extend({
+const LooseAnswer = ReviewAnswer.omit({ verdict: true, findings: true }).extend({
   confidence: Confidence.nullish().catch(null),
   criteria: validItemsOf(ReportedCriterion),
-  findings: validItemsOf(LooseFinding),
   resolved: validItemsOf(z.string()),
   checklist: validItemsOf(ReportedBox),
 });
@@ -88,13 +66,31 @@ export const isSizeAdvice = ({ text }: { text: string }): boolean => SIZE_TAG.te
 
 const unusable = (problem: string): AnswerDefect => ({ problem, final: false });
 
+const UNEXPLAINED: AnswerDefect = {
+  problem: 'The answer asks for changes, but does not say which. Put each under "findings", with its "text".',
+  final: false,
+  rejects: true,
+};
+
 /** Reads a reviewer's answer. A rejection counts wherever it stands; an approval must be last, valid, whole and alone. */
 export function readReview(text: string, expected: Expectations): Judgement | AnswerDefect {
   const verdicts = objectsWith('verdict', scanObjects(text));
-  const rejection = verdicts.flatMap(({ value }) => asRejection(value, expected) ?? []).at(-1);
-  if (rejection) return rejection;
+  const rejections = verdicts.flatMap(({ value }) => asRejection(value, expected) ?? []);
+  const rejection = rejections.findLast(({ findings }) => findings.length > 0) ?? rejections.at(-1);
+  if (rejection) {
+    const fields = verdicts.flatMap(({ value }) => otherFields(value, isKnownField));
+    // The prose before a blocking finding is only the way to it.
+    const prose = hasBlockingFinding(rejection.findings, expected) ? '' : proseAround(text, verdicts);
+    return withReasons(rejection, [prose, ...fields].join('\n'), expected);
+  }
 
   const final = verdicts.find(({ last }) => last);
+  // A rejection for size alone was read above, and is none.
+  const isForSize = verdicts.some(({ value }) => isRefusal(value.verdict));
+  const approvalAt = final?.value.verdict === 'approve' ? final.start : undefined;
+  const refusal = isForSize ? refusalIn(proseAround(text, verdicts), undefined) : refusalIn(text, approvalAt);
+  if (refusal === 'stated') return brokenRejection(text, expected);
+  if (refusal === 'doubtful') return unusable('The verdict approves, but the text before it seems to ask for changes.');
   if (!final)
     return unusable(
       verdicts.length > 0
@@ -102,18 +98,45 @@ export function readReview(text: string, expected: Expectations): Judgement | An
         : 'The answer held no valid JSON object with a "verdict".',
     );
   const parsed = ReviewAnswer.safeParse(final.value);
-  if (!parsed.success)
-    return unusable(`The verdict object is not valid: ${z.prettifyError(parsed.error).replace(/\s+/g, ' ')}`);
-  if (isContradicted(text, final, verdicts)) return unusable('The answer holds verdicts that contradict each other.');
+  if (!parsed.success) return unusable(`The verdict object is not valid: ${oneLine(z.prettifyError(parsed.error))}`);
+  if (verdicts.some(({ value }) => value.verdict !== final.value.verdict))
+    return unusable('The answer holds verdicts that contradict each other.');
   return asApproval(parsed.data, expected);
 }
 
-function isContradicted(text: string, final: FoundObject, verdicts: FoundObject[]): boolean {
-  if (verdicts.some(({ value }) => value.verdict !== final.value.verdict)) return true;
-  return final.value.verdict === 'approve' && mentionsVerdict(text, 'changes_required');
+const isKnownField = (key: string): boolean => key in ReviewAnswer.shape || holdsFindings(key);
+
+/** Sees to it that a writer is told what to change: by findings, or else by whatever `words` the answer holds. */
+function withReasons(rejection: Judgement, words: string, expected: Expectations): Judgement | AnswerDefect {
+  const { findings, summary, checklist, resolved } = rejection;
+  const hasWords = saysMoreThanVerdict(words);
+  const hasOtherReason =
+    hasBlockingFinding(findings, expected) ||
+    hasUnmetCriterion(rejection) ||
+    checklist.some(({ state }) => state !== 'done') ||
+    expected.blockers.some((id) => !resolved.includes(id));
+  // Words about another reason are no new finding, which would hide that the run has stalled.
+  if (hasOtherReason) return hasWords ? { ...rejection, summary: endOf(`${summary ?? ''}\n${words}`) } : rejection;
+  if (hasWords) return { ...rejection, findings: [...findings, findingOfWords(endOf(words))] };
+  const isExplained = findings.some((finding) => !isSizeAdvice(finding)) || saysMoreThanVerdict(summary ?? '');
+  return isExplained ? rejection : UNEXPLAINED;
 }
 
-function judge(answer: ReviewAnswer, verdict: Verdict, expected: Expectations): Judgement {
+/** Nothing but the verdict can be read for certain, so the whole answer is one finding, and none is resolved. */
+function brokenRejection(text: string, expected: Expectations): Judgement | AnswerDefect {
+  const findings = saysMoreThanVerdict(text) ? [findingOfWords(endOf(text))] : [];
+  return withReasons(judge({ ...LooseAnswer.parse({}), findings }, 'changes_required', expected), '', expected);
+}
+
+const hasBlockingFinding = (findings: LooseFinding[], { blockingSeverities }: Expectations): boolean =>
+  findings.some(
+    (finding) => !isSizeAdvice(finding) && finding.severity && blockingSeverities.includes(finding.severity),
+  );
+
+const hasUnmetCriterion = ({ criteria }: Judgement): boolean =>
+  criteria.some(({ status }) => status === 'partial' || status === 'not_met');
+
+function judge(answer: Omit<ReviewAnswer, 'verdict'>, verdict: Verdict, expected: Expectations): Judgement {
   const oversized = answer.findings.filter(isSizeAdvice).map(({ criterion }) => criterion);
   const criteria = answer.criteria
     .filter(({ id }) => expected.criteria.includes(id))
@@ -122,26 +145,20 @@ function judge(answer: ReviewAnswer, verdict: Verdict, expected: Expectations): 
 }
 
 function asRejection(value: JsonObject, expected: Expectations): Judgement | null {
-  const answer = LooseAnswer.safeParse(value).data;
-  if (!answer) return null;
-  const judged = judge(answer, 'changes_required', expected);
-  const substantial = answer.findings.filter((finding) => !isSizeAdvice(finding));
-  const unmet = judged.criteria.some(({ status }) => status === 'partial' || status === 'not_met');
+  const refuses = isRefusal(value.verdict);
+  const loose = findingsIn(value);
+  const findings = loose.map((finding) => ({ ...finding, severity: finding.severity ?? 'important' }));
+  const judged = judge({ ...LooseAnswer.parse(value), findings }, 'changes_required', expected);
   const onlySize =
-    substantial.length === 0 &&
-    answer.findings.length > 0 &&
+    findings.length > 0 &&
+    findings.every(isSizeAdvice) &&
     // A finding that could not be read is still another finding.
     Array.isArray(value.findings) &&
-    value.findings.length === answer.findings.length &&
-    expected.blockers.every((id) => answer.resolved.includes(id));
-  const objects =
-    answer.verdict === 'approve'
-      ? // A severity that had to be guessed makes an approval invalid, not a rejection.
-        validItemsOf(RaisedFinding)
-          .parse(value.findings)
-          .some((finding) => !isSizeAdvice(finding) && expected.blockingSeverities.includes(finding.severity))
-      : !onlySize;
-  return unmet || objects ? { ...judged, findings: judged.findings.slice(0, MAX_FINDINGS) } : null;
+    value.findings.length === findings.length &&
+    expected.blockers.every((id) => judged.resolved.includes(id));
+  // A severity that had to be guessed makes an approval invalid, not a rejection.
+  const objects = hasUnmetCriterion(judged) || (refuses ? !onlySize : hasBlockingFinding(loose, expected));
+  return objects ? { ...judged, findings: findings.slice(0, MAX_FINDINGS) } : null;
 }
 
 function asApproval(answer: ReviewAnswer, expected: Expectations): Judgement | AnswerDefect {

@@ -1,19 +1,18 @@
 import { clip } from '@countersign/shared/wording';
 import type { AnswerDefect } from '../model/steps.ts';
-import { type JsonObject, mentionsVerdict, objectsWith, scanObjects } from './scan.ts';
+import { isRefusal, refusalIn } from './refusals.ts';
+import { type JsonObject, objectsWith, scanObjects } from './scan.ts';
+import { asText, endOf, otherFields, proseAround } from './words.ts';
 
 export interface Ruling {
   outcome: 'cleared' | 'rejected' | 'stale_head';
   reasons: string;
 }
 
-function reasonsIn({ reasons }: JsonObject): string {
-  const text = [reasons]
-    .flat()
-    .filter((reason) => typeof reason === 'string')
-    .join('\n')
-    .trim();
-  return clip(text, 8000) || 'No reasons were given.';
+function reasonsIn(ruling: JsonObject, prose: string): string {
+  const others = otherFields(ruling, (key) => ['verdict', 'head', 'reasons'].includes(key));
+  const reasons = asText(ruling.reasons) || others.join('\n');
+  return clip(reasons, 8000) || endOf(prose) || 'No reasons were given.';
 }
 
 /** Reads an adjudicator's answer by the rule for reviews: a refusal counts anywhere, a clearance only last and alone. */
@@ -21,11 +20,21 @@ export function readRuling(text: string, subject: string): Ruling | AnswerDefect
   const verdicts = objectsWith('verdict', scanObjects(text));
   const namesAnother = ({ head }: JsonObject): boolean =>
     typeof head === 'string' && head.trim() !== '' && head.trim().toLowerCase() !== subject;
-  const refusal = verdicts.findLast(({ value }) => value.verdict === 'rejected')?.value;
-  if (refusal) return { outcome: namesAnother(refusal) ? 'stale_head' : 'rejected', reasons: reasonsIn(refusal) };
+  const prose = proseAround(text, verdicts);
+  const refusal = verdicts.findLast(({ value }) => isRefusal(value.verdict))?.value;
+  if (refusal)
+    return { outcome: namesAnother(refusal) ? 'stale_head' : 'rejected', reasons: reasonsIn(refusal, prose) };
 
-  const final = verdicts.find(({ last }) => last)?.value;
-  if (!final || verdicts.some(({ value }) => value.verdict !== 'cleared') || mentionsVerdict(text, 'rejected')) {
+  const closing = verdicts.find(({ last }) => last);
+  const looseRefusal = refusalIn(text, closing?.value.verdict === 'cleared' ? closing.start : undefined);
+  if (looseRefusal === 'doubtful')
+    return { problem: 'The verdict clears the work, but the text before it seems to reject it.', final: false };
+  if (looseRefusal === 'stated') {
+    const head = /"head"\s*:\s*"([0-9a-f]+)"/i.exec(text)?.[1];
+    return { outcome: namesAnother({ head }) ? 'stale_head' : 'rejected', reasons: endOf(text) };
+  }
+  const final = closing?.value;
+  if (!final || verdicts.some(({ value }) => value.verdict !== 'cleared')) {
     return {
       problem: 'The answer did not end with one JSON object whose "verdict" is "cleared" or "rejected".',
       final: false,
@@ -33,5 +42,5 @@ export function readRuling(text: string, subject: string): Ruling | AnswerDefect
   }
   if (typeof final.head !== 'string' || final.head.trim() === '')
     return { problem: 'The ruling did not name its "head".', final: false };
-  return { outcome: namesAnother(final) ? 'stale_head' : 'cleared', reasons: reasonsIn(final) };
+  return { outcome: namesAnother(final) ? 'stale_head' : 'cleared', reasons: reasonsIn(final, prose) };
 }

@@ -4,6 +4,9 @@ export interface FoundObject {
   value: JsonObject;
   /** Nothing follows it in the answer but a closing fence. */
   last: boolean;
+  /** Where it stands in the answer; for one inside another, where the outermost does. */
+  start: number;
+  end: number;
 }
 
 /** Unbalanced braces make the scan quadratic, so the characters that it may visit are bounded. */
@@ -53,7 +56,7 @@ export function scanObjects(text: string): FoundObject[] {
     visited += end - match.index;
     const value = closed ? parse(text.slice(match.index, end)) : null;
     if (!value) continue;
-    found.push({ value, last: end === contentEnd });
+    found.push({ value, last: end === contentEnd, start: match.index, end });
     opening.lastIndex = end;
   }
   return found;
@@ -61,14 +64,10 @@ export function scanObjects(text: string): FoundObject[] {
 
 /** The objects that hold `key`, at any depth. One inside another is never `last`. */
 export function objectsWith(key: string, found: FoundObject[]): FoundObject[] {
-  const within = (value: unknown, last: boolean, depth: number): FoundObject[] => {
+  const within = (value: unknown, outer: FoundObject, depth: number): FoundObject[] => {
     if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
-    const inner = Object.values(value).flatMap((child) => within(child, false, depth + 1));
-    return isObject(value) && key in value ? [...inner, { value, last }] : inner;
+    const inner = Object.values(value).flatMap((child) => within(child, outer, depth + 1));
+    return isObject(value) && key in value ? [...inner, { ...outer, value, last: outer.last && depth === 0 }] : inner;
   };
-  return found.flatMap(({ value, last }) => within(value, last, 0));
+  return found.flatMap((outer) => within(outer.value, outer, 0));
 }
-
-/** Whether the text holds `"verdict": "<verdict>"`, even in JSON too broken to parse. */
-export const mentionsVerdict = (text: string, verdict: string): boolean =>
-  new RegExp(`"verdict"\\s*:\\s*"${verdict}"`, 'i').test(text);

@@ -2,17 +2,10 @@ import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
+import { houseRules } from './house-rules.ts';
 import { bullets, fenced, paragraphs, section } from './markdown.ts';
 import { pieceSection, planSection } from './plan-sections.ts';
-import {
-  checkResults,
-  DATA_WARNING,
-  houseRules,
-  laterInstructions,
-  repairNotice,
-  roundHistory,
-  taskSections,
-} from './sections.ts';
+import { checkResults, DATA_WARNING, laterInstructions, repairNotice, roundHistory, taskSections } from './sections.ts';
 
 /** Blind: it names no agent, and holds nothing that the writer said about its own work. */
 export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
@@ -49,5 +42,5 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
 }`),
     ),
   );
-  return { text, truncated: diff?.truncated ?? false };
+  return { text, omitted: diff?.omitted ?? 'nothing' };
 }

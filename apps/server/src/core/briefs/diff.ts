@@ -1,49 +1,79 @@
 import type { Diff, FileDiff } from '@countersign/shared';
-import { bullets, fenced, paragraphs } from './markdown.ts';
+import { isBinaryFormat, isGenerated } from '../model/file-kinds.ts';
+import type { Omission } from '../model/steps.ts';
+import { fileLine, listFiles, listMoves } from './file-lists.ts';
+import { type BriefText, bullets, fenced, paragraphs } from './markdown.ts';
 
 export const DIFF_LIMIT_BYTES = 256 * 1024;
 const MAX_NAMED = 300;
-
-const GENERATED =
-  /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|[^/]+\.lockb?)$|\.(min\.(js|css)|map|snap|pb\.go|generated\.\w+)$|(^|\/)(dist|vendor|generated|__generated__|__snapshots__)\//;
 
 const CHECK_DEFINITIONS =
   /(^|\/)(package\.json|countersign\.yaml|[Mm]akefile|justfile|Cargo\.toml|pyproject\.toml|setup\.cfg|tox\.ini|pytest\.ini|conftest\.py|\.gitattributes|\.gitlab-ci\.yml|tsconfig[^/]*\.json|biome\.jsonc?|\.eslintrc[^/]*|(jest|vitest|eslint|playwright)\.config\.\w+)$|^\.(github\/workflows|ci|circleci|husky)\//;
 
 const bytes = (text: string): number => new TextEncoder().encode(text).length;
 
-/** Whole files only. What people wrote is kept before what was generated, and small before large. */
-function fitting(files: FileDiff[], limit: number): Set<FileDiff> {
-  const sized = files.flatMap((file) =>
-    file.patch === null ? [] : [{ file, size: bytes(file.patch), generated: Number(GENERATED.test(file.path)) }],
-  );
-  const kept = new Set<FileDiff>();
+const isPureMove = ({ patch, status }: FileDiff): boolean =>
+  status === 'renamed' && /^diff .*\nsimilarity index 100%\nrename from .*\nrename to .*\n$/.test(patch ?? '');
+
+/** Git gave no lines for it, though its name does not say that it is binary. */
+const isUnreadable = ({ path, binary, patch }: FileDiff): boolean =>
+  binary && !isBinaryFormat(path) && /^Binary files /m.test(patch ?? '');
+
+/** As many whole files as fit, smallest first, and the room that is left. */
+function fitting(files: FileDiff[], limit: number): { kept: FileDiff[]; room: number } {
+  const sized = files.flatMap((file) => (file.patch === null ? [] : [{ file, size: bytes(file.patch) }]));
+  const kept: FileDiff[] = [];
   let room = limit;
-  for (const { file, size } of sized.sort((a, b) => a.generated - b.generated || a.size - b.size)) {
-    if (size > room) continue;
+  for (const { file, size } of sized.sort((a, b) => a.size - b.size)) {
+    if (size > room) break;
     room -= size;
-    kept.add(file);
+    kept.push(file);
   }
-  return kept;
+  return { kept, room };
 }
 
-export function presentDiff({ from, to, files }: Diff, limit: number): { text: string; truncated: boolean } {
-  if (files.length === 0) return { text: 'No file differs.', truncated: false };
-  const kept = fitting(files, limit);
-  const omitted = files.filter((file) => !kept.has(file));
-  const patch = files.flatMap((file) => (kept.has(file) ? `${file.patch?.replace(/\n$/, '')}\n` : [])).join('');
-  const names = omitted
-    .slice(0, MAX_NAMED)
-    .map(
-      ({ path, status, additions, deletions }) => `${JSON.stringify(path)} (${status}, +${additions} −${deletions})`,
-    );
-  const notice =
-    omitted.length > 0 &&
-    paragraphs(
-      `The diff is too large to show whole. These files are left out; read them in the worktree, or with \`git diff ${from} ${to} -- <file>\`:`,
-      bullets(omitted.length > MAX_NAMED ? [...names, `and ${omitted.length - MAX_NAMED} more`] : names),
-    );
-  return { text: paragraphs(patch !== '' && fenced(patch, 'diff'), notice), truncated: omitted.length > 0 };
+/** Room goes to hand-written edits, then to generated ones, and what is left, up to an eighth, to deletions. */
+function filesToShow(edits: FileDiff[], deletions: FileDiff[], limit: number): Set<FileDiff> {
+  const readable = edits.filter((file) => !isUnreadable(file));
+  const source = fitting(readable.filter(isSource), limit);
+  const generated = fitting(
+    readable.filter((file) => !isSource(file)),
+    source.room,
+  );
+  return new Set([...source.kept, ...generated.kept, ...fitting(deletions, Math.min(generated.room, limit / 8)).kept]);
+}
+
+const isSource = ({ path, binary }: FileDiff): boolean => !isGenerated(path) && !(binary && isBinaryFormat(path));
+
+function patchOf(files: FileDiff[]): BriefText {
+  const patch = files.map((file) => `${file.patch?.replace(/\n$/, '')}\n`).join('');
+  // Many programs stop reading at a NUL.
+  const note = patch.includes('\0') && 'In this diff, ␀ stands for a NUL byte.';
+  return patch !== '' && paragraphs(note, fenced(patch.replaceAll('\0', '␀'), 'diff'));
+}
+
+const headed = (heading: string, list: string): BriefText => list !== '' && paragraphs(heading, list);
+
+export function presentDiff({ from, to, files }: Diff, limit: number): { text: string; omitted: Omission } {
+  if (files.length === 0) return { text: 'No file differs.', omitted: 'nothing' };
+  const deletions = files.filter(({ status }) => status === 'deleted');
+  const edits = files.filter((file) => file.status !== 'deleted' && !isPureMove(file));
+  const shown = filesToShow(edits, deletions, limit);
+  const isShown = (file: FileDiff): boolean => shown.has(file);
+  const source = edits.filter((file) => isSource(file) && !isShown(file));
+  const generated = edits.filter((file) => !isSource(file) && !isShown(file));
+  const unshownDeletions = deletions.filter((file) => !isShown(file));
+  const text = paragraphs(
+    patchOf([...edits.filter(isSource), ...edits.filter((file) => !isSource(file)), ...deletions].filter(isShown)),
+    headed(
+      `These files are left out, as the diff is too large or they cannot be shown as text. Read them in the worktree, or with \`git diff --text ${from} ${to} -- <file>\`:`,
+      bullets(source.map(fileLine)),
+    ),
+    headed('These generated or binary files are left out:', listFiles(generated, limit)),
+    headed('These files are deleted, and their lines are not shown:', listFiles(unshownDeletions, limit / 4)),
+    headed('These files are moved, with no change to their content:', listMoves(files.filter(isPureMove), limit / 8)),
+  );
+  return { text, omitted: source.length > 0 ? 'source' : generated.length > 0 ? 'generated' : 'nothing' };
 }
 
 /** Changes that could make checks pass for the wrong reason. */
@@ -52,16 +82,18 @@ export function suspiciousChanges(
   isTestFile: (path: string) => boolean,
   commands: string[],
 ): string[] {
-  const isRun = (path: string): boolean =>
-    commands.some((command) => command.split(/[\s"']+/).some((word) => word.replace(/^\.\//, '') === path));
+  const words = new Set(
+    commands.flatMap((command) => command.split(/[\s"']+/)).map((word) => word.replace(/^\.\//, '')),
+  );
   return files
-    .slice(0, 5000)
     .flatMap(({ path, oldPath, status }) => {
       const name = JSON.stringify(path);
       if (status === 'deleted' && isTestFile(path)) return `The test file ${name} is deleted.`;
       if (oldPath !== null && isTestFile(oldPath) && !isTestFile(path))
         return `The test file ${JSON.stringify(oldPath)} is renamed to ${name}, which is no test's name.`;
-      return CHECK_DEFINITIONS.test(path) || isRun(path) ? `${name} is ${status}, and may define how checks run.` : [];
+      return CHECK_DEFINITIONS.test(path) || words.has(path)
+        ? `${name} is ${status}, and may define how checks run.`
+        : [];
     })
     .slice(0, MAX_NAMED);
 }

@@ -1,9 +1,8 @@
 import type { Diff } from '@countersign/shared';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import type { AgentStep } from '../model/steps.ts';
-
-export const HOUSE_RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
+import { type AgentStep, isAgentStep, type Omission } from '../model/steps.ts';
+import { lastRound, roundOf } from '../policy/rounds.ts';
 
 /** Each diff ends at the step's head. */
 export interface EvidenceWanted {
@@ -14,9 +13,9 @@ export interface EvidenceWanted {
 
 export interface Evidence {
   diff: Diff | null;
-  /** Since this lens last looked. */
+  /** Since this lens last looked, less what a new base brought. Null if that cannot be told apart. */
   since: Diff | null;
-  /** By file name, as of the base. */
+  /** By path, as of the base. */
   houseRules: Record<string, string>;
   /** Matches the run's `testFiles`. */
   isTestFile(path: string): boolean;
@@ -24,7 +23,7 @@ export interface Evidence {
 
 export interface Brief {
   text: string;
-  truncated: boolean;
+  omitted: Omission;
 }
 
 /** The commit from which the work at hand starts. Null for a plan, and while nothing is written. */
@@ -32,4 +31,16 @@ export function changeStartOf(run: RunRecord, { order, head }: AgentStep): strin
   if (order.lens === 'plan' || isPlanning(run)) return null;
   const start = run.plan.pieces.find(({ id }) => id === order.task)?.from ?? run.base;
   return head === start ? null : start;
+}
+
+/** Whether the run's base has moved since this earlier head was last reviewed. */
+export function baseMovedSince(run: RunRecord, head: string): boolean {
+  const review = run.steps.findLast((step) => step.head === head && isAgentStep(step) && step.order.role === 'review');
+  return review !== undefined && review.base !== run.base;
+}
+
+/** The head that this review's lens last looked at, if that was another. */
+export function lastSeenBy(run: RunRecord, { order, head }: AgentStep): string | null {
+  const seen = order.lens === 'plan' ? undefined : lastRound(run, roundOf(order))?.head;
+  return seen === undefined || seen === head ? null : seen;
 }

@@ -3,8 +3,9 @@ import type { RunRecord } from '../model/run.ts';
 import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import type { Brief, Evidence } from './evidence.ts';
+import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
-import { findingText, houseRules, laterInstructions, repairNotice, roundHistory, taskSections } from './sections.ts';
+import { findingText, laterInstructions, repairNotice, roundHistory, taskSections } from './sections.ts';
 
 const READ_FIRST = 'Read the repository before you write. You may only read: change no file.';
 const answer = (form: string): BriefText =>
@@ -80,5 +81,5 @@ export function plannerBrief(run: RunRecord, { order }: AgentStep, evidence: Evi
     repairNotice(order.repair),
     form,
   );
-  return { text, truncated: false };
+  return { text, omitted: 'nothing' };
 }

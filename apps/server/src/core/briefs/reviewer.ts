@@ -5,18 +5,11 @@ import type { AgentStep } from '../model/steps.ts';
 import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
 import { roundOf } from '../policy/rounds.ts';
 import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
-import type { Brief, Evidence } from './evidence.ts';
+import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidence.ts';
+import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { checklistAudit, pieceSection, planSection } from './plan-sections.ts';
-import {
-  checkResults,
-  DATA_WARNING,
-  findingText,
-  houseRules,
-  laterInstructions,
-  repairNotice,
-  taskSections,
-} from './sections.ts';
+import { checkResults, DATA_WARNING, findingText, laterInstructions, repairNotice, taskSections } from './sections.ts';
 
 const AS_ASKED = [
   'Criteria, or parts of the task, that are unmet or only appear to be met.',
@@ -90,17 +83,43 @@ function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations, aud
         ? [`You can approve only if each of these is under "resolved": ${blockers.join(', ')}.`]
         : []),
       '"findings" is for new findings. An earlier one that still stands stays open by itself.',
+      'If you ask for changes, say what must change: the writer is told only what this object holds.',
       'Approve only if no criterion is unmet and nothing blocks.',
     ]),
   );
 }
 
-export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
+/** The files that conflicted when other work was merged in after this head. */
+function conflictsSince({ steps }: RunRecord, head: string): string[] {
+  const later = steps.slice(steps.findIndex((step) => step.head === head));
+  return [...new Set(later.flatMap(({ result }) => (result?.kind === 'sync' ? result.conflicts : [])))];
+}
+
+function sinceLastLook(run: RunRecord, step: AgentStep, { since }: Evidence): BriefText {
+  const lastSeen = lastSeenBy(run, step);
+  const text = since && presentDiff(since, DIFF_LIMIT_BYTES / 2).text;
+  if (lastSeen === null || !baseMovedSince(run, lastSeen))
+    return section('What changed since this review last looked', text);
+  const conflicts = conflictsSince(run, lastSeen);
+  return section(
+    'What changed since this review last looked',
+    `The base has been merged in: this review last saw ${lastSeen}, and the work now stands on ${run.base}. What came with the base is other people's work, and is neither shown nor yours to judge. Check that this change still fits it, and undoes none of it.`,
+    conflicts.length > 0 && paragraphs('These files conflicted:', bullets(conflicts)),
+    text
+      ? paragraphs(
+          "This is the resolution, with any other edit since: how the commit differs from git's own merge of the two, in which each conflict is marked.",
+          text,
+        )
+      : 'The resolution cannot be shown on its own, but it is part of the change above.',
+  );
+}
+
+export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidence): Brief {
+  const { order } = step;
   const roundKey = roundOf(order);
   const expected = expectationsOf(run, order);
   const ofPlan = order.lens === 'plan';
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
-  const since = evidence.since && presentDiff(evidence.since, DIFF_LIMIT_BYTES / 2);
   const earlier = findingsBefore(run, order).map((finding) => findingText(run, finding));
   const text = paragraphs(
     `# Review: ${FOCUS[roundKey.lens].question}`,
@@ -129,10 +148,10 @@ export function reviewerBrief(run: RunRecord, { order }: AgentStep, evidence: Ev
       evidence.diff && bullets(suspiciousChanges(evidence.diff, evidence.isTestFile, run.settings.verify)),
     ),
     !ofPlan && section('The change', diff?.text ?? 'No file differs.'),
-    section('What changed since this review last looked', since?.text),
+    sinceLastLook(run, step, evidence),
     method(roundKey.lens, expected),
     repairNotice(order.repair),
     answerForm(expected, run.mode === 'checklist' && order.task === null),
   );
-  return { text, truncated: diff?.truncated ?? false };
+  return { text, omitted: diff?.omitted ?? 'nothing' };
 }

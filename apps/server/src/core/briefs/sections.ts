@@ -1,14 +1,11 @@
 import type { FindingNote, Revision, Steer } from '@countersign/shared';
-import { clip, shortHash } from '@countersign/shared/wording';
+import { shortHash } from '@countersign/shared/wording';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { FindingRecord, ReviewRecord, RunRecord } from '../model/run.ts';
 import { checksAtHead } from '../policy/checks.ts';
 import { checksPassed, checksSettled } from '../policy/gate.ts';
 import { isBlocking } from '../policy/rounds.ts';
-import type { Evidence } from './evidence.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
-
-const HOUSE_RULE_LENGTH = 32_000;
 
 export function taskSections({ request, plan, criteria }: RunRecord): string {
   return paragraphs(
@@ -33,6 +30,12 @@ export function revisionText({ message, comments }: Revision): string {
   );
 }
 
+/** The question is an agent's text, so it is fenced: only the answer is an instruction. */
+const withQuestion = (revision: Revision): string =>
+  revision.question
+    ? paragraphs('A writer asked:', fenced(revision.question), `The operator answered: ${revisionText(revision)}`)
+    : revisionText(revision);
+
 /** Operators may add to a task while it runs, and everyone who judges the work must know. */
 export function laterInstructions(
   revisions: Revision[],
@@ -40,7 +43,7 @@ export function laterInstructions(
   revised = revisions.map(({ message }) => message),
 ): BriefText {
   const said = [
-    ...revisions.map((revision) => ({ at: revision.at, text: revisionText(revision) })),
+    ...revisions.map((revision) => ({ at: revision.at, text: withQuestion(revision) })),
     // A steer that became a revision is said once.
     ...steers.filter(({ message }) => !revised.includes(message)).map(({ at, message }) => ({ at, text: message })),
   ];
@@ -50,13 +53,6 @@ export function laterInstructions(
     inOrder.length > 0 && 'These add to the task, and win where they differ from it.',
     bullets(inOrder),
   );
-}
-
-export function houseRules({ settings }: RunRecord, evidence: Evidence): BriefText {
-  const files = Object.entries(evidence.houseRules).map(
-    ([name, text]) => `${name}, as of the base:\n\n${fenced(clip(text, HOUSE_RULE_LENGTH), 'markdown')}`,
-  );
-  return section('House rules', settings.instructions.reviewer, ...files);
 }
 
 export function checkResults(run: RunRecord): BriefText {

@@ -208,5 +208,5 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     rules(run),
     REPORT,
   );
-  return { text, truncated: diff?.truncated ?? false };
+  return { text, omitted: diff?.omitted ?? 'nothing' };
 }

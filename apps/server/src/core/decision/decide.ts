@@ -9,6 +9,7 @@ import { beginRun } from '../evolve/begin.ts';
 import type { StampedEvent } from '../model/events.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
+import type { Omission } from '../model/steps.ts';
 import type { StampedSharedEvent } from '../model/streams.ts';
 import { isoTime, type World } from '../model/world.ts';
 import { advance, announce } from './advance.ts';
@@ -17,7 +18,7 @@ import { Draft } from './draft.ts';
 export type Command =
   | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
   | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings }
-  | { type: 'note_truncation'; id: string }
+  | { type: 'note_truncation'; id: string; omitted: Omission }
   | { type: 'note_steer_delivered'; index: number }
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
@@ -48,7 +49,7 @@ function apply(draft: Draft, command: Command): void {
       recordResult(draft, command.id, command.result, command.findings);
       break;
     case 'note_truncation':
-      draft.emit({ type: 'brief_truncated', id: command.id });
+      draft.emit({ type: 'brief_truncated', id: command.id, omitted: command.omitted });
       break;
     case 'note_steer_delivered':
       draft.emit({ type: 'steer_delivered', index: command.index });

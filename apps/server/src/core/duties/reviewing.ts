@@ -2,7 +2,7 @@ import { Confidence, Severity } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
 import { isSizeAdvice, type Judgement, readReview } from '../answers/review.ts';
-import { changeStartOf, type EvidenceWanted } from '../briefs/evidence.ts';
+import { changeStartOf, type EvidenceWanted, lastSeenBy } from '../briefs/evidence.ts';
 import { reviewerBrief } from '../briefs/reviewer.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { type FindingRecord, isUnsettled, type RunRecord, sameTarget } from '../model/run.ts';
@@ -10,7 +10,8 @@ import type { AgentStep, AnswerDefect, Call } from '../model/steps.ts';
 import { correctChecklist } from '../policy/checklist-audit.ts';
 import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
 import { authorOf, reviewersFor } from '../policy/reviewers.ts';
-import { isAdviceOnly, lastRound, roundOf } from '../policy/rounds.ts';
+import { isAdviceOnly, roundOf } from '../policy/rounds.ts';
+import { unexplainedRejection } from '../policy/tries.ts';
 import { lastWriter, otherTier } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
@@ -40,11 +41,7 @@ const answerSchema = z.strictObject({
 });
 
 function evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted {
-  const lastSeen = step.order.lens === 'plan' ? null : (lastRound(run, roundOf(step.order))?.head ?? null);
-  // A diff from a head on an earlier base would show what the base changed as the run's work.
-  const isOnEarlierBase = run.work.heads.slice(0, run.work.headsOnEarlierBase).some(({ head }) => head === lastSeen);
-  const sinceFrom = lastSeen === step.head || isOnEarlierBase ? null : lastSeen;
-  return { diffFrom: changeStartOf(run, step), sinceFrom, houseRules: true };
+  return { diffFrom: changeStartOf(run, step), sinceFrom: lastSeenBy(run, step), houseRules: true };
 }
 
 /** A finding that repeats an unsettled one word for word is that finding, unless the reviewer has resolved that one. */
@@ -84,6 +81,11 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefec
   const read = readReview(answer, expectationsOf(c.run, order));
   if ('problem' in read) return read;
   const judged = order.task === null ? correctChecklist(c, read) : read;
+  const objector = isAdviceOnly(roundOf(order)) ? undefined : unexplainedRejection(c.run, order)?.order.agent;
+  if (objector && judged.verdict === 'approve') {
+    const problem = `It approved, but ${objector} has asked for changes to the same work without saying which, and that stands.`;
+    return { problem, final: true, rejects: true };
+  }
 
   const { agent, part } = order;
   const roundKey = roundOf(order);
@@ -106,7 +108,7 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefec
       resolved,
       raised: raised.map(({ id }) => id),
       selfReview: authorOf(c.run, c.world).agent === agent,
-      truncated: step.truncated,
+      truncated: step.omitted !== 'nothing',
       stepId: step.id,
       // A rejection counts however late it comes.
       voided: step.outdated && verdict === 'approve',

@@ -37,7 +37,6 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     work: {
       prepared: false,
       heads: [],
-      headsOnEarlierBase: 0,
       differsFromBase: false,
       uncommitted: null,
       submodules: null,

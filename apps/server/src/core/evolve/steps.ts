@@ -14,6 +14,7 @@ export const STEP_CHANGES: Changes = {
       id,
       order,
       head: run.head,
+      base: run.base,
       series: run.flow.series,
       startedAt: at,
       startWorkMs: run.workingMs,
@@ -22,7 +23,7 @@ export const STEP_CHANGES: Changes = {
       endedAt: null,
       result: null,
       defect: null,
-      truncated: false,
+      omitted: 'nothing',
       summary: null,
     };
     run.steps.push(step);
@@ -49,6 +50,6 @@ export const STEP_CHANGES: Changes = {
     flow.unreadResults = flow.unreadResults.filter((each) => each !== id);
   },
   step_cancelled: (run, { id, exit }) => changeStep(run, id, { cancelled: exit }),
-  brief_truncated: (run, { id }) => changeStep(run, id, { truncated: true }),
+  brief_truncated: (run, { id, omitted = 'source' }) => changeStep(run, id, { omitted }),
   answer_refused: (run, { id, defect }) => changeStep(run, id, { defect }),
 };

@@ -38,7 +38,6 @@ export const WORK_CHANGES: Changes = {
   },
   base_followed(run, { base, forkPoint, differsFromBase }) {
     run.base = base;
-    run.work.headsOnEarlierBase = run.work.heads.length - 1;
     run.merge.forkPoint = forkPoint ?? run.merge.forkPoint;
     run.work.differsFromBase = differsFromBase;
     // What is measured from an earlier head would now include the base's own changes.

@@ -53,6 +53,8 @@ function endAfter(c: C, tries: AgentStep[], last: AgentStep): Next | null {
   const { result, order } = last;
   if (result?.kind === 'aborted' && result.exit === 'crashed')
     return ask(question('internal_error', `A step could not run: ${result.message} Resume once that is mended.`));
+  // An approval has met a rejection that stands. More reviewers could only be paid to approve as well.
+  if (last.defect?.rejects && last.defect.final) return done(failed(last));
   const limit = perCallLimitOf(last);
   if (!limit || mayGoOnAfterLimit(tries, last)) return null;
   const { maxTurns } = DUTIES[order.role];

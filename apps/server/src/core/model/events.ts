@@ -13,7 +13,7 @@ import type {
   ReviewTarget,
   Submission,
 } from './run.ts';
-import type { AnswerDefect, StepOrder } from './steps.ts';
+import type { AnswerDefect, Omission, StepOrder } from './steps.ts';
 
 /** A public event as the core emits it, before the store has given it a place in the log. */
 export type Unstamped<E> = E extends unknown ? Omit<E, 'runId' | 'at' | 'seq'> : never;
@@ -43,7 +43,8 @@ type InternalEvent =
   | { type: 'step_cancelled'; id: string; exit: 'stopped' | 'interrupted' }
   | { type: 'step_finished'; id: string; result: StepResult }
   | { type: 'result_read'; id: string }
-  | { type: 'brief_truncated'; id: string }
+  /** An event of 0.1.0 does not say what was omitted. */
+  | { type: 'brief_truncated'; id: string; omitted?: Omission }
   | { type: 'answer_refused'; id: string; defect: AnswerDefect }
   | { type: 'head_moved'; head: string }
   | ({ type: 'base_followed' } & NonNullable<HeadFindings['newBase']>)

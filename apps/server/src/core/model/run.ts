@@ -175,8 +175,6 @@ export interface WorkFacts {
   /** The worktree is made and set up. */
   prepared: boolean;
   heads: { head: string; stepId: string | null; at: string }[];
-  /** How many of `heads` came before the base last followed a person's rebase or merge. */
-  headsOnEarlierBase: number;
   differsFromBase: boolean;
   /** Work that is in the worktree and not on the branch. */
   uncommitted: { status: 'unknown' | 'rejected' | 'unresolved' | 'failed'; output: string } | null;

@@ -53,13 +53,19 @@ export type StepOrder = AgentOrder | OperationOrder;
 export interface AnswerDefect {
   problem: string;
   final: boolean;
+  /** A reviewer has asked for changes without naming any. That stands: only a rejection can now answer its call. */
+  rejects?: true;
 }
+
+/** What a brief left out of the change: nothing, generated files only, or something that may be hand-written. */
+export type Omission = 'nothing' | 'generated' | 'source';
 
 export interface Step<Order extends StepOrder = StepOrder> {
   id: string;
   order: Order;
-  /** The run's head when the step opened. */
+  /** The run's head and base when the step opened. */
   head: string;
+  base: string;
   /** The run's series of tries when the step opened. */
   series: number;
   startedAt: string;
@@ -71,7 +77,7 @@ export interface Step<Order extends StepOrder = StepOrder> {
   endedAt: string | null;
   result: StepResult | null;
   defect: AnswerDefect | null;
-  truncated: boolean;
+  omitted: Omission;
   summary: string | null;
 }
 

@@ -1,4 +1,5 @@
-import type { Judgement, RaisedFinding } from '../answers/review.ts';
+import type { RaisedFinding } from '../answers/findings.ts';
+import type { Judgement } from '../answers/review.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 

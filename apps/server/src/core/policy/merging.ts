@@ -1,7 +1,16 @@
 import type { RunRecord } from '../model/run.ts';
+import { isAgentStep } from '../model/steps.ts';
 import { commandsAtHead } from './checks.ts';
 import { clearancesAtHead, clearedByOperator } from './gate.ts';
 import { lensesOf } from './rounds.ts';
+
+const reviewOmittedSource = (run: RunRecord): boolean =>
+  run.steps
+    .filter(isAgentStep)
+    .some(
+      ({ order, omitted }) =>
+        omitted === 'source' && order.role === 'review' && order.task === null && order.subject === run.head,
+    );
 
 /** Why this head may not land with nobody looking. */
 export function unattendedObstacle(run: RunRecord): string | null {
@@ -16,6 +25,7 @@ export function reviewObstacle(run: RunRecord): string | null {
   if (run.merge.inheritedObstacle !== null) return run.merge.inheritedObstacle;
   if (clearedByOperator(run)) return null;
   if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
+  if (reviewOmittedSource(run) && !allowed.includes('truncated')) return 'its review was not shown all of its code';
   const adjudicated = clearancesAtHead(run).some(({ covers }) => covers === 'lens');
   return adjudicated && !allowed.includes('adjudicated') ? 'only an adjudicator cleared it' : null;
 }

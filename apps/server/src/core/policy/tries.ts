@@ -27,6 +27,12 @@ export const triesOfAllSeats = (run: RunRecord, call: Call, series?: number): Ag
 export const triesOf = (run: RunRecord, call: Call, series?: number): AgentStep[] =>
   triesOfAllSeats(run, call, series).filter(({ order }) => order.seat === call.seat);
 
+/** The try, of any series, in which this seat's reviewer asked for changes without naming any. */
+export const unexplainedRejection = (run: RunRecord, call: Call): AgentStep | undefined =>
+  run.steps
+    .filter(isAgentStep)
+    .find(({ order, defect }) => defect?.rejects && order.seat === call.seat && asksTheSame(order, call));
+
 export const isAnswered = (step: AgentStep): boolean => exitOf(step) === 'completed' && step.defect === null;
 
 /** The machine's trouble, such as a full disk, which no other try would get past. */

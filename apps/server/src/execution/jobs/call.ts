@@ -27,6 +27,7 @@ export type AgentProcessResult = Omit<JobOutcome<AgentResult>, 'commit' | 'tampe
 const MAX_LINE_BYTES = 16 << 20;
 const TAIL_CHARS = 4000;
 const EXIT_GRACE_MS = 5000;
+const BRIEF_UNREAD = 'The agent answered without reading its whole brief from stdin, so the answer does not count.';
 
 const isFile = (word: string): boolean =>
   word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
@@ -40,6 +41,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private child: Child | undefined;
   private cancelExitTimer: (() => void) | undefined;
   private hadToBeEnded = false;
+  private gotWholeBrief = false;
   private toldToWrapUp = false;
   private statusFile: string | null;
 
@@ -84,7 +86,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   }
 
   write(text: string): void {
-    this.child?.write(text);
+    // Engines wrap or escape the brief, so it is known by its length: no other message is as long.
+    this.child?.write(text, () => {
+      this.gotWholeBrief ||= text.length >= this.work.brief.length;
+    });
   }
 
   endInput(): void {
@@ -226,7 +231,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const { code } = await this.child.ended;
     this.watchStatusFile();
     if (code === 1 && this.stderr.text.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
-    return this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);
+    const result = this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);
+    // A writer's work is checked and reviewed whatever it read. A reader's word is all there is.
+    if (result.exit !== 'completed' || this.gotWholeBrief || this.work.commit) return result;
+    return { ...result, exit: 'crashed', failure: { ...result.failure, message: BRIEF_UNREAD } };
   }
 
   private conclude(

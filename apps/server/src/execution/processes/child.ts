@@ -77,8 +77,11 @@ export class Child {
     this.ended = this.outcome([this.read(outputs[0], options.stdout), this.read(outputs[1], options.stderr)]);
   }
 
-  write(text: string): void {
-    if (this.child.stdin?.writable) this.child.stdin.write(text);
+  /** Calls `written` once the system has taken all of the text, which it never may. */
+  write(text: string, written?: () => void): void {
+    const { stdin } = this.child;
+    // A write that is cut off by the process's end reports no error, but finds the stream destroyed.
+    if (stdin?.writable) stdin.write(text, (error) => !error && !stdin.destroyed && written?.());
   }
 
   endInput(): void {

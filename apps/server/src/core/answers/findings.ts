@@ -1,0 +1,60 @@
+import { Severity } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
+import { z } from 'zod';
+import { isObject, type JsonObject } from './scan.ts';
+import { asText, otherFields } from './words.ts';
+
+const Text = z.string().transform((text) => clip(text.trim(), 8000));
+export const Aside = Text.nullish()
+  .catch(null)
+  .transform((text) => text || null);
+const Line = z
+  .int()
+  .min(1)
+  .nullish()
+  .catch(null)
+  .transform((line) => line ?? null);
+
+export const RaisedFinding = z.object({
+  severity: Severity,
+  text: Text.pipe(z.string().min(1)),
+  file: Aside,
+  line: Line,
+  criterion: Aside,
+  remedy: Aside,
+});
+export type RaisedFinding = z.infer<typeof RaisedFinding>;
+
+/** A finding in any form. Its severity is null where it names none of ours. */
+export type LooseFinding = Omit<RaisedFinding, 'severity'> & { severity: Severity | null };
+
+const FINDINGS_KEY = /^(?:\w*_)?(?:finding|issue|problem|objection|defect|blocker)s?$|^requ(?:ired|ested)_?changes$/i;
+/** `resolved_findings` lists what no longer stands. */
+const SETTLED_KEY = /(?:^|_)(?:resolved|fixed|closed|addressed|earlier|previous)/i;
+const TEXT_KEYS = ['text', 'description', 'message', 'issue', 'problem', 'finding', 'comment', 'details', 'title'];
+
+export const holdsFindings = (key: string): boolean => FINDINGS_KEY.test(key) && !SETTLED_KEY.test(key);
+
+function looseFinding(item: unknown): LooseFinding[] {
+  const fields = isObject(item) ? item : { text: typeof item === 'number' ? '' : asText(item) };
+  const textKey = TEXT_KEYS.find((key) => asText(fields[key]) !== '') ?? 'text';
+  const others = otherFields(fields, (key) => key === textKey || key === 'id' || key in RaisedFinding.shape);
+  const text = [asText(fields[textKey]), ...others].join('\n').trim() || asText(fields.remedy);
+  const severity = Severity.safeParse(asText(fields.severity).toLowerCase()).data ?? null;
+  const read = RaisedFinding.omit({ severity: true }).safeParse({ ...fields, text }).data;
+  return read ? [{ ...read, severity }] : [];
+}
+
+/** The findings of an answer, under whichever key, as a list or alone, as objects or as strings. */
+export const findingsIn = (answer: JsonObject): LooseFinding[] =>
+  Object.entries(answer).flatMap(([key, value]) => (holdsFindings(key) ? [value].flat().flatMap(looseFinding) : []));
+
+/** One finding that holds a reviewer's own words, where they cannot be told apart. */
+export const findingOfWords = (text: string): RaisedFinding => ({
+  severity: /severity\W{1,6}critical/i.test(text) ? 'critical' : 'important',
+  text,
+  file: null,
+  line: null,
+  criterion: null,
+  remedy: null,
+});

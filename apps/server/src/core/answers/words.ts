@@ -1,0 +1,32 @@
+// Turns the parts of an answer that fit no field back into text, so that they still reach the writer.
+import type { FoundObject, JsonObject } from './scan.ts';
+
+/** Any JSON value as text for a person. */
+export function asText(value: unknown): string {
+  if (typeof value === 'string') return value.trim();
+  if (value === null || value === undefined) return '';
+  return Array.isArray(value) && value.every((each) => typeof each === 'string')
+    ? value.join('\n').trim()
+    : JSON.stringify(value);
+}
+
+/** What an object says under any key but the `known` ones, a line for each. */
+export const otherFields = (value: JsonObject, known: (key: string) => boolean): string[] =>
+  Object.entries(value).flatMap(([key, each]) => {
+    const text = known(key) || typeof each === 'boolean' || typeof each === 'number' ? '' : asText(each);
+    return /[\p{L}\p{N}]/u.test(text) ? `${key}: ${text}` : [];
+  });
+
+const MAX_LENGTH = 32_000;
+
+/** Conclusions come last, so it is the start of a very long answer that is left out. */
+export const endOf = (text: string): string => (text.length > MAX_LENGTH ? `…${text.slice(-MAX_LENGTH)}` : text).trim();
+
+/** The answer without these of its objects, and without the fences that they stood in. */
+export function proseAround(text: string, objects: FoundObject[]): string {
+  const pieces = objects.map(({ start }, index) => text.slice(objects[index - 1]?.end ?? 0, start));
+  return [...pieces, text.slice(objects.at(-1)?.end ?? 0)]
+    .join('')
+    .replace(/```(?:json)?\s*```/g, '')
+    .trim();
+}
