@@ -40,6 +40,7 @@ export function houseRules({ settings, base }: RunRecord, evidence: Evidence): B
   return section(
     'House rules',
     settings.instructions.reviewer,
+    shown.length > 0 && "These files are the project's own rules, and the work must keep to them.",
     shown.length > 1 && "A folder's own rules govern the files in it, and win over those of the folders around it.",
     ...shown,
   );

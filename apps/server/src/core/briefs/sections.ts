@@ -1,4 +1,4 @@
-import type { FindingNote, Revision, Steer } from '@countersign/shared';
+import type { CriterionReport, FindingNote, Revision, Steer } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { FindingRecord, ReviewRecord, RunRecord } from '../model/run.ts';
@@ -99,11 +99,17 @@ export function findingText(run: RunRecord, finding: FindingRecord, blind = fals
   ].join('\n');
 }
 
-export function reviewText({ verdict, summary, criteria }: ReviewRecord): string {
-  const unmet = criteria.filter(({ status }) => status === 'partial' || status === 'not_met');
+const unmetCriteria = ({ criteria }: ReviewRecord): CriterionReport[] =>
+  criteria.filter(({ status }) => status === 'partial' || status === 'not_met');
+
+/** Whether a review holds any words beside its findings. */
+export const saysWhy = (review: ReviewRecord): boolean => Boolean(review.summary) || unmetCriteria(review).length > 0;
+
+export function reviewText(review: ReviewRecord): string {
+  const { verdict, summary } = review;
   return [
     `${verdict === 'approve' ? 'Approved' : 'Asked for changes'}${summary ? `: ${summary}` : '.'}`,
-    ...unmet.map(
+    ...unmetCriteria(review).map(
       ({ id, status, note }) =>
         `${id} is ${status === 'partial' ? 'only partly met' : 'not met'}${note ? `: ${note}` : '.'}`,
     ),

@@ -16,6 +16,7 @@ import {
   reviewText,
   revisionText,
   roundHistory,
+  saysWhy,
   taskSections,
 } from './sections.ts';
 
@@ -107,7 +108,7 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
     case 'review':
       return paragraphs(
         round && `The ${round.lens} review asked for changes.`,
-        round && bullets(reviewsOf(run, round).map(reviewText)),
+        round && bullets(reviewsOf(run, round).filter(saysWhy).map(reviewText)),
         openFindings(run),
       );
     case 'revision':
