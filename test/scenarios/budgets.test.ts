@@ -163,6 +163,41 @@ describe.concurrent('a limit', () => {
   });
 });
 
+describe.concurrent('a model with no known price', () => {
+  // $1 at the cautious price. The zero is what a CLI reports for a model that it does not know.
+  const TURN = { inputTokens: 50_000, outputTokens: 10_000, costUsd: 0 };
+  const ESTIMATE = /an estimate of \$\d+\.\d\d for tokens with no known price.*Set .*price in config\.yaml/;
+
+  test.for(['usd', 'usdPerCall'] as const)('is stopped in mid-call by %s, and goes on once extended', async (key) => {
+    const implement = (call: AgentCall) => (call.nth === 1 ? spendTurns(call, 2, TURN).then(never) : call.change());
+    const run = await submit({ [key]: 2 }, { implement });
+    const held = await run.reach('budget');
+    expect(held).toMatchObject({ budgetHit: key, usage: { usd: null, partial: true, assumedUsd: 2 } });
+    expect(held.steps).toMatchObject([{ costUsd: null, failure: { message: expect.stringMatching(ESTIMATE) } }]);
+    expect(held.detail).toMatch(ESTIMATE);
+    expect(held.detail).toContain('agents.junior.price');
+    await run.act('extend', { [key]: 5 });
+    await run.reach('ready');
+  });
+
+  test('counts with known costs towards the share past which no rework starts', async () => {
+    const implement = (call: AgentCall) => call.spend(TURN).then(call.change);
+    const review = (call: AgentCall) => call.spend({ costUsd: 0.7 }).then(() => call.objection());
+    const held = await (await submit({ usd: 2 }, { implement, review })).reach('budget');
+    expect(held.usage).toMatchObject({ usd: 0.7, assumedUsd: 1 });
+    expect(held.detail).toMatch(/counts as having used \$1\.70 of the \$2\.00.*no rework/);
+  });
+
+  test('counts towards dailyUsd, also after a restart', async ({ world }) => {
+    await world.start({ dailyUsd: 1 });
+    const first = await world.submit({}, { implement: (call) => call.spend(TURN).then(call.change) });
+    expect((await first.reach('daily_budget')).detail).toMatch(ESTIMATE);
+    await world.server.restart();
+    expect((await (await world.submit()).reach('daily_budget')).steps).toEqual([]);
+    expect(await world.admin.trpc.machine.overview.query()).toMatchObject({ spentTodayUsd: 0, assumedTodayUsd: 1 });
+  });
+});
+
 test.concurrent('past dailyUsd no run starts a call until the next day, also after a restart', async ({ world }) => {
   await world.start({ dailyUsd: 1 });
   const first = await world.submit({}, { implement: (call) => call.spend({ costUsd: 1.25 }).then(call.change) });

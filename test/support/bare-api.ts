@@ -21,6 +21,7 @@ const OVERVIEW: Overview = {
   queued: 0,
   intakePaused: false,
   spentTodayUsd: 0,
+  assumedTodayUsd: 0,
   dailyUsd: null,
   agents: [],
 };

@@ -50,7 +50,22 @@ describe('a database of 0.1.0', () => {
 
   test('gets wrong rows of the ledger corrected', async ({ world }) => {
     const { store, runs } = await open(world, '0.1.0', 'UPDATE calls SET cost_usd = 99');
-    expect(store.ledger.spentSince('')).toBe(runs.reduce((sum, { usd }) => sum + (usd ?? 0), 0));
+    expect(store.ledger.spentSince('').usd).toBe(runs.reduce((sum, { usd }) => sum + (usd ?? 0), 0));
+  });
+
+  test('has its tokens without a price counted, in each run and in the ledger', async ({ world }) => {
+    const unpriced = `UPDATE events SET payload = json_set(payload, '$.result.telemetry.costUsd', null,
+      '$.result.telemetry.inputTokens', 100000, '$.result.telemetry.outputTokens', 0)
+      WHERE json_extract(payload, '$.result.kind') = 'agent'`;
+    const { store } = await open(world, '0.1.0', unpriced);
+    const usages = [true, false].flatMap((archived) =>
+      store.runs.page({ limit: 200, archived }).runs.map(({ usage }) => usage),
+    );
+    for (const { usd, assumedUsd, inputTokens } of usages)
+      expect([usd, assumedUsd]).toEqual([null, inputTokens / 100_000]);
+    const assumedUsd = usages.reduce((sum, usage) => sum + usage.assumedUsd, 0);
+    expect(assumedUsd).toBeGreaterThan(0);
+    expect(store.ledger.spentSince('')).toEqual({ usd: 0, assumedUsd });
   });
 
   test('lists every other run when the log of one is damaged', async ({ world }) => {

@@ -39,6 +39,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
     type: z.literal('cost_check'),
     ...stored,
     usedUsd: z.number().nullable(),
+    assumedUsd: z.number().optional(),
     limitUsd: z.number().nullable(),
   }),
   z.object({

@@ -1,3 +1,4 @@
+export * from './assumed-cost.ts';
 export * from './duration.ts';
 export * from './events.ts';
 export * from './requests.ts';

@@ -1,4 +1,4 @@
-import { type Heartbeat, NO_TELEMETRY } from '@countersign/shared';
+import { countedUsdOf, type Heartbeat, NO_TELEMETRY } from '@countersign/shared';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { isAgentStep, isOpen, type Step } from '../core/model/steps.ts';
@@ -43,7 +43,7 @@ export class LiveSteps {
       .filter((other) => isOpen(other) && other.id !== step.id)
       .flatMap(({ id }) => this.beats.get(nameOf({ runId: run.id, stepId: id })) ?? []);
     return {
-      usd: others.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
+      usd: others.reduce((sum, call) => sum + countedUsdOf(call), 0),
       tokens: others.reduce((sum, { inputTokens, outputTokens }) => sum + inputTokens + outputTokens, 0),
     };
   }

@@ -1,4 +1,4 @@
-import { type AgentView, durationToMs, type MachineSettings, Tier } from '@countersign/shared';
+import { type AgentView, assumedUsdOf, durationToMs, type MachineSettings, Tier } from '@countersign/shared';
 import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/health.ts';
@@ -16,7 +16,7 @@ function localMidnight(now: number, daysAhead: number): number {
 /** What all runs share: the settings, the shared facts and the day's spend. */
 export class Machine {
   shared: SharedFacts;
-  private day: Snapshot['today'] = { usd: 0, endsAt: 0 };
+  private day: Snapshot['today'] = { usd: 0, assumedUsd: 0, endsAt: 0 };
 
   constructor(
     private readonly store: Store,
@@ -37,16 +37,19 @@ export class Machine {
   /** Takes in what has just been committed. */
   applyCommit({ runs, sharedEvents }: Commit): void {
     this.shared = sharedEvents.reduce<SharedFacts>(evolveShared, this.shared);
-    for (const event of runs.flatMap(({ events }) => events))
-      if (event.type === 'step_finished' && event.result.kind === 'agent')
-        this.day = { ...this.day, usd: this.day.usd + (event.result.telemetry.costUsd ?? 0) };
+    for (const event of runs.flatMap(({ events }) => events)) {
+      if (event.type !== 'step_finished' || event.result.kind !== 'agent') continue;
+      const { usd, assumedUsd, endsAt } = this.day;
+      const call = event.result.telemetry;
+      this.day = { endsAt, usd: usd + (call.costUsd ?? 0), assumedUsd: assumedUsd + assumedUsdOf(call) };
+    }
   }
 
   /** The ledger is summed once a day, and `applyCommit` adds to that. */
   today(now: number): Snapshot['today'] {
     const endsAt = localMidnight(now, 1);
     if (endsAt !== this.day.endsAt)
-      this.day = { endsAt, usd: this.store.ledger.spentSince(isoTime(localMidnight(now, 0))) };
+      this.day = { endsAt, ...this.store.ledger.spentSince(isoTime(localMidnight(now, 0))) };
     return this.day;
   }
 

@@ -112,6 +112,7 @@ function overviewOf({ store, machine, runs }: Runtime): Overview {
     queued: runs.all().filter(isQueued).length,
     intakePaused: isIntakePaused(machine.shared),
     spentTodayUsd: machine.today(now).usd,
+    assumedTodayUsd: machine.today(now).assumedUsd,
     dailyUsd: machine.settings.dailyUsd,
     agents: machine.agents(now, liveCallsByAgent(runs.working())),
   };

@@ -37,7 +37,8 @@ export const Overview = z.object({
   slots: z.int(),
   queued: z.int(),
   intakePaused: z.boolean(),
-  spentTodayUsd: z.number(),
+  spentTodayUsd: z.number().describe('The sum of the known costs.'),
+  assumedTodayUsd: z.number().describe('What `dailyUsd` counts besides, for tokens with no known price.'),
   dailyUsd: z.number().nullable(),
   agents: z.array(AgentView),
 });

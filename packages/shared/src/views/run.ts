@@ -23,6 +23,7 @@ export const Usage = z.object({
   usd: z.number().nullable().describe('The sum of the known costs; null when none is known.'),
   partial: z.boolean().describe("Some call's cost is unknown."),
   estimated: z.boolean(),
+  assumedUsd: z.number().describe('What limits count, besides `usd`, for tokens with no known price. It is no cost.'),
   savedUsd: z.number().nullable(),
   inputTokens: z.number(),
   outputTokens: z.number(),

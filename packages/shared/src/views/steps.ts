@@ -10,6 +10,10 @@ export const Telemetry = z.object({
   outputTokens: z.number(),
   costUsd: z.number().nullable().describe('Null when unknown.'),
   costEstimated: z.boolean(),
+  unpriced: z
+    .object({ inputTokens: z.number(), cachedTokens: z.number(), outputTokens: z.number() })
+    .optional()
+    .describe('The tokens that `costUsd` leaves out, if only some had a known price.'),
   savedUsd: z.number().nullable(),
   toolCalls: z.number(),
   filesRead: z.number(),

@@ -48,9 +48,7 @@ function describe(event: StoredEvent): string {
     case 'clearance':
       return `${actorName(event.by)} cleared ${shortHash(event.head)} of ${event.lens ? lowerFirst(LENS_LABELS[event.lens]) : COVER_LABELS[event.covers]}`;
     case 'cost_check':
-      return event.usedUsd === null || event.limitUsd === null
-        ? 'Too near the budget to start a rework'
-        : `Spent ${formatUsd(event.usedUsd)} of ${formatUsd(event.limitUsd)}`;
+      return describeCostCheck(event);
     case 'operator_action':
       return `${event.by} ${ACTION_PAST_TENSE[event.action]}${event.detail ? `: ${event.detail}` : ''}`;
     case 'agent_status':
@@ -63,6 +61,14 @@ function describe(event: StoredEvent): string {
 /** A reason for escalating may be a sentence or a code such as `last_rework`. */
 function words(reason: string): string {
   return /^\w+$/.test(reason) ? reason.replaceAll('_', ' ') : lowerFirst(reason).replace(/\.$/, '');
+}
+
+function describeCostCheck({ usedUsd, assumedUsd, limitUsd }: EventOf<'cost_check'>): string {
+  if (limitUsd !== null && assumedUsd)
+    return `Counted ${formatUsd((usedUsd ?? 0) + assumedUsd)} of ${formatUsd(limitUsd)}, with an estimate of ${formatUsd(assumedUsd)} for tokens with no known price`;
+  return usedUsd === null || limitUsd === null
+    ? 'Too near the budget to start a rework'
+    : `Spent ${formatUsd(usedUsd)} of ${formatUsd(limitUsd)}`;
 }
 
 function describeRuling({ agent, head, outcome }: EventOf<'adjudication'>): string {

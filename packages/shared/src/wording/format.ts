@@ -1,4 +1,6 @@
+import { lacksCost } from '../assumed-cost.ts';
 import type { Usage } from '../views/run.ts';
+import type { Telemetry } from '../views/steps.ts';
 
 const DOLLARS = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
@@ -15,6 +17,10 @@ export function formatCost(usage: Pick<Usage, 'usd' | 'partial' | 'estimated'>):
   if (usage.usd === null) return usage.partial ? 'unknown' : formatUsd(0);
   const amount = formatUsd(usage.usd);
   return `${usage.estimated && !amount.startsWith('<') ? '~' : ''}${amount}${usage.partial ? '+' : ''}`;
+}
+
+export function formatCallCost(call: Pick<Telemetry, 'costUsd' | 'costEstimated' | 'unpriced'>): string {
+  return formatCost({ usd: call.costUsd, partial: lacksCost(call), estimated: call.costEstimated });
 }
 
 export function formatTokens(tokens: number): string {

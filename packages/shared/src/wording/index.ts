@@ -1,3 +1,4 @@
+export * from './assumed-cost.ts';
 export * from './events.ts';
 export * from './format.ts';
 export * from './insights.ts';

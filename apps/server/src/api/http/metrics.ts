@@ -23,6 +23,12 @@ function measure(plane: ControlPlane, sockets: number): Family[] {
     ['countersign_agent_status', 'Gauge', "1 for each agent's present status.", health],
     ['countersign_agent_calls', 'Gauge', 'Live calls of each agent.', calls],
     ['countersign_spent_today_usd', 'Gauge', 'Known spend today.', [[overview.spentTodayUsd]]],
+    [
+      'countersign_assumed_today_usd',
+      'Gauge',
+      'What dailyUsd counts for tokens with no known price.',
+      [[overview.assumedTodayUsd]],
+    ],
     ['countersign_daily_limit_usd', 'Gauge', 'The setting dailyUsd, if it is set.', dailyLimit],
     ['countersign_events_total', 'Counter', "The latest stored event's seq.", [[plane.latestSeq()]]],
     ['countersign_sockets', 'Gauge', 'Open websockets.', [[sockets]]],

@@ -1,10 +1,12 @@
 import type { Finding, Run } from '@countersign/shared';
 import {
   actorName,
+  assumedCostNoteFor,
   CHECK_LABELS,
   clip,
   EXIT_LABELS,
   FINDING_LABELS,
+  formatCallCost,
   formatCost,
   formatElapsed,
   formatTokens,
@@ -38,6 +40,7 @@ function summaryRows(run: Run): string[][] {
     ['Pull request', run.pullRequest?.url ?? ''],
     ['Checks', run.verification ? CHECK_LABELS[run.verification.status] : ''],
     ['Cost', `${formatCost(usage)}${limit}; ${plural(usage.calls, 'call')}; ${tokens}`],
+    ['No price', assumedCostNoteFor(run.steps)],
     ['Resumes', run.resumeAt ? new Date(run.resumeAt).toLocaleString() : ''],
     ['Actions', run.actions.join(', ')],
   ].filter(([, value]) => value);
@@ -58,7 +61,7 @@ function sections(run: Run): Record<string, string[][]> {
       call.lens && call.role === 'review' ? LENS_LABELS[call.lens] : ROLE_LABELS[call.role],
       call.agent,
       call.exit ? EXIT_LABELS[call.exit] : 'Working',
-      call.exit ? formatUsd(call.costUsd) : '',
+      call.exit ? formatCallCost(call) : '',
       clip(oneLine(call.failure?.message ?? call.summary ?? ''), 80),
     ]),
     'Checks at the head': run.checks

@@ -61,7 +61,7 @@ function endAfter(c: C, tries: AgentStep[], last: AgentStep): Next | null {
   const isDutysLimit = limit === 'turnsPerCall' && maxTurns && maxTurns <= (limitsOf(c.run).turnsPerCall ?? Infinity);
   return isDutysLimit
     ? done({ is: 'failed', agent: order.agent, why: `It gave no answer in ${maxTurns} turns.` })
-    : ask(perCallQuestion(c.run, limit, order.agent));
+    : ask(perCallQuestion(c.run, limit, last));
 }
 
 function tryAnAgent(c: C, tries: AgentStep[], last: AgentStep | undefined): Next {
@@ -112,7 +112,8 @@ function overBudget(c: C): HoldReason | null {
   const over = outOfBudget(c.run) ?? (newRework ? tooLittleForRework(c.run) : null);
   const announced = c.held?.state === 'needs_operator' && c.held.detail === over?.detail;
   if (newRework && !announced && (over?.budgetHit === 'usd' || over?.budgetHit === 'tokens')) {
-    c.emit({ type: 'cost_check', usedUsd: usageOf(c.run).usd, limitUsd: limitsOf(c.run).usd });
+    const { usd: usedUsd, assumedUsd } = usageOf(c.run);
+    c.emit({ type: 'cost_check', usedUsd, assumedUsd, limitUsd: limitsOf(c.run).usd });
   }
   return over;
 }

@@ -11,8 +11,8 @@ export interface World {
   busy: Record<string, number>;
   /** Why this run may not start a step now, such as that every slot is taken. */
   blockedBy: string | null;
-  /** Set while the day's money is spent. */
-  dailyLimit: { usd: number; until: string } | null;
+  /** Set while the day's money is spent. `assumedUsd` of that stands for tokens with no known price. */
+  dailyLimit: { usd: number; assumedUsd: number; until: string } | null;
   /** Another run, such as one that this run comes after. */
   run(id: string): RunRecord;
   /** Ids of the runs in this repository's merge queue, in order. */

@@ -1,4 +1,4 @@
-import { formatUsd } from '@countersign/shared/wording';
+import { assumedCostNote, formatUsd } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
 
@@ -10,6 +10,9 @@ export function whyNoStepMayStart({ run, world }: Recorder): HoldReason | null {
 
 export function overDailyLimit({ world: { dailyLimit } }: Recorder): HoldReason | null {
   if (!dailyLimit) return null;
-  const detail = `The daily budget of ${formatUsd(dailyLimit.usd)} is spent. The run goes on by itself tomorrow.`;
+  const { usd, assumedUsd } = dailyLimit;
+  const spent = assumedUsd > 0 ? 'counts as spent' : 'is spent';
+  const detail =
+    `The daily budget of ${formatUsd(usd)} ${spent}. The run goes on by itself tomorrow. ${assumedCostNote(assumedUsd)}`.trimEnd();
   return { state: 'waiting', reason: 'daily_budget', detail, until: dailyLimit.until };
 }

@@ -1,9 +1,17 @@
-import { type Budget, type BudgetKey, durationToMs, msToDuration, type Usage } from '@countersign/shared';
-import { formatUsd, plural } from '@countersign/shared/wording';
+import {
+  assumedUsdOf,
+  type Budget,
+  type BudgetKey,
+  durationToMs,
+  lacksCost,
+  msToDuration,
+  type Usage,
+} from '@countersign/shared';
+import { assumedCostNoteFor, formatUsd, plural } from '@countersign/shared/wording';
 import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { agentResult, isAgentStep, type Step } from '../model/steps.ts';
+import { type AgentStep, agentResult, isAgentStep, type Step } from '../model/steps.ts';
 
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
 export const NEARLY_USED = 0.8;
@@ -28,8 +36,9 @@ export function usageOf(run: RunRecord): Usage {
     ended.reduce((total, call) => total + call[key], 0);
   return {
     usd: sumKnown(ended.map((call) => call.costUsd)),
-    partial: ended.some((call) => call.costUsd === null),
+    partial: ended.some(lacksCost),
     estimated: ended.some((call) => call.costEstimated),
+    assumedUsd: sumKnown(ended.map(assumedUsdOf)) ?? 0,
     savedUsd: sumKnown(ended.map((call) => call.savedUsd)),
     inputTokens: sum('inputTokens'),
     outputTokens: sum('outputTokens'),
@@ -69,9 +78,10 @@ export function budgetOf(run: RunRecord): Budget {
   return { ...limits, time: duration('time'), idle: duration('idle') };
 }
 
+/** What counts against each limit. */
 export function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', number> {
-  const { usd, inputTokens, outputTokens, calls } = usageOf(run);
-  return { usd: usd ?? 0, tokens: inputTokens + outputTokens, time: run.workingMs, calls };
+  const { usd, assumedUsd, inputTokens, outputTokens, calls } = usageOf(run);
+  return { usd: rounded((usd ?? 0) + assumedUsd), tokens: inputTokens + outputTokens, time: run.workingMs, calls };
 }
 
 const AMOUNTS: Record<BudgetKey, (amount: number) => string> = {
@@ -91,6 +101,15 @@ export const budgetQuestion = (budgetHit: BudgetKey, detail: string): Question =
   budgetHit,
 });
 
+/** `text`, and which part of these calls' dollars is only assumed. */
+function withAssumedCost(text: string, steps: AgentStep[]): string {
+  const calls = steps.flatMap((step) => {
+    const telemetry = agentResult(step)?.telemetry;
+    return telemetry ? [{ ...telemetry, agent: step.order.agent }] : [];
+  });
+  return `${text} ${assumedCostNoteFor(calls)}`.trimEnd();
+}
+
 function reached(
   run: RunRecord,
   keys: ('usd' | 'tokens' | 'time' | 'calls')[],
@@ -101,10 +120,9 @@ function reached(
   for (const key of keys) {
     const limit = limits[key];
     if (limit === null || used[key] < rounded(limit * share)) continue;
-    return budgetQuestion(
-      key,
-      `The run has used ${AMOUNTS[key](used[key])} of the ${AMOUNTS[key](limit)} it is allowed (budget.${key})${consequence}. Extend it to go on.`,
-    );
+    const verb = key === 'usd' && usageOf(run).assumedUsd > 0 ? 'counts as having used' : 'has used';
+    const text = `The run ${verb} ${AMOUNTS[key](used[key])} of the ${AMOUNTS[key](limit)} it is allowed (budget.${key})${consequence}. Extend it to go on.`;
+    return budgetQuestion(key, key === 'usd' ? withAssumedCost(text, run.steps.filter(isAgentStep)) : text);
   }
   return null;
 }
@@ -116,9 +134,7 @@ export const outOfBudget = (run: RunRecord): Question | null => reached(run, ['u
 export const tooLittleForRework = (run: RunRecord): Question | null =>
   reached(run, ['usd', 'tokens'], NEARLY_USED, ', and no rework starts past 80%');
 
-export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', agent: string): Question {
-  return budgetQuestion(
-    key,
-    `${agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed (budget.${key}) before it finished. Extend it to go on.`,
-  );
+export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', call: AgentStep): Question {
+  const text = `${call.order.agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed (budget.${key}) before it finished. Extend it to go on.`;
+  return budgetQuestion(key, key === 'usdPerCall' ? withAssumedCost(text, [call]) : text);
 }

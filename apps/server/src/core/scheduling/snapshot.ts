@@ -7,8 +7,8 @@ import type { World } from '../model/world.ts';
 export interface Snapshot extends Pick<World, 'now' | 'run' | 'digest' | 'matches'> {
   settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd'>;
   shared: SharedFacts;
-  /** What the server's local day has cost so far, and when it ends. */
-  today: { usd: number; endsAt: number };
+  /** What the server's local day has cost so far, what is assumed for its unpriced tokens, and when it ends. */
+  today: { usd: number; assumedUsd: number; endsAt: number };
   shuttingDown: boolean;
   /** The runs that something other than an operator can move, in order of arrival. */
   active: RunRecord[];

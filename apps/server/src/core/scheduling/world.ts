@@ -1,3 +1,4 @@
+import { assumedUsdOf, NO_TELEMETRY } from '@countersign/shared';
 import type { Command } from '../decision/decide.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
@@ -34,6 +35,8 @@ export function liveCallsByAgent(runs: RunRecord[]): Record<string, number> {
 /** The cost of a call that ends with this very command is not yet in the day's sum. */
 function dailyLimitOf({ settings: { dailyUsd }, today }: Snapshot, command: Command | null): World['dailyLimit'] {
   const result = command?.type === 'finish_step' ? command.result : null;
-  const spent = today.usd + (result?.kind === 'agent' ? (result.telemetry.costUsd ?? 0) : 0);
-  return dailyUsd !== null && spent >= dailyUsd ? { usd: dailyUsd, until: isoTime(today.endsAt) } : null;
+  const call = result?.kind === 'agent' ? result.telemetry : NO_TELEMETRY;
+  const assumedUsd = today.assumedUsd + assumedUsdOf(call);
+  const counted = today.usd + (call.costUsd ?? 0) + assumedUsd;
+  return dailyUsd !== null && counted >= dailyUsd ? { usd: dailyUsd, assumedUsd, until: isoTime(today.endsAt) } : null;
 }

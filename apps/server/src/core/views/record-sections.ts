@@ -5,7 +5,7 @@ import {
   CHECK_LABELS,
   COVER_LABELS,
   FINDING_LABELS,
-  formatCost,
+  formatCallCost,
   formatElapsed,
   formatTokens,
   LENS_LABELS,
@@ -96,7 +96,7 @@ const cost = (run: Run): string[] =>
       code(call.model ?? ''),
       formatTokens(call.inputTokens),
       formatTokens(call.outputTokens),
-      code(formatCost({ usd: call.costUsd, partial: call.costUsd === null, estimated: call.costEstimated })),
+      code(formatCallCost(call)),
     ]),
   );
 

@@ -16,8 +16,7 @@ const withoutVersion = (model: string): string =>
   model.replace(/^(haiku|sonnet|opus|fable)$/, 'claude-$1-0').replace(/\d+([.-]\d+)*/g, '#');
 
 /**
- * The listed model that differs only in its version. A CLI's default model is often newer than the table, and without
- * any price no budget in dollars would apply to it.
+ * The listed model that differs only in its version. A CLI's default model is often newer than the table.
  */
 function newestVersionOf(library: Library, model: string): string | undefined {
   return VENDORS.flatMap((providerId) => library.findProvider({ providerId })?.models ?? [])

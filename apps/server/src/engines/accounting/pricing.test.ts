@@ -1,3 +1,4 @@
+import { countedUsdOf } from '@countersign/shared';
 import { expect, test } from 'vitest';
 import { TestCall } from '../testing/calls.ts';
 import { loadPriceTable } from './price-table.ts';
@@ -21,13 +22,24 @@ test.each([
   ['then the table, as an estimate', { model: SONNET }, [{}], 0.45, true],
   ['the table knows the cache', { model: SONNET }, [{ cachedTokens: 100_000 }], 0.18, true],
   ["a subscription's zero is estimated", { model: SONNET }, [{ costUsd: 0 }], 0.45, true],
-  ['a stated zero stands where there is no price', {}, [{ costUsd: 0 }], 0, false],
+  ['a zero for an unlisted model is no price', {}, [{ costUsd: 0 }], null, false],
+  ['nor is a zero for no tokens', {}, [{ costUsd: 0, inputTokens: 0, outputTokens: 0 }, {}], null, false],
   ['a free model is free', { model: SONNET, price: { input: 0, output: 0 } }, [{}], 0, false],
   ['an unlisted model has no cost', { model: 'homegrown' }, [{}], null, false],
   ['nor has an agent that reports nothing', { price }, [], null, false],
   ['a sum with a part missing is an estimate', {}, [{ costUsd: 0.5 }, {}], 0.5, true],
 ])('%s', async (_, agent, turns, usd, estimated) => {
   expect(await charged(agent, turns)).toEqual([usd, estimated, null]);
+});
+
+test.each([
+  ['tokens with no price at the cautious one', {}, [{}], 1.5],
+  ['cached ones at a tenth', {}, [{ cachedTokens: 100_000 }], 0.6],
+  ['the known cost, and the rest at the cautious price', {}, [{ costUsd: 0.5 }, {}, { costUsd: 0 }], 3.5],
+  ['nothing for a model that is priced at zero', { price: { input: 0, output: 0 } }, [{}], 0],
+])('limits count %s', async (_, agent, turns, usd) => {
+  const host = await TestCall.start('command', { agent });
+  expect(countedUsdOf(host.prints(...turns.map((turn) => ({ ...TURN, ...turn }))).call.telemetry())).toBe(usd);
 });
 
 test('the saving is the same tokens at the baseline, less the cost', async () => {

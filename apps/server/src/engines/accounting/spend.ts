@@ -19,25 +19,32 @@ export interface Pricing {
 export interface PricedUsage {
   tokens: Tokens;
   usd: number | null;
+  /** Those of the tokens that `usd` leaves out. */
+  unpriced: Tokens;
   /** True if the cost comes from the price table, or leaves out usage that has no price. */
   estimated: boolean;
   savedUsd: number | null;
 }
 
-export const NO_USAGE: PricedUsage = { tokens: NO_TOKENS, usd: null, estimated: false, savedUsd: null };
+export const NO_USAGE: PricedUsage = {
+  tokens: NO_TOKENS,
+  usd: null,
+  unpriced: NO_TOKENS,
+  estimated: false,
+  savedUsd: null,
+};
 
 function cost(
   { tokens, model, costUsd }: ReportedUsage,
   pricing: Pricing,
   requests: number,
 ): Pick<PricedUsage, 'usd' | 'estimated'> {
-  // Under a subscription the CLI reports a cost of zero. Such tokens are priced as if it had reported none.
+  // A CLI reports zero under a subscription, and for a model that it does not know. That counts as no report.
   if (costUsd || !hasTokens(tokens)) return { usd: costUsd ?? null, estimated: false };
   const { price, table } = pricing;
   if (price) return { usd: (tokens.input * price.input + tokens.output * price.output) / 1e6, estimated: false };
   const listed = model ? (table?.cost(model, tokens, requests) ?? null) : null;
-  if (listed !== null) return { usd: listed, estimated: true };
-  return { usd: costUsd ?? null, estimated: costUsd === undefined };
+  return { usd: listed, estimated: true };
 }
 
 export function priceUsage(usage: ReportedUsage, pricing: Pricing, requests = 1): PricedUsage {
@@ -45,7 +52,14 @@ export function priceUsage(usage: ReportedUsage, pricing: Pricing, requests = 1)
   const { table, baselineModel } = pricing;
   const baseline =
     table && baselineModel && hasTokens(usage.tokens) ? table.cost(baselineModel, usage.tokens, requests) : null;
-  return { tokens: usage.tokens, usd, estimated, savedUsd: baseline === null || usd === null ? null : baseline - usd };
+  const unpriced = usd === null ? usage.tokens : NO_TOKENS;
+  return {
+    tokens: usage.tokens,
+    usd,
+    unpriced,
+    estimated,
+    savedUsd: baseline === null || usd === null ? null : baseline - usd,
+  };
 }
 
 const sumKnown = (a: number | null, b: number | null): number | null => (a === null ? b : a + (b ?? 0));
@@ -53,6 +67,7 @@ const sumKnown = (a: number | null, b: number | null): number | null => (a === n
 export const addUsage = (a: PricedUsage, b: PricedUsage): PricedUsage => ({
   tokens: addTokens(a.tokens, b.tokens),
   usd: sumKnown(a.usd, b.usd),
+  unpriced: addTokens(a.unpriced, b.unpriced),
   estimated: a.estimated || b.estimated,
   savedUsd: sumKnown(a.savedUsd, b.savedUsd),
 });
@@ -60,16 +75,23 @@ export const addUsage = (a: PricedUsage, b: PricedUsage): PricedUsage => ({
 /** Keeps binary fractions out of the ledger: 0.1 and 0.2 make 0.3. */
 const rounded = (usd: number | null): number | null => (usd === null ? null : Number(usd.toFixed(10)));
 
-type SpendFigures = Pick<
-  Telemetry,
-  'inputTokens' | 'cachedTokens' | 'outputTokens' | 'costUsd' | 'costEstimated' | 'savedUsd'
->;
+type TokenFigures = Pick<Telemetry, 'inputTokens' | 'cachedTokens' | 'outputTokens'>;
+type SpendFigures = TokenFigures & Pick<Telemetry, 'costUsd' | 'costEstimated' | 'unpriced' | 'savedUsd'>;
 
-export const spendFigures = ({ tokens, usd, estimated, savedUsd }: PricedUsage): SpendFigures => ({
-  inputTokens: tokens.input,
-  cachedTokens: tokens.cacheRead,
-  outputTokens: tokens.output,
-  costUsd: rounded(usd),
-  costEstimated: estimated && usd !== null,
-  savedUsd: rounded(savedUsd),
+const tokenFigures = ({ input, cacheRead, output }: Tokens): TokenFigures => ({
+  inputTokens: input,
+  cachedTokens: cacheRead,
+  outputTokens: output,
 });
+
+export function spendFigures({ tokens, usd, unpriced, estimated, savedUsd }: PricedUsage): SpendFigures {
+  // A zero for one part says nothing of the cost of the rest.
+  const costUsd = usd === 0 && hasTokens(unpriced) ? null : rounded(usd);
+  return {
+    ...tokenFigures(tokens),
+    costUsd,
+    costEstimated: estimated && costUsd !== null,
+    ...(costUsd !== null && hasTokens(unpriced) && { unpriced: tokenFigures(unpriced) }),
+    savedUsd: rounded(savedUsd),
+  };
+}

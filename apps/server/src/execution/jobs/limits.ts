@@ -1,4 +1,5 @@
-import { type BudgetKey, msToDuration, type Telemetry } from '@countersign/shared';
+import { assumedUsdOf, type BudgetKey, countedUsdOf, msToDuration, type Telemetry } from '@countersign/shared';
+import { assumedCostNote } from '@countersign/shared/wording';
 import type { StepLimits } from '../../core/model/jobs.ts';
 import { OUT_OF_TIME, type StepEndReason } from './step.ts';
 
@@ -19,12 +20,15 @@ const reached = (used: number | null, limit: number | null): boolean =>
   used !== null && limit !== null && used >= limit;
 
 function reachedLimit({ telemetry, isWriter }: CallState, limits: StepLimits): StepEndReason | null {
-  const { costUsd, inputTokens, outputTokens, turns, contextPercent } = telemetry;
+  const { inputTokens, outputTokens, turns, contextPercent } = telemetry;
   const budget = (limit: BudgetKey, message: string): StepEndReason => ({ exit: 'budget', limit, message });
-  if (reached(costUsd, limits.usd)) return budget('usd', "The run's money budget is used up.");
+  const money = (limit: BudgetKey, message: string): StepEndReason =>
+    budget(limit, `${message} ${assumedCostNote(assumedUsdOf(telemetry))}`.trimEnd());
+  const usd = countedUsdOf(telemetry);
+  if (reached(usd, limits.usd)) return money('usd', "The run's money budget is used up.");
   if (reached(inputTokens + outputTokens, limits.tokens)) return budget('tokens', "The run's token budget is used up.");
-  if (reached(costUsd, limits.usdPerCall))
-    return budget('usdPerCall', `The call reached its limit of $${limits.usdPerCall}.`);
+  if (reached(usd, limits.usdPerCall))
+    return money('usdPerCall', `The call reached its limit of $${limits.usdPerCall}.`);
   if (reached(turns, limits.turnsPerCall))
     return budget('turnsPerCall', `The call reached its limit of ${limits.turnsPerCall} turns.`);
   if (isWriter && reached(contextPercent, OVERFLOW_PERCENT)) {

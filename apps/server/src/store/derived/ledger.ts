@@ -1,3 +1,4 @@
+import { assumedUsdOf } from '@countersign/shared';
 import { gte, sql, sum } from 'drizzle-orm';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
@@ -7,10 +8,10 @@ import type { Database } from '../database.ts';
 import { calls } from '../tables/runs.ts';
 import type { DerivedView } from './views.ts';
 
-/** What each agent call cost, for the daily budget. */
+/** What each agent call cost, or is assumed to have cost, for the daily budget. */
 export class Ledger implements DerivedView {
   readonly name = 'ledger';
-  readonly version = 1;
+  readonly version = 2;
   readonly tables = [calls];
   readonly inBackground = false;
   private readonly insert;
@@ -30,6 +31,7 @@ export class Ledger implements DerivedView {
         inputTokens: placeholder('inputTokens'),
         outputTokens: placeholder('outputTokens'),
         costUsd: placeholder('costUsd'),
+        assumedUsd: placeholder('assumedUsd'),
       })
       .onConflictDoNothing()
       .prepare();
@@ -37,17 +39,19 @@ export class Ledger implements DerivedView {
 
   update(run: RunRecord, events: StampedEvent[]): void {
     const finished = new Set(events.flatMap((event) => (event.type === 'step_finished' ? event.id : [])));
-    for (const step of run.steps)
-      if (finished.has(step.id) && isAgentStep(step)) this.insert.run({ ...agentCallOf(step), runId: run.id });
+    for (const step of run.steps) {
+      if (!finished.has(step.id) || !isAgentStep(step)) continue;
+      const call = agentCallOf(step);
+      this.insert.run({ ...call, assumedUsd: assumedUsdOf(call), runId: run.id });
+    }
   }
 
-  spentSince(time: string): number {
-    return Number(
-      this.database
-        .select({ usd: sum(calls.costUsd) })
-        .from(calls)
-        .where(gte(calls.endedAt, time))
-        .get()?.usd ?? 0,
-    );
+  spentSince(time: string): { usd: number; assumedUsd: number } {
+    const sums = this.database
+      .select({ usd: sum(calls.costUsd), assumedUsd: sum(calls.assumedUsd) })
+      .from(calls)
+      .where(gte(calls.endedAt, time))
+      .get();
+    return { usd: Number(sums?.usd ?? 0), assumedUsd: Number(sums?.assumedUsd ?? 0) };
   }
 }

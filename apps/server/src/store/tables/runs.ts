@@ -43,6 +43,7 @@ export const calls = sqliteTable(
     inputTokens: integer('input_tokens').notNull(),
     outputTokens: integer('output_tokens').notNull(),
     costUsd: real('cost_usd'),
+    assumedUsd: real('assumed_usd').notNull().default(0),
   },
   (table) => [primaryKey({ columns: [table.runId, table.stepId] }), index('calls_by_time').on(table.endedAt)],
 );

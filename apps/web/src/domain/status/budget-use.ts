@@ -1,4 +1,4 @@
-import { durationToMs, type RunSummary } from '@countersign/shared';
+import { assumedUsdOf, durationToMs, type RunSummary } from '@countersign/shared';
 import { formatCost, formatSpan, formatTokens, formatUsd } from '@countersign/shared/wording';
 import type { ReceivedHeartbeat } from '../../live/run-cache.ts';
 import { useHeartbeats } from '../../live/runs.ts';
@@ -9,6 +9,8 @@ export interface LimitUse {
   used: string;
   limit: string | null;
   fraction: number;
+  /** Dollars that `fraction` counts and `used` does not, for tokens with no known price. */
+  assumedUsd?: number;
 }
 
 export type BudgetUse = Record<'usd' | 'time' | 'tokens' | 'calls', LimitUse>;
@@ -30,12 +32,14 @@ export function budgetUseOf(
   const costs = [usage.usd, ...heartbeats.map((heartbeat) => heartbeat.costUsd)].filter((cost) => cost !== null);
   const usd = costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null;
   const estimated = usage.estimated || heartbeats.some((heartbeat) => heartbeat.costEstimated);
+  const assumedUsd = heartbeats.reduce((sum, heartbeat) => sum + assumedUsdOf(heartbeat), usage.assumedUsd);
   const tokens = [usage, ...heartbeats].reduce((sum, each) => sum + each.inputTokens + each.outputTokens, 0);
   const worked = workingMs + (workingSince ? Math.max(0, now - Date.parse(workingSince)) : 0);
   return {
     usd: {
-      ...limitUse(usd ?? 0, budget.usd, formatLimitUsd),
-      used: formatCost({ usd, estimated, partial: usage.partial }),
+      ...limitUse((usd ?? 0) + assumedUsd, budget.usd, formatLimitUsd),
+      used: formatCost({ usd, estimated, partial: usage.partial || assumedUsd > 0 }),
+      assumedUsd,
     },
     time: limitUse(worked, budget.time === null ? null : durationToMs(budget.time), formatSpan),
     tokens: limitUse(tokens, budget.tokens, formatTokens),

@@ -2,6 +2,7 @@ import type { RunSummary } from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { ArrowRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { type BudgetUse, useBudgetUse } from '../../domain/status/budget-use.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input } from '../../ui/fields.tsx';
@@ -129,6 +130,7 @@ function LimitPreview({
           new limit {format(limit + added)}
         </span>
       )}
+      {limitKey === 'usd' && <AssumedCost usd={budgetUse.usd.assumedUsd} />}
     </div>
   );
 }

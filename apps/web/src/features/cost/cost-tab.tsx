@@ -1,7 +1,8 @@
 import type { AgentCall, Run } from '@countersign/shared';
 import {
+  assumedCostNoteFor,
   EXIT_LABELS,
-  formatCost,
+  formatCallCost,
   formatElapsed,
   formatTokens,
   formatUsd,
@@ -59,6 +60,7 @@ export default function CostTab({ run }: { run: Run }): ReactNode {
 function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
   const { usd } = useBudgetUse(run);
   const { partial, estimated, savedUsd } = run.usage;
+  const assumed = assumedCostNoteFor(calls);
   const total = (key: 'inputTokens' | 'cachedTokens' | 'outputTokens' | 'turns'): string =>
     formatTokens(calls.reduce((sum, call) => sum + call[key], 0));
   const figures = {
@@ -78,10 +80,11 @@ function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
           </Stat>
         ))}
       </dl>
-      {(estimated || partial) && (
+      {(estimated || partial || assumed) && (
         <p className="text-soft text-xs">
           {estimated && 'A ~ marks a cost estimated from token prices. '}
-          {partial && 'The cost of some calls is unknown, and is not in the total.'}
+          {partial && 'The cost of some calls is unknown, and is not in the total. '}
+          {assumed}
         </p>
       )}
     </div>
@@ -89,8 +92,7 @@ function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
 }
 
 const FIGURES: Record<string, (call: AgentCall) => string> = {
-  Cost: ({ costUsd, costEstimated }) =>
-    formatCost({ usd: costUsd, estimated: costEstimated, partial: costUsd === null }),
+  Cost: formatCallCost,
   Time: ({ startedAt, endedAt }) => (endedAt ? formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)) : '–'),
   Turns: ({ turns }) => String(turns),
   Input: ({ inputTokens }) => formatTokens(inputTokens),

@@ -2,6 +2,7 @@ import type { Run } from '@countersign/shared';
 import { BUDGET_LABELS, lowerFirst, runHeadline, STAGE_LABELS, shortHash } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { LiveActivity } from '../../domain/status/activity.tsx';
+import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { type LimitUse, useBudgetUse } from '../../domain/status/budget-use.ts';
 import { PhaseList } from '../../domain/status/progress.tsx';
 import { Countdown } from '../../ui/clock.tsx';
@@ -80,6 +81,7 @@ function Meters({ run }: { run: Run }): ReactNode {
             {use.limit && <span className="text-soft"> of {use.limit}</span>}
           </span>
           <Meter fraction={use.fraction} tone={isSettled ? 'neutral' : undefined} className="mt-1.5" />
+          {use.limit && <AssumedCost usd={use.assumedUsd} />}
         </Stat>
       ))}
     </dl>

@@ -1,9 +1,10 @@
 import type { AgentView } from '@countersign/shared';
-import { AGENT_STATUS_LABELS, EXIT_LABELS, formatUsd, plural } from '@countersign/shared/wording';
+import { AGENT_STATUS_LABELS, EXIT_LABELS, formatCost, plural } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
+import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { formatLimitUsd } from '../../domain/status/budget-use.ts';
 import { AGENT_STYLES } from '../../domain/status/styles.ts';
 import { overview } from '../../live/connection.ts';
@@ -33,9 +34,14 @@ export function OverviewBar(): ReactNode {
         </span>
       </Stat>
       <Stat label="Spent today" className={clsx(CELL, 'border-l')}>
-        <span className={FIGURE}>{formatUsd(now.spentTodayUsd)}</span>{' '}
+        <span className={FIGURE}>
+          {formatCost({ usd: now.spentTodayUsd || null, partial: now.assumedTodayUsd > 0, estimated: false })}
+        </span>{' '}
         {now.dailyUsd !== null && (
-          <span className="whitespace-nowrap text-soft">of {formatLimitUsd(now.dailyUsd)}</span>
+          <>
+            <span className="whitespace-nowrap text-soft">of {formatLimitUsd(now.dailyUsd)}</span>
+            <AssumedCost usd={now.assumedTodayUsd} />
+          </>
         )}
       </Stat>
       <Stat label="Agents" className={clsx(CELL, 'max-md:col-span-3 max-md:border-t md:border-l')}>

@@ -1,0 +1,1 @@
+ALTER TABLE `calls` ADD `assumed_usd` real DEFAULT 0 NOT NULL;
