@@ -11,16 +11,8 @@ function confined(rig: Rig, workplace = {}) {
   return rig.prepared(workplace);
 }
 
-export function confinement(anywhere: RigTest) {
-  anywhere('without a working sandbox, "required" refuses and "auto" goes on', async ({ rig, expect }) => {
-    writeFiles(rig.dir, { 'bin/bwrap': '#!/bin/sh\necho no namespaces >&2; exit 1' });
-    rig.surroundings.sandbox = 'required';
-    expect((await rig.run().prepare()).failure.message).toMatch(/"sandbox" is "required".*bubblewrap/);
-    rig.surroundings.sandbox = 'auto';
-    expect(await (await rig.prepared()).write('touch a')).toMatchObject({ exit: 'completed' });
-  });
+export function confinement(test: RigTest) {
   if (!canRun) return;
-  const test = anywhere;
 
   test('setup, agents, hooks and checks write only where they may, and see nothing of the home', async ({
     rig,

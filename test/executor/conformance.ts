@@ -7,6 +7,7 @@ import { confinement } from './confinement.ts';
 import { installs } from './installs.ts';
 import { limits } from './limits.ts';
 import { merges } from './merges.ts';
+import { noSandbox } from './no-sandbox.ts';
 import { people } from './people.ts';
 import { type OpenExecutor, testWith } from './rig.ts';
 import { submodules } from './submodules.ts';
@@ -27,6 +28,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     people,
     submodules,
     confinement,
+    noSandbox,
   })) {
     describe.concurrent(name, () => part(test));
   }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe } from 'vitest';
 import { type AgentCall, fields, latch, never, until, writeFiles } from '../support/index.ts';
+import { breakSandbox } from '../support/sandbox.ts';
 import { sharedTemporal, testOn } from './fixtures.ts';
 
 const test = testOn(sharedTemporal());
@@ -18,6 +19,24 @@ sleep 60
 `;
 
 describe.concurrent('a fleet', () => {
+  test('runs nothing on a worker without a sandbox, until that is turned off', async ({ world, fleet, expect }) => {
+    await fleet.start({}, { sandbox: 'auto' });
+    // The server has its PATH already, so only the worker finds this folder.
+    const bin = join(world.folder, 'worker-bin');
+    breakSandbox(bin);
+    world.env.PATH = `${bin}:${world.env.PATH}`;
+    await fleet.add('bare');
+    const run = await world.submit();
+    expect(await run.reach('setup_failed')).toMatchObject({
+      detail: expect.stringContaining('the worker "bare" has no sandbox'),
+      noSandbox: { worker: 'bare' },
+      steps: [],
+    });
+
+    await world.admin.trpc.machine.turnSandboxOff.mutate({});
+    expect((await run.reach('ready')).unconfined).toBe(true);
+  });
+
   test('takes a run from its task to its merge, each call on a worker that has the agent', async ({
     world,
     fleet,

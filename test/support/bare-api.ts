@@ -20,6 +20,8 @@ const OVERVIEW: Overview = {
   slots: 4,
   queued: 0,
   intakePaused: false,
+  sandbox: 'auto',
+  noSandbox: null,
   spentTodayUsd: 0,
   assumedTodayUsd: 0,
   dailyUsd: null,

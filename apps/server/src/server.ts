@@ -10,6 +10,7 @@ import { installation } from './installation.ts';
 import { openLog } from './log.ts';
 import { Notifier } from './notify/notifier.ts';
 import type { ControlPlane } from './runtime/control-plane.ts';
+import type { ScriptedTest } from './runtime/machine.ts';
 import { openControlPlane } from './runtime/open.ts';
 import { loadConfig } from './settings/load.ts';
 import { openDatabase } from './store/database.ts';
@@ -22,6 +23,8 @@ export interface ServerOptions {
   host?: string;
   /** In place of `server.port`. */
   port?: number;
+  /** For the demo: the work that may run unconfined where no sandbox works. */
+  isScripted?: ScriptedTest;
 }
 
 interface CloseOptions {
@@ -92,7 +95,7 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   const token = adminToken(home, env);
   if (token.length < SHORT_TOKEN) log.warn(`the admin token can be guessed: use ${SHORT_TOKEN} characters or more`);
 
-  const plane = await openControlPlane({ home, env, database, log });
+  const plane = await openControlPlane({ home, env, database, log, isScripted: flags.isScripted });
   teardown.add((closing) => plane.close(closing));
   const host = new LocalHost(home, env, (closing) => void setImmediate(teardown.run, closing));
   teardown.add(() => host.stopDemo());

@@ -62,6 +62,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
     by: z.string().nullable().describe('The operator who reset it.'),
   }),
   z.object({ type: z.literal('intake'), ...ofMachine, paused: z.boolean(), by: z.string() }),
+  z.object({ type: z.literal('sandbox_off'), ...ofMachine, by: z.string() }),
 ]);
 export type StoredEvent = z.infer<typeof StoredEvent>;
 

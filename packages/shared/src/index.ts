@@ -15,6 +15,7 @@ export * from './views/record.ts';
 export * from './views/retention.ts';
 export * from './views/review.ts';
 export * from './views/run.ts';
+export * from './views/sandbox.ts';
 export * from './views/steps.ts';
 export * from './vocabulary.ts';
 export * from './ways-on.ts';

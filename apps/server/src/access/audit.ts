@@ -3,7 +3,7 @@ import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { TokenChange, TokenStore } from '../store/tokens.ts';
 import type { AuditEntry, AuditPage } from './schemas.ts';
 
-const AUDITED: StoredEvent['type'][] = ['operator_action', 'clearance', 'agent_status', 'intake'];
+const AUDITED: StoredEvent['type'][] = ['operator_action', 'clearance', 'agent_status', 'intake', 'sandbox_off'];
 const BLANK = { subject: null, runId: null, head: null, reason: null, detail: null };
 const EXPORT_PAGE = 500;
 
@@ -71,6 +71,8 @@ function deedOf(event: StoredEvent): Deed | undefined {
       return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };
     case 'intake':
       return { by: event.by, action: event.paused ? 'pause_intake' : 'resume_intake' };
+    case 'sandbox_off':
+      return { by: event.by, action: 'turn_sandbox_off' };
     default:
       return undefined;
   }

@@ -27,6 +27,7 @@ export const AuditEntry = z.object({
     'reset_agent',
     'pause_intake',
     'resume_intake',
+    'turn_sandbox_off',
     'create_token',
     'revoke_token',
   ]),

@@ -17,6 +17,7 @@ import { addMcp } from './commands/mcp.ts';
 import { addPrune } from './commands/prune.ts';
 import { addRecord } from './commands/record.ts';
 import { addRun } from './commands/run.ts';
+import { addSandbox } from './commands/sandbox.ts';
 import { addServe } from './commands/serve.ts';
 import { addShow } from './commands/show.ts';
 import { addShutdown } from './commands/shutdown.ts';
@@ -31,7 +32,7 @@ const COMMANDS: Record<string, AddCommand[]> = {
   'Getting started:': [addServe, addDemo, addInit, addDoctor, addConfig],
   'Runs:': [addRun, addList, addShow, addEvents, addLogs, addDiff, addRecord, addWait, addInsights, addMcp],
   'Acting on a run:': [addActions],
-  'The machine:': [addAgents, addIntake, addToken, addBackup, addPrune, addShutdown],
+  'The machine:': [addAgents, addIntake, addSandbox, addToken, addBackup, addPrune, addShutdown],
   'The fleet:': [addWorker, addWorkers],
 };
 

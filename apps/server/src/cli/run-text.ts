@@ -1,5 +1,6 @@
 import type { Action, AgentCall, Operation, Run, RunState, RunSummary, StoredEvent } from '@countersign/shared';
 import { eventSentence, formatCost, oneLine, runHeadline, STATE_LABELS, shortHash } from '@countersign/shared/wording';
+import { printNoSandbox } from './sandbox-text.ts';
 import { type Style, styled, type Terminal, type Text } from './terminal.ts';
 
 const STATE_STYLES: Partial<Record<RunState, Style>> = {
@@ -58,12 +59,14 @@ export function printStatus(out: Terminal, run: RunSummary): void {
   const headline = headlineText(run);
   out.line(styled('bold', `${run.id}  ${oneLine(run.title)}`));
   out.line(stateText(run), headline && `: ${headline}`);
-  if (run.detail) out.line(oneLine(run.detail));
+  if (run.noSandbox) printNoSandbox(out, run.noSandbox);
+  else if (run.detail) out.line(oneLine(run.detail));
 }
 
 export function printWaysOn(out: Terminal, run: Run): void {
   if (run.evidence) printQuoted(out, run.evidence.trimEnd().split('\n').slice(-EVIDENCE_LINES).join('\n'));
-  if (run.state !== 'needs_operator') return;
+  // Without a sandbox the ways on are no actions on the run, and `printStatus` has given them.
+  if (run.state !== 'needs_operator' || run.noSandbox?.worker === null) return;
   out.line('Ways on:');
   for (const action of run.actions.filter((each) => !NON_ANSWERS.includes(each)))
     out.line(`  ${commandFor(run, action)}`);

@@ -1,8 +1,9 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, symlink } from 'node:fs/promises';
 import { devNull, tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { Home } from '../home.ts';
 import { type Server, startServer } from '../server.ts';
+import { scriptedWorkIn } from './scripted.ts';
 import { createSampleRepository, writeDemoConfig } from './setup.ts';
 import { STORIES } from './stories/index.ts';
 
@@ -18,7 +19,7 @@ function demoEnvironment(env: NodeJS.ProcessEnv, folder: string, home: Home): No
   const inherited = Object.entries(env).filter(([name]) => !/^(GIT|XDG)_/.test(name));
   return {
     ...Object.fromEntries(inherited),
-    PATH: [dirname(process.execPath), env.PATH].filter(Boolean).join(delimiter),
+    PATH: [join(folder, 'bin'), env.PATH].filter(Boolean).join(delimiter),
     HOME: folder,
     GIT_CONFIG_SYSTEM: devNull,
     COUNTERSIGN_HOME: home.root,
@@ -37,9 +38,12 @@ export async function startDemo(outer: NodeJS.ProcessEnv, port: number): Promise
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   };
   try {
+    // The sample's checks get this Node, and every other program is found as the user's server would find it.
+    await mkdir(join(folder, 'bin'));
+    await symlink(process.execPath, join(folder, 'bin/node'));
     await createSampleRepository(repo, env);
     await writeDemoConfig(home);
-    server = await startServer({ home, env, port });
+    server = await startServer({ home, env, port, isScripted: scriptedWorkIn(repo) });
     for (const { request } of STORIES) await server.plane.submit({ ...request, repo }, 'demo');
     return { url: server.url, signInUrl: server.signInUrl, closed: server.closed, home: home.root, repo, stop };
   } catch (error) {

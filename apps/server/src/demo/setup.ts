@@ -1,16 +1,15 @@
 import { execFile } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { stringify } from 'yaml';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Home } from '../home.ts';
 import { EXPERT, JUDGE, JUNIOR, SCRIPTED_AGENTS, SENIOR } from './agents.ts';
 import { SAMPLE_FILES } from './sample.ts';
+import { scriptedCommand } from './scripted.ts';
 import { STORIES } from './stories/index.ts';
 
-const AGENT = fileURLToPath(new URL('demo-agent.js', import.meta.url));
 const SPARE_SLOTS = 2;
 
 export async function createSampleRepository(repo: string, env: NodeJS.ProcessEnv): Promise<void> {
@@ -32,7 +31,7 @@ export async function createSampleRepository(repo: string, env: NodeJS.ProcessEn
 export async function writeDemoConfig(home: Home): Promise<void> {
   const agents = Object.entries(SCRIPTED_AGENTS).map(([name, { family }]) => [
     name,
-    { engine: 'command', command: [process.execPath, AGENT, name], model: 'script', family },
+    { engine: 'command', command: scriptedCommand(name), model: 'script', family },
   ]);
   const config = {
     agents: Object.fromEntries(agents),
@@ -40,6 +39,8 @@ export async function writeDemoConfig(home: Home): Promise<void> {
     adjudicators: [JUDGE],
     concurrency: STORIES.length + SPARE_SLOTS,
     heartbeat: '2s',
+    // An operator who starts the demo is its admin, and must not be able to turn the sandbox off.
+    sandbox: 'required',
   };
   await mkdir(home.root, { mode: 0o700 });
   await writeFile(home.config, stringify(config));

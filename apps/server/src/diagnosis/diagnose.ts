@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { access, constants, statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
+import { noSandboxCause, noSandboxWaysOut, SANDBOX_RISK } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
-import { sandboxSupport } from '../execution/sandbox/availability.ts';
+import { sandboxProblem } from '../execution/sandbox/availability.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
@@ -28,17 +29,11 @@ async function checkGit(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
 }
 
 async function checkSandbox({ sandbox }: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis> {
-  const risk = "Agents and checks have your rights, and could read Countersign's token.";
-  if (sandbox === 'off') return warning('sandbox', `It is off. ${risk}`, 'Set sandbox to auto in config.yaml.');
-  const support = await sandboxSupport(env.PATH);
-  if ('bubblewrap' in support) return ok('sandbox', 'Agents and checks run inside bubblewrap.');
-  const cure =
-    process.platform === 'linux'
-      ? 'Install bubblewrap, and allow unprivileged user namespaces'
-      : 'Run Countersign on Linux, or as a user of its own';
-  return sandbox === 'required'
-    ? fault('sandbox', `It is required, but ${support.problem}.`, `${cure}; or set sandbox to auto.`)
-    : warning('sandbox', `There is none: ${support.problem}. ${risk}`, `${cure}.`);
+  if (sandbox === 'off') return warning('sandbox', `It is off. ${SANDBOX_RISK}`, 'Set sandbox to auto in config.yaml.');
+  const problem = await sandboxProblem(sandbox, env);
+  if (!problem) return ok('sandbox', 'Agents and checks run inside bubblewrap.');
+  const waysOut = noSandboxWaysOut({ ...problem, mayTurnOff: sandbox === 'auto' });
+  return fault('sandbox', `${noSandboxCause(problem)}\n${SANDBOX_RISK}`, waysOut);
 }
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));

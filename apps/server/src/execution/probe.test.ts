@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
 import { probeAgent } from './probe.ts';
+import { sandboxWorks } from './sandbox/availability.ts';
 
+const sandbox = (await sandboxWorks()) ? 'auto' : 'off';
 const probe = (...command: string[]) =>
   probeAgent(
     { name: 'script', engine: 'command', family: 'test', account: 'script', command },
-    { sandbox: 'auto', passEnv: [], withheld: [], heartbeatMs: 5000 },
+    { sandbox, passEnv: [], withheld: [], heartbeatMs: 5000 },
     { PATH: process.env.PATH, COUNTERSIGN_HOME: '/nonexistent' },
   );
 

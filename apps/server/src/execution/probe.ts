@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Agent, AgentTest } from '@countersign/shared';
-import { clip } from '@countersign/shared/wording';
+import { clip, describeNoSandbox } from '@countersign/shared/wording';
 import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { StepResult } from '../core/model/results.ts';
 import { Home } from '../home.ts';
@@ -66,7 +66,11 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
     };
     const result = await runHere(new Home(join(folder, 'home')), { job, surroundings, env });
     const { durationMs } = result;
-    if (result.kind === 'aborted') return { exit: result.exit, message: result.message, durationMs, costUsd: null };
+    if (result.kind === 'aborted') {
+      const mayTurnOff = surroundings.sandbox === 'auto';
+      const message = result.noSandbox ? describeNoSandbox({ ...result.noSandbox, mayTurnOff }) : result.message;
+      return { exit: result.exit, message, durationMs, costUsd: null };
+    }
     if (result.kind !== 'agent') throw new Error(`An agent call gave a result of the kind "${result.kind}".`);
     const said =
       result.limit === 'time'

@@ -1,5 +1,5 @@
 import type { Cost } from '@countersign/shared';
-import { agentResult, exitOf, isAgentStep, isOpen, type Step } from '../core/model/steps.ts';
+import { agentResult, exitOf, isAgentStep, isOpen, lackedSandbox, type Step } from '../core/model/steps.ts';
 import type { Counts, Spent } from './sums.ts';
 
 const MICROS = 1e6;
@@ -7,7 +7,7 @@ const MICROS = 1e6;
 export function spentOn(steps: Step[]): Record<Spent, number> {
   const spent = { calls: 0, priced: 0, unpriced: 0, estimated: 0, microUsd: 0 };
   for (const step of steps) {
-    if (!isAgentStep(step) || isOpen(step)) continue;
+    if (!isAgentStep(step) || isOpen(step) || lackedSandbox(step)) continue;
     const { costUsd = null, costEstimated = false, inputTokens = 0 } = agentResult(step)?.telemetry ?? {};
     spent.calls += 1;
     if (costUsd !== null) {

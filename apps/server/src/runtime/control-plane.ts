@@ -46,6 +46,7 @@ export interface ControlPlane {
   /** Makes one small real call. */
   testAgent(name: string): Promise<AgentTest>;
   pauseIntake(paused: boolean, by: string): Overview;
+  turnSandboxOff(by: string): Promise<Overview>;
   /** The periods that are given take the place of those in the setting `retention`. */
   prune(periods: Partial<MachineSettings['retention']>, dryRun: boolean): Promise<PruneReport>;
 

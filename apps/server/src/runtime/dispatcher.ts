@@ -80,6 +80,7 @@ export class Dispatcher {
       shuttingDown,
       settings: machine.settings,
       shared: machine.shared,
+      sandbox: { setting: machine.settings.sandbox, usableSince: machine.sandbox.usableSince },
       today: machine.today(now),
       active: runs.all(),
       working: runs.working(),

@@ -121,7 +121,10 @@ export class Launcher {
       if (step.cancelled) return finish(key, aborted(step.cancelled, 'The step was cancelled before it started.'));
       if (!work) return finish(key, aborted('lost', 'The agent is no longer in the settings.'));
       const limits = stepLimits(run, step, live.alongside(run, step));
-      await executor.launch({ key, workplace: workplaceOf(run), limits, work }, machine.surroundings);
+      const surroundings = machine.surroundingsOf(run);
+      if (surroundings.sandbox === 'off' && !run.unconfined && work.kind !== 'release')
+        this.parts.dispatch(run.id, { type: 'note_unconfined', id: step.id });
+      await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);
     } catch (error) {
       log.error({ err: error, ...key }, 'A step could not be launched');
       finish(key, aborted('crashed', error instanceof Error ? error.message : String(error)));

@@ -1,4 +1,12 @@
-import { type AgentView, assumedUsdOf, durationToMs, type MachineSettings, Tier } from '@countersign/shared';
+import {
+  type AgentView,
+  assumedUsdOf,
+  durationToMs,
+  type MachineSettings,
+  type SandboxProblem,
+  Tier,
+} from '@countersign/shared';
+import type { RunRecord } from '../core/model/run.ts';
 import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/health.ts';
@@ -13,14 +21,20 @@ function localMidnight(now: number, daysAhead: number): number {
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + daysAhead).getTime();
 }
 
-/** What all runs share: the settings, the shared facts and the day's spend. */
+/** Whether a run, or with null the test of an agent, can start nothing but Countersign's own scripts. */
+export type ScriptedTest = (settings: MachineSettings, run: RunRecord | null) => boolean;
+
+/** What all runs share: the settings, the shared facts, the state of the sandbox and the day's spend. */
 export class Machine {
   shared: SharedFacts;
+  /** Kept up to date by `SandboxWatch`. */
+  sandbox: { problem: SandboxProblem | null; usableSince: number } = { problem: null, usableSince: 0 };
   private day: Snapshot['today'] = { usd: 0, assumedUsd: 0, endsAt: 0 };
 
   constructor(
     private readonly store: Store,
     public config: Config,
+    private readonly isScripted: ScriptedTest = () => false,
   ) {
     this.shared = store.loadShared();
   }
@@ -29,8 +43,10 @@ export class Machine {
     return this.config.machine;
   }
 
-  get surroundings(): Surroundings {
-    const { passEnv, sandbox, heartbeat } = this.settings;
+  /** For a step of this run, or with null for the test of an agent. */
+  surroundingsOf(run: RunRecord | null): Surroundings {
+    const { passEnv, heartbeat } = this.settings;
+    const sandbox = this.sandbox.problem && this.isScripted(this.settings, run) ? 'off' : this.settings.sandbox;
     return { passEnv, sandbox, heartbeatMs: durationToMs(heartbeat), withheld: secretVariablesOf(this.settings) };
   }
 

@@ -20,6 +20,7 @@ import { repositories } from '../workspace/history.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { openExecutor } from './executors.ts';
 import { IssueIntake } from './issue-intake.ts';
+import { Machine, type ScriptedTest } from './machine.ts';
 import { Requests } from './requests.ts';
 import { Runtime } from './runtime.ts';
 
@@ -28,16 +29,22 @@ export interface ControlPlaneOptions {
   env: NodeJS.ProcessEnv;
   database: Database;
   log: Logger;
+  isScripted?: ScriptedTest;
 }
 
-export async function openControlPlane({ home, env, database, log }: ControlPlaneOptions): Promise<ControlPlane> {
+export async function openControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
+  const { home, env, database, log } = options;
   const readConfig = () => loadConfig(home, env);
   const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
-  const runtime: Runtime = new Runtime(new Store(database, log), repositories, forge, await readConfig(), log);
-  const { executor, fleet } = await openExecutor(runtime.machine, { home, env, observer: runtime, log, database });
+  const store = new Store(database, log);
+  const machine = new Machine(store, await readConfig(), options.isScripted);
+  const refreshConfig = () => requests.refreshConfig();
+  const runtime: Runtime = new Runtime(store, repositories, forge, machine, { env, refreshConfig }, log);
+  const requests: Requests = new Requests(home, runtime, readConfig);
+  await runtime.sandbox.check();
+  const { executor, fleet } = await openExecutor(machine, { home, env, observer: runtime, log, database });
   runtime.start(executor);
-  const { store, machine, runs, dispatcher } = runtime;
-  const requests = new Requests(home, runtime, readConfig);
+  const { runs, dispatcher } = runtime;
   const issues = new IssueIntake(runtime, requests, log);
   issues.start();
   const pruner = new Pruner(home, runtime, log);
@@ -59,11 +66,15 @@ export async function openControlPlane({ home, env, database, log }: ControlPlan
       const agent = (await requests.refreshConfig()).machine.agents[agentView(runtime, name).name];
       if (!agent) throw new Refusal('not_found', `There is no agent "${name}".`);
       const { probeAgent } = await import('../execution/probe.ts');
-      return probeAgent(agent, machine.surroundings, env);
+      return probeAgent(agent, machine.surroundingsOf(null), env);
     },
     pauseIntake(paused, by) {
       if (paused !== isIntakePaused(machine.shared))
         dispatcher.record({ stream: 'switch', key: INTAKE, event: { type: 'intake', paused, by } });
+      return overviewOf(runtime);
+    },
+    async turnSandboxOff(by) {
+      await requests.turnSandboxOff(by);
       return overviewOf(runtime);
     },
     prune: async (periods, dryRun) =>
@@ -105,12 +116,16 @@ export async function openControlPlane({ home, env, database, log }: ControlPlan
 
 function overviewOf({ store, machine, runs }: Runtime): Overview {
   const now = Date.now();
+  const { sandbox } = machine.settings;
+  const problem = machine.surroundingsOf(null).sandbox === 'off' ? null : machine.sandbox.problem;
   return {
     needsOperator: store.runs.countIn('needs_operator'),
     working: runs.working().length,
     slots: machine.settings.concurrency,
     queued: runs.all().filter(isQueued).length,
     intakePaused: isIntakePaused(machine.shared),
+    sandbox,
+    noSandbox: problem && { ...problem, mayTurnOff: sandbox === 'auto' },
     spentTodayUsd: machine.today(now).usd,
     assumedTodayUsd: machine.today(now).assumedUsd,
     dailyUsd: machine.settings.dailyUsd,

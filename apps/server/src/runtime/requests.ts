@@ -4,8 +4,10 @@ import type { Command } from '../core/decision/decide.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
+import { SANDBOX } from '../core/model/streams.ts';
 import { withdrawnWork } from '../core/policy/dependencies.ts';
 import type { Home } from '../home.ts';
+import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
 import { Locks } from '../workspace/locks.ts';
@@ -18,7 +20,7 @@ const RELY_ON_HEAD: ActionRequest['action'][] = ['clear', 'merge', 'revise', 're
 
 /** Turns operators' requests into commands, reading first whatever the core may not read itself. Each gives a run's id. */
 export class Requests {
-  private readonly runLocks = new Locks();
+  private readonly locks = new Locks();
 
   constructor(
     private readonly home: Home,
@@ -41,17 +43,31 @@ export class Requests {
       if (request.action === 'rerun') return this.rerun(id, request, by, receiptFor);
       const work = (): Promise<string> => this.actOn(id, request, by, receiptFor);
       // What these read of the run must still be true when they act. The others, such as stop, never wait.
-      return RELY_ON_HEAD.includes(request.action) ? this.runLocks.exclusive(id, work) : work();
+      return RELY_ON_HEAD.includes(request.action) ? this.locks.exclusive(id, work) : work();
     });
   }
 
   /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
   async refreshConfig(): Promise<Config> {
-    const { machine, dispatcher } = this.runtime;
+    const { machine, dispatcher, sandbox } = this.runtime;
     const [before, config] = [machine.config, await this.readConfig()];
     machine.config = config;
     if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine)) dispatcher.reconsider();
+    await sandbox.check();
     return config;
+  }
+
+  /** Writes `sandbox: off` to config.yaml. The runs that asked for a sandbox go on. */
+  turnSandboxOff(by: string): Promise<void> {
+    return this.locks.exclusive(this.home.config, async () => {
+      const { sandbox } = (await this.refreshConfig()).machine;
+      if (sandbox === 'off') return;
+      if (sandbox === 'required')
+        throw new Refusal('conflict', `${this.home.config} says "sandbox: required". Only an edit of it changes that.`);
+      await writeSetting(this.home.config, 'sandbox', 'off');
+      this.runtime.dispatcher.record({ stream: 'setting', key: SANDBOX, event: { type: 'sandbox_off', by } });
+      await this.refreshConfig();
+    });
   }
 
   private async actOn(id: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<string>): Promise<string> {

@@ -6,7 +6,6 @@ import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
-import type { Config } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
@@ -15,8 +14,9 @@ import { Dispatcher } from './dispatcher.ts';
 import { EvidenceReader } from './evidence.ts';
 import { Launcher } from './launcher.ts';
 import { LiveSteps } from './live-steps.ts';
-import { Machine } from './machine.ts';
+import type { Machine } from './machine.ts';
 import { PullRequestWatch } from './pull-request-watch.ts';
+import { SandboxWatch, type SandboxWatchParts } from './sandbox-watch.ts';
 
 const RETRY_STORE_MS = 2000;
 
@@ -29,11 +29,11 @@ function foreignHeadOf(result: StepResult): string | null {
 
 /** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and updates. */
 export class Runtime implements StepObserver {
-  readonly machine: Machine;
   readonly runs: ActiveRuns;
   readonly live = new LiveSteps();
   readonly evidence: EvidenceReader;
   readonly dispatcher: Dispatcher;
+  readonly sandbox: SandboxWatch;
   private readonly pulls: PullRequestWatch;
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
   private connection: { executor: Executor; launcher: Launcher } | null = null;
@@ -42,10 +42,10 @@ export class Runtime implements StepObserver {
     readonly store: Store,
     readonly repositories: Repositories,
     readonly forge: Forge,
-    config: Config,
+    readonly machine: Machine,
+    sandboxParts: Pick<SandboxWatchParts, 'env' | 'refreshConfig'>,
     private readonly log: Logger,
   ) {
-    this.machine = new Machine(store, config);
     this.runs = new ActiveRuns(store);
     this.evidence = new EvidenceReader(repositories);
     const reactions = {
@@ -54,6 +54,11 @@ export class Runtime implements StepObserver {
       notify: (update: LiveUpdate) => this.notify(update),
     };
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
+    const changed = (): void => {
+      this.dispatcher.reconsider();
+      this.notify({ runs: [], events: [] });
+    };
+    this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed, log });
     this.pulls = new PullRequestWatch({
       forge,
       runs: this.runs,
@@ -86,6 +91,7 @@ export class Runtime implements StepObserver {
         log.error({ err: error, runId: id }, 'A run could not be loaded, and is left as it is');
       }
     }
+    this.interruptUnconfinedSteps();
     this.dispatcher.reconsider();
     this.pulls.start();
   }
@@ -93,6 +99,7 @@ export class Runtime implements StepObserver {
   async close(endSteps: boolean): Promise<void> {
     this.dispatcher.drain();
     this.pulls.stop();
+    this.sandbox.stop();
     if (endSteps) await this.interruptAll();
     const { connection } = this;
     await connection?.launcher.flush();
@@ -157,6 +164,7 @@ export class Runtime implements StepObserver {
     // The result is on disk, so after a close the next server finds it.
     if (!this.connection) return;
     this.live.forget(key);
+    if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const head = foreignHeadOf(result);
     const isVerdict = result.kind === 'verify' || (result.kind === 'agent' && result.commit === null);
     if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
@@ -210,6 +218,13 @@ export class Runtime implements StepObserver {
         this.log.error({ err: error }, 'An observer failed');
       }
     }
+  }
+
+  /** Where no sandbox works, a step that has outlived the last server may be unconfined: 0.1.0 did not ask. */
+  private interruptUnconfinedSteps(): void {
+    const { sandbox, settings } = this.machine;
+    if (!sandbox.problem || settings.fleet) return;
+    for (const { id } of this.runs.working()) this.dispatcher.dispatch(id, { type: 'interrupt' });
   }
 
   private async interruptAll(): Promise<void> {

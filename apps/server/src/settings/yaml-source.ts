@@ -12,7 +12,7 @@ const PASTED = /(?<=^[ \u00a0]*)[–—−•*+](?=[ \u00a0]+\S)|\u00a0/gm;
  * Replaces pasted bullets and no-break spaces with `-` and spaces, as YAML would read them as text. Quoted and block
  * strings are left as they are.
  */
-function withPlainMarks(text: string): string {
+export function withPlainMarks(text: string): string {
   if (text.search(PASTED) < 0) return text;
   const literal: number[][] = [];
   visit(parseDocument(text), {

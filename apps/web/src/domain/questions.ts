@@ -47,8 +47,9 @@ const QUESTIONS: Record<QuestionReason, Omit<Question, 'consequences'>> = {
 };
 
 /** What the run asks of an operator, if anything. */
-export function questionOf({ state, reason }: RunSummary): Question | null {
+export function questionOf({ state, reason, noSandbox }: RunSummary): Question | null {
   if (state !== 'needs_operator' || reason === null || !(reason in QUESTIONS)) return null;
+  if (noSandbox) return { evidence: [], consequences: { resume: 'Look for a sandbox again.', reject: REJECT } };
   const asked = reason as QuestionReason;
   return { ...QUESTIONS[asked], consequences: { ...WAYS_ON[asked], reject: REJECT } };
 }

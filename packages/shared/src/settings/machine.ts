@@ -29,6 +29,9 @@ export type AgentSettings = z.infer<typeof AgentSettings>;
 export const Agent = AgentSettings.extend({ name: z.string(), family: z.string(), account: z.string() });
 export type Agent = z.infer<typeof Agent>;
 
+export const SandboxSetting = z.enum(['auto', 'required', 'off']);
+export type SandboxSetting = z.infer<typeof SandboxSetting>;
+
 const HttpUrl = z.url({ protocol: /^https?$/ });
 
 const NotifyTarget = z.strictObject({
@@ -55,10 +58,9 @@ export const MachineKeys = z.strictObject({
   dailyUsd: Usd.nullable().default(null).describe('Past this spend in a day, no new call starts until the next.'),
   passEnv: TextList.default([]).describe('More variables to pass to agents and checks.'),
   heartbeat: Duration.default('5s').describe('How often a live step reports.'),
-  sandbox: z
-    .enum(['auto', 'required', 'off'])
-    .default('auto')
-    .describe('Whether agents, setup, hooks and checks run inside bubblewrap.'),
+  sandbox: SandboxSetting.default('auto').describe(
+    'Unless `off`, agents, setup, hooks and checks run inside bubblewrap or not at all. With `required`, no admin is offered to turn it off.',
+  ),
   retention: z
     .strictObject({
       worktrees: Duration.nullable()

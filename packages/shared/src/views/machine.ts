@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { SandboxSetting } from '../settings/machine.ts';
 import { RunSettings } from '../settings/run.ts';
 import { EngineName, Exit, Tier, Time } from '../vocabulary.ts';
+import { NoSandbox } from './sandbox.ts';
 
 export const AgentStatus = z.enum(['ready', 'cooling_down', 'unavailable']);
 export type AgentStatus = z.infer<typeof AgentStatus>;
@@ -37,6 +39,8 @@ export const Overview = z.object({
   slots: z.int(),
   queued: z.int(),
   intakePaused: z.boolean(),
+  sandbox: SandboxSetting,
+  noSandbox: NoSandbox.nullable().describe('Set while nothing can run on this machine for want of a sandbox.'),
   spentTodayUsd: z.number().describe('The sum of the known costs.'),
   assumedTodayUsd: z.number().describe('What `dailyUsd` counts besides, for tokens with no known price.'),
   dailyUsd: z.number().nullable(),

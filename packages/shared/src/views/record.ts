@@ -23,6 +23,7 @@ export const ExportedRun = Run.pick({
   scope: true,
   issue: true,
   warnings: true,
+  unconfined: true,
   heads: true,
   concerns: true,
   verification: true,

@@ -17,6 +17,7 @@ import {
 import { PullRequest } from './delivery.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision } from './review.ts';
+import { NoSandbox } from './sandbox.ts';
 import { AgentCall, Check, Operation } from './steps.ts';
 
 export const Usage = z.object({
@@ -63,6 +64,7 @@ export const RunSummary = z.object({
   usage: Usage.describe('Of the calls that have ended. Heartbeats carry the live ones.'),
   budget: Budget,
   budgetHit: BudgetKey.nullable().describe('The limit behind the reason `budget`.'),
+  noSandbox: NoSandbox.nullable().describe('Set when that is what lies behind the reason `setup_failed`.'),
   workingMs: z.number().describe('Working time up to `workingSince`.'),
   workingSince: Time.nullable().describe('Set while a step is live.'),
   pullRequest: PullRequest.nullable(),
@@ -90,6 +92,7 @@ export const Run = RunSummary.extend({
   issue: z.int().nullable().describe('The issue on the forge that the task came from.'),
   settings: RunSettings.describe('As frozen for this run, with the values of `env` hidden.'),
   warnings: z.array(z.string()),
+  unconfined: z.boolean().describe('A step of the run was started without a sandbox.'),
   evidence: z.string().nullable().describe("The output or the agent's words behind the current question."),
   heads: z
     .array(z.object({ head: z.string(), stepId: z.string().nullable(), at: Time }))

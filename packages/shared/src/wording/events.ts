@@ -55,6 +55,8 @@ function describe(event: StoredEvent): string {
       return describeAgent(event);
     case 'intake':
       return `${event.by} ${event.paused ? 'paused' : 'resumed'} new work`;
+    case 'sandbox_off':
+      return `${event.by} turned the sandbox off`;
   }
 }
 

@@ -3,5 +3,6 @@ export * from './events.ts';
 export * from './format.ts';
 export * from './insights.ts';
 export * from './labels.ts';
+export * from './sandbox.ts';
 export * from './status.ts';
 export * from './terminal.ts';

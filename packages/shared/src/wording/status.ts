@@ -9,6 +9,7 @@ export function runHeadline(run: RunSummary): string {
     return `Reviewer asked for changes ${formatTimes(run.rounds.used)}`;
   if (run.reason === 'budget' && run.budgetHit)
     return `Reached its limit for ${lowerFirst(BUDGET_LABELS[run.budgetHit])}`;
+  if (run.noSandbox) return 'No sandbox works';
   if (run.reason) return REASON_LABELS[run.reason];
   if (run.state === 'running') return STAGE_LABELS[run.stage];
   if (run.state === 'ready' && run.basis) return BASIS_LABELS[run.basis];

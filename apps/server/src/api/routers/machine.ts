@@ -21,6 +21,13 @@ export const machine = router({
     return once(call, () => plane.pauseIntake(call.input.paused, caller.name));
   }),
 
+  turnSandboxOff: route('POST', '/machine/sandbox/off', {
+    role: 'admin',
+    summary: 'Write `sandbox: off` to config.yaml, so that agents run unconfined',
+    input: Repeatable.default({}),
+    output: Overview,
+  }).mutation((call) => once(call, () => call.ctx.plane.turnSandboxOff(call.ctx.caller.name))),
+
   repositories: route('GET', '/machine/repositories', {
     role: 'viewer',
     summary: 'List the repositories of recent runs, latest first',

@@ -8,6 +8,7 @@ import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
 import { headlineText, printOutcome, printStatus, stateText } from '../run-text.ts';
+import { printNoSandbox } from '../sandbox-text.ts';
 import type { PreparedTask, RequestFlags } from '../submission.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
@@ -119,7 +120,11 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
     cli.err.line(styled('yellow', 'warning: '), warning);
   const waits = options.wait === true && runs.length > 0;
-  reportRuns(cli, waits ? await finish(cli, runs) : runs, files?.isFolder ?? false, waits);
+  const isFolder = files?.isFolder ?? false;
+  reportRuns(cli, waits ? await finish(cli, runs) : runs, isFolder, waits);
+  // The outcome of a single run has said so already.
+  const noSandbox = waits && !isFolder ? null : (await (await cli.api()).machine.overview.query()).noSandbox;
+  if (noSandbox) printNoSandbox(cli.err, noSandbox);
 }
 
 export const addRun: AddCommand = (program, cli) => {

@@ -2,6 +2,7 @@ import { plural } from '@countersign/shared/wording';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { parsePort } from '../options.ts';
+import { printNoSandbox } from '../sandbox-text.ts';
 import { interrupted } from '../signals.ts';
 import { styled } from '../terminal.ts';
 
@@ -13,6 +14,8 @@ function printStartup(cli: Cli, plane: ControlPlane, url: string, signInUrl: str
     else out.line(styled('yellow', 'No agent was found. "countersign doctor" says how to add one.'));
     out.line('Sign in: ', styled('cyan', signInUrl));
   });
+  const { noSandbox } = plane.overview();
+  if (noSandbox) printNoSandbox(cli.err, noSandbox);
 }
 
 function printRunsStillWorking(cli: Cli, plane: ControlPlane): void {

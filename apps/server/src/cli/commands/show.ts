@@ -16,6 +16,7 @@ import {
   OUTCOME_LABELS,
   oneLine,
   plural,
+  RAN_UNCONFINED,
   ROLE_LABELS,
   shortHash,
   VERDICT_LABELS,
@@ -85,7 +86,7 @@ function sections(run: Run): Record<string, string[][]> {
     ]),
     Clearances: run.clearances.map(({ head, by, reason }) => [shortHash(head), actorName(by), reason]),
     "The writer's concerns": run.concerns.map((text) => [text]),
-    Warnings: run.warnings.map((text) => [text]),
+    Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...run.warnings].map((text) => [text]),
   };
 }
 

@@ -19,6 +19,7 @@ export type Command =
   | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
   | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings }
   | { type: 'note_truncation'; id: string; omitted: Omission }
+  | { type: 'note_unconfined'; id: string }
   | { type: 'note_steer_delivered'; index: number }
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
@@ -50,6 +51,9 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_truncation':
       draft.emit({ type: 'brief_truncated', id: command.id, omitted: command.omitted });
+      break;
+    case 'note_unconfined':
+      if (!draft.run.unconfined) draft.emit({ type: 'ran_unconfined', id: command.id });
       break;
     case 'note_steer_delivered':
       draft.emit({ type: 'steer_delivered', index: command.index });

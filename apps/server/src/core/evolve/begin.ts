@@ -14,6 +14,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     workingMs: 0,
     retries: [],
     warnings: [],
+    unconfined: false,
     operator: {
       control: 'active',
       controlDetail: null,
@@ -31,6 +32,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       series: 0,
       unreadResults: [],
       fault: null,
+      noSandbox: null,
       announced: { state: null, reason: null },
       stage: 'prepare',
     },

@@ -21,6 +21,7 @@ export const FLOW_CHANGES: Changes = {
   flow_reset({ flow, merge, forge }) {
     flow.position = null;
     flow.fault = null;
+    flow.noSandbox = null;
     flow.series += 1;
     merge.queuedAt = null;
     forge.isFresh = false;

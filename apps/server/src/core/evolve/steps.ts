@@ -28,6 +28,7 @@ export const STEP_CHANGES: Changes = {
     };
     run.steps.push(step);
     run.forge.isFresh = false;
+    run.flow.noSandbox = null;
     // The branch may hold these commits even if the step then fails.
     if (order.kind === 'prepare') run.merge.included.push(...order.include);
     if (isAgentStep(step)) run.work.assignmentBegun = true;
@@ -44,6 +45,8 @@ export const STEP_CHANGES: Changes = {
     if (isAgentStep(step)) run.flow.unreadResults.push(id);
     if (result.kind === 'agent' && result.refusedMessage)
       for (const steer of run.operator.steers) if (steer.at >= step.startedAt) steer.status = 'queued';
+    if (result.kind === 'aborted' && result.noSandbox && step.order.kind !== 'release')
+      run.flow.noSandbox = { problem: result.noSandbox, triedAt: step.startedAt };
     applyResult(run, step, result, at);
   },
   result_read({ flow }, { id }) {
@@ -51,5 +54,8 @@ export const STEP_CHANGES: Changes = {
   },
   step_cancelled: (run, { id, exit }) => changeStep(run, id, { cancelled: exit }),
   brief_truncated: (run, { id, omitted = 'source' }) => changeStep(run, id, { omitted }),
+  ran_unconfined(run) {
+    run.unconfined = true;
+  },
   answer_refused: (run, { id, defect }) => changeStep(run, id, { defect }),
 };

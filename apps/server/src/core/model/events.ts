@@ -45,6 +45,8 @@ type InternalEvent =
   | { type: 'result_read'; id: string }
   /** An event of 0.1.0 does not say what was omitted. */
   | { type: 'brief_truncated'; id: string; omitted?: Omission }
+  /** The first of the run's steps to be started without a sandbox. */
+  | { type: 'ran_unconfined'; id: string }
   | { type: 'answer_refused'; id: string; defect: AnswerDefect }
   | { type: 'head_moved'; head: string }
   | ({ type: 'base_followed' } & NonNullable<HeadFindings['newBase']>)

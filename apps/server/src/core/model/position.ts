@@ -1,4 +1,4 @@
-import type { BudgetKey, QuestionReason, WaitReason } from '@countersign/shared';
+import type { BudgetKey, NoSandbox, QuestionReason, WaitReason } from '@countersign/shared';
 
 export interface Question {
   state: 'needs_operator';
@@ -6,6 +6,7 @@ export interface Question {
   detail: string;
   evidence?: string;
   budgetHit?: BudgetKey;
+  noSandbox?: NoSandbox;
 }
 
 /** Why a flow is on hold. `until` is when it is worth looking again. */

@@ -4,6 +4,7 @@ import {
   Exit,
   LineComment,
   PullRequest,
+  SandboxProblem,
   StepFailure,
   Telemetry,
   Time,
@@ -174,6 +175,8 @@ export const AbortedResult = z.object({
   /** `crashed`: the machine's trouble, such as a full disk or a missing repository; `message` says what. */
   exit: z.enum(['stopped', 'interrupted', 'lost', 'budget', 'crashed']),
   message: z.string(),
+  /** The step did none of its work, because its machine has no sandbox. */
+  noSandbox: SandboxProblem.optional(),
 });
 export type AbortedResult = z.infer<typeof AbortedResult>;
 

@@ -14,6 +14,7 @@ import type {
   RunSettings,
   RunSettingsLayer,
   RunState,
+  SandboxProblem,
   Stage,
   Steer,
   SubmitRequest,
@@ -165,6 +166,8 @@ export interface FlowFacts {
   unreadResults: string[];
   /** What the core threw, which is shown as `internal_error`. */
   fault: string | null;
+  /** Set if a step was refused for want of a sandbox, and none has been opened since. `triedAt` is when it opened. */
+  noSandbox: { problem: SandboxProblem; triedAt: string } | null;
   /** The state that the latest `state_change` gave. */
   announced: { state: RunState | null; reason: Reason | null };
   stage: Stage;
@@ -272,6 +275,8 @@ export interface RunRecord extends Submission {
   workingMs: number;
   retries: Retry[];
   warnings: string[];
+  /** A step was started without a sandbox. */
+  unconfined: boolean;
 
   operator: OperatorFacts;
   flow: FlowFacts;

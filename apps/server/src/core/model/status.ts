@@ -1,4 +1,4 @@
-import type { BudgetKey, Reason, RunState } from '@countersign/shared';
+import type { BudgetKey, NoSandbox, Reason, RunState } from '@countersign/shared';
 import { subjectOf } from './pieces.ts';
 import { type HoldReason, holdReasons } from './position.ts';
 import type { RunRecord } from './run.ts';
@@ -10,6 +10,7 @@ export interface RunStatus {
   detail: string | null;
   evidence: string | null;
   budgetHit: BudgetKey | null;
+  noSandbox: NoSandbox | null;
   resumeAt: string | null;
 }
 
@@ -22,6 +23,7 @@ const plain = (state: RunState, detail: string | null = null): RunStatus => ({
   reason: null,
   evidence: null,
   budgetHit: null,
+  noSandbox: null,
   resumeAt: null,
 });
 
@@ -57,7 +59,8 @@ function fromHoldReason(why: HoldReason): RunStatus {
   const status = plain(why.state, why.detail);
   if (why.state === 'waiting') return { ...status, reason: why.reason, resumeAt: why.until ?? null };
   if (why.state !== 'needs_operator') return status;
-  return { ...status, reason: why.reason, evidence: why.evidence ?? null, budgetHit: why.budgetHit ?? null };
+  const { reason, evidence = null, budgetHit = null, noSandbox = null } = why;
+  return { ...status, reason, evidence, budgetHit, noSandbox };
 }
 
 /** When the run should next be advanced, if time alone will move it. */
@@ -81,13 +84,14 @@ export function awaitsAdjudicator(run: RunRecord): boolean {
 /** Whether anything but an action on this very run can move it. */
 export function isActive(run: RunRecord): boolean {
   if (run.steps.some(isOpen) || run.forge.pullRequest?.state === 'open') return true;
-  const { state, reason } = statusOf(run);
+  const { state, reason, noSandbox } = statusOf(run);
   return (
     !run.operator.archived &&
     (state === 'queued' ||
       state === 'running' ||
       state === 'waiting' ||
       SETTLED_ELSEWHERE.includes(reason) ||
+      noSandbox !== null ||
       (reason === 'review_ceiling' && awaitsAdjudicator(run)))
   );
 }

@@ -91,6 +91,10 @@ export const onlyReadsHead = (step: Step): boolean =>
   isAgentStep(step) ? !isWriterStep(step) : ['verify', 'test', 'merge'].includes(step.order.kind);
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
+/** Such a step ran nothing, so it counts as no try and no call. */
+export const lackedSandbox = ({ result }: Step): boolean =>
+  result?.kind === 'aborted' && result.noSandbox !== undefined;
+
 export function exitOf({ result }: Step): Exit | null {
   if (!result) return null;
   return result.kind === 'agent' || result.kind === 'aborted' ? result.exit : 'completed';

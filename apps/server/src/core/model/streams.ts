@@ -19,9 +19,12 @@ interface Streams {
   agent: { event: PublicEvent<'agent_status'> & Health; state: Health };
   /** One key, `INTAKE`. */
   switch: { event: PublicEvent<'intake'>; state: { paused: boolean } };
+  /** One key, `SANDBOX`. It is for the record: config.yaml alone says whether the sandbox is off. */
+  setting: { event: PublicEvent<'sandbox_off'>; state: { changedBy: string } };
 }
 
 export const INTAKE = 'intake';
+export const SANDBOX = 'sandbox';
 
 export type SharedStream = keyof Streams;
 
@@ -33,7 +36,7 @@ export type StampedSharedEvent = SharedEvent & { at: string };
 
 export type SharedFacts = { [Stream in SharedStream]: ReadonlyMap<string, Streams[Stream]['state']> };
 
-export const NO_SHARED_FACTS: SharedFacts = { agent: new Map(), switch: new Map() };
+export const NO_SHARED_FACTS: SharedFacts = { agent: new Map(), switch: new Map(), setting: new Map() };
 
 const EVOLVE: {
   [Stream in SharedStream]: (
@@ -43,6 +46,7 @@ const EVOLVE: {
 } = {
   agent: (_, { status, until, cause, message, backoffMs }) => ({ status, until, cause, message, backoffMs }),
   switch: (_, { paused }) => ({ paused }),
+  setting: (_, { by }) => ({ changedBy: by }),
 };
 
 export const SHARED_STREAMS = Object.keys(EVOLVE) as SharedStream[];

@@ -1,4 +1,4 @@
-import type { Roster } from '@countersign/shared';
+import type { Roster, SandboxSetting } from '@countersign/shared';
 import type { RunRecord } from './run.ts';
 import type { SharedFacts } from './streams.ts';
 
@@ -13,6 +13,8 @@ export interface World {
   blockedBy: string | null;
   /** Set while the day's money is spent. `assumedUsd` of that stands for tokens with no known price. */
   dailyLimit: { usd: number; assumedUsd: number; until: string } | null;
+  /** `usableSince` is when the server's sandbox last began to work or was turned off; 0 if neither has happened. */
+  sandbox: { setting: SandboxSetting; usableSince: number };
   /** Another run, such as one that this run comes after. */
   run(id: string): RunRecord;
   /** Ids of the runs in this repository's merge queue, in order. */

@@ -1,11 +1,21 @@
-import { assumedCostNote, formatUsd } from '@countersign/shared/wording';
+import { assumedCostNote, describeNoSandbox, formatUsd } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
-import type { HoldReason } from '../model/position.ts';
+import type { HoldReason, Question } from '../model/position.ts';
 
 /** Why no step may start now, if there is a reason. */
-export function whyNoStepMayStart({ run, world }: Recorder): HoldReason | null {
-  const detail = run.operator.control === 'active' ? world.blockedBy : `The run is ${run.operator.control}.`;
-  return detail === null ? null : { state: 'queued', detail };
+export function whyNoStepMayStart(c: Recorder): HoldReason | null {
+  const { control } = c.run.operator;
+  if (control !== 'active') return { state: 'queued', detail: `The run is ${control}.` };
+  const detail = c.world.blockedBy;
+  return awaitsSandbox(c) ?? (detail === null ? null : { state: 'queued', detail });
+}
+
+/** A step that was refused for want of a sandbox is tried again once that has been mended or turned off. */
+function awaitsSandbox({ run, world: { sandbox } }: Recorder): Question | null {
+  const refusal = run.flow.noSandbox;
+  if (!refusal || sandbox.usableSince >= Date.parse(refusal.triedAt)) return null;
+  const noSandbox = { ...refusal.problem, mayTurnOff: sandbox.setting === 'auto' };
+  return { state: 'needs_operator', reason: 'setup_failed', detail: describeNoSandbox(noSandbox), noSandbox };
 }
 
 export function overDailyLimit({ world: { dailyLimit } }: Recorder): HoldReason | null {

@@ -1,7 +1,16 @@
 import { type Exit, isWriterRole } from '@countersign/shared';
 import { clip, oneLine } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
-import { type AgentStep, agentResult, type Call, committedBy, exitOf, isAgentStep, type Step } from '../model/steps.ts';
+import {
+  type AgentStep,
+  agentResult,
+  type Call,
+  committedBy,
+  exitOf,
+  isAgentStep,
+  lackedSandbox,
+  type Step,
+} from '../model/steps.ts';
 
 const TRIES_PER_AGENT = 3;
 const FRESH_STARTS_AT_A_LIMIT = 2;
@@ -11,7 +20,7 @@ const AGENT_FAULTS: Exit[] = ['crashed', 'lost', 'idle', 'empty_reply'];
 const by = (tries: AgentStep[], agent: string): AgentStep[] => tries.filter(({ order }) => order.agent === agent);
 
 export const stepsInSeries = (run: RunRecord, series = run.flow.series): Step[] =>
-  run.steps.filter((step) => step.series === series);
+  run.steps.filter((step) => step.series === series && !lackedSandbox(step));
 
 /** A writer's subject is the head, which its own tries move. */
 const asksTheSame = (a: Call, b: Call): boolean =>

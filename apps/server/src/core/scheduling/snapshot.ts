@@ -4,7 +4,7 @@ import type { SharedFacts } from '../model/streams.ts';
 import type { World } from '../model/world.ts';
 
 /** All the runs of a server, and what they share, at one instant. */
-export interface Snapshot extends Pick<World, 'now' | 'run' | 'digest' | 'matches'> {
+export interface Snapshot extends Pick<World, 'now' | 'run' | 'digest' | 'matches' | 'sandbox'> {
   settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd'>;
   shared: SharedFacts;
   /** What the server's local day has cost so far, what is assumed for its unpriced tokens, and when it ends. */

@@ -21,6 +21,7 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
     busy: liveCallsByAgent(working.filter(({ id }) => id !== run.id)),
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     dailyLimit: dailyLimitOf(snapshot, command),
+    sandbox: snapshot.sandbox,
     run: snapshot.run,
   };
 }

@@ -6,6 +6,7 @@ import {
   formatCost,
   formatSpan,
   plural,
+  RAN_UNCONFINED,
   STATE_LABELS,
 } from '@countersign/shared/wording';
 import { code, prose, verbatim } from './escaped-markdown.ts';
@@ -21,6 +22,7 @@ function outcome(run: Run): string {
     `- **Head:** ${code(run.head)} on ${code(run.branch)}`,
     `- **Base:** ${code(run.base)}${run.baseRef ? ` on ${code(run.baseRef)}` : ''}`,
     `- **Checks at the head:** ${checks}`,
+    ...(run.unconfined ? [`- **Unconfined:** ${RAN_UNCONFINED}`] : []),
     `- **Cost:** ${code(formatCost(run.usage))} for ${plural(run.usage.calls, 'agent call')} in ${formatSpan(run.workingMs)}`,
     `- **Run:** ${code(run.id)}, submitted by ${code(run.submittedBy)} at ${run.createdAt}`,
   ].join('\n');

@@ -34,6 +34,7 @@ export function viewOf(run: RunRecord): Run {
     issue: request.issue ?? null,
     settings: { ...settings, env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])) },
     warnings: warningsOf(run),
+    unconfined: run.unconfined,
     evidence: statusOf(run).evidence,
     heads: run.work.heads,
     steps: run.steps.filter(isAgentStep).map(agentCallOf),

@@ -24,7 +24,7 @@ function roundsUsed(run: RunRecord): RunSummary['rounds'] {
 
 export function summaryOf(run: RunRecord): RunSummary {
   const status = statusOf(run);
-  const { state, reason, detail, resumeAt, budgetHit } = status;
+  const { state, reason, detail, resumeAt, budgetHit, noSandbox } = status;
   const calls = run.steps.filter(isAgentStep);
   const pull = run.forge.pullRequest;
   const [live] = liveSteps(run);
@@ -41,6 +41,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     reason,
     resumeAt,
     budgetHit,
+    noSandbox,
     detail: detail && clip(detail, 2000),
     stage: run.flow.stage,
     actions: possibleActions(run, status),

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { Home } from '../../home.ts';
-import { missingRepository, SetupFailure } from '../../workspace/checkout.ts';
+import { missingRepository } from '../../workspace/checkout.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
 import { userCheckouts } from '../../workspace/user-checkout.ts';
@@ -10,7 +10,7 @@ import { allowedVariables, isForGit, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import type { Surroundings } from '../executor.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
-import { sandboxSupport } from '../sandbox/availability.ts';
+import { requireBubblewrap } from '../sandbox/availability.ts';
 import { confinement, type Grants, type SandboxLayout } from '../sandbox.ts';
 
 /** The worktree that a job works in, and the sandbox that its processes run in. */
@@ -45,16 +45,6 @@ export interface JobContextOptions {
 
 export const temporaryFolder = (home: Home, runId: string): string => join(home.steps(runId), '.tmp');
 
-async function bubblewrapFor({ surroundings, env }: JobContextOptions): Promise<string | null> {
-  if (surroundings.sandbox === 'off') return null;
-  const support = await sandboxSupport(env.PATH);
-  if ('bubblewrap' in support) return support.bubblewrap;
-  if (surroundings.sandbox === 'auto') return null;
-  throw new SetupFailure(
-    `The setting "sandbox" is "required", but ${support.problem}. Install or repair bubblewrap, or change the setting.`,
-  );
-}
-
 export async function openJobContext(options: JobContextOptions): Promise<JobContext> {
   const { home, runId, repo } = options;
   const found = commonDirOf(repo);
@@ -64,7 +54,12 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
     tmp: temporaryFolder(home, runId),
     notesFile: join(home.runner, 'worktrees', `${runId}.json`),
   };
-  return contextAt(options, realpathSync(found), await bubblewrapFor(options), paths);
+  return contextAt(
+    options,
+    realpathSync(found),
+    await requireBubblewrap(options.surroundings.sandbox, options.env),
+    paths,
+  );
 }
 
 function contextAt(

@@ -1,10 +1,12 @@
 import type { Work } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
+import { NoSandboxError } from '../sandbox/availability.ts';
 import { callAgent } from './agent.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commit, prepare, release, undo } from './git-jobs.ts';
 import { merge } from './merge.ts';
+import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
@@ -12,9 +14,10 @@ import { checkBase, verify } from './verify.ts';
 async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
   const { home, marker, launch } = step;
   const { key, workplace, work } = step.job;
-  const open = (): Promise<JobContext> =>
-    openJobContext({ ...launch, ...workplace, env: launch.env, home, marker, runId: key.runId });
+  const options = { ...launch, ...workplace, env: launch.env, home, marker, runId: key.runId };
+  const open = (): Promise<JobContext> => openJobContext(options);
   if (work.kind === 'prepare') return prepare(step, open, work.include);
+  if (work.kind === 'release') return release(step, await openGitOnlyContext(options), work);
 
   const context = await open();
   switch (work.kind) {
@@ -32,8 +35,6 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
       return sync(step, context, work);
     case 'undo':
       return undo(step, context, work.to);
-    case 'release':
-      return release(step, context, work);
     default:
       throw new Error(`This runner is too old for the job ${JSON.stringify((work satisfies never as Work).kind)}.`);
   }
@@ -51,10 +52,12 @@ function aborted({ endReason }: RunningStep, error: unknown): JobOutcome {
   if (endReason?.exit === 'stopped' || endReason?.exit === 'interrupted' || endReason?.exit === 'budget') {
     return { kind: 'aborted', exit: endReason.exit, message: endReason.message };
   }
+  if (error instanceof NoSandboxError) return refusedWithoutSandbox(error.problem);
   return { kind: 'aborted', exit: 'crashed', message: describeError(error) };
 }
 
 /** Does a step's job. Never rejects: an error becomes an `aborted` result. */
 export async function perform(step: RunningStep): Promise<StepResult> {
-  return step.resultOf(await outcomeOf(step).catch((error) => aborted(step, error)));
+  const outcome = await outcomeOf(step).catch((error) => aborted(step, error));
+  return step.resultOf(await discountLostSandbox(step, outcome).catch((error) => aborted(step, error)));
 }

@@ -12,8 +12,8 @@ import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { scrubberFor } from '../secrets.ts';
-import { openJobContext } from './context.ts';
 import { concludeLostLanding } from './landing.ts';
+import { openGitOnlyContext } from './no-sandbox.ts';
 import { describeError } from './perform.ts';
 import { markerOf, type Progress, readClaim, readProgress } from './records.ts';
 
@@ -34,7 +34,8 @@ async function clearUpAfterEarlierRelease(
   if (!claim || !(restore || hasMergeWorktree)) return;
   const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: claim.withheld };
   const runId = restore ? key.runId : `${key.runId}-merge`;
-  const { location } = await openJobContext({ ...claim, home, runId, marker: markerOf(home, key), env, surroundings });
+  const marker = markerOf(home, key);
+  const { location } = await openGitOnlyContext({ ...claim, home, runId, marker, env, surroundings });
   if (restore) {
     const worktree = findWorktree(location);
     if (worktree) await rewind(worktree, restore.to);

@@ -1,28 +1,52 @@
+// Whether the sandbox works here, and the rule that nothing runs without it unless it is turned off.
 import { execFile } from 'node:child_process';
+import type { SandboxProblem, SandboxSetting } from '@countersign/shared';
+import { noSandboxCause } from '@countersign/shared/wording';
 import { findExecutable } from '../executables.ts';
+import { notInstalled, notLinux, refusedByKernel, THIS_SYSTEM } from './cures.ts';
 import { ISOLATION } from './isolation.ts';
 
-export type SandboxSupport = { bubblewrap: string } | { problem: string };
+const TRIAL_MS = 30_000;
 
-/** The paths of the bubblewraps that passed the trial. One that failed is tried again, as it may have been repaired. */
-const working = new Set<string>();
+type SandboxSupport = { bubblewrap: string; problem: null } | { bubblewrap: null; problem: SandboxProblem };
 
-/** Tries bubblewrap out: it is often installed where the kernel will not let it work. */
+export class NoSandboxError extends Error {
+  constructor(readonly problem: SandboxProblem) {
+    super(noSandboxCause(problem));
+  }
+}
+
+/**
+ * Tries bubblewrap out: it is often installed where the kernel will not let it work. No answer is remembered, as it may
+ * be installed, removed or forbidden at any time.
+ */
 export async function sandboxSupport(path: string | undefined): Promise<SandboxSupport> {
-  if (process.platform !== 'linux') return { problem: 'bubblewrap runs only on Linux' };
+  if (process.platform !== 'linux') return { bubblewrap: null, problem: notLinux(process.platform) };
   const bubblewrap = findExecutable('bwrap', path);
-  if (!bubblewrap) return { problem: 'bubblewrap (bwrap) is not on PATH' };
-  if (working.has(bubblewrap)) return { bubblewrap };
+  if (!bubblewrap) return { bubblewrap: null, problem: notInstalled(THIS_SYSTEM) };
   const failure = await new Promise<string | null>((resolve) => {
-    execFile(bubblewrap, [...ISOLATION, '/bin/sh', '-c', ':'], (error, _, stderr) =>
-      resolve(error && (stderr.trim() || error.message)),
+    execFile(bubblewrap, [...ISOLATION, '/bin/sh', '-c', ':'], { timeout: TRIAL_MS }, (error, _, stderr) =>
+      resolve(error && (stderr.trim() || `it ended with ${error.signal ?? error.code}`)),
     );
   });
-  if (failure !== null) return { problem: `bubblewrap does not work here (${failure})` };
-  working.add(bubblewrap);
-  return { bubblewrap };
+  return failure === null
+    ? { bubblewrap, problem: null }
+    : { bubblewrap: null, problem: refusedByKernel(THIS_SYSTEM, failure) };
 }
 
 export async function sandboxWorks(env: NodeJS.ProcessEnv = process.env): Promise<boolean> {
-  return 'bubblewrap' in (await sandboxSupport(env.PATH));
+  return (await sandboxSupport(env.PATH)).problem === null;
+}
+
+/** What keeps steps from running under this setting, if anything does. */
+export async function sandboxProblem(setting: SandboxSetting, env: NodeJS.ProcessEnv): Promise<SandboxProblem | null> {
+  return setting === 'off' ? null : (await sandboxSupport(env.PATH)).problem;
+}
+
+/** The bubblewrap that confines a job. Null only if the sandbox is turned off: without one, this throws. */
+export async function requireBubblewrap(setting: SandboxSetting, env: NodeJS.ProcessEnv): Promise<string | null> {
+  if (setting === 'off') return null;
+  const { bubblewrap, problem } = await sandboxSupport(env.PATH);
+  if (problem) throw new NoSandboxError(problem);
+  return bubblewrap;
 }

@@ -118,6 +118,7 @@ export function eventStyle(event: StoredEvent): StatusStyle {
       return AGENT_STYLES[event.status];
     case 'operator_action':
     case 'intake':
+    case 'sandbox_off':
       return { tone: 'neutral', icon: User };
   }
 }

@@ -17,6 +17,7 @@ const ACTION_PHRASES: Record<Entry['action'], string> = {
   reset_agent: 'reset an agent',
   pause_intake: 'paused new work',
   resume_intake: 'resumed new work',
+  turn_sandbox_off: 'turned the sandbox off',
   create_token: 'created a token',
   revoke_token: 'revoked a token',
 };

@@ -3,6 +3,7 @@ import { runHeadline } from '@countersign/shared/wording';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, useActions } from '../../domain/actions/buttons.tsx';
+import { NoSandboxCard } from '../../domain/no-sandbox.tsx';
 import { questionOf } from '../../domain/questions.ts';
 import { Output, TextWithCode } from '../../ui/text.tsx';
 import { EVIDENCE } from './evidence.tsx';
@@ -11,6 +12,13 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
   const actions = useActions(run);
   const question = questionOf(run);
   if (!question) return null;
+  if (run.noSandbox) {
+    return (
+      <NoSandboxCard problem={run.noSandbox}>
+        {run.noSandbox.worker !== null && actions.includes('resume') && <ActionButton run={run} action="resume" />}
+      </NoSandboxCard>
+    );
+  }
   const { lead, evidence, consequences } = question;
   // The first line of `detail` is a sentence. Any further lines are a program's output, such as git's.
   const [sentence = '', ...output] = ((run.evidence && lead) || run.detail || '').split('\n');

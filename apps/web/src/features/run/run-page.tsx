@@ -1,4 +1,5 @@
 import type { Run } from '@countersign/shared';
+import { RAN_UNCONFINED } from '@countersign/shared/wording';
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { NotFound } from '../../domain/error-pages.tsx';
@@ -49,6 +50,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       <RunHeader run={run} />
       <DecisionCard run={run} />
       <StatusCard run={run} />
+      {run.unconfined && <Notice tone="warn">{RAN_UNCONFINED}</Notice>}
       {run.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
           <TextWithCode>{warning}</TextWithCode>

@@ -1,7 +1,10 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useDeferredValue, useMemo } from 'react';
+import { useStore } from 'zustand';
+import { NoSandboxCard } from '../../domain/no-sandbox.tsx';
 import { matchesFilters } from '../../domain/run-list.ts';
+import { overview } from '../../live/connection.ts';
 import { useRunList, useRuns } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { usePageName } from '../../ui/layout.tsx';
@@ -17,6 +20,7 @@ export function RunsPage(): ReactNode {
   usePageName('Runs');
   const filters = useSearch({ from: '/' });
   const navigate = useNavigate();
+  const noSandbox = useStore(overview, (now) => now?.noSandbox);
   const list = useRunList(filters.state === 'archived');
   // Deferred, so that a burst of changes to a long list yields to scrolling and typing.
   const known = useDeferredValue(useRuns());
@@ -42,6 +46,7 @@ export function RunsPage(): ReactNode {
   return (
     <div className="space-y-4">
       <h1 className="sr-only">Runs</h1>
+      {noSandbox && <NoSandboxCard problem={noSandbox} />}
       <OverviewBar />
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_18rem]">
         <div className="min-w-0 space-y-3">

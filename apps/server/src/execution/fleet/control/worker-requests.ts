@@ -10,6 +10,7 @@ import { commandOf } from '../../../engines/registry.ts';
 import { installation } from '../../../installation.ts';
 import type { CollectedStep } from '../../../store/fleet-store.ts';
 import { aborted, withFailedCommit } from '../../failed-results.ts';
+import { refusedWithoutSandbox } from '../../jobs/no-sandbox.ts';
 import { describeError } from '../../jobs/perform.ts';
 import { readResult } from '../../step-files.ts';
 import { ServerNotReady, type WorkerApi } from '../fleet.ts';
@@ -36,6 +37,11 @@ export interface WorkerRequestsParts extends SchedulerParts {
 }
 
 const staleTicket = (): Refusal => new Refusal('conflict', "This step has ended, or is no longer this worker's.");
+
+function namingWorker(result: StepResult, worker: string): StepResult {
+  if (result.kind !== 'aborted' || !result.noSandbox) return result;
+  return { ...result, ...refusedWithoutSandbox({ ...result.noSandbox, worker }) };
+}
 
 /**
  * Answers workers' requests. A request about a step is checked against the step's ticket, and again after each wait,
@@ -169,7 +175,7 @@ export class WorkerRequests implements WorkerApi {
 
   async 'hand-in'(worker: string, { ticket, result, kept }: RequestOf<'hand-in'>): Promise<Replies['hand-in']> {
     const { step, collected, source } = this.collectedStep(worker, ticket);
-    step.acceptance ??= this.acceptResult(step, collected, source, result, kept);
+    step.acceptance ??= this.acceptResult(step, collected, source, namingWorker(result, worker), kept);
     return step.acceptance;
   }
 

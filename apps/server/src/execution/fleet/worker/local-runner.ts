@@ -3,6 +3,7 @@ import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
 import type { StepResult } from '../../../core/model/results.ts';
 import type { Executor, StepObserver, Surroundings } from '../../executor.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../../local/executor.ts';
+import { NoSandboxError } from '../../sandbox/availability.ts';
 import { nameOf } from '../../step-files.ts';
 
 export type StepListener = Omit<StepObserver, 'finished'>;
@@ -56,7 +57,8 @@ export class LocalRunner {
   ): Promise<void> {
     const key = { runId, stepId: `${work.kind}.${randomUUID()}` };
     const result = await this.run({ key, workplace, limits: UNLIMITED, work }, surroundings);
-    if (result.kind === 'aborted') throw new Error(result.message);
+    if (result.kind === 'aborted')
+      throw result.noSandbox ? new NoSandboxError(result.noSandbox) : new Error(result.message);
   }
 
   /** Ends a step that an earlier start of this worker left running. */

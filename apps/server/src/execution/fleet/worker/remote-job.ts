@@ -1,9 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { StepKey } from '../../../core/model/jobs.ts';
-import type { StepResult } from '../../../core/model/results.ts';
+import type { AbortedResult, StepResult } from '../../../core/model/results.ts';
 import type { Home } from '../../../home.ts';
 import { aborted, cancelledEarly } from '../../failed-results.ts';
+import { refusedWithoutSandbox } from '../../jobs/no-sandbox.ts';
 import { describeError } from '../../jobs/perform.ts';
+import { NoSandboxError } from '../../sandbox/availability.ts';
 import { headOf, type JobDetails, type Orders, type Ticket } from '../protocol.ts';
 import type { LocalRunner } from './local-runner.ts';
 import type { Mirror } from './mirror.ts';
@@ -19,6 +21,12 @@ export interface RemoteJobParts {
   /** This machine's own secrets, by their variables' names. */
   withheld: string[];
   log: { warn(fields: object, message: string): void };
+}
+
+function failedSetup(error: unknown): AbortedResult {
+  return error instanceof NoSandboxError
+    ? { ...refusedWithoutSandbox(error.problem), durationMs: 0 }
+    : aborted('crashed', `The worker could not set up: ${describeError(error)}`);
 }
 
 /** One step on a worker, from its ticket to the hand-in of its result. */
@@ -90,9 +98,9 @@ export class RemoteJob {
 
   private async work(details: JobDetails): Promise<{ result: StepResult; mirror?: Mirror }> {
     const { home, server, runner, worktrees, withheld } = this.parts;
-    const prepared = await worktrees.prepare(this.ticket, details, this.starting.signal).catch(describeError);
+    const prepared = await worktrees.prepare(this.ticket, details, this.starting.signal).catch(failedSetup);
     if (this.cancelled) return { result: cancelledEarly(this.cancelled) };
-    if (typeof prepared === 'string') return { result: aborted('crashed', `The worker could not set up: ${prepared}`) };
+    if ('exit' in prepared) return { result: prepared };
 
     const { job, mirror } = prepared;
     const reporter = new ProgressReporter(home, server, this.ticket, this.abandoning.signal, (error) =>

@@ -124,7 +124,11 @@ export class RunWorktrees {
   private async updateWorktree(runId: string, mirror: Mirror, details: JobDetails): Promise<void> {
     const { job, surroundings, locationId, tip, merging } = details;
     const before = this.read(runId);
-    if (before?.locationId === locationId && (before.tip === tip || tip === null)) return;
+    if (before?.locationId === locationId && (before.tip === tip || tip === null)) {
+      // The worktree is removed under the setting of its last job.
+      if (before.sandbox !== surroundings.sandbox) this.write(runId, { ...before, sandbox: surroundings.sandbox });
+      return;
+    }
 
     const { branch, base } = job.workplace;
     const record = {
