@@ -1,10 +1,12 @@
 import type { Agent, Diagnosis, MachineSettings } from '@countersign/shared';
-import type { AgentCli, AskCli } from '../engines/engine.ts';
+import type { AgentCli, AskCli, ProgramAnswer } from '../engines/engine.ts';
 import { cliOf, commandOf, ENGINES, KNOWN_CLIS } from '../engines/registry.ts';
+import { askProgram, versionIn } from '../execution/ask-program.ts';
 import { allowedVariables, type Variables } from '../execution/environment.ts';
 import { findExecutable } from '../execution/executables.ts';
+import type { Payer } from '../execution/payment.ts';
 import { secretVariablesOf } from '../execution/secrets.ts';
-import { askProgram, versionIn } from './ask-program.ts';
+import { diagnosePayment, diagnosePrices } from './payment.ts';
 import { fault, ok, warning } from './results.ts';
 
 const SUGGESTED_CLIS = 2;
@@ -68,6 +70,19 @@ function checkEffort({ name, engine, effort }: Agent): Diagnosis[] {
   ];
 }
 
+type Answers = Map<string, Promise<ProgramAnswer>>;
+
+function askingOnce(agent: Agent, answers: Answers): Payer['askWith'] {
+  return (env) =>
+    (...args) => {
+      const command = [...commandOf(agent), ...args];
+      const question = JSON.stringify([command, env]);
+      const answer = answers.get(question) ?? askProgram(command, env);
+      answers.set(question, answer);
+      return answer;
+    };
+}
+
 /** Each program is asked once, however many agents share it, and with the variables that they would get. */
 export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
   const alike = new Map<string, [Agent, ...Agent[]]>();
@@ -76,13 +91,22 @@ export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.Proce
     alike.set(key, [...(alike.get(key) ?? []), agent]);
   }
   const rules = { passEnv: machine.passEnv, withheld: secretVariablesOf(machine) };
-  const programs = [...alike.values()].map((agents) => {
-    const [{ engine, env: own }] = agents;
-    return checkProgram(agents, { ...allowedVariables(env, rules, ENGINES[engine].ownsVariable), ...own });
+  const envOf = (agent: Agent): Variables => ({
+    ...allowedVariables(env, rules, ENGINES[agent.engine].ownsVariable),
+    ...agent.env,
   });
-  return [
-    checkRoster(machine),
-    ...(await Promise.all(programs)),
-    ...Object.values(machine.agents).flatMap(checkEffort),
-  ];
+  const agents = Object.values(machine.agents);
+  const answers: Answers = new Map();
+  const payers = agents.map((agent) => ({
+    agent,
+    env: envOf(agent),
+    passEnv: machine.passEnv,
+    askWith: askingOnce(agent, answers),
+  }));
+  const checks = await Promise.all([
+    ...[...alike.values()].map((group) => checkProgram(group, envOf(group[0]))),
+    diagnosePayment(payers),
+    diagnosePrices(agents),
+  ]);
+  return [checkRoster(machine), ...checks.flat(), ...agents.flatMap(checkEffort)];
 }

@@ -4,11 +4,11 @@ import { dirname } from 'node:path';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { noSandboxCause, noSandboxWaysOut, SANDBOX_RISK } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
+import { askProgram, versionIn } from '../execution/ask-program.ts';
 import { sandboxProblem } from '../execution/sandbox/availability.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
-import { askProgram, versionIn } from './ask-program.ts';
 import { fault, ok, warning } from './results.ts';
 
 const OLDEST_GIT = '2.31';

@@ -71,12 +71,27 @@ export interface EngineCall {
 
 export interface ProgramAnswer {
   succeeded: boolean;
+  timedOut: boolean;
   /** Stdout and stderr together, as programs differ in which they use. */
   output: string;
 }
 
 /** Runs an agent's command with these arguments, outside any repository. */
 export type AskCli = (...args: string[]) => Promise<ProgramAnswer>;
+
+/** How a CLI chooses between its own login and the keys in its environment. */
+export interface PaymentRules {
+  /** The variables that hold a key which is billed by use. */
+  keys: RegExp;
+  /** Those of them that the CLI uses even if it has a login, in its order of preference. */
+  keysBeforeLogin: string[];
+  /** The login that this agent would use, as in "the Claude subscription". Must call no model. */
+  findLogin(env: Record<string, string>, ask: AskCli, agent: AgentSettings): Promise<string | null>;
+  /** The variables that the CLI's own settings tell it to read. */
+  variablesInSettings(env: Record<string, string>): string[];
+  /** The address that the CLI is told to use in place of its vendor's. It would send its login there too. */
+  gateway(env: Record<string, string>): string | null;
+}
 
 /** A CLI that Countersign looks for on PATH, and that `countersign doctor` checks. */
 export interface AgentCli {
@@ -89,6 +104,7 @@ export interface AgentCli {
   loginAdvice: string;
   /** Must call no model, so that it costs nothing. */
   hasLogin(env: Record<string, string>, ask: AskCli): Promise<boolean>;
+  payment: PaymentRules;
   /**
    * The agents that exist, by name, when the CLI is on PATH and `config.yaml` lists none. Give two, so that this CLI
    * alone supplies a writer and a reviewer. Avoid naming an exact model, which some logins refuse.

@@ -55,6 +55,10 @@ export const Diagnosis = z.object({
   detail: z.string(),
   cure: z.string().nullable(),
   version: z.string().nullable(),
+  payment: z
+    .object({ agents: z.array(z.string()), means: z.string() })
+    .optional()
+    .describe('With the subject `payment`: what these agents pay with.'),
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;
 

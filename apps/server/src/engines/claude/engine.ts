@@ -4,6 +4,7 @@ import { CLI_RETRIES } from '../base-call.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
+import { payment } from './payment.ts';
 import { schemaArgument } from './schema.ts';
 
 const STREAMS =
@@ -43,6 +44,7 @@ export const claude: Engine = {
     label: 'Claude Code',
     packageName: '@anthropic-ai/claude-code',
     loginAdvice: 'Run "claude auth login", or set ANTHROPIC_API_KEY',
+    payment,
     hasLogin: async (_, ask) => (await ask('auth', 'status')).succeeded,
     defaultAgents: { sonnet: { model: 'sonnet' }, opus: { model: 'opus' } },
   },

@@ -3,6 +3,7 @@ import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
 import { homeOf, isReader, launchOf } from '../launch.ts';
 import { CodexCall } from './call.ts';
+import { payment } from './payment.ts';
 import { serverArguments } from './requests.ts';
 
 /** Driven through `codex app-server`: `codex exec` reports usage only at the end, and not at all after a failure. */
@@ -12,6 +13,7 @@ export const codex: Engine = {
     label: 'Codex',
     packageName: '@openai/codex',
     loginAdvice: 'Run "codex login", or set CODEX_API_KEY',
+    payment,
     hasLogin: async (env, ask) => Boolean(env.CODEX_API_KEY) || (await ask('login', 'status')).succeeded,
     defaultAgents: { codex: { effort: 'medium' }, 'codex-high': { effort: 'high' } },
   },

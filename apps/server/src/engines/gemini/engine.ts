@@ -5,6 +5,7 @@ import { Meter } from '../accounting/meter.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { isReader, launchOf, option } from '../launch.ts';
 import { GeminiCall } from './call.ts';
+import { payment } from './payment.ts';
 import { geminiHome } from './session-log.ts';
 
 // No approval mode is read-only: run headless, the model can leave plan mode by itself. A policy takes the tools away.
@@ -61,6 +62,7 @@ export const gemini: Engine = {
     label: 'Gemini CLI',
     packageName: '@google/gemini-cli',
     loginAdvice: 'Run "gemini" once and sign in, or set GEMINI_API_KEY',
+    payment,
     hasLogin: async (env) =>
       Boolean(env.GEMINI_API_KEY ?? env.GOOGLE_API_KEY ?? env.GOOGLE_APPLICATION_CREDENTIALS) ||
       existsSync(join(geminiHome(env), 'oauth_creds.json')),

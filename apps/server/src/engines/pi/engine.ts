@@ -5,6 +5,7 @@ import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { homeOf, isReader, launchOf, option } from '../launch.ts';
 import { PiCall } from './call.ts';
 import { EXTENSION } from './extension.ts';
+import { payment } from './payment.ts';
 
 const READER = [
   ...['--tools', 'read,grep,find,ls', '--offline'],
@@ -39,6 +40,7 @@ export const pi: Engine = {
     label: 'pi',
     packageName: '@mariozechner/pi-coding-agent',
     loginAdvice: 'Run "pi" and type /login, or set a provider\'s API key',
+    payment,
     hasLogin: async (_, ask) => /^provider\s/m.test((await ask('--list-models')).output),
     defaultAgents: { pi: { effort: 'medium' }, 'pi-high': { effort: 'high' } },
   },

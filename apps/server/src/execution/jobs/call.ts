@@ -1,15 +1,17 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { NO_TELEMETRY } from '@countersign/shared';
+import { type Exit, NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
 import type { CallHost, EngineCall } from '../../engines/engine.ts';
 import { commandOf, ENGINES } from '../../engines/registry.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
+import { askProgram } from '../ask-program.ts';
 import { clock } from '../clock.ts';
-import { allowedVariables } from '../environment.ts';
+import { allowedVariables, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
+import { strayKeys, withheldNotice, without } from '../payment.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
 import { withoutUserCheckouts } from '../search-paths.ts';
@@ -27,6 +29,7 @@ export type AgentProcessResult = Omit<JobOutcome<AgentResult>, 'commit' | 'tampe
 const MAX_LINE_BYTES = 16 << 20;
 const TAIL_CHARS = 4000;
 const EXIT_GRACE_MS = 5000;
+const FAILURES_OF_LOGIN: Exit[] = ['auth', 'billing', 'unknown_model'];
 const BRIEF_UNREAD = 'The agent answered without reading its whole brief from stdin, so the answer does not count.';
 
 const isFile = (word: string): boolean =>
@@ -43,6 +46,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private hadToBeEnded = false;
   private gotWholeBrief = false;
   private toldToWrapUp = false;
+  private withheldKeys: string[] = [];
   private statusFile: string | null;
 
   constructor(
@@ -65,7 +69,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       const inherited = allowedVariables(step.launch.env, step.launch.surroundings, (name) =>
         engine.ownsVariable(name),
       );
-      const env = { ...withoutUserCheckouts(inherited, this.context.userCheckouts).variables, ...work.agent.env };
+      const env = await this.withoutStrayKeys({
+        ...withoutUserCheckouts(inherited, this.context.userCheckouts).variables,
+        ...work.agent.env,
+      });
       const callContext = {
         runId: step.job.key.runId,
         work,
@@ -139,6 +146,28 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     return this.child?.hasExited === false && !this.cancelExitTimer && !this.step.endReason;
   }
 
+  /** The agent's own PATH lacks the user's checkout, where its CLI may be installed. */
+  private get searchPath(): string | undefined {
+    return this.work.agent.env?.PATH ?? this.step.launch.env.PATH;
+  }
+
+  private async withoutStrayKeys(env: Variables): Promise<Variables> {
+    const { agent } = this.work;
+    const [program = '', ...leading] = commandOf(agent);
+    const executable = findExecutable(program, this.searchPath) ?? program;
+    this.withheldKeys = await strayKeys({
+      agent,
+      env,
+      passEnv: this.step.launch.surroundings.passEnv,
+      askWith:
+        (variables) =>
+        (...args) =>
+          askProgram([executable, ...leading, ...args], variables),
+    });
+    if (this.withheldKeys.length > 0) this.addToTranscript('notice', withheldNotice(this.withheldKeys));
+    return without(env, this.withheldKeys);
+  }
+
   private enforce(): void {
     if (!this.call || !this.isWorking) return;
     const { step } = this;
@@ -206,9 +235,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
 
   private async supervise(call: EngineCall, scratch: string): Promise<AgentProcessResult> {
     const { command } = call.launch;
-    // The agent's own PATH lacks the user's checkout, where its CLI may be installed.
-    const path = this.work.agent.env?.PATH ?? this.step.launch.env.PATH;
-    const executable = findExecutable(command, path, this.context.location.path);
+    const executable = findExecutable(command, this.searchPath, this.context.location.path);
     const missing = {
       exit: 'not_installed',
       message: `"${command}" was not found, or cannot be run. Install it, or correct the agent's command.`,
@@ -244,6 +271,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   ): AgentProcessResult {
     const stderrTail = this.stderr.text;
     const { message, ...outcome } = call.conclude({ code, stderrTail });
+    const keyMayHelp = this.withheldKeys.length > 0 && FAILURES_OF_LOGIN.includes(outcome.exit);
     return {
       kind: 'agent',
       ...outcome,
@@ -251,7 +279,8 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       limit: overriding?.limit ?? null,
       telemetry: call.telemetry(),
       failure: {
-        message: overriding?.message ?? message ?? '',
+        message:
+          overriding?.message ?? (keyMayHelp ? `${message} ${withheldNotice(this.withheldKeys)}` : (message ?? '')),
         exitCode: code,
         stdoutTail: this.stdout.text,
         stderrTail,

@@ -116,6 +116,7 @@ function AgentFacts({ agent }: { agent: AgentView }): ReactNode {
   const version = diagnoses?.find(
     ({ subject, version }) => version && (subject === agent.engine || subject === agent.name),
   )?.version;
+  const means = diagnoses?.find(({ payment }) => payment?.agents.includes(agent.name))?.payment?.means;
   const assignments = [...agent.tiers.map((tier) => TIER_LABELS[tier]), ...(agent.adjudicator ? ['Adjudicator'] : [])];
   return (
     <dl className="grid grid-cols-2 gap-x-4 gap-y-2 sm:grid-cols-[1.6fr_1fr_1.4fr_1fr_1fr_0.7fr]">
@@ -133,6 +134,11 @@ function AgentFacts({ agent }: { agent: AgentView }): ReactNode {
         {agent.working}
         {agent.concurrency !== null && <span className="text-soft"> of {agent.concurrency}</span>}
       </Stat>
+      {means && (
+        <Stat label="Pays with" className="col-span-full">
+          <span className="block first-letter:uppercase">{means}</span>
+        </Stat>
+      )}
     </dl>
   );
 }

@@ -10,7 +10,7 @@ export function askProgram([program = '', ...args]: string[], env: NodeJS.Proces
     const options = { env, cwd: tmpdir(), timeout: TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       const reason = error?.killed ? `no answer in ${TIMEOUT_MS / 1000} seconds` : (error?.message ?? '');
-      resolve({ succeeded: !error, output: `${stdout}${stderr}`.trim() || reason });
+      resolve({ succeeded: !error, timedOut: error?.killed === true, output: `${stdout}${stderr}`.trim() || reason });
     });
     child.stdin?.end();
   });
