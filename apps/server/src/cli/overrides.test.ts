@@ -12,7 +12,8 @@ test.each([
     { verify: ['a, b', 'c'], copy: ['.env', '1'], setup: [], protect: [] },
   ],
   [['env.PORT=08', 'env.MODE=null'], { env: { PORT: '08', MODE: 'null' } }],
-  [['review={"quorum":2}'], { review: { quorum: 2 } }],
+  [['review.rounds=5', 'review={"quorum":2}'], { review: { rounds: 5, quorum: 2 } }],
+  [['Verify=a', 'Verify=b', 'env.Mode=c'], { verify: ['a', 'b'], env: { Mode: 'c' } }],
 ])('--set %j is read by the type of the setting', async (assignments, layer) => {
   expect(await parseOverrides(assignments)).toEqual(layer);
 });

@@ -2,7 +2,7 @@ import { RunSettingsLayer } from '@countersign/shared';
 import { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { explainIssues } from '../settings/issues.ts';
-import { isMapping, matchCase, schemaAt } from '../settings/schema-walk.ts';
+import { isMapping, keysOf, matchCase, schemaAt } from '../settings/schema-walk.ts';
 import { UsageError } from './context.ts';
 
 type Tree = Record<string, unknown>;
@@ -44,16 +44,23 @@ function branch(tree: Tree, key: string): Tree {
   return next;
 }
 
+/** In the schema's own letter case, since the setting's type says how its value is read. */
+function withNextKey(path: string[], typed: string): string[] {
+  const known = keysOf(schemaAt(RunSettingsLayer, path)).find((name) => name.toLowerCase() === typed.toLowerCase());
+  return [...path, known ?? typed];
+}
+
 /** Turns each `--set key=value` into one layer of settings. Setting a list again adds to it. */
 export async function parseOverrides(assignments: string[]): Promise<RunSettingsLayer> {
   const tree: Tree = Object.create(null);
   for (const assignment of assignments) {
     const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
     if (!key) throw new UsageError(`--set takes key=value, as in --set review.rounds=5, not "${assignment}".`);
-    const path = key.trim().split('.');
+    const path = key.trim().split('.').reduce(withNextKey, []);
     const parent = path.slice(0, -1).reduce(branch, tree);
     const name = path.at(-1) ?? key;
-    parent[name] = await readValue(path, text, parent[name]);
+    const [earlier, value] = [parent[name], await readValue(path, text, parent[name])];
+    parent[name] = isMapping(earlier) && isMapping(value) ? { ...earlier, ...value } : value;
   }
   const input = matchCase(tree, RunSettingsLayer);
   const layer = RunSettingsLayer.safeParse(input);

@@ -57,6 +57,7 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
     mode,
     ...(mode === 'checklist' && { steps: task.steps, reviewLevel: task.reviewLevel ?? undefined }),
     settings: combineLayers(task.settings ?? {}, settings),
+    tightenOnly: task.tightenOnly,
     issue: flags.issue,
     requestId: flags.requestId,
   });

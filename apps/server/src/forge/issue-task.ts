@@ -25,7 +25,6 @@ function withoutHiddenText(markdown: string): string {
 export function taskFromIssue(issue: { number: number; title: string; body: string }): IssueTask {
   const title = clip(oneLine(issue.title), MAX_TITLE) || `Issue ${issue.number}`;
   const body = withoutHiddenText(stripEscapes(issue.body.replaceAll('\r\n', '\n'))).trim();
-  // A template's heading with nothing under it is no mistake, so there is nothing to warn of.
-  const acceptance = readAcceptance(new Outline(body), { warn: () => undefined });
+  const acceptance = readAcceptance(new Outline(body));
   return { issue: issue.number, title, task: `# ${title}\n\n${body}`.trim(), acceptance };
 }

@@ -12,7 +12,7 @@ import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
 import { Locks } from '../workspace/locks.ts';
 import type { Runtime } from './runtime.ts';
-import { prepareSubmission } from './submission.ts';
+import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
 
 const MAX_UNFINISHED_RUNS = 5000;
 /** Before these actions the branch is read, in case someone has committed to it by hand. */
@@ -29,7 +29,10 @@ export class Requests {
   ) {}
 
   submit(request: SubmitRequest, by: string): Promise<string> {
-    return this.runtime.store.receipts.once(['submit'], request, (receiptFor) => this.start(request, by, receiptFor));
+    return this.runtime.store.receipts.once(['submit'], request, async (receiptFor) => {
+      await checkNoFrontMatter(request);
+      return this.start(request, by, receiptFor);
+    });
   }
 
   wasSubmitted(requestId: string): boolean {

@@ -63,6 +63,19 @@ async function withSteps(request: SubmitRequest): Promise<SubmitRequest> {
   };
 }
 
+/** Only `run --file` reads front matter. In a task's text, its rules would be taken for prose. */
+export async function checkNoFrontMatter({ task }: SubmitRequest): Promise<void> {
+  const [frontMatter] = /^\s*---[^\S\n]*\n.*?\n---/s.exec(task) ?? [];
+  if (!frontMatter) return;
+  const { findRuleInKeys } = await import('../task-files/stray-rules.ts');
+  const rule = findRuleInKeys(frontMatter.split(/\r?\n/));
+  if (rule)
+    throw new Refusal(
+      'invalid',
+      `The task opens with front matter, whose "${rule.key}" would be read as prose. Submit the file with "countersign run --file", or remove the front matter and give its keys in the request.`,
+    );
+}
+
 function dependenciesOf(store: Store, request: SubmitRequest, place: Pick<Submission, 'repo' | 'repoId'>): string[] {
   return (request.after ?? []).map((name) => {
     try {

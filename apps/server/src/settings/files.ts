@@ -30,8 +30,11 @@ const isMachineKey = (key: PropertyKey | undefined): boolean => Object.hasOwn(Ma
 export async function readSettingsText(path: string): Promise<string | null> {
   const text = await readTextFile(path, MAX_SETTINGS_BYTES);
   const misnamed = path.replace(/\.yaml$/, '.yml');
-  if (text === null && existsSync(misnamed))
-    throw new Refusal('invalid', `${misnamed} would not be read. Rename it to ${path}.`);
+  if (existsSync(misnamed))
+    throw new Refusal(
+      'invalid',
+      `${misnamed} would not be read. ${text === null ? 'Rename it to' : 'Move what it says into'} ${path}.`,
+    );
   return text;
 }
 

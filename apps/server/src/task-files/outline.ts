@@ -78,12 +78,26 @@ export class Outline {
     );
   }
 
+  /** A block as it is written, on one line. */
+  written({ position }: Nodes): string {
+    return oneLine(this.#source.slice(position?.start.offset, position?.end.offset ?? 0));
+  }
+
+  /** Every line of the text, with a full stop in place of each that is fenced code. */
+  linesOutsideCode(): string[] {
+    const lines = this.#source.split('\n');
+    const blank = (node: Nodes): void => {
+      if (node.type === 'code') lines.fill('.', lineOf(node) - 1, node.position?.end.line);
+      else if ('children' in node) node.children.forEach(blank);
+    };
+    this.#blocks.forEach(blank);
+    return lines;
+  }
+
   #item(node: ListItem): OutlineItem {
     const [first] = node.children;
     const paragraph = first?.type === 'paragraph' ? first : undefined;
-    const written = oneLine(
-      this.#source.slice(paragraph?.position?.start.offset, paragraph?.position?.end.offset ?? 0),
-    );
+    const written = paragraph ? this.written(paragraph) : '';
     return {
       text: written.replace(BOX, ''),
       plain: oneLine(plainText(paragraph)).replace(BOX, ''),

@@ -3,7 +3,6 @@ import { type Outline, type OutlineItem, type Section, withDescendants } from '.
 
 /** How the functions below report a problem at a line of the file. */
 export interface ProblemReporter {
-  warn(line: number, message: string): void;
   refuse(line: number, message: string): never;
 }
 
@@ -16,6 +15,7 @@ const TITLES = [
 const DEPENDENCY = `^(?:(?:Tasks?|Requires) ?: ?)?(?:[\\w-]+/)?(${ID}(?:(?:, and | ?[,/+&] ?| and )${ID})*)`;
 const STEP = new RegExp(`^Step (\\d+)(?: ?(?::|[.)](?!\\d)|${DASH}+(?!\\d)) ?(.*)|$)`, 'i');
 const CRITERIA = /^(Acceptance|Completion) criteria ?(\(.*\))?:?$/i;
+const PLACEHOLDER = /^[*_]*(None|N\/A|TBD|No response)[.*_]*$/i;
 const REVIEW_LEVEL = /^Review Level\b/i;
 
 const plainId = (id: string): string => id.replace(new RegExp(DASH, 'g'), '-').toUpperCase();
@@ -31,12 +31,19 @@ export function readTitle(outline: Outline): { id?: string; title?: string } {
 /** The id that a folder such as `AB-012-add-login` starts with. */
 export const leadingId = (name: string): string | undefined => new RegExp(`^${ID}`).exec(name)?.[0];
 
-export function readAcceptance(outline: Outline, reporter: Pick<ProblemReporter, 'warn'>): string[] {
+/** In a section with no list, each paragraph, quotation or piece of code is a criterion. */
+function unlistedCriteria(outline: Outline, { blocks }: Section): string[] {
+  return blocks
+    .filter(({ type }) => type === 'paragraph' || type === 'blockquote' || type === 'code')
+    .map((block) => outline.written(block))
+    .filter((text) => !PLACEHOLDER.test(text));
+}
+
+export function readAcceptance(outline: Outline): string[] {
   const whole = ({ text, children }: OutlineItem): string => [text, children.map(whole).join('; ')].join(' ').trim();
   return outline.named(CRITERIA).flatMap((section) => {
-    const criteria = outline.items(section.blocks).map(whole).filter(Boolean);
-    if (criteria.length === 0)
-      reporter.warn(section.line, `"${section.heading}" has no list, so it gives no criteria.`);
+    const listed = outline.items(section.blocks).map(whole).filter(Boolean);
+    const criteria = listed.length > 0 ? listed : unlistedCriteria(outline, section);
     return criteria.map((text) => text.replace(new RegExp(`^\\**AC${DASH}?\\d+[*:.]+ (?:${DASH} )?`, 'i'), ''));
   });
 }
@@ -91,11 +98,11 @@ export function readSteps(outline: Outline, reporter: ProblemReporter): Checklis
   const depth = (numbered.find((section) => section.depth === 3) ?? numbered.find((step) => boxes(step).length))?.depth;
   const steps = numbered.filter((section) => section.depth === depth);
   for (const section of outline.sections) {
-    const looksLikeStep = section.depth <= (depth ?? 6) && /^Step\b/i.test(section.heading);
+    const looksLikeStep = section.depth <= (depth ?? 6) && /^Step\b(?![- ]by)/i.test(section.heading);
     if (looksLikeStep && !steps.includes(section) && boxes(section).length > 0)
-      reporter.warn(
+      reporter.refuse(
         section.line,
-        `"${section.heading}" is not written as "### Step N: Name", so its boxes are not tracked.`,
+        `"${section.heading}" has boxes that would not be tracked. Write it as "### Step N: Name".`,
       );
   }
   return steps.map((section) => ({ title: STEP.exec(section.heading)?.[2] || section.heading, items: boxes(section) }));

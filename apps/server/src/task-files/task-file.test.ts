@@ -106,12 +106,6 @@ describe('a PROMPT.md', () => {
   test.each(['**None**', '- None (yet)', 'None.'])('has no dependencies below %s', (opening) => {
     expect(read(`# AB-2: Name\n## Dependencies\n\n${opening}\n\n- AB-1 is related`).after).toEqual([]);
   });
-
-  test('warns of boxes under a heading that is almost a step', () => {
-    const { steps, warnings } = read('# T\n### Step 1: A\n- [ ] a\n### Step [N-1]: B\n- [ ] b');
-    expect(steps).toEqual([{ title: 'A', items: ['a'] }]);
-    expect(warnings).toEqual([expect.stringContaining('note.md:4: "Step [N-1]: B"')]);
-  });
 });
 
 describe('plain Markdown', () => {
@@ -127,21 +121,35 @@ describe('plain Markdown', () => {
     });
   });
 
-  test('takes request fields from front matter, and passes over the others', () => {
+  test('takes request fields and run settings from front matter', () => {
     const task = read(
-      '---\nid: 7\nMode: Planned\nafter: 6\nbsae: main\npriority: P1\nsettings: { verify: make }\n---\n# Title\n',
+      '\n---\nid: 7\nMode: Planned\ndepends_on: 6\npriority: High\nverify: make\nfix-attempts: 1\nsettings: { protect: a }\n---\n# Title\n',
     );
-    expect(task).toMatchObject({
-      id: '7',
-      mode: 'planned',
-      after: ['6'],
-      settings: { verify: ['make'] },
-      task: '# Title',
-    });
-    expect(task.warnings).toEqual([
-      expect.stringMatching(/:5: "bsae".*"base"/),
-      expect.stringContaining(':6: "priority"'),
+    expect(task).toMatchObject({ id: '7', mode: 'planned', after: ['6'], priority: 1, task: '# Title', warnings: [] });
+    expect(task.settings).toEqual({ verify: ['make'], fixAttempts: 1, protect: ['a'] });
+  });
+
+  test("leaves out other tools' bookkeeping, and gives any other key to the agents", () => {
+    const task = read('---\ntags: [a]\ndate: 2027-01-02\nx-model: m\nreviewers: []\nclient: Acme\n---\n# Title');
+    expect(task.task).toBe('# Title\n\n```yaml\nclient: Acme\n```');
+    expect(task.warnings).toEqual([expect.stringContaining(':6: "client"')]);
+  });
+
+  test('takes criteria that are not in a list', () => {
+    expect(read('# T\n## Acceptance criteria\nIt adds\nup.\n\nIt rounds.').acceptance).toEqual([
+      'It adds up.',
+      'It rounds.',
     ]);
+    expect(read('# T\n## Acceptance criteria\n_No response_').acceptance).toEqual([]);
+  });
+
+  test.each([
+    'test: cover the totals',
+    '# T\n\n---\n\nScope: the cart',
+    '# T\n\n```yaml\n---\nverify: make\n---\n```',
+    '# Verify\n\nThe totals.\n\n### Checks\n\nBy eye.',
+  ])('takes %j for prose', (text) => {
+    expect(read(text).task).toBe(text);
   });
 
   test('without a title is named by its first line', () => {
@@ -161,6 +169,26 @@ test.each([
   ['---\nmode: checklist\n---\nText', 'a checklist needs steps'],
   ['---\nid: a\n---\n# T\n## Review Level: high', ':5: give a review level'],
   ['# T\n## Review Level: 1\n## Review Level: 2', ':3: this is a second, different review level'],
+  ['---\nsetings: { verify: make }\n---\nText', ':2: unknown key "setings". Did you mean "settings"?'],
+  ['---\nbsae: main\n---\nText', 'Did you mean "base"?'],
+  ['---\ncheck_command: make\n---\nText', 'Did you mean "verify"?'],
+  ['---\nbudget.usd: 5\n---\nText', 'Write it as "budget: { usd: … }"'],
+  ['---\nquorum: 2\n---\nText', 'Write it as "review: { quorum: … }"'],
+  ['---\nsandbox: required\n---\nText', 'It is a machine setting'],
+  ['---\nid: a\nBudget: 5\n---\nText', ':3: budget: expected a set of keys'],
+  ['---\npriority: soon\n---\nText', ':2: priority: expected a whole number, or a word'],
+  ['---\nverify: a\nverify: b\n---\nText', ':3: not valid YAML'],
+  ['---\nverify: a\nVerify: b\n---\nText', ':3: "Verify" and "verify" are the same key'],
+  ['---\nverify: a\nsettings: { verify: b }\n---\nText', ':2: "verify" is also under "settings"'],
+  ['---\nreviewLevel: 2\n---\nText', '"reviewLevel" holds only for a checklist'],
+  ['---\nverify: make\n\n# Never closed', ':2: "verify" would be read as prose'],
+  ['---\nverify:make\n---\n# T', ':2: "verify" would be read as prose'],
+  ['# T\n\n---\ntags: [a]\nafter: b\n---', ':5: "after" would be read as prose'],
+  ['+++\nverify = "make"\n+++\n# T', ':2: "verify" would be read as prose'],
+  ['—\nsetings:\n  verify: make\n—\n# T', ':2: "setings" would be read as prose'],
+  ['verify: make\n\n# T', ':1: "verify" would be read as prose'],
+  ['# T\n## Verify\n`make`', ':2: nothing under "Verify" would be run'],
+  ['# T\n### Step 1: A\n- [ ] a\n### Step two: B\n- [ ] b', ':4: "Step two: B" has boxes that would not be tracked'],
 ])('%j is refused', (text, message) => {
   expect(() => read(text)).toThrow(`tasks/note.md`);
   expect(() => read(text)).toThrow(message);

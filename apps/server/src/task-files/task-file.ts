@@ -1,6 +1,7 @@
 import { basename, dirname, extname, resolve } from 'node:path';
 import { type ChecklistStep, MAX_TASK_BYTES, type Mode } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
+import { fenced } from '../core/briefs/markdown.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import { readTextFile } from '../settings/text-file.ts';
 import { type FrontMatter, splitFrontMatter } from './front-matter.ts';
@@ -15,14 +16,16 @@ import {
   readSteps,
   readTitle,
 } from './sections.ts';
+import { refuseStrayRules } from './stray-rules.ts';
 
 const MAX_TITLE = 300;
 
-export interface TaskFile extends Pick<FrontMatter, 'repo' | 'base' | 'priority' | 'outputs' | 'settings'> {
+export interface TaskFile
+  extends Pick<FrontMatter, 'repo' | 'base' | 'priority' | 'outputs' | 'settings' | 'tightenOnly'> {
   path: string;
   id: string;
   title: string;
-  /** The Markdown, without front matter. */
+  /** The Markdown, followed by what the front matter says that only an agent can read. */
   task: string;
   mode: Mode;
   acceptance: string[];
@@ -46,28 +49,32 @@ const unique = (texts: string[]): string[] => [...new Set(texts)];
 
 /** `text` must have LF line ends. For a single value the front matter wins over the Markdown; lists are joined. */
 export function parseTaskFile(path: string, text: string): TaskFile {
-  const { fields, body, warnings } = splitFrontMatter(path, text);
+  const { fields, body, otherKeys, warnings } = splitFrontMatter(path, text);
   const reporter: ProblemReporter = {
-    warn: (line, message) => void warnings.push(`${path}:${line}: ${message}`),
     refuse(line, message) {
       throw new Refusal('invalid', `${path}:${line}: ${message}`);
     },
   };
   const task = body.trim() || fields.title || reporter.refuse(1, 'the file holds no task.');
   const outline = new Outline(body);
+  refuseStrayRules(outline, reporter);
   const heading = readTitle(outline);
   const steps = fields.steps ?? readSteps(outline, reporter);
   if (fields.mode === 'checklist' && steps.length === 0)
     reporter.refuse(1, 'a checklist needs steps. Write each as "### Step N: Name", with its checkboxes.');
+  const mode = fields.mode ?? (steps.length > 0 ? 'checklist' : 'direct');
+  for (const key of ['steps', 'reviewLevel'] as const)
+    if (mode !== 'checklist' && fields[key] !== undefined)
+      reporter.refuse(1, `"${key}" holds only for a checklist, and this task's mode is "${mode}".`);
   return {
     ...fields,
     ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
     path,
     id: fields.id ?? heading.id ?? idFromPath(path),
     title: clip(fields.title ?? heading.title ?? task.replace(/\n.*/s, ''), MAX_TITLE),
-    task,
-    mode: fields.mode ?? (steps.length > 0 ? 'checklist' : 'direct'),
-    acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline, reporter)],
+    task: otherKeys ? `${task}\n\n${fenced(otherKeys, 'yaml')}` : task,
+    mode,
+    acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline)],
     after: unique([...(fields.after ?? []), ...readDependencies(outline, heading.id !== undefined)]),
     scope: unique([...(fields.scope ?? []), ...readScope(outline)]),
     reviewLevel: fields.reviewLevel ?? readReviewLevel(outline, reporter) ?? null,

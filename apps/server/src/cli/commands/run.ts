@@ -34,6 +34,8 @@ async function readTask(cli: Cli, text: string | undefined, { issue, repo }: Run
   return { task: text === '-' ? await readAll(process.stdin) : (text ?? '') };
 }
 
+const hasSettings = ({ settings = {} }: PreparedTask['request']): boolean => Object.keys(settings).length > 0;
+
 function printDryRun(out: Terminal, { id, after, request }: PreparedTask): void {
   const { title, task, mode = 'direct', acceptance = [], scope = [], steps = [], reviewLevel } = request;
   const earlier = [...after, ...(request.after ?? [])];
@@ -42,6 +44,8 @@ function printDryRun(out: Terminal, { id, after, request }: PreparedTask): void 
     ['Mode', `${MODE_LABELS[mode]}${reviewLevel === undefined ? '' : `, review level ${reviewLevel}`}`],
     ['After', earlier.join(', ')],
     ['Scope', scope.join(', ')],
+    ['Outputs', (request.outputs ?? []).join(', ')],
+    ['Settings', hasSettings(request) ? JSON.stringify(request.settings) : ''],
     ...acceptance.map((text, index) => [`AC-${index + 1}`, text]),
     ...steps.map(({ title, items }) => ['Step', `${title} (${plural(items.length, 'box', 'boxes')})`]),
   ];
@@ -61,6 +65,7 @@ function reportDryRun(cli: Cli, submissions: PreparedTask[]): void {
     scope: request.scope,
     reviewLevel: request.reviewLevel ?? null,
     steps: request.steps ?? [],
+    ...(hasSettings(request) && { settings: request.settings }),
   }));
   cli.report({ tasks }, (out) => {
     for (const submission of submissions) printDryRun(out, submission);
