@@ -12,7 +12,7 @@ import type { GitSetup, PackedFile } from '../protocol.ts';
 
 /** Settings that decide what a checkout or a commit holds. Credentials and the like stay here. */
 const SETTINGS_SENT =
-  /^(user\.|gpg\.|filter\.|merge\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.source\.url$)/;
+  /^(user\.|gpg\.|filter\.|merge\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.origin\.url$)/;
 const IDENTITY = /^user\.(name|email)$/;
 const GIT_FILES = ['info/exclude', 'info/attributes', 'shallow'];
 
