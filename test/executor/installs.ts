@@ -96,4 +96,24 @@ export function installs(test: RigTest) {
     await run.write('echo good again > package-lock.json');
     expect((await run.verify([VERSION])).checks[0].output).toBe('good again');
   });
+
+  test("an install that runs the project's own script is not reused for another commit", async ({ rig, expect }) => {
+    const manifest = (scripts: object) => ({ 'package.json': JSON.stringify({ scripts }) });
+    rig.repo.commit({ ...manifest({ prepare: 'husky' }), 'build.sh': 'cp README.md node_modules/built' });
+    const count = installer(
+      rig,
+      'npm',
+      'mkdir -p node_modules; if grep -q build.sh package.json; then sh build.sh; fi',
+    );
+    const ordinary = await rig.prepared({ setup: ['npm ci'] });
+    await ordinary.write('touch a');
+    expect([(await ordinary.verify(['true'])).status, count()]).toEqual(['passed', 1]);
+
+    rig.repo.commit(manifest({ postinstall: 'sh build.sh' }));
+    const run = await rig.prepared({ setup: ['npm ci'] });
+    await run.write('echo new > README.md');
+    expect((await run.verify(['cat node_modules/built'])).checks[0].output).toBe('new');
+    await run.write('echo false > build.sh');
+    expect(await run.verify(['true'])).toMatchObject({ status: 'failed', checks: [{ command: 'npm ci' }] });
+  });
 }

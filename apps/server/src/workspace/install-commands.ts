@@ -1,8 +1,12 @@
-// The setup commands that are known to do nothing but install the packages that a project's manifests name.
+// The setup commands that are known to install the packages that a project's manifests name.
 
 export interface InstallTool {
   /** The files whose content decides what is installed. */
   manifests: RegExp;
+  /** The files that it looks for. What they hold makes no difference. */
+  lookedFor?: RegExp;
+  /** Set if its manifests can have it run or copy the project's own code. */
+  language?: 'node' | 'python' | 'ruby';
   /** Where it puts packages. What it writes anywhere else was built from the project's sources. */
   folders: RegExp;
   /** It belongs to the folder in which it ran, as a virtual environment does, even one that is kept elsewhere. */
@@ -13,7 +17,8 @@ export interface InstallTool {
 
 const NPM: InstallTool = {
   manifests:
-    /(^|\/)(package\.(json5?|yaml)|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|bunfig\.toml|\.(npmrc|nvmrc|node-version|yarnrc(\.yml)?|pnpmfile\.[cm]?js)|[^/]+\.(patch|tgz|prisma)|\.yarn\/.+)$/,
+    /(^|\/)(package\.(json5?|yaml)|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|bunfig\.toml|\.(npmrc|nvmrc|node-version|yarnrc(\.yml)?|pnpmfile\.[cm]?js)|[^/]+\.(patch|tgz|prisma)|prisma\.config\.[cm]?[jt]s|\.husky\/install\.[cm]?js|\.yarn\/.+)$/,
+  language: 'node',
   folders: /(^|\/)(node_modules\/|\.yarn\/|\.pnp\.|\.husky\/_\/)/,
 };
 const OTHER_NODE: InstallTool = { ...NPM, copiesLocalPackages: true };
@@ -21,6 +26,8 @@ const OTHER_NODE: InstallTool = { ...NPM, copiesLocalPackages: true };
 const PYTHON: InstallTool = {
   manifests: /(^|\/)([^/]+\.(lock|whl)|(pyproject|uv|poetry)\.toml|Pipfile|setup\.(py|cfg)|\.python-version)$/,
   folders: /(^|\/)(\.venv|__pycache__|[^/]+\.egg-info)\//,
+  lookedFor: /^((README|LICEN[CS]E)[^/]*|(src\/)?[^/]+\/__init__\.py)$/,
+  language: 'python',
   isTiedToFolder: true,
 };
 
@@ -37,7 +44,9 @@ const INSTALL_TOOLS = {
   'cargo fetch': { manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, folders: /^\.cargo\// },
   'go mod download': { manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\// },
   'bundle install': {
-    manifests: /(^|\/)(Gemfile(\.lock)?|[^/]+\.gem(spec)?|\.ruby-version|\.bundle\/config)$/,
+    manifests:
+      /(^|\/)(Gemfile(\.lock)?|[^/]+\.gem(spec)?|version\.rb|\.ruby-version|\.tool-versions|\.bundle\/config)$/,
+    language: 'ruby',
     folders: /^(vendor|\.bundle)\//,
   },
 } satisfies Record<string, InstallTool>;

@@ -4,13 +4,13 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesToCopy } from '../../workspace/copied-files.ts';
 import { splitSetup } from '../../workspace/install-commands.ts';
+import { installInputs } from '../../workspace/install-inputs.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { findExecutable } from '../executables.ts';
 import type { JobContext } from '../jobs/context.ts';
 import { commandVariables } from '../jobs/shell.ts';
 import type { RunningStep } from '../jobs/step.ts';
 
-const GITLINK = '160000';
 /** An install's compiled packages fit one version of these. */
 const RUNTIMES = ['node', 'python3', 'ruby'];
 
@@ -36,7 +36,7 @@ export async function sourcesKey(step: RunningStep, context: JobContext): Promis
   return keyOf([settingsKey(step, context), files.map((file) => versionOf(join(repo, file)))]);
 }
 
-/** `sources`, the installed tools, and the commit's manifests and lock files. Null if `setup` begins with no install. */
+/** `sources`, the installed tools, and what the install reads of the commit. Null if `setup` begins with no install. */
 export async function installKey(
   step: RunningStep,
   worktree: Worktree,
@@ -45,15 +45,8 @@ export async function installKey(
 ): Promise<string | null> {
   const { installs, tools } = splitSetup(step.job.workplace.setup);
   if (installs.length === 0) return null;
-  const findLocalPackages = ['grep', '--quiet', '-E', '"file:', commit, '--', ':(glob)**/package.json'];
-  const readsSources =
-    tools.some(({ copiesLocalPackages }) => copiesLocalPackages) && (await worktree.gitSucceeds(findLocalPackages));
-  const isManifest = (entry: string): boolean =>
-    entry.startsWith(GITLINK) || tools.some(({ manifests }) => manifests.test(entry.slice(entry.indexOf('\t') + 1)));
-  const entries = (await worktree.git(['ls-tree', '-r', '-z', commit])).split('\0');
-
   const path = step.job.workplace.env.PATH ?? step.launch.env.PATH;
   const programs = [...RUNTIMES, ...installs.map((command) => command.replace(/ .*/, ''))];
   const versions = programs.map((program) => versionOf(findExecutable(program, path)));
-  return keyOf([sources, versions, readsSources ? entries : entries.filter(isManifest)]);
+  return keyOf([sources, versions, await installInputs(worktree, commit, tools)]);
 }
