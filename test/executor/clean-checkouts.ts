@@ -170,4 +170,14 @@ export function cleanCheckouts(test: RigTest) {
     expect(await outcome('node_modules')).toMatch(/"node_modules".*leads back.*node_modules\/app is a link/);
     expect(await outcome('.env')).toBeUndefined();
   });
+
+  test("checks and writers see the whole commit, though the user's checkout is sparse", async ({ rig, expect }) => {
+    rig.repo.commit({ 'in/a': '1', 'out/b': '1' });
+    rig.repo.git('sparse-checkout', 'set', '--sparse-index', 'in');
+    const run = await rig.prepared();
+    await run.write('cp out/b out/c; git update-index --skip-worktree out/b; echo 2 > out/b');
+    const { checks } = await run.verify([`${LIST}; git sparse-checkout set in`, LIST]);
+    expect(checks.map(({ output }) => output)).toEqual(Array(2).fill('./README.md ./in/a ./out/b ./out/c'));
+    expect([run.changed, existsSync(join(rig.repo.path, 'out'))]).toEqual([['out/b', 'out/c'], false]);
+  });
 }

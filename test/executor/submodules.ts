@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { byHand } from './people.ts';
 import { Repository, type Rig, type RigTest } from './rig.ts';
@@ -95,5 +96,31 @@ export function submodules(test: RigTest) {
     rig.repo.git('-C', 'lib', 'pull', '-q');
     await run.do({ kind: 'sync', commit: rig.repo.commit(), message: 'Catch up' });
     expect([run.read('lib/version'), run.has('lib/mine')]).toEqual(['2', true]);
+  });
+
+  test('what setup or a check builds inside a submodule reaches the next check', async ({ rig, expect }) => {
+    addLibrary(rig);
+    const run = await rig.prepared({ setup: ['touch lib/set-up lib/version'] });
+    const build = 'touch lib/built; echo 2 > lib/version; git -C lib add -A';
+    const { checks } = await run.verify([build, 'echo $(ls lib; cat lib/version); git -C lib diff --cached']);
+    expect(checks[1].output).toBe('built set-up version 1');
+  });
+
+  test('a submodule must be fetchable from an address that the commit changed', async ({ rig, expect }) => {
+    const library = addLibrary(rig);
+    const unrelated = new Repository(join(rig.dir, 'unrelated'), rig.env);
+    unrelated.commit();
+    cpSync(library.path, join(rig.dir, 'moved'), { recursive: true });
+    const run = await rig.prepared();
+    for (const [change, status] of [
+      [`submodule.lib.url '${rig.dir}/absent'`, 'failed'],
+      [`submodule.lib.url '${unrelated.path}'`, 'failed'],
+      ['submodule.lib.url ../moved', 'passed'],
+      ['--remove-section submodule.lib', 'failed'],
+    ]) {
+      await run.write(`git config -f .gitmodules ${change}`);
+      const { checks } = await run.verify(['true']);
+      expect([change, checks[0]]).toMatchObject([change, { command: 'submodules', status }]);
+    }
   });
 }

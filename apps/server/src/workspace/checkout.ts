@@ -66,7 +66,9 @@ export function repairDotGitFile(worktree: Worktree): void {
 function registeredAt(location: WorktreeLocation): Worktree {
   const gitDir = gitDirOf(location.commonDir, location.path);
   if (!gitDir) throw new SetupFailure(`git did not register the worktree ${location.path}.`);
-  return new Worktree(location, gitDir);
+  const worktree = new Worktree(location, gitDir);
+  worktree.forgetSparsePatterns();
+  return worktree;
 }
 
 async function register(location: WorktreeLocation, start: string): Promise<Worktree> {

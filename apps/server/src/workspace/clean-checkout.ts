@@ -151,7 +151,9 @@ export class CleanCheckout {
       differing.filter((entry) => tracked.has(entry)),
     );
     const needsSubmodules = lost.some((entry) => this.isInSubmodule(entry));
-    if (needsSubmodules) await removeEntries(path, await this.intactSubmodules());
+    // Git checks out anew a submodule that has lost its `.git` file, and leaves the untracked files in it.
+    const marks = needsSubmodules ? (await this.intactSubmodules()).map((folder) => `${folder}${SUBMODULE_MARK}`) : [];
+    await removeEntries(path, marks);
     await this.checkOut(commit);
     if (needsSubmodules) await fetchSubmodules(this.worktree);
     this.contents.tracked = await takeInventory(path, tracked);
@@ -240,12 +242,13 @@ export class CleanCheckout {
     return code === 0 && stdout.toString() === `${commit}\nHEAD\n`;
   }
 
-  /** Outside the sandbox, a check can stage files, mark them as unchanged or leave a rebase unfinished. */
+  /** Outside the sandbox, a check can stage files, mark or leave out some, or leave a rebase unfinished. */
   private putBackGitFiles(): void {
     const { worktree } = this;
     repairDotGitFile(worktree);
     worktree.clearLocks();
     forgetUnfinishedOperations(worktree);
+    worktree.forgetSparsePatterns();
     rmSync(join(worktree.gitDir, 'index'), { force: true });
     // Git tells from the index's own time which of its entries it cannot trust.
     if (this.contents.commit !== null)

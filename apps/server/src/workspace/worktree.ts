@@ -119,6 +119,15 @@ export class Worktree {
     return readIfPresent(join(this.gitDir, 'MERGE_HEAD'))?.trim() ?? null;
   }
 
+  private get sparsePatterns(): string {
+    return join(this.gitDir, 'info', 'sparse-checkout');
+  }
+
+  /** Git gives a new worktree the patterns of a sparse checkout. Without them, it checks out every file. */
+  forgetSparsePatterns(): void {
+    rmSync(this.sparsePatterns, { force: true });
+  }
+
   /** The lines of HEAD's reflog, oldest first. */
   headLog(): string[] {
     return (readIfPresent(join(this.gitDir, 'logs', 'HEAD')) ?? '').split('\n').filter(Boolean);
@@ -144,7 +153,7 @@ export class Worktree {
       .toString('latin1')
       .split('\0');
     if (!listing.some((line) => /^[a-zS] /.test(line))) return;
-    const isSparse = isOn(await this.config(), 'core.sparsecheckout');
+    const isSparse = existsSync(this.sparsePatterns) && isOn(await this.config(), 'core.sparsecheckout');
     const marks = { '--no-assume-unchanged': /^[a-z] /, ...(!isSparse && { '--no-skip-worktree': /^s /i }) };
     for (const [option, mark] of Object.entries(marks)) {
       const paths = listing.filter((line) => mark.test(line)).map((line) => `${line.slice(2)}\0`);

@@ -4,7 +4,9 @@ import type { CheckResult } from '@countersign/shared';
 import type { FailedTree, VerifyWork } from '../../core/model/jobs.ts';
 import { outputOf } from '../../workspace/git.ts';
 import { matches } from '../../workspace/globs.ts';
+import { type RedeclaredSubmodule, redeclaredSubmodules, tryFreshFetch } from '../../workspace/submodule-addresses.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import type { RunningStep } from './step.ts';
 
 const LISTED = 50;
 
@@ -84,14 +86,35 @@ async function notFailedInQueue(worktree: Worktree, head: string, failedTrees: F
   return { ...check, output: `${check.output}\n\n${note}`.trimStart() };
 }
 
+async function submodulesCanBeFetched(
+  { folder, signal }: RunningStep,
+  worktree: Worktree,
+  head: string,
+  submodules: RedeclaredSubmodule[],
+): Promise<CheckResult> {
+  const faults: string[] = [];
+  for (const submodule of submodules) {
+    const failure = await tryFreshFetch(worktree, head, submodule, { folder: join(folder, 'fresh-clone'), signal });
+    if (failure !== null) faults.push(`${submodule.path}: ${failure}`);
+  }
+  return checkResult('submodules', 'With this .gitmodules, a new clone could not fetch these submodules:', faults);
+}
+
 /** The built-in checks that apply to the work, to be run in order. */
-export function builtInChecks(worktree: Worktree, work: VerifyWork, base: string): (() => Promise<CheckResult>)[] {
+export async function builtInChecks(
+  step: RunningStep,
+  worktree: Worktree,
+  work: VerifyWork,
+): Promise<(() => Promise<CheckResult>)[]> {
+  const { base } = step.job.workplace;
   const { head, outputs, protect, keepTests, markersAsIn, failedTrees = [] } = work;
+  const redeclared = await redeclaredSubmodules(worktree, base, head);
   return [
     markersAsIn.length > 0 && (() => conflictsResolved(worktree, work)),
     outputs.length > 0 && (() => outputsExist(worktree, work)),
     protect.length > 0 && (() => nothingProtectedChanged(worktree, work, base)),
     keepTests !== null && (() => testsKept(worktree, head, keepTests.since, keepTests.testFiles)),
     failedTrees.length > 0 && (() => notFailedInQueue(worktree, head, failedTrees)),
+    redeclared.length > 0 && (() => submodulesCanBeFetched(step, worktree, head, redeclared)),
   ].filter((check) => check !== false);
 }

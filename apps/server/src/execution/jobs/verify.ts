@@ -52,7 +52,7 @@ export async function verify(step: RunningStep, context: JobContext, work: Verif
   if (!(await worktree.isCleanAt(work.head))) return { kind: 'verify', status: 'unsettled', checks: [] };
 
   const builtIn: CheckResult[] = [];
-  for (const run of builtInChecks(worktree, work, step.job.workplace.base)) {
+  for (const run of await builtInChecks(step, worktree, work)) {
     const check = await run();
     builtIn.push(check);
     if (check.status === 'passed') continue;
