@@ -238,4 +238,25 @@ export function merges(test: RigTest) {
       });
     });
   }
+
+  test("the markers of a writer's own cherry-pick are not committed", async ({ rig, expect }) => {
+    const [run, other] = [await written(rig, 'echo a > README.md'), await written(rig, 'echo b > README.md')];
+    expect((await run.write(`${AS_AGENT}; git cherry-pick ${other.head}; echo Done`)).commit.status).toBe('unresolved');
+    expect((await run.write('echo c > README.md')).commit.status).toBe('committed');
+  });
+
+  for (const command of ['merge', 'cherry-pick', 'rebase']) {
+    test(`a binary conflict from a writer's own ${command} is not committed until it is decided`, async ({
+      rig,
+      expect,
+    }) => {
+      const run = await written(rig, `printf 'a\\0' > README.md`);
+      const other = await written(rig, `printf 'b\\0' > README.md`);
+      const unresolved = { status: 'unresolved', head: run.head, output: expect.stringContaining('README.md') };
+      for (const idle of [`${AS_AGENT}; git ${command} ${other.head}`, 'git status'])
+        expect((await run.write(`${idle}; echo Done`)).commit).toMatchObject(unresolved);
+      expect((await run.write(`printf 'c\\0' > README.md`)).commit).toMatchObject({ status: 'committed' });
+      expect(run.show('README.md')).toBe('c\0');
+    });
+  }
 }

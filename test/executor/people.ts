@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { type Rig, type RigTest, type Run, writeFiles } from './rig.ts';
+import { type Rig, type RigTest, type Run, waitFor, writeFiles } from './rig.ts';
 
 const IDENTITY = { GIT_AUTHOR_NAME: 'P', GIT_COMMITTER_NAME: 'P', EMAIL: 'p@example.com', GIT_EDITOR: 'true' };
-const EXPERIMENT = 'git switch -qc experiment; touch experiment; git add -A; git commit -qm Try';
+export const EXPERIMENT = 'git switch -qc experiment; touch experiment; git add -A; git commit -qm Try';
 
 /** Runs a script in the run's worktree, between two jobs. */
 export const byHand = (rig: Rig, run: Run, script: string) =>
@@ -99,5 +99,57 @@ export function people(test: RigTest) {
     writeFiles(run.path, { 'notes.txt': 'mine' });
     const { kept } = await run.do({ kind: 'release', order: run.order, keepsHead: true });
     expect([run.head, rig.repo.git('show', `${kept}:notes.txt`), run.has('.')]).toEqual([head, 'mine', false]);
+  });
+
+  for (const [saved, changed] of [
+    ['notes.txt', ['a', 'notes.txt']],
+    ['src/app.js', ['a', 'src/app.js']],
+  ] as const) {
+    test(`an emptied worktree into which ${saved} was saved loses no file`, async ({ rig, expect }) => {
+      rig.repo.commit({ 'src/app.js': '1', 'src/lib.js': '1' });
+      const run = await rig.prepared();
+      await run.write('touch a');
+      byHand(rig, run, 'find * -type f -delete');
+      writeFiles(run.path, { [saved]: 'saved' });
+      await run.do({ kind: 'commit', order: run.order });
+      expect([run.changed, run.show(saved)]).toEqual([changed, 'saved']);
+    });
+  }
+
+  test('files that are deleted or moved on purpose are not brought back', async ({ rig, expect }) => {
+    rig.repo.commit(Object.fromEntries([...'abcdefgh'].map((name) => [`src/${name}`, name])));
+    const run = await rig.prepared();
+    const committed = () => rig.repo.git('ls-tree', '-r', '--name-only', run.head).split('\n');
+    byHand(rig, run, 'rm src/h; mv src lib');
+    await run.do({ kind: 'commit', order: run.order });
+    expect(committed()).toEqual(['README.md', ...[...'abcdefg'].map((name) => `lib/${name}`)]);
+    await run.write('rm -r lib');
+    expect(committed()).toEqual(['README.md']);
+  });
+
+  test('edits made after setup failed outlast its next try', async ({ rig, expect }) => {
+    rig.repo.commit({ 'setup.sh': 'touch left; false', old: '1' });
+    writeFiles(rig.repo.path, { '.env': 'given' });
+    const run = rig.run({ setup: ['sh setup.sh'], copy: ['.env'] });
+    await run.prepare();
+    byHand(rig, run, 'echo true > setup.sh; touch new; rm old; echo mine > .env');
+    expect((await run.prepare()).failure).toBeNull();
+    await run.do({ kind: 'commit', order: run.order });
+    expect([run.changed, run.read('.env')]).toEqual([['new', 'old', 'setup.sh'], 'mine']);
+  });
+
+  test('edits made before or while setup runs again outlast it, and its own do not', async ({ rig, expect }) => {
+    rig.repo.commit({ generated: '1', stamped: '1', reset: '1', twice: '1' });
+    const pause = `if test -e deps.lock; then touch '${rig.file('paused')}'; ${waitFor(rig.file('go'))}; fi`;
+    const run = await rig.prepared({ setup: ['echo setup | tee generated stamped; git checkout -q reset', pause] });
+    await run.write('touch deps.lock');
+    byHand(rig, run, 'echo before | tee generated reset twice');
+    const step = await run.start(run.writer('touch a'));
+    await rig.appears('paused');
+    byHand(rig, run, 'echo during | tee README.md twice');
+    rig.touch('go');
+    await step.result();
+    const files = ['generated', 'reset', 'twice', 'README.md', 'stamped'];
+    expect(files.map(run.show)).toEqual(['before', 'before', 'during', 'during', '1']);
   });
 }

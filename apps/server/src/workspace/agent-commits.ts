@@ -1,7 +1,7 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
 import { closesIssues } from '../core/model/references.ts';
-import { beginMerge, treatRebaseAsMerge } from './merging.ts';
+import { beginMerge, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
 import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
 import { addsUnpublishedPointer } from './submodules.ts';
@@ -9,8 +9,8 @@ import type { Worktree } from './worktree.ts';
 
 /** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
 export async function noteWriterStart(worktree: Worktree, head: string): Promise<void> {
-  if (worktree.notes.writer) return;
-  worktree.notes.record({ writer: { from: (await worktree.tip()) ?? head, logLength: worktree.headLog().length } });
+  const start = worktree.notes.writer ?? { from: (await worktree.tip()) ?? head, logLength: worktree.headLog().length };
+  worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false } });
 }
 
 /** If the last of HEAD's `moves` was a checkout of the run's branch, the commit that it moved away from. */
@@ -75,6 +75,8 @@ export async function adoptAgentCommits(
 ): Promise<void> {
   const { writer } = worktree.notes;
   if (!writer) return;
+  // Moving the work to the branch would decide these conflicts unseen, so it waits until someone has.
+  if (!(await worktree.isOnBranch()) && (await untouchedConflicts(worktree)).length > 0) return;
   const { from, logLength } = writer;
   await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, worktree.headLog().slice(logLength));
   forgetUnfinishedOperations(worktree);

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from './config.ts';
 import { outputOf } from './git.ts';
@@ -13,14 +13,35 @@ export async function conflictsIn(worktree: Worktree): Promise<string[]> {
   return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
 }
 
+const hasMarkers = (worktree: Worktree, path: string): boolean =>
+  /^<{7,} /m.test(readPlainFile(join(worktree.path, path)) ?? '');
+
+/** Whether a file in conflict holds one side's version, and has not been written since git stopped at the conflict. */
+async function isAsGitLeftIt(worktree: Worktree, path: string): Promise<boolean> {
+  // Git writes these after the files. The index is the last resort, as other commands write it too.
+  const mark = ['MERGE_HEAD', 'MERGE_MSG'].map((name) => join(worktree.gitDir, name)).find(existsSync);
+  const file = worktree.stampOf(path) === null ? null : lstatSync(join(worktree.path, path));
+  if (!file || file.ctimeMs > statSync(mark ?? join(worktree.gitDir, 'index')).mtimeMs) return false;
+  if (!file.isFile()) return true;
+  const stages = await worktree.git(['ls-files', '--unmerged', '--', `:(literal)${path}`]);
+  const side = (stages.match(/ (\w+) 2\t/) ?? stages.match(/ (\w+) 3\t/))?.[1];
+  return side === (await worktree.git(['hash-object', '--', path]));
+}
+
 /**
  * The conflicts that show no markers, as in a binary file or one that a side deleted, and that nobody has written,
- * removed or staged since. Committing them would take one side unseen.
+ * removed or staged since. Committing them would take one side unseen. Outside a merge, also those with markers.
  */
 export async function untouchedConflicts(worktree: Worktree): Promise<string[]> {
-  if (!worktree.isMerging) return [];
-  const stamps = new Map(worktree.notes.unmarkedConflicts);
-  return (await conflictsIn(worktree)).filter((path) => stamps.get(path) === worktree.stampOf(path));
+  const stamps = new Map(worktree.isMerging ? worktree.notes.unmarkedConflicts : []);
+  const untouched: string[] = [];
+  for (const path of await conflictsIn(worktree)) {
+    // The commit of a merge is searched for markers later, but that of a cherry-pick looks like any other.
+    if (!worktree.isMerging && hasMarkers(worktree, path)) untouched.push(path);
+    // What a writer began itself has no stamps.
+    else if (stamps.get(path) === worktree.stampOf(path) || (await isAsGitLeftIt(worktree, path))) untouched.push(path);
+  }
+  return untouched;
 }
 
 /** Merges `commit` into the files and the index, for the next commit to conclude. Returns the paths in conflict. */
@@ -40,8 +61,7 @@ export async function beginSync(worktree: Worktree, commit: string): Promise<voi
   const conflicts = await beginMerge(worktree, commit);
   const unmarkedConflicts = conflicts.flatMap((path): [string, string][] => {
     const stamp = worktree.stampOf(path);
-    const isMarked = /^<{7,} /m.test(readPlainFile(join(worktree.path, path)) ?? '');
-    return stamp === null || isMarked ? [] : [[path, stamp]];
+    return stamp === null || hasMarkers(worktree, path) ? [] : [[path, stamp]];
   });
   worktree.notes.record({ unmarkedConflicts });
 }
@@ -57,7 +77,7 @@ async function pendingMerge(worktree: Worktree): Promise<string | null> {
 /** Starts a `sync` job's merge again if an agent aborted it, or it was lost when the worktree was rebuilt. */
 export async function resumeMerge(worktree: Worktree): Promise<void> {
   const commit = worktree.isMerging ? null : await pendingMerge(worktree);
-  if (!commit) return;
+  if (!commit || (await untouchedConflicts(worktree)).length > 0) return;
   await discardChanges(worktree, await snapshot(worktree, 'chore: keep work done before the merge'));
   await beginSync(worktree, commit);
   await updateSubmodules(worktree, 'HEAD');

@@ -24,7 +24,17 @@ const Notes = z.object({
    * From a writer's start until what it did with git has been dealt with: the branch's tip and the length of HEAD's log
    * when it began. At any other time, what is done with git in the worktree is a person's doing.
    */
-  writer: z.object({ from: z.string(), logLength: z.number() }).nullable().default(null),
+  writer: z
+    .object({
+      from: z.string(),
+      logLength: z.number(),
+      /** False while its call lasts, and after one that died with its runner. */
+      hasEnded: z.boolean().default(false),
+      /** When it last moved HEAD or began an operation, if that is known. Any later use of git is a person's. */
+      lastGitUse: z.number().nullable().default(null),
+    })
+    .nullable()
+    .default(null),
   /** The commit for which the submodules were last checked out. */
   submodulesAt: z.string().nullable().default(null),
   /** Submodules at a commit that exists only here. The last commit left their pointers out. */
@@ -33,6 +43,8 @@ const Notes = z.object({
   isRefilling: z.boolean().default(false),
   /** The files were lost and have been checked out again, without what setup had made. */
   needsSetup: z.boolean().default(false),
+  /** While setup runs, the paths that were uncommitted when it began. */
+  editsBeforeSetup: z.array(z.string()).nullable().default(null),
   /** Copied files and files that setup created. They are neither committed nor discarded. */
   privatePaths: z.array(z.string()).default([]),
 });
@@ -96,6 +108,10 @@ export class WorktreeNotes {
 
   get needsSetup(): Notes['needsSetup'] {
     return this.notes.needsSetup;
+  }
+
+  get editsBeforeSetup(): Notes['editsBeforeSetup'] {
+    return this.notes.editsBeforeSetup;
   }
 
   get privatePaths(): Notes['privatePaths'] {

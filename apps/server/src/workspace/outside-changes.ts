@@ -1,9 +1,9 @@
 // A person may use git in a run's worktree, or empty it, between two jobs. This keeps the next job from taking what it
 // finds for the run's work.
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { outputOf } from './git.ts';
-import { readIfPresent, unfinishedOperation } from './layout.ts';
+import { OPERATIONS, readIfPresent, unfinishedOperation } from './layout.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Checks out the tracked files that are missing, and has the worktree set up again. No file that exists is touched. */
@@ -22,10 +22,48 @@ export async function restoreMissingFiles(worktree: Worktree): Promise<void> {
   worktree.notes.record({ isRefilling: false });
 }
 
-/** Brings the files back to a folder that looks as `rm -rf *` leaves it, unless a writer did that. */
-export async function refillIfEmptied(worktree: Worktree): Promise<void> {
-  const isEmptied = readdirSync(worktree.path).every((name) => name.startsWith('.'));
-  if (worktree.notes.isRefilling || (isEmptied && !worktree.notes.writer)) await restoreMissingFiles(worktree);
+/**
+ * Whether most tracked files are gone, and were neither moved nor deleted with git. Names at the top that begin with a
+ * dot are not counted, as `rm -rf *` leaves those.
+ */
+async function isEmptied(worktree: Worktree): Promise<boolean> {
+  const list = async (...args: string[]): Promise<string[]> =>
+    [...new Set((await worktree.git([...args, '-z'])).split('\0'))].filter((path) => /^[^.]/.test(path));
+  const missing = await list('ls-files', '--deleted');
+  if (missing.length === 0) return false;
+  const names = new Set(missing.map((path) => basename(path)));
+  const moved = (await list('ls-files', '--others', '--exclude-standard')).filter((path) => names.has(basename(path)));
+  const present = (await list('ls-files')).length - missing.length + moved.length;
+  // An editor may have saved one of them since.
+  const written = await list('diff-files', '--name-only', '--diff-filter=M', '--ignore-submodules');
+  return missing.length - moved.length > Math.max(present - Math.min(written.length + moved.length, 1), 0);
+}
+
+/** Brings the files back to a folder that was emptied, unless a writer did that. Returns whether it did. */
+export async function refillIfEmptied(worktree: Worktree): Promise<boolean> {
+  const { isRefilling, writer } = worktree.notes;
+  if (!isRefilling && (writer?.hasEnded || !(await isEmptied(worktree)))) return false;
+  await restoreMissingFiles(worktree);
+  return true;
+}
+
+/** When HEAD last moved, or git began an operation that is still unfinished, by the clock of the file system. */
+function lastGitUse({ gitDir }: Worktree): number {
+  const files = ['HEAD', join('logs', 'HEAD'), 'reftable', ...Object.keys(OPERATIONS)];
+  return Math.max(...files.map((file) => statSync(join(gitDir, file), { throwIfNoEntry: false })?.mtimeMs ?? 0));
+}
+
+/** Notes that all that has been done with git so far was the writer's. */
+export function noteWriterEnd(worktree: Worktree): void {
+  const { writer } = worktree.notes;
+  if (writer) worktree.notes.record({ writer: { ...writer, hasEnded: true, lastGitUse: lastGitUse(worktree) } });
+}
+
+/** The same for a writer whose runner died, unless git has been used since the runner was last known to be alive. */
+export function noteLostWriter(worktree: Worktree, aliveAt: number): void {
+  const { writer } = worktree.notes;
+  const used = lastGitUse(worktree);
+  if (writer && !writer.hasEnded && used <= aliveAt) worktree.notes.record({ writer: { ...writer, lastGitUse: used } });
 }
 
 /**
@@ -55,14 +93,18 @@ async function refuseIfInUse(worktree: Worktree): Promise<void> {
 
 /**
  * Makes sure that the worktree is the run's to change. `head` is where its branch is made again if it was deleted. What
- * a writer left, and no commit has yet dealt with, is not a person's.
+ * a writer left, and no commit has yet dealt with, is not a person's, unless someone has used git there since.
  */
 export async function takeOverWorktree(worktree: Worktree, head: string): Promise<void> {
+  const { writer } = worktree.notes;
+  const isAsWriterLeftIt = writer?.lastGitUse === lastGitUse(worktree);
   if (!(await worktree.tip())) {
     worktree.clearLocks();
     await worktree.git(['update-ref', worktree.ref, head]);
   }
-  if (worktree.notes.writer) return;
+  if (isAsWriterLeftIt) return;
   await refuseIfInUse(worktree);
   await followBranch(worktree);
+  // The branches that were visited meanwhile may be a person's.
+  if (writer) worktree.notes.record({ writer: { ...writer, logLength: worktree.headLog().length } });
 }

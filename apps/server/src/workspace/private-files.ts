@@ -1,13 +1,13 @@
 // Private files are those that a worktree needs but that must not be committed: copies from the user's checkout, and
 // what setup creates.
-import { existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { filesToCopy } from './copied-files.ts';
 import { readIfPresent } from './layout.ts';
 import { filesChangedInSubmodules } from './submodules.ts';
-import type { StatusEntry, Worktree } from './worktree.ts';
+import type { Worktree } from './worktree.ts';
 
 /**
  * A new folder with more files than this is taken to belong to a tool. It is made private as a whole, with whatever is
@@ -34,7 +34,10 @@ export function staysInside(worktree: Worktree, target: string): boolean {
   return existsSync(folder) && `${realpathSync(folder)}/`.startsWith(`${worktree.path}/`);
 }
 
-/** Copies files from the user's checkout, never over the branch's own. Returns the patterns that named none. */
+/**
+ * Copies files from the user's checkout, never over the branch's own or a copy that was edited later than its source.
+ * Returns the patterns that named none.
+ */
 export async function copyFiles(worktree: Worktree, patterns: string[]): Promise<string[]> {
   const unmatched: string[] = [];
   for (const pattern of patterns) {
@@ -44,7 +47,9 @@ export async function copyFiles(worktree: Worktree, patterns: string[]): Promise
       const target = join(worktree.path, file);
       if (!staysInside(worktree, target)) return false;
       const found = lstatSync(target, { throwIfNoEntry: false });
-      return !found || (found.isFile() && worktree.notes.isPrivate(file));
+      if (!found) return true;
+      const source = statSync(join(worktree.location.repo, file));
+      return found.isFile() && worktree.notes.isPrivate(file) && found.mtimeMs <= source.ctimeMs;
     });
     await makePrivate(worktree, wanted);
     for (const file of wanted) {
@@ -69,23 +74,18 @@ async function withToolFolders(worktree: Worktree, files: string[]): Promise<str
   return [...folders, ...loose].map((path) => path.replace(/\/$/, ''));
 }
 
-/**
- * Makes the files that setup created private, and reverts its changes to tracked files. Entries in `before` were
- * uncommitted before setup ran, and are left alone.
- */
-export async function cleanUpAfterSetup(worktree: Worktree, before: StatusEntry[]): Promise<void> {
-  const known = new Set(before.map(({ path }) => path));
-  const left = (await worktree.uncommitted()).filter(({ path }) => !known.has(path));
-  const added = left.filter(({ staged }) => staged === '?').map(({ path }) => path);
+/** Makes `added` private, and what the first setup changed inside submodules, except for `editedInSubmodules`. */
+export async function makeSetupFilesPrivate(
+  worktree: Worktree,
+  added: string[],
+  editedInSubmodules: string[],
+): Promise<void> {
   if (added.length > 0) await makePrivate(worktree, await withToolFolders(worktree, added));
-
   // Later on, a change inside a submodule may be an agent's.
-  if (!worktree.notes.setup) await makePrivate(worktree, await filesChangedInSubmodules(worktree));
-
-  const changed = left.filter(({ staged }) => staged !== '?');
-  if (changed.length === 0) return;
-  worktree.clearLocks();
-  const input = changed.map(({ path }) => `:(literal)${path}\0`).join('');
-  const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-  await worktree.git(['restore', '--quiet', '--source=HEAD', '--staged', '--worktree', ...from], { input });
+  if (worktree.notes.setup) return;
+  const edited = new Set(editedInSubmodules);
+  await makePrivate(
+    worktree,
+    (await filesChangedInSubmodules(worktree)).filter((path) => !edited.has(path)),
+  );
 }

@@ -3,7 +3,8 @@ import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
 import { noteWriterStart } from '../../workspace/agent-commits.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
-import { takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { noteWriterEnd, takeOverWorktree } from '../../workspace/outside-changes.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { stepFile } from '../step-files.ts';
 import { AgentProcess, type AgentProcessResult } from './call.ts';
@@ -13,8 +14,17 @@ import { readyWorktree, refreshSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 /** The call's spend must reach the ledger even if the repository has vanished, so nothing is thrown from here. */
-function commitAfterCall(step: RunningStep, context: JobContext, order: CommitOrder): Promise<CommitResult> {
-  return commit(step, context, order).catch((error: Error) => ({
+function commitAfterCall(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+  order: CommitOrder,
+): Promise<CommitResult> {
+  const endAndCommit = async (): Promise<CommitResult> => {
+    noteWriterEnd(worktree);
+    return commit(step, context, order);
+  };
+  return endAndCommit().catch((error: Error) => ({
     status: 'failed',
     head: order.from,
     differsFromBase: order.from !== step.job.workplace.base,
@@ -48,7 +58,7 @@ async function callWriter(
   const call = await new AgentProcess(step, context, work).run();
   if (call.exit === 'completed' && call.answer.trim() !== '')
     step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
-  const result = await commitAfterCall(step, context, order);
+  const result = await commitAfterCall(step, context, worktree, order);
   const changed =
     result.status !== 'unchanged' ||
     result.head !== order.from ||

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StepKey } from '../../core/model/jobs.ts';
@@ -7,17 +7,38 @@ import type { Home } from '../../home.ts';
 import { findWorktree, removeWorktree } from '../../workspace/checkout.ts';
 import { readExchangeFile } from '../../workspace/exchange-folder.ts';
 import { git } from '../../workspace/git.ts';
+import { noteLostWriter } from '../../workspace/outside-changes.ts';
 import { rewind } from '../../workspace/restore.ts';
+import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { scrubberFor } from '../secrets.ts';
+import { stepFile } from '../step-files.ts';
 import { concludeLostLanding } from './landing.ts';
 import { openGitOnlyContext } from './no-sandbox.ts';
 import { describeError } from './perform.ts';
-import { markerOf, type Progress, readClaim, readProgress } from './records.ts';
+import { type Claim, markerOf, type Progress, readClaim, readProgress } from './records.ts';
 
 const LOST = 'The runner process ended while this step was at work.';
+
+async function locationOf(
+  home: Home,
+  key: StepKey,
+  env: NodeJS.ProcessEnv,
+  claim: Claim,
+  runId: string,
+): Promise<WorktreeLocation> {
+  const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: claim.withheld };
+  return (await openGitOnlyContext({ ...claim, home, runId, marker: markerOf(home, key), env, surroundings })).location;
+}
+
+/** The runner may have died long ago, and a person may have used git in the worktree since. */
+async function noteLostCall(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<void> {
+  const claim = readClaim(home, key);
+  const worktree = claim && findWorktree(await locationOf(home, key, env, claim, key.runId));
+  if (worktree) noteLostWriter(worktree, statSync(stepFile(home, key, 'progress.json')).mtimeMs);
+}
 
 /**
  * A step of 0.1.0 may have left a reader's or a check's changes in the run's worktree, which must not be taken for
@@ -32,10 +53,7 @@ async function clearUpAfterEarlierRelease(
   const claim = readClaim(home, key);
   const hasMergeWorktree = existsSync(home.worktree(`${key.runId}-merge`));
   if (!claim || !(restore || hasMergeWorktree)) return;
-  const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: claim.withheld };
-  const runId = restore ? key.runId : `${key.runId}-merge`;
-  const marker = markerOf(home, key);
-  const { location } = await openGitOnlyContext({ ...claim, home, runId, marker, env, surroundings });
+  const location = await locationOf(home, key, env, claim, restore ? key.runId : `${key.runId}-merge`);
   if (restore) {
     const worktree = findWorktree(location);
     if (worktree) await rewind(worktree, restore.to);
@@ -58,6 +76,7 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
     await new CheckoutPool(home).removeLentTo(markerOf(home, key));
     await clearUpAfterEarlierRelease(home, key, env, restore);
     await rm(join(home.step(key.runId, key.stepId), 'scratch'), { recursive: true, force: true });
+    if (agent) await noteLostCall(home, key, env);
   } catch (error) {
     message = `${LOST} Clearing up after it failed: ${describeError(error)}`;
   }

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import {
   fetchSubmodules,
@@ -8,7 +9,7 @@ import {
 } from '../../workspace/checkout.ts';
 import { splitSetup } from '../../workspace/install-commands.ts';
 import { refillIfEmptied } from '../../workspace/outside-changes.ts';
-import { cleanUpAfterSetup } from '../../workspace/private-files.ts';
+import { saveEdits, undoSetupChanges } from '../../workspace/setup-changes.ts';
 import { fetchMissingSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { installKey, sourcesKey } from '../checkouts/inputs.ts';
@@ -44,21 +45,45 @@ async function install(
   return runSetupCommands(step, context, worktree, installs);
 }
 
-/** Runs the setup commands. Returns the one that did not pass, if any. */
-async function runSetup(step: RunningStep, context: JobContext, worktree: Worktree): Promise<CheckResult | null> {
+/** The paths that setup changes in a clean checkout, where nobody else works. Null if it does not pass there. */
+function findSetupChanges(step: RunningStep, context: JobContext, commit: string): Promise<Set<string> | null> {
+  step.transcript.add('notice', 'Files changed during setup. It runs in a clean checkout, to tell which were its own.');
+  return withCleanCheckout(step, context, async (checkout) => {
+    const { worktree } = checkout.files;
+    await checkout.checkOut(commit);
+    await copyPrivateFiles(step, worktree);
+    if (await runSetupCommands(step, checkout.context, worktree, step.job.workplace.setup)) return null;
+    return new Set((await worktree.status()).map(({ path }) => path));
+  }).catch((error: Error) => {
+    step.transcript.add('notice', `That could not be told: ${error.message}`);
+    return null;
+  });
+}
+
+/**
+ * Runs the setup commands. Returns the one that did not pass, if any. Nobody can be at work in a worktree that `isNew`.
+ */
+async function runSetup(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+  { isNew = false } = {},
+): Promise<CheckResult | null> {
   const { setup: commands, base } = step.job.workplace;
   const at = (await worktree.tip()) ?? base;
   if (commands.length > 0) {
-    // No agent runs before setup has passed once, so until then every uncommitted file is from an earlier attempt at
-    // setup.
-    const before = worktree.notes.setup ? await worktree.uncommitted() : [];
+    const edits = await saveEdits(worktree, join(step.folder, 'edits'));
+    let hasPassed = false;
     try {
       const failed =
         (await install(step, context, worktree, at)) ??
         (await runSetupCommands(step, context, worktree, splitSetup(commands).others));
       if (failed) return failed;
+      hasPassed = true;
     } finally {
-      await cleanUpAfterSetup(worktree, before);
+      const find = async (): Promise<Set<string> | null> => (hasPassed ? findSetupChanges(step, context, at) : null);
+      const kept = await undoSetupChanges(worktree, edits, isNew && edits.stamps.size === 0 ? undefined : find);
+      if (kept) step.transcript.add('notice', `Files that setup changed were put back. What they held is in ${kept}.`);
     }
   }
   worktree.notes.record({ setup: { commands, at }, needsSetup: false });
@@ -86,11 +111,16 @@ export async function refreshSetup(step: RunningStep, context: JobContext, workt
 /**
  * Fetches submodules, copies the files of `copy` and runs `setup`. Returns the setup command that did not pass, if any.
  */
-async function setUpWorktree(step: RunningStep, context: JobContext, worktree: Worktree): Promise<CheckResult | null> {
+async function setUpWorktree(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+  isNew: boolean,
+): Promise<CheckResult | null> {
   await requireLfsIfUsed(step, worktree);
   await (worktree.notes.setup ? fetchMissingSubmodules : fetchSubmodules)(worktree, step.signal);
   await copyPrivateFiles(step, worktree);
-  return runSetup(step, context, worktree);
+  return runSetup(step, context, worktree, { isNew });
 }
 
 function setupFailure(failed: CheckResult): SetupFailure {
@@ -113,6 +143,11 @@ async function checkOut(
   return worktree;
 }
 
+async function refill(step: RunningStep, worktree: Worktree): Promise<void> {
+  if (!(await refillIfEmptied(worktree))) return;
+  step.transcript.add('notice', 'Most of the files were missing, and are back. To delete that many, use `git rm`.');
+}
+
 /** The run's worktree, ready for work. One that has gone missing is rebuilt, from `head` if its branch went too. */
 export async function readyWorktree(
   step: RunningStep,
@@ -120,12 +155,13 @@ export async function readyWorktree(
   head: string,
   included: string[] = [],
 ): Promise<Worktree> {
-  const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, included, step.signal));
-  await refillIfEmptied(worktree);
+  const found = findWorktree(context.location);
+  const worktree = found ?? (await checkOut(step, context, head, included, step.signal));
+  if (found) await refill(step, found);
   const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
   const failed =
     !worktree.notes.setup || worktree.notes.needsSetup || isRepeat
-      ? await setUpWorktree(step, context, worktree)
+      ? await setUpWorktree(step, context, worktree, !found)
       : null;
   if (failed) throw setupFailure(failed);
   return worktree;
@@ -133,9 +169,9 @@ export async function readyWorktree(
 
 /** The run's worktree for a job that runs only git, and so needs no setup. */
 export async function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
-  const worktree = findWorktree(context.location) ?? (await checkOut(step, context, head, []));
-  await refillIfEmptied(worktree);
-  return worktree;
+  const found = findWorktree(context.location);
+  if (found) await refill(step, found);
+  return found ?? checkOut(step, context, head, []);
 }
 
 /** Starts a worktree in which nothing has been written from these commits too. Its setup is then due again. */

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe } from 'vitest';
 import { daemon } from '../../../../../test/executor/agents.ts';
 import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
 import { expectUntouchedCheckout, halfwayLanding, merging } from '../../../../../test/executor/merges.ts';
+import { byHand, EXPERIMENT } from '../../../../../test/executor/people.ts';
 import { HANG, isRunning, testWith, until, usage, waitFor } from '../../../../../test/executor/rig.ts';
 import { Home } from '../../home.ts';
 import { readProgress } from '../jobs/records.ts';
@@ -70,6 +71,41 @@ describe.concurrent('the runner process', () => {
       expect(run.changed).toEqual(['a']);
     });
   }
+
+  for (const server of ['watching', 'down']) {
+    test(`that dies with the server ${server} takes in no branch that a person checks out next`, async ({
+      rig,
+      expect,
+    }) => {
+      const run = await rig.prepared();
+      const step = await run.start(run.writer(HANG));
+      await step.says('waiting');
+      if (server === 'down') await rig.letGo();
+      const [runner] = runnersOf(rig);
+      process.kill(runner, 'SIGKILL');
+      await (server === 'down' ? until(() => !isRunning(runner)) : step.result());
+      byHand(rig, run, EXPERIMENT);
+      if (server === 'down') await (await rig.executor()).attach(step.key);
+      await step.result();
+      expect((await run.do({ kind: 'commit', order: run.order })).commit.output).toContain('is on experiment');
+      byHand(rig, run, 'git switch -q -');
+      await run.write('touch a');
+      expect(run.changed).toEqual(['a']);
+    });
+  }
+
+  test('that dies takes in a branch that its writer had checked out', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const report = `${waitFor(rig.file('go'))}; ${usage({ costUsd: 0.25 })}`;
+    const step = await run.start(run.writer(`git switch -qc own; touch a '${rig.file('here')}'; ${report}; ${HANG}`));
+    await rig.appears('here');
+    rig.touch('go');
+    await until(() => readProgress(rig.home, step.key).agent?.telemetry.costUsd);
+    process.kill(runnersOf(rig)[0], 'SIGKILL');
+    await step.result();
+    await run.do({ kind: 'commit', order: run.order });
+    expect(run.changed).toEqual(['a']);
+  });
 
   test('that dies leaves no withheld secret in the status file of its step', async ({ rig, expect }) => {
     rig.env.FORGE = 'made-up-forge';
