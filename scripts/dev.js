@@ -28,15 +28,20 @@ const web = await createServer({
 });
 await web.listen();
 
+function printSignInLink() {
+  if (!process.stdout.isTTY) return;
+  node(['bin/countersign.js', 'token', 'link'], 'pipe').stdout.on('data', (link) =>
+    process.stdout.write(`Sign in: ${String(link).replace(`${target}/`, web.resolvedUrls.local[0])}`),
+  );
+}
+
 let server;
 async function restart() {
   const [code] = await once(node(['scripts/build.js', 'server'], 'inherit'), 'exit');
   if (code !== 0) return;
   if (server?.kill()) await once(server, 'exit');
   server = node(['bin/countersign.js', 'serve', '--port', PORT], 'pipe');
-  server.stdout.on('data', (text) =>
-    process.stdout.write(String(text).replaceAll(`${target}/#`, `${web.resolvedUrls.local[0]}#`)),
-  );
+  server.stdout.once('data', printSignInLink).pipe(process.stdout);
 }
 
 let restarts = restart();

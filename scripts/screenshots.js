@@ -1,7 +1,6 @@
 // Makes the README's picture, docs/images/dashboard.png, from the demo. It needs a build, and Chromium on PATH.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
 
@@ -11,19 +10,19 @@ const executablePath = execFileSync('sh', ['-c', 'command -v chromium || command
   encoding: 'utf8',
 }).trim();
 const browser = await chromium.launch({ executablePath });
-const demo = spawn(process.execPath, [fromRoot('bin/countersign.js'), 'demo', '--json', '--port', '0'], {
-  stdio: ['ignore', 'pipe', 'inherit'],
+const demo = spawn(process.execPath, [fromRoot('bin/countersign.js'), 'demo', '--port', '0'], {
+  stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
 });
 try {
-  const [line] = await Promise.race([once(createInterface(demo.stdout), 'line'), once(demo, 'exit')]);
-  if (typeof line !== 'string') throw new Error('The demo did not start.');
+  const [started] = await Promise.race([once(demo, 'message'), once(demo, 'exit')]);
+  if (!started?.signInUrl) throw new Error('The demo did not start.');
   const page = await browser.newPage({
     viewport: { width: 1440, height: 900 },
     deviceScaleFactor: 1.5,
     reducedMotion: 'reduce',
   });
   page.setDefaultTimeout(180_000);
-  await page.goto(JSON.parse(line).signInUrl);
+  await page.goto(started.signInUrl);
   for (const text of ['Reviewer asked for changes', 'Cleared on the record', 'ruled against'])
     await page.getByText(text).first().waitFor();
   await page.screenshot({ path: fromRoot('docs/images/dashboard.png') });

@@ -129,10 +129,10 @@ const WAYS = {
   },
 };
 
-async function signInLink(server) {
+async function addressOf(server) {
   for await (const line of createInterface(server.stdout)) {
-    const link = /http\S+#token=\S+/.exec(line);
-    if (link) return link[0];
+    const address = /listening on (http\S+)/.exec(line);
+    if (address) return address[1];
   }
   throw new Error('The server ended before it listened.');
 }
@@ -155,7 +155,7 @@ async function takeTaskToReady(way, { bin, serve = [bin, 'serve'] }) {
   });
   const ended = once(server, 'exit');
   try {
-    const page = await fetch(await signInLink(server));
+    const page = await fetch(await addressOf(server));
     assert.match(await page.text(), /<script type="module"/);
     const result = JSON.parse(
       run(repo, bin, ['run', 'Say hello.', '--set', 'verify=test -f hello.txt', '--wait', '--json'], bare),

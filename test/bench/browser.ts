@@ -40,9 +40,8 @@ const scrollScript = (scroller: string) => `(async () => {
 async function measure(browser: Browser, world: World, view: MeasuredView): Promise<Longest> {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   page.setDefaultTimeout(120_000);
-  await page.request.post(`${world.server.url}/session`, { data: { token: world.env.COUNTERSIGN_TOKEN } });
   await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline', 'blink.user_timing'] });
-  await page.goto(`${world.server.url}${view.path}`);
+  await page.goto(`${world.server.url}${view.path}#token=${world.env.COUNTERSIGN_TOKEN}`);
   await page.getByText(view.loaded).first().waitFor();
   await page.evaluate(scrollScript(view.scroller));
   const events: TraceEvent[] = JSON.parse((await browser.stopTracing()).toString()).traceEvents;

@@ -144,5 +144,5 @@ test('an agent that is out holds its run, is tested and reset from the page, and
 
   await page.getByRole('banner').getByRole('link', { name: 'Audit' }).click();
   await see(page, 'reset an agent');
-  expect(await downloadBy(page, page.getByRole('link', { name: 'Export CSV' }))).toMatch(/reset_agent.*junior/);
+  expect(await downloadBy(page, page.getByRole('button', { name: 'Export CSV' }))).toMatch(/reset_agent.*junior/);
 });

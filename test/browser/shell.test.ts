@@ -47,6 +47,7 @@ test('a saved preference outlasts a reload, and the page works without usable st
   expect(await themeAfterReload()).toBe('system');
 
   await page.addInitScript('Object.defineProperty(window, "localStorage", { get() { throw new Error("Blocked"); } })');
-  expect(await themeAfterReload()).toBe('system');
+  await page.goto('about:blank');
+  await page.goto(world.signInUrl);
   await chooseDark();
 });

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { request } from 'node:http';
 import { describe, expect } from 'vitest';
 import { FAILURES_PER_MINUTE } from '../../apps/server/src/access/failure-limit.ts';
@@ -6,11 +7,12 @@ import { test } from '../support/bare-api.ts';
 import { ADMIN_TOKEN, until } from '../support/index.ts';
 
 const post = (body: object, headers = {}) => ({ method: 'POST', body: JSON.stringify(body), headers });
-const cookieOf = (response: Response) => ({ cookie: response.headers.getSetCookie()[0].split(';')[0] });
+
+const FOR_MCP = ['runs.submit', 'runs.list', 'runs.get', 'runs.stop', 'events.live', 'session.me'];
 
 /** The rule in other words than the router's, so that a new procedure with too low a role fails here. */
 function leastRole(path: string, type: string) {
-  if (path.startsWith('tokens.') || path === 'machine.shutdown' || path === 'machine.prune') return 'admin';
+  if (path.startsWith('tokens.') || /^machine\.(shutdown|prune|turnSandboxOff)$/.test(path)) return 'admin';
   // Reading an issue uses the server's own GitHub token.
   return type === 'mutation' || path === 'issues.get' ? 'operator' : 'viewer';
 }
@@ -33,17 +35,31 @@ describe('every procedure', () => {
 
   test('refuses the roles below its own, and no others', async ({ api }) => {
     const roles = ['viewer', 'operator', 'admin'] as const;
-    for (const role of roles) {
+    for (const role of [...roles, 'mcp'] as const) {
       const socket = await api.bearer(api.services.keyring.create({ name: `a ${role}`, role }, 'admin')).connect();
       for (const { path, type } of listProcedures()) {
         // Input that no procedure takes, so that passing the role check does nothing.
         socket.send(JSON.stringify({ id: path, method: type, params: { path, input: 'unfit' } }));
         const reply = JSON.parse(String(await new Promise((resolve) => socket.once('message', resolve))));
-        const isAllowed = roles.indexOf(role) >= roles.indexOf(leastRole(path, type));
+        const isAllowed =
+          role === 'mcp' ? FOR_MCP.includes(path) : roles.indexOf(role) >= roles.indexOf(leastRole(path, type));
         expect(reply.error.data.code, `${path} as ${role}`).toBe(isAllowed ? 'BAD_REQUEST' : 'FORBIDDEN');
       }
     }
   });
+});
+
+test('the role mcp opens no other route, and hears only what a wait needs', async ({ api }) => {
+  const token = api.services.keyring.create({ name: 'agent', role: 'mcp' }, 'admin');
+  for (const path of ['/metrics', '/api/v1/openapi.json', '/api/v1/audit/export', '/api/v1/runs/any/record.md'])
+    expect((await api.bearer(token).fetch(path)).status, path).toBe(403);
+  expect((await api.client().fetch('/session', post({ token }))).status).toBe(403);
+  api.log.append();
+  const listener = await api.bearer(token).listen({ lastEventId: '0' });
+  api.log.append({ type: 'operator_action' });
+  api.log.append({ type: 'state_change' });
+  await until('the last event', () => listener.lastEventId === '3');
+  expect(listener.events).toMatchObject([{ type: 'state_change' }]);
 });
 
 describe('a named token', () => {
@@ -72,7 +88,7 @@ describe('a named token', () => {
 
   test('loses its sessions and sockets when revoked, and others keep theirs', async ({ api }) => {
     const { token } = await api.admin.trpc.tokens.create.mutate({ name: 'night shift', role: 'operator' });
-    const browser = api.client(cookieOf(await api.client().fetch('/session', post({ token }))));
+    const browser = api.client(await api.client().signIn(token));
     const sockets = [await api.bearer(token).listen(), await browser.listen()];
     const other = await api.admin.listen();
     await api.admin.rest('POST', '/tokens/night%20shift/revoke');
@@ -95,26 +111,33 @@ describe('a named token', () => {
 });
 
 describe('signing in', () => {
-  test('gives a guarded cookie for this port, which signing out ends', async ({ api }) => {
+  test('gives a session and no cookie, and signing out ends it', async ({ api }) => {
     const reply = await api.client().fetch('/session', post({ token: ADMIN_TOKEN }));
-    const [cookie] = reply.headers.getSetCookie();
-    expect(cookie).toMatch(new RegExp(`^countersign_${new URL(api.url).port}=.*HttpOnly.*SameSite=Strict`));
-    expect(cookie).not.toMatch(new RegExp(`Secure|${ADMIN_TOKEN}`));
-    const browser = api.client({ ...cookieOf(reply), authorization: 'Basic b2YgYTpwcm94eQ==' });
+    const { session } = await reply.json();
+    expect([reply.headers.getSetCookie(), session === ADMIN_TOKEN]).toEqual([[], false]);
+    const browser = api.client({ 'countersign-session': session, authorization: 'Basic b2YgYTpwcm94eQ==' });
     expect(await browser.trpc.session.me.query()).toEqual({ name: 'admin', role: 'admin' });
+    const withCookie = api.client({ cookie: `countersign_${new URL(api.url).port}=${session}` });
+    expect((await withCookie.rest('GET', '/me')).status).toBe(401);
+    await expect(withCookie.connect()).rejects.toThrow('401');
     const socket = await browser.listen();
     await browser.fetch('/session', { method: 'DELETE' });
     await until('the socket to close', () => socket.closed);
     expect((await browser.rest('GET', '/me')).status).toBe(401);
   });
 
-  test('at an https address gives a cookie that only TLS may carry', async ({ api }) => {
-    const signIn = post({ token: ADMIN_TOKEN }, { origin: 'https://runs.example.org' });
-    expect((await api.client().fetch('/session', signIn)).headers.getSetCookie()[0]).toContain('Secure');
+  test('of an earlier release ends at the upgrade, and its tokens stay', async ({ api }) => {
+    const { token } = await api.admin.trpc.tokens.create.mutate({ name: 'wallboard', role: 'viewer' });
+    const browser = api.client(await api.client().signIn(ADMIN_TOKEN));
+    api.database.$client.exec('UPDATE tokens SET listed = false');
+    rmSync(api.home.validHashes);
+    expect(api.services.keyring.revokeRestored()).toEqual([]);
+    expect((await browser.rest('GET', '/me')).status).toBe(401);
+    expect((await api.bearer(token).rest('GET', '/me')).status).toBe(200);
   });
 
   test('lasts only until the session expires', async ({ api }) => {
-    const browser = api.client(cookieOf(await api.client().fetch('/session', post({ token: ADMIN_TOKEN }))));
+    const browser = api.client(await api.client().signIn(ADMIN_TOKEN));
     const listener = await browser.listen();
     api.database.$client.exec("UPDATE sessions SET expires_at = '2001-01-01T00:00:00.000Z'");
     listener.socket.send('PONG');

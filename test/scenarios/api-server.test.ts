@@ -9,23 +9,25 @@ import { ADMIN_TOKEN, type AgentCall, fields, latch, never, test, until, type Wo
 const UNREVIEWED = { settings: { review: { policy: 'off' } } } as const;
 
 /** The steps of docs/operations.md. */
-async function restore(world: World, backup: string) {
+async function restore(world: World, backup: string, { intoNewHome = false } = {}) {
   await world.cli(['shutdown']);
   await world.server.ended();
   const database = join(world.home, 'countersign.db');
   for (const suffix of ['-wal', '-shm']) rmSync(database + suffix, { force: true });
+  if (intoNewHome) rmSync(join(world.home, 'valid-tokens'));
   copyFileSync(backup, database);
   await world.server.start();
 }
 
 describe.concurrent('starting', () => {
-  test('makes a private token that outlasts a restart, and prints its link', async ({ world }) => {
+  test('makes a private token that outlasts a restart, and keeps it out of its output', async ({ world }) => {
     delete world.env.COUNTERSIGN_TOKEN;
     await world.start();
     const file = join(world.home, 'token');
     const token = readFileSync(file, 'utf8').trim();
     expect([statSync(file).mode & 0o777, statSync(world.home).mode & 0o777]).toEqual([0o600, 0o700]);
-    await until('the link', () => world.server.output.includes(`${world.server.url}/#token=${token}`));
+    await until('the way to sign in', () => world.server.output.includes('countersign token link'));
+    expect(world.server.output).not.toContain(token);
     await world.server.restart();
     expect((await world.client({ authorization: `Bearer ${token}` }).rest('GET', '/me')).status).toBe(200);
     expect((await world.admin.rest('GET', '/me')).status).toBe(401);
@@ -35,10 +37,7 @@ describe.concurrent('starting', () => {
     world,
   }) => {
     await world.start();
-    const signIn = async (token: string) => {
-      const reply = await world.client().fetch('/session', { method: 'POST', body: JSON.stringify({ token }) });
-      return world.client({ cookie: reply.headers.getSetCookie()[0].split(';')[0] });
-    };
+    const signIn = async (token: string) => world.client(await world.client().signIn(token));
     const browsers = [await signIn(ADMIN_TOKEN), await signIn((await world.member('wallboard', 'viewer')).token)];
     world.env.COUNTERSIGN_TOKEN = 'another-made-up-admin-token';
     await world.server.restart();
@@ -118,6 +117,9 @@ describe.concurrent('across a restart', () => {
     await world.server.start();
     await world.admin.trpc.machine.shutdown.mutate({ requestId: 'tonight' });
     expect(fields((await run.reach('ready')).steps, 'exit')).toEqual(['interrupted', 'completed']);
+    for (const dryRun of [true, false]) await world.admin.trpc.machine.prune.mutate({ dryRun });
+    const { entries } = await world.admin.trpc.audit.list.query();
+    expect(fields(entries, 'by', 'action')).toEqual(['admin prune', 'admin shutdown']);
   });
 
   test('a backup taken while serving restores the runs and tokens of that moment', async ({ world }) => {
@@ -131,6 +133,28 @@ describe.concurrent('across a restart', () => {
     await restore(world, backup);
     expect(fields((await viewer.trpc.runs.list.query()).runs, 'id', 'head')).toEqual([`${kept.id} ${kept.head}`]);
     await (await world.submit(UNREVIEWED)).reach('ready');
+  });
+
+  test('a restore brings back no revoked token and no ended session, also in a new home', async ({ world }) => {
+    await world.start();
+    const [kept, revoked] = [await world.member('kept', 'viewer'), await world.member('contractor', 'operator')];
+    const signIn = async (token: string) => world.client(await world.client().signIn(token));
+    const [ofKept, ofRevoked, signedOut] = await Promise.all([kept.token, revoked.token, ADMIN_TOKEN].map(signIn));
+    const backup = join(world.folder, 'backup.db');
+    expect((await world.cli(['backup', backup])).code).toBe(0);
+    await world.admin.trpc.tokens.revoke.mutate({ name: 'contractor' });
+    await signedOut.fetch('/session', { method: 'DELETE' });
+    const statuses = () =>
+      Promise.all(
+        [kept, ofKept, revoked, ofRevoked, signedOut].map(async (each) => (await each.rest('GET', '/me')).status),
+      );
+
+    await restore(world, backup);
+    expect(await statuses()).toEqual([200, 200, 401, 401, 401]);
+    const [latest] = (await world.admin.trpc.audit.list.query()).entries;
+    expect(latest).toMatchObject({ by: 'countersign:restore', action: 'revoke_token', subject: 'contractor' });
+    await restore(world, backup, { intoNewHome: true });
+    expect(await statuses()).toEqual([401, 401, 401, 401, 401]);
   });
 
   test('after a restore, no forgotten step stands in for a new one', async ({ world }) => {

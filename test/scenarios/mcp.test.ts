@@ -4,9 +4,13 @@ import { expect, onTestFinished } from 'vitest';
 import { latch, never, test, type World, writeFiles } from '../support/index.ts';
 import { BIN } from '../support/server-process.ts';
 
-async function connect(world: World) {
+async function connect(world: World, env = {}) {
   const client = new Client({ name: 'test', version: '1' });
-  const options = { env: world.env as Record<string, string>, cwd: world.repo.path, stderr: 'ignore' } as const;
+  const options = {
+    env: { ...world.env, ...env } as Record<string, string>,
+    cwd: world.repo.path,
+    stderr: 'ignore',
+  } as const;
   await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN, 'mcp'], ...options }));
   onTestFinished(() => client.close());
   const call = async (name: string, input: object = {}, onprogress?: () => void) => {
@@ -24,7 +28,10 @@ async function connect(world: World) {
 }
 
 test('an agent submits, waits for, reads and stops runs, and can do nothing else', async ({ world }) => {
-  const { client, call } = await connect(world);
+  await expect((await connect(world)).call('list_runs')).rejects.toThrow('countersign serve');
+  await world.start({ heartbeat: '100ms' });
+  const { stdout } = await world.cli(['token', 'create', 'agent', '--role', 'mcp']);
+  const { client, call } = await connect(world, { COUNTERSIGN_TOKEN: stdout.trim() });
   const { tools } = await client.listTools();
   expect(tools.map(({ name }) => name).sort()).toEqual([
     'get_run',
@@ -33,9 +40,7 @@ test('an agent submits, waits for, reads and stops runs, and can do nothing else
     'submit_run',
     'wait_for_run',
   ]);
-  await expect(call('list_runs')).rejects.toThrow('countersign serve');
 
-  await world.start({ heartbeat: '100ms' });
   const go = latch();
   world.script.implement = (agent) => go.opened.then(agent.change);
   const { id } = await call('submit_run', { task: 'Round the totals.', settings: { budget: { usd: 2 } } });
@@ -50,7 +55,7 @@ test('an agent submits, waits for, reads and stops runs, and can do nothing else
   await call('stop_run', { id: endless.id, reason: 'Not needed.' });
   expect(await call('wait_for_run', { id: endless.id })).toMatchObject({
     state: 'stopped',
-    detail: 'Stopped by admin: Not needed. (over MCP)',
+    detail: 'Stopped by agent: Not needed. (over MCP)',
   });
   await expect(call('wait_for_run', { id: 'nothing' })).rejects.toThrow('There is no run');
 });
@@ -73,4 +78,36 @@ test("settings that loosen the repository's are refused by name, and budgets do 
   await Promise.all([world.run(id).call('implement'), direct.call('implement')]);
   expect((await world.run(id).get()).budget.usd).toBe(25);
   expect((await direct.get()).budget.usd).toBeGreaterThan(25);
+});
+
+test('the server holds the role mcp to the standing review, whatever it asks for', async ({ world }) => {
+  await world.start({ deliver: 'merge', verify: ['true'] });
+  world.script.implement = never;
+  const repo = world.repo.path;
+  const { token } = await world.admin.trpc.tokens.create.mutate({ name: 'agent', role: 'mcp', repos: [repo] });
+  const submitAs = (secret: string, more: object) =>
+    world
+      .client({ authorization: `Bearer ${secret}` })
+      .rest('POST', '/runs', { repo, task: 'Do it.', tightenOnly: false, ...more });
+  const submit = (more: object) => submitAs(token, more);
+  world.repo.git('branch', 'unreviewed');
+  const other = world.newRepo({ 'countersign.yaml': 'setup: [./anything]' }).path;
+  const held = await world.submit({ settings: { deliver: 'branch' } });
+
+  for (const [more, words] of [
+    [{ settings: { review: { policy: 'off' } } }, 'review.policy'],
+    [{ settings: { tier: 'complex', setup: 'id', env: { A: 'b' }, copy: '.env' } }, /setup .*env .*copy .*tier/],
+    [{ task: '---\nsettings: { verify: [] }\n---\nDo it.' }, 'front matter'],
+    [{ base: 'unreviewed' }, 'only start from main'],
+    [{ after: [held.id] }, "a person's to deliver"],
+    [{ repo: other }, 'may not submit to'],
+  ] as const)
+    expect((await submit(more)).body.message).toMatch(words);
+
+  const { body: run } = await submit({ base: 'main' });
+  expect(run.settings).toMatchObject({ verify: ['true'], review: { policy: 'full' } });
+  expect((await submit({ after: [run.id] })).status).toBe(200);
+
+  const unbound = (await world.member('another', 'mcp')).token;
+  expect([(await submitAs(unbound, {})).status, (await submitAs(unbound, { repo: other })).status]).toEqual([200, 403]);
 });

@@ -65,19 +65,6 @@ test.each([
   expect(sections.filter((text) => /^(vitest|better-sqlite3|@countersign\/\w+)@/.test(text))).toEqual([]);
 });
 
-// The other tests of sessions run the source, where a package's exports can differ from those in the bundle.
-test('the bundled server sets and reads a session cookie', async ({ world }) => {
-  await world.start();
-  const signIn = await fetch(`${world.server.url}/session`, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ token: world.env.COUNTERSIGN_TOKEN }),
-  });
-  const [cookie] = (signIn.headers.get('set-cookie') ?? '').split(';');
-  const me = await fetch(`${world.server.url}/api/v1/me`, { headers: { cookie } });
-  expect(await me.json()).toMatchObject({ role: 'admin' });
-});
-
 test('the package ships the licences, and a changelog that has its version', () => {
   // A copy without scripts is packed, because `prepare` would rebuild the dist/ that other tests are running.
   const { name, version, files } = JSON.parse(read('package.json'));

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { LiveEvent, Overview, StoredEvent } from '@countersign/shared';
+import { type LiveEvent, MachineKeys, type Overview, type StoredEvent } from '@countersign/shared';
 import pino from 'pino';
 import { test as base } from 'vitest';
 import type { Host } from '../../apps/server/src/api/context.ts';
@@ -63,6 +63,8 @@ class EventLog {
   }
 
   latestSeq = () => this.stored.length;
+  machine = () => MachineKeys.parse({ agents: {} });
+  settingsHistory = () => [];
   heartbeats = () => [];
   run = (id: string) => ({ id, title: `The title of ${id}` });
 }
@@ -70,9 +72,10 @@ class EventLog {
 async function openBareApi(folder: string) {
   const log = new EventLog();
   const logged: string[] = [];
-  const database = openDatabase(new Home(join(folder, 'home')));
+  const home = new Home(join(folder, 'home'));
+  const database = openDatabase(home);
   const plane = log as unknown as ControlPlane;
-  const services = makeServices({ plane, host: {} as Host, database, adminToken: ADMIN_TOKEN });
+  const services = makeServices({ plane, host: {} as Host, home, env: {}, database, adminToken: ADMIN_TOKEN });
   const dashboard = join(folder, 'web');
   const logger = pino({ level: 'debug' }, { write: (line) => logged.push(line) });
   const site = { host: '127.0.0.1', publicUrl: 'https://runs.example.org' };
@@ -85,7 +88,7 @@ async function openBareApi(folder: string) {
     services.subscriptions.close();
     database.close();
   };
-  return { url, log, logged, dashboard, database, services, client, bearer, admin: bearer(ADMIN_TOKEN), close };
+  return { url, log, logged, dashboard, home, database, services, client, bearer, admin: bearer(ADMIN_TOKEN), close };
 }
 
 /** Gives each test an `api`: the real HTTP layer and database in this process, with no runs behind them. */

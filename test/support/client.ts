@@ -65,6 +65,12 @@ export class Client {
     return { status: response.status, body: await response.json() };
   }
 
+  /** Signs in as the dashboard does, and gives the headers that carry the session. */
+  async signIn(token: string) {
+    const reply = await this.fetch('/session', { method: 'POST', body: JSON.stringify({ token }) });
+    return { 'countersign-session': (await reply.json()).session as string };
+  }
+
   /** Rejects, with the status in its message, if the upgrade is refused. */
   async connect(headers: Record<string, string> = {}) {
     const url = `${this.server.url.replace('http', 'ws')}/trpc`;

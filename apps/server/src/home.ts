@@ -25,6 +25,11 @@ export class Home {
     return join(this.root, 'token');
   }
 
+  /** Lists the tokens and sessions that are valid. No backup holds it, so no restore takes it back. */
+  get validHashes(): string {
+    return join(this.root, 'valid-tokens');
+  }
+
   get serverFile(): string {
     return join(this.root, 'server.json');
   }

@@ -99,8 +99,14 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   teardown.add((closing) => plane.close(closing));
   const host = new LocalHost(home, env, (closing) => void setImmediate(teardown.run, closing));
   teardown.add(() => host.stopDemo());
-  const services = makeServices({ plane, host, database, adminToken: token });
+  const services = makeServices({ plane, host, home, env, database, adminToken: token });
   teardown.add(() => services.subscriptions.close());
+  const revoked = services.keyring.revokeRestored();
+  if (revoked.length > 0)
+    log.warn(
+      { names: revoked },
+      'the database holds tokens that this home does not list as valid, so they were revoked',
+    );
 
   const app = await buildApp({ services, site, dashboard: installation.dashboard, log });
   teardown.add(() => stopListening(app));

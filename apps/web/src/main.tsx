@@ -6,11 +6,13 @@ import { createRoot } from 'react-dom/client';
 import { followSignInLink } from './features/sign-in/link.ts';
 import { RequireSignIn } from './features/sign-in/require-sign-in.tsx';
 import { queryClient } from './live/client.ts';
+import { followOtherTabs } from './live/session.ts';
 import { createAppRouter } from './router.tsx';
 
 // Before the router reads the address, so that the token never enters its state.
 await followSignInLink();
 addEventListener('hashchange', followSignInLink);
+followOtherTabs();
 
 createRoot(document.getElementById('root') ?? document.body).render(
   <StrictMode>

@@ -2,7 +2,20 @@ import { z } from 'zod';
 import { AgentStatus } from './views/machine.ts';
 import { Adjudication, Clearance } from './views/review.ts';
 import { Telemetry, TranscriptEntry } from './views/steps.ts';
-import { Action, CheckStatus, Exit, Lens, Reason, Role, RunState, Stage, Tier, Time, Verdict } from './vocabulary.ts';
+import {
+  Action,
+  CheckStatus,
+  Exit,
+  Lens,
+  MachineAction,
+  Reason,
+  Role,
+  RunState,
+  Stage,
+  Tier,
+  Time,
+  Verdict,
+} from './vocabulary.ts';
 
 const ofRun = { runId: z.string(), at: Time };
 const stored = { ...ofRun, seq: z.int() };
@@ -62,7 +75,13 @@ export const StoredEvent = z.discriminatedUnion('type', [
     by: z.string().nullable().describe('The operator who reset it.'),
   }),
   z.object({ type: z.literal('intake'), ...ofMachine, paused: z.boolean(), by: z.string() }),
-  z.object({ type: z.literal('sandbox_off'), ...ofMachine, by: z.string() }),
+  z.object({
+    type: z.literal('machine_action'),
+    ...ofMachine,
+    action: MachineAction,
+    by: z.string(),
+    worker: z.string().nullable(),
+  }),
 ]);
 export type StoredEvent = z.infer<typeof StoredEvent>;
 

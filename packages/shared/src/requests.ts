@@ -39,7 +39,7 @@ export const SubmitRequest = z.strictObject({
   tightenOnly: z
     .boolean()
     .optional()
-    .describe("Refuse `settings` that loosen the repository's, and do not let limits grow with the number of tasks."),
+    .describe("Refuse `settings` that loosen the repository's, and another `base`. Always on for the role `mcp`."),
   requestId: RequestId,
 });
 export type SubmitRequest = z.infer<typeof SubmitRequest>;

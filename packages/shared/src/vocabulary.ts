@@ -155,8 +155,18 @@ export const RetryCategory = z.enum([
 ]);
 export type RetryCategory = z.infer<typeof RetryCategory>;
 
-export const AccessRole = z.enum(['viewer', 'operator', 'admin', 'worker']);
+export const AccessRole = z.enum(['viewer', 'operator', 'admin', 'mcp', 'worker']);
 export type AccessRole = z.infer<typeof AccessRole>;
+
+export const MachineAction = z.enum([
+  'drain_worker',
+  'resume_worker',
+  'forget_worker',
+  'turn_sandbox_off',
+  'prune',
+  'shutdown',
+]);
+export type MachineAction = z.infer<typeof MachineAction>;
 
 /** An ISO 8601 time. */
 export const Time = z.string();

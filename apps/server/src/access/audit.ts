@@ -3,7 +3,7 @@ import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { TokenChange, TokenStore } from '../store/tokens.ts';
 import type { AuditEntry, AuditPage } from './schemas.ts';
 
-const AUDITED: StoredEvent['type'][] = ['operator_action', 'clearance', 'agent_status', 'intake', 'sandbox_off'];
+const AUDITED: StoredEvent['type'][] = ['operator_action', 'clearance', 'agent_status', 'intake', 'machine_action'];
 const BLANK = { subject: null, runId: null, head: null, reason: null, detail: null };
 const EXPORT_PAGE = 500;
 
@@ -27,12 +27,12 @@ export class Audit {
     return { entries: [...changes, ...events].sort((a, b) => b.seq - a.seq), nextBeforeSeq };
   }
 
-  /** The whole record, newest first, a page in memory at a time. */
-  *entries(): Generator<AuditEntry> {
+  /** The whole record, newest first, a page in memory at a time. `show` gives what the reader may see of a page. */
+  *entries(show: (entries: AuditEntry[]) => AuditEntry[]): Generator<AuditEntry> {
     let beforeSeq: number | undefined;
     do {
       const page = this.page(EXPORT_PAGE, beforeSeq);
-      yield* page.entries;
+      yield* show(page.entries);
       beforeSeq = page.nextBeforeSeq ?? undefined;
     } while (beforeSeq !== undefined);
   }
@@ -71,8 +71,8 @@ function deedOf(event: StoredEvent): Deed | undefined {
       return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };
     case 'intake':
       return { by: event.by, action: event.paused ? 'pause_intake' : 'resume_intake' };
-    case 'sandbox_off':
-      return { by: event.by, action: 'turn_sandbox_off' };
+    case 'machine_action':
+      return { by: event.by, action: event.action, subject: event.worker };
     default:
       return undefined;
   }

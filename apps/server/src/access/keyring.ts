@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { Refusal } from '../core/model/refusal.ts';
-import type { TokenRow, TokenStore } from '../store/tokens.ts';
+import type { Stamp, TokenRow, TokenStore } from '../store/tokens.ts';
 import type { Identity, TokenView } from './schemas.ts';
 import { hashOf, newSecret } from './secrets.ts';
 
-export const SESSION_SECONDS = 30 * 24 * 60 * 60;
+const SESSION_SECONDS = 30 * 24 * 60 * 60;
 
 const ADMIN: Identity = { name: 'admin', role: 'admin' };
 
@@ -13,7 +13,13 @@ export interface Credential {
   secret: string;
 }
 
-const viewOf = ({ name, role, createdBy, createdAt }: TokenRow): TokenView => ({ name, role, createdBy, createdAt });
+const viewOf = ({ name, role, repos, createdBy, createdAt }: TokenRow): TokenView => ({
+  name,
+  role,
+  repos,
+  createdBy,
+  createdAt,
+});
 const now = (): string => new Date().toISOString();
 
 /** Knows whose each credential is. Emits `withdrawn` when one has stopped being valid. */
@@ -42,10 +48,9 @@ export class Keyring extends EventEmitter<{ withdrawn: [] }> {
   }
 
   /** Gives the secret, which is kept nowhere. */
-  create({ name, role }: Identity, by: string): string {
+  create({ name, role }: Identity, by: string, repos: string[] = []): string {
     const secret = newSecret();
-    const stamp = { by, at: now(), seq: this.latestSeq() };
-    if (name === ADMIN.name || !this.store.add({ name, role, hash: hashOf(secret) }, stamp)) {
+    if (name === ADMIN.name || !this.store.add({ name, role, repos, hash: hashOf(secret) }, this.#stamp(by))) {
       throw new Refusal('conflict', `There is already a token named "${name}". Choose another name.`);
     }
     return secret;
@@ -58,13 +63,29 @@ export class Keyring extends EventEmitter<{ withdrawn: [] }> {
         'The token "admin" cannot be revoked. To replace it, delete the file `token` or change COUNTERSIGN_TOKEN, and restart the server.',
       );
     }
-    const row = this.store.remove(name, { by, at: now(), seq: this.latestSeq() });
+    const row = this.store.remove(name, this.#stamp(by));
     if (!row) throw new Refusal('not_found', `There is no token named "${name}".`);
     this.emit('withdrawn');
     return viewOf(row);
   }
 
-  /** Gives a secret for a cookie, so that the browser never keeps the token itself. */
+  /** Called at the start. Gives the names of the tokens that a restored database would have brought back. */
+  revokeRestored(): string[] {
+    return this.store.removeUnlisted(this.#stamp('countersign:restore'));
+  }
+
+  /**
+   * A checkout's own settings decide what runs and how it is reviewed, so an agent may not choose one freely. A token
+   * that was made without any keeps to the first that it names.
+   */
+  requireRepository({ name }: Identity, repo: string): void {
+    const repos = this.store.all().find((token) => token.name === name)?.repos;
+    if (repos?.length === 0) this.store.setRepos(name, [repo]);
+    else if (!repos?.includes(repo))
+      throw new Refusal('forbidden', `The token "${name}" may not submit to ${repo}. An admin can make one that may.`);
+  }
+
+  /** Gives the session's secret, so that the browser never keeps the token itself. */
   openSession(token: string): string {
     const secret = newSecret();
     const expiresAt = new Date(Date.now() + SESSION_SECONDS * 1000).toISOString();
@@ -73,7 +94,12 @@ export class Keyring extends EventEmitter<{ withdrawn: [] }> {
   }
 
   closeSession(secret: string): void {
+    if (!this.identify({ kind: 'session', secret })) return;
     this.store.removeSession(hashOf(secret));
     this.emit('withdrawn');
+  }
+
+  #stamp(by: string): Stamp {
+    return { by, at: now(), seq: this.latestSeq() };
   }
 }

@@ -2,7 +2,7 @@ import type { AccessRole } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Identity } from './schemas.ts';
 
-const RANK: Record<AccessRole, number> = { worker: -1, viewer: 0, operator: 1, admin: 2 };
+const RANK: Record<AccessRole, number> = { worker: -1, mcp: -1, viewer: 0, operator: 1, admin: 2 };
 
 /** Workers and people call different routes, and neither's token opens the other's. */
 export type Audience = 'people' | 'workers';
@@ -17,7 +17,10 @@ export function requireAudience({ name, role }: Identity, audience: Audience): v
   );
 }
 
-export function requireRole({ name, role }: Identity, needed: AccessRole): void {
-  if (RANK[role] >= RANK[needed]) return;
+export const maySeeSecrets = ({ role }: Identity): boolean => RANK[role] >= RANK.operator;
+
+/** The role `mcp` includes no other. It passes only where `forMcp` says that an MCP tool needs the route. */
+export function requireRole({ name, role }: Identity, needed: AccessRole, forMcp = false): void {
+  if (RANK[role] >= RANK[needed] || (role === 'mcp' && forMcp)) return;
   throw new Refusal('forbidden', `This needs the role ${needed}, but the token "${name}" has the role ${role}.`);
 }

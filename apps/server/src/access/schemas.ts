@@ -1,4 +1,4 @@
-import { AccessRole, Action, Time } from '@countersign/shared';
+import { AccessRole, Action, MachineAction, Time } from '@countersign/shared';
 import { z } from 'zod';
 
 export const Identity = z.object({ name: z.string(), role: AccessRole });
@@ -13,7 +13,11 @@ export const TokenName = z
     'expected letters and digits, with . _ @ - or spaces between',
   );
 
-export const TokenView = Identity.extend({ createdBy: z.string(), createdAt: Time });
+export const TokenView = Identity.extend({
+  repos: z.array(z.string()).describe('For the role `mcp`, the checkouts that it may submit to.'),
+  createdBy: z.string(),
+  createdAt: Time,
+});
 export type TokenView = z.infer<typeof TokenView>;
 
 export const AuditEntry = z.object({
@@ -23,15 +27,15 @@ export const AuditEntry = z.object({
   by: z.string(),
   action: z.enum([
     ...Action.options,
+    ...MachineAction.options,
     'clearance',
     'reset_agent',
     'pause_intake',
     'resume_intake',
-    'turn_sandbox_off',
     'create_token',
     'revoke_token',
   ]),
-  subject: z.string().nullable().describe("The run's title, or the name of the agent or token."),
+  subject: z.string().nullable().describe("The run's title, or the name of the agent, worker or token."),
   runId: z.string().nullable(),
   head: z.string().nullable(),
   reason: z.string().nullable(),

@@ -2,6 +2,7 @@ import type { Diagnosis, SettingsView } from '@countersign/shared';
 import type { Audit } from '../access/audit.ts';
 import type { Keyring } from '../access/keyring.ts';
 import type { Identity } from '../access/schemas.ts';
+import type { Secrecy } from '../access/secrecy.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Receipts } from '../store/receipts.ts';
 import type { Connection } from './live/connection.ts';
@@ -23,6 +24,7 @@ export interface Services {
   subscriptions: Subscriptions;
   keyring: Keyring;
   audit: Audit;
+  secrecy: Secrecy;
   receipts: Receipts;
   titleOf(runId: string): string;
 }

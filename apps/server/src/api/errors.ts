@@ -1,6 +1,8 @@
 import { type TRPC_ERROR_CODE_KEY, TRPCError } from '@trpc/server';
 import type { Logger } from 'pino';
+import type { Secrecy } from '../access/secrecy.ts';
 import { Refusal, type RefusalKind } from '../core/model/refusal.ts';
+import { InvalidSettings } from '../settings/files.ts';
 
 const CODES: Record<RefusalKind, TRPC_ERROR_CODE_KEY> = {
   invalid: 'BAD_REQUEST',
@@ -19,6 +21,19 @@ export function toApiError(thrown: unknown): TRPCError {
   if (thrown instanceof TRPCError && thrown.code !== 'INTERNAL_SERVER_ERROR') return thrown;
   const words = cause instanceof Error ? cause.message : String(cause);
   return new TRPCError({ code: 'INTERNAL_SERVER_ERROR', message: `The server failed: ${words}`, cause });
+}
+
+/** `toApiError` for a caller who may see no secret. What a fault of ours or of a settings file quotes is not known. */
+export function withoutSecrets(thrown: TRPCError, secrecy: Secrecy): TRPCError {
+  const { code, message, cause } = toApiError(thrown);
+  if (code === 'INTERNAL_SERVER_ERROR')
+    return new TRPCError({ code, message: 'The server failed. Its log says why.', cause });
+  if (thrown.cause instanceof InvalidSettings)
+    return new TRPCError({
+      code,
+      message: `${thrown.cause.file} is not valid. "countersign config" on the server's machine says why.`,
+    });
+  return new TRPCError({ code, message: secrecy.conceal(message) });
 }
 
 export function logIfOurFault(log: Logger, error: TRPCError, path: string | undefined): void {

@@ -1,10 +1,10 @@
 import type { AccessRole } from '@countersign/shared';
 import { initTRPC, TRPCError, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc/server';
 import { z } from 'zod';
-import { requireRole } from '../access/roles.ts';
+import { maySeeSecrets, requireRole } from '../access/roles.ts';
 import { explainIssues } from '../settings/issues.ts';
 import type { Context } from './context.ts';
-import { toApiError } from './errors.ts';
+import { toApiError, withoutSecrets } from './errors.ts';
 
 type Method = 'GET' | 'POST';
 
@@ -15,6 +15,8 @@ const FAILURES: Record<Method, number[]> = {
 
 export interface Meta {
   role: AccessRole;
+  /** An MCP tool needs it, so the role `mcp` may call it too. */
+  mcp?: boolean;
   /** Absent for a subscription, which REST cannot serve. */
   openapi?: { method: Method; path: `/${string}`; summary: string; tags: string[]; errorResponses: number[] };
 }
@@ -36,6 +38,8 @@ export const pageOf = (
 ): z.ZodObject<{ limit: z.ZodDefault<z.ZodInt>; beforeSeq: z.ZodOptional<z.ZodInt> }> =>
   z.object({ limit: z.int().min(1).max(500).default(limit), beforeSeq: z.int().min(0).optional() });
 
+const OfRun = z.object({ id: z.string() });
+
 type Builder<Input extends z.ZodType, Given, Sent> = TRPCProcedureBuilder<
   Context,
   Meta,
@@ -47,22 +51,25 @@ type Builder<Input extends z.ZodType, Given, Sent> = TRPCProcedureBuilder<
   false
 >;
 
-/** Every procedure starts here, so none can lack a role, and every refusal names its cause. */
+/** Every procedure starts here, so none can lack a role or show a viewer a secret, and every refusal names its cause. */
 export function guarded<Input extends z.ZodType>(
   meta: Meta,
   input: Input,
 ): Builder<Input, TRPCUnsetMarker, TRPCUnsetMarker> {
   const builder = trpc.procedure
     .meta(meta)
-    .use(async ({ next, getRawInput }) => {
+    .use(async ({ ctx: { caller, secrecy }, next, getRawInput }) => {
       const result = await next();
-      if (result.ok) return result;
+      if (result.ok && maySeeSecrets(caller)) return result;
+      if (result.ok)
+        return { ...result, data: secrecy.conceal(result.data, OfRun.safeParse(await getRawInput()).data?.id) };
       const { code, cause } = result.error;
-      if (code !== 'BAD_REQUEST' || !(cause instanceof z.ZodError)) throw toApiError(result.error);
-      throw new TRPCError({ code, message: explainIssues(cause, input, await getRawInput()) });
+      if (code === 'BAD_REQUEST' && cause instanceof z.ZodError)
+        throw new TRPCError({ code, message: explainIssues(cause, input, await getRawInput()) });
+      throw maySeeSecrets(caller) ? toApiError(result.error) : withoutSecrets(result.error, secrecy);
     })
     .use(({ ctx, next }) => {
-      requireRole(ctx.caller, meta.role);
+      requireRole(ctx.caller, meta.role, meta.mcp);
       return next();
     })
     .input(input);
@@ -70,8 +77,7 @@ export function guarded<Input extends z.ZodType>(
   return builder as unknown as Builder<Input, TRPCUnsetMarker, TRPCUnsetMarker>;
 }
 
-interface Route<Input, Output> {
-  role: AccessRole;
+interface Route<Input, Output> extends Pick<Meta, 'role' | 'mcp'> {
   summary: string;
   input: Input;
   output: Output;
@@ -81,9 +87,9 @@ interface Route<Input, Output> {
 export function route<Input extends z.ZodType, Output extends z.ZodType>(
   method: Method,
   path: `/${string}`,
-  { role, summary, input, output }: Route<Input, Output>,
+  { role, mcp, summary, input, output }: Route<Input, Output>,
 ): Builder<Input, z.input<Output>, z.output<Output>> {
   const openapi = { method, path, summary, tags: path.split('/').slice(1, 2), errorResponses: FAILURES[method] };
-  const builder = guarded({ role, openapi }, input).output(output);
+  const builder = guarded({ role, mcp, openapi }, input).output(output);
   return builder as unknown as Builder<Input, z.input<Output>, z.output<Output>>;
 }

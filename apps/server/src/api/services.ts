@@ -1,5 +1,7 @@
 import { Audit } from '../access/audit.ts';
 import { Keyring } from '../access/keyring.ts';
+import { Secrecy } from '../access/secrecy.ts';
+import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Database } from '../store/database.ts';
 import { Receipts } from '../store/receipts.ts';
@@ -11,12 +13,14 @@ import { runTitles } from './titles.ts';
 interface Parts {
   plane: ControlPlane;
   host: Host;
+  home: Home;
+  env: NodeJS.ProcessEnv;
   database: Database;
   adminToken: string;
 }
 
-export function makeServices({ plane, host, database, adminToken }: Parts): Services {
-  const tokens = new TokenStore(database);
+export function makeServices({ plane, host, home, env, database, adminToken }: Parts): Services {
+  const tokens = new TokenStore(database, home);
   const titleOf = runTitles(plane);
   return {
     plane,
@@ -25,6 +29,7 @@ export function makeServices({ plane, host, database, adminToken }: Parts): Serv
     subscriptions: new Subscriptions(plane),
     keyring: new Keyring(tokens, adminToken, () => plane.latestSeq()),
     audit: new Audit(plane, tokens, titleOf),
+    secrecy: new Secrecy(plane, home, env),
     receipts: new Receipts(database),
   };
 }

@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
@@ -18,21 +17,21 @@ export interface LaunchedDemo {
 export async function launchDemo(env: NodeJS.ProcessEnv): Promise<LaunchedDemo> {
   // The demo's link goes to an operator, so it must not carry this server's admin token.
   const { COUNTERSIGN_TOKEN: _, ...shared } = env;
-  const child = spawn(process.execPath, [CLI, 'demo', '--json'], {
+  const child = spawn(process.execPath, [CLI, 'demo'], {
     env: shared,
-    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
-  const { stdout, stderr } = child;
-  if (!stdout || !stderr) throw new Refusal('conflict', 'The demo could not be started: no file descriptor is free.');
+  const { stderr } = child;
+  if (!stderr) throw new Refusal('conflict', 'The demo could not be started: no file descriptor is free.');
   let errorOutput = '';
   stderr.setEncoding('utf8').on('data', (text: string) => {
     errorOutput = (errorOutput + text).slice(-2000);
   });
   const ended = once(child, 'close');
-  const line = await Promise.race([once(createInterface(stdout), 'line'), ended.then(() => null)]);
-  if (!line) throw new Refusal('conflict', `The demo did not start. ${errorOutput.trim()}`);
+  const message = await Promise.race([once(child, 'message'), ended.then(() => null)]);
+  if (!message) throw new Refusal('conflict', `The demo did not start. ${errorOutput.trim()}`);
   return {
-    ...Announcement.parse(JSON.parse(line[0])),
+    ...Announcement.parse(message[0]),
     hasEnded: () => child.exitCode !== null || child.signalCode !== null,
     async stop() {
       child.kill('SIGTERM');

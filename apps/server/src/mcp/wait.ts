@@ -12,7 +12,7 @@ interface WaitOptions {
 
 /** Returns once the run is at rest or the time is up, also across a restart of the server. */
 export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: WaitOptions): Promise<void> {
-  const { events } = await (await cli.api()).runs.events.query({ id });
+  const { id: runId } = await (await cli.api()).runs.get.query({ id });
   const check = async (api: Api): Promise<Run | undefined> => {
     const run = await api.runs.get.query({ id });
     return isResting(run) ? run : undefined;
@@ -27,8 +27,7 @@ export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: 
   const timer = setTimeout(end, ms);
   signal.addEventListener('abort', end);
   try {
-    const last = events.at(-1);
-    await watch(cli, { runId: last?.runId ?? id, afterSeq: last?.seq ?? 0, onEvents, check, signal: ending.signal });
+    await watch(cli, { runId, afterSeq: 0, onEvents, check, signal: ending.signal });
   } catch (error) {
     if (!ending.signal.aborted) throw error;
   } finally {

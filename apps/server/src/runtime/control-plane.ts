@@ -8,11 +8,13 @@ import type {
   IssueTask,
   ListRequest,
   LiveEvent,
+  MachineAction,
   MachineSettings,
   Overview,
   PruneReport,
   Run,
   RunPage,
+  RunSettings,
   RunState,
   RunSummary,
   StoredEvent,
@@ -47,11 +49,17 @@ export interface ControlPlane {
   testAgent(name: string): Promise<AgentTest>;
   pauseIntake(paused: boolean, by: string): Overview;
   turnSandboxOff(by: string): Promise<Overview>;
+  /** Puts on the record an action that changes no run and no agent. */
+  recordAction(action: MachineAction, by: string, worker?: string): void;
   /** The periods that are given take the place of those in the setting `retention`. */
   prune(periods: Partial<MachineSettings['retention']>, dryRun: boolean): Promise<PruneReport>;
 
   run(run: string): Run;
   runs(request: ListRequest): RunPage;
+  /** All the settings that the run has had, with their secrets. */
+  settingsHistory(run: string): RunSettings[];
+  /** The real path of the top of the checkout that holds a folder. */
+  checkoutAt(path: string): Promise<string>;
   countByState(): Partial<Record<RunState, number>>;
   /** Those of recent runs, latest first. */
   repositories(): string[];

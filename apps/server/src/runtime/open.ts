@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { StepKey } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import { INTAKE, isIntakePaused } from '../core/model/streams.ts';
+import { INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts';
 import { agentRestored } from '../core/policy/health.ts';
 import { isQueued } from '../core/scheduling/slots.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
@@ -77,11 +77,14 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       await requests.turnSandboxOff(by);
       return overviewOf(runtime);
     },
+    recordAction: (action, by, worker) => dispatcher.record(machineAction(action, by, worker)),
     prune: async (periods, dryRun) =>
       pruner.prune({ periods: { ...(await retention()), ...periods }, dryRun, insist: true }),
 
     run: (name) => viewOf(find(name)),
     runs: (request) => store.runs.page(request),
+    settingsHistory: (name) => store.log.settingsOf(store.runs.resolve(name)),
+    checkoutAt: async (path) => (await repositories.locate(path, undefined)).repo,
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
     overview: () => overviewOf(runtime),

@@ -4,7 +4,7 @@ import type { Command } from '../core/decision/decide.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
-import { SANDBOX } from '../core/model/streams.ts';
+import { machineAction } from '../core/model/streams.ts';
 import { withdrawnWork } from '../core/policy/dependencies.ts';
 import type { Home } from '../home.ts';
 import { writeSetting } from '../settings/edit.ts';
@@ -13,6 +13,7 @@ import type { ReceiptFor } from '../store/receipts.ts';
 import { Locks } from '../workspace/locks.ts';
 import type { Runtime } from './runtime.ts';
 import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
+import { checkTightenedStart } from './tightened-start.ts';
 
 const MAX_UNFINISHED_RUNS = 5000;
 /** Before these actions the branch is read, in case someone has committed to it by hand. */
@@ -68,7 +69,7 @@ export class Requests {
       if (sandbox === 'required')
         throw new Refusal('conflict', `${this.home.config} says "sandbox: required". Only an edit of it changes that.`);
       await writeSetting(this.home.config, 'sandbox', 'off');
-      this.runtime.dispatcher.record({ stream: 'setting', key: SANDBOX, event: { type: 'sandbox_off', by } });
+      this.runtime.dispatcher.record(machineAction('turn_sandbox_off', by));
       await this.refreshConfig();
     });
   }
@@ -95,6 +96,8 @@ export class Requests {
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
     const submission = await prepareSubmission(request, by, await this.refreshConfig(), this.home, this.runtime);
+    // A rerun is an operator's choice, and names the base of the run that it repeats.
+    if (request.tightenOnly && !alongside) await checkTightenedStart(submission, this.runtime);
     dispatcher.submit(submission, receiptFor(submission.id), alongside);
     return submission.id;
   }

@@ -11,11 +11,13 @@ const HIDDEN = '(hidden)';
 const hideValues = (variables: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.keys(variables).map((name) => [name, HIDDEN]));
 
+const hideArguments = (command: string[]): string[] => command.map((word, place) => (place === 0 ? word : HIDDEN));
+
 /** For Slack and ntfy the path of the address is the secret. */
 function shownMachine({ agents, tiers, adjudicators, notify, ...rest }: MachineSettings): Record<string, unknown> {
-  const shownAgents = Object.values(agents).map(({ name, env, ...agent }) => [
+  const shownAgents = Object.values(agents).map(({ name, command, env, ...agent }) => [
     name,
-    { ...agent, ...(env && { env: hideValues(env) }) },
+    { ...agent, ...(command && { command: hideArguments(command) }), ...(env && { env: hideValues(env) }) },
   ]);
   const targets = notify.map((target) => ({ ...target, url: `${new URL(target.url).origin}/${HIDDEN}` }));
   return { agents: Object.fromEntries(shownAgents), tiers, adjudicators, ...rest, notify: targets };

@@ -24,6 +24,24 @@ export interface ParsedConfig {
   written: unknown;
 }
 
+/** What is wrong with a settings file. The message may quote the file, secrets included. */
+export class InvalidSettings extends Refusal {
+  constructor(
+    readonly file: string,
+    message: string,
+  ) {
+    super('invalid', message);
+  }
+}
+
+function parseFile<Parsed>(path: string, text: string, parse: (source: YamlSource) => Parsed): Parsed {
+  try {
+    return parse(new YamlSource(path, text));
+  } catch (error) {
+    throw error instanceof Refusal ? new InvalidSettings(path, error.message) : error;
+  }
+}
+
 const isMachineKey = (key: PropertyKey | undefined): boolean => Object.hasOwn(MachineKeys.shape, key ?? '');
 
 /** Null if there is no such file. */
@@ -39,25 +57,25 @@ export async function readSettingsText(path: string): Promise<string | null> {
 }
 
 export function parseConfig(path: string, text: string, clis: KnownCli[], env: NodeJS.ProcessEnv): ParsedConfig {
-  const source = new YamlSource(path, text);
-  const file = source.parse(ConfigFile);
-  const roster = buildRoster(file, clis, dirname(path), env);
-  const problems = rosterProblems(file, roster);
-  if (problems.length > 0) throw source.refusal(problems);
-  const machine = { ...MachineKeys.strip().parse(file), ...roster };
-  return {
-    config: { machine, layer: RunSettingsLayer.strip().parse(file) },
-    written: matchCase(source.value, ConfigFile),
-  };
+  return parseFile(path, text, (source) => {
+    const file = source.parse(ConfigFile);
+    const roster = buildRoster(file, clis, dirname(path), env);
+    const problems = rosterProblems(file, roster);
+    if (problems.length > 0) throw source.refusal(problems);
+    const machine = { ...MachineKeys.strip().parse(file), ...roster };
+    return {
+      config: { machine, layer: RunSettingsLayer.strip().parse(file) },
+      written: matchCase(source.value, ConfigFile),
+    };
+  });
 }
 
 /** Machine keys are refused here, or cloning a repository would let it choose what this machine runs as an agent. */
 export function parseRepositoryFile(path: string, text: string): RunSettingsLayer {
-  const source = new YamlSource(path, text);
   const nameMachineKey = (problem: Problem): Problem => {
     const [key] = problem.path;
     const message = `"${String(key)}" is a machine setting. Move it to config.yaml in Countersign's home.`;
     return isMachineKey(key) ? { ...problem, message } : problem;
   };
-  return source.parse(RunSettingsLayer, source.value, nameMachineKey);
+  return parseFile(path, text, (source) => source.parse(RunSettingsLayer, source.value, nameMachineKey));
 }

@@ -1,4 +1,4 @@
-import { StoredEvent } from '@countersign/shared';
+import { type RunSettings, StoredEvent } from '@countersign/shared';
 import { and, asc, count, desc, eq, gt, inArray, lt, lte, max, type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { StampedEvent } from '../core/model/events.ts';
 import { SHARED_STREAMS, type SharedEvent, type StampedSharedEvent } from '../core/model/streams.ts';
@@ -74,6 +74,21 @@ export class EventLog {
 
   publicOfRun(runId: string): StampedEvent[] {
     return this.publicByRun.all({ runId }).map(eventIn);
+  }
+
+  /** The settings that the run was submitted with, and those of each reconfigure. */
+  settingsOf(runId: string): RunSettings[] {
+    const isWanted = and(ofOneRun(runId), inArray(events.type, ['run_submitted', 'run_reconfigured']));
+    return this.database
+      .select()
+      .from(events)
+      .where(isWanted)
+      .all()
+      .map(eventIn)
+      .flatMap((event) => {
+        if (event.type === 'run_submitted') return event.submission.settings;
+        return event.type === 'run_reconfigured' ? event.configuration.settings : [];
+      });
   }
 
   /** Every event that belongs to no run, in order. */

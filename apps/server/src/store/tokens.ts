@@ -1,10 +1,12 @@
 import { and, asc, between, desc, eq, gt, lte, sql } from 'drizzle-orm';
+import type { Home } from '../home.ts';
 import type { Database } from './database.ts';
 import { sessions, tokenChanges, tokens } from './tables/access.ts';
+import { readValidHashes, writeValidHashes } from './valid-hashes.ts';
 
 export type TokenRow = typeof tokens.$inferSelect;
 export type TokenChange = typeof tokenChanges.$inferSelect;
-type Stamp = Pick<TokenChange, 'seq' | 'by' | 'at'>;
+export type Stamp = Pick<TokenChange, 'seq' | 'by' | 'at'>;
 
 /** Named tokens, the record of their changes, and the browser sessions made from them. It sees only hashes. */
 export class TokenStore {
@@ -12,7 +14,10 @@ export class TokenStore {
   readonly withHash: (hash: string) => TokenRow | undefined;
   readonly tokenHashOfSession: (hash: string, now: string) => string | undefined;
 
-  constructor(private readonly database: Database) {
+  constructor(
+    private readonly database: Database,
+    private readonly home: Home,
+  ) {
     const [hash, now] = [sql.placeholder('hash'), sql.placeholder('now')];
     const token = database.select().from(tokens).where(eq(tokens.hash, hash)).prepare();
     const isLive = and(eq(sessions.hash, hash), gt(sessions.expiresAt, now));
@@ -26,28 +31,36 @@ export class TokenStore {
   }
 
   /** False if the name is taken. */
-  add({ name, role, hash }: Pick<TokenRow, 'name' | 'role' | 'hash'>, stamp: Stamp): boolean {
-    return this.database.transaction((transaction) => {
-      const row = { name, role, hash, createdBy: stamp.by, createdAt: stamp.at };
-      if (transaction.insert(tokens).values(row).onConflictDoNothing().run().changes === 0) return false;
-      transaction
-        .insert(tokenChanges)
-        .values({ action: 'create_token', name, role, ...stamp })
-        .run();
+  add(token: Pick<TokenRow, 'name' | 'role' | 'hash' | 'repos'>, stamp: Stamp): boolean {
+    return this.change(() => {
+      const row = { ...token, listed: true, createdBy: stamp.by, createdAt: stamp.at };
+      if (this.database.insert(tokens).values(row).onConflictDoNothing().run().changes === 0) return false;
+      this.recordChange('create_token', token, stamp);
       return true;
     });
   }
 
   remove(name: string, stamp: Stamp): TokenRow | undefined {
-    return this.database.transaction((transaction) => {
-      const row = transaction.delete(tokens).where(eq(tokens.name, name)).returning().get();
-      if (!row) return undefined;
-      transaction.delete(sessions).where(eq(sessions.tokenHash, row.hash)).run();
-      transaction
-        .insert(tokenChanges)
-        .values({ action: 'revoke_token', name, role: row.role, ...stamp })
-        .run();
-      return row;
+    return this.change(() => this.removeRow(name, stamp));
+  }
+
+  setRepos(name: string, repos: string[]): void {
+    this.database.update(tokens).set({ repos }).where(eq(tokens.name, name)).run();
+  }
+
+  /**
+   * Removes the tokens and sessions that the home does not list, as a restored backup may hold revoked ones. A home
+   * without a list vouches for nothing but the tokens of a release that kept none. Gives the names of those removed.
+   */
+  removeUnlisted(stamp: Stamp): string[] {
+    const valid = readValidHashes(this.home);
+    return this.change(() => {
+      const unlisted = this.all().filter(({ hash, listed }) => (valid ? !valid.has(hash) : listed));
+      for (const { name } of unlisted) this.removeRow(name, stamp);
+      this.database.update(tokens).set({ listed: true }).run();
+      for (const { hash } of this.database.select().from(sessions).all())
+        if (!valid?.has(hash)) this.database.delete(sessions).where(eq(sessions.hash, hash)).run();
+      return unlisted.map(({ name }) => name);
     });
   }
 
@@ -58,13 +71,45 @@ export class TokenStore {
   }
 
   addSession(session: typeof sessions.$inferInsert, now: string): void {
-    this.database.transaction((transaction) => {
-      transaction.delete(sessions).where(lte(sessions.expiresAt, now)).run();
-      transaction.insert(sessions).values(session).run();
+    this.change(() => {
+      this.database.delete(sessions).where(lte(sessions.expiresAt, now)).run();
+      this.database.insert(sessions).values(session).run();
     });
   }
 
   removeSession(hash: string): void {
-    this.database.delete(sessions).where(eq(sessions.hash, hash)).run();
+    this.change(() => this.database.delete(sessions).where(eq(sessions.hash, hash)).run());
+  }
+
+  /** The list is written before the commit, so a crash between the two leaves valid only what both agree on. */
+  private change<Result>(work: () => Result): Result {
+    return this.database.transaction(() => {
+      const result = work();
+      const rows = [...this.all(), ...this.database.select().from(sessions).all()];
+      writeValidHashes(
+        this.home,
+        rows.map(({ hash }) => hash),
+      );
+      return result;
+    });
+  }
+
+  private removeRow(name: string, stamp: Stamp): TokenRow | undefined {
+    const row = this.database.delete(tokens).where(eq(tokens.name, name)).returning().get();
+    if (!row) return undefined;
+    this.database.delete(sessions).where(eq(sessions.tokenHash, row.hash)).run();
+    this.recordChange('revoke_token', row, stamp);
+    return row;
+  }
+
+  private recordChange(
+    action: TokenChange['action'],
+    { name, role }: Pick<TokenRow, 'name' | 'role'>,
+    stamp: Stamp,
+  ): void {
+    this.database
+      .insert(tokenChanges)
+      .values({ action, name, role, ...stamp })
+      .run();
   }
 }

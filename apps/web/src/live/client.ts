@@ -11,6 +11,7 @@ import {
 } from '@trpc/client';
 import { tap } from '@trpc/server/observable';
 import { createTRPCOptionsProxy } from '@trpc/tanstack-react-query';
+import { createSavedStore } from '../ui/saved-store.ts';
 import { withoutEscapes } from './plain-text.ts';
 
 const LONGEST_RETRY_MS = 3000;
@@ -23,22 +24,41 @@ export const queryClient = new QueryClient({
   },
 });
 
+/** Only pages of this origin can read the browser's storage, whereas a cookie would go to every port of the host. */
+export const savedSession = createSavedStore('session', '');
+
+/** The server answers with the first subprotocol, and reads the session from the second. */
+class SignedSocket extends WebSocket {
+  constructor(url: string | URL) {
+    super(url, ['countersign', `session.${savedSession.getState().value}`]);
+  }
+}
+
 export const socket = createWSClient({
   url: `${location.origin.replace(/^http/, 'ws')}/trpc`,
+  WebSocket: SignedSocket,
   // Lazy, so that nothing connects before sign-in.
   lazy: { enabled: true, closeMs: 1000 },
   keepAlive: { enabled: true, intervalMs: 10_000, pongTimeoutMs: 10_000 },
   retryDelayMs: (attempt) => Math.min(250 * 2 ** attempt, LONGEST_RETRY_MS),
 });
 
-/** `fetch`, with an error that an operator can act on. */
+/** `fetch`, with the session, and with an error that an operator can act on. */
 export async function request(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
+  const headers = new Headers(init?.headers);
+  headers.set('countersign-session', savedSession.getState().value);
   try {
-    return await fetch(input, init);
+    return await fetch(input, { ...init, headers });
   } catch (cause) {
     if (init?.signal?.aborted) throw cause;
     throw new Error('The server did not answer. Check that Countersign is running.', { cause });
   }
+}
+
+export async function requireSuccess(response: Response): Promise<void> {
+  if (response.ok) return;
+  const isJson = response.headers.get('content-type')?.includes('json');
+  throw new Error(isJson ? (await response.json()).message : `The server answered ${response.status}.`);
 }
 
 /** Removes terminal escapes from all that the server sends, except diffs, whose viewer shows them as symbols. */

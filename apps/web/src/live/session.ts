@@ -1,12 +1,12 @@
 import type { AccessRole } from '@countersign/shared';
 import { useQuery } from '@tanstack/react-query';
-import { request, trpc } from './client.ts';
+import { request, requireSuccess, savedSession, trpc } from './client.ts';
 
-const RANK: Record<AccessRole, number> = { worker: -1, viewer: 0, operator: 1, admin: 2 };
+const RANK: Record<AccessRole, number> = { worker: -1, mcp: -1, viewer: 0, operator: 1, admin: 2 };
 
 export const sessionQuery = trpc.session.me.queryOptions(undefined, { staleTime: Number.POSITIVE_INFINITY });
 
-/** Trades a token for a cookie that scripts cannot read. */
+/** Trades a token for a session, so that the browser never keeps the token itself. */
 export async function signIn(token: string): Promise<void> {
   const response = await request('/session', {
     method: 'POST',
@@ -15,18 +15,19 @@ export async function signIn(token: string): Promise<void> {
   });
   if (response.status === 401) throw new Error('That token is not valid on this server.');
   await requireSuccess(response);
+  savedSession.setState({ value: (await response.json()).session });
 }
 
 export async function signOut(): Promise<void> {
   await requireSuccess(await request('/session', { method: 'DELETE' }));
+  savedSession.setState({ value: '' });
   // A fresh page holds nothing that the last user saw.
   location.assign('/');
 }
 
-async function requireSuccess(response: Response): Promise<void> {
-  if (response.ok) return;
-  const isJson = response.headers.get('content-type')?.includes('json');
-  throw new Error(isJson ? (await response.json()).message : `The server answered ${response.status}.`);
+/** Tabs share one session. When another signs in or out, this one starts afresh with what that has saved. */
+export function followOtherTabs(): void {
+  addEventListener('storage', ({ key }) => key === 'countersign.session' && location.reload());
 }
 
 /** Takes the token of a sign-in link out of the address bar and the history. */

@@ -1,10 +1,10 @@
-/** Has the browser save what is at `href` as a file called `name`. */
-export function download(href: string, name: string): void {
+/** Has the browser save the contents as a file called `name`. */
+export function download(contents: Blob, name: string): void {
+  const href = URL.createObjectURL(contents);
   Object.assign(document.createElement('a'), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
 export function downloadText(parts: string[], name: string): void {
-  const href = URL.createObjectURL(new Blob(parts, { type: 'text/plain' }));
-  download(href, name);
-  URL.revokeObjectURL(href);
+  download(new Blob(parts, { type: 'text/plain' }), name);
 }

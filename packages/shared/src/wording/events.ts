@@ -1,4 +1,5 @@
 import type { StoredEvent } from '../events.ts';
+import type { MachineAction } from '../vocabulary.ts';
 import { formatUsd, lowerFirst, shortHash } from './format.ts';
 import {
   ACTION_PAST_TENSE,
@@ -14,6 +15,15 @@ import {
 import { oneLine } from './terminal.ts';
 
 type EventOf<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
+
+export const MACHINE_ACTION_PAST_TENSE: Record<MachineAction, string> = {
+  drain_worker: 'drained a worker',
+  resume_worker: 'put a worker back to work',
+  forget_worker: 'took a worker off the list',
+  turn_sandbox_off: 'turned the sandbox off',
+  prune: 'pruned the runs at rest',
+  shutdown: 'shut the server down',
+};
 
 /** What happened, as one line that is safe to print. It has no full stop and does not name the run. */
 export function eventSentence(event: StoredEvent): string {
@@ -55,8 +65,8 @@ function describe(event: StoredEvent): string {
       return describeAgent(event);
     case 'intake':
       return `${event.by} ${event.paused ? 'paused' : 'resumed'} new work`;
-    case 'sandbox_off':
-      return `${event.by} turned the sandbox off`;
+    case 'machine_action':
+      return `${event.by} ${MACHINE_ACTION_PAST_TENSE[event.action]}${event.worker ? `: ${event.worker}` : ''}`;
   }
 }
 

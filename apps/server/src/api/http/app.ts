@@ -1,9 +1,9 @@
 import { MAX_REQUEST_BYTES } from '@countersign/shared';
 import compress from '@fastify/compress';
-import cookie from '@fastify/cookie';
 import websocket from '@fastify/websocket';
 import fastify, { type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import { requireRole } from '../../access/roles.ts';
 import { type Site, siteCheck } from '../../access/site.ts';
 import type { Services } from '../context.ts';
 import { Authenticator } from './authenticator.ts';
@@ -12,7 +12,7 @@ import { failureHandler, noSuchRoute } from './failures.ts';
 import { SECURITY_HEADERS } from './headers.ts';
 import { acceptJson } from './json-body.ts';
 import { serveMetrics } from './metrics.ts';
-import { serveRest } from './rest.ts';
+import { serveDownloads, serveRest } from './rest.ts';
 import { serveSession } from './session.ts';
 import { serveTrpc } from './trpc.ts';
 import { serveWorkers } from './worker-api.ts';
@@ -49,7 +49,6 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
   await app.register(websocket, { options: { maxPayload: MAX_REQUEST_BYTES } });
   guardSite(app, site);
   if (log.isLevelEnabled('debug')) logRequests(app, log);
-  await app.register(cookie, { hook: false });
   await app.register(compress, {
     encodings: ['gzip'],
     threshold: COMPRESS_FROM_BYTES,
@@ -58,14 +57,18 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
   });
   acceptJson(app);
 
-  const authenticator = new Authenticator(app, services.keyring, log);
+  const authenticator = new Authenticator(services.keyring, log);
   app.get('/healthz', () => ({ status: 'ok' }));
   serveSession(app, authenticator, services.keyring);
   await serveDashboard(app, dashboard);
   await app.register(async (guarded) => {
     authenticator.guard(guarded);
     serveRest(guarded, services);
-    serveMetrics(guarded, services.plane);
+    await guarded.register(async (scope) => {
+      scope.addHook('onRequest', async ({ caller }) => requireRole(caller, 'viewer'));
+      serveDownloads(scope, services);
+      serveMetrics(scope, services.plane);
+    });
     guarded.all('/api/*', noSuchRoute);
     await guarded.register(async (scope) => serveTrpc(scope, services, log));
   });

@@ -14,15 +14,20 @@ declare module 'fastify' {
   }
 }
 
-/** A browser shares cookies among all ports of a host, and the demo runs beside a real server. */
-export const cookieName = (request: FastifyRequest): string => `countersign_${request.socket.localPort}`;
+/**
+ * A session is never a cookie, which a browser would send to every port of the host. It has a header of its own, as a
+ * proxy may need `Authorization`. A page cannot add headers to a websocket, so there it is offered as a subprotocol.
+ */
+export function sessionOf({ headers }: FastifyRequest): string | undefined {
+  const offered = /(?:^|,)\s*session\.([\w-]+)/.exec(headers['sec-websocket-protocol'] ?? '')?.[1];
+  return headers['countersign-session']?.toString() || offered;
+}
 
 /** Finds out who is calling, and turns away those without a valid token or session. */
 export class Authenticator {
   readonly #failures = new FailureLimit();
 
   constructor(
-    private readonly app: FastifyInstance,
     private readonly keyring: Keyring,
     private readonly log: Logger,
   ) {}
@@ -35,7 +40,7 @@ export class Authenticator {
       if (!credential) {
         throw unauthorized(
           reply,
-          'Send `Authorization: Bearer <token>`, or open the link that `countersign serve` prints.',
+          'Send `Authorization: Bearer <token>`, or open the link that `countersign token link` prints.',
         );
       }
       request.caller = this.admit(credential, request, reply, audience);
@@ -64,15 +69,11 @@ export class Authenticator {
     );
   }
 
-  sessionOf(request: FastifyRequest): string | undefined {
-    return this.app.parseCookie(request.headers.cookie ?? '')[cookieName(request)];
-  }
-
   /** Other schemes are passed over, as a proxy's own Basic sign-in travels in the same header. */
   #credentialOf(request: FastifyRequest): Credential | undefined {
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
     if (token) return { kind: 'token', secret: token };
-    const session = this.sessionOf(request);
+    const session = sessionOf(request);
     return session ? { kind: 'session', secret: session } : undefined;
   }
 }

@@ -56,7 +56,7 @@ const paths = {
     servers: atRoot,
     post: {
       operationId: 'sign-in',
-      summary: 'Trade a token for a cookie',
+      summary: 'Trade a token for a session',
       requestBody: {
         required: true,
         content: {
@@ -65,11 +65,11 @@ const paths = {
           },
         },
       },
-      responses: sends("The token's name and role", 'application/json'),
+      responses: sends("The token's name and role, and the session", 'application/json'),
     },
     delete: {
       operationId: 'sign-out',
-      summary: "End the cookie's session",
+      summary: 'End the session in the header Countersign-Session',
       responses: sends('It has ended', 'application/json'),
     },
   },

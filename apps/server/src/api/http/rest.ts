@@ -3,6 +3,7 @@ import { callTRPCProcedure } from '@trpc/server';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { AUDIT_FORMATS } from '../../access/audit-export.ts';
+import { maySeeSecrets } from '../../access/roles.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 import { schemaAt } from '../../settings/schema-walk.ts';
 import type { Services } from '../context.ts';
@@ -37,12 +38,18 @@ export function serveRest(app: FastifyInstance, services: Services): void {
         }),
     });
   }
+}
+
+/** The files under /api/v1, which are no procedures. */
+export function serveDownloads(app: FastifyInstance, { plane, audit, secrecy }: Services): void {
+  const shownTo = <Value>({ caller }: FastifyRequest, value: Value): Value =>
+    maySeeSecrets(caller) ? value : secrecy.conceal(value);
 
   // Loaded at the first request, to keep it off the server's start.
   app.get(`${PREFIX}/openapi.json`, async () => (await import('./openapi.ts')).OPENAPI_DOCUMENT);
 
   app.get<{ Params: { id: string } }>(`${PREFIX}/runs/:id/record.md`, (request, reply) => {
-    const run = services.plane.run(request.params.id);
+    const run = shownTo(request, plane.run(request.params.id));
     reply.type('text/markdown; charset=utf-8');
     reply.header('content-disposition', `attachment; filename="countersign-${run.id}.md"`);
     return recordMarkdown(run);
@@ -52,7 +59,7 @@ export function serveRest(app: FastifyInstance, services: Services): void {
     const { format } = parseInput(ExportQuery, request.query);
     const { contentType, write } = AUDIT_FORMATS[format];
     reply.type(contentType).header('content-disposition', `attachment; filename="countersign-audit.${format}"`);
-    return Readable.from(write(services.audit.entries()));
+    return Readable.from(write(audit.entries((page) => shownTo(request, page))));
   });
 }
 

@@ -15,14 +15,14 @@ interface Source {
 export async function* followEvents(
   { plane, subscriptions }: Source,
   connection: Connection,
-  { runId, afterSeq }: { runId?: string; afterSeq?: number },
+  { runId, afterSeq, types }: { runId?: string; afterSeq?: number; types?: LiveEvent['type'][] },
   signal: AbortSignal | undefined,
 ): AsyncGenerator<TrackedEnvelope<LiveEvent[]>> {
   // A cursor from the future, as after a restore, would hide new events until the log had caught up.
   let cursor = Math.min(afterSeq ?? Number.POSITIVE_INFINITY, plane.latestSeq());
   const advanceBy = (events: LiveEvent[]): TrackedEnvelope<LiveEvent[]> => {
     cursor = events.findLast((event) => 'seq' in event)?.seq ?? cursor;
-    return tracked(String(cursor), events);
+    return tracked(String(cursor), types ? events.filter(({ type }) => types.includes(type)) : events);
   };
   const nextPage = (): LiveEvent[] => plane.events({ runId, afterSeq: cursor, limit: REPLAY_PAGE });
 

@@ -1,12 +1,14 @@
 import { AccessRole } from '@countersign/shared';
 import { z } from 'zod';
 import { AuditPage, Identity, TokenName, TokenView } from '../../access/schemas.ts';
+import { Refusal } from '../../core/model/refusal.ts';
 import { once } from '../once.ts';
 import { Nothing, pageOf, Repeatable, route, router } from '../procedure.ts';
 
 export const session = router({
   me: route('GET', '/me', {
     role: 'viewer',
+    mcp: true,
     summary: "Read the caller's name and role",
     input: Nothing,
     output: Identity,
@@ -24,12 +26,29 @@ export const tokens = router({
   create: route('POST', '/tokens', {
     role: 'admin',
     summary: 'Make a token, which is shown once',
-    input: Repeatable.extend({ name: TokenName, role: AccessRole }),
+    input: Repeatable.extend({
+      name: TokenName,
+      role: AccessRole,
+      repos: z
+        .array(z.string().min(1))
+        .min(1)
+        .max(100)
+        .optional()
+        .describe('For the role `mcp`, the checkouts that it may submit to. Unless given, the first that it names.'),
+    }),
     output: Identity.extend({ token: z.string() }),
   }).mutation((call) => {
-    const { keyring, receipts, caller } = call.ctx;
-    const { name, role } = call.input;
-    const create = () => ({ name, role, token: keyring.create({ name, role }, caller.name) });
+    const { plane, keyring, receipts, caller } = call.ctx;
+    const { name, role, repos = [] } = call.input;
+    if (repos.length > 0 && role !== 'mcp')
+      throw new Refusal(
+        'invalid',
+        `Only a token with the role mcp keeps to repositories. The role ${role} holds for all.`,
+      );
+    const create = async () => {
+      const checkouts = await Promise.all(repos.map((path) => plane.checkoutAt(path)));
+      return { name, role, token: keyring.create({ name, role }, caller.name, checkouts) };
+    };
     return receipts.once([call.path, caller.name], call.input, create, { secret: true });
   }),
 

@@ -11,17 +11,23 @@ type ActionProcedure<A extends Action> = TRPCMutationProcedure<{
   meta: Meta;
 }>;
 
-function action<A extends Action>(name: A, summary: string): ActionProcedure<A> {
+function action<A extends Action>(name: A, summary: string, { mcp = false } = {}): ActionProcedure<A> {
   const input = OfRun.extend(ACTION_REQUESTS[name as Action].shape);
-  const procedure = route('POST', `/runs/{id}/${name}`, { role: 'operator', summary, input, output: Run }).mutation(
-    ({ ctx, input: { id, ...body } }) => ctx.plane.act(id, { action: name, ...body } as ActionRequest, ctx.caller.name),
+  const procedure = route('POST', `/runs/{id}/${name}`, {
+    role: 'operator',
+    mcp,
+    summary,
+    input,
+    output: Run,
+  }).mutation(({ ctx, input: { id, ...body } }) =>
+    ctx.plane.act(id, { action: name, ...body } as ActionRequest, ctx.caller.name),
   );
   // The schema pairs each action with its body, which the compiler cannot follow through the table.
   return procedure as unknown as ActionProcedure<A>;
 }
 
 export const actions = {
-  stop: action('stop', "End the run's processes, keeping their work"),
+  stop: action('stop', "End the run's processes, keeping their work", { mcp: true }),
   extend: action('extend', 'Add to budgets, review rounds or fix attempts'),
   clear: action('clear', 'Let one head go on, on the record'),
   revise: action('revise', 'Send findings, or an answer, to a rework'),

@@ -1,4 +1,4 @@
-import { StoredEvent } from '@countersign/shared';
+import { type LiveEvent, StoredEvent } from '@countersign/shared';
 import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Context } from '../context.ts';
@@ -17,6 +17,9 @@ const FEED: StoredEvent['type'][] = [
   'agent_status',
 ];
 
+/** All that waiting for a run needs. */
+const FOR_MCP: LiveEvent['type'][] = ['state_change', 'heartbeat'];
+
 const FeedEvent = StoredEvent.and(z.object({ title: z.string().nullable().describe("Its run's.") }));
 
 const LiveRequest = z.strictObject({
@@ -33,10 +36,11 @@ function connectionOf({ connection }: Context): Connection {
 }
 
 export const events = router({
-  live: guarded({ role: 'viewer' }, LiveRequest.default({})).subscription(({ ctx, input, signal }) => {
+  live: guarded({ role: 'viewer', mcp: true }, LiveRequest.default({})).subscription(({ ctx, input, signal }) => {
     const runId = input.runId && ctx.plane.run(input.runId).id;
     const afterSeq = input.lastEventId ? Number(input.lastEventId) : undefined;
-    return connectionOf(ctx).carry(followEvents(ctx, connectionOf(ctx), { runId, afterSeq }, signal));
+    const types = ctx.caller.role === 'mcp' ? FOR_MCP : undefined;
+    return connectionOf(ctx).carry(followEvents(ctx, connectionOf(ctx), { runId, afterSeq, types }, signal));
   }),
 
   feed: route('GET', '/events', {

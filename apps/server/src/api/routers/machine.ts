@@ -1,5 +1,7 @@
 import { Diagnosis, Duration, Overview, PruneReport, SettingsView } from '@countersign/shared';
 import { z } from 'zod';
+import { maySeeSecrets } from '../../access/roles.ts';
+import { diagnosisForViewer, settingsForViewer } from '../../access/secrecy.ts';
 import { once } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
@@ -40,14 +42,20 @@ export const machine = router({
     summary: 'Read the effective settings, and where each came from',
     input: z.strictObject({ repo: z.string().min(1).optional() }).default({}),
     output: SettingsView,
-  }).query(({ ctx, input }) => ctx.host.settings(input.repo ?? null)),
+  }).query(async ({ ctx, input }) => {
+    const view = await ctx.host.settings(input.repo ?? null);
+    return maySeeSecrets(ctx.caller) ? view : settingsForViewer(view);
+  }),
 
   doctor: route('GET', '/machine/doctor', {
     role: 'viewer',
     summary: 'Check git, the agent CLIs, the settings and the sandbox',
     input: Nothing,
     output: z.object({ diagnoses: z.array(Diagnosis) }),
-  }).query(async ({ ctx }) => ({ diagnoses: await ctx.host.diagnose() })),
+  }).query(async ({ ctx }) => {
+    const diagnoses = await ctx.host.diagnose();
+    return { diagnoses: maySeeSecrets(ctx.caller) ? diagnoses : diagnoses.map(diagnosisForViewer) };
+  }),
 
   startDemo: route('POST', '/machine/demo', {
     role: 'operator',
@@ -67,7 +75,12 @@ export const machine = router({
     output: PruneReport,
   }).mutation((call) => {
     const { requestId: _, dryRun = false, ...periods } = call.input;
-    return once(call, () => call.ctx.plane.prune(periods, dryRun));
+    const { plane, caller } = call.ctx;
+    return once(call, async () => {
+      const report = await plane.prune(periods, dryRun);
+      if (!dryRun) plane.recordAction('prune', caller.name);
+      return report;
+    });
   }),
 
   shutdown: route('POST', '/machine/shutdown', {
@@ -80,6 +93,7 @@ export const machine = router({
   }).mutation((call) =>
     once(call, () => {
       call.ctx.host.shutDown({ endSteps: call.input.endSteps ?? true });
+      call.ctx.plane.recordAction('shutdown', call.ctx.caller.name);
       return { pid: process.pid };
     }),
   ),

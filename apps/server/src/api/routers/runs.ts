@@ -17,13 +17,20 @@ const OfStep = OfRun.extend({ step: z.string().min(1).describe('The id of an age
 export const runs = router({
   submit: route('POST', '/runs', {
     role: 'operator',
+    mcp: true,
     summary: 'Submit a task',
     input: SubmitRequest,
     output: Run,
-  }).mutation(({ ctx, input }) => ctx.plane.submit(input, ctx.caller.name)),
+  }).mutation(async ({ ctx: { plane, keyring, caller }, input }) => {
+    if (caller.role !== 'mcp') return plane.submit(input, caller.name);
+    const repo = await plane.checkoutAt(input.repo);
+    keyring.requireRepository(caller, repo);
+    return plane.submit({ ...input, repo, tightenOnly: true }, caller.name);
+  }),
 
   list: route('GET', '/runs', {
     role: 'viewer',
+    mcp: true,
     summary: 'List runs, newest first',
     input: ListRequest.default({}),
     output: RunPage,
@@ -31,6 +38,7 @@ export const runs = router({
 
   get: route('GET', '/runs/{id}', {
     role: 'viewer',
+    mcp: true,
     summary: 'Read a run',
     input: OfRun,
     output: Run,

@@ -27,12 +27,26 @@ export const workers = router({
     summary: 'Give a worker no new steps, or with draining false put it back to work',
     input: OfWorker.extend({ draining: z.boolean().default(true) }),
     output: WorkerView,
-  }).mutation((call) => once(call, () => fleetOf(call.ctx).drain(call.input.name, call.input.draining))),
+  }).mutation((call) =>
+    once(call, () => {
+      const { ctx, input } = call;
+      const worker = fleetOf(ctx).drain(input.name, input.draining);
+      ctx.plane.recordAction(input.draining ? 'drain_worker' : 'resume_worker', ctx.caller.name, input.name);
+      return worker;
+    }),
+  ),
 
   forget: route('POST', '/workers/{name}/forget', {
     role: 'operator',
     summary: 'Take a worker that is offline off the list',
     input: OfWorker,
     output: WorkerView,
-  }).mutation((call) => once(call, () => fleetOf(call.ctx).forget(call.input.name))),
+  }).mutation((call) =>
+    once(call, () => {
+      const { ctx, input } = call;
+      const worker = fleetOf(ctx).forget(input.name);
+      ctx.plane.recordAction('forget_worker', ctx.caller.name, input.name);
+      return worker;
+    }),
+  ),
 });

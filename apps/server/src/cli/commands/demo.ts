@@ -1,7 +1,7 @@
 import type { AddCommand } from '../context.ts';
 import { parsePort } from '../options.ts';
+import { printSignInLink, signInField } from '../sign-in-link.ts';
 import { interrupted } from '../signals.ts';
-import { styled } from '../terminal.ts';
 
 export const addDemo: AddCommand = (program, cli) => {
   program
@@ -15,14 +15,15 @@ export const addDemo: AddCommand = (program, cli) => {
       const orphaned = new Promise((resolve) => process.once('disconnect', resolve));
       const { startDemo } = await import('../../demo/demo.ts');
       const { url, signInUrl, home, repo, closed, stop } = await startDemo(cli.env, port);
-      if (cli.json) cli.out.json({ url, signInUrl, home, repo }, 0);
+      process.send?.({ signInUrl });
+      if (cli.json) cli.out.json({ url, ...signInField(cli.out, signInUrl), home, repo }, 0);
       else {
         cli.out.line(
           'The agents in this demo are scripts, and their costs are made up. Git, tests and engine are real.',
         );
         cli.out.line(`For other commands: export COUNTERSIGN_HOME=${home}; cd ${repo}`);
         cli.out.line('Ctrl-C ends the demo and removes both folders.');
-        cli.out.line('Sign in: ', styled('cyan', signInUrl));
+        printSignInLink(cli.out, signInUrl);
       }
       await Promise.race([signal, closed, orphaned]);
       await stop();

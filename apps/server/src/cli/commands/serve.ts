@@ -3,16 +3,17 @@ import type { ControlPlane } from '../../runtime/control-plane.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { parsePort } from '../options.ts';
 import { printNoSandbox } from '../sandbox-text.ts';
+import { printSignInLink, signInField } from '../sign-in-link.ts';
 import { interrupted } from '../signals.ts';
 import { styled } from '../terminal.ts';
 
 function printStartup(cli: Cli, plane: ControlPlane, url: string, signInUrl: string): void {
   const { standard, complex } = plane.machine().tiers;
-  cli.report({ url, signInUrl, pid: process.pid }, (out) => {
+  cli.report({ url, ...signInField(cli.out, signInUrl), pid: process.pid }, (out) => {
     out.line(`Countersign is listening on ${url}`);
     if (standard.length > 0) out.line(`Agents: ${[...new Set([...standard, ...complex])].join(', ')}`);
     else out.line(styled('yellow', 'No agent was found. "countersign doctor" says how to add one.'));
-    out.line('Sign in: ', styled('cyan', signInUrl));
+    printSignInLink(out, signInUrl);
   });
   const { noSandbox } = plane.overview();
   if (noSandbox) printNoSandbox(cli.err, noSandbox);

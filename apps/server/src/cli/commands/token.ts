@@ -2,6 +2,8 @@ import { AccessRole } from '@countersign/shared';
 import { formatAgo } from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { AddCommand, Cli } from '../context.ts';
+import { collect } from '../options.ts';
+import { requireRepository } from '../repository.ts';
 
 async function printLink(cli: Cli): Promise<void> {
   const { connect, findServer } = await import('../client.ts');
@@ -25,10 +27,16 @@ export const addToken: AddCommand = (program, cli) => {
     .description('make a token, which is shown once')
     .argument('<name>', 'the name that its actions are recorded under')
     .addOption(new Option('--role <role>', 'what it may do').choices(AccessRole.options).default('operator'))
-    .action(async (name: string, { role }: { role: AccessRole }) => {
-      const created = await (await cli.api()).tokens.create.mutate({ name, role });
+    .option(
+      '--repo <dir>',
+      "for the role mcp, a checkout that it may submit to; may be repeated; unless given, the current folder's",
+      collect,
+    )
+    .action(async (name: string, { role, repo }: { role: AccessRole; repo?: string[] }) => {
+      const repos = (repo ?? (role === 'mcp' ? ['.'] : undefined))?.map(requireRepository);
+      const created = await (await cli.api()).tokens.create.mutate({ name, role, repos });
       cli.report(created, (out) => {
-        cli.err.line(`The ${role} token "${name}". It is not shown again.`);
+        cli.err.line(`The ${role} token "${name}"${repos ? `, for ${repos.join(', ')}` : ''}. It is not shown again.`);
         out.line(created.token);
       });
     });
@@ -40,10 +48,11 @@ export const addToken: AddCommand = (program, cli) => {
       cli.report(list, (out) => {
         if (list.tokens.length === 0) out.line('No named tokens. Make one with "countersign token create".');
         out.table(
-          list.tokens.map(({ name, role, createdBy, createdAt }) => [
+          list.tokens.map(({ name, role, repos, createdBy, createdAt }) => [
             name,
             role,
             `made by ${createdBy} ${formatAgo(createdAt, Date.now())}`,
+            repos.join(', '),
           ]),
         );
       });

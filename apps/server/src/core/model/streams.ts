@@ -1,5 +1,5 @@
 // Facts that belong to no single run. Like a run's, they are what a log of events adds up to.
-import type { AgentStatus, Exit, StoredEvent } from '@countersign/shared';
+import type { AgentStatus, Exit, MachineAction, StoredEvent } from '@countersign/shared';
 import type { Unstamped } from './events.ts';
 
 export interface Health {
@@ -19,12 +19,11 @@ interface Streams {
   agent: { event: PublicEvent<'agent_status'> & Health; state: Health };
   /** One key, `INTAKE`. */
   switch: { event: PublicEvent<'intake'>; state: { paused: boolean } };
-  /** One key, `SANDBOX`. It is for the record: config.yaml alone says whether the sandbox is off. */
-  setting: { event: PublicEvent<'sandbox_off'>; state: { changedBy: string } };
+  /** By the action. These are only for the record. */
+  machine: { event: PublicEvent<'machine_action'>; state: null };
 }
 
 export const INTAKE = 'intake';
-export const SANDBOX = 'sandbox';
 
 export type SharedStream = keyof Streams;
 
@@ -32,11 +31,17 @@ export type SharedEvent<Stream extends SharedStream = SharedStream> = {
   [Each in Stream]: { stream: Each; key: string; event: Streams[Each]['event'] };
 }[Stream];
 
+export const machineAction = (action: MachineAction, by: string, worker: string | null = null): SharedEvent => ({
+  stream: 'machine',
+  key: action,
+  event: { type: 'machine_action', action, by, worker },
+});
+
 export type StampedSharedEvent = SharedEvent & { at: string };
 
 export type SharedFacts = { [Stream in SharedStream]: ReadonlyMap<string, Streams[Stream]['state']> };
 
-export const NO_SHARED_FACTS: SharedFacts = { agent: new Map(), switch: new Map(), setting: new Map() };
+export const NO_SHARED_FACTS: SharedFacts = { agent: new Map(), switch: new Map(), machine: new Map() };
 
 const EVOLVE: {
   [Stream in SharedStream]: (
@@ -46,7 +51,7 @@ const EVOLVE: {
 } = {
   agent: (_, { status, until, cause, message, backoffMs }) => ({ status, until, cause, message, backoffMs }),
   switch: (_, { paused }) => ({ paused }),
-  setting: (_, { by }) => ({ changedBy: by }),
+  machine: () => null,
 };
 
 export const SHARED_STREAMS = Object.keys(EVOLVE) as SharedStream[];

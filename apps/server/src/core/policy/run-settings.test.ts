@@ -25,6 +25,7 @@ test.for([
   ['checkBase', false],
   ['verifyTimeout', '1h'],
   ['protect', ['docs/**']],
+  ['tier', 'complex'],
   ['fixAttempts', 4],
   ['deliver', 'merge'],
   ['deliver', 'pull_request'],
@@ -50,6 +51,7 @@ test.for([
   ['budget.usd', 26],
   ['budget.usd', null],
   ['budget.time', '121m'],
+  ['budget.idle', '1s'],
 ])('%s may not become %j', ([key, value]) => {
   expect(refused(layerOf(key, value))).toEqual([key]);
 });
@@ -57,7 +59,6 @@ test.for([
 test('what is stricter, cheaper or unchanged passes', () => {
   const layer = {
     verify: ['npm test'],
-    tier: 'complex',
     protect: ['docs/**', 'ci/**'],
     instructions: { writer: 'Keep it small. Use tabs.' },
     review: { quorum: 3, threshold: 'all_clear', independence: 'family', tieBreak: 'stop' },

@@ -44,7 +44,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
     tightening: (asked, standing) => (isSubset(standing, asked) ? null : `it must keep ${standing.join(', ')}`),
     frozen: [],
   },
-  tier: { affects: [], tightening: anyValue, frozen: 'standard' },
+  tier: { affects: [], tightening: unchangeable('it decides which tier reviews'), frozen: 'standard' },
   fixAttempts: { affects: [], tightening: lower, frozen: 3 },
   baselineModel: { affects: [], tightening: anyValue, frozen: null },
   deliver: {
@@ -115,7 +115,11 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
   'budget.calls': { affects: [], tightening: lower, frozen: null },
   'budget.turnsPerCall': { affects: [], tightening: lower, frozen: null },
   'budget.usdPerCall': { affects: [], tightening: lower, frozen: null },
-  'budget.idle': { affects: [], tightening: lower, frozen: null },
+  'budget.idle': {
+    affects: [],
+    tightening: unchangeable('a shorter one passes over a reviewer that takes its time'),
+    frozen: null,
+  },
 };
 
 const KEYS = Object.keys(RUN_SETTINGS) as SettingKey[];

@@ -7,6 +7,10 @@ export const tokens = sqliteTable('tokens', {
   hash: text('hash').notNull().unique(),
   createdBy: text('created_by').notNull(),
   createdAt: text('created_at').notNull(),
+  /** False only for a token from a release that kept no list of valid tokens in the home. */
+  listed: integer('listed', { mode: 'boolean' }).notNull().default(false),
+  /** For the role `mcp`, the checkouts that it may submit to. */
+  repos: text('repos', { mode: 'json' }).$type<string[]>().notNull().default([]),
 });
 
 export const tokenChanges = sqliteTable('token_changes', {

@@ -118,7 +118,7 @@ export function eventStyle(event: StoredEvent): StatusStyle {
       return AGENT_STYLES[event.status];
     case 'operator_action':
     case 'intake':
-    case 'sandbox_off':
+    case 'machine_action':
       return { tone: 'neutral', icon: User };
   }
 }

@@ -1,10 +1,11 @@
-import { ACTION_PAST_TENSE, actorName } from '@countersign/shared/wording';
+import { ACTION_PAST_TENSE, actorName, MACHINE_ACTION_PAST_TENSE } from '@countersign/shared/wording';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { Download, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, trpc } from '../../live/client.ts';
-import { Button, buttonClass } from '../../ui/button.tsx';
+import { downloadFromServer } from '../../live/download.ts';
+import { Button } from '../../ui/button.tsx';
 import { Page } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { Hash } from '../../ui/text.tsx';
@@ -13,11 +14,11 @@ type Entry = Awaited<ReturnType<typeof api.audit.list.query>>['entries'][number]
 
 const ACTION_PHRASES: Record<Entry['action'], string> = {
   ...ACTION_PAST_TENSE,
+  ...MACHINE_ACTION_PAST_TENSE,
   clearance: 'cleared the head',
   reset_agent: 'reset an agent',
   pause_intake: 'paused new work',
   resume_intake: 'resumed new work',
-  turn_sandbox_off: 'turned the sandbox off',
   create_token: 'created a token',
   revoke_token: 'revoked a token',
 };
@@ -39,10 +40,13 @@ export function AuditPage(): ReactNode {
   const exports = (
     <div className="flex gap-2">
       {['csv', 'json'].map((format) => (
-        <a key={format} href={`/api/v1/audit/export?format=${format}`} download className={buttonClass()}>
-          <Download />
+        <Button
+          key={format}
+          icon={Download}
+          onClick={() => downloadFromServer(`/api/v1/audit/export?format=${format}`, `countersign-audit.${format}`)}
+        >
           Export {format.toUpperCase()}
-        </a>
+        </Button>
       ))}
     </div>
   );

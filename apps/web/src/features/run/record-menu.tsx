@@ -1,7 +1,7 @@
 import { Braces, Download, FileText } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { downloadFromServer } from '../../live/download.ts';
 import { Button } from '../../ui/button.tsx';
-import { download } from '../../ui/download.ts';
 import { Menu, MenuItem, MenuLabel } from '../../ui/menu.tsx';
 
 export function RecordMenu({ runId }: { runId: string }): ReactNode {
@@ -9,10 +9,10 @@ export function RecordMenu({ runId }: { runId: string }): ReactNode {
   return (
     <Menu trigger={<Button icon={Download} aria-label="Download the record" />}>
       <MenuLabel>Download the record</MenuLabel>
-      <MenuItem icon={FileText} onSelect={() => download(`${path}.md`, `${name}.md`)}>
+      <MenuItem icon={FileText} onSelect={() => downloadFromServer(`${path}.md`, `${name}.md`)}>
         As Markdown
       </MenuItem>
-      <MenuItem icon={Braces} onSelect={() => download(path, `${name}.json`)}>
+      <MenuItem icon={Braces} onSelect={() => downloadFromServer(path, `${name}.json`)}>
         As JSON
       </MenuItem>
     </Menu>

@@ -8,15 +8,16 @@ import { Button } from '../../ui/button.tsx';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
-import { Field, Input } from '../../ui/fields.tsx';
+import { Field, Input, linesOf, Textarea } from '../../ui/fields.tsx';
 import { Panel, Subsection } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { CopyButton } from '../../ui/text.tsx';
 
 const ROLES = [
-  { value: 'viewer', label: 'Viewer', hint: 'Reads everything.' },
+  { value: 'viewer', label: 'Viewer', hint: 'Reads everything but secrets.' },
   { value: 'operator', label: 'Operator', hint: 'Also acts on runs.' },
   { value: 'admin', label: 'Admin', hint: 'Also manages tokens.' },
+  { value: 'mcp', label: 'MCP client', hint: 'For an agent: only submits, follows and stops runs.' },
   { value: 'worker', label: 'Worker', hint: 'Only joins the fleet.' },
 ] as const;
 
@@ -43,12 +44,17 @@ export function Tokens(): ReactNode {
                 Only the server's own admin token exists. Give each person and script one, and the audit log names them.
               </li>
             )}
-            {tokens.map(({ name, role, createdBy, createdAt }) => (
+            {tokens.map(({ name, role, repos, createdBy, createdAt }) => (
               <li key={name} className="flex items-center gap-2 px-4 py-2">
                 <KeyRound className="text-soft" />
                 <span className="truncate font-medium">{name}</span>
                 <Badge>{ROLES.find(({ value }) => value === role)?.label}</Badge>
-                <span className="text-soft text-xs max-sm:hidden">
+                {repos.length > 0 && (
+                  <code className="truncate text-soft text-xs" title={repos.join('\n')}>
+                    {repos.join(', ')}
+                  </code>
+                )}
+                <span className="shrink-0 text-soft text-xs max-sm:hidden">
                   created by {createdBy} <Ago at={createdAt} />
                 </span>
                 <Button small aria-label={`Revoke ${name}`} onClick={() => setRevoking(name)} className="ml-auto">
@@ -68,10 +74,11 @@ export function Tokens(): ReactNode {
 function CreateToken({ onClose }: { onClose(): void }): ReactNode {
   const [name, setName] = useState('');
   const [role, setRole] = useState<AccessRole>('operator');
+  const [repos, setRepos] = useState('');
   const create = useMutation(trpc.tokens.create.mutationOptions({ onSuccess: refreshTokens, gcTime: 0 }));
   function submit(event: FormEvent): void {
     event.preventDefault();
-    create.mutate({ name: name.trim(), role });
+    create.mutate({ name: name.trim(), role, repos: role === 'mcp' ? linesOf(repos) : undefined });
   }
   if (create.data) return <NewToken {...create.data} onClose={onClose} />;
   return (
@@ -82,6 +89,11 @@ function CreateToken({ onClose }: { onClose(): void }): ReactNode {
             {(control) => <Input {...control} required value={name} onText={setName} />}
           </Field>
           <RadioCards label="Role" value={role} options={ROLES} onPick={setRole} className="sm:grid-cols-2" />
+          {role === 'mcp' && (
+            <Field label="Repositories" hint="The checkouts that it may submit to: one full path on each line.">
+              {(control) => <Textarea {...control} required rows={2} value={repos} onText={setRepos} />}
+            </Field>
+          )}
           {create.error && (
             <Notice tone="bad" alert>
               {create.error.message}
@@ -99,20 +111,32 @@ function CreateToken({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
-function NewToken({ name, token, onClose }: { name: string; token: string; onClose(): void }): ReactNode {
+function NewToken({
+  name,
+  role,
+  token,
+  onClose,
+}: {
+  name: string;
+  role: AccessRole;
+  token: string;
+  onClose(): void;
+}): ReactNode {
+  const maySignIn = role !== 'mcp' && role !== 'worker';
   return (
     <Dialog title={`Token for ${name}`} description="Copy it now. It is not shown again." onClose={onClose}>
       <DialogBody>
-        {Object.entries({ Token: token, 'Sign-in link': `${location.origin}/#token=${token}` }).map(
-          ([title, secret]) => (
-            <Subsection key={title} title={title}>
-              <div className="flex items-center justify-between gap-2 rounded-md bg-inset py-1 pr-1 pl-3">
-                <code className="break-all text-xs">{secret}</code>
-                <CopyButton label={`Copy the ${title.toLowerCase()}`} text={secret} />
-              </div>
-            </Subsection>
-          ),
-        )}
+        {Object.entries({
+          Token: token,
+          ...(maySignIn && { 'Sign-in link': `${location.origin}/#token=${token}` }),
+        }).map(([title, secret]) => (
+          <Subsection key={title} title={title}>
+            <div className="flex items-center justify-between gap-2 rounded-md bg-inset py-1 pr-1 pl-3">
+              <code className="break-all text-xs">{secret}</code>
+              <CopyButton label={`Copy the ${title.toLowerCase()}`} text={secret} />
+            </div>
+          </Subsection>
+        ))}
       </DialogBody>
       <DialogFooter>
         <Button variant="primary" onClick={onClose}>

@@ -36,7 +36,7 @@ function SignInForm(): ReactNode {
         label="Token"
         hint={
           <>
-            Open the link that <code>countersign serve</code> printed, or paste a token from an admin.
+            Open the link that <code>countersign token link</code> prints, or paste a token from an admin.
           </>
         }
       >

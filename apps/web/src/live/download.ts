@@ -1,0 +1,14 @@
+import { download } from '../ui/download.ts';
+import { toastError } from '../ui/toasts.tsx';
+import { request, requireSuccess } from './client.ts';
+
+async function fetchFile(path: string): Promise<Blob> {
+  const response = await request(path);
+  await requireSuccess(response);
+  return response.blob();
+}
+
+/** Saves a file from the server. A plain link would carry no session. */
+export function downloadFromServer(path: string, name: string): void {
+  fetchFile(path).then((contents) => download(contents, name), toastError);
+}
