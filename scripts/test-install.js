@@ -145,7 +145,7 @@ async function takeTaskToReady(way, { bin, serve = [bin, 'serve'] }) {
     writer: shell('echo hello > hello.txt; echo Done.'),
     reviewer: shell(`echo '{"verdict":"approve"}'`),
   };
-  writeFileSync(join(bare.COUNTERSIGN_HOME, 'config.yaml'), JSON.stringify({ agents }));
+  writeFileSync(join(bare.COUNTERSIGN_HOME, 'config.yaml'), JSON.stringify({ agents, sandbox: 'off' }));
   commitAll(repo);
   const [command, ...args] = serve;
   const server = spawn(command, [...args, '--port', '0'], {

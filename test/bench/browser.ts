@@ -54,7 +54,7 @@ async function measure(browser: Browser, world: World, view: MeasuredView): Prom
 }
 
 async function measureAll(browser: Browser, size: typeof SMALL): Promise<Map<string, Longest>> {
-  const world = await new World().open();
+  const world = await new World('off').open();
   const results = new Map<string, Longest>();
   try {
     for await (const view of prepareViews(world, size)) {

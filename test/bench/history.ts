@@ -61,7 +61,7 @@ async function withHistory(world: World, runs: number) {
 }
 
 export async function measureHistory(world: World): Promise<Figure[]> {
-  const other = await new World().open();
+  const other = await new World('off').open();
   try {
     const [many, few] = [await withHistory(world, MANY), await withHistory(other, FEW)];
     const figures = [];

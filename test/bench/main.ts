@@ -18,7 +18,7 @@ const shown = (amount: number, unit: string) => `${amount.toFixed(amount < 100 ?
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}\n`);
 console.log('| Work | Countersign | Baseline | Ratio | Target |\n|---|---|---|---|---|');
 for (const name of chosen.filter((each) => each in PARTS)) {
-  const world = await new World().open();
+  const world = await new World('off').open();
   try {
     for (const { name: work, unit, ours, baseline, target } of await PARTS[name](world)) {
       const missed = ours > baseline * target;

@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import type { QuestionReason, SubmitRequest } from '@countersign/shared';
 import { expect } from 'vitest';
 import { never, type Script, type World } from '../support/index.ts';
@@ -49,8 +50,10 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
   },
   commit_failed: {
     script: {
-      implement: (call) =>
-        call.sh('echo new > new.txt; mkdir "$(git rev-parse --git-path index.lock)"').then(() => 'Done.'),
+      async implement(call) {
+        await call.change();
+        mkdirSync((await call.sh('git rev-parse --git-path index.lock')).output);
+      },
     },
     evidence: 'index.lock',
     wayOn: 'Resume',

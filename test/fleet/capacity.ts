@@ -29,7 +29,7 @@ const memoryOf = (pid: number) =>
   `${Math.round(Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024)} MB`;
 
 const temporal = new Temporal();
-const world = await new World().open();
+const world = await new World('off').open();
 const fleet = new TestFleet(world, temporal);
 
 /** `work` gives how many units it did. */

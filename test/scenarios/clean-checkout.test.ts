@@ -23,7 +23,7 @@ describe.concurrent('checks see the commit', () => {
 
   test("and a tree that failed the merge queue's check does not land, though it would pass another try", async () => {
     const repo = world.newRepo();
-    const tries = join(world.folder, 'tries-of-the-merge');
+    const tries = world.scratch('tries-of-the-merge');
     const verify = [`test ! -e moved.txt || { echo >> ${tries}; test $(wc -l < ${tries}) -gt 2; }`];
     const script: Script = {
       implement: (call) => call.change().then(() => void repo.commit({ 'moved.txt': 'on\n' })),
@@ -51,7 +51,7 @@ describe.concurrent('a commit that a person makes in the worktree is checked and
 
   test('if it comes during the checks', async () => {
     const repo = world.newRepo();
-    const [began, may] = ['check-began', 'check-may-end'].map((name) => join(world.folder, name));
+    const [began, may] = ['check-began', 'check-may-end'].map((name) => world.scratch(name));
     const verify = [`touch ${began}; until test -e ${may}; do sleep 0.05; done`];
     const run = await world.submit({ repo: repo.path, settings: { review, verify } });
     await until('the check', () => existsSync(began));

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { fields, test, writeFiles } from '../support/index.ts';
+import { SANDBOX_WORKS } from '../support/sandbox.ts';
 
 test.for([
   [['lsit'], 2, 'Did you mean list?'],
@@ -64,6 +65,7 @@ test('doctor gives each fault a cure, and keeps the token from what it asks', as
     found: expect.arrayContaining(['agents fault null', 'repository warning null']),
   });
 
+  if (!SANDBOX_WORKS) writeFiles(world.home, { 'config.yaml': 'sandbox: off' });
   writeFiles(world.bin, {
     claude: '#!/bin/sh\n[ -z "$COUNTERSIGN_TOKEN" ] && echo "2.1.0 (Claude Code)"',
     codex: '#!/bin/sh\n[ "$1" = --version ] && echo "codex-cli 0.9.1"',

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { latch, never, test, until, type World } from '../support/index.ts';
 import { shouldRun } from '../support/prerequisites.ts';
-import { runnersOf } from '../support/runner-process.ts';
+import { processesOf } from '../support/processes.ts';
 import { BIN } from '../support/server-process.ts';
 
 const settings = { review: { policy: 'diff_only' } } as const;
@@ -60,8 +60,8 @@ describe.concurrent('a run outlasts', () => {
     const sleepMs = 6000;
     await world.start();
     const began = Date.now();
-    const { run, call, answer } = await heldRun(world);
-    const pids = [world.server.pid as number, call.pid, ...(await runnersOf(world))];
+    const { run, answer } = await heldRun(world);
+    const pids = await processesOf(world.folder, [world.server.pid as number]);
     for (const pid of pids) process.kill(pid, 'SIGSTOP');
     await sleep(sleepMs);
     for (const pid of pids) process.kill(pid, 'SIGCONT');
@@ -72,7 +72,8 @@ describe.concurrent('a run outlasts', () => {
   });
 
   test.runIf(canFillDisk)('a full disk, on which requests are refused and results wait', async ({ world }) => {
-    world.configure();
+    // An agent fills the disk of Countersign's home, which the sandbox would hide.
+    world.configure({ sandbox: 'off' });
     const config = join(world.home, 'config.yaml');
     const disk = ['--size', `${16 << 20}`, '--tmpfs', world.home, '--ro-bind', config, config];
     const serve = [process.execPath, BIN, 'serve', '--port', '0'];

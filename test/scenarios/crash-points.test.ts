@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
@@ -17,8 +17,8 @@ interface Trap {
 
 /** Shell code that blocks the first process to run it, and the trap that goes with it. */
 function gate(world: World): [string, Trap] {
-  const [closed, reached] = ['closed', 'reached'].map((name) => join(world.folder, name));
-  writeFiles(world.folder, { closed: '' });
+  const [closed, reached] = ['closed', 'reached'].map((name) => world.scratch(name));
+  writeFileSync(closed, '');
   return [
     `if mkdir ${reached} 2>/dev/null; then while test -e ${closed}; do sleep 0.05; done; fi`,
     { reached: () => until('the gate', () => existsSync(reached)), release: () => rmSync(closed) },

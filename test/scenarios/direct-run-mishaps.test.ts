@@ -3,6 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { type AgentCall, fields, sharedWorld } from '../support/index.ts';
 
 const world = sharedWorld();
+/** In the sandbox, git's own folder is read-only. */
+const unconfined = sharedWorld({ sandbox: 'off' });
 const UNREVIEWED = { review: { policy: 'off' } } as const;
 const ONE_LENS = { review: { policy: 'diff_only' } } as const;
 const GIT = 'git -c user.name=Agent -c user.email=agent@example.invalid';
@@ -14,10 +16,13 @@ const objectsOnce = (call: AgentCall) => (call.nth === 1 ? call.objection() : ca
 
 describe.concurrent('a writer that uses git badly', () => {
   test('cannot put a copied file into the history', async () => {
-    const repo = world.newRepo();
+    const repo = unconfined.newRepo();
     repo.write({ '.env': 'KEY=local\n' });
     const implement = doing(`echo a > a.txt && git add --all --force && ${GIT} commit -qm Everything`);
-    const run = await world.submit({ repo: repo.path, settings: { ...UNREVIEWED, copy: ['.env'] } }, { implement });
+    const run = await unconfined.submit(
+      { repo: repo.path, settings: { ...UNREVIEWED, copy: ['.env'] } },
+      { implement },
+    );
     const { head } = await run.reach('ready');
     expect(repo.git('log', '--name-only', '--format=', `main..${head}`).split('\n').filter(Boolean)).toEqual(['a.txt']);
   });
@@ -31,9 +36,9 @@ describe.concurrent('a writer that uses git badly', () => {
       'echo a > a.txt && git add . && git update-index --assume-unchanged a.txt && echo b > a.txt',
     ],
   ])('and %s has its work committed on top of the base, as it was checked', async ([, command]) => {
-    const repo = world.newRepo();
+    const repo = unconfined.newRepo();
     const settings = { ...UNREVIEWED, verify: ['git show HEAD:a.txt | diff - a.txt'], fixAttempts: 0 };
-    const run = await world.submit({ repo: repo.path, settings }, { implement: doing(command) });
+    const run = await unconfined.submit({ repo: repo.path, settings }, { implement: doing(command) });
     const { base, head, branch } = await run.reach('ready');
     expect([repo.git('rev-parse', branch), repo.git('merge-base', base, head)]).toEqual([head, base]);
     expect(repo.changed(base, head)).toEqual(['a.txt']);
@@ -60,10 +65,22 @@ describe.concurrent("what is not the writer's work", () => {
     expect(world.repo.changed('main', (await run.reach('ready')).head)).toEqual(['implement-1.txt', 'rework-1.txt']);
   });
 
+  test('a reviewer that commits is undone, and has given no verdict', async () => {
+    const commits = doing(`${GIT} commit -q --allow-empty -m Mine`);
+    const review = async (call: AgentCall) => {
+      if (call.nth === 1) await commits(call);
+      return call.approval();
+    };
+    const run = await unconfined.submit({ settings: ONE_LENS }, { review });
+    const { head, branch, reviews } = await run.reach('ready');
+    expect([reviews.length, run.calls('review').length]).toEqual([1, 2]);
+    expect([head, unconfined.repo.git('rev-parse', branch)]).toEqual(fields(run.calls('review'), 'head'));
+  });
+
   test('a commit made by a check is not what becomes ready', async () => {
     const verify = [`echo x > generated.txt && git add . && ${GIT} commit -qm Generated`];
-    const { head, branch } = await (await world.submit({ settings: { ...ONE_LENS, verify } })).reach('ready');
-    expect([world.repo.git('rev-parse', branch), ...world.repo.changed('main', head)]).toEqual([
+    const { head, branch } = await (await unconfined.submit({ settings: { ...ONE_LENS, verify } })).reach('ready');
+    expect([unconfined.repo.git('rev-parse', branch), ...unconfined.repo.changed('main', head)]).toEqual([
       head,
       'implement-1.txt',
     ]);

@@ -4,6 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { fields, sharedWorld } from '../support/index.ts';
 
 const world = sharedWorld();
+/** In the sandbox, git's own folder is read-only. */
+const unconfined = sharedWorld({ sandbox: 'off' });
 const UNREVIEWED = { review: { policy: 'off' } } as const;
 
 /** A repository whose own settings are these. */
@@ -58,7 +60,7 @@ describe.concurrent('prepare', () => {
   });
 
   test('a failing setup costs no call, shows its output, and is retried by resume', async () => {
-    const flag = join(world.folder, 'registry-is-up');
+    const flag = world.scratch('registry-is-up');
     const run = await world.submit({
       settings: { ...UNREVIEWED, setup: [`test -e ${flag} || { echo no $((500 + 3)); exit 1; }`] },
     });
@@ -79,7 +81,7 @@ describe.concurrent('prepare', () => {
   });
 
   test('the base is checked once for each commit, and not with checkBase: false', async () => {
-    const tally = join(world.folder, 'base-checks');
+    const tally = world.scratch('base-checks');
     const repo = repoWith({ verify: `test -e implement-1.txt || echo once >> ${tally}`, ...UNREVIEWED });
     const finish = async (settings = {}) => (await world.submit({ repo: repo.path, settings })).reach('ready');
     await finish({ checkBase: false });
@@ -144,7 +146,10 @@ describe.concurrent('implement', () => {
   test('commits that cancel out are no change, whatever the agent claims', async () => {
     const git = 'git -c user.name=A -c user.email=a@example.invalid';
     const undo = `echo x > x && git add x && ${git} commit -qm Add && ${git} revert --no-edit HEAD`;
-    const run = await world.submit({}, { implement: (call) => call.sh(undo).then(() => 'Implemented and tested.') });
+    const run = await unconfined.submit(
+      {},
+      { implement: (call) => call.sh(undo).then(() => 'Implemented and tested.') },
+    );
     await run.reach('no_change');
     expect(run.calls('review')).toEqual([]);
   });
@@ -152,10 +157,10 @@ describe.concurrent('implement', () => {
 
 describe.concurrent('commit', () => {
   test("goes on top of the agent's own commits, even on another branch, and names run and agent", async () => {
-    const repo = world.newRepo();
+    const repo = unconfined.newRepo();
     const own =
       'git switch -qc mine && echo a > own.txt && git add . && git -c user.name=A -c user.email=a@example.invalid commit -qm "My own"';
-    const run = await world.submit(
+    const run = await unconfined.submit(
       { repo: repo.path, settings: UNREVIEWED },
       { implement: (call) => call.sh(own).then(() => call.write('left "over" ü.txt', 'b')) },
     );
@@ -208,7 +213,7 @@ describe.concurrent('verify', () => {
   });
 
   test('a check that passes the second time is flaky, and needs no fix', async () => {
-    const command = `mkdir ${join(world.folder, 'flaked')} && exit 1; true`;
+    const command = `mkdir ${world.scratch('flaked')} && exit 1; true`;
     const run = await world.submit({ settings: { ...UNREVIEWED, verify: [command] } });
     expect((await run.reach('ready')).checks).toContainEqual(
       expect.objectContaining({ command, status: 'passed', flaky: true }),

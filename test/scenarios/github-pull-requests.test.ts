@@ -54,7 +54,7 @@ describe('opening', () => {
   });
 
   test("an agent's words mention nobody and close nothing, and the token reaches no agent, check, hook or log", async () => {
-    const leak = join(world.folder, 'leak');
+    const leak = world.scratch('leak');
     const hook = `#!/bin/sh\nenv | grep -e ${GITHUB_TOKEN} -e Authorization && touch ${leak}\nexit 0\n`;
     writeFiles(join(project.clone.path, '.git/hooks'), {
       'pre-push': hook,
@@ -67,7 +67,9 @@ describe('opening', () => {
       {
         async implement(call) {
           await call.change();
-          await call.sh(`git add . && git -c user.name=A -c user.email=a@example.invalid commit -qm '${words}'`);
+          // In the sandbox an agent cannot commit, so the test does it in its place.
+          project.clone.git('-C', call.cwd, 'add', '.');
+          project.clone.git('-C', call.cwd, '-c', 'core.hooksPath=/dev/null', 'commit', '-qm', words);
           return { status: 'done', summary: words, concerns: [words] };
         },
         review: (call) => call.approval({ summary: words }),

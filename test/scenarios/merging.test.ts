@@ -31,7 +31,7 @@ describe.concurrent('an operator merges', () => {
   });
 
   test('onto a base that has moved with a verified merge commit, leaving another checkout alone', async () => {
-    const seen = join(world.folder, 'verified-with-both');
+    const seen = world.scratch('verified-with-both');
     const { repo, run, head, tip } = await readyRun({ verify: [`test ! -e moved.txt || touch ${seen}`] });
     const moved = repo.commit({ 'moved.txt': 'on\n' });
     repo.git('switch', '--quiet', '--create', 'elsewhere');
@@ -56,7 +56,7 @@ describe.concurrent('an operator merges', () => {
   });
 
   test('without losing a commit that lands on the base while the merge is verified', async () => {
-    const [began, may] = ['merge-check-began', 'merge-check-may-end'].map((name) => join(world.folder, name));
+    const [began, may] = ['merge-check-began', 'merge-check-may-end'].map((name) => world.scratch(name));
     const verify = [`test ! -e moved.txt || { touch ${began}; until test -e ${may}; do sleep 0.05; done; }`];
     const { repo, run, head } = await readyRun({ verify });
     repo.commit({ 'moved.txt': 'on\n' });

@@ -17,7 +17,7 @@ describe.concurrent('where no sandbox works', () => {
     const written = `# My own note\n${readFileSync(configOf(world), 'utf8')}`;
     writeFileSync(configOf(world), written);
     await world.server.start();
-    const mark = join(world.folder, 'ran');
+    const mark = world.scratch('ran');
     const [run, archived] = [await world.submit({ settings: { setup: [`touch ${mark}`] } }), await world.submit()];
     const asking = await run.reach('setup_failed');
     expect(asking).toMatchObject({ noSandbox: { mayTurnOff: true }, unconfined: false, usage: { calls: 0 } });
@@ -88,7 +88,7 @@ describe.concurrent('where no sandbox works', () => {
     const { runs, machine } = demo.trpc;
     const stories = (await runs.list.query()).runs;
     const [{ repo }] = stories;
-    const mark = join(world.folder, 'ran');
+    const mark = world.scratch('ran');
     const others = [
       { repo, settings: { verify: [`touch ${mark}`] } },
       { repo, settings: { env: { NODE_OPTIONS: '--version' } } },

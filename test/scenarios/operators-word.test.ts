@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { type AgentCall, fields, latch, never, type Script, sharedWorld, until, writeFiles } from '../support/index.ts';
 import { BIN } from '../support/server-process.ts';
@@ -16,7 +16,7 @@ const filesOn = (repo) => repo.git('ls-tree', '-r', '--name-only', 'main').split
 
 /** A check that, in the merge queue only, says that it has begun and then waits to be let go. */
 function slowMerge(repo) {
-  const [begun, go] = ['begun', 'go'].map((name) => `${repo.path}-${name}`);
+  const [begun, go] = ['begun', 'go'].map((name) => world.scratch(`${basename(repo.path)}-${name}`));
   return {
     verify: [`test -e moved.txt || exit 0; touch ${begun}; until test -e ${go}; do sleep 0.1; done`],
     begun: () => until('the merge check', () => existsSync(begun)),

@@ -94,7 +94,7 @@ describe.concurrent('stop, reject, pause and resume', () => {
   });
 
   test('a check that is stopped has not failed, and runs again on resume', async () => {
-    const flag = `${world.folder}/check-began`;
+    const flag = world.scratch('check-began');
     const run = await world.submit({
       settings: { ...UNREVIEWED.settings, verify: [`mkdir ${flag} && sleep 600; true`] },
     });

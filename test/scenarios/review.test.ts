@@ -119,14 +119,6 @@ describe.concurrent('who reviews', () => {
     expect((await run.reach('ready')).reviews).toMatchObject([{ agent: 'junior', selfReview: true, round: 1 }]);
     expect(fields(run.calls('review'), 'agent')).toEqual(['senior', 'senior', 'cousin', 'cousin', 'junior']);
   });
-
-  test('a reviewer that commits is undone, and has given no verdict', async () => {
-    const commit = 'git -c user.name=A -c user.email=a@example.invalid commit -q --allow-empty -m Mine';
-    const run = await submit({}, { review: inTurn((call) => call.sh(commit).then(() => call.approval())) });
-    const { head, branch, reviews } = await run.reach('ready');
-    expect([reviews.length, run.calls('review').length]).toEqual([1, 2]);
-    expect([head, world.repo.git('rev-parse', branch)]).toEqual(fields(run.calls('review'), 'head'));
-  });
 });
 
 describe.concurrent('reading an answer', () => {

@@ -22,7 +22,6 @@ export class AgentCall {
   constructor(
     private readonly socket: Socket,
     private readonly nextField: () => Promise<string>,
-    readonly pid: number,
     readonly cwd: string,
     readonly env: Record<string, string>,
     readonly brief: string,

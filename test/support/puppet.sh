@@ -3,7 +3,7 @@
 # It is a shell script because Node would take twenty times as long to start, at every call of every test.
 exec 3<>"/dev/tcp/127.0.0.1/$PUPPET_PORT" || exit 70
 
-printf '%s\0%s\0%s\0%s\0' "$$" "$PWD" "$(export -p)" "$(cat)" >&3
+printf '%s\0%s\0%s\0' "$PWD" "$(export -p)" "$(cat)" >&3
 
 while IFS= read -r -d '' order <&3; do
   output=''

@@ -45,7 +45,7 @@ export class Stage {
   async #play(socket: Socket) {
     this.#sockets.add(socket);
     const next = fieldsOf(socket);
-    const call = new AgentCall(socket, next, Number(await next()), await next(), variables(await next()), await next());
+    const call = new AgentCall(socket, next, await next(), variables(await next()), await next());
     const script = await this.scriptFor(call.runId);
     this.calls.push(call);
     call.nth = this.calls.filter(({ runId, role }) => runId === call.runId && role === call.role).length;

@@ -8,6 +8,7 @@ import type { AccessRole, AgentSettings, ConfigFile, SubmitRequest } from '@coun
 import { Client } from './client.ts';
 import { killAll, processesOf } from './processes.ts';
 import { type Files, Repository, writeFiles } from './repository.ts';
+import { SANDBOX_WORKS } from './sandbox.ts';
 import { BIN, ServerProcess } from './server-process.ts';
 import { type Script, Stage } from './stage.ts';
 import { TestRun } from './test-run.ts';
@@ -58,6 +59,9 @@ export class World {
   #repositories = 0;
   #repo?: Repository;
 
+  /** Its server confines agents wherever bubblewrap works, unless this or a test's own config says otherwise. */
+  constructor(private readonly sandbox: Config['sandbox'] = SANDBOX_WORKS ? 'auto' : 'off') {}
+
   /** Nothing exists before this, so a world that is never used needs no closing. */
   async open() {
     mkdirSync(this.folder, { mode: 0o700 });
@@ -76,13 +80,18 @@ export class World {
     return `${this.server.url}/#token=${ADMIN_TOKEN}`;
   }
 
+  /** A path that both the test and a confined process can write. */
+  scratch(name: string) {
+    return join(this.folder, 'tmp', name);
+  }
+
   newRepo(files?: Files, name = `repo-${++this.#repositories}`) {
     return new Repository(join(this.folder, name), this.env, files);
   }
 
   /** Writes config.yaml. With `agents` of its own, a test gives its own `tiers` too. */
   configure(config: Config = {}) {
-    const { agents, ...rest } = { ...(config.agents ? {} : USUAL_ROSTER), sandbox: 'off', ...config };
+    const { agents, ...rest } = { ...(config.agents ? {} : USUAL_ROSTER), sandbox: this.sandbox, ...config };
     const cast = Object.entries(agents ?? {}).map(([name, agent]: [string, Partial<AgentSettings>]) => {
       const puppet = this.stage.agent(name);
       return [name, agent.engine ? agent : { ...puppet, ...agent, env: { ...puppet.env, ...agent.env } }];

@@ -41,7 +41,7 @@ async function startConflict(world: World) {
 
 export async function freezeFleet(folder: string) {
   const temporal = new Temporal();
-  const world = await new World().open();
+  const world = await new World('off').open();
   const fleet = new TestFleet(world, temporal);
   let recorder: Awaited<ReturnType<typeof recordWorkerRequests>> | undefined;
   try {

@@ -11,7 +11,7 @@ import { ONE_LENS, startFinishingCalls } from './finishing-calls.ts';
 import { DILIGENT, TITLES } from './frozen.ts';
 import { Snapshot, writeBundle } from './snapshot.ts';
 
-const world = new World();
+const world = new World('off');
 const HAS_CHANGED = 'test -n "$(git diff --name-only main...)"';
 const OBJECTS: Script = { review: (call) => call.objection() };
 const CHECKLIST = {
