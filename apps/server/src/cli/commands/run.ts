@@ -112,6 +112,15 @@ function reportRuns(cli: Cli, runs: Run[], isFolder: boolean, waited: boolean): 
   });
 }
 
+/** A run that has only just been submitted has yet to ask. */
+async function warnOfNoSandbox(cli: Cli): Promise<void> {
+  const { session, machine } = await cli.api();
+  // That role may not read the machine's overview.
+  if ((await session.me.query()).role === 'mcp') return;
+  const { noSandbox } = await machine.overview.query();
+  if (noSandbox) printNoSandbox(cli.err, noSandbox);
+}
+
 async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
   if ([text, options.file, options.issue].filter((source) => source !== undefined).length !== 1)
     throw new UsageError('Give the task either as text in quotes, or with --file, or with --issue.');
@@ -128,8 +137,7 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   const isFolder = files?.isFolder ?? false;
   reportRuns(cli, waits ? await finish(cli, runs) : runs, isFolder, waits);
   // The outcome of a single run has said so already.
-  const noSandbox = waits && !isFolder ? null : (await (await cli.api()).machine.overview.query()).noSandbox;
-  if (noSandbox) printNoSandbox(cli.err, noSandbox);
+  if (isFolder || !waits) await warnOfNoSandbox(cli);
 }
 
 export const addRun: AddCommand = (program, cli) => {
