@@ -116,6 +116,8 @@ describe.concurrent('a fleet', () => {
 
     extended.open();
     await hears('Past the old limit');
+    const edits = await world.admin.trpc.runs.diff.query({ id: run.id, to: 'worktree' });
+    expect(fields(edits.files, 'path')).toEqual(['implement-1.txt']);
     await run.act('stop');
     const stopped = await run.reach('stopped');
     expect([...fields(stopped.steps, 'exit'), stopped.usage.usd]).toEqual(['stopped', 1.5]);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AgentStatus } from './views/machine.ts';
-import { Adjudication, Clearance } from './views/review.ts';
-import { Telemetry, TranscriptEntry } from './views/steps.ts';
+import { Adjudication, Clearance, Review } from './views/review.ts';
+import { ProviderRetries, Telemetry, TranscriptEntry } from './views/steps.ts';
 import {
   Action,
   CheckStatus,
@@ -20,7 +20,17 @@ import {
 const ofRun = { runId: z.string(), at: Time };
 const stored = { ...ofRun, seq: z.int() };
 const ofMachine = { runId: z.null(), at: Time, seq: z.int() };
-const tierChange = { ...stored, from: Tier, to: Tier, reason: z.string() };
+/** The review, and the planned task or checklist step, that an event concerns. */
+const place = { lens: Lens.nullable(), round: z.int().nullable(), task: z.string().nullable() };
+const tierChange = {
+  ...stored,
+  ...place,
+  from: Tier,
+  to: Tier,
+  fromAgent: z.string().nullable().describe('Who wrote last.'),
+  toAgent: z.string().nullable().describe('Who is to write next.'),
+  reason: z.string(),
+};
 
 export const StoredEvent = z.discriminatedUnion('type', [
   z.object({
@@ -34,8 +44,16 @@ export const StoredEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('stage_change'), ...stored, from: Stage, to: Stage }),
   z.object({ type: z.literal('escalation'), ...tierChange }),
   z.object({ type: z.literal('escalation_unavailable'), ...tierChange }),
-  z.object({ type: z.literal('fallback'), ...stored, role: Role, from: z.string(), to: z.string(), reason: Exit }),
-  z.object({ type: z.literal('fallback_unavailable'), ...stored, role: Role, resumeAt: Time.nullable() }),
+  z.object({
+    type: z.literal('fallback'),
+    ...stored,
+    ...place,
+    role: Role,
+    from: z.string(),
+    to: z.string(),
+    reason: Exit,
+  }),
+  z.object({ type: z.literal('fallback_unavailable'), ...stored, ...place, role: Role, resumeAt: Time.nullable() }),
   z.object({ type: z.literal('verify_step'), ...stored, head: z.string(), command: z.string(), status: CheckStatus }),
   z.object({
     type: z.literal('review_decision'),
@@ -45,6 +63,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
     head: z.string(),
     agent: z.string(),
     verdict: Verdict,
+    standsInFor: Review.shape.standsInFor,
   }),
   Adjudication.extend({ type: z.literal('adjudication'), ...stored }),
   Clearance.extend({ type: z.literal('clearance'), ...stored }),
@@ -92,8 +111,13 @@ export const Heartbeat = Telemetry.extend({
   stage: Stage,
   round: z.int().nullable(),
   agent: z.string().nullable(),
+  try: z.int().describe('Counts from 1 among the tries of one call.'),
   elapsedMs: z.number(),
-  idleMs: z.number(),
+  idleMs: z.number().describe('For how long the agent had been silent.'),
+  idleLimitMs: z.number().nullable().describe('The silence that ends the call.'),
+  retrying: ProviderRetries.nullable().describe("Set while the agent's CLI is retrying its provider."),
+  everyMs: z.number().describe('The longest time between two beats of a runner that is well.'),
+  ageMs: z.number().describe('How old the beat was when it was sent to you.'),
 });
 export type Heartbeat = z.infer<typeof Heartbeat>;
 

@@ -1,5 +1,5 @@
 import { type Heartbeat, type LiveEvent, RESTING_STATES, type Run, type RunState } from '@countersign/shared';
-import { formatSpan, formatUsd, plural, STAGE_LABELS } from '@countersign/shared/wording';
+import { formatSpan, formatUsd, heartbeatWarning, plural, STAGE_LABELS } from '@countersign/shared/wording';
 import type { Api } from './client.ts';
 import { type Cli, EXIT } from './context.ts';
 import { watch } from './live.ts';
@@ -17,8 +17,10 @@ export const isResting = ({ state }: Pick<Run, 'state'>): boolean => RESTING_STA
 export const exitCodeFor = (runs: Run[]): number =>
   Math.max(EXIT.done, ...runs.map(({ state }) => EXIT_BY_STATE[state] ?? EXIT.done));
 
-function heartbeatText({ stage, agent, elapsedMs, turns, costUsd, lastTool }: Heartbeat): string {
-  const work = agent ? [plural(turns, 'turn'), costUsd === null ? null : formatUsd(costUsd), lastTool] : [];
+function progressText(beat: Heartbeat): string {
+  const { stage, agent, elapsedMs, turns, costUsd } = beat;
+  const doing = heartbeatWarning(beat, 0) ?? beat.lastTool;
+  const work = agent ? [plural(turns, 'turn'), costUsd === null ? null : formatUsd(costUsd), doing] : [];
   return [STAGE_LABELS[stage], agent, formatSpan(elapsedMs), ...work].filter(Boolean).join(' · ');
 }
 
@@ -37,7 +39,7 @@ export async function waitForRest(cli: Cli, submitted: Run[], afterSeq: number):
   const shownUpTo = new Map<string, number>();
   const show = (event: LiveEvent): void => {
     const prefix = runs.size > 1 ? `${event.runId}  ` : '';
-    if (event.type === 'heartbeat') cli.err.status(`${prefix}${heartbeatText(event)}`);
+    if (event.type === 'heartbeat') cli.err.status(`${prefix}${progressText(event)}`);
     if (!('seq' in event) || event.seq <= (shownUpTo.get(event.runId ?? '') ?? afterSeq)) return;
     shownUpTo.set(event.runId ?? '', event.seq);
     printEvent(cli.err, event, prefix);

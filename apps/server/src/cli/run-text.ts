@@ -1,5 +1,23 @@
-import type { Action, AgentCall, Operation, Run, RunState, RunSummary, StoredEvent } from '@countersign/shared';
-import { eventSentence, formatCost, oneLine, runHeadline, STATE_LABELS, shortHash } from '@countersign/shared/wording';
+import type {
+  Action,
+  AgentCall,
+  Heartbeat,
+  Operation,
+  Run,
+  RunState,
+  RunSummary,
+  StoredEvent,
+} from '@countersign/shared';
+import {
+  eventSentence,
+  formatCost,
+  heartbeatFigures,
+  heartbeatWarning,
+  oneLine,
+  runHeadline,
+  STATE_LABELS,
+  shortHash,
+} from '@countersign/shared/wording';
 import { printNoSandbox } from './sandbox-text.ts';
 import { type Style, styled, type Terminal, type Text } from './terminal.ts';
 
@@ -21,6 +39,13 @@ export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[st
 /** Empty where it would only repeat the state. */
 export const headlineText = (run: RunSummary): string =>
   runHeadline(run) === STATE_LABELS[run.state] ? '' : runHeadline(run);
+
+/** A live step in one line: what is wrong with it, if anything, then its figures. */
+export function heartbeatText(beat: Heartbeat): Text {
+  const warning = heartbeatWarning(beat, beat.ageMs);
+  const figures = heartbeatFigures(beat, beat.ageMs).join(' · ');
+  return warning ? styled('yellow', `${warning} · ${figures}`) : styled('dim', figures);
+}
 
 export const clockTime = (at: string): string => new Date(at).toTimeString().slice(0, 8);
 

@@ -1,11 +1,13 @@
-import type { MachineSettings, Telemetry, TranscriptEntry } from '@countersign/shared';
-import type { Job, StepKey, StepLimits } from '../core/model/jobs.ts';
+import type { Diff, MachineSettings, ProviderRetries, Telemetry, TranscriptEntry } from '@countersign/shared';
+import type { Job, StepKey, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { StepResult } from '../core/model/results.ts';
 
 export interface StepProgress {
   telemetry: Telemetry;
   elapsedMs: number;
   idleMs: number;
+  /** Set while the agent's CLI is retrying its provider. */
+  retrying?: ProviderRetries;
 }
 
 export interface StepObserver {
@@ -25,6 +27,12 @@ export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox
   withheld: string[];
 }
 
+export interface DiffRequest {
+  runId: string;
+  workplace: Workplace;
+  from: string;
+}
+
 /**
  * Runs jobs so that they outlive the server. Every job that is launched or attached leads to a `finished`. If its
  * runner dies, the step's processes are ended and its result is `lost`.
@@ -39,6 +47,8 @@ export interface Executor {
   setLimits(key: StepKey, limits: StepLimits): Promise<void>;
   /** False where the agent's CLI takes no live message. */
   steer(key: StepKey, message: string): Promise<boolean>;
+  /** How a run's files differ from a commit now. Null if it has no worktree that can be reached. */
+  diffWorktree(request: DiffRequest, surroundings: Surroundings): Promise<Diff | null>;
   /** Disconnects from the runner, whose steps keep running. */
   close(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import type {
   AgentTest,
   AgentView,
   Diff,
+  Heartbeat,
   Insights,
   InsightsRequest,
   IssueTask,
@@ -12,6 +13,7 @@ import type {
   MachineSettings,
   Overview,
   PruneReport,
+  RelatedRuns,
   Run,
   RunPage,
   RunSettings,
@@ -60,6 +62,7 @@ export interface ControlPlane {
   settingsHistory(run: string): RunSettings[];
   /** The real path of the top of the checkout that holds a folder. */
   checkoutAt(path: string): Promise<string>;
+  related(run: string): RelatedRuns;
   countByState(): Partial<Record<RunState, number>>;
   /** Those of recent runs, latest first. */
   repositories(): string[];
@@ -69,12 +72,12 @@ export interface ControlPlane {
   events(query: EventQuery): StoredEvent[];
   latestSeq(): number;
   /** The latest heartbeat of each live step. */
-  heartbeats(): LiveEvent[];
+  heartbeats(): Heartbeat[];
   /** A negative offset counts from the end. */
   transcript(run: string, stepId: string, offset: number, limit: number): Promise<TranscriptPage>;
   /** Null for a step that has none. */
   brief(run: string, stepId: string): Promise<string | null>;
-  /** From the base to the head unless given; each must be the base or one of the run's heads. */
+  /** From the base to the head unless given; each must be the base or one of the run's heads, or `to` the worktree. */
   diff(run: string, from?: string, to?: string): Promise<Diff>;
   /** An open issue on the forge that the repository's remote leads to. */
   issue(repo: string, number: number): Promise<IssueTask>;

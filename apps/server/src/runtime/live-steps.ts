@@ -1,8 +1,10 @@
-import { countedUsdOf, type Heartbeat, NO_TELEMETRY } from '@countersign/shared';
+import { countedUsdOf, type Heartbeat } from '@countersign/shared';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { isAgentStep, isOpen, type Step } from '../core/model/steps.ts';
 import { isoTime } from '../core/model/world.ts';
+import { limitsOf } from '../core/policy/budget.ts';
+import { triesOf } from '../core/policy/tries.ts';
 import type { StepProgress } from '../execution/executor.ts';
 
 const nameOf = ({ runId, stepId }: StepKey): string => `${runId} ${stepId}`;
@@ -11,7 +13,7 @@ const nameOf = ({ runId, stepId }: StepKey): string => `${runId} ${stepId}`;
 export class LiveSteps {
   private readonly beats = new Map<string, Heartbeat>();
 
-  beat(run: RunRecord, step: Step, progress?: StepProgress): Heartbeat {
+  beat(run: RunRecord, step: Step, progress: StepProgress, everyMs: number): Heartbeat {
     const call = isAgentStep(step) ? step.order : null;
     const heartbeat: Heartbeat = {
       type: 'heartbeat',
@@ -21,9 +23,14 @@ export class LiveSteps {
       stage: run.flow.stage,
       round: call?.round ?? run.review.rounds.at(-1)?.round ?? null,
       agent: call?.agent ?? null,
-      elapsedMs: progress?.elapsedMs ?? 0,
-      idleMs: progress?.idleMs ?? 0,
-      ...(progress?.telemetry ?? NO_TELEMETRY),
+      try: call ? triesOf(run, call, step.series).length : 1,
+      elapsedMs: progress.elapsedMs,
+      idleMs: progress.idleMs,
+      idleLimitMs: call && limitsOf(run).idle,
+      retrying: progress.retrying ?? null,
+      everyMs,
+      ageMs: 0,
+      ...progress.telemetry,
     };
     this.beats.set(nameOf({ runId: run.id, stepId: step.id }), heartbeat);
     return heartbeat;
@@ -34,7 +41,7 @@ export class LiveSteps {
   }
 
   all(): Heartbeat[] {
-    return [...this.beats.values()];
+    return [...this.beats.values()].map((beat) => ({ ...beat, ageMs: Math.max(0, Date.now() - Date.parse(beat.at)) }));
   }
 
   /** What the run's other live calls have used so far. */

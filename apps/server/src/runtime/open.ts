@@ -1,5 +1,6 @@
-import type { AgentView, Overview } from '@countersign/shared';
+import { type AgentView, type Overview, WORKTREE } from '@countersign/shared';
 import type { Logger } from 'pino';
+import { workplaceOf } from '../core/jobs/work.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
@@ -85,6 +86,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     runs: (request) => store.runs.page(request),
     settingsHistory: (name) => store.log.settingsOf(store.runs.resolve(name)),
     checkoutAt: async (path) => (await repositories.locate(path, undefined)).repo,
+    related: (name) => store.runs.relatedTo(store.runs.resolve(name)),
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
     overview: () => overviewOf(runtime),
@@ -100,7 +102,11 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     brief: async (run, stepId) => briefOf(home, stepKey(find(run), stepId)),
     async diff(name, from, to) {
       const run = find(name);
-      return runtime.evidence.diff(run.repo, knownCommit(run, from ?? run.base), knownCommit(run, to ?? run.head));
+      const start = knownCommit(run, from ?? run.base);
+      if (to !== WORKTREE) return runtime.evidence.diff(run.repo, start, knownCommit(run, to ?? run.head));
+      const request = { runId: run.id, workplace: workplaceOf(run), from: start };
+      const edits = await executor.diffWorktree(request, machine.surroundingsOf(run));
+      return edits ?? { ...(await runtime.evidence.diff(run.repo, start, find(name).head)), to };
     },
     async issue(path, number) {
       await requests.refreshConfig();

@@ -134,7 +134,8 @@ export class Runtime implements StepObserver {
   progress: StepObserver['progress'] = (key, progress) => {
     const found = this.openStep(key);
     if (!found) return;
-    this.notify({ runs: [], events: [this.live.beat(found.run, found.step, progress)] });
+    const beat = this.live.beat(found.run, found.step, progress, this.machine.surroundingsOf(found.run).heartbeatMs);
+    this.notify({ runs: [], events: [beat] });
     // Calls that run side by side draw on one budget.
     this.connection?.launcher.updateLimits(found.run, key.stepId);
   };

@@ -12,6 +12,12 @@ const changing =
     return { ...payload, [field]: { ...value, ...change(value, payload) } };
   };
 
+const adding =
+  (fields: Payload) =>
+  (payload: Payload): Payload => ({ ...fields, ...payload });
+
+const NO_PLACE = { lens: null, round: null, task: null };
+
 /** Entry n turns the payloads of version n + 1 into the next version, by event type. Append only. */
 const UPGRADES: Upgrade[] = [
   {
@@ -20,6 +26,11 @@ const UPGRADES: Upgrade[] = [
       kind === 'agent' ? { seat: Number(/\/(?:seat|judge)\.(\d+)\//.exec(String(id))?.[1] ?? 1) } : {},
     ),
     review_given: changing('review', () => ({ voided: false })),
+    review_decision: adding({ standsInFor: null }),
+    fallback: adding(NO_PLACE),
+    fallback_unavailable: adding(NO_PLACE),
+    escalation: adding({ ...NO_PLACE, fromAgent: null, toAgent: null }),
+    escalation_unavailable: adding({ ...NO_PLACE, fromAgent: null, toAgent: null }),
   },
 ];
 

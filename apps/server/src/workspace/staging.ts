@@ -7,7 +7,7 @@ import type { StatusEntry, Worktree } from './worktree.ts';
 
 const NUL = Buffer.of(0);
 
-const listOf = (entries: StatusEntry[]): Buffer => Buffer.concat(entries.flatMap(({ bytes }) => [bytes, NUL]));
+export const listOf = (entries: StatusEntry[]): Buffer => Buffer.concat(entries.flatMap(({ bytes }) => [bytes, NUL]));
 
 /** Moves a `.git` folder that an agent created into the exchange folder, where git ignores it and it is not lost. */
 export function moveGitFolderAside(worktree: Worktree, gitFolder: string): void {

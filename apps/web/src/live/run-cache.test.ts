@@ -1,17 +1,8 @@
 import { expect, test } from 'vitest';
 import { EMPTY_RUN_CACHE, withHeartbeats, withRuns } from './run-cache.ts';
 
-const at = (second) => `2027-01-01T10:00:0${second}.000Z`;
-const run = (version, fields = {}) => ({
-  id: 'r',
-  version,
-  stage: 'review',
-  workingSince: at(0),
-  updatedAt: at(version),
-  usage: { calls: 1 },
-  ...fields,
-});
-const heartbeat = (stepId, second) => ({ runId: 'r', stepId, at: at(second) });
+const run = (version, liveSteps = ['a', 'b']) => ({ id: 'r', version, liveSteps });
+const heartbeat = (stepId, ageMs = 0) => ({ runId: 'r', stepId, ageMs });
 const liveSteps = (cache) => cache.heartbeats.get('r').map(({ stepId }) => stepId);
 
 test('a list that arrives late does not undo a live change', () => {
@@ -20,12 +11,17 @@ test('a list that arrives late does not undo a live change', () => {
   expect(withRuns(cache, [run(1)])).toBe(cache);
 });
 
-test("a step's heartbeat replaces its last one, and goes when a call ends", () => {
+test("a step's heartbeat replaces its last one, and goes when the step ends", () => {
   const cache = withHeartbeats(
     withRuns(EMPTY_RUN_CACHE, [run(1)]),
-    [heartbeat('a', 1), heartbeat('a', 2), heartbeat('b', 4)],
+    [heartbeat('a'), heartbeat('a'), heartbeat('b')],
     0,
   );
   expect(liveSteps(withRuns(cache, [run(3)]))).toEqual(['a', 'b']);
-  expect(liveSteps(withRuns(cache, [run(3, { usage: { calls: 2 } })]))).toEqual(['b']);
+  expect(liveSteps(withRuns(cache, [run(3, ['b', 'c'])]))).toEqual(['b']);
 });
+
+test('a heartbeat that was old when the page loaded keeps its age', () =>
+  expect(withHeartbeats(EMPTY_RUN_CACHE, [heartbeat('a', 40_000)], 100_000).heartbeats.get('r')[0].madeAt).toBe(
+    60_000,
+  ));

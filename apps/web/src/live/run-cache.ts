@@ -1,7 +1,7 @@
 import type { Heartbeat, RunSummary } from '@countersign/shared';
 
-/** A heartbeat with the time it arrived by this browser's clock, which may differ from the server's. */
-export type ReceivedHeartbeat = Heartbeat & { receivedAt: number };
+/** A heartbeat with the time it was made by this browser's clock, which may differ from the server's. */
+export type ReceivedHeartbeat = Heartbeat & { madeAt: number };
 
 /** All that the page knows of every run: its summary, and the latest heartbeat of each of its live steps. */
 export interface RunCache {
@@ -18,11 +18,10 @@ export function withRuns(cache: RunCache, arrived: readonly RunSummary[]): RunCa
   const heartbeats = new Map(cache.heartbeats);
   for (const run of arrived) {
     if (!isNewer(runs, run)) continue;
-    const before = runs.get(run.id);
     runs.set(run.id, run);
-    // An ended call's cost is now in the run's usage, so its heartbeat would count it twice.
-    if (before && endedAStep(before, run))
-      heartbeats.set(run.id, heartbeats.get(run.id)?.filter((known) => known.at > run.updatedAt) ?? []);
+    const live = heartbeats.get(run.id)?.filter(({ stepId }) => run.liveSteps.includes(stepId)) ?? [];
+    if (live.length > 0) heartbeats.set(run.id, live);
+    else heartbeats.delete(run.id);
   }
   return { runs, heartbeats };
 }
@@ -31,16 +30,12 @@ function isNewer(runs: RunCache['runs'], run: RunSummary): boolean {
   return run.version > (runs.get(run.id)?.version ?? -1);
 }
 
-function endedAStep(before: RunSummary, after: RunSummary): boolean {
-  return after.workingSince === null || after.stage !== before.stage || after.usage.calls !== before.usage.calls;
-}
-
 export function withHeartbeats(cache: RunCache, arrived: readonly Heartbeat[], receivedAt: number): RunCache {
   if (arrived.length === 0) return cache;
   const heartbeats = new Map(cache.heartbeats);
   for (const heartbeat of arrived) {
     const others = heartbeats.get(heartbeat.runId)?.filter((known) => known.stepId !== heartbeat.stepId) ?? [];
-    heartbeats.set(heartbeat.runId, [...others, { ...heartbeat, receivedAt }]);
+    heartbeats.set(heartbeat.runId, [...others, { ...heartbeat, madeAt: receivedAt - heartbeat.ageMs }]);
   }
   return { ...cache, heartbeats };
 }

@@ -42,9 +42,9 @@ export function useRuns(): RunCache['runs'] {
 
 /** The latest heartbeats of a run's live steps, the newest last. */
 export function useHeartbeats(run: RunSummary): readonly ReceivedHeartbeat[] {
-  return useStore(runCache, ({ heartbeats }) =>
-    run.workingSince === null ? NO_HEARTBEATS : (heartbeats.get(run.id) ?? NO_HEARTBEATS),
-  );
+  const known = useStore(runCache, ({ heartbeats }) => heartbeats.get(run.id) ?? NO_HEARTBEATS);
+  // An ended call's cost is in the run's usage, so its heartbeat would count it twice.
+  return known.filter(({ stepId }) => run.liveSteps.includes(stepId));
 }
 
 /** A whole run, fetched again whenever its summary shows that it has changed. */

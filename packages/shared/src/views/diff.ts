@@ -11,5 +11,8 @@ export const FileDiff = z.object({
 });
 export type FileDiff = z.infer<typeof FileDiff>;
 
+/** In place of a commit at the end of a diff: the run's files as they are now. */
+export const WORKTREE = 'worktree';
+
 export const Diff = z.object({ from: z.string(), to: z.string(), files: z.array(FileDiff) });
 export type Diff = z.infer<typeof Diff>;

@@ -23,6 +23,7 @@ export const Review = z.object({
   summary: z.string().nullable(),
   confidence: Confidence.nullable(),
   criteria: z.array(CriterionReport),
+  standsInFor: z.string().nullable().describe('The agent that would have reviewed, had it been able to.'),
   selfReview: z.boolean(),
   truncated: z.boolean().describe('The brief left part of the diff out.'),
   stepId: z.string(),

@@ -5,6 +5,7 @@ import {
   Basis,
   BudgetKey,
   CheckStatus,
+  isWriterRole,
   Lens,
   Mode,
   Reason,
@@ -54,8 +55,10 @@ export const RunSummary = z.object({
   priority: z.int(),
   tier: Tier,
   agent: z.string().nullable().describe('Who works now, or else who wrote last.'),
+  agentStandsInFor: z.string().nullable().describe('The agent in whose place `agent` was called.'),
+  agentEscalated: z.boolean().describe('`agent` writes because the run was escalated.'),
   escalated: z.boolean(),
-  fellBack: z.boolean(),
+  fellBack: z.boolean().describe('Some call went to a stand-in.'),
   rounds: z
     .object({ lens: Lens.nullable(), used: z.int(), limit: z.int() })
     .describe('How often the lens nearest its ceiling has asked for changes, and may.'),
@@ -67,6 +70,7 @@ export const RunSummary = z.object({
   noSandbox: NoSandbox.nullable().describe('Set when that is what lies behind the reason `setup_failed`.'),
   workingMs: z.number().describe('Working time up to `workingSince`.'),
   workingSince: Time.nullable().describe('Set while a step is live.'),
+  liveSteps: z.array(z.string()).describe('Their ids. Only their heartbeats add to `usage`.'),
   pullRequest: PullRequest.nullable(),
   createdAt: Time,
   updatedAt: Time,
@@ -116,3 +120,13 @@ export type Run = z.infer<typeof Run>;
 
 export const RunPage = z.object({ runs: z.array(RunSummary), nextCursor: z.string().nullable() });
 export type RunPage = z.infer<typeof RunPage>;
+
+export const RelatedRuns = z.object({
+  dependencies: z.array(RunSummary).describe('The runs that this one comes after.'),
+  dependants: z.array(RunSummary).describe('The runs that come after this one.'),
+});
+export type RelatedRuns = z.infer<typeof RelatedRuns>;
+
+/** Whether an agent is changing the run's files right now. */
+export const isBeingWritten = ({ steps }: Pick<Run, 'steps'>): boolean =>
+  steps.some(({ role, exit }) => exit === null && isWriterRole(role));

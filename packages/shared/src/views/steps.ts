@@ -39,6 +39,9 @@ export const NO_TELEMETRY: Telemetry = {
   contextPercent: null,
 };
 
+export const ProviderRetries = z.object({ count: z.int(), lastError: z.string() });
+export type ProviderRetries = z.infer<typeof ProviderRetries>;
+
 export const StepFailure = z.object({
   message: z.string(),
   exitCode: z.number().nullable(),

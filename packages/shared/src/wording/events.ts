@@ -1,4 +1,5 @@
 import type { StoredEvent } from '../events.ts';
+import type { Review } from '../views/review.ts';
 import type { MachineAction } from '../vocabulary.ts';
 import { formatUsd, lowerFirst, shortHash } from './format.ts';
 import {
@@ -42,17 +43,17 @@ function describe(event: StoredEvent): string {
     case 'stage_change':
       return STAGE_LABELS[event.to];
     case 'escalation':
-      return `Escalated to the ${event.to} tier: ${words(event.reason)}`;
+      return describeEscalation(event);
     case 'escalation_unavailable':
-      return `Could not escalate to the ${event.to} tier: ${words(event.reason)}`;
+      return `Could not escalate to the ${event.to} tier${placeOf('after', event)}: ${words(event.reason)}`;
     case 'fallback':
-      return `${event.to} took over from ${event.from}: ${lowerFirst(EXIT_LABELS[event.reason])}`;
+      return `${event.to} took over from ${event.from} ${workOf(event)}: ${lowerFirst(EXIT_LABELS[event.reason])}`;
     case 'fallback_unavailable':
-      return `No agent is left to ${lowerFirst(ROLE_LABELS[event.role])}${event.resumeAt ? '; waiting for one to come back' : ''}`;
+      return `No agent is left ${workOf(event)}${event.resumeAt ? '; waiting for one to come back' : ''}`;
     case 'verify_step':
       return `Check ${lowerFirst(CHECK_LABELS[event.status])} at ${shortHash(event.head)}: ${event.command}`;
     case 'review_decision':
-      return `${event.agent} ${event.verdict === 'approve' ? 'approved' : 'asked for changes'} in round ${event.round} of ${lowerFirst(LENS_LABELS[event.lens])}`;
+      return `${agentName(event)} ${event.verdict === 'approve' ? 'approved' : 'asked for changes'} in round ${event.round} of ${lowerFirst(LENS_LABELS[event.lens])}`;
     case 'adjudication':
       return describeRuling(event);
     case 'clearance':
@@ -69,6 +70,29 @@ function describe(event: StoredEvent): string {
       return `${event.by} ${MACHINE_ACTION_PAST_TENSE[event.action]}${event.worker ? `: ${event.worker}` : ''}`;
   }
 }
+
+type Place = Pick<EventOf<'fallback'>, 'lens' | 'round' | 'task'>;
+
+/** Such as " in round 2 of spec review on T-1". */
+function placeOf(preposition: string, { lens, round, task }: Place): string {
+  const review = lens && round ? ` ${preposition} round ${round} of ${lowerFirst(LENS_LABELS[lens])}` : '';
+  return task ? `${review} on ${/^\d+$/.test(task) ? `step ${task}` : task}` : review;
+}
+
+function workOf(event: EventOf<'fallback' | 'fallback_unavailable'>): string {
+  if (event.role === 'review' && event.lens) return placeOf('in', event).trimStart();
+  return `to ${lowerFirst(ROLE_LABELS[event.role])}${placeOf('after', event)}`;
+}
+
+function describeEscalation(event: EventOf<'escalation'>): string {
+  const { fromAgent, toAgent } = event;
+  const change = fromAgent && toAgent ? `from ${fromAgent} to ${toAgent}` : `to the ${event.to} tier`;
+  return `Escalated ${change}${placeOf('after', event)}: ${words(event.reason)}`;
+}
+
+/** An agent's name beside its verdict or its work. */
+export const agentName = ({ agent, standsInFor }: Pick<Review, 'agent' | 'standsInFor'>): string =>
+  standsInFor ? `${agent} (standing in for ${standsInFor})` : agent;
 
 /** A reason for escalating may be a sentence or a code such as `last_rework`. */
 function words(reason: string): string {

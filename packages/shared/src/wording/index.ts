@@ -1,6 +1,7 @@
 export * from './assumed-cost.ts';
 export * from './events.ts';
 export * from './format.ts';
+export * from './heartbeat.ts';
 export * from './insights.ts';
 export * from './labels.ts';
 export * from './sandbox.ts';

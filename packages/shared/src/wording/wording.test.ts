@@ -42,7 +42,7 @@ test('spans and counts are short', () => {
 test('an event is one safe line without codes', () => {
   const base = { runId: 'r', at: '2027-01-01T10:00:00Z', seq: 1 };
   expect(eventSentence({ ...base, type: 'fallback', role: 'fix', from: 'a', to: 'b', reason: 'unknown_model' })).toBe(
-    'b took over from a: unknown model',
+    'b took over from a to fix: unknown model',
   );
   expect(
     eventSentence({ ...base, type: 'verify_step', head: 'abcdef012', command: 'a\n\u001b[2Jb', status: 'failed' }),

@@ -2,7 +2,7 @@ import type { LiveEvent } from '@countersign/shared';
 import { type TrackedEnvelope, tracked } from '@trpc/server';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 import type { Connection } from './connection.ts';
-import { isHeartbeat, type Subscriptions, type ViewBatch } from './subscriptions.ts';
+import type { Subscriptions, ViewBatch } from './subscriptions.ts';
 
 const REPLAY_PAGE = 500;
 
@@ -51,6 +51,6 @@ export async function* followViews(
   signal: AbortSignal | undefined,
 ): AsyncGenerator<ViewBatch> {
   const batches = subscriptions.views.listen(signal);
-  yield { runs: [], overview: plane.overview(), heartbeats: plane.heartbeats().filter(isHeartbeat) };
+  yield { runs: [], overview: plane.overview(), heartbeats: plane.heartbeats() };
   for await (const [batch] of batches) yield batch;
 }

@@ -12,7 +12,7 @@ export interface ViewBatch {
   heartbeats: Heartbeat[];
 }
 
-export const isHeartbeat = (event: LiveEvent): event is Heartbeat => event.type === 'heartbeat';
+const isHeartbeat = (event: LiveEvent): event is Heartbeat => event.type === 'heartbeat';
 
 const latestBy = <Item>(items: Item[], key: (item: Item) => string): Item[] => [
   ...new Map(items.map((item) => [key(item), item])).values(),

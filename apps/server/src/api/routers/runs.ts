@@ -1,7 +1,9 @@
 import {
   Diff,
   ExportedRun,
+  Heartbeat,
   ListRequest,
+  RelatedRuns,
   Run,
   RunPage,
   StoredEvent,
@@ -9,7 +11,7 @@ import {
   TranscriptPage,
 } from '@countersign/shared';
 import { z } from 'zod';
-import { route, router } from '../procedure.ts';
+import { Nothing, route, router } from '../procedure.ts';
 import { actions, OfRun } from './actions.ts';
 
 const OfStep = OfRun.extend({ step: z.string().min(1).describe('The id of an agent call or an operation.') });
@@ -44,6 +46,20 @@ export const runs = router({
     output: Run,
   }).query(({ ctx, input }) => ctx.plane.run(input.id)),
 
+  related: route('GET', '/runs/{id}/related', {
+    role: 'viewer',
+    summary: 'List the runs that a run comes after, and those that come after it',
+    input: OfRun,
+    output: RelatedRuns,
+  }).query(({ ctx, input }) => ctx.plane.related(input.id)),
+
+  heartbeats: route('GET', '/heartbeats', {
+    role: 'viewer',
+    summary: 'List the latest heartbeat of each live step',
+    input: Nothing,
+    output: z.object({ heartbeats: z.array(Heartbeat) }),
+  }).query(({ ctx }) => ({ heartbeats: ctx.plane.heartbeats() })),
+
   events: route('GET', '/runs/{id}/events', {
     role: 'viewer',
     summary: "List a run's stored events, in order",
@@ -62,10 +78,13 @@ export const runs = router({
 
   diff: route('GET', '/runs/{id}/diff', {
     role: 'viewer',
-    summary: 'Compare two heads of a run',
+    summary: 'Compare two heads of a run, or one with its worktree',
     input: OfRun.extend({
       from: z.string().optional().describe('Unless given, the base.'),
-      to: z.string().optional().describe('Unless given, the head.'),
+      to: z
+        .string()
+        .optional()
+        .describe('Unless given, the head. `worktree` adds the edits that are not yet committed.'),
     }),
     output: Diff,
   }).query(({ ctx, input }) => ctx.plane.diff(input.id, input.from, input.to)),

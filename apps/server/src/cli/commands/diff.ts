@@ -1,4 +1,4 @@
-import type { FileDiff, Run } from '@countersign/shared';
+import { type FileDiff, isBeingWritten, type Run, WORKTREE } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import type { AddCommand, Cli } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
@@ -52,17 +52,18 @@ export const addDiff: AddCommand = (program, cli) => {
     .description('print what a run has changed')
     .argument(...RUN_ARGUMENT)
     .option('--from <commit>', 'an earlier head of the run, in place of its base')
-    .option('--to <commit>', 'an earlier head of the run, in place of its latest')
+    .option(
+      '--to <commit>',
+      'one of its heads, or "worktree"; unless given, the worktree while a writer works, else its head',
+    )
     .option('--stat', 'only the files, with the lines added and removed')
     .option('--raw', 'the exact patch, control characters included, for git apply')
     .action(async (id: string, options: DiffOptions) => {
       const api = await cli.api();
       const run = await api.runs.get.query({ id });
-      const diff = await api.runs.diff.query({
-        id: run.id,
-        from: fullHash(run, options.from),
-        to: fullHash(run, options.to),
-      });
+      const to = fullHash(run, options.to) ?? (isBeingWritten(run) ? WORKTREE : undefined);
+      const diff = await api.runs.diff.query({ id: run.id, from: fullHash(run, options.from), to });
+      if (to === WORKTREE && !options.to) cli.err.line('A writer is at work. This includes its edits so far.');
       cli.report(diff, () => printFiles(cli, diff.files, options));
     });
 };

@@ -1,14 +1,14 @@
-import { type ListRequest, RunState, type RunSummary } from '@countersign/shared';
+import { type Heartbeat, type ListRequest, RunState, type RunSummary } from '@countersign/shared';
 import { clip, formatAgo, formatCost, oneLine, repoName } from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { AddCommand } from '../context.ts';
 import { wholeNumber } from '../options.ts';
-import { headlineText, stateText } from '../run-text.ts';
+import { headlineText, heartbeatText, stateText } from '../run-text.ts';
 import { styled, type Text } from '../terminal.ts';
 
-const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', ''];
+const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', '', ''];
 
-const row = (run: RunSummary): Text[] => [
+const row = (run: RunSummary, beat: Heartbeat | undefined): Text[] => [
   run.id,
   stateText(run),
   clip(oneLine(run.title), 48),
@@ -16,6 +16,7 @@ const row = (run: RunSummary): Text[] => [
   formatCost(run.usage),
   formatAgo(run.updatedAt, Date.now()),
   styled('dim', headlineText(run)),
+  beat ? heartbeatText(beat) : '',
 ];
 
 export const addList: AddCommand = (program, cli) => {
@@ -27,10 +28,13 @@ export const addList: AddCommand = (program, cli) => {
     .option('--limit <number>', 'how many, up to 200', wholeNumber(1, 200))
     .option('--cursor <cursor>', 'go on where an earlier list ended')
     .action(async (request: ListRequest) => {
-      const page = await (await cli.api()).runs.list.query(request);
+      const api = await cli.api();
+      const [page, { heartbeats }] = await Promise.all([api.runs.list.query(request), api.runs.heartbeats.query()]);
+      const beats = new Map(heartbeats.map((beat) => [beat.runId, beat]));
+      const rows = page.runs.map((run) => row(run, beats.get(run.id)));
       cli.report(page, (out) => {
         if (page.runs.length === 0) out.line('No runs. Submit one with "countersign run".');
-        else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...page.runs.map(row)]);
+        else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...rows]);
         if (page.nextCursor) cli.err.line(`There are more. Add --cursor ${page.nextCursor}`);
       });
     });

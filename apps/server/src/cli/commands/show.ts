@@ -1,6 +1,7 @@
-import type { Finding, Run } from '@countersign/shared';
+import type { Finding, Heartbeat, RelatedRuns, Run, RunSummary } from '@countersign/shared';
 import {
   actorName,
+  agentName,
   assumedCostNoteFor,
   CHECK_LABELS,
   clip,
@@ -18,12 +19,14 @@ import {
   plural,
   RAN_UNCONFINED,
   ROLE_LABELS,
+  STAGE_LABELS,
   shortHash,
   VERDICT_LABELS,
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { printQuoted, printStatus, printWaysOn, stepNumbers } from '../run-text.ts';
+import { heartbeatText, printQuoted, printStatus, printWaysOn, stateText, stepNumbers } from '../run-text.ts';
+import type { Text } from '../terminal.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
 function summaryRows(run: Run): string[][] {
@@ -36,7 +39,6 @@ function summaryRows(run: Run): string[][] {
     ['Base', `${run.base}${run.baseRef ? ` (${run.baseRef})` : ''}`],
     ['Head', run.head],
     ['Mode', MODE_LABELS[run.mode]],
-    ['After', run.after.join(', ')],
     ['Plan', run.plan?.hash ?? ''],
     ['Pull request', run.pullRequest?.url ?? ''],
     ['Checks', run.verification ? CHECK_LABELS[run.verification.status] : ''],
@@ -51,16 +53,23 @@ function findingRow({ id, severity, status, file, line, text }: Finding): string
   return [id, severity, FINDING_LABELS[status], [file, line].filter(Boolean).join(':'), text];
 }
 
-function sections(run: Run): Record<string, string[][]> {
+const runRow = (run: RunSummary): Text[] => [run.id, stateText(run), clip(oneLine(run.title), 80)];
+
+function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Record<string, Text[][]> {
   const numbers = stepNumbers(run);
   return {
+    'At work': heartbeats
+      .filter(({ runId }) => runId === run.id)
+      .map((beat) => [`${numbers.get(beat.stepId)}`, beat.agent ?? STAGE_LABELS[beat.stage], heartbeatText(beat)]),
+    'Comes after': related.dependencies.map(runRow),
+    'Comes before': related.dependants.map(runRow),
     'Acceptance criteria': run.acceptance.map(({ id, text }) => [id, text]),
     Plan: (run.plan?.tasks ?? []).map(({ id, phase, title }) => [id, phase.replace('_', ' '), title]),
     Checklist: run.checklist.map(({ step, done, text }) => [`${step}`, done ? '[x]' : '[ ]', text]),
     'Agent calls': run.steps.map((call) => [
       `${numbers.get(call.id)}`,
       call.lens && call.role === 'review' ? LENS_LABELS[call.lens] : ROLE_LABELS[call.role],
-      call.agent,
+      agentName({ agent: call.agent, standsInFor: call.fallbackFrom }),
       call.exit ? EXIT_LABELS[call.exit] : 'Working',
       call.exit ? formatCallCost(call) : '',
       clip(oneLine(call.failure?.message ?? call.summary ?? ''), 80),
@@ -72,10 +81,10 @@ function sections(run: Run): Record<string, string[][]> {
         formatElapsed(durationMs),
         command,
       ]),
-    Reviews: run.reviews.map(({ lens, round, head, agent, verdict }) => [
+    Reviews: run.reviews.map(({ lens, round, head, agent, standsInFor, verdict }) => [
       `${LENS_LABELS[lens]} ${round}`,
       shortHash(head),
-      agent,
+      agentName({ agent, standsInFor }),
       VERDICT_LABELS[verdict],
     ]),
     Findings: run.findings.map(findingRow),
@@ -90,12 +99,12 @@ function sections(run: Run): Record<string, string[][]> {
   };
 }
 
-function printRun(out: Terminal, run: Run): void {
+function printRun(out: Terminal, run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): void {
   printStatus(out, run);
   printWaysOn(out, run);
   out.line();
   out.table(summaryRows(run).map(([name = '', value = '']) => [styled('dim', name), value]));
-  for (const [heading, rows] of Object.entries(sections(run))) {
+  for (const [heading, rows] of Object.entries(sections(run, related, heartbeats))) {
     if (rows.length === 0) continue;
     out.line('\n', styled('bold', heading));
     out.table(rows, '  ');
@@ -111,7 +120,12 @@ export const addShow: AddCommand = (program, cli) => {
     .description("show a run's state, calls, checks, reviews and findings")
     .argument(...RUN_ARGUMENT)
     .action(async (id: string) => {
-      const run = await (await cli.api()).runs.get.query({ id });
-      cli.report(run, (out) => printRun(out, run));
+      const { runs } = await cli.api();
+      const run = await runs.get.query({ id });
+      const [related, { heartbeats }] = await Promise.all([
+        runs.related.query({ id: run.id }),
+        runs.heartbeats.query(),
+      ]);
+      cli.report(run, (out) => printRun(out, run, related, heartbeats));
     });
 };

@@ -114,7 +114,8 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefec
       voided: step.outdated && verdict === 'approve',
     },
   });
-  c.emit({ type: 'review_decision', lens: roundKey.lens, round: roundKey.round, head: roundKey.head, agent, verdict });
+  const { lens, round, head } = roundKey;
+  c.emit({ type: 'review_decision', lens, round, head, agent, verdict, standsInFor: step.order.fallbackFrom });
   return null;
 }
 

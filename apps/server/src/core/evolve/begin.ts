@@ -31,6 +31,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       rootCount: 0,
       series: 0,
       unreadResults: [],
+      fallbacks: [],
       fault: null,
       noSandbox: null,
       announced: { state: null, reason: null },

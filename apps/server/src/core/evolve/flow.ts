@@ -26,6 +26,9 @@ export const FLOW_CHANGES: Changes = {
     merge.queuedAt = null;
     forge.isFresh = false;
   },
+  fallback({ flow }, { role, from, to }) {
+    flow.fallbacks.push({ role, from, to });
+  },
   run_faulted({ flow }, { message }) {
     flow.fault = message;
   },

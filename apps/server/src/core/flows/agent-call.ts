@@ -7,7 +7,9 @@ import { isoTime } from '../model/world.ts';
 import { overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
 import { limitsOf, outOfBudget, perCallQuestion, tooLittleForRework, usageOf } from '../policy/budget.ts';
 import { chooseAgent } from '../policy/choice.ts';
+import { noteFallback } from '../policy/fallbacks.ts';
 import { healthOf } from '../policy/health.ts';
+import { taskLabel } from '../policy/plan-parts.ts';
 import {
   backoffAfter,
   describeFailure,
@@ -24,6 +26,8 @@ import { chooseConversation, tierOf } from '../policy/writers.ts';
 export interface CallRequest extends Call {
   /** In place of the role's own candidates. */
   among?: string[];
+  /** How many of the candidates are asked this side by side. */
+  seats?: number;
   /** Agents that have already given their verdict. */
   except?: string[];
   /** Give up, instead of asking an operator, when no agent can run. */
@@ -130,16 +134,21 @@ function backingOff(c: C, tries: AgentStep[], agent: Agent): HoldReason | null {
   };
 }
 
+function noteNobodyLeft(c: C, resumeAt: string | null): void {
+  const { role, lens, round } = c.input;
+  c.emit({ type: 'fallback_unavailable', role, lens, round, task: taskLabel(c.input), resumeAt });
+}
+
 function awaitReset(c: C, agent: string, until: string): Next {
   const announced = c.held?.state === 'waiting' && c.held.until === until;
-  if (!announced) c.emit({ type: 'fallback_unavailable', role: c.input.role, resumeAt: until });
+  if (!announced) noteNobodyLeft(c, until);
   const detail = `No agent can take this step now. The run goes on by itself when ${agent} is back.`;
   return hold({ state: 'waiting', reason: 'provider_reset', detail, until });
 }
 
 function nobodyCanRun(c: C, fit: string[]): Next {
   const announced = c.held?.state === 'needs_operator' && c.held.reason === 'providers_unavailable';
-  if (!announced) c.emit({ type: 'fallback_unavailable', role: c.input.role, resumeAt: null });
+  if (!announced) noteNobodyLeft(c, null);
   const why = fit
     .map((name) => `${name}: ${healthOf(c.world, name).message ?? healthOf(c.world, name).cause ?? 'not configured'}`)
     .join('\n');
@@ -166,10 +175,13 @@ function orderFor(c: C, agent: Agent, tries: AgentStep[]): AgentOrder {
   const last = tries.at(-1);
   const writes = isWriterRole(role);
   const conversation = writes ? chooseConversation(c.run, agent) : null;
-  const lastExit = last ? exitOf(last) : null;
-  const fallsBack =
-    last !== undefined && last.order.agent !== agent.name && lastExit !== null && lastExit !== 'completed';
-  if (fallsBack) c.emit({ type: 'fallback', role, from: last.order.agent, to: agent.name, reason: lastExit });
+  const fallbackFrom = noteFallback(c, {
+    call: c.input,
+    candidates: c.input.among ?? DUTIES[role].candidates(c),
+    seats: c.input.seats ?? 1,
+    chosen: agent.name,
+    lastTry: last,
+  });
   return {
     kind: 'agent',
     role,
@@ -187,7 +199,7 @@ function orderFor(c: C, agent: Agent, tries: AgentStep[]): AgentOrder {
     resume: conversation?.resume ?? null,
     conversationReason: conversation?.reason ?? null,
     escalated: writes && c.run.work.assignment?.escalated === true,
-    fallbackFrom: fallsBack ? last.order.agent : null,
+    fallbackFrom,
     repair: tries.findLast((each) => each.order.agent === agent.name && each.defect)?.defect?.problem ?? null,
   };
 }

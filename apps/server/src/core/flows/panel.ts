@@ -52,7 +52,7 @@ function emptySeats({ run, input }: C): Task<CallEnd>[] {
     return Array.from({ length: seats }, (_, index) => index + 1)
       .filter((seat) => !taken.includes(seat))
       .slice(0, Math.max(0, seats - given.length))
-      .map((seat) => agentCall({ role: 'review', lens, task, part, round, seat, subject: head, except }));
+      .map((seat) => agentCall({ role: 'review', lens, task, part, round, seat, seats, subject: head, except }));
   });
 }
 

@@ -81,7 +81,11 @@ function orderRework(c: C, rejection: Round): boolean {
   const stalled = rejection.stall === 'stalled';
   const escalated =
     (stalled || left === 1) &&
-    escalate(c, stalled ? 'The reworks are making no progress' : 'This is the last rework before the ceiling');
+    escalate(
+      c,
+      stalled ? 'The reworks are making no progress' : 'This is the last rework before the ceiling',
+      rejection,
+    );
   if (stalled) c.emit({ type: 'stall_noted', stall: escalated ? 'none' : 'final' });
   if (stalled && !escalated) return false;
 

@@ -11,6 +11,7 @@ import type {
   RetryCategory,
   Review,
   Revision,
+  Role,
   RunSettings,
   RunSettingsLayer,
   RunState,
@@ -50,7 +51,7 @@ export interface Assignment {
   mustChange?: string;
 }
 
-export interface ReviewRecord extends Review {
+export interface ReviewRecord extends Omit<Review, 'standsInFor'> {
   /** Of a layered plan review. */
   part: string | null;
   raised: string[];
@@ -164,6 +165,7 @@ export interface FlowFacts {
   series: number;
   /** Ids of agent steps that have ended, and whose results are yet to be turned into facts. */
   unreadResults: string[];
+  fallbacks: { role: Role; from: string; to: string }[];
   /** What the core threw, which is shown as `internal_error`. */
   fault: string | null;
   /** Set if a step was refused for want of a sandbox, and none has been opened since. `triedAt` is when it opened. */

@@ -54,7 +54,8 @@ const checks = (run: Run): string[] =>
 const verdicts = (run: Run): string[] =>
   run.reviews.map((review) => {
     const notes = `${review.selfReview ? ', who also wrote it' : ''}${review.truncated ? ', on a shortened diff' : ''}`;
-    const who = `by ${code(review.agent)}${notes} (${lensOf(review)}, round ${review.round})`;
+    const place = review.standsInFor ? `, standing in for ${code(review.standsInFor)}` : '';
+    const who = `by ${code(review.agent)}${place}${notes} (${lensOf(review)}, round ${review.round})`;
     return `- ${commit(review.head)} **${VERDICT_LABELS[review.verdict]}** ${who}${saying(review.summary)}`;
   });
 

@@ -22,6 +22,7 @@ function warningsOf({ settings, operator: { waived }, warnings }: RunRecord): st
 
 export function viewOf(run: RunRecord): Run {
   const { request, settings } = run;
+  const calls = run.steps.filter(isAgentStep).map(agentCallOf);
   return {
     ...summaryOf(run),
     task: request.task,
@@ -37,12 +38,13 @@ export function viewOf(run: RunRecord): Run {
     unconfined: run.unconfined,
     evidence: statusOf(run).evidence,
     heads: run.work.heads,
-    steps: run.steps.filter(isAgentStep).map(agentCallOf),
+    steps: calls,
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
     checks: run.steps.flatMap(checkRowsOf),
     reviews: run.review.verdicts.map(({ raised: _raised, resolved: _resolved, voided: _voided, part, ...review }) => ({
       ...review,
       task: taskLabel({ ...review, part }),
+      standsInFor: calls.find(({ id }) => id === review.stepId)?.fallbackFrom ?? null,
     })),
     findings: run.review.findings.map(({ part: _, ...finding }) => ({
       ...finding,

@@ -5,7 +5,7 @@ import { isStopping } from '../commands/handler.ts';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
-import { isAgentStep, isOpen } from '../model/steps.ts';
+import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
 import { basisOf } from '../policy/gate.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
@@ -28,6 +28,8 @@ export function summaryOf(run: RunRecord): RunSummary {
   const calls = run.steps.filter(isAgentStep);
   const pull = run.forge.pullRequest;
   const [live] = liveSteps(run);
+  const shown = calls.findLast(isOpen) ?? lastWriter(run) ?? calls.at(-1);
+  const escalated = run.work.tier === 'complex' && run.settings.tier === 'standard';
   return {
     id: run.id,
     version: run.version,
@@ -50,8 +52,10 @@ export function summaryOf(run: RunRecord): RunSummary {
     archived: run.operator.archived,
     priority: run.operator.priority,
     tier: run.work.tier,
-    agent: (calls.findLast(isOpen) ?? lastWriter(run) ?? calls.at(-1))?.order.agent ?? null,
-    escalated: run.work.tier === 'complex' && run.settings.tier === 'standard',
+    agent: shown?.order.agent ?? null,
+    agentStandsInFor: shown?.order.fallbackFrom ?? null,
+    agentEscalated: escalated && shown !== undefined && isWriterStep(shown) && shown.order.tier === 'complex',
+    escalated,
     fellBack: calls.some(({ order }) => order.fallbackFrom !== null),
     rounds: roundsUsed(run),
     fixes: { used: run.checks.fixes?.count ?? 0, limit: fixLimit(run) },
@@ -63,6 +67,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     budget: budgetOf(run),
     workingMs: live ? live.startWorkMs : run.workingMs,
     workingSince: live?.startedAt ?? null,
+    liveSteps: liveSteps(run).map(({ id }) => id),
     pullRequest: pull && { number: pull.number, url: pull.url, state: pull.state, head: pull.head, ci: pull.ci },
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,

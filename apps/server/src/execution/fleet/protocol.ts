@@ -1,7 +1,7 @@
 // The messages between a worker and the server. Temporal carries only a `Ticket`, so no brief, code or secret passes
 // through it. The rest goes over HTTP, and it is always the worker that calls. The names of routes and fields are
 // fixed: after an upgrade, a worker of the last release still hands in the steps that it has.
-import { type FleetSettings, Telemetry, TranscriptEntry } from '@countersign/shared';
+import { Diff, type FleetSettings, ProviderRetries, Telemetry, TranscriptEntry } from '@countersign/shared';
 import { z } from 'zod';
 import type { Job, StepLimits, Work } from '../../core/model/jobs.ts';
 import { StepResult } from '../../core/model/results.ts';
@@ -90,6 +90,8 @@ export interface Orders {
   /** Null while they are the job's own. */
   limits: StepLimits | null;
   steers: { id: string; message: string }[];
+  /** Requests for the difference between a commit and the run's worktree. */
+  diffs: { id: string; from: string }[];
 }
 
 const WithTicket = z.object({ ticket: Ticket });
@@ -106,9 +108,12 @@ export const REQUESTS = {
     /** The index of the first entry. */
     offset: z.int().min(0),
     entries: z.array(TranscriptEntry),
-    progress: z.object({ telemetry: Telemetry, elapsedMs: z.number(), idleMs: z.number() }).nullable(),
+    progress: z
+      .object({ telemetry: Telemetry, elapsedMs: z.number(), idleMs: z.number(), retrying: ProviderRetries.optional() })
+      .nullable(),
     statusFile: z.string().nullable(),
   }),
+  diff: WithTicket.extend({ id: z.string(), answer: z.union([Diff.nullable(), z.object({ error: z.string() })]) }),
   /** `kept` are commits that left the branch. A bundle, if one is needed, has been uploaded before. */
   'hand-in': WithTicket.extend({ result: StepResult, kept: z.array(Hash).max(1000) }),
 };
@@ -125,6 +130,7 @@ export interface Replies {
   orders: Orders;
   /** How many entries of the transcript have arrived. */
   report: { stored: number };
+  diff: Record<string, never>;
   'hand-in': { tip: string | null };
 }
 

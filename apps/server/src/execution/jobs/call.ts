@@ -106,6 +106,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   addToTranscript(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void {
     const telemetry = this.call?.telemetry();
     this.step.transcript.add(kind, text, telemetry?.contextPercent);
+    if (kind !== 'notice') this.step.recordRetry(kind === 'retry' ? text : null);
     if (telemetry && kind === 'tool') this.step.recordTelemetry(telemetry);
   }
 

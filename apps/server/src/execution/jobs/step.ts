@@ -1,4 +1,5 @@
-import { type BudgetKey, NO_TELEMETRY, type Telemetry } from '@countersign/shared';
+import { type BudgetKey, NO_TELEMETRY, type ProviderRetries, type Telemetry } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
@@ -67,6 +68,7 @@ export class RunningStep {
   private readonly termination = new AbortController();
   private readonly timers: NodeJS.Timeout[];
   private progress: Progress = { elapsedMs: 0 };
+  private retrying: ProviderRetries | undefined;
   private saving: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -146,6 +148,14 @@ export class RunningStep {
     if (agent) this.saveProgressSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
   }
 
+  /** Counts one more retry of the provider. Null says that the provider has answered. */
+  recordRetry(error: string | null): void {
+    if (error === null && !this.retrying) return;
+    const count = (this.retrying?.count ?? 0) + 1;
+    this.retrying = error === null ? undefined : { count, lastError: clip(this.scrub(error), 300) };
+    this.saveProgressSoon({});
+  }
+
   /**
    * Saves a writer's answer before its commit, so that the call is not repeated if the runner dies while committing.
    */
@@ -166,6 +176,7 @@ export class RunningStep {
       telemetry: this.progress.agent?.telemetry ?? NO_TELEMETRY,
       elapsedMs: this.elapsedMs,
       idleMs: Math.round(this.call?.idleMs() ?? 0),
+      retrying: this.retrying,
     });
   }
 

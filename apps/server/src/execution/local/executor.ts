@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Diff } from '@countersign/shared';
 import type { Job, StepKey, StepLimits } from '../../core/model/jobs.ts';
 import type { Home } from '../../home.ts';
-import type { Executor, StepObserver, Surroundings } from '../executor.ts';
+import type { DiffRequest, Executor, StepObserver, Surroundings } from '../executor.ts';
 import type { RunnerNotice } from '../runner/protocol.ts';
 import { nameOf, stepFile } from '../step-files.ts';
+import { diffOfLocalWorktree } from '../worktree-diff.ts';
 import { LinkClosed, type LinkListener, type RunnerLink } from './link.ts';
 import { RUNNER_SCRIPT, Runners } from './runners.ts';
 
@@ -59,6 +61,10 @@ class LocalExecutor implements Executor, LinkListener {
 
   async steer(key: StepKey, message: string): Promise<boolean> {
     return (await this.ask(key, (link) => link.call('steer', key, message))) ?? false;
+  }
+
+  diffWorktree(request: DiffRequest, surroundings: Surroundings): Promise<Diff | null> {
+    return diffOfLocalWorktree(this.options, request, surroundings);
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,5 @@
-import type { ListRequest, RunPage, RunState } from '@countersign/shared';
-import { and, count, desc, eq, gte, lt, notInArray, sql } from 'drizzle-orm';
+import type { ListRequest, RelatedRuns, RunPage, RunState, RunSummary } from '@countersign/shared';
+import { type AnyColumn, and, count, desc, eq, gte, lt, notInArray, sql } from 'drizzle-orm';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isActive } from '../../core/model/status.ts';
@@ -15,7 +15,7 @@ const RECENT_RUNS = 500;
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 3;
+  readonly version = 4;
   readonly tables = [runs, dependencies];
   readonly inBackground = false;
   private readonly insert;
@@ -80,6 +80,20 @@ export class RunIndex implements DerivedView {
 
   dependantsOf(id: string): string[] {
     return this.comingAfter.all({ id }).map((row) => row.id);
+  }
+
+  relatedTo(id: string): RelatedRuns {
+    const linked = (own: AnyColumn, other: AnyColumn): RunSummary[] =>
+      this.database
+        .select({ summary: runs.summary })
+        .from(dependencies)
+        .innerJoin(runs, eq(runs.id, other))
+        .where(eq(own, id))
+        .orderBy(runs.number)
+        .all()
+        .map(({ summary }) => JSON.parse(summary));
+    const { runId, afterId } = dependencies;
+    return { dependencies: linked(runId, afterId), dependants: linked(afterId, runId) };
   }
 
   /** The full id that a unique prefix names. */

@@ -1,4 +1,4 @@
-import type { Run } from '@countersign/shared';
+import { isBeingWritten, type Run, WORKTREE } from '@countersign/shared';
 import { plural, shortHash } from '@countersign/shared/wording';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { ArrowRight, FileDiff, PencilLine } from 'lucide-react';
@@ -38,7 +38,8 @@ function commitsOf(run: Run): [string, string][] {
 export default function ChangesTab({ run }: { run: Run }): ReactNode {
   const search = useSearch({ from: ROUTE });
   const navigate = useNavigate();
-  const { from = run.base, to = run.head } = search;
+  const latest = isBeingWritten(run) ? WORKTREE : run.head;
+  const { from = run.base, to = latest } = search;
   const query = useDiff(run.id, from, to);
   const commits = commitsOf(run);
   const compare = (range: { from?: string; to?: string }): void =>
@@ -58,8 +59,8 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
           <Select
             aria-label="Compare to"
             value={to}
-            options={commits}
-            onPick={(head) => compare({ to: head === run.head ? undefined : head })}
+            options={[[WORKTREE, 'Work in progress'], ...commits]}
+            onPick={(head) => compare({ to: head === latest ? undefined : head })}
             className="flex-1 sm:w-52 sm:flex-none"
           />
         </div>
@@ -77,7 +78,7 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
         {(files) =>
           files.length === 0 ? (
             <Empty icon={FileDiff} title="No changes">
-              {run.head === run.base ? 'Nothing has been committed yet.' : 'These two commits hold the same files.'}
+              {whyEmpty(run, to)}
             </Empty>
           ) : (
             <Files key={`${from} ${to}`} run={run} files={files} from={from} to={to} />
@@ -86,6 +87,11 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
       </Loaded>
     </div>
   );
+}
+
+function whyEmpty(run: Run, to: string): string {
+  if (to === WORKTREE) return isBeingWritten(run) ? 'No file has changed yet.' : 'The worktree holds the same files.';
+  return run.head === run.base ? 'Nothing has been committed yet.' : 'These two commits hold the same files.';
 }
 
 function Summary({ files }: { files: ChangedFile[] | undefined }): ReactNode {
@@ -114,7 +120,8 @@ function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from:
   const navigate = useNavigate();
   const isWide = useMedia('(min-width: 48rem)');
   const layout = useStore(savedLayout).value;
-  const mayRevise = useActions(run).includes('revise');
+  // A comment names a line of a commit.
+  const mayRevise = useActions(run).includes('revise') && to !== WORKTREE;
   const comments = useDraftComments(run.id);
   const [editing, setEditing] = useState<CommentLocation | null>(null);
   const [picks, setPicks] = useState(0);

@@ -1,14 +1,15 @@
-import type { FileDiff } from '@countersign/shared';
+import { type FileDiff, WORKTREE } from '@countersign/shared';
 import { type FileDiffMetadata, processFile } from '@pierre/diffs';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { api } from '../../live/client.ts';
 
-export interface ChangedFile extends Omit<FileDiff, 'patch'> {
+export interface ChangedFile extends FileDiff {
   /** Null for a binary file, or one too large to show. */
   parsed: FileDiffMetadata | null;
 }
 
 const SLICE_MS = 8;
+const WORKTREE_REFRESH_MS = 3000;
 const CONTROL_PICTURES = 0x2400;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is being looked for
 const HIDDEN = /[\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
@@ -23,15 +24,19 @@ export function revealHidden(text: string): string {
   });
 }
 
-function parse({ patch, ...file }: FileDiff, range: string): ChangedFile {
+let parsedCount = 0;
+
+function parse(file: FileDiff): ChangedFile {
+  const { patch, binary } = file;
   const parsed =
-    patch && !file.binary && processFile(revealHidden(patch), { isGitDiff: true, cacheKey: `${range} ${file.path}` });
+    patch && !binary && processFile(revealHidden(patch), { isGitDiff: true, cacheKey: `${parsedCount++}` });
   return { ...file, parsed: parsed || null };
 }
 
-/** Parses in slices of time, so that hundreds of files do not freeze the page. */
-async function loadDiff(id: string, from: string, to: string): Promise<ChangedFile[]> {
+/** Parses in slices of time, so that hundreds of files do not freeze the page. A file that is `known` is kept. */
+async function loadDiff(id: string, from: string, to: string, known: ChangedFile[] = []): Promise<ChangedFile[]> {
   const diff = await api.runs.diff.query({ id, from, to });
+  const before = new Map(known.map((file) => [file.path, file]));
   const files: ChangedFile[] = [];
   let sliceEnd = 0;
   for (const file of diff.files) {
@@ -39,17 +44,18 @@ async function loadDiff(id: string, from: string, to: string): Promise<ChangedFi
       await new Promise((resolve) => setTimeout(resolve));
       sliceEnd = performance.now() + SLICE_MS;
     }
-    files.push(parse(file, `${from}..${to}`));
+    const same = before.get(file.path);
+    files.push(same?.patch === file.patch ? same : parse(file));
   }
-  return files;
+  return files.length === known.length && files.every((file, index) => file === known[index]) ? known : files;
 }
 
 export function useDiff(id: string, from: string, to: string): UseQueryResult<ChangedFile[]> {
   return useQuery({
     queryKey: ['diff', id, from, to],
-    queryFn: () => loadDiff(id, from, to),
+    queryFn: ({ client, queryKey }) => loadDiff(id, from, to, client.getQueryData(queryKey)),
     // What lies between two commits never changes, not even across a reconnect.
-    staleTime: 'static',
+    ...(to === WORKTREE ? { refetchInterval: WORKTREE_REFRESH_MS } : { staleTime: 'static' }),
     structuralSharing: false,
   });
 }

@@ -66,7 +66,7 @@ function withoutLines({ path }: ChangedFile): FileDiffMetadata {
   };
 }
 
-/** The viewer redraws an item only when its version changes, so an item is reused until its notes change. */
+/** The viewer redraws an item only when its version changes, so an item is reused until it or its notes change. */
 function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffItem<DiffNote>[] {
   const known = useRef(new Map<string, CodeViewDiffItem<DiffNote>>());
   return useMemo(
@@ -74,8 +74,9 @@ function useItems(files: ChangedFile[], annotations: Annotations): CodeViewDiffI
       files.map((file) => {
         const notes = notesOn(file, annotations);
         const before = known.current.get(file.path);
-        if (before && JSON.stringify(before.annotations) === JSON.stringify(notes)) return before;
-        const fileDiff = before?.fileDiff ?? file.parsed ?? withoutLines(file);
+        const isSameFile = file.parsed ? before?.fileDiff === file.parsed : before?.fileDiff.hunks.length === 0;
+        if (before && isSameFile && JSON.stringify(before.annotations) === JSON.stringify(notes)) return before;
+        const fileDiff = file.parsed ?? withoutLines(file);
         const item: CodeViewDiffItem<DiffNote> = {
           id: file.path,
           type: 'diff',
@@ -129,10 +130,10 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
   }, []);
   const items = useItems(files, annotations);
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
+  const hasTarget = target.file !== undefined && byPath.has(target.file);
   useEffect(() => {
-    if (target.file && byPath.has(target.file))
-      view.current?.scrollTo({ type: 'item', id: target.file, align: 'start' });
-  }, [target, byPath]);
+    if (target.file && hasTarget) view.current?.scrollTo({ type: 'item', id: target.file, align: 'start' });
+  }, [target, hasTarget]);
   return (
     <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTING}>
       <CodeView

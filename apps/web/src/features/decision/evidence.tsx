@@ -1,6 +1,7 @@
 import type { Run } from '@countersign/shared';
 import {
   AGENT_STATUS_LABELS,
+  agentName,
   EXIT_LABELS,
   formatUsd,
   LENS_LABELS,
@@ -73,9 +74,9 @@ function Readiness({ run }: Props): ReactNode {
     <div className="grid gap-x-6 gap-y-4 lg:grid-cols-3">
       <Subsection title="Reviews of this commit">
         {reviews.length === 0 && <p className="text-soft">None was asked for.</p>}
-        {reviews.map(({ stepId, lens, verdict, agent, summary }) => (
+        {reviews.map(({ stepId, lens, verdict, agent, standsInFor, summary }) => (
           <Line key={stepId} style={VERDICT_STYLES[verdict]}>
-            {LENS_LABELS[lens]}: {VERDICT_LABELS[verdict].toLowerCase()} by {agent}
+            {LENS_LABELS[lens]}: {VERDICT_LABELS[verdict].toLowerCase()} by {agentName({ agent, standsInFor })}
             <p className="text-soft">{summary}</p>
           </Line>
         ))}

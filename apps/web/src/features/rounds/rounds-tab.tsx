@@ -1,5 +1,5 @@
 import type { CriterionReport, Review, Run } from '@countersign/shared';
-import { LENS_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
+import { agentName, LENS_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
 import { CircleDashed, Info, MessagesSquare } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ClearanceText, Ruling } from '../../domain/status/rulings.tsx';
@@ -92,7 +92,7 @@ function ReviewItem({ run, review }: { run: Run; review: Review }): ReactNode {
         {review.truncated && <Badge tone="warn">Saw part of the diff</Badge>}
         <span className="text-soft text-xs sm:ml-auto">
           <TabLink runId={run.id} tab="transcript" step={review.stepId}>
-            {review.agent}
+            {agentName(review)}
           </TabLink>{' '}
           at <Hash>{review.head}</Hash>
           {review.confidence && `, ${review.confidence} confidence`}

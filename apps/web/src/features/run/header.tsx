@@ -10,6 +10,7 @@ import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { CopyButton, Hash } from '../../ui/text.tsx';
 import { RecordMenu } from './record-menu.tsx';
+import { RelatedRuns } from './related-runs.tsx';
 
 /** These get a button; the rest go in the menu. The actions that answer a question are in the decision card. */
 const PROMINENT: Record<RunState, Action[]> = {
@@ -57,6 +58,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
             <Ago at={run.createdAt} />
           </span>
         </div>
+        <RelatedRuns runId={run.id} />
       </div>
       <div className="flex shrink-0 flex-wrap gap-2 empty:hidden">
         {prominent.map((action) => (

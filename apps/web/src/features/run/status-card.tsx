@@ -1,7 +1,14 @@
 import type { Run } from '@countersign/shared';
-import { BUDGET_LABELS, lowerFirst, runHeadline, STAGE_LABELS, shortHash } from '@countersign/shared/wording';
+import {
+  agentName,
+  BUDGET_LABELS,
+  lowerFirst,
+  runHeadline,
+  STAGE_LABELS,
+  shortHash,
+} from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { LiveActivity } from '../../domain/status/activity.tsx';
+import { LiveSteps } from '../../domain/status/activity.tsx';
 import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { type LimitUse, useBudgetUse } from '../../domain/status/budget-use.ts';
 import { PhaseList } from '../../domain/status/progress.tsx';
@@ -17,15 +24,19 @@ const BASIS_PHRASES = {
 };
 
 function workingSentence(run: Run): string {
-  const agents = run.steps.filter(({ exit }) => exit === null).map(({ agent }) => agent);
+  const agents = run.steps
+    .filter(({ exit }) => exit === null)
+    .map(({ agent, fallbackFrom }) => agentName({ agent, standsInFor: fallbackFrom }));
   if (agents.length === 0) return `${STAGE_LABELS[run.stage]}.`;
   const doing = run.stage === 'review' ? `reviewing ${shortHash(run.head)}` : lowerFirst(STAGE_LABELS[run.stage]);
-  return `${agents.join(' and ')} ${agents.length > 1 ? 'are' : 'is'} ${doing}${run.escalated && run.stage !== 'review' ? ', after an escalation' : ''}.`;
+  return `${agents.join(' and ')} ${agents.length > 1 ? 'are' : 'is'} ${doing}${run.agentEscalated ? ', after an escalation' : ''}.`;
 }
 
 function sentenceOf(run: Run): string {
   if (run.stopping) return 'Stopping: its processes are being ended, and its work is kept.';
   if (run.state === 'running') return workingSentence(run);
+  if (run.liveSteps.length > 0 && run.state === 'paused')
+    return `${workingSentence(run)} The run pauses after this step.`;
   if (run.state === 'needs_operator') return 'Nothing more happens, and nothing is spent, until you decide.';
   if (run.state === 'ready' && run.basis) {
     const checks = {
@@ -45,16 +56,16 @@ export function StatusCard({ run }: { run: Run }): ReactNode {
     <section aria-label="Progress" className="card grid lg:grid-cols-[minmax(0,1fr)_auto]">
       <div className="flex min-w-0 flex-col justify-between gap-3 px-4 py-3">
         <div className="flex min-w-0 gap-x-3 gap-y-0.5 max-sm:flex-col sm:items-center">
-          <div className={run.state === 'running' ? 'shrink-0 font-medium' : 'min-w-0 font-medium'}>
+          <div className="min-w-0 font-medium">
             <TextWithCode>{sentenceOf(run)}</TextWithCode>
           </div>
-          {run.state === 'running' && !run.stopping && <LiveActivity run={run} />}
           {run.resumeAt && (
             <span className="shrink-0 text-soft">
               Resumes in <Countdown until={run.resumeAt} />
             </span>
           )}
         </div>
+        <LiveSteps run={run} />
         <PhaseList run={run} />
       </div>
       <Meters run={run} />

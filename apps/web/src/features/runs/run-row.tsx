@@ -107,6 +107,13 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
 
 function StatusLine({ run }: { run: RunSummary }): ReactNode {
   if (run.state === 'running' && !run.stopping) return <LiveActivity run={run} />;
+  if (run.state === 'paused' && run.liveSteps.length > 0)
+    return (
+      <>
+        <span className="mr-2 shrink-0 text-soft">Pauses after this step</span>
+        <LiveActivity run={run} />
+      </>
+    );
   if (run.state === 'needs_operator')
     return (
       <p title={run.detail ?? undefined} className="line-clamp-2 text-warn lg:line-clamp-1">

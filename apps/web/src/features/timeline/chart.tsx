@@ -126,7 +126,7 @@ function StepLane({ name, runId, axis, bars }: { name: string; runId: string; ax
             <span className="sr-only">{description}</span>
             <span aria-hidden className="@max-[1.25rem]:hidden flex h-full items-center gap-1 px-1 text-xs">
               {call?.escalated && <StatusIcon {...ESCALATED} />}
-              {call?.fallbackFrom && <StatusIcon {...FELL_BACK} />}
+              {call?.fallbackFrom && <StatusIcon {...FELL_BACK} label={`Standing in for ${call.fallbackFrom}`} />}
               <style.icon className="size-3 text-tone" />
               <span className="@max-[4rem]:hidden truncate">
                 {label} <span className="@max-[9rem]:hidden text-soft">{call?.agent}</span>

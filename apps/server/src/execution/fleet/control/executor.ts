@@ -1,14 +1,15 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { durationToMs, type FleetView, type WorkerView } from '@countersign/shared';
+import { type Diff, durationToMs, type FleetView, type WorkerView } from '@countersign/shared';
 import type { Job, StepKey, StepLimits } from '../../../core/model/jobs.ts';
 import type { Database } from '../../../store/database.ts';
 import { FleetStore, type KnownWorker } from '../../../store/fleet-store.ts';
 import { importFleetFiles } from '../../../store/import-fleet-files.ts';
-import type { Executor, Surroundings } from '../../executor.ts';
+import type { DiffRequest, Executor, Surroundings } from '../../executor.ts';
 import { cancelledEarly } from '../../failed-results.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../../local/executor.ts';
 import { scrubberForJob } from '../../secrets.ts';
 import { readResult, stepFile } from '../../step-files.ts';
+import { diffOfLocalWorktree } from '../../worktree-diff.ts';
 import type { Fleet, WorkerApi } from '../fleet.ts';
 import { temporalAccessFrom } from '../temporal.ts';
 import { currentWorkerOf } from './placement.ts';
@@ -72,6 +73,12 @@ class FleetExecutor implements Executor, Fleet {
     const step = this.parts.scheduler.find(key);
     if (!step) return (await this.local)?.steer(key, message) ?? false;
     return step.collected !== null && step.orders.steer(message);
+  }
+
+  /** A worker is reached only through the orders of a live step. */
+  async diffWorktree(request: DiffRequest, surroundings: Surroundings): Promise<Diff | null> {
+    const step = this.parts.scheduler.all().find(({ key, collected }) => key.runId === request.runId && collected);
+    return step ? step.orders.diff(request.from) : diffOfLocalWorktree(this.parts, request, surroundings);
   }
 
   async close(): Promise<void> {

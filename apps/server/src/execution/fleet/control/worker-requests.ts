@@ -161,6 +161,11 @@ export class WorkerRequests implements WorkerApi {
     return { stored: stored() };
   }
 
+  async diff(worker: string, { ticket, id, answer }: RequestOf<'diff'>): Promise<Replies['diff']> {
+    this.collectedStep(worker, ticket).step.orders.answerDiff(id, answer);
+    return {};
+  }
+
   async upload(worker: string, ticket: Ticket, bundle: Readable): Promise<void> {
     const { step } = this.collectedStep(worker, ticket);
     const draft = join(step.folder, `${randomUUID()}.bundle`);

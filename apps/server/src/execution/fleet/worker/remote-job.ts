@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import type { StepKey } from '../../../core/model/jobs.ts';
+import type { Job, StepKey } from '../../../core/model/jobs.ts';
 import type { AbortedResult, StepResult } from '../../../core/model/results.ts';
 import type { Home } from '../../../home.ts';
+import type { Surroundings } from '../../executor.ts';
 import { aborted, cancelledEarly } from '../../failed-results.ts';
 import { refusedWithoutSandbox } from '../../jobs/no-sandbox.ts';
 import { describeError } from '../../jobs/perform.ts';
@@ -45,6 +46,9 @@ export class RemoteJob {
   private limits: Orders['limits'] = null;
   private isHandingIn = false;
   private readonly steers = new Map<string, boolean>();
+  private readonly diffsAsked = new Set<string>();
+  /** Set once the job is ready to run here. */
+  private launch: { job: Job; surroundings: Surroundings } | null = null;
 
   /** `earlier` are the jobs of the same run that this worker already has. */
   constructor(
@@ -107,6 +111,7 @@ export class RemoteJob {
       this.handleError(error),
     );
     const surroundings = { ...details.surroundings, withheld: [...details.surroundings.withheld, ...withheld] };
+    this.launch = { job, surroundings };
     const result = await runner.run({ ...job, limits: this.limits ?? job.limits }, surroundings, reporter.listener);
     await reporter.flush();
     return { result, mirror };
@@ -121,6 +126,8 @@ export class RemoteJob {
       for (const { id, message } of orders.steers) {
         if (!this.steers.has(id)) this.steers.set(id, await runner.executor.steer(this.key, message));
       }
+      for (const diff of orders.diffs.filter(({ id }) => !this.diffsAsked.has(id)))
+        this.sendDiff(diff).catch((error) => this.handleError(error));
       const steered = [...this.steers].flatMap(([id, wasTaken]) => (wasTaken ? [id] : []));
       orders = await server.request(
         'orders',
@@ -128,6 +135,18 @@ export class RemoteJob {
         this.abandoning.signal,
       );
     }
+  }
+
+  private async sendDiff({ id, from }: Orders['diffs'][number]): Promise<void> {
+    const { ticket, launch } = this;
+    const { server, runner } = this.parts;
+    this.diffsAsked.add(id);
+    const answer =
+      launch &&
+      (await runner.executor
+        .diffWorktree({ runId: ticket.runId, workplace: launch.job.workplace, from }, launch.surroundings)
+        .catch((error) => ({ error: describeError(error) })));
+    await server.request('diff', { ticket, id, answer }, this.abandoning.signal);
   }
 
   /**

@@ -1,0 +1,36 @@
+import type { RunSummary } from '@countersign/shared';
+import { STATE_LABELS } from '@countersign/shared/wording';
+import { useQuery } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import { STATE_STYLES } from '../../domain/status/styles.ts';
+import { trpc } from '../../live/client.ts';
+import { StatusIcon } from '../../ui/badge.tsx';
+
+/** The runs that this one comes after, and those that come after it. */
+export function RelatedRuns({ runId }: { runId: string }): ReactNode {
+  const { data } = useQuery(trpc.runs.related.queryOptions({ id: runId }));
+  return (
+    <>
+      <RunLinks label="Comes after" runs={data?.dependencies ?? []} />
+      <RunLinks label="Comes before" runs={data?.dependants ?? []} />
+    </>
+  );
+}
+
+function RunLinks({ label, runs }: { label: string; runs: RunSummary[] }): ReactNode {
+  if (runs.length === 0) return null;
+  return (
+    <nav aria-label={label} className="flex flex-wrap items-center gap-x-3 gap-y-0.5 text-soft">
+      {label}
+      {runs.map(({ id, title, state }) => (
+        <span key={id} className="flex min-w-0 items-center gap-1.5">
+          <StatusIcon {...STATE_STYLES[state]} label={STATE_LABELS[state]} />
+          <Link to="/runs/$id/{-$tab}" params={{ id, tab: undefined }} className="link max-w-80 truncate">
+            {title}
+          </Link>
+        </span>
+      ))}
+    </nav>
+  );
+}
