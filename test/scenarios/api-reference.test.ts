@@ -20,7 +20,7 @@ test('the manual has every route and no other, each with its procedure, role and
     const row = documented.find((line) => line.startsWith(`| \`${method} ${path}\` | \`${name}\` | ${role} |`));
     expect(row, `${method} ${path}`).toBeDefined();
     const own = keysOf(bare(input)).filter(
-      (key) => !['requestId', 'reason'].includes(key) && !path.includes(`{${key}}`),
+      (key) => !['requestId', 'reason', 'seen'].includes(key) && !path.includes(`{${key}}`),
     );
     for (const key of own) expect(row, name).toContain(`\`${key}\``);
   }

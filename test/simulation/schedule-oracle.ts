@@ -31,9 +31,9 @@ export function checkSchedule(run, opened, runs, { settings, intakePaused, spent
 function checkMergeTurn(run, neighbours) {
   for (const other of neighbours) {
     assert.ok(!liveOrders(other).some(({ kind }) => kind === 'merge'), 'two runs merge at once');
-    const waitedLonger =
-      stateOf(other) === 'queued' && other.merge.queuedAt && other.merge.queuedAt < run.merge.queuedAt;
-    assert.ok(!waitedLonger, 'a run jumped the merge queue');
+    const lead = other.operator.priority - run.operator.priority;
+    const isAhead = lead > 0 || (lead === 0 && other.merge.queuedAt < run.merge.queuedAt);
+    assert.ok(!(stateOf(other) === 'queued' && other.merge.queuedAt && isAhead), 'a run jumped the merge queue');
   }
 }
 

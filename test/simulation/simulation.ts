@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { Run } from '@countersign/shared';
 import { vi } from 'vitest';
 import { DUTIES } from '../../apps/server/src/core/duties/index.ts';
+import { effectOf } from '../../apps/server/src/core/effects/effect.ts';
 import { Refusal } from '../../apps/server/src/core/model/refusal.ts';
 import { wakeTime } from '../../apps/server/src/core/model/status.ts';
 import { INTAKE } from '../../apps/server/src/core/model/streams.ts';
@@ -179,7 +180,12 @@ export class Simulation {
       if (action === 'revise') this.dependencies.revised(run);
     };
     try {
+      const change = this.server.dispatcher.trial().act(run.id, command);
+      assert.ok(effectOf(change).length > 0, `the effect of ${action} says nothing`);
       this.server.dispatcher.dispatch(run.id, command);
+      const real = this.server.runs.get(run.id);
+      if (!real.steps.some(({ cancelled, result }) => cancelled && !result))
+        assert.deepEqual(summaryOf(real), summaryOf(change.after), `${action} did not do what its preview said`);
     } catch (error) {
       if (!(error instanceof Refusal) || mustBeAccepted) throw error;
     } finally {

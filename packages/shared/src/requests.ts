@@ -13,6 +13,13 @@ const Texts = z.array(Words.max(8192)).max(500);
 const isInsideRepository = (path: string): boolean => !path.startsWith('/') && !path.split('/').includes('..');
 const RequestId = z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.');
 
+/** What is wrong with one field of a request. `problem` reads on from the field's name or label: "must not be empty." */
+export interface FieldProblem {
+  /** Such as `settings.budget.usd`. */
+  field: string;
+  problem: string;
+}
+
 export const ChecklistStep = z.strictObject({ title: Words, items: Texts });
 export type ChecklistStep = z.infer<typeof ChecklistStep>;
 
@@ -54,22 +61,30 @@ export type ListRequest = z.infer<typeof ListRequest>;
 
 const Recorded = z.strictObject({
   reason: z.string().max(65_536).optional().describe('Why, for the record.'),
+  seen: Count.optional().describe(
+    'The version of the run that you looked at. The action is refused if what it relies on has changed since.',
+  ),
   requestId: RequestId,
 });
 const Head = z.string().min(1).describe('The full hash of the commit that you looked at.');
 
+/** More than any run needs. An amount past this is a slip of the keyboard. */
+const MOST_TO_ADD = 1_000_000;
+const [AddedUsd, AddedCount] = [Usd.max(MOST_TO_ADD), Count.max(MOST_TO_ADD)];
+
 export const Extension = z.strictObject({
-  usd: Usd.optional().describe('Dollars to add.'),
-  tokens: Count.optional().describe('Tokens to add.'),
+  usd: AddedUsd.optional().describe('Dollars to add.'),
+  tokens: Count.max(1e12).optional().describe('Tokens to add.'),
   time: Duration.optional().describe('Working time to add.'),
-  calls: Count.optional().describe('Agent calls to add.'),
-  turnsPerCall: Count.optional().describe('Turns to add to each call.'),
-  usdPerCall: Usd.optional().describe('Dollars to add to each call.'),
+  calls: AddedCount.optional().describe('Agent calls to add.'),
+  turnsPerCall: AddedCount.optional().describe('Turns to add to each call.'),
+  usdPerCall: AddedUsd.optional().describe('Dollars to add to each call.'),
   idle: Duration.optional().describe('Silence to allow in addition.'),
-  rounds: Count.optional().describe('Review rounds to add.'),
-  fixes: Count.optional().describe('Fix attempts to add.'),
+  rounds: AddedCount.optional().describe('Review rounds to add.'),
+  fixes: AddedCount.optional().describe('Fix attempts to add.'),
 });
 export type Extension = z.infer<typeof Extension>;
+export type LimitKey = keyof Extension;
 
 export const LineComment = z.strictObject({ file: Words, line: Count.optional(), text: Message });
 export type LineComment = z.infer<typeof LineComment>;

@@ -3,24 +3,24 @@ import type { Action, QuestionReason } from './vocabulary.ts';
 const RECONFIGURE = 'Change the settings, then try again.';
 const CHANGE_CHECKS = 'Change the checks, and run them again.';
 const ADD_REVIEWER = 'Read the settings again, say after adding an agent or relaxing who may review.';
-const CLEAR_UNREVIEWED = 'Vouch for this commit yourself. It becomes ready with no reviewer’s verdict.';
+const CLEAR_UNREVIEWED = 'Vouch for this commit yourself, with no reviewer’s verdict.';
 const OWN_FINDINGS = 'Send your own findings to the writer. This costs no round.';
 
 /**
- * The actions that answer each question, best first, with what each leads to. A run offers those that are possible
- * now. Stop and reject answer any question, and are not listed.
+ * The actions that answer each question, best first, with what each is for. What comes of one depends on the run, so
+ * only its preview says that. Stop and reject answer any question, and are not listed.
  */
 export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = {
   review_ceiling: {
-    clear: 'Accept the open findings on the record. This commit becomes ready.',
-    'approve-plan': 'Accept the plan with its open findings. Work on its tasks starts.',
-    extend: 'Allow more rounds. The writer reworks, and review goes on.',
+    clear: 'Accept the open findings on the record.',
+    'approve-plan': 'Accept the plan with its open findings.',
+    extend: 'Allow more rounds of rework and review.',
     revise: OWN_FINDINGS,
     resume: 'Ask an adjudicator again, since none could run.',
   },
-  approval_required: { clear: 'Countersign this commit. It becomes ready.', revise: OWN_FINDINGS },
+  approval_required: { clear: 'Countersign this commit.', revise: OWN_FINDINGS },
   plan_approval: {
-    'approve-plan': 'Work on its tasks starts.',
+    'approve-plan': 'Accept the plan, so that work on its tasks can start.',
     revise: 'Say what to change. The plan is revised and reviewed again.',
   },
   checks_failing: {
@@ -45,9 +45,9 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
   no_change: { revise: 'Say what is still to be done.', clear: 'Accept that there was nothing to do.' },
   revision_unchanged: {
     revise: 'Say more exactly what to change.',
-    resume: 'Accept that nothing needs to change. The run goes on.',
+    resume: 'Accept that nothing needs to change.',
   },
-  budget: { extend: 'Raise the limit. The run goes on from where it stopped.' },
+  budget: { extend: 'Raise the limit, so that the run can go on from where it stopped.' },
   setup_failed: { resume: 'Run setup again as it is.', reconfigure: 'Change the setup commands, and run them again.' },
   verify_error: { resume: 'Run the check again, once its command is installed.', reconfigure: CHANGE_CHECKS },
   agent_failed: {
@@ -70,5 +70,7 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
   },
   internal_error: { resume: 'Try the same step again. No work was lost.', reconfigure: RECONFIGURE },
 };
+
+export const GIVING_UP = { action: 'reject', purpose: 'End the run for good. Its branch is kept.' } as const;
 
 export const waysOn = (reason: QuestionReason): Action[] => Object.keys(WAYS_ON[reason]) as Action[];

@@ -1,3 +1,4 @@
+import type { FieldProblem } from '@countersign/shared';
 import { type TRPC_ERROR_CODE_KEY, TRPCError } from '@trpc/server';
 import type { Logger } from 'pino';
 import type { Secrecy } from '../access/secrecy.ts';
@@ -17,7 +18,7 @@ const CODES: Record<RefusalKind, TRPC_ERROR_CODE_KEY> = {
 /** Gives anything thrown its code and a message fit to send. What is not a refusal is the server's own fault. */
 export function toApiError(thrown: unknown): TRPCError {
   const cause = thrown instanceof TRPCError ? (thrown.cause ?? thrown) : thrown;
-  if (cause instanceof Refusal) return new TRPCError({ code: CODES[cause.kind], message: cause.message });
+  if (cause instanceof Refusal) return new TRPCError({ code: CODES[cause.kind], message: cause.message, cause });
   if (thrown instanceof TRPCError && thrown.code !== 'INTERNAL_SERVER_ERROR') return thrown;
   const words = cause instanceof Error ? cause.message : String(cause);
   return new TRPCError({ code: 'INTERNAL_SERVER_ERROR', message: `The server failed: ${words}`, cause });
@@ -35,6 +36,8 @@ export function withoutSecrets(thrown: TRPCError, secrecy: Secrecy): TRPCError {
     });
   return new TRPCError({ code, message: secrecy.conceal(message) });
 }
+
+export const fieldProblemsOf = ({ cause }: TRPCError): FieldProblem[] => (cause instanceof Refusal ? cause.fields : []);
 
 export function logIfOurFault(log: Logger, error: TRPCError, path: string | undefined): void {
   if (error.code === 'INTERNAL_SERVER_ERROR') log.error({ err: error.cause ?? error, path }, 'a request failed');

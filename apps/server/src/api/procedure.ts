@@ -1,10 +1,10 @@
 import type { AccessRole } from '@countersign/shared';
-import { initTRPC, TRPCError, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc/server';
+import { initTRPC, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc/server';
 import { z } from 'zod';
 import { maySeeSecrets, requireRole } from '../access/roles.ts';
-import { explainIssues } from '../settings/issues.ts';
+import { invalidRequest } from '../settings/issues.ts';
 import type { Context } from './context.ts';
-import { toApiError, withoutSecrets } from './errors.ts';
+import { fieldProblemsOf, toApiError, withoutSecrets } from './errors.ts';
 
 type Method = 'GET' | 'POST';
 
@@ -25,7 +25,11 @@ export interface Meta {
 const trpc = initTRPC
   .context<Context>()
   .meta<Meta>()
-  .create({ isDev: false, sse: { enabled: false } });
+  .create({
+    isDev: false,
+    sse: { enabled: false },
+    errorFormatter: ({ shape, error }) => ({ ...shape, data: { ...shape.data, fields: fieldProblemsOf(error) } }),
+  });
 
 export const { router } = trpc;
 
@@ -65,7 +69,7 @@ export function guarded<Input extends z.ZodType>(
         return { ...result, data: secrecy.conceal(result.data, OfRun.safeParse(await getRawInput()).data?.id) };
       const { code, cause } = result.error;
       if (code === 'BAD_REQUEST' && cause instanceof z.ZodError)
-        throw new TRPCError({ code, message: explainIssues(cause, input, await getRawInput()) });
+        throw toApiError(invalidRequest(cause, input, await getRawInput()));
       throw maySeeSecrets(caller) ? toApiError(result.error) : withoutSecrets(result.error, secrecy);
     })
     .use(({ ctx, next }) => {

@@ -1,3 +1,4 @@
+import { readNumber } from '@countersign/shared/wording';
 import { InvalidArgumentError } from 'commander';
 
 export const RUN_ARGUMENT = ['<run>', "a run's id, or a unique prefix of it"] as const;
@@ -5,10 +6,14 @@ export const RUN_ARGUMENT = ['<run>', "a run's id, or a unique prefix of it"] as
 /** For an option that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-export function parseNumber(text: string): number {
-  if (!/^-?(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError('Expected a number.');
-  return Number(text);
+function numberIn(text: string, whole: boolean): number {
+  const { value, problem } = readNumber(text, { whole });
+  if (problem !== undefined) throw new InvalidArgumentError(`It ${problem}`);
+  return value;
 }
+
+export const parseNumber = (text: string): number => numberIn(text, false);
+export const parseWholeNumber = (text: string): number => numberIn(text, true);
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {

@@ -1,18 +1,23 @@
-import type {
-  Action,
-  AgentCall,
-  Heartbeat,
-  Operation,
-  Run,
-  RunState,
-  RunSummary,
-  StoredEvent,
+import {
+  type Action,
+  type AgentCall,
+  type Effect,
+  GIVING_UP,
+  type Heartbeat,
+  msToDuration,
+  type Operation,
+  type Run,
+  type RunState,
+  type RunSummary,
+  type StoredEvent,
 } from '@countersign/shared';
 import {
   eventSentence,
   formatCost,
   heartbeatFigures,
   heartbeatWarning,
+  limitOf,
+  neededAmounts,
   oneLine,
   runHeadline,
   STATE_LABELS,
@@ -31,8 +36,6 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
 };
 
 const EVIDENCE_LINES = 20;
-/** Actions that are allowed while a run waits for an operator, but do not get it going again. */
-const NON_ANSWERS: Action[] = ['steer', 'pause', 'rerun', 'archive', 'prioritize'];
 
 export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
 
@@ -58,10 +61,14 @@ export function printQuoted(terminal: Terminal, text: string): void {
   for (const line of text.trimEnd().split(/\r\n?|\n/)) terminal.line(styled('dim', '  │ '), line);
 }
 
-function extendFlags({ reason, budgetHit, budget }: Run): string {
-  if (reason === 'checks_failing') return '--fixes 1';
-  if (!budgetHit) return '--rounds 1';
-  return `--${flagName(budgetHit)} ${budget[budgetHit]}`;
+/** The least that a budget needs would be used up at once, so this suggests as much again as the run was allowed. */
+function extendFlags(run: Run): string {
+  const flags = neededAmounts(run.needs).map(([key, least]) => {
+    const limit = limitOf(run, key) ?? 0;
+    const amount = key === 'rounds' || key === 'fixes' ? least : limit + (least > limit ? least : 0);
+    return `--${flagName(key)} ${key === 'time' || key === 'idle' ? msToDuration(amount) : Number(amount.toFixed(6))}`;
+  });
+  return flags.join(' ');
 }
 
 export const flagName = (field: string): string => field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -73,11 +80,9 @@ function commandFor(run: Run, action: Action): string {
     extend: extendFlags(run),
     clear: `${head} ${run.reason === 'checks_failing' ? '--checks-only ' : ''}--reason "…"`,
     revise: '--message "…"',
-    steer: '--message "…"',
-    merge: head,
     'approve-plan': `--hash ${shortHash(run.plan?.hash ?? '')}`,
   };
-  return `countersign ${action} ${run.id} ${flags[action] ?? ''}`.trim();
+  return `countersign ${action} ${run.id} --seen ${run.version} ${flags[action] ?? ''}`.trim();
 }
 
 export function printStatus(out: Terminal, run: RunSummary): void {
@@ -93,8 +98,15 @@ export function printWaysOn(out: Terminal, run: Run): void {
   // Without a sandbox the ways on are no actions on the run, and `printStatus` has given them.
   if (run.state !== 'needs_operator' || run.noSandbox?.worker === null) return;
   out.line('Ways on:');
-  for (const action of run.actions.filter((each) => !NON_ANSWERS.includes(each)))
+  for (const { action, purpose } of [...run.waysOn, GIVING_UP]) {
     out.line(`  ${commandFor(run, action)}`);
+    out.line(styled('dim', `    ${purpose}`));
+  }
+}
+
+export function printEffect(out: Terminal, effect: Effect): void {
+  for (const { text, warns } of effect)
+    out.line(styled(warns ? 'yellow' : undefined, `${warns ? '!' : '-'} ${oneLine(text)}`));
 }
 
 /** Where a run has come to rest, and what can be done about it. */

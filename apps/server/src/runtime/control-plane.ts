@@ -1,4 +1,6 @@
 import type {
+  ActionPreview,
+  ActionReceipt,
   ActionRequest,
   AgentTest,
   AgentView,
@@ -45,7 +47,9 @@ export interface ControlPlane {
 
   submit(request: SubmitRequest, by: string): Promise<Run>;
   /** Gives the run acted on, or for `rerun` the new one. */
-  act(run: string, request: ActionRequest, by: string): Promise<Run>;
+  act(run: string, request: ActionRequest, by: string): Promise<ActionReceipt>;
+  /** What these actions would do, one after the other. None of them is carried out. */
+  preview(actions: { run: string; request: ActionRequest }[], by: string): Promise<ActionPreview[]>;
   resetAgent(name: string, by: string): AgentView;
   /** Makes one small real call. */
   testAgent(name: string): Promise<AgentTest>;

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { type Command, type Decision, decide, submit } from '../core/decision/decide.ts';
+import { Trial } from '../core/effects/trial.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { RunRecord, Submission } from '../core/model/run.ts';
 import type { SharedEvent } from '../core/model/streams.ts';
@@ -50,6 +51,11 @@ export class Dispatcher {
   dispatch(runId: string, command: Command, receipt?: Receipt): void {
     this.commit([this.decide(runId, command)], receipt);
     this.takeTurns();
+  }
+
+  /** For finding out what actions would do now. It must be used up before anything else is decided. */
+  trial(): Trial {
+    return new Trial(this.snapshot(), this.scheduler.copy());
   }
 
   /** Records a fact that belongs to no run. */

@@ -58,7 +58,11 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   return {
     fleet,
     submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
-    act: async (run, request, by) => viewOf(runs.get(await requests.act(run, request, by))),
+    async act(run, request, by) {
+      const { id, effect } = await requests.act(run, request, by);
+      return { ...viewOf(runs.get(id)), effect };
+    },
+    preview: (actions, by) => requests.preview(actions, by),
     resetAgent(name, by) {
       dispatcher.record(agentRestored(agentView(runtime, name).name, by));
       return agentView(runtime, name);

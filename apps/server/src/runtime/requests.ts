@@ -1,6 +1,10 @@
-import type { ActionRequest, SubmitRequest } from '@countersign/shared';
+import type { ActionPreview, ActionRequest, Effect, SubmitRequest } from '@countersign/shared';
 import type { Lookups } from '../core/commands/handler.ts';
+import type { Seen } from '../core/commands/seen.ts';
 import type { Command } from '../core/decision/decide.ts';
+import { effectOf, previewOf } from '../core/effects/effect.ts';
+import type { ActCommand } from '../core/effects/trial.ts';
+import { replay } from '../core/evolve/evolve.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
@@ -19,7 +23,23 @@ const MAX_UNFINISHED_RUNS = 5000;
 /** Before these actions the branch is read, in case someone has committed to it by hand. */
 const RELY_ON_HEAD: ActionRequest['action'][] = ['clear', 'merge', 'revise', 'resume', 'extend', 'reconfigure'];
 
-/** Turns operators' requests into commands, reading first whatever the core may not read itself. Each gives a run's id. */
+/** The run that was acted on, or for a rerun the new one, and what the action did. */
+interface Done {
+  id: string;
+  effect: Effect;
+}
+
+const RESUMED_BY_ITSELF: Effect = [
+  { text: 'New settings or a new commit had settled the question, so there was nothing to resume.', warns: false },
+];
+
+/** What a preview says of a request that would be refused. Anything else that was thrown is a fault. */
+function refused(id: string, error: unknown): ActionPreview {
+  if (!(error instanceof Refusal)) throw error;
+  return { id, refusal: error.message, effect: [], acceptedFindings: [], after: null };
+}
+
+/** Turns operators' requests into commands, reading first whatever the core may not read itself. */
 export class Requests {
   private readonly locks = new Locks();
 
@@ -40,14 +60,35 @@ export class Requests {
     return this.runtime.store.receipts.has(['submit'], requestId);
   }
 
-  async act(name: string, request: ActionRequest, by: string): Promise<string> {
+  async act(name: string, request: ActionRequest, by: string): Promise<Done> {
     const { runs, receipts } = this.runtime.store;
     const id = runs.resolve(name);
-    return receipts.once([request.action, id], request, (receiptFor) => {
+    // A receipt that 0.1.0 stored holds only the id.
+    const done = await receipts.once<Done | string>([request.action, id], request, (receiptFor) => {
       if (request.action === 'rerun') return this.rerun(id, request, by, receiptFor);
-      const work = (): Promise<string> => this.actOn(id, request, by, receiptFor);
-      // What these read of the run must still be true when they act. The others, such as stop, never wait.
-      return RELY_ON_HEAD.includes(request.action) ? this.locks.exclusive(id, work) : work();
+      return this.inTurn(id, request, () => this.actOn(id, request, by, receiptFor));
+    });
+    return typeof done === 'string' ? { id: done, effect: [] } : done;
+  }
+
+  /** What these actions would do, one after the other. Like them, it first notices commits that were made by hand. */
+  async preview(actions: { run: string; request: ActionRequest }[], by: string): Promise<ActionPreview[]> {
+    const prepared: ({ id: string; command: ActCommand } | ActionPreview)[] = [];
+    for (const { run, request } of actions) {
+      const id = this.runtime.store.runs.resolve(run);
+      try {
+        prepared.push({ id, command: await this.inTurn(id, request, () => this.commandFor(id, request, by)) });
+      } catch (error) {
+        prepared.push(refused(id, error));
+      }
+    }
+    const trial = this.runtime.dispatcher.trial();
+    return prepared.map((each) => {
+      try {
+        return 'command' in each ? previewOf(trial.act(each.id, each.command)) : each;
+      } catch (error) {
+        return refused(each.id, error);
+      }
     });
   }
 
@@ -74,16 +115,43 @@ export class Requests {
     });
   }
 
-  private async actOn(id: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<string>): Promise<string> {
-    const { runs, dispatcher } = this.runtime;
-    const before = runs.get(id).flow.announced.state;
+  /** What some actions read of the run must still be true when they act. The others, such as stop, never wait. */
+  private inTurn<T>(id: string, { action }: ActionRequest, work: () => Promise<T>): Promise<T> {
+    return RELY_ON_HEAD.includes(action) ? this.locks.exclusive(id, work) : work();
+  }
+
+  private async commandFor(id: string, request: ActionRequest, by: string): Promise<ActCommand> {
+    const { runs } = this.runtime;
     const lookups = await this.lookUp(runs.get(id), request);
     if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
+    return { type: 'act', request, by, lookups: { ...lookups, seen: this.seenIn(id, request) } };
+  }
+
+  /** A run's version is the number of its events, so the log holds every version that anyone has seen. */
+  private seenIn(id: string, { seen }: ActionRequest): Seen | undefined {
+    if (seen === undefined) return undefined;
+    const run = this.runtime.runs.get(id);
+    if (seen === run.version) return { run, since: [] };
+    if (seen > run.version)
+      throw new Refusal(
+        'conflict',
+        `The run is at version ${run.version}, and has had no version ${seen}. Read it again.`,
+      );
+    const events = this.runtime.store.log.ofRun(id);
+    return { run: replay(events.slice(0, seen)), since: events.slice(seen) };
+  }
+
+  private async actOn(id: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const { runs, dispatcher } = this.runtime;
+    const before = runs.get(id).flow.announced.state;
+    const command = await this.commandFor(id, request, by);
     // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
-    const resumed =
-      request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before;
-    if (!resumed) dispatcher.dispatch(id, { type: 'act', request, by, lookups }, receiptFor(id));
-    return id;
+    if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before)
+      return { id, effect: RESUMED_BY_ITSELF };
+    // Nothing is decided between the trial and the action, so the one says what the other does.
+    const done = { id, effect: effectOf(dispatcher.trial().act(id, command)) };
+    dispatcher.dispatch(id, command, receiptFor(done));
+    return done;
   }
 
   private async start(
@@ -102,14 +170,16 @@ export class Requests {
     return submission.id;
   }
 
-  private rerun(runId: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<string>): Promise<string> {
+  private async rerun(runId: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const command = await this.commandFor(runId, request, by);
+    const effect = effectOf(this.runtime.dispatcher.trial().act(runId, command));
     const run = this.runtime.runs.get(runId);
     // The base is named, so that the new run does not follow the user's checkout to another branch.
     const base = run.request.base ?? run.baseRef ?? undefined;
     const leavesOut = run.flow.announced.reason === 'dependency_rejected';
     const after = run.after.filter((id) => !leavesOut || !this.holdsRejectedWork(id));
     const again = { ...run.request, repo: run.repo, base, after };
-    return this.start(again, by, receiptFor, { runId, command: { type: 'act', request, by, lookups: {} } });
+    return { id: await this.start(again, by, (id) => receiptFor({ id, effect }), { runId, command }), effect };
   }
 
   private holdsRejectedWork(runId: string): boolean {

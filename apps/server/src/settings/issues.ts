@@ -1,6 +1,8 @@
+import type { FieldProblem } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
+import { Refusal } from '../core/model/refusal.ts';
 import { isMapping, type KeyPath, keysOf, schemaAt } from './schema-walk.ts';
 
 /** One thing wrong with a document, and where. The message names the key itself. */
@@ -108,4 +110,31 @@ export function listMessages(messages: string[]): string {
 /** Says what is wrong with a request, naming each key and the nearest valid name. */
 export function explainIssues(error: z.ZodError, schema: z.ZodType, input?: unknown): string {
   return listMessages(problemsOf(error, schema, input).map(({ message }) => message));
+}
+
+/** What is wrong with a field, in words that read on from its label. */
+function fieldProblem(issue: z.core.$ZodIssue, value: unknown): string {
+  if (issue.code === 'too_small' || issue.code === 'too_big') {
+    const [bound, inclusive, exclusive] =
+      issue.code === 'too_small' ? [issue.minimum, 'at least', 'more than'] : [issue.maximum, 'at most', 'less than'];
+    const size = `${issue.inclusive === false ? exclusive : inclusive} ${bound.toLocaleString('en-US')}`;
+    if (issue.origin === 'string') return value === '' ? 'must not be empty.' : `must be ${size} characters long.`;
+    return issue.origin === 'array' ? `must have ${size} entries.` : `must be ${size}.`;
+  }
+  if (issue.code === 'invalid_type' && (value === undefined || value === null)) return 'must be given.';
+  return describeIssue(issue, value).replace(/^expected/, 'must be');
+}
+
+/** Refuses a request that does not fit its schema. */
+export function invalidRequest(error: z.ZodError, schema: z.ZodType, input: unknown): Refusal {
+  const fields = error.issues
+    .filter(({ code, path }) => path.length > 0 && code !== 'unrecognized_keys')
+    .slice(0, MAX_SHOWN)
+    .map(
+      (issue): FieldProblem => ({
+        field: dotted(issue.path),
+        problem: fieldProblem(issue, valueAt(input, issue.path)),
+      }),
+    );
+  return new Refusal('invalid', explainIssues(error, schema, input), fields);
 }

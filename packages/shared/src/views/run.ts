@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Extension } from '../requests.ts';
 import { Budget, RunSettings } from '../settings/run.ts';
 import {
   Action,
@@ -34,6 +35,9 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
+export const Needs = z.partialRecord(Extension.keyof(), z.number()).describe('Durations are in milliseconds.');
+export type Needs = z.infer<typeof Needs>;
+
 export const RunSummary = z.object({
   id: z.string(),
   version: z.int().describe('Grows with every change to the run.'),
@@ -62,12 +66,14 @@ export const RunSummary = z.object({
   rounds: z
     .object({ lens: Lens.nullable(), used: z.int(), limit: z.int() })
     .describe('How often the lens nearest its ceiling has asked for changes, and may.'),
+  ruling: Adjudication.shape.outcome.nullable().describe("The adjudicators' word on the head, or on the plan."),
   fixes: z.object({ used: z.int(), limit: z.int() }),
   verification: z.object({ head: z.string(), status: CheckStatus }).nullable(),
   usage: Usage.describe('Of the calls that have ended. Heartbeats carry the live ones.'),
   budget: Budget,
   budgetHit: BudgetKey.nullable().describe('The limit behind the reason `budget`.'),
   noSandbox: NoSandbox.nullable().describe('Set when that is what lies behind the reason `setup_failed`.'),
+  needs: Needs.nullable().describe('Where limits are behind the question, what to add for the run to go on.'),
   workingMs: z.number().describe('Working time up to `workingSince`.'),
   workingSince: Time.nullable().describe('Set while a step is live.'),
   liveSteps: z.array(z.string()).describe('Their ids. Only their heartbeats add to `usage`.'),
@@ -98,6 +104,9 @@ export const Run = RunSummary.extend({
   warnings: z.array(z.string()),
   unconfined: z.boolean().describe('A step of the run was started without a sandbox.'),
   evidence: z.string().nullable().describe("The output or the agent's words behind the current question."),
+  waysOn: z
+    .array(z.object({ action: Action, purpose: z.string() }))
+    .describe('The actions that answer the current question and are possible now, best first.'),
   heads: z
     .array(z.object({ head: z.string(), stepId: z.string().nullable(), at: Time }))
     .describe('Each head after the base.'),

@@ -6,6 +6,7 @@ import {
   ACTION_PAST_TENSE,
   CHECK_LABELS,
   COVER_LABELS,
+  checkName,
   EXIT_LABELS,
   LENS_LABELS,
   REASON_LABELS,
@@ -51,7 +52,7 @@ function describe(event: StoredEvent): string {
     case 'fallback_unavailable':
       return `No agent is left ${workOf(event)}${event.resumeAt ? '; waiting for one to come back' : ''}`;
     case 'verify_step':
-      return `Check ${lowerFirst(CHECK_LABELS[event.status])} at ${shortHash(event.head)}: ${event.command}`;
+      return `Check ${lowerFirst(CHECK_LABELS[event.status])} at ${shortHash(event.head)}: ${checkName(event.command)}`;
     case 'review_decision':
       return `${agentName(event)} ${event.verdict === 'approve' ? 'approved' : 'asked for changes'} in round ${event.round} of ${lowerFirst(LENS_LABELS[event.lens])}`;
     case 'adjudication':

@@ -4,6 +4,7 @@ import type { Telemetry } from '../views/steps.ts';
 
 const DOLLARS = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
+const LIST = new Intl.ListFormat('en-GB');
 const TIMES = ['no times', 'once', 'twice', 'three times', 'four times', 'five times'];
 
 /** An unknown cost is never shown as zero, and neither is a tiny one. */
@@ -67,6 +68,11 @@ export function clip(text: string, length: number): string {
   if (text.length <= length) return text;
   const kept = text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '');
   return `${kept.trimEnd()}…`;
+}
+
+/** `a, b and c`. */
+export function formatList(items: string[]): string {
+  return LIST.format(items);
 }
 
 export function formatTimes(count: number): string {

@@ -164,6 +164,17 @@ export const CHECK_LABELS: Record<CheckStatus, string> = {
   skipped: 'Skipped',
 };
 
+const BUILT_IN_CHECKS = new Map([
+  ['outputs', 'Required files exist'],
+  ['protect', 'Protected files are unchanged'],
+  ['keepTests', 'No test was deleted'],
+  ['conflicts', 'No conflict markers are left'],
+  ['mergeQueue', 'These files have not failed in the merge queue'],
+]);
+
+/** A check's command, or for one of Countersign's own checks what it makes sure of. */
+export const checkName = (command: string): string => BUILT_IN_CHECKS.get(command) ?? command;
+
 export const BUDGET_LABELS: Record<BudgetKey, string> = {
   usd: 'Cost',
   tokens: 'Tokens',

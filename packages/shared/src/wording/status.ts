@@ -1,12 +1,13 @@
 import type { RunSummary } from '../views/run.ts';
+import type { Action } from '../vocabulary.ts';
 import { formatTimes, lowerFirst } from './format.ts';
-import { BASIS_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
+import { ACTION_LABELS, BASIS_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
 
 /** What is going on with a run, in a few words. `detail` holds the server's fuller sentence. */
 export function runHeadline(run: RunSummary): string {
   if (run.stopping) return 'Stopping';
   if (run.reason === 'review_ceiling' && run.rounds.used > 0)
-    return `Reviewer asked for changes ${formatTimes(run.rounds.used)}`;
+    return `Reviewer asked for changes ${formatTimes(run.rounds.used)}${run.ruling === 'rejected' ? ', and an adjudicator agreed' : ''}`;
   if (run.reason === 'budget' && run.budgetHit)
     return `Reached its limit for ${lowerFirst(BUDGET_LABELS[run.budgetHit])}`;
   if (run.noSandbox) return 'No sandbox works';
@@ -14,4 +15,9 @@ export function runHeadline(run: RunSummary): string {
   if (run.state === 'running') return STAGE_LABELS[run.stage];
   if (run.state === 'ready' && run.basis) return BASIS_LABELS[run.basis];
   return STATE_LABELS[run.state];
+}
+
+/** What an action is called for this run: a revision that answers the agent's question is an answer. */
+export function actionLabel(action: Action, run: RunSummary): string {
+  return action === 'revise' && run.reason === 'agent_blocked' ? 'Answer' : ACTION_LABELS[action];
 }

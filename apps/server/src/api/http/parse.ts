@@ -1,10 +1,9 @@
 import type { z } from 'zod';
-import { Refusal } from '../../core/model/refusal.ts';
-import { explainIssues } from '../../settings/issues.ts';
+import { invalidRequest } from '../../settings/issues.ts';
 
 /** Validates the input of a route that is no procedure, with the same wording. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input ?? {});
-  if (!result.success) throw new Refusal('invalid', explainIssues(result.error, schema, input));
+  if (!result.success) throw invalidRequest(result.error, schema, input);
   return result.data;
 }

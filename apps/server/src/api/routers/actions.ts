@@ -1,13 +1,23 @@
-import { ACTION_REQUESTS, type Action, type ActionBody, type ActionRequest, Run } from '@countersign/shared';
+import {
+  ACTION_REQUESTS,
+  Action,
+  type ActionBody,
+  ActionPreview,
+  ActionReceipt,
+  type ActionRequest,
+} from '@countersign/shared';
 import type { TRPCMutationProcedure } from '@trpc/server';
 import { z } from 'zod';
-import { type Meta, route } from '../procedure.ts';
+import { parseInput } from '../http/parse.ts';
+import { type Meta, Repeatable, route } from '../procedure.ts';
+
+const MAX_PREVIEWS = 5000;
 
 export const OfRun = z.strictObject({ id: z.string().min(1).describe("A run's id, or a unique prefix of it.") });
 
 type ActionProcedure<A extends Action> = TRPCMutationProcedure<{
   input: z.input<typeof OfRun> & ActionBody<A>;
-  output: Run;
+  output: ActionReceipt;
   meta: Meta;
 }>;
 
@@ -18,7 +28,7 @@ function action<A extends Action>(name: A, summary: string, { mcp = false } = {}
     mcp,
     summary,
     input,
-    output: Run,
+    output: ActionReceipt,
   }).mutation(({ ctx, input: { id, ...body } }) =>
     ctx.plane.act(id, { action: name, ...body } as ActionRequest, ctx.caller.name),
   );
@@ -26,7 +36,25 @@ function action<A extends Action>(name: A, summary: string, { mcp = false } = {}
   return procedure as unknown as ActionProcedure<A>;
 }
 
+const PlannedAction = z
+  .looseObject({ ...OfRun.shape, action: Action })
+  .describe("A run, an action, and the fields that the action's own route takes.");
+
+const preview = route('POST', '/runs/preview', {
+  role: 'operator',
+  summary: 'Say what actions would do, one after the other, without doing them',
+  input: Repeatable.extend({ actions: z.array(PlannedAction).min(1).max(MAX_PREVIEWS) }),
+  output: z.object({ previews: z.array(ActionPreview) }),
+}).mutation(async ({ ctx, input }) => {
+  const planned = input.actions.map(({ id, action, ...body }) => ({
+    run: id,
+    request: { action, ...parseInput(ACTION_REQUESTS[action], body) } as ActionRequest,
+  }));
+  return { previews: await ctx.plane.preview(planned, ctx.caller.name) };
+});
+
 export const actions = {
+  preview,
   stop: action('stop', "End the run's processes, keeping their work", { mcp: true }),
   extend: action('extend', 'Add to budgets, review rounds or fix attempts'),
   clear: action('clear', 'Let one head go on, on the record'),

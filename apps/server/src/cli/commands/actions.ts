@@ -1,13 +1,14 @@
-import { ACTION_REQUESTS, Action, type LineComment, type Run } from '@countersign/shared';
+import { ACTION_REQUESTS, Action, type ActionPreview, type ActionReceipt, type LineComment } from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
+import { Refusal } from '../../core/model/refusal.ts';
 import { explainIssues } from '../../settings/issues.ts';
 import { bare } from '../../settings/schema-walk.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
-import { collect, parseNumber, RUN_ARGUMENT } from '../options.ts';
+import { collect, parseNumber, parseWholeNumber, RUN_ARGUMENT } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
-import { flagName, printStatus } from '../run-text.ts';
+import { flagName, printEffect, printStatus } from '../run-text.ts';
 
 const SUMMARIES: Record<Action, string> = {
   stop: "end a run's processes, keeping their work",
@@ -50,7 +51,8 @@ function optionFor(flag: string, field: z.ZodType): Option {
     .replace(/\.$/, '')
     .replace('full hash', `hash, or its first ${SHORTEST_HASH} digits,`);
   if (type instanceof z.ZodBoolean) return new Option(`--${flag}`, help);
-  if (type instanceof z.ZodNumber) return new Option(`--${flag} <number>`, help).argParser(parseNumber);
+  if (type instanceof z.ZodNumber)
+    return new Option(`--${flag} <number>`, help).argParser(type.isInt ? parseWholeNumber : parseNumber);
   return new Option(`--${flag} <text>`, help).makeOptionMandatory(!field.safeParse(undefined).success);
 }
 
@@ -69,9 +71,9 @@ function completeHash(typed: unknown, current: string | undefined): unknown {
   return current?.startsWith(typed) ? current : typed;
 }
 
-type Flags = Record<string, unknown> & { set?: string[] };
+type Flags = Record<string, unknown> & { set?: string[]; dryRun?: boolean };
 
-async function act(cli: Cli, action: Action, id: string, { set, comment, ...flags }: Flags): Promise<Run> {
+async function bodyOf(cli: Cli, action: Action, id: string, { set, comment, ...flags }: Flags): Promise<object> {
   const schema: z.ZodObject = ACTION_REQUESTS[action];
   const typed = {
     ...flags,
@@ -84,9 +86,27 @@ async function act(cli: Cli, action: Action, id: string, { set, comment, ...flag
   const api = await cli.api();
   if ('head' in body) body.head = completeHash(body.head, (await api.runs.get.query({ id })).head);
   if ('hash' in body) body.hash = completeHash(body.hash, (await api.runs.get.query({ id })).plan?.hash);
-  const procedure = api.runs[action === 'approve-plan' ? 'approvePlan' : action];
-  // The body has just passed this action's own schema, which the compiler cannot follow through the table.
-  return procedure.mutate({ id, ...body } as never);
+  return body;
+}
+
+async function act(cli: Cli, action: Action, id: string, body: object): Promise<void> {
+  const procedure = (await cli.api()).runs[action === 'approve-plan' ? 'approvePlan' : action];
+  // The body has passed this action's own schema, which the compiler cannot follow through the table.
+  const receipt: ActionReceipt = await procedure.mutate({ id, ...body } as never);
+  cli.report(receipt, (out) => {
+    printStatus(out, receipt);
+    printEffect(out, receipt.effect);
+  });
+}
+
+async function preview(cli: Cli, action: Action, id: string, body: object): Promise<void> {
+  const { previews } = await (await cli.api()).runs.preview.mutate({ actions: [{ ...body, id, action }] });
+  const [found] = previews as [ActionPreview];
+  if (found.refusal !== null) throw new Refusal('conflict', found.refusal);
+  cli.report(found, (out) => {
+    out.line('Nothing was done. Without --dry-run:');
+    printEffect(out, found.effect);
+  });
 }
 
 /** One command for each action, with the fields of its request as flags. */
@@ -96,10 +116,10 @@ export const addActions: AddCommand = (program, cli) => {
       .command(action)
       .description(SUMMARIES[action])
       .argument(...RUN_ARGUMENT)
-      .action(async (id: string, flags: Flags) => {
-        const run = await act(cli, action, id, flags);
-        cli.report(run, (out) => printStatus(out, run));
+      .action(async (id: string, { dryRun, ...flags }: Flags) => {
+        await (dryRun ? preview : act)(cli, action, id, await bodyOf(cli, action, id, flags));
       });
     addFlags(command, ACTION_REQUESTS[action].shape);
+    command.option('--dry-run', 'say what this would do, and do nothing');
   }
 };

@@ -4,6 +4,7 @@ import {
   agentName,
   assumedCostNoteFor,
   CHECK_LABELS,
+  checkName,
   clip,
   EXIT_LABELS,
   FINDING_LABELS,
@@ -45,6 +46,7 @@ function summaryRows(run: Run): string[][] {
     ['Cost', `${formatCost(usage)}${limit}; ${plural(usage.calls, 'call')}; ${tokens}`],
     ['No price', assumedCostNoteFor(run.steps)],
     ['Resumes', run.resumeAt ? new Date(run.resumeAt).toLocaleString() : ''],
+    ['Version', String(run.version)],
     ['Actions', run.actions.join(', ')],
   ].filter(([, value]) => value);
 }
@@ -79,7 +81,7 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
       .map(({ status, flaky, durationMs, command }) => [
         `${CHECK_LABELS[status]}${flaky ? ' (flaky)' : ''}`,
         formatElapsed(durationMs),
-        command,
+        checkName(command),
       ]),
     Reviews: run.reviews.map(({ lens, round, head, agent, standsInFor, verdict }) => [
       `${LENS_LABELS[lens]} ${round}`,

@@ -1,9 +1,10 @@
-import { Action, type ActionRequest, type QuestionReason, waysOn } from '@countersign/shared';
+import { Action, type ActionRequest, type Run } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isReleasing, type RunStatus, statusOf } from '../model/status.ts';
+import { waysOnOf } from '../policy/ways-on.ts';
 import { approvePlan } from './approve-plan.ts';
 import { clear } from './clear.ts';
 import { archive, pause, prioritize, reject, rerun, resume, steer, stop } from './control.ts';
@@ -12,6 +13,7 @@ import { extend } from './extend.ts';
 import type { Handler, Lookups } from './handler.ts';
 import { reconfigure } from './reconfigure.ts';
 import { revise } from './revise.ts';
+import { changeSince, withLaterAction } from './seen.ts';
 
 const HANDLERS: { [A in Action]: Handler<A> } = {
   merge,
@@ -37,16 +39,21 @@ function obstacleTo(action: Action, run: RunRecord, status: RunStatus): string |
     : "The run's worktree is being pruned. Try again in a moment.";
 }
 
+export const possibleWaysOn = (run: RunRecord, status: RunStatus): Run['waysOn'] =>
+  waysOnOf(run, status).filter(({ action }) => obstacleTo(action, run, status) === null);
+
 export function possibleActions(run: RunRecord, status: RunStatus): Action[] {
-  const first = status.state === 'needs_operator' ? waysOn(status.reason as QuestionReason) : [];
+  const first = waysOnOf(run, status).map(({ action }) => action);
   return [...new Set([...first, ...Action.options])].filter((action) => obstacleTo(action, run, status) === null);
 }
 
 export function applyAction(c: Recorder, request: ActionRequest, by: string, lookups: Lookups): void {
   const { action } = request;
-  const obstacle = obstacleTo(action, c.run, statusOf(c.run));
-  if (obstacle !== null) throw new Refusal('conflict', obstacle);
+  const { seen } = lookups;
   const handler = HANDLERS[action] as Handler<Action>;
+  const change = seen && changeSince(seen, c.run, handler.reliesOn);
+  const obstacle = change ?? obstacleTo(action, c.run, statusOf(c.run));
+  if (obstacle !== null) throw new Refusal('conflict', withLaterAction(obstacle, seen));
   const detail = handler.describe?.(c.run, request, lookups);
   c.emit({
     type: 'operator_action',

@@ -12,6 +12,7 @@ function obstacle(run: RunRecord): string | null {
 
 /** An approval is an operator's clearance of the plan's hash. */
 export const approvePlan: Handler<'approve-plan'> = {
+  reliesOn: ['plan', 'question', 'objections', 'settings'],
   obstacle: (run) => obstacleIfEnded(run) ?? obstacle(run),
   describe: (_, { hash }) => `Plan ${shortHash(hash)}`,
   apply(c, { hash, reason }, by) {

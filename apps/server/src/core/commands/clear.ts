@@ -49,6 +49,7 @@ function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'cle
 }
 
 export const clear: Handler<'clear'> = {
+  reliesOn: ['head', 'question', 'objections', 'settings'],
   obstacle: (run, status) => obstacleIfEndedOrReady(run, status) ?? obstacle(run, status),
   apply(c, body, by) {
     const { head } = c.run;

@@ -19,6 +19,7 @@ const byWhomAndWhy = (what: string, by: string, reason: string | undefined): str
   `${what} by ${by}${reason ? `: ${reason}` : '.'}`;
 
 export const stop: Handler<'stop'> = {
+  reliesOn: [],
   obstacle: (run, status) =>
     obstacleIfEndedOrReady(run, status) ??
     (run.operator.control === 'stopped' ? 'The run has already been stopped.' : null),
@@ -29,6 +30,7 @@ export const stop: Handler<'stop'> = {
 };
 
 export const reject: Handler<'reject'> = {
+  reliesOn: ['question', 'standing'],
   obstacle: obstacleIfEnded,
   apply(c, { reason }, by) {
     c.emit({ type: 'control_changed', control: 'rejected', detail: byWhomAndWhy('Rejected', by, reason) });
@@ -37,6 +39,7 @@ export const reject: Handler<'reject'> = {
 };
 
 export const pause: Handler<'pause'> = {
+  reliesOn: [],
   obstacle: (run, { state }) =>
     run.operator.control === 'active' && !RESTING_STATES.includes(state)
       ? null
@@ -64,6 +67,7 @@ function goOnWithoutSubmoduleWork(c: Recorder): void {
 }
 
 export const resume: Handler<'resume'> = {
+  reliesOn: ['question', 'standing', 'settings'],
   obstacle: (run, status) => obstacleIfEnded(run) ?? whyNotResume(run, status),
   apply(c, _, by) {
     const { state, reason } = statusOf(c.run);
@@ -78,6 +82,7 @@ export const resume: Handler<'resume'> = {
 };
 
 export const steer: Handler<'steer'> = {
+  reliesOn: [],
   obstacle: (run, status) =>
     obstacleIfEndedOrReady(run, status) ??
     (isLanding(run) ? 'The run is being merged, so no writer would hear this. Stop it first.' : null),
@@ -86,6 +91,7 @@ export const steer: Handler<'steer'> = {
 };
 
 export const prioritize: Handler<'prioritize'> = {
+  reliesOn: [],
   obstacle: (_, { state }) =>
     ['queued', 'waiting', 'paused'].includes(state)
       ? null
@@ -95,6 +101,7 @@ export const prioritize: Handler<'prioritize'> = {
 };
 
 export const archive: Handler<'archive'> = {
+  reliesOn: ['head', 'question', 'standing'],
   obstacle(run, { state }) {
     if (run.operator.archived) return 'The run is already archived.';
     return RESTING_STATES.includes(state) ? null : 'Only a run at rest can be archived. Stop it first.';
@@ -109,4 +116,4 @@ export const archive: Handler<'archive'> = {
 };
 
 /** The runtime submits the new run; this only puts the request on the old one's record. */
-export const rerun: Handler<'rerun'> = { obstacle: () => null, apply: () => undefined };
+export const rerun: Handler<'rerun'> = { reliesOn: ['question'], obstacle: () => null, apply: () => undefined };

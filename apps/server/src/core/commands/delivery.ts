@@ -11,6 +11,7 @@ import { withdrawnWork } from '../policy/dependencies.ts';
 import { cancelSteps, type Handler, isWriting, restart } from './handler.ts';
 
 export const merge: Handler<'merge'> = {
+  reliesOn: ['head', 'settings'],
   obstacle(run, { state }) {
     if (state !== 'ready') return 'Only a ready run can be merged.';
     return run.baseRef === null ? 'The run did not start from a branch, so there is none to merge into.' : null;

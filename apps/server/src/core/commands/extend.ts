@@ -1,9 +1,10 @@
 import { BudgetKey, durationToMs, Extension } from '@countersign/shared';
-import { formatUsd, plural } from '@countersign/shared/wording';
+import { formatUsd, limitName, plural } from '@countersign/shared/wording';
 import { currentPiece } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { AddedLimits, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
+import { needsOf } from '../policy/needs.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
 import { gateLimit } from '../policy/task-gates.ts';
 import { type Handler, obstacleIfEndedOrReady, restart } from './handler.ts';
@@ -42,18 +43,20 @@ function amounts(run: RunRecord, extension: Extension): Partial<AddedLimits> {
   if (Object.keys(added).length === 0) throw new Refusal('invalid', `Say what to add: any of ${KEYS.join(', ')}.`);
   const unlimited = BudgetKey.options.find((key) => key in added && run.settings.budget[key] === null);
   if (unlimited)
-    throw new Refusal('invalid', `This run has no ${unlimited} limit to extend. Use reconfigure to set one.`);
+    throw new Refusal('invalid', `This run has no ${limitName(unlimited)} to extend. Reconfigure it to set one.`);
   return added;
 }
 
 export const extend: Handler<'extend'> = {
+  reliesOn: ['limits'],
   obstacle: obstacleIfEndedOrReady,
   describe: (_, body) => KEYS.flatMap((key) => (body[key] === undefined ? [] : WORDS[key](body[key]))).join(', '),
   apply(c, body) {
-    const { budgetHit } = statusOf(c.run);
+    const status = statusOf(c.run);
+    const heldBy = needsOf(c.run, status)?.idle ? 'idle' : status.budgetHit;
     const added = amounts(c.run, body);
     c.emit({ type: 'limits_extended', added });
     if (added.rounds && c.run.review.rounds.at(-1)?.stall === 'final') c.emit({ type: 'stall_noted', stall: 'none' });
-    if (budgetHit !== null && budgetHit in added) restart(c);
+    if (heldBy !== null && heldBy in added) restart(c);
   },
 };

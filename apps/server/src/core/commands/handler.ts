@@ -3,15 +3,20 @@ import type { Recorder } from '../decision/flow.ts';
 import type { Configuration, RunRecord } from '../model/run.ts';
 import { liveSteps, type RunStatus } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
+import type { AspectName, Seen } from './seen.ts';
 
 /** What the runtime found out for an action, since the core reads nothing itself. */
 export interface Lookups {
   configuration?: Configuration;
   /** The highest priority among the runs that wait for a slot. */
   topPriority?: number;
+  /** The run at the version that the request names. */
+  seen?: Seen;
 }
 
 export interface Handler<A extends Action> {
+  /** What must still be as the operator saw it. Unless given, everything must. */
+  reliesOn?: AspectName[];
   /** Why the action is not possible now. This is also what decides the run's `actions`. */
   obstacle(run: RunRecord, status: RunStatus): string | null;
   /** What goes on the record beside who and why. */

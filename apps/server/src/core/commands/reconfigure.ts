@@ -12,6 +12,7 @@ function configurationIn({ configuration }: Lookups): Configuration {
 }
 
 export const reconfigure: Handler<'reconfigure'> = {
+  reliesOn: ['settings'],
   obstacle: obstacleIfEnded,
   describe(run, _, lookups) {
     const versions = [run.settings, configurationIn(lookups).settings] as const;

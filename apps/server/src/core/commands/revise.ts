@@ -12,6 +12,7 @@ function obstacle(run: RunRecord): string | null {
 }
 
 export const revise: Handler<'revise'> = {
+  reliesOn: ['head', 'plan', 'question'],
   obstacle: (run) => obstacleIfEnded(run) ?? obstacle(run),
   describe: (_, { message }) => message,
   apply(c, { message, comments = [] }, by) {

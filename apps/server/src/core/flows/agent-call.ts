@@ -5,6 +5,7 @@ import type { HoldReason } from '../model/position.ts';
 import { type AgentOrder, type AgentStep, type Call, exitOf, isOpen } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
 import { overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
+import { isNewRework } from '../policy/assignments.ts';
 import { limitsOf, outOfBudget, perCallQuestion, tooLittleForRework, usageOf } from '../policy/budget.ts';
 import { chooseAgent } from '../policy/choice.ts';
 import { noteFallback } from '../policy/fallbacks.ts';
@@ -111,8 +112,7 @@ function waitForOtherSeats(c: C, last: AgentStep | undefined): HoldReason | null
 }
 
 function overBudget(c: C): HoldReason | null {
-  const { assignment, assignmentBegun } = c.run.work;
-  const newRework = !assignmentBegun && (assignment?.cause === 'review' || assignment?.cause === 'revision');
+  const newRework = isNewRework(c.run);
   const over = outOfBudget(c.run) ?? (newRework ? tooLittleForRework(c.run) : null);
   const announced = c.held?.state === 'needs_operator' && c.held.detail === over?.detail;
   if (newRework && !announced && (over?.budgetHit === 'usd' || over?.budgetHit === 'tokens')) {

@@ -1,5 +1,5 @@
-import { plural } from '@countersign/shared/wording';
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
+import { behindInMergeQueue } from '../policy/admission.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
 import { mergeIsDue } from '../policy/merging.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -9,7 +9,7 @@ type Stages = { land: OperationResult; catchUp: OperationResult };
 /** Lands the head on its base, one run of a repository at a time. A run that cannot land leaves the queue to catch up. */
 export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
   start(c: FlowContext): FlowMove<Stages, null> {
-    const { baseRef, id } = c.run;
+    const { baseRef } = c.run;
     if (!mayDeliver(c) || !mergeIsDue(c.run) || c.run.settings.deliver === 'pull_request') return done(null);
     c.enter('deliver');
     if (baseRef === null)
@@ -21,11 +21,8 @@ export const mergeQueue = flow<null, Stages, null>('mergeQueue', {
       );
     const joins = c.run.merge.queuedAt === null;
     if (joins) c.emit({ type: 'merge_queued' });
-    // The queue is as it was before this decision, so it may still list this run for a merge that has just ended.
-    const place = joins ? -1 : c.world.mergeQueue.indexOf(id);
-    const ahead = place < 0 ? c.world.mergeQueue.filter((other) => other !== id).length : place;
-    if (ahead > 0) return hold({ state: 'queued', detail: `In the merge queue, behind ${plural(ahead, 'run')}.` });
-    return to('land', operation({ kind: 'merge', into: baseRef }));
+    const behind = behindInMergeQueue(c, joins);
+    return behind ? hold(behind) : to('land', operation({ kind: 'merge', into: baseRef }));
   },
   after: {
     land(_, outcome) {

@@ -1,7 +1,7 @@
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, step, to } from '../decision/flow.ts';
 import type { AbortedResult, StepResult } from '../model/results.ts';
 import type { OperationOrder, Step } from '../model/steps.ts';
-import { whyNoStepMayStart } from '../policy/admission.ts';
+import { behindInMergeQueue, whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
 import { stepsInSeries } from '../policy/tries.ts';
@@ -38,7 +38,9 @@ function next(c: C): Next {
     const reason = c.input.kind === 'prepare' ? 'setup_failed' : 'internal_error';
     return ask(question(reason, `A step could not run: ${last.message} Resume once that is mended.`));
   }
-  const why = (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? whyNoStepMayStart(c);
+  // While a merge waited for a slot or was stopped, another run may have moved ahead of it.
+  const behind = c.input.kind === 'merge' ? behindInMergeQueue(c) : null;
+  const why = behind ?? (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? whyNoStepMayStart(c);
   return why ? hold(why) : to('try', step(c.input));
 }
 

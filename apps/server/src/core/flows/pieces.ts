@@ -1,5 +1,5 @@
 import { done, type FlowContext, type FlowMove, flow, to } from '../decision/flow.ts';
-import { currentPiece, pieceIds, plannedTask as taskNamed } from '../model/pieces.ts';
+import { currentPiece, pieceIds, reviewsEachPiece, plannedTask as taskNamed } from '../model/pieces.ts';
 import { assign } from '../policy/assignments.ts';
 import { checklistStep } from './checklist-step.ts';
 import { plannedTask } from './planned-task.ts';
@@ -16,8 +16,7 @@ export const pieces = flow<null, Stages, null>('pieces', {
     write: () => to('check', work({ until: 'verified' })),
     check(c) {
       const piece = currentPiece(c.run);
-      const wanted = c.run.mode === 'planned' || (c.run.request.reviewLevel ?? 0) >= 2;
-      return piece && wanted && piece.from !== c.run.head
+      return piece && reviewsEachPiece(c.run) && piece.from !== c.run.head
         ? to('review', review({ lens: 'task', task: piece.id }))
         : finish(c);
     },

@@ -1,4 +1,4 @@
-import { clip, plural } from '@countersign/shared/wording';
+import { checkName, clip, plural } from '@countersign/shared/wording';
 import {
   ask,
   done,
@@ -186,7 +186,7 @@ function check(c: C): Next {
   const failure = firstFailure(checksAtHead(c.run));
   return verification.status === 'error'
     ? ask(cannotStart(failure))
-    : fix(c, 'checks', `The check \`${failure?.command}\` fails`, failure?.output);
+    : fix(c, 'checks', `The check \`${checkName(failure?.command ?? '')}\` fails`, failure?.output);
 }
 
 function fix(c: C, cause: 'checks' | 'hook' | 'conflict', problem: string, output: string | undefined): Next {

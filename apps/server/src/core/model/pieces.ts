@@ -34,3 +34,7 @@ export function boxesOf({ request, plan }: RunRecord): Box[] {
   );
   return boxes.map((box, index) => ({ ...box, done: plan.ticks[index] ?? false }));
 }
+
+/** Whether each task or step has its own diff reviewed. */
+export const reviewsEachPiece = ({ mode, request }: RunRecord): boolean =>
+  mode === 'planned' || (request.reviewLevel ?? 0) >= 2;

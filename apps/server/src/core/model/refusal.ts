@@ -1,3 +1,5 @@
+import type { FieldProblem } from '@countersign/shared';
+
 export type RefusalKind =
   'invalid' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'too_many';
 
@@ -6,6 +8,8 @@ export class Refusal extends Error {
   constructor(
     readonly kind: RefusalKind,
     message: string,
+    /** What `message` says of each field of the request, for a form to show at that field. */
+    readonly fields: FieldProblem[] = [],
   ) {
     super(message);
   }

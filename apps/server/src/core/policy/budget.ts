@@ -121,7 +121,7 @@ function reached(
     const limit = limits[key];
     if (limit === null || used[key] < rounded(limit * share)) continue;
     const verb = key === 'usd' && usageOf(run).assumedUsd > 0 ? 'counts as having used' : 'has used';
-    const text = `The run ${verb} ${AMOUNTS[key](used[key])} of the ${AMOUNTS[key](limit)} it is allowed (budget.${key})${consequence}. Extend it to go on.`;
+    const text = `The run ${verb} ${AMOUNTS[key](used[key])} of the ${AMOUNTS[key](limit)} it is allowed${consequence}. Extend it to go on.`;
     return budgetQuestion(key, key === 'usd' ? withAssumedCost(text, run.steps.filter(isAgentStep)) : text);
   }
   return null;
@@ -135,6 +135,6 @@ export const tooLittleForRework = (run: RunRecord): Question | null =>
   reached(run, ['usd', 'tokens'], NEARLY_USED, ', and no rework starts past 80%');
 
 export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', call: AgentStep): Question {
-  const text = `${call.order.agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed (budget.${key}) before it finished. Extend it to go on.`;
+  const text = `${call.order.agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed before it finished. Extend it to go on.`;
   return budgetQuestion(key, key === 'usdPerCall' ? withAssumedCost(text, [call]) : text);
 }

@@ -51,7 +51,7 @@ export function tooFewReviewers(run: RunRecord, world: World, author: Author): Q
   }[independence];
   return question(
     'no_reviewer',
-    `Review needs ${plural(quorum, 'agent')}${apart}, and the tiers hold ${found}. Add an agent, or change review.quorum or review.independence.`,
+    `Review needs ${plural(quorum, 'agent')}${apart}, and the tiers hold ${found}. Add an agent, or reconfigure how many review and who may.`,
   );
 }
 

@@ -72,6 +72,12 @@ export function roundAtHead(run: RunRecord, target: ReviewTarget): Round | undef
 export const rulingsAt = (run: RunRecord, head: string): Adjudication[] =>
   run.review.adjudications.filter((ruling) => ruling.head === head && !ruling.voided);
 
+/** The adjudicators' word on the head, or the plan. Of two that differ, it is the one that holds the run. */
+export function rulingOf(run: RunRecord): Adjudication['outcome'] | null {
+  const outcomes = rulingsAt(run, subjectOf(run)).map(({ outcome }) => outcome);
+  return outcomes.includes('rejected') ? 'rejected' : (outcomes.at(-1) ?? null);
+}
+
 export function reviewsOf(run: RunRecord, roundKey: RoundKey): ReviewRecord[] {
   return run.review.verdicts.filter(
     (review) =>

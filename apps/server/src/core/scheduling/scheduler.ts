@@ -26,6 +26,14 @@ export class Scheduler {
   private readonly lastServed = new Map<string, number>();
   private slotsGiven = 0;
 
+  /** One that would give the same turns from here on, and leaves this one as it is. */
+  copy(): Scheduler {
+    const copy = new Scheduler();
+    for (const [repoId, slot] of this.lastServed) copy.lastServed.set(repoId, slot);
+    copy.slotsGiven = this.slotsGiven;
+    return copy;
+  }
+
   /** For a change that any run may be waiting for, such as new settings or an agent's reset. */
   wakeAll({ active }: Snapshot): void {
     this.wake(active);
@@ -70,7 +78,7 @@ export class Scheduler {
 }
 
 /** The runs that come after this one, and those that hold its work through them. */
-function dependingOn(snapshot: Snapshot, run: RunRecord): RunRecord[] {
+export function dependingOn(snapshot: Snapshot, run: RunRecord): RunRecord[] {
   const ids = new Set(snapshot.dependantsOf(run.id));
   for (const id of ids)
     if (snapshot.run(id).merge.included.length > 0) for (const later of snapshot.dependantsOf(id)) ids.add(later);

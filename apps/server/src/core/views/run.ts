@@ -1,4 +1,5 @@
 import type { Run } from '@countersign/shared';
+import { possibleWaysOn } from '../commands/actions.ts';
 import { boxesOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
@@ -37,6 +38,7 @@ export function viewOf(run: RunRecord): Run {
     warnings: warningsOf(run),
     unconfined: run.unconfined,
     evidence: statusOf(run).evidence,
+    waysOn: possibleWaysOn(run, statusOf(run)),
     heads: run.work.heads,
     steps: calls,
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),

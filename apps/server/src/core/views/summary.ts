@@ -8,7 +8,8 @@ import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
 import { basisOf } from '../policy/gate.ts';
-import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
+import { needsOf } from '../policy/needs.ts';
+import { fixLimit, rejectionsOf, roundLimit, rulingOf } from '../policy/rounds.ts';
 import { lastWriter } from '../policy/writers.ts';
 
 /** Of the lenses on the work at hand, the one nearest its ceiling; of equals, the one that looked last. */
@@ -43,6 +44,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     reason,
     resumeAt,
     budgetHit,
+    needs: needsOf(run, status),
     noSandbox,
     detail: detail && clip(detail, 2000),
     stage: run.flow.stage,
@@ -58,6 +60,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     escalated,
     fellBack: calls.some(({ order }) => order.fallbackFrom !== null),
     rounds: roundsUsed(run),
+    ruling: rulingOf(run),
     fixes: { used: run.checks.fixes?.count ?? 0, limit: fixLimit(run) },
     verification: run.checks.verification && {
       head: run.checks.verification.head,

@@ -1,0 +1,74 @@
+// What an action puts on the base branch or the forge, now or once the run is through.
+import { RESTING_STATES, type Statement } from '@countersign/shared';
+import { shortHash } from '@countersign/shared/wording';
+import type { RunRecord } from '../model/run.ts';
+import { liveSteps, statusOf } from '../model/status.ts';
+import { holdsWorkOf } from '../policy/dependencies.ts';
+import { checksPassed, clearancesAtHead, verificationAtHead } from '../policy/gate.ts';
+import { mergeIsDue, unattendedObstacle } from '../policy/merging.ts';
+import type { Snapshot } from '../scheduling/snapshot.ts';
+import { type Change, note, titlesOf, warning } from './change.ts';
+
+/** The runs whose work is in this one's branch, at any remove, and not yet on the base. */
+function unmergedWorkIn(run: RunRecord, world: Snapshot): RunRecord[] {
+  const holders = new Map([[run.id, run]]);
+  for (const holder of holders.values())
+    for (const earlier of holder.after.map(world.run))
+      if (earlier.operator.control !== 'merged' && holdsWorkOf(holder, earlier)) holders.set(earlier.id, earlier);
+  return [...holders.values()].slice(1);
+}
+
+function whatLands(run: RunRecord, world: Snapshot): Statement[] {
+  const cleared = clearancesAtHead(run).findLast(({ covers }) => covers === 'checks' || covers === 'everything');
+  const waived = cleared && (!checksPassed(run) || run.forge.pullRequest?.ci === 'failed');
+  const others = unmergedWorkIn(run, world);
+  return [
+    waived && `Its checks have not passed: ${cleared.by} waived them.`,
+    verificationAtHead(run)?.status === 'skipped' && 'It has no checks, so nothing has tested it.',
+    others.length > 0 && `The work of ${titlesOf(others)} is in its branch, and lands with it.`,
+  ].flatMap((text) => (text ? warning(text) : []));
+}
+
+/** The delivery that the run starts on at once, if any. */
+function delivery({ action, before, next, worldAfter }: Change): Statement[] {
+  const order = liveSteps(next).find(({ id }) => !before.steps.some((step) => step.id === id))?.order;
+  const commit = shortHash(next.head);
+  const pull = next.forge.pullRequest;
+  // A landing is no surprise to someone who asks for a merge.
+  const say = action === 'merge' ? note : warning;
+  if (order?.kind === 'merge')
+    return [
+      say(
+        `Lands ${commit} on ${order.into}. If that has moved, the merge is checked first, and a conflict goes to a writer.`,
+      ),
+      ...whatLands(next, worldAfter),
+    ];
+  if (order?.kind !== 'forge') return [];
+  if (order.action === 'publish')
+    return [note(`Pushes ${commit} ${pull ? `to pull request #${pull.number}` : 'and opens a pull request'}.`)];
+  if (!pull || next.merge.requested !== next.head) return [note('Next, its pull request is read again.')];
+  return [
+    say(
+      `Merges pull request #${pull.number} into ${next.baseRef} on GitHub, at ${commit}, under the repository's own rules.`,
+    ),
+    ...whatLands(next, worldAfter),
+  ];
+}
+
+const landsByItself = (run: RunRecord): boolean =>
+  run.settings.deliver !== 'pull_request' && run.baseRef !== null && mergeIsDue(run);
+
+export function describeLanding(change: Change): Statement[] {
+  const { action, before, after, next } = change;
+  if (after.operator.control !== 'active' || after.operator.archived || action === 'rerun') return [];
+  const now = delivery(change);
+  if (now.length > 0) return now;
+  const { state } = statusOf(next);
+  const obstacle = state === 'ready' && next.settings.deliver === 'merge' ? unattendedObstacle(next) : null;
+  if (obstacle) return [note(`It waits for an operator to merge it, because ${obstacle}.`)];
+  const wasHeld = before.operator.control !== 'active' || RESTING_STATES.includes(statusOf(before).state);
+  const isNews = wasHeld || !landsByItself(before);
+  return isNews && landsByItself(next) && !RESTING_STATES.includes(state)
+    ? [warning(`Once it passes its checks and reviews, it lands on ${next.baseRef} by itself.`)]
+    : [];
+}

@@ -1,0 +1,132 @@
+// What an action itself changes in its run, one event at a time.
+import type { LimitKey, Statement } from '@countersign/shared';
+import { fieldLabel, formatLimit, formatList, limitOf, plural, shortHash } from '@countersign/shared/wording';
+import type { EventOf, RunEvent, Voidable } from '../model/events.ts';
+import { isPlanning } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
+import { isLanding, liveSteps, statusOf } from '../model/status.ts';
+import { isAgentStep, isWriterStep } from '../model/steps.ts';
+import { changedSettings } from '../policy/run-settings.ts';
+import { mergeQueueOf } from '../scheduling/merge-order.ts';
+import { isQueued } from '../scheduling/slots.ts';
+import type { Snapshot } from '../scheduling/snapshot.ts';
+import { summaryOf } from '../views/summary.ts';
+import { type Change, listSome, note, warning } from './change.ts';
+
+const CONTROLS = {
+  stopped: 'Stops the run. All that is written is kept on its branch, and you can resume it.',
+  rejected: 'Ends the run for good. Its branch is kept.',
+  paused: 'Pauses the run: a step at work finishes, and no new one starts until you resume it.',
+  active: null,
+  merged: null,
+};
+
+const WAIVERS = {
+  base_failing: 'Goes on although the checks fail on the base. The writer has to make them pass too.',
+  dependency_failed: 'Goes on without the work of a run that this one comes after.',
+};
+
+const VOIDED: Record<Voidable, string> = {
+  setup: 'setup',
+  checks: 'the checks',
+  verification: 'the checks',
+  reviews: 'the reviews',
+  rulings: 'any adjudication',
+};
+
+type Describers = { [Type in RunEvent['type']]?: (event: EventOf<Type>, change: Change) => Statement[] };
+
+const DESCRIBERS: Describers = {
+  operator_action: ({ action }, { before }) => (action === 'rerun' ? [rerun(before)] : []),
+  control_changed: ({ control }) => [CONTROLS[control] ?? []].flat().map(note),
+  objection_waived: ({ reason }) => [warning(WAIVERS[reason])],
+  no_change_accepted: () => [warning('Accepts that the revision needs no change.')],
+  submodule_work_waived: () => [warning('Leaves out any work inside a submodule that is not pushed by now.')],
+  results_voided: ({ results }) => [
+    note(`Sets aside the results of ${formatList([...new Set(results.map((each) => VOIDED[each]))])}.`),
+  ],
+  limits_extended({ added }, { after }) {
+    const limits = (Object.keys(added) as LimitKey[]).map((key) =>
+      formatLimit(key, limitOf(summaryOf(after), key) ?? 0),
+    );
+    return [note(`Allows ${formatList(limits)} in all.`)];
+  },
+  run_reconfigured(_, { before, after }) {
+    const labels = changedSettings(before.settings, after.settings).map((key) => `"${fieldLabel(key)}"`);
+    return [note(labels.length > 0 ? `Changes ${formatList(labels)}.` : 'Changes no setting.')];
+  },
+  revision_requested: ({ comments }, { before }) => [
+    note(
+      `Sends your ${before.work.blocked === null ? 'message' : 'answer'}${comments.length > 0 ? ` and ${plural(comments.length, 'comment')}` : ''} to the ${isPlanning(before) ? 'planner' : 'writer'}, at the cost of no review round.`,
+    ),
+  ],
+  steer_queued(_, { before }) {
+    const agent = liveSteps(before).find(isWriterStep)?.order.agent;
+    return [
+      note(
+        agent
+          ? `Gives the message to ${agent} if it takes one while it works, and to every later writer.`
+          : 'Keeps the message for the next writer. If none comes, it becomes a revision before the run is ready.',
+      ),
+    ];
+  },
+  archive_changed: ({ archived }) => [
+    note(
+      archived
+        ? 'Hides the run from the list and frees its worktree. Its branch and record are kept.'
+        : 'Brings the run back from the archive.',
+    ),
+  ],
+  plan_accepted: (_, { after }) => [note(`Accepts plan ${shortHash(after.plan.versions.at(-1)?.hash ?? '')}.`)],
+  priority_changed: (_, change) => [move(change)],
+};
+
+function rerun(run: RunRecord): Statement {
+  const without = statusOf(run).reason === 'dependency_rejected' ? ', without the rejected work' : '';
+  return note(`Starts a new run from the same request, on a new branch${without}. This run stays as it is.`);
+}
+
+/** Counts from 1, and is 0 for a run that is in no queue. For a slot, equals count as ahead: any of them may be. */
+function placeOf({ active }: Snapshot, run: RunRecord): number {
+  if (!isQueued(run)) return 0;
+  if (run.merge.queuedAt !== null) return mergeQueueOf(active, run).indexOf(run.id) + 1;
+  return active.filter((other) => isQueued(other) && other.operator.priority >= run.operator.priority).length;
+}
+
+function move({ before, after, worldBefore, worldAfter }: Change): Statement {
+  const [from, to] = [placeOf(worldBefore, before), placeOf(worldAfter, after)];
+  const queue = before.merge.queuedAt === null ? 'the queue for a slot' : 'the merge queue';
+  if (from === 0)
+    return note(
+      `The run is in no queue, so nothing moves now. It has priority ${after.operator.priority} when it joins one.`,
+    );
+  if (to === from) return note(`Nothing moves: the run keeps place ${to} in ${queue}.`);
+  if (to <= 1) return note(`Moves the run to the front of ${queue}.`);
+  return note(`Moves the run from place ${from} to place ${to} in ${queue}.`);
+}
+
+function cancellations({ before, events }: Change): Statement[] {
+  const ids = events.flatMap((event) => (event.type === 'step_cancelled' ? event.id : []));
+  const agents = before.steps.filter(isAgentStep).flatMap(({ id, order }) => (ids.includes(id) ? order.agent : []));
+  if (ids.length === 0) return [];
+  if (isLanding(before)) return [warning('Ends the merge that is under way, unless that has landed by then.')];
+  return [note(agents.length > 0 ? `Ends the work of ${listSome(agents)}.` : 'Ends the step that is at work.')];
+}
+
+function restoredAgents({ sharedEvents }: Change): Statement[] {
+  const agents = sharedEvents.flatMap(({ event }) =>
+    event.type === 'agent_status' && event.status === 'ready' ? event.agent : [],
+  );
+  return agents.length > 0 ? [note(`Puts ${listSome(agents)} back to work, for every run.`)] : [];
+}
+
+function closedPullRequest({ before, after }: Change): Statement[] {
+  const pull = before.forge.pullRequest;
+  const closes = after.operator.control === 'rejected' && before.operator.control !== 'rejected';
+  return closes && pull?.state === 'open' ? [note(`Closes pull request #${pull.number}.`)] : [];
+}
+
+export function describeRecord(change: Change): Statement[] {
+  const ofEvents = change.events.flatMap((event) => DESCRIBERS[event.type]?.(event as never, change) ?? []);
+  return [...ofEvents, ...cancellations(change), ...restoredAgents(change), ...closedPullRequest(change)];
+}

@@ -1,0 +1,89 @@
+import { type Command, type Decision, decide } from '../decision/decide.ts';
+import type { StepResult } from '../model/results.ts';
+import type { RunRecord } from '../model/run.ts';
+import { isActive, liveSteps } from '../model/status.ts';
+import { evolveShared, type SharedFacts } from '../model/streams.ts';
+import type { Scheduler } from '../scheduling/scheduler.ts';
+import { holdsSlot } from '../scheduling/slots.ts';
+import type { Snapshot } from '../scheduling/snapshot.ts';
+import { worldOf } from '../scheduling/world.ts';
+import type { Change } from './change.ts';
+
+export type ActCommand = Extract<Command, { type: 'act' }>;
+
+const STOPPED: StepResult = { kind: 'aborted', exit: 'stopped', message: 'The step was stopped.', durationMs: 0 };
+
+function withRun(runs: RunRecord[], run: RunRecord, belongs: boolean): RunRecord[] {
+  const index = runs.findIndex(({ id }) => id === run.id);
+  return runs.toSpliced(index < 0 ? runs.length : index, 1, ...(belongs ? [run] : []));
+}
+
+/**
+ * Plays actions through the real decisions and the real scheduler, on a copy of the server's state. Nothing is stored
+ * and no step starts. Each action finds the runs as the one before left them, as the requests of a bulk action do.
+ */
+export class Trial {
+  private snapshot: Snapshot;
+  private changed = new Map<string, RunRecord>();
+
+  constructor(
+    private readonly real: Snapshot,
+    private readonly scheduler: Scheduler,
+  ) {
+    this.snapshot = real;
+  }
+
+  /** Throws the `Refusal` that the action itself would meet. */
+  act(runId: string, command: ActCommand): Change {
+    const worldBefore = this.snapshot;
+    const { events, sharedEvents } = this.dispatch(runId, command);
+    // What follows an action that cancels steps is decided only once they have ended.
+    for (const { id, cancelled } of liveSteps(this.snapshot.run(runId)))
+      if (cancelled) this.dispatch(runId, { type: 'finish_step', id, result: STOPPED });
+    const after = this.snapshot.run(runId);
+    return {
+      action: command.request.action,
+      events,
+      sharedEvents,
+      before: worldBefore.run(runId),
+      after,
+      next: this.whenItsTurnComes(after),
+      worldBefore,
+      worldAfter: this.snapshot,
+    };
+  }
+
+  private dispatch(runId: string, command: Command): Decision {
+    const decision = this.decide(runId, command);
+    for (let turn = this.scheduler.nextTurn(this.snapshot); turn; turn = this.scheduler.nextTurn(this.snapshot))
+      this.decide(turn.runId, turn.command);
+    return decision;
+  }
+
+  private decide(runId: string, command: Command): Decision {
+    const { active, working, shared } = this.snapshot;
+    const before = this.snapshot.run(runId);
+    const decision = decide(before, command, worldOf(this.snapshot, before, command));
+    const { run, events, sharedEvents } = decision;
+    if (events.length + sharedEvents.length === 0) return decision;
+    const changed = new Map(this.changed).set(runId, run);
+    this.changed = changed;
+    this.snapshot = {
+      ...this.real,
+      run: (id) => changed.get(id) ?? this.real.run(id),
+      active: withRun(active, run, isActive(run)),
+      working: withRun(working, run, holdsSlot(run)),
+      shared: sharedEvents.reduce<SharedFacts>(evolveShared, shared),
+    };
+    this.scheduler.noteDecision(this.snapshot, decision);
+    return decision;
+  }
+
+  private whenItsTurnComes(run: RunRecord): RunRecord {
+    const { control } = run.operator;
+    const isHeld = control === 'stopped' || control === 'paused';
+    const resumed: RunRecord = isHeld ? { ...run, operator: { ...run.operator, control: 'active' } } : run;
+    const world = { ...worldOf(this.snapshot, run, null), blockedBy: null, busy: {}, mergeQueue: [] };
+    return decide(resumed, { type: 'look_again' }, world).run;
+  }
+}

@@ -1,0 +1,35 @@
+import type { SettingKey } from '../settings/run.ts';
+
+const SETTING_LABELS: Partial<Record<SettingKey, string>> = {
+  setup: 'Setup commands',
+  verify: 'Check commands',
+  test: 'Test command',
+  checkBase: 'Check the base first',
+  verifyTimeout: 'Time limit for each command',
+  env: 'Variables',
+  copy: 'Files to copy',
+  protect: 'Protected files',
+  tier: 'First writer',
+  deliver: 'When ready',
+  mergeUnattended: 'What may land unattended',
+  'review.policy': 'Review',
+  'review.threshold': 'Findings that block',
+  'review.independence': 'Who may review',
+  'review.quorum': 'Reviewers per round',
+  'review.approval': 'Your approval',
+  'plan.approval': 'Your approval of the plan',
+  'budget.usd': 'Cost limit',
+  'budget.time': 'Working time limit',
+  'budget.calls': 'Agent call limit',
+  'budget.tokens': 'Token limit',
+  'budget.turnsPerCall': 'Turns per call',
+  'budget.usdPerCall': 'Cost per call',
+  'budget.idle': 'Silence allowed',
+};
+
+/** What people call a run setting or a request's field. One with no label of its own is spelled out: `review.rounds` is "Review rounds". */
+export function fieldLabel(field: string): string {
+  const key = field.replace(/^settings\./, '').replace(/\[\d+\]/g, '');
+  const words = key.replace(/\.|(?=[A-Z])/g, ' ').toLowerCase();
+  return SETTING_LABELS[key as SettingKey] ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
