@@ -8,6 +8,8 @@ import { CHROMIUM, launchChromium, NO_CHROMIUM } from './chromium.ts';
 
 export const DESKTOP = { width: 1440, height: 900 };
 export const PHONE = { width: 390, height: 800 };
+/** The server never answers this, so a test can play a failing proxy with it. */
+export const BAD_GATEWAY = 502;
 
 type Open = (path?: string, options?: BrowserContextOptions & { token?: string | null }) => Promise<Page>;
 
@@ -28,7 +30,10 @@ export const test = withWorld
         pages.push(page);
         page.setDefaultTimeout(30_000);
         page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
-        page.on('response', (reply) => reply.status() >= 500 && faults.push(`${reply.status()} from ${reply.url()}`));
+        page.on('response', (reply) => {
+          if (reply.status() >= 500 && reply.status() !== BAD_GATEWAY)
+            faults.push(`${reply.status()} from ${reply.url()}`);
+        });
         page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
         page.on(
           'request',

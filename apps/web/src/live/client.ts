@@ -13,13 +13,22 @@ import { tap } from '@trpc/server/observable';
 import { createTRPCOptionsProxy } from '@trpc/tanstack-react-query';
 import { createSavedStore } from '../ui/saved-store.ts';
 import { withoutEscapes } from './plain-text.ts';
+import { isWorthRetrying, NoAnswer, retryDelay } from './retry.ts';
 
 const LONGEST_RETRY_MS = 3000;
 
-/** Data is refreshed when the server says that it changed, never on a timer or on focus. */
+/**
+ * Data is refreshed when the server says that it changed, never on a timer or on focus. A query that fails is tried
+ * again for as long as the page shows it, and `failures.ts` reports it meanwhile.
+ */
 export const queryClient = new QueryClient({
   defaultOptions: {
-    queries: { retry: false, refetchOnWindowFocus: false, networkMode: 'always' },
+    queries: {
+      retry: (_, error) => isWorthRetrying(error),
+      retryDelay,
+      refetchOnWindowFocus: false,
+      networkMode: 'always',
+    },
     mutations: { networkMode: 'always' },
   },
 });
@@ -47,18 +56,25 @@ export const socket = createWSClient({
 export async function request(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
   const headers = new Headers(init?.headers);
   headers.set('countersign-session', savedSession.getState().value);
-  try {
-    return await fetch(input, { ...init, headers });
-  } catch (cause) {
+  const response = await fetch(input, { ...init, headers }).catch((cause) => {
     if (init?.signal?.aborted) throw cause;
-    throw new Error('The server did not answer. Check that Countersign is running.', { cause });
-  }
+    throw new NoAnswer('The server did not answer. Check that Countersign is running.', { cause });
+  });
+  if (response.ok || (await isOwnRefusal(response))) return response;
+  throw new NoAnswer(`The server answered ${response.status}.`);
+}
+
+/** A proxy's error page is neither a REST error, which has a `code`, nor a tRPC one. */
+async function isOwnRefusal(response: Response): Promise<boolean> {
+  const body = await response
+    .clone()
+    .json()
+    .catch(() => null);
+  return Boolean(body?.code ?? body?.error?.code);
 }
 
 export async function requireSuccess(response: Response): Promise<void> {
-  if (response.ok) return;
-  const isJson = response.headers.get('content-type')?.includes('json');
-  throw new Error(isJson ? (await response.json()).message : `The server answered ${response.status}.`);
+  if (!response.ok) throw new Error((await response.json()).message);
 }
 
 /** Removes terminal escapes from all that the server sends, except diffs, whose viewer shows them as symbols. */

@@ -54,19 +54,33 @@ function markConnectionLost(): void {
   void queryClient.invalidateQueries(trpc.session.me.queryFilter(), { cancelRefetch: false });
 }
 
-/** Keeps the run cache and the overview current until the returned function is called. */
-export function startLiveUpdates(): () => void {
+/** Starts a subscription, and starts it again whenever it ends, until the returned function is called. */
+export function staySubscribed(
+  subscribe: (onEnd: { onError(): void; onComplete(): void }) => { unsubscribe(): void },
+  onLost?: () => void,
+): () => void {
   let retry: ReturnType<typeof setTimeout> | undefined;
-  const subscribe = (): { unsubscribe(): void } =>
-    api.views.live.subscribe(undefined, { onData: applyBatch, onError: subscribeAgain, onComplete: subscribeAgain });
-  function subscribeAgain(): void {
-    markConnectionLost();
+  const start = (): { unsubscribe(): void } => subscribe({ onError: startAgain, onComplete: startAgain });
+  function startAgain(): void {
+    onLost?.();
     clearTimeout(retry);
     retry = setTimeout(() => {
-      views = subscribe();
+      subscription = start();
     }, RESUBSCRIBE_MS);
   }
-  let views = subscribe();
+  let subscription = start();
+  return () => {
+    subscription.unsubscribe();
+    clearTimeout(retry);
+  };
+}
+
+/** Keeps the run cache and the overview current until the returned function is called. */
+export function startLiveUpdates(): () => void {
+  const unsubscribe = staySubscribed(
+    (onEnd) => api.views.live.subscribe(undefined, { onData: applyBatch, ...onEnd }),
+    markConnectionLost,
+  );
   const states = socket.connectionState.subscribe({
     next: ({ state, error }) => {
       if (state === 'connecting' && (error || connection.getState() === 'live')) markConnectionLost();
@@ -74,8 +88,7 @@ export function startLiveUpdates(): () => void {
   });
   return () => {
     states.unsubscribe();
-    views.unsubscribe();
-    clearTimeout(retry);
+    unsubscribe();
     connection.setState('connecting');
   };
 }

@@ -1,6 +1,7 @@
 import { download } from '../ui/download.ts';
 import { toastError } from '../ui/toasts.tsx';
 import { request, requireSuccess } from './client.ts';
+import { withRetries } from './retry.ts';
 
 async function fetchFile(path: string): Promise<Blob> {
   const response = await request(path);
@@ -10,5 +11,5 @@ async function fetchFile(path: string): Promise<Blob> {
 
 /** Saves a file from the server. A plain link would carry no session. */
 export function downloadFromServer(path: string, name: string): void {
-  fetchFile(path).then((contents) => download(contents, name), toastError);
+  withRetries(() => fetchFile(path)).then((contents) => download(contents, name), toastError);
 }

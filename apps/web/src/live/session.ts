@@ -1,6 +1,7 @@
 import type { AccessRole } from '@countersign/shared';
 import { useQuery } from '@tanstack/react-query';
 import { request, requireSuccess, savedSession, trpc } from './client.ts';
+import { withRetries } from './retry.ts';
 
 const RANK: Record<AccessRole, number> = { worker: -1, mcp: -1, viewer: 0, operator: 1, admin: 2 };
 
@@ -8,11 +9,13 @@ export const sessionQuery = trpc.session.me.queryOptions(undefined, { staleTime:
 
 /** Trades a token for a session, so that the browser never keeps the token itself. */
 export async function signIn(token: string): Promise<void> {
-  const response = await request('/session', {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ token }),
-  });
+  const response = await withRetries(() =>
+    request('/session', {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ token }),
+    }),
+  );
   if (response.status === 401) throw new Error('That token is not valid on this server.');
   await requireSuccess(response);
   savedSession.setState({ value: (await response.json()).session });

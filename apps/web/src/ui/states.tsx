@@ -24,14 +24,27 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps): Reac
   );
 }
 
-export function Failure({ error, onRetry }: { error: { message: string }; onRetry(): void }): ReactNode {
+/** Without `onRetry`, it says that the page is trying again by itself. */
+export function Failure({ error, onRetry }: { error: { message: string }; onRetry?(): void }): ReactNode {
   return (
     <div role="alert">
-      <Empty icon={CircleAlert} title="This could not be loaded" action={<Button onClick={onRetry}>Try again</Button>}>
+      <Empty
+        icon={CircleAlert}
+        title="This could not be loaded"
+        action={
+          onRetry ? <Button onClick={onRetry}>Try again</Button> : <span className="text-soft">Trying again…</span>
+        }
+      >
         {error.message}
       </Empty>
     </div>
   );
+}
+
+/** Why a query's last try failed, if it did. */
+export function QueryFailure({ query }: { query: UseQueryResult<unknown, { message: string }> }): ReactNode {
+  const { failureReason, fetchStatus, refetch } = query;
+  return failureReason && <Failure error={failureReason} onRetry={fetchStatus === 'idle' ? refetch : undefined} />;
 }
 
 export function Skeleton(): ReactNode {
@@ -52,7 +65,7 @@ interface LoadedProps<T> {
 /** A query's data, or its loading or error state. If a refresh fails, the earlier data stays. */
 export function Loaded<T>({ query, children }: LoadedProps<T>): ReactNode {
   if (query.data !== undefined) return children(query.data);
-  return query.error ? <Failure error={query.error} onRetry={query.refetch} /> : <Skeleton />;
+  return query.failureReason ? <QueryFailure query={query} /> : <Skeleton />;
 }
 
 const NOTICE_ICONS = { neutral: Info, warn: TriangleAlert, bad: CircleAlert };

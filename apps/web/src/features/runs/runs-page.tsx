@@ -8,7 +8,7 @@ import { overview } from '../../live/connection.ts';
 import { useRunList, useRuns } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { usePageName } from '../../ui/layout.tsx';
-import { Empty, Loaded, Skeleton } from '../../ui/states.tsx';
+import { Empty, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
 import { Feed } from './feed.tsx';
 import { FilterBar } from './filter-bar.tsx';
 import { OverviewBar } from './overview-bar.tsx';
@@ -52,7 +52,15 @@ export function RunsPage(): ReactNode {
         <div className="min-w-0 space-y-3">
           <FilterBar filters={filters} runs={all} />
           {shown.length > 0 ? (
-            <RunList runs={shown} />
+            <>
+              {list.failureReason && (
+                <Notice tone="warn" alert>
+                  This list is incomplete, and runs that need you may be missing. {list.failureReason.message}
+                </Notice>
+              )}
+              <RunList runs={shown} />
+              {list.isPending && <Skeleton />}
+            </>
           ) : (
             <Loaded query={list}>{() => (isCurrent || isFiltered) && emptyState}</Loaded>
           )}

@@ -1,8 +1,7 @@
 import { Outlet, useNavigate } from '@tanstack/react-router';
-import { WifiOff } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
-import { connection, overview, startLiveUpdates } from '../../live/connection.ts';
+import { overview, startLiveUpdates } from '../../live/connection.ts';
 import { useRunList } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
@@ -11,6 +10,7 @@ import { Toasts } from '../../ui/toasts.tsx';
 import { ActionDialogs } from '../actions/action-dialogs.tsx';
 import { notifyOfChanges } from './notifications.ts';
 import { Shortcuts } from './shortcuts.tsx';
+import { StaleBanner } from './stale-banner.tsx';
 import { TopBar } from './top-bar.tsx';
 
 const Palette = lazy(() => import('./palette.tsx'));
@@ -36,7 +36,7 @@ export function Shell(): ReactNode {
       <TabTitle />
       <header className="sticky top-0 z-20 border-b bg-card">
         <TopBar onPalette={() => setOverlay('palette')} onShortcuts={() => setOverlay('shortcuts')} />
-        <ConnectionBanner />
+        <StaleBanner />
       </header>
       <main className="mx-auto max-w-360 px-3 py-4 sm:px-6 sm:py-5">
         <Outlet />
@@ -56,17 +56,4 @@ function TabTitle(): null {
     document.title = `${count > 0 ? `(${count}) ` : ''}${name && `${name} · `}Countersign`;
   }, [count, name]);
   return null;
-}
-
-function ConnectionBanner(): ReactNode {
-  return (
-    <div role="status">
-      {useStore(connection) === 'lost' && (
-        <p className="flex items-center justify-center gap-2 border-t bg-warn/10 px-3 py-1.5 text-warn">
-          <WifiOff />
-          Connection lost. Reconnecting; what you see may be out of date.
-        </p>
-      )}
-    </div>
-  );
 }

@@ -5,22 +5,22 @@ import { hasStatus } from '../../live/client.ts';
 import { sessionQuery } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field, Input } from '../../ui/fields.tsx';
-import { Failure, Notice } from '../../ui/states.tsx';
+import { Notice, QueryFailure } from '../../ui/states.tsx';
 import { signInFailure, trySignIn } from './link.ts';
 
 /** Shows its children only to someone who is signed in. */
 export function RequireSignIn({ children }: { children: ReactNode }): ReactNode {
-  const { data, error, refetch } = useQuery(sessionQuery);
-  const isSignedOut = hasStatus(error, 401);
-  if (data && !isSignedOut) return children;
-  if (!error) return null;
+  const query = useQuery(sessionQuery);
+  const isSignedOut = hasStatus(query.error, 401);
+  if (query.data && !isSignedOut) return children;
+  if (!isSignedOut && !query.failureReason) return null;
   return (
     <main className="mx-auto flex min-h-dvh max-w-sm flex-col justify-center gap-5 px-4 pb-24">
       <div className="flex flex-col items-center gap-3">
         <img src="/favicon.svg" alt="" className="size-10" />
         <h1 className="font-semibold text-xl tracking-tight">Sign in to Countersign</h1>
       </div>
-      {isSignedOut ? <SignInForm /> : <Failure error={error} onRetry={refetch} />}
+      {isSignedOut ? <SignInForm /> : <QueryFailure query={query} />}
     </main>
   );
 }

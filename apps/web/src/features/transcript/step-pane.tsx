@@ -9,7 +9,7 @@ import { Button } from '../../ui/button.tsx';
 import { downloadText } from '../../ui/download.ts';
 import { SearchInput } from '../../ui/fields.tsx';
 import { Disclosure } from '../../ui/layout.tsx';
-import { Empty, Failure, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
+import { Empty, Loaded, Notice, QueryFailure, Skeleton } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
 import { asPlainText, search } from './blocks.ts';
 import { Log } from './log.tsx';
@@ -17,7 +17,7 @@ import { useTranscript } from './use-transcript.ts';
 
 export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }): ReactNode {
   const isLive = step.endedAt === null;
-  const { blocks, count, total, error, retry } = useTranscript(runId, step.id, isLive);
+  const { blocks, count, total, query } = useTranscript(runId, step.id, isLive);
   const [text, setText] = useState('');
   const [matchIndex, setMatchIndex] = useState(0);
   const searchText = useDeferredValue(text);
@@ -60,12 +60,12 @@ export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }
         />
       </div>
       {step.call && <CallNotes runId={runId} call={step.call} />}
-      {error && isPartial && <Failure error={error} onRetry={retry} />}
+      {isPartial && <QueryFailure query={query} />}
       {count > 0 && <Log blocks={blocks} isLive={isLive} searchText={searchText} match={matches[matchIndex]} />}
       {count === 0 && (
         <div className="grow">
           {total === null ? (
-            !error && <Skeleton />
+            !query.failureReason && <Skeleton />
           ) : (
             <Empty icon={ScrollText} title={isLive ? 'Nothing said yet' : 'This step printed nothing'} />
           )}
