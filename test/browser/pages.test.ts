@@ -14,6 +14,7 @@ const TABS = {
 };
 
 const PAGES = {
+  Activity: 'extended the run',
   Agents: 'Standard tier',
   Audit: 'extended the run',
   Settings: 'review.policy',

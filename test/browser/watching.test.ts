@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { latch, never } from '../support/index.ts';
 import { runnersOf } from '../support/runner-process.ts';
-import { flawsOf, row, see, test } from './dashboard.ts';
+import { button, downloadBy, flawsOf, row, see, test } from './dashboard.ts';
 
 test("Changes follows a writer's edits, and a frozen runner shows, also after a reload", async ({ world, open }) => {
   await world.start({ heartbeat: '1s' });
@@ -34,7 +34,32 @@ test("Changes follows a writer's edits, and a frozen runner shows, also after a 
   await heartbeats.waitFor();
   expect(await heartbeats.textContent()).toContain('its runner is not answering');
   await see(page, 'second draft');
-  await page.screenshot({ path: '/tmp/r/w1.png' });
   expect(await flawsOf(page)).toEqual([]);
-  await page.setViewportSize({ width: 390, height: 800 });
+});
+
+test('Activity and Audit are filtered by kind, run and person, and the export follows', async ({ world, open }) => {
+  await world.start();
+  const asks = await world.submit({ title: 'Asks' }, { implement: () => 'Nothing to do.' });
+  const other = await world.submit({ title: 'Other' });
+  await Promise.all([asks.reach('no_change'), other.reach('ready')]);
+  await asks.act('extend', { usd: 2, reason: 'Für später' });
+  await other.act('reject', { reason: 'Not wanted' });
+
+  const page = await open();
+  await page.getByRole('link', { name: 'See all' }).click();
+  const entries = page.getByRole('main').getByRole('listitem');
+  const listed = () => expect.poll(() => entries.allTextContents(), { timeout: 30_000 });
+  await see(page, 'approved in round 1');
+  await page.getByLabel('Kind').selectOption('Extensions');
+  await listed().toEqual([expect.stringContaining('Für später')]);
+  await page.getByLabel('Kind').selectOption('All kinds');
+  await page.getByLabel('Person').selectOption('admin');
+  await page.getByLabel('Run', { exact: true }).selectOption('Other');
+  await page.reload();
+  await listed().toEqual([expect.stringContaining('Not wanted')]);
+
+  const audit = await open(`/audit?run=${asks.id}`);
+  await see(audit, 'extended the run');
+  const csv = await downloadBy(audit, button(audit, 'Export CSV'));
+  expect(csv.trimEnd().split('\r\n')).toEqual([expect.stringMatching(/^\uFEFFat,/), expect.stringContaining('Für')]);
 });

@@ -33,6 +33,12 @@ const routeTree = root.addChildren([
   }),
   createRoute({
     getParentRoute,
+    path: '/activity',
+    validateSearch: stringParams('kind', 'run', 'by'),
+    component: lazyRouteComponent(() => import('./features/activity/activity-page.tsx'), 'ActivityPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/agents',
     component: lazyRouteComponent(() => import('./features/agents/agents-page.tsx'), 'AgentsPage'),
   }),
@@ -45,6 +51,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: '/audit',
+    validateSearch: stringParams('kind', 'run', 'by'),
     component: lazyRouteComponent(() => import('./features/audit/audit-page.tsx'), 'AuditPage'),
   }),
   createRoute({

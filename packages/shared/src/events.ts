@@ -104,6 +104,8 @@ export const StoredEvent = z.discriminatedUnion('type', [
 ]);
 export type StoredEvent = z.infer<typeof StoredEvent>;
 
+export const StoredEventType = z.enum(StoredEvent.options.map((option) => option.shape.type.value));
+
 export const Heartbeat = Telemetry.extend({
   type: z.literal('heartbeat'),
   ...ofRun,

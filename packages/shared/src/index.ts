@@ -1,5 +1,6 @@
 export * from './assumed-cost.ts';
 export * from './duration.ts';
+export * from './event-kinds.ts';
 export * from './events.ts';
 export * from './requests.ts';
 export * from './settings/fleet.ts';

@@ -11,7 +11,8 @@ function cell(text: string | null): string {
 }
 
 function* asCsv(entries: Iterable<AuditEntry>): Generator<string> {
-  yield `${COLUMNS.join(',')}\r\n`;
+  // Without a byte order mark Excel does not read the file as UTF-8.
+  yield `\uFEFF${COLUMNS.join(',')}\r\n`;
   for (const entry of entries) yield `${COLUMNS.map((column) => cell(entry[column])).join(',')}\r\n`;
 }
 

@@ -1,4 +1,4 @@
-import type { StoredEvent } from '@countersign/shared';
+import type { EventFilter, StoredEvent } from '@countersign/shared';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { TokenChange, TokenStore } from '../store/tokens.ts';
 import type { AuditEntry, AuditPage } from './schemas.ts';
@@ -12,37 +12,53 @@ type Deed = Pick<AuditEntry, 'by' | 'action'> & Partial<AuditEntry>;
 /** Who did what: the event log's part of the record, merged with the changes to tokens. */
 export class Audit {
   constructor(
-    private readonly plane: Pick<ControlPlane, 'events'>,
+    private readonly plane: Pick<ControlPlane, 'events' | 'actorsOf'>,
     private readonly tokens: TokenStore,
     private readonly titleOf: (runId: string) => string,
   ) {}
 
   /** `limit` counts events. The token changes among them come on top, so that no page ends inside one `seq`. */
-  page(limit: number, beforeSeq: number = Number.MAX_SAFE_INTEGER): AuditPage {
-    const found = this.#newest(limit + 1, beforeSeq);
+  page(filter: EventFilter, limit: number, beforeSeq: number = Number.MAX_SAFE_INTEGER): AuditPage {
+    const found = this.#newest(filter, limit + 1, beforeSeq);
     const events = found.slice(0, limit);
     const nextBeforeSeq = found.length > limit ? (events.at(-1)?.seq ?? null) : null;
-    const changes = this.tokens.changesBetween(nextBeforeSeq ?? 0, beforeSeq - 1).map(entryOfChange);
+    const changes = this.tokens
+      .changesBetween(nextBeforeSeq ?? 0, beforeSeq - 1)
+      .filter((change) => passes(change, filter))
+      .map(entryOfChange);
     // The sort is stable, so a token change stays ahead of the older event whose `seq` it bears.
     return { entries: [...changes, ...events].sort((a, b) => b.seq - a.seq), nextBeforeSeq };
   }
 
   /** The whole record, newest first, a page in memory at a time. `show` gives what the reader may see of a page. */
-  *entries(show: (entries: AuditEntry[]) => AuditEntry[]): Generator<AuditEntry> {
+  *entries(filter: EventFilter, show: (entries: AuditEntry[]) => AuditEntry[]): Generator<AuditEntry> {
     let beforeSeq: number | undefined;
     do {
-      const page = this.page(EXPORT_PAGE, beforeSeq);
+      const page = this.page(filter, EXPORT_PAGE, beforeSeq);
       yield* show(page.entries);
       beforeSeq = page.nextBeforeSeq ?? undefined;
     } while (beforeSeq !== undefined);
   }
 
+  /** Everyone who is on the record, in alphabetical order. */
+  people(): string[] {
+    const changes = this.tokens.changesBetween(0, Number.MAX_SAFE_INTEGER);
+    const names = [...this.plane.actorsOf([...AUDITED, 'adjudication']), ...changes.map(({ by }) => by)];
+    return [...new Set(names)].sort();
+  }
+
   /** Most changes of an agent's status are made by no person and are skipped, so a page may take several reads. */
-  #newest(count: number, before: number): AuditEntry[] {
+  #newest(filter: EventFilter, count: number, before: number): AuditEntry[] {
     const entries: AuditEntry[] = [];
     let beforeSeq: number | undefined = before;
     while (beforeSeq !== undefined && entries.length < count) {
-      const events: StoredEvent[] = this.plane.events({ types: AUDITED, beforeSeq, limit: count, newestFirst: true });
+      const events: StoredEvent[] = this.plane.events({
+        ...filter,
+        types: AUDITED,
+        beforeSeq,
+        limit: count,
+        newestFirst: true,
+      });
       entries.push(...events.flatMap((event) => this.#entryOf(event) ?? []));
       beforeSeq = events[count - 1]?.seq;
     }
@@ -61,11 +77,16 @@ export class Audit {
 function deedOf(event: StoredEvent): Deed | undefined {
   switch (event.type) {
     case 'operator_action':
+      // Its `clearance` says the same, and what it covers.
+      if (event.action === 'clear') return undefined;
       return { by: event.by, action: event.action, head: event.head, reason: event.reason, detail: event.detail };
     case 'clearance': {
+      const isRuling = event.by.startsWith('adjudicator:');
+      // An approved plan is listed by its `operator_action`.
+      if (!isRuling && event.lens === 'plan') return undefined;
       const covers = `Covers ${event.covers === 'lens' ? `the ${event.lens} lens` : event.covers}.`;
       const detail = event.dissent === null ? covers : `${covers} Dissent: ${event.dissent}`;
-      return { by: event.by, action: 'clearance', head: event.head, reason: event.reason, detail };
+      return { by: event.by, action: isRuling ? 'clearance' : 'clear', head: event.head, reason: event.reason, detail };
     }
     case 'agent_status':
       return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };
@@ -76,6 +97,11 @@ function deedOf(event: StoredEvent): Deed | undefined {
     default:
       return undefined;
   }
+}
+
+/** A change to a token is of the kind `machine`. */
+function passes(change: TokenChange, { kind, runId, by }: EventFilter): boolean {
+  return !runId && (!kind || kind.includes('machine')) && (!by || by === change.by);
 }
 
 function entryOfChange({ id, seq, at, by, action, name, role }: TokenChange): AuditEntry {

@@ -74,6 +74,7 @@ export interface ControlPlane {
   insights(request: InsightsRequest): Promise<Insights>;
   machine(): MachineSettings;
   events(query: EventQuery): StoredEvent[];
+  actorsOf(types: StoredEvent['type'][]): string[];
   latestSeq(): number;
   /** The latest heartbeat of each live step. */
   heartbeats(): Heartbeat[];

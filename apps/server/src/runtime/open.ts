@@ -100,6 +100,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     }),
     machine: () => machine.settings,
     events: (query) => store.log.publicEvents(query),
+    actorsOf: (types) => store.log.actorsOf(types),
     latestSeq: () => store.log.latestSeq(),
     heartbeats: () => runtime.live.all(),
     transcript: async (run, stepId, offset, limit) => transcriptOf(home, stepKey(find(run), stepId), offset, limit),

@@ -1,13 +1,19 @@
-import { type RunSettings, StoredEvent } from '@countersign/shared';
-import { and, asc, count, desc, eq, gt, inArray, lt, lte, max, type Placeholder, type SQL, sql } from 'drizzle-orm';
+import {
+  EVENT_KINDS,
+  type EventFilter,
+  type EventPattern,
+  type RunSettings,
+  type StoredEvent,
+  StoredEventType,
+} from '@countersign/shared';
+import { and, asc, count, desc, eq, gt, inArray, lt, lte, max, or, type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { StampedEvent } from '../core/model/events.ts';
 import { SHARED_STREAMS, type SharedEvent, type StampedSharedEvent } from '../core/model/streams.ts';
 import type { Database } from './database.ts';
 import { events } from './tables/log.ts';
 import { PAYLOAD_VERSION, upgradePayload } from './upgrades.ts';
 
-export interface EventQuery {
-  runId?: string;
+export interface EventQuery extends EventFilter {
   types?: StoredEvent['type'][];
   afterSeq?: number;
   beforeSeq?: number;
@@ -20,7 +26,7 @@ type Row = typeof events.$inferSelect;
 /** An event, and the log that it belongs to. */
 export type LogEntry = StampedSharedEvent | { stream: 'run'; key: string; at: string; event: StampedEvent };
 
-const PUBLIC_TYPES = new Set<string>(StoredEvent.options.map((option) => option.shape.type.value));
+const PUBLIC_TYPES = new Set<string>(StoredEventType.options);
 
 const eventIn = ({ type, version, payload, at }: Row): StampedEvent =>
   ({ type, at, ...upgradePayload(type, version, JSON.parse(payload)) }) as StampedEvent;
@@ -31,6 +37,16 @@ const published = (event: object, { stream, key, at, seq }: Pick<Row, 'stream' |
 const ofOneRun = (runId: string | Placeholder): SQL | undefined => and(eq(events.stream, 'run'), eq(events.key, runId));
 
 const submissionsUpTo = (seq: number): SQL | undefined => and(eq(events.type, 'run_submitted'), lte(events.seq, seq));
+
+const fieldOf = (name: string): SQL<string | null> => sql`${events.payload} ->> ${name}`;
+
+const matching = ({ type, ...fields }: EventPattern): SQL | undefined =>
+  and(eq(events.type, type), ...Object.entries(fields).map(([name, value]) => eq(fieldOf(name), value)));
+
+/** An adjudication names its agent where other events name a person. */
+const actor = sql<
+  string | null
+>`case ${events.type} when 'adjudication' then 'adjudicator:' || (${fieldOf('agent')}) else ${fieldOf('by')} end`;
 
 export class EventLog {
   private readonly insert;
@@ -117,11 +133,13 @@ export class EventLog {
     return this.database.select({ runs: count() }).from(events).where(submissionsUpTo(seq)).get()?.runs ?? 0;
   }
 
-  publicEvents({ runId, types, afterSeq, beforeSeq, limit, newestFirst }: EventQuery): StoredEvent[] {
+  publicEvents({ runId, types, kind, by, afterSeq, beforeSeq, limit, newestFirst }: EventQuery): StoredEvent[] {
     const conditions = and(
       eq(events.public, true),
       runId === undefined ? undefined : ofOneRun(runId),
       types && inArray(events.type, types),
+      kind && or(...kind.flatMap((each) => EVENT_KINDS[each]).map(matching)),
+      by === undefined ? undefined : eq(actor, by),
       afterSeq === undefined ? undefined : gt(events.seq, afterSeq),
       beforeSeq === undefined ? undefined : lt(events.seq, beforeSeq),
     );
@@ -133,6 +151,12 @@ export class EventLog {
       .limit(limit)
       .all();
     return rows.map((row) => published(eventIn(row), row));
+  }
+
+  /** Everyone by whom there is an event of these types. */
+  actorsOf(types: StoredEvent['type'][]): string[] {
+    const rows = this.database.selectDistinct({ actor }).from(events).where(inArray(events.type, types)).all();
+    return rows.flatMap((row) => row.actor ?? []);
   }
 
   latestSeq(): number {

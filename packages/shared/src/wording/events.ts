@@ -32,6 +32,12 @@ export function eventSentence(event: StoredEvent): string {
   return oneLine(describe(event));
 }
 
+/** Whether the event stored next to it says the same, so that a list for people can leave it out. */
+export function isRepetition(event: StoredEvent): boolean {
+  if (event.type === 'clearance') return event.lens !== null;
+  return event.type === 'operator_action' && event.action === 'clear';
+}
+
 /** A clearance's `by` is an operator's name or `adjudicator:<agent>`. */
 export function actorName(by: string): string {
   return by.replace(/^adjudicator:/, 'Adjudicator ');

@@ -1,3 +1,4 @@
+import type { EventKind } from '../event-kinds.ts';
 import type { AgentStatus } from '../views/machine.ts';
 import type { Adjudication, Clearance, Finding } from '../views/review.ts';
 import type {
@@ -199,6 +200,23 @@ export const OUTCOME_LABELS: Record<Adjudication['outcome'], string> = {
   stale_head: 'Judged another commit',
   failed: 'No usable ruling',
   unavailable_model: 'No adjudicator available',
+};
+
+export const EVENT_KIND_LABELS: Record<EventKind, string> = {
+  question: 'Questions',
+  ready: 'Became ready',
+  merge: 'Merges',
+  stop: 'Stops',
+  extension: 'Extensions',
+  ruling: 'Rulings and clearances',
+  rejection: 'Changes asked for',
+  approval: 'Approvals',
+  failed_check: 'Failed checks',
+  fallback: 'Fallbacks',
+  escalation: 'Escalations',
+  agent: "Agents' health",
+  action: "Operators' actions",
+  machine: 'The machine',
 };
 
 export const COVER_LABELS: Record<Clearance['covers'], string> = {

@@ -1,4 +1,13 @@
-import { AgentView, Overview, Run, RunSettings, RunSettingsLayer, RunSummary, StoredEvent } from '@countersign/shared';
+import {
+  AgentView,
+  EventKind,
+  Overview,
+  Run,
+  RunSettings,
+  RunSettingsLayer,
+  RunSummary,
+  StoredEvent,
+} from '@countersign/shared';
 import { generateOpenApiDocument, type OpenAPIObject, type OpenApiRouter } from 'trpc-to-openapi';
 import { installation } from '../../installation.ts';
 import { appRouter } from '../router.ts';
@@ -14,10 +23,15 @@ const paths = {
   '/audit/export': {
     get: {
       operationId: 'audit-export',
-      summary: 'Download the whole audit list',
+      summary: 'Download the audit list',
       tags: ['audit'],
       security,
-      parameters: [{ name: 'format', in: 'query', schema: { type: 'string', enum: ['json', 'csv'], default: 'json' } }],
+      parameters: [
+        { name: 'format', in: 'query', schema: { type: 'string', enum: ['json', 'csv'], default: 'json' } },
+        { name: 'kind', in: 'query', schema: { type: 'array', items: { type: 'string', enum: EventKind.options } } },
+        { name: 'runId', in: 'query', schema: { type: 'string' } },
+        { name: 'by', in: 'query', schema: { type: 'string' } },
+      ],
       responses: sends('The entries, newest first', 'application/json', 'text/csv'),
     },
   },

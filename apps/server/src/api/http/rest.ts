@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { EventFilter } from '@countersign/shared';
 import { callTRPCProcedure } from '@trpc/server';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -7,13 +8,14 @@ import { maySeeSecrets } from '../../access/roles.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 import { schemaAt } from '../../settings/schema-walk.ts';
 import type { Services } from '../context.ts';
+import { filterOf } from '../event-filter.ts';
 import { listProcedures } from '../procedure-list.ts';
 import { appRouter } from '../router.ts';
 import { parseInput } from './parse.ts';
 
 const PREFIX = '/api/v1';
 
-const ExportQuery = z.strictObject({ format: z.enum(['json', 'csv']).default('json') });
+const ExportQuery = z.strictObject({ ...EventFilter.shape, format: z.enum(['json', 'csv']).default('json') });
 
 /**
  * Serves each procedure that has a route. trpc-to-openapi describes them, but its handler is not used: it rewrites
@@ -56,10 +58,11 @@ export function serveDownloads(app: FastifyInstance, { plane, audit, secrecy }: 
   });
 
   app.get(`${PREFIX}/audit/export`, (request, reply) => {
-    const { format } = parseInput(ExportQuery, request.query);
+    const { format, ...asked } = parseInput(ExportQuery, typedFields(request.query, ExportQuery));
+    const filter = filterOf(plane, asked);
     const { contentType, write } = AUDIT_FORMATS[format];
     reply.type(contentType).header('content-disposition', `attachment; filename="countersign-audit.${format}"`);
-    return Readable.from(write(audit.entries((page) => shownTo(request, page))));
+    return Readable.from(write(audit.entries(filter, (page) => shownTo(request, page))));
   });
 }
 
@@ -68,7 +71,7 @@ function inputOf({ method, query, body, params }: FastifyRequest, schema: z.ZodT
   return { ...(fields as object | undefined), ...typedFields(params, schema) };
 }
 
-/** A URL holds only text. Where a field wants a number or a boolean it gets one; an empty value is none. */
+/** A URL holds only text. Where a field wants a number, a boolean or a list it gets one; an empty value is none. */
 function typedFields(texts: unknown, schema: z.ZodType): object {
   const given = Object.entries(texts as Record<string, unknown>).filter(([, value]) => value !== '');
   return Object.fromEntries(
@@ -76,6 +79,7 @@ function typedFields(texts: unknown, schema: z.ZodType): object {
       const field = schemaAt(schema, [key]);
       if (field instanceof z.ZodNumber && /^-?\d+$/.test(String(value))) return [key, Number(value)];
       if (field instanceof z.ZodBoolean && (value === 'true' || value === 'false')) return [key, value === 'true'];
+      if (field instanceof z.ZodArray) return [key, [value].flat().join(',').split(',')];
       return [key, value];
     }),
   );

@@ -1,7 +1,8 @@
-import { AccessRole } from '@countersign/shared';
+import { AccessRole, EventFilter } from '@countersign/shared';
 import { z } from 'zod';
 import { AuditPage, Identity, TokenName, TokenView } from '../../access/schemas.ts';
 import { Refusal } from '../../core/model/refusal.ts';
+import { filterOf } from '../event-filter.ts';
 import { once } from '../once.ts';
 import { Nothing, pageOf, Repeatable, route, router } from '../procedure.ts';
 
@@ -67,7 +68,14 @@ export const audit = router({
   list: route('GET', '/audit', {
     role: 'viewer',
     summary: 'List who did what, newest first',
-    input: pageOf(100).prefault({}),
+    input: pageOf(100).extend(EventFilter.shape).prefault({}),
     output: AuditPage,
-  }).query(({ ctx, input }) => ctx.audit.page(input.limit, input.beforeSeq)),
+  }).query(({ ctx, input }) => ctx.audit.page(filterOf(ctx.plane, input), input.limit, input.beforeSeq)),
+
+  people: route('GET', '/audit/people', {
+    role: 'viewer',
+    summary: 'List everyone who is on the record',
+    input: Nothing,
+    output: z.object({ people: z.array(z.string()) }),
+  }).query(({ ctx }) => ({ people: ctx.audit.people() })),
 });

@@ -1,11 +1,14 @@
-import { type LiveEvent, StoredEvent } from '@countersign/shared';
+import { EventFilter, type LiveEvent, StoredEvent, StoredEventType } from '@countersign/shared';
 import { z } from 'zod';
+import { AuditPage } from '../../access/schemas.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Context } from '../context.ts';
+import { filterOf } from '../event-filter.ts';
 import type { Connection } from '../live/connection.ts';
 import { followEvents, followViews } from '../live/follow.ts';
 import { guarded, Nothing, pageOf, route, router } from '../procedure.ts';
 
+/** What is listed when neither a type nor a kind is asked for. */
 const FEED: StoredEvent['type'][] = [
   'escalation',
   'escalation_unavailable',
@@ -19,6 +22,11 @@ const FEED: StoredEvent['type'][] = [
 
 /** All that waiting for a run needs. */
 const FOR_MCP: LiveEvent['type'][] = ['state_change', 'heartbeat'];
+
+const FeedRequest = pageOf(50).extend({
+  ...EventFilter.shape,
+  type: z.array(StoredEventType).min(1).optional().describe('In a URL, separated by commas.'),
+});
 
 const FeedEvent = StoredEvent.and(z.object({ title: z.string().nullable().describe("Its run's.") }));
 
@@ -45,14 +53,17 @@ export const events = router({
 
   feed: route('GET', '/events', {
     role: 'viewer',
-    summary: "List the latest escalations, fallbacks, verdicts, clearances and changes of agents' health",
-    input: pageOf(50).prefault({}),
-    output: z.object({ events: z.array(FeedEvent) }),
-  }).query(({ ctx, input }) => ({
-    events: ctx.plane
-      .events({ ...input, types: FEED, newestFirst: true })
-      .map((event) => ({ ...event, title: event.runId && ctx.titleOf(event.runId) })),
-  })),
+    summary: 'List stored events, newest first',
+    input: FeedRequest.prefault({}),
+    output: z.object({ events: z.array(FeedEvent), nextBeforeSeq: AuditPage.shape.nextBeforeSeq }),
+  }).query(({ ctx, input }) => {
+    const { limit, beforeSeq, type, kind } = input;
+    const types = type ?? (kind ? undefined : FEED);
+    const query = { ...filterOf(ctx.plane, input), types, beforeSeq, limit: limit + 1, newestFirst: true };
+    const found = ctx.plane.events(query);
+    const events = found.slice(0, limit).map((event) => ({ ...event, title: event.runId && ctx.titleOf(event.runId) }));
+    return { events, nextBeforeSeq: found.length > limit ? (events.at(-1)?.seq ?? null) : null };
+  }),
 });
 
 export const views = router({

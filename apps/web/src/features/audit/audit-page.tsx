@@ -1,13 +1,16 @@
+import type { EventFilter, EventKind } from '@countersign/shared';
 import { ACTION_PAST_TENSE, actorName, MACHINE_ACTION_PAST_TENSE } from '@countersign/shared/wording';
 import { useInfiniteQuery } from '@tanstack/react-query';
-import { Link } from '@tanstack/react-router';
+import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Download, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { EventFilters, filterOf } from '../../domain/events/event-filters.tsx';
+import { PagedList, PagedRow } from '../../domain/events/paged-list.tsx';
 import { api, trpc } from '../../live/client.ts';
 import { downloadFromServer } from '../../live/download.ts';
 import { Button } from '../../ui/button.tsx';
 import { Page } from '../../ui/layout.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Empty } from '../../ui/states.tsx';
 import { Hash } from '../../ui/text.tsx';
 
 type Entry = Awaited<ReturnType<typeof api.audit.list.query>>['entries'][number];
@@ -23,16 +26,21 @@ const ACTION_PHRASES: Record<Entry['action'], string> = {
   revoke_token: 'revoked a token',
 };
 
-const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
-  dateStyle: 'medium',
-  timeStyle: 'medium',
-  hourCycle: 'h23',
-});
+/** The kinds of which a person or an adjudicator can be the cause. */
+const KINDS: EventKind[] = ['merge', 'stop', 'extension', 'ruling', 'action', 'agent', 'machine'];
+
+function exportPath(format: string, { kind, runId, by }: EventFilter): string {
+  const query = new URLSearchParams({ format, kind: kind?.join(',') ?? '', runId: runId ?? '', by: by ?? '' });
+  return `/api/v1/audit/export?${query}`;
+}
 
 export function AuditPage(): ReactNode {
+  const search = useSearch({ from: '/audit' });
+  const navigate = useNavigate();
+  const filter = filterOf(search, KINDS);
   const query = useInfiniteQuery({
-    queryKey: trpc.audit.list.pathKey(),
-    queryFn: ({ pageParam }) => api.audit.list.query({ beforeSeq: pageParam }),
+    queryKey: [...trpc.audit.list.pathKey(), search],
+    queryFn: ({ pageParam }) => api.audit.list.query({ ...filter, beforeSeq: pageParam }),
     initialPageParam: undefined as number | undefined,
     getNextPageParam: (page) => page.nextBeforeSeq ?? undefined,
     select: ({ pages }) => pages.flatMap((page) => page.entries),
@@ -43,67 +51,44 @@ export function AuditPage(): ReactNode {
         <Button
           key={format}
           icon={Download}
-          onClick={() => downloadFromServer(`/api/v1/audit/export?format=${format}`, `countersign-audit.${format}`)}
+          onClick={() => downloadFromServer(exportPath(format, filter), `countersign-audit.${format}`)}
         >
           Export {format.toUpperCase()}
         </Button>
       ))}
     </div>
   );
+  const isFiltered = Object.values(filter).some(Boolean);
+  const empty = (
+    <Empty icon={ScrollText} title={isFiltered ? 'No such entries' : 'Nothing on the record yet'}>
+      Every action of an operator and every clearance is listed here.
+    </Empty>
+  );
   return (
     <Page title="Audit" lead="Who did what to which commit, newest first." aside={exports} className="max-w-5xl">
-      <div className="card">
-        <Loaded query={query}>
-          {(entries) =>
-            entries.length === 0 ? (
-              <Empty icon={ScrollText} title="Nothing on the record yet">
-                Every action of an operator and every clearance is listed here.
-              </Empty>
-            ) : (
-              <ol className="divide-y">
-                {entries.map((entry) => (
-                  <AuditRow key={entry.id} entry={entry} />
-                ))}
-              </ol>
-            )
-          }
-        </Loaded>
-      </div>
-      {query.hasNextPage && (
-        <Button busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()} className="w-full">
-          Show older
-        </Button>
-      )}
+      <EventFilters
+        search={search}
+        kinds={KINDS}
+        onChange={(changed) => navigate({ to: '/audit', search: changed, replace: true })}
+      />
+      <PagedList query={query} empty={empty}>
+        {(entry) => <AuditRow key={entry.id} entry={entry} />}
+      </PagedList>
     </Page>
   );
 }
 
 function AuditRow({ entry }: { entry: Entry }): ReactNode {
   return (
-    <li className="grid items-baseline gap-x-4 px-4 py-2.5 md:grid-cols-[10rem_minmax(0,1fr)_minmax(0,18rem)_4rem]">
-      <time dateTime={entry.at} className="text-soft text-xs tabular-nums">
-        {DATE_AND_TIME.format(new Date(entry.at))}
-      </time>
-      <div className="min-w-0">
-        <b className="font-medium">{actorName(entry.by)}</b> {ACTION_PHRASES[entry.action]}
-        {!entry.runId && entry.subject && (
-          <>
-            : <b className="font-medium">{entry.subject}</b>
-          </>
-        )}
-        {entry.detail && <p className="line-clamp-4 text-soft">{entry.detail}</p>}
-        {entry.reason && <p className="text-soft">“{entry.reason}”</p>}
-      </div>
-      {entry.runId && (
-        <Link to="/runs/$id/{-$tab}" params={{ id: entry.runId, tab: undefined }} className="link truncate">
-          {entry.subject ?? entry.runId}
-        </Link>
+    <PagedRow at={entry.at} runId={entry.runId} title={entry.subject} aside={entry.head && <Hash>{entry.head}</Hash>}>
+      <b className="font-medium">{actorName(entry.by)}</b> {ACTION_PHRASES[entry.action]}
+      {!entry.runId && entry.subject && (
+        <>
+          : <b className="font-medium">{entry.subject}</b>
+        </>
       )}
-      {entry.head && (
-        <span className="text-soft md:text-right">
-          <Hash>{entry.head}</Hash>
-        </span>
-      )}
-    </li>
+      {entry.detail && <p className="line-clamp-4 text-soft">{entry.detail}</p>}
+      {entry.reason && <p className="text-soft">“{entry.reason}”</p>}
+    </PagedRow>
   );
 }

@@ -1,5 +1,5 @@
-import type { StoredEvent } from '@countersign/shared';
-import { eventSentence } from '@countersign/shared/wording';
+import type { EventKind, StoredEvent } from '@countersign/shared';
+import { eventSentence, isRepetition } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { memo, type ReactNode } from 'react';
@@ -13,28 +13,31 @@ import { Loaded } from '../../ui/states.tsx';
 const FEED_LENGTH = 25;
 const ENTRY = 'flex gap-2.5 px-4 py-2 -outline-offset-2 hover:bg-page';
 
-/** Leaves out an adjudicator's clearance, which repeats the adjudication listed next to it. */
-function isWorthListing(event: StoredEvent): boolean {
-  return event.type !== 'clearance' || event.covers !== 'lens';
-}
+/** A night brings so many of the other kinds that they would push these off the panel. */
+const KINDS: EventKind[] = ['question', 'merge', 'ruling', 'rejection', 'fallback', 'escalation', 'agent', 'action'];
 
 export const Feed = memo(function Feed(): ReactNode {
-  const query = useQuery(trpc.events.feed.queryOptions({ limit: FEED_LENGTH }));
+  const query = useQuery(trpc.events.feed.queryOptions({ limit: FEED_LENGTH, kind: KINDS }));
+  const all = (
+    <Link to="/activity" className="link">
+      See all
+    </Link>
+  );
   return (
-    <Panel title="Activity" className="overflow-clip xl:sticky xl:top-17">
+    <Panel title="Activity" aside={all} className="overflow-clip xl:sticky xl:top-17">
       <Loaded query={query}>
         {({ events }) =>
           events.length === 0 ? (
-            <p className="p-4 text-soft">
-              Verdicts, escalations, fallbacks and adjudications appear here as they happen.
-            </p>
+            <p className="p-4 text-soft">Questions, merges, rulings and changes of agent appear here as they happen.</p>
           ) : (
             <ol className="overflow-y-auto py-1 xl:max-h-[calc(100dvh-13.5rem)]">
-              {events.filter(isWorthListing).map((event) => (
-                <li key={event.seq}>
-                  <Entry event={event} title={event.title} />
-                </li>
-              ))}
+              {events
+                .filter((event) => !isRepetition(event))
+                .map((event) => (
+                  <li key={event.seq}>
+                    <Entry event={event} title={event.title} />
+                  </li>
+                ))}
             </ol>
           )
         }

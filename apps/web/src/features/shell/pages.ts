@@ -1,8 +1,9 @@
-import { Bot, ChartColumn, ListChecks, ScrollText, Settings } from 'lucide-react';
+import { Activity, Bot, ChartColumn, ListChecks, ScrollText, Settings } from 'lucide-react';
 
 /** The pages of the top bar and the palette, in order. */
 export const PAGES = [
   { to: '/', label: 'Runs', icon: ListChecks },
+  { to: '/activity', label: 'Activity', icon: Activity },
   { to: '/agents', label: 'Agents', icon: Bot },
   { to: '/insights', label: 'Insights', icon: ChartColumn },
   { to: '/audit', label: 'Audit', icon: ScrollText },
