@@ -33,6 +33,19 @@ describe.concurrent('starting', () => {
     expect((await world.admin.rest('GET', '/me')).status).toBe(401);
   });
 
+  test("the command line sends the home's token to no other server", async ({ world }) => {
+    delete world.env.COUNTERSIGN_TOKEN;
+    await world.start();
+    const list = (url: string) => world.cli(['list'], { env: { COUNTERSIGN_URL: url } });
+    let connections = 0;
+    const other = createServer((socket) => socket.destroy()).on('connection', () => connections++);
+    await once(other.listen(0, '127.0.0.1'), 'listening');
+    const { stderr } = await list(`http://127.0.0.1:${(other.address() as AddressInfo).port}`);
+    other.close();
+    expect([stderr, connections]).toEqual([expect.stringContaining('Set COUNTERSIGN_TOKEN'), 0]);
+    expect((await list(world.server.url)).code).toBe(0);
+  });
+
   test('with another admin token ends the sessions of the old one, and keeps those of named tokens', async ({
     world,
   }) => {

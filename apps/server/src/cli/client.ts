@@ -55,9 +55,20 @@ async function serverUrl(home: Home, env: NodeJS.ProcessEnv): Promise<string> {
   return url.replace(/\/+$/, '');
 }
 
+const originOf = (url: string): string => new URL(url).origin.replace(/\/\/localhost(?=:|$)/, '//127.0.0.1');
+
+/** The home's admin token goes to the home's own server alone. Whoever runs another would get admin rights here. */
+async function adminTokenFor(url: string, home: Home): Promise<string | null> {
+  const own = await runningServer(home);
+  if (own && originOf(own.url) === originOf(url)) return readTextFile(home.token, MAX_FILE_BYTES);
+  const cure = `Set COUNTERSIGN_TOKEN to a token that ${url} issued.`;
+  if (!own) throw new Unreachable(`No server is running for ${home.root}, so its token is not sent. ${cure}`);
+  throw new Refusal('unauthorized', `The token in ${home.token} is sent only to ${own.url}. ${cure}`);
+}
+
 export async function findServer(home: Home, env: NodeJS.ProcessEnv): Promise<ServerAddress> {
   const url = await serverUrl(home, env);
-  const token = (env.COUNTERSIGN_TOKEN || (await readTextFile(home.token, MAX_FILE_BYTES)))?.trim();
+  const token = (env.COUNTERSIGN_TOKEN || (await adminTokenFor(url, home)))?.trim();
   if (!token) throw new Refusal('unauthorized', `There is no token in ${home.token}. Set COUNTERSIGN_TOKEN to one.`);
   if (/[^ -~]/.test(token))
     throw new Refusal('unauthorized', 'The token holds characters that no token has. Copy it again.');
