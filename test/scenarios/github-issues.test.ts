@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../support/github/index.ts';
-import { fields, until } from '../support/index.ts';
+import { fields, never, until } from '../support/index.ts';
 
 test('run --issue makes a task of the issue, and its pull request closes it', async ({ world, github, project }) => {
   await world.start(github.settings());
@@ -59,4 +59,45 @@ test('intake takes each issue once, if someone with write access labelled it', a
   await world.server.restart();
   await project.polled('issues/list-for-repo');
   expect(fields(await runs(), 'title')).toEqual(['Round the totals']);
+});
+
+test('an issue that a stranger edited after its labelling waits for a new one, and says so', async ({
+  world,
+  github,
+  project,
+}) => {
+  const at = (hour: number) => `2026-01-01T0${hour}:00:00Z`;
+  const open = (title: string, ...edits: ['title' | 'body', string, number][]) =>
+    project.openIssue({
+      title,
+      labels: [{ name: 'agent', by: 'maintainer', at: at(2) }],
+      edits: edits.map(([part, by, hour]) => ({ part, by, at: at(hour) })),
+    });
+  const held = [
+    open('Rewritten', ['body', 'stranger', 3]),
+    open('Renamed', ['title', 'reader', 2]),
+    open('Touched up afterwards', ['body', 'stranger', 3], ['body', 'maintainer', 4]),
+  ];
+  open('Edited before', ['body', 'stranger', 1], ['title', 'stranger', 1], ['body', 'owner', 3]);
+  project.fail('graphql', 'garbled');
+  world.script.implement = never;
+  await world.start(github.settings({ intake: [{ repo: project.clone.path, label: 'agent' }] }));
+  const titles = async () => fields((await world.admin.trpc.runs.list.query({})).runs, 'title');
+  await project.polled('issues/list-for-repo');
+  expect(await titles()).toEqual([]);
+  expect(world.server.output).toContain('Resource not accessible');
+
+  project.mishaps.clear();
+  await until('a run', async () => (await titles()).length > 0);
+  await world.server.restart();
+  await project.polled('issues/list-for-repo');
+  expect(await titles()).toEqual(['Edited before']);
+  for (const { comments } of held)
+    expect(comments).toMatchObject([{ body: expect.stringContaining('put it on again') }]);
+  const asked = project.count('graphql');
+  await project.polled('issues/list-for-repo');
+  expect(project.count('graphql')).toBe(asked);
+
+  held[0].labels.push({ name: 'agent', by: 'maintainer', at: at(5) });
+  await until('the relabelled issue', async () => (await titles()).includes('Rewritten'));
 });

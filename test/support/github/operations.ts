@@ -28,13 +28,35 @@ const pullView = (project: Project, pull: Pull) => ({
   base: { ref: pull.base },
 });
 
-const issueView = ({ labels, ...issue }: Issue) => ({ ...issue, labels: labels.map(({ name }) => name) });
+const issueView = ({ labels, edits: _edits, comments: _comments, ...issue }: Issue) => ({
+  ...issue,
+  labels: labels.map(({ name }) => name),
+});
 
 const onPull =
   (answer: (pull: Pull, fields: Fields, project: Project) => Answer) => (project: Project, fields: Fields) => {
     const pull = project.pulls.find(({ number }) => number === (fields.pull_number ?? fields.issue_number));
     return pull ? answer(pull, fields, project) : NOT_FOUND;
   };
+
+const onComments =
+  (answer: (comments: Pull['comments'], fields: Fields) => Answer) =>
+  ({ pulls, issues }: Project, fields: Fields) => {
+    const found = [...pulls, ...issues].find(({ number }) => number === fields.issue_number);
+    return found ? answer(found.comments, fields) : NOT_FOUND;
+  };
+
+/** The one GraphQL query that is served. GitHub's OpenAPI description does not cover it. */
+export function issueEdits({ issues }: Project, { number }: Fields) {
+  const edits = issues.find((issue) => issue.number === number)?.edits.filter(({ part }) => part === 'body') ?? [];
+  const nodes = edits.map(({ by, at }) => ({ editedAt: at, editor: { login: by } })).reverse();
+  const issue = {
+    lastEditedAt: nodes[0]?.editedAt ?? null,
+    editor: nodes[0]?.editor ?? null,
+    userContentEdits: { nodes },
+  };
+  return { data: { repository: { issue } } };
+}
 
 export const checkRunOf = (project: Project, id: number) =>
   project.checks(Math.floor(id / CHECKS_PER_COMMIT))[id % CHECKS_PER_COMMIT];
@@ -116,10 +138,10 @@ export const OPERATIONS: Record<string, (project: Project, fields: Fields, site:
     headers: { location: `${site}/logs/${name}/${job_id}` },
   }),
 
-  'issues/list-comments': onPull(({ comments }) =>
+  'issues/list-comments': onComments((comments) =>
     listed(comments.map(({ login, body }) => ({ user: { login }, body }))),
   ),
-  'issues/create-comment': onPull(({ comments }, { body }) => {
+  'issues/create-comment': onComments((comments, { body }) => {
     comments.push({ login: SELF, body });
     return { status: 201, body: { user: { login: SELF }, body } };
   }),
@@ -136,8 +158,16 @@ export const OPERATIONS: Record<string, (project: Project, fields: Fields, site:
     listed(
       issues
         .filter(({ number }) => number === issue_number)
-        .flatMap(({ labels }) =>
-          labels.map(({ name, by }) => ({ event: 'labeled', actor: { login: by }, label: { name } })),
-        ),
+        .flatMap(({ labels, edits }) => [
+          ...labels.map(({ name, by, at = '2026-01-01T00:00:00Z' }) => ({
+            event: 'labeled',
+            actor: { login: by },
+            label: { name },
+            created_at: at,
+          })),
+          ...edits
+            .filter(({ part }) => part === 'title')
+            .map(({ by, at }) => ({ event: 'renamed', actor: { login: by }, created_at: at })),
+        ]),
     ),
 };

@@ -24,7 +24,9 @@ export interface Issue {
   title: string;
   body: string | null;
   state: string;
-  labels: { name: string; by: string }[];
+  labels: { name: string; by: string; at?: string }[];
+  edits: { part: 'title' | 'body'; by: string; at: string }[];
+  comments: Pull['comments'];
 }
 
 export interface CheckRun {
@@ -101,7 +103,16 @@ export class Project {
 
   openIssue(fields: Partial<Issue> = {}) {
     const number = 100 + this.issues.length;
-    const issue = { number, title: `Issue ${number}`, body: null, state: 'open', labels: [], ...fields };
+    const issue: Issue = {
+      number,
+      title: `Issue ${number}`,
+      body: null,
+      state: 'open',
+      labels: [],
+      edits: [],
+      comments: [],
+      ...fields,
+    };
     this.issues.push(issue);
     return issue;
   }

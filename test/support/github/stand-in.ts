@@ -8,7 +8,7 @@ import type { Files } from '../repository.ts';
 import type { World } from '../world.ts';
 import { Operation } from './description.ts';
 import { serveGit } from './git-over-http.ts';
-import { type Answer, checkRunOf, OPERATIONS } from './operations.ts';
+import { type Answer, checkRunOf, issueEdits, OPERATIONS } from './operations.ts';
 import { Project, type Reply } from './project.ts';
 
 export const GITHUB_TOKEN = 'made-up-github-token-for-tests';
@@ -67,12 +67,24 @@ export class GitHubStandIn {
     const body = await buffer(request);
     const url = new URL(request.url ?? '', this.site);
     if (url.pathname.startsWith(API)) return this.#serveApi(request, url, body.toString(), response);
+    if (url.pathname === '/api/graphql') return this.#serveGraphql(request, body.toString(), response);
     const [, area, name, id] = url.pathname.split('/');
     const project = this.#projects.get(name);
     if (area === 'logs' && project) return response.end(checkRunOf(project, Number(id)).log);
     if (request.headers.authorization !== `Basic ${btoa(`x-access-token:${GITHUB_TOKEN}`)}`)
       return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
     return serveGit({ root: join(this.world.folder, 'github'), env: this.world.env }, request, body, response);
+  }
+
+  #serveGraphql({ headers }: IncomingMessage, body: string, response: ServerResponse) {
+    const { variables } = JSON.parse(body);
+    const project = this.#projects.get(variables.repo);
+    if (!project || headers.authorization !== `Bearer ${GITHUB_TOKEN}`) return response.writeHead(401).end();
+    project.requests.push({ operation: 'graphql', status: 200, at: Date.now() });
+    const refusal = project.mishaps.has('graphql') && { data: null, errors: [{ message: 'Resource not accessible' }] };
+    return response
+      .writeHead(200, { 'content-type': 'application/json' })
+      .end(JSON.stringify(refusal || issueEdits(project, variables)));
   }
 
   #serveApi(request: IncomingMessage, url: URL, body: string, response: ServerResponse) {

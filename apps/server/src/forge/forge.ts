@@ -20,8 +20,8 @@ export interface LabelledIssue {
   /** Identifies the issue across all repositories and hosts. */
   key: string;
   number: number;
-  /** Returns the task, or null unless someone with write access put the label on. */
-  take(): Promise<{ task: IssueTask; labelledBy: string } | null>;
+  /** Returns the task. Throws unless someone with write access put the label on, and only such people edited it since. */
+  take(): Promise<{ task: IssueTask; labelledBy: string }>;
 }
 
 /**
@@ -38,8 +38,12 @@ export interface Forge {
    */
   publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }>;
   inspect(run: Run): Promise<PullRequestReport>;
-  /** Brings the description and the status up to date. `basis` is null unless the run's head has passed the gate. */
-  updatePullRequest(run: Run, basis: Basis | null): Promise<void>;
+  /** Brings the record in the pull request's description up to date. */
+  updateDescription(run: Run): Promise<void>;
+  /** Sets the `countersign` status of the pull request's head. `basis` is null unless that commit may be merged. */
+  setStatus(run: Run, commit: string, basis: Basis | null): Promise<void>;
+  /** Takes `success` off another commit of the run, if the forge has that commit and says so of it. */
+  withdrawStatus(run: Run, commit: string): Promise<void>;
   /** Merges the pull request, only if it is still at the run's head. */
   merge(run: Run, basis: Basis): Promise<PullRequestReport>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */

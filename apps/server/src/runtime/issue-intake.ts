@@ -34,7 +34,6 @@ export class IssueIntake extends ForgePoll {
     const requestId = `issue ${key}`;
     if (this.requests.wasSubmitted(requestId)) return;
     const taken = await take();
-    if (!taken) throw new Error('Its label was put on by someone without write access.');
     if (this.stopped) return;
     await this.requests.submit(SubmitRequest.parse({ ...taken.task, repo, requestId }), taken.labelledBy);
   }

@@ -1,7 +1,6 @@
 import type { Logger } from 'pino';
 import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
-import { publishedBasis } from '../core/policy/dependencies.ts';
 import { viewOf } from '../core/views/run.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
@@ -20,7 +19,7 @@ interface Parts {
 const forgeSteps = ({ steps }: RunRecord): RunRecord['steps'] => steps.filter(({ order }) => order.kind === 'forge');
 const isWatched = (run: RunRecord): boolean => run.forge.pullRequest?.state === 'open' && !forgeSteps(run).some(isOpen);
 
-/** Reads each open pull request, and keeps its description and status current. */
+/** Reads each open pull request, and keeps its description current. */
 export class PullRequestWatch extends ForgePoll {
   constructor(private readonly parts: Parts) {
     super(parts.machine, parts.log);
@@ -40,7 +39,6 @@ export class PullRequestWatch extends ForgePoll {
     if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
     dispatcher.dispatch(runId, { type: 'note_pull_request', report });
     const run = runs.get(runId);
-    if (isWatched(run))
-      await forge.updatePullRequest(viewOf(run), publishedBasis({ run, world: { run: (id) => runs.get(id) } }));
+    if (isWatched(run)) await forge.updateDescription(viewOf(run));
   }
 }

@@ -9,6 +9,7 @@ import type { Forge } from '../forge/forge.ts';
 import type { Store } from '../store/store.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
+import { CommitStatuses } from './commit-statuses.ts';
 import type { LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { EvidenceReader } from './evidence.ts';
@@ -35,6 +36,7 @@ export class Runtime implements StepObserver {
   readonly dispatcher: Dispatcher;
   readonly sandbox: SandboxWatch;
   private readonly pulls: PullRequestWatch;
+  private readonly statuses: CommitStatuses;
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
@@ -59,6 +61,8 @@ export class Runtime implements StepObserver {
       this.notify({ runs: [], events: [] });
     };
     this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed, log });
+    this.statuses = new CommitStatuses(forge, this.runs, log);
+    this.watch(({ runs }) => runs.length > 0 && this.statuses.refresh(runs.map(({ id }) => id)));
     this.pulls = new PullRequestWatch({
       forge,
       runs: this.runs,
@@ -94,11 +98,13 @@ export class Runtime implements StepObserver {
     this.interruptUnconfinedSteps();
     this.dispatcher.reconsider();
     this.pulls.start();
+    this.statuses.refresh();
   }
 
   async close(endSteps: boolean): Promise<void> {
     this.dispatcher.drain();
     this.pulls.stop();
+    this.statuses.stop();
     this.sandbox.stop();
     if (endSteps) await this.interruptAll();
     const { connection } = this;

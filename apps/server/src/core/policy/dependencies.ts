@@ -73,10 +73,9 @@ export function withdrawnWork({ run, world }: RunAmongOthers): WithdrawnWork | n
 
 export const mayDeliver = (c: RunAmongOthers): boolean => passesGate(c.run) && withdrawnWork(c) === null;
 
-/** Why the pushed head may be merged. Null once a rework is owed, or stricter settings or an earlier run withdraw it. */
+/** Why the pushed head may be merged. Null once a rework is owed, or a stop, stricter settings or an earlier run withdraw it. */
 export function publishedBasis(c: RunAmongOthers): Basis | null {
-  const { forge, head, operator } = c.run;
-  return forge.published === head && operator.control !== 'rejected' && mayDeliver(c) ? basisOf(c.run) : null;
+  return c.run.forge.published === c.run.head && !isGivenUp(c.run) && mayDeliver(c) ? basisOf(c.run) : null;
 }
 
 export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {

@@ -103,6 +103,15 @@ export class GitHubClient {
     return this.parse(route, parameters, schema, await this.send(route, parameters));
   }
 
+  /** GraphQL is at /graphql on github.com, and at /api/graphql beside /api/v3 on Enterprise Server. */
+  async query<T>(query: string, variables: Fields, schema: z.ZodType<T>): Promise<T> {
+    const route = `POST ${this.forgeOptions.settings().apiUrl.replace(/(\/v3)?\/*$/, '')}/graphql`;
+    const reply = await this.send(route, { query, variables });
+    const errorMessage = errorMessageIn(reply.data);
+    if (errorMessage) throw new GitHubError(`GitHub answered ${route} with "${errorMessage}".`, reply.status);
+    return this.parse(route, {}, schema, reply);
+  }
+
   /** Returns the last `length` characters of a download, which may be of any size. */
   async tail(path: string, parameters: Fields, length: number): Promise<string> {
     const { data } = await this.send(`GET ${path}`, parameters, { parseSuccessResponseBody: false });

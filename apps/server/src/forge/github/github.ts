@@ -6,7 +6,7 @@ import { Locks } from '../../workspace/locks.ts';
 import type { StartingPoint } from '../../workspace/repositories.ts';
 import { type Forge, type ForgeOptions, type LabelledIssue, RateLimited } from '../forge.ts';
 import { GitHubClient, hasStatus, withRetries } from './client.ts';
-import { labelledIssues, readIssue } from './issues.ts';
+import { LabelledIssues, readIssue } from './issues.ts';
 import { RunPullRequest } from './pull-request.ts';
 import { Remote } from './remote.ts';
 import { endedReport, ReportReader } from './reports.ts';
@@ -26,9 +26,10 @@ export class GitHub implements Forge {
   private readonly token: GitHubToken;
   private readonly client: GitHubClient;
   private readonly reports: ReportReader;
+  private readonly issues = new LabelledIssues();
   private readonly runLocks = new Locks();
-  /** The version and basis of each run that its pull request shows. */
-  private readonly shownVersions = new LRUCache<string, string>({ max: CACHED_RUNS });
+  /** The version of each run that its pull request shows. */
+  private readonly shownVersions = new LRUCache<string, number>({ max: CACHED_RUNS });
 
   constructor(private readonly forgeOptions: ForgeOptions) {
     this.token = new GitHubToken(forgeOptions);
@@ -73,15 +74,20 @@ export class GitHub implements Forge {
     );
   }
 
-  async updatePullRequest(run: Run, basis: Basis | null): Promise<void> {
-    const head = run.pullRequest?.head;
-    const version = `${run.version} ${basis}`;
-    if (head === undefined || this.shownVersions.get(run.id) === version) return;
-    await this.forRun(run, async (pullRequest) => {
-      await pullRequest.setStatus(head, commitStatusOf(run, head === run.head ? basis : null));
-      await pullRequest.updateDescription(await pullRequest.read());
+  async updateDescription(run: Run): Promise<void> {
+    if (this.shownVersions.get(run.id) === run.version) return;
+    await this.forRun(run, async (pullRequest) => pullRequest.updateDescription(await pullRequest.read()));
+    this.shownVersions.set(run.id, run.version);
+  }
+
+  setStatus(run: Run, commit: string, basis: Basis | null): Promise<void> {
+    return this.forRun(run, (pullRequest) => pullRequest.setStatus(commit, commitStatusOf(run, basis)));
+  }
+
+  withdrawStatus(run: Run, commit: string): Promise<void> {
+    return this.forRun(run, async (pullRequest) => {
+      if (await pullRequest.saysSuccess(commit)) await pullRequest.setStatus(commit, commitStatusOf(run, null));
     });
-    this.shownVersions.set(run.id, version);
   }
 
   merge(run: Run, basis: Basis): Promise<PullRequestReport> {
@@ -108,7 +114,7 @@ export class GitHub implements Forge {
   }
 
   labelledIssues(repo: string, label: string): Promise<LabelledIssue[]> {
-    return this.inRepository(repo, (repository) => labelledIssues(repository, label));
+    return this.inRepository(repo, (repository) => this.issues.list(repository, label));
   }
 
   /** One at a time for each run, so that a slow poll never overwrites what a later step has written. */

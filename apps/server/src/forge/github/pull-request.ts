@@ -61,6 +61,17 @@ export class RunPullRequest {
     await this.repository.write('POST', '/statuses/{sha}', { sha, context: STATUS_CONTEXT, ...status }, z.unknown());
   }
 
+  /** False too for a commit that never reached GitHub. */
+  async saysSuccess(sha: string): Promise<boolean> {
+    try {
+      const statuses = await statusesAt(this.repository, sha);
+      return statuses.some(({ context, state }) => context === STATUS_CONTEXT && state === 'success');
+    } catch (error) {
+      if (hasStatus(error, 404, 422)) return false;
+      throw error;
+    }
+  }
+
   /** A merge commit keeps the approved commit itself, so it is used wherever it is allowed. False if the head moved. */
   async merge({ number }: Pull): Promise<boolean> {
     const { allow_merge_commit = true, allow_squash_merge = true } = await this.repository.describe();

@@ -32,6 +32,11 @@ export class HostedRepository {
     return this.client.write(`${method} ${ROOT}${path}`, this.withRepository(fields), schema);
   }
 
+  /** The query gets the variables `$owner` and `$repo` as well. */
+  query<T>(query: string, variables: Fields, schema: z.ZodType<T>): Promise<T> {
+    return this.client.query(query, this.withRepository(variables), schema);
+  }
+
   tail(path: string, fields: Fields, length: number): Promise<string> {
     return this.client.tail(ROOT + path, this.withRepository(fields), length);
   }

@@ -72,8 +72,21 @@ export const Issue = z.object({
 });
 export type Issue = z.infer<typeof Issue>;
 
+const Time = z.iso.datetime({ offset: true });
+
 export const IssueEvent = z.object({
   event: z.string(),
   actor: User,
+  created_at: Time,
   label: z.object({ name: z.string() }).optional(),
 });
+export type IssueEvent = z.infer<typeof IssueEvent>;
+
+const Edited = z.object({
+  lastEditedAt: Time.nullable(),
+  editor: User,
+  userContentEdits: z.object({ nodes: z.array(z.object({ editedAt: Time, editor: User })) }),
+});
+export const IssueEdits = z
+  .object({ data: z.object({ repository: z.object({ issue: Edited }) }) })
+  .transform(({ data }) => data.repository.issue);

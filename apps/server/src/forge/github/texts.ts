@@ -41,9 +41,15 @@ export function closingComment(run: Run): string {
   return opening + recordMarkdown(run, MAX_BODY - opening.length);
 }
 
+export const editedMarker = (labelledAt: string): string => `<!-- countersign:edited ${labelledAt} -->`;
+
+export const editedComment = (labelledAt: string): string =>
+  `${editedMarker(labelledAt)}\nCountersign has not taken this issue in, because someone without write access may have edited it after it was labelled. To hand it over as it now stands, read it, remove the label and put it on again.`;
+
 /** The `countersign` status of a commit of the pull request. `basis` is null unless that commit has passed the gate. */
 export function commitStatusOf(run: Run, basis: Basis | null): CommitStatus {
   if (run.state === 'rejected') return { state: 'failure', description: 'The run was rejected' };
+  if (run.state === 'stopped') return { state: 'pending', description: 'The run was stopped' };
   if (basis === null) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
   return { state: 'success', description: BASIS_LABELS[basis] };
 }
