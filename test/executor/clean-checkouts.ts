@@ -156,6 +156,23 @@ export function cleanCheckouts(test: RigTest) {
     expect((await run.write(look)).answer).toBe('[] 0');
   });
 
+  test("what the system's Python would load from the user's checkout is found in the run's first", async ({
+    rig,
+    expect,
+  }) => {
+    rig.repo.commit({ 'src/a.py': '', 'tools/b/__init__.py': '' });
+    writeFiles(join(rig.dir, 'system'), {
+      'bin/python3': '#!/bin/sh',
+      'lib/python3.12/site-packages/a.pth': `${rig.repo.path}/src\n/elsewhere\n`,
+      'lib/python3.12/site-packages/__editable___b_finder.py': `MAPPING = {'b': '${rig.repo.path}/tools/b'}\n`,
+    });
+    rig.env.PATH = `${rig.dir}/system/bin:${rig.env.PATH}`;
+    const run = await rig.prepared();
+    const look = 'echo $(echo "$PYTHONPATH" | sed "s#$PWD#.#g" | tr : " " | xargs -n1 | sort)';
+    expect((await run.verify([look])).checks[0].output).toBe('./src ./tools');
+    expect((await run.write(look)).answer).toBe('./src ./tools');
+  });
+
   test("a copied folder that leads back into the user's checkout is refused, by name", async ({ rig, expect }) => {
     const { path } = rig.repo;
     rig.repo.commit({ 'packages/app/index.js': '' });

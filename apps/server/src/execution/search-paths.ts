@@ -17,7 +17,7 @@ const SEARCH_PATH =
 const OPTIONS = /^(NODE_OPTIONS|RUBYOPT|PERL5OPT|PYTEST_ADDOPTS|JAVA_TOOL_OPTIONS|GOFLAGS)$/;
 
 /** A folder that may not be read has nothing in it that a check could load. */
-function pathsIn(folder: string): string[] {
+export function pathsIn(folder: string): string[] {
   try {
     return statSync(folder, { throwIfNoEntry: false })?.isDirectory()
       ? readdirSync(folder).map((name) => join(folder, name))

@@ -15,6 +15,7 @@ import { strayKeys, withheldNotice, without } from '../payment.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
 import { withoutUserCheckouts } from '../search-paths.ts';
+import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
 import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
@@ -69,8 +70,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       const inherited = allowedVariables(step.launch.env, step.launch.surroundings, (name) =>
         engine.ownsVariable(name),
       );
+      const { userCheckouts } = this.context;
+      const { variables } = withoutUserCheckouts(inherited, userCheckouts);
       const env = await this.withoutStrayKeys({
-        ...withoutUserCheckouts(inherited, this.context.userCheckouts).variables,
+        ...withEditableInstallsFrom(worktree, variables, userCheckouts),
         ...work.agent.env,
       });
       const callContext = {

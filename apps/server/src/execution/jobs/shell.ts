@@ -6,6 +6,7 @@ import { allowedVariables, type Variables } from '../environment.ts';
 import { Tail } from '../processes/lines.ts';
 import type { Grants } from '../sandbox.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
+import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
 import type { JobContext } from './context.ts';
 import type { RunningStep } from './step.ts';
@@ -41,7 +42,8 @@ export async function runCommand(
   options: CommandOptions,
 ): Promise<CommandEnd> {
   const { workplace } = step.job;
-  const env = { ...commandVariables(step, context).variables, ...options.env };
+  const { variables } = commandVariables(step, context);
+  const env = { ...withEditableInstallsFrom(context.location.path, variables, context.userCheckouts), ...options.env };
   const tail = new Tail(TAIL_CHARS);
   const print = (line: string, cutBytes: number): void => {
     // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.
