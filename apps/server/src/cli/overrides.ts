@@ -2,7 +2,7 @@ import { RunSettingsLayer } from '@countersign/shared';
 import { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { explainIssues } from '../settings/issues.ts';
-import { isMapping, keysOf, matchCase, schemaAt } from '../settings/schema-walk.ts';
+import { isMapping, keysOf, matchSpelling, schemaAt } from '../settings/schema-walk.ts';
 import { UsageError } from './context.ts';
 
 type Tree = Record<string, unknown>;
@@ -62,7 +62,7 @@ export async function parseOverrides(assignments: string[]): Promise<RunSettings
     const [earlier, value] = [parent[name], await readValue(path, text, parent[name])];
     parent[name] = isMapping(earlier) && isMapping(value) ? { ...earlier, ...value } : value;
   }
-  const input = matchCase(tree, RunSettingsLayer);
+  const input = matchSpelling(tree, RunSettingsLayer);
   const layer = RunSettingsLayer.safeParse(input);
   if (!layer.success) throw new Refusal('invalid', `--set: ${explainIssues(layer.error, RunSettingsLayer, input)}`);
   return layer.data;

@@ -5,7 +5,7 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { KnownCli } from '../engines/registry.ts';
 import type { Problem } from './issues.ts';
 import { buildRoster, rosterProblems } from './roster.ts';
-import { matchCase } from './schema-walk.ts';
+import { matchSpelling } from './schema-walk.ts';
 import { readTextFile } from './text-file.ts';
 import { YamlSource } from './yaml-source.ts';
 
@@ -48,7 +48,7 @@ const isMachineKey = (key: PropertyKey | undefined): boolean => Object.hasOwn(Ma
 export async function readSettingsText(path: string): Promise<string | null> {
   const text = await readTextFile(path, MAX_SETTINGS_BYTES);
   const misnamed = path.replace(/\.yaml$/, '.yml');
-  if (existsSync(misnamed))
+  if (misnamed !== path && existsSync(misnamed))
     throw new Refusal(
       'invalid',
       `${misnamed} would not be read. ${text === null ? 'Rename it to' : 'Move what it says into'} ${path}.`,
@@ -65,7 +65,7 @@ export function parseConfig(path: string, text: string, clis: KnownCli[], env: N
     const machine = { ...MachineKeys.strip().parse(file), ...roster };
     return {
       config: { machine, layer: RunSettingsLayer.strip().parse(file) },
-      written: matchCase(source.value, ConfigFile),
+      written: matchSpelling(source.value, ConfigFile),
     };
   });
 }

@@ -32,17 +32,21 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Gives keys and choices the schema's own letter case. Names that the user chose, and all other text, stay as typed. */
-export function matchCase(value: unknown, root: z.core.$ZodType | undefined): unknown {
+/**
+ * Gives keys and choices the schema's own letter case, and takes the quotes off a number. Names that the user chose, and
+ * all other text, stay as typed.
+ */
+export function matchSpelling(value: unknown, root: z.core.$ZodType | undefined): unknown {
   if (!root) return value;
   const schema = bare(root);
   const spelling = (word: string, words: string[]): string =>
     words.find((known) => known.toLowerCase() === word.toLowerCase()) ?? word;
   if (typeof value === 'string' && schema instanceof z.ZodEnum) return spelling(value, schema.options.map(String));
+  if (typeof value === 'string' && schema instanceof z.ZodNumber && /^\d+(\.\d+)?$/.test(value)) return Number(value);
   if (schema instanceof z.ZodArray)
     return Array.isArray(value)
-      ? value.map((item) => matchCase(item, schema.element))
-      : matchCase(value, schema.element);
+      ? value.map((item) => matchSpelling(item, schema.element))
+      : matchSpelling(value, schema.element);
   if (!isMapping(value)) return value;
   const taken = new Set(Object.keys(value));
   return Object.fromEntries(
@@ -51,7 +55,7 @@ export function matchCase(value: unknown, root: z.core.$ZodType | undefined): un
       // If a key appears in two spellings, the second stays as typed, so that the schema refuses it as unknown.
       const key = taken.has(known) ? typed : known;
       taken.add(key);
-      return [key, matchCase(item, schemaAt(schema, [key]))];
+      return [key, matchSpelling(item, schemaAt(schema, [key]))];
     }),
   );
 }

@@ -9,7 +9,7 @@ import { KNOWN_CLIS } from '../engines/registry.ts';
 import { Home } from '../home.ts';
 import { describeSettings } from './describe.ts';
 import { detectCommands } from './detect.ts';
-import { parseConfig, parseRepositoryFile } from './files.ts';
+import { parseConfig, parseRepositoryFile, readSettingsText } from './files.ts';
 import { explainIssues } from './issues.ts';
 import { configurationFor, loadConfig } from './load.ts';
 import { starterFile } from './starter-file.ts';
@@ -29,6 +29,12 @@ function folder(files: Record<string, string | Buffer>) {
 const homeWith = (text: string | Buffer) => new Home(folder({ 'config.yaml': text }));
 const load = (text: string | Buffer) => loadConfig(homeWith(text), { PATH: '' });
 const parse = (text: string) => parseConfig('/etc/cs/config.yaml', text, [], { HOME: '/home/u' }).config;
+
+test('a number in quotes is a number where one is expected, and text elsewhere', () => {
+  expect(parse('dailyUsd: "2.5"\nreview: { rounds: "4" }\nenv: { PORT: "80" }')).toEqual(
+    parse('dailyUsd: 2.5\nreview: { rounds: 4 }\nenv: { PORT: "80" }'),
+  );
+});
 
 describe('a fault is named with its file and line', () => {
   const doubling = Array.from({ length: 12 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}]`).join('\n');
@@ -62,6 +68,8 @@ describe('a fault is named with its file and line', () => {
     ['tier: complex\n---\ntier: standard', ':2: a second document'],
     ['protect:\n  - *.lock', ':2: YAML reads *.lock as an alias. Put it in quotes.'],
     ['env: &a { A: *a }', 'contains itself'],
+    ['```yaml\ntier: complex\n```', ':1: remove the code fence'],
+    ['dailyUsd: "1,000"', 'expected a number'],
     ['- one', ':1: expected a set of keys'],
     [`k0: &k0 [x]\n${doubling}`, 'alias count'],
     [`env: ${'['.repeat(40)}${']'.repeat(40)}`, 'levels deep'],
@@ -81,6 +89,9 @@ describe('a fault is named with its file and line', () => {
     await expect(load(`# ${'x'.repeat(300_000)}`)).rejects.toThrow('limit of 256 KiB');
     await expect(load(Buffer.from('\ufefftier: complex', 'utf16le'))).rejects.toThrow('Save it as UTF-8');
     await expect(loadConfig(new Home(folder({ 'config.yml': '' })), {})).rejects.toThrow('Rename it');
+    const both = folder({ 'config.yml': 'dailyUsd: 5', 'config.yaml': '' });
+    await expect(loadConfig(new Home(both), {})).rejects.toThrow('config.yml would not be read');
+    expect(await readSettingsText(`${both}/config.yml`)).toBe('dailyUsd: 5');
   });
 
   test('any text gives settings or a refusal', () => {

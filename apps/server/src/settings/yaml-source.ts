@@ -2,7 +2,7 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import type { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { listMessages, type Problem, problemsOf } from './issues.ts';
-import { type KeyPath, matchCase } from './schema-walk.ts';
+import { type KeyPath, matchSpelling } from './schema-walk.ts';
 
 const MAX_DEPTH = 16;
 const MAX_ALIASES = 100;
@@ -45,7 +45,7 @@ export class YamlSource {
         prettyErrors: false,
         stringKeys: true,
       });
-      this.#validate();
+      this.#validate(text);
       this.value = this.#document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
     } catch (error) {
       if (error instanceof Refusal) throw error;
@@ -55,7 +55,7 @@ export class YamlSource {
 
   /** `reword` may say a problem in better words. */
   parse<T>(schema: z.ZodType<T>, value = this.value, reword = (problem: Problem): Problem => problem): T {
-    const input = matchCase(value, schema);
+    const input = matchSpelling(value, schema);
     const result = schema.safeParse(input);
     if (result.success) return result.data;
     throw this.refusal(problemsOf(result.error, schema, input).map(reword));
@@ -86,12 +86,13 @@ export class YamlSource {
     return `${this.file}:${Math.max(1, this.#lines.linePos(offset).line) + this.linesBefore}`;
   }
 
-  #validate(): void {
+  #validate(text: string): void {
     const refuse = (offset: number | undefined, message: string): never => {
       throw new Refusal('invalid', `${this.#at(offset ?? 0)}: ${message}`);
     };
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     if (fault?.code === 'MULTIPLE_DOCS') refuse(fault.pos[0], 'a second document starts here. Remove the "---".');
+    if (fault && text.startsWith('```', fault.pos[0])) refuse(fault.pos[0], 'remove the code fence, "```".');
     if (fault) refuse(fault.pos[0], `not valid YAML. ${fault.message}.`);
     visit(this.#document, {
       Collection(_, node, above) {

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
@@ -38,6 +38,21 @@ test('a folder gives its open tasks in dependency order', async () => {
   expect(tasks.map(({ id, after }) => [id, ...after])).toEqual([['AB-3'], ['AB-2', 'AB-3'], ['announce', 'AB-2']]);
   expect(warnings).toEqual([expect.stringContaining('stray.md is passed over')]);
   expect(await openDependencies(await readTaskFile(join(root, 'AB-2/PROMPT.md')))).toEqual(['AB-3']);
+});
+
+test('a dependency that names a file of the folder counts, and a package does not', async () => {
+  const { tasks } = await readFolder({
+    'export.md': '# Export\n## Depends on\n- `totals.md` (must be right first)\n- react-19',
+    'totals.md': '# Totals',
+  });
+  expect(tasks.map(({ id, after }) => [id, ...after])).toEqual([['totals'], ['export', 'totals']]);
+  expect((await readTasks(join(root, 'export.md'))).tasks[0].after).toEqual(['totals']);
+});
+
+test('a task is found at any depth, and once', async () => {
+  symlinkSync(root, join(root, 'loop'));
+  const { tasks } = await readFolder({ 'a/b/c/d/AB-1/PROMPT.md': prompt('AB-1') });
+  expect(tasks.map(({ id }) => id)).toEqual(['AB-1']);
 });
 
 test.each([

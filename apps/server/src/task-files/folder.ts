@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { Refusal } from '../core/model/refusal.ts';
 import { inDependencyOrder } from './order.ts';
 import { idFromPath, isPromptFile, readTaskFile, type TaskFile } from './task-file.ts';
 
 export const MAX_TASKS = 200;
-const MAX_DEPTH = 3;
 const MARKDOWN = /\.(md|markdown)$/i;
 const NOTES = /^(readme|context|status|agents|claude|gemini|changelog|contributing|license)\.[^.]+$/i;
 
@@ -24,17 +23,20 @@ const isDirectory = async (path: string): Promise<boolean> =>
   (await stat(path).catch(() => null))?.isDirectory() ?? false;
 
 /** The Markdown files at the top, and each `PROMPT.md` below. The other files beside a `PROMPT.md` belong to it. */
-async function findTaskFiles(folder: string, warnings: string[], depth = 0): Promise<string[]> {
+async function findTaskFiles(folder: string, warnings: string[], seen = new Set<string>()): Promise<string[]> {
+  const [isTop, real] = [seen.size === 0, await realpath(folder)];
+  // A link may lead back up.
+  if (seen.has(real)) return [];
+  seen.add(real);
   const names = (await readdir(folder)).filter((name) => !name.startsWith('.') && name !== 'node_modules').sort(byName);
   const prompt = names.find(isPromptFile);
   if (prompt) return [join(folder, prompt)];
   const found: string[] = [];
   for (const name of names) {
     const path = join(folder, name);
-    if (await isDirectory(path)) {
-      if (depth < MAX_DEPTH) found.push(...(await findTaskFiles(path, warnings, depth + 1)));
-    } else if (MARKDOWN.test(name) && !NOTES.test(name)) {
-      if (depth === 0) found.push(path);
+    if (await isDirectory(path)) found.push(...(await findTaskFiles(path, warnings, seen)));
+    else if (MARKDOWN.test(name) && !NOTES.test(name)) {
+      if (isTop) found.push(path);
       else warnings.push(`${path} is passed over: in a subfolder, only PROMPT.md is a task.`);
     }
   }
@@ -47,6 +49,26 @@ const finishedId = (path: string): Promise<string> =>
     ({ id }) => id,
     () => idFromPath(path),
   );
+
+function withNamedDependencies(tasks: TaskFile[]): TaskFile[] {
+  const ids = new Map(tasks.flatMap(({ id, path }) => [idFromPath(path), id].map((name) => [name.toLowerCase(), id])));
+  return tasks.map((task) => {
+    const named = task.perhapsAfter.flatMap((name) => ids.get(name.toLowerCase()) ?? []).filter((id) => id !== task.id);
+    return { ...task, after: [...task.after, ...named] };
+  });
+}
+
+/** A dependency of a single file counts if an open task of that name lies beside it. */
+function withNeighbours(task: TaskFile): TaskFile {
+  const { path, perhapsAfter } = task;
+  const isOpenTask = (name: string): boolean => {
+    const other = isPromptFile(basename(path))
+      ? resolve(path, '../..', name, basename(path))
+      : resolve(path, '..', name + extname(path));
+    return other !== resolve(path) && existsSync(other) && !isDone(other);
+  };
+  return { ...task, after: [...new Set([...task.after, ...perhapsAfter.filter(isOpenTask)])] };
+}
 
 async function readFolder(folder: string): Promise<TaskSet> {
   const warnings: string[] = [];
@@ -63,13 +85,13 @@ async function readFolder(folder: string): Promise<TaskSet> {
     else done.push(await finishedId(path));
   }
   warnings.push(...tasks.flatMap((task) => task.warnings));
-  return { isFolder: true, tasks: inDependencyOrder(tasks, done), warnings };
+  return { isFolder: true, tasks: inDependencyOrder(withNamedDependencies(tasks), done), warnings };
 }
 
 /** Reads a task file, or every open task in a folder. Nothing is returned unless all of it is in order. */
 export async function readTasks(path: string): Promise<TaskSet> {
   if (await isDirectory(path)) return readFolder(path);
-  const task = await readTaskFile(path);
+  const task = withNeighbours(await readTaskFile(path));
   const repeated = isDone(path) ? [`${path} is marked .DONE, and is taken all the same because it was named.`] : [];
   return { isFolder: false, tasks: [task], warnings: [...task.warnings, ...repeated] };
 }

@@ -28,7 +28,7 @@ const SYNONYMS: [RegExp, string][] = [
 
 const BOOKKEEPING = words(`
   tags? alias(es)? cssclass(es)? publish(ed)? permalink slug layout draft name type kind category categories labels?
-  status state stage phase done completed? progress date due(date)? deadline scheduled start(date)? time
+  status state stage phase done completed? progress date due(date)? deadline scheduled start(date)?
   (created|updated|modified|completed|reviewed)(at|on|by|date)? authors? owners? assignees? reporter team role
   project epic sprint milestone version size estimate points complexity parent(taskid)? ordinal order
   issue ticket url uid uuid icon color cover`);

@@ -48,12 +48,23 @@ export function readAcceptance(outline: Outline): string[] {
   });
 }
 
+/** If a section starts with "None", any ids below are only cross-references. */
+const dependencySections = (outline: Outline): Section[] =>
+  outline
+    .named(/^(Dependencies|Depends on|Blocked by):?$/i)
+    .filter(({ blocks }) => !/^None\b/i.test(outline.lines(blocks)[0] ?? ''));
+
+/** The lines under "Dependencies" that are one name, perhaps with a remark. Each may be a task, or a package. */
+export function readNamedDependencies(outline: Outline): string[] {
+  return dependencySections(outline)
+    .flatMap(({ blocks }) => outline.lines(blocks))
+    .flatMap((line) => /^(?:\[\[)?([\w.-]+?)(?:\.md)?(?:\]\])?(?:$|:| [(\-–—])/.exec(line)?.[1] ?? []);
+}
+
 /** Ids in lower case count only with `anyCase`, as in a plain file "react-19" is a package and no task. */
 export function readDependencies(outline: Outline, anyCase: boolean): string[] {
   const dependency = new RegExp(DEPENDENCY, 'i');
-  return outline.named(/^Dependencies:?$/i).flatMap(({ blocks }) => {
-    // If the section starts with "None", any ids below are only cross-references.
-    if (/^None\b/i.test(outline.lines(blocks)[0] ?? '')) return [];
+  return dependencySections(outline).flatMap(({ blocks }) => {
     const lines = blocks.flatMap((block) =>
       outline.lines([block]).filter((line) => block.type === 'list' || /^(Tasks?|Requires) ?:/i.test(line)),
     );

@@ -11,6 +11,7 @@ import {
   type ProblemReporter,
   readAcceptance,
   readDependencies,
+  readNamedDependencies,
   readReviewLevel,
   readScope,
   readSteps,
@@ -31,6 +32,8 @@ export interface TaskFile
   acceptance: string[];
   /** Ids of other tasks. */
   after: string[];
+  /** Dependencies that count if the folder has a task of that name. */
+  perhapsAfter: string[];
   scope: string[];
   reviewLevel: number | null;
   steps: ChecklistStep[];
@@ -76,6 +79,7 @@ export function parseTaskFile(path: string, text: string): TaskFile {
     mode,
     acceptance: [...(fields.acceptance ?? []), ...readAcceptance(outline)],
     after: unique([...(fields.after ?? []), ...readDependencies(outline, heading.id !== undefined)]),
+    perhapsAfter: readNamedDependencies(outline),
     scope: unique([...(fields.scope ?? []), ...readScope(outline)]),
     reviewLevel: fields.reviewLevel ?? readReviewLevel(outline, reporter) ?? null,
     steps,
