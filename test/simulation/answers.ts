@@ -1,12 +1,27 @@
 // What simulated agents say. Each answer comes with the truth about it, which only the oracle is told.
 
-import { expectationsOf } from '../../apps/server/src/core/policy/expectations.ts';
+import { expectationsOf, findingsBefore } from '../../apps/server/src/core/policy/expectations.ts';
 import { isAdviceOnly } from '../../apps/server/src/core/policy/rounds.ts';
 import { unexplainedRejection } from '../../apps/server/src/core/policy/tries.ts';
 import type { Dice } from './dice.ts';
 
 const json = JSON.stringify;
 const SPEC = { spec: 'Build it.', acceptance: [{ id: 'AC-1', text: 'Built' }] };
+
+/** `grounds` are the texts of the findings that a rejection rests on; `dismisses`, those that a ruling calls mistaken. */
+type Answer = { truth: string; answer: string; grounds?: string[]; dismisses?: string[] };
+
+const textsOf = (run, ids) => run.review.findings.filter(({ id }) => ids.includes(id)).map(({ text }) => text);
+
+/** There are few defects, so a waived one is often raised again. What explains another's rejection is always new. */
+function defect(dice: Dice, run, order) {
+  return { severity: 'critical', text: `Defect ${unexplainedRejection(run, order) ? dice.hash() : dice.upTo(3)}` };
+}
+
+function dismissal(dice: Dice, run) {
+  const dismissed = run.review.findings.filter(() => dice.chance(0.4)).map(({ id }) => id);
+  return { dismissed, dismisses: textsOf(run, dismissed) };
+}
 
 function approval(run, order) {
   const criteria = expectationsOf(run, order).criteria.map((id) => ({ id, status: 'met' }));
@@ -34,29 +49,35 @@ function review(dice: Dice, faults: number, run, order) {
   if (owesFindings && dice.chance(faults)) return { truth: 'nothing', answer: json(good) };
   if (!owesFindings && !dice.chance(faults * 2))
     return { truth: 'approves', answer: dice.pick([json(good), `Fine.\n\`\`\`json\n${json(good)}\n\`\`\``]) };
-  if (dice.chance(faults && 0.15)) {
-    const leavesBlockers = expectationsOf(run, order).blockers.length > 0;
-    return { truth: leavesBlockers ? 'rejects' : 'nothing', answer: json({ verdict: 'changes_required' }) };
+  const blockers = textsOf(run, expectationsOf(run, order).blockers);
+  // Whether a bare rejection is put down to a waived finding depends on the tries before it.
+  const isPlain = blockers.length > 0 || findingsBefore(run, order).every(({ status }) => status !== 'accepted');
+  if (isPlain && dice.chance(faults && 0.15)) {
+    const answer = json({ verdict: 'changes_required' });
+    return { truth: blockers.length > 0 ? 'rejects' : 'nothing', answer, grounds: blockers };
   }
   if (dice.chance(faults && 0.35)) return { truth: 'nothing', answer: garbage(dice, good) };
-  const findings = [{ severity: 'critical', text: `Defect ${dice.upTo(4)}` }];
-  const rejection = dice.pick([
-    `{"verdict": "changes_required", "findings": [oops]}\n${json(good)}`,
-    json({ verdict: 'CHANGES_REQUIRED', issues: findings }),
-    json({ ...good, verdict: 'changes_required', findings }),
-    json({ ...good, findings }),
-    `${json({ verdict: 'changes_required', findings })} and yet ${json(good)}`,
+  const findings = [defect(dice, run, order)];
+  const [{ text }] = findings;
+  const broken = `{"verdict": "changes_required", "findings": [oops ${dice.hash()}]}\n${json(good)}`;
+  const [answer, ...grounds] = dice.pick([
+    [broken, broken, ...blockers],
+    [json({ verdict: 'CHANGES_REQUIRED', issues: findings }), text, ...blockers],
+    [json({ ...good, verdict: 'changes_required', findings }), text],
+    [json({ ...good, findings }), text],
+    [`${json({ verdict: 'changes_required', findings })} and yet ${json(good)}`, text, ...blockers],
   ]);
-  return { truth: 'rejects', answer: rejection };
+  return { truth: 'rejects', answer, grounds };
 }
 
-function ruling(dice: Dice, faults: number, order) {
-  const cleared = { verdict: 'cleared', head: order.subject, reasons: 'Fine.' };
-  if (!dice.chance(faults * 3)) return { truth: 'clears', answer: json(cleared) };
+function ruling(dice: Dice, faults: number, run, order) {
+  const { dismissed, dismisses } = dismissal(dice, run);
+  const cleared = { verdict: 'cleared', head: order.subject, reasons: 'Fine.', dismissed };
+  if (!dice.chance(faults * 3)) return { truth: 'clears', answer: json(cleared), dismisses };
+  if (dice.chance(0.2)) return { truth: 'nothing', answer: json({ ...cleared, verdict: 'rejected' }), dismisses };
   const answer = dice.pick([
-    json({ ...cleared, verdict: 'rejected' }),
     json({ ...cleared, head: dice.hash() }),
-    json({ verdict: 'cleared' }),
+    json({ verdict: 'cleared', dismissed }),
     `{"verdict": "rejected", "reasons": oops}\n${json(cleared)}`,
     'Cleared!',
   ]);
@@ -82,10 +103,10 @@ function report(dice: Dice, run) {
   return dice.pick(['Done.', json({ status: 'done', replies })]);
 }
 
-export function answerTo(dice: Dice, faults: number, run, order): { truth: string; answer: string } {
+export function answerTo(dice: Dice, faults: number, run, order): Answer {
   const plain = (answer) => ({ truth: 'nothing', answer });
   if (order.role === 'review') return review(dice, faults, run, order);
-  if (order.role === 'adjudicate' || order.role === 'arbitrate') return ruling(dice, faults, order);
+  if (order.role === 'adjudicate' || order.role === 'arbitrate') return ruling(dice, faults, run, order);
   if (order.role === 'spec') return dice.chance(faults) ? plain('Hm.') : { truth: 'drafts', answer: json(SPEC) };
   if (order.role === 'plan' || order.role === 'plan_fix')
     return dice.chance(faults) ? plain(json({ tasks: [] })) : { truth: 'drafts', answer: plan(dice, run) };
@@ -94,9 +115,14 @@ export function answerTo(dice: Dice, faults: number, run, order): { truth: strin
 }
 
 /** For runs that no reviewer or adjudicator likes, which reach corners that chance alone would not. */
-export function refusalOf(dice: Dice, { role, subject }): { truth: string; answer: string } | null {
-  const findings = [{ severity: 'critical', text: `Defect ${dice.upTo(4)}` }];
-  if (role === 'review') return { truth: 'rejects', answer: json({ verdict: 'changes_required', findings }) };
-  const judges = role === 'adjudicate' || role === 'arbitrate';
-  return judges ? { truth: 'nothing', answer: json({ verdict: 'rejected', head: subject, reasons: 'No.' }) } : null;
+export function refusalOf(dice: Dice, run, order): Answer | null {
+  if (order.role === 'review') {
+    const finding = defect(dice, run, order);
+    const grounds = [finding.text, ...textsOf(run, expectationsOf(run, order).blockers)];
+    return { truth: 'rejects', answer: json({ verdict: 'changes_required', findings: [finding] }), grounds };
+  }
+  if (order.role !== 'adjudicate' && order.role !== 'arbitrate') return null;
+  const { dismissed, dismisses } = dismissal(dice, run);
+  const answer = json({ verdict: 'rejected', head: order.subject, reasons: 'No.', dismissed });
+  return { truth: 'nothing', answer, dismisses };
 }

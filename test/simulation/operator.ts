@@ -8,9 +8,17 @@ const command = (request, lookups = {}) => ({ type: 'act', by: 'operator', reque
 const reconfigure = (run, layer) =>
   command({ action: 'reconfigure' }, { configuration: configurationOf([...run.layers, layer]) });
 
+function someFindings(dice: Dice, run) {
+  const chosen = run.review.findings.filter(({ status }) =>
+    dice.chance(['open', 'proposed'].includes(status) ? 0.8 : 0.02),
+  );
+  return chosen.length > 0 ? chosen.map(({ id }) => id) : ['F-1'];
+}
+
 /** Any action at all, whether or not it makes sense now. */
 export function randomAction(dice: Dice, run, possible) {
-  const action = dice.pick(dice.chance(0.7) ? possible : Action.options);
+  const waives = possible.includes('waive') && dice.chance(0.4);
+  const action = waives ? 'waive' : dice.pick(dice.chance(0.7) ? possible : Action.options);
   const head = dice.chance(0.8) ? run.head : dice.pick([run.base, ...run.work.heads.map((each) => each.head)]);
   if (action === 'reject' && dice.chance(0.6)) return command({ action: 'pause' });
   if (action === 'reconfigure')
@@ -31,7 +39,11 @@ export function randomAction(dice: Dice, run, possible) {
     merge: { head },
     'approve-plan': { hash: dice.pick(run.plan.versions)?.hash ?? head },
     extend: dice.pick([{ rounds: 1 }, { fixes: 1 }, { usd: 1 }, { time: '5m' }, { calls: 3 }, { tokens: 5 }]),
-    revise: { message: 'Change it' },
+    waive: { head, reason: 'Mistaken', findings: someFindings(dice, run) },
+    revise: {
+      message: 'Change it',
+      ...dice.pick([{}, {}, { acceptance: [{ id: 'AC-1', text: dice.hash() }] }, { spec: dice.hash() }]),
+    },
     steer: { message: 'Mind it' },
   }[action];
   return command({ action, ...body });

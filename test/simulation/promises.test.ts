@@ -41,6 +41,9 @@ test('the promises hold through every fault, and each run ends once the faults s
     ...[
       'position_dropped',
       'steers_revised',
+      'waiver',
+      'work_withdrawn',
+      'requirements_amended',
       'dependency_resumed',
       'arbitrate',
       'plan_fix',

@@ -1,6 +1,7 @@
 // Holds one run to the promises. It goes by what really happened in the simulation, not by what the core believes.
 import assert from 'node:assert/strict';
 import { isWriterRole, waysOn } from '@countersign/shared';
+import { WaiverOracle } from './waiver-oracle.ts';
 
 const LENSES = { full: ['spec', 'quality'], spec_only: ['spec'], diff_only: ['diff'], off: [] };
 const CHANGES_WORKTREE = ['commit', 'undo', 'sync', 'prepare'];
@@ -22,9 +23,12 @@ export class RunOracle {
   /** The verdict that each reviewer's step gave. */
   private readonly said = new Map<string, string>();
   private readonly approvers = new Map<string, Set<string>>();
-  private readonly rejected = new Set<string>();
+  /** The steps that have rejected each head through each lens. */
+  private readonly rejected = new Map<string, { id: string; agent: string }[]>();
+  private readonly waivers = new WaiverOracle();
   private readonly passed = new Set<string>();
-  private readonly cleared = new Set<string>();
+  /** Each head that an operator has cleared, with the steps that have rejected it since. */
+  private readonly cleared = new Map<string, string[]>();
   private readonly adjudicated = new Set<string>();
   private readonly answeredCalls = new Set<string>();
   private writingIsDone = false;
@@ -54,15 +58,17 @@ export class RunOracle {
     if (!cancelled) this.failures.set(callOf(order), (this.failures.get(callOf(order)) ?? 0) + 1);
   }
 
-  answered({ id, order }, truth) {
+  answered({ id, order }, truth, about) {
+    this.waivers.answered(id, about);
     const key = lensAt(order);
     if (truth === 'approves' || truth === 'rejects') {
       this.verdicts++;
       this.said.set(id, truth === 'approves' ? 'approve' : 'changes_required');
     }
-    if (truth === 'rejects') this.cleared.delete(order.subject);
-    if (truth === 'rejects') this.rejected.add(key);
-    else if ((truth === 'approves' || truth === 'clears') && !this.current.has(id)) return;
+    if (truth === 'rejects') this.cleared.get(order.subject)?.push(id);
+    if (truth === 'rejects') this.rejected.set(key, [...(this.rejected.get(key) ?? []), { id, agent: order.agent }]);
+    const letsGoOn = truth === 'rejects' ? this.waivers.mayOverrule(id) : truth === 'approves' || truth === 'clears';
+    if (letsGoOn && !this.current.has(id)) return;
     if (truth === 'approves') this.approvers.set(key, (this.approvers.get(key) ?? new Set()).add(order.agent));
     if (truth === 'clears') this.adjudicated.add(key);
     if (truth === 'finishes' || order.role === 'plan_fix') this.writingIsDone = truth !== 'nothing';
@@ -75,13 +81,22 @@ export class RunOracle {
   operatorActed({ request, lookups }, before, reason) {
     const { action, head, checksOnly, despiteChecks } = request;
     if (action === 'clear' && (checksOnly || despiteChecks || reason === 'no_change')) this.passed.add(head);
-    if (action === 'clear' && !checksOnly) this.cleared.add(head);
+    if (action === 'clear' && !checksOnly) this.cleared.set(head, []);
+    if (action === 'waive') this.waivers.operatorWaived(before, request.findings);
     if (action === 'steer') this.steer = 'unheard';
     if (action === 'clear' && this.steer === 'revised') this.steer = null;
-    if (action === 'revise' && before.work.blocked === null) this.sentBack = before.head;
+    const amends = action === 'revise' && Boolean(request.acceptance ?? request.spec);
+    if (amends) this.cleared.delete(before.head);
+    if (amends) this.voidReviews();
+    if (action === 'revise' && !amends && before.work.blocked === null) this.sentBack = before.head;
     if (action === 'clear' || (action === 'resume' && reason === 'revision_unchanged')) this.sentBack = null;
     if (action !== 'reconfigure' || reviewRulesOf(lookups.configuration.settings) === this.reviewRules) return;
     this.reviewRules = reviewRulesOf(lookups.configuration.settings);
+    this.voidReviews();
+  }
+
+  private voidReviews() {
+    this.waivers.rulingsVoided();
     for (const known of [this.current, this.approvers, this.rejected, this.adjudicated]) known.clear();
     for (const call of this.answeredCalls)
       if (/^..(review|adjudicate|arbitrate)/.test(call)) this.answeredCalls.delete(call);
@@ -91,10 +106,11 @@ export class RunOracle {
   check(run, summary, events, runner) {
     if (run.head !== this.sentBack) this.sentBack = null;
     for (const event of events) this.checkEvent(run, event);
+    this.waivers.check(run, events);
     const delivers = events.some(
       ({ order }) => order?.kind === 'merge' || order?.action === 'publish' || order?.action === 'merge',
     );
-    if (summary.state === 'ready' || delivers) this.checkGate(run, runner);
+    if (summary.state === 'ready' || delivers) this.checkGate(run, runner, summary.basis);
     this.checkRecord(run, summary);
     this.checkState(run, summary);
   }
@@ -142,18 +158,23 @@ export class RunOracle {
     );
   }
 
-  private checkGate({ head, settings: { review } }, runner) {
+  private checkGate({ head, settings: { review } }, runner, basis) {
     assert.equal(head, runner.tip, 'the head is not the branch');
     assert.ok(!runner.dirty, 'work is left uncommitted');
     assert.ok(this.passed.has(head), 'the head passed no checks');
     assert.equal(this.steer, null, 'no writer has heard a steer');
     assert.notEqual(head, this.sentBack, 'a revision changed nothing, and passed for done');
-    if (this.cleared.has(head)) return;
+    if (this.cleared.get(head)?.every((id) => this.waivers.mayOverrule(id))) return;
     assert.notEqual(review.approval, 'required', 'no operator approved the head');
     for (const key of LENSES[review.policy].map((lens) => lensAt({ subject: head, lens }))) {
       if (this.adjudicated.has(key)) continue;
-      assert.ok((this.approvers.get(key)?.size ?? 0) >= review.quorum, `${key} lacks its approvals`);
-      assert.ok(!this.rejected.has(key), `${key} was rejected`);
+      const [approvers, rejections] = [this.approvers.get(key) ?? [], this.rejected.get(key) ?? []];
+      assert.ok(
+        rejections.every(({ id }) => this.waivers.mayOverrule(id)),
+        `${key} was rejected`,
+      );
+      const overruled = basis === 'approved' ? [] : rejections.map(({ agent }) => agent);
+      assert.ok(new Set([...approvers, ...overruled]).size >= review.quorum, `${key} lacks its approvals`);
     }
   }
 }

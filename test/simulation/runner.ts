@@ -65,14 +65,14 @@ export class SimulatedRunner {
     const { order } = step;
     const exit = step.cancelled && dice.chance(0.5) ? step.cancelled : this.exitOfCall();
     // A failed call may have printed anything, a perfect approval included.
-    const { truth, answer } =
-      (this.luck === 'disliked' && this.faults > 0 && refusalOf(dice, order)) ||
+    const { truth, answer, ...about } =
+      (this.luck === 'disliked' && this.faults > 0 && refusalOf(dice, run, order)) ||
       answerTo(dice, this.faults, run, order);
     const writes = isWriterRole(order.role);
     const tampered = !writes && this.fault(0.2);
     const costUsd = dice.pick([null, 0.0625, 0.25]);
     this.oracle.paid(costUsd);
-    if (exit === 'completed' && !tampered) this.oracle.answered(step, truth);
+    if (exit === 'completed' && !tampered) this.oracle.answered(step, truth, about);
     if (['lost', 'idle', 'empty_reply'].includes(exit)) this.oracle.failed(step);
     if (writes && !this.fault(0.5)) this.write(step);
     // Git cannot tell apart the agents that shared one uncommitted worktree, so the last of them counts as the writer.

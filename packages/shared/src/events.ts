@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { AgentStatus } from './views/machine.ts';
-import { Adjudication, Clearance, Review } from './views/review.ts';
+import { Adjudication, Clearance, Review, Waiver } from './views/review.ts';
 import { ProviderRetries, Telemetry, TranscriptEntry } from './views/steps.ts';
 import {
   Action,
@@ -67,6 +67,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
   }),
   Adjudication.extend({ type: z.literal('adjudication'), ...stored }),
   Clearance.extend({ type: z.literal('clearance'), ...stored }),
+  Waiver.extend({ type: z.literal('waiver'), ...stored }),
   z.object({
     type: z.literal('cost_check'),
     ...stored,

@@ -99,9 +99,20 @@ export const ACTION_REQUESTS = {
     despiteChecks: z.boolean().optional().describe('Clear it although its checks have not passed.'),
     checksOnly: z.boolean().optional().describe('Waive only the failing checks, and go on to review.'),
   }),
+  waive: Recorded.extend({
+    head: Head,
+    findings: z.array(Words.max(40)).min(1).max(500).describe('The ids of the findings, such as F-2.'),
+    reason: Message.describe('Why they need not be mended. Later reviewers and writers are told.'),
+  }),
   revise: Recorded.extend({
     message: Message.describe("What to change, or the answer to the agent's question."),
     comments: z.array(LineComment).max(200).optional().describe('Comments on lines of the diff.'),
+    acceptance: z
+      .array(z.strictObject({ id: Words, text: Words.max(8192) }))
+      .max(700)
+      .optional()
+      .describe('Acceptance criteria, each with its new text.'),
+    spec: Words.max(MAX_TASK_BYTES).optional().describe("The whole new text of a planned run's spec."),
   }),
   reject: Recorded,
   pause: Recorded,

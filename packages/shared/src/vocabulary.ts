@@ -108,6 +108,7 @@ export const Action = z.enum([
   'stop',
   'extend',
   'clear',
+  'waive',
   'revise',
   'reject',
   'pause',
@@ -124,6 +125,10 @@ export type Action = z.infer<typeof Action>;
 
 export const Basis = z.enum(['approved', 'cleared', 'unreviewed']);
 export type Basis = z.infer<typeof Basis>;
+
+/** What a head whose basis is `cleared` goes on by. */
+export const ClearedBy = z.enum(['operator', 'adjudicator', 'waiver']);
+export type ClearedBy = z.infer<typeof ClearedBy>;
 
 export const Verdict = z.enum(['approve', 'changes_required']);
 export type Verdict = z.infer<typeof Verdict>;

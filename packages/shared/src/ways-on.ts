@@ -16,6 +16,7 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
     'approve-plan': 'Accept the plan with its open findings.',
     extend: 'Allow more rounds of rework and review.',
     revise: OWN_FINDINGS,
+    waive: 'Accept only the findings that you choose. Review goes on once none is left that blocks.',
     resume: 'Ask an adjudicator again, since none could run.',
   },
   approval_required: { clear: 'Countersign this commit.', revise: OWN_FINDINGS },

@@ -1,9 +1,17 @@
 import type { EventFilter, StoredEvent } from '@countersign/shared';
+import { isAdjudicator } from '@countersign/shared/wording';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { TokenChange, TokenStore } from '../store/tokens.ts';
 import type { AuditEntry, AuditPage } from './schemas.ts';
 
-const AUDITED: StoredEvent['type'][] = ['operator_action', 'clearance', 'agent_status', 'intake', 'machine_action'];
+const AUDITED: StoredEvent['type'][] = [
+  'operator_action',
+  'clearance',
+  'waiver',
+  'agent_status',
+  'intake',
+  'machine_action',
+];
 const BLANK = { subject: null, runId: null, head: null, reason: null, detail: null };
 const EXPORT_PAGE = 500;
 
@@ -87,6 +95,11 @@ function deedOf(event: StoredEvent): Deed | undefined {
       const covers = `Covers ${event.covers === 'lens' ? `the ${event.lens} lens` : event.covers}.`;
       const detail = event.dissent === null ? covers : `${covers} Dissent: ${event.dissent}`;
       return { by: event.by, action: isRuling ? 'clearance' : 'clear', head: event.head, reason: event.reason, detail };
+    }
+    case 'waiver': {
+      // An operator's waiver is listed by its `operator_action`.
+      const { by, head, reason, findings } = event;
+      return isAdjudicator(by) ? { by, action: 'waive', head, reason, detail: findings.join(', ') } : undefined;
     }
     case 'agent_status':
       return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };

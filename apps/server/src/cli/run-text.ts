@@ -79,6 +79,7 @@ function commandFor(run: Run, action: Action): string {
   const flags: Partial<Record<Action, string>> = {
     extend: extendFlags(run),
     clear: `${head} ${run.reason === 'checks_failing' ? '--checks-only ' : ''}--reason "…"`,
+    waive: `${head} --findings … --reason "…"`,
     revise: '--message "…"',
     'approve-plan': `--hash ${shortHash(run.plan?.hash ?? '')}`,
   };

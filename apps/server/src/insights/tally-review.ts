@@ -1,4 +1,5 @@
 import type { Adjudication } from '@countersign/shared';
+import { isAdjudicator } from '@countersign/shared/wording';
 import type { StampedEvent } from '../core/model/events.ts';
 import { type ReviewRecord, type ReviewTarget, type Round, type RunRecord, sameTarget } from '../core/model/run.ts';
 import { committedBy, isAgentStep, isWriterStep } from '../core/model/steps.ts';
@@ -73,12 +74,12 @@ export function countEscalation(sums: Sums, run: RunRecord, ready: number): void
   addCounts(sums, 'escalation', [role], { ...spentOn(since), runs: 1, passedNext: Number(passedNext), ready });
 }
 
-/** An operator let a rejected head go on, or sent back or rejected a cleared one. */
+/** An operator cleared a rejected head or waived its findings, or sent back or rejected a cleared one. */
 function wasOverruled(run: RunRecord, { head, outcome, at }: Adjudication, events: StampedEvent[]): boolean {
   const follows = (action: { head: string; at: string }): boolean => action.head === head && action.at >= at;
   if (outcome === 'rejected')
-    return run.review.clearances.some(
-      (clearance) => follows(clearance) && clearance.covers !== 'checks' && !clearance.by.startsWith('adjudicator:'),
+    return [...run.review.clearances.filter(({ covers }) => covers !== 'checks'), ...run.review.waivers].some(
+      (decision) => follows(decision) && !isAdjudicator(decision.by),
     );
   const isRejection = (event: StampedEvent): boolean =>
     event.type === 'operator_action' && event.action === 'reject' && follows(event);

@@ -21,7 +21,15 @@ import { checkTightenedStart } from './tightened-start.ts';
 
 const MAX_UNFINISHED_RUNS = 5000;
 /** Before these actions the branch is read, in case someone has committed to it by hand. */
-const RELY_ON_HEAD: ActionRequest['action'][] = ['clear', 'merge', 'revise', 'resume', 'extend', 'reconfigure'];
+const RELY_ON_HEAD: ActionRequest['action'][] = [
+  'clear',
+  'waive',
+  'merge',
+  'revise',
+  'resume',
+  'extend',
+  'reconfigure',
+];
 
 /** The run that was acted on, or for a rerun the new one, and what the action did. */
 interface Done {

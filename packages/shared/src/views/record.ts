@@ -32,6 +32,7 @@ export const ExportedRun = Run.pick({
   revisions: true,
   adjudications: true,
   clearances: true,
+  waivers: true,
   pullRequest: true,
   usage: true,
   workingMs: true,

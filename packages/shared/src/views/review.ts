@@ -26,13 +26,16 @@ export const Review = z.object({
   standsInFor: z.string().nullable().describe('The agent that would have reviewed, had it been able to.'),
   selfReview: z.boolean(),
   truncated: z.boolean().describe('The brief left part of the diff out.'),
+  voided: z.boolean().describe('It no longer counts: the review settings, the criteria or the instructions changed.'),
+  overruled: z.boolean().describe('It asks for changes, but for nothing that has not been waived.'),
+  waivedCriteria: z.array(z.string()).describe('Those that it reports unmet, and that only waived findings are about.'),
   stepId: z.string(),
   at: Time,
 });
 export type Review = z.infer<typeof Review>;
 
 export const FindingNote = z.object({
-  kind: z.enum(['raised', 'fixed', 'disputed', 'resolved', 'upheld', 'accepted']),
+  kind: z.enum(['raised', 'fixed', 'disputed', 'resolved', 'upheld', 'accepted', 'waived']),
   round: z.int().describe("The round of the finding's lens in or after which this happened."),
   by: z.string(),
   note: z.string().nullable(),
@@ -61,6 +64,7 @@ export const Adjudication = z.object({
   head: z.string(),
   outcome: z.enum(['cleared', 'rejected', 'stale_head', 'failed', 'unavailable_model']),
   reasons: z.string(),
+  dismissed: z.array(z.string()).optional().describe('The findings that it holds to be mistaken.'),
   lens: Lens,
   agent: z.string().nullable(),
   at: Time,
@@ -81,10 +85,22 @@ export const Clearance = z.object({
 });
 export type Clearance = z.infer<typeof Clearance>;
 
+/** Findings that an operator has waived, or an adjudicator dismissed. Unlike a clearance, it holds for later heads too. */
+export const Waiver = z.object({
+  head: z.string(),
+  by: z.string(),
+  reason: z.string(),
+  findings: z.array(z.string()),
+  at: Time,
+});
+export type Waiver = z.infer<typeof Waiver>;
+
 export const Revision = z.object({
   by: z.string(),
   message: z.string(),
   comments: z.array(LineComment),
+  acceptance: z.array(Criterion.extend({ was: z.string() })).describe('The criteria that it amended.'),
+  spec: z.string().nullable().describe('The new text of the spec, if it amended that.'),
   question: z.string().nullable().describe("The agent's question, if this answers one."),
   head: z.string(),
   at: Time,

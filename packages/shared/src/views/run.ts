@@ -6,6 +6,7 @@ import {
   Basis,
   BudgetKey,
   CheckStatus,
+  ClearedBy,
   isWriterRole,
   Lens,
   Mode,
@@ -18,7 +19,7 @@ import {
 } from '../vocabulary.ts';
 import { PullRequest } from './delivery.ts';
 import { ChecklistItem, Plan } from './plan.ts';
-import { Adjudication, Clearance, Criterion, Finding, Review, Revision } from './review.ts';
+import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';
 import { NoSandbox } from './sandbox.ts';
 import { AgentCall, Check, Operation } from './steps.ts';
 
@@ -54,6 +55,8 @@ export const RunSummary = z.object({
   resumeAt: Time.nullable(),
   actions: z.array(Action).describe('Those possible now. For a question, its ways on come first.'),
   basis: Basis.nullable(),
+  clearedBy: ClearedBy.nullable().describe('Set if the head goes on by something other than its checks and reviews.'),
+  planning: z.boolean().describe("A plan, or a checklist step's list, is being written or reviewed, and no commit."),
   stopping: z.boolean().describe('A stop or reject was accepted, and its processes are not yet dead.'),
   archived: z.boolean(),
   priority: z.int(),
@@ -91,6 +94,8 @@ export const Steer = z.object({
 });
 export type Steer = z.infer<typeof Steer>;
 
+const voided = z.boolean().describe('It no longer counts: the review settings or the criteria changed.');
+
 export const Run = RunSummary.extend({
   task: z.string(),
   acceptance: z.array(Criterion),
@@ -115,8 +120,9 @@ export const Run = RunSummary.extend({
   checks: z.array(Check),
   reviews: z.array(Review),
   findings: z.array(Finding),
-  adjudications: z.array(Adjudication),
-  clearances: z.array(Clearance),
+  adjudications: z.array(Adjudication.extend({ voided })),
+  clearances: z.array(Clearance.extend({ voided })),
+  waivers: z.array(Waiver.extend({ voided })),
   revisions: z.array(Revision),
   concerns: z.array(z.string()),
   steers: z.array(Steer),

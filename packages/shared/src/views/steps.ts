@@ -69,6 +69,7 @@ export const AgentCall = Telemetry.extend({
   escalated: z.boolean(),
   fallbackFrom: z.string().nullable(),
   repair: z.string().nullable().describe('What was wrong with the answer before, if this call asks again.'),
+  unusable: z.string().nullable().describe('Why its own answer did not count.'),
   summary: z.string().nullable().describe("A writer's own account of its work."),
   startedAt: Time,
   endedAt: Time.nullable(),
@@ -96,7 +97,12 @@ export const CheckResult = z.object({
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
-export const Check = CheckResult.extend({ head: z.string(), stepId: z.string(), at: Time });
+export const Check = CheckResult.extend({
+  head: z.string(),
+  mustFail: z.boolean().describe("It ran a planned task's new tests before the code was written."),
+  stepId: z.string(),
+  at: Time,
+});
 export type Check = z.infer<typeof Check>;
 
 export const TranscriptEntry = z.object({

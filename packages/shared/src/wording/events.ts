@@ -35,10 +35,12 @@ export function eventSentence(event: StoredEvent): string {
 /** Whether the event stored next to it says the same, so that a list for people can leave it out. */
 export function isRepetition(event: StoredEvent): boolean {
   if (event.type === 'clearance') return event.lens !== null;
-  return event.type === 'operator_action' && event.action === 'clear';
+  return event.type === 'operator_action' && (event.action === 'clear' || event.action === 'waive');
 }
 
-/** A clearance's `by` is an operator's name or `adjudicator:<agent>`. */
+export const isAdjudicator = (by: string): boolean => by.startsWith('adjudicator:');
+
+/** The `by` of a clearance or a waiver is an operator's name or `adjudicator:<agent>`. */
 export function actorName(by: string): string {
   return by.replace(/^adjudicator:/, 'Adjudicator ');
 }
@@ -65,6 +67,8 @@ function describe(event: StoredEvent): string {
       return describeRuling(event);
     case 'clearance':
       return `${actorName(event.by)} cleared ${shortHash(event.head)} of ${event.lens ? lowerFirst(LENS_LABELS[event.lens]) : COVER_LABELS[event.covers]}`;
+    case 'waiver':
+      return `${actorName(event.by)} ${isAdjudicator(event.by) ? 'dismissed' : 'waived'} ${event.findings.join(', ')}`;
     case 'cost_check':
       return describeCostCheck(event);
     case 'operator_action':

@@ -5,6 +5,8 @@ export * from './heartbeat.ts';
 export * from './insights.ts';
 export * from './labels.ts';
 export * from './limits.ts';
+export * from './plan.ts';
+export * from './review.ts';
 export * from './sandbox.ts';
 export * from './settings.ts';
 export * from './status.ts';

@@ -3,7 +3,6 @@ import type { AgentStatus } from '../views/machine.ts';
 import type { Adjudication, Clearance, Finding } from '../views/review.ts';
 import type {
   Action,
-  Basis,
   BudgetKey,
   CheckStatus,
   Exit,
@@ -117,6 +116,7 @@ export const ACTION_LABELS: Record<Action, string> = {
   stop: 'Stop',
   extend: 'Extend',
   clear: 'Clear',
+  waive: 'Waive',
   revise: 'Revise',
   reject: 'Reject',
   pause: 'Pause',
@@ -135,6 +135,7 @@ export const ACTION_PAST_TENSE: Record<Action, string> = {
   stop: 'stopped the run',
   extend: 'extended the run',
   clear: 'cleared the head',
+  waive: 'waived findings',
   revise: 'asked for a revision',
   reject: 'rejected the run',
   pause: 'paused the run',
@@ -149,12 +150,6 @@ export const ACTION_PAST_TENSE: Record<Action, string> = {
 };
 
 export const MODE_LABELS: Record<Mode, string> = { direct: 'Direct', planned: 'Planned', checklist: 'Checklist' };
-
-export const BASIS_LABELS: Record<Basis, string> = {
-  approved: 'Approved by review',
-  cleared: 'Cleared on the record',
-  unreviewed: 'Not reviewed',
-};
 
 export const VERDICT_LABELS: Record<Verdict, string> = { approve: 'Approved', changes_required: 'Changes requested' };
 

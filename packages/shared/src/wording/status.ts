@@ -1,7 +1,8 @@
 import type { RunSummary } from '../views/run.ts';
 import type { Action } from '../vocabulary.ts';
 import { formatTimes, lowerFirst } from './format.ts';
-import { ACTION_LABELS, BASIS_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
+import { ACTION_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
+import { basisLabel } from './review.ts';
 
 /** What is going on with a run, in a few words. `detail` holds the server's fuller sentence. */
 export function runHeadline(run: RunSummary): string {
@@ -13,7 +14,7 @@ export function runHeadline(run: RunSummary): string {
   if (run.noSandbox) return 'No sandbox works';
   if (run.reason) return REASON_LABELS[run.reason];
   if (run.state === 'running') return STAGE_LABELS[run.stage];
-  if (run.state === 'ready' && run.basis) return BASIS_LABELS[run.basis];
+  if (run.state === 'ready' && run.basis) return basisLabel(run.basis, run);
   return STATE_LABELS[run.state];
 }
 

@@ -17,6 +17,7 @@ const FEED: StoredEvent['type'][] = [
   'review_decision',
   'adjudication',
   'clearance',
+  'waiver',
   'agent_status',
 ];
 

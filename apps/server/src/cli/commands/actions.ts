@@ -1,4 +1,5 @@
-import { ACTION_REQUESTS, Action, type ActionPreview, type ActionReceipt, type LineComment } from '@countersign/shared';
+import { readFileSync } from 'node:fs';
+import { ACTION_REQUESTS, Action, type ActionPreview, type ActionReceipt, type Criterion, type LineComment } from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
@@ -14,7 +15,8 @@ const SUMMARIES: Record<Action, string> = {
   stop: "end a run's processes, keeping their work",
   extend: 'add to budgets, review rounds or fix attempts',
   clear: 'let one head go on, on the record',
-  revise: "send your own findings, or the answer to an agent's question",
+  waive: 'accept some findings, on the record, so that no reviewer can hold the run on them',
+  revise: "send your own findings, amended criteria, or the answer to an agent's question",
   reject: 'end a run as rejected, keeping its branch',
   pause: 'start no new step in a run',
   resume: 'go on with a run, or retry what holds it',
@@ -35,6 +37,22 @@ function collectComment(typed: string, earlier: LineComment[] = []): LineComment
   return [...earlier, { file, text, ...(line && { line: Number(line) }) }];
 }
 
+const collectIds = (typed: string, earlier: string[] = []): string[] => [...earlier, ...typed.split(/\s*,\s*/)];
+
+function collectCriterion(typed: string, earlier: Criterion[] = []): Criterion[] {
+  const [, id, text] = /^([\w.-]+)[=:] ?(.+)$/s.exec(typed) ?? [];
+  if (!id || !text) throw new InvalidArgumentError('Expected id=text, such as "AC-2=Totals are rounded down".');
+  return [...earlier, { id, text }];
+}
+
+function readText(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
+}
+
 /** Flags for the fields whose value is a list or an object, which cannot be derived from the schema. */
 const STRUCTURED: Record<string, () => Option> = {
   settings: () =>
@@ -43,6 +61,15 @@ const STRUCTURED: Record<string, () => Option> = {
     new Option('--comment <file:line:text>', 'a comment on one line of the diff (repeatable)').argParser(
       collectComment,
     ),
+  findings: () =>
+    new Option('--findings <ids>', 'the findings, such as F-2 or F-2,F-5 (repeatable)')
+      .argParser(collectIds)
+      .makeOptionMandatory(),
+  acceptance: () =>
+    new Option('--criterion <id=text>', 'an acceptance criterion, with its new text (repeatable)').argParser(
+      collectCriterion,
+    ),
+  spec: () => new Option('--spec <file>', "a file with the whole new text of a planned run's spec").argParser(readText),
 };
 
 function optionFor(flag: string, field: z.ZodType): Option {
@@ -73,12 +100,13 @@ function completeHash(typed: unknown, current: string | undefined): unknown {
 
 type Flags = Record<string, unknown> & { set?: string[]; dryRun?: boolean };
 
-async function bodyOf(cli: Cli, action: Action, id: string, { set, comment, ...flags }: Flags): Promise<object> {
+async function bodyOf(cli: Cli, action: Action, id: string, { set, comment, criterion, ...flags }: Flags): Promise<object> {
   const schema: z.ZodObject = ACTION_REQUESTS[action];
   const typed = {
     ...flags,
     ...(set && { settings: await parseOverrides(set) }),
     ...(comment ? { comments: comment } : {}),
+    ...(criterion ? { acceptance: criterion } : {}),
   };
   const parsed = schema.safeParse(typed);
   if (!parsed.success) throw new UsageError(explainIssues(parsed.error, schema, typed));

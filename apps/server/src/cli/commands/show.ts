@@ -5,6 +5,7 @@ import {
   assumedCostNoteFor,
   CHECK_LABELS,
   checkName,
+  checkLabel,
   clip,
   EXIT_LABELS,
   FINDING_LABELS,
@@ -22,7 +23,8 @@ import {
   ROLE_LABELS,
   STAGE_LABELS,
   shortHash,
-  VERDICT_LABELS,
+  taskStatusLabel,
+  verdictLabel,
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
@@ -66,7 +68,7 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
     'Comes after': related.dependencies.map(runRow),
     'Comes before': related.dependants.map(runRow),
     'Acceptance criteria': run.acceptance.map(({ id, text }) => [id, text]),
-    Plan: (run.plan?.tasks ?? []).map(({ id, phase, title }) => [id, phase.replace('_', ' '), title]),
+    Plan: (run.plan?.tasks ?? []).map(({ id, phase, title }) => [id, taskStatusLabel(phase, run.state), title]),
     Checklist: run.checklist.map(({ step, done, text }) => [`${step}`, done ? '[x]' : '[ ]', text]),
     'Agent calls': run.steps.map((call) => [
       `${numbers.get(call.id)}`,
@@ -74,20 +76,20 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
       agentName({ agent: call.agent, standsInFor: call.fallbackFrom }),
       call.exit ? EXIT_LABELS[call.exit] : 'Working',
       call.exit ? formatCallCost(call) : '',
-      clip(oneLine(call.failure?.message ?? call.summary ?? ''), 80),
+      clip(oneLine(call.failure?.message ?? call.unusable ?? call.summary ?? ''), 80),
     ]),
     'Checks at the head': run.checks
       .filter(({ head }) => head === run.head)
-      .map(({ status, flaky, durationMs, command }) => [
-        `${CHECK_LABELS[status]}${flaky ? ' (flaky)' : ''}`,
+      .map(({ flaky, durationMs, command, ...check }) => [
+        `${checkLabel(check)}${flaky ? ' (flaky)' : ''}`,
         formatElapsed(durationMs),
         checkName(command),
       ]),
-    Reviews: run.reviews.map(({ lens, round, head, agent, standsInFor, verdict }) => [
-      `${LENS_LABELS[lens]} ${round}`,
-      shortHash(head),
-      agentName({ agent, standsInFor }),
-      VERDICT_LABELS[verdict],
+    Reviews: run.reviews.map((review) => [
+      `${LENS_LABELS[review.lens]} ${review.round}`,
+      shortHash(review.head),
+      agentName(review),
+      verdictLabel(review),
     ]),
     Findings: run.findings.map(findingRow),
     Adjudications: run.adjudications.map(({ head, outcome, reasons }) => [
@@ -95,6 +97,7 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
       OUTCOME_LABELS[outcome],
       reasons,
     ]),
+    Waivers: run.waivers.map(({ findings, by, reason }) => [findings.join(', '), actorName(by), reason]),
     Clearances: run.clearances.map(({ head, by, reason }) => [shortHash(head), actorName(by), reason]),
     "The writer's concerns": run.concerns.map((text) => [text]),
     Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...run.warnings].map((text) => [text]),

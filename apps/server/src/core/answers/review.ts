@@ -5,7 +5,7 @@ import type { AnswerDefect } from '../model/steps.ts';
 import { Aside, findingOfWords, findingsIn, holdsFindings, type LooseFinding, RaisedFinding } from './findings.ts';
 import { isRefusal, refusalIn, saysMoreThanVerdict } from './refusals.ts';
 import { type JsonObject, objectsWith, scanObjects } from './scan.ts';
-import { endOf, otherFields, proseAround } from './words.ts';
+import { comparableText, endOf, otherFields, proseAround } from './words.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
 const MAX_FINDINGS = 100;
@@ -45,12 +45,21 @@ const LooseAnswer = ReviewAnswer.omit({ verdict: true, findings: true }).extend(
   checklist: validItemsOf(ReportedBox),
 });
 
+export interface WaivedFinding {
+  id: string;
+  text: string;
+  /** It was waived only after the reviewer had started. */
+  briefedAsOpen: boolean;
+}
+
 export interface Expectations {
   criteria: string[];
   /** Whether this lens must report on every criterion. */
   mustCoverCriteria: boolean;
   /** Ids of the earlier findings that still block. */
   blockers: string[];
+  /** The earlier findings that would block, had they not been waived. */
+  waived?: WaivedFinding[];
   blockingSeverities: Severity[];
   minConfidence: Confidence;
 }
@@ -60,6 +69,8 @@ export interface Judgement extends Pick<ReviewAnswer, 'summary' | 'resolved' | '
   confidence: Confidence | null;
   criteria: CriterionReport[];
   findings: RaisedFinding[];
+  /** The waived findings that a rejection with no other reason leaves unresolved. */
+  upheldWaived?: WaivedFinding[];
 }
 
 export const isSizeAdvice = ({ text }: { text: string }): boolean => SIZE_TAG.test(text);
@@ -116,10 +127,25 @@ function withReasons(rejection: Judgement, words: string, expected: Expectations
     checklist.some(({ state }) => state !== 'done') ||
     expected.blockers.some((id) => !resolved.includes(id));
   // Words about another reason are no new finding, which would hide that the run has stalled.
-  if (hasOtherReason) return hasWords ? { ...rejection, summary: endOf(`${summary ?? ''}\n${words}`) } : rejection;
+  const withWords = hasWords ? { ...rejection, summary: endOf(`${summary ?? ''}\n${words}`) } : rejection;
+  if (hasOtherReason) return withWords;
+  const upheldWaived = waivedFindingsUpheld(withWords, expected);
+  if (upheldWaived.length > 0) return { ...withWords, upheldWaived };
   if (hasWords) return { ...rejection, findings: [...findings, findingOfWords(endOf(words))] };
   const isExplained = findings.some((finding) => !isSizeAdvice(finding)) || saysMoreThanVerdict(summary ?? '');
   return isExplained ? rejection : UNEXPLAINED;
+}
+
+/** Words that name no waived finding may be about something new, so they are not put down to one. */
+function waivedFindingsUpheld(
+  { summary, findings, resolved }: Judgement,
+  { waived = [] }: Expectations,
+): WaivedFinding[] {
+  const words = summary ?? '';
+  const isSilent = findings.length === 0 && !saysMoreThanVerdict(words);
+  const isNamed = ({ id, text }: WaivedFinding): boolean =>
+    words.match(/\bF-\d+/g)?.includes(id) || comparableText(words).includes(comparableText(text));
+  return waived.filter((each) => !resolved.includes(each.id) && (each.briefedAsOpen || isSilent || isNamed(each)));
 }
 
 /** Nothing but the verdict can be read for certain, so the whole answer is one finding, and none is resolved. */
@@ -172,9 +198,13 @@ function asApproval(answer: ReviewAnswer, expected: Expectations): Judgement | A
   const ignored = expected.blockers.filter((id) => !answer.resolved.includes(id));
   if (ignored.length > 0)
     return unusable(`The approval passes over ${ignored.join(', ')}. List each under "resolved", or ask for changes.`);
+  return tooUnsure(judged, expected) ?? { ...judged, findings: judged.findings.slice(0, MAX_FINDINGS) };
+}
+
+/** For a verdict that would let the work go on. The reviewer's own words say what it is unsure of. */
+export function tooUnsure({ confidence, summary }: Judgement, { minConfidence }: Expectations): AnswerDefect | null {
   const levels = Confidence.options;
-  if (judged.confidence && levels.indexOf(judged.confidence) < levels.indexOf(expected.minConfidence)) {
-    return { problem: `The approval was given with ${judged.confidence} confidence.`, final: true };
-  }
-  return { ...judged, findings: judged.findings.slice(0, MAX_FINDINGS) };
+  if (!confidence || levels.indexOf(confidence) >= levels.indexOf(minConfidence)) return null;
+  const said = summary ? ` It said: ${summary}` : '';
+  return { problem: `The approval was given with ${confidence} confidence.${said}`, final: true };
 }

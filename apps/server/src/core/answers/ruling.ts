@@ -7,10 +7,16 @@ import { asText, endOf, otherFields, proseAround } from './words.ts';
 export interface Ruling {
   outcome: 'cleared' | 'rejected' | 'stale_head';
   reasons: string;
+  dismissed?: string[];
+}
+
+function dismissalsIn({ dismissed }: JsonObject): Pick<Ruling, 'dismissed'> {
+  const ids = Array.isArray(dismissed) ? dismissed.filter((id) => typeof id === 'string') : [];
+  return ids.length > 0 ? { dismissed: ids } : {};
 }
 
 function reasonsIn(ruling: JsonObject, prose: string): string {
-  const others = otherFields(ruling, (key) => ['verdict', 'head', 'reasons'].includes(key));
+  const others = otherFields(ruling, (key) => ['verdict', 'head', 'reasons', 'dismissed'].includes(key));
   const reasons = asText(ruling.reasons) || others.join('\n');
   return clip(reasons, 8000) || endOf(prose) || 'No reasons were given.';
 }
@@ -22,10 +28,14 @@ export function readRuling(text: string, subject: string): Ruling | AnswerDefect
     typeof head === 'string' && head.trim() !== '' && head.trim().toLowerCase() !== subject;
   const prose = proseAround(text, verdicts);
   const refusal = verdicts.findLast(({ value }) => isRefusal(value.verdict))?.value;
-  if (refusal)
-    return { outcome: namesAnother(refusal) ? 'stale_head' : 'rejected', reasons: reasonsIn(refusal, prose) };
-
   const closing = verdicts.find(({ last }) => last);
+  if (refusal) {
+    const reasons = reasonsIn(refusal, prose);
+    if (namesAnother(refusal)) return { outcome: 'stale_head', reasons };
+    // A dismissal lets something go on, so like a clearance it counts only last.
+    return { outcome: 'rejected', reasons, ...(refusal === closing?.value && dismissalsIn(refusal)) };
+  }
+
   const looseRefusal = refusalIn(text, closing?.value.verdict === 'cleared' ? closing.start : undefined);
   if (looseRefusal === 'doubtful')
     return { problem: 'The verdict clears the work, but the text before it seems to reject it.', final: false };
@@ -42,5 +52,8 @@ export function readRuling(text: string, subject: string): Ruling | AnswerDefect
   }
   if (typeof final.head !== 'string' || final.head.trim() === '')
     return { problem: 'The ruling did not name its "head".', final: false };
-  return { outcome: namesAnother(final) ? 'stale_head' : 'cleared', reasons: reasonsIn(final, prose) };
+  const reasons = reasonsIn(final, prose);
+  return namesAnother(final)
+    ? { outcome: 'stale_head', reasons }
+    : { outcome: 'cleared', reasons, ...dismissalsIn(final) };
 }

@@ -30,3 +30,6 @@ export function proseAround(text: string, objects: FoundObject[]): string {
     .replace(/```(?:json)?\s*```/g, '')
     .trim();
 }
+
+/** The letters and digits alone, for finding the same words in another case or with other punctuation. */
+export const comparableText = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');

@@ -5,7 +5,15 @@ import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { bullets, fenced, paragraphs, section } from './markdown.ts';
 import { pieceSection, planSection } from './plan-sections.ts';
-import { checkResults, DATA_WARNING, laterInstructions, repairNotice, roundHistory, taskSections } from './sections.ts';
+import {
+  checkResults,
+  DATA_WARNING,
+  laterInstructions,
+  repairNotice,
+  roundHistory,
+  taskSections,
+  waivedSection,
+} from './sections.ts';
 
 /** Blind: it names no agent, and holds nothing that the writer said about its own work. */
 export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
@@ -23,12 +31,14 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
     order.role === 'arbitrate' ? planSection(run, null) : paragraphs(pieceSection(run, order.task), checkResults(run)),
     section('The change', diff?.text),
     roundHistory(run, true),
+    waivedSection(run, 'None of them is a reason to reject.'),
     section(
       'How to decide',
       bullets([
         'Check each open objection against the code yourself. You may only read, and your turns are few.',
         'Clear it if it does what was asked and what remains is taste, mistaken, or beyond the task.',
         'Reject it if a criterion is unmet or a real defect stands. Effort already spent is no reason to clear.',
+        'Whatever your verdict, list under "dismissed" each open finding that you have shown to be mistaken. Nobody can hold the work on it again, so leave out any that you are unsure of.',
       ]),
     ),
     repairNotice(order.repair),
@@ -37,6 +47,7 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
       'End your answer with exactly one JSON object in this form, and write nothing after it.',
       fenced(`{
   "reasons": "your ruling on each open objection, with the evidence",
+  "dismissed": ["ids of findings that are mistaken"],
   "head": "${order.subject}",
   "verdict": "cleared" or "rejected"
 }`),

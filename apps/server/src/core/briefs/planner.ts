@@ -5,7 +5,7 @@ import type { AgentStep } from '../model/steps.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
-import { findingText, laterInstructions, repairNotice, roundHistory, taskSections } from './sections.ts';
+import { findingText, laterInstructions, repairNotice, roundHistory, taskSections, waivedSection } from './sections.ts';
 
 const READ_FIRST = 'Read the repository before you write. You may only read: change no file.';
 const answer = (form: string): BriefText =>
@@ -37,6 +37,7 @@ function revisionRequest(run: RunRecord): BriefText {
   return paragraphs(
     section('The plan so far', fenced(JSON.stringify({ overview, tasks }, null, 2), 'json')),
     roundHistory(run, false),
+    waivedSection(run, 'Change nothing because of them.'),
     section(
       'What must change',
       bullets(findings),

@@ -4,12 +4,21 @@ import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
 import { roundOf } from '../policy/rounds.ts';
+import { criteriaWaivedFor, waiverOf } from '../policy/waivers.ts';
 import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { checklistAudit, pieceSection, planSection } from './plan-sections.ts';
-import { checkResults, DATA_WARNING, findingText, laterInstructions, repairNotice, taskSections } from './sections.ts';
+import {
+  checkResults,
+  DATA_WARNING,
+  findingText,
+  laterInstructions,
+  repairNotice,
+  taskSections,
+  waivedSection,
+} from './sections.ts';
 
 const AS_ASKED = [
   'Criteria, or parts of the task, that are unmet or only appear to be met.',
@@ -114,13 +123,21 @@ function sinceLastLook(run: RunRecord, step: AgentStep, { since }: Evidence): Br
   );
 }
 
+function adviceOnWaivers(criteria: string[]): string {
+  const advice = 'Do not raise one again, in these words or others, and do not ask for changes because of one.';
+  if (criteria.length === 0) return advice;
+  return `${advice} Report ${[...new Set(criteria)].join(', ')} as met unless something else is wrong, and then raise that as a finding.`;
+}
+
 export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidence): Brief {
   const { order } = step;
   const roundKey = roundOf(order);
   const expected = expectationsOf(run, order);
   const ofPlan = order.lens === 'plan';
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
-  const earlier = findingsBefore(run, order).map((finding) => findingText(run, finding));
+  const earlier = findingsBefore(run, order)
+    .filter(({ id }) => !waiverOf(run, id))
+    .map((finding) => findingText(run, finding));
   const text = paragraphs(
     `# Review: ${FOCUS[roundKey.lens].question}`,
     `Another agent did the work below, and nobody else may look at it before it ships. This is round ${roundKey.round} of the ${roundKey.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `The worktree is at commit ${roundKey.head}.`}`,
@@ -143,6 +160,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
           fenced(bullets(earlier)),
         ),
     ),
+    waivedSection(run, adviceOnWaivers(criteriaWaivedFor(run, roundKey))),
     section(
       'Look closely at',
       evidence.diff && bullets(suspiciousChanges(evidence.diff, evidence.isTestFile, run.settings.verify)),

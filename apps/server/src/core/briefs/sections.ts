@@ -1,10 +1,11 @@
-import type { CriterionReport, FindingNote, Revision, Steer } from '@countersign/shared';
-import { shortHash } from '@countersign/shared/wording';
+import type { FindingNote, Revision, Steer } from '@countersign/shared';
+import { isAdjudicator, shortHash } from '@countersign/shared/wording';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { FindingRecord, ReviewRecord, RunRecord } from '../model/run.ts';
 import { checksAtHead } from '../policy/checks.ts';
 import { checksPassed, checksSettled } from '../policy/gate.ts';
 import { isBlocking } from '../policy/rounds.ts';
+import { unmetCriteria, waivedFindings, waiverOf } from '../policy/waivers.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
 export function taskSections({ request, plan, criteria }: RunRecord): string {
@@ -23,10 +24,12 @@ export function taskSections({ request, plan, criteria }: RunRecord): string {
   );
 }
 
-export function revisionText({ message, comments }: Revision): string {
+export function revisionText({ message, comments, acceptance, spec }: Revision): string {
   return paragraphs(
     message,
     bullets(comments.map(({ file, line, text }) => `${file}${line ? `:${line}` : ''}: ${text}`)),
+    ...acceptance.map(({ id, text, was }) => `${id} is amended. It read: ${was}\nIt now reads: ${text}`),
+    spec !== null && 'The specification is amended.',
   );
 }
 
@@ -76,6 +79,7 @@ const NOTE_WORDS: Record<FindingNote['kind'], string> = {
   resolved: 'A reviewer resolved it',
   upheld: 'A reviewer left it open',
   accepted: 'A clearance accepted it',
+  waived: 'It was waived',
 };
 
 /** With `blind`, which is for adjudicators, the writer's replies are left out. No finding ever names an agent. */
@@ -99,8 +103,17 @@ export function findingText(run: RunRecord, finding: FindingRecord, blind = fals
   ].join('\n');
 }
 
-const unmetCriteria = ({ criteria }: ReviewRecord): CriterionReport[] =>
-  criteria.filter(({ status }) => status === 'partial' || status === 'not_met');
+/** `advice` says what that means for the one who reads the brief. */
+export function waivedSection(run: RunRecord, advice: string): BriefText {
+  const entries = waivedFindings(run).map(({ id, file, line, criterion, text }) => {
+    const { by = '', reason } = waiverOf(run, id) ?? {};
+    const labels = [file && `${file}${line ? `:${line}` : ''}`, criterion].filter(Boolean).join('; ');
+    const who = isAdjudicator(by) ? 'An adjudicator dismissed it' : 'The operator waived it';
+    return `${id}${labels && ` (${labels})`}: ${text}\n${who}: ${reason}`;
+  });
+  const opening = `These findings are waived: they are accepted on the record, and no longer stand. ${advice}`;
+  return entries.length > 0 && section('Waived findings', opening, fenced(bullets(entries)));
+}
 
 /** Whether a review holds any words beside its findings. */
 export const saysWhy = (review: ReviewRecord): boolean => Boolean(review.summary) || unmetCriteria(review).length > 0;

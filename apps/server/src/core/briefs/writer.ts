@@ -5,6 +5,7 @@ import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { checksAtHead, firstFailure } from '../policy/checks.ts';
 import { reviewsOf } from '../policy/rounds.ts';
+import { isOverruled } from '../policy/waivers.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
@@ -18,6 +19,7 @@ import {
   roundHistory,
   saysWhy,
   taskSections,
+  waivedSection,
 } from './sections.ts';
 
 const HEADINGS: Record<Assignment['cause'], string> = {
@@ -108,7 +110,12 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
     case 'review':
       return paragraphs(
         round && `The ${round.lens} review asked for changes.`,
-        round && bullets(reviewsOf(run, round).filter(saysWhy).map(reviewText)),
+        round &&
+          bullets(
+            reviewsOf(run, round)
+              .filter((review) => saysWhy(review) && !isOverruled(run, review))
+              .map(reviewText),
+          ),
         openFindings(run),
       );
     case 'revision':
@@ -195,6 +202,9 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
   const text = paragraphs(
     `# ${assignment.role === 'write_tests' ? 'Write failing tests' : HEADINGS[assignment.cause]}`,
     order.resume ? `You are going on with your work on "${run.title}".` : background,
+    // A resumed conversation knows only the spec that it began with.
+    order.resume && run.operator.revisions.some(({ spec }) => spec) && section('The specification', run.plan.spec),
+    waivedSection(run, 'Change nothing because of them.'),
     laterInstructions(
       earlierRevisions,
       run.operator.steers,

@@ -14,12 +14,14 @@ import type { Handler, Lookups } from './handler.ts';
 import { reconfigure } from './reconfigure.ts';
 import { revise } from './revise.ts';
 import { changeSince, withLaterAction } from './seen.ts';
+import { waive } from './waive.ts';
 
 const HANDLERS: { [A in Action]: Handler<A> } = {
   merge,
   stop,
   extend,
   clear,
+  waive,
   revise,
   reject,
   pause,

@@ -1,51 +1,21 @@
-import { applyLayer, DEFAULT_RUN_SETTINGS, NO_TELEMETRY } from '@countersign/shared';
 import { describe, expect, test } from 'vitest';
+import {
+  APPROVAL,
+  act,
+  CRASHED,
+  finish,
+  REJECTION,
+  reconfigure,
+  says,
+  trail,
+  WORLD,
+  WRITTEN,
+  whileImplementing,
+  whileReviewing,
+} from '../../../../../test/support/decisions.ts';
 import { evolve } from '../evolve/evolve.ts';
-import { NO_SHARED_FACTS } from '../model/streams.ts';
 import { summaryOf } from '../views/summary.ts';
-import { decide, submit } from './decide.ts';
-
-const agent = (name) => [name, { name, engine: 'command', family: name, account: name }];
-const WORLD = {
-  now: 0,
-  roster: {
-    agents: Object.fromEntries(['junior', 'senior', 'judge'].map(agent)),
-    tiers: { standard: ['junior'], complex: ['senior'] },
-    adjudicators: ['judge'],
-  },
-  shared: NO_SHARED_FACTS,
-  busy: {},
-  blockedBy: null,
-  dailyLimit: null,
-  mergeQueue: [],
-  run: () => expect.unreachable('The run comes after no other.'),
-};
-const ended = (fields) => ({
-  kind: 'agent',
-  durationMs: 1,
-  exit: 'completed',
-  telemetry: NO_TELEMETRY,
-  statusFile: null,
-  commit: null,
-  ...fields,
-});
-const committed = (status, head) => ({ status, head, differsFromBase: head !== 'base', changes: [], output: '' });
-const WRITTEN = ended({
-  answer: 'Done.',
-  telemetry: { ...NO_TELEMETRY, costUsd: 0.5 },
-  commit: committed('committed', 'work'),
-});
-const CRASHED = ended({ exit: 'crashed', commit: committed('unchanged', 'base') });
-const says = (answer) => ended({ answer: JSON.stringify(answer) });
-const APPROVAL = says({ verdict: 'approve' });
-const REJECTION = says({ verdict: 'changes_required', findings: [{ severity: 'critical', text: 'It loses data.' }] });
-
-const finish = (run, result, world = WORLD) =>
-  decide(run, { type: 'finish_step', id: run.steps.at(-1).id, result }, world).run;
-const act = (run, request, lookups = {}) => decide(run, { type: 'act', request, by: 'operator', lookups }, WORLD).run;
-const reconfigure = (run, layer) =>
-  act(run, { action: 'reconfigure' }, { configuration: { settings: applyLayer(run.settings, layer) } });
-const trail = (run) => run.steps.map(({ order }) => order.role ?? order.kind).slice(1);
+import { decide } from './decide.ts';
 
 /** The run as a release sees it that has renamed the stage at which it stands. */
 const upgraded = (run) =>
@@ -54,24 +24,6 @@ const upgraded = (run) =>
     { type: 'look_again' },
     WORLD,
   ).run;
-
-function whileImplementing(review = {}) {
-  const submission = {
-    id: 'run',
-    request: { repo: '/repo', task: 'Build it.' },
-    mode: 'direct',
-    base: 'base',
-    after: [],
-    settings: applyLayer(DEFAULT_RUN_SETTINGS, { review: { policy: 'diff_only', ...review } }),
-    repositoryChecks: [],
-    chosenLimits: [],
-  };
-  const prepared = { kind: 'prepare', durationMs: 1, base: 'base', head: 'base', failure: null };
-  return finish(submit(submission, WORLD).run, prepared);
-}
-
-const whileReviewing = (review) =>
-  finish(finish(whileImplementing(review), WRITTEN), { kind: 'verify', durationMs: 1, status: 'passed', checks: [] });
 
 describe('when an upgrade removes the stage at which a run stands', () => {
   test('a writer that finishes is not paid again', () => {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readRuling } from '../answers/ruling.ts';
 import { adjudicatorBrief } from '../briefs/adjudicator.ts';
 import { changeStartOf } from '../briefs/evidence.ts';
-import { roundOf } from '../policy/rounds.ts';
+import { findingsInDispute, roundOf } from '../policy/rounds.ts';
 import type { Duty } from './duty.ts';
 
 export const judging: Duty = {
@@ -13,14 +13,23 @@ export const judging: Duty = {
 
   evidenceWanted: (run, step) => ({ diffFrom: changeStartOf(run, step), sinceFrom: null, houseRules: true }),
   brief: adjudicatorBrief,
-  answerSchema: z.strictObject({ reasons: z.string(), head: z.string(), verdict: z.enum(['cleared', 'rejected']) }),
+  answerSchema: z.strictObject({
+    reasons: z.string(),
+    dismissed: z.array(z.string()),
+    head: z.string(),
+    verdict: z.enum(['cleared', 'rejected']),
+  }),
 
   recordAnswer(c, { order, outdated }, answer) {
     const ruling = readRuling(answer, order.subject);
     if ('problem' in ruling) return ruling;
     // It cleared the head under rules or instructions that no longer hold.
     if (outdated && ruling.outcome === 'cleared') return null;
-    c.emit({ type: 'adjudication', ...ruling, head: order.subject, lens: roundOf(order).lens, agent: order.agent });
+    const { lens, head } = roundOf(order);
+    const dismissed = findingsInDispute(c.run, roundOf(order))
+      .map(({ id }) => id)
+      .filter((id) => !outdated && ruling.dismissed?.includes(id));
+    c.emit({ type: 'adjudication', ...ruling, dismissed, head, lens, agent: order.agent });
     return null;
   },
   recordTampering(c, { order }) {

@@ -1,21 +1,20 @@
 import { Confidence, Severity } from '@countersign/shared';
-import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
-import { isSizeAdvice, type Judgement, readReview } from '../answers/review.ts';
+import { type Expectations, type Judgement, readReview, tooUnsure } from '../answers/review.ts';
 import { changeStartOf, type EvidenceWanted, lastSeenBy } from '../briefs/evidence.ts';
 import { reviewerBrief } from '../briefs/reviewer.ts';
 import type { Recorder } from '../decision/flow.ts';
-import { type FindingRecord, isUnsettled, type RunRecord, sameTarget } from '../model/run.ts';
-import type { AgentStep, AnswerDefect, Call } from '../model/steps.ts';
+import type { RunRecord } from '../model/run.ts';
+import type { AgentOrder, AgentStep, AnswerDefect } from '../model/steps.ts';
 import { correctChecklist } from '../policy/checklist-audit.ts';
-import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
+import { expectationsOf, waivedBefore } from '../policy/expectations.ts';
+import { sortFindings } from '../policy/findings.ts';
 import { authorOf, reviewersFor } from '../policy/reviewers.ts';
 import { isAdviceOnly, roundOf } from '../policy/rounds.ts';
 import { unexplainedRejection } from '../policy/tries.ts';
+import { isOverruled } from '../policy/waivers.ts';
 import { lastWriter, otherTier } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
-
-type NewFinding = Omit<FindingRecord, 'history'>;
 
 const optionalText = z.string().nullable();
 
@@ -44,78 +43,58 @@ function evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted {
   return { diffFrom: changeStartOf(run, step), sinceFrom: lastSeenBy(run, step), houseRules: true };
 }
 
-/** A finding that repeats an unsettled one word for word is that finding, unless the reviewer has resolved that one. */
-function newFindings(run: RunRecord, call: Call, judged: Judgement, resolved: string[]): NewFinding[] {
-  const roundKey = roundOf(call);
-  const { lens, task, head } = roundKey;
-  const known: NewFinding[] = run.review.findings.filter(
-    (finding) =>
-      sameTarget(finding, roundKey) &&
-      (finding.status === 'advisory' || (isUnsettled(finding) && !resolved.includes(finding.id))),
-  );
-  const raised: NewFinding[] = [];
-  for (const finding of judged.findings) {
-    const duplicate = [...known, ...raised].find(
-      (other) =>
-        oneLine(other.text) === oneLine(finding.text) &&
-        other.file === finding.file &&
-        other.severity === finding.severity,
-    );
-    if (duplicate) continue;
-    const status = isSizeAdvice(finding) || isAdviceOnly(roundKey) ? 'advisory' : 'open';
-    raised.push({
-      ...finding,
-      id: `F-${run.review.findings.length + raised.length + 1}`,
-      lens,
-      task,
-      part: call.part,
-      head,
-      status,
-    });
-  }
-  return raised;
+const ONLY_WAIVED: AnswerDefect = {
+  problem:
+    'The answer asks for changes, but seems to rest on waived findings alone, which cannot hold the work. Put anything else that must change under "findings", or approve.',
+  final: false,
+};
+
+/** A rejection that waivers have left nothing of lets the work go on, so it is looked at as closely as an approval. */
+function doubtAboutOverruled(judged: Judgement, expected: Expectations, { repair }: AgentOrder): AnswerDefect | null {
+  const isGuess = judged.upheldWaived?.every(({ briefedAsOpen }) => !briefedAsOpen);
+  return isGuess && repair !== ONLY_WAIVED.problem ? ONLY_WAIVED : tooUnsure(judged, expected);
 }
 
 function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefect | null {
   const { order } = step;
-  const read = readReview(answer, expectationsOf(c.run, order));
+  const expected = { ...expectationsOf(c.run, order), waived: waivedBefore(c.run, step) };
+  const read = readReview(answer, expected);
   if ('problem' in read) return read;
   const judged = order.task === null ? correctChecklist(c, read) : read;
-  const objector = isAdviceOnly(roundOf(order)) ? undefined : unexplainedRejection(c.run, order)?.order.agent;
-  if (objector && judged.verdict === 'approve') {
-    const problem = `It approved, but ${objector} has asked for changes to the same work without saying which, and that stands.`;
-    return { problem, final: true, rejects: true };
-  }
 
   const { agent, part } = order;
   const roundKey = roundOf(order);
   const { verdict, summary, confidence, criteria } = judged;
-  const resolved = findingsBefore(c.run, order)
-    .filter((finding) => isUnsettled(finding) && judged.resolved.includes(finding.id))
-    .map(({ id }) => id);
-  const raised = newFindings(c.run, order, judged, resolved);
-  c.emit({
-    type: 'review_given',
-    findings: raised,
-    review: {
-      ...roundKey,
-      part,
-      agent,
-      verdict,
-      summary,
-      confidence,
-      criteria,
-      resolved,
-      raised: raised.map(({ id }) => id),
-      selfReview: authorOf(c.run, c.world).agent === agent,
-      truncated: step.omitted !== 'nothing',
-      stepId: step.id,
-      // A rejection counts however late it comes.
-      voided: step.outdated && verdict === 'approve',
-    },
-  });
+  const { raised, resolved, restsOn } = sortFindings(c.run, order, judged);
+  const review = {
+    ...roundKey,
+    part,
+    agent,
+    verdict,
+    summary,
+    confidence,
+    criteria,
+    resolved,
+    restsOn,
+    raised: raised.map(({ id }) => id),
+    selfReview: authorOf(c.run, c.world).agent === agent,
+    truncated: step.omitted !== 'nothing',
+    stepId: step.id,
+  };
+  const overruled = isOverruled(c.run, review, [...c.run.review.findings, ...raised]);
+  const objector = isAdviceOnly(roundKey) ? undefined : unexplainedRejection(c.run, order)?.order.agent;
+  if (objector && (verdict === 'approve' || (overruled && objector !== agent))) {
+    const problem = `It approved, but ${objector} has asked for changes to the same work without saying which, and that stands.`;
+    return { problem, final: true, rejects: true };
+  }
+  const doubt = overruled ? doubtAboutOverruled(judged, expected, order) : null;
+  if (doubt) return doubt;
+
+  // A rejection counts however late it comes.
+  const voided = step.outdated && (verdict === 'approve' || overruled);
+  c.emit({ type: 'review_given', findings: raised, review: { ...review, voided } });
   const { lens, round, head } = roundKey;
-  c.emit({ type: 'review_decision', lens, round, head, agent, verdict, standsInFor: step.order.fallbackFrom });
+  c.emit({ type: 'review_decision', lens, round, head, agent, verdict, standsInFor: order.fallbackFrom });
   return null;
 }
 

@@ -54,7 +54,15 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     },
     checks: { base: 'unchecked', verification: null, fixes: null },
     plan: { spec: null, versions: [], accepted: false, forgivenRounds: 0, pieces: [], changes: [], ticks: [] },
-    review: { verdicts: [], rounds: [], findings: [], adjudications: [], adjudicatedHeads: [], clearances: [] },
+    review: {
+      verdicts: [],
+      rounds: [],
+      findings: [],
+      adjudications: [],
+      adjudicatedHeads: [],
+      clearances: [],
+      waivers: [],
+    },
     merge: {
       requested: null,
       forkPoint: base,

@@ -1,4 +1,5 @@
-import { currentPiece, subjectOf } from '../model/pieces.ts';
+import { isAdjudicator } from '@countersign/shared/wording';
+import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
 import type { AddedLimits, RunRecord } from '../model/run.ts';
 import { isOpen } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
@@ -18,8 +19,13 @@ function voidVerification(run: RunRecord): void {
   piece.failure = null;
 }
 
+/** The verdicts on an accepted plan and on finished tasks have been acted on, so they stay as they were. */
 function voidReviews(run: RunRecord): void {
-  for (const verdict of run.review.verdicts) verdict.voided = true;
+  for (const verdict of run.review.verdicts) {
+    const { lens, task } = verdict;
+    const isOver = task === null ? lens === 'plan' && !isPlanning(run) : task !== currentPiece(run)?.id;
+    if (!isOver) verdict.voided = true;
+  }
   for (const round of run.review.rounds) round.superseded = true;
   outdateUnreadSteps(run);
 }
@@ -28,12 +34,13 @@ function voidRulings(run: RunRecord): void {
   const { review } = run;
   for (const ruling of review.adjudications) ruling.voided = true;
   review.adjudicatedHeads = [];
-  for (const clearance of review.clearances.filter(({ covers }) => covers === 'lens')) {
-    clearance.voided = true;
-    if (clearance.head !== subjectOf(run)) continue;
+  const clearances = review.clearances.filter(({ covers }) => covers === 'lens');
+  for (const effect of [...clearances, ...review.waivers.filter(({ by }) => isAdjudicator(by))]) {
+    effect.voided = true;
+    if (effect.head !== subjectOf(run)) continue;
     for (const finding of review.findings.filter(({ status }) => status === 'accepted')) {
       const note = finding.history.at(-1);
-      if (note?.by === clearance.by && note.at === clearance.at) finding.status = 'open';
+      if (note?.by === effect.by && note.at === effect.at) finding.status = 'open';
     }
   }
 }
@@ -63,8 +70,23 @@ export const OPERATOR_CHANGES: Changes = {
     if (results.includes('rulings')) voidRulings(run);
   },
   revision_requested(run, { type: _, ...revision }) {
-    run.operator.revisions.push({ ...revision, head: run.head, question: run.work.blocked, neededNoChange: false });
+    run.operator.revisions.push({
+      ...revision,
+      acceptance: [],
+      spec: null,
+      head: run.head,
+      question: run.work.blocked,
+      neededNoChange: false,
+    });
     outdateUnreadSteps(run);
+  },
+  requirements_amended(run, { acceptance, spec }) {
+    Object.assign(run.operator.revisions.at(-1) ?? {}, { acceptance, spec });
+    for (const criterion of run.criteria)
+      criterion.text = acceptance.find(({ id }) => id === criterion.id)?.text ?? criterion.text;
+    run.plan.spec = spec ?? run.plan.spec;
+    for (const clearance of run.review.clearances)
+      if (clearance.head === subjectOf(run) && clearance.covers !== 'checks') clearance.voided = true;
   },
   steer_queued({ operator }, { by, message, at }) {
     operator.steers.push({ by, message, at, status: 'queued' });

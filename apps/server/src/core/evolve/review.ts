@@ -38,8 +38,10 @@ function grantClearance(run: RunRecord, clearance: Clearance): void {
 export const REVIEW_CHANGES: Changes = {
   review_given(run, { review, findings, at }) {
     const raised: FindingNote = { kind: 'raised', round: review.round, by: review.agent, note: null, at };
-    run.review.verdicts.push({ ...review, at });
     run.review.findings.push(...findings.map((finding) => ({ ...finding, history: [raised] })));
+    const leftOpen = ({ id, ...finding }: FindingRecord): string[] =>
+      isUnsettled(finding) && sameTarget(finding, review) && !review.resolved.includes(id) ? [id] : [];
+    run.review.verdicts.push({ ...review, restsOn: review.restsOn ?? run.review.findings.flatMap(leftOpen), at });
   },
   round_closed(run, { target, round, head, passed, by, resolved, upheld, at }) {
     run.review.rounds.push({ ...target, round, head, passed, superseded: false, stall: 'none' });
@@ -58,4 +60,11 @@ export const REVIEW_CHANGES: Changes = {
     review.adjudicatedHeads.push(head);
   },
   clearance: (run, { type: _, ...clearance }) => grantClearance(run, clearance),
+  waiver(run, { type: _, ...waiver }) {
+    const { by, reason, at } = waiver;
+    const before = { stepsBefore: run.steps.length, revisionsBefore: run.operator.revisions.length };
+    run.review.waivers.push({ ...waiver, ...before, voided: false });
+    for (const finding of run.review.findings.filter(({ id }) => waiver.findings.includes(id)))
+      noteOnFinding(run, finding, 'accepted', { kind: 'waived', by, note: reason, at });
+  },
 };

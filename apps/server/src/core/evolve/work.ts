@@ -20,6 +20,10 @@ export const WORK_CHANGES: Changes = {
     if (assignment.cause === 'revision') run.merge.requested = null;
     changePiece(run, { failure: null, waived: false });
   },
+  work_withdrawn({ work }) {
+    work.assignment = null;
+    work.blocked = null;
+  },
   work_reported(run, { id, agent, summary, question, concerns, replies, at }) {
     const { work } = run;
     changeStep(run, id, { summary });

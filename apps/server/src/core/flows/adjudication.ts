@@ -4,7 +4,7 @@ import { isPlanning } from '../model/pieces.ts';
 import type { RoundKey } from '../model/run.ts';
 import { assign } from '../policy/assignments.ts';
 import { adjudicatorsFor } from '../policy/reviewers.ts';
-import { rulingsAt } from '../policy/rounds.ts';
+import { findingsInDispute, openBlockers, rulingsAt } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 
 type C = FlowContext<RoundKey>;
@@ -49,7 +49,9 @@ function apply(c: C, rulings: Adjudication[]): void {
   if (cleared.length + rejected.length < rulings.length) return;
   const [forIt] = cleared;
   const [against] = rejected;
-  if (forIt && (!against || tieBreak === 'proceed')) {
+  const goesOn = forIt !== undefined && (!against || tieBreak === 'proceed');
+  dismiss(c, rulings, goesOn);
+  if (goesOn) {
     const { head, lens, task } = c.input;
     const dissent = against ? `${against.agent}: ${against.reasons}` : null;
     c.emit({
@@ -71,6 +73,16 @@ function apply(c: C, rulings: Adjudication[]): void {
       detail: `The adjudicator ${against.agent} rejected it: ${against.reasons}`,
     });
   }
+}
+
+/** Only what every judge dismissed. A ruling against the head that dismisses all that blocks it is still against it. */
+function dismiss(c: C, rulings: Adjudication[], goesOn: boolean): void {
+  const open = findingsInDispute(c.run, c.input);
+  const left = open.filter(({ id }) => !rulings.every(({ dismissed }) => dismissed?.includes(id)));
+  const findings = open.filter((finding) => !left.includes(finding)).map(({ id }) => id);
+  const [first] = rulings;
+  if (!first || findings.length === 0 || (!goesOn && openBlockers(c.run, left).length === 0)) return;
+  c.emit({ type: 'waiver', head: c.input.head, by: `adjudicator:${first.agent}`, reason: first.reasons, findings });
 }
 
 function reviseOnceMore(c: C): void {

@@ -16,6 +16,7 @@ import { isAgentStep } from '../model/steps.ts';
 import { ownerOf, partsOf } from '../policy/plan-parts.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { earlierFindings, lastRound, reviewsOf } from '../policy/rounds.ts';
+import { stillObjects } from '../policy/waivers.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 
 type Stages = { seat: CallEnd[] };
@@ -31,7 +32,7 @@ export const panel = flow<RoundKey, Stages, null>('panel', {
   after: {
     seat(c, ends) {
       const reviews = reviewsOf(c.run, c.input);
-      const rejected = reviews.some(({ verdict }) => verdict === 'changes_required');
+      const rejected = reviews.some((review) => stillObjects(c.run, review));
       if (rejected || emptySeats(c).length === 0) return close(c, reviews, !rejected);
       const detail = `No reviewer gave a usable verdict for the ${c.input.lens} review. Nothing is approved, and no round was used.`;
       return ask(

@@ -12,7 +12,18 @@ import { isRejectedSinceClearance, lensSettled } from '../policy/gate.ts';
 import { isReady } from '../policy/health.ts';
 import { adjudicatorsFor } from '../policy/reviewers.ts';
 import { unheardSteers } from '../policy/revisions.ts';
-import { lensesOf, nextRound, rejectionsOf, roundAtHead, roundLimit, rulingsAt } from '../policy/rounds.ts';
+import {
+  findingsInDispute,
+  lensesOf,
+  nextRound,
+  openBlockers,
+  rejectionsOf,
+  reviewsOf,
+  roundAtHead,
+  roundLimit,
+  rulingsAt,
+} from '../policy/rounds.ts';
+import { afterWaivers, stillObjects, unmetCriteria, waivedCriteriaIn } from '../policy/waivers.ts';
 import { adjudication } from './adjudication.ts';
 import { forge, mustReadPullRequest } from './forge.ts';
 import { panel } from './panel.ts';
@@ -42,7 +53,7 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   const { task } = c.input;
   const lenses = c.input.lens && lensesOf(c.run).length > 0 ? [c.input.lens] : lensesOf(c.run);
   const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));
-  const rejection = target && roundAtHead(c.run, target);
+  const rejection = target && afterWaivers(c.run, target) === null ? roundAtHead(c.run, target) : undefined;
   if (c.run.work.assignment || (rejection && orderRework(c, rejection)) || headIsAboutToChange(c))
     return to('rework', work({ until: 'verified' }));
   if (isRejectedSinceClearance(c.run)) return hold(lateRejection(c.run));
@@ -99,12 +110,26 @@ function orderRework(c: C, rejection: Round): boolean {
 }
 
 const RULINGS: Record<Adjudication['outcome'], string> = {
-  cleared: 'It has had its one adjudication.',
+  cleared: 'This commit has had its one adjudication.',
   rejected: 'The adjudicator agreed that it should not go on.',
   stale_head: 'The adjudicator did not rule on this exact commit.',
   failed: 'The adjudicator gave no usable ruling.',
   unavailable_model: 'No adjudicator could run.',
 };
+
+/** Says what holds the run once an operator has waived the last blocking finding, and it has not moved. */
+function whatStandsAfterWaivers(run: RunRecord, rejection: Round): string {
+  const hasWaived = run.review.waivers.some(({ head }) => head === rejection.head);
+  if (!hasWaived || openBlockers(run, findingsInDispute(run, rejection)).length > 0) return '';
+  const objections = reviewsOf(run, rejection)
+    .filter((review) => stillObjects(run, review))
+    .map((review) => {
+      const waived = waivedCriteriaIn(run, review);
+      const unmet = unmetCriteria(review).flatMap(({ id }) => (waived.includes(id) ? [] : id));
+      return `${review.agent} ${unmet.length > 0 ? `reports ${unmet.join(', ')} unmet` : 'objects in words of its own'}`;
+    });
+  return ` No blocking finding is left, but ${objections.join(', and ')}.`;
+}
 
 function describeCeiling(run: RunRecord, rejection: Round): string {
   const asked = `The ${rejection.lens} review asked for changes ${formatTimes(rejectionsOf(run, rejection))}`;
@@ -112,5 +137,5 @@ function describeCeiling(run: RunRecord, rejection: Round): string {
   const outcomes = rulingsAt(run, rejection.head).map(({ outcome }) => outcome);
   const last = outcomes.findLast((outcome) => outcome !== 'cleared') ?? outcomes.at(-1);
   const split = outcomes.includes('cleared') && outcomes.includes('rejected');
-  return `${asked}${stalled}. ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();
+  return `${asked}${stalled}.${whatStandsAfterWaivers(run, rejection)} ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();
 }

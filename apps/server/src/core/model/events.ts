@@ -1,4 +1,4 @@
-import type { Criterion, LineComment, StoredEvent } from '@countersign/shared';
+import type { Criterion, LineComment, Revision, StoredEvent } from '@countersign/shared';
 import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
@@ -63,7 +63,14 @@ type InternalEvent =
       concerns: string[];
       replies: FindingReply[];
     }
-  | { type: 'review_given'; review: Omit<ReviewRecord, 'at'>; findings: Omit<FindingRecord, 'history'>[] }
+  /** The rework that was owed has nothing left to answer. */
+  | { type: 'work_withdrawn' }
+  /** An event of 0.1.0 does not say what the verdict rests on. */
+  | {
+      type: 'review_given';
+      review: Omit<ReviewRecord, 'at' | 'restsOn'> & { restsOn?: string[] };
+      findings: Omit<FindingRecord, 'history'>[];
+    }
   | {
       type: 'round_closed';
       target: ReviewTarget;
@@ -101,6 +108,8 @@ type InternalEvent =
   | { type: 'results_voided'; results: Voidable[] }
   | { type: 'run_reconfigured'; configuration: Configuration }
   | { type: 'revision_requested'; by: string; message: string; comments: LineComment[] }
+  /** What the revision just requested changes in the criteria and the spec. */
+  | ({ type: 'requirements_amended' } & Pick<Revision, 'acceptance' | 'spec'>)
   | { type: 'steer_queued'; by: string; message: string }
   | { type: 'steers_revised' }
   | { type: 'no_change_accepted' }

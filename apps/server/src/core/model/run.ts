@@ -20,6 +20,7 @@ import type {
   Steer,
   SubmitRequest,
   Tier,
+  Waiver,
   WriterRole,
 } from '@countersign/shared';
 import type { FailedTree } from './jobs.ts';
@@ -51,25 +52,33 @@ export interface Assignment {
   mustChange?: string;
 }
 
-export interface ReviewRecord extends Omit<Review, 'standsInFor'> {
+export interface ReviewRecord extends Omit<Review, 'standsInFor' | 'overruled' | 'waivedCriteria'> {
   /** Of a layered plan review. */
   part: string | null;
   raised: string[];
   resolved: string[];
-  /** It no longer counts: the review settings or the instructions changed after it was asked for. */
-  voided: boolean;
+  /** The findings that it raised, repeated or left standing, waived ones included. */
+  restsOn: string[];
 }
 
 export interface AdjudicationRecord extends Adjudication {
-  /** It no longer counts: the review settings have changed. */
+  /** It no longer counts: the review settings, the criteria or the spec have changed. */
   voided: boolean;
 }
 
 export interface ClearanceRecord extends Clearance {
-  /** An adjudicator's, which is voided with its ruling. */
+  /** An adjudicator's is voided with its ruling, and an operator's when the criteria or the spec are amended. */
   voided: boolean;
   /** How many verdicts the run had when it was given. */
   verdictsBefore: number;
+}
+
+export interface WaiverRecord extends Waiver {
+  /** An adjudicator's, which is voided with its ruling. */
+  voided: boolean;
+  /** How many steps and revisions the run had when it was given. */
+  stepsBefore: number;
+  revisionsBefore: number;
 }
 
 export interface RevisionRecord extends Revision {
@@ -79,7 +88,8 @@ export interface RevisionRecord extends Revision {
 
 export type FindingRecord = Omit<Finding, 'blocking'> & { part: string | null };
 
-export const isUnsettled = ({ status }: FindingRecord): boolean => status === 'open' || status === 'proposed';
+export const isUnsettled = ({ status }: Pick<FindingRecord, 'status'>): boolean =>
+  status === 'open' || status === 'proposed';
 
 /** Names one round: one look at one head through one lens, whether or not it has closed. */
 export interface RoundKey extends ReviewTarget {
@@ -230,6 +240,7 @@ export interface ReviewFacts {
   /** Heads whose adjudication is over. */
   adjudicatedHeads: string[];
   clearances: ClearanceRecord[];
+  waivers: WaiverRecord[];
 }
 
 /** The way onto the base branch. */

@@ -1,14 +1,11 @@
 import type { RaisedFinding } from '../answers/findings.ts';
 import type { Judgement } from '../answers/review.ts';
+import { comparableText } from '../answers/words.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 
 /** Reviewers copy a box with its tick, or without its punctuation. */
-const comparableText = (text: string): string =>
-  text
-    .replace(/^\W*\[[ xX]\]/, '')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, '');
+const wordsOfBox = (text: string): string => comparableText(text.replace(/^\W*\[[ xX]\]/, ''));
 
 const undoneBox = (text: string): RaisedFinding => ({
   severity: 'critical',
@@ -27,9 +24,7 @@ export function correctChecklist(c: Recorder, judged: Judgement): Judgement {
   const reported = new Set<number>();
   const undone: RaisedFinding[] = [];
   for (const { text, state } of judged.checklist) {
-    const index = boxes.findIndex(
-      (box, place) => !reported.has(place) && comparableText(box.text) === comparableText(text),
-    );
+    const index = boxes.findIndex((box, place) => !reported.has(place) && wordsOfBox(box.text) === wordsOfBox(text));
     reported.add(index);
     if (index >= 0) ticks[index] = state === 'done';
     if (state !== 'done') undone.push(undoneBox(boxes[index]?.text ?? text));

@@ -1,10 +1,11 @@
 // What one reviewer must answer for.
-import type { Expectations } from '../answers/review.ts';
+import type { Expectations, WaivedFinding } from '../answers/review.ts';
 import { plannedTask } from '../model/pieces.ts';
 import type { FindingRecord, RunRecord } from '../model/run.ts';
-import type { Call } from '../model/steps.ts';
+import type { AgentStep, Call } from '../model/steps.ts';
 import { ownerOf, partsOf, tasksIn } from './plan-parts.ts';
-import { blockingSeverities, earlierFindings, openBlockers, roundOf } from './rounds.ts';
+import { blockingSeverities, earlierFindings, isBlocking, openBlockers, roundOf } from './rounds.ts';
+import { waiverOf } from './waivers.ts';
 
 /** The earlier findings that this reviewer answers for. */
 export function findingsBefore(run: RunRecord, call: Call): FindingRecord[] {
@@ -27,4 +28,13 @@ export function expectationsOf(run: RunRecord, call: Call): Expectations {
     blockingSeverities: blockingSeverities(run),
     minConfidence: run.settings.review.minConfidence,
   };
+}
+
+/** The blocking findings that this reviewer would answer for, had they not been waived. */
+export function waivedBefore(run: RunRecord, { id: stepId, order }: AgentStep): WaivedFinding[] {
+  const place = run.steps.findIndex(({ id }) => id === stepId);
+  return findingsBefore(run, order).flatMap((finding) => {
+    const waiver = isBlocking(run, finding) && waiverOf(run, finding.id);
+    return waiver ? { id: finding.id, text: finding.text, briefedAsOpen: waiver.stepsBefore > place } : [];
+  });
 }

@@ -1,10 +1,12 @@
 // The gate: what must hold of the exact head before a run is ready.
 
-import type { Basis, Clearance } from '@countersign/shared';
+import type { Basis, Clearance, ClearedBy } from '@countersign/shared';
+import { isAdjudicator } from '@countersign/shared/wording';
 import { subjectOf } from '../model/pieces.ts';
-import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord } from '../model/run.ts';
+import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord, WaiverRecord } from '../model/run.ts';
 import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';
+import { afterWaivers, stillObjects, waiversBehind } from './waivers.ts';
 
 export const clearancesAtHead = (run: RunRecord): ClearanceRecord[] =>
   run.review.clearances.filter(({ head, voided }) => !voided && head === subjectOf(run));
@@ -26,6 +28,7 @@ export const clearedByOperator = (run: RunRecord): boolean => covered(run, 'revi
 
 export function lensSettled(run: RunRecord, target: ReviewTarget): boolean {
   if (clearedByOperator(run) || roundAtHead(run, target)?.passed) return true;
+  if (afterWaivers(run, target) === 'settled') return true;
   return clearancesAtHead(run).some(
     ({ covers, lens, task }) => covers === 'lens' && lens === target.lens && task === target.task,
   );
@@ -35,14 +38,29 @@ export function lensSettled(run: RunRecord, target: ReviewTarget): boolean {
 export function isRejectedSinceClearance(run: RunRecord): boolean {
   const cleared = clearancesAtHead(run).findLast(({ covers }) => covers === 'review' || covers === 'everything');
   const since = cleared ? run.review.verdicts.slice(cleared.verdictsBefore) : [];
-  return since.some(({ verdict, head }) => verdict === 'changes_required' && head === cleared?.head);
+  return since.some((review) => review.head === cleared?.head && stillObjects(run, review));
 }
 
 export const awaitsApproval = (run: RunRecord): boolean =>
   run.settings.review.approval === 'required' && !clearedByOperator(run);
 
+/** The waivers without which some lens would not be settled at the head. */
+export const waiversAtHead = (run: RunRecord): WaiverRecord[] =>
+  lensesOf(run)
+    .map((lens) => ({ lens, task: null }))
+    .filter((target) => afterWaivers(run, target) === 'settled')
+    .flatMap((target) => waiversBehind(run, target));
+
+export function clearedBy(run: RunRecord): ClearedBy | null {
+  if (clearedByOperator(run)) return 'operator';
+  const waivers = waiversAtHead(run);
+  if (covered(run, 'lens') || waivers.some(({ by }) => isAdjudicator(by))) return 'adjudicator';
+  if (waivers.length > 0) return 'waiver';
+  return covered(run, 'checks') ? 'operator' : null;
+}
+
 export function basisOf(run: RunRecord): Basis {
-  if (clearancesAtHead(run).length > 0) return 'cleared';
+  if (clearedBy(run) !== null) return 'cleared';
   return lensesOf(run).length > 0 ? 'approved' : 'unreviewed';
 }
 

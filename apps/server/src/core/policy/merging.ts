@@ -1,8 +1,10 @@
+import { isAdjudicator } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { commandsAtHead } from './checks.ts';
-import { clearancesAtHead, clearedByOperator } from './gate.ts';
-import { lensesOf } from './rounds.ts';
+import { clearedBy, clearedByOperator } from './gate.ts';
+import { isBlocking, lensesOf } from './rounds.ts';
+import { waivedFindings, waiverOf } from './waivers.ts';
 
 const reviewOmittedSource = (run: RunRecord): boolean =>
   run.steps
@@ -26,8 +28,14 @@ export function reviewObstacle(run: RunRecord): string | null {
   if (clearedByOperator(run)) return null;
   if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
   if (reviewOmittedSource(run) && !allowed.includes('truncated')) return 'its review was not shown all of its code';
-  const adjudicated = clearancesAtHead(run).some(({ covers }) => covers === 'lens');
-  return adjudicated && !allowed.includes('adjudicated') ? 'only an adjudicator cleared it' : null;
+  if (allowed.includes('adjudicated')) return null;
+  if (clearedBy(run) === 'adjudicator') return 'only an adjudicator cleared it';
+  // Reviewers were told to pass over these, so their approval leaves them out.
+  const dismissed = waivedFindings(run).filter(
+    (finding) =>
+      finding.lens !== 'plan' && isBlocking(run, finding) && isAdjudicator(waiverOf(run, finding.id)?.by ?? ''),
+  );
+  return dismissed.length > 0 ? `only an adjudicator dismissed ${dismissed.map(({ id }) => id).join(', ')}` : null;
 }
 
 /** An operator's merge names one head. A head made on the way to the base lands only as an unattended one would. */

@@ -9,10 +9,21 @@ import { assign, reworkRole } from './assignments.ts';
 export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
   operator.steers.slice(operator.steersRevised).filter(({ status }) => status === 'queued');
 
-export function requestRevision(c: Recorder, requests: Pick<Revision, 'by' | 'message' | 'comments'>[]): void {
-  // The answer to a writer's own question may be that all is well. A revision from before the question stays owed.
-  const mustChange = c.run.work.blocked === null;
+export type Amendment = Pick<Revision, 'acceptance' | 'spec'>;
+
+export function requestRevision(
+  c: Recorder,
+  requests: Pick<Revision, 'by' | 'message' | 'comments'>[],
+  amendment: Amendment | null = null,
+): void {
+  // The answer to a writer's own question may be that all is well, and an amendment may fit the work as it is.
+  // A revision from before either stays owed.
+  const mustChange = c.run.work.blocked === null && amendment === null;
   for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
+  if (amendment) {
+    c.emit({ type: 'requirements_amended', ...amendment });
+    c.emit({ type: 'results_voided', results: ['reviews', 'rulings'] });
+  }
   assign(c, { role: reworkRole(c), cause: 'revision', ...(mustChange && { mustChange: subjectOf(c.run) }) });
 }
 

@@ -95,11 +95,16 @@ function inherits(run: RunRecord, target: ReviewTarget, finding: FindingRecord):
   return isOfDroppedLens && target.task === null && target.lens === lenses[0];
 }
 
+const answersFor = (run: RunRecord, target: ReviewTarget, finding: FindingRecord): boolean =>
+  sameTarget(finding, target) || inherits(run, target, finding);
+
+export const findingsInDispute = (run: RunRecord, target: ReviewTarget): FindingRecord[] =>
+  run.review.findings.filter((finding) => isUnsettled(finding) && answersFor(run, target, finding));
+
 /** The findings from before this round that its lens answers for. Reviewers on one panel do not see each other's. */
 export function earlierFindings(run: RunRecord, round: RoundKey): FindingRecord[] {
   const fresh = reviewsOf(run, round).flatMap(({ raised }) => raised);
-  const isOwn = (finding: FindingRecord): boolean => sameTarget(finding, round) || inherits(run, round, finding);
-  return run.review.findings.filter((finding) => isOwn(finding) && !fresh.includes(finding.id));
+  return run.review.findings.filter((finding) => answersFor(run, round, finding) && !fresh.includes(finding.id));
 }
 
 export const openBlockers = (run: RunRecord, findings: FindingRecord[]): FindingRecord[] =>

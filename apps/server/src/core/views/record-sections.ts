@@ -2,17 +2,18 @@
 
 import type { Finding, Lens, Run } from '@countersign/shared';
 import {
-  CHECK_LABELS,
   COVER_LABELS,
+  checkLabel,
   FINDING_LABELS,
   formatCallCost,
   formatElapsed,
   formatTokens,
+  isAdjudicator,
   LENS_LABELS,
   OUTCOME_LABELS,
   ROLE_LABELS,
   shortHash,
-  VERDICT_LABELS,
+  verdictLabel,
 } from '@countersign/shared/wording';
 import { code, prose, table } from './escaped-markdown.ts';
 
@@ -20,20 +21,23 @@ const CRITERION_LABELS = { met: 'Met', partial: 'Partly met', not_met: 'Not met'
 
 const commit = (hash: string): string => code(shortHash(hash));
 const saying = (words: string | null): string => (words?.trim() ? `: ${prose(words)}` : '');
+const ifVoided = (voided: boolean): string => (voided ? ', no longer counts' : '');
 const lensOf = ({ lens, task }: { lens: Lens; task: string | null }): string =>
   `${LENS_LABELS[lens]}${task ? ` of ${code(task)}` : ''}`;
 
 /** A report on an earlier commit, or on one task, says nothing about the head. */
 function criteria(run: Run): string[] {
   const reports = run.reviews
-    .filter(({ head, task }) => head === run.head && task === null)
-    .flatMap(({ agent, round, criteria }) => criteria.map((report) => ({ ...report, agent, round })));
+    .filter(({ head, task, voided }) => head === run.head && task === null && !voided)
+    .flatMap(({ round, criteria, waivedCriteria }) =>
+      criteria.map((report) => ({ ...report, round, waived: waivedCriteria.includes(report.id) })),
+    );
   return run.acceptance.map(({ id, text }) => {
     const all = reports.filter((report) => report.id === id);
     const latest = all.filter(({ round }) => round === all.at(-1)?.round);
     const report = latest.find(({ status }) => status !== 'met') ?? latest.at(-1);
     const status = report ? CRITERION_LABELS[report.status] : 'Not reviewed at the head';
-    return `- ${code(id)} **${status}**${saying(text)}`;
+    return `- ${code(id)} **${status}${report?.waived ? ', waived' : ''}**${saying(text)}`;
   });
 }
 
@@ -46,18 +50,26 @@ const commits = (run: Run): string[] =>
   });
 
 const checks = (run: Run): string[] =>
-  run.checks.map(({ head, command, status, flaky, durationMs }) => {
+  run.checks.map(({ head, command, flaky, durationMs, ...check }) => {
     const note = flaky ? ', flaky' : '';
-    return `- ${commit(head)} **${CHECK_LABELS[status]}** ${code(command)} (${formatElapsed(durationMs)}${note})`;
+    return `- ${commit(head)} **${checkLabel(check)}** ${code(command)} (${formatElapsed(durationMs)}${note})`;
   });
 
 const verdicts = (run: Run): string[] =>
   run.reviews.map((review) => {
     const notes = `${review.selfReview ? ', who also wrote it' : ''}${review.truncated ? ', on a shortened diff' : ''}`;
+    const sure = review.confidence === 'low' ? ', low confidence' : '';
     const place = review.standsInFor ? `, standing in for ${code(review.standsInFor)}` : '';
-    const who = `by ${code(review.agent)}${place}${notes} (${lensOf(review)}, round ${review.round})`;
-    return `- ${commit(review.head)} **${VERDICT_LABELS[review.verdict]}** ${who}${saying(review.summary)}`;
+    const who = `by ${code(review.agent)}${place}${notes} (${lensOf(review)}, round ${review.round}${sure})`;
+    return `- ${commit(review.head)} **${verdictLabel(review)}** ${who}${saying(review.summary)}`;
   });
+
+const uncountedAnswers = (run: Run): string[] =>
+  run.steps.flatMap(({ role, head, agent, lens, task, round, unusable }) =>
+    role === 'review' && lens && unusable
+      ? `- ${commit(head)} by ${code(agent)} (${lensOf({ lens, task })}, round ${round})${saying(unusable)}`
+      : [],
+  );
 
 function finding({ id, severity, status, file, line, text, history }: Finding): string[] {
   const place = file ? ` in ${code(line === null ? file : `${file}:${line}`)}` : '';
@@ -68,24 +80,35 @@ function finding({ id, severity, status, file, line, text, history }: Finding): 
 }
 
 const adjudications = (run: Run): string[] =>
-  run.adjudications.map(({ head, outcome, agent, lens, reasons }) => {
+  run.adjudications.map(({ head, outcome, agent, lens, reasons, voided }) => {
     const who = agent ? ` by ${code(agent)}` : '';
-    return `- ${commit(head)} **${OUTCOME_LABELS[outcome]}**${who} (${LENS_LABELS[lens]})${saying(reasons)}`;
+    return `- ${commit(head)} **${OUTCOME_LABELS[outcome]}${ifVoided(voided)}**${who} (${LENS_LABELS[lens]})${saying(reasons)}`;
   });
 
 const clearances = (run: Run): string[] =>
-  run.clearances.flatMap(({ head, by, covers, lens, task, reason, dissent, at }) => {
+  run.clearances.flatMap(({ head, by, covers, lens, task, reason, dissent, at, voided }) => {
     const what = covers === 'lens' && lens ? lensOf({ lens, task }) : COVER_LABELS[covers];
     return [
-      `- ${commit(head)} **Cleared** by ${code(by)} at ${at} (${what})${saying(reason)}`,
+      `- ${commit(head)} **Cleared${ifVoided(voided)}** by ${code(by)} at ${at} (${what})${saying(reason)}`,
       ...(dissent ? [`  - Dissent${saying(dissent)}`] : []),
     ];
   });
 
+const waivers = (run: Run): string[] =>
+  run.waivers.map(({ head, by, findings, reason, at, voided }) => {
+    const what = `**${isAdjudicator(by) ? 'Dismissed' : 'Waived'}${ifVoided(voided)}**`;
+    return `- ${commit(head)} ${what} by ${code(by)} at ${at} (${findings.map(code).join(', ')})${saying(reason)}`;
+  });
+
 const revisions = (run: Run): string[] =>
-  run.revisions.flatMap(({ head, by, message, comments }) => [
+  run.revisions.flatMap(({ head, by, message, comments, acceptance, spec }) => [
     `- ${commit(head)} by ${code(by)}${saying(message)}`,
     ...comments.map(({ file, line, text }) => `  - ${code(line ? `${file}:${line}` : file)}${saying(text)}`),
+    ...acceptance.flatMap(({ id, was, text }) => [
+      `  - ${code(id)} read${saying(was)}`,
+      `  - ${code(id)} was amended to${saying(text)}`,
+    ]),
+    ...(spec === null ? [] : [`  - The spec was amended to${saying(spec)}`]),
   ]);
 
 const cost = (run: Run): string[] =>
@@ -108,9 +131,11 @@ export const RECORD_SECTIONS: { title: string; lines: (run: Run) => string[] }[]
   { title: "The writers' concerns", lines: (run) => run.concerns.map((concern) => `- ${prose(concern)}`) },
   { title: 'Checks', lines: checks },
   { title: 'Verdicts', lines: verdicts },
+  { title: "Reviewers' answers that did not count", lines: uncountedAnswers },
   { title: 'Findings', lines: (run) => run.findings.flatMap(finding) },
   { title: 'Revisions asked for', lines: revisions },
   { title: 'Adjudication', lines: adjudications },
+  { title: 'Waivers', lines: waivers },
   { title: 'Clearance', lines: clearances },
   { title: 'Cost', lines: cost },
 ];

@@ -1,6 +1,6 @@
 import type { Run } from '@countersign/shared';
 import {
-  BASIS_LABELS,
+  basisLabel,
   CHECK_LABELS,
   clip,
   formatCost,
@@ -8,6 +8,7 @@ import {
   plural,
   RAN_UNCONFINED,
   STATE_LABELS,
+  waivedIds,
 } from '@countersign/shared/wording';
 import { code, prose, verbatim } from './escaped-markdown.ts';
 import { RECORD_SECTIONS } from './record-sections.ts';
@@ -16,12 +17,14 @@ const SHORTENED = '\n\n_Shortened. `countersign record` prints the whole record.
 
 function outcome(run: Run): string {
   const checks = run.verification?.head === run.head ? CHECK_LABELS[run.verification.status] : 'Not run';
-  const basis = run.basis ? ` (${BASIS_LABELS[run.basis].toLowerCase()})` : '';
+  const basis = run.basis ? ` (${basisLabel(run.basis, run).toLowerCase()})` : '';
+  const waived = waivedIds(run);
   return [
     `- **State:** ${STATE_LABELS[run.state]}${basis}${run.detail ? `. ${prose(run.detail)}` : ''}`,
     `- **Head:** ${code(run.head)} on ${code(run.branch)}`,
     `- **Base:** ${code(run.base)}${run.baseRef ? ` on ${code(run.baseRef)}` : ''}`,
     `- **Checks at the head:** ${checks}`,
+    ...(waived.length > 0 ? [`- **Waived findings:** ${waived.map(code).join(', ')}`] : []),
     ...(run.unconfined ? [`- **Unconfined:** ${RAN_UNCONFINED}`] : []),
     `- **Cost:** ${code(formatCost(run.usage))} for ${plural(run.usage.calls, 'agent call')} in ${formatSpan(run.workingMs)}`,
     `- **Run:** ${code(run.id)}, submitted by ${code(run.submittedBy)} at ${run.createdAt}`,

@@ -1,11 +1,12 @@
-import type { Run } from '@countersign/shared';
+import type { Review, Run } from '@countersign/shared';
 import { possibleWaysOn } from '../commands/actions.ts';
 import { boxesOf } from '../model/pieces.ts';
-import type { RunRecord } from '../model/run.ts';
+import type { ReviewRecord, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { isBlocking } from '../policy/rounds.ts';
+import { isOverruled, waivedCriteriaIn } from '../policy/waivers.ts';
 import { planOf } from './plan.ts';
 import { agentCallOf, checkRowsOf, operationOf } from './steps.ts';
 import { summaryOf } from './summary.ts';
@@ -19,6 +20,17 @@ function warningsOf({ settings, operator: { waived }, warnings }: RunRecord): st
     ...(waived.includes('dependency_failed') ? ['It went on without the work of a run that it comes after.'] : []),
     ...warnings,
   ];
+}
+
+function reviewOf(run: RunRecord, record: ReviewRecord, calls: Run['steps']): Review {
+  const { raised: _raised, resolved: _resolved, restsOn: _restsOn, part: _part, ...review } = record;
+  return {
+    ...review,
+    task: taskLabel(record),
+    standsInFor: calls.find(({ id }) => id === review.stepId)?.fallbackFrom ?? null,
+    overruled: isOverruled(run, record),
+    waivedCriteria: waivedCriteriaIn(run, record),
+  };
 }
 
 export function viewOf(run: RunRecord): Run {
@@ -43,17 +55,14 @@ export function viewOf(run: RunRecord): Run {
     steps: calls,
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
     checks: run.steps.flatMap(checkRowsOf),
-    reviews: run.review.verdicts.map(({ raised: _raised, resolved: _resolved, voided: _voided, part, ...review }) => ({
-      ...review,
-      task: taskLabel({ ...review, part }),
-      standsInFor: calls.find(({ id }) => id === review.stepId)?.fallbackFrom ?? null,
-    })),
+    reviews: run.review.verdicts.map((review) => reviewOf(run, review, calls)),
     findings: run.review.findings.map(({ part: _, ...finding }) => ({
       ...finding,
       blocking: isBlocking(run, finding),
     })),
-    adjudications: run.review.adjudications.map(({ voided: _, ...ruling }) => ruling),
-    clearances: run.review.clearances.map(({ voided: _voided, verdictsBefore: _before, ...clearance }) => clearance),
+    adjudications: run.review.adjudications,
+    clearances: run.review.clearances.map(({ verdictsBefore: _, ...clearance }) => clearance),
+    waivers: run.review.waivers.map(({ stepsBefore: _steps, revisionsBefore: _revisions, ...waiver }) => waiver),
     revisions: run.operator.revisions.map(({ neededNoChange: _, ...revision }) => revision),
     concerns: run.work.concerns,
     steers: run.operator.steers,

@@ -39,6 +39,7 @@ export function agentCallOf(step: AgentStep): AgentCall {
     escalated,
     fallbackFrom,
     repair,
+    unusable: step.defect?.problem ?? null,
     model: telemetry.model ?? step.order.model,
     head: subject,
     committed: committedBy(step),
@@ -89,6 +90,7 @@ export function checkRowsOf(step: Step): Check[] {
   return checksOf(step).map((check) => ({
     ...check,
     head: step.head,
+    mustFail: step.order.kind === 'test' && step.order.gate === 'red',
     stepId: step.id,
     at: step.endedAt ?? step.startedAt,
   }));

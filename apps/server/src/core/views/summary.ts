@@ -7,7 +7,7 @@ import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
-import { basisOf } from '../policy/gate.ts';
+import { basisOf, clearedBy } from '../policy/gate.ts';
 import { needsOf } from '../policy/needs.ts';
 import { fixLimit, rejectionsOf, roundLimit, rulingOf } from '../policy/rounds.ts';
 import { lastWriter } from '../policy/writers.ts';
@@ -20,7 +20,8 @@ function roundsUsed(run: RunRecord): RunSummary['rounds'] {
     .map((round) => ({ lens: round.lens, used: rejectionsOf(run, round) }))
     .toReversed()
     .sort((a, b) => b.used - a.used);
-  return { lens: null, used: 0, ...nearest, limit: roundLimit(run) };
+  // The review of a revision is held even past the ceiling, and an extension counts from there.
+  return { lens: null, used: 0, ...nearest, limit: Math.max(roundLimit(run), nearest?.used ?? 0) };
 }
 
 export function summaryOf(run: RunRecord): RunSummary {
@@ -50,6 +51,8 @@ export function summaryOf(run: RunRecord): RunSummary {
     stage: run.flow.stage,
     actions: possibleActions(run, status),
     basis: state === 'ready' || state === 'merged' ? basisOf(run) : null,
+    clearedBy: clearedBy(run),
+    planning: isPlanning(run) || currentPiece(run)?.phase === 'advise',
     stopping: isStopping(run),
     archived: run.operator.archived,
     priority: run.operator.priority,

@@ -1,7 +1,7 @@
 // Everything that Countersign writes on GitHub.
 
 import type { Basis, Run } from '@countersign/shared';
-import { BASIS_LABELS, clip, oneLine } from '@countersign/shared/wording';
+import { basisLabel, clip, oneLine, plural, waivedIds } from '@countersign/shared/wording';
 import { withoutReferences } from '../../core/model/references.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 
@@ -51,5 +51,7 @@ export function commitStatusOf(run: Run, basis: Basis | null): CommitStatus {
   if (run.state === 'rejected') return { state: 'failure', description: 'The run was rejected' };
   if (run.state === 'stopped') return { state: 'pending', description: 'The run was stopped' };
   if (basis === null) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
-  return { state: 'success', description: BASIS_LABELS[basis] };
+  const { length } = waivedIds(run);
+  const waived = length > 0 ? `, with ${plural(length, 'finding')} waived` : '';
+  return { state: 'success', description: `${basisLabel(basis, run)}${waived}` };
 }

@@ -6,6 +6,7 @@ import {
   CircleStop,
   ClipboardCheck,
   GitMerge,
+  ListX,
   type LucideIcon,
   Navigation,
   Pause,
@@ -25,6 +26,7 @@ export const ACTION_ICONS: Record<Action, LucideIcon> = {
   stop: CircleStop,
   extend: Plus,
   clear: Stamp,
+  waive: ListX,
   revise: PencilLine,
   reject: Ban,
   pause: Pause,
@@ -47,14 +49,16 @@ export interface PendingAction {
   runs: [RunSummary, ...RunSummary[]];
   /** Sent with every try, so that confirming again after a lost reply does not act twice. */
   requestId: string;
+  /** The finding whose own button was pressed. */
+  finding?: string;
 }
 
 export const pendingAction = createStore<PendingAction | null>(() => null);
 
 /** Opens the action's dialog. `prioritize` is harmless, so it is sent without one. */
-export function beginAction(action: Action, [first, ...others]: RunSummary[]): void {
+export function beginAction(action: Action, [first, ...others]: RunSummary[], finding?: string): void {
   if (!first) return;
   if (action === 'prioritize')
     sendAction(first.id, { action }).then(() => toast(`Moved to the front: ${first.title}`), toastError);
-  else pendingAction.setState({ action, runs: [first, ...others], requestId: newRequestId() });
+  else pendingAction.setState({ action, runs: [first, ...others], requestId: newRequestId(), finding });
 }

@@ -1,8 +1,8 @@
 import type { Check, Run } from '@countersign/shared';
-import { CHECK_LABELS } from '@countersign/shared/wording';
+import { checkLabel } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { Badge, StatusIcon } from '../../ui/badge.tsx';
-import { CHECK_STYLES } from './styles.ts';
+import { Badge, StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
+import { BAD, CHECK_STYLES, GOOD } from './styles.ts';
 
 /** The last result of each command at one head. */
 export function checksAt(run: Run, head: string): Check[] {
@@ -11,20 +11,25 @@ export function checksAt(run: Run, head: string): Check[] {
   ];
 }
 
-export function hasFailed({ status }: Check): boolean {
-  return status === 'failed' || status === 'error';
+export function hasFailed({ status, mustFail }: Check): boolean {
+  return status === (mustFail ? 'passed' : 'failed') || status === 'error';
+}
+
+function styleOf(check: Check): StatusStyle {
+  if (!check.mustFail || check.status === 'error') return CHECK_STYLES[check.status];
+  return hasFailed(check) ? BAD : GOOD;
 }
 
 export function CheckLine({ check }: { check: Check }): ReactNode {
   return (
     <span className="flex min-w-0 grow items-center gap-2">
-      <StatusIcon {...CHECK_STYLES[check.status]} />
+      <StatusIcon {...styleOf(check)} />
       <code title={check.command} className="mr-auto truncate text-xs">
         {check.command}
       </code>
       {check.flaky && <Badge tone="warn">Flaky</Badge>}
       <span className="shrink-0 text-soft text-xs">
-        {CHECK_LABELS[check.status]}
+        {checkLabel(check)}
         {hasFailed(check) && check.exitCode !== null && `, exit ${check.exitCode}`}
       </span>
     </span>

@@ -2,8 +2,12 @@ import type { Finding, FindingNote, Run, Severity } from '@countersign/shared';
 import { FINDING_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { useRun } from '../../live/runs.ts';
+import { useHasRole } from '../../live/session.ts';
 import { Badge, type Tone } from '../../ui/badge.tsx';
+import { Button } from '../../ui/button.tsx';
 import { TextWithCode } from '../../ui/text.tsx';
+import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
 import { FINDING_STYLES } from './styles.ts';
 
 const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
@@ -19,6 +23,7 @@ export const NOTE_LABELS: Record<FindingNote['kind'], string> = {
   resolved: 'Resolved',
   upheld: 'Upheld',
   accepted: 'Accepted',
+  waived: 'Waived',
 };
 
 export function isUnsettled({ status }: Finding): boolean {
@@ -31,22 +36,45 @@ export function unsettledFindings(run: Run): Finding[] {
 
 interface FindingProps {
   finding: Finding;
-  /** Makes the finding's file and line a link to the changes of this run. */
+  /** Gives the finding its Waive button, and makes its file and line a link to the changes of this run. */
   runId?: string;
+  /** It stands at its own line, so it needs no link. */
+  inDiff?: boolean;
   withStatus?: boolean;
 }
 
-export function FindingText({ finding, runId, withStatus }: FindingProps): ReactNode {
+function WaiveButton({ runId, finding }: { runId: string; finding: Finding }): ReactNode {
+  const { data: run } = useRun(runId);
+  if (!useHasRole('operator') || !run?.actions.includes('waive')) return null;
+  return (
+    <Button
+      small
+      icon={ACTION_ICONS.waive}
+      aria-label={`Waive ${finding.id}`}
+      className="ml-auto"
+      onClick={() => beginAction('waive', [run], finding.id)}
+    >
+      Waive
+    </Button>
+  );
+}
+
+export function FindingText({ finding, runId, inDiff, withStatus }: FindingProps): ReactNode {
   const { label, tone } = SEVERITIES[finding.severity];
+  const isWaived = finding.status === 'accepted' && finding.history.at(-1)?.kind === 'waived';
   const location = `${finding.file}${finding.line ? `:${finding.line}` : ''}`;
   return (
     <div className="min-w-0 space-y-1">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1 text-soft text-xs">
         <span className="font-semibold text-ink">{finding.id}</span>
         <Badge tone={tone}>{label}</Badge>
-        {withStatus && <Badge {...FINDING_STYLES[finding.status]}>{FINDING_LABELS[finding.status]}</Badge>}
+        {withStatus && (
+          <Badge {...FINDING_STYLES[finding.status]}>
+            {isWaived ? NOTE_LABELS.waived : FINDING_LABELS[finding.status]}
+          </Badge>
+        )}
         {finding.criterion && <span>{finding.criterion}</span>}
-        {finding.file && runId && (
+        {finding.file && runId && !inDiff && (
           <Link
             to="/runs/$id/{-$tab}"
             params={{ id: runId, tab: 'changes' }}
@@ -57,7 +85,8 @@ export function FindingText({ finding, runId, withStatus }: FindingProps): React
             {location}
           </Link>
         )}
-        {finding.file && !runId && <code className="wrap-anywhere">{location}</code>}
+        {finding.file && (!runId || inDiff) && <code className="wrap-anywhere">{location}</code>}
+        {runId && isUnsettled(finding) && <WaiveButton runId={runId} finding={finding} />}
       </div>
       <TextWithCode>{finding.text}</TextWithCode>
       {finding.remedy && (

@@ -1,10 +1,10 @@
 import type { RunSummary, Stage } from '@countersign/shared';
-import { LENS_LABELS, STAGE_LABELS } from '@countersign/shared/wording';
+import { basisLabel, LENS_LABELS, STAGE_LABELS } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import { Circle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
-import { CLEARED, GOOD, SKIPPED, STATE_STYLES } from './styles.ts';
+import { CLEARED, GOOD, outcomeStyle, SKIPPED, STATE_STYLES } from './styles.ts';
 
 const PHASES = ['Prepare', 'Plan', 'Write', 'Checks', 'Review', 'Ready'] as const;
 type Phase = (typeof PHASES)[number];
@@ -28,8 +28,8 @@ const PHASE_OF: Record<Stage, Phase> = {
 export function currentPhase(run: RunSummary): Phase {
   if (run.state === 'ready' || run.state === 'merged') return 'Ready';
   const phase = PHASE_OF[run.stage];
-  const isAboutPlan = run.reason === 'plan_approval' || (phase === 'Review' && run.rounds.lens === 'plan');
-  return run.mode === 'planned' && isAboutPlan ? 'Plan' : phase;
+  if (!run.planning || phase === 'Prepare') return phase;
+  return run.mode === 'planned' ? 'Plan' : 'Write';
 }
 
 function positionOf(run: RunSummary): { phases: Phase[]; at: number } {
@@ -61,12 +61,17 @@ export function PhaseBar({ run }: { run: RunSummary }): ReactNode {
 /** The icon of a phase that is over. Checks and review get a tick only if they passed, not if skipped or cleared. */
 function pastPhaseStyle(run: RunSummary, phase: Phase): StatusStyle & { label: string } {
   const checks = run.verification?.status;
-  const isWaived = phase === 'Checks' ? checks !== 'passed' && checks !== 'skipped' : run.basis === 'cleared';
+  const isWaived = phase === 'Checks' ? checks !== 'passed' && checks !== 'skipped' : run.clearedBy !== null;
   const isSkipped = phase === 'Checks' ? checks === 'skipped' : run.basis === 'unreviewed';
   if (phase !== 'Checks' && phase !== 'Review') return { ...GOOD, label: 'Done' };
   if (isSkipped) return { ...SKIPPED, label: 'Skipped' };
   if (!isWaived) return { ...GOOD, label: 'Passed' };
-  return run.basis === 'cleared' ? { ...CLEARED, label: 'Cleared' } : { ...SKIPPED, label: 'Not passed' };
+  if (run.clearedBy === null) return { ...SKIPPED, label: 'Not passed' };
+  if (phase === 'Checks' || run.clearedBy === 'operator') return { ...CLEARED, label: 'Cleared' };
+  return {
+    ...(run.clearedBy === 'adjudicator' ? outcomeStyle('cleared') : CLEARED),
+    label: basisLabel('cleared', run),
+  };
 }
 
 export function PhaseList({ run }: { run: RunSummary }): ReactNode {

@@ -1,7 +1,14 @@
 import type { AgentCall, Operation, Run } from '@countersign/shared';
-import { EXIT_LABELS, LENS_LABELS, OUTCOME_LABELS, ROLE_LABELS, VERDICT_LABELS } from '@countersign/shared/wording';
+import {
+  checkLabel,
+  EXIT_LABELS,
+  LENS_LABELS,
+  OUTCOME_LABELS,
+  ROLE_LABELS,
+  verdictLabel,
+} from '@countersign/shared/wording';
 import type { StatusStyle } from '../../ui/badge.tsx';
-import { BAD, exitStyle, GOOD, LIVE, outcomeStyle, STATE_STYLES, VERDICT_STYLES } from './styles.ts';
+import { BAD, exitStyle, GOOD, LIVE, outcomeStyle, reviewStyle, SKIPPED, STATE_STYLES } from './styles.ts';
 
 export const LANES = ['Workspace', 'Writer', 'Checks', 'Reviewers', 'Adjudicator'] as const;
 
@@ -37,10 +44,12 @@ const OPERATION_OUTCOMES: Record<Operation['status'], Pick<DisplayedStep, 'style
   cancelled: { style: STATE_STYLES.stopped, outcome: 'Cancelled' },
 };
 
-function operationStep({ id, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
+function operationStep(run: Run, { id, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
   const label = OPERATION_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('_', ' ');
   const lane = kind === 'verify' || kind === 'test' || kind === 'base_check' ? 'Checks' : 'Workspace';
   const step: DisplayedStep = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_OUTCOMES[status] };
+  const newTests = run.checks.find(({ stepId, mustFail }) => mustFail && stepId === id);
+  if (newTests) return { ...step, label: 'New tests', outcome: checkLabel(newTests) };
   return lane === 'Workspace' && status === 'passed' ? { ...step, outcome: 'Completed' } : step;
 }
 
@@ -56,10 +65,14 @@ function laneOf({ role }: AgentCall): DisplayedStep['lane'] {
 
 function callOutcome(run: Run, call: AgentCall): Pick<DisplayedStep, 'style' | 'outcome'> {
   const review = run.reviews.find(({ stepId }) => stepId === call.id);
-  if (review) return { style: VERDICT_STYLES[review.verdict], outcome: VERDICT_LABELS[review.verdict] };
+  if (review) return { style: reviewStyle(review), outcome: verdictLabel(review) };
   if (call.role === 'review' && call.exit === 'completed') return { style: BAD, outcome: 'No usable verdict' };
   const isRuling = call.exit === 'completed' && laneOf(call) === 'Adjudicator';
-  const ruling = isRuling && run.adjudications.find(({ head, agent }) => head === call.head && agent === call.agent);
+  if (call.unusable) return { style: BAD, outcome: isRuling ? OUTCOME_LABELS.failed : 'No usable answer' };
+  const ruling = run.adjudications.find(
+    ({ head, agent, at }) => isRuling && head === call.head && agent === call.agent && at >= call.startedAt,
+  );
+  if (ruling?.voided) return { style: SKIPPED, outcome: `${OUTCOME_LABELS[ruling.outcome]}, no longer counts` };
   if (ruling) return { style: outcomeStyle(ruling.outcome), outcome: OUTCOME_LABELS[ruling.outcome] };
   return { style: exitStyle(call.exit), outcome: call.exit ? EXIT_LABELS[call.exit] : 'At work' };
 }
@@ -77,7 +90,7 @@ export function stepsOf(run: Run): DisplayedStep[] {
       ...callOutcome(run, call),
     }),
   );
-  return [...run.operations.map(operationStep), ...calls].sort(
+  return [...run.operations.map((operation) => operationStep(run, operation)), ...calls].sort(
     (a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt),
   );
 }

@@ -4,10 +4,12 @@ import type {
   CheckStatus,
   Exit,
   Finding,
+  Review,
   RunState,
   StoredEvent,
   Verdict,
 } from '@countersign/shared';
+import { isAdjudicator } from '@countersign/shared/wording';
 import {
   ArrowRightLeft,
   Ban,
@@ -61,7 +63,7 @@ export const CHECK_STYLES: Record<CheckStatus, StatusStyle> = {
   skipped: SKIPPED,
 };
 
-export const VERDICT_STYLES: Record<Verdict, StatusStyle> = {
+const VERDICT_STYLES: Record<Verdict, StatusStyle> = {
   approve: GOOD,
   changes_required: { tone: 'warn', icon: FileDiff },
 };
@@ -79,6 +81,11 @@ export const FINDING_STYLES: Record<Finding['status'], StatusStyle> = {
   accepted: { tone: 'neutral', icon: Stamp },
   advisory: { tone: 'neutral', icon: Info },
 };
+
+export function reviewStyle({ verdict, voided, overruled }: Review): StatusStyle {
+  if (voided) return SKIPPED;
+  return overruled ? FINDING_STYLES.accepted : VERDICT_STYLES[verdict];
+}
 
 export function outcomeStyle(outcome: Adjudication['outcome']): StatusStyle {
   if (outcome === 'cleared') return { tone: 'good', icon: Scale };
@@ -111,7 +118,9 @@ export function eventStyle(event: StoredEvent): StatusStyle {
     case 'adjudication':
       return outcomeStyle(event.outcome);
     case 'clearance':
-      return CLEARED;
+      return isAdjudicator(event.by) ? outcomeStyle('cleared') : CLEARED;
+    case 'waiver':
+      return FINDING_STYLES.accepted;
     case 'cost_check':
       return { tone: 'warn', icon: Coins };
     case 'agent_status':

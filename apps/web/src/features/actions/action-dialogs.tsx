@@ -8,6 +8,7 @@ import { ConfirmDialog, MergeDialog } from './confirm.tsx';
 import { ExtendDialog } from './extend.tsx';
 import { ReviseDialog, SteerDialog } from './messages.tsx';
 import { ReconfigureDialog } from './reconfigure.tsx';
+import { WaiveDialog } from './waive.tsx';
 
 const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
   stop: (props) => <ConfirmDialog {...props} action="stop" />,
@@ -19,6 +20,7 @@ const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
   merge: MergeDialog,
   extend: ExtendDialog,
   clear: ClearDialog,
+  waive: WaiveDialog,
   revise: ReviseDialog,
   steer: SteerDialog,
   reconfigure: ReconfigureDialog,

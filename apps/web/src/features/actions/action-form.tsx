@@ -31,6 +31,7 @@ const SUCCESS_MESSAGES: Record<DialogAction, string> = {
   stop: 'Stop accepted',
   extend: 'Extended',
   clear: 'Cleared',
+  waive: 'Waived',
   revise: 'Revision sent',
   reject: 'Rejected',
   pause: 'Paused',

@@ -2,10 +2,12 @@ import { plural } from '@countersign/shared/wording';
 import { type ReactNode, useState } from 'react';
 import { CommentText } from '../../domain/comments/comment-text.tsx';
 import { removeComments, toLineComment, useDraftComments } from '../../domain/comments/drafts.ts';
+import { useRun } from '../../live/runs.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Subsection } from '../../ui/layout.tsx';
 import { TextWithCode } from '../../ui/text.tsx';
 import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
+import { AmendmentFields, amendmentsOf, NO_AMENDMENTS } from './amendments.tsx';
 
 export function ReviseDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
@@ -13,13 +15,18 @@ export function ReviseDialog({ pending }: DialogProps): ReactNode {
   const drafts = useDraftComments(seen.id);
   const [text, setText] = useState('');
   const hasComments = drafts.length > 0;
-  const message = text.trim() || (hasComments ? 'Address each of the line comments.' : '');
+  const { data: run } = useRun(seen.id);
+  const [edits, setEdits] = useState(NO_AMENDMENTS);
+  const amendments = amendmentsOf(run, edits);
+  const amends = amendments.acceptance !== undefined || amendments.spec !== undefined;
+  const implied = [hasComments && 'Address each of the line comments.', amends && 'Meet the amended requirements.'];
+  const message = text.trim() || implied.filter(Boolean).join(' ');
   const comments = hasComments ? drafts.map((draft) => toLineComment(draft, head)) : undefined;
   const isAnswer = seen.reason === 'agent_blocked';
   return (
     <ActionForm
       pending={pending}
-      request={message ? () => ({ action: 'revise', message, comments }) : null}
+      request={message ? () => ({ action: 'revise', message, comments, ...amendments }) : null}
       confirm={hasComments ? `Revise with ${plural(drafts.length, 'comment')}` : 'Revise'}
       onDone={() => removeComments(seen.id, drafts)}
     >
@@ -30,11 +37,12 @@ export function ReviseDialog({ pending }: DialogProps): ReactNode {
       )}
       <Field
         label={isAnswer ? 'Your answer' : 'What to change'}
-        optional={hasComments}
+        optional={hasComments || amends}
         hint="Goes to the writer, and costs no review round. What it writes is checked and reviewed again."
       >
         {(control) => <Textarea {...control} rows={4} autoFocus value={text} onText={setText} />}
       </Field>
+      {run && <AmendmentFields run={run} edits={edits} onEdits={setEdits} />}
       {hasComments && (
         <Subsection title="Comments on the changes">
           <ul className="divide-y rounded-md border">

@@ -23,7 +23,7 @@ interface NoteViewProps {
 export function NoteView({ note, ...context }: NoteViewProps & { note: DiffNote }): ReactNode {
   return (
     <div className="m-2 max-w-2xl whitespace-normal rounded-md border border-edge bg-card p-2.5 font-sans text-ink text-sm">
-      {note.kind === 'finding' && <FindingText finding={note.finding} withStatus />}
+      {note.kind === 'finding' && <FindingText finding={note.finding} runId={context.runId} inDiff withStatus />}
       {note.kind === 'finding' && note.finding.head !== context.to && (
         <p className="mt-1 text-soft text-xs">Raised at {shortHash(note.finding.head)}, so its line may have moved.</p>
       )}

@@ -1,4 +1,5 @@
-import type { Finding, Run } from '@countersign/shared';
+import type { Adjudication, Finding, Run } from '@countersign/shared';
+import { LENS_LABELS, lowerFirst } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { FindingText, NOTE_LABELS, unsettledFindings } from '../../domain/status/finding.tsx';
 import { Ruling } from '../../domain/status/rulings.tsx';
@@ -12,7 +13,8 @@ const PAIR = 'grid gap-x-6 gap-y-2 md:grid-cols-2';
 export function Dispute({ run }: { run: Run }): ReactNode {
   const findings = unsettledFindings(run);
   const objection = run.reviews.findLast(({ verdict }) => verdict === 'changes_required');
-  const rulings = run.adjudications.filter(({ head }) => head === (objection?.head ?? run.head));
+  const atHead = run.adjudications.filter(({ head, voided }) => !voided && head === (objection?.head ?? run.head));
+  const rulings = atHead.filter(({ lens }) => lens === objection?.lens);
   return (
     <div className="grid gap-x-6 gap-y-4 lg:grid-cols-3">
       <div className="min-w-0 space-y-2 lg:col-span-2">
@@ -35,13 +37,19 @@ export function Dispute({ run }: { run: Run }): ReactNode {
         </ul>
       </div>
       <Subsection title="The adjudicator's reasons" className="max-lg:border-t max-lg:pt-4 lg:border-l lg:pl-6">
-        {rulings.length === 0 && <p className="text-soft">No adjudicator was asked about this commit.</p>}
+        {rulings.length === 0 && <p className="text-soft">{whyNoRuling(run, atHead[0])}</p>}
         {rulings.map((ruling) => (
           <Ruling key={`${ruling.agent} ${ruling.at}`} ruling={ruling} />
         ))}
       </Subsection>
     </div>
   );
+}
+
+function whyNoRuling({ planning }: Run, ofAnotherLens: Adjudication | undefined): string {
+  if (!ofAnotherLens) return `No adjudicator was asked about this ${planning ? 'plan' : 'commit'}.`;
+  const review = lowerFirst(LENS_LABELS[ofAnotherLens.lens]);
+  return `No adjudicator has seen these findings. A commit is adjudicated once, and that was for the ${review}.`;
 }
 
 function Reply({ finding, concerns }: { finding: Finding; concerns: string[] }): ReactNode {

@@ -7,7 +7,7 @@ import {
   LENS_LABELS,
   plural,
   runHeadline,
-  VERDICT_LABELS,
+  verdictLabel,
 } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
@@ -15,9 +15,9 @@ import { useStore } from 'zustand';
 import type { EvidenceKind } from '../../domain/questions.ts';
 import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
-import { ClearanceText } from '../../domain/status/rulings.tsx';
+import { ClearanceText, WaiverText } from '../../domain/status/rulings.tsx';
 import { callLabel, stepsOf } from '../../domain/status/steps.ts';
-import { AGENT_STYLES, STATE_STYLES, VERDICT_STYLES } from '../../domain/status/styles.ts';
+import { AGENT_STYLES, reviewStyle, STATE_STYLES } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
@@ -74,14 +74,17 @@ function Readiness({ run }: Props): ReactNode {
     <div className="grid gap-x-6 gap-y-4 lg:grid-cols-3">
       <Subsection title="Reviews of this commit">
         {reviews.length === 0 && <p className="text-soft">None was asked for.</p>}
-        {reviews.map(({ stepId, lens, verdict, agent, standsInFor, summary }) => (
-          <Line key={stepId} style={VERDICT_STYLES[verdict]}>
-            {LENS_LABELS[lens]}: {VERDICT_LABELS[verdict].toLowerCase()} by {agentName({ agent, standsInFor })}
-            <p className="text-soft">{summary}</p>
+        {reviews.map((review) => (
+          <Line key={review.stepId} style={reviewStyle(review)}>
+            {LENS_LABELS[review.lens]} by {agentName(review)}: {verdictLabel(review).toLowerCase()}
+            <p className="text-soft">{review.summary}</p>
           </Line>
         ))}
         {clearances.map((clearance) => (
           <ClearanceText key={clearance.at} clearance={clearance} />
+        ))}
+        {run.waivers.map((waiver) => (
+          <WaiverText key={`${waiver.at} ${waiver.findings}`} waiver={waiver} />
         ))}
       </Subsection>
       <Subsection title="Checks">

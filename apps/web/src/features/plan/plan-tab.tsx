@@ -1,4 +1,5 @@
-import type { ChecklistItem, Plan, Run } from '@countersign/shared';
+import type { ChecklistItem, Plan, Run, RunState } from '@countersign/shared';
+import { taskStatusLabel } from '@countersign/shared/wording';
 import { Square, SquareCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { GOOD } from '../../domain/status/styles.ts';
@@ -6,9 +7,10 @@ import { Badge, StatusIcon } from '../../ui/badge.tsx';
 import { Disclosure, Panel } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
 import { Hash, Markdown, TextWithCode } from '../../ui/text.tsx';
-import { PHASES, TaskGraph } from './task-graph.tsx';
+import { TaskGraph, taskStyle } from './task-graph.tsx';
 
-export function PlanTab({ run: { spec, plan, checklist } }: { run: Run }): ReactNode {
+export function PlanTab({ run }: { run: Run }): ReactNode {
+  const { spec, plan, checklist, state } = run;
   return (
     <div className="space-y-4">
       {checklist.length > 0 && <Checklist items={checklist} />}
@@ -17,13 +19,14 @@ export function PlanTab({ run: { spec, plan, checklist } }: { run: Run }): React
           title="Task graph"
           aside={<Progress done={plan.tasks.filter(({ phase }) => phase === 'done').length} of={plan.tasks.length} />}
         >
-          <TaskGraph tasks={plan.tasks} />
+          <TaskGraph tasks={plan.tasks} state={state} />
         </Panel>
       )}
+      {run.acceptance.length > 0 && <Criteria run={run} />}
       <div className="grid items-start gap-4 lg:auto-cols-fr lg:grid-flow-col">
-        {plan && <Tasks plan={plan} />}
+        {plan && <Tasks plan={plan} state={state} />}
         {spec !== null && (
-          <Panel title="Spec">
+          <Panel title="Spec" aside={run.revisions.some((revision) => revision.spec) && <Badge>Amended</Badge>}>
             <div className="p-4">
               <Markdown>{spec}</Markdown>
             </div>
@@ -43,7 +46,32 @@ function Progress({ done, of }: { done: number; of: number }): ReactNode {
   );
 }
 
-function Tasks({ plan }: { plan: Plan }): ReactNode {
+function Criteria({ run: { acceptance, plan, revisions } }: { run: Run }): ReactNode {
+  const amended = revisions.flatMap((revision) => revision.acceptance.map(({ id }) => id));
+  return (
+    <Panel title="Acceptance criteria">
+      <ul className="divide-y">
+        {acceptance.map(({ id, text }) => {
+          const tasks = plan?.tasks.filter((task) => task.acceptance.includes(id)).map((task) => task.id) ?? [];
+          return (
+            <li key={id} className="flex items-baseline gap-x-2 px-4 py-2 max-sm:flex-wrap">
+              <span className="min-w-10 shrink-0 text-soft">{id}</span>
+              <div className="min-w-0 grow max-sm:basis-4/5">
+                <TextWithCode>{text}</TextWithCode>
+              </div>
+              {amended.includes(id) && <Badge>Amended</Badge>}
+              {tasks.length > 0 && (
+                <span className="text-soft text-xs max-sm:ml-12 sm:max-w-64">Covered by {tasks.join(', ')}</span>
+              )}
+            </li>
+          );
+        })}
+      </ul>
+    </Panel>
+  );
+}
+
+function Tasks({ plan, state }: { plan: Plan; state: RunState }): ReactNode {
   return (
     <Panel
       title="Plan"
@@ -66,7 +94,7 @@ function Tasks({ plan }: { plan: Plan }): ReactNode {
               <>
                 <span className="min-w-8 shrink-0 text-soft">{task.id}</span>
                 <span className="min-w-0 grow font-medium">{task.title}</span>
-                <Badge {...PHASES[task.phase]}>{PHASES[task.phase].label}</Badge>
+                <Badge {...taskStyle(task.phase, state)}>{taskStatusLabel(task.phase, state)}</Badge>
               </>
             }
           >

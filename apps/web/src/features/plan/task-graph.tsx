@@ -1,50 +1,36 @@
-import type { Plan, TaskPhase } from '@countersign/shared';
+import type { Plan, RunState, TaskPhase } from '@countersign/shared';
+import { taskStatusLabel } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import { GOOD, LIVE, STATE_STYLES } from '../../domain/status/styles.ts';
+import { GOOD, STATE_STYLES } from '../../domain/status/styles.ts';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Scroller } from '../../ui/layout.tsx';
-import { layOut } from './graph-layout.ts';
+import { BOX, layOut, type Point } from './graph-layout.ts';
 
-export const PHASES: Record<TaskPhase, StatusStyle & { label: string }> = {
-  pending: { ...STATE_STYLES.queued, label: 'Not started' },
-  write_tests: { ...LIVE, label: 'Writing tests' },
-  implement: { ...LIVE, label: 'Implementing' },
-  verify: { ...LIVE, label: 'Running checks' },
-  review: { ...LIVE, label: 'In review' },
-  done: { ...GOOD, label: 'Done' },
-};
+export function taskStyle(phase: TaskPhase, state: RunState): StatusStyle {
+  return phase === 'done' ? GOOD : STATE_STYLES[phase === 'pending' ? 'queued' : state];
+}
 
-const NODE = { width: 224, height: 58 };
-const GAP = { x: 48, y: 14 };
+function pathOf(crossings: [Point, Point][]): string {
+  const curves = crossings.map(([start, end], index) => {
+    const bend = (start.x + end.x) / 2;
+    return `${index === 0 ? 'M' : 'L'}${start.x} ${start.y}C${bend} ${start.y} ${bend} ${end.y} ${end.x} ${end.y}`;
+  });
+  return `${curves.join('')}m-5 -4l5 4l-5 4`;
+}
 
-export function TaskGraph({ tasks }: Pick<Plan, 'tasks'>): ReactNode {
-  const cells = layOut(tasks);
-  function cornerOf(id: string): { left: number; top: number } {
-    const { column = 0, row = 0 } = cells.get(id) ?? {};
-    return { left: column * (NODE.width + GAP.x), top: row * (NODE.height + GAP.y) };
-  }
-  function edge(from: string, to: string): string {
-    const [start, end] = [cornerOf(from), cornerOf(to)];
-    const [fromY, toY] = [start.top + NODE.height / 2, end.top + NODE.height / 2];
-    const bend = end.left - GAP.x / 2;
-    return `M${start.left + NODE.width} ${fromY}H${end.left - GAP.x}C${bend} ${fromY} ${bend} ${toY} ${end.left} ${toY}m-5 -4l5 4l-5 4`;
-  }
-  const corners = tasks.map(({ id }) => cornerOf(id));
-  const size = {
-    width: Math.max(0, ...corners.map(({ left }) => left)) + NODE.width,
-    height: Math.max(0, ...corners.map(({ top }) => top)) + NODE.height,
-  };
+export function TaskGraph({ tasks, state }: Pick<Plan, 'tasks'> & { state: RunState }): ReactNode {
+  const { corners, arrows, ...size } = layOut(tasks);
   return (
     <Scroller label="Tasks and their dependencies" className="p-4">
       <div className="relative" style={size}>
-        <svg aria-hidden="true" {...size} className="absolute fill-none stroke-[1.5] stroke-edge">
-          {tasks.flatMap(({ id, dependsOn }) =>
-            dependsOn.map((from) => <path key={`${from} ${id}`} d={edge(from, id)} />),
-          )}
+        <svg aria-hidden="true" {...size} className="absolute overflow-visible fill-none stroke-[1.5] stroke-edge">
+          {arrows.map(({ from, to, crossings }) => (
+            <path key={`${from} ${to}`} d={pathOf(crossings)} />
+          ))}
         </svg>
         {tasks.map(({ id, title, phase }) => {
-          const { label, ...style } = PHASES[phase];
+          const style = taskStyle(phase, state);
           return (
             <div
               key={id}
@@ -53,12 +39,12 @@ export function TaskGraph({ tasks }: Pick<Plan, 'tasks'>): ReactNode {
                 'absolute rounded-md border bg-card px-3 py-2',
                 style.tone === 'accent' ? 'border-accent' : 'border-edge',
               )}
-              style={{ ...NODE, ...cornerOf(id) }}
+              style={{ ...BOX, left: corners.get(id)?.x, top: corners.get(id)?.y }}
             >
               <p className="truncate font-medium">{title}</p>
               <p className="flex items-center gap-1.5 text-soft text-xs leading-5">
                 <StatusIcon {...style} />
-                {label}
+                {taskStatusLabel(phase, state)}
                 <span className="ml-auto">{id}</span>
               </p>
             </div>

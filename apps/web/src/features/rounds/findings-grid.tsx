@@ -14,6 +14,7 @@ const NOTE_STYLES: Record<FindingNote['kind'], StatusStyle> = {
   disputed: FINDING_STYLES.proposed,
   resolved: FINDING_STYLES.resolved,
   accepted: FINDING_STYLES.accepted,
+  waived: FINDING_STYLES.accepted,
 };
 
 function notesIn({ lens, task, round }: Review, finding: Finding): FindingNote[] {

@@ -2,10 +2,12 @@ import type { Run } from '@countersign/shared';
 import {
   agentName,
   BUDGET_LABELS,
+  basisLabel,
   lowerFirst,
   runHeadline,
   STAGE_LABELS,
   shortHash,
+  waivedIds,
 } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { LiveSteps } from '../../domain/status/activity.tsx';
@@ -17,18 +19,13 @@ import { Stat } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
 import { TextWithCode } from '../../ui/text.tsx';
 
-const BASIS_PHRASES = {
-  approved: 'was approved by review',
-  cleared: 'was cleared on the record',
-  unreviewed: 'was not reviewed',
-};
-
 function workingSentence(run: Run): string {
   const agents = run.steps
     .filter(({ exit }) => exit === null)
     .map(({ agent, fallbackFrom }) => agentName({ agent, standsInFor: fallbackFrom }));
   if (agents.length === 0) return `${STAGE_LABELS[run.stage]}.`;
-  const doing = run.stage === 'review' ? `reviewing ${shortHash(run.head)}` : lowerFirst(STAGE_LABELS[run.stage]);
+  const subject = run.planning ? 'the plan' : shortHash(run.head);
+  const doing = run.stage === 'review' ? `reviewing ${subject}` : lowerFirst(STAGE_LABELS[run.stage]);
   return `${agents.join(' and ')} ${agents.length > 1 ? 'are' : 'is'} ${doing}${run.agentEscalated ? ', after an escalation' : ''}.`;
 }
 
@@ -45,7 +42,9 @@ function sentenceOf(run: Run): string {
       failed: 'had its checks waived',
       error: 'had its checks waived',
     };
-    return `${shortHash(run.head)} ${checks[run.verification?.status ?? 'error']} and ${BASIS_PHRASES[run.basis]}.`;
+    const waived = waivedIds(run);
+    const how = `${lowerFirst(basisLabel(run.basis, run))}${waived.length > 0 ? `, with ${waived.join(', ')} waived` : ''}`;
+    return `${shortHash(run.head)} ${checks[run.verification?.status ?? 'error']} and was ${how}.`;
   }
   if (run.state === 'queued') return run.detail ?? 'Waiting for a free slot.';
   return run.detail ?? `${runHeadline(run)}.`;

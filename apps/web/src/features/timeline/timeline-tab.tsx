@@ -18,6 +18,8 @@ const SHOWN_AS_STEPS: StoredEvent['type'][] = ['stage_change', 'verify_step', 'r
 
 function isWorthListing(event: StoredEvent): boolean {
   if (event.type === 'state_change') return event.to !== 'running' && event.to !== 'queued';
+  // The `waiver` event that follows says the same.
+  if (event.type === 'operator_action') return event.action !== 'waive';
   return !SHOWN_AS_STEPS.includes(event.type);
 }
 
@@ -84,7 +86,7 @@ function EventLine({ event }: { event: StoredEvent }): ReactNode {
   const reason =
     event.type === 'operator_action' && event.action !== 'clear'
       ? event.reason
-      : event.type === 'clearance' && event.reason;
+      : (event.type === 'clearance' || event.type === 'waiver') && event.reason;
   return (
     <Line at={event.at} style={eventStyle(event)}>
       <p className="line-clamp-4">{eventSentence(event)}</p>

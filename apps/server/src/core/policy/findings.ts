@@ -1,0 +1,63 @@
+// Tells the findings of a reviewer's answer that are new from those that the run already has.
+import { oneLine } from '@countersign/shared/wording';
+import type { RaisedFinding } from '../answers/findings.ts';
+import { isSizeAdvice, type Judgement } from '../answers/review.ts';
+import { comparableText } from '../answers/words.ts';
+import { type FindingRecord, isUnsettled, type RunRecord, sameTarget } from '../model/run.ts';
+import type { Call } from '../model/steps.ts';
+import { findingsBefore } from './expectations.ts';
+import { isAdviceOnly, openBlockers, roundOf } from './rounds.ts';
+import { unmetCriteria, waivedFindings } from './waivers.ts';
+
+type NewFinding = Omit<FindingRecord, 'history'>;
+
+interface SortedFindings {
+  raised: NewFinding[];
+  resolved: string[];
+  restsOn: string[];
+}
+
+const isSame = (a: RaisedFinding, b: RaisedFinding): boolean =>
+  oneLine(a.text) === oneLine(b.text) && a.file === b.file && a.severity === b.severity;
+
+/** The same words at any severity, perhaps behind the id and labels with which a brief lists them. */
+function repeatsWaived({ text, file }: RaisedFinding, waived: FindingRecord): boolean {
+  const words = text.replace(new RegExp(`^${waived.id}\\b(?: \\([^)]*\\))?`), '');
+  const isElsewhere = file !== null && waived.file !== null && file !== waived.file;
+  const isOnlyId = words !== text && comparableText(words) === '';
+  return !isElsewhere && (isOnlyId || comparableText(words) === comparableText(waived.text));
+}
+
+/** A finding that repeats a waived or an unsettled one is that finding, unless the reviewer has resolved that one. */
+export function sortFindings(run: RunRecord, call: Call, judged: Judgement): SortedFindings {
+  const roundKey = roundOf(call);
+  const { lens, task, head } = roundKey;
+  const before = findingsBefore(run, call);
+  const resolved = before.filter((each) => isUnsettled(each) && judged.resolved.includes(each.id)).map(({ id }) => id);
+  const isLeftOpen = (finding: FindingRecord): boolean => isUnsettled(finding) && !resolved.includes(finding.id);
+  const known = run.review.findings.filter(
+    (finding) => sameTarget(finding, roundKey) && (finding.status === 'advisory' || isLeftOpen(finding)),
+  );
+  const waived = waivedFindings(run);
+  const raised: NewFinding[] = [];
+  const repeated: NewFinding[] = [];
+  for (const finding of judged.findings) {
+    const same =
+      [...known, ...raised].find((other) => isSame(other, finding)) ??
+      waived.find((other) => repeatsWaived(finding, other));
+    const id = `F-${run.review.findings.length + raised.length + 1}`;
+    const status = isSizeAdvice(finding) || isAdviceOnly(roundKey) ? 'advisory' : 'open';
+    if (same) repeated.push(same);
+    else raised.push({ ...finding, id, lens, task, part: call.part, head, status });
+  }
+
+  const unmet = unmetCriteria(judged).map(({ id }) => id);
+  const grounds = [
+    ...raised,
+    ...repeated,
+    ...openBlockers(run, before).filter(isLeftOpen),
+    ...run.review.findings.filter((finding) => isLeftOpen(finding) && unmet.some((id) => id === finding.criterion)),
+    ...(judged.upheldWaived ?? []),
+  ];
+  return { raised, resolved, restsOn: [...new Set(grounds.map(({ id }) => id))] };
+}

@@ -1,0 +1,53 @@
+import { plural } from '@countersign/shared/wording';
+import { type ReactNode, useState } from 'react';
+import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
+import { useRun } from '../../live/runs.ts';
+import { Field, Textarea } from '../../ui/fields.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
+import { movedHeadWarning } from './confirm.tsx';
+
+export function WaiveDialog({ pending }: DialogProps): ReactNode {
+  const [seen] = pending.runs;
+  const query = useRun(seen.id);
+  const { head } = useCurrentRun(seen);
+  const [ticked, setTicked] = useState(pending.finding ? [pending.finding] : []);
+  const [text, setText] = useState('');
+  const open = query.data ? unsettledFindings(query.data) : [];
+  const findings = open.map(({ id }) => id).filter((id) => ticked.includes(id));
+  const reason = text.trim();
+  return (
+    <ActionForm
+      pending={pending}
+      request={findings.length > 0 && reason ? () => ({ action: 'waive', head: seen.head, findings, reason }) : null}
+      confirm={`Waive ${findings.length === 1 ? findings[0] : plural(findings.length, 'finding')}`}
+      blockedBecause={movedHeadWarning(seen.head, head)}
+    >
+      <Loaded query={query}>
+        {() => (
+          <fieldset className="min-w-0">
+            <legend className="mb-1 font-medium">Findings that need not be mended</legend>
+            <div className="max-h-72 divide-y overflow-auto rounded-md border">
+              {open.map((finding) => (
+                <label key={finding.id} className="flex cursor-pointer gap-2.5 px-3 py-2 has-checked:bg-accent/5">
+                  <input
+                    type="checkbox"
+                    className="mt-[3px] size-3.5 shrink-0"
+                    checked={ticked.includes(finding.id)}
+                    onChange={({ target }) =>
+                      setTicked(target.checked ? [...ticked, finding.id] : ticked.filter((id) => id !== finding.id))
+                    }
+                  />
+                  <FindingText finding={finding} />
+                </label>
+              ))}
+            </div>
+          </fieldset>
+        )}
+      </Loaded>
+      <Field label="Reason" hint="Recorded under your name, and told to later writers and reviewers.">
+        {(control) => <Textarea {...control} rows={2} required autoFocus value={text} onText={setText} />}
+      </Field>
+    </ActionForm>
+  );
+}
