@@ -19,8 +19,9 @@ test('a revision that changes nothing asks, holds the run after it, and then is 
   await first.act('reject');
   await see(decision(later), 'which was rejected');
   await press(decision(later), 'Rerun');
-  await press(dialog(later), 'Rerun task');
-  await later.waitForURL((url) => !url.pathname.includes(second.id));
+  await see(later, 'on a new branch and without the rejected work');
+  await press(later, 'Start run');
+  await later.waitForURL('**/runs/*');
   expect((await world.run(later.url().split('/runs/')[1]).reach('ready')).after).toEqual([]);
 });
 

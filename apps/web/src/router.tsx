@@ -23,6 +23,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: '/new',
+    validateSearch: stringParams('rerun'),
     component: lazyRouteComponent(() => import('./features/new-run/new-run-page.tsx'), 'NewRunPage'),
   }),
   createRoute({

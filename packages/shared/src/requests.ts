@@ -51,6 +51,23 @@ export const SubmitRequest = z.strictObject({
 });
 export type SubmitRequest = z.infer<typeof SubmitRequest>;
 
+export const SubmitPreviewRequest = SubmitRequest.pick({ repo: true, mode: true, requestId: true }).extend({
+  task: z.string().max(MAX_TASK_BYTES).optional().describe("Only a checklist's is read."),
+  rerunOf: Words.optional().describe('The run that it would be a rerun of, whose repository and settings then hold.'),
+});
+export type SubmitPreviewRequest = z.infer<typeof SubmitPreviewRequest>;
+
+const RerunChanges = z.strictObject({
+  task: SubmitRequest.shape.task.optional().describe('The task, in place of the old one.'),
+  title: z.string().max(300).optional().describe("Another title. If empty, the task's first line."),
+  acceptance: Texts.optional().describe('Acceptance criteria, in place of the old ones.'),
+  mode: Mode.optional().describe('Another mode: direct, planned or checklist.'),
+  base: z.string().max(300).optional().describe('Another base. If empty, the current branch.'),
+  after: Texts.optional().describe('Runs whose work it starts from, in place of the old ones.'),
+  settings: RunSettingsLayer.optional().describe("Laid over the old request's."),
+});
+export type RerunChanges = z.infer<typeof RerunChanges>;
+
 export const ListRequest = z.object({
   state: RunState.optional(),
   archived: z.boolean().optional().describe('List the archived runs in place of the others.'),
@@ -119,7 +136,7 @@ export const ACTION_REQUESTS = {
   resume: Recorded,
   steer: Recorded.extend({ message: Message.describe('What to tell the working agent.') }),
   reconfigure: Recorded.extend({ settings: RunSettingsLayer.optional() }),
-  rerun: Recorded,
+  rerun: Recorded.extend(RerunChanges.shape),
   'approve-plan': Recorded.extend({ hash: z.string().min(1).describe('The hash of the plan that you read.') }),
   merge: Recorded.extend({ head: Head }),
   archive: Recorded,

@@ -16,12 +16,15 @@ import type {
   Overview,
   PruneReport,
   RelatedRuns,
+  RerunRequest,
   Run,
   RunPage,
   RunSettings,
   RunState,
   RunSummary,
   StoredEvent,
+  SubmitPreview,
+  SubmitPreviewRequest,
   SubmitRequest,
   TranscriptPage,
 } from '@countersign/shared';
@@ -61,6 +64,8 @@ export interface ControlPlane {
   prune(periods: Partial<MachineSettings['retention']>, dryRun: boolean): Promise<PruneReport>;
 
   run(run: string): Run;
+  rerunRequest(run: string): RerunRequest;
+  previewSubmit(request: SubmitPreviewRequest): Promise<SubmitPreview>;
   runs(request: ListRequest): RunPage;
   /** All the settings that the run has had, with their secrets. */
   settingsHistory(run: string): RunSettings[];

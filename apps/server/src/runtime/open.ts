@@ -23,6 +23,7 @@ import { openExecutor } from './executors.ts';
 import { IssueIntake } from './issue-intake.ts';
 import { Machine, type ScriptedTest } from './machine.ts';
 import { Requests } from './requests.ts';
+import { rerunRequestOf } from './rerun.ts';
 import { Runtime } from './runtime.ts';
 
 export interface ControlPlaneOptions {
@@ -89,6 +90,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     run: (name) => viewOf(find(name)),
     runs: (request) => store.runs.page(request),
     settingsHistory: (name) => store.log.settingsOf(store.runs.resolve(name)),
+    rerunRequest: (name) => rerunRequestOf(find(name), runs),
+    previewSubmit: (request) => requests.previewSubmit(request),
     checkoutAt: async (path) => (await repositories.locate(path, undefined)).repo,
     related: (name) => store.runs.relatedTo(store.runs.resolve(name)),
     countByState: () => store.runs.countByState(),

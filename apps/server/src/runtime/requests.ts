@@ -1,4 +1,4 @@
-import type { ActionPreview, ActionRequest, Effect, SubmitRequest } from '@countersign/shared';
+import type { ActionPreview, ActionRequest, Effect, SubmitPreview, SubmitPreviewRequest, SubmitRequest } from '@countersign/shared';
 import type { Lookups } from '../core/commands/handler.ts';
 import type { Seen } from '../core/commands/seen.ts';
 import type { Command } from '../core/decision/decide.ts';
@@ -9,14 +9,15 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { machineAction } from '../core/model/streams.ts';
-import { withdrawnWork } from '../core/policy/dependencies.ts';
 import type { Home } from '../home.ts';
 import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
 import { Locks } from '../workspace/locks.ts';
+import { requestForRerun } from './rerun.ts';
 import type { Runtime } from './runtime.ts';
 import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
+import { previewSubmission } from './submit-preview.ts';
 import { checkTightenedStart } from './tightened-start.ts';
 
 const MAX_UNFINISHED_RUNS = 5000;
@@ -30,6 +31,8 @@ const RELY_ON_HEAD: ActionRequest['action'][] = [
   'extend',
   'reconfigure',
 ];
+
+type Rerun = Extract<ActionRequest, { action: 'rerun' }>;
 
 /** The run that was acted on, or for a rerun the new one, and what the action did. */
 interface Done {
@@ -59,9 +62,17 @@ export class Requests {
 
   submit(request: SubmitRequest, by: string): Promise<string> {
     return this.runtime.store.receipts.once(['submit'], request, async (receiptFor) => {
-      await checkNoFrontMatter(request);
+      await checkNoFrontMatter(request.task);
       return this.start(request, by, receiptFor);
     });
+  }
+
+  async previewSubmit({ repo, mode, task, rerunOf }: SubmitPreviewRequest): Promise<SubmitPreview> {
+    const { runs, store, repositories } = this.runtime;
+    const request = rerunOf
+      ? await requestForRerun(runs.get(store.runs.resolve(rerunOf)), runs, { mode, task })
+      : { repo, mode, task: task ?? '' };
+    return previewSubmission(request, await this.refreshConfig(), repositories);
   }
 
   wasSubmitted(requestId: string): boolean {
@@ -178,23 +189,13 @@ export class Requests {
     return submission.id;
   }
 
-  private async rerun(runId: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+  private async rerun(runId: string, request: Rerun, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const { runs, dispatcher } = this.runtime;
+    if (request.task !== undefined) await checkNoFrontMatter(request.task);
     const command = await this.commandFor(runId, request, by);
-    const effect = effectOf(this.runtime.dispatcher.trial().act(runId, command));
-    const run = this.runtime.runs.get(runId);
-    // The base is named, so that the new run does not follow the user's checkout to another branch.
-    const base = run.request.base ?? run.baseRef ?? undefined;
-    const leavesOut = run.flow.announced.reason === 'dependency_rejected';
-    const after = run.after.filter((id) => !leavesOut || !this.holdsRejectedWork(id));
-    const again = { ...run.request, repo: run.repo, base, after };
+    const effect = effectOf(dispatcher.trial().act(runId, command));
+    const again = await requestForRerun(runs.get(runId), runs, request);
     return { id: await this.start(again, by, (id) => receiptFor({ id, effect }), { runId, command }), effect };
-  }
-
-  private holdsRejectedWork(runId: string): boolean {
-    const world = { run: (id: string) => this.runtime.runs.get(id) };
-    const run = world.run(runId);
-    if (run.operator.control === 'merged') return false;
-    return run.operator.control === 'rejected' || withdrawnWork({ run, world })?.is === 'rejected';
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {

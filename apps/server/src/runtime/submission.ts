@@ -41,8 +41,8 @@ function checkRoster({ machine: { tiers } }: Config): void {
   );
 }
 
-/** A checklist that comes without `steps` is read from its text, as a task file would be. */
-async function withSteps(request: SubmitRequest): Promise<SubmitRequest> {
+/** A checklist that comes without `steps` is read from its text, as a task file would be, criteria included. */
+export async function withSteps(request: SubmitRequest): Promise<SubmitRequest> {
   if (request.mode !== 'checklist') {
     if (!request.steps?.length) return request;
     if (request.mode) throw new Refusal('invalid', `A run with steps has the mode "checklist", not "${request.mode}".`);
@@ -55,16 +55,17 @@ async function withSteps(request: SubmitRequest): Promise<SubmitRequest> {
       'invalid',
       'A checklist needs steps: headings such as "### Step 1: Name", each with its checkboxes.',
     );
+  const given = request.acceptance ?? [];
   return {
     ...request,
     steps,
     reviewLevel: request.reviewLevel ?? reviewLevel ?? undefined,
-    acceptance: request.acceptance?.length ? request.acceptance : acceptance,
+    acceptance: [...given, ...acceptance.filter((own) => !given.some((text) => oneLine(text) === oneLine(own)))],
   };
 }
 
 /** Only `run --file` reads front matter. In a task's text, its rules would be taken for prose. */
-export async function checkNoFrontMatter({ task }: SubmitRequest): Promise<void> {
+export async function checkNoFrontMatter(task: string): Promise<void> {
   const [frontMatter] = /^\s*---[^\S\n]*\n.*?\n---/s.exec(task) ?? [];
   if (!frontMatter) return;
   const { findRuleInKeys } = await import('../task-files/stray-rules.ts');

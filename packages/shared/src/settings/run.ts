@@ -134,7 +134,7 @@ const isMapping = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Lays `layer` over `settings`, key by key. A list is replaced whole. */
-export function applyLayer(settings: RunSettings, layer: RunSettingsLayer): RunSettings {
+export function applyLayer<Under extends RunSettingsLayer>(settings: Under, layer: RunSettingsLayer): Under {
   const merged = Object.entries(layer).map(([key, value]) => {
     const standing = settings[key as keyof RunSettings];
     return [key, isMapping(standing) ? { ...standing, ...(value as object | undefined) } : value];

@@ -65,7 +65,7 @@ export const actions = {
   resume: action('resume', 'Go on, or retry what the run is held by'),
   steer: action('steer', 'Send a message to the working agent'),
   reconfigure: action('reconfigure', 'Read the settings again and retry'),
-  rerun: action('rerun', 'Start a new run from the same request'),
+  rerun: action('rerun', 'Start a new run from the same request, with any changes'),
   approvePlan: action('approve-plan', 'Approve one plan'),
   merge: action('merge', 'Merge a ready run into its base'),
   archive: action('archive', 'Hide a run at rest and free its worktree'),

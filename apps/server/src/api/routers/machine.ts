@@ -2,8 +2,18 @@ import { Diagnosis, Duration, Overview, PruneReport, SettingsView } from '@count
 import { z } from 'zod';
 import { maySeeSecrets } from '../../access/roles.ts';
 import { diagnosisForViewer, settingsForViewer } from '../../access/secrecy.ts';
+import { Refusal } from '../../core/model/refusal.ts';
+import type { ControlPlane } from '../../runtime/control-plane.ts';
 import { once } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
+
+/** A run reads the settings at the top of its checkout. A folder that is in none yet is read as it is. */
+function topFolderOf(plane: ControlPlane, path: string): Promise<string> {
+  return plane.checkoutAt(path).catch((error: unknown) => {
+    if (error instanceof Refusal) return path;
+    throw error;
+  });
+}
 
 export const machine = router({
   overview: route('GET', '/machine', {
@@ -43,7 +53,7 @@ export const machine = router({
     input: z.strictObject({ repo: z.string().min(1).optional() }).default({}),
     output: SettingsView,
   }).query(async ({ ctx, input }) => {
-    const view = await ctx.host.settings(input.repo ?? null);
+    const view = await ctx.host.settings(input.repo ? await topFolderOf(ctx.plane, input.repo) : null);
     return maySeeSecrets(ctx.caller) ? view : settingsForViewer(view);
   }),
 

@@ -4,9 +4,12 @@ import {
   Heartbeat,
   ListRequest,
   RelatedRuns,
+  RerunRequest,
   Run,
   RunPage,
   StoredEvent,
+  SubmitPreview,
+  SubmitPreviewRequest,
   SubmitRequest,
   TranscriptPage,
 } from '@countersign/shared';
@@ -29,6 +32,13 @@ export const runs = router({
     keyring.requireRepository(caller, repo);
     return plane.submit({ ...input, repo, tightenOnly: true }, caller.name);
   }),
+
+  previewSubmit: route('POST', '/runs/preview-submit', {
+    role: 'operator',
+    summary: 'Say what settings, budget and criteria a new run would get, without starting it',
+    input: SubmitPreviewRequest,
+    output: SubmitPreview,
+  }).mutation(({ ctx, input }) => ctx.plane.previewSubmit(input)),
 
   list: route('GET', '/runs', {
     role: 'viewer',
@@ -59,6 +69,13 @@ export const runs = router({
     input: Nothing,
     output: z.object({ heartbeats: z.array(Heartbeat) }),
   }).query(({ ctx }) => ({ heartbeats: ctx.plane.heartbeats() })),
+
+  request: route('GET', '/runs/{id}/request', {
+    role: 'operator',
+    summary: 'Read what a rerun would ask for, to edit it',
+    input: OfRun,
+    output: RerunRequest,
+  }).query(({ ctx, input }) => ctx.plane.rerunRequest(input.id)),
 
   events: route('GET', '/runs/{id}/events', {
     role: 'viewer',

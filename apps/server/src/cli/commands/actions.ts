@@ -22,7 +22,7 @@ const SUMMARIES: Record<Action, string> = {
   resume: 'go on with a run, or retry what holds it',
   steer: 'send a message to the working agent',
   reconfigure: 'read the settings again, and retry',
-  rerun: 'start a new run from the same request',
+  rerun: 'start a new run from the same request, with any changes',
   'approve-plan': 'approve the plan that you read',
   merge: 'merge a ready run into its base',
   archive: 'hide a run at rest and free its worktree',
@@ -54,7 +54,7 @@ function readText(path: string): string {
 }
 
 /** Flags for the fields whose value is a list or an object, which cannot be derived from the schema. */
-const STRUCTURED: Record<string, () => Option> = {
+const STRUCTURED: Record<string, (action: Action) => Option> = {
   settings: () =>
     new Option('--set <key=value>', 'a run setting to lay over the files (repeatable)').argParser(collect),
   comments: () =>
@@ -65,10 +65,16 @@ const STRUCTURED: Record<string, () => Option> = {
     new Option('--findings <ids>', 'the findings, such as F-2 or F-2,F-5 (repeatable)')
       .argParser(collectIds)
       .makeOptionMandatory(),
-  acceptance: () =>
-    new Option('--criterion <id=text>', 'an acceptance criterion, with its new text (repeatable)').argParser(
-      collectCriterion,
-    ),
+  acceptance: (action) =>
+    action === 'revise'
+      ? new Option('--criterion <id=text>', 'an acceptance criterion, with its new text (repeatable)').argParser(
+          collectCriterion,
+        )
+      : new Option('--accept <text>', 'an acceptance criterion, in place of all the old ones (repeatable)').argParser(
+          collect,
+        ),
+  after: () =>
+    new Option('--after <run>', 'a run to start from, in place of all the old ones (repeatable)').argParser(collect),
   spec: () => new Option('--spec <file>', "a file with the whole new text of a planned run's spec").argParser(readText),
 };
 
@@ -83,9 +89,9 @@ function optionFor(flag: string, field: z.ZodType): Option {
   return new Option(`--${flag} <text>`, help).makeOptionMandatory(!field.safeParse(undefined).success);
 }
 
-function addFlags(command: Command, shape: Record<string, z.ZodType>): void {
-  for (const [name, field] of Object.entries(shape)) {
-    command.addOption(STRUCTURED[name]?.() ?? optionFor(flagName(name), field));
+function addFlags(command: Command, action: Action): void {
+  for (const [name, field] of Object.entries<z.ZodType>(ACTION_REQUESTS[action].shape)) {
+    command.addOption(STRUCTURED[name]?.(action) ?? optionFor(flagName(name), field));
     // The field's name in the API, in camel case, is accepted as a flag too.
     if (flagName(name) !== name) command.addOption(optionFor(name, field).hideHelp());
   }
@@ -100,7 +106,8 @@ function completeHash(typed: unknown, current: string | undefined): unknown {
 
 type Flags = Record<string, unknown> & { set?: string[]; dryRun?: boolean };
 
-async function bodyOf(cli: Cli, action: Action, id: string, { set, comment, criterion, ...flags }: Flags): Promise<object> {
+async function bodyOf(cli: Cli, action: Action, id: string, given: Flags): Promise<object> {
+  const { set, comment, accept, criterion = accept, ...flags } = given;
   const schema: z.ZodObject = ACTION_REQUESTS[action];
   const typed = {
     ...flags,
@@ -147,7 +154,7 @@ export const addActions: AddCommand = (program, cli) => {
       .action(async (id: string, { dryRun, ...flags }: Flags) => {
         await (dryRun ? preview : act)(cli, action, id, await bodyOf(cli, action, id, flags));
       });
-    addFlags(command, ACTION_REQUESTS[action].shape);
+    addFlags(command, action);
     command.option('--dry-run', 'say what this would do, and do nothing');
   }
 };

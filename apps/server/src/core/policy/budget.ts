@@ -19,9 +19,9 @@ export const NEARLY_USED = 0.8;
 /** Keeping work, and delivering what is finished, are never cut short for want of working time. */
 export const UNTIMED: Step['order']['kind'][] = ['commit', 'release', 'undo', 'sync', 'merge', 'forge'];
 
-const GROWING: BudgetKey[] = ['usd', 'time', 'calls'];
-
 type Limits = Record<BudgetKey, number | null>;
+/** What a budget follows from, all of which is known before the run starts. */
+type Limited = Pick<RunRecord, 'settings' | 'chosenLimits' | 'request'>;
 
 /** Sums of dollars pick up binary noise; a limit must not be missed by it. */
 export const rounded = (amount: number): number => Math.round(amount * 1e9) / 1e9;
@@ -47,16 +47,24 @@ export function usageOf(run: RunRecord): Usage {
   };
 }
 
-/** The limits as extended, with durations in milliseconds. */
-export function limitsOf(run: RunRecord): Limits {
-  // Each task after the first brings half the default again.
-  const growth = (Math.max(1, pieceIds(run).length) + 1) / 2;
+function writtenLimit({ settings }: Limited, key: BudgetKey): number | null {
+  const value = settings.budget[key];
+  return typeof value === 'string' ? durationToMs(value) : value;
+}
+
+/** Each task or step after the first brings half the default again. A limit that someone has set does not grow. */
+export function growthPerPiece(run: Limited): Record<'usd' | 'time' | 'calls', number> {
+  const growth = (key: BudgetKey): number =>
+    run.chosenLimits.includes(key) || run.request.tightenOnly ? 0 : (writtenLimit(run, key) ?? 0) / 2;
+  return { usd: growth('usd'), time: growth('time'), calls: growth('calls') };
+}
+
+function limitsWith(run: Limited, pieces: number, added: Partial<Limits>): Limits {
+  const growth: Partial<Limits> = growthPerPiece(run);
   const limit = (key: BudgetKey): number | null => {
-    const value = run.settings.budget[key];
-    if (value === null) return null;
-    const amount = typeof value === 'string' ? durationToMs(value) : value;
-    const grows = GROWING.includes(key) && !run.chosenLimits.includes(key) && !run.request.tightenOnly;
-    return rounded((grows ? amount * growth : amount) + run.operator.added[key]);
+    const written = writtenLimit(run, key);
+    if (written === null) return null;
+    return rounded(written + (growth[key] ?? 0) * Math.max(0, pieces - 1) + (added[key] ?? 0));
   };
   return {
     usd: limit('usd'),
@@ -69,14 +77,20 @@ export function limitsOf(run: RunRecord): Limits {
   };
 }
 
-export function budgetOf(run: RunRecord): Budget {
-  const limits = limitsOf(run);
+/** The limits as extended, with durations in milliseconds. */
+export const limitsOf = (run: RunRecord): Limits => limitsWith(run, pieceIds(run).length, run.operator.added);
+
+function asBudget(run: Limited, limits: Limits): Budget {
   const duration = (key: 'time' | 'idle'): string | null => {
     const [ms, written] = [limits[key], run.settings.budget[key]];
     return ms === null || (written !== null && ms === durationToMs(written)) ? written : msToDuration(ms);
   };
   return { ...limits, time: duration('time'), idle: duration('idle') };
 }
+
+export const budgetOf = (run: RunRecord): Budget => asBudget(run, limitsOf(run));
+
+export const budgetAtStart = (run: Limited, steps: number): Budget => asBudget(run, limitsWith(run, steps, {}));
 
 /** What counts against each limit. */
 export function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', number> {

@@ -1,4 +1,4 @@
-import type { Review, Run } from '@countersign/shared';
+import type { Review, Run, RunSettings } from '@countersign/shared';
 import { possibleWaysOn } from '../commands/actions.ts';
 import { boxesOf } from '../model/pieces.ts';
 import type { ReviewRecord, RunRecord } from '../model/run.ts';
@@ -12,6 +12,11 @@ import { agentCallOf, checkRowsOf, operationOf } from './steps.ts';
 import { summaryOf } from './summary.ts';
 
 const HIDDEN = '(hidden)';
+
+export const withEnvHidden = (settings: RunSettings): RunSettings => ({
+  ...settings,
+  env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])),
+});
 
 function warningsOf({ settings, operator: { waived }, warnings }: RunRecord): string[] {
   return [
@@ -46,7 +51,7 @@ export function viewOf(run: RunRecord): Run {
     baseRef: run.baseRef,
     submittedBy: run.by,
     issue: request.issue ?? null,
-    settings: { ...settings, env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])) },
+    settings: withEnvHidden(settings),
     warnings: warningsOf(run),
     unconfined: run.unconfined,
     evidence: statusOf(run).evidence,

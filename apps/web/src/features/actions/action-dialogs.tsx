@@ -8,6 +8,7 @@ import { ConfirmDialog, MergeDialog } from './confirm.tsx';
 import { ExtendDialog } from './extend.tsx';
 import { ReviseDialog, SteerDialog } from './messages.tsx';
 import { ReconfigureDialog } from './reconfigure.tsx';
+import { OpenRerun } from './rerun.tsx';
 import { WaiveDialog } from './waive.tsx';
 
 const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
@@ -15,7 +16,7 @@ const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
   reject: (props) => <ConfirmDialog {...props} action="reject" />,
   pause: (props) => <ConfirmDialog {...props} action="pause" />,
   resume: (props) => <ConfirmDialog {...props} action="resume" />,
-  rerun: (props) => <ConfirmDialog {...props} action="rerun" />,
+  rerun: OpenRerun,
   archive: (props) => <ConfirmDialog {...props} action="archive" />,
   merge: MergeDialog,
   extend: ExtendDialog,

@@ -1,5 +1,4 @@
 import { shortHash } from '@countersign/shared/wording';
-import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
 import type { PendingAction } from '../../domain/actions/begin.ts';
 import { questionOf } from '../../domain/questions.ts';
@@ -13,7 +12,6 @@ const EFFECTS = {
   reject: 'Ends the run for good. Its branch is kept.',
   pause: 'Lets the current step finish, and starts no new one until you resume.',
   resume: 'Goes on from where the run was held. Budgets and review rounds stay as they are.',
-  rerun: 'Starts a new run from the same request, on a new branch. This run stays as it is.',
   archive: 'Hides the run from the list and frees its worktree. Its branch and record are kept.',
 };
 
@@ -42,18 +40,10 @@ export function RunNames({ runs }: Pick<PendingAction, 'runs'>): ReactNode {
 
 export function ConfirmDialog({ pending, action }: DialogProps & { action: keyof typeof EFFECTS }): ReactNode {
   const [reason, setReason] = useState('');
-  const navigate = useNavigate();
   // For a run with a question, show what the action means there: resuming, for one, can waive an objection.
   const consequences = new Set(pending.runs.map((run) => questionOf(run)?.consequences[action] ?? EFFECTS[action]));
   return (
-    <ActionForm
-      pending={pending}
-      request={() => ({ action, reason: reason.trim() || undefined })}
-      confirm={action === 'rerun' ? 'Rerun task' : undefined}
-      onDone={([run]) =>
-        action === 'rerun' && run && navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab: undefined } })
-      }
-    >
+    <ActionForm pending={pending} request={() => ({ action, reason: reason.trim() || undefined })}>
       {[...consequences].map((consequence) => (
         <p key={consequence}>{consequence}</p>
       ))}

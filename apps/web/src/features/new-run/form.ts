@@ -1,43 +1,80 @@
-import type { Mode, SubmitRequest } from '@countersign/shared';
-import { createStore } from 'zustand';
+import type { Mode, RerunChanges, RerunRequest, SubmitRequest } from '@countersign/shared';
+import { oneLine } from '@countersign/shared/wording';
+import { createStore, useStore } from 'zustand';
 import { layerOf, type SettingEdits } from '../../domain/settings/editable.ts';
 import { linesOf } from '../../ui/fields.tsx';
+
+/** What is chosen for one repository, and must not pass to another. */
+export interface Choices {
+  base: string;
+  after: string[];
+  edits: SettingEdits;
+}
 
 export interface NewRunForm {
   /** Null until the user chooses, when the latest repository is offered. */
   repo: string | null;
-  base: string;
   title: string;
   task: string;
   criteria: string;
   mode: Mode;
-  edits: SettingEdits;
+  /** By the repository's path. */
+  choices: Record<string, Choices>;
 }
 
-export const EMPTY_FORM: NewRunForm = {
-  repo: null,
-  base: '',
-  title: '',
-  task: '',
-  criteria: '',
-  mode: 'direct',
-  edits: {},
-};
+export const EMPTY_FORM: NewRunForm = { repo: null, title: '', task: '', criteria: '', mode: 'direct', choices: {} };
 
-/** Kept outside the page, so that leaving the page and coming back loses no typing. */
-export const newRunForm = createStore(() => EMPTY_FORM);
+export const choicesFor = ({ choices }: NewRunForm, repo: string): Choices =>
+  (Object.hasOwn(choices, repo) && choices[repo]) || { base: '', after: [], edits: {} };
+
+export function formOf({ repo, task, title, acceptance, mode, base, after }: RerunRequest): NewRunForm {
+  const criteria = acceptance.map(oneLine).join('\n');
+  return {
+    repo,
+    title: title ?? '',
+    task,
+    criteria,
+    mode,
+    choices: { [repo]: { base: base ?? '', after, edits: {} } },
+  };
+}
+
+/** Kept outside the page, so that leaving the page and coming back loses no typing. Each rerun has its own. */
+const forms = createStore<Record<string, NewRunForm | undefined>>(() => ({}));
+
+export function useNewRunForm(
+  key: string,
+  initial: NewRunForm,
+): { form: NewRunForm; change(changed: Partial<NewRunForm>): void; discard(): void } {
+  const form = useStore(forms, (all) => all[key]) ?? initial;
+  return {
+    form,
+    change: (changed) => forms.setState({ [key]: { ...form, ...changed } }),
+    discard: () => forms.setState({ [key]: undefined }),
+  };
+}
 
 const BULLET = /^(?:[-*]|\d+[.)])\s+(?:\[[ x]\]\s+)?/;
 
-export function requestOf({ base, title, task, criteria, mode, edits }: NewRunForm, repo: string): SubmitRequest {
-  const acceptance = linesOf(criteria).map((line) => line.replace(BULLET, ''));
+export const criteriaOf = ({ criteria }: NewRunForm): string[] =>
+  linesOf(criteria).map((line) => line.replace(BULLET, ''));
+
+export function requestOf(form: NewRunForm, repo: string): SubmitRequest {
+  const { base, after, edits } = choicesFor(form, repo);
   return {
-    repo: repo.trim(),
-    task,
-    mode,
-    title: title.trim() || undefined,
+    repo,
+    task: form.task,
+    mode: form.mode,
+    title: form.title.trim() || undefined,
     base: base.trim() || undefined,
-    acceptance: acceptance.length > 0 ? acceptance : undefined,
+    acceptance: criteriaOf(form),
+    after,
     settings: layerOf(edits),
   };
+}
+
+/** Criteria that were not touched are not sent, so they keep their line breaks. */
+export function changesOf(form: NewRunForm, original: RerunRequest): RerunChanges {
+  const { repo: _, title = '', base = '', acceptance, ...rest } = requestOf(form, original.repo);
+  return { ...rest, title, base, acceptance: form.criteria === formOf(original).criteria ? undefined : acceptance };
 }

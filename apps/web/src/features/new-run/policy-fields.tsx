@@ -1,7 +1,6 @@
-import type { Mode, RunSettings } from '@countersign/shared';
-import { plural } from '@countersign/shared/wording';
-import { useDebouncedValue } from '@mantine/hooks';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { type Mode, msToDuration, type SubmitPreview } from '@countersign/shared';
+import { formatUsd, plural } from '@countersign/shared/wording';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import {
   BUDGET_SETTINGS,
@@ -12,14 +11,11 @@ import {
   textOf,
 } from '../../domain/settings/editable.ts';
 import { SettingFields } from '../../domain/settings/setting-fields.tsx';
-import { trpc } from '../../live/client.ts';
 import { linesOf } from '../../ui/fields.tsx';
 import { Disclosure } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-const TYPING_PAUSE_MS = 300;
-
-function summarize(settings: RunSettings, edits: SettingEdits): string {
+function summarize({ settings }: SubmitPreview, edits: SettingEdits): string {
   const text = (key: keyof SettingEdits): string => edits[key] ?? textOf(settings, key);
   const review =
     text('review.policy') === 'off' ? 'no review' : `up to ${plural(Number(text('review.rounds')), 'review round')}`;
@@ -32,18 +28,30 @@ function summarize(settings: RunSettings, edits: SettingEdits): string {
   ].join(' · ');
 }
 
+/** A plan's size is not known yet. A limit that is typed here is set, and so does not grow. */
+function describeGrowth({ settings, perTask }: SubmitPreview, edits: SettingEdits): string | null {
+  const grows = (key: keyof typeof perTask): boolean => perTask[key] > 0 && edits[`budget.${key}`] === undefined;
+  const added = [
+    grows('usd') && formatUsd(perTask.usd),
+    grows('time') && msToDuration(perTask.time),
+    grows('calls') && plural(perTask.calls, 'call'),
+  ].filter(Boolean);
+  if (added.length === 0) return null;
+  const example = grows('usd') ? ` Five tasks get ${formatUsd((settings.budget.usd ?? 0) + 4 * perTask.usd)}.` : '';
+  return `Each task of the plan after the first adds ${added.join(', ')}.${example} A limit that you set does not grow.`;
+}
+
 interface PolicyFieldsProps {
-  repo: string;
+  preview: UseQueryResult<SubmitPreview>;
   mode: Mode;
   edits: SettingEdits;
   onEdits(edits: SettingEdits): void;
 }
 
-/** Shows the repository's run settings, and lets the user change them for the new run only. */
-export function PolicyFields({ repo, mode, ...editing }: PolicyFieldsProps): ReactNode {
-  const [path] = useDebouncedValue(repo.trim() || undefined, TYPING_PAUSE_MS);
-  const query = useQuery(trpc.machine.settings.queryOptions({ repo: path }, { placeholderData: keepPreviousData }));
+/** Shows the settings that the run would get, and lets the user change them for it alone. */
+export function PolicyFields({ preview, mode, ...editing }: PolicyFieldsProps): ReactNode {
   const fields = [...BUDGET_SETTINGS, ...POLICY_SETTINGS, ...(mode === 'planned' ? PLAN_SETTINGS : [])];
+  const growth = preview.data && describeGrowth(preview.data, editing.edits);
   return (
     <div className="rounded-md border">
       <Disclosure
@@ -51,19 +59,29 @@ export function PolicyFields({ repo, mode, ...editing }: PolicyFieldsProps): Rea
         summary={
           <span className="flex grow flex-wrap justify-between gap-x-3">
             <span className="font-medium">Policy and budget</span>
-            <span className="text-soft">{query.data && summarize(query.data.run, editing.edits)}</span>
+            <span className="text-soft">{preview.data && summarize(preview.data, editing.edits)}</span>
+            {growth && <span className="basis-full text-soft text-xs">{growth}</span>}
           </span>
         }
       >
         <div className="space-y-3 border-t p-3">
-          <Loaded query={query}>
-            {({ run }) => (
-              <>
-                <SettingFields fields={fields} settings={run} {...editing} className="sm:grid-cols-3" />
-                <SettingFields fields={COMMAND_SETTINGS} settings={run} {...editing} className="sm:grid-cols-2" />
-              </>
-            )}
-          </Loaded>
+          {preview.isEnabled ? (
+            <Loaded query={preview}>
+              {({ settings }) => (
+                <>
+                  <SettingFields fields={fields} settings={settings} {...editing} className="sm:grid-cols-3" />
+                  <SettingFields
+                    fields={COMMAND_SETTINGS}
+                    settings={settings}
+                    {...editing}
+                    className="sm:grid-cols-2"
+                  />
+                </>
+              )}
+            </Loaded>
+          ) : (
+            <p className="text-soft">Name a repository to see its settings.</p>
+          )}
         </div>
       </Disclosure>
     </div>
