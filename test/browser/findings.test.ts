@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { fields, latch, never } from '../support/index.ts';
 import { plan, submitPlanned, task } from '../support/plans.ts';
-import { button, decision, dialog, flawsOf, press, see, showTab, test } from './dashboard.ts';
+import { decision, dialog, flawsOf, press, see, showTab, test } from './dashboard.ts';
 
 test('one finding is waived from its own button, and a criterion is amended for the other', async ({ world, open }) => {
   await world.start();
@@ -21,7 +21,7 @@ test('one finding is waived from its own button, and a criterion is amended for 
   await see(dialog(page), 'F-2');
   expect(await flawsOf(page)).toEqual([]);
   await press(dialog(page), 'Waive F-1');
-  await button(decision(page), 'Waive F-1').waitFor({ state: 'detached' });
+  await dialog(page).waitFor({ state: 'detached' });
   expect(fields((await run.reach('review_ceiling')).findings, 'status')).toEqual(['accepted', 'open']);
   const viewer = await open(`/runs/${run.id}/rounds`, { token: (await world.member('reader', 'viewer')).token });
   await see(viewer, 'The name is our own.');
@@ -52,6 +52,8 @@ test('a ruling stands beside its own review only, and an answer that did not cou
       adjudicate: (call) => call.ruling('cleared', 'The spec is met.'),
     },
   );
+  await run.reach('no_verdict');
+  await run.act('resume');
   await run.reach('review_ceiling');
   const page = await open(`/runs/${run.id}/rounds`);
   await see(decision(page), 'No adjudicator has seen these findings');

@@ -42,7 +42,12 @@ export const EVENT_KINDS: Record<EventKind, EventPattern[]> = {
     { type: 'state_change', to: 'rejected' },
   ],
   extension: [{ type: 'operator_action', action: 'extend' }],
-  ruling: [{ type: 'adjudication' }, { type: 'clearance' }, { type: 'operator_action', action: 'approve-plan' }],
+  ruling: [
+    { type: 'adjudication' },
+    { type: 'clearance' },
+    { type: 'waiver' },
+    { type: 'operator_action', action: 'approve-plan' },
+  ],
   rejection: [{ type: 'review_decision', verdict: 'changes_required' }],
   approval: [{ type: 'review_decision', verdict: 'approve' }],
   failed_check: [
@@ -52,7 +57,7 @@ export const EVENT_KINDS: Record<EventKind, EventPattern[]> = {
   fallback: [{ type: 'fallback' }, { type: 'fallback_unavailable' }],
   escalation: [{ type: 'escalation' }, { type: 'escalation_unavailable' }],
   agent: [{ type: 'agent_status' }],
-  action: [{ type: 'operator_action' }, { type: 'clearance' }],
+  action: [{ type: 'operator_action' }, { type: 'clearance' }, { type: 'waiver' }],
   machine: [{ type: 'intake' }, { type: 'machine_action' }],
 };
 

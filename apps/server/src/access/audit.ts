@@ -85,22 +85,25 @@ export class Audit {
 function deedOf(event: StoredEvent): Deed | undefined {
   switch (event.type) {
     case 'operator_action':
-      // Its `clearance` says the same, and what it covers.
-      if (event.action === 'clear') return undefined;
+      // Its `clearance` or `waiver` says the same, and what it covers.
+      if (event.action === 'clear' || event.action === 'waive') return undefined;
       return { by: event.by, action: event.action, head: event.head, reason: event.reason, detail: event.detail };
     case 'clearance': {
-      const isRuling = event.by.startsWith('adjudicator:');
+      const isRuling = isAdjudicator(event.by);
       // An approved plan is listed by its `operator_action`.
       if (!isRuling && event.lens === 'plan') return undefined;
       const covers = `Covers ${event.covers === 'lens' ? `the ${event.lens} lens` : event.covers}.`;
       const detail = event.dissent === null ? covers : `${covers} Dissent: ${event.dissent}`;
       return { by: event.by, action: isRuling ? 'clearance' : 'clear', head: event.head, reason: event.reason, detail };
     }
-    case 'waiver': {
-      // An operator's waiver is listed by its `operator_action`.
-      const { by, head, reason, findings } = event;
-      return isAdjudicator(by) ? { by, action: 'waive', head, reason, detail: findings.join(', ') } : undefined;
-    }
+    case 'waiver':
+      return {
+        by: event.by,
+        action: 'waive',
+        head: event.head,
+        reason: event.reason,
+        detail: event.findings.join(', '),
+      };
     case 'agent_status':
       return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };
     case 'intake':

@@ -1,4 +1,11 @@
-import type { ActionPreview, ActionRequest, Effect, SubmitPreview, SubmitPreviewRequest, SubmitRequest } from '@countersign/shared';
+import type {
+  ActionPreview,
+  ActionRequest,
+  Effect,
+  SubmitPreview,
+  SubmitPreviewRequest,
+  SubmitRequest,
+} from '@countersign/shared';
 import type { Lookups } from '../core/commands/handler.ts';
 import type { Seen } from '../core/commands/seen.ts';
 import type { Command } from '../core/decision/decide.ts';

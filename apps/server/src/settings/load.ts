@@ -55,5 +55,10 @@ export async function configurationFor(
   const base = mergeLayers(standing);
   const written = [...standing.map(({ layer }) => layer), ...layers];
   const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
-  return { settings: layers.reduce<RunSettings>(applyLayer, base), layers, repositoryChecks: base.verify, chosenLimits };
+  return {
+    settings: layers.reduce<RunSettings>(applyLayer, base),
+    layers,
+    repositoryChecks: base.verify,
+    chosenLimits,
+  };
 }

@@ -1,5 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { ACTION_REQUESTS, Action, type ActionPreview, type ActionReceipt, type Criterion, type LineComment } from '@countersign/shared';
+import {
+  ACTION_REQUESTS,
+  Action,
+  type ActionPreview,
+  type ActionReceipt,
+  type Criterion,
+  type LineComment,
+} from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';

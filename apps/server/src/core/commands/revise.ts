@@ -31,7 +31,7 @@ function amendmentIn(run: RunRecord, { acceptance = [], spec }: ActionBody<'revi
 }
 
 export const revise: Handler<'revise'> = {
-  reliesOn: ['head', 'plan', 'question'],
+  reliesOn: ['head', 'plan', 'requirements', 'question'],
   obstacle: (run) => obstacleIfEnded(run) ?? obstacle(run),
   describe(run, body) {
     const { acceptance = [], spec } = amendmentIn(run, body) ?? {};

@@ -44,6 +44,10 @@ const ASPECTS = {
     change: (seen, now) => `The head moved from ${shortHash(seen.head)} to ${shortHash(now.head)}.`,
   },
   plan: { of: (run) => currentPlan(run)?.hash, change: () => 'The plan has changed.' },
+  requirements: {
+    of: ({ criteria, plan }) => [criteria, plan.spec],
+    change: () => 'Its criteria or its spec have changed.',
+  },
   question: {
     of: questionOf,
     change: (_, now) =>

@@ -38,6 +38,7 @@ function dropWhatTheRejectionBegan(c: Recorder): void {
 
 /** It neither resumes a stopped run nor interrupts a review: only what the findings themselves held goes on. */
 export const waive: Handler<'waive'> = {
+  reliesOn: ['head', 'plan', 'question', 'objections', 'settings'],
   obstacle: (run) => obstacleIfEnded(run) ?? (run.review.findings.some(isUnsettled) ? null : 'No finding is open.'),
   describe: (_, { findings }) => [...new Set(findings)].join(', '),
   apply(c, { head, findings, reason }, by) {

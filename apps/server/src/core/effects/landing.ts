@@ -1,13 +1,13 @@
 // What an action puts on the base branch or the forge, now or once the run is through.
 import { RESTING_STATES, type Statement } from '@countersign/shared';
-import { shortHash } from '@countersign/shared/wording';
+import { shortHash, waivedIds } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { holdsWorkOf } from '../policy/dependencies.ts';
 import { checksPassed, clearancesAtHead, verificationAtHead } from '../policy/gate.ts';
 import { mergeIsDue, unattendedObstacle } from '../policy/merging.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
-import { type Change, note, titlesOf, warning } from './change.ts';
+import { type Change, listSome, note, titlesOf, warning } from './change.ts';
 
 /** The runs whose work is in this one's branch, at any remove, and not yet on the base. */
 function unmergedWorkIn(run: RunRecord, world: Snapshot): RunRecord[] {
@@ -21,9 +21,11 @@ function unmergedWorkIn(run: RunRecord, world: Snapshot): RunRecord[] {
 function whatLands(run: RunRecord, world: Snapshot): Statement[] {
   const cleared = clearancesAtHead(run).findLast(({ covers }) => covers === 'checks' || covers === 'everything');
   const waived = cleared && (!checksPassed(run) || run.forge.pullRequest?.ci === 'failed');
+  const findings = waivedIds(run.review);
   const others = unmergedWorkIn(run, world);
   return [
     waived && `Its checks have not passed: ${cleared.by} waived them.`,
+    findings.length > 0 && `It lands with ${listSome(findings)} waived.`,
     verificationAtHead(run)?.status === 'skipped' && 'It has no checks, so nothing has tested it.',
     others.length > 0 && `The work of ${titlesOf(others)} is in its branch, and lands with it.`,
   ].flatMap((text) => (text ? warning(text) : []));

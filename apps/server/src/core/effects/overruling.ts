@@ -6,7 +6,7 @@ import { currentPiece, isPlanning, reviewsEachPiece } from '../model/pieces.ts';
 import { isUnsettled, type ReviewTarget, type RunRecord, sameTarget } from '../model/run.ts';
 import { lensSettled, verificationAtHead } from '../policy/gate.ts';
 import { lensesOf, roundAtHead, rulingOf } from '../policy/rounds.ts';
-import { type Change, listSome, warning } from './change.ts';
+import { type Change, listSome, note, warning } from './change.ts';
 
 export function acceptedFindings({ before, after }: Change): string[] {
   const open = before.review.findings.filter(isUnsettled).map(({ id }) => id);
@@ -28,6 +28,9 @@ function passedOver(run: RunRecord, target: ReviewTarget): Statement {
   return warning(roundAtHead(run, target) ? `Overrules ${review}, which asked for changes.` : `Skips ${review}.`);
 }
 
+const overruledRuling = (run: RunRecord): Statement[] =>
+  rulingOf(run) === 'rejected' ? [warning('Overrules the adjudicator, who rejected it.')] : [];
+
 function waivedChecks(run: RunRecord): Statement[] {
   const status = verificationAtHead(run)?.status;
   const commit = shortHash(run.head);
@@ -47,9 +50,15 @@ function describeClearance(change: Change, { covers, lens, task }: EventOf<'clea
   const reviews = reviewsOwed(change).filter((target) =>
     covers === 'lens' ? lens !== null && sameTarget(target, { lens, task }) : !staysInPiece,
   );
-  const ruling =
-    reviews.length > 0 && rulingOf(before) === 'rejected' ? ['Overrules the adjudicator, who rejected it.'] : [];
-  return [...checks, ...reviews.map((target) => passedOver(before, target)), ...ruling.map(warning)];
+  const ruling = reviews.length > 0 ? overruledRuling(before) : [];
+  return [...checks, ...reviews.map((target) => passedOver(before, target)), ...ruling];
+}
+
+function describeWaiver({ before, after }: Change, { findings }: EventOf<'waiver'>): Statement[] {
+  const lasting = note(`No reviewer can hold the run on ${findings.length > 1 ? 'them' : 'it'} again.`);
+  const round = before.review.rounds.at(-1);
+  if (!round || lensSettled(before, round) || !lensSettled(after, round)) return [lasting];
+  return [lasting, passedOver(before, round), ...overruledRuling(before)];
 }
 
 export function describeOverruling(change: Change): Statement[] {
@@ -58,5 +67,6 @@ export function describeOverruling(change: Change): Statement[] {
   return [
     ...(accepted.length > 0 ? [warning(findings)] : []),
     ...change.events.flatMap((event) => (event.type === 'clearance' ? describeClearance(change, event) : [])),
+    ...change.events.flatMap((event) => (event.type === 'waiver' ? describeWaiver(change, event) : [])),
   ];
 }

@@ -6,6 +6,7 @@ import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isLanding, liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isWriterStep } from '../model/steps.ts';
+import { clearedByOperator } from '../policy/gate.ts';
 import { changedSettings } from '../policy/run-settings.ts';
 import { mergeQueueOf } from '../scheduling/merge-order.ts';
 import { isQueued } from '../scheduling/slots.ts';
@@ -60,6 +61,11 @@ const DESCRIBERS: Describers = {
       `Sends your ${before.work.blocked === null ? 'message' : 'answer'}${comments.length > 0 ? ` and ${plural(comments.length, 'comment')}` : ''} to the ${isPlanning(before) ? 'planner' : 'writer'}, at the cost of no review round.`,
     ),
   ],
+  requirements_amended: ({ acceptance, spec }, { before, after }) => [
+    note(`Amends ${formatList([...acceptance.map(({ id }) => id), ...(spec === null ? [] : ['the spec'])])}.`),
+    ...(clearedByOperator(before) && !clearedByOperator(after) ? [warning('Its clearance no longer counts.')] : []),
+  ],
+  work_withdrawn: () => [note('Drops the rework that was owed.')],
   steer_queued(_, { before }) {
     const agent = liveSteps(before).find(isWriterStep)?.order.agent;
     return [
@@ -83,7 +89,7 @@ const DESCRIBERS: Describers = {
 
 function rerun(run: RunRecord): Statement {
   const without = statusOf(run).reason === 'dependency_rejected' ? ', without the rejected work' : '';
-  return note(`Starts a new run from the same request, on a new branch${without}. This run stays as it is.`);
+  return note(`Starts a new run of this task, on a new branch${without}. This run stays as it is.`);
 }
 
 /** Counts from 1, and is 0 for a run that is in no queue. For a slot, equals count as ahead: any of them may be. */

@@ -17,7 +17,9 @@ const KINDS = EventKind.options;
 /** What was asked, or the reason that was given. */
 function wordsOf(event: StoredEvent): string | null {
   if (event.type === 'state_change') return event.detail;
-  return event.type === 'operator_action' || event.type === 'clearance' ? event.reason : null;
+  return event.type === 'operator_action' || event.type === 'clearance' || event.type === 'waiver'
+    ? event.reason
+    : null;
 }
 
 export function ActivityPage(): ReactNode {

@@ -60,6 +60,7 @@ export function PolicyFields({ preview, mode, ...editing }: PolicyFieldsProps): 
           <span className="flex grow flex-wrap justify-between gap-x-3">
             <span className="font-medium">Policy and budget</span>
             <span className="text-soft">{preview.data && summarize(preview.data, editing.edits)}</span>
+            {preview.error && <span className="basis-full text-soft text-xs">{preview.error.message}</span>}
             {growth && <span className="basis-full text-soft text-xs">{growth}</span>}
           </span>
         }
