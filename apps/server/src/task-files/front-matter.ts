@@ -107,7 +107,8 @@ function readKeys(source: YamlSource): Omit<SplitFile, 'body'> {
 export function splitFrontMatter(path: string, text: string): SplitFile {
   const [whole, opening = '', yaml = ''] = FENCED.exec(text) ?? [];
   // A file may also open with a horizontal rule.
-  if (whole === undefined || !HAS_KEY.test(yaml)) return { fields: {}, body: text, otherKeys: '', warnings: [] };
+  const isFrontMatter = whole !== undefined && (HAS_KEY.test(yaml) || yaml.trim() === '');
+  if (!isFrontMatter) return { fields: {}, body: text, otherKeys: '', warnings: [] };
   return {
     ...readKeys(new YamlSource(path, yaml, opening.split('\n').length - 1)),
     body: whole.replace(/[^\n]/g, '') + text.slice(whole.length),

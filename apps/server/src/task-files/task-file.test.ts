@@ -210,3 +210,7 @@ test('any mixture of lines is read or refused, and no box is made up', () => {
     { seed: 1, numRuns: 150 },
   );
 });
+
+test('empty front matter is no part of the task', () => {
+  expect(parseTaskFile('a.md', '---\n---\nRound the totals.').title).toBe('Round the totals.');
+});
