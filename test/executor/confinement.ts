@@ -2,17 +2,14 @@ import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandboxWorks } from '../../apps/server/src/execution/sandbox/availability.ts';
 import { shouldRun } from '../support/prerequisites.ts';
-import { HANG, type Rig, type RigTest, until, waitFor, writeFiles } from './rig.ts';
+import { confined, hiddenFiles } from './hidden-files.ts';
+import { HANG, type RigTest, until, waitFor, writeFiles } from './rig.ts';
 
 const canRun = shouldRun('The sandbox tests', await sandboxWorks(), 'Bubblewrap is missing, or does not work here.');
 
-function confined(rig: Rig, workplace = {}) {
-  rig.surroundings.sandbox = 'required';
-  return rig.prepared(workplace);
-}
-
 export function confinement(test: RigTest) {
   if (!canRun) return;
+  hiddenFiles(test);
 
   test('setup, agents, hooks and checks write only where they may, and see nothing of the home', async ({
     rig,

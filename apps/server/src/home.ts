@@ -38,8 +38,12 @@ export class Home {
     return join(this.root, 'runner');
   }
 
+  get worktrees(): string {
+    return join(this.root, 'worktrees');
+  }
+
   worktree(runId: string): string {
-    return join(this.root, 'worktrees', runId);
+    return join(this.worktrees, runId);
   }
 
   /** Holds one folder for each clean checkout. */
@@ -50,6 +54,11 @@ export class Home {
   /** Holds the untouched installs that worktrees and clean checkouts are given copies of. */
   get installs(): string {
     return join(this.root, 'installs');
+  }
+
+  /** Holds the package caches of confined processes, in one folder for each repository. */
+  get caches(): string {
+    return join(this.root, 'caches');
   }
 
   /** Holds one folder for each step of the run. */

@@ -9,6 +9,7 @@ import { sandboxProblem } from '../execution/sandbox/availability.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
+import { describeHiddenFiles } from './hidden-files.ts';
 import { fault, ok, warning } from './results.ts';
 
 const OLDEST_GIT = '2.31';
@@ -28,12 +29,15 @@ async function checkGit(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   };
 }
 
-async function checkSandbox({ sandbox }: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis> {
-  if (sandbox === 'off') return warning('sandbox', `It is off. ${SANDBOX_RISK}`, 'Set sandbox to auto in config.yaml.');
+async function checkSandbox(machine: MachineSettings, home: Home, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
+  const { sandbox } = machine;
+  if (sandbox === 'off')
+    return [warning('sandbox', `It is off. ${SANDBOX_RISK}`, 'Set sandbox to auto in config.yaml.')];
   const problem = await sandboxProblem(sandbox, env);
-  if (!problem) return ok('sandbox', 'Agents and checks run inside bubblewrap.');
+  if (!problem)
+    return [ok('sandbox', 'Agents and checks run inside bubblewrap.'), describeHiddenFiles(machine, home, env)];
   const waysOut = noSandboxWaysOut({ ...problem, mayTurnOff: sandbox === 'auto' });
-  return fault('sandbox', `${noSandboxCause(problem)}\n${SANDBOX_RISK}`, waysOut);
+  return [fault('sandbox', `${noSandboxCause(problem)}\n${SANDBOX_RISK}`, waysOut)];
 }
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
@@ -81,7 +85,7 @@ async function checkSetup(home: Home, env: NodeJS.ProcessEnv, repo: string | nul
     : `The defaults apply, as there is no ${home.config}.`;
   const checks = [
     diagnoseAgents(config.machine, env),
-    checkSandbox(config.machine, env),
+    checkSandbox(config.machine, home, env),
     repo ? checkRepository(config, repo) : [],
   ];
   return [ok('settings', source), ...(await Promise.all(checks)).flat()];

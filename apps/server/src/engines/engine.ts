@@ -112,6 +112,25 @@ export interface AgentCli {
   defaultAgents: Record<string, Omit<AgentSettings, 'engine'>>;
 }
 
+/** The files of a CLI, and what the sandbox does with each. Whatever else the CLI writes in its folder is thrown away. */
+export interface CliFiles {
+  /** Where it keeps its login, settings and conversations. Every other process finds that hidden. */
+  folder(env: NodeJS.ProcessEnv): string;
+  /** The names of the files in that folder that it may renew. */
+  logins: string[];
+  /** Matches the names in that folder that are read-only: settings, instructions, hooks and the like. */
+  settings: RegExp;
+  /** The folders in which this call's conversation is kept. They are writable, so each should hold little else. */
+  conversations(context: CallContext): string[];
+  /** What it reads outside its folder. */
+  alsoReads(env: NodeJS.ProcessEnv): string[];
+  /**
+   * Matches the paths in a repository that configure or instruct it, a folder's own path included. A reader gets the
+   * base's version of these.
+   */
+  inRepository: RegExp;
+}
+
 /** All that the rest of Countersign knows of an engine. No field is optional, so the compiler asks for each. */
 export interface Engine {
   /** Null for an engine with no CLI of its own. */
@@ -126,7 +145,7 @@ export interface Engine {
   defaultAccount(agentName: string, agent: AgentSettings): string;
   /** Whether a variable of the server's environment belongs to this engine's vendor, and so is passed on. */
   ownsVariable(name: string): boolean;
-  /** Where the CLI keeps its own state, which stays writable in the sandbox. */
-  statePaths(env: Record<string, string>): string[];
+  /** Null for an engine with no CLI of its own. */
+  files: CliFiles | null;
   open(context: CallContext, host: CallHost): Promise<EngineCall>;
 }

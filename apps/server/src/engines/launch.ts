@@ -1,9 +1,14 @@
 import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import type { CallContext, EngineCall } from './engine.ts';
 
 export const isReader = ({ work }: CallContext): boolean => work.commit === null;
 
-export const homeOf = (env: Record<string, string>): string => env.HOME ?? homedir();
+export const homeOf = (env: NodeJS.ProcessEnv): string => env.HOME ?? homedir();
+
+/** The folder that a variable names, or else the usual one in the home. */
+export const folderOf = (env: NodeJS.ProcessEnv, variable: string, usual: string): string =>
+  resolve(homeOf(env), (env[variable] || usual).replace(/^~(?=\/|$)/, '.'));
 
 /** A flag with its value, or nothing where there is no value. */
 export const option = (flag: string, value: string | undefined): string[] => (value ? [flag, value] : []);

@@ -24,6 +24,15 @@ export function commandOf({ engine, command }: Pick<AgentSettings, 'engine' | 'c
   return command ?? [ENGINES[engine].cli?.executable ?? engine];
 }
 
+/** The folders in which these agents keep their logins, where their `env` says so. */
+export function agentFoldersOf(agents: AgentSettings[]): string[] {
+  return agents.flatMap(({ engine, env }) => {
+    const { files } = ENGINES[engine];
+    // The home differs from one machine of a fleet to the next, so a path within it is given with `~`.
+    return env && files ? files.folder({ HOME: '/~', ...env }).replace(/^\/~/, '~') : [];
+  });
+}
+
 /** The CLI that an agent runs. Null if it runs a program of which nothing is known. */
 export function cliOf(agent: AgentSettings): AgentCli | null {
   const { cli, requiresCommand } = ENGINES[agent.engine];

@@ -25,6 +25,10 @@ export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox
   heartbeatMs: number;
   /** Variables that never reach a step, whatever `passEnv` says. */
   withheld: string[];
+  /** The setting `expose`. Here and below, `~` is the home on the machine that does the job. */
+  expose?: string[];
+  /** The folders in which the machine's agents keep their logins. */
+  agentFolders?: string[];
 }
 
 export interface DiffRequest {

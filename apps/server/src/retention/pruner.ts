@@ -8,6 +8,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
 import { CheckoutPool } from '../execution/checkouts/pool.ts';
 import { SavedInstalls } from '../execution/checkouts/saved-installs.ts';
+import { dueCaches, removeCaches } from '../execution/sandbox/caches.ts';
 import type { Home } from '../home.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { hasRecords, PRUNED_NOTE, removeStepFolders } from './step-folders.ts';
@@ -81,6 +82,7 @@ export class Pruner {
       runs,
       baseChecks: this.forgetBaseChecks(order),
       checkouts: await this.freeCheckouts(order),
+      caches: await this.freeCaches(order),
     };
   }
 
@@ -136,6 +138,12 @@ export class Pruner {
       for (const install of installs) await saved.remove(install);
     }
     return checkouts.length + installs.length;
+  }
+
+  private async freeCaches({ periods, dryRun }: PruneOrder): Promise<number> {
+    const due = dueCaches(this.home, (usedAt) => isPast(usedAt, periods.worktrees));
+    if (!dryRun) await removeCaches(due);
+    return due.length;
   }
 
   /** They only save running the same checks on the same base again. */

@@ -11,6 +11,7 @@ import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/health.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
+import { agentFoldersOf } from '../engines/registry.ts';
 import type { Surroundings } from '../execution/executor.ts';
 import { secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
@@ -45,9 +46,16 @@ export class Machine {
 
   /** For a step of this run, or with null for the test of an agent. */
   surroundingsOf(run: RunRecord | null): Surroundings {
-    const { passEnv, heartbeat } = this.settings;
+    const { passEnv, heartbeat, expose, agents } = this.settings;
     const sandbox = this.sandbox.problem && this.isScripted(this.settings, run) ? 'off' : this.settings.sandbox;
-    return { passEnv, sandbox, heartbeatMs: durationToMs(heartbeat), withheld: secretVariablesOf(this.settings) };
+    return {
+      passEnv,
+      sandbox,
+      heartbeatMs: durationToMs(heartbeat),
+      withheld: secretVariablesOf(this.settings),
+      expose,
+      agentFolders: agentFoldersOf(Object.values(agents)),
+    };
   }
 
   /** Takes in what has just been committed. */

@@ -5,7 +5,7 @@ export type GitConfig = Map<string, string>;
 /** Settings whose value is a shell command that git runs in the worktree, where it may find an agent's code. */
 const DRIVER = /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver)$/;
 
-const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The user's git settings for the repository at `options.cwd`. A key without a value is true. */
 export async function readConfig(options: GitOptions): Promise<GitConfig> {
@@ -25,7 +25,7 @@ export function fallbackIdentity(config: GitConfig): string[] {
 }
 
 /** Settings that run each filter and merge driver inside the sandbox, whose command line `prefix` gives. */
-export function confinedDrivers(config: GitConfig, prefix: () => string[]): string[] {
+export function confinedDrivers(config: GitConfig, prefix: (driver: string) => string[]): string[] {
   return [...config]
     .filter(([key, command]) => DRIVER.test(key) && command)
     .map(([key, command]) => {
@@ -37,7 +37,7 @@ export function confinedDrivers(config: GitConfig, prefix: () => string[]): stri
         if (!expands) return placeholder;
         return placeholder === '%%' ? '%' : `"\${${placeholders.push(placeholder)}}"`;
       });
-      const line = [...prefix(), '/bin/sh', '-c', script, 'sh'].map(shellQuote).join(' ');
+      const line = [...prefix(command), '/bin/sh', '-c', script, 'sh'].map(shellQuote).join(' ');
       return `${key}=${[expands ? line.replaceAll('%', '%%') : line, ...placeholders].join(' ')}`;
     });
 }

@@ -1,6 +1,6 @@
 // Finds git's folders and refs by reading its files.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 
 const HASH = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 
@@ -58,6 +58,15 @@ export function gitDirOf(commonDir: string, worktree: string): string | null {
   // Git adds a number to a name that is taken.
   const entry = readdirSync(parent).find((candidate) => candidate.startsWith(name) && owns(candidate));
   return entry ? join(parent, entry) : null;
+}
+
+/** Where the repository's linked worktrees are, or were. `isWanted` is given git's name for each. */
+export function linkedWorktrees(commonDir: string, isWanted: (name: string) => boolean = () => true): string[] {
+  const parent = join(commonDir, 'worktrees');
+  return (existsSync(parent) ? readdirSync(parent) : []).filter(isWanted).flatMap((name) => {
+    const link = readIfPresent(join(parent, name, 'gitdir'))?.replace(/\n$/, '');
+    return link ? dirname(resolve(parent, name, link)) : [];
+  });
 }
 
 /** The branch's commit, if its ref is a file of its own. On null, ask git: the ref may be packed, or in a reftable. */

@@ -17,7 +17,7 @@ import type { Worktree } from './worktree.ts';
  * the worktree's files last. Returns false for a repository that keeps its refs in a reftable.
  */
 export function makeThrowawayGitDir(worktree: Worktree, folder: string): boolean {
-  const { commonDir } = worktree.location;
+  const { commonDir, confinedSettings } = worktree.location;
   if (existsSync(join(commonDir, 'reftable'))) return false;
 
   cpSync(worktree.gitDir, folder, {
@@ -26,6 +26,7 @@ export function makeThrowawayGitDir(worktree: Worktree, folder: string): boolean
   });
   mkdirSync(join(folder, 'objects', 'info'), { recursive: true });
   writeFileSync(join(folder, 'objects', 'info', 'alternates'), `${join(commonDir, 'objects')}\n`);
+  if (confinedSettings) cpSync(confinedSettings, join(folder, 'config'));
   for (const name of ['config', 'hooks', 'info', 'packed-refs', join('refs', 'heads')]) {
     // If the entry is a link, its target is copied.
     if (existsSync(join(commonDir, name)))

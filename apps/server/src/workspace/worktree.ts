@@ -17,7 +17,9 @@ export interface WorktreeLocation {
   /** As `gitEnvironment` gives it. */
   env: NodeJS.ProcessEnv;
   /** Gives the sandbox's command line, for git's filters and merge drivers. Null without a sandbox. */
-  confinement: (() => string[]) | null;
+  confinement: ((driver: string) => string[]) | null;
+  /** The repository's git settings as a confined process sees them, if they differ from its own. */
+  confinedSettings?: string | undefined;
 }
 
 /** A line of `git status`. */
@@ -39,6 +41,7 @@ type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
 export class Worktree {
   readonly notes: WorktreeNotes;
   private gitConfig: Promise<GitConfig> | undefined;
+  private drivers: string[] | undefined;
 
   constructor(
     readonly location: WorktreeLocation,
@@ -66,8 +69,8 @@ export class Worktree {
 
   async tryGit(args: string[], options: Options = {}): Promise<GitExit> {
     const { confinement } = this.location;
-    const drivers = confinement ? confinedDrivers(await this.config(), confinement) : [];
-    const config = [...drivers, ...this.notes.gitSettings(), ...(options.config ?? [])];
+    this.drivers ??= confinement ? confinedDrivers(await this.config(), confinement) : [];
+    const config = [...this.drivers, ...this.notes.gitSettings(), ...(options.config ?? [])];
     return tryGit(args, { ...options, ...this.gitOptions, config });
   }
 

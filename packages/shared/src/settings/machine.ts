@@ -61,11 +61,15 @@ export const MachineKeys = z.strictObject({
   sandbox: SandboxSetting.default('auto').describe(
     'Unless `off`, agents, setup, hooks and checks run inside bubblewrap or not at all. With `required`, no admin is offered to turn it off.',
   ),
+  expose: z
+    .array(z.string().regex(/^(~$|~?\/)/, 'expected a path that begins with / or ~/'))
+    .default([])
+    .describe('Paths that confined processes can read, although they would be hidden.'),
   retention: z
     .strictObject({
       worktrees: Duration.nullable()
         .default('14d')
-        .describe('Until its worktree, or an unused clean checkout, is freed. `null` is never.'),
+        .describe('Until its worktree, or an unused clean checkout or cache, is freed. `null` is never.'),
       transcripts: Duration.nullable()
         .default('90d')
         .describe('Until its briefs and transcripts are removed. `null` is never.'),

@@ -14,5 +14,6 @@ export const PruneReport = z.object({
   runs: z.array(PrunedRun),
   baseChecks: z.int().describe('How many remembered results of checks on a base were forgotten.'),
   checkouts: z.int().describe('How many unused clean checkouts and saved installs were removed.'),
+  caches: z.int().describe('How many repositories had their unused package caches removed.'),
 });
 export type PruneReport = z.infer<typeof PruneReport>;

@@ -6,15 +6,16 @@ import type { Terminal } from '../terminal.ts';
 const freed = ({ worktree, transcripts }: PrunedRun): string =>
   [worktree && 'worktree', transcripts > 0 && plural(transcripts, 'transcript')].filter(Boolean).join(', ');
 
-function print(out: Terminal, { dryRun, runs, checkouts }: PruneReport): void {
+function print(out: Terminal, { dryRun, runs, checkouts, caches }: PruneReport): void {
   const pruned = runs.filter(freed);
-  if (pruned.length === 0 && checkouts === 0) out.line(dryRun ? 'Nothing is due.' : 'Nothing was freed.');
+  if (pruned.length === 0 && checkouts + caches === 0) out.line(dryRun ? 'Nothing is due.' : 'Nothing was freed.');
   else out.line(dryRun ? 'Due, though a worktree with work of its own will stay:' : 'Freed:');
   out.table(
     pruned.map((run) => [run.id, freed(run), run.title]),
     '  ',
   );
   if (checkouts > 0) out.line(`  Unused clean checkouts and saved installs: ${checkouts}`);
+  if (caches > 0) out.line(`  Repositories with unused package caches: ${caches}`);
   for (const { id, kept } of runs) if (kept !== null) out.line(`The worktree of ${id} stays: ${oneLine(kept)}`);
 }
 

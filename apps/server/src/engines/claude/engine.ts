@@ -1,9 +1,9 @@
-import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import { CLI_RETRIES } from '../base-call.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
-import { homeOf, isReader, launchOf, option } from '../launch.ts';
+import { isReader, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
+import { claudeFiles } from './files.ts';
 import { payment } from './payment.ts';
 import { schemaArgument } from './schema.ts';
 
@@ -53,7 +53,6 @@ export const claude: Engine = {
   defaultFamily: 'anthropic',
   defaultAccount: () => 'claude',
   ownsVariable: (name) => VENDOR_VARIABLE.test(name) && !SESSION_VARIABLE.test(name),
-  statePaths: (env) =>
-    env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : [join(homeOf(env), '.claude'), join(homeOf(env), '.claude.json')],
+  files: claudeFiles,
   open: async (context, host) => new ClaudeCall(context, host, await Meter.open(context, host), launch(context)),
 };

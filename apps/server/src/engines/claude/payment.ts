@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import { readCliFile, unlessHost, valueIn, valuesIn, variablesIn } from '../cli-files.ts';
 import type { PaymentRules } from '../engine.ts';
-import { homeOf } from '../launch.ts';
+import { claudeFiles } from './files.ts';
 
 const LOGINS: Record<string, string> = {
   'claude.ai': 'the Claude subscription',
@@ -11,8 +10,7 @@ const LOGINS: Record<string, string> = {
   third_party: "a cloud provider's account, billed by the token",
 };
 
-const userSettings = (env: Record<string, string>): string =>
-  readCliFile(env.CLAUDE_CONFIG_DIR ?? join(homeOf(env), '.claude'), 'settings.json');
+const userSettings = (env: Record<string, string>): string => readCliFile(claudeFiles.folder(env), 'settings.json');
 
 export const payment: PaymentRules = {
   keys: /^ANTHROPIC_(API_KEY|AUTH_TOKEN)$/,

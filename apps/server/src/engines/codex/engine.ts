@@ -1,8 +1,8 @@
-import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
-import { homeOf, isReader, launchOf } from '../launch.ts';
+import { isReader, launchOf } from '../launch.ts';
 import { CodexCall } from './call.ts';
+import { codexFiles, confinedIndexFolder } from './files.ts';
 import { payment } from './payment.ts';
 import { serverArguments } from './requests.ts';
 
@@ -23,9 +23,10 @@ export const codex: Engine = {
   defaultAccount: () => 'codex',
   // CODEX_SANDBOX and CODEX_THREAD_ID are set when the server was itself started from Codex, and are not passed on.
   ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
-  statePaths: (env) => [env.CODEX_HOME ?? join(homeOf(env), '.codex')],
+  files: codexFiles,
   async open(context, host) {
-    const launch = { ...launchOf(context, serverArguments(context)), readOnly: isReader(context) };
+    const env = { ...context.env, ...(context.confined && { CODEX_SQLITE_HOME: confinedIndexFolder(context.env) }) };
+    const launch = { ...launchOf(context, serverArguments(context), env), readOnly: isReader(context) };
     return new CodexCall(context, host, await Meter.open(context, host), launch);
   },
 };

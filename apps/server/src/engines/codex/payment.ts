@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import { readCliFile, unlessHost, valueIn, valuesIn } from '../cli-files.ts';
 import type { PaymentRules } from '../engine.ts';
-import { homeOf } from '../launch.ts';
+import { codexFiles } from './files.ts';
 
-const userSettings = (env: Record<string, string>): string =>
-  readCliFile(env.CODEX_HOME ?? join(homeOf(env), '.codex'), 'config.toml');
+const userSettings = (env: Record<string, string>): string => readCliFile(codexFiles.folder(env), 'config.toml');
 
 /** What stands before the first table holds whatever the profile. */
 const topOf = (toml: string): string => toml.split(/^[ \t]*\[/m, 1)[0] ?? '';

@@ -11,7 +11,7 @@ export const command: Engine = {
   defaultFamily: null,
   defaultAccount: (agentName) => agentName,
   ownsVariable: () => false,
-  statePaths: () => [],
+  files: null,
   async open(context, host) {
     const meter = await Meter.open(context, host, { cliReportsModel: false });
     return new CommandCall(context, host, meter, launchOf(context, []));

@@ -5,8 +5,8 @@ import { Meter } from '../accounting/meter.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { isReader, launchOf, option } from '../launch.ts';
 import { GeminiCall } from './call.ts';
+import { geminiFiles, geminiHome } from './files.ts';
 import { payment } from './payment.ts';
-import { geminiHome } from './session-log.ts';
 
 // No approval mode is read-only: run headless, the model can leave plan mode by itself. A policy takes the tools away.
 const READ_ONLY_POLICY = `[[rule]]
@@ -75,6 +75,6 @@ export const gemini: Engine = {
   defaultAccount: () => 'gemini',
   ownsVariable: (name) =>
     /^(GEMINI_(?!CLI$|CLI_IDE_)|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GEMINI_|GENAI_|VERTEX_))/.test(name),
-  statePaths: (env) => [geminiHome(env)],
+  files: geminiFiles,
   open: async (context, host) => new GeminiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

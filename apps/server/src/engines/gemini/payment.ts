@@ -1,6 +1,6 @@
 import { readCliFile, valueIn } from '../cli-files.ts';
 import type { PaymentRules } from '../engine.ts';
-import { geminiHome } from './session-log.ts';
+import { geminiHome } from './files.ts';
 
 export const payment: PaymentRules = {
   keys: /^(GEMINI|GOOGLE)_API_KEY$/,

@@ -2,15 +2,13 @@ import { closeSync, constants, openSync, readdirSync, readFileSync, readSync, re
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { CallContext } from '../engine.ts';
-import { homeOf } from '../launch.ts';
 import { readEvent } from '../stream/events.ts';
 import { LoggedReply } from './events.ts';
+import { geminiHome, projectNameOf } from './files.ts';
 
 const Projects = z.object({ projects: z.record(z.string(), z.string()) });
 const CHUNK_BYTES = 1024 * 1024;
 const NEWLINE = 0x0a;
-
-export const geminiHome = (env: Record<string, string>): string => join(env.GEMINI_CLI_HOME ?? homeOf(env), '.gemini');
 
 /**
  * Follows the file in which Gemini CLI records a conversation. Its output gives usage only at the very end, so this is
@@ -43,10 +41,16 @@ export class SessionLog {
     return replies;
   }
 
+  /** In the sandbox, the CLI's list of projects is not the user's. */
+  private projectName(): string {
+    const { env, worktree, confined } = this.context;
+    if (confined) return projectNameOf(worktree);
+    const { projects } = Projects.parse(JSON.parse(readFileSync(join(geminiHome(env), 'projects.json'), 'utf8')));
+    return projects[realpathSync(worktree)] ?? '';
+  }
+
   private files(): string[] {
-    const home = geminiHome(this.context.env);
-    const { projects } = Projects.parse(JSON.parse(readFileSync(join(home, 'projects.json'), 'utf8')));
-    const chats = join(home, 'tmp', projects[realpathSync(this.context.worktree)] ?? '', 'chats');
+    const chats = join(geminiHome(this.context.env), 'tmp', this.projectName(), 'chats');
     return readdirSync(chats)
       .filter((name) => name.endsWith(`-${this.sessionId.slice(0, 8)}.jsonl`))
       .map((name) => join(chats, name));

@@ -2,9 +2,10 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
-import { homeOf, isReader, launchOf, option } from '../launch.ts';
+import { isReader, launchOf, option } from '../launch.ts';
 import { PiCall } from './call.ts';
 import { EXTENSION } from './extension.ts';
+import { piFiles } from './files.ts';
 import { payment } from './payment.ts';
 
 const READER = [
@@ -49,9 +50,6 @@ export const pi: Engine = {
   defaultFamily: null,
   defaultAccount: () => 'pi',
   ownsVariable: (name) => VENDOR_VARIABLE.test(name),
-  statePaths: (env) => [
-    env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi'),
-    ...(env.PI_CODING_AGENT_SESSION_DIR ? [env.PI_CODING_AGENT_SESSION_DIR] : []),
-  ],
+  files: piFiles,
   open: async (context, host) => new PiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

@@ -1,14 +1,12 @@
-import { join } from 'node:path';
 import { z } from 'zod';
 import { readCliFile, valueIn, valuesIn, variablesIn } from '../cli-files.ts';
 import type { PaymentRules } from '../engine.ts';
-import { homeOf } from '../launch.ts';
 import { readEvent } from '../stream/events.ts';
+import { piFiles } from './files.ts';
 
 const Logins = z.record(z.string(), z.object({ type: z.string() }));
 
-const userFile = (env: Record<string, string>, name: string): string =>
-  readCliFile(env.PI_CODING_AGENT_DIR ?? join(homeOf(env), '.pi', 'agent'), name);
+const userFile = (env: Record<string, string>, name: string): string => readCliFile(piFiles.folder(env), name);
 
 /**
  * A provider's login outranks its key. But where no provider is named, pi takes the first for which it has either, so

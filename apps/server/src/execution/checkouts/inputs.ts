@@ -25,7 +25,7 @@ function versionOf(file: string | null): string | null {
 export function settingsKey(step: RunningStep, context: JobContext): string {
   const { repo, copy, setup } = step.job.workplace;
   const variables = Object.entries(commandVariables(step, context).variables).sort();
-  return keyOf([repo, copy, setup, variables, context.isConfined]);
+  return keyOf([repo, copy, setup, variables, context.cachesId]);
 }
 
 /** Those, and the files of `copy` as they now are in the user's checkout. */

@@ -14,6 +14,8 @@ import { findExecutable } from '../executables.ts';
 import { strayKeys, withheldNotice, without } from '../payment.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
+import { CliFolder } from '../sandbox/cli-folder.ts';
+import type { Grants } from '../sandbox/confinement.ts';
 import { withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
@@ -43,6 +45,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private readonly watch = new LimitWatch();
   private call: EngineCall | undefined;
   private child: Child | undefined;
+  private cliFolder: CliFolder | undefined;
   private cancelExitTimer: (() => void) | undefined;
   private hadToBeEnded = false;
   private gotWholeBrief = false;
@@ -85,12 +88,14 @@ export class AgentProcess implements CallHost, LiveAgentCall {
         env,
         confined: this.context.isConfined,
       };
+      if (engine.files && callContext.confined) this.cliFolder = new CliFolder(step.folder, engine.files, callContext);
       this.call = await engine.open(callContext, this);
       step.signal.throwIfAborted();
       step.saveProgress({ agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
       return await this.supervise(this.call, scratch);
     } finally {
       this.cancelExitTimer?.();
+      await this.cliFolder?.close().catch(this.reportLoginError);
       await rm(scratch, { recursive: true, force: true }).catch((error: Error) => process.emitWarning(error));
     }
   }
@@ -172,6 +177,9 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     return without(env, this.withheldKeys);
   }
 
+  private readonly reportLoginError = (error: Error): void =>
+    this.step.transcript.add('notice', `The CLI's files could not be kept in step with your own: ${error.message}`);
+
   private enforce(): void {
     if (!this.call || !this.isWorking) return;
     const { step } = this;
@@ -223,11 +231,13 @@ export class AgentProcess implements CallHost, LiveAgentCall {
           `A line was too long to read, and ${thousands(cutBytes)} bytes were cut. It began: ${text}`,
         );
     };
+    const { readable = [], writable = [], ...ofCli }: Grants = this.cliFolder?.open(this.reportLoginError) ?? {};
     const confinement = context.confine(command, env, {
-      writable: context.isConfined ? ENGINES[work.agent.engine].statePaths(env) : [],
-      readable: work.agent.command?.filter(isFile),
-      mounts: [[scratch, scratch]],
+      ...ofCli,
+      readable: [...readable, ...(work.agent.command?.filter(isFile) ?? [])],
+      writable: [...writable, scratch],
       readOnlyWorktree: call.launch.readOnly,
+      caches: work.commit ? 'writers' : 'readers',
     });
     const stdout = reader(this.stdout, (text) => call.line(text));
     const stderr = reader(this.stderr, (text) => call.errorLine(text));

@@ -1,22 +1,26 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { Home } from '../../home.ts';
+import type { Home } from '../../home.ts';
 import { missingRepository } from '../../workspace/checkout.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
 import { userCheckouts } from '../../workspace/user-checkout.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { allowedVariables, isForGit, type Variables } from '../environment.ts';
-import { findExecutable } from '../executables.ts';
 import type { Surroundings } from '../executor.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
 import { requireBubblewrap } from '../sandbox/availability.ts';
-import { confinement, type Grants, type SandboxLayout } from '../sandbox.ts';
+import type { CacheUser } from '../sandbox/caches.ts';
+import { confinement, type Grants } from '../sandbox/confinement.ts';
+import { driverConfinement } from '../sandbox/git-drivers.ts';
+import { openSandboxLayout } from '../sandbox/layout.ts';
 
 /** The worktree that a job works in, and the sandbox that its processes run in. */
 export interface JobContext {
   location: WorktreeLocation;
   isConfined: boolean;
+  /** Stands for the package caches that processes get. Null for the user's own. */
+  cachesId: string | null;
   /** The command line to put before `command`. Empty without a sandbox. */
   confine(command: string[], env: Variables, grants?: Grants): string[];
   /** The user's own checkouts of the repository, to which nothing in a process's environment may lead. */
@@ -46,7 +50,7 @@ export interface JobContextOptions {
 export const temporaryFolder = (home: Home, runId: string): string => join(home.steps(runId), '.tmp');
 
 export async function openJobContext(options: JobContextOptions): Promise<JobContext> {
-  const { home, runId, repo } = options;
+  const { home, runId, repo, origin = repo, marker, env, surroundings } = options;
   const found = commonDirOf(repo);
   if (!found || !existsSync(found)) throw missingRepository(repo);
   const paths = {
@@ -54,44 +58,33 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
     tmp: temporaryFolder(home, runId),
     notesFile: join(home.runner, 'worktrees', `${runId}.json`),
   };
-  return contextAt(
-    options,
-    realpathSync(found),
-    await requireBubblewrap(options.surroundings.sandbox, options.env),
-    paths,
-  );
-}
-
-function contextAt(
-  options: JobContextOptions,
-  commonDir: string,
-  bubblewrap: string | null,
-  { path, tmp, notesFile }: WorktreePaths,
-): JobContext {
-  const { home, repo, origin = repo, branch, marker, env, surroundings } = options;
-  // Both are hidden. They differ when the step runs in another home than the user's, as an agent test does.
-  const homes = [home.root, Home.from(env).root].filter(existsSync).map((root) => realpathSync(root));
-  const layout: SandboxLayout | null = bubblewrap
-    ? { bubblewrap, worktree: path, repo, commonDir, hidden: [...new Set(homes)], tmp }
-    : null;
-
+  const bubblewrap = await requireBubblewrap(surroundings.sandbox, env);
+  const commonDir = realpathSync(found);
+  const checkouts = userCheckouts(origin);
   const gitVariables = allowedVariables(env, surroundings, isForGit);
-  const driverGrants = (): Grants => ({
-    writable: findExecutable('git-lfs', env.PATH) ? [join(commonDir, 'lfs')] : [],
-  });
-  return {
-    location: {
-      repo,
-      commonDir,
-      path,
-      branch,
-      notesFile,
-      env: { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker },
-      confinement: layout && (() => confinement(layout, [], gitVariables, driverGrants())),
-    },
-    isConfined: layout !== null,
-    confine: (command, variables, grants) => (layout ? confinement(layout, command, variables, grants) : []),
-    userCheckouts: userCheckouts(origin),
-    inCheckout: (paths) => contextAt({ ...options, branch: '' }, commonDir, bubblewrap, paths),
+  const gitEnv = { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker };
+  const layout = bubblewrap ? await openSandboxLayout({ ...options, bubblewrap, commonDir, checkouts, gitEnv }) : null;
+
+  const contextAt = ({ path, tmp, notesFile }: WorktreePaths, branch: string, caches: CacheUser): JobContext => {
+    const workspace = { worktree: path, tmp, caches };
+    return {
+      location: {
+        repo,
+        commonDir,
+        path,
+        branch,
+        notesFile,
+        env: gitEnv,
+        confinement: layout && ((driver) => driverConfinement(layout, workspace, driver, gitVariables)),
+        confinedSettings: layout?.gitFiles.replaced.get(join(commonDir, 'config')),
+      },
+      isConfined: layout !== null,
+      cachesId: layout?.caches.id ?? null,
+      confine: (command, variables, grants) =>
+        layout ? confinement(layout, workspace, command, variables, grants) : [],
+      userCheckouts: checkouts,
+      inCheckout: (checkout) => contextAt(checkout, '', 'checks'),
+    };
   };
+  return contextAt(paths, options.branch, 'writers');
 }

@@ -7,7 +7,7 @@ import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { Variables } from '../environment.ts';
 import { isExecutable } from '../executables.ts';
-import type { Grants } from '../sandbox.ts';
+import type { Grants } from '../sandbox/confinement.ts';
 import type { JobContext } from './context.ts';
 import { type CommandEnd, runCommand } from './shell.ts';
 import type { RunningStep } from './step.ts';

@@ -1,5 +1,4 @@
 import { existsSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StepKey } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
@@ -7,12 +6,14 @@ import type { Home } from '../../home.ts';
 import { findWorktree, removeWorktree } from '../../workspace/checkout.ts';
 import { readExchangeFile } from '../../workspace/exchange-folder.ts';
 import { git } from '../../workspace/git.ts';
+import { removeTree } from '../../workspace/inventory.ts';
 import { noteLostWriter } from '../../workspace/outside-changes.ts';
 import { rewind } from '../../workspace/restore.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
+import { CLI_FOLDER } from '../sandbox/cli-folder.ts';
 import { scrubberFor } from '../secrets.ts';
 import { stepFile } from '../step-files.ts';
 import { concludeLostLanding } from './landing.ts';
@@ -75,7 +76,7 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
     await concludeLostLanding(home, key, env);
     await new CheckoutPool(home).removeLentTo(markerOf(home, key));
     await clearUpAfterEarlierRelease(home, key, env, restore);
-    await rm(join(home.step(key.runId, key.stepId), 'scratch'), { recursive: true, force: true });
+    for (const name of ['scratch', CLI_FOLDER]) await removeTree(join(home.step(key.runId, key.stepId), name));
     if (agent) await noteLostCall(home, key, env);
   } catch (error) {
     message = `${LOST} Clearing up after it failed: ${describeError(error)}`;

@@ -7,7 +7,7 @@ import { copyFiles } from '../../workspace/private-files.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { findExecutable } from '../executables.ts';
-import type { Grants } from '../sandbox.ts';
+import type { Grants } from '../sandbox/confinement.ts';
 import type { JobContext } from './context.ts';
 import { runShell } from './shell.ts';
 import type { RunningStep } from './step.ts';
@@ -34,10 +34,9 @@ export async function runSetupCommands(
   if (commands.length === 0) return null;
   const throwawayGitDir = join(step.folder, `setup-git-${basename(worktree.path)}`);
   try {
-    const grants: Grants =
-      context.isConfined && makeThrowawayGitDir(worktree, throwawayGitDir)
-        ? { mounts: [[throwawayGitDir, worktree.gitDir]] }
-        : {};
+    const grants: Grants = { logins: 'registries' };
+    if (context.isConfined && makeThrowawayGitDir(worktree, throwawayGitDir))
+      grants.mounts = [[throwawayGitDir, worktree.gitDir]];
     for (const command of commands) {
       const result = await runShell(step, context, command, { grants });
       if (result.status !== 'passed') return result;

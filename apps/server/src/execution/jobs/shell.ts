@@ -4,7 +4,7 @@ import { type CheckResult, msToDuration } from '@countersign/shared';
 import { clock } from '../clock.ts';
 import { allowedVariables, type Variables } from '../environment.ts';
 import { Tail } from '../processes/lines.ts';
-import type { Grants } from '../sandbox.ts';
+import type { Grants } from '../sandbox/confinement.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';

@@ -6,6 +6,7 @@ import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
 import { Locks } from '../../../workspace/locks.ts';
 import { CheckoutPool } from '../../checkouts/pool.ts';
+import { dueCaches, removeCaches } from '../../sandbox/caches.ts';
 import { readJson, writeAtomically } from '../../step-files.ts';
 import type { JobDetails, Ticket } from '../protocol.ts';
 import type { LocalRunner } from './local-runner.ts';
@@ -38,6 +39,8 @@ const StoredRecord = z
   .pipe(WorktreeRecord);
 
 const INTERNAL_JOB_TIMEOUT_MS = 600_000;
+/** How long a worker keeps the package caches of a repository that it no longer works on. */
+const CACHE_LIFE_MS = 14 * 86_400_000;
 
 /** This worker's worktrees, one for each run. It keeps each in step with the run's branch on the server. */
 export class RunWorktrees {
@@ -114,6 +117,7 @@ export class RunWorktrees {
       if (isInUse()) return;
       if (record && existsSync(this.home.worktree(runId))) await this.release(runId, record);
       await new CheckoutPool(this.home).removeLastUsedBy(runId);
+      await removeCaches(dueCaches(this.home, (usedAt) => Date.now() - usedAt > CACHE_LIFE_MS));
       await rm(this.home.steps(runId), { recursive: true, force: true });
       rmSync(this.fileOf(runId), { force: true });
       if (record) await new Mirror(record.mirror, this.env).collectGarbage();

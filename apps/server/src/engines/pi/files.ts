@@ -1,0 +1,17 @@
+import { join } from 'node:path';
+import type { CliFiles } from '../engine.ts';
+import { folderOf, homeOf } from '../launch.ts';
+
+const folder = (env: NodeJS.ProcessEnv): string => folderOf(env, 'PI_CODING_AGENT_DIR', '.pi/agent');
+
+export const piFiles: CliFiles = {
+  folder,
+  logins: ['auth.json'],
+  settings: /^((settings|models)\.json|.*\.md|extensions|skills|prompts|themes|git|npm|bin)$/,
+  conversations: ({ env, worktree }) => {
+    const usual = join(folder(env), 'sessions', `--${worktree.slice(1).replace(/[/\\:]/g, '-')}--`);
+    return [folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual)];
+  },
+  alsoReads: (env) => [join(homeOf(env), '.agents')],
+  inRepository: /(^|\/)(\.(pi|agents)(\/|$)|(AGENTS|CLAUDE)\.md$)/i,
+};

@@ -1,0 +1,159 @@
+// The caches that confined processes get in place of the user's own, whose code would later run unconfined.
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import type { Home } from '../../home.ts';
+import { removeTree } from '../../workspace/inventory.ts';
+import { linkedWorktrees } from '../../workspace/layout.ts';
+import { readJson, writeAtomically } from '../step-files.ts';
+import type { FileView } from './file-view.ts';
+import { entriesOf, entryAt, isWithin, pathsIn, realPath, userFolders, words } from './paths.ts';
+
+/** Each has caches of its own, so that a writer can leave nothing for what judges its work. */
+export type CacheUser = 'writers' | 'checks' | 'readers';
+
+export const CACHE_VARIABLE = /^(npm_config_cache|GO(MOD)?CACHE|\w+_CACHE_(DIR|FOLDER)|DENO_DIR)$/i;
+
+/** Folders of `~/.cache` in which each entry is a large download that never changes, such as a browser. */
+const DOWNLOADS = words(`ms-playwright ms-playwright-go Cypress puppeteer/chrome puppeteer/chrome-headless-shell
+  puppeteer/firefox selenium/chrome selenium/chromedriver selenium/firefox selenium/geckodriver electron node-gyp
+  node/corepack/v1/npm node/corepack/v1/pnpm node/corepack/v1/yarn prisma/master mongodb-binaries huggingface/hub
+  torch/hub/checkpoints bazelisk/downloads/sha256`);
+/** Playwright keeps its bookkeeping, and the profiles of its own browsers, among its downloads. */
+const NOT_A_DOWNLOAD = /^(\.|__|mcp-|daemon$)|profile/;
+
+const CacheLabel = z.object({ id: z.string(), commonDir: z.string() });
+const REMOVED = '.removed';
+
+const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 24);
+
+/** From a name for each cache to where its tool looks for it. */
+function cachePlaces(env: NodeJS.ProcessEnv): [name: string, place: string][] {
+  const { home, data, cache } = userFolders(env);
+  const folder = (value: string | undefined, usual: string): string => pathsIn(value)[0] ?? join(home, usual);
+  const cargo = folder(env.CARGO_HOME, '.cargo');
+  const always = {
+    cache,
+    npm: join(home, '.npm'),
+    gradle: folder(env.GRADLE_USER_HOME, '.gradle'),
+    maven: join(home, '.m2/repository'),
+    go: join(folder(env.GOPATH, 'go'), 'pkg'),
+  };
+  const ifInstalled = {
+    'cargo-registry': join(cargo, 'registry'),
+    'cargo-git': join(cargo, 'git'),
+    pnpm: join(pathsIn(env.PNPM_HOME)[0] ?? join(data, 'pnpm'), 'store'),
+    yarn: join(home, '.yarn/berry'),
+    bun: join(folder(env.BUN_INSTALL, '.bun'), 'install/cache'),
+    'maven-wrapper': join(home, '.m2/wrapper'),
+    nuget: join(home, '.nuget/packages'),
+    bundler: join(home, '.bundle/cache'),
+  };
+  return [...Object.entries(always), ...Object.entries(ifInstalled).filter(([, place]) => existsSync(dirname(place)))];
+}
+
+const downloadsIn = (cache: string): string[] =>
+  DOWNLOADS.filter((folder) => entryAt(join(cache, folder))).flatMap((folder) =>
+    entriesOf(join(cache, folder)).flatMap(({ name }) => (NOT_A_DOWNLOAD.test(name) ? [] : join(folder, name))),
+  );
+
+/** Links a download into a cache that has none of that name. The cache's own links are never followed. */
+function linkDownload(cache: string, download: string, target: string): void {
+  let folder = cache;
+  for (const name of dirname(download).split('/')) {
+    folder = join(folder, name);
+    if (!entryAt(folder)) mkdirSync(folder, { recursive: true });
+    if (!entryAt(folder)?.isDirectory()) return;
+  }
+  if (!entryAt(join(cache, download))) symlinkSync(target, join(cache, download));
+}
+
+/** The caches of one repository, which its linked worktrees share. */
+export class RepositoryCaches {
+  /** Marks them as used. */
+  static open(home: Home, commonDir: string): RepositoryCaches {
+    const folder = join(home.caches, hashOf(commonDir));
+    const labelFile = join(folder, 'label.json');
+    const label = CacheLabel.safeParse(readJson(labelFile)).data;
+    if (label) {
+      utimesSync(folder, new Date(), new Date());
+      return new RepositoryCaches(folder, label.id);
+    }
+    const id = randomUUID();
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeAtomically(labelFile, { id, commonDir });
+    return new RepositoryCaches(folder, id);
+  }
+
+  private constructor(
+    private readonly folder: string,
+    /** Changes when they are pruned. An install may have left a part of itself in them, such as a browser. */
+    readonly id: string,
+  ) {}
+
+  /** Puts the caches where tools look for the user's. */
+  mount(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
+    for (const [name, place] of cachePlaces(env)) {
+      mkdirSync(join(this.folder, user, name), { recursive: true });
+      view.mount(join(this.folder, user, name), place, { writable: true });
+    }
+    this.lendDownloads(view, user, env);
+  }
+
+  /** A file with this text, to be mounted in the place of one of the user's. */
+  fileWith(text: string): string {
+    const file = join(this.folder, `${hashOf(text)}.txt`);
+    if (existsSync(file)) return file;
+    writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
+    renameSync(`${file}.${process.pid}`, file);
+    return file;
+  }
+
+  /**
+   * Lends what the user has downloaded, and to writers also what a clean checkout's install did, since they get a copy
+   * of that install. They are links to read-only mounts, so that a tool can add other versions beside them.
+   */
+  private lendDownloads(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
+    const { home, cache } = userFolders(env);
+    const own = join(this.folder, user, 'cache');
+    for (const download of downloadsIn(cache)) {
+      const target = join(home, '.cache-of-user', download);
+      const source = realPath(join(cache, download));
+      if (!existsSync(source)) continue;
+      view.mount(source, target);
+      linkDownload(own, download, target);
+    }
+    const ofChecks = join(this.folder, 'checks', 'cache');
+    const installed = user === 'writers' ? downloadsIn(ofChecks) : [];
+    if (installed.length > 0) view.mount(ofChecks, join(home, '.cache-of-checks'));
+    for (const download of installed) linkDownload(own, download, join(home, '.cache-of-checks', download));
+  }
+}
+
+/**
+ * The folders of caches whose last use, in milliseconds since 1970, is due. Those of a repository that still has a
+ * worktree or a clean checkout in the home are kept, as a step may be at work in it.
+ */
+export function dueCaches(home: Home, isDue: (usedAt: number) => boolean): string[] {
+  const root = realPath(home.root);
+  const isInUse = (folder: string): boolean => {
+    const label = CacheLabel.safeParse(readJson(join(folder, 'label.json'))).data;
+    return !!label && linkedWorktrees(label.commonDir).some((path) => isWithin(path, root) && existsSync(path));
+  };
+  return entriesOf(home.caches)
+    .map(({ name }) => join(home.caches, name))
+    .filter(
+      (folder) => folder.endsWith(REMOVED) || (isDue(entryAt(folder)?.mtimeMs ?? Date.now()) && !isInUse(folder)),
+    );
+}
+
+/** Renames them first, so that half a cache is never taken for a whole one. */
+export async function removeCaches(folders: string[]): Promise<void> {
+  const renamed = folders.map((folder) => {
+    const removed = join(dirname(folder), `${randomUUID()}${REMOVED}`);
+    if (existsSync(folder)) renameSync(folder, removed);
+    return removed;
+  });
+  for (const folder of renamed) await removeTree(folder);
+}

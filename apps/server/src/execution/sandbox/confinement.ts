@@ -1,0 +1,201 @@
+import { mkdirSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { shellQuote } from '../../workspace/config.ts';
+import type { Variables } from '../environment.ts';
+import { CACHE_VARIABLE, type CacheUser } from './caches.ts';
+import { FileView } from './file-view.ts';
+import { showGitFiles } from './git-files.ts';
+import { hiddenFiles, serviceSockets } from './hidden.ts';
+import { ISOLATION } from './isolation.ts';
+import type { SandboxLayout } from './layout.ts';
+import { namedLogins } from './logins.ts';
+import { entryAt, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
+import { Toolchains } from './toolchains.ts';
+
+/** Where a confined process works. */
+export interface Workspace {
+  worktree: string;
+  /** A folder that is mounted at /tmp. */
+  tmp: string;
+  caches: CacheUser;
+}
+
+/** Extra access for one process. */
+export interface Grants {
+  /** Folders that are writable, even inside what is hidden. They are made if they are missing. */
+  writable?: string[];
+  /** Pairs of a folder and where it appears, writable. */
+  mounts?: [source: string, target: string][];
+  /** Paths that are readable, even inside what is hidden. */
+  readable?: string[];
+  /** Texts from the user's settings that name programs which the process will start. */
+  namingPrograms?: string[];
+  /** `registries` is for setup. `all` is only for a program that runs nothing which an agent can have written. */
+  logins?: 'registries' | 'all';
+  readOnlyWorktree?: boolean;
+  /** Variables that the process inherits from the one that starts it, and must not have. */
+  unset?: string[];
+  /** In place of the workspace's. */
+  caches?: CacheUser;
+}
+
+/** These name a folder with much else in it, or have rules of their own. */
+const NOT_SHOWN_VARIABLE = /^(HOME|PATH|TMPDIR|XDG_\w+)$/;
+
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch {
+    // The user cannot write there outside the sandbox either, so leaving it out changes nothing.
+  }
+}
+
+/** The entries of the machine's /tmp that these texts name. The sandbox has a /tmp of its own. */
+function namedInTmp(texts: string[]): string[] {
+  const entries = texts.flatMap((text) => text.match(/(?<![\w./-])\/tmp\/(?!\.\.?(\/|$))[^/\s:;'"]+/g) ?? []);
+  const whole = texts.flatMap((text) => text.match(/^\/tmp\/(?!\.\.?(\/|$))[^/]+/)?.[0] ?? []);
+  return [...new Set([...entries, ...whole])];
+}
+
+/** Decides what one process sees of the machine. */
+class Confinement {
+  private readonly view = new FileView();
+  /** Variables whose value in the sandbox differs from the one outside. */
+  private readonly overrides: Variables = {};
+
+  constructor(
+    private readonly layout: SandboxLayout,
+    private readonly workspace: Workspace,
+    private readonly env: Variables,
+    private readonly grants: Grants,
+  ) {}
+
+  /** The order matters: `show` respects the rules that were made before it, and the other rules replace them. */
+  commandLine(command: string[]): string[] {
+    const { layout, workspace, env, view, grants } = this;
+    const temporary = this.temporaryFolders();
+    for (const home of layout.homes) view.forbid(home);
+    if (grants.logins === 'all') {
+      this.showNamedPaths(command, temporary);
+      view.grant(layout.commonDir);
+    } else {
+      const exposed = this.exposedPaths();
+      this.showPrograms(command, this.hide(exposed), temporary);
+      this.showNamedPaths(command, temporary);
+      this.mountCaches();
+      for (const path of exposed) view.grant(path);
+      showGitFiles(view, layout.gitFiles, { ...layout, worktree: workspace.worktree });
+    }
+    this.grantWork(temporary);
+    return [
+      layout.bubblewrap,
+      ...ISOLATION,
+      ...view.toArguments(),
+      ...serviceSockets(env).flatMap((socket) => ['--ro-bind', '/dev/null', socket]),
+      ...Object.entries(this.overrides).flatMap(([name, value]) => ['--setenv', name, value]),
+      ...(grants.unset ?? []).flatMap((name) => ['--unsetenv', name]),
+      ...['--chdir', workspace.worktree, '--'],
+    ];
+  }
+
+  private exposedPaths(): string[] {
+    const { layout, env } = this;
+    const docker = env.DOCKER_HOST?.match(/^unix:\/\/(\/.*)/)?.slice(1) ?? [];
+    const given = [...namedLogins(env), ...docker].filter((path) => !isWithinAny(realPath(path), layout.homes));
+    return [...layout.exposed, ...given];
+  }
+
+  /** Returns the folders that are emptied. */
+  private hide(exposed: string[]): string[] {
+    const { layout, view, grants } = this;
+    const isOpen = (checkout: string): boolean => exposed.some((path) => realPath(path) === checkout);
+    const checkouts = layout.checkouts.filter((checkout) => !isOpen(checkout));
+    const moreLogins = [...layout.agentFolders, ...layout.gitFiles.logins];
+    const hidden = hiddenFiles([layout.serverEnv, this.env], exposed, moreLogins);
+    const emptied = [...hidden.emptied, ...checkouts];
+    for (const folder of emptied) if (entryAt(folder)) view.empty(folder);
+    for (const path of hidden.logins) view.forbid(path);
+    for (const path of hidden.registryLogins) {
+      if (grants.logins === 'registries') view.show(path);
+      else view.forbid(path);
+    }
+    return emptied;
+  }
+
+  /** TMPDIR, if the process can be let write there. */
+  private temporaryFolders(): string[] {
+    const { TMPDIR: folder = '' } = this.env;
+    if (isAbsolute(folder) && entryAt(folder) && this.mayBeWritable(folder)) return [folder];
+    this.overrides.TMPDIR = '/tmp';
+    return [];
+  }
+
+  /** For a folder that a variable names. */
+  private mayBeWritable(folder: string): boolean {
+    const { commonDir, checkouts, homes } = this.layout;
+    const real = realPath(folder);
+    const guarded = [commonDir, '/tmp', realPath(userFolders(this.env).home), ...checkouts, ...homes];
+    return !guarded.some((inner) => isWithin(inner, real)) && !isWithinAny(real, homes);
+  }
+
+  private showPrograms(command: string[], emptied: string[], temporary: string[]): void {
+    const { layout, workspace, env, view } = this;
+    const folders = userFolders(env);
+    const writable = [workspace.worktree, ...temporary];
+    const toolchains = new Toolchains(view, { folders, emptied, checkouts: layout.checkouts, writable });
+    toolchains.showInstalled();
+    toolchains.showSearchPath(env.PATH);
+    for (const word of command) toolchains.showProgram(word);
+    for (const text of [...command, ...(this.grants.namingPrograms ?? [])]) toolchains.showNamedIn(text);
+    if (!env.PATH || !emptied.includes(realPath(folders.home))) return;
+    // A login shell, which some CLIs start, resets PATH and relies on the user's profile. That may export secrets.
+    const profile = layout.caches.fileWith(`export PATH=${shellQuote(env.PATH)}\n`);
+    view.mount(profile, join(folders.home, '.profile'));
+  }
+
+  private showNamedPaths(command: string[], temporary: string[]): void {
+    const { layout, env, view } = this;
+    const named = Object.entries(env)
+      .filter(([name]) => !NOT_SHOWN_VARIABLE.test(name) && !CACHE_VARIABLE.test(name))
+      .flatMap(([, value]) => pathsIn(value));
+    for (const path of named) if (!isWithinAny(path, [this.workspace.worktree, ...temporary])) view.show(path);
+    const texts = [layout.commonDir, ...layout.checkouts, ...layout.homes, ...command, ...Object.values(env)];
+    for (const entry of namedInTmp(texts)) view.show(entry);
+  }
+
+  /** A cache that the settings name is used as it is. One that the server's environment names is the user's own. */
+  private mountCaches(): void {
+    const { layout, workspace, env, view } = this;
+    layout.caches.mount(view, this.grants.caches ?? workspace.caches, env);
+    for (const [name, folder] of Object.entries(env)) {
+      if (!CACHE_VARIABLE.test(name) || !isAbsolute(folder)) continue;
+      if (folder === layout.serverEnv[name]) this.overrides[name] = join(userFolders(env).cache, name.toLowerCase());
+      else if (this.mayBeWritable(folder)) view.grant(folder, { writable: true });
+    }
+  }
+
+  private grantWork(temporary: string[]): void {
+    const { view } = this;
+    const { worktree, tmp } = this.workspace;
+    const { readable = [], writable = [], mounts = [], readOnlyWorktree } = this.grants;
+    mkdirSync(tmp, { recursive: true });
+    view.mount(tmp, '/tmp', { writable: true });
+    for (const path of readable) view.grant(path);
+    for (const folder of writable) makeFolder(folder);
+    for (const folder of [...temporary, ...writable]) view.grant(folder, { writable: true });
+    view.grant(worktree, { writable: !readOnlyWorktree });
+    view.grant(join(worktree, '.git'));
+    for (const [source, target] of mounts) view.mount(source, target, { writable: true });
+  }
+}
+
+/** The command line, up to the command itself, that runs `command` confined. */
+export function confinement(
+  layout: SandboxLayout,
+  workspace: Workspace,
+  command: string[],
+  env: Variables,
+  grants: Grants = {},
+): string[] {
+  return new Confinement(layout, workspace, env, grants).commandLine(command);
+}

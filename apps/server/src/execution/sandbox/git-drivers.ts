@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { isForGit, type Variables } from '../environment.ts';
+import { findExecutable } from '../executables.ts';
+import { confinement, type Workspace } from './confinement.ts';
+import type { SandboxLayout } from './layout.ts';
+
+const PLAIN_LFS = /^git[- ]lfs (clean|smudge|filter-process)( (--skip|--|%f))*$/;
+
+/**
+ * The command line that confines one of git's filters or merge drivers. Git LFS keeps the user's logins, since it
+ * downloads with them and runs nothing from the worktree. Any other driver may be a script that an agent has edited.
+ */
+export function driverConfinement(
+  layout: SandboxLayout,
+  workspace: Workspace,
+  driver: string,
+  gitVariables: Variables,
+): string[] {
+  const writable = findExecutable('git-lfs', gitVariables.PATH) ? [join(layout.commonDir, 'lfs')] : [];
+  if (PLAIN_LFS.test(driver)) return confinement(layout, workspace, [], gitVariables, { writable, logins: 'all' });
+  const env = Object.fromEntries(Object.entries(gitVariables).filter(([name]) => !isForGit(name)));
+  const unset = Object.keys(gitVariables).filter(isForGit);
+  return confinement(layout, workspace, [driver], env, { writable, unset });
+}

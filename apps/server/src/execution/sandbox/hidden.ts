@@ -1,0 +1,41 @@
+// What is kept from a confined process, before anything is shown to it again.
+import { existsSync } from 'node:fs';
+import { logins, registryLogins } from './logins.ts';
+import { isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
+
+export interface HiddenFiles {
+  /** Folders that hold only what is shown again, such as toolchains. Their links are resolved. */
+  emptied: string[];
+  logins: string[];
+  /** Setup alone sees these. */
+  registryLogins: string[];
+}
+
+const sessionFolder = (): string => `/run/user/${process.getuid?.()}`;
+
+/** `envs` are the environments that say where the user keeps things. Nothing within an `exposed` path is hidden. */
+export function hiddenFiles(envs: NodeJS.ProcessEnv[], exposed: string[], moreLogins: string[]): HiddenFiles {
+  const open = [...exposed, ...exposed.map(realPath)];
+  const unlessExposed = (paths: string[]): string[] =>
+    [...new Set(paths)].filter((path) => path.startsWith('/') && !isWithinAny(path, open));
+  const folders = envs.flatMap((env) => [...Object.values(userFolders(env)), ...pathsIn(env.XDG_RUNTIME_DIR)]);
+  return {
+    // A service may have either of these as its home.
+    emptied: unlessExposed([...folders, sessionFolder()].map(realPath)).filter((path) => !['/', '/tmp'].includes(path)),
+    logins: unlessExposed([...envs.flatMap(logins), ...moreLogins]),
+    registryLogins: unlessExposed(envs.flatMap(registryLogins)),
+  };
+}
+
+/**
+ * The sockets of services that would start a process outside the sandbox. A read-only mount does not stop anyone from
+ * connecting to a socket.
+ */
+export function serviceSockets(env: NodeJS.ProcessEnv): string[] {
+  const sockets = [
+    '/run/systemd/private',
+    '/run/dbus/system_bus_socket',
+    ...(env.DOCKER_HOST ? [] : ['/run/docker.sock']),
+  ];
+  return sockets.filter(existsSync).map(realPath);
+}

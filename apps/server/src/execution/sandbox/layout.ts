@@ -1,0 +1,59 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { Home } from '../../home.ts';
+import { linkedWorktrees } from '../../workspace/layout.ts';
+import type { Surroundings } from '../executor.ts';
+import { RepositoryCaches } from './caches.ts';
+import { findGitFiles, type GitFiles } from './git-files.ts';
+import { expandHome, isWithinAny, realPath, userFolders } from './paths.ts';
+
+/** The part of the sandbox that is the same for every process of a job. Paths have their links resolved. */
+export interface SandboxLayout {
+  bubblewrap: string;
+  commonDir: string;
+  /** The user's checkouts of the repository, linked worktrees included. */
+  checkouts: string[];
+  /** Countersign's own homes, of which no setting shows anything. */
+  homes: string[];
+  /** The folders in which the machine's agents keep their logins. */
+  agentFolders: string[];
+  /** The setting `expose`. */
+  exposed: string[];
+  /** The server's whole environment, which says where the user keeps things. */
+  serverEnv: NodeJS.ProcessEnv;
+  caches: RepositoryCaches;
+  gitFiles: GitFiles;
+}
+
+export interface LayoutOptions {
+  bubblewrap: string;
+  home: Home;
+  commonDir: string;
+  checkouts: string[];
+  surroundings: Pick<Surroundings, 'expose' | 'agentFolders'>;
+  env: NodeJS.ProcessEnv;
+  gitEnv: NodeJS.ProcessEnv;
+}
+
+export async function openSandboxLayout(options: LayoutOptions): Promise<SandboxLayout> {
+  const { bubblewrap, home, commonDir, surroundings, env } = options;
+  // They differ when the step runs in another home than the user's, as an agent test does.
+  const homes = [...new Set([home.root, Home.from(env).root].filter(existsSync).map(realPath))];
+  // A repository can have thousands of runs, whose worktrees need not be looked up.
+  const runs = new Set(existsSync(home.worktrees) ? readdirSync(home.worktrees) : []);
+  const checkouts = [...options.checkouts, ...linkedWorktrees(commonDir, (name) => !runs.has(name))]
+    .map(realPath)
+    .filter((path) => !isWithinAny(path, homes) && existsSync(path));
+  const expand = (paths: string[] = []): string[] => paths.map((path) => expandHome(path, userFolders(env).home));
+  const caches = RepositoryCaches.open(home, commonDir);
+  return {
+    bubblewrap,
+    commonDir,
+    checkouts: [...new Set(checkouts)],
+    homes,
+    agentFolders: expand(surroundings.agentFolders),
+    exposed: expand(surroundings.expose).filter((path) => !isWithinAny(realPath(path), homes)),
+    serverEnv: env,
+    caches,
+    gitFiles: await findGitFiles(commonDir, options.gitEnv, caches),
+  };
+}

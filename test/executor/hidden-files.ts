@@ -1,0 +1,225 @@
+// What a confined process finds of the user's own files.
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { Repository, type Rig, type RigTest, waitFor, writeFiles } from './rig.ts';
+
+export function confined(rig: Rig, workplace = {}) {
+  rig.surroundings.sandbox = 'required';
+  return rig.prepared(workplace);
+}
+
+/** Files that each hold "SECRET" and their own name. */
+const secrets = (names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, `SECRET ${name}\n`]));
+const script = (line: string) => `#!/bin/sh\n${line}\n`;
+
+/** Shell that notes every secret that can be read anywhere in the test's folder. */
+const search = (rig: Rig, who: string) =>
+  `grep -rsho 'SECRE[T] [^ ]*' '${rig.dir}' --exclude-dir=tmp | sort -u > '${rig.file(who)}'`;
+const found = (rig: Rig, who: string) => rig.read(who).replaceAll('SECRET ', '').split('\n').filter(Boolean);
+
+function link(target: string, path: string) {
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path);
+}
+
+/** As git's credential store and most editors write a file. */
+function replace(path: string, text: string) {
+  writeFileSync(`${path}.new`, text);
+  renameSync(`${path}.new`, path);
+}
+
+export function hiddenFiles(test: RigTest) {
+  test('logins and untracked files are hidden, but for those of registries from setup, and what is exposed', async ({
+    rig,
+    expect,
+  }) => {
+    const home = rig.env.HOME;
+    writeFiles(
+      home,
+      secrets(`.ssh/id .netrc .bash_history .config/gh/hosts.yml .config/unheard-of/login .claude/.credentials.json
+        .cache/huggingface/token .cache/ms-playwright/mcp-chrome-profile/Cookies .fly/config.yml code/other/.env
+        .npmrc .cargo/credentials.toml .gradle/gradle.properties .kube/config`),
+    );
+    writeFiles(home, { '.fly/bin/fly': script('true') });
+    writeFiles(
+      rig.dir,
+      secrets('dotfiles/aws/credentials dotfiles/pypirc xdg/gcloud/adc gpg/key codex/auth.json second/login'),
+    );
+    link(join(rig.dir, 'dotfiles/aws'), join(home, '.aws'));
+    link('../dotfiles/pypirc', join(home, '.pypirc'));
+    Object.assign(rig.env, {
+      XDG_CONFIG_HOME: join(rig.dir, 'xdg'),
+      GNUPGHOME: join(rig.dir, 'gpg'),
+      CODEX_HOME: join(rig.dir, 'codex'),
+    });
+    Object.assign(rig.surroundings, { expose: ['~/.kube'], agentFolders: [join(rig.dir, 'second')] });
+    rig.repo.git('worktree', 'add', '--detach', join(rig.dir, 'linked'));
+    writeFiles(rig.dir, secrets('linked/.env'));
+    writeFiles(rig.repo.path, { ...secrets('.env'), '.git/hooks/pre-commit': script(search(rig, 'hook')) });
+
+    const run = await confined(rig, { setup: [search(rig, 'setup')] });
+    await run.write(`${search(rig, 'agent')}; touch a`);
+    await run.verify([`cat ~/code/other/.env ${home}/.netrc; ${search(rig, 'check')}`]);
+    for (const who of ['agent', 'hook', 'check']) expect(found(rig, who), who).toEqual(['.kube/config']);
+    expect(found(rig, 'setup').join(' ')).toBe(
+      '.cargo/credentials.toml .gradle/gradle.properties .kube/config .npmrc dotfiles/pypirc',
+    );
+  });
+
+  test('a login that appears or is replaced during a call stays hidden, and so does a key agent', async ({
+    rig,
+    expect,
+  }) => {
+    const home = rig.env.HOME;
+    writeFiles(home, secrets('.git-credentials'));
+    writeFiles(rig.dir, { 'cargo/bin/cargo': script('true'), 'cargo/credentials': '', 'sockets/other': '' });
+    Object.assign(rig.env, { CARGO_HOME: join(rig.dir, 'cargo'), SSH_AUTH_SOCK: join(rig.dir, 'sockets/agent') });
+    const keys = createServer().listen(rig.env.SSH_AUTH_SOCK);
+    await once(keys, 'listening');
+    rig.repo.git('remote', 'add', 'origin', 'https://me:hunter2-in-url@example.com/a.git');
+    const run = await confined(rig);
+    const before = readdirSync(home);
+    const look = `${search(rig, 'agent')}; git remote get-url origin; ls '${rig.dir}/sockets' "$CARGO_HOME/bin"`;
+    const step = await run.start(run.writer(`touch '${rig.file('begun')}'; ${waitFor(rig.file('go'))}; ${look}`));
+    await rig.appears('begun');
+    expect(readdirSync(home), 'no mount point is left in the home').toEqual(before);
+    for (const name of ['home/.git-credentials', 'home/.netrc', 'cargo/credentials', 'cargo/credentials.toml'])
+      replace(join(rig.dir, name), `SECRET ${name}`);
+    rig.repo.git('config', 'http.extraHeader', 'SECRET header');
+    rig.touch('go');
+    const { answer } = await step.result();
+    keys.close();
+    expect(found(rig, 'agent')).toEqual([]);
+    expect(answer).toMatch(/^https:\/\/example.com\/a.git\n.*cargo\n.*sockets:\nother$/s);
+  });
+
+  test("git keeps the user's settings and submodules, without the logins in them", async ({ rig, expect }) => {
+    const library = new Repository(join(rig.dir, 'library'), rig.env);
+    library.commit({ 'lib.txt': 'library' });
+    rig.repo.git('-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', library.path, 'lib');
+    rig.repo.commit();
+    rig.repo.git('remote', 'add', 'origin', 'https://hunter2@example.com/a.git');
+    rig.repo.git('-C', 'lib', 'config', 'http.extraHeader', 'Authorization: hunter2');
+    writeFiles(rig.env.HOME, {
+      'dotfiles/git': '[include]\npath = ~/.gitconfig.local\n[core]\nexcludesFile = ~/.ignored\n',
+      '.gitconfig.local': `[user]\nname = "A \\"B\\" C"\nemail = a@example.com\n[url "https://x:hunter2@example.com/"]\ninsteadOf = ex:
+[http "https://example.com"]\nextraHeader = Authorization: hunter2\n[credential]\nhelper = "!echo password=hunter2"\n`,
+      '.ignored': '*.log\n',
+    });
+    link('dotfiles/git', join(rig.env.HOME, '.gitconfig'));
+    const look = (who: string) =>
+      `touch a.log; { git config user.name; git status -s; git -C lib log -1 --format=%s; git config -l | grep hunte[r]2; grep -rsl hunte[r]2 '${rig.dir}'; } > '${rig.file(who)}'; true`;
+    const run = await confined(rig, { setup: [look('setup')] });
+    rig.repo.git('-C', join(run.path, 'lib'), 'remote', 'add', 'other', 'https://x:hunter2@example.com/lib.git');
+    await run.write(look('agent'));
+    for (const who of ['setup', 'agent']) expect(rig.read(who), who).toBe('A "B" C\nChange');
+  });
+
+  test('toolchains in the home, and hooks that are kept in the checkout, work with no setting', async ({
+    rig,
+    expect,
+  }) => {
+    const home = rig.env.HOME;
+    writeFiles(home, {
+      '.pyenv/shims/snake': script('exec "$HOME/.pyenv/versions/3/snake"'),
+      '.pyenv/versions/3/snake': script('echo pyenv'),
+      '.newenv/shims/new': script('cat "$HOME/.newenv/versions/1"'),
+      '.newenv/versions/1': 'unknown-manager\n',
+      'opt/linked/bin/linked': script('cat "$(dirname "$(readlink -f "$0")")/../lib/name"'),
+      'opt/linked/lib/name': 'linked\n',
+      '.local/bin/wrapped': script('exec ~/apps/wrapped/run'),
+      'apps/wrapped/run': script('echo wrapped'),
+      'scripts/check.sh': 'echo script',
+      'jdk/release': 'variable\n',
+      '.cache/ms-playwright/chromium-1/chrome': script('echo browser'),
+    });
+    link(join(home, 'opt/linked/bin/linked'), join(home, '.local/bin/linked'));
+    rig.env.PATH = `${home}/.pyenv/shims:${home}/.newenv/shims:${home}/.local/bin:${rig.env.PATH}`;
+    rig.env.JAVA_HOME = join(home, 'jdk');
+    rig.repo.commit({ 'scripts/hook': script('touch hooked') });
+    link('../../scripts/hook', join(rig.repo.path, '.git/hooks/pre-commit'));
+    const run = await confined(rig);
+    await run.write('touch a');
+    const browsers = '~/.cache/ms-playwright';
+    const { checks } = await run.verify([
+      `snake; new; linked; wrapped; sh ~/scripts/check.sh; cat $JAVA_HOME/release; sh -lc snake; ${browsers}/*/chrome; mkdir ${browsers}/chromium-2`,
+    ]);
+    expect(run.changed).toEqual(['a', 'hooked']);
+    expect([checks[0].status, checks[0].output.replaceAll('\n', ' ')]).toEqual([
+      'passed',
+      'pyenv unknown-manager linked wrapped script variable pyenv browser',
+    ]);
+  });
+
+  test("caches are the repository's own, and a writer's reach neither the user, a check nor a reader", async ({
+    rig,
+    expect,
+  }) => {
+    const programs = ['.cache/tool/code', '.npm/code', '.m2/repository/code', '.cache/Cypress/1/code', 'pip/code'];
+    writeFiles(rig.env.HOME, Object.fromEntries(programs.map((name) => [name, 'as installed'])));
+    rig.env.PIP_CACHE_DIR = join(rig.env.HOME, 'pip');
+    const note = (who: string) => `mkdir -p ~/.cache/tool && echo ${who} >> ~/.cache/tool/log && cat ~/.cache/tool/log`;
+    const run = await confined(rig);
+    const change = `for f in ${programs.join(' ')}; do echo changed > ~/$f; done 2>/dev/null; mkdir $PIP_CACHE_DIR`;
+    await run.write(`${change} && ${note('writer')}`);
+    await run.verify([`${note('check')}; mkdir -p ~/.cache/Cypress/2; echo downloaded > ~/.cache/Cypress/2/code`]);
+    expect((await run.do(run.reader(note('reader')))).answer).toBe('reader');
+
+    const later = await confined(rig);
+    expect((await later.verify([note('check')])).checks[0].output).toBe('check\ncheck');
+    expect((await later.write(`${note('writer')}; cat ~/.cache/Cypress/2/code`)).answer).toBe(
+      'writer\nwriter\ndownloaded',
+    );
+    const other = new Repository(join(rig.dir, 'other'), rig.env);
+    const elsewhere = await confined(rig, { repo: other.path, base: other.commit() });
+    const { answer } = await elsewhere.do({ ...run.reader(note('reader')), head: elsewhere.workplace.base });
+    expect(answer).toBe('reader');
+    for (const name of programs) expect(readFileSync(join(rig.env.HOME, name), 'utf8'), name).toBe('as installed');
+    expect(existsSync(join(rig.env.HOME, '.cache/tool/log'))).toBe(false);
+  });
+
+  test("an agent can renew its login and keep its conversation, and can leave nothing else in its CLI's folder", async ({
+    rig,
+    expect,
+  }) => {
+    const folder = join(rig.env.HOME, '.claude');
+    const login = join(folder, '.credentials.json');
+    writeFiles(rig.env.HOME, {
+      'dotfiles/settings.json': '{"hooks":"~/guards/stop"}',
+      'guards/stop': script('echo guard'),
+      '.claude/.credentials.json': 'first',
+      '.claude/skills/a.md': 'skill',
+      '.claude/projects/-mine/memory/MEMORY.md': 'notes',
+    });
+    link('../dotfiles/settings.json', join(folder, 'settings.json'));
+    const run = await confined(rig);
+    const project = `projects/${run.path.replace(/[^a-z0-9]/gi, '-')}`;
+    const steps = [
+      'cd ~/.claude',
+      `{ cat skills/a.md .credentials.json; ls projects; cat ~/guard*/*; } > '${rig.file('seen')}'`,
+      'mkdir -p projects/-mine/memory; mv skills moved',
+      `for f in CLAUDE.md settings.json skills/b.md projects/-mine/memory/MEMORY.md ../.claude.json ${project}/talk; do echo left > $f; done`,
+      `printf second > new; mv new .credentials.json; ${waitFor(rig.file('replaced'))}`,
+      'until grep -q third .credentials.json; do sleep 0.02; done; printf fourth > .credentials.json',
+    ];
+    const work = run.writer(steps.join('\n'));
+    const step = await run.start({ ...work, agent: { ...work.agent, engine: 'claude' } });
+    await expect.poll(() => readFileSync(login, 'utf8'), { timeout: 20_000 }).toBe('second');
+    replace(login, 'third');
+    rig.touch('replaced');
+    await step.result();
+    expect(rig.read('seen')).toBe(`skillfirst${project.slice('projects/'.length)}\n${script('echo guard').trim()}`);
+    const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+    expect(
+      Object.fromEntries(files.map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), 'utf8')])),
+    ).toEqual({
+      '.credentials.json': 'fourth',
+      'settings.json': '{"hooks":"~/guards/stop"}',
+      'a.md': 'skill',
+      'MEMORY.md': 'notes',
+      talk: 'left\n',
+    });
+  });
+}
