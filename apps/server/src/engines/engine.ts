@@ -125,10 +125,10 @@ export interface CliFiles {
   /** What it reads outside its folder. */
   alsoReads(env: NodeJS.ProcessEnv): string[];
   /**
-   * Matches the paths in a repository that configure or instruct it, a folder's own path included. A reader gets the
-   * base's version of these.
+   * Matches the files and folders of a repository that configure or instruct it even as a reader, for want of a switch.
+   * They are renamed while it reads. Null if its arguments keep them all out.
    */
-  inRepository: RegExp;
+  loadedByReader(env: NodeJS.ProcessEnv): RegExp | null;
 }
 
 /** All that the rest of Countersign knows of an engine. No field is optional, so the compiler asks for each. */

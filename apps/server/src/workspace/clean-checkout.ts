@@ -99,6 +99,10 @@ export class CleanCheckout {
     return [...this.contents.tracked.keys()].some((path) => basename(path) === '.gitattributes');
   }
 
+  isTracked(path: string): boolean {
+    return this.contents.tracked.has(path);
+  }
+
   /** Leaves the files of `commit` and nothing else, but for an untouched install that has the key `installKey`. */
   async switchTo(commit: string, installKey: string | null, signal: AbortSignal): Promise<void> {
     const { contents } = this;

@@ -27,7 +27,8 @@ export const decodePath = (path: string): string => Buffer.from(path, 'latin1').
 export const isFolderStamp = (stamp: string): boolean => stamp.startsWith('folder');
 export const isLinkStamp = (stamp: string): boolean => stamp.startsWith('link');
 
-const locate = (root: string, path: string): Buffer =>
+/** An inventory's path as the file system takes it. */
+export const locate = (root: string, path: string): Buffer =>
   Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
 
 function stampOf(stats: BigIntStats): string {

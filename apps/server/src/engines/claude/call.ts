@@ -41,7 +41,8 @@ export class ClaudeCall extends BaseCall {
   override send(message: string): boolean {
     if (this.finished) return false;
     this.unread += 1;
-    this.sendJson({ type: 'user', message: { role: 'user', content: message } });
+    // Without `client_composed`, the CLI attaches the file of each `@path`, even one that a diff quotes.
+    this.sendJson({ type: 'user', message: { role: 'user', content: message }, client_composed: true });
     return true;
   }
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallContext, CliFiles } from '../engine.ts';
 import { folderOf, homeOf } from '../launch.ts';
@@ -11,7 +11,7 @@ const folder = (env: NodeJS.ProcessEnv): string => folderOf(env, 'CLAUDE_CONFIG_
  */
 function conversations({ env, worktree, work: { resume } }: CallContext): string[] {
   const projects = join(folder(env), 'projects');
-  const own = join(projects, worktree.replace(/[^a-zA-Z0-9]/g, '-'));
+  const own = join(projects, realpathSync(worktree).replace(/[^a-zA-Z0-9]/g, '-'));
   const holdsConversation = (project: string): boolean => existsSync(join(project, `${resume?.id}.jsonl`));
   if (!resume || holdsConversation(own) || !existsSync(projects)) return [own];
   const others = readdirSync(projects).map((name) => join(projects, name));
@@ -30,5 +30,5 @@ export const claudeFiles: CliFiles = {
     ...(env.CLAUDE_CODE_USE_BEDROCK ? [join(homeOf(env), '.aws')] : []),
     ...(env.CLAUDE_CODE_USE_VERTEX ? [join(homeOf(env), '.config/gcloud/application_default_credentials.json')] : []),
   ],
-  inRepository: /(^|\/)(\.claude(\/|$)|(CLAUDE(\.local)?\.md|AGENTS\.md|\.mcp\.json)$)/i,
+  loadedByReader: () => null,
 };

@@ -16,5 +16,6 @@ export const codexFiles: CliFiles = {
   settings: /^(.*\.(toml|md|rules|sh|py)|\.env|hooks(\.json)?|rules|skills|prompts|agents|plugins|packages|bin)$/,
   conversations: ({ env }) => [join(folder(env), 'sessions'), confinedIndexFolder(env)],
   alsoReads: (env) => [join(homeOf(env), '.agents')],
-  inRepository: /(^|\/)(\.(codex|agents)(\/|$)|AGENTS(\.override)?\.md$)/i,
+  // The skills in these load even where the repository is not trusted.
+  loadedByReader: () => /^\.(codex|agents)$/,
 };

@@ -1,4 +1,5 @@
-import { basename, join } from 'node:path';
+import { basename, join, normalize } from 'node:path';
+import { readCliFile } from '../cli-files.ts';
 import type { CliFiles } from '../engine.ts';
 import { folderOf, homeOf } from '../launch.ts';
 
@@ -10,6 +11,15 @@ export const projectNameOf = (worktree: string): string =>
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')
     .replace(/^-|-$/g, '');
+
+/** The user's setting `context.fileName` adds to the names of the files that hold instructions. */
+function loadedByReader(env: NodeJS.ProcessEnv): RegExp {
+  const settings = readCliFile(geminiHome(env), 'settings.json');
+  const lists = [...settings.matchAll(/"(?:fileName|contextFileName)"\s*:\s*("[^"]*"|\[[^\]]*\])/g)];
+  const added = lists.flatMap(([, list = '']) => [...list.matchAll(/"([^"]*)"/g)].map(([, name = '']) => name.trim()));
+  const names = ['GEMINI.md', ...added.filter(Boolean)].map((name) => normalize(name).replace(/[^\w/]/g, '\\$&'));
+  return new RegExp(`^\\.(gemini|agents|geminiignore|env)$|(^|/)(${names.join('|')})$`, 'i');
+}
 
 export const geminiFiles: CliFiles = {
   folder: geminiHome,
@@ -24,6 +34,5 @@ export const geminiFiles: CliFiles = {
       ? [join(homeOf(env), '.config/gcloud/application_default_credentials.json')]
       : []),
   ],
-  // AGENTS.md is what users most often add to the setting `context.fileName`.
-  inRepository: /(^|\/)(\.(gemini|agents)(\/|$)|(GEMINI\.md|AGENTS\.md|\.geminiignore)$)|^\.env$/i,
+  loadedByReader,
 };

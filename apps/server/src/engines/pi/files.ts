@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CliFiles } from '../engine.ts';
 import { folderOf, homeOf } from '../launch.ts';
@@ -9,9 +10,9 @@ export const piFiles: CliFiles = {
   logins: ['auth.json'],
   settings: /^((settings|models)\.json|.*\.md|extensions|skills|prompts|themes|git|npm|bin)$/,
   conversations: ({ env, worktree }) => {
-    const usual = join(folder(env), 'sessions', `--${worktree.slice(1).replace(/[/\\:]/g, '-')}--`);
+    const usual = join(folder(env), 'sessions', `--${realpathSync(worktree).slice(1).replace(/[/\\:]/g, '-')}--`);
     return [folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual)];
   },
   alsoReads: (env) => [join(homeOf(env), '.agents')],
-  inRepository: /(^|\/)(\.(pi|agents)(\/|$)|(AGENTS|CLAUDE)\.md$)/i,
+  loadedByReader: () => /^\.pi$/,
 };

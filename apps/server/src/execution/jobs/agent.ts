@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
+import { ENGINES } from '../../engines/registry.ts';
 import { noteWriterStart } from '../../workspace/agent-commits.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
 import { noteWriterEnd, takeOverWorktree } from '../../workspace/outside-changes.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import { withInertFiles } from '../checkouts/inert-files.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { stepFile } from '../step-files.ts';
 import { AgentProcess, type AgentProcessResult } from './call.ts';
@@ -78,7 +80,12 @@ async function callReader(
     step.transcript.add('notice', `The setup command "${failed.command}" did not pass. The files can still be read.`);
     await checkout.files.putBackTracked();
   }
-  const call = await new AgentProcess(step, checkout.context, work).run();
+  const loaded = ENGINES[work.agent.engine].files?.loadedByReader({ ...step.launch.env, ...work.agent.env }) ?? null;
+  const call = await withInertFiles(checkout.files, loaded, (note) => {
+    if (note) step.transcript.add('notice', `Told to the agent: ${note}`);
+    const brief = note ? `${note}\n\n${work.brief}` : work.brief;
+    return new AgentProcess(step, checkout.context, { ...work, brief }).run();
+  });
   // The call's spend must reach the ledger even if the agent has wrecked the checkout.
   const tampered = await checkout.files.isChanged().catch((error: Error) => {
     step.transcript.add('notice', `The checkout could not be examined: ${error.message}`);

@@ -19,7 +19,7 @@ import {
 
 const TOOLCHAINS: UserFileTable = {
   home: `.nvm .fnm .volta .nodenv .bun .deno .yarn .npm-global .pyenv .rye .pixi .conda .virtualenvs miniconda3 anaconda3
-    miniforge3 micromamba .rustup .cargo go sdk .goenv .sdkman .jenv .jdks .m2/toolchains.xml Android/Sdk .dotnet .rbenv
+    miniforge3 micromamba .rustup .cargo go/bin sdk .goenv .sdkman .jenv .jdks .m2/toolchains.xml Android/Sdk .dotnet .rbenv
     .rvm .rubies .gem .asdf .proto .ghcup .cabal .stack .opam .elan .juliaup .julia .mix .swiftly .linuxbrew .nix-profile
     .local/bin .local/lib .local/lib64 .local/libexec .local/include .local/opt .local/pipx .docker/cli-plugins
     .tool-versions .asdfrc .nvmrc .node-version .python-version .ruby-version .mise.toml`,
