@@ -26,6 +26,17 @@ test('a message sent before the turn begins is steered in once it has', async ()
   });
 });
 
+test.for([
+  [{ result: { data: [{ skills: [{ name: 'deploy' }] }] } }, ['$HOME $', 'deploy [@', 'a](plugin://a)']],
+  [{ error: { message: 'Unknown method.' } }, ['$', 'HOME $', 'deploy [@', 'a](plugin://a)']],
+] as const)('a brief is cut inside what would attach a skill: %j', async ([skills, parts]) => {
+  const host = await TestCall.start('codex', { work: { brief: parts.join('') } });
+  expect(host.prints(thread, { id: 'skills/list', ...skills }).sent.at(-1)).toMatchObject({
+    method: 'turn/start',
+    params: { input: parts.map((text) => ({ text })) },
+  });
+});
+
 test('a steer that is refused is noted, and fails nothing', async () => {
   const host = (await working()).prints({ id: 'turn/steer', error: { message: 'no active turn' } });
   expect([host.transcript, host.settlement]).toEqual([

@@ -14,6 +14,7 @@ import {
   type UserConfig,
 } from './events.ts';
 import { failureReportOf } from './failure-report.ts';
+import { mayNameSkill } from './mentions.ts';
 import { type CodexRequest, textInput, threadRequest, turnRequest } from './requests.ts';
 import { toolUsesIn } from './tools.ts';
 
@@ -79,6 +80,8 @@ export class CodexCall extends BaseCall {
       this.sendJson({ id, error: { code: METHOD_NOT_FOUND, message: 'This session is unattended.' } });
     } else if (error && id === 'turn/steer') {
       this.noteRefusedMessage(`Codex did not take the message: ${error.message}`);
+    } else if (id === 'skills/list') {
+      this.startTurn(result?.data?.flatMap(({ skills }) => skills.map(({ name }) => name)) ?? null);
     } else if (error) {
       this.conversationGone = id === 'thread/resume';
       this.end({ message: `${id} failed: ${error.message}` });
@@ -102,7 +105,13 @@ export class CodexCall extends BaseCall {
     this.conversationId = id;
     this.totals.set(id, { ...NO_TOKENS, ...this.context.work.resume?.totals });
     this.meter.setModel(model);
-    this.request(turnRequest(this.context, id, this.config));
+    const { work, worktree } = this.context;
+    if (mayNameSkill(work.brief)) this.request({ method: 'skills/list', params: { cwds: [worktree] } });
+    else this.startTurn([]);
+  }
+
+  private startTurn(skills: string[] | null): void {
+    this.request(turnRequest(this.context, this.conversationId ?? '', this.config, skills));
   }
 
   private onNotification({ method, params }: CodexNotification): void {

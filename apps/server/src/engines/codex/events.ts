@@ -83,7 +83,14 @@ const MessageWithId = z.object({
   id: z.union([z.string(), z.number()]),
   method: text,
   error: maybe(z.object({ message: TextOrEmpty })),
-  result: maybe(z.object({ config: maybe(UserConfig), model: text, thread: maybe(z.object({ id: z.string() })) })),
+  result: maybe(
+    z.object({
+      config: maybe(UserConfig),
+      model: text,
+      thread: maybe(z.object({ id: z.string() })),
+      data: maybe(z.array(z.object({ skills: listOf(z.object({ name: z.string() })) }))),
+    }),
+  ),
 });
 export type MessageWithId = z.infer<typeof MessageWithId>;
 

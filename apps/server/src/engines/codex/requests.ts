@@ -1,6 +1,7 @@
 import type { CallContext } from '../engine.ts';
 import { answerSchemaOf, isReader } from '../launch.ts';
 import type { UserConfig } from './events.ts';
+import { cutAtMentions } from './mentions.ts';
 
 export interface CodexRequest {
   method: string;
@@ -49,12 +50,12 @@ function sandboxPolicy(context: CallContext, config: UserConfig): object {
   };
 }
 
-export function turnRequest(context: CallContext, threadId: string, config: UserConfig): CodexRequest {
+export function turnRequest(context: CallContext, threadId: string, config: UserConfig, skills: string[] | null): CodexRequest {
   return {
     method: 'turn/start',
     params: {
       threadId,
-      input: textInput(context.work.brief),
+      input: cutAtMentions(context.work.brief, skills).flatMap(textInput),
       effort: context.work.agent.effort,
       sandboxPolicy: sandboxPolicy(context, config),
       outputSchema: answerSchemaOf(context),
