@@ -132,6 +132,19 @@ export function cleanCheckouts(test: RigTest) {
     expect(await run.do(run.reader('cat README.md'))).toMatchObject({ answer: 'Sample', tampered: false });
   });
 
+  test("what a reader's CLI would load has another name during its call, and only then", async ({ rig, expect }) => {
+    writeFiles(rig.env.HOME, { '.gemini/settings.json': '{"context": {"fileName": ["RULES.md"]}}' });
+    const run = await rig.prepared({ setup: ['touch .env'] });
+    await run.write('mkdir .gemini a; touch .gemini/GEMINI.md a/RULES.md GEMINI.md.inert; ln -s README.md GEMINI.md');
+    const list = "find . ! -type d ! -name .git ! -path './.countersign/*' | LC_ALL=C sort | xargs";
+    const work = run.reader(`{ echo "$brief"; ${list}; } > '${rig.file('seen')}'`);
+    expect(await run.do({ ...work, agent: { ...work.agent, engine: 'gemini' } })).toMatchObject({ tampered: false });
+    const [note, files] = rig.read('seen').split('\n');
+    expect(note).toContain('"a/RULES.md.inert"');
+    expect(files).toMatch(/^.\/.env.inert .\/.gemini.inert\/GEMINI.md .*GEMINI.md.inert.inert .*a\/RULES.md.inert$/);
+    expect((await run.verify([list])).checks[0].output).toMatch(/^.\/.env .\/.gemini\/GEMINI.md .*a\/RULES.md$/);
+  });
+
   test("releasing a run's worktree removes the checkout that it had last", async ({ rig, expect }) => {
     const run = await rig.prepared();
     const [{ output: folder }] = (await run.verify(['pwd'])).checks;

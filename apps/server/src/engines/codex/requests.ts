@@ -50,7 +50,12 @@ function sandboxPolicy(context: CallContext, config: UserConfig): object {
   };
 }
 
-export function turnRequest(context: CallContext, threadId: string, config: UserConfig, skills: string[] | null): CodexRequest {
+export function turnRequest(
+  context: CallContext,
+  threadId: string,
+  config: UserConfig,
+  skills: string[] | null,
+): CodexRequest {
   return {
     method: 'turn/start',
     params: {

@@ -10,7 +10,13 @@ export const piFiles: CliFiles = {
   logins: ['auth.json'],
   settings: /^((settings|models)\.json|.*\.md|extensions|skills|prompts|themes|git|npm|bin)$/,
   conversations: ({ env, worktree }) => {
-    const usual = join(folder(env), 'sessions', `--${realpathSync(worktree).slice(1).replace(/[/\\:]/g, '-')}--`);
+    const usual = join(
+      folder(env),
+      'sessions',
+      `--${realpathSync(worktree)
+        .slice(1)
+        .replace(/[/\\:]/g, '-')}--`,
+    );
     return [folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual)];
   },
   alsoReads: (env) => [join(homeOf(env), '.agents')],
