@@ -29,7 +29,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: '/runs/$id/{-$tab}',
-    validateSearch: stringParams('step', 'from', 'to', 'file'),
+    validateSearch: stringParams('step', 'from', 'to', 'file', 'line'),
     component: lazyRouteComponent(() => import('./features/run/run-page.tsx'), 'RunPage'),
   }),
   createRoute({

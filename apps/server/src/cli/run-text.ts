@@ -13,6 +13,7 @@ import {
 } from '@countersign/shared';
 import {
   eventSentence,
+  failureExcerpt,
   formatCost,
   heartbeatFigures,
   heartbeatWarning,
@@ -35,7 +36,9 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
   rejected: 'red',
 };
 
-const EVIDENCE_LINES = 20;
+const OUTPUT_LINES = 20;
+/** The evidence for these is an agent's own words, and for all others a program's output. */
+const AGENT_SPEAKS: Run['reason'][] = ['agent_blocked', 'no_change', 'revision_unchanged'];
 
 export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
 
@@ -73,6 +76,10 @@ function extendFlags(run: Run): string {
 
 export const flagName = (field: string): string => field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
+export function printFailure(terminal: Terminal, output: string): void {
+  printQuoted(terminal, failureExcerpt(output, OUTPUT_LINES));
+}
+
 /** The command for an action, ready to paste. */
 function commandFor(run: Run, action: Action): string {
   const head = `--head ${shortHash(run.head)}`;
@@ -95,7 +102,7 @@ export function printStatus(out: Terminal, run: RunSummary): void {
 }
 
 export function printWaysOn(out: Terminal, run: Run): void {
-  if (run.evidence) printQuoted(out, run.evidence.trimEnd().split('\n').slice(-EVIDENCE_LINES).join('\n'));
+  if (run.evidence) (AGENT_SPEAKS.includes(run.reason) ? printQuoted : printFailure)(out, run.evidence);
   // Without a sandbox the ways on are no actions on the run, and `printStatus` has given them.
   if (run.state !== 'needs_operator' || run.noSandbox?.worker === null) return;
   out.line('Ways on:');

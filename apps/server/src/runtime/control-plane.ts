@@ -5,6 +5,7 @@ import type {
   AgentTest,
   AgentView,
   Diff,
+  FindingSource,
   Heartbeat,
   Insights,
   InsightsRequest,
@@ -89,6 +90,7 @@ export interface ControlPlane {
   brief(run: string, stepId: string): Promise<string | null>;
   /** From the base to the head unless given; each must be the base or one of the run's heads, or `to` the worktree. */
   diff(run: string, from?: string, to?: string): Promise<Diff>;
+  findingSources(run: string): Promise<FindingSource[]>;
   /** An open issue on the forge that the repository's remote leads to. */
   issue(repo: string, number: number): Promise<IssueTask>;
 

@@ -20,6 +20,7 @@ import { Store } from '../store/store.ts';
 import { repositories } from '../workspace/history.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { openExecutor } from './executors.ts';
+import { findingSources } from './finding-sources.ts';
 import { IssueIntake } from './issue-intake.ts';
 import { Machine, type ScriptedTest } from './machine.ts';
 import { Requests } from './requests.ts';
@@ -116,6 +117,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       const edits = await executor.diffWorktree(request, machine.surroundingsOf(run));
       return edits ?? { ...(await runtime.evidence.diff(run.repo, start, find(name).head)), to };
     },
+    findingSources: async (name) => findingSources(repositories, find(name)),
     async issue(path, number) {
       await requests.refreshConfig();
       return forge.issue((await repositories.locate(path, undefined)).repo, number);

@@ -10,6 +10,7 @@ const PATHS_PER_COMMAND = 200;
 const BOUNDARY = '\ndiff --git ';
 const STATUSES: Record<string, FileDiff['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
+const modeOf = (mode = '000000'): string | null => (mode === '000000' ? null : mode);
 const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 
 /** Splits git's output as it comes: first the listing, then one patch after another. It holds bytes as latin1. */
@@ -79,18 +80,19 @@ function patchOrderOf(listing: string): FileDiff[] {
   let at = 0;
   const next = (): string => fields[at++] ?? '';
 
-  const records: { statusLetter: string; path: string; oldPath: string | null }[] = [];
+  const records: ({ statusLetter: string } & Pick<FileDiff, 'path' | 'oldPath' | 'oldMode' | 'newMode'>)[] = [];
   while (fields[at]?.startsWith(':')) {
-    const statusLetter = next().split(' ')[4]?.[0] ?? 'M';
-    records.push({ statusLetter, oldPath: statusLetter === 'R' ? next() : null, path: next() });
+    const [oldMode, newMode, , , status] = next().slice(1).split(' ');
+    const statusLetter = status?.[0] ?? 'M';
+    const oldPath = statusLetter === 'R' ? next() : null;
+    records.push({ statusLetter, oldPath, path: next(), oldMode: modeOf(oldMode), newMode: modeOf(newMode) });
   }
 
-  return records.flatMap(({ statusLetter, path, oldPath }) => {
+  return records.flatMap(({ statusLetter, ...record }) => {
     const [added, deleted] = next().split('\t');
-    if (oldPath !== null) at += 2;
+    if (record.oldPath !== null) at += 2;
     const file: FileDiff = {
-      path,
-      oldPath,
+      ...record,
       status: STATUSES[statusLetter] ?? 'modified',
       additions: Number(added) || 0,
       deletions: Number(deleted) || 0,

@@ -33,6 +33,8 @@ const withoutLines = ({ path, staged }: StatusEntry): FileDiff => ({
   path,
   oldPath: null,
   status: staged === '?' || staged === 'A' ? 'added' : 'modified',
+  oldMode: null,
+  newMode: null,
   additions: 0,
   deletions: 0,
   binary: false,

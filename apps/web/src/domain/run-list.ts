@@ -1,4 +1,5 @@
 import type { RunState, RunSummary } from '@countersign/shared';
+import { REASON_LABELS, runHeadline } from '@countersign/shared/wording';
 import { hasEveryWord } from '../ui/text-search.ts';
 
 /** Runs are grouped by who acts next. */
@@ -24,8 +25,11 @@ export interface RunFilters {
   state?: string;
 }
 
+/** Searches what names a run, and why it stands where it does. */
 export function matchesText(run: RunSummary, text: string): boolean {
-  return hasEveryWord(`${run.title} ${run.id} ${run.branch} ${run.repo} ${run.agent ?? ''}`, text);
+  const { title, id, branch, repo, agent, reason, detail } = run;
+  const why = [runHeadline(run), reason, reason && REASON_LABELS[reason], detail];
+  return hasEveryWord([title, id, branch, repo, agent, ...why].join(' '), text);
 }
 
 export function matchesFilters(run: RunSummary, { q, repo, state }: RunFilters): boolean {

@@ -12,7 +12,7 @@ const TOASTER_STYLE: CSSProperties = { fontFamily: 'inherit', zIndex: 30 };
 export function toast(text: string, tone: keyof typeof SHOWN_MS = 'good'): void {
   sonner.custom(
     (id) => (
-      <div className="floating flex items-center gap-2 py-1.5 pr-1.5 pl-3">
+      <div className="floating flex items-center gap-2 py-1.5 pr-1.5 pl-3 max-md:rounded-none max-md:border-x-0 max-md:border-b-0 max-md:bg-inset max-md:shadow-none">
         <StatusIcon tone={tone} icon={tone === 'good' ? CircleCheck : CircleAlert} />
         <span className="line-clamp-4 min-w-0 grow">{text}</span>
         <Button variant="ghost" small icon={X} aria-label="Dismiss" onClick={() => sonner.dismiss(id)} />
@@ -26,6 +26,7 @@ export function toastError(error: { message: string }): void {
   toast(error.message, 'bad');
 }
 
+/** On a narrow screen they take up room where this stands: see `styles.css`. */
 export function Toasts(): ReactNode {
-  return <Toaster expand gap={8} offset={MARGIN_PX} mobileOffset={MARGIN_PX} style={TOASTER_STYLE} />;
+  return <Toaster expand gap={8} offset={MARGIN_PX} style={TOASTER_STYLE} />;
 }

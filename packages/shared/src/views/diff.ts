@@ -4,6 +4,8 @@ export const FileDiff = z.object({
   path: z.string(),
   oldPath: z.string().nullable(),
   status: z.enum(['added', 'modified', 'deleted', 'renamed']),
+  oldMode: z.string().nullable().describe("git's mode, such as 100755 for an executable or 120000 for a link."),
+  newMode: z.string().nullable(),
   additions: z.int(),
   deletions: z.int(),
   binary: z.boolean(),
@@ -16,3 +18,14 @@ export const WORKTREE = 'worktree';
 
 export const Diff = z.object({ from: z.string(), to: z.string(), files: z.array(FileDiff) });
 export type Diff = z.infer<typeof Diff>;
+
+/** The place in the repository that a finding names. */
+export const FindingSource = z.object({
+  finding: z.string(),
+  path: z.string().describe('From the top of the repository, however the reviewer wrote it.'),
+  line: z.int().nullable(),
+  excerpt: z
+    .array(z.object({ line: z.int(), text: z.string() }))
+    .describe('That line and its neighbours, at the commit where the finding was raised.'),
+});
+export type FindingSource = z.infer<typeof FindingSource>;

@@ -58,6 +58,7 @@ export const RunSummary = z.object({
   clearedBy: ClearedBy.nullable().describe('Set if the head goes on by something other than its checks and reviews.'),
   planning: z.boolean().describe("A plan, or a checklist step's list, is being written or reviewed, and no commit."),
   stopping: z.boolean().describe('A stop or reject was accepted, and its processes are not yet dead.'),
+  mergeObstacle: z.string().nullable().describe('Why a ready run that was meant to land waits for an operator.'),
   archived: z.boolean(),
   priority: z.int(),
   tier: Tier,

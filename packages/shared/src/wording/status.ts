@@ -1,4 +1,4 @@
-import type { RunSummary } from '../views/run.ts';
+import type { Run, RunSummary } from '../views/run.ts';
 import type { Action } from '../vocabulary.ts';
 import { formatTimes, lowerFirst } from './format.ts';
 import { ACTION_LABELS, BUDGET_LABELS, REASON_LABELS, STAGE_LABELS, STATE_LABELS } from './labels.ts';
@@ -21,4 +21,14 @@ export function runHeadline(run: RunSummary): string {
 /** What an action is called for this run: a revision that answers the agent's question is an answer. */
 export function actionLabel(action: Action, run: RunSummary): string {
   return action === 'revise' && run.reason === 'agent_blocked' ? 'Answer' : ACTION_LABELS[action];
+}
+
+/** Why a ready run is not on its base. */
+export function whyNotLanded({ state, mergeObstacle, pullRequest, baseRef, settings }: Run): string | null {
+  if (state !== 'ready') return null;
+  if (mergeObstacle) return `It waits for an operator to merge it, because ${mergeObstacle}.`;
+  if (settings.deliver === 'pull_request' && pullRequest)
+    return `Pull request #${pullRequest.number} waits for someone to merge it.`;
+  if (baseRef === null) return 'It did not start from a branch, so its own branch must be merged by hand.';
+  return `It is delivered as a branch, and reaches ${baseRef} when someone merges it.`;
 }

@@ -1,6 +1,7 @@
 import {
   Diff,
   ExportedRun,
+  FindingSource,
   Heartbeat,
   ListRequest,
   RelatedRuns,
@@ -105,6 +106,13 @@ export const runs = router({
     }),
     output: Diff,
   }).query(({ ctx, input }) => ctx.plane.diff(input.id, input.from, input.to)),
+
+  findingSources: route('GET', '/runs/{id}/finding-sources', {
+    role: 'viewer',
+    summary: 'Read the lines that the findings of a run name',
+    input: OfRun,
+    output: z.object({ sources: z.array(FindingSource) }),
+  }).query(async ({ ctx, input }) => ({ sources: await ctx.plane.findingSources(input.id) })),
 
   transcript: route('GET', '/runs/{id}/transcript', {
     role: 'viewer',

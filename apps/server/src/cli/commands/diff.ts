@@ -1,5 +1,5 @@
 import { type FileDiff, isBeingWritten, type Run, WORKTREE } from '@countersign/shared';
-import { oneLine } from '@countersign/shared/wording';
+import { fileChangeNotes, hasMixedLineEnds, oneLine } from '@countersign/shared/wording';
 import type { AddCommand, Cli } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
 import { escapeCharacter, type Style, styled, type Terminal } from '../terminal.ts';
@@ -22,7 +22,8 @@ const LINE_STYLES: [RegExp, Style][] = [
 const INVISIBLE = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 function printPatch(out: Terminal, patch: string): void {
-  for (const line of patch.replace(/\r?\n$/, '').split(/\r?\n/)) {
+  const text = hasMixedLineEnds(patch) ? patch : patch.replaceAll('\r\n', '\n');
+  for (const line of text.replace(/\n$/, '').split('\n')) {
     const style = LINE_STYLES.find(([pattern]) => pattern.test(line))?.[1];
     out.line(styled(style, line.replace(INVISIBLE, escapeCharacter)));
   }
@@ -32,7 +33,12 @@ function printFiles(cli: Cli, files: FileDiff[], { stat, raw }: DiffOptions): vo
   if (files.length === 0) cli.err.line('No changes.');
   if (stat) {
     cli.out.table(
-      files.map((file) => [file.path, styled('green', `+${file.additions}`), styled('red', `-${file.deletions}`)]),
+      files.map((file) => [
+        file.path,
+        styled('green', `+${file.additions}`),
+        styled('red', `-${file.deletions}`),
+        fileChangeNotes(file).join('; '),
+      ]),
     );
     return;
   }

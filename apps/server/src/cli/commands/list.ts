@@ -15,7 +15,7 @@ const row = (run: RunSummary, beat: Heartbeat | undefined): Text[] => [
   clip(oneLine(repoName(run.repo)), 20),
   formatCost(run.usage),
   formatAgo(run.updatedAt, Date.now()),
-  styled('dim', headlineText(run)),
+  styled('dim', run.mergeObstacle ? `Not merged: ${run.mergeObstacle}` : headlineText(run)),
   beat ? heartbeatText(beat) : '',
 ];
 

@@ -1,4 +1,4 @@
-import type { Finding, Heartbeat, RelatedRuns, Run, RunSummary } from '@countersign/shared';
+import type { Finding, FindingSource, Heartbeat, RelatedRuns, Run, RunSummary } from '@countersign/shared';
 import {
   actorName,
   agentName,
@@ -7,6 +7,7 @@ import {
   checkLabel,
   checkName,
   clip,
+  costByAgent,
   EXIT_LABELS,
   FINDING_LABELS,
   formatCallCost,
@@ -25,10 +26,19 @@ import {
   shortHash,
   taskStatusLabel,
   verdictLabel,
+  whyNotLanded,
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { heartbeatText, printQuoted, printStatus, printWaysOn, stateText, stepNumbers } from '../run-text.ts';
+import {
+  heartbeatText,
+  printFailure,
+  printQuoted,
+  printStatus,
+  printWaysOn,
+  stateText,
+  stepNumbers,
+} from '../run-text.ts';
 import type { Text } from '../terminal.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
@@ -43,6 +53,8 @@ function summaryRows(run: Run): string[][] {
     ['Head', run.head],
     ['Mode', MODE_LABELS[run.mode]],
     ['Plan', run.plan?.hash ?? ''],
+    // Where there is an obstacle, the run's `detail` has named it.
+    ['Not merged', run.mergeObstacle ? '' : (whyNotLanded(run) ?? '')],
     ['Pull request', run.pullRequest?.url ?? ''],
     ['Checks', run.verification ? CHECK_LABELS[run.verification.status] : ''],
     ['Cost', `${formatCost(usage)}${limit}; ${plural(usage.calls, 'call')}; ${tokens}`],
@@ -59,12 +71,32 @@ function findingRow({ id, severity, status, file, line, text }: Finding): string
 
 const runRow = (run: RunSummary): Text[] => [run.id, stateText(run), clip(oneLine(run.title), 80)];
 
-function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Record<string, Text[][]> {
+/** What is fetched besides the run itself. */
+interface Surroundings {
+  related: RelatedRuns;
+  heartbeats: Heartbeat[];
+  sources: FindingSource[];
+}
+
+function openLineRows({ findings }: Run, sources: FindingSource[]): string[][] {
+  const open = findings.filter(({ status }) => status === 'open' || status === 'proposed');
+  return sources
+    .filter(({ finding }) => open.some(({ id }) => id === finding))
+    .flatMap(({ finding, path, line, excerpt }) =>
+      excerpt.filter((each) => each.line === line).map(({ text }) => [finding, `${path}:${line}`, `│ ${text}`]),
+    );
+}
+
+function sections(run: Run, { related, heartbeats, sources }: Surroundings): Record<string, Text[][]> {
   const numbers = stepNumbers(run);
   return {
     'At work': heartbeats
       .filter(({ runId }) => runId === run.id)
-      .map((beat) => [`${numbers.get(beat.stepId)}`, beat.agent ?? STAGE_LABELS[beat.stage], heartbeatText(beat)]),
+      .map((beat) => [
+        `${numbers.get(beat.stepId)}`,
+        beat.agent ?? beat.lastTool ?? STAGE_LABELS[beat.stage],
+        heartbeatText(beat),
+      ]),
     'Comes after': related.dependencies.map(runRow),
     'Comes before': related.dependants.map(runRow),
     'Acceptance criteria': run.acceptance.map(({ id, text }) => [id, text]),
@@ -77,6 +109,11 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
       call.exit ? EXIT_LABELS[call.exit] : 'Working',
       call.exit ? formatCallCost(call) : '',
       clip(oneLine(call.failure?.message ?? call.unusable ?? call.summary ?? ''), 80),
+    ]),
+    'Cost by agent': costByAgent(run.steps.filter(({ exit }) => exit !== null)).map((cost) => [
+      cost.agent,
+      formatCost(cost),
+      plural(cost.calls, 'call'),
     ]),
     'Checks at the head': run.checks
       .filter(({ head }) => head === run.head)
@@ -92,6 +129,7 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
       verdictLabel(review),
     ]),
     Findings: run.findings.map(findingRow),
+    'The lines of open findings': openLineRows(run, sources),
     Adjudications: run.adjudications.map(({ head, outcome, reasons }) => [
       shortHash(head),
       OUTCOME_LABELS[outcome],
@@ -104,16 +142,25 @@ function sections(run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): Reco
   };
 }
 
-function printRun(out: Terminal, run: Run, related: RelatedRuns, heartbeats: Heartbeat[]): void {
+/** Unless the run's question has already quoted it. */
+function printFailedCheck(out: Terminal, { checks, head, evidence }: Run): void {
+  const last = checks.findLast((check) => check.head === head);
+  if (!last?.output || last.output === evidence || (last.status !== 'failed' && last.status !== 'error')) return;
+  out.line('\n', styled('bold', `Output of ${oneLine(last.command)}`));
+  printFailure(out, last.output);
+}
+
+function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
   printStatus(out, run);
   printWaysOn(out, run);
   out.line();
   out.table(summaryRows(run).map(([name = '', value = '']) => [styled('dim', name), value]));
-  for (const [heading, rows] of Object.entries(sections(run, related, heartbeats))) {
+  for (const [heading, rows] of Object.entries(sections(run, surroundings))) {
     if (rows.length === 0) continue;
     out.line('\n', styled('bold', heading));
     out.table(rows, '  ');
   }
+  printFailedCheck(out, run);
   if (!run.plan || run.plan.approved) return;
   out.line('\n', styled('bold', 'Overview of the plan'));
   printQuoted(out, run.plan.overview);
@@ -127,10 +174,11 @@ export const addShow: AddCommand = (program, cli) => {
     .action(async (id: string) => {
       const { runs } = await cli.api();
       const run = await runs.get.query({ id });
-      const [related, { heartbeats }] = await Promise.all([
+      const [related, { heartbeats }, { sources }] = await Promise.all([
         runs.related.query({ id: run.id }),
         runs.heartbeats.query(),
+        runs.findingSources.query({ id: run.id }),
       ]);
-      cli.report(run, (out) => printRun(out, run, related, heartbeats));
+      cli.report(run, (out) => printRun(out, run, { related, heartbeats, sources }));
     });
 };

@@ -5,13 +5,15 @@ import { scanObjects } from './scan.ts';
 
 const Text = z.string().transform((text) => clip(text.trim(), 8000));
 const Aside = Text.nullish().catch(null);
+/** A question often comes last, after all that leads up to it, so it is given more room than any other text. */
+const QUESTION_CHARS = 40_000;
 const ReplyAnswer = z.object({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: Aside });
 const REPORT_KEYS = ['status', 'summary', 'question', 'concerns', 'replies'];
 
 const ReportAnswer = z.object({
   status: z.enum(['done', 'blocked']).catch('done'),
-  summary: Aside,
-  question: Aside,
+  summary: z.string().trim().nullish().catch(null),
+  question: z.string().trim().nullish().catch(null),
   concerns: z.preprocess((value) => [value].flat(), z.array(Aside)),
   replies: z.array(ReplyAnswer.nullable().catch(null)).catch([]),
 });
@@ -28,10 +30,10 @@ export interface Report {
 export function readReport(text: string): Report {
   const found = scanObjects(text).findLast(({ value }) => REPORT_KEYS.some((key) => key in value));
   const report = ReportAnswer.parse({ concerns: [], ...found?.value });
-  const summary = report.summary || clip(text.trim(), 8000);
+  const summary = report.summary || text.trim();
   return {
-    summary,
-    question: report.status === 'blocked' ? report.question || summary : null,
+    summary: clip(summary, 8000),
+    question: report.status === 'blocked' ? clip(report.question || summary, QUESTION_CHARS) : null,
     concerns: report.concerns.flatMap((concern) => concern || []).slice(0, 20),
     replies: report.replies.flatMap((reply) => (reply ? [{ ...reply, note: reply.note || null }] : [])),
   };

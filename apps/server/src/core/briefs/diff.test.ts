@@ -4,6 +4,8 @@ import { presentDiff, suspiciousChanges } from './diff.ts';
 const file = (path, patch, status = 'modified') => ({
   path,
   oldPath: null,
+  oldMode: '100644',
+  newMode: '100644',
   status,
   additions: 1,
   deletions: 0,

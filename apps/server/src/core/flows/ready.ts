@@ -2,7 +2,7 @@ import { basisLabel, lowerFirst, shortHash, waivedIds } from '@countersign/share
 import { type Halt, hold, type Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import { basisOf, clearedBy } from '../policy/gate.ts';
-import { unattendedObstacle } from '../policy/merging.ts';
+import { mergeObstacle } from '../policy/merging.ts';
 
 function howItPassed(run: RunRecord): string {
   const basis = basisOf(run);
@@ -16,7 +16,7 @@ function howItPassed(run: RunRecord): string {
 export function ready(c: Recorder): Halt {
   const { run } = c;
   c.enter('done');
-  const obstacle = run.settings.deliver === 'merge' ? unattendedObstacle(run) : null;
+  const obstacle = mergeObstacle(run);
   const waiting = obstacle ? ` It waits for an operator to merge it, because ${obstacle}.` : '';
   return hold({ state: 'ready', detail: `Commit ${shortHash(run.head)} ${howItPassed(run)}.${waiting}` });
 }

@@ -1,4 +1,4 @@
-import { isAdjudicator } from '@countersign/shared/wording';
+import { isAdjudicator, shortHash } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { commandsAtHead } from './checks.ts';
@@ -42,4 +42,16 @@ export function reviewObstacle(run: RunRecord): string | null {
 export function mergeIsDue(run: RunRecord): boolean {
   if (run.merge.requested === run.head) return true;
   return (run.settings.deliver === 'merge' || run.merge.requested !== null) && unattendedObstacle(run) === null;
+}
+
+/** Why a ready head is not landing, although its settings or an operator asked for a landing. */
+export function mergeObstacle(run: RunRecord): string | null {
+  const { deliver } = run.settings;
+  const { requested } = run.merge;
+  if (requested === null) return deliver === 'merge' ? unattendedObstacle(run) : null;
+  if (requested === run.head) return null;
+  const moved = `the merge was asked for at ${shortHash(requested)}`;
+  if (deliver === 'pull_request') return `${moved}, and the head has moved since`;
+  const obstacle = unattendedObstacle(run);
+  return obstacle && `${moved}, the head has moved since, and ${obstacle}`;
 }

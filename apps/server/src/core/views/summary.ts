@@ -8,6 +8,7 @@ import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
 import { basisOf, clearedBy } from '../policy/gate.ts';
+import { mergeObstacle } from '../policy/merging.ts';
 import { needsOf } from '../policy/needs.ts';
 import { fixLimit, rejectionsOf, roundLimit, rulingOf } from '../policy/rounds.ts';
 import { lastWriter } from '../policy/writers.ts';
@@ -54,6 +55,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     clearedBy: clearedBy(run),
     planning: isPlanning(run) || currentPiece(run)?.phase === 'advise',
     stopping: isStopping(run),
+    mergeObstacle: state === 'ready' ? mergeObstacle(run) : null,
     archived: run.operator.archived,
     priority: run.operator.priority,
     tier: run.work.tier,

@@ -53,7 +53,7 @@ export async function runCommand(
     step.transcript.add('output', text);
   };
 
-  step.transcript.add('notice', `$ ${options.label}`);
+  step.recordCommand(options.label);
   const began = clock.now();
   const confinement = context.confine(command, env, options.grants);
   const child = await step.spawn(

@@ -69,6 +69,7 @@ export class RunningStep {
   private readonly timers: NodeJS.Timeout[];
   private progress: Progress = { elapsedMs: 0 };
   private retrying: ProviderRetries | undefined;
+  private command: string | null = null;
   private saving: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -141,6 +142,13 @@ export class RunningStep {
     writeAtomically(stepFile(this.home, this.job.key, 'progress.json'), this.progress);
   }
 
+  /** Names the check, hook or setup command that starts now, in the transcript and in heartbeats. */
+  recordCommand(label: string): void {
+    this.transcript.add('notice', `$ ${label}`);
+    this.command = this.scrub(label);
+    this.saveProgressSoon({});
+  }
+
   /** Reports new figures, and saves them soon. */
   recordTelemetry(telemetry: Telemetry): void {
     const { agent } = this.progress;
@@ -173,7 +181,7 @@ export class RunningStep {
 
   report(): void {
     this.observer.progress(this.job.key, {
-      telemetry: this.progress.agent?.telemetry ?? NO_TELEMETRY,
+      telemetry: this.progress.agent?.telemetry ?? { ...NO_TELEMETRY, lastTool: this.command },
       elapsedMs: this.elapsedMs,
       idleMs: Math.round(this.call?.idleMs() ?? 0),
       retrying: this.retrying,

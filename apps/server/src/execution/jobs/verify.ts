@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
+import { z } from 'zod';
 import type { VerifyWork } from '../../core/model/jobs.ts';
 import { VerifyResult } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
@@ -9,7 +10,7 @@ import { uncommittedFiles } from '../../workspace/uncommitted-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { sourcesKey } from '../checkouts/inputs.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
-import { readJson, writeAtomically } from '../step-files.ts';
+import { readJson, readTranscript, writeAtomically } from '../step-files.ts';
 import { builtInChecks } from './built-in-checks.ts';
 import { runChecks, withNote } from './checks.ts';
 import type { JobContext } from './context.ts';
@@ -19,6 +20,7 @@ import type { JobOutcome, RunningStep } from './step.ts';
 type Verification = JobOutcome<VerifyResult>;
 
 const baseCheckLocks = new Locks();
+const COPIED_ENTRIES = 5000;
 
 const UNCOMMITTED =
   'Checks run on a clean checkout of the commit. These are in the worktree, but not in the commit. If the check needs one, move it or change the rule that keeps it out, or have the check make it:';
@@ -69,6 +71,24 @@ export async function verify(step: RunningStep, context: JobContext, work: Verif
   });
 }
 
+const SavedBaseCheck = VerifyResult.extend({ ranIn: z.object({ runId: z.string(), stepId: z.string() }).optional() });
+
+/** Copies the transcript of the step that ran the checks. Once that is gone, the end of each output is what is left. */
+async function repeatOutput(step: RunningStep, { ranIn, checks }: z.infer<typeof SavedBaseCheck>): Promise<void> {
+  let copied = 0;
+  while (ranIn) {
+    const { entries } = await readTranscript(step.home, ranIn, copied, COPIED_ENTRIES);
+    if (entries.length === 0) break;
+    for (const { kind, text } of entries) step.transcript.add(kind, text);
+    copied += entries.length;
+  }
+  if (copied > 0) return;
+  for (const { command, output } of checks) {
+    step.transcript.add('notice', `$ ${command}`);
+    step.transcript.add('output', output);
+  }
+}
+
 /** Runs the checks on the base commit. Unless `fresh`, reuses the result of another run with the same inputs. */
 export async function checkBase(
   step: RunningStep,
@@ -82,10 +102,11 @@ export async function checkBase(
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 
   const checkOrReuse = async (): Promise<Verification> => {
-    const known = fresh ? undefined : VerifyResult.safeParse(readJson(file)).data;
+    const known = fresh ? undefined : SavedBaseCheck.safeParse(readJson(file)).data;
     if (known) {
       step.transcript.add('notice', `These checks have already been run on ${base}, and ${known.status}.`);
-      return known;
+      await repeatOutput(step, known);
+      return verificationOf(known.checks);
     }
     const pass = { commit: base, commands, rerunFailures: true };
     const result = verificationOf(
@@ -94,7 +115,7 @@ export async function checkBase(
     // Any other status is a problem of this machine and says nothing about the commit, so it is not kept.
     if (result.status === 'passed' || result.status === 'failed') {
       mkdirSync(dirname(file), { recursive: true });
-      writeAtomically(file, { ...result, durationMs: step.elapsedMs });
+      writeAtomically(file, { ...result, durationMs: step.elapsedMs, ranIn: step.job.key });
     }
     return result;
   };

@@ -1,13 +1,13 @@
 import type { Finding, FindingNote, Run, Severity } from '@countersign/shared';
 import { FINDING_LABELS } from '@countersign/shared/wording';
-import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { useRun } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Badge, type Tone } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
-import { TextWithCode } from '../../ui/text.tsx';
+import { Markdown } from '../../ui/text.tsx';
 import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
+import { FindingExcerpt, FindingLink } from './finding-source.tsx';
 import { FINDING_STYLES } from './styles.ts';
 
 const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
@@ -36,7 +36,7 @@ export function unsettledFindings(run: Run): Finding[] {
 
 interface FindingProps {
   finding: Finding;
-  /** Gives the finding its Waive button, and makes its file and line a link to the changes of this run. */
+  /** Gives the finding its Waive button, the line that it names, and a link to that in the changes of this run. */
   runId?: string;
   /** It stands at its own line, so it needs no link. */
   inDiff?: boolean;
@@ -74,24 +74,15 @@ export function FindingText({ finding, runId, inDiff, withStatus }: FindingProps
           </Badge>
         )}
         {finding.criterion && <span>{finding.criterion}</span>}
-        {finding.file && runId && !inDiff && (
-          <Link
-            to="/runs/$id/{-$tab}"
-            params={{ id: runId, tab: 'changes' }}
-            search={{ file: finding.file }}
-            hash="tabs"
-            className="link wrap-anywhere font-mono"
-          >
-            {location}
-          </Link>
-        )}
+        {runId && !inDiff && <FindingLink runId={runId} finding={finding} />}
         {finding.file && (!runId || inDiff) && <code className="wrap-anywhere">{location}</code>}
         {runId && isUnsettled(finding) && <WaiveButton runId={runId} finding={finding} />}
       </div>
-      <TextWithCode>{finding.text}</TextWithCode>
+      <Markdown>{finding.text}</Markdown>
+      {runId && !inDiff && <FindingExcerpt runId={runId} finding={finding} />}
       {finding.remedy && (
         <div className="text-soft">
-          <TextWithCode>{`Remedy: ${finding.remedy}`}</TextWithCode>
+          <Markdown lead="Remedy">{finding.remedy}</Markdown>
         </div>
       )}
     </div>

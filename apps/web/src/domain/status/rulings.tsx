@@ -9,7 +9,7 @@ import {
 } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { Badge, type StatusStyle } from '../../ui/badge.tsx';
-import { Hash, TextWithCode } from '../../ui/text.tsx';
+import { Hash, Markdown } from '../../ui/text.tsx';
 import { CLEARED, FINDING_STYLES, outcomeStyle, SKIPPED } from './styles.ts';
 
 interface DecisionProps {
@@ -32,7 +32,7 @@ function Decision({ who, label, style, of: { head, voided }, subject, reason, ch
         <Hash>{head}</Hash>
         {subject}
       </div>
-      <TextWithCode>{reason}</TextWithCode>
+      <Markdown>{reason}</Markdown>
       {children}
     </div>
   );
@@ -67,7 +67,7 @@ export function ClearanceText({ clearance }: { clearance: Run['clearances'][numb
     >
       {dissent && (
         <div className="text-soft">
-          <TextWithCode>{`Dissent: ${dissent}`}</TextWithCode>
+          <Markdown lead="Dissent">{dissent}</Markdown>
         </div>
       )}
     </Decision>

@@ -3,6 +3,7 @@ import { plural, shortHash } from '@countersign/shared/wording';
 import { type ReactNode, useState } from 'react';
 import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
+import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
 import { useRun } from '../../live/runs.ts';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
@@ -109,8 +110,9 @@ function AcceptedFindings({ run }: { run: Run }): ReactNode {
       <Scroller label="Open findings" className="max-h-56 rounded-md border">
         <ul className="divide-y">
           {findings.map((finding) => (
-            <li key={finding.id} className="px-3 py-2">
+            <li key={finding.id} className="space-y-1 px-3 py-2">
               <FindingText finding={finding} />
+              <FindingExcerpt runId={run.id} finding={finding} />
             </li>
           ))}
         </ul>

@@ -5,8 +5,8 @@ import { removeComments, toLineComment, useDraftComments } from '../../domain/co
 import { useRun } from '../../live/runs.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Subsection } from '../../ui/layout.tsx';
-import { TextWithCode } from '../../ui/text.tsx';
 import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
+import { AgentQuestion } from './agent-question.tsx';
 import { AmendmentFields, amendmentsOf, NO_AMENDMENTS } from './amendments.tsx';
 
 export function ReviseDialog({ pending }: DialogProps): ReactNode {
@@ -30,11 +30,7 @@ export function ReviseDialog({ pending }: DialogProps): ReactNode {
       confirm={hasComments ? `Revise with ${plural(drafts.length, 'comment')}` : 'Revise'}
       onDone={() => removeComments(seen.id, drafts)}
     >
-      {isAnswer && seen.detail && (
-        <blockquote className="border-edge border-l-2 pl-3">
-          <TextWithCode>{seen.detail}</TextWithCode>
-        </blockquote>
-      )}
+      {isAnswer && <AgentQuestion seen={seen} />}
       <Field
         label={isAnswer ? 'Your answer' : 'What to change'}
         optional={hasComments || amends}

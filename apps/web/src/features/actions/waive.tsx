@@ -1,6 +1,7 @@
 import { plural } from '@countersign/shared/wording';
 import { type ReactNode, useState } from 'react';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
+import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
 import { useRun } from '../../live/runs.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -38,7 +39,10 @@ export function WaiveDialog({ pending }: DialogProps): ReactNode {
                       setTicked(target.checked ? [...ticked, finding.id] : ticked.filter((id) => id !== finding.id))
                     }
                   />
-                  <FindingText finding={finding} />
+                  <div className="min-w-0 grow space-y-1">
+                    <FindingText finding={finding} />
+                    <FindingExcerpt runId={seen.id} finding={finding} />
+                  </div>
                 </label>
               ))}
             </div>

@@ -7,6 +7,7 @@ import { useStore } from 'zustand';
 import { beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
 import { useDraftComments } from '../../domain/comments/drafts.ts';
+import { located, useFindingSources } from '../../domain/status/finding-source.tsx';
 import { callLabel } from '../../domain/status/steps.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented } from '../../ui/choices.tsx';
@@ -15,7 +16,7 @@ import { useMedia } from '../../ui/media.ts';
 import { createSavedStore } from '../../ui/saved-store.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { FileCounts, FileTree } from './file-tree.tsx';
-import { type CommentLocation, findingsAt } from './notes.ts';
+import { type CommentLocation, findingsAt, withFilesOf } from './notes.ts';
 import { type ChangedFile, revealHidden, useDiff } from './use-diff.ts';
 import { Viewer } from './viewer.tsx';
 
@@ -115,7 +116,17 @@ function ReviseButton({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from: string; to: string }): ReactNode {
+function Files({
+  run,
+  files: changed,
+  from,
+  to,
+}: {
+  run: Run;
+  files: ChangedFile[];
+  from: string;
+  to: string;
+}): ReactNode {
   const search = useSearch({ from: ROUTE });
   const navigate = useNavigate();
   const isWide = useMedia('(min-width: 48rem)');
@@ -125,14 +136,21 @@ function Files({ run, files, from, to }: { run: Run; files: ChangedFile[]; from:
   const comments = useDraftComments(run.id);
   const [editing, setEditing] = useState<CommentLocation | null>(null);
   const [picks, setPicks] = useState(0);
-  const target = useMemo(() => ({ file: search.file, picks }), [search.file, picks]);
+  const line = Number(search.line) || undefined;
+  const target = useMemo(() => ({ file: search.file, line, picks }), [search.file, line, picks]);
+  const sources = useFindingSources(run.id);
+  const findings = useMemo(
+    () => findingsAt(run.findings, to).map((finding) => located(finding, sources)),
+    [run.findings, to, sources],
+  );
+  const files = useMemo(() => withFilesOf(findings, changed), [findings, changed]);
   const annotations = useMemo(
-    () => ({ from, to, findings: findingsAt(run.findings, to), comments, editing }),
-    [from, to, run.findings, comments, editing],
+    () => ({ from, to, findings, comments, editing }),
+    [from, to, findings, comments, editing],
   );
   function pick(file: string): void {
     setPicks(picks + 1);
-    void navigate({ to: '.', search: { ...search, file }, replace: true, resetScroll: false });
+    void navigate({ to: '.', search: { ...search, file, line: undefined }, replace: true, resetScroll: false });
   }
   return (
     <div className="flex min-h-0 grow max-md:flex-col">

@@ -1,6 +1,6 @@
 import { plural } from '@countersign/shared/wording';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { FileMinus, FilePen, FilePlus, FileSymlink, Folder, MessageSquare } from 'lucide-react';
+import { File, FileMinus, FilePen, FilePlus, FileSymlink, Folder, MessageSquare } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { type ChangedFile, revealHidden } from './use-diff.ts';
@@ -12,6 +12,7 @@ const FILE_STYLES: Record<ChangedFile['status'], StatusStyle & { label: string }
   modified: { tone: 'neutral', icon: FilePen, label: 'Modified' },
   deleted: { tone: 'bad', icon: FileMinus, label: 'Deleted' },
   renamed: { tone: 'neutral', icon: FileSymlink, label: 'Renamed' },
+  unchanged: { tone: 'neutral', icon: File, label: 'Unchanged' },
 };
 
 export function FileStatusIcon({ file }: { file: ChangedFile }): ReactNode {

@@ -4,6 +4,7 @@ import { createStore, useStore } from 'zustand';
 import { CommentText } from '../../domain/comments/comment-text.tsx';
 import { addComment } from '../../domain/comments/drafts.ts';
 import { FindingText } from '../../domain/status/finding.tsx';
+import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input, Textarea } from '../../ui/fields.tsx';
@@ -22,10 +23,11 @@ interface NoteViewProps {
 
 export function NoteView({ note, ...context }: NoteViewProps & { note: DiffNote }): ReactNode {
   return (
-    <div className="m-2 max-w-2xl whitespace-normal rounded-md border border-edge bg-card p-2.5 font-sans text-ink text-sm">
+    <div className="m-2 max-w-2xl space-y-1 whitespace-normal rounded-md border border-edge bg-card p-2.5 font-sans text-ink text-sm">
       {note.kind === 'finding' && <FindingText finding={note.finding} runId={context.runId} inDiff withStatus />}
+      {note.kind === 'finding' && !note.isAtItsLine && <FindingExcerpt runId={context.runId} finding={note.finding} />}
       {note.kind === 'finding' && note.finding.head !== context.to && (
-        <p className="mt-1 text-soft text-xs">Raised at {shortHash(note.finding.head)}, so its line may have moved.</p>
+        <p className="text-soft text-xs">Raised at {shortHash(note.finding.head)}, so its line may have moved.</p>
       )}
       {note.kind === 'comment' && (
         <CommentText
@@ -35,11 +37,7 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: DiffNote 
         />
       )}
       {note.kind === 'editor' && <Editor location={note.location} {...context} />}
-      {note.kind === 'unshown' && (
-        <p className="text-soft">
-          {note.binary ? 'This is a binary file.' : 'This change is too large to show. Read it on the branch.'}
-        </p>
-      )}
+      {note.kind === 'file' && <p className="wrap-anywhere text-soft">{note.sentences.join('. ')}.</p>}
     </div>
   );
 }

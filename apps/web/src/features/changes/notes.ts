@@ -8,10 +8,10 @@ import type { ChangedFile } from './use-diff.ts';
 export type CommentLocation = Pick<DraftComment, 'file' | 'line' | 'side'>;
 
 export type DiffNote =
-  | { kind: 'finding'; finding: Finding }
+  | { kind: 'finding'; finding: Finding; isAtItsLine: boolean }
   | { kind: 'comment'; comment: DraftComment }
   | { kind: 'editor'; location: CommentLocation }
-  | { kind: 'unshown'; binary: boolean };
+  | { kind: 'file'; sentences: string[] };
 
 export interface Annotations {
   from: string;
@@ -24,7 +24,7 @@ export interface Annotations {
 /** The viewer's line number for what stands above a file's first hunk. */
 const WHOLE_FILE = 0;
 
-function isShown({ parsed }: ChangedFile, line: number, side: CommentLocation['side']): boolean {
+export function isShown({ parsed }: ChangedFile, line: number, side: CommentLocation['side']): boolean {
   return (parsed?.hunks ?? []).some((hunk) => {
     const [start, count] =
       side === 'additions' ? [hunk.additionStart, hunk.additionCount] : [hunk.deletionStart, hunk.deletionCount];
@@ -37,6 +37,28 @@ export function findingsAt(findings: Finding[], head: string): Finding[] {
   return findings.filter(
     (finding) => finding.file && (finding.head === head || isUnsettled(finding) || finding.status === 'accepted'),
   );
+}
+
+/** Adds the files that findings name and the diff does not hold, so that every finding has its place. */
+export function withFilesOf(findings: Finding[], files: ChangedFile[]): ChangedFile[] {
+  const changed = new Set(files.map(({ path }) => path));
+  const others = new Set(findings.flatMap(({ file }) => (file === null || changed.has(file) ? [] : file)));
+  const nothing = { oldPath: null, oldMode: null, newMode: null, patch: null, parsed: null, changeNotes: [] };
+  const unchanged = (path: string): ChangedFile => ({
+    path,
+    status: 'unchanged',
+    additions: 0,
+    deletions: 0,
+    binary: false,
+    ...nothing,
+  });
+  return others.size === 0 ? files : [...files, ...[...others].map(unchanged)];
+}
+
+function whyNoLines({ status, parsed, binary }: ChangedFile): string[] {
+  if (status === 'unchanged') return ['This file is not among the changes'];
+  if (parsed) return [];
+  return [binary ? 'This is a binary file' : 'This change is too large to show. Read it on the branch'];
 }
 
 /** The notes to show in one file. A note whose line is not in the diff goes to the top of the file. */
@@ -54,12 +76,15 @@ export function notesOn(
       ? { side, lineNumber: line, metadata }
       : { side: wholeSide, lineNumber: WHOLE_FILE, metadata };
   }
+  const sentences = [...whyNoLines(file), ...file.changeNotes];
+  const isAtItsLine = ({ head, line }: Finding): boolean =>
+    head === to && isShown(file, line ?? WHOLE_FILE, 'additions');
   const isInRange = ({ head, side }: DraftComment): boolean => head === (side === 'additions' ? to : from);
   return [
-    ...(file.parsed ? [] : [placeNote({ kind: 'unshown', binary: file.binary })]),
+    ...(sentences.length > 0 ? [placeNote({ kind: 'file', sentences })] : []),
     ...findings
       .filter((finding) => finding.file === file.path)
-      .map((finding) => placeNote({ kind: 'finding', finding }, finding.line)),
+      .map((finding) => placeNote({ kind: 'finding', finding, isAtItsLine: isAtItsLine(finding) }, finding.line)),
     ...comments
       .filter((comment) => comment.file === file.path)
       .map((comment) =>

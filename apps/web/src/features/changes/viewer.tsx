@@ -12,7 +12,7 @@ import { Button } from '../../ui/button.tsx';
 import { useIsDark } from '../../ui/theme.ts';
 import { FileCounts, FileStatusIcon } from './file-tree.tsx';
 import { NoteView } from './note-view.tsx';
-import { type Annotations, type CommentLocation, type DiffNote, notesOn } from './notes.ts';
+import { type Annotations, type CommentLocation, type DiffNote, isShown, notesOn } from './notes.ts';
 import { type ChangedFile, revealHidden } from './use-diff.ts';
 
 // The viewer's own themes have too little contrast on tinted lines.
@@ -48,8 +48,8 @@ interface ViewerProps {
   files: ChangedFile[];
   annotations: Annotations;
   layout: 'unified' | 'split';
-  /** The file to scroll to. A new object scrolls again. */
-  target: { file?: string };
+  /** The place to scroll to. A new object scrolls again. */
+  target: { file?: string; line?: number };
   /** Absent when the run takes no revision. */
   onEdit?(location: CommentLocation | null): void;
 }
@@ -130,10 +130,19 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
   }, []);
   const items = useItems(files, annotations);
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
-  const hasTarget = target.file !== undefined && byPath.has(target.file);
+  const targetFile = byPath.get(target.file ?? '');
+  const hasTarget = targetFile !== undefined;
+  const hasLine =
+    targetFile !== undefined && target.line !== undefined && isShown(targetFile, target.line, 'additions');
   useEffect(() => {
-    if (target.file && hasTarget) view.current?.scrollTo({ type: 'item', id: target.file, align: 'start' });
-  }, [target, hasTarget]);
+    const { file: id, line } = target;
+    if (!id || !hasTarget) return;
+    view.current?.scrollTo(
+      line && hasLine
+        ? { type: 'line', id, lineNumber: line, side: 'additions', align: 'center' }
+        : { type: 'item', id, align: 'start' },
+    );
+  }, [target, hasTarget, hasLine]);
   return (
     <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTING}>
       <CodeView

@@ -9,10 +9,15 @@ import { Ago } from '../../ui/clock.tsx';
 import { Disclosure, Panel } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
+import { RunningCheck } from './running-check.tsx';
+
+/** The operations that run check commands. */
+const CHECKING = ['base_check', 'verify', 'test', 'merge'];
 
 export function ChecksTab({ run }: { run: Run }): ReactNode {
   const heads = [...new Set(run.checks.map(({ head }) => head))].reverse();
-  if (heads.length === 0)
+  const running = run.operations.filter(({ kind, status }) => status === 'running' && CHECKING.includes(kind));
+  if (heads.length + running.length === 0)
     return (
       <div className="card">
         <Empty icon={ListChecks} title="No check has run">
@@ -24,6 +29,9 @@ export function ChecksTab({ run }: { run: Run }): ReactNode {
     );
   return (
     <div className="space-y-4">
+      {running.map((operation) => (
+        <RunningCheck key={operation.id} run={run} operation={operation} />
+      ))}
       {heads.map((head, index) => (
         <HeadChecks key={head} run={run} head={head} isLatest={index === 0} />
       ))}
@@ -72,7 +80,12 @@ function CheckDetails({ runId, check, startOpen }: { runId: string; check: Check
       }
     >
       <div className="space-y-2 px-4 pb-3">
-        <Output label={`The end of the output of ${check.command}`}>{check.output}</Output>
+        <Output
+          label={`The end of the output of ${check.command}`}
+          openAt={hasFailed(check) || check.flaky ? 'failure' : 'end'}
+        >
+          {check.output}
+        </Output>
         <TabLink runId={runId} tab="transcript" step={check.stepId}>
           Read the whole output
         </TabLink>

@@ -18,6 +18,7 @@ import { useHeartbeats } from '../../live/runs.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { Panel, Scroller, Stat } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
+import { AgentCosts } from './agent-costs.tsx';
 import { ContextUse } from './context-use.tsx';
 
 export default function CostTab({ run }: { run: Run }): ReactNode {
@@ -37,6 +38,7 @@ export default function CostTab({ run }: { run: Run }): ReactNode {
   return (
     <div className="space-y-4">
       <Totals run={run} calls={calls} />
+      <AgentCosts calls={calls} />
       <Ledger runId={run.id} calls={calls} />
       <div className="grid items-start gap-4 lg:grid-cols-[3fr_2fr]">
         <ContextUse runId={run.id} calls={calls} />

@@ -5,7 +5,7 @@ import { FindingText, NOTE_LABELS, unsettledFindings } from '../../domain/status
 import { Ruling } from '../../domain/status/rulings.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Subsection } from '../../ui/layout.tsx';
-import { TextWithCode } from '../../ui/text.tsx';
+import { Markdown } from '../../ui/text.tsx';
 
 const PAIR = 'grid gap-x-6 gap-y-2 md:grid-cols-2';
 
@@ -25,7 +25,7 @@ export function Dispute({ run }: { run: Run }): ReactNode {
           </p>
         </div>
         {findings.length === 0 && (
-          <TextWithCode>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</TextWithCode>
+          <Markdown>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</Markdown>
         )}
         <ul className="divide-y">
           {findings.map((finding, index) => (
@@ -63,13 +63,15 @@ function Reply({ finding, concerns }: { finding: Finding; concerns: string[] }):
             <Badge>{NOTE_LABELS[reply.kind]}</Badge>
             after round {reply.round}
           </div>
-          {reply.note && <TextWithCode>{reply.note}</TextWithCode>}
+          {reply.note && <Markdown>{reply.note}</Markdown>}
         </>
       ) : (
         <p className="text-soft">The writer has not replied to this.</p>
       )}
       {concerns.map((concern) => (
-        <TextWithCode key={concern}>{`The writer's own concern: ${concern}`}</TextWithCode>
+        <Markdown key={concern} lead="The writer's own concern">
+          {concern}
+        </Markdown>
       ))}
     </div>
   );

@@ -23,7 +23,7 @@ import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Subsection } from '../../ui/layout.tsx';
-import { Markdown, Output, TextWithCode } from '../../ui/text.tsx';
+import { Markdown, Output } from '../../ui/text.tsx';
 import { Dispute } from './dispute.tsx';
 
 const MAX_CALLS = 4;
@@ -52,7 +52,13 @@ function Line({ style, children }: { style: StatusStyle; children: ReactNode }):
 }
 
 function EvidenceOutput({ run }: Props): ReactNode {
-  return run.evidence && <Output label="Output">{run.evidence}</Output>;
+  return (
+    run.evidence && (
+      <Output label="Output" openAt="failure">
+        {run.evidence}
+      </Output>
+    )
+  );
 }
 
 function AgentMessage({ run }: Props): ReactNode {
@@ -77,7 +83,7 @@ function Readiness({ run }: Props): ReactNode {
         {reviews.map((review) => (
           <Line key={review.stepId} style={reviewStyle(review)}>
             {LENS_LABELS[review.lens]} by {agentName(review)}: {verdictLabel(review).toLowerCase()}
-            <p className="text-soft">{review.summary}</p>
+            <div className="text-soft">{review.summary && <Markdown>{review.summary}</Markdown>}</div>
           </Line>
         ))}
         {clearances.map((clearance) => (
@@ -101,7 +107,9 @@ function Readiness({ run }: Props): ReactNode {
           <FindingText key={finding.id} finding={finding} runId={run.id} />
         ))}
         {run.concerns.map((concern) => (
-          <TextWithCode key={concern}>{`The writer's concern: ${concern}`}</TextWithCode>
+          <Markdown key={concern} lead="The writer's concern">
+            {concern}
+          </Markdown>
         ))}
       </Subsection>
     </div>

@@ -6,7 +6,7 @@ import { GOOD } from '../../domain/status/styles.ts';
 import { Badge, StatusIcon } from '../../ui/badge.tsx';
 import { Disclosure, Panel } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
-import { Hash, Markdown, TextWithCode } from '../../ui/text.tsx';
+import { Hash, Markdown } from '../../ui/text.tsx';
 import { TaskGraph, taskStyle } from './task-graph.tsx';
 
 export function PlanTab({ run }: { run: Run }): ReactNode {
@@ -57,7 +57,7 @@ function Criteria({ run: { acceptance, plan, revisions } }: { run: Run }): React
             <li key={id} className="flex items-baseline gap-x-2 px-4 py-2 max-sm:flex-wrap">
               <span className="min-w-10 shrink-0 text-soft">{id}</span>
               <div className="min-w-0 grow max-sm:basis-4/5">
-                <TextWithCode>{text}</TextWithCode>
+                <Markdown>{text}</Markdown>
               </div>
               {amended.includes(id) && <Badge>Amended</Badge>}
               {tasks.length > 0 && (
@@ -142,7 +142,7 @@ function Checklist({ items }: { items: ChecklistItem[] }): ReactNode {
                     label={done ? 'Done' : 'Not done'}
                     className="mt-[3px]"
                   />
-                  <TextWithCode>{text}</TextWithCode>
+                  <Markdown>{text}</Markdown>
                 </div>
               ))}
           </li>

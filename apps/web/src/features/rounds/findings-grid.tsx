@@ -5,7 +5,7 @@ import { FindingText, NOTE_LABELS } from '../../domain/status/finding.tsx';
 import { FINDING_STYLES } from '../../domain/status/styles.ts';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Disclosure, Panel, Scroller } from '../../ui/layout.tsx';
-import { TextWithCode } from '../../ui/text.tsx';
+import { Markdown } from '../../ui/text.tsx';
 
 const NOTE_STYLES: Record<FindingNote['kind'], StatusStyle> = {
   raised: FINDING_STYLES.open,
@@ -94,7 +94,9 @@ function Replies({ finding }: { finding: Finding }): ReactNode {
     <Disclosure summary={plural(replies.length, 'reply', 'replies')} className="gap-1! text-soft text-xs">
       <div className="mt-1 ml-1.5 space-y-1 border-l-2 pl-3">
         {replies.map(({ by, note, at }) => (
-          <TextWithCode key={at}>{`${actorName(by)}: ${note}`}</TextWithCode>
+          <Markdown key={at} lead={actorName(by)}>
+            {note ?? ''}
+          </Markdown>
         ))}
       </div>
     </Disclosure>

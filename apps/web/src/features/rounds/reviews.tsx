@@ -6,7 +6,7 @@ import { BAD, GOOD, reviewStyle, SKIPPED } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { Badge, StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Panel } from '../../ui/layout.tsx';
-import { Hash, TextWithCode } from '../../ui/text.tsx';
+import { Hash, Markdown } from '../../ui/text.tsx';
 
 const CRITERION_STYLES: Record<CriterionReport['status'], StatusStyle & { label: string }> = {
   met: { ...GOOD, label: 'Met' },
@@ -56,7 +56,7 @@ function ReviewItem({ run, call }: { run: Run; call: ReviewCall }): ReactNode {
           {review?.confidence && `, ${review.confidence} confidence`}
         </span>
       </div>
-      {words && <TextWithCode>{words}</TextWithCode>}
+      {words && <Markdown>{words}</Markdown>}
       {review?.criteria.map((report) => (
         <Criterion key={report.id} run={run} review={review} report={report} />
       ))}
@@ -83,6 +83,7 @@ function Criterion({ run, review, report }: { run: Run; review: Review; report: 
   const { id, status, note } = report;
   const { label, ...style } = CRITERION_STYLES[status];
   const isWaived = review.waivedCriteria.includes(id);
+  const outcome = `${label}${isWaived ? ', waived' : ''}`;
   const startedAt = run.steps.find((call) => call.id === review.stepId)?.startedAt ?? review.at;
   return (
     <div className="flex gap-2 text-soft">
@@ -94,9 +95,9 @@ function Criterion({ run, review, report }: { run: Run; review: Review; report: 
       />
       <span className="min-w-8 shrink-0">{id}</span>
       <div className="min-w-0">
-        <TextWithCode>{criterionText(run, id, startedAt)}</TextWithCode>
+        <Markdown>{criterionText(run, id, startedAt)}</Markdown>
         {status !== 'met' && (
-          <p className="text-ink">{`${label}${isWaived ? ', waived' : ''}${note ? `: ${note}` : ''}`}</p>
+          <div className="text-ink">{note ? <Markdown lead={outcome}>{note}</Markdown> : outcome}</div>
         )}
       </div>
     </div>

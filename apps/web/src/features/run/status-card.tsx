@@ -8,6 +8,7 @@ import {
   STAGE_LABELS,
   shortHash,
   waivedIds,
+  whyNotLanded,
 } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { LiveSteps } from '../../domain/status/activity.tsx';
@@ -51,6 +52,7 @@ function sentenceOf(run: Run): string {
 }
 
 export function StatusCard({ run }: { run: Run }): ReactNode {
+  const notLanded = whyNotLanded(run);
   return (
     <section aria-label="Progress" className="card grid lg:grid-cols-[minmax(0,1fr)_auto]">
       <div className="flex min-w-0 flex-col justify-between gap-3 px-4 py-3">
@@ -65,6 +67,7 @@ export function StatusCard({ run }: { run: Run }): ReactNode {
           )}
         </div>
         <LiveSteps run={run} />
+        {notLanded && <p className={run.mergeObstacle ? '-mt-2 text-warn' : '-mt-2 text-soft'}>{notLanded}</p>}
         <PhaseList run={run} />
       </div>
       <Meters run={run} />

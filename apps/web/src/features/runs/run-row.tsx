@@ -120,6 +120,12 @@ function StatusLine({ run }: { run: RunSummary }): ReactNode {
         {run.reason === 'agent_blocked' && run.detail ? run.detail : runHeadline(run)}
       </p>
     );
+  if (run.mergeObstacle)
+    return (
+      <p title={run.detail ?? undefined} className="line-clamp-2 text-soft lg:line-clamp-1">
+        <span className="text-warn">Not merged: {run.mergeObstacle}</span> · {runHeadline(run)}
+      </p>
+    );
   const detailNamesTheWait =
     run.reason === 'dependency' || run.reason === 'forge_checks' || (run.state === 'queued' && run.stage === 'deliver');
   return (

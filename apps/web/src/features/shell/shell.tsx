@@ -37,10 +37,10 @@ export function Shell(): ReactNode {
       <header className="sticky top-0 z-20 border-b bg-card">
         <TopBar onPalette={() => setOverlay('palette')} onShortcuts={() => setOverlay('shortcuts')} />
         <StaleBanner />
+        <Toasts />
       </header>
       <main className="mx-auto max-w-360 px-3 py-4 sm:px-6 sm:py-5">
         <Outlet />
-        <Toasts />
       </main>
       <ActionDialogs />
       {overlay === 'shortcuts' && <Shortcuts onClose={close} />}

@@ -10,7 +10,7 @@ import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { timeOfDay } from '../../ui/clock.tsx';
 import { Panel, Subsection } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { Markdown, TextWithCode } from '../../ui/text.tsx';
+import { Markdown } from '../../ui/text.tsx';
 import { Chart } from './chart.tsx';
 
 /** These events get no line in the history, because the line of their step says the same. */
@@ -106,14 +106,14 @@ function StepLine({
     call?.costUsd && formatUsd(call.costUsd),
     endedAt && formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)),
   ];
-  const note = call?.failure?.message ?? call?.summary;
+  const note = call?.failure ? call.failure.message : call?.summary && <Markdown>{call.summary}</Markdown>;
   return (
     <Line at={startedAt} style={style} aside={figures.filter(Boolean).join(' · ')}>
       <TabLink runId={runId} tab="transcript" step={id} className="font-medium hover:underline">
         {label}
       </TabLink>
       {call && ` by ${call.agent}`} <span className="text-soft">· {outcome}</span>
-      {note && <p className="line-clamp-2 text-soft">{note}</p>}
+      {note && <div className="line-clamp-2 text-soft">{note}</div>}
     </Line>
   );
 }
@@ -129,7 +129,7 @@ function Task({ run }: { run: Run }): ReactNode {
             {run.acceptance.map(({ id, text }) => (
               <div key={id} className="flex gap-2">
                 <span className="min-w-8 shrink-0 text-soft">{id}</span>
-                <TextWithCode>{text}</TextWithCode>
+                <Markdown>{text}</Markdown>
               </div>
             ))}
           </Subsection>
@@ -145,7 +145,7 @@ function Task({ run }: { run: Run }): ReactNode {
         {run.concerns.length > 0 && (
           <Subsection title="The writer's concerns">
             {run.concerns.map((concern) => (
-              <TextWithCode key={concern}>{concern}</TextWithCode>
+              <Markdown key={concern}>{concern}</Markdown>
             ))}
           </Subsection>
         )}

@@ -1,10 +1,10 @@
 import type { Run } from '@countersign/shared';
-import { formatElapsed } from '@countersign/shared/wording';
+import { agentName, formatElapsed } from '@countersign/shared/wording';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type DisplayedStep, stepsOf } from '../../domain/status/steps.ts';
-import { StatusIcon } from '../../ui/badge.tsx';
+import { Badge, StatusIcon } from '../../ui/badge.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { SteerBox } from './steer-box.tsx';
@@ -42,9 +42,24 @@ export function TranscriptTab({ run }: { run: Run }): ReactNode {
           onPick={(id) => navigate({ to: '.', search: { step: id }, resetScroll: false })}
           className="mx-2 mt-2 md:hidden"
         />
+        <StepHeading step={step} />
         <StepPane key={step.id} runId={run.id} step={step} />
         <SteerBox run={run} />
       </div>
+    </div>
+  );
+}
+
+/** On a phone the list of steps says this itself. */
+function StepHeading({ step: { label, style, outcome, call } }: { step: DisplayedStep }): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center gap-x-2 gap-y-1 px-3 pt-2.5 max-md:hidden">
+      <h2 className="font-semibold">
+        {label}
+        {call && ` by ${agentName({ agent: call.agent, standsInFor: call.fallbackFrom })}`}
+      </h2>
+      {call?.model && <span className="text-soft">{call.model}</span>}
+      <Badge {...style}>{outcome}</Badge>
     </div>
   );
 }
