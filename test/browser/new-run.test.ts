@@ -82,7 +82,7 @@ test('Rerun opens New run with the task to edit, and keeps what the form does no
   await task(page).fill(checklist('Sort', 'Sweep'));
   await page.getByText('Policy and budget').click();
   await page.getByLabel('Review rounds').fill('5');
-  await see(page, 'up to 5 review rounds · $37.5');
+  await see(page, 'up to 5 review rounds · $37.50');
   expect(await flawsOf(page)).toEqual([]);
 
   const run = await start(world, page);

@@ -15,7 +15,8 @@ const textsOf = (run, ids) => run.review.findings.filter(({ id }) => ids.include
 
 /** There are few defects, so a waived one is often raised again. What explains another's rejection is always new. */
 function defect(dice: Dice, run, order) {
-  return { severity: 'critical', text: `Defect ${unexplainedRejection(run, order) ? dice.hash() : dice.upTo(3)}` };
+  const which = unexplainedRejection(run, order) ? dice.hash() : dice.upTo(3);
+  return { severity: 'critical', text: `Defect ${which} of ${order.task ?? 'the whole'}` };
 }
 
 function dismissal(dice: Dice, run) {

@@ -20,12 +20,17 @@ interface SortedFindings {
 const isSame = (a: RaisedFinding, b: RaisedFinding): boolean =>
   oneLine(a.text) === oneLine(b.text) && a.file === b.file && a.severity === b.severity;
 
+/** Without a file to go by, such words as "No tests" are about the task that is under review. */
+function isElsewhere({ file }: RaisedFinding, task: string | null, waived: FindingRecord): boolean {
+  if (file !== null && waived.file !== null) return file !== waived.file;
+  return task !== null && waived.task !== null && task !== waived.task;
+}
+
 /** The same words at any severity, perhaps behind the id and labels with which a brief lists them. */
-function repeatsWaived({ text, file }: RaisedFinding, waived: FindingRecord): boolean {
-  const words = text.replace(new RegExp(`^${waived.id}\\b(?: \\([^)]*\\))?`), '');
-  const isElsewhere = file !== null && waived.file !== null && file !== waived.file;
-  const isOnlyId = words !== text && comparableText(words) === '';
-  return !isElsewhere && (isOnlyId || comparableText(words) === comparableText(waived.text));
+function repeatsWaived(finding: RaisedFinding, task: string | null, waived: FindingRecord): boolean {
+  const words = finding.text.replace(new RegExp(`^${waived.id}\\b(?: \\([^)]*\\))?`), '');
+  const isOnlyId = words !== finding.text && comparableText(words) === '';
+  return isOnlyId || (comparableText(words) === comparableText(waived.text) && !isElsewhere(finding, task, waived));
 }
 
 /** A finding that repeats a waived or an unsettled one is that finding, unless the reviewer has resolved that one. */
@@ -44,7 +49,7 @@ export function sortFindings(run: RunRecord, call: Call, judged: Judgement): Sor
   for (const finding of judged.findings) {
     const same =
       [...known, ...raised].find((other) => isSame(other, finding)) ??
-      waived.find((other) => repeatsWaived(finding, other));
+      waived.find((other) => repeatsWaived(finding, task, other));
     const id = `F-${run.review.findings.length + raised.length + 1}`;
     const status = isSizeAdvice(finding) || isAdviceOnly(roundKey) ? 'advisory' : 'open';
     if (same) repeated.push(same);

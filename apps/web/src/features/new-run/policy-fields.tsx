@@ -23,7 +23,7 @@ function summarize({ settings }: SubmitPreview, edits: SettingEdits): string {
   return [
     checks === 0 ? 'No checks' : plural(checks, 'check'),
     review,
-    text('budget.usd') ? `$${text('budget.usd')}` : 'no cost limit',
+    text('budget.usd') ? `$${text('budget.usd').replace(/\.\d$/, '$&0')}` : 'no cost limit',
     text('budget.time') || 'no time limit',
   ].join(' · ');
 }
