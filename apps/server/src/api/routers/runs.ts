@@ -72,7 +72,7 @@ export const runs = router({
   }).query(({ ctx }) => ({ heartbeats: ctx.plane.heartbeats() })),
 
   request: route('GET', '/runs/{id}/request', {
-    role: 'operator',
+    role: 'viewer',
     summary: 'Read what a rerun would ask for, to edit it',
     input: OfRun,
     output: RerunRequest,
