@@ -85,3 +85,19 @@ test('a wait for a quota is counted, and an unknown cost is not taken for none',
   expect(totals.costPerReadyRun).toMatchObject({ usd: null, partial: true });
   expect(families).toMatchObject([{ relation: 'same', reviews: 1 }]);
 });
+
+test('a run belongs to its first writer, also if it was escalated or never reviewed', async ({ world }) => {
+  await world.start();
+  const checked = { settings: { ...settings, verify: ['test -f mended'] } };
+  const [escalated, failing] = await Promise.all([
+    world.submit(checked, { fix: (call) => (call.agent === 'senior' ? call.write('mended', 'yes') : call.change()) }),
+    world.submit(checked),
+  ]);
+  await Promise.all([escalated.reach('ready'), failing.reach('needs_operator')]);
+  const { pairings } = await world.admin.trpc.insights.get.query({});
+  expect(pairings).toMatchObject([
+    { writer: 'junior', reviewer: expect.any(String), runs: 1, ready: 1 },
+    { writer: 'junior', reviewer: null, runs: 1, ready: 0, rank: null },
+  ]);
+  expect((await world.cli(['insights'])).stdout).toMatch(/junior → not reviewed +– +1 +– +– +– +0 of 1/);
+});

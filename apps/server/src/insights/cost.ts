@@ -1,5 +1,5 @@
 import type { Cost } from '@countersign/shared';
-import { agentResult, exitOf, isAgentStep, isOpen, lackedSandbox, type Step } from '../core/model/steps.ts';
+import { agentResult, isAgentStep, isOpen, lackedSandbox, type Step, wasTurnedAway } from '../core/model/steps.ts';
 import type { Counts, Spent } from './sums.ts';
 
 const MICROS = 1e6;
@@ -10,24 +10,15 @@ export function spentOn(steps: Step[]): Record<Spent, number> {
     if (!isAgentStep(step) || isOpen(step) || lackedSandbox(step)) continue;
     const { costUsd = null, costEstimated = false, inputTokens = 0 } = agentResult(step)?.telemetry ?? {};
     spent.calls += 1;
+    // A call that was turned away before it used a token has no price to miss.
     if (costUsd !== null) {
       spent.priced += 1;
       spent.estimated += Number(costEstimated);
       spent.microUsd += Math.round(costUsd * MICROS);
-    } else if (inputTokens > 0 || !TURNED_AWAY.has(exitOf(step))) spent.unpriced += 1;
+    } else if (inputTokens > 0 || !wasTurnedAway(step)) spent.unpriced += 1;
   }
   return spent;
 }
-
-/** A call that ended like this before it used a token has no price to miss. */
-const TURNED_AWAY = new Set<ReturnType<typeof exitOf>>([
-  'transient',
-  'quota',
-  'auth',
-  'billing',
-  'unknown_model',
-  'not_installed',
-]);
 
 export function costOf({ priced = 0, unpriced = 0, estimated = 0, microUsd = 0 }: Counts<Spent>, per = 1): Cost {
   return {

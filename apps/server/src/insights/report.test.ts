@@ -9,7 +9,7 @@ import { openDatabase } from '../store/database.ts';
 import { Store } from '../store/store.ts';
 import { daysUntil } from './days.ts';
 import { reportInsights } from './report.ts';
-import { addCounts } from './sums.ts';
+import { addCounts, NO_REVIEWER } from './sums.ts';
 
 const DAY = '2027-03-31';
 
@@ -69,6 +69,26 @@ test('only pairings of one mode with enough ready runs of known cost are ranked'
     ['unpriced', null, 0.1],
     ['alone', null, 9],
     ['rare', null, 0.1],
+  ]);
+});
+
+test("a writer's runs that failed before review weigh on its pairings' cost and rank", async ({ book }) => {
+  const failed = { runs: 30, priced: 30, microUsd: 60e6 };
+  book.add([
+    pairing('careless', 10, 1),
+    pairing('careless', 20, 1.5, {}, 'mild'),
+    pairing('careless', 0, 0, failed, NO_REVIEWER),
+    ['writer', ['careless', 'direct'], { ...failed, reviewed: 30 }],
+    pairing('careful', 10, 2),
+    pairing('careful', 10, 0.1, {}, NO_REVIEWER),
+  ]);
+  const { pairings } = await book.report();
+  expect(pairings.map((each) => [each.writer, each.reviewer, each.rank, each.costPerReadyRun?.usd])).toEqual([
+    ['careful', 'opus', 1, 2],
+    ['careless', 'opus', 2, 3],
+    ['careless', 'mild', 3, 3.5],
+    ['careless', null, null, undefined],
+    ['careful', null, null, 0.1],
   ]);
 });
 

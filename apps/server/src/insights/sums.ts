@@ -2,6 +2,8 @@
 interface Figures {
   runs: Outcome;
   pairing: Outcome | 'approvals' | 'rounds';
+  /** How many of a writer's runs were reviewed, and the outcome of those that failed to get as far. */
+  writer: Outcome | 'reviewed';
   round: Spent | 'held' | 'passed' | 'raised' | 'resolved';
   escalation: Spent | 'runs' | 'passedNext' | 'ready';
   adjudication: 'count' | 'overruled';
@@ -14,6 +16,9 @@ interface Figures {
 export type Spent = 'calls' | 'priced' | 'unpriced' | 'estimated' | 'microUsd';
 export type Outcome = Spent | 'runs' | 'ready' | 'workingMs';
 type Tokens = 'inputTokens' | 'outputTokens';
+
+/** In a pairing's subject. No agent has this name. */
+export const NO_REVIEWER = '';
 
 export type Topic = keyof Figures;
 export type Counts<Figure extends string> = Partial<Record<Figure, number>>;

@@ -2,9 +2,9 @@ import type { Adjudication } from '@countersign/shared';
 import { isAdjudicator } from '@countersign/shared/wording';
 import type { StampedEvent } from '../core/model/events.ts';
 import { type ReviewRecord, type ReviewTarget, type Round, type RunRecord, sameTarget } from '../core/model/run.ts';
-import { committedBy, isAgentStep, isWriterStep } from '../core/model/steps.ts';
+import { agentResult, committedBy, isAgentStep, isWriterStep, wasTurnedAway } from '../core/model/steps.ts';
 import { spentOn } from './cost.ts';
-import { addCounts, type Counts, type Outcome, type Sums } from './sums.ts';
+import { addCounts, type Counts, NO_REVIEWER, type Outcome, type Sums } from './sums.ts';
 
 const isOfCode = ({ lens }: ReviewTarget): boolean => lens !== 'plan';
 const placeOf = (run: RunRecord, { stepId }: ReviewRecord): number => run.steps.findIndex(({ id }) => id === stepId);
@@ -19,13 +19,35 @@ const reviewsIn = (run: RunRecord, round: Round): ReviewRecord[] =>
 const endOf = (run: RunRecord, round: Round): number =>
   Math.max(-1, ...reviewsIn(run, round).map((review) => placeOf(run, review)));
 
-/** The whole run goes to the pair that met first, so a cheap writer also answers for the escalation that it needed. */
-export function countFirstReview(sums: Sums, run: RunRecord, outcome: Counts<Outcome>): void {
+/** An agent that was turned away before it wrote anything leaves the run to its stand-in. */
+const firstWriterOf = (run: RunRecord): string | undefined =>
+  run.steps
+    .filter(isWriterStep)
+    .find((step) => committedBy(step) !== null || (agentResult(step) !== null && !wasTurnedAway(step)))?.order.agent;
+
+/** The whole run goes to its first writer, so a cheap one also answers for the escalation that it needed. */
+export function countPairings(sums: Sums, run: RunRecord, outcome: Counts<Outcome>): void {
+  const writer = firstWriterOf(run);
+  if (writer === undefined) return;
   const first = run.review.verdicts.find(isOfCode);
-  if (!first) return;
+  if (first) {
+    addCounts(sums, 'writer', [writer, run.mode], { reviewed: 1 });
+    countFirstReview(sums, run, writer, first, outcome);
+    return;
+  }
+  addCounts(sums, 'pairing', [writer, NO_REVIEWER, run.mode], outcome);
+  if (!outcome.ready && run.settings.review.policy !== 'off') addCounts(sums, 'writer', [writer, run.mode], outcome);
+}
+
+function countFirstReview(
+  sums: Sums,
+  run: RunRecord,
+  writer: string,
+  first: ReviewRecord,
+  outcome: Counts<Outcome>,
+): void {
   const writers = run.steps.slice(0, placeOf(run, first)).filter(isWriterStep);
-  const writer = (writers.findLast((step) => committedBy(step) !== null) ?? writers.at(-1))?.order;
-  if (!writer) return;
+  const author = (writers.findLast((step) => committedBy(step) !== null) ?? writers.at(-1))?.order;
   const looks = run.review.verdicts.filter(
     (review) => isOfCode(review) && review.head === first.head && review.round === 1,
   );
@@ -36,8 +58,8 @@ export function countFirstReview(sums: Sums, run: RunRecord, outcome: Counts<Out
     const approvals = Number(own.every(({ verdict }) => verdict === 'approve'));
     const family = run.steps.filter(isAgentStep).find(({ id }) => id === own[0]?.stepId)?.order.family;
     const findings = sum(own.map(({ raised }) => raised.length));
-    addCounts(sums, 'pairing', [writer.agent, reviewer, run.mode], { ...outcome, approvals, rounds });
-    addCounts(sums, 'family', [family === writer.family ? 'same' : 'cross'], { reviews: 1, approvals, findings });
+    addCounts(sums, 'pairing', [writer, reviewer, run.mode], { ...outcome, approvals, rounds });
+    addCounts(sums, 'family', [family === author?.family ? 'same' : 'cross'], { reviews: 1, approvals, findings });
   }
 }
 

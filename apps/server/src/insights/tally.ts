@@ -5,7 +5,7 @@ import { agentResult, isAgentStep } from '../core/model/steps.ts';
 import { spentOn } from './cost.ts';
 import { localDay } from './days.ts';
 import { addCounts, type Sums, type Tally } from './sums.ts';
-import { countAdjudications, countEscalation, countFirstReview, countRounds } from './tally-review.ts';
+import { countAdjudications, countEscalation, countPairings, countRounds } from './tally-review.ts';
 
 type SumsAt = (time: string) => Sums;
 
@@ -45,7 +45,7 @@ export function tallyOf(run: RunRecord, state: RunState, events: StampedEvent[])
   const ready = Number(state === 'ready' || state === 'merged');
   const outcome = { ...spentOn(run.steps), runs: 1, ready, workingMs: Math.round(run.workingMs) };
   addCounts(sums, 'runs', [], outcome);
-  countFirstReview(sums, run, outcome);
+  countPairings(sums, run, outcome);
   countRounds(sums, run);
   countEscalation(sums, run, ready);
   countAdjudications(sums, run, events);

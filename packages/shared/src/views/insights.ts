@@ -28,8 +28,8 @@ const Yield = z.object({
 });
 
 export const Pairing = Yield.extend({
-  writer: z.string().describe('Who wrote the first commit that was reviewed.'),
-  reviewer: z.string().describe('Who reviewed it.'),
+  writer: z.string().describe("The run's first writer, whoever took over later."),
+  reviewer: z.string().nullable().describe('Who reviewed first. Null for the runs that were never reviewed.'),
   mode: Mode,
   firstRoundApprovals: z.int(),
   roundsPerRun: z.number(),

@@ -42,20 +42,20 @@ export function headlineFigures({ totals }: Insights): [label: string, figure: s
 }
 
 const pairingCells = (pairing: Pairing): string[] => [
-  `${pairing.writer} → ${pairing.reviewer}${pairing.mode === 'direct' ? '' : ` (${pairing.mode})`}`,
+  `${pairing.writer} → ${pairing.reviewer ?? 'not reviewed'}${pairing.mode === 'direct' ? '' : ` (${pairing.mode})`}`,
   pairing.rank === null ? NONE : String(pairing.rank),
   whole(pairing.runs),
   cost(pairing.costPerReadyRun),
-  share(pairing.firstRoundApprovals, pairing.runs),
-  pairing.roundsPerRun.toFixed(1),
+  pairing.reviewer === null ? NONE : share(pairing.firstRoundApprovals, pairing.runs),
+  pairing.reviewer === null ? NONE : pairing.roundsPerRun.toFixed(1),
   share(pairing.ready, pairing.runs),
   span(pairing.msPerReadyRun),
 ];
 
 const pairings = (insights: Insights): FigureTable => ({
   title: 'Writers and reviewers',
-  note: `Ranked by cost per ready run, once two pairings each have ${MIN_SAMPLE} ready runs of known cost.`,
-  empty: 'No code was reviewed.',
+  note: `Ranked by cost per ready run, once two pairings each have ${MIN_SAMPLE} ready runs of known cost. Cost and time include the writer's runs that failed before review.`,
+  empty: 'No code was written.',
   headings: [
     'Writer → reviewer',
     'Rank',

@@ -95,6 +95,11 @@ export const agentResult = (step: Step): AgentResult | null => (step.result?.kin
 export const lackedSandbox = ({ result }: Step): boolean =>
   result?.kind === 'aborted' && result.noSandbox !== undefined;
 
+const TURNED_AWAY: (Exit | null)[] = ['transient', 'quota', 'auth', 'billing', 'unknown_model', 'not_installed'];
+
+/** The call ended for want of its provider or its CLI, which says nothing about the agent's work. */
+export const wasTurnedAway = (step: Step): boolean => TURNED_AWAY.includes(exitOf(step));
+
 export function exitOf({ result }: Step): Exit | null {
   if (!result) return null;
   return result.kind === 'agent' || result.kind === 'aborted' ? result.exit : 'completed';

@@ -22,7 +22,7 @@ const comesToRest = (event: StampedEvent): boolean =>
 /** The figures behind the insights. Raise the version when anything in `insights/` is counted differently. */
 export class Tallies implements DerivedView {
   readonly name = 'tallies';
-  readonly version = 1;
+  readonly version = 2;
   readonly tables = [runTallies, dailyTallies];
   readonly inBackground = true;
   private readonly ofRun;
