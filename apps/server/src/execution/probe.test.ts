@@ -8,7 +8,7 @@ const probe = (...command: string[]) =>
     { name: 'script', engine: 'command', family: 'test', account: 'script', command },
     { sandbox, passEnv: [], withheld: [], heartbeatMs: 5000 },
     { PATH: process.env.PATH, COUNTERSIGN_HOME: '/nonexistent' },
-  );
+  ).then((probe) => probe.test);
 
 test('a probe gives the answer and its cost, or the class of failure', async () => {
   const usage = '{"type":"usage","inputTokens":1,"outputTokens":1,"costUsd":0.01}';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Agent, AgentTest } from '@countersign/shared';
 import { clip, describeNoSandbox } from '@countersign/shared/wording';
 import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
-import type { StepResult } from '../core/model/results.ts';
+import type { AgentResult, StepResult } from '../core/model/results.ts';
 import { Home } from '../home.ts';
 import { fallbackIdentity } from '../workspace/config.ts';
 import { git, gitEnvironment } from '../workspace/git.ts';
@@ -53,8 +53,14 @@ function runHere(home: Home, launch: Launch): Promise<StepResult> {
   });
 }
 
+export interface Probe {
+  test: AgentTest;
+  /** Null if the call could not be made, which says nothing about the agent. */
+  call: AgentResult | null;
+}
+
 /** Makes one tiny read-only call, exactly as a run would, in an empty repository that is then thrown away. */
-export async function probeAgent(agent: Agent, surroundings: Surroundings, env: NodeJS.ProcessEnv): Promise<AgentTest> {
+export async function probeAgent(agent: Agent, surroundings: Surroundings, env: NodeJS.ProcessEnv): Promise<Probe> {
   const folder = await mkdtemp(join(tmpdir(), 'countersign-probe-'));
   try {
     const workplace = await emptyRepository(join(folder, 'repo'), env);
@@ -69,19 +75,16 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
     if (result.kind === 'aborted') {
       const mayTurnOff = surroundings.sandbox === 'auto';
       const message = result.noSandbox ? describeNoSandbox({ ...result.noSandbox, mayTurnOff }) : result.message;
-      return { exit: result.exit, message, durationMs, costUsd: null };
+      return { test: { exit: result.exit, message, durationMs, costUsd: null }, call: null };
     }
     if (result.kind !== 'agent') throw new Error(`An agent call gave a result of the kind "${result.kind}".`);
     const said =
       result.limit === 'time'
         ? `No answer came within ${TIME_MS / 1000} s.`
         : (result.failure?.message ?? result.answer);
-    return {
-      exit: result.exit,
-      message: clip(said.trim(), MESSAGE_CHARS),
-      durationMs,
-      costUsd: result.telemetry.costUsd,
-    };
+    const message = clip(said.trim(), MESSAGE_CHARS);
+    const test = { exit: result.exit, message, durationMs, costUsd: result.telemetry.costUsd };
+    return { test, call: { ...result, failure: result.failure && { ...result.failure, message } } };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

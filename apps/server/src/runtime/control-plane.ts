@@ -55,8 +55,10 @@ export interface ControlPlane {
   /** What these actions would do, one after the other. None of them is carried out. */
   preview(actions: { run: string; request: ActionRequest }[], by: string): Promise<ActionPreview[]>;
   resetAgent(name: string, by: string): AgentView;
-  /** Makes one small real call. */
+  /** Makes one small real call, whose outcome counts for the agent's health. */
   testAgent(name: string): Promise<AgentTest>;
+  /** Reads config.yaml and looks for the agent CLIs again. */
+  refreshSettings(): Promise<void>;
   pauseIntake(paused: boolean, by: string): Overview;
   turnSandboxOff(by: string): Promise<Overview>;
   /** Puts on the record an action that changes no run and no agent. */

@@ -58,9 +58,11 @@ export class Dispatcher {
     return new Trial(this.snapshot(), this.scheduler.copy());
   }
 
-  /** Records a fact that belongs to no run. */
-  record(event: SharedEvent): void {
-    this.write({ runs: [], sharedEvents: [{ ...event, at: isoTime(Date.now()) }] });
+  /** Records facts that belong to no run. */
+  record(...events: SharedEvent[]): void {
+    if (events.length === 0) return;
+    const at = isoTime(Date.now());
+    this.write({ runs: [], sharedEvents: events.map((event) => ({ ...event, at })) });
     this.reconsider();
   }
 

@@ -18,6 +18,8 @@ import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
 import { repositories } from '../workspace/history.ts';
+import { testAgent } from './agent-test.ts';
+import { watchConfig } from './config-watch.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { openExecutor } from './executors.ts';
 import { findingSources } from './finding-sources.ts';
@@ -53,6 +55,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   const pruner = new Pruner(home, runtime, log);
   const retention = async () => (await requests.refreshConfig()).machine.retention;
   pruner.start(retention);
+  const stopWatchingConfig = watchConfig(home.config, refreshConfig, log);
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
   const closing = new AbortController();
   void store.views.rebuildInBackground(closing.signal);
@@ -72,8 +75,10 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     async testAgent(name) {
       const agent = (await requests.refreshConfig()).machine.agents[agentView(runtime, name).name];
       if (!agent) throw new Refusal('not_found', `There is no agent "${name}".`);
-      const { probeAgent } = await import('../execution/probe.ts');
-      return probeAgent(agent, machine.surroundingsOf(null), env);
+      return testAgent(runtime, agent, { env, hasFleet: fleet !== null });
+    },
+    async refreshSettings() {
+      await requests.refreshConfig();
     },
     pauseIntake(paused, by) {
       if (paused !== isIntakePaused(machine.shared))
@@ -126,6 +131,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     watch: (listener) => runtime.watch(listener),
     close({ endSteps }) {
       closing.abort();
+      stopWatchingConfig();
       issues.stop();
       pruner.stop();
       return runtime.close(endSteps);

@@ -120,10 +120,11 @@ export class Requests {
 
   /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
   async refreshConfig(): Promise<Config> {
-    const { machine, dispatcher, sandbox } = this.runtime;
+    const { machine, sandbox } = this.runtime;
     const [before, config] = [machine.config, await this.readConfig()];
     machine.config = config;
-    if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine)) dispatcher.reconsider();
+    if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine))
+      this.runtime.machineChanged();
     await sandbox.check();
     return config;
   }

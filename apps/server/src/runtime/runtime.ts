@@ -56,11 +56,7 @@ export class Runtime implements StepObserver {
       notify: (update: LiveUpdate) => this.notify(update),
     };
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
-    const changed = (): void => {
-      this.dispatcher.reconsider();
-      this.notify({ runs: [], events: [] });
-    };
-    this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed, log });
+    this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed: () => this.machineChanged(), log });
     this.statuses = new CommitStatuses(forge, this.runs, log);
     this.watch(({ runs }) => runs.length > 0 && this.statuses.refresh(runs.map(({ id }) => id)));
     this.pulls = new PullRequestWatch({
@@ -111,6 +107,12 @@ export class Runtime implements StepObserver {
     await connection?.launcher.flush();
     this.connection = null;
     await connection?.executor.close();
+  }
+
+  /** After a change that is no event, as of the settings: waiting runs look again, and those watching are told. */
+  machineChanged(): void {
+    this.dispatcher.reconsider();
+    this.notify({ runs: [], events: [] });
   }
 
   watch(listener: (update: LiveUpdate) => void): () => void {

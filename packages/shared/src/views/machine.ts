@@ -11,7 +11,7 @@ export const AgentView = z.object({
   name: z.string(),
   status: AgentStatus,
   until: Time.nullable(),
-  cause: Exit.nullable(),
+  cause: Exit.nullable().describe('Why it is out. With the status `ready`, how its last test failed.'),
   message: z.string().nullable().describe("The provider's words."),
   engine: EngineName,
   model: z.string().nullable(),

@@ -131,7 +131,8 @@ function describeRuling({ agent, head, outcome }: EventOf<'adjudication'>): stri
 }
 
 function describeAgent({ agent, status, cause, by }: EventOf<'agent_status'>): string {
-  if (status === 'ready') return by ? `${by} reset ${agent}` : `${agent} is ready again`;
   const why = cause ? `: ${lowerFirst(EXIT_LABELS[cause])}` : '';
+  if (status === 'ready' && cause) return `${agent} failed its test${why}`;
+  if (status === 'ready') return by ? `${by} reset ${agent}` : `${agent} is ready again`;
   return `${agent} is ${status === 'cooling_down' ? 'cooling down' : 'unavailable'}${why}`;
 }

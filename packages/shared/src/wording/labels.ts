@@ -1,5 +1,5 @@
 import type { EventKind } from '../event-kinds.ts';
-import type { AgentStatus } from '../views/machine.ts';
+import type { AgentStatus, AgentView } from '../views/machine.ts';
 import type { Adjudication, Clearance, Finding } from '../views/review.ts';
 import type {
   Action,
@@ -221,11 +221,18 @@ export const COVER_LABELS: Record<Clearance['covers'], string> = {
   lens: 'one review',
 };
 
-export const AGENT_STATUS_LABELS: Record<AgentStatus, string> = {
+const AGENT_STATUS_LABELS: Record<AgentStatus, string> = {
   ready: 'Ready',
   cooling_down: 'Cooling down',
   unavailable: 'Unavailable',
 };
+
+/** Such an agent is still called, since one failed call would not take it out of use either. */
+export const failedItsTest = ({ status, cause }: Pick<AgentView, 'status' | 'cause'>): boolean =>
+  status === 'ready' && cause !== null;
+
+export const agentStatusLabel = (agent: Pick<AgentView, 'status' | 'cause'>): string =>
+  failedItsTest(agent) ? 'Test failed' : AGENT_STATUS_LABELS[agent.status];
 
 export const RETRY_LABELS: Record<RetryCategory, string> = {
   agent_error: 'Agent error',

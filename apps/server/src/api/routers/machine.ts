@@ -63,6 +63,10 @@ export const machine = router({
     input: Nothing,
     output: z.object({ diagnoses: z.array(Diagnosis) }),
   }).query(async ({ ctx }) => {
+    await ctx.plane.refreshSettings().catch((error: unknown) => {
+      // The diagnosis says what is wrong with the settings.
+      if (!(error instanceof Refusal)) throw error;
+    });
     const diagnoses = await ctx.host.diagnose();
     return { diagnoses: maySeeSecrets(ctx.caller) ? diagnoses : diagnoses.map(diagnosisForViewer) };
   }),

@@ -1,8 +1,9 @@
 import type { AgentStatus, AgentView } from '@countersign/shared';
 import {
-  AGENT_STATUS_LABELS,
+  agentStatusLabel,
   clip,
   EXIT_LABELS,
+  failedItsTest,
   formatElapsed,
   formatSpan,
   formatUsd,
@@ -23,7 +24,7 @@ function row(agent: AgentView): Text[] {
     [agent.model ?? 'default', agent.effort].filter(Boolean).join(', '),
     [...agent.tiers, ...(agent.adjudicator ? ['adjudicator'] : [])].join(', '),
     `${agent.working}${agent.concurrency ? ` of ${agent.concurrency}` : ''}`,
-    styled(STATUS_STYLES[agent.status], `${AGENT_STATUS_LABELS[agent.status]}${remaining}`),
+    styled(failedItsTest(agent) ? 'yellow' : STATUS_STYLES[agent.status], `${agentStatusLabel(agent)}${remaining}`),
     clip(oneLine([agent.cause && EXIT_LABELS[agent.cause], agent.message].filter(Boolean).join(': ')), 80),
   ];
 }

@@ -5,6 +5,7 @@ import type { Unstamped } from './events.ts';
 export interface Health {
   status: AgentStatus;
   until: string | null;
+  /** With the status `ready`: how its last test failed, until a call succeeds. */
   cause: Exit | null;
   message: string | null;
   /** The last cooldown for the provider's own trouble, which doubles until a call succeeds. */

@@ -3,7 +3,7 @@ import { clip } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { AgentResult } from '../model/results.ts';
 import type { AgentStep } from '../model/steps.ts';
-import type { Health, SharedEvent } from '../model/streams.ts';
+import { evolveShared, type Health, type SharedEvent } from '../model/streams.ts';
 import { isoTime, type World } from '../model/world.ts';
 
 const MINUTE = 60_000;
@@ -11,6 +11,8 @@ const LONGEST_COOLDOWN = 15 * MINUTE;
 const HEALTHY: Health = { status: 'ready', until: null, cause: null, message: null, backoffMs: null };
 const NEEDS_OPERATOR: Exit[] = ['auth', 'billing', 'unknown_model', 'not_installed'];
 const COVERS_ACCOUNT: Exit[] = ['quota', 'auth', 'billing'];
+
+type HealthWorld = Pick<World, 'shared' | 'now' | 'roster'>;
 
 /** An agent's health now: a cooldown that has passed counts as ready. */
 export function healthOf({ shared, now }: Pick<World, 'shared' | 'now'>, agent: string): Health {
@@ -37,17 +39,46 @@ export function restoreUnavailableAgents(c: Recorder, by: string): void {
 }
 
 /** What one call's end says about its agent and that agent's account. */
-export function noteHealth(c: Recorder, { order: { agent: name }, startedAt }: AgentStep, result: AgentResult): void {
+export function noteHealth(c: Recorder, { order: { agent }, startedAt }: AgentStep, result: AgentResult): void {
+  const { status, cause, backoffMs } = healthOf(c.world, agent);
+  if (result.exit === 'completed' && status === 'ready' && (backoffMs !== null || cause !== null))
+    c.emitShared(agentRestored(agent, null));
+  for (const event of outagesAfter(c.world, agent, startedAt, result)) c.emitShared(event);
+}
+
+/**
+ * A test that passes puts its agent back to work, and one that meets an outage counts as a run's call would. Any other
+ * failure is shown and takes no agent out of use. Nor does one in a fleet, whose workers have their own CLIs and logins.
+ */
+export function healthAfterTest(
+  world: HealthWorld,
+  agent: string,
+  startedAt: string,
+  result: AgentResult,
+  { onEveryMachine }: { onEveryMachine: boolean },
+): SharedEvent[] {
+  const current = healthOf(world, agent);
+  if (result.exit === 'completed') return current.cause === null ? [] : [agentRestored(agent, null)];
+  if (onEveryMachine && isOutage(result.exit)) {
+    // An outage of another kind takes the place of the one that is known.
+    const shared =
+      current.cause === result.exit ? world.shared : evolveShared(world.shared, agentRestored(agent, null));
+    return outagesAfter({ ...world, shared }, agent, startedAt, result);
+  }
+  const failed = { ...current, cause: result.exit, message: wordsOf(result) };
+  return current.status === 'ready' ? [healthChanged(agent, failed, null)] : [];
+}
+
+const isOutage = (exit: Exit): boolean => exit === 'quota' || NEEDS_OPERATOR.includes(exit);
+
+function outagesAfter(world: HealthWorld, name: string, startedAt: string, result: AgentResult): SharedEvent[] {
   const { exit } = result;
-  const current = healthOf(c.world, name);
-  if (exit === 'completed' && current.status === 'ready' && current.backoffMs !== null)
-    c.emitShared(agentRestored(name, null));
-  const agent = c.world.roster.agents[name];
-  if (!agent || (exit !== 'quota' && !NEEDS_OPERATOR.includes(exit))) return;
+  const agent = world.roster.agents[name];
+  if (!agent || !isOutage(exit)) return [];
 
   const stated = result.resetAt === null ? Number.NaN : Date.parse(result.resetAt);
   // A reset from before the call began cannot be true. One that has passed since then means that the quota is back.
-  const reset = stated > Date.parse(startedAt) ? Math.max(stated, c.world.now + 1000) : c.world.now + LONGEST_COOLDOWN;
+  const reset = stated > Date.parse(startedAt) ? Math.max(stated, world.now + 1000) : world.now + LONGEST_COOLDOWN;
   const until = exit === 'quota' ? isoTime(reset) : null;
   const health: Health = {
     status: until ? 'cooling_down' : 'unavailable',
@@ -56,9 +87,9 @@ export function noteHealth(c: Recorder, { order: { agent: name }, startedAt }: A
     message: wordsOf(result),
     backoffMs: null,
   };
-  for (const other of Object.values(c.world.roster.agents)) {
-    if (sharesFailure(agent, other, result)) takeOutOfUse(c, other.name, health);
-  }
+  return Object.values(world.roster.agents)
+    .filter((other) => sharesFailure(agent, other, result) && !isOutAsLong(healthOf(world, other.name), health))
+    .map((other) => healthChanged(other.name, health, null));
 }
 
 /** After the retries for a provider's own trouble: a minute, doubling each time. */
@@ -66,13 +97,9 @@ export function coolDown(c: Recorder, agent: string, result: AgentResult): void 
   const current = healthOf(c.world, agent);
   if (current.status !== 'ready') return;
   const backoffMs = current.backoffMs === null ? MINUTE : Math.min(LONGEST_COOLDOWN, current.backoffMs * 2);
-  takeOutOfUse(c, agent, {
-    status: 'cooling_down',
-    until: isoTime(c.world.now + backoffMs),
-    cause: 'transient',
-    message: wordsOf(result),
-    backoffMs,
-  });
+  const until = isoTime(c.world.now + backoffMs);
+  const health: Health = { status: 'cooling_down', until, cause: 'transient', message: wordsOf(result), backoffMs };
+  c.emitShared(healthChanged(agent, health, null));
 }
 
 const wordsOf = ({ failure }: AgentResult): string | null => (failure ? clip(failure.message, 500) : null);
@@ -84,11 +111,8 @@ function sharesFailure(failed: Agent, other: Agent, { exit, modelOnly }: AgentRe
   );
 }
 
-/** Records nothing when the agent is already out for at least as long, so that each outage alerts once. */
-function takeOutOfUse(c: Recorder, agent: string, health: Health): void {
-  const current = healthOf(c.world, agent);
-  if (current.status === 'unavailable') return;
-  if (current.until !== null && health.until !== null && Date.parse(health.until) - Date.parse(current.until) < MINUTE)
-    return;
-  c.emitShared(healthChanged(agent, health, null));
+/** Nothing is recorded of an agent that is already out for at least as long, so that each outage alerts once. */
+function isOutAsLong(current: Health, { until }: Health): boolean {
+  if (current.status === 'unavailable') return true;
+  return current.until !== null && until !== null && Date.parse(until) - Date.parse(current.until) < MINUTE;
 }

@@ -1,6 +1,7 @@
 import type {
   Adjudication,
   AgentStatus,
+  AgentView,
   CheckStatus,
   Exit,
   Finding,
@@ -9,7 +10,7 @@ import type {
   StoredEvent,
   Verdict,
 } from '@countersign/shared';
-import { isAdjudicator } from '@countersign/shared/wording';
+import { failedItsTest, isAdjudicator } from '@countersign/shared/wording';
 import {
   ArrowRightLeft,
   Ban,
@@ -68,11 +69,14 @@ const VERDICT_STYLES: Record<Verdict, StatusStyle> = {
   changes_required: { tone: 'warn', icon: FileDiff },
 };
 
-export const AGENT_STYLES: Record<AgentStatus, StatusStyle> = {
+const AGENT_STYLES: Record<AgentStatus, StatusStyle> = {
   ready: GOOD,
   cooling_down: { tone: 'warn', icon: Clock },
   unavailable: BAD,
 };
+
+export const agentStyle = (agent: Pick<AgentView, 'status' | 'cause'>): StatusStyle =>
+  failedItsTest(agent) ? WARNING : AGENT_STYLES[agent.status];
 
 export const FINDING_STYLES: Record<Finding['status'], StatusStyle> = {
   open: { tone: 'warn', icon: CircleDot },
@@ -124,7 +128,7 @@ export function eventStyle(event: StoredEvent): StatusStyle {
     case 'cost_check':
       return { tone: 'warn', icon: Coins };
     case 'agent_status':
-      return AGENT_STYLES[event.status];
+      return agentStyle(event);
     case 'operator_action':
     case 'intake':
     case 'machine_action':

@@ -1,11 +1,11 @@
 import type { AgentView, Tier } from '@countersign/shared';
-import { AGENT_STATUS_LABELS, EXIT_LABELS, formatElapsed, formatUsd, lowerFirst } from '@countersign/shared/wording';
+import { agentStatusLabel, EXIT_LABELS, formatElapsed, formatUsd, lowerFirst } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { Diagnoses, useDiagnoses } from '../../domain/diagnoses.tsx';
-import { AGENT_STYLES, exitStyle } from '../../domain/status/styles.ts';
+import { agentStyle, exitStyle } from '../../domain/status/styles.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
 import { useHasRole } from '../../live/session.ts';
@@ -61,10 +61,10 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
     <article aria-label={name} className="space-y-3 p-4">
       <div className="flex flex-wrap items-center gap-2">
         <h2 className="min-w-0 font-semibold text-base">{name}</h2>
-        <Badge {...AGENT_STYLES[status]}>{AGENT_STATUS_LABELS[status]}</Badge>
+        <Badge {...agentStyle(agent)}>{agentStatusLabel(agent)}</Badge>
         {mayOperate && (
           <div className="ml-auto flex gap-1.5">
-            {status !== 'ready' && (
+            {cause && (
               <Button small icon={RotateCcw} busy={reset.isPending} onClick={() => reset.mutate({ name })}>
                 Reset
               </Button>
@@ -82,15 +82,15 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
         )}
       </div>
       <AgentFacts agent={agent} />
-      {status !== 'ready' && (
+      {cause && (
         <Notice tone={status === 'unavailable' ? 'bad' : 'warn'}>
-          {cause && <b className="font-medium">{EXIT_LABELS[cause]}. </b>}
-          {agent.until ? (
+          <b className="font-medium">{EXIT_LABELS[cause]}. </b>
+          {status === 'ready' && 'Its last test failed. Runs still call it.'}
+          {status === 'unavailable' && 'Out until it passes a test, or you reset it.'}
+          {agent.until && (
             <>
               Back by itself in <Countdown until={agent.until} />.
             </>
-          ) : (
-            'Out until you reset it.'
           )}
           <p className="text-soft">{agent.message}</p>
         </Notice>
@@ -103,7 +103,7 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
               ? 'The test passed'
               : `The test failed: ${lowerFirst(EXIT_LABELS[test.data.exit])}`}{' '}
             ({formatElapsed(test.data.durationMs)}, cost {formatUsd(test.data.costUsd)}).{' '}
-            <span className="text-soft">{test.data.message}</span>
+            {test.data.message !== agent.message && <span className="text-soft">{test.data.message}</span>}
           </span>
         </p>
       )}

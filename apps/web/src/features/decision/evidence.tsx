@@ -1,7 +1,7 @@
 import type { Run } from '@countersign/shared';
 import {
-  AGENT_STATUS_LABELS,
   agentName,
+  agentStatusLabel,
   EXIT_LABELS,
   formatUsd,
   LENS_LABELS,
@@ -17,7 +17,7 @@ import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
 import { ClearanceText, WaiverText } from '../../domain/status/rulings.tsx';
 import { callLabel, stepsOf } from '../../domain/status/steps.ts';
-import { AGENT_STYLES, reviewStyle, STATE_STYLES } from '../../domain/status/styles.ts';
+import { agentStyle, reviewStyle, STATE_STYLES } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
@@ -162,11 +162,11 @@ function AgentHealth(): ReactNode {
   const agents = useStore(overview, (now) => now?.agents) ?? [];
   return (
     <Subsection title="Agents on this machine">
-      {agents.map(({ name, family, status, cause, message }) => (
-        <Line key={name} style={AGENT_STYLES[status]}>
-          <b className="font-medium">{name}</b> ({family}):{' '}
-          {(cause ? EXIT_LABELS[cause] : AGENT_STATUS_LABELS[status]).toLowerCase()}
-          <p className="text-soft">{message}</p>
+      {agents.map((agent) => (
+        <Line key={agent.name} style={agentStyle(agent)}>
+          <b className="font-medium">{agent.name}</b> ({agent.family}):{' '}
+          {(agent.cause ? EXIT_LABELS[agent.cause] : agentStatusLabel(agent)).toLowerCase()}
+          <p className="text-soft">{agent.message}</p>
         </Line>
       ))}
       <Link to="/agents" className="link">

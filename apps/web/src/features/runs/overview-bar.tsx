@@ -1,12 +1,12 @@
 import type { AgentView } from '@countersign/shared';
-import { AGENT_STATUS_LABELS, EXIT_LABELS, formatCost, plural } from '@countersign/shared/wording';
+import { agentStatusLabel, EXIT_LABELS, formatCost, plural } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { formatLimitUsd } from '../../domain/status/budget-use.ts';
-import { AGENT_STYLES } from '../../domain/status/styles.ts';
+import { agentStyle } from '../../domain/status/styles.ts';
 import { overview } from '../../live/connection.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { Countdown } from '../../ui/clock.tsx';
@@ -59,10 +59,11 @@ export function OverviewBar(): ReactNode {
   );
 }
 
-function AgentHealth({ agent: { name, status, until, cause } }: { agent: AgentView }): ReactNode {
+function AgentHealth({ agent }: { agent: AgentView }): ReactNode {
+  const { name, status, until, cause } = agent;
   return (
-    <span data-tone={AGENT_STYLES[status].tone} className="flex min-w-0 flex-wrap items-center gap-x-1.5">
-      <StatusIcon {...AGENT_STYLES[status]} label={AGENT_STATUS_LABELS[status]} />
+    <span data-tone={agentStyle(agent).tone} className="flex min-w-0 flex-wrap items-center gap-x-1.5">
+      <StatusIcon {...agentStyle(agent)} label={agentStatusLabel(agent)} />
       {name}
       {status !== 'ready' && (
         <span className="text-tone text-xs max-sm:w-full max-sm:pl-5">

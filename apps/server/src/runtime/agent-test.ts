@@ -1,0 +1,23 @@
+import type { Agent, AgentTest } from '@countersign/shared';
+import { isoTime } from '../core/model/world.ts';
+import { healthAfterTest } from '../core/policy/health.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Makes one small real call, and records what it shows of the agent's health. */
+export async function testAgent(
+  { machine, dispatcher }: Runtime,
+  agent: Agent,
+  { env, hasFleet }: { env: NodeJS.ProcessEnv; hasFleet: boolean },
+): Promise<AgentTest> {
+  const { probeAgent } = await import('../execution/probe.ts');
+  const startedAt = isoTime(Date.now());
+  const before = machine.shared.agent.get(agent.name);
+  const { test, call } = await probeAgent(agent, machine.surroundingsOf(null), env);
+  const { shared, settings } = machine;
+  // What a run or an operator has recorded meanwhile is newer.
+  if (call && shared.agent.get(agent.name) === before) {
+    const world = { shared, roster: settings, now: Date.now() };
+    dispatcher.record(...healthAfterTest(world, agent.name, startedAt, call, { onEveryMachine: !hasFleet }));
+  }
+  return test;
+}
