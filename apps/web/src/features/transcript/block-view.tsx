@@ -3,13 +3,14 @@ import clsx from 'clsx';
 import { ChevronRight, Info, RotateCcw, Wrench } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { timeOfDay } from '../../ui/clock.tsx';
-import { type EntrySlice, groupsOf, patternOf, type TranscriptBlock } from './blocks.ts';
+import { type EntrySlice, groupsOf, type TranscriptBlock } from './blocks.ts';
+import { partsOf, type SearchMatch } from './search.ts';
 
 interface BlockViewProps {
   block: TranscriptBlock;
-  /** The text that is searched for, and the key of the current match. */
+  /** The text that is searched for, and the current match. */
   searchText: string;
-  currentKey: string | undefined;
+  match: SearchMatch | undefined;
   /** The opened groups of tool calls, by their first key. The parent keeps them, as scrolling unmounts blocks. */
   openGroups: ReadonlySet<string>;
   onToggle(key: string): void;
@@ -18,22 +19,23 @@ interface BlockViewProps {
 export const BlockView = memo(function BlockView({
   block,
   searchText,
-  currentKey,
+  match,
   openGroups,
   onToggle,
 }: BlockViewProps): ReactNode {
   const show = (slice: EntrySlice): ReactNode => (
-    <SliceText key={slice.key} slice={slice} searchText={searchText} isCurrent={slice.key === currentKey} />
+    <SliceText key={slice.key} slice={slice} searchText={searchText} match={match} />
   );
   return groupsOf(block).map((group) => {
-    const [{ key, kind, at, continues }] = group;
+    const [{ key, kind, at, start, whole }] = group;
+    const continues = start > 0;
     if (kind === 'output')
       return (
         <div key={key} className="px-4 font-mono text-xs leading-5">
           {group.map(show)}
         </div>
       );
-    const isOpen = openGroups.has(key) || group.some((slice) => slice.key === currentKey);
+    const isOpen = openGroups.has(key) || group.some((slice) => slice.entry === match?.entry);
     return (
       <div key={key} className={clsx('flex gap-3 px-4', !continues && 'pt-2')}>
         <span className="w-14 shrink-0 text-soft text-xs tabular-nums leading-5 max-sm:hidden">
@@ -41,9 +43,7 @@ export const BlockView = memo(function BlockView({
         </span>
         <div className="min-w-0 max-w-4xl grow">
           {kind === 'text' && (
-            <div className={clsx(/^(\{|```| {2})/.test(group[0].text) && 'font-mono text-xs leading-5')}>
-              {group.map(show)}
-            </div>
+            <div className={clsx(/^(\{|```| {2})/.test(whole) && 'font-mono text-xs leading-5')}>{group.map(show)}</div>
           )}
           {kind === 'tool' && (
             <ToolCalls group={group} isOpen={isOpen} onToggle={() => onToggle(key)}>
@@ -95,26 +95,26 @@ function ToolCalls({ group, isOpen, onToggle, children }: ToolCallsProps): React
 }
 
 function SliceText({
-  slice: { text },
+  slice,
   searchText,
-  isCurrent,
-}: {
-  slice: EntrySlice;
-  searchText: string;
-  isCurrent: boolean;
-}): ReactNode {
+  match,
+}: { slice: EntrySlice } & Pick<BlockViewProps, 'searchText' | 'match'>): ReactNode {
+  const currentStart = slice.entry === match?.entry ? match.start : undefined;
   return (
-    <div
-      data-current={isCurrent || undefined}
-      className="min-h-5 min-w-0 whitespace-pre-wrap rounded-sm data-current:bg-accent/10"
-    >
-      {searchText === '' ? text : highlighted(text, searchText)}
+    <div className="min-h-5 min-w-0 whitespace-pre-wrap">
+      {partsOf(slice, searchText).map(({ text, matchStart }) =>
+        matchStart === undefined ? (
+          text
+        ) : (
+          <mark
+            key={matchStart}
+            data-current={matchStart === currentStart || undefined}
+            className="scroll-my-16 outline-accent data-current:outline-2"
+          >
+            {text}
+          </mark>
+        ),
+      )}
     </div>
   );
-}
-
-function highlighted(text: string, searchText: string): ReactNode {
-  const parts = text.split(patternOf(searchText));
-  // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text have no other identity
-  return parts.map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
 }

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { search, withEntries } from './blocks.ts';
+import { asPlainText, withEntries } from './blocks.ts';
+import { indentIfJson } from './indent-json.ts';
+import { partsOf, search } from './search.ts';
 
 const output = (text) => ({ kind: 'output' as const, text, at: '2027-01-01T10:00:00Z' });
 const slicesOf = (blocks) => blocks.flatMap(({ slices }) => slices);
@@ -31,7 +33,38 @@ test('entries that come one by one give the same blocks as one page', () => {
   );
 });
 
-test('a search is for the text itself, in any case', () => {
-  const blocks = withEntries([], ['a.b(', 'axb(', 'A.B('].map(output), 0);
-  expect(search(blocks, 'a.b(').map(({ key }) => key)).toEqual(['0.0', '2.0']);
+test('a search counts each occurrence of the text itself, in any case', () => {
+  const { count, matchAt } = search(withEntries([], ['a.b( a.b(', 'axb(', 'A.B('].map(output), 0), 'a.b(');
+  expect(count).toBe(3);
+  expect([0, 1, 2, 3].map(matchAt)).toEqual([
+    { block: 0, entry: 0, start: 0 },
+    { block: 0, entry: 0, start: 5 },
+    { block: 0, entry: 2, start: 0 },
+    undefined,
+  ]);
+});
+
+test('a word across a cut is found once, and marked on both sides', () => {
+  const blocks = withEntries([], [output(`${'x'.repeat(6397)}needle${'x'.repeat(7000)}needle`)], 0);
+  const { count, matchAt } = search(blocks, 'needle');
+  expect([count, matchAt(0).block, matchAt(1).block]).toEqual([2, 0, 2]);
+  const parts = slicesOf(blocks).flatMap((slice) => partsOf(slice, 'needle'));
+  expect(parts.filter((part) => 'matchStart' in part).map(({ text }) => text)).toEqual(['nee', 'dle', 'needle']);
+  expect(parts.map(({ text }) => text).join('')).toBe(slicesOf(blocks)[0].whole);
+});
+
+test('JSON is indented without a change to any value', () => {
+  fc.assert(
+    fc.property(fc.jsonValue(), (value) => {
+      expect(indentIfJson(JSON.stringify({ value }))).toBe(JSON.stringify({ value }, null, 2));
+    }),
+  );
+  expect(indentIfJson('{"id":12345678901234567891}')).toBe('{\n  "id": 12345678901234567891\n}');
+});
+
+test('the download holds each entry as it was written', () => {
+  const [json, long] = ['{"id":12345678901234567891}', `x${'😀'.repeat(10_000)}`];
+  const blocks = withEntries([], [{ ...output(json), kind: 'text' }, output(long), output('')], 0);
+  expect(asPlainText(blocks).join('')).toBe(`2027-01-01T10:00:00Z [text] ${json}\n${long}\n\n`);
+  expect(slicesOf(blocks).every(({ text }) => text.isWellFormed())).toBe(true);
 });

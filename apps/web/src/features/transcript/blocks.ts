@@ -1,10 +1,16 @@
 import type { TranscriptEntry } from '@countersign/shared';
+import { indentIfJson } from './indent-json.ts';
 
 /** A whole transcript entry, or one part of a long one. */
 export interface EntrySlice extends Pick<TranscriptEntry, 'kind' | 'text' | 'at'> {
   key: string;
-  /** True for every slice of an entry but the first. */
-  continues: boolean;
+  /** The index of its entry. */
+  entry: number;
+  /** The entry's text as it was written, and as it is shown. */
+  original: string;
+  whole: string;
+  /** Its place in `whole`. */
+  start: number;
 }
 
 /** The unit of virtual scrolling: about a screenful, whether of one entry or many. */
@@ -18,28 +24,25 @@ const WRAPPED_LINE_CHARS = 160;
 const MAX_SLICE_CHARS = BLOCK_LINES * WRAPPED_LINE_CHARS;
 
 /** Cuts text into slices of at most a block each, at line ends where it can. */
-function* slicesOf(text: string): Generator<{ text: string; lines: number }> {
+function* slicesOf(text: string): Generator<{ text: string; start: number; lines: number }> {
   let start = 0;
   do {
-    const window = text.slice(start, start + MAX_SLICE_CHARS);
+    const end = start + MAX_SLICE_CHARS;
+    const splitsCharacter = (text.codePointAt(end - 1) ?? 0) > 0xffff;
+    const window = text.slice(start, splitsCharacter ? end - 1 : end);
     const lines = window.split('\n', BLOCK_LINES + 1);
     const isCut = lines.length > BLOCK_LINES || start + window.length < text.length;
     if (isCut && lines.length > 1) lines.pop();
     const cut = lines.join('\n');
-    yield { text: cut, lines: Math.max(lines.length, Math.ceil(cut.length / WRAPPED_LINE_CHARS)) };
+    yield { text: cut, start, lines: Math.max(lines.length, Math.ceil(cut.length / WRAPPED_LINE_CHARS)) };
     start += cut.length + (text[start + cut.length] === '\n' ? 1 : 0);
   } while (start < text.length);
 }
 
 /** A verdict or report comes as one long line of JSON, which reads better indented. */
-function indentIfJson(text: string): string {
-  if (!text.startsWith('{"') || text.length > MAX_SLICE_CHARS) return text;
-  try {
-    return JSON.stringify(JSON.parse(text), null, 2);
-  } catch {
-    // It only looked like JSON.
-    return text;
-  }
+function shownText({ kind, text }: TranscriptEntry): string {
+  if (kind !== 'text') return text.replace(/\n$/, '');
+  return text.length > MAX_SLICE_CHARS ? text : indentIfJson(text);
 }
 
 /** Adds entries, of which the first has index `offset`. Blocks that are already full keep their identity. */
@@ -50,15 +53,16 @@ export function withEntries(
 ): TranscriptBlock[] {
   const finished = blocks.slice(0, -1);
   let last: TranscriptBlock = { slices: [...(blocks.at(-1)?.slices ?? [])], lines: blocks.at(-1)?.lines ?? 0 };
-  for (const [index, { kind, text, at }] of entries.entries()) {
-    let part = 0;
-    for (const cut of slicesOf(kind === 'text' ? indentIfJson(text) : text.replace(/\n$/, ''))) {
+  for (const [index, written] of entries.entries()) {
+    const { kind, at, text: original } = written;
+    const [entry, whole] = [offset + index, shownText(written)];
+    for (const { text, start, lines } of slicesOf(whole)) {
       if (last.lines >= BLOCK_LINES) {
         finished.push(last);
         last = { slices: [], lines: 0 };
       }
-      last.slices.push({ key: `${offset + index}.${part}`, kind, at, text: cut.text, continues: part++ > 0 });
-      last.lines += cut.lines;
+      last.slices.push({ key: `${entry}.${start}`, kind, at, text, entry, original, whole, start });
+      last.lines += lines;
     }
   }
   return last.slices.length > 0 ? [...finished, last] : finished;
@@ -75,29 +79,9 @@ export function groupsOf({ slices }: TranscriptBlock): [EntrySlice, ...EntrySlic
   return groups;
 }
 
-export interface SearchMatch {
-  block: number;
-  key: string;
-}
-
-export function patternOf(text: string): RegExp {
-  return new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i');
-}
-
-/** The slices that hold the text, in any case. */
-export function search(blocks: readonly TranscriptBlock[], text: string): SearchMatch[] {
-  const matches: SearchMatch[] = [];
-  if (text === '') return matches;
-  const pattern = patternOf(text);
-  for (const [block, { slices }] of blocks.entries())
-    for (const slice of slices) if (pattern.test(slice.text)) matches.push({ block, key: slice.key });
-  return matches;
-}
-
+/** Each entry as it was written, whatever was done to show it. */
 export function asPlainText(blocks: readonly TranscriptBlock[]): string[] {
-  return blocks.flatMap(({ slices }) =>
-    slices.map(({ kind, at, text, continues }) =>
-      continues || kind === 'output' ? `${text}\n` : `${at} [${kind}] ${text}\n`,
-    ),
-  );
+  return blocks
+    .flatMap(({ slices }) => slices.filter(({ start }) => start === 0))
+    .map(({ kind, at, original }) => `${kind === 'output' ? '' : `${at} [${kind}] `}${original.replace(/\n?$/, '\n')}`);
 }

@@ -4,7 +4,8 @@ import { type ReactNode, type UIEvent, useCallback, useEffect, useLayoutEffect, 
 import { Button } from '../../ui/button.tsx';
 import { Scroller } from '../../ui/layout.tsx';
 import { BlockView } from './block-view.tsx';
-import type { SearchMatch, TranscriptBlock } from './blocks.ts';
+import type { TranscriptBlock } from './blocks.ts';
+import type { SearchMatch } from './search.ts';
 
 const LINE_PX = 20;
 const NEAR_END_PX = 24;
@@ -14,10 +15,12 @@ interface LogProps {
   isLive: boolean;
   searchText: string;
   match: SearchMatch | undefined;
+  /** Each time that this changes, the match is scrolled to again. */
+  moves: number;
 }
 
 /** Scrolls a transcript of any length, and stays at its end until the reader scrolls away. */
-export function Log({ blocks, isLive, searchText, match }: LogProps): ReactNode {
+export function Log({ blocks, isLive, searchText, match, moves }: LogProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   const [isFollowing, setFollowing] = useState(isLive);
@@ -41,22 +44,25 @@ export function Log({ blocks, isLive, searchText, match }: LogProps): ReactNode 
     if (isFollowing) scroller.current?.scrollTo({ top: height });
   }, [isFollowing, height]);
   const items = list.getVirtualItems();
-  const [matchBlock, matchKey] = [match?.block, match?.key];
-  const isMatchMounted = items.some(({ index }) => index === matchBlock);
+  const wanted = match && `${moves} ${match.entry} ${match.start} ${searchText}`;
   const revealed = useRef<string>(undefined);
-  // Scroll to the match's block first, and once that has been rendered, to its line.
+  // Scroll to the match's block first, and once that has been rendered and measured, to the match itself.
   useEffect(() => {
-    if (matchBlock === undefined || revealed.current === matchKey) return;
-    setFollowing(false);
     const element = scroller.current;
-    const line = element?.querySelector('[data-current] mark');
-    if (isMatchMounted && element && line) {
-      revealed.current = matchKey;
-      element.scrollBy({
-        top: line.getBoundingClientRect().top - element.getBoundingClientRect().top - element.clientHeight / 2,
-      });
-    } else element?.scrollTo({ top: list.getOffsetForIndex(matchBlock, 'start')?.[0] });
-  }, [matchBlock, matchKey, isMatchMounted, list]);
+    if (!match) revealed.current = undefined;
+    if (!match || !element || revealed.current === wanted) return;
+    setFollowing(false);
+    const frame = requestAnimationFrame(() => {
+      const mark = element.querySelector(`[data-index="${match.block}"] mark[data-current]`);
+      if (!mark) return element.scrollTo({ top: list.getOffsetForIndex(match.block, 'start')?.[0] });
+      revealed.current = wanted;
+      const { top } = mark.getBoundingClientRect();
+      element.scrollBy({ top: top - element.getBoundingClientRect().top - element.clientHeight / 2 });
+      // The middle of the transcript may itself lie below the window.
+      mark.scrollIntoView({ block: 'nearest' });
+    });
+    return () => cancelAnimationFrame(frame);
+  });
   function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent<HTMLElement>): void {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setFollowing(!match);
     else if (scrollTop < lastTop.current) setFollowing(false);
@@ -85,7 +91,7 @@ export function Log({ blocks, isLive, searchText, match }: LogProps): ReactNode 
                   <BlockView
                     block={block}
                     searchText={searchText}
-                    currentKey={index === matchBlock ? matchKey : undefined}
+                    match={match}
                     openGroups={openGroups}
                     onToggle={toggle}
                   />

@@ -11,18 +11,21 @@ import { SearchInput } from '../../ui/fields.tsx';
 import { Disclosure } from '../../ui/layout.tsx';
 import { Empty, Loaded, Notice, QueryFailure, Skeleton } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
-import { asPlainText, search } from './blocks.ts';
+import { asPlainText } from './blocks.ts';
 import { Log } from './log.tsx';
+import { search } from './search.ts';
 import { useTranscript } from './use-transcript.ts';
 
 export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }): ReactNode {
   const isLive = step.endedAt === null;
   const { blocks, count, total, query } = useTranscript(runId, step.id, isLive);
   const [text, setText] = useState('');
-  const [matchIndex, setMatchIndex] = useState(0);
+  const [position, setPosition] = useState({ index: 0, moves: 0 });
   const searchText = useDeferredValue(text);
   const matches = useMemo(() => search(blocks, searchText), [blocks, searchText]);
-  const move = (by: number): void => setMatchIndex((matchIndex + by + matches.length) % Math.max(1, matches.length));
+  const match = useMemo(() => matches.matchAt(position.index), [matches, position.index]);
+  const move = (by: number): void =>
+    setPosition(({ index, moves }) => ({ index: (index + by + matches.count) % matches.count || 0, moves: moves + 1 }));
   const isPartial = total === null || count < total;
   return (
     <>
@@ -32,7 +35,7 @@ export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }
           value={text}
           onText={(typed) => {
             setText(typed);
-            setMatchIndex(0);
+            setPosition({ index: 0, moves: 0 });
           }}
           onKeyDown={({ key, shiftKey }) => key === 'Enter' && move(shiftKey ? -1 : 1)}
           className="w-64 min-w-0"
@@ -40,7 +43,7 @@ export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }
         {searchText && (
           <>
             <span role="status" className="shrink-0 px-1 text-soft text-xs tabular-nums">
-              {matches.length > 0 ? `${matchIndex + 1} of ${matches.length}` : 'No match'}
+              {match ? `${position.index + 1} of ${matches.count}` : 'No match'}
             </span>
             <Button variant="ghost" small icon={ChevronUp} aria-label="Previous match" onClick={() => move(-1)} />
             <Button variant="ghost" small icon={ChevronDown} aria-label="Next match" onClick={() => move(1)} />
@@ -61,7 +64,9 @@ export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }
       </div>
       {step.call && <CallNotes runId={runId} call={step.call} />}
       {isPartial && <QueryFailure query={query} />}
-      {count > 0 && <Log blocks={blocks} isLive={isLive} searchText={searchText} match={matches[matchIndex]} />}
+      {count > 0 && (
+        <Log blocks={blocks} isLive={isLive} searchText={searchText} match={match} moves={position.moves} />
+      )}
       {count === 0 && (
         <div className="grow">
           {total === null ? (
