@@ -59,6 +59,7 @@ async function record(cli: Cli, root: string, work: AgentWork) {
     endInput: () => void child.stdin.end(),
     addToTranscript() {},
     usageChanged() {},
+    messageRefused() {},
     settled(how) {
       if (how === 'now') killed = child.kill();
     },

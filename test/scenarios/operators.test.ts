@@ -178,6 +178,19 @@ describe.concurrent('revise and steer', () => {
     for (const part of ['Prefer integers', 'Half even', 'How?']) expect(run.calls('rework')[1].brief).toContain(part);
   });
 
+  test('a steer is queued again if the provider turns away the call that had it', async ({ world }) => {
+    await world.start({ agents: { solo: {} }, tiers: { standard: ['solo'], complex: [] } });
+    await world.admin.trpc.machine.pauseIntake.mutate({ paused: true });
+    const implement = (call: AgentCall) => (call.nth === 1 ? call.fail({ class: 'quota' }) : call.change());
+    const run = await world.submit(UNREVIEWED, { implement });
+    await run.act('steer', { message: 'Prefer integers' });
+    await world.admin.trpc.machine.pauseIntake.mutate({ paused: false });
+    expect(fields((await run.reach('provider_reset')).steers, 'status')).toEqual(['queued']);
+    await world.admin.trpc.agents.reset.mutate({ name: 'solo' });
+    expect(await run.reach('ready')).toMatchObject({ steers: [{ status: 'delivered' }], revisions: [] });
+    expect((await world.cli(['show', run.id])).stdout).toMatch(/Delivered +admin +Prefer integers/);
+  });
+
   test("a steer is queued until a writer's brief delivers it", async () => {
     const steered = latch();
     const review = (call: AgentCall) => (call.nth === 1 ? call.objection() : call.approval());

@@ -16,6 +16,17 @@ describe.concurrent('spec and plan', () => {
     expect(run.calls('review')[0].head).toBe(held.plan?.hash);
   });
 
+  test("a steer that the planner has had is delivered, and the plan's reviewer knows it", async () => {
+    const steered = latch();
+    const spec = () => steered.opened.then(() => ({ spec: 'Made.', acceptance: [{ id: 'AC-1', text: 'It exists' }] }));
+    const run = await submitPlanned(world, { spec }, HOLD);
+    await run.call('spec');
+    await run.act('steer', { message: 'One task will do' });
+    steered.open();
+    expect(fields((await run.reach('plan_approval')).steers, 'status')).toEqual(['delivered']);
+    for (const { brief } of run.calls('plan', 'review')) expect(brief).toContain('One task will do');
+  });
+
   test('a planner that writes files is undone and asked again', async () => {
     const planner = async (call: AgentCall) => {
       if (call.nth === 1) await call.write('README.md', 'Begun already');

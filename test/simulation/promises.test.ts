@@ -41,6 +41,7 @@ test('the promises hold through every fault, and each run ends once the faults s
     ...[
       'position_dropped',
       'steers_revised',
+      'steers_unheard',
       'waiver',
       'work_withdrawn',
       'requirements_amended',

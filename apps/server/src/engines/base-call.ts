@@ -26,7 +26,8 @@ export abstract class BaseCall implements EngineCall {
   protected conversationId: string | undefined;
   /** The CLI has said how the call went, and its input is closed. */
   protected finished = false;
-  private hasRefusedMessage = false;
+  /** The messages that `send` took and that the CLI has not yet answered for, oldest first. */
+  protected readonly unreadMessages: string[] = [];
 
   constructor(
     protected readonly context: CallContext,
@@ -60,8 +61,9 @@ export abstract class BaseCall implements EngineCall {
   }
 
   protected noteRefusedMessage(notice: string): void {
-    this.hasRefusedMessage = true;
+    const message = this.unreadMessages.shift();
     this.host.addToTranscript('notice', notice);
+    if (message !== undefined) this.host.messageRefused(message);
   }
 
   protected finish(how?: 'now'): void {
@@ -86,7 +88,7 @@ export abstract class BaseCall implements EngineCall {
       answer: this.answer.toString(),
       conversation: id ? { id, totals: totals ?? resume?.totals ?? {} } : null,
       resumeFailed: false,
-      ...(this.hasRefusedMessage && { refusedMessage: true as const }),
+      ...(this.unreadMessages.length > 0 && { unreadMessages: this.unreadMessages }),
     };
     return failure && resume && conversationGone ? { ...outcome, ...RESUME_FAILED } : outcome;
   }

@@ -23,6 +23,8 @@ export interface CallHost {
   addToTranscript(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void;
   /** Tells the runner that `telemetry()` has new figures. */
   usageChanged(): void;
+  /** Tells the runner that the CLI has refused a message which `send` had taken. */
+  messageRefused(message: string): void;
   /**
    * Tells the runner that the outcome is known. If the process does not exit, it is ended after five seconds, or at
    * once with `now`, and the outcome still counts.
@@ -48,8 +50,8 @@ export interface CallOutcome {
   modelOnly: boolean;
   conversation: Conversation | null;
   resumeFailed: boolean;
-  /** The CLI refused a message after `send` had taken it. */
-  refusedMessage?: true;
+  /** Those that `send` took, and that the CLI had neither taken up nor refused when it ended. */
+  unreadMessages?: string[];
 }
 
 /** One call of an agent CLI, as a state machine over its pipes. It starts no process itself. */

@@ -86,7 +86,7 @@ export class Launcher {
     if (!writer) return;
     this.enqueue(run.id, writer.id, async (key) => {
       if (await this.parts.executor.steer(key, message))
-        this.parts.dispatch(run.id, { type: 'note_steer_delivered', index });
+        this.parts.dispatch(run.id, { type: 'note_steer_delivered', id: key.stepId, index });
     });
   }
 

@@ -146,6 +146,7 @@ export class Runtime implements StepObserver {
     this.notify({ runs: [], events: [beat] });
     // Calls that run side by side draw on one budget.
     this.connection?.launcher.updateLimits(found.run, key.stepId);
+    if (progress.refusedMessages) this.noteRefusedMessages(key, progress.refusedMessages);
   };
 
   statusFile(key: StepKey, text: string): void {
@@ -180,6 +181,14 @@ export class Runtime implements StepObserver {
     // A verdict may make the run ready, which it must not become on a head that its branch has left.
     else if (isVerdict) this.followBranchDuring(key).then(() => this.finish(key, result));
     else this.finish(key, result);
+  }
+
+  private noteRefusedMessages(key: StepKey, messages: string[]): void {
+    try {
+      this.dispatcher.dispatch(key.runId, { type: 'note_refused_messages', id: key.stepId, messages });
+    } catch (error) {
+      this.log.error({ err: error, ...key }, 'A refused steer could not be stored now; it comes again');
+    }
   }
 
   private async followBranchDuring(key: StepKey): Promise<void> {

@@ -90,7 +90,7 @@ export type RunSummary = z.infer<typeof RunSummary>;
 export const Steer = z.object({
   by: z.string(),
   message: z.string(),
-  status: z.enum(['queued', 'delivered']),
+  status: z.enum(['queued', 'delivered']).describe('`delivered` once a writer or a planner has been given it.'),
   at: Time,
 });
 export type Steer = z.infer<typeof Steer>;

@@ -1,6 +1,7 @@
 import type { EventKind } from '../event-kinds.ts';
 import type { AgentStatus, AgentView } from '../views/machine.ts';
 import type { Adjudication, Clearance, Finding } from '../views/review.ts';
+import type { Steer } from '../views/run.ts';
 import type {
   Action,
   BudgetKey,
@@ -233,6 +234,8 @@ export const failedItsTest = ({ status, cause }: Pick<AgentView, 'status' | 'cau
 
 export const agentStatusLabel = (agent: Pick<AgentView, 'status' | 'cause'>): string =>
   failedItsTest(agent) ? 'Test failed' : AGENT_STATUS_LABELS[agent.status];
+
+export const STEER_LABELS: Record<Steer['status'], string> = { queued: 'Queued', delivered: 'Delivered' };
 
 export const RETRY_LABELS: Record<RetryCategory, string> = {
   agent_error: 'Agent error',

@@ -23,6 +23,7 @@ import {
   RAN_UNCONFINED,
   ROLE_LABELS,
   STAGE_LABELS,
+  STEER_LABELS,
   shortHash,
   taskStatusLabel,
   verdictLabel,
@@ -115,6 +116,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
       formatCost(cost),
       plural(cost.calls, 'call'),
     ]),
+    Steers: run.steers.map(({ status, by, message }) => [STEER_LABELS[status], by, clip(oneLine(message), 80)]),
     'Checks at the head': run.checks
       .filter(({ head }) => head === run.head)
       .map(({ flaky, durationMs, command, ...check }) => [

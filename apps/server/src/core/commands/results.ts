@@ -7,6 +7,7 @@ import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
+import { recordUnheardSteers } from './steers.ts';
 
 /** A result for a step that is not open is a repeat, and changes nothing. */
 export function recordResult(c: Recorder, id: string, result: StepResult, findings?: HeadFindings): void {
@@ -17,6 +18,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   // A commit has looked at the submodules itself.
   if (findings && c.run.head !== head) recordFindings(c, findings, 'commit' in result);
   if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step, result);
+  recordUnheardSteers(c, step, result);
   if (result.kind === 'agent' && result.statusFile !== null) recordTicks(c, result.statusFile);
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });

@@ -111,11 +111,28 @@ test('an approval that 0.1.0 had yet to read does not count under settings that 
   expect(trail(act(stored, { action: 'resume' })).slice(2)).toEqual(['review', 'review']);
 });
 
-test('a steer that the CLI took and then refused becomes a revision', () => {
-  const steered = act(whileImplementing(), { action: 'steer', message: 'Use tabs.' });
-  const sent = decide(steered, { type: 'note_steer_delivered', index: 0 }, WORLD).run;
-  expect(trail(finish(sent, WRITTEN))).toEqual(['implement', 'verify']);
-  expect(trail(finish(sent, { ...WRITTEN, refusedMessage: true }))).toEqual(['implement', 'rework']);
+function steeredLive(...messages) {
+  return messages.reduce((run, message, index) => {
+    const command = { type: 'note_steer_delivered', id: run.steps.at(-1).id, index };
+    return decide(act(run, { action: 'steer', message }), command, WORLD).run;
+  }, whileImplementing());
+}
+const statuses = (run) => run.operator.steers.map(({ status }) => status);
+
+test('a steer that the CLI took and then refused becomes a revision, and no other does', () => {
+  const sent = steeredLive('Use tabs.', 'Be brief.');
+  expect(trail(finish(sent, { ...WRITTEN, refusedMessages: ['Wrap up.'] }))).toEqual(['implement', 'verify']);
+  const revised = finish(sent, { ...WRITTEN, refusedMessages: ['Be brief.'] });
+  expect(trail(revised)).toEqual(['implement', 'rework']);
+  expect(revised.operator.revisions).toMatchObject([{ message: 'Be brief.' }]);
+});
+
+test('a refusal shows while the call goes on, however often it is reported', () => {
+  const sent = steeredLive('Use tabs.', 'Use tabs.');
+  const refusal = { type: 'note_refused_messages', id: sent.steps.at(-1).id, messages: ['Use tabs.'] };
+  const { run } = decide(sent, refusal, WORLD);
+  expect(statuses(run)).toEqual(['queued', 'delivered']);
+  expect(decide(run, refusal, WORLD).events).toEqual([]);
 });
 
 test('an answer that 0.1.0 stored for a stopped run, and had yet to read, is read before the next action', () => {

@@ -5,6 +5,7 @@ import { recordPoll } from '../commands/delivery.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
+import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
 import { beginRun } from '../evolve/begin.ts';
 import type { StampedEvent } from '../model/events.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
@@ -20,7 +21,8 @@ export type Command =
   | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings }
   | { type: 'note_truncation'; id: string; omitted: Omission }
   | { type: 'note_unconfined'; id: string }
-  | { type: 'note_steer_delivered'; index: number }
+  | { type: 'note_steer_delivered'; id: string; index: number }
+  | { type: 'note_refused_messages'; id: string; messages: string[] }
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
@@ -56,7 +58,10 @@ function apply(draft: Draft, command: Command): void {
       if (!draft.run.unconfined) draft.emit({ type: 'ran_unconfined', id: command.id });
       break;
     case 'note_steer_delivered':
-      draft.emit({ type: 'steer_delivered', index: command.index });
+      recordLiveSteer(draft, command.id, command.index);
+      break;
+    case 'note_refused_messages':
+      recordRefusedMessages(draft, command.id, command.messages);
       break;
     case 'note_status_file':
       recordTicks(draft, command.text);

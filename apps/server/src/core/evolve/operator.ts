@@ -1,7 +1,7 @@
 import { isAdjudicator } from '@countersign/shared/wording';
 import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
-import type { AddedLimits, RunRecord } from '../model/run.ts';
-import { isOpen } from '../model/steps.ts';
+import type { AddedLimits, RunRecord, SteerRecord } from '../model/run.ts';
+import { isOpen, isWriterStep } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
 import { mayHaveUncommittedWork } from './results.ts';
 
@@ -43,6 +43,10 @@ function voidRulings(run: RunRecord): void {
       if (note?.by === effect.by && note.at === effect.at) finding.status = 'open';
     }
   }
+}
+
+export function deliverSteer(steer: SteerRecord, stepId: string | null): void {
+  if (steer.status === 'queued') Object.assign(steer, { status: 'delivered', deliveredTo: stepId });
 }
 
 export const OPERATOR_CHANGES: Changes = {
@@ -89,7 +93,7 @@ export const OPERATOR_CHANGES: Changes = {
       if (clearance.head === subjectOf(run) && clearance.covers !== 'checks') clearance.voided = true;
   },
   steer_queued({ operator }, { by, message, at }) {
-    operator.steers.push({ by, message, at, status: 'queued' });
+    operator.steers.push({ by, message, at, status: 'queued', deliveredTo: null });
   },
   steers_revised({ operator }) {
     operator.steersRevised = operator.steers.length;
@@ -102,9 +106,13 @@ export const OPERATOR_CHANGES: Changes = {
     work.prepared = false;
     checks.base = 'unchecked';
   },
-  steer_delivered({ operator }, { index }) {
+  steer_delivered({ operator, steps }, { index }) {
     const steer = operator.steers[index];
-    if (steer) steer.status = 'delivered';
+    if (steer) deliverSteer(steer, steps.findLast(isWriterStep)?.id ?? null);
+  },
+  steers_unheard({ operator }, { indexes }) {
+    for (const [index, steer] of operator.steers.entries())
+      if (indexes.includes(index)) Object.assign(steer, { status: 'queued', deliveredTo: null });
   },
   priority_changed({ operator }, { priority }) {
     operator.priority = priority;

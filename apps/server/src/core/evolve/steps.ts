@@ -1,6 +1,7 @@
 import type { RunRecord } from '../model/run.ts';
-import { isAgentStep, isWriterStep, type Step } from '../model/steps.ts';
+import { hearsSteers, isAgentStep, type Step } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
+import { deliverSteer } from './operator.ts';
 import { applyResult } from './results.ts';
 
 export function changeStep(run: RunRecord, id: string, change: Partial<Step>): void {
@@ -32,8 +33,7 @@ export const STEP_CHANGES: Changes = {
     // The branch may hold these commits even if the step then fails.
     if (order.kind === 'prepare') run.merge.included.push(...order.include);
     if (isAgentStep(step)) run.work.assignmentBegun = true;
-    // A writer's brief holds every steer so far.
-    if (isWriterStep(step)) for (const steer of run.operator.steers) steer.status = 'delivered';
+    if (hearsSteers(step)) for (const steer of run.operator.steers) deliverSteer(steer, id);
   },
   step_finished(run, { id, result, at }) {
     const step = run.steps.findLast((each) => each.id === id);
@@ -43,8 +43,6 @@ export const STEP_CHANGES: Changes = {
     // Steps that run side by side count once.
     run.workingMs = Math.max(run.workingMs, step.startWorkMs + result.durationMs);
     if (isAgentStep(step)) run.flow.unreadResults.push(id);
-    if (result.kind === 'agent' && result.refusedMessage)
-      for (const steer of run.operator.steers) if (steer.at >= step.startedAt) steer.status = 'queued';
     if (result.kind === 'aborted' && result.noSandbox && step.order.kind !== 'release')
       run.flow.noSandbox = { problem: result.noSandbox, triedAt: step.startedAt };
     applyResult(run, step, result, at);

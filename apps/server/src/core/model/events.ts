@@ -116,6 +116,7 @@ type InternalEvent =
   /** A run that this one went on without is at work again, so this one starts from its work after all. */
   | { type: 'dependency_resumed' }
   | { type: 'steer_delivered'; index: number }
+  | { type: 'steers_unheard'; indexes: number[] }
   | { type: 'warning_noted'; message: string }
   | { type: 'priority_changed'; priority: number }
   | { type: 'archive_changed'; archived: boolean };

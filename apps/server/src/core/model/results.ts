@@ -76,8 +76,8 @@ export const AgentResult = z.object({
   conversation: Conversation.nullable(),
   /** The conversation to resume no longer exists. */
   resumeFailed: z.boolean(),
-  /** The CLI refused a message that was sent to it while it worked. */
-  refusedMessage: z.literal(true).optional(),
+  /** The messages that were sent to the CLI while it worked, and that it refused or never took up. */
+  refusedMessages: z.array(z.string()).optional(),
   failure: StepFailure.nullable(),
   resetAt: Time.nullable(),
   /** The provider's message names one model, so the rest of the account is spared. */

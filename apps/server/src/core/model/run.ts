@@ -150,6 +150,11 @@ export interface Retry {
   at: string;
 }
 
+export interface SteerRecord extends Steer {
+  /** The step that was first given it. */
+  deliveredTo: string | null;
+}
+
 /** What people have decided and said. */
 export interface OperatorFacts {
   /** Overrules the flows: only an active run starts steps. */
@@ -161,7 +166,7 @@ export interface OperatorFacts {
   /** Objections at the start that an operator chose to go past. */
   waived: ('base_failing' | 'dependency_failed')[];
   revisions: RevisionRecord[];
-  steers: Steer[];
+  steers: SteerRecord[];
   /** How many steers there were when the unheard ones last became a revision. */
   steersRevised: number;
 }

@@ -86,6 +86,9 @@ export type AgentStep = Step<AgentOrder>;
 export const isOpen = (step: Step): boolean => step.result === null;
 export const isAgentStep = (step: Step): step is AgentStep => step.order.kind === 'agent';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);
+/** Its brief holds every steer so far. Those who judge the work are told only of the steers that one of these has had. */
+export const hearsSteers = (step: Step): boolean =>
+  isWriterStep(step) || (isAgentStep(step) && ['spec', 'plan', 'plan_fix'].includes(step.order.role));
 /** A step that judges the head in a clean checkout, and so never moves the run's branch. */
 export const onlyReadsHead = (step: Step): boolean =>
   isAgentStep(step) ? !isWriterStep(step) : ['verify', 'test', 'merge'].includes(step.order.kind);

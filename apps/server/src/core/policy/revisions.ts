@@ -5,7 +5,7 @@ import { subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { assign, reworkRole } from './assignments.ts';
 
-/** Those that no writer has been given, and that have not yet become a revision. */
+/** Those that no writer or planner has been given, and that have not yet become a revision. */
 export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
   operator.steers.slice(operator.steersRevised).filter(({ status }) => status === 'queued');
 

@@ -70,7 +70,7 @@ export function viewOf(run: RunRecord): Run {
     waivers: run.review.waivers.map(({ stepsBefore: _steps, revisionsBefore: _revisions, ...waiver }) => waiver),
     revisions: run.operator.revisions.map(({ neededNoChange: _, ...revision }) => revision),
     concerns: run.work.concerns,
-    steers: run.operator.steers,
+    steers: run.operator.steers.map(({ deliveredTo: _, ...steer }) => steer),
     spec: run.plan.spec,
     plan: planOf(run),
     checklist: boxesOf(run),

@@ -15,8 +15,8 @@ const SYNTHETIC = '<synthetic>';
 export class ClaudeCall extends BaseCall {
   private readonly usage = new ClaudeUsage(this.meter, this.context.work.resume?.totals ?? {});
   private streamingId = '';
-  /** Messages that were sent and that the CLI has not yet echoed as taken up. */
-  private unread = 0;
+  /** The CLI echoes each message as it takes it up, the brief first. */
+  private hasReadBrief = false;
   private error: string | undefined;
   private rateLimit: RateLimit | null = null;
   private result: ClaudeResult | null = null;
@@ -35,14 +35,13 @@ export class ClaudeCall extends BaseCall {
       request_id: 'window',
       request: { subtype: 'get_context_usage', detail: 'summary' },
     });
-    this.send(this.context.work.brief);
+    this.sendAsUser(this.context.work.brief);
   }
 
   override send(message: string): boolean {
     if (this.finished) return false;
-    this.unread += 1;
-    // Without `client_composed`, the CLI attaches the file of each `@path`, even one that a diff quotes.
-    this.sendJson({ type: 'user', message: { role: 'user', content: message }, client_composed: true });
+    this.unreadMessages.push(message);
+    this.sendAsUser(message);
     return true;
   }
 
@@ -69,7 +68,8 @@ export class ClaudeCall extends BaseCall {
         this.onAssistant(event);
         break;
       case 'user':
-        this.unread -= 1;
+        if (this.hasReadBrief) this.unreadMessages.shift();
+        this.hasReadBrief = true;
         this.result = null;
         break;
       case 'rate_limit_event':
@@ -83,6 +83,8 @@ export class ClaudeCall extends BaseCall {
 
   conclude(end: ProcessEnd): CallOutcome {
     const failure = this.result ? this.failureIn(this.result) : failureReportAtExit(end);
+    // The CLI takes a turn for every message that it holds before it ends well.
+    if (!failure) this.unreadMessages.length = 0;
     const conversationGone =
       this.result?.startup_failure_reason === 'resume_target_not_found' ||
       (!this.meter.started && saysConversationIsGone(failure?.message ?? ''));
@@ -92,6 +94,11 @@ export class ClaudeCall extends BaseCall {
       ...outcome,
       answer: [this.earlierTries.toString(), superseded, outcome.answer].filter(Boolean).join('\n'),
     };
+  }
+
+  private sendAsUser(content: string): void {
+    // Without `client_composed`, the CLI attaches the file of each `@path`, even one that a diff quotes.
+    this.sendJson({ type: 'user', message: { role: 'user', content }, client_composed: true });
   }
 
   private onRequest(message: ClaudeMessage): void {
@@ -127,7 +134,7 @@ export class ClaudeCall extends BaseCall {
     this.usage.result(result);
     if (result.structured_output) this.answer.replace(JSON.stringify(result.structured_output));
     else if (!result.is_error && result.result) this.answer.replace(result.result);
-    if (result.is_error || this.unread <= 0) this.host.settled();
+    if (result.is_error || (this.hasReadBrief && this.unreadMessages.length === 0)) this.host.settled();
     // Closing stdin does not lose an unread message: the CLI takes one more turn for it, and then exits.
     this.finished = true;
     this.host.endInput();

@@ -37,13 +37,19 @@ test.for([
   });
 });
 
-test('a steer that is refused is noted, and fails nothing', async () => {
-  const host = (await working()).prints({ id: 'turn/steer', error: { message: 'no active turn' } });
-  expect([host.transcript, host.settlement]).toEqual([
+test('a steer that is refused is told apart from one that is taken, and fails nothing', async () => {
+  const host = await working();
+  for (const message of ['Taken.', 'Refused.', 'Never answered.']) host.call.send(message);
+  host.prints(
+    { id: 'turn/steer', result: { turnId: 'turn' } },
+    { id: 'turn/steer', error: { message: 'no active turn' } },
+  );
+  expect([host.transcript, host.settlement, host.refusedMessages]).toEqual([
     ['notice: Codex did not take the message: no active turn'],
     null,
+    ['Refused.'],
   ]);
-  expect(host.call.conclude({ code: 0, stderrTail: '' }).refusedMessage).toBe(true);
+  expect(host.exits(null).unreadMessages).toEqual(['Never answered.']);
 });
 
 test('a question from Codex is answered, so that the turn goes on', async () => {

@@ -25,8 +25,6 @@ const METHOD_NOT_FOUND = -32_601;
 export class CodexCall extends BaseCall {
   private config: UserConfig = {};
   private turnId: string | undefined;
-  /** Messages that came before there was a turn to steer. */
-  private readonly early: string[] = [];
   /** Each thread's running total: the conversation's, and those of its subagents. */
   private readonly totals = new Map<string, Tokens>();
   private retries = 0;
@@ -40,12 +38,8 @@ export class CodexCall extends BaseCall {
 
   override send(message: string): boolean {
     if (this.finished) return false;
-    if (this.turnId) {
-      const params = { threadId: this.conversationId, expectedTurnId: this.turnId, input: textInput(message) };
-      this.request({ method: 'turn/steer', params });
-    } else {
-      this.early.push(message);
-    }
+    this.unreadMessages.push(message);
+    if (this.turnId) this.steer(message);
     return true;
   }
 
@@ -67,6 +61,11 @@ export class CodexCall extends BaseCall {
     this.sendJson({ id: request.method, ...request });
   }
 
+  private steer(message: string): void {
+    const params = { threadId: this.conversationId, expectedTurnId: this.turnId, input: textInput(message) };
+    this.request({ method: 'turn/steer', params });
+  }
+
   private end(failure: FailureReport | null): void {
     if (this.finished) return;
     this.failure = failure;
@@ -78,8 +77,9 @@ export class CodexCall extends BaseCall {
     if (method) {
       // Nobody is there to approve or answer, and the turn would wait for ever.
       this.sendJson({ id, error: { code: METHOD_NOT_FOUND, message: 'This session is unattended.' } });
-    } else if (error && id === 'turn/steer') {
-      this.noteRefusedMessage(`Codex did not take the message: ${error.message}`);
+    } else if (id === 'turn/steer') {
+      if (error) this.noteRefusedMessage(`Codex did not take the message: ${error.message}`);
+      else this.unreadMessages.shift();
     } else if (id === 'skills/list') {
       this.startTurn(result?.data?.flatMap(({ skills }) => skills.map(({ name }) => name)) ?? null);
     } else if (error) {
@@ -159,8 +159,10 @@ export class CodexCall extends BaseCall {
   }
 
   private onTurnStarted(turn: CodexTurn): void {
+    // Until now there was no turn to steer.
+    const early = this.turnId ? [] : this.unreadMessages;
     this.turnId = turn.id;
-    if (this.early.length > 0) this.send(this.early.splice(0).join('\n\n'));
+    for (const message of early) this.steer(message);
   }
 
   private onTurnCompleted({ status, error }: CodexTurn): void {

@@ -20,8 +20,10 @@ export class PiCall extends BaseCall {
   }
 
   override send(message: string): boolean {
+    if (this.finished) return false;
+    this.unreadMessages.push(message);
     this.sendJson({ id: 'steer', type: 'steer', message });
-    return !this.finished;
+    return true;
   }
 
   line(text: string): void {
@@ -78,8 +80,9 @@ export class PiCall extends BaseCall {
   }
 
   private onResponse({ id, success, error, data }: PiResponse): void {
-    if (!success && id === 'steer') {
-      this.noteRefusedMessage(`pi did not take the message: ${error}`);
+    if (id === 'steer') {
+      if (success) this.unreadMessages.shift();
+      else this.noteRefusedMessage(`pi did not take the message: ${error}`);
     } else if (!success) {
       this.failure = { message: error };
       this.end();

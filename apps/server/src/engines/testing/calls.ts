@@ -39,6 +39,7 @@ export class TestCall implements CallHost {
   inputEnded = false;
   settlement: 'soon' | 'now' | null = null;
   readonly transcript: string[] = [];
+  readonly refusedMessages: string[] = [];
 
   static async start(engine: EngineName, options?: CallOptions): Promise<TestCall> {
     const host = new TestCall();
@@ -76,6 +77,10 @@ export class TestCall implements CallHost {
 
   usageChanged(): void {
     this.call.telemetry();
+  }
+
+  messageRefused(message: string): void {
+    this.refusedMessages.push(message);
   }
 
   settled(how?: 'now'): void {

@@ -109,7 +109,13 @@ export const REQUESTS = {
     offset: z.int().min(0),
     entries: z.array(TranscriptEntry),
     progress: z
-      .object({ telemetry: Telemetry, elapsedMs: z.number(), idleMs: z.number(), retrying: ProviderRetries.optional() })
+      .object({
+        telemetry: Telemetry,
+        elapsedMs: z.number(),
+        idleMs: z.number(),
+        retrying: ProviderRetries.optional(),
+        refusedMessages: z.array(z.string()).optional(),
+      })
       .nullable(),
     statusFile: z.string().nullable(),
   }),

@@ -40,6 +40,7 @@ const isFile = (word: string): boolean =>
 
 /** Runs one agent process: passes its output to the engine, and enforces the step's limits. */
 export class AgentProcess implements CallHost, LiveAgentCall {
+  readonly refusedMessages: string[] = [];
   private readonly stdout = new Tail(TAIL_CHARS);
   private readonly stderr = new Tail(TAIL_CHARS);
   private readonly watch = new LimitWatch();
@@ -123,6 +124,11 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.step.recordTelemetry(this.call.telemetry());
     // Deferred, because the agent's answer may be the next line of the output that is being read.
     queueMicrotask(() => this.enforce());
+  }
+
+  messageRefused(message: string): void {
+    this.refusedMessages.push(message);
+    this.step.report();
   }
 
   settled(how?: 'now'): void {
@@ -284,11 +290,13 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     overriding: (Pick<AgentProcessResult, 'exit'> & { message: string; limit?: AgentProcessResult['limit'] }) | null,
   ): AgentProcessResult {
     const stderrTail = this.stderr.text;
-    const { message, ...outcome } = call.conclude({ code, stderrTail });
+    const { message, unreadMessages = [], ...outcome } = call.conclude({ code, stderrTail });
+    const refusedMessages = [...this.refusedMessages, ...unreadMessages];
     const keyMayHelp = this.withheldKeys.length > 0 && FAILURES_OF_LOGIN.includes(outcome.exit);
     return {
       kind: 'agent',
       ...outcome,
+      ...(refusedMessages.length > 0 && { refusedMessages }),
       ...(overriding && { exit: overriding.exit, resetAt: null, modelOnly: false, resumeFailed: false }),
       limit: overriding?.limit ?? null,
       telemetry: call.telemetry(),

@@ -34,6 +34,7 @@ export interface LiveAgentCall {
   steer(message: string): boolean;
   checkLimits(): void;
   idleMs(): number;
+  readonly refusedMessages: string[];
 }
 
 const TICK_MS = 100;
@@ -180,11 +181,13 @@ export class RunningStep {
   }
 
   report(): void {
+    const refusedMessages = this.call?.refusedMessages ?? [];
     this.observer.progress(this.job.key, {
       telemetry: this.progress.agent?.telemetry ?? { ...NO_TELEMETRY, lastTool: this.command },
       elapsedMs: this.elapsedMs,
       idleMs: Math.round(this.call?.idleMs() ?? 0),
       retrying: this.retrying,
+      ...(refusedMessages.length > 0 && { refusedMessages }),
     });
   }
 

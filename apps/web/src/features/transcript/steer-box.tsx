@@ -1,4 +1,5 @@
 import type { Run } from '@countersign/shared';
+import { STEER_LABELS } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { Navigation } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
@@ -33,11 +34,7 @@ export function SteerBox({ run }: { run: Run }): ReactNode {
           <span title={message} className="mr-auto truncate">
             {message}
           </span>
-          {status === 'delivered' ? (
-            <Badge {...GOOD}>Delivered</Badge>
-          ) : (
-            <Badge {...STATE_STYLES.waiting}>Queued</Badge>
-          )}
+          <Badge {...(status === 'delivered' ? GOOD : STATE_STYLES.waiting)}>{STEER_LABELS[status]}</Badge>
         </p>
       ))}
       {maySteer && (
