@@ -104,6 +104,8 @@ describe.concurrent('a conflict', () => {
     const resolved = await run.until('rest', ({ state }) => state === 'ready' || state === 'merged');
     expect([resolved.base, ...repo.changed(moved, resolved.head)]).toEqual([moved, 'README.md']);
     expect(repo.git('merge-base', head, resolved.head)).toBe(head);
+    const { files } = await world.admin.trpc.runs.diff.query({ id: run.id, to: head });
+    expect(fields(files, 'path')).toEqual(['README.md']);
   });
 
   test('that the writer leaves in the file never lands', async () => {

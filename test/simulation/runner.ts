@@ -86,7 +86,12 @@ export class SimulatedRunner {
       answer,
       tampered,
       limit: exit === 'budget' ? dice.pick(['usd', 'time', 'turnsPerCall', 'usdPerCall']) : null,
-      telemetry: { ...NO_TELEMETRY, costUsd, turns: 1, inputTokens: ['quota', 'auth', 'billing'].includes(exit) ? 0 : 100 },
+      telemetry: {
+        ...NO_TELEMETRY,
+        costUsd,
+        turns: 1,
+        inputTokens: ['quota', 'auth', 'billing'].includes(exit) ? 0 : 100,
+      },
       conversation: dice.chance(0.7) ? { id: 'talk', totals: {} } : null,
       resumeFailed: exit === 'crashed' && order.resume !== null,
       failure: null,

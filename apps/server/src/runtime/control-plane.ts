@@ -90,7 +90,7 @@ export interface ControlPlane {
   transcript(run: string, stepId: string, offset: number, limit: number): Promise<TranscriptPage>;
   /** Null for a step that has none. */
   brief(run: string, stepId: string): Promise<string | null>;
-  /** From the base to the head unless given; each must be the base or one of the run's heads, or `to` the worktree. */
+  /** To the head, and from the base of `to`, unless given; each must be the base or one of the run's heads, or `to` the worktree. */
   diff(run: string, from?: string, to?: string): Promise<Diff>;
   findingSources(run: string): Promise<FindingSource[]>;
   /** An open issue on the forge that the repository's remote leads to. */

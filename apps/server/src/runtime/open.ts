@@ -1,4 +1,4 @@
-import { type AgentView, type Overview, WORKTREE } from '@countersign/shared';
+import { type AgentView, baseOf, type Overview, WORKTREE } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { workplaceOf } from '../core/jobs/work.ts';
 import type { StepKey } from '../core/model/jobs.ts';
@@ -116,11 +116,12 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     brief: async (run, stepId) => briefOf(home, stepKey(find(run), stepId)),
     async diff(name, from, to) {
       const run = find(name);
-      const start = knownCommit(run, from ?? run.base);
-      if (to !== WORKTREE) return runtime.evidence.diff(run.repo, start, knownCommit(run, to ?? run.head));
+      const end = to === WORKTREE ? to : knownCommit(run, to ?? run.head);
+      const start = knownCommit(run, from ?? baseOf({ base: run.base, heads: run.work.heads }, end));
+      if (end !== WORKTREE) return runtime.evidence.diff(run.repo, start, end);
       const request = { runId: run.id, workplace: workplaceOf(run), from: start };
       const edits = await executor.diffWorktree(request, machine.surroundingsOf(run));
-      return edits ?? { ...(await runtime.evidence.diff(run.repo, start, find(name).head)), to };
+      return edits ?? { ...(await runtime.evidence.diff(run.repo, start, find(name).head)), to: end };
     },
     findingSources: async (name) => findingSources(repositories, find(name)),
     async issue(path, number) {
@@ -175,7 +176,7 @@ function stepKey(run: RunRecord, stepId: string): StepKey {
 }
 
 function knownCommit(run: RunRecord, commit: string): string {
-  const known = [run.base, ...run.work.heads.map(({ head }) => head)].find(
+  const known = [run.base, ...run.work.heads.flatMap(({ head, base }) => [head, base])].find(
     (head) => commit.length >= 7 && head.startsWith(commit),
   );
   if (!known) throw new Refusal('invalid', `"${commit}" is neither the run's base nor one of its heads.`);

@@ -114,8 +114,8 @@ export const Run = RunSummary.extend({
     .array(z.object({ action: Action, purpose: z.string() }))
     .describe('The actions that answer the current question and are possible now, best first.'),
   heads: z
-    .array(z.object({ head: z.string(), stepId: z.string().nullable(), at: Time }))
-    .describe('Each head after the base.'),
+    .array(z.object({ head: z.string(), base: z.string(), stepId: z.string().nullable(), at: Time }))
+    .describe('Each head so far, with the base that it is compared with.'),
   steps: z.array(AgentCall),
   operations: z.array(Operation),
   checks: z.array(Check),
@@ -133,6 +133,10 @@ export const Run = RunSummary.extend({
   retries: z.array(z.object({ category: RetryCategory, task: z.string().nullable(), detail: z.string(), at: Time })),
 });
 export type Run = z.infer<typeof Run>;
+
+/** An earlier head does not hold a base that was merged in later, and beside it would seem to undo other people's work. */
+export const baseOf = ({ base, heads }: Pick<Run, 'base' | 'heads'>, commit: string): string =>
+  heads.findLast(({ head }) => head === commit)?.base ?? base;
 
 export const RunPage = z.object({ runs: z.array(RunSummary), nextCursor: z.string().nullable() });
 export type RunPage = z.infer<typeof RunPage>;

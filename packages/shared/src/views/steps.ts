@@ -99,6 +99,10 @@ export type CheckResult = z.infer<typeof CheckResult>;
 
 export const Check = CheckResult.extend({
   head: z.string(),
+  mergedWith: z
+    .string()
+    .nullable()
+    .describe('Set if it judged the merge of the head with this branch, not the head itself.'),
   mustFail: z.boolean().describe("It ran a planned task's new tests before the code was written."),
   stepId: z.string(),
   at: Time,

@@ -50,7 +50,8 @@ function printFiles(cli: Cli, files: FileDiff[], { stat, raw }: DiffOptions): vo
 }
 
 const fullHash = ({ base, heads }: Run, typed: string | undefined): string | undefined =>
-  typed && ([base, ...heads.map(({ head }) => head)].find((commit) => commit.startsWith(typed)) ?? typed);
+  typed &&
+  ([base, ...heads.flatMap((each) => [each.head, each.base])].find((commit) => commit.startsWith(typed)) ?? typed);
 
 export const addDiff: AddCommand = (program, cli) => {
   program

@@ -119,10 +119,10 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     Steers: run.steers.map(({ status, by, message }) => [STEER_LABELS[status], by, clip(oneLine(message), 80)]),
     'Checks at the head': run.checks
       .filter(({ head }) => head === run.head)
-      .map(({ flaky, durationMs, command, ...check }) => [
+      .map(({ mergedWith, flaky, durationMs, command, ...check }) => [
         `${checkLabel(check)}${flaky ? ' (flaky)' : ''}`,
         formatElapsed(durationMs),
-        checkName(command),
+        `${checkName(command)}${mergedWith === null ? '' : ` (merged with ${mergedWith})`}`,
       ]),
     Reviews: run.reviews.map((review) => [
       `${LENS_LABELS[review.lens]} ${review.round}`,

@@ -18,7 +18,14 @@ export function moveHead(run: RunRecord, head: string, stepId: string | null, at
   // Someone else's commit does not stand in for a revision that the writer still owes.
   if (run.work.mustChange === run.head) run.work.mustChange = run.work.assignment ? head : null;
   run.head = head;
-  run.work.heads.push({ head, stepId, at });
+  run.work.heads.push({ head, base: run.base, stepId, at });
+}
+
+/** The head now holds this commit of the base branch. Earlier heads keep the base that they had. */
+export function moveBase(run: RunRecord, base: string): void {
+  run.base = base;
+  const latest = run.work.heads.at(-1);
+  if (latest) latest.base = base;
 }
 
 export function applyResult(run: RunRecord, step: Step, result: StepResult, at: string): void {
@@ -95,7 +102,7 @@ function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: s
   run.work.uncommitted = null;
   run.plan.changes = [];
   run.merge.requested = null;
-  if (run.forge.pullRequest?.head === head) adoptPush(run, head);
+  if (run.forge.pullRequest?.head === head) moveBase(run, adoptPush(run, head));
 }
 
 function afterMerge({ merge }: RunRecord, { failedTree: tree, checks }: ResultOf<'merge'>): void {
@@ -107,24 +114,29 @@ function afterMerge({ merge }: RunRecord, { failedTree: tree, checks }: ResultOf
 function afterSync(run: RunRecord, { id, order }: Step, { head, base, conflicts }: ResultOf<'sync'>, at: string): void {
   moveHead(run, head, id, at);
   if (order.kind !== 'sync') return;
+  // After a conflict, only the commit that concludes the merge holds the new base.
+  const follow = (commit: string): void => {
+    if (conflicts.length > 0) run.base = commit;
+    else moveBase(run, commit);
+  };
   if (order.movesBase) {
-    run.base = order.commit;
+    follow(order.commit);
     run.merge.forkPoint = order.commit;
   } else if (order.dependency) {
-    run.base = base ?? run.base;
+    follow(base ?? run.base);
     run.merge.included.push(order.commit);
-  } else adoptPush(run, order.commit);
+  } else follow(adoptPush(run, order.commit));
   run.merge.conflicts = conflicts;
   run.work.uncommitted = null;
   // A merge that stopped at a conflict is concluded by the next commit.
   if (conflicts.length > 0) mayHaveUncommittedWork(run);
 }
 
-/** After "Update branch" or a rebase on the forge, the base moves too, or the diff would hold other people's work. */
-function adoptPush(run: RunRecord, commit: string): void {
+/** Gives the base. After "Update branch" or a rebase on the forge that moves too, or the diff would hold others' work. */
+function adoptPush(run: RunRecord, commit: string): string {
   const { adopted, pullRequest } = run.forge;
   adopted.push(commit);
-  if (pullRequest?.head === commit) run.base = pullRequest.laterBase ?? run.base;
+  return (pullRequest?.head === commit ? pullRequest.laterBase : null) ?? run.base;
 }
 
 function afterForge({ forge }: RunRecord, { order, head }: Step): void {

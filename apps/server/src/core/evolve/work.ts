@@ -1,6 +1,6 @@
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
-import { mayHaveUncommittedWork, moveHead } from './results.ts';
+import { mayHaveUncommittedWork, moveBase, moveHead } from './results.ts';
 import { noteOnFinding } from './review.ts';
 import { changeStep } from './steps.ts';
 
@@ -41,7 +41,7 @@ export const WORK_CHANGES: Changes = {
     run.merge.requested = null;
   },
   base_followed(run, { base, forkPoint, differsFromBase }) {
-    run.base = base;
+    moveBase(run, base);
     run.merge.forkPoint = forkPoint ?? run.merge.forkPoint;
     run.work.differsFromBase = differsFromBase;
     // What is measured from an earlier head would now include the base's own changes.

@@ -194,7 +194,7 @@ export interface FlowFacts {
 export interface WorkFacts {
   /** The worktree is made and set up. */
   prepared: boolean;
-  heads: { head: string; stepId: string | null; at: string }[];
+  heads: { head: string; base: string; stepId: string | null; at: string }[];
   differsFromBase: boolean;
   /** Work that is in the worktree and not on the branch. */
   uncommitted: { status: 'unknown' | 'rejected' | 'unresolved' | 'failed'; output: string } | null;

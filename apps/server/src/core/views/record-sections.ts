@@ -50,9 +50,10 @@ const commits = (run: Run): string[] =>
   });
 
 const checks = (run: Run): string[] =>
-  run.checks.map(({ head, command, flaky, durationMs, ...check }) => {
+  run.checks.map(({ head, mergedWith, command, flaky, durationMs, ...check }) => {
     const note = flaky ? ', flaky' : '';
-    return `- ${commit(head)} **${checkLabel(check)}** ${code(command)} (${formatElapsed(durationMs)}${note})`;
+    const merged = mergedWith === null ? '' : ` merged with ${code(mergedWith)}`;
+    return `- ${commit(head)}${merged} **${checkLabel(check)}** ${code(command)} (${formatElapsed(durationMs)}${note})`;
   });
 
 const verdicts = (run: Run): string[] =>

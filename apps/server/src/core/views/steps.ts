@@ -89,7 +89,8 @@ export function operationOf(step: Step): Operation {
 export function checkRowsOf(step: Step): Check[] {
   return checksOf(step).map((check) => ({
     ...check,
-    head: step.head,
+    head: step.order.kind === 'base_check' ? step.base : step.head,
+    mergedWith: step.order.kind === 'merge' ? step.order.into : null,
     mustFail: step.order.kind === 'test' && step.order.gate === 'red',
     stepId: step.id,
     at: step.endedAt ?? step.startedAt,

@@ -7,7 +7,11 @@ import { BAD, CHECK_STYLES, GOOD } from './styles.ts';
 /** The last result of each command at one head. */
 export function checksAt(run: Run, head: string): Check[] {
   return [
-    ...new Map(run.checks.filter((check) => check.head === head).map((check) => [check.command, check])).values(),
+    ...new Map(
+      run.checks
+        .filter((check) => check.head === head && check.mergedWith === null)
+        .map((check) => [check.command, check]),
+    ).values(),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { isBeingWritten, type Run, WORKTREE } from '@countersign/shared';
+import { baseOf, isBeingWritten, type Run, WORKTREE } from '@countersign/shared';
 import { plural, shortHash } from '@countersign/shared/wording';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { ArrowRight, FileDiff, PencilLine } from 'lucide-react';
@@ -28,21 +28,22 @@ const LAYOUTS = [
 
 const savedLayout = createSavedStore<'unified' | 'split'>('diff-layout', 'unified');
 
-function commitsOf(run: Run): [string, string][] {
+function commitsOf(run: Run, base: string): [string, string][] {
   const made = run.heads.map(({ head }): [string, string] => {
     const call = run.steps.findLast(({ committed }) => committed === head);
     return [head, `${shortHash(head)}${call ? ` ${callLabel(call)}` : ''}${head === run.head ? ' (head)' : ''}`];
   });
-  return [...new Map([...made.toReversed(), [run.base, `${shortHash(run.base)} Base`]])];
+  return [...new Map([...made.toReversed(), [base, `${shortHash(base)} Base`]])];
 }
 
 export default function ChangesTab({ run }: { run: Run }): ReactNode {
   const search = useSearch({ from: ROUTE });
   const navigate = useNavigate();
   const latest = isBeingWritten(run) ? WORKTREE : run.head;
-  const { from = run.base, to = latest } = search;
+  const to = search.to ?? latest;
+  const base = baseOf(run, to);
+  const from = search.from ?? base;
   const query = useDiff(run.id, from, to);
-  const commits = commitsOf(run);
   const compare = (range: { from?: string; to?: string }): void =>
     void navigate({ to: '.', search: { ...search, ...range }, resetScroll: false });
   return (
@@ -52,15 +53,15 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
           <Select
             aria-label="Compare from"
             value={from}
-            options={commits}
-            onPick={(head) => compare({ from: head })}
+            options={commitsOf(run, base)}
+            onPick={(head) => compare({ from: head === base ? undefined : head })}
             className="flex-1 sm:w-48 sm:flex-none"
           />
           <ArrowRight className="text-soft" />
           <Select
             aria-label="Compare to"
             value={to}
-            options={[[WORKTREE, 'Work in progress'], ...commits]}
+            options={[[WORKTREE, 'Work in progress'], ...commitsOf(run, run.base)]}
             onPick={(head) => compare({ to: head === latest ? undefined : head })}
             className="flex-1 sm:w-52 sm:flex-none"
           />

@@ -15,9 +15,9 @@ import { RunningCheck } from './running-check.tsx';
 const CHECKING = ['base_check', 'verify', 'test', 'merge'];
 
 export function ChecksTab({ run }: { run: Run }): ReactNode {
-  const heads = [...new Set(run.checks.map(({ head }) => head))].reverse();
+  const titles = [...new Set(run.checks.map((check) => titleOf(run, check)))].reverse();
   const running = run.operations.filter(({ kind, status }) => status === 'running' && CHECKING.includes(kind));
-  if (heads.length + running.length === 0)
+  if (titles.length + running.length === 0)
     return (
       <div className="card">
         <Empty icon={ListChecks} title="No check has run">
@@ -32,21 +32,28 @@ export function ChecksTab({ run }: { run: Run }): ReactNode {
       {running.map((operation) => (
         <RunningCheck key={operation.id} run={run} operation={operation} />
       ))}
-      {heads.map((head, index) => (
-        <HeadChecks key={head} run={run} head={head} isLatest={index === 0} />
+      {titles.map((title, index) => (
+        <HeadChecks key={title} run={run} title={title} isLatest={index === 0} />
       ))}
     </div>
   );
 }
 
-function HeadChecks({ run, head, isLatest }: { run: Run; head: string; isLatest: boolean }): ReactNode {
-  const checks = run.checks.filter((check) => check.head === head);
+/** What a check judged. A merge can fail where its commit passed, so the two are kept apart. */
+function titleOf(run: Run, { head, mergedWith }: Check): string {
+  const isBase = head === run.base || run.heads.some(({ base }) => base === head);
+  return `${isBase ? 'Base' : 'Commit'} ${shortHash(head)}${mergedWith === null ? '' : ` merged with ${mergedWith}`}`;
+}
+
+function HeadChecks({ run, title, isLatest }: { run: Run; title: string; isLatest: boolean }): ReactNode {
+  const checks = run.checks.filter((check) => titleOf(run, check) === title);
+  const isOfHead = checks.some(({ head, mergedWith }) => head === run.head && mergedWith === null);
   return (
     <Panel
-      title={`${head === run.base ? 'Base' : 'Commit'} ${shortHash(head)}`}
+      title={title}
       aside={
         <span className="flex items-center gap-2 text-soft text-xs">
-          {head === run.head && <Badge tone="accent">Head</Badge>}
+          {isOfHead && <Badge tone="accent">Head</Badge>}
           <Ago at={checks.at(-1)?.at ?? run.updatedAt} />
         </span>
       }
