@@ -119,21 +119,21 @@ describe.concurrent('a conflict', () => {
   test('in a binary file that no writer decides is put to a person, and goes on once they have', async () => {
     const idle = () => 'Resolved.';
     const script = {
-      implement: (call: AgentCall) => call.sh(`printf 'run\\0' > logo`).then(() => 'Drawn.'),
+      implement: (call: AgentCall) => call.sh(`printf 'run\\0' > logo.png`).then(() => 'Drawn.'),
       resolve_conflict: idle,
       fix: idle,
     };
     const { repo, run, worktree } = await start(undefined, { fixAttempts: 1 }, script);
     const { head } = await run.reach('ready');
-    const moved = repo.commit({ logo: 'user\0' });
+    const moved = repo.commit({ 'logo.png': 'user\0' });
     await run.act('merge', { head });
-    expect((await run.reach('commit_failed')).detail).toContain('logo');
+    expect((await run.reach('commit_failed')).detail).toContain('logo.png');
     expect((await run.call('fix')).brief).toContain('Nobody has resolved');
     expect(repo.git('rev-parse', 'main')).toBe(moved);
-    writeFiles(worktree, { logo: 'both\0' });
+    writeFiles(worktree, { 'logo.png': 'both\0' });
     await run.act('resume');
     await run.reach('merged');
-    expect(repo.read('main', 'logo')).toBe('both\0');
+    expect(repo.read('main', 'logo.png')).toBe('both\0');
   });
 
   test('whose markers a person commits fails the checks', async () => {
