@@ -67,7 +67,8 @@ test('the ceiling shows both sides, and of two operators who clear it the second
     await see(card, text);
   await expect.poll(() => first.title()).toBe('(1) Round invoices · Countersign');
 
-  await press(row(second, 'Round invoices'), 'Clear');
+  await press(row(second, 'Round invoices'), 'More actions');
+  await second.getByRole('menuitem', { name: 'Clear' }).click();
   await dialog(second).getByRole('textbox').fill('Too late');
   await press(card, 'Clear');
   const { head } = await run.get();
@@ -151,7 +152,7 @@ test('the list pauses intake, reorders the queue, filters by its address and sto
   const runs = [];
   for (const title of ['Fix 404 page', 'Add refunds', 'Add invoices']) runs.push(await submitEndless(world, title));
   await press(row(page, 'Add invoices'), 'Move to front');
-  await see(page, 'Moved to the front');
+  await see(page, 'Moves the run to the front');
   await page.getByRole('switch', { name: 'Pause new work' }).click();
   await runs[2].call('implement');
 

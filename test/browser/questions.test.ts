@@ -22,7 +22,7 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
   agent_blocked: {
     script: { implement: () => ({ status: 'blocked', question: 'Which currency?' }) },
     evidence: 'Which currency?',
-    wayOn: 'Revise',
+    wayOn: 'Answer',
   },
   no_change: { script: { implement: () => 'It is already so.' }, evidence: 'It is already so.', wayOn: 'Clear' },
   no_reviewer: { request: { settings: { review: { quorum: 5 } } }, evidence: 'zenith', wayOn: 'Reconfigure' },
@@ -113,11 +113,11 @@ test('a question raises a notification on request, and its answer reaches the wr
   await page.getByRole('menuitemcheckbox', { name: 'Browser notifications' }).click();
   await see(page, 'You will be notified');
   const run = await world.submit({ title: 'Add interest' }, CASES.agent_blocked?.script);
-  await press(page, 'Revise');
+  await press(page, 'Answer');
   expect(await page.evaluate('told')).toEqual(['Add interest: The agent has a question']);
   await see(dialog(page), 'Which currency?');
   await dialog(page).getByLabel('Your answer').fill('Euros, always');
-  await press(dialog(page), /^Revise/);
+  await press(dialog(page), /^Answer/);
   expect((await run.call('rework')).brief).toContain('Euros, always');
 });
 

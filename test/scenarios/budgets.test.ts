@@ -208,6 +208,7 @@ test.concurrent('past dailyUsd no run starts a call until the next day, also aft
   const second = await world.submit();
   await second.reach('daily_budget');
   expect(second.calls()).toEqual([]);
+  expect((await world.cli(['extend', second.id, '--usd', '5'])).stdout).toContain('does not raise the daily budget');
   expect(await world.admin.trpc.machine.overview.query()).toMatchObject({
     spentTodayUsd: 1.25,
     dailyUsd: 1,

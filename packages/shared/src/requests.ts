@@ -13,7 +13,7 @@ const Texts = z.array(Words.max(8192)).max(500);
 const isInsideRepository = (path: string): boolean => !path.startsWith('/') && !path.split('/').includes('..');
 const RequestId = z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.');
 
-/** What is wrong with one field of a request. `problem` reads on from the field's name or label: "must not be empty." */
+/** What is wrong with one field of a request. A form shows `problem` after the field's label. */
 export interface FieldProblem {
   /** Such as `settings.budget.usd`. */
   field: string;

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { Refusal } from '../core/model/refusal.ts';
+import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import type { Stamp, TokenRow, TokenStore } from '../store/tokens.ts';
 import type { Identity, TokenView } from './schemas.ts';
 import { hashOf, newSecret } from './secrets.ts';
@@ -51,7 +51,7 @@ export class Keyring extends EventEmitter<{ withdrawn: [] }> {
   create({ name, role }: Identity, by: string, repos: string[] = []): string {
     const secret = newSecret();
     if (name === ADMIN.name || !this.store.add({ name, role, repos, hash: hashOf(secret) }, this.#stamp(by))) {
-      throw new Refusal('conflict', `There is already a token named "${name}". Choose another name.`);
+      throw refusalOfField('name', `There is already a token named "${name}". Choose another name.`, 'conflict');
     }
     return secret;
   }

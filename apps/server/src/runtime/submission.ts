@@ -4,7 +4,7 @@ import { relative } from 'node:path';
 import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import { branchName, titleOf } from '../core/model/naming.ts';
-import { Refusal } from '../core/model/refusal.ts';
+import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { type Submission, sameRepository } from '../core/model/run.ts';
 import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
@@ -26,8 +26,8 @@ async function checkTightening(config: Config, repo: string, layer: RunSettingsL
 /** A checkout's `countersign.yaml` is trusted, and in a run's worktree an agent may have written it. */
 async function checkNotWorktree(home: Home, repo: string): Promise<void> {
   if (!/^(worker\/)?(worktrees|checkouts)\//.test(relative(await realpath(home.root), repo))) return;
-  throw new Refusal(
-    'invalid',
+  throw refusalOfField(
+    'repo',
     `${repo} is a run's worktree. Name the repository itself, with that run's branch as the base to build on its work.`,
   );
 }
@@ -51,8 +51,8 @@ export async function withSteps(request: SubmitRequest): Promise<SubmitRequest> 
   const { parseTaskFile } = await import('../task-files/task-file.ts');
   const { steps, reviewLevel, acceptance } = parseTaskFile('task.md', request.task);
   if (steps.length === 0)
-    throw new Refusal(
-      'invalid',
+    throw refusalOfField(
+      'task',
       'A checklist needs steps: headings such as "### Step 1: Name", each with its checkboxes.',
     );
   const given = request.acceptance ?? [];
@@ -71,8 +71,8 @@ export async function checkNoFrontMatter(task: string): Promise<void> {
   const { findRuleInKeys } = await import('../task-files/stray-rules.ts');
   const rule = findRuleInKeys(frontMatter.split(/\r?\n/));
   if (rule)
-    throw new Refusal(
-      'invalid',
+    throw refusalOfField(
+      'task',
       `The task opens with front matter, whose "${rule.key}" would be read as prose. Submit the file with "countersign run --file", or remove the front matter and give its keys in the request.`,
     );
 }
@@ -84,7 +84,8 @@ function dependenciesOf(store: Store, request: SubmitRequest, place: Pick<Submis
       if (sameRepository(store.load(id), place)) return id;
       throw new Refusal('invalid', `The run "${name}" is in another repository.`);
     } catch (error) {
-      throw error instanceof Refusal ? new Refusal('invalid', `after: ${error.message}`) : error;
+      if (!(error instanceof Refusal)) throw error;
+      throw new Refusal('invalid', `after: ${error.message}`, [{ field: 'after', problem: error.message }]);
     }
   });
 }

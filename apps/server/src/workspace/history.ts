@@ -1,6 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
-import { Refusal } from '../core/model/refusal.ts';
+import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead } from './foreign-heads.ts';
 import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
@@ -22,25 +22,25 @@ function inRepository(repo: string): GitOptions {
 }
 
 async function folderAt(path: string): Promise<string> {
-  if (!isAbsolute(path)) throw new Refusal('invalid', `The path of the git repository must be absolute: ${path}`);
+  if (!isAbsolute(path)) throw refusalOfField('repo', `The path of the git repository must be absolute: ${path}`);
   const found = await stat(path).catch(() => null);
-  if (!found?.isDirectory()) throw new Refusal('invalid', `${path} is not a git repository: there is no such folder.`);
+  if (!found?.isDirectory()) throw refusalOfField('repo', `${path} is not a git repository: there is no such folder.`);
   return path;
 }
 
 async function locate(path: string, base: string | undefined): Promise<StartingPoint> {
   const cwd = await folderAt(path);
   const name = base ?? 'HEAD';
-  const unknown = new Refusal('invalid', `The base "${name}" is not a branch, tag or commit of ${path}.`);
+  const unknown = refusalOfField('base', `The base "${name}" is not a branch, tag or commit of ${path}.`);
   if (/^[-^]|\.\.|[\0\n]/.test(name)) throw unknown;
 
   const args = ['rev-parse', '--show-toplevel', `${name}^{commit}`, '--symbolic-full-name', name, '--'];
   const { code, stdout, stderr } = await tryGit(args, { cwd, env });
   const [top, commit, ref] = stdout.toString().split('\n');
-  if (!top) throw new Refusal('invalid', `${path} is not a git repository with a checkout (${stderr}).`);
+  if (!top) throw refusalOfField('repo', `${path} is not a git repository with a checkout (${stderr}).`);
   if (code !== 0 || !commit) {
     if (base !== undefined) throw unknown;
-    throw new Refusal('invalid', `The git repository ${top} has no commit yet. Make a first commit to branch from.`);
+    throw refusalOfField('repo', `The git repository ${top} has no commit yet. Make a first commit to branch from.`);
   }
   return { repo: await realpath(top), base: commit, baseRef: ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? null };
 }

@@ -1,4 +1,4 @@
-import { type Action, type QuestionReason, type RunSummary, WAYS_ON } from '@countersign/shared';
+import type { QuestionReason, RunSummary } from '@countersign/shared';
 
 export type EvidenceKind =
   'dispute' | 'readiness' | 'plan' | 'agentMessage' | 'output' | 'attempts' | 'agents' | 'dependencies' | 'spending';
@@ -7,13 +7,9 @@ interface Question {
   /** Shown in place of the run's `detail`, where that would only repeat the evidence. */
   lead?: string;
   evidence: EvidenceKind[];
-  /** What each action that answers the question leads to. Only those that the run allows now are offered. */
-  consequences: Partial<Record<Action, string>>;
 }
 
-const REJECT = 'End the run for good. Its branch is kept.';
-
-const QUESTIONS: Record<QuestionReason, Omit<Question, 'consequences'>> = {
+const QUESTIONS: Record<QuestionReason, Question> = {
   review_ceiling: { evidence: ['dispute'] },
   approval_required: { evidence: ['readiness'] },
   plan_approval: { evidence: ['plan'] },
@@ -49,7 +45,5 @@ const QUESTIONS: Record<QuestionReason, Omit<Question, 'consequences'>> = {
 /** What the run asks of an operator, if anything. */
 export function questionOf({ state, reason, noSandbox }: RunSummary): Question | null {
   if (state !== 'needs_operator' || reason === null || !(reason in QUESTIONS)) return null;
-  if (noSandbox) return { evidence: [], consequences: { resume: 'Look for a sandbox again.', reject: REJECT } };
-  const asked = reason as QuestionReason;
-  return { ...QUESTIONS[asked], consequences: { ...WAYS_ON[asked], reject: REJECT } };
+  return noSandbox ? { evidence: [] } : QUESTIONS[reason as QuestionReason];
 }

@@ -1,4 +1,4 @@
-import type { ActionRequest, Run, RunSummary } from '@countersign/shared';
+import type { Run, RunSummary } from '@countersign/shared';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { createStore, useStore } from 'zustand';
@@ -68,10 +68,4 @@ export function cacheRun(run: Run): Run {
   );
   runCache.setState(withRuns(runCache.getState(), [run]));
   return run;
-}
-
-export async function sendAction(id: string, { action, ...body }: ActionRequest): Promise<Run> {
-  const procedure = api.runs[action === 'approve-plan' ? 'approvePlan' : action];
-  // `ActionRequest` pairs each action with its body, but the compiler loses the pairing once they are apart.
-  return cacheRun(await procedure.mutate({ id, ...body } as never));
 }

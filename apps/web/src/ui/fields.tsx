@@ -1,23 +1,38 @@
 import clsx from 'clsx';
 import { ChevronDown, Search } from 'lucide-react';
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react';
+import { ProblemText, useFieldProblem } from './form.tsx';
+
+/** What ties a control to its label, hint and error. */
+export interface ControlProps {
+  id: string;
+  'aria-describedby': string | undefined;
+  'aria-invalid': boolean;
+}
 
 interface FieldProps {
+  /** The request's field that this fills, such as `settings.budget.usd`. The server's objection to it is shown here. */
+  name?: string;
   label: string;
+  /** What the page itself finds wrong with the value. */
+  problem?: string;
   hint?: ReactNode;
   optional?: boolean;
   className?: string;
-  children(control: { id: string; 'aria-describedby': string | undefined }): ReactNode;
+  children(control: ControlProps): ReactNode;
 }
 
-export function Field({ label, hint, optional, className, children }: FieldProps): ReactNode {
+export function Field({ name, label, problem, hint, optional, className, children }: FieldProps): ReactNode {
   const id = useId();
+  const error = useFieldProblem(name, label, problem);
+  const describedBy = clsx(error && `${id}-problem`, hint && `${id}-hint`) || undefined;
   return (
     <div className={clsx('flex min-w-0 flex-col gap-1', className)}>
       <label htmlFor={id} className="font-medium">
         {label} {optional && <span className="font-normal text-soft">(optional)</span>}
       </label>
-      {children({ id, 'aria-describedby': hint ? `${id}-hint` : undefined })}
+      {children({ id, 'aria-describedby': describedBy, 'aria-invalid': error !== undefined })}
+      <ProblemText id={`${id}-problem`}>{error}</ProblemText>
       {hint && (
         <p id={`${id}-hint`} className="text-soft text-xs">
           {hint}

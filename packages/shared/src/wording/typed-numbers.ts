@@ -7,7 +7,7 @@ const MULTIPLES: Record<string, number> = { k: 1e3, M: 1e6 };
 const FORMS: [form: RegExp, decimalMark: string][] = [
   [/^(\d+\.?\d*|\.\d+)$/, '.'],
   [/^[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?$/, '.'],
-  [/^\d*,\d+$/, ','],
+  [/^(\d+,\d*|,\d+)$/, ','],
   [/^[1-9]\d{0,2}([. ']\d{3})+(,\d+)?$/, ','],
 ];
 

@@ -1,7 +1,7 @@
 import { AccessRole, EventFilter } from '@countersign/shared';
 import { z } from 'zod';
 import { AuditPage, Identity, TokenName, TokenView } from '../../access/schemas.ts';
-import { Refusal } from '../../core/model/refusal.ts';
+import { Refusal, refusalOfField } from '../../core/model/refusal.ts';
 import { filterOf } from '../event-filter.ts';
 import { once } from '../once.ts';
 import { Nothing, pageOf, Repeatable, route, router } from '../procedure.ts';
@@ -47,7 +47,9 @@ export const tokens = router({
         `Only a token with the role mcp keeps to repositories. The role ${role} holds for all.`,
       );
     const create = async () => {
-      const checkouts = await Promise.all(repos.map((path) => plane.checkoutAt(path)));
+      const checkouts = await Promise.all(repos.map((path) => plane.checkoutAt(path))).catch((error) => {
+        throw error instanceof Refusal ? refusalOfField('repos', error.message) : error;
+      });
       return { name, role, token: keyring.create({ name, role }, caller.name, checkouts) };
     };
     return receipts.once([call.path, caller.name], call.input, create, { secret: true });

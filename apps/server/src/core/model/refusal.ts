@@ -14,3 +14,7 @@ export class Refusal extends Error {
     super(message);
   }
 }
+
+/** Refuses the value of one field of a request. */
+export const refusalOfField = (field: string, message: string, kind: RefusalKind = 'invalid'): Refusal =>
+  new Refusal(kind, message, [{ field, problem: message }]);

@@ -5,7 +5,7 @@ import { needsOf } from './needs.ts';
 import { rulingOf } from './rounds.ts';
 
 /** These let the work go on with its findings open. */
-const OVERRULING: Action[] = ['clear', 'approve-plan'];
+const OVERRULING: Action[] = ['clear', 'waive', 'approve-plan'];
 
 /** The answers to this run's question, best first, whether or not they are possible now. */
 export function waysOnOf(run: RunRecord, status: RunStatus): Run['waysOn'] {

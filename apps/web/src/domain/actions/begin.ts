@@ -18,9 +18,10 @@ import {
   Stamp,
 } from 'lucide-react';
 import { createStore } from 'zustand';
+import { sendAction } from '../../live/actions.ts';
 import { newRequestId } from '../../live/client.ts';
-import { sendAction } from '../../live/runs.ts';
-import { toast, toastError } from '../../ui/toasts.tsx';
+import { toastError } from '../../ui/toasts.tsx';
+import { showReceipt } from './receipt.ts';
 
 export const ACTION_ICONS: Record<Action, LucideIcon> = {
   stop: CircleStop,
@@ -45,9 +46,9 @@ export type DialogAction = Exclude<Action, 'prioritize'>;
 /** An action that waits for its confirmation. */
 export interface PendingAction {
   action: DialogAction;
-  /** The runs as they were when the button was pressed. The request names these heads, even if they move meanwhile. */
+  /** The runs as they were when the button was pressed. The request names these versions, even if the runs move on. */
   runs: [RunSummary, ...RunSummary[]];
-  /** Sent with every try, so that confirming again after a lost reply does not act twice. */
+  /** Tells one opening of a dialog from the next. */
   requestId: string;
   /** The finding whose own button was pressed. */
   finding?: string;
@@ -59,6 +60,6 @@ export const pendingAction = createStore<PendingAction | null>(() => null);
 export function beginAction(action: Action, [first, ...others]: RunSummary[], finding?: string): void {
   if (!first) return;
   if (action === 'prioritize')
-    sendAction(first.id, { action }).then(() => toast(`Moved to the front: ${first.title}`), toastError);
+    sendAction({ seen: first, request: { action } }).then((receipt) => showReceipt(action, [receipt]), toastError);
   else pendingAction.setState({ action, runs: [first, ...others], requestId: newRequestId(), finding });
 }

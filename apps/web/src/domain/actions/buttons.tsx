@@ -1,5 +1,5 @@
 import type { Action, RunSummary } from '@countersign/shared';
-import { ACTION_LABELS } from '@countersign/shared/wording';
+import { actionLabel } from '@countersign/shared/wording';
 import { Ellipsis } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { useHasRole } from '../../live/session.ts';
@@ -21,7 +21,7 @@ export function ActionButton({
 }: { run: RunSummary; action: Action } & ComponentProps<typeof Button>): ReactNode {
   return (
     <Button icon={ACTION_ICONS[action]} onClick={() => beginAction(action, [run])} {...rest}>
-      {ACTION_LABELS[action]}
+      {actionLabel(action, run)}
     </Button>
   );
 }
@@ -42,7 +42,7 @@ export function MoreActions({
     >
       {actions.map((action) => (
         <MenuItem key={action} icon={ACTION_ICONS[action]} onSelect={() => beginAction(action, [run])}>
-          {ACTION_LABELS[action]}
+          {actionLabel(action, run)}
         </MenuItem>
       ))}
     </Menu>

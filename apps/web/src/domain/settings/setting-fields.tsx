@@ -1,8 +1,9 @@
 import type { RunSettings } from '@countersign/shared';
+import { fieldLabel } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import { Field, Input, Select, Textarea } from '../../ui/fields.tsx';
-import { type EditableSetting, type SettingEdits, textOf } from './editable.ts';
+import { type ControlProps, Field, Input, Select, Textarea } from '../../ui/fields.tsx';
+import { type EditableSetting, numberIn, type SettingEdits, textOf } from './editable.ts';
 
 interface SettingFieldsProps {
   fields: EditableSetting[];
@@ -17,10 +18,16 @@ export function SettingFields({ fields, settings, edits, onEdits, className }: S
   return (
     <div className={clsx('grid gap-3', className)}>
       {fields.map((field) => (
-        <Field key={field.key} label={field.label}>
-          {({ id }) => (
+        <Field
+          key={field.key}
+          name={`settings.${field.key}`}
+          label={fieldLabel(field.key)}
+          hint={field.kind === 'dollars' && 'In dollars.'}
+          problem={numberIn(field, edits[field.key] ?? '')?.problem}
+        >
+          {(control) => (
             <Control
-              id={id}
+              {...control}
               field={field}
               value={edits[field.key] ?? textOf(settings, field.key)}
               onText={(text) => onEdits({ ...edits, [field.key]: text })}
@@ -35,18 +42,17 @@ export function SettingFields({ fields, settings, edits, onEdits, className }: S
 function Control({
   field,
   ...control
-}: {
-  id: string;
+}: ControlProps & {
   field: EditableSetting;
   value: string;
   onText(text: string): void;
 }): ReactNode {
   switch (field.kind) {
     case 'choice':
-    case 'flag':
-      return (
-        <Select id={control.id} value={control.value} options={Object.entries(field.options)} onPick={control.onText} />
-      );
+    case 'flag': {
+      const { onText, ...rest } = control;
+      return <Select {...rest} options={Object.entries(field.options)} onPick={onText} />;
+    }
     case 'commands':
       return (
         <Textarea
@@ -58,9 +64,11 @@ function Control({
         />
       );
     case 'count':
-      return <Input {...control} type="number" min={1} required />;
-    case 'amount':
-      return <Input {...control} type="number" min={0} step="any" placeholder="No limit" />;
+      return <Input {...control} inputMode="numeric" required />;
+    case 'countLimit':
+      return <Input {...control} inputMode="numeric" placeholder="No limit" />;
+    case 'dollars':
+      return <Input {...control} inputMode="decimal" placeholder="No limit" />;
     case 'duration':
       return <Input {...control} placeholder="No limit, or such as 1h30m" />;
   }

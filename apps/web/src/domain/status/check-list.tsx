@@ -1,5 +1,5 @@
 import type { Check, Run } from '@countersign/shared';
-import { checkLabel } from '@countersign/shared/wording';
+import { checkLabel, checkName } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { Badge, StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { BAD, CHECK_STYLES, GOOD } from './styles.ts';
@@ -28,8 +28,8 @@ export function CheckLine({ check }: { check: Check }): ReactNode {
   return (
     <span className="flex min-w-0 grow items-center gap-2">
       <StatusIcon {...styleOf(check)} />
-      <code title={check.command} className="mr-auto truncate text-xs">
-        {check.command}
+      <code title={checkName(check.command)} className="mr-auto truncate text-xs">
+        {checkName(check.command)}
       </code>
       {check.flaky && <Badge tone="warn">Flaky</Badge>}
       <span className="shrink-0 text-soft text-xs">

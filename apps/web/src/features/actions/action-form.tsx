@@ -1,157 +1,122 @@
-import type { ActionRequest, Run, RunSummary } from '@countersign/shared';
-import { ACTION_LABELS, eventSentence, lowerFirst, plural, runHeadline } from '@countersign/shared/wording';
+import type { ActionPreview, ActionReceipt, ActionRequest, RunSummary } from '@countersign/shared';
+import { ACTION_LABELS, actionLabel, plural } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
-import type { FormEvent, ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useStore } from 'zustand';
-import { type DialogAction, type PendingAction, pendingAction } from '../../domain/actions/begin.ts';
-import { api } from '../../live/client.ts';
-import { useRunEvents } from '../../live/run-events.ts';
-import { runCache, sendAction } from '../../live/runs.ts';
+import { type PendingAction, pendingAction } from '../../domain/actions/begin.ts';
+import { showReceipt } from '../../domain/actions/receipt.ts';
+import { type Intent, sendAction, usePreviews } from '../../live/actions.ts';
+import { runCache } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
-import { Notice } from '../../ui/states.tsx';
-import { toast } from '../../ui/toasts.tsx';
+import { Form, FormNotice, fieldProblemsOf } from '../../ui/form.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { BulkEffects, SingleEffect } from './effects.tsx';
 
 export interface DialogProps {
   pending: PendingAction;
 }
 
 interface ActionFormProps extends DialogProps {
-  /** What to send for each run, or null while the form is incomplete. */
+  /** What to send for each run, or null while there is nothing whose effect could be shown. */
   request: ((run: RunSummary) => ActionRequest) | null;
+  /** The request still lacks its reason or message. */
+  incomplete?: boolean;
   /** The confirming button's text, which starts with the action's name. */
   confirm?: string;
-  /** Why it can no longer be confirmed. */
-  blockedBecause?: ReactNode;
-  onDone?(runs: Run[]): void;
-  children: ReactNode;
+  onDone?(receipts: ActionReceipt[]): void;
+  /** As a function, it is given the preview for a single run. */
+  children: ReactNode | ((preview: ActionPreview | undefined) => ReactNode);
 }
-
-const SUCCESS_MESSAGES: Record<DialogAction, string> = {
-  stop: 'Stop accepted',
-  extend: 'Extended',
-  clear: 'Cleared',
-  waive: 'Waived',
-  revise: 'Revision sent',
-  reject: 'Rejected',
-  pause: 'Paused',
-  resume: 'Resumed',
-  steer: 'Message sent',
-  reconfigure: 'Reconfigured',
-  rerun: 'Started again',
-  'approve-plan': 'Plan approved',
-  merge: 'Sent to the merge queue',
-  archive: 'Archived',
-};
 
 /** The run as it is now, which may have moved on from what the operator saw. */
 export function useCurrentRun(seen: RunSummary): RunSummary {
   return useStore(runCache, ({ runs }) => runs.get(seen.id) ?? seen);
 }
 
-/** A run that asked about a stopped one has gone back to waiting for it, if that one has just been resumed. */
-async function sendUnlessMoot(run: RunSummary, request: ActionRequest): Promise<Run> {
-  if (request.action === 'resume' && run.reason === 'dependency_failed') {
-    const current = await api.runs.get.query({ id: run.id });
-    if (current.reason !== run.reason) return current;
-  }
-  return sendAction(run.id, request);
-}
-
-/** Tries every run, then fails with the refusals that it met. */
-async function actOnAll(
-  { runs, requestId }: PendingAction,
-  request: (run: RunSummary) => ActionRequest,
-): Promise<Run[]> {
-  const refusals: string[] = [];
-  const refused = (run: RunSummary, error: Error): [] => {
-    refusals.push(runs.length > 1 ? `${run.title}: ${error.message}` : error.message);
-    return [];
-  };
-  const answers: Run[][] = [];
-  // Oldest first, so that a run is acted on after those that it comes after.
-  for (const run of runs.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))) {
-    const body = { ...request(run), requestId: `${requestId}-${run.id}` };
-    answers.push(
-      await sendUnlessMoot(run, body).then(
-        (answer) => [answer],
-        (error) => refused(run, error),
-      ),
+/** Tries every run, then fails with what it met. An objection to a field would be the same for all, and ends it. */
+async function sendEach(
+  intents: Intent[],
+  onReceipt: (run: RunSummary, receipt: ActionReceipt) => void,
+): Promise<void> {
+  const failures: string[] = [];
+  for (const intent of intents) {
+    await sendAction(intent).then(
+      (receipt) => onReceipt(intent.seen, receipt),
+      (error: Error) => {
+        if (intents.length === 1 || fieldProblemsOf(error).length > 0) throw error;
+        failures.push(`${intent.seen.title}: ${error.message}`);
+      },
     );
   }
-  if (refusals.length === 0) return answers.flat();
-  if (runs.length > 1) refusals.unshift(`Done for ${runs.length - refusals.length} of ${runs.length}. Refused:`);
-  throw new Error(refusals.join('\n'));
+  if (failures.length > 0)
+    throw new Error([`Done for ${intents.length - failures.length} of ${intents.length}.`, ...failures].join('\n'));
 }
 
-/** What every action's dialog shares: sending, showing a refusal, and noticing that the run no longer allows it. */
-export function ActionForm({
-  pending,
-  request,
-  confirm,
-  blockedBecause,
-  onDone,
-  children,
-}: ActionFormProps): ReactNode {
-  const { action, runs } = pending;
-  const isBulk = runs.length > 1;
-  const subject = isBulk ? plural(runs.length, 'run') : runs[0].title;
-  const current = useCurrentRun(runs[0]);
+/** What every action's dialog shares: the effect as the server works it out, sending, and the receipt. */
+export function ActionForm({ pending, request, incomplete, confirm, onDone, children }: ActionFormProps): ReactNode {
+  const { action } = pending;
+  const isBulk = pending.runs.length > 1;
+  const [done, setDone] = useState<string[]>([]);
+  // Oldest first, so that a run is acted on after those that it comes after.
+  const runs = pending.runs
+    .filter(({ id }) => !done.includes(id))
+    .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const intents = request ? runs.map((seen) => ({ seen, request: request(seen) })) : [];
   const close = (): void => {
     if (pendingAction.getState() === pending) pendingAction.setState(null);
   };
   const send = useMutation({
-    mutationFn: (build: (run: RunSummary) => ActionRequest) => actOnAll(pending, build),
-    onSuccess: (answers) => {
+    async mutationFn(sent: Intent[]) {
+      const receipts = new Map<string, ActionReceipt>();
+      await sendEach(sent, ({ id }, receipt) => receipts.set(id, receipt)).finally(() => {
+        showReceipt(action, [...receipts.values()]);
+        setDone([...done, ...receipts.keys()]);
+      });
       close();
-      toast(`${SUCCESS_MESSAGES[action]}: ${subject}`);
-      onDone?.(answers);
+      onDone?.([...receipts.values()]);
     },
   });
-  const isNoLongerAllowed = !isBulk && !current.actions.includes(action);
-  const blocker =
-    !send.isPending &&
-    !send.isSuccess &&
-    (blockedBecause || (isNoLongerAllowed && <NoLongerAllowed seen={runs[0]} current={current} />));
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    if (request && !blocker && !send.isPending) send.mutate(request);
-  }
+  // Once the request is on its way, the change that it makes itself must not show up as a refusal.
+  const query = usePreviews(send.isPending ? [] : intents);
+  const previews = (request && query.data) || [];
+  const accepted = intents.filter(({ seen }) => !previews.some(({ id, refusal }) => id === seen.id && refusal));
+  // Nothing may keep an operator from halting a run, not even a preview that is slow.
+  const isInformed = previews.length > 0 || action === 'stop' || action === 'pause';
+  const maySend = isInformed && !incomplete && accepted.length > 0 && !send.isPending;
+  const objection = request && fieldProblemsOf(query.error).length > 0 ? query.error : null;
+  const isSaidAlready = previews.some(({ refusal }) => refusal === send.error?.message);
+  const label = isBulk ? ACTION_LABELS[action] : actionLabel(action, pending.runs[0]);
+  const count = plural(request ? accepted.length : runs.length, 'run');
   return (
-    <Dialog title={ACTION_LABELS[action]} description={subject} onClose={close}>
-      <form onSubmit={submit}>
+    <Dialog title={label} description={isBulk ? plural(runs.length, 'run') : pending.runs[0].title} onClose={close}>
+      <Form
+        failure={objection ?? (isSaidAlready ? null : send.error)}
+        keepsFocus={objection !== null}
+        onSubmit={() => maySend && send.mutate(accepted)}
+      >
         <DialogBody>
-          {children}
-          {blocker && (
-            <Notice tone="warn" alert>
-              {blocker}
-            </Notice>
-          )}
-          {send.error && (
-            <Notice tone="bad" alert>
-              {send.error.message}
-            </Notice>
-          )}
+          {typeof children === 'function' ? children(isBulk ? undefined : previews[0]) : children}
+          <div aria-live="polite" aria-busy={query.isFetching} className="space-y-4 empty:hidden">
+            {isBulk && <BulkEffects runs={runs} previews={previews} />}
+            {request && !objection && (
+              <Loaded query={query}>{([preview]) => !isBulk && preview && <SingleEffect preview={preview} />}</Loaded>
+            )}
+          </div>
+          <FormNotice />
         </DialogBody>
         <DialogFooter>
           <Button onClick={close}>Cancel</Button>
           <Button
             type="submit"
             variant={action === 'stop' || action === 'reject' ? 'danger' : 'primary'}
-            disabled={!request || Boolean(blocker)}
+            disabled={!maySend}
             busy={send.isPending}
           >
-            {confirm ?? `${ACTION_LABELS[action]} ${isBulk ? subject : 'run'}`}
+            {confirm ?? `${label} ${isBulk ? count : 'run'}`}
           </Button>
         </DialogFooter>
-      </form>
+      </Form>
     </Dialog>
   );
-}
-
-function NoLongerAllowed({ seen, current }: { seen: RunSummary; current: RunSummary }): ReactNode {
-  const laterAction = useRunEvents(current).events.findLast(
-    (event) => event.type === 'operator_action' && event.at > seen.updatedAt,
-  );
-  return `This can no longer be done. ${laterAction ? `Meanwhile ${eventSentence(laterAction)}.` : 'The run has moved on.'} Now: ${lowerFirst(runHeadline(current))}.`;
 }

@@ -32,7 +32,9 @@ interface AmendmentFieldsProps {
   onEdits(edits: AmendmentEdits): void;
 }
 
-export function AmendmentFields({ run: { acceptance, spec }, edits, onEdits }: AmendmentFieldsProps): ReactNode {
+export function AmendmentFields({ run, edits, onEdits }: AmendmentFieldsProps): ReactNode {
+  const { acceptance, spec } = run;
+  const sent = amendmentsOf(run, edits).acceptance?.map(({ id }) => id) ?? [];
   if (acceptance.length === 0 && spec === null) return null;
   return (
     <div className="rounded-md border">
@@ -45,7 +47,7 @@ export function AmendmentFields({ run: { acceptance, spec }, edits, onEdits }: A
             The work is then reviewed again by the new words, even if the writer finds nothing to change.
           </p>
           {acceptance.map(({ id, text }) => (
-            <Field key={id} label={id}>
+            <Field key={id} name={sent.includes(id) ? `acceptance[${sent.indexOf(id)}].text` : undefined} label={id}>
               {(control) => (
                 <Textarea
                   {...control}
@@ -58,7 +60,7 @@ export function AmendmentFields({ run: { acceptance, spec }, edits, onEdits }: A
             </Field>
           ))}
           {spec !== null && (
-            <Field label="Spec">
+            <Field name="spec" label="Spec">
               {(control) => (
                 <Textarea
                   {...control}

@@ -19,14 +19,7 @@ export function ApprovePlanDialog({ pending }: DialogProps): ReactNode {
       pending={pending}
       request={plan ? () => ({ action: 'approve-plan', hash: plan.hash, reason: reason.trim() || undefined }) : null}
       confirm="Approve plan"
-      blockedBecause={
-        plan &&
-        latest &&
-        plan.hash !== latest.hash &&
-        'The plan changed while this was open. Close this and read the new one first.'
-      }
     >
-      <p>Work starts on these tasks, in the order of their dependencies.</p>
       <Loaded query={query}>
         {() =>
           plan && (

@@ -8,13 +8,12 @@ import { useRun } from '../../live/runs.ts';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Scroller, Subsection } from '../../ui/layout.tsx';
-import { Loaded, Notice } from '../../ui/states.tsx';
-import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
-import { movedHeadWarning } from './confirm.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { ActionForm, type DialogProps } from './action-form.tsx';
 
 const WAIVERS = [
   { value: 'checksOnly', label: 'Only the checks', hint: 'The commit still goes to review.' },
-  { value: 'despiteChecks', label: 'Checks and review', hint: 'The commit is ready as it is.' },
+  { value: 'despiteChecks', label: 'Checks and review', hint: 'No reviewer looks at the commit.' },
 ] as const;
 
 type Waiver = (typeof WAIVERS)[number]['value'];
@@ -37,74 +36,73 @@ export function ClearDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
   const { head } = seen;
   const query = useRun(seen.id);
-  const moved = movedHeadWarning(head, useCurrentRun(seen).head);
   const [reason, setReason] = useState('');
   const [chosen, setChosen] = useState<Waiver>('checksOnly');
-  const checks = query.data && !moved ? checksProblem(query.data, head) : null;
+  const checks = query.data ? checksProblem(query.data, head) : null;
   const waiver = checks && (checks === 'failed' ? chosen : 'despiteChecks');
-  const isComplete = query.data && reason.trim() !== '';
   return (
     <ActionForm
       pending={pending}
       request={
-        isComplete ? () => ({ action: 'clear', head, reason: reason.trim(), ...(waiver && { [waiver]: true }) }) : null
+        query.data ? () => ({ action: 'clear', head, reason: reason.trim(), ...(waiver && { [waiver]: true }) }) : null
       }
       confirm={`Clear ${shortHash(head)}`}
-      blockedBecause={moved}
+      incomplete={reason.trim() === ''}
     >
-      <Subsection title="Commit">
-        <code className="block break-all rounded-md bg-inset px-3 py-2 text-soft text-xs">
-          <b className="font-semibold text-ink">{shortHash(head)}</b>
-          {head.slice(7)}
-        </code>
-      </Subsection>
-      <Loaded query={query}>
-        {(run) => (
-          <>
-            <Subsection title="Checks">
-              <CheckList run={run} head={head} />
-            </Subsection>
-            {checks === 'not_run' && (
-              <Notice tone="warn">Its checks have not finished. Clearing it now waives them too.</Notice>
+      {(preview) => (
+        <>
+          {' '}
+          <Subsection title="Commit">
+            <code className="block break-all rounded-md bg-inset px-3 py-2 text-soft text-xs">
+              <b className="font-semibold text-ink">{shortHash(head)}</b>
+              {head.slice(7)}
+            </code>
+          </Subsection>
+          <Loaded query={query}>
+            {(run) => (
+              <>
+                <Subsection title="Checks">
+                  <CheckList run={run} head={head} />
+                </Subsection>
+                {checks === 'failed' && (
+                  <RadioCards
+                    label="Its checks have not passed. Waive"
+                    value={chosen}
+                    options={WAIVERS}
+                    onPick={setChosen}
+                    className="sm:grid-cols-2"
+                  />
+                )}
+                <AcceptedFindings run={run} ids={preview?.acceptedFindings ?? []} />
+              </>
             )}
-            {checks === 'failed' && (
-              <RadioCards
-                label="Its checks have not passed. Waive"
-                value={chosen}
-                options={WAIVERS}
-                onPick={setChosen}
-                className="sm:grid-cols-2"
+          </Loaded>
+          <Field
+            name="reason"
+            label="Reason"
+            hint="Recorded under your name. A clearance covers this commit and never a later one."
+          >
+            {(control) => (
+              <Textarea
+                {...control}
+                rows={2}
+                required
+                autoFocus
+                value={reason}
+                onText={setReason}
+                placeholder="Why this commit may go on"
               />
             )}
-            {waiver !== 'checksOnly' && <AcceptedFindings run={run} />}
-          </>
-        )}
-      </Loaded>
-      <Field label="Reason" hint="Recorded under your name. A clearance covers this commit and never a later one.">
-        {(control) => (
-          <Textarea
-            {...control}
-            rows={2}
-            required
-            autoFocus
-            value={reason}
-            onText={setReason}
-            placeholder="Why this commit may go on"
-          />
-        )}
-      </Field>
+          </Field>
+        </>
+      )}
     </ActionForm>
   );
 }
 
-function AcceptedFindings({ run }: { run: Run }): ReactNode {
-  const findings = unsettledFindings(run);
-  if (findings.length === 0)
-    return (
-      <Subsection title="Findings">
-        <p className="text-soft">None is open.</p>
-      </Subsection>
-    );
+function AcceptedFindings({ run, ids }: { run: Run; ids: string[] }): ReactNode {
+  const findings = unsettledFindings(run).filter(({ id }) => ids.includes(id));
+  if (findings.length === 0) return null;
   return (
     <Subsection title={`You accept ${plural(findings.length, 'open finding')}`}>
       <Scroller label="Open findings" className="max-h-56 rounded-md border">

@@ -1,17 +1,17 @@
-import { plural } from '@countersign/shared/wording';
+import { actionLabel, plural } from '@countersign/shared/wording';
 import { type ReactNode, useState } from 'react';
 import { CommentText } from '../../domain/comments/comment-text.tsx';
 import { removeComments, toLineComment, useDraftComments } from '../../domain/comments/drafts.ts';
 import { useRun } from '../../live/runs.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Subsection } from '../../ui/layout.tsx';
-import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
+import { ActionForm, type DialogProps } from './action-form.tsx';
 import { AgentQuestion } from './agent-question.tsx';
 import { AmendmentFields, amendmentsOf, NO_AMENDMENTS } from './amendments.tsx';
 
 export function ReviseDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
-  const { head } = useCurrentRun(seen);
+  const { head } = seen;
   const drafts = useDraftComments(seen.id);
   const [text, setText] = useState('');
   const hasComments = drafts.length > 0;
@@ -26,15 +26,17 @@ export function ReviseDialog({ pending }: DialogProps): ReactNode {
   return (
     <ActionForm
       pending={pending}
-      request={message ? () => ({ action: 'revise', message, comments, ...amendments }) : null}
-      confirm={hasComments ? `Revise with ${plural(drafts.length, 'comment')}` : 'Revise'}
+      request={() => ({ action: 'revise', message, comments, ...amendments })}
+      incomplete={!message}
+      confirm={`${actionLabel('revise', seen)}${hasComments ? ` with ${plural(drafts.length, 'comment')}` : ''}`}
       onDone={() => removeComments(seen.id, drafts)}
     >
       {isAnswer && <AgentQuestion seen={seen} />}
       <Field
+        name="message"
         label={isAnswer ? 'Your answer' : 'What to change'}
         optional={hasComments || amends}
-        hint="Goes to the writer, and costs no review round. What it writes is checked and reviewed again."
+        hint="What comes of it is checked and reviewed again."
       >
         {(control) => <Textarea {...control} rows={4} autoFocus value={text} onText={setText} />}
       </Field>
@@ -62,11 +64,13 @@ export function SteerDialog({ pending }: DialogProps): ReactNode {
   const [text, setText] = useState('');
   const message = text.trim();
   return (
-    <ActionForm pending={pending} request={message ? () => ({ action: 'steer', message }) : null} confirm="Steer agent">
-      <Field
-        label="Message"
-        hint="Delivered at once where the agent takes live messages, and otherwise in the next writer's brief."
-      >
+    <ActionForm
+      pending={pending}
+      request={() => ({ action: 'steer', message })}
+      incomplete={!message}
+      confirm="Steer agent"
+    >
+      <Field name="message" label="Message">
         {(control) => <Textarea {...control} rows={4} autoFocus value={text} onText={setText} />}
       </Field>
     </ActionForm>

@@ -13,10 +13,7 @@ export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
   const isAboutReview = reason === 'no_reviewer' || reason === 'no_verdict' || reason === 'review_ceiling';
   return (
     <ActionForm pending={pending} request={() => ({ action: 'reconfigure', settings: layerOf(edits) })}>
-      <p>
-        Reads the settings files again, lays your changes below over them, and tries again. Changed checks or review
-        settings void the results that they gave.
-      </p>
+      <p>Reads the settings files again, and lays your changes below over them.</p>
       <Loaded query={query}>
         {({ settings }) => (
           <>

@@ -5,13 +5,11 @@ import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
 import { useRun } from '../../live/runs.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { ActionForm, type DialogProps, useCurrentRun } from './action-form.tsx';
-import { movedHeadWarning } from './confirm.tsx';
+import { ActionForm, type DialogProps } from './action-form.tsx';
 
 export function WaiveDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
   const query = useRun(seen.id);
-  const { head } = useCurrentRun(seen);
   const [ticked, setTicked] = useState(pending.finding ? [pending.finding] : []);
   const [text, setText] = useState('');
   const open = query.data ? unsettledFindings(query.data) : [];
@@ -20,9 +18,9 @@ export function WaiveDialog({ pending }: DialogProps): ReactNode {
   return (
     <ActionForm
       pending={pending}
-      request={findings.length > 0 && reason ? () => ({ action: 'waive', head: seen.head, findings, reason }) : null}
+      request={findings.length > 0 ? () => ({ action: 'waive', head: seen.head, findings, reason }) : null}
       confirm={`Waive ${findings.length === 1 ? findings[0] : plural(findings.length, 'finding')}`}
-      blockedBecause={movedHeadWarning(seen.head, head)}
+      incomplete={!reason}
     >
       <Loaded query={query}>
         {() => (
@@ -49,7 +47,7 @@ export function WaiveDialog({ pending }: DialogProps): ReactNode {
           </fieldset>
         )}
       </Loaded>
-      <Field label="Reason" hint="Recorded under your name, and told to later writers and reviewers.">
+      <Field name="reason" label="Reason" hint="Recorded under your name, and told to later writers and reviewers.">
         {(control) => <Textarea {...control} rows={2} required autoFocus value={text} onText={setText} />}
       </Field>
     </ActionForm>

@@ -1,4 +1,4 @@
-import type { Run } from '@countersign/shared';
+import { GIVING_UP, type Run } from '@countersign/shared';
 import { runHeadline } from '@countersign/shared/wording';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -19,10 +19,10 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
       </NoSandboxCard>
     );
   }
-  const { lead, evidence, consequences } = question;
+  const { lead, evidence } = question;
   // The first line of `detail` is a sentence. Any further lines are a program's output, such as git's.
   const [sentence = '', ...output] = ((run.evidence && lead) || run.detail || '').split('\n');
-  const choices = actions.filter((action) => consequences[action]);
+  const choices = [...run.waysOn, GIVING_UP].filter(({ action }) => actions.includes(action));
   return (
     <section aria-label="Your decision" className="card overflow-clip border-warn/40">
       <div className="flex gap-2.5 border-b bg-warn/6 px-4 py-3">
@@ -45,7 +45,7 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
         <p className="px-4 py-3 text-soft">Your token can only view. Someone with an operator's token must decide.</p>
       ) : (
         <ul className="grid gap-x-6 gap-y-3 bg-page p-4 lg:auto-cols-[minmax(0,20rem)] lg:grid-flow-col">
-          {choices.map((action, index) => (
+          {choices.map(({ action, purpose }, index) => (
             <li key={action} className="flex items-center gap-x-3 gap-y-1.5 lg:flex-col lg:items-start">
               <ActionButton
                 run={run}
@@ -53,7 +53,7 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
                 variant={index === 0 ? 'primary' : 'plain'}
                 className="max-lg:w-31"
               />
-              <p className="text-soft text-xs">{consequences[action]}</p>
+              <p className="text-soft text-xs">{purpose}</p>
             </li>
           ))}
         </ul>

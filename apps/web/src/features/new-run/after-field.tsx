@@ -24,6 +24,7 @@ export function AfterField({ repo, after, onAfter }: AfterFieldProps): ReactNode
   return (
     <div className="space-y-2">
       <Field
+        name="after"
         label="Start after"
         optional
         hint={list.error?.message ?? 'It waits until these runs are ready, and starts from their work.'}

@@ -1,13 +1,15 @@
-import type { RerunRequest } from '@countersign/shared';
+import type { RerunRequest, Run } from '@countersign/shared';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { Lock } from 'lucide-react';
-import { type FormEvent, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
+import { sendAction } from '../../live/actions.ts';
 import { api, newRequestId, trpc } from '../../live/client.ts';
-import { cacheRun, sendAction, useRun } from '../../live/runs.ts';
+import { cacheRun, useRun } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { DialogFooter } from '../../ui/dialog.tsx';
+import { Form, FormNotice } from '../../ui/form.tsx';
 import { Page } from '../../ui/layout.tsx';
 import { Empty, Loaded, Notice } from '../../ui/states.tsx';
 import { AfterField } from './after-field.tsx';
@@ -37,17 +39,26 @@ export function NewRunPage(): ReactNode {
 
 function Rerun({ id }: { id: string }): ReactNode {
   const query = useQuery(trpc.runs.request.queryOptions({ id }, { gcTime: 0 }));
-  return <Loaded query={query}>{(original) => <RunForm rerun={{ id, original }} />}</Loaded>;
+  const runQuery = useRun(id);
+  return (
+    <Loaded query={query}>
+      {(original) => <Loaded query={runQuery}>{(run) => <RunForm rerun={{ run, original }} />}</Loaded>}
+    </Loaded>
+  );
 }
 
-function RerunNotice({ id, original }: { id: string; original: RerunRequest }): ReactNode {
-  const { data: run } = useRun(id);
-  const leavesOut = run !== undefined && run.after.length > original.after.length;
+interface RerunOf {
+  run: Run;
+  original: RerunRequest;
+}
+
+function RerunNotice({ run, original }: RerunOf): ReactNode {
+  const leavesOut = run.after.length > original.after.length;
   return (
     <Notice tone="neutral">
       A rerun of{' '}
-      <Link to={RUN_PAGE} params={{ id, tab: undefined }} className="link">
-        {run?.title ?? id}
+      <Link to={RUN_PAGE} params={{ id: run.id, tab: undefined }} className="link">
+        {run.title}
       </Link>
       , on a new branch{leavesOut && ' and without the rejected work'}. That run stays as it is. Whatever else its
       request held, such as a scope or an issue, is kept.
@@ -55,37 +66,33 @@ function RerunNotice({ id, original }: { id: string; original: RerunRequest }): 
   );
 }
 
-function RunForm({ rerun }: { rerun?: { id: string; original: RerunRequest } }): ReactNode {
-  const { form, change, discard } = useNewRunForm(rerun?.id ?? 'new', rerun ? formOf(rerun.original) : EMPTY_FORM);
+function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
+  const { form, change, discard } = useNewRunForm(rerun?.run.id ?? 'new', rerun ? formOf(rerun.original) : EMPTY_FORM);
   const navigate = useNavigate();
   const [requestId] = useState(newRequestId);
   const known = useQuery(trpc.machine.repositories.queryOptions()).data?.repositories ?? [];
   const typedRepo = form.repo ?? known[0] ?? '';
   const repo = typedRepo.trim();
-  const preview = usePreview(form, repo, rerun?.id);
+  const preview = usePreview(form, repo, rerun?.run.id);
   const { base, after, edits } = choicesFor(form, repo);
   const choose = (chosen: Partial<Choices>): void =>
     change({ repo: typedRepo, choices: { ...form.choices, [repo]: { base, after, edits, ...chosen } } });
   const start = useMutation({
     mutationFn: async () =>
       rerun
-        ? sendAction(rerun.id, { action: 'rerun', ...changesOf(form, rerun.original), requestId })
+        ? sendAction({ seen: rerun.run, request: { action: 'rerun', ...changesOf(form, rerun.original) } })
         : cacheRun(await api.runs.submit.mutate({ ...requestOf(form, repo), requestId })),
     async onSuccess({ id }) {
       await navigate({ to: RUN_PAGE, params: { id, tab: undefined } });
       discard();
     },
   });
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    if (!start.isPending) start.mutate();
-  }
   function cancel(): void {
     discard();
-    void navigate(rerun ? { to: RUN_PAGE, params: { id: rerun.id, tab: undefined } } : { to: '/' });
+    void navigate(rerun ? { to: RUN_PAGE, params: { id: rerun.run.id, tab: undefined } } : { to: '/' });
   }
   return (
-    <form onSubmit={submit} className="card">
+    <Form failure={start.error} onSubmit={() => !start.isPending && start.mutate()} className="card">
       <div className="space-y-4 p-4 sm:p-5">
         {rerun && <RerunNotice {...rerun} />}
         <RepositoryFields
@@ -98,11 +105,7 @@ function RunForm({ rerun }: { rerun?: { id: string; original: RerunRequest } }):
         <TaskFields form={form} preview={preview.data} change={change} />
         <AfterField repo={preview.data?.repo} after={after} onAfter={(ids) => choose({ after: ids })} />
         <PolicyFields preview={preview} mode={form.mode} edits={edits} onEdits={(typed) => choose({ edits: typed })} />
-        {start.error && (
-          <Notice tone="bad" alert>
-            {start.error.message}
-          </Notice>
-        )}
+        <FormNotice />
       </div>
       <DialogFooter>
         <Button onClick={cancel}>Cancel</Button>
@@ -110,6 +113,6 @@ function RunForm({ rerun }: { rerun?: { id: string; original: RerunRequest } }):
           Start run
         </Button>
       </DialogFooter>
-    </form>
+    </Form>
   );
 }

@@ -1,5 +1,5 @@
 import { type Mode, msToDuration, type SubmitPreview } from '@countersign/shared';
-import { formatUsd, plural } from '@countersign/shared/wording';
+import { formatUsd, plural, readNumber } from '@countersign/shared/wording';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import {
@@ -17,13 +17,15 @@ import { Loaded } from '../../ui/states.tsx';
 
 function summarize({ settings }: SubmitPreview, edits: SettingEdits): string {
   const text = (key: keyof SettingEdits): string => edits[key] ?? textOf(settings, key);
-  const review =
-    text('review.policy') === 'off' ? 'no review' : `up to ${plural(Number(text('review.rounds')), 'review round')}`;
+  const rounds = readNumber(text('review.rounds'), { whole: true }).value ?? 0;
+  const review = text('review.policy') === 'off' ? 'no review' : `up to ${plural(rounds, 'review round')}`;
   const { length: checks } = linesOf(text('verify'));
   return [
     checks === 0 ? 'No checks' : plural(checks, 'check'),
     review,
-    text('budget.usd') ? `$${text('budget.usd').replace(/\.\d$/, '$&0')}` : 'no cost limit',
+    text('budget.usd')
+      ? `$${String(readNumber(text('budget.usd')).value ?? '?').replace(/\.\d$/, '$&0')}`
+      : 'no cost limit',
     text('budget.time') || 'no time limit',
   ].join(' · ');
 }

@@ -28,7 +28,7 @@ interface RepositoryFieldsProps {
 export function RepositoryFields({ repo, base, known, onRepo, onBase }: RepositoryFieldsProps): ReactNode {
   return (
     <div className="grid gap-4 sm:grid-cols-[minmax(0,1fr)_14rem]">
-      <Field label="Repository" hint="A git repository on the server. Its checkout is never touched.">
+      <Field name="repo" label="Repository" hint="A git repository on the server. Its checkout is never touched.">
         {(control) => (
           <Input
             {...control}
@@ -48,7 +48,7 @@ export function RepositoryFields({ repo, base, known, onRepo, onBase }: Reposito
           <option key={path} value={path} />
         ))}
       </datalist>
-      <Field label="Base" optional>
+      <Field name="base" label="Base" optional>
         {(control) => (
           <Input
             {...control}
@@ -94,7 +94,7 @@ interface TaskFieldsProps {
 export function TaskFields({ form, preview, change }: TaskFieldsProps): ReactNode {
   return (
     <>
-      <Field label="Title" optional>
+      <Field name="title" label="Title" optional>
         {(control) => (
           <Input
             {...control}
@@ -105,12 +105,12 @@ export function TaskFields({ form, preview, change }: TaskFieldsProps): ReactNod
           />
         )}
       </Field>
-      <Field label="Task" hint={form.mode === 'checklist' ? CHECKLIST_HINT : TASK_HINT}>
+      <Field name="task" label="Task" hint={form.mode === 'checklist' ? CHECKLIST_HINT : TASK_HINT}>
         {(control) => (
           <Textarea {...control} rows={7} required autoFocus value={form.task} onText={(task) => change({ task })} />
         )}
       </Field>
-      <Field label="Acceptance criteria" optional hint="One per line. Reviewers must report on each.">
+      <Field name="acceptance" label="Acceptance criteria" optional hint="One per line. Reviewers must report on each.">
         {(control) => <Textarea {...control} value={form.criteria} onText={(criteria) => change({ criteria })} />}
       </Field>
       {form.mode === 'checklist' && form.task.trim() && preview && (preview.steps > 0 || preview.problem) && (

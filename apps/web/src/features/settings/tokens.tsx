@@ -1,7 +1,7 @@
 import type { AccessRole } from '@countersign/shared';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { KeyRound, Plus } from 'lucide-react';
-import { type FormEvent, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { queryClient, trpc } from '../../live/client.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
@@ -9,6 +9,7 @@ import { RadioCards } from '../../ui/choices.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
 import { Field, Input, linesOf, Textarea } from '../../ui/fields.tsx';
+import { Form, FormNotice } from '../../ui/form.tsx';
 import { Panel, Subsection } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { CopyButton } from '../../ui/text.tsx';
@@ -76,29 +77,28 @@ function CreateToken({ onClose }: { onClose(): void }): ReactNode {
   const [role, setRole] = useState<AccessRole>('operator');
   const [repos, setRepos] = useState('');
   const create = useMutation(trpc.tokens.create.mutationOptions({ onSuccess: refreshTokens, gcTime: 0 }));
-  function submit(event: FormEvent): void {
-    event.preventDefault();
+  function submit(): void {
     create.mutate({ name: name.trim(), role, repos: role === 'mcp' ? linesOf(repos) : undefined });
   }
   if (create.data) return <NewToken {...create.data} onClose={onClose} />;
   return (
     <Dialog title="New token" description="For one person or script." onClose={onClose}>
-      <form onSubmit={submit}>
+      <Form failure={create.error} onSubmit={submit}>
         <DialogBody>
-          <Field label="Name" hint="Actions are recorded under this name.">
+          <Field name="name" label="Name" hint="Actions are recorded under this name.">
             {(control) => <Input {...control} required value={name} onText={setName} />}
           </Field>
           <RadioCards label="Role" value={role} options={ROLES} onPick={setRole} className="sm:grid-cols-2" />
           {role === 'mcp' && (
-            <Field label="Repositories" hint="The checkouts that it may submit to: one full path on each line.">
+            <Field
+              name="repos"
+              label="Repositories"
+              hint="The checkouts that it may submit to: one full path on each line."
+            >
               {(control) => <Textarea {...control} required rows={2} value={repos} onText={setRepos} />}
             </Field>
           )}
-          {create.error && (
-            <Notice tone="bad" alert>
-              {create.error.message}
-            </Notice>
-          )}
+          <FormNotice />
         </DialogBody>
         <DialogFooter>
           <Button onClick={onClose}>Cancel</Button>
@@ -106,7 +106,7 @@ function CreateToken({ onClose }: { onClose(): void }): ReactNode {
             Create token
           </Button>
         </DialogFooter>
-      </form>
+      </Form>
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
 import type { RunSummary } from '@countersign/shared';
-import { ACTION_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
+import { actionLabel, repoName, STATE_LABELS } from '@countersign/shared/wording';
 import { useNavigate, useParams } from '@tanstack/react-router';
 import { Command } from 'cmdk';
 import { Bell, type LucideIcon, Plus, Search } from 'lucide-react';
@@ -45,7 +45,7 @@ function useEntries(text: string): Record<string, Entry[]> {
   return {
     'This run': matching(
       shown?.actions.map((action) => ({
-        label: ACTION_LABELS[action],
+        label: actionLabel(action, shown),
         icon: ACTION_ICONS[action],
         choose: () => beginAction(action, [shown]),
       })) ?? [],

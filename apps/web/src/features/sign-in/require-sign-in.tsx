@@ -5,7 +5,7 @@ import { hasStatus } from '../../live/client.ts';
 import { sessionQuery } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field, Input } from '../../ui/fields.tsx';
-import { Notice, QueryFailure } from '../../ui/states.tsx';
+import { QueryFailure } from '../../ui/states.tsx';
 import { signInFailure, trySignIn } from './link.ts';
 
 /** Shows its children only to someone who is signed in. */
@@ -34,6 +34,7 @@ function SignInForm(): ReactNode {
     <form action={submit} className="card space-y-4 p-5">
       <Field
         label="Token"
+        problem={failure ?? undefined}
         hint={
           <>
             Open the link that <code>countersign token link</code> prints, or paste a token from an admin.
@@ -52,11 +53,6 @@ function SignInForm(): ReactNode {
           />
         )}
       </Field>
-      {failure && (
-        <Notice tone="bad" alert>
-          {failure}
-        </Notice>
-      )}
       <Button type="submit" variant="primary" busy={pending} className="w-full">
         Sign in
       </Button>
