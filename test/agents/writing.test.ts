@@ -81,16 +81,17 @@ describe.concurrent.each(CLIS)('%s', (cli) => {
   test(cli === 'gemini' ? 'takes no live message' : 'takes a live message', async ({ rig, expect }) => {
     await rig.open(cli);
     const shell = `node -e "fs.writeFileSync('begun', ''); setInterval(() => fs.existsSync('go') && process.exit(), 20)"`;
-    const calling = rig.call([{ shell }, { say: 'Done.' }]);
+    const calling = rig.call([{ shell }, { say: 'Done.' }, { say: 'Done.' }]);
     await until('the tool to run', () => existsSync(join(rig.worktree, 'begun')));
-    const taken = await rig.executor.steer(rig.key, 'Prefer the standard library.');
+    const messages = ['Prefer the standard library.', 'Keep it short.'];
+    const taken = await Promise.all(messages.map((message) => rig.executor.steer(rig.key, message)));
     // Codex alone does not wait for the tool.
     if (cli !== 'codex') writeFiles(rig.worktree, { go: '' });
-    expect(await calling).toMatchObject({ exit: 'completed', telemetry: rig.model.reported });
-    expect([taken, rig.model.heard.includes('Prefer the standard library.')]).toEqual([
-      cli !== 'gemini',
-      cli !== 'gemini',
-    ]);
+    const result = await calling;
+    expect(result).toMatchObject({ exit: 'completed', telemetry: rig.model.reported });
+    expect(result.refusedMessages).toBeUndefined();
+    const heard = messages.map((message) => rig.model.heard.includes(message));
+    expect([...taken, ...heard]).toEqual(Array(4).fill(cli !== 'gemini'));
   });
 });
 
