@@ -185,7 +185,7 @@ describe("other people's pushes", () => {
     await until('a pending status', () => project.standing(theirs) === 'pending');
     reviewing.open();
     expect((await run.reach('ready')).head).toBe(theirs);
-    expect(project.standing(theirs)).toBe('success');
+    await until('success', () => project.standing(theirs) === 'success');
   });
 
   test('a push that the API has yet to show is merged in, never overwritten', async () => {
