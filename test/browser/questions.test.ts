@@ -69,6 +69,21 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
     evidence: 'rate.txt',
     wayOn: 'Resume',
   },
+  unsafe_history: {
+    request: { settings: { env: { PAYMENTS_KEY: 'made-up-7c41e9b05d' } } },
+    script: {
+      // The first review stands in for a person, who commits in the run's worktree meanwhile.
+      async review(call) {
+        const commit = 'git -c user.name=P -c user.email=p@example.com commit --quiet --message=Pay';
+        await call.sh(
+          `cd "$(git worktree list | grep -o '^[^ ]*/${call.runId}')"; echo made-up-7c41e9b05d > pay.js; git add pay.js; ${commit}`,
+        );
+        return call.approve();
+      },
+    },
+    evidence: 'pay.js holds a secret',
+    wayOn: 'Clear',
+  },
   budget: {
     request: { settings: { budget: { usd: 1 } } },
     script: { implement: (call) => call.spend({ costUsd: 1.5 }).then(never) },

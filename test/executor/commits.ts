@@ -107,7 +107,10 @@ line'; rm -r was-*; mkdir was-file; touch was-file/a; ln -s README.md was-folder
       const step = await patient.start(patient.writer('touch a; echo Done'));
       await rig.appears('hanging');
       await (await rig.executor()).cancel(step.key, 'interrupted');
-      expect(await step.result()).toMatchObject({ exit: 'interrupted', commit: { status: 'committed' } });
+      expect(await step.result()).toMatchObject({
+        exit: 'interrupted',
+        commit: { status: 'committed', provisional: true },
+      });
 
       const hasty = await rig.prepared({ commandTimeoutMs: 300 });
       expect(await hasty.write('touch a')).toMatchObject({ exit: 'completed', commit: { status: 'failed' } });

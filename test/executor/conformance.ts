@@ -4,6 +4,7 @@ import { checks } from './checks.ts';
 import { cleanCheckouts } from './clean-checkouts.ts';
 import { commits } from './commits.ts';
 import { confinement } from './confinement.ts';
+import { guard } from './guard.ts';
 import { installs } from './installs.ts';
 import { limits } from './limits.ts';
 import { merges } from './merges.ts';
@@ -21,6 +22,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     agents,
     limits,
     commits,
+    guard,
     checks,
     cleanCheckouts,
     installs,

@@ -151,7 +151,7 @@ export function worktrees(test: RigTest) {
     expect(rig.repo.git('ls-tree', '--name-only', kept)).toBe('README.md\na\nb');
   });
 
-  test('release commits what exists only in the worktree, past any hook, and can be repeated', async ({
+  test('release commits what exists only in the worktree, without waiting for a hook, and can be repeated', async ({
     rig,
     expect,
   }) => {

@@ -4,7 +4,7 @@ import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { test, until } from '../support/index.ts';
+import { test, until, writeFiles } from '../support/index.ts';
 
 const SECRET = 'made-up-signing-secret';
 const ASKS = { settings: { review: { policy: 'off', approval: 'required' } } } as const;
@@ -71,6 +71,25 @@ test('each format says that a run needs someone and that it has ended, with a li
   expect(unsigned.posts).toEqual([]);
   expect(world.server.output).toContain('UNSET_SECRET is not set');
   expect(JSON.stringify(run.calls()[0].env)).not.toContain(SECRET);
+});
+
+test("a run's secrets are not sent, and a repository whose files cannot be listed holds up nothing", async ({
+  world,
+}) => {
+  const hook = await receiver();
+  await world.start({ notify: [{ url: hook.url, format: 'webhook' }] });
+  const repo = world.newRepo({ '.gitignore': '.env\n' });
+  writeFiles(repo.path, { '.env': 'PAYMENTS_KEY=made-up-7c41e9b05d\n' });
+  const run = await world.submit({ repo: repo.path, settings: { ...ASKS.settings, copy: ['**/.env'] } });
+  await hook.post(1);
+
+  // Only the run's copy still holds the key.
+  writeFiles(repo.path, { '.env': '' });
+  await run.act('stop', { reason: 'It leaks made-up-7c41e9b05d' });
+  expect(JSON.parse((await hook.post(2)).body).text).toContain('It leaks [redacted]');
+  writeFiles(repo.path, { '.git/index': 'broken' });
+  await run.act('reject', { reason: 'It leaks made-up-7c41e9b05d' });
+  expect(JSON.parse((await hook.post(3)).body)).toMatchObject({ state: 'rejected', detail: null });
 });
 
 test('a failed delivery is retried ever more slowly, across a crash, and then not again', async ({ world }) => {

@@ -29,6 +29,8 @@ export class RunOracle {
   private readonly passed = new Set<string>();
   /** Each head that an operator has cleared, with the steps that have rejected it since. */
   private readonly cleared = new Map<string, string[]>();
+  /** Whether each head's history was found safe, or cleared. */
+  private readonly histories = new Map<string, boolean>();
   private readonly adjudicated = new Set<string>();
   private readonly answeredCalls = new Set<string>();
   private writingIsDone = false;
@@ -52,6 +54,10 @@ export class RunOracle {
 
   checked(head, status) {
     if (status === 'passed' || status === 'skipped') this.passed.add(head);
+  }
+
+  scanned(head, isSafe) {
+    this.histories.set(head, isSafe || this.histories.get(head) === true);
   }
 
   failed({ order, cancelled }) {
@@ -83,6 +89,7 @@ export class RunOracle {
     if (action === 'clear' && (checksOnly || despiteChecks || reason === 'no_change')) this.passed.add(head);
     if (action === 'clear' && !checksOnly) this.cleared.set(head, []);
     if (action === 'waive') this.waivers.operatorWaived(before, request.findings);
+    if (action === 'clear' && reason === 'unsafe_history') this.histories.set(head, true);
     if (action === 'steer') this.steer = 'unheard';
     if (action === 'clear' && this.steer === 'revised') this.steer = null;
     const amends = action === 'revise' && Boolean(request.acceptance ?? request.spec);
@@ -111,6 +118,8 @@ export class RunOracle {
       ({ order }) => order?.kind === 'merge' || order?.action === 'publish' || order?.action === 'merge',
     );
     if (summary.state === 'ready' || delivers) this.checkGate(run, runner, summary.basis);
+    if (events.some(({ order }) => order?.kind === 'merge' || order?.action === 'publish'))
+      assert.ok(this.histories.get(run.head), 'a history that was not found safe is delivered');
     this.checkRecord(run, summary);
     this.checkState(run, summary);
   }
@@ -161,6 +170,7 @@ export class RunOracle {
   private checkGate({ head, settings: { review } }, runner, basis) {
     assert.equal(head, runner.tip, 'the head is not the branch');
     assert.ok(!runner.dirty, 'work is left uncommitted');
+    assert.ok(!runner.provisional, 'the head is provisional');
     assert.ok(this.passed.has(head), 'the head passed no checks');
     assert.equal(this.steer, null, 'no writer has heard a steer');
     assert.notEqual(head, this.sentBack, 'a revision changed nothing, and passed for done');

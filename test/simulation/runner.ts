@@ -23,6 +23,8 @@ export class SimulatedRunner {
   /** While there are faults, most of a `disliked` run's reviews reject it, and most calls of a `hanging` one go idle. */
   luck = 'usual';
   dirty = false;
+  /** The tip skipped the hooks. */
+  provisional = false;
   pull = null;
   private changes = [];
 
@@ -97,7 +99,7 @@ export class SimulatedRunner {
       failure: null,
       resetAt: null,
       modelOnly: dice.chance(0.2),
-      commit: writes && exit !== 'lost' ? this.commitWork(run) : null,
+      commit: writes && exit !== 'lost' ? this.commitWork(run, step) : null,
       statusFile: writes && boxes.length > 0 ? boxes.join('') : null,
     };
   }
@@ -113,8 +115,9 @@ export class SimulatedRunner {
     this.changes = [{ path: isTest ? 'part.test.js' : 'part.js', status: 'modified' }];
   }
 
-  private commitWork(run) {
-    const refusals = ['rejected', 'failed', ...(run.merge.conflicts.length > 0 ? ['unresolved'] : [])];
+  private commitWork(run, { cancelled }) {
+    if (this.provisional && !cancelled) [this.tip, this.dirty, this.provisional] = [this.dice.hash(), true, false];
+    const refusals = ['refused', 'rejected', 'failed', ...(run.merge.conflicts.length > 0 ? ['unresolved'] : [])];
     const status = !this.dirty ? 'unchanged' : this.fault(0.3) ? this.dice.pick(refusals) : 'committed';
     const submodules = this.fault(0.2)
       ? {
@@ -125,8 +128,10 @@ export class SimulatedRunner {
         }
       : undefined;
     if (status === 'committed') [this.tip, this.dirty] = [this.dice.hash(), false];
+    if (status === 'committed' && cancelled) this.provisional ||= this.dice.chance(0.5);
     return {
       status,
+      ...(this.provisional && !this.dirty && { provisional: true }),
       head: this.tip,
       differsFromBase: this.tip !== run.base,
       changes: this.changes,
@@ -156,7 +161,15 @@ export class SimulatedRunner {
     failure: this.fault(0.3) ? { message: 'No.', output: '' } : null,
   });
   base_check = () => this.checks(['check'], this.checkStatus());
-  commit = (run) => ({ kind: 'commit', commit: this.commitWork(run) });
+  commit = (run, step) => ({ kind: 'commit', commit: this.commitWork(run, step) });
+  pre_push = () => this.checks(['pre-push hook'], this.checkStatus());
+
+  scan(_, step) {
+    const findings = this.fault(2) ? [{ id: step.head, text: 'part.js holds a secret.' }] : [];
+    if (!step.cancelled) this.oracle.scanned(step.head, findings.length === 0);
+    return { kind: 'scan', findings };
+  }
+
   test = (_, { order }) => this.checks(['test'], (order.gate === 'red') !== this.fault() ? 'failed' : 'passed');
 
   verify(run, step) {
@@ -169,11 +182,12 @@ export class SimulatedRunner {
   release(_, { order }) {
     if (this.dirty && !order.keepsHead) this.tip = this.dice.hash();
     this.dirty = false;
-    return { kind: 'release', head: this.tip };
+    const unsettled = { status: 'committed', output: '', provisional: true };
+    return { kind: 'release', head: this.tip, ...(this.provisional && !order.keepsHead && { unsettled }) };
   }
 
   undo(_, { order }) {
-    [this.tip, this.dirty, this.changes] = [order.to, false, []];
+    [this.tip, this.dirty, this.provisional, this.changes] = [order.to, false, false, []];
     return { kind: 'undo', head: this.tip };
   }
 
@@ -189,6 +203,7 @@ export class SimulatedRunner {
   }
 
   sync() {
+    this.provisional = false;
     this.dirty = this.dice.chance(0.5);
     if (!this.dirty) this.tip = this.dice.hash();
     return { kind: 'sync', head: this.tip, conflicts: this.dirty ? ['part.js'] : [] };

@@ -24,13 +24,17 @@ export function checkSchedule(run, opened, runs, { settings, intakePaused, spent
   const [scope] = run.request.scope;
   const rival = neighbours.find((other) => working.includes(other) && scope && other.request.scope[0] === scope);
   assert.equal(rival?.id, undefined, 'two runs of one scope work at once');
-  if (orders.some(({ kind }) => kind === 'merge')) checkMergeTurn(run, neighbours);
+  // A turn in the merge queue begins with the scan, and whoever joins during that waits.
+  const hasTurn = run.steps.at(-2)?.order.kind === 'scan' && orders[0].kind === 'merge';
+  if (orders.some(({ kind }) => kind === 'merge' || (kind === 'scan' && run.merge.queuedAt)))
+    checkMergeTurn(run, neighbours, hasTurn);
   if (run.steps.length === 1) checkDependencies(run, neighbours);
 }
 
-function checkMergeTurn(run, neighbours) {
+function checkMergeTurn(run, neighbours, hasTurn) {
   for (const other of neighbours) {
     assert.ok(!liveOrders(other).some(({ kind }) => kind === 'merge'), 'two runs merge at once');
+    if (hasTurn) continue;
     const lead = other.operator.priority - run.operator.priority;
     const isAhead = lead > 0 || (lead === 0 && other.merge.queuedAt < run.merge.queuedAt);
     assert.ok(!(stateOf(other) === 'queued' && other.merge.queuedAt && isAhead), 'a run jumped the merge queue');

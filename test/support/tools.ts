@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 const TOOLS =
   `awk basename bash bwrap cat chmod cp cut date df diff dirname du env false find git grep head id kill ln ls
   mkdir mkfifo mktemp mv node npm printf ps pwd readlink rm rmdir sed seq sh sleep sort tail tee test touch tr true uname wc
-  xargs yes`.split(/\s+/);
+  xargs yes git-lfs`.split(/\s+/);
 
 /** Outside the temporary folder, which the sandbox hides. */
 const FOLDER = fileURLToPath(new URL('../../node_modules/.cache/test-tools', import.meta.url));

@@ -46,6 +46,10 @@ export class Home {
     return join(this.worktrees, runId);
   }
 
+  worktreeNotes(runId: string): string {
+    return join(this.runner, 'worktrees', `${runId}.json`);
+  }
+
   /** Holds one folder for each clean checkout. */
   get checkouts(): string {
     return join(this.root, 'checkouts');

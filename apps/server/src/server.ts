@@ -114,7 +114,7 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   // before the port closes.
   teardown.add((closing) => plane.fleet && closing.endSteps && plane.close(closing));
   const url = await listen(app, site.host, flags.port ?? settings.port);
-  const notifier = new Notifier({ plane, outbox: new Outbox(database), home, env, log, url });
+  const notifier = new Notifier({ plane, outbox: new Outbox(database), env, log, url });
   teardown.add(() => notifier.close());
   writeServerFile(home, url);
   log.info({ url, home: home.root }, 'listening');

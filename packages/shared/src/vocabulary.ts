@@ -28,6 +28,7 @@ export const QuestionReason = z.enum([
   'revision_unchanged',
   'commit_failed',
   'submodule_work',
+  'unsafe_history',
   'checks_failing',
   'verify_error',
   'no_reviewer',

@@ -65,6 +65,10 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
     resume: 'Look again. A commit that you have pushed is taken in, and edits that are still there are left out.',
     revise: 'Tell the writer to undo it, or to do the work outside the submodule.',
   },
+  unsafe_history: {
+    resume: 'Look again, once you have rewritten the branch without it.',
+    clear: 'Accept it on the record. It is delivered with the branch.',
+  },
   delivery_failed: {
     resume: 'Try the delivery again.',
     reconfigure: 'Change how the run is delivered, then try again.',

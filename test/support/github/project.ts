@@ -57,6 +57,8 @@ export class Project {
   readonly checked: string[] = [];
   readonly permissions: Record<string, string> = { maintainer: 'write', owner: 'admin', reader: 'read' };
   settings: object = {};
+  /** The files of Git LFS, by their ids. */
+  readonly largeFiles = new Map<string, string>();
   readonly requests: { operation: string; status: number; at: number }[] = [];
   readonly mishaps = new Map<string, { mishap: Mishap; times: number }>();
   #colleague?: Repository;

@@ -71,8 +71,14 @@ export class GitHubStandIn {
     const [, area, name, id] = url.pathname.split('/');
     const project = this.#projects.get(name);
     if (area === 'logs' && project) return response.end(checkRunOf(project, Number(id)).log);
+    if (area === 'storage' && project) {
+      project.largeFiles.set(id, body.toString());
+      return response.end();
+    }
     if (request.headers.authorization !== `Basic ${btoa(`x-access-token:${GITHUB_TOKEN}`)}`)
       return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    if (url.pathname.endsWith('/info/lfs/objects/batch'))
+      return this.#serveLfs(name.replace(/\.git$/, ''), body, response);
     return serveGit({ root: join(this.world.folder, 'github'), env: this.world.env }, request, body, response);
   }
 
@@ -85,6 +91,14 @@ export class GitHubStandIn {
     return response
       .writeHead(200, { 'content-type': 'application/json' })
       .end(JSON.stringify(refusal || issueEdits(project, variables)));
+  }
+
+  #serveLfs(name: string, body: Buffer, response: ServerResponse) {
+    const objects = JSON.parse(body.toString()).objects.map((object) => ({
+      ...object,
+      actions: { upload: { href: `${this.site}/storage/${name}/${object.oid}` } },
+    }));
+    response.writeHead(200, { 'content-type': 'application/vnd.git-lfs+json' }).end(JSON.stringify({ objects }));
   }
 
   #serveApi(request: IncomingMessage, url: URL, body: string, response: ServerResponse) {

@@ -31,6 +31,8 @@ export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox
   expose?: string[];
   /** The folders in which the machine's agents keep their logins. */
   agentFolders?: string[];
+  /** The `env` of every agent, whose secrets no commit may hold. It is not sent to workers. */
+  agentVariables?: Record<string, string>[];
 }
 
 export interface DiffRequest {

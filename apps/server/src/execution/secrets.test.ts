@@ -7,18 +7,20 @@ import { workFor } from '../engines/testing/work.ts';
 import { Home } from '../home.ts';
 import { parseConfig } from '../settings/files.ts';
 import { allowedVariables } from './environment.ts';
-import { scrubberFor, scrubberForJob, scrubberForMachine, secretVariablesOf } from './secrets.ts';
+import { agentVariablesOf, knownSecrets, secretsOfJob, secretsOnServer, secretVariablesOf } from './secrets.ts';
 
 const home = new Home(mkdtempSync(join(tmpdir(), 'secrets-')));
 afterAll(() => rmSync(home.root, { recursive: true }));
 
-const scrubberOf = (env) => scrubberFor({ home, env, withheld: [] });
+const scrubberOf = (env) => knownSecrets({ home, env, withheld: [] }).scrub;
 const survivors = (scrub, texts: string[]) => texts.filter((text) => scrub(text) !== '[redacted]');
 
-function dotenvScrubber(text: string) {
-  writeFileSync(join(home.root, '.env.local'), text);
-  return scrubberFor({ home, env: {}, withheld: [], copied: { repo: home.root, copy: ['.env.local', '.env'] } });
+function secretsOfCopy(path: string, text: string) {
+  const source = join(home.root, 'copy');
+  writeFileSync(source, text);
+  return knownSecrets({ home, env: {}, withheld: [], copies: [{ path, source }] });
 }
+const dotenvScrubber = (text: string) => secretsOfCopy('.env.local', text).scrub;
 
 test('secrets are told from other variables', () => {
   const secret = { OPENAI_API_KEY: 'made-up-a', DB_PASSWORD: 'made-up-b', AWS_SECRET_ACCESS_KEY: '/made+up/c' };
@@ -32,7 +34,7 @@ test('secrets are told from other variables', () => {
   expect(survivors(scrub, [...Object.values({ ...secret, ...plain }), 'made-up-d'])).toEqual(Object.values(plain));
 });
 
-test('jobs and notifications are scrubbed of the same secrets of the machine, which no step gets', () => {
+test('jobs and notifications are scrubbed of the same secrets of the machine, which no step gets', async () => {
   const { machine } = parseConfig(
     home.config,
     `github: { tokenEnv: FORGE }
@@ -45,11 +47,18 @@ agents: { mine: { engine: claude, env: { ANTHROPIC_API_KEY: made-up-agent } } }`
   writeFileSync(home.token, 'made-up-admin\n');
   const withheld = secretVariablesOf(machine);
   const workplace = { repo: home.root, copy: [], env: { DB_PASSWORD: 'made-up-run' } };
-  const forJob = scrubberForJob({ workplace, work: workFor(machine.agents.mine) }, { home, env, withheld });
+  const forJob = secretsOfJob({ workplace, work: workFor(machine.agents.mine) }, { withheld }, { home, env }).scrub;
+  const agentVariables = agentVariablesOf(machine);
+  const forCommit = secretsOfJob(
+    { workplace, work: { kind: 'commit' } },
+    { withheld, agentVariables },
+    { home, env },
+  ).scrub;
 
   const secrets = [...Object.values(env), 'made-up-admin', 'made-up-agent'];
   expect(survivors(forJob, [...secrets, 'made-up-run'])).toEqual([]);
-  expect(survivors(scrubberForMachine(machine, home, env), secrets)).toEqual([]);
+  expect(survivors(forCommit, secrets)).toEqual([]);
+  expect(survivors((await secretsOnServer({ settings: machine, home, env }, null)).scrub, secrets)).toEqual([]);
   expect(allowedVariables(env, { passEnv: Object.keys(env), withheld })).toEqual({ NPM_TOKEN: 'made-up-npm' });
 });
 
@@ -71,6 +80,47 @@ test.each([
 test('the other values and the comments of a .env file are left', () => {
   const plain = ['development', 'made-up-key'];
   expect(survivors(dotenvScrubber('MODE=development\n# OLD_KEY=made-up-key'), plain)).toEqual(plain);
+});
+
+const KEY = 'made-up-7c41e9b05d';
+const RANDOM = 'q7Lm2Xv9Rt4Bn8Kc1Zp6Wd3H';
+const pem = (body: string) => `-----BEGIN PRIVATE KEY-----\n${body}\n-----END PRIVATE KEY-----\n`;
+
+test.each([
+  ['shop/production.env', `PAYMENTS_KEY=${KEY}`, KEY],
+  ['.envrc', `export MAPS=${RANDOM}`, RANDOM],
+  ['.env', `ALERTS=https://hooks.example.org/${RANDOM}`, `https://hooks.example.org/${RANDOM}`],
+  ['.env', `GOOGLE_CREDENTIALS='{"type":"service_account","client_secret":"${KEY}"}'`, KEY],
+  ['config/local.json', `{"payments":{"region":"eu-central","apiKey":"${KEY}"}}`, KEY],
+  ['account.json', JSON.stringify({ type: 'service_account', private_key: pem(RANDOM) }), RANDOM],
+  ['config/database.yml', `db:\n  password: ${KEY}\n`, KEY],
+  ['settings.toml', `[api]\nauth-token = '${KEY}'`, KEY],
+  ['local_settings.py', `SECRET_KEY = "${KEY}"\nDB_PASSWORD = os.environ.pop`, KEY],
+  ['.npmrc', `//localhost:4873/:_authToken=${KEY}`, KEY],
+  ['.netrc', `machine example.org login me password ${KEY}\n`, KEY],
+  ['.pgpass', `localhost:5432:shop:me:${KEY}\n`, KEY],
+  ['.git-credentials', `https://me:${KEY}@example.org\n`, KEY],
+  ['settings.xml', `<server><password>${KEY}</password></server>`, KEY],
+  ['certs/server.pem', pem(RANDOM), RANDOM],
+  ['config/master.key', `${KEY}\n`, KEY],
+])('a copied %s gives up its secret and nothing else', (path, text, secret) => {
+  const found = secretsOfCopy(path, text).findIn(Buffer.from(`${text}\n${secret}`));
+  expect(found.map(({ value }) => value)).toContain(secret);
+  expect(found.filter(({ name, value }) => !value.includes(secret) || !name.includes(path))).toEqual([]);
+});
+
+test.each([
+  ['.env', 'NODE_ENV=development\nAPI_URL=http://localhost:3000/api\nTOKEN_URL=http://localhost:3000/token'],
+  ['.env', 'JWT_SECRET=changeme\nAPI_KEY=your-api-key-here\nDB_PASSWORD=password123\nSTRIPE_KEY=sk_test_xxxxxxxx'],
+  ['.env', 'DATABASE_URL=postgres://postgres:postgres@localhost/shop\nSSH_KEY=./keys/deploy.pem'],
+  ['.env', `NEXT_PUBLIC_MAPS=${RANDOM}\nCLIENT_ID=${RANDOM}\nCACHE_KEY_PREFIX=ledger-cache`],
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: This is how npm names a variable.
+  ['.npmrc', '//registry.example.org/:_authToken=${NPM_TOKEN}\nregistry=https://registry.example.org'],
+  ['labels.json', '{"key":"dashboard.title","password":"Choose a password","credentials":{"user":"somebody"}}'],
+  ['config.local.js', 'export default { apiKey: process.env.PAYMENTS_KEY };'],
+  ['test.js', `const token = 'ghp_${'x'.repeat(36)}';`],
+])('ordinary values in %s are no secrets: %j', (path, text) => {
+  expect(secretsOfCopy(path, text).findIn(Buffer.from(text))).toEqual([]);
 });
 
 test('a secret is scrubbed whole, by the line and inside JSON, and a short one is left', () => {

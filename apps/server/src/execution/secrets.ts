@@ -1,11 +1,15 @@
-// The one list of what is secret. Whatever stores or sends text gets its scrubber here.
-import { resolve } from 'node:path';
+// The one list of what is secret. Whatever stores, sends or commits text gets it here.
 import type { MachineSettings } from '@countersign/shared';
-import { parse as parseDotenv } from 'dotenv';
 import type { Job } from '../core/model/jobs.ts';
+import type { Configuration } from '../core/model/run.ts';
 import type { Home } from '../home.ts';
+import { type CopiedFile, copiesOfRun, readableCopies } from '../workspace/copied-files.ts';
+import { gitEnvironment } from '../workspace/git.ts';
+import type { KnownSecrets, Secret } from '../workspace/guard.ts';
 import { readIfPresent } from '../workspace/layout.ts';
 import { readPlainFile } from '../workspace/plain-file.ts';
+import type { Surroundings } from './executor.ts';
+import { isPlaceholder, secretsInFile, secretsInVariables } from './secret-values.ts';
 
 export interface SecretSources {
   /** Its admin token is a secret. */
@@ -16,26 +20,24 @@ export interface SecretSources {
   withheld: string[];
   /** The variables that settings give to a run or an agent. */
   variables?: NodeJS.ProcessEnv[];
-  /** The run's setting `copy`, which may name `.env` files of the repository. */
-  copied?: { repo: string; copy: string[] };
+  /** The files of the run's setting `copy`. */
+  copies?: CopiedFile[];
 }
 
 /** Replaces every known secret in a text. */
-export type Scrubber = (text: string) => string;
+export type Scrubber = KnownSecrets['scrub'];
 
 const ALWAYS_SECRET = ['COUNTERSIGN_TOKEN', 'GITHUB_TOKEN', 'GH_TOKEN'];
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|$)|(^|_)(AUTH|PASS|PAT)$/i;
-const PATH_OR_NUMBER = /^(\/[\w.-]+){2,}$|^\d{1,10}$/;
-const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
-const DOTENV_FILE = /(^|\/)\.env[\w.-]*$/;
-const BEFORE_ASSIGNMENT = /^(?=[ \t]*(?:export\s+)?\w+[ \t]*=[^=\r\n])/m;
-const UNQUOTED_ASSIGNMENT = /^([^=\n]*=[ \t]*)([^\s"']\S*).*/;
 
 /** Anything shorter would also match ordinary words. */
 const MIN_LENGTH = 8;
+/** Lines that all keys of a kind have: PEM's frame, and OpenSSH's header. */
+const COMMON_LINE = /^-----[A-Z ]+-----$|^b3BlbnNzaC1rZXktdjE/;
 
 /** Recognised by their form, as we may not have their values: our named tokens are stored hashed, and `gh` keeps GitHub's. */
 const TOKEN_SHAPES = /(?<![\w-])cs_[\w-]{43}(?![\w-])|gh[opsur]_[A-Za-z\d]{36,255}|github_pat_\w{82}/g;
+/** Tests and docs hold text of that form, which nobody's token would be. */
+const MADE_UP_TOKEN = /(.{1,4})\1{5}|abcdef|123456|example/i;
 
 const REDACTED = '[redacted]';
 
@@ -44,58 +46,97 @@ export function secretVariablesOf({ github, notify, fleet }: MachineSettings): s
   return [github.tokenEnv, ...notify.map(({ secretEnv }) => secretEnv), fleet?.apiKeyEnv].flatMap((name) => name ?? []);
 }
 
+/** The variables that the settings give to each agent. */
+export const agentVariablesOf = ({ agents }: MachineSettings): Record<string, string>[] =>
+  Object.values(agents).map((agent) => agent.env ?? {});
+
 /** The variables that no step gets: those given, and the ones that are secret under any settings. */
 export const withheldNames = (withheld: string[]): string[] => [...ALWAYS_SECRET, ...withheld];
 
-/** The values whose variable's name suggests a secret, and passwords in URLs. */
-function secretsIn(env: NodeJS.ProcessEnv): string[] {
-  return Object.entries(env).flatMap(([name, value = '']) => {
-    if (SECRET_NAME.test(name) && !PATH_OR_NUMBER.test(value)) return [value];
-    return value.match(URL_PASSWORD)?.slice(1) ?? [];
-  });
+function secretsInCopy({ path, source }: CopiedFile): Secret[] {
+  const text = readPlainFile(source) ?? '';
+  return text.includes('\0') ? [] : secretsInFile(path, text);
 }
 
-/**
- * dotenv keeps only the last value of a name, and ends an unquoted one at `#`, where a shell ends it at a space. The
- * repository's programs may read the file either way, so each assignment is also read alone, and as a shell would.
- */
-function secretsInDotenv(text: string): string[] {
-  const assignments = text.split(BEFORE_ASSIGNMENT);
-  const quoted = assignments.map((assignment) => assignment.replace(UNQUOTED_ASSIGNMENT, '$1`$2`'));
-  return [text, ...assignments, ...quoted].flatMap((reading) => secretsIn(parseDotenv(reading)));
-}
-
-function knownSecrets({ home, env, withheld, variables = [], copied }: SecretSources): string[] {
-  const dotenvFiles = copied?.copy.filter((path) => DOTENV_FILE.test(path)).map((path) => resolve(copied.repo, path));
+function listSecrets({ home, env, withheld, variables = [], copies = [] }: SecretSources): Secret[] {
+  const found = [...[env, ...variables].flatMap(secretsInVariables), ...copies.flatMap(secretsInCopy)];
   return [
-    readIfPresent(home.token) ?? '',
-    ...withheldNames(withheld).map((name) => env[name] ?? ''),
-    ...[env, ...variables].flatMap(secretsIn),
-    ...(dotenvFiles ?? []).flatMap((file) => secretsInDotenv(readPlainFile(file) ?? '')),
+    { name: "Countersign's admin token", value: readIfPresent(home.token) ?? '' },
+    ...withheldNames(withheld).map((name) => ({ name, value: env[name] ?? '' })),
+    ...found.filter(({ value }) => !isPlaceholder(value)),
   ];
 }
 
-/** Output is scrubbed a line at a time, so each line of a secret is replaced by itself, as is its form inside JSON. */
-export function scrubberFor(sources: SecretSources): Scrubber {
-  const forms = knownSecrets(sources)
-    .flatMap((secret) => [...secret.split('\n').map((line) => line.trim()), JSON.stringify(secret).slice(1, -1)])
-    .filter((form) => form.length >= MIN_LENGTH);
-  const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
-  return (text) =>
-    longestFirst.reduce((rest, form) => rest.replaceAll(form, REDACTED), text).replace(TOKEN_SHAPES, REDACTED);
+/** Output is scrubbed a line at a time, so each line of a secret counts by itself, as does its form inside JSON. */
+function formsOf({ name, value }: Secret): Secret[] {
+  return [...value.split('\n').map((line) => line.trim()), JSON.stringify(value).slice(1, -1)]
+    .filter((form) => form.length >= MIN_LENGTH && !COMMON_LINE.test(form))
+    .map((form) => ({ name, value: form }));
 }
 
-/** For a job's brief, transcript and result. */
-export function scrubberForJob(
+export function knownSecrets(sources: SecretSources): KnownSecrets {
+  const byValue = new Map(
+    listSecrets(sources)
+      .flatMap(formsOf)
+      .map((form) => [form.value, form]),
+  );
+  const longestFirst = [...byValue.values()].sort((a, b) => b.value.length - a.value.length);
+  return {
+    scrub: (text) =>
+      longestFirst.reduce((rest, { value }) => rest.replaceAll(value, REDACTED), text).replace(TOKEN_SHAPES, REDACTED),
+    findIn(bytes) {
+      const tokens = (bytes.toString('latin1').match(TOKEN_SHAPES) ?? []).filter((token) => !MADE_UP_TOKEN.test(token));
+      return [
+        ...longestFirst.filter(({ value }) => bytes.includes(value)),
+        ...tokens.map((value) => ({ name: "a token of GitHub's or Countersign's", value })),
+      ];
+    },
+    longestBytes: Math.max(256, ...longestFirst.slice(0, 1).map(({ value }) => value.length * 3)),
+  };
+}
+
+/** The files of the user's checkout that `copy` names, and that may hold secrets. */
+export const copiesOf = (
+  { repo, copy }: { repo: string; copy: string[] },
+  env: NodeJS.ProcessEnv,
+): Promise<CopiedFile[]> => readableCopies({ repo, env: gitEnvironment(env) }, copy);
+
+/** For a job's brief, transcript, commits and result. */
+export function secretsOfJob(
   { workplace, work }: Job,
-  machine: Pick<SecretSources, 'home' | 'env' | 'withheld'>,
-): Scrubber {
-  const agentEnv = work.kind === 'agent' ? work.agent.env : undefined;
-  return scrubberFor({ ...machine, variables: [workplace.env, agentEnv ?? {}], copied: workplace });
+  { withheld, agentVariables = [] }: Pick<Surroundings, 'withheld' | 'agentVariables'>,
+  sources: Pick<SecretSources, 'home' | 'env' | 'copies'>,
+): KnownSecrets {
+  const own = work.kind === 'agent' ? work.agent.env : undefined;
+  return knownSecrets({ ...sources, withheld, variables: [workplace.env, own ?? {}, ...agentVariables] });
 }
 
-/** For text that belongs to no job, such as a notification. */
-export function scrubberForMachine(settings: MachineSettings, home: Home, env: NodeJS.ProcessEnv): Scrubber {
-  const variables = Object.values(settings.agents).map((agent) => agent.env ?? {});
-  return scrubberFor({ home, env, withheld: secretVariablesOf(settings), variables });
+interface Server {
+  settings: MachineSettings;
+  home: Home;
+  env: NodeJS.ProcessEnv;
+}
+
+const sourcesOf = ({ settings, home, env }: Server, variables: NodeJS.ProcessEnv[] = []): SecretSources => ({
+  home,
+  env,
+  withheld: secretVariablesOf(settings),
+  variables: [...agentVariablesOf(settings), ...variables],
+});
+
+/** For text that belongs to no run. */
+export const scrubberForMachine = (settings: MachineSettings, home: Home, env: NodeJS.ProcessEnv): Scrubber =>
+  knownSecrets(sourcesOf({ settings, home, env })).scrub;
+
+/** A run, or one that is being submitted. */
+export type RunWithSecrets = Pick<Configuration, 'settings' | 'layers'> & { id: string; repo: string };
+
+/** For what the server itself sends or reads. With a run, that includes the variables that it was given earlier. */
+export async function secretsOnServer(server: Server, run: RunWithSecrets | null): Promise<KnownSecrets> {
+  if (!run) return knownSecrets(sourcesOf(server));
+  const variables = [run.settings, ...run.layers].map((layer) => layer.env ?? {});
+  const { home, env } = server;
+  const worktree = { path: home.worktree(run.id), notesFile: home.worktreeNotes(run.id) };
+  const copies = await copiesOfRun({ ...worktree, repo: run.repo, env: gitEnvironment(env) }, run.settings.copy);
+  return knownSecrets({ ...sourcesOf(server, variables), copies });
 }

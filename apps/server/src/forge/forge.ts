@@ -1,12 +1,15 @@
 import type { Basis, IssueTask, MachineSettings, Run } from '@countersign/shared';
 import type { Logger } from 'pino';
+import type { PushRemote } from '../core/model/jobs.ts';
 import type { PullRequestReport } from '../core/model/results.ts';
+import type { Scrubber } from '../execution/secrets.ts';
 import type { StartingPoint } from '../workspace/repositories.ts';
 
 export interface ForgeOptions {
   env: NodeJS.ProcessEnv;
   log: Logger;
   settings(): MachineSettings['github'];
+  scrubberOf(runId: string): Promise<Scrubber>;
 }
 
 /** The forge accepts no requests before `until`, in milliseconds since the epoch. */
@@ -32,8 +35,9 @@ export interface LabelledIssue {
 export interface Forge {
   /** `base`, or else the remote's default branch, freshly fetched. Throws a `Refusal`. */
   startingPoint(repo: string, base: string | undefined): Promise<StartingPoint>;
+  pushRemote(repo: string): Promise<PushRemote>;
   /**
-   * Pushes the run's head, opens or updates its one pull request, and sets the `countersign` status on that head.
+   * Pushes the run's head with its LFS objects, opens or updates its one pull request, and sets the `countersign` status on that head.
    * If the pull request was merged, closed or pushed to by someone else, it pushes nothing and reports that.
    */
   publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }>;

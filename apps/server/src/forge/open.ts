@@ -9,6 +9,7 @@ export function openForge(forgeOptions: ForgeOptions): Forge {
   };
   return {
     startingPoint: async (repo, base) => (await forge()).startingPoint(repo, base),
+    pushRemote: async (repo) => (await forge()).pushRemote(repo),
     publish: async (run, basis) => (await forge()).publish(run, basis),
     inspect: async (run) => (await forge()).inspect(run),
     updateDescription: async (run) => (await forge()).updateDescription(run),

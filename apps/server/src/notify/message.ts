@@ -31,18 +31,21 @@ function textOf(event: NotableEvent, detail: string | null): string {
   return `${eventSentence(event)}. ${clip(oneLine(detail ?? ''), MAX_DETAIL)}`.trim();
 }
 
-export function messageFor(
-  event: NotableEvent,
-  site: string,
-  titleOf: (runId: string) => string,
-  scrub: Scrubber,
-): NotificationMessage {
+export function messageFor(event: NotableEvent, site: string, titleOf: (runId: string) => string): NotificationMessage {
   if (event.type === 'agent_status') {
     const title = `Agent ${event.agent}`;
     return { ...event, title, state: null, reason: null, text: textOf(event, event.message), link: `${site}/agents` };
   }
-  const { runId, to } = event;
-  const detail = event.detail && scrub(event.detail);
-  const title = scrub(titleOf(runId));
-  return { ...event, detail, title, state: to, text: textOf(event, detail), link: `${site}/runs/${runId}` };
+  const { runId, to, detail } = event;
+  return { ...event, title: titleOf(runId), state: to, text: textOf(event, detail), link: `${site}/runs/${runId}` };
+}
+
+/** The text is made again, since it may end in the middle of a secret. */
+export function withoutSecrets(message: NotificationMessage, scrub: Scrubber): NotificationMessage {
+  if (message.type === 'agent_status') {
+    const words = message.message && scrub(message.message);
+    return { ...message, message: words, text: textOf(message, words) };
+  }
+  const detail = message.detail && scrub(message.detail);
+  return { ...message, title: scrub(message.title), detail, text: textOf(message, detail) };
 }

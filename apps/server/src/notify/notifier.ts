@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import { scrubberForMachine } from '../execution/secrets.ts';
-import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Outbox, OutboxEntry } from '../store/outbox.ts';
 import type { NotificationTarget } from './formats.ts';
-import { isNotable, messageFor, NOTABLE_TYPES } from './message.ts';
+import { isNotable, messageFor, NOTABLE_TYPES, type NotificationMessage, withoutSecrets } from './message.ts';
 import { MAX_ATTEMPTS, retryDelayMs, send } from './send.ts';
 
 /** Events that come close together share one write. */
@@ -16,9 +14,8 @@ const LONGEST_TIMER_MS = 15_000;
 const EVENTS_AT_ONCE = 500;
 
 export interface NotifierParts {
-  plane: Pick<ControlPlane, 'events' | 'latestSeq' | 'machine' | 'run' | 'watch'>;
+  plane: Pick<ControlPlane, 'events' | 'latestSeq' | 'machine' | 'run' | 'scrubberOf' | 'watch'>;
   outbox: Outbox;
-  home: Home;
   env: NodeJS.ProcessEnv;
   log: Logger;
   /** Where the server listens. Links use it unless `server.publicUrl` is set. */
@@ -80,15 +77,13 @@ export class Notifier {
   }
 
   private fillOutbox(targets: string[]): void {
-    const { plane, outbox, home, env, url } = this.parts;
+    const { plane, outbox, url } = this.parts;
     const events = plane.events({ afterSeq: outbox.cursor(), types: NOTABLE_TYPES, limit: EVENTS_AT_ONCE });
     const last = events.at(-1);
     if (!last) return;
     const site = (plane.machine().server.publicUrl ?? url).replace(/\/+$/, '');
-    // Agents' output has had its secrets removed already, but a title or an operator's reason has not.
-    const scrub = scrubberForMachine(plane.machine(), home, env);
     const entries = (targets.length > 0 ? events.filter(isNotable) : []).flatMap((event) => {
-      const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title, scrub));
+      const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title));
       return targets.map((target) => ({ target, message, dueAt: Date.now() }));
     });
     outbox.fill(last.seq, entries);
@@ -111,9 +106,22 @@ export class Notifier {
       .finally(() => this.busy.delete(key));
   }
 
+  /** Agents' output has had its secrets removed already, but an operator's reason has not. */
+  private async scrubbed(message: NotificationMessage): Promise<NotificationMessage> {
+    const { plane, log } = this.parts;
+    if (message.type === 'agent_status') return withoutSecrets(message, await plane.scrubberOf(null));
+    try {
+      return withoutSecrets(message, await plane.scrubberOf(message.runId));
+    } catch (error) {
+      // One broken repository must not hold up the notifications of all runs.
+      log.warn({ err: error, runId: message.runId }, "A run's secrets could not be read, so its detail is not sent");
+      return withoutSecrets({ ...message, detail: null }, await plane.scrubberOf(null));
+    }
+  }
+
   private async deliver(target: NotificationTarget, entry: OutboxEntry): Promise<void> {
     const { outbox, env, log } = this.parts;
-    const failure = await send(target, JSON.parse(entry.message), env, this.closing.signal);
+    const failure = await send(target, await this.scrubbed(JSON.parse(entry.message)), env, this.closing.signal);
     if (this.closing.signal.aborted) return;
     if (!failure) return outbox.remove(entry);
     const attempts = entry.attempts + 1;

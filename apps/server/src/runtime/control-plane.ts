@@ -30,6 +30,7 @@ import type {
   TranscriptPage,
 } from '@countersign/shared';
 import type { Fleet } from '../execution/fleet/fleet.ts';
+import type { Scrubber } from '../execution/secrets.ts';
 import type { EventQuery } from '../store/event-log.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
@@ -81,6 +82,8 @@ export interface ControlPlane {
   overview(): Overview;
   insights(request: InsightsRequest): Promise<Insights>;
   machine(): MachineSettings;
+  /** For text that leaves the machine. It knows the secrets of the run too, if one is named by its full id. */
+  scrubberOf(runId: string | null): Promise<Scrubber>;
   events(query: EventQuery): StoredEvent[];
   actorsOf(types: StoredEvent['type'][]): string[];
   latestSeq(): number;

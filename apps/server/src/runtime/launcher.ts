@@ -2,10 +2,10 @@ import type { Logger } from 'pino';
 import type { Command } from '../core/decision/decide.ts';
 import { DUTIES } from '../core/duties/index.ts';
 import { stepLimits } from '../core/jobs/limits.ts';
-import { agentWork, operationWork, workplaceOf } from '../core/jobs/work.ts';
+import { agentWork, operationWork, prePushWork, workplaceOf } from '../core/jobs/work.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { StepKey, Work } from '../core/model/jobs.ts';
-import type { AbortedResult, StepResult } from '../core/model/results.ts';
+import type { AbortedResult, HistoryFinding, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { type AgentStep, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
@@ -23,6 +23,7 @@ export interface LauncherParts {
   machine: Machine;
   live: LiveSteps;
   evidence: EvidenceReader;
+  scanHistory(run: RunRecord, head: string): Promise<HistoryFinding[]>;
   dispatch(runId: string, command: Command): void;
   /** If the step only reads the head and someone has committed to the branch, this cancels the step. */
   followBranchDuring(key: StepKey): Promise<void>;
@@ -115,6 +116,7 @@ export class Launcher {
         step: { order },
       } = this.current(key);
       if (order.kind === 'forge') return finish(key, await runForgeStep(this.parts.forge, before, order.action));
+      if (order.kind === 'scan') return finish(key, await this.scan(key));
       const work = await this.workFor(key);
       await this.parts.followBranchDuring(key);
       const { run, step } = this.current(key);
@@ -131,10 +133,18 @@ export class Launcher {
     }
   }
 
+  private async scan(key: StepKey): Promise<StepResult> {
+    const { run, step } = this.current(key);
+    const start = performance.now();
+    const findings = await this.parts.scanHistory(run, step.head);
+    return { kind: 'scan', durationMs: performance.now() - start, findings };
+  }
+
   private async workFor(key: StepKey): Promise<Work | null> {
     const { run, step } = this.current(key);
     const { order } = step;
-    if (order.kind === 'forge') return null;
+    if (order.kind === 'forge' || order.kind === 'scan') return null;
+    if (order.kind === 'pre_push') return prePushWork(run, step, await this.parts.forge.pushRemote(run.repo));
     return order.kind === 'agent' ? this.agentWorkFor(run, { ...step, order }) : operationWork(run, step, order);
   }
 

@@ -13,7 +13,7 @@ import { healthOf } from '../core/policy/health.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { agentFoldersOf } from '../engines/registry.ts';
 import type { Surroundings } from '../execution/executor.ts';
-import { secretVariablesOf } from '../execution/secrets.ts';
+import { agentVariablesOf, secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
 import type { Commit, Store } from '../store/store.ts';
 
@@ -55,6 +55,7 @@ export class Machine {
       withheld: secretVariablesOf(this.settings),
       expose,
       agentFolders: agentFoldersOf(Object.values(agents)),
+      agentVariables: agentVariablesOf(this.settings),
     };
   }
 

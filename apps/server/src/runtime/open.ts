@@ -9,6 +9,7 @@ import { agentRestored } from '../core/policy/health.ts';
 import { isQueued } from '../core/scheduling/slots.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
 import { viewOf } from '../core/views/run.ts';
+import { secretsOnServer } from '../execution/secrets.ts';
 import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
 import { reportInsights } from '../insights/report.ts';
@@ -40,11 +41,14 @@ export interface ControlPlaneOptions {
 export async function openControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   const { home, env, database, log } = options;
   const readConfig = () => loadConfig(home, env);
-  const forge = openForge({ env, log, settings: () => runtime.machine.settings.github });
+  const secretsOf: Runtime['secretsOf'] = (run) => secretsOnServer({ settings: machine.settings, home, env }, run);
+  const scrubberOf: ControlPlane['scrubberOf'] = async (id) =>
+    (await secretsOf(id === null ? null : runtime.runs.get(id))).scrub;
+  const forge = openForge({ env, log, scrubberOf, settings: () => runtime.machine.settings.github });
   const store = new Store(database, log);
   const machine = new Machine(store, await readConfig(), options.isScripted);
   const refreshConfig = () => requests.refreshConfig();
-  const runtime: Runtime = new Runtime(store, repositories, forge, machine, { env, refreshConfig }, log);
+  const runtime: Runtime = new Runtime(store, repositories, forge, machine, secretsOf, { env, refreshConfig }, log);
   const requests: Requests = new Requests(home, runtime, readConfig);
   await runtime.sandbox.check();
   const { executor, fleet } = await openExecutor(machine, { home, env, observer: runtime, log, database });
@@ -108,6 +112,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       uncounted: store.views.runsLeft(store.tallies),
     }),
     machine: () => machine.settings,
+    scrubberOf,
     events: (query) => store.log.publicEvents(query),
     actorsOf: (types) => store.log.actorsOf(types),
     latestSeq: () => store.log.latestSeq(),

@@ -5,8 +5,10 @@ import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
+import type { RunWithSecrets } from '../execution/secrets.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { Store } from '../store/store.ts';
+import type { KnownSecrets } from '../workspace/guard.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
 import { CommitStatuses } from './commit-statuses.ts';
@@ -45,6 +47,8 @@ export class Runtime implements StepObserver {
     readonly repositories: Repositories,
     readonly forge: Forge,
     readonly machine: Machine,
+    /** The secrets of the machine, and of a run if one is given. */
+    readonly secretsOf: (run: RunWithSecrets | null) => Promise<KnownSecrets>,
     sandboxParts: Pick<SandboxWatchParts, 'env' | 'refreshConfig'>,
     private readonly log: Logger,
   ) {
@@ -79,6 +83,7 @@ export class Runtime implements StepObserver {
       live,
       evidence,
       log,
+      scanHistory: async (run, head) => this.repositories.scanHistory(run, head, await this.secretsOf(run)),
       dispatch: (runId, command) => this.dispatcher.dispatch(runId, command),
       followBranchDuring: (key) => this.followBranchDuring(key),
       finish: (key, result) => this.finished(key, result),
@@ -176,7 +181,8 @@ export class Runtime implements StepObserver {
     this.live.forget(key);
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const head = foreignHeadOf(result);
-    const isVerdict = result.kind === 'verify' || (result.kind === 'agent' && result.commit === null);
+    const isVerdict =
+      result.kind === 'verify' || result.kind === 'scan' || (result.kind === 'agent' && result.commit === null);
     if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
     // A verdict may make the run ready, which it must not become on a head that its branch has left.
     else if (isVerdict) this.followBranchDuring(key).then(() => this.finish(key, result));

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { secretsOnServer } from '../execution/secrets.ts';
 import { Home } from '../home.ts';
 import { loadConfig } from '../settings/load.ts';
 import { repositories } from '../workspace/history.ts';
@@ -22,9 +23,8 @@ test("a run's worktree is refused as a repository, and a worktree of the user's 
   const config = await loadConfig(home, { PATH: '' });
   const submitIn = (repo: string) => {
     git('-C', 'repo', 'worktree', 'add', '--detach', repo);
-    return prepareSubmission({ repo, task: 'Do it.' }, 'admin', config, home, { repositories } as Parameters<
-      typeof prepareSubmission
-    >[4]);
+    const secretsOf = (run) => secretsOnServer({ settings: config.machine, home, env }, run);
+    return prepareSubmission({ repo, task: 'Do it.' }, 'admin', config, home, { repositories, secretsOf });
   };
 
   await expect(submitIn(home.worktree('abc'))).rejects.toThrow("is a run's worktree");

@@ -8,11 +8,10 @@ import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { type Submission, sameRepository } from '../core/model/run.ts';
 import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
-import type { Forge } from '../forge/forge.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor, mergeLayers, standingLayers } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
-import type { Repositories } from '../workspace/repositories.ts';
+import type { Runtime } from './runtime.ts';
 
 async function checkTightening(config: Config, repo: string, layer: RunSettingsLayer): Promise<void> {
   const refused = loosenings(mergeLayers(await standingLayers(config, repo)), layer);
@@ -96,7 +95,7 @@ export async function prepareSubmission(
   by: string,
   config: Config,
   home: Home,
-  { store, repositories, forge }: { store: Store; repositories: Repositories; forge: Forge },
+  { store, repositories, forge, secretsOf }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'secretsOf'>,
 ): Promise<Submission> {
   const request = await withSteps(given);
   const local = await repositories.locate(request.repo, request.base);
@@ -108,8 +107,11 @@ export async function prepareSubmission(
   checkRoster(config);
   const repoId = await repositories.identify(start.repo);
   const id = randomBytes(6).toString('hex');
-  const title = oneLine(request.title ?? '') || titleOf(request.task);
+  // Titles are shortened for branch names and commit messages, where a secret would no longer be recognised.
+  const { scrub } = await secretsOf({ ...configuration, id, repo: start.repo });
+  const title = oneLine(scrub(request.title ?? '')) || titleOf(scrub(request.task));
   const { requestId: _, ...kept } = request;
+  if (kept.steps) kept.steps = kept.steps.map((step) => ({ ...step, title: scrub(step.title) }));
   return {
     ...start,
     ...configuration,

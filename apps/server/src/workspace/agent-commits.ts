@@ -1,7 +1,12 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { closesIssues } from '../core/model/references.ts';
+import type { KnownSecrets } from './guard.ts';
+import { scanHistory } from './history-scan.ts';
 import { beginMerge, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
+import type { WorktreeNotes } from './notes.ts';
 import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
 import { addsUnpublishedPointer } from './submodules.ts';
@@ -10,7 +15,7 @@ import type { Worktree } from './worktree.ts';
 /** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
 export async function noteWriterStart(worktree: Worktree, head: string): Promise<void> {
   const start = worktree.notes.writer ?? { from: (await worktree.tip()) ?? head, logLength: worktree.headLog().length };
-  worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false } });
+  worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null } });
 }
 
 /** If the last of HEAD's `moves` was a checkout of the run's branch, the commit that it moved away from. */
@@ -45,34 +50,35 @@ async function moveWorkToBranch(worktree: Worktree, tip: string, from: string, m
   else await mergeOffBranchWork(worktree, tip, await snapshot(worktree, 'chore: keep work done on another branch'));
 }
 
-/**
- * Whether the commits from `from` to `tip` build on it, would close no issue once merged, and add neither a private file
- * nor a pointer to a commit that exists only here.
- */
-async function areAcceptable(worktree: Worktree, from: string, tip: string): Promise<boolean> {
-  if (!(await worktree.isAncestor(from, tip))) return false;
-  const messages = await worktree.git([
-    'log',
-    '--first-parent',
-    '--format=%B',
-    '--no-show-signature',
-    `${from}..${tip}`,
-  ]);
-  if (closesIssues(messages) || (await addsUnpublishedPointer(worktree, from, tip))) return false;
-  const options = ['-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A', '--no-show-signature'];
-  const added = await worktree.git(['log', '--first-parent', '--no-merges', ...options, `${from}..${tip}`]);
-  return !added.split('\0').some((path) => worktree.notes.isPrivate(path));
+/** How the commits that a writer made itself are judged. */
+export interface AgentCommitRules {
+  secrets: KnownSecrets;
+  base: string;
+  baseRef: string | undefined;
+  /** Whether they must be made again whatever they hold, as when nothing shows that they went through the hooks. */
+  mustBeRemade(from: string): Promise<boolean>;
 }
 
 /**
- * Puts whatever the last writer did with git on the run's branch. With `check`, commits that are not acceptable are
- * taken off the branch; their changes stay in the files, to be committed on top of where the writer began.
+ * Whether the commits up to `tip` that `known` lack would close no issue once merged, and add nothing private or refused
+ * by the guard.
  */
-export async function adoptAgentCommits(
-  worktree: Worktree,
-  check: boolean,
-  baseRef: string | undefined,
-): Promise<void> {
+async function areHarmless(worktree: Worktree, tip: string, known: string[], secrets: KnownSecrets): Promise<boolean> {
+  const range = ['--no-show-signature', tip, '--not', ...known, '--'];
+  if (closesIssues(await worktree.git(['log', '--format=%B', ...range]))) return false;
+  const options = ['-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A', '--cc'];
+  const added = await worktree.git(['log', ...options, ...range]);
+  if (added.split('\0').some((path) => worktree.notes.isPrivate(path))) return false;
+  return (
+    (await scanHistory({ cwd: worktree.location.repo, env: worktree.location.env }, tip, known, secrets)).length === 0
+  );
+}
+
+/**
+ * Puts whatever the last writer did with git on the run's branch. Commits that break the `rules` are taken off it; their
+ * changes stay in the files, to be committed on top of where the writer began.
+ */
+export async function adoptAgentCommits(worktree: Worktree, rules: AgentCommitRules): Promise<void> {
   const { writer } = worktree.notes;
   if (!writer) return;
   // Moving the work to the branch would decide these conflicts unseen, so it waits until someone has.
@@ -80,10 +86,43 @@ export async function adoptAgentCommits(
   const { from, logLength } = writer;
   await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, worktree.headLog().slice(logLength));
   forgetUnfinishedOperations(worktree);
-  const tip = (await worktree.tip()) ?? from;
-  if (tip !== from && check && !(await areAcceptable(worktree, from, tip))) {
-    await returnToBranch(worktree, from);
-    await treatRebaseAsMerge(worktree, tip, baseRef);
-  }
+  await dropUnacceptableCommits(worktree, await lastTrustedCommit(worktree, writer, rules), rules);
   worktree.notes.record({ writer: null, ownMerge: worktree.mergeHead });
+}
+
+/** Where the writer began, or the harmless commit that a person made on top after the writer's runner had died. */
+async function lastTrustedCommit(
+  worktree: Worktree,
+  { from, personsTip }: NonNullable<WorktreeNotes['writer']>,
+  { base, secrets }: AgentCommitRules,
+): Promise<string> {
+  if (!personsTip) return from;
+  const isTrusted =
+    (await worktree.isAncestor(from, personsTip)) && (await areHarmless(worktree, personsTip, [from, base], secrets));
+  return isTrusted ? personsTip : from;
+}
+
+async function dropUnacceptableCommits(worktree: Worktree, from: string, rules: AgentCommitRules): Promise<void> {
+  const { merging } = worktree.notes;
+  const tip = (await worktree.tip()) ?? from;
+  // A merge that the writer left unfinished would bring its commits along.
+  const incoming = worktree.mergeHead === merging ? null : worktree.mergeHead;
+  if (tip === from && !incoming) return;
+
+  const baseTip = rules.baseRef ? await worktree.resolve(`refs/heads/${rules.baseRef}`) : null;
+  const known = [from, rules.base, merging, baseTip].filter((commit) => commit !== null);
+  const mustBeRemade = await rules.mustBeRemade(from);
+  const isAcceptable = async (commit: string): Promise<boolean> =>
+    !mustBeRemade &&
+    (await areHarmless(worktree, commit, known, rules.secrets)) &&
+    !(await addsUnpublishedPointer(worktree, from, commit));
+
+  if (incoming && !(await isAcceptable(incoming))) {
+    rmSync(join(worktree.gitDir, 'MERGE_HEAD'));
+    await treatRebaseAsMerge(worktree, incoming, rules.baseRef);
+  }
+  if (tip !== from && !((await worktree.isAncestor(from, tip)) && (await isAcceptable(tip)))) {
+    await returnToBranch(worktree, from);
+    await treatRebaseAsMerge(worktree, tip, rules.baseRef);
+  }
 }

@@ -6,9 +6,12 @@ import { adoptAgentCommits } from './agent-commits.ts';
 import { repairDotGitFile } from './checkout.ts';
 import { fallbackIdentity, isOn } from './config.ts';
 import { outputOf } from './git.ts';
+import { guardChanges, type KnownSecrets, WorkRefused } from './guard.ts';
 import { resumeMerge, untouchedConflicts } from './merging.ts';
 import { takeOverWorktree } from './outside-changes.ts';
-import { stageAll } from './staging.ts';
+import { markProvisional, provisionalCommit, reopenProvisionalCommits } from './provisional.ts';
+import { returnToBranch } from './restore.ts';
+import { type StagingFilter, stageAll } from './staging.ts';
 import { findSubmoduleWork, unstageUnpublishedPointers, updateSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -17,6 +20,8 @@ export type HookVerdict =
   { status: 'accepted'; message: string; ran: boolean } | { status: 'rejected' | 'failed'; output: string };
 
 export interface CommitHooks {
+  /** Whether there is one that could refuse or change a commit. */
+  exist(): Promise<boolean>;
   before(message: string): Promise<HookVerdict>;
   after(): Promise<void>;
 }
@@ -24,69 +29,105 @@ export interface CommitHooks {
 export interface CommitOptions {
   base: string;
   hooks: CommitHooks;
+  secrets: KnownSecrets;
   timeoutMs: number;
-  /** Whether to apply the rules for the commits that a writer made itself. A person's are taken as they are. */
-  checkAgentCommits: boolean;
-  /** Once aborted, the work is committed at once: unsigned, and without asking the hooks. */
+  /** False in the sandbox, where a commit made during a writer's call is a person's, whose own git ran the hooks. */
+  writersCanCommit: boolean;
+  /** Once aborted, the work is committed at once, and provisionally if that skips hooks or a signature. */
   finishNow: AbortSignal;
 }
 
-type Attempt = Pick<CommitResult, 'status' | 'output'>;
+type Attempt = Pick<CommitResult, 'status' | 'output' | 'provisional'>;
 
 /** A signature that takes longer is waiting for a passphrase that nobody is there to type. */
 const SIGNING_TIMEOUT_MS = 20_000;
 const UNCHANGED: Attempt = { status: 'unchanged', output: '' };
 
-/** Commits the index as it is. */
+const committed = (provisional: boolean): Attempt => ({
+  status: 'committed',
+  output: '',
+  ...(provisional && { provisional }),
+});
+
+/** Commits the index as it is. Returns whether the commit is provisional, as it is if asked for or left unsigned. */
 export async function writeCommit(
   worktree: Worktree,
   message: string,
-  { finishNow, timeoutMs }: CommitOptions,
-): Promise<void> {
+  { finishNow, timeoutMs, secrets }: CommitOptions,
+  { provisional = false } = {},
+): Promise<boolean> {
   const settings = await worktree.config();
   const args = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'];
-  const options = { input: message.replaceAll('\0', ''), config: fallbackIdentity(settings) };
-  if (isOn(settings, 'commit.gpgsign') && !finishNow.aborted) {
+  const options = { input: secrets.scrub(message.replaceAll('\0', '')), config: fallbackIdentity(settings) };
+  const signs = isOn(settings, 'commit.gpgsign');
+  if (signs && !finishNow.aborted) {
     const limit = Math.min(timeoutMs, SIGNING_TIMEOUT_MS);
     const exit = await worktree.tryGit(args, { ...options, timeoutMs: limit, signal: finishNow });
-    if (exit.code === 0) return;
+    if (exit.code === 0) return false;
     if (!finishNow.aborted) outputOf(args, { ...exit, stderr: `The commit could not be signed. ${exit.stderr}` });
     worktree.clearLocks();
   }
-  await worktree.git([...args, '--no-gpg-sign'], options);
+  const input = provisional || signs ? await markProvisional(worktree, options.input) : options.input;
+  await worktree.git([...args, '--no-gpg-sign'], { ...options, input });
+  return provisional || signs;
 }
 
-/** Stages what is to be committed, and says whether there is anything. */
-async function stage(worktree: Worktree, base: string): Promise<boolean> {
-  if (!(await stageAll(worktree))) return worktree.isMerging;
-  return !(await unstageUnpublishedPointers(worktree, base)) || stage(worktree, base);
+/** Stages what is to be committed, and says whether there is anything. Throws if the guard refuses it. */
+async function stage(worktree: Worktree, options: CommitOptions): Promise<boolean> {
+  const guard: StagingFilter = (changes) => guardChanges(worktree, changes, options).then(() => changes);
+  if (!(await stageAll(worktree, guard))) return worktree.isMerging;
+  return !(await unstageUnpublishedPointers(worktree, options.base)) || stage(worktree, options);
 }
 
-async function attempt(worktree: Worktree, message: string, commitOptions: CommitOptions): Promise<Attempt> {
-  const { base, hooks, finishNow } = commitOptions;
+async function commitInHurry(worktree: Worktree, message: string, options: CommitOptions): Promise<Attempt> {
+  const isOnProvisional = (await provisionalCommit(worktree, await worktree.tip(), options.base)) !== null;
+  const provisional = isOnProvisional || (await options.hooks.exist());
+  return committed(await writeCommit(worktree, message, options, { provisional }));
+}
+
+async function attempt(worktree: Worktree, message: string, options: CommitOptions): Promise<Attempt> {
+  const { hooks, finishNow } = options;
   const untouched = await untouchedConflicts(worktree);
   if (untouched.length > 0)
     return { status: 'unresolved', output: `Nobody has resolved the conflict in:\n${untouched.join('\n')}` };
-  const hasWork = (): Promise<boolean> => stage(worktree, base);
-  if (!(await hasWork())) return UNCHANGED;
+  if (!(await stage(worktree, options))) return UNCHANGED;
+  if (finishNow.aborted) return commitInHurry(worktree, message, options);
 
-  const verdict: HookVerdict = finishNow.aborted
-    ? { status: 'accepted', message, ran: false }
-    : await hooks.before(message);
+  const verdict = await hooks.before(message);
   if (verdict.status !== 'accepted' && !finishNow.aborted) return verdict;
   if (verdict.status !== 'accepted' || verdict.ran) {
     worktree.clearLocks();
-    if (!(await hasWork())) return UNCHANGED;
+    if (!(await stage(worktree, options))) return UNCHANGED;
   }
-  await writeCommit(worktree, verdict.status === 'accepted' ? verdict.message : message, commitOptions);
+  if (verdict.status !== 'accepted') return commitInHurry(worktree, message, options);
+  const provisional = await writeCommit(worktree, verdict.message, options);
   if (!finishNow.aborted) await hooks.after();
-  return { status: 'committed', output: '' };
+  return committed(provisional);
 }
 
 /** Git leaves submodules where they were when someone rebases, merges or resets. */
 async function catchUpSubmodules(worktree: Worktree): Promise<void> {
   const since = worktree.notes.submodulesAt ?? worktree.notes.setup?.at;
   if (since && existsSync(join(worktree.gitDir, 'modules'))) await updateSubmodules(worktree, since);
+}
+
+async function takeInWritersCommits(worktree: Worktree, order: CommitOrder, options: CommitOptions): Promise<void> {
+  const { base, secrets, hooks } = options;
+  const mustBeRemade = async (from: string): Promise<boolean> =>
+    options.writersCanCommit &&
+    (order.replaces !== undefined || (await hooks.exist()) || (await provisionalCommit(worktree, from, base)) !== null);
+  await adoptAgentCommits(worktree, { base, secrets, baseRef: order.baseRef, mustBeRemade });
+}
+
+/** Takes the commits that this one replaces off the branch. Returns the message for it. */
+async function reopenReplacedCommits(worktree: Worktree, order: CommitOrder, options: CommitOptions): Promise<string> {
+  const { message, from, replaces } = order;
+  if (replaces !== undefined && (await worktree.tip()) === from && (await worktree.uncommitted()).length > 0) {
+    await returnToBranch(worktree, replaces);
+    return message;
+  }
+  const subject = options.finishNow.aborted ? null : await reopenProvisionalCommits(worktree, options.base);
+  return subject === null ? message : message.replace(/.*/, () => subject);
 }
 
 /**
@@ -96,10 +137,11 @@ async function catchUpSubmodules(worktree: Worktree): Promise<void> {
 export async function commitWork(
   worktree: Worktree,
   order: CommitOrder,
-  commitOptions: CommitOptions,
+  options: CommitOptions,
 ): Promise<CommitResult> {
-  const { base } = commitOptions;
+  const { base } = options;
   let parent: string | null = null;
+  let startedAtKnownHead = false;
   let outcome: Attempt;
   let submodules: CommitResult['submodules'];
   try {
@@ -107,15 +149,19 @@ export async function commitWork(
     worktree.clearLocks();
     repairDotGitFile(worktree);
     worktree.notes.record({ heldPointers: [] });
-    await adoptAgentCommits(worktree, commitOptions.checkAgentCommits, order.baseRef);
+    await takeInWritersCommits(worktree, order, options);
     await catchUpSubmodules(worktree);
+    startedAtKnownHead = (await worktree.tip()) === order.from;
+    const message = await reopenReplacedCommits(worktree, order, options);
     await resumeMerge(worktree);
     parent = worktree.isMerging ? null : await worktree.tip();
-    outcome = await attempt(worktree, order.message, commitOptions);
+    outcome = await attempt(worktree, message, options);
+    if (outcome === UNCHANGED && options.finishNow.aborted && (await provisionalCommit(worktree, parent, base)))
+      outcome = { ...outcome, provisional: true };
     worktree.notes.record({ submodulesAt: await worktree.tip() });
     submodules = (await findSubmoduleWork(worktree, base)) ?? undefined;
   } catch (error) {
-    outcome = { status: 'failed', output: (error as Error).message };
+    outcome = { status: error instanceof WorkRefused ? 'refused' : 'failed', output: (error as Error).message };
   }
 
   const head = (await worktree.tip()) ?? order.from;
@@ -125,7 +171,7 @@ export async function commitWork(
     ((parent === base && outcome.status === 'committed') ||
       !(await worktree.gitSucceeds(['diff-tree', '--quiet', '-r', '--ignore-submodules=none', base, head])));
   const changes = order.listChangesSince ? await worktree.changes(order.listChangesSince, head) : [];
-  const broughtCommits = head !== order.from && parent !== order.from;
+  const broughtCommits = head !== order.from && !(startedAtKnownHead && parent !== null);
   return {
     ...outcome,
     head,

@@ -1,15 +1,29 @@
 // Which files of the user's checkout the setting `copy` names.
-import { lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { SetupFailure } from './checkout.ts';
 import { git } from './git.ts';
+import { WorktreeNotes } from './notes.ts';
 import { untrackedFiles } from './untracked.ts';
 import { EDITABLE_INSTALL, leadsInto, namesOneOf, userCheckouts } from './user-checkout.ts';
+import { stampOf, type WorktreeLocation } from './worktree.ts';
 
 interface Source {
   repo: string;
   env: NodeJS.ProcessEnv;
 }
+
+export interface CopiedFile {
+  /** From the top of the repository. */
+  path: string;
+  /** Where it can be read, with links resolved. */
+  source: string;
+}
+
+/** Installed packages hold their authors' test keys, and none of the user's. */
+const IN_PACKAGES = /(^|\/)(node_modules|site-packages|vendor)\//;
+/** A larger file is data, not settings. */
+const MAX_SETTINGS_BYTES = 1 << 20;
 
 /** The programs of a virtual environment or of `node_modules`, which may name their interpreter by its full path. */
 const LAUNCHER = /(^|\/)\.?bin\/[^/]+$/;
@@ -73,4 +87,50 @@ export async function filesToCopy({ repo, env }: Source, pattern: string): Promi
     }
   }
   return files;
+}
+
+export const mayHoldSecrets = (path: string, source: string): boolean => {
+  const found = IN_PACKAGES.test(path) ? undefined : statSync(source, { throwIfNoEntry: false });
+  return found?.isFile() === true && found.size <= MAX_SETTINGS_BYTES;
+};
+
+/** Those of the entries that `list` gives which may hold secrets. What cannot be read is not copied either. */
+function readable(list: () => CopiedFile[]): CopiedFile[] {
+  try {
+    return list()
+      .filter(({ path, source }) => mayHoldSecrets(path, source))
+      .map(({ path, source }) => ({ path, source: realpathSync(source) }));
+  } catch (error) {
+    if (['EACCES', 'ELOOP', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '')) return [];
+    throw error;
+  }
+}
+
+/** The files that the patterns name and that may hold secrets. A pattern that cannot be copied is left for setup to refuse. */
+export async function readableCopies({ repo, env }: Source, patterns: string[]): Promise<CopiedFile[]> {
+  const listed = new Set<string>();
+  for (const pattern of existsSync(join(repo, '.git')) ? patterns : []) {
+    const path = pathInRepository(repo, pattern);
+    for (const top of path === null ? [] : await untrackedFiles({ cwd: repo, env }, path))
+      if (!IN_PACKAGES.test(top)) listed.add(top.replace(/\/$/, ''));
+  }
+  return [...listed].flatMap((top) =>
+    readable(() => [...entriesAt(repo, top)].map((path) => ({ path, source: join(repo, path) }))),
+  );
+}
+
+/** The copies in a worktree that nobody has written to. They keep a secret that the user's checkout has since replaced. */
+function untouchedCopies(worktree: string, notesFile: string): CopiedFile[] {
+  return new WorktreeNotes(notesFile).copies.flatMap(([path, stamp]) => {
+    const source = join(worktree, path);
+    return readable(() => (stampOf(source) === stamp ? [{ path, source }] : []));
+  });
+}
+
+/** A run's copied files that may hold secrets: as they were copied, and as they are now in the user's checkout. */
+export async function copiesOfRun(
+  location: Pick<WorktreeLocation, 'repo' | 'env' | 'path' | 'notesFile'>,
+  patterns: string[],
+): Promise<CopiedFile[]> {
+  return [...untouchedCopies(location.path, location.notesFile), ...(await readableCopies(location, patterns))];
 }

@@ -4,6 +4,7 @@ import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead } from './foreign-heads.ts';
 import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
+import { scanHistory } from './history-scan.ts';
 import { commonDirOf, looseTip } from './layout.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
@@ -93,5 +94,7 @@ export const repositories: Repositories = {
   readFiles,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
   resolution: async (repo, from, base, to) => readResolution(gitFolderOf(repo), env, { from, base, to }),
+  scanHistory: async (run, head, secrets) =>
+    scanHistory(inRepository(run.repo), head, [run.base, run.merge.forkPoint], secrets),
   diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),
 };

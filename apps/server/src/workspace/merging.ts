@@ -78,9 +78,15 @@ async function pendingMerge(worktree: Worktree): Promise<string | null> {
 export async function resumeMerge(worktree: Worktree): Promise<void> {
   const commit = worktree.isMerging ? null : await pendingMerge(worktree);
   if (!commit || (await untouchedConflicts(worktree)).length > 0) return;
+  const head = await worktree.git(['rev-parse', 'HEAD']);
   await discardChanges(worktree, await snapshot(worktree, 'chore: keep work done before the merge'));
-  await beginSync(worktree, commit);
-  await updateSubmodules(worktree, 'HEAD');
+  try {
+    await beginSync(worktree, commit);
+    await updateSubmodules(worktree, 'HEAD');
+  } finally {
+    // No guard or hook has seen the snapshot, so its changes go into the commit that concludes the merge.
+    await worktree.git(['update-ref', 'HEAD', head]);
+  }
 }
 
 /** The latest commit of the base branch that `commit` holds, unless HEAD holds it too. */

@@ -32,6 +32,10 @@ const Notes = z.object({
       hasEnded: z.boolean().default(false),
       /** When it last moved HEAD or began an operation, if that is known. Any later use of git is a person's. */
       lastGitUse: z.number().nullable().default(null),
+      /** Where it left the branch, once it has ended. */
+      lastTip: z.string().nullish(),
+      /** The branch's tip as a person left it, who committed after the writer had ended. */
+      personsTip: z.string().nullish(),
     })
     .nullable()
     .default(null),
@@ -47,6 +51,10 @@ const Notes = z.object({
   editsBeforeSetup: z.array(z.string()).nullable().default(null),
   /** Copied files and files that setup created. They are neither committed nor discarded. */
   privatePaths: z.array(z.string()).default([]),
+  /** The copied files that may hold secrets, each with its stamp as it was copied. */
+  copies: z.array(z.tuple([z.string(), z.string()])).default([]),
+  /** The commit that keeps this worktree's refused work, for another worker to go on from. */
+  keptWork: z.string().nullable().default(null),
 });
 type Notes = z.infer<typeof Notes>;
 
@@ -116,6 +124,14 @@ export class WorktreeNotes {
 
   get privatePaths(): Notes['privatePaths'] {
     return this.notes.privatePaths;
+  }
+
+  get copies(): Notes['copies'] {
+    return this.notes.copies;
+  }
+
+  get keptWork(): Notes['keptWork'] {
+    return this.notes.keptWork;
   }
 
   record(change: Partial<Notes>): void {

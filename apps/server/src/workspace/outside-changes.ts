@@ -6,6 +6,9 @@ import { outputOf } from './git.ts';
 import { OPERATIONS, readIfPresent, unfinishedOperation } from './layout.ts';
 import type { Worktree } from './worktree.ts';
 
+/** For how long after its runner's last sign of life a writer may still have used git. */
+const OUTLIVES_RUNNER_MS = 60_000;
+
 /** Checks out the tracked files that are missing, and has the worktree set up again. No file that exists is touched. */
 export async function restoreMissingFiles(worktree: Worktree): Promise<void> {
   if (!existsSync(join(worktree.gitDir, 'index'))) await worktree.git(['read-tree', 'HEAD']);
@@ -54,16 +57,20 @@ function lastGitUse({ gitDir }: Worktree): number {
 }
 
 /** Notes that all that has been done with git so far was the writer's. */
-export function noteWriterEnd(worktree: Worktree): void {
+export async function noteWriterEnd(worktree: Worktree): Promise<void> {
   const { writer } = worktree.notes;
-  if (writer) worktree.notes.record({ writer: { ...writer, hasEnded: true, lastGitUse: lastGitUse(worktree) } });
+  const end = { hasEnded: true, lastGitUse: lastGitUse(worktree), lastTip: await worktree.tip() };
+  if (writer) worktree.notes.record({ writer: { ...writer, ...end } });
 }
 
 /** The same for a writer whose runner died, unless git has been used since the runner was last known to be alive. */
-export function noteLostWriter(worktree: Worktree, aliveAt: number): void {
+export async function noteLostWriter(worktree: Worktree, aliveAt: number): Promise<void> {
   const { writer } = worktree.notes;
-  const used = lastGitUse(worktree);
-  if (writer && !writer.hasEnded && used <= aliveAt) worktree.notes.record({ writer: { ...writer, lastGitUse: used } });
+  if (!writer || writer.hasEnded) return;
+  const [used, tip] = [lastGitUse(worktree), await worktree.tip()];
+  // A commit from just after that may still be the writer's, and must go through the hooks.
+  const lastTip = used <= aliveAt + OUTLIVES_RUNNER_MS ? tip : writer.from;
+  worktree.notes.record({ writer: { ...writer, lastTip, ...(used <= aliveAt && { lastGitUse: used }) } });
 }
 
 /**
@@ -105,6 +112,9 @@ export async function takeOverWorktree(worktree: Worktree, head: string): Promis
   if (isAsWriterLeftIt) return;
   await refuseIfInUse(worktree);
   await followBranch(worktree);
+  if (!writer) return;
+  const tip = await worktree.tip();
+  const personsTip = writer.lastTip && tip !== writer.lastTip ? tip : writer.personsTip;
   // The branches that were visited meanwhile may be a person's.
-  if (writer) worktree.notes.record({ writer: { ...writer, logLength: worktree.headLog().length } });
+  worktree.notes.record({ writer: { ...writer, personsTip, logLength: worktree.headLog().length } });
 }

@@ -4,7 +4,8 @@ import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:f
 import { cp } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { filesToCopy } from './copied-files.ts';
+import { filesToCopy, mayHoldSecrets } from './copied-files.ts';
+import { outputOf } from './git.ts';
 import { readIfPresent } from './layout.ts';
 import { filesChangedInSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
@@ -14,7 +15,7 @@ import type { Worktree } from './worktree.ts';
  * added later.
  */
 const TOOL_FOLDER_FILES = 50;
-const TOOL_FOLDER_NAME = /(^|\/)(node_modules|\.?venv|__pycache__)$/;
+const TOOL_FOLDER_NAME = /(^|\/)(node_modules|\.?venv|__pycache__|\.[\w-]*cache|\.(tox|gradle|next|nuxt|turbo))$/;
 
 async function makePrivate(worktree: Worktree, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
@@ -32,6 +33,13 @@ export function staysInside(worktree: Worktree, target: string): boolean {
   let folder = dirname(target);
   while (!lstatSync(folder, { throwIfNoEntry: false })) folder = dirname(folder);
   return existsSync(folder) && `${realpathSync(folder)}/`.startsWith(`${worktree.path}/`);
+}
+
+function noteCopies(worktree: Worktree, paths: string[]): void {
+  const copies = new Map(worktree.notes.copies);
+  for (const path of paths)
+    if (mayHoldSecrets(path, join(worktree.path, path))) copies.set(path, worktree.stampOf(path) ?? '');
+  if (copies.size > 0) worktree.notes.record({ copies: [...copies] });
 }
 
 /**
@@ -56,20 +64,29 @@ export async function copyFiles(worktree: Worktree, patterns: string[]): Promise
       mkdirSync(dirname(join(worktree.path, file)), { recursive: true });
       await cp(join(worktree.location.repo, file), join(worktree.path, file), { dereference: true });
     }
+    noteCopies(worktree, wanted);
   }
   return unmatched;
 }
 
+/** Those of the folders in which git would ignore a file of any name, as under the rule `build/*`. */
+async function whollyIgnored(worktree: Worktree, folders: string[]): Promise<string[]> {
+  if (folders.length === 0) return [];
+  const args = ['check-ignore', '-z', '--stdin'];
+  const exit = await worktree.tryGit(args, { input: folders.map((folder) => `./${folder}any-file\0`).join('') });
+  const ignored = exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0');
+  return folders.filter((folder) => ignored.includes(`./${folder}any-file`));
+}
+
 async function withToolFolders(worktree: Worktree, files: string[]): Promise<string[]> {
   const listed = await worktree.git(['ls-files', '-z', '--others', '--exclude-standard', '--directory']);
-  const folders = listed
-    .split('\0')
-    .filter((path) => path.endsWith('/'))
-    .filter(
-      (folder) =>
-        TOOL_FOLDER_NAME.test(folder.slice(0, -1)) ||
-        files.filter((file) => file.startsWith(folder)).length > TOOL_FOLDER_FILES,
-    );
+  const countIn = (folder: string): number => files.filter((file) => file.startsWith(folder)).length;
+  const made = listed.split('\0').filter((path) => path.endsWith('/') && countIn(path) > 0);
+  const known = made.filter(
+    (folder) => TOOL_FOLDER_NAME.test(folder.slice(0, -1)) || countIn(folder) > TOOL_FOLDER_FILES,
+  );
+  const others = made.filter((folder) => !known.includes(folder));
+  const folders = [...known, ...(await whollyIgnored(worktree, others))];
   const loose = files.filter((file) => !folders.some((folder) => file.startsWith(folder)));
   return [...folders, ...loose].map((path) => path.replace(/\/$/, ''));
 }

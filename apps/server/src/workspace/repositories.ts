@@ -1,6 +1,7 @@
 import type { Diff } from '@countersign/shared';
-import type { HeadFindings } from '../core/model/results.ts';
+import type { HeadFindings, HistoryFinding } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
+import type { KnownSecrets } from './guard.ts';
 
 export interface StartingPoint {
   /** The repository's top folder, with links resolved. */
@@ -20,6 +21,8 @@ export interface Repositories {
   tip(repo: string, branch: string): Promise<string | null>;
   /** Looks at a head that is about to replace the run's own. */
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
+  /** What the guard refuses in the commits that `head` adds to the run's base. */
+  scanHistory(run: RunRecord, head: string, secrets: KnownSecrets): Promise<HistoryFinding[]>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
   /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */

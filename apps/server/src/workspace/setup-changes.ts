@@ -15,6 +15,8 @@ export interface SavedEdits {
   /** Each path with its stamp, which is null for a file that was deleted. */
   stamps: Map<string, string | null>;
   inSubmodules: string[];
+  /** The files and folders that git ignored. */
+  ignored: string[];
 }
 
 const AS_IT_IS = { verbatimSymlinks: true, preserveTimestamps: true };
@@ -31,6 +33,14 @@ function copyOut(worktree: Worktree, path: string, folder: string): void {
     cpSync(join(worktree.path, path), join(folder, path), AS_IT_IS);
 }
 
+/** The files and folders that git ignores, and that are not yet private. */
+async function ignoredPaths(worktree: Worktree): Promise<string[]> {
+  const entries = await worktree.status(['--ignored=matching']);
+  return entries
+    .filter(({ staged, path }) => staged === '!' && !worktree.notes.isPrivate(path))
+    .map(({ path }) => path);
+}
+
 export async function saveEdits(worktree: Worktree, folder: string): Promise<SavedEdits> {
   const { notes } = worktree;
   // If a setup died with its runner, whatever has changed since it began may be its doing.
@@ -38,9 +48,10 @@ export async function saveEdits(worktree: Worktree, folder: string): Promise<Sav
   const isEdit = (path: string): boolean => earlier?.has(path) ?? true;
   const paths = (await worktree.uncommitted()).map(({ path }) => path).filter(isEdit);
   const inSubmodules = notes.setup ? [] : (await filesChangedInSubmodules(worktree)).filter(isEdit);
-  notes.record({ editsBeforeSetup: [...paths, ...inSubmodules] });
+  const ignored = (await ignoredPaths(worktree)).filter(isEdit);
+  notes.record({ editsBeforeSetup: [...paths, ...inSubmodules, ...ignored] });
   for (const path of paths) copyOut(worktree, path, folder);
-  return { folder, stamps: new Map(paths.map((path) => [path, worktree.stampOf(path)])), inSubmodules };
+  return { folder, stamps: new Map(paths.map((path) => [path, worktree.stampOf(path)])), inSubmodules, ignored };
 }
 
 async function putBack(worktree: Worktree, edits: SavedEdits, paths: string[]): Promise<void> {
@@ -79,7 +90,10 @@ export async function undoSetupChanges(
   const status = await worktree.uncommitted();
   const fresh = status.filter(({ path }) => !edits.stamps.has(path));
   const added = fresh.filter(({ staged }) => staged === '?').map(({ path }) => path);
-  await makeSetupFilesPrivate(worktree, added, edits.inSubmodules);
+  // What git ignores today is private too, since a writer can change the rules.
+  const wasIgnored = new Set(edits.ignored);
+  const ignored = (await ignoredPaths(worktree)).filter((path) => !wasIgnored.has(path));
+  await makeSetupFilesPrivate(worktree, [...added, ...ignored], edits.inSubmodules);
 
   const changed = [
     ...fresh.filter(({ staged }) => staged !== '?').map(({ path }) => path),

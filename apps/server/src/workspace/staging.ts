@@ -34,13 +34,19 @@ async function withoutIncoming(worktree: Worktree, entries: StatusEntry[]): Prom
   return entries.filter(({ path }) => !incoming.has(path));
 }
 
+/** Given the changes that are about to be staged, says which of them to stage. It may throw to have none staged. */
+export type StagingFilter = (changes: StatusEntry[]) => Promise<StatusEntry[]>;
+
 /**
  * Stages everything but private paths, and says whether the index then differs from HEAD.
  * It uses `update-index`, as `add` would run git inside each submodule, under settings that an agent can write.
  */
-export async function stageAll(worktree: Worktree): Promise<boolean> {
+export async function stageAll(
+  worktree: Worktree,
+  filter: StagingFilter = async (changes) => changes,
+): Promise<boolean> {
   const all = await statusWithNestedFiles(worktree);
-  const entries = all.filter((entry) => !worktree.isPrivate(entry));
+  const entries = await filter(all.filter((entry) => !worktree.isPrivate(entry)));
   const leaked = await withoutIncoming(
     worktree,
     all.filter((entry) => worktree.isPrivate(entry) && entry.staged === 'A'),

@@ -32,6 +32,17 @@ export interface StatusEntry {
   unstaged: string;
 }
 
+/** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */
+export function stampOf(file: string): string | null {
+  try {
+    const { ino, mode, size, mtimeNs } = lstatSync(file, { bigint: true });
+    return `${ino} ${mode} ${size} ${mtimeNs}`;
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
+    throw error;
+  }
+}
+
 type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
 
 /**
@@ -136,15 +147,8 @@ export class Worktree {
     return (readIfPresent(join(this.gitDir, 'logs', 'HEAD')) ?? '').split('\n').filter(Boolean);
   }
 
-  /** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */
   stampOf(path: string): string | null {
-    try {
-      const { ino, mode, size, mtimeNs } = lstatSync(join(this.path, path), { bigint: true });
-      return `${ino} ${mode} ${size} ${mtimeNs}`;
-    } catch (error) {
-      if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
-      throw error;
-    }
+    return stampOf(join(this.path, path));
   }
 
   /**
@@ -165,10 +169,10 @@ export class Worktree {
     }
   }
 
-  async status(): Promise<StatusEntry[]> {
+  async status(options: string[] = []): Promise<StatusEntry[]> {
     await this.unmarkFiles();
     const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
-    const lines = outputOf(args, await this.tryGit(args)).toString('latin1');
+    const lines = outputOf(args, await this.tryGit([...args, ...options])).toString('latin1');
     return lines
       .split('\0')
       .filter(Boolean)

@@ -37,6 +37,7 @@ const QUESTIONS: Record<QuestionReason, Question> = {
     evidence: ['agents'],
   },
   commit_failed: { lead: 'It is kept in the worktree, and nothing is lost.', evidence: ['output'] },
+  unsafe_history: { evidence: ['output'] },
   submodule_work: { evidence: ['output'] },
   delivery_failed: { evidence: ['output'] },
   internal_error: { evidence: ['output'] },

@@ -41,6 +41,7 @@ export const REASON_LABELS: Record<Reason, string> = {
   no_change: 'The agent changed nothing',
   revision_unchanged: 'The revision changed nothing',
   submodule_work: 'There is work inside a submodule',
+  unsafe_history: 'The history holds what must not be delivered',
   commit_failed: 'The work could not be committed',
   checks_failing: 'Checks still fail',
   verify_error: 'A check could not start',

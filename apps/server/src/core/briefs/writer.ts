@@ -4,6 +4,7 @@ import type { Assignment, RunRecord } from '../model/run.ts';
 import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { checksAtHead, firstFailure } from '../policy/checks.ts';
+import { refusedPush } from '../policy/history.ts';
 import { reviewsOf } from '../policy/rounds.ts';
 import { isOverruled } from '../policy/waivers.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
@@ -27,6 +28,8 @@ const HEADINGS: Record<Assignment['cause'], string> = {
   checks: 'Make the checks pass',
   conflict: 'Resolve a merge conflict',
   ci: "Make the pull request's checks pass",
+  guard: 'Take out what must not be committed',
+  push: 'Satisfy the pre-push hook',
   hook: 'Satisfy the commit hook',
   review: 'Answer a review',
   revision: "Make the operator's changes",
@@ -93,6 +96,19 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
         fenced(run.work.uncommitted?.output ?? ''),
         MEND_THE_CAUSE,
       );
+    case 'guard':
+      return paragraphs(
+        'Your changes were not committed, and are still in the worktree. These files may not go into a commit as they are:',
+        fenced(run.work.uncommitted?.output ?? ''),
+        'Have code read a secret from the environment or from a file that git ignores, and use made-up values in tests and docs. Do not encode or split a secret to get it past this. Delete a huge file, or add it to `.gitignore`; if the task needs it and the repository uses Git LFS, track it there. Keep the rest of the work.',
+      );
+    case 'push':
+      return paragraphs(
+        "The checks and the review pass, but the repository's pre-push hook refused the branch. It said:",
+        fenced(refusedPush(run)?.output ?? run.work.uncommitted?.output ?? ''),
+        MEND_THE_CAUSE,
+        'Change only files. The commits that were refused are replaced for you.',
+      );
     case 'ci':
       return paragraphs(
         "The checks pass here, but the pull request's own fail. Their output:",
@@ -128,6 +144,21 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
         openFindings(run),
       );
   }
+}
+
+function earlierWork({ work: { uncommitted } }: RunRecord, { cause, from }: Assignment, head: string): BriefText {
+  const wasRefused = uncommitted?.status === 'refused' || uncommitted?.status === 'rejected';
+  if (wasRefused && cause !== 'guard' && cause !== 'hook') {
+    return paragraphs(
+      'The worktree holds earlier work whose commit was refused. Go on from there, and mend this too:',
+      fenced(uncommitted.output),
+    );
+  }
+  return (
+    !wasRefused &&
+    head !== from &&
+    'An earlier call began on this and was cut short. Its work is committed; go on from there.'
+  );
 }
 
 function rules(run: RunRecord): BriefText {
@@ -210,12 +241,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
       run.operator.steers,
       run.operator.revisions.map(({ message }) => message),
     ),
-    section(
-      'What to do now',
-      request(run, assignment),
-      head !== assignment.from &&
-        'An earlier call began on this and was cut short. Its work is committed; go on from there.',
-    ),
+    section('What to do now', request(run, assignment), earlierWork(run, assignment, head)),
     rules(run),
     REPORT,
   );

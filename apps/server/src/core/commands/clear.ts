@@ -1,11 +1,13 @@
 import type { ActionBody, Clearance } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
+import type { Recorder } from '../decision/flow.ts';
 import { currentPiece } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
+import { listFindings, unclearedFindings } from '../policy/history.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';
 
 function taskAtItsGates(run: RunRecord): Piece | undefined {
@@ -16,6 +18,8 @@ function taskAtItsGates(run: RunRecord): Piece | undefined {
 function obstacle(run: RunRecord, status: RunStatus): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (isWriting(run)) return 'A writer is at work, so the head is about to move. Wait for it, or stop the run.';
+  if (run.work.uncommitted?.status === 'provisional')
+    return 'The head is a provisional commit, which is made again through the hooks. Resume the run first.';
   if (run.work.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
   const task = taskAtItsGates(run);
   if (task && !task.failure && task.phaseStart === run.head)
@@ -48,6 +52,15 @@ function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'cle
   throw new Refusal('conflict', `The checks of this commit ${state}. Clear it with despiteChecks if you mean it.`);
 }
 
+function clearHistory(c: Recorder): void {
+  const findings = unclearedFindings(c.run);
+  c.emit({ type: 'history_cleared', ids: findings.map(({ id }) => id) });
+  c.emit({
+    type: 'warning_noted',
+    message: `An operator accepted this in the branch's history:\n${listFindings(findings)}`,
+  });
+}
+
 export const clear: Handler<'clear'> = {
   reliesOn: ['head', 'question', 'objections', 'settings'],
   obstacle: (run, status) => obstacleIfEndedOrReady(run, status) ?? obstacle(run, status),
@@ -59,6 +72,7 @@ export const clear: Handler<'clear'> = {
         : `The head is now ${shortHash(head)}, not ${shortHash(body.head)}. Look at it before you clear it.`;
       throw new Refusal('conflict', problem);
     }
+    const asksAboutHistory = statusOf(c.run).reason === 'unsafe_history';
     c.emit({
       type: 'clearance',
       head,
@@ -69,6 +83,7 @@ export const clear: Handler<'clear'> = {
       task: null,
       dissent: null,
     });
+    if (asksAboutHistory) clearHistory(c);
     activate(c);
     restart(c);
   },

@@ -7,6 +7,7 @@ import type { RunRecord } from '../model/run.ts';
 import { isLanding, liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isWriterStep } from '../model/steps.ts';
 import { clearedByOperator } from '../policy/gate.ts';
+import { unclearedFindings } from '../policy/history.ts';
 import { changedSettings } from '../policy/run-settings.ts';
 import { mergeQueueOf } from '../scheduling/merge-order.ts';
 import { isQueued } from '../scheduling/slots.ts';
@@ -81,6 +82,11 @@ const DESCRIBERS: Describers = {
       archived
         ? 'Hides the run from the list and frees its worktree. Its branch and record are kept.'
         : 'Brings the run back from the archive.',
+    ),
+  ],
+  history_cleared: (_, { before }) => [
+    warning(
+      `Lets this be delivered in the branch's history: ${listSome(unclearedFindings(before).map(({ text }) => text))}`,
     ),
   ],
   plan_accepted: (_, { after }) => [note(`Accepts plan ${shortHash(after.plan.versions.at(-1)?.hash ?? '')}.`)],

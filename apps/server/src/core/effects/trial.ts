@@ -3,6 +3,7 @@ import type { StepResult } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isActive, liveSteps } from '../model/status.ts';
 import { evolveShared, type SharedFacts } from '../model/streams.ts';
+import { unclearedFindings } from '../policy/history.ts';
 import type { Scheduler } from '../scheduling/scheduler.ts';
 import { holdsSlot } from '../scheduling/slots.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
@@ -12,6 +13,12 @@ import type { Change } from './change.ts';
 export type ActCommand = Extract<Command, { type: 'act' }>;
 
 const STOPPED: StepResult = { kind: 'aborted', exit: 'stopped', message: 'The step was stopped.', durationMs: 0 };
+
+/** A scan finds what the last one found at this head. The hook may have been mended since it refused. */
+const likelyResult = (run: RunRecord, kind: 'scan' | 'pre_push'): StepResult =>
+  kind === 'scan'
+    ? { kind, findings: unclearedFindings(run), durationMs: 0 }
+    : { kind: 'verify', status: 'skipped', checks: [], durationMs: 0 };
 
 function withRun(runs: RunRecord[], run: RunRecord, belongs: boolean): RunRecord[] {
   const index = runs.findIndex(({ id }) => id === run.id);
@@ -84,6 +91,12 @@ export class Trial {
     const isHeld = control === 'stopped' || control === 'paused';
     const resumed: RunRecord = isHeld ? { ...run, operator: { ...run.operator, control: 'active' } } : run;
     const world = { ...worldOf(this.snapshot, run, null), blockedBy: null, busy: {}, mergeQueue: [] };
-    return decide(resumed, { type: 'look_again' }, world).run;
+    let next = decide(resumed, { type: 'look_again' }, world).run;
+    // What matters to an operator is the delivery that follows these steps.
+    for (const kind of ['scan', 'pre_push'] as const) {
+      const step = liveSteps(next).find(({ order }) => order.kind === kind);
+      if (step) next = decide(next, { type: 'finish_step', id: step.id, result: likelyResult(next, kind) }, world).run;
+    }
+    return next;
   }
 }

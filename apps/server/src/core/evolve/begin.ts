@@ -42,6 +42,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       heads: [],
       differsFromBase: false,
       uncommitted: null,
+      clearedHistory: [],
       submodules: null,
       waivedSubmodules: null,
       tier: settings.tier,

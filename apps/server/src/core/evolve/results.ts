@@ -57,21 +57,33 @@ export function applyResult(run: RunRecord, step: Step, result: StepResult, at: 
       if (result.failure === null) afterForge(run, step);
       break;
     case 'release':
-      if (result.head !== run.head) afterRelease(run, step, result, at);
+      afterRelease(run, step, result, at);
+      break;
+    case 'scan':
+      if (result.findings.some(({ id }) => !run.work.clearedHistory.includes(id))) run.merge.queuedAt = null;
       break;
   }
 }
 
 export function mayHaveUncommittedWork({ work }: RunRecord): void {
-  work.uncommitted = { status: 'unknown', output: '' };
+  if (work.uncommitted?.status !== 'provisional')
+    work.uncommitted = { output: '', ...work.uncommitted, status: 'unknown' };
+}
+
+type CommitOutcome = Pick<CommitResult, 'status' | 'output' | 'provisional' | 'kept'>;
+
+function noteUncommitted({ work }: RunRecord, { status, output, provisional, kept }: CommitOutcome): void {
+  // A writer that goes on after a stop must still be told what was refused.
+  if (provisional) work.uncommitted = { status: 'provisional', output: work.uncommitted?.output ?? '' };
+  else work.uncommitted = leavesWorkUncommitted(status) ? { status, output, ...(kept && { kept }) } : null;
 }
 
 function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: string): void {
-  const { status, output } = commit;
-  if (commit.head !== run.head) run.work.mustChange = null;
+  const onlyRemakes = step.order.kind === 'commit' && run.work.uncommitted?.status === 'provisional';
+  if (commit.head !== run.head && !onlyRemakes) run.work.mustChange = null;
   moveHead(run, commit.head, step.id, at);
   run.work.differsFromBase = commit.differsFromBase;
-  run.work.uncommitted = leavesWorkUncommitted(status) ? { status, output } : null;
+  noteUncommitted(run, commit);
   run.work.submodules = commit.submodules ?? null;
   run.plan.changes = commit.changes;
 }
@@ -111,7 +123,8 @@ function afterMerge({ merge }: RunRecord, { failedTree: tree, checks }: ResultOf
   if (tree && check) merge.failedTrees.push({ tree, check });
 }
 
-function afterSync(run: RunRecord, { id, order }: Step, { head, base, conflicts }: ResultOf<'sync'>, at: string): void {
+function afterSync(run: RunRecord, { id, order }: Step, result: ResultOf<'sync'>, at: string): void {
+  const { head, base, conflicts, provisional } = result;
   moveHead(run, head, id, at);
   if (order.kind !== 'sync') return;
   // After a conflict, only the commit that concludes the merge holds the new base.
@@ -127,7 +140,7 @@ function afterSync(run: RunRecord, { id, order }: Step, { head, base, conflicts 
     run.merge.included.push(order.commit);
   } else follow(adoptPush(run, order.commit));
   run.merge.conflicts = conflicts;
-  run.work.uncommitted = null;
+  noteUncommitted(run, { status: 'committed', output: '', provisional });
   // A merge that stopped at a conflict is concluded by the next commit.
   if (conflicts.length > 0) mayHaveUncommittedWork(run);
 }
@@ -144,9 +157,14 @@ function afterForge({ forge }: RunRecord, { order, head }: Step): void {
   if (order.kind === 'forge' && order.action === 'publish') forge.published = head;
 }
 
-function afterRelease(run: RunRecord, step: Step, { head }: ResultOf<'release'>, at: string): void {
-  moveHead(run, head, step.id, at);
-  run.work.differsFromBase = true;
-  run.work.submodules = null;
-  run.work.uncommitted = null;
+function afterRelease(run: RunRecord, step: Step, { head, unsettled }: ResultOf<'release'>, at: string): void {
+  const hasMoved = head !== run.head;
+  if (hasMoved) {
+    moveHead(run, head, step.id, at);
+    run.work.differsFromBase = true;
+    run.work.submodules = null;
+  }
+  // A person's refused edits leave a ready run ready: its head is what was approved.
+  if (hasMoved || (unsettled && run.work.uncommitted))
+    noteUncommitted(run, unsettled ?? { status: 'committed', output: '' });
 }

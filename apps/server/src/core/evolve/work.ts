@@ -15,7 +15,7 @@ export const WORK_CHANGES: Changes = {
     run.flow.series += 1;
     const { count, from } = checks.fixes ?? { count: 0, from: run.head };
     checks.fixes = assignment.role === 'fix' ? { count: count + 1, from } : null;
-    if (assignment.cause === 'ci') run.forge.ciFixes += 1;
+    if (assignment.cause === 'ci' || assignment.cause === 'push') run.forge.ciFixes += 1;
     // New instructions withdraw a request to merge; mending what the merge itself turned up does not.
     if (assignment.cause === 'revision') run.merge.requested = null;
     changePiece(run, { failure: null, waived: false });
@@ -52,6 +52,9 @@ export const WORK_CHANGES: Changes = {
   commit_ordered: mayHaveUncommittedWork,
   submodule_work_waived({ work }, { fingerprint }) {
     work.waivedSubmodules = fingerprint;
+  },
+  history_cleared({ work }, { ids }) {
+    work.clearedHistory.push(...ids);
   },
   escalation({ work }, { to }) {
     work.tier = to;

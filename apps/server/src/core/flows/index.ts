@@ -4,6 +4,7 @@ import { agentCall } from './agent-call.ts';
 import { checklistStep } from './checklist-step.ts';
 import { delivery } from './delivery.ts';
 import { forge } from './forge.ts';
+import { historyScan } from './history-scan.ts';
 import { mergeQueue } from './merge-queue.ts';
 import { operation } from './operation.ts';
 import { panel } from './panel.ts';
@@ -28,6 +29,7 @@ const FLOWS = [
   panel,
   adjudication,
   delivery,
+  historyScan,
   mergeQueue,
   pullRequest,
   forge,

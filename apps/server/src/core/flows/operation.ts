@@ -4,6 +4,7 @@ import type { OperationOrder, Step } from '../model/steps.ts';
 import { behindInMergeQueue, whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
+import { passedPrePush, passedScan } from '../policy/history.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;
@@ -30,8 +31,14 @@ export const operation = flow<OperationOrder, Stages, OperationResult>('operatio
 const delivers = (order: OperationOrder): boolean =>
   order.kind === 'merge' || (order.kind === 'forge' && (order.action === 'publish' || order.action === 'merge'));
 
+/** Only a position that an earlier release stored leads here without the scan or the hook. */
+function skipsAGuard({ run, input }: C): boolean {
+  const pushes = input.kind === 'forge' && input.action === 'publish';
+  return ((pushes || input.kind === 'merge') && !passedScan(run)) || (pushes && !passedPrePush(run));
+}
+
 function next(c: C): Next {
-  if (delivers(c.input) && !mayDeliver(c)) return done({ kind: 'withdrawn' });
+  if ((delivers(c.input) && !mayDeliver(c)) || skipsAGuard(c)) return done({ kind: 'withdrawn' });
   const aborts = abortsInARow(c);
   const last = aborts.at(-1);
   if (last && (last.exit === 'crashed' || aborts.filter(({ exit }) => exit === 'lost').length >= MAX_LOSSES)) {

@@ -75,6 +75,7 @@ function next(c: C): Next {
   if (!run.work.prepared) return to('prepare', prepare(null));
   const withdrawn = withdrawnWork(c);
   if (withdrawn?.is === 'rejected') return hold(holdFor(withdrawn));
+  if (run.work.uncommitted?.status === 'provisional') return to('commit', operation({ kind: 'commit' }));
   // A foreign push is taken in only over a clean worktree.
   const reads = (run.work.assignment?.role === 'rework' && mustReadPullRequest(run)) || foreignHead(run) !== null;
   if (reads && !run.work.uncommitted) return to('forge', forge('inspect'));
@@ -146,6 +147,7 @@ function settleSubmodules(c: C): Halt | null {
 }
 
 function commitOrFix(c: C, { status, output }: NonNullable<WorkFacts['uncommitted']>): Next {
+  if (status === 'refused') return fix(c, 'guard', 'The work holds what must not be committed', output);
   if (status === 'rejected') return fix(c, 'hook', "The repository's commit hook refuses the work", output);
   if (status === 'unresolved' && (c.run.checks.fixes?.count ?? 0) < fixLimit(c.run))
     return fix(c, 'conflict', 'A conflict is not resolved', output);
@@ -189,7 +191,7 @@ function check(c: C): Next {
     : fix(c, 'checks', `The check \`${checkName(failure?.command ?? '')}\` fails`, failure?.output);
 }
 
-function fix(c: C, cause: 'checks' | 'hook' | 'conflict', problem: string, output: string | undefined): Next {
+function fix(c: C, cause: 'checks' | 'guard' | 'hook' | 'conflict', problem: string, output: string | undefined): Next {
   const used = c.run.checks.fixes?.count ?? 0;
   const left = fixLimit(c.run) - used;
   if (left <= 0) {

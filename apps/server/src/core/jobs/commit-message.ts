@@ -3,6 +3,7 @@ import { currentPiece, plannedTask } from '../model/pieces.ts';
 import { withoutReferences } from '../model/references.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import { isWriterStep, type Step } from '../model/steps.ts';
+import { refusedPush } from '../policy/history.ts';
 
 const CONVENTIONAL = /^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]+\))?!?: \S/;
 
@@ -10,6 +11,8 @@ const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task'>, string> = {
   checks: 'fix: make the checks pass',
   conflict: 'chore: merge, resolving conflicts',
   ci: "fix: make the pull request's checks pass",
+  guard: 'fix: keep secrets and huge files out of the commit',
+  push: 'fix: satisfy the pre-push hook',
   hook: 'fix: satisfy the commit hook',
   review: 'fix: address the review findings',
   revision: "fix: make the operator's changes",
@@ -32,7 +35,8 @@ function firstSubject(run: RunRecord): string {
 export function commitMessage(run: RunRecord, step: Step): string {
   const cause = run.work.assignment?.cause ?? 'task';
   // Until something is on the branch, whatever lands is the task itself.
-  const subject = cause === 'task' || !run.work.differsFromBase ? firstSubject(run) : FOLLOW_UPS[cause];
+  const isFirst = !run.work.differsFromBase || refusedPush(run)?.replaces === run.base;
+  const subject = cause === 'task' || isFirst ? firstSubject(run) : FOLLOW_UPS[cause];
   const writer = isWriterStep(step) ? step : run.steps.findLast(isWriterStep);
   const credit = writer
     ? [

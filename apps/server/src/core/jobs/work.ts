@@ -3,11 +3,12 @@ import { type Agent, durationToMs, isWriterRole } from '@countersign/shared';
 import { z } from 'zod';
 import { writeStatusFile } from '../answers/status-file.ts';
 import { DUTIES } from '../duties/index.ts';
-import type { AgentWork, CommitOrder, Work, Workplace } from '../model/jobs.ts';
+import type { AgentWork, CommitOrder, PushRemote, Work, Workplace } from '../model/jobs.ts';
 import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
 import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
+import { refusedPush } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessage, mergeMessage } from './commit-message.ts';
 
@@ -21,6 +22,8 @@ const commitOrder = (run: RunRecord, step: Step): CommitOrder => ({
   from: step.head,
   listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.phaseStart ?? null) : null,
   baseRef: run.baseRef ?? undefined,
+  replaces: refusedPush(run)?.replaces,
+  keptWork: run.work.uncommitted?.kept,
 });
 
 function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
@@ -49,7 +52,11 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
   };
 }
 
-export function operationWork(run: RunRecord, step: Step, order: Exclude<OperationOrder, { kind: 'forge' }>): Work {
+export function operationWork(
+  run: RunRecord,
+  step: Step,
+  order: Exclude<OperationOrder, { kind: 'forge' | 'scan' | 'pre_push' }>,
+): Work {
   const { test, protect, testFiles } = run.settings;
   const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
   switch (order.kind) {
@@ -103,4 +110,8 @@ export function operationWork(run: RunRecord, step: Step, order: Exclude<Operati
     case 'release':
       return { ...order, order: commitOrder(run, step) };
   }
+}
+
+export function prePushWork({ forge }: RunRecord, { head }: Step, remote: PushRemote): Work {
+  return { kind: 'pre_push', head, remote, remoteTip: forge.pullRequest?.head ?? null };
 }

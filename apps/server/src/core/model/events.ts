@@ -53,6 +53,7 @@ type InternalEvent =
   /** The worktree is to be looked at again, by a commit, before the run goes on. */
   | { type: 'commit_ordered' }
   | { type: 'submodule_work_waived'; fingerprint: string }
+  | { type: 'history_cleared'; ids: string[] }
   | { type: 'work_assigned'; assignment: Assignment }
   | {
       type: 'work_reported';

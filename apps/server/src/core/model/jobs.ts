@@ -43,6 +43,10 @@ export interface CommitOrder {
   listChangesSince: string | null;
   /** The base branch, so that a rebase onto it during a writer's call is recognised. */
   baseRef?: string;
+  /** If there is new work, its commit takes the place of those from this one up to `from`. */
+  replaces?: string;
+  /** The commit that holds refused work, for a worktree that lacks it. */
+  keptWork?: string;
 }
 
 export interface AgentWork {
@@ -89,6 +93,12 @@ export interface VerifyWork {
   failedTrees?: FailedTree[];
 }
 
+/** The remote that a branch is pushed to. Its address holds no credentials. */
+export interface PushRemote {
+  name: string;
+  url: string;
+}
+
 export type Work =
   | AgentWork
   | VerifyWork
@@ -96,6 +106,8 @@ export type Work =
   | { kind: 'prepare'; include: string[] }
   /** Gives a `verify` result, shared by every run with the same repository, base, commands and variables unless `fresh`. */
   | { kind: 'base_check'; commands: string[]; fresh: boolean }
+  /** Gives a `verify` result. `remoteTip` is where the remote has the run's branch, if it has it. */
+  | { kind: 'pre_push'; head: string; remote: PushRemote; remoteTip: string | null }
   | { kind: 'commit'; order: CommitOrder }
   /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. */
   | { kind: 'undo'; to: string }
@@ -116,9 +128,9 @@ export type Work =
   /** Merges a commit into the run's worktree. With `replaces`, it takes the place of that commit of another run, and goes into the run's base too. */
   | { kind: 'sync'; commit: string; message: string; replaces?: string }
   /**
-   * Removes the worktree, after committing (without hooks) anything that exists only there. With `onlyIfSettled` it
-   * commits nothing, and fails unless the worktree is clean and at `order.from`. With `keepsHead` the branch stays
-   * where it is, and the work is kept under `refs/countersign/`.
+   * Removes the worktree, after a hurried commit of anything that exists only there. If the guard refuses that, the
+   * worktree stays. With `onlyIfSettled` it commits nothing, and fails unless the worktree is clean and at `order.from`.
+   * With `keepsHead` the branch stays where it is, and the work is kept under `refs/countersign/`.
    */
   | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true; keepsHead?: true };
 

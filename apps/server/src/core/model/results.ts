@@ -32,10 +32,11 @@ export type SubmoduleWork = z.infer<typeof SubmoduleWork>;
 
 export const CommitResult = z.object({
   /**
-   * `rejected`: a hook refused. `unresolved`: nobody has touched a conflict that shows no markers. `failed`: git failed
-   * or hung, or a person is using the worktree. In these cases the work stays in the worktree.
+   * `refused`: the guard found a secret or a huge file. `rejected`: a hook refused. `unresolved`: nobody has touched a
+   * conflict that shows no markers. `failed`: git failed or hung, or a person is using the worktree. In these cases the
+   * work stays in the worktree.
    */
-  status: z.enum(['committed', 'unchanged', 'rejected', 'unresolved', 'failed']),
+  status: z.enum(['committed', 'unchanged', 'refused', 'rejected', 'unresolved', 'failed']),
   /** The branch's tip afterwards. It may have moved through the agent's own commits whatever the status. */
   head: z.string(),
   /** The head's tree is not the base's. */
@@ -46,11 +47,16 @@ export const CommitResult = z.object({
   /** The branch has gained commits besides the job's own: a person's, an agent's, or a merge's. */
   broughtCommits: z.boolean().optional(),
   submodules: SubmoduleWork.optional(),
+  /** The head skipped the hooks or its signature, and the next commit makes it again. */
+  provisional: z.literal(true).optional(),
+  /** On a worker: a commit on no branch that holds the refused work. */
+  kept: z.string().optional(),
 });
 export type CommitResult = z.infer<typeof CommitResult>;
 
-export const leavesWorkUncommitted = (status: CommitResult['status']): status is 'rejected' | 'unresolved' | 'failed' =>
-  status !== 'committed' && status !== 'unchanged';
+export const leavesWorkUncommitted = (
+  status: CommitResult['status'],
+): status is 'refused' | 'rejected' | 'unresolved' | 'failed' => status !== 'committed' && status !== 'unchanged';
 
 /** What the repository says of a head that holds commits which Countersign did not make. */
 export interface HeadFindings {
@@ -120,7 +126,15 @@ export const ReleaseResult = z.object({
   head: z.string(),
   /** With `keepsHead`, the ref that holds what was left in the worktree. */
   kept: z.string().optional(),
+  /** What became of the work that was in the worktree, if the branch does not hold it for good. */
+  unsettled: CommitResult.pick({ status: true, output: true, provisional: true, kept: true }).optional(),
 });
+
+/** Something in the branch's history that the guard would have refused. `id` is git's, of the file or the commit. */
+export const HistoryFinding = z.object({ id: z.string(), text: z.string() });
+export type HistoryFinding = z.infer<typeof HistoryFinding>;
+
+export const ScanResult = z.object({ kind: z.literal('scan'), ...ended, findings: z.array(HistoryFinding) });
 
 export const MergeResult = z.object({
   kind: z.literal('merge'),
@@ -144,6 +158,7 @@ export const SyncResult = z.object({
   conflicts: z.array(z.string()),
   /** With `replaces`: the run's base, with the commit merged into it. */
   base: z.string().optional(),
+  provisional: CommitResult.shape.provisional,
 });
 
 export const PullRequestReport = PullRequest.extend({
@@ -187,6 +202,7 @@ export const StepResult = z.discriminatedUnion('kind', [
   CommitStepResult,
   UndoResult,
   ReleaseResult,
+  ScanResult,
   MergeResult,
   SyncResult,
   ForgeResult,

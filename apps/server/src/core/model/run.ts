@@ -40,7 +40,7 @@ export const sameTarget = (a: ReviewTarget, b: ReviewTarget): boolean => a.lens 
 /** Writing that is owed. It outlives stops, restarts and fallbacks, until a writer has finished it. */
 export interface Assignment {
   role: WriterRole | 'plan_fix';
-  cause: 'task' | 'checks' | 'hook' | 'review' | 'revision' | 'conflict' | 'ci';
+  cause: 'task' | 'checks' | 'guard' | 'hook' | 'push' | 'review' | 'revision' | 'conflict' | 'ci';
   lens: Lens | null;
   task: string | null;
   escalated: boolean;
@@ -196,8 +196,16 @@ export interface WorkFacts {
   prepared: boolean;
   heads: { head: string; base: string; stepId: string | null; at: string }[];
   differsFromBase: boolean;
-  /** Work that is in the worktree and not on the branch. */
-  uncommitted: { status: 'unknown' | 'rejected' | 'unresolved' | 'failed'; output: string } | null;
+  /** Work that is in the worktree and not on the branch, or there only in a provisional commit. */
+  uncommitted: {
+    status: 'unknown' | 'provisional' | 'refused' | 'rejected' | 'unresolved' | 'failed';
+    /** The words of the latest refusal or failure. */
+    output: string;
+    /** The commit in which a worker has handed in refused work. */
+    kept?: string;
+  } | null;
+  /** Ids of the findings in the branch's history that an operator has cleared. */
+  clearedHistory: string[];
   /** What the latest commit found in submodules. */
   submodules: SubmoduleWork | null;
   /** The fingerprint of such work that an operator chose to go on without. */
@@ -276,7 +284,7 @@ export interface ForgeFacts {
   adopted: string[];
   /** Ids of the requests for changes that have gone to a writer. */
   answeredRequests: string[];
-  /** Fixes for the forge's checks since they last passed. */
+  /** Fixes for the forge's checks or the pre-push hook, since those checks last passed. */
   ciFixes: number;
   /** The head whose failing forge checks an operator has cleared. */
   ciWaivedAt: string | null;

@@ -44,6 +44,9 @@ export type OperationOrder =
   /** `commit` is the base branch's tip with `movesBase`, the head of the run `dependency`, or else someone's push. */
   | { kind: 'sync'; commit: string; movesBase: boolean; dependency?: { id: string; heldCommit: string } }
   | { kind: 'forge'; action: ForgeAction }
+  /** Reads the branch's history for what the guard refuses. Like a forge step, it runs in the server. */
+  | { kind: 'scan' }
+  | { kind: 'pre_push' }
   | { kind: 'commit' }
   | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true };
 
@@ -91,7 +94,7 @@ export const hearsSteers = (step: Step): boolean =>
   isWriterStep(step) || (isAgentStep(step) && ['spec', 'plan', 'plan_fix'].includes(step.order.role));
 /** A step that judges the head in a clean checkout, and so never moves the run's branch. */
 export const onlyReadsHead = (step: Step): boolean =>
-  isAgentStep(step) ? !isWriterStep(step) : ['verify', 'test', 'merge'].includes(step.order.kind);
+  isAgentStep(step) ? !isWriterStep(step) : ['verify', 'test', 'scan', 'pre_push', 'merge'].includes(step.order.kind);
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
 /** Such a step ran nothing, so it counts as no try and no call. */

@@ -17,7 +17,16 @@ import { type AgentStep, agentResult, isAgentStep, lackedSandbox, type Step } fr
 export const NEARLY_USED = 0.8;
 
 /** Keeping work, and delivering what is finished, are never cut short for want of working time. */
-export const UNTIMED: Step['order']['kind'][] = ['commit', 'release', 'undo', 'sync', 'merge', 'forge'];
+export const UNTIMED: Step['order']['kind'][] = [
+  'commit',
+  'release',
+  'undo',
+  'sync',
+  'scan',
+  'pre_push',
+  'merge',
+  'forge',
+];
 
 type Limits = Record<BudgetKey, number | null>;
 /** What a budget follows from, all of which is known before the run starts. */

@@ -2,7 +2,8 @@ import { type RunRecord, type Submission, sameRepository } from '../model/run.ts
 import { liveSteps } from '../model/status.ts';
 import { isQueued } from './slots.ts';
 
-const isMerging = (run: RunRecord): boolean => liveSteps(run).some(({ order }) => order.kind === 'merge');
+const isMerging = (run: RunRecord): boolean =>
+  liveSteps(run).some(({ order }) => order.kind === 'merge' || (order.kind === 'scan' && run.merge.queuedAt !== null));
 
 /** Ids of the runs that wait to land in this run's repository, by priority and then by arrival. One that is merging stays first until it ends. */
 export function mergeQueueOf(active: RunRecord[], run: Submission): string[] {

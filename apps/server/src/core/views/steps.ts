@@ -65,7 +65,9 @@ function operationStatus({ order, result }: Step): Operation['status'] {
       if (order.kind === 'test' && order.gate === 'red') return result.status === 'failed' ? 'passed' : 'failed';
       return result.status === 'failed' || result.status === 'error' ? 'failed' : 'passed';
     case 'commit':
-      return result.commit.status === 'rejected' || result.commit.status === 'failed' ? 'failed' : 'passed';
+      return ['refused', 'rejected', 'failed'].includes(result.commit.status) ? 'failed' : 'passed';
+    case 'scan':
+      return result.findings.length > 0 ? 'failed' : 'passed';
     case 'merge':
       return result.status === 'merged' ? 'passed' : 'failed';
     case 'forge':

@@ -5,6 +5,7 @@ import { ENGINES } from '../../engines/registry.ts';
 import { noteWriterStart } from '../../workspace/agent-commits.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
 import { noteWriterEnd, takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { restoreRefusedWork } from '../../workspace/refused-work.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { withInertFiles } from '../checkouts/inert-files.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
@@ -23,7 +24,7 @@ function commitAfterCall(
   order: CommitOrder,
 ): Promise<CommitResult> {
   const endAndCommit = async (): Promise<CommitResult> => {
-    noteWriterEnd(worktree);
+    await noteWriterEnd(worktree);
     return commit(step, context, order);
   };
   return endAndCommit().catch((error: Error) => ({
@@ -55,6 +56,7 @@ async function callWriter(
   const worktree = await readyWorktree(step, context, work.head);
   await takeOverWorktree(worktree, work.head);
   await refreshSetup(step, context, worktree);
+  await restoreRefusedWork(worktree, order.keptWork);
   await resumeMerge(worktree);
   await noteWriterStart(worktree, work.head);
   const call = await new AgentProcess(step, context, work).run();

@@ -56,7 +56,7 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
   const paths = {
     path: home.worktree(runId),
     tmp: temporaryFolder(home, runId),
-    notesFile: join(home.runner, 'worktrees', `${runId}.json`),
+    notesFile: home.worktreeNotes(runId),
   };
   const bubblewrap = await requireBubblewrap(surroundings.sandbox, env);
   const commonDir = realpathSync(found);

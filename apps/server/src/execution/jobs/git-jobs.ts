@@ -1,12 +1,19 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { CommitOrder, Work } from '../../core/model/jobs.ts';
-import { type CommitResult, leavesWorkUncommitted, type PrepareResult } from '../../core/model/results.ts';
+import {
+  type CommitResult,
+  leavesWorkUncommitted,
+  type PrepareResult,
+  type StepResult,
+} from '../../core/model/results.ts';
 import { removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { provisionalCommit } from '../../workspace/provisional.ts';
+import { keepRefusedWork, restoreRefusedWork } from '../../workspace/refused-work.ts';
 import { keepAsRef, rewind } from '../../workspace/restore.ts';
 import { snapshot } from '../../workspace/staging.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules.ts';
@@ -14,7 +21,7 @@ import type { Worktree } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { describeLeftOut } from '../search-paths.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
-import { NO_HOOKS, RepositoryHooks } from './hooks.ts';
+import { RepositoryHooks } from './hooks.ts';
 import { includeIfUntouched, readyWorktree, worktreeWithoutSetup } from './setup.ts';
 import { commandVariables } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
@@ -40,25 +47,39 @@ export async function prepare(
   }
 }
 
-/**
- * Commits the worktree. With `unconditionally`, hooks, signing and the checks on an agent's own commits are skipped. A
- * cancelled step also skips hooks and signing.
- */
+/** Commits the worktree. With `inHurry`, as in a cancelled step, it waits for neither hooks nor a signature. */
 export async function commit(
   step: RunningStep,
   context: JobContext,
   order: CommitOrder,
-  { unconditionally = false } = {},
+  { inHurry = false } = {},
 ): Promise<CommitResult> {
-  const { base, commandTimeoutMs } = step.job.workplace;
+  const { base, commandTimeoutMs, origin } = step.job.workplace;
   const worktree = await worktreeWithoutSetup(step, context, order.from);
-  return commitWork(worktree, order, {
+  const result = await commitWork(worktree, order, {
     base,
-    hooks: unconditionally ? NO_HOOKS : new RepositoryHooks(step, context, worktree),
+    hooks: new RepositoryHooks(step, context, worktree),
+    secrets: step.secrets,
     timeoutMs: commandTimeoutMs,
-    checkAgentCommits: !unconditionally,
-    finishNow: unconditionally ? AbortSignal.abort() : step.cancelled,
+    writersCanCommit: !context.isConfined,
+    finishNow: inHurry ? AbortSignal.abort() : step.cancelled,
   });
+  const isRefusedOnWorker = origin !== undefined && (result.status === 'refused' || result.status === 'rejected');
+  return isRefusedOnWorker ? { ...result, kept: await keepRefusedWork(worktree) } : result;
+}
+
+/** The job `commit`. A worktree that was rebuilt since the work was written is set up first, as hooks may need that. */
+export async function commitLeftWork(
+  step: RunningStep,
+  context: JobContext,
+  order: CommitOrder,
+): Promise<CommitResult> {
+  const worktree = await worktreeWithoutSetup(step, context, order.from);
+  const isDue = async (): Promise<boolean> =>
+    order.keptWork !== undefined || (await provisionalCommit(worktree, order.from, step.job.workplace.base)) !== null;
+  if (!worktree.notes.setup && (await isDue())) await readyWorktree(step, context, order.from);
+  await restoreRefusedWork(await worktreeWithoutSetup(step, context, order.from), order.keptWork);
+  return commit(step, context, order);
 }
 
 export async function undo(step: RunningStep, context: JobContext, to: string): Promise<JobOutcome> {
@@ -70,19 +91,21 @@ export async function undo(step: RunningStep, context: JobContext, to: string): 
     step.transcript.add('notice', `What was undone is kept as ${ref}.`);
   }
   if (before) await updateSubmodules(worktree, before);
-  worktree.notes.record({ writer: null, submodulesAt: to });
+  worktree.notes.record({ writer: null, submodulesAt: to, keptWork: null });
   return { kind: 'undo', head: to };
 }
 
 type ReleaseWork = Extract<Work, { kind: 'release' }>;
 
-/** Saves what exists only in the worktree, or throws. Returns the ref that holds it, if it is not on the branch. */
+type SavedWork = Pick<Extract<StepResult, { kind: 'release' }>, 'kept' | 'unsettled'>;
+
+/** Saves what exists only in the worktree, or throws, or says that the guard refuses it. */
 async function saveWork(
   step: RunningStep,
   context: JobContext,
   worktree: Worktree,
   work: ReleaseWork,
-): Promise<string | undefined> {
+): Promise<SavedWork> {
   const { order } = work;
   await takeOverWorktree(worktree, order.from);
   if (work.onlyIfSettled && !(await worktree.isCleanAt(order.from)))
@@ -91,22 +114,24 @@ async function saveWork(
   if (inSubmodules) throw new Error(`A submodule holds work that is uncommitted or unpushed.\n${inSubmodules.listing}`);
   if (work.keepsHead) {
     const state = await snapshot(worktree, 'chore: keep what was in the worktree');
-    return state === order.from ? undefined : keepAsRef(worktree, state);
+    return state === order.from ? {} : { kept: await keepAsRef(worktree, state) };
   }
-  if (work.onlyIfSettled) return undefined;
-  const { status, output, submodules } = await commit(step, context, order, { unconditionally: true });
-  if (leavesWorkUncommitted(status) || submodules)
+  if (work.onlyIfSettled) return {};
+  await restoreRefusedWork(worktree, order.keptWork);
+  const { status, output, submodules, provisional, kept } = await commit(step, context, order, { inHurry: true });
+  if ((leavesWorkUncommitted(status) && status !== 'refused') || submodules)
     throw new Error(`The worktree is kept, as its work could not be committed: ${output || submodules?.listing}`);
-  return undefined;
+  return status === 'refused' || provisional ? { unsettled: { status, output, provisional, kept } } : {};
 }
 
 export async function release(step: RunningStep, context: JobContext, work: ReleaseWork): Promise<JobOutcome> {
   const { location } = context;
   const { order } = work;
   const worktree = existsSync(location.path) ? await worktreeWithoutSetup(step, context, order.from) : null;
-  const kept = worktree ? await saveWork(step, context, worktree, work) : undefined;
-  await removeWorktree(location);
+  const saved = worktree ? await saveWork(step, context, worktree, work) : {};
+  const holdsOnlyCopy = saved.unsettled?.status === 'refused' && saved.unsettled.kept === undefined;
+  if (!holdsOnlyCopy) await removeWorktree(location);
   await new CheckoutPool(step.home).removeLastUsedBy(step.job.key.runId);
   await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
-  return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, kept };
+  return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, ...saved };
 }

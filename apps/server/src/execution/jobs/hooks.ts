@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CommitHooks, HookVerdict } from '../../workspace/commit.ts';
-import { fallbackIdentity } from '../../workspace/config.ts';
+import { fallbackIdentity, type GitConfig } from '../../workspace/config.ts';
 import { readPlainFile } from '../../workspace/plain-file.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
-import type { Worktree } from '../../workspace/worktree.ts';
+import type { Worktree, WorktreeLocation } from '../../workspace/worktree.ts';
 import type { Variables } from '../environment.ts';
 import { isExecutable } from '../executables.ts';
 import type { Grants } from '../sandbox/confinement.ts';
@@ -12,7 +12,18 @@ import type { JobContext } from './context.ts';
 import { type CommandEnd, runCommand } from './shell.ts';
 import type { RunningStep } from './step.ts';
 
+interface Hook {
+  name: string;
+  command: string[];
+}
+
+/** Where the repository's hooks are. A relative path is from the top of a checkout. */
+export function hooksFolder(config: GitConfig, { commonDir, env }: WorktreeLocation): string {
+  return config.get('core.hookspath')?.replace(/^~(?=\/)/, env.HOME ?? '~') || join(commonDir, 'hooks');
+}
+
 export const NO_HOOKS: CommitHooks = {
+  exist: async () => false,
   before: async (message) => ({ status: 'accepted', message, ran: false }),
   after: async () => {},
 };
@@ -33,12 +44,12 @@ export class RepositoryHooks implements CommitHooks {
     return join(this.folder, 'message', 'COMMIT_EDITMSG');
   }
 
+  async exist(): Promise<boolean> {
+    return (await this.findCommitHooks()).length > 0;
+  }
+
   async before(message: string): Promise<HookVerdict> {
-    const hooks = await this.find({
-      'pre-commit': [],
-      'prepare-commit-msg': [this.messageFile, 'message'],
-      'commit-msg': [this.messageFile],
-    });
+    const hooks = await this.findCommitHooks();
     if (hooks.length === 0) return { status: 'accepted', message, ran: false };
     try {
       const failed = await this.run(hooks, message);
@@ -59,16 +70,23 @@ export class RepositoryHooks implements CommitHooks {
       await this.run(hooks, '').finally(() => rmSync(this.folder, { recursive: true, force: true }));
   }
 
-  private async find(hooks: Record<string, string[]>): Promise<{ name: string; command: string[] }[]> {
+  private findCommitHooks(): Promise<Hook[]> {
+    return this.find({
+      'pre-commit': [],
+      'prepare-commit-msg': [this.messageFile, 'message'],
+      'commit-msg': [this.messageFile],
+    });
+  }
+
+  private async find(hooks: Record<string, string[]>): Promise<Hook[]> {
     const { location } = this.worktree;
-    const named = (await this.worktree.config()).get('core.hookspath')?.replace(/^~(?=\/)/, location.env.HOME ?? '~');
-    const folder = named ? resolve(location.path, named) : join(location.commonDir, 'hooks');
+    const folder = resolve(location.path, hooksFolder(await this.worktree.config(), location));
     return Object.entries(hooks)
       .filter(([name]) => isExecutable(join(folder, name)))
       .map(([name, args]) => ({ name, command: [join(folder, name), ...args] }));
   }
 
-  private async run(hooks: { name: string; command: string[] }[], message: string): Promise<CommandEnd | null> {
+  private async run(hooks: Hook[], message: string): Promise<CommandEnd | null> {
     const messages = join(this.folder, 'message');
     mkdirSync(messages, { recursive: true });
     writeFileSync(this.messageFile, `${message.trimEnd()}\n`);

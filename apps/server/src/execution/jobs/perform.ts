@@ -1,23 +1,33 @@
 import type { Work } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
+import { copiesOfRun } from '../../workspace/copied-files.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
 import { callAgent } from './agent.ts';
 import { type JobContext, openJobContext } from './context.ts';
-import { commit, prepare, release, undo } from './git-jobs.ts';
+import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { merge } from './merge.ts';
 import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
+import { prePush } from './pre-push.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
+
+/** Has the step learn the secrets of the copied files, before it prints or commits anything. */
+async function learningSecrets(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {
+  const context = await opening;
+  const copies = await copiesOfRun(context.location, step.job.workplace.copy);
+  if (copies.length > 0) step.learnSecretsIn(copies);
+  return context;
+}
 
 async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
   const { home, marker, launch } = step;
   const { key, workplace, work } = step.job;
   const options = { ...launch, ...workplace, env: launch.env, home, marker, runId: key.runId };
-  const open = (): Promise<JobContext> => openJobContext(options);
+  const open = (): Promise<JobContext> => learningSecrets(step, openJobContext(options));
   if (work.kind === 'prepare') return prepare(step, open, work.include);
-  if (work.kind === 'release') return release(step, await openGitOnlyContext(options), work);
+  if (work.kind === 'release') return release(step, await learningSecrets(step, openGitOnlyContext(options)), work);
 
   const context = await open();
   switch (work.kind) {
@@ -28,7 +38,9 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     case 'base_check':
       return checkBase(step, context, work.commands, work.fresh);
     case 'commit':
-      return { kind: 'commit', commit: await commit(step, context, work.order) };
+      return { kind: 'commit', commit: await commitLeftWork(step, context, work.order) };
+    case 'pre_push':
+      return prePush(step, context, work);
     case 'merge':
       return merge(step, context, work);
     case 'sync':

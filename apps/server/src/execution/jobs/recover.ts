@@ -14,7 +14,7 @@ import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { CLI_FOLDER } from '../sandbox/cli-folder.ts';
-import { scrubberFor } from '../secrets.ts';
+import { copiesOf, knownSecrets } from '../secrets.ts';
 import { stepFile } from '../step-files.ts';
 import { concludeLostLanding } from './landing.ts';
 import { openGitOnlyContext } from './no-sandbox.ts';
@@ -38,7 +38,7 @@ async function locationOf(
 async function noteLostCall(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<void> {
   const claim = readClaim(home, key);
   const worktree = claim && findWorktree(await locationOf(home, key, env, claim, key.runId));
-  if (worktree) noteLostWriter(worktree, statSync(stepFile(home, key, 'progress.json')).mtimeMs);
+  if (worktree) await noteLostWriter(worktree, statSync(stepFile(home, key, 'progress.json')).mtimeMs);
 }
 
 /**
@@ -86,8 +86,11 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
 
   const claim = readClaim(home, key) ?? undefined;
   const statusFile = agent.hasStatusFile ? readExchangeFile(home.worktree(key.runId), 'STATUS.md') : null;
+  // If the secrets cannot be learnt, the ticks are lost and the result is not.
+  const copies = statusFile && claim ? await copiesOf(claim, env).catch(() => null) : [];
   return {
     ...failedCall('lost', message, { elapsedMs: durationMs, telemetry: agent.telemetry }),
-    statusFile: statusFile && scrubberFor({ home, env, withheld: claim?.withheld ?? [], copied: claim })(statusFile),
+    statusFile:
+      statusFile && copies && knownSecrets({ home, env, withheld: claim?.withheld ?? [], copies }).scrub(statusFile),
   };
 }

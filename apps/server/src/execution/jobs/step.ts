@@ -3,11 +3,13 @@ import { clip } from '@countersign/shared/wording';
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
+import type { CopiedFile } from '../../workspace/copied-files.ts';
+import type { KnownSecrets } from '../../workspace/guard.ts';
 import { clock } from '../clock.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
-import { type Scrubber, scrubberForJob } from '../secrets.ts';
+import { type Scrubber, secretsOfJob } from '../secrets.ts';
 import { stepFile, writeAtomically } from '../step-files.ts';
 import { TranscriptWriter } from '../transcript.ts';
 import { markerOf, type Progress } from './records.ts';
@@ -58,8 +60,9 @@ const TEXT_FIELDS = new Set([
 export class RunningStep {
   readonly job: Job;
   readonly marker: string;
-  readonly scrub: Scrubber;
+  readonly scrub: Scrubber = (text) => this.secrets.scrub(text);
   readonly transcript: TranscriptWriter;
+  secrets: KnownSecrets;
   limits: StepLimits;
   endReason: StepEndReason | null = null;
   call: LiveAgentCall | null = null;
@@ -83,7 +86,7 @@ export class RunningStep {
     this.job = job;
     this.limits = job.limits;
     this.marker = markerOf(home, job.key);
-    this.scrub = scrubberForJob(job, { home, env, withheld: surroundings.withheld });
+    this.secrets = secretsOfJob(job, surroundings, { home, env });
     this.transcript = new TranscriptWriter(home, job.key, this.scrub, (index, entries) =>
       observer.activity(job.key, index, entries),
     );
@@ -109,6 +112,11 @@ export class RunningStep {
   /** Aborted only when the step is stopped or interrupted, and not when it reaches a limit. */
   get cancelled(): AbortSignal {
     return this.cancellation.signal;
+  }
+
+  learnSecretsIn(copies: CopiedFile[]): void {
+    const { job, surroundings, env } = this.launch;
+    this.secrets = secretsOfJob(job, surroundings, { home: this.home, env, copies });
   }
 
   /** Ends the step. The first reason is kept, except that a cancellation replaces a limit. */

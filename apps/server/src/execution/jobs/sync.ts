@@ -23,16 +23,17 @@ type Synced = JobOutcome<Extract<StepResult, { kind: 'sync' }>>;
 export const mergeCommitOptions = (step: RunningStep, base: string): CommitOptions => ({
   base,
   hooks: NO_HOOKS,
+  secrets: step.secrets,
   timeoutMs: step.job.workplace.commandTimeoutMs,
-  checkAgentCommits: false,
+  writersCanCommit: false,
   finishNow: step.cancelled,
 });
 
-async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<string> {
+async function concludeMerge(step: RunningStep, worktree: Worktree, from: string, message: string): Promise<Synced> {
   const order = { message, from, listChangesSince: null };
-  const { status, head, output } = await commitWork(worktree, order, mergeCommitOptions(step, from));
-  if (status === 'failed') throw new GitError(['merge'], output);
-  return head;
+  const { status, head, output, provisional } = await commitWork(worktree, order, mergeCommitOptions(step, from));
+  if (leavesWorkUncommitted(status)) throw new GitError(['merge'], output);
+  return { kind: 'sync', head, conflicts: [], provisional };
 }
 
 async function mergeIntoBranch(step: RunningStep, context: JobContext, work: SyncWork): Promise<Synced> {
@@ -43,7 +44,9 @@ async function mergeIntoBranch(step: RunningStep, context: JobContext, work: Syn
   if (!isRepeat) {
     worktree.notes.record({ merging: null });
     const order = { message: 'chore: keep work done before the merge', from: head, listChangesSince: null };
-    const kept = await commit(step, context, order, { unconditionally: true });
+    const kept = await commit(step, context, order);
+    // The merge would bury a provisional commit.
+    if (kept.provisional) step.cancelled.throwIfAborted();
     if (leavesWorkUncommitted(kept.status)) throw new Error(kept.output);
     if (kept.submodules?.isCommitted) throw new Error(kept.submodules.listing);
     head = kept.head;
@@ -51,8 +54,7 @@ async function mergeIntoBranch(step: RunningStep, context: JobContext, work: Syn
   }
   await updateSubmodules(worktree, head);
   const conflicts = await conflictsIn(worktree);
-  if (conflicts.length === 0) head = await concludeMerge(step, worktree, head, work.message);
-  return { kind: 'sync', head, conflicts };
+  return conflicts.length === 0 ? concludeMerge(step, worktree, head, work.message) : { kind: 'sync', head, conflicts };
 }
 
 /**
@@ -75,14 +77,14 @@ async function replacement(step: RunningStep, context: JobContext, work: SyncWor
   const begun = runWorktree.isMerging && runWorktree.notes.merging;
   // An earlier try of this job has made it already.
   if (begun && (await runWorktree.isAncestor(work.commit, begun))) return begun;
-  const mended = await inPlaceOf(runWorktree, old, work);
+  const mended = await inPlaceOf(runWorktree, old, { ...work, message: step.scrub(work.message) });
   if (await runWorktree.isAncestor(mended, base)) return base;
   if (await runWorktree.isAncestor(base, mended)) return mended;
   return withCleanCheckout(step, context, async (checkout) => {
     const { worktree } = checkout.files;
     await checkout.checkOut(base);
     if ((await beginMerge(worktree, mended)).length > 0) return mended;
-    await writeCommit(worktree, work.message, mergeCommitOptions(step, base));
+    if (await writeCommit(worktree, work.message, mergeCommitOptions(step, base))) step.cancelled.throwIfAborted();
     return worktree.git(['rev-parse', 'HEAD']);
   });
 }

@@ -9,7 +9,7 @@ import { daemon } from '../../../../../test/executor/agents.ts';
 import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
 import { expectUntouchedCheckout, halfwayLanding, merging } from '../../../../../test/executor/merges.ts';
 import { byHand, EXPERIMENT } from '../../../../../test/executor/people.ts';
-import { HANG, isRunning, testWith, until, usage, waitFor } from '../../../../../test/executor/rig.ts';
+import { HANG, isRunning, testWith, until, usage, waitFor, writeFiles } from '../../../../../test/executor/rig.ts';
 import { Home } from '../../home.ts';
 import { readProgress } from '../jobs/records.ts';
 import { stepFile, writeAtomically } from '../step-files.ts';
@@ -93,6 +93,27 @@ describe.concurrent('the runner process', () => {
       expect(run.changed).toEqual(['a']);
     });
   }
+
+  test("that dies lets no commit of its writer past the hooks, and rewrites no person's", async ({ rig, expect }) => {
+    writeFiles(rig.repo.path, { '.git/hooks/pre-commit': '#!/bin/sh\ntest ! -e bad' });
+    const run = await rig.prepared();
+    const loseAfter = async (script: string) => {
+      const step = await run.start(run.writer(`${script}; ${HANG}`));
+      await step.says('waiting');
+      process.kill(runnersOf(rig)[0], 'SIGKILL');
+      await step.result();
+    };
+    await loseAfter('touch bad; git add bad; git -c user.name=A -c user.email=a@example.com commit -qnm Own');
+    expect((await run.do({ kind: 'commit', order: run.order })).commit).toMatchObject({
+      status: 'rejected',
+      head: run.workplace.base,
+    });
+    await loseAfter('rm bad; touch a');
+    byHand(rig, run, 'git add -A; git commit -qm Mine');
+    const { head } = run;
+    await run.write('touch b');
+    expect([rig.repo.git('rev-parse', `${run.head}~`), run.changed]).toEqual([head, ['a', 'b']]);
+  });
 
   test('that dies takes in a branch that its writer had checked out', async ({ rig, expect }) => {
     const run = await rig.prepared();

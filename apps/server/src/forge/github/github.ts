@@ -1,5 +1,6 @@
 import type { Basis, IssueTask, Run } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
+import type { PushRemote } from '../../core/model/jobs.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { PullRequestReport } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
@@ -55,10 +56,15 @@ export class GitHub implements Forge {
     }).catch(asRefusal);
   }
 
+  pushRemote(repo: string): Promise<PushRemote> {
+    return this.inRepository(repo, async ({ remote }) => ({ name: remote.name, url: await remote.pushUrl() }));
+  }
+
   publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }> {
     return this.forRun(run, async (pullRequest, repository) => {
       const existing = await pullRequest.find();
       if (existing?.state === 'closed') return { report: endedReport(run, existing), published: false };
+      await repository.remote.uploadLfsObjects(run.head, run.baseRef);
       const published = await repository.remote.push(run.head, run.branch);
       const pull = existing ?? (await pullRequest.open());
       if (existing) await pullRequest.updateDescription(existing);
@@ -123,7 +129,9 @@ export class GitHub implements Forge {
     work: (pullRequest: RunPullRequest, repository: HostedRepository) => Promise<T>,
   ): Promise<T> {
     return this.runLocks.exclusive(run.id, () =>
-      this.inRepository(run.repo, (repository) => work(new RunPullRequest(repository, run), repository)),
+      this.inRepository(run.repo, (repository) =>
+        work(new RunPullRequest(repository, run, this.forgeOptions.scrubberOf), repository),
+      ),
     );
   }
 

@@ -1,5 +1,6 @@
 import type { Run } from '@countersign/shared';
 import { z } from 'zod';
+import type { ForgeOptions } from '../forge.ts';
 import { STATUS_CONTEXT, statusesAt } from './checks.ts';
 import { GitHubError, hasStatus } from './client.ts';
 import type { HostedRepository } from './repository.ts';
@@ -16,7 +17,14 @@ export class RunPullRequest {
   constructor(
     readonly repository: HostedRepository,
     private readonly run: Run,
+    private readonly scrubberOf: ForgeOptions['scrubberOf'],
   ) {}
+
+  /** The run, for making texts from. It is scrubbed first, as escaping or shortening a text would disguise a secret. */
+  private async shownRun(): Promise<Run> {
+    const scrub = await this.scrubberOf(this.run.id);
+    return JSON.parse(JSON.stringify(this.run, (_, value) => (typeof value === 'string' ? scrub(value) : value)));
+  }
 
   /** Finds it by its number, or by its branch if a crash or a lost reply kept the number from being recorded. */
   async find(): Promise<Pull | null> {
@@ -39,7 +47,8 @@ export class RunPullRequest {
     const { run, repository } = this;
     const base = run.baseRef ?? (await repository.describe()).default_branch;
     try {
-      const fields = { base, head: run.branch, title: titleOf(run), body: descriptionOf(run) };
+      const shown = await this.shownRun();
+      const fields = { base, head: run.branch, title: titleOf(shown), body: descriptionOf(shown) };
       return await repository.write('POST', '/pulls', fields, Pull);
     } catch (error) {
       // An earlier attempt created it. An error without a status is retried, and the retry will find it.
@@ -50,7 +59,7 @@ export class RunPullRequest {
 
   async updateDescription({ number, body: current }: Pull): Promise<void> {
     const plain = current.replaceAll('\r\n', '\n');
-    const body = descriptionOf(this.run, plain);
+    const body = descriptionOf(await this.shownRun(), plain);
     if (body !== plain) await this.repository.write('PATCH', PULL, { pull_number: number, body }, Pull);
   }
 
@@ -80,7 +89,7 @@ export class RunPullRequest {
       sha: this.run.head,
       merge_method: allow_merge_commit ? 'merge' : allow_squash_merge ? 'squash' : 'rebase',
       // GitHub's default may be the description, whose quoted text would no longer be inert in a commit's message.
-      commit_message: `${titleOf(this.run)}\n\nCountersign-Run: ${this.run.id}`,
+      commit_message: `${titleOf(await this.shownRun())}\n\nCountersign-Run: ${this.run.id}`,
     };
     try {
       return (await this.repository.write('PUT', `${PULL}/merge`, fields, Merge)).merged;
@@ -91,7 +100,8 @@ export class RunPullRequest {
   }
 
   async close({ number, user, body }: Pull): Promise<Pull> {
-    const { run, repository } = this;
+    const { repository } = this;
+    const run = await this.shownRun();
     const comments = await repository.list(COMMENTS, { issue_number: number }, Comment.array());
     if (!comments.some((comment) => comment.user?.login === user?.login && comment.body.startsWith(closingMarker(run))))
       await repository.write('POST', COMMENTS, { issue_number: number, body: closingComment(run) }, Comment);

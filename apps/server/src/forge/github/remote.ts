@@ -5,6 +5,7 @@ import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../.
 import { commonDirOf } from '../../workspace/layout.ts';
 import { Locks } from '../../workspace/locks.ts';
 import type { ForgeOptions } from '../forge.ts';
+import { mayHaveLfsObjects, pushLfsObjects } from '../lfs.ts';
 import { isOnSite, parseRemote, type RemoteAddress, siteOf } from './address.ts';
 import type { GitHubToken } from './token.ts';
 
@@ -65,7 +66,26 @@ export class Remote {
     });
   }
 
-  /** Pushes without force. Returns false if the remote branch has a commit that `commit` lacks. */
+  /** The address that a push goes to, without the credentials that it may hold. */
+  async pushUrl(): Promise<string> {
+    const url = await git(['remote', 'get-url', '--push', this.name], this.local);
+    return url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+  }
+
+  /** Uploads the files of Git LFS that the commits up to `commit` add. `baseRef` is the branch that they are meant for. */
+  async uploadLfsObjects(commit: string, baseRef: string | null): Promise<void> {
+    if (!(await mayHaveLfsObjects(this.local, commit))) return;
+    const trusted = baseRef === null ? null : await this.fetch(baseRef);
+    // Storage on the same host may take a login of its own, which a second header would spoil.
+    const authorized = await this.authorized(`${this.site.href}${this.address.owner}`);
+    const { code, stderr } = await pushLfsObjects(authorized, this.name, commit, trusted);
+    if (code !== 0) throw new Error(`The files of Git LFS could not be uploaded to ${this.name}: ${stderr}`);
+  }
+
+  /**
+   * Pushes without force, and without the pre-push hook, which is run confined before this.
+   * Returns false if the remote branch has a commit that `commit` lacks.
+   */
   async push(commit: string, branch: string): Promise<boolean> {
     const flags = ['--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
     const { code, stdout, stderr } = await this.transfer([
@@ -95,17 +115,21 @@ export class Remote {
     return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
   }
 
-  /** The token goes by the environment, where `ps` does not show it, and git sends it to the API's own site only. */
   private async transfer(args: string[]): Promise<GitExit> {
+    return tryGit(args, { ...(await this.authorized(this.site.href)), timeoutMs: TRANSFER_TIMEOUT_MS });
+  }
+
+  /** The token goes by the environment, where `ps` does not show it, and git sends it only to addresses under `url`. */
+  private async authorized(url: string): Promise<GitOptions> {
     const credentials = Buffer.from(`x-access-token:${await this.token.get()}`).toString('base64');
     // An empty value drops headers from the user's settings, as GitHub refuses a request with two.
     const headers = ['', `Authorization: Basic ${credentials}`];
     const first = Number(this.local.env.GIT_CONFIG_COUNT) || 0;
     const env: NodeJS.ProcessEnv = { ...this.local.env, LC_ALL: 'C', GIT_CONFIG_COUNT: `${first + headers.length}` };
     for (const [index, header] of headers.entries()) {
-      env[`GIT_CONFIG_KEY_${first + index}`] = `http.${this.site.href}.extraHeader`;
+      env[`GIT_CONFIG_KEY_${first + index}`] = `http.${url}.extraHeader`;
       env[`GIT_CONFIG_VALUE_${first + index}`] = header;
     }
-    return tryGit(args, { ...this.local, env, timeoutMs: TRANSFER_TIMEOUT_MS });
+    return { ...this.local, env };
   }
 }

@@ -31,6 +31,8 @@ const OPERATION_LABELS: Record<string, string> = {
   commit: 'Commit',
   undo: 'Undo',
   test: 'Tests',
+  scan: 'Scan the history',
+  pre_push: 'Pre-push hook',
   merge: 'Merge',
   sync: 'Merge the base in',
   forge: 'Pull request',

@@ -7,7 +7,7 @@ import { importFleetFiles } from '../../../store/import-fleet-files.ts';
 import type { DiffRequest, Executor, Surroundings } from '../../executor.ts';
 import { cancelledEarly } from '../../failed-results.ts';
 import { type LocalExecutorOptions, openLocalExecutor } from '../../local/executor.ts';
-import { scrubberForJob } from '../../secrets.ts';
+import { copiesOf, type Scrubber, secretsOfJob } from '../../secrets.ts';
 import { readResult, stepFile } from '../../step-files.ts';
 import { diffOfLocalWorktree } from '../../worktree-diff.ts';
 import type { Fleet, WorkerApi } from '../fleet.ts';
@@ -37,14 +37,19 @@ class FleetExecutor implements Executor, Fleet {
   }
 
   async launch(job: Job, surroundings: Surroundings): Promise<void> {
-    const { home, observer, scheduler, locations } = this.parts;
+    const { home, env, observer, scheduler, locations } = this.parts;
+    // Read first: nothing may be awaited between finding that a step is unknown and adding it.
+    const copies = job.work.kind === 'agent' ? await copiesOf(job.workplace, env) : [];
     if (this.resumeIfKnown(job.key)) return;
     if (this.mustRunLocally(job)) {
       if (job.work.kind === 'release') locations.remove(job.key.runId);
       return (await this.localExecutor()).launch(job, surroundings);
     }
-    const step = new RemoteStep(home, observer, job.key, { job, surroundings });
-    this.writeBrief(job, surroundings);
+    const step = new RemoteStep(home, observer, job.key, {
+      job,
+      surroundings: { ...surroundings, agentVariables: [] },
+    });
+    this.writeBrief(job, secretsOfJob(job, surroundings, { home, env, copies }).scrub);
     scheduler.add(step);
   }
 
@@ -154,11 +159,9 @@ class FleetExecutor implements Executor, Fleet {
     return work.kind === 'release' && !currentWorkerOf(location, scheduler.candidates());
   }
 
-  private writeBrief(job: Job, { withheld }: Surroundings): void {
-    const { key, work } = job;
+  private writeBrief({ key, work }: Job, scrub: Scrubber): void {
     if (work.kind !== 'agent') return;
-    const { home, env } = this.parts;
-    const scrub = scrubberForJob(job, { home, env, withheld });
+    const { home } = this.parts;
     writeFileSync(stepFile(home, key, 'brief.md'), scrub(work.brief), { mode: 0o600 });
   }
 }

@@ -29,6 +29,7 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
     workplace.base,
     order?.from,
     order?.listChangesSince,
+    order?.keptWork,
     'head' in work && work.head,
     work.kind === 'verify' && work.keepTests?.since,
     ...(work.kind === 'verify' ? work.markersAsIn : []),

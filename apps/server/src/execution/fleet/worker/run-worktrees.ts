@@ -168,7 +168,16 @@ export class RunWorktrees {
     { mirror: repo, branch, base, sandbox }: WorktreeRecord,
     work: Work,
   ): Promise<void> {
-    const workplace = { repo, branch, base, copy: [], setup: [], env: {}, commandTimeoutMs: INTERNAL_JOB_TIMEOUT_MS };
+    const workplace = {
+      repo,
+      origin: repo,
+      branch,
+      base,
+      copy: [],
+      setup: [],
+      env: {},
+      commandTimeoutMs: INTERNAL_JOB_TIMEOUT_MS,
+    };
     const surroundings = { sandbox, passEnv: [], withheld: [], heartbeatMs: INTERNAL_JOB_TIMEOUT_MS };
     return this.runner.runInternalJob(runId, workplace, surroundings, work);
   }
