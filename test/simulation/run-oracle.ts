@@ -80,7 +80,7 @@ export class RunOracle {
     if (truth === 'finishes' || order.role === 'plan_fix') this.writingIsDone = truth !== 'nothing';
     else if (truth !== 'nothing') this.answeredCalls.add(callOf(order));
     // A rework may dispute the findings, and the same head is then reviewed again.
-    if (truth === 'finishes' && order.role === 'rework') this.rejected.clear();
+    if (truth === 'finishes' && order.role === 'rework') this.forgetAnsweredRejections();
   }
 
   /** Called when an action has been accepted, before what follows from it is checked. */
@@ -165,6 +165,14 @@ export class RunOracle {
       waysOn(reason).some((action) => actions.includes(action)),
       `${reason} has no way on`,
     );
+  }
+
+  /** One that was waived during the rework still fills its seat, if the head stays. */
+  private forgetAnsweredRejections() {
+    for (const [key, rejections] of this.rejected) {
+      const waived = rejections.filter(({ id }) => this.waivers.mayOverrule(id));
+      this.rejected.set(key, waived);
+    }
   }
 
   private checkGate({ head, settings: { review } }, runner, basis) {
