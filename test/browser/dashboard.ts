@@ -59,6 +59,15 @@ export const row = (page: Page, title: string) => page.getByRole('article', { na
 export const showTab = (page: Page, name: string) =>
   page.getByRole('navigation', { name: 'Parts of this run' }).getByRole('link', { name }).click();
 
+/** Another tab of the same browser, which shares its storage. */
+export async function secondTab(page: Page): Promise<Page> {
+  const [tab] = await Promise.all([
+    page.waitForEvent('popup'),
+    page.evaluate('void open(location.href, "_blank", "noopener")'),
+  ]);
+  return tab;
+}
+
 /** Clicks it, and gives the text of the file that comes. */
 export async function downloadBy(page: Page, control: Locator): Promise<string> {
   const [download] = await Promise.all([page.waitForEvent('download'), control.click()]);

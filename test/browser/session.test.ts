@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { press, see, test } from './dashboard.ts';
+import { press, secondTab, see, test } from './dashboard.ts';
 import { submitEndless } from './stories.ts';
 
 test('a session needs no cookie, serves a reload and a second tab, and ends in all of them', async ({
@@ -10,7 +10,7 @@ test('a session needs no cookie, serves a reload and a second tab, and ends in a
   const page = await open();
   await see(page, 'Runs');
   await page.reload();
-  const [tab] = await Promise.all([page.waitForEvent('popup'), page.evaluate('void open("/", "_blank", "noopener")')]);
+  const tab = await secondTab(page);
   await see(tab, 'Runs');
   await submitEndless(world, 'Add refunds');
   await Promise.all([see(page, 'Add refunds'), see(tab, 'Add refunds')]);

@@ -8,11 +8,13 @@ import { RequireSignIn } from './features/sign-in/require-sign-in.tsx';
 import { queryClient } from './live/client.ts';
 import { followOtherTabs } from './live/session.ts';
 import { createAppRouter } from './router.tsx';
+import { keepFocusOnPage } from './ui/focus.ts';
 
 // Before the router reads the address, so that the token never enters its state.
 await followSignInLink();
 addEventListener('hashchange', followSignInLink);
 followOtherTabs();
+keepFocusOnPage();
 
 createRoot(document.getElementById('root') ?? document.body).render(
   <StrictMode>

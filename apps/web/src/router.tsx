@@ -66,6 +66,7 @@ const routeTree = root.addChildren([
 export function createAppRouter(): Router<typeof routeTree> {
   return createRouter({
     routeTree,
+    scrollRestoration: true,
     defaultPreload: 'intent',
     defaultPendingComponent: Skeleton,
     defaultErrorComponent: PageCrash,

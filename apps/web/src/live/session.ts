@@ -1,11 +1,20 @@
 import type { AccessRole } from '@countersign/shared';
-import { useQuery } from '@tanstack/react-query';
-import { request, requireSuccess, savedSession, trpc } from './client.ts';
+import { queryOptions, useQuery } from '@tanstack/react-query';
+import { setDraftOwner } from '../ui/drafts.ts';
+import { api, request, requireSuccess, savedSession, trpc } from './client.ts';
 import { withRetries } from './retry.ts';
 
 const RANK: Record<AccessRole, number> = { worker: -1, mcp: -1, viewer: 0, operator: 1, admin: 2 };
 
-export const sessionQuery = trpc.session.me.queryOptions(undefined, { staleTime: Number.POSITIVE_INFINITY });
+export const sessionQuery = queryOptions({
+  queryKey: trpc.session.me.queryKey(),
+  async queryFn() {
+    const me = await api.session.me.query();
+    setDraftOwner(me.name);
+    return me;
+  },
+  staleTime: Number.POSITIVE_INFINITY,
+});
 
 /** Trades a token for a session, so that the browser never keeps the token itself. */
 export async function signIn(token: string): Promise<void> {

@@ -14,7 +14,7 @@ export type ButtonVariant = keyof typeof VARIANTS;
 /** Also for links that look like buttons. */
 export function buttonClass(variant: ButtonVariant = 'plain', small = false, square = false): string {
   return clsx(
-    'inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium disabled:opacity-50',
+    'inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium disabled:opacity-50 aria-disabled:opacity-50',
     small ? 'h-7 text-xs' : 'h-8',
     square ? 'aspect-square' : small ? 'px-2' : 'px-3',
     VARIANTS[variant],
@@ -34,7 +34,9 @@ export function Button({ variant, small, icon: Icon, busy, className, children, 
       type="button"
       title={rest['aria-label']}
       {...rest}
-      disabled={rest.disabled || busy}
+      // A disabled button would lose the focus.
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : rest.onClick}
       className={clsx(buttonClass(variant, small, !children), className)}
     >
       {busy ? <LoaderCircle className="motion-safe:animate-spin" /> : Icon && <Icon />}

@@ -1,11 +1,14 @@
 import clsx from 'clsx';
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Button } from './button.tsx';
+import { returnFocus } from './focus.ts';
 
 interface ModalProps {
   onClose(): void;
+  /** It shows what cannot be had again, so only its buttons close it. */
+  pinned?: boolean;
   className?: string;
   children: ReactNode;
 }
@@ -18,8 +21,10 @@ function focusFirstField(event: Event): void {
 }
 
 /** An empty dialog, open for as long as it is mounted. It must hold a Radix title. */
-export function Modal({ onClose, className, children }: ModalProps): ReactNode {
-  const [opener] = useState(document.activeElement);
+export function Modal({ onClose, pinned, className, children }: ModalProps): ReactNode {
+  const refuseIfPinned = (event: Event): void => {
+    if (pinned) event.preventDefault();
+  };
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
@@ -27,7 +32,9 @@ export function Modal({ onClose, className, children }: ModalProps): ReactNode {
           <Radix.Content
             className={clsx('floating relative w-full min-w-0 outline-none', className)}
             onOpenAutoFocus={focusFirstField}
-            onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus({ preventScroll: true })}
+            onCloseAutoFocus={returnFocus}
+            onInteractOutside={refuseIfPinned}
+            onEscapeKeyDown={refuseIfPinned}
           >
             {children}
           </Radix.Content>
@@ -41,10 +48,11 @@ export function Dialog({
   title,
   description,
   onClose,
+  pinned,
   children,
 }: ModalProps & { title: string; description: ReactNode }): ReactNode {
   return (
-    <Modal onClose={onClose} className="max-w-xl">
+    <Modal onClose={onClose} pinned={pinned} className="max-w-xl">
       <div className="px-5 pt-4 pr-12">
         <Radix.Title className="font-semibold text-[1rem] leading-6">{title}</Radix.Title>
         <Radix.Description className="mt-0.5 line-clamp-2 text-soft">{description}</Radix.Description>

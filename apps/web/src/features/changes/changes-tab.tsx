@@ -2,19 +2,22 @@ import { baseOf, isBeingWritten, type Run, WORKTREE } from '@countersign/shared'
 import { plural, shortHash } from '@countersign/shared/wording';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { ArrowRight, FileDiff, PencilLine } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { useStore } from 'zustand';
 import { beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
+import { type CommentPlace, useCommentPlaces } from '../../domain/comments/boxes.ts';
 import { useDraftComments } from '../../domain/comments/drafts.ts';
 import { located, useFindingSources } from '../../domain/status/finding-source.tsx';
 import { callLabel } from '../../domain/status/steps.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented } from '../../ui/choices.tsx';
 import { Select } from '../../ui/fields.tsx';
+import { Scroller } from '../../ui/layout.tsx';
 import { useMedia } from '../../ui/media.ts';
 import { createSavedStore } from '../../ui/saved-store.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { beginComment, CommentEditor } from './comment-editor.tsx';
 import { FileCounts, FileTree } from './file-tree.tsx';
 import { type CommentLocation, findingsAt, withFilesOf } from './notes.ts';
 import { type ChangedFile, revealHidden, useDiff } from './use-diff.ts';
@@ -40,9 +43,21 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
   const search = useSearch({ from: ROUTE });
   const navigate = useNavigate();
   const latest = isBeingWritten(run) ? WORKTREE : run.head;
-  const to = search.to ?? latest;
+  const boxes = useCommentPlaces(run.id);
+  // While a comment is being written, the diff under it stays as it is.
+  const [begun, setBegun] = useState<{ id: string; to: string } | null>(null);
+  const followed = begun && boxes.some(({ id }) => id === begun.id) ? begun.to : latest;
+  const to = search.to ?? followed;
   const base = baseOf(run, to);
   const from = search.from ?? base;
+  const comment = useCallback(
+    (location: CommentLocation) =>
+      setBegun({
+        to,
+        id: beginComment(run.id, { ...location, head: location.side === 'additions' ? to : from }),
+      }),
+    [run.id, from, to],
+  );
   const query = useDiff(run.id, from, to);
   const compare = (range: { from?: string; to?: string }): void =>
     void navigate({ to: '.', search: { ...search, ...range }, resetScroll: false });
@@ -62,7 +77,7 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
             aria-label="Compare to"
             value={to}
             options={[[WORKTREE, 'Work in progress'], ...commitsOf(run, run.base)]}
-            onPick={(head) => compare({ to: head === latest ? undefined : head })}
+            onPick={(head) => compare({ to: head === latest && followed === latest ? undefined : head })}
             className="flex-1 sm:w-52 sm:flex-none"
           />
         </div>
@@ -76,6 +91,12 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
         />
         <ReviseButton run={run} />
       </div>
+      {!search.to && to !== latest && (
+        <p role="status" className="border-b px-3 py-1.5 text-warn">
+          The run has moved on. This diff stays until you finish your comment.
+        </p>
+      )}
+      {query.data?.length === 0 && <StrayBoxes boxes={boxes} files={query.data} />}
       <Loaded query={query}>
         {(files) =>
           files.length === 0 ? (
@@ -83,7 +104,7 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
               {whyEmpty(run, to)}
             </Empty>
           ) : (
-            <Files key={`${from} ${to}`} run={run} files={files} from={from} to={to} />
+            <Files key={`${from} ${to}`} run={run} files={files} from={from} to={to} onComment={comment} />
           )
         }
       </Loaded>
@@ -94,6 +115,19 @@ export default function ChangesTab({ run }: { run: Run }): ReactNode {
 function whyEmpty(run: Run, to: string): string {
   if (to === WORKTREE) return isBeingWritten(run) ? 'No file has changed yet.' : 'The worktree holds the same files.';
   return run.head === run.base ? 'Nothing has been committed yet.' : 'These two commits hold the same files.';
+}
+
+/** Unfinished comments on files that this diff does not hold. */
+function StrayBoxes({ boxes, files }: { boxes: CommentPlace[]; files: ChangedFile[] }): ReactNode {
+  const strays = boxes.filter(({ file }) => !files.some(({ path }) => path === file));
+  if (strays.length === 0) return null;
+  return (
+    <Scroller label="Unfinished comments" className="max-h-1/2 shrink-0 space-y-3 border-b p-3 -outline-offset-2">
+      {strays.map(({ id }) => (
+        <CommentEditor key={id} id={id} isAway />
+      ))}
+    </Scroller>
+  );
 }
 
 function Summary({ files }: { files: ChangedFile[] | undefined }): ReactNode {
@@ -117,17 +151,15 @@ function ReviseButton({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Files({
-  run,
-  files: changed,
-  from,
-  to,
-}: {
+interface FilesProps {
   run: Run;
   files: ChangedFile[];
   from: string;
   to: string;
-}): ReactNode {
+  onComment(location: CommentLocation): void;
+}
+
+function Files({ run, files: changed, from, to, onComment }: FilesProps): ReactNode {
   const search = useSearch({ from: ROUTE });
   const navigate = useNavigate();
   const isWide = useMedia('(min-width: 48rem)');
@@ -135,7 +167,7 @@ function Files({
   // A comment names a line of a commit.
   const mayRevise = useActions(run).includes('revise') && to !== WORKTREE;
   const comments = useDraftComments(run.id);
-  const [editing, setEditing] = useState<CommentLocation | null>(null);
+  const boxes = useCommentPlaces(run.id);
   const [picks, setPicks] = useState(0);
   const line = Number(search.line) || undefined;
   const target = useMemo(() => ({ file: search.file, line, picks }), [search.file, line, picks]);
@@ -146,14 +178,16 @@ function Files({
   );
   const files = useMemo(() => withFilesOf(findings, changed), [findings, changed]);
   const annotations = useMemo(
-    () => ({ from, to, findings, comments, editing }),
-    [from, to, findings, comments, editing],
+    () => ({ from, to, findings, comments, boxes }),
+    [from, to, findings, comments, boxes],
   );
   function pick(file: string): void {
     setPicks(picks + 1);
     void navigate({ to: '.', search: { ...search, file, line: undefined }, replace: true, resetScroll: false });
   }
   return (
+<>
+<StrayBoxes boxes={boxes} files={files} />
     <div className="flex min-h-0 grow max-md:flex-col">
       {!isWide && files.length > 1 && (
         <Select
@@ -178,8 +212,8 @@ function Files({
         annotations={annotations}
         layout={isWide ? layout : 'unified'}
         target={target}
-        onEdit={mayRevise ? setEditing : undefined}
+        onEdit={mayRevise ? onComment : undefined}
       />
-    </div>
+</div></>
   );
 }

@@ -1,16 +1,17 @@
 import type { Finding } from '@countersign/shared';
 import type { DiffLineAnnotation } from '@pierre/diffs';
+import type { CommentPlace } from '../../domain/comments/boxes.ts';
 import type { DraftComment } from '../../domain/comments/drafts.ts';
 import { isUnsettled } from '../../domain/status/finding.tsx';
 import type { ChangedFile } from './use-diff.ts';
 
-/** Where a comment is being written. Without a line it is about the whole file. */
+/** What was picked to comment on: a line, or a whole file. */
 export type CommentLocation = Pick<DraftComment, 'file' | 'line' | 'side'>;
 
 export type DiffNote =
   | { kind: 'finding'; finding: Finding; isAtItsLine: boolean }
   | { kind: 'comment'; comment: DraftComment }
-  | { kind: 'editor'; location: CommentLocation }
+  | { kind: 'editor'; id: string; isAway: boolean }
   | { kind: 'file'; sentences: string[] };
 
 export interface Annotations {
@@ -18,7 +19,7 @@ export interface Annotations {
   to: string;
   findings: Finding[];
   comments: DraftComment[];
-  editing: CommentLocation | null;
+  boxes: CommentPlace[];
 }
 
 /** The viewer's line number for what stands above a file's first hunk. */
@@ -64,7 +65,7 @@ function whyNoLines({ status, parsed, binary }: ChangedFile): string[] {
 /** The notes to show in one file. A note whose line is not in the diff goes to the top of the file. */
 export function notesOn(
   file: ChangedFile,
-  { from, to, findings, comments, editing }: Annotations,
+  { from, to, findings, comments, boxes }: Annotations,
 ): DiffLineAnnotation<DiffNote>[] {
   const wholeSide = file.status === 'deleted' ? 'deletions' : 'additions';
   function placeNote<Kind extends DiffNote>(
@@ -79,7 +80,7 @@ export function notesOn(
   const sentences = [...whyNoLines(file), ...file.changeNotes];
   const isAtItsLine = ({ head, line }: Finding): boolean =>
     head === to && isShown(file, line ?? WHOLE_FILE, 'additions');
-  const isInRange = ({ head, side }: DraftComment): boolean => head === (side === 'additions' ? to : from);
+  const isInRange = ({ head, side }: CommentPlace): boolean => head === (side === 'additions' ? to : from);
   return [
     ...(sentences.length > 0 ? [placeNote({ kind: 'file', sentences })] : []),
     ...findings
@@ -90,9 +91,11 @@ export function notesOn(
       .map((comment) =>
         placeNote({ kind: 'comment', comment }, isInRange(comment) ? comment.line : null, comment.side),
       ),
-    ...(editing?.file === file.path
-      ? [placeNote({ kind: 'editor', location: editing }, editing.line, editing.side)]
-      : []),
+    ...boxes
+      .filter((box) => box.file === file.path)
+      .map((box) =>
+        placeNote({ kind: 'editor', id: box.id, isAway: !isInRange(box) }, isInRange(box) ? box.line : null, box.side),
+      ),
   ];
 }
 

@@ -7,7 +7,7 @@ import {
 } from '@pierre/diffs/react';
 import HighlightWorker from '@pierre/diffs/worker/worker.js?worker';
 import { MessageSquarePlus } from 'lucide-react';
-import { type ReactNode, useCallback, useEffect, useMemo, useRef } from 'react';
+import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { Button } from '../../ui/button.tsx';
 import { useIsDark } from '../../ui/theme.ts';
 import { FileCounts, FileStatusIcon } from './file-tree.tsx';
@@ -51,7 +51,7 @@ interface ViewerProps {
   /** The place to scroll to. A new object scrolls again. */
   target: { file?: string; line?: number };
   /** Absent when the run takes no revision. */
-  onEdit?(location: CommentLocation | null): void;
+  onEdit?(location: CommentLocation): void;
 }
 
 function withoutLines({ path }: ChangedFile): FileDiffMetadata {
@@ -123,11 +123,6 @@ function makeFocusable(scroller: HTMLDivElement | null): void {
 
 export function Viewer({ runId, files, annotations, layout, target, onEdit }: ViewerProps): ReactNode {
   const view = useRef<CodeViewHandle<DiffNote, undefined>>(null);
-  const scroller = useRef<HTMLDivElement | null>(null);
-  const setScroller = useCallback((element: HTMLDivElement | null) => {
-    scroller.current = element;
-    makeFocusable(element);
-  }, []);
   const items = useItems(files, annotations);
   const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
   const targetFile = byPath.get(target.file ?? '');
@@ -143,27 +138,21 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
         : { type: 'item', id, align: 'start' },
     );
   }, [target, hasTarget, hasLine]);
+  function commentOnFile(location: CommentLocation): void {
+    // The header sticks while its file scrolls, but the box opens at the file's top.
+    view.current?.scrollTo({ type: 'item', id: location.file, align: 'start' });
+    onEdit?.(location);
+  }
   return (
     <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTING}>
       <CodeView
         ref={view}
-        containerRef={setScroller}
+        containerRef={makeFocusable}
         className="min-h-0 min-w-0 grow overflow-auto -outline-offset-2"
         items={items}
         options={useOptions(layout, onEdit)}
-        renderCustomHeader={({ id }) => <FileHeader file={byPath.get(id)} onEdit={onEdit} />}
-        renderAnnotation={(...[{ metadata }]) => (
-          <NoteView
-            note={metadata}
-            runId={runId}
-            from={annotations.from}
-            to={annotations.to}
-            onCloseEditor={() => {
-              scroller.current?.focus({ preventScroll: true });
-              onEdit?.(null);
-            }}
-          />
-        )}
+        renderCustomHeader={({ id }) => <FileHeader file={byPath.get(id)} onEdit={onEdit && commentOnFile} />}
+        renderAnnotation={(...[{ metadata }]) => <NoteView note={metadata} runId={runId} to={annotations.to} />}
       />
     </WorkerPoolContextProvider>
   );

@@ -14,6 +14,7 @@ import { DecisionCard } from '../decision/decision-card.tsx';
 import { RunHeader } from './header.tsx';
 import { StatusCard } from './status-card.tsx';
 import { type Tab, tabsOf } from './tabs.ts';
+import { type TabSearches, useTabSearches } from './use-tab-searches.ts';
 
 export function RunPage(): ReactNode {
   const { id, tab } = useParams({ from: '/runs/$id/{-$tab}' });
@@ -31,12 +32,11 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
     tabs.findIndex(({ name }) => name === tabName),
   );
   const Content = tabs[index]?.Content;
-  const showTab = (step: number): void =>
-    void navigate({
-      to: '/runs/$id/{-$tab}',
-      params: { id: run.id, tab: tabs.at((index + step) % tabs.length)?.name },
-      resetScroll: false,
-    });
+  const searches = useTabSearches(run.id, tabs[index]?.name);
+  function showTab(step: number): void {
+    const tab = tabs.at((index + step) % tabs.length)?.name ?? '';
+    void navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab }, search: searches[tab], resetScroll: false });
+  }
   function showRun(step: number): void {
     const runs = inListOrder(
       [...runCache.getState().runs.values()].filter(({ archived }) => archived === run.archived),
@@ -56,7 +56,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
           <TextWithCode>{warning}</TextWithCode>
         </Notice>
       ))}
-      <TabBar runId={run.id} tabs={tabs} current={index} />
+      <TabBar runId={run.id} tabs={tabs} current={index} searches={searches} />
       <div className="min-h-[50dvh]">
         <Suspense fallback={<Skeleton />}>{Content && <Content run={run} />}</Suspense>
       </div>
@@ -64,7 +64,14 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
   );
 }
 
-function TabBar({ runId, tabs, current }: { runId: string; tabs: Tab[]; current: number }): ReactNode {
+interface TabBarProps {
+  runId: string;
+  tabs: Tab[];
+  current: number;
+  searches: TabSearches;
+}
+
+function TabBar({ runId, tabs, current, searches }: TabBarProps): ReactNode {
   const bar = useRef<HTMLElement>(null);
   useEffect(() => {
     const link = bar.current?.children[current];
@@ -82,6 +89,7 @@ function TabBar({ runId, tabs, current }: { runId: string; tabs: Tab[]; current:
           key={name}
           to="/runs/$id/{-$tab}"
           params={{ id: runId, tab: name }}
+          search={searches[name]}
           hash={fillsWindow ? 'tabs' : undefined}
           resetScroll={false}
           aria-current={index === current ? 'page' : undefined}

@@ -1,9 +1,10 @@
 import type { RunSummary } from '@countersign/shared';
-import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { groupRuns, type RunGroup } from '../../domain/run-list.ts';
 import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { useMedia } from '../../ui/media.ts';
+import { usePlace } from '../../ui/places.ts';
 import { useWindowList } from '../../ui/window-list.ts';
 import { BulkBar } from './bulk-bar.tsx';
 import { RunRow } from './run-row.tsx';
@@ -20,18 +21,25 @@ function itemsOf(runs: RunSummary[]): Item[] {
 }
 
 function useSelection(): [ReadonlySet<string>, (ids: string[], selected: boolean) => void] {
-  const [selection, setSelection] = useState<ReadonlySet<string>>(new Set());
-  const select = useCallback((ids: string[], selected: boolean) => {
-    const touched = new Set(ids);
-    setSelection((before) => new Set(selected ? [...before, ...ids] : [...before].filter((id) => !touched.has(id))));
-  }, []);
-  return [selection, select];
+  const [selectedIds, update] = usePlace<string[]>('selected-runs', []);
+  const select = useCallback(
+    (ids: string[], selected: boolean) => {
+      const touched = new Set(ids);
+      update((before) => [...before.filter((id) => !touched.has(id)), ...(selected ? ids : [])]);
+    },
+    [update],
+  );
+  return [useMemo(() => new Set(selectedIds), [selectedIds]), select];
 }
+
+const focusedRun = (): string | undefined => document.activeElement?.closest<HTMLElement>('[data-run]')?.dataset.run;
 
 export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
   const items = useMemo(() => itemsOf(runs), [runs]);
   const [selection, select] = useSelection();
-  const [cursor, setCursor] = useState<string | null>(null);
+  // The row that had the focus last, from which `j` and `k` go on.
+  const [cursor, setCursor] = usePlace('run-cursor', '');
+  const [toFocus, setToFocus] = useState<string | null>(null);
   const onSelect = useHasRole('operator') ? select : undefined;
   const rowHeight = useMedia('(min-width: 64rem)') ? HEIGHTS.row : HEIGHTS.narrowRow;
   const { container, list } = useWindowList({
@@ -39,20 +47,34 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
     getItemKey: useCallback((index: number) => items[index]?.key ?? '', [items]),
     estimateSize: (index) => (items[index] && 'run' in items[index] ? rowHeight : HEIGHTS.heading),
   });
+  // The row may only be rendered once the list has scrolled to it.
+  useEffect(() => {
+    const link = toFocus && container.current?.querySelector<HTMLElement>(`[data-run="${toFocus}"] a`);
+    if (!link) return;
+    link.focus({ preventScroll: true });
+    setToFocus(null);
+  });
+  const rememberRow = useCallback((id: string) => setCursor(() => id), [setCursor]);
+  function toggleFocused(): void {
+    const id = toFocus ?? focusedRun();
+    if (id) onSelect?.([id], !selection.has(id));
+  }
   function moveCursor(step: 1 | -1): void {
     const rows = items.filter((item) => 'run' in item);
-    const next = rows[rows.findIndex((row) => row.key === cursor) + step];
+    // At either end the focus stays, or comes back to that row.
+    const at = rows.findIndex((row) => row.key === (toFocus ?? cursor));
+    const next = rows[at + step] ?? rows[at];
     if (!next) return;
-    setCursor(next.key);
+    setToFocus(next.key);
     list.scrollToIndex(items.indexOf(next));
   }
   useKeys({
     j: () => moveCursor(1),
     k: () => moveCursor(-1),
-    x: () => cursor && onSelect?.([cursor], !selection.has(cursor)),
+    x: toggleFocused,
   });
   return (
-    <div className="card overflow-clip">
+    <section aria-label="Run list" className="card overflow-clip">
       <div ref={container} className="relative -mt-px" style={{ height: list.getTotalSize() }}>
         {list.getVirtualItems().map(({ index, key, start }) => {
           const item = items[index];
@@ -66,12 +88,7 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
               style={{ top: start - list.options.scrollMargin }}
             >
               {'run' in item ? (
-                <RunRow
-                  run={item.run}
-                  selected={selection.has(item.key)}
-                  hasCursor={item.key === cursor}
-                  onSelect={onSelect}
-                />
+                <RunRow run={item.run} selected={selection.has(item.key)} onFocus={rememberRow} onSelect={onSelect} />
               ) : (
                 <GroupHeading group={item.group} runs={item.runs} selection={selection} onSelect={onSelect} />
               )}
@@ -80,7 +97,7 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
         })}
       </div>
       <BulkBar runs={runs.filter((run) => selection.has(run.id))} onDeselect={() => select([...selection], false)} />
-    </div>
+    </section>
   );
 }
 

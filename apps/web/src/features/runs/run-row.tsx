@@ -2,7 +2,7 @@ import type { Action, RunState, RunSummary } from '@countersign/shared';
 import { repoName, runHeadline, STAGE_LABELS, STATE_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
-import { memo, type ReactNode, useEffect, useRef } from 'react';
+import { memo, type ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
 import { AgentName, LiveActivity } from '../../domain/status/activity.tsx';
 import { useBudgetUse } from '../../domain/status/budget-use.ts';
@@ -27,20 +27,16 @@ const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
 interface RunRowProps {
   run: RunSummary;
   selected: boolean;
-  hasCursor: boolean;
+  onFocus(id: string): void;
   onSelect?(ids: string[], selected: boolean): void;
 }
 
-export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect }: RunRowProps): ReactNode {
-  const link = useRef<HTMLAnchorElement>(null);
-  useEffect(() => {
-    // A row also mounts when it changes group or scrolls back in, and must not take the focus from a form then.
-    if (hasCursor && !document.activeElement?.closest('form, [type=search]'))
-      link.current?.focus({ preventScroll: true });
-  }, [hasCursor]);
+export const RunRow = memo(function RunRow({ run, selected, onFocus, onSelect }: RunRowProps): ReactNode {
   return (
     <article
       aria-label={run.title}
+      data-run={run.id}
+      onFocus={() => onFocus(run.id)}
       className={clsx(
         'flex gap-3 px-3 py-2 hover:bg-page',
         selected && 'bg-accent/5',
@@ -65,7 +61,6 @@ export const RunRow = memo(function RunRow({ run, selected, hasCursor, onSelect 
               className="absolute top-[3px] left-0"
             />
             <Link
-              ref={link}
               to="/runs/$id/{-$tab}"
               params={{ id: run.id, tab: undefined }}
               title={run.title}

@@ -13,6 +13,8 @@ const NEAR_END_PX = 24;
 interface LogProps {
   blocks: readonly TranscriptBlock[];
   isLive: boolean;
+  /** The reader has scrolled to somewhere other than the end. */
+  onScrollAway(): void;
   searchText: string;
   match: SearchMatch | undefined;
   /** Each time that this changes, the match is scrolled to again. */
@@ -20,7 +22,7 @@ interface LogProps {
 }
 
 /** Scrolls a transcript of any length, and stays at its end until the reader scrolls away. */
-export function Log({ blocks, isLive, searchText, match, moves }: LogProps): ReactNode {
+export function Log({ blocks, isLive, searchText, match, moves, onScrollAway }: LogProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   const [isFollowing, setFollowing] = useState(isLive);
@@ -65,7 +67,10 @@ export function Log({ blocks, isLive, searchText, match, moves }: LogProps): Rea
   });
   function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent<HTMLElement>): void {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setFollowing(!match);
-    else if (scrollTop < lastTop.current) setFollowing(false);
+    else if (scrollTop < lastTop.current || !isFollowing) {
+      setFollowing(false);
+      onScrollAway();
+    }
     lastTop.current = scrollTop;
   }
   return (

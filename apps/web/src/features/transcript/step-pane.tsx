@@ -9,6 +9,7 @@ import { Button } from '../../ui/button.tsx';
 import { downloadText } from '../../ui/download.ts';
 import { SearchInput } from '../../ui/fields.tsx';
 import { Disclosure } from '../../ui/layout.tsx';
+import { usePlace } from '../../ui/places.ts';
 import { Empty, Loaded, Notice, QueryFailure, Skeleton } from '../../ui/states.tsx';
 import { Output } from '../../ui/text.tsx';
 import { asPlainText } from './blocks.ts';
@@ -16,10 +17,17 @@ import { Log } from './log.tsx';
 import { search } from './search.ts';
 import { useTranscript } from './use-transcript.ts';
 
-export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }): ReactNode {
+interface StepPaneProps {
+  runId: string;
+  step: DisplayedStep;
+  /** The reader has begun to search this step, or to scroll in it. */
+  onRead(): void;
+}
+
+export function StepPane({ runId, step, onRead }: StepPaneProps): ReactNode {
   const isLive = step.endedAt === null;
   const { blocks, count, total, query } = useTranscript(runId, step.id, isLive);
-  const [text, setText] = useState('');
+  const [text, setText] = usePlace(`search/${runId}/${step.id}`, '');
   const [position, setPosition] = useState({ index: 0, moves: 0 });
   const searchText = useDeferredValue(text);
   const matches = useMemo(() => search(blocks, searchText), [blocks, searchText]);
@@ -34,7 +42,8 @@ export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }
           placeholder="Search this step"
           value={text}
           onText={(typed) => {
-            setText(typed);
+            setText(() => typed);
+            onRead();
             setPosition({ index: 0, moves: 0 });
           }}
           onKeyDown={({ key, shiftKey }) => key === 'Enter' && move(shiftKey ? -1 : 1)}
@@ -65,7 +74,7 @@ export function StepPane({ runId, step }: { runId: string; step: DisplayedStep }
       {step.call && <CallNotes runId={runId} call={step.call} />}
       {isPartial && <QueryFailure query={query} />}
       {count > 0 && (
-        <Log blocks={blocks} isLive={isLive} searchText={searchText} match={match} moves={position.moves} />
+        <Log blocks={blocks} isLive={isLive} searchText={searchText} match={match} moves={position.moves} onScrollAway={onRead} />
       )}
       {count === 0 && (
         <div className="grow">

@@ -10,12 +10,13 @@ import { Empty } from '../../ui/states.tsx';
 import { SteerBox } from './steer-box.tsx';
 import { StepPane } from './step-pane.tsx';
 
-/** Unless the address names a step, the tab follows the latest agent call. */
+/** Unless the address names a step, the tab follows the latest agent call. Searching or scrolling back names it. */
 export function TranscriptTab({ run }: { run: Run }): ReactNode {
   const { step: wanted } = useSearch({ from: '/runs/$id/{-$tab}' });
   const navigate = useNavigate();
   const steps = stepsOf(run);
-  const step = steps.find(({ id }) => id === wanted) ?? steps.findLast(({ call }) => call) ?? steps.at(-1);
+  const latest = steps.findLast(({ call }) => call) ?? steps.at(-1);
+  const step = steps.find(({ id }) => id === wanted) ?? latest;
   if (!step)
     return (
       <div className="card">
@@ -24,6 +25,9 @@ export function TranscriptTab({ run }: { run: Run }): ReactNode {
         </Empty>
       </div>
     );
+  const stay = (): void => {
+    if (wanted !== step.id) void navigate({ to: '.', search: { step: step.id }, replace: true, resetScroll: false });
+  };
   return (
     <div className="card flex h-[calc(100dvh-10rem)] min-h-96 overflow-clip md:h-[calc(100dvh-8.5rem)]">
       <nav aria-label="Steps" className="w-76 shrink-0 overflow-y-auto border-r p-1.5 max-md:hidden">
@@ -43,7 +47,15 @@ export function TranscriptTab({ run }: { run: Run }): ReactNode {
           className="mx-2 mt-2 md:hidden"
         />
         <StepHeading step={step} />
-        <StepPane key={step.id} runId={run.id} step={step} />
+        <StepPane key={step.id} runId={run.id} step={step} onRead={stay} />
+        {latest && latest !== step && latest.endedAt === null && (
+          <p className="border-t px-3 py-1.5 text-soft">
+            A later step is at work: {latest.label}.{' '}
+            <Link to="." search={{}} resetScroll={false} className="link">
+              Follow it
+            </Link>
+          </p>
+        )}
         <SteerBox run={run} />
       </div>
     </div>
