@@ -40,7 +40,7 @@ export function readDraft<T>(key: string): T | undefined {
   return (own.getState().value ?? shared.getState().value) as T | undefined;
 }
 
-export function saveDraft(key: string, value: unknown): void {
+function saveDraft(key: string, value: unknown): void {
   for (const store of Object.values(draftAt(prefix + key))) store.setState({ value });
 }
 

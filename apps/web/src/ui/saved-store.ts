@@ -3,7 +3,7 @@ import { createStore, type StoreApi } from 'zustand';
 const PREFIX = 'countersign.';
 
 /** Who shares a saved value: every tab of this browser, or only this one. Both outlast a reload. */
-export type Reach = 'browser' | 'tab';
+type Reach = 'browser' | 'tab';
 
 /** Storage may be blocked, full or damaged, which must not fail the page that uses it. */
 function withStorage<T>(reach: Reach, use: (storage: Storage) => T): T | undefined {

@@ -54,6 +54,11 @@ export interface PendingAction {
   finding?: string;
 }
 
+/** What is typed belongs to one action on these very runs, and turns up nowhere else. */
+export function dialogDraftKey({ action, runs, finding }: Pick<PendingAction, 'action' | 'runs' | 'finding'>): string {
+  return [action, ...runs.map(({ id }) => id).sort(), ...(finding ? [finding] : [])].join(' ');
+}
+
 export const pendingAction = createStore<PendingAction | null>(() => null);
 
 /** Opens the action's dialog. `prioritize` is harmless, so it is sent without one. */

@@ -3,12 +3,13 @@ import { ACTION_LABELS, actionLabel, plural } from '@countersign/shared/wording'
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useStore } from 'zustand';
-import { type PendingAction, pendingAction } from '../../domain/actions/begin.ts';
+import { dialogDraftKey, type PendingAction, pendingAction } from '../../domain/actions/begin.ts';
 import { showReceipt } from '../../domain/actions/receipt.ts';
 import { type Intent, sendAction, usePreviews } from '../../live/actions.ts';
 import { runCache } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
+import { discardDraft } from '../../ui/drafts.ts';
 import { Form, FormNotice, fieldProblemsOf } from '../../ui/form.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { BulkEffects, SingleEffect } from './effects.tsx';
@@ -66,6 +67,10 @@ export function ActionForm({ pending, request, incomplete, confirm, onDone, chil
   const close = (): void => {
     if (pendingAction.getState() === pending) pendingAction.setState(null);
   };
+  const finish = (): void => {
+    close();
+    discardDraft(dialogDraftKey(pending));
+  };
   const send = useMutation({
     async mutationFn(sent: Intent[]) {
       const receipts = new Map<string, ActionReceipt>();
@@ -73,7 +78,7 @@ export function ActionForm({ pending, request, incomplete, confirm, onDone, chil
         showReceipt(action, [...receipts.values()]);
         setDone([...done, ...receipts.keys()]);
       });
-      close();
+      finish();
       onDone?.([...receipts.values()]);
     },
   });
@@ -106,7 +111,7 @@ export function ActionForm({ pending, request, incomplete, confirm, onDone, chil
           <FormNotice />
         </DialogBody>
         <DialogFooter>
-          <Button onClick={close}>Cancel</Button>
+          <Button onClick={finish}>Cancel</Button>
           <Button
             type="submit"
             variant={action === 'stop' || action === 'reject' ? 'danger' : 'primary'}

@@ -39,6 +39,7 @@ export function AmendmentFields({ run, edits, onEdits }: AmendmentFieldsProps): 
   return (
     <div className="rounded-md border">
       <Disclosure
+        startOpen={Object.keys(edits.criteria).length > 0 || edits.spec !== undefined}
         className="px-3 py-2 font-medium"
         summary={`Amend the criteria${spec === null ? '' : ' or the spec'}`}
       >

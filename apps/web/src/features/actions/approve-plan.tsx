@@ -5,10 +5,11 @@ import { Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
 import { ReasonField } from './confirm.tsx';
+import { useDialogDraft } from './use-dialog-draft.ts';
 
 export function ApprovePlanDialog({ pending }: DialogProps): ReactNode {
   const query = useRun(pending.runs[0].id);
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useDialogDraft(pending, 'reason', '');
   const isFresh = query.data && query.data.version >= pending.runs[0].version;
   const latest = isFresh ? query.data?.plan : null;
   // The approval names the plan that this dialog first showed.

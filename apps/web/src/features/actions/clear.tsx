@@ -10,6 +10,7 @@ import { Field, Textarea } from '../../ui/fields.tsx';
 import { Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
+import { useDialogDraft } from './use-dialog-draft.ts';
 
 const WAIVERS = [
   { value: 'checksOnly', label: 'Only the checks', hint: 'The commit still goes to review.' },
@@ -36,7 +37,7 @@ export function ClearDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
   const { head } = seen;
   const query = useRun(seen.id);
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useDialogDraft(pending, 'reason', '');
   const [chosen, setChosen] = useState<Waiver>('checksOnly');
   const checks = query.data ? checksProblem(query.data, head) : null;
   const waiver = checks && (checks === 'failed' ? chosen : 'despiteChecks');

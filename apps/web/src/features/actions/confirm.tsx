@@ -1,7 +1,8 @@
 import { shortHash } from '@countersign/shared/wording';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Field, Input } from '../../ui/fields.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
+import { useDialogDraft } from './use-dialog-draft.ts';
 
 type PlainAction = 'stop' | 'reject' | 'pause' | 'resume' | 'archive';
 
@@ -14,7 +15,7 @@ export function ReasonField({ value, onText }: { value: string; onText(text: str
 }
 
 export function ConfirmDialog({ pending, action }: DialogProps & { action: PlainAction }): ReactNode {
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useDialogDraft(pending, 'reason', '');
   return (
     <ActionForm pending={pending} request={() => ({ action, reason: reason.trim() || undefined })}>
       <ReasonField value={reason} onText={setReason} />
@@ -24,7 +25,7 @@ export function ConfirmDialog({ pending, action }: DialogProps & { action: Plain
 
 export function MergeDialog({ pending }: DialogProps): ReactNode {
   const [seen, ...others] = pending.runs;
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useDialogDraft(pending, 'reason', '');
   return (
     <ActionForm
       pending={pending}

@@ -19,6 +19,7 @@ import {
   readAmount,
   usedOf,
 } from './limits.ts';
+import { useDialogDraft } from './use-dialog-draft.ts';
 
 const ALWAYS_SHOWN: LimitKey[] = ['usd', 'time', 'rounds'];
 
@@ -28,7 +29,7 @@ export function ExtendDialog({ pending }: DialogProps): ReactNode {
   const current = useCurrentRun(runs[0]);
   const budgetUse = useBudgetUse(current);
   const [pressing] = useState(() => pressingLimits(runs, budgetUse));
-  const [amounts, setAmounts] = useState<Amounts>({});
+  const [amounts, setAmounts] = useDialogDraft<Amounts>(pending, 'amounts', {});
   const extendable = LIMIT_KEYS.filter((key) => runs.some((run) => limitOf(run, key) !== null));
   const first = [...new Set([...pressing, ...ALWAYS_SHOWN])].filter((key) => extendable.includes(key));
   const others = extendable.filter((key) => !first.includes(key));

@@ -1,15 +1,18 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { COMMAND_SETTINGS, layerOf, POLICY_SETTINGS, type SettingEdits } from '../../domain/settings/editable.ts';
 import { SettingFields } from '../../domain/settings/setting-fields.tsx';
 import { useRun } from '../../live/runs.ts';
 import { Disclosure } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
+import { useDialogDraft } from './use-dialog-draft.ts';
 
 export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
   const [{ id, reason }] = pending.runs;
   const query = useRun(id);
-  const [edits, setEdits] = useState<SettingEdits>({});
+  const [edits, setEdits] = useDialogDraft<SettingEdits>(pending, 'edits', {});
+  // Edits from an earlier opening would be sent, so they must be seen.
+  const hasEdits = Object.keys(edits).length > 0;
   const isAboutReview = reason === 'no_reviewer' || reason === 'no_verdict' || reason === 'review_ceiling';
   return (
     <ActionForm pending={pending} request={() => ({ action: 'reconfigure', settings: layerOf(edits) })}>
@@ -17,7 +20,7 @@ export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
       <Loaded query={query}>
         {({ settings }) => (
           <>
-            <Disclosure summary="Setup and checks" startOpen={!isAboutReview} className="font-medium">
+            <Disclosure summary="Setup and checks" startOpen={!isAboutReview || hasEdits} className="font-medium">
               <SettingFields
                 fields={COMMAND_SETTINGS}
                 settings={settings}
@@ -26,7 +29,7 @@ export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
                 className="mt-3"
               />
             </Disclosure>
-            <Disclosure summary="Policy" startOpen={isAboutReview} className="font-medium">
+            <Disclosure summary="Policy" startOpen={isAboutReview || hasEdits} className="font-medium">
               <SettingFields
                 fields={POLICY_SETTINGS}
                 settings={settings}

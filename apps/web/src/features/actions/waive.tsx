@@ -1,17 +1,18 @@
 import { plural } from '@countersign/shared/wording';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
 import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
 import { useRun } from '../../live/runs.ts';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
+import { useDialogDraft } from './use-dialog-draft.ts';
 
 export function WaiveDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
   const query = useRun(seen.id);
-  const [ticked, setTicked] = useState(pending.finding ? [pending.finding] : []);
-  const [text, setText] = useState('');
+  const [ticked, setTicked] = useDialogDraft(pending, 'findings', pending.finding ? [pending.finding] : []);
+  const [text, setText] = useDialogDraft(pending, 'reason', '');
   const open = query.data ? unsettledFindings(query.data) : [];
   const findings = open.map(({ id }) => id).filter((id) => ticked.includes(id));
   const reason = text.trim();

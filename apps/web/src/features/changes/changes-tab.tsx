@@ -177,43 +177,41 @@ function Files({ run, files: changed, from, to, onComment }: FilesProps): ReactN
     [run.findings, to, sources],
   );
   const files = useMemo(() => withFilesOf(findings, changed), [findings, changed]);
-  const annotations = useMemo(
-    () => ({ from, to, findings, comments, boxes }),
-    [from, to, findings, comments, boxes],
-  );
+  const annotations = useMemo(() => ({ from, to, findings, comments, boxes }), [from, to, findings, comments, boxes]);
   function pick(file: string): void {
     setPicks(picks + 1);
     void navigate({ to: '.', search: { ...search, file, line: undefined }, replace: true, resetScroll: false });
   }
   return (
-<>
-<StrayBoxes boxes={boxes} files={files} />
-    <div className="flex min-h-0 grow max-md:flex-col">
-      {!isWide && files.length > 1 && (
-        <Select
-          aria-label="Go to a file"
-          value={search.file ?? ''}
-          options={[['', 'Go to a file'], ...files.map(({ path }) => [path, revealHidden(path)] as const)]}
-          onPick={pick}
-          className="m-2 shrink-0"
-        />
-      )}
-      {isWide && (
-        <FileTree
+    <>
+      <StrayBoxes boxes={boxes} files={files} />
+      <div className="flex min-h-0 grow max-md:flex-col">
+        {!isWide && files.length > 1 && (
+          <Select
+            aria-label="Go to a file"
+            value={search.file ?? ''}
+            options={[['', 'Go to a file'], ...files.map(({ path }) => [path, revealHidden(path)] as const)]}
+            onPick={pick}
+            className="m-2 shrink-0"
+          />
+        )}
+        {isWide && (
+          <FileTree
+            files={files}
+            current={search.file}
+            notePaths={[...annotations.findings, ...comments].map(({ file }) => file)}
+            onPick={pick}
+          />
+        )}
+        <Viewer
+          runId={run.id}
           files={files}
-          current={search.file}
-          notePaths={[...annotations.findings, ...comments].map(({ file }) => file)}
-          onPick={pick}
+          annotations={annotations}
+          layout={isWide ? layout : 'unified'}
+          target={target}
+          onEdit={mayRevise ? onComment : undefined}
         />
-      )}
-      <Viewer
-        runId={run.id}
-        files={files}
-        annotations={annotations}
-        layout={isWide ? layout : 'unified'}
-        target={target}
-        onEdit={mayRevise ? onComment : undefined}
-      />
-</div></>
+      </div>
+    </>
   );
 }

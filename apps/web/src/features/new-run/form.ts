@@ -1,7 +1,9 @@
 import type { Mode, RerunChanges, RerunRequest, SubmitRequest } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
-import { createStore, useStore } from 'zustand';
+import { useState } from 'react';
 import { layerOf, type SettingEdits } from '../../domain/settings/editable.ts';
+import { newRequestId } from '../../live/client.ts';
+import { discardDraft, useDraft } from '../../ui/drafts.ts';
 import { linesOf } from '../../ui/fields.tsx';
 
 /** What is chosen for one repository, and must not pass to another. */
@@ -39,18 +41,20 @@ export function formOf({ repo, task, title, acceptance, mode, base, after }: Rer
   };
 }
 
-/** Kept outside the page, so that leaving the page and coming back loses no typing. Each rerun has its own. */
-const forms = createStore<Record<string, NewRunForm | undefined>>(() => ({}));
-
+/** Each rerun has a draft of its own. `requestId` lasts as long as the text, so sending that again starts one run. */
 export function useNewRunForm(
   key: string,
   initial: NewRunForm,
-): { form: NewRunForm; change(changed: Partial<NewRunForm>): void; discard(): void } {
-  const form = useStore(forms, (all) => all[key]) ?? initial;
+): { form: NewRunForm; requestId: string; change(changed: Partial<NewRunForm>): void; discard(): void } {
+  const [firstId] = useState(newRequestId);
+  const [{ requestId, ...saved }, save] = useDraft(`new-run/${key}`, { ...initial, requestId: firstId });
+  // A draft from before an upgrade may lack a field.
+  const form = { ...initial, ...saved };
   return {
     form,
-    change: (changed) => forms.setState({ [key]: { ...form, ...changed } }),
-    discard: () => forms.setState({ [key]: undefined }),
+    requestId,
+    change: (changed) => save({ ...form, ...changed, requestId: newRequestId() }),
+    discard: () => discardDraft(`new-run/${key}`),
   };
 }
 

@@ -2,9 +2,9 @@ import type { RerunRequest, Run } from '@countersign/shared';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { Lock } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { sendAction } from '../../live/actions.ts';
-import { api, newRequestId, trpc } from '../../live/client.ts';
+import { api, trpc } from '../../live/client.ts';
 import { cacheRun, useRun } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
@@ -67,9 +67,11 @@ function RerunNotice({ run, original }: RerunOf): ReactNode {
 }
 
 function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
-  const { form, change, discard } = useNewRunForm(rerun?.run.id ?? 'new', rerun ? formOf(rerun.original) : EMPTY_FORM);
+  const { form, requestId, change, discard } = useNewRunForm(
+    rerun?.run.id ?? 'new',
+    rerun ? formOf(rerun.original) : EMPTY_FORM,
+  );
   const navigate = useNavigate();
-  const [requestId] = useState(newRequestId);
   const known = useQuery(trpc.machine.repositories.queryOptions()).data?.repositories ?? [];
   const typedRepo = form.repo ?? known[0] ?? '';
   const repo = typedRepo.trim();

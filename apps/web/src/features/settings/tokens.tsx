@@ -1,5 +1,6 @@
 import type { AccessRole } from '@countersign/shared';
 import { useMutation, useQuery } from '@tanstack/react-query';
+import { useBlocker } from '@tanstack/react-router';
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { queryClient, trpc } from '../../live/client.ts';
@@ -8,6 +9,7 @@ import { Button } from '../../ui/button.tsx';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
+import { discardDraft, useDraft } from '../../ui/drafts.ts';
 import { Field, Input, linesOf, Textarea } from '../../ui/fields.tsx';
 import { Form, FormNotice } from '../../ui/form.tsx';
 import { Panel, Subsection } from '../../ui/layout.tsx';
@@ -21,6 +23,8 @@ const ROLES = [
   { value: 'mcp', label: 'MCP client', hint: 'For an agent: only submits, follows and stops runs.' },
   { value: 'worker', label: 'Worker', hint: 'Only joins the fleet.' },
 ] as const;
+
+const DRAFT = 'new-token';
 
 const refreshTokens = (): Promise<void> => queryClient.invalidateQueries(trpc.tokens.list.pathFilter());
 
@@ -73,16 +77,34 @@ export function Tokens(): ReactNode {
 }
 
 function CreateToken({ onClose }: { onClose(): void }): ReactNode {
-  const [name, setName] = useState('');
-  const [role, setRole] = useState<AccessRole>('operator');
-  const [repos, setRepos] = useState('');
-  const create = useMutation(trpc.tokens.create.mutationOptions({ onSuccess: refreshTokens, gcTime: 0 }));
+  const [name, setName] = useDraft(`${DRAFT}/name`, '');
+  const [role, setRole] = useDraft<AccessRole>(`${DRAFT}/role`, 'operator');
+  const [repos, setRepos] = useDraft(`${DRAFT}/repos`, '');
+  const create = useMutation(
+    trpc.tokens.create.mutationOptions({
+      onSuccess() {
+        discardDraft(DRAFT);
+        void refreshTokens();
+      },
+      gcTime: 0,
+    }),
+  );
+  // The secret is saved nowhere, so leaving the page would lose it.
+  const holdsSecret = create.isPending || create.isSuccess;
+  useBlocker({
+    disabled: !holdsSecret,
+    shouldBlockFn: () => !confirm('The new token is not shown again. Leave this page?'),
+  });
+  function cancel(): void {
+    discardDraft(DRAFT);
+    onClose();
+  }
   function submit(): void {
     create.mutate({ name: name.trim(), role, repos: role === 'mcp' ? linesOf(repos) : undefined });
   }
   if (create.data) return <NewToken {...create.data} onClose={onClose} />;
   return (
-    <Dialog title="New token" description="For one person or script." onClose={onClose}>
+    <Dialog title="New token" description="For one person or script." pinned={holdsSecret} onClose={onClose}>
       <Form failure={create.error} onSubmit={submit}>
         <DialogBody>
           <Field name="name" label="Name" hint="Actions are recorded under this name.">
@@ -101,7 +123,7 @@ function CreateToken({ onClose }: { onClose(): void }): ReactNode {
           <FormNotice />
         </DialogBody>
         <DialogFooter>
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={cancel}>Cancel</Button>
           <Button type="submit" variant="primary" busy={create.isPending}>
             Create token
           </Button>
@@ -124,7 +146,7 @@ function NewToken({
 }): ReactNode {
   const maySignIn = role !== 'mcp' && role !== 'worker';
   return (
-    <Dialog title={`Token for ${name}`} description="Copy it now. It is not shown again." onClose={onClose}>
+    <Dialog title={`Token for ${name}`} description="Copy it now. It is not shown again." pinned onClose={onClose}>
       <DialogBody>
         {Object.entries({
           Token: token,

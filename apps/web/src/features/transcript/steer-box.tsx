@@ -2,12 +2,14 @@ import type { Run } from '@countersign/shared';
 import { STEER_LABELS } from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { Navigation } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { dialogDraftKey } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
 import { GOOD, STATE_STYLES } from '../../domain/status/styles.ts';
 import { sendAction } from '../../live/actions.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
+import { discardDraft, readDraft, useDraft } from '../../ui/drafts.ts';
 import { Input } from '../../ui/fields.tsx';
 import { Form, FormNotice } from '../../ui/form.tsx';
 
@@ -15,12 +17,17 @@ const STEERS_SHOWN = 3;
 
 export function SteerBox({ run }: { run: Run }): ReactNode {
   const maySteer = useActions(run).includes('steer');
-  const [text, setText] = useState('');
+  // The Steer dialog holds the same text.
+  const key = `${dialogDraftKey({ action: 'steer', runs: [run] })}/message`;
+  const [text, setText] = useDraft(key, '');
   const steer = useMutation({
     mutationFn: (message: string) => sendAction({ seen: run, request: { action: 'steer', message } }),
-    onSuccess: () => setText(''),
+    // What was typed while it was on its way has not been sent.
+    onSuccess: (_, message) => readDraft<string>(key)?.trim() === message && discardDraft(key),
   });
-  if (!maySteer && run.steers.length === 0) return null;
+  // Text stays on show even if the run has ended while it was typed.
+  const hasBox = maySteer || text !== '';
+  if (!hasBox && run.steers.length === 0) return null;
   return (
     <div className="space-y-2 border-t bg-page p-2">
       {run.steers.slice(-STEERS_SHOWN).map(({ by, message, status, at }) => (
@@ -32,7 +39,7 @@ export function SteerBox({ run }: { run: Run }): ReactNode {
           <Badge {...(status === 'delivered' ? GOOD : STATE_STYLES.waiting)}>{STEER_LABELS[status]}</Badge>
         </p>
       ))}
-      {maySteer && (
+      {hasBox && (
         <Form failure={steer.error} onSubmit={() => steer.mutate(text.trim())} className="space-y-2">
           <div className="flex gap-2">
             <Input

@@ -74,7 +74,14 @@ export function StepPane({ runId, step, onRead }: StepPaneProps): ReactNode {
       {step.call && <CallNotes runId={runId} call={step.call} />}
       {isPartial && <QueryFailure query={query} />}
       {count > 0 && (
-        <Log blocks={blocks} isLive={isLive} searchText={searchText} match={match} moves={position.moves} onScrollAway={onRead} />
+        <Log
+          blocks={blocks}
+          isLive={isLive}
+          searchText={searchText}
+          match={match}
+          moves={position.moves}
+          onScrollAway={onRead}
+        />
       )}
       {count === 0 && (
         <div className="grow">
