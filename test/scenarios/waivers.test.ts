@@ -38,6 +38,7 @@ test.concurrent('a waiver from the command line is previewed, audited, and told 
   const later = [await run.call('rework'), await run.call('fix'), await run.call('review', 2)];
   for (const { brief } of [...later, await run.call('adjudicate', 2)])
     expect(brief).toMatch(/## Waived findings[^#]+Rename the walrus[^#]+The name is our own/);
+  expect(later[0].brief).not.toContain('AC-2 is not met');
   const { entries } = await world.admin.trpc.audit.list.query({ runId: run.id, kind: ['ruling'] });
   expect(fields(entries, 'by', 'action', 'detail')).toEqual(['admin waive F-1', 'adjudicator:judge waive F-3']);
 });

@@ -31,7 +31,7 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
     order.role === 'arbitrate' ? planSection(run, null) : paragraphs(pieceSection(run, order.task), checkResults(run)),
     section('The change', diff?.text),
     roundHistory(run, true),
-    waivedSection(run, 'None of them is a reason to reject.'),
+    waivedSection(run, 'None of them is a reason to reject, or to hold a criterion unmet.'),
     section(
       'How to decide',
       bullets([
@@ -47,7 +47,7 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
       'End your answer with exactly one JSON object in this form, and write nothing after it.',
       fenced(`{
   "reasons": "your ruling on each open objection, with the evidence",
-  "dismissed": ["ids of findings that are mistaken"],
+  "dismissed": ["ids of open findings that are mistaken, if any"],
   "head": "${order.subject}",
   "verdict": "cleared" or "rejected"
 }`),

@@ -5,7 +5,7 @@ import type { FindingRecord, ReviewRecord, RunRecord } from '../model/run.ts';
 import { checksAtHead } from '../policy/checks.ts';
 import { checksPassed, checksSettled } from '../policy/gate.ts';
 import { isBlocking } from '../policy/rounds.ts';
-import { unmetCriteria, waivedFindings, waiverOf } from '../policy/waivers.ts';
+import { unmetCriteria, waivedCriteriaIn } from '../policy/waivers.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
 export function taskSections({ request, plan, criteria }: RunRecord): string {
@@ -95,7 +95,10 @@ export function findingText(run: RunRecord, finding: FindingRecord, blind = fals
   ];
   const history = finding.history
     .filter(({ kind }) => kind !== 'raised' && !(blind && (kind === 'fixed' || kind === 'disputed')))
-    .map(({ kind, round, note }) => `${NOTE_WORDS[kind]} (round ${round})${note ? `: ${note}` : '.'}`);
+    // A waiver's reason is given once, under "Waived findings".
+    .map(
+      ({ kind, round, note }) => `${NOTE_WORDS[kind]} (round ${round})${note && kind !== 'waived' ? `: ${note}` : '.'}`,
+    );
   return [
     `${id} (${labels.filter(Boolean).join('; ')}): ${finding.text}`,
     ...(remedy ? [`Suggested remedy: ${remedy}`] : []),
@@ -105,12 +108,20 @@ export function findingText(run: RunRecord, finding: FindingRecord, blind = fals
 
 /** `advice` says what that means for the one who reads the brief. */
 export function waivedSection(run: RunRecord, advice: string): BriefText {
-  const entries = waivedFindings(run).map(({ id, file, line, criterion, text }) => {
-    const { by = '', reason } = waiverOf(run, id) ?? {};
-    const labels = [file && `${file}${line ? `:${line}` : ''}`, criterion].filter(Boolean).join('; ');
-    const who = isAdjudicator(by) ? 'An adjudicator dismissed it' : 'The operator waived it';
-    return `${id}${labels && ` (${labels})`}: ${text}\n${who}: ${reason}`;
-  });
+  const entries = run.review.waivers
+    .filter(({ voided }) => !voided)
+    .map(({ by, reason, findings }) => {
+      const waived = run.review.findings
+        .filter(({ id }) => findings.includes(id))
+        .map(({ id, file, line, criterion, text }) => {
+          const labels = [file && `${file}${line ? `:${line}` : ''}`, criterion].filter(Boolean).join('; ');
+          return `${id}${labels && ` (${labels})`}: ${text}`;
+        });
+      const why = isAdjudicator(by)
+        ? 'An adjudicator dismissed this, in a ruling that read'
+        : 'The operator waived this';
+      return [...waived, `${why}: ${reason}`].join('\n');
+    });
   const opening = `These findings are waived: they are accepted on the record, and no longer stand. ${advice}`;
   return entries.length > 0 && section('Waived findings', opening, fenced(bullets(entries)));
 }
@@ -118,13 +129,15 @@ export function waivedSection(run: RunRecord, advice: string): BriefText {
 /** Whether a review holds any words beside its findings. */
 export const saysWhy = (review: ReviewRecord): boolean => Boolean(review.summary) || unmetCriteria(review).length > 0;
 
-export function reviewText(review: ReviewRecord): string {
+export function reviewText(run: RunRecord, review: ReviewRecord): string {
   const { verdict, summary } = review;
+  const waived = waivedCriteriaIn(run, review);
   return [
     `${verdict === 'approve' ? 'Approved' : 'Asked for changes'}${summary ? `: ${summary}` : '.'}`,
-    ...unmetCriteria(review).map(
-      ({ id, status, note }) =>
-        `${id} is ${status === 'partial' ? 'only partly met' : 'not met'}${note ? `: ${note}` : '.'}`,
+    ...unmetCriteria(review).map(({ id, status, note }) =>
+      waived.includes(id)
+        ? `Its objection under ${id} has been waived.`
+        : `${id} is ${status === 'partial' ? 'only partly met' : 'not met'}${note ? `: ${note}` : '.'}`,
     ),
   ].join('\n');
 }
@@ -142,7 +155,7 @@ export function roundHistory(run: RunRecord, blind: boolean): BriefText {
       .map((finding) => findingText(run, finding, blind));
     return paragraphs(
       `### Round ${review.round} of the ${review.lens} review, at ${shortHash(review.head)}`,
-      reviewText(review),
+      reviewText(run, review),
       bullets(findings),
     );
   });

@@ -130,7 +130,7 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
           bullets(
             reviewsOf(run, round)
               .filter((review) => saysWhy(review) && !isOverruled(run, review))
-              .map(reviewText),
+              .map((review) => reviewText(run, review)),
           ),
         openFindings(run),
       );
@@ -235,7 +235,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     order.resume ? `You are going on with your work on "${run.title}".` : background,
     // A resumed conversation knows only the spec that it began with.
     order.resume && run.operator.revisions.some(({ spec }) => spec) && section('The specification', run.plan.spec),
-    waivedSection(run, 'Change nothing because of them.'),
+    waivedSection(run, 'Change nothing because of them, even where a review asks for it.'),
     laterInstructions(
       earlierRevisions,
       run.operator.steers,

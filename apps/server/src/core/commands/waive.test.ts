@@ -67,7 +67,7 @@ describe('at a later head', () => {
   const answer = (fields) => rejects({ resolved: ['F-2'], ...fields });
 
   test('writers and reviewers are told, and an approval may pass over the finding', () => {
-    const told = /## Waived findings[^#]+Rename the walrus\s+The operator waived it: It is our name/;
+    const told = /## Waived findings[^#]+Rename the walrus\s+The operator waived this: It is our name/;
     expect(briefOf(act(waive(atCeiling(), 'F-1'), { action: 'extend', rounds: 1 }))).toMatch(told);
     expect(briefOf(reviewing())).toMatch(told);
     const criteria = ['AC-1', 'AC-2'].map((id) => ({ id, status: 'met' }));
