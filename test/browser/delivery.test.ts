@@ -1,7 +1,8 @@
 import { expect, onTestFinished } from 'vitest';
 import { deliver, GitHubStandIn } from '../support/github/index.ts';
+import { type AgentCall, latch } from '../support/index.ts';
 import { submitPlanned } from '../support/plans.ts';
-import { decision, dialog, flawsOf, PHONE, press, row, see, test } from './dashboard.ts';
+import { decision, dialog, flawsOf, PHONE, press, row, see, showTab, test } from './dashboard.ts';
 
 test('a plan is approved, and its work merged once what stood in the way is gone', async ({ world, open }) => {
   await world.start();
@@ -27,22 +28,39 @@ test('a plan is approved, and its work merged once what stood in the way is gone
   expect(world.repo.read('main', 'T-1.txt')).toBe('made');
 });
 
-test('a pull request is linked with the state of its CI, and merged from the page', async ({ world, open }) => {
+test("a pull request's run is followed through its CI and a maintainer's request, and merged", async ({ world, open }) => {
   const github = await new GitHubStandIn(world).open();
   onTestFinished(() => github.close());
   const project = github.newProject();
-  project.checks = () => [{ name: 'test', conclusion: 'success' }];
+  project.checks = () => [{ name: 'test', conclusion: null }];
   await world.start(github.settings());
-  const run = await deliver(world, project, { title: 'Round invoices' });
-  const { pullRequest } = await run.reach('ready');
+  const fixing = latch();
+  const fix = (call: AgentCall) => fixing.opened.then(call.change);
+  const run = await deliver(world, project, { title: 'Round invoices' }, { fix });
+  const { pullRequest } = await run.reach('forge_checks');
   const page = await open();
-  const name = /Pull request, open.*#1.*Its CI passed/;
-  expect(await row(page, 'Round invoices').getByRole('link', { name }).getAttribute('href')).toBe(pullRequest?.url);
-  await page.getByRole('link', { name: 'Round invoices' }).first().click();
+  const link = (ci: string) => page.getByRole('link', { name: new RegExp(`Pull request, open.*#1.*Its CI ${ci}`) });
+  await see(row(page, 'Round invoices'), 'Waiting for the checks of pull request #1');
+  expect(await link('is running').getAttribute('href')).toBe(pullRequest?.url);
+  await row(page, 'Round invoices').getByRole('link', { name: 'Round invoices' }).click();
   await page.getByRole('heading', { level: 1, name: 'Round invoices' }).waitFor();
-  expect(await page.getByRole('link', { name }).getAttribute('href')).toBe(pullRequest?.url);
+
+  project.checks = (nth) => [{ name: 'test', conclusion: nth === 1 ? 'failure' : 'success' }];
+  await link('failed').waitFor();
+  fixing.open();
+  await see(page, 'Pull request #1 waits for someone to merge it.');
+  expect(await link('passed').getAttribute('href')).toBe(pullRequest?.url);
+  expect(await flawsOf(page)).toEqual([]);
+
+  project.review('maintainer', 'CHANGES_REQUESTED', 'Name the currency.');
+  await run.call('rework');
+  const { head } = await run.reach('ready');
+  await showTab(page, 'Rounds');
+  await see(page, 'Name the currency.');
+  await see(page, new RegExp(`^${head.slice(0, 7)} had no checks`));
   await press(page, /^Merge/);
-  await see(dialog(page), 'Merges pull request #1');
+  await see(dialog(page), /pull request #1/i);
   await press(dialog(page), /^Merge/);
   await page.getByRole('link', { name: 'Pull request, merged' }).waitFor();
+  expect(project.pull.merge?.sha).toBe(head);
 });
