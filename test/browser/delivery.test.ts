@@ -28,7 +28,10 @@ test('a plan is approved, and its work merged once what stood in the way is gone
   expect(world.repo.read('main', 'T-1.txt')).toBe('made');
 });
 
-test("a pull request's run is followed through its CI and a maintainer's request, and merged", async ({ world, open }) => {
+test("a pull request's run is followed through its CI and a maintainer's request, and merged", async ({
+  world,
+  open,
+}) => {
   const github = await new GitHubStandIn(world).open();
   onTestFinished(() => github.close());
   const project = github.newProject();

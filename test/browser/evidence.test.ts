@@ -40,7 +40,7 @@ test('a check is watched while it runs, and once it has failed it opens at its f
   await output.scrollIntoViewIfNeeded();
   await expectInView(output.locator('mark'));
   await page.getByRole('link', { name: 'Read the whole output' }).click();
-  await see(page.getByRole('group', { name: 'Transcript' }), 'warming up');
+  await expectInView(page.getByRole('group', { name: 'Transcript' }).getByText('not ok 7'));
   const { stdout } = await world.cli(['logs', second.id, '--step', '2']);
   expect(stdout).toMatch(/already been run[^$]*\$ sh check\.sh.*warming up/s);
 });
@@ -141,6 +141,33 @@ test('a transcript says whose it is, and the cost is summed by agent', async ({ 
   await junior.waitFor();
   expect((await junior.getByRole('cell').allTextContents()).slice(0, 2)).toEqual(['$0.20+', '2']);
   expect((await world.cli(['show', run.id])).stdout).toMatch(/Cost by agent\n +junior +\$0\.20\+ +2 calls/);
+});
+
+test("an agent's Markdown looks the same in its transcript, the history and the rounds", async ({ world, open }) => {
+  const steps = Array.from({ length: 60 }, (_, n) => `- step ${n}`).join('\n');
+  await world.start();
+  const run = await world.submit(
+    { settings: { review: { policy: 'diff_only' } } },
+    {
+      async implement(call) {
+        await call.emit({ type: 'text', text: `My **plan**:\n\n${steps}` });
+        await call.change();
+        return { status: 'done', summary: 'It is **written**.', concerns: ['It is **untested**.'] };
+      },
+      review: (call) => call.approval({ summary: 'It is **sound**.' }),
+    },
+  );
+  const [writing] = (await run.reach('ready')).steps;
+  const page = await open(`/runs/${run.id}/transcript?step=${writing.id}`);
+  const bold = (word: string) => page.locator('strong', { hasText: word }).first().waitFor();
+  await bold('plan');
+  expect(await page.getByRole('group', { name: 'Transcript' }).getByRole('listitem').count()).toBe(60);
+  await page.getByPlaceholder('Search this step').fill('step 59');
+  await expectInView(page.locator('mark'));
+  await showTab(page, 'Timeline');
+  await Promise.all([bold('written'), bold('untested')]);
+  await showTab(page, 'Rounds');
+  await bold('sound');
 });
 
 test('on a phone a toast covers nothing', async ({ world, open }) => {

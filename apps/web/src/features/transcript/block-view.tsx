@@ -3,17 +3,29 @@ import clsx from 'clsx';
 import { ChevronRight, Info, RotateCcw, Wrench } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { timeOfDay } from '../../ui/clock.tsx';
+import { Markdown } from '../../ui/text.tsx';
 import { type EntrySlice, groupsOf, type TranscriptBlock } from './blocks.ts';
-import { partsOf, type SearchMatch } from './search.ts';
+import { holdsMatch, partsOf, type SearchMatch } from './search.ts';
 
 interface BlockViewProps {
   block: TranscriptBlock;
-  /** The text that is searched for, and the current match. */
+  /** The text that is searched for, and the current match. With no text, that is the line at which the step failed. */
   searchText: string;
   match: SearchMatch | undefined;
   /** The opened groups of tool calls, by their first key. The parent keeps them, as scrolling unmounts blocks. */
   openGroups: ReadonlySet<string>;
   onToggle(key: string): void;
+}
+
+/** A longer message is shown as written, one slice at a time. */
+const MAX_MARKDOWN_CHARS = 20_000;
+
+/** A search is of the text as written, so a message that holds a match is shown that way. */
+function isShownAsMarkdown(slice: EntrySlice, searchText: string): boolean {
+  const { kind, whole } = slice;
+  return (
+    kind === 'text' && !whole.startsWith('{') && whole.length <= MAX_MARKDOWN_CHARS && !holdsMatch(slice, searchText)
+  );
 }
 
 export const BlockView = memo(function BlockView({
@@ -35,6 +47,9 @@ export const BlockView = memo(function BlockView({
           {group.map(show)}
         </div>
       );
+    const isMarkdown = isShownAsMarkdown(group[0], searchText);
+    // Markdown cannot be cut, so the first slice stands for them all.
+    if (isMarkdown && continues) return null;
     const isOpen = openGroups.has(key) || group.some((slice) => slice.entry === match?.entry);
     return (
       <div key={key} className={clsx('flex gap-3 px-4', !continues && 'pt-2')}>
@@ -42,7 +57,8 @@ export const BlockView = memo(function BlockView({
           {!continues && timeOfDay(at)}
         </span>
         <div className="min-w-0 max-w-4xl grow">
-          {kind === 'text' && (
+          {isMarkdown && <Markdown>{whole}</Markdown>}
+          {kind === 'text' && !isMarkdown && (
             <div className={clsx(/^(\{|```| {2})/.test(whole) && 'font-mono text-xs leading-5')}>{group.map(show)}</div>
           )}
           {kind === 'tool' && (
@@ -100,16 +116,18 @@ function SliceText({
   match,
 }: { slice: EntrySlice } & Pick<BlockViewProps, 'searchText' | 'match'>): ReactNode {
   const currentStart = slice.entry === match?.entry ? match.start : undefined;
+  const isFailure = searchText === '' && currentStart === slice.start;
+  const parts = isFailure ? [{ text: slice.text, matchStart: slice.start }] : partsOf(slice, searchText);
   return (
     <div className="min-h-5 min-w-0 whitespace-pre-wrap">
-      {partsOf(slice, searchText).map(({ text, matchStart }) =>
+      {parts.map(({ text, matchStart }) =>
         matchStart === undefined ? (
           text
         ) : (
           <mark
             key={matchStart}
             data-current={matchStart === currentStart || undefined}
-            className="scroll-my-16 outline-accent data-current:outline-2"
+            className={clsx('scroll-my-16', isFailure ? 'bg-bad/15' : 'outline-accent data-current:outline-2')}
           >
             {text}
           </mark>

@@ -1,3 +1,4 @@
+import { failureLine } from '@countersign/shared/wording';
 import type { EntrySlice, TranscriptBlock } from './blocks.ts';
 
 export interface SearchMatch {
@@ -40,6 +41,17 @@ export function search(blocks: readonly TranscriptBlock[], text: string): Search
     return hit && start !== undefined ? locate(blocks, hit.block, hit.first.entry, start) : undefined;
   }
   return { count, matchAt };
+}
+
+export const holdsMatch = ({ whole }: EntrySlice, text: string): boolean => text !== '' && patternOf(text).test(whole);
+
+/** Where the last command of a failed step went wrong, or else its last line. */
+export function findFailure(blocks: readonly TranscriptBlock[]): SearchMatch | undefined {
+  const all = blocks.flatMap(({ slices }, block) => slices.map((slice) => ({ slice, block })));
+  const command = all.findLastIndex(({ slice }) => slice.kind === 'notice' && slice.text.startsWith('$ '));
+  const output = all.slice(command + 1).filter(({ slice }) => slice.kind === 'output' && slice.text.trim() !== '');
+  const found = output.at(failureLine(output.map(({ slice }) => slice.text)) ?? -1);
+  return found && { block: found.block, entry: found.slice.entry, start: found.slice.start };
 }
 
 function locate(

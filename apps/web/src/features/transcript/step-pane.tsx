@@ -14,7 +14,7 @@ import { Empty, Loaded, Notice, QueryFailure, Skeleton } from '../../ui/states.t
 import { Output } from '../../ui/text.tsx';
 import { asPlainText } from './blocks.ts';
 import { Log } from './log.tsx';
-import { search } from './search.ts';
+import { findFailure, search } from './search.ts';
 import { useTranscript } from './use-transcript.ts';
 
 interface StepPaneProps {
@@ -35,6 +35,8 @@ export function StepPane({ runId, step, onRead }: StepPaneProps): ReactNode {
   const move = (by: number): void =>
     setPosition(({ index, moves }) => ({ index: (index + by + matches.count) % matches.count || 0, moves: moves + 1 }));
   const isPartial = total === null || count < total;
+  const hasFailed = !isPartial && !step.call && step.style.tone === 'bad';
+  const failure = useMemo(() => (hasFailed ? findFailure(blocks) : undefined), [blocks, hasFailed]);
   return (
     <>
       <div className="flex items-center gap-1 border-b p-2">
@@ -78,7 +80,7 @@ export function StepPane({ runId, step, onRead }: StepPaneProps): ReactNode {
           blocks={blocks}
           isLive={isLive}
           searchText={searchText}
-          match={match}
+          match={searchText === '' ? failure : match}
           moves={position.moves}
           onScrollAway={onRead}
         />
