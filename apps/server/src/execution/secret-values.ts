@@ -5,11 +5,11 @@ import type { Secret } from '../workspace/guard.ts';
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|$)|(^|_)(AUTH|PASS|PWD|PAT)$/i;
 /** Names of what is said about a secret, or of a key that opens nothing. */
 const HARMLESS_NAME =
-  /^_?KEYS?$|(PUBLIC|PUBLISHABLE|SITE|PRIMARY|PARTITION|SORT|CACHE|STORAGE)_?KEY$|_(PATH|FILE|DIR|UR[IL]|ENDPOINT|HOST|NAME|TYPE|PREFIX|HEADER|ALGORITHM|TTL|LIFETIME|EXPIR\w*)$/i;
+  /^_?KEYS?$|(PUBLIC|PUBLISHABLE|SITE|PRIMARY|PARTITION|SORT|CACHE|STORAGE)_?KEY$|_(PATH|FILE|DIR|UR[IL]|ENDPOINT|HOST|NAME|TYPE|PREFIX|HEADER|ALGORITHM|TTL|LIFETIME|EXPIR\w*|ISSUER|AUDIENCE|REGION|PROVIDER|BACKEND|DRIVER|STRATEGY|MODE|SUBJECT|TEMPLATE)$|^GIT_CONFIG_KEY_\d+$/i;
 /** Names of values that look random, and are no secret. */
 const IDENTIFIER_NAME = /PUBLI(C|SHABLE)|(^|_)(ID|SHA\d*|HASH|DIGEST|COMMIT|VERSION|ADDRESS|IMAGE|BUCKET|CERT\w*)$/i;
 
-const PATH_OR_NUMBER = /^(\/[\w.-]+){2,}$|^(~|\.\.?)\/[\w./-]+$|^\d{1,10}$/;
+const PATH_OR_NUMBER = /^(\/[\w.-]+){2,}$|^(~|\.\.?)\/[\w./-]+$|^[\w./-]+\.(json|pem|p12|key|ya?ml)$|^\d{1,10}$/;
 /** `${NAME}`, `{{ name }}`, `<your key>` and their like. */
 const STANDS_FOR_A_VALUE = /^(\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|<.*>|%\w+%)$/;
 /** A value that is made of these alone is a placeholder or a default, which honest code and docs hold too. */
@@ -55,6 +55,8 @@ const captured = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].map(([, value = '']) => value);
 
 function isNamedSecret(name: string, value: string): boolean {
+  // A shell's working directory, which may be as plain as /workspace.
+  if (name === 'PWD' && value.startsWith('/')) return false;
   const words = inSnakeCase(name);
   return SECRET_NAME.test(words) && !HARMLESS_NAME.test(words) && !PATH_OR_NUMBER.test(value);
 }

@@ -29,6 +29,10 @@ test('secrets are told from other variables', () => {
     KEYBOARD: 'us-international',
     MAX_OUTPUT_TOKENS: '10000000',
     GOOGLE_APPLICATION_CREDENTIALS: '/home/me/key.json',
+    FIREBASE_CREDENTIALS: 'service-account.json',
+    PWD: '/workspace',
+    GIT_CONFIG_KEY_0: 'safe.directory',
+    SECRETS_REGION: 'eu-central-1',
   };
   const scrub = scrubberOf({ ...secret, ...plain, HTTPS_PROXY: 'http://me:made-up-d@proxy' });
   expect(survivors(scrub, [...Object.values({ ...secret, ...plain }), 'made-up-d'])).toEqual(Object.values(plain));
