@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { Repository, type Rig, type RigTest, waitFor, writeFiles } from './rig.ts';
 
 export function confined(rig: Rig, workplace = {}) {
@@ -151,6 +151,78 @@ export function hiddenFiles(test: RigTest) {
       'passed',
       'pyenv unknown-manager linked wrapped script variable pyenv browser',
     ]);
+  });
+
+  test('a program in the home brings along its code, and not the keys around it', async ({ rig, expect }) => {
+    const home = rig.env.HOME;
+    writeFiles(home, {
+      ...secrets(`bin/.env .secrets keys.sh dotfiles/.git/config dotfiles/zshrc code/tool/.git/config
+        code/tool/server/.env .config/vpn/login`),
+      'bin/deploy': script('. ~/.secrets; . ~/keys.sh'),
+      'bin/wrapper': script('. ~/shell/common.sh; sh ~/apps/wrapped/main.sh'),
+      'shell/common.sh': 'echo common',
+      'apps/wrapped/main.sh': 'cat "$(dirname "$0")/name"',
+      'apps/wrapped/name': 'wrapped\n',
+      'dotfiles/bin/mine': script('cat "$(dirname "$(readlink -f "$0")")/../lib/name"'),
+      'dotfiles/lib/name': 'mine\n',
+      'code/tool/bin/tool': script('cat "$(dirname "$(readlink -f "$0")")/../server/name"'),
+      'code/tool/server/name': 'tool\n',
+      'code/tool/package.json': '{}',
+      '.config/vpn/connect': script('true'),
+    });
+    for (const path of ['dotfiles/bin/mine', 'code/tool/bin/tool', '.config/vpn/connect'])
+      link(join(home, path), join(home, 'bin', basename(path)));
+    rig.env.PATH = `${home}/bin:${rig.env.PATH}`;
+    const run = await confined(rig);
+    const { answer } = await run.write(`${search(rig, 'agent')}; wrapper; mine; tool`);
+    expect([answer, found(rig, 'agent')]).toEqual(['common\nwrapped\nmine\ntool', []]);
+  });
+
+  test("the login in a registry's address is for setup alone", async ({ rig, expect }) => {
+    rig.env.PIP_INDEX_URL = 'https://me:pw@example.com/simple';
+    const run = await confined(rig, { setup: [`echo $PIP_INDEX_URL > '${rig.file('setup')}'`] });
+    const { answer } = await run.write('touch a; echo $PIP_INDEX_URL');
+    const { checks } = await run.verify(['echo $PIP_INDEX_URL']);
+    expect([rig.read('setup'), answer, checks[0].output]).toEqual([
+      rig.env.PIP_INDEX_URL,
+      'https://example.com/simple',
+      'https://example.com/simple',
+    ]);
+  });
+
+  test("a check can commit and clone, though the user's git does both with keys", async ({ rig, expect }) => {
+    const run = await confined(rig);
+    await run.write('touch a');
+    writeFiles(rig.env.HOME, {
+      '.gitconfig': `[user]\nname = A\nemail = a@example.com\n[commit]\ngpgSign\n[url "git@example.com:"]\ninsteadOf = https://example.com/\n`,
+    });
+    const address = 'git ls-remote --get-url https://example.com/a.git';
+    const { checks } = await run.verify([
+      `cd "$(mktemp -d)"; git init -q; git commit -q --allow-empty -m a; ${address}`,
+    ]);
+    expect(checks[0].output).toBe('https://example.com/a.git');
+    rig.surroundings.expose = ['~/.ssh'];
+    expect((await run.verify([address])).checks[0].output).toBe('git@example.com:a.git');
+  });
+
+  test('a hook finds the hooks that it calls only if they exist, and no untracked file', async ({ rig, expect }) => {
+    const each = (paths: string) =>
+      script(`for hook in ${paths}; do if [ -x "$hook" ]; then "$hook"; fi; done; exit 1`);
+    rig.repo.commit({ 'tools/lint': script('echo tracked') });
+    writeFiles(rig.repo.path, {
+      ...secrets('tools/local'),
+      'tools/_/pre-commit': each(`"$0".d/* "$(dirname "$0")/../lint" '${rig.repo.path}'/.git/hooks/pre-commit`),
+    });
+    writeFiles(rig.env.HOME, {
+      'a/linked': script('echo linked'),
+      'b/own': script(`echo own; ${search(rig, 'hook')}`),
+    });
+    link(join(rig.env.HOME, 'a/linked'), join(rig.repo.path, 'tools/_/pre-commit.d/linked'));
+    link(join(rig.env.HOME, 'b/own'), join(rig.repo.path, '.git/hooks/pre-commit'));
+    rig.repo.git('config', 'core.hooksPath', join(rig.repo.path, 'tools/_'));
+    const { commit } = await (await confined(rig)).write('touch a');
+    expect(commit.output.split('\n').slice(1)).toEqual(['linked', 'tracked', 'own']);
+    expect(found(rig, 'hook')).toEqual([]);
   });
 
   test("caches are the repository's own, and a writer's reach neither the user, a check nor a reader", async ({

@@ -21,6 +21,10 @@ const ALLOWED = names(
 /** Variables that git needs to fetch and to sign. Agents and checks do not get them. */
 const FOR_GIT = names('GIT_(SSH|SSH_COMMAND|CONFIG_(COUNT|KEY_\\d+|VALUE_\\d+)) SSH_AUTH_SOCK GNUPGHOME');
 
+/** The addresses of package registries, which may hold a login. */
+const REGISTRY = names('NPM_CONFIG_REGISTRY PIP_(EXTRA_)?INDEX_URL UV_(INDEX_URL|DEFAULT_INDEX) GOPROXY');
+const URL_LOGIN = /(?<=:\/\/)[^/\s]*@/g;
+
 /** The part of the server's environment that a step's process gets. `also` admits more names, such as a vendor's. */
 export function allowedVariables(
   env: NodeJS.ProcessEnv,
@@ -31,9 +35,13 @@ export function allowedVariables(
   const allowed: Variables = {};
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || withheld.includes(name)) continue;
-    if (ALLOWED.test(name) || surroundings.passEnv.includes(name) || also(name)) allowed[name] = value;
+    if (surroundings.passEnv.includes(name) || also(name)) allowed[name] = value;
+    else if (ALLOWED.test(name)) allowed[name] = REGISTRY.test(name) ? value.replace(URL_LOGIN, '') : value;
   }
   return allowed;
 }
+
+/** As `also`, this keeps the logins in them, which setup alone is to have. */
+export const namesRegistry = (name: string): boolean => REGISTRY.test(name);
 
 export const isForGit = (name: string): boolean => FOR_GIT.test(name);

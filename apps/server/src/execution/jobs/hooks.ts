@@ -9,6 +9,7 @@ import type { Variables } from '../environment.ts';
 import { isExecutable } from '../executables.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import type { JobContext } from './context.ts';
+import { filesOfHooks } from './hook-files.ts';
 import { type CommandEnd, runCommand } from './shell.ts';
 import type { RunningStep } from './step.ts';
 
@@ -78,9 +79,13 @@ export class RepositoryHooks implements CommitHooks {
     });
   }
 
-  private async find(hooks: Record<string, string[]>): Promise<Hook[]> {
+  private async source(): Promise<string> {
     const { location } = this.worktree;
-    const folder = resolve(location.path, hooksFolder(await this.worktree.config(), location));
+    return resolve(location.path, hooksFolder(await this.worktree.config(), location));
+  }
+
+  private async find(hooks: Record<string, string[]>): Promise<Hook[]> {
+    const folder = await this.source();
     return Object.entries(hooks)
       .filter(([name]) => isExecutable(join(folder, name)))
       .map(([name, args]) => ({ name, command: [join(folder, name), ...args] }));
@@ -90,7 +95,10 @@ export class RepositoryHooks implements CommitHooks {
     const messages = join(this.folder, 'message');
     mkdirSync(messages, { recursive: true });
     writeFileSync(this.messageFile, `${message.trimEnd()}\n`);
-    const grants: Required<Pick<Grants, 'mounts'>> = { mounts: [[messages, messages]] };
+    const grants: Required<Pick<Grants, 'mounts' | 'programs'>> = {
+      mounts: [[messages, messages]],
+      programs: await filesOfHooks(await this.source(), this.context),
+    };
     const throwawayGitDir = join(this.folder, 'git');
     if (this.context.isConfined && makeThrowawayGitDir(this.worktree, throwawayGitDir))
       grants.mounts.push([throwawayGitDir, this.worktree.gitDir]);

@@ -1,6 +1,6 @@
 // Runs the repository's pre-push hook as git would, but confined, and apart from the push, which has the forge's token.
 import { rmSync, writeFileSync } from 'node:fs';
-import { isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
 import type { VerifyResult } from '../../core/model/results.ts';
@@ -9,6 +9,7 @@ import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { isExecutable } from '../executables.ts';
 import type { JobContext } from './context.ts';
+import { filesOfHooks } from './hook-files.ts';
 import { hooksFolder } from './hooks.ts';
 import { runCommand } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
@@ -34,7 +35,10 @@ async function runHook(
     const { timedOut, ...result } = await runCommand(step, context, command, {
       label: 'pre-push hook',
       env: { GIT_LFS_SKIP_PUSH: '1', ...(hasOwnGitDir && !context.isConfined && { GIT_DIR: gitDir }) },
-      grants: hasOwnGitDir ? { mounts: [[gitDir, worktree.gitDir]] } : {},
+      grants: {
+        mounts: hasOwnGitDir ? [[gitDir, worktree.gitDir]] : [],
+        programs: await filesOfHooks(dirname(hook), context),
+      },
     });
     step.signal.throwIfAborted();
     return timedOut ? { ...result, status: 'error' } : result;

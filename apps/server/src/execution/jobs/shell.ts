@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { type CheckResult, msToDuration } from '@countersign/shared';
 import { clock } from '../clock.ts';
-import { allowedVariables, type Variables } from '../environment.ts';
+import { allowedVariables, namesRegistry, type Variables } from '../environment.ts';
 import { Tail } from '../processes/lines.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
@@ -29,8 +29,13 @@ const TAIL_CHARS = 16_000;
 const CANNOT_START = [126, 127];
 
 /** The environment of setup commands, hooks and checks. */
-export function commandVariables({ launch, job }: RunningStep, context: JobContext): FilteredVariables {
-  const env = { ...allowedVariables(launch.env, launch.surroundings), CI: '1', ...job.workplace.env };
+export function commandVariables(
+  { launch, job }: RunningStep,
+  context: JobContext,
+  grants: Grants = {},
+): FilteredVariables {
+  const also = grants.logins === 'registries' ? namesRegistry : undefined;
+  const env = { ...allowedVariables(launch.env, launch.surroundings, also), CI: '1', ...job.workplace.env };
   return withoutUserCheckouts(env, context.userCheckouts);
 }
 
@@ -42,7 +47,7 @@ export async function runCommand(
   options: CommandOptions,
 ): Promise<CommandEnd> {
   const { workplace } = step.job;
-  const { variables } = commandVariables(step, context);
+  const { variables } = commandVariables(step, context, options.grants);
   const env = { ...withEditableInstallsFrom(context.location.path, variables, context.userCheckouts), ...options.env };
   const tail = new Tail(TAIL_CHARS);
   const print = (line: string, cutBytes: number): void => {

@@ -28,6 +28,8 @@ export interface Grants {
   mounts?: [source: string, target: string][];
   /** Paths that are readable, even inside what is hidden. */
   readable?: string[];
+  /** Files of the user's that the process may run, besides its command. */
+  programs?: string[];
   /** Texts from the user's settings that name programs which the process will start. */
   namingPrograms?: string[];
   /** `registries` is for setup. `all` is only for a program that runs nothing which an agent can have written. */
@@ -143,10 +145,12 @@ class Confinement {
     const folders = userFolders(env);
     const writable = [workspace.worktree, ...temporary];
     const toolchains = new Toolchains(view, { folders, emptied, checkouts: layout.checkouts, writable });
+    const { programs = [], namingPrograms = [] } = this.grants;
     toolchains.showInstalled();
+    // These come first, as each program is looked at once, and one that is merely on PATH is given less.
+    for (const path of [...command, ...programs]) toolchains.showProgram(path, 'own');
+    for (const text of [...command, ...namingPrograms]) toolchains.showNamedIn(text, 'own');
     toolchains.showSearchPath(env.PATH);
-    for (const word of command) toolchains.showProgram(word);
-    for (const text of [...command, ...(this.grants.namingPrograms ?? [])]) toolchains.showNamedIn(text);
     if (!env.PATH || !emptied.includes(realPath(folders.home))) return;
     // A login shell, which some CLIs start, resets PATH and relies on the user's profile. That may export secrets.
     const profile = layout.caches.fileWith(`export PATH=${shellQuote(env.PATH)}\n`);

@@ -5,7 +5,7 @@ import { gitDirOf, readIfPresent } from '../../workspace/layout.ts';
 import { readPlainFile } from '../../workspace/plain-file.ts';
 import type { RepositoryCaches } from './caches.ts';
 import type { FileView } from './file-view.ts';
-import { entriesOf, entryAt, expandHome, userFolders } from './paths.ts';
+import { entriesOf, entryAt, expandHome, isWithin, userFolders } from './paths.ts';
 
 interface Setting {
   key: string;
@@ -14,7 +14,7 @@ interface Setting {
 }
 
 export interface GitFiles {
-  /** The files of settings that hold no login. */
+  /** The files of settings that are shown as they are. */
   settings: string[];
   /** From each of the others to a file with the rest of its settings. */
   replaced: Map<string, string>;
@@ -32,6 +32,18 @@ const NAMES_FILE =
   /^(core\.(excludesfile|attributesfile|hookspath)|commit\.template|gpg\.ssh\.allowedsignersfile|http\.sslcainfo|lfs\.storage)$/;
 const NAMES_LOGIN_FILE =
   /^http\.(.*\.)?(cookiefile|sslkey)\n(.+)|^credential\.(.*\.)?helper\nstore +--file[= ] *["']?([^"']+)/;
+
+const SIGNS = /^(commit\.gpgsign|tag\.(gpgsign|forcesignannotated))\n/;
+const SENDS_HTTP_OVER_SSH = /^url\.(ssh:\/\/|[\w.-]+@[\w.-]+:|[\w.-]+:(?!\/\/)).*\.insteadof\nhttps?:/;
+
+/**
+ * Without the settings that work only with the user's keys. They would fail a test that commits in a repository of its
+ * own, and an install that clones a public one.
+ */
+function withoutUseOfKeys(settings: Setting[], hasSshKeys: boolean): Setting[] {
+  const unusable = hasSshKeys ? [SIGNS] : [SIGNS, SENDS_HTTP_OVER_SSH];
+  return settings.filter(({ key, value }) => !unusable.some((pattern) => pattern.test(`${key}\n${value}`)));
+}
 
 function withoutLogins(settings: Setting[]): Setting[] {
   return settings
@@ -55,6 +67,7 @@ export async function findGitFiles(
   commonDir: string,
   env: NodeJS.ProcessEnv,
   caches: RepositoryCaches,
+  { hasSshKeys }: { hasSshKeys: boolean },
 ): Promise<GitFiles> {
   const options = { cwd: commonDir, env: { ...env, GIT_DIR: commonDir }, asConfigured: true };
   const listing = await git(['config', '--list', '--show-origin', '-z'], options);
@@ -67,7 +80,8 @@ export async function findGitFiles(
   }
   const replaced = new Map<string, string>();
   for (const [file, settings] of byFile) {
-    const cleaned = textOf(withoutLogins(settings));
+    const isRepositorys = isWithin(file, commonDir);
+    const cleaned = textOf(withoutLogins(isRepositorys ? settings : withoutUseOfKeys(settings, hasSshKeys)));
     if (cleaned !== textOf(settings)) replaced.set(file, caches.fileWith(cleaned));
   }
   const all = [...byFile.values()].flat();

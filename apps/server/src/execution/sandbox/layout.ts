@@ -1,10 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { Home } from '../../home.ts';
 import { linkedWorktrees } from '../../workspace/layout.ts';
 import type { Surroundings } from '../executor.ts';
 import { RepositoryCaches } from './caches.ts';
 import { findGitFiles, type GitFiles } from './git-files.ts';
-import { expandHome, isWithinAny, realPath, userFolders } from './paths.ts';
+import { expandHome, isWithin, isWithinAny, realPath, userFolders } from './paths.ts';
 
 /** The part of the sandbox that is the same for every process of a job. Paths have their links resolved. */
 export interface SandboxLayout {
@@ -29,7 +30,7 @@ export interface LayoutOptions {
   home: Home;
   commonDir: string;
   checkouts: string[];
-  surroundings: Pick<Surroundings, 'expose' | 'agentFolders'>;
+  surroundings: Pick<Surroundings, 'expose' | 'agentFolders' | 'passEnv'>;
   env: NodeJS.ProcessEnv;
   gitEnv: NodeJS.ProcessEnv;
 }
@@ -45,15 +46,20 @@ export async function openSandboxLayout(options: LayoutOptions): Promise<Sandbox
     .filter((path) => !isWithinAny(path, homes) && existsSync(path));
   const expand = (paths: string[] = []): string[] => paths.map((path) => expandHome(path, userFolders(env).home));
   const caches = RepositoryCaches.open(home, commonDir);
+  const exposed = expand(surroundings.expose).filter((path) => !isWithinAny(realPath(path), homes));
+  const ssh = join(userFolders(env).home, '.ssh');
+  const hasSshKeys =
+    surroundings.passEnv.includes('SSH_AUTH_SOCK') ||
+    exposed.some((path) => isWithin(path, ssh) || isWithin(ssh, path));
   return {
     bubblewrap,
     commonDir,
     checkouts: [...new Set(checkouts)],
     homes,
     agentFolders: expand(surroundings.agentFolders),
-    exposed: expand(surroundings.expose).filter((path) => !isWithinAny(realPath(path), homes)),
+    exposed,
     serverEnv: env,
     caches,
-    gitFiles: await findGitFiles(commonDir, options.gitEnv, caches),
+    gitFiles: await findGitFiles(commonDir, options.gitEnv, caches, { hasSshKeys }),
   };
 }

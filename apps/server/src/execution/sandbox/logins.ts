@@ -8,7 +8,7 @@ const LOGINS: UserFileTable = {
   home: `.ssh .gnupg .1password .password-store .pki .netrc .git-credentials .git-credential-cache .pgpass .vault-token
     .aws .azure .kube .oci .docker/config.json .terraform.d .pulumi/credentials.json .huggingface .Xauthority
     .mozilla .thunderbird .var/app .claude.json .cursor .copilot .qwen`,
-  config: `gh hub glab-cli git/credentials gcloud doctl op sops rclone containers/auth.json github-copilot
+  config: `gh hub glab-cli git/credentials gcloud doctl op sops rclone containers/auth.json github-copilot mise/age.txt
     google-chrome chromium BraveSoftware microsoft-edge vivaldi opera mozilla`,
   data: 'keyrings kwalletd opencode',
   cache: 'huggingface/token huggingface/stored_tokens git/credential',
@@ -21,7 +21,7 @@ const LOGIN_VARIABLES = words(`SSH_AUTH_SOCK GNUPGHOME PASSWORD_STORE_DIR NETRC 
 const REGISTRY_LOGINS: UserFileTable = {
   home: `.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip .pypirc .condarc .gem/credentials .gemrc .bundle/config
     .m2/settings.xml .m2/settings-security.xml .nuget/NuGet .composer/auth.json .sbt/.credentials .ivy2/.credentials
-    .hex/hex.config`,
+    .hex/hex.config .rye/credentials .stack/upload .julia/servers`,
   config: '.bunfig.toml pnpm pip uv pypoetry pdm composer/auth.json NuGet dart',
   data: 'uv/credentials gem/credentials',
 };

@@ -35,15 +35,24 @@ const PROGRAM_PART =
   /^(s?bin|shims|versions?|lib\w*|include|share|installs?|toolchains|tools|current|releases|dist|node_modules|venv|pyvenv\.cfg|.*\.sh)$/;
 const PART_OF_PARENT = /^(s?bin|shims|dist|build|src)$/;
 const INSTALLATION_MARK = /^(lib\w*|versions|packages|node_modules|package\.json|pyproject\.toml)$/;
+const PACKAGE_MARK = /^(versions|packages|package\.json|pyproject\.toml|setup\.py|Gemfile|composer\.json)$/;
 const SCRIPT = /\.((ba)?sh|[cm]?js|py|rb|pl)$/;
-const PRIVATE_NAME =
-  /^\.(env(\..*|rc)?|npmrc|netrc|mcp\.json)$|^(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml))?$|\.key$/;
+/** A repository's settings may hold a token in a remote's URL. */
+const PRIVATE_ANYWHERE = /^\.(env(\..*|rc)?|npmrc|netrc|mcp\.json|git)$/;
+/** Further down, these are as likely to be code. */
+const PRIVATE_AT_TOP = /^(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml))?$|\.key$/;
+const PRIVATE_DEPTH = 2;
+/** What a script sources is often a file of keys, or a shell's profile. One with such a name is taken for code. */
+const SHELL_LIBRARY = /^(?!\.|.*(secret|token|key|cred|passw|auth|private|env)).*\.(ba)?sh$/i;
 
 const SYSTEM_FOLDERS = words('/bin /sbin /usr/bin /usr/sbin');
 const MAX_SCRIPT_BYTES = 16 << 10;
 /** A path in a script or a line of shell, with the interpreter before it if there is one. */
 const NAMED_PATH =
   /(?:(?<![\w.-])((?:ba|z)?sh|node|python3?|ruby|perl|source|\.|-jar)\s+["']?)?(?<![\w./}-])((?:~|\$HOME|\$\{HOME\})?\/[\w@+./-]+)/g;
+
+/** Whether a program is one that the process is told to run, or one that it merely could. */
+type ProgramUse = 'own' | 'onPath';
 
 export interface HiddenPlaces {
   folders: UserFolders;
@@ -92,14 +101,15 @@ export class Toolchains {
       // A toolchain's own folder of programs leads nowhere else, and may hold hundreds.
       if (isWithinAny(dirname(folder), this.known)) continue;
       if (isHidden) this.showInstallation(realPath(folder));
+      if (isHidden && !this.places.emptied.includes(realPath(folder))) this.hidePrivateFiles(folder, 0);
       for (const entry of entriesOf(folder)) {
-        if (isHidden || entry.isSymbolicLink()) this.showProgram(join(folder, entry.name));
+        if (isHidden || entry.isSymbolicLink()) this.showProgram(join(folder, entry.name), 'onPath');
       }
     }
   }
 
   /** A file that is run, the installation that it is part of, and the programs that it names if it is a script. */
-  showProgram(path: string): void {
+  showProgram(path: string, use: ProgramUse): void {
     if (!isAbsolute(path) || this.seen.has(path) || isWithinAny(path, this.places.writable)) return;
     this.seen.add(path);
     const real = realPath(path);
@@ -111,16 +121,20 @@ export class Toolchains {
       this.showInstallation(dirname(place));
     }
     const text = entry.size <= MAX_SCRIPT_BYTES ? readPlainFile(real) : null;
-    if (text?.startsWith('#!')) this.showNamedIn(text);
+    if (text?.startsWith('#!')) this.showNamedIn(text, use);
   }
 
   /** The executables that a text names, and the scripts that it gives to an interpreter. Never other files. */
-  showNamedIn(text: string): void {
+  showNamedIn(text: string, use: ProgramUse): void {
     for (const [, interpreter, named = ''] of text.matchAll(NAMED_PATH)) {
       const path = expandHome(named, this.places.folders.home);
       if (!this.isHidden(path) || isWithinAny(path, this.places.writable)) continue;
-      if (isExecutable(path)) this.showProgram(path);
-      else if (interpreter && entryAt(realPath(path))?.isFile()) this.view.show(path);
+      const isSourced = (interpreter === '.' || interpreter === 'source') && !path.endsWith('/bin/activate');
+      if (!isSourced) {
+        if (interpreter || isExecutable(path)) this.showProgram(path, use);
+      } else if (use === 'own' || SHELL_LIBRARY.test(basename(path))) {
+        if (entryAt(realPath(path))?.isFile()) this.view.show(path);
+      }
     }
   }
 
@@ -144,13 +158,29 @@ export class Toolchains {
       entriesOf(candidate).some(({ name }) => INSTALLATION_MARK.test(name));
     const installation = [...(PART_OF_PARENT.test(basename(folder)) ? [parent] : []), folder].find(isInstallation);
     if (installation) this.showWithoutPrivateFiles(installation);
-    else if (parent !== folders.home) this.showWithoutPrivateFiles(folder);
-    // A folder such as ~/Downloads holds much else.
+    else if (parent !== folders.home && parent !== folders.config) this.showWithoutPrivateFiles(folder);
+    // A folder such as ~/Downloads holds much else, and one in ~/.config may hold a login.
     else for (const { name } of entriesOf(folder)) if (SCRIPT.test(name)) this.view.show(join(folder, name));
   }
 
   private showWithoutPrivateFiles(folder: string): void {
-    this.view.show(folder);
-    for (const { name } of entriesOf(folder)) if (PRIVATE_NAME.test(name)) this.view.forbid(join(folder, name));
+    const names = entriesOf(folder).map(({ name }) => name);
+    // A repository that is no package, such as one of dotfiles, holds much else than its programs.
+    const isCollection = names.includes('.git') && !names.some((name) => PACKAGE_MARK.test(name));
+    const parts = names.filter((name) => PROGRAM_PART.test(name) || PART_OF_PARENT.test(name) || SCRIPT.test(name));
+    for (const path of isCollection ? parts.map((name) => join(folder, name)) : [folder]) {
+      this.view.show(path);
+      this.hidePrivateFiles(path, PRIVATE_DEPTH);
+    }
+    for (const name of names) if (PRIVATE_AT_TOP.test(name)) this.view.forbid(join(folder, name));
+  }
+
+  private hidePrivateFiles(folder: string, depth: number): void {
+    for (const entry of entriesOf(folder)) {
+      const path = join(folder, entry.name);
+      if (PRIVATE_ANYWHERE.test(entry.name)) this.view.forbid(path);
+      else if (depth > 0 && entry.isDirectory() && !PROGRAM_PART.test(entry.name))
+        this.hidePrivateFiles(path, depth - 1);
+    }
   }
 }
