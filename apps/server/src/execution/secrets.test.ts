@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { newSecret } from '../access/secrets.ts';
 import { workFor } from '../engines/testing/work.ts';
@@ -36,6 +36,24 @@ test('secrets are told from other variables', () => {
   };
   const scrub = scrubberOf({ ...secret, ...plain, HTTPS_PROXY: 'http://me:made-up-d@proxy' });
   expect(survivors(scrub, [...Object.values({ ...secret, ...plain }), 'made-up-d'])).toEqual(Object.values(plain));
+});
+
+test('the logins that an agent or setup can read are secrets', () => {
+  const user = join(home.root, 'user');
+  const files = {
+    '.claude/.credentials.json': '{"claudeAiOauth":{"refreshToken":"made-up-a","subscriptionType":"enterprise"}}',
+    'second/auth.json': '{"tokens":{"access_token":"made-up-b"}}',
+    '.npmrc': 'registry=https://example.com/\n//example.com/:_authToken=made-up-c',
+    '.config/pip/pip.conf': '[global]\nindex-url = https://me:made-up-d@example.com/simple',
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(user, name)), { recursive: true });
+    writeFileSync(join(user, name), text);
+  }
+  const variables = [{ CODEX_HOME: join(user, 'second') }];
+  const { scrub } = knownSecrets({ home, env: { HOME: user }, withheld: [], variables });
+  const plain = ['enterprise', 'https://example.com/'];
+  expect(survivors(scrub, ['made-up-a', 'made-up-b', 'made-up-c', 'made-up-d', ...plain])).toEqual(plain);
 });
 
 test('jobs and notifications are scrubbed of the same secrets of the machine, which no step gets', async () => {

@@ -1,4 +1,5 @@
 // The one list of what is secret. Whatever stores, sends or commits text gets it here.
+import { basename } from 'node:path';
 import type { MachineSettings } from '@countersign/shared';
 import type { Job } from '../core/model/jobs.ts';
 import type { Configuration } from '../core/model/run.ts';
@@ -9,6 +10,8 @@ import type { KnownSecrets, Secret } from '../workspace/guard.ts';
 import { readIfPresent } from '../workspace/layout.ts';
 import { readPlainFile } from '../workspace/plain-file.ts';
 import type { Surroundings } from './executor.ts';
+import { readableLogins } from './sandbox/logins.ts';
+import { entryAt, realPath } from './sandbox/paths.ts';
 import { isPlaceholder, secretsInFile, secretsInVariables } from './secret-values.ts';
 
 export interface SecretSources {
@@ -58,8 +61,17 @@ function secretsInCopy({ path, source }: CopiedFile): Secret[] {
   return text.includes('\0') ? [] : secretsInFile(path, text);
 }
 
+/** An agent's variables may give its CLI another folder. */
+function loginFiles(env: NodeJS.ProcessEnv, variables: NodeJS.ProcessEnv[]): CopiedFile[] {
+  const paths = env.HOME ? [{}, ...variables].flatMap((own) => readableLogins({ ...env, ...own })) : [];
+  return [...new Set(paths)]
+    .map((path) => ({ path: basename(path), source: realPath(path) }))
+    .filter(({ source }) => entryAt(source)?.isFile());
+}
+
 function listSecrets({ home, env, withheld, variables = [], copies = [] }: SecretSources): Secret[] {
-  const found = [...[env, ...variables].flatMap(secretsInVariables), ...copies.flatMap(secretsInCopy)];
+  const files = [...copies, ...loginFiles(env, variables)];
+  const found = [...[env, ...variables].flatMap(secretsInVariables), ...files.flatMap(secretsInCopy)];
   return [
     { name: "Countersign's admin token", value: readIfPresent(home.token) ?? '' },
     ...withheldNames(withheld).map((name) => ({ name, value: env[name] ?? '' })),
