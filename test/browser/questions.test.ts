@@ -1,13 +1,14 @@
 import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { QuestionReason, SubmitRequest } from '@countersign/shared';
 import { expect } from 'vitest';
-import { never, type Script, type World } from '../support/index.ts';
+import { never, type Script, type World, writeFiles } from '../support/index.ts';
 import { button, DESKTOP, decision, dialog, downloadBy, press, row, see, test } from './dashboard.ts';
 import { submitEndless } from './stories.ts';
 
 interface Case {
   request?: Partial<SubmitRequest> | ((world: World) => Promise<Partial<SubmitRequest>>);
-  script?: Script;
+  script?: Script | ((world: World) => Script);
   evidence: string;
   wayOn: string;
 }
@@ -71,16 +72,18 @@ const CASES: Partial<Record<QuestionReason, Case>> = {
   },
   unsafe_history: {
     request: { settings: { env: { PAYMENTS_KEY: 'made-up-7c41e9b05d' } } },
-    script: {
-      // The first review stands in for a person, who commits in the run's worktree meanwhile.
-      async review(call) {
-        const commit = 'git -c user.name=P -c user.email=p@example.com commit --quiet --message=Pay';
-        await call.sh(
-          `cd "$(git worktree list | grep -o '^[^ ]*/${call.runId}')"; echo made-up-7c41e9b05d > pay.js; git add pay.js; ${commit}`,
-        );
-        return call.approve();
+    script: (world) => ({
+      // A person commits in the run's worktree during the first review.
+      review(call) {
+        const worktree = join(world.home, 'worktrees', call.runId);
+        if (call.nth === 1) {
+          writeFiles(worktree, { 'pay.js': 'made-up-7c41e9b05d\n' });
+          world.repo.git('-C', worktree, 'add', 'pay.js');
+          world.repo.git('-C', worktree, 'commit', '--quiet', '--message=Pay');
+        }
+        return call.approval();
       },
-    },
+    }),
     evidence: 'pay.js holds a secret',
     wayOn: 'Clear',
   },
@@ -97,7 +100,8 @@ test('each question shows its evidence and a way on, in plain words', async ({ w
   const cases = await Promise.all(
     Object.entries(CASES).map(async ([reason, each]) => {
       const request = typeof each.request === 'function' ? await each.request(world) : each.request;
-      const run = await world.submit({ ...request, title: `Case ${each.evidence}` }, each.script);
+      const script = typeof each.script === 'function' ? each.script(world) : each.script;
+      const run = await world.submit({ ...request, title: `Case ${each.evidence}` }, script);
       await run.reach(reason as QuestionReason);
       return { ...each, reason };
     }),
@@ -127,7 +131,7 @@ test('a question raises a notification on request, and its answer reaches the wr
   await press(page, 'Account and preferences');
   await page.getByRole('menuitemcheckbox', { name: 'Browser notifications' }).click();
   await see(page, 'You will be notified');
-  const run = await world.submit({ title: 'Add interest' }, CASES.agent_blocked?.script);
+  const run = await world.submit({ title: 'Add interest' }, CASES.agent_blocked?.script as Script);
   await press(page, 'Answer');
   expect(await page.evaluate('told')).toEqual(['Add interest: The agent has a question']);
   await see(dialog(page), 'Which currency?');

@@ -56,7 +56,7 @@ function addActingTools(server: McpServer, cli: Cli): void {
   server.registerTool(
     'stop_run',
     {
-      description: "End a run's agents. Its work is kept on its branch, and a person can resume it.",
+      description: "End a run's agents. Its work is kept, and a person can resume it.",
       inputSchema: RunId.extend({ reason: z.string().max(2000).optional().describe('Why, for the record.') }),
       outputSchema: RunReport,
       annotations: { destructiveHint: false },

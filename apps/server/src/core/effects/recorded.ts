@@ -16,7 +16,7 @@ import { summaryOf } from '../views/summary.ts';
 import { type Change, listSome, note, warning } from './change.ts';
 
 const CONTROLS = {
-  stopped: 'Stops the run. All that is written is kept on its branch, and you can resume it.',
+  stopped: 'Stops the run. All that is written is kept, and you can resume it.',
   rejected: 'Ends the run for good. Its branch is kept.',
   paused: 'Pauses the run: a step at work finishes, and no new one starts until you resume it.',
   active: null,
@@ -80,7 +80,7 @@ const DESCRIBERS: Describers = {
   archive_changed: ({ archived }) => [
     note(
       archived
-        ? 'Hides the run from the list and frees its worktree. Its branch and record are kept.'
+        ? 'Hides the run from the list, and frees its worktree once all in it is committed. Its branch and record are kept.'
         : 'Brings the run back from the archive.',
     ),
   ],
