@@ -36,6 +36,22 @@ test("a run's page says that a request fails, and catches up by itself", async (
   await page.getByText(STALE).waitFor({ state: 'detached' });
 });
 
+test('a request that hangs is given up, shown and tried again', async ({ world, open }) => {
+  await world.start();
+  const page = await open();
+  // The page asks for everything anew when its socket connects, which this shows.
+  await see(page, 'Spent today');
+  await page.clock.install();
+  await page.route(/audit\.list/, () => {});
+  await Promise.all([page.waitForRequest(/audit\.list/), page.getByRole('link', { name: 'Audit' }).click()]);
+  await page.clock.fastForward('01:00');
+  await see(page, `${STALE}. The server did not answer within a minute.`);
+
+  await page.unrouteAll();
+  await page.clock.fastForward('01:00');
+  await page.getByText(STALE).waitFor({ state: 'detached' });
+});
+
 test('a list that lacks a page says so until it is whole', async ({ world, open }) => {
   await world.start();
   await submitEndless(world, 'On the second page');

@@ -13,9 +13,10 @@ import { tap } from '@trpc/server/observable';
 import { createTRPCOptionsProxy } from '@trpc/tanstack-react-query';
 import { createSavedStore } from '../ui/saved-store.ts';
 import { withoutEscapes } from './plain-text.ts';
-import { isWorthRetrying, NoAnswer, retryDelay } from './retry.ts';
+import { isWorthRetrying, NoAnswer, NoAnswerInTime, retryDelay } from './retry.ts';
 
 const LONGEST_RETRY_MS = 3000;
+const LONGEST_WAIT_MS = 60_000;
 
 /**
  * Data is refreshed when the server says that it changed, never on a timer or on focus. A query that fails is tried
@@ -53,15 +54,24 @@ export const socket = createWSClient({
 });
 
 /** `fetch`, with the session, and with an error that an operator can act on. */
-export async function request(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
+async function requestWithoutLimit(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
   const headers = new Headers(init?.headers);
   headers.set('countersign-session', savedSession.getState().value);
   const response = await fetch(input, { ...init, headers }).catch((cause) => {
-    if (init?.signal?.aborted) throw cause;
+    if (init?.signal?.aborted) throw init.signal.reason;
     throw new NoAnswer('The server did not answer. Check that Countersign is running.', { cause });
   });
   if (response.ok || (await isOwnRefusal(response))) return response;
   throw new NoAnswer(`The server answered ${response.status}.`);
+}
+
+/** Gives up unless the answer begins in time. Its body may take longer, as a download's does. */
+export async function request(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
+  const limit = new AbortController();
+  const giveUp = (): void => limit.abort(new NoAnswerInTime('The server did not answer within a minute.'));
+  const timer = setTimeout(giveUp, LONGEST_WAIT_MS);
+  const signal = init?.signal ? AbortSignal.any([init.signal, limit.signal]) : limit.signal;
+  return requestWithoutLimit(input, { ...init, signal }).finally(() => clearTimeout(timer));
 }
 
 /** A proxy's error page is neither a REST error, which has a `code`, nor a tRPC one. */
@@ -98,7 +108,12 @@ export const api = createTRPCClient<AppRouter>({
     splitLink({
       condition: (op) => op.type === 'subscription',
       true: wsLink({ client: socket }),
-      false: httpLink({ url: '/trpc', fetch: request }),
+      false: splitLink({
+        // It waits for an agent's answer, and the server limits that.
+        condition: (op) => op.path === 'agents.test',
+        true: httpLink({ url: '/trpc', fetch: requestWithoutLimit }),
+        false: httpLink({ url: '/trpc', fetch: request }),
+      }),
     }),
   ],
 });

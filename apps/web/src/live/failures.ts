@@ -1,13 +1,15 @@
 import type { Query } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 import { queryClient } from './client.ts';
+import { NoAnswerInTime } from './retry.ts';
 
 const cache = queryClient.getQueryCache();
 const subscribe = (onChange: () => void): (() => void) => cache.subscribe(() => queueMicrotask(onChange));
 
-/** One failure is not reported, since the next try usually mends it before anyone could read a warning. */
+/** One quick failure is not reported, since the next try usually mends it before anyone could read a warning. */
 function isFailing({ state }: Query): boolean {
-  if (state.fetchStatus !== 'idle') return state.fetchFailureCount > 1;
+  const hasHung = state.fetchFailureReason?.cause instanceof NoAnswerInTime;
+  if (state.fetchStatus !== 'idle') return state.fetchFailureCount > 1 || hasHung;
   return state.status === 'error' && state.data !== undefined;
 }
 

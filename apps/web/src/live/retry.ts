@@ -7,6 +7,9 @@ const TRIES_WHILE_WAITING = 4;
 /** The request did not reach the server, or something between the two answered in its place. */
 export class NoAnswer extends Error {}
 
+/** The request was given up, since nothing had answered it in time. */
+export class NoAnswerInTime extends NoAnswer {}
+
 /** Whether the same request may succeed later. What the server has refused, it would refuse again. */
 export function isWorthRetrying(error: unknown): boolean {
   if (!isTRPCClientError(error)) return error instanceof NoAnswer;
