@@ -1,10 +1,14 @@
 import type { AccessRole } from '@countersign/shared';
 import { queryOptions, useQuery } from '@tanstack/react-query';
 import { setDraftOwner } from '../ui/drafts.ts';
+import { forgetSaved } from '../ui/saved-store.ts';
 import { api, request, requireSuccess, savedSession, trpc } from './client.ts';
 import { withRetries } from './retry.ts';
 
 const RANK: Record<AccessRole, number> = { worker: -1, mcp: -1, viewer: 0, operator: 1, admin: 2 };
+
+/** All else that is saved may hold what someone typed or saw, and goes when they sign out. */
+const KEPT_AT_SIGN_OUT = ['theme', 'diff-layout', 'notifications'];
 
 export const sessionQuery = queryOptions({
   queryKey: trpc.session.me.queryKey(),
@@ -32,14 +36,18 @@ export async function signIn(token: string): Promise<void> {
 
 export async function signOut(): Promise<void> {
   await requireSuccess(await request('/session', { method: 'DELETE' }));
-  savedSession.setState({ value: '' });
+  for (const reach of ['browser', 'tab'] as const) forgetSaved(reach, KEPT_AT_SIGN_OUT);
   // A fresh page holds nothing that the last user saw.
   location.assign('/');
 }
 
 /** Tabs share one session. When another signs in or out, this one starts afresh with what that has saved. */
 export function followOtherTabs(): void {
-  addEventListener('storage', ({ key }) => key === 'countersign.session' && location.reload());
+  addEventListener('storage', ({ key, newValue }) => {
+    if (key !== 'countersign.session') return;
+    if (newValue === null) forgetSaved('tab', KEPT_AT_SIGN_OUT);
+    location.reload();
+  });
 }
 
 /** Takes the token of a sign-in link out of the address bar and the history. */

@@ -37,6 +37,12 @@ export function createSavedStore<T>(key: string, initial: T, reach: Reach = 'bro
   return store;
 }
 
+/** Removes all that is saved, but for these keys. Stores keep their values, so the page must be loaded again. */
+export function forgetSaved(reach: Reach, kept: string[]): void {
+  for (const key of savedKeys(reach))
+    if (!kept.includes(key)) withStorage(reach, (storage) => storage.removeItem(PREFIX + key));
+}
+
 /** The keys under which something is saved. */
 export function savedKeys(reach: Reach): string[] {
   const names = withStorage(reach, Object.keys) ?? [];
