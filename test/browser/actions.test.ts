@@ -107,7 +107,9 @@ test('comments on lines of the diff reach the writer as one revision', async ({ 
   await press(page, 'Add comment');
   await button(page, 'Comment on src/invoice.ts').press('Enter');
   await page.getByLabel('Comment on this file').fill('Use integers');
-  for (const key of ['Tab', '3', 'Enter']) await page.keyboard.press(key);
+  for (const key of ['Tab', '0', 'Enter']) await page.keyboard.press(key);
+  await see(page, 'Line: must be at least 1.');
+  for (const key of ['Backspace', '3', 'Enter']) await page.keyboard.press(key);
   await see(page, 'Your comment on line 3');
   await page.reload();
   await press(page, 'Revise with 2 comments');

@@ -47,6 +47,8 @@ export function Form({ failure, keepsFocus, onSubmit, ...rest }: FormProps): Rea
       <form
         {...rest}
         ref={form}
+        // The browser's own bubbles name no field, and vanish.
+        noValidate
         onSubmit={(event) => {
           event.preventDefault();
           onSubmit();

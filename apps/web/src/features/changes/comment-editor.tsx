@@ -1,10 +1,11 @@
-import { shortHash } from '@countersign/shared/wording';
-import { type FormEvent, type KeyboardEvent, type ReactNode, useCallback } from 'react';
+import { readNumber, shortHash } from '@countersign/shared/wording';
+import { type KeyboardEvent, type ReactNode, useCallback } from 'react';
 import { type CommentPlace, closeBox, openBox, typeInBox, useCommentBox } from '../../domain/comments/boxes.ts';
 import { addComment } from '../../domain/comments/drafts.ts';
 import { newRequestId } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
 import { Input, Textarea } from '../../ui/fields.tsx';
+import { Form, ProblemText } from '../../ui/form.tsx';
 import { revealHidden } from './use-diff.ts';
 
 /** The box that takes the focus when it is rendered. One that only scrolls back into view does not. */
@@ -49,10 +50,12 @@ export function CommentEditor({ id, isAway }: { id: string; isAway: boolean }): 
   if (!box) return null;
   const { runId, place, line } = box;
   const text = box.text.trim();
-  function submit(event: FormEvent): void {
-    event.preventDefault();
-    if (text === '') return;
-    addComment(runId, { ...place, line: place.line ?? (line ? Number(line) : undefined), text });
+  const typedLine = line.trim() === '' ? null : readNumber(line, { whole: true });
+  const problem = (typedLine?.value ?? 1) < 1 ? 'must be at least 1.' : typedLine?.problem;
+  const isComplete = text !== '' && !problem;
+  function submit(): void {
+    if (!isComplete) return;
+    addComment(runId, { ...place, line: place.line ?? typedLine?.value, text });
     closeBox(id);
   }
   function leaveOnEscape({ key, currentTarget }: KeyboardEvent): void {
@@ -62,7 +65,7 @@ export function CommentEditor({ id, isAway }: { id: string; isAway: boolean }): 
   }
   const label = place.line ? `Comment on line ${place.line}` : 'Comment on this file';
   return (
-    <form onSubmit={submit} onKeyDown={leaveOnEscape} className="space-y-2">
+    <Form failure={null} onSubmit={submit} onKeyDown={leaveOnEscape} className="space-y-2">
       {isAway && (
         <p className="text-soft text-xs">
           Begun on {revealHidden(place.file)}
@@ -82,9 +85,10 @@ export function CommentEditor({ id, isAway }: { id: string; isAway: boolean }): 
         {!place.line && (
           <div className="mr-auto w-32">
             <Input
-              type="number"
-              min={1}
+              inputMode="numeric"
               aria-label="Line"
+              aria-invalid={Boolean(problem)}
+              aria-describedby={problem && `${id}-problem`}
               placeholder="Line (optional)"
               value={line}
               onText={(typed) => typeInBox(id, { line: typed })}
@@ -94,10 +98,11 @@ export function CommentEditor({ id, isAway }: { id: string; isAway: boolean }): 
         <Button small onClick={() => closeBox(id)}>
           Cancel
         </Button>
-        <Button small type="submit" variant="primary" disabled={text === ''}>
+        <Button small type="submit" variant="primary" disabled={!isComplete}>
           Add comment
         </Button>
       </div>
-    </form>
+      <ProblemText id={`${id}-problem`}>{problem && `Line: ${problem}`}</ProblemText>
+    </Form>
   );
 }
