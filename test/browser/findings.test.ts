@@ -16,9 +16,12 @@ test('one finding is waived from its own button, and a criterion is amended for 
   );
   await run.reach('review_ceiling');
   const page = await open(`/runs/${run.id}`);
+  await press(decision(page), 'Waive F-2');
+  await dialog(page).getByRole('checkbox').first().and(page.locator(':checked')).waitFor();
+  await press(dialog(page), 'Cancel');
   await press(decision(page), 'Waive F-1');
   await dialog(page).getByLabel('Reason').fill('The name is our own.');
-  await see(dialog(page), 'F-2');
+  await see(dialog(page), 'F-2 still blocks it');
   expect(await flawsOf(page)).toEqual([]);
   await press(dialog(page), 'Waive F-1');
   await dialog(page).waitFor({ state: 'detached' });

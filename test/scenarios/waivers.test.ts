@@ -30,7 +30,7 @@ test.concurrent('a waiver from the command line is previewed, audited, and told 
     world.cli(['waive', run.id, '--head', head.slice(0, 7), '--reason', 'The name is our own.', ...flags]);
   const { stdout } = await waive('--findings', 'F-1,F-2', '--dry-run');
   expect(stdout).toMatch(/Overrules the diff review.+Overrules the adjudicator.+becomes ready/s);
-  expect((await waive('--findings', 'F-1')).stdout).toContain('The run is still held');
+  expect((await waive('--findings', 'F-1')).stdout).toContain('The run is still held. F-2 still blocks it.');
   const stale = await waive('--findings', 'F-2', '--seen', `${version}`);
   expect(stale.stderr).toContain('Meanwhile admin waived findings');
 

@@ -2,10 +2,10 @@
 import type { Action, Role, Statement } from '@countersign/shared';
 import { clip, LENS_LABELS, lowerFirst, needsSentence, oneLine } from '@countersign/shared/wording';
 import { currentPiece, plannedTask } from '../model/pieces.ts';
-import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import type { OperationOrder, StepOrder } from '../model/steps.ts';
 import { needsOf } from '../policy/needs.ts';
+import { findingsInDispute, openBlockers } from '../policy/rounds.ts';
 import { type Change, listSome, note, warning } from './change.ts';
 
 /** These say themselves where they leave the run. */
@@ -59,8 +59,13 @@ function goesOn({ before, after, next }: Change): Statement[] {
 }
 
 /** What holds the run, and how much would free it. */
-function whyHeld(run: RunRecord): string {
+function whyHeld({ action, next: run }: Change): string {
   const status = statusOf(run);
+  const round = run.review.rounds.at(-1);
+  const left = round ? openBlockers(run, findingsInDispute(run, round)).map(({ id }) => id) : [];
+  // Another round is only one way on from here, and not the one that the operator is taking.
+  if (action === 'waive' && status.reason === 'review_ceiling' && left.length > 0)
+    return `${listSome(left)} still ${left.length > 1 ? 'block' : 'blocks'} it.`;
   const needs = needsOf(run, status);
   const detail = clip(oneLine(status.detail?.split('\n')[0] ?? ''), 400);
   if (status.reason === 'daily_budget') return `${detail} Extending a run does not raise the daily budget.`;
@@ -73,7 +78,7 @@ export function describeOutcome(change: Change): Statement[] {
   const { state, reason } = statusOf(next);
   const { control } = after.operator;
   if (control === 'stopped' || control === 'paused') {
-    const later = state === 'needs_operator' || state === 'waiting' ? ` It is held even then. ${whyHeld(next)}` : '';
+    const later = state === 'needs_operator' || state === 'waiting' ? ` It is held even then. ${whyHeld(change)}` : '';
     return [warning(`The run stays ${control} until you resume it.${later}`)];
   }
   const isAsBefore = state === statusOf(before).state && reason === statusOf(before).reason;
@@ -81,14 +86,14 @@ export function describeOutcome(change: Change): Statement[] {
     case 'ready':
       return [note(isAsBefore ? 'The run stays ready.' : 'The run becomes ready.')];
     case 'rejected':
-      return [warning(`The run then ends. ${whyHeld(next)}`)];
+      return [warning(`The run then ends. ${whyHeld(change)}`)];
     case 'needs_operator':
       return [
         ...nextPiece(change),
-        warning(`${isAsBefore ? 'The run is still held' : 'The run then asks you again'}. ${whyHeld(next)}`),
+        warning(`${isAsBefore ? 'The run is still held' : 'The run then asks you again'}. ${whyHeld(change)}`),
       ];
     case 'waiting':
-      return [...nextPiece(change), warning(`The run does not go on yet. ${whyHeld(next)}`)];
+      return [...nextPiece(change), warning(`The run does not go on yet. ${whyHeld(change)}`)];
     default:
       return [...nextPiece(change), ...goesOn(change)];
   }

@@ -15,6 +15,8 @@ export function WaiveDialog({ pending }: DialogProps): ReactNode {
   const [text, setText] = useDialogDraft(pending, 'reason', '');
   const open = query.data ? unsettledFindings(query.data) : [];
   const findings = open.map(({ id }) => id).filter((id) => ticked.includes(id));
+  // The list scrolls, and the finding whose button was pressed must be in sight.
+  const listed = open.toSorted((a, b) => Number(b.id === pending.finding) - Number(a.id === pending.finding));
   const reason = text.trim();
   return (
     <ActionForm
@@ -28,7 +30,7 @@ export function WaiveDialog({ pending }: DialogProps): ReactNode {
           <fieldset className="min-w-0">
             <legend className="mb-1 font-medium">Findings that need not be mended</legend>
             <div className="max-h-72 divide-y overflow-auto rounded-md border">
-              {open.map((finding) => (
+              {listed.map((finding) => (
                 <label key={finding.id} className="flex cursor-pointer gap-2.5 px-3 py-2 has-checked:bg-accent/5">
                   <input
                     type="checkbox"
