@@ -25,10 +25,14 @@ test('an answer is not applied to a newer question, even by a page that has not 
 }) => {
   await world.start();
   const asks = (question: string) => () => ({ status: 'blocked', question });
-  const run = await world.submit({}, { implement: asks('Which currency?'), rework: asks('May I drop the table?') });
+  const run = await world.submit(
+    {},
+    { implement: asks('Which **currency**, `EUR`?'), rework: asks('May I drop the table?') },
+  );
   await run.reach('agent_blocked');
-  const page = await open(`/runs/${run.id}`);
-  await press(decision(page), 'Answer');
+  const page = await open();
+  await see(page.getByRole('article'), 'Which currency, EUR?');
+  await press(page.getByRole('article'), 'Answer');
   await dialog(page).getByLabel('Your answer').fill('Yes');
   await see(dialog(page), 'Sends your answer to the writer');
   await page.route('**/runs.revise*', async (route) => {
@@ -123,6 +127,9 @@ test('a bulk Merge leaves out a run whose head has moved, before it is sent', as
 test('errors stand at their fields, under their labels', async ({ world, open }) => {
   await world.start();
   const page = await open('/new');
+  await press(page, 'Start run');
+  expect(await errorAt(page, 'Task')).toBe('Task: must not be empty.');
+  expect(await errorAt(page, 'Repository')).toBe('Repository: must not be empty.');
   await page.getByLabel('Task', { exact: true }).fill('Round the totals');
   await page.getByLabel('Repository').fill(world.repo.path);
   await page.getByText('Policy and budget').click();

@@ -37,6 +37,18 @@ export function TextWithCode({ children }: { children: string }): ReactNode {
   );
 }
 
+/** A line or two of an agent's Markdown in a list. Code and bold text are formatted, and the list loads no parser. */
+export function MarkdownExcerpt({ children }: { children: string }): ReactNode {
+  return children.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const [Tag, text] = part.startsWith('`')
+      ? (['code', part.slice(1, -1)] as const)
+      : (['b', part.slice(2, -2)] as const);
+    // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text have no other identity
+    return <Tag key={index}>{text}</Tag>;
+  });
+}
+
 interface OutputProps {
   label: string;
   /** `failure` is the first line that looks like one, or else the end. */

@@ -11,6 +11,7 @@ import { api, trpc } from '../../live/client.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { Page } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
+import { MarkdownExcerpt } from '../../ui/text.tsx';
 
 const KINDS = EventKind.options;
 
@@ -52,7 +53,9 @@ export function ActivityPage(): ReactNode {
               <StatusIcon {...eventStyle(event)} className="mt-[3px]" />
               <div className="min-w-0">
                 <p className="line-clamp-4">{eventSentence(event)}</p>
-                <p className="line-clamp-2 text-soft">{wordsOf(event)}</p>
+                <p className="line-clamp-2 text-soft">
+                  <MarkdownExcerpt>{wordsOf(event) ?? ''}</MarkdownExcerpt>
+                </p>
               </div>
             </div>
           </PagedRow>

@@ -12,6 +12,7 @@ import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { Ago, Countdown } from '../../ui/clock.tsx';
 import { Meter } from '../../ui/meter.tsx';
+import { MarkdownExcerpt } from '../../ui/text.tsx';
 
 const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
   queued: ['prioritize'],
@@ -111,8 +112,12 @@ function StatusLine({ run }: { run: RunSummary }): ReactNode {
     );
   if (run.state === 'needs_operator')
     return (
-      <p title={run.detail ?? undefined} className="line-clamp-2 text-warn lg:line-clamp-1">
-        {run.reason === 'agent_blocked' && run.detail ? run.detail : runHeadline(run)}
+      <p title={run.detail ?? undefined} className="line-clamp-2 text-warn">
+        {run.reason === 'agent_blocked' && run.detail ? (
+          <MarkdownExcerpt>{run.detail}</MarkdownExcerpt>
+        ) : (
+          runHeadline(run)
+        )}
       </p>
     );
   if (run.mergeObstacle)
