@@ -120,8 +120,7 @@ export function guard(test: RigTest) {
     writeFiles(rig.repo.path, { '.git/hooks/pre-commit': REFUSES_BAD });
     const run = await rig.prepared();
     await stopAfter(rig, run, 'touch a');
-    byHand(rig, run, 'touch b; git add b; git commit -q --amend --no-edit');
-    const { head } = run;
+    const head = byHand(rig, run, 'touch b; git add b; git commit -q --amend --no-edit; git rev-parse HEAD').trim();
     expect((await run.do({ kind: 'commit', order: run.order })).commit).toMatchObject({ status: 'unchanged', head });
   });
 

@@ -214,14 +214,16 @@ export function hiddenFiles(test: RigTest) {
       'tools/_/pre-commit': each(`"$0".d/* "$(dirname "$0")/../lint" '${rig.repo.path}'/.git/hooks/pre-commit`),
     });
     writeFiles(rig.env.HOME, {
-      'a/linked': script('echo linked'),
-      'b/own': script(`echo own; ${search(rig, 'hook')}`),
+      'a/linked': script(`echo linked; ${search(rig, 'hook')}`),
+      'b/own': script('echo own'),
     });
     link(join(rig.env.HOME, 'a/linked'), join(rig.repo.path, 'tools/_/pre-commit.d/linked'));
     link(join(rig.env.HOME, 'b/own'), join(rig.repo.path, '.git/hooks/pre-commit'));
     rig.repo.git('config', 'core.hooksPath', join(rig.repo.path, 'tools/_'));
     const { commit } = await (await confined(rig)).write('touch a');
-    expect(commit.output.split('\n').slice(1)).toEqual(['linked', 'tracked', 'own']);
+    // A worker is sent the folder that git takes its hooks from, and no other.
+    const isLocal = existsSync(join(rig.repo.path, '.git/worktrees'));
+    expect(commit.output.split('\n').slice(1)).toEqual(['linked', 'tracked', ...(isLocal ? ['own'] : [])]);
     expect(found(rig, 'hook')).toEqual([]);
   });
 

@@ -111,6 +111,7 @@ export function submodules(test: RigTest) {
     const unrelated = new Repository(join(rig.dir, 'unrelated'), rig.env);
     unrelated.commit();
     cpSync(library.path, join(rig.dir, 'moved'), { recursive: true });
+    rig.repo.git('remote', 'add', 'origin', rig.repo.path);
     const run = await rig.prepared();
     for (const [change, status] of [
       [`submodule.lib.url '${rig.dir}/absent'`, 'failed'],

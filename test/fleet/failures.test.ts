@@ -160,7 +160,7 @@ describe.concurrent('a run goes on', () => {
     const backup = join(world.folder, 'backup.db');
     expect((await world.cli(['backup', backup])).code).toBe(0);
     await world.server.kill();
-    for (const name of readdirSync(world.home).filter((each) => each !== 'config.yaml'))
+    for (const name of readdirSync(world.home).filter((each) => !['config.yaml', 'valid-tokens'].includes(each)))
       rmSync(join(world.home, name), { recursive: true });
     copyFileSync(backup, join(world.home, 'countersign.db'));
     await world.server.start();

@@ -7,7 +7,7 @@ import { code, prose, table, verbatim } from './escaped-markdown.ts';
 
 const flatten = (node) => [node, ...(node.children ?? []).flatMap(flatten)];
 const parse = (text) => flatten(fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }));
-const structure = (text) => parse(text).flatMap(({ type }) => (type === 'text' || type === 'inlineCode' ? [] : type));
+const structure = (nodes) => nodes.flatMap(({ type }) => (type === 'text' || type === 'inlineCode' ? [] : type));
 
 const PIECES = [
   ...'`\\|*_~<>[]()!#@$&:;.-+="\' \n\r\t\u202e',
@@ -17,17 +17,19 @@ const PIECES = [
 const hostile = fc.array(fc.constantFrom(...PIECES), { maxLength: 12 }).map((pieces) => pieces.join(''));
 
 test('no text makes structure, a link, a mention or a reference of its own', () => {
+  const page = (a, b) =>
+    [
+      `# ${prose(`${a} title`)}`,
+      `- ${prose(`${a} item`)}\n- ${code(`x${b}`)} **Met**: ${prose(b)}`,
+      table(['A', 'B'], [[code(a), code(b)]]).join('\n'),
+      verbatim(a),
+      'The end.',
+    ].join('\n\n');
+  const plain = structure(parse(page('a', 'b')));
   const property = fc.property(hostile, hostile, (one, other) => {
-    const page = (a, b) =>
-      [
-        `# ${prose(`${a} title`)}`,
-        `- ${prose(`${a} item`)}\n- ${code(`x${b}`)} **Met**: ${prose(b)}`,
-        table(['A', 'B'], [[code(a), code(b)]]).join('\n'),
-        verbatim(a),
-        'The end.',
-      ].join('\n\n');
-    expect(structure(page(one, other))).toEqual(structure(page('a', 'b')));
-    for (const { type, value } of parse(page(one, other)))
+    const nodes = parse(page(one, other));
+    expect(structure(nodes)).toEqual(plain);
+    for (const { type, value } of nodes)
       if (type === 'text') expect(value).not.toMatch(/[@#$]|GH-\d|:\w+:|\p{Cc}|\u202e/u);
   });
   fc.assert(property, { numRuns: 300 });

@@ -41,7 +41,10 @@ export async function openSandboxLayout(options: LayoutOptions): Promise<Sandbox
   const homes = [...new Set([home.root, Home.from(env).root].filter(existsSync).map(realPath))];
   // A repository can have thousands of runs, whose worktrees need not be looked up.
   const runs = new Set(existsSync(home.worktrees) ? readdirSync(home.worktrees) : []);
-  const checkouts = [...options.checkouts, ...linkedWorktrees(commonDir, (name) => !runs.has(name))]
+  // A worker has a git folder of its own, and may share its machine with the user's.
+  const gitFolders = new Set([commonDir, ...options.checkouts.map((path) => join(path, '.git'))]);
+  const linked = [...gitFolders].flatMap((folder) => linkedWorktrees(folder, (name) => !runs.has(name)));
+  const checkouts = [...options.checkouts, ...linked]
     .map(realPath)
     .filter((path) => !isWithinAny(path, homes) && existsSync(path));
   const expand = (paths: string[] = []): string[] => paths.map((path) => expandHome(path, userFolders(env).home));
