@@ -63,7 +63,8 @@ function secretsInCopy({ path, source }: CopiedFile): Secret[] {
 
 /** An agent's variables may give its CLI another folder. */
 function loginFiles(env: NodeJS.ProcessEnv, variables: NodeJS.ProcessEnv[]): CopiedFile[] {
-  const paths = env.HOME ? [{}, ...variables].flatMap((own) => readableLogins({ ...env, ...own })) : [];
+  const changes = variables.filter((own) => Object.keys(own).length > 0);
+  const paths = env.HOME ? [{}, ...changes].flatMap((own) => readableLogins({ ...env, ...own })) : [];
   return [...new Set(paths)]
     .map((path) => ({ path: basename(path), source: realPath(path) }))
     .filter(({ source }) => entryAt(source)?.isFile());

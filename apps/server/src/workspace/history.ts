@@ -1,5 +1,5 @@
 import { realpath, stat } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, resolve } from 'node:path';
+import { basename, dirname, isAbsolute } from 'node:path';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead } from './foreign-heads.ts';
@@ -47,9 +47,7 @@ async function locate(path: string, base: string | undefined): Promise<StartingP
 }
 
 async function identify(repo: string): Promise<string> {
-  const args = ['rev-parse', '--git-common-dir'];
-  const output = outputOf(args, await tryGit(args, inRepository(repo)));
-  const commonDir = await realpath(resolve(repo, output.toString().replace(/\n$/, '')));
+  const commonDir = await realpath(commonDirOf(repo) ?? repo);
   return basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
 }
 

@@ -2,7 +2,7 @@
 // toolchain, that a link or a variable has moved out of the home, or that a command names.
 import { join } from 'node:path';
 import { ENGINES } from '../../engines/registry.ts';
-import { entriesOf, pathsIn, pathsOf, type UserFileTable, userFolders, words } from './paths.ts';
+import { entriesOf, entryAt, pathsIn, pathsOf, type UserFileTable, userFolders, words } from './paths.ts';
 
 const LOGINS: UserFileTable = {
   home: `.ssh .gnupg .1password .password-store .pki .netrc .git-credentials .git-credential-cache .pgpass .vault-token
@@ -39,13 +39,13 @@ export function logins(env: NodeJS.ProcessEnv): string[] {
   ];
 }
 
-/** The logins that some confined process can read: those of agent CLIs and of registries. */
+/** The logins that exist, and that some confined process can read: those of agent CLIs and of registries. */
 export function readableLogins(env: NodeJS.ProcessEnv): string[] {
   const ofAgents = Object.values(ENGINES).flatMap(
     ({ files }) => files?.logins.map((name) => join(files.folder(env), name)) ?? [],
   );
   const withEntries = (path: string): string[] => [path, ...entriesOf(path).map(({ name }) => join(path, name))];
-  return [...ofAgents, ...registryLogins(env).flatMap(withEntries)];
+  return [...ofAgents.filter(entryAt), ...registryLogins(env).filter(entryAt).flatMap(withEntries)];
 }
 
 /** The settings of package managers, which may hold a registry's token. */
