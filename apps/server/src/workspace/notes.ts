@@ -137,8 +137,11 @@ export class WorktreeNotes {
   record(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
     this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);
+    const text = JSON.stringify(this.notes);
+    // Replacing a file waits for the disk.
+    if (text === readIfPresent(this.file)) return;
     mkdirSync(dirname(this.file), { recursive: true });
-    writeFileSync(`${this.file}.new`, JSON.stringify(this.notes));
+    writeFileSync(`${this.file}.new`, text);
     renameSync(`${this.file}.new`, this.file);
   }
 

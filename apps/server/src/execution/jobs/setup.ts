@@ -174,6 +174,14 @@ export async function worktreeWithoutSetup(step: RunningStep, context: JobContex
   return found ?? checkOut(step, context, head, []);
 }
 
+/** The same, or null if it holds anything but that commit. */
+export async function worktreeCleanAt(step: RunningStep, context: JobContext, head: string): Promise<Worktree | null> {
+  const found = findWorktree(context.location);
+  if (found && !found.notes.isRefilling && (await found.isCleanAt(head))) return found;
+  const worktree = await worktreeWithoutSetup(step, context, head);
+  return (await worktree.isCleanAt(head)) ? worktree : null;
+}
+
 /** Starts a worktree in which nothing has been written from these commits too. Its setup is then due again. */
 export async function includeIfUntouched({ location }: JobContext, commits: string[]): Promise<void> {
   const worktree = commits.length > 0 ? findWorktree(location) : null;

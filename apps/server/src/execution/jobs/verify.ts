@@ -14,7 +14,7 @@ import { readJson, readTranscript, writeAtomically } from '../step-files.ts';
 import { builtInChecks } from './built-in-checks.ts';
 import { runChecks, withNote } from './checks.ts';
 import type { JobContext } from './context.ts';
-import { worktreeWithoutSetup } from './setup.ts';
+import { worktreeCleanAt } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 type Verification = JobOutcome<VerifyResult>;
@@ -50,8 +50,8 @@ async function explainFailure(
 
 /** Changes nothing in the run's worktree, so a person can work there meanwhile. */
 export async function verify(step: RunningStep, context: JobContext, work: VerifyWork): Promise<Verification> {
-  const worktree = await worktreeWithoutSetup(step, context, work.head);
-  if (!(await worktree.isCleanAt(work.head))) return { kind: 'verify', status: 'unsettled', checks: [] };
+  const worktree = await worktreeCleanAt(step, context, work.head);
+  if (!worktree) return { kind: 'verify', status: 'unsettled', checks: [] };
 
   const builtIn: CheckResult[] = [];
   for (const run of await builtInChecks(step, worktree, work)) {

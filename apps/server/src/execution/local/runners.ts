@@ -7,6 +7,9 @@ import { fileURLToPath } from 'node:url';
 import type { Home } from '../../home.ts';
 import { type LinkListener, RunnerLink } from './link.ts';
 
+/** Node starts a process by forking itself, which takes the longer the more memory it holds. */
+const SMALL_HEAP = '--max-semi-space-size=1';
+
 const LOG_BYTES = 1 << 20;
 
 /**
@@ -97,7 +100,7 @@ export class Runners {
     // The runner's environment gets no secrets, because any process of the same user could read it. The server's
     // environment is sent over the socket instead.
     const { PATH, HOME, TZ, LANG } = env;
-    const runner = spawn(process.execPath, [this.script, home.root, socket, this.build ?? ''], {
+    const runner = spawn(process.execPath, [SMALL_HEAP, this.script, home.root, socket, this.build ?? ''], {
       cwd: '/',
       env: { PATH, HOME, TZ, LANG },
       detached: true,
