@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { fetchSubmodules, registerDetached, repairDotGitFile } from './checkout.ts';
@@ -52,6 +52,13 @@ function withFolders(entries: Inventory, all: Inventory): Inventory {
 
 const stampsOf = (inventory: Inventory, name: string): string =>
   JSON.stringify([...inventory].filter(([path]) => basename(path) === name).sort());
+
+/** A copy keeps its original's time to the millisecond. */
+function isCopyOf(original: string, file: string): boolean {
+  const found = lstatSync(file, { throwIfNoEntry: false });
+  if (!found?.isFile() || Math.abs(found.mtimeMs - lstatSync(original).mtimeMs) > 1) return false;
+  return readFileSync(file).equals(readFileSync(original));
+}
 
 /**
  * A worktree on no branch, in which no writer works. It knows every file that belongs in it, so it can undo whatever a
@@ -253,10 +260,11 @@ export class CleanCheckout {
     worktree.clearLocks();
     forgetUnfinishedOperations(worktree);
     worktree.forgetSparsePatterns();
-    rmSync(join(worktree.gitDir, 'index'), { force: true });
+    const [index, saved] = [join(worktree.gitDir, 'index'), join(this.folder, 'index')];
+    if (this.contents.commit !== null && isCopyOf(saved, index)) return;
+    rmSync(index, { force: true });
     // Git tells from the index's own time which of its entries it cannot trust.
-    if (this.contents.commit !== null)
-      cpSync(join(this.folder, 'index'), join(worktree.gitDir, 'index'), { preserveTimestamps: true });
+    if (this.contents.commit !== null) cpSync(saved, index, { preserveTimestamps: true });
   }
 
   private async checkOut(commit: string, signal?: AbortSignal): Promise<void> {

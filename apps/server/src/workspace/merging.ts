@@ -2,6 +2,7 @@ import { existsSync, lstatSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from './config.ts';
 import { outputOf } from './git.ts';
+import { decodePath } from './inventory.ts';
 import { readPlainFile } from './plain-file.ts';
 import { discardChanges } from './restore.ts';
 import { snapshot } from './staging.ts';
@@ -9,8 +10,8 @@ import { updateSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
 export async function conflictsIn(worktree: Worktree): Promise<string[]> {
-  const entries = (await worktree.git(['ls-files', '-z', '--unmerged'])).split('\0').filter(Boolean);
-  return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
+  const unmerged = (await worktree.indexEntries()).filter(({ isUnmerged }) => isUnmerged);
+  return [...new Set(unmerged.map(({ rawPath }) => decodePath(rawPath)))];
 }
 
 const hasMarkers = (worktree: Worktree, path: string): boolean =>

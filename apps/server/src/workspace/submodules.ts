@@ -5,6 +5,7 @@ import { existsSync, lstatSync, readdirSync, realpathSync, rmSync } from 'node:f
 import { join, resolve } from 'node:path';
 import type { SubmoduleWork } from '../core/model/results.ts';
 import { fetchSubmodules, SetupFailure } from './checkout.ts';
+import { decodePath } from './inventory.ts';
 import { readPlainFile } from './plain-file.ts';
 import { Worktree } from './worktree.ts';
 
@@ -40,9 +41,8 @@ const stagedSince = (worktree: Worktree, commit: string): Promise<PointerChange[
 
 /** From each submodule's path to its commit, as staged. */
 async function pointersIn(worktree: Worktree): Promise<Map<string, string>> {
-  const listing = await worktree.git(['ls-files', '-z', '--stage']);
-  const entries = listing.matchAll(new RegExp(`(?:^|\0)${GITLINK} (\\w+) \\d\t([^\0]+)`, 'g'));
-  return new Map([...entries].map(([, commit = '', path = '']) => [path, commit]));
+  const pointers = (await worktree.indexEntries()).filter(({ mode }) => mode === GITLINK);
+  return new Map(pointers.map(({ rawPath, id }) => [decodePath(rawPath), id]));
 }
 
 const pointerAt = async (worktree: Worktree, commit: string, path: string): Promise<string | null> =>

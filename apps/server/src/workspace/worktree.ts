@@ -32,6 +32,16 @@ export interface StatusEntry {
   unstaged: string;
 }
 
+export interface IndexEntry {
+  /** The letter of `git ls-files -v`. */
+  mark: string;
+  mode: string;
+  id: string;
+  isUnmerged: boolean;
+  /** The path, with one character for each byte. */
+  rawPath: string;
+}
+
 /** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */
 export function stampOf(file: string): string | null {
   try {
@@ -53,6 +63,7 @@ export class Worktree {
   readonly notes: WorktreeNotes;
   private gitConfig: Promise<GitConfig> | undefined;
   private drivers: string[] | undefined;
+  private listedIndex: { stamp: string | null; entries: IndexEntry[] } | undefined;
 
   constructor(
     readonly location: WorktreeLocation,
@@ -151,19 +162,36 @@ export class Worktree {
     return stampOf(join(this.path, path));
   }
 
+  /** Git is asked again only once the index has been written. */
+  async indexEntries(): Promise<IndexEntry[]> {
+    const stamp = stampOf(this.location.env.GIT_INDEX_FILE ?? join(this.gitDir, 'index'));
+    if (this.listedIndex?.stamp === stamp) return this.listedIndex.entries;
+    const args = ['ls-files', '-z', '-v', '--stage'];
+    const lines = outputOf(args, await this.tryGit(args))
+      .toString('latin1')
+      .matchAll(/(\S) (\d+) (\w+) (\d)\t([^\0]+)\0/g);
+    const entries = [...lines].map(([, mark = '', mode = '', id = '', stage, rawPath = '']) => ({
+      mark,
+      mode,
+      id,
+      isUnmerged: stage !== '0',
+      rawPath,
+    }));
+    this.listedIndex = { stamp, entries };
+    return entries;
+  }
+
   /**
    * Clears the marks assume-unchanged and skip-worktree. They hide a file's changes from git, so checks could pass on
    * changes that no commit holds.
    */
   private async unmarkFiles(): Promise<void> {
-    const listing = outputOf(['ls-files'], await this.tryGit(['ls-files', '-z', '-v']))
-      .toString('latin1')
-      .split('\0');
-    if (!listing.some((line) => /^[a-zS] /.test(line))) return;
+    const entries = await this.indexEntries();
+    if (!entries.some(({ mark }) => /[a-zS]/.test(mark))) return;
     const isSparse = existsSync(this.sparsePatterns) && isOn(await this.config(), 'core.sparsecheckout');
-    const marks = { '--no-assume-unchanged': /^[a-z] /, ...(!isSparse && { '--no-skip-worktree': /^s /i }) };
-    for (const [option, mark] of Object.entries(marks)) {
-      const paths = listing.filter((line) => mark.test(line)).map((line) => `${line.slice(2)}\0`);
+    const marks = { '--no-assume-unchanged': /[a-z]/, ...(!isSparse && { '--no-skip-worktree': /s/i }) };
+    for (const [option, letters] of Object.entries(marks)) {
+      const paths = entries.filter(({ mark }) => letters.test(mark)).map(({ rawPath }) => `${rawPath}\0`);
       const input = Buffer.from(paths.join(''), 'latin1');
       if (paths.length > 0) await this.git(['update-index', option, '-z', '--stdin'], { input });
     }
