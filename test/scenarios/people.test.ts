@@ -123,7 +123,7 @@ describe.concurrent('a conflict', () => {
       resolve_conflict: idle,
       fix: idle,
     };
-    const { repo, run, worktree } = await start(undefined, { fixAttempts: 1, mergeUnattended: ['truncated'] }, script);
+    const { repo, run, worktree } = await start(undefined, { fixAttempts: 1 }, script);
     const { head } = await run.reach('ready');
     const moved = repo.commit({ 'logo.png': 'user\0' });
     await run.act('merge', { head });

@@ -53,7 +53,7 @@ function withFolders(entries: Inventory, all: Inventory): Inventory {
 const stampsOf = (inventory: Inventory, name: string): string =>
   JSON.stringify([...inventory].filter(([path]) => basename(path) === name).sort());
 
-/** A copy keeps its original's time to the millisecond. */
+/** Whether both have the same bytes and time. Copying keeps a time only to the millisecond. */
 function isCopyOf(original: string, file: string): boolean {
   const found = lstatSync(file, { throwIfNoEntry: false });
   if (!found?.isFile() || Math.abs(found.mtimeMs - lstatSync(original).mtimeMs) > 1) return false;

@@ -1,6 +1,6 @@
 // The user's settings remember where each submodule came from, so no checkout here shows that a commit has broken
 // `.gitmodules`. Only a new clone would.
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { git, tryGit } from './git.ts';
 import { removeTree } from './inventory.ts';
@@ -29,9 +29,7 @@ export async function redeclaredSubmodules(
   base: string,
   head: string,
 ): Promise<RedeclaredSubmodule[]> {
-  const hasOrHadAny = [join(worktree.path, '.gitmodules'), join(worktree.gitDir, 'modules')].some(existsSync);
-  if (!hasOrHadAny || (await worktree.gitSucceeds(['diff-tree', '--quiet', base, head, '--', '.gitmodules'])))
-    return [];
+  if (await worktree.gitSucceeds(['diff-tree', '--quiet', base, head, '--', '.gitmodules'])) return [];
   const [before, after] = [await declaredIn(worktree, base), await declaredIn(worktree, head)];
   const listing = await worktree.git(['ls-tree', '-r', '-z', head]);
   return [...listing.matchAll(/(?:^|\0)160000 commit (\w+)\t([^\0]+)/g)]

@@ -174,7 +174,7 @@ export async function worktreeWithoutSetup(step: RunningStep, context: JobContex
   return found ?? checkOut(step, context, head, []);
 }
 
-/** The same, or null if it holds anything but that commit. */
+/** The run's worktree, without setup. Null if it holds anything but that commit. */
 export async function worktreeCleanAt(step: RunningStep, context: JobContext, head: string): Promise<Worktree | null> {
   const found = findWorktree(context.location);
   if (found && !found.notes.isRefilling && (await found.isCleanAt(head))) return found;
