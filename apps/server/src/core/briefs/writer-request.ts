@@ -1,0 +1,124 @@
+// What a writer is to do now, for each cause of an assignment.
+import type { Revision } from '@countersign/shared';
+import { currentPiece } from '../model/pieces.ts';
+import { type Assignment, isUnsettled, type RunRecord } from '../model/run.ts';
+import { checksAtHead, firstFailure } from '../policy/checks.ts';
+import { refusedPush } from '../policy/history.ts';
+import { reviewsOf } from '../policy/rounds.ts';
+import { isOverruled } from '../policy/waivers.ts';
+import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
+import { findingText, reviewText, revisionText, saysWhy } from './sections.ts';
+
+const MEND_THE_CAUSE = 'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass.';
+
+function openFindings(run: RunRecord): BriefText {
+  const findings = run.review.findings
+    .filter(
+      (finding) => isUnsettled(finding) && finding.lens !== 'plan' && finding.task === (currentPiece(run)?.id ?? null),
+    )
+    .map((finding) => findingText(run, finding));
+  const advice =
+    'Deal with every blocking finding, and the others where that is cheap. If one is mistaken, leave the code alone and dispute it with evidence. Reply to each in your report; only a reviewer can close one.';
+  return findings.length > 0 && paragraphs('Open findings:', bullets(findings), advice);
+}
+
+/** Several reviewers of a pull request can ask for changes at one reading. */
+export const pendingRevisions = ({ operator: { revisions } }: RunRecord): Revision[] =>
+  revisions.filter(({ at }) => at === revisions.at(-1)?.at);
+
+function undoneAttempt({ retrying }: Assignment): BriefText {
+  return (
+    retrying &&
+    paragraphs(`An earlier attempt was undone. ${retrying.detail}.`, retrying.output !== '' && fenced(retrying.output))
+  );
+}
+
+function request(run: RunRecord, assignment: Assignment): BriefText {
+  const [round, revision, failure] = [
+    run.review.rounds.at(-1),
+    run.operator.revisions.at(-1),
+    firstFailure(checksAtHead(run)),
+  ];
+  const pending = pendingRevisions(run);
+  switch (assignment.cause) {
+    case 'task':
+      return undoneAttempt(assignment);
+    case 'checks':
+      return paragraphs(
+        failure ? `The check \`${failure.command}\` fails. The end of its output:` : 'A check failed.',
+        failure && fenced(failure.output),
+        MEND_THE_CAUSE,
+      );
+    case 'hook':
+      return paragraphs(
+        "The repository's commit hook refused your changes, which are still in the worktree. It said:",
+        fenced(run.work.uncommitted?.output ?? ''),
+        MEND_THE_CAUSE,
+      );
+    case 'guard':
+      return paragraphs(
+        'Your changes were not committed, and are still in the worktree. These files may not go into a commit as they are:',
+        fenced(run.work.uncommitted?.output ?? ''),
+        'Have code read a secret from the environment or from a file that git ignores, and use made-up values in tests and docs. Do not encode or split a secret to get it past this. Delete a huge file, or add it to `.gitignore`; if the task needs it and the repository uses Git LFS, track it there. Keep the rest of the work.',
+      );
+    case 'push':
+      return paragraphs(
+        "The checks and the review pass, but the repository's pre-push hook refused the branch. It said:",
+        fenced(refusedPush(run)?.output ?? run.work.uncommitted?.output ?? ''),
+        MEND_THE_CAUSE,
+        'Change only files. The commits that were refused are replaced for you.',
+      );
+    case 'ci':
+      return paragraphs(
+        "The checks pass here, but the pull request's own fail. Their output:",
+        fenced(run.forge.pullRequest?.ciOutput ?? ''),
+        MEND_THE_CAUSE,
+      );
+    case 'conflict':
+      return paragraphs(
+        'Other work has been merged into this worktree, and these files conflict:',
+        bullets(run.merge.conflicts),
+        'Edit them so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
+        'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is.',
+        run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
+      );
+    case 'review':
+      return paragraphs(
+        round && `The ${round.lens} review asked for changes.`,
+        round &&
+          bullets(
+            reviewsOf(run, round)
+              .filter((review) => saysWhy(review) && !isOverruled(run, review))
+              .map((review) => reviewText(run, review)),
+          ),
+        openFindings(run),
+      );
+    case 'revision':
+      return paragraphs(
+        revision?.question && `The agent before you stopped to ask: ${revision.question}`,
+        'The operator says:',
+        ...pending.map(revisionText),
+        'Do that, and finish whatever is due now and still undone.',
+        failure && paragraphs(`The check \`${failure.command}\` also fails:`, fenced(failure.output)),
+        openFindings(run),
+      );
+  }
+}
+
+function earlierWork({ work: { uncommitted } }: RunRecord, { cause, from }: Assignment, head: string): BriefText {
+  const wasRefused = uncommitted?.status === 'refused' || uncommitted?.status === 'rejected';
+  if (wasRefused && cause !== 'guard' && cause !== 'hook') {
+    return paragraphs(
+      'The worktree holds earlier work whose commit was refused. Go on from there, and mend this too:',
+      fenced(uncommitted.output),
+    );
+  }
+  return (
+    !wasRefused &&
+    head !== from &&
+    'An earlier call began on this and was cut short. Its work is committed; go on from there.'
+  );
+}
+
+export const requestSection = (run: RunRecord, assignment: Assignment, head: string): BriefText =>
+  section('What to do now', request(run, assignment), earlierWork(run, assignment, head));
