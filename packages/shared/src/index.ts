@@ -13,6 +13,7 @@ export * from './views/fleet.ts';
 export * from './views/insights.ts';
 export * from './views/machine.ts';
 export * from './views/plan.ts';
+export * from './views/proof.ts';
 export * from './views/record.ts';
 export * from './views/retention.ts';
 export * from './views/review.ts';

@@ -53,8 +53,15 @@ export const RunSettings = z.strictObject({
     'Shell commands that make a new worktree or a clean checkout usable. Unless set, detected from the lock file.',
   ),
   verify: TextList.describe('Shell commands that must pass at every head. Unless set, detected.'),
-  test: z.string().min(1).nullable().describe('The command for red and green in planned runs. Unless set, detected.'),
+  test: z
+    .string()
+    .min(1)
+    .nullable()
+    .describe('The command for the probes, and for red and green in planned runs. Unless set, detected.'),
   testFiles: TextList.describe('Globs that name test files.'),
+  proof: z
+    .union([z.enum(['auto', 'off']), Duration], { error: 'expected auto, off or a duration such as 10m' })
+    .describe("The time for each head's probes: `off`, a duration, or `auto` for six test runs and at least a minute."),
   checkBase: z.boolean().describe("Run the repository's checks on the base before any agent is paid."),
   verifyTimeout: Duration.describe('The limit for each setup or check command.'),
   instructions: Instructions,
@@ -101,6 +108,7 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
     '**/tests/**',
     '**/__tests__/**',
   ],
+  proof: 'auto',
   checkBase: true,
   verifyTimeout: '20m',
   instructions: { writer: null, reviewer: null },

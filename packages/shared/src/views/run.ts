@@ -19,6 +19,7 @@ import {
 } from '../vocabulary.ts';
 import { PullRequest } from './delivery.ts';
 import { ChecklistItem, Plan } from './plan.ts';
+import { Proof } from './proof.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';
 import { NoSandbox } from './sandbox.ts';
 import { AgentCall, Check, Operation } from './steps.ts';
@@ -119,6 +120,7 @@ export const Run = RunSummary.extend({
   steps: z.array(AgentCall),
   operations: z.array(Operation),
   checks: z.array(Check),
+  proof: Proof.nullable().describe('Null until the head has passed its checks and been probed.'),
   reviews: z.array(Review),
   findings: z.array(Finding),
   adjudications: z.array(Adjudication.extend({ voided })),

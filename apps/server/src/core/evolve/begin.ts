@@ -53,7 +53,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       blocked: null,
       concerns: [],
     },
-    checks: { base: 'unchecked', verification: null, fixes: null },
+    checks: { base: 'unchecked', verification: null, proof: null, fixes: null },
     plan: { spec: null, versions: [], accepted: false, forgivenRounds: 0, pieces: [], changes: [], ticks: [] },
     review: {
       verdicts: [],

@@ -7,6 +7,7 @@ import type {
   Finding,
   Lens,
   Mode,
+  Proof,
   Reason,
   RetryCategory,
   Review,
@@ -227,6 +228,8 @@ export interface CheckFacts {
   base: 'unchecked' | 'passed' | 'failed';
   /** The latest result of the checks, which may be of an earlier head. */
   verification: { head: string; status: CheckStatus; stepId: string } | null;
+  /** The latest result of the probes, which may be of an earlier head. Read it through `proofAtHead`. */
+  proof: Proof | null;
   /** The fixes in a row since the checks last passed, and the head before the first of them. */
   fixes: { count: number; from: string } | null;
 }

@@ -37,6 +37,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
   },
   copy: { affects: ['setup', 'checks'], tightening: unchangeable('it hands untracked files to agents'), frozen: [] },
   testFiles: { affects: ['checks'], tightening: unchangeable('it decides which files the checks guard'), frozen: [] },
+  proof: { affects: [], tightening: unchangeable('it decides how much is probed'), frozen: 'off' },
   checkBase: { affects: [], tightening: (asked) => (asked ? null : 'it skips the checks of the base'), frozen: true },
   verifyTimeout: { affects: ['checks'], tightening: lower, frozen: '20m' },
   protect: {

@@ -5,6 +5,7 @@ import type { ReviewRecord, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
+import { proofAtHead } from '../policy/proof.ts';
 import { isBlocking } from '../policy/rounds.ts';
 import { isOverruled, waivedCriteriaIn } from '../policy/waivers.ts';
 import { planOf } from './plan.ts';
@@ -60,6 +61,7 @@ export function viewOf(run: RunRecord): Run {
     steps: calls,
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
     checks: run.steps.flatMap(checkRowsOf),
+    proof: proofAtHead(run),
     reviews: run.review.verdicts.map((review) => reviewOf(run, review, calls)),
     findings: run.review.findings.map(({ part: _, ...finding }) => ({
       ...finding,
