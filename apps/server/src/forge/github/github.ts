@@ -65,7 +65,7 @@ export class GitHub implements Forge {
       const existing = await pullRequest.find();
       if (existing?.state === 'closed') return { report: endedReport(run, existing), published: false };
       await repository.remote.uploadLfsObjects(run.head, run.baseRef);
-      const published = await repository.remote.push(run.head, run.branch);
+      const { pushed: published } = await repository.remote.push(run.head, run.branch);
       const pull = existing ?? (await pullRequest.open());
       if (existing) await pullRequest.updateDescription(existing);
       if (published) await pullRequest.setStatus(run.head, commitStatusOf(run, basis));

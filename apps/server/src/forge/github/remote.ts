@@ -1,26 +1,39 @@
-import { createHash } from 'node:crypto';
 import { allowedVariables, isForGit } from '../../execution/environment.ts';
 import { readConfig } from '../../workspace/config.ts';
-import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../../workspace/git.ts';
+import { type GitOptions, gitEnvironment, tryGit } from '../../workspace/git.ts';
 import { commonDirOf } from '../../workspace/layout.ts';
-import { Locks } from '../../workspace/locks.ts';
 import type { ForgeOptions } from '../forge.ts';
-import { mayHaveLfsObjects, pushLfsObjects } from '../lfs.ts';
+import { GitRemote } from '../remote.ts';
 import { isOnSite, parseRemote, type RemoteAddress, siteOf } from './address.ts';
 import type { GitHubToken } from './token.ts';
 
-const TRANSFER_TIMEOUT_MS = 5 * 60_000;
-const fetches = new Locks();
+/** The token goes by the environment, where `ps` does not show it, and git sends it only to addresses under `url`. */
+function tokenVariables({ env }: GitOptions, url: string, token: string): NodeJS.ProcessEnv {
+  const credentials = Buffer.from(`x-access-token:${token}`).toString('base64');
+  // An empty value drops headers from the user's settings, as GitHub refuses a request with two.
+  const headers = ['', `Authorization: Basic ${credentials}`];
+  const first = Number(env.GIT_CONFIG_COUNT) || 0;
+  const variables: NodeJS.ProcessEnv = { GIT_CONFIG_COUNT: `${first + headers.length}` };
+  for (const [index, header] of headers.entries()) {
+    variables[`GIT_CONFIG_KEY_${first + index}`] = `http.${url}.extraHeader`;
+    variables[`GIT_CONFIG_VALUE_${first + index}`] = header;
+  }
+  return variables;
+}
 
 /** The git side of a repository on GitHub: the remote of a local repository that leads there. */
-export class Remote {
+export class Remote extends GitRemote {
   private constructor(
-    readonly name: string,
+    name: string,
     readonly address: RemoteAddress,
-    private readonly local: GitOptions,
+    local: GitOptions,
     readonly site: URL,
-    private readonly token: GitHubToken,
-  ) {}
+    token: GitHubToken,
+  ) {
+    // LFS storage on the same host may take a login of its own, which a second header would spoil.
+    const urls = { git: site.href, lfs: `${site.href}${address.owner}` };
+    super(name, local, async (transfer) => tokenVariables(local, urls[transfer], await token.get()));
+  }
 
   /** `origin`, or else the first remote on the API's host. */
   static async of(repo: string, { env, settings }: ForgeOptions, token: GitHubToken): Promise<Remote> {
@@ -46,60 +59,6 @@ export class Remote {
     throw new Error(`${repo} has no remote on ${site.hostname}. ${advice}`);
   }
 
-  /** Fetches a branch into a ref of Countersign's own, and gives its tip. Null if the remote has no such branch. */
-  fetch(branch: string): Promise<string | null> {
-    // Named by a hash, so that the refs for the branches `a` and `a/b` never collide.
-    const ref = `refs/countersign/fetched/${createHash('sha256').update(branch).digest('hex').slice(0, 16)}`;
-    return fetches.exclusive(`${this.local.cwd} ${ref}`, async () => {
-      const flags = [
-        '--quiet',
-        '--no-tags',
-        '--no-prune',
-        '--no-write-fetch-head',
-        '--no-recurse-submodules',
-        '--refmap=',
-      ];
-      const exit = await this.transfer(['fetch', ...flags, this.name, `+refs/heads/${branch}:${ref}`]);
-      if (exit.code === 0) return git(['rev-parse', '--verify', ref], this.local);
-      if (/couldn't find remote ref|invalid refspec/i.test(exit.stderr)) return null;
-      throw new Error(`${branch} could not be fetched from ${this.name}: ${exit.stderr}`);
-    });
-  }
-
-  /** The address that a push goes to, without the credentials that it may hold. */
-  async pushUrl(): Promise<string> {
-    const url = await git(['remote', 'get-url', '--push', this.name], this.local);
-    return url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
-  }
-
-  /** Uploads the files of Git LFS that the commits up to `commit` add. `baseRef` is the branch that they are meant for. */
-  async uploadLfsObjects(commit: string, baseRef: string | null): Promise<void> {
-    if (!(await mayHaveLfsObjects(this.local, commit))) return;
-    const trusted = baseRef === null ? null : await this.fetch(baseRef);
-    // Storage on the same host may take a login of its own, which a second header would spoil.
-    const authorized = await this.authorized(`${this.site.href}${this.address.owner}`);
-    const { code, stderr } = await pushLfsObjects(authorized, this.name, commit, trusted);
-    if (code !== 0) throw new Error(`The files of Git LFS could not be uploaded to ${this.name}: ${stderr}`);
-  }
-
-  /**
-   * Pushes without force, and without the pre-push hook, which is run confined before this.
-   * Returns false if the remote branch has a commit that `commit` lacks.
-   */
-  async push(commit: string, branch: string): Promise<boolean> {
-    const flags = ['--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
-    const { code, stdout, stderr } = await this.transfer([
-      'push',
-      ...flags,
-      this.name,
-      `${commit}:refs/heads/${branch}`,
-    ]);
-    if (code === 0) return true;
-    const verdict = /^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1] ?? '';
-    if (verdict.startsWith('[rejected]')) return false;
-    throw new Error(`${branch} could not be pushed to ${this.name}: ${`${verdict}\n${stderr}`.trim()}`);
-  }
-
   /**
    * The commit at which `head` now forks from the branch `into`, if someone has merged or rebased it so that this
    * replaces `base`. Otherwise null.
@@ -109,27 +68,5 @@ export class Remote {
     const fork = tip && (await tryGit(['merge-base', head, tip], this.local)).stdout.toString().trim();
     if (!fork || fork === base) return null;
     return (await this.contains(fork, base)) || !(await this.contains(head, base)) ? fork : null;
-  }
-
-  private async contains(commit: string, ancestor: string): Promise<boolean> {
-    return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
-  }
-
-  private async transfer(args: string[]): Promise<GitExit> {
-    return tryGit(args, { ...(await this.authorized(this.site.href)), timeoutMs: TRANSFER_TIMEOUT_MS });
-  }
-
-  /** The token goes by the environment, where `ps` does not show it, and git sends it only to addresses under `url`. */
-  private async authorized(url: string): Promise<GitOptions> {
-    const credentials = Buffer.from(`x-access-token:${await this.token.get()}`).toString('base64');
-    // An empty value drops headers from the user's settings, as GitHub refuses a request with two.
-    const headers = ['', `Authorization: Basic ${credentials}`];
-    const first = Number(this.local.env.GIT_CONFIG_COUNT) || 0;
-    const env: NodeJS.ProcessEnv = { ...this.local.env, LC_ALL: 'C', GIT_CONFIG_COUNT: `${first + headers.length}` };
-    for (const [index, header] of headers.entries()) {
-      env[`GIT_CONFIG_KEY_${first + index}`] = `http.${url}.extraHeader`;
-      env[`GIT_CONFIG_VALUE_${first + index}`] = header;
-    }
-    return { ...this.local, env };
   }
 }

@@ -1,0 +1,126 @@
+// Fetches from and pushes to a remote of a local repository, whatever hosts it. Git runs in the server, unconfined.
+import { createHash } from 'node:crypto';
+import { readConfig } from '../workspace/config.ts';
+import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../workspace/git.ts';
+import { commonDirOf } from '../workspace/layout.ts';
+import { Locks } from '../workspace/locks.ts';
+import { mayHaveLfsObjects, pushLfsObjects } from './lfs.ts';
+import { mergeRequestLink, TransferError, withoutLogins } from './remote-output.ts';
+
+const TRANSFER_TIMEOUT_MS = 5 * 60_000;
+const FETCH_FLAGS = ['--quiet', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'];
+const PUSH_FLAGS = ['--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
+/** Git's own verdict, and the remote's when another push arrives between the two. */
+const OVERTAKEN = /^\[rejected\]|incorrect old value|reference already exists|cannot lock ref .* but expected/m;
+
+/** Git has no terminal, so neither it nor ssh can ask there. These keep them from asking in a window instead. */
+const NO_PROMPTS = { GIT_ASKPASS: '', SSH_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' };
+
+const fetches = new Locks();
+
+/** `pushed` is false if the remote branch has a commit that ours lacks. `link` is for opening a merge request. */
+export type PushOutcome = { pushed: true; link: string | null } | { pushed: false };
+
+/** Gives the variables that add a login of Countersign's own to a transfer. */
+export type Login = (transfer: 'git' | 'lfs') => Promise<NodeJS.ProcessEnv>;
+
+/** Every method may be repeated. A failed transfer throws a `TransferError`, which the caller must scrub of secrets. */
+export class GitRemote {
+  constructor(
+    readonly name: string,
+    protected readonly local: GitOptions,
+    private readonly login: Login = async () => ({}),
+  ) {}
+
+  /** Fetches a branch into a ref of Countersign's own, and gives its tip. Null if the remote has no such branch. */
+  fetch(branch: string): Promise<string | null> {
+    // Named by a hash, so that the refs for the branches `a` and `a/b` never collide.
+    const hash = createHash('sha256').update(`${this.name} ${branch}`).digest('hex');
+    const ref = `refs/countersign/fetched/${hash.slice(0, 16)}`;
+    return fetches.exclusive(`${commonDirOf(this.local.cwd)} ${ref}`, async () => {
+      const exit = await this.transfer('fetch', [...FETCH_FLAGS, '--refmap='], `+refs/heads/${branch}:${ref}`);
+      if (exit.code === 0) return git(['rev-parse', '--verify', ref], this.local);
+      if (/couldn't find remote ref|invalid refspec/i.test(exit.stderr)) return null;
+      throw new TransferError(`${branch} could not be fetched from ${this.name}`, exit.stderr);
+    });
+  }
+
+  /** The address that a push goes to, without the credentials that it may hold. */
+  async pushUrl(): Promise<string> {
+    return withoutLogins(await git(['remote', 'get-url', '--push', '--', this.name], this.local));
+  }
+
+  /** Uploads the files of Git LFS that the commits up to `commit` add. `baseRef` is the branch that they are meant for. */
+  async uploadLfsObjects(commit: string, baseRef: string | null): Promise<void> {
+    if (!(await mayHaveLfsObjects(this.local, commit))) return;
+    const trusted = baseRef === null ? null : await this.fetch(baseRef);
+    const { code, stderr } = await pushLfsObjects(await this.optionsFor('lfs'), this.name, commit, trusted);
+    if (code !== 0) throw new TransferError(`The files of Git LFS could not be uploaded to ${this.name}`, stderr);
+  }
+
+  /** Pushes without force, and without the pre-push hook, which is to be run confined before this. */
+  async push(commit: string, branch: string): Promise<PushOutcome> {
+    const { code, stdout, stderr } = await this.transfer('push', PUSH_FLAGS, `${commit}:refs/heads/${branch}`);
+    if (code === 0) return { pushed: true, link: mergeRequestLink(stderr) };
+    const words = `${/^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1] ?? ''}\n${stderr}`;
+    if (OVERTAKEN.test(words)) return { pushed: false };
+    throw new TransferError(`${branch} could not be pushed to ${this.name}`, words);
+  }
+
+  async contains(commit: string, ancestor: string): Promise<boolean> {
+    return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
+  }
+
+  private async transfer(command: 'fetch' | 'push', flags: string[], refspec: string): Promise<GitExit> {
+    const options = { ...(await this.optionsFor('git')), timeoutMs: TRANSFER_TIMEOUT_MS };
+    return tryGit([command, ...flags, '--', this.name, refspec], options);
+  }
+
+  private async optionsFor(transfer: 'git' | 'lfs'): Promise<GitOptions> {
+    return { ...this.local, env: { ...this.local.env, ...NO_PROMPTS, LC_ALL: 'C', ...(await this.login(transfer)) } };
+  }
+}
+
+/** A credential helper or ssh may read any variable, so git gets all that the user's own would. */
+function asTheUser(repo: string, { COUNTERSIGN_TOKEN: _, ...env }: NodeJS.ProcessEnv): GitOptions {
+  if (!commonDirOf(repo)) throw new Error(`The repository ${repo} no longer exists.`);
+  return { cwd: repo, env: gitEnvironment(env) };
+}
+
+/**
+ * Where a branch made from `baseRef` is pushed, with the user's own keys: to the remote that git would push that base
+ * to, or else `origin`, or else the only one. `env` is the server's.
+ */
+export async function remoteForBranches(
+  repo: string,
+  baseRef: string | null,
+  env: NodeJS.ProcessEnv,
+): Promise<GitRemote> {
+  const local = asTheUser(repo, env);
+  const config = await readConfig(local);
+  const names = [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  const ofBase = (key: string): string | undefined =>
+    baseRef === null ? undefined : config.get(`branch.${baseRef}.${key}`);
+  const preferred = [ofBase('pushremote'), config.get('remote.pushdefault'), ofBase('remote'), 'origin'];
+  const name = preferred.find((each) => each && names.includes(each)) ?? (names.length === 1 ? names[0] : undefined);
+  if (name) return new GitRemote(name, local);
+  throw new Error(
+    names.length === 0
+      ? `${repo} has no remote to push to. Add one with "git remote add origin".`
+      : `${repo} has several remotes, and none is origin. Choose one with "git config remote.pushDefault".`,
+  );
+}
+
+/** The remote branch that the local `branch` follows, or else the one of its name on `remoteForBranches`. */
+export async function upstreamOf(
+  repo: string,
+  branch: string,
+  env: NodeJS.ProcessEnv,
+): Promise<{ remote: GitRemote; branch: string }> {
+  const local = asTheUser(repo, env);
+  const config = await readConfig(local);
+  const [name, ref] = [config.get(`branch.${branch}.remote`), config.get(`branch.${branch}.merge`)];
+  if (name && config.has(`remote.${name}.url`) && ref?.startsWith('refs/heads/'))
+    return { remote: new GitRemote(name, local), branch: ref.slice('refs/heads/'.length) };
+  return { remote: await remoteForBranches(repo, branch, env), branch };
+}
