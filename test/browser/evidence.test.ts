@@ -36,7 +36,7 @@ test('a check is watched while it runs, and once it has failed it opens at its f
   const second = await world.submit({ repo: repo.path, title: 'Second' });
   await second.reach('base_failing');
   await page.goto(`${world.server.url}/runs/${second.id}/checks`);
-  const output = page.getByRole('group', { name: 'The end of the output of sh check.sh' });
+  const output = page.getByRole('group', { name: 'The output of sh check.sh' });
   await output.scrollIntoViewIfNeeded();
   await expectInView(output.locator('mark'));
   await page.getByRole('link', { name: 'Read the whole output' }).click();

@@ -93,7 +93,7 @@ export const CheckResult = z.object({
   exitCode: z.number().nullable(),
   flaky: z.boolean(),
   durationMs: z.number(),
-  output: z.string().describe('The tail. The whole is in the transcript.'),
+  output: z.string().describe('If it is long, its first failures and its end. The whole is in the transcript.'),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 

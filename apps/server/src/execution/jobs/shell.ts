@@ -1,9 +1,9 @@
 import { constants } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { type CheckResult, msToDuration } from '@countersign/shared';
+import { FailureExcerpt } from '../../core/model/failure-excerpt.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables, namesRegistry, type Variables } from '../environment.ts';
-import { Tail } from '../processes/lines.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
@@ -25,7 +25,6 @@ export interface CommandEnd extends CheckResult {
 }
 
 const MAX_LINE_BYTES = 64_000;
-const TAIL_CHARS = 16_000;
 const CANNOT_START = [126, 127];
 
 /** The environment of setup commands, hooks and checks. */
@@ -49,12 +48,12 @@ export async function runCommand(
   const { workplace } = step.job;
   const { variables } = commandVariables(step, context, options.grants);
   const env = { ...withEditableInstallsFrom(context.location.path, variables, context.userCheckouts), ...options.env };
-  const tail = new Tail(TAIL_CHARS);
+  const excerpt = new FailureExcerpt();
   const print = (line: string, cutBytes: number): void => {
     // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.
     const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
     const text = cutBytes > 0 ? `${seen}… [${thousands(cutBytes)} more bytes were cut]` : seen;
-    tail.add(step.scrub(text));
+    excerpt.add(step.scrub(text));
     step.transcript.add('output', text);
   };
 
@@ -86,7 +85,7 @@ export async function runCommand(
   const exitCode = timedOut ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
   const status = exitCode === 0 ? 'passed' : CANNOT_START.includes(exitCode ?? 0) ? 'error' : 'failed';
   const durationMs = Math.round(clock.now() - began);
-  return { command: options.label, status, exitCode, flaky: false, durationMs, output: tail.text, timedOut };
+  return { command: options.label, status, exitCode, flaky: false, durationMs, output: excerpt.text, timedOut };
 }
 
 /** Runs a line of shell. Throws if the step was ended meanwhile, as the outcome then says nothing. */

@@ -87,10 +87,7 @@ function CheckDetails({ runId, check, startOpen }: { runId: string; check: Check
       }
     >
       <div className="space-y-2 px-4 pb-3">
-        <Output
-          label={`The end of the output of ${check.command}`}
-          openAt={hasFailed(check) || check.flaky ? 'failure' : 'end'}
-        >
+        <Output label={`The output of ${check.command}`} openAt={hasFailed(check) || check.flaky ? 'failure' : 'end'}>
           {check.output}
         </Output>
         <TabLink runId={runId} tab="transcript" step={check.stepId}>
