@@ -2,6 +2,7 @@ import { expect, onTestFinished } from 'vitest';
 import { deliver, GitHubStandIn } from '../support/github/index.ts';
 import { type AgentCall, latch } from '../support/index.ts';
 import { submitPlanned } from '../support/plans.ts';
+import { addRemote } from '../support/remote.ts';
 import { decision, dialog, flawsOf, PHONE, press, row, see, showTab, test } from './dashboard.ts';
 
 test('a plan is approved, and its work merged once what stood in the way is gone', async ({ world, open }) => {
@@ -66,4 +67,16 @@ test("a pull request's run is followed through its CI and a maintainer's request
   await press(dialog(page), /^Merge/);
   await page.getByRole('link', { name: 'Pull request, merged' }).waitFor();
   expect(project.pull.merge?.sha).toBe(head);
+});
+
+test('a pushed branch links to the merge request that its remote offers', async ({ world, open }) => {
+  const link = 'https://git.example/ledger/compare/main...work';
+  addRemote(world).hook('post-receive', `echo 'Create a new pull request: ${link}'`);
+  await world.start();
+  const run = await world.submit({ title: 'Round invoices', settings: { deliver: 'push' } });
+  await run.reach('ready');
+  const page = await open(`/runs/${run.id}`, { viewport: PHONE });
+  await see(page, 'Its branch is pushed to origin');
+  expect(await page.getByRole('link', { name: 'Merge request' }).getAttribute('href')).toBe(link);
+  expect(await flawsOf(page)).toEqual([]);
 });

@@ -115,11 +115,13 @@ export class RunOracle {
     for (const event of events) this.checkEvent(run, event);
     this.waivers.check(run, events);
     const delivers = events.some(
-      ({ order }) => order?.kind === 'merge' || order?.action === 'publish' || order?.action === 'merge',
+      ({ order }) => ['merge', 'push'].includes(order?.kind) || ['publish', 'merge'].includes(order?.action),
     );
     if (summary.state === 'ready' || delivers) this.checkGate(run, runner, summary.basis);
-    if (events.some(({ order }) => order?.kind === 'merge' || order?.action === 'publish'))
+    if (events.some(({ order }) => ['merge', 'push'].includes(order?.kind) || order?.action === 'publish'))
       assert.ok(this.histories.get(run.head), 'a history that was not found safe is delivered');
+    if (summary.state === 'ready' && run.settings.deliver === 'push')
+      assert.equal(runner.remoteTip, run.head, 'a run is ready before its head is pushed');
     this.checkRecord(run, summary);
     this.checkState(run, summary);
   }

@@ -26,6 +26,8 @@ export class SimulatedRunner {
   /** The tip skipped the hooks. */
   provisional = false;
   pull = null;
+  /** Of the branch under `deliver: push`. */
+  remoteTip = null;
   private changes = [];
 
   constructor(
@@ -207,6 +209,12 @@ export class SimulatedRunner {
     this.dirty = this.dice.chance(0.5);
     if (!this.dirty) this.tip = this.dice.hash();
     return { kind: 'sync', head: this.tip, conflicts: this.dirty ? ['part.js'] : [] };
+  }
+
+  push(_, { head }) {
+    if (this.fault()) return { kind: 'push', pushed: null, failure: 'The remote declines it.' };
+    this.remoteTip = head;
+    return { kind: 'push', pushed: { remote: 'origin', head, link: null }, failure: null };
   }
 
   forge(run, { order, head }) {

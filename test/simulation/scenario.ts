@@ -42,7 +42,7 @@ export function randomLayer(dice: Dice) {
     },
     plan: { approval: pick(['auto', 'required']), attempts: dice.upTo(3) },
     budget: { usd: pick([1, 25]), calls: pick([6, 60]), time: pick(['5m', '2h']) },
-    deliver: pick(['branch', 'merge', 'merge', 'pull_request']),
+    deliver: pick(['branch', 'merge', 'merge', 'push', 'pull_request']),
   };
 }
 

@@ -122,6 +122,8 @@ export function printOutcome(out: Terminal, run: Run): void {
   printStatus(out, run);
   out.line(`Branch ${run.branch} at ${shortHash(run.head)}, cost ${formatCost(run.usage)}`);
   if (run.pullRequest) out.line(`Pull request ${oneLine(run.pullRequest.url)}`);
+  if (run.pushed) out.line(`Pushed ${shortHash(run.pushed.head)} to ${oneLine(run.pushed.remote)}`);
+  if (run.pushed?.link) out.line(`Merge request ${oneLine(run.pushed.link)}`);
   printWaysOn(out, run);
 }
 

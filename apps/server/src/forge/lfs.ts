@@ -34,7 +34,13 @@ export async function pushLfsObjects(
     // Unless told whether to look for locks, git-lfs finds out, and writes the answer into the user's settings.
     const config = (await readConfig(repository)).has('lfs.locksverify') ? [] : ['lfs.locksverify=false'];
     const env = { ...repository.env, GIT_DIR: commonDirOf(repository.cwd) ?? '', GIT_WORK_TREE: folder };
-    return await tryGit(['lfs', 'push', remote, commit], { cwd: folder, env, config, timeoutMs: UPLOAD_TIMEOUT_MS });
+    return await tryGit(['lfs', 'push', remote, commit], {
+      cwd: folder,
+      env,
+      config,
+      signal: repository.signal,
+      timeoutMs: UPLOAD_TIMEOUT_MS,
+    });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

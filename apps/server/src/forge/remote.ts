@@ -19,17 +19,17 @@ const NO_PROMPTS = { GIT_ASKPASS: '', SSH_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'nev
 const fetches = new Locks();
 
 /** `pushed` is false if the remote branch has a commit that ours lacks. `link` is for opening a merge request. */
-export type PushOutcome = { pushed: true; link: string | null } | { pushed: false };
+type PushOutcome = { pushed: true; link: string | null } | { pushed: false };
 
 /** Gives the variables that add a login of Countersign's own to a transfer. */
-export type Login = (transfer: 'git' | 'lfs') => Promise<NodeJS.ProcessEnv>;
+type Login = (transfer: 'git' | 'lfs') => Promise<NodeJS.ProcessEnv>;
 
 /** Every method may be repeated. A failed transfer throws a `TransferError`, which the caller must scrub of secrets. */
 export class GitRemote {
   constructor(
     readonly name: string,
-    protected readonly local: GitOptions,
-    private readonly login: Login = async () => ({}),
+    readonly local: GitOptions,
+    private readonly extras: { login?: Login; signal?: AbortSignal } = {},
   ) {}
 
   /** Fetches a branch into a ref of Countersign's own, and gives its tip. Null if the remote has no such branch. */
@@ -67,6 +67,19 @@ export class GitRemote {
     throw new TransferError(`${branch} could not be pushed to ${this.name}`, words);
   }
 
+  /**
+   * The commits from which `commit` goes on where the remote's history ends. Null if the remote has `commit` itself.
+   * Its branch `baseRef` is fetched only if git's notes of its branches leave that in doubt.
+   */
+  async lastSharedWith(commit: string, baseRef: string | null): Promise<string[] | null> {
+    const list = (...tips: string[]): Promise<string> =>
+      git(['rev-list', '--boundary', commit, '--not', `--remotes=${this.name}`, ...tips, '--'], this.local);
+    if ((await list()) === '') return null;
+    const tip = baseRef === null ? null : await this.fetch(baseRef);
+    const listing = await list(...(tip ? [tip] : []));
+    return listing === '' ? null : (listing.match(/(?<=^-)\w+/gm) ?? []);
+  }
+
   async contains(commit: string, ancestor: string): Promise<boolean> {
     return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
   }
@@ -77,7 +90,12 @@ export class GitRemote {
   }
 
   private async optionsFor(transfer: 'git' | 'lfs'): Promise<GitOptions> {
-    return { ...this.local, env: { ...this.local.env, ...NO_PROMPTS, LC_ALL: 'C', ...(await this.login(transfer)) } };
+    const { login, signal } = this.extras;
+    return {
+      ...this.local,
+      signal,
+      env: { ...this.local.env, ...NO_PROMPTS, LC_ALL: 'C', ...(await login?.(transfer)) },
+    };
   }
 }
 
@@ -89,12 +107,13 @@ function asTheUser(repo: string, { COUNTERSIGN_TOKEN: _, ...env }: NodeJS.Proces
 
 /**
  * Where a branch made from `baseRef` is pushed, with the user's own keys: to the remote that git would push that base
- * to, or else `origin`, or else the only one. `env` is the server's.
+ * to, or else `origin`, or else the only one. `env` is the server's, and `signal` ends any transfer.
  */
 export async function remoteForBranches(
   repo: string,
   baseRef: string | null,
   env: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
 ): Promise<GitRemote> {
   const local = asTheUser(repo, env);
   const config = await readConfig(local);
@@ -103,7 +122,7 @@ export async function remoteForBranches(
     baseRef === null ? undefined : config.get(`branch.${baseRef}.${key}`);
   const preferred = [ofBase('pushremote'), config.get('remote.pushdefault'), ofBase('remote'), 'origin'];
   const name = preferred.find((each) => each && names.includes(each)) ?? (names.length === 1 ? names[0] : undefined);
-  if (name) return new GitRemote(name, local);
+  if (name) return new GitRemote(name, local, { signal });
   throw new Error(
     names.length === 0
       ? `${repo} has no remote to push to. Add one with "git remote add origin".`

@@ -21,7 +21,7 @@ export const RunLine = RunSummary.pick({
 
 export const RunReport = RunLine.extend({
   ...Run.pick({ detail: true, stage: true, base: true, head: true, basis: true, verification: true }).shape,
-  ...Run.pick({ evidence: true, warnings: true, pullRequest: true }).shape,
+  ...Run.pick({ evidence: true, warnings: true, pullRequest: true, pushed: true }).shape,
   openFindings: z.array(Finding.pick({ id: true, severity: true, text: true, file: true, line: true })),
   moreFindings: z.int().describe('Open findings that are not listed.'),
   next: z.string().describe('What to do now.'),

@@ -4,13 +4,14 @@ import { DUTIES } from '../core/duties/index.ts';
 import { stepLimits } from '../core/jobs/limits.ts';
 import { agentWork, operationWork, prePushWork, workplaceOf } from '../core/jobs/work.ts';
 import type { StampedEvent } from '../core/model/events.ts';
-import type { StepKey, Work } from '../core/model/jobs.ts';
+import type { PushRemote, StepKey, Work } from '../core/model/jobs.ts';
 import type { AbortedResult, HistoryFinding, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { type AgentStep, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
+import type { BranchPushes } from './branch-pushes.ts';
 import type { EvidenceReader } from './evidence.ts';
 import { runForgeStep } from './forge-steps.ts';
 import type { LiveSteps } from './live-steps.ts';
@@ -19,6 +20,7 @@ import type { Machine } from './machine.ts';
 export interface LauncherParts {
   executor: Executor;
   forge: Forge;
+  pushes: BranchPushes;
   runs: ActiveRuns;
   machine: Machine;
   live: LiveSteps;
@@ -49,7 +51,11 @@ export class Launcher {
     const { executor } = this.parts;
     for (const event of events) {
       if (event.type === 'step_opened') this.enqueue(run.id, event.id, (key) => this.launch(key));
-      if (event.type === 'step_cancelled') this.enqueue(run.id, event.id, (key) => executor.cancel(key, event.exit));
+      if (event.type === 'step_cancelled') {
+        // A push keeps its turn until it has ended, so its cancel cannot wait for one.
+        this.parts.pushes.cancel(run.id, event.exit);
+        this.enqueue(run.id, event.id, (key) => executor.cancel(key, event.exit));
+      }
       if (event.type === 'steer_queued') this.steer(run, event.message);
     }
     if (events.some(({ type }) => type === 'limits_extended' || type === 'run_reconfigured')) this.updateLimits(run);
@@ -116,6 +122,7 @@ export class Launcher {
         step: { order },
       } = this.current(key);
       if (order.kind === 'forge') return finish(key, await runForgeStep(this.parts.forge, before, order.action));
+      if (order.kind === 'push') return finish(key, await this.parts.pushes.perform(before, this.current(key).step));
       if (order.kind === 'scan') return finish(key, await this.scan(key));
       const work = await this.workFor(key);
       await this.parts.followBranchDuring(key);
@@ -143,9 +150,13 @@ export class Launcher {
   private async workFor(key: StepKey): Promise<Work | null> {
     const { run, step } = this.current(key);
     const { order } = step;
-    if (order.kind === 'forge' || order.kind === 'scan') return null;
-    if (order.kind === 'pre_push') return prePushWork(run, step, await this.parts.forge.pushRemote(run.repo));
+    if (order.kind === 'forge' || order.kind === 'scan' || order.kind === 'push') return null;
+    if (order.kind === 'pre_push') return prePushWork(run, step, await this.pushRemoteOf(run));
     return order.kind === 'agent' ? this.agentWorkFor(run, { ...step, order }) : operationWork(run, step, order);
+  }
+
+  private pushRemoteOf(run: RunRecord): Promise<PushRemote> {
+    return run.settings.deliver === 'push' ? this.parts.pushes.remoteOf(run) : this.parts.forge.pushRemote(run.repo);
   }
 
   private async agentWorkFor(run: RunRecord, step: AgentStep): Promise<Work | null> {

@@ -11,6 +11,7 @@ import type { Store } from '../store/store.ts';
 import type { KnownSecrets } from '../workspace/guard.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
+import { BranchPushes } from './branch-pushes.ts';
 import { CommitStatuses } from './commit-statuses.ts';
 import type { LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -37,6 +38,7 @@ export class Runtime implements StepObserver {
   readonly evidence: EvidenceReader;
   readonly dispatcher: Dispatcher;
   readonly sandbox: SandboxWatch;
+  readonly pushes: BranchPushes;
   private readonly pulls: PullRequestWatch;
   private readonly statuses: CommitStatuses;
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
@@ -61,6 +63,7 @@ export class Runtime implements StepObserver {
     };
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
     this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed: () => this.machineChanged(), log });
+    this.pushes = new BranchPushes(sandboxParts.env, secretsOf);
     this.statuses = new CommitStatuses(forge, this.runs, log);
     this.watch(({ runs }) => runs.length > 0 && this.statuses.refresh(runs.map(({ id }) => id)));
     this.pulls = new PullRequestWatch({
@@ -78,6 +81,7 @@ export class Runtime implements StepObserver {
     const launcher = new Launcher({
       executor,
       forge,
+      pushes: this.pushes,
       runs,
       machine,
       live,

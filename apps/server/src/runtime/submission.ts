@@ -95,7 +95,13 @@ export async function prepareSubmission(
   by: string,
   config: Config,
   home: Home,
-  { store, repositories, forge, secretsOf }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'secretsOf'>,
+  {
+    store,
+    repositories,
+    forge,
+    pushes,
+    secretsOf,
+  }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'pushes' | 'secretsOf'>,
 ): Promise<Submission> {
   const request = await withSteps(given);
   const local = await repositories.locate(request.repo, request.base);
@@ -104,6 +110,8 @@ export async function prepareSubmission(
   const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : []);
   const start =
     configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;
+  if (configuration.settings.deliver === 'push')
+    await pushes.remoteOf(start).catch(({ message }: Error) => Promise.reject(new Refusal('invalid', message)));
   checkRoster(config);
   const repoId = await repositories.identify(start.repo);
   const id = randomBytes(6).toString('hex');

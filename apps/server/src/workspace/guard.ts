@@ -74,7 +74,8 @@ export class Baseline {
   }
 
   private async holds(value: string): Promise<boolean> {
-    const known = this.held.get(value);
+    // Given no commit, git would search the checkout.
+    const known = this.commits.length === 0 ? false : this.held.get(value);
     if (known !== undefined) return known;
     // The value goes by stdin, where `ps` does not show it.
     const args = ['grep', '--quiet', '--text', '--no-textconv', '--fixed-strings', '-f', '-', ...this.commits, '--'];

@@ -76,7 +76,7 @@ export const RunSettings = z.strictObject({
   plan: PlanSettings,
   budget: Budget,
   baselineModel: z.string().min(1).nullable().describe('The model whose prices savings are measured against.'),
-  deliver: z.enum(['branch', 'merge', 'pull_request']).describe('What happens to a ready run.'),
+  deliver: z.enum(['branch', 'merge', 'push', 'pull_request']).describe('What happens to a ready run.'),
   mergeUnattended: z
     .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(Unattended))
     .describe('Kinds of run that `deliver: merge` may land without an operator.'),

@@ -9,6 +9,14 @@ export const PullRequest = z.object({
 });
 export type PullRequest = z.infer<typeof PullRequest>;
 
+/** The last push of a run's branch under `deliver: push`. */
+export const PushedBranch = z.object({
+  remote: z.string().describe("The remote's name."),
+  head: z.string(),
+  link: z.string().nullable().describe('The http(s) address that the remote printed for a merge request.'),
+});
+export type PushedBranch = z.infer<typeof PushedBranch>;
+
 /** An issue on the forge, as the fields of a request to submit. */
 export const IssueTask = z.object({
   issue: z.int(),

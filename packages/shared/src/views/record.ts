@@ -34,6 +34,7 @@ export const ExportedRun = Run.pick({
   clearances: true,
   waivers: true,
   pullRequest: true,
+  pushed: true,
   usage: true,
   workingMs: true,
 }).extend({

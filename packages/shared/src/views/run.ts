@@ -17,7 +17,7 @@ import {
   Tier,
   Time,
 } from '../vocabulary.ts';
-import { PullRequest } from './delivery.ts';
+import { PullRequest, PushedBranch } from './delivery.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';
@@ -83,6 +83,7 @@ export const RunSummary = z.object({
   workingSince: Time.nullable().describe('Set while a step is live.'),
   liveSteps: z.array(z.string()).describe('Their ids. Only their heartbeats add to `usage`.'),
   pullRequest: PullRequest.nullable(),
+  pushed: PushedBranch.nullable(),
   createdAt: Time,
   updatedAt: Time,
 });

@@ -24,11 +24,13 @@ export function actionLabel(action: Action, run: RunSummary): string {
 }
 
 /** Why a ready run is not on its base. */
-export function whyNotLanded({ state, mergeObstacle, pullRequest, baseRef, settings }: Run): string | null {
+export function whyNotLanded({ state, mergeObstacle, pullRequest, pushed, baseRef, settings }: Run): string | null {
   if (state !== 'ready') return null;
   if (mergeObstacle) return `It waits for an operator to merge it, because ${mergeObstacle}.`;
   if (settings.deliver === 'pull_request' && pullRequest)
     return `Pull request #${pullRequest.number} waits for someone to merge it.`;
+  if (settings.deliver === 'push' && pushed)
+    return `Its branch is pushed to ${pushed.remote}, and waits for someone to merge it.`;
   if (baseRef === null) return 'It did not start from a branch, so its own branch must be merged by hand.';
   return `It is delivered as a branch, and reaches ${baseRef} when someone merges it.`;
 }

@@ -57,6 +57,8 @@ function summaryRows(run: Run): string[][] {
     // Where there is an obstacle, the run's `detail` has named it.
     ['Not merged', run.mergeObstacle ? '' : (whyNotLanded(run) ?? '')],
     ['Pull request', run.pullRequest?.url ?? ''],
+    ['Pushed', run.pushed ? `${shortHash(run.pushed.head)} to ${run.pushed.remote}` : ''],
+    ['Merge request', run.pushed?.link ?? ''],
     ['Checks', run.verification ? CHECK_LABELS[run.verification.status] : ''],
     ['Cost', `${formatCost(usage)}${limit}; ${plural(usage.calls, 'call')}; ${tokens}`],
     ['No price', assumedCostNoteFor(run.steps)],

@@ -41,7 +41,8 @@ export const reconfigure: Handler<'reconfigure'> = {
     if (isWriting(c.run)) return;
     const live = liveSteps(c.run);
     const redirected =
-      affected.includes('delivery') && live.some(({ order }) => ['merge', 'pre_push', 'forge'].includes(order.kind));
+      affected.includes('delivery') &&
+      live.some(({ order }) => ['merge', 'pre_push', 'push', 'forge'].includes(order.kind));
     if (results.length > 0 || redirected || live.length === 0) restart(c);
   },
 };

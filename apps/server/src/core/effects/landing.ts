@@ -45,6 +45,7 @@ function delivery({ action, before, next, worldAfter }: Change): Statement[] {
       ),
       ...whatLands(next, worldAfter),
     ];
+  if (order?.kind === 'push') return [note(`Pushes ${commit} to ${next.branch} on the repository's remote.`)];
   if (order?.kind !== 'forge') return [];
   if (order.action === 'publish')
     return [note(`Pushes ${commit} ${pull ? `to pull request #${pull.number}` : 'and opens a pull request'}.`)];

@@ -77,6 +77,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       pullRequest: null,
       isFresh: false,
       published: null,
+      pushed: null,
       adopted: [],
       answeredRequests: [],
       ciFixes: 0,

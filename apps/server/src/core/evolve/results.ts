@@ -56,6 +56,9 @@ export function applyResult(run: RunRecord, step: Step, result: StepResult, at: 
     case 'forge':
       if (result.failure === null) afterForge(run, step);
       break;
+    case 'push':
+      afterPush(run, result);
+      break;
     case 'release':
       afterRelease(run, step, result, at);
       break;
@@ -155,6 +158,14 @@ function adoptPush(run: RunRecord, commit: string): string {
 function afterForge({ forge }: RunRecord, { order, head }: Step): void {
   forge.isFresh = true;
   if (order.kind === 'forge' && order.action === 'publish') forge.published = head;
+}
+
+function afterPush({ forge }: RunRecord, { pushed }: ResultOf<'push'>): void {
+  if (!pushed) return;
+  // Some hosts print the link only when the branch is new.
+  const earlierLink = forge.pushed?.remote === pushed.remote ? forge.pushed.link : null;
+  forge.pushed = { ...pushed, link: pushed.link ?? earlierLink };
+  forge.ciFixes = 0;
 }
 
 function afterRelease(run: RunRecord, step: Step, { head, unsettled }: ResultOf<'release'>, at: string): void {

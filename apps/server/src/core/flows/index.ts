@@ -1,6 +1,7 @@
 import type { AnyFlowTable } from '../decision/flow.ts';
 import { adjudication } from './adjudication.ts';
 import { agentCall } from './agent-call.ts';
+import { branchPush } from './branch-push.ts';
 import { checklistStep } from './checklist-step.ts';
 import { delivery } from './delivery.ts';
 import { forge } from './forge.ts';
@@ -13,6 +14,7 @@ import { plannedTask } from './planned-task.ts';
 import { planning } from './planning.ts';
 import { prepare } from './prepare.ts';
 import { pullRequest } from './pull-request.ts';
+import { pushGuards } from './push-guards.ts';
 import { review } from './review.ts';
 import { run } from './run.ts';
 import { work } from './work.ts';
@@ -31,6 +33,8 @@ const FLOWS = [
   delivery,
   historyScan,
   mergeQueue,
+  pushGuards,
+  branchPush,
   pullRequest,
   forge,
   agentCall,

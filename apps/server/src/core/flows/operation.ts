@@ -4,7 +4,7 @@ import type { OperationOrder, Step } from '../model/steps.ts';
 import { behindInMergeQueue, whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
-import { passedPrePush, passedScan } from '../policy/history.ts';
+import { mayPush, passedScan } from '../policy/history.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;
@@ -28,14 +28,15 @@ export const operation = flow<OperationOrder, Stages, OperationResult>('operatio
   },
 });
 
+const pushes = (order: OperationOrder): boolean =>
+  order.kind === 'push' || (order.kind === 'forge' && order.action === 'publish');
+
 const delivers = (order: OperationOrder): boolean =>
-  order.kind === 'merge' || (order.kind === 'forge' && (order.action === 'publish' || order.action === 'merge'));
+  pushes(order) || order.kind === 'merge' || (order.kind === 'forge' && order.action === 'merge');
 
 /** Only a position that an earlier release stored leads here without the scan or the hook. */
-function skipsAGuard({ run, input }: C): boolean {
-  const pushes = input.kind === 'forge' && input.action === 'publish';
-  return ((pushes || input.kind === 'merge') && !passedScan(run)) || (pushes && !passedPrePush(run));
-}
+const skipsAGuard = ({ run, input }: C): boolean =>
+  pushes(input) ? !mayPush(run) : input.kind === 'merge' && !passedScan(run);
 
 function next(c: C): Next {
   if ((delivers(c.input) && !mayDeliver(c)) || skipsAGuard(c)) return done({ kind: 'withdrawn' });

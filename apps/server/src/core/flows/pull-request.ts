@@ -1,26 +1,22 @@
 import { plural } from '@countersign/shared/wording';
-import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
+import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import type { PullRequestReport } from '../model/results.ts';
 import type { ForgeAction } from '../model/steps.ts';
-import { assign } from '../policy/assignments.ts';
-import { firstFailure } from '../policy/checks.ts';
+import { assignDeliveryFix, deliveryFixesLeft } from '../policy/delivery-fixes.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
-import { escalate } from '../policy/escalation.ts';
-import { passedPrePush, passedScan, refusedPush } from '../policy/history.ts';
+import { mayPush } from '../policy/history.ts';
 import { requestRevision } from '../policy/revisions.ts';
-import { fixLimit } from '../policy/rounds.ts';
 import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
-import { historyScan } from './history-scan.ts';
-import { type OperationResult, operation } from './operation.ts';
+import { pushGuards } from './push-guards.ts';
 import { ready } from './ready.ts';
 
-type Stages = { exchange: null; scan: null; prePush: OperationResult };
+type Stages = { exchange: null; guards: null };
 type Next = FlowMove<Stages, null>;
 
 /** Publishes the head, then answers what the forge says about it. It ends whenever the run must look at its facts again. */
 export const pullRequest = flow<null, Stages, null>('pullRequest', {
   start: next,
-  after: { exchange: () => done(null), scan: () => done(null), prePush: afterPrePush },
+  after: { exchange: () => done(null), guards: () => done(null) },
 });
 
 function exchange(c: FlowContext, action: ForgeAction): Next {
@@ -47,20 +43,7 @@ function next(c: FlowContext): Next {
 
 function publish(c: FlowContext): Next {
   c.enter('deliver');
-  if (!passedScan(c.run)) return to('scan', historyScan(null));
-  return passedPrePush(c.run) ? exchange(c, 'publish') : to('prePush', operation({ kind: 'pre_push' }));
-}
-
-function afterPrePush(c: FlowContext, outcome: OperationResult): Next {
-  const failure = outcome.kind === 'verify' ? firstFailure(outcome.checks) : undefined;
-  if (!failure || !mayDeliver(c)) return done(null);
-  const stop = (why: string): Next =>
-    ask(question('delivery_failed', `${why} Nothing was pushed. Mend the cause, then resume.`, failure.output));
-  if (failure.status === 'error') return stop("The repository's pre-push hook could not run to its end.");
-  const problem = "The repository's pre-push hook refuses the branch";
-  if (!refusedPush(c.run)?.replaces) return stop(`${problem}, which holds commits that Countersign will not rewrite.`);
-  if (fixesLeft(c) <= 0) return stop(`${problem} after ${plural(c.run.forge.ciFixes, 'fix attempt')}.`);
-  return assignFix(c, 'push', problem);
+  return mayPush(c.run) ? exchange(c, 'publish') : to('guards', pushGuards(null));
 }
 
 function awaitChecks(c: FlowContext, { number }: PullRequestReport): Next {
@@ -78,16 +61,10 @@ function rework(c: FlowContext, requests: PullRequestReport['changeRequests']): 
   return done(null);
 }
 
-const fixesLeft = ({ run }: FlowContext): number => fixLimit(run) - run.forge.ciFixes;
-
 function fix(c: FlowContext, { number, ciOutput }: PullRequestReport): Next {
   const problem = `The checks of pull request #${number} fail`;
-  if (fixesLeft(c) > 0) return assignFix(c, 'ci', problem);
-  return hold(question('checks_failing', `${problem} after ${plural(c.run.forge.ciFixes, 'fix attempt')}.`, ciOutput));
-}
-
-function assignFix(c: FlowContext, cause: 'ci' | 'push', problem: string): Next {
-  c.emit({ type: 'retry_noted', retry: { category: 'checks_failed', task: null, detail: `${problem}.` } });
-  assign(c, { role: 'fix', cause, escalated: fixesLeft(c) === 1 && escalate(c, 'This is the last fix attempt') });
+  const tried = plural(c.run.forge.ciFixes, 'fix attempt');
+  if (deliveryFixesLeft(c.run) <= 0) return hold(question('checks_failing', `${problem} after ${tried}.`, ciOutput));
+  assignDeliveryFix(c, 'ci', problem);
   return done(null);
 }

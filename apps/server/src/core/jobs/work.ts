@@ -8,7 +8,7 @@ import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
 import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
-import { refusedPush } from '../policy/history.ts';
+import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessage, mergeMessage } from './commit-message.ts';
 
@@ -55,7 +55,7 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
 export function operationWork(
   run: RunRecord,
   step: Step,
-  order: Exclude<OperationOrder, { kind: 'forge' | 'scan' | 'pre_push' }>,
+  order: Exclude<OperationOrder, { kind: 'forge' | 'scan' | 'pre_push' | 'push' }>,
 ): Work {
   const { test, protect, testFiles } = run.settings;
   const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
@@ -112,6 +112,6 @@ export function operationWork(
   }
 }
 
-export function prePushWork({ forge }: RunRecord, { head }: Step, remote: PushRemote): Work {
-  return { kind: 'pre_push', head, remote, remoteTip: forge.pullRequest?.head ?? null };
+export function prePushWork(run: RunRecord, { head }: Step, remote: PushRemote): Work {
+  return { kind: 'pre_push', head, remote, remoteTip: remoteTipOf(run) };
 }

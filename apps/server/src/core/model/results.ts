@@ -4,6 +4,7 @@ import {
   Exit,
   LineComment,
   PullRequest,
+  PushedBranch,
   SandboxProblem,
   StepFailure,
   Telemetry,
@@ -183,6 +184,15 @@ export const ForgeResult = z.object({
 });
 export type ForgeResult = z.infer<typeof ForgeResult>;
 
+export const PushResult = z.object({
+  kind: z.literal('push'),
+  ...ended,
+  /** Exactly one of these two is null. */
+  pushed: PushedBranch.nullable(),
+  failure: z.string().nullable(),
+});
+export type PushResult = z.infer<typeof PushResult>;
+
 /** A job that gave no result of its own kind. An agent job that got as far as its process never ends this way. */
 export const AbortedResult = z.object({
   kind: z.literal('aborted'),
@@ -206,6 +216,7 @@ export const StepResult = z.discriminatedUnion('kind', [
   MergeResult,
   SyncResult,
   ForgeResult,
+  PushResult,
   AbortedResult,
 ]);
 export type StepResult = z.infer<typeof StepResult>;

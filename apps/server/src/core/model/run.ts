@@ -8,6 +8,7 @@ import type {
   Lens,
   Mode,
   Proof,
+  PushedBranch,
   Reason,
   RetryCategory,
   Review,
@@ -276,18 +277,19 @@ export interface MergeFacts {
   failedTrees: FailedTree[];
 }
 
-/** The pull request. */
+/** The pull request, or the branch on a remote. */
 export interface ForgeFacts {
   pullRequest: PullRequestReport | null;
   /** No other step has started since the pull request was read. */
   isFresh: boolean;
-  /** The head last pushed. */
+  /** The head last pushed to the pull request. */
   published: string | null;
+  pushed: PushedBranch | null;
   /** Other people's pushes that were merged into the branch. */
   adopted: string[];
   /** Ids of the requests for changes that have gone to a writer. */
   answeredRequests: string[];
-  /** Fixes for the forge's checks or the pre-push hook, since those checks last passed. */
+  /** Fixes for the forge's checks or the pre-push hook, since those checks last passed or a plain push went through. */
   ciFixes: number;
   /** The head whose failing forge checks an operator has cleared. */
   ciWaivedAt: string | null;

@@ -47,6 +47,8 @@ export type OperationOrder =
   /** Reads the branch's history for what the guard refuses. Like a forge step, it runs in the server. */
   | { kind: 'scan' }
   | { kind: 'pre_push' }
+  /** Pushes the run's branch with the user's own keys, which only the server has. */
+  | { kind: 'push' }
   | { kind: 'commit' }
   | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true };
 

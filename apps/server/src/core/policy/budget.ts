@@ -24,6 +24,7 @@ export const UNTIMED: Step['order']['kind'][] = [
   'sync',
   'scan',
   'pre_push',
+  'push',
   'merge',
   'forge',
 ];

@@ -49,6 +49,12 @@ export function passedPrePush(run: RunRecord): boolean {
   return step !== undefined && firstFailure(checksOf(step)) === undefined;
 }
 
+export const mayPush = (run: RunRecord): boolean => passedScan(run) && passedPrePush(run);
+
+/** Where the remote was last known to have the run's branch. */
+export const remoteTipOf = ({ forge }: RunRecord): string | null =>
+  forge.pullRequest?.head ?? forge.published ?? forge.pushed?.head ?? null;
+
 /**
  * The pre-push hook's refusal of the head. A fix on top would push the refused commits with it, so the fix `replaces`
  * all that are unpushed. That is undefined if some are not Countersign's own.
@@ -57,7 +63,7 @@ export function refusedPush(run: RunRecord): { output: string; replaces: string 
   const failure = firstFailure(checksOf(latestAtHead(run, 'pre_push')));
   if (failure?.status !== 'failed') return null;
   const { heads } = run.work;
-  const pushed = run.forge.pullRequest?.head ?? run.forge.published;
+  const pushed = remoteTipOf(run);
   const since = heads.findIndex(({ head }) => head === pushed);
 
   const isOurs = (pushed === null || since >= 0) && wereGuarded(run, heads.slice(since + 1));

@@ -71,6 +71,7 @@ function operationStatus({ order, result }: Step): Operation['status'] {
     case 'merge':
       return result.status === 'merged' ? 'passed' : 'failed';
     case 'forge':
+    case 'push':
       return result.failure === null ? 'passed' : 'failed';
     default:
       return 'passed';

@@ -77,6 +77,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     workingSince: live?.startedAt ?? null,
     liveSteps: liveSteps(run).map(({ id }) => id),
     pullRequest: pull && { number: pull.number, url: pull.url, state: pull.state, head: pull.head, ci: pull.ci },
+    pushed: run.forge.pushed,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
   };

@@ -32,7 +32,7 @@ export class Remote extends GitRemote {
   ) {
     // LFS storage on the same host may take a login of its own, which a second header would spoil.
     const urls = { git: site.href, lfs: `${site.href}${address.owner}` };
-    super(name, local, async (transfer) => tokenVariables(local, urls[transfer], await token.get()));
+    super(name, local, { login: async (transfer) => tokenVariables(local, urls[transfer], await token.get()) });
   }
 
   /** `origin`, or else the first remote on the API's host. */

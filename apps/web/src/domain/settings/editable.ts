@@ -51,7 +51,12 @@ export const POLICY_SETTINGS: EditableSetting[] = [
   {
     key: 'deliver',
     kind: 'choice',
-    options: { branch: 'Leave the branch', merge: 'Merge', pull_request: 'Open a pull request' },
+    options: {
+      branch: 'Leave the branch',
+      merge: 'Merge',
+      push: 'Push the branch',
+      pull_request: 'Open a pull request',
+    },
   },
 ];
 

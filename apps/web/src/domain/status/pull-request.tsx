@@ -1,5 +1,5 @@
-import type { PullRequest } from '@countersign/shared';
-import { GitMerge, GitPullRequest, GitPullRequestClosed } from 'lucide-react';
+import type { PullRequest, RunSummary } from '@countersign/shared';
+import { GitMerge, GitPullRequest, GitPullRequestClosed, GitPullRequestCreate } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { BAD, GOOD, STATE_STYLES } from './styles.ts';
@@ -12,17 +12,38 @@ const CI_STYLES: Record<Exclude<PullRequest['ci'], 'none'>, StatusStyle & { labe
   failed: { ...BAD, label: 'Its CI failed' },
 };
 
-export function PullRequestLink({ pull: { number, url, state, ci } }: { pull: PullRequest }): ReactNode {
+function OutsideLink({ url, children }: { url: string; children: ReactNode }): ReactNode {
   return (
     <a
-      // The URL comes from GitHub's reply, so it is linked only if it is http or https.
+      // The URL comes from a code host, so it is linked only if it is http or https.
       href={/^https?:\/\//i.test(url) ? url : undefined}
+      title={url}
       target="_blank"
       rel="noreferrer"
       className="flex shrink-0 items-center gap-1 text-soft hover:text-ink"
     >
-      <StatusIcon tone="neutral" icon={STATE_ICONS[state]} label={`Pull request, ${state}`} />#{number}
-      {ci !== 'none' && <StatusIcon {...CI_STYLES[ci]} />}
+      {children}
     </a>
+  );
+}
+
+/** Leads to the run's pull request, or to where the remote offers a merge request for its pushed branch. */
+export function ForgeLink({ run: { pullRequest, pushed } }: { run: RunSummary }): ReactNode {
+  if (pullRequest) {
+    const { number, url, state, ci } = pullRequest;
+    return (
+      <OutsideLink url={url}>
+        <StatusIcon tone="neutral" icon={STATE_ICONS[state]} label={`Pull request, ${state}`} />#{number}
+        {ci !== 'none' && <StatusIcon {...CI_STYLES[ci]} />}
+      </OutsideLink>
+    );
+  }
+  return (
+    pushed?.link && (
+      <OutsideLink url={pushed.link}>
+        <GitPullRequestCreate aria-hidden />
+        Merge request
+      </OutsideLink>
+    )
   );
 }

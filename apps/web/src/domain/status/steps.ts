@@ -33,6 +33,7 @@ const OPERATION_LABELS: Record<string, string> = {
   test: 'Tests',
   scan: 'Scan the history',
   pre_push: 'Pre-push hook',
+  push: 'Push the branch',
   merge: 'Merge',
   sync: 'Merge the base in',
   forge: 'Pull request',

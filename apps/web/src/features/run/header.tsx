@@ -4,7 +4,7 @@ import { Link } from '@tanstack/react-router';
 import { Archive, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
-import { PullRequestLink } from '../../domain/status/pull-request.tsx';
+import { ForgeLink } from '../../domain/status/pull-request.tsx';
 import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
@@ -52,7 +52,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
               <CopyButton label="Copy the branch's name" text={run.branch} />
             </span>
           </span>
-          {run.pullRequest && <PullRequestLink pull={run.pullRequest} />}
+          <ForgeLink run={run} />
           <span>
             {MODE_LABELS[run.mode]} run{run.issue !== null && ` for issue #${run.issue}`} by {run.submittedBy},{' '}
             <Ago at={run.createdAt} />

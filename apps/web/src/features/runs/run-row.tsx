@@ -7,7 +7,7 @@ import { ActionButton, MoreActions, useActions } from '../../domain/actions/butt
 import { AgentName, LiveActivity } from '../../domain/status/activity.tsx';
 import { useBudgetUse } from '../../domain/status/budget-use.ts';
 import { currentPhase, PhaseBar, RoundsUsed } from '../../domain/status/progress.tsx';
-import { PullRequestLink } from '../../domain/status/pull-request.tsx';
+import { ForgeLink } from '../../domain/status/pull-request.tsx';
 import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { Ago, Countdown } from '../../ui/clock.tsx';
@@ -72,11 +72,9 @@ export const RunRow = memo(function RunRow({ run, selected, onFocus, onSelect }:
             <span title={run.repo} className="max-w-28 shrink-0 truncate text-soft text-xs">
               {repoName(run.repo)}
             </span>
-            {run.pullRequest && (
-              <span className="self-center text-xs">
-                <PullRequestLink pull={run.pullRequest} />
-              </span>
-            )}
+            <span className="self-center text-xs empty:hidden">
+              <ForgeLink run={run} />
+            </span>
           </div>
           <div className="flex min-h-5 items-center pl-5.5 text-xs">
             <StatusLine run={run} />

@@ -1,0 +1,14 @@
+// Fixes for what refuses a head after the gate: the pre-push hook, and the forge's checks.
+import type { Recorder } from '../decision/flow.ts';
+import type { RunRecord } from '../model/run.ts';
+import { assign } from './assignments.ts';
+import { escalate } from './escalation.ts';
+import { fixLimit } from './rounds.ts';
+
+export const deliveryFixesLeft = (run: RunRecord): number => fixLimit(run) - run.forge.ciFixes;
+
+export function assignDeliveryFix(c: Recorder, cause: 'ci' | 'push', problem: string): void {
+  c.emit({ type: 'retry_noted', retry: { category: 'checks_failed', task: null, detail: `${problem}.` } });
+  const isLast = deliveryFixesLeft(c.run) === 1;
+  assign(c, { role: 'fix', cause, escalated: isLast && escalate(c, 'This is the last fix attempt') });
+}
