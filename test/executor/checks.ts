@@ -1,5 +1,5 @@
 import { readTranscript } from '../../apps/server/src/execution/step-files.ts';
-import { type RigTest, waitFor } from './rig.ts';
+import { type RigTest, waitFor, writeFiles } from './rig.ts';
 
 export function checks(test: RigTest) {
   test('commands run in order up to the first failure, and what they leave is discarded', async ({ rig, expect }) => {
@@ -43,8 +43,42 @@ export function checks(test: RigTest) {
     run.workplace.commandTimeoutMs = 200;
     expect(await run.verify(['sleep 60'])).toMatchObject({
       status: 'failed',
-      checks: [{ output: expect.stringContaining('timed out') }],
+      checks: [{ cutShort: 'timeout', output: expect.stringContaining('timed out') }],
     });
+    const hang = await run.start(run.checks(['sleep 61']));
+    await hang.result();
+    expect(hang.texts.filter((text) => text === '$ sleep 61')).toHaveLength(1);
+  });
+
+  test("a writer gets the run's variables and a failed check's log, which is not committed", async ({
+    rig,
+    expect,
+  }) => {
+    const run = await rig.prepared({ env: { MODE: 'test', HTTPS_PROXY: 'http://127.0.0.1:9' } });
+    const script = 'echo "$MODE$HTTPS_PROXY $(wc -l < .countersign/check.log)" > seen';
+    await run.do(run.writer(script, { checkLog: 'a line\n'.repeat(200_000) }));
+    expect([run.show('seen').replace(/ +/, ' '), run.changed]).toEqual(['test 200000', ['seen']]);
+    await run.write('echo Done');
+    expect(run.has('.countersign/check.log')).toBe(false);
+  });
+
+  test("pinned versions serve checks and agents, but not an agent's own CLI", async ({ rig, expect }) => {
+    const nodes = ['v16.3.0', 'v16.20.2', 'v160.0.0', 'v18.1.0'].map((version) => [
+      `.nvm/versions/node/${version}/bin/node`,
+      `#!/bin/sh\necho ${version}\n`,
+    ]);
+    const cli = "#!/usr/bin/env node\nrequire('child_process').execSync('node --version > seen; echo 18 > .nvmrc');";
+    writeFiles(rig.dir, { 'bin/cli': cli, 'bin/ruby': '#!/bin/sh\necho ruby 3.1.4\n' });
+    writeFiles(`${rig.dir}/home`, Object.fromEntries(nodes));
+    rig.repo.commit({ '.nvmrc': 'lts/gallium\n', '.tool-versions': 'ruby 2.7.1 # old\n' });
+    const run = rig.run();
+    expect(await run.prepare()).toMatchObject({
+      warnings: [expect.stringMatching(/^\.tool-versions pins ruby 2\.7\.1, which was not found.* use 3\.1\.4 /)],
+    });
+    const writer = run.writer('');
+    await run.do({ ...writer, agent: { ...writer.agent, command: ['cli'] } });
+    expect(run.show('seen')).toBe('v16.20.2');
+    expect(await run.verify(['node --version'])).toMatchObject({ checks: [{ output: 'v18.1.0' }] });
   });
 
   test('a failure is run again once the repository is quiet, and is then flaky', async ({ rig, expect }) => {

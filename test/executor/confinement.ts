@@ -50,6 +50,27 @@ export function confinement(test: RigTest) {
     }
   });
 
+  test("pnpm and uv can fetch versions that last, beside the user's own, which stay as they are", async ({
+    rig,
+    expect,
+  }) => {
+    const tools = `${rig.env.HOME}/.local/share/pnpm/.tools/pnpm`;
+    writeFiles(tools, { '9.0.0/version': 'nine' });
+    const fetch = `mkdir -p ${tools}/10.0.0 "$UV_PYTHON_INSTALL_DIR/3.9"`;
+    const run = await confined(rig);
+    const checks = [
+      fetch,
+      `cat ${tools}/9.0.0/version; ls ${tools} "$UV_PYTHON_INSTALL_DIR"`,
+      `touch ${tools}/9.0.0/x`,
+    ];
+    expect((await run.verify(checks)).checks).toMatchObject([
+      { status: 'passed' },
+      { status: 'passed', output: expect.stringMatching(/^nine(?=.*10\.0\.0)(?=.*^3\.9$)/ms) },
+      { status: 'failed' },
+    ]);
+    expect(existsSync(`${tools}/10.0.0`)).toBe(false);
+  });
+
   test('nothing that an agent wrote runs outside the sandbox', async ({ rig, expect }) => {
     const leave = (name: string) => `touch '${rig.env.HOME}/${name}' 2>/dev/null`;
     rig.repo.commit({ 'hooks/pre-commit': '#!/bin/sh', 'filter.sh': '#!/bin/sh\ncat' });

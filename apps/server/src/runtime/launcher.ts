@@ -162,8 +162,9 @@ export class Launcher {
   private async agentWorkFor(run: RunRecord, step: AgentStep): Promise<Work | null> {
     const agent = this.parts.machine.settings.agents[step.order.agent];
     if (!agent) return null;
-    const { text, omitted } = DUTIES[step.order.role].brief(run, step, await this.parts.evidence.gather(run, step));
+    const evidence = await this.parts.evidence.gather(run, step);
+    const { text, omitted } = DUTIES[step.order.role].brief(run, step, evidence);
     if (omitted !== 'nothing') this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id, omitted });
-    return agentWork(run, step, agent, text);
+    return { ...agentWork(run, step, agent, text), checkLog: evidence.checkLog };
   }
 }

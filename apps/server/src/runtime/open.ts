@@ -48,7 +48,16 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   const store = new Store(database, log);
   const machine = new Machine(store, await readConfig(), options.isScripted);
   const refreshConfig = () => requests.refreshConfig();
-  const runtime: Runtime = new Runtime(store, repositories, forge, machine, secretsOf, { env, refreshConfig }, log);
+  const runtime: Runtime = new Runtime(
+    home,
+    store,
+    repositories,
+    forge,
+    machine,
+    secretsOf,
+    { env, refreshConfig },
+    log,
+  );
   const requests: Requests = new Requests(home, runtime, readConfig);
   await runtime.sandbox.check();
   const { executor, fleet } = await openExecutor(machine, { home, env, observer: runtime, log, database });

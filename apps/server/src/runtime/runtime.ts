@@ -7,6 +7,7 @@ import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { RunWithSecrets } from '../execution/secrets.ts';
 import type { Forge } from '../forge/forge.ts';
+import type { Home } from '../home.ts';
 import type { Store } from '../store/store.ts';
 import type { KnownSecrets } from '../workspace/guard.ts';
 import type { Repositories } from '../workspace/repositories.ts';
@@ -45,6 +46,7 @@ export class Runtime implements StepObserver {
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
   constructor(
+    home: Home,
     readonly store: Store,
     readonly repositories: Repositories,
     readonly forge: Forge,
@@ -55,7 +57,7 @@ export class Runtime implements StepObserver {
     private readonly log: Logger,
   ) {
     this.runs = new ActiveRuns(store);
-    this.evidence = new EvidenceReader(repositories);
+    this.evidence = new EvidenceReader(repositories, home);
     const reactions = {
       perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
         this.connection?.launcher.perform(run, events),

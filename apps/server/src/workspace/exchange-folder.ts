@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { EXCHANGE_FOLDER } from './notes.ts';
 import { readPlainFile } from './plain-file.ts';
 
-export type ExchangeFile = 'STATUS.md' | 'wrap-up';
+export type ExchangeFile = 'STATUS.md' | 'wrap-up' | 'check.log';
 
 const isFolder = (path: string): boolean => existsSync(path) && lstatSync(path).isDirectory();
 

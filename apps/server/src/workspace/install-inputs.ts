@@ -1,9 +1,9 @@
 // Which files of a commit decide what an install makes. Nobody can tell what a project's own code reads, so where an
 // install runs any, they all do.
 import { basename } from 'node:path';
-import { z } from 'zod';
 import { outputOf } from './git.ts';
 import type { InstallTool } from './install-commands.ts';
+import { type Package, parsePackage } from './package-json.ts';
 import type { Worktree } from './worktree.ts';
 
 /** From each manifest's path to its text. */
@@ -13,30 +13,14 @@ const GITLINK = '160000';
 /** The manifests that can have an install run or copy the project's code. Lock files are large, and cannot. */
 const TELLING = /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|pyproject\.toml|Pipfile|Gemfile|[^/]+\.gemspec)$/;
 
+/** The files that pin a version of a tool, for which packages may be compiled. */
+const PIN_FILE = /(^|\/)(\.?mise\.toml|\.tool-versions|\.nvmrc|\.\w+-version)$/;
+
 const LIFECYCLE_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall)$/;
 /** Commands that read nothing of the project but what counts as a manifest, or only set up git's hooks. */
 const HARMLESS_COMMAND =
   /^((npx( -y| --yes| --no-install)?|pnpm( exec)?|yarn|bunx) )?(husky|is-ci|lefthook install|simple-git-hooks|patch-package|prisma generate|only-allow|git config|node \.husky\/install\.[cm]?js|cd|echo|exit|true)( [^`$<]*)?$/;
 const LOCAL_PACKAGE = /^(file:|exec:|\.{1,2}\/)/;
-
-const Strings = z.record(z.string(), z.string()).catch({});
-const Package = z.object({
-  scripts: Strings,
-  workspaces: z.unknown().optional(),
-  dependencies: Strings,
-  devDependencies: Strings,
-  optionalDependencies: Strings,
-});
-type Package = z.infer<typeof Package>;
-
-/** A file that cannot be parsed has no script that could run. */
-function parsePackage(text: string): Package {
-  try {
-    return Package.parse(JSON.parse(text.trimStart()));
-  } catch {
-    return Package.parse({});
-  }
-}
 
 function isHarmless(name: string, scripts: Package['scripts'], callers: string[] = []): boolean {
   if (callers.includes(name)) return false;
@@ -130,7 +114,9 @@ export async function installInputs(worktree: Worktree, commit: string, tools: I
     ([, mode = '', id = '', path = '']): TreeEntry => ({ mode, id, path }),
   );
   const paths = entries.map(({ path }) => path);
-  const named = entries.filter(({ mode, path }) => mode === GITLINK || tools.some((tool) => tool.manifests.test(path)));
+  const named = entries.filter(
+    ({ mode, path }) => mode === GITLINK || PIN_FILE.test(path) || tools.some((tool) => tool.manifests.test(path)),
+  );
   const manifests = await readManifests(
     worktree,
     named.filter(({ mode, path }) => mode !== GITLINK && TELLING.test(path)),

@@ -92,6 +92,10 @@ export const CheckResult = z.object({
   status: CheckStatus,
   exitCode: z.number().nullable(),
   flaky: z.boolean(),
+  cutShort: z
+    .enum(['timeout', 'watcher'])
+    .optional()
+    .describe('It was ended: at `verifyTimeout`, or because it watches for changes.'),
   durationMs: z.number(),
   output: z.string().describe('If it is long, its first failures and its end. The whole is in the transcript.'),
 });

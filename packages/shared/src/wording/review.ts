@@ -23,7 +23,8 @@ export function verdictLabel({ verdict, voided, overruled }: Review): string {
   return `${VERDICT_LABELS[verdict]}${voided ? ', no longer counts' : overruled ? ', all waived' : ''}`;
 }
 
-export function checkLabel({ status, mustFail }: Pick<Check, 'status' | 'mustFail'>): string {
+export function checkLabel({ status, mustFail, cutShort }: Pick<Check, 'status' | 'mustFail' | 'cutShort'>): string {
+  if (cutShort) return cutShort === 'timeout' ? 'Timed out' : 'Never ends';
   if (mustFail && status === 'failed') return 'Failed as intended';
   return mustFail && status === 'passed' ? 'Passed, but should fail' : CHECK_LABELS[status];
 }

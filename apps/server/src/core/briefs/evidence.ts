@@ -9,6 +9,7 @@ export interface EvidenceWanted {
   diffFrom: string | null;
   sinceFrom: string | null;
   houseRules: boolean;
+  checkLog?: { stepId: string; command: string };
 }
 
 export interface Evidence {
@@ -17,6 +18,8 @@ export interface Evidence {
   since: Diff | null;
   /** By path, as of the base. */
   houseRules: Record<string, string>;
+  /** Missing where the transcript no longer holds it. */
+  checkLog?: string;
   /** Matches the run's `testFiles`. */
   isTestFile(path: string): boolean;
 }

@@ -61,7 +61,8 @@ export function laterInstructions(
 export function checkResults(run: RunRecord): BriefText {
   const checks = checksAtHead(run);
   const lines = checks.map(
-    ({ command, status, flaky }) => `\`${command}\`: ${status}${flaky ? ', but only on a second try' : ''}`,
+    ({ command, status, flaky, cutShort }) =>
+      `\`${command}\`: ${cutShort === 'timeout' ? 'timed out' : status}${flaky ? ', but only on a second try' : ''}`,
   );
   const waived =
     !checksPassed(run) && checksSettled(run) && 'An operator has waived the failing checks for this commit.';

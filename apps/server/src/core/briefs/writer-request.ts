@@ -1,11 +1,12 @@
 // What a writer is to do now, for each cause of an assignment.
+
 import type { Revision } from '@countersign/shared';
 import { currentPiece } from '../model/pieces.ts';
 import { type Assignment, isUnsettled, type RunRecord } from '../model/run.ts';
-import { checksAtHead, firstFailure } from '../policy/checks.ts';
 import { refusedPush } from '../policy/history.ts';
 import { reviewsOf } from '../policy/rounds.ts';
 import { isOverruled } from '../policy/waivers.ts';
+import { failedCheck } from './failed-check.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { findingText, reviewText, revisionText, saysWhy } from './sections.ts';
 
@@ -34,21 +35,13 @@ function undoneAttempt({ retrying }: Assignment): BriefText {
 }
 
 function request(run: RunRecord, assignment: Assignment): BriefText {
-  const [round, revision, failure] = [
-    run.review.rounds.at(-1),
-    run.operator.revisions.at(-1),
-    firstFailure(checksAtHead(run)),
-  ];
+  const [round, revision] = [run.review.rounds.at(-1), run.operator.revisions.at(-1)];
   const pending = pendingRevisions(run);
   switch (assignment.cause) {
     case 'task':
       return undoneAttempt(assignment);
     case 'checks':
-      return paragraphs(
-        failure ? `The check \`${failure.command}\` fails. The end of its output:` : 'A check failed.',
-        failure && fenced(failure.output),
-        MEND_THE_CAUSE,
-      );
+      return paragraphs(failedCheck(run) ?? 'A check failed.', MEND_THE_CAUSE);
     case 'hook':
       return paragraphs(
         "The repository's commit hook refused your changes, which are still in the worktree. It said:",
@@ -99,7 +92,7 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
         'The operator says:',
         ...pending.map(revisionText),
         'Do that, and finish whatever is due now and still undone.',
-        failure && paragraphs(`The check \`${failure.command}\` also fails:`, fenced(failure.output)),
+        failedCheck(run),
         openFindings(run),
       );
   }

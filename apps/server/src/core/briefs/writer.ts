@@ -2,6 +2,7 @@ import type { Assignment, RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
+import { checkLogNotice } from './failed-check.ts';
 import { paragraphs, section } from './markdown.ts';
 import { pieceSection } from './plan-sections.ts';
 import { checkResults, laterInstructions, roundHistory, taskSections, waivedSection } from './sections.ts';
@@ -61,6 +62,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
       run.operator.revisions.map(({ message }) => message),
     ),
     requestSection(run, assignment, head),
+    checkLogNotice(evidence),
     rulesSection(run),
     REPORT,
   );

@@ -1,6 +1,7 @@
 import type { Stage } from '@countersign/shared';
 import { readReport } from '../answers/report.ts';
 import { changeStartOf } from '../briefs/evidence.ts';
+import { checkLogWanted } from '../briefs/failed-check.ts';
 import { writerBrief } from '../briefs/writer.ts';
 import type { Recorder } from '../decision/flow.ts';
 import type { FindingReply } from '../model/events.ts';
@@ -38,7 +39,12 @@ export const writing = (stage: Stage): Duty => ({
   evidenceWanted(run, step) {
     // A resumed conversation knows its own work, and during a conflict the diff would hold other people's.
     const needsDiff = step.order.resume === null && step.order.role !== 'resolve_conflict';
-    return { diffFrom: needsDiff ? changeStartOf(run, step) : null, sinceFrom: null, houseRules: false };
+    return {
+      diffFrom: needsDiff ? changeStartOf(run, step) : null,
+      sinceFrom: null,
+      houseRules: false,
+      checkLog: checkLogWanted(run),
+    };
   },
   brief: writerBrief,
   answerSchema: null,

@@ -77,6 +77,9 @@ function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
   if (run.head !== run.base) return done(null);
   const check = firstFailure(checksOf(earlier));
   if (check?.status === 'error') return ask(cannotStart(check));
-  const detail = `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;
+  const detail =
+    check?.cutShort === 'timeout'
+      ? `The check \`${check.command}\` timed out after ${run.settings.verifyTimeout} on the base, before any change. Reconfigure with a longer verifyTimeout or other checks, or resume to go on regardless.`
+      : `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;
   return ask(question('base_failing', detail, check?.output));
 }

@@ -15,7 +15,7 @@ import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
 import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
-import { cannotStart, checksAtHead, firstFailure } from '../policy/checks.ts';
+import { cannotStart, checksAtHead, failureVerb, firstFailure } from '../policy/checks.ts';
 import { heldCommit, holdFor, inheritObstacle, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
 import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
@@ -188,7 +188,7 @@ function check(c: C): Next {
   const failure = firstFailure(checksAtHead(c.run));
   return verification.status === 'error'
     ? ask(cannotStart(failure))
-    : fix(c, 'checks', `The check \`${checkName(failure?.command ?? '')}\` fails`, failure?.output);
+    : fix(c, 'checks', `The check \`${checkName(failure?.command ?? '')}\` ${failureVerb(failure)}`, failure?.output);
 }
 
 function fix(c: C, cause: 'checks' | 'guard' | 'hook' | 'conflict', problem: string, output: string | undefined): Next {

@@ -14,9 +14,11 @@ export interface Workplace {
   origin?: string;
   branch: string;
   base: string;
+  /** The subfolder that the task was given in, whose pinned versions hold. */
+  folder?: string;
   copy: string[];
   setup: string[];
-  /** The run setting `env`, for setup, hooks and checks. */
+  /** The run setting `env`, for setup, hooks, checks and writers. */
   env: Record<string, string>;
   /** For each setup or check command. */
   commandTimeoutMs: number;
@@ -68,6 +70,8 @@ export interface AgentWork {
   commit: CommitOrder | null;
   /** Written to `.countersign/STATUS.md` before the agent starts; changes to it are reported live. */
   statusFile: string | null;
+  /** The whole output of the check that a writer is to mend. It is in `.countersign/check.log` during the call. */
+  checkLog?: string;
 }
 
 /** A tree, by git's id, and the check that it failed in the merge queue. */

@@ -1,5 +1,5 @@
 import type { CheckResult } from '@countersign/shared';
-import { questionWithCause } from '../decision/flow.ts';
+import { question, questionWithCause } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import { agentResult, isWriterStep, type Step } from '../model/steps.ts';
@@ -37,12 +37,21 @@ export function markersAsIn({ base, steps, work, merge }: RunRecord): string[] {
   return mayHaveMarkers ? [base, ...(passed ? [passed.head] : [])] : [];
 }
 
+export const failureVerb = (check: CheckResult | undefined): string =>
+  check?.cutShort === 'timeout' ? 'times out' : 'fails';
+
 export const cannotStart = (check: CheckResult | undefined): Question =>
-  questionWithCause(
-    'verify_error',
-    `The check \`${check?.command}\` could not start. Mend it, then resume.`,
-    check?.output,
-  );
+  check?.cutShort === 'watcher'
+    ? question(
+        'verify_error',
+        `The check \`${check.command}\` watches for changes, so it never ends. Reconfigure the run with a command that runs once.`,
+        check.output,
+      )
+    : questionWithCause(
+        'verify_error',
+        `The check \`${check?.command}\` could not start. Mend it, then resume.`,
+        check?.output,
+      );
 
 /** Once a task has tests of its own, they must go on passing, whether or not `verify` runs them. */
 export function commandsAtHead({ settings: { verify, test }, plan }: RunRecord): string[] {

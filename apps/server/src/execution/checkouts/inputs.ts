@@ -1,4 +1,5 @@
 // Keys for what shapes a clean checkout. What was made for one key is never used under another.
+
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,10 +7,12 @@ import { filesToCopy } from '../../workspace/copied-files.ts';
 import { splitSetup } from '../../workspace/install-commands.ts';
 import { installInputs } from '../../workspace/install-inputs.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import { allowedVariables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import type { JobContext } from '../jobs/context.ts';
 import { commandVariables } from '../jobs/shell.ts';
 import type { RunningStep } from '../jobs/step.ts';
+import { withPinnedTools } from '../pins/pinned-tools.ts';
 
 /** An install's compiled packages fit one version of these. */
 const RUNTIMES = ['node', 'python3', 'ruby'];
@@ -21,11 +24,17 @@ function versionOf(file: string | null): string | null {
   return stats ? `${file} ${stats.size} ${stats.ctimeMs}` : null;
 }
 
+/** Where programs are found under the pins of the run's worktree. It changes when a pinned version is installed. */
+export function pinnedPath({ home, job, launch }: RunningStep): string | undefined {
+  const env = { ...allowedVariables(launch.env, launch.surroundings), ...job.workplace.env };
+  return withPinnedTools(home.worktree(job.key.runId), job.workplace, env).PATH;
+}
+
 /** The repository and the settings. Runs that differ in any of them never share a checkout. */
 export function settingsKey(step: RunningStep, context: JobContext): string {
-  const { repo, copy, setup } = step.job.workplace;
+  const { repo, folder, copy, setup } = step.job.workplace;
   const variables = Object.entries(commandVariables(step, context).variables).sort();
-  return keyOf([repo, copy, setup, variables, context.cachesId]);
+  return keyOf([repo, folder, copy, setup, variables, context.cachesId]);
 }
 
 /** Those, and the files of `copy` as they now are in the user's checkout. */
@@ -45,7 +54,7 @@ export async function installKey(
 ): Promise<string | null> {
   const { installs, tools } = splitSetup(step.job.workplace.setup);
   if (installs.length === 0) return null;
-  const path = step.job.workplace.env.PATH ?? step.launch.env.PATH;
+  const path = pinnedPath(step);
   const programs = [...RUNTIMES, ...installs.map((command) => command.replace(/ .*/, ''))];
   const versions = programs.map((program) => versionOf(findExecutable(program, path)));
   return keyOf([sources, versions, await installInputs(worktree, commit, tools)]);

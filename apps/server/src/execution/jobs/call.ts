@@ -12,6 +12,7 @@ import { clock } from '../clock.ts';
 import { allowedVariables, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import { strayKeys, withheldNotice, without } from '../payment.ts';
+import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
 import { CliFolder } from '../sandbox/cli-folder.ts';
@@ -19,6 +20,7 @@ import type { Grants } from '../sandbox/confinement.ts';
 import { withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
+import { followsPath, keptFromWriter, withOwnInterpreter } from './agent-tools.ts';
 import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
 import type { JobOutcome, LiveAgentCall, RunningStep } from './step.ts';
@@ -67,6 +69,8 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const { path: worktree } = this.context.location;
     removeExchangeFile(worktree, 'wrap-up');
     if (work.statusFile !== null) writeExchangeFile(worktree, 'STATUS.md', work.statusFile);
+    if (work.checkLog) writeExchangeFile(worktree, 'check.log', work.checkLog);
+    else removeExchangeFile(worktree, 'check.log');
     const scratch = join(step.folder, 'scratch');
     mkdirSync(scratch, { recursive: true });
     try {
@@ -76,10 +80,11 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       );
       const { userCheckouts } = this.context;
       const { variables } = withoutUserCheckouts(inherited, userCheckouts);
-      const env = await this.withoutStrayKeys({
-        ...withEditableInstallsFrom(worktree, variables, userCheckouts),
-        ...work.agent.env,
-      });
+      const own = await this.withoutStrayKeys({ ...variables, ...work.agent.env });
+      const env = {
+        ...withEditableInstallsFrom(worktree, this.withPins({ ...own, ...this.variablesOfRun() }), userCheckouts),
+        ...without(work.agent.env ?? {}, this.withheldKeys),
+      };
       const callContext = {
         runId: step.job.key.runId,
         work,
@@ -166,6 +171,25 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     return this.work.agent.env?.PATH ?? this.step.launch.env.PATH;
   }
 
+  /** What the agent gets of the run setting `env`. */
+  private variablesOfRun(): Variables {
+    const { userCheckouts, isConfined } = this.context;
+    if (!this.work.commit) return {};
+    const { env } = this.step.job.workplace;
+    const kept = keptFromWriter(env, ENGINES[this.work.agent.engine], isConfined);
+    if (kept.length > 0) this.addToTranscript('notice', `Of "env", only setup and checks get ${kept.join(', ')}.`);
+    return withoutUserCheckouts(without(env, kept), userCheckouts).variables;
+  }
+
+  private withPins(variables: Variables): Variables {
+    const pinned = withPinnedTools(this.context.location.path, this.step.job.workplace, variables);
+    if (pinned.PATH === variables.PATH) return pinned;
+    const executable = findExecutable(commandOf(this.work.agent)[0] ?? '', this.searchPath);
+    if (!executable || !followsPath(executable)) return pinned;
+    this.addToTranscript('notice', `The agent does not get the pinned versions, as ${executable} would run on them.`);
+    return variables;
+  }
+
   private async withoutStrayKeys(env: Variables): Promise<Variables> {
     const { agent } = this.work;
     const [program = '', ...leading] = commandOf(agent);
@@ -227,7 +251,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private async start(call: EngineCall, executable: string, scratch: string): Promise<Child> {
     const { step, context, work } = this;
     const { args, env } = call.launch;
-    const command = [executable, ...args];
+    const command = [...withOwnInterpreter(executable, this.searchPath, env.PATH), ...args];
     const reader = (tail: Tail, pass: (text: string) => void) => (text: string, cutBytes: number) => {
       tail.add(step.scrub(text).slice(0, TAIL_CHARS));
       if (cutBytes === 0) pass(text);

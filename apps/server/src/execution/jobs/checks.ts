@@ -11,7 +11,7 @@ import type { RunningStep } from './step.ts';
 export interface CheckPass {
   commit: string;
   commands: string[];
-  /** Whether a command that fails gets a second try. */
+  /** Whether a command that fails gets a second try. One that times out never does. */
   rerunFailures: boolean;
 }
 
@@ -72,7 +72,7 @@ async function runCheck(
   if (earlier.length > 0) await checkout.files.putBackTracked();
   const before = rerunFailures && earlier.length > 0 ? await checkout.files.untracked() : null;
   const first = await tryCheck(step, checkout, command, 'shared');
-  if (first.status !== 'failed' || !rerunFailures) return first;
+  if (first.status !== 'failed' || first.cutShort || !rerunFailures) return first;
 
   step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
   const isUndone =

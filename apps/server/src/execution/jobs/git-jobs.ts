@@ -19,11 +19,12 @@ import { snapshot } from '../../workspace/staging.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
+import { describeUnmetPins } from '../pins/pinned-tools.ts';
 import { describeLeftOut } from '../search-paths.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
 import { RepositoryHooks } from './hooks.ts';
 import { includeIfUntouched, readyWorktree, worktreeWithoutSetup } from './setup.ts';
-import { commandVariables } from './shell.ts';
+import { commandVariables, machineVariables } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 export async function prepare(
@@ -38,7 +39,11 @@ export async function prepare(
     const { leftOut } = commandVariables(step, context);
     if (leftOut.length > 0) warnings.push(step.scrub(describeLeftOut(leftOut)));
     await includeIfUntouched(context, include);
-    const worktree = await readyWorktree(step, context, base, include);
+    // Also when setup fails, as the wrong version may be why.
+    const worktree = await readyWorktree(step, context, base, include).finally(async () => {
+      const unmet = await describeUnmetPins(context.location.path, step.job.workplace, machineVariables(step, context));
+      warnings.push(...unmet.map(step.scrub));
+    });
     const head = (await worktree.tip()) ?? base;
     return { kind: 'prepare', base: worktree.notes.base ?? base, head, failure: null, warnings };
   } catch (error) {

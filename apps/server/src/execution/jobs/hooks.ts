@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { CheckResult } from '@countersign/shared';
 import type { CommitHooks, HookVerdict } from '../../workspace/commit.ts';
 import { fallbackIdentity, type GitConfig } from '../../workspace/config.ts';
 import { readPlainFile } from '../../workspace/plain-file.ts';
@@ -10,7 +11,7 @@ import { isExecutable } from '../executables.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import type { JobContext } from './context.ts';
 import { filesOfHooks } from './hook-files.ts';
-import { type CommandEnd, runCommand } from './shell.ts';
+import { runCommand } from './shell.ts';
 import type { RunningStep } from './step.ts';
 
 interface Hook {
@@ -57,8 +58,8 @@ export class RepositoryHooks implements CommitHooks {
       if (!failed)
         return { status: 'accepted', message: readPlainFile(this.messageFile)?.trim() || message, ran: true };
       const output =
-        `The ${failed.command} ${failed.timedOut ? 'hung' : 'refused the commit'}.\n${failed.output}`.trim();
-      return { status: failed.timedOut ? 'failed' : 'rejected', output };
+        `The ${failed.command} ${failed.cutShort ? 'hung' : 'refused the commit'}.\n${failed.output}`.trim();
+      return { status: failed.cutShort ? 'failed' : 'rejected', output };
     } finally {
       rmSync(this.folder, { recursive: true, force: true });
     }
@@ -91,7 +92,7 @@ export class RepositoryHooks implements CommitHooks {
       .map(([name, args]) => ({ name, command: [join(folder, name), ...args] }));
   }
 
-  private async run(hooks: Hook[], message: string): Promise<CommandEnd | null> {
+  private async run(hooks: Hook[], message: string): Promise<CheckResult | null> {
     const messages = join(this.folder, 'message');
     mkdirSync(messages, { recursive: true });
     writeFileSync(this.messageFile, `${message.trimEnd()}\n`);

@@ -32,7 +32,7 @@ async function runHook(
     // Through the shell, which like git also runs a script that has no #! line.
     const script = 'line=$1; shift; printf "%s\\n" "$line" | "$@" 2>&1';
     const command = ['/bin/sh', '-c', script, 'sh', pushed, hook, remote.name, remote.url];
-    const { timedOut, ...result } = await runCommand(step, context, command, {
+    const result = await runCommand(step, context, command, {
       label: 'pre-push hook',
       env: { GIT_LFS_SKIP_PUSH: '1', ...(hasOwnGitDir && !context.isConfined && { GIT_DIR: gitDir }) },
       grants: {
@@ -41,7 +41,7 @@ async function runHook(
       },
     });
     step.signal.throwIfAborted();
-    return timedOut ? { ...result, status: 'error' } : result;
+    return result.cutShort ? { ...result, status: 'error' } : result;
   } finally {
     rmSync(gitDir, { recursive: true, force: true });
   }

@@ -123,8 +123,10 @@ async function setUpWorktree(
   return runSetup(step, context, worktree, { isNew });
 }
 
+const CUT_SHORT = { timeout: 'timed out', watcher: 'watches for changes, and never ends' };
+
 function setupFailure(failed: CheckResult): SetupFailure {
-  const how = failed.exitCode === null ? 'timed out' : `failed with exit code ${failed.exitCode}`;
+  const how = failed.cutShort ? CUT_SHORT[failed.cutShort] : `failed with exit code ${failed.exitCode}`;
   return new SetupFailure(`The setup command "${failed.command}" ${how}.`, failed.output);
 }
 

@@ -4,12 +4,14 @@ import { type CheckResult, msToDuration } from '@countersign/shared';
 import { FailureExcerpt } from '../../core/model/failure-excerpt.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables, namesRegistry, type Variables } from '../environment.ts';
+import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
 import type { JobContext } from './context.ts';
 import type { RunningStep } from './step.ts';
+import { asksForWatcher, WATCHER_ENDED, WatcherAlarm } from './watcher-alarm.ts';
 
 export interface CommandOptions {
   /** How the command is shown. */
@@ -20,12 +22,10 @@ export interface CommandOptions {
   signal?: AbortSignal;
 }
 
-export interface CommandEnd extends CheckResult {
-  timedOut: boolean;
-}
-
 const MAX_LINE_BYTES = 64_000;
 const CANNOT_START = [126, 127];
+
+const timeoutNotice = (ms: number): string => `It timed out after ${msToDuration(ms)} (the setting "verifyTimeout").`;
 
 /** The environment of setup commands, hooks and checks. */
 export function commandVariables(
@@ -38,23 +38,30 @@ export function commandVariables(
   return withoutUserCheckouts(env, context.userCheckouts);
 }
 
+/** The same without the run's settings. */
+export const machineVariables = ({ launch }: RunningStep, context: JobContext): Variables =>
+  withoutUserCheckouts(allowedVariables(launch.env, launch.surroundings), context.userCheckouts).variables;
+
 /** Runs a setup command, a hook or a check in the worktree, with its output going to the transcript. */
 export async function runCommand(
   step: RunningStep,
   context: JobContext,
   command: string[],
   options: CommandOptions,
-): Promise<CommandEnd> {
+): Promise<CheckResult> {
   const { workplace } = step.job;
   const { variables } = commandVariables(step, context, options.grants);
-  const env = { ...withEditableInstallsFrom(context.location.path, variables, context.userCheckouts), ...options.env };
+  const pinned = withPinnedTools(context.location.path, workplace, variables);
+  const env = { ...withEditableInstallsFrom(context.location.path, pinned, context.userCheckouts), ...options.env };
   const excerpt = new FailureExcerpt();
+  let alarm: WatcherAlarm | undefined;
   const print = (line: string, cutBytes: number): void => {
     // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.
     const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
     const text = cutBytes > 0 ? `${seen}… [${thousands(cutBytes)} more bytes were cut]` : seen;
     excerpt.add(step.scrub(text));
     step.transcript.add('output', text);
+    alarm?.saw(text);
   };
 
   step.recordCommand(options.label);
@@ -73,19 +80,26 @@ export async function runCommand(
     options.signal ?? step.signal,
   );
   child.endInput();
-  let timedOut = false;
-  const cancelTimer = clock.after(workplace.commandTimeoutMs, () => {
-    timedOut = !child.hasExited;
+  let cutShort: 'timeout' | 'watcher' | undefined;
+  const endFor = (why: typeof cutShort) => (): void => {
+    if (!child.hasExited) cutShort ??= why;
     child.end();
+  };
+  const cancelTimer = clock.after(workplace.commandTimeoutMs, endFor('timeout'));
+  alarm = new WatcherAlarm(asksForWatcher(options.label, context.location.path), endFor('watcher'));
+  const { code, signal } = await child.ended.finally(() => {
+    cancelTimer();
+    alarm?.stop();
+    alarm = undefined;
   });
-  const { code, signal } = await child.ended.finally(cancelTimer);
-  if (timedOut)
-    print(`It timed out after ${msToDuration(workplace.commandTimeoutMs)} (the setting "verifyTimeout").`, 0);
+  if (cutShort) print(cutShort === 'watcher' ? WATCHER_ENDED : timeoutNotice(workplace.commandTimeoutMs), 0);
 
-  const exitCode = timedOut ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
-  const status = exitCode === 0 ? 'passed' : CANNOT_START.includes(exitCode ?? 0) ? 'error' : 'failed';
+  const exitCode = cutShort ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
+  const isUnusable = cutShort === 'watcher' || CANNOT_START.includes(exitCode ?? 0);
+  const status = exitCode === 0 ? 'passed' : isUnusable ? 'error' : 'failed';
   const durationMs = Math.round(clock.now() - began);
-  return { command: options.label, status, exitCode, flaky: false, durationMs, output: excerpt.text, timedOut };
+  const result = { command: options.label, exitCode, flaky: false, durationMs, output: excerpt.text };
+  return { ...result, status, ...(cutShort && { cutShort }) };
 }
 
 /** Runs a line of shell. Throws if the step was ended meanwhile, as the outcome then says nothing. */
@@ -98,7 +112,7 @@ export async function runShell(
   step.signal.throwIfAborted();
   // Stderr is joined to stdout, so that their lines stay in the order in which they were written.
   const command = ['/bin/sh', '-c', `exec 2>&1; ${line}`];
-  const { timedOut: _, ...result } = await runCommand(step, context, command, { ...options, label: line });
+  const result = await runCommand(step, context, command, { ...options, label: line });
   step.signal.throwIfAborted();
   return result;
 }

@@ -8,7 +8,7 @@ import { VerifyResult } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { uncommittedFiles } from '../../workspace/uncommitted-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
-import { sourcesKey } from '../checkouts/inputs.ts';
+import { pinnedPath, sourcesKey } from '../checkouts/inputs.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { readJson, readTranscript, writeAtomically } from '../step-files.ts';
 import { builtInChecks } from './built-in-checks.ts';
@@ -45,7 +45,10 @@ async function explainFailure(
   if (files.length === 0) return check;
   const note = [UNCOMMITTED, ...files.map(({ path, why }) => `${path}: ${why}`)].join('\n  ');
   // A command that cannot start is the operator's to mend, unless it is a script that the writer failed to commit.
-  return { ...withNote(step, check, note), status: files.some(({ isNamed }) => isNamed) ? 'failed' : check.status };
+  return {
+    ...withNote(step, check, note),
+    status: !check.cutShort && files.some(({ isNamed }) => isNamed) ? 'failed' : check.status,
+  };
 }
 
 /** Changes nothing in the run's worktree, so a person can work there meanwhile. */
@@ -73,7 +76,7 @@ export async function verify(step: RunningStep, context: JobContext, work: Verif
 
 const SavedBaseCheck = VerifyResult.extend({ ranIn: z.object({ runId: z.string(), stepId: z.string() }).optional() });
 
-/** Copies the transcript of the step that ran the checks. Once that is gone, the end of each output is what is left. */
+/** Copies the transcript of the step that ran the checks. Once that is gone, the excerpt of each output is what is left. */
 async function repeatOutput(step: RunningStep, { ranIn, checks }: z.infer<typeof SavedBaseCheck>): Promise<void> {
   let copied = 0;
   while (ranIn) {
@@ -96,8 +99,8 @@ export async function checkBase(
   commands: string[],
   fresh: boolean,
 ): Promise<Verification> {
-  const { base } = step.job.workplace;
-  const inputs = [base, commands, await sourcesKey(step, context)];
+  const { base, commandTimeoutMs } = step.job.workplace;
+  const inputs = [base, commands, commandTimeoutMs, pinnedPath(step), await sourcesKey(step, context)];
   const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 

@@ -28,9 +28,11 @@ const REMOVED = '.removed';
 
 const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 24);
 
+const pnpmHome = (env: NodeJS.ProcessEnv): string => pathsIn(env.PNPM_HOME)[0] ?? join(userFolders(env).data, 'pnpm');
+
 /** From a name for each cache to where its tool looks for it. */
 function cachePlaces(env: NodeJS.ProcessEnv): [name: string, place: string][] {
-  const { home, data, cache } = userFolders(env);
+  const { home, cache } = userFolders(env);
   const folder = (value: string | undefined, usual: string): string => pathsIn(value)[0] ?? join(home, usual);
   const cargo = folder(env.CARGO_HOME, '.cargo');
   const always = {
@@ -43,7 +45,8 @@ function cachePlaces(env: NodeJS.ProcessEnv): [name: string, place: string][] {
   const ifInstalled = {
     'cargo-registry': join(cargo, 'registry'),
     'cargo-git': join(cargo, 'git'),
-    pnpm: join(pathsIn(env.PNPM_HOME)[0] ?? join(data, 'pnpm'), 'store'),
+    pnpm: join(pnpmHome(env), 'store'),
+    'pnpm-tools': join(pnpmHome(env), '.tools'),
     yarn: join(home, '.yarn/berry'),
     bun: join(folder(env.BUN_INSTALL, '.bun'), 'install/cache'),
     'maven-wrapper': join(home, '.m2/wrapper'),
@@ -99,6 +102,7 @@ export class RepositoryCaches {
       view.mount(join(this.folder, user, name), place, { writable: true });
     }
     this.lendDownloads(view, user, env);
+    this.lendPnpmVersions(view, user, env);
   }
 
   /** A file with this text, to be mounted in the place of one of the user's. */
@@ -108,6 +112,17 @@ export class RepositoryCaches {
     writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
     renameSync(`${file}.${process.pid}`, file);
     return file;
+  }
+
+  /** pnpm fetches the version of itself that a project names into `.tools`, and may itself be installed there. */
+  private lendPnpmVersions(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
+    const tools = realPath(join(pnpmHome(env), '.tools'));
+    const versions = entriesOf(tools).flatMap((tool) =>
+      entriesOf(join(tools, tool.name)).map(({ name }) => join(tool.name, name)),
+    );
+    const target = join(userFolders(env).home, '.pnpm-tools-of-user');
+    if (versions.length > 0) view.mount(tools, target);
+    for (const version of versions) linkDownload(join(this.folder, user, 'pnpm-tools'), version, join(target, version));
   }
 
   /**

@@ -1,7 +1,8 @@
 import { mkdirSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { delimiter, isAbsolute, join } from 'node:path';
 import { shellQuote } from '../../workspace/config.ts';
 import type { Variables } from '../environment.ts';
+import { uvPythons } from '../pins/installed-versions.ts';
 import { CACHE_VARIABLE, type CacheUser } from './caches.ts';
 import { FileView } from './file-view.ts';
 import { showGitFiles } from './git-files.ts';
@@ -9,7 +10,7 @@ import { hiddenFiles, serviceSockets } from './hidden.ts';
 import { ISOLATION } from './isolation.ts';
 import type { SandboxLayout } from './layout.ts';
 import { namedLogins } from './logins.ts';
-import { entryAt, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
+import { entriesOf, entryAt, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
 import { Toolchains } from './toolchains.ts';
 
 /** Where a confined process works. */
@@ -85,6 +86,7 @@ class Confinement {
       this.showPrograms(command, this.hide(exposed), temporary);
       this.showNamedPaths(command, temporary);
       this.mountCaches();
+      this.letUvFetchPython();
       for (const path of exposed) view.grant(path);
       showGitFiles(view, layout.gitFiles, { ...layout, worktree: workspace.worktree });
     }
@@ -176,6 +178,15 @@ class Confinement {
       if (folder === layout.serverEnv[name]) this.overrides[name] = join(userFolders(env).cache, name.toLowerCase());
       else if (this.mayBeWritable(folder)) view.grant(folder, { writable: true });
     }
+  }
+
+  /** uv's own folder is read-only here, or gone after each command. It finds the user's Pythons at the end of PATH. */
+  private letUvFetchPython(): void {
+    const { env, overrides } = this;
+    overrides.UV_PYTHON_INSTALL_DIR = join(userFolders(env).cache, 'uv-python');
+    const installed = uvPythons(env);
+    const bins = entriesOf(installed).flatMap(({ name }) => (name.startsWith('.') ? [] : join(installed, name, 'bin')));
+    if (env.PATH && bins.length > 0) overrides.PATH = [env.PATH, ...bins].join(delimiter);
   }
 
   private grantWork(temporary: string[]): void {
