@@ -6,6 +6,7 @@ import {
   changedSince,
   compareWith,
   type Inventory,
+  type InventoryChanges,
   keepOnly,
   removeEntries,
   removeTree,
@@ -147,14 +148,18 @@ export class CleanCheckout {
     this.isSwitching = false;
   }
 
-  /** Undoes changes to the commit's own files and to HEAD. Untracked files stay. */
-  async putBackTracked(): Promise<void> {
+  /**
+   * Undoes changes to the commit's own files and to HEAD, and says whether there were any. Untracked files stay. `found`
+   * is a comparison that was just made, of those files at least.
+   */
+  async putBackTracked(found?: InventoryChanges): Promise<boolean> {
     const { commit, tracked } = this.contents;
     const { path } = this.worktree;
-    if (commit === null) return;
+    if (commit === null) return false;
     this.putBackGitFiles();
-    const { differing, lost } = await compareWith(path, tracked);
-    if (lost.length === 0 && (await this.isDetachedAt(commit))) return;
+    const { differing, lost: allLost } = found ?? (await compareWith(path, tracked));
+    const lost = allLost.filter((entry) => tracked.has(entry));
+    if (lost.length === 0 && (await this.isDetachedAt(commit))) return false;
 
     this.isSwitching = true;
     await removeEntries(
@@ -169,6 +174,7 @@ export class CleanCheckout {
     if (needsSubmodules) await fetchSubmodules(this.worktree);
     this.contents.tracked = await takeInventory(path, tracked);
     this.isSwitching = false;
+    return true;
   }
 
   /** Whether HEAD has moved, or a tracked file differs from the commit. */
@@ -196,8 +202,11 @@ export class CleanCheckout {
 
   /** Undoes all that has happened since `untracked` was taken. False if one of those files has been changed. */
   async returnTo({ files, tmp }: UntrackedFiles): Promise<boolean> {
-    await this.putBackTracked();
-    const lost = await keepOnly(this.worktree.path, new Map([...this.contents.tracked, ...files]));
+    const compare = (): Promise<InventoryChanges> =>
+      compareWith(this.worktree.path, new Map([...this.contents.tracked, ...files]));
+    const found = await compare();
+    const { differing, lost } = (await this.putBackTracked(found)) ? await compare() : found;
+    await removeEntries(this.worktree.path, differing);
     const lostInTmp = await keepOnly(this.tmp, tmp);
     return lost.length === 0 && lostInTmp.length === 0;
   }

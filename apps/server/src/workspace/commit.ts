@@ -68,7 +68,7 @@ export async function writeCommit(
     worktree.clearLocks();
   }
   const input = provisional || signs ? await markProvisional(worktree, options.input) : options.input;
-  await worktree.git([...args, '--no-gpg-sign'], { ...options, input });
+  await worktree.index.whileRewritten(() => worktree.git([...args, '--no-gpg-sign'], { ...options, input }));
   return provisional || signs;
 }
 

@@ -10,7 +10,7 @@ import { updateSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
 export async function conflictsIn(worktree: Worktree): Promise<string[]> {
-  const unmerged = (await worktree.indexEntries()).filter(({ isUnmerged }) => isUnmerged);
+  const unmerged = (await worktree.index.specialEntries()).filter(({ isUnmerged }) => isUnmerged);
   return [...new Set(unmerged.map(({ rawPath }) => decodePath(rawPath)))];
 }
 

@@ -1,7 +1,7 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { readIfPresent } from './layout.ts';
+import { readState, saveState } from './state-file.ts';
 
 /** The folder in a worktree through which Countersign and an agent pass files. */
 export const EXCHANGE_FOLDER = '.countersign';
@@ -68,9 +68,9 @@ export class WorktreeNotes {
   private private: Set<string>;
 
   constructor(private readonly file: string) {
-    const text = readIfPresent(file);
-    this.exist = Boolean(text);
-    this.notes = Notes.parse(JSON.parse(text || '{}'));
+    const saved = readState(file);
+    this.exist = saved !== null;
+    this.notes = Notes.parse(saved ?? {});
     this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);
   }
 
@@ -137,12 +137,8 @@ export class WorktreeNotes {
   record(change: Partial<Notes>): void {
     this.notes = { ...this.notes, ...change };
     this.private = new Set([EXCHANGE_FOLDER, ...this.notes.privatePaths]);
-    const text = JSON.stringify(this.notes);
-    // Replacing a file waits for the disk.
-    if (text === readIfPresent(this.file)) return;
     mkdirSync(dirname(this.file), { recursive: true });
-    writeFileSync(`${this.file}.new`, text);
-    renameSync(`${this.file}.new`, this.file);
+    saveState(this.file, this.notes);
   }
 
   /** Forgets all that was noted about the files. A merge that is owed stays owed. */

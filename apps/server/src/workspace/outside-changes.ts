@@ -3,6 +3,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { outputOf } from './git.ts';
+import { decodePath } from './inventory.ts';
 import { OPERATIONS, readIfPresent, unfinishedOperation } from './layout.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -30,9 +31,10 @@ export async function restoreMissingFiles(worktree: Worktree): Promise<void> {
  * dot are not counted, as `rm -rf *` leaves those.
  */
 async function isEmptied(worktree: Worktree): Promise<boolean> {
+  const counted = (paths: string[]): string[] => [...new Set(paths)].filter((path) => /^[^.]/.test(path));
   const list = async (...args: string[]): Promise<string[]> =>
-    [...new Set((await worktree.git([...args, '-z'])).split('\0'))].filter((path) => /^[^.]/.test(path));
-  const missing = await list('ls-files', '--deleted');
+    counted((await worktree.git([...args, '-z'])).split('\0'));
+  const missing = counted((await worktree.index.missingFiles()).map(decodePath));
   if (missing.length === 0) return false;
   const names = new Set(missing.map((path) => basename(path)));
   const moved = (await list('ls-files', '--others', '--exclude-standard')).filter((path) => names.has(basename(path)));

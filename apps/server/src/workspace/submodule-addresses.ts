@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { git, tryGit } from './git.ts';
 import { removeTree } from './inventory.ts';
+import { hasSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
 /** A submodule that a commit declares otherwise than an earlier one did, or no longer declares. */
@@ -24,11 +25,13 @@ async function declaredIn(worktree: Worktree, commit: string): Promise<Map<strin
   return new Map([...valuesOf('path')].map(([name, path]) => [path, { name, url: urls.get(name) }]));
 }
 
+/** The worktree must be clean at `head`. */
 export async function redeclaredSubmodules(
   worktree: Worktree,
   base: string,
   head: string,
 ): Promise<RedeclaredSubmodule[]> {
+  if (!(await hasSubmodules(worktree))) return [];
   if (await worktree.gitSucceeds(['diff-tree', '--quiet', base, head, '--', '.gitmodules'])) return [];
   const [before, after] = [await declaredIn(worktree, base), await declaredIn(worktree, head)];
   const listing = await worktree.git(['ls-tree', '-r', '-z', head]);

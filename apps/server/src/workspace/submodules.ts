@@ -5,11 +5,11 @@ import { existsSync, lstatSync, readdirSync, realpathSync, rmSync } from 'node:f
 import { join, resolve } from 'node:path';
 import type { SubmoduleWork } from '../core/model/results.ts';
 import { fetchSubmodules, SetupFailure } from './checkout.ts';
+import { GITLINK } from './git-index.ts';
 import { decodePath } from './inventory.ts';
 import { readPlainFile } from './plain-file.ts';
 import { Worktree } from './worktree.ts';
 
-const GITLINK = '160000';
 const LISTED = 50;
 const FETCH_TIMEOUT_MS = 120_000;
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', 'origin'];
@@ -41,9 +41,11 @@ const stagedSince = (worktree: Worktree, commit: string): Promise<PointerChange[
 
 /** From each submodule's path to its commit, as staged. */
 async function pointersIn(worktree: Worktree): Promise<Map<string, string>> {
-  const pointers = (await worktree.indexEntries()).filter(({ mode }) => mode === GITLINK);
+  const pointers = (await worktree.index.specialEntries()).filter(({ mode }) => mode === GITLINK);
   return new Map(pointers.map(({ rawPath, id }) => [decodePath(rawPath), id]));
 }
+
+export const hasSubmodules = async (worktree: Worktree): Promise<boolean> => (await pointersIn(worktree)).size > 0;
 
 const pointerAt = async (worktree: Worktree, commit: string, path: string): Promise<string | null> =>
   (await worktree.git(['ls-tree', commit, '--', `:(literal)${path}`])).match(/^160000 commit (\w+)/)?.[1] ?? null;
@@ -115,6 +117,7 @@ export async function addsUnpublishedPointer(worktree: Worktree, from: string, t
 
 /** Takes pointers to commits that exist only here out of the index. Returns whether there were any. */
 export async function unstageUnpublishedPointers(worktree: Worktree, base: string): Promise<boolean> {
+  if (!(await hasSubmodules(worktree))) return false;
   const incoming = worktree.isMerging ? ['MERGE_HEAD'] : [];
   const changes = await unpublished(worktree, await stagedSince(worktree, 'HEAD'), [base, ...incoming]);
   if (changes.length === 0) return false;

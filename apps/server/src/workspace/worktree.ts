@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
 import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
+import { GitIndex } from './git-index.ts';
 import { looseTip, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 
@@ -32,16 +33,6 @@ export interface StatusEntry {
   unstaged: string;
 }
 
-export interface IndexEntry {
-  /** The letter of `git ls-files -v`. */
-  mark: string;
-  mode: string;
-  id: string;
-  isUnmerged: boolean;
-  /** The path, with one character for each byte. */
-  rawPath: string;
-}
-
 /** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */
 export function stampOf(file: string): string | null {
   try {
@@ -61,15 +52,17 @@ type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
  */
 export class Worktree {
   readonly notes: WorktreeNotes;
+  readonly index: GitIndex;
   private gitConfig: Promise<GitConfig> | undefined;
   private drivers: string[] | undefined;
-  private listedIndex: { stamp: string | null; entries: IndexEntry[] } | undefined;
 
   constructor(
     readonly location: WorktreeLocation,
     readonly gitDir: string,
   ) {
     this.notes = new WorktreeNotes(location.notesFile);
+    const indexFile = location.env.GIT_INDEX_FILE ?? join(gitDir, 'index');
+    this.index = new GitIndex(indexFile, async (args) => outputOf(args, await this.tryGit(args)));
   }
 
   get path(): string {
@@ -162,31 +155,12 @@ export class Worktree {
     return stampOf(join(this.path, path));
   }
 
-  /** Git is asked again only once the index has been written. */
-  async indexEntries(): Promise<IndexEntry[]> {
-    const stamp = stampOf(this.location.env.GIT_INDEX_FILE ?? join(this.gitDir, 'index'));
-    if (this.listedIndex?.stamp === stamp) return this.listedIndex.entries;
-    const args = ['ls-files', '-z', '-v', '--stage'];
-    const lines = outputOf(args, await this.tryGit(args))
-      .toString('latin1')
-      .matchAll(/(\S) (\d+) (\w+) (\d)\t([^\0]+)\0/g);
-    const entries = [...lines].map(([, mark = '', mode = '', id = '', stage, rawPath = '']) => ({
-      mark,
-      mode,
-      id,
-      isUnmerged: stage !== '0',
-      rawPath,
-    }));
-    this.listedIndex = { stamp, entries };
-    return entries;
-  }
-
   /**
    * Clears the marks assume-unchanged and skip-worktree. They hide a file's changes from git, so checks could pass on
    * changes that no commit holds.
    */
   private async unmarkFiles(): Promise<void> {
-    const entries = await this.indexEntries();
+    const entries = await this.index.specialEntries();
     if (!entries.some(({ mark }) => /[a-zS]/.test(mark))) return;
     const isSparse = existsSync(this.sparsePatterns) && isOn(await this.config(), 'core.sparsecheckout');
     const marks = { '--no-assume-unchanged': /[a-z]/, ...(!isSparse && { '--no-skip-worktree': /s/i }) };

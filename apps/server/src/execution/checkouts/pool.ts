@@ -7,8 +7,8 @@ import type { Home } from '../../home.ts';
 import { unregister } from '../../workspace/checkout.ts';
 import { checkoutPaths } from '../../workspace/clean-checkout.ts';
 import { removeTree } from '../../workspace/inventory.ts';
+import { readState, saveState } from '../../workspace/state-file.ts';
 import { isAlive, ProcessId, processTable } from '../processes/table.ts';
-import { readJson, writeAtomically } from '../step-files.ts';
 
 /** How many checkouts are kept while nobody has them. */
 const MAX_IDLE = 8;
@@ -65,7 +65,7 @@ async function leaseFor(marker: string | null): Promise<Lease> {
 }
 
 const labelOf = (folder: string): CheckoutLabel | null =>
-  CheckoutLabel.safeParse(readJson(join(folder, 'label.json'))).data ?? null;
+  CheckoutLabel.safeParse(readState(join(folder, 'label.json'))).data ?? null;
 
 export class CheckoutPool {
   constructor(private readonly home: Home) {}
@@ -82,7 +82,7 @@ export class CheckoutPool {
       mkdirSync(created, { recursive: true, mode: 0o700 });
       if (tryToLease(created, lease)) folder = created;
     }
-    writeAtomically(join(folder, 'label.json'), label);
+    saveState(join(folder, 'label.json'), label);
     return folder;
   }
 

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
 import { AgentResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
+import { readState } from '../../workspace/state-file.ts';
 import { ProcessId } from '../processes/table.ts';
 import { nameOf, readJson, stepFile } from '../step-files.ts';
 
@@ -60,4 +61,4 @@ export const readClaim = (home: Home, key: StepKey): Claim | null =>
   Claim.safeParse(readJson(stepFile(home, key, 'claim.json'))).data ?? null;
 
 export const readProgress = (home: Home, key: StepKey): Progress =>
-  Progress.safeParse(readJson(stepFile(home, key, 'progress.json'))).data ?? { elapsedMs: 0 };
+  Progress.safeParse(readState(stepFile(home, key, 'progress.json'))).data ?? { elapsedMs: 0 };

@@ -5,12 +5,13 @@ import type { AgentResult, StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
 import type { CopiedFile } from '../../workspace/copied-files.ts';
 import type { KnownSecrets } from '../../workspace/guard.ts';
+import { saveState } from '../../workspace/state-file.ts';
 import { clock } from '../clock.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
 import { type Scrubber, secretsOfJob } from '../secrets.ts';
-import { stepFile, writeAtomically } from '../step-files.ts';
+import { stepFile } from '../step-files.ts';
 import { TranscriptWriter } from '../transcript.ts';
 import { markerOf, type Progress } from './records.ts';
 
@@ -148,7 +149,7 @@ export class RunningStep {
   /** Writes `progress.json` at once, for what another runner must know if this one dies right afterwards. */
   saveProgress(change: Partial<Progress>): void {
     this.progress = { ...this.progress, ...change, elapsedMs: this.elapsedMs };
-    writeAtomically(stepFile(this.home, this.job.key, 'progress.json'), this.progress);
+    saveState(stepFile(this.home, this.job.key, 'progress.json'), this.progress);
   }
 
   /** Names the check, hook or setup command that starts now, in the transcript and in heartbeats. */
