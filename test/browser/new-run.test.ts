@@ -20,8 +20,10 @@ test('New run shows the budget, settings and criteria that the run gets', async 
   await world.start();
   const repo = world.newRepo({ 'countersign.yaml': 'review: { rounds: 7 }', 'src/a.txt': 'a' });
   const first = await world.submit({ repo: repo.path, title: 'Add the table' });
+  repo.write({ 'src/a.txt': 'edited' });
   const page = await open('/new');
   await see(page, 'up to 7 review rounds');
+  await see(page, 'The checkout has uncommitted changes in 1 path.');
   await page.getByLabel('Repository').fill(`${repo.path}/src`);
   await page.getByRole('radio', { name: /^Planned/ }).check();
   await see(page, 'adds $12.50, 1h, 30 calls. Five tasks get $75');

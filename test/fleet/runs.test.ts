@@ -37,6 +37,17 @@ describe.concurrent('a fleet', () => {
     expect((await run.reach('ready')).unconfined).toBe(true);
   });
 
+  test('starts a resumed run from the mended base', async ({ world, fleet, expect }) => {
+    await fleet.start({ only: [] });
+    const repo = world.newRepo({ 'countersign.yaml': 'verify: test -e mended' });
+    const run = await world.submit({ repo: repo.path, ...UNREVIEWED });
+    await run.reach('base_failing');
+    const mended = repo.commit({ mended: '' });
+    await run.act('resume');
+    const { base, head } = await run.reach('ready');
+    expect([base, repo.git('rev-parse', `${head}~`)]).toEqual([mended, mended]);
+  });
+
   test('takes a run from its task to its merge, each call on a worker that has the agent', async ({
     world,
     fleet,

@@ -156,12 +156,16 @@ export class SimulatedRunner {
 
   private checkStatus = () => (this.fault() ? this.dice.pick(['failed', 'failed', 'error']) : 'passed');
 
-  prepare = (run) => ({
-    kind: 'prepare',
-    base: run.base,
-    head: this.tip,
-    failure: this.fault(0.3) ? { message: 'No.', output: '' } : null,
-  });
+  /** Where nothing is written yet, the base branch has often moved on. */
+  prepare(run, step) {
+    const failure = this.fault(0.3) ? { message: 'No.', output: '' } : null;
+    const isUntouched = this.tip === run.base && run.steps.every(({ order }) => order.kind !== 'agent');
+    if (failure || step.cancelled || !isUntouched || run.work.heads.length > 0 || this.dice.chance(0.5))
+      return { kind: 'prepare', base: run.base, head: this.tip, failure };
+    this.tip = this.dice.hash();
+    return { kind: 'prepare', base: this.tip, forkPoint: this.tip, head: this.tip, failure };
+  }
+
   base_check = () => this.checks(['check'], this.checkStatus());
   commit = (run, step) => ({ kind: 'commit', commit: this.commitWork(run, step) });
   pre_push = () => this.checks(['pre-push hook'], this.checkStatus());

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 const isHousekeeping = ({ kind, action }) => kind === 'release' || action === 'close';
 const liveOrders = (run) =>
   run.steps.flatMap(({ order, result }) => (result === null && !isHousekeeping(order) ? order : []));
+const isCall = ({ order }) => order.kind === 'agent';
 const stateOf = (run) => run.flow.announced.state;
 
 /** `opened` are the orders of the steps that `run` has just been given. */
@@ -29,6 +30,34 @@ export function checkSchedule(run, opened, runs, { settings, intakePaused, spent
   if (orders.some(({ kind }) => kind === 'merge' || (kind === 'scan' && run.merge.queuedAt)))
     checkMergeTurn(run, neighbours, hasTurn);
   if (run.steps.length === 1) checkDependencies(run, neighbours);
+  if (run.steps.length === 1) checkScopeIsFree(run, neighbours);
+  if (orders.some(({ kind }) => kind === 'agent') && run.steps.filter(isCall).length === 1) checkBase(run);
+}
+
+function checkScopeIsFree({ request: { scope } }, neighbours) {
+  for (const other of neighbours.filter(({ request }) => scope[0] && request.scope[0] === scope[0])) {
+    const goesOn =
+      ['running', 'queued', 'waiting'].includes(stateOf(other)) && other.flow.announced.reason !== 'dependency';
+    assert.ok(
+      !(goesOn && other.work.prepared && other.settings.deliver === 'merge'),
+      'a run started before one of its scope had landed',
+    );
+  }
+}
+
+/** At a run's first call. */
+function checkBase({ steps, base, merge, work, operator }) {
+  if (work.heads.length > 0) return;
+  const moved = steps.findLast(({ result }) => result?.forkPoint)?.result.forkPoint;
+  if (moved) assert.deepEqual([base, merge.forkPoint], [moved, moved], 'a run works from a stale base');
+  const last = steps.findLast(({ order, result }) => order.kind === 'base_check' && result.kind === 'verify');
+  if (last?.result.status === 'passed' && !last.cancelled)
+    assert.ok(!operator.waived.includes('base_failing'), 'a mended base is said to fail');
+  if (operator.waived.includes('base_failing'))
+    assert.ok(
+      steps.filter(({ order }) => order.kind === 'prepare').length > 1,
+      'a failing base was not looked up again',
+    );
 }
 
 function checkMergeTurn(run, neighbours, hasTurn) {

@@ -95,6 +95,7 @@ export class Simulation {
     else if (roll < 0.22) server.restart(() => dice.chance(0.6));
     else if (roll < (this.intakePaused ? 0.4 : 0.23)) this.pauseIntake(!this.intakePaused);
     else if (roll < 0.33 && runner.pull) this.poll(run, () => runner.changePullRequest());
+    else if (roll > 0.99) server.dispatcher.dispatch(run.id, { type: 'note_base_renamed', to: 'trunk' });
     else this.calmTurn();
   }
 

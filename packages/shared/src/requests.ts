@@ -53,6 +53,7 @@ export type SubmitRequest = z.infer<typeof SubmitRequest>;
 
 export const SubmitPreviewRequest = SubmitRequest.pick({ repo: true, mode: true, requestId: true }).extend({
   task: z.string().max(MAX_TASK_BYTES).optional().describe("Only a checklist's is read."),
+  base: z.string().max(300).optional().describe('If empty, the current branch.'),
   rerunOf: Words.optional().describe('The run that it would be a rerun of, whose repository and settings then hold.'),
 });
 export type SubmitPreviewRequest = z.infer<typeof SubmitPreviewRequest>;

@@ -2,15 +2,16 @@ import type { Logger } from 'pino';
 import type { Command } from '../core/decision/decide.ts';
 import { DUTIES } from '../core/duties/index.ts';
 import { stepLimits } from '../core/jobs/limits.ts';
-import { agentWork, operationWork, prePushWork, workplaceOf } from '../core/jobs/work.ts';
+import { agentWork, operationWork, prePushWork, prepareWork, workplaceOf } from '../core/jobs/work.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { PushRemote, StepKey, Work } from '../core/model/jobs.ts';
 import type { AbortedResult, HistoryFinding, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import { type AgentStep, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
+import { type AgentStep, type ForgeAction, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
+import type { BaseBranches } from './base-branches.ts';
 import type { BranchPushes } from './branch-pushes.ts';
 import type { EvidenceReader } from './evidence.ts';
 import { runForgeStep } from './forge-steps.ts';
@@ -21,6 +22,7 @@ export interface LauncherParts {
   executor: Executor;
   forge: Forge;
   pushes: BranchPushes;
+  bases: BaseBranches;
   runs: ActiveRuns;
   machine: Machine;
   live: LiveSteps;
@@ -121,9 +123,10 @@ export class Launcher {
         run: before,
         step: { order },
       } = this.current(key);
-      if (order.kind === 'forge') return finish(key, await runForgeStep(this.parts.forge, before, order.action));
+      if (order.kind === 'forge') return finish(key, await this.forgeStep(before, order.action));
       if (order.kind === 'push') return finish(key, await this.parts.pushes.perform(before, this.current(key).step));
       if (order.kind === 'scan') return finish(key, await this.scan(key));
+      if (order.kind === 'merge') await this.parts.bases.followLocalRename(before);
       const work = await this.workFor(key);
       await this.parts.followBranchDuring(key);
       const { run, step } = this.current(key);
@@ -140,6 +143,16 @@ export class Launcher {
     }
   }
 
+  /** The forge moves open pull requests to a renamed branch itself, but refuses a new one for the old name. */
+  private async forgeStep(run: RunRecord, action: ForgeAction): Promise<StepResult> {
+    const { forge, bases, runs } = this.parts;
+    const result = await runForgeStep(forge, run, action);
+    if (action !== 'publish' || run.forge.pullRequest || result.failure === null || result.retryAt) return result;
+    await bases.followForgeRename(run);
+    const now = runs.get(run.id);
+    return now.baseRef === run.baseRef ? result : runForgeStep(forge, now, action);
+  }
+
   private async scan(key: StepKey): Promise<StepResult> {
     const { run, step } = this.current(key);
     const start = performance.now();
@@ -151,6 +164,7 @@ export class Launcher {
     const { run, step } = this.current(key);
     const { order } = step;
     if (order.kind === 'forge' || order.kind === 'scan' || order.kind === 'push') return null;
+    if (order.kind === 'prepare') return prepareWork(order, await this.parts.bases.startFor(run, step));
     if (order.kind === 'pre_push') return prePushWork(run, step, await this.pushRemoteOf(run));
     return order.kind === 'agent' ? this.agentWorkFor(run, { ...step, order }) : operationWork(run, step, order);
   }

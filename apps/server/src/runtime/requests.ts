@@ -74,12 +74,12 @@ export class Requests {
     });
   }
 
-  async previewSubmit({ repo, mode, task, rerunOf }: SubmitPreviewRequest): Promise<SubmitPreview> {
-    const { runs, store, repositories } = this.runtime;
+  async previewSubmit({ repo, base, mode, task, rerunOf }: SubmitPreviewRequest): Promise<SubmitPreview> {
+    const { runs, store } = this.runtime;
     const request = rerunOf
-      ? await requestForRerun(runs.get(store.runs.resolve(rerunOf)), runs, { mode, task })
-      : { repo, mode, task: task ?? '' };
-    return previewSubmission(request, await this.refreshConfig(), repositories);
+      ? await requestForRerun(runs.get(store.runs.resolve(rerunOf)), runs, { base, mode, task })
+      : { repo, base: base || undefined, mode, task: task ?? '' };
+    return previewSubmission(request, await this.refreshConfig(), this.runtime);
   }
 
   wasSubmitted(requestId: string): boolean {
@@ -150,6 +150,8 @@ export class Requests {
   private async commandFor(id: string, request: ActionRequest, by: string): Promise<ActCommand> {
     const { runs } = this.runtime;
     const lookups = await this.lookUp(runs.get(id), request);
+    if (request.action === 'merge' || request.action === 'rerun')
+      await this.runtime.bases.followLocalRename(runs.get(id));
     if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
     return { type: 'act', request, by, lookups: { ...lookups, seen: this.seenIn(id, request) } };
   }

@@ -12,6 +12,7 @@ import type { Store } from '../store/store.ts';
 import type { KnownSecrets } from '../workspace/guard.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
+import { BaseBranches } from './base-branches.ts';
 import { BranchPushes } from './branch-pushes.ts';
 import { CommitStatuses } from './commit-statuses.ts';
 import type { LiveUpdate } from './control-plane.ts';
@@ -22,6 +23,7 @@ import { LiveSteps } from './live-steps.ts';
 import type { Machine } from './machine.ts';
 import { PullRequestWatch } from './pull-request-watch.ts';
 import { SandboxWatch, type SandboxWatchParts } from './sandbox-watch.ts';
+import { SubmissionWarnings } from './submission-warnings.ts';
 
 const RETRY_STORE_MS = 2000;
 
@@ -40,6 +42,8 @@ export class Runtime implements StepObserver {
   readonly dispatcher: Dispatcher;
   readonly sandbox: SandboxWatch;
   readonly pushes: BranchPushes;
+  readonly bases: BaseBranches;
+  readonly submissionWarnings: SubmissionWarnings;
   private readonly pulls: PullRequestWatch;
   private readonly statuses: CommitStatuses;
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
@@ -66,6 +70,8 @@ export class Runtime implements StepObserver {
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
     this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed: () => this.machineChanged(), log });
     this.pushes = new BranchPushes(sandboxParts.env, secretsOf);
+    this.bases = new BaseBranches(repositories, forge, (runId, command) => this.dispatcher.dispatch(runId, command));
+    this.submissionWarnings = new SubmissionWarnings(repositories);
     this.statuses = new CommitStatuses(forge, this.runs, log);
     this.watch(({ runs }) => runs.length > 0 && this.statuses.refresh(runs.map(({ id }) => id)));
     this.pulls = new PullRequestWatch({
@@ -84,6 +90,7 @@ export class Runtime implements StepObserver {
       executor,
       forge,
       pushes: this.pushes,
+      bases: this.bases,
       runs,
       machine,
       live,

@@ -101,7 +101,8 @@ export async function prepareSubmission(
     forge,
     pushes,
     secretsOf,
-  }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'pushes' | 'secretsOf'>,
+    submissionWarnings,
+  }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'pushes' | 'secretsOf' | 'submissionWarnings'>,
 ): Promise<Submission> {
   const request = await withSteps(given);
   const local = await repositories.locate(request.repo, request.base);
@@ -131,5 +132,6 @@ export async function prepareSubmission(
     mode: request.mode ?? 'direct',
     branch: branchName(title, id),
     after: [...new Set(dependenciesOf(store, request, { repo: start.repo, repoId }))],
+    warnings: await submissionWarnings.of(local, request.base, configuration.settings),
   };
 }

@@ -3,7 +3,7 @@ import { Refusal } from '../core/model/refusal.ts';
 import { budgetAtStart, growthPerPiece } from '../core/policy/budget.ts';
 import { withEnvHidden } from '../core/views/run.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
-import type { Repositories } from '../workspace/repositories.ts';
+import type { Runtime } from './runtime.ts';
 import { withSteps } from './submission.ts';
 
 /** A checklist that is still being typed cannot be read, but its settings can be shown. */
@@ -20,9 +20,12 @@ async function readSoFar(request: SubmitRequest): Promise<SubmitRequest & Pick<S
 export async function previewSubmission(
   given: SubmitRequest,
   config: Config,
-  repositories: Repositories,
+  { repositories, submissionWarnings }: Pick<Runtime, 'repositories' | 'submissionWarnings'>,
 ): Promise<SubmitPreview> {
-  const { repo } = await repositories.locate(given.repo, undefined);
+  const checkout = await repositories.locate(given.repo, undefined);
+  const { repo } = checkout;
+  // A base that is still being typed is not looked up.
+  const local = given.base === undefined || given.base === checkout.baseRef ? checkout : { ...checkout, baseRef: null };
   const request = await readSoFar({ ...given, acceptance: [] });
   const configuration = await configurationFor(config, repo, request.settings ? [request.settings] : []);
   const limited = { ...configuration, request };
@@ -34,5 +37,6 @@ export async function previewSubmission(
     steps,
     acceptance: request.acceptance ?? [],
     problem: request.problem,
+    warnings: await submissionWarnings.of(local, given.base, configuration.settings),
   };
 }

@@ -1,11 +1,12 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
+import { readCheckoutState } from './checkout-state.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead } from './foreign-heads.ts';
 import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
 import { scanHistory } from './history-scan.ts';
-import { commonDirOf, looseTip } from './layout.ts';
+import { commonDirOf, looseTip, packedTip } from './layout.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
 
@@ -54,11 +55,20 @@ async function identify(repo: string): Promise<string> {
 async function tip(repo: string, branch: string): Promise<string | null> {
   const commonDir = commonDirOf(repo);
   if (!commonDir) return null;
-  const loose = looseTip(commonDir, branch);
-  if (loose) return loose;
+  const known = looseTip(commonDir, branch) ?? packedTip(commonDir, branch);
+  if (known) return known;
   const args = ['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`];
   const exit = await tryGit(args, { cwd: repo, env });
   return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
+}
+
+/** `git branch -m` takes the branch's log along, and notes the rename in it. */
+async function renamedTo(repo: string, branch: string): Promise<string | null> {
+  const wanted = `--grep-reflog=renamed refs/heads/${branch} to refs/heads/`;
+  const args = ['log', '--walk-reflogs', '--branches', '--no-show-signature', '--fixed-strings', wanted];
+  const owners = (await git([...args, '--format=%gD', '--'], inRepository(repo))).split('\n').filter(Boolean);
+  const [name, ...others] = new Set(owners.map((entry) => entry.replace(/^refs\/heads\/|@\{.*$/g, '')));
+  return name !== undefined && others.length === 0 ? name : null;
 }
 
 async function listFiles(repo: string, commit: string): Promise<string[]> {
@@ -88,6 +98,8 @@ export const repositories: Repositories = {
   locate,
   identify,
   tip,
+  renamedTo,
+  checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
   listFiles,
   readFiles,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),

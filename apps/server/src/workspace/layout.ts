@@ -74,3 +74,12 @@ export function looseTip(commonDir: string, branch: string): string | null {
   const text = readIfPresent(join(commonDir, 'refs', 'heads', branch))?.trim();
   return text && HASH.test(text) ? text : null;
 }
+
+/** The branch's commit, if `git gc` has packed its ref and nothing has moved it since. */
+export function packedTip(commonDir: string, branch: string): string | null {
+  if (existsSync(join(commonDir, 'refs', 'heads', branch))) return null;
+  const packed = readIfPresent(join(commonDir, 'packed-refs')) ?? '';
+  const end = packed.indexOf(` refs/heads/${branch}\n`);
+  const hash = end < 0 ? '' : packed.slice(packed.lastIndexOf('\n', end) + 1, end);
+  return HASH.test(hash) ? hash : null;
+}

@@ -9,6 +9,8 @@ export const EXCHANGE_FOLDER = '.countersign';
 const Notes = z.object({
   /** The commit that the branch started from. Null until the files are checked out. */
   base: z.string().nullable().default(null),
+  /** The commit of the base branch that `base` is made from, if that was looked up when work started. */
+  forkPoint: z.string().nullable().default(null),
   /** The setup that last passed, and at which commit. Null until the worktree is ready for an agent. */
   setup: z
     .object({ commands: z.array(z.string()), at: z.string() })
@@ -80,6 +82,10 @@ export class WorktreeNotes {
 
   get base(): Notes['base'] {
     return this.notes.base;
+  }
+
+  get forkPoint(): Notes['forkPoint'] {
+    return this.notes.forkPoint;
   }
 
   get setup(): Notes['setup'] {

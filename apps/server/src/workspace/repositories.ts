@@ -1,6 +1,7 @@
 import type { Diff } from '@countersign/shared';
 import type { HeadFindings, HistoryFinding } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
+import type { CheckoutState } from './checkout-state.ts';
 import type { KnownSecrets } from './guard.ts';
 
 export interface StartingPoint {
@@ -11,7 +12,7 @@ export interface StartingPoint {
   baseRef: string | null;
 }
 
-/** Reads a repository's history. Nothing here touches a worktree, so the server calls it directly. */
+/** Reads a repository's history. Nothing here changes a worktree, so the server calls it directly. */
 export interface Repositories {
   /** Throws a `Refusal` for a path that is no repository, a repository with no commit, and an unknown base. */
   locate(path: string, base: string | undefined): Promise<StartingPoint>;
@@ -19,6 +20,10 @@ export interface Repositories {
   identify(repo: string): Promise<string>;
   /** Null if the branch is gone. */
   tip(repo: string, branch: string): Promise<string | null>;
+  /** The name that a branch which is gone has now. Null unless git's logs name exactly one. */
+  renamedTo(repo: string, branch: string): Promise<string | null>;
+  /** How the user's checkout differs from its commit and its upstream. Null if git cannot say so quickly. */
+  checkoutState(repo: string): Promise<CheckoutState | null>;
   /** Looks at a head that is about to replace the run's own. */
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
   /** What the guard refuses in the commits that `head` adds to the run's base. */

@@ -23,5 +23,6 @@ export const SubmitPreview = z.object({
   steps: z.int().describe('How many a checklist has.'),
   acceptance: z.array(z.string()).describe("The criteria that a checklist's own text gives."),
   problem: z.string().nullable().describe('Why the task cannot be read as a checklist.'),
+  warnings: z.array(z.string()).describe('What a submission would warn of, such as uncommitted changes.'),
 });
 export type SubmitPreview = z.infer<typeof SubmitPreview>;

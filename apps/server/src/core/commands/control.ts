@@ -4,6 +4,7 @@ import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, isLanding, type RunStatus, statusOf } from '../model/status.ts';
+import { lookAtBaseAgain } from '../policy/base.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import {
   activate,
@@ -71,6 +72,7 @@ export const resume: Handler<'resume'> = {
   obstacle: (run, status) => obstacleIfEnded(run) ?? whyNotResume(run, status),
   apply(c, _, by) {
     const { state, reason } = statusOf(c.run);
+    lookAtBaseAgain(c);
     restoreUnavailableAgents(c, by);
     activate(c);
     if (reason === 'base_failing' || reason === 'dependency_failed') c.emit({ type: 'objection_waived', reason });

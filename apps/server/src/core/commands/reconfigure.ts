@@ -2,6 +2,7 @@ import { type SettingKey, settingAt } from '@countersign/shared';
 import type { Voidable } from '../model/events.ts';
 import type { Configuration } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
+import { lookAtBaseAgain } from '../policy/base.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import { affectedBy, changedSettings } from '../policy/run-settings.ts';
 import { type Handler, isWriting, type Lookups, obstacleIfEnded, restart } from './handler.ts';
@@ -34,6 +35,7 @@ export const reconfigure: Handler<'reconfigure'> = {
     if (affected.includes('reviews')) results.push('rulings');
     if (reason === 'base_failing' || reason === 'verify_error' || reason === 'checks_failing')
       results.push('verification');
+    lookAtBaseAgain(c);
     c.emit({ type: 'run_reconfigured', configuration });
     if (results.length > 0) c.emit({ type: 'results_voided', results });
     if (reason === 'providers_unavailable') restoreUnavailableAgents(c, by);

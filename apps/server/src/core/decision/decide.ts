@@ -26,6 +26,8 @@ export type Command =
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
+  | { type: 'note_base_renamed'; to: string }
+  | { type: 'note_warning'; message: string }
   /** The run has rested long enough to give up its worktree. */
   | { type: 'prune' }
   /** The server is shutting down, and takes its steps with it. */
@@ -71,6 +73,13 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_branch_tip':
       recordBranchTip(draft, command.head, command.findings);
+      break;
+    case 'note_base_renamed':
+      if (draft.run.baseRef !== command.to) draft.emit({ type: 'base_renamed', to: command.to });
+      break;
+    case 'note_warning':
+      if (!draft.run.warnings.includes(command.message))
+        draft.emit({ type: 'warning_noted', message: command.message });
       break;
     case 'prune':
       prune(draft);

@@ -24,7 +24,8 @@ const CONTROLS = {
 };
 
 const WAIVERS = {
-  base_failing: 'Goes on although the checks fail on the base. The writer has to make them pass too.',
+  base_failing:
+    'Starts from the base as it is now. If the checks fail on the base still, the writer has to make them pass too.',
   dependency_failed: 'Goes on without the work of a run that this one comes after.',
 };
 

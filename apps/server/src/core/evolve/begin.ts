@@ -13,7 +13,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     steps: [],
     workingMs: 0,
     retries: [],
-    warnings: [],
+    warnings: [...(submission.warnings ?? [])],
     unconfined: false,
     operator: {
       control: 'active',

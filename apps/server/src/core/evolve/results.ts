@@ -91,17 +91,24 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   run.plan.changes = commit.changes;
 }
 
-function afterPrepare(run: RunRecord, step: Step, { base, head }: PrepareResult, at: string): void {
+function afterPrepare(run: RunRecord, step: Step, { base, head, forkPoint }: PrepareResult, at: string): void {
   run.work.prepared = true;
   const untouched = run.work.heads.length === 0 && head === base;
+  if (untouched && base !== run.base) run.checks.base = 'unchecked';
   if (untouched) Object.assign(run, { base, head });
   else moveHead(run, head, step.id, at);
+  if (untouched && forkPoint) run.merge.forkPoint = forkPoint;
+}
+
+function afterBaseCheck({ checks, operator }: RunRecord, passed: boolean): void {
+  checks.base = passed ? 'passed' : 'failed';
+  if (passed) operator.waived = operator.waived.filter((reason) => reason !== 'base_failing');
 }
 
 function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: VerifyResult): void {
   const passed = status === 'passed' || status === 'skipped';
   if (status === 'unsettled') mayHaveUncommittedWork(run);
-  else if (order.kind === 'base_check') run.checks.base = passed ? 'passed' : 'failed';
+  else if (order.kind === 'base_check') afterBaseCheck(run, passed);
   else if (order.kind === 'verify') {
     run.checks.verification = { head, status, stepId: id };
     if (!passed) return;

@@ -49,6 +49,13 @@ export const WORK_CHANGES: Changes = {
     run.plan.changes = [];
     changePiece(run, { from: base, phaseStart: run.head });
   },
+  base_outdated({ work }) {
+    work.prepared = false;
+  },
+  base_renamed(run, { to }) {
+    run.baseRef = to;
+    if (run.request.base !== undefined) run.request = { ...run.request, base: to };
+  },
   commit_ordered: mayHaveUncommittedWork,
   submodule_work_waived({ work }, { fingerprint }) {
     work.waivedSubmodules = fingerprint;

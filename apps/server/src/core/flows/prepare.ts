@@ -14,8 +14,9 @@ import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
+import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
 import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
-import { holdsWorkOf, inheritObstacle, isFinished, isGivenUp } from '../policy/dependencies.ts';
+import { heldCommit, holdsWorkOf, inheritObstacle, isFinished, isGivenUp } from '../policy/dependencies.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -35,8 +36,7 @@ export const prepare = flow<null, Stages, null>('prepare', {
 });
 
 function next(c: FlowContext): FlowMove<Stages, null> {
-  const isUntouched = c.run.work.heads.length === 0 && !c.run.steps.some(isAgentStep);
-  const dependencies = isUntouched ? c.run.after.map(c.world.run) : [];
+  const dependencies = isUntouched(c.run) ? c.run.after.map(c.world.run) : [];
   const missing = dependencies.filter((each) => !holdsWorkOf(c.run, each));
   if (c.run.work.prepared && missing.some((each) => !isGivenUp(each))) c.emit({ type: 'dependency_resumed' });
 
@@ -46,9 +46,11 @@ function next(c: FlowContext): FlowMove<Stages, null> {
     // The wait for a slot is here too, so that the dependencies are taken as they are when the step starts.
     const why = awaitDependencies(run, missing) ?? whyNoStepMayStart(c);
     if (why) return hold(why);
-    const finished = dependencies.filter(isFinished);
-    inheritObstacle(c, finished);
-    return to('worktree', operation({ kind: 'prepare', include: finished.map(({ head }) => head) }));
+    inheritObstacle(c, dependencies.filter(isFinished));
+    // A worktree that starts again from a later base needs once more what it already held.
+    const include = dependencies.flatMap((each) => (isFinished(each) ? each.head : (heldCommit(run, each) ?? [])));
+    const landed = dependencies.filter((each) => hasLandedOnBaseOf(run, each)).map(({ head }) => head);
+    return to('worktree', operation({ kind: 'prepare', include, ...(landed.length > 0 && { landed }) }));
   }
   if (run.steps.some(isAgentStep)) return done(null);
   const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world, authorOf(run, world)) : null;
@@ -68,11 +70,11 @@ function awaitDependencies(run: RunRecord, missing: RunRecord[]): HoldReason | n
 }
 
 function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
-  if (baseChecks(run).length === 0 || run.checks.base === 'passed' || run.operator.waived.includes('base_failing'))
-    return done(null);
+  if (baseChecks(run).length === 0 || run.checks.base === 'passed') return done(null);
   const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
   if (run.checks.base === 'unchecked')
-    return to('base', operation({ kind: 'base_check', fresh: earlier !== undefined }));
+    return to('base', operation({ kind: 'base_check', fresh: earlier?.base === run.base }));
+  if (run.operator.waived.includes('base_failing')) return done(null);
   // Someone has committed by hand, perhaps to mend what fails.
   if (run.head !== run.base) return done(null);
   const check = firstFailure(checksOf(earlier));
@@ -80,6 +82,6 @@ function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
   const detail =
     check?.cutShort === 'timeout'
       ? `The check \`${check.command}\` timed out after ${run.settings.verifyTimeout} on the base, before any change. Reconfigure with a longer verifyTimeout or other checks, or resume to go on regardless.`
-      : `The check \`${check?.command}\` already fails on the base, before any change. Resume to go on regardless, or reconfigure the checks.`;
+      : `The check \`${check?.command}\` already fails on the base, before any change. Mend the base and resume, resume to go on regardless, or reconfigure the checks.`;
   return ask(question('base_failing', detail, check?.output));
 }

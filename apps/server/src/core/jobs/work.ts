@@ -55,12 +55,11 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
 export function operationWork(
   run: RunRecord,
   step: Step,
-  order: Exclude<OperationOrder, { kind: 'forge' | 'scan' | 'pre_push' | 'push' }>,
+  order: Exclude<OperationOrder, { kind: 'prepare' | 'forge' | 'scan' | 'pre_push' | 'push' }>,
 ): Work {
   const { test, protect, testFiles } = run.settings;
   const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
   switch (order.kind) {
-    case 'prepare':
     case 'undo':
       return order;
     case 'base_check':
@@ -91,6 +90,8 @@ export function operationWork(
     case 'merge':
       return {
         ...order,
+        // The branch may have been renamed since the order.
+        into: run.baseRef ?? order.into,
         head: step.head,
         forkPoint: run.merge.forkPoint,
         commands: commandsAtHead(run),
@@ -110,6 +111,15 @@ export function operationWork(
     case 'release':
       return { ...order, order: commitOrder(run, step) };
   }
+}
+
+/** `tip` is where the base branch is now, if the run is to start from there. */
+export function prepareWork(
+  { include, landed = [] }: Extract<OperationOrder, { kind: 'prepare' }>,
+  tip: string | null,
+): Work {
+  const latest = tip === null ? undefined : { commit: tip, include: include.filter((each) => !landed.includes(each)) };
+  return { kind: 'prepare', include, latest };
 }
 
 export function prePushWork(run: RunRecord, { head }: Step, remote: PushRemote): Work {

@@ -50,6 +50,9 @@ type InternalEvent =
   | { type: 'answer_refused'; id: string; defect: AnswerDefect }
   | { type: 'head_moved'; head: string }
   | ({ type: 'base_followed' } & NonNullable<HeadFindings['newBase']>)
+  /** Nothing is written yet, and the run is to start again from where its base branch is now. */
+  | { type: 'base_outdated' }
+  | { type: 'base_renamed'; to: string }
   /** The worktree is to be looked at again, by a commit, before the run goes on. */
   | { type: 'commit_ordered' }
   | { type: 'submodule_work_waived'; fingerprint: string }

@@ -103,11 +103,19 @@ export interface PushRemote {
   url: string;
 }
 
+/** Makes the branch and worktree, copies and sets up. Safe to repeat. */
+export interface PrepareWork {
+  kind: 'prepare';
+  /** Commits to merge into the base first. */
+  include: string[];
+  /** Where the base branch is now, and what to merge into that. It replaces the base unless the worktree holds work. */
+  latest?: { commit: string; include: string[] };
+}
+
 export type Work =
   | AgentWork
   | VerifyWork
-  /** Makes the branch and worktree, copies and sets up. Safe to repeat. `include` are commits to merge into the base first. */
-  | { kind: 'prepare'; include: string[] }
+  | PrepareWork
   /** Gives a `verify` result, shared by every run with the same repository, base, commands and variables unless `fresh`. */
   | { kind: 'base_check'; commands: string[]; fresh: boolean }
   /** Gives a `verify` result. `remoteTip` is where the remote has the run's branch, if it has it. */

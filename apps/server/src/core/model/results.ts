@@ -103,6 +103,8 @@ export const PrepareResult = z.object({
   ...ended,
   /** The commit that the branch starts from: the job's base, with its `include` merged in. */
   base: z.string(),
+  /** The commit of the base branch that took the place of the job's base, if one did. */
+  forkPoint: z.string().optional(),
   head: z.string(),
   failure: z.object({ message: z.string(), output: z.string() }).nullable(),
   warnings: z.array(z.string()).optional(),

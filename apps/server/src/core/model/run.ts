@@ -135,10 +135,13 @@ export interface Submission extends Configuration {
   /** Names the repository, and is the same for all of its linked worktrees. */
   repoId: string;
   branch: string;
+  /** Until work starts, only where the base was at submission. */
   base: string;
   baseRef: string | null;
   /** Full ids of the runs that this one comes after. */
   after: string[];
+  /** What its submitter was told. A run stored by 0.1.0 has none. */
+  warnings?: string[];
 }
 
 /** A run stored by 0.1.0 knows only its checkout, which may be a linked worktree, so that is compared too. */

@@ -35,7 +35,8 @@ export interface AgentOrder extends Call {
 export type ForgeAction = 'publish' | 'inspect' | 'merge' | 'close';
 
 export type OperationOrder =
-  | { kind: 'prepare'; include: string[] }
+  /** `landed` are those of `include` whose work is on the base branch by now, perhaps as other commits. */
+  | { kind: 'prepare'; include: string[]; landed?: string[] }
   | { kind: 'base_check'; fresh: boolean }
   | { kind: 'verify' }
   | { kind: 'test'; gate: TaskGate }

@@ -1,5 +1,6 @@
 import { type RunRecord, type Submission, sameRepository } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
+import { isAgentStep } from '../model/steps.ts';
 import { isIntakePaused } from '../model/streams.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -13,15 +14,34 @@ export const hasFreeSlot = ({ shuttingDown, shared, working, settings }: Snapsho
   !shuttingDown && !isIntakePaused(shared) && working.length < settings.concurrency;
 
 /** Why the run may not start a step. While other runs are queued, it needs to be offered the slot. */
-export function whyNoSlot(snapshot: Snapshot, run: Submission, isOffered: boolean): string | null {
+export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOffered: boolean): string | null {
   const { active, working } = snapshot;
   if (snapshot.shuttingDown) return 'The server is shutting down. The run goes on when it next starts.';
   if (isIntakePaused(snapshot.shared)) return 'All new work is paused.';
   if (working.some(({ id }) => id === run.id)) return null;
   const rival = working.find((other) => scopesOverlap(run, other));
   if (rival) return `Its scope overlaps that of "${rival.title}", which is at work.`;
+  const holder = scopeHolder(active, run);
+  if (holder) return `Its scope overlaps that of "${holder.title}", which has yet to land.`;
   const isNext = isOffered || !active.some((other) => other.id !== run.id && isQueued(other));
   return isNext && hasFreeSlot(snapshot) ? null : 'Waiting for a free slot.';
+}
+
+/** It has its worktree, and goes on without a person. One that waits for another run's work does not count. */
+function isUnderWay({ work, flow }: RunRecord): boolean {
+  const { state, reason } = flow.announced;
+  return (
+    work.prepared && (state === 'running' || state === 'queued' || (state === 'waiting' && reason !== 'dependency'))
+  );
+}
+
+/**
+ * The run that will land work in this run's scope, which this one should start from. Only a run that has yet to start
+ * waits for one, so no two can wait for each other.
+ */
+function scopeHolder(active: RunRecord[], run: Submission | RunRecord): RunRecord | undefined {
+  if (!run.request.scope?.length || ('steps' in run && (isUnderWay(run) || run.steps.some(isAgentStep)))) return;
+  return active.find((other) => other.settings.deliver === 'merge' && isUnderWay(other) && scopesOverlap(run, other));
 }
 
 /** A glob's folders up to its first wildcard. Two scopes can share a file only if one such prefix starts the other. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import type { CommitOrder, Work } from '../../core/model/jobs.ts';
+import type { CommitOrder, PrepareWork, Work } from '../../core/model/jobs.ts';
 import {
   type CommitResult,
   leavesWorkUncommitted,
@@ -23,14 +23,18 @@ import { describeUnmetPins } from '../pins/pinned-tools.ts';
 import { describeLeftOut } from '../search-paths.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
 import { RepositoryHooks } from './hooks.ts';
-import { includeIfUntouched, readyWorktree, worktreeWithoutSetup } from './setup.ts';
+import { readyWorktree, worktreeWithoutSetup } from './setup.ts';
 import { commandVariables, machineVariables } from './shell.ts';
+import { restartIfUntouched } from './starting-commit.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
+
+const EARLIER_BASE =
+  'It starts from an earlier commit of its base branch, since its worktree held work, or the latest conflicts with a run that it comes after.';
 
 export async function prepare(
   step: RunningStep,
   open: () => Promise<JobContext>,
-  include: string[],
+  work: PrepareWork,
 ): Promise<JobOutcome<PrepareResult>> {
   const { base } = step.job.workplace;
   const warnings: string[] = [];
@@ -38,14 +42,16 @@ export async function prepare(
     const context = await open();
     const { leftOut } = commandVariables(step, context);
     if (leftOut.length > 0) warnings.push(step.scrub(describeLeftOut(leftOut)));
-    await includeIfUntouched(context, include);
+    await restartIfUntouched(context, work);
     // Also when setup fails, as the wrong version may be why.
-    const worktree = await readyWorktree(step, context, base, include).finally(async () => {
+    const worktree = await readyWorktree(step, context, work.latest?.commit ?? base).finally(async () => {
       const unmet = await describeUnmetPins(context.location.path, step.job.workplace, machineVariables(step, context));
       warnings.push(...unmet.map(step.scrub));
     });
     const head = (await worktree.tip()) ?? base;
-    return { kind: 'prepare', base: worktree.notes.base ?? base, head, failure: null, warnings };
+    const forkPoint = worktree.notes.forkPoint ?? undefined;
+    if (work.latest && ![forkPoint, base].includes(work.latest.commit)) warnings.push(EARLIER_BASE);
+    return { kind: 'prepare', base: worktree.notes.base ?? base, forkPoint, head, failure: null, warnings };
   } catch (error) {
     if (step.signal.aborted || !(error instanceof SetupFailure || error instanceof GitError)) throw error;
     return { kind: 'prepare', base, head: base, failure: { message: error.message, output: error.output }, warnings };

@@ -26,7 +26,7 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
   const { key, workplace, work } = step.job;
   const options = { ...launch, ...workplace, env: launch.env, home, marker, runId: key.runId };
   const open = (): Promise<JobContext> => learningSecrets(step, openJobContext(options));
-  if (work.kind === 'prepare') return prepare(step, open, work.include);
+  if (work.kind === 'prepare') return prepare(step, open, work);
   if (work.kind === 'release') return release(step, await learningSecrets(step, openGitOnlyContext(options)), work);
 
   const context = await open();

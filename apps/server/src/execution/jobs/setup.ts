@@ -1,12 +1,6 @@
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
-import {
-  fetchSubmodules,
-  findWorktree,
-  makeWorktree,
-  mergeDependencies,
-  SetupFailure,
-} from '../../workspace/checkout.ts';
+import { fetchSubmodules, findWorktree, makeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { splitSetup } from '../../workspace/install-commands.ts';
 import { refillIfEmptied } from '../../workspace/outside-changes.ts';
 import { saveEdits, undoSetupChanges } from '../../workspace/setup-changes.ts';
@@ -17,6 +11,7 @@ import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { SavedInstalls } from '../checkouts/saved-installs.ts';
 import type { JobContext } from './context.ts';
 import { copyPrivateFiles, requireLfsIfUsed, runSetupCommands } from './setup-commands.ts';
+import { startNewWorktree } from './starting-commit.ts';
 import type { RunningStep } from './step.ts';
 
 const LOCK_FILE =
@@ -134,14 +129,12 @@ async function checkOut(
   step: RunningStep,
   context: JobContext,
   start: string,
-  included: string[],
   signal?: AbortSignal,
 ): Promise<Worktree> {
+  const { work, workplace } = step.job;
   const worktree = await makeWorktree(context.location, start, signal);
-  if (worktree.notes.base !== null) return worktree;
-  await mergeDependencies(worktree, included);
-  const { base } = step.job.workplace;
-  worktree.notes.record({ base: included.length > 0 ? await worktree.tip() : base });
+  if (worktree.notes.base === null)
+    await startNewWorktree(worktree, workplace.base, work.kind === 'prepare' ? work : { include: [] });
   return worktree;
 }
 
@@ -151,14 +144,9 @@ async function refill(step: RunningStep, worktree: Worktree): Promise<void> {
 }
 
 /** The run's worktree, ready for work. One that has gone missing is rebuilt, from `head` if its branch went too. */
-export async function readyWorktree(
-  step: RunningStep,
-  context: JobContext,
-  head: string,
-  included: string[] = [],
-): Promise<Worktree> {
+export async function readyWorktree(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
   const found = findWorktree(context.location);
-  const worktree = found ?? (await checkOut(step, context, head, included, step.signal));
+  const worktree = found ?? (await checkOut(step, context, head, step.signal));
   if (found) await refill(step, found);
   const isRepeat = step.job.work.kind === 'prepare' && setupChanged(step, worktree);
   const failed =
@@ -173,7 +161,7 @@ export async function readyWorktree(
 export async function worktreeWithoutSetup(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
   const found = findWorktree(context.location);
   if (found) await refill(step, found);
-  return found ?? checkOut(step, context, head, []);
+  return found ?? checkOut(step, context, head);
 }
 
 /** The run's worktree, without setup. Null if it holds anything but that commit. */
@@ -182,14 +170,4 @@ export async function worktreeCleanAt(step: RunningStep, context: JobContext, he
   if (found && !found.notes.isRefilling && (await found.isCleanAt(head))) return found;
   const worktree = await worktreeWithoutSetup(step, context, head);
   return (await worktree.isCleanAt(head)) ? worktree : null;
-}
-
-/** Starts a worktree in which nothing has been written from these commits too. Its setup is then due again. */
-export async function includeIfUntouched({ location }: JobContext, commits: string[]): Promise<void> {
-  const worktree = commits.length > 0 ? findWorktree(location) : null;
-  const base = worktree?.notes.base;
-  if (!worktree || !base || !(await worktree.isCleanAt(base))) return;
-  await mergeDependencies(worktree, commits);
-  const tip = await worktree.tip();
-  if (tip !== base) worktree.notes.record({ base: tip, setup: null });
 }

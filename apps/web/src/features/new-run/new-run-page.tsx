@@ -75,8 +75,8 @@ function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
   const known = useQuery(trpc.machine.repositories.queryOptions()).data?.repositories ?? [];
   const typedRepo = form.repo ?? known[0] ?? '';
   const repo = typedRepo.trim();
-  const preview = usePreview(form, repo, rerun?.run.id);
   const { base, after, edits } = choicesFor(form, repo);
+  const preview = usePreview(form, repo, base, rerun?.run.id);
   const choose = (chosen: Partial<Choices>): void =>
     change({ repo: typedRepo, choices: { ...form.choices, [repo]: { base, after, edits, ...chosen } } });
   const start = useMutation({
@@ -107,6 +107,11 @@ function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
         <TaskFields form={form} preview={preview.data} change={change} />
         <AfterField repo={preview.data?.repo} after={after} onAfter={(ids) => choose({ after: ids })} />
         <PolicyFields preview={preview} mode={form.mode} edits={edits} onEdits={(typed) => choose({ edits: typed })} />
+        {preview.data?.warnings.map((warning) => (
+          <Notice key={warning} tone="warn">
+            {warning}
+          </Notice>
+        ))}
         <FormNotice />
       </div>
       <DialogFooter>

@@ -35,7 +35,7 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
     ...(work.kind === 'verify' ? work.markersAsIn : []),
     work.kind === 'undo' && work.to,
     work.kind === 'sync' && work.commit,
-    ...(work.kind === 'prepare' ? work.include : []),
+    ...(work.kind === 'prepare' ? [...work.include, work.latest?.commit] : []),
   ];
   return named.filter((commit) => typeof commit === 'string');
 }
