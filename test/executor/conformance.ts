@@ -5,6 +5,7 @@ import { cleanCheckouts } from './clean-checkouts.ts';
 import { commits } from './commits.ts';
 import { confinement } from './confinement.ts';
 import { guard } from './guard.ts';
+import { hooks } from './hooks.ts';
 import { installs } from './installs.ts';
 import { limits } from './limits.ts';
 import { merges } from './merges.ts';
@@ -22,6 +23,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     agents,
     limits,
     commits,
+    hooks,
     guard,
     checks,
     cleanCheckouts,

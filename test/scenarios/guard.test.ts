@@ -72,7 +72,7 @@ describe.concurrent('a commit', () => {
     await run.act('revise', { message: 'Round it too' });
     const { head } = await run.reach('revision_unchanged');
     expect(repo.git('log', '--format=%B', `main..${head}`)).toMatch(
-      /^feat: pay with \[redacted\]\n\n(Countersign-(Run|Agent|Model).*\n)+Hooked: yes$/,
+      /^Pay with \[redacted\]\n\n(Countersign-(Run|Agent|Model).*\n)+Hooked: yes$/,
     );
   });
 

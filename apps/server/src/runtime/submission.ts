@@ -130,7 +130,8 @@ export async function prepareSubmission(
     title,
     request: kept,
     mode: request.mode ?? 'direct',
-    branch: branchName(title, id),
+    branch: branchName(configuration.settings.branchPrefix, title, id),
+    commitStyle: await repositories.commitStyle(start.repo, start.base, scrub),
     after: [...new Set(dependenciesOf(store, request, { repo: start.repo, repoId }))],
     warnings: await submissionWarnings.of(local, request.base, configuration.settings),
   };

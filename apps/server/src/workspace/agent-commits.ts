@@ -14,7 +14,10 @@ import type { Worktree } from './worktree.ts';
 
 /** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
 export async function noteWriterStart(worktree: Worktree, head: string): Promise<void> {
-  const start = worktree.notes.writer ?? { from: (await worktree.tip()) ?? head, logLength: worktree.headLog().length };
+  const start = worktree.notes.writer ?? {
+    from: (await worktree.tip()) ?? head,
+    logLength: (await worktree.headLog()).length,
+  };
   worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null } });
 }
 
@@ -84,7 +87,7 @@ export async function adoptAgentCommits(worktree: Worktree, rules: AgentCommitRu
   // Moving the work to the branch would decide these conflicts unseen, so it waits until someone has.
   if (!(await worktree.isOnBranch()) && (await untouchedConflicts(worktree)).length > 0) return;
   const { from, logLength } = writer;
-  await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, worktree.headLog().slice(logLength));
+  await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, (await worktree.headLog()).slice(logLength));
   forgetUnfinishedOperations(worktree);
   await dropUnacceptableCommits(worktree, await lastTrustedCommit(worktree, writer, rules), rules);
   worktree.notes.record({ writer: null, ownMerge: worktree.mergeHead });

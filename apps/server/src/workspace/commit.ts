@@ -16,13 +16,18 @@ import { findSubmoduleWork, unstageUnpublishedPointers, updateSubmodules } from 
 import type { Worktree } from './worktree.ts';
 
 export type HookVerdict =
-  /** `ran`: a hook may have changed files. */
-  { status: 'accepted'; message: string; ran: boolean } | { status: 'rejected' | 'failed'; output: string };
+  /** `ran`: a hook may have changed files. `replacedMessage`: it refused the first message. */
+  | { status: 'accepted'; message: string; ran: boolean; replacedMessage?: true }
+  | { status: 'rejected'; output: string; ofMessage: boolean }
+  | { status: 'failed'; output: string };
+
+export type Messages = [first: string, ...others: string[]];
 
 export interface CommitHooks {
   /** Whether there is one that could refuse or change a commit. */
   exist(): Promise<boolean>;
-  before(message: string): Promise<HookVerdict>;
+  /** If they refuse the first of the messages, the others are tried in turn. */
+  before(messages: Messages): Promise<HookVerdict>;
   after(): Promise<void>;
 }
 
@@ -31,13 +36,14 @@ export interface CommitOptions {
   hooks: CommitHooks;
   secrets: KnownSecrets;
   timeoutMs: number;
+  signOff: boolean;
   /** False in the sandbox, where a commit made during a writer's call is a person's, whose own git ran the hooks. */
   writersCanCommit: boolean;
   /** Once aborted, the work is committed at once, and provisionally if that skips hooks or a signature. */
   finishNow: AbortSignal;
 }
 
-type Attempt = Pick<CommitResult, 'status' | 'output' | 'provisional'>;
+type Attempt = Pick<CommitResult, 'status' | 'output' | 'provisional' | 'refusal' | 'replacedMessage'>;
 
 /** A signature that takes longer is waiting for a passphrase that nobody is there to type. */
 const SIGNING_TIMEOUT_MS = 20_000;
@@ -49,16 +55,27 @@ const committed = (provisional: boolean): Attempt => ({
   ...(provisional && { provisional }),
 });
 
+/** As with `git commit --signoff`, which would come too late for the hooks. */
+async function signedOff(worktree: Worktree, message: string): Promise<string> {
+  const config = fallbackIdentity(await worktree.config());
+  const identity = (await worktree.git(['var', 'GIT_COMMITTER_IDENT'], { config })).replace(/(?<=>) \d+ \S+$/, '');
+  const trailer = `Signed-off-by: ${identity}`;
+  if (message.split('\n').includes(trailer)) return message;
+  const endsWithTrailers = /\n\n([\w-]+: .*\n?)+$/.test(message.trimEnd());
+  return `${message.trimEnd()}${endsWithTrailers ? '\n' : '\n\n'}${trailer}\n`;
+}
+
 /** Commits the index as it is. Returns whether the commit is provisional, as it is if asked for or left unsigned. */
 export async function writeCommit(
   worktree: Worktree,
   message: string,
-  { finishNow, timeoutMs, secrets }: CommitOptions,
+  { finishNow, timeoutMs, secrets, signOff }: CommitOptions,
   { provisional = false } = {},
 ): Promise<boolean> {
   const settings = await worktree.config();
   const args = ['commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'];
-  const options = { input: secrets.scrub(message.replaceAll('\0', '')), config: fallbackIdentity(settings) };
+  const text = signOff ? await signedOff(worktree, message) : message;
+  const options = { input: secrets.scrub(text.replaceAll('\0', '')), config: fallbackIdentity(settings) };
   const signs = isOn(settings, 'commit.gpgsign');
   if (signs && !finishNow.aborted) {
     const limit = Math.min(timeoutMs, SIGNING_TIMEOUT_MS);
@@ -85,16 +102,22 @@ async function commitInHurry(worktree: Worktree, message: string, options: Commi
   return committed(await writeCommit(worktree, message, options, { provisional }));
 }
 
-async function attempt(worktree: Worktree, message: string, options: CommitOptions): Promise<Attempt> {
+async function attempt(worktree: Worktree, messages: Messages, options: CommitOptions): Promise<Attempt> {
   const { hooks, finishNow } = options;
+  const [message] = messages;
   const untouched = await untouchedConflicts(worktree);
   if (untouched.length > 0)
     return { status: 'unresolved', output: `Nobody has resolved the conflict in:\n${untouched.join('\n')}` };
   if (!(await stage(worktree, options))) return UNCHANGED;
   if (finishNow.aborted) return commitInHurry(worktree, message, options);
 
-  const verdict = await hooks.before(message);
-  if (verdict.status !== 'accepted' && !finishNow.aborted) return verdict;
+  const verdict = await hooks.before(messages);
+  if (verdict.status === 'failed' && !finishNow.aborted) return verdict;
+  if (verdict.status === 'rejected' && !finishNow.aborted) {
+    worktree.clearLocks();
+    const refusal = { ofMessage: verdict.ofMessage, tree: await worktree.git(['write-tree']) };
+    return { status: 'rejected', output: verdict.output, refusal };
+  }
   if (verdict.status !== 'accepted' || verdict.ran) {
     worktree.clearLocks();
     if (!(await stage(worktree, options))) return UNCHANGED;
@@ -102,7 +125,7 @@ async function attempt(worktree: Worktree, message: string, options: CommitOptio
   if (verdict.status !== 'accepted') return commitInHurry(worktree, message, options);
   const provisional = await writeCommit(worktree, verdict.message, options);
   if (!finishNow.aborted) await hooks.after();
-  return committed(provisional);
+  return { ...committed(provisional), ...(verdict.replacedMessage && { replacedMessage: true }) };
 }
 
 /** Git leaves submodules where they were when someone rebases, merges or resets. */
@@ -111,11 +134,25 @@ async function catchUpSubmodules(worktree: Worktree): Promise<void> {
   if (since && existsSync(join(worktree.gitDir, 'modules'))) await updateSubmodules(worktree, since);
 }
 
+async function messagesToTry(
+  worktree: Worktree,
+  first: string,
+  order: CommitOrder,
+  signOff: boolean,
+): Promise<Messages> {
+  const finish = async (message: string): Promise<string> => (signOff ? signedOff(worktree, message) : message);
+  const others = [...new Set(order.otherMessages)].filter((message) => message !== first);
+  return [await finish(first), ...(await Promise.all(others.map(finish)))];
+}
+
 async function takeInWritersCommits(worktree: Worktree, order: CommitOrder, options: CommitOptions): Promise<void> {
   const { base, secrets, hooks } = options;
   const mustBeRemade = async (from: string): Promise<boolean> =>
     options.writersCanCommit &&
-    (order.replaces !== undefined || (await hooks.exist()) || (await provisionalCommit(worktree, from, base)) !== null);
+    (order.replaces !== undefined ||
+      options.signOff ||
+      (await hooks.exist()) ||
+      (await provisionalCommit(worktree, from, base)) !== null);
   await adoptAgentCommits(worktree, { base, secrets, baseRef: order.baseRef, mustBeRemade });
 }
 
@@ -127,7 +164,7 @@ async function reopenReplacedCommits(worktree: Worktree, order: CommitOrder, opt
     return message;
   }
   const subject = options.finishNow.aborted ? null : await reopenProvisionalCommits(worktree, options.base);
-  return subject === null ? message : message.replace(/.*/, () => subject);
+  return subject === null || order.isWriters ? message : message.replace(/.*/, () => subject);
 }
 
 /**
@@ -155,7 +192,7 @@ export async function commitWork(
     const message = await reopenReplacedCommits(worktree, order, options);
     await resumeMerge(worktree);
     parent = worktree.isMerging ? null : await worktree.tip();
-    outcome = await attempt(worktree, message, options);
+    outcome = await attempt(worktree, await messagesToTry(worktree, message, order, options.signOff), options);
     if (outcome === UNCHANGED && options.finishNow.aborted && (await provisionalCommit(worktree, parent, base)))
       outcome = { ...outcome, provisional: true };
     worktree.notes.record({ submodulesAt: await worktree.tip() });

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { delimiter, isAbsolute } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type ConfiguredHook, readConfiguredHooks } from './configured-hooks.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -49,6 +50,9 @@ const ALWAYS = [
   'gc.auto=0',
 ];
 
+/** These change neither a ref nor the index, so git runs no hook for them. */
+const RUNS_NO_HOOK = /^(init|config|rev-parse|rev-list|log|cat-file|ls-tree|ls-files|diff-tree|merge-base|grep|var)$/;
+
 /** Set when the server was started from a git hook, and would point every command at that repository. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 
@@ -79,10 +83,26 @@ interface GitProcess {
   stderr: Readable;
 }
 
+export function configuredHooks({ cwd, env }: Pick<GitOptions, 'cwd' | 'env'>): Promise<ConfiguredHook[]> {
+  const list = (commonDir: string): Promise<string> =>
+    git(['config', '--list', '--show-origin', '-z'], {
+      cwd: commonDir,
+      env: { ...env, GIT_DIR: commonDir },
+      asConfigured: true,
+    });
+  return readConfiguredHooks({ cwd, env }, list);
+}
+
+async function settingsFor([command = '']: string[], options: GitOptions): Promise<string[]> {
+  if (options.asConfigured) return [];
+  const hooks = RUNS_NO_HOOK.test(command) ? [] : await configuredHooks(options);
+  return [...ALWAYS, ...hooks.map(({ name }) => `hook.${name}.enabled=false`)];
+}
+
 /** Git is detached, so that it has no terminal to prompt on, and its helpers can be ended with it as one group. */
 async function startGit(args: string[], options: GitOptions): Promise<GitProcess> {
   const { cwd, env, input } = options;
-  const config = [...(options.asConfigured ? [] : ALWAYS), ...(options.config ?? [])];
+  const config = [...(await settingsFor(args, options)), ...(options.config ?? [])];
   const child = spawn('git', [...config.flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env,

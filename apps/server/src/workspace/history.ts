@@ -2,6 +2,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { readCheckoutState } from './checkout-state.ts';
+import { readCommitStyle } from './commit-style.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead } from './foreign-heads.ts';
 import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
@@ -102,6 +103,7 @@ export const repositories: Repositories = {
   checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
   listFiles,
   readFiles,
+  commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
   resolution: async (repo, from, base, to) => readResolution(gitFolderOf(repo), env, { from, base, to }),
   scanHistory: async (run, head, secrets) =>

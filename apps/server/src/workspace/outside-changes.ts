@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { outputOf } from './git.ts';
 import { decodePath } from './inventory.ts';
-import { OPERATIONS, readIfPresent, unfinishedOperation } from './layout.ts';
+import { OPERATIONS, unfinishedOperation } from './layout.ts';
 import type { Worktree } from './worktree.ts';
 
 /** For how long after its runner's last sign of life a writer may still have used git. */
@@ -80,7 +80,7 @@ export async function noteLostWriter(worktree: Worktree, aliveAt: number): Promi
  * would undo the move. Only moves made here are in HEAD's log.
  */
 async function followBranch(worktree: Worktree): Promise<void> {
-  const [known, tip] = [worktree.headLog().at(-1)?.split(' ')[1], await worktree.tip()];
+  const [known, tip] = [(await worktree.headLog()).at(-1)?.split(' ')[1], await worktree.tip()];
   if (!known || !tip || known === tip) return;
   worktree.clearLocks();
   await worktree.git(['update-index', '-q', '--ignore-submodules', '--refresh']);
@@ -96,7 +96,7 @@ async function refuseIfInUse(worktree: Worktree): Promise<void> {
   if (operation && !isOwnMerge)
     throw new Error(`A ${operation} is unfinished in the worktree ${path}. Finish or abort it first.`);
   if (await worktree.isOnBranch()) return;
-  const other = readIfPresent(join(gitDir, 'HEAD'))?.match(/^ref: refs\/heads\/(.+)/)?.[1] ?? 'a detached commit';
+  const other = (await worktree.git(['branch', '--show-current'])) || 'a detached commit';
   throw new Error(`The worktree ${path} is on ${other}. Switch it back to ${location.branch} first.`);
 }
 
@@ -118,5 +118,5 @@ export async function takeOverWorktree(worktree: Worktree, head: string): Promis
   const tip = await worktree.tip();
   const personsTip = writer.lastTip && tip !== writer.lastTip ? tip : writer.personsTip;
   // The branches that were visited meanwhile may be a person's.
-  worktree.notes.record({ writer: { ...writer, personsTip, logLength: worktree.headLog().length } });
+  worktree.notes.record({ writer: { ...writer, personsTip, logLength: (await worktree.headLog()).length } });
 }

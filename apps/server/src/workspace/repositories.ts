@@ -1,4 +1,5 @@
 import type { Diff } from '@countersign/shared';
+import type { CommitStyle } from '../core/model/commit-style.ts';
 import type { HeadFindings, HistoryFinding } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { CheckoutState } from './checkout-state.ts';
@@ -32,6 +33,8 @@ export interface Repositories {
   diff(repo: string, from: string, to: string): Promise<Diff>;
   /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */
   resolution(repo: string, from: string, base: string, to: string): Promise<Diff | null>;
+  /** From the history up to `base`, and the files of the checkout. */
+  commitStyle(repo: string, base: string, scrub: (text: string) => string): Promise<CommitStyle>;
   /** The path of every file at the commit. */
   listFiles(repo: string, commit: string): Promise<string[]>;
   /** The text of those of `paths` that exist at the commit. */

@@ -146,9 +146,17 @@ export class Worktree {
     rmSync(this.sparsePatterns, { force: true });
   }
 
-  /** The lines of HEAD's reflog, oldest first. */
-  headLog(): string[] {
-    return (readIfPresent(join(this.gitDir, 'logs', 'HEAD')) ?? '').split('\n').filter(Boolean);
+  get hasReftable(): boolean {
+    return existsSync(join(this.location.commonDir, 'reftable'));
+  }
+
+  /** The lines of HEAD's reflog, oldest first, as git's file has them: from which commit, to which, by whom and why. */
+  async headLog(): Promise<string[]> {
+    if (!this.hasReftable) return (readIfPresent(join(this.gitDir, 'logs', 'HEAD')) ?? '').split('\n').filter(Boolean);
+    const args = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gn%x09%gs', 'HEAD', '--'];
+    // Git fails while HEAD is on a branch that has no commit, and there is then no log to go by.
+    const moves = (await this.tryGit(args)).stdout.toString().split('\n').filter(Boolean).reverse();
+    return moves.map((move, place) => `${(moves[place - 1] ?? move).split(' ')[0]} ${move}`);
   }
 
   stampOf(path: string): string | null {
@@ -216,7 +224,8 @@ export class Worktree {
 
   /** Removes the locks of a git that was killed. Only for when no process of the run is alive. */
   clearLocks(): void {
-    const locks = [join(this.gitDir, 'index'), join(this.gitDir, 'HEAD'), join(this.location.commonDir, this.ref)];
+    const own = ['index', 'HEAD', join('reftable', 'tables.list')].map((name) => join(this.gitDir, name));
+    const locks = [...own, join(this.location.commonDir, this.ref)];
     for (const lock of locks) if (existsSync(`${lock}.lock`)) rmSync(`${lock}.lock`, { force: true });
   }
 }

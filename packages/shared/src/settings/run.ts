@@ -34,6 +34,17 @@ const PlanSettings = z.strictObject({
   attempts: Count.describe('Tries for a valid spec or plan, and for each gate of a task.'),
 });
 
+const CommitSettings = z.strictObject({
+  signOff: z.boolean().describe('End each commit with `Signed-off-by` and your git identity.'),
+});
+
+/** What git refuses in a branch's name, and a start that a command would take for an option. */
+const BAD_PREFIX = /[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\/\/|^[-/]|(^|\/)\.|\.lock\/|^refs\//u;
+const BranchPrefix = z
+  .string()
+  .max(100)
+  .refine((prefix) => !BAD_PREFIX.test(prefix), "A branch's name cannot start with this. Give one such as feature/.");
+
 export const Budget = z.strictObject({
   usd: Usd.nullable().describe('Dollars for the whole run.'),
   tokens: Count.nullable().describe('Input and output tokens for the whole run.'),
@@ -70,6 +81,8 @@ export const RunSettings = z.strictObject({
     'Untracked files to copy into the worktree and clean checkouts, such as .env. They are never committed.',
   ),
   protect: TextList.describe('Globs that a run may not change.'),
+  branchPrefix: BranchPrefix.describe("What the name of a run's branch starts with."),
+  commit: CommitSettings,
   tier: Tier.describe('The tier that writes first.'),
   fixAttempts: z.int().min(0).describe('Fixes in a row before failing checks go to the operator.'),
   review: ReviewSettings,
@@ -88,6 +101,7 @@ export const RunSettingsLayer = RunSettings.extend({
   instructions: Instructions.partial(),
   review: ReviewSettings.partial(),
   plan: PlanSettings.partial(),
+  commit: CommitSettings.partial(),
   budget: Budget.partial(),
 }).partial();
 export type RunSettingsLayer = z.infer<typeof RunSettingsLayer>;
@@ -115,6 +129,8 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
   env: {},
   copy: [],
   protect: [],
+  branchPrefix: 'countersign/',
+  commit: { signOff: false },
   tier: 'standard',
   fixAttempts: 3,
   review: {

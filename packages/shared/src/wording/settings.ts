@@ -17,6 +17,8 @@ const SETTING_LABELS: Partial<Record<SettingKey, string>> = {
   'review.independence': 'Who may review',
   'review.quorum': 'Reviewers per round',
   'review.approval': 'Your approval',
+  branchPrefix: 'Branch prefix',
+  'commit.signOff': 'Sign commits off',
   'plan.approval': 'Your approval of the plan',
   'budget.usd': 'Cost limit',
   'budget.time': 'Working time limit',

@@ -7,6 +7,7 @@ export const REPORT = section(
   fenced(`{
   "status": "done" or "blocked",
   "summary": "what you changed and how you checked it",
+  "commitMessage": "the subject, and after a blank line the body",
   "question": "only when blocked: the one thing you need to know",
   "concerns": ["what a reviewer should look at closely"],
   "replies": [{ "id": "a finding's id", "action": "fixed" or "disputed", "note": "how, or why" }]

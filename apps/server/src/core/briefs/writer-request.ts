@@ -47,6 +47,7 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
         "The repository's commit hook refused your changes, which are still in the worktree. It said:",
         fenced(run.work.uncommitted?.output ?? ''),
         MEND_THE_CAUSE,
+        "If it objects to the message, give one that it accepts as `commitMessage`. If it objects to the branch's name or wants a sign-off, change nothing: the operator is asked.",
       );
     case 'guard':
       return paragraphs(

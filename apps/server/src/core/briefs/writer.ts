@@ -1,5 +1,6 @@
 import type { Assignment, RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
+import { commitMessageSection } from './commit-message.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { checkLogNotice } from './failed-check.ts';
@@ -64,6 +65,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     requestSection(run, assignment, head),
     checkLogNotice(evidence),
     rulesSection(run),
+    commitMessageSection(run, { isResumed: order.resume !== null }),
     REPORT,
   );
   return { text, omitted: diff?.omitted ?? 'nothing' };

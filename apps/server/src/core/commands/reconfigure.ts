@@ -1,5 +1,7 @@
 import { type SettingKey, settingAt } from '@countersign/shared';
+import type { Recorder } from '../decision/flow.ts';
 import type { Voidable } from '../model/events.ts';
+import { branchName } from '../model/naming.ts';
 import type { Configuration } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { lookAtBaseAgain } from '../policy/base.ts';
@@ -10,6 +12,20 @@ import { type Handler, isWriting, type Lookups, obstacleIfEnded, restart } from 
 function configurationIn({ configuration }: Lookups): Configuration {
   if (!configuration) throw new Error('reconfigure needs the settings to have been read.');
   return configuration;
+}
+
+/** The branch takes a new prefix unless a step is using its name, or the forge knows it. Returns whether it did. */
+function renameBranch(c: Recorder, prefix: string): boolean {
+  const { run } = c;
+  if (prefix === run.settings.branchPrefix) return false;
+  const isPublished = run.forge.published !== null || run.forge.pushed !== null || run.forge.pullRequest !== null;
+  if (isPublished || liveSteps(run).length > 0) {
+    const why = isPublished ? 'it has been pushed' : 'a step was at work on it';
+    c.emit({ type: 'warning_noted', message: `The branch keeps the name ${run.branch}, as ${why}.` });
+    return false;
+  }
+  c.emit({ type: 'branch_renamed', branch: branchName(prefix, run.title, run.id) });
+  return true;
 }
 
 export const reconfigure: Handler<'reconfigure'> = {
@@ -36,6 +52,8 @@ export const reconfigure: Handler<'reconfigure'> = {
     if (reason === 'base_failing' || reason === 'verify_error' || reason === 'checks_failing')
       results.push('verification');
     lookAtBaseAgain(c);
+    // Preparing again is the step that renames it in git.
+    if (renameBranch(c, configuration.settings.branchPrefix)) results.push('setup');
     c.emit({ type: 'run_reconfigured', configuration });
     if (results.length > 0) c.emit({ type: 'results_voided', results });
     if (reason === 'providers_unavailable') restoreUnavailableAgents(c, by);

@@ -9,6 +9,11 @@ import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
 import { recordUnheardSteers } from './steers.ts';
 
+function warningsOf(result: StepResult): string[] {
+  if (result.kind === 'prepare') return result.warnings ?? [];
+  return ('commit' in result && result.commit?.warnings) || [];
+}
+
 /** A result for a step that is not open is a repeat, and changes nothing. */
 export function recordResult(c: Recorder, id: string, result: StepResult, findings?: HeadFindings): void {
   const step = c.run.steps.find((each) => each.id === id);
@@ -23,7 +28,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
   }
-  for (const message of result.kind === 'prepare' ? (result.warnings ?? []) : []) {
+  for (const message of warningsOf(result)) {
     if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
   }
   recordDeliveryResult(c, result);

@@ -5,9 +5,10 @@ import { checkLogWanted } from '../briefs/failed-check.ts';
 import { writerBrief } from '../briefs/writer.ts';
 import type { Recorder } from '../decision/flow.ts';
 import type { FindingReply } from '../model/events.ts';
+import { pieceIds } from '../model/pieces.ts';
 import type { Assignment } from '../model/run.ts';
 import { isUnsettled } from '../model/run.ts';
-import type { AgentStep } from '../model/steps.ts';
+import { type AgentStep, agentResult } from '../model/steps.ts';
 import { workingTier, writersFor } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
@@ -20,10 +21,21 @@ function noteIdleRework(c: Recorder, assignment: Assignment, replies: FindingRep
   else if (assignment.cause === 'review') c.emit({ type: 'stall_noted', stall: 'stalled' });
 }
 
+/** The first commit of a run that is one piece is its whole change, and later ones only mend that. */
+function recordCommitMessage(c: Recorder, step: AgentStep, message: string): void {
+  const { run } = c;
+  if (agentResult(step)?.commit?.replacedMessage) return;
+  const cause = run.work.assignment?.cause;
+  const replacesAll = cause === 'push' && run.forge.published === null && run.forge.pushed === null;
+  const isFirst = step.head === step.base || cause === 'task' || replacesAll;
+  c.emit({ type: 'commit_described', message, isWhole: isFirst && pieceIds(run).length <= 1 });
+}
+
 function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
   const { assignment } = c.run.work;
   const { findings } = c.run.review;
-  const report = readReport(answer);
+  const { commitMessage, ...report } = readReport(answer);
+  if (commitMessage) recordCommitMessage(c, step, commitMessage);
   const replies = report.replies.filter(({ id }) =>
     findings.some((finding) => finding.id === id && isUnsettled(finding)),
   );

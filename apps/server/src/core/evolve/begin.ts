@@ -1,3 +1,4 @@
+import { NO_COMMIT_STYLE } from '../model/commit-style.ts';
 import type { EventOf } from '../model/events.ts';
 import type { RunRecord } from '../model/run.ts';
 
@@ -9,6 +10,8 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     createdAt: at,
     updatedAt: at,
     criteria: (request.acceptance ?? []).map((text, index) => ({ id: `AC-${index + 1}`, text })),
+    commitStyle: submission.commitStyle ?? NO_COMMIT_STYLE,
+    formerBranches: [],
     head: base,
     steps: [],
     workingMs: 0,
@@ -42,6 +45,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       heads: [],
       differsFromBase: false,
       uncommitted: null,
+      messages: { uncommitted: null, whole: null },
       clearedHistory: [],
       submodules: null,
       waivedSubmodules: null,

@@ -87,6 +87,9 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   moveHead(run, commit.head, step.id, at);
   run.work.differsFromBase = commit.differsFromBase;
   noteUncommitted(run, commit);
+  const { messages } = run.work;
+  if (commit.replacedMessage && messages.whole === messages.uncommitted) messages.whole = null;
+  if (!run.work.uncommitted) messages.uncommitted = null;
   run.work.submodules = commit.submodules ?? null;
   run.plan.changes = commit.changes;
 }
@@ -122,6 +125,7 @@ function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: s
   changePiece(run, { undoing: false });
   run.work.differsFromBase = head !== run.base;
   run.work.uncommitted = null;
+  run.work.messages.uncommitted = null;
   run.plan.changes = [];
   run.merge.requested = null;
   if (run.forge.pullRequest?.head === head) moveBase(run, adoptPush(run, head));

@@ -56,6 +56,14 @@ export const WORK_CHANGES: Changes = {
     run.baseRef = to;
     if (run.request.base !== undefined) run.request = { ...run.request, base: to };
   },
+  commit_described({ work }, { message, isWhole }) {
+    if (work.uncommitted) work.messages.uncommitted = message;
+    if (isWhole) work.messages.whole = message;
+  },
+  branch_renamed(run, { branch }) {
+    run.formerBranches.push(run.branch);
+    run.branch = branch;
+  },
   commit_ordered: mayHaveUncommittedWork,
   submodule_work_waived({ work }, { fingerprint }) {
     work.waivedSubmodules = fingerprint;

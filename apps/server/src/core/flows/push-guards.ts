@@ -4,6 +4,7 @@ import { firstFailure } from '../policy/checks.ts';
 import { assignDeliveryFix, deliveryFixesLeft } from '../policy/delivery-fixes.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
 import { passedScan, refusedPush } from '../policy/history.ts';
+import { curesFor, isPushRefusalLasting } from '../policy/hook-refusals.ts';
 import { historyScan } from './history-scan.ts';
 import { type OperationResult, operation } from './operation.ts';
 
@@ -24,6 +25,8 @@ function afterPrePush(c: FlowContext, outcome: OperationResult): Next {
     ask(question('delivery_failed', `${why} Nothing was pushed. Mend the cause, then resume.`, failure.output));
   if (failure.status === 'error') return stop("The repository's pre-push hook could not run to its end.");
   const problem = "The repository's pre-push hook refuses the branch";
+  if (isPushRefusalLasting(c.run, failure.output))
+    return stop(`${problem}, and a fix has not helped. ${curesFor(c.run, failure.output, { ofMessage: false })}`);
   if (!refusedPush(c.run)?.replaces) return stop(`${problem}, which holds commits that Countersign will not rewrite.`);
   if (deliveryFixesLeft(c.run) <= 0) return stop(`${problem} after ${plural(c.run.forge.ciFixes, 'fix attempt')}.`);
   assignDeliveryFix(c, 'push', problem);

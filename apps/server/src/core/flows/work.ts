@@ -19,6 +19,7 @@ import { cannotStart, checksAtHead, failureVerb, firstFailure } from '../policy/
 import { heldCommit, holdFor, inheritObstacle, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
 import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
+import { lastingRefusal } from '../policy/hook-refusals.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
 import { stepsInSeries } from '../policy/tries.ts';
@@ -148,7 +149,7 @@ function settleSubmodules(c: C): Halt | null {
 
 function commitOrFix(c: C, { status, output }: NonNullable<WorkFacts['uncommitted']>): Next {
   if (status === 'refused') return fix(c, 'guard', 'The work holds what must not be committed', output);
-  if (status === 'rejected') return fix(c, 'hook', "The repository's commit hook refuses the work", output);
+  if (status === 'rejected') return satisfyHook(c, output);
   if (status === 'unresolved' && (c.run.checks.fixes?.count ?? 0) < fixLimit(c.run))
     return fix(c, 'conflict', 'A conflict is not resolved', output);
   if (status !== 'unknown' && triedToCommit(c.run)) {
@@ -169,6 +170,15 @@ function commitOrFix(c: C, { status, output }: NonNullable<WorkFacts['uncommitte
     );
   }
   return to('commit', operation({ kind: 'commit' }));
+}
+
+/** What no change to a file can satisfy gets one fix. After an operator's answer, the commit is tried first. */
+function satisfyHook(c: C, output: string): Next {
+  const lasting = lastingRefusal(c.run);
+  if (lasting && !triedToCommit(c.run)) return to('commit', operation({ kind: 'commit' }));
+  if (lasting && (lasting.wasTried || (c.run.checks.fixes?.count ?? 0) >= fixLimit(c.run)))
+    return ask(question('commit_failed', lasting.detail, output));
+  return fix(c, 'hook', "The repository's commit hook refuses the work", output);
 }
 
 const triedToCommit = (run: RunRecord): boolean =>

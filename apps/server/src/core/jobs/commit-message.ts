@@ -1,42 +1,40 @@
-import { clip, oneLine } from '@countersign/shared/wording';
+import { oneLine } from '@countersign/shared/wording';
+import type { CommitOrder } from '../model/jobs.ts';
 import { currentPiece, plannedTask } from '../model/pieces.ts';
-import { withoutReferences } from '../model/references.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import { isWriterStep, type Step } from '../model/steps.ts';
 import { refusedPush } from '../policy/history.ts';
+import { subjectsFor } from './subjects.ts';
 
-const CONVENTIONAL = /^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]+\))?!?: \S/;
-
-const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task'>, string> = {
-  checks: 'fix: make the checks pass',
-  conflict: 'chore: merge, resolving conflicts',
-  ci: "fix: make the pull request's checks pass",
-  guard: 'fix: keep secrets and huge files out of the commit',
-  push: 'fix: satisfy the pre-push hook',
-  hook: 'fix: satisfy the commit hook',
-  review: 'fix: address the review findings',
-  revision: "fix: make the operator's changes",
+const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task' | 'revision'>, string> = {
+  checks: 'Make the checks pass',
+  conflict: 'Merge, resolving conflicts',
+  ci: "Make the pull request's checks pass",
+  guard: 'Keep secrets and huge files out of the commit',
+  push: 'Satisfy the pre-push hook',
+  hook: 'Satisfy the commit hook',
+  review: 'Address the review findings',
 };
 
-function subjectFor(title: string): string {
-  if (CONVENTIONAL.test(title)) return title;
-  const words = title.replace(/\.$/, '').replace(/^\p{Lu}(?=\p{Ll})/u, (first) => first.toLowerCase());
-  return /^fix\b/.test(words) ? `fix: ${words.replace(/^fix\s+(?=\S)/, '')}` : `feat: ${words}`;
+/** The commit holds all that the run has written: nothing is on the branch yet, or it replaces what is. */
+const isFirstCommit = (run: RunRecord): boolean => !run.work.differsFromBase || refusedPush(run)?.replaces === run.base;
+
+function fallbackSubjects(run: RunRecord): string[] {
+  const { commitStyle, work, operator, request, title } = run;
+  const cause = work.assignment?.cause ?? 'task';
+  if (cause === 'task' || isFirstCommit(run)) {
+    const id = currentPiece(run)?.id;
+    const piece = plannedTask(run, id)?.title ?? request.steps?.[Number(id) - 1]?.title;
+    if (work.assignment?.role !== 'write_tests') return subjectsFor(commitStyle, piece ?? title);
+    const [first, second] = subjectsFor(commitStyle, piece ?? title, 'test');
+    return [first, second].map((subject) => (subject.startsWith('test') ? subject : `${subject} (tests)`));
+  }
+  if (cause !== 'revision') return subjectsFor(commitStyle, FOLLOW_UPS[cause], cause === 'conflict' ? 'chore' : 'fix');
+  // What the operator wrote was meant for the writer, and may not be fit to publish.
+  return subjectsFor(commitStyle, `Revise (${operator.revisions.length}): ${title}`, 'fix');
 }
 
-function firstSubject(run: RunRecord): string {
-  const id = currentPiece(run)?.id;
-  const subject = subjectFor(
-    oneLine(plannedTask(run, id)?.title ?? run.request.steps?.[Number(id) - 1]?.title ?? run.title),
-  );
-  return run.work.assignment?.role === 'write_tests' ? subject.replace(/^\w+/, 'test') : subject;
-}
-
-export function commitMessage(run: RunRecord, step: Step): string {
-  const cause = run.work.assignment?.cause ?? 'task';
-  // Until something is on the branch, whatever lands is the task itself.
-  const isFirst = !run.work.differsFromBase || refusedPush(run)?.replaces === run.base;
-  const subject = cause === 'task' || isFirst ? firstSubject(run) : FOLLOW_UPS[cause];
+function trailersOf(run: RunRecord, step: Step): string {
   const writer = isWriterStep(step) ? step : run.steps.findLast(isWriterStep);
   const credit = writer
     ? [
@@ -44,8 +42,29 @@ export function commitMessage(run: RunRecord, step: Step): string {
         `Countersign-Model: ${oneLine(writer.order.model ?? `${writer.order.engine} default`)}`,
       ]
     : [];
-  return `${clip(withoutReferences(subject), 72)}\n\n${[`Countersign-Run: ${run.id}`, ...credit].join('\n')}\n`;
+  return [`Countersign-Run: ${run.id}`, ...credit].join('\n');
 }
+
+/** The words that an earlier writer gave for what the next commit holds. */
+export const standingMessage = (run: RunRecord): string | null =>
+  run.work.messages.uncommitted ?? (isFirstCommit(run) ? run.work.messages.whole : null);
+
+/** The messages for a commit, unless its writer gives one. */
+export function commitMessages(
+  run: RunRecord,
+  step: Step,
+): Pick<CommitOrder, 'message' | 'otherMessages' | 'trailers' | 'isWriters'> {
+  const trailers = trailersOf(run, step);
+  const standing = standingMessage(run);
+  const [message = '', ...otherMessages] = [standing ?? [], fallbackSubjects(run)]
+    .flat()
+    .map((words) => `${words}\n\n${trailers}\n`);
+  return { message, otherMessages, trailers, isWriters: standing !== null };
+}
+
+/** The subject and body for the run's whole change, without trailers: its writer's words, or else its title. */
+export const runMessage = (run: RunRecord): string =>
+  run.work.messages.whole ?? subjectsFor(run.commitStyle, run.title)[0];
 
 export const mergeMessage = (run: RunRecord, subject: string): string =>
   `${subject}\n\n${run.title}\n\nCountersign-Run: ${run.id}\n`;

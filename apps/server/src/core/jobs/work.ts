@@ -10,15 +10,25 @@ import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
 import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
-import { commitMessage, mergeMessage } from './commit-message.ts';
+import { commitMessages, mergeMessage } from './commit-message.ts';
 
-export function workplaceOf({ repo, branch, base, settings }: RunRecord): Workplace {
+export function workplaceOf({ repo, branch, formerBranches, base, settings }: RunRecord): Workplace {
   const { copy, setup, env, verifyTimeout } = settings;
-  return { repo, branch, base, copy, setup, env, commandTimeoutMs: durationToMs(verifyTimeout) };
+  return {
+    repo,
+    branch,
+    formerBranches,
+    signOff: settings.commit.signOff,
+    base,
+    copy,
+    setup,
+    env,
+    commandTimeoutMs: durationToMs(verifyTimeout),
+  };
 }
 
 const commitOrder = (run: RunRecord, step: Step): CommitOrder => ({
-  message: commitMessage(run, step),
+  ...commitMessages(run, step),
   from: step.head,
   listChangesSince: run.mode === 'planned' ? (currentPiece(run)?.phaseStart ?? null) : null,
   baseRef: run.baseRef ?? undefined,

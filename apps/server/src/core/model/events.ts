@@ -67,6 +67,8 @@ type InternalEvent =
       concerns: string[];
       replies: FindingReply[];
     }
+  /** A writer's words for its commit. With `isWhole`, that commit holds the run's whole change. */
+  | { type: 'commit_described'; message: string; isWhole: boolean }
   /** The rework that was owed has nothing left to answer. */
   | { type: 'work_withdrawn' }
   /** An event of 0.1.0 does not say what the verdict rests on. */
@@ -110,6 +112,7 @@ type InternalEvent =
   | { type: 'limits_extended'; added: Partial<AddedLimits> }
   | { type: 'objection_waived'; reason: OperatorFacts['waived'][number] }
   | { type: 'results_voided'; results: Voidable[] }
+  | { type: 'branch_renamed'; branch: string }
   | { type: 'run_reconfigured'; configuration: Configuration }
   | { type: 'revision_requested'; by: string; message: string; comments: LineComment[] }
   /** What the revision just requested changes in the criteria and the spec. */

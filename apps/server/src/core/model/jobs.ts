@@ -13,6 +13,10 @@ export interface Workplace {
   /** On a worker, where `repo` is a mirror: the path of the user's checkout. */
   origin?: string;
   branch: string;
+  /** Earlier names of the branch, one of which it may still have. */
+  formerBranches?: string[];
+  /** The run setting `commit.signOff`. */
+  signOff?: boolean;
   base: string;
   /** The subfolder that the task was given in, whose pinned versions hold. */
   folder?: string;
@@ -40,6 +44,12 @@ export interface StepLimits {
 export interface CommitOrder {
   /** The whole message, trailers included. */
   message: string;
+  /** The message is a writer's own, and so takes the place of a provisional commit's. */
+  isWriters?: boolean;
+  /** Tried in turn if a hook refuses the message. */
+  otherMessages?: string[];
+  /** If set, a message in the writer's answer comes first, with these under it. */
+  trailers?: string;
   /** The head that the run knows. */
   from: string;
   listChangesSince: string | null;

@@ -10,7 +10,7 @@ export function titleOf(task: string): string {
   return clip(line ?? 'Untitled task', 100);
 }
 
-export function branchName(title: string, runId: string): string {
+export function branchName(prefix: string, title: string, runId: string): string {
   const words =
     title
       .normalize('NFKD')
@@ -18,5 +18,8 @@ export function branchName(title: string, runId: string): string {
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? [];
   const slug = words.join('-').slice(0, 40).replace(/-$/, '') || 'task';
-  return `countersign/${slug}-${runId.slice(0, 8)}`;
+  return `${prefix}${slug}-${runId.slice(0, 8)}`;
 }
+
+/** Whether the name has the form of a run's branch, under any prefix. */
+export const isRunBranch = (name: string): boolean => /-[0-9a-f]{8}$/.test(name) || name.startsWith('countersign/');

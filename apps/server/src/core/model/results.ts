@@ -45,6 +45,12 @@ export const CommitResult = z.object({
   /** Between `CommitOrder.listChangesSince` and the head; empty unless asked for. */
   changes: z.array(FileChange),
   output: z.string(),
+  /** With `rejected`: whether the hook was one that judges the message, and git's id of the files that it saw. */
+  refusal: z.object({ ofMessage: z.boolean(), tree: z.string() }).optional(),
+  /** A hook refused the first message, and accepted another. */
+  replacedMessage: z.literal(true).optional(),
+  /** About hooks that did not run. */
+  warnings: z.array(z.string()).optional(),
   /** The branch has gained commits besides the job's own: a person's, an agent's, or a merge's. */
   broughtCommits: z.boolean().optional(),
   submodules: SubmoduleWork.optional(),

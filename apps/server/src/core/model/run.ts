@@ -25,6 +25,7 @@ import type {
   Waiver,
   WriterRole,
 } from '@countersign/shared';
+import type { CommitStyle } from './commit-style.ts';
 import type { FailedTree } from './jobs.ts';
 import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
@@ -138,6 +139,8 @@ export interface Submission extends Configuration {
   /** Until work starts, only where the base was at submission. */
   base: string;
   baseRef: string | null;
+  /** Earlier releases stored none. */
+  commitStyle?: CommitStyle;
   /** Full ids of the runs that this one comes after. */
   after: string[];
   /** What its submitter was told. A run stored by 0.1.0 has none. */
@@ -209,6 +212,8 @@ export interface WorkFacts {
     /** The commit in which a worker has handed in refused work. */
     kept?: string;
   } | null;
+  /** Writers' own commit messages: for the work that is not yet committed, and for the run's whole change. */
+  messages: { uncommitted: string | null; whole: string | null };
   /** Ids of the findings in the branch's history that an operator has cleared. */
   clearedHistory: string[];
   /** What the latest commit found in submodules. */
@@ -304,6 +309,9 @@ export interface RunRecord extends Submission {
   createdAt: string;
   updatedAt: string;
   criteria: Criterion[];
+  commitStyle: CommitStyle;
+  /** The names that the branch had before `branchPrefix` was changed. */
+  formerBranches: string[];
   head: string;
   steps: Step[];
   workingMs: number;

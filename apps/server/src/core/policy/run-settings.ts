@@ -46,6 +46,12 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
     frozen: [],
   },
   tier: { affects: [], tightening: unchangeable('it decides which tier reviews'), frozen: 'standard' },
+  branchPrefix: {
+    affects: [],
+    tightening: unchangeable("a branch's name can start a deployment"),
+    frozen: 'countersign/',
+  },
+  'commit.signOff': { affects: [], tightening: unchangeable('it certifies the work in your name'), frozen: false },
   fixAttempts: { affects: [], tightening: lower, frozen: 3 },
   baselineModel: { affects: [], tightening: anyValue, frozen: null },
   deliver: {

@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { readReport } from '../../core/answers/report.ts';
 import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
 import { ENGINES } from '../../engines/registry.ts';
@@ -15,6 +16,13 @@ import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
 import { readyWorktree, refreshSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
+
+function withWritersMessage(order: CommitOrder, { exit, answer }: AgentProcessResult): CommitOrder {
+  const words = exit === 'completed' && order.trailers ? readReport(answer).commitMessage : undefined;
+  if (words === undefined) return order;
+  const otherMessages = [order.message, ...(order.otherMessages ?? [])];
+  return { ...order, message: `${words}\n\n${order.trailers}\n`, otherMessages, isWriters: true };
+}
 
 /** The call's spend must reach the ledger even if the repository has vanished, so nothing is thrown from here. */
 function commitAfterCall(
@@ -62,7 +70,7 @@ async function callWriter(
   const call = await new AgentProcess(step, context, work).run();
   if (call.exit === 'completed' && call.answer.trim() !== '')
     step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
-  const result = await commitAfterCall(step, context, worktree, order);
+  const result = await commitAfterCall(step, context, worktree, withWritersMessage(order, call));
   const changed =
     result.status !== 'unchanged' ||
     result.head !== order.from ||

@@ -65,16 +65,19 @@ export async function commit(
   order: CommitOrder,
   { inHurry = false } = {},
 ): Promise<CommitResult> {
-  const { base, commandTimeoutMs, origin } = step.job.workplace;
+  const { base, commandTimeoutMs, origin, signOff = false } = step.job.workplace;
   const worktree = await worktreeWithoutSetup(step, context, order.from);
-  const result = await commitWork(worktree, order, {
+  const hooks = new RepositoryHooks(step, context, worktree);
+  const committed = await commitWork(worktree, order, {
     base,
-    hooks: new RepositoryHooks(step, context, worktree),
+    hooks,
+    signOff,
     secrets: step.secrets,
     timeoutMs: commandTimeoutMs,
     writersCanCommit: !context.isConfined,
     finishNow: inHurry ? AbortSignal.abort() : step.cancelled,
   });
+  const result = hooks.warnings.length > 0 ? { ...committed, warnings: hooks.warnings } : committed;
   const isRefusedOnWorker = origin !== undefined && (result.status === 'refused' || result.status === 'rejected');
   return isRefusedOnWorker ? { ...result, kept: await keepRefusedWork(worktree) } : result;
 }

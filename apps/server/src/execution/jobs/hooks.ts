@@ -1,37 +1,45 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
-import type { CommitHooks, HookVerdict } from '../../workspace/commit.ts';
-import { fallbackIdentity, type GitConfig } from '../../workspace/config.ts';
+import type { CommitHooks, HookVerdict, Messages } from '../../workspace/commit.ts';
+import { fallbackIdentity } from '../../workspace/config.ts';
 import { readPlainFile } from '../../workspace/plain-file.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
-import type { Worktree, WorktreeLocation } from '../../workspace/worktree.ts';
-import type { Variables } from '../environment.ts';
-import { isExecutable } from '../executables.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import type { JobContext } from './context.ts';
+import { findHooks, type Hook, hooksFolder, missingHooks, TOOL_IS_MISSING } from './find-hooks.ts';
 import { filesOfHooks } from './hook-files.ts';
-import { runCommand } from './shell.ts';
+import { type CommandOptions, runCommand } from './shell.ts';
 import type { RunningStep } from './step.ts';
 
-interface Hook {
-  name: string;
-  command: string[];
-}
+const BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 
-/** Where the repository's hooks are. A relative path is from the top of a checkout. */
-export function hooksFolder(config: GitConfig, { commonDir, env }: WorktreeLocation): string {
-  return config.get('core.hookspath')?.replace(/^~(?=\/)/, env.HOME ?? '~') || join(commonDir, 'hooks');
-}
+type HookOptions = Omit<CommandOptions, 'label'>;
 
 export const NO_HOOKS: CommitHooks = {
   exist: async () => false,
-  before: async (message) => ({ status: 'accepted', message, ran: false }),
+  before: async ([message]) => ({ status: 'accepted', message, ran: false }),
   after: async () => {},
 };
 
+/** A hook that hangs or cannot start has not judged the work, so no writer is paid to answer it. */
+function verdictOn({ command, cutShort, status, output }: CheckResult, refusedMessage?: string): HookVerdict {
+  if (cutShort) return { status: 'failed', output: `The ${command} hung.\n${output}`.trim() };
+  if (status === 'error' || TOOL_IS_MISSING.test(output)) {
+    const cure = 'Install what it needs, or have the setting "setup" do so.';
+    return { status: 'failed', output: `The ${command} could not start. ${cure}\n${output}`.trim() };
+  }
+  const ofMessage = refusedMessage !== undefined;
+  const what = ofMessage ? `the message "${refusedMessage.split('\n')[0]}"` : 'the commit';
+  return { status: 'rejected', output: `The ${command} refused ${what}.\n${output}`.trim(), ofMessage };
+}
+
 /** Runs the repository's commit hooks as git would, but confined like checks. */
 export class RepositoryHooks implements CommitHooks {
+  /** About hooks that did not run. */
+  readonly warnings: string[] = [];
+
   constructor(
     private readonly step: RunningStep,
     private readonly context: JobContext,
@@ -47,77 +55,84 @@ export class RepositoryHooks implements CommitHooks {
   }
 
   async exist(): Promise<boolean> {
-    return (await this.findCommitHooks()).length > 0;
+    return (await this.find(BEFORE_COMMIT)).length > 0;
   }
 
-  async before(message: string): Promise<HookVerdict> {
-    const hooks = await this.findCommitHooks();
-    if (hooks.length === 0) return { status: 'accepted', message, ran: false };
+  async before(messages: Messages): Promise<HookVerdict> {
+    const found = await this.find(BEFORE_COMMIT);
+    const missing = missingHooks(await this.worktree.config(), this.worktree.location, {
+      events: BEFORE_COMMIT,
+      found,
+    });
+    if (missing) this.warnings.push(missing);
+    if (found.length === 0) return { status: 'accepted', message: messages[0], ran: false };
+    return this.withOptions(async (options) => {
+      const onFiles = found.filter(({ event }) => event === 'pre-commit');
+      const failed = await this.run(onFiles, options);
+      return failed ? verdictOn(failed) : this.judge(messages, found.slice(onFiles.length), options);
+    });
+  }
+
+  /** As in git, a failure of the post-commit hook is ignored. */
+  async after(): Promise<void> {
+    const hooks = await this.find(['post-commit']);
+    if (hooks.length > 0) await this.withOptions((options) => this.run(hooks, options));
+  }
+
+  /** If every message is refused, the first refusal is the one that is reported. */
+  private async judge([message, next, ...rest]: Messages, hooks: Hook[], options: HookOptions): Promise<HookVerdict> {
+    // A hook may have left a link in the file's place.
+    rmSync(this.messageFile, { recursive: true, force: true });
+    writeFileSync(this.messageFile, `${this.step.scrub(message).trimEnd()}\n`, { flag: 'wx' });
+    const failed = await this.run(hooks, options);
+    if (!failed) return { status: 'accepted', message: readPlainFile(this.messageFile)?.trim() || message, ran: true };
+    const verdict = verdictOn(failed, this.step.scrub(message));
+    if (verdict.status !== 'rejected' || next === undefined || this.step.cancelled.aborted) return verdict;
+    this.step.transcript.add('notice', `The message was refused, so this is tried: ${next.split('\n')[0]}`);
+    const later = await this.judge([next, ...rest], hooks, options);
+    return later.status === 'accepted' ? { ...later, replacedMessage: true } : verdict;
+  }
+
+  private async find(events: string[]): Promise<Hook[]> {
+    return findHooks(await this.worktree.config(), this.worktree.location, events);
+  }
+
+  private async withOptions<T>(use: (options: HookOptions) => Promise<T>): Promise<T> {
+    const { worktree, context } = this;
+    const [messages, throwawayGitDir] = [join(this.folder, 'message'), join(this.folder, 'git')];
+    const config = await worktree.config();
     try {
-      const failed = await this.run(hooks, message);
-      if (!failed)
-        return { status: 'accepted', message: readPlainFile(this.messageFile)?.trim() || message, ran: true };
-      const output =
-        `The ${failed.command} ${failed.cutShort ? 'hung' : 'refused the commit'}.\n${failed.output}`.trim();
-      return { status: failed.cutShort ? 'failed' : 'rejected', output };
+      mkdirSync(messages, { recursive: true });
+      const mounts: Grants['mounts'] = [[messages, messages]];
+      if (context.isConfined) {
+        await makeThrowawayGitDir(worktree, throwawayGitDir);
+        mounts.push([throwawayGitDir, worktree.gitDir]);
+      }
+      const programs = await filesOfHooks(resolve(worktree.path, hooksFolder(config, worktree.location)), context);
+      const identity = fallbackIdentity(config).map((setting) => `'${setting}'`);
+      const env = { GIT_EDITOR: ':', GIT_CONFIG_PARAMETERS: identity.join(' ') };
+      return await use({ grants: { mounts, programs }, env, signal: this.step.cancelled });
     } finally {
       rmSync(this.folder, { recursive: true, force: true });
     }
   }
 
-  /** As in git, a failure of the post-commit hook is ignored. */
-  async after(): Promise<void> {
-    const hooks = await this.find({ 'post-commit': [] });
-    if (hooks.length > 0)
-      await this.run(hooks, '').finally(() => rmSync(this.folder, { recursive: true, force: true }));
-  }
-
-  private findCommitHooks(): Promise<Hook[]> {
-    return this.find({
-      'pre-commit': [],
+  /** Returns the hook that did not pass, if any. */
+  private async run(hooks: Hook[], options: HookOptions): Promise<CheckResult | null> {
+    const argumentsOf: Record<string, string[]> = {
       'prepare-commit-msg': [this.messageFile, 'message'],
       'commit-msg': [this.messageFile],
-    });
-  }
-
-  private async source(): Promise<string> {
-    const { location } = this.worktree;
-    return resolve(location.path, hooksFolder(await this.worktree.config(), location));
-  }
-
-  private async find(hooks: Record<string, string[]>): Promise<Hook[]> {
-    const folder = await this.source();
-    return Object.entries(hooks)
-      .filter(([name]) => isExecutable(join(folder, name)))
-      .map(([name, args]) => ({ name, command: [join(folder, name), ...args] }));
-  }
-
-  private async run(hooks: Hook[], message: string): Promise<CheckResult | null> {
-    const messages = join(this.folder, 'message');
-    mkdirSync(messages, { recursive: true });
-    writeFileSync(this.messageFile, `${message.trimEnd()}\n`);
-    const grants: Required<Pick<Grants, 'mounts' | 'programs'>> = {
-      mounts: [[messages, messages]],
-      programs: await filesOfHooks(await this.source(), this.context),
     };
-    const throwawayGitDir = join(this.folder, 'git');
-    if (this.context.isConfined && makeThrowawayGitDir(this.worktree, throwawayGitDir))
-      grants.mounts.push([throwawayGitDir, this.worktree.gitDir]);
-
-    const options = { grants, env: await this.variables(), signal: this.step.cancelled };
-    for (const { name, command } of hooks) {
-      // Through the shell, which like git also runs a script that has no #! line.
-      const end = await runCommand(this.step, this.context, ['/bin/sh', '-c', '"$@" 2>&1', 'sh', ...command], {
+    for (const { event, command } of hooks) {
+      const label = `${event} hook`;
+      const end = await runCommand(this.step, this.context, [...command, ...(argumentsOf[event] ?? [])], {
         ...options,
-        label: `${name} hook`,
+        label,
       });
       if (end.status !== 'passed' || this.step.cancelled.aborted) return end;
+      const [skipped] = TOOL_IS_MISSING.exec(end.output) ?? [];
+      if (skipped) this.warnings.push(`The ${label} checked nothing, as it lacks its tool. It said: ${skipped}`);
     }
     return null;
-  }
-
-  private async variables(): Promise<Variables> {
-    const identity = fallbackIdentity(await this.worktree.config());
-    return { GIT_EDITOR: ':', GIT_CONFIG_PARAMETERS: identity.map((setting) => `'${setting}'`).join(' ') };
   }
 }

@@ -1,5 +1,6 @@
 import type { Work } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
+import { followRename } from '../../workspace/branch-rename.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
 import { copiesOfRun } from '../../workspace/copied-files.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
@@ -13,9 +14,11 @@ import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
 
-/** Has the step learn the secrets of the copied files, before it prints or commits anything. */
-async function learningSecrets(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {
+/** Before the step prints or commits anything, its branch gets its name, and it learns the secrets of the copied files. */
+async function readied(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {
   const context = await opening;
+  const { repo, env, branch } = context.location;
+  await followRename({ cwd: repo, env }, branch, step.job.workplace.formerBranches);
   const copies = await copiesOfRun(context.location, step.job.workplace.copy);
   if (copies.length > 0) step.learnSecretsIn(copies);
   return context;
@@ -25,9 +28,9 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
   const { home, marker, launch } = step;
   const { key, workplace, work } = step.job;
   const options = { ...launch, ...workplace, env: launch.env, home, marker, runId: key.runId };
-  const open = (): Promise<JobContext> => learningSecrets(step, openJobContext(options));
+  const open = (): Promise<JobContext> => readied(step, openJobContext(options));
   if (work.kind === 'prepare') return prepare(step, open, work);
-  if (work.kind === 'release') return release(step, await learningSecrets(step, openGitOnlyContext(options)), work);
+  if (work.kind === 'release') return release(step, await readied(step, openGitOnlyContext(options)), work);
 
   const context = await open();
   switch (work.kind) {

@@ -1,16 +1,15 @@
 // Runs the repository's pre-push hook as git would, but confined, and apart from the push, which has the forge's token.
 import { rmSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
 import type { VerifyResult } from '../../core/model/results.ts';
 import { readConfig } from '../../workspace/config.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
-import { isExecutable } from '../executables.ts';
 import type { JobContext } from './context.ts';
+import { findHooks, type Hook, hooksFolder, TOOL_IS_MISSING } from './find-hooks.ts';
 import { filesOfHooks } from './hook-files.ts';
-import { hooksFolder } from './hooks.ts';
 import { runCommand } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
@@ -19,7 +18,8 @@ type PrePushWork = Extract<Work, { kind: 'pre_push' }>;
 async function runHook(
   step: RunningStep,
   { context, files: { worktree } }: LentCheckout,
-  hook: string,
+  hook: Hook,
+  folder: string,
   { head, remote, remoteTip }: PrePushWork,
 ): Promise<CheckResult> {
   const ref = `refs/heads/${step.job.workplace.branch}`;
@@ -27,21 +27,20 @@ async function runHook(
   const gitDir = join(step.folder, 'pre-push-git');
   try {
     // Hooks often ask which branch they are on, and a clean checkout is on none.
-    const hasOwnGitDir = makeThrowawayGitDir(worktree, gitDir);
-    if (hasOwnGitDir) writeFileSync(join(gitDir, 'HEAD'), `ref: ${ref}\n`);
-    // Through the shell, which like git also runs a script that has no #! line.
+    await makeThrowawayGitDir(worktree, gitDir);
+    writeFileSync(join(gitDir, 'HEAD'), `ref: ${ref}\n`);
     const script = 'line=$1; shift; printf "%s\\n" "$line" | "$@" 2>&1';
-    const command = ['/bin/sh', '-c', script, 'sh', pushed, hook, remote.name, remote.url];
+    const command = ['/bin/sh', '-c', script, 'sh', pushed, ...hook.command, remote.name, remote.url];
     const result = await runCommand(step, context, command, {
       label: 'pre-push hook',
-      env: { GIT_LFS_SKIP_PUSH: '1', ...(hasOwnGitDir && !context.isConfined && { GIT_DIR: gitDir }) },
+      env: { GIT_LFS_SKIP_PUSH: '1', ...(!context.isConfined && { GIT_DIR: gitDir }) },
       grants: {
-        mounts: hasOwnGitDir ? [[gitDir, worktree.gitDir]] : [],
-        programs: await filesOfHooks(dirname(hook), context),
+        mounts: [[gitDir, worktree.gitDir]],
+        programs: await filesOfHooks(resolve(worktree.path, folder), context),
       },
     });
     step.signal.throwIfAborted();
-    return result.cutShort ? { ...result, status: 'error' } : result;
+    return result.cutShort || TOOL_IS_MISSING.test(result.output) ? { ...result, status: 'error' } : result;
   } finally {
     rmSync(gitDir, { recursive: true, force: true });
   }
@@ -53,14 +52,20 @@ export async function prePush(
   work: PrePushWork,
 ): Promise<JobOutcome<VerifyResult>> {
   const { location } = context;
-  const hook = join(hooksFolder(await readConfig({ cwd: location.repo, env: location.env }), location), 'pre-push');
-  const inCheckout = async (checkout: LentCheckout): Promise<CheckResult | null> => {
+  const config = await readConfig({ cwd: location.repo, env: location.env });
+  const folder = hooksFolder(config, location);
+  const inCheckout = async (checkout: LentCheckout): Promise<CheckResult[]> => {
     const failed = await checkout.setUp(work.head);
-    if (failed) return { ...failed, status: 'error' };
-    const file = resolve(checkout.files.worktree.path, hook);
-    return isExecutable(file) ? runHook(step, checkout, file, work) : null;
+    if (failed) return [{ ...failed, status: 'error' }];
+    const checks: CheckResult[] = [];
+    for (const hook of await findHooks(config, checkout.context.location, ['pre-push'])) {
+      checks.push(await runHook(step, checkout, hook, folder, work));
+      if (checks.at(-1)?.status !== 'passed') break;
+    }
+    return checks;
   };
   // A hook inside the checkout, such as husky's, may exist only once setup has run.
-  const check = isAbsolute(hook) && !isExecutable(hook) ? null : await withCleanCheckout(step, context, inCheckout);
-  return { kind: 'verify', status: check?.status ?? 'skipped', checks: check ? [check] : [] };
+  const mayExist = !isAbsolute(folder) || (await findHooks(config, location, ['pre-push'])).length > 0;
+  const checks = mayExist ? await withCleanCheckout(step, context, inCheckout) : [];
+  return { kind: 'verify', status: checks.at(-1)?.status ?? 'skipped', checks };
 }

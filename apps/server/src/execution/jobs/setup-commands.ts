@@ -35,8 +35,10 @@ export async function runSetupCommands(
   const throwawayGitDir = join(step.folder, `setup-git-${basename(worktree.path)}`);
   try {
     const grants: Grants = { logins: 'registries' };
-    if (context.isConfined && makeThrowawayGitDir(worktree, throwawayGitDir))
+    if (context.isConfined) {
+      await makeThrowawayGitDir(worktree, throwawayGitDir);
       grants.mounts = [[throwawayGitDir, worktree.gitDir]];
+    }
     for (const command of commands) {
       const result = await runShell(step, context, command, { grants });
       if (result.status !== 'passed') return result;

@@ -25,6 +25,7 @@ export const mergeCommitOptions = (step: RunningStep, base: string): CommitOptio
   hooks: NO_HOOKS,
   secrets: step.secrets,
   timeoutMs: step.job.workplace.commandTimeoutMs,
+  signOff: step.job.workplace.signOff ?? false,
   writersCanCommit: false,
   finishNow: step.cancelled,
 });

@@ -2,12 +2,12 @@ import type { RunSettings, RunSettingsLayer } from '@countersign/shared';
 import { type NumberReading, readNumber } from '@countersign/shared/wording';
 import { linesOf } from '../../ui/fields.tsx';
 
-type Group = 'review' | 'plan' | 'budget';
+type Group = 'review' | 'plan' | 'budget' | 'commit';
 type SettingKey = Exclude<keyof RunSettings, Group> | { [G in Group]: `${G}.${keyof RunSettings[G] & string}` }[Group];
 
 /** A run setting that a form can change. */
 export type EditableSetting = { key: SettingKey } & (
-  | { kind: 'commands' | 'count' | 'dollars' | 'countLimit' | 'duration' }
+  | { kind: 'commands' | 'text' | 'count' | 'dollars' | 'countLimit' | 'duration' }
   | { kind: 'choice' | 'flag'; options: Record<string, string> }
 );
 
@@ -60,6 +60,11 @@ export const POLICY_SETTINGS: EditableSetting[] = [
   },
 ];
 
+export const COMMIT_SETTINGS: EditableSetting[] = [
+  { key: 'branchPrefix', kind: 'text' },
+  { key: 'commit.signOff', kind: 'flag', options: { true: 'Yes', false: 'No' } },
+];
+
 export const PLAN_SETTINGS: EditableSetting[] = [
   {
     key: 'plan.approval',
@@ -74,7 +79,7 @@ export const BUDGET_SETTINGS: EditableSetting[] = [
   { key: 'budget.calls', kind: 'countLimit' },
 ];
 
-const ALL = [...COMMAND_SETTINGS, ...POLICY_SETTINGS, ...PLAN_SETTINGS, ...BUDGET_SETTINGS];
+const ALL = [...COMMAND_SETTINGS, ...POLICY_SETTINGS, ...COMMIT_SETTINGS, ...PLAN_SETTINGS, ...BUDGET_SETTINGS];
 
 export function textOf(settings: RunSettings, key: SettingKey): string {
   const value = key.split('.').reduce<unknown>((within, name) => (within as Record<string, unknown>)[name], settings);
@@ -91,6 +96,7 @@ export function numberIn({ kind }: EditableSetting, text: string): NumberReading
 function parse(setting: EditableSetting, text: string): unknown {
   const { kind } = setting;
   if (kind === 'commands') return linesOf(text);
+  if (kind === 'text') return text.trim();
   if (kind === 'flag') return text === 'true';
   if (text.trim() === '') return null;
   return numberIn(setting, text)?.value ?? text.trim();

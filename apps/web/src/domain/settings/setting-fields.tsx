@@ -63,6 +63,8 @@ function Control({
           className="font-mono text-xs"
         />
       );
+    case 'text':
+      return <Input {...control} spellCheck={false} placeholder="None" />;
     case 'count':
       return <Input {...control} inputMode="numeric" required />;
     case 'countLimit':

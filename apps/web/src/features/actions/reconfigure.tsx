@@ -1,5 +1,11 @@
 import type { ReactNode } from 'react';
-import { COMMAND_SETTINGS, layerOf, POLICY_SETTINGS, type SettingEdits } from '../../domain/settings/editable.ts';
+import {
+  COMMAND_SETTINGS,
+  COMMIT_SETTINGS,
+  layerOf,
+  POLICY_SETTINGS,
+  type SettingEdits,
+} from '../../domain/settings/editable.ts';
 import { SettingFields } from '../../domain/settings/setting-fields.tsx';
 import { useRun } from '../../live/runs.ts';
 import { Disclosure } from '../../ui/layout.tsx';
@@ -31,7 +37,7 @@ export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
             </Disclosure>
             <Disclosure summary="Policy" startOpen={isAboutReview || hasEdits} className="font-medium">
               <SettingFields
-                fields={POLICY_SETTINGS}
+                fields={[...POLICY_SETTINGS, ...COMMIT_SETTINGS]}
                 settings={settings}
                 edits={edits}
                 onEdits={setEdits}

@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import {
   BUDGET_SETTINGS,
   COMMAND_SETTINGS,
+  COMMIT_SETTINGS,
   PLAN_SETTINGS,
   POLICY_SETTINGS,
   type SettingEdits,
@@ -52,7 +53,12 @@ interface PolicyFieldsProps {
 
 /** Shows the settings that the run would get, and lets the user change them for it alone. */
 export function PolicyFields({ preview, mode, ...editing }: PolicyFieldsProps): ReactNode {
-  const fields = [...BUDGET_SETTINGS, ...POLICY_SETTINGS, ...(mode === 'planned' ? PLAN_SETTINGS : [])];
+  const fields = [
+    ...BUDGET_SETTINGS,
+    ...POLICY_SETTINGS,
+    ...COMMIT_SETTINGS,
+    ...(mode === 'planned' ? PLAN_SETTINGS : []),
+  ];
   const growth = preview.data && describeGrowth(preview.data, editing.edits);
   return (
     <div className="rounded-md border">

@@ -4,6 +4,8 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { isAbsolute, join, relative } from 'node:path';
 import type { Job } from '../../../core/model/jobs.ts';
+import { isRunBranch } from '../../../core/model/naming.ts';
+import { followRename } from '../../../workspace/branch-rename.ts';
 import { filesToCopy, pathInRepository } from '../../../workspace/copied-files.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
@@ -12,7 +14,7 @@ import type { GitSetup, PackedFile } from '../protocol.ts';
 
 /** Settings that decide what a checkout or a commit holds. Credentials and the like stay here. */
 const SETTINGS_SENT =
-  /^(user\.|gpg\.|filter\.|merge\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.origin\.url$)/;
+  /^(user\.|gpg\.|filter\.|merge\.|hook\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.origin\.url$)/;
 const IDENTITY = /^user\.(name|email)$/;
 const GIT_FILES = ['info/exclude', 'info/attributes', 'shallow'];
 
@@ -87,6 +89,12 @@ export class SourceRepository {
     return { config, files: await Promise.all(files) };
   }
 
+  /** The tip of a run's branch, which gets its new name first if it has one. */
+  async tipOf({ branch, formerBranches }: Job['workplace']): Promise<string | null> {
+    await followRename(this.location, branch, formerBranches);
+    return (await this.branch(branch)).tip;
+  }
+
   async branch(name: string): Promise<{ tip: string | null; checkedOutAt: string | null }> {
     const format = '--format=%(objectname)%(worktreepath)';
     const line = await git(['for-each-ref', '--count=1', format, `refs/heads/${name}`], this.location);
@@ -98,7 +106,7 @@ export class SourceRepository {
   async branchesAt(commit: string): Promise<string[]> {
     const format = '--format=%(refname:lstrip=2)';
     const listing = await git(['for-each-ref', format, `--points-at=${commit}`, 'refs/heads'], this.location);
-    return listing.split('\n').filter((line) => line && !line.startsWith('countersign/'));
+    return listing.split('\n').filter((line) => line && !isRunBranch(line));
   }
 
   /**

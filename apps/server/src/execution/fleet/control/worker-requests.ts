@@ -80,7 +80,7 @@ export class WorkerRequests implements WorkerApi {
     const source = new SourceRepository(workplace.repo, env);
     const { gitSetup, tip, branches } = await this.endStepOnError(step, async () => ({
       gitSetup: await source.gitSetup(),
-      tip: (await source.branch(workplace.branch)).tip,
+      tip: await source.tipOf(workplace),
       branches: work.kind === 'agent' ? await source.branchesAt(workplace.base) : [],
     }));
     this.assignedStep(worker, ticket);

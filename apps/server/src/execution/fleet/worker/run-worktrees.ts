@@ -4,6 +4,8 @@ import { basename, join } from 'node:path';
 import { z } from 'zod';
 import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
+import { followRename } from '../../../workspace/branch-rename.ts';
+import { gitEnvironment } from '../../../workspace/git.ts';
 import { Locks } from '../../../workspace/locks.ts';
 import { CheckoutPool } from '../../checkouts/pool.ts';
 import { dueCaches, removeCaches } from '../../sandbox/caches.ts';
@@ -128,13 +130,15 @@ export class RunWorktrees {
   private async updateWorktree(runId: string, mirror: Mirror, details: JobDetails): Promise<void> {
     const { job, surroundings, locationId, tip, merging } = details;
     const before = this.read(runId);
+    const { branch, base, formerBranches } = job.workplace;
+    await followRename({ cwd: mirror.path, env: gitEnvironment(this.env) }, branch, formerBranches);
     if (before?.locationId === locationId && (before.tip === tip || tip === null)) {
-      // The worktree is removed under the setting of its last job.
-      if (before.sandbox !== surroundings.sandbox) this.write(runId, { ...before, sandbox: surroundings.sandbox });
+      // The worktree is removed under the setting and the branch of its last job.
+      if (before.sandbox !== surroundings.sandbox || before.branch !== branch)
+        this.write(runId, { ...before, branch, sandbox: surroundings.sandbox });
       return;
     }
 
-    const { branch, base } = job.workplace;
     const record = {
       mirror: mirror.path,
       branch,
