@@ -71,7 +71,7 @@ test('a planned run names its plan, its criteria, an intended failure and a stop
   const run = await submitPlanned(world, {
     plan: () => plan(task(1), task(2, { dependsOn: ['T-1'] }), task(3, { dependsOn: ['T-1', 'T-2'] })),
     review: (call) => planSeen.opened.then(() => call.approval()),
-    implement: never,
+    implement: (call) => (call.nth === 1 ? { wrongTests: 'They want the wrong file.' } : never()),
   });
   await run.call('review');
   const page = await open(`/runs/${run.id}/plan`);
@@ -81,7 +81,9 @@ test('a planned run names its plan, its criteria, an intended failure and a stop
   await see(page, 'Covered by T-1, T-2, T-3');
 
   planSeen.open();
-  await run.call('implement');
+  await run.call('implement', 2);
+  await see(page, 'disputed the tests');
+  await see(page, 'They want the wrong file.');
   await run.act('stop');
   await see(page.getByLabel('Tasks and their dependencies'), 'Stopped');
   expect(await flawsOf(page)).toEqual([]);

@@ -9,7 +9,7 @@ const world = sharedWorld({
 
 const makes = (call: AgentCall) => call.write(`${call.task}.txt`, 'made\n');
 const writesTest = (call: AgentCall) => call.write(`${call.task}.test.sh`, `test -e ${call.task}.txt\n`);
-/** Does the wrong thing the first time, along with a stray file that must not survive. */
+/** Does the wrong thing the first time, along with a stray file. */
 const slipsOnce = (command: string, proper: (call: AgentCall) => unknown) => (call: AgentCall) =>
   call.nth === 1 ? call.sh(`touch stray.txt; ${command}`).then(() => 'Done.') : proper(call);
 
@@ -35,15 +35,42 @@ describe.concurrent("a plan's task", () => {
     expect(run.calls('write_tests')).toEqual([]);
   });
 
-  test.for<[string, Script]>([
-    ['tests_not_written', { write_tests: slipsOnce('true', writesTest) }],
-    ['tests_not_green', { implement: slipsOnce('true', makes) }],
-    ['tests_deleted', { implement: slipsOnce('rm T-1.test.sh', makes) }],
-    ['code_not_written', { implement: (call) => (call.nth === 1 ? 'Nothing to do.' : makes(call)) }],
-  ])('that fails the gate %s is undone and tried again', async ([category, script]) => {
-    const { retries, head } = await (await submitPlanned(world, script)).reach('ready');
-    expect(fields(retries, 'category', 'task')).toEqual([`${category} T-1`]);
-    expect(world.repo.changed('main', head)).toEqual(['T-1.test.sh', 'T-1.txt']);
+  test.for<[string, Script, string[]]>([
+    ['tests_not_written', { write_tests: slipsOnce('true', writesTest) }, []],
+    ['tests_not_green', { implement: slipsOnce('true', makes) }, ['stray.txt']],
+    ['tests_deleted', { implement: slipsOnce('rm T-1.test.sh', makes) }, ['stray.txt']],
+    ['tests_modified', { implement: slipsOnce('echo true >T-1.test.sh', makes) }, ['stray.txt']],
+    ['code_not_written', { implement: (call) => (call.nth === 1 ? 'Nothing to do.' : makes(call)) }, []],
+  ])(
+    "that fails the gate %s is tried again, with the tests as written and an implementer's code",
+    async ([category, script, kept]) => {
+      const { retries, head } = await (await submitPlanned(world, script)).reach('ready');
+      expect(fields(retries, 'category', 'task')).toEqual([`${category} T-1`]);
+      expect(world.repo.changed('main', head)).toEqual(['T-1.test.sh', 'T-1.txt', ...kept]);
+      expect(world.repo.git('show', `${head}:T-1.test.sh`)).toBe('test -e T-1.txt');
+    },
+  );
+
+  test('whose tests are disputed has them corrected without the code, which then comes back', async () => {
+    const run = await submitPlanned(world, {
+      write_tests: (call) =>
+        call.nth === 1
+          ? call.write('T-1.test.sh', 'cat T-7.txt\n')
+          : call.sh('test ! -e T-1.txt && echo "cat T-1.txt" >T-1.test.sh').then(() => 'It was a typo.'),
+      implement: (call) =>
+        call.nth === 1
+          ? call.sh('touch T-1.txt; echo true >T-1.test.sh').then(() => ({ wrongTests: 'There is no T-7.' }))
+          : 'It needs no change.',
+    });
+    const { head, plan } = await run.reach('ready');
+    expect(fields(plan?.tasks[0].notes ?? [], 'kind', 'text')).toEqual([
+      'tests_disputed There is no T-7.',
+      'dispute_answered It was a typo.',
+    ]);
+    expect(run.calls('write_tests')[1].brief).toContain('There is no T-7.');
+    expect(run.calls('implement')[1].brief).toMatch(/It was a typo.*cat: T-1.txt: No such file/s);
+    expect(world.repo.git('show', `${head}:T-1.test.sh`)).toBe('cat T-1.txt');
+    expect(fields(run.calls('review').slice(1), 'agent')).not.toContain(run.calls('implement')[0].agent);
   });
 
   test('that keeps failing a gate asks the operator, who can add attempts', async () => {

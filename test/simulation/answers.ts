@@ -1,7 +1,9 @@
 // What simulated agents say. Each answer comes with the truth about it, which only the oracle is told.
 
+import { currentPiece } from '../../apps/server/src/core/model/pieces.ts';
 import { expectationsOf, findingsBefore } from '../../apps/server/src/core/policy/expectations.ts';
 import { isAdviceOnly } from '../../apps/server/src/core/policy/rounds.ts';
+import { disputesOf, facesTaskTests, MAX_DISPUTES } from '../../apps/server/src/core/policy/test-disputes.ts';
 import { unexplainedRejection } from '../../apps/server/src/core/policy/tries.ts';
 import type { Dice } from './dice.ts';
 
@@ -85,7 +87,24 @@ function ruling(dice: Dice, faults: number, run, order) {
   return { truth: 'nothing', answer };
 }
 
-function plan(dice: Dice, run) {
+const repliesTo = (dice: Dice, run) =>
+  run.review.findings.map(({ id }) => ({ id, action: dice.pick(['fixed', 'disputed']) }));
+
+/** A revision may keep the plan and dispute its findings, or amend the spec. */
+function revisedPlan(dice: Dice, run) {
+  const { overview, tasks } = run.plan.versions.at(-1);
+  const mayAmend = run.operator.revisions.every(({ spec }) => spec === null);
+  return json({
+    overview,
+    tasks,
+    replies: repliesTo(dice, run),
+    spec: mayAmend && dice.chance(0.5) ? dice.hash() : null,
+  });
+}
+
+function plan(dice: Dice, faults: number, run) {
+  if (dice.chance(faults / 2)) return json({ overview: 'It is all there.', tasks: [] });
+  if (run.plan.versions.length > 0 && dice.chance(faults * 2)) return revisedPlan(dice, run);
   const acceptance = run.criteria.map(({ id }) => id);
   const tasks = Array.from({ length: dice.pick([1, 2, 2, 7]) }, (_, index) => ({
     id: `T-${index + 1}`,
@@ -99,9 +118,9 @@ function plan(dice: Dice, run) {
   return json({ overview: 'In parts.', tasks });
 }
 
-function report(dice: Dice, run) {
-  const replies = run.review.findings.map(({ id }) => ({ id, action: dice.pick(['fixed', 'disputed']) }));
-  return dice.pick(['Done.', json({ status: 'done', replies })]);
+function report(dice: Dice, faults: number, run) {
+  const wrongTests = dice.chance(faults * 2) ? 'They expect the wrong thing.' : undefined;
+  return dice.pick(['Done.', json({ status: 'done', replies: repliesTo(dice, run), wrongTests })]);
 }
 
 export function answerTo(dice: Dice, faults: number, run, order): Answer {
@@ -110,9 +129,12 @@ export function answerTo(dice: Dice, faults: number, run, order): Answer {
   if (order.role === 'adjudicate' || order.role === 'arbitrate') return ruling(dice, faults, run, order);
   if (order.role === 'spec') return dice.chance(faults) ? plain('Hm.') : { truth: 'drafts', answer: json(SPEC) };
   if (order.role === 'plan' || order.role === 'plan_fix')
-    return dice.chance(faults) ? plain(json({ tasks: [] })) : { truth: 'drafts', answer: plan(dice, run) };
+    return dice.chance(faults) ? plain(json({ tasks: [] })) : { truth: 'drafts', answer: plan(dice, faults, run) };
   if (dice.chance(faults / 4)) return plain(json({ status: 'blocked', question: 'Which one?' }));
-  return { truth: 'finishes', answer: report(dice, run) };
+  const answer = report(dice, faults, run);
+  // Past its last dispute, a writer that still doubts the tests has asked the operator a question.
+  const asks = answer.includes('wrongTests') && facesTaskTests(run) && disputesOf(currentPiece(run)) >= MAX_DISPUTES;
+  return { truth: asks ? 'nothing' : 'finishes', answer };
 }
 
 /** For runs that no reviewer or adjudicator likes, which reach corners that chance alone would not. */

@@ -37,6 +37,11 @@ test('the promises hold through every fault, and each run ends once the faults s
       'round_disputed',
       'stall_noted',
       'gate_failed',
+      'tests_returned',
+      'tests_unlocked',
+      'restore_ordered',
+      'spec_amended',
+      'findings_answered',
     ],
     ...[
       'position_dropped',

@@ -38,6 +38,7 @@ export class RunOracle {
   private steer = null;
   /** The head that an operator has sent back. */
   private sentBack = null;
+  private approvedSpec = null;
   private readonly failures = new Map<string, number>();
 
   constructor(submission) {
@@ -48,8 +49,11 @@ export class RunOracle {
     this.spent += usd ?? 0;
   }
 
-  wrote(agent) {
-    this.lastWriter = agent;
+  /** Whoever corrects a task's tests does not become the author of its code. */
+  wrote({ agent, role, task }, { steps }) {
+    const corrects =
+      role === 'write_tests' && steps.some(({ order }) => order.role === 'implement' && order.task === task);
+    if (!corrects) this.lastWriter = agent;
   }
 
   checked(head, status) {
@@ -95,7 +99,9 @@ export class RunOracle {
     const amends = action === 'revise' && Boolean(request.acceptance ?? request.spec);
     if (amends) this.cleared.delete(before.head);
     if (amends) this.voidReviews();
-    if (action === 'revise' && !amends && before.work.blocked === null) this.sentBack = before.head;
+    if (action === 'approve-plan' || action === 'clear') this.approvedSpec = before.plan.spec;
+    const changedTests = before.plan.pieces.at(-1)?.failure?.category === 'tests_modified';
+    if (action === 'revise' && !amends && !changedTests && before.work.blocked === null) this.sentBack = before.head;
     if (action === 'clear' || (action === 'resume' && reason === 'revision_unchanged')) this.sentBack = null;
     if (action !== 'reconfigure' || reviewRulesOf(lookups.configuration.settings) === this.reviewRules) return;
     this.reviewRules = reviewRulesOf(lookups.configuration.settings);
@@ -129,6 +135,13 @@ export class RunOracle {
   private checkEvent(run, { type, id, order }) {
     if (type === 'revision_requested') this.current.clear();
     if (type === 'work_assigned') this.writingIsDone = false;
+    if (type === 'plan_accepted' && run.settings.plan.approval === 'required')
+      assert.equal(run.plan.spec, this.approvedSpec, 'a spec that no operator approved is built');
+    if (type === 'tests_returned')
+      assert.ok(
+        run.retries.filter(({ category }) => category === 'tests_disputed').length <= 2 * run.plan.pieces.length,
+        'disputes go on',
+      );
     if (type === 'steers_revised') this.steer = 'revised';
     if (type === 'work_assigned' || type === 'flow_reset') this.failures.clear();
     if (type !== 'step_opened' || order.kind !== 'agent') return;

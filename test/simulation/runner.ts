@@ -80,7 +80,7 @@ export class SimulatedRunner {
     if (['lost', 'idle', 'empty_reply'].includes(exit)) this.oracle.failed(step);
     if (writes && !this.fault(0.5)) this.write(step);
     // Git cannot tell apart the agents that shared one uncommitted worktree, so the last of them counts as the writer.
-    if (writes && (this.dirty || exit === 'lost')) this.oracle.wrote(order.agent);
+    if (writes && (this.dirty || exit === 'lost')) this.oracle.wrote(order, run);
     const boxes = (run.request.steps ?? [])
       .flatMap(({ items }) => items)
       .map((text) => `- [${this.fault() ? ' ' : 'x'}] ${text}\n`);
@@ -167,7 +167,12 @@ export class SimulatedRunner {
   }
 
   base_check = () => this.checks(['check'], this.checkStatus());
-  commit = (run, step) => ({ kind: 'commit', commit: this.commitWork(run, step) });
+
+  commit(run, step) {
+    if (step.order.restore) [this.dirty, this.changes] = [true, [{ path: 'part.js', status: 'modified' }]];
+    return { kind: 'commit', commit: this.commitWork(run, step) };
+  }
+
   pre_push = () => this.checks(['pre-push hook'], this.checkStatus());
 
   scan(_, step) {

@@ -20,7 +20,7 @@ import { SimulatedServer, THROWING_LOG } from './server.ts';
 
 const HEALED_TURNS_PER_RUN = 400;
 const ENDS = ['ready', 'merged', 'rejected'];
-const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, isTestFile: () => false };
+const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, incoming: [], isTestFile: () => false };
 
 const openSteps = (run) => run.steps.filter(({ result }) => result === null);
 const lands = ({ order }) => order.kind === 'merge' || order.action === 'merge';

@@ -154,6 +154,7 @@ export const RetryCategory = z.enum([
   'tests_modified',
   'tests_not_green',
   'tests_deleted',
+  'tests_disputed',
   'code_not_written',
   'checks_failed',
   'review_changes',

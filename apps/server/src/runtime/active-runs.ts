@@ -21,6 +21,11 @@ export class ActiveRuns {
     return run;
   }
 
+  /** For an id from outside, such as a commit's, which may name no run of this server. */
+  find(id: string): RunRecord | null {
+    return this.store.has(id) ? this.get(id) : null;
+  }
+
   put(run: RunRecord): void {
     if (holdsSlot(run)) this.withSlot.set(run.id, run);
     else this.withSlot.delete(run.id);

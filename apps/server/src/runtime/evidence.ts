@@ -1,14 +1,17 @@
 import type { Diff } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
-import { baseMovedSince, type Evidence } from '../core/briefs/evidence.ts';
+import { baseMovedSince, type Evidence, type EvidenceWanted, type IncomingCommit } from '../core/briefs/evidence.ts';
 import { DUTIES } from '../core/duties/index.ts';
-import type { RunRecord } from '../core/model/run.ts';
+import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import type { AgentStep } from '../core/model/steps.ts';
 import type { Home } from '../home.ts';
 import { matches } from '../workspace/globs.ts';
 import { isRuleFile, readHouseRules } from '../workspace/house-rules.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { readCheckLog } from './check-log.ts';
+
+type Conflict = NonNullable<EvidenceWanted['conflict']>;
 
 /** Commits never change, so what was read stays true. Only a few readings are kept, as a diff can be large. */
 const recentReadings = <Value extends object>(): LRUCache<string, Value, () => Promise<Value>> =>
@@ -23,6 +26,7 @@ export class EvidenceReader {
   constructor(
     private readonly repositories: Repositories,
     private readonly home: Home,
+    private readonly findRun: (id: string) => RunRecord | null,
   ) {}
 
   diff(repo: string, from: string, to: string): Promise<Diff> {
@@ -38,8 +42,9 @@ export class EvidenceReader {
     return {
       diff,
       since,
-      houseRules: wanted.houseRules ? await this.houseRules(run, diff) : {},
       checkLog: wanted.checkLog && (await readCheckLog(this.home, run.id, wanted.checkLog)),
+      houseRules: wanted.houseRules ? await this.houseRules(run, diff, wanted.plannedFiles ?? []) : {},
+      incoming: wanted.conflict ? await this.incoming(run, wanted.conflict) : [],
       isTestFile: (path) => matches(path, run.settings.testFiles),
     };
   }
@@ -49,14 +54,31 @@ export class EvidenceReader {
     return baseMovedSince(run, from) ? this.repositories.resolution(repo, from, base, to) : this.diff(repo, from, to);
   }
 
-  private async houseRules({ repo, base }: RunRecord, diff: Diff | null): Promise<Record<string, string>> {
+  private async incoming(run: RunRecord, { ours, theirs, paths }: Conflict): Promise<IncomingCommit[]> {
+    const messages = await this.repositories.messages(run.repo, ours, theirs, paths);
+    return messages.map((message) => {
+      const id = /^Countersign-Run: (\S+)$/m.exec(message)?.[1];
+      const other = id === undefined ? null : this.findRun(id);
+      return {
+        message: clip(message.replace(/^Countersign-\w+: .*$/gm, '').trim(), 2000),
+        task: other && other.id !== run.id && sameRepository(other, run) ? clip(other.request.task, 4000) : null,
+      };
+    });
+  }
+
+  private async houseRules(
+    { repo, base }: RunRecord,
+    diff: Diff | null,
+    planned: string[],
+  ): Promise<Record<string, string>> {
     const { repositories } = this;
     const ruleFiles = await this.ruleFiles.forceFetch(`${repo}\0${base}`, {
       context: async () => (await repositories.listFiles(repo, base)).filter(isRuleFile),
     });
     const changed = diff?.files.flatMap(({ path, oldPath }) => (oldPath === null ? path : [path, oldPath])) ?? [];
-    return this.rules.forceFetch(`${repo}\0${base}\0${diff?.from}\0${diff?.to}`, {
-      context: () => readHouseRules(ruleFiles, changed, (paths) => repositories.readFiles(repo, base, paths)),
+    return this.rules.forceFetch(`${repo}\0${base}\0${diff?.from}\0${diff?.to}\0${planned}`, {
+      context: () =>
+        readHouseRules(ruleFiles, [...changed, ...planned], (paths) => repositories.readFiles(repo, base, paths)),
     });
   }
 }

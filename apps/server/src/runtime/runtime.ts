@@ -61,7 +61,7 @@ export class Runtime implements StepObserver {
     private readonly log: Logger,
   ) {
     this.runs = new ActiveRuns(store);
-    this.evidence = new EvidenceReader(repositories, home);
+    this.evidence = new EvidenceReader(repositories, home, (id) => this.runs.find(id));
     const reactions = {
       perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
         this.connection?.launcher.perform(run, events),

@@ -44,6 +44,10 @@ export class Store {
     return replay(this.log.ofRun(runId));
   }
 
+  has(runId: string): boolean {
+    return this.log.ofRun(runId).length > 0;
+  }
+
   loadShared(): SharedFacts {
     return this.log.shared().reduce<SharedFacts>(evolveShared, NO_SHARED_FACTS);
   }

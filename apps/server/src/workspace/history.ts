@@ -77,6 +77,25 @@ async function listFiles(repo: string, commit: string): Promise<string[]> {
   return listed.split('\0').filter(Boolean);
 }
 
+const MAX_MESSAGES = 10;
+
+async function messages(repo: string, from: string, to: string, paths: string[]): Promise<string[]> {
+  const args = [
+    'log',
+    '-z',
+    '--no-merges',
+    '--no-show-signature',
+    `--max-count=${MAX_MESSAGES}`,
+    '--format=%B',
+    '--stdin',
+  ];
+  const pathspecs = paths.filter((path) => !path.includes('\n')).map((path) => `:(literal)${path}`);
+  const input = `${[`${from}..${to}`, '--', ...pathspecs].join('\n')}\n`;
+  const found = (await git(args, { ...inRepository(repo), input })).split('\0').filter(Boolean);
+  // A file that one side has moved conflicts under a name that the other side never had.
+  return found.length > 0 || paths.length === 0 ? found : messages(repo, from, to, []);
+}
+
 async function readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>> {
   const asked = paths.filter((path) => !path.includes('\n'));
   if (asked.length === 0) return {};
@@ -101,6 +120,7 @@ export const repositories: Repositories = {
   tip,
   renamedTo,
   checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
+  messages,
   listFiles,
   readFiles,
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),

@@ -35,6 +35,8 @@ export interface Repositories {
   resolution(repo: string, from: string, base: string, to: string): Promise<Diff | null>;
   /** From the history up to `base`, and the files of the checkout. */
   commitStyle(repo: string, base: string, scrub: (text: string) => string): Promise<CommitStyle>;
+  /** The messages of the latest commits that `to` has and `from` lacks: of those that touch `paths`, if any do. */
+  messages(repo: string, from: string, to: string, paths: string[]): Promise<string[]>;
   /** The path of every file at the commit. */
   listFiles(repo: string, commit: string): Promise<string[]>;
   /** The text of those of `paths` that exist at the commit. */

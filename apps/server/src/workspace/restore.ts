@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Restore } from '../core/model/plan-facts.ts';
 import { OPERATIONS } from './layout.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
 import { snapshot } from './staging.ts';
@@ -49,4 +50,18 @@ export async function rewind(worktree: Worktree, commit: string): Promise<string
   }
   await discardChanges(worktree, commit);
   return refs;
+}
+
+/** Makes those files as they are in `from`, and stages them. Returns the ref that holds any uncommitted work from before. */
+export async function restoreFiles(worktree: Worktree, { from, paths }: Restore): Promise<string | null> {
+  worktree.clearLocks();
+  const state = await snapshot(worktree, 'chore: keep what was in the worktree');
+  const wanted = new Set(paths);
+  const differing = (await worktree.changes(state, from)).filter(({ path }) => wanted.has(path));
+  if (differing.length === 0) return null;
+  const ref = state === (await worktree.tip()) ? null : await keepAsRef(worktree, state);
+  const input = differing.map(({ path }) => `:(literal)${path}\0`).join('');
+  const args = ['--staged', '--worktree', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  await worktree.git(['restore', `--source=${from}`, ...args], { input });
+  return ref;
 }

@@ -15,11 +15,37 @@ export type PlanTask = z.infer<typeof PlanTask>;
 export const TaskPhase = z.enum(['pending', 'write_tests', 'implement', 'verify', 'review', 'done']);
 export type TaskPhase = z.infer<typeof TaskPhase>;
 
+/** Something that happened at a task's gates. `by` is the agent or operator behind it, and `text` its words or the files. */
+export const TaskNote = z.object({
+  kind: z.enum([
+    'tests_disputed',
+    'dispute_answered',
+    'tests_unlocked',
+    'tests_passed_early',
+    'already_done',
+    'code_kept',
+    'tests_put_back',
+  ]),
+  by: z.string().nullable(),
+  text: z.string(),
+});
+export type TaskNote = z.infer<typeof TaskNote>;
+
+/** What a planner changed in the spec while it revised the plan. A criterion's `was` or `text` is null if it was added or dropped. */
+export const SpecAmendment = z.object({
+  agent: z.string(),
+  /** The spec's text before, if that changed. */
+  specWas: z.string().nullable(),
+  acceptance: z.array(z.object({ id: z.string(), was: z.string().nullable(), text: z.string().nullable() })),
+});
+export type SpecAmendment = z.infer<typeof SpecAmendment>;
+
 export const Plan = z.object({
   hash: z.string(),
   overview: z.string(),
   approved: z.boolean(),
-  tasks: z.array(PlanTask.extend({ phase: TaskPhase })),
+  tasks: z.array(PlanTask.extend({ phase: TaskPhase, notes: z.array(TaskNote) })),
+  amendments: z.array(SpecAmendment),
 });
 export type Plan = z.infer<typeof Plan>;
 

@@ -246,6 +246,7 @@ export const RETRY_LABELS: Record<RetryCategory, string> = {
   tests_modified: 'Tests were altered',
   tests_not_green: 'Tests still fail',
   tests_deleted: 'Tests were deleted',
+  tests_disputed: 'Tests were disputed',
   code_not_written: 'No code written',
   checks_failed: 'Checks failed',
   review_changes: 'Reviewer asked for changes',

@@ -2,6 +2,7 @@ import type { Finding, FindingSource, Heartbeat, RelatedRuns, Run, RunSummary } 
 import {
   actorName,
   agentName,
+  amendmentSentences,
   assumedCostNoteFor,
   CHECK_LABELS,
   checkLabel,
@@ -25,6 +26,7 @@ import {
   STAGE_LABELS,
   STEER_LABELS,
   shortHash,
+  taskNoteLead,
   taskStatusLabel,
   verdictLabel,
   whyNotLanded,
@@ -104,6 +106,12 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     'Comes before': related.dependants.map(runRow),
     'Acceptance criteria': run.acceptance.map(({ id, text }) => [id, text]),
     Plan: (run.plan?.tasks ?? []).map(({ id, phase, title }) => [id, taskStatusLabel(phase, run.state), title]),
+    "At the tasks' gates": (run.plan?.tasks ?? []).flatMap(({ id, notes }) =>
+      notes.map((note) => [id, [taskNoteLead(note), oneLine(note.text)].filter(Boolean).join(': ')]),
+    ),
+    "The planner's amendments to the spec": (run.plan?.amendments ?? []).flatMap((amendment) =>
+      amendmentSentences(amendment).map((sentence) => [amendment.agent, sentence]),
+    ),
     Checklist: run.checklist.map(({ step, done, text }) => [`${step}`, done ? '[x]' : '[ ]', text]),
     'Agent calls': run.steps.map((call) => [
       `${numbers.get(call.id)}`,
@@ -165,7 +173,8 @@ function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
     out.table(rows, '  ');
   }
   printFailedCheck(out, run);
-  if (!run.plan || run.plan.approved) return;
+  // The overview of a plan with no tasks is the planner's reason, which an open question has quoted.
+  if (!run.plan || (run.plan.approved && run.plan.tasks.length > 0) || run.plan.overview === run.evidence) return;
   out.line('\n', styled('bold', 'Overview of the plan'));
   printQuoted(out, run.plan.overview);
 }

@@ -34,7 +34,13 @@ describe('a ruling', () => {
 
 describe("a writer's report", () => {
   test('may be plain prose', () =>
-    expect(readReport(' Added it. ')).toEqual({ summary: 'Added it.', question: null, concerns: [], replies: [] }));
+    expect(readReport(' Added it. ')).toEqual({
+      summary: 'Added it.',
+      question: null,
+      concerns: null,
+      replies: [],
+      wrongTests: null,
+    }));
 
   test('keeps what is well formed when the rest is not', () => {
     const report = readReport(

@@ -1,7 +1,9 @@
 import { type Criterion, PlanTask } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
+import type { FindingReply } from '../model/events.ts';
 import type { AnswerDefect } from '../model/steps.ts';
+import { Replies } from './report.ts';
 import { scanObjects } from './scan.ts';
 
 const MAX_TASKS = 100;
@@ -13,12 +15,15 @@ const Ids = z
   .nullish()
   .transform((ids) => ids ?? []);
 
-const SpecAnswer = z.object({
-  spec: Words,
-  acceptance: z
-    .array(z.object({ id: Id, text: Words }))
-    .max(200)
-    .default([]),
+const Criteria = z.array(z.object({ id: Id, text: Words })).max(200);
+
+const SpecAnswer = z.object({ spec: Words, acceptance: Criteria.default([]) });
+
+/** What the answer of a `plan_fix` may hold beside the plan. */
+const RevisionAnswer = z.object({
+  spec: z.string().trim().nullish(),
+  acceptance: Criteria.nullish(),
+  replies: Replies,
 });
 
 const PlanAnswer = z.object({
@@ -36,7 +41,6 @@ const PlanAnswer = z.object({
         tdd: z.boolean().default(true),
       }),
     )
-    .min(1)
     .max(MAX_TASKS),
 });
 
@@ -56,14 +60,32 @@ function parseLast<Schema extends z.ZodType<object>>(
 const repeatedId = (items: { id: string }[]): string | undefined =>
   items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index)?.id;
 
-/** The user's own criteria stand word for word; a spec can only add to them. */
+/** The user's own criteria stand word for word; an agent can only add to them. */
+function withGiven(given: Criterion[], written: Criterion[]): Criterion[] | AnswerDefect {
+  const repeated = repeatedId(written);
+  if (repeated) return invalid(`The criterion id ${repeated} is used twice.`);
+  const criteria = [...given, ...written.filter(({ id }) => !given.some((criterion) => criterion.id === id))];
+  return criteria.length > 0 ? criteria : invalid('The spec has no acceptance criteria.');
+}
+
 export function readSpec(text: string, given: Criterion[]): { spec: string; criteria: Criterion[] } | AnswerDefect {
   const answer = parseLast(text, 'spec', SpecAnswer);
   if ('problem' in answer) return answer;
-  const repeated = repeatedId(answer.acceptance);
-  if (repeated) return invalid(`The criterion id ${repeated} is used twice.`);
-  const criteria = [...given, ...answer.acceptance.filter(({ id }) => !given.some((criterion) => criterion.id === id))];
-  return criteria.length > 0 ? { spec: answer.spec, criteria } : invalid('The spec has no acceptance criteria.');
+  const criteria = withGiven(given, answer.acceptance);
+  return 'problem' in criteria ? criteria : { spec: answer.spec, criteria };
+}
+
+/** Reads all but the plan from a revision. The spec and the criteria are null where it leaves them as they are. */
+export function readRevision(
+  text: string,
+  given: Criterion[],
+): { spec: string | null; criteria: Criterion[] | null; replies: FindingReply[] } | AnswerDefect {
+  const answer = parseLast(text, 'tasks', RevisionAnswer);
+  if ('problem' in answer) return answer;
+  const criteria = answer.acceptance?.length ? withGiven(given, answer.acceptance) : null;
+  return criteria && 'problem' in criteria
+    ? criteria
+    : { spec: answer.spec || null, criteria, replies: answer.replies };
 }
 
 /** Keeps the planner's order wherever the dependencies allow. Tasks on or behind a cycle are left out. */
@@ -95,6 +117,8 @@ function faultIn(tasks: PlanTask[], criteria: string[]): string | undefined {
 export function readPlan(text: string, criteria: Criterion[]): { overview: string; tasks: PlanTask[] } | AnswerDefect {
   const answer = parseLast(text, 'tasks', PlanAnswer);
   if ('problem' in answer) return answer;
+  if (answer.tasks.length === 0)
+    return answer.overview.trim() ? answer : invalid('The plan has no tasks, and its "overview" does not say why.');
   const fault = faultIn(
     answer.tasks,
     criteria.map(({ id }) => id),

@@ -9,15 +9,26 @@ const Aside = Text.nullish().catch(null);
 /** A question often comes last, after all that leads up to it, so it is given more room than any other text. */
 const QUESTION_CHARS = 40_000;
 const ReplyAnswer = z.object({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: Aside });
-const REPORT_KEYS = ['status', 'summary', 'question', 'concerns', 'replies', 'commitMessage'];
+/** A reply that cannot be read is left out. */
+export const Replies = z
+  .array(ReplyAnswer.nullable().catch(null))
+  .catch([])
+  .transform((replies): FindingReply[] =>
+    replies.flatMap((reply) => (reply ? { ...reply, note: reply.note || null } : [])),
+  );
+const Texts = z
+  .preprocess((value) => [value].flat(), z.array(Aside))
+  .transform((texts) => texts.flatMap((text) => text || []).slice(0, 20));
+const REPORT_KEYS = ['status', 'summary', 'question', 'concerns', 'replies', 'wrongTests', 'commitMessage'];
 
 const ReportAnswer = z.object({
   status: z.enum(['done', 'blocked']).catch('done'),
   summary: z.string().trim().nullish().catch(null),
   question: z.string().trim().nullish().catch(null),
   commitMessage: z.string().transform(tidyCommitMessage).nullish().catch(null),
-  concerns: z.preprocess((value) => [value].flat(), z.array(Aside)),
-  replies: z.array(ReplyAnswer.nullable().catch(null)).catch([]),
+  concerns: Texts,
+  replies: Replies,
+  wrongTests: Texts,
 });
 
 export interface Report {
@@ -25,20 +36,24 @@ export interface Report {
   /** Set when the writer is blocked. */
   question: string | null;
   commitMessage?: string;
-  concerns: string[];
+  /** Null if the answer does not speak of them. */
+  concerns: string[] | null;
   replies: FindingReply[];
+  /** Why the writer holds that its task's tests are wrong. */
+  wrongTests: string | null;
 }
 
 /** A writer's report is optional, so any answer reads as one. */
 export function readReport(text: string): Report {
   const found = scanObjects(text).findLast(({ value }) => REPORT_KEYS.some((key) => key in value));
-  const report = ReportAnswer.parse({ concerns: [], ...found?.value });
+  const report = ReportAnswer.parse({ concerns: [], wrongTests: [], ...found?.value });
   const summary = report.summary || text.trim();
   return {
     summary: clip(summary, 8000),
     question: report.status === 'blocked' ? clip(report.question || summary, QUESTION_CHARS) : null,
     ...(report.commitMessage && { commitMessage: report.commitMessage }),
-    concerns: report.concerns.flatMap((concern) => concern || []).slice(0, 20),
-    replies: report.replies.flatMap((reply) => (reply ? [{ ...reply, note: reply.note || null }] : [])),
+    concerns: found && 'concerns' in found.value ? report.concerns : null,
+    replies: report.replies,
+    wrongTests: clip(found?.value.wrongTests === true ? summary : report.wrongTests.join('\n'), 8000) || null,
   };
 }

@@ -10,6 +10,16 @@ export interface EvidenceWanted {
   sinceFrom: string | null;
   houseRules: boolean;
   checkLog?: { stepId: string; command: string };
+  /** Files that are yet to be changed, whose folders' house rules count too. */
+  plannedFiles?: string[];
+  /** A merge of the commit `theirs` into `ours` that stopped at conflicts in `paths`. */
+  conflict?: { ours: string; theirs: string; paths: string[] };
+}
+
+/** A commit on the other side of a conflict, with the task of the run that made it, if a run did. */
+export interface IncomingCommit {
+  message: string;
+  task: string | null;
 }
 
 export interface Evidence {
@@ -20,6 +30,7 @@ export interface Evidence {
   houseRules: Record<string, string>;
   /** Missing where the transcript no longer holds it. */
   checkLog?: string;
+  incoming: IncomingCommit[];
   /** Matches the run's `testFiles`. */
   isTestFile(path: string): boolean;
 }
@@ -46,4 +57,11 @@ export function baseMovedSince(run: RunRecord, head: string): boolean {
 export function lastSeenBy(run: RunRecord, { order, head }: AgentStep): string | null {
   const seen = order.lens === 'plan' ? undefined : lastRound(run, roundOf(order))?.head;
   return seen === undefined || seen === head ? null : seen;
+}
+
+export function conflictOf({ steps, merge }: RunRecord): EvidenceWanted['conflict'] {
+  const step = steps.findLast(({ result }) => result?.kind === 'sync' && result.conflicts.length > 0);
+  return step?.order.kind === 'sync'
+    ? { ours: step.head, theirs: step.order.commit, paths: merge.conflicts }
+    : undefined;
 }

@@ -26,7 +26,7 @@ function shownLengths(texts: string[]): Map<string, number> {
   return lengths;
 }
 
-export function houseRules({ settings, base }: RunRecord, evidence: Evidence): BriefText {
+function rulesSection({ base }: RunRecord, evidence: Evidence, instructions: BriefText): BriefText {
   const files = namesByText(evidence.houseRules);
   const lengths = shownLengths([...files.keys()]);
   const shown = [...files].map(([text, names]) => {
@@ -39,9 +39,16 @@ export function houseRules({ settings, base }: RunRecord, evidence: Evidence): B
   });
   return section(
     'House rules',
-    settings.instructions.reviewer,
+    instructions,
     shown.length > 0 && "These files are the project's own rules, and the work must keep to them.",
     shown.length > 1 && "A folder's own rules govern the files in it, and win over those of the folders around it.",
     ...shown,
   );
 }
+
+export const houseRules = (run: RunRecord, evidence: Evidence): BriefText =>
+  rulesSection(run, evidence, run.settings.instructions.reviewer);
+
+/** The repository's own files alone: writers have instructions of their own. */
+export const houseRulesForWriters = (run: RunRecord, evidence: Evidence): BriefText =>
+  rulesSection(run, evidence, null);

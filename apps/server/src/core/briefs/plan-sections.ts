@@ -1,4 +1,5 @@
 import type { PlanTask } from '@countersign/shared';
+import { amendmentSentences } from '@countersign/shared/wording';
 import { boxesOf, currentPlan, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { INDEX, tasksIn } from '../policy/plan-parts.ts';
@@ -17,12 +18,33 @@ function taskLine({ id, title, dependsOn, acceptance, complexity, tdd }: PlanTas
 const taskText = (task: PlanTask): string =>
   paragraphs(`### ${taskLine(task)}`, task.description, task.files.length > 0 && `Files: ${task.files.join(', ')}`);
 
+/** A planner could get past an objection by asking less of itself, so whoever judges the plan is told. */
+function amendments({ plan }: RunRecord): BriefText {
+  const changes = plan.amendments.flatMap(amendmentSentences);
+  const lead = 'The planner has amended the specification above. Check that it still asks all that the task does.';
+  return changes.length > 0 && paragraphs(lead, fenced(bullets(changes)));
+}
+
+/** What its gates did not show of a task, which its review has to make up for. */
+function passedGates(run: RunRecord, id: string): BriefText {
+  const kinds = run.plan.pieces.find((piece) => piece.id === id)?.notes.map(({ kind }) => kind) ?? [];
+  return paragraphs(
+    kinds.includes('already_done') &&
+      "This part's tests passed twice before any agent was asked for its code, so it was taken as already done. That holds only if the behaviour is really there and the tests really exercise it.",
+    kinds.includes('tests_unlocked') && "An operator's revision has let its writers change its tests.",
+  );
+}
+
 /** The whole plan, or for a part of a layered review only what that part is about. */
 export function planSection(run: RunRecord, part: string | null): BriefText {
   const plan = currentPlan(run);
   if (!plan) return null;
   if (part === null)
-    return section('The plan', fenced(paragraphs(plan.overview, ...plan.tasks.map(taskText)), 'markdown'));
+    return section(
+      'The plan',
+      fenced(paragraphs(plan.overview, ...plan.tasks.map(taskText)), 'markdown'),
+      amendments(run),
+    );
   const group = plan.tasks.filter(({ id }) => tasksIn(part).includes(id));
   const whatToJudge =
     part === INDEX
@@ -32,6 +54,7 @@ export function planSection(run: RunRecord, part: string | null): BriefText {
     'The plan',
     whatToJudge,
     fenced(paragraphs(plan.overview, bullets(plan.tasks.map(taskLine)), ...group.map(taskText)), 'markdown'),
+    amendments(run),
   );
 }
 
@@ -47,7 +70,7 @@ export function pieceSection(run: RunRecord, id: string | null): BriefText {
     );
     return paragraphs(
       section('The plan', plan.overview, bullets(outline)),
-      section('The part at hand', 'Only this part is due now.', taskText(task)),
+      section('The part at hand', 'Only this part is due now.', taskText(task), passedGates(run, id)),
     );
   }
   const boxes = boxesOf(run).filter(({ step }) => String(step) === id);

@@ -1,86 +1,137 @@
 import { currentPlan } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isUnsettled } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
+import { operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.ts';
+import { sampleAnswer } from './answer-form.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
-import { findingText, laterInstructions, repairNotice, roundHistory, taskSections, waivedSection } from './sections.ts';
+import { earlierRulings, openFindings, rejectionText, repliesForm, roundToAnswer } from './objections.ts';
+import {
+  DATA_WARNING,
+  laterInstructions,
+  repairNotice,
+  roundHistory,
+  taskSections,
+  waivedSection,
+} from './sections.ts';
 
 const READ_FIRST = 'Read the repository before you write. You may only read: change no file.';
-const answer = (form: string): BriefText =>
-  section('Your answer', 'End your answer with one JSON object in this form.', fenced(form));
 
-function specRequest(run: RunRecord): BriefText[] {
+/** The parts of a brief that differ by role. */
+interface Parts {
+  heading: string;
+  request: BriefText;
+  form: string;
+}
+
+function specParts({ criteria }: RunRecord): Parts {
+  const nextId = `AC-${criteria.length + 1}`;
+  const request = section(
+    'What to do now',
+    `Write the specification that others will plan, build and review from. ${READ_FIRST}`,
+    bullets([
+      'Say what must be true when the work is done, and what is out of scope. Leave the how to the plan.',
+      'Where the task is silent, choose what its author would expect, and state the choice.',
+      'Make each acceptance criterion one thing that a reviewer can check.',
+      criteria.length > 0
+        ? `The criteria above stand as they are. Number any more from ${nextId}.`
+        : 'Number the criteria from AC-1.',
+    ]),
+  );
+  const sample = { spec: 'The specification, in Markdown', acceptance: [{ id: nextId, text: 'The criterion' }] };
+  return { heading: 'Specify a piece of work', request, form: sampleAnswer(sample, []) };
+}
+
+function planningRules({ settings: { test } }: RunRecord): string {
+  return bullets([
+    'Use as few tasks as the work needs. Each must leave the checks passing, and is reviewed by itself.',
+    'Name in each description the behaviour, the interfaces and the edge cases, since its writer sees nothing of your reasoning.',
+    'Every criterion must be covered by a task, and the dependencies must have no cycle.',
+    test === null
+      ? 'This run has no test command, so "tdd" has no effect.'
+      : `With "tdd", one agent writes tests that fail under \`${test}\`, and another makes them pass, so plan no task for those tests. Set it to false where no test could fail first, as for docs or a pure refactor.`,
+    'If the repository already does all that is asked, invent no work: give no tasks, and put the evidence in "overview".',
+  ]);
+}
+
+const samplePlan = ({ criteria }: RunRecord): object => ({
+  overview: 'The approach, in Markdown',
+  tasks: [
+    {
+      id: 'T-1',
+      title: 'A few words',
+      description: 'What to build',
+      files: ['each/path/that/it/changes'],
+      dependsOn: [],
+      acceptance: criteria.map(({ id }) => id),
+      complexity: 'medium',
+      tdd: true,
+    },
+  ],
+});
+
+const TASK_NOTES = [
+  'A task\'s "dependsOn" holds ids of other tasks, and its "acceptance" those of the criteria that it serves.',
+  '"complexity" is "low", "medium" or "high". Say "high" only if the task needs the strongest model.',
+];
+
+const planParts = (run: RunRecord): Parts => ({
+  heading: 'Plan a piece of work',
+  request: section(
+    'What to do now',
+    `Split the work into tasks, each of which one agent can finish alone. ${READ_FIRST}`,
+    planningRules(run),
+  ),
+  form: sampleAnswer(samplePlan(run), TASK_NOTES),
+});
+
+function amendmentNotes(run: RunRecord): string[] {
+  const fixed = operatorsCriteria(run).map(({ id }) => id);
   return [
-    section(
-      'What to do now',
-      `Write the specification that others will plan, build and review from. ${READ_FIRST}`,
-      bullets([
-        'Say what must be true when the work is done, and what is out of scope. Leave the how to the plan.',
-        'Where the task is silent, choose what its author would expect, and state the choice.',
-        'Make each acceptance criterion one thing that a reviewer can check.',
-        run.criteria.length > 0
-          ? `The criteria above stand as they are. Number any more from AC-${run.criteria.length + 1}.`
-          : 'Number the criteria from AC-1.',
-      ]),
-    ),
-    answer(
-      '{\n  "spec": the specification as one Markdown string,\n  "acceptance": [{ "id": the id, "text": the criterion }]\n}',
-    ),
+    operatorWroteSpec(run)
+      ? 'The operator wrote the specification, so leave "spec" null.'
+      : 'If the fault is in the specification, put its whole new text in "spec". Otherwise leave that null.',
+    `To add, change or drop a criterion, make the outer "acceptance" the whole new list, each with its "id" and "text". Reviewers are shown what you changed.${fixed.length > 0 ? ` These are the operator's, and stand as they are: ${fixed.join(', ')}.` : ''}`,
   ];
 }
 
-function revisionRequest(run: RunRecord): BriefText {
+function revisionParts(run: RunRecord): Parts {
   const { overview, tasks } = currentPlan(run) ?? {};
-  const findings = run.review.findings.filter(isUnsettled).map((finding) => findingText(run, finding));
-  return paragraphs(
+  const replies = repliesForm(run);
+  const request = paragraphs(
     section('The plan so far', fenced(JSON.stringify({ overview, tasks }, null, 2), 'json')),
-    roundHistory(run, false),
+    roundHistory(run, false, roundToAnswer(run)),
+    earlierRulings(run),
     waivedSection(run, 'Change nothing because of them.'),
     section(
-      'What must change',
-      bullets(findings),
-      "Meet the open findings and the operator's instructions. Answer with the whole plan, and keep word for word whatever need not change: only what changes is reviewed again.",
+      'What to do now',
+      rejectionText(run) ?? "Revise the plan to follow the operator's latest instructions, above.",
+      openFindings(run),
+      `Answer with the whole plan, and keep word for word whatever need not change. ${READ_FIRST}`,
+      planningRules(run),
     ),
   );
-}
-
-function planRequest(run: RunRecord): BriefText[] {
-  const { test } = run.settings;
-  return [
-    section(
-      'What to do now',
-      `Split the work into tasks, each of which one agent can finish alone. ${READ_FIRST}`,
-      bullets([
-        'Use as few tasks as the work needs. Each must leave the checks passing, and is reviewed by itself.',
-        'Name in each description the behaviour, the interfaces and the edge cases, since its writer sees nothing of your reasoning.',
-        'Every criterion must be covered by a task, and the dependencies must have no cycle.',
-        test === null
-          ? 'This run has no test command, so `tdd` has no effect.'
-          : `With \`tdd\`, one agent writes tests that fail under \`${test}\`, and another makes them pass. Set it to false where no test could fail first, as for docs or a pure refactor.`,
-        'Mark a task `high` only if it needs the strongest model.',
-      ]),
-    ),
-    answer(`{
-  "overview": the approach as one Markdown string,
-  "tasks": [{ "id": "T-1", "title": a few words, "description": what to build, "files": [the paths it changes],
-              "dependsOn": [task ids], "acceptance": [criterion ids], "complexity": "low" or "medium" or "high", "tdd": true or false }]
-}`),
-  ];
+  const sample = { ...samplePlan(run), spec: null, acceptance: null, ...replies.sample };
+  return {
+    heading: 'Revise a plan',
+    request,
+    form: sampleAnswer(sample, [...TASK_NOTES, ...amendmentNotes(run), ...replies.notes]),
+  };
 }
 
 export function plannerBrief(run: RunRecord, { order }: AgentStep, evidence: Evidence): Brief {
-  const [request, form] = order.role === 'spec' ? specRequest(run) : planRequest(run);
+  const partsOf = order.role === 'spec' ? specParts : order.role === 'plan' ? planParts : revisionParts;
+  const { heading, request, form } = partsOf(run);
   const text = paragraphs(
-    order.role === 'spec' ? '# Specify a piece of work' : '# Plan a piece of work',
+    `# ${heading}`,
+    DATA_WARNING,
     taskSections(run),
     laterInstructions(run.operator.revisions, run.operator.steers),
     houseRules(run, evidence),
-    order.role === 'plan_fix' && revisionRequest(run),
     request,
     repairNotice(order.repair),
-    form,
+    section('Your answer', form),
   );
   return { text, omitted: 'nothing' };
 }

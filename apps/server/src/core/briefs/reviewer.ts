@@ -1,5 +1,6 @@
 import type { Lens } from '@countersign/shared';
 import type { Expectations } from '../answers/review.ts';
+import { concernsAtHand } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
@@ -151,7 +152,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
     ofPlan && order.task === null ? planSection(run, order.part) : pieceSection(run, order.task),
     order.task === null && checklistAudit(run),
     !ofPlan && checkResults(run),
-    section("The writer's concerns", run.work.concerns.length > 0 && fenced(bullets(run.work.concerns))),
+    section("The writer's concerns", concernsAtHand(run).length > 0 && fenced(bullets(concernsAtHand(run)))),
     section(
       'Earlier findings',
       earlier.length > 0 &&

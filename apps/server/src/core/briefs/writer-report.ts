@@ -1,15 +1,34 @@
 // The form of a writer's report.
-import { fenced, section } from './markdown.ts';
+import { concernsAtHand } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
+import { facesTaskTests } from '../policy/test-disputes.ts';
+import { sampleAnswer } from './answer-form.ts';
+import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
+import { repliesForm } from './objections.ts';
 
-export const REPORT = section(
-  'Your report',
-  'End your answer with one JSON object in this form. Leave out what does not apply.',
-  fenced(`{
-  "status": "done" or "blocked",
-  "summary": "what you changed and how you checked it",
-  "commitMessage": "the subject, and after a blank line the body",
-  "question": "only when blocked: the one thing you need to know",
-  "concerns": ["what a reviewer should look at closely"],
-  "replies": [{ "id": "a finding's id", "action": "fixed" or "disputed", "note": "how, or why" }]
-}`),
-);
+export function reportSection(run: RunRecord): BriefText {
+  const replies = repliesForm(run);
+  const concerns = concernsAtHand(run);
+  const sample = {
+    status: 'done',
+    summary: 'What you changed, and how you checked it',
+    commitMessage: 'The subject\n\nThe body',
+    concerns: concerns.length > 0 ? ['Each earlier concern that still holds, and any new one'] : [],
+    ...replies.sample,
+  };
+  return section(
+    'Your report',
+    concerns.length > 0 &&
+      paragraphs(
+        'These concerns were raised earlier. Your list replaces them, so repeat each one that still holds.',
+        fenced(bullets(concerns)),
+      ),
+    sampleAnswer(sample, [
+      '"concerns" holds a sentence for each doubt or guess of yours that a person should look at. It is often empty.',
+      ...replies.notes,
+      facesTaskTests(run) &&
+        'If one of this part\'s tests contradicts the specification or cannot pass, add "wrongTests" with a string that says which and why. The tests then go back to their writer, and your code is kept.',
+      'If you cannot go on, set "status" to "blocked" and add "question" with the one thing that you need to know.',
+    ]),
+  );
+}

@@ -1,45 +1,44 @@
 // What a writer is to do now, for each cause of an assignment.
 
 import type { Revision } from '@countersign/shared';
-import { currentPiece } from '../model/pieces.ts';
-import { type Assignment, isUnsettled, type RunRecord } from '../model/run.ts';
+import type { Assignment, RunRecord } from '../model/run.ts';
 import { refusedPush } from '../policy/history.ts';
-import { reviewsOf } from '../policy/rounds.ts';
-import { isOverruled } from '../policy/waivers.ts';
+import type { Evidence } from './evidence.ts';
 import { failedCheck } from './failed-check.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
-import { findingText, reviewText, revisionText, saysWhy } from './sections.ts';
+import { openFindings, rejectionText } from './objections.ts';
+import { revisionText } from './sections.ts';
+import { plannedTaskRequest } from './task-tests.ts';
 
 const MEND_THE_CAUSE = 'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass.';
-
-function openFindings(run: RunRecord): BriefText {
-  const findings = run.review.findings
-    .filter(
-      (finding) => isUnsettled(finding) && finding.lens !== 'plan' && finding.task === (currentPiece(run)?.id ?? null),
-    )
-    .map((finding) => findingText(run, finding));
-  const advice =
-    'Deal with every blocking finding, and the others where that is cheap. If one is mistaken, leave the code alone and dispute it with evidence. Reply to each in your report; only a reviewer can close one.';
-  return findings.length > 0 && paragraphs('Open findings:', bullets(findings), advice);
-}
 
 /** Several reviewers of a pull request can ask for changes at one reading. */
 export const pendingRevisions = ({ operator: { revisions } }: RunRecord): Revision[] =>
   revisions.filter(({ at }) => at === revisions.at(-1)?.at);
 
-function undoneAttempt({ retrying }: Assignment): BriefText {
-  return (
-    retrying &&
-    paragraphs(`An earlier attempt was undone. ${retrying.detail}.`, retrying.output !== '' && fenced(retrying.output))
+/** What the other side of a conflict was for. */
+function otherChanges({ incoming }: Evidence): BriefText {
+  const tasks = [...new Set(incoming.flatMap(({ task }) => task ?? []))];
+  return paragraphs(
+    incoming.length > 0 &&
+      paragraphs(
+        'The other side comes from these commits, newest first:',
+        fenced(bullets(incoming.map(({ message }) => message))),
+      ),
+    tasks.length > 0 &&
+      paragraphs(
+        'Other agents made them for these tasks, which are not yours to do:',
+        ...tasks.map((task) => fenced(task)),
+      ),
   );
 }
 
-function request(run: RunRecord, assignment: Assignment): BriefText {
-  const [round, revision] = [run.review.rounds.at(-1), run.operator.revisions.at(-1)];
+function request(run: RunRecord, assignment: Assignment, evidence: Evidence): BriefText {
+  const revision = run.operator.revisions.at(-1);
   const pending = pendingRevisions(run);
   switch (assignment.cause) {
     case 'task':
-      return undoneAttempt(assignment);
+      return plannedTaskRequest(run, assignment);
     case 'checks':
       return paragraphs(failedCheck(run) ?? 'A check failed.', MEND_THE_CAUSE);
     case 'hook':
@@ -72,21 +71,13 @@ function request(run: RunRecord, assignment: Assignment): BriefText {
       return paragraphs(
         'Other work has been merged into this worktree, and these files conflict:',
         bullets(run.merge.conflicts),
-        'Edit them so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
+        otherChanges(evidence),
+        'In each conflict the first side, `HEAD`, is the work on your task. Edit the files so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
         'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is.',
         run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
       );
     case 'review':
-      return paragraphs(
-        round && `The ${round.lens} review asked for changes.`,
-        round &&
-          bullets(
-            reviewsOf(run, round)
-              .filter((review) => saysWhy(review) && !isOverruled(run, review))
-              .map((review) => reviewText(run, review)),
-          ),
-        openFindings(run),
-      );
+      return paragraphs(rejectionText(run), openFindings(run));
     case 'revision':
       return paragraphs(
         revision?.question && `The agent before you stopped to ask: ${revision.question}`,
@@ -114,5 +105,5 @@ function earlierWork({ work: { uncommitted } }: RunRecord, { cause, from }: Assi
   );
 }
 
-export const requestSection = (run: RunRecord, assignment: Assignment, head: string): BriefText =>
-  section('What to do now', request(run, assignment), earlierWork(run, assignment, head));
+export const requestSection = (run: RunRecord, assignment: Assignment, head: string, evidence: Evidence): BriefText =>
+  section('What to do now', request(run, assignment, evidence), earlierWork(run, assignment, head));

@@ -1,13 +1,24 @@
+import { currentPiece } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
+import { disputesOf } from '../policy/test-disputes.ts';
 import { commitMessageSection } from './commit-message.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { checkLogNotice } from './failed-check.ts';
+import { houseRulesForWriters } from './house-rules.ts';
 import { paragraphs, section } from './markdown.ts';
+import { earlierRulings, roundToAnswer } from './objections.ts';
 import { pieceSection } from './plan-sections.ts';
-import { checkResults, laterInstructions, roundHistory, taskSections, waivedSection } from './sections.ts';
-import { REPORT } from './writer-report.ts';
+import {
+  checkResults,
+  DATA_WARNING,
+  laterInstructions,
+  roundHistory,
+  taskSections,
+  waivedSection,
+} from './sections.ts';
+import { reportSection } from './writer-report.ts';
 import { pendingRevisions, requestSection } from './writer-request.ts';
 import { rulesSection } from './writer-rules.ts';
 
@@ -25,6 +36,11 @@ const HEADINGS: Record<Assignment['cause'], string> = {
 
 const OPENING =
   'You are working unattended in a git worktree of your own. When you finish, your changes are committed, checked, and reviewed by another agent who sees the diff and not your reasoning.';
+
+function headingOf(run: RunRecord, { role, cause }: Assignment): string {
+  if (role !== 'write_tests') return HEADINGS[cause];
+  return disputesOf(currentPiece(run)) > 0 ? 'Look again at disputed tests' : 'Write failing tests';
+}
 
 export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence: Evidence): Brief {
   const assignment = run.work.assignment ?? {
@@ -45,28 +61,31 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     OPENING,
     assignment.escalated &&
       'Earlier attempts did not get this through. Question their approach instead of patching it once more.',
+    DATA_WARNING,
     taskSections(run),
+    houseRulesForWriters(run, evidence),
     pieceSection(run, assignment.task),
     section('The work so far', diff?.text),
     run.checks.verification?.head === head && checkResults(run),
-    roundHistory(run, false),
+    roundHistory(run, false, roundToAnswer(run)),
   );
   const text = paragraphs(
-    `# ${assignment.role === 'write_tests' ? 'Write failing tests' : HEADINGS[assignment.cause]}`,
+    `# ${headingOf(run, assignment)}`,
     order.resume ? `You are going on with your work on "${run.title}".` : background,
     // A resumed conversation knows only the spec that it began with.
     order.resume && run.operator.revisions.some(({ spec }) => spec) && section('The specification', run.plan.spec),
+    earlierRulings(run),
     waivedSection(run, 'Change nothing because of them, even where a review asks for it.'),
     laterInstructions(
       earlierRevisions,
       run.operator.steers,
       run.operator.revisions.map(({ message }) => message),
     ),
-    requestSection(run, assignment, head),
+    requestSection(run, assignment, head, evidence),
     checkLogNotice(evidence),
     rulesSection(run),
     commitMessageSection(run, { isResumed: order.resume !== null }),
-    REPORT,
+    reportSection(run),
   );
   return { text, omitted: diff?.omitted ?? 'nothing' };
 }

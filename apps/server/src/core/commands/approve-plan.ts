@@ -1,11 +1,12 @@
 import { shortHash } from '@countersign/shared/wording';
-import { currentPlan, isPlanning, subjectOf } from '../model/pieces.ts';
+import { currentPlan, hasEmptyPlan, isPlanning, subjectOf } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEnded, restart } from './handler.ts';
 
 function obstacle(run: RunRecord): string | null {
   if (!isPlanning(run) || !currentPlan(run)) return 'The run has no plan that awaits approval.';
+  if (hasEmptyPlan(run)) return 'The plan has no tasks. Clear the run to accept that, or revise it.';
   if (isStopping(run)) return 'The run is still stopping.';
   return isWriting(run) ? 'The plan is being revised. Wait for the new one.' : null;
 }

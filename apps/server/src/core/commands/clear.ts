@@ -1,7 +1,7 @@
 import type { ActionBody, Clearance } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
-import { currentPiece } from '../model/pieces.ts';
+import { currentPiece, hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
@@ -47,7 +47,7 @@ function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'cle
     throw new Refusal('conflict', 'checksOnly waives failing checks, and this commit has none.');
   }
   if (checksSettled(run) && !taskAtItsGates(run)) return 'review';
-  if (despiteChecks || statusOf(run).reason === 'no_change') return 'everything';
+  if (despiteChecks || (statusOf(run).reason === 'no_change' && !run.work.differsFromBase)) return 'everything';
   const state = checks === undefined && !currentPiece(run)?.failure ? 'have not run' : 'did not pass';
   throw new Refusal('conflict', `The checks of this commit ${state}. Clear it with despiteChecks if you mean it.`);
 }
@@ -83,6 +83,7 @@ export const clear: Handler<'clear'> = {
       task: null,
       dissent: null,
     });
+    if (isPlanning(c.run) && hasEmptyPlan(c.run)) c.emit({ type: 'plan_accepted' });
     if (asksAboutHistory) clearHistory(c);
     activate(c);
     restart(c);

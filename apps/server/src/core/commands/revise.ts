@@ -1,5 +1,5 @@
 import type { ActionBody } from '@countersign/shared';
-import { currentPlan, isPlanning } from '../model/pieces.ts';
+import { currentPlan, hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
@@ -9,7 +9,7 @@ import { activate, type Handler, isStopping, isWriting, obstacleIfEnded, restart
 function obstacle(run: RunRecord): string | null {
   if (isStopping(run)) return 'The run is still stopping.';
   if (isWriting(run)) return 'A writer is at work. Use steer to tell it something.';
-  const begun = isPlanning(run) ? currentPlan(run) !== undefined : run.steps.some(isWriterStep);
+  const begun = isPlanning(run) ? currentPlan(run) !== undefined : run.steps.some(isWriterStep) || hasEmptyPlan(run);
   return begun ? null : 'No agent has worked on this run yet. Use steer to add to its brief.';
 }
 

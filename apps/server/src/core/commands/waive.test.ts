@@ -24,7 +24,7 @@ const WRONG = { severity: 'important', text: 'Rename the walrus' };
 const RIGHT = { severity: 'critical', text: 'Refunds are booked twice' };
 const STOPPED = ended({ exit: 'stopped' });
 const UNCHANGED = ended({ answer: 'Nothing to do.', commit: committed('unchanged', 'work') });
-const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, isTestFile: () => false };
+const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, incoming: [], isTestFile: () => false };
 
 const rejects = (fields) => says({ verdict: 'changes_required', ...fields });
 const unmet = (id) => ({ criteria: [{ id, status: 'not_met' }] });

@@ -1,8 +1,12 @@
 import { Criterion, PlanTask } from '@countersign/shared';
 import { z } from 'zod';
-import { readPlan, readSpec } from '../answers/plan.ts';
+import { readPlan, readRevision, readSpec } from '../answers/plan.ts';
 import { plannerBrief } from '../briefs/planner.ts';
-import { currentPlan } from '../model/pieces.ts';
+import type { Recorder } from '../decision/flow.ts';
+import type { PlanVersion } from '../model/plan-facts.ts';
+import type { AgentStep, AnswerDefect } from '../model/steps.ts';
+import { noteIdleRework, repliesToOpenFindings } from '../policy/replies.ts';
+import { amendmentTo, operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.ts';
 import { inTierOrder } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
@@ -27,17 +31,55 @@ export const specifying: Duty = {
   },
 };
 
+const planSchema = z.strictObject({ overview: z.string(), tasks: z.array(PlanTask.strict()) });
+
+/** The hash covers the spec and the criteria too, so no approval or review outlasts a change to them. */
+function recordPlan(c: Recorder, plan: Omit<PlanVersion, 'hash'>): void {
+  const hash = c.world.digest(JSON.stringify([c.run.plan.spec, c.run.criteria, plan]));
+  c.emit({ type: 'plan_written', plan: { hash, ...plan } });
+}
+
 export const planning: Duty = {
   ...byTheComplexTier,
   stage: 'plan',
-  answerSchema: z.strictObject({ overview: z.string(), tasks: z.array(PlanTask.strict()) }),
+  answerSchema: planSchema,
   recordAnswer(c, _, answer) {
-    const read = readPlan(answer, c.run.criteria);
-    if ('problem' in read) return read;
-    const hash = c.world.digest(JSON.stringify([c.run.plan.spec, c.run.criteria, read]));
-    const stalled = c.run.work.assignment?.cause === 'review' && hash === currentPlan(c.run)?.hash;
-    c.emit({ type: 'plan_written', plan: { hash, ...read } });
-    if (stalled) c.emit({ type: 'stall_noted', stall: 'stalled' });
+    const plan = readPlan(answer, c.run.criteria);
+    if ('problem' in plan) return plan;
+    recordPlan(c, plan);
     return null;
   },
+};
+
+function recordRevision(c: Recorder, { order: { agent } }: AgentStep, answer: string): AnswerDefect | null {
+  const { assignment } = c.run.work;
+  const read = readRevision(answer, operatorsCriteria(c.run));
+  if ('problem' in read) return read;
+  const requirements = { spec: read.spec ?? c.run.plan.spec ?? '', criteria: read.criteria ?? c.run.criteria };
+  if (requirements.spec !== c.run.plan.spec && operatorWroteSpec(c.run))
+    return {
+      problem: 'The operator wrote the specification, so it stands as it is. Set "spec" to null.',
+      final: false,
+    };
+  const plan = readPlan(answer, requirements.criteria);
+  if ('problem' in plan) return plan;
+
+  const amendment = amendmentTo(c.run, requirements, agent);
+  if (amendment) c.emit({ type: 'spec_amended', ...requirements, amendment });
+  recordPlan(c, plan);
+  const replies = repliesToOpenFindings(c.run, read.replies);
+  if (replies.length > 0) c.emit({ type: 'findings_answered', agent, replies });
+  if (assignment) noteIdleRework(c, assignment, replies);
+  return null;
+}
+
+export const revisingPlan: Duty = {
+  ...byTheComplexTier,
+  stage: 'plan',
+  answerSchema: planSchema.extend({
+    spec: z.string().nullable(),
+    acceptance: z.array(Criterion.strict()).nullable(),
+    replies: z.array(z.strictObject({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: z.string() })),
+  }),
+  recordAnswer: recordRevision,
 };

@@ -1,24 +1,32 @@
 import type { Stage } from '@countersign/shared';
-import { readReport } from '../answers/report.ts';
-import { changeStartOf } from '../briefs/evidence.ts';
+import { formatTimes } from '@countersign/shared/wording';
+import { type Report, readReport } from '../answers/report.ts';
+import { changeStartOf, conflictOf } from '../briefs/evidence.ts';
 import { checkLogWanted } from '../briefs/failed-check.ts';
 import { writerBrief } from '../briefs/writer.ts';
 import type { Recorder } from '../decision/flow.ts';
-import type { FindingReply } from '../model/events.ts';
-import { pieceIds } from '../model/pieces.ts';
-import type { Assignment } from '../model/run.ts';
-import { isUnsettled } from '../model/run.ts';
+import { concernsAtHand, currentPiece, pieceIds, plannedTask } from '../model/pieces.ts';
+import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult } from '../model/steps.ts';
+import { noteIdleRework, repliesToOpenFindings } from '../policy/replies.ts';
+import { disputesOf, disputeTests, facesTaskTests, MAX_DISPUTES } from '../policy/test-disputes.ts';
 import { workingTier, writersFor } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
-/** A rework that left the head as it was has either disputed the round, which is then held again, or stalled. */
-function noteIdleRework(c: Recorder, assignment: Assignment, replies: FindingReply[]): void {
-  const round = c.run.review.rounds.at(-1);
-  if (assignment.role !== 'rework' || !round || round.passed || round.head !== c.run.head || c.run.work.uncommitted)
-    return;
-  if (replies.some(({ action }) => action === 'disputed')) c.emit({ type: 'round_disputed' });
-  else if (assignment.cause === 'review') c.emit({ type: 'stall_noted', stall: 'stalled' });
+/** The writer was shown the open concerns, and asked to list again those that still hold. */
+const settledBy = (run: RunRecord, { concerns, question }: Report): string[] =>
+  concerns === null || question !== null ? [] : concernsAtHand(run).filter((concern) => !concerns.includes(concern));
+
+/** Says where `wrongTests` goes: to the test writer, then to an operator, and among the concerns if no task has tests. */
+function routed(run: RunRecord, report: Report): Report & { concerns: string[] } {
+  const { wrongTests } = report;
+  const concerns = report.concerns ?? [];
+  if (wrongTests === null) return { ...report, concerns };
+  if (!facesTaskTests(run))
+    return { ...report, wrongTests: null, concerns: [...concerns, `The tests are wrong: ${wrongTests}`] };
+  if (disputesOf(currentPiece(run)) < MAX_DISPUTES) return { ...report, concerns, question: null };
+  const question = `The tests have gone back to their writer ${formatTimes(MAX_DISPUTES)}, and I still hold that they are wrong. May I change them?\n\n${wrongTests}`;
+  return { ...report, concerns, wrongTests: null, question };
 }
 
 /** The first commit of a run that is one piece is its whole change, and later ones only mend that. */
@@ -33,14 +41,17 @@ function recordCommitMessage(c: Recorder, step: AgentStep, message: string): voi
 
 function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
   const { assignment } = c.run.work;
-  const { findings } = c.run.review;
-  const { commitMessage, ...report } = readReport(answer);
+  const { agent, role } = step.order;
+  const { commitMessage, ...read } = readReport(answer);
   if (commitMessage) recordCommitMessage(c, step, commitMessage);
-  const replies = report.replies.filter(({ id }) =>
-    findings.some((finding) => finding.id === id && isUnsettled(finding)),
-  );
-  c.emit({ type: 'work_reported', id: step.id, agent: step.order.agent, ...report, replies });
-  if (assignment && report.question === null) noteIdleRework(c, assignment, replies);
+  const { wrongTests, ...report } = routed(c.run, read);
+  const replies = repliesToOpenFindings(c.run, report.replies);
+  c.emit({ type: 'work_reported', id: step.id, agent, ...report, settled: settledBy(c.run, read), replies });
+  if (report.question !== null) return null;
+  if (role === 'write_tests' && disputesOf(currentPiece(c.run)) > 0)
+    c.emit({ type: 'task_noted', note: { kind: 'dispute_answered', by: agent, text: report.summary } });
+  if (wrongTests !== null) disputeTests(c, agent, wrongTests);
+  else if (assignment) noteIdleRework(c, assignment, replies);
   return null;
 }
 
@@ -54,8 +65,10 @@ export const writing = (stage: Stage): Duty => ({
     return {
       diffFrom: needsDiff ? changeStartOf(run, step) : null,
       sinceFrom: null,
-      houseRules: false,
       checkLog: checkLogWanted(run),
+      houseRules: step.order.resume === null,
+      plannedFiles: plannedTask(run, step.order.task)?.files,
+      conflict: run.work.assignment?.cause === 'conflict' ? conflictOf(run) : undefined,
     };
   },
   brief: writerBrief,

@@ -37,6 +37,7 @@ const OPERATIONS: Partial<Record<OperationOrder['kind'], string>> = {
 };
 
 function stepPhrase(order: StepOrder): string | undefined {
+  if (order.kind === 'commit' && order.restore) return 'earlier files are put back';
   if (order.kind !== 'agent') return OPERATIONS[order.kind];
   const lens = order.role === 'review' ? order.lens : null;
   return `${order.agent} ${lens ? `does the ${lowerFirst(LENS_LABELS[lens])}` : CALLS[order.role]}`;

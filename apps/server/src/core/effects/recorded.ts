@@ -67,6 +67,7 @@ const DESCRIBERS: Describers = {
     note(`Amends ${formatList([...acceptance.map(({ id }) => id), ...(spec === null ? [] : ['the spec'])])}.`),
     ...(clearedByOperator(before) && !clearedByOperator(after) ? [warning('Its clearance no longer counts.')] : []),
   ],
+  tests_unlocked: () => [note("Lets the writer change the task's tests.")],
   work_withdrawn: () => [note('Drops the rework that was owed.')],
   steer_queued(_, { before }) {
     const agent = liveSteps(before).find(isWriterStep)?.order.agent;

@@ -58,7 +58,16 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       concerns: [],
     },
     checks: { base: 'unchecked', verification: null, proof: null, fixes: null },
-    plan: { spec: null, versions: [], accepted: false, forgivenRounds: 0, pieces: [], changes: [], ticks: [] },
+    plan: {
+      spec: null,
+      versions: [],
+      amendments: [],
+      accepted: false,
+      forgivenRounds: 0,
+      pieces: [],
+      changes: [],
+      ticks: [],
+    },
     review: {
       verdicts: [],
       rounds: [],

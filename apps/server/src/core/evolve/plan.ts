@@ -9,6 +9,8 @@ export function changePiece(run: RunRecord, change: Partial<Piece>): void {
   if (piece) Object.assign(piece, change);
 }
 
+const NEW_PHASE = { failure: null, waived: false, disputed: false, setAside: null, unlocked: false };
+
 export const PLAN_CHANGES: Changes = {
   spec_written(run, { spec, criteria }) {
     run.plan.spec = spec;
@@ -18,6 +20,11 @@ export const PLAN_CHANGES: Changes = {
     run.plan.versions.push(plan);
     run.work.assignment = null;
   },
+  spec_amended(run, { spec, criteria, amendment }) {
+    run.plan.spec = spec;
+    run.criteria = criteria;
+    run.plan.amendments.push({ ...amendment, versionsBefore: run.plan.versions.length });
+  },
   plan_rounds_reset({ plan, review: { rounds } }) {
     plan.forgivenRounds = rounds.filter(({ passed }) => !passed).length;
     const last = rounds.at(-1);
@@ -26,7 +33,7 @@ export const PLAN_CHANGES: Changes = {
   plan_accepted({ plan }) {
     plan.accepted = true;
   },
-  piece_started({ plan, head }, { id, phase }) {
+  piece_started({ plan, head, work }, { id, phase }) {
     plan.changes = [];
     plan.pieces.push({
       id,
@@ -38,12 +45,18 @@ export const PLAN_CHANGES: Changes = {
       failure: null,
       waived: false,
       undoing: false,
+      restoring: null,
+      disputed: false,
+      setAside: null,
+      unlocked: false,
+      notes: [],
+      earlierConcerns: [...work.concerns],
       iterations: [],
     });
   },
   piece_advanced(run, { phase, tests }) {
     run.plan.changes = [];
-    changePiece(run, { phase, phaseStart: run.head, failure: null, waived: false, ...(tests && { tests }) });
+    changePiece(run, { ...NEW_PHASE, phase, phaseStart: run.head, ...(tests && { tests }) });
   },
   gate_failed(run, { failure }) {
     const piece = currentPiece(run);
@@ -52,6 +65,18 @@ export const PLAN_CHANGES: Changes = {
     piece.failures[failure.gate] += 1;
   },
   undo_ordered: (run) => changePiece(run, { undoing: true }),
+  restore_ordered: (run, { restore }) => changePiece(run, { restoring: restore }),
+  task_noted(run, { note }) {
+    currentPiece(run)?.notes.push(note);
+  },
+  tests_disputed: (run) => changePiece(run, { disputed: true }),
+  tests_returned(run, { setAside }) {
+    changePiece(run, { ...NEW_PHASE, phase: 'write_tests', setAside, failures: { red: 0, green: 0 } });
+  },
+  tests_unlocked(run, { by }) {
+    changePiece(run, { unlocked: true, disputed: false });
+    currentPiece(run)?.notes.push({ kind: 'tests_unlocked', by, text: '' });
+  },
   iteration_started(run) {
     currentPiece(run)?.iterations.push({ head: run.head, ticks: run.plan.ticks.filter(Boolean).length });
   },

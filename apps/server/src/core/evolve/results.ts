@@ -83,7 +83,9 @@ function noteUncommitted({ work }: RunRecord, { status, output, provisional, kep
 
 function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: string): void {
   const onlyRemakes = step.order.kind === 'commit' && run.work.uncommitted?.status === 'provisional';
-  if (commit.head !== run.head && !onlyRemakes) run.work.mustChange = null;
+  const restores = step.order.kind === 'commit' && step.order.restore !== undefined;
+  if (commit.head !== run.head && !onlyRemakes && !restores) run.work.mustChange = null;
+  if (restores) afterRestore(run, commit.head);
   moveHead(run, commit.head, step.id, at);
   run.work.differsFromBase = commit.differsFromBase;
   noteUncommitted(run, commit);
@@ -92,6 +94,11 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   if (!run.work.uncommitted) messages.uncommitted = null;
   run.work.submodules = commit.submodules ?? null;
   run.plan.changes = commit.changes;
+}
+
+function afterRestore(run: RunRecord, head: string): void {
+  changePiece(run, { restoring: null });
+  if (run.work.assignment?.from === run.head) run.work.assignment.from = head;
 }
 
 function afterPrepare(run: RunRecord, step: Step, { base, head, forkPoint }: PrepareResult, at: string): void {

@@ -32,7 +32,7 @@ function grantClearance(run: RunRecord, clearance: Clearance): void {
   // An operator who clears a head wants no more writing on it.
   Object.assign(run.work, { assignment: null, blocked: null, mustChange: null, written: true });
   run.checks.fixes = null;
-  changePiece(run, { waived: true, undoing: false });
+  changePiece(run, { waived: true, undoing: false, restoring: null });
 }
 
 export const REVIEW_CHANGES: Changes = {

@@ -1,8 +1,17 @@
+import type { FindingReply } from '../model/events.ts';
+import type { RunRecord } from '../model/run.ts';
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
 import { mayHaveUncommittedWork, moveBase, moveHead } from './results.ts';
 import { noteOnFinding } from './review.ts';
 import { changeStep } from './steps.ts';
+
+function noteReplies(run: RunRecord, replies: FindingReply[], by: string, at: string): void {
+  for (const finding of run.review.findings) {
+    const reply = replies.find((each) => each.id === finding.id);
+    if (reply) noteOnFinding(run, finding, 'proposed', { kind: reply.action, by, note: reply.note, at });
+  }
+}
 
 export const WORK_CHANGES: Changes = {
   work_assigned(run, { assignment }) {
@@ -24,17 +33,15 @@ export const WORK_CHANGES: Changes = {
     work.assignment = null;
     work.blocked = null;
   },
-  work_reported(run, { id, agent, summary, question, concerns, replies, at }) {
+  work_reported(run, { id, agent, summary, question, concerns, settled = [], replies, at }) {
     const { work } = run;
     changeStep(run, id, { summary });
     if (question === null) Object.assign(work, { assignment: null, written: true });
     else work.blocked = question;
-    work.concerns = [...new Set([...work.concerns, ...concerns])];
-    for (const finding of run.review.findings) {
-      const reply = replies.find((each) => each.id === finding.id);
-      if (reply) noteOnFinding(run, finding, 'proposed', { kind: reply.action, by: agent, note: reply.note, at });
-    }
+    work.concerns = [...new Set([...work.concerns.filter((concern) => !settled.includes(concern)), ...concerns])];
+    noteReplies(run, replies, agent, at);
   },
+  findings_answered: (run, { replies, agent, at }) => noteReplies(run, replies, agent, at),
   head_moved(run, { head, at }) {
     moveHead(run, head, null, at);
     run.work.differsFromBase = head !== run.base;

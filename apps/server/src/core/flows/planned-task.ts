@@ -1,28 +1,42 @@
+import type { TaskNote } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { currentPiece } from '../model/pieces.ts';
-import type { GateFailure, Piece } from '../model/plan-facts.ts';
+import type { GateFailure, Piece, Restore } from '../model/plan-facts.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, firstFailure } from '../policy/checks.ts';
-import { faultInChanges, gateLimit, testsWritten } from '../policy/task-gates.ts';
+import {
+  changedOnlyTests,
+  faultInChanges,
+  gateLimit,
+  passedEarlyBefore,
+  testsToPutBack,
+  testsWritten,
+} from '../policy/task-gates.ts';
+import { returnTests } from '../policy/test-disputes.ts';
 import { type OperationResult, operation } from './operation.ts';
 import { isWorkOwed, work } from './work.ts';
 
-type Stages = { undo: OperationResult; write: null; test: OperationResult };
+type Stages = { undo: OperationResult; restore: OperationResult; write: null; test: OperationResult };
 type Next = FlowMove<Stages, null>;
 
-/** Writes one planned task: tests that fail, then code that passes them untouched. A failed attempt is undone. */
+/** Writes one planned task: tests that fail, then code that passes them untouched. */
 export const plannedTask = flow<null, Stages, null>('plannedTask', {
   start: next,
-  after: { undo: next, write: next, test: afterTest },
+  after: { undo: next, restore: next, write: next, test: afterTest },
 });
 
 function next(c: FlowContext): Next {
   const piece = currentPiece(c.run);
   if (piece?.phase !== 'write_tests' && piece?.phase !== 'implement') return done(null);
   if (piece.undoing) return to('undo', operation({ kind: 'undo', to: piece.phaseStart }));
+  if (piece.restoring) return to('restore', operation({ kind: 'commit', restore: piece.restoring }));
   if (isWorkOwed(c.run)) return to('write', work({ until: 'committed' }));
   if (piece.waived) return pass(c, piece);
+  if (piece.disputed) {
+    returnTests(c, piece);
+    return next(c);
+  }
   if (piece.failure) return retry(c, piece, piece.failure);
 
   const fault = faultInChanges(c, piece);
@@ -39,6 +53,8 @@ function afterTest(c: FlowContext, outcome: OperationResult): Next {
   const failure = firstFailure(outcome.checks);
   if (outcome.status === 'error') return ask(cannotStart(failure));
   if (piece.phase === 'write_tests' && !failure) {
+    // Code that was set aside shows that there was work to do, whatever the corrected tests say.
+    if (passedEarlyBefore(piece)) return piece.setAside ? pass(c, piece) : takeAsDone(c, piece);
     return fail(c, {
       gate: 'red',
       category: 'tests_not_red',
@@ -59,11 +75,29 @@ function afterTest(c: FlowContext, outcome: OperationResult): Next {
 
 function pass(c: FlowContext, piece: Piece): Next {
   if (piece.phase === 'write_tests') {
-    c.emit({ type: 'piece_advanced', phase: 'implement', tests: testsWritten(c) });
+    const restore = codeToBringBack(c, piece);
+    c.emit({ type: 'piece_advanced', phase: 'implement', tests: testsWritten(c, piece) });
+    if (restore) c.emit({ type: 'restore_ordered', restore });
     assign(c, { role: 'implement', cause: 'task' });
   } else {
     c.emit({ type: 'piece_advanced', phase: 'finish' });
   }
+  return next(c);
+}
+
+/** What was set aside for a dispute, less the files that the test writer has changed since. */
+function codeToBringBack({ run }: FlowContext, { setAside }: Piece): Restore | null {
+  const paths = setAside?.paths.filter((path) => !run.plan.changes.some((change) => change.path === path)) ?? [];
+  return setAside && paths.length > 0 ? { ...setAside, paths } : null;
+}
+
+const note = (c: FlowContext, kind: TaskNote['kind'], text = ''): void =>
+  c.emit({ type: 'task_noted', note: { kind, by: null, text } });
+
+/** Whether it really is done is for its review to say. */
+function takeAsDone(c: FlowContext, piece: Piece): Next {
+  note(c, 'already_done');
+  c.emit({ type: 'piece_advanced', phase: 'finish', tests: testsWritten(c, piece) });
   return next(c);
 }
 
@@ -81,12 +115,26 @@ function retry(c: FlowContext, piece: Piece, failure: GateFailure): Next {
     );
   }
   c.emit({ type: 'retry_noted', retry: { category, task: piece.id, detail: `${detail}.` } });
-  if (c.run.head !== piece.phaseStart) c.emit({ type: 'undo_ordered' });
-  assign(c, {
-    role: gate === 'red' ? 'write_tests' : 'implement',
-    cause: 'task',
-    from: piece.phaseStart,
-    retrying: failure,
-  });
+  if (gate === 'red') retryTests(c, piece, failure);
+  else retryCode(c, piece, failure);
   return next(c);
+}
+
+/** Tests that merely pass stay, for their writer to sharpen or stand by. Any code of that writer's would spoil the gate. */
+function retryTests(c: FlowContext, piece: Piece, failure: GateFailure): void {
+  const passedEarly = failure.category === 'tests_not_red';
+  const kept = passedEarly && changedOnlyTests(c);
+  if (passedEarly) note(c, 'tests_passed_early');
+  if (!kept && c.run.head !== piece.phaseStart) c.emit({ type: 'undo_ordered' });
+  const from = kept ? c.run.head : piece.phaseStart;
+  assign(c, { role: 'write_tests', cause: 'task', from, retrying: { ...failure, kept } });
+}
+
+function retryCode(c: FlowContext, piece: Piece, failure: GateFailure): void {
+  const paths = testsToPutBack(c, piece);
+  if (paths.length > 0) {
+    note(c, 'tests_put_back', paths.join(', '));
+    c.emit({ type: 'restore_ordered', restore: { from: piece.phaseStart, paths } });
+  } else if (failure.category === 'tests_not_green') note(c, 'code_kept');
+  assign(c, { role: 'implement', cause: 'task', retrying: { ...failure, kept: true } });
 }

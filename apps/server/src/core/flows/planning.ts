@@ -1,6 +1,6 @@
-import { plural } from '@countersign/shared/wording';
+import { clip, plural } from '@countersign/shared/wording';
 import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
-import { currentPlan } from '../model/pieces.ts';
+import { currentPlan, hasEmptyPlan } from '../model/pieces.ts';
 import { clearedByOperator } from '../policy/gate.ts';
 import { isRevisionUnmet } from '../policy/revisions.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -21,13 +21,17 @@ export const planning = flow<null, Stages, null>('planning', {
 function next({ run }: FlowContext): Next {
   const call = { lens: null, task: null, part: null, round: null, seat: 1, subject: run.head };
   if (run.plan.spec === null) return to('spec', agentCall({ role: 'spec', ...call }));
-  if (!currentPlan(run)) return to('plan', agentCall({ role: 'plan', ...call }));
-  return run.work.assignment || isRevisionUnmet(run)
-    ? to('revise', work({ until: 'committed' }))
-    : to('review', review({ lens: 'plan', task: null }));
+  const plan = currentPlan(run);
+  if (!plan) return to('plan', agentCall({ role: 'plan', ...call }));
+  if (run.work.assignment || isRevisionUnmet(run)) return to('revise', work({ until: 'committed' }));
+  if (plan.tasks.length > 0) return to('review', review({ lens: 'plan', task: null }));
+  return hold(
+    question('no_change', `The planner found nothing to do. It said: ${clip(plan.overview, 500)}`, plan.overview),
+  );
 }
 
 function accept(c: FlowContext): Next {
+  if (hasEmptyPlan(c.run)) return next(c);
   if (c.run.settings.plan.approval === 'required' && !clearedByOperator(c.run)) {
     c.enter('approval');
     const size = plural(currentPlan(c.run)?.tasks.length ?? 0, 'task');

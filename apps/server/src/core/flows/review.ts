@@ -1,7 +1,7 @@
 import type { Adjudication, Lens } from '@countersign/shared';
 import { formatTimes } from '@countersign/shared/wording';
 import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
-import { isPlanning } from '../model/pieces.ts';
+import { hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
@@ -50,6 +50,8 @@ export const review = flow<Input, Stages, null>('review', {
 });
 
 function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
+  // A revision may leave a plan with no tasks, and so nothing to review.
+  if (isPlanning(c.run) && hasEmptyPlan(c.run)) return done(null);
   const { task } = c.input;
   const lenses = c.input.lens && lensesOf(c.run).length > 0 ? [c.input.lens] : lensesOf(c.run);
   const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));

@@ -1,5 +1,5 @@
-import type { Criterion, LineComment, Revision, StoredEvent } from '@countersign/shared';
-import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
+import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, TaskNote } from '@countersign/shared';
+import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
 import type {
@@ -65,6 +65,8 @@ type InternalEvent =
       summary: string;
       question: string | null;
       concerns: string[];
+      /** Earlier concerns that no longer hold. */
+      settled?: string[];
       replies: FindingReply[];
     }
   /** A writer's words for its commit. With `isWhole`, that commit holds the run's whole change. */
@@ -93,12 +95,21 @@ type InternalEvent =
   | { type: 'hearing_closed'; head: string }
   | { type: 'spec_written'; spec: string; criteria: Criterion[] }
   | { type: 'plan_written'; plan: PlanVersion }
+  | { type: 'spec_amended'; spec: string; criteria: Criterion[]; amendment: SpecAmendment }
+  /** A planner's replies. A writer's are in its report. */
+  | { type: 'findings_answered'; agent: string; replies: FindingReply[] }
   | { type: 'plan_rounds_reset' }
   | { type: 'plan_accepted' }
   | { type: 'piece_started'; id: string; phase: Piece['phase'] }
   | { type: 'piece_advanced'; phase: Piece['phase']; tests?: string[] }
   | { type: 'gate_failed'; failure: GateFailure }
   | { type: 'undo_ordered' }
+  | { type: 'restore_ordered'; restore: Restore }
+  | { type: 'task_noted'; note: TaskNote }
+  | { type: 'tests_disputed' }
+  /** The task goes back to its test writer, with new attempts at both gates. */
+  | { type: 'tests_returned'; setAside: Restore | null }
+  | { type: 'tests_unlocked'; by: string }
   | { type: 'iteration_started' }
   | { type: 'iterations_forgotten' }
   | { type: 'boxes_ticked'; ticks: boolean[] }

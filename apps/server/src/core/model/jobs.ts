@@ -1,4 +1,5 @@
 import type { Agent, CheckResult, Lens, Role } from '@countersign/shared';
+import type { Restore } from './plan-facts.ts';
 import type { Conversation } from './results.ts';
 
 /** Names one job for good, on every machine. `stepId` is made by `openStep`, and is never used again. */
@@ -130,7 +131,8 @@ export type Work =
   | { kind: 'base_check'; commands: string[]; fresh: boolean }
   /** Gives a `verify` result. `remoteTip` is where the remote has the run's branch, if it has it. */
   | { kind: 'pre_push'; head: string; remote: PushRemote; remoteTip: string | null }
-  | { kind: 'commit'; order: CommitOrder }
+  /** Commits the worktree, after it has restored the files of `restore`. */
+  | { kind: 'commit'; order: CommitOrder; restore?: Restore }
   /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. */
   | { kind: 'undo'; to: string }
   /**

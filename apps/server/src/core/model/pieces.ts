@@ -38,3 +38,10 @@ export function boxesOf({ request, plan }: RunRecord): Box[] {
 /** Whether each task or step has its own diff reviewed. */
 export const reviewsEachPiece = ({ mode, request }: RunRecord): boolean =>
   mode === 'planned' || (request.reviewLevel ?? 0) >= 2;
+
+/** The planner has found nothing to do. */
+export const hasEmptyPlan = (run: RunRecord): boolean => currentPlan(run)?.tasks.length === 0;
+
+/** The writers' open concerns about the piece that is being worked on, or else about the whole run. */
+export const concernsAtHand = (run: RunRecord): string[] =>
+  run.work.concerns.filter((concern) => !currentPiece(run)?.earlierConcerns.includes(concern));

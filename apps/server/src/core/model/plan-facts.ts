@@ -1,10 +1,21 @@
-import type { PlanTask, RetryCategory } from '@countersign/shared';
+import type { PlanTask, RetryCategory, SpecAmendment, TaskNote } from '@countersign/shared';
 
 export interface PlanVersion {
   hash: string;
   overview: string;
   /** In dependency order. */
   tasks: PlanTask[];
+}
+
+export interface AmendmentRecord extends SpecAmendment {
+  /** How many versions of the plan were written before it. */
+  versionsBefore: number;
+}
+
+/** Files that are to be as they were in an earlier commit. */
+export interface Restore {
+  from: string;
+  paths: string[];
 }
 
 export type TaskGate = 'red' | 'green';
@@ -23,7 +34,7 @@ export interface Piece {
   from: string;
   /** `finish` is its checks and its review. */
   phase: 'advise' | 'write_tests' | 'implement' | 'finish' | 'done';
-  /** The head when the phase began. A failed attempt is undone to here. */
+  /** The head when the phase began. An attempt is undone to here. */
   phaseStart: string;
   /** The test files that `write_tests` changed. */
   tests: string[];
@@ -33,6 +44,17 @@ export interface Piece {
   /** An operator has cleared the attempt at the head past its gate. */
   waived: boolean;
   undoing: boolean;
+  /** What is to be committed before the next writer starts. */
+  restoring: Restore | null;
+  /** A writer holds that the tests are wrong, and they have not yet gone back to the test writer. */
+  disputed: boolean;
+  /** The code written against disputed tests. It is off the branch until they have been seen to fail without it. */
+  setAside: Restore | null;
+  /** An operator's revision has let the writers of this phase change and delete tests. */
+  unlocked: boolean;
+  notes: TaskNote[];
+  /** The writers' concerns that were open when it began. */
+  earlierConcerns: string[];
   /** Where things stood as each checklist iteration began. */
   iterations: { head: string; ticks: number }[];
 }

@@ -27,7 +27,7 @@ import type {
 } from '@countersign/shared';
 import type { CommitStyle } from './commit-style.ts';
 import type { FailedTree } from './jobs.ts';
-import type { GateFailure, Piece, PlanVersion } from './plan-facts.ts';
+import type { AmendmentRecord, GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
 import type { Step } from './steps.ts';
@@ -49,8 +49,8 @@ export interface Assignment {
   escalated: boolean;
   /** The head when it was given. */
   from: string;
-  /** Why the attempt before was undone. */
-  retrying: GateFailure | null;
+  /** Why the attempt before failed its gate. It was undone, unless `kept`. */
+  retrying: (GateFailure & { kept?: boolean }) | null;
   /** The head, or the plan's hash, that the work may not leave as it is. */
   mustChange?: string;
 }
@@ -247,6 +247,7 @@ export interface CheckFacts {
 export interface PlanFacts {
   spec: string | null;
   versions: PlanVersion[];
+  amendments: AmendmentRecord[];
   accepted: boolean;
   /** Rejections of the plan that no longer count, after both arbiters refused it. */
   forgivenRounds: number;

@@ -1,6 +1,6 @@
 import type { EngineName, Exit, Lens, Role, Tier } from '@countersign/shared';
 import { isWriterRole } from '@countersign/shared';
-import type { TaskGate } from './plan-facts.ts';
+import type { Restore, TaskGate } from './plan-facts.ts';
 import type { AgentResult, Conversation, StepResult } from './results.ts';
 
 /** What an agent is called for. It is stored with each try, and tells the tries of one call from those of another. */
@@ -50,7 +50,7 @@ export type OperationOrder =
   | { kind: 'pre_push' }
   /** Pushes the run's branch with the user's own keys, which only the server has. */
   | { kind: 'push' }
-  | { kind: 'commit' }
+  | { kind: 'commit'; restore?: Restore }
   | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true };
 
 export type StepOrder = AgentOrder | OperationOrder;

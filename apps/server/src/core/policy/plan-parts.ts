@@ -50,7 +50,7 @@ function approvedIn(run: RunRecord, id: string): PlanVersion | undefined {
     );
     if (reviews.length === 0) continue;
     return reviews.every(({ verdict, voided }) => verdict === 'approve' && !voided)
-      ? run.plan.versions.find(({ hash }) => hash === round.head)
+      ? run.plan.versions.findLast(({ hash }) => hash === round.head)
       : undefined;
   }
   return undefined;
@@ -59,6 +59,8 @@ function approvedIn(run: RunRecord, id: string): PlanVersion | undefined {
 function isChanged(run: RunRecord, plan: PlanVersion, task: PlanTask): boolean {
   const approved = approvedIn(run, task.id);
   if (approved?.overview !== plan.overview) return true;
+  if (run.plan.amendments.some(({ versionsBefore }) => versionsBefore > run.plan.versions.indexOf(approved)))
+    return true;
   const nearby = ({ tasks }: PlanVersion): string =>
     JSON.stringify(
       tasks

@@ -1,7 +1,7 @@
 // What an operator tells a run is carried out before the run is ready.
 import type { Revision, Steer } from '@countersign/shared';
 import type { Recorder } from '../decision/flow.ts';
-import { subjectOf } from '../model/pieces.ts';
+import { currentPiece, subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { assign, reworkRole } from './assignments.ts';
 
@@ -17,9 +17,13 @@ export function requestRevision(
   amendment: Amendment | null = null,
 ): void {
   // The answer to a writer's own question may be that all is well, and an amendment may fit the work as it is.
-  // A revision from before either stays owed.
-  const mustChange = c.run.work.blocked === null && amendment === null;
+  // Work that a gate held for changing tests may need only the leave to do so. An earlier revision stays owed.
+  const piece = currentPiece(c.run);
+  const changedTests = piece?.failure?.category === 'tests_modified' || piece?.failure?.category === 'tests_deleted';
+  const mustChange = c.run.work.blocked === null && amendment === null && !changedTests;
   for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
+  const guardsTests = piece?.phase === 'write_tests' || (piece?.phase === 'implement' && piece.tests.length > 0);
+  if (guardsTests && !piece.unlocked && requests[0]) c.emit({ type: 'tests_unlocked', by: requests[0].by });
   if (amendment) {
     c.emit({ type: 'requirements_amended', ...amendment });
     c.emit({ type: 'results_voided', results: ['reviews', 'rulings'] });

@@ -48,7 +48,11 @@ export function lastWriter(run: RunRecord): AgentStep | undefined {
     const result = agentResult(step);
     return result !== null && (committedBy(step) !== null || result.commit?.status !== 'unchanged');
   };
-  return writers.findLast(wrote) ?? writers.at(-1);
+  // Correcting disputed tests leaves the code its author's, who must not come to review it.
+  const correctsTests = ({ order }: AgentStep, index: number): boolean =>
+    order.role === 'write_tests' &&
+    writers.slice(0, index).some((each) => each.order.role === 'implement' && each.order.task === order.task);
+  return writers.findLast((step, index) => wrote(step) && !correctsTests(step, index)) ?? writers.at(-1);
 }
 
 export interface ConversationChoice {

@@ -1,4 +1,4 @@
-import type { Plan, TaskPhase } from '@countersign/shared';
+import type { Plan, TaskNote, TaskPhase } from '@countersign/shared';
 import { currentPlan } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 
@@ -11,11 +11,12 @@ function phaseOf(run: RunRecord, id: string): TaskPhase {
 
 export function planOf(run: RunRecord): Plan | null {
   const plan = currentPlan(run);
-  return plan
-    ? {
-        ...plan,
-        approved: run.plan.accepted,
-        tasks: plan.tasks.map((task) => ({ ...task, phase: phaseOf(run, task.id) })),
-      }
-    : null;
+  if (!plan) return null;
+  const notesOf = (id: string): TaskNote[] => run.plan.pieces.find((piece) => piece.id === id)?.notes ?? [];
+  return {
+    ...plan,
+    approved: run.plan.accepted,
+    tasks: plan.tasks.map((task) => ({ ...task, phase: phaseOf(run, task.id), notes: notesOf(task.id) })),
+    amendments: run.plan.amendments.map(({ versionsBefore: _, ...amendment }) => amendment),
+  };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { CommitOrder, PrepareWork, Work } from '../../core/model/jobs.ts';
+import type { Restore } from '../../core/model/plan-facts.ts';
 import {
   type CommitResult,
   leavesWorkUncommitted,
@@ -14,7 +15,7 @@ import { repositories } from '../../workspace/history.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
 import { provisionalCommit } from '../../workspace/provisional.ts';
 import { keepRefusedWork, restoreRefusedWork } from '../../workspace/refused-work.ts';
-import { keepAsRef, rewind } from '../../workspace/restore.ts';
+import { keepAsRef, restoreFiles, rewind } from '../../workspace/restore.ts';
 import { snapshot } from '../../workspace/staging.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -86,14 +87,24 @@ export async function commit(
 export async function commitLeftWork(
   step: RunningStep,
   context: JobContext,
-  order: CommitOrder,
+  { order, restore }: Extract<Work, { kind: 'commit' }>,
 ): Promise<CommitResult> {
   const worktree = await worktreeWithoutSetup(step, context, order.from);
   const isDue = async (): Promise<boolean> =>
-    order.keptWork !== undefined || (await provisionalCommit(worktree, order.from, step.job.workplace.base)) !== null;
+    restore !== undefined ||
+    order.keptWork !== undefined ||
+    (await provisionalCommit(worktree, order.from, step.job.workplace.base)) !== null;
   if (!worktree.notes.setup && (await isDue())) await readyWorktree(step, context, order.from);
   await restoreRefusedWork(await worktreeWithoutSetup(step, context, order.from), order.keptWork);
+  if (restore) await putBack(step, await worktreeWithoutSetup(step, context, order.from), order.from, restore);
   return commit(step, context, order);
+}
+
+async function putBack(step: RunningStep, worktree: Worktree, head: string, restore: Restore): Promise<void> {
+  await takeOverWorktree(worktree, head);
+  const ref = await restoreFiles(worktree, restore);
+  step.transcript.add('notice', `These are now as in ${restore.from}: ${restore.paths.join(', ')}`);
+  if (ref) step.transcript.add('notice', `What the worktree held before is kept as ${ref}.`);
 }
 
 export async function undo(step: RunningStep, context: JobContext, to: string): Promise<JobOutcome> {

@@ -41,7 +41,7 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     case 'base_check':
       return checkBase(step, context, work.commands, work.fresh);
     case 'commit':
-      return { kind: 'commit', commit: await commitLeftWork(step, context, work.order) };
+      return { kind: 'commit', commit: await commitLeftWork(step, context, work) };
     case 'pre_push':
       return prePush(step, context, work);
     case 'merge':

@@ -1,5 +1,5 @@
 import type { ChecklistItem, Plan, Run, RunState } from '@countersign/shared';
-import { taskStatusLabel } from '@countersign/shared/wording';
+import { amendmentSentences, taskNoteLead, taskStatusLabel } from '@countersign/shared/wording';
 import { Square, SquareCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { GOOD } from '../../domain/status/styles.ts';
@@ -14,7 +14,7 @@ export function PlanTab({ run }: { run: Run }): ReactNode {
   return (
     <div className="space-y-4">
       {checklist.length > 0 && <Checklist items={checklist} />}
-      {plan && (
+      {plan && plan.tasks.length > 0 && (
         <Panel
           title="Task graph"
           aside={<Progress done={plan.tasks.filter(({ phase }) => phase === 'done').length} of={plan.tasks.length} />}
@@ -22,18 +22,66 @@ export function PlanTab({ run }: { run: Run }): ReactNode {
           <TaskGraph tasks={plan.tasks} state={state} />
         </Panel>
       )}
+      {plan && <GateNotes plan={plan} />}
       {run.acceptance.length > 0 && <Criteria run={run} />}
       <div className="grid items-start gap-4 lg:auto-cols-fr lg:grid-flow-col">
         {plan && <Tasks plan={plan} state={state} />}
-        {spec !== null && (
-          <Panel title="Spec" aside={run.revisions.some((revision) => revision.spec) && <Badge>Amended</Badge>}>
-            <div className="p-4">
-              <Markdown>{spec}</Markdown>
-            </div>
-          </Panel>
-        )}
+        {spec !== null && <Spec spec={spec} run={run} />}
       </div>
     </div>
+  );
+}
+
+function GateNotes({ plan }: { plan: Plan }): ReactNode {
+  const notes = plan.tasks.flatMap(({ id, notes }) =>
+    notes.map((note, index) => ({ id, key: `${id} ${index}`, note })),
+  );
+  if (notes.length === 0) return null;
+  return (
+    <Panel title="At the tasks' gates">
+      <ol className="divide-y">
+        {notes.map(({ id, key, note }) => (
+          <li key={key} className="flex items-baseline gap-x-2 px-4 py-2">
+            <span className="min-w-10 shrink-0 text-soft">{id}</span>
+            <div className="min-w-0 grow">
+              <p className="font-medium">{taskNoteLead(note)}</p>
+              {note.kind === 'tests_put_back' ? (
+                <code className="block text-xs">{note.text}</code>
+              ) : (
+                note.text && <Markdown>{note.text}</Markdown>
+              )}
+            </div>
+          </li>
+        ))}
+      </ol>
+    </Panel>
+  );
+}
+
+function Spec({ spec, run: { plan, revisions } }: { spec: string; run: Run }): ReactNode {
+  const amendments = (plan?.amendments ?? []).map((amendment, index) => ({ ...amendment, index }));
+  const isAmended = amendments.length > 0 || revisions.some((revision) => revision.spec);
+  return (
+    <Panel title="Spec" aside={isAmended && <Badge>Amended</Badge>}>
+      <div className="divide-y">
+        <div className="p-4">
+          <Markdown>{spec}</Markdown>
+        </div>
+        {amendments.map((amendment) => (
+          <div key={amendment.index} className="space-y-1 px-4 py-3">
+            <p className="font-medium">{amendment.agent} amended it while revising the plan</p>
+            {amendmentSentences(amendment).map((sentence) => (
+              <Markdown key={sentence}>{sentence}</Markdown>
+            ))}
+            {amendment.specWas !== null && (
+              <Disclosure className="py-1" summary="The spec before">
+                <Markdown>{amendment.specWas}</Markdown>
+              </Disclosure>
+            )}
+          </div>
+        ))}
+      </div>
+    </Panel>
   );
 }
 
@@ -47,7 +95,9 @@ function Progress({ done, of }: { done: number; of: number }): ReactNode {
 }
 
 function Criteria({ run: { acceptance, plan, revisions } }: { run: Run }): ReactNode {
-  const amended = revisions.flatMap((revision) => revision.acceptance.map(({ id }) => id));
+  const amended = [...revisions, ...(plan?.amendments ?? [])].flatMap((change) =>
+    change.acceptance.map(({ id }) => id),
+  );
   return (
     <Panel title="Acceptance criteria">
       <ul className="divide-y">
@@ -78,7 +128,7 @@ function Tasks({ plan, state }: { plan: Plan; state: RunState }): ReactNode {
       aside={
         <span className="flex items-center gap-2 text-soft">
           <Hash>{plan.hash}</Hash>
-          {plan.approved ? <Badge {...GOOD}>Approved</Badge> : <Badge>Not yet approved</Badge>}
+          <Standing plan={plan} />
         </span>
       }
     >
@@ -108,6 +158,11 @@ function Tasks({ plan, state }: { plan: Plan; state: RunState }): ReactNode {
       </div>
     </Panel>
   );
+}
+
+function Standing({ plan }: { plan: Plan }): ReactNode {
+  if (plan.tasks.length === 0) return <Badge>Nothing to do</Badge>;
+  return plan.approved ? <Badge {...GOOD}>Approved</Badge> : <Badge>Not yet approved</Badge>;
 }
 
 function factsOf({ complexity, tdd, dependsOn, acceptance }: Plan['tasks'][number]): string {

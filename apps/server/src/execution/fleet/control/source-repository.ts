@@ -36,6 +36,7 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
     work.kind === 'verify' && work.keepTests?.since,
     ...(work.kind === 'verify' ? work.markersAsIn : []),
     work.kind === 'undo' && work.to,
+    work.kind === 'commit' && work.restore?.from,
     work.kind === 'sync' && work.commit,
     ...(work.kind === 'prepare' ? [...work.include, work.latest?.commit] : []),
   ];

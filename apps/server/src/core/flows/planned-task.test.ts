@@ -1,0 +1,178 @@
+import { createHash } from 'node:crypto';
+import { applyLayer, DEFAULT_RUN_SETTINGS } from '@countersign/shared';
+import { describe, expect, test } from 'vitest';
+import { APPROVAL, committed, ended, PASSED, REJECTION, says, WORLD } from '../../../../../test/support/decisions.ts';
+import { plan, task } from '../../../../../test/support/plans.ts';
+import { readPlan, readRevision, readSpec } from '../answers/plan.ts';
+import { readReport } from '../answers/report.ts';
+import { decide, submit } from '../decision/decide.ts';
+import { DUTIES } from '../duties/index.ts';
+import { evolve } from '../evolve/evolve.ts';
+import { viewOf } from '../views/run.ts';
+
+const world = {
+  ...WORLD,
+  digest: (text) => createHash('sha1').update(text).digest('hex'),
+  matches: (path) => path.endsWith('.test.js'),
+};
+const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, incoming: [], isTestFile: () => false };
+const FAILED = { ...PASSED, status: 'failed', checks: [{ command: 'test', status: 'failed', output: 'Expected 2' }] };
+const SPEC = says({ spec: 'Build it.', acceptance: [{ id: 'AC-2', text: 'Fast' }] });
+
+const open = (run) => run.steps.find(({ result }) => result === null);
+const due = (run) => open(run)?.order.role ?? open(run)?.order.kind ?? viewOf(run).reason ?? viewOf(run).state;
+const brief = (run) => DUTIES[open(run).order.role].brief(run, open(run), NO_EVIDENCE).text;
+const notes = (run) => viewOf(run).plan.tasks[0].notes.map(({ kind }) => kind);
+const act = (run, request) => decide(run, { type: 'act', request, by: 'operator', lookups: {} }, world).run;
+
+/** Each result arrives at a stopped run with no position, so all that follows must come from the facts. */
+function play(start, ...results) {
+  return results.reduce((run, result) => {
+    const dropped = evolve(run, [{ type: 'position_dropped', at: run.updatedAt }]);
+    const command = { type: 'finish_step', id: open(run).id, result };
+    if (result.kind === 'verify') return decide(run, command, world).run;
+    const stopped = result.kind === 'prepare' ? dropped : act(dropped, { action: 'stop' });
+    const finished = decide(stopped, command, world).run;
+    return result.kind === 'prepare' ? finished : act(finished, { action: 'resume' });
+  }, start);
+}
+
+const commitOf = (head, paths) => ({
+  ...committed('committed', head),
+  changes: paths.map((path) => ({ path, status: 'modified' })),
+});
+const writes = (head, paths, report = {}) => ended({ answer: JSON.stringify(report), commit: commitOf(head, paths) });
+const undone = (head) => ({ kind: 'undo', durationMs: 1, head });
+const restored = (head) => ({ kind: 'commit', durationMs: 1, commit: commitOf(head, ['a.js']) });
+
+function whileSpecifying(layer = {}) {
+  const submission = {
+    id: 'run',
+    request: { repo: '/repo', task: 'Build it.', acceptance: ['Built'] },
+    mode: 'planned',
+    base: 'base',
+    after: [],
+    settings: applyLayer(DEFAULT_RUN_SETTINGS, { test: 'test', review: { policy: 'diff_only' }, ...layer }),
+    repositoryChecks: [],
+    chosenLimits: [],
+  };
+  return play(submit(submission, world).run, {
+    kind: 'prepare',
+    durationMs: 1,
+    base: 'base',
+    head: 'base',
+    failure: null,
+  });
+}
+
+const PLAN = plan(task(1, { acceptance: ['AC-1', 'AC-2'] }));
+const whileReviewingPlan = (layer?) => play(whileSpecifying(layer), SPEC, says(PLAN));
+const whileWritingTests = (layer?) => play(whileReviewingPlan(layer), says(PLAN_APPROVAL));
+const whileImplementing = (layer?) => play(whileWritingTests(layer), writes('red', ['a.test.js']), FAILED);
+const PLAN_APPROVAL = { verdict: 'approve', resolved: ['F-1'] };
+const DISPUTE = { wrongTests: 'It expects 2.' };
+
+describe("a task's tests", () => {
+  test('go back to their writer twice, then to the operator, whose revision unlocks them', () => {
+    const dispute = (run, n) =>
+      play(run, writes(`code${n}`, ['a.js'], DISPUTE), undone('red'), writes('red', []), FAILED, restored(`back${n}`));
+    const asking = play(dispute(dispute(whileImplementing(), 1), 2), writes('code3', ['a.js'], DISPUTE));
+    expect(viewOf(asking)).toMatchObject({
+      reason: 'agent_blocked',
+      evidence: expect.stringContaining('It expects 2.'),
+    });
+    const revising = act(asking, { action: 'revise', message: 'Correct the test.' });
+    const run = play(revising, writes('both', ['a.js', 'a.test.js']), PASSED, PASSED);
+    expect([due(run), notes(run).at(-1)]).toEqual(['review', 'tests_unlocked']);
+    expect(brief(run)).toContain('has let its writers change its tests');
+  });
+
+  test('that the last attempt changed stay changed if the operator says so', () => {
+    const held = play(whileImplementing({ plan: { attempts: 1 } }), writes('both', ['a.js', 'a.test.js']));
+    expect(due(held)).toBe('checks_failing');
+    const revising = act(held, { action: 'revise', message: 'That change is right.' });
+    expect(due(play(revising, writes('both', ['a.js', 'a.test.js']), PASSED, PASSED))).toBe('review');
+  });
+
+  test('that a rework disputes are looked at with the code in place', () => {
+    const reworking = play(whileImplementing(), writes('code', ['a.js']), PASSED, PASSED, REJECTION);
+    const run = play(reworking, writes('code', [], DISPUTE));
+    expect([due(run), run.head]).toEqual(['write_tests', 'code']);
+    expect(due(play(run, writes('mended', ['a.test.js']), PASSED))).toBe('review');
+  });
+
+  test('that pass twice before any code send it to its review as already done', () => {
+    const sentBack = play(whileWritingTests(), writes('green', ['a.test.js']), PASSED);
+    expect([due(sentBack), sentBack.head]).toEqual(['write_tests', 'green']);
+    const run = play(sentBack, writes('green', ['a.test.js']), PASSED, PASSED);
+    expect([due(run), ...notes(run)]).toEqual(['review', 'tests_passed_early', 'already_done']);
+    expect(brief(run)).toContain('taken as already done');
+  });
+
+  test('that pass because their writer wrote the code too are undone', () => {
+    expect(due(play(whileWritingTests(), writes('green', ['a.test.js', 'a.js']), PASSED))).toBe('undo');
+  });
+});
+
+test('a plan with no tasks asks, and is cleared or revised but not approved', () => {
+  const empty = says({ overview: 'It exists.', tasks: [] });
+  for (const run of [play(whileSpecifying(), SPEC, empty), play(whileReviewingPlan(), REJECTION, empty)]) {
+    expect(viewOf(run)).toMatchObject({ reason: 'no_change', evidence: 'It exists.' });
+    expect(viewOf(run).actions).not.toContain('approve-plan');
+    expect(due(act(run, { action: 'revise', message: 'Look again.' }))).toBe('plan_fix');
+    const cleared = act(run, { action: 'clear', head: 'base', reason: 'So it does.' });
+    expect(due(cleared)).toBe('ready');
+    expect(due(act(cleared, { action: 'revise', message: 'Add this.' }))).toBe('rework');
+  }
+});
+
+describe('a revision of the plan', () => {
+  test("may amend the spec, but not the operator's criteria, and the old hash then approves nothing", () => {
+    const held = play(whileReviewingPlan({ plan: { approval: 'required' } }), APPROVAL);
+    const amended = { ...plan(task(1)), spec: 'Build less.', acceptance: [{ id: 'AC-1', text: 'Half built' }] };
+    const reviewing = play(act(held, { action: 'revise', message: 'Speed is no matter.' }), says(amended));
+    expect(viewOf(reviewing)).toMatchObject({ spec: 'Build less.', acceptance: [{ id: 'AC-1', text: 'Built' }] });
+    expect(brief(reviewing)).toContain('AC-2 was dropped. It read: Fast');
+    const run = play(reviewing, APPROVAL);
+    expect(due(run)).toBe('plan_approval');
+    expect(() => act(run, { action: 'approve-plan', hash: viewOf(held).plan.hash })).toThrow('Read that plan');
+  });
+
+  test('leaves alone a spec that the operator wrote', () => {
+    const held = play(whileReviewingPlan({ plan: { approval: 'required' } }), APPROVAL);
+    const run = play(act(held, { action: 'revise', message: 'So.', spec: 'Mine.' }), says({ ...PLAN, spec: 'Other.' }));
+    expect([due(run), run.plan.spec]).toEqual(['plan_fix', 'Mine.']);
+  });
+
+  test("may dispute a finding, and is given the arbiters' reasons", () => {
+    const replies = [{ id: 'F-1', action: 'disputed', note: 'Nothing is stored.' }];
+    const reviewing = play(whileReviewingPlan(), REJECTION, says({ ...PLAN, replies }));
+    expect(brief(reviewing)).toContain('Nothing is stored.');
+    const judging = play(reviewing, REJECTION);
+    const ruling = says({ verdict: 'rejected', head: open(judging).order.subject, reasons: 'The cache is stored.' });
+    expect(brief(act(play(judging, ruling), { action: 'revise', message: 'Go on.' }))).toContain(
+      'The cache is stored.',
+    );
+  });
+});
+
+test('a concern stays until a writer who was shown it leaves it out of its list', () => {
+  const doubting = play(whileImplementing(), writes('one', ['a.js'], { concerns: ['Slow', 'Ugly'] }), FAILED);
+  expect(brief(doubting)).toMatch(/Expected 2.*- Slow\n- Ugly/s);
+  const silent = play(doubting, writes('two', ['a.js'], { summary: 'Done.' }), FAILED);
+  expect(viewOf(silent).concerns).toEqual(['Slow', 'Ugly']);
+  expect(viewOf(play(silent, writes('three', ['a.js'], { concerns: ['Ugly'] }))).concerns).toEqual(['Ugly']);
+});
+
+test("each brief's sample answer is taken by its own reader", () => {
+  const sample = (run) => [...brief(run).matchAll(/^```json\n(.*?)\n```$/gms)].at(-1)[1];
+  const planning = play(whileSpecifying(), SPEC);
+  const revising = play(whileReviewingPlan(), REJECTION);
+  const reworking = play(whileImplementing(), writes('code', ['a.js']), PASSED, PASSED, REJECTION);
+  const replies = [{ id: 'F-1', action: 'fixed' }];
+  expect(readSpec(sample(whileSpecifying()), [])).toMatchObject({ criteria: [{ id: 'AC-2' }] });
+  for (const run of [planning, revising])
+    expect(readPlan(sample(run), run.criteria)).toEqual({ ...JSON.parse(sample(planning)) });
+  expect(readRevision(sample(revising), [])).toMatchObject({ spec: null, criteria: null, replies });
+  expect(readReport(sample(reworking))).toMatchObject({ question: null, concerns: [], wrongTests: null, replies });
+});
