@@ -1,6 +1,7 @@
 // Holds one run to the promises. It goes by what really happened in the simulation, not by what the core believes.
 import assert from 'node:assert/strict';
 import { isWriterRole, waysOn } from '@countersign/shared';
+import { ProofOracle } from './proof-oracle.ts';
 import { WaiverOracle } from './waiver-oracle.ts';
 
 const LENSES = { full: ['spec', 'quality'], spec_only: ['spec'], diff_only: ['diff'], off: [] };
@@ -14,6 +15,7 @@ const callOf = ({ role, lens, task, part, round, subject, agent }) =>
   JSON.stringify([role, lens, task, part, round, isWriterRole(role) ? null : subject, agent]);
 
 export class RunOracle {
+  readonly proofs = new ProofOracle();
   private spent = 0;
   private verdicts = 0;
   private lastWriter = null;
@@ -57,6 +59,7 @@ export class RunOracle {
   }
 
   checked(head, status) {
+    this.proofs.checked(head, status);
     if (status === 'passed' || status === 'skipped') this.passed.add(head);
   }
 
@@ -124,6 +127,7 @@ export class RunOracle {
       ({ order }) => ['merge', 'push'].includes(order?.kind) || ['publish', 'merge'].includes(order?.action),
     );
     if (summary.state === 'ready' || delivers) this.checkGate(run, runner, summary.basis);
+    this.proofs.check(run, events, summary.state === 'ready' || delivers);
     if (events.some(({ order }) => ['merge', 'push'].includes(order?.kind) || order?.action === 'publish'))
       assert.ok(this.histories.get(run.head), 'a history that was not found safe is delivered');
     if (summary.state === 'ready' && run.settings.deliver === 'push')

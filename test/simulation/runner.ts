@@ -190,6 +190,23 @@ export class SimulatedRunner {
     return result;
   }
 
+  prove(_, { id, head, cancelled }) {
+    const oldTests = this.fault(2) ? this.dice.pick(['failed', 'inconclusive']) : 'passed';
+    const proof = {
+      head,
+      stepId: id,
+      oldTests,
+      newTests: this.fault(2) ? this.dice.pick(['unproved', 'none', 'inconclusive']) : 'proved',
+      unnoticed: this.fault() ? [{ file: 'part.js', line: 1 }] : [],
+      hunks: { total: 2, untried: this.fault() ? 1 : 0 },
+      changedTests: oldTests === 'passed' ? [] : ['part.test.js'],
+      output: { oldTests: '', newTests: '' },
+      notes: [],
+    };
+    if (!cancelled) this.oracle.proofs.probed(proof);
+    return { kind: 'prove', proof };
+  }
+
   release(_, { order }) {
     if (this.dirty && !order.keepsHead) this.tip = this.dice.hash();
     this.dirty = false;

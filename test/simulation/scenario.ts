@@ -27,6 +27,7 @@ export function randomLayer(dice: Dice) {
   return {
     verify: pick([[], ['check'], ['check', 'lint']]),
     test: pick([null, 'test']),
+    proof: pick(['auto', 'auto', '5m', 'off']),
     fixAttempts: pick([0, 1, 3]),
     review: {
       policy: pick(['full', 'full', 'diff_only', 'spec_only', 'off']),

@@ -195,7 +195,7 @@ export class Runtime implements StepObserver {
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const head = foreignHeadOf(result);
     const isVerdict =
-      result.kind === 'verify' || result.kind === 'scan' || (result.kind === 'agent' && result.commit === null);
+      ['verify', 'prove', 'scan'].includes(result.kind) || (result.kind === 'agent' && result.commit === null);
     if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
     // A verdict may make the run ready, which it must not become on a head that its branch has left.
     else if (isVerdict) this.followBranchDuring(key).then(() => this.finish(key, result));

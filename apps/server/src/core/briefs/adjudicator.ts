@@ -5,6 +5,7 @@ import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { bullets, fenced, paragraphs, section } from './markdown.ts';
 import { pieceSection, planSection } from './plan-sections.ts';
+import { proofSection } from './proof.ts';
 import {
   checkResults,
   DATA_WARNING,
@@ -28,7 +29,9 @@ export function adjudicatorBrief(run: RunRecord, { order }: AgentStep, evidence:
       run.operator.steers.filter(({ status }) => status === 'delivered'),
     ),
     houseRules(run, evidence),
-    order.role === 'arbitrate' ? planSection(run, null) : paragraphs(pieceSection(run, order.task), checkResults(run)),
+    order.role === 'arbitrate'
+      ? planSection(run, null)
+      : paragraphs(pieceSection(run, order.task), checkResults(run), proofSection(run)),
     section('The change', diff?.text),
     roundHistory(run, true),
     waivedSection(run, 'None of them is a reason to reject, or to hold a criterion unmet.'),

@@ -11,6 +11,7 @@ import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidenc
 import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { checklistAudit, pieceSection, planSection } from './plan-sections.ts';
+import { proofSection } from './proof.ts';
 import {
   checkResults,
   DATA_WARNING,
@@ -152,6 +153,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
     ofPlan && order.task === null ? planSection(run, order.part) : pieceSection(run, order.task),
     order.task === null && checklistAudit(run),
     !ofPlan && checkResults(run),
+    !ofPlan && proofSection(run),
     section("The writer's concerns", concernsAtHand(run).length > 0 && fenced(bullets(concernsAtHand(run)))),
     section(
       'Earlier findings',

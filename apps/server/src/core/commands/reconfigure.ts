@@ -47,7 +47,11 @@ export const reconfigure: Handler<'reconfigure'> = {
     const configuration = configurationIn(lookups);
     const { reason } = statusOf(c.run);
     const affected = affectedBy(changedSettings(c.run.settings, configuration.settings));
-    const results: Voidable[] = affected.filter((each) => each !== 'delivery');
+    // Turning the probes off does not make what they have found untrue.
+    const keepsProof = configuration.settings.proof === 'off' && c.run.checks.proof?.head === c.run.head;
+    const results: Voidable[] = affected
+      .filter((each) => each !== 'delivery')
+      .filter((each) => each !== 'proof' || !keepsProof);
     if (affected.includes('reviews')) results.push('rulings');
     if (reason === 'base_failing' || reason === 'verify_error' || reason === 'checks_failing')
       results.push('verification');

@@ -30,6 +30,7 @@ const OPERATIONS: Partial<Record<OperationOrder['kind'], string>> = {
   prepare: 'its worktree is set up',
   base_check: 'the base is checked',
   verify: 'its checks run',
+  prove: 'its probes run',
   test: "the task's tests run",
   undo: 'the failed attempt is undone',
   sync: 'newer work is merged into its branch',

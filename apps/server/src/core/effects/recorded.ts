@@ -33,6 +33,7 @@ const VOIDED: Record<Voidable, string> = {
   setup: 'setup',
   checks: 'the checks',
   verification: 'the checks',
+  proof: 'the probes',
   reviews: 'the reviews',
   rulings: 'any adjudication',
 };

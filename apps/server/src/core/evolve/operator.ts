@@ -11,6 +11,7 @@ function outdateUnreadSteps(run: RunRecord): void {
 
 function voidVerification(run: RunRecord): void {
   run.checks.verification = null;
+  run.checks.proof = null;
   run.checks.base = 'unchecked';
   if (run.work.uncommitted) mayHaveUncommittedWork(run);
   const piece = currentPiece(run);
@@ -70,6 +71,7 @@ export const OPERATOR_CHANGES: Changes = {
     if (results.includes('checks')) run.checks.fixes = null;
     if (results.includes('checks')) run.merge.failedTrees = [];
     if (results.includes('checks') || results.includes('verification')) voidVerification(run);
+    if (results.includes('proof')) run.checks.proof = null;
     if (results.includes('reviews')) voidReviews(run);
     if (results.includes('rulings')) voidRulings(run);
   },

@@ -44,6 +44,9 @@ export function applyResult(run: RunRecord, step: Step, result: StepResult, at: 
     case 'verify':
       if (!step.cancelled) afterVerify(run, step, result);
       break;
+    case 'prove':
+      if (!step.cancelled) run.checks.proof = result.proof;
+      break;
     case 'undo':
       afterUndo(run, step, result, at);
       break;
@@ -121,6 +124,7 @@ function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: Veri
   else if (order.kind === 'base_check') afterBaseCheck(run, passed);
   else if (order.kind === 'verify') {
     run.checks.verification = { head, status, stepId: id };
+    run.checks.proof = null;
     if (!passed) return;
     run.checks.fixes = null;
     run.merge.conflicts = [];

@@ -22,8 +22,8 @@ export const operation = flow<OperationOrder, Stages, OperationResult>('operatio
   after: {
     try(c, { result, cancelled }) {
       if (!result || result.kind === 'aborted') return next(c);
-      // Checks and setup that were cancelled may have been cut short; what other steps did is done.
-      return cancelled && (result.kind === 'verify' || result.kind === 'prepare') ? next(c) : done(result);
+      // Checks, probes and setup that were cancelled may have been cut short; what other steps did is done.
+      return cancelled && ['verify', 'prove', 'prepare'].includes(result.kind) ? next(c) : done(result);
     },
   },
 });

@@ -18,7 +18,7 @@ import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, failureVerb, firstFailure } from '../policy/checks.ts';
 import { heldCommit, holdFor, inheritObstacle, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
-import { checksSettled, clearedByOperator, verificationAtHead } from '../policy/gate.ts';
+import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificationAtHead } from '../policy/gate.ts';
 import { lastingRefusal } from '../policy/hook-refusals.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
@@ -40,6 +40,7 @@ type Stages = {
   commit: OperationResult;
   takeIn: OperationResult;
   verify: OperationResult;
+  prove: OperationResult;
 };
 type C = FlowContext<Input>;
 type Next = FlowMove<Stages, null>;
@@ -56,7 +57,7 @@ export const agentsFailed = (why: string): Halt =>
     ),
   );
 
-/** Has whatever writing is owed done, committed and verified, with fixes for as long as they are allowed. */
+/** Has whatever writing is owed done, committed, verified and probed, with fixes for as long as they are allowed. */
 export const work = flow<Input, Stages, null>('work', {
   start: next,
   after: {
@@ -66,6 +67,7 @@ export const work = flow<Input, Stages, null>('work', {
     commit: next,
     takeIn: next,
     verify: next,
+    prove: next,
   },
 });
 
@@ -95,7 +97,11 @@ function next(c: C): Next {
     if (unheardSteers(run).length > 0) return passOnSteers(c);
   }
   if (!run.work.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
-  return checksSettled(run) ? done(null) : check(c);
+  if (!checksSettled(run)) return check(c);
+  const command = probedCommand(run);
+  if (command === null || !awaitsProof(run)) return done(null);
+  c.enter('verify');
+  return to('prove', operation({ kind: 'prove', command }));
 }
 
 function nothingChanged(run: RunRecord): Halt {

@@ -11,6 +11,7 @@ import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
+import { proveWork } from './prove.ts';
 
 export function workplaceOf({ repo, branch, formerBranches, base, settings }: RunRecord): Workplace {
   const { copy, setup, env, verifyTimeout } = settings;
@@ -86,6 +87,8 @@ export function operationWork(
         markersAsIn: markersAsIn(run),
         failedTrees: run.merge.failedTrees,
       };
+    case 'prove':
+      return proveWork(run, step, order.command);
     case 'test':
       return {
         kind: 'verify',

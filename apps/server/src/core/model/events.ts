@@ -28,7 +28,7 @@ export interface FindingReply {
 }
 
 /** `checks` forgets the fixes spent on them as well; `verification` only has them run again. */
-export type Voidable = 'setup' | 'checks' | 'verification' | 'reviews' | 'rulings';
+export type Voidable = 'setup' | 'checks' | 'verification' | 'proof' | 'reviews' | 'rulings';
 
 /** Events that only the core reads. They are stored data all the same, and change only through `store/upgrades.ts`. */
 type InternalEvent =

@@ -108,6 +108,22 @@ export interface VerifyWork {
   failedTrees?: FailedTree[];
 }
 
+export interface ProveWork {
+  kind: 'prove';
+  head: string;
+  /** The setting `test`. */
+  command: string;
+  testFiles: string[];
+  /** Null for a few test runs' worth. */
+  timeMs: number | null;
+  /** The commands that have passed at the head, in order. */
+  headChecks: PassedCheck[];
+  /** Those that have passed at the base. */
+  baseChecks: PassedCheck[];
+}
+
+export type PassedCheck = Pick<CheckResult, 'command' | 'durationMs'>;
+
 /** The remote that a branch is pushed to. Its address holds no credentials. */
 export interface PushRemote {
   name: string;
@@ -126,6 +142,7 @@ export interface PrepareWork {
 export type Work =
   | AgentWork
   | VerifyWork
+  | ProveWork
   | PrepareWork
   /** Gives a `verify` result, shared by every run with the same repository, base, commands and variables unless `fresh`. */
   | { kind: 'base_check'; commands: string[]; fresh: boolean }

@@ -3,6 +3,7 @@ import {
   CheckResult,
   Exit,
   LineComment,
+  Proof,
   PullRequest,
   PushedBranch,
   SandboxProblem,
@@ -127,6 +128,9 @@ export const VerifyResult = z.object({
 });
 export type VerifyResult = z.infer<typeof VerifyResult>;
 
+export const ProveResult = z.object({ kind: z.literal('prove'), ...ended, proof: Proof });
+export type ProveResult = z.infer<typeof ProveResult>;
+
 export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, commit: CommitResult });
 export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
 export const ReleaseResult = z.object({
@@ -217,6 +221,7 @@ export const StepResult = z.discriminatedUnion('kind', [
   AgentResult,
   PrepareResult,
   VerifyResult,
+  ProveResult,
   CommitStepResult,
   UndoResult,
   ReleaseResult,

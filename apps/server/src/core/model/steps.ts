@@ -39,6 +39,7 @@ export type OperationOrder =
   | { kind: 'prepare'; include: string[]; landed?: string[] }
   | { kind: 'base_check'; fresh: boolean }
   | { kind: 'verify' }
+  | { kind: 'prove'; command: string }
   | { kind: 'test'; gate: TaskGate }
   | { kind: 'undo'; to: string }
   | { kind: 'merge'; into: string }
@@ -97,7 +98,9 @@ export const hearsSteers = (step: Step): boolean =>
   isWriterStep(step) || (isAgentStep(step) && ['spec', 'plan', 'plan_fix'].includes(step.order.role));
 /** A step that judges the head in a clean checkout, and so never moves the run's branch. */
 export const onlyReadsHead = (step: Step): boolean =>
-  isAgentStep(step) ? !isWriterStep(step) : ['verify', 'test', 'scan', 'pre_push', 'merge'].includes(step.order.kind);
+  isAgentStep(step)
+    ? !isWriterStep(step)
+    : ['verify', 'prove', 'test', 'scan', 'pre_push', 'merge'].includes(step.order.kind);
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
 /** Such a step ran nothing, so it counts as no try and no call. */

@@ -24,6 +24,14 @@ export function checksPassed(run: RunRecord): boolean {
 
 export const checksSettled = (run: RunRecord): boolean => checksPassed(run) || covered(run, 'checks', 'everything');
 
+/** The command that the probes run. Null if there are to be none. */
+export const probedCommand = ({ settings }: RunRecord): string | null =>
+  settings.proof === 'off' ? null : settings.test;
+
+/** The gate asks only that the probes have run. What they found is for reviewers and flags. */
+export const awaitsProof = (run: RunRecord): boolean =>
+  probedCommand(run) !== null && checksPassed(run) && run.checks.proof?.head !== run.head;
+
 export const clearedByOperator = (run: RunRecord): boolean => covered(run, 'review', 'everything');
 
 export function lensSettled(run: RunRecord, target: ReviewTarget): boolean {
@@ -69,5 +77,6 @@ export function passesGate(run: RunRecord): boolean {
   const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null }));
   const written = run.work.assignment === null && run.work.uncommitted === null;
   const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run);
-  return written && asTold && checksSettled(run) && reviewed && !awaitsApproval(run) && !isRejectedSinceClearance(run);
+  const checked = checksSettled(run) && !awaitsProof(run);
+  return written && asTold && checked && reviewed && !awaitsApproval(run) && !isRejectedSinceClearance(run);
 }

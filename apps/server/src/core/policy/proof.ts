@@ -1,9 +1,6 @@
 import type { Proof } from '@countersign/shared';
 import type { RunRecord } from '../model/run.ts';
-import { checksPassed } from './gate.ts';
-
-/** The command that the probes run. Null if there are to be none. */
-const probedCommand = ({ settings }: RunRecord): string | null => (settings.proof === 'off' ? null : settings.test);
+import { checksPassed, probedCommand } from './gate.ts';
 
 const skippedAt = (head: string): Proof => ({
   head,

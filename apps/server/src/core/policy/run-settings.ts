@@ -9,7 +9,7 @@ import {
 import { anyValue, isSubset, lower, moreReview, stricter, type Tightening, unchangeable } from './tightening.ts';
 
 /** What a run has done, or is doing, under a setting. */
-export type Affected = 'setup' | 'checks' | 'reviews' | 'delivery';
+export type Affected = 'setup' | 'checks' | 'proof' | 'reviews' | 'delivery';
 
 interface Descriptor<Value> {
   /** What is done again when a reconfigure changes the setting. */
@@ -37,7 +37,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
   },
   copy: { affects: ['setup', 'checks'], tightening: unchangeable('it hands untracked files to agents'), frozen: [] },
   testFiles: { affects: ['checks'], tightening: unchangeable('it decides which files the checks guard'), frozen: [] },
-  proof: { affects: [], tightening: unchangeable('it decides how much is probed'), frozen: 'off' },
+  proof: { affects: ['proof'], tightening: unchangeable('it decides how much is probed'), frozen: 'off' },
   checkBase: { affects: [], tightening: (asked) => (asked ? null : 'it skips the checks of the base'), frozen: true },
   verifyTimeout: { affects: ['checks'], tightening: lower, frozen: '20m' },
   protect: {

@@ -64,6 +64,8 @@ function operationStatus({ order, result }: Step): Operation['status'] {
       if (result.status === 'unsettled') return 'cancelled';
       if (order.kind === 'test' && order.gate === 'red') return result.status === 'failed' ? 'passed' : 'failed';
       return result.status === 'failed' || result.status === 'error' ? 'failed' : 'passed';
+    case 'prove':
+      return result.proof.oldTests === 'failed' ? 'failed' : 'passed';
     case 'commit':
       return ['refused', 'rejected', 'failed'].includes(result.commit.status) ? 'failed' : 'passed';
     case 'scan':

@@ -30,16 +30,17 @@ async function freePort(): Promise<number> {
   }
 }
 
-function tryCheck(
+export function tryCheck(
   step: RunningStep,
   { context }: LentCheckout,
   command: string,
   lock: 'shared' | 'exclusive',
+  timeoutMs?: number,
 ): Promise<CheckResult> {
   const run = async (): Promise<CheckResult> => {
     const port = await freePort();
     portsInUse.add(port);
-    return runShell(step, context, command, { env: { COUNTERSIGN_PORT: String(port) } }).finally(() =>
+    return runShell(step, context, command, { env: { COUNTERSIGN_PORT: String(port) }, timeoutMs }).finally(() =>
       portsInUse.delete(port),
     );
   };

@@ -42,6 +42,8 @@ function mayBeFailureToStart(outcome: JobOutcome, { job: { work } }: RunningStep
       return outcome.failure !== null;
     case 'verify':
       return outcome.status === 'failed' || outcome.status === 'error';
+    case 'prove':
+      return true;
     case 'commit':
       return leavesWorkUncommitted(outcome.commit.status);
     case 'merge':

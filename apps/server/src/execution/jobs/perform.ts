@@ -10,6 +10,7 @@ import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { merge } from './merge.ts';
 import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import { prePush } from './pre-push.ts';
+import { prove } from './prove.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
@@ -38,6 +39,8 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
       return callAgent(step, context, work);
     case 'verify':
       return verify(step, context, work);
+    case 'prove':
+      return prove(step, context, work);
     case 'base_check':
       return checkBase(step, context, work.commands, work.fresh);
     case 'commit':

@@ -20,12 +20,15 @@ export interface CommandOptions {
   grants?: Grants;
   /** Ends the command. The default is the step's own signal. */
   signal?: AbortSignal;
+  /** In place of the setting `verifyTimeout`. */
+  timeoutMs?: number;
 }
 
 const MAX_LINE_BYTES = 64_000;
 const CANNOT_START = [126, 127];
 
-const timeoutNotice = (ms: number): string => `It timed out after ${msToDuration(ms)} (the setting "verifyTimeout").`;
+const timeoutNotice = (ms: number, isSetting: boolean): string =>
+  `It timed out after ${msToDuration(ms)}${isSetting ? ' (the setting "verifyTimeout")' : ''}.`;
 
 /** The environment of setup commands, hooks and checks. */
 export function commandVariables(
@@ -85,14 +88,19 @@ export async function runCommand(
     if (!child.hasExited) cutShort ??= why;
     child.end();
   };
-  const cancelTimer = clock.after(workplace.commandTimeoutMs, endFor('timeout'));
+  const { timeoutMs = workplace.commandTimeoutMs } = options;
+  const cancelTimer = clock.after(timeoutMs, endFor('timeout'));
   alarm = new WatcherAlarm(asksForWatcher(options.label, context.location.path), endFor('watcher'));
   const { code, signal } = await child.ended.finally(() => {
     cancelTimer();
     alarm?.stop();
     alarm = undefined;
   });
-  if (cutShort) print(cutShort === 'watcher' ? WATCHER_ENDED : timeoutNotice(workplace.commandTimeoutMs), 0);
+  if (cutShort)
+    print(
+      cutShort === 'watcher' ? WATCHER_ENDED : timeoutNotice(timeoutMs, timeoutMs === workplace.commandTimeoutMs),
+      0,
+    );
 
   const exitCode = cutShort ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
   const isUnusable = cutShort === 'watcher' || CANNOT_START.includes(exitCode ?? 0);
@@ -107,7 +115,7 @@ export async function runShell(
   step: RunningStep,
   context: JobContext,
   line: string,
-  options: Pick<CommandOptions, 'env' | 'grants'> = {},
+  options: Pick<CommandOptions, 'env' | 'grants' | 'timeoutMs'> = {},
 ): Promise<CheckResult> {
   step.signal.throwIfAborted();
   // Stderr is joined to stdout, so that their lines stay in the order in which they were written.

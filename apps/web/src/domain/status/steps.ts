@@ -28,6 +28,7 @@ const OPERATION_LABELS: Record<string, string> = {
   prepare: 'Prepare',
   base_check: 'Check the base',
   verify: 'Checks',
+  prove: 'Probes',
   commit: 'Commit',
   undo: 'Undo',
   test: 'Tests',
@@ -49,11 +50,12 @@ const OPERATION_OUTCOMES: Record<Operation['status'], Pick<DisplayedStep, 'style
 
 function operationStep(run: Run, { id, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
   const label = OPERATION_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('_', ' ');
-  const lane = kind === 'verify' || kind === 'test' || kind === 'base_check' ? 'Checks' : 'Workspace';
+  const lane = ['base_check', 'verify', 'prove', 'test'].includes(kind) ? 'Checks' : 'Workspace';
   const step: DisplayedStep = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_OUTCOMES[status] };
   const newTests = run.checks.find(({ stepId, mustFail }) => mustFail && stepId === id);
   if (newTests) return { ...step, label: 'New tests', outcome: checkLabel(newTests) };
-  return lane === 'Workspace' && status === 'passed' ? { ...step, outcome: 'Completed' } : step;
+  if (kind === 'prove' && status === 'failed') return { ...step, outcome: 'Old tests fail' };
+  return (lane === 'Workspace' || kind === 'prove') && status === 'passed' ? { ...step, outcome: 'Completed' } : step;
 }
 
 export function callLabel({ role, lens, round, task }: AgentCall): string {

@@ -1,0 +1,163 @@
+// Works out, from git alone, which trees the probes of a change need.
+import { kindOfPath, type PathKind } from '../../core/model/path-kinds.ts';
+import { type ChangedFile, CommitFiles, changedFiles, type FileVersion } from '../../workspace/commit-files.ts';
+import { matches } from '../../workspace/globs.ts';
+import { decodePath } from '../../workspace/inventory.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
+import { hunksOf, type ReadFile, type SplitFile, splitFile } from './split-file.ts';
+import { findTestScripts } from './test-scripts.ts';
+import { type Variant, variantWith } from './variant.ts';
+
+export interface Hunk {
+  file: string;
+  line: number;
+  /** Its file holds new tests that cannot be put on the base. */
+  holdsNewTests: boolean;
+  undone(): Variant;
+}
+
+/** The base's code under the new tests, and under its own. Only if the second passes does the first say anything. */
+export interface Comparison {
+  newTests: Variant;
+  ownTests: Variant;
+}
+
+export interface Experiments {
+  base: Variant;
+  oldTests: Variant;
+  /** To be tried in order. Empty if no test was touched. */
+  newTests: Comparison[];
+  hunks: Hunk[];
+  changedTests: string[];
+  changesDependencies: boolean;
+  /** False if the base has no tests, or lacks one that the command names. */
+  baseHasTests: boolean;
+}
+
+export interface Subject {
+  base: string;
+  head: string;
+  command: string;
+  testFiles: string[];
+}
+
+const GITLINK = '160000';
+const DEPENDENCY_LIST =
+  /(^|\/)([^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum|requirements[\w.-]*\.txt|Pipfile|Gemfile|[^/]+\.gemspec|pnpm-workspace\.yaml)$/;
+
+const namesDependencies = ({ kind, path }: SplitFile): boolean => kind === 'manifest' || DEPENDENCY_LIST.test(path);
+const pathOf = ({ before, after }: ChangedFile): string => after?.path ?? before?.path ?? '';
+
+function classifier(testFiles: string[]): (path: string) => PathKind {
+  const kinds = new Map<string, PathKind>();
+  return (path) => {
+    const kind = kinds.get(path) ?? kindOfPath(decodePath(path), matches(decodePath(path), testFiles));
+    kinds.set(path, kind);
+    return kind;
+  };
+}
+
+/** A file that moves into the tests, or out of them, counts as one deleted and one added. */
+function withKinds(changes: ChangedFile[], kindOf: (path: string) => PathKind): Omit<ReadFile, 'texts'>[] {
+  return changes
+    .flatMap(({ before, after }) =>
+      before && after && kindOf(before.path) !== kindOf(after.path)
+        ? [
+            { before, after: null },
+            { before: null, after },
+          ]
+        : { before, after },
+    )
+    .map((file) => {
+      const [path, isSubmodule] = [pathOf(file), (file.after ?? file.before)?.mode === GITLINK];
+      return { ...file, path, kind: isSubmodule && kindOf(path) === 'code' ? 'other' : kindOf(path) };
+    });
+}
+
+async function withTexts(files: Omit<ReadFile, 'texts'>[], base: CommitFiles, head: CommitFiles): Promise<ReadFile[]> {
+  const wanted = new Set(
+    files.filter(({ kind, path }) => kind === 'code' || kind === 'manifest' || path.endsWith('.npmrc')),
+  );
+  await base.load([...wanted].flatMap(({ before }) => before?.path ?? []));
+  await head.load([...wanted].flatMap(({ after }) => after?.path ?? []));
+  const read = async (file: Omit<ReadFile, 'texts'>): Promise<ReadFile> => {
+    if (!wanted.has(file)) return { ...file, texts: null };
+    const before = file.before ? await base.text(file.before.path) : '';
+    const after = file.after ? await head.text(file.after.path) : '';
+    return { ...file, texts: before === null || after === null ? null : { before, after } };
+  };
+  return Promise.all(files.map(read));
+}
+
+/**
+ * The head's dependencies come first: a test that fails only for want of a new package proves nothing. The base's own
+ * follow, for code that cannot do with the head's, and stand alone where changing them may be the fix.
+ */
+function comparisons(files: SplitFile[], changesCode: boolean): Comparison[] {
+  const variant = (pick: (file: SplitFile) => FileVersion | null): Variant =>
+    variantWith(files.map((file) => [file, pick(file)]));
+  const asTheBase = { newTests: variant((file) => file.underNewTests), ownTests: variant((file) => file.before) };
+  const withNewPackages = {
+    newTests: variant((file) => (namesDependencies(file) ? file.after : file.underNewTests)),
+    ownTests: variant((file) => (namesDependencies(file) ? file.underOldTests : file.before)),
+  };
+  return changesCode ? [withNewPackages, asTheBase] : [asTheBase];
+}
+
+async function experimentsOn(worktree: Worktree, files: SplitFile[], baseHasTests: boolean): Promise<Experiments> {
+  const hunks: Hunk[] = [];
+  // Time may run out, and a whole new file is nearly always missed by something.
+  for (const file of files.toSorted((a, b) => Number(!a.before) - Number(!b.before))) {
+    const shared = { file: decodePath(file.path), holdsNewTests: file.hasTestsInNewCode };
+    for (const { line, undo } of await hunksOf(worktree, file))
+      hunks.push({ ...shared, line, undone: () => variantWith([[file, undo()]]) });
+  }
+  return {
+    base: variantWith(files.map((file) => [file, file.before])),
+    oldTests: variantWith(files.map((file) => [file, file.underOldTests])),
+    newTests: files.some(({ touchesTests }) => touchesTests) ? comparisons(files, hunks.length > 0) : [],
+    hunks,
+    changedTests: files.flatMap(({ changesOldTests, before }) =>
+      changesOldTests && before ? decodePath(before.path) : [],
+    ),
+    changesDependencies: files.some((file) => namesDependencies(file) && file.underOldTests !== file.before),
+    baseHasTests,
+  };
+}
+
+/** Whether the command names a file or folder that only the head has. */
+function namesNewPath(command: string, base: CommitFiles, head: CommitFiles): boolean {
+  const has = ({ paths }: CommitFiles, name: string): boolean =>
+    paths.some((path) => path === name || path.startsWith(`${name}/`));
+  const names = (command.match(/[\w.-]*[./][\w./-]*/g) ?? []).map((word) => word.replace(/^\.\/|\/$/g, ''));
+  return names.some((name) => has(head, name) && !has(base, name));
+}
+
+export async function planExperiments(worktree: Worktree, subject: Subject): Promise<Experiments> {
+  const changes = await changedFiles(worktree, subject.base, subject.head);
+  const kindByName = classifier(subject.testFiles);
+  const byName = withKinds(changes, kindByName);
+  if (byName.every(({ kind }) => kind === 'prose'))
+    return experimentsOn(
+      worktree,
+      byName.map((file) => splitFile({ ...file, texts: null }, new Set())),
+      true,
+    );
+
+  const base = await CommitFiles.list(worktree, subject.base);
+  const head = await CommitFiles.list(worktree, subject.head);
+  const old = await findTestScripts(subject.command, base, kindByName);
+  const now = await findTestScripts(subject.command, head, kindByName);
+  const kindOf = (path: string): PathKind => {
+    // What the base has as code stays code, or a change could hide it by having a script name it.
+    const isScript = old.files.has(path) || (now.files.has(path) && !base.has(path));
+    if (!isScript || kindByName(path) === 'test') return kindByName(path);
+    return kindByName(path) === 'code' ? 'test' : 'test_settings';
+  };
+  const names = new Set([...old.names, ...now.names]);
+  const files = (await withTexts(withKinds(changes, kindOf), base, head)).map((file) => splitFile(file, names));
+  const hasTests =
+    base.paths.some((path) => kindOf(path) === 'test') ||
+    files.some((file) => file.touchesTests && file.changesOldTests);
+  return experimentsOn(worktree, files, hasTests && !namesNewPath(subject.command, base, head));
+}
