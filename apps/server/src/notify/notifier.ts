@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
+import { type Fetch, fetchThroughProxy } from '../proxy.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Outbox, OutboxEntry } from '../store/outbox.ts';
 import type { NotificationTarget } from './formats.ts';
@@ -30,11 +31,13 @@ export class Notifier {
   private readonly closing = new AbortController();
   /** The targets with a request under way. Each has one at a time, and a slow target delays no other. */
   private readonly busy = new Set<string>();
+  private readonly fetch: Fetch;
   private readonly unwatch: () => void;
   private nextPass: { at: number; timer: NodeJS.Timeout } | null = null;
 
   constructor(private readonly parts: NotifierParts) {
     const { plane, outbox } = parts;
+    this.fetch = fetchThroughProxy(parts.env);
     setMaxListeners(0, this.closing.signal);
     // On the first start, earlier events are not sent.
     if (outbox.cursor() === undefined) outbox.fill(plane.latestSeq(), []);
@@ -121,7 +124,8 @@ export class Notifier {
 
   private async deliver(target: NotificationTarget, entry: OutboxEntry): Promise<void> {
     const { outbox, env, log } = this.parts;
-    const failure = await send(target, await this.scrubbed(JSON.parse(entry.message)), env, this.closing.signal);
+    const message = await this.scrubbed(JSON.parse(entry.message));
+    const failure = await send(target, message, { env, fetch: this.fetch }, this.closing.signal);
     if (this.closing.signal.aborted) return;
     if (!failure) return outbox.remove(entry);
     const attempts = entry.attempts + 1;

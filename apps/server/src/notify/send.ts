@@ -1,4 +1,5 @@
 import { unescape as decode } from 'node:querystring';
+import { type Fetch, ProxySettingError } from '../proxy.ts';
 import { FORMATS, type NotificationTarget } from './formats.ts';
 import type { NotificationMessage } from './message.ts';
 
@@ -31,7 +32,7 @@ function moveLoginToHeader(url: URL): Record<string, string> {
 export async function send(
   target: NotificationTarget,
   message: NotificationMessage,
-  env: NodeJS.ProcessEnv,
+  { env, fetch }: { env: NodeJS.ProcessEnv; fetch: Fetch },
   closing: AbortSignal,
 ): Promise<SendFailure | null> {
   const secret = target.secretEnv && env[target.secretEnv];
@@ -60,7 +61,8 @@ export async function send(
       retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || 0,
     };
   } catch (error) {
-    const code = (error as { cause?: { code?: string } }).cause?.code ?? (error as Error).name;
+    const { name, message, cause } = error as Error & { cause?: { code?: string } };
+    const code = cause?.code || (error instanceof ProxySettingError ? message : name);
     return { cause: attempt.signal.aborted ? 'it did not answer in time' : `it could not be reached (${code})` };
   } finally {
     clearTimeout(timer);
