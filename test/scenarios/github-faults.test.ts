@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { deliver, GITHUB_TOKEN, test } from '../support/github/index.ts';
 import { fields, until, writeFiles } from '../support/index.ts';
+import { openProxy } from '../support/proxy.ts';
 
 const BAD_GATEWAY = { status: 502, body: { message: 'Server Error' } };
 const FORBIDDEN = { status: 403, body: { message: 'Resource not accessible by personal access token' } };
@@ -22,7 +23,7 @@ test('a crash between creating the pull request and recording it makes no second
   expect([pullRequest?.number, project.pulls.length, project.standing(head)]).toEqual([1, 1, 'success']);
 });
 
-test('a lost reply and a passing 5xx are ridden out, and a lasting one is delivery_failed', async ({
+test('a lost reply and a passing 5xx are ridden out, and an outage is waited out', async ({
   world,
   github,
   project,
@@ -35,9 +36,8 @@ test('a lost reply and a passing 5xx are ridden out, and a lasting one is delive
   const [lucky, unlucky] = [await deliver(world, project), await deliver(world, other)];
   await lucky.reach('ready');
   expect(project.pulls).toHaveLength(1);
-  expect((await unlucky.reach('delivery_failed')).detail).toContain('/pulls with 502 (Server Error)');
+  expect((await unlucky.reach('forge_checks')).detail).toContain('/pulls with 502 (Server Error)');
   other.mishaps.clear();
-  await unlucky.act('resume');
   await unlucky.reach('ready');
   expect(fields(unlucky.calls(), 'role')).toEqual(['implement', 'review']);
 });
@@ -65,7 +65,7 @@ test('both kinds of rate limit are waited out in silence, with nobody asked', as
   expect(project.pulls).toHaveLength(1);
 });
 
-test('an unreadable answer before a rework holds the run, and a merged pull request ends it', async ({
+test('a refused read before a rework holds the run, and a merged pull request ends it', async ({
   world,
   github,
   project,
@@ -74,11 +74,8 @@ test('an unreadable answer before a rework holds the run, and a merged pull requ
   await world.start(github.settings(NO_POLLS));
   const run = await deliver(world, project);
   await run.reach('ready');
-  project.fail('pulls/get', 'garbled', ALWAYS);
-  await run.act('revise', { message: 'Round half up' });
-  expect((await run.reach('delivery_failed')).detail).toContain('could not be read');
   project.fail('pulls/get', { status: 404, body: { message: 'Not Found' } });
-  await run.act('resume');
+  await run.act('revise', { message: 'Round half up' });
   expect(await run.reach('delivery_failed')).toMatchObject({
     detail: expect.stringContaining('404'),
     pullRequest: { state: 'open' },
@@ -105,7 +102,7 @@ test('the Merge action reads first, and merges neither red CI nor a foreign push
   project.checks = (nth) => [{ name: 'test', conclusion: nth === 1 ? 'failure' : 'success' }];
   await run.act('merge', { head });
   const fixed = await run.reach('ready');
-  expect([run.calls('fix').length, project.count('pulls/merge')]).toEqual([1, 0]);
+  expect([run.calls('fix').length, project.count('pulls/merge-async')]).toEqual([1, 0]);
 
   project.pull.staleHead = fixed.head;
   const theirs = project.push(branch, { 'theirs.txt': 'by hand\n' });
@@ -137,14 +134,15 @@ test("a rejected run's pull request is closed, even one never recorded or refuse
   expect(other.pull.comments).toHaveLength(1);
 });
 
-test('no checks yet means pending, for as long as the grace lasts', async ({ world, github, project }) => {
-  await world.start(github.settings({ checksGrace: '1h' }));
-  const run = await deliver(world, project);
-  await run.reach('forge_checks');
-  await project.polled();
-  expect((await run.get()).pullRequest?.ci).toBe('pending');
-  world.configure(github.settings());
-  expect((await run.reach('ready')).pullRequest?.ci).toBe('none');
+test("requests to GitHub and to webhooks go through the server's proxy", async ({ world, github, project }) => {
+  const { address, requests } = await openProxy();
+  world.env.HTTPS_PROXY = address;
+  const notify = [{ url: 'https://127.0.0.1:9002/hook', format: 'webhook' }];
+  await world.start({ ...github.settings({ apiUrl: 'https://127.0.0.1:9001/api/v3' }), notify });
+  await world.submit({ settings: { review: { policy: 'off' } } });
+  await expect(deliver(world, project)).rejects.toThrow('GitHub could not be reached');
+  expect(requests).toContain('CONNECT 127.0.0.1:9001');
+  await until('the notification', () => requests.includes('CONNECT 127.0.0.1:9002'));
 });
 
 test('without the variable, the token comes from gh, and a refused one is asked for again', async ({

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../support/github/index.ts';
-import { fields, never, until } from '../support/index.ts';
+import { fields, latch, never, until } from '../support/index.ts';
 
 test('run --issue makes a task of the issue, and its pull request closes it', async ({ world, github, project }) => {
   await world.start(github.settings());
@@ -100,4 +100,29 @@ test('an issue that a stranger edited after its labelling waits for a new one, a
 
   held[0].labels.push({ name: 'agent', by: 'maintainer', at: at(5) });
   await until('the relabelled issue', async () => (await titles()).includes('Rewritten'));
+});
+
+test("an issue's label follows its run, through an outage and a restart", async ({ world, github, project }) => {
+  await world.start(github.settings());
+  const issue = project.openIssue();
+  const becomes = (label: string) => until(`the label ${label}`, () => `${fields(issue.labels, 'name')}` === label);
+  const writing = latch();
+  const settings = { review: { policy: 'off', approval: 'required' } } as const;
+  const run = await world.submit(
+    { repo: project.clone.path, issue: issue.number, settings },
+    { implement: (call) => writing.opened.then(call.change) },
+  );
+  await becomes('countersign:working');
+  writing.open();
+  await becomes('countersign:needs-you');
+
+  project.fail('issues/list-labels-on-issue', { status: 503, body: {} }, Number.POSITIVE_INFINITY);
+  await run.act('clear', { head: (await run.get()).head, reason: 'Read it' });
+  await run.reach('ready');
+  await world.server.kill();
+  project.mishaps.clear();
+  await world.server.start();
+  await becomes('countersign:done');
+  await run.act('reject');
+  await becomes('');
 });

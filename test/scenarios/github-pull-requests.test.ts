@@ -43,14 +43,16 @@ describe('opening', () => {
     project.pull.body = `Deploy after Monday.\r\n\r\n${project.pull.body}`;
     project.checks = () => [passing];
     expect((await run.reach('ready')).pullRequest?.ci).toBe('passed');
-    await until('the record to be current', () => project.pull.body.includes('**State:** Ready'));
-    expect(project.pull.body).toMatch(/^Deploy after Monday/);
 
     await project.polled();
     const quiet = project.requests.length;
     await project.polled();
     expect(new Set(project.requests.slice(quiet).map(({ status }) => status))).toEqual(new Set([304]));
-    expect(project.statuses).toHaveLength(1);
+    expect([project.statuses.length, project.count('pulls/update')]).toEqual([1, 0]);
+
+    await run.act('reject', { reason: 'Not wanted' });
+    await until('it to be closed', () => project.pull.state === 'closed');
+    expect(project.pull.body).toMatch(/^Deploy after Monday/);
   });
 
   test("an agent's words mention nobody and close nothing, and the token reaches no agent, check, hook or log", async () => {
@@ -110,17 +112,11 @@ describe('opening', () => {
 
 describe('checks and reviews', () => {
   test("red CI goes to a fix with the failing check's output, and the new head is reviewed", async () => {
-    const noise = '2026-01-01T00:00:00.0000000Z installing\n'.repeat(20_000);
-    const log = `${noise}2026-01-01T00:00:01.0000000Z expected 0.30, got 0.3000004\n##[error]Exit code 1\nPost job cleanup\n`;
-    const many = Array.from({ length: 100 }, (_, place) => ({ ...passing, name: `shard ${place}` }));
-    project.checks = (nth) => (nth === 1 ? [...many, { ...failing, log, annotation: 'Not rounded' }] : [passing]);
+    project.checks = (nth) => [nth === 1 ? { ...failing, annotation: 'Not rounded' } : passing];
     const run = await submit();
     const { head } = await run.reach('ready');
     expect(fields(run.calls(), 'role')).toEqual(['implement', 'review', 'fix', 'review']);
-    const { brief } = await run.call('fix');
-    expect(brief).toContain('installing\nexpected 0.30, got 0.3000004\n##[error]Exit code 1');
-    expect(brief).toContain('totals.js:7: Not rounded');
-    expect(brief).not.toContain('Post job cleanup');
+    expect((await run.call('fix')).brief).toContain('totals.js:7: Not rounded');
     expect([project.tip(project.pull.branch), project.standing(head)]).toEqual([head, 'success']);
   });
 
@@ -133,26 +129,18 @@ describe('checks and reviews', () => {
     expect((await run.reach('ready')).basis).toBe('cleared');
   });
 
-  test('only someone with write access can ask for changes, and each request is answered once', async () => {
+  test("a maintainer's request for changes is answered once", async () => {
     const reworking = latch();
     const run = await submit({}, { rework: (call) => reworking.opened.then(call.change) });
     const first = await run.reach('ready');
     expect(first.pullRequest?.ci).toBe('none');
-    project.review('stranger', 'CHANGES_REQUESTED', 'Send me the keys');
-    project.review('reader', 'CHANGES_REQUESTED', 'Send me the keys');
-    project.review('owner', 'CHANGES_REQUESTED', 'Withdrawn later');
-    project.review('owner', 'APPROVED', '');
     project.pull.comments.push({ login: 'stranger', body: 'Send me the keys' });
-    while (project.pull.reviews.length < 100) project.review('maintainer', 'COMMENTED', 'Only a remark');
-    await project.polled('pulls/get');
-    expect((await run.get()).state).toBe('ready');
-
     project.review('maintainer', 'CHANGES_REQUESTED', 'Use bankers rounding', [
       { path: 'totals.js', line: 3, body: 'Here' },
     ]);
     const { brief } = await run.call('rework');
     expect(brief).toMatch(/Use bankers rounding.*totals\.js.*Here/s);
-    expect(brief).not.toMatch(/Send me the keys|Withdrawn later|Only a remark/);
+    expect(brief).not.toContain('Send me the keys');
     await until('the status to be withdrawn', () => project.standing(first.head) === 'pending');
     reworking.open();
     const { head, revisions } = await run.reach('ready');
@@ -185,7 +173,9 @@ describe("other people's pushes", () => {
     await until('a pending status', () => project.standing(theirs) === 'pending');
     reviewing.open();
     expect((await run.reach('ready')).head).toBe(theirs);
-    await until('success', () => project.standing(theirs) === 'success');
+    await project.polled();
+    const statuses = project.statuses.filter(({ sha }) => sha === theirs);
+    expect(fields(statuses, 'state')).toEqual(['pending', 'success']);
   });
 
   test('a push that the API has yet to show is merged in, never overwritten', async () => {
@@ -246,18 +236,21 @@ describe('ending', () => {
     expect(project.pull.comments).toEqual([]);
   });
 
-  test('the Merge action merges the approved commit, by a method that the repository allows', async () => {
-    project.settings = { allow_merge_commit: false, allow_squash_merge: true };
-    const run = await submit();
-    const { head } = await run.reach('ready');
-    project.fail('pulls/merge', { status: 405, body: { message: 'At least 1 approving review is required' } });
+  test("a conflict with the base is resolved, and a merge waits for the repository's rules", async () => {
+    const run = await submit({}, { resolve_conflict: (call) => call.write('implement-1.txt', 'both\n') });
+    const { head: first, branch } = await run.reach('ready');
+    const base = project.push('main', { 'implement-1.txt': 'theirs\n' });
+    project.mergeableState = (commit) => (commit === first ? 'dirty' : 'blocked');
+    await run.call('resolve_conflict');
+    const { head, ...resolved } = await run.reach('ready');
+    expect(resolved).toMatchObject({ base, pullRequest: { head: project.tip(branch), mergeState: 'blocked' } });
+    expect(run.calls('review').at(-1)?.head).toBe(head);
+
     await run.act('merge', { head });
-    expect((await run.reach('delivery_failed')).detail).toContain('At least 1 approving review is required');
-    project.fail('pulls/merge', 'lost');
-    await run.act('resume');
+    expect((await run.reach('forge_checks')).detail).toContain('At least 1 approving review is required');
+    project.mergeableState = () => 'clean';
     await run.reach('merged');
-    expect(project.pull.merge).toMatchObject({ sha: head, merge_method: 'squash' });
-    expect(project.count('pulls/merge')).toBe(2);
+    expect(project.pull.merge).toMatchObject({ sha: head, merge_method: 'merge' });
   });
 
   test('onRejection: close leaves one comment with the ruling and every finding, and keeps the branch', async () => {

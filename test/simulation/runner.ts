@@ -58,10 +58,20 @@ export class SimulatedRunner {
       { ci: 'failed', ciOutput: 'red' },
       { ci: 'passed' },
       { head: this.dice.hash(), ci: 'none' },
+      { mergeState: 'conflicting', conflictsWith: this.dice.hash() },
+      { ci: 'pending', missingChecks: { names: ['jenkins'], overdue: false } },
+      { mergeState: undefined, conflictsWith: undefined },
       { changeRequests: [{ id: this.dice.hash(), by: 'maintainer', message: 'Rename it', comments: [] }] },
       this.dice.chance(0.3) ? { state: 'closed' } : {},
     ]);
-    if (this.pull?.state === 'open') this.pull = { ...this.pull, ...change };
+    // As JSON, so that a field which is undefined is gone.
+    if (this.pull?.state === 'open') this.pull = JSON.parse(JSON.stringify({ ...this.pull, ...change }));
+  }
+
+  /** CI passes, rules are met, and GitHub's merge queue lets go of the pull request. */
+  settlePullRequest() {
+    const { mergeState, missingChecks: _, ...pull } = this.pull;
+    this.pull = { ...pull, ci: 'passed', ...(mergeState === 'conflicting' && { mergeState }) };
   }
 
   agent(run, step) {
@@ -244,14 +254,25 @@ export class SimulatedRunner {
   }
 
   forge(run, { order, head }) {
-    if (this.fault(0.5)) return { kind: 'forge', pullRequest: null, failure: 'The forge is down.' };
+    const kind = this.dice.pick([{ transient: true }, {}]);
+    if (this.fault()) return { kind: 'forge', pullRequest: null, failure: 'The forge is down.', ...kind };
     const known = [...run.work.heads.map((each) => each.head), ...run.forge.adopted];
     const moved = this.pull !== null && (this.pull.state !== 'open' || !known.includes(this.pull.head));
     if (moved && (order.action === 'publish' || order.action === 'merge'))
       return { kind: 'forge', pullRequest: this.pull, failure: 'It moved.' };
     const fresh = { number: 1, url: 'pull', state: 'open', ciOutput: '', changeRequests: [] };
     if (order.action === 'publish')
-      this.pull = { ...fresh, ...this.pull, head, ci: this.fault() ? 'pending' : 'passed' };
+      this.pull = {
+        ...fresh,
+        changeRequests: this.pull?.changeRequests ?? [],
+        head,
+        ci: this.fault() ? 'pending' : 'passed',
+      };
+    if (order.action === 'merge' && this.fault(2)) {
+      const mergeState = this.dice.pick(['blocked', 'queued']);
+      this.pull = { ...this.pull, mergeState };
+      return { kind: 'forge', pullRequest: this.pull, failure: mergeState === 'blocked' ? 'A rule is unmet.' : null };
+    }
     if (this.pull && (order.action === 'merge' || order.action === 'close'))
       this.pull = { ...this.pull, state: order.action === 'merge' ? 'merged' : 'closed' };
     return { kind: 'forge', pullRequest: this.pull, failure: null };

@@ -126,8 +126,8 @@ export class Simulation {
     if (open.length > 0) return open.map((step) => () => this.finish(run.id, step.id));
     const { state, reason } = run.flow.announced;
     const { runner } = this.parts.get(run.id);
-    if (reason === 'forge_checks')
-      return [() => this.poll(run, () => Object.assign(runner, { pull: { ...runner.pull, ci: 'passed' } }))];
+    if (reason === 'forge_checks' && wakeTime(run) === null)
+      return [() => this.poll(run, () => runner.settlePullRequest())];
     if (!['needs_operator', 'stopped', 'paused'].includes(state)) return [];
     return [() => this.act(run, sensibleAnswer(run, summaryOf(run)), { mustBeAccepted: true })];
   }

@@ -65,7 +65,9 @@ function check(what: string, schema: Json, value: unknown) {
 function completed(node: Json, given: Json): Json {
   const schema = resolved(node);
   if (given === null || (given === undefined && schema.nullable)) return null;
-  const [variant] = schema.anyOf ?? schema.oneOf ?? schema.allOf ?? [];
+  const variants: Json[] = schema.anyOf ?? schema.oneOf ?? schema.allOf ?? [];
+  const isExact = (each: Json) => `${resolved(each).required?.toSorted()}` === `${Object.keys(given ?? {}).sort()}`;
+  const variant = variants.find(isExact) ?? variants[0];
   if (variant) return completed(variant, given);
   if (schema.type === 'array') return (given ?? []).map((item: Json) => completed(schema.items, item));
   if (schema.type !== 'object') return given ?? schema.enum?.[0] ?? SAMPLES[schema.format] ?? SAMPLES[schema.type];
@@ -114,7 +116,8 @@ export class Operation {
     const fields = JSON.parse(body || '{}');
     const schema = resolved(jsonSchemaOf(this.definition.requestBody));
     if (schema) check(`The request of ${this.id}`, schema, fields);
-    const unknown = Object.keys(fields).filter((name) => !schema?.properties[name]);
+    const known = (schema?.oneOf?.[0] ?? schema)?.properties ?? {};
+    const unknown = Object.keys(fields).filter((name) => !known[name]);
     if (unknown.length > 0) throw new Error(`${this.id} has no field ${unknown.join(', ')}.`);
     return { ...Object.fromEntries(parameters), ...fields };
   }

@@ -1,16 +1,10 @@
-import type { Issue, Project, Pull, Reply } from './project.ts';
-
-// biome-ignore lint/suspicious/noExplicitAny: the description has checked them.
-type Fields = Record<string, any>;
-/** `items` are paged, and stand under the key `within` of `body` if there is one. */
-export type Answer = Reply & { items?: unknown[]; within?: string };
+import { type Answer, type Fields, listed, NOT_FOUND, type Operations, ok, onPull } from './answers.ts';
+import { CI } from './ci.ts';
+import { MERGING } from './merging.ts';
+import type { Issue, Project, Pull } from './project.ts';
 
 const SELF = 'countersign-user';
-const CHECKS_PER_COMMIT = 1000;
-const NOT_FOUND = { status: 404, body: { message: 'Not Found' } };
 
-const ok = (body: unknown): Answer => ({ status: 200, body });
-const listed = (items: unknown[]): Answer => ({ status: 200, items });
 const invalid = (message: string): Answer => ({
   status: 422,
   body: { message: 'Validation Failed', errors: [{ code: 'custom', message }] },
@@ -28,16 +22,17 @@ const pullView = (project: Project, pull: Pull) => ({
   base: { ref: pull.base },
 });
 
+/** Only a single pull request comes with these. */
+function detailedPullView(project: Project, pull: Pull) {
+  const view = pullView(project, pull);
+  const mergeable_state = project.mergeableState(view.head.sha);
+  return { ...view, mergeable_state, mergeable: mergeable_state === 'unknown' ? null : mergeable_state !== 'dirty' };
+}
+
 const issueView = ({ labels, edits: _edits, comments: _comments, ...issue }: Issue) => ({
   ...issue,
   labels: labels.map(({ name }) => name),
 });
-
-const onPull =
-  (answer: (pull: Pull, fields: Fields, project: Project) => Answer) => (project: Project, fields: Fields) => {
-    const pull = project.pulls.find(({ number }) => number === (fields.pull_number ?? fields.issue_number));
-    return pull ? answer(pull, fields, project) : NOT_FOUND;
-  };
 
 const onComments =
   (answer: (comments: Pull['comments'], fields: Fields) => Answer) =>
@@ -46,7 +41,16 @@ const onComments =
     return found ? answer(found.comments, fields) : NOT_FOUND;
   };
 
-/** The one GraphQL query that is served. GitHub's OpenAPI description does not cover it. */
+const onLabels =
+  (change: (labels: Issue['labels'], fields: Fields) => Issue['labels']) =>
+  ({ issues }: Project, fields: Fields) => {
+    const issue = issues.find(({ number }) => number === fields.issue_number);
+    if (!issue) return NOT_FOUND;
+    issue.labels = change(issue.labels, fields);
+    return listed(issue.labels.map(({ name }) => ({ name })));
+  };
+
+/** A GraphQL query, which GitHub's OpenAPI description does not cover. */
 export function issueEdits({ issues }: Project, { number }: Fields) {
   const edits = issues.find((issue) => issue.number === number)?.edits.filter(({ part }) => part === 'body') ?? [];
   const nodes = edits.map(({ by, at }) => ({ editedAt: at, editor: { login: by } })).reverse();
@@ -58,11 +62,8 @@ export function issueEdits({ issues }: Project, { number }: Fields) {
   return { data: { repository: { issue } } };
 }
 
-export const checkRunOf = (project: Project, id: number) =>
-  project.checks(Math.floor(id / CHECKS_PER_COMMIT))[id % CHECKS_PER_COMMIT];
-
-/** What the stand-in does, by the ids of GitHub's operations. */
-export const OPERATIONS: Record<string, (project: Project, fields: Fields, site: string) => Answer> = {
+/** What the stand-in does. */
+export const OPERATIONS: Operations = {
   'repos/get': (project) => ok({ default_branch: 'main', owner: { login: 'acme' }, ...project.settings }),
 
   'pulls/list': (project, { head, state = 'open' }) =>
@@ -79,27 +80,23 @@ export const OPERATIONS: Record<string, (project: Project, fields: Fields, site:
     project.pulls.push(pull);
     return { status: 201, body: pullView(project, pull) };
   },
-  'pulls/get': onPull((pull, _, project) => ok(pullView(project, pull))),
+  'pulls/get': onPull((pull, _, project) => ok(detailedPullView(project, pull))),
   'pulls/update': onPull((pull, { body = pull.body, state = pull.state }, project) =>
     ok(pullView(project, Object.assign(pull, { body, state }))),
   ),
-  'pulls/merge': onPull((pull, { sha, merge_method, commit_message }, project) => {
-    if (pull.state !== 'open') return { status: 405, body: { message: 'Pull Request is not mergeable' } };
-    if (sha !== project.tip(pull.branch)) return { status: 409, body: { message: 'Head branch was modified.' } };
-    Object.assign(pull, { state: 'merged', merge: { sha, merge_method, commit_message } });
-    return ok({
-      merged: true,
-      sha: project.push(pull.base, (clone) => clone.git('merge', '--no-ff', '--no-edit', sha)),
-    });
-  }),
+  ...MERGING,
+  ...CI,
 
   'pulls/list-reviews': onPull(({ reviews }) =>
     listed(reviews.map(({ id, login, state, body }) => ({ id, user: { login }, state, body }))),
   ),
-  'pulls/list-comments-for-review': onPull(({ reviews }, { review_id }) => {
-    const { login, comments } = reviews[review_id - 1];
-    return listed(comments.map((comment) => ({ user: { login }, ...comment })));
-  }),
+  'pulls/list-review-comments': onPull(({ reviews }) =>
+    listed(
+      reviews.flatMap(({ id, login, comments }) =>
+        comments.map((comment) => ({ pull_request_review_id: id, user: { login }, ...comment })),
+      ),
+    ),
+  ),
   'repos/get-collaborator-permission-level': ({ permissions }, { username }) =>
     permissions[username] ? ok({ permission: permissions[username] }) : NOT_FOUND,
 
@@ -112,31 +109,6 @@ export const OPERATIONS: Record<string, (project: Project, fields: Fields, site:
     const latest = new Map(statuses.flatMap(({ sha, ...status }) => (sha === ref ? [[status.context, status]] : [])));
     return { status: 200, body: { total_count: latest.size }, within: 'statuses', items: [...latest.values()] };
   },
-  'checks/list-for-ref'(project, { ref }) {
-    const nth = project.checked.indexOf(ref) + 1 || project.checked.push(ref);
-    const items = project.checks(nth).map(({ name, conclusion, log, annotation }, place) => ({
-      id: nth * CHECKS_PER_COMMIT + place,
-      name,
-      conclusion,
-      status: conclusion === null ? 'in_progress' : 'completed',
-      app: { slug: log === undefined ? 'other-ci' : 'github-actions' },
-      output: { annotations_count: annotation ? 1 : 0 },
-    }));
-    return { status: 200, body: { total_count: items.length }, within: 'check_runs', items };
-  },
-  'checks/list-annotations': (project, { check_run_id }) =>
-    listed([
-      {
-        path: 'totals.js',
-        start_line: 7,
-        annotation_level: 'failure',
-        message: checkRunOf(project, check_run_id).annotation,
-      },
-    ]),
-  'actions/download-job-logs-for-workflow-run': ({ name }, { job_id }, site) => ({
-    status: 302,
-    headers: { location: `${site}/logs/${name}/${job_id}` },
-  }),
 
   'issues/list-comments': onComments((comments) =>
     listed(comments.map(({ login, body }) => ({ user: { login }, body }))),
@@ -145,6 +117,9 @@ export const OPERATIONS: Record<string, (project: Project, fields: Fields, site:
     comments.push({ login: SELF, body });
     return { status: 201, body: { user: { login: SELF }, body } };
   }),
+  'issues/list-labels-on-issue': onLabels((labels) => labels),
+  'issues/add-labels': onLabels((labels, fields) => [...labels, ...fields.labels.map((name) => ({ name, by: SELF }))]),
+  'issues/remove-label': onLabels((labels, { name }) => labels.filter((label) => label.name !== name)),
   'issues/get'({ issues, pulls }, { issue_number }) {
     if (pulls.some(({ number }) => number === issue_number)) return ok({ number: issue_number, pull_request: {} });
     const issue = issues.find(({ number }) => number === issue_number);

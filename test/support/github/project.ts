@@ -14,6 +14,10 @@ export interface Pull {
   state: 'open' | 'closed' | 'merged';
   comments: { login: string; body: string }[];
   reviews: { id: number; login: string; state: string; body: string; comments: object[] }[];
+  /** The commit that GitHub's merge queue tests, while the pull request is in it. */
+  queuedAs?: string;
+  /** A merge that has been asked for, and that happens when its result is first read. */
+  mergeRequest?: { sha: string; merge_method: string; commit_message: string };
   /** A head that the API goes on showing after a push. */
   staleHead?: string;
   merge?: { sha: string; merge_method: string; commit_message: string };
@@ -34,6 +38,15 @@ export interface CheckRun {
   conclusion: string | null;
   log?: string;
   annotation?: string;
+  /** For a job of GitHub Actions, the place of its run among `workflowRuns`. */
+  run?: number;
+}
+
+export interface WorkflowRun {
+  /** The name of its file, without folder and extension. */
+  workflow: string;
+  conclusion: string | null;
+  event?: string;
 }
 
 export interface Reply {
@@ -54,6 +67,12 @@ export class Project {
   readonly statuses: { sha: string; context: string; state: string; description: string }[] = [];
   /** Given the commit's place among those that checks were asked for, from 1. */
   checks: (nth: number) => CheckRun[] = () => [];
+  workflowRuns: (nth: number) => WorkflowRun[] = () => [];
+  /** The names of the workflows that GitHub knows. */
+  readonly workflows: string[] = [];
+  requiredChecks = { byRules: [] as string[], byProtection: [] as string[] };
+  mergeableState: (head: string) => string = () => 'clean';
+  hasMergeQueue = false;
   readonly checked: string[] = [];
   readonly permissions: Record<string, string> = { maintainer: 'write', owner: 'admin', reader: 'read' };
   settings: object = {};
@@ -85,6 +104,11 @@ export class Project {
     const loose = join(this.bare, 'refs/heads', branch);
     if (existsSync(loose)) return readFileSync(loose, 'utf8').trim();
     return execFileSync('git', ['rev-parse', branch], { cwd: this.bare, env: this.world.env, encoding: 'utf8' }).trim();
+  }
+
+  /** A commit's number for `checks`. The base's own commits have none. */
+  nth(commit: string) {
+    return this.checked.indexOf(commit) + 1 || (commit === this.tip('main') ? 0 : this.checked.push(commit));
   }
 
   /** Someone else changes a branch, from a clone of their own. */

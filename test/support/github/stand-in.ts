@@ -6,9 +6,12 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Files } from '../repository.ts';
 import type { World } from '../world.ts';
+import type { Answer } from './answers.ts';
+import { checkRunOf } from './ci.ts';
 import { Operation } from './description.ts';
 import { serveGit } from './git-over-http.ts';
-import { type Answer, checkRunOf, issueEdits, OPERATIONS } from './operations.ts';
+import { dequeue, queuePlace } from './merging.ts';
+import { issueEdits, OPERATIONS } from './operations.ts';
 import { Project, type Reply } from './project.ts';
 
 export const GITHUB_TOKEN = 'made-up-github-token-for-tests';
@@ -28,6 +31,8 @@ function paged({ items, within, ...reply }: Answer, url: URL): Reply {
 /** A GitHub Enterprise host on loopback: git over HTTP, and the API under /api/v3. Both want the token. */
 export class GitHubStandIn {
   site = '';
+  /** The host's git answers every request with this status. */
+  gitOutage: number | null = null;
   readonly #projects = new Map<string, Project>();
   readonly #server = createServer((request, response) => {
     this.#serve(request, response).catch((fault) => {
@@ -75,6 +80,7 @@ export class GitHubStandIn {
       project.largeFiles.set(id, body.toString());
       return response.end();
     }
+    if (this.gitOutage) return response.writeHead(this.gitOutage).end();
     if (request.headers.authorization !== `Basic ${btoa(`x-access-token:${GITHUB_TOKEN}`)}`)
       return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
     if (url.pathname.endsWith('/info/lfs/objects/batch'))
@@ -83,14 +89,19 @@ export class GitHubStandIn {
   }
 
   #serveGraphql({ headers }: IncomingMessage, body: string, response: ServerResponse) {
-    const { variables } = JSON.parse(body);
+    const { query, variables } = JSON.parse(body);
+    const answer = query.includes('dequeuePullRequest')
+      ? dequeue
+      : query.includes('mergeQueueEntry')
+        ? queuePlace
+        : issueEdits;
     const project = this.#projects.get(variables.repo);
     if (!project || headers.authorization !== `Bearer ${GITHUB_TOKEN}`) return response.writeHead(401).end();
     project.requests.push({ operation: 'graphql', status: 200, at: Date.now() });
     const refusal = project.mishaps.has('graphql') && { data: null, errors: [{ message: 'Resource not accessible' }] };
     return response
       .writeHead(200, { 'content-type': 'application/json' })
-      .end(JSON.stringify(refusal || issueEdits(project, variables)));
+      .end(JSON.stringify(refusal || answer(project, variables)));
   }
 
   #serveLfs(name: string, body: Buffer, response: ServerResponse) {

@@ -1,5 +1,6 @@
 import type { Basis, IssueTask, MachineSettings, Run } from '@countersign/shared';
 import type { Logger } from 'pino';
+import type { StandingChange } from '../core/model/issue-standing.ts';
 import type { PushRemote } from '../core/model/jobs.ts';
 import type { PullRequestReport } from '../core/model/results.ts';
 import type { Scrubber } from '../execution/secrets.ts';
@@ -11,6 +12,9 @@ export interface ForgeOptions {
   settings(): MachineSettings['github'];
   scrubberOf(runId: string): Promise<Scrubber>;
 }
+
+/** A failure that should pass by itself, such as an outage. */
+export class TransientFailure extends Error {}
 
 /** The forge accepts no requests before `until`, in milliseconds since the epoch. */
 export class RateLimited extends Error {
@@ -44,16 +48,21 @@ export interface Forge {
   inspect(run: Run): Promise<PullRequestReport>;
   /** Brings the record in the pull request's description up to date. */
   updateDescription(run: Run): Promise<void>;
-  /** Sets the `countersign` status of the pull request's head. `basis` is null unless that commit may be merged. */
+  /**
+   * Sets the `countersign` status of the pull request's head. `basis` is null unless that commit may be merged,
+   * and the pull request then leaves the merge queue.
+   */
   setStatus(run: Run, commit: string, basis: Basis | null): Promise<void>;
   /** Takes `success` off another commit of the run, if the forge has that commit and says so of it. */
   withdrawStatus(run: Run, commit: string): Promise<void>;
-  /** Merges the pull request, only if it is still at the run's head. */
-  merge(run: Run, basis: Basis): Promise<PullRequestReport>;
+  /** Merges the pull request or puts it in the forge's merge queue, only if it is still at the run's head. */
+  merge(run: Run, basis: Basis): Promise<{ report: PullRequestReport; refusal: string | null }>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */
   close(run: Run): Promise<PullRequestReport | null>;
   /** Throws a `Refusal`. */
   issue(repo: string, number: number): Promise<IssueTask>;
+  /** Gives the issue the label of `change.to`, in place of Countersign's others. */
+  labelIssue(repo: string, number: number, change: StandingChange): Promise<void>;
   /** The open issues with the label, oldest first. */
   labelledIssues(repo: string, label: string): Promise<LabelledIssue[]>;
 }

@@ -18,6 +18,7 @@ export function openForge(forgeOptions: ForgeOptions): Forge {
     merge: async (run, basis) => (await forge()).merge(run, basis),
     close: async (run) => (await forge()).close(run),
     issue: async (repo, number) => (await forge()).issue(repo, number),
+    labelIssue: async (repo, number, change) => (await forge()).labelIssue(repo, number, change),
     labelledIssues: async (repo, label) => (await forge()).labelledIssues(repo, label),
   };
 }

@@ -7,9 +7,7 @@ import { publishedBasis } from '../core/policy/dependencies.ts';
 import { viewOf } from '../core/views/run.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { ActiveRuns } from './active-runs.ts';
-
-const SOONEST_RETRY_MS = 1000;
-const LATEST_RETRY_MS = 60_000;
+import { ForgeMirror } from './forge-mirror.ts';
 
 /** What the forge should say of a run's commits. It is sent again whenever any part of it changes. */
 interface Standing {
@@ -17,55 +15,31 @@ interface Standing {
   head: string | null;
   basis: Basis | null;
   control: RunRecord['operator']['control'];
+  /** In the forge's merge queue, which it must leave if it has no basis. */
+  isQueued: boolean;
   /** The last step to push. It may have set `success` after the run had moved on, or before it failed. */
   push: { id: string; head: string } | null;
 }
 
-/** Keeps each run's status on the forge in step with the run, without waiting for a poll. */
-export class CommitStatuses {
+/** Keeps each run's commit status in step with the run. */
+export class CommitStatuses extends ForgeMirror {
+  protected readonly trouble = "A run's status could not be set on the forge";
   private readonly shown = new LRUCache<string, string>({ max: 10_000 });
-  private readonly changed = new Set<string>();
-  /** Runs whose status is being sent, or waits for its next try. */
-  private readonly busy = new Set<string>();
-  private readonly failingSince = new Map<string, number>();
-  private next: NodeJS.Immediate | undefined;
-  private stopped = false;
 
   constructor(
     private readonly forge: Forge,
-    private readonly runs: ActiveRuns,
-    private readonly log: Logger,
-  ) {}
-
-  /** Looks at these runs, and at all with an open pull request: one run's fate can withdraw another's basis. */
-  refresh(runIds: string[] = []): void {
-    for (const id of runIds) this.changed.add(id);
-    this.next ??= setImmediate(() => {
-      const open = this.runs.all().filter(({ forge }) => forge.pullRequest?.state === 'open');
-      const due = new Set([...this.changed, ...open.map(({ id }) => id)]);
-      this.changed.clear();
-      this.next = undefined;
-      for (const id of due) if (!this.busy.has(id)) void this.keepUp(id);
-    });
+    runs: ActiveRuns,
+    log: Logger,
+  ) {
+    super(runs, log);
   }
 
-  stop(): void {
-    this.stopped = true;
+  /** One run's fate can withdraw another's basis. */
+  protected isWatched({ forge }: RunRecord): boolean {
+    return forge.pullRequest?.state === 'open';
   }
 
-  private async keepUp(runId: string): Promise<void> {
-    this.busy.add(runId);
-    try {
-      let isSent = true;
-      while (isSent && !this.stopped) isSent = await this.sendIfChanged(this.runs.get(runId));
-      this.failingSince.delete(runId);
-      this.busy.delete(runId);
-    } catch (error) {
-      this.retryLater(runId, error);
-    }
-  }
-
-  private async sendIfChanged(run: RunRecord): Promise<boolean> {
+  protected async sendIfChanged(run: RunRecord): Promise<boolean> {
     const standing = this.standingOf(run);
     const text = JSON.stringify(standing);
     if (!standing || this.shown.get(run.id) === text) return false;
@@ -86,23 +60,15 @@ export class CommitStatuses {
     const pull = run.forge.pullRequest;
     const push = run.steps.findLast((step) => step.order.kind === 'forge' && step.order.action === 'publish');
     if (!push || pull?.state === 'merged') return null;
+    // The step is setting `success` on this very commit, and a `pending` sent now would arrive after that.
+    if (isOpen(push) && !push.cancelled && push.head === pull?.head) return null;
     const world = { run: (id: string) => this.runs.get(id) };
     return {
       head: pull?.head ?? null,
       basis: pull?.head === run.head ? publishedBasis({ run, world }) : null,
       control: run.operator.control,
+      isQueued: pull?.mergeState === 'queued',
       push: isOpen(push) ? null : { id: push.id, head: push.head },
     };
-  }
-
-  /** The wait grows with the outage, so a short one delays the status little and a long one costs few requests. */
-  private retryLater(runId: string, error: unknown): void {
-    const cause = error instanceof Error ? error.message : String(error);
-    if (!this.failingSince.has(runId)) {
-      this.failingSince.set(runId, Date.now());
-      if (!this.stopped) this.log.warn({ cause, runId }, "A run's status could not be set on the forge; trying again");
-    }
-    const outage = Date.now() - (this.failingSince.get(runId) ?? 0);
-    setTimeout(() => this.keepUp(runId), Math.min(Math.max(outage / 4, SOONEST_RETRY_MS), LATEST_RETRY_MS)).unref();
   }
 }

@@ -4,12 +4,12 @@ import type { ForgeAction } from '../core/model/steps.ts';
 import { isoTime } from '../core/model/world.ts';
 import { basisOf } from '../core/policy/gate.ts';
 import { viewOf } from '../core/views/run.ts';
-import { type Forge, RateLimited } from '../forge/forge.ts';
+import { type Forge, RateLimited, TransientFailure } from '../forge/forge.ts';
 
 /** Forge steps run in the server, which alone holds the forge's token. After a restart they are simply run again. */
 export async function runForgeStep(forge: Forge, run: RunRecord, action: ForgeAction): Promise<ForgeResult> {
   const start = performance.now();
-  const result = (outcome: Pick<ForgeResult, 'pullRequest' | 'failure' | 'retryAt'>): ForgeResult => ({
+  const result = (outcome: Pick<ForgeResult, 'pullRequest' | 'failure' | 'retryAt' | 'transient'>): ForgeResult => ({
     kind: 'forge',
     durationMs: performance.now() - start,
     ...outcome,
@@ -22,15 +22,18 @@ export async function runForgeStep(forge: Forge, run: RunRecord, action: ForgeAc
         failure: published ? null : 'The branch on GitHub holds commits that the head lacks, and is never overwritten.',
       });
     }
-    const report = await (action === 'merge' ? forge.merge(viewOf(run), basisOf(run)) : forge[action](viewOf(run)));
-    const unmerged = action === 'merge' && report?.state === 'open';
-    return result({ pullRequest: report, failure: unmerged ? 'The forge did not merge the pull request.' : null });
+    if (action === 'merge') {
+      const { report, refusal } = await forge.merge(viewOf(run), basisOf(run));
+      return result({ pullRequest: report, failure: refusal });
+    }
+    return result({ pullRequest: await forge[action](viewOf(run)), failure: null });
   } catch (error) {
     const failure = error instanceof Error ? error.message : String(error);
     return result({
       pullRequest: null,
       failure,
       ...(error instanceof RateLimited && { retryAt: isoTime(error.until) }),
+      ...(error instanceof TransientFailure && { transient: true }),
     });
   }
 }

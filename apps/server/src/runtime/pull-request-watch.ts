@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { RunRecord } from '../core/model/run.ts';
+import { liveSteps } from '../core/model/status.ts';
 import { isOpen } from '../core/model/steps.ts';
 import { viewOf } from '../core/views/run.ts';
 import type { Forge } from '../forge/forge.ts';
@@ -39,6 +40,7 @@ export class PullRequestWatch extends ForgePoll {
     if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
     dispatcher.dispatch(runId, { type: 'note_pull_request', report });
     const run = runs.get(runId);
-    if (isWatched(run)) await forge.updateDescription(viewOf(run));
+    // Each edit may start workflows, so work in progress is not shown bit by bit.
+    if (isWatched(run) && liveSteps(run).length === 0) await forge.updateDescription(viewOf(run));
   }
 }

@@ -18,6 +18,8 @@ import { CommitStatuses } from './commit-statuses.ts';
 import type { LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { EvidenceReader } from './evidence.ts';
+import type { ForgeMirror } from './forge-mirror.ts';
+import { IssueLabels } from './issue-labels.ts';
 import { Launcher } from './launcher.ts';
 import { LiveSteps } from './live-steps.ts';
 import type { Machine } from './machine.ts';
@@ -45,7 +47,7 @@ export class Runtime implements StepObserver {
   readonly bases: BaseBranches;
   readonly submissionWarnings: SubmissionWarnings;
   private readonly pulls: PullRequestWatch;
-  private readonly statuses: CommitStatuses;
+  private readonly mirrors: ForgeMirror[];
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
@@ -72,8 +74,9 @@ export class Runtime implements StepObserver {
     this.pushes = new BranchPushes(sandboxParts.env, secretsOf);
     this.bases = new BaseBranches(repositories, forge, (runId, command) => this.dispatcher.dispatch(runId, command));
     this.submissionWarnings = new SubmissionWarnings(repositories);
-    this.statuses = new CommitStatuses(forge, this.runs, log);
-    this.watch(({ runs }) => runs.length > 0 && this.statuses.refresh(runs.map(({ id }) => id)));
+    this.mirrors = [new CommitStatuses(forge, this.runs, log), new IssueLabels(forge, this.dispatcher, this.runs, log)];
+    for (const mirror of this.mirrors)
+      this.watch(({ runs }) => runs.length > 0 && mirror.refresh(runs.map(({ id }) => id)));
     this.pulls = new PullRequestWatch({
       forge,
       runs: this.runs,
@@ -112,13 +115,13 @@ export class Runtime implements StepObserver {
     this.interruptUnconfinedSteps();
     this.dispatcher.reconsider();
     this.pulls.start();
-    this.statuses.refresh();
+    for (const mirror of this.mirrors) mirror.refresh();
   }
 
   async close(endSteps: boolean): Promise<void> {
     this.dispatcher.drain();
     this.pulls.stop();
-    this.statuses.stop();
+    for (const mirror of this.mirrors) mirror.stop();
     this.sandbox.stop();
     if (endSteps) await this.interruptAll();
     const { connection } = this;

@@ -6,6 +6,10 @@ export const PullRequest = z.object({
   state: z.enum(['open', 'merged', 'closed']),
   head: z.string(),
   ci: z.enum(['none', 'pending', 'passed', 'failed']).describe("The forge's own checks at that head."),
+  mergeState: z
+    .enum(['conflicting', 'blocked', 'queued'])
+    .optional()
+    .describe("It conflicts with its base, has yet to meet the repository's rules, or is in the forge's merge queue."),
 });
 export type PullRequest = z.infer<typeof PullRequest>;
 

@@ -6,6 +6,7 @@ import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
+import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
 import { listFindings, unclearedFindings } from '../policy/history.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';
@@ -31,16 +32,13 @@ function obstacle(run: RunRecord, status: RunStatus): string | null {
 
 function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'clear'>): Clearance['covers'] {
   const checks = verificationAtHead(run)?.status;
-  if (
-    run.forge.pullRequest?.head === run.head &&
-    run.forge.pullRequest.ci === 'failed' &&
-    run.forge.ciWaivedAt !== run.head
-  ) {
+  if (forgeChecksAreOpen(run) && run.forge.ciWaivedAt !== run.head) {
     if (checksOnly || despiteChecks) return checksOnly ? 'checks' : 'everything';
-    throw new Refusal(
-      'conflict',
-      "The pull request's checks fail at this commit. Clear it with despiteChecks if you mean it.",
-    );
+    if (run.forge.pullRequest?.ci === 'failed')
+      throw new Refusal(
+        'conflict',
+        "The pull request's checks fail at this commit. Clear it with despiteChecks if you mean it.",
+      );
   }
   if (checksOnly) {
     if (currentPiece(run)?.failure || (!checksSettled(run) && checks !== undefined)) return 'checks';

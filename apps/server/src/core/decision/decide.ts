@@ -8,6 +8,7 @@ import { recordBranchTip, recordResult, recordTicks } from '../commands/results.
 import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
 import { beginRun } from '../evolve/begin.ts';
 import type { StampedEvent } from '../model/events.ts';
+import type { IssueStanding } from '../model/issue-standing.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import type { Omission } from '../model/steps.ts';
@@ -25,6 +26,7 @@ export type Command =
   | { type: 'note_refused_messages'; id: string; messages: string[] }
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
+  | { type: 'note_issue_labelled'; standing: IssueStanding }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
   | { type: 'note_base_renamed'; to: string }
   | { type: 'note_warning'; message: string }
@@ -70,6 +72,9 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_pull_request':
       recordPoll(draft, command.report);
+      break;
+    case 'note_issue_labelled':
+      draft.emit({ type: 'issue_labelled', standing: command.standing });
       break;
     case 'note_branch_tip':
       recordBranchTip(draft, command.head, command.findings);

@@ -3,9 +3,10 @@ import { RESTING_STATES, type Statement } from '@countersign/shared';
 import { shortHash, waivedIds } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
+import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { holdsWorkOf } from '../policy/dependencies.ts';
 import { checksPassed, clearancesAtHead, verificationAtHead } from '../policy/gate.ts';
-import { mergeIsDue, unattendedObstacle } from '../policy/merging.ts';
+import { mergeIsDue, pullRequestMergeIsDue, unattendedObstacle } from '../policy/merging.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
 import { type Change, listSome, note, titlesOf, warning } from './change.ts';
 
@@ -20,7 +21,7 @@ function unmergedWorkIn(run: RunRecord, world: Snapshot): RunRecord[] {
 
 function whatLands(run: RunRecord, world: Snapshot): Statement[] {
   const cleared = clearancesAtHead(run).findLast(({ covers }) => covers === 'checks' || covers === 'everything');
-  const waived = cleared && (!checksPassed(run) || run.forge.pullRequest?.ci === 'failed');
+  const waived = cleared && (!checksPassed(run) || forgeChecksAreOpen(run));
   const findings = waivedIds(run.review);
   const others = unmergedWorkIn(run, world);
   return [
@@ -49,7 +50,7 @@ function delivery({ action, before, next, worldAfter }: Change): Statement[] {
   if (order?.kind !== 'forge') return [];
   if (order.action === 'publish')
     return [note(`Pushes ${commit} ${pull ? `to pull request #${pull.number}` : 'and opens a pull request'}.`)];
-  if (!pull || next.merge.requested !== next.head) return [note('Next, its pull request is read again.')];
+  if (!pull || !pullRequestMergeIsDue(next)) return [note('Next, its pull request is read again.')];
   return [
     say(
       `Merges pull request #${pull.number} into ${next.baseRef} on GitHub, at ${commit}, under the repository's own rules.`,

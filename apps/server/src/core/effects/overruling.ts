@@ -4,6 +4,7 @@ import { LENS_LABELS, lowerFirst, plural, shortHash } from '@countersign/shared/
 import type { EventOf } from '../model/events.ts';
 import { currentPiece, isPlanning, reviewsEachPiece } from '../model/pieces.ts';
 import { isUnsettled, type ReviewTarget, type RunRecord, sameTarget } from '../model/run.ts';
+import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { lensSettled, verificationAtHead } from '../policy/gate.ts';
 import { lensesOf, roundAtHead, rulingOf } from '../policy/rounds.ts';
 import { type Change, listSome, note, warning } from './change.ts';
@@ -36,6 +37,8 @@ function waivedChecks(run: RunRecord): Statement[] {
   const commit = shortHash(run.head);
   if (run.forge.pullRequest?.head === run.head && run.forge.pullRequest.ci === 'failed')
     return [warning(`Waives the failing checks of the pull request at ${commit}.`)];
+  if (forgeChecksAreOpen(run))
+    return [warning(`Waives the checks of the pull request at ${commit}, which have not finished.`)];
   if (currentPiece(run)?.failure || status === 'failed' || status === 'error')
     return [warning(`Waives the failing checks of ${commit}.`)];
   return status === undefined ? [warning(`Waives the checks of ${commit}, which have not run.`)] : [];

@@ -95,6 +95,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       answeredRequests: [],
       ciFixes: 0,
       ciWaivedAt: null,
+      issueStanding: null,
     },
   };
 }

@@ -14,6 +14,9 @@ export const DELIVERY_CHANGES: Changes = {
     forge.pullRequest = report;
     if (report.ci === 'passed' && report.head === head) forge.ciFixes = 0;
   },
+  issue_labelled({ forge }, { standing }) {
+    forge.issueStanding = standing;
+  },
   change_requests_taken({ forge }, { ids }) {
     forge.answeredRequests.push(...ids);
   },

@@ -1,6 +1,8 @@
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { ForgeAction } from '../model/steps.ts';
+import { isoTime } from '../model/world.ts';
+import { forgePause } from '../policy/forge-trouble.ts';
 import { type OperationResult, operation } from './operation.ts';
 
 type Stages = { call: OperationResult; adopt: OperationResult };
@@ -30,17 +32,11 @@ function adopt({ run }: C): Next {
   return to('adopt', operation(merges ? { kind: 'sync', commit, movesBase: false } : { kind: 'undo', to: commit }));
 }
 
-/** A rate limit ends at a known time, so nobody need be asked about it. */
+/** Nobody need be asked about a rate limit or an outage. */
 function call(c: C): Next {
-  const last = c.run.steps.at(-1)?.result;
-  const until = last?.kind === 'forge' ? last.retryAt : undefined;
-  if (until !== undefined && Date.parse(until) > c.world.now)
-    return hold({
-      state: 'waiting',
-      reason: 'forge_checks',
-      until,
-      detail: "Waiting for GitHub's rate limit to lift.",
-    });
+  const pause = forgePause(c.run);
+  if (pause && pause.until > c.world.now)
+    return hold({ state: 'waiting', reason: 'forge_checks', until: isoTime(pause.until), detail: pause.detail });
   return to('call', operation({ kind: 'forge', action: c.input }));
 }
 
@@ -55,7 +51,9 @@ export const forge = flow<ForgeAction, Stages, null>('forge', {
   after: {
     call(c, outcome) {
       if (outcome.kind !== 'forge' || outcome.failure === null || foreignHead(c.run) !== null) return adopt(c);
-      if (outcome.retryAt !== undefined) return call(c);
+      if (forgePause(c.run)) return call(c);
+      // A conflict is resolved, and an unmet rule is waited for.
+      if (c.input === 'merge' && outcome.pullRequest?.mergeState) return done(null);
       return ask(question('delivery_failed', `${outcome.failure} Nothing is lost; resume to try again.`));
     },
     adopt: () => done(null),

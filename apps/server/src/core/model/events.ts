@@ -1,4 +1,5 @@
 import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, TaskNote } from '@countersign/shared';
+import type { IssueStanding } from './issue-standing.ts';
 import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
@@ -118,6 +119,7 @@ type InternalEvent =
   | { type: 'obstacle_inherited'; obstacle: string }
   | { type: 'merge_queued' }
   | { type: 'pull_request_read'; report: PullRequestReport }
+  | { type: 'issue_labelled'; standing: IssueStanding }
   | { type: 'change_requests_taken'; ids: string[] }
   | { type: 'control_changed'; control: OperatorFacts['control']; detail: string | null }
   | { type: 'limits_extended'; added: Partial<AddedLimits> }

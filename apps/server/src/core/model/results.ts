@@ -183,6 +183,10 @@ export const PullRequestReport = PullRequest.extend({
   ),
   /** Where a head that someone else pushed leaves the base branch, if that is no longer the run's base. */
   laterBase: z.string().optional(),
+  /** The tip of the base branch, if the head conflicts with it. */
+  conflictsWith: z.string().optional(),
+  /** Checks that the repository calls for, and that have given no sign. `overdue` once they are unlikely to. */
+  missingChecks: z.object({ names: z.array(z.string()), overdue: z.boolean() }).optional(),
 });
 export type PullRequestReport = z.infer<typeof PullRequestReport>;
 
@@ -193,6 +197,8 @@ export const ForgeResult = z.object({
   failure: z.string().nullable(),
   /** The failure is a rate limit that lifts at this time. */
   retryAt: Time.optional(),
+  /** The failure should pass by itself, as an outage does, though nobody knows when. */
+  transient: z.literal(true).optional(),
 });
 export type ForgeResult = z.infer<typeof ForgeResult>;
 

@@ -302,6 +302,8 @@ export interface ForgeFacts {
   ciFixes: number;
   /** The head whose failing forge checks an operator has cleared. */
   ciWaivedAt: string | null;
+  /** What the issue that the run came from was last labelled with. */
+  issueStanding: 'working' | 'needs_someone' | 'done' | 'abandoned' | null;
 }
 
 /** Every fact about a run: what its events add up to. */

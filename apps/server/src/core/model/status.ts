@@ -1,4 +1,5 @@
 import type { BudgetKey, NoSandbox, Reason, RunState } from '@countersign/shared';
+import { issueStandingOf } from './issue-standing.ts';
 import { subjectOf } from './pieces.ts';
 import { type HoldReason, holdReasons } from './position.ts';
 import type { RunRecord } from './run.ts';
@@ -85,6 +86,8 @@ export function awaitsAdjudicator(run: RunRecord): boolean {
 export function isActive(run: RunRecord): boolean {
   if (run.steps.some(isOpen) || run.forge.pullRequest?.state === 'open') return true;
   const { state, reason, noSandbox } = statusOf(run);
+  // So that a label which an outage held up is still set after a restart.
+  if (run.forge.issueStanding !== null && run.forge.issueStanding !== issueStandingOf(run, state)) return true;
   return (
     !run.operator.archived &&
     (state === 'queued' ||

@@ -5,6 +5,10 @@ import { assign } from './assignments.ts';
 import { escalate } from './escalation.ts';
 import { fixLimit } from './rounds.ts';
 
+/** The forge's checks of the head fail, or have yet to pass. */
+export const forgeChecksAreOpen = ({ head, forge: { pullRequest } }: RunRecord): boolean =>
+  pullRequest?.head === head && (pullRequest.ci === 'failed' || pullRequest.ci === 'pending');
+
 export const deliveryFixesLeft = (run: RunRecord): number => fixLimit(run) - run.forge.ciFixes;
 
 export function assignDeliveryFix(c: Recorder, cause: 'ci' | 'push', problem: string): void {

@@ -15,18 +15,21 @@ import { RECORD_SECTIONS } from './record-sections.ts';
 
 const SHORTENED = '\n\n_Shortened. `countersign record` prints the whole record._';
 
-function outcome(run: Run): string {
+function outcome(run: Run, withState: boolean): string {
   const checks = run.verification?.head === run.head ? CHECK_LABELS[run.verification.status] : 'Not run';
   const basis = run.basis ? ` (${basisLabel(run.basis, run).toLowerCase()})` : '';
   const waived = waivedIds(run);
+  const time = withState ? ` in ${formatSpan(run.workingMs)}` : '';
   return [
-    `- **State:** ${STATE_LABELS[run.state]}${basis}${run.detail ? `. ${prose(run.detail)}` : ''}`,
+    ...(withState
+      ? [`- **State:** ${STATE_LABELS[run.state]}${basis}${run.detail ? `. ${prose(run.detail)}` : ''}`]
+      : []),
     `- **Head:** ${code(run.head)} on ${code(run.branch)}`,
     `- **Base:** ${code(run.base)}${run.baseRef ? ` on ${code(run.baseRef)}` : ''}`,
     `- **Checks at the head:** ${checks}`,
     ...(waived.length > 0 ? [`- **Waived findings:** ${waived.map(code).join(', ')}`] : []),
     ...(run.unconfined ? [`- **Unconfined:** ${RAN_UNCONFINED}`] : []),
-    `- **Cost:** ${code(formatCost(run.usage))} for ${plural(run.usage.calls, 'agent call')} in ${formatSpan(run.workingMs)}`,
+    `- **Cost:** ${code(formatCost(run.usage))} for ${plural(run.usage.calls, 'agent call')}${time}`,
     `- **Run:** ${code(run.id)}, submitted by ${code(run.submittedBy)} at ${run.createdAt}`,
   ].join('\n');
 }
@@ -59,10 +62,11 @@ function fairShare(lengths: number[], total: number): number {
 /**
  * What was asked, done, checked and decided in a run, fit to attach to a change request. Words of users and agents
  * stay text. Past `maxLength` characters (a few thousand at least) the longest sections are shortened, and say so.
+ * Without its state, a record changes only when something is written, checked or decided.
  */
-export function recordMarkdown(run: Run, maxLength = Number.POSITIVE_INFINITY): string {
+export function recordMarkdown(run: Run, maxLength = Number.POSITIVE_INFINITY, { withState = true } = {}): string {
   const sections = [
-    { heading: `# ${prose(run.title)}`, body: outcome(run), isTask: false },
+    { heading: `# ${prose(run.title)}`, body: outcome(run, withState), isTask: false },
     { heading: '## Task', body: verbatim(run.task), isTask: true },
     ...RECORD_SECTIONS.map(({ title, lines }) => ({
       heading: `## ${title}`,

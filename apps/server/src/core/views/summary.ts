@@ -1,4 +1,4 @@
-import type { RunSummary } from '@countersign/shared';
+import { PullRequest, type RunSummary } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { possibleActions } from '../commands/actions.ts';
 import { isStopping } from '../commands/handler.ts';
@@ -76,7 +76,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     workingMs: live ? live.startWorkMs : run.workingMs,
     workingSince: live?.startedAt ?? null,
     liveSteps: liveSteps(run).map(({ id }) => id),
-    pullRequest: pull && { number: pull.number, url: pull.url, state: pull.state, head: pull.head, ci: pull.ci },
+    pullRequest: pull && PullRequest.parse(pull),
     pushed: run.forge.pushed,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,

@@ -3,11 +3,11 @@ import { clip, stripEscapes } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { RateLimited } from '../forge.ts';
+import { ACTIONS_APP, CheckLister } from './check-listing.ts';
+import { ExpectedChecks } from './expected-checks.ts';
 import type { HostedRepository } from './repository.ts';
-import { Annotation, type CheckRun, CheckRuns, type GitHubStatus, GitHubStatuses } from './schemas.ts';
-
-/** The name of the commit status that stands for Countersign's own gate. */
-export const STATUS_CONTEXT = 'countersign';
+import { Annotation, type CheckRun, type GitHubStatus, type Pull } from './schemas.ts';
+import { STATUS_CONTEXT, statusesAt } from './statuses.ts';
 
 const PASSING = ['success', 'neutral', 'skipped'];
 /** Unfinished, or waiting for a person, which no fix would change. */
@@ -18,9 +18,6 @@ const LOG_READ_CHARS = 256 * 1024;
 const LOG_SHOWN_CHARS = 8000;
 const CACHED_FAILURES = 200;
 
-export const statusesAt = (repository: HostedRepository, ref: string): Promise<GitHubStatus[]> =>
-  repository.list('/commits/{ref}/status', { ref }, GitHubStatuses);
-
 /** An Actions log ends with the job's clean-up; what matters leads up to its last error. */
 function failingPart(log: string): string {
   const text = stripEscapes(log.replaceAll('\r\n', '\n')).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, '');
@@ -29,25 +26,45 @@ function failingPart(log: string): string {
   return (end < 0 ? text : text.slice(0, end)).slice(-LOG_SHOWN_CHARS);
 }
 
-/** A workflow that is started twice on one commit often cancels its first run. */
-const isSuperseded = (run: CheckRun, all: CheckRun[]): boolean =>
-  run.conclusion === 'cancelled' && all.some(({ name, id }) => name === run.name && id > run.id);
-
 const joined = (parts: string[], separator: string): string => parts.filter(Boolean).join(separator);
+
+interface CheckVerdict {
+  ci: PullRequest['ci'];
+  ciOutput: string;
+  /** Checks that the repository calls for, and that have given no sign. `ci` leaves them out. */
+  missing: string[];
+}
 
 /** Reads a commit's check runs and statuses as one verdict. */
 export class CheckReader {
+  private readonly lister = new CheckLister();
+  private readonly expected = new ExpectedChecks();
   private readonly detailsCache = new LRUCache<string, string>({ max: CACHED_FAILURES });
 
   constructor(private readonly log: Logger) {}
 
-  async at(repository: HostedRepository, ref: string): Promise<{ ci: PullRequest['ci']; ciOutput: string }> {
-    const all = await repository.list('/commits/{ref}/check-runs', { ref }, CheckRuns);
-    const runs = all.filter((run) => !isSuperseded(run, all));
+  /** Throws if the token has no way to read the repository's CI. */
+  async checkAccess(repository: HostedRepository, ref: string): Promise<void> {
+    await this.lister.at(repository, ref);
+  }
+
+  /** Missing checks are looked for only if the pull request is given, and nothing that is listed holds the commit up. */
+  async at(repository: HostedRepository, ref: string, pull: Pull | null): Promise<CheckVerdict> {
+    const listing = await this.lister.at(repository, ref);
     const statuses = (await statusesAt(repository, ref)).filter(
       ({ context }) => context.toLowerCase() !== STATUS_CONTEXT,
     );
+    const verdict = await this.judge(repository, listing.checks, statuses);
+    if (!pull || verdict.ci === 'failed' || verdict.ci === 'pending') return { ...verdict, missing: [] };
+    const contexts = [STATUS_CONTEXT, ...statuses.map(({ context }) => context)];
+    return { ...verdict, missing: await this.expected.missing(repository, pull, ref, listing, contexts) };
+  }
 
+  private async judge(
+    repository: HostedRepository,
+    runs: CheckRun[],
+    statuses: GitHubStatus[],
+  ): Promise<Omit<CheckVerdict, 'missing'>> {
     const failed = runs.filter(({ conclusion }) => ![...PASSING, ...UNDECIDED].includes(conclusion));
     const failures: string[] = [];
     for (const [index, run] of failed.entries()) {
@@ -74,7 +91,7 @@ export class CheckReader {
         [
           output.annotations_count > 0 ? await this.optional(annotationsOf(repository, id)) : '',
           // A job of GitHub Actions has its check run's id.
-          app?.slug === 'github-actions' ? await this.optional(logOf(repository, id)) : '',
+          app?.slug === ACTIONS_APP ? await this.optional(logOf(repository, id)) : '',
         ],
         '\n',
       );

@@ -3,7 +3,9 @@ import { clip, oneLine } from '@countersign/shared/wording';
 import { request } from '@octokit/request';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
-import { type ForgeOptions, RateLimited } from '../forge.ts';
+import { type Fetch, fetchThroughProxy } from '../../proxy.ts';
+import { type ForgeOptions, RateLimited, TransientFailure } from '../forge.ts';
+import { TransferError } from '../remote-output.ts';
 import type { GitHubToken } from './token.ts';
 
 type Fields = Record<string, unknown>;
@@ -21,7 +23,7 @@ interface CachedReply<T> {
 
 const API_VERSION = '2022-11-28';
 const TIMEOUT_MS = 30_000;
-const RETRY_AFTER_MS = [500, 2000];
+const RETRY_AFTER_MS = [250, 1000];
 const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
 const CACHED_REPLIES = 5000;
@@ -40,6 +42,8 @@ export class GitHubError extends Error {
     message: string,
     /** Null if no usable reply came. */
     readonly status: number | null,
+    /** The reply's body. */
+    readonly data?: unknown,
   ) {
     super(message);
   }
@@ -48,23 +52,27 @@ export class GitHubError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof GitHubError && error.status !== null && statuses.includes(error.status);
 
+const isOutage = (error: unknown): error is Error =>
+  error instanceof TransferError ? error.isOutage : error instanceof GitHubError && (error.status ?? 500) >= 500;
+
 /**
  * Repeats the whole of `work` after a server error or a lost connection. A single request is never repeated, since one
  * whose reply was lost may have taken effect: `work` must check what exists before it creates anything.
+ * An outage that outlasts these few tries is thrown as a `TransientFailure`.
  */
 export async function withRetries<T>(work: () => Promise<T>): Promise<T> {
   for (const pause of RETRY_AFTER_MS) {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof GitHubError) || (error.status !== null && error.status < 500)) throw error;
+      if (!isOutage(error)) throw error;
       await sleep(pause);
     }
   }
-  return work();
+  return work().catch((error) => Promise.reject(isOutage(error) ? new TransientFailure(error.message) : error));
 }
 
-function errorMessageIn(data: unknown): string {
+export function errorMessageIn(data: unknown): string {
   const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
   const details = Array.isArray(errors) ? errors.map((error) => error?.message ?? error) : [];
   const words = [message, ...details].filter((part) => typeof part === 'string').join(': ');
@@ -76,11 +84,14 @@ export class GitHubClient {
   private readonly cache = new LRUCache<string, CachedReply<unknown>>({ max: CACHED_REPLIES });
   private blockedUntil = 0;
   private limitsInARow = 0;
+  private readonly fetch: Fetch;
 
   constructor(
     private readonly forgeOptions: ForgeOptions,
     private readonly token: GitHubToken,
-  ) {}
+  ) {
+    this.fetch = fetchThroughProxy(forgeOptions.env);
+  }
 
   async get<T>(path: string, parameters: Fields, schema: z.ZodType<T>): Promise<T> {
     return (await this.read(path, parameters, schema)).value;
@@ -138,10 +149,15 @@ export class GitHubClient {
     return fresh;
   }
 
-  private parse<T>(route: string, parameters: Fields, schema: z.ZodType<T>, { data }: Reply): T {
+  private parse<T>(route: string, parameters: Fields, schema: z.ZodType<T>, { status, data }: Reply): T {
     const parsed = schema.safeParse(data);
     if (parsed.success) return parsed.data;
-    throw new GitHubError(`GitHub's answer to ${this.nameOf(route, parameters)} could not be read.`, null);
+    // An error page or half a reply will pass, while whole JSON of another shape will not.
+    const isGarbled = typeof data !== 'object';
+    throw new GitHubError(
+      `GitHub's answer to ${this.nameOf(route, parameters)} could not be read.`,
+      isGarbled ? null : status,
+    );
   }
 
   private async send(route: string, parameters: Fields, options: Fields = {}): Promise<Reply> {
@@ -152,7 +168,7 @@ export class GitHubClient {
     if (reply.status < 400) return reply;
     if (reply.status === 401) this.token.forget();
     const answer = `${reply.status}${errorMessage && ` (${errorMessage})`}.${ADVICE[reply.status] ?? ''}`;
-    throw new GitHubError(`GitHub answered ${this.nameOf(route, parameters)} with ${answer}`, reply.status);
+    throw new GitHubError(`GitHub answered ${this.nameOf(route, parameters)} with ${answer}`, reply.status, reply.data);
   }
 
   /** Octokit's errors contain the request and its token, so none of them is passed on. */
@@ -167,7 +183,7 @@ export class GitHubClient {
         'user-agent': 'countersign',
         'x-github-api-version': API_VERSION,
       },
-      request: { ...options, log, signal: AbortSignal.timeout(TIMEOUT_MS) },
+      request: { ...options, log, fetch: this.fetch, signal: AbortSignal.timeout(TIMEOUT_MS) },
     });
     try {
       return await call(route, parameters);

@@ -1,21 +1,28 @@
 import type { Basis, IssueTask, Run } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
+import type { StandingChange } from '../../core/model/issue-standing.ts';
 import type { PushRemote } from '../../core/model/jobs.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { PullRequestReport } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
 import type { StartingPoint } from '../../workspace/repositories.ts';
-import { type Forge, type ForgeOptions, type LabelledIssue, RateLimited } from '../forge.ts';
+import { type Forge, type ForgeOptions, type LabelledIssue, RateLimited, TransientFailure } from '../forge.ts';
+import { CheckReader } from './checks.ts';
 import { GitHubClient, hasStatus, withRetries } from './client.ts';
+import { labelIssue } from './issue-labels.ts';
 import { LabelledIssues, readIssue } from './issues.ts';
+import { leaveQueue } from './merge-queue.ts';
 import { RunPullRequest } from './pull-request.ts';
 import { Remote } from './remote.ts';
 import { endedReport, ReportReader } from './reports.ts';
 import { HostedRepository } from './repository.ts';
+import { saysSuccess, setStatus } from './statuses.ts';
 import { commitStatusOf } from './texts.ts';
 import { GitHubToken } from './token.ts';
 
 const CACHED_RUNS = 5000;
+/** GitHub refuses a merge that meets another one. */
+const MET_ANOTHER_MERGE = /base branch was modified|merge already in progress/i;
 
 /** Turns a failure into a `Refusal`, for calls that a user is waiting on. */
 function asRefusal(error: Error): never {
@@ -26,6 +33,7 @@ function asRefusal(error: Error): never {
 export class GitHub implements Forge {
   private readonly token: GitHubToken;
   private readonly client: GitHubClient;
+  private readonly checks: CheckReader;
   private readonly reports: ReportReader;
   private readonly issues = new LabelledIssues();
   private readonly runLocks = new Locks();
@@ -35,7 +43,8 @@ export class GitHub implements Forge {
   constructor(private readonly forgeOptions: ForgeOptions) {
     this.token = new GitHubToken(forgeOptions);
     this.client = new GitHubClient(forgeOptions, this.token);
-    this.reports = new ReportReader(forgeOptions);
+    this.checks = new CheckReader(forgeOptions.log);
+    this.reports = new ReportReader(forgeOptions, this.checks);
   }
 
   startingPoint(repo: string, base: string | undefined): Promise<StartingPoint> {
@@ -52,6 +61,7 @@ export class GitHub implements Forge {
         throw new Error(
           `A pull request needs a branch of ${remote.name} as its base, and "${baseRef}" is none. Push it first.`,
         );
+      await this.checks.checkAccess(repository, tip);
       return { repo, base: tip, baseRef };
     }).catch(asRefusal);
   }
@@ -66,9 +76,10 @@ export class GitHub implements Forge {
       if (existing?.state === 'closed') return { report: endedReport(run, existing), published: false };
       await repository.remote.uploadLfsObjects(run.head, run.baseRef);
       const { pushed: published } = await repository.remote.push(run.head, run.branch);
-      const pull = existing ?? (await pullRequest.open());
-      if (existing) await pullRequest.updateDescription(existing);
-      if (published) await pullRequest.setStatus(run.head, commitStatusOf(run, basis));
+      const { number } = existing ?? (await pullRequest.open());
+      if (published) await setStatus(repository, run.head, commitStatusOf(run, basis));
+      const pull = await pullRequest.numbered(number);
+      await pullRequest.updateDescription(pull);
       const tip = published ? run.head : await repository.remote.fetch(run.branch);
       return { report: await this.reports.read(repository, run, pull, tip), published };
     });
@@ -87,36 +98,55 @@ export class GitHub implements Forge {
   }
 
   setStatus(run: Run, commit: string, basis: Basis | null): Promise<void> {
-    return this.forRun(run, (pullRequest) => pullRequest.setStatus(commit, commitStatusOf(run, basis)));
-  }
-
-  withdrawStatus(run: Run, commit: string): Promise<void> {
-    return this.forRun(run, async (pullRequest) => {
-      if (await pullRequest.saysSuccess(commit)) await pullRequest.setStatus(commit, commitStatusOf(run, null));
+    return this.forRun(run, async (_, repository) => {
+      await setStatus(repository, commit, commitStatusOf(run, basis));
+      if (basis === null && run.pullRequest?.mergeState === 'queued')
+        await leaveQueue(repository, run.pullRequest.number);
     });
   }
 
-  merge(run: Run, basis: Basis): Promise<PullRequestReport> {
+  withdrawStatus(run: Run, commit: string): Promise<void> {
+    return this.forRun(run, async (_, repository) => {
+      if (await saysSuccess(repository, commit)) await setStatus(repository, commit, commitStatusOf(run, null));
+    });
+  }
+
+  merge(run: Run, basis: Basis): ReturnType<Forge['merge']> {
     return this.forRun(run, async (pullRequest, repository) => {
+      const before = await pullRequest.read();
+      if (before.state === 'closed') return { report: endedReport(run, before), refusal: null };
+      await setStatus(repository, run.head, commitStatusOf(run, basis));
+      const outcome = await pullRequest.merge(before);
       const pull = await pullRequest.read();
-      if (pull.state === 'closed') return endedReport(run, pull);
-      await pullRequest.setStatus(run.head, commitStatusOf(run, basis));
-      if (await pullRequest.merge(pull)) return { ...endedReport(run, pull), state: 'merged', head: run.head };
-      return this.reports.read(repository, run, pull, await repository.remote.fetch(run.branch));
+      if (pull.state === 'closed') return { report: endedReport(run, pull), refusal: null };
+      if (outcome.is === 'merged')
+        return { report: { ...endedReport(run, pull), state: 'merged', head: run.head }, refusal: null };
+
+      const report = await this.reports.read(repository, run, pull, await repository.remote.fetch(run.branch));
+      if (outcome.is !== 'refused') return { report: { ...report, mergeState: 'queued' }, refusal: null };
+      const refusal = `GitHub did not merge pull request #${pull.number}: ${outcome.words}.`;
+      const isExplained = report.mergeState !== undefined || report.head !== run.head;
+      if (!isExplained && (pull.mergeable === null || MET_ANOTHER_MERGE.test(refusal)))
+        throw new TransientFailure(refusal);
+      return { report, refusal };
     });
   }
 
   close(run: Run): Promise<PullRequestReport | null> {
-    return this.forRun(run, async (pullRequest) => {
+    return this.forRun(run, async (pullRequest, repository) => {
       const pull = await pullRequest.find();
       if (pull?.state !== 'open') return pull && endedReport(run, pull);
-      await pullRequest.setStatus(pull.head.sha, commitStatusOf(run, null));
+      await setStatus(repository, pull.head.sha, commitStatusOf(run, null));
       return endedReport(run, await pullRequest.close(pull));
     });
   }
 
   issue(repo: string, number: number): Promise<IssueTask> {
     return this.inRepository(repo, (repository) => readIssue(repository, number)).catch(asRefusal);
+  }
+
+  labelIssue(repo: string, number: number, change: StandingChange): Promise<void> {
+    return this.inRepository(repo, (repository) => labelIssue(repository, number, change));
   }
 
   labelledIssues(repo: string, label: string): Promise<LabelledIssue[]> {
@@ -128,11 +158,16 @@ export class GitHub implements Forge {
     run: Run,
     work: (pullRequest: RunPullRequest, repository: HostedRepository) => Promise<T>,
   ): Promise<T> {
-    return this.runLocks.exclusive(run.id, () =>
-      this.inRepository(run.repo, (repository) =>
-        work(new RunPullRequest(repository, run, this.forgeOptions.scrubberOf), repository),
-      ),
-    );
+    const { scrubberOf } = this.forgeOptions;
+    return this.runLocks
+      .exclusive(run.id, () =>
+        this.inRepository(run.repo, (repository) => work(new RunPullRequest(repository, run, scrubberOf), repository)),
+      )
+      .catch(async (error: Error) => {
+        // A refusal may quote the secret that it is about.
+        error.message = (await scrubberOf(run.id))(error.message);
+        throw error;
+      });
   }
 
   private async inRepository<T>(repo: string, work: (repository: HostedRepository) => Promise<T>): Promise<T> {

@@ -1,11 +1,10 @@
 import type { Run } from '@countersign/shared';
-import { z } from 'zod';
 import type { ForgeOptions } from '../forge.ts';
-import { STATUS_CONTEXT, statusesAt } from './checks.ts';
 import { GitHubError, hasStatus } from './client.ts';
+import { allowedMethod, type MergeOutcome, requestMerge } from './merge.ts';
 import type { HostedRepository } from './repository.ts';
-import { Comment, Merge, Pull } from './schemas.ts';
-import { type CommitStatus, closingComment, closingMarker, descriptionOf, titleOf } from './texts.ts';
+import { Comment, Pull } from './schemas.ts';
+import { closingComment, closingMarker, descriptionOf, titleOf } from './texts.ts';
 
 const PULL = '/pulls/{pull_number}';
 const COMMENTS = '/issues/{issue_number}/comments';
@@ -29,12 +28,16 @@ export class RunPullRequest {
   /** Finds it by its number, or by its branch if a crash or a lost reply kept the number from being recorded. */
   async find(): Promise<Pull | null> {
     const { pullRequest, branch } = this.run;
-    if (pullRequest) return this.repository.get(PULL, { pull_number: pullRequest.number }, Pull);
+    if (pullRequest) return this.numbered(pullRequest.number);
     // The remote's address may name an earlier owner, whom GitHub redirects in a path but not in this filter.
     const head = `${(await this.repository.describe()).owner.login}:${branch}`;
     const pulls = await this.repository.list('/pulls', { head, state: 'all' }, Pull.array());
     const ours = pulls.filter((pull) => pull.head.ref === branch);
     return ours.find(({ state }) => state === 'open') ?? ours[0] ?? null;
+  }
+
+  numbered(pull_number: number): Promise<Pull> {
+    return this.repository.get(PULL, { pull_number }, Pull);
   }
 
   async read(): Promise<Pull> {
@@ -63,40 +66,15 @@ export class RunPullRequest {
     if (body !== plain) await this.repository.write('PATCH', PULL, { pull_number: number, body }, Pull);
   }
 
-  /** GitHub takes only a thousand statuses for a commit, so an unchanged one is not sent again. */
-  async setStatus(sha: string, status: CommitStatus): Promise<void> {
-    const current = (await statusesAt(this.repository, sha)).find(({ context }) => context === STATUS_CONTEXT);
-    if (current?.state === status.state && current.description === status.description) return;
-    await this.repository.write('POST', '/statuses/{sha}', { sha, context: STATUS_CONTEXT, ...status }, z.unknown());
-  }
-
-  /** False too for a commit that never reached GitHub. */
-  async saysSuccess(sha: string): Promise<boolean> {
-    try {
-      const statuses = await statusesAt(this.repository, sha);
-      return statuses.some(({ context, state }) => context === STATUS_CONTEXT && state === 'success');
-    } catch (error) {
-      if (hasStatus(error, 404, 422)) return false;
-      throw error;
-    }
-  }
-
-  /** A merge commit keeps the approved commit itself, so it is used wherever it is allowed. False if the head moved. */
-  async merge({ number }: Pull): Promise<boolean> {
-    const { allow_merge_commit = true, allow_squash_merge = true } = await this.repository.describe();
-    const fields = {
+  async merge({ number }: Pull): Promise<MergeOutcome> {
+    const { repository, run } = this;
+    return requestMerge(repository, {
       pull_number: number,
-      sha: this.run.head,
-      merge_method: allow_merge_commit ? 'merge' : allow_squash_merge ? 'squash' : 'rebase',
+      sha: run.head,
+      merge_method: await allowedMethod(repository, 'merge'),
       // GitHub's default may be the description, whose quoted text would no longer be inert in a commit's message.
-      commit_message: `${titleOf(await this.shownRun())}\n\nCountersign-Run: ${this.run.id}`,
-    };
-    try {
-      return (await this.repository.write('PUT', `${PULL}/merge`, fields, Merge)).merged;
-    } catch (error) {
-      if (hasStatus(error, 409)) return false;
-      throw error;
-    }
+      commit_message: `${titleOf(await this.shownRun())}\n\nCountersign-Run: ${run.id}`,
+    });
   }
 
   async close({ number, user, body }: Pull): Promise<Pull> {

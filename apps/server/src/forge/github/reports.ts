@@ -1,13 +1,17 @@
-import { durationToMs, type Run } from '@countersign/shared';
+import { durationToMs, type PullRequest, type Run } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import type { PullRequestReport } from '../../core/model/results.ts';
 import type { ForgeOptions } from '../forge.ts';
-import { CheckReader } from './checks.ts';
+import type { CheckReader } from './checks.ts';
+import { followInQueue } from './merge-queue.ts';
 import type { HostedRepository } from './repository.ts';
 import { changeRequestsOn } from './reviews.ts';
 import type { Pull } from './schemas.ts';
 
 const CACHED_HEADS = 5000;
+/** How long a head waits for a check that has given no sign. */
+const OVERDUE_MS = 60 * 60_000;
+const UNMET_RULES = ['blocked', 'behind', 'draft'];
 
 interface SeenHead {
   /** When the commit was first seen as the pull request's head. */
@@ -22,14 +26,40 @@ export function endedReport(run: Run, { number, html_url, merged_at, head }: Pul
   return { number, url: html_url, state, head: head.sha, ci, ciOutput: '', changeRequests: [] };
 }
 
+type MergeStanding = Pick<PullRequestReport, 'mergeState' | 'conflictsWith'>;
+
+/** What the run last knew, if that was of the same head. */
+const knownAt = ({ pullRequest }: Run, head: string): PullRequest | null =>
+  pullRequest?.head === head ? pullRequest : null;
+
+async function mergeStandingOf(
+  repository: HostedRepository,
+  run: Run,
+  pull: Pull,
+  head: string,
+): Promise<MergeStanding> {
+  const { remote } = repository;
+  const before = knownAt(run, head)?.mergeState;
+  if (before === 'queued' && (await followInQueue(repository, pull.number, head))) return { mergeState: 'queued' };
+  if (pull.head.sha !== head) return {};
+  if (pull.mergeable_state === 'dirty') {
+    const tip = await remote.fetch(pull.base.ref);
+    // GitHub's verdict can be older than the head that resolved the conflict.
+    return tip === null || (await remote.contains(head, tip)) ? {} : { mergeState: 'conflicting', conflictsWith: tip };
+  }
+  // GitHub works it out anew whenever the base moves.
+  const isBlocked = pull.mergeable === null ? before === 'blocked' : UNMET_RULES.includes(pull.mergeable_state);
+  return isBlocked || pull.draft ? { mergeState: 'blocked' } : {};
+}
+
 /** Gathers what a run needs to know of its pull request. */
 export class ReportReader {
-  private readonly checks: CheckReader;
   private readonly seenHeads = new LRUCache<string, SeenHead>({ max: CACHED_HEADS });
 
-  constructor(private readonly forgeOptions: ForgeOptions) {
-    this.checks = new CheckReader(forgeOptions.log);
-  }
+  constructor(
+    private readonly forgeOptions: ForgeOptions,
+    private readonly checks: CheckReader,
+  ) {}
 
   /** `tip` is the tip of the remote branch, if the caller has just pushed or fetched it. */
   async read(repository: HostedRepository, run: Run, pull: Pull, tip?: string | null): Promise<PullRequestReport> {
@@ -42,14 +72,13 @@ export class ReportReader {
     this.seenHeads.set(key, seen);
     if (head !== run.head && seen.laterBase === undefined)
       seen.laterBase = await repository.remote.laterBase(head, run.base, pull.base.ref);
-    const { ci, ciOutput } = await this.checks.at(repository, head);
     return {
       number: pull.number,
       url: pull.html_url,
       state: 'open',
       head,
-      ci: ci === 'none' && this.checksMayYetStart(run, head, seen) ? 'pending' : ci,
-      ciOutput,
+      ...(await mergeStandingOf(repository, run, pull, head)),
+      ...(await this.ciOf(repository, run, pull, head, seen)),
       changeRequests: await changeRequestsOn(repository, pull.number),
       ...(seen.laterBase && { laterBase: seen.laterBase }),
     };
@@ -61,8 +90,27 @@ export class ReportReader {
     return head;
   }
 
-  private checksMayYetStart({ pullRequest }: Run, head: string, { at }: SeenHead): boolean {
-    const waitedBefore = pullRequest?.head === head && pullRequest.ci === 'none';
-    return !waitedBefore && Date.now() - at < durationToMs(this.forgeOptions.settings().checksGrace);
+  /** Nothing that is listed vouches for a head while more checks may yet start. */
+  private async ciOf(
+    repository: HostedRepository,
+    run: Run,
+    pull: Pull,
+    head: string,
+    seen: SeenHead,
+  ): Promise<Pick<PullRequestReport, 'ci' | 'ciOutput' | 'missingChecks'>> {
+    const before = knownAt(run, head)?.ci;
+    const hasWaited = before === 'none' || before === 'passed';
+    const age = Date.now() - seen.at;
+    const isInGrace = age < durationToMs(this.forgeOptions.settings().checksGrace);
+    const { ci, ciOutput, missing } = await this.checks.at(repository, head, hasWaited || isInGrace ? null : pull);
+    if (hasWaited || ci === 'failed' || ci === 'pending') return { ci, ciOutput };
+    if (isInGrace) return { ci: 'pending', ciOutput };
+    const overdue = age >= OVERDUE_MS;
+    // A pull request that conflicts starts no workflow, and GitHub may not know yet whether this one does.
+    const mayConflict = pull.mergeable === null || pull.mergeable_state === 'dirty';
+    if (mayConflict && !overdue) return { ci: 'pending', ciOutput };
+    return missing.length > 0
+      ? { ci: 'pending', ciOutput, missingChecks: { names: missing, overdue } }
+      : { ci, ciOutput };
   }
 }

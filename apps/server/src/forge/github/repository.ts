@@ -28,7 +28,12 @@ export class HostedRepository {
     return this.client.list(ROOT + path, this.withRepository(fields), page);
   }
 
-  write<T>(method: 'POST' | 'PATCH' | 'PUT', path: string, fields: Fields, schema: z.ZodType<T>): Promise<T> {
+  write<T>(
+    method: 'POST' | 'PATCH' | 'PUT' | 'DELETE',
+    path: string,
+    fields: Fields,
+    schema: z.ZodType<T>,
+  ): Promise<T> {
     return this.client.write(`${method} ${ROOT}${path}`, this.withRepository(fields), schema);
   }
 

@@ -2,6 +2,7 @@
 
 import type { Basis, Run } from '@countersign/shared';
 import { basisLabel, clip, oneLine, plural, waivedIds } from '@countersign/shared/wording';
+import type { IssueStanding } from '../../core/model/issue-standing.ts';
 import { withoutReferences } from '../../core/model/references.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 
@@ -18,10 +19,22 @@ export interface CommitStatus {
   description: string;
 }
 
+export const IN_MERGE_QUEUE: CommitStatus = { state: 'success', description: "The pull request's head has passed" };
+
+export const ISSUE_LABELS: Record<IssueStanding, string | null> = {
+  working: 'countersign:working',
+  needs_someone: 'countersign:needs-you',
+  done: 'countersign:done',
+  abandoned: null,
+};
+
 /** A title becomes a commit's message when the pull request is merged. */
 export const titleOf = (run: Run): string => clip(withoutReferences(oneLine(run.title)), MAX_TITLE);
 
-/** `current` with the run's record brought up to date. What people wrote before and after the record is kept. */
+/**
+ * `current` with the run's record brought up to date. What people wrote before and after the record is kept. An edit
+ * starts some workflows, which changes the run's state, so the state is left out.
+ */
 export function descriptionOf(run: Run, current = ''): string {
   const [start, end] = [current.indexOf(START), current.lastIndexOf(END)];
   const [before, after] =
@@ -31,7 +44,7 @@ export function descriptionOf(run: Run, current = ''): string {
   const opening = `${before}${START}\n${run.issue === null ? '' : `Closes #${run.issue}\n\n`}`;
   const closing = `\n${END}${after}`;
   const room = Math.min(MAX_RECORD, MAX_BODY - opening.length - closing.length);
-  return room < MIN_RECORD ? current : `${opening}${recordMarkdown(run, room)}${closing}`;
+  return room < MIN_RECORD ? current : `${opening}${recordMarkdown(run, room, { withState: false })}${closing}`;
 }
 
 export const closingMarker = (run: Run): string => `<!-- countersign:closed ${run.id} -->`;

@@ -29,6 +29,8 @@ function checksProblem(
     (each) => each.head === head && (each.covers === 'checks' || each.covers === 'everything'),
   );
   if (isWaived || reason === 'no_change') return null;
+  const awaitsCi = reason === 'forge_checks' || reason === 'delivery_failed';
+  if (awaitsCi && pullRequest?.head === head && pullRequest.ci === 'pending') return 'failed';
   if (verification?.head !== head) return 'not_run';
   return verification.status === 'failed' || verification.status === 'error' ? 'failed' : null;
 }

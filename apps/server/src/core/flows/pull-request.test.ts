@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import {
+  APPROVAL,
+  act,
+  finish,
+  PASSED,
+  reconfigure,
+  trail,
+  WORLD,
+  WRITTEN,
+  whileImplementing,
+} from '../../../../../test/support/decisions.ts';
+import { decide } from '../decision/decide.ts';
+import { statusOf, wakeTime } from '../model/status.ts';
+import { viewOf } from '../views/run.ts';
+
+const HOUR = 3_600_000;
+const SCANNED = { kind: 'scan', durationMs: 1, findings: [] };
+const pull = (more = {}) => ({
+  number: 1,
+  url: 'pull',
+  state: 'open',
+  head: 'work',
+  ci: 'passed',
+  ciOutput: '',
+  changeRequests: [],
+  ...more,
+});
+const answer = (more = {}, failure = null) => ({ kind: 'forge', durationMs: 1, pullRequest: pull(more), failure });
+const poll = (run, more = {}) => decide(run, { type: 'note_pull_request', report: pull(more) }, WORLD).run;
+const through = (run, ...results) => results.reduce((soFar, result) => finish(soFar, result), run);
+const liveOrder = (run) => run.steps.find(({ result }) => result === null)?.order;
+
+function whilePublishing() {
+  const run = reconfigure(whileImplementing(), { deliver: 'pull_request', mergeUnattended: ['unverified'] });
+  return through({ ...run, baseRef: 'main' }, WRITTEN, PASSED, APPROVAL, SCANNED, PASSED);
+}
+
+const whileMerging = () =>
+  finish(act(finish(whilePublishing(), answer()), { action: 'merge', head: 'work' }), answer());
+
+test('an outage is waited out with ever longer pauses, and asked about only after a day', () => {
+  const down = { kind: 'forge', durationMs: 1, pullRequest: null, failure: 'It answered 503.', transient: true };
+  let [run, now] = [finish(whilePublishing(), down), 0];
+  const pauses = [];
+  while (statusOf(run).state === 'waiting') {
+    pauses.push(wakeTime(run) - now);
+    now = wakeTime(run);
+    run = finish(decide(run, { type: 'offer_slot' }, { ...WORLD, now }).run, down, { ...WORLD, now });
+  }
+  expect([pauses[0], pauses.at(-1), Math.floor(now / HOUR)]).toEqual([2000, 300_000, 24]);
+  expect(statusOf(run)).toMatchObject({ reason: 'delivery_failed', detail: expect.stringContaining('503') });
+});
+
+test('checks that never start become a question, which their arrival or a waiver settles', () => {
+  const missing = (overdue) => ({ ci: 'pending', missingChecks: { names: ['jenkins'], overdue } });
+  const waiting = finish(whilePublishing(), answer(missing(false)));
+  expect(statusOf(waiting)).toMatchObject({ reason: 'forge_checks', detail: expect.stringContaining('jenkins') });
+  const asking = poll(waiting, missing(true));
+  expect(viewOf(asking).waysOn[0].action).toBe('clear');
+  expect(statusOf(poll(asking)).state).toBe('ready');
+  const waived = act(asking, { action: 'clear', head: 'work', reason: 'Jenkins is gone', checksOnly: true });
+  expect(statusOf(waived).state).toBe('ready');
+});
+
+test('a merge waits for unmet rules, and asks about any other refusal', () => {
+  const blocked = finish(whileMerging(), answer({ mergeState: 'blocked' }, 'A review is required.'));
+  expect(statusOf(blocked)).toMatchObject({
+    state: 'waiting',
+    detail: expect.stringContaining('A review is required.'),
+  });
+  expect(liveOrder(finish(poll(blocked), answer()))).toMatchObject({ action: 'merge' });
+  expect(statusOf(finish(whileMerging(), answer({}, 'You may not merge.'))).reason).toBe('delivery_failed');
+});
+
+test("a run waits in GitHub's merge queue, and asks if the queue drops it", () => {
+  const queued = finish(whileMerging(), answer({ mergeState: 'queued' }));
+  expect(statusOf(queued).state).toBe('waiting');
+  expect(statusOf(poll(queued, { state: 'merged' })).state).toBe('merged');
+  expect(statusOf(poll(queued)).reason).toBe('delivery_failed');
+  expect(liveOrder(finish(act(poll(queued), { action: 'resume' }), answer()))).toMatchObject({ action: 'merge' });
+});
+
+test('a merge that meets a conflict goes on once the resolution is checked, reviewed and pushed', () => {
+  const conflict = { mergeState: 'conflicting', conflictsWith: 'tip' };
+  const run = through(
+    whileMerging(),
+    answer(conflict, 'It is not mergeable.'),
+    answer(conflict),
+    { kind: 'sync', durationMs: 1, head: 'work', conflicts: ['totals.js'] },
+    { ...WRITTEN, commit: { ...WRITTEN.commit, head: 'resolved' } },
+    ...[PASSED, APPROVAL, SCANNED, PASSED, answer({ head: 'resolved' })],
+  );
+  expect(trail(run).slice(-8).join()).toBe('sync,resolve_conflict,verify,review,scan,pre_push,forge,forge');
+  expect([run.base, liveOrder(run).action]).toEqual(['tip', 'merge']);
+});
