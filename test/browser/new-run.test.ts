@@ -18,12 +18,18 @@ async function start(world: World, page: Page) {
 test('New run shows the budget, settings and criteria that the run gets', async ({ world, open }) => {
   world.script = { implement: never };
   await world.start();
-  const repo = world.newRepo({ 'countersign.yaml': 'review: { rounds: 7 }', 'src/a.txt': 'a' });
+  const repo = world.newRepo({
+    'countersign.yaml': 'review: { rounds: 7 }',
+    'src/a.txt': 'a',
+    'lib/countersign.yaml': 'verify: no-such-tool',
+  });
   const first = await world.submit({ repo: repo.path, title: 'Add the table' });
   repo.write({ 'src/a.txt': 'edited' });
   const page = await open('/new');
   await see(page, 'up to 7 review rounds');
   await see(page, 'The checkout has uncommitted changes in 1 path.');
+  await page.getByLabel('Repository').fill(`${repo.path}/lib`);
+  await see(page, 'call no-such-tool, which the server does not find');
   await page.getByLabel('Repository').fill(`${repo.path}/src`);
   await page.getByRole('radio', { name: /^Planned/ }).check();
   await see(page, 'adds $12.50, 1h, 30 calls. Five tasks get $75');
@@ -40,6 +46,7 @@ test('New run shows the budget, settings and criteria that the run gets', async 
 
   const run = await start(world, page);
   expect(run).toMatchObject({ after: [first.id], budget: { usd: 50 }, settings: { review: { rounds: 7 } } });
+  await see(page.getByTitle('The folder that the task was given in'), 'src');
   expect(fields(run.acceptance, 'text')).toEqual(['It shines', 'Nothing is left over']);
   const settings = await world.admin.trpc.machine.settings.query({ repo: `${repo.path}/src` });
   expect(settings.run.review.rounds).toBe(7);

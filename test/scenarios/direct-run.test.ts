@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { RunSettingsLayer } from '@countersign/shared';
 import { describe, expect, test } from 'vitest';
 import { fields, sharedWorld } from '../support/index.ts';
 
@@ -78,6 +79,37 @@ describe.concurrent('prepare', () => {
     expect(run.calls()).toEqual([]);
     await run.act('resume');
     expect((await run.reach('ready')).verification?.status).toBe('passed');
+  });
+
+  test("a task in a subfolder gets its checks, and a fix gets a buried failure's whole log", async () => {
+    const check = 'seq 9000; test ! -e broken || echo "not ok 7 - sums"; seq 9001 18000; test ! -e broken';
+    const files = { 'shop/countersign.yaml': JSON.stringify({ verify: 'sh check.sh' }) };
+    const repo = repoWith({ verify: 'false', ...UNREVIEWED }, { ...files, 'shop/check.sh': check });
+    const run = await world.submit(
+      { repo: join(repo.path, 'shop') },
+      {
+        implement: (call) => call.write('shop/broken', ''),
+        fix: async (call) => {
+          expect((await call.sh('grep -cxE "4500|not ok 7 - sums" .countersign/check.log')).output).toBe('4');
+          await call.sh('mv shop/broken shop/mended');
+        },
+      },
+    );
+    const { head, folder } = await run.reach('ready');
+    expect([folder, repo.changed('main', head)]).toEqual(['shop', ['shop/mended']]);
+    expect((await run.call('fix')).brief).toMatch(/given in the folder `shop`.*not ok 7 - sums.*check\.log/s);
+  });
+
+  test("work that leaves its subfolder gets the top's checks too, and without any does not land unattended", async () => {
+    const files = { 'shop/countersign.yaml': 'verify: test -e countersign.yaml' };
+    const settings = { deliver: 'merge', mergeUnattended: ['unreviewed'] } satisfies RunSettingsLayer;
+    const submitIn = (repo: { path: string }) =>
+      world.submit({ repo: join(repo.path, 'shop'), settings }, { implement: (call) => call.write('lib/a.js', '') });
+    const checked = await submitIn(repoWith({ verify: 'test ! -e lib', fixAttempts: 0, ...UNREVIEWED }, files));
+    const unchecked = await submitIn(repoWith(UNREVIEWED, files));
+    expect((await checked.reach('checks_failing')).detail).toContain('test ! -e lib');
+    const { warnings, detail } = await unchecked.reach('ready');
+    for (const text of [warnings.join(), detail]) expect(text).toContain('only shop, and it also changes lib/a.js');
   });
 
   test('the base is checked once for each commit, and not with checkBase: false', async () => {

@@ -10,7 +10,7 @@ import type { Subscriptions } from './live/subscriptions.ts';
 
 /** What the API can ask of the server process, beyond the control plane. */
 export interface Host {
-  settings(repo: string | null): Promise<SettingsView>;
+  settings(repo: string | null, folder?: string): Promise<SettingsView>;
   diagnose(): Promise<Diagnosis[]>;
   /** Gives the demo's sign-in link. One demo serves every caller. */
   startDemo(): Promise<string>;

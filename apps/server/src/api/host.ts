@@ -15,8 +15,8 @@ export class LocalHost implements Host {
     readonly shutDown: Host['shutDown'],
   ) {}
 
-  settings(repo: string | null): Promise<SettingsView> {
-    return describeSettings(this.home, this.env, repo);
+  settings(repo: string | null, folder?: string): Promise<SettingsView> {
+    return describeSettings(this.home, this.env, repo, folder);
   }
 
   /** A diagnosis starts every agent CLI, so callers share one that is already under way. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { access, constants, statfs } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { noSandboxCause, noSandboxWaysOut, SANDBOX_RISK } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
@@ -11,6 +11,7 @@ import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
 import { describeHiddenFiles } from './hidden-files.ts';
 import { fault, ok, warning } from './results.ts';
+import { diagnoseTools } from './tools.ts';
 
 const OLDEST_GIT = '2.31';
 const GB = 1e9;
@@ -62,22 +63,36 @@ function settingsFault(subject: string, error: unknown): Diagnosis {
   return fault(subject, error.message, 'Correct the file. "countersign config" checks it.');
 }
 
-async function checkRepository(config: Config, repo: string): Promise<Diagnosis> {
+async function checkRepository(
+  config: Config,
+  repo: string,
+  env: NodeJS.ProcessEnv,
+  folder?: string,
+): Promise<Diagnosis[]> {
   try {
-    const { verify } = (await configurationFor(config, repo, [])).settings;
-    if (verify.length > 0) return ok('repository', `${repo} is checked with: ${verify.join('; ')}`);
-    return warning(
-      'repository',
-      `No checks were found in ${repo}.`,
-      'Run "countersign init", and list them under "verify".',
-    );
+    const { settings, settingsWarnings = [] } = await configurationFor(config, repo, [], { folder });
+    const where = join(repo, folder ?? '');
+    const checks =
+      settings.verify.length > 0
+        ? ok('repository', [`${where} is checked with: ${settings.verify.join('; ')}`, ...settingsWarnings].join('\n'))
+        : warning(
+            'repository',
+            `No checks were found in ${where}.`,
+            'Run "countersign init", and list them under "verify".',
+          );
+    return [checks, ...(await diagnoseTools({ repo, folder, settings }, config.machine, env))];
   } catch (error) {
-    return settingsFault('repository', error);
+    return [settingsFault('repository', error)];
   }
 }
 
 /** Everything that needs the settings to be readable. */
-async function checkSetup(home: Home, env: NodeJS.ProcessEnv, repo: string | null): Promise<Diagnosis[]> {
+async function checkSetup(
+  home: Home,
+  env: NodeJS.ProcessEnv,
+  repo: string | null,
+  folder?: string,
+): Promise<Diagnosis[]> {
   const config = await loadConfig(home, env).catch((error: unknown) => settingsFault('settings', error));
   if ('status' in config) return [config];
   const source = existsSync(home.config)
@@ -86,12 +101,17 @@ async function checkSetup(home: Home, env: NodeJS.ProcessEnv, repo: string | nul
   const checks = [
     diagnoseAgents(config.machine, env),
     checkSandbox(config.machine, home, env),
-    repo ? checkRepository(config, repo) : [],
+    repo ? checkRepository(config, repo, env, folder) : [],
   ];
   return [ok('settings', source), ...(await Promise.all(checks)).flat()];
 }
 
 /** Whether this machine, and if given a repository, are ready for a run. It changes nothing and calls no model. */
-export async function diagnose(home: Home, env: NodeJS.ProcessEnv, repo: string | null = null): Promise<Diagnosis[]> {
-  return (await Promise.all([checkGit(env), checkSetup(home, env, repo), checkDisk(home)])).flat();
+export async function diagnose(
+  home: Home,
+  env: NodeJS.ProcessEnv,
+  repo: string | null = null,
+  folder?: string,
+): Promise<Diagnosis[]> {
+  return (await Promise.all([checkGit(env), checkSetup(home, env, repo, folder), checkDisk(home)])).flat();
 }

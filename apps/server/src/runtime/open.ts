@@ -58,7 +58,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     { env, refreshConfig },
     log,
   );
-  const requests: Requests = new Requests(home, runtime, readConfig);
+  const requests: Requests = new Requests(home, runtime, readConfig, env);
   await runtime.sandbox.check();
   const { executor, fleet } = await openExecutor(machine, { home, env, observer: runtime, log, database });
   runtime.start(executor);

@@ -16,6 +16,7 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { machineAction } from '../core/model/streams.ts';
+import { toolsMissingHere } from '../execution/missing-tools.ts';
 import type { Home } from '../home.ts';
 import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
@@ -65,6 +66,7 @@ export class Requests {
     private readonly home: Home,
     private readonly runtime: Runtime,
     private readonly readConfig: () => Promise<Config>,
+    private readonly env: NodeJS.ProcessEnv,
   ) {}
 
   submit(request: SubmitRequest, by: string): Promise<string> {
@@ -79,7 +81,7 @@ export class Requests {
     const request = rerunOf
       ? await requestForRerun(runs.get(store.runs.resolve(rerunOf)), runs, { base, mode, task })
       : { repo, base: base || undefined, mode, task: task ?? '' };
-    return previewSubmission(request, await this.refreshConfig(), this.runtime);
+    return previewSubmission(request, await this.refreshConfig(), this.runtime, this.env);
   }
 
   wasSubmitted(requestId: string): boolean {
@@ -192,7 +194,9 @@ export class Requests {
     const { runs, dispatcher } = this.runtime;
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
-    const submission = await prepareSubmission(request, by, await this.refreshConfig(), this.home, this.runtime);
+    const config = await this.refreshConfig();
+    const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);
+    const submission = { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.env) };
     // A rerun is an operator's choice, and names the base of the run that it repeats.
     if (request.tightenOnly && !alongside) await checkTightenedStart(submission, this.runtime);
     dispatcher.submit(submission, receiptFor(submission.id), alongside);
@@ -212,7 +216,11 @@ export class Requests {
     switch (request.action) {
       case 'reconfigure': {
         const layers = request.settings ? [...run.layers, request.settings] : run.layers;
-        return { configuration: await configurationFor(await this.refreshConfig(), run.repo, layers) };
+        const config = await this.refreshConfig();
+        const place = { folder: run.folder, tightenOnly: run.request.tightenOnly };
+        const configuration = await configurationFor(config, run.repo, layers, place);
+        const missingTools = await toolsMissingHere({ ...run, ...configuration }, config.machine, this.env);
+        return { configuration: { ...configuration, missingTools } };
       }
       case 'resume':
         await this.refreshConfig();

@@ -1,4 +1,5 @@
 // The request that a rerun submits: the run's own, with what the operator changed.
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { applyLayer, type RerunChanges, type RerunRequest, type SubmitRequest } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
@@ -22,7 +23,7 @@ export function rerunRequestOf(run: RunRecord, runs: Runs): RerunRequest {
   const amendments = run.operator.revisions.flatMap((revision) => revision.acceptance);
   const leavesOut = run.flow.announced.reason === 'dependency_rejected';
   return {
-    repo: run.repo,
+    repo: run.folder ? join(run.repo, run.folder) : run.repo,
     task,
     title,
     acceptance: acceptance.map(

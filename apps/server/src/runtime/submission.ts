@@ -9,12 +9,13 @@ import { type Submission, sameRepository } from '../core/model/run.ts';
 import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Home } from '../home.ts';
-import { type Config, configurationFor, mergeLayers, standingLayers } from '../settings/load.ts';
+import { type Config, configurationFor, mergeLayers, standingLayers, type TaskPlace } from '../settings/load.ts';
+import { subfolderOf } from '../settings/subfolder.ts';
 import type { Store } from '../store/store.ts';
 import type { Runtime } from './runtime.ts';
 
-async function checkTightening(config: Config, repo: string, layer: RunSettingsLayer): Promise<void> {
-  const refused = loosenings(mergeLayers(await standingLayers(config, repo)), layer);
+async function checkTightening(config: Config, repo: string, place: TaskPlace, layer: RunSettingsLayer): Promise<void> {
+  const refused = loosenings(mergeLayers(await standingLayers(config, repo, place)), layer);
   if (refused.length > 0)
     throw new Refusal(
       'invalid',
@@ -107,8 +108,9 @@ export async function prepareSubmission(
   const request = await withSteps(given);
   const local = await repositories.locate(request.repo, request.base);
   await checkNotWorktree(home, local.repo);
-  if (request.tightenOnly && request.settings) await checkTightening(config, local.repo, request.settings);
-  const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : []);
+  const place = { folder: subfolderOf(local.repo, request.repo), tightenOnly: request.tightenOnly };
+  if (request.tightenOnly && request.settings) await checkTightening(config, local.repo, place, request.settings);
+  const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : [], place);
   const start =
     configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;
   if (configuration.settings.deliver === 'push')
@@ -126,6 +128,7 @@ export async function prepareSubmission(
     ...configuration,
     id,
     repoId,
+    folder: place.folder,
     by,
     title,
     request: kept,

@@ -1,8 +1,10 @@
 import type { SubmitPreview, SubmitRequest } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { budgetAtStart, growthPerPiece } from '../core/policy/budget.ts';
-import { withEnvHidden } from '../core/views/run.ts';
+import { missingToolsWarning, withEnvHidden } from '../core/views/run.ts';
+import { toolsMissingHere } from '../execution/missing-tools.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
+import { subfolderOf } from '../settings/subfolder.ts';
 import type { Runtime } from './runtime.ts';
 import { withSteps } from './submission.ts';
 
@@ -21,13 +23,16 @@ export async function previewSubmission(
   given: SubmitRequest,
   config: Config,
   { repositories, submissionWarnings }: Pick<Runtime, 'repositories' | 'submissionWarnings'>,
+  env: NodeJS.ProcessEnv,
 ): Promise<SubmitPreview> {
   const checkout = await repositories.locate(given.repo, undefined);
   const { repo } = checkout;
   // A base that is still being typed is not looked up.
   const local = given.base === undefined || given.base === checkout.baseRef ? checkout : { ...checkout, baseRef: null };
   const request = await readSoFar({ ...given, acceptance: [] });
-  const configuration = await configurationFor(config, repo, request.settings ? [request.settings] : []);
+  const place = { folder: subfolderOf(repo, given.repo), tightenOnly: request.tightenOnly };
+  const configuration = await configurationFor(config, repo, request.settings ? [request.settings] : [], place);
+  const missing = await toolsMissingHere({ ...configuration, ...place, repo }, config.machine, env);
   const limited = { ...configuration, request };
   const steps = request.steps?.length ?? 0;
   return {
@@ -37,6 +42,10 @@ export async function previewSubmission(
     steps,
     acceptance: request.acceptance ?? [],
     problem: request.problem,
-    warnings: await submissionWarnings.of(local, given.base, configuration.settings),
+    warnings: [
+      ...(configuration.settingsWarnings ?? []),
+      ...missingToolsWarning(missing),
+      ...(await submissionWarnings.of(local, given.base, configuration.settings)),
+    ],
   };
 }

@@ -42,9 +42,10 @@ export async function describeFiles(
   configFile: string,
   repo: string | null,
   env: NodeJS.ProcessEnv,
+  folder?: string,
 ): Promise<SettingsDescription> {
   const parsed = parseConfig(configFile, (await readSettingsText(configFile)) ?? '', installedClis(env), env);
-  const layers = await standingLayers(parsed.config, repo);
+  const layers = await standingLayers(parsed.config, repo, { folder });
   const merged = mergeLayers(layers);
   const run: RunSettings = { ...merged, env: hideValues(merged.env) };
   const machine = shownMachine(parsed.config.machine);
@@ -63,19 +64,24 @@ export async function describeFiles(
       source: sourceOf(path),
       machine: isMachine,
     }));
-  const hasFile = repo !== null && layers.some(({ source }) => source === 'repository');
+  const nearest = layers.findLast(({ source }) => source === 'repository')?.folder;
   return {
     view: {
       run,
       entries: [...entries(machine, machineSource, true), ...entries(run, runSource, false)],
       configFile,
-      repositoryFile: hasFile ? join(repo, REPOSITORY_FILE) : null,
+      repositoryFile: repo && nearest ? join(repo, nearest, REPOSITORY_FILE) : null,
     },
     effective: { ...machine, ...run },
   };
 }
 
 /** Every effective value, and where it came from. */
-export async function describeSettings(home: Home, env: NodeJS.ProcessEnv, repo: string | null): Promise<SettingsView> {
-  return (await describeFiles(home.config, repo, env)).view;
+export async function describeSettings(
+  home: Home,
+  env: NodeJS.ProcessEnv,
+  repo: string | null,
+  folder?: string,
+): Promise<SettingsView> {
+  return (await describeFiles(home.config, repo, env, folder)).view;
 }

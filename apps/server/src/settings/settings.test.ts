@@ -8,7 +8,6 @@ import { Refusal } from '../core/model/refusal.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
 import { Home } from '../home.ts';
 import { describeSettings } from './describe.ts';
-import { detectCommands } from './detect.ts';
 import { parseConfig, parseRepositoryFile, readSettingsText } from './files.ts';
 import { explainIssues } from './issues.ts';
 import { configurationFor, loadConfig } from './load.ts';
@@ -181,27 +180,6 @@ describe('agents', () => {
       c: { family: 'c', account: 'c', command: ['/etc/cs/agent', './argument'] },
     });
   });
-});
-
-test.each([
-  [
-    { 'package.json': '\ufeff{"scripts":{"test":"t","lint":"l"}}', 'package-lock.json': '' },
-    ['npm ci'],
-    ['npm run lint', 'npm test'],
-  ],
-  [
-    { 'package.json': '{"scripts":{"test":"t"}}', 'pnpm-lock.yaml': '', Makefile: 'test:' },
-    ['pnpm install --frozen-lockfile'],
-    ['pnpm test'],
-  ],
-  [{ 'package.json': '{"scripts":{"test":"echo no test specified"}}' }, undefined, undefined],
-  [{ 'package.json': '{ broken' }, undefined, undefined],
-  [{ 'Cargo.toml': '', 'go.mod': '' }, undefined, ['go vet ./...', 'cargo test', 'go test ./...']],
-  [{ 'pyproject.toml': '[tool.pytest.ini_options]', 'uv.lock': '' }, ['uv sync --frozen'], ['uv run pytest']],
-  [{ Makefile: 'test := a\nlint check: all' }, undefined, ['make check']],
-])('setup and checks are detected in %j', async (files, setup, verify) => {
-  const detected = await detectCommands(folder(files));
-  expect([detected.setup, detected.verify]).toEqual([setup, verify]);
 });
 
 describe('layers', () => {

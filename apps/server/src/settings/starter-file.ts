@@ -1,7 +1,7 @@
 import { DEFAULT_RUN_SETTINGS, RunSettings } from '@countersign/shared';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import type { Detected } from './detect.ts';
+import type { Detected } from './detect/commands.ts';
 import { bare, isMapping } from './schema-walk.ts';
 
 const HEADER = `# Countersign's settings for this repository. "countersign config" checks them.

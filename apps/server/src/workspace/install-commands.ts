@@ -35,6 +35,7 @@ const INSTALL_TOOLS = {
   'npm ci': NPM,
   'npm install --no-package-lock': NPM,
   'pnpm install --frozen-lockfile': OTHER_NODE,
+  'pnpm install --no-lockfile': OTHER_NODE,
   'yarn install --immutable': OTHER_NODE,
   'yarn install --frozen-lockfile': OTHER_NODE,
   'bun install --frozen-lockfile': OTHER_NODE,
@@ -53,15 +54,32 @@ const INSTALL_TOOLS = {
 
 export type InstallCommand = keyof typeof INSTALL_TOOLS;
 
+/** An install as a setup command calls it. */
+export interface Install extends InstallTool {
+  program: string;
+  /** The folder that it runs in, with a slash at the end. Empty at the top. */
+  prefix: string;
+}
+
 const isInstall = (command: string): command is InstallCommand => Object.hasOwn(INSTALL_TOOLS, command);
 
+function installOf(line: string): Install | null {
+  const [, folder, command = line] = /^cd (\w[\w.-]*(?:\/\w[\w.-]*)*) && (.*)$/.exec(line) ?? [];
+  if (!isInstall(command)) return null;
+  return { ...INSTALL_TOOLS[command], program: command.replace(/ .*/, ''), prefix: folder ? `${folder}/` : '' };
+}
+
+/** Whether a path from the top matches a pattern that starts at the install's folder. */
+export const matchesIn = ({ prefix }: Install, pattern: RegExp | undefined, path: string): boolean =>
+  path.startsWith(prefix) && pattern?.test(path.slice(prefix.length)) === true;
+
 /** An install that follows another command may depend on what that one made, so it counts among the others. */
-export function splitSetup(commands: string[]): { installs: string[]; tools: InstallTool[]; others: string[] } {
-  const firstOther = commands.findIndex((command) => !isInstall(command));
-  const installs = commands.slice(0, firstOther < 0 ? undefined : firstOther).filter(isInstall);
+export function splitSetup(commands: string[]): { installs: string[]; tools: Install[]; others: string[] } {
+  const firstOther = commands.findIndex((command) => !installOf(command));
+  const installs = commands.slice(0, firstOther < 0 ? undefined : firstOther);
   return {
     installs,
-    tools: installs.map((command) => INSTALL_TOOLS[command]),
+    tools: installs.flatMap((command) => installOf(command) ?? []),
     others: commands.slice(installs.length),
   };
 }

@@ -2,7 +2,7 @@
 // install runs any, they all do.
 import { basename } from 'node:path';
 import { outputOf } from './git.ts';
-import type { InstallTool } from './install-commands.ts';
+import { type Install, type InstallTool, matchesIn } from './install-commands.ts';
 import { type Package, parsePackage } from './package-json.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -86,6 +86,18 @@ const rubyReadsSources = (manifests: Manifests): boolean =>
 
 const READS_SOURCES = { node: nodeReadsSources, python: pythonReadsSources, ruby: rubyReadsSources };
 
+function readsSources(manifests: Manifests, paths: string[], tool: Install): boolean {
+  const { language, prefix } = tool;
+  if (!language) return false;
+  const within = (path: string): string[] => (path.startsWith(prefix) ? [path.slice(prefix.length)] : []);
+  const own: Manifests = new Map(
+    [...manifests].flatMap(([path, text]) => within(path).map((name) => [name, text] as const)),
+  );
+  // What a subfolder's install takes from outside that folder is not followed.
+  if (prefix !== '' && [...own.values()].some((text) => text.includes('../'))) return true;
+  return READS_SOURCES[language](own, paths.flatMap(within), tool);
+}
+
 interface TreeEntry {
   mode: string;
   id: string;
@@ -108,7 +120,7 @@ async function readManifests(worktree: Worktree, entries: TreeEntry[]): Promise<
 }
 
 /** A list that is the same for two commits only if the tools install the same from both. */
-export async function installInputs(worktree: Worktree, commit: string, tools: InstallTool[]): Promise<unknown[]> {
+export async function installInputs(worktree: Worktree, commit: string, tools: Install[]): Promise<unknown[]> {
   const listing = await worktree.git(['ls-tree', '-r', '-z', commit]);
   const entries = [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)/g)].map(
     ([, mode = '', id = '', path = '']): TreeEntry => ({ mode, id, path }),
@@ -121,6 +133,6 @@ export async function installInputs(worktree: Worktree, commit: string, tools: I
     worktree,
     named.filter(({ mode, path }) => mode !== GITLINK && TELLING.test(path)),
   );
-  if (tools.some((tool) => tool.language && READS_SOURCES[tool.language](manifests, paths, tool))) return entries;
-  return [...named, ...paths.filter((path) => tools.some(({ lookedFor }) => lookedFor?.test(path)))];
+  if (tools.some((tool) => readsSources(manifests, paths, tool))) return entries;
+  return [...named, ...paths.filter((path) => tools.some((tool) => matchesIn(tool, tool.lookedFor, path)))];
 }

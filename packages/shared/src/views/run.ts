@@ -106,6 +106,7 @@ export const Run = RunSummary.extend({
   scope: z.array(z.string()),
   after: z.array(z.string()),
   baseRef: z.string().nullable().describe('The branch that the run started from.'),
+  folder: z.string().nullable().describe('The subfolder of the repository that the task was given in.'),
   submittedBy: z.string(),
   issue: z.int().nullable().describe('The issue on the forge that the task came from.'),
   settings: RunSettings.describe('As frozen for this run, with the values of `env` hidden.'),

@@ -4,10 +4,11 @@ import { maySeeSecrets } from '../../access/roles.ts';
 import { diagnosisForViewer, settingsForViewer } from '../../access/secrecy.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
+import { subfolderOf } from '../../settings/subfolder.ts';
 import { once } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
-/** A run reads the settings at the top of its checkout. A folder that is in none yet is read as it is. */
+/** A run reads the settings from the top of its checkout down. A folder that is in none yet is read as it is. */
 function topFolderOf(plane: ControlPlane, path: string): Promise<string> {
   return plane.checkoutAt(path).catch((error: unknown) => {
     if (error instanceof Refusal) return path;
@@ -53,7 +54,9 @@ export const machine = router({
     input: z.strictObject({ repo: z.string().min(1).optional() }).default({}),
     output: SettingsView,
   }).query(async ({ ctx, input }) => {
-    const view = await ctx.host.settings(input.repo ? await topFolderOf(ctx.plane, input.repo) : null);
+    const repo = input.repo ? await topFolderOf(ctx.plane, input.repo) : null;
+    const folder = repo && input.repo && repo !== input.repo ? subfolderOf(repo, input.repo) : undefined;
+    const view = await ctx.host.settings(repo, folder);
     return maySeeSecrets(ctx.caller) ? view : settingsForViewer(view);
   }),
 

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import {
   Diff,
   ExportedRun,
@@ -15,6 +16,7 @@ import {
   TranscriptPage,
 } from '@countersign/shared';
 import { z } from 'zod';
+import { subfolderOf } from '../../settings/subfolder.ts';
 import { Nothing, route, router } from '../procedure.ts';
 import { actions, OfRun } from './actions.ts';
 
@@ -31,7 +33,8 @@ export const runs = router({
     if (caller.role !== 'mcp') return plane.submit(input, caller.name);
     const repo = await plane.checkoutAt(input.repo);
     keyring.requireRepository(caller, repo);
-    return plane.submit({ ...input, repo, tightenOnly: true }, caller.name);
+    const folder = subfolderOf(repo, input.repo) ?? '.';
+    return plane.submit({ ...input, repo: join(repo, folder), tightenOnly: true }, caller.name);
   }),
 
   previewSubmit: route('POST', '/runs/preview-submit', {

@@ -14,13 +14,15 @@ interface ConfigOptions {
 async function describeChosenFiles(cli: Cli, options: ConfigOptions): Promise<SettingsDescription> {
   const { describeFiles } = await import('../../settings/describe.ts');
   const { REPOSITORY_FILE, readSettingsText } = await import('../../settings/files.ts');
+  const { subfolderOf } = await import('../../settings/subfolder.ts');
   const repo = options.repo ? requireRepository(options.repo) : enclosingRepository('.');
-  if (options.file === undefined) return describeFiles(cli.home.config, repo, cli.env);
+  const folder = repo ? subfolderOf(repo, options.repo ?? '.') : undefined;
+  if (options.file === undefined) return describeFiles(cli.home.config, repo, cli.env, folder);
   const file = resolve(options.file);
   if ((await readSettingsText(file)) === null) throw new Refusal('not_found', `There is no file ${file}.`);
   return basename(file) === REPOSITORY_FILE
     ? describeFiles(cli.home.config, join(file, '..'), cli.env)
-    : describeFiles(file, repo, cli.env);
+    : describeFiles(file, repo, cli.env, folder);
 }
 
 function printSettings(out: Terminal, { entries, configFile, repositoryFile }: SettingsView): void {

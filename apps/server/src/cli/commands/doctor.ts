@@ -17,7 +17,9 @@ export const addDoctor: AddCommand = (program, cli) => {
     .description('check git, the agent CLIs, the settings, the sandbox and the disk; needs no server')
     .action(async () => {
       const { diagnose } = await import('../../diagnosis/diagnose.ts');
-      const diagnoses = await diagnose(cli.home, cli.env, enclosingRepository('.'));
+      const { subfolderOf } = await import('../../settings/subfolder.ts');
+      const repo = enclosingRepository('.');
+      const diagnoses = await diagnose(cli.home, cli.env, repo, repo ? subfolderOf(repo, '.') : undefined);
       if (diagnoses.some(({ status }) => status === 'fault')) cli.exitCode = EXIT.failed;
       cli.report({ diagnoses }, (out) => out.table(diagnoses.flatMap(rows)));
     });

@@ -11,12 +11,12 @@ export const addInit: AddCommand = (program, cli) => {
     .option('--repo <dir>', "the repository; unless given, the current folder's")
     .option('--force', 'replace the file if there is one')
     .action(async (options: { repo?: string; force?: boolean }) => {
-      const { detectCommands } = await import('../../settings/detect.ts');
+      const { detectCommands } = await import('../../settings/detect/commands.ts');
       const { REPOSITORY_FILE } = await import('../../settings/files.ts');
       const { starterFile } = await import('../../settings/starter-file.ts');
       const repo = requireRepository(options.repo ?? '.');
       const file = join(repo, REPOSITORY_FILE);
-      const detected = await detectCommands(repo);
+      const { detected } = detectCommands(repo);
       await writeFile(file, starterFile(detected), { flag: options.force ? 'w' : 'wx' }).catch(
         ({ code, message }: NodeJS.ErrnoException) => {
           if (code === 'EEXIST') throw new Refusal('conflict', `${file} already exists. Add --force to replace it.`);

@@ -51,6 +51,7 @@ function summaryRows(run: Run): string[][] {
   const tokens = `${formatTokens(usage.inputTokens)} tokens in, ${formatTokens(usage.outputTokens)} out`;
   return [
     ['Repository', run.repo],
+    ['Folder', run.folder ?? ''],
     ['Branch', run.branch],
     ['Base', `${run.base}${run.baseRef ? ` (${run.baseRef})` : ''}`],
     ['Head', run.head],

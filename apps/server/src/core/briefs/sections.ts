@@ -8,9 +8,12 @@ import { isBlocking, reviewsOf } from '../policy/rounds.ts';
 import { unmetCriteria, waivedCriteriaIn } from '../policy/waivers.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
-export function taskSections({ request, plan, criteria }: RunRecord): string {
+const folderNotice = (folder: string): string =>
+  `The task was given in the folder \`${folder}\`, so it is about that folder unless it says otherwise, and paths in its text may start there. You start at the top of the repository, as do the other paths and commands in this brief.`;
+
+export function taskSections({ request, folder, plan, criteria }: RunRecord): string {
   return paragraphs(
-    section('The task', request.task),
+    section('The task', request.task, folder && folderNotice(folder)),
     section('The specification', plan.spec),
     section('Acceptance criteria', bullets(criteria.map(({ id, text }) => `${id}: ${text}`))),
     section(

@@ -7,16 +7,17 @@ import type { AgentWork, CommitOrder, PushRemote, Work, Workplace } from '../mod
 import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
-import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
+import { baseChecks, commandsAtHead, markersAsIn, topCommandsAtHead } from '../policy/checks.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
 import { proveWork } from './prove.ts';
 
-export function workplaceOf({ repo, branch, formerBranches, base, settings }: RunRecord): Workplace {
+export function workplaceOf({ repo, folder, branch, formerBranches, base, settings }: RunRecord): Workplace {
   const { copy, setup, env, verifyTimeout } = settings;
   return {
     repo,
+    folder,
     branch,
     formerBranches,
     signOff: settings.commit.signOff,
@@ -85,6 +86,7 @@ export function operationWork(
         protect,
         keepTests: run.checks.fixes && { since: run.checks.fixes.from, testFiles },
         markersAsIn: markersAsIn(run),
+        checkedFolder: run.checkedFolder,
         failedTrees: run.merge.failedTrees,
       };
     case 'prove':
@@ -107,7 +109,7 @@ export function operationWork(
         into: run.baseRef ?? order.into,
         head: step.head,
         forkPoint: run.merge.forkPoint,
-        commands: commandsAtHead(run),
+        commands: [...commandsAtHead(run), ...topCommandsAtHead(run)],
         failedTrees: run.merge.failedTrees,
         message: mergeMessage(run, `Merge ${run.branch}`),
       };

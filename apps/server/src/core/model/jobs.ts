@@ -91,6 +91,13 @@ export interface FailedTree {
   check: CheckResult;
 }
 
+/** The subfolder that a run's checks are for. */
+export interface CheckedFolder {
+  path: string;
+  /** What the top of the repository adds to its setup and checks, for a change outside it. Null if the top has no checks. */
+  topCommands: string[] | null;
+}
+
 export interface VerifyWork {
   kind: 'verify';
   head: string;
@@ -106,6 +113,7 @@ export interface VerifyWork {
   markersAsIn: string[];
   /** A head with one of these trees fails without another try. */
   failedTrees?: FailedTree[];
+  checkedFolder?: CheckedFolder | null;
 }
 
 export interface ProveWork {

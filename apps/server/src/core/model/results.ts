@@ -125,6 +125,8 @@ export const VerifyResult = z.object({
   status: z.enum(['passed', 'failed', 'error', 'skipped', 'unsettled']),
   /** In order, ending with the first that did not pass. Built-in checks appear when they apply. */
   checks: z.array(CheckResult),
+  /** The first path, other than prose, that the head changes outside the job's `checkedFolder`. */
+  outsidePath: z.string().optional(),
 });
 export type VerifyResult = z.infer<typeof VerifyResult>;
 

@@ -26,7 +26,7 @@ import type {
   WriterRole,
 } from '@countersign/shared';
 import type { CommitStyle } from './commit-style.ts';
-import type { FailedTree } from './jobs.ts';
+import type { CheckedFolder, FailedTree } from './jobs.ts';
 import type { AmendmentRecord, GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
@@ -123,6 +123,12 @@ export interface Configuration {
   repositoryChecks: string[];
   /** The limits that someone set. The others grow with the number of tasks. */
   chosenLimits: BudgetKey[];
+  /** Null unless `verify` is a subfolder's. */
+  checkedFolder?: CheckedFolder | null;
+  /** About these settings, so a reconfigure replaces them. */
+  settingsWarnings?: string[];
+  /** The programs that setup or the checks call, and that were not on the server's PATH. */
+  missingTools?: string[];
 }
 
 export interface Submission extends Configuration {
@@ -133,6 +139,8 @@ export interface Submission extends Configuration {
   mode: Mode;
   /** The top folder of the checkout that the run was submitted from. */
   repo: string;
+  /** The subfolder of `repo` that the task was given in. */
+  folder?: string;
   /** Names the repository, and is the same for all of its linked worktrees. */
   repoId: string;
   branch: string;

@@ -11,9 +11,27 @@ export const checksOf = (step: Step | undefined): CheckResult[] =>
 export const firstFailure = (checks: CheckResult[]): CheckResult | undefined =>
   checks.find(({ status }) => status === 'failed' || status === 'error');
 
-export function checksAtHead(run: RunRecord): CheckResult[] {
+function verifyStepAtHead(run: RunRecord): Step | undefined {
   const stepId = verificationAtHead(run)?.stepId;
-  return checksOf(run.steps.find(({ id }) => id === stepId));
+  return run.steps.find(({ id }) => id === stepId);
+}
+
+export const checksAtHead = (run: RunRecord): CheckResult[] => checksOf(verifyStepAtHead(run));
+
+function outsidePathAtHead(run: RunRecord): string | undefined {
+  const result = run.checkedFolder && verifyStepAtHead(run)?.result;
+  return result?.kind === 'verify' ? result.outsidePath : undefined;
+}
+
+/** A subfolder's checks say nothing of a change outside it, so such a head gets those of the top too. */
+export const topCommandsAtHead = (run: RunRecord): string[] =>
+  outsidePathAtHead(run) === undefined ? [] : (run.checkedFolder?.topCommands ?? []);
+
+/** Says what the head changes that no check is for, if the run's checks are a subfolder's and the top has none. */
+export function uncheckedChange(run: RunRecord): string | null {
+  const path = outsidePathAtHead(run);
+  if (path === undefined || run.checkedFolder?.topCommands !== null) return null;
+  return `its checks cover only ${run.checkedFolder.path}, and it also changes ${path}`;
 }
 
 /** Checks given in the request are the task's goal, so only the repository's own are expected to pass on the base. */

@@ -1,7 +1,7 @@
 import { isAdjudicator, shortHash } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { isAgentStep } from '../model/steps.ts';
-import { commandsAtHead } from './checks.ts';
+import { commandsAtHead, uncheckedChange } from './checks.ts';
 import { clearedBy, clearedByOperator } from './gate.ts';
 import { isBlocking, lensesOf } from './rounds.ts';
 import { waivedFindings, waiverOf } from './waivers.ts';
@@ -18,7 +18,7 @@ const reviewOmittedSource = (run: RunRecord): boolean =>
 export function unattendedObstacle(run: RunRecord): string | null {
   const allowed = run.settings.mergeUnattended;
   if (commandsAtHead(run).length === 0 && !allowed.includes('unverified')) return 'it has no checks';
-  return reviewObstacle(run);
+  return (allowed.includes('unverified') ? null : uncheckedChange(run)) ?? reviewObstacle(run);
 }
 
 /** Why this head's review is not enough to land unattended. A run that comes after it inherits the obstacle, since its own review leaves this work out. */

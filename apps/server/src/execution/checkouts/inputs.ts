@@ -55,7 +55,7 @@ export async function installKey(
   const { installs, tools } = splitSetup(step.job.workplace.setup);
   if (installs.length === 0) return null;
   const path = pinnedPath(step);
-  const programs = [...RUNTIMES, ...installs.map((command) => command.replace(/ .*/, ''))];
+  const programs = [...RUNTIMES, ...tools.map(({ program }) => program)];
   const versions = programs.map((program) => versionOf(findExecutable(program, path)));
   return keyOf([sources, versions, await installInputs(worktree, commit, tools)]);
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { CleanCheckout, checkoutPaths } from '../../workspace/clean-checkout.ts';
-import { splitSetup } from '../../workspace/install-commands.ts';
+import { matchesIn, splitSetup } from '../../workspace/install-commands.ts';
 import { changedSince, decodePath, type Inventory, isFolderStamp, removeTree } from '../../workspace/inventory.ts';
 import { Locks } from '../../workspace/locks.ts';
 import type { JobContext } from '../jobs/context.ts';
@@ -95,7 +95,7 @@ export class LentCheckout {
     await files.putBackTracked();
     const after = (await files.untracked()).files;
     const made = changedSince(before, after);
-    const isPackage = (path: string): boolean => tools.some(({ folders }) => folders.test(path));
+    const isPackage = (path: string): boolean => tools.some((tool) => matchesIn(tool, tool.folders, path));
     const built = [...made].find(([path, stamp]) => !isFolderStamp(stamp) && !isPackage(path));
     const [other] = built ?? [...changedSince(after, before).keys()];
     if (other !== undefined) {

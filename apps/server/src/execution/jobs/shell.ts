@@ -4,6 +4,7 @@ import { type CheckResult, msToDuration } from '@countersign/shared';
 import { FailureExcerpt } from '../../core/model/failure-excerpt.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables, namesRegistry, type Variables } from '../environment.ts';
+import { lacksPythonTool } from '../missing-tools.ts';
 import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
@@ -103,10 +104,11 @@ export async function runCommand(
     );
 
   const exitCode = cutShort ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
-  const isUnusable = cutShort === 'watcher' || CANNOT_START.includes(exitCode ?? 0);
+  const output = excerpt.text;
+  const isUnusable = cutShort === 'watcher' || CANNOT_START.includes(exitCode ?? 0) || lacksPythonTool(output);
   const status = exitCode === 0 ? 'passed' : isUnusable ? 'error' : 'failed';
   const durationMs = Math.round(clock.now() - began);
-  const result = { command: options.label, exitCode, flaky: false, durationMs, output: excerpt.text };
+  const result = { command: options.label, exitCode, flaky: false, durationMs, output };
   return { ...result, status, ...(cutShort && { cutShort }) };
 }
 

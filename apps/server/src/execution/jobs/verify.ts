@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { z } from 'zod';
 import type { VerifyWork } from '../../core/model/jobs.ts';
+import { kindOfPath } from '../../core/model/path-kinds.ts';
 import { VerifyResult } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { uncommittedFiles } from '../../workspace/uncommitted-files.ts';
@@ -51,6 +52,16 @@ async function explainFailure(
   };
 }
 
+async function firstPathOutside(
+  worktree: Worktree,
+  base: string,
+  { head, checkedFolder }: VerifyWork,
+): Promise<string | undefined> {
+  if (!checkedFolder) return undefined;
+  const paths = (await worktree.changes(base, head)).map(({ path }) => path);
+  return paths.find((path) => !path.startsWith(`${checkedFolder.path}/`) && kindOfPath(path, false) !== 'prose');
+}
+
 /** Changes nothing in the run's worktree, so a person can work there meanwhile. */
 export async function verify(step: RunningStep, context: JobContext, work: VerifyWork): Promise<Verification> {
   const worktree = await worktreeCleanAt(step, context, work.head);
@@ -66,11 +77,16 @@ export async function verify(step: RunningStep, context: JobContext, work: Verif
   }
   if (work.commands.length === 0) return { kind: 'verify', status: 'skipped', checks: builtIn };
 
+  const outsidePath = await firstPathOutside(worktree, step.job.workplace.base, work);
+  const topCommands = outsidePath === undefined ? [] : (work.checkedFolder?.topCommands ?? []);
+  const commands = [...work.commands, ...topCommands];
+  if (topCommands.length > 0)
+    step.transcript.add('notice', `${outsidePath} is outside the task's folder, so the checks of the top run too.`);
   return withCleanCheckout(step, context, async (checkout) => {
-    const checks = await runChecks(step, checkout, { ...work, commit: work.head });
+    const checks = await runChecks(step, checkout, { ...work, commands, commit: work.head });
     const last = checks.at(-1);
     if (last && last.status !== 'passed') checks.splice(-1, 1, await explainFailure(step, worktree, checkout, last));
-    return verificationOf([...builtIn, ...checks]);
+    return { ...verificationOf([...builtIn, ...checks]), outsidePath };
   });
 }
 

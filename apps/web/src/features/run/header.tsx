@@ -1,7 +1,7 @@
 import type { Action, Run, RunState } from '@countersign/shared';
 import { MODE_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
-import { Archive, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
+import { Archive, Folder, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
 import { ForgeLink } from '../../domain/status/pull-request.tsx';
@@ -41,6 +41,12 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
             <FolderGit2 />
             {repoName(run.repo)}
           </Link>
+          {run.folder && (
+            <span className={FACT} title="The folder that the task was given in">
+              <Folder />
+              <code className="truncate text-xs">{run.folder}</code>
+            </span>
+          )}
           <span className={FACT}>
             <GitCommitHorizontal />
             <Hash>{run.head}</Hash>
