@@ -4,6 +4,7 @@ import { checks } from './checks.ts';
 import { cleanCheckouts } from './clean-checkouts.ts';
 import { commits } from './commits.ts';
 import { confinement } from './confinement.ts';
+import { groups } from './groups.ts';
 import { guard } from './guard.ts';
 import { hooks } from './hooks.ts';
 import { installs } from './installs.ts';
@@ -29,6 +30,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     cleanCheckouts,
     installs,
     merges,
+    groups,
     people,
     submodules,
     confinement,

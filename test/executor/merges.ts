@@ -1,24 +1,11 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Repository, type Rig, type RigTest, type Run, waitFor, writeFiles } from './rig.ts';
+import { combining, landing, member, merge, written } from './groups.ts';
+import { Repository, type Rig, type RigTest, writeFiles } from './rig.ts';
 
 const AS_AGENT = 'export GIT_EDITOR=true GIT_AUTHOR_NAME=A GIT_COMMITTER_NAME=A EMAIL=a@example.com';
 
-export const merging = (run: Run, commands: string[] = []) => ({
-  kind: 'merge' as const,
-  head: run.head,
-  into: 'main',
-  forkPoint: run.workplace.base,
-  commands,
-  message: 'Merge it',
-});
 const syncing = (commit: string) => ({ kind: 'sync' as const, commit, message: 'Catch up' });
-
-async function written(rig: Rig, script: string, workplace = {}) {
-  const run = await rig.prepared(workplace);
-  await run.write(script);
-  return run;
-}
 
 /** A run whose landing, as it writes the last of its files, runs `script` in the user's checkout. */
 export async function halfwayLanding(rig: Rig, script: string) {
@@ -49,33 +36,35 @@ export function merges(test: RigTest) {
     writeFiles(rig.repo.path, { 'README.md': 'unsaved', '.git/hooks/post-merge': '#!/bin/sh\nsleep 60' });
     rig.repo.git('config', 'branch.main.mergeOptions', '--squash');
     for (const _ of [1, 2])
-      expect(await run.do(merging(run, ['false']))).toMatchObject({ status: 'merged', baseTip: run.head, checks: [] });
+      expect(await merge(run, [member(run, { commands: ['false'] })])).toMatchObject({
+        status: 'landed',
+        to: run.head,
+        checks: [],
+      });
     expect(rig.repo.git('status', '--porcelain')).toBe('M README.md');
   });
 
   test('a base that moves, also during the checks, gets a merge commit that was checked', async ({ rig, expect }) => {
     const run = await written(rig, 'touch a', { setup: ['touch installed'] });
     rig.repo.commit({ b: '' });
-    const check = `echo $(ls) >> '${rig.file('seen')}'; ${waitFor(rig.file('go'))}`;
-    const step = await run.start(merging(run, [check]));
-    await rig.appears('seen');
+    const checked = () => [member(run, { commands: [`echo $(ls) >> '${rig.file('seen')}'`] })];
+    const outdated = await run.do(combining(checked()));
     const moved = rig.repo.commit({ c: '' });
     rig.repo.git('checkout', '-qb', 'elsewhere');
-    rig.touch('go');
-    expect(await step.result()).toMatchObject({ status: 'merged', checks: [{ status: 'passed' }] });
+    expect(await run.do(landing(outdated))).toMatchObject({ status: 'raced' });
+    expect(await merge(run, checked())).toMatchObject({ status: 'landed', checks: [{ status: 'passed' }] });
     expect(rig.read('seen')).toBe('README.md a b installed\nREADME.md a b c installed');
-    expect(rig.repo.git('log', '-1', '--format=%P %s', 'main')).toBe(`${moved} ${run.head} Merge it`);
+    expect(rig.repo.git('log', '-1', '--format=%P %s', 'main')).toBe(`${moved} ${run.head} Land ${run.id}`);
   });
 
   test('a conflict, a failing check and a missing branch land nothing', async ({ rig, expect }) => {
     const [clashing, failing] = [await written(rig, 'echo mine > README.md'), await written(rig, 'touch a')];
     const baseTip = rig.repo.commit({ 'README.md': 'theirs' });
-    expect(await clashing.do(merging(clashing))).toMatchObject({ status: 'conflict', baseTip });
-    expect(await failing.do(merging(failing, ['! grep theirs README.md']))).toMatchObject({
+    expect(await merge(clashing)).toMatchObject({ status: 'conflict', follow: { commit: baseTip } });
+    expect(await merge(failing, [member(failing, { commands: ['! grep theirs README.md'] })])).toMatchObject({
       status: 'checks_failed',
-      baseTip,
     });
-    expect(await failing.do({ ...merging(failing), into: 'gone' })).toMatchObject({ status: 'refused' });
+    expect(await merge(failing, [member(failing)], { into: 'gone' })).toMatchObject({ status: 'refused' });
   });
 
   test('a tree that failed the check of a merge fails from then on, as a merge or as a head', async ({
@@ -84,11 +73,10 @@ export function merges(test: RigTest) {
   }) => {
     const run = await written(rig, 'touch a');
     const baseTip = rig.repo.commit({ b: '' });
-    const { failedTree: tree, checks } = await run.do(merging(run, ['echo broken; false']));
+    const { failedTree: tree, checks } = await merge(run, [member(run, { commands: ['echo broken; false'] })]);
     const failedTrees = [{ tree, check: checks[0] }];
-    expect(await run.do({ ...merging(run, ['true']), failedTrees })).toMatchObject({
+    expect(await merge(run, [member(run, { commands: ['true'] })], { failedTrees })).toMatchObject({
       status: 'checks_failed',
-      baseTip,
     });
     await run.do(syncing(baseTip));
     expect(await run.verify(['true'], { failedTrees })).toMatchObject({
@@ -110,9 +98,9 @@ export function merges(test: RigTest) {
       const file = join(rig.repo.path, name);
       if (name === 'deleted') rmSync(file);
       else writeFiles(rig.repo.path, { [name]: 'mine' });
-      expect(await run.do(merging(run))).toMatchObject({
+      expect(await merge(run)).toMatchObject({
         status: 'refused',
-        baseTip: base,
+        files: [name],
         message: expect.stringMatching(`(: |\t)${name}`),
       });
       if (name !== 'deleted') expect(readFileSync(file, 'utf8')).toBe('mine');
@@ -121,33 +109,33 @@ export function merges(test: RigTest) {
     }
     // As if a fast-forward had been interrupted after it wrote the files, and before it moved the branch.
     rig.repo.git('read-tree', '-m', '-u', base, run.head);
-    expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
+    expect(await merge(run)).toMatchObject({ status: 'landed' });
   });
 
   for (const lock of ['refs/heads/main.lock', 'HEAD.lock', 'index.lock']) {
     test(`a stale ${lock} is named, and nothing changes`, async ({ rig, expect }) => {
       const run = await written(rig, 'touch a; echo new > README.md');
       writeFiles(rig.repo.path, { [`.git/${lock}`]: '' });
-      const refusal = { status: 'refused', baseTip: run.workplace.base, message: expect.stringContaining(lock) };
-      expect(await run.do(merging(run))).toMatchObject(refusal);
+      const refusal = { status: 'refused', message: expect.stringContaining(lock) };
+      expect(await merge(run)).toMatchObject(refusal);
       expect(rig.repo.git('status', '--porcelain')).toBe('');
       rmSync(join(rig.repo.path, '.git', lock));
-      expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
+      expect(await merge(run)).toMatchObject({ status: 'landed' });
       expect(rig.repo.git('status', '--porcelain')).toBe('');
     });
   }
 
   for (const [mishap, script, status] of [
-    ['the user starts a branch', 'git branch mine; git symbolic-ref HEAD refs/heads/mine', 'merged'],
+    ['the user starts a branch', 'git branch mine; git symbolic-ref HEAD refs/heads/mine', 'landed'],
     ['the branch is locked', 'touch .git/refs/heads/main.lock', 'refused'],
     ['a file cannot be written', 'exit 1', 'refused'],
   ]) {
     test(`the checkout stays as it was if ${mishap} while its files are written`, async ({ rig, expect }) => {
       const run = await halfwayLanding(rig, script);
-      expect(await run.do(merging(run))).toMatchObject({ status });
+      expect(await merge(run)).toMatchObject({ status });
       expect(rig.repo.git('rev-parse', 'HEAD', 'main').split('\n')).toEqual([
         run.workplace.base,
-        status === 'merged' ? run.head : run.workplace.base,
+        status === 'landed' ? run.head : run.workplace.base,
       ]);
       expectUntouchedCheckout(rig, expect);
     });
@@ -156,7 +144,7 @@ export function merges(test: RigTest) {
   test("a landing waits for the user's own merge", async ({ rig, expect }) => {
     const [run, other] = [await written(rig, 'touch a'), await written(rig, 'touch b')];
     rig.repo.git('merge', '--no-commit', '--no-ff', other.head);
-    expect(await run.do(merging(run))).toMatchObject({
+    expect(await merge(run)).toMatchObject({
       status: 'refused',
       message: expect.stringContaining('middle of a merge'),
     });

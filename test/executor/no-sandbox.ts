@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { breakSandbox } from '../support/sandbox.ts';
+import { combining, member } from './groups.ts';
 import { type RigTest, writeFiles } from './rig.ts';
 
 export function noSandbox(test: RigTest) {
@@ -23,7 +24,7 @@ export function noSandbox(test: RigTest) {
         await run.do({ kind: 'base_check', commands: [leaveMark], fresh: true }),
         await run.do({ kind: 'commit', order: run.order }),
         await run.do({ kind: 'sync', commit: run.head, message: 'Merge' }),
-        await run.do({ kind: 'merge', head: run.head, into: 'main', forkPoint: run.head, commands: [], message: 'M' }),
+        await run.do(combining([member(run)])),
       ];
       for (const result of results)
         expect(result).toMatchObject({ kind: 'aborted', noSandbox: { cause: expect.stringContaining('namespace') } });

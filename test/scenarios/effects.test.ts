@@ -91,13 +91,16 @@ describe.concurrent('the effect of', () => {
     );
     const ready = await Promise.all(runs.map((run) => run.reach('ready')));
     repo.commit({ 'moved.txt': 'The base moves.\n' });
-    for (const [index, run] of runs.entries()) await run.act('merge', { head: ready[index].head });
-    await until('the merge check', () => existsSync(begun));
+    for (const [index, run] of runs.entries()) {
+      await run.act('merge', { head: ready[index].head });
+      await until('the merge check', () => existsSync(begun));
+    }
+    for (const run of runs.slice(1)) await run.until('its place', ({ detail }) => /behind/.test(detail ?? ''));
     await runs[3].act('stop');
     expect(prose((await runs[2].attempt('prioritize')).body.effect)).toContain('from place 3 to place 2');
     writeFileSync(go, '');
     const merged = await Promise.all(runs.slice(0, 3).map((run) => run.reach('merged')));
-    expect(merged[2].updatedAt < merged[1].updatedAt).toBe(true);
+    expect(repo.git('rev-parse', 'main^', 'main').split('\n')).toEqual([merged[2].landedAs, merged[1].landedAs]);
     expect(await preview(runs[3], 'resume')).toMatch(/Lands \w{7} on main/);
   });
 });

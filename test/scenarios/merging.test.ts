@@ -75,7 +75,8 @@ describe.concurrent('an operator merges', () => {
 
   test('nothing when the base branch is gone, and is told so', async () => {
     const { repo, run, head } = await readyRun();
-    repo.git('branch', '--move', 'main', 'trunk');
+    repo.git('switch', '--quiet', '--detach');
+    repo.git('branch', '--delete', 'main');
     await run.act('merge', { head });
     expect((await run.reach('delivery_failed')).detail).toContain('main');
   });

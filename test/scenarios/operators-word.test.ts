@@ -38,7 +38,7 @@ describe.concurrent('a steer', () => {
     expect(filesOn(repo)).toContain('rework-1.txt');
   });
 
-  test('is refused while the run is being merged', async () => {
+  test('takes the run out of the merge queue, and is worked in before it lands', async () => {
     const repo = world.newRepo();
     const { verify, begun, letGo } = slowMerge(repo);
     const run = await world.submit({ repo: repo.path, settings: { ...CHECKED, verify } });
@@ -46,9 +46,12 @@ describe.concurrent('a steer', () => {
     repo.commit({ 'moved.txt': 'The base moves.\n' });
     await run.act('merge', { head });
     await begun();
-    expect((await run.attempt('steer', { message: 'Too late.' })).status).toBe(409);
+    await run.act('steer', { message: 'Just in time.' });
+    await run.call('rework');
     letGo();
+    await run.act('merge', { head: (await run.reach('ready')).head });
     await run.reach('merged');
+    expect(filesOn(repo)).toContain('rework-1.txt');
   });
 });
 

@@ -57,6 +57,8 @@ test('the promises hold through every fault, and each run ends once the faults s
       'resolve_conflict',
       'boxes_ticked',
       'change_requests_taken',
+      'suspicion_changed',
+      'landed',
     ],
   ];
   expect(only ? [] : corners.filter((corner) => !seen.has(corner))).toEqual([]);

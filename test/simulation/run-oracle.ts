@@ -123,17 +123,22 @@ export class RunOracle {
     if (run.head !== this.sentBack) this.sentBack = null;
     for (const event of events) this.checkEvent(run, event);
     this.waivers.check(run, events);
-    const delivers = events.some(
-      ({ order }) => ['merge', 'push'].includes(order?.kind) || ['publish', 'merge'].includes(order?.action),
-    );
+    const delivers = events.some(({ order }) => order?.kind === 'push' || ['publish', 'merge'].includes(order?.action));
     if (summary.state === 'ready' || delivers) this.checkGate(run, runner, summary.basis);
     this.proofs.check(run, events, summary.state === 'ready' || delivers);
-    if (events.some(({ order }) => ['merge', 'push'].includes(order?.kind) || order?.action === 'publish'))
+    if (events.some(({ order }) => order?.kind === 'push' || order?.action === 'publish'))
       assert.ok(this.histories.get(run.head), 'a history that was not found safe is delivered');
     if (summary.state === 'ready' && run.settings.deliver === 'push')
       assert.equal(runner.remoteTip, run.head, 'a run is ready before its head is pushed');
     this.checkRecord(run, summary);
     this.checkState(run, summary);
+  }
+
+  /** For each member of a group that is about to land. */
+  checkLanding(run, summary, runner) {
+    this.checkGate(run, runner, summary.basis);
+    this.proofs.check(run, [], true);
+    assert.ok(this.histories.get(run.head), 'a history that was not found safe lands');
   }
 
   private checkEvent(run, { type, id, order }) {
@@ -178,7 +183,7 @@ export class RunOracle {
         open.every(({ order }) => order.kind === 'release'),
         'a stopped run has a live step',
       );
-    if (state !== 'needs_operator' || open.length > 0) return;
+    if (state !== 'needs_operator' || open.length > 0 || run.merge.landingBy) return;
     assert.ok(detail, 'a question has no words');
     assert.ok(
       waysOn(reason).some((action) => actions.includes(action)),

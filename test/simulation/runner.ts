@@ -1,6 +1,7 @@
 // Stands in for the runner, git and the forge of one run: it gives each open step a result, with faults at the given rate.
 import { isWriterRole, NO_TELEMETRY } from '@countersign/shared';
 import { answerTo, refusalOf } from './answers.ts';
+import type { SimulatedBase } from './base-branch.ts';
 import type { Dice } from './dice.ts';
 import type { RunOracle } from './run-oracle.ts';
 
@@ -33,6 +34,7 @@ export class SimulatedRunner {
   constructor(
     private readonly dice: Dice,
     private readonly oracle: RunOracle,
+    readonly base: SimulatedBase,
     public tip: string,
   ) {}
 
@@ -42,6 +44,7 @@ export class SimulatedRunner {
     const durationMs = this.dice.upTo(40_000);
     const { kind } = step.order;
     if (kind !== 'agent' && kind !== 'forge' && (step.cancelled ? this.dice.chance(0.7) : this.fault(0.3))) {
+      if (kind === 'land' && this.dice.chance(0.5)) this.base.move(step.order);
       return {
         kind: 'aborted',
         durationMs,
@@ -188,7 +191,7 @@ export class SimulatedRunner {
   scan(_, step) {
     const findings = this.fault(2) ? [{ id: step.head, text: 'part.js holds a secret.' }] : [];
     if (!step.cancelled) this.oracle.scanned(step.head, findings.length === 0);
-    return { kind: 'scan', findings };
+    return { kind: 'scan', findings, files: [this.dice.pick(['part.js', 'other.js'])] };
   }
 
   test = (_, { order }) => this.checks(['test'], (order.gate === 'red') !== this.fault() ? 'failed' : 'passed');
@@ -229,16 +232,8 @@ export class SimulatedRunner {
     return { kind: 'undo', head: this.tip };
   }
 
-  merge(run, step) {
-    const status = this.fault(2) ? this.dice.pick(['conflict', 'checks_failed', 'refused']) : 'merged';
-    return {
-      kind: 'merge',
-      status,
-      baseTip: status === 'merged' ? step.head : this.dice.hash(),
-      checks: [],
-      message: `No room on ${run.baseRef}.`,
-    };
-  }
+  combine = (run, { order }) => this.base.combine(run, order, this.fault);
+  land = (_, { order }) => this.base.land(order, this.fault);
 
   sync() {
     this.provisional = false;

@@ -43,6 +43,7 @@ export function randomLayer(dice: Dice) {
     },
     plan: { approval: pick(['auto', 'required']), attempts: dice.upTo(3) },
     budget: { usd: pick([1, 25]), calls: pick([6, 60]), time: pick(['5m', '2h']) },
+    merge: { strategy: pick(['merge', 'squash']), groupSize: pick([1, 2, 8, 8]), push: dice.chance(0.1) },
     deliver: pick(['branch', 'merge', 'merge', 'push', 'pull_request']),
   };
 }
@@ -91,5 +92,20 @@ export function randomSubmission(dice: Dice, earlier) {
     after: earlier.flatMap((run) => (run.repoId === checkout.repoId && dice.chance(0.4) ? run.id : [])),
     mode,
     request,
+  };
+}
+
+/** A plain run of the shop, which ends ready. */
+export function overnightSubmission(dice: Dice, earlier) {
+  const submission = randomSubmission(dice, earlier);
+  const { task, scope, priority } = submission.request;
+  const layer = { verify: ['check'], review: { policy: 'diff_only' }, merge: randomLayer(dice).merge };
+  return {
+    ...submission,
+    ...configurationOf([layer]),
+    ...CHECKOUTS[0],
+    mode: 'direct',
+    after: earlier.flatMap(({ id }) => (dice.chance(0.2) ? id : [])),
+    request: { repo: CHECKOUTS[0].repo, task, scope, priority },
   };
 }

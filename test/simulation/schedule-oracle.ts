@@ -5,6 +5,7 @@ const isHousekeeping = ({ kind, action }) => kind === 'release' || action === 'c
 const liveOrders = (run) =>
   run.steps.flatMap(({ order, result }) => (result === null && !isHousekeeping(order) ? order : []));
 const isCall = ({ order }) => order.kind === 'agent';
+const isOfGroup = ({ kind }) => kind === 'combine' || kind === 'land';
 const stateOf = (run) => run.flow.announced.state;
 
 /** `opened` are the orders of the steps that `run` has just been given. */
@@ -25,10 +26,7 @@ export function checkSchedule(run, opened, runs, { settings, intakePaused, spent
   const [scope] = run.request.scope;
   const rival = neighbours.find((other) => working.includes(other) && scope && other.request.scope[0] === scope);
   assert.equal(rival?.id, undefined, 'two runs of one scope work at once');
-  // A turn in the merge queue begins with the scan, and whoever joins during that waits.
-  const hasTurn = run.steps.at(-2)?.order.kind === 'scan' && orders[0].kind === 'merge';
-  if (orders.some(({ kind }) => kind === 'merge' || (kind === 'scan' && run.merge.queuedAt)))
-    checkMergeTurn(run, neighbours, hasTurn);
+  for (const order of orders.filter(isOfGroup)) checkGroup(run, order, neighbours);
   if (run.steps.length === 1) checkDependencies(run, neighbours);
   if (run.steps.length === 1) checkScopeIsFree(run, neighbours);
   if (orders.some(({ kind }) => kind === 'agent') && run.steps.filter(isCall).length === 1) checkBase(run);
@@ -60,13 +58,38 @@ function checkBase({ steps, base, merge, work, operator }) {
     );
 }
 
-function checkMergeTurn(run, neighbours, hasTurn) {
-  for (const other of neighbours) {
-    assert.ok(!liveOrders(other).some(({ kind }) => kind === 'merge'), 'two runs merge at once');
-    if (hasTurn) continue;
+function checkGroup(run, { kind, members }, neighbours) {
+  assert.ok(!neighbours.flatMap(liveOrders).some(isOfGroup), 'two groups of one repository are at work at once');
+  if (kind !== 'combine') return;
+  const group = members.map(({ id }) => [run, ...neighbours].find((each) => each.id === id));
+  assert.ok(
+    group.every(({ settings }) => settings.merge.groupSize >= group.length),
+    'a group is too large',
+  );
+  assert.ok(
+    group.every(({ settings }) => settings.merge.push === run.settings.merge.push),
+    'a group mixes pushes',
+  );
+  const others = neighbours.filter(
+    (other) =>
+      !group.includes(other) && other.operator.control === 'active' && ['queued', 'running'].includes(stateOf(other)),
+  );
+  const resolving = others.filter(({ merge }) => merge.turnSince && !merge.queuedAt);
+  for (const { merge } of group.filter((member) => !member.merge.turnSince))
+    assert.ok(
+      !resolving.some((other) => other.merge.files[0] === merge.files[0]),
+      'a run that resolves a conflict lost its turn',
+    );
+  if (resolving.length > 0 || run.merge.turnSince) return;
+  for (const other of others.filter(({ merge }) => merge.queuedAt)) {
+    const [scope] = other.request.scope;
+    if (
+      scope &&
+      neighbours.some((each) => each.request.scope[0] === scope && stateOf(each) !== 'queued' && !each.merge.queuedAt)
+    )
+      continue;
     const lead = other.operator.priority - run.operator.priority;
-    const isAhead = lead > 0 || (lead === 0 && other.merge.queuedAt < run.merge.queuedAt);
-    assert.ok(!(stateOf(other) === 'queued' && other.merge.queuedAt && isAhead), 'a run jumped the merge queue');
+    assert.ok(lead < 0 || (lead === 0 && other.merge.queuedAt >= run.merge.queuedAt), 'a run jumped the merge queue');
   }
 }
 

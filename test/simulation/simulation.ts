@@ -9,12 +9,13 @@ import { INTAKE } from '../../apps/server/src/core/model/streams.ts';
 import { viewOf } from '../../apps/server/src/core/views/run.ts';
 import { summaryOf } from '../../apps/server/src/core/views/summary.ts';
 import { beforeAndAfterRebuild } from '../support/derived-tables.ts';
+import { SimulatedBase } from './base-branch.ts';
 import { DependencyOracle } from './dependency-oracle.ts';
 import { Dice } from './dice.ts';
 import { randomAction, sensibleAnswer } from './operator.ts';
 import { RunOracle } from './run-oracle.ts';
 import { SimulatedRunner } from './runner.ts';
-import { randomMachineSettings, randomSubmission } from './scenario.ts';
+import { overnightSubmission, randomMachineSettings, randomSubmission } from './scenario.ts';
 import { checkSchedule } from './schedule-oracle.ts';
 import { SimulatedServer, THROWING_LOG } from './server.ts';
 
@@ -23,7 +24,7 @@ const ENDS = ['ready', 'merged', 'rejected'];
 const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, incoming: [], isTestFile: () => false };
 
 const openSteps = (run) => run.steps.filter(({ result }) => result === null);
-const lands = ({ order }) => order.kind === 'merge' || order.action === 'merge';
+const lands = ({ order }) => order.kind === 'land' || order.action === 'merge';
 const isAboutToLand = (run) =>
   run.flow.announced.state === 'ready' || openSteps(run).some((step) => lands(step) && !step.cancelled);
 const hasEnded = (run) => openSteps(run).length === 0 && ENDS.includes(run.flow.announced.state);
@@ -36,6 +37,7 @@ export class Simulation {
   private readonly server: SimulatedServer;
   private readonly parts = new Map<string, { runner: SimulatedRunner; oracle: RunOracle }>();
   private readonly dependencies = new DependencyOracle();
+  private readonly bases = new Map<string, SimulatedBase>();
   private readonly delivered = [];
   private readonly spentByDay = new Map<string, number>();
   private intakePaused = false;
@@ -51,8 +53,10 @@ export class Simulation {
 
   async play() {
     const { dice } = this;
-    const [size, faults] = [dice.upTo(4), dice.pick([0.05, 0.15, 0.35])];
+    const isMorning = dice.chance(0.2);
+    const [size, faults] = [isMorning ? 2 + dice.upTo(3) : dice.upTo(4), dice.pick([0.05, 0.15, 0.35])];
     try {
+      if (isMorning) this.mergeAllAtOnce(size, faults);
       for (let turns = dice.upTo(70) * size; turns > 0 || this.parts.size < size; turns--) {
         if (this.parts.size === 0 || (this.parts.size < size && dice.chance(0.3))) this.submit(faults);
         else this.faultyTurn();
@@ -71,10 +75,21 @@ export class Simulation {
     return [...this.parts.keys()].map((id) => this.server.runs.get(id));
   }
 
-  private submit(faults: number) {
-    const submission = randomSubmission(this.dice, this.runs);
+  /** Runs that finish at random times seldom meet in the merge queue. These are all ready before the faults begin. */
+  private mergeAllAtOnce(size: number, faults: number) {
+    while (this.parts.size < size) this.submit(0, overnightSubmission(this.dice, this.runs));
+    this.heal();
+    for (const { runner } of this.parts.values()) runner.faults = faults;
+    const chosen = this.runs.filter(() => this.dice.chance(0.85));
+    for (const run of this.dice.chance(0.3) ? chosen.toReversed() : chosen)
+      this.act(run, { type: 'act', by: 'operator', request: { action: 'merge', head: run.head }, lookups: {} });
+  }
+
+  private submit(faults: number, submission = randomSubmission(this.dice, this.runs)) {
     const oracle = new RunOracle(submission);
-    const runner = Object.assign(new SimulatedRunner(this.dice, oracle, submission.base), {
+    const base = this.bases.get(submission.repoId) ?? new SimulatedBase(this.dice, (id) => this.server.runs.get(id));
+    this.bases.set(submission.repoId, base);
+    const runner = Object.assign(new SimulatedRunner(this.dice, oracle, base, submission.base), {
       faults,
       luck: this.dice.chance(0.8) ? 'usual' : this.dice.pick(['disliked', 'hanging']),
     });
@@ -128,7 +143,7 @@ export class Simulation {
     const { runner } = this.parts.get(run.id);
     if (reason === 'forge_checks' && wakeTime(run) === null)
       return [() => this.poll(run, () => runner.settlePullRequest())];
-    if (!['needs_operator', 'stopped', 'paused'].includes(state)) return [];
+    if (!['needs_operator', 'stopped', 'paused'].includes(state) || run.merge.landingBy) return [];
     return [() => this.act(run, sensibleAnswer(run, summaryOf(run)), { mustBeAccepted: true })];
   }
 
@@ -156,7 +171,7 @@ export class Simulation {
 
   private commitByHand(run, runner) {
     const isOver = run.operator.control === 'merged' || run.operator.control === 'rejected';
-    if (!run.work.prepared || openSteps(run).length > 0 || runner.dirty || isOver) return;
+    if (!run.work.prepared || openSteps(run).length > 0 || runner.dirty || isOver || run.merge.landingBy) return;
     runner.tip = this.dice.hash();
     this.server.dispatcher.dispatch(run.id, { type: 'note_branch_tip', head: runner.tip });
   }
@@ -213,6 +228,12 @@ export class Simulation {
     const opened = stepsIn('step_opened');
     this.dependencies.note(run, opened, stepsIn('step_finished'), this.runs);
     if (opened.some(lands)) this.dependencies.check(run);
+    runner.base.check(run);
+    for (const { id } of opened.filter(lands).flatMap(({ order }) => order.members ?? [])) {
+      const [member, parts] = [this.server.runs.get(id), this.parts.get(id)];
+      parts.oracle.checkLanding(member, summaryOf(member), parts.runner);
+      this.dependencies.check(member);
+    }
     const { settings, intakePaused, spentToday } = this;
     checkSchedule(
       run,

@@ -12,6 +12,7 @@ export * from './views/effect.ts';
 export * from './views/fleet.ts';
 export * from './views/insights.ts';
 export * from './views/machine.ts';
+export * from './views/merge-queue.ts';
 export * from './views/plan.ts';
 export * from './views/proof.ts';
 export * from './views/record.ts';

@@ -1,4 +1,4 @@
-// Fetches from and pushes to a remote of a local repository, whatever hosts it. Git runs in the server, unconfined.
+// Fetches from and pushes to a remote of a local repository, whatever hosts it. Git runs unconfined.
 import { createHash } from 'node:crypto';
 import { readConfig } from '../workspace/config.ts';
 import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../workspace/git.ts';
@@ -135,11 +135,12 @@ export async function upstreamOf(
   repo: string,
   branch: string,
   env: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
 ): Promise<{ remote: GitRemote; branch: string }> {
   const local = asTheUser(repo, env);
   const config = await readConfig(local);
   const [name, ref] = [config.get(`branch.${branch}.remote`), config.get(`branch.${branch}.merge`)];
   if (name && config.has(`remote.${name}.url`) && ref?.startsWith('refs/heads/'))
-    return { remote: new GitRemote(name, local), branch: ref.slice('refs/heads/'.length) };
-  return { remote: await remoteForBranches(repo, branch, env), branch };
+    return { remote: new GitRemote(name, local, { signal }), branch: ref.slice('refs/heads/'.length) };
+  return { remote: await remoteForBranches(repo, branch, env, signal), branch };
 }

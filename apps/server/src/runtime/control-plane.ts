@@ -14,6 +14,7 @@ import type {
   LiveEvent,
   MachineAction,
   MachineSettings,
+  MergeQueue,
   Overview,
   PruneReport,
   RelatedRuns,
@@ -76,6 +77,7 @@ export interface ControlPlane {
   /** The real path of the top of the checkout that holds a folder. */
   checkoutAt(path: string): Promise<string>;
   related(run: string): RelatedRuns;
+  mergeQueues(): MergeQueue[];
   countByState(): Partial<Record<RunState, number>>;
   /** Those of recent runs, latest first. */
   repositories(): string[];

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { type Command, type Decision, decide, submit } from '../core/decision/decide.ts';
+import { type Command, changesOf, type Decision, decide, submit } from '../core/decision/decide.ts';
 import { Trial } from '../core/effects/trial.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { RunRecord, Submission } from '../core/model/run.ts';
@@ -106,7 +106,7 @@ export class Dispatcher {
     for (const { run, fault } of decisions)
       if (fault !== undefined)
         this.log.error({ err: fault, runId: run.id }, 'A run was parked after an internal error');
-    const runs = decisions.filter(({ events }) => events.length > 0);
+    const runs = decisions.flatMap(changesOf);
     const sharedEvents = decisions.flatMap((decision) => decision.sharedEvents);
     if (runs.length + sharedEvents.length === 0) return;
     this.write({ runs, sharedEvents, receipt });

@@ -1,11 +1,12 @@
 import type { Logger } from 'pino';
 import type { Command } from '../core/decision/decide.ts';
 import { DUTIES } from '../core/duties/index.ts';
+import { groupWork } from '../core/jobs/group-work.ts';
 import { stepLimits } from '../core/jobs/limits.ts';
 import { agentWork, operationWork, prePushWork, prepareWork, workplaceOf } from '../core/jobs/work.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { PushRemote, StepKey, Work } from '../core/model/jobs.ts';
-import type { AbortedResult, HistoryFinding, StepResult } from '../core/model/results.ts';
+import type { AbortedResult, ScanResult, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { type AgentStep, type ForgeAction, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
@@ -27,7 +28,7 @@ export interface LauncherParts {
   machine: Machine;
   live: LiveSteps;
   evidence: EvidenceReader;
-  scanHistory(run: RunRecord, head: string): Promise<HistoryFinding[]>;
+  scanHistory(run: RunRecord, head: string): Promise<Pick<ScanResult, 'findings' | 'files'>>;
   dispatch(runId: string, command: Command): void;
   /** If the step only reads the head and someone has committed to the branch, this cancels the step. */
   followBranchDuring(key: StepKey): Promise<void>;
@@ -126,7 +127,9 @@ export class Launcher {
       if (order.kind === 'forge') return finish(key, await this.forgeStep(before, order.action));
       if (order.kind === 'push') return finish(key, await this.parts.pushes.perform(before, this.current(key).step));
       if (order.kind === 'scan') return finish(key, await this.scan(key));
-      if (order.kind === 'merge') await this.parts.bases.followLocalRename(before);
+      if (order.kind === 'merge') return finish(key, aborted('interrupted', 'An upgrade came before this step began.'));
+      for (const { id } of 'members' in order ? order.members : [])
+        await this.parts.bases.followLocalRename(this.parts.runs.get(id));
       const work = await this.workFor(key);
       await this.parts.followBranchDuring(key);
       const { run, step } = this.current(key);
@@ -156,15 +159,17 @@ export class Launcher {
   private async scan(key: StepKey): Promise<StepResult> {
     const { run, step } = this.current(key);
     const start = performance.now();
-    const findings = await this.parts.scanHistory(run, step.head);
-    return { kind: 'scan', durationMs: performance.now() - start, findings };
+    const found = await this.parts.scanHistory(run, step.head);
+    return { kind: 'scan', durationMs: performance.now() - start, ...found };
   }
 
   private async workFor(key: StepKey): Promise<Work | null> {
     const { run, step } = this.current(key);
     const { order } = step;
-    if (order.kind === 'forge' || order.kind === 'scan' || order.kind === 'push') return null;
+    if (order.kind === 'forge' || order.kind === 'scan' || order.kind === 'push' || order.kind === 'merge') return null;
     if (order.kind === 'prepare') return prepareWork(order, await this.parts.bases.startFor(run, step));
+    if (order.kind === 'combine' || order.kind === 'land')
+      return groupWork(run, order, { run: (id) => this.parts.runs.get(id) });
     if (order.kind === 'pre_push') return prePushWork(run, step, await this.pushRemoteOf(run));
     return order.kind === 'agent' ? this.agentWorkFor(run, { ...step, order }) : operationWork(run, step, order);
   }

@@ -8,6 +8,7 @@ import { INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts'
 import { agentRestored } from '../core/policy/health.ts';
 import { isQueued } from '../core/scheduling/slots.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
+import { mergeQueuesOf } from '../core/views/merge-queue.ts';
 import { viewOf } from '../core/views/run.ts';
 import { secretsOnServer } from '../execution/secrets.ts';
 import { openForge } from '../forge/open.ts';
@@ -113,6 +114,11 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     previewSubmit: (request) => requests.previewSubmit(request),
     checkoutAt: async (path) => (await repositories.locate(path, undefined)).repo,
     related: (name) => store.runs.relatedTo(store.runs.resolve(name)),
+    mergeQueues: () =>
+      mergeQueuesOf(
+        runs.all(),
+        store.runs.leftMergeQueue().map((id) => runs.get(id)),
+      ),
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
     overview: () => overviewOf(runtime),

@@ -99,7 +99,10 @@ export class Runtime implements StepObserver {
       live,
       evidence,
       log,
-      scanHistory: async (run, head) => this.repositories.scanHistory(run, head, await this.secretsOf(run)),
+      scanHistory: async (run, head) => ({
+        findings: await this.repositories.scanHistory(run, head, await this.secretsOf(run)),
+        files: await this.repositories.filesToLand(run, head),
+      }),
       dispatch: (runId, command) => this.dispatcher.dispatch(runId, command),
       followBranchDuring: (key) => this.followBranchDuring(key),
       finish: (key, result) => this.finished(key, result),
@@ -198,7 +201,8 @@ export class Runtime implements StepObserver {
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const head = foreignHeadOf(result);
     const isVerdict =
-      ['verify', 'prove', 'scan'].includes(result.kind) || (result.kind === 'agent' && result.commit === null);
+      ['verify', 'prove', 'scan', 'combine'].includes(result.kind) ||
+      (result.kind === 'agent' && result.commit === null);
     if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
     // A verdict may make the run ready, which it must not become on a head that its branch has left.
     else if (isVerdict) this.followBranchDuring(key).then(() => this.finish(key, result));
@@ -216,7 +220,9 @@ export class Runtime implements StepObserver {
   private async followBranchDuring(key: StepKey): Promise<void> {
     try {
       const found = this.openStep(key);
-      if (found && onlyReadsHead(found.step)) await this.followBranch(key.runId);
+      if (!found || !onlyReadsHead(found.step)) return;
+      const { order } = found.step;
+      for (const { id } of order.kind === 'combine' ? order.members : [found.run]) await this.followBranch(id);
     } catch (error) {
       this.log.error({ err: error, ...key }, "A run's branch could not be read");
     }

@@ -113,7 +113,8 @@ export async function prepareSubmission(
   const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : [], place);
   const start =
     configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;
-  if (configuration.settings.deliver === 'push')
+  const { deliver, merge } = configuration.settings;
+  if (deliver === 'push' || (merge.push && deliver !== 'pull_request'))
     await pushes.remoteOf(start).catch(({ message }: Error) => Promise.reject(new Refusal('invalid', message)));
   checkRoster(config);
   const repoId = await repositories.identify(start.repo);

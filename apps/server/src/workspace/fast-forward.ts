@@ -17,8 +17,11 @@ export interface BranchMove {
   journal: string;
 }
 
+/** `files` are the user's uncommitted ones that are in the way. */
+type Refused = { status: 'refused'; message: string; files?: string[] };
+
 /** `raced`: the branch is no longer at `from`, or another checkout has it now. */
-export type FastForwardResult = { status: 'moved' | 'raced' } | { status: 'refused'; message: string };
+export type FastForwardResult = { status: 'moved' | 'raced' } | Refused;
 
 type Repository = Pick<WorktreeLocation, 'repo' | 'commonDir' | 'env'>;
 
@@ -26,7 +29,7 @@ const LISTED = 10;
 const LOCK_ATTEMPTS = 10;
 const LOCK_WAIT_MS = 200;
 
-const refused = (message: string): FastForwardResult => ({ status: 'refused', message });
+const refused = (message: string): Refused => ({ status: 'refused', message });
 
 const hasMoved = async ({ repo }: Repository, { branch, from }: BranchMove): Promise<boolean> =>
   (await repositories.tip(repo, branch)) !== from;
@@ -101,15 +104,17 @@ async function obstacleIn(
   { path, gitDir }: CheckoutUpdate,
   env: NodeJS.ProcessEnv,
   move: BranchMove,
-): Promise<string | null> {
+): Promise<Refused | null> {
   const operation = unfinishedOperation(gitDir);
-  if (operation) return `Your checkout ${path} is in the middle of a ${operation}. Finish that, then resume the run.`;
+  if (operation)
+    return refused(`Your checkout ${path} is in the middle of a ${operation}. Finish that, then resume the run.`);
   const checkout = { cwd: path, env, config: ['diff.autoRefreshIndex=true'] };
   const files = [...(await uncommittedInTheWay(checkout, move)), ...(await untrackedInTheWay(checkout, move))];
   if (files.length === 0) return null;
   const more = files.length > LISTED ? ` and ${files.length - LISTED} more` : '';
   const names = `${files.slice(0, LISTED).join(', ')}${more}`;
-  return `Merging would touch your uncommitted changes in ${path}: ${names}. Commit or stash them, then resume the run.`;
+  const message = `Merging would touch your uncommitted changes in ${path}: ${names}. Commit or stash them, then resume the run.`;
+  return { ...refused(message), files };
 }
 
 /**
@@ -140,7 +145,7 @@ async function moveLocked(
   if ((path && path !== update.path) || (await hasMoved(repository, move))) return { status: 'raced' };
   if (path) {
     const obstacle = await obstacleIn(update, env, move);
-    if (obstacle) return refused(obstacle);
+    if (obstacle) return obstacle;
     const failure = await writeNewFiles(update, env);
     if (failure) return refused(`Your checkout ${path} could not be fast-forwarded. ${failure}`);
   }

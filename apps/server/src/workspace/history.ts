@@ -1,6 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
+import type { RunRecord } from '../core/model/run.ts';
 import { readCheckoutState } from './checkout-state.ts';
 import { readCommitStyle } from './commit-style.ts';
 import { readDiff } from './diff.ts';
@@ -10,6 +11,8 @@ import { scanHistory } from './history-scan.ts';
 import { commonDirOf, looseTip, packedTip } from './layout.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
+
+const MOST_FILES = 2000;
 
 const env = gitEnvironment(process.env);
 
@@ -96,6 +99,18 @@ async function messages(repo: string, from: string, to: string, paths: string[])
   return found.length > 0 || paths.length === 0 ? found : messages(repo, from, to, []);
 }
 
+async function filesToLand({ repo, baseRef, merge }: RunRecord, head: string): Promise<string[] | undefined> {
+  const options = inRepository(repo);
+  const baseTip = baseRef === null ? null : await tip(repo, baseRef);
+  const fork = (await tryGit(['merge-base', head, merge.forkPoint, baseTip ?? merge.forkPoint], options)).stdout
+    .toString()
+    .trim();
+  if (!fork) return undefined;
+  const listed = await git(['diff-tree', '-r', '-z', '--name-only', '--no-renames', fork, head], options);
+  const files = listed.split('\0').filter(Boolean);
+  return files.length > MOST_FILES ? undefined : files;
+}
+
 async function readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>> {
   const asked = paths.filter((path) => !path.includes('\n'));
   if (asked.length === 0) return {};
@@ -124,6 +139,7 @@ export const repositories: Repositories = {
   listFiles,
   readFiles,
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
+  filesToLand,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
   resolution: async (repo, from, base, to) => readResolution(gitFolderOf(repo), env, { from, base, to }),
   scanHistory: async (run, head, secrets) =>

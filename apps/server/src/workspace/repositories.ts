@@ -29,6 +29,8 @@ export interface Repositories {
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
   /** What the guard refuses in the commits that `head` adds to the run's base. */
   scanHistory(run: RunRecord, head: string, secrets: KnownSecrets): Promise<HistoryFinding[]>;
+  /** The paths that `head` changes on the run's base branch. Undefined if they are too many to keep. */
+  filesToLand(run: RunRecord, head: string): Promise<string[] | undefined>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
   /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */

@@ -45,6 +45,14 @@ const BranchPrefix = z
   .max(100)
   .refine((prefix) => !BAD_PREFIX.test(prefix), "A branch's name cannot start with this. Give one such as feature/.");
 
+const MergeSettings = z.strictObject({
+  strategy: z
+    .enum(['merge', 'squash'])
+    .describe("How a run lands: with its own commits, or as one commit in the writer's words."),
+  groupSize: Count.describe('The most runs that the merge queue checks and lands together.'),
+  push: z.boolean().describe("Land on top of the base's upstream, and push there before the run is merged."),
+});
+
 export const Budget = z.strictObject({
   usd: Usd.nullable().describe('Dollars for the whole run.'),
   tokens: Count.nullable().describe('Input and output tokens for the whole run.'),
@@ -90,6 +98,7 @@ export const RunSettings = z.strictObject({
   budget: Budget,
   baselineModel: z.string().min(1).nullable().describe('The model whose prices savings are measured against.'),
   deliver: z.enum(['branch', 'merge', 'push', 'pull_request']).describe('What happens to a ready run.'),
+  merge: MergeSettings,
   mergeUnattended: z
     .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(Unattended))
     .describe('Kinds of run that `deliver: merge` may land without an operator.'),
@@ -102,6 +111,7 @@ export const RunSettingsLayer = RunSettings.extend({
   review: ReviewSettings.partial(),
   plan: PlanSettings.partial(),
   commit: CommitSettings.partial(),
+  merge: MergeSettings.partial(),
   budget: Budget.partial(),
 }).partial();
 export type RunSettingsLayer = z.infer<typeof RunSettingsLayer>;
@@ -151,6 +161,7 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
   budget: { usd: 25, tokens: null, time: '2h', calls: 60, turnsPerCall: 200, usdPerCall: null, idle: '20m' },
   baselineModel: null,
   deliver: 'branch',
+  merge: { strategy: 'merge', groupSize: 8, push: false },
   mergeUnattended: [],
 };
 

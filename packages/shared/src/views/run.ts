@@ -18,6 +18,7 @@ import {
   Time,
 } from '../vocabulary.ts';
 import { PullRequest, PushedBranch } from './delivery.ts';
+import { QueueDeparture } from './merge-queue.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';
@@ -60,6 +61,9 @@ export const RunSummary = z.object({
   planning: z.boolean().describe("A plan, or a checklist step's list, is being written or reviewed, and no commit."),
   stopping: z.boolean().describe('A stop or reject was accepted, and its processes are not yet dead.'),
   mergeObstacle: z.string().nullable().describe('Why a ready run that was meant to land waits for an operator.'),
+  inMergeQueue: z.boolean().describe('It has a place in the merge queue.'),
+  leftMergeQueue: QueueDeparture.nullable().describe('Why it left the merge queue, until it joins again.'),
+  landedAs: z.string().nullable().describe('The commit with which the merge queue put `head` on the base.'),
   archived: z.boolean(),
   priority: z.int(),
   tier: Tier,

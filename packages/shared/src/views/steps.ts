@@ -107,6 +107,10 @@ export const Check = CheckResult.extend({
     .string()
     .nullable()
     .describe('Set if it judged the merge of the head with this branch, not the head itself.'),
+  group: z
+    .object({ size: z.int(), runId: z.string() })
+    .nullable()
+    .describe('Set if that merge held other runs too. `stepId` is then a step of the run `runId`.'),
   mustFail: z.boolean().describe("It ran a planned task's new tests before the code was written."),
   stepId: z.string(),
   at: Time,

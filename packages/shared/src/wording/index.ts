@@ -8,6 +8,7 @@ export * from './heartbeat.ts';
 export * from './insights.ts';
 export * from './labels.ts';
 export * from './limits.ts';
+export * from './merge-queue.ts';
 export * from './plan.ts';
 export * from './review.ts';
 export * from './sandbox.ts';

@@ -5,6 +5,7 @@ import {
   FindingSource,
   Heartbeat,
   ListRequest,
+  MergeQueue,
   RelatedRuns,
   RerunRequest,
   Run,
@@ -66,6 +67,13 @@ export const runs = router({
     input: OfRun,
     output: RelatedRuns,
   }).query(({ ctx, input }) => ctx.plane.related(input.id)),
+
+  mergeQueues: route('GET', '/merge-queues', {
+    role: 'viewer',
+    summary: "List each repository's merge queue, and the runs that have left it",
+    input: Nothing,
+    output: z.object({ queues: z.array(MergeQueue) }),
+  }).query(({ ctx }) => ({ queues: ctx.plane.mergeQueues() })),
 
   heartbeats: route('GET', '/heartbeats', {
     role: 'viewer',

@@ -3,6 +3,7 @@ import {
   actorName,
   agentName,
   amendmentSentences,
+  andItsGroup,
   assumedCostNoteFor,
   CHECK_LABELS,
   checkLabel,
@@ -55,6 +56,8 @@ function summaryRows(run: Run): string[][] {
     ['Branch', run.branch],
     ['Base', `${run.base}${run.baseRef ? ` (${run.baseRef})` : ''}`],
     ['Head', run.head],
+    ['Landed as', run.landedAs ?? ''],
+    ['Left the queue', run.leftMergeQueue?.detail ?? ''],
     ['Mode', MODE_LABELS[run.mode]],
     ['Plan', run.plan?.hash ?? ''],
     // Where there is an obstacle, the run's `detail` has named it.
@@ -133,7 +136,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
       .map(({ mergedWith, flaky, durationMs, command, ...check }) => [
         `${checkLabel(check)}${flaky ? ' (flaky)' : ''}`,
         formatElapsed(durationMs),
-        `${checkName(command)}${mergedWith === null ? '' : ` (merged with ${mergedWith})`}`,
+        `${checkName(command)}${mergedWith === null ? '' : ` (merged with ${mergedWith}${andItsGroup(check)})`}`,
       ]),
     Reviews: run.reviews.map((review) => [
       `${LENS_LABELS[review.lens]} ${review.round}`,

@@ -3,7 +3,7 @@ import { clip } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isReleasing, type RunStatus, statusOf } from '../model/status.ts';
+import { isLanding, isReleasing, type RunStatus, statusOf } from '../model/status.ts';
 import { waysOnOf } from '../policy/ways-on.ts';
 import { approvePlan } from './approve-plan.ts';
 import { clear } from './clear.ts';
@@ -35,6 +35,9 @@ const HANDLERS: { [A in Action]: Handler<A> } = {
 };
 
 function obstacleTo(action: Action, run: RunRecord, status: RunStatus): string | null {
+  // The branch may move at any moment, so whatever was promised now could turn out false.
+  if ((isLanding(run) || run.merge.landingBy !== null) && action !== 'rerun' && run.flow.fault === null)
+    return `Its work is landing on ${run.baseRef} right now, and that cannot be called back. Try again in a moment.`;
   if (!isReleasing(run) || action === 'rerun') return HANDLERS[action].obstacle(run, status);
   return run.operator.archived
     ? 'The run is being archived.'

@@ -3,7 +3,7 @@ import type { Recorder } from '../decision/flow.ts';
 import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { awaitsAdjudicator, isLanding, type RunStatus, statusOf } from '../model/status.ts';
+import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
 import { lookAtBaseAgain } from '../policy/base.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import {
@@ -85,9 +85,7 @@ export const resume: Handler<'resume'> = {
 
 export const steer: Handler<'steer'> = {
   reliesOn: [],
-  obstacle: (run, status) =>
-    obstacleIfEndedOrReady(run, status) ??
-    (isLanding(run) ? 'The run is being merged, so no writer would hear this. Stop it first.' : null),
+  obstacle: obstacleIfEndedOrReady,
   describe: (_, { message }) => message,
   apply: (c, { message }, by) => c.emit({ type: 'steer_queued', by, message }),
 };

@@ -8,7 +8,7 @@ import { isLanding, statusOf } from '../model/status.ts';
 import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
-import { cancelSteps, type Handler, isWriting, restart } from './handler.ts';
+import { endRun, type Handler, isWriting, restart } from './handler.ts';
 
 export const merge: Handler<'merge'> = {
   reliesOn: ['head', 'settings'],
@@ -30,7 +30,7 @@ export const merge: Handler<'merge'> = {
 /** A merge or a push cannot be taken back, so its result counts even if an operator cancelled the step meanwhile. */
 export function recordDeliveryResult(c: Recorder, result: StepResult): void {
   if (result.kind === 'merge' && result.status === 'merged')
-    end(c, 'merged', `Merged into ${c.run.baseRef} as ${shortHash(result.baseTip)}.`);
+    endRun(c, 'merged', `Merged into ${c.run.baseRef} as ${shortHash(result.baseTip)}.`);
   if (result.kind === 'sync' && result.conflicts.length > 0) assign(c, { role: 'resolve_conflict', cause: 'conflict' });
   if (result.kind === 'forge' && result.pullRequest) recordPullRequest(c, result.pullRequest);
 }
@@ -39,13 +39,13 @@ function recordPullRequest(c: Recorder, report: PullRequestReport): void {
   if (JSON.stringify(report) === JSON.stringify(c.run.forge.pullRequest)) return;
   c.emit({ type: 'pull_request_read', report });
   if (report.state === 'merged')
-    end(
+    endRun(
       c,
       'merged',
       `Pull request #${report.number} was merged${report.head === c.run.forge.published ? '' : `, at a commit (${shortHash(report.head)}) that this run did not pass`}.`,
     );
   else if (report.state === 'closed' && c.run.operator.control !== 'rejected')
-    end(c, 'rejected', `Pull request #${report.number} was closed.`);
+    endRun(c, 'rejected', `Pull request #${report.number} was closed.`);
 }
 
 /** When someone else has pushed, the run drops whatever it was asking, checking or reviewing about its old head. */
@@ -55,13 +55,6 @@ export function recordPoll(c: Recorder, report: PullRequestReport): void {
   const pushed = foreignHead(c.run) !== null && foreignHead(c.run) !== known;
   if (pushed && c.run.operator.archived) c.emit({ type: 'archive_changed', archived: false });
   if (pushed && !isWriting(c.run)) restart(c);
-}
-
-function end(c: Recorder, control: 'merged' | 'rejected', detail: string): void {
-  if (c.run.operator.control === 'merged') return;
-  c.emit({ type: 'control_changed', control, detail });
-  if (control === 'merged') c.enter('done');
-  cancelSteps(c, 'stopped');
 }
 
 const isForgeStep = ({ order }: Step, action: ForgeAction): boolean =>
@@ -75,6 +68,22 @@ export function holdBackWithdrawnWork(c: Recorder): void {
   const detail = 'Work that it holds was rejected or sent back after it was archived.';
   if (looksReady) c.emit({ type: 'control_changed', control: 'stopped', detail });
   restart(c);
+}
+
+/** While the forge merges a run, the runs before it are landing too, and are as little open to actions. */
+export function guardHeldWork(c: Recorder): void {
+  const { id: by, steps, after, merge } = c.run;
+  const last = steps.findLast((step) => isForgeStep(step, 'merge'));
+  if (!last || merge.landingBy === by) return;
+  const earlier = new Set(after);
+  for (const id of earlier) {
+    const run = c.world.run(id);
+    for (const before of run.after) earlier.add(before);
+    if (isOpen(last) && run.merge.landingBy === null && run.operator.control !== 'merged')
+      c.tell(id, (other) => other.emit({ type: 'landing_begun', by, candidate: null }));
+    if (!isOpen(last) && run.merge.landingBy === by)
+      c.tell(id, (other) => other.emit({ type: 'landing_ended', isOutcomeKnown: true }));
+  }
 }
 
 /** A rejected run must not leave a pull request open under its green status. */

@@ -29,6 +29,13 @@ export function cancelSteps(c: Recorder, exit: 'stopped' | 'interrupted'): void 
   for (const { id, cancelled } of liveSteps(c.run)) if (!cancelled) c.emit({ type: 'step_cancelled', id, exit });
 }
 
+export function endRun(c: Recorder, control: 'merged' | 'rejected', detail: string): void {
+  if (c.run.operator.control === 'merged') return;
+  c.emit({ type: 'control_changed', control, detail });
+  if (control === 'merged') c.enter('done');
+  cancelSteps(c, 'stopped');
+}
+
 /** Cancels the live steps, and has the flows start again from the facts with fresh tries. */
 export function restart(c: Recorder): void {
   cancelSteps(c, 'stopped');

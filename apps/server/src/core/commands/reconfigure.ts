@@ -66,7 +66,7 @@ export const reconfigure: Handler<'reconfigure'> = {
     const live = liveSteps(c.run);
     const redirected =
       affected.includes('delivery') &&
-      live.some(({ order }) => ['merge', 'pre_push', 'push', 'forge'].includes(order.kind));
+      live.some(({ order }) => ['combine', 'pre_push', 'push', 'forge'].includes(order.kind));
     if (results.length > 0 || redirected || live.length === 0) restart(c);
   },
 };

@@ -7,6 +7,7 @@ import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
+import { recordGroupResult } from './merge-groups.ts';
 import { recordUnheardSteers } from './steers.ts';
 
 function warningsOf(result: StepResult): string[] {
@@ -32,6 +33,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
     if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
   }
   recordDeliveryResult(c, result);
+  recordGroupResult(c, step, result);
   if (result.kind === 'release' && result.kept)
     c.emit({ type: 'warning_noted', message: `What was left in the worktree is kept as ${result.kept}.` });
   if (result.kind === 'release' && result.unsettled?.status === 'refused') {
@@ -64,6 +66,7 @@ export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindin
   if (
     head === c.run.head ||
     !liveSteps(c.run).every(onlyReadsHead) ||
+    c.run.merge.landingBy !== null ||
     c.run.operator.control === 'rejected' ||
     c.run.operator.control === 'merged'
   )

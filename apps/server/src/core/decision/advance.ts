@@ -1,14 +1,19 @@
-import { closePullRequest, holdBackWithdrawnWork } from '../commands/delivery.ts';
+import { closePullRequest, guardHeldWork, holdBackWithdrawnWork } from '../commands/delivery.ts';
+import { abandonLanding, withdrawFromQueue } from '../commands/merge-groups.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { awaitsAnswer } from '../model/position.ts';
 import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
 import type { Draft } from './draft.ts';
+import type { Recorder } from './flow.ts';
 import { Interpreter } from './interpreter.ts';
 
 /** Records the run's next decisions, up to the point where it must wait for a step, the world or an operator. */
 export function advance(draft: Draft): void {
   holdBackWithdrawnWork(draft);
+  withdrawFromQueue(draft);
   if (mayMove(draft)) move(draft);
+  abandonLanding(draft);
+  guardHeldWork(draft);
   closePullRequest(draft);
 }
 
@@ -42,7 +47,7 @@ function move(draft: Draft): void {
 }
 
 /** Records a change of the run's state, for clients. */
-export function announce(draft: Draft): void {
+export function announce(draft: Recorder): void {
   const { state, reason, detail } = statusOf(draft.run);
   const { announced } = draft.run.flow;
   if (state === announced.state && reason === announced.reason) return;

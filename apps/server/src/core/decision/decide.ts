@@ -7,7 +7,6 @@ import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
 import { beginRun } from '../evolve/begin.ts';
-import type { StampedEvent } from '../model/events.ts';
 import type { IssueStanding } from '../model/issue-standing.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
@@ -15,7 +14,7 @@ import type { Omission } from '../model/steps.ts';
 import type { StampedSharedEvent } from '../model/streams.ts';
 import { isoTime, type World } from '../model/world.ts';
 import { advance, announce } from './advance.ts';
-import { Draft } from './draft.ts';
+import { Draft, type RunChange } from './draft.ts';
 
 export type Command =
   | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
@@ -39,9 +38,9 @@ export type Command =
   /** As `look_again`, for the run that is next in line for a free slot. */
   | { type: 'offer_slot' };
 
-export interface Decision {
-  run: RunRecord;
-  events: StampedEvent[];
+export interface Decision extends RunChange {
+  /** What it adds to other runs, as when a group of the merge queue lands. */
+  told: RunChange[];
   sharedEvents: StampedSharedEvent[];
   /** What the core threw, if the run had to be parked. */
   fault: unknown;
@@ -98,12 +97,13 @@ function apply(draft: Draft, command: Command): void {
   }
 }
 
-function conclude(draft: Draft): Decision {
+function conclude(draft: Draft, before: RunRecord): Decision {
   draft.orPark(readAgentResults);
   draft.orPark(advance);
   announce(draft);
+  for (const id of draft.told.keys()) draft.tell(id, announce);
   const { run, events, sharedEvents, fault } = draft;
-  return { run, events, sharedEvents, fault };
+  return { before, run, events, told: [...draft.told.values()], sharedEvents, fault };
 }
 
 /** Everything that follows from one command. Throws a `Refusal` for an action that is not possible. */
@@ -112,12 +112,15 @@ export function decide(run: RunRecord, command: Command, world: World): Decision
   // A result that could not be read earlier is older than this command, so it comes first.
   draft.orPark(readAgentResults);
   apply(draft, command);
-  return conclude(draft);
+  return conclude(draft, run);
 }
 
 export function submit(submission: Submission, world: World): Decision {
   const submitted = { type: 'run_submitted', submission, at: isoTime(world.now) } as const;
   const draft = new Draft(beginRun(submitted), world);
   draft.events = [submitted];
-  return conclude(draft);
+  return conclude(draft, draft.run);
 }
+
+export const changesOf = (decision: Decision): RunChange[] =>
+  [decision, ...decision.told].filter(({ events }) => events.length > 0);

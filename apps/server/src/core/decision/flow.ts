@@ -16,6 +16,8 @@ export interface Recorder {
   emit(event: RunEvent): void;
   emitShared(event: SharedEvent): void;
   enter(stage: Stage): void;
+  /** Adds to the facts of any run, in the same transaction. Another run's flows move only at its next turn. */
+  tell(id: string, record: (other: Recorder) => void): void;
 }
 
 export interface FlowContext<Input = null> extends Recorder {

@@ -99,6 +99,7 @@ export class Interpreter {
       emit: (event) => draft.emit(event),
       emitShared: (event) => draft.emitShared(event),
       enter: (stage) => draft.enter(stage),
+      tell: (id, record) => draft.tell(id, record),
     };
   }
 }

@@ -4,20 +4,15 @@ import { shortHash, waivedIds } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
-import { holdsWorkOf } from '../policy/dependencies.ts';
+import { heldWork } from '../policy/dependencies.ts';
 import { checksPassed, clearancesAtHead, verificationAtHead } from '../policy/gate.ts';
 import { mergeIsDue, pullRequestMergeIsDue, unattendedObstacle } from '../policy/merging.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
 import { type Change, listSome, note, titlesOf, warning } from './change.ts';
 
 /** The runs whose work is in this one's branch, at any remove, and not yet on the base. */
-function unmergedWorkIn(run: RunRecord, world: Snapshot): RunRecord[] {
-  const holders = new Map([[run.id, run]]);
-  for (const holder of holders.values())
-    for (const earlier of holder.after.map(world.run))
-      if (earlier.operator.control !== 'merged' && holdsWorkOf(holder, earlier)) holders.set(earlier.id, earlier);
-  return [...holders.values()].slice(1);
-}
+const unmergedWorkIn = (run: RunRecord, world: Snapshot): RunRecord[] =>
+  heldWork({ run, world }).flatMap(({ dependency }) => (dependency.operator.control === 'merged' ? [] : dependency));
 
 function whatLands(run: RunRecord, world: Snapshot): Statement[] {
   const cleared = clearancesAtHead(run).findLast(({ covers }) => covers === 'checks' || covers === 'everything');
@@ -39,13 +34,16 @@ function delivery({ action, before, next, worldAfter }: Change): Statement[] {
   const pull = next.forge.pullRequest;
   // A landing is no surprise to someone who asks for a merge.
   const say = action === 'merge' ? note : warning;
-  if (order?.kind === 'merge')
+  if (order?.kind === 'combine' || order?.kind === 'land') {
+    const { strategy, push } = next.settings.merge;
+    const how = `${strategy === 'squash' ? ' as one commit' : ''}${push ? `, and pushes ${order.into} to its upstream` : ''}`;
     return [
       say(
-        `Lands ${commit} on ${order.into}. If that has moved, the merge is checked first, and a conflict goes to a writer.`,
+        `Lands ${commit} on ${order.into}${how}. If that has moved, the merge is checked first, and a conflict goes to a writer.`,
       ),
       ...whatLands(next, worldAfter),
     ];
+  }
   if (order?.kind === 'push') return [note(`Pushes ${commit} to ${next.branch} on the repository's remote.`)];
   if (order?.kind !== 'forge') return [];
   if (order.action === 'publish')

@@ -2,14 +2,15 @@
 import type { LimitKey, Statement } from '@countersign/shared';
 import { fieldLabel, formatLimit, formatList, limitOf, plural, shortHash } from '@countersign/shared/wording';
 import type { EventOf, RunEvent, Voidable } from '../model/events.ts';
+import type { GroupOrder } from '../model/merge-queue.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isLanding, liveSteps, statusOf } from '../model/status.ts';
-import { isAgentStep, isWriterStep } from '../model/steps.ts';
+import { liveGroupStep, liveSteps, statusOf } from '../model/status.ts';
+import { isAgentStep, isWriterStep, type Step } from '../model/steps.ts';
 import { clearedByOperator } from '../policy/gate.ts';
 import { unclearedFindings } from '../policy/history.ts';
+import { aroundMergeQueue, lineUp } from '../policy/merge-order.ts';
 import { changedSettings } from '../policy/run-settings.ts';
-import { mergeQueueOf } from '../scheduling/merge-order.ts';
 import { isQueued } from '../scheduling/slots.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
 import { summaryOf } from '../views/summary.ts';
@@ -104,7 +105,8 @@ function rerun(run: RunRecord): Statement {
 /** Counts from 1, and is 0 for a run that is in no queue. For a slot, equals count as ahead: any of them may be. */
 function placeOf({ active }: Snapshot, run: RunRecord): number {
   if (!isQueued(run)) return 0;
-  if (run.merge.queuedAt !== null) return mergeQueueOf(active, run).indexOf(run.id) + 1;
+  if (run.merge.queuedAt !== null)
+    return lineUp(aroundMergeQueue(active, run)).findIndex((place) => place.run.id === run.id) + 1;
   return active.filter((other) => isQueued(other) && other.operator.priority >= run.operator.priority).length;
 }
 
@@ -123,9 +125,25 @@ function move({ before, after, worldBefore, worldAfter }: Change): Statement {
 function cancellations({ before, events }: Change): Statement[] {
   const ids = events.flatMap((event) => (event.type === 'step_cancelled' ? event.id : []));
   const agents = before.steps.filter(isAgentStep).flatMap(({ id, order }) => (ids.includes(id) ? order.agent : []));
-  if (ids.length === 0) return [];
-  if (isLanding(before)) return [warning('Ends the merge that is under way, unless that has landed by then.')];
+  if (ids.length === 0 || liveGroupStep(before)) return [];
   return [note(agents.length > 0 ? `Ends the work of ${listSome(agents)}.` : 'Ends the step that is at work.')];
+}
+
+/** The action may be on a member of the group, or on a run whose work a member holds. */
+function endedGroup({ before, worldBefore, worldAfter }: Change): Statement[] {
+  const checking = ({ active }: Snapshot): Step<GroupOrder> | undefined =>
+    aroundMergeQueue(active, before)
+      .map(liveGroupStep)
+      .find((step) => step && !step.cancelled);
+  const step = checking(worldBefore);
+  if (!step || step === checking(worldAfter)) return [];
+  const rest = step.order.members.length > 1 ? ' The runs of that group that stay in the queue are checked again.' : '';
+  return [warning(`Ends the merge that is being checked, and nothing of it lands.${rest}`)];
+}
+
+function doubtfulLanding({ action, before: { merge, baseRef } }: Change): Statement[] {
+  const text = `A landing was cut short, so its work may be on ${baseRef} already. Resuming the run finds out.`;
+  return merge.mayHaveLanded && ['reject', 'revise', 'stop', 'archive'].includes(action) ? [warning(text)] : [];
 }
 
 function restoredAgents({ sharedEvents }: Change): Statement[] {
@@ -143,5 +161,6 @@ function closedPullRequest({ before, after }: Change): Statement[] {
 
 export function describeRecord(change: Change): Statement[] {
   const ofEvents = change.events.flatMap((event) => DESCRIBERS[event.type]?.(event as never, change) ?? []);
-  return [...ofEvents, ...cancellations(change), ...restoredAgents(change), ...closedPullRequest(change)];
+  const others = [cancellations, endedGroup, doubtfulLanding, restoredAgents, closedPullRequest];
+  return [...ofEvents, ...others.flatMap((describe) => describe(change))];
 }

@@ -1,4 +1,4 @@
-import { type Command, type Decision, decide } from '../decision/decide.ts';
+import { type Command, changesOf, type Decision, decide } from '../decision/decide.ts';
 import type { StepResult } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isActive, liveSteps } from '../model/status.ts';
@@ -71,15 +71,16 @@ export class Trial {
     const { active, working, shared } = this.snapshot;
     const before = this.snapshot.run(runId);
     const decision = decide(before, command, worldOf(this.snapshot, before, command));
-    const { run, events, sharedEvents } = decision;
-    if (events.length + sharedEvents.length === 0) return decision;
-    const changed = new Map(this.changed).set(runId, run);
+    const { sharedEvents } = decision;
+    const runs = changesOf(decision).map(({ run }) => run);
+    if (runs.length + sharedEvents.length === 0) return decision;
+    const changed = new Map([...this.changed, ...runs.map((run) => [run.id, run] as const)]);
     this.changed = changed;
     this.snapshot = {
       ...this.real,
       run: (id) => changed.get(id) ?? this.real.run(id),
-      active: withRun(active, run, isActive(run)),
-      working: withRun(working, run, holdsSlot(run)),
+      active: runs.reduce((all, run) => withRun(all, run, isActive(run)), active),
+      working: runs.reduce((all, run) => withRun(all, run, holdsSlot(run)), working),
       shared: sharedEvents.reduce<SharedFacts>(evolveShared, shared),
     };
     this.scheduler.noteDecision(this.snapshot, decision);

@@ -7,9 +7,6 @@ export const DELIVERY_CHANGES: Changes = {
   obstacle_inherited({ merge }, { obstacle }) {
     merge.inheritedObstacle = obstacle;
   },
-  merge_queued({ merge }, { at }) {
-    merge.queuedAt = at;
-  },
   pull_request_read({ forge, head }, { report }) {
     forge.pullRequest = report;
     if (report.ci === 'passed' && report.head === head) forge.ciFixes = 0;

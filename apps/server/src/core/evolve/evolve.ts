@@ -5,6 +5,7 @@ import { beginRun } from './begin.ts';
 import type { Changes } from './changes.ts';
 import { DELIVERY_CHANGES } from './delivery.ts';
 import { FLOW_CHANGES } from './flow.ts';
+import { MERGE_QUEUE_CHANGES } from './merge-queue.ts';
 import { OPERATOR_CHANGES } from './operator.ts';
 import { PLAN_CHANGES } from './plan.ts';
 import { REVIEW_CHANGES } from './review.ts';
@@ -19,6 +20,7 @@ const CHANGES: Changes = {
   ...PLAN_CHANGES,
   ...REVIEW_CHANGES,
   ...DELIVERY_CHANGES,
+  ...MERGE_QUEUE_CHANGES,
   ...OPERATOR_CHANGES,
 };
 

@@ -1,4 +1,5 @@
 import type { Changes } from './changes.ts';
+import { dropFromQueue } from './merge-queue.ts';
 
 export const FLOW_CHANGES: Changes = {
   state_change({ flow, operator, head }, { to, reason }) {
@@ -18,12 +19,13 @@ export const FLOW_CHANGES: Changes = {
   position_dropped({ flow }) {
     flow.position = null;
   },
-  flow_reset({ flow, merge, forge }) {
+  flow_reset(run) {
+    const { flow, forge } = run;
     flow.position = null;
     flow.fault = null;
     flow.noSandbox = null;
     flow.series += 1;
-    merge.queuedAt = null;
+    dropFromQueue(run);
     forge.isFresh = false;
   },
   fallback({ flow }, { role, from, to }) {

@@ -8,6 +8,7 @@ import {
 } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep, type Step } from '../model/steps.ts';
+import { dropFromQueue } from './merge-queue.ts';
 import { changePiece } from './plan.ts';
 
 type ResultOf<Kind> = Extract<StepResult, { kind: Kind }>;
@@ -66,7 +67,8 @@ export function applyResult(run: RunRecord, step: Step, result: StepResult, at: 
       afterRelease(run, step, result, at);
       break;
     case 'scan':
-      if (result.findings.some(({ id }) => !run.work.clearedHistory.includes(id))) run.merge.queuedAt = null;
+      run.merge.files = result.files ?? null;
+      if (result.findings.some(({ id }) => !run.work.clearedHistory.includes(id))) dropFromQueue(run);
       break;
   }
 }
@@ -142,9 +144,10 @@ function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: s
   if (run.forge.pullRequest?.head === head) moveBase(run, adoptPush(run, head));
 }
 
-function afterMerge({ merge }: RunRecord, { failedTree: tree, checks }: ResultOf<'merge'>): void {
+function afterMerge({ merge }: RunRecord, { status, baseTip, failedTree: tree, checks }: ResultOf<'merge'>): void {
   const check = checks.at(-1);
   merge.queuedAt = null;
+  if (status === 'merged') merge.landedAs = baseTip;
   if (tree && check) merge.failedTrees.push({ tree, check });
 }
 
@@ -159,7 +162,8 @@ function afterSync(run: RunRecord, { id, order }: Step, result: ResultOf<'sync'>
   };
   if (order.movesBase) {
     follow(order.commit);
-    run.merge.forkPoint = order.commit;
+    run.merge.forkPoint = order.baseTip ?? order.commit;
+    dropFromQueue(run);
   } else if (order.dependency) {
     follow(base ?? run.base);
     run.merge.included.push(order.commit);

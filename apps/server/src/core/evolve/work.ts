@@ -1,6 +1,7 @@
 import type { FindingReply } from '../model/events.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Changes } from './changes.ts';
+import { dropFromQueue } from './merge-queue.ts';
 import { changePiece } from './plan.ts';
 import { mayHaveUncommittedWork, moveBase, moveHead } from './results.ts';
 import { noteOnFinding } from './review.ts';
@@ -20,13 +21,13 @@ export const WORK_CHANGES: Changes = {
     work.assignmentBegun = false;
     work.mustChange = assignment.mustChange ?? work.mustChange;
     work.blocked = null;
-    run.merge.queuedAt = null;
+    dropFromQueue(run);
     run.flow.series += 1;
     const { count, from } = checks.fixes ?? { count: 0, from: run.head };
     checks.fixes = assignment.role === 'fix' ? { count: count + 1, from } : null;
     if (assignment.cause === 'ci' || assignment.cause === 'push') run.forge.ciFixes += 1;
     // New instructions withdraw a request to merge; mending what the merge itself turned up does not.
-    if (assignment.cause === 'revision') run.merge.requested = null;
+    if (assignment.cause === 'revision') Object.assign(run.merge, { requested: null, turnSince: null });
     changePiece(run, { failure: null, waived: false });
   },
   work_withdrawn({ work }) {

@@ -1,10 +1,22 @@
-import { ask, done, type FlowContext, type FlowMove, flow, hold, question, step, to } from '../decision/flow.ts';
+import {
+  ask,
+  done,
+  type FlowContext,
+  type FlowMove,
+  flow,
+  type Halt,
+  hold,
+  question,
+  step,
+  to,
+} from '../decision/flow.ts';
 import type { AbortedResult, StepResult } from '../model/results.ts';
+import type { RunRecord } from '../model/run.ts';
 import type { OperationOrder, Step } from '../model/steps.ts';
-import { behindInMergeQueue, whyNoStepMayStart } from '../policy/admission.ts';
+import { whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
-import { mayPush, passedScan } from '../policy/history.ts';
+import { mayPush } from '../policy/history.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;
@@ -32,31 +44,30 @@ const pushes = (order: OperationOrder): boolean =>
   order.kind === 'push' || (order.kind === 'forge' && order.action === 'publish');
 
 const delivers = (order: OperationOrder): boolean =>
-  pushes(order) || order.kind === 'merge' || (order.kind === 'forge' && order.action === 'merge');
+  pushes(order) || (order.kind === 'forge' && order.action === 'merge');
 
 /** Only a position that an earlier release stored leads here without the scan or the hook. */
-const skipsAGuard = ({ run, input }: C): boolean =>
-  pushes(input) ? !mayPush(run) : input.kind === 'merge' && !passedScan(run);
+const skipsAGuard = ({ run, input }: C): boolean => pushes(input) && !mayPush(run);
 
 function next(c: C): Next {
   if ((delivers(c.input) && !mayDeliver(c)) || skipsAGuard(c)) return done({ kind: 'withdrawn' });
-  const aborts = abortsInARow(c);
+  const why = (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? whyNoStepMayStart(c);
+  return askAboutAborts(c.run, c.input.kind) ?? (why ? hold(why) : to('try', step(c.input)));
+}
+
+/** The question for a kind of step that has crashed, or has lost its runner too often. */
+export function askAboutAborts(run: RunRecord, kind: OperationOrder['kind']): Halt | null {
+  const aborts = abortsInARow(run, kind);
   const last = aborts.at(-1);
-  if (last && (last.exit === 'crashed' || aborts.filter(({ exit }) => exit === 'lost').length >= MAX_LOSSES)) {
-    const reason = c.input.kind === 'prepare' ? 'setup_failed' : 'internal_error';
-    return ask(question(reason, `A step could not run: ${last.message} Resume once that is mended.`));
-  }
-  // While a merge waited for a slot or was stopped, another run may have moved ahead of it.
-  const behind = c.input.kind === 'merge' ? behindInMergeQueue(c) : null;
-  const why = behind ?? (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? whyNoStepMayStart(c);
-  return why ? hold(why) : to('try', step(c.input));
+  if (!last || (last.exit !== 'crashed' && aborts.filter(({ exit }) => exit === 'lost').length < MAX_LOSSES))
+    return null;
+  const reason = kind === 'prepare' ? 'setup_failed' : 'internal_error';
+  return ask(question(reason, `A step could not run: ${last.message} Resume once that is mended.`));
 }
 
 /** The latest tries of this kind of operation, back to the last that gave a result of its own. */
-function abortsInARow({ run, input }: C): AbortedResult[] {
-  const results = stepsInSeries(run).flatMap(({ order, result }) =>
-    order.kind === input.kind && result ? result : [],
-  );
-  const since = results.slice(results.findLastIndex(({ kind }) => kind !== 'aborted') + 1);
+function abortsInARow(run: RunRecord, kind: OperationOrder['kind']): AbortedResult[] {
+  const results = stepsInSeries(run).flatMap(({ order, result }) => (order.kind === kind && result ? result : []));
+  const since = results.slice(results.findLastIndex((result) => result.kind !== 'aborted') + 1);
   return since.filter((result) => result.kind === 'aborted');
 }

@@ -1,8 +1,9 @@
+import type { RunSettings } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import type { CommitOrder } from '../model/jobs.ts';
 import { currentPiece, plannedTask } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
-import { isWriterStep, type Step } from '../model/steps.ts';
+import { type AgentStep, committedBy, isWriterStep, type Step } from '../model/steps.ts';
 import { refusedPush } from '../policy/history.ts';
 import { subjectsFor } from './subjects.ts';
 
@@ -34,8 +35,9 @@ function fallbackSubjects(run: RunRecord): string[] {
   return subjectsFor(commitStyle, `Revise (${operator.revisions.length}): ${title}`, 'fix');
 }
 
-function trailersOf(run: RunRecord, step: Step): string {
-  const writer = isWriterStep(step) ? step : run.steps.findLast(isWriterStep);
+const hasWritten = (step: Step): step is AgentStep => isWriterStep(step) && committedBy(step) !== null;
+
+function trailersOf(run: RunRecord, writer: AgentStep | undefined): string {
   const credit = writer
     ? [
         `Countersign-Agent: ${writer.order.agent}`,
@@ -54,7 +56,7 @@ export function commitMessages(
   run: RunRecord,
   step: Step,
 ): Pick<CommitOrder, 'message' | 'otherMessages' | 'trailers' | 'isWriters'> {
-  const trailers = trailersOf(run, step);
+  const trailers = trailersOf(run, isWriterStep(step) ? step : run.steps.findLast(isWriterStep));
   const standing = standingMessage(run);
   const [message = '', ...otherMessages] = [standing ?? [], fallbackSubjects(run)]
     .flat()
@@ -68,3 +70,10 @@ export const runMessage = (run: RunRecord): string =>
 
 export const mergeMessage = (run: RunRecord, subject: string): string =>
   `${subject}\n\n${run.title}\n\nCountersign-Run: ${run.id}\n`;
+
+/** For the commit that puts the run on `into`. Linters of messages pass over "Merge … into …". */
+export function landingMessage(run: RunRecord, strategy: RunSettings['merge']['strategy'], into: string): string {
+  const message = runMessage(run);
+  if (strategy === 'squash') return `${message}\n\n${trailersOf(run, run.steps.find(hasWritten))}\n`;
+  return `Merge "${message.split('\n')[0]}" into ${into}\n\n${trailersOf(run, undefined)}\n`;
+}

@@ -4,10 +4,11 @@ import { z } from 'zod';
 import { writeStatusFile } from '../answers/status-file.ts';
 import { DUTIES } from '../duties/index.ts';
 import type { AgentWork, CommitOrder, PushRemote, Work, Workplace } from '../model/jobs.ts';
+import type { GroupOrder } from '../model/merge-queue.ts';
 import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
-import { baseChecks, commandsAtHead, markersAsIn, topCommandsAtHead } from '../policy/checks.ts';
+import { baseChecks, commandsAtHead, markersAsIn } from '../policy/checks.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
@@ -67,7 +68,7 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
 export function operationWork(
   run: RunRecord,
   step: Step,
-  order: Exclude<OperationOrder, { kind: 'prepare' | 'forge' | 'scan' | 'pre_push' | 'push' }>,
+  order: Exclude<OperationOrder, GroupOrder | { kind: 'prepare' | 'forge' | 'scan' | 'pre_push' | 'push' | 'merge' }>,
 ): Work {
   const { test, protect, testFiles } = run.settings;
   const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
@@ -101,17 +102,6 @@ export function operationWork(
         protect: [],
         keepTests: null,
         markersAsIn: [],
-      };
-    case 'merge':
-      return {
-        ...order,
-        // The branch may have been renamed since the order.
-        into: run.baseRef ?? order.into,
-        head: step.head,
-        forkPoint: run.merge.forkPoint,
-        commands: [...commandsAtHead(run), ...topCommandsAtHead(run)],
-        failedTrees: run.merge.failedTrees,
-        message: mergeMessage(run, `Merge ${run.branch}`),
       };
     case 'sync': {
       const source = order.dependency

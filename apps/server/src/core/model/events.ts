@@ -1,5 +1,7 @@
 import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, TaskNote } from '@countersign/shared';
 import type { IssueStanding } from './issue-standing.ts';
+import type { FailedTree } from './jobs.ts';
+import type { Departure, GroupChecks } from './merge-queue.ts';
 import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
@@ -118,6 +120,12 @@ type InternalEvent =
   | { type: 'merge_requested'; head: string }
   | { type: 'obstacle_inherited'; obstacle: string }
   | { type: 'merge_queued' }
+  | { type: 'merge_queue_left'; departure: Omit<Departure, 'at' | 'isPending'>; failedTree?: FailedTree }
+  | { type: 'group_checked'; checked: Omit<GroupChecks, 'at'> }
+  | { type: 'suspicion_changed'; suspectOf: string | null }
+  | { type: 'landing_begun'; by: string; candidate: { head: string; commit: string } | null }
+  | { type: 'landing_ended'; isOutcomeKnown: boolean }
+  | { type: 'landed'; commit: string; isOnlyUpstream: boolean }
   | { type: 'pull_request_read'; report: PullRequestReport }
   | { type: 'issue_labelled'; standing: IssueStanding }
   | { type: 'change_requests_taken'; ids: string[] }

@@ -1,6 +1,6 @@
-import type { Agent, CheckResult, Lens, Role } from '@countersign/shared';
+import type { Agent, CheckResult, Lens, Role, RunSettings } from '@countersign/shared';
 import type { Restore } from './plan-facts.ts';
-import type { Conversation } from './results.ts';
+import type { Conversation, PlacedHead } from './results.ts';
 
 /** Names one job for good, on every machine. `stepId` is made by `openStep`, and is never used again. */
 export interface StepKey {
@@ -132,6 +132,50 @@ export interface ProveWork {
 
 export type PassedCheck = Pick<CheckResult, 'command' | 'durationMs'>;
 
+/** A head to put on the base branch, with the message of its merge commit or its squashed commit. */
+export interface HeadToLand {
+  id: string;
+  head: string;
+  message: string;
+  signOff: boolean;
+}
+
+export interface MemberWork extends HeadToLand {
+  strategy: RunSettings['merge']['strategy'];
+  /** It is refused if the base branch no longer holds this commit. */
+  forkPoint: string;
+  commands: string[];
+  /** Earlier members. If one of them is left out of the combination, so is this one. */
+  yieldsTo: string[];
+  /** The heads of other runs that it holds, earliest first. */
+  carries: HeadToLand[];
+  /** The commits that were about to land its own heads or those that it holds. Some may be on the base. */
+  candidates: PlacedHead[];
+}
+
+/**
+ * Merges the members onto the branch `into`, never by rebase, and checks the result with all of their commands. One
+ * that does not merge is left out. With `push`, it builds on the branch's upstream. No branch moves.
+ */
+export interface CombineWork {
+  kind: 'combine';
+  into: string;
+  push: boolean;
+  members: [MemberWork, ...MemberWork[]];
+  /** Whether a failing check gets a second try. That of a single run always does. */
+  rerunFailures: boolean;
+  failedTrees: FailedTree[];
+}
+
+/** Moves `into` from `from` to `to`, with `push` on its upstream first. Safe to repeat. */
+export interface LandWork {
+  kind: 'land';
+  into: string;
+  push: boolean;
+  from: string;
+  to: string;
+}
+
 /** The remote that a branch is pushed to. Its address holds no credentials. */
 export interface PushRemote {
   name: string;
@@ -152,6 +196,8 @@ export type Work =
   | VerifyWork
   | ProveWork
   | PrepareWork
+  | CombineWork
+  | LandWork
   /** Gives a `verify` result, shared by every run with the same repository, base, commands and variables unless `fresh`. */
   | { kind: 'base_check'; commands: string[]; fresh: boolean }
   /** Gives a `verify` result. `remoteTip` is where the remote has the run's branch, if it has it. */
@@ -160,20 +206,6 @@ export type Work =
   | { kind: 'commit'; order: CommitOrder; restore?: Restore }
   /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. */
   | { kind: 'undo'; to: string }
-  /**
-   * Lands `head` on the branch `into`, never by rebase. If that branch has moved, the merge commit is made in a clean
-   * checkout, and must pass `commands`. Safe to repeat: a head that is already there is `merged`.
-   * It is `refused` if `into` no longer holds `forkPoint`.
-   */
-  | {
-      kind: 'merge';
-      head: string;
-      into: string;
-      forkPoint: string;
-      commands: string[];
-      failedTrees?: FailedTree[];
-      message: string;
-    }
   /** Merges a commit into the run's worktree. With `replaces`, it takes the place of that commit of another run, and goes into the run's base too. */
   | { kind: 'sync'; commit: string; message: string; replaces?: string }
   /**

@@ -149,8 +149,65 @@ export const ReleaseResult = z.object({
 export const HistoryFinding = z.object({ id: z.string(), text: z.string() });
 export type HistoryFinding = z.infer<typeof HistoryFinding>;
 
-export const ScanResult = z.object({ kind: z.literal('scan'), ...ended, findings: z.array(HistoryFinding) });
+export const ScanResult = z.object({
+  kind: z.literal('scan'),
+  ...ended,
+  findings: z.array(HistoryFinding),
+  /** The paths that the head changes on its base branch, unless they are very many. */
+  files: z.array(z.string()).optional(),
+});
+export type ScanResult = z.infer<typeof ScanResult>;
 
+/** A run's head, and the commit from which on a combination holds it. */
+export const PlacedHead = z.object({ id: z.string(), head: z.string(), commit: z.string() });
+export type PlacedHead = z.infer<typeof PlacedHead>;
+
+const combination = {
+  kind: z.literal('combine'),
+  ...ended,
+  /** The runs that the status is about. Any other of the group was left out, and waits for the next. */
+  members: z.array(z.string()),
+  checks: z.array(CheckResult),
+  message: z.string(),
+};
+
+export const CombineResult = z.discriminatedUnion('status', [
+  z.object({
+    ...combination,
+    status: z.literal('passed'),
+    from: z.string(),
+    to: z.string(),
+    placed: z.array(PlacedHead),
+  }),
+  z.object({
+    ...combination,
+    /** `conflict`: the first run does not merge with the base itself. */
+    status: z.enum(['conflict', 'checks_failed']),
+    /** What the first run would merge into its branch to catch up. */
+    follow: z.object({ tip: z.string(), commit: z.string() }),
+    /** The combination's tree, if it failed the last of the checks. */
+    failedTree: z.string().optional(),
+  }),
+  z.object({ ...combination, status: z.literal('refused') }),
+]);
+export type CombineResult = z.infer<typeof CombineResult>;
+
+export const LandResult = z.object({
+  kind: z.literal('land'),
+  ...ended,
+  /** `raced`: the base moved first. `unknown`: it failed, and the base could not be read to see whether it moved. */
+  status: z.enum(['landed', 'raced', 'refused', 'unknown']),
+  message: z.string(),
+  /** With `refused`: the user's uncommitted files that are in the way. */
+  files: z.array(z.string()).optional(),
+  /** With `landed`: where it was pushed, such as `origin/main`. */
+  pushedTo: z.string().optional(),
+  /** Why the local branch was not moved after that push. */
+  leftBehind: z.object({ message: z.string() }).optional(),
+});
+export type LandResult = z.infer<typeof LandResult>;
+
+/** Of a step of 0.1.0. */
 export const MergeResult = z.object({
   kind: z.literal('merge'),
   ...ended,
@@ -234,6 +291,8 @@ export const StepResult = z.discriminatedUnion('kind', [
   UndoResult,
   ReleaseResult,
   ScanResult,
+  CombineResult,
+  LandResult,
   MergeResult,
   SyncResult,
   ForgeResult,

@@ -26,7 +26,8 @@ import type {
   WriterRole,
 } from '@countersign/shared';
 import type { CommitStyle } from './commit-style.ts';
-import type { CheckedFolder, FailedTree } from './jobs.ts';
+import type { CheckedFolder } from './jobs.ts';
+import type { QueueFacts } from './merge-queue.ts';
 import type { AmendmentRecord, GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
@@ -278,7 +279,7 @@ export interface ReviewFacts {
 }
 
 /** The way onto the base branch. */
-export interface MergeFacts {
+export interface MergeFacts extends QueueFacts {
   /** The head that an operator asked to merge. */
   requested: string | null;
   /** The latest commit of the base branch that the run has built on. Unlike `base`, it holds no other run's work. */
@@ -287,11 +288,8 @@ export interface MergeFacts {
   included: string[];
   /** Why work that this run started from may not land unattended. */
   inheritedObstacle: string | null;
-  queuedAt: string | null;
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];
-  /** What has failed the merge queue's check, since the checks' settings last changed. */
-  failedTrees: FailedTree[];
 }
 
 /** The pull request, or the branch on a remote. */

@@ -1,9 +1,10 @@
 import type { BudgetKey, NoSandbox, Reason, RunState } from '@countersign/shared';
 import { issueStandingOf } from './issue-standing.ts';
+import type { GroupOrder } from './merge-queue.ts';
 import { subjectOf } from './pieces.ts';
 import { type HoldReason, holdReasons } from './position.ts';
 import type { RunRecord } from './run.ts';
-import { isOpen, type Step } from './steps.ts';
+import { isGroupStep, isOpen, type Step } from './steps.ts';
 
 export interface RunStatus {
   state: RunState;
@@ -36,7 +37,21 @@ export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => 
 
 /** A step is live that puts the head on its base, here or on the forge. */
 export const isLanding = (run: RunRecord): boolean =>
-  liveSteps(run).some(({ order }) => order.kind === 'merge' || (order.kind === 'forge' && order.action === 'merge'));
+  liveSteps(run).some(
+    ({ order }) =>
+      order.kind === 'land' || order.kind === 'merge' || (order.kind === 'forge' && order.action === 'merge'),
+  );
+
+/** The live step with which the run checks or lands a group of the merge queue. */
+export const liveGroupStep = (run: RunRecord): Step<GroupOrder> | undefined =>
+  run.steps.filter(isGroupStep).find(isOpen);
+
+/** False for a run that the merge queue of its repository has nothing to do with. */
+export const concernsMergeQueue = (run: RunRecord): boolean =>
+  run.merge.queuedAt !== null ||
+  run.merge.turnSince !== null ||
+  run.merge.landingBy !== null ||
+  run.steps.some((step) => isOpen(step) && (isGroupStep(step) || step.order.kind === 'merge'));
 
 /** Its worktree is being removed, so no other step may start. */
 export const isReleasing = (run: RunRecord): boolean =>

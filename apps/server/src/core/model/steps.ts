@@ -1,5 +1,6 @@
 import type { EngineName, Exit, Lens, Role, Tier } from '@countersign/shared';
 import { isWriterRole } from '@countersign/shared';
+import type { GroupOrder } from './merge-queue.ts';
 import type { Restore, TaskGate } from './plan-facts.ts';
 import type { AgentResult, Conversation, StepResult } from './results.ts';
 
@@ -42,9 +43,20 @@ export type OperationOrder =
   | { kind: 'prove'; command: string }
   | { kind: 'test'; gate: TaskGate }
   | { kind: 'undo'; to: string }
+  | GroupOrder
+  /** Of 0.1.0, which checked and landed one run in one step. None is opened any more. */
   | { kind: 'merge'; into: string }
-  /** `commit` is the base branch's tip with `movesBase`, the head of the run `dependency`, or else someone's push. */
-  | { kind: 'sync'; commit: string; movesBase: boolean; dependency?: { id: string; heldCommit: string } }
+  /**
+   * `commit` is the base branch's tip with `movesBase`, the head of the run `dependency`, or else someone's push.
+   * `baseTip` is set if `commit` only stands in for that tip.
+   */
+  | {
+      kind: 'sync';
+      commit: string;
+      movesBase: boolean;
+      baseTip?: string;
+      dependency?: { id: string; heldCommit: string };
+    }
   | { kind: 'forge'; action: ForgeAction }
   /** Reads the branch's history for what the guard refuses. Like a forge step, it runs in the server. */
   | { kind: 'scan' }
@@ -92,6 +104,8 @@ export type AgentStep = Step<AgentOrder>;
 
 export const isOpen = (step: Step): boolean => step.result === null;
 export const isAgentStep = (step: Step): step is AgentStep => step.order.kind === 'agent';
+export const isGroupStep = (step: Step): step is Step<GroupOrder> =>
+  step.order.kind === 'combine' || step.order.kind === 'land';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);
 /** Its brief holds every steer so far. Those who judge the work are told only of the steers that one of these has had. */
 export const hearsSteers = (step: Step): boolean =>
@@ -100,7 +114,7 @@ export const hearsSteers = (step: Step): boolean =>
 export const onlyReadsHead = (step: Step): boolean =>
   isAgentStep(step)
     ? !isWriterStep(step)
-    : ['verify', 'prove', 'test', 'scan', 'pre_push', 'merge'].includes(step.order.kind);
+    : ['verify', 'prove', 'test', 'scan', 'pre_push', 'combine', 'land', 'merge'].includes(step.order.kind);
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
 /** Such a step ran nothing, so it counts as no try and no call. */

@@ -17,7 +17,7 @@ export interface World {
   sandbox: { setting: SandboxSetting; usableSince: number };
   /** Another run, such as one that this run comes after. */
   run(id: string): RunRecord;
-  /** Ids of the runs in this repository's merge queue, in order. */
+  /** Ids of this repository's runs that may have a place in its merge queue. `policy/merge-order.ts` orders them. */
   mergeQueue: string[];
   /** Pure, but built on libraries that the core does not import. */
   digest(text: string): string;

@@ -1,4 +1,4 @@
-import { assumedCostNote, describeNoSandbox, formatUsd, plural } from '@countersign/shared/wording';
+import { assumedCostNote, describeNoSandbox, formatUsd } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { HoldReason, Question } from '../model/position.ts';
 
@@ -16,13 +16,6 @@ function awaitsSandbox({ run, world: { sandbox } }: Recorder): Question | null {
   if (!refusal || sandbox.usableSince >= Date.parse(refusal.triedAt)) return null;
   const noSandbox = { ...refusal.problem, mayTurnOff: sandbox.setting === 'auto' };
   return { state: 'needs_operator', reason: 'setup_failed', detail: describeNoSandbox(noSandbox), noSandbox };
-}
-
-/** `joins` says that the run has only now entered the queue, which may still list it for a merge that has just ended. */
-export function behindInMergeQueue({ run, world }: Recorder, joins = false): HoldReason | null {
-  const place = joins ? -1 : world.mergeQueue.indexOf(run.id);
-  const ahead = place < 0 ? world.mergeQueue.filter((other) => other !== run.id).length : place;
-  return ahead > 0 ? { state: 'queued', detail: `In the merge queue, behind ${plural(ahead, 'run')}.` } : null;
 }
 
 export function overDailyLimit({ world: { dailyLimit } }: Recorder): HoldReason | null {

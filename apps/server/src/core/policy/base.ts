@@ -17,5 +17,6 @@ const startsFromForge = ({ settings }: RunRecord): boolean => settings.deliver =
 /** Whether the dependency was merged into the very branch that the run starts from: here, or on the forge. */
 export const hasLandedOnBaseOf = (run: RunRecord, dependency: RunRecord): boolean =>
   dependency.operator.control === 'merged' &&
+  !dependency.merge.isOnlyUpstream &&
   dependency.baseRef === run.baseRef &&
   startsFromForge(dependency) === startsFromForge(run);

@@ -25,7 +25,8 @@ export const UNTIMED: Step['order']['kind'][] = [
   'scan',
   'pre_push',
   'push',
-  'merge',
+  'combine',
+  'land',
   'forge',
 ];
 

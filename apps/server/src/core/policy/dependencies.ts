@@ -36,6 +36,22 @@ export const heldCommit = (run: RunRecord, dependency: RunRecord): string | unde
 export const holdsWorkOf = (run: RunRecord, dependency: RunRecord): boolean =>
   heldCommit(run, dependency) !== undefined;
 
+/** The runs whose work this one holds, at any remove and earliest first, each with the commit that it holds. */
+export function heldWork({ run, world }: RunAmongOthers): { dependency: RunRecord; head: string }[] {
+  const held = new Map<string, { dependency: RunRecord; head: string }>();
+  function visit(holder: RunRecord): void {
+    for (const dependency of holder.after.map(world.run)) {
+      const head = heldCommit(holder, dependency);
+      if (head === undefined || held.has(dependency.id)) continue;
+      // What a merged run held has landed with it.
+      if (dependency.operator.control !== 'merged') visit(dependency);
+      held.set(dependency.id, { dependency, head });
+    }
+  }
+  visit(run);
+  return [...held.values()];
+}
+
 /** Whether, at the commit that `run` holds or a later one, the dependency was sent back or took in mended work. */
 function wasSentBack(run: RunRecord, dependency: RunRecord): boolean {
   const commits = commitsOf(dependency);

@@ -116,6 +116,18 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
   'plan.approval': { affects: [], tightening: stricter('auto', 'required'), frozen: 'auto' },
   'plan.attempts': { affects: [], tightening: lower, frozen: 3 },
 
+  'merge.strategy': {
+    affects: ['delivery'],
+    tightening: unchangeable("it shapes the base branch's history"),
+    frozen: 'merge',
+  },
+  'merge.groupSize': { affects: ['delivery'], tightening: lower, frozen: 1 },
+  'merge.push': {
+    affects: ['delivery'],
+    tightening: unchangeable('it decides whether the base branch is published'),
+    frozen: false,
+  },
+
   'budget.usd': { affects: [], tightening: lower, frozen: null },
   'budget.tokens': { affects: [], tightening: lower, frozen: null },
   'budget.time': { affects: [], tightening: lower, frozen: null },

@@ -1,8 +1,10 @@
 import type { Command, Decision } from '../decision/decide.ts';
+import type { RunChange } from '../decision/draft.ts';
 import type { RunEvent } from '../model/events.ts';
 import { holdReasons } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { wakeTime } from '../model/status.ts';
+import { concernsMergeQueue, wakeTime } from '../model/status.ts';
+import { aroundMergeQueue } from '../policy/merge-order.ts';
 import { hasFreeSlot, isQueued, nextInLine } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -44,15 +46,22 @@ export class Scheduler {
   }
 
   /** Wakes the runs that may be waiting for what this decision did. `snapshot` already holds it. */
-  noteDecision(snapshot: Snapshot, { run, events, sharedEvents }: Decision): void {
-    if (sharedEvents.length > 0) this.wakeAll(snapshot);
+  noteDecision(snapshot: Snapshot, decision: Decision): void {
+    if (decision.sharedEvents.length > 0) this.wakeAll(snapshot);
+    this.wake(decision.told.map(({ run }) => run));
+    for (const change of [decision, ...decision.told]) this.noteChange(snapshot, change);
+  }
+
+  private noteChange(snapshot: Snapshot, { before, run, events }: RunChange): void {
+    if ([before, run].some(concernsMergeQueue) && events.some(({ type }) => type !== 'flow_moved'))
+      this.wake(aroundMergeQueue(snapshot.active, run).filter(({ id }) => id !== run.id));
     // The agent is free for a run that keeps its slot while one of its seats waits.
     if (events.some(({ type }) => type === 'step_finished')) this.wake(snapshot.working.filter(waitsForAnother));
     if (events.some(({ type }) => CONCERNS_DEPENDANTS.includes(type))) this.wake(dependingOn(snapshot, run));
     const change = events.findLast((event) => event.type === 'state_change');
     if (!change) return;
     if (change.to === 'running') this.lastServed.set(run.repoId, ++this.slotsGiven);
-    // A run that stops or leaves the merge queue may be what the others were waiting for.
+    // A run that stops may be what the others were waiting for.
     else this.offered.clear();
   }
 
@@ -73,7 +82,10 @@ export class Scheduler {
   }
 
   private wake(runs: RunRecord[]): void {
-    for (const { id } of runs) this.woken.add(id);
+    for (const { id } of runs) {
+      this.woken.add(id);
+      this.offered.delete(id);
+    }
   }
 }
 

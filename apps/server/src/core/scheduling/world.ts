@@ -4,8 +4,8 @@ import type { RunRecord, Submission } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { isoTime, type World } from '../model/world.ts';
-import { mergeQueueOf } from './merge-order.ts';
-import { whyNoSlot } from './slots.ts';
+import { aroundMergeQueue } from '../policy/merge-order.ts';
+import { isQueued, scopesOverlap, whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** What one run is told of the others when it decides on a command, or on its own submission. */
@@ -17,13 +17,21 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
     digest,
     matches,
     roster: settings,
-    mergeQueue: mergeQueueOf(active, run),
+    mergeQueue: aroundMergeQueue(active, run)
+      .filter((other) => !waitsForScope(other, working))
+      .map(({ id }) => id),
     busy: liveCallsByAgent(working.filter(({ id }) => id !== run.id)),
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     dailyLimit: dailyLimitOf(snapshot, command),
     sandbox: snapshot.sandbox,
     run: snapshot.run,
   };
+}
+
+/** It can start no step while another run writes in its scope, so the merge queue goes on without it. */
+function waitsForScope(run: RunRecord, working: RunRecord[]): boolean {
+  const isWaiting = isQueued(run) && run.merge.queuedAt !== null && run.merge.landingBy === null;
+  return isWaiting && working.some((other) => other.merge.queuedAt === null && scopesOverlap(run, other));
 }
 
 export function liveCallsByAgent(runs: RunRecord[]): Record<string, number> {

@@ -2,6 +2,7 @@
 
 import type { Finding, Lens, Run } from '@countersign/shared';
 import {
+  andItsGroup,
   COVER_LABELS,
   checkLabel,
   FINDING_LABELS,
@@ -52,7 +53,7 @@ const commits = (run: Run): string[] =>
 const checks = (run: Run): string[] =>
   run.checks.map(({ head, mergedWith, command, flaky, durationMs, ...check }) => {
     const note = flaky ? ', flaky' : '';
-    const merged = mergedWith === null ? '' : ` merged with ${code(mergedWith)}`;
+    const merged = mergedWith === null ? '' : ` merged with ${code(mergedWith)}${andItsGroup(check)}`;
     return `- ${commit(head)}${merged} **${checkLabel(check)}** ${code(command)} (${formatElapsed(durationMs)}${note})`;
   });
 

@@ -25,6 +25,7 @@ function outcome(run: Run, withState: boolean): string {
       ? [`- **State:** ${STATE_LABELS[run.state]}${basis}${run.detail ? `. ${prose(run.detail)}` : ''}`]
       : []),
     `- **Head:** ${code(run.head)} on ${code(run.branch)}`,
+    ...(run.landedAs ? [`- **Landed as:** ${code(run.landedAs)}`] : []),
     `- **Base:** ${code(run.base)}${run.baseRef ? ` on ${code(run.baseRef)}` : ''}`,
     `- **Checks at the head:** ${checks}`,
     ...(waived.length > 0 ? [`- **Waived findings:** ${waived.map(code).join(', ')}`] : []),

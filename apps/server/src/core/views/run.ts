@@ -76,7 +76,7 @@ export function viewOf(run: RunRecord): Run {
     heads: run.work.heads,
     steps: calls,
     operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
-    checks: run.steps.flatMap(checkRowsOf),
+    checks: checkRowsOf(run),
     proof: proofAtHead(run),
     reviews: run.review.verdicts.map((review) => reviewOf(run, review, calls)),
     findings: run.review.findings.map(({ part: _, ...finding }) => ({

@@ -1,4 +1,5 @@
 import { type AgentCall, type Check, NO_TELEMETRY, type Operation } from '@countersign/shared';
+import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../model/steps.ts';
 import { checksOf } from '../policy/checks.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
@@ -70,6 +71,10 @@ function operationStatus({ order, result }: Step): Operation['status'] {
       return ['refused', 'rejected', 'failed'].includes(result.commit.status) ? 'failed' : 'passed';
     case 'scan':
       return result.findings.length > 0 ? 'failed' : 'passed';
+    case 'combine':
+      return result.status === 'passed' ? 'passed' : 'failed';
+    case 'land':
+      return result.status === 'landed' ? 'passed' : result.status === 'raced' ? 'cancelled' : 'failed';
     case 'merge':
       return result.status === 'merged' ? 'passed' : 'failed';
     case 'forge':
@@ -91,13 +96,24 @@ export function operationOf(step: Step): Operation {
   };
 }
 
-export function checkRowsOf(step: Step): Check[] {
+function checkRowsOfStep(runId: string, step: Step): Check[] {
+  const size = step.result?.kind === 'combine' ? step.result.members.length : 1;
   return checksOf(step).map((check) => ({
     ...check,
     head: step.order.kind === 'base_check' ? step.base : step.head,
-    mergedWith: step.order.kind === 'merge' ? step.order.into : null,
+    mergedWith: 'into' in step.order ? step.order.into : null,
+    group: size > 1 ? { size, runId } : null,
     mustFail: step.order.kind === 'test' && step.order.gate === 'red',
     stepId: step.id,
     at: step.endedAt ?? step.startedAt,
   }));
+}
+
+/** With the checks of the merge queue's groups that another run led. */
+export function checkRowsOf(run: RunRecord): Check[] {
+  const inGroups = run.merge.groupChecks.flatMap(({ checks, size, runId, ...where }) =>
+    checks.map((check) => ({ ...check, ...where, mergedWith: run.baseRef, group: { size, runId }, mustFail: false })),
+  );
+  const own = run.steps.flatMap((step) => checkRowsOfStep(run.id, step));
+  return [...own, ...inGroups].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }

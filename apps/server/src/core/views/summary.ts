@@ -8,6 +8,7 @@ import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
 import { basisOf, clearedBy } from '../policy/gate.ts';
+import { hasPlace } from '../policy/merge-order.ts';
 import { mergeObstacle } from '../policy/merging.ts';
 import { needsOf } from '../policy/needs.ts';
 import { fixLimit, rejectionsOf, roundLimit, rulingOf } from '../policy/rounds.ts';
@@ -30,6 +31,7 @@ export function summaryOf(run: RunRecord): RunSummary {
   const { state, reason, detail, resumeAt, budgetHit, noSandbox } = status;
   const calls = run.steps.filter(isAgentStep);
   const pull = run.forge.pullRequest;
+  const { departure } = run.merge;
   const [live] = liveSteps(run);
   const shown = calls.findLast(isOpen) ?? lastWriter(run) ?? calls.at(-1);
   const escalated = run.work.tier === 'complex' && run.settings.tier === 'standard';
@@ -56,6 +58,9 @@ export function summaryOf(run: RunRecord): RunSummary {
     planning: isPlanning(run) || currentPiece(run)?.phase === 'advise',
     stopping: isStopping(run),
     mergeObstacle: state === 'ready' ? mergeObstacle(run) : null,
+    inMergeQueue: hasPlace(run),
+    leftMergeQueue: departure && { reason: departure.reason, detail: clip(departure.detail, 2000), at: departure.at },
+    landedAs: run.merge.landedAs,
     archived: run.operator.archived,
     priority: run.operator.priority,
     tier: run.work.tier,

@@ -5,9 +5,10 @@ import { SetupFailure } from '../../workspace/checkout.ts';
 import { copiesOfRun } from '../../workspace/copied-files.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
 import { callAgent } from './agent.ts';
+import { combine } from './combine.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
-import { merge } from './merge.ts';
+import { land } from './land.ts';
 import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import { prePush } from './pre-push.ts';
 import { prove } from './prove.ts';
@@ -47,8 +48,10 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
       return { kind: 'commit', commit: await commitLeftWork(step, context, work) };
     case 'pre_push':
       return prePush(step, context, work);
-    case 'merge':
-      return merge(step, context, work);
+    case 'combine':
+      return combine(step, context, work);
+    case 'land':
+      return land(step, context, work);
     case 'sync':
       return sync(step, context, work);
     case 'undo':

@@ -14,6 +14,8 @@ import { runCommand } from './shell.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 type PrePushWork = Extract<Work, { kind: 'pre_push' }>;
+/** What is pushed, and what it is called on the remote. */
+type Branches = { local: string; remote: string };
 
 async function runHook(
   step: RunningStep,
@@ -21,9 +23,10 @@ async function runHook(
   hook: Hook,
   folder: string,
   { head, remote, remoteTip }: PrePushWork,
+  branches: Branches,
 ): Promise<CheckResult> {
-  const ref = `refs/heads/${step.job.workplace.branch}`;
-  const pushed = `${ref} ${head} ${ref} ${remoteTip ?? '0'.repeat(head.length)}`;
+  const ref = `refs/heads/${branches.local}`;
+  const pushed = `${ref} ${head} refs/heads/${branches.remote} ${remoteTip ?? '0'.repeat(head.length)}`;
   const gitDir = join(step.folder, 'pre-push-git');
   try {
     // Hooks often ask which branch they are on, and a clean checkout is on none.
@@ -50,6 +53,7 @@ export async function prePush(
   step: RunningStep,
   context: JobContext,
   work: PrePushWork,
+  branches: Branches = { local: step.job.workplace.branch, remote: step.job.workplace.branch },
 ): Promise<JobOutcome<VerifyResult>> {
   const { location } = context;
   const config = await readConfig({ cwd: location.repo, env: location.env });
@@ -59,7 +63,7 @@ export async function prePush(
     if (failed) return [{ ...failed, status: 'error' }];
     const checks: CheckResult[] = [];
     for (const hook of await findHooks(config, checkout.context.location, ['pre-push'])) {
-      checks.push(await runHook(step, checkout, hook, folder, work));
+      checks.push(await runHook(step, checkout, hook, folder, work, branches));
       if (checks.at(-1)?.status !== 'passed') break;
     }
     return checks;

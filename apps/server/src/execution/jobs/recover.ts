@@ -16,7 +16,7 @@ import { endProcesses } from '../processes/end-processes.ts';
 import { CLI_FOLDER } from '../sandbox/cli-folder.ts';
 import { copiesOf, knownSecrets } from '../secrets.ts';
 import { stepFile } from '../step-files.ts';
-import { concludeLostLanding } from './landing.ts';
+import { concludeLostLanding } from './branch-move.ts';
 import { openGitOnlyContext } from './no-sandbox.ts';
 import { describeError } from './perform.ts';
 import { type Claim, markerOf, type Progress, readClaim, readProgress } from './records.ts';

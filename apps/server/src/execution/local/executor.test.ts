@@ -7,7 +7,8 @@ import { build } from 'esbuild';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { daemon } from '../../../../../test/executor/agents.ts';
 import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
-import { expectUntouchedCheckout, halfwayLanding, merging } from '../../../../../test/executor/merges.ts';
+import { landing, merge } from '../../../../../test/executor/groups.ts';
+import { expectUntouchedCheckout, halfwayLanding } from '../../../../../test/executor/merges.ts';
 import { byHand, EXPERIMENT } from '../../../../../test/executor/people.ts';
 import { HANG, isRunning, testWith, until, usage, waitFor, writeFiles } from '../../../../../test/executor/rig.ts';
 import { Home } from '../../home.ts';
@@ -185,13 +186,13 @@ describe.concurrent('the runner process', () => {
 
   test("that dies halfway through a landing leaves the user's checkout as it was", async ({ rig, expect }) => {
     const run = await halfwayLanding(rig, `touch '${rig.file('halfway')}'; ${waitFor(rig.file('go'))}`);
-    const step = await run.start(merging(run));
+    const step = await run.start(landing({ from: run.workplace.base, to: run.head }));
     await rig.appears('halfway');
     process.kill(runnersOf(rig)[0], 'SIGKILL');
     expect(await step.result()).toMatchObject({ exit: 'lost' });
     expectUntouchedCheckout(rig, expect);
     rig.touch('go');
-    expect(await run.do(merging(run))).toMatchObject({ status: 'merged' });
+    expect(await merge(run)).toMatchObject({ status: 'landed' });
     expect(rig.repo.git('status', '--porcelain')).toBe('M unrelated');
   });
 

@@ -15,7 +15,7 @@ const RECENT_RUNS = 500;
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 6;
+  readonly version = 7;
   readonly tables = [runs, dependencies];
   readonly inBackground = false;
   private readonly insert;
@@ -125,6 +125,18 @@ export class RunIndex implements DerivedView {
       runs: shown.map(({ summary }) => JSON.parse(summary)),
       nextCursor: rows.length > limit ? String(shown.at(-1)?.number) : null,
     };
+  }
+
+  /** The unfinished runs that left the merge queue and have not joined it again. */
+  leftMergeQueue(): string[] {
+    const hasLeft = sql`json_extract(${runs.summary}, '$.leftMergeQueue') IS NOT NULL`;
+    return this.database
+      .select({ id: runs.id })
+      .from(runs)
+      .where(and(eq(runs.archived, false), notInArray(runs.state, ['merged', 'rejected']), hasLeft))
+      .orderBy(runs.number)
+      .all()
+      .map(({ id }) => id);
   }
 
   activeIds(): string[] {

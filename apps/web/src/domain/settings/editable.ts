@@ -1,9 +1,6 @@
-import type { RunSettings, RunSettingsLayer } from '@countersign/shared';
+import type { RunSettings, RunSettingsLayer, SettingKey } from '@countersign/shared';
 import { type NumberReading, readNumber } from '@countersign/shared/wording';
 import { linesOf } from '../../ui/fields.tsx';
-
-type Group = 'review' | 'plan' | 'budget' | 'commit';
-type SettingKey = Exclude<keyof RunSettings, Group> | { [G in Group]: `${G}.${keyof RunSettings[G] & string}` }[Group];
 
 /** A run setting that a form can change. */
 export type EditableSetting = { key: SettingKey } & (
@@ -58,6 +55,7 @@ export const POLICY_SETTINGS: EditableSetting[] = [
       pull_request: 'Open a pull request',
     },
   },
+  { key: 'merge.strategy', kind: 'choice', options: { merge: 'With its commits', squash: 'As one commit' } },
 ];
 
 export const COMMIT_SETTINGS: EditableSetting[] = [

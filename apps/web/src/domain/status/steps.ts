@@ -35,6 +35,8 @@ const OPERATION_LABELS: Record<string, string> = {
   scan: 'Scan the history',
   pre_push: 'Pre-push hook',
   push: 'Push the branch',
+  combine: 'Check the merge',
+  land: 'Land',
   merge: 'Merge',
   sync: 'Merge the base in',
   forge: 'Pull request',

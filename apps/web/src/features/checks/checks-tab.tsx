@@ -1,5 +1,5 @@
 import type { Check, Run } from '@countersign/shared';
-import { formatElapsed, shortHash } from '@countersign/shared/wording';
+import { andItsGroup, formatElapsed, shortHash } from '@countersign/shared/wording';
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CheckLine, hasFailed } from '../../domain/status/check-list.tsx';
@@ -12,7 +12,7 @@ import { Output } from '../../ui/text.tsx';
 import { RunningCheck } from './running-check.tsx';
 
 /** The operations that run check commands. */
-const CHECKING = ['base_check', 'verify', 'test', 'merge'];
+const CHECKING = ['base_check', 'verify', 'test', 'combine', 'merge'];
 
 export function ChecksTab({ run }: { run: Run }): ReactNode {
   const titles = [...new Set(run.checks.map((check) => titleOf(run, check)))].reverse();
@@ -40,9 +40,10 @@ export function ChecksTab({ run }: { run: Run }): ReactNode {
 }
 
 /** What a check judged. A merge can fail where its commit passed, so the two are kept apart. */
-function titleOf(run: Run, { head, mergedWith }: Check): string {
+function titleOf(run: Run, check: Check): string {
+  const { head, mergedWith } = check;
   const isBase = head === run.base || run.heads.some(({ base }) => base === head);
-  return `${isBase ? 'Base' : 'Commit'} ${shortHash(head)}${mergedWith === null ? '' : ` merged with ${mergedWith}`}`;
+  return `${isBase ? 'Base' : 'Commit'} ${shortHash(head)}${mergedWith === null ? '' : ` merged with ${mergedWith}${andItsGroup(check)}`}`;
 }
 
 function HeadChecks({ run, title, isLatest }: { run: Run; title: string; isLatest: boolean }): ReactNode {
@@ -90,7 +91,7 @@ function CheckDetails({ runId, check, startOpen }: { runId: string; check: Check
         <Output label={`The output of ${check.command}`} openAt={hasFailed(check) || check.flaky ? 'failure' : 'end'}>
           {check.output}
         </Output>
-        <TabLink runId={runId} tab="transcript" step={check.stepId}>
+        <TabLink runId={check.group?.runId ?? runId} tab="transcript" step={check.stepId}>
           Read the whole output
         </TabLink>
       </div>

@@ -68,6 +68,9 @@ export function StatusCard({ run }: { run: Run }): ReactNode {
         </div>
         <LiveSteps run={run} />
         {notLanded && <p className={run.mergeObstacle ? '-mt-2 text-warn' : '-mt-2 text-soft'}>{notLanded}</p>}
+        {run.leftMergeQueue && run.state !== 'rejected' && (
+          <p className="wrap-anywhere -mt-2 text-soft">It left the merge queue. {run.leftMergeQueue.detail}</p>
+        )}
         <PhaseList run={run} />
       </div>
       <Meters run={run} />

@@ -1,3 +1,4 @@
+import type { RunSummary } from '@countersign/shared';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useDeferredValue, useMemo } from 'react';
@@ -15,6 +16,10 @@ import { OverviewBar } from './overview-bar.tsx';
 import { RunList } from './run-list.tsx';
 
 const Welcome = lazy(() => import('../welcome/welcome.tsx'));
+const MergeQueues = lazy(() => import('./merge-queues.tsx'));
+
+const concernsMergeQueue = ({ inMergeQueue, leftMergeQueue, archived, state }: RunSummary): boolean =>
+  inMergeQueue || (leftMergeQueue !== null && !archived && state !== 'rejected');
 
 export function RunsPage(): ReactNode {
   usePageName('Runs');
@@ -27,6 +32,7 @@ export function RunsPage(): ReactNode {
   const isCurrent = known === useRuns();
   const all = useMemo(() => [...known.values()], [known]);
   const shown = useMemo(() => all.filter((run) => matchesFilters(run, filters)), [all, filters]);
+  const merging = useMemo(() => all.filter(concernsMergeQueue), [all]);
   const isFiltered = Boolean(filters.q || filters.repo || filters.state);
   const emptyState = isFiltered ? (
     <div className="card">
@@ -65,7 +71,14 @@ export function RunsPage(): ReactNode {
             <Loaded query={list}>{() => (isCurrent || isFiltered) && emptyState}</Loaded>
           )}
         </div>
-        <Feed />
+        <div className="min-w-0 space-y-4 max-xl:contents xl:self-stretch">
+          {merging.length > 0 && (
+            <Suspense>
+              <MergeQueues runs={merging} />
+            </Suspense>
+          )}
+          <Feed />
+        </div>
       </div>
     </div>
   );

@@ -153,7 +153,12 @@ class FleetExecutor implements Executor, Fleet {
   private mustRunLocally({ key, work, workplace }: Job): boolean {
     const { home, locations, scheduler } = this.parts;
     const location = locations.of(key.runId);
-    if (work.kind === 'merge' || existsSync(home.worktree(key.runId)) || (!location && usesLfs(workplace.repo)))
+    if (
+      work.kind === 'combine' ||
+      work.kind === 'land' ||
+      existsSync(home.worktree(key.runId)) ||
+      (!location && usesLfs(workplace.repo))
+    )
       return true;
     // With its worker gone there is no worktree to release, and no reason to wait for another.
     return work.kind === 'release' && !currentWorkerOf(location, scheduler.candidates());

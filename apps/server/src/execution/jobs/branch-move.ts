@@ -15,7 +15,7 @@ const journalOf = (home: Home, { runId, stepId }: StepKey): string => join(home.
 /** Not the step's own marker, so that ending the step cannot kill git halfway through the user's checkout. */
 const landingMarker = (home: Home, key: StepKey): string => `landing-${markerOf(home, key)}`;
 
-export function land(
+export function moveBranch(
   { home, job }: RunningStep,
   location: WorktreeLocation,
   move: Omit<BranchMove, 'journal'>,
