@@ -93,12 +93,32 @@ describe.concurrent('an operator merges', () => {
 });
 
 describe.concurrent('a conflict', () => {
+  test("goes to a writer with the house rules, and the other side's message and task", async () => {
+    const repo = world.newRepo({ 'AGENTS.md': 'Headings take no full stop.' });
+    const submit = (task: string, commitMessage: string) =>
+      world.submit(
+        { repo: repo.path, task, settings: { review: { policy: 'off' } } },
+        {
+          implement: (call) => call.write('README.md', `# ${task}\n`).then(() => ({ commitMessage })),
+          resolve_conflict: (call) => call.write('README.md', '# By both\n'),
+        },
+      );
+    const [first, second] = await Promise.all([submit('Name the walrus', 'Say Wally'), submit('Be brief', 'Cut')]);
+    const [theirs, ours] = await Promise.all([first.reach('ready'), second.reach('ready')]);
+    await first.act('merge', { head: theirs.head });
+    await first.reach('merged');
+    await second.act('merge', { head: ours.head });
+    expect((await second.call('resolve_conflict')).brief).toMatch(/no full stop.*Say Wally.*Name the walrus/s);
+  });
+
   test('moves the base, and the reviewer sees only the resolved change', async () => {
     const resolve_conflict = (call: AgentCall) => call.write('README.md', '# By both\n');
     const { repo, run, head } = await readyRun({}, { ...editsReadme, resolve_conflict });
     const moved = repo.commit({ 'README.md': '# By the user\n', 'moved.txt': 'on\n' });
     await run.act('merge', { head });
-    expect((await run.call('resolve_conflict')).brief).toContain('README.md');
+    const { brief } = await run.call('resolve_conflict');
+    expect(brief).toMatch(/The work so far.*\+# By the run.*- README\.md/s);
+    expect(brief).not.toContain('moved.txt');
     const [, since] = (await run.call('review', 2)).brief.split('## What changed since');
     expect(since).toMatch(/base has been merged in.*README\.md.*\n-# By the user\n.*\n\+# By both\n/s);
     expect(since).not.toContain('moved.txt');

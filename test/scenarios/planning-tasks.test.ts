@@ -48,6 +48,8 @@ describe.concurrent("a plan's task", () => {
       expect(fields(retries, 'category', 'task')).toEqual([`${category} T-1`]);
       expect(world.repo.changed('main', head)).toEqual(['T-1.test.sh', 'T-1.txt', ...kept]);
       expect(world.repo.git('show', `${head}:T-1.test.sh`)).toBe('test -e T-1.txt');
+      const subjects = world.repo.git('log', '--format=%s', `main..${head}`);
+      expect(subjects.includes('Put back the changed tests')).toBe(/modified|deleted/.test(category));
     },
   );
 

@@ -119,8 +119,11 @@ function plan(dice: Dice, faults: number, run) {
 }
 
 function report(dice: Dice, faults: number, run) {
-  const wrongTests = dice.chance(faults * 2) ? 'They expect the wrong thing.' : undefined;
-  return dice.pick(['Done.', json({ status: 'done', replies: repliesTo(dice, run), wrongTests })]);
+  const answer = { status: 'done', replies: repliesTo(dice, run) };
+  // Few runs come to a task's code while the faults last, so its tests are disputed after that too.
+  const mayDispute = facesTaskTests(run) && disputesOf(currentPiece(run)) < MAX_DISPUTES;
+  if (dice.chance(mayDispute ? 0.2 + faults : faults)) return json({ ...answer, wrongTests: 'They expect too much.' });
+  return dice.pick(['Done.', json(answer)]);
 }
 
 export function answerTo(dice: Dice, faults: number, run, order): Answer {

@@ -1,7 +1,7 @@
 import type { Diff } from '@countersign/shared';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type AgentStep, isAgentStep, type Omission } from '../model/steps.ts';
+import { type AgentStep, isAgentStep, type Omission, type Step } from '../model/steps.ts';
 import { lastRound, roundOf } from '../policy/rounds.ts';
 
 /** Each diff ends at the step's head. */
@@ -59,9 +59,18 @@ export function lastSeenBy(run: RunRecord, { order, head }: AgentStep): string |
   return seen === undefined || seen === head ? null : seen;
 }
 
-export function conflictOf({ steps, merge }: RunRecord): EvidenceWanted['conflict'] {
-  const step = steps.findLast(({ result }) => result?.kind === 'sync' && result.conflicts.length > 0);
+const conflictedMerge = ({ steps }: RunRecord): Step | undefined =>
+  steps.findLast(({ result }) => result?.kind === 'sync' && result.conflicts.length > 0);
+
+/** Where the run's own side of a conflict starts. Null once the head has moved on, when a diff would hold both sides. */
+export function ownSideStartOf(run: RunRecord, { head }: AgentStep): string | null {
+  const merge = conflictedMerge(run);
+  return merge?.head === head && merge.base !== head ? merge.base : null;
+}
+
+export function conflictOf(run: RunRecord): EvidenceWanted['conflict'] {
+  const step = conflictedMerge(run);
   return step?.order.kind === 'sync'
-    ? { ours: step.head, theirs: step.order.commit, paths: merge.conflicts }
+    ? { ours: step.head, theirs: step.order.commit, paths: run.merge.conflicts }
     : undefined;
 }

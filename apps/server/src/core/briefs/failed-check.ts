@@ -1,3 +1,4 @@
+import { checkName } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { checksAtHead, failureVerb, firstFailure } from '../policy/checks.ts';
 import { verificationAtHead } from '../policy/gate.ts';
@@ -17,8 +18,9 @@ export function failedCheck(run: RunRecord): BriefText {
   return (
     failure &&
     paragraphs(
-      `The check \`${failure.command}\` ${failureVerb(failure)}. Its output, or of a long one the first failures and the end:`,
+      `The check \`${checkName(failure.command)}\` ${failureVerb(failure)}. Its output, or of a long one the first failures and the end:`,
       fenced(failure.output),
+      'Checks run in a clean checkout of the commit, so paths in their output may not be yours, and files that you left where git ignores them are not there.',
     )
   );
 }

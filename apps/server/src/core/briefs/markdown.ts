@@ -18,3 +18,5 @@ export function fenced(text: string, language = 'text'): string {
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
 }
+
+export const codeList = (items: readonly string[]): string => items.map((item) => `\`${item}\``).join(', ');

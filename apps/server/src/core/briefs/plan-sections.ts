@@ -3,7 +3,9 @@ import { amendmentSentences } from '@countersign/shared/wording';
 import { boxesOf, currentPlan, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { INDEX, tasksIn } from '../policy/plan-parts.ts';
+import { lastDispute } from '../policy/test-disputes.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
+import { disputeText } from './task-tests.ts';
 
 function taskLine({ id, title, dependsOn, acceptance, complexity, tdd }: PlanTask): string {
   const facts = [
@@ -20,9 +22,13 @@ const taskText = (task: PlanTask): string =>
 
 /** A planner could get past an objection by asking less of itself, so whoever judges the plan is told. */
 function amendments({ plan }: RunRecord): BriefText {
-  const changes = plan.amendments.flatMap(amendmentSentences);
+  const changes = [...new Set(plan.amendments.flatMap(amendmentSentences))];
   const lead = 'The planner has amended the specification above. Check that it still asks all that the task does.';
-  return changes.length > 0 && paragraphs(lead, fenced(bullets(changes)));
+  const original = plan.amendments.find(({ specWas }) => specWas !== null)?.specWas;
+  return (
+    changes.length > 0 &&
+    paragraphs(lead, fenced(bullets(changes)), original && paragraphs('It first read:', fenced(original, 'markdown')))
+  );
 }
 
 /** What its gates did not show of a task, which its review has to make up for. */
@@ -32,6 +38,14 @@ function passedGates(run: RunRecord, id: string): BriefText {
     kinds.includes('already_done') &&
       "This part's tests passed twice before any agent was asked for its code, so it was taken as already done. That holds only if the behaviour is really there and the tests really exercise it.",
     kinds.includes('tests_unlocked') && "An operator's revision has let its writers change its tests.",
+  );
+}
+
+/** Disputing a test is also a way to get it weakened, so whoever judges the task is told of it. */
+export function disputedTests(run: RunRecord, id: string | null): BriefText {
+  const dispute = disputeText(lastDispute(run.plan.pieces.find((piece) => piece.id === id)));
+  return (
+    dispute && section('Disputed tests', dispute, 'Check that the tests still ask all that the specification does.')
   );
 }
 

@@ -5,7 +5,7 @@ import { operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.
 import { sampleAnswer } from './answer-form.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
-import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
+import { type BriefText, bullets, codeList, fenced, paragraphs, section } from './markdown.ts';
 import { earlierRulings, openFindings, rejectionText, repliesForm, roundToAnswer } from './objections.ts';
 import {
   DATA_WARNING,
@@ -33,6 +33,7 @@ function specParts({ criteria }: RunRecord): Parts {
     bullets([
       'Say what must be true when the work is done, and what is out of scope. Leave the how to the plan.',
       'Where the task is silent, choose what its author would expect, and state the choice.',
+      'If the repository does some or all of it already, or the task rests on something untrue, say so with the evidence. Invent no work.',
       'Make each acceptance criterion one thing that a reviewer can check.',
       criteria.length > 0
         ? `The criteria above stand as they are. Number any more from ${nextId}.`
@@ -43,14 +44,14 @@ function specParts({ criteria }: RunRecord): Parts {
   return { heading: 'Specify a piece of work', request, form: sampleAnswer(sample, []) };
 }
 
-function planningRules({ settings: { test } }: RunRecord): string {
+function planningRules({ settings: { test, testFiles, verify } }: RunRecord): string {
   return bullets([
-    'Use as few tasks as the work needs. Each must leave the checks passing, and is reviewed by itself.',
+    `Use as few tasks as the work needs. Each is reviewed by itself, and must leave ${verify.length > 0 ? codeList(verify) : 'the checks'} passing.`,
     'Name in each description the behaviour, the interfaces and the edge cases, since its writer sees nothing of your reasoning.',
     'Every criterion must be covered by a task, and the dependencies must have no cycle.',
     test === null
       ? 'This run has no test command, so "tdd" has no effect.'
-      : `With "tdd", one agent writes tests that fail under \`${test}\`, and another makes them pass, so plan no task for those tests. Set it to false where no test could fail first, as for docs or a pure refactor.`,
+      : `With "tdd", one agent writes tests that fail under \`${test}\`, and another makes them pass, so plan no task for those tests. Set it to false where no test could fail first, as for docs or a pure refactor, and where the tests cannot go in files that match ${codeList(testFiles)}.`,
     'If the repository already does all that is asked, invent no work: give no tasks, and put the evidence in "overview".',
   ]);
 }

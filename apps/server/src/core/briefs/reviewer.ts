@@ -10,7 +10,7 @@ import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
-import { checklistAudit, pieceSection, planSection } from './plan-sections.ts';
+import { checklistAudit, disputedTests, pieceSection, planSection } from './plan-sections.ts';
 import { proofSection } from './proof.ts';
 import {
   checkResults,
@@ -152,6 +152,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
     houseRules(run, evidence),
     ofPlan && order.task === null ? planSection(run, order.part) : pieceSection(run, order.task),
     order.task === null && checklistAudit(run),
+    disputedTests(run, order.task),
     !ofPlan && checkResults(run),
     !ofPlan && proofSection(run),
     section("The writer's concerns", concernsAtHand(run).length > 0 && fenced(bullets(concernsAtHand(run)))),

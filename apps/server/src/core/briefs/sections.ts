@@ -1,5 +1,5 @@
 import type { FindingNote, Revision, Steer } from '@countersign/shared';
-import { isAdjudicator, shortHash } from '@countersign/shared/wording';
+import { checkName, isAdjudicator, shortHash } from '@countersign/shared/wording';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { FindingRecord, ReviewRecord, RoundKey, RunRecord } from '../model/run.ts';
 import { checksAtHead } from '../policy/checks.ts';
@@ -65,7 +65,7 @@ export function checkResults(run: RunRecord): BriefText {
   const checks = checksAtHead(run);
   const lines = checks.map(
     ({ command, status, flaky, cutShort }) =>
-      `\`${command}\`: ${cutShort === 'timeout' ? 'timed out' : status}${flaky ? ', but only on a second try' : ''}`,
+      `\`${checkName(command)}\`: ${cutShort === 'timeout' ? 'timed out' : status}${flaky ? ', but only on a second try' : ''}`,
   );
   const waived =
     !checksPassed(run) && checksSettled(run) && 'An operator has waived the failing checks for this commit.';

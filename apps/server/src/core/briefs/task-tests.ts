@@ -3,15 +3,9 @@ import { currentPiece } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import { checksOf, firstFailure } from '../policy/checks.ts';
+import { type Dispute, lastDispute } from '../policy/test-disputes.ts';
+import { failedCheck } from './failed-check.ts';
 import { type BriefText, fenced, paragraphs } from './markdown.ts';
-
-/** The latest dispute over the tests, and the test writer's latest answer to it. */
-function lastDispute({ notes }: Piece): { reason: string; answer: string | undefined } | undefined {
-  const index = notes.findLastIndex(({ kind }) => kind === 'tests_disputed');
-  const answer = notes.slice(index).findLast(({ kind }) => kind === 'dispute_answered')?.text;
-  const dispute = notes[index];
-  return dispute && { reason: dispute.text, answer };
-}
 
 function failedAttempt({ retrying }: Assignment, { tests }: Piece): BriefText {
   if (!retrying) return null;
@@ -43,7 +37,7 @@ function redOutput({ steps, settings }: RunRecord): BriefText {
   );
 }
 
-function forTestWriter(piece: Piece, assignment: Assignment): BriefText {
+function forTestWriter(run: RunRecord, piece: Piece, assignment: Assignment): BriefText {
   const dispute = lastDispute(piece);
   return paragraphs(
     dispute &&
@@ -53,24 +47,33 @@ function forTestWriter(piece: Piece, assignment: Assignment): BriefText {
         'Check that against the specification. Correct what is wrong, and weaken nothing to suit the code. If the tests are right, change nothing. Either way, explain in your summary, which goes to that agent.',
       ),
     failedAttempt(assignment, piece),
+    piece.phase === 'finish' && failedCheck(run),
     !dispute && !assignment.retrying && 'Write the tests for the part at hand.',
   );
 }
 
 function forImplementer(run: RunRecord, piece: Piece, assignment: Assignment): BriefText {
-  const dispute = lastDispute(piece);
   const showsRed = piece.tests.length > 0 && !assignment.retrying?.output;
-  return paragraphs(
-    failedAttempt(assignment, piece) || 'Write the code for the part at hand.',
+  const request = lastDispute(piece)
+    ? 'Finish the code for the part at hand. What was written before the tests were disputed is in the worktree. If it needs no change, say so.'
+    : 'Write the code for the part at hand.';
+  return paragraphs(failedAttempt(assignment, piece) || request, showsRed && redOutput(run));
+}
+
+/** For whoever next works on the code, be it to finish, fix or rework it. Without it the same dispute would be raised again. */
+export function answeredDispute(run: RunRecord, { role }: Assignment): BriefText {
+  return role !== 'write_tests' && disputeText(lastDispute(currentPiece(run)));
+}
+
+export function disputeText(dispute: Dispute | undefined): BriefText {
+  return (
     dispute?.answer !== undefined &&
-      paragraphs(
-        'The tests were disputed:',
-        fenced(dispute.reason),
-        'Their writer looked at them again, and answered:',
-        fenced(dispute.answer),
-        'Any code written before the dispute is in the worktree. If it needs no change, say so.',
-      ),
-    showsRed && redOutput(run),
+    paragraphs(
+      "This part's tests were disputed:",
+      fenced(dispute.reason),
+      'Their writer looked at them again, and answered:',
+      fenced(dispute.answer),
+    )
   );
 }
 
@@ -78,5 +81,7 @@ function forImplementer(run: RunRecord, piece: Piece, assignment: Assignment): B
 export function plannedTaskRequest(run: RunRecord, assignment: Assignment): BriefText {
   const piece = currentPiece(run);
   if (!piece || run.mode !== 'planned') return null;
-  return assignment.role === 'write_tests' ? forTestWriter(piece, assignment) : forImplementer(run, piece, assignment);
+  return assignment.role === 'write_tests'
+    ? forTestWriter(run, piece, assignment)
+    : forImplementer(run, piece, assignment);
 }

@@ -24,11 +24,11 @@ export function reportSection(run: RunRecord): BriefText {
         fenced(bullets(concerns)),
       ),
     sampleAnswer(sample, [
-      '"concerns" holds a sentence for each doubt or guess of yours that a person should look at. It is often empty.',
+      '"concerns" holds a sentence for each doubt that a person should look at before this is merged: something unchecked, left undone or risky. Routine choices belong in the summary, so it is often empty.',
       ...replies.notes,
       facesTaskTests(run) &&
         'If one of this part\'s tests contradicts the specification or cannot pass, add "wrongTests" with a string that says which and why. The tests then go back to their writer, and your code is kept.',
-      'If you cannot go on, set "status" to "blocked" and add "question" with the one thing that you need to know.',
+      'If you cannot go on without an answer, set "status" to "blocked" and add "question" with the one thing that you need to know.',
     ]),
   );
 }

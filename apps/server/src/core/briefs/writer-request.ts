@@ -8,9 +8,10 @@ import { failedCheck } from './failed-check.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { openFindings, rejectionText } from './objections.ts';
 import { revisionText } from './sections.ts';
-import { plannedTaskRequest } from './task-tests.ts';
+import { answeredDispute, plannedTaskRequest } from './task-tests.ts';
 
-const MEND_THE_CAUSE = 'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass.';
+const MEND_THE_CAUSE =
+  'Find the cause and mend it. Do not delete, skip or weaken a test or a check to make it pass. Correct a test only if it expects what the task does not want, and say so in your summary.';
 
 /** Several reviewers of a pull request can ask for changes at one reading. */
 export const pendingRevisions = ({ operator: { revisions } }: RunRecord): Revision[] =>
@@ -73,6 +74,7 @@ function request(run: RunRecord, assignment: Assignment, evidence: Evidence): Br
         bullets(run.merge.conflicts),
         otherChanges(evidence),
         'In each conflict the first side, `HEAD`, is the work on your task. Edit the files so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
+        'Then look at the files that merged cleanly, where one side may use what the other renamed or removed.',
         'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is.',
         run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
       );
@@ -106,4 +108,9 @@ function earlierWork({ work: { uncommitted } }: RunRecord, { cause, from }: Assi
 }
 
 export const requestSection = (run: RunRecord, assignment: Assignment, head: string, evidence: Evidence): BriefText =>
-  section('What to do now', request(run, assignment, evidence), earlierWork(run, assignment, head));
+  section(
+    'What to do now',
+    request(run, assignment, evidence),
+    answeredDispute(run, assignment),
+    earlierWork(run, assignment, head),
+  );

@@ -66,7 +66,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     houseRulesForWriters(run, evidence),
     pieceSection(run, assignment.task),
     section('The work so far', diff?.text),
-    run.checks.verification?.head === head && checkResults(run),
+    assignment.cause !== 'conflict' && run.checks.verification?.head === head && checkResults(run),
     roundHistory(run, false, roundToAnswer(run)),
   );
   const text = paragraphs(

@@ -1,7 +1,7 @@
 import type { Stage } from '@countersign/shared';
 import { formatTimes } from '@countersign/shared/wording';
 import { type Report, readReport } from '../answers/report.ts';
-import { changeStartOf, conflictOf } from '../briefs/evidence.ts';
+import { changeStartOf, conflictOf, ownSideStartOf } from '../briefs/evidence.ts';
 import { checkLogWanted } from '../briefs/failed-check.ts';
 import { writerBrief } from '../briefs/writer.ts';
 import type { Recorder } from '../decision/flow.ts';
@@ -35,8 +35,13 @@ function recordCommitMessage(c: Recorder, step: AgentStep, message: string): voi
   if (agentResult(step)?.commit?.replacedMessage) return;
   const cause = run.work.assignment?.cause;
   const replacesAll = cause === 'push' && run.forge.published === null && run.forge.pushed === null;
-  const isFirst = step.head === step.base || cause === 'task' || replacesAll;
-  c.emit({ type: 'commit_described', message, isWhole: isFirst && pieceIds(run).length <= 1 });
+  const buildsOnEarlier = run.work.assignment?.retrying?.kept || disputesOf(currentPiece(run)) > 0;
+  const isFirst = step.head === step.base || (cause === 'task' && !buildsOnEarlier) || replacesAll;
+  c.emit({
+    type: 'commit_described',
+    message,
+    isWhole: isFirst && step.order.role !== 'write_tests' && pieceIds(run).length <= 1,
+  });
 }
 
 function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
@@ -60,10 +65,10 @@ export const writing = (stage: Stage): Duty => ({
   candidates: ({ run, world }) => writersFor(run, world.roster),
   tier: workingTier,
   evidenceWanted(run, step) {
-    // A resumed conversation knows its own work, and during a conflict the diff would hold other people's.
-    const needsDiff = step.order.resume === null && step.order.role !== 'resolve_conflict';
+    const startOf = step.order.role === 'resolve_conflict' ? ownSideStartOf : changeStartOf;
     return {
-      diffFrom: needsDiff ? changeStartOf(run, step) : null,
+      // A resumed conversation knows its own work.
+      diffFrom: step.order.resume === null ? startOf(run, step) : null,
       sinceFrom: null,
       checkLog: checkLogWanted(run),
       houseRules: step.order.resume === null,

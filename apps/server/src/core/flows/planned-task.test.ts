@@ -98,7 +98,19 @@ describe("a task's tests", () => {
     const reworking = play(whileImplementing(), writes('code', ['a.js']), PASSED, PASSED, REJECTION);
     const run = play(reworking, writes('code', [], DISPUTE));
     expect([due(run), run.head]).toEqual(['write_tests', 'code']);
-    expect(due(play(run, writes('mended', ['a.test.js']), PASSED))).toBe('review');
+    const reviewing = play(run, writes('mended', ['a.test.js'], { summary: 'Now it is 3.' }), PASSED);
+    expect(due(reviewing)).toBe('review');
+    expect(brief(reviewing)).toMatch(/## Disputed tests.*It expects 2.*Now it is 3/s);
+    const standing = play(run, writes('code', [], { summary: '2 is right.' }));
+    expect(due(standing)).toBe('rework');
+    expect(brief(standing)).toContain('2 is right.');
+  });
+
+  test("and attempts that build on earlier code do not word the run's commit message", () => {
+    const red = play(whileWritingTests(), writes('red', ['a.test.js'], { commitMessage: 'Test it' }), FAILED);
+    const nearly = play(red, writes('code', ['a.js'], { commitMessage: 'Build it' }), FAILED);
+    const mended = play(nearly, writes('more', ['a.js'], { commitMessage: 'Mend a typo' }));
+    expect([red, nearly, mended].map(({ work }) => work.messages.whole)).toEqual([null, 'Build it', 'Build it']);
   });
 
   test('that pass twice before any code send it to its review as already done', () => {
@@ -132,7 +144,7 @@ describe('a revision of the plan', () => {
     const amended = { ...plan(task(1)), spec: 'Build less.', acceptance: [{ id: 'AC-1', text: 'Half built' }] };
     const reviewing = play(act(held, { action: 'revise', message: 'Speed is no matter.' }), says(amended));
     expect(viewOf(reviewing)).toMatchObject({ spec: 'Build less.', acceptance: [{ id: 'AC-1', text: 'Built' }] });
-    expect(brief(reviewing)).toContain('AC-2 was dropped. It read: Fast');
+    expect(brief(reviewing)).toMatch(/AC-2 was dropped. It read: Fast.*It first read:.*Build it/s);
     const run = play(reviewing, APPROVAL);
     expect(due(run)).toBe('plan_approval');
     expect(() => act(run, { action: 'approve-plan', hash: viewOf(held).plan.hash })).toThrow('Read that plan');

@@ -23,6 +23,8 @@ const isFirstCommit = (run: RunRecord): boolean => !run.work.differsFromBase || 
 function fallbackSubjects(run: RunRecord): string[] {
   const { commitStyle, work, operator, request, title } = run;
   const cause = work.assignment?.cause ?? 'task';
+  const { restoring, phaseStart } = currentPiece(run) ?? {};
+  if (restoring && restoring.from === phaseStart) return subjectsFor(commitStyle, 'Put back the changed tests', 'test');
   if (cause === 'task' || isFirstCommit(run)) {
     const id = currentPiece(run)?.id;
     const piece = plannedTask(run, id)?.title ?? request.steps?.[Number(id) - 1]?.title;

@@ -13,6 +13,20 @@ export const MAX_DISPUTES = 2;
 export const disputesOf = (piece: Piece | undefined): number =>
   piece?.notes.filter(({ kind }) => kind === 'tests_disputed').length ?? 0;
 
+export interface Dispute {
+  reason: string;
+  /** The test writer's latest answer, once it has given one. */
+  answer: string | undefined;
+}
+
+export function lastDispute(piece: Piece | undefined): Dispute | undefined {
+  const notes = piece?.notes ?? [];
+  const index = notes.findLastIndex(({ kind }) => kind === 'tests_disputed');
+  const answer = notes.slice(index).findLast(({ kind }) => kind === 'dispute_answered')?.text;
+  const dispute = notes[index];
+  return dispute && { reason: dispute.text, answer };
+}
+
 /** Whether the writer at work faces tests that another call wrote for its task. */
 export function facesTaskTests(run: RunRecord): boolean {
   const piece = currentPiece(run);

@@ -19,11 +19,12 @@ const READERS: Record<string, typeof write> = {
 const conversationOf = (story: Story | undefined): string => `story-${story ? STORIES.indexOf(story) : 'none'}`;
 
 const call = new ScriptedCall(process.argv[2] ?? '', await text(process.stdin));
+// After a conflict, the brief goes on to quote the task of another run.
+const [ownTask = ''] = call.brief.split('\n## What to do now');
 // A resumed conversation need not be told its task again.
 const story = STORIES.find(
   (each) =>
-    conversationOf(each) === process.env.COUNTERSIGN_RESUME ||
-    call.brief.includes(each.request.task.replace(/\n.*/s, '')),
+    conversationOf(each) === process.env.COUNTERSIGN_RESUME || ownTask.includes(each.request.task.replace(/\n.*/s, '')),
 );
 
 call.emit({ type: 'conversation', id: conversationOf(story) });
