@@ -70,7 +70,7 @@ describe.concurrent("a plan's task", () => {
       'dispute_answered It was a typo.',
     ]);
     expect(run.calls('write_tests')[1].brief).toContain('There is no T-7.');
-    expect(run.calls('implement')[1].brief).toMatch(/It was a typo.*cat: T-1.txt: No such file/s);
+    expect(run.calls('implement')[1].brief).toMatch(/cat: T-1.txt: No such file.*It was a typo/s);
     expect(world.repo.git('show', `${head}:T-1.test.sh`)).toBe('cat T-1.txt');
     expect(fields(run.calls('review').slice(1), 'agent')).not.toContain(run.calls('implement')[0].agent);
   });

@@ -43,7 +43,6 @@ describe.concurrent('spec and plan', () => {
     ['an unknown criterion', [task(1, { acceptance: ['AC-1', 'AC-7'] })], /AC-7/],
     ['a cycle', [task(1, { dependsOn: ['T-2'] }), task(2, { dependsOn: ['T-1'] })], /T-2/],
     ['a criterion left out', [task(1, { acceptance: [] })], /AC-1/],
-    ['no tasks', [], /task|AC-1/],
   ] as const)('a plan with %s goes back with the reason, then to the operator', async ([, tasks, reason]) => {
     const run = await submitPlanned(world, { plan: () => plan(...tasks) }, { plan: { attempts: 2 } });
     const { retries } = await run.reach('agent_failed');

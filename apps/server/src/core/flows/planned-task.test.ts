@@ -8,6 +8,7 @@ import { readReport } from '../answers/report.ts';
 import { decide, submit } from '../decision/decide.ts';
 import { DUTIES } from '../duties/index.ts';
 import { evolve } from '../evolve/evolve.ts';
+import { RECORD_SECTIONS } from '../views/record-sections.ts';
 import { viewOf } from '../views/run.ts';
 
 const world = {
@@ -85,6 +86,8 @@ describe("a task's tests", () => {
     const run = play(revising, writes('both', ['a.js', 'a.test.js']), PASSED, PASSED);
     expect([due(run), notes(run).at(-1)]).toEqual(['review', 'tests_unlocked']);
     expect(brief(run)).toContain('has let its writers change its tests');
+    const gates = RECORD_SECTIONS.find(({ title }) => title === "At the tasks' gates");
+    expect(gates.lines(viewOf(run))[0]).toContain('disputed the tests: It expects 2');
   });
 
   test('that the last attempt changed stay changed if the operator says so', () => {

@@ -2,6 +2,7 @@
 
 import type { Finding, Lens, Run } from '@countersign/shared';
 import {
+  amendmentSentences,
   andItsGroup,
   COVER_LABELS,
   checkLabel,
@@ -14,6 +15,7 @@ import {
   OUTCOME_LABELS,
   ROLE_LABELS,
   shortHash,
+  taskNoteLead,
   verdictLabel,
 } from '@countersign/shared/wording';
 import { code, prose, table } from './escaped-markdown.ts';
@@ -23,6 +25,12 @@ const CRITERION_LABELS = { met: 'Met', partial: 'Partly met', not_met: 'Not met'
 const commit = (hash: string): string => code(shortHash(hash));
 const saying = (words: string | null): string => (words?.trim() ? `: ${prose(words)}` : '');
 const ifVoided = (voided: boolean): string => (voided ? ', no longer counts' : '');
+const amendments = ({ plan }: Run): string[] =>
+  (plan?.amendments ?? []).flatMap(amendmentSentences).map((sentence) => `- ${prose(sentence)}`);
+const gateNotes = ({ plan }: Run): string[] =>
+  (plan?.tasks ?? []).flatMap(({ id, notes }) =>
+    notes.map((note) => `- ${prose(`${id}: ${taskNoteLead(note)}`)}${saying(note.text)}`),
+  );
 const lensOf = ({ lens, task }: { lens: Lens; task: string | null }): string =>
   `${LENS_LABELS[lens]}${task ? ` of ${code(task)}` : ''}`;
 
@@ -129,6 +137,8 @@ const cost = (run: Run): string[] =>
 export const RECORD_SECTIONS: { title: string; lines: (run: Run) => string[] }[] = [
   { title: 'Warnings', lines: (run) => run.warnings.map((warning) => `- ${prose(warning)}`) },
   { title: 'Acceptance criteria', lines: criteria },
+  { title: "The planner's amendments to the spec", lines: amendments },
+  { title: "At the tasks' gates", lines: gateNotes },
   { title: 'Commits', lines: commits },
   { title: "The writers' concerns", lines: (run) => run.concerns.map((concern) => `- ${prose(concern)}`) },
   { title: 'Checks', lines: checks },
