@@ -4,6 +4,7 @@ import { checks } from './checks.ts';
 import { cleanCheckouts } from './clean-checkouts.ts';
 import { commits } from './commits.ts';
 import { confinement } from './confinement.ts';
+import { filters } from './filters.ts';
 import { groups } from './groups.ts';
 import { guard } from './guard.ts';
 import { hooks } from './hooks.ts';
@@ -25,6 +26,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     limits,
     commits,
     hooks,
+    filters,
     guard,
     checks,
     cleanCheckouts,

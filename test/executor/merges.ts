@@ -172,7 +172,7 @@ export function merges(test: RigTest) {
   for (const [kind, ours, theirs, decision] of [
     ['in a binary file', `printf 'a\\0' > README.md`, `printf 'b\\0' > README.md`, 'touch README.md'],
     ['over a file that the base deleted', 'echo a > README.md', 'mv README.md other; echo b > other', 'rm README.md'],
-    ['over a file that the run deleted', 'rm README.md; touch a', 'echo b > README.md', 'git add README.md'],
+    ['over a file that the run deleted', 'rm README.md; touch a', 'echo b > README.md', 'touch README.md'],
     ['between links', 'ln -sf a README.md', 'ln -sf b README.md', 'ln -sf c README.md'],
   ]) {
     test(`a conflict ${kind} is not committed until someone decides it`, async ({ rig, expect }) => {
@@ -180,7 +180,7 @@ export function merges(test: RigTest) {
       const { head } = run;
       await run.do(syncing(other.head));
       const unresolved = { status: 'unresolved', head, output: expect.stringContaining('README.md') };
-      for (const idle of ['true', 'git merge --abort'])
+      for (const idle of ['git merge --abort', 'git add -A', `${AS_AGENT}; git commit -qam Merge`])
         expect((await run.write(`${idle}; echo Done`)).commit).toMatchObject(unresolved);
       expect(await run.do({ kind: 'release', order: run.order })).toMatchObject({ kind: 'aborted' });
       expect((await run.write(decision)).commit).toMatchObject({ status: 'committed' });
@@ -241,7 +241,7 @@ export function merges(test: RigTest) {
       const run = await written(rig, `printf 'a\\0' > README.md`);
       const other = await written(rig, `printf 'b\\0' > README.md`);
       const unresolved = { status: 'unresolved', head: run.head, output: expect.stringContaining('README.md') };
-      for (const idle of [`${AS_AGENT}; git ${command} ${other.head}`, 'git status'])
+      for (const idle of [`${AS_AGENT}; git ${command} ${other.head}`, 'git add -A'])
         expect((await run.write(`${idle}; echo Done`)).commit).toMatchObject(unresolved);
       expect((await run.write(`printf 'c\\0' > README.md`)).commit).toMatchObject({ status: 'committed' });
       expect(run.show('README.md')).toBe('c\0');

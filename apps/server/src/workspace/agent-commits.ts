@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { closesIssues } from '../core/model/references.ts';
 import type { KnownSecrets } from './guard.ts';
 import { scanHistory } from './history-scan.ts';
-import { beginMerge, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
+import { beginMerge, reopenUnseenConflicts, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
 import type { WorktreeNotes } from './notes.ts';
 import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
@@ -84,12 +84,14 @@ async function areHarmless(worktree: Worktree, tip: string, known: string[], sec
 export async function adoptAgentCommits(worktree: Worktree, rules: AgentCommitRules): Promise<void> {
   const { writer } = worktree.notes;
   if (!writer) return;
+  const tookSideUnseen = await reopenUnseenConflicts(worktree);
   // Moving the work to the branch would decide these conflicts unseen, so it waits until someone has.
   if (!(await worktree.isOnBranch()) && (await untouchedConflicts(worktree)).length > 0) return;
   const { from, logLength } = writer;
   await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, (await worktree.headLog()).slice(logLength));
   forgetUnfinishedOperations(worktree);
-  await dropUnacceptableCommits(worktree, await lastTrustedCommit(worktree, writer, rules), rules);
+  const mustBeRemade = async (since: string): Promise<boolean> => tookSideUnseen || rules.mustBeRemade(since);
+  await dropUnacceptableCommits(worktree, await lastTrustedCommit(worktree, writer, rules), { ...rules, mustBeRemade });
   worktree.notes.record({ writer: null, ownMerge: worktree.mergeHead });
 }
 

@@ -1,4 +1,5 @@
 import { type GitOptions, tryGit } from './git.ts';
+import { parseStatus } from './status.ts';
 
 export interface CheckoutState {
   /** Null on a detached HEAD. */
@@ -11,9 +12,6 @@ export interface CheckoutState {
 
 /** A submission waits for the answer, and needs none. */
 const TIMEOUT_MS = 2000;
-
-/** In git's porcelain format 2: how many fields come before the path, by an entry's first. */
-const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
 /** Takes no lock, so the user's own git is never in its way. */
 export async function readCheckoutState(options: GitOptions): Promise<CheckoutState | null> {
@@ -34,9 +32,6 @@ export async function readCheckoutState(options: GitOptions): Promise<CheckoutSt
   return {
     branch: branch === '(detached)' ? null : branch,
     upstream: name === undefined ? null : { name, ahead, behind },
-    uncommitted: entries.flatMap((fields) => {
-      const start = FIELDS_BEFORE_PATH[fields[0] ?? ''];
-      return start === undefined ? [] : fields.slice(start).join(' ');
-    }),
+    uncommitted: parseStatus(stdout).map(({ path }) => path),
   };
 }

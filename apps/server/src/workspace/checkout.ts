@@ -9,6 +9,7 @@ import { Locks } from './locks.ts';
 import { WorktreeNotes } from './notes.ts';
 import { restoreMissingFiles } from './outside-changes.ts';
 import { moveGitFolderAside } from './staging.ts';
+import { tryWritingFiles, writeFiles } from './unwritten-files.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 
 /** A worktree could not be prepared. The message names the cause and the cure. */
@@ -46,6 +47,12 @@ function registeredWorktree(location: WorktreeLocation): Worktree | null {
       : null;
   const worktree = gitDir ? new Worktree(location, gitDir) : null;
   return worktree?.notes.base === null ? null : worktree;
+}
+
+/** Its first checkout did not finish, so it holds no work. */
+export function isHalfMade({ notesFile }: WorktreeLocation): boolean {
+  const notes = new WorktreeNotes(notesFile);
+  return notes.exist && notes.base === null;
 }
 
 /** As when the folder was removed, and an editor made it again to save a file. */
@@ -140,13 +147,11 @@ export async function makeWorktree(location: WorktreeLocation, start: string, si
   if (!existsSync(location.commonDir)) throw missingRepository(location.repo);
   const registered = registeredWorktree(location);
   if (registered) return complete(registered);
-  const notes = new WorktreeNotes(location.notesFile);
   const aside = `${location.path}.orphan`;
-  const isHalfMade = notes.exist && notes.base === null;
   const hasFiles = existsSync(location.path) && readdirSync(location.path).some((name) => name !== '.git');
-  if (existsSync(aside) || (hasFiles && !isHalfMade)) return registerExistingFolder(location, start, aside);
+  if (existsSync(aside) || (hasFiles && !isHalfMade(location))) return registerExistingFolder(location, start, aside);
 
-  notes.reset();
+  new WorktreeNotes(location.notesFile).reset();
   if (existsSync(location.path)) await rm(location.path, { recursive: true });
   const worktree = await register(location, start);
   await worktree.git(['reset', '--quiet', '--hard'], { signal });
@@ -158,11 +163,15 @@ export async function mergeDependencies(worktree: Worktree, commits: string[]): 
   for (const commit of commits) {
     const config = fallbackIdentity(await worktree.config());
     const options = ['--ff', '--no-gpg-sign', '--no-verify-signatures', '--no-autostash'];
-    const merge = await worktree.tryGit(['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit], {
-      config,
-    });
+    const merge = await tryWritingFiles(
+      worktree,
+      ['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit],
+      {
+        config,
+      },
+    );
     if (merge.code === 0) continue;
-    await worktree.git(['reset', '--quiet', '--hard']);
+    await writeFiles(worktree, ['reset', '--quiet', '--hard']);
     throw new SetupFailure(
       `Commit ${commit.slice(0, 12)}, which this run comes after, does not merge into its base.`,
       `${merge.stdout}${merge.stderr}`,
@@ -187,19 +196,6 @@ export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal, 
   if (!/^-/m.test(unknown)) return;
   // Activates the remaining submodules for this command alone, so that the user's settings stay as they are.
   await run([...update, '--recursive'], ['submodule.active=.']);
-}
-
-/** Without git-lfs, a checkout holds pointers in place of the files, and good code looks broken. */
-export function usesLfs(worktree: Worktree): Promise<boolean> {
-  return worktree.gitSucceeds([
-    'grep',
-    '--quiet',
-    '--cached',
-    '-E',
-    '^[^#]*filter=lfs',
-    '--',
-    ':(glob)**/.gitattributes',
-  ]);
 }
 
 export async function removeWorktree({ path, commonDir, notesFile }: WorktreeLocation): Promise<void> {

@@ -5,6 +5,7 @@ import type { CommitResult } from '../core/model/results.ts';
 import { adoptAgentCommits } from './agent-commits.ts';
 import { repairDotGitFile } from './checkout.ts';
 import { fallbackIdentity, isOn } from './config.ts';
+import { refuseUnencrypted } from './filters.ts';
 import { outputOf } from './git.ts';
 import { guardChanges, type KnownSecrets, WorkRefused } from './guard.ts';
 import { resumeMerge, untouchedConflicts } from './merging.ts';
@@ -91,7 +92,11 @@ export async function writeCommit(
 
 /** Stages what is to be committed, and says whether there is anything. Throws if the guard refuses it. */
 async function stage(worktree: Worktree, options: CommitOptions): Promise<boolean> {
-  const guard: StagingFilter = (changes) => guardChanges(worktree, changes, options).then(() => changes);
+  const guard: StagingFilter = async (changes) => {
+    await guardChanges(worktree, changes, options);
+    await refuseUnencrypted(worktree, changes);
+    return changes;
+  };
   if (!(await stageAll(worktree, guard))) return worktree.isMerging;
   return !(await unstageUnpublishedPointers(worktree, options.base)) || stage(worktree, options);
 }

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, readdirSync, renameSync, rmSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CheckoutUpdate, concludeUpdate, lockIndex, writeNewFiles } from './checkout-update.ts';
-import { type GitOptions, git, outputOf, tryGit } from './git.ts';
+import { describeHeldLock, type GitOptions, git, outputOf, tryGit } from './git.ts';
 import { repositories } from './history.ts';
 import { gitDirAt, readIfPresent, unfinishedOperation } from './layout.ts';
 import type { WorktreeLocation } from './worktree.ts';
@@ -178,7 +178,7 @@ async function attemptMove(repository: Repository, move: BranchMove): Promise<Fa
     const refLocks = [join(repository.commonDir, `${ref}.lock`), ...(checkout ? [join(gitDir, 'HEAD.lock')] : [])];
     const held = await awaitLocks(update, refLocks);
     if (held === null) return await moveLocked(repository, move, update);
-    return refused(`Another git holds ${held}. If none is running, remove that file. Then resume the run.`);
+    return refused(describeHeldLock(held));
   } finally {
     await concludeMove(journal, repository.env);
   }

@@ -26,12 +26,18 @@ export interface GitExit {
   stderr: string;
 }
 
+const HELD_LOCK = /Unable to create '(.+\.lock)': File exists/;
+
+export const describeHeldLock = (lock: string): string =>
+  `Another git holds ${lock}. If none is running, remove that file. Then resume the run.`;
+
 export class GitError extends Error {
   constructor(
     args: string[],
     readonly output: string,
   ) {
-    super(`git ${args[0]} failed: ${output}`);
+    const lock = HELD_LOCK.exec(output)?.[1];
+    super(lock ? describeHeldLock(lock) : `git ${args[0]} failed: ${output}`);
   }
 }
 

@@ -2,8 +2,10 @@
 // staged, so that what it refuses is not even in the object store. `history-scan.ts` looks at commits that exist.
 import { constants, lstatSync, readlinkSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { filtersOf, hasFilter } from './filters.ts';
 import { type GitOptions, git, outputOf, tryGit } from './git.ts';
-import type { StatusEntry, Worktree } from './worktree.ts';
+import type { StatusEntry } from './status.ts';
+import type { Worktree } from './worktree.ts';
 
 export interface Secret {
   /** Says which secret is meant, without giving it away. */
@@ -94,11 +96,8 @@ export function listObjections(objections: string[]): string {
 /** The guard's refusal. Its message has a line for each file. */
 export class WorkRefused extends Error {}
 
-async function isTakenByLfs(worktree: Worktree, { bytes }: StatusEntry): Promise<boolean> {
-  const config = await worktree.config();
-  if (!config.get('filter.lfs.process') && !config.get('filter.lfs.clean')) return false;
-  const input = Buffer.concat([bytes, Buffer.of(0)]);
-  return (await worktree.git(['check-attr', '-z', '--stdin', 'filter'], { input })).endsWith('\0filter\0lfs\0');
+async function isTakenByLfs(worktree: Worktree, entry: StatusEntry): Promise<boolean> {
+  return hasFilter(await worktree.config(), 'lfs') && (await filtersOf(worktree, [entry])).get(entry) === 'lfs';
 }
 
 async function objectionTo(

@@ -2,11 +2,13 @@ import { existsSync, lstatSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from './config.ts';
 import { outputOf } from './git.ts';
+import { GITLINK } from './git-index.ts';
 import { decodePath } from './inventory.ts';
 import { readPlainFile } from './plain-file.ts';
 import { discardChanges } from './restore.ts';
 import { snapshot } from './staging.ts';
 import { updateSubmodules } from './submodules.ts';
+import { tryWritingFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
 
 export async function conflictsIn(worktree: Worktree): Promise<string[]> {
@@ -17,14 +19,18 @@ export async function conflictsIn(worktree: Worktree): Promise<string[]> {
 const hasMarkers = (worktree: Worktree, path: string): boolean =>
   /^<{7,} /m.test(readPlainFile(join(worktree.path, path)) ?? '');
 
+/** Git writes these after the files of a merge. */
+const mergeMark = ({ gitDir }: Worktree): string | undefined =>
+  ['MERGE_HEAD', 'MERGE_MSG'].map((name) => join(gitDir, name)).find(existsSync);
+
 /** Whether a file in conflict holds one side's version, and has not been written since git stopped at the conflict. */
-async function isAsGitLeftIt(worktree: Worktree, path: string): Promise<boolean> {
-  // Git writes these after the files. The index is the last resort, as other commands write it too.
-  const mark = ['MERGE_HEAD', 'MERGE_MSG'].map((name) => join(worktree.gitDir, name)).find(existsSync);
+async function isAsGitLeftIt(worktree: Worktree, path: string, listing = '--unmerged'): Promise<boolean> {
+  // The index is the last resort, as other commands write it too.
+  const mark = mergeMark(worktree);
   const file = worktree.stampOf(path) === null ? null : lstatSync(join(worktree.path, path));
   if (!file || file.ctimeMs > statSync(mark ?? join(worktree.gitDir, 'index')).mtimeMs) return false;
   if (!file.isFile()) return true;
-  const stages = await worktree.git(['ls-files', '--unmerged', '--', `:(literal)${path}`]);
+  const stages = await worktree.git(['ls-files', listing, '--', `:(literal)${path}`]);
   const side = (stages.match(/ (\w+) 2\t/) ?? stages.match(/ (\w+) 3\t/))?.[1];
   return side === (await worktree.git(['hash-object', '--', path]));
 }
@@ -45,13 +51,45 @@ export async function untouchedConflicts(worktree: Worktree): Promise<string[]> 
   return untouched;
 }
 
+/**
+ * A writer's `git add -A` marks a conflict that shows no markers as resolved, though nobody has looked at it. This puts
+ * such conflicts back in the index, and says whether there were any.
+ */
+export async function reopenUnseenConflicts(worktree: Worktree): Promise<boolean> {
+  const { merging, unmarkedConflicts } = worktree.notes;
+  const stamps = new Map(merging ? unmarkedConflicts : []);
+  const hasMark = mergeMark(worktree) !== undefined;
+  if (!hasMark && stamps.size === 0) return false;
+  const args = ['ls-files', '-z', '--resolve-undo'];
+  const stages = outputOf(args, await worktree.tryGit(args))
+    .toString('latin1')
+    .split('\0')
+    .filter(Boolean);
+  const rawPathOf = (stage: string): string => stage.slice(stage.indexOf('\t') + 1);
+  const lines: string[] = [];
+  for (const rawPath of new Set(stages.map(rawPathOf))) {
+    const path = decodePath(rawPath);
+    const own = stages.filter((stage) => rawPathOf(stage) === rawPath);
+    // A submodule is decided by a checkout inside it, which need not change its folder.
+    if (own.some((stage) => stage.startsWith(GITLINK))) continue;
+    const isUnseen = stamps.has(path)
+      ? stamps.get(path) === worktree.stampOf(path)
+      : hasMark && (await isAsGitLeftIt(worktree, path, '--resolve-undo'));
+    // The mode 0 removes what was staged.
+    if (isUnseen) lines.push(...own.slice(0, 1).map((stage) => stage.replace(/^\d+/, '0')), ...own);
+  }
+  if (lines.length === 0) return false;
+  await worktree.git(['update-index', '-z', '--index-info'], { input: Buffer.from(`${lines.join('\0')}\0`, 'latin1') });
+  return true;
+}
+
 /** Merges `commit` into the files and the index, for the next commit to conclude. Returns the paths in conflict. */
 export async function beginMerge(worktree: Worktree, commit: string, options: string[] = []): Promise<string[]> {
   const args = ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', '--no-autostash', ...options, commit];
   // Rerere is off, so that git does not silently apply a resolution that it remembers from another merge.
   const config = [...fallbackIdentity(await worktree.config()), 'rerere.enabled=false'];
   worktree.notes.record({ ownMerge: commit });
-  const exit = await worktree.tryGit(args, { config });
+  const exit = await tryWritingFiles(worktree, args, { config });
   if (!worktree.isMerging) outputOf(args, exit);
   return exit.code === 0 ? [] : conflictsIn(worktree);
 }

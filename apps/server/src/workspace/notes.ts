@@ -47,6 +47,8 @@ const Notes = z.object({
   heldPointers: z.array(z.string()).default([]),
   /** Lost files are being checked out again. If that is cut short, those still missing are no deletions. */
   isRefilling: z.boolean().default(false),
+  /** Files that git may have removed and not written again, with one character for each byte of a path. */
+  unwritten: z.array(z.string()).default([]),
   /** The files were lost and have been checked out again, without what setup had made. */
   needsSetup: z.boolean().default(false),
   /** While setup runs, the paths that were uncommitted when it began. */
@@ -118,6 +120,10 @@ export class WorktreeNotes {
 
   get isRefilling(): Notes['isRefilling'] {
     return this.notes.isRefilling;
+  }
+
+  get unwritten(): Notes['unwritten'] {
+    return this.notes.unwritten;
   }
 
   get needsSetup(): Notes['needsSetup'] {

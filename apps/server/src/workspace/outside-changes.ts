@@ -5,6 +5,7 @@ import { basename, join } from 'node:path';
 import { outputOf } from './git.ts';
 import { decodePath } from './inventory.ts';
 import { OPERATIONS, unfinishedOperation } from './layout.ts';
+import { restoreUnwrittenFiles, writeFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
 
 /** For how long after its runner's last sign of life a writer may still have used git. */
@@ -46,6 +47,7 @@ async function isEmptied(worktree: Worktree): Promise<boolean> {
 
 /** Brings the files back to a folder that was emptied, unless a writer did that. Returns whether it did. */
 export async function refillIfEmptied(worktree: Worktree): Promise<boolean> {
+  await restoreUnwrittenFiles(worktree);
   const { isRefilling, writer } = worktree.notes;
   if (!isRefilling && (writer?.hasEnded || !(await isEmptied(worktree)))) return false;
   await restoreMissingFiles(worktree);
@@ -84,7 +86,7 @@ async function followBranch(worktree: Worktree): Promise<void> {
   if (!known || !tip || known === tip) return;
   worktree.clearLocks();
   await worktree.git(['update-index', '-q', '--ignore-submodules', '--refresh']);
-  await worktree.git(['read-tree', '-m', '-u', known, tip]);
+  await writeFiles(worktree, ['read-tree', '-m', '-u', known, tip]);
   await worktree.git(['update-ref', '-m', 'countersign: follow the branch', 'HEAD', tip, tip]);
 }
 

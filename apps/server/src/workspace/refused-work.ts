@@ -7,7 +7,8 @@ import { MAX_FILE_BYTES } from './guard.ts';
 import { readCommit, reopen } from './provisional.ts';
 import { keepAsRef } from './restore.ts';
 import { stageAll } from './staging.ts';
-import type { StatusEntry, Worktree } from './worktree.ts';
+import type { StatusEntry } from './status.ts';
+import type { Worktree } from './worktree.ts';
 
 /** Keeps the worktree's changes, without the files that are too large for git. Returns the commit that holds them. */
 export async function keepRefusedWork(worktree: Worktree): Promise<string> {

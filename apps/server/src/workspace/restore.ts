@@ -4,6 +4,7 @@ import type { Restore } from '../core/model/plan-facts.ts';
 import { OPERATIONS } from './layout.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
 import { snapshot } from './staging.ts';
+import { writeFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
 
 /**
@@ -35,7 +36,7 @@ export async function discardChanges(worktree: Worktree, commit: string): Promis
   if (!(await worktree.isAt(commit))) await returnToBranch(worktree, commit);
   // The index goes first: a hard reset would delete private files that someone has staged.
   await worktree.git(['reset', '--quiet']);
-  await worktree.git(['reset', '--quiet', '--hard']);
+  await writeFiles(worktree, ['reset', '--quiet', '--hard']);
   await worktree.git(['clean', '--quiet', '-ffd', '--exclude', `/${EXCHANGE_FOLDER}`]);
 }
 

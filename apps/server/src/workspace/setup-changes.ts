@@ -5,8 +5,10 @@ import { cpSync, lstatSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ensureExchangeFolder } from './exchange-folder.ts';
 import { makeSetupFilesPrivate, staysInside } from './private-files.ts';
+import type { StatusEntry } from './status.ts';
 import { filesChangedInSubmodules } from './submodules.ts';
-import type { StatusEntry, Worktree } from './worktree.ts';
+import { writeFiles } from './unwritten-files.ts';
+import type { Worktree } from './worktree.ts';
 
 /** The work that was uncommitted when setup began. */
 export interface SavedEdits {
@@ -60,7 +62,7 @@ async function putBack(worktree: Worktree, edits: SavedEdits, paths: string[]): 
     worktree.clearLocks();
     const input = committed.map((path) => `:(literal)${path}\0`).join('');
     const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-    await worktree.git(['restore', '--quiet', '--source=HEAD', '--staged', '--worktree', ...from], { input });
+    await writeFiles(worktree, ['restore', '--quiet', '--source=HEAD', '--staged', '--worktree', ...from], { input });
   }
   for (const path of paths.filter((each) => edits.stamps.has(each) && isFileOrAbsent(worktree, each))) {
     const [file, saved] = [join(worktree.path, path), join(edits.folder, path)];

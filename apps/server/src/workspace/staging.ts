@@ -3,7 +3,10 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from './config.ts';
 import { ensureExchangeFolder } from './exchange-folder.ts';
-import type { StatusEntry, Worktree } from './worktree.ts';
+import { requiredFilters } from './filters.ts';
+import type { StatusEntry } from './status.ts';
+import { refuseLostFiles, restoreUnwrittenFiles } from './unwritten-files.ts';
+import type { Worktree } from './worktree.ts';
 
 const NUL = Buffer.of(0);
 
@@ -45,6 +48,7 @@ export async function stageAll(
   worktree: Worktree,
   filter: StagingFilter = async (changes) => changes,
 ): Promise<boolean> {
+  await restoreUnwrittenFiles(worktree);
   const all = await statusWithNestedFiles(worktree);
   const entries = await filter(all.filter((entry) => !worktree.isPrivate(entry)));
   const leaked = await withoutIncoming(
@@ -53,9 +57,15 @@ export async function stageAll(
   );
   const removed = [...leaked, ...entries.filter(({ staged, unstaged }) => unstaged === 'D' && staged !== 'U')];
   const written = entries.filter(({ staged, unstaged }) => unstaged !== ' ' && (unstaged !== 'D' || staged === 'U'));
+  await refuseLostFiles(
+    worktree,
+    entries.filter(({ staged, unstaged }) => unstaged === 'D' && /[ MA]/.test(staged)),
+  );
 
   const update = async (options: string[], list: StatusEntry[]): Promise<void> => {
-    if (list.length > 0) await worktree.git(['update-index', ...options, '-z', '--stdin'], { input: listOf(list) });
+    if (list.length === 0) return;
+    const config = requiredFilters(await worktree.config());
+    await worktree.git(['update-index', ...options, '-z', '--stdin'], { input: listOf(list), config });
   };
   await update(['--force-remove'], removed);
   await update(['--add', '--remove', '--replace'], written);

@@ -6,7 +6,8 @@ import { type Diff, type FileDiff, WORKTREE } from '@countersign/shared';
 import { readDiff } from './diff.ts';
 import { gitDirOf } from './layout.ts';
 import { listOf } from './staging.ts';
-import { type StatusEntry, Worktree, type WorktreeLocation } from './worktree.ts';
+import type { StatusEntry } from './status.ts';
+import { Worktree, type WorktreeLocation } from './worktree.ts';
 
 /** Changed files past these are listed without their lines, as a stray install or dump would be read at every look. */
 const MAX_FILES = 2000;

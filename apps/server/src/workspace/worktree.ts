@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
 import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
+import { linkGitCryptKeys } from './git-crypt.ts';
 import { GitIndex } from './git-index.ts';
 import { looseTip, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
+import { falselyModified, parseStatus, type StatusEntry } from './status.ts';
 
 /** Where a worktree is or will be, and how git is run in it. */
 export interface WorktreeLocation {
@@ -21,16 +23,6 @@ export interface WorktreeLocation {
   confinement: ((driver: string) => string[]) | null;
   /** The repository's git settings as a confined process sees them, if they differ from its own. */
   confinedSettings?: string | undefined;
-}
-
-/** A line of `git status`. */
-export interface StatusEntry {
-  path: string;
-  /** The path as git knows it, which need not be UTF-8. */
-  bytes: Buffer;
-  /** Git's letters for the index and the file: a space where nothing changed, `?` for an untracked file. */
-  staged: string;
-  unstaged: string;
 }
 
 /** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */
@@ -84,6 +76,7 @@ export class Worktree {
 
   async tryGit(args: string[], options: Options = {}): Promise<GitExit> {
     const { confinement } = this.location;
+    if (!this.drivers) linkGitCryptKeys(this.location.repo, this.gitDir);
     this.drivers ??= confinement ? confinedDrivers(await this.config(), confinement) : [];
     const config = [...this.drivers, ...this.notes.gitSettings(), ...(options.config ?? [])];
     return tryGit(args, { ...options, ...this.gitOptions, config });
@@ -179,17 +172,38 @@ export class Worktree {
     }
   }
 
-  async status(options: string[] = []): Promise<StatusEntry[]> {
+  private async readStatus(options: string[]): Promise<{ all: StatusEntry[]; untouched: StatusEntry[] }> {
     await this.unmarkFiles();
-    const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
-    const lines = outputOf(args, await this.tryGit([...args, ...options])).toString('latin1');
-    return lines
-      .split('\0')
-      .filter(Boolean)
-      .map((line) => {
-        const bytes = Buffer.from(line.slice(3), 'latin1');
-        return { path: bytes.toString(), bytes, staged: line.charAt(0), unstaged: line.charAt(1) };
-      });
+    const git = async (args: string[]): Promise<Buffer> => outputOf(args, await this.tryGit(args));
+    const args = [
+      'status',
+      '--porcelain=v2',
+      '-z',
+      '--no-renames',
+      '--untracked-files=all',
+      '--ignore-submodules=dirty',
+    ];
+    const all = parseStatus(await git([...args, ...options]));
+    // What a merge has staged is a change, even if the file comes out the same.
+    const suspects = this.isMerging ? all.filter(({ staged }) => staged === ' ') : all;
+    return { all, untouched: await falselyModified(this.path, suspects, git) };
+  }
+
+  /** The files that git takes for modified, though they are as it checked them out. */
+  async falselyModified(): Promise<StatusEntry[]> {
+    return (await this.readStatus([])).untouched.filter(({ staged }) => staged === ' ');
+  }
+
+  /** Without the files that only look modified. Those that a `git add -A` has staged are taken out of the index. */
+  async status(options: string[] = []): Promise<StatusEntry[]> {
+    const { all, untouched } = await this.readStatus(options);
+    const lines = untouched.flatMap(({ staged, committed, bytes }) =>
+      staged === ' ' ? [] : `${committed?.mode} ${committed?.id}\t${bytes.toString('latin1')}\0`,
+    );
+    if (lines.length > 0)
+      await this.git(['update-index', '-z', '--index-info'], { input: Buffer.from(lines.join(''), 'latin1') });
+    const leftOut = new Set(untouched);
+    return all.filter((entry) => !leftOut.has(entry));
   }
 
   /**

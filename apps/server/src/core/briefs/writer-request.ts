@@ -75,7 +75,7 @@ function request(run: RunRecord, assignment: Assignment, evidence: Evidence): Br
         otherChanges(evidence),
         'In each conflict the first side, `HEAD`, is the work on your task. Edit the files so that both changes do what they were meant to, and remove every conflict marker. Do not abort the merge; it is concluded for you.',
         'Then look at the files that merged cleanly, where one side may use what the other renamed or removed.',
-        'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is.',
+        'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is. Staging it decides nothing.',
         run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
       );
     case 'review':

@@ -6,6 +6,7 @@ import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
+import { markersAtHead } from '../policy/conflict-markers.ts';
 import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
 import { listFindings, unclearedFindings } from '../policy/history.ts';
@@ -22,6 +23,8 @@ function obstacle(run: RunRecord, status: RunStatus): string | null {
   if (run.work.uncommitted?.status === 'provisional')
     return 'The head is a provisional commit, which is made again through the hooks. Resume the run first.';
   if (run.work.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
+  if (markersAtHead(run) === 'found')
+    return 'The commit holds conflict markers, which no clearance waives. Revise the run, or resolve them in its worktree.';
   const task = taskAtItsGates(run);
   if (task && !task.failure && task.phaseStart === run.head)
     return `Nothing has been written for ${task.id} that could be cleared.`;

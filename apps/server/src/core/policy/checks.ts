@@ -2,7 +2,7 @@ import type { CheckResult } from '@countersign/shared';
 import { question, questionWithCause } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { agentResult, isWriterStep, type Step } from '../model/steps.ts';
+import type { Step } from '../model/steps.ts';
 import { verificationAtHead } from './gate.ts';
 
 export const checksOf = (step: Step | undefined): CheckResult[] =>
@@ -37,22 +37,6 @@ export function uncheckedChange(run: RunRecord): string | null {
 /** Checks given in the request are the task's goal, so only the repository's own are expected to pass on the base. */
 export function baseChecks({ settings, repositoryChecks }: RunRecord): string[] {
   return settings.checkBase ? settings.verify.filter((command) => repositoryChecks.includes(command)) : [];
-}
-
-/**
- * The commits whose conflict markers the head may keep: the base, and the last head that passed its checks. None if only
- * writers' plain edits have come since, as a task may well add a file about conflicts.
- */
-export function markersAsIn({ base, steps, work, merge }: RunRecord): string[] {
-  const passed = steps.findLast(
-    ({ order, result }) =>
-      order.kind === 'verify' && result?.kind === 'verify' && ['passed', 'skipped'].includes(result.status),
-  );
-  const since = work.heads.slice(work.heads.findLastIndex(({ head }) => head === passed?.head) + 1);
-  const isPlainEdit = (stepId: string | null): boolean =>
-    steps.some((step) => step.id === stepId && isWriterStep(step) && !agentResult(step)?.commit?.broughtCommits);
-  const mayHaveMarkers = merge.conflicts.length > 0 || !since.every(({ stepId }) => isPlainEdit(stepId));
-  return mayHaveMarkers ? [base, ...(passed ? [passed.head] : [])] : [];
 }
 
 export const failureVerb = (check: CheckResult | undefined): string =>

@@ -4,6 +4,7 @@ import type { Basis, Clearance, ClearedBy } from '@countersign/shared';
 import { isAdjudicator } from '@countersign/shared/wording';
 import { subjectOf } from '../model/pieces.ts';
 import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord, WaiverRecord } from '../model/run.ts';
+import { markersAtHead } from './conflict-markers.ts';
 import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';
 import { afterWaivers, stillObjects, waiversBehind } from './waivers.ts';
@@ -22,7 +23,8 @@ export function checksPassed(run: RunRecord): boolean {
   return status === 'passed' || status === 'skipped';
 }
 
-export const checksSettled = (run: RunRecord): boolean => checksPassed(run) || covered(run, 'checks', 'everything');
+export const checksSettled = (run: RunRecord): boolean =>
+  checksPassed(run) || (covered(run, 'checks', 'everything') && markersAtHead(run) === 'none');
 
 /** The command that the probes run. Null if there are to be none. */
 export const probedCommand = ({ settings }: RunRecord): string | null =>

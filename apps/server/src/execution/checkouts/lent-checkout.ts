@@ -5,7 +5,8 @@ import { matchesIn, splitSetup } from '../../workspace/install-commands.ts';
 import { changedSince, decodePath, type Inventory, isFolderStamp, removeTree } from '../../workspace/inventory.ts';
 import { Locks } from '../../workspace/locks.ts';
 import type { JobContext } from '../jobs/context.ts';
-import { copyPrivateFiles, requireLfsIfUsed, runSetupCommands } from '../jobs/setup-commands.ts';
+import { requireLfsIfUsed } from '../jobs/lfs.ts';
+import { copyPrivateFiles, runSetupCommands } from '../jobs/setup-commands.ts';
 import type { RunningStep } from '../jobs/step.ts';
 import { installKey, settingsKey, sourcesKey } from './inputs.ts';
 import { CheckoutPool } from './pool.ts';
@@ -49,7 +50,7 @@ export class LentCheckout {
   async install(commit: string, sources: string): Promise<CheckResult | null> {
     const { step, files } = this;
     const key = await this.switchTo(commit, sources);
-    if (files.hasAttributes) await requireLfsIfUsed(step, files.worktree);
+    if (files.hasAttributes) await requireLfsIfUsed(files.worktree);
     files.worktree.notes.record({ privatePaths: [] });
     await copyPrivateFiles(step, files.worktree);
     if (key === null || files.hasInstall) return null;

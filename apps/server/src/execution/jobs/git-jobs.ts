@@ -8,7 +8,7 @@ import {
   type PrepareResult,
   type StepResult,
 } from '../../core/model/results.ts';
-import { removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
+import { isHalfMade, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
@@ -152,7 +152,8 @@ async function saveWork(
 export async function release(step: RunningStep, context: JobContext, work: ReleaseWork): Promise<JobOutcome> {
   const { location } = context;
   const { order } = work;
-  const worktree = existsSync(location.path) ? await worktreeWithoutSetup(step, context, order.from) : null;
+  const mayHoldWork = existsSync(location.path) && !isHalfMade(location);
+  const worktree = mayHoldWork ? await worktreeWithoutSetup(step, context, order.from) : null;
   const saved = worktree ? await saveWork(step, context, worktree, work) : {};
   const holdsOnlyCopy = saved.unsettled?.status === 'refused' && saved.unsettled.kept === undefined;
   if (!holdsOnlyCopy) await removeWorktree(location);

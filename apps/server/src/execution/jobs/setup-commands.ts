@@ -2,21 +2,13 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
-import { SetupFailure, usesLfs } from '../../workspace/checkout.ts';
 import { copyFiles } from '../../workspace/private-files.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
-import { findExecutable } from '../executables.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import type { JobContext } from './context.ts';
 import { runShell } from './shell.ts';
 import type { RunningStep } from './step.ts';
-
-export async function requireLfsIfUsed(step: RunningStep, worktree: Worktree): Promise<void> {
-  if (!findExecutable('git-lfs', step.launch.env.PATH) && (await usesLfs(worktree))) {
-    throw new SetupFailure('The repository uses Git LFS, but git-lfs is not on PATH. Install it, then resume the run.');
-  }
-}
 
 export async function copyPrivateFiles(step: RunningStep, worktree: Worktree): Promise<void> {
   for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {

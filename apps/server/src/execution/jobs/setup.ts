@@ -10,7 +10,8 @@ import { installKey, sourcesKey } from '../checkouts/inputs.ts';
 import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { SavedInstalls } from '../checkouts/saved-installs.ts';
 import type { JobContext } from './context.ts';
-import { copyPrivateFiles, requireLfsIfUsed, runSetupCommands } from './setup-commands.ts';
+import { explainCheckoutFailure, requireLfsIfUsed } from './lfs.ts';
+import { copyPrivateFiles, runSetupCommands } from './setup-commands.ts';
 import { startNewWorktree } from './starting-commit.ts';
 import type { RunningStep } from './step.ts';
 
@@ -112,7 +113,7 @@ async function setUpWorktree(
   worktree: Worktree,
   isNew: boolean,
 ): Promise<CheckResult | null> {
-  await requireLfsIfUsed(step, worktree);
+  await requireLfsIfUsed(worktree);
   await (worktree.notes.setup ? fetchMissingSubmodules : fetchSubmodules)(worktree, step.signal);
   await copyPrivateFiles(step, worktree);
   return runSetup(step, context, worktree, { isNew });
@@ -132,7 +133,9 @@ async function checkOut(
   signal?: AbortSignal,
 ): Promise<Worktree> {
   const { work, workplace } = step.job;
-  const worktree = await makeWorktree(context.location, start, signal);
+  const worktree = await makeWorktree(context.location, start, signal).catch((error) => {
+    throw explainCheckoutFailure(context.location, error);
+  });
   if (worktree.notes.base === null)
     await startNewWorktree(worktree, workplace.base, work.kind === 'prepare' ? work : { include: [] });
   return worktree;

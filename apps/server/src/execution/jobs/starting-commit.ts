@@ -2,13 +2,14 @@
 import type { PrepareWork } from '../../core/model/jobs.ts';
 import { findWorktree, mergeDependencies, SetupFailure } from '../../workspace/checkout.ts';
 import { isAncestor } from '../../workspace/fast-forward.ts';
+import { writeFiles } from '../../workspace/unwritten-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { JobContext } from './context.ts';
 
 type Latest = NonNullable<PrepareWork['latest']>;
 
 async function resetTo(worktree: Worktree, commit: string): Promise<void> {
-  if ((await worktree.tip()) !== commit) await worktree.git(['reset', '--quiet', '--hard', commit]);
+  if ((await worktree.tip()) !== commit) await writeFiles(worktree, ['reset', '--quiet', '--hard', commit]);
 }
 
 /** False if the work that the run comes after conflicts with the latest base. The branch is then at `otherwise`. */

@@ -7,6 +7,7 @@ import { build } from 'esbuild';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { daemon } from '../../../../../test/executor/agents.ts';
 import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
+import { localFilters } from '../../../../../test/executor/filters.ts';
 import { landing, merge } from '../../../../../test/executor/groups.ts';
 import { expectUntouchedCheckout, halfwayLanding } from '../../../../../test/executor/merges.ts';
 import { byHand, EXPERIMENT } from '../../../../../test/executor/people.ts';
@@ -29,6 +30,7 @@ beforeAll(async () => {
 afterAll(() => rmSync(folder, { recursive: true }));
 
 conformsToExecutor(openWith(script));
+describe.concurrent('filters on the server', () => localFilters(testWith(openWith(script))));
 
 function runnersOf({ home }) {
   const lines = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,command='], { encoding: 'utf8' }).split('\n');

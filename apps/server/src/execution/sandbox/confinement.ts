@@ -89,6 +89,7 @@ class Confinement {
       this.letUvFetchPython();
       for (const path of exposed) view.grant(path);
       showGitFiles(view, layout.gitFiles, { ...layout, worktree: workspace.worktree });
+      this.letLfsCompareFiles();
     }
     this.grantWork(temporary);
     return [
@@ -187,6 +188,18 @@ class Confinement {
     const installed = uvPythons(env);
     const bins = entriesOf(installed).flatMap(({ name }) => (name.startsWith('.') ? [] : join(installed, name, 'bin')));
     if (env.PATH && bins.length > 0) overrides.PATH = [env.PATH, ...bins].join(delimiter);
+  }
+
+  /**
+   * Git LFS stores each file that git compares, so even `git status` writes. Nothing may be written to the real store.
+   * A throwaway git folder has a store of its own, which is filled from the real one.
+   */
+  private letLfsCompareFiles(): void {
+    const { commonDir, gitFiles } = this.layout;
+    const hasOwnStore =
+      gitFiles.lfsStore === join(commonDir, 'lfs') &&
+      this.grants.mounts?.some(([, target]) => isWithin(target, commonDir));
+    if (!hasOwnStore && entryAt(gitFiles.lfsStore)) this.view.scratch(gitFiles.lfsStore);
   }
 
   private grantWork(temporary: string[]): void {

@@ -2,7 +2,7 @@ import { readlinkSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { entriesOf, entryAt, isWithinAny } from './paths.ts';
 
-type Rule = { kind: 'hide' } | { kind: 'bind'; source: string; writable: boolean };
+type Rule = { kind: 'hide'; writable?: boolean } | { kind: 'bind'; source: string; writable: boolean };
 
 interface RuleTree {
   rule?: Rule;
@@ -19,7 +19,7 @@ const MAX_REBUILT_ENTRIES = 100;
 
 const readOnly = (source: string): Rule => ({ kind: 'bind', source, writable: false });
 const hasBind = ({ rule, children }: RuleTree): boolean =>
-  rule?.kind === 'bind' || [...children.values()].some(hasBind);
+  rule?.kind === 'bind' || rule?.writable === true || [...children.values()].some(hasBind);
 
 /**
  * The files that one confined process sees, as rules for paths. The rule of the longest path wins, and a path without
@@ -33,6 +33,11 @@ export class FileView {
   /** The folder holds only what other rules put in it. */
   empty(folder: string): void {
     this.treeAt(this.follow(folder).real).rule = { kind: 'hide' };
+  }
+
+  /** As `empty`, but writable. What is written there is held in memory, and gone when the process ends. */
+  scratch(folder: string): void {
+    this.reach(folder).rule = { kind: 'hide', writable: true };
   }
 
   /** As `empty`, for a file too, and later calls of `show` bring nothing of it back. */
@@ -142,7 +147,8 @@ class Mounts {
     // An earlier process may have left a link where bubblewrap is about to make a mount point.
     if (beneath.kind === 'other' && entryAt(beneath.source)?.isSymbolicLink()) rmSync(beneath.source, { force: true });
 
-    if (rule?.kind === 'hide') this.hide(path, tree, beneath);
+    if (rule?.kind === 'hide' && rule.writable) this.mounts.push('--tmpfs', path);
+    else if (rule?.kind === 'hide') this.hide(path, tree, beneath);
     else if (rule && (rule.writable || rule.source !== path)) this.bind(path, tree, rule.source, rule.writable);
     else if (rule || (beneath.kind === 'machine' && !beneath.writable)) this.show(path, tree, beneath);
     else this.addChildren(path, tree, beneath);

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { isForGit, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import { confinement, type Workspace } from './confinement.ts';
@@ -16,7 +15,7 @@ export function driverConfinement(
   driver: string,
   gitVariables: Variables,
 ): string[] {
-  const writable = findExecutable('git-lfs', gitVariables.PATH) ? [join(layout.commonDir, 'lfs')] : [];
+  const writable = findExecutable('git-lfs', gitVariables.PATH) ? [layout.gitFiles.lfsStore] : [];
   if (PLAIN_LFS.test(driver)) return confinement(layout, workspace, [], gitVariables, { writable, logins: 'all' });
   const env = Object.fromEntries(Object.entries(gitVariables).filter(([name]) => !isForGit(name)));
   const unset = Object.keys(gitVariables).filter(isForGit);

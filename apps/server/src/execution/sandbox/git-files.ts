@@ -22,6 +22,8 @@ export interface GitFiles {
   named: string[];
   /** Files in which git is told to keep logins. */
   logins: string[];
+  /** Where Git LFS keeps its files. It need not exist. */
+  lfsStore: string;
 }
 
 const LOGIN_KEY = /\.(extraheader|[\w-]*(token|password|passwd|secret|api-?key)|\w*pass)$/i;
@@ -95,6 +97,7 @@ export async function findGitFiles(
       ...absolute(all.filter(({ key }) => NAMES_FILE.test(key)).map(({ value }) => value)),
       ...alternates.map((path) => resolve(commonDir, 'objects', path)),
     ],
+    lfsStore: resolve(commonDir, all.findLast(({ key }) => key === 'lfs.storage')?.value || 'lfs'),
     logins: absolute(all.map(({ key, value }) => `${key}\n${value}`.match(NAMES_LOGIN_FILE)?.findLast(Boolean))),
   };
 }

@@ -16,7 +16,7 @@ import { currentWorkerOf } from './placement.ts';
 import { RemoteStep } from './remote-step.ts';
 import { RunLocations } from './run-locations.ts';
 import { FleetScheduler } from './scheduler.ts';
-import { usesLfs } from './source-repository.ts';
+import { needsThisMachine } from './source-repository.ts';
 import { TemporalClient } from './temporal-client.ts';
 import { WorkerRegistry } from './worker-registry.ts';
 import { WorkerRequests, type WorkerRequestsParts } from './worker-requests.ts';
@@ -157,7 +157,7 @@ class FleetExecutor implements Executor, Fleet {
       work.kind === 'combine' ||
       work.kind === 'land' ||
       existsSync(home.worktree(key.runId)) ||
-      (!location && usesLfs(workplace.repo))
+      (!location && needsThisMachine(workplace.repo))
     )
       return true;
     // With its worker gone there is no worktree to release, and no reason to wait for another.

@@ -8,6 +8,7 @@ import { isRunBranch } from '../../../core/model/naming.ts';
 import { followRename } from '../../../workspace/branch-rename.ts';
 import { filesToCopy, pathInRepository } from '../../../workspace/copied-files.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
+import { gitCryptFolder } from '../../../workspace/git-crypt.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
 import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
@@ -43,10 +44,10 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
   return named.filter((commit) => typeof commit === 'string');
 }
 
-/** The files of Git LFS are in no commit, so no bundle would carry them. */
-export function usesLfs(repo: string): boolean {
+/** The files of Git LFS are in no commit, so no bundle would carry them, and git-crypt's keys stay on this machine. */
+export function needsThisMachine(repo: string): boolean {
   const commonDir = commonDirOf(repo);
-  return commonDir !== null && existsSync(join(commonDir, 'lfs', 'objects'));
+  return commonDir !== null && (existsSync(join(commonDir, 'lfs', 'objects')) || gitCryptFolder(repo) !== null);
 }
 
 export interface WorkerCommits {
