@@ -44,6 +44,13 @@ export function hooks(test: RigTest) {
       output: expect.stringContaining('could not start'),
     });
 
+    const asks = '#!/bin/sh\necho "cannot open /dev/tty: No such device or address"; exit 2';
+    writeFiles(rig.repo.path, { '.git/hooks/pre-commit': '#!/bin/sh', '.git/hooks/prepare-commit-msg': asks });
+    expect(await commitOf('true')).toMatchObject({
+      status: 'committed',
+      warnings: [expect.stringContaining('terminal')],
+    });
+
     // As after husky's install in the user's checkout, whose stubs no worktree has.
     rig.repo.git('config', 'core.hooksPath', '.husky/_');
     expect(await commitOf('touch bad')).toMatchObject({ status: 'rejected' });

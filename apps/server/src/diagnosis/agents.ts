@@ -11,7 +11,9 @@ import { fault, ok, warning } from './results.ts';
 
 const SUGGESTED_CLIS = 2;
 
-const installCommand = ({ packageName }: AgentCli): string => `"npm install -g ${packageName}"`;
+/** From version 12, npm runs a package's install script only if it is allowed by name. */
+const installCommand = ({ packageName, needsInstallScript }: AgentCli): string =>
+  `"npm install -g ${packageName}${needsInstallScript ? ` --allow-scripts=${packageName}` : ''}"`;
 
 /** Checks a program that all these agents start in the same way, with `env`. */
 async function checkProgram([agent, ...others]: [Agent, ...Agent[]], env: Variables): Promise<Diagnosis> {

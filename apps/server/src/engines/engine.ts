@@ -102,6 +102,8 @@ export interface AgentCli {
   label: string;
   /** The npm package that installs it. */
   packageName: string;
+  /** The package does not work until its install script has run. */
+  needsInstallScript?: true;
   /** How to log in, as a sentence without its full stop. */
   loginAdvice: string;
   /** Must call no model, so that it costs nothing. */

@@ -43,6 +43,7 @@ export const claude: Engine = {
     executable: 'claude',
     label: 'Claude Code',
     packageName: '@anthropic-ai/claude-code',
+    needsInstallScript: true,
     loginAdvice: 'Run "claude auth login", or set ANTHROPIC_API_KEY',
     payment,
     hasLogin: async (_, ask) => (await ask('auth', 'status')).succeeded,

@@ -15,6 +15,9 @@ import type { RunningStep } from './step.ts';
 
 const BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 
+/** What a shell says when a hook reads from the terminal to ask a question, as that of commitizen does. */
+const WANTS_TERMINAL = /\/dev\/tty\W+(No such device|Device not configured)/;
+
 type HookOptions = Omit<CommandOptions, 'label'>;
 
 export const NO_HOOKS: CommitHooks = {
@@ -29,6 +32,10 @@ function verdictOn({ command, cutShort, status, output }: CheckResult, refusedMe
   if (status === 'error' || TOOL_IS_MISSING.test(output)) {
     const cure = 'Install what it needs, or have the setting "setup" do so.';
     return { status: 'failed', output: `The ${command} could not start. ${cure}\n${output}`.trim() };
+  }
+  if (WANTS_TERMINAL.test(output.trim().split('\n').at(-1) ?? '')) {
+    const cure = 'Have it ask nothing when the variable CI is set.';
+    return { status: 'failed', output: `The ${command} needs a terminal, and a run has none. ${cure}\n${output}` };
   }
   const ofMessage = refusedMessage !== undefined;
   const what = ofMessage ? `the message "${refusedMessage.split('\n')[0]}"` : 'the commit';
@@ -129,6 +136,11 @@ export class RepositoryHooks implements CommitHooks {
         ...options,
         label,
       });
+      // This hook only helps to write a message, and there is one already.
+      if (event === 'prepare-commit-msg' && end.status === 'failed' && WANTS_TERMINAL.test(end.output)) {
+        this.warnings.push(`The ${label} asks for a message at a terminal, so commits were made without it.`);
+        continue;
+      }
       if (end.status !== 'passed' || this.step.cancelled.aborted) return end;
       const [skipped] = TOOL_IS_MISSING.exec(end.output) ?? [];
       if (skipped) this.warnings.push(`The ${label} checked nothing, as it lacks its tool. It said: ${skipped}`);

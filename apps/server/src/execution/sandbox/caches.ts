@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { Home } from '../../home.ts';
 import { removeTree } from '../../workspace/inventory.ts';
 import { linkedWorktrees } from '../../workspace/layout.ts';
+import { findExecutable } from '../executables.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
 import type { FileView } from './file-view.ts';
 import { entriesOf, entryAt, isWithin, pathsIn, realPath, userFolders, words } from './paths.ts';
@@ -42,18 +43,20 @@ function cachePlaces(env: NodeJS.ProcessEnv): [name: string, place: string][] {
     maven: join(home, '.m2/repository'),
     go: join(folder(env.GOPATH, 'go'), 'pkg'),
   };
-  const ifInstalled = {
-    'cargo-registry': join(cargo, 'registry'),
-    'cargo-git': join(cargo, 'git'),
-    pnpm: join(pnpmHome(env), 'store'),
-    'pnpm-tools': join(pnpmHome(env), '.tools'),
-    yarn: join(home, '.yarn/berry'),
-    bun: join(folder(env.BUN_INSTALL, '.bun'), 'install/cache'),
-    'maven-wrapper': join(home, '.m2/wrapper'),
-    nuget: join(home, '.nuget/packages'),
-    bundler: join(home, '.bundle/cache'),
-  };
-  return [...Object.entries(always), ...Object.entries(ifInstalled).filter(([, place]) => existsSync(dirname(place)))];
+  const ofTools: [name: string, tool: string, place: string][] = [
+    ['cargo-registry', 'cargo', join(cargo, 'registry')],
+    ['cargo-git', 'cargo', join(cargo, 'git')],
+    ['pnpm', 'pnpm', join(pnpmHome(env), 'store')],
+    ['pnpm-tools', 'pnpm', join(pnpmHome(env), '.tools')],
+    ['yarn', 'yarn', join(home, '.yarn/berry')],
+    ['bun', 'bun', join(folder(env.BUN_INSTALL, '.bun'), 'install/cache')],
+    ['maven-wrapper', 'java', join(home, '.m2/wrapper')],
+    ['nuget', 'dotnet', join(home, '.nuget/packages')],
+    ['bundler', 'bundle', join(home, '.bundle/cache')],
+  ];
+  // A tool that has never run on this machine has no folder yet, and could not make one in the sandbox.
+  const installed = ofTools.filter(([, tool, place]) => existsSync(dirname(place)) || findExecutable(tool, env.PATH));
+  return [...Object.entries(always), ...installed.map(([name, , place]): [string, string] => [name, place])];
 }
 
 const downloadsIn = (cache: string): string[] =>
