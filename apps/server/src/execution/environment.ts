@@ -25,6 +25,12 @@ const FOR_GIT = names('GIT_(SSH|SSH_COMMAND|CONFIG_(COUNT|KEY_\\d+|VALUE_\\d+)) 
 const REGISTRY = names('NPM_CONFIG_REGISTRY PIP_(EXTRA_)?INDEX_URL UV_(INDEX_URL|DEFAULT_INDEX) GOPROXY');
 const URL_LOGIN = /(?<=:\/\/)[^/\s]*@/g;
 
+/**
+ * In a linked worktree, Turborepo would use the cache in the user's own checkout. It cannot write there in the sandbox,
+ * and outside it a check would replay what a writer had left.
+ */
+const OWN_BUILD_CACHES: Variables = { TURBO_CACHE_DIR: '.turbo/cache' };
+
 /** The part of the server's environment that a step's process gets. `also` admits more names, such as a vendor's. */
 export function allowedVariables(
   env: NodeJS.ProcessEnv,
@@ -32,7 +38,7 @@ export function allowedVariables(
   also: (name: string) => boolean = () => false,
 ): Variables {
   const withheld = withheldNames(surroundings.withheld);
-  const allowed: Variables = {};
+  const allowed: Variables = { ...OWN_BUILD_CACHES };
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || withheld.includes(name)) continue;
     if (surroundings.passEnv.includes(name) || also(name)) allowed[name] = value;

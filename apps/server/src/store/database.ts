@@ -56,13 +56,26 @@ function makeHome(home: Home): void {
   }
 }
 
+/** The first connection loads SQLite, which an install script builds. From version 12, npm skips those unless told. */
+function openFirstConnection(file: string, options: Sqlite.Options): Sqlite.Database {
+  try {
+    return new Sqlite(file, options);
+  } catch (error) {
+    if (!(error instanceof Error && error.message.includes('Could not locate the bindings file'))) throw error;
+    throw new Refusal(
+      'invalid',
+      'SQLite was not built, as its install script did not run. Install Countersign again with --allow-scripts=better-sqlite3, or run "npm ci" in its checkout.',
+    );
+  }
+}
+
 /**
  * SQLite's file lock is the kernel's, so it ends with the process, however that dies.
  * It is taken on a file of its own, which leaves the database open to backups.
  */
 function lockHome(home: Home): Sqlite.Database {
   // The short wait lets a server that was just killed finish dying.
-  const lock = new Sqlite(join(home.root, 'server.lock'), { timeout: 300 });
+  const lock = openFirstConnection(join(home.root, 'server.lock'), { timeout: 300 });
   try {
     lock.pragma('journal_mode = MEMORY');
     lock.exec('BEGIN EXCLUSIVE');
