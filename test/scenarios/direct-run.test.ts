@@ -199,7 +199,7 @@ describe.concurrent('commit', () => {
     const { branch, head, basis } = await run.reach('ready');
     expect([repo.git('rev-parse', branch), basis]).toEqual([head, 'unreviewed']);
     expect(repo.changed('main', head)).toEqual(['left "over" ü.txt', 'own.txt']);
-    expect(repo.git('log', '--format=%s', `main..${head}`)).toMatch(/^[a-z]+(\(.+\))?: .+\nMy own$/);
+    expect(repo.git('log', '--format=%s', `main..${head}`)).toBe('Round the totals to whole cents\nMy own');
     expect(repo.git('log', '-1', '--format=%(trailers)', head)).toMatch(new RegExp(`${run.id}[\\s\\S]*junior`));
   });
 
