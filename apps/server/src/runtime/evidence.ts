@@ -3,9 +3,11 @@ import { clip } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import { baseMovedSince, type Evidence, type EvidenceWanted, type IncomingCommit } from '../core/briefs/evidence.ts';
 import { DUTIES } from '../core/duties/index.ts';
+import type { ChangeOutline } from '../core/model/change-outline.ts';
 import { type RunRecord, sameRepository } from '../core/model/run.ts';
-import type { AgentStep } from '../core/model/steps.ts';
+import type { AgentStep, Step } from '../core/model/steps.ts';
 import type { Home } from '../home.ts';
+import { outlineChange } from '../workspace/change-outline.ts';
 import { matches } from '../workspace/globs.ts';
 import { isRuleFile, readHouseRules } from '../workspace/house-rules.ts';
 import type { Repositories } from '../workspace/repositories.ts';
@@ -47,6 +49,18 @@ export class EvidenceReader {
       incoming: wanted.conflict ? await this.incoming(run, wanted.conflict) : [],
       isTestFile: (path) => matches(path, run.settings.testFiles),
     };
+  }
+
+  /** The review that follows needs the same diff, so reading it here costs no more. */
+  async outline({ repo, folder, settings, request }: RunRecord, { base, head }: Step): Promise<ChangeOutline> {
+    const textAt = async (commit: string, path: string): Promise<string> =>
+      (await this.repositories.readFiles(repo, commit, [path]))[path] ?? '';
+    // A task that was given in a subfolder may name its scope from there.
+    const scope = (request.scope ?? []).flatMap((path) => (folder ? [path, `${folder}/${path}`] : path));
+    const patterns = { testFiles: settings.testFiles, scope };
+    return outlineChange(await this.diff(repo, base, head), patterns, (path) =>
+      Promise.all([textAt(base, path), textAt(head, path)]),
+    );
   }
 
   private since(run: RunRecord, from: string, to: string): Promise<Diff | null> {

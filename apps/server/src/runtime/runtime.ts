@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { ChangeOutline } from '../core/model/change-outline.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { HeadFindings, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
@@ -201,11 +202,9 @@ export class Runtime implements StepObserver {
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const head = foreignHeadOf(result);
     const isVerdict =
-      ['verify', 'prove', 'scan', 'combine'].includes(result.kind) ||
-      (result.kind === 'agent' && result.commit === null);
-    if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, findings));
-    // A verdict may make the run ready, which it must not become on a head that its branch has left.
-    else if (isVerdict) this.followBranchDuring(key).then(() => this.finish(key, result));
+      ['verify', 'prove', 'scan', 'combine'].includes(result.kind) || (result.kind === 'agent' && result.commit === null);
+    if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, { findings }));
+    else if (isVerdict) this.finishVerdict(key, result);
     else this.finish(key, result);
   }
 
@@ -239,13 +238,35 @@ export class Runtime implements StepObserver {
     }
   }
 
-  private finish(key: StepKey, result: StepResult, findings?: HeadFindings): void {
+  private async finishVerdict(key: StepKey, result: StepResult): Promise<void> {
+    const outline = await this.outlineIfChecked(key);
+    // A verdict may make the run ready, which it must not become on a head that its branch has left.
+    await this.followBranchDuring(key);
+    this.finish(key, result, { outline });
+  }
+
+  /** As with `inspectHead`, a failure must not cost the result. */
+  private async outlineIfChecked(key: StepKey): Promise<ChangeOutline | undefined> {
+    try {
+      const found = this.openStep(key);
+      return found?.step.order.kind === 'verify' ? await this.evidence.outline(found.run, found.step) : undefined;
+    } catch (error) {
+      this.log.error({ err: error, ...key }, "A run's changed files could not be read for its flags");
+      return undefined;
+    }
+  }
+
+  private finish(
+    key: StepKey,
+    result: StepResult,
+    read: { findings?: HeadFindings; outline?: ChangeOutline } = {},
+  ): void {
     if (!this.connection) return;
     try {
-      this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, findings });
+      this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, ...read });
     } catch (error) {
       this.log.error({ err: error, ...key }, "A step's result could not be stored; trying again");
-      setTimeout(() => this.finish(key, result, findings), RETRY_STORE_MS).unref();
+      setTimeout(() => this.finish(key, result, read), RETRY_STORE_MS).unref();
     }
   }
 

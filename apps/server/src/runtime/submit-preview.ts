@@ -1,7 +1,8 @@
 import type { SubmitPreview, SubmitRequest } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { budgetAtStart, growthPerPiece } from '../core/policy/budget.ts';
-import { missingToolsWarning, withEnvHidden } from '../core/views/run.ts';
+import { missingToolsWarning } from '../core/policy/flags/circumstances.ts';
+import { withEnvHidden } from '../core/views/run.ts';
 import { toolsMissingHere } from '../execution/missing-tools.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import { subfolderOf } from '../settings/subfolder.ts';

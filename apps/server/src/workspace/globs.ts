@@ -1,3 +1,4 @@
+import { normalize } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 
@@ -36,3 +37,13 @@ export const matchesFromTop = (path: string, glob: string): boolean =>
 /** A glob without a slash names a file in any folder. */
 export const matches = (path: string, globs: string[]): boolean =>
   globs.some((glob) => matchesFromTop(glob.includes('/') ? path : path.slice(path.lastIndexOf('/') + 1), glob));
+
+/**
+ * A pattern matches the paths that it names, and everything inside them. With `rooted`, a name without a slash matches
+ * only in the top folder.
+ */
+export function matcher(patterns: string[], { rooted = false } = {}): (path: string) => boolean {
+  const names = patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean);
+  const globs = names.flatMap((name) => [rooted ? `./${name}` : name, `${name}/**`]);
+  return (path) => names.includes(path) || matches(path, globs);
+}

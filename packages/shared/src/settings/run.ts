@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Duration } from '../duration.ts';
+import { HoldingFlagCode } from '../views/flags.ts';
 import { Confidence, Tier } from '../vocabulary.ts';
 import { Count, TextList, Usd, Variables } from './fields.ts';
 
@@ -64,8 +65,6 @@ export const Budget = z.strictObject({
 });
 export type Budget = z.infer<typeof Budget>;
 
-const Unattended = z.enum(['unverified', 'unreviewed', 'adjudicated', 'truncated']);
-
 /** A run's settings once every layer is merged. */
 export const RunSettings = z.strictObject({
   setup: TextList.describe(
@@ -100,8 +99,8 @@ export const RunSettings = z.strictObject({
   deliver: z.enum(['branch', 'merge', 'push', 'pull_request']).describe('What happens to a ready run.'),
   merge: MergeSettings,
   mergeUnattended: z
-    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(Unattended))
-    .describe('Kinds of run that `deliver: merge` may land without an operator.'),
+    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(HoldingFlagCode))
+    .describe('The flags despite which `deliver: merge` may land a run without an operator.'),
 });
 export type RunSettings = z.infer<typeof RunSettings>;
 

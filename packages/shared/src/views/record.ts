@@ -22,6 +22,7 @@ export const ExportedRun = Run.pick({
   acceptance: true,
   scope: true,
   issue: true,
+  flags: true,
   warnings: true,
   unconfined: true,
   heads: true,

@@ -19,6 +19,7 @@ import {
 } from '../vocabulary.ts';
 import { PullRequest, PushedBranch } from './delivery.ts';
 import { QueueDeparture } from './merge-queue.ts';
+import { Flag } from './flags.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';
@@ -64,6 +65,7 @@ export const RunSummary = z.object({
   inMergeQueue: z.boolean().describe('It has a place in the merge queue.'),
   leftMergeQueue: QueueDeparture.nullable().describe('Why it left the merge queue, until it joins again.'),
   landedAs: z.string().nullable().describe('The commit with which the merge queue put `head` on the base.'),
+  flags: z.array(Flag).describe('Why a person should look at the head. The list is whole once the run is ready.'),
   archived: z.boolean(),
   priority: z.int(),
   tier: Tier,

@@ -3,6 +3,7 @@ export * from './assumed-cost.ts';
 export * from './events.ts';
 export * from './failure.ts';
 export * from './file-changes.ts';
+export * from './flags.ts';
 export * from './format.ts';
 export * from './heartbeat.ts';
 export * from './insights.ts';

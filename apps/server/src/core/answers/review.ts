@@ -201,10 +201,15 @@ function asApproval(answer: ReviewAnswer, expected: Expectations): Judgement | A
   return tooUnsure(judged, expected) ?? { ...judged, findings: judged.findings.slice(0, MAX_FINDINGS) };
 }
 
+const givenWith = (confidence: Confidence): string => `The approval was given with ${confidence} confidence.`;
+
 /** For a verdict that would let the work go on. The reviewer's own words say what it is unsure of. */
 export function tooUnsure({ confidence, summary }: Judgement, { minConfidence }: Expectations): AnswerDefect | null {
   const levels = Confidence.options;
   if (!confidence || levels.indexOf(confidence) >= levels.indexOf(minConfidence)) return null;
   const said = summary ? ` It said: ${summary}` : '';
-  return { problem: `The approval was given with ${confidence} confidence.${said}`, final: true };
+  return { problem: `${givenWith(confidence)}${said}`, final: true };
 }
+
+export const isUnsureApproval = (defect: AnswerDefect | null): boolean =>
+  defect?.problem.startsWith(givenWith('low')) ?? false;

@@ -13,7 +13,7 @@ import {
 } from '../../../../../test/support/decisions.ts';
 import { DUTIES } from '../duties/index.ts';
 import { evolve } from '../evolve/evolve.ts';
-import { unattendedObstacle } from '../policy/merging.ts';
+import { unattendedObstacle } from '../policy/flags/index.ts';
 import { recordMarkdown } from '../views/record.ts';
 import { viewOf } from '../views/run.ts';
 import { summaryOf } from '../views/summary.ts';

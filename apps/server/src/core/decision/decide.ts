@@ -7,6 +7,7 @@ import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
 import { beginRun } from '../evolve/begin.ts';
+import type { ChangeOutline } from '../model/change-outline.ts';
 import type { IssueStanding } from '../model/issue-standing.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
@@ -18,7 +19,7 @@ import { Draft, type RunChange } from './draft.ts';
 
 export type Command =
   | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
-  | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings }
+  | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings; outline?: ChangeOutline }
   | { type: 'note_truncation'; id: string; omitted: Omission }
   | { type: 'note_unconfined'; id: string }
   | { type: 'note_steer_delivered'; id: string; index: number }
@@ -52,6 +53,7 @@ function apply(draft: Draft, command: Command): void {
       applyAction(draft, command.request, command.by, command.lookups);
       break;
     case 'finish_step':
+      if (command.outline) draft.emit({ type: 'change_outlined', outline: command.outline });
       recordResult(draft, command.id, command.result, command.findings);
       break;
     case 'note_truncation':

@@ -1,8 +1,10 @@
 // What an action does to the runs that come after its own.
+
 import type { Statement } from '@countersign/shared';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { holdsWorkOf, isFinished, withdrawnWork } from '../policy/dependencies.ts';
+import { mergeIsDue } from '../policy/merging.ts';
 import { dependingOn } from '../scheduling/scheduler.ts';
 import { type Change, titlesOf } from './change.ts';
 
@@ -12,11 +14,18 @@ const FATES = {
   awaitsMending: { warns: true, text: 'holds its work, and waits for that to be mended' },
   asks: { warns: true, text: 'will ask whether to go on without its work' },
   waitsForEver: { warns: true, text: 'keeps waiting, since an archived run does not finish' },
+  landsNext: { warns: true, text: 'waits only for this work, and then lands by itself' },
   waitsAgain: { warns: false, text: 'goes back to waiting for it' },
   starts: { warns: false, text: 'can now start' },
   keepsWork: { warns: false, text: 'keeps its work, and can still land it' },
   unaffected: { warns: false, text: 'stays as it is' },
 };
+
+function waitsOnlyFor(later: RunRecord, { id }: RunRecord): boolean {
+  const heldWork = later.merge.heldWork.filter((held) => held.id !== id);
+  const isAtRest = statusOf(later).state === 'ready' && !later.operator.archived;
+  return isAtRest && !mergeIsDue(later) && mergeIsDue({ ...later, merge: { ...later.merge, heldWork } });
+}
 
 function fateOf({ action, after, worldBefore, worldAfter }: Change, later: RunRecord): keyof typeof FATES | null {
   const earlier = worldBefore.run(later.id);
@@ -29,6 +38,7 @@ function fateOf({ action, after, worldBefore, worldAfter }: Change, later: RunRe
   if (is !== was && is === 'dependency_failed') return 'asks';
   if (is !== was && is === 'dependency') return 'waitsAgain';
   if (is !== was && (was === 'dependency' || was === 'dependency_failed')) return 'starts';
+  if (action === 'merge' && waitsOnlyFor(later, after)) return 'landsNext';
   if (action !== 'archive' && action !== 'reject') return null;
   if (action === 'archive' && is === 'dependency' && !isFinished(after)) return 'waitsForEver';
   return statusOf(after).state === 'ready' && holdsWorkOf(later, after) ? 'keepsWork' : 'unaffected';

@@ -5,8 +5,9 @@ import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { heldWork } from '../policy/dependencies.ts';
+import { unattendedObstacle } from '../policy/flags/index.ts';
 import { checksPassed, clearancesAtHead, verificationAtHead } from '../policy/gate.ts';
-import { mergeIsDue, pullRequestMergeIsDue, unattendedObstacle } from '../policy/merging.ts';
+import { mergeIsDue, pullRequestMergeIsDue } from '../policy/merging.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
 import { type Change, listSome, note, titlesOf, warning } from './change.ts';
 

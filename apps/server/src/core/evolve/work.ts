@@ -57,6 +57,9 @@ export const WORK_CHANGES: Changes = {
     run.plan.changes = [];
     changePiece(run, { from: base, phaseStart: run.head });
   },
+  change_outlined({ work }, { outline }) {
+    work.outline = outline;
+  },
   base_outdated({ work }) {
     work.prepared = false;
   },

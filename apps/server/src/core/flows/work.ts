@@ -16,8 +16,9 @@ import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, failureVerb, firstFailure } from '../policy/checks.ts';
-import { heldCommit, holdFor, inheritObstacle, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
+import { heldCommit, holdFor, noteHeldWork, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
+import { nameSubmodules, submoduleWorkLeftOut } from '../policy/flags/circumstances.ts';
 import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificationAtHead } from '../policy/gate.ts';
 import { lastingRefusal } from '../policy/hook-refusals.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
@@ -124,7 +125,7 @@ function passOnSteers(c: C): Next {
 
 function takeIn(c: C, { dependency }: WithdrawnWork): Next {
   const held = heldCommit(c.run, dependency) ?? dependency.head;
-  inheritObstacle(c, [dependency]);
+  noteHeldWork(c, [dependency]);
   return to(
     'takeIn',
     operation({
@@ -140,15 +141,15 @@ function takeIn(c: C, { dependency }: WithdrawnWork): Next {
 function settleSubmodules(c: C): Halt | null {
   const { submodules, waivedSubmodules } = c.run.work;
   if (!submodules) return null;
-  const { paths, listing, fingerprint, isCommitted } = submodules;
-  const where = `the ${paths.length === 1 ? 'submodule' : 'submodules'} ${paths.join(', ')}`;
+  const { listing, fingerprint, isCommitted } = submodules;
+  const where = nameSubmodules(submodules);
   if (isCommitted || fingerprint !== waivedSubmodules) {
     const detail = isCommitted
       ? `The branch points to a commit that exists only in its worktree, in ${where}. Push that commit and resume, or revise to have the pointer put back.`
       : `There is work inside ${where}, which this run cannot deliver. Commit and push it there, then resume. Resuming without that leaves it out.`;
     return ask(question('submodule_work', detail, listing));
   }
-  const message = `Work inside ${where} is left out of this run. It stays in the worktree.`;
+  const message = submoduleWorkLeftOut(submodules);
   if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
   return null;
 }

@@ -2,6 +2,7 @@ import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, Task
 import type { IssueStanding } from './issue-standing.ts';
 import type { FailedTree } from './jobs.ts';
 import type { Departure, GroupChecks } from './merge-queue.ts';
+import type { ChangeOutline } from './change-outline.ts';
 import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
@@ -10,6 +11,7 @@ import type {
   Assignment,
   Configuration,
   FindingRecord,
+  HeldWork,
   OperatorFacts,
   Retry,
   ReviewRecord,
@@ -118,6 +120,9 @@ type InternalEvent =
   | { type: 'boxes_ticked'; ticks: boolean[] }
   | { type: 'retry_noted'; retry: Omit<Retry, 'at'> }
   | { type: 'merge_requested'; head: string }
+  | { type: 'change_outlined'; outline: ChangeOutline }
+  | { type: 'held_work_noted'; heldWork: HeldWork[] }
+  /** Only 0.1.0 stored this. */
   | { type: 'obstacle_inherited'; obstacle: string }
   | { type: 'merge_queued' }
   | { type: 'merge_queue_left'; departure: Omit<Departure, 'at' | 'isPending'>; failedTree?: FailedTree }

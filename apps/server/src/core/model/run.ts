@@ -5,6 +5,7 @@ import type {
   Clearance,
   Criterion,
   Finding,
+  FlagCode,
   Lens,
   Mode,
   Proof,
@@ -25,6 +26,7 @@ import type {
   Waiver,
   WriterRole,
 } from '@countersign/shared';
+import type { ChangeOutline } from './change-outline.ts';
 import type { CommitStyle } from './commit-style.ts';
 import type { CheckedFolder } from './jobs.ts';
 import type { QueueFacts } from './merge-queue.ts';
@@ -213,6 +215,8 @@ export interface WorkFacts {
   prepared: boolean;
   heads: { head: string; base: string; stepId: string | null; at: string }[];
   differsFromBase: boolean;
+  /** Of the latest head whose checks were run. Read it through `outlineAtHead`. */
+  outline: ChangeOutline | null;
   /** Work that is in the worktree and not on the branch, or there only in a provisional commit. */
   uncommitted: {
     status: 'unknown' | 'provisional' | 'refused' | 'rejected' | 'unresolved' | 'failed';
@@ -278,6 +282,15 @@ export interface ReviewFacts {
   waivers: WaiverRecord[];
 }
 
+/** What is flagged in the commits that a run holds of the run `id`. */
+export interface HeldWork {
+  id: string;
+  title: string;
+  codes: FlagCode[];
+  /** Set if its own settings keep it from landing unattended, for gaps in its review or its checks. */
+  obstacle: string | null;
+}
+
 /** The way onto the base branch. */
 export interface MergeFacts extends QueueFacts {
   /** The head that an operator asked to merge. */
@@ -286,8 +299,8 @@ export interface MergeFacts extends QueueFacts {
   forkPoint: string;
   /** The commits of the runs that it comes after that were merged into its branch. */
   included: string[];
-  /** Why work that this run started from may not land unattended. */
-  inheritedObstacle: string | null;
+  /** Those of these runs that are flagged and not yet merged. */
+  heldWork: HeldWork[];
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];
 }

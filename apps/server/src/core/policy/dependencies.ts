@@ -1,13 +1,14 @@
 // A run that comes after others holds their work, and so depends on what becomes of them.
-import type { Basis } from '@countersign/shared';
+import { commandsAtHead } from './checks.ts';
+import type { Basis, FlagCode } from '@countersign/shared';
 import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
 import { question, type Recorder } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
-import type { RunRecord } from '../model/run.ts';
+import type { HeldWork, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import type { World } from '../model/world.ts';
+import { flagsOf, unattendedObstacle } from './flags/index.ts';
 import { basisOf, passesGate } from './gate.ts';
-import { reviewObstacle } from './merging.ts';
 
 /** Work in this run's branch that may not land as it is. `dependency` is the run whose work it is. */
 export interface WithdrawnWork {
@@ -105,9 +106,29 @@ export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
   return { state: 'waiting', reason: 'dependency', detail };
 }
 
-/** This run's review leaves out the work that it takes in, so that must have been reviewed well enough by itself. */
-export function inheritObstacle(c: Recorder, dependencies: RunRecord[]): void {
-  const unfit = dependencies.find((each) => statusOf(each).state === 'ready' && reviewObstacle(each) !== null);
-  const obstacle = unfit && `it holds the work of "${unfit.title}", which may not land unattended`;
-  if (obstacle && obstacle !== c.run.merge.inheritedObstacle) c.emit({ type: 'obstacle_inherited', obstacle });
+function describeHeldWork(dependency: RunRecord): HeldWork | [] {
+  const { id, title } = dependency;
+  // The holder's checks run on this work too, and it is flagged itself if it has none.
+  const madeUpFor: FlagCode[] = commandsAtHead(dependency).length === 0 ? ['unverified'] : [];
+  const codes = [...new Set(flagsOf(dependency).map(({ code }) => code))].filter((code) => !madeUpFor.includes(code));
+  // Whether failing old tests may land is for the settings of the run that lands them.
+  const isUnfit = unattendedObstacle(dependency, [...madeUpFor, 'old_tests_fail']) !== null;
+  const obstacle = isUnfit ? `it holds the work of "${title}", which may not land unattended` : null;
+  return codes.length > 0 ? { id, title, codes, obstacle } : [];
+}
+
+/**
+ * Records the flags of the unmerged work that the run holds, or is `takingIn`. Once a run has left the commit that is
+ * held, its flags are about another, so the last record stands.
+ */
+export function noteHeldWork(c: Recorder, takingIn: RunRecord[] = []): void {
+  const { after, merge } = c.run;
+  const heldWork = after.map(c.world.run).flatMap((dependency) => {
+    const { state } = statusOf(dependency);
+    if (state === 'merged') return [];
+    const holdsHead = merge.included.includes(dependency.head) || takingIn.some(({ id }) => id === dependency.id);
+    if (state === 'ready' && holdsHead) return describeHeldWork(dependency);
+    return merge.heldWork.filter(({ id }) => id === dependency.id);
+  });
+  if (JSON.stringify(heldWork) !== JSON.stringify(merge.heldWork)) c.emit({ type: 'held_work_noted', heldWork });
 }

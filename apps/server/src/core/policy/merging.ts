@@ -1,42 +1,6 @@
-import { isAdjudicator, shortHash } from '@countersign/shared/wording';
+import { shortHash } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
-import { isAgentStep } from '../model/steps.ts';
-import { commandsAtHead, uncheckedChange } from './checks.ts';
-import { clearedBy, clearedByOperator } from './gate.ts';
-import { isBlocking, lensesOf } from './rounds.ts';
-import { waivedFindings, waiverOf } from './waivers.ts';
-
-const reviewOmittedSource = (run: RunRecord): boolean =>
-  run.steps
-    .filter(isAgentStep)
-    .some(
-      ({ order, omitted }) =>
-        omitted === 'source' && order.role === 'review' && order.task === null && order.subject === run.head,
-    );
-
-/** Why this head may not land with nobody looking. */
-export function unattendedObstacle(run: RunRecord): string | null {
-  const allowed = run.settings.mergeUnattended;
-  if (commandsAtHead(run).length === 0 && !allowed.includes('unverified')) return 'it has no checks';
-  return (allowed.includes('unverified') ? null : uncheckedChange(run)) ?? reviewObstacle(run);
-}
-
-/** Why this head's review is not enough to land unattended. A run that comes after it inherits the obstacle, since its own review leaves this work out. */
-export function reviewObstacle(run: RunRecord): string | null {
-  const allowed = run.settings.mergeUnattended;
-  if (run.merge.inheritedObstacle !== null) return run.merge.inheritedObstacle;
-  if (clearedByOperator(run)) return null;
-  if (lensesOf(run).length === 0 && !allowed.includes('unreviewed')) return 'nobody reviewed it';
-  if (reviewOmittedSource(run) && !allowed.includes('truncated')) return 'its review was not shown all of its code';
-  if (allowed.includes('adjudicated')) return null;
-  if (clearedBy(run) === 'adjudicator') return 'only an adjudicator cleared it';
-  // Reviewers were told to pass over these, so their approval leaves them out.
-  const dismissed = waivedFindings(run).filter(
-    (finding) =>
-      finding.lens !== 'plan' && isBlocking(run, finding) && isAdjudicator(waiverOf(run, finding.id)?.by ?? ''),
-  );
-  return dismissed.length > 0 ? `only an adjudicator dismissed ${dismissed.map(({ id }) => id).join(', ')}` : null;
-}
+import { unattendedObstacle } from './flags/index.ts';
 
 /** An operator's merge names one head. A head made on the way to the base lands only as an unattended one would. */
 export function mergeIsDue(run: RunRecord): boolean {

@@ -9,7 +9,13 @@ import { hasFreeSlot, isQueued, nextInLine } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** A run that is rejected or sent back may keep its state until its live steps have ended. */
-const CONCERNS_DEPENDANTS: RunEvent['type'][] = ['state_change', 'control_changed', 'revision_requested'];
+const CONCERNS_DEPENDANTS: RunEvent['type'][] = [
+  'state_change',
+  'control_changed',
+  'revision_requested',
+  'run_reconfigured',
+  'held_work_noted',
+];
 
 export interface Turn {
   runId: string;

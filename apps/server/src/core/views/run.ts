@@ -4,7 +4,7 @@ import { boxesOf } from '../model/pieces.ts';
 import type { ReviewRecord, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
-import { uncheckedChange } from '../policy/checks.ts';
+import { warningsOf } from '../policy/flags/index.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { proofAtHead } from '../policy/proof.ts';
 import { isBlocking } from '../policy/rounds.ts';
@@ -19,29 +19,6 @@ export const withEnvHidden = (settings: RunSettings): RunSettings => ({
   ...settings,
   env: Object.fromEntries(Object.keys(settings.env).map((name) => [name, HIDDEN])),
 });
-
-export const missingToolsWarning = (tools: string[]): string[] =>
-  tools.length > 0
-    ? [
-        `Setup or the checks call ${tools.join(', ')}, which the server does not find. Unless setup installs what is missing, the run will stop there.`,
-      ]
-    : [];
-
-function warningsOf(run: RunRecord): string[] {
-  const { settings, warnings, settingsWarnings = [], missingTools = [] } = run;
-  const { waived } = run.operator;
-  const unchecked = uncheckedChange(run);
-  const hasFoundTools = run.checks.base === 'passed' || run.checks.verification?.status === 'passed';
-  return [
-    ...settingsWarnings,
-    ...(hasFoundTools ? [] : missingToolsWarning(missingTools)),
-    ...(settings.verify.length === 0 ? ['No checks are set or detected, so nothing tests this work.'] : []),
-    ...(unchecked ? [`Part of this work is untested: ${unchecked}.`] : []),
-    ...(waived.includes('base_failing') ? ['The checks already failed on the base.'] : []),
-    ...(waived.includes('dependency_failed') ? ['It went on without the work of a run that it comes after.'] : []),
-    ...warnings,
-  ];
-}
 
 function reviewOf(run: RunRecord, record: ReviewRecord, calls: Run['steps']): Review {
   const { raised: _raised, resolved: _resolved, restsOn: _restsOn, part: _part, ...review } = record;

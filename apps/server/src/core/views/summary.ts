@@ -7,6 +7,7 @@ import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
+import { flagsOf } from '../policy/flags/index.ts';
 import { basisOf, clearedBy } from '../policy/gate.ts';
 import { hasPlace } from '../policy/merge-order.ts';
 import { mergeObstacle } from '../policy/merging.ts';
@@ -61,6 +62,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     inMergeQueue: hasPlace(run),
     leftMergeQueue: departure && { reason: departure.reason, detail: clip(departure.detail, 2000), at: departure.at },
     landedAs: run.merge.landedAs,
+    flags: flagsOf(run),
     archived: run.operator.archived,
     priority: run.operator.priority,
     tier: run.work.tier,

@@ -1,24 +1,14 @@
 import { existsSync } from 'node:fs';
-import { join, normalize } from 'node:path';
+import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { FailedTree, VerifyWork } from '../../core/model/jobs.ts';
 import { outputOf } from '../../workspace/git.ts';
-import { matches } from '../../workspace/globs.ts';
+import { matcher, matches } from '../../workspace/globs.ts';
 import { type RedeclaredSubmodule, redeclaredSubmodules, tryFreshFetch } from '../../workspace/submodule-addresses.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { RunningStep } from './step.ts';
 
 const LISTED = 50;
-
-/**
- * A pattern matches the paths that it names, and everything inside them. With `rooted`, a name without a slash matches
- * only in the top folder.
- */
-function matcher(patterns: string[], { rooted = false } = {}): (path: string) => boolean {
-  const names = patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean);
-  const globs = names.flatMap((name) => [rooted ? `./${name}` : name, `${name}/**`]);
-  return (path) => names.includes(path) || matches(path, globs);
-}
 
 function checkResult(command: string, heading: string, faults: string[]): CheckResult {
   const more = faults.length > LISTED ? [`and ${faults.length - LISTED} more`] : [];

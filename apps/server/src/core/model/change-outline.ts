@@ -1,0 +1,13 @@
+/** What a head changes, as far as flags care. A file in which only comments and blank lines changed is in scope, and no more. */
+export interface ChangeOutline {
+  head: string;
+  base: string;
+  codeFiles: number;
+  /** Added and removed, in those files. */
+  codeLines: number;
+  touchesTests: boolean;
+  /** The run has a `scope`, and every changed file lies outside it. */
+  missesScope: boolean;
+  ciFiles: string[];
+  dependencyFiles: string[];
+}

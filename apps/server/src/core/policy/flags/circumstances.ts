@@ -1,0 +1,56 @@
+// What the run started from, went on without, and met on its way.
+import { clip, FLAG_LABELS, lowerFirst, nameSome } from '@countersign/shared/wording';
+import type { SubmoduleWork } from '../../model/results.ts';
+import type { HeldWork, RunRecord } from '../../model/run.ts';
+import { holding, present, type Remark, warning } from './remark.ts';
+
+export const nameSubmodules = ({ paths }: SubmoduleWork): string =>
+  `the ${paths.length === 1 ? 'submodule' : 'submodules'} ${paths.join(', ')}`;
+
+export const submoduleWorkLeftOut = (work: SubmoduleWork): string =>
+  `Work inside ${nameSubmodules(work)} is left out of this run. It stays in the worktree.`;
+
+/** The run's own review and probes start from this work, and so say nothing about it. */
+function aboutHeldWork({ title, codes, obstacle }: HeldWork): Remark[] {
+  const holdsIt = `holds the work of "${clip(title, 80)}"`;
+  const others = codes.filter((code) => code !== 'old_tests_fail').map((code) => lowerFirst(FLAG_LABELS[code]));
+  const flagged = others.length > 0 ? `is flagged: ${nameSome(others)}` : 'may not land unattended';
+  return present([
+    codes.includes('old_tests_fail') &&
+      holding(
+        'old_tests_fail',
+        `It ${holdsIt}, which fails the old tests.`,
+        `it ${holdsIt}, which fails the old tests`,
+      ),
+    (others.length > 0 || obstacle !== null) && {
+      code: 'holds_flagged_work',
+      text: `It ${holdsIt}, which ${flagged}.`,
+      ...(obstacle !== null && { holds: { because: obstacle, unlessListed: null } }),
+    },
+  ]);
+}
+
+export const missingToolsWarning = (tools: string[]): string[] =>
+  tools.length > 0
+    ? [
+        `Setup or the checks call ${tools.join(', ')}, which the server does not find. Unless setup installs what is missing, the run will stop there.`,
+      ]
+    : [];
+
+export function remarksOnCircumstances(run: RunRecord): Remark[] {
+  const { work, merge, warnings, settingsWarnings = [], missingTools = [] } = run;
+  const { waived } = run.operator;
+  const { submodules } = work;
+  const hasFoundTools = run.checks.base === 'passed' || run.checks.verification?.status === 'passed';
+  return present([
+    ...[...settingsWarnings, ...(hasFoundTools ? [] : missingToolsWarning(missingTools))].map(warning),
+    waived.includes('base_failing') && warning('The checks already failed on the base.'),
+    waived.includes('dependency_failed') && {
+      ...warning('It went on without the work of a run that it comes after.'),
+      code: 'incomplete',
+    },
+    submodules?.fingerprint === work.waivedSubmodules && { code: 'incomplete', text: submoduleWorkLeftOut(submodules) },
+    ...new Map(merge.heldWork.flatMap(aboutHeldWork).map((remark) => [remark.text, remark])).values(),
+    ...warnings.map(warning),
+  ]);
+}

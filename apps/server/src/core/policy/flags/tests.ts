@@ -1,0 +1,50 @@
+// What the checks and the probes say of the head.
+import type { Proof } from '@countersign/shared';
+import { checkName, describeHunks, describeNewTests, describeOldTests, nameSome } from '@countersign/shared/wording';
+import type { RunRecord } from '../../model/run.ts';
+import { checksAtHead, commandsAtHead, uncheckedChange } from '../checks.ts';
+import { proofAtHead } from '../proof.ts';
+import { outlineAtHead } from './change.ts';
+import { holding, present, type Remark } from './remark.ts';
+
+function unverified(run: RunRecord): Remark | null {
+  const gap = (text: string, because: string): Remark => ({ ...holding('unverified', text, because), warns: true });
+  if (commandsAtHead(run).length === 0)
+    return gap('No checks are set or detected, so nothing tests this work.', 'it has no checks');
+  const unchecked = uncheckedChange(run);
+  return unchecked ? gap(`Part of this work is untested: ${unchecked}.`, unchecked) : null;
+}
+
+function aboutOldTests(proof: Proof): Remark | null {
+  const { text } = describeOldTests(proof);
+  if (proof.oldTests === 'failed') return holding('old_tests_fail', text, "the base's tests fail on its code");
+  // Where the old tests are untouched, the head's own checks have run them.
+  return proof.oldTests === 'inconclusive' && proof.changedTests.length > 0 ? { code: 'inconclusive', text } : null;
+}
+
+/** Where no new test needs the change, its hunks go unnoticed as a matter of course, and one flag says both. */
+function aboutNewTests(proof: Proof): Remark | null {
+  const { bearing, text } = describeNewTests(proof);
+  if (bearing === 'against') return { code: proof.newTests === 'none' ? 'untested' : 'unproved', text };
+  return proof.unnoticed.length > 0 ? { code: 'unnoticed', text: describeHunks(proof).text } : null;
+}
+
+function withoutProbes(run: RunRecord): Remark | null {
+  const outline = outlineAtHead(run);
+  const isUntested = outline && outline.codeFiles > 0 && !outline.touchesTests;
+  return isUntested ? { code: 'untested', text: 'Code changed, and no test did.' } : null;
+}
+
+export function remarksOnTests(run: RunRecord): Remark[] {
+  const proof = proofAtHead(run);
+  const flaky = checksAtHead(run).flatMap((check) => (check.flaky ? `"${checkName(check.command)}"` : []));
+  return present([
+    unverified(run),
+    proof && aboutOldTests(proof),
+    proof && (proof.newTests === 'skipped' ? withoutProbes(run) : aboutNewTests(proof)),
+    flaky.length > 0 && {
+      code: 'flaky',
+      text: `${nameSome(flaky)} failed at this commit, and passed at a second try.`,
+    },
+  ]);
+}

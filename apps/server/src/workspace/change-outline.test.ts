@@ -1,0 +1,64 @@
+import { DEFAULT_RUN_SETTINGS } from '@countersign/shared';
+import { expect, test } from 'vitest';
+import { outlineChange } from './change-outline.ts';
+
+/** Each file is its text before and after. */
+function outline(files: Record<string, string[]>, scope: string[] = []) {
+  const signed = (sign, text) => text.replace(/^/gm, sign);
+  const diffs = Object.entries(files).map(([path, [before, after]]) => ({
+    path,
+    oldPath: null,
+    patch: `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n${signed('-', before)}\n${signed('+', after)}\n`,
+  }));
+  const patterns = { testFiles: DEFAULT_RUN_SETTINGS.testFiles, scope };
+  return outlineChange({ from: 'base', to: 'head', files: diffs }, patterns, async (path) => files[path]);
+}
+const json = (...values) => values.map((value) => JSON.stringify(value));
+
+test('counts code, and not comments, prose, tests or generated files', async () => {
+  const change = await outline({
+    'src/a.js': ['let a = 1;', '// Why\nlet a = 2;'],
+    'src/b.c': ['', '/* Note */ b();\n#define B 1\n*b = 2;'],
+    'src/c.py': ['# Old', '# New'],
+    'README.md': ['', 'Words'],
+    'dist/a.js': ['', 'a()'],
+  });
+  expect(change).toMatchObject({ codeFiles: 2, codeLines: 5, touchesTests: false });
+  expect((await outline({ 'src/lib.rs': ['', '#[test]\nfn adds() {}'] })).touchesTests).toBe(true);
+});
+
+test.for([
+  ['package.json', json({ version: '1.0.0' }, { version: '1.0.1', scripts: { lint: 'x' } }), false],
+  ['package.json', json({ dependencies: { a: '1', b: '1' } }, { dependencies: { b: '1', a: '1' } }), false],
+  ['package.json', json({ dependencies: { a: '1' } }, { dependencies: { a: '2' } }), true],
+  ['package.json', json({}, { scripts: { postinstall: 'x' } }), true],
+  ['test/fixtures/package.json', json({}, { dependencies: { a: '1' } }), false],
+  ['pyproject.toml', ['[tool.ruff]\nline-length = 80', '[tool.ruff]\nline-length = 99'], false],
+  ['pyproject.toml', ['[project]\ndependencies = []', '[project]\ndependencies = ["attrs"]'], true],
+  ['build.gradle', ['', "implementation 'org.slf4j:slf4j-api:2.0.9'"], true],
+  ['requirements.txt', ['# Old', '# New'], false],
+  ['requirements.txt', ['', 'attrs'], true],
+  ['web/yarn.lock', ['', 'a@1:'], true],
+])('%s, from and to %j: dependencies changed is %s', async ([path, texts, expected]) =>
+  expect((await outline({ [path]: texts })).dependencyFiles).toEqual(expected ? [path] : []),
+);
+
+test('names CI files, and no other file of the forge', async () => {
+  const edit = ['', 'on: push'];
+  const change = await outline({
+    '.github/workflows/ci.yml': edit,
+    '.github/FUNDING.yml': edit,
+    '.ci/README.md': edit,
+  });
+  expect(change.ciFiles).toEqual(['.github/workflows/ci.yml']);
+});
+
+test.for([
+  [[], false],
+  [['.'], false],
+  [['./src/'], false],
+  [['docs', 'src/**/*.js'], false],
+  [['src/billing'], true],
+])('with the scope %j, missing it is %s', async ([scope, expected]) =>
+  expect((await outline({ 'src/a.js': ['', '// Note'], 'b.js': ['', 'b()'] }, scope)).missesScope).toBe(expected),
+);
