@@ -46,6 +46,12 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   expect(await rest(idOf('amounts'))).toMatchObject({ basis: 'approved', escalated: true });
   expect(await rest(idOf('tax'))).toMatchObject({ basis: 'cleared', adjudications: [{ outcome: 'cleared' }] });
   expect(await rest(idOf('IBAN'))).toMatchObject({ basis: 'approved', fellBack: true });
+  const flagsOf = async (word: string) => fields((await rest(idOf(word))).flags, 'code');
+  expect(await Promise.all(['CSV', 'handling fee', 'brackets'].map(flagsOf))).toEqual([
+    [],
+    ['old_tests_fail'],
+    ['unnoticed'],
+  ]);
   for (const { id } of [typed, blocked, costly, contested, planned])
     expect(await rest(id)).toMatchObject({ state: 'ready', verification: { status: 'passed' } });
   expect((await rest(planned.id)).retries).toEqual([]);

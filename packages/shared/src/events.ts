@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Flag } from './views/flags.ts';
 import { AgentStatus } from './views/machine.ts';
 import { Adjudication, Clearance, Review, Waiver } from './views/review.ts';
 import { ProviderRetries, Telemetry, TranscriptEntry } from './views/steps.ts';
@@ -40,6 +41,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
     to: RunState,
     reason: Reason.nullable(),
     detail: z.string().nullable(),
+    flags: z.array(Flag).optional().describe('If the run is now ready, merged or waiting for a sign-off.'),
   }),
   z.object({ type: z.literal('stage_change'), ...stored, from: Stage, to: Stage }),
   z.object({ type: z.literal('escalation'), ...tierChange }),

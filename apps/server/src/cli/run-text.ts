@@ -14,15 +14,19 @@ import {
 import {
   eventSentence,
   failureExcerpt,
+  flagSummary,
   formatCost,
+  hasAllFlags,
   heartbeatFigures,
   heartbeatWarning,
   limitOf,
+  NOTHING_FLAGGED,
   neededAmounts,
   oneLine,
   runHeadline,
   STATE_LABELS,
   shortHash,
+  WORTH_A_LOOK,
 } from '@countersign/shared/wording';
 import { printNoSandbox } from './sandbox-text.ts';
 import { type Style, styled, type Terminal, type Text } from './terminal.ts';
@@ -45,6 +49,13 @@ export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[st
 /** Empty where it would only repeat the state. */
 export const headlineText = (run: RunSummary): string =>
   runHeadline(run) === STATE_LABELS[run.state] ? '' : runHeadline(run);
+
+/** For a table of runs: the headline, or why the run has not landed, then its flags. */
+export function outlookText(run: RunSummary): Text {
+  const headline = run.mergeObstacle ? `Not merged: ${run.mergeObstacle}` : headlineText(run);
+  const flags = run.state === 'merged' && run.flags.length === 0 ? '' : flagSummary(run);
+  return styled(flags && run.flags.length > 0 ? 'yellow' : 'dim', [headline, flags].filter(Boolean).join(' · '));
+}
 
 /** A live step in one line: what is wrong with it, if anything, then its figures. */
 export function heartbeatText(beat: Heartbeat): Text {
@@ -101,6 +112,15 @@ export function printStatus(out: Terminal, run: RunSummary): void {
   else if (run.detail) out.line(oneLine(run.detail));
 }
 
+export function printFlags(out: Terminal, run: RunSummary): void {
+  if (run.flags.length === 0 && !hasAllFlags(run)) return;
+  out.line(run.flags.length > 0 ? `${WORTH_A_LOOK}:` : `${NOTHING_FLAGGED}.`);
+  printEffect(
+    out,
+    run.flags.map(({ text }) => ({ text, warns: true })),
+  );
+}
+
 export function printWaysOn(out: Terminal, run: Run): void {
   if (run.evidence) (AGENT_SPEAKS.includes(run.reason) ? printQuoted : printFailure)(out, run.evidence);
   // Without a sandbox the ways on are no actions on the run, and `printStatus` has given them.
@@ -124,6 +144,7 @@ export function printOutcome(out: Terminal, run: Run): void {
   if (run.pullRequest) out.line(`Pull request ${oneLine(run.pullRequest.url)}`);
   if (run.pushed) out.line(`Pushed ${shortHash(run.pushed.head)} to ${oneLine(run.pushed.remote)}`);
   if (run.pushed?.link) out.line(`Merge request ${oneLine(run.pushed.link)}`);
+  printFlags(out, run);
   printWaysOn(out, run);
 }
 

@@ -14,6 +14,7 @@ const HARMLESS: string[] = [
   'budget',
   'tier',
   'fixAttempts',
+  'proof',
   'checkBase',
   'verifyTimeout',
   'instructions',

@@ -1,5 +1,5 @@
 import { Finding, Run, RunSummary } from '@countersign/shared';
-import { clip, runHeadline } from '@countersign/shared/wording';
+import { clip, proofSentences, runHeadline } from '@countersign/shared/wording';
 import { z } from 'zod';
 
 // A whole Run would fill the caller's context window. These hold what an agent needs in order to go on or to report.
@@ -14,6 +14,7 @@ export const RunLine = RunSummary.pick({
   state: true,
   reason: true,
   branch: true,
+  flags: true,
 }).extend({
   headline: z.string(),
   costUsd: z.number().nullable(),
@@ -22,6 +23,7 @@ export const RunLine = RunSummary.pick({
 export const RunReport = RunLine.extend({
   ...Run.pick({ detail: true, stage: true, base: true, head: true, basis: true, verification: true }).shape,
   ...Run.pick({ evidence: true, warnings: true, pullRequest: true, pushed: true }).shape,
+  proof: z.array(z.string()).describe('What the probes of the tests found at the head, in sentences.'),
   openFindings: z.array(Finding.pick({ id: true, severity: true, text: true, file: true, line: true })),
   moreFindings: z.int().describe('Open findings that are not listed.'),
   next: z.string().describe('What to do now.'),
@@ -31,13 +33,13 @@ export const RunReport = RunLine.extend({
 export const lineOf = (run: RunSummary): z.infer<typeof RunLine> =>
   RunLine.parse({ ...run, headline: runHeadline(run), costUsd: run.usage.usd });
 
-function nextFor({ state, branch }: Run): string {
+function nextFor({ state, branch, flags }: Run): string {
   switch (state) {
     case 'needs_operator':
     case 'paused':
       return 'Only a person can move this run on. Tell your user what it waits for, and give them the url.';
     case 'ready':
-      return `The work is on the branch ${branch}. Merging it is your user's decision.`;
+      return `The work is on the branch ${branch}. Merging it is your user's decision.${flags.length > 0 ? ' Tell them of its flags first.' : ''}`;
     case 'merged':
       return 'The work is merged.';
     case 'stopped':
@@ -54,6 +56,7 @@ export function reportOf(run: Run, serverUrl: string): z.infer<typeof RunReport>
     ...run,
     ...lineOf(run),
     evidence: run.evidence && clip(run.evidence, LONGEST_TEXT),
+    proof: proofSentences(run.proof),
     openFindings: open.slice(0, MOST_FINDINGS).map((each) => ({ ...each, text: clip(each.text, LONGEST_TEXT) })),
     moreFindings: Math.max(0, open.length - MOST_FINDINGS),
     next: nextFor(run),

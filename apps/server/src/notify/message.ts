@@ -1,6 +1,6 @@
 import type { Reason, RunState, StoredEvent } from '@countersign/shared';
 import { RESTING_STATES } from '@countersign/shared';
-import { clip, eventSentence, oneLine } from '@countersign/shared/wording';
+import { clip, eventSentence, NOTHING_FLAGGED, oneLine, WORTH_A_LOOK } from '@countersign/shared/wording';
 import type { Scrubber } from '../execution/secrets.ts';
 
 const MAX_DETAIL = 1000;
@@ -27,8 +27,16 @@ export function isNotable(event: { type: string }): event is NotableEvent {
   return notable.type === 'agent_status' && notable.status === 'unavailable';
 }
 
+function flagsText(event: NotableEvent): string {
+  if (event.type !== 'state_change' || !event.flags) return '';
+  const texts = event.flags.map(({ text }) => text).join(' ');
+  return texts ? `${WORTH_A_LOOK}: ${clip(oneLine(texts), MAX_DETAIL)}` : `${NOTHING_FLAGGED}.`;
+}
+
 function textOf(event: NotableEvent, detail: string | null): string {
-  return `${eventSentence(event)}. ${clip(oneLine(detail ?? ''), MAX_DETAIL)}`.trim();
+  return [`${eventSentence(event)}.`, clip(oneLine(detail ?? ''), MAX_DETAIL), flagsText(event)]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export function messageFor(event: NotableEvent, site: string, titleOf: (runId: string) => string): NotificationMessage {
@@ -47,5 +55,6 @@ export function withoutSecrets(message: NotificationMessage, scrub: Scrubber): N
     return { ...message, message: words, text: textOf(message, words) };
   }
   const detail = message.detail && scrub(message.detail);
-  return { ...message, title: scrub(message.title), detail, text: textOf(message, detail) };
+  const flags = message.flags?.map(({ code, text }) => ({ code, text: scrub(text) }));
+  return { ...message, title: scrub(message.title), detail, flags, text: textOf({ ...message, flags }, detail) };
 }

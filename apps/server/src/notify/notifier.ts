@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { FLAG_LABELS } from '@countersign/shared/wording';
 import type { Logger } from 'pino';
 import { type Fetch, fetchThroughProxy } from '../proxy.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
@@ -118,7 +119,8 @@ export class Notifier {
     } catch (error) {
       // One broken repository must not hold up the notifications of all runs.
       log.warn({ err: error, runId: message.runId }, "A run's secrets could not be read, so its detail is not sent");
-      return withoutSecrets({ ...message, detail: null }, await plane.scrubberOf(null));
+      const flags = message.flags?.map(({ code }) => ({ code, text: `${FLAG_LABELS[code]}.` }));
+      return withoutSecrets({ ...message, detail: null, flags }, await plane.scrubberOf(null));
     }
   }
 

@@ -1,22 +1,32 @@
 import type { RunState, RunSummary } from '@countersign/shared';
-import { REASON_LABELS, runHeadline } from '@countersign/shared/wording';
+import { flagLabels, REASON_LABELS, runHeadline } from '@countersign/shared/wording';
 import { hasEveryWord } from '../ui/text-search.ts';
 
 /** Runs are grouped by who acts next. */
-export const GROUPS = ['Needs you', 'Working', 'Waiting', 'Ready', 'Done'] as const;
+export const GROUPS = [
+  'Needs you',
+  'Working',
+  'Waiting',
+  'Ready, nothing flagged',
+  'Ready, worth a look',
+  'Done',
+] as const;
 export type RunGroup = (typeof GROUPS)[number];
 
-export const GROUP_OF: Record<RunState, RunGroup> = {
+const GROUP_OF: Record<RunState, RunGroup> = {
   needs_operator: 'Needs you',
   running: 'Working',
   queued: 'Waiting',
   waiting: 'Waiting',
   paused: 'Waiting',
-  ready: 'Ready',
+  ready: 'Ready, nothing flagged',
   merged: 'Done',
   stopped: 'Done',
   rejected: 'Done',
 };
+
+const groupOf = ({ state, flags }: RunSummary): RunGroup =>
+  state === 'ready' && flags.length > 0 ? 'Ready, worth a look' : GROUP_OF[state];
 
 export interface RunFilters {
   q?: string;
@@ -28,7 +38,13 @@ export interface RunFilters {
 /** Searches what names a run, and why it stands where it does. */
 export function matchesText(run: RunSummary, text: string): boolean {
   const { title, id, branch, repo, agent, reason, detail } = run;
-  const why = [runHeadline(run), reason, reason && REASON_LABELS[reason], detail];
+  const why = [
+    runHeadline(run),
+    reason,
+    reason && REASON_LABELS[reason],
+    detail,
+    ...(run.state === 'ready' ? flagLabels(run) : []),
+  ];
   return hasEveryWord([title, id, branch, repo, agent, ...why].join(' '), text);
 }
 
@@ -43,14 +59,14 @@ const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
 /** Waiting runs in the order they will start, finished ones latest first, and the rest by age so that rows stay put. */
 function compareWithinGroup(group: RunGroup, a: RunSummary, b: RunSummary): number {
   if (group === 'Waiting') return b.priority - a.priority || compare(a.createdAt, b.createdAt);
-  if (group === 'Ready' || group === 'Done') return compare(b.updatedAt, a.updatedAt);
-  return compare(a.createdAt, b.createdAt);
+  if (group === 'Needs you' || group === 'Working') return compare(a.createdAt, b.createdAt);
+  return compare(b.updatedAt, a.updatedAt);
 }
 
 export function groupRuns(runs: RunSummary[]): { group: RunGroup; runs: RunSummary[] }[] {
   return GROUPS.map((group) => ({
     group,
-    runs: runs.filter((run) => GROUP_OF[run.state] === group).sort((a, b) => compareWithinGroup(group, a, b)),
+    runs: runs.filter((run) => groupOf(run) === group).sort((a, b) => compareWithinGroup(group, a, b)),
   })).filter(({ runs }) => runs.length > 0);
 }
 

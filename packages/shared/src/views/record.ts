@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Proof } from './proof.ts';
 import { Run } from './run.ts';
 import { AgentCall } from './steps.ts';
 
@@ -40,6 +41,7 @@ export const ExportedRun = Run.pick({
   workingMs: true,
 }).extend({
   settings: z.object({ review: Run.shape.settings.shape.review }),
+  proof: Proof.omit({ output: true }).nullable(),
   checks: z.array(Run.shape.checks.element.omit({ output: true })),
   steps: z.array(AgentCall.omit({ failure: true, lastTool: true })),
 });

@@ -103,3 +103,13 @@ export function describeProof(proof: Proof): ProofStatement[] {
 
 export const proofSentences = (proof: Proof | null): string[] =>
   proof ? [...describeProof(proof).map(({ text }) => text), ...proof.notes] : [];
+
+/** The head has been through all that can flag it, so having no flag means something. */
+export const hasAllFlags = ({ state, reason }: Pick<RunSummary, 'state' | 'reason'>): boolean =>
+  state === 'ready' || state === 'merged' || reason === 'approval_required';
+
+/** In a few words. Empty while flags may still come. */
+export function flagSummary(run: Pick<RunSummary, 'state' | 'reason' | 'flags'>): string {
+  if (!hasAllFlags(run)) return '';
+  return run.flags.length > 0 ? `${WORTH_A_LOOK}: ${flagLabels(run).join(', ')}` : NOTHING_FLAGGED;
+}

@@ -3,7 +3,7 @@ import { clip, formatAgo, formatCost, oneLine, repoName } from '@countersign/sha
 import { Option } from 'commander';
 import type { AddCommand } from '../context.ts';
 import { wholeNumber } from '../options.ts';
-import { headlineText, heartbeatText, stateText } from '../run-text.ts';
+import { heartbeatText, outlookText, stateText } from '../run-text.ts';
 import { styled, type Text } from '../terminal.ts';
 
 const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', '', ''];
@@ -15,7 +15,7 @@ const row = (run: RunSummary, beat: Heartbeat | undefined): Text[] => [
   clip(oneLine(repoName(run.repo)), 20),
   formatCost(run.usage),
   formatAgo(run.updatedAt, Date.now()),
-  styled('dim', run.mergeObstacle ? `Not merged: ${run.mergeObstacle}` : headlineText(run)),
+  outlookText(run),
   beat ? heartbeatText(beat) : '',
 ];
 

@@ -7,7 +7,7 @@ import type { TaskSet } from '../../task-files/folder.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
-import { headlineText, printOutcome, printStatus, stateText } from '../run-text.ts';
+import { outlookText, printOutcome, printStatus, stateText } from '../run-text.ts';
 import { printNoSandbox } from '../sandbox-text.ts';
 import type { PreparedTask, RequestFlags } from '../submission.ts';
 import { styled, type Terminal } from '../terminal.ts';
@@ -103,7 +103,7 @@ function reportRuns(cli: Cli, runs: Run[], isFolder: boolean, waited: boolean): 
   const [run] = runs;
   cli.report(isFolder ? { runs } : run, (out) => {
     if (!run) out.line('Every task in the folder is done.');
-    else if (isFolder) out.table(runs.map((each) => [each.id, stateText(each), each.title, headlineText(each)]));
+    else if (isFolder) out.table(runs.map((each) => [each.id, stateText(each), each.title, outlookText(each)]));
     else if (waited) printOutcome(out, run);
     else {
       printStatus(out, run);

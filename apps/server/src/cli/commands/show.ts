@@ -22,6 +22,7 @@ import {
   OUTCOME_LABELS,
   oneLine,
   plural,
+  proofSentences,
   RAN_UNCONFINED,
   ROLE_LABELS,
   STAGE_LABELS,
@@ -30,6 +31,7 @@ import {
   taskNoteLead,
   taskStatusLabel,
   verdictLabel,
+  warningsBesideFlags,
   whyNotLanded,
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
@@ -37,6 +39,7 @@ import { RUN_ARGUMENT } from '../options.ts';
 import {
   heartbeatText,
   printFailure,
+  printFlags,
   printQuoted,
   printStatus,
   printWaysOn,
@@ -138,6 +141,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
         formatElapsed(durationMs),
         `${checkName(command)}${mergedWith === null ? '' : ` (merged with ${mergedWith}${andItsGroup(check)})`}`,
       ]),
+    Proof: proofSentences(run.proof).map((sentence) => [sentence]),
     Reviews: run.reviews.map((review) => [
       `${LENS_LABELS[review.lens]} ${review.round}`,
       shortHash(review.head),
@@ -154,7 +158,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     Waivers: run.waivers.map(({ findings, by, reason }) => [findings.join(', '), actorName(by), reason]),
     Clearances: run.clearances.map(({ head, by, reason }) => [shortHash(head), actorName(by), reason]),
     "The writer's concerns": run.concerns.map((text) => [text]),
-    Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...run.warnings].map((text) => [text]),
+    Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...warningsBesideFlags(run)].map((text) => [text]),
   };
 }
 
@@ -166,9 +170,16 @@ function printFailedCheck(out: Terminal, { checks, head, evidence }: Run): void 
   printFailure(out, last.output);
 }
 
+function printOldTestsFailure(out: Terminal, { proof }: Run): void {
+  if (proof?.oldTests !== 'failed') return;
+  out.line('\n', styled('bold', "Output of the base's tests on the new code"));
+  printFailure(out, proof.output.oldTests);
+}
+
 function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
   printStatus(out, run);
   printWaysOn(out, run);
+  printFlags(out, run);
   out.line();
   out.table(summaryRows(run).map(([name = '', value = '']) => [styled('dim', name), value]));
   for (const [heading, rows] of Object.entries(sections(run, surroundings))) {
@@ -177,6 +188,7 @@ function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
     out.table(rows, '  ');
   }
   printFailedCheck(out, run);
+  printOldTestsFailure(out, run);
   // The overview of a plan with no tasks is the planner's reason, which an open question has quoted.
   if (!run.plan || (run.plan.approved && run.plan.tasks.length > 0) || run.plan.overview === run.evidence) return;
   out.line('\n', styled('bold', 'Overview of the plan'));

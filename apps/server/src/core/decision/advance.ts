@@ -1,9 +1,11 @@
+import { hasAllFlags } from '@countersign/shared/wording';
 import { closePullRequest, guardHeldWork, holdBackWithdrawnWork } from '../commands/delivery.ts';
 import { abandonLanding, withdrawFromQueue } from '../commands/merge-groups.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { awaitsAnswer } from '../model/position.ts';
 import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
 import { noteHeldWork } from '../policy/dependencies.ts';
+import { flagsOf } from '../policy/flags/index.ts';
 import type { Draft } from './draft.ts';
 import type { Recorder } from './flow.ts';
 import { Interpreter } from './interpreter.ts';
@@ -53,5 +55,6 @@ export function announce(draft: Recorder): void {
   const { state, reason, detail } = statusOf(draft.run);
   const { announced } = draft.run.flow;
   if (state === announced.state && reason === announced.reason) return;
-  draft.emit({ type: 'state_change', from: announced.state, to: state, reason, detail });
+  const flags = hasAllFlags({ state, reason }) && { flags: flagsOf(draft.run) };
+  draft.emit({ type: 'state_change', from: announced.state, to: state, reason, detail, ...flags });
 }

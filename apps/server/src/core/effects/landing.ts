@@ -1,11 +1,11 @@
 // What an action puts on the base branch or the forge, now or once the run is through.
-import { RESTING_STATES, type Statement } from '@countersign/shared';
+import { type FlagCode, RESTING_STATES, type Statement } from '@countersign/shared';
 import { shortHash, waivedIds } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { heldWork } from '../policy/dependencies.ts';
-import { unattendedObstacle } from '../policy/flags/index.ts';
+import { flagsOf, unattendedObstacle } from '../policy/flags/index.ts';
 import { checksPassed, clearancesAtHead, verificationAtHead } from '../policy/gate.ts';
 import { mergeIsDue, pullRequestMergeIsDue } from '../policy/merging.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
@@ -20,7 +20,9 @@ function whatLands(run: RunRecord, world: Snapshot): Statement[] {
   const waived = cleared && (!checksPassed(run) || forgeChecksAreOpen(run));
   const findings = waivedIds(run.review);
   const others = unmergedWorkIn(run, world);
+  const isSaid: Partial<Record<FlagCode, boolean>> = { cleared: Boolean(waived), waived: true, unverified: true };
   return [
+    ...flagsOf(run).map(({ code, text }) => !isSaid[code] && text),
     waived && `Its checks have not passed: ${cleared.by} waived them.`,
     findings.length > 0 && `It lands with ${listSome(findings)} waived.`,
     verificationAtHead(run)?.status === 'skipped' && 'It has no checks, so nothing has tested it.',

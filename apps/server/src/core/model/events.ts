@@ -1,8 +1,8 @@
 import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, TaskNote } from '@countersign/shared';
-import type { IssueStanding } from './issue-standing.ts';
 import type { FailedTree } from './jobs.ts';
 import type { Departure, GroupChecks } from './merge-queue.ts';
 import type { ChangeOutline } from './change-outline.ts';
+import type { IssueStanding } from './issue-standing.ts';
 import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';

@@ -1,5 +1,5 @@
 // A run that comes after others holds their work, and so depends on what becomes of them.
-import { commandsAtHead } from './checks.ts';
+
 import type { Basis, FlagCode } from '@countersign/shared';
 import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
 import { question, type Recorder } from '../decision/flow.ts';
@@ -7,6 +7,7 @@ import type { HoldReason } from '../model/position.ts';
 import type { HeldWork, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import type { World } from '../model/world.ts';
+import { commandsAtHead } from './checks.ts';
 import { flagsOf, unattendedObstacle } from './flags/index.ts';
 import { basisOf, passesGate } from './gate.ts';
 

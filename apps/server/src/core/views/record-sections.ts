@@ -13,10 +13,12 @@ import {
   isAdjudicator,
   LENS_LABELS,
   OUTCOME_LABELS,
+  proofSentences,
   ROLE_LABELS,
   shortHash,
   taskNoteLead,
   verdictLabel,
+  warningsBesideFlags,
 } from '@countersign/shared/wording';
 import { code, prose, table } from './escaped-markdown.ts';
 
@@ -135,7 +137,8 @@ const cost = (run: Run): string[] =>
   );
 
 export const RECORD_SECTIONS: { title: string; lines: (run: Run) => string[] }[] = [
-  { title: 'Warnings', lines: (run) => run.warnings.map((warning) => `- ${prose(warning)}`) },
+  { title: 'Proof', lines: (run) => proofSentences(run.proof).map((sentence) => `- ${prose(sentence)}`) },
+  { title: 'Warnings', lines: (run) => warningsBesideFlags(run).map((warning) => `- ${prose(warning)}`) },
   { title: 'Acceptance criteria', lines: criteria },
   { title: "The planner's amendments to the spec", lines: amendments },
   { title: "At the tasks' gates", lines: gateNotes },

@@ -3,17 +3,27 @@ import {
   basisLabel,
   CHECK_LABELS,
   clip,
+  FLAG_LABELS,
   formatCost,
   formatSpan,
   plural,
   RAN_UNCONFINED,
   STATE_LABELS,
+  WORTH_A_LOOK,
   waivedIds,
 } from '@countersign/shared/wording';
 import { code, prose, verbatim } from './escaped-markdown.ts';
 import { RECORD_SECTIONS } from './record-sections.ts';
 
 const SHORTENED = '\n\n_Shortened. `countersign record` prints the whole record._';
+
+function flags(run: Run): string[] {
+  if (run.flags.length === 0) return run.verification?.head === run.head ? ['- **Flags:** None'] : [];
+  return [
+    `- **${WORTH_A_LOOK}:**`,
+    ...run.flags.map((flag) => `  - **${FLAG_LABELS[flag.code]}.** ${prose(flag.text)}`),
+  ];
+}
 
 function outcome(run: Run, withState: boolean): string {
   const checks = run.verification?.head === run.head ? CHECK_LABELS[run.verification.status] : 'Not run';
@@ -28,6 +38,7 @@ function outcome(run: Run, withState: boolean): string {
     ...(run.landedAs ? [`- **Landed as:** ${code(run.landedAs)}`] : []),
     `- **Base:** ${code(run.base)}${run.baseRef ? ` on ${code(run.baseRef)}` : ''}`,
     `- **Checks at the head:** ${checks}`,
+    ...flags(run),
     ...(waived.length > 0 ? [`- **Waived findings:** ${waived.map(code).join(', ')}`] : []),
     ...(run.unconfined ? [`- **Unconfined:** ${RAN_UNCONFINED}`] : []),
     `- **Cost:** ${code(formatCost(run.usage))} for ${plural(run.usage.calls, 'agent call')}${time}`,

@@ -1,5 +1,6 @@
 import type { Story } from '../story.ts';
 import { adjudicated, atTheCeiling } from './contested.ts';
+import { overreaching, weakened } from './flagged.ts';
 import { blocked, fellBack, overBudget } from './interrupted.ts';
 import { checklist, planned } from './larger.ts';
 import { escalated, fixed, reworked } from './reviewed.ts';
@@ -12,6 +13,8 @@ export const STORIES: Story[] = [
   reworked,
   escalated,
   adjudicated,
+  weakened,
+  overreaching,
   overBudget,
   blocked,
   checklist,

@@ -1,7 +1,7 @@
 // Everything that Countersign writes on GitHub.
 
 import type { Basis, Run } from '@countersign/shared';
-import { basisLabel, clip, oneLine, plural, waivedIds } from '@countersign/shared/wording';
+import { basisLabel, clip, flagLabels, oneLine, plural, WORTH_A_LOOK, waivedIds } from '@countersign/shared/wording';
 import type { IssueStanding } from '../../core/model/issue-standing.ts';
 import { withoutReferences } from '../../core/model/references.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
@@ -11,6 +11,7 @@ const MAX_BODY = 65_536;
 const MAX_RECORD = 50_000;
 const MIN_RECORD = 4000;
 const MAX_TITLE = 200;
+const MAX_STATUS = 140;
 const START = '<!-- countersign:start -->';
 const END = '<!-- countersign:end -->';
 
@@ -66,5 +67,6 @@ export function commitStatusOf(run: Run, basis: Basis | null): CommitStatus {
   if (basis === null) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
   const { length } = waivedIds(run);
   const waived = length > 0 ? `, with ${plural(length, 'finding')} waived` : '';
-  return { state: 'success', description: `${basisLabel(basis, run)}${waived}` };
+  const flags = run.flags.length > 0 ? `. ${WORTH_A_LOOK}: ${flagLabels(run).join(', ')}` : '';
+  return { state: 'success', description: clip(`${basisLabel(basis, run)}${waived}${flags}`, MAX_STATUS) };
 }

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
 import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
+import { FlagsAndProof } from '../../domain/status/proof.tsx';
 import { useRun } from '../../live/runs.ts';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
@@ -67,6 +68,7 @@ export function ClearDialog({ pending }: DialogProps): ReactNode {
                 <Subsection title="Checks">
                   <CheckList run={run} head={head} />
                 </Subsection>
+                {run.head === head && <FlagsAndProof run={run} flags="with" />}
                 {checks === 'failed' && (
                   <RadioCards
                     label="Its checks have not passed. Waive"

@@ -177,7 +177,11 @@ function Files({ run, files: changed, from, to, onComment }: FilesProps): ReactN
     [run.findings, to, sources],
   );
   const files = useMemo(() => withFilesOf(findings, changed), [findings, changed]);
-  const annotations = useMemo(() => ({ from, to, findings, comments, boxes }), [from, to, findings, comments, boxes]);
+  const unnoticed = useMemo(() => (run.proof?.head === to ? run.proof.unnoticed : []), [run.proof, to]);
+  const annotations = useMemo(
+    () => ({ from, to, findings, unnoticed, comments, boxes }),
+    [from, to, findings, unnoticed, comments, boxes],
+  );
   function pick(file: string): void {
     setPicks(picks + 1);
     void navigate({ to: '.', search: { ...search, file, line: undefined }, replace: true, resetScroll: false });
@@ -199,7 +203,7 @@ function Files({ run, files: changed, from, to, onComment }: FilesProps): ReactN
           <FileTree
             files={files}
             current={search.file}
-            notePaths={[...annotations.findings, ...comments].map(({ file }) => file)}
+            notePaths={[...findings, ...unnoticed, ...comments].map(({ file }) => file)}
             onPick={pick}
           />
         )}

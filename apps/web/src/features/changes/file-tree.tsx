@@ -46,7 +46,7 @@ function rowsOf(files: ChangedFile[]): Row[] {
 interface FileTreeProps {
   files: ChangedFile[];
   current: string | undefined;
-  /** The path of each finding and comment. */
+  /** The path of each finding, unnoticed hunk and comment. */
   notePaths: (string | null)[];
   onPick(path: string): void;
 }

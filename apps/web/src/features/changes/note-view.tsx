@@ -3,6 +3,8 @@ import type { ReactNode } from 'react';
 import { CommentText } from '../../domain/comments/comment-text.tsx';
 import { FindingText } from '../../domain/status/finding.tsx';
 import { FindingExcerpt } from '../../domain/status/finding-source.tsx';
+import { WARNING } from '../../domain/status/styles.ts';
+import { StatusIcon } from '../../ui/badge.tsx';
 import { CommentEditor } from './comment-editor.tsx';
 import type { DiffNote } from './notes.ts';
 
@@ -18,6 +20,12 @@ export function NoteView({ note, ...context }: NoteViewProps & { note: DiffNote 
       {note.kind === 'finding' && !note.isAtItsLine && <FindingExcerpt runId={context.runId} finding={note.finding} />}
       {note.kind === 'finding' && note.finding.head !== context.to && (
         <p className="text-soft text-xs">Raised at {shortHash(note.finding.head)}, so its line may have moved.</p>
+      )}
+      {note.kind === 'unnoticed' && (
+        <p className="flex gap-2">
+          <StatusIcon {...WARNING} className="mt-[3px]" />
+          No test notices the change that begins at line {note.line}: the tests pass with it undone.
+        </p>
       )}
       {note.kind === 'comment' && (
         <CommentText

@@ -1,4 +1,4 @@
-import type { Finding } from '@countersign/shared';
+import type { Finding, Proof } from '@countersign/shared';
 import type { DiffLineAnnotation } from '@pierre/diffs';
 import type { CommentPlace } from '../../domain/comments/boxes.ts';
 import type { DraftComment } from '../../domain/comments/drafts.ts';
@@ -10,6 +10,7 @@ export type CommentLocation = Pick<DraftComment, 'file' | 'line' | 'side'>;
 
 export type DiffNote =
   | { kind: 'finding'; finding: Finding; isAtItsLine: boolean }
+  | { kind: 'unnoticed'; line: number }
   | { kind: 'comment'; comment: DraftComment }
   | { kind: 'editor'; id: string; isAway: boolean }
   | { kind: 'file'; sentences: string[] };
@@ -18,6 +19,7 @@ export interface Annotations {
   from: string;
   to: string;
   findings: Finding[];
+  unnoticed: Proof['unnoticed'];
   comments: DraftComment[];
   boxes: CommentPlace[];
 }
@@ -65,7 +67,7 @@ function whyNoLines({ status, parsed, binary }: ChangedFile): string[] {
 /** The notes to show in one file. A note whose line is not in the diff goes to the top of the file. */
 export function notesOn(
   file: ChangedFile,
-  { from, to, findings, comments, boxes }: Annotations,
+  { from, to, findings, unnoticed, comments, boxes }: Annotations,
 ): DiffLineAnnotation<DiffNote>[] {
   const wholeSide = file.status === 'deleted' ? 'deletions' : 'additions';
   function placeNote<Kind extends DiffNote>(
@@ -86,6 +88,9 @@ export function notesOn(
     ...findings
       .filter((finding) => finding.file === file.path)
       .map((finding) => placeNote({ kind: 'finding', finding, isAtItsLine: isAtItsLine(finding) }, finding.line)),
+    ...unnoticed
+      .filter((hunk) => hunk.file === file.path)
+      .map(({ line }) => placeNote({ kind: 'unnoticed', line }, line)),
     ...comments
       .filter((comment) => comment.file === file.path)
       .map((comment) =>

@@ -1,5 +1,5 @@
 import type { Run } from '@countersign/shared';
-import { RAN_UNCONFINED } from '@countersign/shared/wording';
+import { RAN_UNCONFINED, warningsBesideFlags } from '@countersign/shared/wording';
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { NotFound } from '../../domain/error-pages.tsx';
@@ -12,6 +12,7 @@ import { Loaded, Notice, Skeleton } from '../../ui/states.tsx';
 import { TextWithCode } from '../../ui/text.tsx';
 import { DecisionCard } from '../decision/decision-card.tsx';
 import { RunHeader } from './header.tsx';
+import { ProofCard, showsProofCard } from './proof-card.tsx';
 import { StatusCard } from './status-card.tsx';
 import { type Tab, tabsOf } from './tabs.ts';
 import { type TabSearches, useTabSearches } from './use-tab-searches.ts';
@@ -50,8 +51,9 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       <RunHeader run={run} />
       <DecisionCard run={run} />
       <StatusCard run={run} />
+      {showsProofCard(run) && <ProofCard run={run} />}
       {run.unconfined && <Notice tone="warn">{RAN_UNCONFINED}</Notice>}
-      {run.warnings.map((warning) => (
+      {(showsProofCard(run) ? warningsBesideFlags(run) : run.warnings).map((warning) => (
         <Notice key={warning} tone="warn">
           <TextWithCode>{warning}</TextWithCode>
         </Notice>

@@ -1,5 +1,5 @@
 import type { Action, RunState, RunSummary } from '@countersign/shared';
-import { repoName, runHeadline, STAGE_LABELS, STATE_LABELS } from '@countersign/shared/wording';
+import { flagLabels, repoName, runHeadline, STAGE_LABELS, STATE_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import { memo, type ReactNode } from 'react';
@@ -118,12 +118,7 @@ function StatusLine({ run }: { run: RunSummary }): ReactNode {
         )}
       </p>
     );
-  if (run.mergeObstacle)
-    return (
-      <p title={run.detail ?? undefined} className="line-clamp-2 text-soft lg:line-clamp-1">
-        <span className="text-warn">Not merged: {run.mergeObstacle}</span> · {runHeadline(run)}
-      </p>
-    );
+  if (run.state === 'ready' && (run.mergeObstacle || run.flags.length > 0)) return <WhyLook run={run} />;
   const detailNamesTheWait =
     run.reason === 'dependency' || run.reason === 'forge_checks' || (run.state === 'queued' && run.stage === 'deliver');
   return (
@@ -137,6 +132,16 @@ function StatusLine({ run }: { run: RunSummary }): ReactNode {
       ) : (
         <Ago at={run.updatedAt} />
       )}
+    </p>
+  );
+}
+
+function WhyLook({ run }: { run: RunSummary }): ReactNode {
+  const reasons = [...flagLabels(run), ...(run.mergeObstacle ? [`Not merged: ${run.mergeObstacle}`] : [])];
+  const details = [...run.flags.map(({ text }) => text), run.detail].join('\n');
+  return (
+    <p title={details} className="line-clamp-3 text-soft lg:line-clamp-2">
+      <span className="text-warn">{reasons.join(' · ')}</span> · {runHeadline(run)}
     </p>
   );
 }

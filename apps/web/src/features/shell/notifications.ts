@@ -1,5 +1,5 @@
 import type { RunState, RunSummary } from '@countersign/shared';
-import { runHeadline } from '@countersign/shared/wording';
+import { flagSummary, runHeadline } from '@countersign/shared/wording';
 import { runCache } from '../../live/runs.ts';
 import { createSavedStore } from '../../ui/saved-store.ts';
 import { toast } from '../../ui/toasts.tsx';
@@ -21,16 +21,17 @@ export async function toggleNotifications(): Promise<void> {
 }
 
 function notify(run: RunSummary, open: (id: string) => void): void {
+  const body = [runHeadline(run), flagSummary(run)].filter(Boolean).join('. ');
   try {
     // The tag makes several open tabs show one notification.
-    const notification = new Notification(run.title, { body: runHeadline(run), tag: run.id, icon: '/favicon.svg' });
+    const notification = new Notification(run.title, { body, tag: run.id, icon: '/favicon.svg' });
     notification.onclick = () => {
       focus();
       open(run.id);
     };
   } catch {
     // Chrome on Android grants the permission and then refuses the constructor.
-    toast(`${run.title}: ${runHeadline(run)}`);
+    toast(`${run.title}: ${body}`);
   }
 }
 

@@ -1,5 +1,5 @@
 // What the run started from, went on without, and met on its way.
-import { clip, FLAG_LABELS, lowerFirst, nameSome } from '@countersign/shared/wording';
+import { FLAG_LABELS, lowerFirst, nameSome } from '@countersign/shared/wording';
 import type { SubmoduleWork } from '../../model/results.ts';
 import type { HeldWork, RunRecord } from '../../model/run.ts';
 import { holding, present, type Remark, warning } from './remark.ts';
@@ -12,7 +12,7 @@ export const submoduleWorkLeftOut = (work: SubmoduleWork): string =>
 
 /** The run's own review and probes start from this work, and so say nothing about it. */
 function aboutHeldWork({ title, codes, obstacle }: HeldWork): Remark[] {
-  const holdsIt = `holds the work of "${clip(title, 80)}"`;
+  const holdsIt = `holds the work of "${title}"`;
   const others = codes.filter((code) => code !== 'old_tests_fail').map((code) => lowerFirst(FLAG_LABELS[code]));
   const flagged = others.length > 0 ? `is flagged: ${nameSome(others)}` : 'may not land unattended';
   return present([

@@ -60,8 +60,8 @@ function cleared(run: RunRecord): Remark | null {
   // The sign-off that `review.approval` asks for overrules nobody.
   const clearance = clearances.findLast(({ covers }) => covers !== 'review' || !isReviewedAnyway());
   if (!clearance) return null;
-  const { by, covers, reason } = clearance;
-  return { code: 'cleared', text: `It was cleared by ${by} past ${COVER_LABELS[covers]}: ${quote(reason)}` };
+  const { by, covers } = clearance;
+  return { code: 'cleared', text: `It was cleared by ${by} past ${COVER_LABELS[covers]}.` };
 }
 
 /** Suggestions are left out, since nearly every review has some. */
