@@ -18,8 +18,8 @@ import {
   Time,
 } from '../vocabulary.ts';
 import { PullRequest, PushedBranch } from './delivery.ts';
-import { QueueDeparture } from './merge-queue.ts';
 import { Flag } from './flags.ts';
+import { QueueDeparture } from './merge-queue.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';

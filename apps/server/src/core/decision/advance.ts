@@ -4,7 +4,7 @@ import { abandonLanding, withdrawFromQueue } from '../commands/merge-groups.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { awaitsAnswer } from '../model/position.ts';
 import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
-import { noteHeldWork } from '../policy/dependencies.ts';
+import { noteFlaggedWork } from '../policy/dependencies.ts';
 import { flagsOf } from '../policy/flags/index.ts';
 import type { Draft } from './draft.ts';
 import type { Recorder } from './flow.ts';
@@ -12,7 +12,7 @@ import { Interpreter } from './interpreter.ts';
 
 /** Records the run's next decisions, up to the point where it must wait for a step, the world or an operator. */
 export function advance(draft: Draft): void {
-  if (draft.run.operator.control !== 'merged') noteHeldWork(draft);
+  if (draft.run.operator.control !== 'merged') noteFlaggedWork(draft);
   holdBackWithdrawnWork(draft);
   withdrawFromQueue(draft);
   if (mayMove(draft)) move(draft);

@@ -22,9 +22,9 @@ const FATES = {
 };
 
 function waitsOnlyFor(later: RunRecord, { id }: RunRecord): boolean {
-  const heldWork = later.merge.heldWork.filter((held) => held.id !== id);
+  const flaggedWork = later.merge.flaggedWork.filter((held) => held.id !== id);
   const isAtRest = statusOf(later).state === 'ready' && !later.operator.archived;
-  return isAtRest && !mergeIsDue(later) && mergeIsDue({ ...later, merge: { ...later.merge, heldWork } });
+  return isAtRest && !mergeIsDue(later) && mergeIsDue({ ...later, merge: { ...later.merge, flaggedWork } });
 }
 
 function fateOf({ action, after, worldBefore, worldAfter }: Change, later: RunRecord): keyof typeof FATES | null {

@@ -82,7 +82,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       requested: null,
       forkPoint: base,
       included: [],
-      heldWork: [],
+      flaggedWork: [],
       queuedAt: null,
       conflicts: [],
       turnSince: null,

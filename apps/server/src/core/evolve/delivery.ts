@@ -4,13 +4,13 @@ export const DELIVERY_CHANGES: Changes = {
   merge_requested({ merge }, { head }) {
     merge.requested = head;
   },
-  held_work_noted({ merge }, { heldWork }) {
-    merge.heldWork = heldWork;
+  flagged_work_noted({ merge }, { flaggedWork }) {
+    merge.flaggedWork = flaggedWork;
   },
   obstacle_inherited({ merge, after }, { obstacle }) {
     // It names its run by title alone, so it stands until each run that this one comes after is merged or ready.
     const title = /"(.*)"/s.exec(obstacle)?.[1] ?? '';
-    merge.heldWork = after.map((id) => ({ id, title, codes: [], obstacle }));
+    merge.flaggedWork = after.map((id) => ({ id, title, codes: [], obstacle }));
   },
   pull_request_read({ forge, head }, { report }) {
     forge.pullRequest = report;

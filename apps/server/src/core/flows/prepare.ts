@@ -16,7 +16,7 @@ import { isAgentStep } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
 import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
-import { heldCommit, holdsWorkOf, isFinished, isGivenUp, noteHeldWork } from '../policy/dependencies.ts';
+import { heldCommit, holdsWorkOf, isFinished, isGivenUp, noteFlaggedWork } from '../policy/dependencies.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -46,7 +46,7 @@ function next(c: FlowContext): FlowMove<Stages, null> {
     // The wait for a slot is here too, so that the dependencies are taken as they are when the step starts.
     const why = awaitDependencies(run, missing) ?? whyNoStepMayStart(c);
     if (why) return hold(why);
-    noteHeldWork(c, dependencies.filter(isFinished));
+    noteFlaggedWork(c, dependencies.filter(isFinished));
     // A worktree that starts again from a later base needs once more what it already held.
     const include = dependencies.flatMap((each) => (isFinished(each) ? each.head : (heldCommit(run, each) ?? [])));
     const landed = dependencies.filter((each) => hasLandedOnBaseOf(run, each)).map(({ head }) => head);

@@ -16,7 +16,7 @@ import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, failureVerb, firstFailure } from '../policy/checks.ts';
-import { heldCommit, holdFor, noteHeldWork, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
+import { heldCommit, holdFor, noteFlaggedWork, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
 import { nameSubmodules, submoduleWorkLeftOut } from '../policy/flags/circumstances.ts';
 import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificationAtHead } from '../policy/gate.ts';
@@ -125,7 +125,7 @@ function passOnSteers(c: C): Next {
 
 function takeIn(c: C, { dependency }: WithdrawnWork): Next {
   const held = heldCommit(c.run, dependency) ?? dependency.head;
-  noteHeldWork(c, [dependency]);
+  noteFlaggedWork(c, [dependency]);
   return to(
     'takeIn',
     operation({

@@ -1,8 +1,8 @@
 import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, TaskNote } from '@countersign/shared';
-import type { FailedTree } from './jobs.ts';
-import type { Departure, GroupChecks } from './merge-queue.ts';
 import type { ChangeOutline } from './change-outline.ts';
 import type { IssueStanding } from './issue-standing.ts';
+import type { FailedTree } from './jobs.ts';
+import type { Departure, GroupChecks } from './merge-queue.ts';
 import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
@@ -11,7 +11,7 @@ import type {
   Assignment,
   Configuration,
   FindingRecord,
-  HeldWork,
+  FlaggedWork,
   OperatorFacts,
   Retry,
   ReviewRecord,
@@ -121,7 +121,7 @@ type InternalEvent =
   | { type: 'retry_noted'; retry: Omit<Retry, 'at'> }
   | { type: 'merge_requested'; head: string }
   | { type: 'change_outlined'; outline: ChangeOutline }
-  | { type: 'held_work_noted'; heldWork: HeldWork[] }
+  | { type: 'flagged_work_noted'; flaggedWork: FlaggedWork[] }
   /** Only 0.1.0 stored this. */
   | { type: 'obstacle_inherited'; obstacle: string }
   | { type: 'merge_queued' }

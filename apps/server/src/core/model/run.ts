@@ -283,7 +283,7 @@ export interface ReviewFacts {
 }
 
 /** What is flagged in the commits that a run holds of the run `id`. */
-export interface HeldWork {
+export interface FlaggedWork {
   id: string;
   title: string;
   codes: FlagCode[];
@@ -300,7 +300,7 @@ export interface MergeFacts extends QueueFacts {
   /** The commits of the runs that it comes after that were merged into its branch. */
   included: string[];
   /** Those of these runs that are flagged and not yet merged. */
-  heldWork: HeldWork[];
+  flaggedWork: FlaggedWork[];
   /** Files of a merge conflict, until a head with them has passed its checks. */
   conflicts: string[];
 }

@@ -4,7 +4,7 @@ import type { Basis, FlagCode } from '@countersign/shared';
 import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
 import { question, type Recorder } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
-import type { HeldWork, RunRecord } from '../model/run.ts';
+import type { FlaggedWork, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import type { World } from '../model/world.ts';
 import { commandsAtHead } from './checks.ts';
@@ -107,7 +107,7 @@ export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
   return { state: 'waiting', reason: 'dependency', detail };
 }
 
-function describeHeldWork(dependency: RunRecord): HeldWork | [] {
+function describeFlaggedWork(dependency: RunRecord): FlaggedWork | [] {
   const { id, title } = dependency;
   // The holder's checks run on this work too, and it is flagged itself if it has none.
   const madeUpFor: FlagCode[] = commandsAtHead(dependency).length === 0 ? ['unverified'] : [];
@@ -122,14 +122,15 @@ function describeHeldWork(dependency: RunRecord): HeldWork | [] {
  * Records the flags of the unmerged work that the run holds, or is `takingIn`. Once a run has left the commit that is
  * held, its flags are about another, so the last record stands.
  */
-export function noteHeldWork(c: Recorder, takingIn: RunRecord[] = []): void {
+export function noteFlaggedWork(c: Recorder, takingIn: RunRecord[] = []): void {
   const { after, merge } = c.run;
-  const heldWork = after.map(c.world.run).flatMap((dependency) => {
+  const flaggedWork = after.map(c.world.run).flatMap((dependency) => {
     const { state } = statusOf(dependency);
     if (state === 'merged') return [];
     const holdsHead = merge.included.includes(dependency.head) || takingIn.some(({ id }) => id === dependency.id);
-    if (state === 'ready' && holdsHead) return describeHeldWork(dependency);
-    return merge.heldWork.filter(({ id }) => id === dependency.id);
+    if (state === 'ready' && holdsHead) return describeFlaggedWork(dependency);
+    return merge.flaggedWork.filter(({ id }) => id === dependency.id);
   });
-  if (JSON.stringify(heldWork) !== JSON.stringify(merge.heldWork)) c.emit({ type: 'held_work_noted', heldWork });
+  if (JSON.stringify(flaggedWork) !== JSON.stringify(merge.flaggedWork))
+    c.emit({ type: 'flagged_work_noted', flaggedWork });
 }

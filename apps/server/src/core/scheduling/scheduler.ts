@@ -14,7 +14,7 @@ const CONCERNS_DEPENDANTS: RunEvent['type'][] = [
   'control_changed',
   'revision_requested',
   'run_reconfigured',
-  'held_work_noted',
+  'flagged_work_noted',
 ];
 
 export interface Turn {

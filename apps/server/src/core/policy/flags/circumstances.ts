@@ -1,7 +1,7 @@
 // What the run started from, went on without, and met on its way.
 import { FLAG_LABELS, lowerFirst, nameSome } from '@countersign/shared/wording';
 import type { SubmoduleWork } from '../../model/results.ts';
-import type { HeldWork, RunRecord } from '../../model/run.ts';
+import type { FlaggedWork, RunRecord } from '../../model/run.ts';
 import { holding, present, type Remark, warning } from './remark.ts';
 
 export const nameSubmodules = ({ paths }: SubmoduleWork): string =>
@@ -11,7 +11,7 @@ export const submoduleWorkLeftOut = (work: SubmoduleWork): string =>
   `Work inside ${nameSubmodules(work)} is left out of this run. It stays in the worktree.`;
 
 /** The run's own review and probes start from this work, and so say nothing about it. */
-function aboutHeldWork({ title, codes, obstacle }: HeldWork): Remark[] {
+function aboutFlaggedWork({ title, codes, obstacle }: FlaggedWork): Remark[] {
   const holdsIt = `holds the work of "${title}"`;
   const others = codes.filter((code) => code !== 'old_tests_fail').map((code) => lowerFirst(FLAG_LABELS[code]));
   const flagged = others.length > 0 ? `is flagged: ${nameSome(others)}` : 'may not land unattended';
@@ -50,7 +50,7 @@ export function remarksOnCircumstances(run: RunRecord): Remark[] {
       code: 'incomplete',
     },
     submodules?.fingerprint === work.waivedSubmodules && { code: 'incomplete', text: submoduleWorkLeftOut(submodules) },
-    ...new Map(merge.heldWork.flatMap(aboutHeldWork).map((remark) => [remark.text, remark])).values(),
+    ...new Map(merge.flaggedWork.flatMap(aboutFlaggedWork).map((remark) => [remark.text, remark])).values(),
     ...warnings.map(warning),
   ]);
 }
