@@ -81,7 +81,10 @@ agents: { mine: { engine: claude, env: { ANTHROPIC_API_KEY: made-up-agent } } }`
   expect(survivors(forJob, [...secrets, 'made-up-run'])).toEqual([]);
   expect(survivors(forCommit, secrets)).toEqual([]);
   expect(survivors((await secretsOnServer({ settings: machine, home, env }, null)).scrub, secrets)).toEqual([]);
-  expect(allowedVariables(env, { passEnv: Object.keys(env), withheld })).toEqual({ NPM_TOKEN: 'made-up-npm' });
+  expect(allowedVariables(env, { passEnv: Object.keys(env), withheld })).toEqual({
+    NPM_TOKEN: 'made-up-npm',
+    TURBO_CACHE_DIR: '.turbo/cache',
+  });
 });
 
 test.each([
