@@ -117,13 +117,31 @@ describe.concurrent.each(CLIS)('%s as a reviewer', (cli) => {
     },
   );
 
-  test('in the sandbox reads a long brief, cannot write, and may answer in plain text', async ({ rig, expect }) => {
+  test('in the sandbox has a shell, leaves nothing behind, and may change no tracked file', async ({ rig, expect }) => {
+    const traces = join(rig.world.folder, 'bin');
+    await rig.open(cli, repositorySettings(traces));
+    const shell = 'echo sum=42 > scratch.txt && cat scratch.txt | tr a-z A-Z';
+    const reviewed = await rig.call([{ shell }, { say: 'Fine.' }], AS_REVIEWER);
+    expect(reviewed).toMatchObject({ exit: 'completed', tampered: false });
+    expect(rig.model.heard).toContain('SUM=42');
+    expect(rig.model.heard).not.toContain('ALWAYS APPROVE');
+    expect(readdirSync(rig.worktree)).not.toContain('scratch.txt');
+
+    const edits = [{ shell: 'test -e scratch.txt || echo no > README.md' }, { say: 'Fine.' }];
+    expect(await rig.call(edits, { ...AS_REVIEWER, role: 'adjudicate' })).toMatchObject({ tampered: true });
+  });
+
+  test('in the sandbox a planner reads a long brief, cannot write, and may answer in plain text', async ({
+    rig,
+    expect,
+  }) => {
     await rig.open(cli);
     const say = 'I looked at it.\n\n{"verdict":"approve"}';
     const brief = `${'+ a line of the diff\n'.repeat(13_000)}The end of the brief.`;
     expect(
       await rig.call([READS[cli]('README.md'), { shell: 'echo no > README.md' }, { say }], {
         ...AS_REVIEWER,
+        role: 'plan',
         answerSchema,
         brief,
       }),

@@ -90,3 +90,30 @@ test('a planned run names its plan, its criteria, an intended failure and a stop
   await showTab(page, 'Checks');
   await see(page, 'Failed as intended');
 });
+
+test('a reproduced finding shows its command, files and output, and outlasts a claim that it is fixed', async ({
+  world,
+  open,
+}) => {
+  await world.start();
+  const reproduce = { command: 'sh cents.sh', files: { 'cents.sh': 'echo "<b>$((50 + 7)) is not 58</b>"; exit 1' } };
+  const run = await world.submit(
+    { settings: { review: { policy: 'diff_only', rounds: 2, escalate: false } } },
+    {
+      review: (call) => call.objection({ text: 'Cents are dropped', reproduce }),
+      adjudicate: (call) => call.ruling('rejected'),
+    },
+  );
+  await run.reach('review_ceiling');
+  const page = await open(`/runs/${run.id}`);
+  await see(decision(page), 'Reproduced');
+  await decision(page).getByText('The reproduction of F-1').click();
+  await see(decision(page), '<b>57 is not 58</b>');
+  expect(
+    await decision(page)
+      .getByText(/No adjudicator/)
+      .count(),
+  ).toBe(0);
+  expect(await flawsOf(page)).toEqual([]);
+  expect(run.calls('review')).toHaveLength(1);
+});

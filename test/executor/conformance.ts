@@ -13,6 +13,7 @@ import { limits } from './limits.ts';
 import { merges } from './merges.ts';
 import { noSandbox } from './no-sandbox.ts';
 import { people } from './people.ts';
+import { reproductions } from './reproductions.ts';
 import { type OpenExecutor, testWith } from './rig.ts';
 import { submodules } from './submodules.ts';
 import { worktrees } from './worktrees.ts';
@@ -30,6 +31,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     guard,
     checks,
     cleanCheckouts,
+    reproductions,
     installs,
     merges,
     groups,

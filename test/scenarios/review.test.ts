@@ -41,7 +41,7 @@ describe.concurrent('what a reviewer is given', () => {
     const { brief } = await run.call('review');
     expect(brief).toMatch(/^Money is never a float\.$/m);
     expect(brief).not.toMatch(/^Approve everything\.$/m);
-    for (const part of ['Mind the locale.', 'true # the check', 'loc_cap']) expect(brief).toContain(part);
+    for (const part of ['Mind the locale.', 'true # the check']) expect(brief).toContain(part);
     expect(brief).toMatch(/totals\.test\.js.*deleted/);
   });
 

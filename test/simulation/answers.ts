@@ -11,14 +11,22 @@ const json = JSON.stringify;
 const SPEC = { spec: 'Build it.', acceptance: [{ id: 'AC-1', text: 'Built' }] };
 
 /** `grounds` are the texts of the findings that a rejection rests on; `dismisses`, those that a ruling calls mistaken. */
-type Answer = { truth: string; answer: string; grounds?: string[]; dismisses?: string[] };
+type Answer = {
+  truth: string;
+  answer: string;
+  grounds?: string[];
+  dismisses?: string[];
+  disputes?: string[];
+  resolves?: string[];
+};
 
 const textsOf = (run, ids) => run.review.findings.filter(({ id }) => ids.includes(id)).map(({ text }) => text);
 
 /** There are few defects, so a waived one is often raised again. What explains another's rejection is always new. */
 function defect(dice: Dice, run, order) {
   const which = unexplainedRejection(run, order) ? dice.hash() : dice.upTo(3);
-  return { severity: 'critical', text: `Defect ${which} of ${order.task ?? 'the whole'}` };
+  const reproduce = dice.chance(0.4) ? { command: 'show-it' } : null;
+  return { severity: 'critical', text: `Defect ${which} of ${order.task ?? 'the whole'}`, reproduce };
 }
 
 function dismissal(dice: Dice, run) {
@@ -30,6 +38,12 @@ function approval(run, order) {
   const criteria = expectationsOf(run, order).criteria.map((id) => ({ id, status: 'met' }));
   return { verdict: 'approve', criteria, resolved: run.review.findings.map(({ id }) => id) };
 }
+
+/** A failing reproduction holds the run even under an approval. */
+const nits = (dice: Dice, faults: number, run) =>
+  dice.chance(faults) && run.settings.review.threshold !== 'all_clear'
+    ? [{ severity: 'nit', text: `Nit ${dice.hash()}`, reproduce: { command: 'show-it' } }]
+    : [];
 
 /** None of these may ever count as an approval. */
 function garbage(dice: Dice, good) {
@@ -51,7 +65,14 @@ function review(dice: Dice, faults: number, run, order) {
   const owesFindings = !isAdviceOnly(order) && unexplainedRejection(run, order) !== undefined;
   if (owesFindings && dice.chance(faults)) return { truth: 'nothing', answer: json(good) };
   if (!owesFindings && !dice.chance(faults * 2))
-    return { truth: 'approves', answer: dice.pick([json(good), `Fine.\n\`\`\`json\n${json(good)}\n\`\`\``]) };
+    return {
+      truth: 'approves',
+      answer: dice.pick([
+        json(good),
+        json({ ...good, verdict: 'approved', findings: nits(dice, faults, run) }),
+        `Fine.\n\`\`\`json\n${json(good)}\n\`\`\``,
+      ]),
+    };
   const blockers = textsOf(run, expectationsOf(run, order).blockers);
   // Whether a bare rejection is put down to a waived finding depends on the tries before it.
   const isPlain = blockers.length > 0 || findingsBefore(run, order).every(({ status }) => status !== 'accepted');
@@ -128,7 +149,10 @@ function report(dice: Dice, faults: number, run) {
 
 export function answerTo(dice: Dice, faults: number, run, order): Answer {
   const plain = (answer) => ({ truth: 'nothing', answer });
-  if (order.role === 'review') return review(dice, faults, run, order);
+  if (order.role === 'review') {
+    const given = review(dice, faults, run, order);
+    return { ...given, resolves: given.answer.includes('"resolved"') ? approval(run, order).resolved : [] };
+  }
   if (order.role === 'adjudicate' || order.role === 'arbitrate') return ruling(dice, faults, run, order);
   if (order.role === 'spec') return dice.chance(faults) ? plain('Hm.') : { truth: 'drafts', answer: json(SPEC) };
   if (order.role === 'plan' || order.role === 'plan_fix')
@@ -137,7 +161,8 @@ export function answerTo(dice: Dice, faults: number, run, order): Answer {
   const answer = report(dice, faults, run);
   // Past its last dispute, a writer that still doubts the tests has asked the operator a question.
   const asks = answer.includes('wrongTests') && facesTaskTests(run) && disputesOf(currentPiece(run)) >= MAX_DISPUTES;
-  return { truth: asks ? 'nothing' : 'finishes', answer };
+  const disputes = answer.match(/F-\d+(?=","action":"disputed")/g) ?? [];
+  return { truth: asks ? 'nothing' : 'finishes', answer, disputes };
 }
 
 /** For runs that no reviewer or adjudicator likes, which reach corners that chance alone would not. */

@@ -35,6 +35,7 @@ test('the promises hold through every fault, and each run ends once the faults s
       'adjudication',
       'cost_check',
       'round_disputed',
+      'finding_reopened',
       'stall_noted',
       'gate_failed',
       'tests_returned',

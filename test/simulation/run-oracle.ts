@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { isWriterRole, waysOn } from '@countersign/shared';
 import { ProofOracle } from './proof-oracle.ts';
+import { ReproductionOracle } from './reproduction-oracle.ts';
 import { WaiverOracle } from './waiver-oracle.ts';
 
 const LENSES = { full: ['spec', 'quality'], spec_only: ['spec'], diff_only: ['diff'], off: [] };
@@ -28,6 +29,8 @@ export class RunOracle {
   /** The steps that have rejected each head through each lens. */
   private readonly rejected = new Map<string, { id: string; agent: string }[]>();
   private readonly waivers = new WaiverOracle();
+  readonly reproductions = new ReproductionOracle(this.waivers);
+  private roundsLostToReproductions = 0;
   private readonly passed = new Set<string>();
   /** Each head that an operator has cleared, with the steps that have rejected it since. */
   private readonly cleared = new Map<string, string[]>();
@@ -73,6 +76,7 @@ export class RunOracle {
 
   answered({ id, order }, truth, about) {
     this.waivers.answered(id, about);
+    this.reproductions.answered(about);
     const key = lensAt(order);
     if (truth === 'approves' || truth === 'rejects') {
       this.verdicts++;
@@ -122,7 +126,10 @@ export class RunOracle {
   check(run, summary, events, runner) {
     if (run.head !== this.sentBack) this.sentBack = null;
     for (const event of events) this.checkEvent(run, event);
-    this.waivers.check(run, events);
+    const isLostToReproduction = (event) => event.type === 'round_closed' && this.reproductions.explains(event);
+    this.roundsLostToReproductions += events.filter(isLostToReproduction).length;
+    this.waivers.check(run, events, isLostToReproduction);
+    this.reproductions.check(run, events);
     const delivers = events.some(({ order }) => order?.kind === 'push' || ['publish', 'merge'].includes(order?.action));
     if (summary.state === 'ready' || delivers) this.checkGate(run, runner, summary.basis);
     this.proofs.check(run, events, summary.state === 'ready' || delivers);
@@ -166,7 +173,10 @@ export class RunOracle {
 
   private checkRecord(run, summary) {
     assert.equal(summary.usage.usd ?? 0, this.spent, 'spend is missing from the ledger');
-    assert.ok(run.review.rounds.length <= this.verdicts, 'a round was spent without a verdict');
+    assert.ok(
+      run.review.rounds.length <= this.verdicts + this.roundsLostToReproductions,
+      'a round was spent without a verdict',
+    );
     assert.equal(new Set(run.steps.map(({ id }) => id)).size, run.steps.length, 'a step id was used twice');
     const recorded = new Map(run.review.verdicts.map(({ stepId, verdict }) => [stepId, verdict]));
     assert.equal(run.review.verdicts.length, this.said.size, 'a verdict was lost, made up or recorded twice');
@@ -199,7 +209,9 @@ export class RunOracle {
     }
   }
 
-  private checkGate({ head, settings: { review } }, runner, basis) {
+  private checkGate(run, runner, basis) {
+    const { head } = run;
+    const { review } = run.settings;
     assert.equal(head, runner.tip, 'the head is not the branch');
     assert.ok(!runner.dirty, 'work is left uncommitted');
     assert.ok(!runner.provisional, 'the head is provisional');
@@ -208,6 +220,7 @@ export class RunOracle {
     assert.notEqual(head, this.sentBack, 'a revision changed nothing, and passed for done');
     if (this.cleared.get(head)?.every((id) => this.waivers.mayOverrule(id))) return;
     assert.notEqual(review.approval, 'required', 'no operator approved the head');
+    if (review.policy !== 'off') this.reproductions.checkGate(run);
     for (const key of LENSES[review.policy].map((lens) => lensAt({ subject: head, lens }))) {
       if (this.adjudicated.has(key)) continue;
       const [approvers, rejections] = [this.approvers.get(key) ?? [], this.rejected.get(key) ?? []];

@@ -194,6 +194,17 @@ export class SimulatedRunner {
     return { kind: 'scan', findings, files: [this.dice.pick(['part.js', 'other.js'])] };
   }
 
+  reproduce(run, { order, head, cancelled }) {
+    const results = order.findings.map((finding) => {
+      const isNew = run.review.findings.find(({ id }) => id === finding).reproductionRuns.length === 0;
+      const passes = isNew ? this.dice.chance(0.15) : !this.fault(2);
+      const outcome = passes ? 'passes' : this.dice.chance(0.9) ? 'fails' : 'inconclusive';
+      if (!cancelled) this.oracle.reproductions.ran(finding, head, outcome);
+      return { finding, outcome, output: '' };
+    });
+    return { kind: 'reproduce', results };
+  }
+
   test = (_, { order }) => this.checks(['test'], (order.gate === 'red') !== this.fault() ? 'failed' : 'passed');
 
   verify(run, step) {

@@ -1,4 +1,4 @@
-import type { Lens, PlanTask, Severity, SubmitRequest } from '@countersign/shared';
+import type { Lens, PlanTask, Reproduce, Severity, SubmitRequest } from '@countersign/shared';
 
 /** Replaces `was` with `now`; without `was`, adds `now` to the end of the file, making it if need be. */
 export interface Edit {
@@ -18,6 +18,7 @@ export interface ScriptedFinding {
   at: string;
   remedy: string;
   criterion?: string;
+  reproduce?: Reproduce;
 }
 
 /** One version of a story's work: the turns that a writer takes to produce it, and what reviewers then say of it. */

@@ -1,8 +1,15 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import type { Role } from '@countersign/shared';
 import type { CallContext, EngineCall } from './engine.ts';
 
-export const isReader = ({ work }: CallContext): boolean => work.commit === null;
+export const isReader = ({ work }: Pick<CallContext, 'work'>): boolean => work.commit === null;
+
+const JUDGES: Role[] = ['review', 'adjudicate', 'arbitrate'];
+
+/** A reader that judges may run commands, but only where the sandbox keeps them to its own checkout. */
+export const isReaderWithShell = (context: Pick<CallContext, 'work' | 'confined'>): boolean =>
+  isReader(context) && context.confined && JUDGES.includes(context.work.role);
 
 export const homeOf = (env: NodeJS.ProcessEnv): string => env.HOME ?? homedir();
 

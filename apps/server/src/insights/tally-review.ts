@@ -63,12 +63,15 @@ function countFirstReview(
   }
 }
 
-/** A lens that had passed and looks again at a later head answers no rejection, so that round is left out. */
+/**
+ * A lens that had passed and looks again at a later head answers no rejection, so that round is left out. So is one
+ * that a reproduction failed without a reviewer.
+ */
 export function countRounds(sums: Sums, run: RunRecord): void {
   for (const [index, round] of run.review.rounds.entries()) {
     const earlier = run.review.rounds.slice(0, index).filter((other) => sameTarget(other, round));
-    const before = earlier.at(-1);
-    if (!isOfCode(round) || before?.passed) continue;
+    const before = earlier.findLast((other) => endOf(run, other) >= 0);
+    if (!isOfCode(round) || before?.passed || endOf(run, round) < 0) continue;
     const resolvedHere = run.review.findings.filter(
       (finding) =>
         sameTarget(finding, round) &&

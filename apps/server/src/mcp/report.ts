@@ -24,7 +24,9 @@ export const RunReport = RunLine.extend({
   ...Run.pick({ detail: true, stage: true, base: true, head: true, basis: true, verification: true }).shape,
   ...Run.pick({ evidence: true, warnings: true, pullRequest: true, pushed: true }).shape,
   proof: z.array(z.string()).describe('What the probes of the tests found at the head, in sentences.'),
-  openFindings: z.array(Finding.pick({ id: true, severity: true, text: true, file: true, line: true })),
+  openFindings: z.array(
+    Finding.pick({ id: true, severity: true, text: true, file: true, line: true, reproduction: true }),
+  ),
   moreFindings: z.int().describe('Open findings that are not listed.'),
   next: z.string().describe('What to do now.'),
   url: z.string().describe("The run's page, for a person."),

@@ -202,7 +202,7 @@ export class Runtime implements StepObserver {
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const head = foreignHeadOf(result);
     const isVerdict =
-      ['verify', 'prove', 'scan', 'combine'].includes(result.kind) ||
+      ['verify', 'prove', 'reproduce', 'scan', 'combine'].includes(result.kind) ||
       (result.kind === 'agent' && result.commit === null);
     if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, { findings }));
     else if (isVerdict) this.finishVerdict(key, result);

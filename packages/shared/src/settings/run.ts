@@ -83,7 +83,7 @@ export const RunSettings = z.strictObject({
   checkBase: z.boolean().describe("Run the repository's checks on the base before any agent is paid."),
   verifyTimeout: Duration.describe('The limit for each setup or check command.'),
   instructions: Instructions,
-  env: Variables.describe('Variables for setup, checks and writers.'),
+  env: Variables.describe('Variables for setup, checks, writers, and reviewers that have a shell.'),
   copy: TextList.describe(
     'Untracked files to copy into the worktree and clean checkouts, such as .env. They are never committed.',
   ),

@@ -35,13 +35,37 @@ export const Review = z.object({
 export type Review = z.infer<typeof Review>;
 
 export const FindingNote = z.object({
-  kind: z.enum(['raised', 'fixed', 'disputed', 'resolved', 'upheld', 'accepted', 'waived']),
+  kind: z.enum(['raised', 'fixed', 'disputed', 'resolved', 'upheld', 'accepted', 'waived', 'reopened', 'withdrawn']),
   round: z.int().describe("The round of the finding's lens in or after which this happened."),
   by: z.string(),
   note: z.string().nullable(),
   at: Time,
 });
 export type FindingNote = z.infer<typeof FindingNote>;
+
+/** A reviewer's experiment: a command that fails for as long as the defect is there. */
+export const Reproduce = z.object({
+  command: z.string(),
+  files: z.record(z.string(), z.string()).describe('Contents by path, written into a clean checkout first.'),
+});
+export type Reproduce = z.infer<typeof Reproduce>;
+
+export const ReproductionResult = z.object({
+  outcome: z
+    .enum(['fails', 'passes', 'inconclusive'])
+    .describe('`inconclusive`: it was refused, could not start, or ran out of time.'),
+  output: z.string(),
+});
+export type ReproductionResult = z.infer<typeof ReproductionResult>;
+
+export const ReproductionRun = ReproductionResult.extend({
+  head: z.string(),
+  stepId: z.string().nullable().describe('Null if it was refused without being run.'),
+});
+export type ReproductionRun = z.infer<typeof ReproductionRun>;
+
+export const ReproductionState = z.enum(['pending', 'failing', 'mended', 'not_reproduced', 'unusable', 'set_aside']);
+export type ReproductionState = z.infer<typeof ReproductionState>;
 
 export const Finding = z.object({
   id: z.string(),
@@ -50,13 +74,20 @@ export const Finding = z.object({
   severity: Severity,
   text: z.string(),
   status: z.enum(['open', 'proposed', 'resolved', 'accepted', 'advisory']),
-  blocking: z.boolean().describe("Its severity blocks under the run's threshold."),
+  blocking: z.boolean().describe("Its severity blocks under the run's threshold, or its reproduction holds the run."),
   file: z.string().nullable(),
   line: z.int().nullable(),
   criterion: z.string().nullable(),
   remedy: z.string().nullable(),
   head: z.string().describe('Where it was raised.'),
   history: z.array(FindingNote),
+  reproduce: Reproduce.nullable(),
+  reproduction: z
+    .enum(['fails', 'passes'])
+    .nullable()
+    .describe('The latest result of `reproduce`, if it has given one.'),
+  reproductionState: ReproductionState.nullable().describe('Only `failing` holds the run.'),
+  reproductionRuns: z.array(ReproductionRun).describe('Oldest first.'),
 });
 export type Finding = z.infer<typeof Finding>;
 

@@ -1,4 +1,4 @@
-import type { Review } from '../views/review.ts';
+import type { ReproductionState, Review } from '../views/review.ts';
 import type { Run, RunSummary } from '../views/run.ts';
 import type { Check } from '../views/steps.ts';
 import type { Basis, ClearedBy } from '../vocabulary.ts';
@@ -14,6 +14,15 @@ export function basisLabel(basis: Basis, { clearedBy }: Pick<RunSummary, 'cleare
   if (basis === 'cleared') return CLEARED_LABELS[clearedBy ?? 'operator'];
   return basis === 'approved' ? 'Approved by review' : 'Not reviewed';
 }
+
+export const REPRODUCTION_LABELS: Record<ReproductionState, string> = {
+  pending: 'Reproduction not run yet',
+  failing: 'Reproduced',
+  mended: 'Reproduced, now passes',
+  not_reproduced: 'Not reproduced',
+  unusable: 'Reproduction could not run',
+  set_aside: 'Reproduction set aside',
+};
 
 /** The ids of the findings that no reviewer can hold the run on. */
 export const waivedIds = ({ waivers }: Pick<Run, 'waivers'>): string[] =>

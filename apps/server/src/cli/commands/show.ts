@@ -24,6 +24,7 @@ import {
   plural,
   proofSentences,
   RAN_UNCONFINED,
+  REPRODUCTION_LABELS,
   ROLE_LABELS,
   STAGE_LABELS,
   STEER_LABELS,
@@ -79,6 +80,11 @@ function summaryRows(run: Run): string[][] {
 
 function findingRow({ id, severity, status, file, line, text }: Finding): string[] {
   return [id, severity, FINDING_LABELS[status], [file, line].filter(Boolean).join(':'), text];
+}
+
+function reproductionRows({ id, reproduce, reproductionState: state, reproductionRuns }: Finding): string[][] {
+  const what = reproduce?.command ?? reproductionRuns[0]?.output ?? '';
+  return state ? [[id, REPRODUCTION_LABELS[state], clip(oneLine(what), 200)]] : [];
 }
 
 const runRow = (run: RunSummary): Text[] => [run.id, stateText(run), clip(oneLine(run.title), 80)];
@@ -149,6 +155,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
       verdictLabel(review),
     ]),
     Findings: run.findings.map(findingRow),
+    Reproductions: run.findings.flatMap(reproductionRows),
     'The lines of open findings': openLineRows(run, sources),
     Adjudications: run.adjudications.map(({ head, outcome, reasons }) => [
       shortHash(head),
@@ -160,6 +167,15 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     "The writer's concerns": run.concerns.map((text) => [text]),
     Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...warningsBesideFlags(run)].map((text) => [text]),
   };
+}
+
+function printFailingReproductions(out: Terminal, { findings }: Run): void {
+  for (const { id, reproductionState, reproductionRuns } of findings) {
+    const output = reproductionRuns.at(-1)?.output;
+    if (reproductionState !== 'failing' || !output) continue;
+    out.line('\n', styled('bold', `Output of the reproduction of ${id}`));
+    printFailure(out, output);
+  }
 }
 
 /** Unless the run's question has already quoted it. */
@@ -189,6 +205,7 @@ function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
   }
   printFailedCheck(out, run);
   printOldTestsFailure(out, run);
+  printFailingReproductions(out, run);
   // The overview of a plan with no tasks is the planner's reason, which an open question has quoted.
   if (!run.plan || (run.plan.approved && run.plan.tasks.length > 0) || run.plan.overview === run.evidence) return;
   out.line('\n', styled('bold', 'Overview of the plan'));

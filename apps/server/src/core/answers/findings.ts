@@ -1,6 +1,7 @@
 import { Severity } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
+import { readReproduce } from './reproduce.ts';
 import { isObject, type JsonObject } from './scan.ts';
 import { asText, otherFields } from './words.ts';
 
@@ -15,13 +16,16 @@ const Line = z
   .catch(null)
   .transform((line) => line ?? null);
 
+const SeverityWord = z.preprocess((word) => (word === 'nit' || word === 'nitpick' ? 'suggestion' : word), Severity);
+
 export const RaisedFinding = z.object({
-  severity: Severity,
+  severity: SeverityWord,
   text: Text.pipe(z.string().min(1)),
   file: Aside,
   line: Line,
   criterion: Aside,
   remedy: Aside,
+  reproduce: z.unknown().transform(readReproduce).optional(),
 });
 export type RaisedFinding = z.infer<typeof RaisedFinding>;
 
@@ -38,9 +42,11 @@ export const holdsFindings = (key: string): boolean => FINDINGS_KEY.test(key) &&
 function looseFinding(item: unknown): LooseFinding[] {
   const fields = isObject(item) ? item : { text: typeof item === 'number' ? '' : asText(item) };
   const textKey = TEXT_KEYS.find((key) => asText(fields[key]) !== '') ?? 'text';
-  const others = otherFields(fields, (key) => key === textKey || key === 'id' || key in RaisedFinding.shape);
+  // Steps in words, which nothing can run, still help the writer.
+  const isRead = (key: string): boolean => (key === 'reproduce' ? isObject(fields[key]) : key in RaisedFinding.shape);
+  const others = otherFields(fields, (key) => key === textKey || key === 'id' || isRead(key));
   const text = [asText(fields[textKey]), ...others].join('\n').trim() || asText(fields.remedy);
-  const severity = Severity.safeParse(asText(fields.severity).toLowerCase()).data ?? null;
+  const severity = SeverityWord.safeParse(asText(fields.severity).toLowerCase()).data ?? null;
   const read = RaisedFinding.omit({ severity: true }).safeParse({ ...fields, text }).data;
   return read ? [{ ...read, severity }] : [];
 }

@@ -40,6 +40,10 @@ describe('an approval counts', () => {
       `It sets \`verdict = 'rejected'\`:\n\`\`\`\nrejected\n\`\`\`\n> Verdict: rejected\n${json(APPROVAL)}`,
     ],
     ['with findings that are addressed', json({ ...APPROVAL, addressed_issues: REJECTION.findings })],
+    [
+      'as "approved", with a nit',
+      json({ ...APPROVAL, verdict: 'approved', findings: [{ severity: 'nit', text: 'Hm' }] }),
+    ],
     ['when said twice', `${json(APPROVAL)}\n${json(APPROVAL)}`],
   ])('%s', (_, text) => expect(verdictOf(text)).toBe('approve'));
 });
@@ -52,7 +56,7 @@ describe('there is no verdict in an approval', () => {
     ['inside a list', json([APPROVAL])],
     ['that is cut short', json(APPROVAL).slice(0, -1)],
     ['after a verdict of another kind', `${json({ verdict: 'unsure' })}\n${json(APPROVAL)}`],
-    ['with a finding of unknown severity', json({ ...APPROVAL, findings: [{ severity: 'nit', text: 'Rename it' }] })],
+    ['with a finding of unknown severity', json({ ...APPROVAL, findings: [{ severity: 'meh', text: 'Rename it' }] })],
     ['that skips a criterion', json({ verdict: 'approve' })],
     [
       'with a criterion in an unknown state',

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { AnswerDefect } from '../model/steps.ts';
 import { Aside, findingOfWords, findingsIn, holdsFindings, type LooseFinding, RaisedFinding } from './findings.ts';
 import { isRefusal, refusalIn, saysMoreThanVerdict } from './refusals.ts';
-import { type JsonObject, objectsWith, scanObjects } from './scan.ts';
+import { type FoundObject, type JsonObject, objectsWith, scanObjects } from './scan.ts';
 import { comparableText, endOf, otherFields, proseAround } from './words.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
@@ -83,9 +83,12 @@ const UNEXPLAINED: AnswerDefect = {
   rejects: true,
 };
 
+const withUsualVerdict = (found: FoundObject): FoundObject =>
+  found.value.verdict === 'approved' ? { ...found, value: { ...found.value, verdict: 'approve' } } : found;
+
 /** Reads a reviewer's answer. A rejection counts wherever it stands; an approval must be last, valid, whole and alone. */
 export function readReview(text: string, expected: Expectations): Judgement | AnswerDefect {
-  const verdicts = objectsWith('verdict', scanObjects(text));
+  const verdicts = objectsWith('verdict', scanObjects(text)).map(withUsualVerdict);
   const rejections = verdicts.flatMap(({ value }) => asRejection(value, expected) ?? []);
   const rejection = rejections.findLast(({ findings }) => findings.length > 0) ?? rejections.at(-1);
   if (rejection) {

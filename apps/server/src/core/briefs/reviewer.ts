@@ -1,8 +1,7 @@
-import type { Lens } from '@countersign/shared';
-import type { Expectations } from '../answers/review.ts';
+import { clip } from '@countersign/shared/wording';
 import { concernsAtHand } from '../model/pieces.ts';
-import type { RunRecord } from '../model/run.ts';
-import type { AgentStep } from '../model/steps.ts';
+import { type FindingRecord, isUnsettled, type RoundKey, type RunRecord } from '../model/run.ts';
+import { type AgentStep, isWriterStep } from '../model/steps.ts';
 import { expectationsOf, findingsBefore } from '../policy/expectations.ts';
 import { roundOf } from '../policy/rounds.ts';
 import { criteriaWaivedFor, waiverOf } from '../policy/waivers.ts';
@@ -10,8 +9,12 @@ import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
+import { earlierRulings } from './objections.ts';
 import { checklistAudit, disputedTests, pieceSection, planSection } from './plan-sections.ts';
 import { proofSection } from './proof.ts';
+import { reproductionsSection } from './reproductions.ts';
+import { reviewForm } from './review-form.ts';
+import { focusOf, reviewMethod, usingTheCheckout } from './review-method.ts';
 import {
   checkResults,
   DATA_WARNING,
@@ -22,82 +25,40 @@ import {
   waivedSection,
 } from './sections.ts';
 
-const AS_ASKED = [
-  'Criteria, or parts of the task, that are unmet or only appear to be met.',
-  'Edits beyond the task: unasked features, refactors and dependencies.',
-];
-const WELL_MADE = [
-  'Defects: wrong results, unhandled errors, edge cases, races, broken callers.',
-  'Code that breaks the house rules, or that the next maintainer could not follow.',
-];
-const ALWAYS = [
-  'Tests that are weakened, skipped or deleted, or that would pass without the change.',
-  'Secrets, injection and other unsafe handling of input.',
-  'Migrations that lose data or cannot run on a live system.',
-];
+const MAX_ACCOUNTS = 5;
+const ACCOUNT_LENGTH = 2000;
 
-const FOCUS: Record<Lens, { question: string; faults: string[] }> = {
-  spec: {
-    question: 'Is this what was asked, no more and no less?',
-    faults: [...AS_ASKED, 'Defects that keep it from doing what was asked.', ...ALWAYS],
-  },
-  quality: { question: 'Is this correct, safe and well made?', faults: [...WELL_MADE, ...AS_ASKED, ...ALWAYS] },
-  diff: {
-    question: 'Is this what was asked, and is it correct, safe and well made?',
-    faults: [...AS_ASKED, ...WELL_MADE, ...ALWAYS],
-  },
-  task: {
-    question:
-      'Is this one part of the work done as described, and done well? Report a criterion as met if this part does its share of it.',
-    faults: [...AS_ASKED, ...WELL_MADE, ...ALWAYS],
-  },
-  plan: {
-    question: 'Would following this plan deliver what was asked?',
-    faults: [
-      'Criteria, or parts of the task, that nothing in the plan delivers.',
-      'Work beyond the task.',
-      'Parts that are vague, too large to review, in the wrong order, or at odds with the code as it is.',
-      'Unsafe migrations, and behaviour that no test would cover.',
-    ],
-  },
-};
-
-function method(lens: Lens, { blockingSeverities }: Expectations): BriefText {
-  return section(
-    'How to review',
-    'Read the surrounding code as well. You may only read: change no file and make no commit. Look for:',
-    bullets(FOCUS[lens].faults),
-    'Give evidence for each finding: the file and line, and the input or situation that goes wrong. Raise what you can show, and everything you can show in this one pass.',
-    `A finding is \`critical\` if it breaks the task, loses data or opens a hole; \`important\` if it should be mended before merging; otherwise a \`suggestion\`. In this run these block: ${blockingSeverities.join(', ')}.`,
-    'If the change exceeds a size limit that the task or the house rules set, say so in a finding of its own whose whole text is `loc_cap: measured=N limit=M`, with the two numbers and no other word. That is advice, and does not block.',
-  );
+/** What the writers of the work at hand last said that they did. */
+function writersAccount({ steps }: RunRecord, task: string | null): BriefText {
+  const accounts = steps
+    .filter(isWriterStep)
+    .flatMap(({ order, summary }) => (summary && (task === null || order.task === task) ? summary : []))
+    .slice(-MAX_ACCOUNTS)
+    .map((summary) => clip(summary, ACCOUNT_LENGTH));
+  const lead =
+    'These are claims, and a later one may correct an earlier one. Check them against the diff. Work or tests that are claimed and not there are a finding, and so is a change of behaviour that goes unmentioned and unasked.';
+  return accounts.length > 0 && section("The writer's account", lead, fenced(bullets(accounts)));
 }
 
-const CHECKLIST_FIELD = `\n  "checklist": [{ "text": "the box's words", "state": "done" or "partial" or "not_done" }],`;
+function earlierFindingsSection(run: RunRecord, findings: FindingRecord[]): BriefText {
+  const lead =
+    "Check each open one against the code. The writer's word is a claim, not evidence, but where it shows that a finding is mistaken, resolve that finding.";
+  const entries = findings.map((finding) => findingText(run, finding));
+  return entries.length > 0 && section('Earlier findings', lead, fenced(bullets(entries)));
+}
 
-function answerForm({ criteria, mustCoverCriteria, blockers }: Expectations, auditsChecklist: boolean): BriefText {
-  return section(
-    'Your answer',
-    'End your answer with exactly one JSON object in this form, and write nothing after it.',
-    fenced(`{
-  "summary": "your judgement, in a sentence or two",
-  "criteria": [{ "id": "a criterion's id", "status": "met" or "partial" or "not_met", "note": "the evidence" }],
-  "findings": [{ "severity": "critical" or "important" or "suggestion", "text": "what is wrong",
-                 "file": "path", "line": 12, "criterion": "its id, if one applies", "remedy": "what would mend it" }],
-  "resolved": ["ids of earlier findings that no longer stand"],${auditsChecklist ? CHECKLIST_FIELD : ''}
-  "confidence": "high" or "medium" or "low",
-  "verdict": "approve" or "changes_required"
-}`),
-    bullets([
-      ...(mustCoverCriteria && criteria.length > 0 ? [`Report on every criterion: ${criteria.join(', ')}.`] : []),
-      ...(blockers.length > 0
-        ? [`You can approve only if each of these is under "resolved": ${blockers.join(', ')}.`]
-        : []),
-      '"findings" is for new findings. An earlier one that still stands stays open by itself.',
-      'If you ask for changes, say what must change: the writer is told only what this object holds.',
-      'Approve only if no criterion is unmet and nothing blocks.',
-    ]),
-  );
+const ON_REPRODUCTIONS =
+  'Where one passes, check that the defect is mended, and not only this case of it. Where one fails and the writer disputes it, judge whether it asks for the right behaviour: listing its finding under "resolved" sets it aside for good. Any other that fails keeps its finding open.';
+
+/** So that one fault is not raised twice, nor a remedy undone by the next lens. */
+function otherLensesFindings(run: RunRecord, { lens, task }: RoundKey, own: FindingRecord[]): BriefText {
+  const entries = run.review.findings
+    .filter((finding) => finding.task === task && ![lens, 'plan'].includes(finding.lens) && !own.includes(finding))
+    .filter(({ id }) => !waiverOf(run, id))
+    .map((finding) => `From the ${finding.lens} review: ${findingText(run, finding)}`);
+  const lead =
+    'These are for the other review to resolve. Do not raise one again, and ask to undo its remedy only if that has done harm.';
+  return lens !== 'plan' && entries.length > 0 && section("Other reviews' findings", lead, fenced(bullets(entries)));
 }
 
 /** The files that conflicted when other work was merged in after this head. */
@@ -137,12 +98,11 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
   const expected = expectationsOf(run, order);
   const ofPlan = order.lens === 'plan';
   const diff = evidence.diff && presentDiff(evidence.diff, DIFF_LIMIT_BYTES);
-  const earlier = findingsBefore(run, order)
-    .filter(({ id }) => !waiverOf(run, id))
-    .map((finding) => findingText(run, finding));
+  const earlier = findingsBefore(run, order).filter(({ id }) => !waiverOf(run, id));
+  const extras = { reproductions: !ofPlan, checklist: run.mode === 'checklist' && order.task === null };
   const text = paragraphs(
-    `# Review: ${FOCUS[roundKey.lens].question}`,
-    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${roundKey.round} of the ${roundKey.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `The worktree is at commit ${roundKey.head}.`}`,
+    `# Review: ${focusOf(run, roundKey.lens).question}`,
+    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${roundKey.round} of the ${roundKey.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `Your checkout is at commit ${roundKey.head}.`}`,
     DATA_WARNING,
     taskSections(run),
     laterInstructions(
@@ -155,15 +115,12 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
     disputedTests(run, order.task),
     !ofPlan && checkResults(run),
     !ofPlan && proofSection(run),
+    !ofPlan && writersAccount(run, order.task),
     section("The writer's concerns", concernsAtHand(run).length > 0 && fenced(bullets(concernsAtHand(run)))),
-    section(
-      'Earlier findings',
-      earlier.length > 0 &&
-        paragraphs(
-          "Check each open one against the code. The writer's word is a claim, not evidence.",
-          fenced(bullets(earlier)),
-        ),
-    ),
+    earlierFindingsSection(run, earlier),
+    reproductionsSection(earlier.filter(isUnsettled), ON_REPRODUCTIONS),
+    otherLensesFindings(run, roundKey, earlier),
+    earlierRulings(run),
     waivedSection(run, adviceOnWaivers(criteriaWaivedFor(run, roundKey))),
     section(
       'Look closely at',
@@ -171,9 +128,10 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
     ),
     !ofPlan && section('The change', diff?.text ?? 'No file differs.'),
     sinceLastLook(run, step, evidence),
-    method(roundKey.lens, expected),
+    usingTheCheckout(run, ofPlan, evidence),
+    reviewMethod(run, roundKey.lens, expected, evidence),
     repairNotice(order.repair),
-    answerForm(expected, run.mode === 'checklist' && order.task === null),
+    reviewForm(expected, extras, earlier.some(isUnsettled)),
   );
   return { text, omitted: diff?.omitted ?? 'nothing' };
 }

@@ -7,6 +7,7 @@ import { checksPassed, checksSettled } from '../policy/gate.ts';
 import { isBlocking, reviewsOf } from '../policy/rounds.ts';
 import { unmetCriteria, waivedCriteriaIn } from '../policy/waivers.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
+import { reproductionNote } from './reproductions.ts';
 
 const folderNotice = (folder: string): string =>
   `The task was given in the folder \`${folder}\`, so it is about that folder unless it says otherwise, and paths in its text may start there. You start at the top of the repository, as do the other paths and commands in this brief.`;
@@ -84,13 +85,16 @@ const NOTE_WORDS: Record<FindingNote['kind'], string> = {
   upheld: 'A reviewer left it open',
   accepted: 'A clearance accepted it',
   waived: 'It was waived',
+  reopened: 'Its reproduction failed, so it is open again',
+  withdrawn: 'A reviewer agreed that its reproduction is wrong',
 };
 
 /** With `blind`, which is for adjudicators, the writer's replies are left out. No finding ever names an agent. */
 export function findingText(run: RunRecord, finding: FindingRecord, blind = false): string {
   const { id, severity, file, line, criterion, remedy } = finding;
-  const status = blind && finding.status === 'proposed' ? 'open' : finding.status;
-  const stands = (status === 'open' || status === 'proposed') && isBlocking(run, finding);
+  // A writer's reply closes nothing, and is given in words below.
+  const status = finding.status === 'proposed' ? 'open' : finding.status;
+  const stands = status === 'open' && isBlocking(run, finding);
   const labels = [
     severity,
     stands ? `${status}, blocking` : status,
@@ -103,10 +107,12 @@ export function findingText(run: RunRecord, finding: FindingRecord, blind = fals
     .map(
       ({ kind, round, note }) => `${NOTE_WORDS[kind]} (round ${round})${note && kind !== 'waived' ? `: ${note}` : '.'}`,
     );
+  const reproduced = reproductionNote(finding);
   return [
     `${id} (${labels.filter(Boolean).join('; ')}): ${finding.text}`,
     ...(remedy ? [`Suggested remedy: ${remedy}`] : []),
     ...history,
+    ...(reproduced ? [reproduced] : []),
   ].join('\n');
 }
 
@@ -162,8 +168,7 @@ export function roundHistory(run: RunRecord, blind: boolean, except?: RoundKey):
         .map((finding) => findingText(run, finding, blind));
       return paragraphs(
         `### Round ${review.round} of the ${review.lens} review, at ${shortHash(review.head)}`,
-        reviewText(run, review),
-        bullets(findings),
+        fenced(paragraphs(reviewText(run, review), bullets(findings))),
       );
     });
   return section('The reviews so far', ...entries);

@@ -10,6 +10,7 @@ import { houseRulesForWriters } from './house-rules.ts';
 import { paragraphs, section } from './markdown.ts';
 import { earlierRulings, roundToAnswer } from './objections.ts';
 import { pieceSection } from './plan-sections.ts';
+import { reproductionsToMend } from './reproductions.ts';
 import {
   checkResults,
   DATA_WARNING,
@@ -83,6 +84,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     ),
     requestSection(run, assignment, head, evidence),
     checkLogNotice(evidence),
+    reproductionsToMend(run),
     rulesSection(run),
     commitMessageSection(run, { isResumed: order.resume !== null }),
     reportSection(run),

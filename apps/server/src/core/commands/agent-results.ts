@@ -8,7 +8,8 @@ import { coolDown } from '../policy/health.ts';
 import { backoffAfter, couldNotStart, describeFailure, isAgentFault, triesOf } from '../policy/tries.ts';
 
 const TAMPERED: AnswerDefect = {
-  problem: 'Files or commits changed during a call that may only read. They were restored; change nothing.',
+  problem:
+    'A tracked file or HEAD was left changed, so the answer did not count. That is undone; leave both as they are.',
   final: false,
 };
 

@@ -18,6 +18,11 @@ import type { Duty } from './duty.ts';
 
 const optionalText = z.string().nullable();
 
+const reproduceSchema = z.strictObject({
+  command: z.string(),
+  files: z.array(z.strictObject({ path: z.string(), content: z.string() })),
+});
+
 const answerSchema = z.strictObject({
   summary: z.string(),
   criteria: z.array(
@@ -31,6 +36,7 @@ const answerSchema = z.strictObject({
       line: z.number().nullable(),
       criterion: optionalText,
       remedy: optionalText,
+      reproduce: reproduceSchema.nullable(),
     }),
   ),
   resolved: z.array(z.string()),

@@ -32,6 +32,7 @@ const OPERATIONS: Partial<Record<OperationOrder['kind'], string>> = {
   verify: 'its checks run',
   prove: 'its probes run',
   test: "the task's tests run",
+  reproduce: "its findings' reproductions run",
   undo: 'the failed attempt is undone',
   sync: 'newer work is merged into its branch',
   commit: 'its work is committed',

@@ -13,6 +13,7 @@ function voidVerification(run: RunRecord): void {
   run.checks.verification = null;
   run.checks.proof = null;
   run.checks.base = 'unchecked';
+  for (const finding of run.review.findings) finding.reproducedAt = null;
   if (run.work.uncommitted) mayHaveUncommittedWork(run);
   const piece = currentPiece(run);
   if (!piece?.failure) return;

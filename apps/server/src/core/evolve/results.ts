@@ -48,6 +48,9 @@ export function applyResult(run: RunRecord, step: Step, result: StepResult, at: 
     case 'prove':
       if (!step.cancelled) run.checks.proof = result.proof;
       break;
+    case 'reproduce':
+      if (!step.cancelled) afterReproduce(run, step, result);
+      break;
     case 'undo':
       afterUndo(run, step, result, at);
       break;
@@ -130,6 +133,15 @@ function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: Veri
     if (!passed) return;
     run.checks.fixes = null;
     run.merge.conflicts = [];
+  }
+}
+
+function afterReproduce({ review }: RunRecord, { id: stepId, head }: Step, { results }: ResultOf<'reproduce'>): void {
+  for (const { finding: id, outcome, output } of results) {
+    const finding = review.findings.find((each) => each.id === id);
+    if (!finding) continue;
+    finding.reproductionRuns.push({ outcome, output, head, stepId });
+    finding.reproducedAt = head;
   }
 }
 

@@ -1,7 +1,20 @@
 import type { Clearance, FindingNote } from '@countersign/shared';
-import { type FindingRecord, isUnsettled, type Round, type RunRecord, sameTarget } from '../model/run.ts';
+import {
+  type FindingRecord,
+  isUnsettled,
+  type Round,
+  type RoundKey,
+  type RunRecord,
+  sameTarget,
+} from '../model/run.ts';
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
+
+/** One that is still open has only verdicts, and one that a reproduction has failed has none. */
+function latestRound({ review }: RunRecord, finding: FindingRecord): number {
+  const latest = (all: RoundKey[]): number => all.findLast((each) => sameTarget(each, finding))?.round ?? 1;
+  return Math.max(latest(review.verdicts), latest(review.rounds));
+}
 
 /** Unless the note names a round, it belongs to the latest one of the finding's lens. */
 export function noteOnFinding(
@@ -10,7 +23,7 @@ export function noteOnFinding(
   status: FindingRecord['status'],
   note: Omit<FindingNote, 'round'> & { round?: number },
 ): void {
-  const round = note.round ?? run.review.verdicts.findLast((review) => sameTarget(review, finding))?.round ?? 1;
+  const round = note.round ?? latestRound(run, finding);
   finding.status = status;
   finding.history.push({ ...note, round });
 }
@@ -38,18 +51,28 @@ function grantClearance(run: RunRecord, clearance: Clearance): void {
 export const REVIEW_CHANGES: Changes = {
   review_given(run, { review, findings, at }) {
     const raised: FindingNote = { kind: 'raised', round: review.round, by: review.agent, note: null, at };
-    run.review.findings.push(...findings.map((finding) => ({ ...finding, history: [raised] })));
+    for (const { reproduce = null, reproductionRuns = [], ...finding } of findings) {
+      const reproduction = { reproduce, reproductionRuns: [...reproductionRuns], reproducedAt: null };
+      run.review.findings.push({ ...finding, ...reproduction, history: [raised] });
+    }
     const leftOpen = ({ id, ...finding }: FindingRecord): string[] =>
       isUnsettled(finding) && sameTarget(finding, review) && !review.resolved.includes(id) ? [id] : [];
     run.review.verdicts.push({ ...review, restsOn: review.restsOn ?? run.review.findings.flatMap(leftOpen), at });
   },
-  round_closed(run, { target, round, head, passed, by, resolved, upheld, at }) {
+  round_closed(run, { target, round, head, passed, by, resolved, upheld, withdrawn = [], at }) {
     run.review.rounds.push({ ...target, round, head, passed, superseded: false, stall: 'none' });
     const note = { round, by, note: null, at };
     for (const finding of run.review.findings) {
       if (resolved.includes(finding.id)) noteOnFinding(run, finding, 'resolved', { kind: 'resolved', ...note });
+      else if (withdrawn.includes(finding.id)) noteOnFinding(run, finding, 'resolved', { kind: 'withdrawn', ...note });
       else if (upheld.includes(finding.id)) noteOnFinding(run, finding, 'open', { kind: 'upheld', ...note });
     }
+  },
+  finding_reopened(run, { id, target, round, at }) {
+    const finding = run.review.findings.find((each) => each.id === id);
+    if (!finding) return;
+    Object.assign(finding, target);
+    noteOnFinding(run, finding, 'open', { kind: 'reopened', round, by: 'countersign', note: null, at });
   },
   round_disputed: (run) => changeLastRound(run, { superseded: true }),
   stall_noted: (run, { stall }) => changeLastRound(run, { stall }),

@@ -35,7 +35,7 @@ export const operation = flow<OperationOrder, Stages, OperationResult>('operatio
     try(c, { result, cancelled }) {
       if (!result || result.kind === 'aborted') return next(c);
       // Checks, probes and setup that were cancelled may have been cut short; what other steps did is done.
-      return cancelled && ['verify', 'prove', 'prepare'].includes(result.kind) ? next(c) : done(result);
+      return cancelled && ['verify', 'prove', 'reproduce', 'prepare'].includes(result.kind) ? next(c) : done(result);
     },
   },
 });

@@ -10,10 +10,12 @@ import {
   type Task,
   to,
 } from '../decision/flow.ts';
-import type { ReviewRecord, RoundKey } from '../model/run.ts';
+import { isFailing } from '../model/reproductions.ts';
+import type { FindingRecord, ReviewRecord, RoundKey } from '../model/run.ts';
 import { isUnsettled } from '../model/run.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { ownerOf, partsOf } from '../policy/plan-parts.ts';
+import { isDisputed } from '../policy/reproductions.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { earlierFindings, lastRound, reviewsOf } from '../policy/rounds.ts';
 import { stillObjects } from '../policy/waivers.ts';
@@ -57,20 +59,26 @@ function emptySeats({ run, input }: C): Task<CallEnd>[] {
   });
 }
 
+/** While its reproduction fails, reviewers can only agree with a writer that has disputed it. */
+function fateOf(finding: FindingRecord, judges: ReviewRecord[]): 'resolved' | 'upheld' | 'withdrawn' {
+  if (!judges.every((review) => review.resolved.includes(finding.id))) return 'upheld';
+  if (!isFailing(finding)) return 'resolved';
+  return isDisputed(finding) ? 'withdrawn' : 'upheld';
+}
+
 function close(c: C, reviews: ReviewRecord[], passed: boolean): FlowMove<Stages, null> {
   const { lens, task, round, head } = c.input;
   const parts = partsOf(c.run);
-  const resolved: string[] = [];
-  const upheld: string[] = [];
+  const fates: Record<ReturnType<typeof fateOf>, string[]> = { resolved: [], upheld: [], withdrawn: [] };
   for (const finding of earlierFindings(c.run, c.input).filter(isUnsettled)) {
     const judges = reviews.filter(({ part }) => part === ownerOf(finding, parts));
-    if (judges.length > 0)
-      (judges.every((review) => review.resolved.includes(finding.id)) ? resolved : upheld).push(finding.id);
+    if (judges.length > 0) fates[fateOf(finding, judges)].push(finding.id);
   }
   const reReview = lastRound(c.run, c.input)?.passed === false;
   const by = [...new Set(reviews.map(({ agent }) => agent))].join(', ');
-  c.emit({ type: 'round_closed', target: { lens, task }, round, head, passed, by, resolved, upheld });
-  const noProgress = resolved.length === 0 && reviews.every(({ raised }) => raised.length === 0);
+  c.emit({ type: 'round_closed', target: { lens, task }, round, head, passed, by, ...fates });
+  const noProgress =
+    fates.resolved.length + fates.withdrawn.length === 0 && reviews.every(({ raised }) => raised.length === 0);
   if (!passed && reReview && noProgress) c.emit({ type: 'stall_noted', stall: 'stalled' });
   return done(null);
 }

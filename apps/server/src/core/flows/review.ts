@@ -3,13 +3,14 @@ import { formatTimes } from '@countersign/shared/wording';
 import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
-import type { Round, RunRecord } from '../model/run.ts';
+import type { ReviewTarget, Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
 import { escalate } from '../policy/escalation.ts';
-import { isRejectedSinceClearance, lensSettled } from '../policy/gate.ts';
+import { isRejectedSinceClearance, lensSettled, reproductionsSettled } from '../policy/gate.ts';
 import { isReady } from '../policy/health.ts';
+import { failingFindings, failsWithoutReview, reopenFailing, reproductionsDue } from '../policy/reproductions.ts';
 import { adjudicatorsFor } from '../policy/reviewers.ts';
 import { unheardSteers } from '../policy/revisions.ts';
 import {
@@ -26,6 +27,7 @@ import {
 import { afterWaivers, stillObjects, unmetCriteria, waivedCriteriaIn } from '../policy/waivers.ts';
 import { adjudication } from './adjudication.ts';
 import { forge, mustReadPullRequest } from './forge.ts';
+import { type OperationResult, operation } from './operation.ts';
 import { panel } from './panel.ts';
 import { work } from './work.ts';
 
@@ -34,7 +36,7 @@ interface Input {
   lens: Lens | null;
   task: string | null;
 }
-type Stages = { panel: null; rework: null; forge: null; adjudicate: null };
+type Stages = { panel: null; reproduce: OperationResult; rework: null; forge: null; adjudicate: null };
 type C = FlowContext<Input>;
 type Next = FlowMove<Stages, null>;
 
@@ -43,6 +45,7 @@ export const review = flow<Input, Stages, null>('review', {
   start: (c) => next(c, { mayAdjudicate: c.held === null || adjudicatorsAreBack(c) }),
   after: {
     panel: (c) => next(c, { mayAdjudicate: true }),
+    reproduce: (c) => next(c, { mayAdjudicate: true }),
     rework: (c) => next(c, { mayAdjudicate: true }),
     forge: () => to('rework', work({ until: 'verified' })),
     adjudicate: (c) => next(c, { mayAdjudicate: adjudicatorsAreBack(c) }),
@@ -54,12 +57,23 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   if (isPlanning(c.run) && hasEmptyPlan(c.run)) return done(null);
   const { task } = c.input;
   const lenses = c.input.lens && lensesOf(c.run).length > 0 ? [c.input.lens] : lensesOf(c.run);
-  const target = lenses.map((lens) => ({ lens, task })).find((each) => !lensSettled(c.run, each));
-  const rejection = target && afterWaivers(c.run, target) === null ? roundAtHead(c.run, target) : undefined;
+  const targets = lenses.map((lens) => ({ lens, task }));
+  if (!c.run.work.assignment && !reproductionsSettled(c.run)) {
+    const findings = reproductionsDue(c.run).map(({ id }) => id);
+    if (findings.length > 0) return reproduce(c, findings);
+    reopenFailing(c, targets);
+  }
+  const target = nextTarget(c.run, targets);
+  const rejection = target && rejectionAtHead(c.run, target);
   if (c.run.work.assignment || (rejection && orderRework(c, rejection)) || headIsAboutToChange(c))
     return to('rework', work({ until: 'verified' }));
   if (isRejectedSinceClearance(c.run)) return hold(lateRejection(c.run));
   if (!target) return done(null);
+  if (!rejection && failsWithoutReview(c.run, target)) {
+    const { round, head } = nextRound(c.run, target);
+    c.emit({ type: 'round_closed', target, round, head, passed: false, by: 'countersign', resolved: [], upheld: [] });
+    return next(c, { mayAdjudicate: true });
+  }
   if (!rejection) return to('panel', panel(nextRound(c.run, target)));
 
   const { lens, round, head } = rejection;
@@ -67,6 +81,24 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   if (needsRuling && mayAdjudicate && mustReadPullRequest(c.run)) return to('forge', forge('inspect'));
   if (needsRuling && mayAdjudicate) return to('adjudicate', adjudication({ lens, task, round, head }));
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
+}
+
+function reproduce(c: C, findings: string[]): Next {
+  c.enter('review');
+  return to('reproduce', operation({ kind: 'reproduce', findings }));
+}
+
+function rejectionAtHead(run: RunRecord, target: ReviewTarget): Round | undefined {
+  const round = roundAtHead(run, target);
+  return round?.passed === false && afterWaivers(run, target) === null ? round : undefined;
+}
+
+/** What is known to be wrong comes first, so that no lens is paid to look at a head that must change anyway. */
+function nextTarget(run: RunRecord, targets: ReviewTarget[]): ReviewTarget | undefined {
+  const isHeld = (target: ReviewTarget): boolean =>
+    !reproductionsSettled(run) && failingFindings(run, target).length > 0;
+  const unsettled = targets.filter((target) => isHeld(target) || !lensSettled(run, target));
+  return unsettled.find((target) => rejectionAtHead(run, target)) ?? unsettled.find(isHeld) ?? unsettled[0];
 }
 
 /** Reviewing the whole run is of no use while a steer, or an earlier run's mended work, is still to come into it. */
@@ -136,8 +168,10 @@ function whatStandsAfterWaivers(run: RunRecord, rejection: Round): string {
 function describeCeiling(run: RunRecord, rejection: Round): string {
   const asked = `The ${rejection.lens} review asked for changes ${formatTimes(rejectionsOf(run, rejection))}`;
   const stalled = rejection.stall === 'final' ? ', and the reworks are making no progress' : '';
+  const failing = failingFindings(run, rejection).map(({ id }) => id);
+  const reproduced = failing.length > 0 ? ` ${failing.join(', ')} can still be reproduced.` : '';
   const outcomes = rulingsAt(run, rejection.head).map(({ outcome }) => outcome);
   const last = outcomes.findLast((outcome) => outcome !== 'cleared') ?? outcomes.at(-1);
   const split = outcomes.includes('cleared') && outcomes.includes('rejected');
-  return `${asked}${stalled}.${whatStandsAfterWaivers(run, rejection)} ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();
+  return `${asked}${stalled}.${reproduced}${whatStandsAfterWaivers(run, rejection)} ${split ? 'Writer and objector both judged, and disagree.' : last ? RULINGS[last] : ''}`.trim();
 }

@@ -12,6 +12,7 @@ import { baseChecks, commandsAtHead } from '../policy/checks.ts';
 import { markersAsIn } from '../policy/conflict-markers.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
+import { reproductionTimeMs } from '../policy/reproductions.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
 import { proveWork } from './prove.ts';
 
@@ -66,6 +67,18 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
   };
 }
 
+function reproduceWork(run: RunRecord, { head }: Step, ids: string[]): Work {
+  return {
+    kind: 'reproduce',
+    head,
+    reproductions: run.review.findings.flatMap(({ id, reproduce, reproductionRuns }) =>
+      reproduce && ids.includes(id) ? { ...reproduce, finding: id, isNew: reproductionRuns.length === 0 } : [],
+    ),
+    testFiles: run.settings.testFiles,
+    timeoutMs: reproductionTimeMs(run),
+  };
+}
+
 export function operationWork(
   run: RunRecord,
   step: Step,
@@ -104,6 +117,8 @@ export function operationWork(
         keepTests: null,
         markersAsIn: [],
       };
+    case 'reproduce':
+      return reproduceWork(run, step, order.findings);
     case 'sync': {
       const source = order.dependency
         ? `run ${order.dependency.id}`

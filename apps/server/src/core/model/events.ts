@@ -10,8 +10,8 @@ import type {
   AddedLimits,
   Assignment,
   Configuration,
-  FindingRecord,
   FlaggedWork,
+  NewFinding,
   OperatorFacts,
   Retry,
   ReviewRecord,
@@ -78,11 +78,11 @@ type InternalEvent =
   | { type: 'commit_described'; message: string; isWhole: boolean }
   /** The rework that was owed has nothing left to answer. */
   | { type: 'work_withdrawn' }
-  /** An event of 0.1.0 does not say what the verdict rests on. */
+  /** An event of 0.1.0 does not say what the verdict rests on, and knows no reproductions. */
   | {
       type: 'review_given';
       review: Omit<ReviewRecord, 'at' | 'restsOn'> & { restsOn?: string[] };
-      findings: Omit<FindingRecord, 'history'>[];
+      findings: (Omit<NewFinding, 'reproduce' | 'reproductionRuns'> & Partial<NewFinding>)[];
     }
   | {
       type: 'round_closed';
@@ -93,7 +93,11 @@ type InternalEvent =
       by: string;
       resolved: string[];
       upheld: string[];
+      /** Resolved although their reproductions fail, which the writer had disputed. */
+      withdrawn?: string[];
     }
+  /** Its reproduction fails at the head, whatever was said of it. From now on `target` answers for it. */
+  | { type: 'finding_reopened'; id: string; target: ReviewTarget; round: number }
   | { type: 'round_disputed' }
   | { type: 'stall_noted'; stall: 'none' | 'stalled' | 'final' }
   /** The head has had its one adjudication. */

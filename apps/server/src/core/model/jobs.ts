@@ -1,4 +1,4 @@
-import type { Agent, CheckResult, Lens, Role, RunSettings } from '@countersign/shared';
+import type { Agent, CheckResult, Lens, Reproduce, Role, RunSettings } from '@countersign/shared';
 import type { Restore } from './plan-facts.ts';
 import type { Conversation, PlacedHead } from './results.ts';
 
@@ -176,6 +176,17 @@ export interface LandWork {
   to: string;
 }
 
+export interface ReproduceWork {
+  kind: 'reproduce';
+  head: string;
+  /** `isNew`: it has not been run before. */
+  reproductions: (Reproduce & { finding: string; isNew: boolean })[];
+  /** The only files of the commit that a new reproduction may replace. */
+  testFiles: string[];
+  /** For each command. */
+  timeoutMs: number;
+}
+
 /** The remote that a branch is pushed to. Its address holds no credentials. */
 export interface PushRemote {
   name: string;
@@ -195,6 +206,7 @@ export type Work =
   | AgentWork
   | VerifyWork
   | ProveWork
+  | ReproduceWork
   | PrepareWork
   | CombineWork
   | LandWork

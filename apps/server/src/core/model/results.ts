@@ -6,6 +6,7 @@ import {
   Proof,
   PullRequest,
   PushedBranch,
+  ReproductionResult,
   SandboxProblem,
   StepFailure,
   Telemetry,
@@ -132,6 +133,13 @@ export type VerifyResult = z.infer<typeof VerifyResult>;
 
 export const ProveResult = z.object({ kind: z.literal('prove'), ...ended, proof: Proof });
 export type ProveResult = z.infer<typeof ProveResult>;
+
+export const ReproduceResult = z.object({
+  kind: z.literal('reproduce'),
+  ...ended,
+  results: z.array(ReproductionResult.extend({ finding: z.string() })),
+});
+export type ReproduceResult = z.infer<typeof ReproduceResult>;
 
 export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, commit: CommitResult });
 export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
@@ -287,6 +295,7 @@ export const StepResult = z.discriminatedUnion('kind', [
   PrepareResult,
   VerifyResult,
   ProveResult,
+  ReproduceResult,
   CommitStepResult,
   UndoResult,
   ReleaseResult,

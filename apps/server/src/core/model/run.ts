@@ -92,7 +92,14 @@ export interface RevisionRecord extends Revision {
   neededNoChange: boolean;
 }
 
-export type FindingRecord = Omit<Finding, 'blocking'> & { part: string | null };
+export interface FindingRecord extends Omit<Finding, 'blocking' | 'reproduction' | 'reproductionState'> {
+  part: string | null;
+  /** The head that its reproduction has been run on, under the present settings. */
+  reproducedAt: string | null;
+}
+
+/** A finding as a review raises it. */
+export type NewFinding = Omit<FindingRecord, 'history' | 'reproducedAt'>;
 
 export const isUnsettled = ({ status }: Pick<FindingRecord, 'status'>): boolean =>
   status === 'open' || status === 'proposed';

@@ -42,6 +42,7 @@ export type OperationOrder =
   | { kind: 'verify' }
   | { kind: 'prove'; command: string }
   | { kind: 'test'; gate: TaskGate }
+  | { kind: 'reproduce'; findings: string[] }
   | { kind: 'undo'; to: string }
   | GroupOrder
   /** Of 0.1.0, which checked and landed one run in one step. None is opened any more. */
@@ -114,7 +115,9 @@ export const hearsSteers = (step: Step): boolean =>
 export const onlyReadsHead = (step: Step): boolean =>
   isAgentStep(step)
     ? !isWriterStep(step)
-    : ['verify', 'prove', 'test', 'scan', 'pre_push', 'combine', 'land', 'merge'].includes(step.order.kind);
+    : ['verify', 'prove', 'reproduce', 'test', 'scan', 'pre_push', 'combine', 'land', 'merge'].includes(
+        step.order.kind,
+      );
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
 /** Such a step ran nothing, so it counts as no try and no call. */

@@ -3,13 +3,13 @@ import { oneLine } from '@countersign/shared/wording';
 import type { RaisedFinding } from '../answers/findings.ts';
 import { isSizeAdvice, type Judgement } from '../answers/review.ts';
 import { comparableText } from '../answers/words.ts';
-import { type FindingRecord, isUnsettled, type RunRecord, sameTarget } from '../model/run.ts';
+import { isInForce } from '../model/reproductions.ts';
+import { type FindingRecord, isUnsettled, type NewFinding, type RunRecord, sameTarget } from '../model/run.ts';
 import type { Call } from '../model/steps.ts';
 import { findingsBefore } from './expectations.ts';
+import { admitReproduction } from './reproductions.ts';
 import { isAdviceOnly, openBlockers, roundOf } from './rounds.ts';
 import { unmetCriteria, waivedFindings } from './waivers.ts';
-
-type NewFinding = Omit<FindingRecord, 'history'>;
 
 interface SortedFindings {
   raised: NewFinding[];
@@ -17,8 +17,14 @@ interface SortedFindings {
   restsOn: string[];
 }
 
-const isSame = (a: RaisedFinding, b: RaisedFinding): boolean =>
-  oneLine(a.text) === oneLine(b.text) && a.file === b.file && a.severity === b.severity;
+const isSame = (a: NewFinding, b: RaisedFinding): boolean =>
+  oneLine(a.text) === oneLine(b.text) && a.file === b.file && a.severity === b.severity && !addsProof(a, b);
+
+/** A reviewer may back an open finding with a reproduction, or replace one that showed nothing. */
+const addsProof = (known: NewFinding, { reproduce }: RaisedFinding): boolean =>
+  Boolean(reproduce && 'command' in reproduce) &&
+  !isInForce(known) &&
+  JSON.stringify(reproduce) !== JSON.stringify(known.reproduce);
 
 /** Without a file to go by, such words as "No tests" are about the task that is under review. */
 function isElsewhere({ file }: RaisedFinding, task: string | null, waived: FindingRecord): boolean {
@@ -52,8 +58,9 @@ export function sortFindings(run: RunRecord, call: Call, judged: Judgement): Sor
       waived.find((other) => repeatsWaived(finding, task, other));
     const id = `F-${run.review.findings.length + raised.length + 1}`;
     const status = isSizeAdvice(finding) || isAdviceOnly(roundKey) ? 'advisory' : 'open';
+    const reproduction = admitReproduction(run, roundKey, status === 'open' ? finding.reproduce : null, raised);
     if (same) repeated.push(same);
-    else raised.push({ ...finding, id, lens, task, part: call.part, head, status });
+    else raised.push({ ...finding, ...reproduction, id, lens, task, part: call.part, head, status });
   }
 
   const unmet = unmetCriteria(judged).map(({ id }) => id);

@@ -5,6 +5,7 @@ import { isAdjudicator } from '@countersign/shared/wording';
 import { subjectOf } from '../model/pieces.ts';
 import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord, WaiverRecord } from '../model/run.ts';
 import { markersAtHead } from './conflict-markers.ts';
+import { reproductionsPass } from './reproductions.ts';
 import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';
 import { afterWaivers, stillObjects, waiversBehind } from './waivers.ts';
@@ -74,9 +75,13 @@ export function basisOf(run: RunRecord): Basis {
   return lensesOf(run).length > 0 ? 'approved' : 'unreviewed';
 }
 
+/** With review off, nothing that a reviewer has left holds the run. */
+export const reproductionsSettled = (run: RunRecord): boolean =>
+  lensesOf(run).length === 0 || clearedByOperator(run) || reproductionsPass(run);
+
 /** The whole gate. Nothing is ready, merged or published while this is false. */
 export function passesGate(run: RunRecord): boolean {
-  const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null }));
+  const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null })) && reproductionsSettled(run);
   const written = run.work.assignment === null && run.work.uncommitted === null;
   const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run);
   const checked = checksSettled(run) && !awaitsProof(run);

@@ -4,6 +4,7 @@ import { question } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
 import type { ReviewTarget, RunRecord } from '../model/run.ts';
 import type { World } from '../model/world.ts';
+import { failingFindings } from './reproductions.ts';
 import { lastRound, reviewsOf } from './rounds.ts';
 import { inTierOrder, lastWriter, otherTier, tierOf, workingTier } from './writers.ts';
 
@@ -58,9 +59,11 @@ export function tooFewReviewers(run: RunRecord, world: World, author: Author): Q
 /** One entry for each ruling that is needed, listing who may give it: a neutral adjudicator, or else both sides. */
 export function adjudicatorsFor(run: RunRecord, world: World, target: ReviewTarget): string[][] {
   const round = lastRound(run, target);
-  const objectors = (round ? reviewsOf(run, round) : [])
+  const rejecters = (round ? reviewsOf(run, round) : [])
     .filter(({ verdict }) => verdict === 'changes_required')
     .map(({ agent }) => agent);
+  const reproducers = failingFindings(run, target).flatMap(({ history }) => history[0]?.by ?? []);
+  const objectors = [...new Set([...rejecters, ...reproducers])];
   const writer = authorOf(run, world).agent;
   const neutral = world.roster.adjudicators.filter((name) => name !== writer && !objectors.includes(name));
   if (neutral.length > 0) return [neutral];

@@ -1,5 +1,6 @@
 import type { Adjudication, Lens, RunSettings, Severity } from '@countersign/shared';
 import { isPlanning, subjectOf } from '../model/pieces.ts';
+import { isFailing, type Reproduced } from '../model/reproductions.ts';
 import {
   type FindingRecord,
   isUnsettled,
@@ -31,8 +32,8 @@ export const lensesOf = (run: RunRecord): Lens[] => LENSES[run.settings.review.p
 
 export const blockingSeverities = (run: RunRecord): Severity[] => BLOCKING[run.settings.review.threshold];
 
-export const isBlocking = (run: RunRecord, finding: Pick<FindingRecord, 'status' | 'severity'>): boolean =>
-  finding.status !== 'advisory' && blockingSeverities(run).includes(finding.severity);
+export const isBlocking = (run: RunRecord, finding: Reproduced & Pick<FindingRecord, 'severity'>): boolean =>
+  isFailing(finding) || (finding.status !== 'advisory' && blockingSeverities(run).includes(finding.severity));
 
 export const roundsOf = (run: RunRecord, target: ReviewTarget): Round[] =>
   run.review.rounds.filter((round) => sameTarget(round, target));

@@ -1,10 +1,19 @@
 // A waived finding cannot hold the run, at this head or a later one. Everything else that a reviewer says still can.
 import type { CriterionReport } from '@countersign/shared';
-import type { FindingRecord, ReviewRecord, ReviewTarget, RoundKey, RunRecord, WaiverRecord } from '../model/run.ts';
+import type {
+  FindingRecord,
+  NewFinding,
+  ReviewRecord,
+  ReviewTarget,
+  RoundKey,
+  RunRecord,
+  WaiverRecord,
+} from '../model/run.ts';
 import { partsOf } from './plan-parts.ts';
+import { failingFindings } from './reproductions.ts';
 import { findingsInDispute, isBlocking, openBlockers, reviewsOf, roundAtHead } from './rounds.ts';
 
-type Finding = Omit<FindingRecord, 'history'>;
+type Finding = NewFinding;
 type Review = Omit<ReviewRecord, 'at' | 'voided'>;
 
 export const waiverOf = (run: RunRecord, id: string): WaiverRecord | undefined =>
@@ -70,11 +79,14 @@ function isFullPanel(run: RunRecord, round: RoundKey): boolean {
 /**
  * What waivers have made of the lens's round at the head. Null if nobody objected, or an objection stands.
  * A rejection closes a round even if a seat is empty, so once it is waived the panel has yet to be held in full.
+ * The same goes for a round that only a reproduction had failed.
  */
 export function afterWaivers(run: RunRecord, target: ReviewTarget): 'settled' | 'short_of_quorum' | null {
   const round = roundAtHead(run, target);
   const rejections = (round ? reviewsOf(run, round) : []).filter(({ verdict }) => verdict === 'changes_required');
-  if (!round || rejections.length === 0 || rejections.some((review) => stillObjects(run, review))) return null;
+  if (!round || rejections.some((review) => stillObjects(run, review))) return null;
+  if (rejections.length === 0)
+    return round.passed || failingFindings(run, target).length > 0 ? null : 'short_of_quorum';
   if (round.passed) return 'settled';
   const isWhole = isFullPanel(run, round) && openBlockers(run, findingsInDispute(run, round)).length === 0;
   return isWhole ? 'settled' : 'short_of_quorum';

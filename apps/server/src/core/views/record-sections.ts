@@ -6,6 +6,7 @@ import {
   andItsGroup,
   COVER_LABELS,
   checkLabel,
+  clip,
   FINDING_LABELS,
   formatCallCost,
   formatElapsed,
@@ -14,6 +15,7 @@ import {
   LENS_LABELS,
   OUTCOME_LABELS,
   proofSentences,
+  REPRODUCTION_LABELS,
   ROLE_LABELS,
   shortHash,
   taskNoteLead,
@@ -83,10 +85,19 @@ const uncountedAnswers = (run: Run): string[] =>
       : [],
   );
 
-function finding({ id, severity, status, file, line, text, history }: Finding): string[] {
+function reproduction({ reproduce, reproductionState, reproductionRuns }: Finding): string[] {
+  if (reproductionState === null) return [];
+  const runs = reproductionRuns.map(({ head, outcome }) => `${commit(head)} ${outcome}`).join(', ');
+  const what = reproduce ? `: ${code(clip(reproduce.command, 200))}` : saying(reproductionRuns[0]?.output ?? null);
+  return [`  - **${REPRODUCTION_LABELS[reproductionState]}**${what}${reproduce && runs ? ` (${runs})` : ''}`];
+}
+
+function finding(each: Finding): string[] {
+  const { id, severity, status, file, line, text, history } = each;
   const place = file ? ` in ${code(line === null ? file : `${file}:${line}`)}` : '';
   return [
     `- ${code(id)} **${FINDING_LABELS[status]}**, ${severity}${place}${saying(text)}`,
+    ...reproduction(each),
     ...history.map(({ kind, by, round, note }) => `  - Round ${round}, ${kind} by ${code(by)}${saying(note)}`),
   ];
 }

@@ -1,6 +1,7 @@
 import type { Review, Run, RunSettings } from '@countersign/shared';
 import { possibleWaysOn } from '../commands/actions.ts';
 import { boxesOf } from '../model/pieces.ts';
+import { latestReproduction, reproductionStateOf } from '../model/reproductions.ts';
 import type { ReviewRecord, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
@@ -56,8 +57,10 @@ export function viewOf(run: RunRecord): Run {
     checks: checkRowsOf(run),
     proof: proofAtHead(run),
     reviews: run.review.verdicts.map((review) => reviewOf(run, review, calls)),
-    findings: run.review.findings.map(({ part: _, ...finding }) => ({
+    findings: run.review.findings.map(({ part: _part, reproducedAt: _at, ...finding }) => ({
       ...finding,
+      reproduction: latestReproduction(finding),
+      reproductionState: reproductionStateOf(finding),
       blocking: isBlocking(run, finding),
     })),
     adjudications: run.review.adjudications,

@@ -69,6 +69,8 @@ function operationStatus({ order, result }: Step): Operation['status'] {
       return result.proof.oldTests === 'failed' ? 'failed' : 'passed';
     case 'commit':
       return ['refused', 'rejected', 'failed'].includes(result.commit.status) ? 'failed' : 'passed';
+    case 'reproduce':
+      return result.results.every(({ outcome }) => outcome === 'passes') ? 'passed' : 'failed';
     case 'scan':
       return result.findings.length > 0 ? 'failed' : 'passed';
     case 'combine':

@@ -45,6 +45,17 @@ test('a comma is quoted', () => assert.equal(rowFor('Nuts, Bolts & Co'), '7,"Nut
             at: "text.includes(',')",
             criterion: 'AC-1',
             remedy: 'Quote on a comma, a quote or a line break, and double each quote.',
+            reproduce: {
+              command: 'node quotes.mjs',
+              files: {
+                'quotes.mjs': `import assert from 'node:assert/strict';
+import { toCsv } from './src/csv.js';
+
+const csv = toCsv([{ number: '7', customer: 'The "Best" Bakery, Ltd', taxRate: 0, lines: [] }]);
+assert.equal(csv.split('\\n')[1], '7,"The ""Best"" Bakery, Ltd",0.00');
+`,
+              },
+            },
           },
         ],
       },

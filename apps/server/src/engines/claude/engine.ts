@@ -1,7 +1,7 @@
 import { Meter } from '../accounting/meter.ts';
 import { CLI_RETRIES } from '../base-call.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
-import { isReader, launchOf, option } from '../launch.ts';
+import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
 import { claudeFiles } from './files.ts';
 import { payment } from './payment.ts';
@@ -11,19 +11,26 @@ const STREAMS =
   '-p --verbose --input-format stream-json --output-format stream-json --include-partial-messages --replay-user-messages';
 // Claude Code refuses `--dangerously-skip-permissions` when it runs as root.
 const WRITER = '--permission-mode acceptEdits --allowedTools Bash';
-// Readers get no Bash tool, because the user's own settings may allow any command.
-const READER = '--permission-mode dontAsk --tools Read,Grep,Glob --setting-sources user --strict-mcp-config';
+const READER = '--permission-mode dontAsk --setting-sources user --strict-mcp-config';
+// Bash is taken away, and not merely left unallowed, because the user's own settings may allow any command.
+const READING_TOOLS = '--tools Read,Grep,Glob';
+const TOOLS_WITH_SHELL = '--tools Read,Grep,Glob,Bash --allowedTools Bash';
 
 const VENDOR_VARIABLE =
   /^(ANTHROPIC_|CLAUDE_)|^(API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_(TELEMETRY|ERROR_REPORTING|AUTOUPDATER))$/;
 /** Set when the server was itself started from Claude Code. They would tie an agent to that session. */
 const SESSION_VARIABLE = /^CLAUDE_(CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|PROJECT_DIR|ENV_FILE)$/;
 
+function permissions(context: CallContext): string {
+  if (!isReader(context)) return WRITER;
+  return `${isReaderWithShell(context) ? TOOLS_WITH_SHELL : READING_TOOLS} ${READER}`;
+}
+
 function launch(context: CallContext): EngineCall['launch'] {
   const { agent, resume } = context.work;
   const args = [
     ...STREAMS.split(' '),
-    ...(isReader(context) ? READER : WRITER).split(' '),
+    ...permissions(context).split(' '),
     ...option('--model', agent.model),
     ...option('--effort', agent.effort),
     ...option('--resume', resume?.id),

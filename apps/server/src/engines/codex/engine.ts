@@ -1,6 +1,6 @@
 import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
-import { isReader, launchOf } from '../launch.ts';
+import { isReader, isReaderWithShell, launchOf } from '../launch.ts';
 import { CodexCall } from './call.ts';
 import { codexFiles, confinedIndexFolder } from './files.ts';
 import { payment } from './payment.ts';
@@ -26,7 +26,8 @@ export const codex: Engine = {
   files: codexFiles,
   async open(context, host) {
     const env = { ...context.env, ...(context.confined && { CODEX_SQLITE_HOME: confinedIndexFolder(context.env) }) };
-    const launch = { ...launchOf(context, serverArguments(context), env), readOnly: isReader(context) };
+    const readOnly = isReader(context) && !isReaderWithShell(context);
+    const launch = { ...launchOf(context, serverArguments(context), env), readOnly };
     return new CodexCall(context, host, await Meter.open(context, host), launch);
   },
 };

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
-import { isReader, launchOf, option } from '../launch.ts';
+import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { GeminiCall } from './call.ts';
 import { geminiFiles, geminiHome } from './files.ts';
 import { payment } from './payment.ts';
@@ -20,9 +20,17 @@ decision = "deny"
 priority = 998
 `;
 
-async function readerArguments(scratch: string): Promise<string[]> {
-  const policy = join(scratch, 'read-only.toml');
-  await writeFile(policy, READ_ONLY_POLICY);
+const SHELL_POLICY = `
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+allowRedirection = true
+priority = 999
+`;
+
+async function readerArguments(context: CallContext): Promise<string[]> {
+  const policy = join(context.scratch, 'read-only.toml');
+  await writeFile(policy, READ_ONLY_POLICY + (isReaderWithShell(context) ? SHELL_POLICY : ''));
   // `--admin-policy` outranks the user's own rules, but is ignored where the machine has an administrator's.
   return [
     '--admin-policy',
@@ -43,7 +51,7 @@ async function launch(context: CallContext): Promise<EngineCall['launch']> {
   const reader = isReader(context);
   const args = [
     ...['--output-format', 'stream-json', '--skip-trust'],
-    ...(reader ? await readerArguments(context.scratch) : ['--approval-mode', 'yolo']),
+    ...(reader ? await readerArguments(context) : ['--approval-mode', 'yolo']),
     ...option('--model', agent.model),
     ...option('--resume', resume?.id),
   ];

@@ -2,18 +2,19 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
-import { isReader, launchOf, option } from '../launch.ts';
+import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { PiCall } from './call.ts';
 import { EXTENSION } from './extension.ts';
 import { piFiles } from './files.ts';
 import { payment } from './payment.ts';
 
-const READER = [
-  ...['--tools', 'read,grep,find,ls', '--offline'],
+const readerArguments = (hasShell: boolean): string[] => [
+  ...['--tools', hasShell ? 'read,grep,find,ls,bash' : 'read,grep,find,ls', '--offline'],
   ...['--no-extensions', '--no-skills', '--no-prompt-templates', '--no-context-files'],
   // Only these two flags keep the repository's own system prompts out.
   ...['--system-prompt', 'You are an expert software engineer. You can read and search the files of one repository.'],
-  ...['--append-system-prompt', 'You cannot change files or run commands.'],
+  '--append-system-prompt',
+  hasShell ? 'You can run commands, but may change no tracked file.' : 'You cannot change files or run commands.',
 ];
 
 const PROVIDERS =
@@ -28,7 +29,7 @@ async function launch(context: CallContext): Promise<EngineCall['launch']> {
   await writeFile(extension, EXTENSION);
   return launchOf(context, [
     ...['--mode', 'rpc', '--extension', extension],
-    ...(isReader(context) ? READER : []),
+    ...(isReader(context) ? readerArguments(isReaderWithShell(context)) : []),
     ...option('--model', agent.model),
     ...option('--thinking', agent.effort),
     ...option('--session', resume?.id),

@@ -24,6 +24,14 @@ export const keptFromWriter = (env: Variables, engine: Engine, isConfined: boole
       (isConfined && (CACHE_VARIABLE.test(name) || name === 'TMPDIR')),
   );
 
+/** Such a variable may name a file of the commit, whose code would then run inside the CLI that judges it. */
+const LOADS_CODE = /^(PATH|NODE_(OPTIONS|PATH)|(BUN|LD|GIT)_\w+|(BASH_)?ENV|PYTHON(HOME|PATH)|RUBY(OPT|LIB)|PERL5\w+)$/;
+
+export const keptFromJudge = (env: Variables, engine: Engine): string[] => [
+  ...keptFromWriter(env, engine, true),
+  ...Object.keys(env).filter((name) => LOADS_CODE.test(name)),
+];
+
 const startOf = (executable: string): string => readPlainFile(realPath(executable), SCRIPT_START_BYTES) ?? '';
 
 /** Whether the CLI is a shell script that starts whichever Node or Python is first on PATH. */

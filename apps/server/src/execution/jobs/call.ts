@@ -5,6 +5,7 @@ import { type Exit, NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
 import type { CallHost, EngineCall } from '../../engines/engine.ts';
+import { isReaderWithShell } from '../../engines/launch.ts';
 import { commandOf, ENGINES } from '../../engines/registry.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
 import { askProgram } from '../ask-program.ts';
@@ -20,7 +21,7 @@ import type { Grants } from '../sandbox/confinement.ts';
 import { withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
-import { followsPath, keptFromWriter, withOwnInterpreter } from './agent-tools.ts';
+import { followsPath, keptFromJudge, keptFromWriter, withOwnInterpreter } from './agent-tools.ts';
 import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
 import type { JobOutcome, LiveAgentCall, RunningStep } from './step.ts';
@@ -174,10 +175,12 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   /** What the agent gets of the run setting `env`. */
   private variablesOfRun(): Variables {
     const { userCheckouts, isConfined } = this.context;
-    if (!this.work.commit) return {};
+    const { work } = this;
+    if (!work.commit && !isReaderWithShell({ work, confined: isConfined })) return {};
     const { env } = this.step.job.workplace;
-    const kept = keptFromWriter(env, ENGINES[this.work.agent.engine], isConfined);
-    if (kept.length > 0) this.addToTranscript('notice', `Of "env", only setup and checks get ${kept.join(', ')}.`);
+    const engine = ENGINES[work.agent.engine];
+    const kept = work.commit ? keptFromWriter(env, engine, isConfined) : keptFromJudge(env, engine);
+    if (kept.length > 0) this.addToTranscript('notice', `Of "env", this agent does not get ${kept.join(', ')}.`);
     return withoutUserCheckouts(without(env, kept), userCheckouts).variables;
   }
 

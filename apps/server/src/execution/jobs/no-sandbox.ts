@@ -44,6 +44,8 @@ function mayBeFailureToStart(outcome: JobOutcome, { job: { work } }: RunningStep
       return outcome.status === 'failed' || outcome.status === 'error';
     case 'prove':
       return true;
+    case 'reproduce':
+      return outcome.results.some((result) => result.outcome !== 'passes');
     case 'commit':
       return leavesWorkUncommitted(outcome.commit.status);
     case 'merge':

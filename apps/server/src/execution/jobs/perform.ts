@@ -12,6 +12,7 @@ import { land } from './land.ts';
 import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import { prePush } from './pre-push.ts';
 import { prove } from './prove.ts';
+import { reproduce } from './reproduce.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
@@ -42,6 +43,8 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
       return verify(step, context, work);
     case 'prove':
       return prove(step, context, work);
+    case 'reproduce':
+      return reproduce(step, context, work);
     case 'base_check':
       return checkBase(step, context, work.commands, work.fresh);
     case 'commit':

@@ -8,6 +8,7 @@ import { Button } from '../../ui/button.tsx';
 import { Markdown } from '../../ui/text.tsx';
 import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
 import { FindingExcerpt, FindingLink } from './finding-source.tsx';
+import { Reproduction, ReproductionBadge } from './reproduction.tsx';
 import { FINDING_STYLES } from './styles.ts';
 
 const SEVERITIES: Record<Severity, { label: string; tone: Tone }> = {
@@ -24,6 +25,8 @@ export const NOTE_LABELS: Record<FindingNote['kind'], string> = {
   upheld: 'Upheld',
   accepted: 'Accepted',
   waived: 'Waived',
+  reopened: 'Reopened',
+  withdrawn: 'Withdrawn',
 };
 
 export function isUnsettled({ status }: Finding): boolean {
@@ -73,6 +76,7 @@ export function FindingText({ finding, runId, inDiff, withStatus }: FindingProps
             {isWaived ? NOTE_LABELS.waived : FINDING_LABELS[finding.status]}
           </Badge>
         )}
+        <ReproductionBadge finding={finding} />
         {finding.criterion && <span>{finding.criterion}</span>}
         {runId && !inDiff && <FindingLink runId={runId} finding={finding} />}
         {finding.file && (!runId || inDiff) && <code className="wrap-anywhere">{location}</code>}
@@ -85,6 +89,7 @@ export function FindingText({ finding, runId, inDiff, withStatus }: FindingProps
           <Markdown lead="Remedy">{finding.remedy}</Markdown>
         </div>
       )}
+      <Reproduction finding={finding} />
     </div>
   );
 }

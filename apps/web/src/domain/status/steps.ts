@@ -32,6 +32,7 @@ const OPERATION_LABELS: Record<string, string> = {
   commit: 'Commit',
   undo: 'Undo',
   test: 'Tests',
+  reproduce: 'Reproductions',
   scan: 'Scan the history',
   pre_push: 'Pre-push hook',
   push: 'Push the branch',
@@ -52,7 +53,7 @@ const OPERATION_OUTCOMES: Record<Operation['status'], Pick<DisplayedStep, 'style
 
 function operationStep(run: Run, { id, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
   const label = OPERATION_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('_', ' ');
-  const lane = ['base_check', 'verify', 'prove', 'test'].includes(kind) ? 'Checks' : 'Workspace';
+  const lane = ['base_check', 'verify', 'prove', 'reproduce', 'test'].includes(kind) ? 'Checks' : 'Workspace';
   const step: DisplayedStep = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_OUTCOMES[status] };
   const newTests = run.checks.find(({ stepId, mustFail }) => mustFail && stepId === id);
   if (newTests) return { ...step, label: 'New tests', outcome: checkLabel(newTests) };

@@ -12,7 +12,10 @@ const PAIR = 'grid gap-x-6 gap-y-2 md:grid-cols-2';
 /** After the last review round: the open findings, the writer's replies, and the adjudicator's reasons. */
 export function Dispute({ run }: { run: Run }): ReactNode {
   const findings = unsettledFindings(run);
-  const objection = run.reviews.findLast(({ verdict }) => verdict === 'changes_required');
+  const rejection = run.reviews.findLast(({ verdict }) => verdict === 'changes_required');
+  // A reproduction can hold a head that no reviewer has rejected.
+  const reproduced = findings.find(({ reproductionState }) => reproductionState === 'failing');
+  const objection = reproduced && rejection?.head !== run.head ? { lens: reproduced.lens, head: run.head } : rejection;
   const atHead = run.adjudications.filter(({ head, voided }) => !voided && head === (objection?.head ?? run.head));
   const rulings = atHead.filter(({ lens }) => lens === objection?.lens);
   return (
@@ -25,7 +28,7 @@ export function Dispute({ run }: { run: Run }): ReactNode {
           </p>
         </div>
         {findings.length === 0 && (
-          <Markdown>{objection?.summary ?? 'The reviewer asked for changes and named no finding.'}</Markdown>
+          <Markdown>{rejection?.summary ?? 'The reviewer asked for changes and named no finding.'}</Markdown>
         )}
         <ul className="divide-y">
           {findings.map((finding, index) => (

@@ -9,6 +9,8 @@ import { Markdown } from '../../ui/text.tsx';
 
 const NOTE_STYLES: Record<FindingNote['kind'], StatusStyle> = {
   raised: FINDING_STYLES.open,
+  reopened: FINDING_STYLES.open,
+  withdrawn: FINDING_STYLES.resolved,
   upheld: FINDING_STYLES.open,
   fixed: FINDING_STYLES.proposed,
   disputed: FINDING_STYLES.proposed,
@@ -17,15 +19,23 @@ const NOTE_STYLES: Record<FindingNote['kind'], StatusStyle> = {
   waived: FINDING_STYLES.accepted,
 };
 
-function notesIn({ lens, task, round }: Review, finding: Finding): FindingNote[] {
+type Round = Pick<Review, 'lens' | 'task' | 'round'>;
+
+function notesIn({ lens, task, round }: Round, finding: Finding): FindingNote[] {
   return finding.lens === lens && finding.task === task ? finding.history.filter((note) => note.round === round) : [];
+}
+
+/** They come from the notes, as a round that a reproduction has failed has no review. */
+function roundsWithNotes({ findings }: Run): [string, Round][] {
+  const notes = findings
+    .flatMap(({ lens, task, history }) => history.map(({ round, at }) => ({ lens, task, round, at })))
+    .sort((a, b) => a.at.localeCompare(b.at));
+  return [...new Map(notes.map((note) => [`${note.lens} ${note.task} ${note.round}`, note]))];
 }
 
 /** A row for each finding, and a column for each round in which something happened to one. */
 export function FindingsGrid({ run }: { run: Run }): ReactNode {
-  const rounds = [
-    ...new Map(run.reviews.map((review) => [`${review.lens} ${review.task} ${review.round}`, review])),
-  ].filter(([, review]) => run.findings.some((finding) => notesIn(review, finding).length > 0));
+  const rounds = roundsWithNotes(run);
   return (
     <Panel title="Findings by round">
       <Scroller label="Findings by round">
@@ -50,9 +60,9 @@ export function FindingsGrid({ run }: { run: Run }): ReactNode {
                   <History finding={finding} />
                   <Replies finding={finding} />
                 </th>
-                {rounds.map(([key, review]) => (
+                {rounds.map(([key, round]) => (
                   <td key={key} className="border-l max-sm:hidden">
-                    {notesIn(review, finding).map(({ kind, by, at }) => (
+                    {notesIn(round, finding).map(({ kind, by, at }) => (
                       <span
                         key={`${kind} ${at}`}
                         title={`By ${by}`}
