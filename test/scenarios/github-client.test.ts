@@ -50,7 +50,7 @@ async function opened(files?: Files) {
     run,
     inspect: async () => note(await forge.inspect(run)),
     async merge() {
-      const { report, refusal } = await forge.merge(run, 'approved');
+      const { report, refusal } = await forge.merge(run, 'approved', 'Round totals\n\nTo whole cents.\n');
       return { ...note(report), refusal };
     },
     /** The verdict once the grace is over, for a run that has had none yet. */
@@ -190,10 +190,16 @@ describe('merging', () => {
       refusal: expect.stringContaining('1 approving review'),
     });
     project.mergeableState = () => 'clean';
-    project.settings = { allow_merge_commit: false };
+    if (has === 'with') run.settings = { ...run.settings, merge: { ...run.settings.merge, strategy: 'squash' } };
+    else project.settings = { allow_merge_commit: false };
     project.fail(call, 'lost');
-    expect(await merge()).toMatchObject({ state: 'merged', refusal: null });
-    expect(project.pull.merge).toMatchObject({ sha: run.head, merge_method: 'squash' });
+    expect(await merge()).toMatchObject({ state: 'merged', refusal: null, landedAs: project.tip('main') });
+    expect(project.pull.merge).toEqual({
+      sha: run.head,
+      merge_method: 'squash',
+      commit_title: 'Round totals (#1)',
+      commit_message: 'To whole cents.',
+    });
   });
 
   test("in GitHub's queue, the queue's commit gets the status, and a head that loses its basis leaves", async () => {

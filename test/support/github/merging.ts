@@ -13,9 +13,10 @@ function refusalOf(project: Project, pull: Pull, sha: string): string | undefine
   return sha === project.tip(pull.branch) ? REFUSALS[project.mergeableState(sha)] : HEAD_MOVED;
 }
 
-function merge(project: Project, pull: Pull, { sha, merge_method, commit_message }: Fields) {
-  Object.assign(pull, { state: 'merged', merge: { sha, merge_method, commit_message } });
-  return project.push(pull.base, (clone) => clone.git('merge', '--no-ff', '--no-edit', sha));
+function merge(project: Project, pull: Pull, { sha, merge_method, commit_title, commit_message }: Fields) {
+  Object.assign(pull, { state: 'merged', merge: { sha, merge_method, commit_title, commit_message } });
+  pull.mergedAs = project.push(pull.base, (clone) => clone.git('merge', '--no-ff', '--no-edit', sha));
+  return pull.mergedAs;
 }
 
 const result = (status: string, message: string, more = {}) => ({ status, details: { message, ...more } });
@@ -28,10 +29,10 @@ export const MERGING: Operations = {
     if (message) return { status: message === HEAD_MOVED ? 409 : 405, body: { message } };
     return ok({ merged: true, sha: merge(project, pull, fields) });
   }),
-  'pulls/merge-async': onPull((pull, { sha, merge_method, commit_message }) => {
+  'pulls/merge-async': onPull((pull, { sha, merge_method, commit_title, commit_message }) => {
     if (pull.queuedAs) return ok(result('enqueued', 'Pull request is already in the merge queue.'));
     const status = pull.mergeRequest ? 409 : 202;
-    pull.mergeRequest ??= { sha, merge_method, commit_message };
+    pull.mergeRequest ??= { sha, merge_method, commit_title, commit_message };
     const details = { uuid: UUID, merge_method, merge_action: 'default', expected_head_sha: sha };
     return { status, body: result('pending', 'Merge request enqueued.', details) };
   }),

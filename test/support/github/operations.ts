@@ -20,6 +20,7 @@ const pullView = (project: Project, pull: Pull) => ({
   user: { login: SELF },
   head: { ref: pull.branch, sha: pull.staleHead ?? project.tip(pull.branch) },
   base: { ref: pull.base },
+  merge_commit_sha: pull.mergedAs ?? null,
 });
 
 /** Only a single pull request comes with these. */

@@ -5,6 +5,13 @@ import type { Files, Repository } from '../repository.ts';
 import { until } from '../until.ts';
 import type { World } from '../world.ts';
 
+interface MergeRequest {
+  sha: string;
+  merge_method: string;
+  commit_title?: string;
+  commit_message: string;
+}
+
 export interface Pull {
   number: number;
   title: string;
@@ -17,10 +24,11 @@ export interface Pull {
   /** The commit that GitHub's merge queue tests, while the pull request is in it. */
   queuedAs?: string;
   /** A merge that has been asked for, and that happens when its result is first read. */
-  mergeRequest?: { sha: string; merge_method: string; commit_message: string };
+  mergeRequest?: MergeRequest;
   /** A head that the API goes on showing after a push. */
   staleHead?: string;
-  merge?: { sha: string; merge_method: string; commit_message: string };
+  merge?: MergeRequest;
+  mergedAs?: string;
 }
 
 export interface Issue {

@@ -55,8 +55,11 @@ export interface Forge {
   setStatus(run: Run, commit: string, basis: Basis | null): Promise<void>;
   /** Takes `success` off another commit of the run, if the forge has that commit and says so of it. */
   withdrawStatus(run: Run, commit: string): Promise<void>;
-  /** Merges the pull request or puts it in the forge's merge queue, only if it is still at the run's head. */
-  merge(run: Run, basis: Basis): Promise<{ report: PullRequestReport; refusal: string | null }>;
+  /**
+   * Merges the pull request or puts it in the forge's merge queue, only if it is still at the run's head.
+   * `message` is that of the run's whole change.
+   */
+  merge(run: Run, basis: Basis, message: string): Promise<{ report: PullRequestReport; refusal: string | null }>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */
   close(run: Run): Promise<PullRequestReport | null>;
   /** Throws a `Refusal`. */

@@ -1,3 +1,4 @@
+import { squashMessage } from '../core/jobs/commit-message.ts';
 import type { ForgeResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { ForgeAction } from '../core/model/steps.ts';
@@ -23,7 +24,7 @@ export async function runForgeStep(forge: Forge, run: RunRecord, action: ForgeAc
       });
     }
     if (action === 'merge') {
-      const { report, refusal } = await forge.merge(viewOf(run), basisOf(run));
+      const { report, refusal } = await forge.merge(viewOf(run), basisOf(run), squashMessage(run));
       return result({ pullRequest: report, failure: refusal });
     }
     return result({ pullRequest: await forge[action](viewOf(run)), failure: null });

@@ -21,12 +21,14 @@ import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
 import { repositories } from '../workspace/history.ts';
 import { testAgent } from './agent-test.ts';
+import { BaseWatch } from './base-watch.ts';
 import { watchConfig } from './config-watch.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { openExecutor } from './executors.ts';
 import { findingSources } from './finding-sources.ts';
 import { IssueIntake } from './issue-intake.ts';
 import { Machine, type ScriptedTest } from './machine.ts';
+import { MergedBranches } from './merged-branches.ts';
 import { Requests } from './requests.ts';
 import { rerunRequestOf } from './rerun.ts';
 import { Runtime } from './runtime.ts';
@@ -64,8 +66,12 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   const { executor, fleet } = await openExecutor(machine, { home, env, observer: runtime, log, database });
   runtime.start(executor);
   const { runs, dispatcher } = runtime;
-  const issues = new IssueIntake(runtime, requests, log);
-  issues.start();
+  const watches = [
+    new IssueIntake(runtime, requests, log),
+    new BaseWatch(runtime, log),
+    new MergedBranches(runtime, log),
+  ];
+  for (const watch of watches) watch.start();
   const pruner = new Pruner(home, runtime, log);
   const retention = async () => (await requests.refreshConfig()).machine.retention;
   pruner.start(retention);
@@ -153,7 +159,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     close({ endSteps }) {
       closing.abort();
       stopWatchingConfig();
-      issues.stop();
+      for (const watch of watches) watch.stop();
       pruner.stop();
       return runtime.close(endSteps);
     },

@@ -219,7 +219,11 @@ notify: [{ url: "https://hooks.invalid/secret-3" }]`);
   });
 });
 
-test('the starter file sets what was detected, and shows the true defaults', () => {
-  expect(parseRepositoryFile('f', starterFile({ verify: ['a: b'] }))).toEqual({ verify: ['a: b'] });
-  expect(parseRepositoryFile('f', starterFile({}).replace(/# (?=\w+: )/g, ''))).toEqual(DEFAULT_RUN_SETTINGS);
+test('the starter file sets what was detected or is recommended, and shows the true defaults', () => {
+  const merge = { strategy: 'squash', deleteBranch: true };
+  expect(parseRepositoryFile('f', starterFile({ verify: ['a: b'] }))).toEqual({ verify: ['a: b'], merge });
+  expect(parseRepositoryFile('f', starterFile({}).replace(/# (?=\w+: )/g, ''))).toEqual({
+    ...DEFAULT_RUN_SETTINGS,
+    merge: { ...DEFAULT_RUN_SETTINGS.merge, ...merge },
+  });
 });

@@ -1,4 +1,4 @@
-import { DEFAULT_RUN_SETTINGS, RunSettings } from '@countersign/shared';
+import { DEFAULT_RUN_SETTINGS, RunSettings, type RunSettingsLayer } from '@countersign/shared';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import type { Detected } from './detect/commands.ts';
@@ -6,6 +6,9 @@ import { bare, isMapping } from './schema-walk.ts';
 
 const HEADER = `# Countersign's settings for this repository. "countersign config" checks them.
 # A setting that is commented out shows its default.`;
+
+/** Better than the defaults for a repository that starts now. The defaults keep what earlier users rely on. */
+const RECOMMENDED: RunSettingsLayer = { merge: { strategy: 'squash', deleteBranch: true } };
 
 const commentOut = (line: string): string => line.replace(/^ */, '$&# ');
 
@@ -19,7 +22,7 @@ function describe(schema: z.ZodType): string[] {
 function entry(key: string, schema: z.ZodType, fallback: unknown, detected?: unknown): string[] {
   if (schema instanceof z.ZodObject && isMapping(fallback)) {
     const fields = Object.entries<z.ZodType>(schema.shape).flatMap(([name, field]) =>
-      entry(name, field, fallback[name]),
+      entry(name, field, fallback[name], isMapping(detected) ? detected[name] : undefined),
     );
     return [`${key}:`, ...fields.map((line) => `  ${line}`)];
   }
@@ -28,10 +31,10 @@ function entry(key: string, schema: z.ZodType, fallback: unknown, detected?: unk
   return [...describe(schema), commentOut(`${key}: ${value.trimEnd()}`)];
 }
 
-/** A `countersign.yaml` that sets what was detected, and explains every other run setting. */
+/** A `countersign.yaml` that sets what was detected or is recommended, and explains every other run setting. */
 export function starterFile(detected: Detected): string {
   const defaults: Record<string, unknown> = DEFAULT_RUN_SETTINGS;
-  const found: Record<string, unknown> = detected;
+  const found: Record<string, unknown> = { ...RECOMMENDED, ...detected };
   const entries = Object.entries(RunSettings.shape).map(([key, schema]) =>
     entry(key, schema, defaults[key], found[key]),
   );

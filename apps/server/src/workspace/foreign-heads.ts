@@ -11,16 +11,14 @@ async function mergeBase(head: string, others: string[], options: GitOptions): P
   return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
 }
 
-/** The tips of the base branch here, and of its copies from a remote. */
-async function tipsOf(baseRef: string, options: GitOptions): Promise<{ local: string[]; remote: string[] }> {
+/** The tips of the base branch and of its copies from a remote, by their refs. */
+export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<Map<string, string>> {
   const format = '--format=%(refname) %(objectname) %(upstream)';
   const ref = `refs/heads/${baseRef}`;
   const lines = (await git(['for-each-ref', format, ref, 'refs/remotes'], options)).split('\n');
   const refs = lines.map((line) => line.split(' '));
-  const tipsNamed = (...names: unknown[]): string[] =>
-    refs.flatMap(([name, tip = '']) => (name && names.includes(name) ? tip : []));
-  const upstream = refs.find(([name]) => name === ref)?.[2];
-  return { local: tipsNamed(ref), remote: tipsNamed(upstream, `refs/remotes/origin/${baseRef}`) };
+  const wanted = [ref, refs.find(([name]) => name === ref)?.[2], `refs/remotes/origin/${baseRef}`];
+  return new Map(refs.flatMap(([name, tip = '']) => (name && wanted.includes(name) ? [[name, tip] as const] : [])));
 }
 
 async function newBaseOf(
@@ -29,7 +27,10 @@ async function newBaseOf(
   options: GitOptions,
 ): Promise<{ base: string; forkPoint: string | null } | null> {
   if (run.baseRef === null) return null;
-  const { local, remote } = await tipsOf(run.baseRef, options);
+  const tips = [...(await tipsOfBase(run.baseRef, options))];
+  const own = `refs/heads/${run.baseRef}`;
+  const local = tips.flatMap(([ref, tip]) => (ref === own ? tip : []));
+  const remote = tips.flatMap(([ref, tip]) => (ref === own ? [] : tip));
   // A pull request would publish the commits that only the local branch has, so they stay part of its change.
   const base = await mergeBase(head, run.settings.deliver === 'pull_request' ? remote : [...local, ...remote], options);
   if (base === null || base === run.base) return null;

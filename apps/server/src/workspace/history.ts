@@ -5,9 +5,10 @@ import type { RunRecord } from '../core/model/run.ts';
 import { readCheckoutState } from './checkout-state.ts';
 import { readCommitStyle } from './commit-style.ts';
 import { readDiff } from './diff.ts';
-import { inspectHead } from './foreign-heads.ts';
+import { inspectHead, tipsOfBase } from './foreign-heads.ts';
 import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
 import { scanHistory } from './history-scan.ts';
+import { changedPaths, findLanding, readProgress } from './landed-change.ts';
 import { commonDirOf, looseTip, packedTip } from './layout.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
@@ -134,6 +135,10 @@ export const repositories: Repositories = {
   identify,
   tip,
   renamedTo,
+  tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),
+  changedPaths: async (repo, from, to) => changedPaths(from, to, inRepository(repo)),
+  progress: async (repo, from, to) => readProgress(from, to, inRepository(repo)),
+  findLanding: async (repo, change, progress) => findLanding(change, progress, inRepository(repo)),
   checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
   messages,
   listFiles,

@@ -4,6 +4,7 @@ import type { HeadFindings, HistoryFinding } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { CheckoutState } from './checkout-state.ts';
 import type { KnownSecrets } from './guard.ts';
+import type { BranchProgress, RunChange } from './landed-change.ts';
 
 export interface StartingPoint {
   /** The repository's top folder, with links resolved. */
@@ -31,6 +32,12 @@ export interface Repositories {
   scanHistory(run: RunRecord, head: string, secrets: KnownSecrets): Promise<HistoryFinding[]>;
   /** The paths that `head` changes on the run's base branch. Undefined if they are too many to keep. */
   filesToLand(run: RunRecord, head: string): Promise<string[] | undefined>;
+  /** The tips of a base branch and of its copies from a remote, by their refs, in order of those. */
+  tipsOfBase(repo: string, baseRef: string): Promise<Map<string, string>>;
+  changedPaths(repo: string, from: string, to: string): Promise<string[]>;
+  progress(repo: string, from: string, to: string): Promise<BranchProgress>;
+  /** The first of a branch's new commits that holds the whole change, however it came there. */
+  findLanding(repo: string, change: RunChange, progress: BranchProgress): Promise<string | null>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
   /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */

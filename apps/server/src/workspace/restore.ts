@@ -7,11 +7,14 @@ import { snapshot } from './staging.ts';
 import { writeFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
 
+export const keptRef = (worktreePath: string, commit: string): string =>
+  `refs/countersign/${basename(worktreePath)}/${commit.slice(0, 12)}`;
+
 /**
  * Saves a commit that is being dropped from the branch under a ref, so that git does not collect it. Returns the ref.
  */
 export async function keepAsRef(worktree: Worktree, commit: string): Promise<string> {
-  const ref = `refs/countersign/${basename(worktree.path)}/${commit.slice(0, 12)}`;
+  const ref = keptRef(worktree.path, commit);
   await worktree.git(['update-ref', ref, commit]);
   return ref;
 }

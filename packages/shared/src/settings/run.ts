@@ -52,6 +52,7 @@ const MergeSettings = z.strictObject({
     .describe("How a run lands: with its own commits, or as one commit in the writer's words."),
   groupSize: Count.describe('The most runs that the merge queue checks and lands together.'),
   push: z.boolean().describe("Land on top of the base's upstream, and push there before the run is merged."),
+  deleteBranch: z.boolean().describe("Free a merged run's worktree at once, and delete its local branch."),
 });
 
 export const Budget = z.strictObject({
@@ -160,7 +161,7 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
   budget: { usd: 25, tokens: null, time: '2h', calls: 60, turnsPerCall: 200, usdPerCall: null, idle: '20m' },
   baselineModel: null,
   deliver: 'branch',
-  merge: { strategy: 'merge', groupSize: 8, push: false },
+  merge: { strategy: 'merge', groupSize: 8, push: false, deleteBranch: false },
   mergeUnattended: [],
 };
 

@@ -14,6 +14,7 @@ const SETTING_LABELS: Partial<Record<SettingKey, string>> = {
   mergeUnattended: 'What may land unattended',
   'merge.strategy': 'How it lands',
   'merge.groupSize': 'Runs merged together',
+  'merge.deleteBranch': 'Delete the branch after a merge',
   'merge.push': 'Push the base after a merge',
   'review.policy': 'Review',
   'review.threshold': 'Findings that block',

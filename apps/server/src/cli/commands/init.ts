@@ -27,6 +27,7 @@ export const addInit: AddCommand = (program, cli) => {
         out.line(`Wrote ${file}`);
         out.line(`  Setup:  ${detected.setup?.join('; ') ?? 'none found'}`);
         out.line(`  Checks: ${detected.verify?.join('; ') ?? 'none found; add yours under "verify"'}`);
+        out.line('  Merges: one commit for each run, whose branch is then deleted');
       });
     });
 };

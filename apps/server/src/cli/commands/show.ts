@@ -57,7 +57,7 @@ function summaryRows(run: Run): string[][] {
   return [
     ['Repository', run.repo],
     ['Folder', run.folder ?? ''],
-    ['Branch', run.branch],
+    ['Branch', `${run.branch}${run.branchDeleted ? ' (deleted)' : ''}`],
     ['Base', `${run.base}${run.baseRef ? ` (${run.baseRef})` : ''}`],
     ['Head', run.head],
     ['Landed as', run.landedAs ?? ''],

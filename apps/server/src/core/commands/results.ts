@@ -5,6 +5,7 @@ import type { HeadFindings, StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
+import { recordCleanUp } from './clean-up.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
 import { recordGroupResult } from './merge-groups.ts';
@@ -34,6 +35,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   }
   recordDeliveryResult(c, result);
   recordGroupResult(c, step, result);
+  recordCleanUp(c, step, result);
   if (result.kind === 'release' && result.kept)
     c.emit({ type: 'warning_noted', message: `What was left in the worktree is kept as ${result.kept}.` });
   if (result.kind === 'release' && result.unsettled?.status === 'refused') {

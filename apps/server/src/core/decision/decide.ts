@@ -1,7 +1,9 @@
 import type { ActionRequest } from '@countersign/shared';
 import { applyAction } from '../commands/actions.ts';
 import { readAgentResults } from '../commands/agent-results.ts';
+import { cleanUp } from '../commands/clean-up.ts';
 import { recordPoll } from '../commands/delivery.ts';
+import { type FoundOnBase, recordFoundOnBase } from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
@@ -27,11 +29,14 @@ export type Command =
   | { type: 'note_status_file'; text: string }
   | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_issue_labelled'; standing: IssueStanding }
+  | { type: 'note_found_on_base'; found: FoundOnBase }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
   | { type: 'note_base_renamed'; to: string }
   | { type: 'note_warning'; message: string }
   /** The run has rested long enough to give up its worktree. */
   | { type: 'prune' }
+  /** A merged run may give up its worktree, and its branch unless another run needs that. */
+  | { type: 'clean_up'; isBranchNeeded: boolean }
   /** The server is shutting down, and takes its steps with it. */
   | { type: 'interrupt' }
   /** The world has changed: an agent is back, another run has moved, or a time has come. */
@@ -86,6 +91,12 @@ function apply(draft: Draft, command: Command): void {
     case 'note_warning':
       if (!draft.run.warnings.includes(command.message))
         draft.emit({ type: 'warning_noted', message: command.message });
+      break;
+    case 'note_found_on_base':
+      recordFoundOnBase(draft, command.found);
+      break;
+    case 'clean_up':
+      cleanUp(draft, command.isBranchNeeded);
       break;
     case 'prune':
       prune(draft);

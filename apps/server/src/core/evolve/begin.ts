@@ -95,6 +95,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       candidates: [],
       mayHaveLanded: false,
       landedAs: null,
+      landedUnpassed: false,
       isOnlyUpstream: false,
     },
     forge: {

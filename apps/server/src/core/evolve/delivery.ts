@@ -12,8 +12,9 @@ export const DELIVERY_CHANGES: Changes = {
     const title = /"(.*)"/s.exec(obstacle)?.[1] ?? '';
     merge.flaggedWork = after.map((id) => ({ id, title, codes: [], obstacle }));
   },
-  pull_request_read({ forge, head }, { report }) {
+  pull_request_read({ forge, merge, head }, { report }) {
     forge.pullRequest = report;
+    if (report.landedAs) merge.landedAs = report.landedAs;
     if (report.ci === 'passed' && report.head === head) forge.ciFixes = 0;
   },
   issue_labelled({ forge }, { standing }) {

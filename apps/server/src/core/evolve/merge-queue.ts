@@ -34,6 +34,10 @@ export const MERGE_QUEUE_CHANGES: Changes = {
     merge.landingBy = null;
     merge.mayHaveLanded = !isOutcomeKnown;
   },
+  landed_by_hand({ merge, head }, { commit, hadPassed }) {
+    merge.candidates.push({ head, commit });
+    merge.landedUnpassed = !hadPassed;
+  },
   landed(run, { commit, isOnlyUpstream }) {
     dropFromQueue(run);
     Object.assign(run.merge, { landedAs: commit, isOnlyUpstream, turnSince: null, departure: null });

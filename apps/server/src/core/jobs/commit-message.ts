@@ -73,9 +73,11 @@ export const runMessage = (run: RunRecord): string =>
 export const mergeMessage = (run: RunRecord, subject: string): string =>
   `${subject}\n\n${run.title}\n\nCountersign-Run: ${run.id}\n`;
 
+export const squashMessage = (run: RunRecord): string =>
+  `${runMessage(run)}\n\n${trailersOf(run, run.steps.find(hasWritten))}\n`;
+
 /** For the commit that puts the run on `into`. Linters of messages pass over "Merge … into …". */
 export function landingMessage(run: RunRecord, strategy: RunSettings['merge']['strategy'], into: string): string {
-  const message = runMessage(run);
-  if (strategy === 'squash') return `${message}\n\n${trailersOf(run, run.steps.find(hasWritten))}\n`;
-  return `Merge "${message.split('\n')[0]}" into ${into}\n\n${trailersOf(run, undefined)}\n`;
+  if (strategy === 'squash') return squashMessage(run);
+  return `Merge "${runMessage(run).split('\n')[0]}" into ${into}\n\n${trailersOf(run, undefined)}\n`;
 }

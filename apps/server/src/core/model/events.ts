@@ -135,6 +135,7 @@ type InternalEvent =
   | { type: 'landing_begun'; by: string; candidate: { head: string; commit: string } | null }
   | { type: 'landing_ended'; isOutcomeKnown: boolean }
   | { type: 'landed'; commit: string; isOnlyUpstream: boolean }
+  | { type: 'landed_by_hand'; commit: string; hadPassed: boolean }
   | { type: 'pull_request_read'; report: PullRequestReport }
   | { type: 'issue_labelled'; standing: IssueStanding }
   | { type: 'change_requests_taken'; ids: string[] }

@@ -224,8 +224,9 @@ export type Work =
    * Removes the worktree, after a hurried commit of anything that exists only there. If the guard refuses that, the
    * worktree stays. With `onlyIfSettled` it commits nothing, and fails unless the worktree is clean and at `order.from`.
    * With `keepsHead` the branch stays where it is, and the work is kept under `refs/countersign/`.
+   * `cleansUp` says what a merged run gives up: with `branch`, that is deleted too.
    */
-  | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true; keepsHead?: true };
+  | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true; keepsHead?: true; cleansUp?: 'worktree' | 'branch' };
 
 export interface Job<W extends Work = Work> {
   key: StepKey;

@@ -73,6 +73,8 @@ export interface QueueFacts {
   /** The latest landing ended with no word on whether the branch moved. */
   mayHaveLanded: boolean;
   landedAs: string | null;
-  /** It was pushed, and the local branch could not follow. */
+  /** Someone put its change on the base although the head had not passed the gate. */
+  landedUnpassed: boolean;
+  /** It is on the base's upstream, and the local branch had not followed. */
   isOnlyUpstream: boolean;
 }

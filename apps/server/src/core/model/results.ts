@@ -250,6 +250,8 @@ export const PullRequestReport = PullRequest.extend({
   ),
   /** Where a head that someone else pushed leaves the base branch, if that is no longer the run's base. */
   laterBase: z.string().optional(),
+  /** The commit that it was merged as. */
+  landedAs: z.string().optional(),
   /** The tip of the base branch, if the head conflicts with it. */
   conflictsWith: z.string().optional(),
   /** Checks that the repository calls for, and that have given no sign. `overdue` once they are unlikely to. */

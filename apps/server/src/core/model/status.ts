@@ -1,4 +1,5 @@
 import type { BudgetKey, NoSandbox, Reason, RunState } from '@countersign/shared';
+import { owedCleanUp } from './clean-up.ts';
 import { issueStandingOf } from './issue-standing.ts';
 import type { GroupOrder } from './merge-queue.ts';
 import { subjectOf } from './pieces.ts';
@@ -99,7 +100,7 @@ export function awaitsAdjudicator(run: RunRecord): boolean {
 
 /** Whether anything but an action on this very run can move it. */
 export function isActive(run: RunRecord): boolean {
-  if (run.steps.some(isOpen) || run.forge.pullRequest?.state === 'open') return true;
+  if (run.steps.some(isOpen) || run.forge.pullRequest?.state === 'open' || owedCleanUp(run) !== null) return true;
   const { state, reason, noSandbox } = statusOf(run);
   // So that a label which an outage held up is still set after a restart.
   if (run.forge.issueStanding !== null && run.forge.issueStanding !== issueStandingOf(run, state)) return true;

@@ -65,7 +65,7 @@ export type OperationOrder =
   /** Pushes the run's branch with the user's own keys, which only the server has. */
   | { kind: 'push' }
   | { kind: 'commit'; restore?: Restore }
-  | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true };
+  | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true; cleansUp?: 'worktree' | 'branch' };
 
 export type StepOrder = AgentOrder | OperationOrder;
 

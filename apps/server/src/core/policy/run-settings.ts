@@ -122,6 +122,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
     frozen: 'merge',
   },
   'merge.groupSize': { affects: ['delivery'], tightening: lower, frozen: 1 },
+  'merge.deleteBranch': { affects: [], tightening: unchangeable('it decides whether a branch is kept'), frozen: false },
   'merge.push': {
     affects: ['delivery'],
     tightening: unchangeable('it decides whether the base branch is published'),

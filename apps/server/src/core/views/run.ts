@@ -1,5 +1,6 @@
 import type { Review, Run, RunSettings } from '@countersign/shared';
 import { possibleWaysOn } from '../commands/actions.ts';
+import { isBranchDeleted } from '../model/clean-up.ts';
 import { boxesOf } from '../model/pieces.ts';
 import { latestReproduction, reproductionStateOf } from '../model/reproductions.ts';
 import type { ReviewRecord, RunRecord } from '../model/run.ts';
@@ -42,7 +43,7 @@ export function viewOf(run: RunRecord): Run {
     outputs: request.outputs ?? [],
     scope: request.scope ?? [],
     after: run.after,
-    baseRef: run.baseRef,
+    branchDeleted: isBranchDeleted(run),
     folder: run.folder ?? null,
     submittedBy: run.by,
     issue: request.issue ?? null,

@@ -10,6 +10,7 @@ import {
 } from '../../core/model/results.ts';
 import { isHalfMade, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
+import { deleteBranch } from '../../workspace/delete-branch.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
@@ -157,7 +158,9 @@ export async function release(step: RunningStep, context: JobContext, work: Rele
   const saved = worktree ? await saveWork(step, context, worktree, work) : {};
   const holdsOnlyCopy = saved.unsettled?.status === 'refused' && saved.unsettled.kept === undefined;
   if (!holdsOnlyCopy) await removeWorktree(location);
-  await new CheckoutPool(step.home).removeLastUsedBy(step.job.key.runId);
+  if (work.cleansUp === 'branch') await deleteBranch(location, order.from);
+  // Right after a merge, the rest of the queue wants its checkout as it is.
+  if (!work.cleansUp) await new CheckoutPool(step.home).removeLastUsedBy(step.job.key.runId);
   await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
   return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, ...saved };
 }

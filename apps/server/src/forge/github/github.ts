@@ -111,16 +111,19 @@ export class GitHub implements Forge {
     });
   }
 
-  merge(run: Run, basis: Basis): ReturnType<Forge['merge']> {
+  merge(run: Run, basis: Basis, message: string): ReturnType<Forge['merge']> {
     return this.forRun(run, async (pullRequest, repository) => {
       const before = await pullRequest.read();
       if (before.state === 'closed') return { report: endedReport(run, before), refusal: null };
       await setStatus(repository, run.head, commitStatusOf(run, basis));
-      const outcome = await pullRequest.merge(before);
+      const outcome = await pullRequest.merge(before, message);
       const pull = await pullRequest.read();
       if (pull.state === 'closed') return { report: endedReport(run, pull), refusal: null };
       if (outcome.is === 'merged')
-        return { report: { ...endedReport(run, pull), state: 'merged', head: run.head }, refusal: null };
+        return {
+          report: { ...endedReport(run, pull), state: 'merged', head: run.head, landedAs: outcome.commit },
+          refusal: null,
+        };
 
       const report = await this.reports.read(repository, run, pull, await repository.remote.fetch(run.branch));
       if (outcome.is !== 'refused') return { report: { ...report, mergeState: 'queued' }, refusal: null };

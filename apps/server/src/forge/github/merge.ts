@@ -15,10 +15,11 @@ interface MergeRequest {
   /** Nothing is merged unless this is still the head. */
   sha: string;
   merge_method: Method;
+  commit_title?: string;
   commit_message: string;
 }
 
-export type MergeOutcome = { is: 'merged' | 'queued' } | { is: 'refused'; words: string };
+export type MergeOutcome = { is: 'merged'; commit?: string } | { is: 'queued' } | { is: 'refused'; words: string };
 
 /** `wanted` if the repository allows it, or else the allowed one that best keeps the approved commit. */
 export async function allowedMethod(repository: HostedRepository, wanted: Method): Promise<Method> {
@@ -52,14 +53,14 @@ async function awaitMerge(repository: HostedRepository, pull_number: number, beg
     result = await repository.get(`${PULL}/merge-async/{uuid}`, { pull_number, uuid: begun.details.uuid }, AsyncMerge);
   }
   if (result.status === 'pending') throw new TransientFailure('GitHub has yet to finish the merge.');
-  if (result.status === 'merged') return { is: 'merged' };
+  if (result.status === 'merged') return { is: 'merged', commit: result.details.sha };
   return result.status === 'enqueued' ? { is: 'queued' } : { is: 'refused', words: errorMessageIn(result.details) };
 }
 
 async function mergeAtOnce(repository: HostedRepository, request: MergeRequest): Promise<MergeOutcome> {
   try {
     const reply = await repository.write('PUT', `${PULL}/merge`, { ...request }, Merge);
-    return reply.merged ? { is: 'merged' } : { is: 'refused', words: errorMessageIn(reply) };
+    return reply.merged ? { is: 'merged', commit: reply.sha } : { is: 'refused', words: errorMessageIn(reply) };
   } catch (error) {
     if (error instanceof GitHubError && hasStatus(error, 405, 409))
       return { is: 'refused', words: errorMessageIn(error.data) };

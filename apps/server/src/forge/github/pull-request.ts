@@ -66,15 +66,17 @@ export class RunPullRequest {
     if (body !== plain) await this.repository.write('PATCH', PULL, { pull_number: number, body }, Pull);
   }
 
-  async merge({ number }: Pull): Promise<MergeOutcome> {
+  /** GitHub's own message may be the description, whose quoted text would no longer be inert in a commit. */
+  async merge({ number }: Pull, message: string): Promise<MergeOutcome> {
     const { repository, run } = this;
-    return requestMerge(repository, {
-      pull_number: number,
-      sha: run.head,
-      merge_method: await allowedMethod(repository, 'merge'),
-      // GitHub's default may be the description, whose quoted text would no longer be inert in a commit's message.
-      commit_message: `${titleOf(await this.shownRun())}\n\nCountersign-Run: ${run.id}`,
-    });
+    const merge_method = await allowedMethod(repository, run.settings.merge.strategy);
+    const scrubbed = (await this.scrubberOf(run.id))(message).trim();
+    const [subject, ...body] = scrubbed.split('\n');
+    const words =
+      merge_method === 'squash'
+        ? { commit_title: `${subject} (#${number})`, commit_message: body.join('\n').trim() }
+        : { commit_message: scrubbed };
+    return requestMerge(repository, { pull_number: number, sha: run.head, merge_method, ...words });
   }
 
   async close({ number, user, body }: Pull): Promise<Pull> {

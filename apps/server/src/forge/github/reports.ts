@@ -20,10 +20,14 @@ interface SeenHead {
   laterBase?: string | null;
 }
 
-export function endedReport(run: Run, { number, html_url, merged_at, head }: Pull): PullRequestReport {
+export function endedReport(
+  run: Run,
+  { number, html_url, merged_at, merge_commit_sha, head }: Pull,
+): PullRequestReport {
   const ci = run.pullRequest?.head === head.sha ? run.pullRequest.ci : 'none';
   const state = merged_at === null ? 'closed' : 'merged';
-  return { number, url: html_url, state, head: head.sha, ci, ciOutput: '', changeRequests: [] };
+  const landing = merged_at !== null && merge_commit_sha ? { landedAs: merge_commit_sha } : {};
+  return { number, url: html_url, state, head: head.sha, ci, ciOutput: '', changeRequests: [], ...landing };
 }
 
 type MergeStanding = Pick<PullRequestReport, 'mergeState' | 'conflictsWith'>;

@@ -24,6 +24,8 @@ export const Pull = z.object({
   state: z.enum(['open', 'closed']),
   merged_at: z.string().nullable(),
   body: Text,
+  /** Until it is merged, a commit that GitHub made only to test the merge. */
+  merge_commit_sha: Sha.nullish().catch(null),
   user: User,
   head: z.object({ ref: z.string(), sha: Sha }),
   base: z.object({ ref: z.string() }),
@@ -34,9 +36,12 @@ export const Pull = z.object({
 });
 export type Pull = z.infer<typeof Pull>;
 
-export const Merge = z.object({ merged: z.boolean(), message: Text });
+export const Merge = z.object({ merged: z.boolean(), message: Text, sha: Sha.optional() });
 
-export const AsyncMerge = z.object({ status: z.string(), details: z.object({ message: Text, uuid: Text }) });
+export const AsyncMerge = z.object({
+  status: z.string(),
+  details: z.object({ message: Text, uuid: Text, sha: Sha.optional() }),
+});
 export type AsyncMerge = z.infer<typeof AsyncMerge>;
 
 const QueuedPull = z.object({

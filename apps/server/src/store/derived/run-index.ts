@@ -1,5 +1,5 @@
 import type { ListRequest, RelatedRuns, RunPage, RunState, RunSummary } from '@countersign/shared';
-import { type AnyColumn, and, count, desc, eq, gte, lt, notInArray, sql } from 'drizzle-orm';
+import { type AnyColumn, and, count, desc, eq, gte, inArray, lt, notInArray, type SQL, sql } from 'drizzle-orm';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isActive } from '../../core/model/status.ts';
@@ -129,14 +129,32 @@ export class RunIndex implements DerivedView {
 
   /** The unfinished runs that left the merge queue and have not joined it again. */
   leftMergeQueue(): string[] {
-    const hasLeft = sql`json_extract(${runs.summary}, '$.leftMergeQueue') IS NOT NULL`;
+    return this.unfinished(sql`json_extract(${runs.summary}, '$.leftMergeQueue') IS NOT NULL`);
+  }
+
+  private unfinished(condition: SQL): string[] {
     return this.database
       .select({ id: runs.id })
       .from(runs)
-      .where(and(eq(runs.archived, false), notInArray(runs.state, ['merged', 'rejected']), hasLeft))
+      .where(and(eq(runs.archived, false), notInArray(runs.state, ['merged', 'rejected']), condition))
       .orderBy(runs.number)
       .all()
       .map(({ id }) => id);
+  }
+
+  /** The runs that wait for a person, archived ones aside. */
+  unmergedAtRest(): { id: string; version: number }[] {
+    return this.database
+      .select({ id: runs.id, version: sql<number>`json_extract(${runs.summary}, '$.version')` })
+      .from(runs)
+      .where(and(eq(runs.archived, false), inArray(runs.state, ['ready', 'needs_operator', 'paused', 'stopped'])))
+      .orderBy(runs.number)
+      .all();
+  }
+
+  /** The unfinished runs, of any repository, whose base branch has this name. */
+  unfinishedBasedOn(branch: string): string[] {
+    return this.unfinished(sql`json_extract(${runs.summary}, '$.baseRef') = ${branch}`);
   }
 
   activeIds(): string[] {

@@ -54,9 +54,13 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
           <span className={FACT}>
             <GitBranch />
             <code className="truncate text-xs">{run.branch}</code>
-            <span className="-mx-1.5 flex">
-              <CopyButton label="Copy the branch's name" text={run.branch} />
-            </span>
+            {run.branchDeleted ? (
+              '(deleted)'
+            ) : (
+              <span className="-mx-1.5 flex">
+                <CopyButton label="Copy the branch's name" text={run.branch} />
+              </span>
+            )}
           </span>
           <ForgeLink run={run} />
           <span>

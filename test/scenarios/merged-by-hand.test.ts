@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { type AgentCall, test, until, type World, writeFiles } from '../support/index.ts';
+
+const settings = { review: { policy: 'off' }, merge: { strategy: 'squash', deleteBranch: true } } as const;
+const writes = (file: string, text: string) => ({ implement: (call: AgentCall) => call.write(file, text) });
+const worktreeOf = (world: World, id: string) => join(world.home, 'worktrees', id);
+
+test("a change that is squashed by hand ends its run, and a merged run's branch goes once nobody needs it", async ({
+  world,
+}) => {
+  await world.start();
+  const { repo } = world;
+  const first = await world.submit({ settings }, writes('totals.js', 'floor\n'));
+  const second = await world.submit({ settings, after: [first.id] }, writes('totals.js', 'round\n'));
+  const edited = await world.submit({ settings }, writes('notes.md', 'notes\n'));
+  const [a, b, c] = await Promise.all([first, second, edited].map((run) => run.reach('ready')));
+  writeFiles(worktreeOf(world, edited.id), { 'mine.txt': 'not committed\n' });
+  repo.git('merge', '--squash', a.branch);
+  const squashed = repo.commit({}, 'Squashed by hand');
+  repo.git('merge', '--no-edit', c.branch);
+
+  await until('the worktree to be freed', () => !existsSync(worktreeOf(world, first.id)));
+  expect(await first.get()).toMatchObject({ state: 'merged', landedAs: squashed, head: a.head, branchDeleted: false });
+  await until('the warning', async () => (await edited.get()).warnings.some((text) => text.includes('are kept')));
+  expect((await second.get()).state).toBe('ready');
+
+  await second.act('merge', { head: b.head });
+  for (const run of [first, second]) await until('the deletion', async () => (await run.get()).branchDeleted);
+  expect([second.calls('resolve_conflict'), repo.read('main', 'totals.js')]).toEqual([[], 'round']);
+  expect(repo.git('branch', '--format=%(refname:short)').split('\n').sort()).toEqual([c.branch, 'main'].sort());
+  expect(existsSync(join(worktreeOf(world, edited.id), 'mine.txt'))).toBe(true);
+
+  repo.git('reflog', 'expire', '--expire=now', '--all');
+  repo.git('gc', '--quiet', '--prune=now');
+  expect((await world.cli(['diff', second.id])).stdout).toContain('+round');
+  await second.act('archive');
+});
