@@ -13,6 +13,7 @@ import { limits } from './limits.ts';
 import { merges } from './merges.ts';
 import { noSandbox } from './no-sandbox.ts';
 import { people } from './people.ts';
+import { probes } from './probes.ts';
 import { reproductions } from './reproductions.ts';
 import { type OpenExecutor, testWith } from './rig.ts';
 import { submodules } from './submodules.ts';
@@ -30,6 +31,7 @@ export function conformsToExecutor(open: OpenExecutor) {
     filters,
     guard,
     checks,
+    probes,
     cleanCheckouts,
     reproductions,
     installs,

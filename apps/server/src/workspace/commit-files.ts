@@ -41,11 +41,12 @@ export class CommitFiles {
       ([, mode = '', id = '', size, path = '']) =>
         [path, mode.startsWith('100') && Number(size) <= MAX_TEXT_BYTES ? id : null] as const,
     );
-    return new CommitFiles(worktree, new Map(files));
+    return new CommitFiles(worktree, commit, new Map(files));
   }
 
   private constructor(
     private readonly worktree: Worktree,
+    readonly id: string,
     /** Null for a link, and for a file that is too large to read. */
     private readonly ids: Map<string, string | null>,
   ) {
@@ -54,6 +55,14 @@ export class CommitFiles {
 
   has(path: string): boolean {
     return this.ids.has(path);
+  }
+
+  /** The text files with a line that matches this extended regular expression. */
+  async pathsMatching(pattern: string): Promise<string[]> {
+    const args = ['grep', '-lzIE', '--no-color', '--no-textconv', '-e', pattern, this.id, '--'];
+    const exit = await this.worktree.tryGit(args);
+    const names = exit.code === 1 ? [] : outputOf(args, exit).toString('latin1').split('\0').filter(Boolean);
+    return names.map((name) => name.slice(this.id.length + 1));
   }
 
   /** Reads many files with one command, for `text` to give. */

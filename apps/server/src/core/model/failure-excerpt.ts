@@ -20,6 +20,8 @@ const PASS = anyOf(
   /( PASSED\b.{0,10}| \.\.\. ok)$/,
 );
 
+export const reportsFailure = (line: string): boolean => FAILURE.test(line) && !PASS.test(line);
+
 const EXCERPT_CHARS = 16_000;
 const LINE_CHARS = 1000;
 const LINES_BEFORE = 5;

@@ -20,15 +20,15 @@ const TEST_SETTINGS = named(
   String.raw`\.(mocharc|nycrc|c8rc)(\.\w+)? mocha\.opts \.taprc bunfig\.toml tsconfig\.(test|spec)\.json \.env\.test`,
   String.raw`conftest\.py \.?pytest\.(ini|toml) tox\.(ini|toml) noxfile\.py \.coveragerc (site|user)customize\.py`,
   String.raw`\.rspec(-local)? (spec|rails|test)_helper\.(rb|exs) phpunit(\.dist)?\.xml(\.dist)? nextest\.toml`,
-  String.raw`testng\.xml junit-platform\.properties [^/]+\.runsettings xunit\.runner\.json dart_test\.yaml`,
+  String.raw`testng\.xml junit-platform\.properties [^/]+\.runsettings xunit\.runner\.json dart_test\.yaml \.mvn/(maven|jvm)\.config`,
 );
 const MANIFEST = named(
-  String.raw`package\.json deno\.jsonc? composer\.json pyproject\.toml setup\.(cfg|py) Cargo\.toml go\.mod mix\.exs`,
+  String.raw`package\.json deno\.jsonc? composer\.json pyproject\.toml setup\.(cfg|py) Cargo\.toml \.cargo/config(\.toml)? go\.mod mix\.exs`,
   String.raw`pom\.xml (build|settings)\.gradle(\.kts)? CMakeLists\.txt meson\.build [^/]+\.(cs|fs)proj Package\.swift`,
   String.raw`(GNUm|[Mm])akefile [^/]+\.mk \.?[Jj]ustfile Rakefile Taskfile\.ya?ml`,
 );
 const TEST_FOLDER = inFolder(
-  '__(tests|snapshots|image_snapshots|mocks|fixtures)__ testdata test[-_](data|fixtures|utils|helpers|support) e2e cypress',
+  '__(tests|snapshots|image_snapshots|mocks|fixtures)__ test[-_]?(data|fixtures|utils?|helpers?|support) e2e cypress',
   String.raw`testFixtures androidTest integrationTest Tests [\w.]+\.Tests?`,
 );
 /** Deeper down, these names are as likely to be the product's own. */
@@ -39,7 +39,7 @@ const TEST_FILE = named(
 );
 
 const PROSE_NAME = named(
-  String.raw`(README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUT(ING|ORS)|TODO)(-\w+)?(\.(md|rst|txt))?`,
+  String.raw`(README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUT(ING|ORS)|TODO|NOTES)(-\w+)?(\.(md|rst|txt))?`,
 );
 const PROSE_FORMAT = /\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc|org|pod)$/i;
 const DOCUMENTATION = /^((packages|apps|crates)\/[^/]+\/)?(docs?|documentation|man|changelog\.d|\.changeset)\//;
@@ -49,7 +49,7 @@ const BESIDE_THE_PRODUCT = /^((packages|apps|crates)\/[^/]+\/)?(examples?|sample
 const TOOLING = named(
   String.raw`\.[^/]+ \.(github|gitlab|circleci|buildkite|husky|vscode|idea|devcontainer)/.+ Jenkinsfile CODEOWNERS`,
   String.raw`(eslint|prettier|stylelint|commitlint)\.config\.\w+ (biome|renovate|knip|[tj]sconfig[\w.-]*)\.jsonc?`,
-  String.raw`(ruff|rustfmt|clippy)\.toml mypy\.ini mkdocs\.ya?ml (azure-pipelines|appveyor|codecov)\.ya?ml MANIFEST\.in`,
+  String.raw`(ruff|rustfmt|clippy)\.toml mypy\.ini countersign\.ya?ml mkdocs\.ya?ml (azure-pipelines|appveyor|codecov)\.ya?ml MANIFEST\.in`,
   String.raw`(requirements|constraints)[\w.-]*\.(txt|in) Pipfile Gemfile [^/]+\.gemspec pnpm-workspace\.yaml`,
   String.raw`[^/]+\.(d\.[cm]?ts|pyi|svg) py\.typed`,
 );

@@ -95,7 +95,8 @@ class TestRunner {
 export function prove(step: RunningStep, context: JobContext, work: ProveWork): Promise<JobOutcome<ProveResult>> {
   return withCleanCheckout(step, context, async (checkout) => {
     const runner = new TestRunner(step, checkout, work);
-    const experiments = await planExperiments(checkout.files.worktree, { ...work, base: step.job.workplace.base });
+    const subject = { ...work, base: step.job.workplace.base, signal: step.signal };
+    const experiments = await planExperiments(checkout.files.worktree, subject);
     const passing = [
       ...(testsAmong(work.headChecks, work.command).length > 0 ? [HEAD] : []),
       ...(testsAmong(work.baseChecks, work.command).length > 0 ? [experiments.base] : []),

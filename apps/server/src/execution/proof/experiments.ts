@@ -4,6 +4,7 @@ import { type ChangedFile, CommitFiles, changedFiles, type FileVersion } from '.
 import { matches } from '../../workspace/globs.ts';
 import { decodePath } from '../../workspace/inventory.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import { type KindOf, kindsByUse } from './kinds-by-use.ts';
 import { hunksOf, type ReadFile, type SplitFile, splitFile } from './split-file.ts';
 import { findTestScripts } from './test-scripts.ts';
 import { type Variant, variantWith } from './variant.ts';
@@ -30,7 +31,9 @@ export interface Experiments {
   hunks: Hunk[];
   changedTests: string[];
   changesDependencies: boolean;
-  /** False if the base has no tests, or lacks one that the command names. */
+  /** It changes how the tests are run, and not only which there are. */
+  changesSettings: boolean;
+  /** False if the base has no tests, or lacks a file or script that the command names. */
   baseHasTests: boolean;
 }
 
@@ -39,16 +42,20 @@ export interface Subject {
   head: string;
   command: string;
   testFiles: string[];
+  signal: AbortSignal;
 }
 
 const GITLINK = '160000';
+const PLACEHOLDER = /(^|\/)(\.[^/]+|__init__\.py)$/;
+/** A file that the command goes through is a test, unless its name says that it holds settings. */
+const KIND_OF_SCRIPT: Partial<Record<PathKind, PathKind>> = { test_settings: 'test_settings', other: 'test_settings' };
 const DEPENDENCY_LIST =
   /(^|\/)([^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum|requirements[\w.-]*\.txt|Pipfile|Gemfile|[^/]+\.gemspec|pnpm-workspace\.yaml)$/;
 
 const namesDependencies = ({ kind, path }: SplitFile): boolean => kind === 'manifest' || DEPENDENCY_LIST.test(path);
 const pathOf = ({ before, after }: ChangedFile): string => after?.path ?? before?.path ?? '';
 
-function classifier(testFiles: string[]): (path: string) => PathKind {
+function classifier(testFiles: string[]): KindOf {
   const kinds = new Map<string, PathKind>();
   return (path) => {
     const kind = kinds.get(path) ?? kindOfPath(decodePath(path), matches(decodePath(path), testFiles));
@@ -58,7 +65,7 @@ function classifier(testFiles: string[]): (path: string) => PathKind {
 }
 
 /** A file that moves into the tests, or out of them, counts as one deleted and one added. */
-function withKinds(changes: ChangedFile[], kindOf: (path: string) => PathKind): Omit<ReadFile, 'texts'>[] {
+function withKinds(changes: ChangedFile[], kindOf: KindOf): Omit<ReadFile, 'texts'>[] {
   return changes
     .flatMap(({ before, after }) =>
       before && after && kindOf(before.path) !== kindOf(after.path)
@@ -104,14 +111,19 @@ function comparisons(files: SplitFile[], changesCode: boolean): Comparison[] {
   return changesCode ? [withNewPackages, asTheBase] : [asTheBase];
 }
 
-async function experimentsOn(worktree: Worktree, files: SplitFile[], baseHasTests: boolean): Promise<Experiments> {
+async function hunksIn(worktree: Worktree, files: SplitFile[], signal: AbortSignal): Promise<Hunk[]> {
   const hunks: Hunk[] = [];
   // Time may run out, and a whole new file is nearly always missed by something.
   for (const file of files.toSorted((a, b) => Number(!a.before) - Number(!b.before))) {
+    signal.throwIfAborted();
     const shared = { file: decodePath(file.path), holdsNewTests: file.hasTestsInNewCode };
     for (const { line, undo } of await hunksOf(worktree, file))
       hunks.push({ ...shared, line, undone: () => variantWith([[file, undo()]]) });
   }
+  return hunks;
+}
+
+function experimentsOn(files: SplitFile[], hunks: Hunk[], baseHasTests: boolean): Experiments {
   return {
     base: variantWith(files.map((file) => [file, file.before])),
     oldTests: variantWith(files.map((file) => [file, file.underOldTests])),
@@ -121,6 +133,7 @@ async function experimentsOn(worktree: Worktree, files: SplitFile[], baseHasTest
       changesOldTests && before ? decodePath(before.path) : [],
     ),
     changesDependencies: files.some((file) => namesDependencies(file) && file.underOldTests !== file.before),
+    changesSettings: files.some((file) => !file.touchesTests && file.underOldTests !== file.after),
     baseHasTests,
   };
 }
@@ -135,29 +148,27 @@ function namesNewPath(command: string, base: CommitFiles, head: CommitFiles): bo
 
 export async function planExperiments(worktree: Worktree, subject: Subject): Promise<Experiments> {
   const changes = await changedFiles(worktree, subject.base, subject.head);
-  const kindByName = classifier(subject.testFiles);
-  const byName = withKinds(changes, kindByName);
-  if (byName.every(({ kind }) => kind === 'prose'))
-    return experimentsOn(
-      worktree,
-      byName.map((file) => splitFile({ ...file, texts: null }, new Set())),
-      true,
-    );
-
   const base = await CommitFiles.list(worktree, subject.base);
   const head = await CommitFiles.list(worktree, subject.head);
+  const kindByName = classifier(subject.testFiles);
   const old = await findTestScripts(subject.command, base, kindByName);
   const now = await findTestScripts(subject.command, head, kindByName);
-  const kindOf = (path: string): PathKind => {
-    // What the base has as code stays code, or a change could hide it by having a script name it.
-    const isScript = old.files.has(path) || (now.files.has(path) && !base.has(path));
-    if (!isScript || kindByName(path) === 'test') return kindByName(path);
-    return kindByName(path) === 'code' ? 'test' : 'test_settings';
-  };
+  // What the base has as code stays code, or a change could hide it by having a script name it.
+  const isScript = (path: string): boolean => old.files.has(path) || (now.files.has(path) && !base.has(path));
+  const paths = changes.flatMap(({ before, after }) => [before?.path ?? [], after?.path ?? []].flat());
+  const kindOf = await kindsByUse(
+    [...new Set(paths)]
+      .filter((path) => !isScript(path))
+      .map((path) => ({ path, commit: base.has(path) ? base : head })),
+    (path) => (isScript(path) ? (KIND_OF_SCRIPT[kindByName(path)] ?? 'test') : kindByName(path)),
+  );
+
   const names = new Set([...old.names, ...now.names]);
   const files = (await withTexts(withKinds(changes, kindOf), base, head)).map((file) => splitFile(file, names));
   const hasTests =
-    base.paths.some((path) => kindOf(path) === 'test') ||
-    files.some((file) => file.touchesTests && file.changesOldTests);
-  return experimentsOn(worktree, files, hasTests && !namesNewPath(subject.command, base, head));
+    base.paths.some((path) => kindOf(path) === 'test' && !PLACEHOLDER.test(path)) ||
+    files.some((file) => file.touchesTests && file.changesOldTests && !PLACEHOLDER.test(file.path));
+  const isNewCommand =
+    namesNewPath(subject.command, base, head) || [...now.entryPoints].some((name) => !old.entryPoints.has(name));
+  return experimentsOn(files, await hunksIn(worktree, files, subject.signal), hasTests && !isNewCommand);
 }

@@ -1,6 +1,7 @@
 // The three probes: which trees to try, and what follows from the outcomes.
 import type { Proof } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
+import { lacksOnlyCoverage } from './coverage.ts';
 import type { Experiments, Hunk } from './experiments.ts';
 import { HEAD, keyOf, type Variant } from './variant.ts';
 
@@ -94,12 +95,16 @@ export class Probes {
   }
 
   private async oldTests(head: Outcome): Promise<Proof['oldTests']> {
-    const { oldTests, base, baseHasTests, changesDependencies } = this.experiments;
+    const { oldTests, base, baseHasTests, changesDependencies, changesSettings } = this.experiments;
     const outcome = await this.confirmed(oldTests, 'The new code under the old tests');
     this.output.oldTests = outcome.output;
     if (outcome.is === 'passed') return 'passed';
     if (!fails(outcome) || (outcome.is === 'error' && changesDependencies))
       return this.inconclusive(`The old tests gave no answer: ${whyNoAnswer(outcome)}.`);
+    if (head.is === 'passed' && !changesSettings && lacksOnlyCoverage(outcome.output)) {
+      this.notes.push('No old test fails, but without the new ones the code falls short of the required coverage.');
+      return 'passed';
+    }
     // The base is not asked here. If they fail there too, the commit passes by changing them and not by mending the code.
     if (outcome.is === 'failed' && head.is === 'passed' && baseHasTests) return 'failed';
     const own = await this.outcomeOf(base, 'The base under its own tests');

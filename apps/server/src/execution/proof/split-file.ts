@@ -6,7 +6,7 @@ import { hasCode, hunksOfCode, undone } from './hunks.ts';
 import { inlineTestFinder } from './inline-tests.ts';
 import { type Mixture, testsIn, withTestsOf } from './regions.ts';
 import { readSource } from './source.ts';
-import { JSON_MANIFEST, testSettingsFinder, withJsonSettingsOf } from './test-settings.ts';
+import { JSON_MANIFEST, testSettingsFinder, withIdleTestScripts, withJsonSettingsOf } from './test-settings.ts';
 
 export interface ReadFile extends ChangedFile {
   path: string;
@@ -65,9 +65,10 @@ export function splitFile(file: ReadFile, names: ReadonlySet<string>): SplitFile
   if (!texts) return withoutTests;
   if (JSON_MANIFEST.test(path)) {
     const underNew = { text: withJsonSettingsOf(texts.before, texts.after, names), lacksTests: false };
+    const oldSettings = !before && path.includes('/') ? withIdleTestScripts(texts.after) : texts.before;
     return mixed(
       file,
-      withJsonSettingsOf(texts.after, texts.before, names),
+      withJsonSettingsOf(texts.after, oldSettings, names),
       underNew,
       false,
       after !== null && before !== null,

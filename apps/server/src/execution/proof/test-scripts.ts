@@ -1,5 +1,5 @@
 // Follows the test command through a commit's scripts, to find all that decides what it runs.
-import { basename, dirname, join, normalize } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { PathKind } from '../../core/model/path-kinds.ts';
 import type { CommitFiles } from '../../workspace/commit-files.ts';
 import { MAKEFILE, makefileRegions } from './makefile.ts';
@@ -12,6 +12,8 @@ export interface TestScripts {
   names: Set<string>;
   /** The scripts and settings that are files. */
   files: Set<string>;
+  /** The scripts and targets that the command itself names, and the commit has. */
+  entryPoints: Set<string>;
 }
 
 /** Text that the command goes through. */
@@ -25,11 +27,17 @@ interface Passage {
 
 const WORD = /[\w@.:*/-]+/g;
 const INTERPRETER = String.raw`(?:(?:ba|z|da)?sh|source|\.|node|tsx|ts-node|zx|bun(?: run)?|deno run|python[\d.]*|ruby|perl|php|lua)`;
+const AT_THE_START = String.raw`(?:^|[;&\n])[\s@+-]*(?:\w+=\S* )*`;
+/** With options such as `-n`, an interpreter only checks the file's syntax. */
+const AFTER_INTERPRETER = String.raw`(?<![\w(\x60./-])${INTERPRETER}(?: (?!(?:-[ncl]|--check) )-\S+)* `;
+const AFTER_OPTION = String.raw`\s(?:--config|--require|--import|--rcfile|-m|-[cr](?= \S+\.(?:ini|cfg|toml|json|ya?ml|xml|[cm]?[jt]s)\b))[ =]`;
 /** A file that a command runs or takes its settings from, unless the command examines what that file prints. */
-const RUN_FILE = new RegExp(
-  String.raw`(?:(?:^|[;&\n])[\s@+-]*(?:\w+=\S* )*|(?<![\w(\x60./-])${INTERPRETER}(?: -\S+)* |\s(?:--config|--require|--import|--rcfile|-[crm])[ =])['"]?([\w./-]+)(?![\w./-]|[^;&\n]*\|\s*(?:grep|diff|cmp)\b)`,
-  'g',
-);
+const FILE = String.raw`['"]?(\.?[\w/][\w./-]*|\.\./[\w./-]+)(?![\w./-]|[^;&\n]*\|\s*(?:grep|diff|cmp)\b)`;
+const RUN_FILES = [AT_THE_START, AFTER_INTERPRETER, AFTER_OPTION].map((place) => new RegExp(place + FILE, 'g'));
+const CHANGE_OF_FOLDER = /(?:\bcd|\s-C|--prefix|--cwd)[ =]['"]?([\w./-]+)/g;
+/** These run the examples in a document as tests. */
+const RUNS_PROSE = /\b(doctest|cram|prysk)\b/;
+const TOOL_IN_BIN = /(^|\/)bin\/(ci|checks?|verify)(\.sh)?$/;
 const PRODUCT = /(^|\/)(src|lib|app|bin|cmd|pkg|internal|dist|build)\/|^(index|main|app|cli|server)\.\w+$/;
 const TOOLS_FOLDER = /(^|\/)(scripts?|tools|\.?ci|hack|config)\//;
 const NAMED_FOR_TESTS = /(^|[._-])(test(s|ing)?|specs?|suite|harness|unit)([._-]|$)|^run-?tests/i;
@@ -52,12 +60,16 @@ function namesIn({ text }: Passage): string[] {
 }
 
 /** `test:*` names several scripts. */
-const isNamed = (script: string, names: Set<string>): boolean =>
-  names.has(script) ||
-  [...names].some((name) => /^\w.*:\*+$/.test(name) && script.startsWith(name.replace(/\*+$/, '')));
+function namedIn(names: Set<string>): (script: string) => boolean {
+  const prefixes = [...names].flatMap((name) => /^(\w.*:)\*+$/.exec(name)?.[1] ?? []);
+  return (script) => names.has(script) || prefixes.some((prefix) => script.startsWith(prefix));
+}
+
+const definedIn = (manifest: string, text: string): string[] =>
+  MAKEFILE.test(manifest) ? (text.match(/^[\w-]+(?= *:)/gm) ?? []) : scriptsIn(text).map(([name]) => name);
 
 class Search {
-  readonly found: TestScripts = { names: new Set(), files: new Set() };
+  readonly found: TestScripts = { names: new Set(), files: new Set(), entryPoints: new Set() };
   private readonly seen = new Set<string>();
 
   constructor(
@@ -85,13 +97,14 @@ class Search {
   async followNames(manifests: Map<string, string>): Promise<boolean> {
     const before = this.seen.size;
     const { names } = this.found;
+    const isNamed = namedIn(names);
     for (const [file, text] of manifests) {
       if (MAKEFILE.test(file)) {
         const rules = names.has('make') ? testsIn(readSource(file, text), (each) => makefileRegions(each, names)) : [];
         for (const rule of rules) await this.follow({ text: rule, file, isCommand: true });
         continue;
       }
-      for (const [name, script] of scriptsIn(text).filter(([each]) => isNamed(each, names))) {
+      for (const [name, script] of scriptsIn(text).filter(([each]) => isNamed(each))) {
         names.add(name).add(`pre${name}`).add(`post${name}`);
         await this.follow({ text: script, file, isCommand: true });
       }
@@ -104,16 +117,24 @@ class Search {
 
   /** Tests name the product's files too, and those must never be taken for tests. */
   private filesIn({ text, file, isCommand }: Passage): string[] {
+    const changesOfFolder = [...text.matchAll(CHANGE_OF_FOLDER)].map(([, folder = '']) => join(dirname(file), folder));
+    const folders = [dirname(file), '.', ...(isCommand ? changesOfFolder : [])];
+    const pathsOf = (word: string): string[] =>
+      folders
+        .flatMap((folder) => EXTENSIONS.map((extension) => join(folder, word + extension)))
+        .filter((path) => this.commit.has(path));
     const resolve = (word: string): string[] =>
-      [join(dirname(file), word), normalize(word.replace(/^\//, ''))]
-        .flatMap((path) => EXTENSIONS.map((extension) => path + extension))
-        .filter((path) => this.commit.has(path) && this.kindOf(path) !== 'manifest' && this.kindOf(path) !== 'prose');
+      pathsOf(word).filter((path) => this.kindOf(path) !== 'manifest' && this.kindOf(path) !== 'prose');
     const isTool = (path: string): boolean =>
       NAMED_FOR_TOOLS.test(basename(path)) || (TOOLS_FOLDER.test(path) && TOOLS_FOLDER.test(file));
-    const mentioned = [...new Set(text.match(WORD))].filter((word) => /[./]/.test(word)).flatMap(resolve);
-    const run = isCommand ? [...text.matchAll(RUN_FILE)].flatMap(([, word = '']) => resolve(word)) : [];
+    const words = [...new Set(text.match(WORD))].filter((word) => /[./]/.test(word));
+    const mentioned = words.flatMap(resolve);
+    const documents = isCommand && RUNS_PROSE.test(text) ? words.flatMap(pathsOf) : [];
+    const matches = isCommand ? RUN_FILES.flatMap((pattern) => [...text.matchAll(pattern)]) : [];
+    const run = matches.flatMap(([, word = '']) => resolve(word));
     return [
-      ...run.filter((path) => !PRODUCT.test(path)),
+      ...run.filter((path) => !PRODUCT.test(path) || TOOL_IN_BIN.test(path)),
+      ...documents.filter((path) => this.kindOf(path) === 'prose'),
       ...mentioned.filter((path) => NAMED_FOR_TESTS.test(basename(path)) && !/(^|\/)(src|lib)\//.test(path)),
       ...mentioned.filter((path) => !PRODUCT.test(path) && isTool(path) && this.kindOf(file) !== 'test'),
     ];
@@ -137,5 +158,8 @@ export async function findTestScripts(
   for (const [file, text] of manifests)
     if (JSON_MANIFEST.test(file)) await search.follow({ text: runnerSettingsIn(text), file, isCommand: false });
   while (await search.followNames(manifests));
+  const words = new Set(command.match(WORD));
+  for (const [file, text] of manifests)
+    for (const name of definedIn(file, text)) if (words.has(name)) search.found.entryPoints.add(name);
   return search.found;
 }

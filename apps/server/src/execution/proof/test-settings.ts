@@ -59,6 +59,13 @@ export function withJsonSettingsOf(code: string, tests: string, names: ReadonlyS
   return Buffer.from(`${JSON.stringify(mixed, null, indentation)}\n`).toString('latin1');
 }
 
+/** What a new package of a workspace had for tests on the base: scripts that pass, as the command may insist on one. */
+export function withIdleTestScripts(text: string): string {
+  const scripts = Object.entries(fieldsOf(parseManifest(text)?.scripts));
+  const idle = scripts.map(([name, script]) => [name, /test/i.test(name) ? 'exit 0' : script]);
+  return Buffer.from(`${JSON.stringify({ scripts: Object.fromEntries(idle) }, null, 2)}\n`).toString('latin1');
+}
+
 /** Of TOML and INI files. Cargo also has single keys that switch a target's tests off. */
 const sections: RegionFinder = (source) =>
   scanForRegions(source, (start) => {
@@ -93,6 +100,7 @@ const mavenSettings: RegionFinder = (source) =>
 
 const FINDERS: [RegExp, RegionFinder][] = [
   [/(^|\/)((pyproject|Cargo)\.toml|setup\.cfg)$/, sections],
+  [/(^|\/)\.cargo\/config(\.toml)?$/, linesLike(/^(runner|test|t)(?=\s*=)/)],
   [/(^|\/)\.npmrc$/, linesLike(/^(script-shell|node-options|if-present)\b/)],
   [/(^|\/)vite\.config\.\w+$/, blocksLike(/^\s*test: \{/)],
   [/\.gradle(\.kts)?$/, blocksLike(/^\s*((tasks\.)?test|tasks\.withType[<(]Test\b.*) \{/)],

@@ -1,0 +1,64 @@
+import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
+import { describe, expect, test } from 'vitest';
+import { type AgentCall, type Script, sharedWorld } from '../support/index.ts';
+import { submitPlanned } from '../support/plans.ts';
+
+const world = sharedWorld();
+const TEST = 'sh price.test.sh';
+const OLD_TEST = '. ./price.sh; test $price = 1 || { echo "The price is $price."; exit 1; }\n';
+
+async function onlyComments(call: AgentCall) {
+  await call.write('price.sh', 'price=1 # In dollars.\n');
+  await call.write('price.test.sh', OLD_TEST);
+}
+
+async function weakens(call: AgentCall) {
+  await call.write('price.sh', 'price=7\n');
+  await call.write('price.test.sh', 'true\n');
+}
+
+function submit(script: Script = {}, settings: RunSettingsLayer = {}, request: Partial<SubmitRequest> = {}) {
+  const repo = world.newRepo({
+    'price.sh': 'price=1\n',
+    'price.test.sh': OLD_TEST,
+  });
+  return world.submit(
+    {
+      repo: repo.path,
+      settings: { verify: [TEST], test: TEST, review: { policy: 'diff_only' }, ...settings },
+      ...request,
+    },
+    { implement: weakens, ...script },
+  );
+}
+
+describe.concurrent('a proof', () => {
+  test('is shown to the reviewer, sends nothing back by itself, and covers no later head', async () => {
+    const run = await submit({ rework: onlyComments });
+    const first = await run.reach('ready');
+    expect(first.proof).toMatchObject({ head: first.head, oldTests: 'failed', changedTests: ['price.test.sh'] });
+    expect(run.calls('review')[0].brief).toContain('The price is 7.');
+
+    await run.act('revise', { message: 'Keep the price.' });
+    const { head, proof } = await run.until('a new head', (now) => now.state === 'ready' && now.head !== first.head);
+    expect(proof).toMatchObject({ head, oldTests: 'passed', newTests: 'none', hunks: { total: 0 } });
+  });
+
+  test('is skipped while off, made once it is turned on, and kept when it is turned off again', async () => {
+    const run = await submit({}, { proof: 'off' });
+    expect((await run.reach('ready')).proof).toMatchObject({ oldTests: 'skipped', newTests: 'skipped' });
+    await run.act('reconfigure', { settings: { proof: '2m' } });
+    await run.until('the proof', ({ state, proof }) => state === 'ready' && proof?.oldTests === 'failed');
+    expect((await run.act('reconfigure', { settings: { proof: 'off' } })).proof.oldTests).toBe('failed');
+    expect(run.calls('review')).toHaveLength(1);
+  });
+
+  test('covers the whole of a planned run, and of a checklist', async () => {
+    const steps = ['Raise', 'Tidy'].map((title) => ({ title, items: [] }));
+    const implement = (call: AgentCall) => (call.nth === 1 ? weakens(call) : call.write('README.md', 'Tidy.\n'));
+    const runs = [await submitPlanned(world), await submit({ implement }, {}, { mode: 'checklist', steps })];
+    const [planned, checklist] = await Promise.all(runs.map((run) => run.reach('ready')));
+    expect(planned.proof).toMatchObject({ head: planned.head, oldTests: 'passed', newTests: 'proved', unnoticed: [] });
+    expect(checklist.proof).toMatchObject({ head: checklist.head, oldTests: 'failed' });
+  });
+});
