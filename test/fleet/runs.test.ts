@@ -37,6 +37,15 @@ describe.concurrent('a fleet', () => {
     expect((await run.reach('ready')).unconfined).toBe(true);
   });
 
+  test("deletes a merged run's branch, and its worktree on the worker", async ({ world, fleet, expect }) => {
+    await fleet.start({ only: [] });
+    const merge = { strategy: 'squash', deleteBranch: true } as const;
+    const run = await world.submit({ settings: { ...UNREVIEWED.settings, merge } });
+    await run.act('merge', { head: (await run.reach('ready')).head });
+    await until('the deletion', async () => (await run.get()).branchDeleted);
+    expect([world.repo.git('branch'), existsSync(run.calls()[0].cwd)]).toEqual(['* main', false]);
+  });
+
   test('starts a resumed run from the mended base', async ({ world, fleet, expect }) => {
     await fleet.start({ only: [] });
     const repo = world.newRepo({ 'countersign.yaml': 'verify: test -e mended' });
