@@ -50,6 +50,8 @@ test('each format says that a run needs someone and that it has ended, with a li
     title,
     state: 'needs_operator',
     reason: 'approval_required',
+    flags: expect.arrayContaining([{ code: 'unreviewed', text: 'Review is switched off for it.' }]),
+    text: expect.stringMatching(/Worth a look: .*Review is switched off/),
     link,
   };
   expect(JSON.parse(body)).toMatchObject(facts);
