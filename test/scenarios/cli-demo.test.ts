@@ -57,6 +57,8 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   expect((await rest(planned.id)).retries).toEqual([]);
   const listed = await rest(idOf('by year'));
   expect([listed.state, ...fields(listed.checklist, 'done')]).toEqual(['ready', 'true', 'true', 'true', 'true']);
+  const hasLanded = () => demo.get.query({ id: idOf('card numbers') }).then((run) => run.state === 'merged' && run);
+  expect((await until('the group to land', hasLanded, 120_000)).checks.at(-1)?.group?.size).toBe(3);
   expect((await demo.get.query({ id: idOf('currencies') })).state).toBe('running');
 
   await world.server.kill();

@@ -3,9 +3,11 @@ import { devNull, tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { Home } from '../home.ts';
 import { type Server, startServer } from '../server.ts';
+import { mergeTogether } from './merge-together.ts';
 import { scriptedWorkIn } from './scripted.ts';
 import { createSampleRepository, writeDemoConfig } from './setup.ts';
 import { STORIES } from './stories/index.ts';
+import { MERGED_TOGETHER } from './stories/landing.ts';
 
 export interface Demo extends Pick<Server, 'url' | 'signInUrl' | 'closed'> {
   home: string;
@@ -44,7 +46,12 @@ export async function startDemo(outer: NodeJS.ProcessEnv, port: number): Promise
     await createSampleRepository(repo, env);
     await writeDemoConfig(home);
     server = await startServer({ home, env, port, isScripted: scriptedWorkIn(repo) });
-    for (const { request } of STORIES) await server.plane.submit({ ...request, repo }, 'demo');
+    const toMerge: string[] = [];
+    for (const story of STORIES) {
+      const { id } = await server.plane.submit({ ...story.request, repo }, 'demo');
+      if (MERGED_TOGETHER.includes(story)) toMerge.push(id);
+    }
+    void mergeTogether(server.plane, toMerge);
     return { url: server.url, signInUrl: server.signInUrl, closed: server.closed, home: home.root, repo, stop };
   } catch (error) {
     await stop();
