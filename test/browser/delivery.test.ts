@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
 import { deliver, GitHubStandIn } from '../support/github/index.ts';
 import { type AgentCall, latch } from '../support/index.ts';
@@ -79,4 +80,33 @@ test('a pushed branch links to the merge request that its remote offers', async 
   await see(page, 'Its branch is pushed to origin');
   expect(await page.getByRole('link', { name: 'Merge request' }).getAttribute('href')).toBe(link);
   expect(await flawsOf(page)).toEqual([]);
+});
+
+test('the merge queue shows its group and who waits, and a run is moved up in it', async ({ world, open }) => {
+  await world.start();
+  const go = world.scratch('go');
+  const verify = [`test ! -e moved.txt || until test -e ${go}; do sleep 0.05; done`];
+  const runs = await Promise.all(
+    ['Round invoices', 'Export by year', 'Mask card numbers'].map((title) =>
+      world.submit(
+        { title, settings: { review: { policy: 'off' }, verify } },
+        { implement: (call) => call.write(title, '') },
+      ),
+    ),
+  );
+  const ready = await Promise.all(runs.map((run) => run.reach('ready')));
+  world.repo.commit({ 'moved.txt': '' });
+  const page = await open();
+  const queue = page.locator('section', { has: page.getByRole('heading', { name: 'Merge queue' }) });
+  for (const [place, run] of runs.entries()) {
+    await run.act('merge', { head: ready[place].head });
+    await see(queue, 'Checking 1 run on main');
+    await see(queue, ready[place].title);
+  }
+  expect(await flawsOf(page)).toEqual([]);
+  await press(queue, /./);
+  await expect.poll(() => queue.innerText(), { timeout: 20_000 }).toMatch(/Waiting.*Mask card.*Export by year/is);
+  writeFileSync(go, '');
+  await queue.waitFor({ state: 'detached' });
+  await runs[1].reach('merged');
 });

@@ -2,13 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
+import { addRemote } from '../support/remote.ts';
+import type { Repository } from '../support/repository.ts';
 import { isRunnerOf, livingProcesses } from '../support/runner-process.ts';
 import { until } from '../support/until.ts';
 import { World } from '../support/world.ts';
 import { dice, Trial, type Victim } from './trial.ts';
 
-const AT_ONCE = 6;
-const REPOSITORIES = 3;
+const AT_ONCE = 12;
+/** Each has a repository of its own. */
+const WAYS_TO_LAND = [{}, { strategy: 'squash' }, { strategy: 'squash', push: true }] as const;
 const SAMPLES = 20;
 /** A restart resets memory, so the kills fall in this share of the runs, and one server and runner do all the rest. */
 const STORMY_SHARE = 0.5;
@@ -46,11 +49,11 @@ async function storm() {
   }
 }
 
-async function client(repo: ReturnType<World['newRepo']>) {
+async function client({ repo, merge }: { repo: Repository; merge: (typeof WAYS_TO_LAND)[number] }) {
   while (started < runs) {
     await until('the kills to catch up', () => killsDue() - killed() <= 1, 600_000);
     if (started === runs) return;
-    await trial.play(`soak-${++started}`, repo);
+    await trial.play(`soak-${++started}`, repo, merge);
     if (trial.totals.runs % Math.ceil(runs / SAMPLES) === 0) await sample(trial.totals.runs);
   }
 }
@@ -58,9 +61,10 @@ async function client(repo: ReturnType<World['newRepo']>) {
 process.once('SIGINT', () => void world.close().finally(() => process.exit(130)));
 try {
   await world.start({ concurrency: 4 });
-  const repos = Array.from({ length: REPOSITORIES }, () => world.newRepo());
+  const places = WAYS_TO_LAND.map((merge) => ({ repo: world.newRepo(), merge }));
+  for (const place of places) addRemote(place);
   console.log(['runs', 'kills', 'seconds', 'server MB', 'runner MB'].join('\t'));
-  await Promise.all([storm(), ...Array.from({ length: AT_ONCE }, (_, n) => client(repos[n % REPOSITORIES]))]);
+  await Promise.all([storm(), ...Array.from({ length: AT_ONCE }, (_, n) => client(places[n % places.length]))]);
   await trial.finish();
 } catch (error) {
   trial.faults.push(`the soak could not go on: ${error}\n${world.server.output.slice(-2000)}`);

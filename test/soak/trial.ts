@@ -27,7 +27,15 @@ export class Trial {
   /** Each broken promise, in words. */
   readonly faults: string[] = [];
   readonly kills: Record<Victim, number> = { server: 0, runner: 0, both: 0 };
-  readonly totals = { runs: 0, calls: 0, lostCalls: 0, unrecordedUsd: 0, resumes: 0, killsMidRun: 0 };
+  readonly totals = {
+    runs: 0,
+    calls: 0,
+    lostCalls: 0,
+    unrecordedUsd: 0,
+    resumes: 0,
+    killsMidRun: 0,
+    landedInGroups: 0,
+  };
   #unfinished = 0;
   readonly #written = new Map<AgentCall, string>();
   readonly #paid = new Set<AgentCall>();
@@ -56,9 +64,9 @@ export class Trial {
   }
 
   /** One run, as a client does it that repeats a request until it is answered. */
-  async play(name: string, repo: Repository) {
+  async play(name: string, repo: Repository, merge: RunSettingsLayer['merge'] = {}) {
     const { runs } = this.world.admin.trpc;
-    const request = { task: `Do job ${name}.`, repo: repo.path, requestId: name, settings: SETTINGS };
+    const request = { task: `Do job ${name}.`, repo: repo.path, requestId: name, settings: { ...SETTINGS, merge } };
     const submit = () => answered(() => runs.submit.mutate(request));
     const { id } = await submit();
     this.#unfinished += 1;
@@ -107,17 +115,24 @@ export class Trial {
     const paidUsd = calls.filter((call) => this.#paid.has(call)).length * CALL_USD;
     const unrecordedUsd = Math.max(0, paidUsd - (run.usage.usd ?? 0));
     const landed = repo.git('ls-tree', '--name-only', 'main').split('\n');
+    const { strategy, push } = run.settings.merge;
+    const base = push ? repo.git('ls-remote', 'origin', 'main').split('\t')[0] : 'main';
+    const logOf = (...flags: string[]) => repo.git('log', '--format=%H', ...flags).split('\n');
     const promises = {
       [`ended ${run.state}: ${run.detail}`]: run.state === 'merged',
       'repeated a finished call': ended.map(({ role }) => role).join() === 'implement,review',
       'launched a step twice': calls.length <= run.steps.length,
       'lost a call with no runner killed': lost.length === 0 || this.kills.runner + this.kills.both > 0,
       'lost work': calls.every((call) => landed.includes(this.#written.get(call) ?? 'README.md')),
+      'is merged as a commit that the base lacks': logOf(base).includes(run.landedAs ?? ''),
+      'was not squashed exactly once':
+        strategy === 'merge' || logOf(`--grep=${run.id}`, 'main').join() === run.landedAs,
       "lost a finished call's spend": ended.every(({ costUsd }) => costUsd === CALL_USD),
       'counted spend twice': (run.usage.usd ?? 0) <= calls.length * CALL_USD,
     };
     for (const [fault, kept] of Object.entries(promises)) if (!kept) this.faults.push(`${run.id} ${fault}`);
     this.totals.runs += 1;
+    if (run.checks.some(({ group }) => group)) this.totals.landedInGroups += 1;
     this.totals.calls += calls.length;
     this.totals.lostCalls += lost.length;
     this.totals.unrecordedUsd += unrecordedUsd;

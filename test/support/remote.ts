@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import { writeFiles } from './repository.ts';
 import type { World } from './world.ts';
 
-/** Gives the world's repository a bare `origin` on this machine. */
-export function addRemote({ folder, repo }: World) {
-  const path = join(folder, 'remote.git');
+/** Gives a repository, by default the world's, a bare `origin` on this machine. */
+export function addRemote({ repo }: Pick<World, 'repo'>) {
+  const path = `${repo.path}-remote.git`;
   repo.git('clone', '--quiet', '--bare', '--template=', '.', path);
   repo.git('remote', 'add', 'origin', path);
   return {
