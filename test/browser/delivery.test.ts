@@ -104,7 +104,7 @@ test('the merge queue shows its group and who waits, and a run is moved up in it
     await see(queue, ready[place].title);
   }
   expect(await flawsOf(page)).toEqual([]);
-  await press(queue, /./);
+  await press(queue, 'Move to front: Mask card numbers');
   await expect.poll(() => queue.innerText(), { timeout: 20_000 }).toMatch(/Waiting.*Mask card.*Export by year/is);
   writeFileSync(go, '');
   await queue.waitFor({ state: 'detached' });

@@ -1,11 +1,13 @@
 import type { MergeQueue, QueuePlace, RunSummary } from '@countersign/shared';
-import { plural, QUEUE_STATUS_LABELS, repoName } from '@countersign/shared/wording';
+import { actionLabel, plural, QUEUE_STATUS_LABELS, repoName } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useState } from 'react';
-import { ActionButton, useActions } from '../../domain/actions/buttons.tsx';
+import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
+import { useActions } from '../../domain/actions/buttons.tsx';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { trpc } from '../../live/client.ts';
+import { Button } from '../../ui/button.tsx';
 import { Panel, Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
@@ -112,6 +114,19 @@ function Entry({ run: { id, title }, number, why, children }: EntryProps): React
   );
 }
 
+/** Without its words, which would leave the title no room. */
 function MoveUp({ run }: { run: RunSummary }): ReactNode {
-  return useActions(run).includes('prioritize') && <ActionButton run={run} action="prioritize" small variant="plain" />;
+  if (!useActions(run).includes('prioritize')) return null;
+  const label = actionLabel('prioritize', run);
+  return (
+    <Button
+      small
+      variant="ghost"
+      className="self-start"
+      icon={ACTION_ICONS.prioritize}
+      title={label}
+      aria-label={`${label}: ${run.title}`}
+      onClick={() => beginAction('prioritize', [run])}
+    />
+  );
 }
