@@ -109,7 +109,8 @@ export function groups(test: RigTest) {
       repo.git('push', '-q', '--no-verify', 'origin', `${commit}:main`);
       return commit;
     };
-    const run = await written(rig, 'touch a');
+    writeFiles(repo.path, { '.git/info/exclude': '.env\n', '.env': 'PAYMENTS_KEY=made-up-7c41e9b05d\n' });
+    const run = await written(rig, 'touch a', { copy: ['.env'] });
     const combine = () => run.do(combining([member(run)], { push: true }));
     const beaten = await combine();
     const theirs = pushByAnother();
@@ -139,8 +140,9 @@ export function groups(test: RigTest) {
       `${candidate.to} ${theirs} ${run.head}`,
     ]);
 
+    repo.commit({ b: 'made-up-7c41e9b05d' });
+    expect(await combine()).toMatchObject({ status: 'refused', message: expect.stringContaining('b holds a secret') });
     pushByAnother();
-    repo.commit({ b: '' });
     expect(await combine()).toMatchObject({ status: 'refused', message: expect.stringContaining('each have commits') });
   });
 }
