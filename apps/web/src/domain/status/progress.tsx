@@ -64,6 +64,10 @@ function pastPhaseStyle(run: RunSummary, phase: Phase): StatusStyle & { label: s
   const isWaived = phase === 'Checks' ? checks !== 'passed' && checks !== 'skipped' : run.clearedBy !== null;
   const isSkipped = phase === 'Checks' ? checks === 'skipped' : run.basis === 'unreviewed';
   if (phase !== 'Checks' && phase !== 'Review') return { ...GOOD, label: 'Done' };
+  // Someone merged the head by hand before it had come through.
+  const wasOvertaken = run.state === 'merged' && run.basis === null;
+  if (wasOvertaken && (phase === 'Review' || run.verification?.head !== run.head))
+    return { ...SKIPPED, label: 'Not passed' };
   if (isSkipped) return { ...SKIPPED, label: 'Skipped' };
   if (!isWaived) return { ...GOOD, label: 'Passed' };
   if (run.clearedBy === null) return { ...SKIPPED, label: 'Not passed' };
