@@ -25,10 +25,12 @@ export interface RequestFlags {
 }
 
 /**
- * A task that is ready to submit. `after` holds ids of other tasks in its folder; `request.after` holds ids of runs.
+ * A task that is ready to submit. `after` holds ids of other tasks in its list; `request.after` holds ids of runs.
  */
 export interface PreparedTask {
   id: string | null;
+  /** As `TaskFile` has it. Null for a task that is given as text. */
+  key: string | null;
   after: string[];
   request: SubmitRequest;
 }
@@ -62,7 +64,7 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
     requestId: flags.requestId,
   });
   if (!request.success) throw new Refusal('invalid', `${place}${explainIssues(request.error, SubmitRequest)}`);
-  return { id: task.id ?? null, after: task.after ?? [], request: request.data };
+  return { id: task.id ?? null, key: task.key ?? null, after: task.after ?? [], request: request.data };
 }
 
 /** As a branch's name holds it. */

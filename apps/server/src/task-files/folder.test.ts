@@ -3,8 +3,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { MAX_TASKS, openDependencies, readTasks } from './folder.ts';
+import { openDependencies } from './folder.ts';
+import { MAX_TASKS } from './lists/list.ts';
 import { inDependencyOrder } from './order.ts';
+import { readTasks } from './read.ts';
 import { readTaskFile } from './task-file.ts';
 
 let root: string;

@@ -2,24 +2,16 @@ import { existsSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { Refusal } from '../core/model/refusal.ts';
-import { inDependencyOrder } from './order.ts';
-import { idFromPath, isPromptFile, readTaskFile, type TaskFile } from './task-file.ts';
+import { checkCount, type ReadFile } from './lists/list.ts';
+import { byName, inDependencyOrder } from './order.ts';
+import { idFromPath, isPromptFile, readTaskFile, type TaskFile, type TaskSet } from './task-file.ts';
 
-export const MAX_TASKS = 200;
 const MARKDOWN = /\.(md|markdown)$/i;
 const NOTES = /^(readme|context|status|agents|claude|gemini|changelog|contributing|license)\.[^.]+$/i;
 
-export interface TaskSet {
-  isFolder: boolean;
-  /** For a folder, in dependency order. */
-  tasks: TaskFile[];
-  warnings: string[];
-}
-
-const byName = new Intl.Collator('en', { numeric: true }).compare;
 const isDone = (path: string): boolean => isPromptFile(basename(path)) && existsSync(join(dirname(path), '.DONE'));
 /** A path that cannot be looked at is reported by whatever then reads it as a file. */
-const isDirectory = async (path: string): Promise<boolean> =>
+export const isDirectory = async (path: string): Promise<boolean> =>
   (await stat(path).catch(() => null))?.isDirectory() ?? false;
 
 /** The Markdown files at the top, and each `PROMPT.md` below. The other files beside a `PROMPT.md` belong to it. */
@@ -70,30 +62,35 @@ function withNeighbours(task: TaskFile): TaskFile {
   return { ...task, after: [...new Set([...task.after, ...perhapsAfter.filter(isOpenTask)])] };
 }
 
-async function readFolder(folder: string): Promise<TaskSet> {
+export async function readFolder(folder: string, read: ReadFile): Promise<TaskSet> {
   const warnings: string[] = [];
   const paths = await findTaskFiles(folder, warnings);
   const open = paths.filter((path) => !isDone(path));
   if (paths.length === 0)
     throw new Refusal('invalid', `${folder} holds no task: no Markdown file, and no folder with a PROMPT.md.`);
-  if (open.length > MAX_TASKS)
-    throw new Refusal('invalid', `${folder} holds ${open.length} tasks, and the limit is ${MAX_TASKS}. Split it.`);
+  checkCount(folder, open.length);
   const tasks: TaskFile[] = [];
   const done: string[] = [];
   for (const path of paths) {
-    if (open.includes(path)) tasks.push(await readTaskFile(path));
+    if (open.includes(path)) tasks.push(await readTaskFile(path, read));
     else done.push(await finishedId(path));
   }
   warnings.push(...tasks.flatMap((task) => task.warnings));
-  return { isFolder: true, tasks: inDependencyOrder(withNamedDependencies(tasks), done), warnings };
+  const ordered = inDependencyOrder(withNamedDependencies(tasks), done);
+  return { format: 'folder', isList: true, tasks: ordered, done: done.length, leftOut: [], warnings };
 }
 
-/** Reads a task file, or every open task in a folder. Nothing is returned unless all of it is in order. */
-export async function readTasks(path: string): Promise<TaskSet> {
-  if (await isDirectory(path)) return readFolder(path);
-  const task = withNeighbours(await readTaskFile(path));
+export async function readSingleTask(path: string, text: string): Promise<TaskSet> {
+  const task = withNeighbours(await readTaskFile(path, async () => text));
   const repeated = isDone(path) ? [`${path} is marked .DONE, and is taken all the same because it was named.`] : [];
-  return { isFolder: false, tasks: [task], warnings: [...task.warnings, ...repeated] };
+  return {
+    format: null,
+    isList: false,
+    tasks: [task],
+    done: 0,
+    leftOut: [],
+    warnings: [...task.warnings, ...repeated],
+  };
 }
 
 /** The dependencies of a single `PROMPT.md`, without those that are marked as done in the folders next to its own. */

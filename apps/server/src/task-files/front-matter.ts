@@ -19,14 +19,14 @@ const PRIORITIES = new Map(
   }).flatMap(([priority, names]) => names.split(' ').map((name) => [name, Number(priority)])),
 );
 
+export const priorityOf = (word: string): number | undefined => PRIORITIES.get(word.toLowerCase());
+
 /** YAML reads `id: 7` as a number. */
 const Name = z.preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string().trim().min(1));
 const Names = z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(Name));
 const Priority = z.preprocess(
   (value) =>
-    typeof value === 'string'
-      ? (PRIORITIES.get(value.toLowerCase()) ?? (/^-?\d+$/.test(value) ? Number(value) : value))
-      : value,
+    typeof value === 'string' ? (priorityOf(value) ?? (/^-?\d+$/.test(value) ? Number(value) : value)) : value,
   z.int('expected a whole number, or a word such as high, medium or low'),
 );
 
@@ -80,9 +80,9 @@ function sortKeys(
   return { ...sorted, written };
 }
 
-function readKeys(source: YamlSource): Omit<SplitFile, 'body'> {
-  if (!isMapping(source.value)) throw source.refusal([{ path: [], message: 'front matter must be a set of keys.' }]);
-  const { field, setting, other, written } = sortKeys(source, source.value);
+export function readKeys(source: YamlSource, keys = source.value): Omit<SplitFile, 'body'> {
+  if (!isMapping(keys)) throw source.refusal([{ path: [], message: 'front matter must be a set of keys.' }]);
+  const { field, setting, other, written } = sortKeys(source, keys);
   const asWritten = ({ path: [name = '', ...rest], message }: Problem): Problem => ({
     path: [written.get(name) ?? name, ...rest],
     message,
@@ -104,13 +104,17 @@ function readKeys(source: YamlSource): Omit<SplitFile, 'body'> {
   };
 }
 
-export function splitFrontMatter(path: string, text: string): SplitFile {
+/** In `body`, the front matter is replaced by empty lines. */
+export function frontMatterOf(text: string): { yaml: string; linesBefore: number; body: string } | null {
   const [whole, opening = '', yaml = ''] = FENCED.exec(text) ?? [];
   // A file may also open with a horizontal rule.
-  const isFrontMatter = whole !== undefined && (HAS_KEY.test(yaml) || yaml.trim() === '');
-  if (!isFrontMatter) return { fields: {}, body: text, otherKeys: '', warnings: [] };
-  return {
-    ...readKeys(new YamlSource(path, yaml, opening.split('\n').length - 1)),
-    body: whole.replace(/[^\n]/g, '') + text.slice(whole.length),
-  };
+  if (whole === undefined || !(HAS_KEY.test(yaml) || yaml.trim() === '')) return null;
+  const body = whole.replace(/[^\n]/g, '') + text.slice(whole.length);
+  return { yaml, linesBefore: opening.split('\n').length - 1, body };
+}
+
+export function splitFrontMatter(path: string, text: string): SplitFile {
+  const found = frontMatterOf(text);
+  if (!found) return { fields: {}, body: text, otherKeys: '', warnings: [] };
+  return { ...readKeys(new YamlSource(path, found.yaml, found.linesBefore)), body: found.body };
 }

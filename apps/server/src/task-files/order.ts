@@ -7,6 +7,8 @@ export interface Dependent {
   after: string[];
 }
 
+export const byName = new Intl.Collator('en', { numeric: true }).compare;
+
 const fold = (id: string): string => id.toLowerCase();
 const numberIn = (id: string): number => Number(id.replace(/\D/g, ''));
 

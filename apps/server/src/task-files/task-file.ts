@@ -1,5 +1,5 @@
 import { basename, dirname, extname, resolve } from 'node:path';
-import { type ChecklistStep, MAX_TASK_BYTES, type Mode } from '@countersign/shared';
+import { type ChecklistStep, type LeftOutTask, type ListFormat, MAX_TASK_BYTES, type Mode } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { fenced } from '../core/briefs/markdown.ts';
 import { Refusal } from '../core/model/refusal.ts';
@@ -19,12 +19,14 @@ import {
 } from './sections.ts';
 import { refuseStrayRules } from './stray-rules.ts';
 
-const MAX_TITLE = 300;
+export const MAX_TITLE = 300;
 
 export interface TaskFile
   extends Pick<FrontMatter, 'repo' | 'base' | 'priority' | 'outputs' | 'settings' | 'tightenOnly'> {
   path: string;
   id: string;
+  /** Tells it from every other task of its repository, and stays the same when its list grows or is reordered. */
+  key: string;
   title: string;
   /** The Markdown, followed by what the front matter says that only an agent can read. */
   task: string;
@@ -37,6 +39,20 @@ export interface TaskFile
   scope: string[];
   reviewLevel: number | null;
   steps: ChecklistStep[];
+  warnings: string[];
+}
+
+/** All that was read from one file, folder or pasted text. */
+export interface TaskSet {
+  /** Null for a single task file. */
+  format: ListFormat | null;
+  /** Whether it could hold any number of tasks. Their `after` then names only tasks of the set. */
+  isList: boolean;
+  /** In dependency order. */
+  tasks: TaskFile[];
+  /** How many are done or cancelled. */
+  done: number;
+  leftOut: LeftOutTask[];
   warnings: string[];
 }
 
@@ -69,11 +85,13 @@ export function parseTaskFile(path: string, text: string): TaskFile {
   for (const key of ['steps', 'reviewLevel'] as const)
     if (mode !== 'checklist' && fields[key] !== undefined)
       reporter.refuse(1, `"${key}" holds only for a checklist, and this task's mode is "${mode}".`);
+  const id = fields.id ?? heading.id ?? idFromPath(path);
   return {
     ...fields,
     ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
     path,
-    id: fields.id ?? heading.id ?? idFromPath(path),
+    id,
+    key: `file:${basename(dirname(resolve(path)))}:${id.toLowerCase()}`,
     title: clip(fields.title ?? heading.title ?? task.replace(/\n.*/s, ''), MAX_TITLE),
     task: otherKeys ? `${task}\n\n${fenced(otherKeys, 'yaml')}` : task,
     mode,
@@ -87,8 +105,8 @@ export function parseTaskFile(path: string, text: string): TaskFile {
   };
 }
 
-export async function readTaskFile(path: string): Promise<TaskFile> {
-  const text = await readTextFile(path, MAX_TASK_BYTES);
+export async function readTaskFile(path: string, read = readTextFile): Promise<TaskFile> {
+  const text = await read(path, MAX_TASK_BYTES);
   if (text === null) throw new Refusal('not_found', `There is no file or folder ${path}.`);
   try {
     return parseTaskFile(path, text);

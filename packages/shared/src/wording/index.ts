@@ -15,5 +15,6 @@ export * from './review.ts';
 export * from './sandbox.ts';
 export * from './settings.ts';
 export * from './status.ts';
+export * from './task-list.ts';
 export * from './terminal.ts';
 export * from './typed-numbers.ts';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { Mode, type Run } from '@countersign/shared';
-import { MODE_LABELS, oneLine, plural } from '@countersign/shared/wording';
+import { listSummary, MODE_LABELS, oneLine, plural } from '@countersign/shared/wording';
 import { Option } from 'commander';
-import type { TaskSet } from '../../task-files/folder.ts';
+import type { TaskSet } from '../../task-files/task-file.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
@@ -14,24 +14,32 @@ import { styled, type Terminal } from '../terminal.ts';
 
 interface RunOptions extends RequestFlags {
   file?: string;
+  each?: boolean;
   issue?: number;
   set?: string[];
   wait?: boolean;
   dryRun?: boolean;
 }
 
-async function readFiles(cli: Cli, path: string, options: RunOptions): Promise<TaskSet> {
-  const { readTasks } = await import('../../task-files/folder.ts');
-  const set = await readTasks(path);
-  if (set.isFolder && options.title) throw new UsageError('--title is for one task, and --file names a folder.');
-  if (set.isFolder && options.after === false) throw new UsageError('--no-after is for one file, not a folder.');
+const readText = async (text = ''): Promise<string> => (text === '-' ? readAll(process.stdin) : text);
+
+async function readFiles(cli: Cli, text: string | undefined, options: RunOptions): Promise<TaskSet> {
+  const { readPastedList, readTasks } = await import('../../task-files/read.ts');
+  const set = await (options.file === undefined
+    ? readPastedList(await readText(text), 'always')
+    : readTasks(options.file, { each: options.each ? 'always' : undefined }));
+  const isMany = set.isList && set.format !== 'spec_kit' && set.format !== 'kiro';
+  if (isMany && options.title) throw new UsageError('--title is for one task, not for a folder or a list.');
+  if (isMany && options.after === false)
+    throw new UsageError('--no-after is for one task, not for a folder or a list.');
   for (const warning of set.warnings) cli.err.line(styled('yellow', 'warning: '), warning);
+  for (const { id, title, reason } of set.leftOut) cli.err.line(oneLine(`Left out ${id} (${title}): ${reason}`));
   return set;
 }
 
 async function readTask(cli: Cli, text: string | undefined, { issue, repo }: RunOptions): Promise<{ task: string }> {
   if (issue !== undefined) return (await cli.api()).issues.get.query({ number: issue, repo: resolve(repo ?? '.') });
-  return { task: text === '-' ? await readAll(process.stdin) : (text ?? '') };
+  return { task: await readText(text) };
 }
 
 const hasSettings = ({ settings = {} }: PreparedTask['request']): boolean => Object.keys(settings).length > 0;
@@ -55,7 +63,7 @@ function printDryRun(out: Terminal, { id, after, request }: PreparedTask): void 
   );
 }
 
-function reportDryRun(cli: Cli, submissions: PreparedTask[]): void {
+function reportDryRun(cli: Cli, submissions: PreparedTask[], files: TaskSet | null): void {
   const tasks = submissions.map(({ id, after, request }) => ({
     id,
     title: request.title ?? null,
@@ -67,9 +75,9 @@ function reportDryRun(cli: Cli, submissions: PreparedTask[]): void {
     steps: request.steps ?? [],
     ...(hasSettings(request) && { settings: request.settings }),
   }));
-  cli.report({ tasks }, (out) => {
+  cli.report({ tasks, ...(files?.leftOut.length && { leftOut: files.leftOut }) }, (out) => {
     for (const submission of submissions) printDryRun(out, submission);
-    out.line(`Read ${plural(tasks.length, 'task')}. Nothing was submitted.`);
+    out.line(`${listSummary(files ?? { format: null, tasks, done: 0, leftOut: [] })} Nothing was submitted.`);
   });
 }
 
@@ -82,7 +90,7 @@ async function submit(
   const { dependenciesAsRuns, submitInOrder } = await import('../submission.ts');
   const api = await cli.api();
   const [first] = submissions;
-  if (files?.isFolder || !first) return submitInOrder(api, submissions);
+  if (files?.isList || !first) return submitInOrder(api, submissions);
   const [file] = files?.tasks ?? [];
   if (!file || options.after !== undefined) return [await api.runs.submit.mutate(first.request)];
   const { openDependencies } = await import('../../task-files/folder.ts');
@@ -99,11 +107,11 @@ async function finish(cli: Cli, runs: Run[]): Promise<Run[]> {
   return rested;
 }
 
-function reportRuns(cli: Cli, runs: Run[], isFolder: boolean, waited: boolean): void {
+function reportRuns(cli: Cli, runs: Run[], isList: boolean, waited: boolean): void {
   const [run] = runs;
-  cli.report(isFolder ? { runs } : run, (out) => {
-    if (!run) out.line('Every task in the folder is done.');
-    else if (isFolder) out.table(runs.map((each) => [each.id, stateText(each), each.title, outlookText(each)]));
+  cli.report(isList ? { runs } : run, (out) => {
+    if (!run) out.line('There is no task to start.');
+    else if (isList) out.table(runs.map((each) => [each.id, stateText(each), each.title, outlookText(each)]));
     else if (waited) printOutcome(out, run);
     else {
       printStatus(out, run);
@@ -126,26 +134,31 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
     throw new UsageError('Give the task either as text in quotes, or with --file, or with --issue.');
   const { prepareTask } = await import('../submission.ts');
   const settings = await parseOverrides(options.set ?? []);
-  const files = options.file === undefined ? null : await readFiles(cli, options.file, options);
+  const files = options.file !== undefined || options.each ? await readFiles(cli, text, options) : null;
   const tasks = files?.tasks ?? [await readTask(cli, text, options)];
   const submissions = tasks.map((task) => prepareTask(task, options, settings));
-  if (options.dryRun) return reportDryRun(cli, submissions);
+  if (options.dryRun) return reportDryRun(cli, submissions, files);
+  if (files?.format) cli.err.line(listSummary(files));
   const runs = await submit(cli, submissions, files, options);
   for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
     cli.err.line(styled('yellow', 'warning: '), warning);
   const waits = options.wait === true && runs.length > 0;
-  const isFolder = files?.isFolder ?? false;
-  reportRuns(cli, waits ? await finish(cli, runs) : runs, isFolder, waits);
+  const isList = files?.isList ?? false;
+  reportRuns(cli, waits ? await finish(cli, runs) : runs, isList, waits);
   // The outcome of a single run has said so already.
-  if (isFolder || !waits) await warnOfNoSandbox(cli);
+  if (isList || !waits) await warnOfNoSandbox(cli);
 }
 
 export const addRun: AddCommand = (program, cli) => {
   program
     .command('run')
-    .description('submit a task, a task file, or a folder of them')
+    .description('submit a task, a task file, or a list or folder of them')
     .argument('[text]', 'the task; - reads it from standard input')
-    .option('--file <path>', 'a Markdown task file, or a folder of them')
+    .option(
+      '--file <path>',
+      'a task file, a folder of them, or a list of spec-kit, Kiro, Backlog.md, Ralph, task-master or beads',
+    )
+    .addOption(new Option('--each', 'make a task of each open item of a Markdown list').conflicts('issue'))
     .option('--issue <number>', 'an open issue of the repository on GitHub', parseNumber)
     .option('--repo <dir>', "the repository; unless given, the current folder's")
     .option('--base <ref>', 'the branch or commit to start from; unless given, the one checked out')

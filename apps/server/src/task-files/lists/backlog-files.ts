@@ -1,0 +1,84 @@
+// Finds the files of a Backlog.md project, and reads just enough of each to know whether it is open.
+import { readdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { MAX_TASK_BYTES } from '@countersign/shared';
+import { z } from 'zod';
+import { YamlSource } from '../../settings/yaml-source.ts';
+import { frontMatterOf } from '../front-matter.ts';
+import { byName } from '../order.ts';
+import { Text } from './json-source.ts';
+import { type ListEntry, type ReadFile, refuse } from './list.ts';
+import { foldStatus, refuseStatus, stateOf } from './status.ts';
+
+const MAX_FILES = 10_000;
+const DEFAULT_STATUSES = ['To Do', 'In Progress', 'Done'];
+const FILE_ID = /^((?:[a-z]+-)+\d+(?:\.\d+)*)(?: - |-|\.md$)/i;
+const OWN_MARKS = /^(created_date|parent_task_id):|<!-- (AC|SECTION:\w+):BEGIN -->|^- \[.\] #1 /m;
+
+export interface BacklogFile {
+  path: string;
+  text: string;
+  id: string;
+  title: string;
+  status: string;
+}
+
+/** Finished tasks are many, and some hold YAML that only Backlog.md reads, so these few keys are read without a parser. */
+function keyIn(text: string, key: string): string {
+  const [, value = ''] =
+    new RegExp(`^ *["']?${key}["']?[ \\t]*:(.*)`, 'im').exec(frontMatterOf(text)?.yaml ?? '') ?? [];
+  return value
+    .replace(/\s#.*/, '')
+    .trim()
+    .replace(/^["'“‘](.*)["'”’]$/, '$1');
+}
+
+export function backlogFile(path: string, text: string): BacklogFile {
+  const id = keyIn(text, 'id') || FILE_ID.exec(basename(path))?.[1] || basename(path, '.md');
+  return { path, text, id, title: keyIn(text, 'title') || id, status: keyIn(text, 'status') };
+}
+
+/** Our own task files may also have an id and a status. */
+export const isBacklogTask = (path: string, text: string): boolean =>
+  keyIn(text, 'id') !== '' &&
+  keyIn(text, 'status') !== '' &&
+  (OWN_MARKS.test(text) || /^[a-z]+-\d[\d.]* - /i.test(basename(path)) || /(^|\/)\.?backlog\/tasks\/[^/]+$/.test(path));
+
+/** None if there is no such folder. */
+export async function taskPathsIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
+    error.code === 'ENOENT' || error.code === 'ENOTDIR' ? [] : refuse(folder, `cannot be read. ${error.message}`),
+  );
+  const tasks = names.filter((name) => /^(?!\.|readme\.).*\.md$/i.test(name));
+  if (tasks.length > MAX_FILES) refuse(folder, `it holds ${tasks.length} files, and the limit is ${MAX_FILES}.`);
+  return tasks.sort(byName).map((name) => join(folder, name));
+}
+
+export async function backlogFilesIn(folder: string, read: ReadFile): Promise<BacklogFile[]> {
+  const files: BacklogFile[] = [];
+  for (const path of await taskPathsIn(folder)) files.push(backlogFile(path, (await read(path, MAX_TASK_BYTES)) ?? ''));
+  return files;
+}
+
+export async function statusesFor(folder: string, read: ReadFile): Promise<string[]> {
+  for (const name of ['../config.yml', '../config.yaml', '../../backlog.config.yml']) {
+    const path = join(folder, name);
+    // Other keys hold commands and patterns that are not always valid YAML.
+    const [listed] = /^statuses:.*(?:\n[ \t\-\]].*)*/m.exec((await read(path, MAX_TASK_BYTES)) ?? '') ?? [];
+    const { statuses } = new YamlSource(path, listed ?? '').parse(z.object({ statuses: z.array(Text).optional() }));
+    if (statuses?.length) return statuses;
+  }
+  return DEFAULT_STATUSES;
+}
+
+/** The last status means done, unless a project has added one such as "Blocked" behind "Done". */
+export function stateOfFile({ path, text, status }: BacklogFile, statuses: string[]): ListEntry['state'] {
+  const position = statuses.map(foldStatus).indexOf(foldStatus(status));
+  const state = stateOf(status);
+  if (state) return state;
+  const line = text.split('\n').findIndex((each) => /^\W*status\W*:/i.test(each)) + 1;
+  if (position < 0) return refuseStatus(`${path}:${line}`, status, statuses);
+  const done = statuses.findIndex((each) => stateOf(each) === 'done');
+  if (done >= 0 && position > done) return position === statuses.length - 1 ? 'done' : 'held';
+  return position === statuses.length - 1 ? 'done' : 'open';
+}

@@ -1,0 +1,151 @@
+// beads' `issues.jsonl`: an issue on each line.
+import { z } from 'zod';
+import { bullets, paragraphs, section } from '../../core/briefs/markdown.ts';
+import { isMapping } from '../../settings/schema-walk.ts';
+import { priorityOf } from '../front-matter.ts';
+import { criteriaIn } from './criteria.ts';
+import { Id, JsonSource, Text } from './json-source.ts';
+import { checkCount, type ListEntry, refuse, type Source, type TaskList } from './list.ts';
+import { stateOf, statusReason } from './status.ts';
+
+const NOT_WORK = /^(epic|milestone|molecule|gate|message|event|agent|role|rig|convoy|merge-request)$/i;
+
+const Issue = z.object({
+  id: Id,
+  title: Text,
+  description: Text,
+  design: Text,
+  notes: Text,
+  acceptance_criteria: Text,
+  status: Text,
+  priority: Text,
+  issue_type: Text,
+  defer_until: Text,
+  updated_at: Text,
+  pinned: z.unknown().optional(),
+  is_template: z.unknown().optional(),
+  comments: z.array(z.object({ text: Text })).catch([]),
+  dependencies: z.array(z.object({ depends_on_id: Id, type: Text })).nullish(),
+});
+type Issue = z.infer<typeof Issue> & { place: string };
+
+export const isBeads = (value: unknown): boolean =>
+  isMapping(value) && ('_type' in value || ('id' in value && 'title' in value));
+
+/** A merge can leave two lines for one issue. As in beads, the one that was updated later holds. */
+function issuesIn({ path, text }: Source): Map<string, Issue> {
+  const issues = new Map<string, Issue>();
+  for (const [index, line] of text.split('\n').entries()) {
+    if (!line.trim()) continue;
+    const json = new JsonSource(path, line, index);
+    if (isMapping(json.value) && (json.value._type ?? 'issue') !== 'issue') continue;
+    const issue = { ...json.parse(Issue), place: json.place() };
+    const twin = issues.get(issue.id);
+    const later = twin ? Date.parse(issue.updated_at) - Date.parse(twin.updated_at) : 1;
+    if (later > 0) issues.set(issue.id, issue);
+    else if (twin && !(later < 0) && JSON.stringify({ ...issue, place: twin.place }) !== JSON.stringify(twin))
+      refuse(issue.place, `${issue.id} is also at ${twin.place}, and neither is newer. Export the issues again.`);
+  }
+  return issues;
+}
+
+const isDone = (issue: Issue | undefined): boolean => issue !== undefined && stateOf(issue.status) === 'done';
+const isWork = ({ issue_type, pinned, is_template }: Issue): boolean =>
+  !NOT_WORK.test(issue_type) && !pinned && !is_template;
+const linked = (issue: Issue | undefined, type: string): string[] =>
+  (issue?.dependencies ?? []).filter((link) => (link.type || 'blocks') === type).map((link) => link.depends_on_id);
+
+class Links {
+  readonly #children = new Map<string, string[]>();
+
+  constructor(private readonly issues: Map<string, Issue>) {
+    for (const issue of issues.values())
+      for (const parent of linked(issue, 'parent-child'))
+        if (!this.#children.get(parent)?.push(issue.id)) this.#children.set(parent, [issue.id]);
+  }
+
+  /** The issue and its open parents, whose blockers pass down to it. */
+  withParents(issue: Issue): Issue[] {
+    const line = new Set([issue]);
+    for (const member of line)
+      for (const parent of linked(member, 'parent-child').map((id) => this.issues.get(id)))
+        if (parent && !isDone(parent)) line.add(parent);
+    return [...line];
+  }
+
+  blockersOf(issue: Issue): string[] {
+    const family = this.withParents(issue);
+    const blockers = new Set(
+      family.flatMap((member) => {
+        const direct = [
+          ...linked(member, 'blocks'),
+          ...linked(member, 'waits-for').flatMap((id) => this.#children.get(id) ?? []),
+        ];
+        // A link between an epic and its own parts, either way, does not make them wait for each other.
+        return direct.filter(
+          (id) =>
+            (member === issue || !this.#isPartOf(id, member)) &&
+            !(this.#standsForParts(id) && family.some((each) => each.id === id)),
+        );
+      }),
+    );
+    // An open epic is never run, so its parts are waited for in its place.
+    for (const id of blockers)
+      if (this.#standsForParts(id)) for (const part of this.#children.get(id) ?? []) blockers.add(part);
+    return [...blockers].filter((id) => !this.#standsForParts(id) && id !== issue.id);
+  }
+
+  #isPartOf(id: string, whole: Issue): boolean {
+    const issue = this.issues.get(id);
+    return issue !== undefined && this.withParents(issue).includes(whole);
+  }
+
+  #standsForParts(id: string): boolean {
+    const issue = this.issues.get(id);
+    return issue !== undefined && /^epic$/i.test(issue.issue_type) && !isDone(issue) && this.#children.has(id);
+  }
+}
+
+function whyHeld(issue: Issue, links: Links): string | null {
+  if (stateOf(issue.status) !== 'open') return statusReason(issue.status);
+  const family = links.withParents(issue);
+  const deferred = family.find(({ defer_until }) => Date.parse(defer_until) > Date.now());
+  if (deferred) return `it is deferred until ${deferred.defer_until}.`;
+  const [condition] = family.flatMap((member) => linked(member, 'conditional-blocks'));
+  return condition ? `it is to be done only if ${condition} fails.` : null;
+}
+
+export function readBeads(source: Source): TaskList {
+  const issues = issuesIn(source);
+  const links = new Links(issues);
+  checkCount(
+    source.path,
+    [...issues.values()].filter((issue) => isWork(issue) && stateOf(issue.status) === 'open').length,
+  );
+  const entries = [...issues.values()].map((issue): ListEntry => {
+    const { id, place, title } = issue;
+    if (isDone(issue)) return { state: 'done', id, place };
+    const reason = isWork(issue) ? whyHeld(issue, links) : null;
+    if (reason || !isWork(issue)) return { state: 'held', id, place, title, reason };
+    if (!title) refuse(place, `${id} has no title.`);
+    const task = paragraphs(
+      `# ${title}`,
+      issue.description,
+      section('Design', issue.design),
+      section('Notes', issue.notes),
+      section('Comments', bullets(issue.comments.map(({ text }) => text).filter(Boolean))),
+    );
+    const [acceptance, after] = [criteriaIn(place, issue.acceptance_criteria), links.blockersOf(issue)];
+    return {
+      state: 'open',
+      id,
+      place,
+      title,
+      task,
+      acceptance,
+      after,
+      priority: priorityOf(issue.priority.replace(/^\d/, 'p$&')),
+    };
+  });
+  return { entries, allowsOutsideDependencies: true };
+}

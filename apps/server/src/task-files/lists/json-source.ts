@@ -1,0 +1,94 @@
+import JSON5 from 'json5';
+import { z } from 'zod';
+import { Refusal } from '../../core/model/refusal.ts';
+import { listMessages, problemsOf } from '../../settings/issues.ts';
+import type { KeyPath } from '../../settings/schema-walk.ts';
+import { refuse } from './list.ts';
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|[{}[\],\n]/g;
+/** The deepest that a reader asks for: a field of a subtask of a task under a tag. */
+const MAX_DEPTH = 6;
+
+const Scalar = z.union([z.string(), z.number().transform(String)], 'expected text');
+export const Id = Scalar.pipe(z.string().trim().min(1).max(100));
+export const Ids = z.preprocess((value) => (value == null || value === '' ? [] : [value].flat()), z.array(Id));
+
+/** Agents write these files as often as the tools do, and put a list or an object where text belongs. */
+function asText(value: unknown): string {
+  if (Array.isArray(value)) return value.map((item) => `- ${asText(item)}`).join('\n');
+  if (typeof value === 'object' && value !== null) return JSON.stringify(value);
+  return String(value ?? '').trim();
+}
+export const Text = z.unknown().optional().transform(asText);
+export const Title = Scalar.pipe(z.string().trim().min(1, 'must not be empty'));
+
+function parse(path: string, text: string, linesBefore: number): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // JSON5 is much slower, but allows comments and trailing commas, and names the line of a fault.
+  }
+  try {
+    return JSON5.parse(text);
+  } catch (error) {
+    const { lineNumber = 1, message } = error as SyntaxError & { lineNumber?: number };
+    const fault = message.replace(/^JSON5: | at \d+:\d+$/g, '');
+    return refuse(`${path}:${lineNumber + linesBefore}`, `not valid JSON: ${fault}.`);
+  }
+}
+
+/** The line of each key and each object, by its path. */
+function linesByPath(text: string): Map<string, number> {
+  const lines = new Map<string, number>();
+  // Null stands where an object's next key is due.
+  const path: (string | number | null)[] = [];
+  let line = 1;
+  const note = (): unknown => path.length <= MAX_DEPTH && lines.set(path.join('\n'), line);
+  for (const [token] of text.matchAll(TOKEN)) {
+    const last = path.at(-1);
+    if (token === '\n') line++;
+    else if (token === '{' || token === '[') {
+      note();
+      path.push(token === '[' ? 0 : null);
+    } else if (token === '}' || token === ']') path.pop();
+    else if (token === ',') path.splice(-1, 1, typeof last === 'number' ? last + 1 : null);
+    else if (last === null && token.startsWith('"')) {
+      path.splice(-1, 1, token.slice(1, -1));
+      note();
+    }
+  }
+  return lines;
+}
+
+/** A parsed JSON text that can say on which line each entry stands. */
+export class JsonSource {
+  readonly value: unknown;
+  #lines: Map<string, number> | undefined;
+
+  /** `linesBefore` is for one line of a longer file. */
+  constructor(
+    readonly path: string,
+    private readonly text: string,
+    private readonly linesBefore = 0,
+  ) {
+    this.value = parse(path, text, linesBefore);
+  }
+
+  /** `file:line` of the entry, or of the nearest above it that is written out. */
+  place(at: KeyPath = []): string {
+    this.#lines ??= this.text.includes('\n') ? linesByPath(this.text) : new Map();
+    const line = at.map((_, depth) => this.#lines?.get(at.slice(0, depth + 1).join('\n'))).findLast(Boolean);
+    return `${this.path}:${(line ?? 1) + this.linesBefore}`;
+  }
+
+  /** `value` is what stands at `at`. */
+  parse<T>(schema: z.ZodType<T>, value = this.value, at: KeyPath = []): T {
+    const result = schema.safeParse(value);
+    if (result.success) return result.data;
+    const problems = problemsOf(result.error, schema, value);
+    throw new Refusal(
+      'invalid',
+      listMessages(problems.map(({ path, message }) => `${this.place([...at, ...path])}: ${message}`)),
+    );
+  }
+}

@@ -1,0 +1,76 @@
+// Ralph's `prd.json`: the stories run one at a time, and each may build on those before it.
+import { z } from 'zod';
+import { paragraphs, section } from '../../core/briefs/markdown.ts';
+import { isMapping } from '../../settings/schema-walk.ts';
+import { priorityOf } from '../front-matter.ts';
+import { criteriaIn } from './criteria.ts';
+import { Id, Ids, type JsonSource, Text, Title } from './json-source.ts';
+import type { ListEntry, TaskList } from './list.ts';
+import { stateOf, statusReason } from './status.ts';
+
+const Project = z.object({ project: Text, name: Text, branchName: Text, description: Text });
+const Passes = z.union([z.boolean(), z.stringbool(), z.literal([0, 1]).transform(Boolean)], 'expected true or false');
+const Progress = z.object({ id: Id, passes: Passes.nullish(), status: Text });
+
+/** The lowest runs first. A word counts as its place from `critical` down. */
+const Rank = z.preprocess((value) => {
+  if (typeof value !== 'string') return value;
+  return /^p?\d+(\.\d+)?$/i.test(value) ? Number(value.replace(/^p/i, '')) : 2 - (priorityOf(value) ?? Number.NaN);
+}, z.number('expected a number').nullish());
+
+const Story = z.object({
+  title: Title,
+  description: Text,
+  notes: Text,
+  acceptanceCriteria: z.union([z.array(Text), Text]).optional(),
+  priority: Rank,
+  dependsOn: Ids,
+  dependencies: Ids,
+});
+
+/** Copies of the loop rename the list, and keep `passes`. */
+function storiesKey(value: unknown): string | undefined {
+  if (!isMapping(value)) return undefined;
+  const hasPasses = (list: unknown): boolean =>
+    Array.isArray(list) && list.some((story) => isMapping(story) && 'passes' in story);
+  return 'userStories' in value ? 'userStories' : Object.keys(value).find((key) => hasPasses(value[key]));
+}
+
+export const isRalph = (value: unknown): boolean => storiesKey(value) !== undefined;
+
+export function readRalph(json: JsonSource): TaskList {
+  const key = storiesKey(json.value) ?? '';
+  const { project, name, branchName, description } = json.parse(Project);
+  const stories = json.parse(z.object({ [key]: z.array(z.unknown()) }))[key] ?? [];
+  const ranked = stories.map((value, index): { entry: ListEntry; rank: number } => {
+    const [at, last] = [[key, index], Number.MAX_SAFE_INTEGER];
+    const [{ id, passes, status }, place] = [json.parse(Progress, value, at), json.place(at)];
+    if (passes ?? stateOf(status) === 'done') return { entry: { state: 'done', id, place }, rank: last };
+    const {
+      title,
+      notes,
+      priority,
+      dependsOn,
+      dependencies,
+      acceptanceCriteria = [],
+      ...story
+    } = json.parse(Story, value, at);
+    if (stateOf(status) === 'held')
+      return { entry: { state: 'held', id, place, title, reason: statusReason(status) }, rank: last };
+    const task = paragraphs(
+      `# ${id}: ${title}`,
+      story.description,
+      section('Notes', notes),
+      section('The feature that this story is one part of', description),
+    );
+    const acceptance = Array.isArray(acceptanceCriteria) ? acceptanceCriteria : criteriaIn(place, acceptanceCriteria);
+    const after = [...dependsOn, ...dependencies];
+    return { entry: { state: 'open', id, place, title, task, acceptance, after }, rank: priority ?? last };
+  });
+  return {
+    entries: ranked.sort((a, b) => a.rank - b.rank).map(({ entry }) => entry),
+    // Every prd.json counts from US-001.
+    namespace: branchName || project || name,
+    isSequence: true,
+  };
+}
