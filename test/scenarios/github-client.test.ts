@@ -8,7 +8,7 @@ import { TransientFailure } from '../../apps/server/src/forge/forge.ts';
 import { GitHub } from '../../apps/server/src/forge/github/github.ts';
 import { whileReviewing } from '../support/decisions.ts';
 import { GitHubStandIn } from '../support/github/index.ts';
-import type { CheckRun, WorkflowRun } from '../support/github/project.ts';
+import type { CheckRun, Project, WorkflowRun } from '../support/github/project.ts';
 import { World } from '../support/index.ts';
 import type { Files } from '../support/repository.ts';
 
@@ -26,9 +26,9 @@ afterEach(() => vi.useRealTimers());
 const wait = (ms: number) => vi.setSystemTime(Date.now() + ms);
 
 /** A run whose pull request has just been opened. The clock moves only by `wait`. */
-async function opened(files?: Files) {
+async function opened(files?: Files, setUp: Partial<Project> = {}) {
   vi.useFakeTimers({ toFake: ['Date'] });
-  const project = github.newProject(files);
+  const project = Object.assign(github.newProject(files), setUp);
   const forge = new GitHub({
     env: world.env,
     log: pino({ level: 'silent' }),
@@ -126,10 +126,10 @@ describe('CI', () => {
       broken: '[',
     };
     const files = Object.entries(triggers).map(([name, on]) => [`.github/workflows/${name}.yml`, `on: ${on}\n`]);
-    const { project, ciOf } = await opened(Object.fromEntries(files));
-    project.workflows.push(...Object.keys(triggers));
-    project.requiredChecks = { byRules: ['test', 'countersign'], byProtection: ['jenkins'] };
-    wait(10 * MINUTE);
+    const { ciOf } = await opened(Object.fromEntries(files), {
+      workflows: Object.keys(triggers),
+      requiredChecks: { byRules: ['test', 'countersign'], byProtection: ['jenkins'] },
+    });
     const missingChecks = { names: ['test', 'jenkins', 'ci', 'lint'], overdue: false };
     expect(await ciOf([])).toMatchObject({ ci: 'pending', missingChecks });
     wait(60 * MINUTE);

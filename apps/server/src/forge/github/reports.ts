@@ -104,11 +104,10 @@ export class ReportReader {
   ): Promise<Pick<PullRequestReport, 'ci' | 'ciOutput' | 'missingChecks'>> {
     const before = knownAt(run, head)?.ci;
     const hasWaited = before === 'none' || before === 'passed';
-    const age = Date.now() - seen.at;
-    const isInGrace = age < durationToMs(this.forgeOptions.settings().checksGrace);
-    const { ci, ciOutput, missing } = await this.checks.at(repository, head, hasWaited || isInGrace ? null : pull);
+    const { ci, ciOutput, missing } = await this.checks.at(repository, head, hasWaited ? null : pull);
     if (hasWaited || ci === 'failed' || ci === 'pending') return { ci, ciOutput };
-    if (isInGrace) return { ci: 'pending', ciOutput };
+    const age = Date.now() - seen.at;
+    if (age < durationToMs(this.forgeOptions.settings().checksGrace)) return { ci: 'pending', ciOutput };
     const overdue = age >= OVERDUE_MS;
     // A pull request that conflicts starts no workflow, and GitHub may not know yet whether this one does.
     const mayConflict = pull.mergeable === null || pull.mergeable_state === 'dirty';
