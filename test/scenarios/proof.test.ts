@@ -44,6 +44,15 @@ describe.concurrent('a proof', () => {
     expect(proof).toMatchObject({ head, oldTests: 'passed', newTests: 'none', hunks: { total: 0 } });
   });
 
+  test('has the reviewer say whether the task called for a changed test, and "no" is an objection', async () => {
+    const why = (call: AgentCall) => ({ calledFor: call.nth > 1, why: `Reason ${call.nth}.` });
+    const run = await submit({ review: (call) => call.approval({ changedTests: why(call) }) });
+    const { findings, flags } = await run.reach('ready');
+    expect(run.calls('review')[0].brief).toContain('"calledFor"');
+    expect(findings).toMatchObject([{ severity: 'critical', text: expect.stringContaining('Reason 1.') }]);
+    expect(flags[0].text).toContain('A reviewer says that the task called for that: Reason 2.');
+  });
+
   test('is skipped while off, made once it is turned on, and kept when it is turned off again', async () => {
     const run = await submit({}, { proof: 'off' });
     expect((await run.reach('ready')).proof).toMatchObject({ oldTests: 'skipped', newTests: 'skipped' });

@@ -28,6 +28,12 @@ export class ProofOracle {
     const reviews = opened.some(({ role, lens }) => role === 'review' && lens !== 'plan');
     assert.ok(!(isOwed && (isThrough || reviews)), 'a checked head goes on without a proof');
     assert.ok(isOwed || !opened.some(({ kind }) => kind === 'prove'), 'a head is probed twice, or unchecked');
+    // An operator's merge is for a head that they have seen, with its flag.
+    if (opened.some(({ kind }) => kind === 'merge') && known?.oldTests === 'failed')
+      assert.ok(
+        run.merge.requested === run.head || run.settings.mergeUnattended.includes('old_tests_fail'),
+        'a head that fails the old tests lands unattended',
+      );
     const shown = proofAtHead(run);
     assert.deepEqual(shown?.oldTests === 'skipped' ? null : shown, known, 'the proof is not that of the head');
   }

@@ -13,6 +13,9 @@ export const CriterionReport = z.object({
 export type CriterionReport = z.infer<typeof CriterionReport>;
 
 /** One reviewer's verdict, as the core read it. */
+export const ChangedTestsAnswer = z.object({ calledFor: z.boolean(), why: z.string().nullable() });
+export type ChangedTestsAnswer = z.infer<typeof ChangedTestsAnswer>;
+
 export const Review = z.object({
   lens: Lens,
   task: z.string().nullable().describe('The planned task or checklist step under review.'),
@@ -23,6 +26,9 @@ export const Review = z.object({
   summary: z.string().nullable(),
   confidence: Confidence.nullable(),
   criteria: z.array(CriterionReport),
+  changedTests: ChangedTestsAnswer.optional().describe(
+    "Whether the task called for the changes to the base's tests. Missing if the reviewer was not asked, or did not say.",
+  ),
   standsInFor: z.string().nullable().describe('The agent that would have reviewed, had it been able to.'),
   selfReview: z.boolean(),
   truncated: z.boolean().describe('The brief left part of the diff out.'),

@@ -4,6 +4,7 @@ const SETTING_LABELS: Partial<Record<SettingKey, string>> = {
   setup: 'Setup commands',
   verify: 'Check commands',
   test: 'Test command',
+  proof: 'Time for probes',
   checkBase: 'Check the base first',
   verifyTimeout: 'Time limit for each command',
   env: 'Variables',

@@ -28,6 +28,7 @@ const ReviewAnswer = z.object({
   findings: listOf(RaisedFinding),
   resolved: listOf(z.string()),
   checklist: listOf(ReportedBox),
+  changedTests: z.object({ calledFor: z.boolean(), why: Aside }).optional().catch(undefined),
 });
 type ReviewAnswer = z.infer<typeof ReviewAnswer>;
 
@@ -62,9 +63,11 @@ export interface Expectations {
   waived?: WaivedFinding[];
   blockingSeverities: Severity[];
   minConfidence: Confidence;
+  /** The head alters the base's tests, and the reviewer is to say whether the task called for that. */
+  asksAboutTests?: boolean;
 }
 
-export interface Judgement extends Pick<ReviewAnswer, 'summary' | 'resolved' | 'checklist'> {
+export interface Judgement extends Pick<ReviewAnswer, 'summary' | 'resolved' | 'checklist' | 'changedTests'> {
   verdict: Verdict;
   confidence: Confidence | null;
   criteria: CriterionReport[];
@@ -170,12 +173,25 @@ function judge(answer: Omit<ReviewAnswer, 'verdict'>, verdict: Verdict, expected
   const criteria = answer.criteria
     .filter(({ id }) => expected.criteria.includes(id))
     .map((report): CriterionReport => (oversized.includes(report.id) ? { ...report, status: 'advisory' } : report));
-  return { ...answer, verdict, confidence: answer.confidence ?? null, criteria, findings: answer.findings };
+  const changedTests = expected.asksAboutTests ? answer.changedTests : undefined;
+  return { ...answer, verdict, confidence: answer.confidence ?? null, criteria, changedTests };
+}
+
+/** To say that tests were changed without cause is to object, unless a finding, even a waived one, may say so already. */
+function withUncalledForTests(findings: LooseFinding[], value: JsonObject, expected: Expectations): LooseFinding[] {
+  const { changedTests, resolved } = LooseAnswer.parse(value);
+  if (!expected.asksAboutTests || changedTests?.calledFor !== false) return findings;
+  const isSaid =
+    hasBlockingFinding(findings, expected) ||
+    expected.blockers.some((id) => !resolved.includes(id)) ||
+    Boolean(expected.waived?.length);
+  const text = `The task did not call for the changes to the existing tests. ${changedTests.why ?? ''}`.trim();
+  return isSaid ? findings : [...findings, { ...findingOfWords(text), severity: 'critical' }];
 }
 
 function asRejection(value: JsonObject, expected: Expectations): Judgement | null {
   const refuses = isRefusal(value.verdict);
-  const loose = findingsIn(value);
+  const loose = withUncalledForTests(findingsIn(value), value, expected);
   const findings = loose.map((finding) => ({ ...finding, severity: finding.severity ?? 'important' }));
   const judged = judge({ ...LooseAnswer.parse(value), findings }, 'changes_required', expected);
   const onlySize =

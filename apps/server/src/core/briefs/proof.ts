@@ -2,7 +2,7 @@
 import type { Proof } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
-import { proofAtHead } from '../policy/proof.ts';
+import { altersOldTests, proofAtHead } from '../policy/proof.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
 const MAX_LISTED = 30;
@@ -10,7 +10,7 @@ const MAX_LISTED = 30;
 const OLD_TESTS: Record<Proof['oldTests'], BriefText> = {
   passed: "The base's tests still pass on the new code.",
   failed:
-    "**The base's tests fail on the new code**, twice in a row. The checks passed only because this change also alters tests, or what runs them. That is right only if the task calls for the behaviour that those tests asserted to change.",
+    "**The base's tests fail on the new code**, twice in a row. That is right only if the task calls for a change to what they assert, or if they were wrong.",
   inconclusive: "Whether the base's tests still pass on the new code could not be found out.",
   skipped: null,
 };
@@ -57,7 +57,7 @@ export function proofSection(run: RunRecord): BriefText {
     newTests !== 'unproved' && output.newTests && fenced(output.newTests),
     hunkResults(proof),
     notes.length > 0 && fenced(bullets(notes)),
-    (oldTests === 'failed' || changedTests.length > 0) &&
-      'Say whether the task called for each changed test. One that was weakened, skipped or removed without that is a critical finding.',
+    altersOldTests(proof) &&
+      "Say whether the task called for the changes to the base's tests. Adding to them needs no reason. Weakening, skipping or removing one without a reason in the task is a critical fault.",
   );
 }

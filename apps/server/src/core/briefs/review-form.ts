@@ -10,7 +10,10 @@ interface Extras {
 }
 
 /** Alternatives stand where a verdict would, so that an agent which echoes the form has said nothing. */
-function sampleOf({ criteria: [criterion] }: Expectations, { reproductions, checklist }: Extras): object {
+function sampleOf(
+  { criteria: [criterion], asksAboutTests }: Expectations,
+  { reproductions, checklist }: Extras,
+): object {
   const reproduce = { command: 'The command', files: [{ path: 'path/of/a/new/file', content: 'Its text' }] };
   return {
     summary: 'Your judgement and what you ran, in two or three sentences',
@@ -28,6 +31,9 @@ function sampleOf({ criteria: [criterion] }: Expectations, { reproductions, chec
     ],
     resolved: [],
     ...(checklist && { checklist: [{ text: "The box's words", state: 'done | partial | not_done' }] }),
+    ...(asksAboutTests && {
+      changedTests: { calledFor: true, why: 'What in the task calls for them, or what was weakened' },
+    }),
     confidence: 'high | medium | low',
     verdict: 'approve | changes_required',
   };
@@ -55,6 +61,8 @@ export function reviewForm(expected: Expectations, extras: Extras, hasEarlierFin
       hasEarlierFindings &&
         '"resolved" lists the ids of the earlier findings that no longer stand, because they are mended or were mistaken. The others stay open by themselves.',
       blockers.length > 0 && `You can approve only if each of these is under "resolved": ${blockers.join(', ')}.`,
+      Boolean(expected.asksAboutTests) &&
+        'You must fill in "changedTests". Its "calledFor" is false if an existing test was weakened, skipped or removed and the task did not call for that.',
       'If you ask for changes, say what must change: the writer is told only what this object holds.',
       'Approve only if no criterion is unmet and nothing blocks.',
       confidenceNote(expected),

@@ -11,7 +11,7 @@ const adjudicating = () => finish(whileReviewing({ rounds: 1 }), REJECTION);
 
 test("each sample answer, with one of each choice made, fits its role's schema and is understood", () => {
   const review = sampleOf(whileReviewing());
-  DUTIES.review.answerSchema.parse({ checklist: [], ...review });
+  DUTIES.review.answerSchema.parse({ checklist: [], changedTests: null, ...review });
   expect(finish(whileReviewing(), says(review)).review.findings).toMatchObject([
     { text: 'What is wrong', reproduce: { files: { 'path/of/a/new/file': 'Its text' } } },
   ]);

@@ -41,6 +41,7 @@ const answerSchema = z.strictObject({
   ),
   resolved: z.array(z.string()),
   checklist: z.array(z.strictObject({ text: z.string(), state: z.enum(['done', 'partial', 'not_done']) })),
+  changedTests: z.strictObject({ calledFor: z.boolean(), why: z.string() }).nullable(),
   confidence: Confidence,
   verdict: z.enum(['approve', 'changes_required']),
 });
@@ -70,7 +71,7 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefec
 
   const { agent, part } = order;
   const roundKey = roundOf(order);
-  const { verdict, summary, confidence, criteria } = judged;
+  const { verdict, summary, confidence, criteria, changedTests } = judged;
   const { raised, resolved, restsOn } = sortFindings(c.run, order, judged);
   const review = {
     ...roundKey,
@@ -80,6 +81,7 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefec
     summary,
     confidence,
     criteria,
+    ...(changedTests && { changedTests }),
     resolved,
     restsOn,
     raised: raised.map(({ id }) => id),

@@ -4,6 +4,7 @@ import { plannedTask } from '../model/pieces.ts';
 import type { FindingRecord, RunRecord } from '../model/run.ts';
 import type { AgentStep, Call } from '../model/steps.ts';
 import { ownerOf, partsOf, tasksIn } from './plan-parts.ts';
+import { altersOldTests, proofAtHead } from './proof.ts';
 import { blockingSeverities, earlierFindings, isBlocking, openBlockers, roundOf } from './rounds.ts';
 import { waiverOf } from './waivers.ts';
 
@@ -27,6 +28,7 @@ export function expectationsOf(run: RunRecord, call: Call): Expectations {
     blockers: openBlockers(run, findingsBefore(run, call)).map(({ id }) => id),
     blockingSeverities: blockingSeverities(run),
     minConfidence: run.settings.review.minConfidence,
+    asksAboutTests: call.lens !== 'plan' && altersOldTests(proofAtHead(run)),
   };
 }
 

@@ -19,3 +19,7 @@ export function proofAtHead(run: RunRecord): Proof | null {
   if (run.checks.proof?.head === run.head) return run.checks.proof;
   return probedCommand(run) === null && checksPassed(run) ? skippedAt(run.head) : null;
 }
+
+/** Edits under which the old tests still pass count too: they may let a later fault through. */
+export const altersOldTests = (proof: Proof | null): boolean =>
+  proof !== null && (proof.oldTests === 'failed' || proof.changedTests.length > 0);

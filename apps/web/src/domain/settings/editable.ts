@@ -45,6 +45,7 @@ export const POLICY_SETTINGS: EditableSetting[] = [
     options: { standard: 'Standard tier', complex: 'Complex tier' },
   },
   { key: 'checkBase', kind: 'flag', options: { true: 'Yes', false: 'No' } },
+  { key: 'proof', kind: 'text' },
   {
     key: 'deliver',
     kind: 'choice',

@@ -12,7 +12,7 @@ import { Output } from '../../ui/text.tsx';
 import { RunningCheck } from './running-check.tsx';
 
 /** The operations that run check commands. */
-const CHECKING = ['base_check', 'verify', 'test', 'combine', 'merge'];
+const CHECKING = ['base_check', 'verify', 'prove', 'test', 'combine', 'merge'];
 
 export function ChecksTab({ run }: { run: Run }): ReactNode {
   const titles = [...new Set(run.checks.map((check) => titleOf(run, check)))].reverse();

@@ -26,7 +26,7 @@ export function RunningCheck({ run, operation }: { run: Run; operation: Operatio
   const subject = kind === 'base_check' ? `base ${shortHash(run.base)}` : `commit ${shortHash(head)}`;
   return (
     <Panel
-      title={`Checking ${kind === 'combine' || kind === 'merge' ? 'the merge of ' : ''}${subject}`}
+      title={`${kind === 'prove' ? 'Probing' : 'Checking'} ${kind === 'combine' || kind === 'merge' ? 'the merge of ' : ''}${subject}`}
       aside={<span className="text-soft text-xs tabular-nums">for {elapsed}</span>}
     >
       <div className="space-y-2 px-4 py-3">

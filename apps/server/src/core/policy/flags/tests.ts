@@ -1,6 +1,14 @@
 // What the checks and the probes say of the head.
 import type { Proof } from '@countersign/shared';
-import { checkName, describeHunks, describeNewTests, describeOldTests, nameSome } from '@countersign/shared/wording';
+import {
+  checkName,
+  clip,
+  describeHunks,
+  describeNewTests,
+  describeOldTests,
+  nameSome,
+  oneLine,
+} from '@countersign/shared/wording';
 import type { RunRecord } from '../../model/run.ts';
 import { checksAtHead, commandsAtHead, uncheckedChange } from '../checks.ts';
 import { proofAtHead } from '../proof.ts';
@@ -15,9 +23,19 @@ function unverified(run: RunRecord): Remark | null {
   return unchecked ? gap(`Part of this work is untested: ${unchecked}.`, unchecked) : null;
 }
 
-function aboutOldTests(proof: Proof): Remark | null {
+/** What a reviewer of this head said of the changed tests. An objection comes first. */
+function reviewersWord({ review, head }: RunRecord): string {
+  const answers = review.verdicts.flatMap((each) => (each.head === head && !each.voided && each.changedTests) || []);
+  const said = answers.findLast(({ calledFor }) => !calledFor) ?? answers.at(-1);
+  if (!said) return 'No reviewer has said whether the task called for that.';
+  const why = said.why ? `: ${clip(oneLine(said.why), 300)}` : '.';
+  return `A reviewer says that the task ${said.calledFor ? 'called' : 'did not call'} for that${why}`;
+}
+
+function aboutOldTests(run: RunRecord, proof: Proof): Remark | null {
   const { text } = describeOldTests(proof);
-  if (proof.oldTests === 'failed') return holding('old_tests_fail', text, "the base's tests fail on its code");
+  if (proof.oldTests === 'failed')
+    return holding('old_tests_fail', `${text} ${reviewersWord(run)}`, "the base's tests fail on its code");
   // Where the old tests are untouched, the head's own checks have run them.
   return proof.oldTests === 'inconclusive' && proof.changedTests.length > 0 ? { code: 'inconclusive', text } : null;
 }
@@ -40,7 +58,7 @@ export function remarksOnTests(run: RunRecord): Remark[] {
   const flaky = checksAtHead(run).flatMap((check) => (check.flaky ? `"${checkName(check.command)}"` : []));
   return present([
     unverified(run),
-    proof && aboutOldTests(proof),
+    proof && aboutOldTests(run, proof),
     proof && (proof.newTests === 'skipped' ? withoutProbes(run) : aboutNewTests(proof)),
     flaky.length > 0 && {
       code: 'flaky',
