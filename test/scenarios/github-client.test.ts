@@ -176,7 +176,10 @@ test("the description is not edited as the run's state changes, and the status g
     await forge.updateDescription({ ...run, version, state, detail: state, workingMs: version * MINUTE });
   expect(project.count('pulls/update')).toBe(0);
   await forge.setStatus(run, run.head, 'unreviewed');
-  expect(project.statuses.map(({ description }) => description)).toEqual(['Approved by review', 'Not reviewed']);
+  expect(project.statuses.map(({ description }) => description)).toEqual([
+    'Approved by review. Worth a look: No checks',
+    'Not reviewed. Worth a look: No checks',
+  ]);
 });
 
 describe('merging', () => {

@@ -157,7 +157,7 @@ test('a head that review rejected is not called approved once review is switched
   await run.reach('review_ceiling');
   await run.act('reconfigure', { settings: { review: { policy: 'off' } } });
   expect((await run.reach('ready')).basis).toBe('unreviewed');
-  expect(project.statuses.map(({ description }) => description)).toEqual(['Not reviewed']);
+  expect(project.statuses.map(({ description }) => description)).toEqual([expect.stringMatching(/^Not reviewed/)]);
 });
 
 describe("other people's pushes", () => {

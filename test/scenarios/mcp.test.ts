@@ -47,6 +47,7 @@ test('an agent submits, waits for, reads and stops runs, and can do nothing else
   expect((await call('wait_for_run', { id, timeoutSeconds: 0.2 })).next).toContain('wait_for_run');
   const ready = await call('wait_for_run', { id }, () => go.open());
   expect(ready).toMatchObject({ state: 'ready', basis: 'approved', url: `${world.server.url}/runs/${id}` });
+  expect(ready).toMatchObject({ flags: [{ code: 'unverified' }], proof: [expect.stringContaining('not probed')] });
   expect(await call('get_run', { id: id.slice(0, 6) })).toEqual(ready);
   expect((await call('list_runs', { state: 'ready' })).runs).toMatchObject([{ id, title: ready.title }]);
 

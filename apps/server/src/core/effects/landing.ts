@@ -20,12 +20,17 @@ function whatLands(run: RunRecord, world: Snapshot): Statement[] {
   const waived = cleared && (!checksPassed(run) || forgeChecksAreOpen(run));
   const findings = waivedIds(run.review);
   const others = unmergedWorkIn(run, world);
-  const isSaid: Partial<Record<FlagCode, boolean>> = { cleared: Boolean(waived), waived: true, unverified: true };
+  const hasNoChecks = verificationAtHead(run)?.status === 'skipped';
+  const isSaid: Partial<Record<FlagCode, boolean>> = {
+    cleared: Boolean(waived),
+    waived: true,
+    unverified: hasNoChecks,
+  };
   return [
     ...flagsOf(run).map(({ code, text }) => !isSaid[code] && text),
     waived && `Its checks have not passed: ${cleared.by} waived them.`,
     findings.length > 0 && `It lands with ${listSome(findings)} waived.`,
-    verificationAtHead(run)?.status === 'skipped' && 'It has no checks, so nothing has tested it.',
+    hasNoChecks && 'It has no checks, so nothing has tested it.',
     others.length > 0 && `The work of ${titlesOf(others)} is in its branch, and lands with it.`,
   ].flatMap((text) => (text ? warning(text) : []));
 }
@@ -68,6 +73,12 @@ export function describeLanding(change: Change): Statement[] {
   if (after.operator.control !== 'active' || after.operator.archived || action === 'rerun') return [];
   const now = delivery(change);
   if (now.length > 0) return now;
+  // It waits for its turn, a slot or a scan, and nobody is asked again.
+  if (action === 'merge' && !RESTING_STATES.includes(statusOf(next).state))
+    return [
+      note(`Lands ${shortHash(next.head)} on ${next.baseRef} when its turn comes.`),
+      ...whatLands(next, change.worldAfter),
+    ];
   const { state } = statusOf(next);
   const obstacle = state === 'ready' && next.settings.deliver === 'merge' ? unattendedObstacle(next) : null;
   if (obstacle) return [note(`It waits for an operator to merge it, because ${obstacle}.`)];

@@ -67,6 +67,7 @@ export function commitStatusOf(run: Run, basis: Basis | null): CommitStatus {
   if (basis === null) return { state: 'pending', description: 'This commit has yet to pass checks and review' };
   const { length } = waivedIds(run);
   const waived = length > 0 ? `, with ${plural(length, 'finding')} waived` : '';
-  const flags = run.flags.length > 0 ? `. ${WORTH_A_LOOK}: ${flagLabels(run).join(', ')}` : '';
+  const labels = flagLabels(run).filter((label) => label !== basisLabel(basis, run));
+  const flags = labels.length > 0 ? `. ${WORTH_A_LOOK}: ${labels.join(', ')}` : '';
   return { state: 'success', description: clip(`${basisLabel(basis, run)}${waived}${flags}`, MAX_STATUS) };
 }

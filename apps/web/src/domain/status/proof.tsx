@@ -87,7 +87,7 @@ export function FlagsAndProof({ run, flags, detailed }: FlagsAndProofProps): Rea
       ))}
       {proof &&
         statements
-          .filter((statement) => flags === 'with' || !isFlagged(statement))
+          .filter((statement) => flags === 'with' || (!isFlagged(statement) && statement.bearing !== 'against'))
           .map((statement) => {
             const { probe, bearing, text } = statement;
             return (

@@ -141,7 +141,8 @@ function WhyLook({ run }: { run: RunSummary }): ReactNode {
   const details = [...run.flags.map(({ text }) => text), run.detail].join('\n');
   return (
     <p title={details} className="line-clamp-3 text-soft lg:line-clamp-2">
-      <span className="text-warn">{reasons.join(' · ')}</span> · {runHeadline(run)}
+      <span className="text-warn">{reasons.join(' · ')}</span>
+      {!reasons.includes(runHeadline(run)) && ` · ${runHeadline(run)}`}
     </p>
   );
 }
