@@ -48,6 +48,8 @@ function aboutNewTests(proof: Proof): Remark | null {
 }
 
 function withoutProbes(run: RunRecord): Remark | null {
+  // That it has no checks says more, and no test would have run.
+  if (commandsAtHead(run).length === 0) return null;
   const outline = outlineAtHead(run);
   const isUntested = outline && outline.codeFiles > 0 && !outline.touchesTests;
   return isUntested ? { code: 'untested', text: 'Code changed, and no test did.' } : null;
