@@ -28,6 +28,11 @@ const routeTree = root.addChildren([
   }),
   createRoute({
     getParentRoute,
+    path: '/new/list',
+    component: lazyRouteComponent(() => import('./features/new-run/new-list-page.tsx'), 'NewListPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/runs/$id/{-$tab}',
     validateSearch: stringParams('step', 'from', 'to', 'file', 'line'),
     component: lazyRouteComponent(() => import('./features/run/run-page.tsx'), 'RunPage'),

@@ -4,6 +4,7 @@ export * from './event-kinds.ts';
 export * from './events.ts';
 export * from './requests.ts';
 export * from './settings/fleet.ts';
+export * from './settings/layers.ts';
 export * from './settings/machine.ts';
 export * from './settings/run.ts';
 export * from './views/delivery.ts';

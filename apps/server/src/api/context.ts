@@ -1,4 +1,4 @@
-import type { Diagnosis, SettingsView } from '@countersign/shared';
+import type { AgentView, Diagnosis, MachineSettings, SettingsView } from '@countersign/shared';
 import type { Audit } from '../access/audit.ts';
 import type { Keyring } from '../access/keyring.ts';
 import type { Identity } from '../access/schemas.ts';
@@ -12,6 +12,7 @@ import type { Subscriptions } from './live/subscriptions.ts';
 export interface Host {
   settings(repo: string | null, folder?: string): Promise<SettingsView>;
   diagnose(): Promise<Diagnosis[]>;
+  agentWarnings(machine: MachineSettings, agents: AgentView[], isFleet: boolean): Promise<string[]>;
   /** Gives the demo's sign-in link. One demo serves every caller. */
   startDemo(): Promise<string>;
   /** Returns at once; the request that asked is still answered. */

@@ -1,6 +1,7 @@
-import type { Diagnosis, SettingsView } from '@countersign/shared';
+import type { AgentView, Diagnosis, MachineSettings, SettingsView } from '@countersign/shared';
 import { launchDemo } from '../demo/launch.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
+import { agentWarnings } from '../diagnosis/readiness.ts';
 import type { Home } from '../home.ts';
 import { describeSettings } from '../settings/describe.ts';
 import type { Host } from './context.ts';
@@ -25,6 +26,10 @@ export class LocalHost implements Host {
       this.#diagnosis = undefined;
     });
     return this.#diagnosis;
+  }
+
+  agentWarnings(machine: MachineSettings, agents: AgentView[], isFleet: boolean): Promise<string[]> {
+    return agentWarnings(machine, agents, this.env, isFleet);
   }
 
   async startDemo(): Promise<string> {

@@ -4,6 +4,7 @@ import { agents } from './routers/agents.ts';
 import { events, views } from './routers/events.ts';
 import { insights } from './routers/insights.ts';
 import { issues } from './routers/issues.ts';
+import { lists } from './routers/lists.ts';
 import { machine } from './routers/machine.ts';
 import { runs } from './routers/runs.ts';
 import { workers } from './routers/workers.ts';
@@ -13,6 +14,7 @@ export const appRouter = router({
   agents,
   workers,
   issues,
+  lists,
   machine,
   events,
   views,

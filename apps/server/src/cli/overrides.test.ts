@@ -1,6 +1,7 @@
+import { combineLayers } from '@countersign/shared';
 import { expect, test } from 'vitest';
 import { UsageError } from './context.ts';
-import { combineLayers, parseOverrides } from './overrides.ts';
+import { parseOverrides } from './overrides.ts';
 
 test.each([
   [['review.rounds=5', 'review.policy=off'], { review: { rounds: 5, policy: 'off' } }],

@@ -67,13 +67,3 @@ export async function parseOverrides(assignments: string[]): Promise<RunSettings
   if (!layer.success) throw new Refusal('invalid', `--set: ${explainIssues(layer.error, RunSettingsLayer, input)}`);
   return layer.data;
 }
-
-/** `over` wins, key by key, as between any two layers. */
-export function combineLayers(under: RunSettingsLayer, over: RunSettingsLayer): RunSettingsLayer {
-  const combined: Tree = { ...under };
-  for (const [key, value] of Object.entries(over)) {
-    const earlier = combined[key];
-    combined[key] = isMapping(earlier) && isMapping(value) ? { ...earlier, ...value } : value;
-  }
-  return RunSettingsLayer.parse(combined);
-}

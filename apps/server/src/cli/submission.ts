@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { type Mode, type Run, type RunSettingsLayer, SubmitRequest } from '@countersign/shared';
+import { combineLayers, type Mode, type Run, type RunSettingsLayer, SubmitRequest } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { explainIssues } from '../settings/issues.ts';
 import type { TaskFile } from '../task-files/task-file.ts';
 import { type Api, isOutage } from './client.ts';
-import { combineLayers } from './overrides.ts';
+
 import { catchingInterruption } from './signals.ts';
 
 /** The flags of `run` that become fields of the request. */

@@ -85,28 +85,36 @@ function askingOnce(agent: Agent, answers: Answers): Payer['askWith'] {
     };
 }
 
+function variablesOf(agent: Agent, machine: MachineSettings, env: NodeJS.ProcessEnv): Variables {
+  const rules = { passEnv: machine.passEnv, withheld: secretVariablesOf(machine) };
+  return { ...allowedVariables(env, rules, ENGINES[agent.engine].ownsVariable), ...agent.env };
+}
+
 /** Each program is asked once, however many agents share it, and with the variables that they would get. */
-export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
+export function diagnosePrograms(
+  machine: MachineSettings,
+  agents: Agent[],
+  env: NodeJS.ProcessEnv,
+): Promise<Diagnosis[]> {
   const alike = new Map<string, [Agent, ...Agent[]]>();
-  for (const agent of Object.values(machine.agents)) {
+  for (const agent of agents) {
     const key = JSON.stringify([agent.engine, agent.command, agent.env]);
     alike.set(key, [...(alike.get(key) ?? []), agent]);
   }
-  const rules = { passEnv: machine.passEnv, withheld: secretVariablesOf(machine) };
-  const envOf = (agent: Agent): Variables => ({
-    ...allowedVariables(env, rules, ENGINES[agent.engine].ownsVariable),
-    ...agent.env,
-  });
+  return Promise.all([...alike.values()].map((group) => checkProgram(group, variablesOf(group[0], machine, env))));
+}
+
+export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
   const agents = Object.values(machine.agents);
   const answers: Answers = new Map();
   const payers = agents.map((agent) => ({
     agent,
-    env: envOf(agent),
+    env: variablesOf(agent, machine, env),
     passEnv: machine.passEnv,
     askWith: askingOnce(agent, answers),
   }));
   const checks = await Promise.all([
-    ...[...alike.values()].map((group) => checkProgram(group, envOf(group[0]))),
+    diagnosePrograms(machine, agents, env),
     diagnosePayment(payers),
     diagnosePrices(agents),
   ]);

@@ -13,6 +13,16 @@ export const agents = router({
     output: z.object({ agents: z.array(AgentView) }),
   }).query(({ ctx }) => ({ agents: ctx.plane.overview().agents })),
 
+  readiness: route('GET', '/agents/readiness', {
+    role: 'operator',
+    summary: 'Say which of the agents that runs use are missing or logged out, without calling a model',
+    input: Nothing,
+    output: z.object({ warnings: z.array(z.string()) }),
+  }).query(async ({ ctx: { plane, host } }) => {
+    await plane.refreshSettings();
+    return { warnings: await host.agentWarnings(plane.machine(), plane.overview().agents, plane.fleet !== null) };
+  }),
+
   reset: route('POST', '/agents/{name}/reset', {
     role: 'operator',
     summary: 'Put an agent back to work, and release the runs held by it',

@@ -129,6 +129,13 @@ async function warnOfNoSandbox(cli: Cli): Promise<void> {
   if (noSandbox) printNoSandbox(cli.err, noSandbox);
 }
 
+/** Whoever submits a list is about to leave, and would otherwise learn of this in the morning. */
+async function warnOfAgents(cli: Cli): Promise<void> {
+  const { session, agents } = await cli.api();
+  if ((await session.me.query()).role === 'mcp') return;
+  for (const warning of (await agents.readiness.query()).warnings) cli.err.line(styled('yellow', 'warning: '), warning);
+}
+
 async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
   if ([text, options.file, options.issue].filter((source) => source !== undefined).length !== 1)
     throw new UsageError('Give the task either as text in quotes, or with --file, or with --issue.');
@@ -142,6 +149,7 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   const runs = await submit(cli, submissions, files, options);
   for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
     cli.err.line(styled('yellow', 'warning: '), warning);
+  if (files?.format && runs.length > 0) await warnOfAgents(cli);
   const waits = options.wait === true && runs.length > 0;
   const isList = files?.isList ?? false;
   reportRuns(cli, waits ? await finish(cli, runs) : runs, isList, waits);

@@ -26,7 +26,7 @@ export interface NewRunForm {
 
 export const EMPTY_FORM: NewRunForm = { repo: null, title: '', task: '', criteria: '', mode: 'direct', choices: {} };
 
-export const choicesFor = ({ choices }: NewRunForm, repo: string): Choices =>
+export const choicesFor = ({ choices }: Pick<NewRunForm, 'choices'>, repo: string): Choices =>
   (Object.hasOwn(choices, repo) && choices[repo]) || { base: '', after: [], edits: {} };
 
 export function formOf({ repo, task, title, acceptance, mode, base, after }: RerunRequest): NewRunForm {

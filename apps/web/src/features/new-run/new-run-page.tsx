@@ -1,7 +1,7 @@
 import type { RerunRequest, Run } from '@countersign/shared';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
-import { Lock } from 'lucide-react';
+
 import type { ReactNode } from 'react';
 import { sendAction } from '../../live/actions.ts';
 import { api, trpc } from '../../live/client.ts';
@@ -11,9 +11,10 @@ import { Button } from '../../ui/button.tsx';
 import { DialogFooter } from '../../ui/dialog.tsx';
 import { Form, FormNotice } from '../../ui/form.tsx';
 import { Page } from '../../ui/layout.tsx';
-import { Empty, Loaded, Notice } from '../../ui/states.tsx';
+import { Loaded, Notice } from '../../ui/states.tsx';
 import { AfterField } from './after-field.tsx';
 import { type Choices, changesOf, choicesFor, EMPTY_FORM, formOf, requestOf, useNewRunForm } from './form.ts';
+import { OnlyOperators } from './only-operators.tsx';
 import { PolicyFields } from './policy-fields.tsx';
 import { RepositoryFields, TaskFields } from './task-fields.tsx';
 import { usePreview } from './use-preview.ts';
@@ -23,16 +24,15 @@ const RUN_PAGE = '/runs/$id/{-$tab}';
 export function NewRunPage(): ReactNode {
   const { rerun } = useSearch({ from: '/new' });
   const mayOperate = useHasRole('operator');
+  const fromList = (
+    <Link to="/new/list" className="link">
+      Start runs from a list
+    </Link>
+  );
   return (
-    <Page title="New run" className="max-w-3xl">
+    <Page title="New run" aside={mayOperate && !rerun && fromList} className="max-w-3xl">
       {mayOperate && (rerun ? <Rerun key={rerun} id={rerun} /> : <RunForm />)}
-      {!mayOperate && (
-        <div className="card">
-          <Empty icon={Lock} title="Only an operator can start a run">
-            You are signed in as a viewer. An admin can make you an operator's token.
-          </Empty>
-        </div>
-      )}
+      {!mayOperate && <OnlyOperators />}
     </Page>
   );
 }

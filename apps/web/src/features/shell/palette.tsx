@@ -52,6 +52,7 @@ function useEntries(text: string): Record<string, Entry[]> {
     ),
     'Go to': matching([
       ...(mayOperate ? [{ label: 'New run', icon: Plus, choose: () => navigate({ to: '/new' }) }] : []),
+      ...(mayOperate ? [{ label: 'Runs from a list', icon: Plus, choose: () => navigate({ to: '/new/list' }) }] : []),
       ...PAGES.map(({ to, label, icon }) => ({ label, icon, choose: () => navigate({ to }) })),
     ]),
     Runs: runs
