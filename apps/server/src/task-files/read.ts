@@ -111,7 +111,7 @@ async function readBacklogTask({ path, text }: Source, read: ReadFile): Promise<
 async function readUndivided({ path, text }: Source): Promise<TaskSet> {
   const set = await readSingleTask(path, text);
   const looksLikeList =
-    LIST_NAME.test(basename(path)) && set.tasks[0]?.mode === 'direct' && /^\s*([-*+]|\d+\.) /m.test(text);
+    LIST_NAME.test(basename(path)) && set.tasks[0]?.mode === 'direct' && /^[ \t]*([-*+]|\d+\.) /m.test(text);
   if (looksLikeList)
     set.warnings.push(`${path} is read as one task. With --each, every open item is a task of its own.`);
   return set;

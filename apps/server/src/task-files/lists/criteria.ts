@@ -8,7 +8,8 @@ export const wholeItem = ({ text, children }: Item): string =>
 /** The criteria in a field of free text: each item if it is only a list, and otherwise all of it as one. */
 export function criteriaIn(place: string, text: string): string[] {
   const { items, lines } = readItems(place, text);
-  const isInItem = (index: number): boolean => items.some(({ line, end }) => line <= index + 1 && index < end);
-  const isList = lines.every((line, index) => !line.trim() || /^#|:$/.test(line.trim()) || isInItem(index));
+  const outside = [...lines];
+  for (const { line, end } of items) outside.fill('', line - 1, end);
+  const isList = outside.every((line) => /^$|^#|:$/.test(line.trim()));
   return (isList && items.length > 0 ? items.map(wholeItem) : [oneLine(text)]).filter(Boolean);
 }

@@ -2,7 +2,7 @@ import JSON5 from 'json5';
 import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
 import { listMessages, problemsOf } from '../../settings/issues.ts';
-import type { KeyPath } from '../../settings/schema-walk.ts';
+import { isMapping, type KeyPath } from '../../settings/schema-walk.ts';
 import { refuse } from './list.ts';
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|[{}[\],\n]/g;
@@ -35,6 +35,23 @@ function parse(path: string, text: string, linesBefore: number): unknown {
     const fault = message.replace(/^JSON5: | at \d+:\d+$/g, '');
     return refuse(`${path}:${lineNumber + linesBefore}`, `not valid JSON: ${fault}.`);
   }
+}
+
+export const foldKey = (key: string): string => key.toLowerCase().replace(/[-_\s]/g, '');
+
+/** Unknown keys are passed over, so one in another letter case, such as `Status`, would be lost without a word. */
+function withKeysOf(schema: unknown, value: unknown): unknown {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) return withKeysOf(schema.unwrap(), value);
+  if (schema instanceof z.ZodArray && Array.isArray(value))
+    return value.map((item) => withKeysOf(schema.element, item));
+  if (!(schema instanceof z.ZodObject) || !isMapping(value)) return value;
+  const written = new Map(Object.keys(value).map((key) => [foldKey(key), value[key]]));
+  return Object.fromEntries(
+    Object.entries(schema.shape).map(([key, field]) => [
+      key,
+      withKeysOf(field, value[key] ?? written.get(foldKey(key))),
+    ]),
+  );
 }
 
 /** The line of each key and each object, by its path. */
@@ -83,9 +100,10 @@ export class JsonSource {
 
   /** `value` is what stands at `at`. */
   parse<T>(schema: z.ZodType<T>, value = this.value, at: KeyPath = []): T {
-    const result = schema.safeParse(value);
+    const input = withKeysOf(schema, value);
+    const result = schema.safeParse(input);
     if (result.success) return result.data;
-    const problems = problemsOf(result.error, schema, value);
+    const problems = problemsOf(result.error, schema, input);
     throw new Refusal(
       'invalid',
       listMessages(problems.map(({ path, message }) => `${this.place([...at, ...path])}: ${message}`)),

@@ -211,6 +211,21 @@ describe('JSON', () => {
     expect([graph(set), set.tasks[0].key]).toEqual([['B', 'A B', 'C A'], 'ralph:export:b']);
   });
 
+  test('a key counts in any spelling', async () => {
+    const stories = [
+      { ID: 'A', Title: 'A', Passes: true },
+      { id: 'B', title: 'B', acceptance_criteria: ['It works'] },
+    ];
+    expect((await read({ 'prd.json': json({ user_stories: stories }) })).tasks).toMatchObject([
+      { id: 'B', acceptance: ['It works'] },
+    ]);
+    const tasks = [
+      { id: 1, title: 'A', Status: 'Done' },
+      { id: 2, title: 'B', done: true },
+    ];
+    expect(await read({ 'tasks.json': json({ tasks }) })).toMatchObject({ tasks: [], done: 2 });
+  });
+
   test("task-master gives the active tag's workable tasks", async () => {
     const subtasks = [task(1, 'done'), task(2, 'pending', [1])];
     const tasks = [

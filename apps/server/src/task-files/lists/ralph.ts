@@ -4,7 +4,7 @@ import { paragraphs, section } from '../../core/briefs/markdown.ts';
 import { isMapping } from '../../settings/schema-walk.ts';
 import { priorityOf } from '../front-matter.ts';
 import { criteriaIn } from './criteria.ts';
-import { Id, Ids, type JsonSource, Text, Title } from './json-source.ts';
+import { foldKey, Id, Ids, type JsonSource, Text, Title } from './json-source.ts';
 import type { ListEntry, TaskList } from './list.ts';
 import { stateOf, statusReason } from './status.ts';
 
@@ -33,7 +33,8 @@ function storiesKey(value: unknown): string | undefined {
   if (!isMapping(value)) return undefined;
   const hasPasses = (list: unknown): boolean =>
     Array.isArray(list) && list.some((story) => isMapping(story) && 'passes' in story);
-  return 'userStories' in value ? 'userStories' : Object.keys(value).find((key) => hasPasses(value[key]));
+  const keys = Object.keys(value);
+  return keys.find((key) => foldKey(key) === 'userstories') ?? keys.find((key) => hasPasses(value[key]));
 }
 
 export const isRalph = (value: unknown): boolean => storiesKey(value) !== undefined;

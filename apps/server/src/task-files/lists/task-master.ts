@@ -23,7 +23,7 @@ const Subtask = z.preprocess(
     dependencies: Ids,
   }),
 );
-const Progress = z.object({ id: Id, status: Text });
+const Progress = z.object({ id: Id, status: Text, done: Text, completed: Text });
 const Task = z.object({
   title: Title,
   description: Text,
@@ -73,9 +73,10 @@ function taskBehind(dependency: string, tasks: unknown[]): string[] {
 }
 
 function entryAt(json: JsonSource, value: unknown, at: KeyPath, tasks: unknown[]): ListEntry {
-  const [{ id, status }, place] = [json.parse(Progress, value, at), json.place(at)];
+  const [{ id, status, done, completed }, place] = [json.parse(Progress, value, at), json.place(at)];
   const state = stateOf(status) ?? refuseStatus(json.place([...at, 'status']), status, STATUSES);
-  if (state === 'done') return { state, id, place };
+  // A file that is kept by hand may have a flag in place of a status.
+  if (state === 'done' || (!status && [done, completed].includes('true'))) return { state: 'done', id, place };
   const { title, description, details, testStrategy, priority, dependencies, subtasks } = json.parse(Task, value, at);
   if (state === 'held') return { state, id, place, title, reason: statusReason(status) };
   // Within a subtask, a bare number is a sibling.
