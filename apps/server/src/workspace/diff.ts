@@ -1,6 +1,7 @@
 import type { Diff, FileDiff } from '@countersign/shared';
 import { isGenerated, mayBeText } from '../core/model/file-kinds.ts';
 import { Refusal } from '../core/model/refusal.ts';
+import { withChangeDecrypted } from './encrypted-changes.ts';
 import { type GitOptions, outputOf, tryGit } from './git.ts';
 
 const FILE_BYTES = 1 << 20;
@@ -117,7 +118,7 @@ function asText(file: FileDiff): FileDiff | null {
   return { ...file, binary: false, additions: count('+'), deletions: count('-') };
 }
 
-/** One NUL byte, or a line in .gitattributes, makes git take source for binary. Such files are read again as text. */
+/** A NUL byte, git-crypt or a line in .gitattributes makes git take source for binary. It is read again as text. */
 async function withSourceAsText(
   files: FileDiff[],
   readAsText: (paths: string[]) => Promise<FileDiff[]>,
@@ -146,5 +147,10 @@ export async function readDiff(from: string, to: string, repository: GitOptions)
     reader.finish();
     return reader.files;
   };
-  return { from, to, files: await withSourceAsText(await read([], []), (paths) => read(['--text'], paths)) };
+  const readAsText = async (paths: string[]): Promise<FileDiff[]> => {
+    const files: FileDiff[] = [];
+    for (const file of await read(['--text'], paths)) files.push(await withChangeDecrypted(file, repository));
+    return files;
+  };
+  return { from, to, files: await withSourceAsText(await read([], []), readAsText) };
 }

@@ -2,12 +2,10 @@
 import { dirname, join } from 'node:path';
 import type { GitConfig } from './config.ts';
 import { outputOf } from './git.ts';
+import { ENCRYPTED } from './git-crypt.ts';
 import { readPlainFile } from './plain-file.ts';
 import type { StatusEntry } from './status.ts';
 import type { Worktree } from './worktree.ts';
-
-/** How a file begins that git-crypt has encrypted, as one that a merge brings to a locked repository. */
-const ENCRYPTED = '\0GITCRYPT\0';
 
 export const hasFilter = (config: GitConfig, name: string): boolean =>
   Boolean(config.get(`filter.${name}.process`) || config.get(`filter.${name}.clean`));
@@ -46,6 +44,7 @@ export async function refuseUnencrypted(worktree: Worktree, changes: StatusEntry
   const written = changes.filter(({ staged, unstaged }) => staged !== 'D' && unstaged !== 'D');
   for (const [{ path }, filter] of await filtersOf(worktree, written)) {
     if (!filter.startsWith('git-crypt') || hasFilter(await worktree.config(), filter)) continue;
+    // A merge brings files to a locked repository as they were encrypted.
     if (readPlainFile(join(worktree.path, path), ENCRYPTED.length) === ENCRYPTED) continue;
     throw new Error(`${path} would be committed unencrypted. Run "git-crypt unlock" in your checkout.`);
   }

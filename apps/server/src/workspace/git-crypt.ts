@@ -3,9 +3,12 @@ import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { commonDirOf, gitDirAt } from './layout.ts';
 
+/** How a file begins that git-crypt has encrypted. */
+export const ENCRYPTED = '\0GITCRYPT\0';
+
 /** The folder with the keys, if the checkout or the repository's main one is unlocked. */
-export function gitCryptFolder(repo: string): string | null {
-  const folders = [gitDirAt(repo), commonDirOf(repo)].flatMap((gitDir) => (gitDir ? join(gitDir, 'git-crypt') : []));
+export function gitCryptFolder(repo: string, gitDir = gitDirAt(repo)): string | null {
+  const folders = [gitDir, commonDirOf(repo)].flatMap((each) => (each ? join(each, 'git-crypt') : []));
   return folders.find((folder) => existsSync(join(folder, 'keys'))) ?? null;
 }
 
