@@ -40,6 +40,10 @@ export function filters(test: RigTest) {
     expect(await run.do(syncing(run.workplace.base))).toMatchObject({ conflicts: [] });
     await run.write('echo b > b.txt');
     expect([run.changed, run.read('a.txt')]).toEqual([['b.txt', 'new'], 'changed']);
+
+    const commits = await rig.prepared();
+    await commits.write('touch new *.txt c.bat; git add -A; git -c user.name=A -c user.email=a@b.c commit -qm All');
+    expect(commits.changed).toEqual(['new']);
   });
 
   test('a file that a failing filter has left missing is never committed as deleted', async ({ rig, expect }) => {

@@ -233,15 +233,26 @@ export function merges(test: RigTest) {
     expect((await run.write('echo c > README.md')).commit.status).toBe('committed');
   });
 
-  for (const command of ['merge', 'cherry-pick', 'rebase']) {
-    test(`a binary conflict from a writer's own ${command} is not committed until it is decided`, async ({
+  test('a file may show markers that are shorter than its attributes say', async ({ rig, expect }) => {
+    const run = await written(
+      rig,
+      `echo '<<<<<<< HEAD' | tee sample > real; echo 'sample conflict-marker-size=9' > .gitattributes`,
+    );
+    const found = async () => (await run.verify([], { markersAsIn: [run.workplace.base] })).checks[0].output;
+    expect(await found()).toMatch(/:\n {2}real$/);
+    await run.write(`rm real; echo '<<<<<<<<< HEAD' >> sample`);
+    expect(await found()).toMatch(/:\n {2}sample$/);
+  });
+
+  for (const [command, then = ''] of [['merge'], ['merge', '; git commit -qam Merge'], ['cherry-pick'], ['rebase']]) {
+    test(`a binary conflict from a writer's own ${command}${then} is not committed until it is decided`, async ({
       rig,
       expect,
     }) => {
       const run = await written(rig, `printf 'a\\0' > README.md`);
       const other = await written(rig, `printf 'b\\0' > README.md`);
       const unresolved = { status: 'unresolved', head: run.head, output: expect.stringContaining('README.md') };
-      for (const idle of [`${AS_AGENT}; git ${command} ${other.head}`, 'git add -A'])
+      for (const idle of [`${AS_AGENT}; git ${command} ${other.head}${then}`, 'git add -A'])
         expect((await run.write(`${idle}; echo Done`)).commit).toMatchObject(unresolved);
       expect((await run.write(`printf 'c\\0' > README.md`)).commit).toMatchObject({ status: 'committed' });
       expect(run.show('README.md')).toBe('c\0');

@@ -1,14 +1,16 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { closesIssues } from '../core/model/references.ts';
+import { outputOf } from './git.ts';
 import type { KnownSecrets } from './guard.ts';
 import { scanHistory } from './history-scan.ts';
 import { beginMerge, reopenUnseenConflicts, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
 import type { WorktreeNotes } from './notes.ts';
 import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
+import { falselyModified, parseRawDiff } from './status.ts';
 import { addsUnpublishedPointer } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -77,6 +79,15 @@ async function areHarmless(worktree: Worktree, tip: string, known: string[], sec
   );
 }
 
+/** Whether the commits since `from` convert a file that only looked modified, as a `git commit -a` does. */
+export async function convertsUntouchedFile(worktree: Worktree, from: string): Promise<boolean> {
+  const git = async (args: string[]): Promise<Buffer> => outputOf(args, await worktree.tryGit(args));
+  const changes = parseRawDiff(await git(['diff-tree', '-r', '-z', from, (await worktree.tip()) ?? from]));
+  // Whoever changes the attributes means the files to follow them.
+  if (changes.some(({ path }) => basename(path) === '.gitattributes')) return false;
+  return (await falselyModified(worktree.path, changes, git)).length > 0;
+}
+
 /**
  * Puts whatever the last writer did with git on the run's branch. Commits that break the `rules` are taken off it; their
  * changes stay in the files, to be committed on top of where the writer began.
@@ -84,11 +95,12 @@ async function areHarmless(worktree: Worktree, tip: string, known: string[], sec
 export async function adoptAgentCommits(worktree: Worktree, rules: AgentCommitRules): Promise<void> {
   const { writer } = worktree.notes;
   if (!writer) return;
-  const tookSideUnseen = await reopenUnseenConflicts(worktree);
+  const { from, logLength } = writer;
+  const moves = (await worktree.headLog()).slice(logLength);
+  const tookSideUnseen = await reopenUnseenConflicts(worktree, moves);
   // Moving the work to the branch would decide these conflicts unseen, so it waits until someone has.
   if (!(await worktree.isOnBranch()) && (await untouchedConflicts(worktree)).length > 0) return;
-  const { from, logLength } = writer;
-  await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, (await worktree.headLog()).slice(logLength));
+  await moveWorkToBranch(worktree, (await worktree.tip()) ?? from, from, moves);
   forgetUnfinishedOperations(worktree);
   const mustBeRemade = async (since: string): Promise<boolean> => tookSideUnseen || rules.mustBeRemade(since);
   await dropUnacceptableCommits(worktree, await lastTrustedCommit(worktree, writer, rules), { ...rules, mustBeRemade });

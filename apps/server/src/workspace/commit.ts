@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommitOrder } from '../core/model/jobs.ts';
 import type { CommitResult } from '../core/model/results.ts';
-import { adoptAgentCommits } from './agent-commits.ts';
+import { adoptAgentCommits, convertsUntouchedFile } from './agent-commits.ts';
 import { repairDotGitFile } from './checkout.ts';
 import { fallbackIdentity, isOn } from './config.ts';
 import { refuseUnencrypted } from './filters.ts';
@@ -157,7 +157,8 @@ async function takeInWritersCommits(worktree: Worktree, order: CommitOrder, opti
     (order.replaces !== undefined ||
       options.signOff ||
       (await hooks.exist()) ||
-      (await provisionalCommit(worktree, from, base)) !== null);
+      (await provisionalCommit(worktree, from, base)) !== null ||
+      (await convertsUntouchedFile(worktree, from)));
   await adoptAgentCommits(worktree, { base, secrets, baseRef: order.baseRef, mustBeRemade });
 }
 

@@ -1,5 +1,7 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { git, gitEnvironment, tryGit } from './git.ts';
 
 const options = { cwd: tmpdir(), env: gitEnvironment({ PATH: process.env.PATH, HOME: '/nonexistent' }) };
@@ -12,6 +14,16 @@ test('git gets its input whole, however long', async () => {
 
 test('a missing git is named as the cause', async () => {
   await expect(git(['version'], { ...options, env: { PATH: '/nonexistent' } })).rejects.toThrow('Is it installed');
+});
+
+test('a held lock is named, with what to do about it', async () => {
+  const cwd = mkdtempSync(join(tmpdir(), 'lock-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  await git(['init', '--quiet'], { ...options, cwd });
+  writeFileSync(join(cwd, '.git', 'index.lock'), '');
+  await expect(git(['add', '-A'], { ...options, cwd })).rejects.toThrow(
+    /^Another git holds \S+\/\.git\/index\.lock\. If none is running, remove that file\./,
+  );
 });
 
 test('git and a helper that ignores TERM are ended at the time limit', async () => {

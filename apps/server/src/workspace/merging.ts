@@ -23,11 +23,21 @@ const hasMarkers = (worktree: Worktree, path: string): boolean =>
 const mergeMark = ({ gitDir }: Worktree): string | undefined =>
   ['MERGE_HEAD', 'MERGE_MSG'].map((name) => join(gitDir, name)).find(existsSync);
 
+/** A commit removes those marks. What is left is the one that git writes as a merge begins. */
+function committedMergeMark({ gitDir }: Worktree, moves: string[]): string | undefined {
+  const mark = join(gitDir, 'ORIG_HEAD');
+  return moves.some((move) => move.includes('\tcommit (merge)')) && existsSync(mark) ? mark : undefined;
+}
+
 /** Whether a file in conflict holds one side's version, and has not been written since git stopped at the conflict. */
-async function isAsGitLeftIt(worktree: Worktree, path: string, listing = '--unmerged'): Promise<boolean> {
-  // The index is the last resort, as other commands write it too.
-  const mark = mergeMark(worktree);
+async function isAsGitLeftIt(
+  worktree: Worktree,
+  path: string,
+  listing = '--unmerged',
+  mark = mergeMark(worktree),
+): Promise<boolean> {
   const file = worktree.stampOf(path) === null ? null : lstatSync(join(worktree.path, path));
+  // The index is the last resort, as other commands write it too.
   if (!file || file.ctimeMs > statSync(mark ?? join(worktree.gitDir, 'index')).mtimeMs) return false;
   if (!file.isFile()) return true;
   const stages = await worktree.git(['ls-files', listing, '--', `:(literal)${path}`]);
@@ -53,13 +63,13 @@ export async function untouchedConflicts(worktree: Worktree): Promise<string[]> 
 
 /**
  * A writer's `git add -A` marks a conflict that shows no markers as resolved, though nobody has looked at it. This puts
- * such conflicts back in the index, and says whether there were any.
+ * such conflicts back in the index, and says whether there were any. `moves` are the writer's lines of HEAD's log.
  */
-export async function reopenUnseenConflicts(worktree: Worktree): Promise<boolean> {
+export async function reopenUnseenConflicts(worktree: Worktree, moves: string[]): Promise<boolean> {
   const { merging, unmarkedConflicts } = worktree.notes;
   const stamps = new Map(merging ? unmarkedConflicts : []);
-  const hasMark = mergeMark(worktree) !== undefined;
-  if (!hasMark && stamps.size === 0) return false;
+  const mark = mergeMark(worktree) ?? committedMergeMark(worktree, moves);
+  if (!mark && stamps.size === 0) return false;
   const args = ['ls-files', '-z', '--resolve-undo'];
   const stages = outputOf(args, await worktree.tryGit(args))
     .toString('latin1')
@@ -74,12 +84,14 @@ export async function reopenUnseenConflicts(worktree: Worktree): Promise<boolean
     if (own.some((stage) => stage.startsWith(GITLINK))) continue;
     const isUnseen = stamps.has(path)
       ? stamps.get(path) === worktree.stampOf(path)
-      : hasMark && (await isAsGitLeftIt(worktree, path, '--resolve-undo'));
+      : mark !== undefined && (await isAsGitLeftIt(worktree, path, '--resolve-undo', mark));
     // The mode 0 removes what was staged.
     if (isUnseen) lines.push(...own.slice(0, 1).map((stage) => stage.replace(/^\d+/, '0')), ...own);
   }
   if (lines.length === 0) return false;
   await worktree.git(['update-index', '-z', '--index-info'], { input: Buffer.from(`${lines.join('\0')}\0`, 'latin1') });
+  // The next writer's work is told from git's by this mark.
+  if (!mergeMark(worktree)) writeFileSync(join(worktree.gitDir, 'MERGE_MSG'), '');
   return true;
 }
 

@@ -22,6 +22,7 @@ type Git = (args: string[]) => Promise<Buffer>;
 /** In git's porcelain format 2: how many fields come before the path, by an entry's first. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1, '!': 1 };
 const CR = 13;
+const MAX_COMPARED_BYTES = 1 << 20;
 
 /** From the output of `git status --porcelain=v2 -z --no-renames`. */
 export function parseStatus(output: Buffer): StatusEntry[] {
@@ -40,11 +41,21 @@ export function parseStatus(output: Buffer): StatusEntry[] {
     });
 }
 
+/** From the output of `git diff-tree -r -z`, as if the later commit were staged on the earlier one. */
+export function parseRawDiff(output: Buffer): StatusEntry[] {
+  const records = output.toString('latin1').matchAll(/:(\d+) (\d+) (\w+) \w+ (\w)\0([^\0]+)\0/g);
+  return [...records].map(([, mode = '', newMode, id = '', staged = '', rawPath = '']) => {
+    const bytes = Buffer.from(rawPath, 'latin1');
+    const isEdit = mode.startsWith('100') && mode === newMode;
+    return { path: bytes.toString(), bytes, staged, unstaged: ' ', ...(isEdit && { committed: { id, mode } }) };
+  });
+}
+
 const blobHash = (like: string, size: number): Hash =>
   createHash(like.length === 64 ? 'sha256' : 'sha1').update(`blob ${size}\0`);
 
 /** The id that the file would have as a blob, unconverted. Null if it is no longer a plain file. */
-async function readAsBlob(path: Buffer, like: string): Promise<{ id: string; hasCr: boolean } | null> {
+async function readAsBlob(path: Buffer, like: string): Promise<{ id: string; hasCr: boolean; size: number } | null> {
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => null);
   try {
     const found = await file?.stat();
@@ -55,7 +66,7 @@ async function readAsBlob(path: Buffer, like: string): Promise<{ id: string; has
       hash.update(chunk);
       hasCr ||= chunk.includes(CR);
     }
-    return { id: hash.digest('hex'), hasCr };
+    return { id: hash.digest('hex'), hasCr, size: found.size };
   } finally {
     await file?.close();
   }
@@ -78,7 +89,9 @@ export async function falselyModified(folder: string, entries: StatusEntry[], gi
     if (file.id === committed.id || !file.hasCr) continue;
     // With `eol=crlf`, a checkout changes a blob that has both kinds of line end.
     mixed ??= await withMixedLineEnds(git);
-    const written = mixed.has(path) ? await git(['cat-file', '--filters', `--path=${path}`, committed.id]) : null;
+    // Once the file is staged, the index no longer tells.
+    const mayBeMixed = mixed.has(path) || (entry.staged !== ' ' && file.size <= MAX_COMPARED_BYTES);
+    const written = mayBeMixed ? await git(['cat-file', '--filters', `--path=${path}`, committed.id]) : null;
     if (written && blobHash(committed.id, written.length).update(written).digest('hex') === file.id) found.push(entry);
   }
   return found;

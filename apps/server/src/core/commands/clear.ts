@@ -24,7 +24,7 @@ function obstacle(run: RunRecord, status: RunStatus): string | null {
     return 'The head is a provisional commit, which is made again through the hooks. Resume the run first.';
   if (run.work.uncommitted) return 'Some of the work is not committed, so no commit stands for it yet.';
   if (markersAtHead(run) === 'found')
-    return 'The commit holds conflict markers, which no clearance waives. Revise the run, or resolve them in its worktree.';
+    return 'The commit holds conflict markers, which no clearance waives. Revise the run, or resolve them in its worktree. If a file is meant to show them, give it `conflict-marker-size=32` in .gitattributes.';
   const task = taskAtItsGates(run);
   if (task && !task.failure && task.phaseStart === run.head)
     return `Nothing has been written for ${task.id} that could be cleared.`;

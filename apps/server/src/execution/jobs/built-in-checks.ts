@@ -56,14 +56,30 @@ async function markersIn(worktree: Worktree, commit: string): Promise<Map<string
   return counts;
 }
 
+/** From git's attribute `conflict-marker-size`, by which a repository says that shorter markers are a file's text. */
+async function markerSizes(worktree: Worktree, paths: string[]): Promise<Map<string, number>> {
+  if (paths.length === 0) return new Map();
+  const input = [...new Set(paths)].map((path) => `${path}\0`).join('');
+  const answer = await worktree.git(['check-attr', '--cached', '-z', '--stdin', 'conflict-marker-size'], { input });
+  const rows = answer.matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/g);
+  return new Map([...rows].map(([, path = '', size]) => [path, Number(size) || 0]));
+}
+
 /** Every file is searched, as the one that had the conflict may have been renamed or copied. */
 async function conflictsResolved(worktree: Worktree, { head, markersAsIn }: VerifyWork): Promise<CheckResult> {
   const found = await markersIn(worktree, head);
   const earlier = found.size > 0 ? await Promise.all(markersAsIn.map((commit) => markersIn(worktree, commit))) : [];
-  const paths = [...found]
+  const added = [...found]
     .filter(([key, count]) => earlier.every((markers) => count > (markers.get(key) ?? 0)))
-    .map(([key]) => key.slice(0, key.indexOf('\0')));
-  const heading = 'These files still hold conflict markers. Resolve each conflict, keeping what both sides meant:';
+    .map(([key]) => key.split('\0'))
+    .map(([path = '', line = '']) => ({ path, size: line.indexOf(' ') }));
+  const sizes = await markerSizes(
+    worktree,
+    added.map(({ path }) => path),
+  );
+  const paths = added.filter(({ path, size }) => size >= (sizes.get(path) ?? 0)).map(({ path }) => path);
+  const heading =
+    'These files still hold conflict markers. Resolve each conflict, keeping what both sides meant. Only if a file is meant to show markers, as test data may be, give it `conflict-marker-size=32` in .gitattributes instead:';
   return checkResult('conflicts', heading, [...new Set(paths)]);
 }
 
