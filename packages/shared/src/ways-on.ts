@@ -38,7 +38,7 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
   no_reviewer: { reconfigure: ADD_REVIEWER, resume: 'Look for a reviewer again.', clear: CLEAR_UNREVIEWED },
   base_failing: {
     resume:
-      'Go on from the base as it is now. If this check still fails there, the writer will have to make it pass too.',
+      'Go on, from the base as it is now unless work has begun. If this check still fails there, the writer will have to make it pass too.',
     reconfigure: CHANGE_CHECKS,
   },
   dependency_failed: { resume: 'Go on regardless, without the missing work.', reconfigure: RECONFIGURE },

@@ -44,7 +44,10 @@ const BAD_PREFIX = /[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\/\/|^[-/]|(^|\/)\.|\.lock\/|^re
 const BranchPrefix = z
   .string()
   .max(100)
-  .refine((prefix) => !BAD_PREFIX.test(prefix), "A branch's name cannot start with this. Give one such as feature/.");
+  .refine(
+    (prefix) => !BAD_PREFIX.test(prefix),
+    "A branch's name cannot start with this. Give a prefix such as feature/ instead",
+  );
 
 const MergeSettings = z.strictObject({
   strategy: z

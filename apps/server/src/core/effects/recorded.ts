@@ -26,7 +26,7 @@ const CONTROLS = {
 
 const WAIVERS = {
   base_failing:
-    'Starts from the base as it is now. If the checks fail on the base still, the writer has to make them pass too.',
+    'Goes on, from the base as it is now unless work has begun. If the checks fail on the base still, the writer has to make them pass too.',
   dependency_failed: 'Goes on without the work of a run that this one comes after.',
 };
 

@@ -126,7 +126,7 @@ function afterBaseCheck({ checks, operator }: RunRecord, passed: boolean): void 
 function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: VerifyResult): void {
   const passed = status === 'passed' || status === 'skipped';
   if (status === 'unsettled') mayHaveUncommittedWork(run);
-  else if (order.kind === 'base_check') afterBaseCheck(run, passed);
+  else if (order.kind === 'base_check' && !order.ofTop) afterBaseCheck(run, passed);
   else if (order.kind === 'verify') {
     run.checks.verification = { head, status, stepId: id };
     run.checks.proof = null;

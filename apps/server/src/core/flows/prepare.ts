@@ -15,7 +15,7 @@ import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
-import { baseChecks, cannotStart, checksOf, firstFailure } from '../policy/checks.ts';
+import { baseChecks, cannotStart, checksOf, cureForMissingPackage, firstFailure } from '../policy/checks.ts';
 import { heldCommit, holdsWorkOf, isFinished, isGivenUp, noteFlaggedWork } from '../policy/dependencies.ts';
 import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
@@ -82,6 +82,6 @@ function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
   const detail =
     check?.cutShort === 'timeout'
       ? `The check \`${check.command}\` timed out after ${run.settings.verifyTimeout} on the base, before any change. Reconfigure with a longer verifyTimeout or other checks, or resume to go on regardless.`
-      : `The check \`${check?.command}\` already fails on the base, before any change. Mend the base and resume, resume to go on regardless, or reconfigure the checks.`;
+      : `The check \`${check?.command}\` already fails on the base, before any change. Mend the base and resume, resume to go on regardless, or reconfigure the checks.${cureForMissingPackage(check)}`;
   return ask(question('base_failing', detail, check?.output));
 }

@@ -23,6 +23,7 @@ import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificat
 import { lastingRefusal } from '../policy/hook-refusals.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
+import { topFailureOnBase } from '../policy/top-checks.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
@@ -41,6 +42,7 @@ type Stages = {
   commit: OperationResult;
   takeIn: OperationResult;
   verify: OperationResult;
+  base: OperationResult;
   prove: OperationResult;
 };
 type C = FlowContext<Input>;
@@ -68,6 +70,7 @@ export const work = flow<Input, Stages, null>('work', {
     commit: next,
     takeIn: next,
     verify: next,
+    base: next,
     prove: next,
   },
 });
@@ -203,9 +206,13 @@ function check(c: C): Next {
     return to('verify', operation({ kind: 'verify' }));
   }
   const failure = firstFailure(checksAtHead(c.run));
-  return verification.status === 'error'
-    ? ask(cannotStart(failure))
-    : fix(c, 'checks', `The check \`${checkName(failure?.command ?? '')}\` ${failureVerb(failure)}`, failure?.output);
+  if (verification.status === 'error') return ask(cannotStart(failure));
+  const problem = `The check \`${checkName(failure?.command ?? '')}\` ${failureVerb(failure)}`;
+  const onBase = topFailureOnBase(c.run);
+  if (onBase === null) return fix(c, 'checks', problem, failure?.output);
+  if (onBase === 'untried') return to('base', operation({ kind: 'base_check', fresh: false, ofTop: true }));
+  const detail = `${problem}, and ${failureVerb(onBase)} on the base too. It runs because the work leaves ${c.run.checkedFolder?.path}. Resume to have the writer make it pass, revise to keep the work in that folder, or reconfigure the checks.`;
+  return ask(question('base_failing', detail, onBase.output));
 }
 
 function fix(c: C, cause: 'checks' | 'guard' | 'hook' | 'conflict', problem: string, output: string | undefined): Next {

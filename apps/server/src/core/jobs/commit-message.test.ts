@@ -22,6 +22,7 @@ test.each([
   [REQUIRED, 'Fix URLs with spaces', 'fix: urls with spaces'],
   [REQUIRED, 'Docs(api): Explain paging', 'docs(api): explain paging'],
   [REQUIRED, 'SHOP-41: Round to cents', 'feat: round to cents (SHOP-41)'],
+  [REQUIRED, 'UTF-8 names are refused', 'feat: utf-8 names are refused'],
   [USUAL, 'SHOP-41: Round to cents', 'SHOP-41: Round to cents'],
   [USUAL, 'Round to cents', 'feat: round to cents'],
   [NO_COMMIT_STYLE, 'Round to cents, fixes #4.', 'Round to cents, fixes issue #4'],

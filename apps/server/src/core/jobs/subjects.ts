@@ -5,7 +5,9 @@ import { withoutReferences } from '../model/references.ts';
 
 const MAX_LENGTH = 72;
 const CONVENTIONAL = /^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]+\))?(!?): +(\S.*)/i;
-const TICKET = /^\[?([A-Z][A-Z\d]+-\d+)(?:\]:?|:|(?= ))\s*(\S.*)/;
+/** The names of standards, such as UTF-8, have the same shape. */
+const TICKET =
+  /^(?!(?:UTF|SHA|AES|RSA|ISO|RFC|PEP|HTTP|TLS|GPT|ES)-\d+ )\[?([A-Z][A-Z\d]+-\d+)(?:\]:?|:|(?= ))\s*(\S.*)/;
 
 /** Commitlint's preset refuses a capital at the start, and a full stop at the end. An acronym is lowered whole. */
 function asDescription(words: string): string {

@@ -8,7 +8,7 @@ import type { GroupOrder } from '../model/merge-queue.ts';
 import { boxesOf, currentPiece, pieceIds } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
-import { baseChecks, commandsAtHead } from '../policy/checks.ts';
+import { baseChecks, commandsAtHead, topCommandsAtHead } from '../policy/checks.ts';
 import { markersAsIn } from '../policy/conflict-markers.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
@@ -90,7 +90,11 @@ export function operationWork(
     case 'undo':
       return order;
     case 'base_check':
-      return { ...order, commands: baseChecks(run) };
+      return {
+        kind: 'base_check',
+        fresh: order.fresh,
+        commands: [...baseChecks(run), ...(order.ofTop ? topCommandsAtHead(run) : [])],
+      };
     case 'verify':
       return {
         kind: 'verify',

@@ -38,7 +38,8 @@ export type ForgeAction = 'publish' | 'inspect' | 'merge' | 'close';
 export type OperationOrder =
   /** `landed` are those of `include` whose work is on the base branch by now, perhaps as other commits. */
   | { kind: 'prepare'; include: string[]; landed?: string[] }
-  | { kind: 'base_check'; fresh: boolean }
+  /** `ofTop`: with the checks of the top too, which says nothing of whether the run's own pass there. */
+  | { kind: 'base_check'; fresh: boolean; ofTop?: true }
   | { kind: 'verify' }
   | { kind: 'prove'; command: string }
   | { kind: 'test'; gate: TaskGate }

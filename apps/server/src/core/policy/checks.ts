@@ -42,6 +42,13 @@ export function baseChecks({ settings, repositoryChecks }: RunRecord): string[] 
 export const failureVerb = (check: CheckResult | undefined): string =>
   check?.cutShort === 'timeout' ? 'times out' : 'fails';
 
+/** Nothing is installed for a Python project without a lock file, so its checks have only the machine's packages. */
+export function cureForMissingPackage(check: CheckResult | undefined): string {
+  const name = /No module named '?(\w+)/.exec(check?.output ?? '')?.[1];
+  if (!name || !check || !/(^|[\s(])python3? /.test(check.command) || / run /.test(check.command)) return '';
+  return ` Python lacks ${name}, and packages are installed only from a lock file. Commit one, as \`uv lock\` writes it, and submit again. Or reconfigure with a setup such as \`python3 -m venv .venv && .venv/bin/pip install -e . pytest\`, and checks that call \`.venv/bin/python\`.`;
+}
+
 export const cannotStart = (check: CheckResult | undefined): Question =>
   check?.cutShort === 'watcher'
     ? question(
@@ -51,7 +58,7 @@ export const cannotStart = (check: CheckResult | undefined): Question =>
       )
     : questionWithCause(
         'verify_error',
-        `The check \`${check?.command}\` could not start. Mend it, then resume.`,
+        `The check \`${check?.command}\` could not start. Mend it, then resume.${cureForMissingPackage(check)}`,
         check?.output,
       );
 
