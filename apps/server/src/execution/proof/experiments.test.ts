@@ -203,4 +203,20 @@ describe('hunks of code', () => {
     const { hunks } = await plan('run', { [file]: before }, { [file]: after });
     expect(hunks.map(({ line }) => line)).toEqual(lines);
   });
+
+  test.for<[string, string, string, boolean]>([
+    ['a renamed parameter', 'function f(a) {\n  return a;\n}', 'function f(b) {\n  return b;\n}', false],
+    ['lines wrapped anew', 'f(a, b);', 'f(\n  a,\n  b\n);', false],
+    ['a rename that misses a use', 'function f(a) {\n  return a;\n}', 'function f(b) {\n  return a;\n}', true],
+    ['a renamed key', 'function f(a) {\n  return { a };\n}', 'function f(b) {\n  return { b };\n}', true],
+    ['another function', 'f(min(a), min(b));', 'f(max(a), max(b));', true],
+    ['a space in a string', "f('a b');", "f('a  b');", true],
+  ])('%s beside a fix', async ([, before, after, isHunk]) => {
+    const { hunks } = await plan(
+      'run',
+      { 'a.js': `old();\n${far}${before}\n` },
+      { 'a.js': `fix();\n${far}${after}\n` },
+    );
+    expect(hunks.map(({ line }) => line)).toEqual(isHunk ? [1, 12] : [1]);
+  });
 });

@@ -1,5 +1,6 @@
 // Which edits of a file are hunks of code.
 import type { LineEdit } from '../../workspace/commit-files.ts';
+import { isCosmetic } from './cosmetic.ts';
 import { inlineTestFinder } from './inline-tests.ts';
 import { scanForRegions } from './regions.ts';
 import { endOfStatement, type Source } from './source.ts';
@@ -67,7 +68,10 @@ export function hunksOfCode(before: Source, after: Source, edits: LineEdit[]): L
   const beyondImports = ofCode.filter(
     isChangeOf(blanked(old, statementsLike(before, IMPORT)), blanked(now, statementsLike(after, IMPORT))),
   );
-  return joined(beyondImports.length > 0 ? beyondImports : ofCode, ({ start, end }) => end - start <= MAX_GAP);
+  const hunks = joined(beyondImports.length > 0 ? beyondImports : ofCode, ({ start, end }) => end - start <= MAX_GAP);
+  // Nor can one notice tidying that comes with a fix.
+  const ofSubstance = hunks.filter((hunk) => !isCosmetic(before, after, hunk));
+  return ofSubstance.length > 0 ? ofSubstance : hunks;
 }
 
 export const undone = (before: Source, after: Source, { oldStart, oldEnd, start, end }: LineEdit): string =>
