@@ -36,3 +36,10 @@ test('a clean-up outlasts a lost runner and waits for the branch, but gives up a
   const kept = finish(cleanUp(freed), aborted('crashed'));
   expect([isActive(kept), kept.warnings]).toEqual([false, ['The branch is kept. It is checked out.']]);
 });
+
+test("a later commit on a merged run's branch never becomes its head, by which the branch would be deleted", () => {
+  const merged = found(reconfigure(ready(), { merge: { deleteBranch: true } }));
+  const releases = [cleanUp(merged), act(merged, { action: 'archive' })];
+  const heads = releases.map((run) => cleanUp(finish(run, { ...RELEASED, head: 'theirs' })).steps.at(-1).head);
+  expect(heads).toEqual(['work', 'work']);
+});

@@ -207,7 +207,8 @@ function afterPush({ forge }: RunRecord, { pushed }: ResultOf<'push'>): void {
 }
 
 function afterRelease(run: RunRecord, step: Step, { head, unsettled }: ResultOf<'release'>, at: string): void {
-  const hasMoved = head !== run.head;
+  // A merged run's head is what landed, whatever someone has committed to its branch since.
+  const hasMoved = head !== run.head && run.operator.control !== 'merged';
   if (hasMoved) {
     moveHead(run, head, step.id, at);
     run.work.differsFromBase = true;
