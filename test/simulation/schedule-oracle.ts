@@ -2,6 +2,9 @@
 import assert from 'node:assert/strict';
 
 const isHousekeeping = ({ kind, action }) => kind === 'release' || action === 'close';
+/** A landing that was cut short is finished without a slot, and also while all work is paused. */
+const repeatsLanding = ({ steps }) =>
+  steps.at(-1)?.order.kind === 'land' && steps.at(-2).order.kind === 'land' && steps.at(-2).result.kind === 'aborted';
 const liveOrders = (run) =>
   run.steps.flatMap(({ order, result }) => (result === null && !isHousekeeping(order) ? order : []));
 const isCall = ({ order }) => order.kind === 'agent';
@@ -12,9 +15,12 @@ const stateOf = (run) => run.flow.announced.state;
 export function checkSchedule(run, opened, runs, { settings, intakePaused, spentToday }) {
   const orders = opened.filter((order) => !isHousekeeping(order));
   if (orders.length === 0) return;
+  const neighbours = runs.filter((other) => other.id !== run.id && other.repoId === run.repoId);
+  for (const order of orders.filter(isOfGroup)) checkGroup(run, order, neighbours);
+  if (repeatsLanding(run)) return;
   assert.ok(!intakePaused, 'a step started while all work was paused');
 
-  const working = runs.filter((each) => liveOrders(each).length > 0);
+  const working = runs.filter((each) => liveOrders(each).length > 0 && !repeatsLanding(each));
   assert.ok(working.length <= settings.concurrency, 'more runs work than there are slots');
   for (const { agent } of orders.filter(({ kind }) => kind === 'agent')) {
     const calls = working.flatMap(liveOrders).filter((order) => order.agent === agent);
@@ -22,11 +28,9 @@ export function checkSchedule(run, opened, runs, { settings, intakePaused, spent
     assert.ok(spentToday < (settings.dailyUsd ?? Infinity), "a call started past the day's budget");
   }
 
-  const neighbours = runs.filter((other) => other.id !== run.id && other.repoId === run.repoId);
   const [scope] = run.request.scope;
   const rival = neighbours.find((other) => working.includes(other) && scope && other.request.scope[0] === scope);
   assert.equal(rival?.id, undefined, 'two runs of one scope work at once');
-  for (const order of orders.filter(isOfGroup)) checkGroup(run, order, neighbours);
   if (run.steps.length === 1) checkDependencies(run, neighbours);
   if (run.steps.length === 1) checkScopeIsFree(run, neighbours);
   if (orders.some(({ kind }) => kind === 'agent') && run.steps.filter(isCall).length === 1) checkBase(run);

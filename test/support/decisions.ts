@@ -15,6 +15,7 @@ export const WORLD = {
   shared: NO_SHARED_FACTS,
   busy: {},
   blockedBy: null,
+  shuttingDown: false,
   dailyLimit: null,
   mergeQueue: [],
   run: () => expect.unreachable('The run comes after no other.'),

@@ -11,6 +11,7 @@ export interface World {
   busy: Record<string, number>;
   /** Why this run may not start a step now, such as that every slot is taken. */
   blockedBy: string | null;
+  shuttingDown: boolean;
   /** Set while the day's money is spent. `assumedUsd` of that stands for tokens with no known price. */
   dailyLimit: { usd: number; assumedUsd: number; until: string } | null;
   /** `usableSince` is when the server's sandbox last began to work or was turned off; 0 if neither has happened. */

@@ -6,7 +6,9 @@ import type { HoldReason, Question } from '../model/position.ts';
 export function whyNoStepMayStart(c: Recorder): HoldReason | null {
   const { control } = c.run.operator;
   if (control !== 'active') return { state: 'queued', detail: `The run is ${control}.` };
-  const detail = c.world.blockedBy;
+  // Nobody can act on the runs of a landing that was cut short, so it waits for no slot and for no end of a pause.
+  const finishesLanding = c.run.merge.landingBy === c.run.id && !c.world.shuttingDown;
+  const detail = finishesLanding ? null : c.world.blockedBy;
   return awaitsSandbox(c) ?? (detail === null ? null : { state: 'queued', detail });
 }
 

@@ -22,6 +22,7 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
       .map(({ id }) => id),
     busy: liveCallsByAgent(working.filter(({ id }) => id !== run.id)),
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
+    shuttingDown: snapshot.shuttingDown,
     dailyLimit: dailyLimitOf(snapshot, command),
     sandbox: snapshot.sandbox,
     run: snapshot.run,
