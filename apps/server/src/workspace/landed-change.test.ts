@@ -69,3 +69,32 @@ test('a run that takes back part of an earlier one has not landed with that one,
   const tip = repo.commit({ list: lines('aXcdZfgh') });
   expect(await landing(head, base)).toBe(tip);
 });
+
+test('a change that is reverted has not landed, whatever else has touched its lines, until it is back', async () => {
+  const [head] = commitsOn(start, { list: lines('abcdefghX') });
+  commitsOn(start, { list: lines('abcdefghX') }, { list: lines('ZbcdefghX') }, { list: lines('Zbcdefgh') });
+  expect(await landing(head)).toBeNull();
+  const back = repo.commit({ list: lines('ZbcdefghX') });
+  expect(await landing(head)).toBe(back);
+  repo.commit({ list: lines('ZbcdefghXY') });
+  repo.commit({ list: lines('ZbcdefghY') }, `Revert it\n\nThis reverts commit ${back}.`);
+  expect(await landing(head)).toBeNull();
+});
+
+test('a merge that is reverted, or that leaves the change out, is no landing', async () => {
+  const [head] = commitsOn(start, { new: 'new\n' });
+  commitsOn(start, { other: '' });
+  repo.git('merge', '--no-edit', '--strategy=ours', head);
+  expect(await landing(head)).toBeNull();
+  repo.git('checkout', '--quiet', head);
+  repo.git('revert', '--no-edit', head);
+  expect(await landing(head)).toBeNull();
+});
+
+test("a run that takes back an unpushed commit has not landed on a remote's copy that never had it", async () => {
+  const [base, head] = commitsOn(start, { list: lines('aXcdefgh') }, { list: lines('abcdefgh') });
+  const [remote] = commitsOn(start, { list: lines('abcdefgY') });
+  const options = { cwd: repo.path, env };
+  const progress = await readProgress(base, remote, options);
+  expect(await findLanding({ forkPoint: base, base, head }, progress, options)).toBeNull();
+});

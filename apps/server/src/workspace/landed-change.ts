@@ -1,5 +1,5 @@
 // Finds where a run's change came onto a branch, whether it was merged, squashed or picked.
-import { type GitOptions, git } from './git.ts';
+import { type GitOptions, git, tryGit } from './git.ts';
 import { changesBetween, holdsChange } from './held-change.ts';
 
 /** Of the commits that touch the run's files, only so many of the latest are compared with it. */
@@ -40,23 +40,48 @@ async function mergeOf(head: string, { from, to }: BranchProgress, options: GitO
   return own.findLast((commit) => holders.has(commit)) ?? to;
 }
 
+/** The branch's own commits after `since` that touch the paths, oldest first. */
+async function commitsTouching(paths: string[], since: string[], to: string, options: GitOptions): Promise<string[]> {
+  const range = ['--first-parent', `--max-count=${MOST_CANDIDATES}`, to, '--not', ...since];
+  const literal = paths.slice(0, MOST_PATHS).map((path) => `:(top,literal)${path}`);
+  return (await listCommits([...range, '--', ...literal], options)).reverse();
+}
+
+/** A change that only takes something back is "held" by any commit that never had that, so those do not count. */
+async function hasGained(commit: string, { forkPoint, base, head }: RunChange, options: GitOptions): Promise<boolean> {
+  if (!(await holdsChange(commit, base, head, options))) return false;
+  if (forkPoint !== base && !(await holdsChange(commit, forkPoint, head, options))) return false;
+  const shared = (await tryGit(['merge-base', forkPoint, commit], options)).stdout.toString().trim();
+  return shared === forkPoint || shared === '' || !(await holdsChange(shared, base, head, options));
+}
+
+const lacksAllOf = (commit: string, { base, head }: RunChange, options: GitOptions): Promise<boolean> =>
+  holdsChange(commit, head, base, options);
+
+/** Among other edits to the same lines, only git's own message tells a revert from one more edit. */
+async function saysItReverts(commit: string, landing: string, options: GitOptions): Promise<boolean> {
+  return (await git(['cat-file', 'commit', commit], options)).includes(`This reverts commit ${landing}`);
+}
+
 /** The first of the branch's new commits that holds the whole change. Null if none does, or the change was reverted. */
 export async function findLanding(
-  { forkPoint, base, head }: RunChange,
+  change: RunChange,
   progress: BranchProgress,
   options: GitOptions,
 ): Promise<string | null> {
-  if (progress.commits.has(head)) return mergeOf(head, progress, options);
+  const { base, head } = change;
   const paths = await changedPaths(base, head, options);
-  const differing = await changesBetween(base, progress.to, options);
-  if (!paths.every((path) => differing.has(path))) return null;
-
-  const range = ['--first-parent', `--max-count=${MOST_CANDIDATES}`, progress.to, `^${progress.from}`, `^${head}`];
-  const literal = paths.slice(0, MOST_PATHS).map((path) => `:(top,literal)${path}`);
-  for (const commit of (await listCommits([...range, '--', ...literal], options)).reverse()) {
-    // A change that only takes back some of an earlier run's is "held" by any commit that lacks that run.
-    const holdsEarlierRuns = forkPoint === base || (await holdsChange(commit, forkPoint, head, options));
-    if (holdsEarlierRuns && (await holdsChange(commit, base, head, options))) return commit;
+  const merge = progress.commits.has(head) ? await mergeOf(head, progress, options) : null;
+  if (merge === null) {
+    const differing = await changesBetween(base, progress.to, options);
+    if (paths.length === 0 || !paths.every((path) => differing.has(path))) return null;
   }
-  return null;
+  // A merge can leave out all that it merges, as `--strategy=ours` does.
+  let landing = merge !== null && (await lacksAllOf(merge, change, options)) ? null : merge;
+  for (const commit of await commitsTouching(paths, [merge ?? progress.from, head], progress.to, options)) {
+    if (landing === null) landing = (await hasGained(commit, change, options)) ? commit : null;
+    else if ((await saysItReverts(commit, landing, options)) || (await lacksAllOf(commit, change, options)))
+      landing = null;
+  }
+  return landing;
 }
