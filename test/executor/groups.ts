@@ -3,6 +3,7 @@ import { type Rig, type RigTest, type Run, writeFiles } from './rig.ts';
 
 export const member = (run: Run, more = {}) => ({
   id: run.id,
+  base: run.workplace.base,
   head: run.head,
   message: `Land ${run.id}`,
   signOff: false,
@@ -93,6 +94,43 @@ export function groups(test: RigTest) {
     expect(rig.repo.git('log', '-1', '--format=%P %T', 'main')).toBe(
       `${tip} ${rig.repo.git('rev-parse', `${three.head}^{tree}`)}`,
     );
+  });
+
+  test('a squash names the people whose commits it holds, and keeps their sign-offs', async ({ rig, expect }) => {
+    const { repo } = rig;
+    repo.git('config', 'user.email', 'test@example.com');
+    const run = await written(rig, 'touch a');
+    repo.git('switch', '-q', '--detach', run.head);
+    const commitAs = (author: string, message: string) =>
+      repo.git('commit', '-q', '--allow-empty', `--author=${author}`, '-m', message);
+    commitAs(
+      'Ana <ana@example.com>',
+      'Mend\n\nSigned-off-by: Ana <ana@example.com>\nCo-authored-by: Bo <bo@example.com>',
+    );
+    commitAs('Ana <ana@example.com>', 'Mend more');
+    const head = repo.commit({ b: '' });
+    await merge(run, [member(run, { head, strategy: 'squash', message: 'Land\n\nCountersign-Run: it\n' })]);
+    const credits = repo.git('log', '-1', '--format=%(trailers)', 'main').split('\n');
+    expect(credits.filter((line) => line.includes('example.com'))).toEqual([
+      'Co-authored-by: Ana <ana@example.com>',
+      'Signed-off-by: Ana <ana@example.com>',
+      'Co-authored-by: Bo <bo@example.com>',
+    ]);
+  });
+
+  test('a change that came onto the base without a record does not land again, and a reverted merge is refused', async ({
+    rig,
+    expect,
+  }) => {
+    const { repo } = rig;
+    const [picked, reverted] = [await written(rig, 'echo one > README.md'), await written(rig, 'touch a')];
+    const commit = repo.commit({ 'README.md': 'one\n' });
+    const tip = repo.commit({ 'README.md': 'one, reworded\n' });
+    expect(await merge(picked)).toMatchObject({ status: 'landed', to: tip, placed: [{ commit }] });
+
+    repo.git('merge', '--no-edit', reverted.head);
+    repo.git('revert', '--no-edit', '--mainline=1', 'HEAD');
+    expect(await merge(reverted)).toMatchObject({ status: 'refused', message: expect.stringContaining('taken back') });
   });
 
   test("a push lands on the remote's tip, starts again when beaten, and gives a refusal in the remote's words", async ({

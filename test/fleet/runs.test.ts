@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe } from 'vitest';
 import { type AgentCall, fields, latch, never, until, writeFiles } from '../support/index.ts';
+import { addRemote } from '../support/remote.ts';
 import { breakSandbox } from '../support/sandbox.ts';
 import { sharedTemporal, testOn } from './fixtures.ts';
 
@@ -44,6 +45,16 @@ describe.concurrent('a fleet', () => {
     await run.act('merge', { head: (await run.reach('ready')).head });
     await until('the deletion', async () => (await run.get()).branchDeleted);
     expect([world.repo.git('branch'), existsSync(run.calls()[0].cwd)]).toEqual(['* main', false]);
+  });
+
+  test("pushes the base from the server, with the user's own keys", async ({ world, fleet, expect }) => {
+    const remote = addRemote(world);
+    world.env.SSH_AUTH_SOCK = world.scratch('agent');
+    remote.hook('pre-receive', `test "$SSH_AUTH_SOCK" = '${world.env.SSH_AUTH_SOCK}'`);
+    await fleet.start({ only: [] });
+    const run = await world.submit({ settings: { ...UNREVIEWED.settings, merge: { push: true } } });
+    await run.act('merge', { head: (await run.reach('ready')).head });
+    expect((await run.reach('merged')).landedAs).toBe(remote.git('rev-parse', 'main'));
   });
 
   test('starts a resumed run from the mended base', async ({ world, fleet, expect }) => {

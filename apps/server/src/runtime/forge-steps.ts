@@ -6,9 +6,14 @@ import { isoTime } from '../core/model/world.ts';
 import { basisOf } from '../core/policy/gate.ts';
 import { viewOf } from '../core/views/run.ts';
 import { type Forge, RateLimited, TransientFailure } from '../forge/forge.ts';
+import type { Repositories } from '../workspace/repositories.ts';
 
 /** Forge steps run in the server, which alone holds the forge's token. After a restart they are simply run again. */
-export async function runForgeStep(forge: Forge, run: RunRecord, action: ForgeAction): Promise<ForgeResult> {
+export async function runForgeStep(
+  { forge, repositories }: { forge: Forge; repositories: Repositories },
+  run: RunRecord,
+  action: ForgeAction,
+): Promise<ForgeResult> {
   const start = performance.now();
   const result = (outcome: Pick<ForgeResult, 'pullRequest' | 'failure' | 'retryAt' | 'transient'>): ForgeResult => ({
     kind: 'forge',
@@ -24,7 +29,8 @@ export async function runForgeStep(forge: Forge, run: RunRecord, action: ForgeAc
       });
     }
     if (action === 'merge') {
-      const { report, refusal } = await forge.merge(viewOf(run), basisOf(run), squashMessage(run));
+      const message = await repositories.withCredits(run, squashMessage(run));
+      const { report, refusal } = await forge.merge(viewOf(run), basisOf(run), message);
       return result({ pullRequest: report, failure: refusal });
     }
     return result({ pullRequest: await forge[action](viewOf(run)), failure: null });

@@ -11,6 +11,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import { type AgentStep, type ForgeAction, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
+import type { Repositories } from '../workspace/repositories.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { BaseBranches } from './base-branches.ts';
 import type { BranchPushes } from './branch-pushes.ts';
@@ -22,6 +23,7 @@ import type { Machine } from './machine.ts';
 export interface LauncherParts {
   executor: Executor;
   forge: Forge;
+  repositories: Repositories;
   pushes: BranchPushes;
   bases: BaseBranches;
   runs: ActiveRuns;
@@ -148,12 +150,12 @@ export class Launcher {
 
   /** The forge moves open pull requests to a renamed branch itself, but refuses a new one for the old name. */
   private async forgeStep(run: RunRecord, action: ForgeAction): Promise<StepResult> {
-    const { forge, bases, runs } = this.parts;
-    const result = await runForgeStep(forge, run, action);
+    const { bases, runs } = this.parts;
+    const result = await runForgeStep(this.parts, run, action);
     if (action !== 'publish' || run.forge.pullRequest || result.failure === null || result.retryAt) return result;
     await bases.followForgeRename(run);
     const now = runs.get(run.id);
-    return now.baseRef === run.baseRef ? result : runForgeStep(forge, now, action);
+    return now.baseRef === run.baseRef ? result : runForgeStep(this.parts, now, action);
   }
 
   private async scan(key: StepKey): Promise<StepResult> {

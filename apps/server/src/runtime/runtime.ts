@@ -93,6 +93,7 @@ export class Runtime implements StepObserver {
     const launcher = new Launcher({
       executor,
       forge,
+      repositories: this.repositories,
       pushes: this.pushes,
       bases: this.bases,
       runs,

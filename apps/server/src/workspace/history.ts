@@ -4,6 +4,7 @@ import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { readCheckoutState } from './checkout-state.ts';
 import { readCommitStyle } from './commit-style.ts';
+import { withCredits } from './credits.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead, tipsOfBase } from './foreign-heads.ts';
 import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts';
@@ -139,6 +140,8 @@ export const repositories: Repositories = {
   changedPaths: async (repo, from, to) => changedPaths(from, to, inRepository(repo)),
   progress: async (repo, from, to) => readProgress(from, to, inRepository(repo)),
   findLanding: async (repo, change, progress) => findLanding(change, progress, inRepository(repo)),
+  withCredits: async (run, message) =>
+    withCredits(message, run.head, [run.base, run.merge.forkPoint], inRepository(run.repo)),
   checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
   messages,
   listFiles,

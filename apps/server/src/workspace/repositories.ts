@@ -38,6 +38,8 @@ export interface Repositories {
   progress(repo: string, from: string, to: string): Promise<BranchProgress>;
   /** The first of a branch's new commits that holds the whole change, however it came there. */
   findLanding(repo: string, change: RunChange, progress: BranchProgress): Promise<string | null>;
+  /** `message` with the people whose commits a squash of the run's head would hide. */
+  withCredits(run: RunRecord, message: string): Promise<string>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
   /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */

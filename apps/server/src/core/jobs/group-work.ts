@@ -14,6 +14,7 @@ function memberWork(run: RunRecord, head: string, into: string, earlier: RunReco
   const { strategy } = run.settings.merge;
   const toLand = (of: RunRecord, commit: string): HeadToLand => ({
     id: of.id,
+    base: of.base,
     head: commit,
     message: landingMessage(of, strategy, into),
     signOff: of.settings.commit.signOff,

@@ -135,6 +135,8 @@ export type PassedCheck = Pick<CheckResult, 'command' | 'durationMs'>;
 /** A head to put on the base branch, with the message of its merge commit or its squashed commit. */
 export interface HeadToLand {
   id: string;
+  /** The run's own change is from here to `head`. */
+  base: string;
   head: string;
   message: string;
   signOff: boolean;

@@ -3,8 +3,10 @@ import type { HeadToLand, MemberWork } from '../../core/model/jobs.ts';
 import type { PlacedHead } from '../../core/model/results.ts';
 import { writeCommit } from '../../workspace/commit.ts';
 import { fallbackIdentity, readConfig } from '../../workspace/config.ts';
+import { withCredits } from '../../workspace/credits.ts';
 import { isAncestor } from '../../workspace/fast-forward.ts';
 import { type GitOptions, git } from '../../workspace/git.ts';
+import { findLanding, readProgress } from '../../workspace/landed-change.ts';
 import { beginMerge } from '../../workspace/merging.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import type { LentCheckout } from '../checkouts/lent-checkout.ts';
@@ -17,6 +19,9 @@ async function filterAsync<T>(items: T[], keep: (item: T) => Promise<boolean>): 
   for (const item of items) if (await keep(item)) kept.push(item);
   return kept;
 }
+
+/** Git takes the head for merged, though the base lacks its change. */
+export class RevertedWork extends Error {}
 
 export class Combination {
   tip: string;
@@ -52,7 +57,8 @@ export class Combination {
       Object.assign(this, { tip, placed });
       return conflicts;
     }
-    for (const earlier of carried) if (!this.find(earlier)) this.record(earlier, this.tip);
+    for (const earlier of carried)
+      if (!this.find(earlier)) this.record(earlier, (await this.foundOnBase(earlier, member)) ?? this.tip);
     this.members.push(member);
     return null;
   }
@@ -74,17 +80,28 @@ export class Combination {
     return filterAsync(candidates, ({ commit }) => holds(this.location, this.base, commit));
   }
 
+  /** The commit that has put the change on the base without a record here: by hand, or after a backup was taken. */
+  private async foundOnBase({ id, base, head }: HeadToLand, { forkPoint }: MemberWork): Promise<string | null> {
+    if (this.base === forkPoint) return null;
+    const progress = await readProgress(forkPoint, this.base, this.inRepository);
+    const commit = await findLanding({ forkPoint, base, head }, progress, this.inRepository);
+    if (commit === null && progress.commits.has(head))
+      throw new RevertedWork(
+        `The commits of ${id} were merged before, and their change was taken back, so git would not bring it in again. Revert that revert and resume the run, or rerun the task.`,
+      );
+    return commit;
+  }
+
   private async place(run: HeadToLand, member: MemberWork): Promise<string[] | null> {
     if (this.find(run)) return null;
     const landed = await this.landedBefore(member);
-    const earlier = this.find(run, landed);
+    const earlier = this.find(run, landed)?.commit ?? (await this.foundOnBase(run, member));
     const isRelated = member.carries.length > 0 || this.placed.some(({ id }) => id === member.id);
     if (!earlier) {
-      const onto = await this.withSquashed(this.tip, run.head, [...landed, ...(isRelated ? this.placed : [])]);
-      const conflicts = await this.merge(run, onto, member.strategy);
+      const conflicts = await this.merge(run, [...landed, ...(isRelated ? this.placed : [])], member.strategy);
       if (conflicts) return conflicts;
     }
-    this.record(run, earlier?.commit ?? this.tip);
+    this.record(run, earlier ?? this.tip);
     return null;
   }
 
@@ -113,7 +130,12 @@ export class Combination {
     return listed.split('\n').at(-1)?.split(' ')[1] === this.tip;
   }
 
-  private async merge(run: HeadToLand, onto: string, strategy: MemberWork['strategy']): Promise<string[] | null> {
+  private async merge(
+    run: HeadToLand,
+    landed: PlacedHead[],
+    strategy: MemberWork['strategy'],
+  ): Promise<string[] | null> {
+    const onto = await this.withSquashed(this.tip, run.head, landed);
     if (await isAncestor(this.location, run.head, onto)) return null;
     if (strategy === 'merge' && (await this.continuesTip(run.head))) {
       this.tip = run.head;
@@ -131,7 +153,12 @@ export class Combination {
     // A change that is on the base already, however it got there, adds no commit.
     const isEmpty = await worktree.gitSucceeds(['diff-index', '--cached', '--quiet', '--ignore-submodules=none', tip]);
     if (isEmpty || strategy === 'squash') await worktree.git(['merge', '--quit']);
-    if (!isEmpty) await writeCommit(worktree, run.message, { ...mergeCommitOptions(step, tip), signOff: run.signOff });
+    if (!isEmpty) {
+      const before = [tip, ...landed.map(({ head }) => head)];
+      const message =
+        strategy === 'squash' ? await withCredits(run.message, run.head, before, this.inRepository) : run.message;
+      await writeCommit(worktree, message, { ...mergeCommitOptions(step, tip), signOff: run.signOff });
+    }
     // A cancelled step does not wait for a signature.
     step.signal.throwIfAborted();
     this.tip = await worktree.git(['rev-parse', 'HEAD']);

@@ -8,7 +8,7 @@ import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import { checkUnpushed, holds, readBase, tipToBuildOn, UnusableBase, type Upstream } from './base-branch.ts';
 import { runChecks } from './checks.ts';
-import { Combination } from './combination.ts';
+import { Combination, RevertedWork } from './combination.ts';
 import type { JobContext } from './context.ts';
 import { prePush } from './pre-push.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
@@ -147,7 +147,8 @@ export async function combine(step: RunningStep, context: JobContext, work: Comb
     if (step.signal.aborted) throw error;
     if (error instanceof UnusableBase) return refused([work.members[0].id], error.message);
     // Any member may be the cause, which halving finds.
-    if (error instanceof GitError || error instanceof SetupFailure) return refused(idsOf(work.members), error.message);
+    if (error instanceof GitError || error instanceof SetupFailure || error instanceof RevertedWork)
+      return refused(idsOf(work.members), error.message);
     throw error;
   });
   step.transcript.add('notice', combined.message);
