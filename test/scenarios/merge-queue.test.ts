@@ -105,7 +105,8 @@ describe.concurrent('the merge queue', () => {
     const [one, two, three] = stack;
     const { head } = await three.reach('ready');
     await merge(two);
-    await one.reach('merged');
+    await two.reach('merged');
+    expect((await one.get()).state).toBe('merged');
     await merge(three);
     expect(await three.reach('merged')).toMatchObject({ head, landedAs: repo.git('rev-parse', 'main') });
     expect(subjects(repo).slice(1)).toEqual(['Say one', 'Say two', 'Say three']);

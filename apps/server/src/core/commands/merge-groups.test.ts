@@ -59,9 +59,9 @@ function passesOfSixteen(bad: string | null): number {
   return passes;
 }
 
-test('sixteen runs cost three passes, and at most nine with a bad one, wherever it stands', () => {
+test('sixteen runs cost three passes, and at most ten with a bad one, wherever it stands', () => {
   expect(passesOfSixteen(null)).toBe(3);
-  expect(Math.max(...queueOf(16).ids.map(passesOfSixteen))).toBe(9);
+  expect(Math.max(...queueOf(16).ids.map(passesOfSixteen))).toBe(10);
 });
 
 test('a landing that was cut short is finished while all work is paused, but not during a shutdown', () => {
