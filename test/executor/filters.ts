@@ -106,5 +106,12 @@ export function localFilters(test: RigTest) {
       expect.stringMatching(/^.GITCRYPT/),
     ]);
     expect(await run.verify(['grep one a.key && grep two a.key'])).toMatchObject({ status: 'passed' });
+
+    for (const leak of ['cp a.key plain', 'mv a.key plain; echo three >> plain']) {
+      expect(JSON.stringify(await run.write(leak))).toContain('plain would hold a.key unencrypted');
+      expect(rig.repo.git('ls-tree', '--name-only', run.workplace.branch)).not.toContain('plain');
+    }
+    await run.write('mv plain b.key');
+    expect(run.show('b.key')).toMatch(/^.GITCRYPT/);
   });
 }

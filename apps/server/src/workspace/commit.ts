@@ -5,6 +5,7 @@ import type { CommitResult } from '../core/model/results.ts';
 import { adoptAgentCommits, convertsUntouchedFile } from './agent-commits.ts';
 import { repairDotGitFile } from './checkout.ts';
 import { fallbackIdentity, isOn } from './config.ts';
+import { refuseDecryptedCopies } from './decrypted-copies.ts';
 import { refuseUnencrypted } from './filters.ts';
 import { outputOf } from './git.ts';
 import { guardChanges, type KnownSecrets, WorkRefused } from './guard.ts';
@@ -95,6 +96,7 @@ async function stage(worktree: Worktree, options: CommitOptions): Promise<boolea
   const guard: StagingFilter = async (changes) => {
     await guardChanges(worktree, changes, options);
     await refuseUnencrypted(worktree, changes);
+    await refuseDecryptedCopies(worktree, changes, options.base);
     return changes;
   };
   if (!(await stageAll(worktree, guard))) return worktree.isMerging;

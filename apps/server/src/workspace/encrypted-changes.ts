@@ -11,13 +11,13 @@ import { ENCRYPTED, gitCryptFolder } from './git-crypt.ts';
 const LINK = '120000';
 
 /** There are none in a locked repository. */
-function keyFiles({ cwd, env }: GitOptions): string[] {
+export function keyFiles({ cwd, env }: GitOptions): string[] {
   const folder = gitCryptFolder(cwd, env.GIT_DIR);
   return folder ? readdirSync(join(folder, 'keys')).map((name) => join(folder, 'keys', name)) : [];
 }
 
 /** Null if no key fits. The repository's own drivers are not used, as they would run outside the sandbox. */
-async function readDecrypted(blob: string, keys: string[], repository: GitOptions): Promise<Buffer | null> {
+export async function readDecrypted(blob: string, keys: string[], repository: GitOptions): Promise<Buffer | null> {
   if (/^0+$/.test(blob)) return Buffer.alloc(0);
   const args = ['cat-file', 'blob', blob];
   const input = outputOf(args, await tryGit(args, repository));
