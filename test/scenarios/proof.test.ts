@@ -1,7 +1,7 @@
 import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
 import { describe, expect, test } from 'vitest';
 import { type AgentCall, type Script, sharedWorld } from '../support/index.ts';
-import { submitPlanned } from '../support/plans.ts';
+import { plan, submitPlanned, task } from '../support/plans.ts';
 
 const world = sharedWorld();
 const TEST = 'sh price.test.sh';
@@ -62,6 +62,16 @@ describe.concurrent('a proof', () => {
     expect(run.calls('review')).toHaveLength(1);
   });
 
+  test('flags new tests that fail where no check runs them', async () => {
+    const implement = (call: AgentCall) => call.write('more.test.sh', 'exit 1\n');
+    const settings = { verify: ['true'], test: 'for file in *.test.sh; do sh $file || exit 1; done' };
+    const { proof, flags } = await (await submit({ implement }, settings)).reach('ready');
+    expect([proof.oldTests, flags]).toEqual([
+      'passed',
+      [{ code: 'unproved', text: expect.stringContaining('fails at this commit') }],
+    ]);
+  });
+
   test('covers the whole of a planned run, and of a checklist', async () => {
     const steps = ['Raise', 'Tidy'].map((title) => ({ title, items: [] }));
     const implement = (call: AgentCall) => (call.nth === 1 ? weakens(call) : call.write('README.md', 'Tidy.\n'));
@@ -70,4 +80,25 @@ describe.concurrent('a proof', () => {
     expect(planned.proof).toMatchObject({ head: planned.head, oldTests: 'passed', newTests: 'proved', unnoticed: [] });
     expect(checklist.proof).toMatchObject({ head: checklist.head, oldTests: 'failed' });
   });
+});
+
+test("a finished task's reproduction holds a planned run when a later task brings the defect back", async () => {
+  const reproduce = { command: 'sh repro.sh', files: { 'repro.sh': 'grep -q mended T-1.txt\n' } };
+  const findings = [{ severity: 'important', text: 'It is not mended.', reproduce }];
+  const run = await submitPlanned(
+    world,
+    {
+      plan: () => plan(task(1), task(2)),
+      async implement(call) {
+        for (const name of ['T-1', call.task]) await call.write(`${name}.txt`, 'made\n');
+      },
+      review: (call) => (call.nth === 2 ? { verdict: 'changes_required', findings } : call.approval()),
+      rework: (call) => call.write('T-1.txt', 'mended\n'),
+    },
+    { review: { policy: 'full' } },
+  );
+  const ready = await run.reach('ready');
+  expect(run.calls('rework').map((call) => call.task)).toEqual(['T-1', 'T-2']);
+  expect(ready.findings).toMatchObject([{ status: 'resolved', reproductionState: 'mended' }]);
+  expect(ready.findings[0].reproductionRuns.map(({ outcome }) => outcome).join()).toBe('fails,passes,fails,passes');
 });

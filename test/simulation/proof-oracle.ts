@@ -2,6 +2,8 @@
 import assert from 'node:assert/strict';
 import { proofAtHead } from '../../apps/server/src/core/policy/proof.ts';
 
+const HOLDING_FLAGS = { failed: 'old_tests_fail', inconclusive: 'inconclusive' };
+
 export class ProofOracle {
   /** The head that has just passed its checks, and its proof. */
   private passed = null;
@@ -29,10 +31,12 @@ export class ProofOracle {
     assert.ok(!(isOwed && (isThrough || reviews)), 'a checked head goes on without a proof');
     assert.ok(isOwed || !opened.some(({ kind }) => kind === 'prove'), 'a head is probed twice, or unchecked');
     // An operator's merge is for a head that they have seen, with its flag.
-    if (opened.some(({ kind }) => kind === 'merge') && known?.oldTests === 'failed')
+    const setsOut = events.some(({ type }) => type === 'merge_queued') || opened.some(({ kind }) => kind === 'combine');
+    const flag = known?.changedTests.length > 0 && HOLDING_FLAGS[known.oldTests];
+    if (setsOut && flag)
       assert.ok(
-        run.merge.requested === run.head || run.settings.mergeUnattended.includes('old_tests_fail'),
-        'a head that fails the old tests lands unattended',
+        run.merge.requested === run.head || run.settings.mergeUnattended.includes(flag),
+        'a head that may have weakened the old tests lands unattended',
       );
     const shown = proofAtHead(run);
     assert.deepEqual(shown?.oldTests === 'skipped' ? null : shown, known, 'the proof is not that of the head');

@@ -28,6 +28,19 @@ test('counts code, and not comments, prose, tests or generated files', async () 
 });
 
 test.for([
+  ['expect(a()).toBe(2);', 'expect(a()).toBeDefined();', true],
+  ["test('a', () => {", "test.skip('a', () => {", true],
+  ['', 'expect(b()).toBe(3);', false],
+  ["import { a } from './a';\n[1, 2]", "import { a, b } from './a';\n  [1, 2],\n  [2, 3]", false],
+])('a test that goes from %j to %j is rewritten: %s', async ([before, after, expected]) =>
+  expect((await outline({ 'a.test.js': [before, after] })).rewrittenTests).toEqual(expected ? ['a.test.js'] : []),
+);
+
+test.for([
+  ['package.json', json({ workspaces: ['a', 'b'] }, { workspaces: ['a'] }), true],
+  ['Cargo.toml', ['[workspace]', '[workspace]\ndefault-members = ["a"]'], true],
+  ['pom.xml', ['<module>b</module>', ''], true],
+  ['settings.gradle', ["include 'b'", ''], true],
   ['package.json', json({ version: '1.0.0' }, { version: '1.0.1', scripts: { lint: 'x' } }), false],
   ['package.json', json({ dependencies: { a: '1', b: '1' } }, { dependencies: { b: '1', a: '1' } }), false],
   ['package.json', json({ dependencies: { a: '1' } }, { dependencies: { a: '2' } }), true],

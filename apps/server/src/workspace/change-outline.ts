@@ -13,22 +13,33 @@ const HASH_COMMENTS = /\.(py|rb|sh|bash|pl|r|exs?|ya?ml|toml|txt|cfg|ini|tf|nix)
 const DASH_COMMENTS = /\.(sql|lua|hs|elm)$/;
 const INLINE_TEST =
   /^(#\[(cfg\(test\)|(\w+::)*test\b)|>>> |test ".*\{$|(debug_)?assert(_eq|_ne)!\(|if \(import\.meta\.vitest)/;
+const IMPORT = /^((import|from|use|using|require(_relative)?|#include) |(const|let|var) [^=]+= require\()/;
 
 function commentIn(path: string): RegExp {
   if (HASH_COMMENTS.test(path)) return /^#(?!!)/;
   return DASH_COMMENTS.test(path) ? /^--/ : /^(\/\/|\/\*(?!.*\*\/.)|\*( |\/?$)|<!--(?!.*-->.))/;
 }
 
-/** The added and removed lines that are neither blank nor comments. Null if the patch does not show them. */
-function linesOfSubstance({ path, patch, binary }: FileDiff): string[] | null {
+/** The lines with one of these signs that are neither blank nor comments. Null if the patch does not show them. */
+function linesOfSubstance({ path, patch, binary }: FileDiff, sign = /^[+-]/): string[] | null {
   if (patch === null || binary) return null;
   const comment = commentIn(path);
   const lines = patch.split('\n');
   const firstHunk = lines.findIndex((line) => line.startsWith('@@'));
   return (firstHunk < 0 ? [] : lines.slice(firstHunk))
-    .filter((line) => /^[+-]/.test(line))
+    .filter((line) => sign.test(line))
     .map((line) => line.slice(1).trim())
     .filter((line) => line !== '' && !comment.test(line));
+}
+
+/** Lines that were only moved, indented or given a comma are not lost. */
+function losesLines(file: FileDiff): boolean {
+  const [removed, added] = [/^-/, /^\+/].map((sign) =>
+    linesOfSubstance(file, sign)?.map((line) => line.replace(/[,;]$/, '')),
+  );
+  if (!removed) return file.status !== 'added';
+  const kept = new Set(added);
+  return removed.some((line) => /\w/.test(line) && !IMPORT.test(line) && !kept.has(line));
 }
 
 export async function outlineChange(
@@ -54,6 +65,10 @@ export async function outlineChange(
     codeFiles: code.length,
     codeLines: code.reduce((sum, file) => sum + (file.lines?.length ?? file.additions + file.deletions), 0),
     touchesTests: changed.some(({ kind, lines }) => kind === 'test' || lines?.some((line) => INLINE_TEST.test(line))),
+    rewrittenTests: changed
+      .filter((file) => kindOf(file.oldPath ?? file.path) === 'test' && (file.kind !== 'test' || losesLines(file)))
+      .map(({ path, oldPath }) => oldPath ?? path)
+      .slice(0, MAX_LISTED),
     missesScope:
       scope.length > 0 &&
       !scope.some((path) => /^[./]*$/.test(path)) &&

@@ -6,16 +6,17 @@ import { parseToml } from './toml.ts';
 export type ReadVersions = (path: string) => Promise<[string, string]>;
 
 const DEPENDENCY_LIST =
-  /(^|\/)([^/]+\.lockb?|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-(lock|workspace)\.yaml|go\.(mod|sum)|(requirements|constraints)([\w.-]*|\/[\w.-]+)\.(txt|in)|Pipfile|Gemfile|Podfile|Package\.resolved|libs\.versions\.toml|gradle\.lockfile|\.gitmodules)$/;
+  /(^|\/)([^/]+\.lockb?|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-(lock|workspace)\.yaml|go\.(mod|sum|work)|(requirements|constraints)([\w.-]*|\/[\w.-]+)\.(txt|in)|Pipfile|Gemfile|Podfile|Package\.resolved|libs\.versions\.toml|gradle\.lockfile|\.gitmodules)$/;
 
 const STRUCTURED_MANIFEST = /(^|\/)((package|composer|deno)\.json|(Cargo|pyproject)\.toml)$/;
+/** A package that leaves a workspace is no longer installed, and takes its tests out of the command's reach. */
 const DEPENDENCY_KEY =
-  /dependenc|^(requires?|require-dev|overrides|resolutions|catalogs?|patch|sources?|repositories|imports|(pre|post)?install)$/i;
+  /dependenc|^(requires?|require-dev|overrides|resolutions|catalogs?|patch|sources?|repositories|imports|workspaces|(default-)?members|(pre|post)?install)$/i;
 
 const SCRIPTED_MANIFEST =
-  /(^|\/)(pom\.xml|build\.gradle(\.kts)?|[^/]+\.((cs|fs)proj|gemspec)|Directory\.Packages\.props|setup\.(py|cfg)|mix\.exs|Package\.swift|pubspec\.yaml)$/;
+  /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?|[^/]+\.((cs|fs)proj|gemspec)|Directory\.Packages\.props|setup\.(py|cfg)|mix\.exs|Package\.swift|pubspec\.yaml)$/;
 const DEPENDENCY_LINE =
-  /dependenc|_requires?\b|<(artifactId|version|PackageReference|PackageVersion)\b|["'][\w.-]+:[\w.-]+(:[^"']+)?["']|\blibs\.|\.package\(|[<>~=]= ?\d|~> ?\d|\^\d/i;
+  /dependenc|_requires?\b|^include\b|<(artifactId|version|module|PackageReference|PackageVersion)\b|["'][\w.-]+:[\w.-]+(:[^"']+)?["']|\blibs\.|\.package\(|[<>~=]= ?\d|~> ?\d|\^\d/i;
 
 const SUBMODULE_MODE = '160000';
 

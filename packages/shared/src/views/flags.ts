@@ -10,6 +10,7 @@ export const FlagCode = z.enum([
   'adjudicated',
   'cleared',
   'waived',
+  'set_aside',
   'outside_scope',
   'incomplete',
   'untested',
@@ -36,5 +37,6 @@ export const HoldingFlagCode = FlagCode.extract([
   'adjudicated',
   'truncated',
   'old_tests_fail',
+  'inconclusive',
 ]);
 export type HoldingFlagCode = z.infer<typeof HoldingFlagCode>;

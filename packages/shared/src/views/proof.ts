@@ -10,6 +10,10 @@ export const Proof = z.object({
   newTests: z
     .enum(['proved', 'unproved', 'none', 'skipped', 'inconclusive'])
     .describe("The base's code under the new tests, which is `proved` if they fail. `none`: no test was touched."),
+  failsOwnTests: z
+    .literal(true)
+    .optional()
+    .describe('The `test` command fails on the commit itself, which can happen where it is not among the checks.'),
   unnoticed: z
     .array(z.object({ file: z.string(), line: z.int() }))
     .describe('Hunks of code that can be undone without a test failing, by their first changed line at the head.'),

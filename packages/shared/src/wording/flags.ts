@@ -12,6 +12,7 @@ export const FLAG_LABELS: Record<FlagCode, string> = {
   adjudicated: 'Adjudicated',
   cleared: 'Cleared',
   waived: 'Findings waived',
+  set_aside: 'Reproduction set aside',
   outside_scope: 'Outside its scope',
   incomplete: 'Work left out',
   untested: 'No test changed',
@@ -61,7 +62,7 @@ export function describeOldTests({ oldTests, changedTests }: Proof): Said {
   return { bearing: 'neither', text: `It is not known whether the base's tests pass on the new code.${edits}` };
 }
 
-export function describeNewTests({ newTests, hunks }: Proof): Said {
+export function describeNewTests({ newTests, hunks, failsOwnTests }: Proof): Said {
   if (newTests === 'proved') return { bearing: 'for', text: 'The new tests fail without the change, so they test it.' };
   if (newTests === 'none')
     return hunks.total > 0
@@ -71,6 +72,8 @@ export function describeNewTests({ newTests, hunks }: Proof): Said {
     return hunks.total > 0
       ? { bearing: 'against', text: 'The new tests also pass without the change, so they do not show that it works.' }
       : { bearing: 'neither', text: "The new tests also pass on the base's code." };
+  if (failsOwnTests)
+    return { bearing: 'against', text: 'The test command fails at this commit, so the new tests show nothing.' };
   return { bearing: 'neither', text: 'It is not known whether the new tests need the change.' };
 }
 

@@ -21,7 +21,7 @@ const isForbiddenName = (name: string): boolean => ['', '.', '..', '.git'].inclu
 
 /** Links can only be seen in the checkout, so the runner refuses those. */
 const staysInCheckout = (path: string): boolean =>
-  path.length <= 255 && !/[\\\p{Cc}]/u.test(path) && !path.split('/').some(isForbiddenName);
+  new TextEncoder().encode(path).length <= 255 && !/[\\\p{Cc}]/u.test(path) && !path.split('/').some(isForbiddenName);
 
 function refusalOf({ command, files }: Reproduce): string | null {
   const paths = Object.keys(files);

@@ -45,7 +45,7 @@ function hunkResults({ hunks: { total, untried }, unnoticed }: Proof): BriefText
 export function proofSection(run: RunRecord): BriefText {
   const proof = proofAtHead(run);
   if (!proof || proof.oldTests === 'skipped') return null;
-  const { oldTests, newTests, changedTests, output, notes } = proof;
+  const { oldTests, newTests, failsOwnTests, changedTests, output, notes } = proof;
   return section(
     'What the probes found',
     `Countersign ran the tests on mixtures of this commit and the base, ${run.base}. These are measured results, not the writer's claims.`,
@@ -53,7 +53,7 @@ export function proofSection(run: RunRecord): BriefText {
     oldTests !== 'passed' && output.oldTests && fenced(output.oldTests),
     changedTests.length > 0 &&
       paragraphs("It edits or deletes these of the base's tests and test settings:", listed(changedTests)),
-    NEW_TESTS[newTests],
+    failsOwnTests ? '**The test command fails on this commit**, although its checks passed.' : NEW_TESTS[newTests],
     newTests !== 'unproved' && output.newTests && fenced(output.newTests),
     hunkResults(proof),
     notes.length > 0 && fenced(bullets(notes)),

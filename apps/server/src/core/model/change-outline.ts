@@ -6,6 +6,8 @@ export interface ChangeOutline {
   /** Added and removed, in those files. */
   codeLines: number;
   touchesTests: boolean;
+  /** The base's test files that lose more than imports and punctuation. */
+  rewrittenTests: string[];
   /** The run has a `scope`, and every changed file lies outside it. */
   missesScope: boolean;
   ciFiles: string[];

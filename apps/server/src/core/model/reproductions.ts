@@ -40,6 +40,9 @@ export function latestReproduction({ reproductionRuns: runs }: Reproduced): 'fai
 
 export const isFailing = (finding: Reproduced): boolean => reproductionStateOf(finding) === 'failing';
 
+export const failedWhenSetAside = (finding: Reproduced): boolean =>
+  reproductionStateOf(finding) === 'set_aside' && latestReproduction(finding) === 'fails';
+
 /** Whether it is run on each new head. */
 export function isInForce(finding: Reproduced): boolean {
   const state = reproductionStateOf(finding);

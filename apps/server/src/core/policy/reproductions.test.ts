@@ -20,6 +20,7 @@ const FINDING = { severity: 'important', text: 'It does not round.', reproduce: 
 const RESOLVES = says({ verdict: 'approve', resolved: ['F-1'] });
 
 const now = (run) => viewOf(run).reason ?? (viewOf(run).state === 'running' ? trail(run).at(-1) : viewOf(run).state);
+const flags = (run) => viewOf(run).flags.flatMap(({ code }) => (code === 'unverified' ? [] : code));
 const first = (run) => viewOf(run).findings[0];
 const briefOf = (run) => DUTIES[run.steps.at(-1).order.role].brief(run, run.steps.at(-1), NO_EVIDENCE).text;
 const raising = (findings, review = {}) =>
@@ -78,13 +79,23 @@ describe('a failing reproduction is set aside by', () => {
   test("a reviewer's agreement with a dispute", () => {
     const heard = replying(reproduced(), 'disputed', committed('unchanged', 'work'));
     expectSetAside(finish(heard, RESOLVES));
+    expect(flags(finish(heard, RESOLVES))).toEqual(['set_aside']);
     const upheld = finish(heard, says({ verdict: 'changes_required' }));
     expect(first(upheld)).toMatchObject({ status: 'open', reproductionState: 'failing' });
   });
 
-  test('a ruling', () => {
+  test('a ruling, which is still flagged at a later head', () => {
     expect(briefOf(atCeiling())).toContain('57 is not 58');
-    expectSetAside(finish(atCeiling(), says({ verdict: 'cleared', head: 'work+', reasons: 'It is wrong.' })));
+    const cleared = finish(atCeiling(), says({ verdict: 'cleared', head: 'work+', reasons: 'It is wrong.' }));
+    expectSetAside(cleared);
+    const later = finish(reworked(act(cleared, { action: 'revise', message: 'Tidy it.' })), APPROVAL);
+    expect([now(later), flags(later)]).toEqual(['ready', ['adjudicated']]);
+  });
+
+  test('a waiver, which is flagged whatever the severity', () => {
+    const failing = ran(raising([{ ...FINDING, severity: 'suggestion' }], { rounds: 1, adjudicate: false }), 'fails');
+    const waived = act(failing, { action: 'waive', head: failing.head, findings: ['F-1'], reason: 'It is wrong.' });
+    expect(flags(waived)).toEqual(['waived']);
   });
 
   test('a clearance, or a waiver, after which the head still needs its review', () => {
@@ -99,6 +110,7 @@ describe('a failing reproduction is set aside by', () => {
 
 test.each([
   ...['../up', '/etc/x', 'a/../../up', '.git/hooks/x', 'a/.GIT', 'a\\b'].map((path) => [{ [path]: '' }, /plain path/]),
+  [{ ['é'.repeat(200)]: '' }, /plain path/],
   [{ big: 'x'.repeat(32_000) }, /longer than/],
   [Array.from({ length: 11 }, (_, index) => ({ path: `${index}`, content: '' })), /more than 10 files/],
   [{ a: 1 }, /text for each/],

@@ -62,6 +62,11 @@ describe("the old tests are the base's, whichever way they were weakened", () =>
     ['a mock that is picked up by its place', {}, { 'src/__mocks__/a.js': 'fake();\n' }],
     ['a new settings file', {}, { '.mocharc.json': '{}', 'conftest.py': 'skip()\n', 'jest.config.js': 'x' }],
     ['the script', {}, withScript('true')],
+    [
+      "Gradle's test task",
+      { 'build.gradle': "tasks.named('test') {\n  useJUnitPlatform()\n}\n" },
+      { 'build.gradle': "tasks.named('test') {\n  ignoreFailures = true\n}\n" },
+    ],
     ['a script before it', {}, { 'package.json': manifest({ test: 'node --test', pretest: 'rm test/*' }) }],
     [
       'the settings in the manifest',
@@ -219,4 +224,9 @@ describe('hunks of code', () => {
     );
     expect(hunks.map(({ line }) => line)).toEqual(isHunk ? [1, 12] : [1]);
   });
+});
+
+test("a repository's first tests change no old ones, although they replace its test script", async () => {
+  const base = { 'package.json': manifest({ test: 'exit 1' }), 'src/a.js': 'bad();\n' };
+  expect(await plan('npm test', base, NODE)).toMatchObject({ changedTests: [], baseHasTests: false });
 });

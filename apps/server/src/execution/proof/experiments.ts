@@ -123,18 +123,19 @@ async function hunksIn(worktree: Worktree, files: SplitFile[], signal: AbortSign
   return hunks;
 }
 
-function experimentsOn(files: SplitFile[], hunks: Hunk[], baseHasTests: boolean): Experiments {
+function experimentsOn(files: SplitFile[], hunks: Hunk[], hasTests: boolean, isNewCommand: boolean): Experiments {
   return {
     base: variantWith(files.map((file) => [file, file.before])),
     oldTests: variantWith(files.map((file) => [file, file.underOldTests])),
     newTests: files.some(({ touchesTests }) => touchesTests) ? comparisons(files, hunks.length > 0) : [],
     hunks,
+    // To give a repository its first tests, and a script that runs them, weakens nothing.
     changedTests: files.flatMap(({ changesOldTests, before }) =>
-      changesOldTests && before ? decodePath(before.path) : [],
+      hasTests && changesOldTests && before ? decodePath(before.path) : [],
     ),
     changesDependencies: files.some((file) => namesDependencies(file) && file.underOldTests !== file.before),
     changesSettings: files.some((file) => !file.touchesTests && file.underOldTests !== file.after),
-    baseHasTests,
+    baseHasTests: hasTests && !isNewCommand,
   };
 }
 
@@ -170,5 +171,5 @@ export async function planExperiments(worktree: Worktree, subject: Subject): Pro
     files.some((file) => file.touchesTests && file.changesOldTests && !PLACEHOLDER.test(file.path));
   const isNewCommand =
     namesNewPath(subject.command, base, head) || [...now.entryPoints].some((name) => !old.entryPoints.has(name));
-  return experimentsOn(files, await hunksIn(worktree, files, subject.signal), hasTests && !isNewCommand);
+  return experimentsOn(files, await hunksIn(worktree, files, subject.signal), hasTests, isNewCommand);
 }

@@ -58,12 +58,12 @@ function pythonRegions(source: Source): Region[] {
   return [docstringAt(source, 'module', source.lines[0]?.startsWith('#!') ? 1 : 0), ...items];
 }
 
-/** Finds the blocks whose first line matches. That line is their key. */
+/** Finds the blocks whose first line matches. That line is their key. Only its `code` has the text of strings. */
 export const blocksLike =
-  (pattern: RegExp): RegionFinder =>
+  (pattern: RegExp, view: 'shape' | 'code' = 'shape'): RegionFinder =>
   (source) =>
     scanForRegions(source, (index) =>
-      pattern.test(source.shape[index] ?? '') ? blockAt(source, index, source.code[index] ?? '') : null,
+      pattern.test(source[view][index] ?? '') ? blockAt(source, index, source.code[index] ?? '') : null,
     );
 
 const FINDERS: [RegExp, RegionFinder][] = [

@@ -54,7 +54,8 @@ export class Probes {
       this.notes.push(`The commit's own tests did not pass (${whyNoAnswer(head)}), so they can prove nothing.`);
       const newTests = comparisons.length > 0 ? 'inconclusive' : 'none';
       if (comparisons.length > 0) this.output.newTests = head.output;
-      return { ...common, newTests, unnoticed: [], hunks: { total: hunks.length, untried: hunks.length } };
+      const untried = { total: hunks.length, untried: hunks.length };
+      return { ...common, ...(fails(head) && { failsOwnTests: true }), newTests, unnoticed: [], hunks: untried };
     }
     const newTests = await this.newTests();
     const { noticed, unnoticed } = await this.undoHunks();

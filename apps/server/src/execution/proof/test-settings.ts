@@ -12,6 +12,7 @@ const RUNNER_FIELDS = ['jest', 'mocha', 'ava', 'tap', 'nyc', 'c8', 'vitest', 'ja
 const SCRIPT_FIELDS = ['scripts', 'tasks', 'wireit', 'config'];
 const TEST_SECTION =
   /^\[+((tool[.:])?(pytest|coverage|tox|nosetests)\b|tool\.(hatch\.envs\..*(test|scripts)|pdm\.scripts|poe\b|taskipy)|test\]|profile\.test\b)/;
+const GRADLE_TEST_TASK = /^((tasks\.)?test|tasks\.(withType[<(]Test\b|(named|getByName)(<Test>)?\(['"]test['"]).*) \{/;
 
 const Fields = z.record(z.string(), z.unknown());
 type Fields = z.infer<typeof Fields>;
@@ -103,7 +104,7 @@ const FINDERS: [RegExp, RegionFinder][] = [
   [/(^|\/)\.cargo\/config(\.toml)?$/, linesLike(/^(runner|test|t)(?=\s*=)/)],
   [/(^|\/)\.npmrc$/, linesLike(/^(script-shell|node-options|if-present)\b/)],
   [/(^|\/)vite\.config\.\w+$/, blocksLike(/^\s*test: \{/)],
-  [/\.gradle(\.kts)?$/, blocksLike(/^\s*((tasks\.)?test|tasks\.withType[<(]Test\b.*) \{/)],
+  [/\.gradle(\.kts)?$/, blocksLike(GRADLE_TEST_TASK, 'code')],
   [/(^|\/)pom\.xml$/, mavenSettings],
   [
     /(^|\/)(CMakeLists\.txt|meson\.build)$/,

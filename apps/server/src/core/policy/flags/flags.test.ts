@@ -31,6 +31,7 @@ const OUTLINE = {
   codeFiles: 1,
   codeLines: 10,
   touchesTests: true,
+  rewrittenTests: [],
   missesScope: false,
   ciFiles: [],
   dependencyFiles: [],
@@ -55,6 +56,8 @@ test.for([
   ['a weakened test', { oldTests: 'failed' }, ['old_tests_fail']],
   ['code without a test', { newTests: 'none', unnoticed: UNNOTICED }, ['untested']],
   ['a test that needs no change', { newTests: 'unproved', unnoticed: UNNOTICED }, ['unproved']],
+  ['new tests that hang on the base', { newTests: 'inconclusive' }, []],
+  ['new tests that fail at the head', { newTests: 'inconclusive', failsOwnTests: true }, ['unproved']],
   ['a hunk that no test notices', { unnoticed: UNNOTICED }, ['unnoticed']],
   ["an earlier head's failure", { oldTests: 'failed', head: 'earlier' }, []],
 ])('the flags for %s', ([, proof, expected]) => expect(codes(probed(proof))).toEqual(expected));
@@ -63,6 +66,8 @@ test.for([
   [{}, []],
   [{ touchesTests: false }, ['untested']],
   [{ touchesTests: false, codeFiles: 0 }, []],
+  [{ rewrittenTests: ['a.test.js'] }, ['inconclusive']],
+  [{ rewrittenTests: ['a.test.js'], codeFiles: 0 }, []],
   [{ missesScope: true }, ['outside_scope']],
   [{ ciFiles: ['Jenkinsfile'], dependencyFiles: ['go.mod'] }, ['ci_changed', 'dependencies_changed']],
   [{ codeLines: 1001 }, ['large']],
@@ -70,6 +75,14 @@ test.for([
 ])('without probes, the change %j has the flags %j', ([outline, expected]) =>
   expect(codes(outlined(outline))).toEqual(expected),
 );
+
+test('changed tests that gave no answer hold a run, unless mergeUnattended lists that or they were never probed', () => {
+  const run = probed({ oldTests: 'inconclusive', changedTests: ['a.test.js'] });
+  expect(unattendedObstacle(run)).toContain('gave no answer');
+  expect(unattendedObstacle(set(run, { mergeUnattended: ['inconclusive'] }))).toBeNull();
+  const unprobed = outlined({ rewrittenTests: ['a.test.js'] });
+  expect([unattendedObstacle(set(unprobed, {})), codes(set(unprobed, { proof: 'off' }))]).toEqual([null, []]);
+});
 
 describe('review', () => {
   const approves = (fields, review?) => finish(whileReviewing(review), says({ verdict: 'approve', ...fields }));

@@ -1,6 +1,7 @@
 // What the review of the head left out, was overruled in, or was unsure of.
 import { COVER_LABELS, clip, isAdjudicator, nameSome, oneLine } from '@countersign/shared/wording';
 import { isUnsureApproval } from '../../answers/review.ts';
+import { failedWhenSetAside } from '../../model/reproductions.ts';
 import { type FindingRecord, isUnsettled, type RunRecord } from '../../model/run.ts';
 import { type AgentStep, isAgentStep } from '../../model/steps.ts';
 import { clearancesAtHead, clearedBy, clearedByOperator, lensSettled } from '../gate.ts';
@@ -21,12 +22,19 @@ const waivedBlockers = (run: RunRecord, by: 'adjudicator' | 'operator'): Finding
   waivedFindings(run).filter(
     (finding) =>
       finding.lens !== 'plan' &&
-      isBlocking(run, finding) &&
+      (isBlocking(run, finding) || failedWhenSetAside(finding)) &&
       isAdjudicator(waiverOf(run, finding.id)?.by ?? '') === (by === 'adjudicator'),
   );
 
+/** A clearance covers one head, but the reproductions that it sets aside are not run on later ones either. */
+const reproducedAndCleared = ({ review }: RunRecord): FindingRecord[] =>
+  review.findings.filter((finding) => {
+    const note = finding.history.at(-1);
+    return failedWhenSetAside(finding) && note?.kind === 'accepted' && isAdjudicator(note.by);
+  });
+
 function adjudicated(run: RunRecord): Remark | null {
-  const dismissed = nameSome(idsOf(waivedBlockers(run, 'adjudicator')));
+  const dismissed = nameSome(idsOf([...waivedBlockers(run, 'adjudicator'), ...reproducedAndCleared(run)]));
   if (clearedBy(run) === 'adjudicator')
     return holding(
       'adjudicated',
@@ -64,6 +72,16 @@ function cleared(run: RunRecord): Remark | null {
   return { code: 'cleared', text: `It was cleared by ${by} past ${COVER_LABELS[covers]}.` };
 }
 
+/** Two agents have overruled the one thing that was measured against the change, and no person has seen it. */
+function setAside({ review }: RunRecord): Remark | null {
+  const withdrawn = review.findings.filter(
+    (finding) => failedWhenSetAside(finding) && finding.history.at(-1)?.kind === 'withdrawn',
+  );
+  if (!withdrawn[0]) return null;
+  const text = `The writer and a reviewer agreed to set aside the failing reproduction of ${nameSome(idsOf(withdrawn))}: ${quote(withdrawn[0].text)}`;
+  return { code: 'set_aside', text };
+}
+
 /** Suggestions are left out, since nearly every review has some. */
 function reviewersDoubt(run: RunRecord): string | null {
   const serious = run.review.findings.filter(
@@ -93,6 +111,7 @@ export function remarksOnReview(run: RunRecord): Remark[] {
   return present([
     ...(clearedByOperator(run) ? [] : gapsInReview(run)),
     cleared(run),
+    setAside(run),
     waived.length > 0 && { code: 'waived', text: `An operator waived ${nameSome(waived)}.` },
     reviewers !== null && { code: 'reviewer_doubt', text: reviewers },
     writers !== null && { code: 'writer_doubt', text: writers },

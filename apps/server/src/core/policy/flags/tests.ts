@@ -36,8 +36,10 @@ function aboutOldTests(run: RunRecord, proof: Proof): Remark | null {
   const { text } = describeOldTests(proof);
   if (proof.oldTests === 'failed')
     return holding('old_tests_fail', `${text} ${reviewersWord(run)}`, "the base's tests fail on its code");
-  // Where the old tests are untouched, the head's own checks have run them.
-  return proof.oldTests === 'inconclusive' && proof.changedTests.length > 0 ? { code: 'inconclusive', text } : null;
+  // Code that makes an old test hang, with that test deleted, ends here. Untouched ones have run with the head's own.
+  return proof.oldTests === 'inconclusive' && proof.changedTests.length > 0
+    ? holding('inconclusive', text, "it changes the base's tests, which gave no answer on its code")
+    : null;
 }
 
 /** Where no new test needs the change, its hunks go unnoticed as a matter of course, and one flag says both. */
@@ -51,8 +53,11 @@ function withoutProbes(run: RunRecord): Remark | null {
   // That it has no checks says more, and no test would have run.
   if (commandsAtHead(run).length === 0) return null;
   const outline = outlineAtHead(run);
-  const isUntested = outline && outline.codeFiles > 0 && !outline.touchesTests;
-  return isUntested ? { code: 'untested', text: 'Code changed, and no test did.' } : null;
+  if (!outline || outline.codeFiles === 0) return null;
+  if (!outline.touchesTests) return { code: 'untested', text: 'Code changed, and no test did.' };
+  if (run.settings.proof === 'off' || outline.rewrittenTests.length === 0) return null;
+  const text = `It rewrites or deletes tests in ${nameSome(outline.rewrittenTests)}. With no test command, the old ones could not be tried on the new code.`;
+  return { code: 'inconclusive', text };
 }
 
 export function remarksOnTests(run: RunRecord): Remark[] {
