@@ -83,7 +83,7 @@ export function usingTheCheckout(
       ...(commands ? [`The project is set up. Its ${test === null ? 'checks' : 'tests'} run with ${commands}.`] : []),
       ...(diff
         ? [
-            `Git is read-only here. To try the code as it was before the change, unpack it into a new folder: \`git archive ${diff.from} | tar -x -C folder\`.`,
+            `Git is read-only here. To try the code as it was before the change, unpack it into a new folder: \`git archive --prefix=before/ ${diff.from} | tar -x\`.`,
           ]
         : []),
       'You may add files. If you leave a tracked file changed, or move HEAD, your answer does not count. After running anything, look at `git status --short`, and restore each changed file with `git show HEAD:path > path`.',
@@ -107,25 +107,28 @@ function mentionsSizeLimit(run: RunRecord, { houseRules }: Evidence): boolean {
 
 const ONLY_THIS_CHANGE =
   'Raise only what this change breaks, makes worse, or was asked to do and does not. A fault that was there before is no finding; if it is grave, say so in your summary.';
+const ONLY_THE_PLAN =
+  'The code will be written by agents who can read the repository, and reviewed afterwards. Do not ask the plan for details that they can settle.';
 
 export function reviewMethod(run: RunRecord, lens: Lens, expected: Expectations, evidence: Evidence): BriefText {
   const { faults, leaves } = focusOf(run, lens);
+  const ofPlan = lens === 'plan';
   return section(
     'How to review',
-    'Read the surrounding code as well. Look for:',
+    `Read ${ofPlan ? 'the code that it would change' : 'the surrounding code'} as well. Look for:`,
     bullets(faults),
-    leaves && `${leaves} Do not search there, but raise what you happen to see if it would block.`,
-    lens !== 'plan' && ONLY_THIS_CHANGE,
-    'Give evidence for each finding: the file and line, and the input or situation that goes wrong. Raise what you can show, and everything you can show in this one pass. Sound work needs no findings.',
-    `A finding is \`critical\` if it breaks the task, loses data or opens a hole; \`important\` if it should be mended before merging; otherwise a \`suggestion\`. In this run these block: ${expected.blockingSeverities.join(', ')}.`,
+    leaves && `${leaves} Do not hunt for such faults, but raise one that you happen to see if it would block.`,
+    ofPlan ? ONLY_THE_PLAN : ONLY_THIS_CHANGE,
+    `Give evidence for each finding: ${ofPlan ? 'the part of the plan, and what would go wrong if it were followed' : 'the file and line, and the input or situation that goes wrong'}. Raise what you can show, and everything you can show in this one pass. Sound work needs no findings.`,
+    `A finding is \`critical\` if it breaks the task, loses data or opens a hole; \`important\` if it should be mended before ${ofPlan ? 'the work begins' : 'merging'}; otherwise a \`suggestion\`. In this run these block: ${expected.blockingSeverities.join(', ')}.`,
     mentionsSizeLimit(run, evidence) &&
       'If the change exceeds a size limit that the task or the house rules set, say so in a finding of its own whose whole text is `loc_cap: measured=N limit=M`, with the two numbers and no other word. That is advice, and does not block.',
-    lens !== 'plan' &&
+    !ofPlan &&
       paragraphs(
         'Where a defect can be shown by running something, give its finding a reproduction: a shell command, with any new files that it needs. It is run on this commit and each later one, and the work goes back to the writer for as long as it fails, whatever the severity. So:',
         bullets([
           'It must exit with an error because of the defect, and with 0 after any right fix. Assert behaviour, not wording or structure, and print what was expected and what happened.',
-          'It runs from the top folder of a fresh checkout, without the files that you made here. Put those under "files", by paths relative to that folder. Of the files that are there already, only a test may be replaced.',
+          'It runs from the top folder of a fresh checkout, without what you wrote or built here. Put your files under "files", by paths relative to that folder, and make any build part of the command. Of the files that are there already, only a test may be replaced.',
           'Try it first if you can. Keep it small and quick, and off the network.',
         ]),
       ),

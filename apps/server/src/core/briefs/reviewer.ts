@@ -102,7 +102,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
   const extras = { reproductions: !ofPlan, checklist: run.mode === 'checklist' && order.task === null };
   const text = paragraphs(
     `# Review: ${focusOf(run, roundKey.lens).question}`,
-    `Another agent did the work below, and nobody else may look at it before it ships. This is round ${roundKey.round} of the ${roundKey.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `Your checkout is at commit ${roundKey.head}.`}`,
+    `Another agent ${ofPlan ? 'wrote the plan below, which others will follow' : 'did the work below, which may be merged without a person reading it'}. This is round ${roundKey.round} of the ${roundKey.lens} review. ${ofPlan ? 'None of it is built yet, so a criterion is "met" if what you are judging would deliver its share of it.' : `Your checkout is at commit ${roundKey.head}.`}`,
     DATA_WARNING,
     taskSections(run),
     laterInstructions(
