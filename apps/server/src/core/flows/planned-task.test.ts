@@ -53,7 +53,12 @@ function whileSpecifying(layer = {}) {
     mode: 'planned',
     base: 'base',
     after: [],
-    settings: applyLayer(DEFAULT_RUN_SETTINGS, { test: 'test', review: { policy: 'diff_only' }, ...layer }),
+    settings: applyLayer(DEFAULT_RUN_SETTINGS, {
+      test: 'test',
+      proof: 'off',
+      review: { policy: 'diff_only' },
+      ...layer,
+    }),
     repositoryChecks: [],
     chosenLimits: [],
   };
