@@ -27,13 +27,14 @@ async function connect(world: World, env = {}) {
   return { client, call };
 }
 
-test('an agent submits, waits for, reads and stops runs, and can do nothing else', async ({ world }) => {
+test('an agent submits, waits for, reads, answers and stops runs, and can do nothing else', async ({ world }) => {
   await expect((await connect(world)).call('list_runs')).rejects.toThrow('countersign serve');
   await world.start({ heartbeat: '100ms' });
   const { stdout } = await world.cli(['token', 'create', 'agent', '--role', 'mcp']);
   const { client, call } = await connect(world, { COUNTERSIGN_TOKEN: stdout.trim() });
   const { tools } = await client.listTools();
   expect(tools.map(({ name }) => name).sort()).toEqual([
+    'answer_run',
     'get_run',
     'list_runs',
     'stop_run',
@@ -50,6 +51,12 @@ test('an agent submits, waits for, reads and stops runs, and can do nothing else
   expect(ready).toMatchObject({ flags: [{ code: 'unverified' }], proof: [expect.stringContaining('not probed')] });
   expect(await call('get_run', { id: id.slice(0, 6) })).toEqual(ready);
   expect((await call('list_runs', { state: 'ready' })).runs).toMatchObject([{ id, title: ready.title }]);
+
+  world.script.implement = () => ({ status: 'blocked', question: 'Which currency?' });
+  const asking = await call('wait_for_run', { id: (await call('submit_run', { task: 'Price it.' })).id });
+  expect(asking).toMatchObject({ evidence: 'Which currency?', next: expect.stringContaining('answer_run') });
+  await call('answer_run', { id: asking.id, version: asking.version, message: 'Euros.' });
+  expect((await world.run(asking.id).reach('ready')).revisions).toMatchObject([{ by: 'agent', message: 'Euros.' }]);
 
   world.script.implement = never;
   const endless = await call('submit_run', { task: 'Work for ever.' });

@@ -45,12 +45,16 @@ export function randomAction(dice: Dice, run, possible) {
       ...dice.pick([{}, {}, { acceptance: [{ id: 'AC-1', text: dice.hash() }] }, { spec: dice.hash() }]),
     },
     steer: { message: 'Mind it' },
+    answer: { message: 'Euros' },
+    'follow-up': { message: 'More' },
+    'hand-back': dice.pick([{}, { message: 'Go on' }]),
   }[action];
   return command({ action, ...body });
 }
 
 /** What a sensible operator does about a run that stands still. */
 export function sensibleAnswer(run, { state, reason, budgetHit }) {
+  if (run.operator.takenOverBy) return command({ action: 'hand-back' });
   if (state !== 'needs_operator') return command({ action: 'resume' });
   switch (reason) {
     case 'budget':

@@ -25,5 +25,6 @@ export * from './views/sandbox.ts';
 export * from './views/steps.ts';
 export * from './views/submission.ts';
 export * from './views/task-list.ts';
+export * from './views/worktree.ts';
 export * from './vocabulary.ts';
 export * from './ways-on.ts';

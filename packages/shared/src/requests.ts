@@ -142,6 +142,17 @@ export const ACTION_REQUESTS = {
   merge: Recorded.extend({ head: Head }),
   archive: Recorded,
   prioritize: Recorded.extend({ priority: z.int().optional().describe('Unless given, ahead of every other run.') }),
+  answer: Recorded.extend({ message: Message.describe("The answer to the writer's question.") }),
+  'take-over': Recorded,
+  'hand-back': Recorded.extend({
+    finished: z.boolean().optional().describe('You have done the writing that was owed, so no writer goes on with it.'),
+    message: Message.optional().describe('What the writer should do next, or the answer to its question.'),
+  }),
+  'follow-up': Recorded.extend({
+    message: Message.describe('The task of the new run.'),
+    title: SubmitRequest.shape.title.describe("Unless given, the message's first line."),
+    base: SubmitRequest.shape.base.describe("Unless given, the earlier run's base branch."),
+  }),
 } as const satisfies Record<Action, z.ZodObject>;
 
 export type ActionBody<A extends Action> = z.infer<(typeof ACTION_REQUESTS)[A]>;

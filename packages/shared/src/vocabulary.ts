@@ -121,8 +121,21 @@ export const Action = z.enum([
   'merge',
   'archive',
   'prioritize',
+  'answer',
+  'take-over',
+  'hand-back',
+  'follow-up',
 ]);
 export type Action = z.infer<typeof Action>;
+
+type CamelCase<Name extends string> = Name extends `${infer A}-${infer B}` ? `${A}${Capitalize<B>}` : Name;
+
+/** The name of the action's procedure in the router `runs`. */
+export const procedureOf = (action: Action): CamelCase<Action> =>
+  action.replace(/-(\w)/, (_, letter: string) => letter.toUpperCase()) as CamelCase<Action>;
+
+/** These submit a new run, and leave the one that they name as it is. */
+export const startsNewRun = (action: Action): boolean => action === 'rerun' || action === 'follow-up';
 
 export const Basis = z.enum(['approved', 'cleared', 'unreviewed']);
 export type Basis = z.infer<typeof Basis>;

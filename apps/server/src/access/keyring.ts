@@ -78,11 +78,11 @@ export class Keyring extends EventEmitter<{ withdrawn: [] }> {
    * A checkout's own settings decide what runs and how it is reviewed, so an agent may not choose one freely. A token
    * that was made without any keeps to the first that it names.
    */
-  requireRepository({ name }: Identity, repo: string): void {
+  requireRepository({ name }: Identity, repo: string, doing = 'submit to'): void {
     const repos = this.store.all().find((token) => token.name === name)?.repos;
     if (repos?.length === 0) this.store.setRepos(name, [repo]);
     else if (!repos?.includes(repo))
-      throw new Refusal('forbidden', `The token "${name}" may not submit to ${repo}. An admin can make one that may.`);
+      throw new Refusal('forbidden', `The token "${name}" may not ${doing} ${repo}. An admin can make one that may.`);
   }
 
   /** Gives the session's secret, so that the browser never keeps the token itself. */

@@ -14,6 +14,7 @@ import { addIntake } from './commands/intake.ts';
 import { addList } from './commands/list.ts';
 import { addLogs } from './commands/logs.ts';
 import { addMcp } from './commands/mcp.ts';
+import { addOpen } from './commands/open.ts';
 import { addPrune } from './commands/prune.ts';
 import { addQueue } from './commands/queue.ts';
 import { addRecord } from './commands/record.ts';
@@ -31,7 +32,20 @@ import type { AddCommand, Cli } from './context.ts';
 /** In the order of the help. A new command is one file in `commands/` and its name here. */
 const COMMANDS: Record<string, AddCommand[]> = {
   'Getting started:': [addServe, addDemo, addInit, addDoctor, addConfig],
-  'Runs:': [addRun, addList, addQueue, addShow, addEvents, addLogs, addDiff, addRecord, addWait, addInsights, addMcp],
+  'Runs:': [
+    addRun,
+    addList,
+    addQueue,
+    addShow,
+    addEvents,
+    addLogs,
+    addDiff,
+    addOpen,
+    addRecord,
+    addWait,
+    addInsights,
+    addMcp,
+  ],
   'Acting on a run:': [addActions],
   'The machine:': [addAgents, addIntake, addSandbox, addToken, addBackup, addPrune, addShutdown],
   'The fleet:': [addWorker, addWorkers],

@@ -28,6 +28,8 @@ import {
   shortHash,
   WORTH_A_LOOK,
 } from '@countersign/shared/wording';
+import { printPlan } from './plan-text.ts';
+import { printQuoted } from './quoted.ts';
 import { printNoSandbox } from './sandbox-text.ts';
 import { type Style, styled, type Terminal, type Text } from './terminal.ts';
 
@@ -68,11 +70,6 @@ export const clockTime = (at: string): string => new Date(at).toTimeString().sli
 
 export function printEvent(terminal: Terminal, event: StoredEvent, prefix = ''): void {
   terminal.line(styled('dim', `${clockTime(event.at)}  ${prefix}`), eventSentence(event));
-}
-
-/** Prints text from an agent or a check with a margin, so that it cannot be mistaken for Countersign's own output. */
-export function printQuoted(terminal: Terminal, text: string): void {
-  for (const line of text.trimEnd().split(/\r\n?|\n/)) terminal.line(styled('dim', '  │ '), line);
 }
 
 /** The least that a budget needs would be used up at once, so this suggests as much again as the run was allowed. */
@@ -121,10 +118,13 @@ export function printFlags(out: Terminal, run: RunSummary): void {
   );
 }
 
+export const asksForApproval = ({ waysOn }: Run): boolean => waysOn.some(({ action }) => action === 'approve-plan');
+
 export function printWaysOn(out: Terminal, run: Run): void {
   if (run.evidence) (AGENT_SPEAKS.includes(run.reason) ? printQuoted : printFailure)(out, run.evidence);
   // Without a sandbox the ways on are no actions on the run, and `printStatus` has given them.
   if (run.state !== 'needs_operator' || run.noSandbox?.worker === null) return;
+  if (asksForApproval(run)) printPlan(out, run);
   out.line('Ways on:');
   for (const { action, purpose } of [...run.waysOn, GIVING_UP]) {
     out.line(`  ${commandFor(run, action)}`);

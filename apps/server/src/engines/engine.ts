@@ -95,6 +95,17 @@ export interface PaymentRules {
   gateway(env: Record<string, string>): string | null;
 }
 
+/** How a person goes on with a writer's conversation in the CLI's own interface. */
+export interface Resuming {
+  /** The variables that say where the CLI keeps its conversations. They hold no secret. */
+  folderVariables: string[];
+  /** No sandbox confines the CLI then, so these must keep out the hooks and servers that a writer left in the worktree. */
+  launch(conversation: { id: string; model: string | undefined; worktree: string }): {
+    args: string[];
+    env?: Record<string, string>;
+  };
+}
+
 /** A CLI that Countersign looks for on PATH, and that `countersign doctor` checks. */
 export interface AgentCli {
   executable: string;
@@ -109,6 +120,8 @@ export interface AgentCli {
   /** Must call no model, so that it costs nothing. */
   hasLogin(env: Record<string, string>, ask: AskCli): Promise<boolean>;
   payment: PaymentRules;
+  /** Null if a person cannot. */
+  resuming: Resuming | null;
   /**
    * The agents that exist, by name, when the CLI is on PATH and `config.yaml` lists none. Give two, so that this CLI
    * alone supplies a writer and a reviewer. Avoid naming an exact model, which some logins refuse.

@@ -21,7 +21,8 @@ export const RunLine = RunSummary.pick({
 });
 
 export const RunReport = RunLine.extend({
-  ...Run.pick({ detail: true, stage: true, base: true, head: true, basis: true, verification: true }).shape,
+  ...Run.pick({ version: true, detail: true, stage: true, base: true, head: true, basis: true, verification: true })
+    .shape,
   ...Run.pick({ evidence: true, warnings: true, pullRequest: true, pushed: true }).shape,
   proof: z.array(z.string()).describe('What the probes of the tests found at the head, in sentences.'),
   openFindings: z.array(
@@ -35,7 +36,9 @@ export const RunReport = RunLine.extend({
 export const lineOf = (run: RunSummary): z.infer<typeof RunLine> =>
   RunLine.parse({ ...run, headline: runHeadline(run), costUsd: run.usage.usd });
 
-function nextFor({ state, branch, flags }: Run): string {
+function nextFor({ state, branch, flags, actions }: Run): string {
+  if (actions.includes('answer'))
+    return 'Its writer asks the question in evidence. If you know what your user wants, call answer_run. If not, ask your user.';
   switch (state) {
     case 'needs_operator':
     case 'paused':

@@ -95,12 +95,14 @@ export class Pruner {
     const transcriptsAreDue = since !== null && isPast(since, order.periods.transcripts);
     if (!(worktreeIsDue || transcriptsAreDue) || !isPrunable(runtime.runs.get(id))) return null;
 
-    const { title, steps } = runtime.runs.get(id);
-    const kept = worktreeIsDue ? await this.freeWorktree(id, order) : null;
+    const { title, steps, operator } = runtime.runs.get(id);
+    const frees =
+      worktreeIsDue && isPast(operator.openedAt ? Date.parse(operator.openedAt) : 0, order.periods.worktrees);
+    const kept = frees ? await this.freeWorktree(id, order) : null;
     const due = transcriptsAreDue && !this.isStopped ? steps.map((step) => step.id) : [];
     const transcripts = due.filter((stepId) => hasRecords(home, { runId: id, stepId })).length;
     if (due.length > 0 && !order.dryRun) await removeStepFolders(home, id, due);
-    return { id, title, worktree: worktreeIsDue && kept === null, transcripts, kept };
+    return { id, title, worktree: frees && kept === null, transcripts, kept };
   }
 
   private untouchedSince(runId: string): number | null {

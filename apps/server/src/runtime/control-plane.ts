@@ -29,6 +29,7 @@ import type {
   SubmitPreviewRequest,
   SubmitRequest,
   TranscriptPage,
+  WorktreeView,
 } from '@countersign/shared';
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { Scrubber } from '../execution/secrets.ts';
@@ -52,10 +53,12 @@ export interface ControlPlane {
   fleet: Fleet | null;
 
   submit(request: SubmitRequest, by: string): Promise<Run>;
-  /** Gives the run acted on, or for `rerun` the new one. */
+  /** Gives the run acted on, or for `rerun` and `follow-up` the new one. */
   act(run: string, request: ActionRequest, by: string): Promise<ActionReceipt>;
   /** What these actions would do, one after the other. None of them is carried out. */
   preview(actions: { run: string; request: ActionRequest }[], by: string): Promise<ActionPreview[]>;
+  /** Begins to restore a freed worktree, and keeps any from being pruned for another period. */
+  openWorktree(run: string): WorktreeView;
   resetAgent(name: string, by: string): AgentView;
   /** Makes one small real call, whose outcome counts for the agent's health. */
   testAgent(name: string): Promise<AgentTest>;
@@ -69,6 +72,7 @@ export interface ControlPlane {
   prune(periods: Partial<MachineSettings['retention']>, dryRun: boolean): Promise<PruneReport>;
 
   run(run: string): Run;
+  worktree(run: string): WorktreeView;
   rerunRequest(run: string): RerunRequest;
   previewSubmit(request: SubmitPreviewRequest): Promise<SubmitPreview>;
   runs(request: ListRequest): RunPage;

@@ -32,6 +32,7 @@ import { MergedBranches } from './merged-branches.ts';
 import { Requests } from './requests.ts';
 import { rerunRequestOf } from './rerun.ts';
 import { Runtime } from './runtime.ts';
+import { Worktrees } from './worktrees.ts';
 
 export interface ControlPlaneOptions {
   home: Home;
@@ -77,6 +78,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   pruner.start(retention);
   const stopWatchingConfig = watchConfig(home.config, refreshConfig, log);
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
+  const worktrees = new Worktrees(home, runtime, env);
   const closing = new AbortController();
   void store.views.rebuildInBackground(closing.signal);
 
@@ -85,8 +87,11 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
     async act(run, request, by) {
       const { id, effect } = await requests.act(run, request, by);
+      if (request.action === 'take-over' && worktrees.view(id).status === 'freed') worktrees.open(id);
       return { ...viewOf(runs.get(id)), effect };
     },
+    worktree: (name) => worktrees.view(store.runs.resolve(name)),
+    openWorktree: (name) => worktrees.open(store.runs.resolve(name)),
     preview: (actions, by) => requests.preview(actions, by),
     resetAgent(name, by) {
       dispatcher.record(agentRestored(agentView(runtime, name).name, by));

@@ -6,6 +6,7 @@ import type {
   SubmitPreviewRequest,
   SubmitRequest,
 } from '@countersign/shared';
+import { startsNewRun } from '@countersign/shared';
 import type { Lookups } from '../core/commands/handler.ts';
 import type { Seen } from '../core/commands/seen.ts';
 import type { Command } from '../core/decision/decide.ts';
@@ -13,7 +14,7 @@ import { effectOf, previewOf } from '../core/effects/effect.ts';
 import type { ActCommand } from '../core/effects/trial.ts';
 import { replay } from '../core/evolve/evolve.ts';
 import { Refusal } from '../core/model/refusal.ts';
-import type { RunRecord } from '../core/model/run.ts';
+import type { EarlierRun, RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { machineAction } from '../core/model/streams.ts';
 import { toolsMissingHere } from '../execution/missing-tools.ts';
@@ -22,6 +23,7 @@ import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
 import { Locks } from '../workspace/locks.ts';
+import { describeEarlierRun, requestForFollowUp } from './follow-up.ts';
 import { requestForRerun } from './rerun.ts';
 import type { Runtime } from './runtime.ts';
 import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
@@ -38,11 +40,13 @@ const RELY_ON_HEAD: ActionRequest['action'][] = [
   'resume',
   'extend',
   'reconfigure',
+  'hand-back',
 ];
 
 type Rerun = Extract<ActionRequest, { action: 'rerun' }>;
+type FollowUp = Extract<ActionRequest, { action: 'follow-up' }>;
 
-/** The run that was acted on, or for a rerun the new one, and what the action did. */
+/** The run that was acted on, or the new one that the action started, and what the action did. */
 interface Done {
   id: string;
   effect: Effect;
@@ -94,6 +98,7 @@ export class Requests {
     // A receipt that 0.1.0 stored holds only the id.
     const done = await receipts.once<Done | string>([request.action, id], request, (receiptFor) => {
       if (request.action === 'rerun') return this.rerun(id, request, by, receiptFor);
+      if (request.action === 'follow-up') return this.followUp(id, request, by, receiptFor);
       return this.inTurn(id, request, () => this.actOn(id, request, by, receiptFor));
     });
     return typeof done === 'string' ? { id: done, effect: [] } : done;
@@ -152,7 +157,7 @@ export class Requests {
   private async commandFor(id: string, request: ActionRequest, by: string): Promise<ActCommand> {
     const { runs } = this.runtime;
     const lookups = await this.lookUp(runs.get(id), request);
-    if (request.action === 'merge' || request.action === 'rerun')
+    if (request.action === 'merge' || startsNewRun(request.action))
       await this.runtime.bases.followLocalRename(runs.get(id));
     if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
     return { type: 'act', request, by, lookups: { ...lookups, seen: this.seenIn(id, request) } };
@@ -190,13 +195,18 @@ export class Requests {
     by: string,
     receiptFor: ReceiptFor<string>,
     alongside?: { runId: string; command: Command },
+    follows?: EarlierRun,
   ): Promise<string> {
     const { runs, dispatcher } = this.runtime;
     if (runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
     const config = await this.refreshConfig();
     const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);
-    const submission = { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.env) };
+    const submission = {
+      ...prepared,
+      follows,
+      missingTools: await toolsMissingHere(prepared, config.machine, this.env),
+    };
     // A rerun is an operator's choice, and names the base of the run that it repeats.
     if (request.tightenOnly && !alongside) await checkTightenedStart(submission, this.runtime);
     dispatcher.submit(submission, receiptFor(submission.id), alongside);
@@ -209,7 +219,18 @@ export class Requests {
     const command = await this.commandFor(runId, request, by);
     const effect = effectOf(dispatcher.trial().act(runId, command));
     const again = await requestForRerun(runs.get(runId), runs, request);
-    return { id: await this.start(again, by, (id) => receiptFor({ id, effect }), { runId, command }), effect };
+    const { follows } = runs.get(runId);
+    return { id: await this.start(again, by, (id) => receiptFor({ id, effect }), { runId, command }, follows), effect };
+  }
+
+  private async followUp(runId: string, request: FollowUp, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const { runs, dispatcher, evidence } = this.runtime;
+    await checkNoFrontMatter(request.message);
+    const command = await this.commandFor(runId, request, by);
+    const effect = effectOf(dispatcher.trial().act(runId, command));
+    const next = requestForFollowUp(runs.get(runId), runs, request);
+    const follows = await describeEarlierRun(runs.get(runId), evidence);
+    return { id: await this.start(next, by, (id) => receiptFor({ id, effect }), { runId, command }, follows), effect };
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {

@@ -10,7 +10,7 @@ interface Runs {
   get(id: string): RunRecord;
 }
 
-function holdsRejectedWork(run: RunRecord, runs: Runs): boolean {
+export function holdsRejectedWork(run: RunRecord, runs: Runs): boolean {
   if (run.operator.control === 'merged') return false;
   return (
     run.operator.control === 'rejected' ||

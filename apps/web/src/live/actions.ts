@@ -1,4 +1,5 @@
 import type { ActionPreview, ActionReceipt, ActionRequest, RunSummary } from '@countersign/shared';
+import { procedureOf, startsNewRun } from '@countersign/shared';
 import { useThrottledValue } from '@mantine/hooks';
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useStore } from 'zustand';
@@ -23,9 +24,9 @@ const PREVIEW_INTERVAL_MS = 300;
 /** Requests that have not succeeded, as far as this page knows. One whose reply was lost has. */
 const unconfirmed = createSavedStore<Attempt[]>('unconfirmed-actions', []);
 
-/** The same request for the same version of a run is a repeat. So is the same steer or rerun, whose page follows the run. */
+/** The same request for the same version of a run is a repeat. So is the same steer, rerun or follow-up, whose page follows the run. */
 function attemptAt({ seen, request }: Intent): Attempt {
-  const version = request.action === 'steer' || request.action === 'rerun' ? null : seen.version;
+  const version = request.action === 'steer' || startsNewRun(request.action) ? null : seen.version;
   const key = JSON.stringify([seen.id, request, version]);
   const { value } = unconfirmed.getState();
   const earlier = value.find((attempt) => attempt.key === key);
@@ -39,7 +40,7 @@ function attemptAt({ seen, request }: Intent): Attempt {
 export async function sendAction(intent: Intent): Promise<ActionReceipt> {
   const { action, ...body } = intent.request;
   const { key, identity } = attemptAt(intent);
-  const procedure = api.runs[action === 'approve-plan' ? 'approvePlan' : action];
+  const procedure = api.runs[procedureOf(action)];
   // `ActionRequest` pairs each action with its body, but the compiler loses the pairing once they are apart.
   const receipt: ActionReceipt = await procedure.mutate({ id: intent.seen.id, ...body, ...identity } as never);
   unconfirmed.setState(({ value }) => ({ value: value.filter((attempt) => attempt.key !== key) }));

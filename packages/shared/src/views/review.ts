@@ -139,6 +139,7 @@ export const Revision = z.object({
   acceptance: z.array(Criterion.extend({ was: z.string() })).describe('The criteria that it amended.'),
   spec: z.string().nullable().describe('The new text of the spec, if it amended that.'),
   question: z.string().nullable().describe("The agent's question, if this answers one."),
+  onlyAnswers: z.boolean().optional().describe('It came by the action `answer`, so it cannot change the task.'),
   head: z.string(),
   at: Time,
 });

@@ -68,6 +68,7 @@ export const RunSummary = z.object({
   landedAs: z.string().nullable().describe('The commit with which `head` came onto the base.'),
   flags: z.array(Flag).describe('Why a person should look at the head. The list is whole once the run is ready.'),
   archived: z.boolean(),
+  takenOverBy: z.string().nullable().describe('Who has its worktree, until they hand it back.'),
   priority: z.int(),
   tier: Tier,
   agent: z.string().nullable().describe('Who works now, or else who wrote last.'),
@@ -112,6 +113,11 @@ export const Run = RunSummary.extend({
   outputs: z.array(z.string()),
   scope: z.array(z.string()),
   after: z.array(z.string()),
+  followsUp: z
+    .object({ id: z.string(), title: z.string() })
+    .nullable()
+    .describe('The run that this is a follow-up to.'),
+  owesWriting: z.boolean().describe('A writer has work to do or to finish.'),
   branchDeleted: z.boolean().describe('`merge.deleteBranch` has deleted the local branch.'),
   folder: z.string().nullable().describe('The subfolder of the repository that the task was given in.'),
   submittedBy: z.string(),

@@ -18,3 +18,4 @@ export * from './status.ts';
 export * from './task-list.ts';
 export * from './terminal.ts';
 export * from './typed-numbers.ts';
+export * from './worktree.ts';

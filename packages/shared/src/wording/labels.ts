@@ -130,6 +130,10 @@ export const ACTION_LABELS: Record<Action, string> = {
   merge: 'Merge',
   archive: 'Archive',
   prioritize: 'Move to front',
+  answer: 'Answer',
+  'take-over': 'Take over',
+  'hand-back': 'Hand back',
+  'follow-up': 'Follow up',
 };
 
 /** What follows an operator's name once the action is done. */
@@ -149,6 +153,10 @@ export const ACTION_PAST_TENSE: Record<Action, string> = {
   merge: 'asked for a merge',
   archive: 'archived the run',
   prioritize: "changed the run's priority",
+  answer: "answered the writer's question",
+  'take-over': 'took the run over',
+  'hand-back': 'handed the run back',
+  'follow-up': 'started a follow-up',
 };
 
 export const MODE_LABELS: Record<Mode, string> = { direct: 'Direct', planned: 'Planned', checklist: 'Checklist' };

@@ -29,9 +29,12 @@ function action<A extends Action>(name: A, summary: string, { mcp = false } = {}
     summary,
     input,
     output: ActionReceipt,
-  }).mutation(({ ctx, input: { id, ...body } }) =>
-    ctx.plane.act(id, { action: name, ...body } as ActionRequest, ctx.caller.name),
-  );
+  }).mutation(({ ctx: { plane, keyring, caller }, input: { id, ...body } }) => {
+    // An answer is an instruction to a writer, as a task is.
+    if (name === 'answer' && caller.role === 'mcp')
+      keyring.requireRepository(caller, plane.run(id).repo, 'answer runs of');
+    return plane.act(id, { action: name, ...body } as ActionRequest, caller.name);
+  });
   // The schema pairs each action with its body, which the compiler cannot follow through the table.
   return procedure as unknown as ActionProcedure<A>;
 }
@@ -70,4 +73,8 @@ export const actions = {
   merge: action('merge', 'Merge a ready run into its base'),
   archive: action('archive', 'Hide a run at rest and free its worktree'),
   prioritize: action('prioritize', "Change a run's place in the queue"),
+  answer: action('answer', "Answer a writer's question, and change nothing else", { mcp: true }),
+  takeOver: action('take-over', 'Pause the run and take its worktree, to work in it by hand'),
+  handBack: action('hand-back', 'Have what was left in the worktree committed, checked and reviewed'),
+  followUp: action('follow-up', 'Start a new run that carries on from a merged or rejected one'),
 };

@@ -15,10 +15,13 @@ import {
   SubmitPreviewRequest,
   SubmitRequest,
   TranscriptPage,
+  WorktreeView,
 } from '@countersign/shared';
 import { z } from 'zod';
+import { maySeeSecrets } from '../../access/roles.ts';
 import { subfolderOf } from '../../settings/subfolder.ts';
-import { Nothing, route, router } from '../procedure.ts';
+import { once } from '../once.ts';
+import { Nothing, Repeatable, route, router } from '../procedure.ts';
 import { actions, OfRun } from './actions.ts';
 
 const OfStep = OfRun.extend({ step: z.string().min(1).describe('The id of an agent call or an operation.') });
@@ -67,6 +70,24 @@ export const runs = router({
     input: OfRun,
     output: RelatedRuns,
   }).query(({ ctx, input }) => ctx.plane.related(input.id)),
+
+  worktree: route('GET', '/runs/{id}/worktree', {
+    role: 'viewer',
+    summary: "Say where a run's worktree is, and how to resume its writer once the run is taken over",
+    input: OfRun,
+    output: WorktreeView,
+  }).query(({ ctx, input }) => {
+    const view = ctx.plane.worktree(input.id);
+    // An agent's command may hold a key.
+    return maySeeSecrets(ctx.caller) ? view : { ...view, resume: null };
+  }),
+
+  open: route('POST', '/runs/{id}/open', {
+    role: 'operator',
+    summary: "Keep a run's worktree for a person, and begin to restore it if it was freed",
+    input: OfRun.extend(Repeatable.shape),
+    output: WorktreeView,
+  }).mutation((request) => once(request, () => request.ctx.plane.openWorktree(request.input.id))),
 
   mergeQueues: route('GET', '/merge-queues', {
     role: 'viewer',

@@ -6,6 +6,7 @@ import {
   type ActionReceipt,
   type Criterion,
   type LineComment,
+  procedureOf,
 } from '@countersign/shared';
 import { lowerFirst } from '@countersign/shared/wording';
 import { type Command, InvalidArgumentError, Option } from 'commander';
@@ -16,7 +17,9 @@ import { bare } from '../../settings/schema-walk.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber, parseWholeNumber, RUN_ARGUMENT } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
+import { printPlan } from '../plan-text.ts';
 import { flagName, printEffect, printStatus } from '../run-text.ts';
+import { printTakenOver, worktreeOnceNot } from '../worktree.ts';
 
 const SUMMARIES: Record<Action, string> = {
   stop: "end a run's processes, keeping their work",
@@ -30,10 +33,14 @@ const SUMMARIES: Record<Action, string> = {
   steer: 'send a message to the working agent',
   reconfigure: 'read the settings again, and retry',
   rerun: 'start a new run from the same request, with any changes',
-  'approve-plan': 'approve the plan that you read',
+  'approve-plan': 'approve the plan that you read, and print it with its spec',
   merge: 'merge a ready run into its base',
   archive: 'hide a run at rest and free its worktree',
   prioritize: "change a run's place in the queue",
+  answer: "answer a writer's question, and change nothing else",
+  'take-over': "pause a run to work in its worktree, and print the command that resumes its writer's conversation",
+  'hand-back': 'have what you left in the worktree committed, checked and reviewed',
+  'follow-up': 'start a new run that carries on from a merged or rejected one',
 };
 
 const SHORTEST_HASH = 7;
@@ -132,12 +139,15 @@ async function bodyOf(cli: Cli, action: Action, id: string, given: Flags): Promi
 }
 
 async function act(cli: Cli, action: Action, id: string, body: object): Promise<void> {
-  const procedure = (await cli.api()).runs[action === 'approve-plan' ? 'approvePlan' : action];
+  const procedure = (await cli.api()).runs[procedureOf(action)];
   // The body has passed this action's own schema, which the compiler cannot follow through the table.
   const receipt: ActionReceipt = await procedure.mutate({ id, ...body } as never);
-  cli.report(receipt, (out) => {
+  const worktree = action === 'take-over' && (await worktreeOnceNot(cli, receipt.id, ['in_use', 'restoring']));
+  cli.report({ ...receipt, ...(worktree && { worktree }) }, (out) => {
+    if (action === 'approve-plan') printPlan(out, receipt);
     printStatus(out, receipt);
     printEffect(out, receipt.effect);
+    if (worktree) printTakenOver(out, receipt, worktree);
   });
 }
 
@@ -145,7 +155,9 @@ async function preview(cli: Cli, action: Action, id: string, body: object): Prom
   const { previews } = await (await cli.api()).runs.preview.mutate({ actions: [{ ...body, id, action }] });
   const [found] = previews as [ActionPreview];
   if (found.refusal !== null) throw new Refusal('conflict', found.refusal);
+  const planned = action === 'approve-plan' && (await (await cli.api()).runs.get.query({ id }));
   cli.report(found, (out) => {
+    if (planned) printPlan(out, planned);
     out.line('Nothing was done. Without --dry-run:');
     printEffect(out, found.effect);
   });

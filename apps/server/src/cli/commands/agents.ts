@@ -10,7 +10,7 @@ import {
   oneLine,
 } from '@countersign/shared/wording';
 import { type AddCommand, EXIT } from '../context.ts';
-import { printQuoted } from '../run-text.ts';
+import { printQuoted } from '../quoted.ts';
 import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
 
 const HEADINGS = ['AGENT', 'ENGINE', 'MODEL', 'SERVES AS', 'WORKING', 'STATUS', ''];

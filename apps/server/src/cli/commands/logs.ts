@@ -4,7 +4,8 @@ import { Refusal } from '../../core/model/refusal.ts';
 import type { Api } from '../client.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { clockTime, printQuoted, stepsInOrder } from '../run-text.ts';
+import { printQuoted } from '../quoted.ts';
+import { clockTime, stepsInOrder } from '../run-text.ts';
 import { styled, type Terminal } from '../terminal.ts';
 
 type Step = AgentCall | Operation;

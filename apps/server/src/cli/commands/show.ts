@@ -37,11 +37,12 @@ import {
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
+import { printPlan } from '../plan-text.ts';
 import {
+  asksForApproval,
   heartbeatText,
   printFailure,
   printFlags,
-  printQuoted,
   printStatus,
   printWaysOn,
   stateText,
@@ -58,6 +59,7 @@ function summaryRows(run: Run): string[][] {
     ['Repository', run.repo],
     ['Folder', run.folder ?? ''],
     ['Branch', `${run.branch}${run.branchDeleted ? ' (deleted)' : ''}`],
+    ['Follows up', run.followsUp ? `${run.followsUp.id}  ${run.followsUp.title}` : ''],
     ['Base', `${run.base}${run.baseRef ? ` (${run.baseRef})` : ''}`],
     ['Head', run.head],
     ['Landed as', run.landedAs ?? ''],
@@ -206,10 +208,11 @@ function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
   printFailedCheck(out, run);
   printOldTestsFailure(out, run);
   printFailingReproductions(out, run);
+  if (asksForApproval(run)) return;
   // The overview of a plan with no tasks is the planner's reason, which an open question has quoted.
   if (!run.plan || (run.plan.approved && run.plan.tasks.length > 0) || run.plan.overview === run.evidence) return;
-  out.line('\n', styled('bold', 'Overview of the plan'));
-  printQuoted(out, run.plan.overview);
+  out.line();
+  printPlan(out, run);
 }
 
 export const addShow: AddCommand = (program, cli) => {

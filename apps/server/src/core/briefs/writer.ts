@@ -2,6 +2,7 @@ import { currentPiece } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { disputesOf } from '../policy/test-disputes.ts';
+import { wasTakenOverSinceWriter } from '../policy/writers.ts';
 import { commitMessageSection } from './commit-message.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
@@ -38,6 +39,9 @@ const HEADINGS: Record<Assignment['cause'], string> = {
 const OPENING =
   'You are working unattended in a git worktree of your own. When you finish, your changes are committed, checked, and reviewed by another agent who sees the diff and not your reasoning.';
 
+const AFTER_TAKEOVER =
+  'An operator has had this worktree, and may have changed the work by hand. Keep what they did, unless what is due now requires otherwise.';
+
 function headingOf(run: RunRecord, { role, cause }: Assignment): string {
   if (role !== 'write_tests') return HEADINGS[cause];
   return disputesOf(currentPiece(run)) > 0 ? 'Look again at disputed tests' : 'Write failing tests';
@@ -62,6 +66,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     OPENING,
     assignment.escalated &&
       'Earlier attempts did not get this through. Question their approach instead of patching it once more.',
+    wasTakenOverSinceWriter(run) && AFTER_TAKEOVER,
     DATA_WARNING,
     taskSections(run),
     houseRulesForWriters(run, evidence),

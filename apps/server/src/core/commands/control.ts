@@ -117,3 +117,12 @@ export const archive: Handler<'archive'> = {
 
 /** The runtime submits the new run; this only puts the request on the old one's record. */
 export const rerun: Handler<'rerun'> = { reliesOn: ['question'], obstacle: () => null, apply: () => undefined };
+
+/** As with `rerun`, the runtime submits the new run. */
+export const followUp: Handler<'follow-up'> = {
+  reliesOn: [],
+  obstacle: (run) =>
+    obstacleIfEnded(run) ? null : 'Only a merged or rejected run can be followed up. Use revise to change this one.',
+  describe: (_, { message }) => message,
+  apply: () => undefined,
+};

@@ -6,7 +6,7 @@ import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isOpen } from '../model/steps.ts';
 import { heldWork } from '../policy/dependencies.ts';
-import { passesGate } from '../policy/gate.ts';
+import { isWithPerson, passesGate } from '../policy/gate.ts';
 import { isRevisionUnmet } from '../policy/revisions.ts';
 import { endRun } from './handler.ts';
 
@@ -24,6 +24,7 @@ export function mayLandByHand(run: RunRecord): boolean {
   const isAtRest =
     ['ready', 'needs_operator', 'paused', 'stopped'].includes(statusOf(run).state) &&
     merge.landingBy === null &&
+    !isWithPerson(run) &&
     !run.steps.some(isOpen);
   const owesWriting = work.assignment !== null || isRevisionUnmet(run) || isPlanning(run) || currentPiece(run);
   // Only the forge says what has become of a pull request.

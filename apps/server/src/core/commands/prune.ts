@@ -7,6 +7,7 @@ import { isActive, statusOf } from '../model/status.ts';
 /** A run with a question keeps everything until it is answered or archived, as whoever answers will want to look. */
 export function isPrunable(run: RunRecord): boolean {
   const { state } = statusOf(run);
+  if (run.operator.takenOverBy !== null) return false;
   return !isActive(run) && RESTING_STATES.includes(state) && (state !== 'needs_operator' || run.operator.archived);
 }
 

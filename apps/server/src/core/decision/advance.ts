@@ -3,7 +3,7 @@ import { closePullRequest, guardHeldWork, holdBackWithdrawnWork } from '../comma
 import { abandonLanding, withdrawFromQueue } from '../commands/merge-groups.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { awaitsAnswer } from '../model/position.ts';
-import { isReleasing, liveSteps, statusOf } from '../model/status.ts';
+import { liveSteps, liveUpkeep, statusOf } from '../model/status.ts';
 import { noteFlaggedWork } from '../policy/dependencies.ts';
 import { flagsOf } from '../policy/flags/index.ts';
 import type { Draft } from './draft.ts';
@@ -28,7 +28,7 @@ function mayMove({ run }: Draft): boolean {
     run.flow.fault !== null
   )
     return false;
-  if (isReleasing(run)) return false;
+  if (liveUpkeep(run) || run.operator.takenOverBy !== null) return false;
   // After a reset, the old steps must be dead before new ones get the worktree.
   return run.flow.position !== null || liveSteps(run).length === 0;
 }

@@ -5,6 +5,7 @@ import { cleanUp } from '../commands/clean-up.ts';
 import { recordPoll } from '../commands/delivery.ts';
 import { type FoundOnBase, recordFoundOnBase } from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
+import { openWorktree } from '../commands/open-worktree.ts';
 import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
@@ -35,6 +36,7 @@ export type Command =
   | { type: 'note_warning'; message: string }
   /** The run has rested long enough to give up its worktree. */
   | { type: 'prune' }
+  | { type: 'open_worktree'; mustRebuild: boolean }
   /** A merged run may give up its worktree, and its branch unless another run needs that. */
   | { type: 'clean_up'; isBranchNeeded: boolean }
   /** The server is shutting down, and takes its steps with it. */
@@ -100,6 +102,9 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'prune':
       prune(draft);
+      break;
+    case 'open_worktree':
+      openWorktree(draft, command.mustRebuild);
       break;
     case 'interrupt':
       cancelSteps(draft, 'interrupted');

@@ -1,5 +1,5 @@
 // What an action puts on the base branch or the forge, now or once the run is through.
-import { type FlagCode, RESTING_STATES, type Statement } from '@countersign/shared';
+import { type FlagCode, RESTING_STATES, type Statement, startsNewRun } from '@countersign/shared';
 import { shortHash, waivedIds } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
@@ -70,7 +70,7 @@ const landsByItself = (run: RunRecord): boolean =>
 
 export function describeLanding(change: Change): Statement[] {
   const { action, before, after, next } = change;
-  if (after.operator.control !== 'active' || after.operator.archived || action === 'rerun') return [];
+  if (after.operator.control !== 'active' || after.operator.archived || startsNewRun(action)) return [];
   const now = delivery(change);
   if (now.length > 0) return now;
   // It waits for its turn, a slot or a scan, and nobody is asked again.

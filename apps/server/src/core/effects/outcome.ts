@@ -9,7 +9,16 @@ import { findingsInDispute, openBlockers } from '../policy/rounds.ts';
 import { type Change, listSome, note, warning } from './change.ts';
 
 /** These say themselves where they leave the run. */
-const SELF_EXPLAINING: Action[] = ['stop', 'reject', 'pause', 'archive', 'rerun', 'prioritize'];
+const SELF_EXPLAINING: Action[] = [
+  'stop',
+  'reject',
+  'pause',
+  'archive',
+  'rerun',
+  'prioritize',
+  'take-over',
+  'follow-up',
+];
 
 const CALLS: Record<Role, string> = {
   implement: 'writes the code',
@@ -75,9 +84,21 @@ function whyHeld({ action, next: run }: Change): string {
   return needs ? `${detail.replace(' Extend it to go on.', '')} ${needsSentence(needs)}` : detail;
 }
 
+/** Its first step is always the commit, so what follows is read off the writing that is owed. */
+function afterHandBack({ after }: Change): Statement[] {
+  const { operator, work } = after;
+  if (operator.handedBackBy === null) return [];
+  if (work.blocked !== null)
+    return [
+      warning("The run then asks the writer's question again, unless you answer it or say that you have finished."),
+    ];
+  return work.assignment || !work.written ? [note('A writer then goes on from there with the work that is owed.')] : [];
+}
+
 export function describeOutcome(change: Change): Statement[] {
   const { action, before, after, next } = change;
   if (SELF_EXPLAINING.includes(action)) return [];
+  if (action === 'hand-back') return afterHandBack(change);
   const { state, reason } = statusOf(next);
   const { control } = after.operator;
   if (control === 'stopped' || control === 'paused') {

@@ -42,8 +42,25 @@ const VOIDED: Record<Voidable, string> = {
 type Describers = { [Type in RunEvent['type']]?: (event: EventOf<Type>, change: Change) => Statement[] };
 
 const DESCRIBERS: Describers = {
-  operator_action: ({ action }, { before }) => (action === 'rerun' ? [rerun(before)] : []),
-  control_changed: ({ control }) => [CONTROLS[control] ?? []].flat().map(note),
+  operator_action({ action }, { before }) {
+    if (action === 'follow-up') return [followUp(before)];
+    return action === 'rerun' ? [rerun(before)] : [];
+  },
+  control_changed: ({ control }, { action }) =>
+    action === 'take-over' ? [] : [CONTROLS[control] ?? []].flat().map(note),
+  taken_over: (_, { before }) => [
+    note('Pauses the run and gives you its worktree. Nothing changes, frees or lands it until you hand it back.'),
+    ...(before.merge.requested === null ? [] : [note('Withdraws the request to merge it.')]),
+  ],
+  handed_back({ finished }, { before, after }) {
+    if (after.operator.handedBackBy === null)
+      return [note('Gives up the worktree. The run has ended, so nothing is committed.')];
+    const dropped = finished && (before.work.assignment !== null || !before.work.written);
+    return [
+      note('Commits what you left in the worktree. A new head is checked and reviewed like any other.'),
+      ...(dropped ? [note('No writer goes on with the work that was owed.')] : []),
+    ];
+  },
   objection_waived: ({ reason }) => [warning(WAIVERS[reason])],
   no_change_accepted: () => [warning('Accepts that the revision needs no change.')],
   submodule_work_waived: () => [warning('Leaves out any work inside a submodule that is not pushed by now.')],
@@ -100,6 +117,13 @@ const DESCRIBERS: Describers = {
 function rerun(run: RunRecord): Statement {
   const without = statusOf(run).reason === 'dependency_rejected' ? ', without the rejected work' : '';
   return note(`Starts a new run of this task, on a new branch${without}. This run stays as it is.`);
+}
+
+function followUp({ operator }: RunRecord): Statement {
+  const work = operator.control === 'merged' ? "with this run's work" : 'without the rejected work';
+  return note(
+    `Starts a new run on a new branch, ${work}. Its agents are told what this run was for and what it changed.`,
+  );
 }
 
 /** Counts from 1, and is 0 for a run that is in no queue. For a slot, equals count as ahead: any of them may be. */

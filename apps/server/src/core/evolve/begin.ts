@@ -28,6 +28,10 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       revisions: [],
       steers: [],
       steersRevised: 0,
+      takenOverBy: null,
+      handedBackBy: null,
+      takeovers: [],
+      openedAt: null,
     },
     flow: {
       position: null,

@@ -5,7 +5,8 @@ export const FLOW_CHANGES: Changes = {
   state_change({ flow, operator, head }, { to, reason }) {
     flow.announced = { state: to, reason };
     if (to !== 'ready') return;
-    for (const revision of operator.revisions) if (revision.head === head) revision.neededNoChange = true;
+    for (const each of [...operator.revisions, ...operator.takeovers])
+      if (each.head === head) each.neededNoChange = true;
   },
   stage_change({ flow }, { to }) {
     flow.stage = to;

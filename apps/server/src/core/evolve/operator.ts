@@ -117,6 +117,19 @@ export const OPERATOR_CHANGES: Changes = {
     for (const [index, steer] of operator.steers.entries())
       if (indexes.includes(index)) Object.assign(steer, { status: 'queued', deliveredTo: null });
   },
+  taken_over({ operator, merge, head, steps }, { by }) {
+    operator.takenOverBy = by;
+    operator.takeovers.push({ head, stepsBefore: steps.length, neededNoChange: false });
+    Object.assign(merge, { requested: null, turnSince: null });
+  },
+  handed_back({ operator, work }, { by, finished }) {
+    operator.takenOverBy = null;
+    if (operator.control === 'paused') operator.handedBackBy = by;
+    if (finished) Object.assign(work, { assignment: null, blocked: null, mustChange: null, written: true });
+  },
+  worktree_opened({ operator }, { at }) {
+    operator.openedAt = at;
+  },
   priority_changed({ operator }, { priority }) {
     operator.priority = priority;
   },

@@ -7,7 +7,7 @@ import {
   type VerifyResult,
 } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isWriterStep, type Step } from '../model/steps.ts';
+import { isHandBack, isWriterStep, type Step } from '../model/steps.ts';
 import { dropFromQueue } from './merge-queue.ts';
 import { changePiece } from './plan.ts';
 
@@ -93,6 +93,7 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   const onlyRemakes = step.order.kind === 'commit' && run.work.uncommitted?.status === 'provisional';
   const restores = step.order.kind === 'commit' && step.order.restore !== undefined;
   if (commit.head !== run.head && !onlyRemakes && !restores) run.work.mustChange = null;
+  if (isHandBack(step) && commit.status !== 'failed') run.operator.handedBackBy = null;
   if (restores) afterRestore(run, commit.head);
   moveHead(run, commit.head, step.id, at);
   run.work.differsFromBase = commit.differsFromBase;

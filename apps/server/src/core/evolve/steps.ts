@@ -1,5 +1,5 @@
 import type { RunRecord } from '../model/run.ts';
-import { hearsSteers, isAgentStep, type Step } from '../model/steps.ts';
+import { hearsSteers, isAgentStep, isUpkeep, type Step } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
 import { deliverSteer } from './operator.ts';
 import { applyResult } from './results.ts';
@@ -43,7 +43,7 @@ export const STEP_CHANGES: Changes = {
     // Steps that run side by side count once.
     run.workingMs = Math.max(run.workingMs, step.startWorkMs + result.durationMs);
     if (isAgentStep(step)) run.flow.unreadResults.push(id);
-    if (result.kind === 'aborted' && result.noSandbox && step.order.kind !== 'release')
+    if (result.kind === 'aborted' && result.noSandbox && !isUpkeep(step))
       run.flow.noSandbox = { problem: result.noSandbox, triedAt: step.startedAt };
     applyResult(run, step, result, at);
   },

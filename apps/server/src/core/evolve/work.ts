@@ -24,7 +24,7 @@ export const WORK_CHANGES: Changes = {
     dropFromQueue(run);
     run.flow.series += 1;
     const { count, from } = checks.fixes ?? { count: 0, from: run.head };
-    checks.fixes = assignment.role === 'fix' ? { count: count + 1, from } : null;
+    if (!assignment.keepsFixes) checks.fixes = assignment.role === 'fix' ? { count: count + 1, from } : null;
     if (assignment.cause === 'ci' || assignment.cause === 'push') run.forge.ciFixes += 1;
     // New instructions withdraw a request to merge; mending what the merge itself turned up does not.
     if (assignment.cause === 'revision') Object.assign(run.merge, { requested: null, turnSince: null });

@@ -53,11 +53,23 @@ function trailersOf(run: RunRecord, writer: AgentStep | undefined): string {
 export const standingMessage = (run: RunRecord): string | null =>
   run.work.messages.uncommitted ?? (isFirstCommit(run) ? run.work.messages.whole : null);
 
+function operatorsMessages(run: RunRecord, by: string): Pick<CommitOrder, 'message' | 'otherMessages'> {
+  const subjects = isFirstCommit(run)
+    ? subjectsFor(run.commitStyle, run.title)
+    : subjectsFor(run.commitStyle, `Edit by hand: ${run.title}`, 'fix');
+  const trailers = `${trailersOf(run, undefined)}\nCountersign-Operator: ${oneLine(by)}`;
+  const [message = '', ...otherMessages] = subjects.map((subject) => `${subject}\n\n${trailers}\n`);
+  return { message, otherMessages };
+}
+
 /** The messages for a commit, unless its writer gives one. */
 export function commitMessages(
   run: RunRecord,
   step: Step,
 ): Pick<CommitOrder, 'message' | 'otherMessages' | 'trailers' | 'isWriters'> {
+  // Work that a writer left uncommitted is in the same commit, which then stays the writer's.
+  if (step.order.kind === 'commit' && step.order.leftBy !== undefined && !run.work.uncommitted)
+    return operatorsMessages(run, step.order.leftBy);
   const trailers = trailersOf(run, isWriterStep(step) ? step : run.steps.findLast(isWriterStep));
   const standing = standingMessage(run);
   const [message = '', ...otherMessages] = [standing ?? [], fallbackSubjects(run)]

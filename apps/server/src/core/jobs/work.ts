@@ -89,6 +89,8 @@ export function operationWork(
   switch (order.kind) {
     case 'undo':
       return order;
+    case 'rebuild':
+      return { ...order, head: step.head };
     case 'base_check':
       return {
         kind: 'base_check',

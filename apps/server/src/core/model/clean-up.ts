@@ -15,6 +15,7 @@ const outcomeOf = ({ steps }: RunRecord, part: Part): Step['result'] | undefined
 /** What has yet to be removed. Null too once a part had to be kept. */
 export function owedCleanUp(run: RunRecord): Part | null {
   if (run.operator.control !== 'merged' || !run.settings.merge.deleteBranch) return null;
+  if (run.operator.takenOverBy !== null) return null;
   const freed = outcomeOf(run, 'worktree');
   if (!freed) return 'worktree';
   return freed.kind === 'release' && !outcomeOf(run, 'branch') ? 'branch' : null;

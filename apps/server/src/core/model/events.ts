@@ -145,7 +145,7 @@ type InternalEvent =
   | { type: 'results_voided'; results: Voidable[] }
   | { type: 'branch_renamed'; branch: string }
   | { type: 'run_reconfigured'; configuration: Configuration }
-  | { type: 'revision_requested'; by: string; message: string; comments: LineComment[] }
+  | { type: 'revision_requested'; by: string; message: string; comments: LineComment[]; onlyAnswers?: true }
   /** What the revision just requested changes in the criteria and the spec. */
   | ({ type: 'requirements_amended' } & Pick<Revision, 'acceptance' | 'spec'>)
   | { type: 'steer_queued'; by: string; message: string }
@@ -156,6 +156,10 @@ type InternalEvent =
   | { type: 'steer_delivered'; index: number }
   | { type: 'steers_unheard'; indexes: number[] }
   | { type: 'warning_noted'; message: string }
+  | { type: 'taken_over'; by: string }
+  /** With `finished`, the operator has done the writing that was owed. */
+  | { type: 'handed_back'; by: string; finished: boolean }
+  | { type: 'worktree_opened' }
   | { type: 'priority_changed'; priority: number }
   | { type: 'archive_changed'; archived: boolean };
 

@@ -218,6 +218,8 @@ export type Work =
   | { kind: 'pre_push'; head: string; remote: PushRemote; remoteTip: string | null }
   /** Commits the worktree, after it has restored the files of `restore`. */
   | { kind: 'commit'; order: CommitOrder; restore?: Restore }
+  /** Makes a freed worktree again and sets it up, from `head` if its branch is gone. */
+  | { kind: 'rebuild'; head: string }
   /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. */
   | { kind: 'undo'; to: string }
   /** Merges a commit into the run's worktree. With `replaces`, it takes the place of that commit of another run, and goes into the run's base too. */

@@ -143,6 +143,7 @@ export type ReproduceResult = z.infer<typeof ReproduceResult>;
 
 export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, commit: CommitResult });
 export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
+export const RebuildResult = z.object({ kind: z.literal('rebuild'), ...ended });
 export const ReleaseResult = z.object({
   kind: z.literal('release'),
   ...ended,
@@ -300,6 +301,7 @@ export const StepResult = z.discriminatedUnion('kind', [
   ReproduceResult,
   CommitStepResult,
   UndoResult,
+  RebuildResult,
   ReleaseResult,
   ScanResult,
   CombineResult,

@@ -56,6 +56,8 @@ export interface Assignment {
   retrying: (GateFailure & { kept?: boolean }) | null;
   /** The head, or the plan's hash, that the work may not leave as it is. */
   mustChange?: string;
+  /** It goes on from a writer's question, so the fixes that were used stay used. */
+  keepsFixes?: true;
 }
 
 export interface ReviewRecord extends Omit<Review, 'standsInFor' | 'overruled' | 'waivedCriteria'> {
@@ -141,6 +143,22 @@ export interface Configuration {
   missingTools?: string[];
 }
 
+/** What a follow-up is told of the run that it follows. */
+export interface EarlierRun {
+  id: string;
+  title: string;
+  task: string;
+  outcome: 'merged' | 'rejected';
+  /** How it ended, with the reason for a rejection. */
+  ending: string | null;
+  base: string;
+  head: string;
+  /** Its writer's account of the change. */
+  account: string | null;
+  /** A line for each changed file. Null if the commits could not be read. */
+  files: string[] | null;
+}
+
 export interface Submission extends Configuration {
   id: string;
   by: string;
@@ -161,6 +179,7 @@ export interface Submission extends Configuration {
   commitStyle?: CommitStyle;
   /** Full ids of the runs that this one comes after. */
   after: string[];
+  follows?: EarlierRun;
   /** What its submitter was told. A run stored by 0.1.0 has none. */
   warnings?: string[];
 }
@@ -181,6 +200,14 @@ export interface SteerRecord extends Steer {
   deliveredTo: string | null;
 }
 
+export interface Takeover {
+  head: string;
+  /** How many steps the run had when it was taken over. */
+  stepsBefore: number;
+  /** The run has since been ready at that very head. */
+  neededNoChange: boolean;
+}
+
 /** What people have decided and said. */
 export interface OperatorFacts {
   /** Overrules the flows: only an active run starts steps. */
@@ -195,6 +222,13 @@ export interface OperatorFacts {
   steers: SteerRecord[];
   /** How many steers there were when the unheard ones last became a revision. */
   steersRevised: number;
+  /** Who has the worktree. Until they hand it back, no flow moves and nothing frees it. */
+  takenOverBy: string | null;
+  /** Who has handed it back, until a commit has dealt with what they left. */
+  handedBackBy: string | null;
+  takeovers: Takeover[];
+  /** When someone last asked for the worktree. It is kept for a whole period from then. */
+  openedAt: string | null;
 }
 
 /** Where the run stands in its flows. */

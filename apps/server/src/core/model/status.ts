@@ -5,7 +5,7 @@ import type { GroupOrder } from './merge-queue.ts';
 import { subjectOf } from './pieces.ts';
 import { type HoldReason, holdReasons } from './position.ts';
 import type { RunRecord } from './run.ts';
-import { isGroupStep, isOpen, type Step } from './steps.ts';
+import { isGroupStep, isOpen, isUpkeep, type Step } from './steps.ts';
 
 export interface RunStatus {
   state: RunState;
@@ -30,8 +30,8 @@ const plain = (state: RunState, detail: string | null = null): RunStatus => ({
   resumeAt: null,
 });
 
-const isHousekeeping = ({ order }: Step): boolean =>
-  order.kind === 'release' || (order.kind === 'forge' && order.action === 'close');
+const isHousekeeping = (step: Step): boolean =>
+  isUpkeep(step) || (step.order.kind === 'forge' && step.order.action === 'close');
 
 /** Open steps that work on the task, as opposed to tidying up after it. */
 export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => isOpen(step) && !isHousekeeping(step));
@@ -54,9 +54,9 @@ export const concernsMergeQueue = (run: RunRecord): boolean =>
   run.merge.landingBy !== null ||
   run.steps.some((step) => isOpen(step) && (isGroupStep(step) || step.order.kind === 'merge'));
 
-/** Its worktree is being removed, so no other step may start. */
-export const isReleasing = (run: RunRecord): boolean =>
-  run.steps.some((step) => isOpen(step) && step.order.kind === 'release');
+/** The step that is removing or restoring its worktree. No other may start meanwhile. */
+export const liveUpkeep = (run: RunRecord): Step | undefined =>
+  run.steps.find((step) => isOpen(step) && isUpkeep(step));
 
 export function statusOf(run: RunRecord): RunStatus {
   if (run.operator.control === 'paused') return plain('paused', run.operator.controlDetail);

@@ -65,7 +65,9 @@ export type OperationOrder =
   | { kind: 'pre_push' }
   /** Pushes the run's branch with the user's own keys, which only the server has. */
   | { kind: 'push' }
-  | { kind: 'commit'; restore?: Restore }
+  /** `leftBy` is the operator who has handed the worktree back. */
+  | { kind: 'commit'; restore?: Restore; leftBy?: string }
+  | { kind: 'rebuild' }
   | { kind: 'release'; onlyIfSettled?: true; keepsHead?: true; cleansUp?: 'worktree' | 'branch' };
 
 export type StepOrder = AgentOrder | OperationOrder;
@@ -109,6 +111,9 @@ export const isAgentStep = (step: Step): step is AgentStep => step.order.kind ==
 export const isGroupStep = (step: Step): step is Step<GroupOrder> =>
   step.order.kind === 'combine' || step.order.kind === 'land';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);
+export const isHandBack = ({ order }: Step): boolean => order.kind === 'commit' && order.leftBy !== undefined;
+/** It removes the worktree or makes it again, outside the flows. */
+export const isUpkeep = ({ order }: Step): boolean => order.kind === 'release' || order.kind === 'rebuild';
 /** Its brief holds every steer so far. Those who judge the work are told only of the steers that one of these has had. */
 export const hearsSteers = (step: Step): boolean =>
   isWriterStep(step) || (isAgentStep(step) && ['spec', 'plan', 'plan_fix'].includes(step.order.role));

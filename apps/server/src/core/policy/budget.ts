@@ -20,6 +20,7 @@ export const NEARLY_USED = 0.8;
 export const UNTIMED: Step['order']['kind'][] = [
   'commit',
   'release',
+  'rebuild',
   'undo',
   'sync',
   'scan',

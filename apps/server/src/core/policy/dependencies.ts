@@ -54,13 +54,14 @@ export function heldWork({ run, world }: RunAmongOthers): { dependency: RunRecor
   return [...held.values()];
 }
 
-/** Whether, at the commit that `run` holds or a later one, the dependency was sent back or took in mended work. */
+/** Whether, at the commit that `run` holds or a later one, the dependency was sent back, was taken over or took in mended work. */
 function wasSentBack(run: RunRecord, dependency: RunRecord): boolean {
   const commits = commitsOf(dependency);
   const since = commits.slice(commits.findLastIndex((commit) => run.merge.included.includes(commit)));
-  const revisions = dependency.operator.revisions.filter(({ neededNoChange }) => !neededNoChange);
+  const { revisions, takeovers } = dependency.operator;
+  const changes = [...revisions, ...takeovers].filter(({ neededNoChange }) => !neededNoChange);
   const takings = dependency.steps.filter(({ order }) => order.kind === 'sync' && order.dependency);
-  return [...revisions, ...takings].some(({ head }) => since.includes(head));
+  return [...changes, ...takings].some(({ head }) => since.includes(head));
 }
 
 /** Looks through every run whose work this one holds, at any remove, and gives the most serious. */
@@ -103,7 +104,8 @@ export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
       `This run holds the work of "${dependency.title}", which was rejected, so it cannot land. Rerun it without that work, or reject it too.`,
     );
   const state = lowerFirst(STATE_LABELS[statusOf(dependency).state]);
-  const detail = `Work that this run holds was sent back. It waits for "${dependency.title}" (${state}), and then takes in the mended work.`;
+  const why = dependency.operator.takenOverBy === null ? 'was sent back' : 'has been taken over';
+  const detail = `Work that this run holds ${why}. It waits for "${dependency.title}" (${state}), and then takes in the mended work.`;
   return { state: 'waiting', reason: 'dependency', detail };
 }
 

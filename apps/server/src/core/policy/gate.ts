@@ -79,10 +79,14 @@ export function basisOf(run: RunRecord): Basis {
 export const reproductionsSettled = (run: RunRecord): boolean =>
   lensesOf(run).length === 0 || clearedByOperator(run) || reproductionsPass(run);
 
+/** An operator has the worktree, or has left in it what no commit has dealt with. */
+export const isWithPerson = ({ operator }: RunRecord): boolean =>
+  operator.takenOverBy !== null || operator.handedBackBy !== null;
+
 /** The whole gate. Nothing is ready, merged or published while this is false. */
 export function passesGate(run: RunRecord): boolean {
   const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null })) && reproductionsSettled(run);
-  const written = run.work.assignment === null && run.work.uncommitted === null;
+  const written = run.work.assignment === null && run.work.uncommitted === null && !isWithPerson(run);
   const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run);
   const checked = checksSettled(run) && !awaitsProof(run);
   return written && asTold && checked && reviewed && !awaitsApproval(run) && !isRejectedSinceClearance(run);

@@ -11,6 +11,13 @@ export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
 
 export type Amendment = Pick<Revision, 'acceptance' | 'spec'>;
 
+/** Lets the tests of the planned task at hand be changed. */
+export function unlockTests(c: Recorder, by: string): void {
+  const piece = currentPiece(c.run);
+  const guardsTests = piece?.phase === 'write_tests' || (piece?.phase === 'implement' && piece.tests.length > 0);
+  if (guardsTests && !piece.unlocked) c.emit({ type: 'tests_unlocked', by });
+}
+
 export function requestRevision(
   c: Recorder,
   requests: Pick<Revision, 'by' | 'message' | 'comments'>[],
@@ -22,8 +29,7 @@ export function requestRevision(
   const changedTests = piece?.failure?.category === 'tests_modified' || piece?.failure?.category === 'tests_deleted';
   const mustChange = c.run.work.blocked === null && amendment === null && !changedTests;
   for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
-  const guardsTests = piece?.phase === 'write_tests' || (piece?.phase === 'implement' && piece.tests.length > 0);
-  if (guardsTests && !piece.unlocked && requests[0]) c.emit({ type: 'tests_unlocked', by: requests[0].by });
+  if (requests[0]) unlockTests(c, requests[0].by);
   if (amendment) {
     c.emit({ type: 'requirements_amended', ...amendment });
     c.emit({ type: 'results_voided', results: ['reviews', 'rulings'] });

@@ -2,7 +2,16 @@ import type { Agent, Exit, Roster, Tier } from '@countersign/shared';
 import { currentPiece, isPlanning, plannedTask } from '../model/pieces.ts';
 import type { Conversation } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type AgentStep, agentResult, committedBy, exitOf, isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
+import {
+  type AgentStep,
+  agentResult,
+  committedBy,
+  exitOf,
+  isAgentStep,
+  isOpen,
+  isWriterStep,
+  wasTurnedAway,
+} from '../model/steps.ts';
 import { isAnswered } from './tries.ts';
 
 /** Past this, a resumed conversation would be told to wrap up at once. */
@@ -55,6 +64,13 @@ export function lastWriter(run: RunRecord): AgentStep | undefined {
   return writers.findLast((step, index) => wrote(step) && !correctsTests(step, index)) ?? writers.at(-1);
 }
 
+/** The run was taken over after its latest writer, not counting one that is at work, had begun. */
+export const wasTakenOverSinceWriter = ({ operator, steps }: RunRecord): boolean =>
+  operator.takeovers.some(
+    ({ stepsBefore }) =>
+      !steps.slice(stepsBefore).some((step) => isWriterStep(step) && !isOpen(step) && !wasTurnedAway(step)),
+  );
+
 export interface ConversationChoice {
   resume: Conversation | null;
   reason: string;
@@ -65,6 +81,8 @@ export function chooseConversation(run: RunRecord, agent: Agent): ConversationCh
   const previous = run.steps.filter(isWriterStep).findLast((step) => !isOpen(step));
   if (!previous || run.work.assignment?.cause === 'task') return afresh('New work starts a new conversation.');
   if (run.work.assignment?.escalated) return afresh('An escalation always starts afresh.');
+  // The CLI's running totals would charge the operator's own turns to the run.
+  if (wasTakenOverSinceWriter(run)) return afresh('An operator has had the worktree and the conversation.');
   if (previous.order.agent !== agent.name) return afresh(`The conversation before was ${previous.order.agent}'s.`);
   if (previous.order.model !== (agent.model ?? null) || previous.order.engine !== agent.engine)
     return afresh('The model has changed.');

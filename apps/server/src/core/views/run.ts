@@ -43,6 +43,8 @@ export function viewOf(run: RunRecord): Run {
     outputs: request.outputs ?? [],
     scope: request.scope ?? [],
     after: run.after,
+    followsUp: run.follows ? { id: run.follows.id, title: run.follows.title } : null,
+    owesWriting: run.work.assignment !== null || !run.work.written,
     branchDeleted: isBranchDeleted(run),
     folder: run.folder ?? null,
     submittedBy: run.by,

@@ -65,6 +65,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     landedAs: run.merge.landedAs,
     flags: flagsOf(run),
     archived: run.operator.archived,
+    takenOverBy: run.operator.takenOverBy,
     priority: run.operator.priority,
     tier: run.work.tier,
     agent: shown?.order.agent ?? null,

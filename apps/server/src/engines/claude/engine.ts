@@ -53,6 +53,10 @@ export const claude: Engine = {
     needsInstallScript: true,
     loginAdvice: 'Run "claude auth login", or set ANTHROPIC_API_KEY',
     payment,
+    resuming: {
+      folderVariables: ['CLAUDE_CONFIG_DIR'],
+      launch: ({ id, model }) => ({ args: ['--resume', id, ...option('--model', model), '--setting-sources', 'user'] }),
+    },
     hasLogin: async (_, ask) => (await ask('auth', 'status')).succeeded,
     defaultAgents: { sonnet: { model: 'sonnet' }, opus: { model: 'opus' } },
   },

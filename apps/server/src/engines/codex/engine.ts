@@ -1,6 +1,6 @@
 import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
-import { isReader, isReaderWithShell, launchOf } from '../launch.ts';
+import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { CodexCall } from './call.ts';
 import { codexFiles, confinedIndexFolder } from './files.ts';
 import { payment } from './payment.ts';
@@ -14,6 +14,18 @@ export const codex: Engine = {
     packageName: '@openai/codex',
     loginAdvice: 'Run "codex login", or set CODEX_API_KEY',
     payment,
+    resuming: {
+      folderVariables: ['CODEX_HOME'],
+      launch: ({ id, model, worktree }) => ({
+        args: [
+          'resume',
+          id,
+          ...option('--model', model),
+          '-c',
+          `projects={${JSON.stringify(worktree)}={trust_level="untrusted"}}`,
+        ],
+      }),
+    },
     hasLogin: async (env, ask) => Boolean(env.CODEX_API_KEY) || (await ask('login', 'status')).succeeded,
     defaultAgents: { codex: { effort: 'medium' }, 'codex-high': { effort: 'high' } },
   },

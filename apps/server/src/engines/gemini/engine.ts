@@ -71,6 +71,13 @@ export const gemini: Engine = {
     packageName: '@google/gemini-cli',
     loginAdvice: 'Run "gemini" once and sign in, or set GEMINI_API_KEY',
     payment,
+    resuming: {
+      folderVariables: ['GEMINI_CLI_HOME'],
+      launch: ({ id, model }) => ({
+        args: ['--resume', id, ...option('--model', model), '--skip-trust'],
+        env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' },
+      }),
+    },
     hasLogin: async (env) =>
       Boolean(env.GEMINI_API_KEY ?? env.GOOGLE_API_KEY ?? env.GOOGLE_APPLICATION_CREDENTIALS) ||
       existsSync(join(geminiHome(env), 'oauth_creds.json')),

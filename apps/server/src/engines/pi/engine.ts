@@ -43,6 +43,10 @@ export const pi: Engine = {
     packageName: '@mariozechner/pi-coding-agent',
     loginAdvice: 'Run "pi" and type /login, or set a provider\'s API key',
     payment,
+    resuming: {
+      folderVariables: ['PI_CODING_AGENT_DIR', 'PI_CODING_AGENT_SESSION_DIR'],
+      launch: ({ id, model }) => ({ args: ['--session', id, ...option('--model', model), '--no-extensions'] }),
+    },
     hasLogin: async (_, ask) => /^provider\s/m.test((await ask('--list-models')).output),
     defaultAgents: { pi: { effort: 'medium' }, 'pi-high': { effort: 'high' } },
   },

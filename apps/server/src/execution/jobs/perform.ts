@@ -13,6 +13,7 @@ import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from '
 import { prePush } from './pre-push.ts';
 import { prove } from './prove.ts';
 import { reproduce } from './reproduce.ts';
+import { readyWorktree } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 import { checkBase, verify } from './verify.ts';
@@ -57,6 +58,9 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
       return land(step, context, work);
     case 'sync':
       return sync(step, context, work);
+    case 'rebuild':
+      await readyWorktree(step, context, work.head);
+      return { kind: 'rebuild' };
     case 'undo':
       return undo(step, context, work.to);
     default:

@@ -15,7 +15,7 @@ const RECENT_RUNS = 500;
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 8;
+  readonly version = 9;
   readonly tables = [runs, dependencies];
   readonly inBackground = false;
   private readonly insert;

@@ -5,7 +5,9 @@ import {
   Ban,
   CircleStop,
   ClipboardCheck,
+  CornerDownRight,
   GitMerge,
+  Hand,
   ListX,
   type LucideIcon,
   Navigation,
@@ -16,6 +18,7 @@ import {
   RotateCcw,
   SlidersHorizontal,
   Stamp,
+  Undo2,
 } from 'lucide-react';
 import { createStore } from 'zustand';
 import { sendAction } from '../../live/actions.ts';
@@ -39,9 +42,16 @@ export const ACTION_ICONS: Record<Action, LucideIcon> = {
   merge: GitMerge,
   archive: Archive,
   prioritize: ArrowUpToLine,
+  answer: PencilLine,
+  'take-over': Hand,
+  'hand-back': Undo2,
+  'follow-up': CornerDownRight,
 };
 
-export type DialogAction = Exclude<Action, 'prioritize'>;
+/** `answer` is the part of `revise` that agents may use, and a person is offered the whole. */
+export const offeredActions = ({ actions }: RunSummary): Action[] => actions.filter((action) => action !== 'answer');
+
+export type DialogAction = Exclude<Action, 'prioritize' | 'answer'>;
 
 /** An action that waits for its confirmation. */
 export interface PendingAction {
@@ -63,7 +73,7 @@ export const pendingAction = createStore<PendingAction | null>(() => null);
 
 /** Opens the action's dialog. `prioritize` is harmless, so it is sent without one. */
 export function beginAction(action: Action, [first, ...others]: RunSummary[], finding?: string): void {
-  if (!first) return;
+  if (!first || action === 'answer') return;
   if (action === 'prioritize')
     sendAction({ seen: first, request: { action } }).then((receipt) => showReceipt(action, [receipt]), toastError);
   else pendingAction.setState({ action, runs: [first, ...others], requestId: newRequestId(), finding });

@@ -5,13 +5,13 @@ import type { ComponentProps, ReactNode } from 'react';
 import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Menu, MenuItem } from '../../ui/menu.tsx';
-import { ACTION_ICONS, beginAction } from './begin.ts';
+import { ACTION_ICONS, beginAction, offeredActions } from './begin.ts';
 
 const NO_ACTIONS: Action[] = [];
 
 /** What this user can do to the run now. */
 export function useActions(run: RunSummary): Action[] {
-  return useHasRole('operator') ? run.actions : NO_ACTIONS;
+  return useHasRole('operator') ? offeredActions(run) : NO_ACTIONS;
 }
 
 export function ActionButton({

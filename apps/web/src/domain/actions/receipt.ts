@@ -19,6 +19,10 @@ const HEADINGS: Record<Action, string> = {
   merge: 'Merge requested',
   archive: 'Archived',
   prioritize: 'Priority raised',
+  answer: 'Answered',
+  'take-over': 'Taken over',
+  'hand-back': 'Handed back',
+  'follow-up': 'Follow-up started',
 };
 
 const MOST_WARNINGS = 4;

@@ -27,6 +27,7 @@ export interface DisplayedStep {
 const OPERATION_LABELS: Record<string, string> = {
   prepare: 'Prepare',
   base_check: 'Check the base',
+  rebuild: 'Restore the worktree',
   verify: 'Checks',
   prove: 'Probes',
   commit: 'Commit',

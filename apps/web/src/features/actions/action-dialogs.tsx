@@ -3,6 +3,7 @@ import { useStore } from 'zustand';
 import { type DialogAction, pendingAction } from '../../domain/actions/begin.ts';
 import type { DialogProps } from './action-form.tsx';
 import { ApprovePlanDialog } from './approve-plan.tsx';
+import { FollowUpDialog, HandBackDialog, TakeOverDialog } from './carry-on.tsx';
 import { ClearDialog } from './clear.tsx';
 import { ConfirmDialog, MergeDialog } from './confirm.tsx';
 import { ExtendDialog } from './extend.tsx';
@@ -26,6 +27,9 @@ const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
   steer: SteerDialog,
   reconfigure: ReconfigureDialog,
   'approve-plan': ApprovePlanDialog,
+  'take-over': TakeOverDialog,
+  'hand-back': HandBackDialog,
+  'follow-up': FollowUpDialog,
 };
 
 /** Dialogs live here, not in the row that opened them, which may move or vanish while one is open. */

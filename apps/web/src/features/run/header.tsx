@@ -1,4 +1,4 @@
-import type { Action, Run, RunState } from '@countersign/shared';
+import type { Action, Run, RunState, WorktreeView } from '@countersign/shared';
 import { MODE_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import { Archive, Folder, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
@@ -11,23 +11,24 @@ import { Ago } from '../../ui/clock.tsx';
 import { CopyButton, Hash } from '../../ui/text.tsx';
 import { RecordMenu } from './record-menu.tsx';
 import { RelatedRuns } from './related-runs.tsx';
+import { WorktreePath } from './worktree.tsx';
 
 /** These get a button; the rest go in the menu. The actions that answer a question are in the decision card. */
 const PROMINENT: Record<RunState, Action[]> = {
   queued: ['prioritize', 'stop'],
   running: ['steer', 'extend', 'stop'],
   waiting: ['resume', 'extend', 'stop'],
-  paused: ['resume', 'stop'],
-  needs_operator: ['stop'],
+  paused: ['hand-back', 'resume', 'stop'],
+  needs_operator: ['take-over', 'stop'],
   ready: ['merge', 'revise'],
-  merged: ['archive'],
+  merged: ['hand-back', 'follow-up', 'archive'],
   stopped: ['resume', 'rerun'],
-  rejected: ['rerun'],
+  rejected: ['hand-back', 'follow-up', 'rerun'],
 };
 
 const FACT = 'flex min-w-0 items-center gap-1.5';
 
-export function RunHeader({ run }: { run: Run }): ReactNode {
+export function RunHeader({ run, worktree }: { run: Run; worktree: WorktreeView | undefined }): ReactNode {
   const actions = useActions(run);
   const prominent = PROMINENT[run.state].filter((action) => actions.includes(action));
   return (
@@ -68,7 +69,8 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
             <Ago at={run.createdAt} />
           </span>
         </div>
-        <RelatedRuns runId={run.id} />
+        {worktree && <WorktreePath run={run} worktree={worktree} />}
+        <RelatedRuns run={run} />
       </div>
       <div className="flex shrink-0 flex-wrap gap-2 empty:hidden">
         {prominent.map((action) => (
@@ -76,7 +78,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
             key={action}
             run={run}
             action={action}
-            variant={action === 'merge' || action === 'resume' ? 'primary' : 'plain'}
+            variant={['merge', 'resume', 'hand-back'].includes(action) ? 'primary' : 'plain'}
           />
         ))}
         <RecordMenu runId={run.id} />

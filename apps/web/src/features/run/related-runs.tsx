@@ -1,4 +1,4 @@
-import type { RunSummary } from '@countersign/shared';
+import type { Run, RunSummary } from '@countersign/shared';
 import { STATE_LABELS } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
@@ -8,11 +8,19 @@ import { trpc } from '../../live/client.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 
 /** The runs that this one comes after, and those that come after it. */
-export function RelatedRuns({ runId }: { runId: string }): ReactNode {
-  const { data } = useQuery(trpc.runs.related.queryOptions({ id: runId }));
+export function RelatedRuns({ run: { id, followsUp } }: { run: Run }): ReactNode {
+  const { data } = useQuery(trpc.runs.related.queryOptions({ id }));
   return (
     <>
-      <RunLinks label="Comes after" runs={data?.dependencies ?? []} />
+      {followsUp && (
+        <p className="truncate text-soft">
+          Follows up{' '}
+          <Link to="/runs/$id/{-$tab}" params={{ id: followsUp.id, tab: undefined }} className="link">
+            {followsUp.title}
+          </Link>
+        </p>
+      )}
+      <RunLinks label="Comes after" runs={data?.dependencies.filter((each) => each.id !== followsUp?.id) ?? []} />
       <RunLinks label="Comes before" runs={data?.dependants ?? []} />
     </>
   );

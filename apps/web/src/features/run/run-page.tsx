@@ -16,6 +16,7 @@ import { ProofCard, showsProofCard } from './proof-card.tsx';
 import { StatusCard } from './status-card.tsx';
 import { type Tab, tabsOf } from './tabs.ts';
 import { type TabSearches, useTabSearches } from './use-tab-searches.ts';
+import { TakenOverCard, useWorktree } from './worktree.tsx';
 
 export function RunPage(): ReactNode {
   const { id, tab } = useParams({ from: '/runs/$id/{-$tab}' });
@@ -27,6 +28,7 @@ export function RunPage(): ReactNode {
 function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): ReactNode {
   usePageName(run.title);
   const navigate = useNavigate();
+  const worktree = useWorktree(run);
   const tabs = tabsOf(run);
   const index = Math.max(
     0,
@@ -48,7 +50,8 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
   useKeys({ ']': () => showTab(1), '[': () => showTab(-1), j: () => showRun(1), k: () => showRun(-1) });
   return (
     <div className="space-y-4">
-      <RunHeader run={run} />
+      <RunHeader run={run} worktree={worktree} />
+      {worktree && <TakenOverCard run={run} worktree={worktree} />}
       <DecisionCard run={run} />
       <StatusCard run={run} />
       {showsProofCard(run) && <ProofCard run={run} />}

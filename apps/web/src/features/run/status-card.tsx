@@ -33,7 +33,7 @@ function workingSentence(run: Run): string {
 function sentenceOf(run: Run): string {
   if (run.stopping) return 'Stopping: its processes are being ended, and its work is kept.';
   if (run.state === 'running') return workingSentence(run);
-  if (run.liveSteps.length > 0 && run.state === 'paused')
+  if (run.liveSteps.length > 0 && run.state === 'paused' && run.takenOverBy === null)
     return `${workingSentence(run)} The run pauses after this step.`;
   if (run.state === 'needs_operator') return 'Nothing more happens, and nothing is spent, until you decide.';
   if (run.state === 'ready' && run.basis) {

@@ -18,7 +18,7 @@ const INLINE_ACTIONS: Record<Exclude<RunState, 'needs_operator'>, Action[]> = {
   queued: ['prioritize'],
   running: ['extend', 'stop'],
   waiting: ['extend', 'stop'],
-  paused: ['resume'],
+  paused: ['hand-back', 'resume'],
   ready: ['merge'],
   merged: ['archive'],
   stopped: ['resume'],
@@ -101,7 +101,7 @@ export const RunRow = memo(function RunRow({ run, selected, onFocus, onSelect }:
 
 function StatusLine({ run }: { run: RunSummary }): ReactNode {
   if (run.state === 'running' && !run.stopping) return <LiveActivity run={run} />;
-  if (run.state === 'paused' && run.liveSteps.length > 0)
+  if (run.state === 'paused' && run.liveSteps.length > 0 && run.takenOverBy === null)
     return (
       <>
         <span className="mr-2 shrink-0 text-soft">Pauses after this step</span>

@@ -5,7 +5,7 @@ import { Command } from 'cmdk';
 import { Bell, type LucideIcon, Plus, Search } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
-import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
+import { ACTION_ICONS, beginAction, offeredActions } from '../../domain/actions/begin.ts';
 import { inListOrder, matchesText } from '../../domain/run-list.ts';
 import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { useRuns } from '../../live/runs.ts';
@@ -44,11 +44,13 @@ function useEntries(text: string): Record<string, Entry[]> {
   });
   return {
     'This run': matching(
-      shown?.actions.map((action) => ({
-        label: actionLabel(action, shown),
-        icon: ACTION_ICONS[action],
-        choose: () => beginAction(action, [shown]),
-      })) ?? [],
+      shown
+        ? offeredActions(shown).map((action) => ({
+            label: actionLabel(action, shown),
+            icon: ACTION_ICONS[action],
+            choose: () => beginAction(action, [shown]),
+          }))
+        : [],
     ),
     'Go to': matching([
       ...(mayOperate ? [{ label: 'New run', icon: Plus, choose: () => navigate({ to: '/new' }) }] : []),

@@ -1,0 +1,28 @@
+import type { AgentSettings, ResumeCommand } from '@countersign/shared';
+import { shellQuote } from '../workspace/config.ts';
+import { cliOf, commandOf } from './registry.ts';
+
+const word = (text: string): string => (/^[\w@./+-]+$/.test(text) ? text : shellQuote(text));
+
+/** An id comes from a process that an agent controlled, and must not be read as a flag or a path. */
+const PLAIN_ID = /^\w[\w-]*$/;
+
+/** A shell command that resumes the conversation `id`. `serverEnv` is what the agent's own `env` was laid over. */
+export function resumeCommand(
+  agent: AgentSettings & { name: string },
+  id: string,
+  worktree: string,
+  serverEnv: NodeJS.ProcessEnv,
+): ResumeCommand | null {
+  const resuming = cliOf(agent)?.resuming;
+  if (!resuming || !PLAIN_ID.test(id)) return null;
+  const { args, env = {} } = resuming.launch({ id, model: agent.model, worktree });
+  const folders = resuming.folderVariables.map((name) => [name, agent.env?.[name] ?? serverEnv[name]]);
+  const shown: Record<string, string | undefined> = { HOME: agent.env?.HOME, ...Object.fromEntries(folders), ...env };
+  const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${word(value)}` : []));
+  return {
+    agent: agent.name,
+    command: `cd ${word(worktree)} && ${[...assignments, ...[...commandOf(agent), ...args].map(word)].join(' ')}`,
+    variables: Object.keys(agent.env ?? {}).filter((name) => !(name in shown)),
+  };
+}
