@@ -103,8 +103,18 @@ export class GeminiCall extends BaseCall {
     clearInterval(this.poll);
     this.endParagraph();
     this.readLog();
+    if (end.code === null) this.keepAbortedTurn();
     const conversationGone = this.conversationId === undefined && saysConversationIsGone(end.stderrTail);
     return this.outcome(this.failureAt(end), { conversationGone });
+  }
+
+  private keepAbortedTurn(): void {
+    try {
+      this.log?.keepAbortedTurn();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return;
+      this.host.addToTranscript('notice', `The conversation may lack this call: ${(error as Error).message}`);
+    }
   }
 
   private failureAt(end: ProcessEnd): FailureReport | null {

@@ -1,4 +1,14 @@
-import { closeSync, constants, openSync, readdirSync, readFileSync, readSync, realpathSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { CallContext } from '../engine.ts';
@@ -9,6 +19,8 @@ import { geminiHome, projectNameOf } from './files.ts';
 const Projects = z.object({ projects: z.record(z.string(), z.string()) });
 const CHUNK_BYTES = 1024 * 1024;
 const NEWLINE = 0x0a;
+const TAIL_BYTES = 4096;
+const FINAL_REWIND = /(?<=\n)\{"\$rewindTo":"[\w-]+"\}\n(\{"\$set":.*\n)*$/;
 
 /**
  * Follows the file in which Gemini CLI records a conversation. Its output gives usage only at the very end, so this is
@@ -39,6 +51,24 @@ export class SessionLog {
       // The log is not there yet, or this release keeps it elsewhere. The final statistics do not depend on it.
     }
     return replies;
+  }
+
+  /**
+   * When it is told to end, Gemini CLI notes that the whole turn is taken back, which leaves nothing to resume. The
+   * turn's edits are kept, so this removes that note. Only for a process that has ended.
+   */
+  keepAbortedTurn(): void {
+    for (const file of this.files()) {
+      const descriptor = openSync(file, constants.O_RDWR | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+      try {
+        const start = Math.max(0, fstatSync(descriptor).size - TAIL_BYTES);
+        const tail = Buffer.alloc(TAIL_BYTES);
+        const rewind = FINAL_REWIND.exec(tail.toString('latin1', 0, readSync(descriptor, tail, 0, TAIL_BYTES, start)));
+        if (rewind) ftruncateSync(descriptor, start + rewind.index);
+      } finally {
+        closeSync(descriptor);
+      }
+    }
   }
 
   /** In the sandbox, the CLI's list of projects is not the user's. */
