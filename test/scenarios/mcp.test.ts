@@ -35,6 +35,7 @@ test('an agent submits, waits for, reads, answers and stops runs, and can do not
   const { tools } = await client.listTools();
   expect(tools.map(({ name }) => name).sort()).toEqual([
     'answer_run',
+    'get_digest',
     'get_run',
     'list_runs',
     'stop_run',
@@ -51,6 +52,7 @@ test('an agent submits, waits for, reads, answers and stops runs, and can do not
   expect(ready).toMatchObject({ flags: [{ code: 'unverified' }], proof: [expect.stringContaining('not probed')] });
   expect(await call('get_run', { id: id.slice(0, 6) })).toEqual(ready);
   expect((await call('list_runs', { state: 'ready' })).runs).toMatchObject([{ id, title: ready.title }]);
+  expect((await call('get_digest')).ready).toMatchObject([{ id, head: ready.head, flags: ready.flags }]);
 
   world.script.implement = () => ({ status: 'blocked', question: 'Which currency?' });
   const asking = await call('wait_for_run', { id: (await call('submit_run', { task: 'Price it.' })).id });

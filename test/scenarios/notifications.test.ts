@@ -1,28 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { test, until, writeFiles } from '../support/index.ts';
+import { receiver } from '../support/receiver.ts';
 
 const SECRET = 'made-up-signing-secret';
 const ASKS = { settings: { review: { policy: 'off', approval: 'required' } } } as const;
-
-/** `answer` gives the status for the nth request, or null never to answer. */
-async function receiver(answer: (nth: number) => number | null = () => 200) {
-  const posts: { url: URL; headers: IncomingHttpHeaders; body: string; at: number }[] = [];
-  const server = createServer(async (request, response) => {
-    const body = await text(request);
-    const post = { url: new URL(request.url ?? '', 'http://receiver'), headers: request.headers, body, at: Date.now() };
-    const status = answer(posts.push(post));
-    if (status) response.writeHead(status, { location: '/elsewhere' }).end();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/private-path`;
-  return { url, posts, post: (nth: number) => until(`post ${nth}`, () => posts[nth - 1]) };
-}
 
 test('each format says that a run needs someone and that it has ended, with a link', async ({ world }) => {
   const [hook, slack, ntfy, silent, unsigned] = await Promise.all(

@@ -17,6 +17,7 @@ export const WORLD = {
   blockedBy: null,
   shuttingDown: false,
   dailyLimit: null,
+  batchLimit: null,
   mergeQueue: [],
   run: () => expect.unreachable('The run comes after no other.'),
 };

@@ -19,7 +19,18 @@ const getParentRoute = (): typeof root => root;
 
 /** A new page takes a route here and, to appear in the bar and the palette, a line in `shell/pages.ts`. */
 const routeTree = root.addChildren([
-  createRoute({ getParentRoute, path: '/', validateSearch: stringParams('q', 'repo', 'state'), component: RunsPage }),
+  createRoute({
+    getParentRoute,
+    path: '/',
+    validateSearch: stringParams('q', 'repo', 'state', 'batch'),
+    component: RunsPage,
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/digest',
+    validateSearch: stringParams('batch', 'since'),
+    component: lazyRouteComponent(() => import('./features/digest/digest-page.tsx'), 'DigestPage'),
+  }),
   createRoute({
     getParentRoute,
     path: '/new',

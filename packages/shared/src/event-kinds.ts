@@ -41,7 +41,7 @@ export const EVENT_KINDS: Record<EventKind, EventPattern[]> = {
     { type: 'operator_action', action: 'reject' },
     { type: 'state_change', to: 'rejected' },
   ],
-  extension: [{ type: 'operator_action', action: 'extend' }],
+  extension: [{ type: 'operator_action', action: 'extend' }, { type: 'batch_limit' }],
   ruling: [
     { type: 'adjudication' },
     { type: 'clearance' },

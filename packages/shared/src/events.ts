@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DigestCounts, TotalCost } from './views/digest.ts';
 import { Flag } from './views/flags.ts';
 import { AgentStatus } from './views/machine.ts';
 import { Adjudication, Clearance, Review, Waiver } from './views/review.ts';
@@ -95,6 +96,24 @@ export const StoredEvent = z.discriminatedUnion('type', [
     cause: Exit.nullable(),
     message: z.string().nullable(),
     by: z.string().nullable().describe('The operator who reset it.'),
+  }),
+  z.object({
+    type: z.literal('batch_limit'),
+    ...ofMachine,
+    batch: z.string(),
+    usd: z.number().nullable(),
+    by: z.string(),
+  }),
+  z.object({
+    type: z.literal('batch_rest'),
+    ...ofMachine,
+    batch: z.string(),
+    counts: DigestCounts,
+    cost: TotalCost,
+    limitSpent: z.boolean().describe('Runs wait for a higher limit.'),
+    runs: z.int(),
+    calls: z.int(),
+    asking: z.array(z.string()).describe('The ids of the runs that need an operator.'),
   }),
   z.object({ type: z.literal('intake'), ...ofMachine, paused: z.boolean(), by: z.string() }),
   z.object({

@@ -9,6 +9,7 @@ export * from './settings/machine.ts';
 export * from './settings/run.ts';
 export * from './views/delivery.ts';
 export * from './views/diff.ts';
+export * from './views/digest.ts';
 export * from './views/effect.ts';
 export * from './views/flags.ts';
 export * from './views/fleet.ts';

@@ -20,6 +20,12 @@ export interface FieldProblem {
   problem: string;
 }
 
+export const BatchName = z
+  .string()
+  .trim()
+  .regex(/^[\p{L}\p{N}][^\p{Cc}\p{Cf}\p{Zl}\p{Zp}]*$/u, 'must be one line that starts with a letter or a digit')
+  .max(100);
+
 export const ChecklistStep = z.strictObject({ title: Words, items: Texts });
 export type ChecklistStep = z.infer<typeof ChecklistStep>;
 
@@ -42,6 +48,10 @@ export const SubmitRequest = z.strictObject({
   steps: z.array(ChecklistStep).max(200).optional().describe('The steps of a checklist run.'),
   reviewLevel: z.int().min(0).max(3).optional().describe("1 has each step's list reviewed; 2 and 3 also its diff."),
   issue: Count.optional().describe('The issue on the forge that the task came from. Its pull request links to it.'),
+  batch: BatchName.optional().describe('Gathers runs under a name. A task that it has already is not started again.'),
+  batchKey: Words.max(2000)
+    .optional()
+    .describe('Names the task within its batch, so that it is known again after its text has been edited.'),
   settings: RunSettingsLayer.optional(),
   tightenOnly: z
     .boolean()
@@ -71,11 +81,24 @@ export type RerunChanges = z.infer<typeof RerunChanges>;
 
 export const ListRequest = z.object({
   state: RunState.optional(),
+  batch: BatchName.optional(),
   archived: z.boolean().optional().describe('List the archived runs in place of the others.'),
   limit: z.int().min(1).max(200).optional(),
   cursor: z.string().optional(),
 });
 export type ListRequest = z.infer<typeof ListRequest>;
+
+export const DigestRequest = z.strictObject({
+  batch: BatchName.optional().describe('Only the runs of this batch, since it began.'),
+  since: Duration.optional().describe('Without a batch: how far back to look for what has ended. The default is 24h.'),
+});
+export type DigestRequest = z.infer<typeof DigestRequest>;
+
+export const BatchLimitRequest = z.strictObject({
+  batch: BatchName,
+  usd: Usd.max(1_000_000).nullable().describe('The limit for all its runs together. Null lifts it.'),
+  requestId: RequestId,
+});
 
 const Recorded = z.strictObject({
   reason: z.string().max(65_536).optional().describe('Why, for the record.'),

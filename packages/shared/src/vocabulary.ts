@@ -16,7 +16,7 @@ export type RunState = z.infer<typeof RunState>;
 /** States that a run leaves only when an operator or a forge acts. */
 export const RESTING_STATES: readonly RunState[] = ['needs_operator', 'ready', 'merged', 'stopped', 'rejected'];
 
-export const WaitReason = z.enum(['provider_reset', 'daily_budget', 'dependency', 'forge_checks']);
+export const WaitReason = z.enum(['provider_reset', 'daily_budget', 'batch_budget', 'dependency', 'forge_checks']);
 export type WaitReason = z.infer<typeof WaitReason>;
 
 export const QuestionReason = z.enum([

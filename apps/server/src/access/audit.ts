@@ -1,5 +1,5 @@
 import type { EventFilter, StoredEvent } from '@countersign/shared';
-import { isAdjudicator } from '@countersign/shared/wording';
+import { formatUsd, isAdjudicator } from '@countersign/shared/wording';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { TokenChange, TokenStore } from '../store/tokens.ts';
 import type { AuditEntry, AuditPage } from './schemas.ts';
@@ -9,6 +9,7 @@ const AUDITED: StoredEvent['type'][] = [
   'clearance',
   'waiver',
   'agent_status',
+  'batch_limit',
   'intake',
   'machine_action',
 ];
@@ -106,6 +107,10 @@ function deedOf(event: StoredEvent): Deed | undefined {
       };
     case 'agent_status':
       return event.by === null ? undefined : { by: event.by, action: 'reset_agent', subject: event.agent };
+    case 'batch_limit': {
+      const detail = event.usd === null ? 'No limit.' : `${formatUsd(event.usd)}.`;
+      return { by: event.by, action: 'limit_batch', subject: event.batch, detail };
+    }
     case 'intake':
       return { by: event.by, action: event.paused ? 'pause_intake' : 'resume_intake' };
     case 'machine_action':

@@ -30,6 +30,7 @@ export const AuditEntry = z.object({
     ...MachineAction.options,
     'clearance',
     'reset_agent',
+    'limit_batch',
     'pause_intake',
     'resume_intake',
     'create_token',

@@ -1,6 +1,7 @@
 import { router } from './procedure.ts';
 import { audit, session, tokens } from './routers/access.ts';
 import { agents } from './routers/agents.ts';
+import { batches, digest } from './routers/batches.ts';
 import { events, views } from './routers/events.ts';
 import { insights } from './routers/insights.ts';
 import { issues } from './routers/issues.ts';
@@ -11,6 +12,8 @@ import { workers } from './routers/workers.ts';
 
 export const appRouter = router({
   runs,
+  batches,
+  digest,
   agents,
   workers,
   issues,

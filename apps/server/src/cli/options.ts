@@ -1,5 +1,6 @@
 import { readNumber } from '@countersign/shared/wording';
 import { InvalidArgumentError } from 'commander';
+import { UsageError } from './context.ts';
 
 export const RUN_ARGUMENT = ['<run>', "a run's id, or a unique prefix of it"] as const;
 
@@ -24,3 +25,11 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 }
 
 export const parsePort = wholeNumber(0, 65_535);
+
+export const SHORTEST_HASH = 7;
+
+/** A short hash is completed only if it is the current one, so that the server still refuses one that has gone stale. */
+export function completeHash(typed: string, current: string | undefined): string {
+  if (typed.length < SHORTEST_HASH) throw new UsageError(`Give at least ${SHORTEST_HASH} digits of the hash.`);
+  return current?.startsWith(typed) ? current : typed;
+}

@@ -3,9 +3,11 @@ import { description, version } from '../../../../package.json';
 import { addActions } from './commands/actions.ts';
 import { addAgents } from './commands/agents.ts';
 import { addBackup } from './commands/backup.ts';
+import { addBatch } from './commands/batch.ts';
 import { addConfig } from './commands/config.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDiff } from './commands/diff.ts';
+import { addDigest } from './commands/digest.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addEvents } from './commands/events.ts';
 import { addInit } from './commands/init.ts';
@@ -34,6 +36,8 @@ const COMMANDS: Record<string, AddCommand[]> = {
   'Getting started:': [addServe, addDemo, addInit, addDoctor, addConfig],
   'Runs:': [
     addRun,
+    addDigest,
+    addBatch,
     addList,
     addQueue,
     addShow,

@@ -11,11 +11,15 @@ const EXIT_BY_STATE: Partial<Record<RunState, number>> = {
   rejected: EXIT.ended,
 };
 
-export const isResting = ({ state }: Pick<Run, 'state'>): boolean => RESTING_STATES.includes(state);
+/** Only an operator ends the wait for a batch's limit, so to someone who waits it is a question. */
+const outcomeOf = ({ state, reason }: Pick<Run, 'state' | 'reason'>): RunState =>
+  reason === 'batch_budget' ? 'needs_operator' : state;
+
+export const isResting = (run: Pick<Run, 'state' | 'reason'>): boolean => RESTING_STATES.includes(outcomeOf(run));
 
 /** Of several runs, the worst outcome counts. */
 export const exitCodeFor = (runs: Run[]): number =>
-  Math.max(EXIT.done, ...runs.map(({ state }) => EXIT_BY_STATE[state] ?? EXIT.done));
+  Math.max(EXIT.done, ...runs.map((run) => EXIT_BY_STATE[outcomeOf(run)] ?? EXIT.done));
 
 function progressText(beat: Heartbeat): string {
   const { stage, agent, elapsedMs, turns, costUsd } = beat;

@@ -1,10 +1,8 @@
 import {
-  type Action,
   type AgentCall,
   type Effect,
   GIVING_UP,
   type Heartbeat,
-  msToDuration,
   type Operation,
   type Run,
   type RunState,
@@ -12,6 +10,7 @@ import {
   type StoredEvent,
 } from '@countersign/shared';
 import {
+  commandFor,
   eventSentence,
   failureExcerpt,
   flagSummary,
@@ -19,9 +18,7 @@ import {
   hasAllFlags,
   heartbeatFigures,
   heartbeatWarning,
-  limitOf,
   NOTHING_FLAGGED,
-  neededAmounts,
   oneLine,
   runHeadline,
   STATE_LABELS,
@@ -72,33 +69,8 @@ export function printEvent(terminal: Terminal, event: StoredEvent, prefix = ''):
   terminal.line(styled('dim', `${clockTime(event.at)}  ${prefix}`), eventSentence(event));
 }
 
-/** The least that a budget needs would be used up at once, so this suggests as much again as the run was allowed. */
-function extendFlags(run: Run): string {
-  const flags = neededAmounts(run.needs).map(([key, least]) => {
-    const limit = limitOf(run, key) ?? 0;
-    const amount = key === 'rounds' || key === 'fixes' ? least : limit + (least > limit ? least : 0);
-    return `--${flagName(key)} ${key === 'time' || key === 'idle' ? msToDuration(amount) : Number(amount.toFixed(6))}`;
-  });
-  return flags.join(' ');
-}
-
-export const flagName = (field: string): string => field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-
 export function printFailure(terminal: Terminal, output: string): void {
   printQuoted(terminal, failureExcerpt(output, OUTPUT_LINES));
-}
-
-/** The command for an action, ready to paste. */
-function commandFor(run: Run, action: Action): string {
-  const head = `--head ${shortHash(run.head)}`;
-  const flags: Partial<Record<Action, string>> = {
-    extend: extendFlags(run),
-    clear: `${head} ${run.reason === 'checks_failing' ? '--checks-only ' : ''}--reason "…"`,
-    waive: `${head} --findings … --reason "…"`,
-    revise: '--message "…"',
-    'approve-plan': `--hash ${shortHash(run.plan?.hash ?? '')}`,
-  };
-  return `countersign ${action} ${run.id} --seen ${run.version} ${flags[action] ?? ''}`.trim();
 }
 
 export function printStatus(out: Terminal, run: RunSummary): void {

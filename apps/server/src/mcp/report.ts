@@ -11,6 +11,7 @@ export const RunLine = RunSummary.pick({
   id: true,
   title: true,
   repo: true,
+  batch: true,
   state: true,
   reason: true,
   branch: true,
@@ -36,9 +37,10 @@ export const RunReport = RunLine.extend({
 export const lineOf = (run: RunSummary): z.infer<typeof RunLine> =>
   RunLine.parse({ ...run, headline: runHeadline(run), costUsd: run.usage.usd });
 
-function nextFor({ state, branch, flags, actions }: Run): string {
+function nextFor({ state, reason, branch, flags, actions }: Run): string {
   if (actions.includes('answer'))
     return 'Its writer asks the question in evidence. If you know what your user wants, call answer_run. If not, ask your user.';
+  if (reason === 'batch_budget') return "Only a person can raise its batch's limit. Tell your user.";
   switch (state) {
     case 'needs_operator':
     case 'paused':

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import { ACTION_REQUESTS, ListRequest, type LiveEvent, type Run, SubmitRequest } from '@countersign/shared';
+import { ACTION_REQUESTS, DigestRequest, ListRequest, type LiveEvent, type Run, SubmitRequest } from '@countersign/shared';
 import { STAGE_LABELS } from '@countersign/shared/wording';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -9,6 +9,7 @@ import { z } from 'zod';
 import { type Api, connect, findServer } from '../cli/client.ts';
 import type { Cli } from '../cli/context.ts';
 import { installation } from '../installation.ts';
+import { DigestReport, digestReportOf } from './digest.ts';
 import { lineOf, RunLine, RunReport, reportOf } from './report.ts';
 import { waitForRun } from './wait.ts';
 
@@ -107,6 +108,20 @@ function addReadingTools(server: McpServer, cli: Cli): void {
     async (request) => {
       const { runs, nextCursor } = await (await cli.api()).runs.list.query({ limit: 20, ...request });
       return answer({ runs: runs.map(lineOf), nextCursor });
+    },
+  );
+  server.registerTool(
+    'get_digest',
+    {
+      description:
+        'Sum up a batch, or the last day: what needs a person, what is ready and with which flags, what has landed, outages and the cost. Each `command` is for your user to run.',
+      inputSchema: DigestRequest,
+      outputSchema: DigestReport,
+      annotations,
+    },
+    async (request) => {
+      const address = await findServer(cli.home, cli.env);
+      return answer(digestReportOf(await connect(address).digest.get.query(request), address.url));
     },
   );
   server.registerTool(

@@ -27,6 +27,11 @@ function json(value: object, secret: string | undefined, headers: HttpPost['head
 const escapeForSlack = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
+function needsSomeone(message: NotificationMessage): boolean {
+  if (message.type === 'batch_rest') return message.asking.length > 0 || message.limitSpent;
+  return message.type === 'agent_status' || message.state === 'needs_operator';
+}
+
 export const FORMATS: Record<
   NotificationTarget['format'],
   (message: NotificationMessage, secret: string | undefined) => HttpPost
@@ -41,9 +46,9 @@ export const FORMATS: Record<
     ),
 
   // The title goes in the query, since a header cannot hold every character.
-  ntfy: ({ title, text, link, state }, secret) => ({
-    query: { title, click: link, priority: state === 'needs_operator' || state === null ? 'high' : 'default' },
+  ntfy: (message, secret) => ({
+    query: { title: message.title, click: message.link, priority: needsSomeone(message) ? 'high' : 'default' },
     headers: { 'content-type': 'text/plain; charset=utf-8', ...(secret && { authorization: `Bearer ${secret}` }) },
-    body: text,
+    body: message.text,
   }),
 };

@@ -1,16 +1,16 @@
 import type { Reason, RunState, StoredEvent } from '@countersign/shared';
 import { RESTING_STATES } from '@countersign/shared';
-import { clip, eventSentence, NOTHING_FLAGGED, oneLine, WORTH_A_LOOK } from '@countersign/shared/wording';
+import { clip, eventSentence, formatCost, NOTHING_FLAGGED, oneLine, WORTH_A_LOOK } from '@countersign/shared/wording';
 import type { Scrubber } from '../execution/secrets.ts';
 
 const MAX_DETAIL = 1000;
 
-export type NotableEvent = Extract<StoredEvent, { type: 'state_change' | 'agent_status' }>;
+export type NotableEvent = Extract<StoredEvent, { type: 'state_change' | 'agent_status' | 'batch_rest' }>;
 
 /** The notification of one event. A webhook receives exactly this as its body. */
 export type NotificationMessage = NotableEvent & {
   title: string;
-  /** The run's state and reason at the time of the event, however late it is delivered. Null for an agent. */
+  /** The run's state and reason at the time of the event, however late it is delivered. Null for an agent or a batch. */
   state: RunState | null;
   reason: Reason | null;
   /** A sentence or two for people. */
@@ -18,12 +18,13 @@ export type NotificationMessage = NotableEvent & {
   link: string;
 };
 
-export const NOTABLE_TYPES: NotableEvent['type'][] = ['state_change', 'agent_status'];
+export const NOTABLE_TYPES: NotableEvent['type'][] = ['state_change', 'agent_status', 'batch_rest'];
 
 /** Whether a person should be told. An agent that is only cooling down comes back by itself. */
 export function isNotable(event: { type: string }): event is NotableEvent {
   const notable = event as NotableEvent;
   if (notable.type === 'state_change') return RESTING_STATES.includes(notable.to);
+  if (notable.type === 'batch_rest') return true;
   return notable.type === 'agent_status' && notable.status === 'unavailable';
 }
 
@@ -44,6 +45,11 @@ export function messageFor(event: NotableEvent, site: string, titleOf: (runId: s
     const title = `Agent ${event.agent}`;
     return { ...event, title, state: null, reason: null, text: textOf(event, event.message), link: `${site}/agents` };
   }
+  if (event.type === 'batch_rest') {
+    const text = textOf(event, `Cost: ${formatCost(event.cost)}.`);
+    const link = `${site}/digest?${new URLSearchParams({ batch: event.batch })}`;
+    return { ...event, title: `Batch ${event.batch}`, state: null, reason: null, text, link };
+  }
   const { runId, to, detail } = event;
   return { ...event, title: titleOf(runId), state: to, text: textOf(event, detail), link: `${site}/runs/${runId}` };
 }
@@ -54,6 +60,7 @@ export function withoutSecrets(message: NotificationMessage, scrub: Scrubber): N
     const words = message.message && scrub(message.message);
     return { ...message, message: words, text: textOf(message, words) };
   }
+  if (message.type === 'batch_rest') return message;
   const detail = message.detail && scrub(message.detail);
   const flags = message.flags?.map(({ code, text }) => ({ code, text: scrub(text) }));
   return { ...message, title: scrub(message.title), detail, flags, text: textOf({ ...message, flags }, detail) };

@@ -87,6 +87,8 @@ export class Notifier {
     if (!last) return;
     const site = (plane.machine().server.publicUrl ?? url).replace(/\/+$/, '');
     const entries = (targets.length > 0 ? events.filter(isNotable) : []).flatMap((event) => {
+      // A batch speaks for all its runs, once.
+      if (event.runId !== null && plane.run(event.runId).batch !== null) return [];
       const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title));
       return targets.map((target) => ({ target, message, dueAt: Date.now() }));
     });
@@ -113,7 +115,7 @@ export class Notifier {
   /** Agents' output has had its secrets removed already, but an operator's reason has not. */
   private async scrubbed(message: NotificationMessage): Promise<NotificationMessage> {
     const { plane, log } = this.parts;
-    if (message.type === 'agent_status') return withoutSecrets(message, await plane.scrubberOf(null));
+    if (message.type !== 'state_change') return withoutSecrets(message, await plane.scrubberOf(null));
     try {
       return withoutSecrets(message, await plane.scrubberOf(message.runId));
     } catch (error) {

@@ -4,7 +4,10 @@ import type {
   ActionRequest,
   AgentTest,
   AgentView,
+  Batch,
   Diff,
+  Digest,
+  DigestRequest,
   FindingSource,
   Heartbeat,
   Insights,
@@ -28,6 +31,7 @@ import type {
   SubmitPreview,
   SubmitPreviewRequest,
   SubmitRequest,
+  SubmittedRun,
   TranscriptPage,
   WorktreeView,
 } from '@countersign/shared';
@@ -52,7 +56,7 @@ export interface ControlPlane {
   /** Null where every step runs on this machine. */
   fleet: Fleet | null;
 
-  submit(request: SubmitRequest, by: string): Promise<Run>;
+  submit(request: SubmitRequest, by: string): Promise<SubmittedRun>;
   /** Gives the run acted on, or for `rerun` and `follow-up` the new one. */
   act(run: string, request: ActionRequest, by: string): Promise<ActionReceipt>;
   /** What these actions would do, one after the other. None of them is carried out. */
@@ -65,6 +69,8 @@ export interface ControlPlane {
   /** Reads config.yaml and looks for the agent CLIs again. */
   refreshSettings(): Promise<void>;
   pauseIntake(paused: boolean, by: string): Overview;
+  /** A batch can be given its limit before its first run. */
+  limitBatch(batch: string, usd: number | null, by: string): Batch;
   turnSandboxOff(by: string): Promise<Overview>;
   /** Puts on the record an action that changes no run and no agent. */
   recordAction(action: MachineAction, by: string, worker?: string): void;
@@ -76,6 +82,9 @@ export interface ControlPlane {
   rerunRequest(run: string): RerunRequest;
   previewSubmit(request: SubmitPreviewRequest): Promise<SubmitPreview>;
   runs(request: ListRequest): RunPage;
+  /** Those that were added to last. */
+  batches(): Batch[];
+  digest(request: DigestRequest): Digest;
   /** All the settings that the run has had, with their secrets. */
   settingsHistory(run: string): RunSettings[];
   /** The real path of the top of the checkout that holds a folder. */

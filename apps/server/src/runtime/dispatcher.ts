@@ -9,12 +9,12 @@ import { nextWakeTime, Scheduler } from '../core/scheduling/scheduler.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { worldOf } from '../core/scheduling/world.ts';
 import { summaryOf } from '../core/views/summary.ts';
+import { digest } from '../hash.ts';
 import type { Receipt } from '../store/receipts.ts';
 import type { Commit, Store } from '../store/store.ts';
 import { matches } from '../workspace/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { LiveUpdate } from './control-plane.ts';
-import { digest } from './digest.ts';
 import type { Machine } from './machine.ts';
 
 /** Timers stand still while the machine sleeps, so none is trusted for longer than this. */
@@ -90,6 +90,7 @@ export class Dispatcher {
       shared: machine.shared,
       sandbox: { setting: machine.settings.sandbox, usableSince: machine.sandbox.usableSince },
       today: machine.today(now),
+      spentByBatch: (name) => machine.spentByBatch(name),
       active: runs.all(),
       working: runs.working(),
       run: (id) => runs.get(id),

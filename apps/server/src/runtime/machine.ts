@@ -8,7 +8,7 @@ import {
 } from '@countersign/shared';
 import type { RunRecord } from '../core/model/run.ts';
 import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
-import { isoTime } from '../core/model/world.ts';
+import { isoTime, type Spend } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/health.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { agentFoldersOf } from '../engines/registry.ts';
@@ -25,12 +25,13 @@ function localMidnight(now: number, daysAhead: number): number {
 /** Whether a run, or with null the test of an agent, can start nothing but Countersign's own scripts. */
 export type ScriptedTest = (settings: MachineSettings, run: RunRecord | null) => boolean;
 
-/** What all runs share: the settings, the shared facts, the state of the sandbox and the day's spend. */
+/** What all runs share: the settings, the shared facts, the state of the sandbox and what has been spent. */
 export class Machine {
   shared: SharedFacts;
   /** Kept up to date by `SandboxWatch`. */
   sandbox: { problem: SandboxProblem | null; usableSince: number } = { problem: null, usableSince: 0 };
   private day: Snapshot['today'] = { usd: 0, assumedUsd: 0, endsAt: 0 };
+  private readonly batches = new Map<string, Spend>();
 
   constructor(
     private readonly store: Store,
@@ -62,6 +63,9 @@ export class Machine {
   /** Takes in what has just been committed. */
   applyCommit({ runs, sharedEvents }: Commit): void {
     this.shared = sharedEvents.reduce<SharedFacts>(evolveShared, this.shared);
+    for (const { run, events } of runs)
+      if (run.request.batch && events.some(({ type }) => type === 'step_finished'))
+        this.batches.delete(run.request.batch);
     for (const event of runs.flatMap(({ events }) => events)) {
       if (event.type !== 'step_finished' || event.result.kind !== 'agent') continue;
       const { usd, assumedUsd, endsAt } = this.day;
@@ -76,6 +80,13 @@ export class Machine {
     if (endsAt !== this.day.endsAt)
       this.day = { endsAt, ...this.store.ledger.spentSince(isoTime(localMidnight(now, 0))) };
     return this.day;
+  }
+
+  /** The ledger is summed again only after one of the batch's steps has ended. */
+  spentByBatch(name: string): Spend {
+    const spent = this.batches.get(name) ?? this.store.ledger.spentByBatch(name);
+    this.batches.set(name, spent);
+    return spent;
   }
 
   agents(now: number, busy: Record<string, number>): AgentView[] {

@@ -4,7 +4,7 @@ import { workplaceOf } from '../core/jobs/work.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import { INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts';
+import { batchLimitOf, INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts';
 import { agentRestored } from '../core/policy/health.ts';
 import { isQueued } from '../core/scheduling/slots.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
@@ -22,8 +22,10 @@ import { Store } from '../store/store.ts';
 import { repositories } from '../workspace/history.ts';
 import { testAgent } from './agent-test.ts';
 import { BaseWatch } from './base-watch.ts';
+import { BatchWatch } from './batch-watch.ts';
 import { watchConfig } from './config-watch.ts';
 import type { ControlPlane } from './control-plane.ts';
+import { batchOf, readDigest } from './digest.ts';
 import { openExecutor } from './executors.ts';
 import { findingSources } from './finding-sources.ts';
 import { IssueIntake } from './issue-intake.ts';
@@ -73,6 +75,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     new MergedBranches(runtime, log),
   ];
   for (const watch of watches) watch.start();
+  const batches = new BatchWatch(runtime, log);
   const pruner = new Pruner(home, runtime, log);
   const retention = async () => (await requests.refreshConfig()).machine.retention;
   pruner.start(retention);
@@ -84,7 +87,10 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
 
   return {
     fleet,
-    submit: async (request, by) => viewOf(runs.get(await requests.submit(request, by))),
+    async submit(request, by) {
+      const submitted = await requests.submit(request, by);
+      return { ...viewOf(runs.get(submitted.id)), ...submitted };
+    },
     async act(run, request, by) {
       const { id, effect } = await requests.act(run, request, by);
       if (request.action === 'take-over' && worktrees.view(id).status === 'freed') worktrees.open(id);
@@ -110,6 +116,11 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
         dispatcher.record({ stream: 'switch', key: INTAKE, event: { type: 'intake', paused, by } });
       return overviewOf(runtime);
     },
+    limitBatch(batch, usd, by) {
+      if (usd !== batchLimitOf(machine.shared, batch))
+        dispatcher.record({ stream: 'batch', key: batch, event: { type: 'batch_limit', batch, usd, by } });
+      return batchOf(runtime, batch);
+    },
     async turnSandboxOff(by) {
       await requests.turnSandboxOff(by);
       return overviewOf(runtime);
@@ -120,6 +131,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
 
     run: (name) => viewOf(find(name)),
     runs: (request) => store.runs.page(request),
+    batches: () => store.runs.recentBatches().map((name) => batchOf(runtime, name)),
+    digest: (request) => readDigest(runtime, request, Date.now()),
     settingsHistory: (name) => store.log.settingsOf(store.runs.resolve(name)),
     rerunRequest: (name) => rerunRequestOf(find(name), runs),
     previewSubmit: (request) => requests.previewSubmit(request),
@@ -165,6 +178,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       closing.abort();
       stopWatchingConfig();
       for (const watch of watches) watch.stop();
+      batches.stop();
       pruner.stop();
       return runtime.close(endSteps);
     },

@@ -5,19 +5,21 @@ import type {
   SubmitPreview,
   SubmitPreviewRequest,
   SubmitRequest,
+  SubmittedRun,
 } from '@countersign/shared';
 import { startsNewRun } from '@countersign/shared';
 import type { Lookups } from '../core/commands/handler.ts';
 import type { Seen } from '../core/commands/seen.ts';
-import type { Command } from '../core/decision/decide.ts';
 import { effectOf, previewOf } from '../core/effects/effect.ts';
 import type { ActCommand } from '../core/effects/trial.ts';
 import { replay } from '../core/evolve/evolve.ts';
 import { Refusal } from '../core/model/refusal.ts';
-import type { EarlierRun, RunRecord } from '../core/model/run.ts';
+import type { RunRecord, Submission } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { machineAction } from '../core/model/streams.ts';
+import { taskIdentityOf } from '../core/policy/batches.ts';
 import { toolsMissingHere } from '../execution/missing-tools.ts';
+import { digest } from '../hash.ts';
 import type { Home } from '../home.ts';
 import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
@@ -52,6 +54,8 @@ interface Done {
   effect: Effect;
 }
 
+type Submitted = Pick<SubmittedRun, 'id' | 'alreadyInBatch'>;
+
 const RESUMED_BY_ITSELF: Effect = [
   { text: 'New settings or a new commit had settled the question, so there was nothing to resume.', warns: false },
 ];
@@ -73,11 +77,20 @@ export class Requests {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  submit(request: SubmitRequest, by: string): Promise<string> {
-    return this.runtime.store.receipts.once(['submit'], request, async (receiptFor) => {
+  async submit(request: SubmitRequest, by: string): Promise<Submitted> {
+    const { store, dispatcher } = this.runtime;
+    // The receipt of a run that was started holds only its id.
+    const done = await store.receipts.once<Submitted | string>(['submit'], request, async (receiptFor) => {
       await checkNoFrontMatter(request.task);
-      return this.start(request, by, receiptFor);
+      const submission = await this.prepare(request, by);
+      if (request.tightenOnly) await checkTightenedStart(submission, this.runtime);
+      // Nothing is awaited from here on, so of two requests for one task the second finds the first.
+      const id = request.batch && store.runs.ofTask(request.batch, taskIdentityOf(submission, digest));
+      if (id) return { id, alreadyInBatch: true };
+      dispatcher.submit(submission, receiptFor(submission.id));
+      return submission.id;
     });
+    return typeof done === 'string' ? { id: done } : done;
   }
 
   async previewSubmit({ repo, base, mode, task, rerunOf }: SubmitPreviewRequest): Promise<SubmitPreview> {
@@ -190,27 +203,12 @@ export class Requests {
     return done;
   }
 
-  private async start(
-    request: SubmitRequest,
-    by: string,
-    receiptFor: ReceiptFor<string>,
-    alongside?: { runId: string; command: Command },
-    follows?: EarlierRun,
-  ): Promise<string> {
-    const { runs, dispatcher } = this.runtime;
-    if (runs.all().length >= MAX_UNFINISHED_RUNS)
+  private async prepare(request: SubmitRequest, by: string): Promise<Submission> {
+    if (this.runtime.runs.all().length >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
     const config = await this.refreshConfig();
     const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);
-    const submission = {
-      ...prepared,
-      follows,
-      missingTools: await toolsMissingHere(prepared, config.machine, this.env),
-    };
-    // A rerun is an operator's choice, and names the base of the run that it repeats.
-    if (request.tightenOnly && !alongside) await checkTightenedStart(submission, this.runtime);
-    dispatcher.submit(submission, receiptFor(submission.id), alongside);
-    return submission.id;
+    return { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.env) };
   }
 
   private async rerun(runId: string, request: Rerun, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
@@ -218,9 +216,11 @@ export class Requests {
     if (request.task !== undefined) await checkNoFrontMatter(request.task);
     const command = await this.commandFor(runId, request, by);
     const effect = effectOf(dispatcher.trial().act(runId, command));
-    const again = await requestForRerun(runs.get(runId), runs, request);
-    const { follows } = runs.get(runId);
-    return { id: await this.start(again, by, (id) => receiptFor({ id, effect }), { runId, command }, follows), effect };
+    // A rerun is an operator's choice: it may name the base of the run that it repeats, and its batch takes it again.
+    const submission = await this.prepare(await requestForRerun(runs.get(runId), runs, request), by);
+    const done = { id: submission.id, effect };
+    dispatcher.submit({ ...submission, follows: runs.get(runId).follows }, receiptFor(done), { runId, command });
+    return done;
   }
 
   private async followUp(runId: string, request: FollowUp, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
@@ -230,7 +230,10 @@ export class Requests {
     const effect = effectOf(dispatcher.trial().act(runId, command));
     const next = requestForFollowUp(runs.get(runId), runs, request);
     const follows = await describeEarlierRun(runs.get(runId), evidence);
-    return { id: await this.start(next, by, (id) => receiptFor({ id, effect }), { runId, command }, follows), effect };
+    const submission = await this.prepare(next, by);
+    const done = { id: submission.id, effect };
+    dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command });
+    return done;
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {

@@ -106,6 +106,8 @@ export async function prepareSubmission(
   }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'pushes' | 'secretsOf' | 'submissionWarnings'>,
 ): Promise<Submission> {
   const request = await withSteps(given);
+  if (request.batchKey !== undefined && request.batch === undefined)
+    throw refusalOfField('batchKey', 'A key names a task within its batch. Give `batch` too.');
   const local = await repositories.locate(request.repo, request.base);
   await checkNotWorktree(home, local.repo);
   const place = { folder: subfolderOf(local.repo, request.repo), tightenOnly: request.tightenOnly };

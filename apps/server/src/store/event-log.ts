@@ -159,6 +159,18 @@ export class EventLog {
     return rows.flatMap((row) => row.actor ?? []);
   }
 
+  /** The `seq` after which the events are from this time on. No index holds times, so the log is halved. */
+  seqBefore(time: string): number {
+    let [before, after] = [0, this.latestSeq() + 1];
+    while (after - before > 1) {
+      const middle = Math.floor((before + after) / 2);
+      const row = this.database.select({ at: events.at }).from(events).where(lte(events.seq, middle));
+      if ((row.orderBy(desc(events.seq)).limit(1).get()?.at ?? '') < time) before = middle;
+      else after = middle;
+    }
+    return before;
+  }
+
   latestSeq(): number {
     return (
       this.database

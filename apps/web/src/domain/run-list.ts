@@ -31,13 +31,14 @@ const groupOf = ({ state, flags }: RunSummary): RunGroup =>
 export interface RunFilters {
   q?: string;
   repo?: string;
+  batch?: string;
   /** A run state, or `archived`. */
   state?: string;
 }
 
 /** Searches what names a run, and why it stands where it does. */
 export function matchesText(run: RunSummary, text: string): boolean {
-  const { title, id, branch, repo, agent, reason, detail } = run;
+  const { title, id, branch, repo, batch, agent, reason, detail } = run;
   const why = [
     runHeadline(run),
     reason,
@@ -45,12 +46,13 @@ export function matchesText(run: RunSummary, text: string): boolean {
     detail,
     ...(run.state === 'ready' ? flagLabels(run) : []),
   ];
-  return hasEveryWord([title, id, branch, repo, agent, ...why].join(' '), text);
+  return hasEveryWord([title, id, branch, repo, batch, agent, ...why].join(' '), text);
 }
 
-export function matchesFilters(run: RunSummary, { q, repo, state }: RunFilters): boolean {
+export function matchesFilters(run: RunSummary, { q, repo, state, batch }: RunFilters): boolean {
   if (run.archived !== (state === 'archived')) return false;
   if (state && state !== 'archived' && run.state !== state) return false;
+  if (batch && run.batch !== batch) return false;
   return (!repo || run.repo === repo) && (!q || matchesText(run, q));
 }
 

@@ -18,13 +18,13 @@ interface LiveBatch {
 
 let isLogRefreshDue = false;
 
-/** The feed, the audit log, the insights and a run's related runs have no live updates, so refetch them once after a burst of changes. */
+/** The feed, the audit log, the digest, the insights and a run's related runs have no live updates, so refetch them once after a burst of changes. */
 function refreshLogsSoon(): void {
   if (isLogRefreshDue) return;
   isLogRefreshDue = true;
   setTimeout(() => {
     isLogRefreshDue = false;
-    for (const log of [trpc.events.feed, trpc.audit, trpc.insights, trpc.runs.related])
+    for (const log of [trpc.events.feed, trpc.audit, trpc.digest, trpc.batches, trpc.insights, trpc.runs.related])
       void queryClient.invalidateQueries(log.pathFilter());
   }, LOG_REFRESH_MS);
 }

@@ -47,6 +47,7 @@ export const RunSummary = z.object({
   version: z.int().describe('Grows with every change to the run.'),
   title: z.string(),
   repo: z.string(),
+  batch: z.string().nullable(),
   mode: Mode,
   branch: z.string(),
   baseRef: z.string().nullable().describe('The branch that the run started from.'),
@@ -154,6 +155,14 @@ export type Run = z.infer<typeof Run>;
 /** An earlier head does not hold a base that was merged in later, and beside it would seem to undo other people's work. */
 export const baseOf = ({ base, heads }: Pick<Run, 'base' | 'heads'>, commit: string): string =>
   heads.findLast(({ head }) => head === commit)?.base ?? base;
+
+export const SubmittedRun = Run.extend({
+  alreadyInBatch: z
+    .boolean()
+    .optional()
+    .describe('Nothing was started: this is the run that its batch had for the task.'),
+});
+export type SubmittedRun = z.infer<typeof SubmittedRun>;
 
 export const RunPage = z.object({ runs: z.array(RunSummary), nextCursor: z.string().nullable() });
 export type RunPage = z.infer<typeof RunPage>;

@@ -1,6 +1,7 @@
 import type { StoredEvent } from '../events.ts';
 import type { Review } from '../views/review.ts';
 import type { MachineAction } from '../vocabulary.ts';
+import { countsSentence } from './digest.ts';
 import { formatUsd, lowerFirst, shortHash } from './format.ts';
 import {
   ACTION_PAST_TENSE,
@@ -75,6 +76,12 @@ function describe(event: StoredEvent): string {
       return `${event.by} ${ACTION_PAST_TENSE[event.action]}${event.detail ? `: ${event.detail}` : ''}`;
     case 'agent_status':
       return describeAgent(event);
+    case 'batch_limit':
+      return event.usd === null
+        ? `${event.by} lifted the limit of the batch ${event.batch}`
+        : `${event.by} set the limit of the batch ${event.batch} to ${formatUsd(event.usd)}`;
+    case 'batch_rest':
+      return `The batch ${event.batch} has ${event.limitSpent ? 'spent its limit' : 'come to rest'}: ${countsSentence(event.counts)}`;
     case 'intake':
       return `${event.by} ${event.paused ? 'paused' : 'resumed'} new work`;
     case 'machine_action':

@@ -1,5 +1,7 @@
 export * from './agent-costs.ts';
 export * from './assumed-cost.ts';
+export * from './commands.ts';
+export * from './digest.ts';
 export * from './events.ts';
 export * from './failure.ts';
 export * from './file-changes.ts';

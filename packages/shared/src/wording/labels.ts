@@ -32,6 +32,7 @@ export const STATE_LABELS: Record<RunState, string> = {
 export const REASON_LABELS: Record<Reason, string> = {
   provider_reset: 'Waiting for an agent to come back',
   daily_budget: "Waiting for tomorrow's budget",
+  batch_budget: 'Its batch has spent its limit',
   dependency: 'Waiting for another run',
   forge_checks: 'Waiting on the pull request',
   setup_failed: 'Setup failed',

@@ -14,6 +14,7 @@ import {
   SubmitPreview,
   SubmitPreviewRequest,
   SubmitRequest,
+  SubmittedRun,
   TranscriptPage,
   WorktreeView,
 } from '@countersign/shared';
@@ -32,7 +33,7 @@ export const runs = router({
     mcp: true,
     summary: 'Submit a task',
     input: SubmitRequest,
-    output: Run,
+    output: SubmittedRun,
   }).mutation(async ({ ctx: { plane, keyring, caller }, input }) => {
     if (caller.role !== 'mcp') return plane.submit(input, caller.name);
     const repo = await plane.checkoutAt(input.repo);

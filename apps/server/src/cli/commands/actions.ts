@@ -1,24 +1,18 @@
 import { readFileSync } from 'node:fs';
-import {
-  ACTION_REQUESTS,
-  Action,
-  type ActionPreview,
-  type ActionReceipt,
-  type Criterion,
-  type LineComment,
-  procedureOf,
-} from '@countersign/shared';
-import { lowerFirst } from '@countersign/shared/wording';
+import { ACTION_REQUESTS, Action, type ActionPreview, type Criterion, type LineComment } from '@countersign/shared';
+import { flagName, lowerFirst } from '@countersign/shared/wording';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
 import { explainIssues } from '../../settings/issues.ts';
 import { bare } from '../../settings/schema-walk.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
-import { collect, parseNumber, parseWholeNumber, RUN_ARGUMENT } from '../options.ts';
+import { mergeSeveral } from '../merge-several.ts';
+import { collect, completeHash, parseNumber, parseWholeNumber, RUN_ARGUMENT, SHORTEST_HASH } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
 import { printPlan } from '../plan-text.ts';
-import { flagName, printEffect, printStatus } from '../run-text.ts';
+import { printEffect, printStatus } from '../run-text.ts';
+import { actOnBatch, sendAction } from '../several-runs.ts';
 import { printTakenOver, worktreeOnceNot } from '../worktree.ts';
 
 const SUMMARIES: Record<Action, string> = {
@@ -34,7 +28,7 @@ const SUMMARIES: Record<Action, string> = {
   reconfigure: 'read the settings again, and retry',
   rerun: 'start a new run from the same request, with any changes',
   'approve-plan': 'approve the plan that you read, and print it with its spec',
-  merge: 'merge a ready run into its base',
+  merge: 'merge ready runs into their base, each at the head that you saw',
   archive: 'hide a run at rest and free its worktree',
   prioritize: "change a run's place in the queue",
   answer: "answer a writer's question, and change nothing else",
@@ -43,7 +37,8 @@ const SUMMARIES: Record<Action, string> = {
   'follow-up': 'start a new run that carries on from a merged or rejected one',
 };
 
-const SHORTEST_HASH = 7;
+/** These need nothing that differs from run to run. */
+const FOR_BATCHES: Action[] = ['stop', 'pause', 'resume', 'extend', 'archive'];
 
 function collectComment(typed: string, earlier: LineComment[] = []): LineComment[] {
   const [, file, line, text] = /^([^:]+):(?:(\d+):)? ?(.+)$/s.exec(typed) ?? [];
@@ -111,16 +106,9 @@ function addFlags(command: Command, action: Action): void {
   }
 }
 
-/** A short hash is completed only if it is the current one, so that the server still refuses one that has gone stale. */
-function completeHash(typed: unknown, current: string | undefined): unknown {
-  if (typeof typed !== 'string') return typed;
-  if (typed.length < SHORTEST_HASH) throw new UsageError(`Give at least ${SHORTEST_HASH} digits of the hash.`);
-  return current?.startsWith(typed) ? current : typed;
-}
-
 type Flags = Record<string, unknown> & { set?: string[]; dryRun?: boolean };
 
-async function bodyOf(cli: Cli, action: Action, id: string, given: Flags): Promise<object> {
+async function bodyOf(action: Action, given: Flags): Promise<Record<string, unknown>> {
   const { set, comment, accept, criterion = accept, ...flags } = given;
   const schema: z.ZodObject = ACTION_REQUESTS[action];
   const typed = {
@@ -131,17 +119,18 @@ async function bodyOf(cli: Cli, action: Action, id: string, given: Flags): Promi
   };
   const parsed = schema.safeParse(typed);
   if (!parsed.success) throw new UsageError(explainIssues(parsed.error, schema, typed));
-  const body = parsed.data;
-  const api = await cli.api();
-  if ('head' in body) body.head = completeHash(body.head, (await api.runs.get.query({ id })).head);
-  if ('hash' in body) body.hash = completeHash(body.hash, (await api.runs.get.query({ id })).plan?.hash);
+  return parsed.data;
+}
+
+async function withFullHashes(cli: Cli, id: string, given: Record<string, unknown>): Promise<object> {
+  const [api, body] = [await cli.api(), { ...given }];
+  if (typeof body.head === 'string') body.head = completeHash(body.head, (await api.runs.get.query({ id })).head);
+  if (typeof body.hash === 'string') body.hash = completeHash(body.hash, (await api.runs.get.query({ id })).plan?.hash);
   return body;
 }
 
 async function act(cli: Cli, action: Action, id: string, body: object): Promise<void> {
-  const procedure = (await cli.api()).runs[procedureOf(action)];
-  // The body has passed this action's own schema, which the compiler cannot follow through the table.
-  const receipt: ActionReceipt = await procedure.mutate({ id, ...body } as never);
+  const receipt = await sendAction(await cli.api(), action, id, body);
   const worktree = action === 'take-over' && (await worktreeOnceNot(cli, receipt.id, ['in_use', 'restoring']));
   cli.report({ ...receipt, ...(worktree && { worktree }) }, (out) => {
     if (action === 'approve-plan') printPlan(out, receipt);
@@ -163,17 +152,49 @@ async function preview(cli: Cli, action: Action, id: string, body: object): Prom
   });
 }
 
+async function actOnOne(cli: Cli, action: Action, id: string, { dryRun, ...flags }: Flags): Promise<void> {
+  await (dryRun ? preview : act)(cli, action, id, await withFullHashes(cli, id, await bodyOf(action, flags)));
+}
+
+function takeOneRun(command: Command, cli: Cli, action: Action): void {
+  command.argument(...RUN_ARGUMENT).action((id: string, flags: Flags) => actOnOne(cli, action, id, flags));
+}
+
+function takeRunOrBatch(command: Command, cli: Cli, action: Action): void {
+  command
+    .argument('[run]', RUN_ARGUMENT[1])
+    .addOption(new Option('--batch <name>', 'in place of one run, all of this batch that allow it').conflicts('seen'))
+    .action(async (id: string | undefined, { batch, ...given }: Flags & { batch?: string }) => {
+      if (id !== undefined && batch === undefined) return actOnOne(cli, action, id, given);
+      if (id !== undefined || batch === undefined) throw new UsageError('Name either a run, or a batch with --batch.');
+      const { dryRun, ...flags } = given;
+      await actOnBatch(cli, action, batch, await bodyOf(action, flags), dryRun);
+    });
+}
+
+function takeRunsAtHeads(command: Command, cli: Cli): void {
+  command.options.find(({ long }) => long === '--head')?.makeOptionMandatory(false);
+  command
+    .argument('<runs...>', 'each as ID@HEAD, as the digest prints it; or one run, with --head')
+    .addOption(
+      new Option('--wait', 'show progress until each has landed or come to rest').conflicts(['dryRun', 'head']),
+    )
+    .action((runs: string[], flags: Flags) => {
+      if (flags.head === undefined && flags.seen === undefined) return mergeSeveral(cli, runs, flags);
+      const [id, second] = runs;
+      if (id === undefined || second !== undefined || id.includes('@'))
+        throw new UsageError('--head and --seen are for one run that is named by its id alone.');
+      return actOnOne(cli, 'merge', id, flags);
+    });
+}
+
 /** One command for each action, with the fields of its request as flags. */
 export const addActions: AddCommand = (program, cli) => {
   for (const action of Action.options) {
-    const command = program
-      .command(action)
-      .description(SUMMARIES[action])
-      .argument(...RUN_ARGUMENT)
-      .action(async (id: string, { dryRun, ...flags }: Flags) => {
-        await (dryRun ? preview : act)(cli, action, id, await bodyOf(cli, action, id, flags));
-      });
+    const command = program.command(action).description(SUMMARIES[action]);
     addFlags(command, action);
+    if (action === 'merge') takeRunsAtHeads(command, cli);
+    else (FOR_BATCHES.includes(action) ? takeRunOrBatch : takeOneRun)(command, cli, action);
     command.option('--dry-run', 'say what this would do, and do nothing');
   }
 };

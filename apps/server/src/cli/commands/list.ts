@@ -24,6 +24,7 @@ export const addList: AddCommand = (program, cli) => {
     .command('list')
     .description('list runs, newest first')
     .addOption(new Option('--state <state>', 'only runs in this state').choices(RunState.options))
+    .option('--batch <name>', 'only the runs of this batch')
     .option('--archived', 'the archived runs in place of the others')
     .option('--limit <number>', 'how many, up to 200', wholeNumber(1, 200))
     .option('--cursor <cursor>', 'go on where an earlier list ended')
@@ -33,7 +34,12 @@ export const addList: AddCommand = (program, cli) => {
       const beats = new Map(heartbeats.map((beat) => [beat.runId, beat]));
       const rows = page.runs.map((run) => row(run, beats.get(run.id)));
       cli.report(page, (out) => {
-        if (page.runs.length === 0) out.line('No runs. Submit one with "countersign run".');
+        if (page.runs.length === 0)
+          out.line(
+            request.batch
+              ? 'No runs in that batch. "countersign batch" lists the batches.'
+              : 'No runs. Submit one with "countersign run".',
+          );
         else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...rows]);
         if (page.nextCursor) cli.err.line(`There are more. Add --cursor ${page.nextCursor}`);
       });

@@ -81,6 +81,7 @@ function whyHeld({ action, next: run }: Change): string {
   const needs = needsOf(run, status);
   const detail = clip(oneLine(status.detail?.split('\n')[0] ?? ''), 400);
   if (status.reason === 'daily_budget') return `${detail} Extending a run does not raise the daily budget.`;
+  if (status.reason === 'batch_budget') return `${detail} Extending a run does not raise its batch's limit.`;
   return needs ? `${detail.replace(' Extend it to go on.', '')} ${needsSentence(needs)}` : detail;
 }
 

@@ -4,7 +4,7 @@ import { DUTIES } from '../duties/index.ts';
 import type { HoldReason } from '../model/position.ts';
 import { type AgentOrder, type AgentStep, type Call, exitOf, isOpen } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
-import { overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
+import { overBatchLimit, overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
 import { isNewRework } from '../policy/assignments.ts';
 import { limitsOf, outOfBudget, perCallQuestion, tooLittleForRework, usageOf } from '../policy/budget.ts';
 import { chooseAgent } from '../policy/choice.ts';
@@ -73,7 +73,7 @@ function tryAnAgent(c: C, tries: AgentStep[], last: AgentStep | undefined): Next
   const { fit, someoneFailed } = candidates(c, last);
   if (fit.length === 0) return done(failed(last));
 
-  const noMoney = waitForOtherSeats(c, last) ?? overBudget(c) ?? overDailyLimit(c);
+  const noMoney = waitForOtherSeats(c, last) ?? overBudget(c) ?? overBatchLimit(c) ?? overDailyLimit(c);
   if (noMoney) return hold(noMoney);
   const choice = chooseAgent(c.run, c.world, fit);
   if (choice.is === 'cooling_down') return awaitReset(c, choice.agent, choice.until);

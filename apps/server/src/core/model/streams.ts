@@ -14,10 +14,20 @@ export interface Health {
 
 type PublicEvent<Type> = Unstamped<Extract<StoredEvent, { type: Type }>>;
 
+export type BatchRest = PublicEvent<'batch_rest'>;
+
+export interface BatchFacts {
+  limitUsd: number | null;
+  /** How it stood when it last came to rest. */
+  rest: BatchRest | null;
+}
+
 /** Each stream has a log for every key. A new kind of shared fact is an entry here and one in `EVOLVE`. */
 interface Streams {
   /** By the agent's name. */
   agent: { event: PublicEvent<'agent_status'> & Health; state: Health };
+  /** By the batch's name. */
+  batch: { event: PublicEvent<'batch_limit'> | BatchRest; state: BatchFacts };
   /** One key, `INTAKE`. */
   switch: { event: PublicEvent<'intake'>; state: { paused: boolean } };
   /** By the action. These are only for the record. */
@@ -42,7 +52,12 @@ export type StampedSharedEvent = SharedEvent & { at: string };
 
 export type SharedFacts = { [Stream in SharedStream]: ReadonlyMap<string, Streams[Stream]['state']> };
 
-export const NO_SHARED_FACTS: SharedFacts = { agent: new Map(), switch: new Map(), machine: new Map() };
+export const NO_SHARED_FACTS: SharedFacts = {
+  agent: new Map(),
+  batch: new Map(),
+  switch: new Map(),
+  machine: new Map(),
+};
 
 const EVOLVE: {
   [Stream in SharedStream]: (
@@ -51,6 +66,8 @@ const EVOLVE: {
   ) => Streams[Stream]['state'];
 } = {
   agent: (_, { status, until, cause, message, backoffMs }) => ({ status, until, cause, message, backoffMs }),
+  batch: (state = { limitUsd: null, rest: null }, event) =>
+    event.type === 'batch_limit' ? { ...state, limitUsd: event.usd } : { ...state, rest: event },
   switch: (_, { paused }) => ({ paused }),
   machine: () => null,
 };
@@ -66,3 +83,6 @@ export function evolveShared<Stream extends SharedStream>(
 }
 
 export const isIntakePaused = (facts: SharedFacts): boolean => facts.switch.get(INTAKE)?.paused ?? false;
+
+export const batchLimitOf = (facts: SharedFacts, batch: string): number | null =>
+  facts.batch.get(batch)?.limitUsd ?? null;

@@ -2,6 +2,12 @@ import type { Roster, SandboxSetting } from '@countersign/shared';
 import type { RunRecord } from './run.ts';
 import type { SharedFacts } from './streams.ts';
 
+/** Known costs, and what is assumed for tokens with no known price. */
+export interface Spend {
+  usd: number;
+  assumedUsd: number;
+}
+
 /** All that one run's decision knows of anything outside that run. */
 export interface World {
   now: number;
@@ -14,6 +20,8 @@ export interface World {
   shuttingDown: boolean;
   /** Set while the day's money is spent. `assumedUsd` of that stands for tokens with no known price. */
   dailyLimit: { usd: number; assumedUsd: number; until: string } | null;
+  /** Set while the run's batch has spent its limit. */
+  batchLimit: { usd: number; assumedUsd: number } | null;
   /** `usableSince` is when the server's sandbox last began to work or was turned off; 0 if neither has happened. */
   sandbox: { setting: SandboxSetting; usableSince: number };
   /** Another run, such as one that this run comes after. */

@@ -1,4 +1,4 @@
-import { assumedCostNote, describeNoSandbox, formatUsd } from '@countersign/shared/wording';
+import { assumedCostNote, asWord, describeNoSandbox, formatUsd } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { HoldReason, Question } from '../model/position.ts';
 
@@ -27,4 +27,13 @@ export function overDailyLimit({ world: { dailyLimit } }: Recorder): HoldReason 
   const detail =
     `The daily budget of ${formatUsd(usd)} ${spent}. The run goes on by itself tomorrow. ${assumedCostNote(assumedUsd)}`.trimEnd();
   return { state: 'waiting', reason: 'daily_budget', detail, until: dailyLimit.until };
+}
+
+export function overBatchLimit({ run, world: { batchLimit } }: Recorder): HoldReason | null {
+  if (!batchLimit) return null;
+  const { usd, assumedUsd } = batchLimit;
+  const spent = assumedUsd > 0 ? 'counts as spent' : 'is spent';
+  const raise = `countersign batch ${asWord(run.request.batch ?? '')} --usd …`;
+  const detail = `The batch's limit of ${formatUsd(usd)} ${spent}. The run goes on once \`${raise}\` has raised it.`;
+  return { state: 'waiting', reason: 'batch_budget', detail: `${detail} ${assumedCostNote(assumedUsd)}`.trimEnd() };
 }

@@ -30,9 +30,8 @@ export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOff
 /** It has its worktree, and goes on without a person. One that waits for another run's work does not count. */
 function isUnderWay({ work, flow }: RunRecord): boolean {
   const { state, reason } = flow.announced;
-  return (
-    work.prepared && (state === 'running' || state === 'queued' || (state === 'waiting' && reason !== 'dependency'))
-  );
+  const waitEnds = state === 'waiting' && reason !== 'dependency' && reason !== 'batch_budget';
+  return work.prepared && (state === 'running' || state === 'queued' || waitEnds);
 }
 
 /**

@@ -1,14 +1,15 @@
 import type { MachineSettings, Roster } from '@countersign/shared';
 import type { RunRecord } from '../model/run.ts';
 import type { SharedFacts } from '../model/streams.ts';
-import type { World } from '../model/world.ts';
+import type { Spend, World } from '../model/world.ts';
 
 /** All the runs of a server, and what they share, at one instant. */
 export interface Snapshot extends Pick<World, 'now' | 'run' | 'digest' | 'matches' | 'sandbox'> {
   settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd'>;
   shared: SharedFacts;
   /** What the server's local day has cost so far, what is assumed for its unpriced tokens, and when it ends. */
-  today: { usd: number; assumedUsd: number; endsAt: number };
+  today: Spend & { endsAt: number };
+  spentByBatch(name: string): Spend;
   shuttingDown: boolean;
   /** The runs that something other than an operator can move, in order of arrival. */
   active: RunRecord[];

@@ -3,7 +3,9 @@ import type { Command } from '../decision/decide.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
-import { isoTime, type World } from '../model/world.ts';
+import { batchLimitOf } from '../model/streams.ts';
+import { isoTime, type Spend, type World } from '../model/world.ts';
+import { rounded } from '../policy/budget.ts';
 import { aroundMergeQueue } from '../policy/merge-order.ts';
 import { isQueued, scopesOverlap, whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -24,6 +26,7 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     shuttingDown: snapshot.shuttingDown,
     dailyLimit: dailyLimitOf(snapshot, command),
+    batchLimit: spentBatchLimit(snapshot, run, command),
     sandbox: snapshot.sandbox,
     run: snapshot.run,
   };
@@ -42,11 +45,21 @@ export function liveCallsByAgent(runs: RunRecord[]): Record<string, number> {
   return calls;
 }
 
-/** The cost of a call that ends with this very command is not yet in the day's sum. */
-function dailyLimitOf({ settings: { dailyUsd }, today }: Snapshot, command: Command | null): World['dailyLimit'] {
+/** The limit, if it is reached. The cost of a call that ends with this very command is not yet in `spent`. */
+function reached(usd: number, spent: Spend, command: Command | null): Spend | null {
   const result = command?.type === 'finish_step' ? command.result : null;
   const call = result?.kind === 'agent' ? result.telemetry : NO_TELEMETRY;
-  const assumedUsd = today.assumedUsd + assumedUsdOf(call);
-  const counted = today.usd + (call.costUsd ?? 0) + assumedUsd;
-  return dailyUsd !== null && counted >= dailyUsd ? { usd: dailyUsd, assumedUsd, until: isoTime(today.endsAt) } : null;
+  const assumedUsd = spent.assumedUsd + assumedUsdOf(call);
+  return rounded(spent.usd + (call.costUsd ?? 0) + assumedUsd) >= usd ? { usd, assumedUsd } : null;
+}
+
+function dailyLimitOf({ settings: { dailyUsd }, today }: Snapshot, command: Command | null): World['dailyLimit'] {
+  const limit = dailyUsd === null ? null : reached(dailyUsd, today, command);
+  return limit && { ...limit, until: isoTime(today.endsAt) };
+}
+
+function spentBatchLimit(snapshot: Snapshot, { request }: Submission, command: Command | null): World['batchLimit'] {
+  if (request.batch === undefined) return null;
+  const usd = batchLimitOf(snapshot.shared, request.batch);
+  return usd === null ? null : reached(usd, snapshot.spentByBatch(request.batch), command);
 }

@@ -41,6 +41,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     version: run.version,
     title: run.title,
     repo: run.repo,
+    batch: run.request.batch ?? null,
     mode: run.mode,
     branch: run.branch,
     baseRef: run.baseRef,

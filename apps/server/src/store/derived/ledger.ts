@@ -1,14 +1,15 @@
 import { assumedUsdOf } from '@countersign/shared';
-import { gte, sql, sum } from 'drizzle-orm';
+import { eq, gte, inArray, type SQL, sql, sum } from 'drizzle-orm';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isAgentStep } from '../../core/model/steps.ts';
+import type { Spend } from '../../core/model/world.ts';
 import { agentCallOf } from '../../core/views/steps.ts';
 import type { Database } from '../database.ts';
-import { calls } from '../tables/runs.ts';
+import { calls, runs } from '../tables/runs.ts';
 import type { DerivedView } from './views.ts';
 
-/** What each agent call cost, or is assumed to have cost, for the daily budget. */
+/** What each agent call cost, or is assumed to have cost, for the limits of a day and of a batch. */
 export class Ledger implements DerivedView {
   readonly name = 'ledger';
   readonly version = 2;
@@ -46,11 +47,21 @@ export class Ledger implements DerivedView {
     }
   }
 
-  spentSince(time: string): { usd: number; assumedUsd: number } {
+  spentSince(time: string): Spend {
+    return this.spent(gte(calls.endedAt, time));
+  }
+
+  spentByBatch(batch: string): Spend {
+    return this.spent(
+      inArray(calls.runId, this.database.select({ id: runs.id }).from(runs).where(eq(runs.batch, batch))),
+    );
+  }
+
+  private spent(condition: SQL): Spend {
     const sums = this.database
       .select({ usd: sum(calls.costUsd), assumedUsd: sum(calls.assumedUsd) })
       .from(calls)
-      .where(gte(calls.endedAt, time))
+      .where(condition)
       .get();
     return { usd: Number(sums?.usd ?? 0), assumedUsd: Number(sums?.assumedUsd ?? 0) };
   }

@@ -1,9 +1,26 @@
 import type { ListRequest, RelatedRuns, RunPage, RunState, RunSummary } from '@countersign/shared';
-import { type AnyColumn, and, count, desc, eq, gte, inArray, lt, notInArray, type SQL, sql } from 'drizzle-orm';
+import {
+  type AnyColumn,
+  and,
+  count,
+  desc,
+  eq,
+  gte,
+  inArray,
+  isNotNull,
+  lt,
+  max,
+  notInArray,
+  or,
+  type SQL,
+  sql,
+} from 'drizzle-orm';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isActive } from '../../core/model/status.ts';
+import { type TaskIdentity, taskIdentityOf } from '../../core/policy/batches.ts';
 import { summaryOf } from '../../core/views/summary.ts';
+import { digest } from '../../hash.ts';
 import type { Database } from '../database.ts';
 import { events } from '../tables/log.ts';
 import { dependencies, runs } from '../tables/runs.ts';
@@ -11,6 +28,8 @@ import type { DerivedView } from './views.ts';
 
 const DEFAULT_PAGE = 50;
 const RECENT_RUNS = 500;
+const RECENT_BATCHES = 50;
+const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'needs_operator', 'ready'];
 
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
@@ -32,10 +51,11 @@ export class RunIndex implements DerivedView {
       active: value('active'),
       summary: value('summary'),
     };
+    const inBatch = { batch: value('batch'), taskKey: value('taskKey'), taskContent: value('taskContent') };
     const submittedAt = sql`(SELECT min(${events.seq}) FROM ${events} WHERE ${events.stream} = 'run' AND ${events.key} = ${value('id')})`;
     this.insert = database
       .insert(runs)
-      .values({ number: submittedAt, id: value('id'), repo: value('repo'), ...changing })
+      .values({ number: submittedAt, id: value('id'), repo: value('repo'), ...inBatch, ...changing })
       .prepare();
     this.change = database
       .update(runs)
@@ -74,7 +94,8 @@ export class RunIndex implements DerivedView {
       summary: JSON.stringify(summary),
     };
     if (this.change.run(row).changes > 0) return;
-    this.insert.run(row);
+    const task = summary.batch === null ? null : taskIdentityOf(run, digest);
+    this.insert.run({ ...row, batch: summary.batch, taskKey: task?.key ?? null, taskContent: task?.content ?? null });
     for (const afterId of run.after) this.database.insert(dependencies).values({ afterId, runId: id }).run();
   }
 
@@ -104,7 +125,7 @@ export class RunIndex implements DerivedView {
     return first.id;
   }
 
-  page({ state, archived = false, limit = DEFAULT_PAGE, cursor }: ListRequest): RunPage {
+  page({ state, batch, archived = false, limit = DEFAULT_PAGE, cursor }: ListRequest): RunPage {
     if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
       throw new Refusal('invalid', `"${cursor}" is not a cursor. Use a page's nextCursor.`);
     const rows = this.database
@@ -114,6 +135,7 @@ export class RunIndex implements DerivedView {
         and(
           eq(runs.archived, archived),
           state && eq(runs.state, state),
+          batch === undefined ? undefined : eq(runs.batch, batch),
           cursor ? lt(runs.number, Number(cursor)) : undefined,
         ),
       )
@@ -125,6 +147,45 @@ export class RunIndex implements DerivedView {
       runs: shown.map(({ summary }) => JSON.parse(summary)),
       nextCursor: rows.length > limit ? String(shown.at(-1)?.number) : null,
     };
+  }
+
+  /** Oldest first: the runs that have not ended and are not archived, and those with these ids. */
+  openOrNamed(ids: string[]): RunSummary[] {
+    const isOpen = and(eq(runs.archived, false), inArray(runs.state, OPEN_STATES));
+    return this.summariesWhere(or(isOpen, sql`${runs.id} IN (SELECT value FROM json_each(${JSON.stringify(ids)}))`));
+  }
+
+  /** Oldest first, the archived ones included. */
+  ofBatch(batch: string): RunSummary[] {
+    return this.summariesWhere(eq(runs.batch, batch));
+  }
+
+  /** The batch's latest run of a task. The same words count before the same key, since a list may be numbered anew. */
+  ofTask(batch: string, { key, content }: TaskIdentity): string | undefined {
+    const hasContent = eq(runs.taskContent, content);
+    return this.database
+      .select({ id: runs.id })
+      .from(runs)
+      .where(and(eq(runs.batch, batch), or(hasContent, key === null ? undefined : eq(runs.taskKey, key))))
+      .orderBy(desc(hasContent), desc(runs.number))
+      .get()?.id;
+  }
+
+  /** The names of those that were added to last. */
+  recentBatches(): string[] {
+    return this.database
+      .select({ batch: runs.batch })
+      .from(runs)
+      .where(isNotNull(runs.batch))
+      .groupBy(runs.batch)
+      .orderBy(desc(max(runs.number)))
+      .limit(RECENT_BATCHES)
+      .all()
+      .flatMap(({ batch }) => batch ?? []);
+  }
+
+  countInBatch(batch: string): number {
+    return this.database.select({ total: count() }).from(runs).where(eq(runs.batch, batch)).get()?.total ?? 0;
   }
 
   /** The unfinished runs that left the merge queue and have not joined it again. */
@@ -194,5 +255,10 @@ export class RunIndex implements DerivedView {
           .map(({ repo }) => repo),
       ),
     ];
+  }
+
+  private summariesWhere(condition: SQL | undefined): RunSummary[] {
+    const rows = this.database.select({ summary: runs.summary }).from(runs).where(condition).orderBy(runs.number).all();
+    return rows.map(({ summary }) => JSON.parse(summary));
   }
 }

@@ -14,11 +14,16 @@ export const runs = sqliteTable(
     /** The run can move without an operator, so it is loaded at start. */
     active: integer('active', { mode: 'boolean' }).notNull(),
     summary: text('summary').notNull(),
+    batch: text('batch'),
+    /** What a batch knows its task by; see `TaskIdentity`. */
+    taskKey: text('task_key'),
+    taskContent: text('task_content'),
   },
   (table) => [
     index('runs_by_state').on(table.archived, table.state, table.number),
     index('runs_by_age').on(table.archived, table.number),
     index('runs_active').on(table.active),
+    index('runs_by_batch').on(table.batch, table.number),
   ],
 );
 

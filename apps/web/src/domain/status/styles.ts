@@ -129,7 +129,10 @@ export function eventStyle(event: StoredEvent): StatusStyle {
       return { tone: 'warn', icon: Coins };
     case 'agent_status':
       return agentStyle(event);
+    case 'batch_rest':
+      return event.asking.length > 0 || event.limitSpent ? STATE_STYLES.needs_operator : GOOD;
     case 'operator_action':
+    case 'batch_limit':
     case 'intake':
     case 'machine_action':
       return { tone: 'neutral', icon: User };

@@ -20,6 +20,7 @@ const ACTION_PHRASES: Record<Entry['action'], string> = {
   ...MACHINE_ACTION_PAST_TENSE,
   clearance: 'cleared the head',
   reset_agent: 'reset an agent',
+  limit_batch: 'set the limit of a batch',
   pause_intake: 'paused new work',
   resume_intake: 'resumed new work',
   create_token: 'created a token',

@@ -1,7 +1,7 @@
 import type { Action, Run, RunState, WorktreeView } from '@countersign/shared';
 import { MODE_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
-import { Archive, Folder, FolderGit2, GitBranch, GitCommitHorizontal } from 'lucide-react';
+import { Archive, Folder, FolderGit2, GitBranch, GitCommitHorizontal, Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
 import { ForgeLink } from '../../domain/status/pull-request.tsx';
@@ -38,6 +38,12 @@ export function RunHeader({ run, worktree }: { run: Run; worktree: WorktreeView 
         <div className="flex flex-wrap items-center gap-x-3 gap-y-0.5 text-soft">
           <Badge {...STATE_STYLES[run.state]}>{run.stopping ? 'Stopping' : STATE_LABELS[run.state]}</Badge>
           {run.archived && <Badge icon={Archive}>Archived</Badge>}
+          {run.batch && (
+            <Link to="/digest" search={{ batch: run.batch }} title="Its batch" className={`${FACT} hover:text-ink`}>
+              <Layers />
+              <span className="truncate">{run.batch}</span>
+            </Link>
+          )}
           <Link to="/" search={{ repo: run.repo }} title={run.repo} className={`${FACT} hover:text-ink`}>
             <FolderGit2 />
             {repoName(run.repo)}

@@ -34,6 +34,7 @@ export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSum
   const change = (changed: RunFilters): void =>
     void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });
   const repositories = repositoryOptions([...runs.map((run) => run.repo), ...(filters.repo ? [filters.repo] : [])]);
+  const batches = [...new Set([...runs, filters].flatMap(({ batch }) => batch ?? []))].sort();
   return (
     <>
       <div className="grid grid-cols-2 items-center gap-2 sm:flex">
@@ -52,6 +53,15 @@ export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSum
           onPick={(state) => change({ state })}
           className="max-sm:order-last sm:w-32"
         />
+        {batches.length > 0 && (
+          <Select
+            aria-label="Batch"
+            value={filters.batch ?? ''}
+            options={[['', 'All batches'], ...batches.map((name): [string, string] => [name, name])]}
+            onPick={(batch) => change({ batch })}
+            className="max-sm:order-last max-sm:col-span-2 sm:w-32"
+          />
+        )}
         <div className="ml-auto">
           <Switch
             label="Pause new work"

@@ -33,7 +33,7 @@ export function RunsPage(): ReactNode {
   const all = useMemo(() => [...known.values()], [known]);
   const shown = useMemo(() => all.filter((run) => matchesFilters(run, filters)), [all, filters]);
   const merging = useMemo(() => all.filter(concernsMergeQueue), [all]);
-  const isFiltered = Boolean(filters.q || filters.repo || filters.state);
+  const isFiltered = Boolean(filters.q || filters.repo || filters.state || filters.batch);
   const emptyState = isFiltered ? (
     <div className="card">
       <Empty

@@ -1,0 +1,33 @@
+import { Batch, BatchLimitRequest, Digest, DigestRequest } from '@countersign/shared';
+import { z } from 'zod';
+import { once } from '../once.ts';
+import { Nothing, route, router } from '../procedure.ts';
+
+export const batches = router({
+  list: route('GET', '/batches', {
+    role: 'viewer',
+    summary: 'List the batches that were added to last',
+    input: Nothing,
+    output: z.object({ batches: z.array(Batch) }),
+  }).query(({ ctx }) => ({ batches: ctx.plane.batches() })),
+
+  limit: route('POST', '/batches/limit', {
+    role: 'operator',
+    summary: "Set, raise or lift a batch's limit in dollars",
+    input: BatchLimitRequest,
+    output: Batch,
+  }).mutation((call) => {
+    const { plane, caller } = call.ctx;
+    return once(call, () => plane.limitBatch(call.input.batch, call.input.usd, caller.name));
+  }),
+});
+
+export const digest = router({
+  get: route('GET', '/digest', {
+    role: 'viewer',
+    mcp: true,
+    summary: 'Read what needs you, what is ready, what has landed and what it cost',
+    input: DigestRequest.default({}),
+    output: Digest,
+  }).query(({ ctx, input }) => ctx.plane.digest(input)),
+});

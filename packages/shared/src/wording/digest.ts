@@ -1,0 +1,81 @@
+import type { Batch, Digest, DigestCounts, DigestEntry, DigestQuestion, Fallback, Outage } from '../views/digest.ts';
+import type { RunSummary } from '../views/run.ts';
+import { formatCost, formatSpan, formatUsd, lowerFirst, plural } from './format.ts';
+import { EXIT_LABELS } from './labels.ts';
+import { runHeadline } from './status.ts';
+
+/** In the order in which a digest shows its parts. */
+export const DIGEST_HEADINGS: Record<keyof DigestCounts, string> = {
+  needsYou: 'Needs you',
+  unflagged: 'Ready, nothing flagged',
+  flagged: 'Ready, worth a look',
+  landed: 'Landed',
+  atWork: 'Still at work',
+  ended: 'Stopped or rejected',
+};
+
+export const splitReady = ({ ready }: Pick<Digest, 'ready'>): Record<'unflagged' | 'flagged', DigestEntry[]> => ({
+  unflagged: ready.filter(({ flags }) => flags.length === 0),
+  flagged: ready.filter(({ flags }) => flags.length > 0),
+});
+
+export const canMerge = ({ actions }: RunSummary): boolean => actions.includes('merge');
+
+export function countsOf(digest: Digest): DigestCounts {
+  const { unflagged, flagged } = splitReady(digest);
+  return {
+    needsYou: digest.needsYou.length,
+    unflagged: unflagged.length,
+    flagged: flagged.length,
+    landed: digest.landed.length,
+    atWork: digest.atWork.length,
+    ended: digest.ended.length,
+  };
+}
+
+export function countsSentence({ needsYou, unflagged, flagged, landed, atWork, ended }: DigestCounts): string {
+  const parts = [
+    needsYou > 0 && plural(needsYou, 'needs you', 'need you'),
+    unflagged > 0 && `${unflagged} ready with nothing flagged`,
+    flagged > 0 && `${flagged} worth a look`,
+    landed > 0 && `${landed} landed`,
+    atWork > 0 && `${atWork} unfinished`,
+    ended > 0 && `${ended} stopped or rejected`,
+  ];
+  return parts.filter(Boolean).join(', ') || 'no runs';
+}
+
+/** Such as `$12.40 of $50.00`. */
+export const costAgainstLimit = ({ cost, batch }: Digest): string =>
+  `${formatCost(cost)}${batch?.limitUsd ? ` of ${formatUsd(batch.limitUsd)}` : ''}`;
+
+export const spentLimitSentence = ({ name, limitUsd }: Batch): string =>
+  `The batch ${name} has spent its ${formatUsd(limitUsd)}, and its runs wait for a higher limit.`;
+
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return [...groups.values()];
+}
+
+/** One cause, such as a lost login, can hold every run of the night. Its question is then shown once. */
+export const groupQuestions = (questions: DigestQuestion[]): [DigestQuestion, ...DigestQuestion[]][] =>
+  groupBy(questions, ({ reason, detail, evidence }) => JSON.stringify([reason, detail, evidence]));
+
+/** Why a run that is not at rest stands where it does. */
+export const progressOf = (run: RunSummary): string =>
+  (run.reason === 'dependency' || run.reason === 'forge_checks' || run.state === 'queued' ? run.detail : null) ??
+  runHeadline(run);
+
+export function outageSentence({ agent, cause, times, durationMs, lasts, until }: Outage, now: number): string {
+  const how = `for ${formatSpan(durationMs)}${times > 1 ? ` in ${times} outages` : ''}: ${lowerFirst(EXIT_LABELS[cause])}.`;
+  if (!lasts) return `${agent} was out ${how}`;
+  return `${agent} has been out ${how} ${until ? `It is back in ${formatSpan(Date.parse(until) - now)}.` : 'It stays out until it is reset.'}`;
+}
+
+export const fallbackSentence = ({ from, to, reason, runs }: Fallback): string =>
+  `${to} took over from ${from} in ${plural(runs, 'run')}: ${lowerFirst(EXIT_LABELS[reason])}.`;

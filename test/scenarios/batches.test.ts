@@ -1,0 +1,109 @@
+import { describe, expect } from 'vitest';
+import { type AgentCall, fields, never, sharedWorld, test, type World } from '../support/index.ts';
+import { receiver } from '../support/receiver.ts';
+
+const CHECKED = { verify: ['true'], review: { policy: 'diff_only' as const } };
+const writes = (name: string) => ({ implement: (call: AgentCall) => call.write(name, 'Some words.\n') });
+const ASKS = { implement: () => ({ status: 'blocked', question: 'Which currency?' }) };
+const digestOf = (world: World, batch: string) => world.admin.trpc.digest.get.query({ batch });
+
+describe.concurrent('a batch', () => {
+  const world = sharedWorld();
+
+  test('takes each task once, by its words or its key, and a rerun takes its place', async () => {
+    const repo = world.newRepo().path;
+    const post = async (task: string, more = {}) =>
+      (await world.admin.rest('POST', '/runs', { repo, task, batch: 'once', settings: CHECKED, ...more })).body;
+    const [first, racing] = await Promise.all([post('Export invoices.'), post('Export invoices.')]);
+    expect([racing.id, [first, racing].filter((run) => run.alreadyInBatch).length]).toEqual([first.id, 1]);
+    const keyed = await post('Number invoices.', { batchKey: 'T-1' });
+    expect(await post('Number all invoices.', { batchKey: 'T-1' })).toMatchObject({ id: keyed.id, alreadyInBatch: true });
+    expect((await post('Export invoices.', { batchKey: 'T-1' })).id).toBe(first.id);
+    expect((await post('Export invoices.', { batch: 'other' })).id).not.toBe(first.id);
+    expect((await post('Export invoices.', { repo: world.newRepo().path })).id).not.toBe(first.id);
+
+    await world.run(first.id).reach('ready');
+    const again = await world.run(first.id).act('rerun');
+    expect([again.batch, (await post('Export invoices.')).id]).toEqual(['once', again.id]);
+    expect((await world.admin.rest('GET', '/runs?batch=once')).body.runs).toHaveLength(4);
+    expect((await post('A.', { batch: 'two\nlines' })).message).toContain('one line');
+    expect((await post('A.', { batch: undefined, batchKey: 'T-1' })).message).toContain('Give `batch` too');
+  });
+
+  test('has a digest whose commands work, and lands each run only at the head that was seen', async () => {
+    const repo = world.newRepo();
+    const submit = (title: string, script: object, settings: object = CHECKED) =>
+      world.submit({ repo: repo.path, title, task: title, batch: 'friday night', settings }, script);
+    const plain = await submit('Plain', writes('a.md'));
+    const moved = await submit('Moved', writes('b.md'));
+    const unchecked = await submit('Unchecked', writes('c.md'), { ...CHECKED, verify: [] });
+    const asking = await submit('Asking', ASKS);
+    const endless = await submit('Endless', { implement: never });
+    await Promise.all([...[plain, moved, unchecked].map((run) => run.reach('ready')), asking.reach('agent_blocked')]);
+
+    const digest = await digestOf(world, 'friday night');
+    expect(digest.ready.map(({ title, flags }) => [title, ...fields(flags, 'code')])).toEqual([
+      ['Plain'],
+      ['Moved'],
+      ['Unchecked', 'unverified'],
+    ]);
+    const { stdout } = await world.cli(['digest', '--batch', 'friday night']);
+    expect(stdout).toContain('1 needs you, 2 ready with nothing flagged, 1 worth a look, 1 unfinished');
+    expect(stdout).toMatch(new RegExp(`Which currency\\?\\s+countersign revise ${asking.id} --seen`));
+
+    const [, landAll = ''] = /^ {2}countersign (merge .*)$/m.exec(stdout) ?? [];
+    await moved.act('revise', { message: 'Say more.' });
+    await moved.until('a new head', ({ state, head }) => state === 'ready' && head !== digest.ready[1]?.head);
+    const merge = await world.cli([...landAll.split(' '), 'nobody@1234567', '--wait', '--json']);
+    expect([merge.code, JSON.parse(merge.stdout).results]).toMatchObject([
+      1,
+      [
+        { id: plain.id, state: 'merged', refusal: null },
+        { id: moved.id, state: 'ready', refusal: expect.stringContaining('Look at it before you merge it') },
+        { id: 'nobody', refusal: expect.stringContaining('There is no run') },
+      ],
+    ]);
+    expect(repo.git('ls-tree', '--name-only', 'main')).not.toMatch(/b\.md|c\.md/);
+    expect((await world.cli(landAll.split(' ').slice(0, 2))).code).toBe(0);
+    expect((await world.cli(['merge', unchecked.id])).code).toBe(2);
+
+    expect((await world.cli(['stop', '--batch', 'friday night'])).code).toBe(0);
+    await endless.reach('stopped');
+    const lastDay = await world.admin.trpc.digest.get.query({});
+    expect([fields(lastDay.landed, 'id'), fields(lastDay.ended, 'id')]).toEqual([
+      [plain.id],
+      expect.arrayContaining([endless.id]),
+    ]);
+    expect((await world.admin.trpc.digest.get.query({ since: '1ms' })).landed).toEqual([]);
+  });
+});
+
+test('a batch stops at its limit until that is raised, and speaks once for all its runs', async ({ world }) => {
+  const hook = await receiver();
+  await world.start({ concurrency: 1, notify: [{ url: hook.url, format: 'webhook' }] });
+  await world.admin.trpc.batches.limit.mutate({ batch: 'night', usd: 1 });
+  const implement = (call: AgentCall) =>
+    call.agent === 'junior' ? call.fail({ class: 'quota' }) : call.spend({ costUsd: 1 }).then(call.change);
+  const submit = (task: string) =>
+    world.submit({ task, batch: 'night', scope: ['*.txt'], settings: { review: { policy: 'off' } } }, { implement });
+  const [first, second] = [await submit('One.'), await submit('Two.')];
+  await Promise.all([first.reach('ready'), second.reach('batch_budget')]);
+  await world.server.restart();
+
+  expect(JSON.parse((await hook.post(1)).body)).toMatchObject({
+    type: 'batch_rest',
+    text: 'The batch night has spent its limit: 1 worth a look, 1 unfinished. Cost: $1.00.',
+    link: expect.stringMatching(/\/digest\?batch=night$/),
+  });
+  expect(second.calls()).toEqual([]);
+  expect(await digestOf(world, 'night')).toMatchObject({
+    spentBatches: [{ name: 'night', limitUsd: 1, countedUsd: 1 }],
+    outages: [{ agent: 'junior', cause: 'quota', lasts: true }],
+    fallbacks: [{ from: 'junior', to: 'senior', reason: 'quota', runs: 1 }],
+  });
+  expect((await world.cli(['wait', second.id])).code).toBe(3);
+  expect((await world.cli(['batch', 'nihgt', '--usd', '5'])).stderr).toContain('There is no batch');
+  expect((await world.cli(['batch', 'night', '--usd', '5'])).stdout).toContain('1 run goes on');
+  expect(JSON.parse((await hook.post(2)).body).text).toContain('has come to rest: 2 worth a look. Cost: $2.00.');
+  expect(hook.posts).toHaveLength(2);
+});
