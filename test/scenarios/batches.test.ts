@@ -17,7 +17,10 @@ describe.concurrent('a batch', () => {
     const [first, racing] = await Promise.all([post('Export invoices.'), post('Export invoices.')]);
     expect([racing.id, [first, racing].filter((run) => run.alreadyInBatch).length]).toEqual([first.id, 1]);
     const keyed = await post('Number invoices.', { batchKey: 'T-1' });
-    expect(await post('Number all invoices.', { batchKey: 'T-1' })).toMatchObject({ id: keyed.id, alreadyInBatch: true });
+    expect(await post('Number all invoices.', { batchKey: 'T-1' })).toMatchObject({
+      id: keyed.id,
+      alreadyInBatch: true,
+    });
     expect((await post('Export invoices.', { batchKey: 'T-1' })).id).toBe(first.id);
     expect((await post('Export invoices.', { batch: 'other' })).id).not.toBe(first.id);
     expect((await post('Export invoices.', { repo: world.newRepo().path })).id).not.toBe(first.id);
@@ -28,6 +31,17 @@ describe.concurrent('a batch', () => {
     expect((await world.admin.rest('GET', '/runs?batch=once')).body.runs).toHaveLength(4);
     expect((await post('A.', { batch: 'two\nlines' })).message).toContain('one line');
     expect((await post('A.', { batch: undefined, batchKey: 'T-1' })).message).toContain('Give `batch` too');
+  });
+
+  test('takes only the new items of a list that has grown at its top, and warns of an edited one', async () => {
+    const repo = world.newRepo();
+    const submit = (list: string) =>
+      world.cli(['run', '--each', '--batch', 'todo', '--batch-usd', '9', '--', list], { cwd: repo.path });
+    await submit('- [ ] Export invoices\n- [ ] Pick a currency\n');
+    const { stderr } = await submit('- [ ] Number them\n- [ ] Export invoices\n- [ ] Pick a currency\n  - Not euros\n');
+    expect(stderr).toContain('Added 1 run to the batch todo, which had 2 tasks already.');
+    expect(stderr.match(/in other words.*/g)).toEqual([expect.stringContaining('Pick a currency')]);
+    expect((await digestOf(world, 'todo')).batch).toMatchObject({ runs: 3, limitUsd: 9 });
   });
 
   test('has a digest whose commands work, and lands each run only at the head that was seen', async () => {
@@ -92,7 +106,7 @@ test('a batch stops at its limit until that is raised, and speaks once for all i
 
   expect(JSON.parse((await hook.post(1)).body)).toMatchObject({
     type: 'batch_rest',
-    text: 'The batch night has spent its limit: 1 worth a look, 1 unfinished. Cost: $1.00.',
+    text: 'The batch night has spent its limit: 1 worth a look, 1 unfinished. Cost: $1.00+.',
     link: expect.stringMatching(/\/digest\?batch=night$/),
   });
   expect(second.calls()).toEqual([]);
@@ -104,6 +118,6 @@ test('a batch stops at its limit until that is raised, and speaks once for all i
   expect((await world.cli(['wait', second.id])).code).toBe(3);
   expect((await world.cli(['batch', 'nihgt', '--usd', '5'])).stderr).toContain('There is no batch');
   expect((await world.cli(['batch', 'night', '--usd', '5'])).stdout).toContain('1 run goes on');
-  expect(JSON.parse((await hook.post(2)).body).text).toContain('has come to rest: 2 worth a look. Cost: $2.00.');
+  expect(JSON.parse((await hook.post(2)).body).text).toContain('has come to rest: 2 worth a look. Cost: $2.00+.');
   expect(hook.posts).toHaveLength(2);
 });

@@ -8,7 +8,6 @@ import {
   countsSentence,
   DIGEST_HEADINGS,
   fallbackSentence,
-  formatSpan,
   groupQuestions,
   mergeCommand,
   oneLine,
@@ -18,6 +17,7 @@ import {
   repoName,
   runAtHead,
   runHeadline,
+  spansRepositories,
   spentLimitSentence,
   splitReady,
 } from '@countersign/shared/wording';
@@ -28,6 +28,8 @@ const LONGEST_REASON = 400;
 /** Of the runs that call for no decision, so that they do not push the others off the screen. */
 const MOST_LISTED = 10;
 
+const DAY_AND_TIME = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+
 class DigestPrinter {
   private readonly namesRepositories: boolean;
 
@@ -35,17 +37,13 @@ class DigestPrinter {
     private readonly out: Terminal,
     private readonly digest: Digest,
   ) {
-    const { needsYou, ready, landed, atWork, ended } = digest;
-    const runs = [...needsYou, ...ready, ...landed, ...atWork, ...ended];
-    this.namesRepositories = new Set(runs.map(({ repo }) => repo)).size > 1;
+    this.namesRepositories = spansRepositories(digest);
   }
 
   print(now: number): void {
     const { out, digest } = this;
     const { unflagged, flagged } = splitReady(digest);
-    const name = digest.batch
-      ? `Batch ${digest.batch.name}`
-      : `The last ${formatSpan(roundedToMinutes(now - Date.parse(digest.since)))}`;
+    const name = digest.batch ? `Batch ${digest.batch.name}` : `Since ${DAY_AND_TIME.format(new Date(digest.since))}`;
     out.line(styled('bold', name), `: ${countsSentence(countsOf(digest))}. Cost: ${costAgainstLimit(digest)}.`);
     if (digest.cost.assumedUsd > 0) out.line(styled('dim', assumedCostNote(digest.cost.assumedUsd)));
     for (const batch of digest.spentBatches) {
@@ -79,6 +77,11 @@ class DigestPrinter {
     this.out.line(indent, styled('cyan', command));
   }
 
+  /** For a command that vouches for the work. */
+  private lookFirst(look: string, command: string): void {
+    this.out.line('    ', styled('cyan', look), styled('dim', '  then  '), styled('cyan', command));
+  }
+
   private reason(mark: Text, text: string): void {
     this.out.line('    ', mark, clip(oneLine(text), LONGEST_REASON));
   }
@@ -95,6 +98,8 @@ class DigestPrinter {
         group.map((run) => [this.title(run), styled('cyan', run.command)]),
         '    ',
       );
+    else if (first.command.startsWith('countersign clear'))
+      this.lookFirst(`countersign show ${first.id}`, first.command);
     else this.command(first.command);
   }
 
@@ -111,12 +116,7 @@ class DigestPrinter {
   private flagged(run: DigestEntry): void {
     this.out.line('  ', styled('bold', this.title(run)));
     for (const { text } of run.flags) this.reason(styled('yellow', '! '), text);
-    this.out.line(
-      '    ',
-      styled('cyan', `countersign diff ${run.id}`),
-      styled('dim', '  then  '),
-      styled('cyan', run.command),
-    );
+    this.lookFirst(`countersign diff ${run.id}`, run.command);
   }
 
   private list(runs: DigestEntry[], describe: (run: DigestEntry) => string = () => ''): void {
@@ -140,8 +140,6 @@ class DigestPrinter {
     for (const fallback of fallbacks) this.out.line('  ', fallbackSentence(fallback));
   }
 }
-
-const roundedToMinutes = (ms: number): number => Math.round(ms / 60_000) * 60_000;
 
 export const printDigest = (out: Terminal, digest: Digest, now: number): void =>
   new DigestPrinter(out, digest).print(now);

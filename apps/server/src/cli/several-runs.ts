@@ -1,6 +1,6 @@
 // One action on several runs. A refusal of one does not keep it from the others, and each is reported.
 import { type Action, type ActionReceipt, type Effect, procedureOf, type Run, type RunSummary } from '@countersign/shared';
-import { clip, oneLine, plural } from '@countersign/shared/wording';
+import { clip, oneLine, plural, runsOf } from '@countersign/shared/wording';
 import { type Api, isOutage } from './client.ts';
 import { type Cli, EXIT } from './context.ts';
 import { outlookText, stateText } from './run-text.ts';
@@ -85,9 +85,10 @@ export async function actOnBatch(
   dryRun?: boolean,
 ): Promise<void> {
   const api = await cli.api();
-  const { needsYou, ready, landed, atWork, ended } = await api.digest.get.query({ batch });
   const allows = ({ actions, archived }: RunSummary): boolean => !archived && actions.includes(action);
-  const runs = [...needsYou, ...ready, ...landed, ...atWork, ...ended].filter(allows).sort(oldestFirst);
+  const runs = runsOf(await api.digest.get.query({ batch }))
+    .filter(allows)
+    .sort(oldestFirst);
   // The queued runs are the newest. Halted last, they would start in the slots that the others give up.
   if (action === 'stop' || action === 'pause') runs.reverse();
   const conclusion = (accepted: number): string => `Done for ${plural(accepted, 'run')}.`;

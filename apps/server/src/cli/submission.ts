@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { combineLayers, type Mode, type Run, type RunSettingsLayer, SubmitRequest } from '@countersign/shared';
+import { combineLayers, type Mode, type Run, type RunSettingsLayer, SubmitRequest, type SubmittedRun } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { explainIssues } from '../settings/issues.ts';
 import type { TaskFile } from '../task-files/task-file.ts';
@@ -21,6 +21,7 @@ export interface RequestFlags {
   scope?: string[];
   /** False for `--no-after`. */
   after?: string[] | false;
+  batch?: string;
   requestId?: string;
 }
 
@@ -61,6 +62,10 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
     settings: combineLayers(task.settings ?? {}, settings),
     tightenOnly: task.tightenOnly,
     issue: flags.issue,
+    ...(flags.batch !== undefined && {
+      batch: flags.batch,
+      batchKey: task.key ?? (flags.issue && `issue:${flags.issue}`),
+    }),
     requestId: flags.requestId,
   });
   if (!request.success) throw new Refusal('invalid', `${place}${explainIssues(request.error, SubmitRequest)}`);
@@ -92,18 +97,18 @@ export async function dependenciesAsRuns(api: Api, path: string, ids: string[]):
 }
 
 /** `submissions` are in dependency order. Each has its own request id, so a repeat adds only what is missing. */
-export async function submitInOrder(api: Api, submissions: PreparedTask[]): Promise<Run[]> {
-  const batch = submissions[0]?.request.requestId ?? randomUUID();
-  const runs = new Map<string | null, Run>();
+export async function submitInOrder(api: Api, submissions: PreparedTask[]): Promise<SubmittedRun[]> {
+  const requestId = submissions[0]?.request.requestId ?? randomUUID();
+  const runs = new Map<string | null, SubmittedRun>();
   const howToGoOn = (): string =>
-    `${runs.size} of ${submissions.length} tasks were submitted. To add the rest, repeat the command with --request-id ${batch}`;
+    `${runs.size} of ${submissions.length} tasks were submitted. To add the rest, repeat the command with --request-id ${requestId}`;
   // The request under way is left to finish, so that the count is true.
   await catchingInterruption(async (interruption) => {
     for (const { id, after, request } of submissions) {
       if (interruption.aborted) throw new Refusal('invalid', `Interrupted. ${howToGoOn()}`);
       const earlier = [...(request.after ?? []), ...after.flatMap((other) => runs.get(other)?.id ?? [])];
       try {
-        runs.set(id, await api.runs.submit.mutate({ ...request, after: earlier, requestId: `${batch}:${id}` }));
+        runs.set(id, await api.runs.submit.mutate({ ...request, after: earlier, requestId: `${requestId}:${id}` }));
       } catch (error) {
         throw new Refusal('invalid', `${id}: ${(error as Error).message}${runs.size > 0 ? `\n${howToGoOn()}` : ''}`);
       }

@@ -1,8 +1,9 @@
 import type { Batch, Digest, DigestCounts, DigestEntry, DigestQuestion, Fallback, Outage } from '../views/digest.ts';
-import type { RunSummary } from '../views/run.ts';
+import type { RunSummary, SubmittedRun } from '../views/run.ts';
 import { formatCost, formatSpan, formatUsd, lowerFirst, plural } from './format.ts';
 import { EXIT_LABELS } from './labels.ts';
 import { runHeadline } from './status.ts';
+import { oneLine } from './terminal.ts';
 
 /** In the order in which a digest shows its parts. */
 export const DIGEST_HEADINGS: Record<keyof DigestCounts, string> = {
@@ -20,6 +21,17 @@ export const splitReady = ({ ready }: Pick<Digest, 'ready'>): Record<'unflagged'
 });
 
 export const canMerge = ({ actions }: RunSummary): boolean => actions.includes('merge');
+
+export const runsOf = ({ needsYou, ready, landed, atWork, ended }: Digest): DigestEntry[] => [
+  ...needsYou,
+  ...ready,
+  ...landed,
+  ...atWork,
+  ...ended,
+];
+
+/** Otherwise the repository's name would only be repeated on every line. */
+export const spansRepositories = (digest: Digest): boolean => new Set(runsOf(digest).map(({ repo }) => repo)).size > 1;
 
 export function countsOf(digest: Digest): DigestCounts {
   const { unflagged, flagged } = splitReady(digest);
@@ -51,6 +63,15 @@ export const costAgainstLimit = ({ cost, batch }: Digest): string =>
 
 export const spentLimitSentence = ({ name, limitUsd }: Batch): string =>
   `The batch ${name} has spent its ${formatUsd(limitUsd)}, and its runs wait for a higher limit.`;
+
+export function batchSubmissionSentence(batch: string, runs: Pick<SubmittedRun, 'alreadyInBatch'>[]): string {
+  const known = runs.filter(({ alreadyInBatch }) => alreadyInBatch).length;
+  const rest = known > 0 ? `, which had ${plural(known, 'task')} already` : '';
+  return `Added ${plural(runs.length - known, 'run')} to the batch ${batch}${rest}.`;
+}
+
+export const editedTaskWarning = ({ id, title }: RunSummary): string =>
+  `The batch has this task in other words, as ${id} ("${oneLine(title)}"). The new words were not submitted; a rerun can take them.`;
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
   const groups = new Map<string, [Item, ...Item[]]>();

@@ -1,7 +1,15 @@
 import { resolve } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
-import { Mode, type Run } from '@countersign/shared';
-import { listSummary, MODE_LABELS, oneLine, plural } from '@countersign/shared/wording';
+import { Mode, type Run, type SubmittedRun } from '@countersign/shared';
+import {
+  asWord,
+  batchSubmissionSentence,
+  editedTaskWarning,
+  listSummary,
+  MODE_LABELS,
+  oneLine,
+  plural,
+} from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { TaskSet } from '../../task-files/task-file.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
@@ -17,6 +25,7 @@ interface RunOptions extends RequestFlags {
   each?: boolean;
   issue?: number;
   set?: string[];
+  batchUsd?: number;
   wait?: boolean;
   dryRun?: boolean;
 }
@@ -86,9 +95,11 @@ async function submit(
   submissions: PreparedTask[],
   files: TaskSet | null,
   options: RunOptions,
-): Promise<Run[]> {
+): Promise<SubmittedRun[]> {
   const { dependenciesAsRuns, submitInOrder } = await import('../submission.ts');
   const api = await cli.api();
+  const { batch, batchUsd: usd } = options;
+  if (batch !== undefined && usd !== undefined) await api.batches.limit.mutate({ batch, usd });
   const [first] = submissions;
   if (files?.isList || !first) return submitInOrder(api, submissions);
   const [file] = files?.tasks ?? [];
@@ -98,9 +109,17 @@ async function submit(
   return [await api.runs.submit.mutate({ ...first.request, after })];
 }
 
-async function finish(cli: Cli, runs: Run[]): Promise<Run[]> {
+function reportBatch(cli: Cli, batch: string, submissions: PreparedTask[], runs: SubmittedRun[]): void {
+  const isEdited = (run: SubmittedRun, place: number): boolean =>
+    run.alreadyInBatch === true && oneLine(run.task) !== oneLine(submissions[place]?.request.task ?? '');
+  for (const run of runs.filter(isEdited)) cli.err.line(styled('yellow', 'warning: '), editedTaskWarning(run));
+  cli.err.line(`${batchSubmissionSentence(batch, runs)} Sum it up with: countersign digest --batch ${asWord(batch)}`);
+}
+
+async function finish(cli: Cli, runs: SubmittedRun[]): Promise<Run[]> {
   const { exitCodeFor, waitForRest } = await import('../progress.ts');
-  for (const { id, title } of runs) cli.err.line(`Submitted ${id}  ${oneLine(title)}`);
+  for (const { id, title, alreadyInBatch } of runs)
+    cli.err.line(`${alreadyInBatch ? 'Following' : 'Submitted'} ${id}  ${oneLine(title)}`);
   const { events } = await (await cli.api()).runs.events.query({ id: runs[0]?.id ?? '' });
   const rested = await waitForRest(cli, runs, (events[0]?.seq ?? 1) - 1);
   cli.exitCode = exitCodeFor(rested);
@@ -139,6 +158,8 @@ async function warnOfAgents(cli: Cli): Promise<void> {
 async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
   if ([text, options.file, options.issue].filter((source) => source !== undefined).length !== 1)
     throw new UsageError('Give the task either as text in quotes, or with --file, or with --issue.');
+  if (options.batchUsd !== undefined && options.batch === undefined)
+    throw new UsageError('--batch-usd is the limit of a batch. Name it with --batch.');
   const { prepareTask } = await import('../submission.ts');
   const settings = await parseOverrides(options.set ?? []);
   const files = options.file !== undefined || options.each ? await readFiles(cli, text, options) : null;
@@ -147,6 +168,7 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   if (options.dryRun) return reportDryRun(cli, submissions, files);
   if (files?.format) cli.err.line(listSummary(files));
   const runs = await submit(cli, submissions, files, options);
+  if (runs[0]?.batch) reportBatch(cli, runs[0].batch, submissions, runs);
   for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
     cli.err.line(styled('yellow', 'warning: '), warning);
   if (files?.format && runs.length > 0) await warnOfAgents(cli);
@@ -178,6 +200,8 @@ export const addRun: AddCommand = (program, cli) => {
     .option('--after <run>', 'a run whose work this one starts from (repeatable)', collect)
     .option('--no-after', 'pass over the dependencies that a single file names')
     .option('--priority <number>', 'a higher number gets a slot first', parseNumber)
+    .option('--batch <name>', 'gather the runs under this name; a task that the batch has is not started again')
+    .option('--batch-usd <number>', "the limit in dollars for all the batch's runs together", parseNumber)
     .option('--set <key=value>', 'a run setting, such as review.rounds=5 (repeatable)', collect)
     .option('--request-id <id>', 'a repeat with the same id submits nothing more')
     .option('--wait', 'show progress until the run comes to rest, and exit by its outcome')

@@ -38,14 +38,15 @@ function disputedFindings(run: RunRecord): string[] {
 }
 
 function evidenceOf(run: RunRecord): string[] {
-  const { reason, evidence } = statusOf(run);
+  const { reason, detail, evidence } = statusOf(run);
   if (reason === 'review_ceiling') return disputedFindings(run);
   // An agent's question is its `detail` already.
   if (evidence === null || reason === 'agent_blocked') return [];
   const lines = evidence.split('\n').filter((line) => line.trim() !== '');
   const isAgentsWord = reason === 'no_change' || reason === 'revision_unchanged';
   const start = isAgentsWord ? 0 : (failureLine(lines) ?? Math.max(0, lines.length - EVIDENCE_LINES));
-  return lines.slice(start, start + EVIDENCE_LINES);
+  const excerpt = lines.slice(start, start + EVIDENCE_LINES);
+  return excerpt.every((line) => detail?.includes(line.trim())) ? [] : excerpt;
 }
 
 /** Without its record, a question goes without evidence. */

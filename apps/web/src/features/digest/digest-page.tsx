@@ -1,5 +1,5 @@
 import type { Batch, Digest } from '@countersign/shared';
-import { countsOf, spentLimitSentence } from '@countersign/shared/wording';
+import { runsOf, spansRepositories, spentLimitSentence } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Sunrise } from 'lucide-react';
@@ -13,6 +13,7 @@ import { Empty, Loaded, Notice } from '../../ui/states.tsx';
 import { AgentTrouble } from './agent-trouble.tsx';
 import { Figures } from './figures.tsx';
 import { LimitDialog } from './limit-dialog.tsx';
+import { NamesRepositories } from './parts.tsx';
 import { Questions } from './questions.tsx';
 import { QuietRuns } from './quiet-runs.tsx';
 import { ReadyRuns } from './ready-runs.tsx';
@@ -60,9 +61,9 @@ function ScopePicker({ batch, since = '24h' }: { batch?: string | undefined; sin
 function Sections({ digest }: { digest: Digest }): ReactNode {
   const [limiting, setLimiting] = useState<Batch | null>(null);
   const onLimit = useHasRole('operator') ? setLimiting : undefined;
-  const isEmpty = Object.values(countsOf(digest)).every((count) => count === 0);
+  const isEmpty = runsOf(digest).length === 0;
   return (
-    <>
+    <NamesRepositories value={spansRepositories(digest)}>
       <Figures digest={digest} onLimit={onLimit} />
       {digest.spentBatches.map((batch) => (
         <Notice key={batch.name} tone="warn">
@@ -88,6 +89,6 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
       <QuietRuns part="ended" runs={digest.ended} />
       <AgentTrouble digest={digest} />
       {limiting && <LimitDialog batch={limiting} onClose={() => setLimiting(null)} />}
-    </>
+    </NamesRepositories>
   );
 }

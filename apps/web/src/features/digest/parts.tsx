@@ -1,11 +1,13 @@
 import type { DigestCounts, RunSummary } from '@countersign/shared';
 import { DIGEST_HEADINGS, formatCost, repoName } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
-import type { ReactNode } from 'react';
+import { createContext, type ReactNode, use } from 'react';
 import { STATE_STYLES, WARNING } from '../../domain/status/styles.ts';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 
 export type PartName = keyof DigestCounts;
+
+export const NamesRepositories = createContext(false);
 
 const STYLES: Record<PartName, StatusStyle> = {
   needsYou: STATE_STYLES.needs_operator,
@@ -49,13 +51,18 @@ export function RunLine({ run, children }: { run: RunSummary; children?: ReactNo
           to="/runs/$id/{-$tab}"
           params={{ id: run.id, tab: undefined }}
           title={run.title}
-          className="wrap-anywhere line-clamp-2 font-medium leading-6 hover:underline sm:line-clamp-1"
+          className="wrap-anywhere line-clamp-2 font-medium py-0.5 hover:underline sm:line-clamp-1"
         >
           {run.title}
         </Link>
-        <p title={run.repo} className="max-w-48 shrink-0 truncate text-soft text-xs tabular-nums">
-          {repoName(run.repo)} · {formatCost(run.usage)}
-        </p>
+        {use(NamesRepositories) && (
+          <p title={run.repo} className="max-w-32 shrink-0 truncate text-soft text-xs">
+            {repoName(run.repo)}
+          </p>
+        )}
+        {run.usage.usd !== null && (
+          <p className="shrink-0 text-soft text-xs tabular-nums max-sm:hidden">{formatCost(run.usage)}</p>
+        )}
       </div>
       {children}
     </div>

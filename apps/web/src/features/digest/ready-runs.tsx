@@ -1,5 +1,5 @@
 import type { Digest, RunSummary } from '@countersign/shared';
-import { canMerge, FLAG_LABELS, splitReady } from '@countersign/shared/wording';
+import { canMerge, splitReady } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
@@ -57,8 +57,8 @@ function ReadyRun({ run }: { run: RunSummary }): ReactNode {
 
 export function Flags({ run }: { run: RunSummary }): ReactNode {
   return run.flags.map(({ code, text }) => (
-    <p key={`${code} ${text}`} className="wrap-anywhere line-clamp-4 text-soft">
-      <span className="font-medium text-warn">{FLAG_LABELS[code]}.</span> {text}
+    <p key={`${code} ${text}`} className="wrap-anywhere line-clamp-4 text-warn">
+      {text}
     </p>
   ));
 }

@@ -37,7 +37,7 @@ export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSum
   const batches = [...new Set([...runs, filters].flatMap(({ batch }) => batch ?? []))].sort();
   return (
     <>
-      <div className="grid grid-cols-2 items-center gap-2 sm:flex">
+      <div className="grid grid-cols-2 items-center gap-2 sm:flex sm:flex-wrap">
         <TextFilter text={filters.q ?? ''} onText={(q) => change({ q })} />
         <Select
           aria-label="Repository"

@@ -58,14 +58,14 @@ function Navigation(): ReactNode {
   return (
     <nav
       aria-label="Pages"
-      className="flex gap-0.5 max-md:order-last max-md:w-full max-md:overflow-x-auto max-md:pb-1.5"
+      className="flex max-sm:justify-between sm:gap-0.5 max-md:order-last max-md:w-full max-md:overflow-x-auto max-md:pb-1.5"
     >
       {PAGES.map(({ to, label }) => (
         <Link
           key={to}
           to={to}
           data-current={to === section || undefined}
-          className="flex h-8 items-center gap-1.5 rounded-md px-1.5 sm:px-2.5 font-medium text-soft -outline-offset-2 hover:text-ink data-current:bg-inset data-current:text-ink"
+          className="flex h-8 items-center gap-1.5 rounded-md px-1 sm:px-1.5 xl:px-2.5 font-medium text-soft -outline-offset-2 hover:text-ink data-current:bg-inset data-current:text-ink"
         >
           {label}
           {to === '/' && needsOperator > 0 && (
