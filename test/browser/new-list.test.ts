@@ -37,12 +37,15 @@ test('a list is pasted or named, shown, unticked and started', async ({ world, o
   await see(page, 'Start 1 run');
   await page.getByRole('checkbox', { name: 'Print' }).check();
   await see(page, 'Starts without the work of “Export”');
+  await page.getByRole('combobox', { name: 'Batch' }).fill('friday');
+  await page.getByLabel('Dollars for all its runs').fill('12.50');
   await page.setViewportSize(PHONE);
   expect(await flawsOf(page)).toEqual([]);
 
   await press(page, 'Start 2 runs');
   await row(page, 'Print').waitFor();
-  const { runs } = await world.admin.trpc.runs.list.query({});
+  const { runs } = await world.admin.trpc.runs.list.query({ batch: 'friday' });
+  expect((await world.admin.trpc.batches.list.query()).batches).toMatchObject([{ runs: 2, limitUsd: 12.5 }]);
   expect(runs.map(({ title }) => title)).toEqual(['Print', 'Store']);
   expect(await world.run(runs[0].id).get()).toMatchObject({ after: [runs[1].id], acceptance: [{ text: 'It works' }] });
 });

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { combineLayers, type Mode, type Run, type RunSettingsLayer, SubmitRequest, type SubmittedRun } from '@countersign/shared';
+import {
+  combineLayers,
+  type Mode,
+  type Run,
+  type RunSettingsLayer,
+  SubmitRequest,
+  type SubmittedRun,
+} from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { explainIssues } from '../settings/issues.ts';
 import type { TaskFile } from '../task-files/task-file.ts';

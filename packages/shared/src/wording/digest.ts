@@ -70,6 +70,9 @@ export function batchSubmissionSentence(batch: string, runs: Pick<SubmittedRun, 
   return `Added ${plural(runs.length - known, 'run')} to the batch ${batch}${rest}.`;
 }
 
+export const isEditedTask = (run: SubmittedRun, task: string): boolean =>
+  run.alreadyInBatch === true && oneLine(run.task) !== oneLine(task);
+
 export const editedTaskWarning = ({ id, title }: RunSummary): string =>
   `The batch has this task in other words, as ${id} ("${oneLine(title)}"). The new words were not submitted; a rerun can take them.`;
 

@@ -5,6 +5,7 @@ import {
   asWord,
   batchSubmissionSentence,
   editedTaskWarning,
+  isEditedTask,
   listSummary,
   MODE_LABELS,
   oneLine,
@@ -110,9 +111,8 @@ async function submit(
 }
 
 function reportBatch(cli: Cli, batch: string, submissions: PreparedTask[], runs: SubmittedRun[]): void {
-  const isEdited = (run: SubmittedRun, place: number): boolean =>
-    run.alreadyInBatch === true && oneLine(run.task) !== oneLine(submissions[place]?.request.task ?? '');
-  for (const run of runs.filter(isEdited)) cli.err.line(styled('yellow', 'warning: '), editedTaskWarning(run));
+  const edited = runs.filter((run, place) => isEditedTask(run, submissions[place]?.request.task ?? ''));
+  for (const run of edited) cli.err.line(styled('yellow', 'warning: '), editedTaskWarning(run));
   cli.err.line(`${batchSubmissionSentence(batch, runs)} Sum it up with: countersign digest --batch ${asWord(batch)}`);
 }
 

@@ -20,11 +20,20 @@ export interface NewRunForm {
   task: string;
   criteria: string;
   mode: Mode;
+  batch: string;
   /** By the repository's path. */
   choices: Record<string, Choices>;
 }
 
-export const EMPTY_FORM: NewRunForm = { repo: null, title: '', task: '', criteria: '', mode: 'direct', choices: {} };
+export const EMPTY_FORM: NewRunForm = {
+  repo: null,
+  title: '',
+  task: '',
+  criteria: '',
+  mode: 'direct',
+  batch: '',
+  choices: {},
+};
 
 export const choicesFor = ({ choices }: Pick<NewRunForm, 'choices'>, repo: string): Choices =>
   (Object.hasOwn(choices, repo) && choices[repo]) || { base: '', after: [], edits: {} };
@@ -37,6 +46,7 @@ export function formOf({ repo, task, title, acceptance, mode, base, after }: Rer
     task,
     criteria,
     mode,
+    batch: '',
     choices: { [repo]: { base: base ?? '', after, edits: {} } },
   };
 }
@@ -73,12 +83,13 @@ export function requestOf(form: NewRunForm, repo: string): SubmitRequest {
     base: base.trim() || undefined,
     acceptance: criteriaOf(form),
     after,
+    batch: form.batch.trim() || undefined,
     settings: layerOf(edits),
   };
 }
 
 /** Criteria that were not touched are not sent, so they keep their line breaks. */
 export function changesOf(form: NewRunForm, original: RerunRequest): RerunChanges {
-  const { repo: _, title = '', base = '', acceptance, ...rest } = requestOf(form, original.repo);
+  const { repo: _, batch: __, title = '', base = '', acceptance, ...rest } = requestOf(form, original.repo);
   return { ...rest, title, base, acceptance: form.criteria === formOf(original).criteria ? undefined : acceptance };
 }

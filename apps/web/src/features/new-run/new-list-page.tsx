@@ -1,10 +1,16 @@
-import type { ListedTask } from '@countersign/shared';
-import { plural } from '@countersign/shared/wording';
+import type { ListedTask, SubmittedRun } from '@countersign/shared';
+import {
+  batchSubmissionSentence,
+  editedTaskWarning,
+  isEditedTask,
+  plural,
+  readNumber,
+} from '@countersign/shared/wording';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useMemo } from 'react';
 import { layerOf } from '../../domain/settings/editable.ts';
-import { newRequestId, trpc } from '../../live/client.ts';
+import { api, newRequestId, trpc } from '../../live/client.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented, Switch } from '../../ui/choices.tsx';
@@ -15,6 +21,7 @@ import { Page } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { toast } from '../../ui/toasts.tsx';
 import { AfterField } from './after-field.tsx';
+import { BatchField } from './batch-field.tsx';
 import { type Choices, choicesFor, EMPTY_FORM } from './form.ts';
 import { tickedTasks } from './list-selection.ts';
 import { ListTasks } from './list-tasks.tsx';
@@ -87,6 +94,18 @@ function SourceFields({ form, change }: { form: ListForm; change(changed: Partia
   );
 }
 
+/** A task's text, and the run that its submission gave. */
+interface Sent {
+  task: string;
+  run: SubmittedRun;
+}
+
+function reportBatch(batch: string, sent: Sent[]): void {
+  const warnings = sent.flatMap(({ run, task }) => (isEditedTask(run, task) ? editedTaskWarning(run) : []));
+  const runs = sent.map(({ run }) => run);
+  toast(batchSubmissionSentence(batch, runs), warnings.length > 0 ? 'warn' : 'good', warnings);
+}
+
 function ListRunsForm(): ReactNode {
   const { form, change, discard } = useListForm();
   const navigate = useNavigate();
@@ -101,29 +120,36 @@ function ListRunsForm(): ReactNode {
     change({ repo: typedRepo, choices: { ...form.choices, [repo]: { base, after, edits, ...chosen } } });
   const startedAs = ({ key }: ListedTask): string | undefined => form.started[`${repo} ${key}`];
   const ticked = tickedTasks(list?.tasks ?? [], form.unticked);
+  const batch = form.batch.trim() || undefined;
+  const limit = batch && form.batchUsd.trim() ? readNumber(form.batchUsd) : undefined;
   const due = ticked.filter((task) => !startedAs(task)).length;
   // biome-ignore lint/correctness/useExhaustiveDependencies: an id lasts until what is sent changes
-  const requestId = useMemo(newRequestId, [list, form.unticked, form.choices]);
+  const requestId = useMemo(newRequestId, [list, form.unticked, form.choices, form.batch]);
   const leave = (): Promise<void> => navigate({ to: '/' }).then(discard);
   const start = useMutation({
-    mutationFn() {
+    async mutationFn() {
       const started = { ...form.started };
-      return submitList(ticked, {
-        common: { base: base.trim() || undefined, after, settings: layerOf(edits) },
+      const sent: Sent[] = [];
+      if (batch && limit?.value !== undefined) await api.batches.limit.mutate({ batch, usd: limit.value });
+      await submitList(ticked, {
+        common: { base: base.trim() || undefined, after, batch, settings: layerOf(edits) },
         requestId,
         startedAs,
-        onStarted({ key }, { id }) {
-          started[`${repo} ${key}`] = id;
+        onStarted({ key, request }, run) {
+          sent.push({ run, task: request.task });
+          started[`${repo} ${key}`] = run.id;
           change({ repo: typedRepo, started: { ...started } });
         },
       });
+      return sent;
     },
-    async onSuccess() {
-      toast(`Started ${plural(ticked.length, 'run')}.`);
+    async onSuccess(sent) {
+      if (batch) reportBatch(batch, sent);
+      else toast(`Started ${plural(ticked.length, 'run')}.`);
       await leave();
     },
   });
-  const canStart = isCurrent && due > 0 && !start.isPending;
+  const canStart = isCurrent && due > 0 && !limit?.problem && !start.isPending;
   const warnings = [
     ...(list?.warnings ?? []),
     ...(preview.data?.warnings ?? []),
@@ -162,6 +188,21 @@ function ListRunsForm(): ReactNode {
           />
         )}
         <AfterField repo={preview.data?.repo} after={after} onAfter={(ids) => choose({ after: ids })} />
+        <div className="grid gap-4 sm:grid-cols-[minmax(0,1fr)_14rem]">
+          <BatchField batch={form.batch} onBatch={(text) => change({ batch: text })} />
+          {batch && (
+            <Field name="usd" label="Dollars for all its runs" optional problem={limit?.problem}>
+              {(control) => (
+                <Input
+                  {...control}
+                  inputMode="decimal"
+                  value={form.batchUsd}
+                  onText={(batchUsd) => change({ batchUsd })}
+                />
+              )}
+            </Field>
+          )}
+        </div>
         <PolicyFields preview={preview} mode="direct" edits={edits} onEdits={(typed) => choose({ edits: typed })} />
         {[...new Set(warnings)].map((warning) => (
           <Notice key={warning} tone="warn">

@@ -1,4 +1,4 @@
-import type { RerunRequest, Run } from '@countersign/shared';
+import type { RerunRequest, Run, SubmitRequest } from '@countersign/shared';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 
@@ -12,7 +12,9 @@ import { DialogFooter } from '../../ui/dialog.tsx';
 import { Form, FormNotice } from '../../ui/form.tsx';
 import { Page } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
+import { toast } from '../../ui/toasts.tsx';
 import { AfterField } from './after-field.tsx';
+import { BatchField } from './batch-field.tsx';
 import { type Choices, changesOf, choicesFor, EMPTY_FORM, formOf, requestOf, useNewRunForm } from './form.ts';
 import { OnlyOperators } from './only-operators.tsx';
 import { PolicyFields } from './policy-fields.tsx';
@@ -66,6 +68,12 @@ function RerunNotice({ run, original }: RerunOf): ReactNode {
   );
 }
 
+async function submit(request: SubmitRequest): Promise<Run> {
+  const { alreadyInBatch, ...run } = await api.runs.submit.mutate(request);
+  if (alreadyInBatch) toast('The batch has this task already, so nothing was started. This is its run.', 'warn');
+  return cacheRun(run);
+}
+
 function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
   const { form, requestId, change, discard } = useNewRunForm(
     rerun?.run.id ?? 'new',
@@ -83,7 +91,7 @@ function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
     mutationFn: async () =>
       rerun
         ? sendAction({ seen: rerun.run, request: { action: 'rerun', ...changesOf(form, rerun.original) } })
-        : cacheRun(await api.runs.submit.mutate({ ...requestOf(form, repo), requestId })),
+        : submit({ ...requestOf(form, repo), requestId }),
     async onSuccess({ id }) {
       await navigate({ to: RUN_PAGE, params: { id, tab: undefined } });
       discard();
@@ -106,6 +114,7 @@ function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
         />
         <TaskFields form={form} preview={preview.data} change={change} />
         <AfterField repo={preview.data?.repo} after={after} onAfter={(ids) => choose({ after: ids })} />
+        {!rerun && <BatchField batch={form.batch} onBatch={(batch) => change({ batch })} />}
         <PolicyFields preview={preview} mode={form.mode} edits={edits} onEdits={(typed) => choose({ edits: typed })} />
         {preview.data?.warnings.map((warning) => (
           <Notice key={warning} tone="warn">

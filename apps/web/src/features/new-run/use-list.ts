@@ -2,8 +2,8 @@ import {
   combineLayers,
   type ListedTask,
   type ReadListRequest,
-  type Run,
   type SubmitRequest,
+  type SubmittedRun,
   type TaskListView,
 } from '@countersign/shared';
 import { useDebouncedValue } from '@mantine/hooks';
@@ -24,6 +24,9 @@ export interface ListForm {
   text: string;
   path: string;
   each: boolean;
+  batch: string;
+  /** The batch's limit, as typed. */
+  batchUsd: string;
   /** Keys of tasks, so they hold while the list is edited. */
   unticked: string[];
   /** By the repository's path. */
@@ -38,6 +41,8 @@ const EMPTY: ListForm = {
   text: '',
   path: '',
   each: false,
+  batch: '',
+  batchUsd: '',
   unticked: [],
   choices: {},
   started: {},
@@ -80,11 +85,11 @@ export function useReading({ source, text, path, each }: ListForm, repo: string)
 
 interface Submission {
   /** What the form gives to every task. */
-  common: Pick<SubmitRequest, 'base' | 'after' | 'settings'>;
+  common: Pick<SubmitRequest, 'base' | 'after' | 'settings' | 'batch'>;
   /** The same for a repeat of this submission. */
   requestId: string;
   startedAs(task: ListedTask): string | undefined;
-  onStarted(task: ListedTask, run: Run): void;
+  onStarted(task: ListedTask, run: SubmittedRun): void;
 }
 
 /** `tasks` are in dependency order. */
@@ -94,16 +99,18 @@ export async function submitList(
 ): Promise<void> {
   const runs = new Map<string, string>();
   for (const task of tasks) {
-    const { id, after, request } = task;
+    const { id, key, after, request } = task;
     const start = async (): Promise<string> => {
       const run = await api.runs.submit.mutate({
         ...request,
         base: common.base ?? request.base,
         settings: combineLayers(request.settings ?? {}, common.settings ?? {}),
         after: [...(common.after ?? []), ...after.flatMap((other) => runs.get(other) ?? [])],
+        ...(common.batch && { batch: common.batch, batchKey: key }),
         requestId: `${requestId}:${id}`.slice(0, 200),
       });
-      onStarted(task, cacheRun(run));
+      cacheRun(run);
+      onStarted(task, run);
       return run.id;
     };
     runs.set(id, startedAs(task) ?? (await start()));
