@@ -13,8 +13,8 @@ const FOR_MCP = ['runs.submit', 'runs.list', 'runs.get', 'runs.stop', 'runs.answ
 /** The rule in other words than the router's, so that a new procedure with too low a role fails here. */
 function leastRole(path: string, type: string) {
   if (path.startsWith('tokens.') || /^machine\.(shutdown|prune|turnSandboxOff)$/.test(path)) return 'admin';
-  // Reading an issue uses the server's own GitHub token.
-  return type === 'mutation' || path === 'issues.get' ? 'operator' : 'viewer';
+  // Reading an issue uses the server's own GitHub token, and a look at the agents starts their CLIs.
+  return type === 'mutation' || path === 'issues.get' || path === 'agents.readiness' ? 'operator' : 'viewer';
 }
 
 describe('every procedure', () => {
