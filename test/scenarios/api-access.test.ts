@@ -8,7 +8,16 @@ import { ADMIN_TOKEN, until } from '../support/index.ts';
 
 const post = (body: object, headers = {}) => ({ method: 'POST', body: JSON.stringify(body), headers });
 
-const FOR_MCP = ['runs.submit', 'runs.list', 'runs.get', 'runs.stop', 'runs.answer', 'digest.get', 'events.live', 'session.me'];
+const FOR_MCP = [
+  'runs.submit',
+  'runs.list',
+  'runs.get',
+  'runs.stop',
+  'runs.answer',
+  'digest.get',
+  'events.live',
+  'session.me',
+];
 
 /** The rule in other words than the router's, so that a new procedure with too low a role fails here. */
 function leastRole(path: string, type: string) {

@@ -1,5 +1,12 @@
 // One action on several runs. A refusal of one does not keep it from the others, and each is reported.
-import { type Action, type ActionReceipt, type Effect, procedureOf, type Run, type RunSummary } from '@countersign/shared';
+import {
+  type Action,
+  type ActionReceipt,
+  type Effect,
+  procedureOf,
+  type Run,
+  type RunSummary,
+} from '@countersign/shared';
 import { clip, oneLine, plural, runsOf } from '@countersign/shared/wording';
 import { type Api, isOutage } from './client.ts';
 import { type Cli, EXIT } from './context.ts';

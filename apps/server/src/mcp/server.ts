@@ -1,6 +1,13 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import { ACTION_REQUESTS, DigestRequest, ListRequest, type LiveEvent, type Run, SubmitRequest } from '@countersign/shared';
+import {
+  ACTION_REQUESTS,
+  DigestRequest,
+  ListRequest,
+  type LiveEvent,
+  type Run,
+  SubmitRequest,
+} from '@countersign/shared';
 import { STAGE_LABELS } from '@countersign/shared/wording';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';

@@ -22,6 +22,7 @@ function commandOf(run: RunSummary): string {
       return `countersign logs ${run.id} --follow`;
     case 'paused':
     case 'stopped':
+      if (run.actions.includes('hand-back')) return `countersign hand-back ${run.id}`;
       return run.actions.includes('resume') ? `countersign resume ${run.id}` : show;
     default:
       return show;

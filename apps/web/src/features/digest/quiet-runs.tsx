@@ -7,7 +7,7 @@ import { Countdown } from '../../ui/clock.tsx';
 import { Part, type PartName, RunLine } from './parts.tsx';
 
 const AT_FIRST = 5;
-const PROMINENT: Partial<Record<RunState, Action>> = { paused: 'resume', stopped: 'resume' };
+const PROMINENT: Partial<Record<RunState, Action[]>> = { paused: ['hand-back', 'resume'], stopped: ['resume'] };
 
 /** The runs that call for no decision. Only the first few are shown until the reader asks for more. */
 export function QuietRuns({ part, runs }: { part: PartName; runs: RunSummary[] }): ReactNode {
@@ -29,7 +29,7 @@ export function QuietRuns({ part, runs }: { part: PartName; runs: RunSummary[] }
 
 function QuietRun({ run }: { run: RunSummary }): ReactNode {
   const actions = useActions(run);
-  const prominent = actions.find((action) => action === PROMINENT[run.state]);
+  const prominent = PROMINENT[run.state]?.find((action) => actions.includes(action));
   return (
     <li>
       <RunLine run={run}>
