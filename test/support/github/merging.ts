@@ -3,6 +3,7 @@ import type { Project, Pull } from './project.ts';
 
 const UUID = '00000000-0000-4000-8000-000000000001';
 const HEAD_MOVED = 'Head branch was modified. Review and try the merge again.';
+const NOT_IN_A_QUEUE = 'Custom merge params are not supported when merging via a merge queue';
 const REFUSALS: Record<string, string> = {
   blocked: 'At least 1 approving review is required',
   dirty: 'Pull Request is not mergeable',
@@ -29,11 +30,11 @@ export const MERGING: Operations = {
     if (message) return { status: message === HEAD_MOVED ? 409 : 405, body: { message } };
     return ok({ merged: true, sha: merge(project, pull, fields) });
   }),
-  'pulls/merge-async': onPull((pull, { sha, merge_method, commit_title, commit_message }) => {
+  'pulls/merge-async': onPull((pull, { sha, merge_method, commit_title, commit_message, merge_action = 'default' }) => {
     if (pull.queuedAs) return ok(result('enqueued', 'Pull request is already in the merge queue.'));
     const status = pull.mergeRequest ? 409 : 202;
     pull.mergeRequest ??= { sha, merge_method, commit_title, commit_message };
-    const details = { uuid: UUID, merge_method, merge_action: 'default', expected_head_sha: sha };
+    const details = { uuid: UUID, merge_method: merge_method ?? 'default', merge_action, expected_head_sha: sha };
     return { status, body: result('pending', 'Merge request enqueued.', details) };
   }),
   'pulls/get-merge-async-result': onPull((pull, _, project) => {
@@ -43,6 +44,8 @@ export const MERGING: Operations = {
     const refusal = refusalOf(project, pull, request.sha);
     if (refusal) return ok(result('failed', refusal));
     if (!project.hasMergeQueue) return ok(result('merged', 'Merged.', { sha: merge(project, pull, request) }));
+    if (request.merge_method || request.commit_title || request.commit_message)
+      return ok(result('failed', NOT_IN_A_QUEUE));
     pull.queuedAs = 'a'.repeat(40);
     return ok(result('enqueued', 'Pull request is in the merge queue.'));
   }),

@@ -7,6 +7,7 @@ import { AsyncMerge, Merge } from './schemas.ts';
 
 const PULL = '/pulls/{pull_number}';
 const RESULT_AFTER_MS = [250, 500, 1000, 2000, 4000, 8000];
+const NAMES_THE_QUEUE = /merge[ _]queue/i;
 
 type Method = 'merge' | 'squash' | 'rebase';
 
@@ -18,6 +19,8 @@ interface MergeRequest {
   commit_title?: string;
   commit_message: string;
 }
+
+type QueueRequest = Pick<MergeRequest, 'pull_number' | 'sha'> & { merge_action: 'merge_queue' };
 
 export type MergeOutcome = { is: 'merged'; commit?: string } | { is: 'queued' } | { is: 'refused'; words: string };
 
@@ -33,7 +36,10 @@ export async function allowedMethod(repository: HostedRepository, wanted: Method
 }
 
 /** Null on a server that lacks this call, as older Enterprise Servers do. */
-async function beginMerge(repository: HostedRepository, request: MergeRequest): Promise<AsyncMerge | null> {
+async function beginMerge(
+  repository: HostedRepository,
+  request: MergeRequest | QueueRequest,
+): Promise<AsyncMerge | null> {
   try {
     return await repository.write('PUT', `${PULL}/merge-async`, { ...request }, AsyncMerge.nullable().catch(null));
   } catch (error) {
@@ -71,5 +77,11 @@ async function mergeAtOnce(repository: HostedRepository, request: MergeRequest):
 /** Only the asynchronous call can use a merge queue, so that is tried first. Safe to repeat. */
 export async function requestMerge(repository: HostedRepository, request: MergeRequest): Promise<MergeOutcome> {
   const begun = await beginMerge(repository, request);
-  return begun ? awaitMerge(repository, request.pull_number, begun) : mergeAtOnce(repository, request);
+  if (!begun) return mergeAtOnce(repository, request);
+  const { pull_number, sha } = request;
+  const outcome = await awaitMerge(repository, pull_number, begun);
+  if (outcome.is !== 'refused' || !NAMES_THE_QUEUE.test(outcome.words)) return outcome;
+  // A merge queue has its own method and message, and refuses a request that gives either.
+  const queuing = await beginMerge(repository, { pull_number, sha, merge_action: 'merge_queue' });
+  return queuing ? awaitMerge(repository, pull_number, queuing) : outcome;
 }
