@@ -4,8 +4,12 @@ import { stripEscapes } from '@countersign/shared/wording';
 const MAX_LINK_LENGTH = 2000;
 const NAMES_A_REQUEST = /\b(merge|pull)[ -]request/i;
 const LINK = /(?<!\S)https?:\/\/[\x21-\x7e]+(?!\S)/;
-const OUTAGE =
-  /returned error: (5\d\d|429)|HTTP (5\d\d|429)|(internal )?server error|could not resolve (host|proxy)|failed to connect|connection (refused|reset|timed out|closed)|network is unreachable|empty reply from server|early EOF|did not finish within/i;
+const OUTAGES = [
+  /(returned error:|HTTP|HTTP code|tunnel failed, response) (5\d\d|429)|server error|fatal error in commit_refs/i,
+  /could not resolve (host|proxy)|no such host|failed to connect|network is unreachable|no route to host/i,
+  /connection (was )?(refused|reset|closed)|empty reply from server|early EOF|SSL_ERROR_SYSCALL|non-properly terminated/i,
+  /(connection|operation|resolving) timed out|i\/o timeout|did not finish within/i,
+];
 
 export const withoutLogins = (text: string): string => text.replace(/(https?:\/\/)[^/\s]*@/gi, '$1');
 
@@ -18,7 +22,7 @@ export class TransferError extends Error {
     const lines = withoutLogins(stripEscapes(output)).split(/[\r\n]+/);
     const words = lines.map((line) => line.trim()).filter((line) => line !== '' && line !== 'remote:');
     super(`${failure}: ${words.join('\n')}`);
-    this.isOutage = OUTAGE.test(output) && !/\bdeclined\b/.test(output);
+    this.isOutage = OUTAGES.some((sign) => sign.test(output)) && !/\bdeclined\b/.test(output);
   }
 }
 

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { Repository, writeFiles } from '../../../../test/support/repository.ts';
 import { remoteForBranches, upstreamOf } from './remote.ts';
-import { mergeRequestLink } from './remote-output.ts';
+import { mergeRequestLink, TransferError } from './remote-output.ts';
 
 let dir: string;
 let env: NodeJS.ProcessEnv;
@@ -73,6 +73,17 @@ test("the user's credential helper is used, and nothing may ask for a password",
   const overSsh = await origin({ ...prompts, GIT_SSH_COMMAND: join(dir, 'ssh'), SSH_AUTH_SOCK: '/keys' });
   await expect(overSsh.fetch('main')).rejects.toThrow('[] never /keys');
   expect(existsSync(asked)).toBe(false);
+});
+
+test.each([
+  ['ssh: connect to host git.example port 22: Operation timed out', true],
+  ['fatal: unable to access: CONNECT tunnel failed, response 503', true],
+  ['fatal: unable to access: gnutls_handshake() failed: The TLS connection was non-properly terminated.', true],
+  ['[remote rejected] (failure)\nremote: fatal error in commit_refs', true],
+  ['fatal: unable to access: CONNECT tunnel failed, response 407', false],
+  ['error: RPC failed; HTTP 413\nfatal: the remote end hung up unexpectedly', false],
+])('whether %j is an outage', (output, isOutage) => {
+  expect(new TransferError('It failed', output).isOutage).toBe(isOutage);
 });
 
 test('the remote is the one that git would use', async () => {
