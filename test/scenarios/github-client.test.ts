@@ -82,6 +82,16 @@ describe('CI', () => {
     expect((await inspect()).ci).toBe('passed');
   });
 
+  test('an outage does not use up the grace', async () => {
+    const { project, inspect } = await opened();
+    project.fail('pulls/get', { status: 503 }, 3);
+    await expect(inspect()).rejects.toBeInstanceOf(TransientFailure);
+    wait(120 * MINUTE);
+    expect((await inspect()).ci).toBe('pending');
+    wait(MINUTE);
+    expect((await inspect()).ci).toBe('none');
+  });
+
   test.each(['classic', 'fine-grained'])('the newest run of each workflow counts, with a %s token', async (token) => {
     const { project, ciOf } = await opened();
     if (token === 'fine-grained') project.fail('checks/list-for-ref', FORBIDDEN, ALWAYS);
@@ -100,6 +110,7 @@ describe('CI', () => {
       ],
       ['with jobs to come', [job(0, 'success', 'build')], [ran(null)], 'pending'],
       ['unable to start', [], [ran('startup_failure')], 'failed'],
+      ['with a job that could not start', [job(0, 'success', 'plan')], [ran('failure')], 'failed'],
       ['awaiting approval', [], [ran('action_required')], 'pending'],
     ];
     for (const [name, checks, runs, ci] of cases) expect((await ciOf(checks, runs)).ci, name).toBe(ci);
@@ -127,6 +138,7 @@ describe('CI', () => {
     };
     const files = Object.entries(triggers).map(([name, on]) => [`.github/workflows/${name}.yml`, `on: ${on}\n`]);
     const { ciOf } = await opened(Object.fromEntries(files), {
+      mishaps: new Map([['repos/get-branch', { mishap: 'garbled', times: 1 }]]),
       workflows: Object.keys(triggers),
       requiredChecks: { byRules: ['test', 'countersign'], byProtection: ['jenkins'] },
     });

@@ -107,7 +107,7 @@ test('the Merge action reads first, and merges neither red CI nor a foreign push
   project.pull.staleHead = fixed.head;
   const theirs = project.push(branch, { 'theirs.txt': 'by hand\n' });
   await run.act('merge', { head: fixed.head });
-  expect((await run.reach('ready')).head).toBe(theirs);
+  expect((await run.reach('forge_checks')).head).toBe(theirs);
   expect([project.pull.state, run.calls('review').at(-1)?.head]).toEqual(['open', theirs]);
 });
 

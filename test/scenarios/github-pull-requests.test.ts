@@ -192,9 +192,12 @@ describe("other people's pushes", () => {
     );
     const { base, branch } = await run.reach('ready');
     await run.act('revise', { message: 'Round half up' });
-    const { head } = await run.reach('ready');
+    const { head } = await run.reach('forge_checks');
     await project.polled();
-    expect(await run.get()).toMatchObject({ state: 'ready', head: project.tip(branch), pullRequest: { head } });
+    // No workflow of the pull request starts for a head that it does not show.
+    expect(await run.get()).toMatchObject({ state: 'waiting', head: project.tip(branch), pullRequest: { head } });
+    project.pull.staleHead = undefined;
+    expect((await run.reach('ready')).head).toBe(head);
     expect(project.clone.git('rev-list', head)).toContain(theirs);
     expect(project.clone.changed(base, head)).toEqual(['implement-1.txt', 'rework-1.txt', 'theirs.txt']);
     expect(run.calls('review').at(-1)?.head).toBe(head);

@@ -5,13 +5,14 @@ import type { HostedRepository } from './repository.ts';
 import { type CheckRun, CheckRuns, Jobs, type WorkflowRun, WorkflowRuns } from './schemas.ts';
 
 export const ACTIONS_APP = 'github-actions';
+export const PASSING: CheckRun['conclusion'][] = ['success', 'neutral', 'skipped'];
 
 /** A refusal counts against the rate limit, so it is not asked for at every poll. */
 const REFUSAL_KEPT_MS = 10 * 60_000;
 const NO_OUTPUT = { title: '', summary: '', text: '', annotations_count: 0 };
 
 export interface CheckListing {
-  /** The checks that count. A workflow's run is among them while it is unfinished, or if it has no jobs. */
+  /** The checks that count. A workflow's run is among them unless its jobs tell how it ended. */
   checks: CheckRun[];
   /** A check that has been run again is left out. */
   hasSuperseded: boolean;
@@ -49,10 +50,16 @@ function isSuperseded(check: CheckRun, checks: CheckRun[], runs: WorkflowRun[]):
   return later.some((each) => wasCancelled || (app !== ACTIONS_APP && each.app?.slug === app));
 }
 
-/** A job is listed only once those that it needs have ended, and a workflow that cannot start has none. */
+/** A job is listed only once those that it needs have ended, and never if it cannot start, as with a faulty matrix. */
+function isToldByJobs(run: WorkflowRun, checks: CheckRun[]): boolean {
+  const jobs = checks.filter((check) => isIn(check, run));
+  if (run.conclusion === null || jobs.length === 0) return false;
+  return PASSING.includes(run.conclusion) || jobs.some(({ conclusion }) => !PASSING.includes(conclusion));
+}
+
 const runsAsChecks = (runs: WorkflowRun[], checks: CheckRun[]): CheckRun[] =>
   runs
-    .filter((run) => run.conclusion === null || !checks.some((check) => isIn(check, run)))
+    .filter((run) => !isToldByJobs(run, checks))
     .filter((run) => laterRunsOf(run, runs).length === 0)
     .map(({ id, name, conclusion, html_url }) => ({ id, name, conclusion, html_url, output: NO_OUTPUT }));
 

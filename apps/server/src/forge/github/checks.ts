@@ -3,13 +3,12 @@ import { clip, stripEscapes } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { RateLimited } from '../forge.ts';
-import { ACTIONS_APP, CheckLister } from './check-listing.ts';
+import { ACTIONS_APP, CheckLister, PASSING } from './check-listing.ts';
 import { ExpectedChecks } from './expected-checks.ts';
 import type { HostedRepository } from './repository.ts';
 import { Annotation, type CheckRun, type GitHubStatus, type Pull } from './schemas.ts';
 import { STATUS_CONTEXT, statusesAt } from './statuses.ts';
 
-const PASSING = ['success', 'neutral', 'skipped'];
 /** Unfinished, or waiting for a person, which no fix would change. */
 const UNDECIDED = [null, 'action_required', 'stale'];
 const FAILURES_EXPLAINED = 5;

@@ -24,6 +24,8 @@ const CACHED_RUNS = 5000;
 /** GitHub refuses a merge that meets another one. */
 const MET_ANOTHER_MERGE = /base branch was modified|merge already in progress/i;
 
+type RunWork<T> = (pullRequest: RunPullRequest, repository: HostedRepository) => Promise<T>;
+
 /** Turns a failure into a `Refusal`, for calls that a user is waiting on. */
 function asRefusal(error: Error): never {
   if (error instanceof RateLimited) throw new Refusal('too_many', error.message);
@@ -71,7 +73,7 @@ export class GitHub implements Forge {
   }
 
   publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }> {
-    return this.forRun(run, async (pullRequest, repository) => {
+    return this.forReport(run, async (pullRequest, repository) => {
       const existing = await pullRequest.find();
       if (existing?.state === 'closed') return { report: endedReport(run, existing), published: false };
       await repository.remote.uploadLfsObjects(run.head, run.baseRef);
@@ -86,7 +88,7 @@ export class GitHub implements Forge {
   }
 
   inspect(run: Run): Promise<PullRequestReport> {
-    return this.forRun(run, async (pullRequest, repository) =>
+    return this.forReport(run, async (pullRequest, repository) =>
       this.reports.read(repository, run, await pullRequest.read()),
     );
   }
@@ -156,11 +158,16 @@ export class GitHub implements Forge {
     return this.inRepository(repo, (repository) => this.issues.list(repository, label));
   }
 
+  /** For work that reads the checks of a head which may be waiting for them. */
+  private forReport<T>(run: Run, work: RunWork<T>): Promise<T> {
+    return this.forRun(run, work).catch((error) => {
+      if (error instanceof TransientFailure) this.reports.noteOutage(run);
+      throw error;
+    });
+  }
+
   /** One at a time for each run, so that a slow poll never overwrites what a later step has written. */
-  private forRun<T>(
-    run: Run,
-    work: (pullRequest: RunPullRequest, repository: HostedRepository) => Promise<T>,
-  ): Promise<T> {
+  private forRun<T>(run: Run, work: RunWork<T>): Promise<T> {
     const { scrubberOf } = this.forgeOptions;
     return this.runLocks
       .exclusive(run.id, () =>

@@ -14,6 +14,7 @@ const OVERDUE_MS = 60 * 60_000;
 const UNMET_RULES = ['blocked', 'behind', 'draft'];
 
 interface SeenHead {
+  head: string;
   /** When the commit was first seen as the pull request's head. */
   at: number;
   /** The result of `Remote.laterBase`. Undefined until it has been worked out. */
@@ -58,6 +59,7 @@ async function mergeStandingOf(
 
 /** Gathers what a run needs to know of its pull request. */
 export class ReportReader {
+  /** By run. */
   private readonly seenHeads = new LRUCache<string, SeenHead>({ max: CACHED_HEADS });
 
   constructor(
@@ -71,9 +73,9 @@ export class ReportReader {
     // The API shows a push some moments late, so when the head seems to have changed, git is asked.
     const hasMoved = pull.head.sha !== run.pullRequest?.head;
     const head = tip ?? (hasMoved ? await this.fetchHead(repository, run) : pull.head.sha);
-    const key = `${run.id} ${head}`;
-    const seen = this.seenHeads.get(key) ?? { at: Date.now() };
-    this.seenHeads.set(key, seen);
+    const last = this.seenHeads.get(run.id);
+    const seen = last?.head === head ? last : { head, at: Date.now() };
+    this.seenHeads.set(run.id, seen);
     if (head !== run.head && seen.laterBase === undefined)
       seen.laterBase = await repository.remote.laterBase(head, run.base, pull.base.ref);
     return {
@@ -86,6 +88,11 @@ export class ReportReader {
       changeRequests: await changeRequestsOn(repository, pull.number),
       ...(seen.laterBase && { laterBase: seen.laterBase }),
     };
+  }
+
+  /** Checks may not start while GitHub is down, so the wait for them begins again at the next reading. */
+  noteOutage({ id }: Run): void {
+    this.seenHeads.delete(id);
   }
 
   private async fetchHead({ remote }: HostedRepository, { branch }: Run): Promise<string> {
@@ -110,7 +117,7 @@ export class ReportReader {
     if (age < durationToMs(this.forgeOptions.settings().checksGrace)) return { ci: 'pending', ciOutput };
     const overdue = age >= OVERDUE_MS;
     // A pull request that conflicts starts no workflow, and GitHub may not know yet whether this one does.
-    const mayConflict = pull.mergeable === null || pull.mergeable_state === 'dirty';
+    const mayConflict = pull.head.sha !== head || pull.mergeable === null || pull.mergeable_state === 'dirty';
     if (mayConflict && !overdue) return { ci: 'pending', ciOutput };
     return missing.length > 0
       ? { ci: 'pending', ciOutput, missingChecks: { names: missing, overdue } }

@@ -108,10 +108,12 @@ export const ChecksOfRule = z
   .object({ parameters: z.object({ required_status_checks: z.array(z.object({ context: z.string() })) }) })
   .transform(({ parameters }) => parameters.required_status_checks.map(({ context }) => context))
   .catch([]);
-export const ChecksOfBranch = z
+const ChecksOfProtection = z
   .object({ protection: z.object({ required_status_checks: z.object({ contexts: z.array(z.string()) }) }) })
   .transform(({ protection }) => protection.required_status_checks.contexts)
   .catch([]);
+/** A garbled reply must not pass for a branch that requires nothing. */
+export const ChecksOfBranch = z.looseObject({}).transform((branch) => ChecksOfProtection.parse(branch));
 
 export const Annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: Text, message: Text });
 
