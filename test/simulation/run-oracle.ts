@@ -27,7 +27,7 @@ export class RunOracle {
   private readonly said = new Map<string, string>();
   private readonly approvers = new Map<string, Set<string>>();
   /** The steps that have rejected each head through each lens. */
-  private readonly rejected = new Map<string, { id: string; agent: string }[]>();
+  private readonly rejected = new Map<string, { id: string; agent: string; answered?: true }[]>();
   private readonly waivers = new WaiverOracle();
   readonly reproductions = new ReproductionOracle(this.waivers);
   private roundsLostToReproductions = 0;
@@ -91,7 +91,8 @@ export class RunOracle {
     if (truth === 'finishes' || order.role === 'plan_fix') this.writingIsDone = truth !== 'nothing';
     else if (truth !== 'nothing') this.answeredCalls.add(callOf(order));
     // A rework may dispute the findings, and the same head is then reviewed again.
-    if (truth === 'finishes' && order.role === 'rework') this.forgetAnsweredRejections();
+    if (truth === 'finishes' && order.role === 'rework')
+      for (const rejection of [...this.rejected.values()].flat()) rejection.answered = true;
   }
 
   /** Called when an action has been accepted, before what follows from it is checked. */
@@ -201,12 +202,9 @@ export class RunOracle {
     );
   }
 
-  /** One that was waived during the rework still fills its seat, if the head stays. */
-  private forgetAnsweredRejections() {
-    for (const [key, rejections] of this.rejected) {
-      const waived = rejections.filter(({ id }) => this.waivers.mayOverrule(id));
-      this.rejected.set(key, waived);
-    }
+  /** One that a rework has answered no longer holds the head. If it is waived, then or later, it still fills its seat. */
+  private rejectionsOf(key) {
+    return (this.rejected.get(key) ?? []).filter(({ id, answered }) => !answered || this.waivers.mayOverrule(id));
   }
 
   private checkGate(run, runner, basis) {
@@ -223,7 +221,7 @@ export class RunOracle {
     if (review.policy !== 'off') this.reproductions.checkGate(run);
     for (const key of LENSES[review.policy].map((lens) => lensAt({ subject: head, lens }))) {
       if (this.adjudicated.has(key)) continue;
-      const [approvers, rejections] = [this.approvers.get(key) ?? [], this.rejected.get(key) ?? []];
+      const [approvers, rejections] = [this.approvers.get(key) ?? [], this.rejectionsOf(key)];
       assert.ok(
         rejections.every(({ id }) => this.waivers.mayOverrule(id)),
         `${key} was rejected`,
