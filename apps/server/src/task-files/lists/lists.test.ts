@@ -51,6 +51,12 @@ describe('a Markdown list', () => {
     expect(titles(await each(text))).toEqual(['One', 'Two']);
   });
 
+  test('leaves out and names a topic whose parts are all struck out', async () => {
+    const set = await each('- Build\n\t- ~~Add tests~~\n- Sky\n\t- ~~Stars~~\n\t- Clouds\n- Audio');
+    expect(titles(set)).toEqual(['Sky', 'Audio']);
+    expect(set.leftOut).toMatchObject([{ title: 'Build', reason: 'all that is under it is done.' }]);
+  });
+
   test('knows a task again after the list has grown, been reordered and been annotated', async () => {
     const keys = async (text: string) => (await each(text)).tasks.map(({ key }) => key);
     const [a, b] = await keys('- [ ] Support C++\n- [ ] Support C#');

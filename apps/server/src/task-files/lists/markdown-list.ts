@@ -41,6 +41,10 @@ function criteriaOf({ children }: Item): string[] {
   });
 }
 
+/** In a list without boxes, people strike out the parts of a topic and leave its name standing. */
+const isFinishedTopic = (path: string, { mark, children }: Item, dashes: Dashes): boolean =>
+  mark === null && children.length > 0 && children.every((child) => boxState(path, child, dashes) === 'done');
+
 function counted(texts: string[]): (text: string) => number {
   const counts = new Map<string, number>();
   for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
@@ -86,6 +90,8 @@ export function readMarkdownList(file: MarkdownFile, dashes: Dashes): TaskList {
     if (state === 'done') warnings.push(...openUnderTick(path, item));
     if (state !== 'open') return [state === 'done' ? { state, id: place, place } : heldBox(path, item, place)];
     if (!item.text) refuse(place, 'this item has notes, but no words of its own. Say what is to be done.');
+    if (isFinishedTopic(path, item, dashes))
+      return [{ ...heldBox(path, item, place), reason: 'all that is under it is done.' }];
     if (taken.has(key)) return [{ ...heldBox(path, item, place), reason: 'it repeats an item above.' }];
     taken.add(key);
     const task = paragraphs(
