@@ -29,6 +29,8 @@ describe.concurrent('a batch', () => {
     const again = await world.run(first.id).act('rerun');
     expect([again.batch, (await post('Export invoices.')).id]).toEqual(['once', again.id]);
     expect((await world.admin.rest('GET', '/runs?batch=once')).body.runs).toHaveLength(4);
+    const reworded = await world.run(keyed.id).act('rerun', { task: 'Number invoices from 1.' });
+    expect((await post('Number invoices.', { batchKey: 'T-1' })).id).toBe(reworded.id);
     expect((await post('A.', { batch: 'two\nlines' })).message).toContain('one line');
     expect((await post('A.', { batch: undefined, batchKey: 'T-1' })).message).toContain('Give `batch` too');
   });
@@ -42,6 +44,19 @@ describe.concurrent('a batch', () => {
     expect(stderr).toContain('Added 1 run to the batch todo, which had 2 tasks already.');
     expect(stderr.match(/in other words.*/g)).toEqual([expect.stringContaining('Pick a currency')]);
     expect((await digestOf(world, 'todo')).batch).toMatchObject({ runs: 3, limitUsd: 9 });
+  });
+
+  test('warns of a task whose criteria alone have changed', async () => {
+    const repo = world.newRepo();
+    const submit = async (criterion: string) =>
+      (
+        await world.cli(['run', '--each', '--batch', 'criteria', '--accept', criterion, '--', '- Export'], {
+          cwd: repo.path,
+        })
+      ).stderr;
+    await submit('Commas are quoted');
+    expect(await submit('Commas are quoted')).not.toContain('in other words');
+    expect(await submit('Tabs are quoted')).toContain('in other words');
   });
 
   test('has a digest whose commands work, and lands each run only at the head that was seen', async () => {

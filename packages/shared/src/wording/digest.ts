@@ -1,3 +1,4 @@
+import type { SubmitRequest } from '../requests.ts';
 import type { Batch, Digest, DigestCounts, DigestEntry, DigestQuestion, Fallback, Outage } from '../views/digest.ts';
 import type { RunSummary, SubmittedRun } from '../views/run.ts';
 import { formatCost, formatSpan, formatUsd, lowerFirst, plural } from './format.ts';
@@ -70,8 +71,12 @@ export function batchSubmissionSentence(batch: string, runs: Pick<SubmittedRun, 
   return `Added ${plural(runs.length - known, 'run')} to the batch ${batch}${rest}.`;
 }
 
-export const isEditedTask = (run: SubmittedRun, task: string): boolean =>
-  run.alreadyInBatch === true && oneLine(run.task) !== oneLine(task);
+/** Whether the request says something that the run, which its batch had for it, was never told. */
+export function isEditedTask(run: SubmittedRun, { task, acceptance = [] }: SubmitRequest): boolean {
+  if (!run.alreadyInBatch) return false;
+  const criteria = new Set(run.acceptance.map(({ text }) => oneLine(text)));
+  return oneLine(run.task) !== oneLine(task) || acceptance.some((text) => !criteria.has(oneLine(text)));
+}
 
 export const editedTaskWarning = ({ id, title }: RunSummary): string =>
   `The batch has this task in other words, as ${id} ("${oneLine(title)}"). The new words were not submitted; a rerun can take them.`;

@@ -111,7 +111,7 @@ async function submit(
 }
 
 function reportBatch(cli: Cli, batch: string, submissions: PreparedTask[], runs: SubmittedRun[]): void {
-  const edited = runs.filter((run, place) => isEditedTask(run, submissions[place]?.request.task ?? ''));
+  const edited = runs.filter((run, place) => submissions[place] && isEditedTask(run, submissions[place].request));
   for (const run of edited) cli.err.line(styled('yellow', 'warning: '), editedTaskWarning(run));
   cli.err.line(`${batchSubmissionSentence(batch, runs)} Sum it up with: countersign digest --batch ${asWord(batch)}`);
 }

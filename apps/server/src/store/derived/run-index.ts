@@ -162,13 +162,17 @@ export class RunIndex implements DerivedView {
 
   /** The batch's latest run of a task. The same words count before the same key, since a list may be numbered anew. */
   ofTask(batch: string, { key, content }: TaskIdentity): string | undefined {
-    const hasContent = eq(runs.taskContent, content);
-    return this.database
-      .select({ id: runs.id })
-      .from(runs)
-      .where(and(eq(runs.batch, batch), or(hasContent, key === null ? undefined : eq(runs.taskKey, key))))
-      .orderBy(desc(hasContent), desc(runs.number))
-      .get()?.id;
+    const latest = (condition: SQL): { id: string; key: string | null } | undefined =>
+      this.database
+        .select({ id: runs.id, key: runs.taskKey })
+        .from(runs)
+        .where(and(eq(runs.batch, batch), condition))
+        .orderBy(desc(runs.number))
+        .get();
+    const withWords = latest(eq(runs.taskContent, content));
+    // A rerun in other words keeps the key, and takes the place of the run that has the list's words.
+    const known = withWords ? withWords.key : key;
+    return (known === null ? withWords : latest(eq(runs.taskKey, known)))?.id;
   }
 
   /** The names of those that were added to last. */

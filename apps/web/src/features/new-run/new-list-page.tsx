@@ -1,4 +1,4 @@
-import type { ListedTask, SubmittedRun } from '@countersign/shared';
+import type { ListedTask, SubmitRequest, SubmittedRun } from '@countersign/shared';
 import {
   batchSubmissionSentence,
   editedTaskWarning,
@@ -94,14 +94,14 @@ function SourceFields({ form, change }: { form: ListForm; change(changed: Partia
   );
 }
 
-/** A task's text, and the run that its submission gave. */
+/** A task's request, and the run that its submission gave. */
 interface Sent {
-  task: string;
+  request: SubmitRequest;
   run: SubmittedRun;
 }
 
 function reportBatch(batch: string, sent: Sent[]): void {
-  const warnings = sent.flatMap(({ run, task }) => (isEditedTask(run, task) ? editedTaskWarning(run) : []));
+  const warnings = sent.flatMap(({ run, request }) => (isEditedTask(run, request) ? editedTaskWarning(run) : []));
   const runs = sent.map(({ run }) => run);
   toast(batchSubmissionSentence(batch, runs), warnings.length > 0 ? 'warn' : 'good', warnings);
 }
@@ -136,7 +136,7 @@ function ListRunsForm(): ReactNode {
         requestId,
         startedAs,
         onStarted({ key, request }, run) {
-          sent.push({ run, task: request.task });
+          sent.push({ run, request });
           started[`${repo} ${key}`] = run.id;
           change({ repo: typedRepo, started: { ...started } });
         },
