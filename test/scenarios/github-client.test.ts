@@ -4,7 +4,7 @@ import { pino } from 'pino';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import type { PullRequestReport } from '../../apps/server/src/core/model/results.ts';
 import { viewOf } from '../../apps/server/src/core/views/run.ts';
-import { TransientFailure } from '../../apps/server/src/forge/forge.ts';
+import { TransientFailure, UnsettledMerge } from '../../apps/server/src/forge/forge.ts';
 import { GitHub } from '../../apps/server/src/forge/github/github.ts';
 import { whileReviewing } from '../support/decisions.ts';
 import { GitHubStandIn } from '../support/github/index.ts';
@@ -215,6 +215,15 @@ describe('merging', () => {
       commit_title: 'Round totals (#1)',
       commit_message: 'To whole cents.',
     });
+  });
+
+  test('a failure leaves the merge unsettled only once GitHub has been asked for it', async () => {
+    const { project, merge } = await opened();
+    project.fail('pulls/get', 'garbled', 3);
+    await expect(merge()).rejects.not.toBeInstanceOf(UnsettledMerge);
+    project.fail('pulls/get-merge-async-result', { status: 503 }, 3);
+    await expect(merge()).rejects.toBeInstanceOf(UnsettledMerge);
+    expect(await merge()).toMatchObject({ state: 'merged', refusal: null });
   });
 
   test("in GitHub's queue, the queue's commit gets the status, and a head that loses its basis leaves", async () => {

@@ -16,6 +16,9 @@ export interface ForgeOptions {
 /** A failure that should pass by itself, such as an outage. */
 export class TransientFailure extends Error {}
 
+/** The forge was asked to merge and has not told the outcome, so it may merge at any moment. */
+export class UnsettledMerge extends TransientFailure {}
+
 /** The forge accepts no requests before `until`, in milliseconds since the epoch. */
 export class RateLimited extends Error {
   constructor(readonly until: number) {
@@ -57,7 +60,7 @@ export interface Forge {
   withdrawStatus(run: Run, commit: string): Promise<void>;
   /**
    * Merges the pull request or puts it in the forge's merge queue, only if it is still at the run's head.
-   * `message` is that of the run's whole change.
+   * `message` is that of the run's whole change. Throws an `UnsettledMerge` if the outcome is yet to be learnt.
    */
   merge(run: Run, basis: Basis, message: string): Promise<{ report: PullRequestReport; refusal: string | null }>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */

@@ -5,7 +5,7 @@ import type { ForgeAction } from '../core/model/steps.ts';
 import { isoTime } from '../core/model/world.ts';
 import { basisOf } from '../core/policy/gate.ts';
 import { viewOf } from '../core/views/run.ts';
-import { type Forge, RateLimited, TransientFailure } from '../forge/forge.ts';
+import { type Forge, RateLimited, TransientFailure, UnsettledMerge } from '../forge/forge.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 
 /** Forge steps run in the server, which alone holds the forge's token. After a restart they are simply run again. */
@@ -15,7 +15,7 @@ export async function runForgeStep(
   action: ForgeAction,
 ): Promise<ForgeResult> {
   const start = performance.now();
-  const result = (outcome: Pick<ForgeResult, 'pullRequest' | 'failure' | 'retryAt' | 'transient'>): ForgeResult => ({
+  const result = (outcome: Omit<ForgeResult, 'kind' | 'durationMs'>): ForgeResult => ({
     kind: 'forge',
     durationMs: performance.now() - start,
     ...outcome,
@@ -41,6 +41,7 @@ export async function runForgeStep(
       failure,
       ...(error instanceof RateLimited && { retryAt: isoTime(error.until) }),
       ...(error instanceof TransientFailure && { transient: true }),
+      ...(error instanceof UnsettledMerge && { unsettled: true }),
     });
   }
 }

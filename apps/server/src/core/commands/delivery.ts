@@ -4,7 +4,7 @@ import { openStep } from '../decision/open-step.ts';
 import { foreignHead } from '../flows/forge.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { PullRequestReport, StepResult } from '../model/results.ts';
-import { isLanding, statusOf } from '../model/status.ts';
+import { awaitsForgeMerge, isLanding, statusOf } from '../model/status.ts';
 import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
@@ -75,13 +75,14 @@ export function guardHeldWork(c: Recorder): void {
   const { id: by, steps, after, merge } = c.run;
   const last = steps.findLast((step) => isForgeStep(step, 'merge'));
   if (!last || merge.landingBy === by) return;
+  const isMerging = isOpen(last) || awaitsForgeMerge(c.run);
   const earlier = new Set(after);
   for (const id of earlier) {
     const run = c.world.run(id);
     for (const before of run.after) earlier.add(before);
-    if (isOpen(last) && run.merge.landingBy === null && run.operator.control !== 'merged')
+    if (isMerging && run.merge.landingBy === null && run.operator.control !== 'merged')
       c.tell(id, (other) => other.emit({ type: 'landing_begun', by, candidate: null }));
-    if (!isOpen(last) && run.merge.landingBy === by)
+    if (!isMerging && run.merge.landingBy === by)
       c.tell(id, (other) => other.emit({ type: 'landing_ended', isOutcomeKnown: true }));
   }
 }

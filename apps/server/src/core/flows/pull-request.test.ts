@@ -94,3 +94,25 @@ test('a merge that meets a conflict goes on once the resolution is checked, revi
   expect(trail(run).slice(-8).join()).toBe('sync,resolve_conflict,verify,review,scan,pre_push,forge,forge');
   expect([run.base, liveOrder(run).action]).toEqual(['tip', 'merge']);
 });
+
+test('a merge that GitHub may still finish cannot be taken back until its outcome is known', () => {
+  const down = { kind: 'forge', durationMs: 1, pullRequest: null, failure: 'No answer.', transient: true };
+  const reject = (run) => statusOf(act(run, { action: 'reject', reason: 'Not wanted' })).state;
+  const nextTry = (run, result, now = wakeTime(run)) => {
+    const world = { ...WORLD, now };
+    const woken = decide(run, { type: 'offer_slot' }, world).run;
+    if (liveOrder(woken).action === 'merge') return finish(woken, result, world);
+    expect(() => reject(woken)).toThrow('cannot be called back');
+    return finish(finish(woken, answer(), world), result, world);
+  };
+  expect(reject(finish(whileMerging(), down))).toBe('rejected');
+
+  const unsettled = finish(whileMerging(), { ...down, unsettled: true });
+  for (const run of [unsettled, poll(unsettled), nextTry(unsettled, down)]) {
+    expect(() => reject(run)).toThrow('cannot be called back');
+    expect(() => act(run, { action: 'stop' })).toThrow('cannot be called back');
+  }
+  expect(statusOf(poll(unsettled, { state: 'merged' })).state).toBe('merged');
+  expect(reject(nextTry(unsettled, answer({ mergeState: 'blocked' }, 'A review is required.')))).toBe('rejected');
+  expect(statusOf(act(nextTry(unsettled, down, 25 * HOUR), { action: 'resume' })).state).toBe('running');
+});

@@ -269,6 +269,8 @@ export const ForgeResult = z.object({
   retryAt: Time.optional(),
   /** The failure should pass by itself, as an outage does, though nobody knows when. */
   transient: z.literal(true).optional(),
+  /** The forge was asked to merge, and may yet do so. */
+  unsettled: z.literal(true).optional(),
 });
 export type ForgeResult = z.infer<typeof ForgeResult>;
 

@@ -36,8 +36,21 @@ const isHousekeeping = (step: Step): boolean =>
 /** Open steps that work on the task, as opposed to tidying up after it. */
 export const liveSteps = (run: RunRecord): Step[] => run.steps.filter((step) => isOpen(step) && !isHousekeeping(step));
 
-/** A step is live that puts the head on its base, here or on the forge. */
+/** The run is still trying to learn what became of a merge that the forge may have begun. */
+export function awaitsForgeMerge(run: RunRecord): boolean {
+  const lastSettled = run.steps.findLastIndex(
+    ({ order, result }) =>
+      order.kind !== 'forge' || (order.action !== 'inspect' && result?.kind === 'forge' && result.pullRequest !== null),
+  );
+  return (
+    run.steps.slice(lastSettled + 1).some(({ result }) => result?.kind === 'forge' && result.unsettled) &&
+    ['running', 'queued', 'waiting'].includes(statusOf(run).state)
+  );
+}
+
+/** The head is being put on its base, here or on the forge. */
 export const isLanding = (run: RunRecord): boolean =>
+  awaitsForgeMerge(run) ||
   liveSteps(run).some(
     ({ order }) =>
       order.kind === 'land' || order.kind === 'merge' || (order.kind === 'forge' && order.action === 'merge'),

@@ -6,7 +6,14 @@ import { Refusal } from '../../core/model/refusal.ts';
 import type { PullRequestReport } from '../../core/model/results.ts';
 import { Locks } from '../../workspace/locks.ts';
 import type { StartingPoint } from '../../workspace/repositories.ts';
-import { type Forge, type ForgeOptions, type LabelledIssue, RateLimited, TransientFailure } from '../forge.ts';
+import {
+  type Forge,
+  type ForgeOptions,
+  type LabelledIssue,
+  RateLimited,
+  TransientFailure,
+  UnsettledMerge,
+} from '../forge.ts';
 import { CheckReader } from './checks.ts';
 import { GitHubClient, hasStatus, withRetries } from './client.ts';
 import { labelIssue } from './issue-labels.ts';
@@ -114,11 +121,14 @@ export class GitHub implements Forge {
   }
 
   merge(run: Run, basis: Basis, message: string): ReturnType<Forge['merge']> {
-    return this.forRun(run, async (pullRequest, repository) => {
+    let mayMerge = false;
+    const merging = this.forRun(run, async (pullRequest, repository) => {
       const before = await pullRequest.read();
       if (before.state === 'closed') return { report: endedReport(run, before), refusal: null };
       await setStatus(repository, run.head, commitStatusOf(run, basis));
+      mayMerge = true;
       const outcome = await pullRequest.merge(before, message);
+      mayMerge = outcome.is !== 'refused';
       const pull = await pullRequest.read();
       if (pull.state === 'closed') return { report: endedReport(run, pull), refusal: null };
       if (outcome.is === 'merged')
@@ -134,6 +144,10 @@ export class GitHub implements Forge {
       if (!isExplained && (pull.mergeable === null || MET_ANOTHER_MERGE.test(refusal)))
         throw new TransientFailure(refusal);
       return { report, refusal };
+    });
+    return merging.catch((error) => {
+      const passes = error instanceof TransientFailure || error instanceof RateLimited;
+      throw mayMerge && passes ? new UnsettledMerge(`${error.message} The pull request may still be merged.`) : error;
     });
   }
 
