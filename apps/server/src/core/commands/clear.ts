@@ -7,7 +7,7 @@ import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
 import { markersAtHead } from '../policy/conflict-markers.ts';
-import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
+import { clearanceConcernsCi } from '../policy/delivery-fixes.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
 import { listFindings, unclearedFindings } from '../policy/history.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';
@@ -35,7 +35,7 @@ function obstacle(run: RunRecord, status: RunStatus): string | null {
 
 function coverage(run: RunRecord, { checksOnly, despiteChecks }: ActionBody<'clear'>): Clearance['covers'] {
   const checks = verificationAtHead(run)?.status;
-  if (forgeChecksAreOpen(run) && run.forge.ciWaivedAt !== run.head) {
+  if (clearanceConcernsCi(run) && run.forge.ciWaivedAt !== run.head) {
     if (checksOnly || despiteChecks) return checksOnly ? 'checks' : 'everything';
     if (run.forge.pullRequest?.ci === 'failed')
       throw new Refusal(

@@ -7,6 +7,7 @@ import {
   type RunRecord,
   sameTarget,
 } from '../model/run.ts';
+import { clearanceConcernsCi } from '../policy/delivery-fixes.ts';
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
 
@@ -35,8 +36,9 @@ function changeLastRound(run: RunRecord, change: Partial<Round>): void {
 
 function grantClearance(run: RunRecord, clearance: Clearance): void {
   const { covers, lens, task, by, reason, at } = clearance;
+  if ((covers === 'checks' || covers === 'everything') && clearanceConcernsCi(run))
+    run.forge.ciWaivedAt = clearance.head;
   run.review.clearances.push({ ...clearance, voided: false, verdictsBefore: run.review.verdicts.length });
-  if (covers === 'checks' || covers === 'everything') run.forge.ciWaivedAt = clearance.head;
   for (const finding of run.review.findings.filter(isUnsettled)) {
     const covered = covers === 'lens' ? finding.lens === lens && finding.task === task : covers !== 'checks';
     if (covered) noteOnFinding(run, finding, 'accepted', { kind: 'accepted', by, note: reason, at });

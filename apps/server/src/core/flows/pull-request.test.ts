@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import {
   APPROVAL,
   act,
+  FAILED,
   finish,
   PASSED,
   reconfigure,
@@ -116,3 +117,22 @@ test('a merge that GitHub may still finish cannot be taken back until its outcom
   expect(reject(nextTry(unsettled, answer({ mergeState: 'blocked' }, 'A review is required.')))).toBe('rejected');
   expect(statusOf(act(nextTry(unsettled, down, 25 * HOUR), { action: 'resume' })).state).toBe('running');
 });
+
+test.each([{ checksOnly: true }, { despiteChecks: true }])(
+  'clearing its own checks with %o leaves CI to run',
+  (how) => {
+    const clear = (run) => act(run, { action: 'clear', head: 'work', reason: 'Known to fail', ...how });
+    const settings = { deliver: 'pull_request', fixAttempts: 0 };
+    let run = finish({ ...reconfigure(whileImplementing(), settings), baseRef: 'main' }, WRITTEN);
+    while (liveOrder(run)?.kind === 'verify') run = finish(run, FAILED);
+    expect(statusOf(run).reason).toBe('checks_failing');
+    // As after someone else's push, GitHub may be at work on the head already.
+    expect(clear(poll(run, { ci: 'pending' })).forge.ciWaivedAt).toBeNull();
+
+    run = through(clear(run), ...('checksOnly' in how ? [APPROVAL] : []), SCANNED, PASSED, answer({ ci: 'pending' }));
+    expect(statusOf(run).reason).toBe('forge_checks');
+    const failing = poll(run, { ci: 'failed' });
+    expect(statusOf(failing).reason).toBe('checks_failing');
+    expect(statusOf(clear(failing)).state).toBe('ready');
+  },
+);
