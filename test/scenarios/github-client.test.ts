@@ -150,6 +150,21 @@ describe('CI', () => {
     expect((await ciOf([...jobs, { name: 'jenkins', conclusion: 'success' }], runs)).ci).toBe('passed');
   });
 
+  test.each([
+    ['action_required', 60, 'deploy (needs a maintainer)'],
+    [null, 180, 'deploy (unfinished)'],
+  ])('a check that stays at %s is overdue after %i minutes', async (conclusion, minutes, name) => {
+    const { ciOf } = await opened();
+    const checks = [{ name: 'deploy', conclusion }];
+    await ciOf(checks);
+    wait((minutes - 5) * MINUTE);
+    expect((await ciOf(checks)).missingChecks).toBeUndefined();
+    wait(5 * MINUTE);
+    expect(await ciOf(checks)).toMatchObject({ ci: 'pending', missingChecks: { names: [name], overdue: true } });
+    expect((await ciOf([{ name: 'deploy', conclusion: 'success' }])).ci).toBe('passed');
+    expect((await ciOf(checks)).missingChecks).toBeUndefined();
+  });
+
   test("a failure comes with its annotations and its log's failing end, from any page of checks", async () => {
     const { ciOf } = await opened();
     const noise = '2026-01-01T00:00:00.0000000Z installing\n'.repeat(20_000);

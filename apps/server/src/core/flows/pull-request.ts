@@ -72,8 +72,8 @@ function awaitChecks(c: FlowContext, { number, missingChecks }: PullRequestRepor
   const missing = `There is no result from: ${clip(oneLine(missingChecks.names.join(', ')), 500)}.`;
   if (!missingChecks.overdue) return wait(c, `Waiting for ${checks}. ${missing}`);
   c.enter('deliver');
-  const cure = 'Start them on GitHub and the run goes on by itself, or clear the head and waive its checks.';
-  return hold(question('delivery_failed', `After an hour, ${checks} have not all run. ${missing} ${cure}`));
+  const cure = 'Start or approve them on GitHub and the run goes on by itself, or clear the head and waive its checks.';
+  return hold(question('delivery_failed', `The checks of pull request #${number} are overdue. ${missing} ${cure}`));
 }
 
 function merge(c: FlowContext, { number, mergeState }: PullRequestReport): Next {

@@ -255,7 +255,7 @@ export const PullRequestReport = PullRequest.extend({
   landedAs: z.string().optional(),
   /** The tip of the base branch, if the head conflicts with it. */
   conflictsWith: z.string().optional(),
-  /** Checks that the repository calls for, and that have given no sign. `overdue` once they are unlikely to. */
+  /** Checks that the repository calls for, and that have given no result. `overdue` once they are unlikely to. */
   missingChecks: z.object({ names: z.array(z.string()), overdue: z.boolean() }).optional(),
 });
 export type PullRequestReport = z.infer<typeof PullRequestReport>;

@@ -27,11 +27,13 @@ function failingPart(log: string): string {
 
 const joined = (parts: string[], separator: string): string => parts.filter(Boolean).join(separator);
 
-interface CheckVerdict {
+export interface CheckVerdict {
   ci: PullRequest['ci'];
   ciOutput: string;
   /** Checks that the repository calls for, and that have given no sign. `ci` leaves them out. */
   missing: string[];
+  /** The listed checks that keep `ci` pending. */
+  undecided: { name: string; awaitsPerson: boolean }[];
 }
 
 /** Reads a commit's check runs and statuses as one verdict. */
@@ -73,12 +75,18 @@ export class CheckReader {
     for (const { context, state, description, target_url } of statuses)
       if (state === 'failure' || state === 'error')
         failures.push(joined([`${context}: ${state}`, target_url, description], '\n'));
-    if (failures.length > 0) return { ci: 'failed', ciOutput: failures.join('\n\n') };
+    if (failures.length > 0) return { ci: 'failed', ciOutput: failures.join('\n\n'), undecided: [] };
 
-    const pending =
-      runs.some(({ conclusion }) => UNDECIDED.includes(conclusion)) ||
-      statuses.some(({ state }) => state !== 'success');
-    return { ci: pending ? 'pending' : runs.length + statuses.length > 0 ? 'passed' : 'none', ciOutput: '' };
+    const undecided = [
+      ...runs
+        .filter(({ conclusion }) => UNDECIDED.includes(conclusion))
+        .map(({ name, conclusion }) => ({ name, awaitsPerson: conclusion !== null })),
+      ...statuses
+        .filter(({ state }) => state !== 'success')
+        .map(({ context }) => ({ name: context, awaitsPerson: false })),
+    ];
+    const ci = undecided.length > 0 ? 'pending' : runs.length + statuses.length > 0 ? 'passed' : 'none';
+    return { ci, ciOutput: '', undecided };
   }
 
   private async explain(repository: HostedRepository, { id, app, output }: CheckRun): Promise<string> {

@@ -2,21 +2,25 @@ import { durationToMs, type PullRequest, type Run } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import type { PullRequestReport } from '../../core/model/results.ts';
 import type { ForgeOptions } from '../forge.ts';
-import type { CheckReader } from './checks.ts';
+import type { CheckReader, CheckVerdict } from './checks.ts';
 import { followInQueue } from './merge-queue.ts';
 import type { HostedRepository } from './repository.ts';
 import { changeRequestsOn } from './reviews.ts';
 import type { Pull } from './schemas.ts';
 
 const CACHED_HEADS = 5000;
-/** How long a head waits for a check that has given no sign. */
+/** How long a head waits for a check that has given no sign, or that waits for a person. */
 const OVERDUE_MS = 60 * 60_000;
+/** The same for one that is queued or running: longer than most CI takes, and shorter than a night. */
+const UNFINISHED_MS = 3 * OVERDUE_MS;
 const UNMET_RULES = ['blocked', 'behind', 'draft'];
 
 interface SeenHead {
   head: string;
   /** When the commit was first seen as the pull request's head. */
   at: number;
+  /** Since when some listed check has been undecided. A check that is run again later starts a new wait. */
+  undecidedSince?: number;
   /** The result of `Remote.laterBase`. Undefined until it has been worked out. */
   laterBase?: string | null;
 }
@@ -55,6 +59,15 @@ async function mergeStandingOf(
   // GitHub works it out anew whenever the base moves.
   const isBlocked = pull.mergeable === null ? before === 'blocked' : UNMET_RULES.includes(pull.mergeable_state);
   return isBlocked || pull.draft ? { mergeState: 'blocked' } : {};
+}
+
+function overdueAmong(undecided: CheckVerdict['undecided'], since: number): Pick<PullRequestReport, 'missingChecks'> {
+  const limit = undecided.some(({ awaitsPerson }) => awaitsPerson) ? OVERDUE_MS : UNFINISHED_MS;
+  if (Date.now() - since < limit) return {};
+  const names = undecided.map(
+    ({ name, awaitsPerson }) => `${name} (${awaitsPerson ? 'needs a maintainer' : 'unfinished'})`,
+  );
+  return { missingChecks: { names: [...new Set(names)], overdue: true } };
 }
 
 /** Gathers what a run needs to know of its pull request. */
@@ -111,8 +124,10 @@ export class ReportReader {
   ): Promise<Pick<PullRequestReport, 'ci' | 'ciOutput' | 'missingChecks'>> {
     const before = knownAt(run, head)?.ci;
     const hasWaited = before === 'none' || before === 'passed';
-    const { ci, ciOutput, missing } = await this.checks.at(repository, head, hasWaited ? null : pull);
-    if (hasWaited || ci === 'failed' || ci === 'pending') return { ci, ciOutput };
+    const { ci, ciOutput, missing, undecided } = await this.checks.at(repository, head, hasWaited ? null : pull);
+    seen.undecidedSince = ci === 'pending' ? (seen.undecidedSince ?? Date.now()) : undefined;
+    if (seen.undecidedSince !== undefined) return { ci, ciOutput, ...overdueAmong(undecided, seen.undecidedSince) };
+    if (hasWaited || ci === 'failed') return { ci, ciOutput };
     const age = Date.now() - seen.at;
     if (age < durationToMs(this.forgeOptions.settings().checksGrace)) return { ci: 'pending', ciOutput };
     const overdue = age >= OVERDUE_MS;
