@@ -1,13 +1,13 @@
 import type { ActionBody, Clearance } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
+import { clearanceConcernsCi } from '../model/ci-waiver.ts';
 import { currentPiece, hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
 import { markersAtHead } from '../policy/conflict-markers.ts';
-import { clearanceConcernsCi } from '../policy/delivery-fixes.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
 import { listFindings, unclearedFindings } from '../policy/history.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';

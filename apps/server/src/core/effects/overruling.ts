@@ -1,10 +1,10 @@
 // The objections and safeguards that an action passes over.
 import type { Statement } from '@countersign/shared';
 import { LENS_LABELS, lowerFirst, plural, shortHash } from '@countersign/shared/wording';
+import { clearanceConcernsCi } from '../model/ci-waiver.ts';
 import type { EventOf } from '../model/events.ts';
 import { currentPiece, isPlanning, reviewsEachPiece } from '../model/pieces.ts';
 import { isUnsettled, type ReviewTarget, type RunRecord, sameTarget } from '../model/run.ts';
-import { forgeChecksAreOpen } from '../policy/delivery-fixes.ts';
 import { lensSettled, verificationAtHead } from '../policy/gate.ts';
 import { lensesOf, roundAtHead, rulingOf } from '../policy/rounds.ts';
 import { type Change, listSome, note, warning } from './change.ts';
@@ -35,9 +35,9 @@ const overruledRuling = (run: RunRecord): Statement[] =>
 function waivedChecks(run: RunRecord): Statement[] {
   const status = verificationAtHead(run)?.status;
   const commit = shortHash(run.head);
-  if (run.forge.pullRequest?.head === run.head && run.forge.pullRequest.ci === 'failed')
+  if (clearanceConcernsCi(run) && run.forge.pullRequest?.ci === 'failed')
     return [warning(`Waives the failing checks of the pull request at ${commit}.`)];
-  if (forgeChecksAreOpen(run))
+  if (clearanceConcernsCi(run))
     return [warning(`Waives the checks of the pull request at ${commit}, which have not finished.`)];
   if (currentPiece(run)?.failure || status === 'failed' || status === 'error')
     return [warning(`Waives the failing checks of ${commit}.`)];

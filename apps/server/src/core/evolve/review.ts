@@ -1,4 +1,5 @@
 import type { Clearance, FindingNote } from '@countersign/shared';
+import { clearanceConcernsCi } from '../model/ci-waiver.ts';
 import {
   type FindingRecord,
   isUnsettled,
@@ -7,7 +8,6 @@ import {
   type RunRecord,
   sameTarget,
 } from '../model/run.ts';
-import { clearanceConcernsCi } from '../policy/delivery-fixes.ts';
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
 

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import {
   APPROVAL,
   act,
-  FAILED,
   finish,
   PASSED,
   reconfigure,
@@ -17,6 +16,7 @@ import { viewOf } from '../views/run.ts';
 
 const HOUR = 3_600_000;
 const SCANNED = { kind: 'scan', durationMs: 1, findings: [] };
+const FAILED = { ...PASSED, status: 'failed', checks: [{ command: 'test', status: 'failed', output: 'Expected 2' }] };
 const pull = (more = {}) => ({
   number: 1,
   url: 'pull',
@@ -127,7 +127,7 @@ test.each([{ checksOnly: true }, { despiteChecks: true }])(
     while (liveOrder(run)?.kind === 'verify') run = finish(run, FAILED);
     expect(statusOf(run).reason).toBe('checks_failing');
     // As after someone else's push, GitHub may be at work on the head already.
-    expect(clear(poll(run, { ci: 'pending' })).forge.ciWaivedAt).toBeNull();
+    for (const ci of ['pending', 'failed']) expect(clear(poll(run, { ci })).forge.ciWaivedAt).toBeNull();
 
     run = through(clear(run), ...('checksOnly' in how ? [APPROVAL] : []), SCANNED, PASSED, answer({ ci: 'pending' }));
     expect(statusOf(run).reason).toBe('forge_checks');

@@ -3,21 +3,11 @@ import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import { assign } from './assignments.ts';
 import { escalate } from './escalation.ts';
-import { checksSettled } from './gate.ts';
 import { fixLimit } from './rounds.ts';
 
 /** The forge's checks of the head fail, or have yet to pass. */
 export const forgeChecksAreOpen = ({ head, forge: { pullRequest } }: RunRecord): boolean =>
   pullRequest?.head === head && (pullRequest.ci === 'failed' || pullRequest.ci === 'pending');
-
-/**
- * Whether a clearance given now is about the pull request's checks. It is not while the run's own checks are unsettled,
- * nor for unfinished ones that the run has yet to wait for.
- */
-export const clearanceConcernsCi = (run: RunRecord): boolean =>
-  forgeChecksAreOpen(run) &&
-  checksSettled(run) &&
-  (run.forge.pullRequest?.ci === 'failed' || run.forge.published === run.head);
 
 export const deliveryFixesLeft = (run: RunRecord): number => fixLimit(run) - run.forge.ciFixes;
 

@@ -122,7 +122,7 @@ export class GitHub implements Forge {
 
   merge(run: Run, basis: Basis, message: string): ReturnType<Forge['merge']> {
     let mayMerge = false;
-    const merging = this.forRun(run, async (pullRequest, repository) => {
+    const merging: ReturnType<Forge['merge']> = this.forRun(run, async (pullRequest, repository) => {
       const before = await pullRequest.read();
       if (before.state === 'closed') return { report: endedReport(run, before), refusal: null };
       await setStatus(repository, run.head, commitStatusOf(run, basis));

@@ -26,12 +26,12 @@ function checksProblem(
   head: string,
 ): 'failed' | 'not_run' | null {
   if (reason === 'checks_failing' || (pullRequest?.head === head && pullRequest.ci === 'failed')) return 'failed';
+  const awaitsCi = reason === 'forge_checks' || reason === 'delivery_failed';
+  if (awaitsCi && pullRequest?.head === head && pullRequest.ci === 'pending') return 'failed';
   const isWaived = clearances.some(
     (each) => each.head === head && (each.covers === 'checks' || each.covers === 'everything'),
   );
   if (isWaived || reason === 'no_change') return null;
-  const awaitsCi = reason === 'forge_checks' || reason === 'delivery_failed';
-  if (awaitsCi && pullRequest?.head === head && pullRequest.ci === 'pending') return 'failed';
   if (verification?.head !== head) return 'not_run';
   return verification.status === 'failed' || verification.status === 'error' ? 'failed' : null;
 }
