@@ -82,7 +82,8 @@ test('prune removes the clean checkouts and saved installs that are due', async 
   await world.start();
   const settings = { review: { ...review, approval: 'required' as const }, setup: ['cargo fetch'] };
   writeFiles(world.folder, { 'tools/cargo': '#!/bin/sh\n' });
-  const run = await world.submit({ settings: { ...settings, env: { PATH: join(world.folder, 'tools') } } });
+  const env = { PATH: `${join(world.folder, 'tools')}:${world.env.PATH}` };
+  const run = await world.submit({ settings: { ...settings, env } });
   await run.reach('approval_required');
   const kept = () => ['checkouts', 'installs'].flatMap((name) => readdirSync(join(world.home, name)));
   const { prune } = world.admin.trpc.machine;
