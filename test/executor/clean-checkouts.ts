@@ -166,7 +166,7 @@ export function cleanCheckouts(test: RigTest) {
     const look = 'echo "[$VIRTUAL_ENV] $(echo $PATH | grep -c venv) $PYTHONPATH $NODE_OPTIONS $DATA"';
     const { checks } = await run.verify([look, 'false']);
     expect(checks.map(({ output }) => output)).toEqual([`[] 0 src --no-warnings ${rig.repo.path}`, warning]);
-    expect((await run.write(look)).answer).toBe('[] 0');
+    expect((await run.write(look)).answer).toBe(checks[0].output);
   });
 
   test("what the system's Python would load from the user's checkout is found in the run's first", async ({

@@ -4,7 +4,7 @@ import { plural } from '@countersign/shared/wording';
 import type { Api } from './client.ts';
 import { type Cli, EXIT, UsageError } from './context.ts';
 import { completeHash, SHORTEST_HASH } from './options.ts';
-import { actOn, type Outcome, oldestFirst, previewEach, refusalIn, reportOutcomes } from './several-runs.ts';
+import { type ActionOutcome, actOn, oldestFirst, previewEach, refusalIn, reportOutcomes } from './several-runs.ts';
 
 interface Named {
   id: string;
@@ -28,9 +28,12 @@ function parseRunAtHead(typed: string): Named {
 }
 
 /** Every run is read before any is acted on, so that a slip in the command merges nothing. */
-async function lookUp(api: Api, named: Named[]): Promise<{ found: { run: Run; head: string }[]; unknown: Outcome[] }> {
+async function lookUp(
+  api: Api,
+  named: Named[],
+): Promise<{ found: { run: Run; head: string }[]; unknown: ActionOutcome[] }> {
   const found = new Map<string, { run: Run; head: string }>();
-  const unknown: Outcome[] = [];
+  const unknown: ActionOutcome[] = [];
   for (const { id, head: typed } of named) {
     const run = await api.runs.get.query({ id }).catch(refusalIn);
     if (typeof run === 'string') {
@@ -48,14 +51,14 @@ async function lookUp(api: Api, named: Named[]): Promise<{ found: { run: Run; he
 const isOnItsWay = (run: Run, head: string): boolean =>
   run.head === head && (run.state === 'merged' || run.inMergeQueue);
 
-async function mergeOne(api: Api, run: Run, head: string, body: object): Promise<Outcome> {
+async function mergeOne(api: Api, run: Run, head: string, body: object): Promise<ActionOutcome> {
   const outcome = await actOn(api, 'merge', { run, body: { ...body, head } });
   if (outcome.refusal === null) return outcome;
   const now = await api.runs.get.query({ id: run.id });
   return isOnItsWay(now, head) ? { ...outcome, refusal: null, run: now } : outcome;
 }
 
-async function waitForLanding(cli: Cli, outcomes: Outcome[], runs: Run[]): Promise<Outcome[]> {
+async function waitForLanding(cli: Cli, outcomes: ActionOutcome[], runs: Run[]): Promise<ActionOutcome[]> {
   const accepted = runs.filter((run) => outcomes.some(({ id, refusal }) => id === run.id && refusal === null));
   if (accepted.length === 0) return outcomes;
   const { exitCodeFor, waitForRest } = await import('./progress.ts');
@@ -70,7 +73,7 @@ export async function mergeSeveral(cli: Cli, typed: string[], { dryRun, wait, ..
   const named = typed.map(parseRunAtHead);
   const api = await cli.api();
   const { found, unknown } = await lookUp(api, named);
-  const asked: Outcome[] = [];
+  const asked: ActionOutcome[] = [];
   if (dryRun) {
     const targets = found.map(({ run, head }) => ({ run, body: { ...body, head } }));
     asked.push(...(await previewEach(api, 'merge', targets)));

@@ -14,7 +14,7 @@ import { outlookText, stateText } from './run-text.ts';
 import { styled, type Terminal } from './terminal.ts';
 
 /** What became of one run. `run` is null if `id` names none. */
-export interface Outcome {
+export interface ActionOutcome {
   id: string;
   refusal: string | null;
   effect: Effect;
@@ -37,21 +37,21 @@ export function sendAction(api: Api, action: Action, id: string, body: object): 
   return api.runs[procedureOf(action)].mutate({ id, ...body } as never);
 }
 
-export function actOn(api: Api, action: Action, { run, body }: Target): Promise<Outcome> {
+export function actOn(api: Api, action: Action, { run, body }: Target): Promise<ActionOutcome> {
   return sendAction(api, action, run.id, body).then(
     ({ effect, ...after }) => ({ id: run.id, refusal: null, effect, run: after }),
     (error: unknown) => ({ id: run.id, refusal: refusalIn(error), effect: [], run }),
   );
 }
 
-export async function previewEach(api: Api, action: Action, targets: Target[]): Promise<Outcome[]> {
+export async function previewEach(api: Api, action: Action, targets: Target[]): Promise<ActionOutcome[]> {
   if (targets.length === 0) return [];
   const actions = targets.map(({ run, body }) => ({ ...body, id: run.id, action }));
   const { previews } = await api.runs.preview.mutate({ actions });
   return previews.map(({ id, refusal, effect }, place) => ({ id, refusal, effect, run: targets[place]?.run ?? null }));
 }
 
-function printOutcome(out: Terminal, { id, refusal, effect, run }: Outcome, dryRun: boolean): void {
+function printOutcome(out: Terminal, { id, refusal, effect, run }: ActionOutcome, dryRun: boolean): void {
   const title = run ? `  ${clip(oneLine(run.title), 56)}  ` : '  ';
   if (refusal !== null || !run) {
     out.line(id, title, styled('red', 'Refused'));
@@ -67,7 +67,7 @@ function printOutcome(out: Terminal, { id, refusal, effect, run }: Outcome, dryR
 /** `conclusion` is given the number of runs that were not refused. */
 export function reportOutcomes(
   cli: Cli,
-  outcomes: Outcome[],
+  outcomes: ActionOutcome[],
   { dryRun = false, conclusion }: { dryRun?: boolean | undefined; conclusion(accepted: number): string },
 ): void {
   const refused = outcomes.filter(({ refusal }) => refusal !== null).length;
@@ -101,7 +101,7 @@ export async function actOnBatch(
   const conclusion = (accepted: number): string => `Done for ${plural(accepted, 'run')}.`;
   const targets = runs.map((run) => ({ run, body }));
   if (dryRun) return reportOutcomes(cli, await previewEach(api, action, targets), { dryRun, conclusion });
-  const outcomes: Outcome[] = [];
+  const outcomes: ActionOutcome[] = [];
   for (const { id } of runs) {
     // What was done to an earlier run may have settled this one too.
     const run: Run = await api.runs.get.query({ id });

@@ -2,13 +2,13 @@ import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { mayLandByHand } from '../core/commands/found-on-base.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import type { BranchProgress, RunChange } from '../workspace/landed-change.ts';
+import type { BranchChange, BranchProgress } from '../workspace/landed-change.ts';
 import type { Runtime } from './runtime.ts';
 
 const ROUND_MS = 10_000;
 
 /** As much of a run at rest as a round needs, so that runs are not replayed again and again. */
-interface Watched extends RunChange {
+interface Watched extends BranchChange {
   id: string;
   repo: string;
   baseRef: string;

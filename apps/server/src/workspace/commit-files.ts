@@ -8,7 +8,7 @@ export type FileVersion = { path: string; mode: string } & ({ id: string } | { t
 export type StoredFile = Extract<FileVersion, { id: string }>;
 
 /** The paths differ for a file that was renamed. */
-export interface ChangedFile {
+export interface StoredChange {
   before: StoredFile | null;
   after: StoredFile | null;
 }
@@ -87,7 +87,7 @@ export class CommitFiles {
   }
 }
 
-export async function changedFiles(worktree: Worktree, from: string, to: string): Promise<ChangedFile[]> {
+export async function changedFiles(worktree: Worktree, from: string, to: string): Promise<StoredChange[]> {
   const output = await rawGit(worktree, ['diff-tree', '-r', '-z', '-M', '--ignore-submodules=none', from, to]);
   const records = output.matchAll(/:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0/g);
   const version = (path: string, mode: string, id: string): StoredFile | null =>

@@ -7,7 +7,7 @@ const MOST_CANDIDATES = 50;
 const MOST_PATHS = 200;
 
 /** `forkPoint` is earlier than `base` if the head holds other runs' work too. */
-export interface RunChange {
+export interface BranchChange {
   forkPoint: string;
   base: string;
   head: string;
@@ -48,14 +48,18 @@ async function commitsTouching(paths: string[], since: string[], to: string, opt
 }
 
 /** A change that only takes something back is "held" by any commit that never had that, so those do not count. */
-async function hasGained(commit: string, { forkPoint, base, head }: RunChange, options: GitOptions): Promise<boolean> {
+async function hasGained(
+  commit: string,
+  { forkPoint, base, head }: BranchChange,
+  options: GitOptions,
+): Promise<boolean> {
   if (!(await holdsChange(commit, base, head, options))) return false;
   if (forkPoint !== base && !(await holdsChange(commit, forkPoint, head, options))) return false;
   const shared = (await tryGit(['merge-base', forkPoint, commit], options)).stdout.toString().trim();
   return shared === forkPoint || shared === '' || !(await holdsChange(shared, base, head, options));
 }
 
-const lacksAllOf = (commit: string, { base, head }: RunChange, options: GitOptions): Promise<boolean> =>
+const lacksAllOf = (commit: string, { base, head }: BranchChange, options: GitOptions): Promise<boolean> =>
   holdsChange(commit, head, base, options);
 
 /** Among other edits to the same lines, only git's own message tells a revert from one more edit. */
@@ -65,7 +69,7 @@ async function saysItReverts(commit: string, landing: string, options: GitOption
 
 /** The first of the branch's new commits that holds the whole change. Null if none does, or the change was reverted. */
 export async function findLanding(
-  change: RunChange,
+  change: BranchChange,
   progress: BranchProgress,
   options: GitOptions,
 ): Promise<string | null> {

@@ -4,7 +4,7 @@ import type { HeadFindings, HistoryFinding } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { CheckoutState } from './checkout-state.ts';
 import type { KnownSecrets } from './guard.ts';
-import type { BranchProgress, RunChange } from './landed-change.ts';
+import type { BranchChange, BranchProgress } from './landed-change.ts';
 
 export interface StartingPoint {
   /** The repository's top folder, with links resolved. */
@@ -37,7 +37,7 @@ export interface Repositories {
   changedPaths(repo: string, from: string, to: string): Promise<string[]>;
   progress(repo: string, from: string, to: string): Promise<BranchProgress>;
   /** The first of a branch's new commits that holds the whole change, however it came there. */
-  findLanding(repo: string, change: RunChange, progress: BranchProgress): Promise<string | null>;
+  findLanding(repo: string, change: BranchChange, progress: BranchProgress): Promise<string | null>;
   /** `message` with the people whose commits a squash of the run's head would hide. */
   withCredits(run: RunRecord, message: string): Promise<string>;
   /** Bounded in memory: past a limit, files are listed without their patch. */

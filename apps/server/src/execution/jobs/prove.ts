@@ -8,13 +8,13 @@ import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout
 import { clock } from '../clock.ts';
 import { planExperiments } from '../proof/experiments.ts';
 import { ProbeTime } from '../proof/probe-time.ts';
-import { type Outcome, Probes, type Try } from '../proof/probes.ts';
+import { type ProbeOutcome, Probes, type Try } from '../proof/probes.ts';
 import { HEAD } from '../proof/variant.ts';
 import { tryCheck } from './checks.ts';
 import type { JobContext } from './context.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
-const NOT_RUN: Outcome = { is: 'not_run', output: '' };
+const NOT_RUN: ProbeOutcome = { is: 'not_run', output: '' };
 
 /** The checks that are, or are part of, the test command. Empty unless they make up all of it. */
 function testsAmong(checks: PassedCheck[], test: string): PassedCheck[] {
@@ -46,7 +46,7 @@ class TestRunner {
     this.time = new ProbeTime(work.timeMs, (step.limits.timeMs ?? Infinity) / 2, tests.length > 0 ? testMs : null);
   }
 
-  async run(attempt: Try): Promise<Outcome> {
+  async run(attempt: Try): Promise<ProbeOutcome> {
     if (this.needsEarlier === undefined && this.earlier.length > 0) {
       const title = 'The commit under its own tests, without the other checks';
       const alone = await this.runOnce({ variant: HEAD, title, purpose: 'tests' });
@@ -56,7 +56,7 @@ class TestRunner {
     return this.runOnce(attempt);
   }
 
-  private async runOnce({ variant, title, purpose }: Try): Promise<Outcome> {
+  private async runOnce({ variant, title, purpose }: Try): Promise<ProbeOutcome> {
     const { step, checkout, time } = this;
     if (!time.allowsAnotherTry) return NOT_RUN;
     step.transcript.add('notice', `${title}:`);

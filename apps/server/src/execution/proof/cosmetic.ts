@@ -1,6 +1,6 @@
 // Recognises a hunk that only wraps lines anew, or renames a function's own variables.
 import type { LineEdit } from '../../workspace/commit-files.ts';
-import { indentationOf, type Source } from './source.ts';
+import { indentationOf, type SourceLines } from './source.ts';
 
 /** In these, neither a line break nor the name of a parameter means anything to a caller. */
 const LANGUAGES = /\.([cm]?[jt]s|java|rs|go|c|cc|cpp)$/;
@@ -23,7 +23,11 @@ function isOwnVariable(name: string, text: string): boolean {
   return /^\w+$/.test(name) && new RegExp(declared, 'm').test(text) && !new RegExp(asProperty).test(text);
 }
 
-export function isCosmetic(before: Source, after: Source, { oldStart, oldEnd, start, end }: LineEdit): boolean {
+export function isCosmetic(
+  before: SourceLines,
+  after: SourceLines,
+  { oldStart, oldEnd, start, end }: LineEdit,
+): boolean {
   if (!LANGUAGES.test(after.path)) return false;
   const [old, now] = [before.code.slice(oldStart, oldEnd), after.code.slice(start, end)];
   const [oldShape, newShape] = [before.shape.slice(oldStart, oldEnd), after.shape.slice(start, end)];

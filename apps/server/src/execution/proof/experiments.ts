@@ -1,11 +1,11 @@
 // Works out, from git alone, which trees the probes of a change need.
 import { kindOfPath, type PathKind } from '../../core/model/path-kinds.ts';
-import { type ChangedFile, CommitFiles, changedFiles, type FileVersion } from '../../workspace/commit-files.ts';
+import { CommitFiles, changedFiles, type FileVersion, type StoredChange } from '../../workspace/commit-files.ts';
 import { matches } from '../../workspace/globs.ts';
 import { decodePath } from '../../workspace/inventory.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { type KindOf, kindsByUse } from './kinds-by-use.ts';
-import { hunksOf, type ReadFile, type SplitFile, splitFile } from './split-file.ts';
+import { type ChangeWithText, type CodeAndTests, hunksOf, splitFile } from './split-file.ts';
 import { findTestScripts } from './test-scripts.ts';
 import { type Variant, variantWith } from './variant.ts';
 
@@ -52,8 +52,8 @@ const KIND_OF_SCRIPT: Partial<Record<PathKind, PathKind>> = { test_settings: 'te
 const DEPENDENCY_LIST =
   /(^|\/)([^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum|requirements[\w.-]*\.txt|Pipfile|Gemfile|[^/]+\.gemspec|pnpm-workspace\.yaml)$/;
 
-const namesDependencies = ({ kind, path }: SplitFile): boolean => kind === 'manifest' || DEPENDENCY_LIST.test(path);
-const pathOf = ({ before, after }: ChangedFile): string => after?.path ?? before?.path ?? '';
+const namesDependencies = ({ kind, path }: CodeAndTests): boolean => kind === 'manifest' || DEPENDENCY_LIST.test(path);
+const pathOf = ({ before, after }: StoredChange): string => after?.path ?? before?.path ?? '';
 
 function classifier(testFiles: string[]): KindOf {
   const kinds = new Map<string, PathKind>();
@@ -65,7 +65,7 @@ function classifier(testFiles: string[]): KindOf {
 }
 
 /** A file that moves into the tests, or out of them, counts as one deleted and one added. */
-function withKinds(changes: ChangedFile[], kindOf: KindOf): Omit<ReadFile, 'texts'>[] {
+function withKinds(changes: StoredChange[], kindOf: KindOf): Omit<ChangeWithText, 'texts'>[] {
   return changes
     .flatMap(({ before, after }) =>
       before && after && kindOf(before.path) !== kindOf(after.path)
@@ -81,13 +81,17 @@ function withKinds(changes: ChangedFile[], kindOf: KindOf): Omit<ReadFile, 'text
     });
 }
 
-async function withTexts(files: Omit<ReadFile, 'texts'>[], base: CommitFiles, head: CommitFiles): Promise<ReadFile[]> {
+async function withTexts(
+  files: Omit<ChangeWithText, 'texts'>[],
+  base: CommitFiles,
+  head: CommitFiles,
+): Promise<ChangeWithText[]> {
   const wanted = new Set(
     files.filter(({ kind, path }) => kind === 'code' || kind === 'manifest' || path.endsWith('.npmrc')),
   );
   await base.load([...wanted].flatMap(({ before }) => before?.path ?? []));
   await head.load([...wanted].flatMap(({ after }) => after?.path ?? []));
-  const read = async (file: Omit<ReadFile, 'texts'>): Promise<ReadFile> => {
+  const read = async (file: Omit<ChangeWithText, 'texts'>): Promise<ChangeWithText> => {
     if (!wanted.has(file)) return { ...file, texts: null };
     const before = file.before ? await base.text(file.before.path) : '';
     const after = file.after ? await head.text(file.after.path) : '';
@@ -100,8 +104,8 @@ async function withTexts(files: Omit<ReadFile, 'texts'>[], base: CommitFiles, he
  * The head's dependencies come first: a test that fails only for want of a new package proves nothing. The base's own
  * follow, for code that cannot do with the head's, and stand alone where changing them may be the fix.
  */
-function comparisons(files: SplitFile[], changesCode: boolean): Comparison[] {
-  const variant = (pick: (file: SplitFile) => FileVersion | null): Variant =>
+function comparisons(files: CodeAndTests[], changesCode: boolean): Comparison[] {
+  const variant = (pick: (file: CodeAndTests) => FileVersion | null): Variant =>
     variantWith(files.map((file) => [file, pick(file)]));
   const asTheBase = { newTests: variant((file) => file.underNewTests), ownTests: variant((file) => file.before) };
   const withNewPackages = {
@@ -111,7 +115,7 @@ function comparisons(files: SplitFile[], changesCode: boolean): Comparison[] {
   return changesCode ? [withNewPackages, asTheBase] : [asTheBase];
 }
 
-async function hunksIn(worktree: Worktree, files: SplitFile[], signal: AbortSignal): Promise<Hunk[]> {
+async function hunksIn(worktree: Worktree, files: CodeAndTests[], signal: AbortSignal): Promise<Hunk[]> {
   const hunks: Hunk[] = [];
   // Time may run out, and a whole new file is nearly always missed by something.
   for (const file of files.toSorted((a, b) => Number(!a.before) - Number(!b.before))) {
@@ -123,7 +127,7 @@ async function hunksIn(worktree: Worktree, files: SplitFile[], signal: AbortSign
   return hunks;
 }
 
-function experimentsOn(files: SplitFile[], hunks: Hunk[], hasTests: boolean, isNewCommand: boolean): Experiments {
+function experimentsOn(files: CodeAndTests[], hunks: Hunk[], hasTests: boolean, isNewCommand: boolean): Experiments {
   return {
     base: variantWith(files.map((file) => [file, file.before])),
     oldTests: variantWith(files.map((file) => [file, file.underOldTests])),

@@ -3,7 +3,7 @@ import type { LineEdit } from '../../workspace/commit-files.ts';
 import { isCosmetic } from './cosmetic.ts';
 import { inlineTestFinder } from './inline-tests.ts';
 import { scanForRegions } from './regions.ts';
-import { endOfStatement, type Source } from './source.ts';
+import { endOfStatement, type SourceLines } from './source.ts';
 
 /** Edits with no more lines than this between them are one hunk, as in a diff with three lines of context. */
 const MAX_GAP = 6;
@@ -12,7 +12,7 @@ const IMPORT =
   /^(import [^"]|from \S+ import |(pub )?use \w|using [\w.]+;|#include\b|(const|var|let) [^=]+= require\("\);?$)/;
 
 /** The indexes of the lines of the statements that begin with a match. */
-function statementsLike(source: Source, pattern: RegExp): number[] {
+function statementsLike(source: SourceLines, pattern: RegExp): number[] {
   const regions = scanForRegions(source, (start) =>
     pattern.test(source.shape[start] ?? '')
       ? { key: '', start, end: endOfStatement(source, start), holdsTests: false, isMovable: false }
@@ -30,7 +30,7 @@ function blanked(lines: string[], indexes: number[]): string[] {
 }
 
 /** For each line, what a test could notice: neither comments, nor tests, nor types that are gone when it runs. */
-function runningCode(source: Source): string[] {
+function runningCode(source: SourceLines): string[] {
   const tests = inlineTestFinder(source.path)?.(source).filter(({ holdsTests }) => holdsTests) ?? [];
   const types = /\.[cm]?tsx?$/.test(source.path) ? statementsLike(source, TYPE_DECLARATION) : [];
   return blanked(source.code, [...tests.flatMap(indexesOf), ...types]);
@@ -39,7 +39,7 @@ function runningCode(source: Source): string[] {
 const between = (lines: string[], start: number, end: number): string =>
   lines.slice(start, end).filter(Boolean).join('\n');
 
-export const hasCode = (source: Source): boolean => runningCode(source).some(Boolean);
+export const hasCode = (source: SourceLines): boolean => runningCode(source).some(Boolean);
 
 const isChangeOf =
   (before: string[], after: string[]) =>
@@ -58,7 +58,7 @@ function joined(edits: LineEdit[], belongTogether: (gap: LineEdit) => boolean): 
   return groups;
 }
 
-export function hunksOfCode(before: Source, after: Source, edits: LineEdit[]): LineEdit[] {
+export function hunksOfCode(before: SourceLines, after: SourceLines, edits: LineEdit[]): LineEdit[] {
   const [old, now] = [runningCode(before), runningCode(after)];
   const changesCode = isChangeOf(old, now);
   const endOfFile = { oldStart: old.length, oldEnd: old.length, start: now.length, end: now.length };
@@ -74,5 +74,5 @@ export function hunksOfCode(before: Source, after: Source, edits: LineEdit[]): L
   return ofSubstance.length > 0 ? ofSubstance : hunks;
 }
 
-export const undone = (before: Source, after: Source, { oldStart, oldEnd, start, end }: LineEdit): string =>
+export const undone = (before: SourceLines, after: SourceLines, { oldStart, oldEnd, start, end }: LineEdit): string =>
   [...after.lines.slice(0, start), ...before.lines.slice(oldStart, oldEnd), ...after.lines.slice(end)].join('');

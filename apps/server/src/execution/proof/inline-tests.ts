@@ -1,6 +1,6 @@
 // Finds the tests that live inside source files.
 import { type Region, type RegionFinder, scanForRegions } from './regions.ts';
-import { endOfBlock, indentationOf, type Source } from './source.ts';
+import { endOfBlock, indentationOf, type SourceLines } from './source.ts';
 
 const RUST_TEST = /^\s*(#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest)\b)|(pub )?mod tests? \{)/;
 const RUST_ITEM =
@@ -8,23 +8,23 @@ const RUST_ITEM =
 const PYTHON_ITEM = /^\s*(?:async )?(?:def|class) \w+/;
 
 /** A block in braces, or a statement, that begins at `start`. */
-function blockAt(source: Source, start: number, key: string): Region {
+function blockAt(source: SourceLines, start: number, key: string): Region {
   const end = endOfBlock(source, start, (line) => /[;}][,;)]*$/.test(line));
   return { key, start, end, holdsTests: true, isMovable: indentationOf(source.shape[start] ?? '') === 0 };
 }
 
 /** The first line of the unbroken run of lines before `index` that match. */
-function startOfRun({ lines }: Source, index: number, pattern: RegExp): number {
+function startOfRun({ lines }: SourceLines, index: number, pattern: RegExp): number {
   let start = index;
   while (start > 0 && pattern.test(lines[start - 1] ?? '')) start--;
   return start;
 }
 
-function documentation({ lines }: Source, key: string, start: number, end: number, example: RegExp): Region {
+function documentation({ lines }: SourceLines, key: string, start: number, end: number, example: RegExp): Region {
   return { key, start, end, holdsTests: lines.slice(start, end).some((line) => example.test(line)), isMovable: false };
 }
 
-function rustRegionAt(source: Source, index: number): Region | null {
+function rustRegionAt(source: SourceLines, index: number): Region | null {
   const { lines, shape } = source;
   const afterComments = startOfRun(source, index, /^\s*#\[/);
   if (RUST_TEST.test(shape[index] ?? '')) {
@@ -43,13 +43,13 @@ function rustRegionAt(source: Source, index: number): Region | null {
 }
 
 /** The docstring, with any comments, that comes before the first code from `start` on. */
-function docstringAt(source: Source, key: string, start: number): Region {
+function docstringAt(source: SourceLines, key: string, start: number): Region {
   let end = start;
   while (source.shape[end] === '') end++;
   return documentation(source, key, start, end, /^\s*>>> /);
 }
 
-function pythonRegions(source: Source): Region[] {
+function pythonRegions(source: SourceLines): Region[] {
   const items = scanForRegions(source, (index) => {
     const item = PYTHON_ITEM.exec(source.shape[index] ?? '')?.[0];
     const body = item ? endOfBlock(source, index, () => true) : index;

@@ -1,6 +1,6 @@
 // Finds what a Makefile says about tests. What it says about building the product is left alone.
 import { type Region, scanForRegions } from './regions.ts';
-import type { Source } from './source.ts';
+import type { SourceLines } from './source.ts';
 
 export const MAKEFILE = /(^|\/)((GNUm|[Mm])akefile|[^/]+\.mk)$/;
 
@@ -12,7 +12,7 @@ const BUILDS_THE_PRODUCT =
   /^(all|build|compile|install|deps|dist)$|[.%$/]|SRC|SOURCE|OBJ|LIB|HEADER|INC|^(C|CXX|CPP|LD)FLAGS$/;
 
 /** The rules and variables that have one of these names. */
-export function makefileRegions(source: Source, names: ReadonlySet<string>): Region[] {
+export function makefileRegions(source: SourceLines, names: ReadonlySet<string>): Region[] {
   const { lines } = source;
   const isAboutTests = (name: string): boolean =>
     GLOBAL.test(name) || (names.has(name) && (/test/i.test(name) || !BUILDS_THE_PRODUCT.test(name)));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Experiments } from './experiments.ts';
 import { ProbeTime } from './probe-time.ts';
-import { type Findings, type Outcome, Probes } from './probes.ts';
+import { type Findings, type ProbeOutcome, Probes } from './probes.ts';
 import { HEAD, type Variant } from './variant.ts';
 
 const tree = (name: string): Variant => new Map([[name, null]]);
@@ -17,7 +17,7 @@ const FIX: Experiments = {
   baseHasTests: true,
 };
 
-type Outcomes = Record<string, Outcome['is'][]>;
+type Outcomes = Record<string, ProbeOutcome['is'][]>;
 
 /** The tests pass on every tree but those in `outcomes`, which lists each one's tries. */
 async function probe(
@@ -34,7 +34,7 @@ async function probe(
   return { ...findings, tried };
 }
 
-test.for<[Outcome['is'][], Findings['oldTests']]>([
+test.for<[ProbeOutcome['is'][], Findings['oldTests']]>([
   [['failed', 'failed'], 'failed'],
   [['failed', 'passed'], 'passed'],
   [['failed', 'not_run'], 'inconclusive'],

@@ -6,7 +6,7 @@ import type { Experiments, Hunk } from './experiments.ts';
 import { HEAD, keyOf, type Variant } from './variant.ts';
 
 /** `error`: the shell says that a command is missing. The last three are no answer. */
-export interface Outcome {
+export interface ProbeOutcome {
   is: 'passed' | 'failed' | 'error' | 'timed_out' | 'setup_failed' | 'not_run';
   output: string;
 }
@@ -20,18 +20,18 @@ export interface Try {
 
 export type Findings = Omit<Proof, 'head' | 'stepId'>;
 
-const NO_ANSWER: Partial<Record<Outcome['is'], string>> = {
+const NO_ANSWER: Partial<Record<ProbeOutcome['is'], string>> = {
   error: 'the command could not start',
   timed_out: 'they did not finish in time',
   setup_failed: 'setup failed',
   not_run: 'the time for probes was used up',
 };
 
-const fails = ({ is }: Outcome): boolean => is === 'failed' || is === 'error';
-const whyNoAnswer = ({ is }: Outcome): string => NO_ANSWER[is] ?? 'they fail';
+const fails = ({ is }: ProbeOutcome): boolean => is === 'failed' || is === 'error';
+const whyNoAnswer = ({ is }: ProbeOutcome): string => NO_ANSWER[is] ?? 'they fail';
 
 export class Probes {
-  private readonly outcomes = new Map<string, Outcome>();
+  private readonly outcomes = new Map<string, ProbeOutcome>();
   private readonly triedTwice = new Set<string>();
   private readonly notes: string[] = [];
   private readonly output = { oldTests: '', newTests: '' };
@@ -40,7 +40,7 @@ export class Probes {
     private readonly experiments: Experiments,
     /** The trees on which the tests are known to pass. */
     passing: Variant[],
-    private readonly run: (attempt: Try) => Promise<Outcome>,
+    private readonly run: (attempt: Try) => Promise<ProbeOutcome>,
   ) {
     for (const variant of passing) this.outcomes.set(keyOf(variant), { is: 'passed', output: '' });
   }
@@ -70,7 +70,7 @@ export class Probes {
   }
 
   /** No tree is tried again for another probe. */
-  private async outcomeOf(variant: Variant, title: string, purpose: Try['purpose'] = 'tests'): Promise<Outcome> {
+  private async outcomeOf(variant: Variant, title: string, purpose: Try['purpose'] = 'tests'): Promise<ProbeOutcome> {
     const key = keyOf(variant);
     const outcome = this.outcomes.get(key) ?? (await this.run({ variant, title, purpose }));
     this.outcomes.set(key, outcome);
@@ -78,7 +78,7 @@ export class Probes {
   }
 
   /** A failure counts only after a second try. */
-  private async confirmed(variant: Variant, title: string): Promise<Outcome> {
+  private async confirmed(variant: Variant, title: string): Promise<ProbeOutcome> {
     const key = keyOf(variant);
     const first = await this.outcomeOf(variant, title);
     if (!fails(first) || this.triedTwice.has(key)) return first;
@@ -95,7 +95,7 @@ export class Probes {
     return 'inconclusive';
   }
 
-  private async oldTests(head: Outcome): Promise<Proof['oldTests']> {
+  private async oldTests(head: ProbeOutcome): Promise<Proof['oldTests']> {
     const { oldTests, base, baseHasTests, changesDependencies, changesSettings } = this.experiments;
     const outcome = await this.confirmed(oldTests, 'The new code under the old tests');
     this.output.oldTests = outcome.output;

@@ -1,5 +1,5 @@
 // For files that hold both code and tests: puts the tests of one version into the code of another.
-import type { Source } from './source.ts';
+import type { SourceLines } from './source.ts';
 
 /** Lines that hold tests or test settings, or the place where they would be. */
 export interface Region {
@@ -14,7 +14,7 @@ export interface Region {
 }
 
 /** Gives regions in order. They do not overlap. */
-export type RegionFinder = (source: Source) => Region[];
+export type RegionFinder = (source: SourceLines) => Region[];
 
 export interface Mixture {
   text: string;
@@ -23,7 +23,7 @@ export interface Mixture {
 }
 
 /** Asks `regionAt` about each line that is not inside an earlier region. */
-export function scanForRegions({ lines }: Source, regionAt: (index: number) => Region | null): Region[] {
+export function scanForRegions({ lines }: SourceLines, regionAt: (index: number) => Region | null): Region[] {
   const regions: Region[] = [];
   for (let index = 0; index < lines.length; index++) {
     const region = regionAt(index);
@@ -46,13 +46,13 @@ function byKey(regions: Region[]): Map<string, Region> {
 }
 
 const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
-const textOf = ({ lines }: Source, { start, end }: Region): string => ended(lines.slice(start, end).join(''));
+const textOf = ({ lines }: SourceLines, { start, end }: Region): string => ended(lines.slice(start, end).join(''));
 
 /** Changes only if the file's tests do. */
-export const testsIn = (source: Source, find: RegionFinder): string[] =>
+export const testsIn = (source: SourceLines, find: RegionFinder): string[] =>
   find(source).flatMap((region) => (region.holdsTests ? textOf(source, region).trim() : []));
 
-export function withTestsOf(code: Source, tests: Source, find: RegionFinder): Mixture {
+export function withTestsOf(code: SourceLines, tests: SourceLines, find: RegionFinder): Mixture {
   const unplaced = byKey(find(tests));
   let [text, next] = ['', 0];
   for (const [key, region] of byKey(find(code))) {

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 
 /** Each list has one entry for each line. */
-export interface Source {
+export interface SourceLines {
   path: string;
   /** With their line ends. */
   lines: string[];
@@ -114,7 +114,7 @@ function withoutComments(text: string, syntax: Syntax): { code: string; shape: s
   return { code: code + text.slice(offset), shape: shape + text.slice(offset) };
 }
 
-export function readSource(path: string, text: string): Source {
+export function readSource(path: string, text: string): SourceLines {
   const syntax = syntaxOf(path, text);
   const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   // A raw docstring's prefix would otherwise stay behind as code.
@@ -135,7 +135,11 @@ export const indentationOf = (line: string): number => line.length - line.trimSt
 const depthChange = (line: string): number => line.replace(/[^([{]/g, '').length - line.replace(/[^)\]}]/g, '').length;
 
 /** The index after the first line from `start` on that closes every bracket and satisfies `isLast`. */
-export function endOfBlock({ shape }: Source, start: number, isLast: (line: string, index: number) => boolean): number {
+export function endOfBlock(
+  { shape }: SourceLines,
+  start: number,
+  isLast: (line: string, index: number) => boolean,
+): number {
   let depth = 0;
   for (let index = start; index < shape.length; index++) {
     const line = shape[index] ?? '';
@@ -146,7 +150,7 @@ export function endOfBlock({ shape }: Source, start: number, isLast: (line: stri
 }
 
 /** The index after a statement whose further lines are indented, or inside its brackets. */
-export function endOfStatement(source: Source, start: number): number {
+export function endOfStatement(source: SourceLines, start: number): number {
   const indentation = indentationOf(source.shape[start] ?? '');
   return endOfBlock(source, start, (_, index) => indentationOf(source.shape[index + 1] ?? '') <= indentation);
 }

@@ -1,6 +1,6 @@
 // Splits the change to one file into what it does to tests and what it does to code.
 import type { PathKind } from '../../core/model/path-kinds.ts';
-import { type ChangedFile, type FileVersion, lineEdits, type StoredFile } from '../../workspace/commit-files.ts';
+import { type FileVersion, lineEdits, type StoredChange, type StoredFile } from '../../workspace/commit-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { hasCode, hunksOfCode, undone } from './hunks.ts';
 import { inlineTestFinder } from './inline-tests.ts';
@@ -8,14 +8,14 @@ import { type Mixture, testsIn, withTestsOf } from './regions.ts';
 import { readSource } from './source.ts';
 import { JSON_MANIFEST, testSettingsFinder, withIdleTestScripts, withJsonSettingsOf } from './test-settings.ts';
 
-export interface ReadFile extends ChangedFile {
+export interface ChangeWithText extends StoredChange {
   path: string;
   kind: PathKind;
   /** A missing version is empty. Null if either is no text. */
   texts: { before: string; after: string } | null;
 }
 
-export interface SplitFile extends ReadFile {
+export interface CodeAndTests extends ChangeWithText {
   /** The head's code with the base's tests. */
   underOldTests: FileVersion | null;
   /** The base's code with the head's tests. */
@@ -34,14 +34,24 @@ export interface FileHunk {
 }
 
 /** `like` with this text. A stored version is preferred, so that equal trees are known to be equal. */
-function versionWith({ before, after, texts }: ReadFile, like: StoredFile | null, text: string): FileVersion | null {
+function versionWith(
+  { before, after, texts }: ChangeWithText,
+  like: StoredFile | null,
+  text: string,
+): FileVersion | null {
   if (!like) return null;
   const isLike = (file: StoredFile | null): boolean => file?.path === like.path && file.mode === like.mode;
   if (isLike(after) && text === texts?.after) return after;
   return isLike(before) && text === texts?.before ? before : { path: like.path, mode: like.mode, text };
 }
 
-function mixed(file: ReadFile, underOld: string, underNew: Mixture, isTest: boolean, hadTests: boolean): SplitFile {
+function mixed(
+  file: ChangeWithText,
+  underOld: string,
+  underNew: Mixture,
+  isTest: boolean,
+  hadTests: boolean,
+): CodeAndTests {
   const hasChanged = underOld !== file.texts?.after || (hadTests && !file.after);
   return {
     ...file,
@@ -54,7 +64,7 @@ function mixed(file: ReadFile, underOld: string, underNew: Mixture, isTest: bool
 }
 
 /** `names` are those of the scripts, targets and variables that the test command goes through. */
-export function splitFile(file: ReadFile, names: ReadonlySet<string>): SplitFile {
+export function splitFile(file: ChangeWithText, names: ReadonlySet<string>): CodeAndTests {
   const { path, kind, before, after, texts } = file;
   const whole = { ...file, touchesTests: false, changesOldTests: false, hasTestsInNewCode: false };
   if (kind === 'test' || kind === 'test_settings') {
@@ -90,7 +100,7 @@ export function splitFile(file: ReadFile, names: ReadonlySet<string>): SplitFile
 }
 
 /** A file that is added, deleted or no text is one hunk. Renaming a file, or changing its mode, is none. */
-export async function hunksOf(worktree: Worktree, file: SplitFile): Promise<FileHunk[]> {
+export async function hunksOf(worktree: Worktree, file: CodeAndTests): Promise<FileHunk[]> {
   const { path, kind, before, after, texts, underNewTests } = file;
   if (kind !== 'code' || before?.id === after?.id) return [];
   if (!texts || !underNewTests || !after) {

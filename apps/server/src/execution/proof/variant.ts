@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ChangedFile, FileVersion } from '../../workspace/commit-files.ts';
+import type { FileVersion, StoredChange } from '../../workspace/commit-files.ts';
 
 /** A tree to run the tests on, given by the files in which it differs from the head. Null is a file that it lacks. */
 export type Variant = ReadonlyMap<string, FileVersion | null>;
@@ -7,7 +7,7 @@ export type Variant = ReadonlyMap<string, FileVersion | null>;
 export const HEAD: Variant = new Map();
 
 /** The head, with each of these changed files in the given version. */
-export function variantWith(versions: [ChangedFile, FileVersion | null][]): Variant {
+export function variantWith(versions: [StoredChange, FileVersion | null][]): Variant {
   const differing = versions.filter(([{ after }, version]) => version !== after);
   return new Map<string, FileVersion | null>([
     ...differing.flatMap(([{ after }]) => (after ? [[after.path, null] as const] : [])),
