@@ -112,8 +112,10 @@ const ChecksOfProtection = z
   .object({ protection: z.object({ required_status_checks: z.object({ contexts: z.array(z.string()) }) }) })
   .transform(({ protection }) => protection.required_status_checks.contexts)
   .catch([]);
-/** A garbled reply must not pass for a branch that requires nothing. */
-export const ChecksOfBranch = z.looseObject({}).transform((branch) => ChecksOfProtection.parse(branch));
+/** An error page or half a reply, which arrives as text, must not pass for a branch that requires nothing. */
+export const ChecksOfBranch = z
+  .custom((reply) => typeof reply === 'object')
+  .transform((branch) => ChecksOfProtection.parse(branch));
 
 export const Annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: Text, message: Text });
 
