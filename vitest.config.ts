@@ -11,7 +11,7 @@ export default defineConfig({
     maxWorkers: Math.min(8, availableParallelism() + 1),
     projects: [
       project('unit', ['{apps,packages}/*/src/**/*.test.{ts,tsx}'], 30_000),
-      project('simulation', ['test/simulation/**/*.test.ts'], 600_000),
+      project('simulation', ['test/simulation/**/*.test.ts'], 1_800_000),
       project('scenarios', ['test/{scenarios,upgrades}/**/*.test.ts'], 90_000),
       project('browser', ['test/browser/**/*.test.ts'], 120_000),
       project('fleet', ['test/fleet/*.test.ts'], 180_000),

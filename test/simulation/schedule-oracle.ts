@@ -85,13 +85,12 @@ function checkGroup(run, { kind, members }, neighbours) {
       'a run that resolves a conflict lost its turn',
     );
   if (resolving.length > 0 || run.merge.turnSince) return;
+  const holdingScopes = neighbours.filter((each) => stateOf(each) !== 'queued' && !each.merge.queuedAt);
+  // A run that joins the queue in this very decision was at work outside it until now.
+  if (new Date(run.merge.queuedAt).getTime() === Date.now()) holdingScopes.push(run);
   for (const other of others.filter(({ merge }) => merge.queuedAt)) {
     const [scope] = other.request.scope;
-    if (
-      scope &&
-      neighbours.some((each) => each.request.scope[0] === scope && stateOf(each) !== 'queued' && !each.merge.queuedAt)
-    )
-      continue;
+    if (scope && holdingScopes.some((each) => each.request.scope[0] === scope)) continue;
     const lead = other.operator.priority - run.operator.priority;
     assert.ok(lead < 0 || (lead === 0 && other.merge.queuedAt >= run.merge.queuedAt), 'a run jumped the merge queue');
   }
