@@ -78,9 +78,10 @@ test('after the base is merged in, an earlier commit keeps its own changes and c
 
   const page = await open(`/runs/${run.id}/changes`);
   await see(page, '2 files');
+  await see(page, /^fix-1.txt$/);
   await page.getByLabel('Compare to').selectOption(head);
   await see(page, /^1 file/);
-  expect(await page.getByText('moved.txt').count()).toBe(0);
+  expect(await page.getByText(/^(moved|fix-1).txt$/).count()).toBe(0);
   await showTab(page, 'Checks');
   const panel = (name: string) =>
     page.locator('section').filter({ has: page.getByRole('heading', { name, exact: true }) });
