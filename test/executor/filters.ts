@@ -53,7 +53,8 @@ export function filters(test: RigTest) {
     expect(lost.commit).toMatchObject({ status: 'failed', output: expect.stringContaining('not check out a.dat') });
     const other = rig.run();
     expect((await other.prepare()).failure.message).toMatch(/^The git filter "rot" could not check out a.dat\./);
-    expect(await other.do({ kind: 'release', order: other.order })).toMatchObject({ kind: 'release' });
+    const order = { ...run.order, from: other.workplace.base };
+    expect(await other.do({ kind: 'release', order })).toMatchObject({ kind: 'release' });
 
     rmSync(rig.file('smudge'));
     await run.do({ kind: 'commit', order: run.order });

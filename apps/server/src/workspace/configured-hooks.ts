@@ -1,6 +1,6 @@
 // From version 2.54, git runs the hooks that its settings name (`hook.<name>.command`), whatever `core.hooksPath` is.
 import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { commonDirOf, readIfPresent } from './layout.ts';
 
@@ -69,9 +69,13 @@ export async function readConfiguredHooks(
   const before = stampsOf(usual);
   const lines = [...(await list(commonDir)).matchAll(/([^\0]*)\0([^\0\n]+)(?:\n([^\0]*))?\0/g)];
   const hooks = hooksIn(lines.map(([, , name = '', value = 'true']) => ({ key: name, value })));
-  const origins = lines.flatMap(([, origin = '']) =>
-    origin.startsWith('file:') ? resolve(commonDir, origin.slice(5)) : [],
-  );
+  const origins = lines.flatMap(([, origin = '', name = '', value = '']) => {
+    if (!origin.startsWith('file:')) return [];
+    const file = resolve(commonDir, origin.slice(5));
+    // An included file that is empty or missing is the origin of no setting yet.
+    const isInclusion = /^include(if\..+)?\.path$/.test(name);
+    return isInclusion ? [file, resolve(dirname(file), value.replace(/^~(?=\/)/, env.HOME ?? ''))] : file;
+  });
   const files = [...new Set([...usual, ...origins])];
   if (before === stampsOf(usual)) readings.set(key, { hooks, files, stamps: stampsOf(files) });
   return hooks;

@@ -175,7 +175,7 @@ function takeRunOrBatch(command: Command, cli: Cli, action: Action): void {
 function takeRunsAtHeads(command: Command, cli: Cli): void {
   command.options.find(({ long }) => long === '--head')?.makeOptionMandatory(false);
   command
-    .argument('<runs...>', 'each as ID@HEAD, as the digest prints it; or one run, with --head')
+    .argument('<run...>', 'each as ID@HEAD, as the digest prints it; or one run, with --head')
     .addOption(
       new Option('--wait', 'show progress until each has landed or come to rest').conflicts(['dryRun', 'head']),
     )
