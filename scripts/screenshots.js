@@ -17,13 +17,13 @@ try {
   const [started] = await Promise.race([once(demo, 'message'), once(demo, 'exit')]);
   if (!started?.signInUrl) throw new Error('The demo did not start.');
   const page = await browser.newPage({
-    viewport: { width: 1440, height: 900 },
+    viewport: { width: 1440, height: 1180 },
     deviceScaleFactor: 1.5,
     reducedMotion: 'reduce',
   });
   page.setDefaultTimeout(180_000);
   await page.goto(started.signInUrl);
-  for (const text of ['Reviewer asked for changes', 'Cleared on the record', 'ruled against'])
+  for (const text of ['Reviewer asked for changes', 'Ready, worth a look', 'ruled against'])
     await page.getByText(text).first().waitFor();
   await page.screenshot({ path: fromRoot('docs/images/dashboard.png') });
 } finally {
