@@ -115,4 +115,14 @@ export function localFilters(test: RigTest) {
     await run.write('mv plain b.key');
     expect(run.show('b.key')).toMatch(/^.GITCRYPT/);
   });
+
+  test.runIf(hasGitCrypt)("an unconfined writer's own commit holds no decrypted copy", async ({ rig, expect }) => {
+    rig.repo.git('crypt', 'init');
+    rig.repo.commit({ '.gitattributes': '*.key filter=git-crypt\n', 'a.key': 'one made-up password\n' });
+    const run = await rig.prepared();
+    const commit = 'git -c user.name=A -c user.email=a@example.com commit -qm Copy';
+    const result = await run.write(`cp a.key plain && git add plain && ${commit} && echo committed`);
+    expect([result.answer, run.head]).toEqual(['committed', run.workplace.base]);
+    expect(JSON.stringify(result)).toContain('plain would hold a.key unencrypted');
+  });
 }

@@ -8,6 +8,7 @@ import { fallbackIdentity, isOn } from './config.ts';
 import { refuseDecryptedCopies } from './decrypted-copies.ts';
 import { refuseUnencrypted } from './filters.ts';
 import { outputOf } from './git.ts';
+import { gitCryptFolder } from './git-crypt.ts';
 import { guardChanges, type KnownSecrets, WorkRefused } from './guard.ts';
 import { resumeMerge, untouchedConflicts } from './merging.ts';
 import { takeOverWorktree } from './outside-changes.ts';
@@ -158,6 +159,8 @@ async function takeInWritersCommits(worktree: Worktree, order: CommitOrder, opti
     options.writersCanCommit &&
     (order.replaces !== undefined ||
       options.signOff ||
+      // Only a commit that is made here is searched for decrypted copies.
+      gitCryptFolder(worktree.location.repo) !== null ||
       (await hooks.exist()) ||
       (await provisionalCommit(worktree, from, base)) !== null ||
       (await convertsUntouchedFile(worktree, from)));
