@@ -12,7 +12,7 @@ import {
 import {
   commandFor,
   eventSentence,
-  failureExcerpt,
+  firstFailureAndEnd,
   flagSummary,
   formatCost,
   hasAllFlags,
@@ -70,7 +70,7 @@ export function printEvent(terminal: Terminal, event: StoredEvent, prefix = ''):
 }
 
 export function printFailure(terminal: Terminal, output: string): void {
-  printQuoted(terminal, failureExcerpt(output, OUTPUT_LINES));
+  printQuoted(terminal, firstFailureAndEnd(output, OUTPUT_LINES));
 }
 
 export function printStatus(out: Terminal, run: RunSummary): void {

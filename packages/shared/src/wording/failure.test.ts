@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failureExcerpt, failureLine } from './failure.ts';
+import { failureLine, firstFailureAndEnd } from './failure.ts';
 
 test.for([
   'not ok 3 - rounds',
@@ -20,9 +20,9 @@ test('a failed test comes before an error that a passing one logged', () => {
 
 test('an excerpt holds the first failure and the end, or else just the end', () => {
   const passes = Array.from({ length: 50 }, (_, n) => `ok ${n}`);
-  expect(failureExcerpt([...passes, 'not ok', ...passes].join('\n'), 8).split('\n')).toEqual([
+  expect(firstFailureAndEnd([...passes, 'not ok', ...passes].join('\n'), 8).split('\n')).toEqual([
     ...['ok 48', 'ok 49', 'not ok', '[45 more lines]'],
     ...passes.slice(-5),
   ]);
-  expect(failureExcerpt(passes.join('\n'), 8).split('\n')).toEqual(passes.slice(-8));
+  expect(firstFailureAndEnd(passes.join('\n'), 8).split('\n')).toEqual(passes.slice(-8));
 });

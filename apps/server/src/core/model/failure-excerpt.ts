@@ -1,26 +1,9 @@
 // Shortens a command's output to its failures and its end. Many test runners report a failure where it happens, and
 // hundreds of passing tests after it.
+import { reportsFailure, reportsPass } from '@countersign/shared/wording';
 
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
-
-/** How test runners and compilers begin the report of a failure. */
-const FAILURE = anyOf(
-  /(^|: )\s*not ok\b(?!.*# (TODO|SKIP))/, // TAP
-  /(^|\s)[✖✗✘✕×●] /, // Node, Jest, Vitest, AVA, Playwright
-  /\bFAIL(ED|URE)?\b/, // Go, Cargo, pytest, unittest, Maven, Gradle, GoogleTest
-  /^\s*(\(fail\)|Failed \S|Failure:|Error:$|\d+\) \S)/, // Bun, .NET, Minitest, Mocha, RSpec, PHPUnit
-  /^(_{3,} .+ _{3,}$|E {3}|ERROR: \w+ \()/, // pytest, unittest
-  /^(---- .+ stdout ----|panic: |error(\[E\d+\])?: )|\bpanicked at /, // Cargo, Go
-  /^\[ERROR\] |\berror [A-Z]{2,}\d+:|:\d+(:\d+)?: (fatal )?error\b|^\s+\d+:\d+\s+error\s|^\S+\.go:\d+:\d+: /,
-);
 /** Passing tests print these too, so they get only the room that is left. */
 const SUSPECT = /(error|exception)\b|\b(fail(s|ed|ure|ing)?|fatal|traceback|assert\w*|expected|segmentation fault)\b/i;
-const PASS = anyOf(
-  /^\s*(ok\s|[✓✔√] |PASS\b|--- PASS|Passed |\(pass\)|\[ +OK \]|=== RUN|# Subtest:)/,
-  /( PASSED\b.{0,10}| \.\.\. ok)$/,
-);
-
-export const reportsFailure = (line: string): boolean => FAILURE.test(line) && !PASS.test(line);
 
 const EXCERPT_CHARS = 16_000;
 const LINE_CHARS = 1000;
@@ -46,7 +29,7 @@ class Passages {
   private linesToCome = 0;
 
   constructor(
-    private readonly start: RegExp,
+    private readonly beginsPassage: (text: string) => boolean,
     private readonly linesAfter: number,
     private room: number,
   ) {}
@@ -54,7 +37,7 @@ class Passages {
   add(line: Line, isPass: boolean, earlier: Line[]): void {
     if (this.room <= 0) return;
     if (isPass) this.linesToCome = 0;
-    else if (this.start.test(line.text)) {
+    else if (this.beginsPassage(line.text)) {
       const last = this.lines.at(-1)?.number ?? -1;
       for (const each of earlier.slice(-LINES_BEFORE)) if (each.number > last) this.keep(clipped(each));
       this.linesToCome = this.linesAfter + 1;
@@ -76,13 +59,16 @@ export class FailureExcerpt {
   private count = 0;
 
   constructor(private readonly maxChars = EXCERPT_CHARS) {
-    this.passages = [new Passages(FAILURE, 40, maxChars), new Passages(SUSPECT, 10, maxChars / 4)];
+    this.passages = [
+      new Passages(reportsFailure, 40, maxChars),
+      new Passages((text) => SUSPECT.test(text), 10, maxChars / 4),
+    ];
   }
 
   add(text: string): void {
     const line = { number: this.count++, text };
     const short = clipped(line);
-    const isPass = PASS.test(short.text);
+    const isPass = reportsPass(short.text);
     for (const passages of this.passages) passages.add(short, isPass, this.latest);
     this.latest.push(line);
     this.latestChars += text.length + 1;

@@ -1,4 +1,4 @@
-import { reportsFailure } from '../../core/model/failure-excerpt.ts';
+import { reportsFailure } from '@countersign/shared/wording';
 
 /** As Jest, Vitest, nyc, c8, Node, coverage.py and SimpleCov word it. */
 const SHORTFALL =
