@@ -75,6 +75,76 @@ test.each(Object.entries(MESSAGES).flatMap(([exit, messages]) => messages.map((m
   (message, exit) => expect(failureOf({ message }).exit).toBe(exit),
 );
 
+test.each([
+  'API Error: Response stalled mid-stream. The response above may be incomplete.',
+  'API Error: Stream idle timeout - partial response received',
+  'API Error: The socket connection was closed unexpectedly. For more information, pass `verbose: true`',
+  'Connection lost mid-response',
+  'idle timeout waiting for SSE',
+  'websocket closed by server before response.completed',
+  'Request timed out.',
+  'The model stream stalled',
+  'The stream has been idle for 300s',
+  'Stalled stream detected',
+  'No data received for 120 seconds',
+  'no chunks received',
+  'Timed out while waiting for the response',
+  'The server stopped responding',
+  'The response was cut off',
+  'Lost connection to the provider',
+  'SocketError: other side closed',
+  'Error [ERR_STREAM_PREMATURE_CLOSE]: Premature close',
+  'UND_ERR_BODY_TIMEOUT',
+  'HeadersTimeoutError: Headers Timeout Error',
+  'TypeError: terminated',
+  '[API Error: terminated]',
+  'socket hang up',
+  'The operation timed out.',
+  'write EPIPE',
+  '{"code":"stream_idle_timeout"}',
+  'httpx.ReadTimeout',
+  'peer closed connection without sending complete message body (incomplete chunked read)',
+  'Server disconnected without sending a response.',
+  'Remote end closed connection without response',
+  'context deadline exceeded',
+  'read tcp 10.0.0.2:5312: i/o timeout',
+  'unexpected EOF',
+  'http2: server sent GOAWAY',
+  'error decoding response body',
+  'upstream connect error or disconnect/reset before headers',
+  'getaddrinfo EAI_AGAIN api.example.test',
+  'Network is unreachable',
+  'Connection error.',
+])('"%s" is a lost connection, in an error event and on stderr', (message) => {
+  expect(failureOf({ message }).exit).toBe('transient');
+  expect(failureOf(failureReportAtExit({ code: 1, stderrTail: `working\n${message}\n` })).exit).toBe('transient');
+});
+
+test.each([
+  'Test timed out in 5000ms.',
+  'Command timed out after 120s',
+  'AssertionError: expected the socket to be closed',
+  'FAIL src/stream.test.ts > a stalled stream is retried',
+  'not ok 3 - connection reset by peer',
+  '--- FAIL: TestIdleTimeout: read timeout',
+  'I fixed the stalled stream and the idle timeout.',
+  'Added a retry for when the socket is closed.',
+  '400 The stream timeout must be a number',
+  'SyntaxError: unexpected EOF while parsing',
+  'Unknown option --idle-timeout',
+  'TypeError: socket.close is not a function',
+  "Cannot read properties of undefined (reading 'stream')",
+  'Invalid response format',
+])('"%s" is no outage', (message) => {
+  expect(failureOf({ message }).exit).toBe('crashed');
+  expect(failureOf(failureReportAtExit({ code: 1, stderrTail: message })).exit).toBe('crashed');
+});
+
+test("a test's output on stderr takes no account out of use", () => {
+  const stderrTail = '✗ answers 401 Unauthorized without a token\nI will now handle the usage limit.';
+  expect(failureOf(failureReportAtExit({ code: 1, stderrTail })).exit).toBe('crashed');
+});
+
 test('a stated class outranks the words, and the words outrank the status', () => {
   expect(failureOf({ message: 'Invalid API key', class: 'transient' }).exit).toBe('transient');
   expect(failureOf({ message: 'Credit balance is too low', status: 429 }).exit).toBe('billing');

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { CallContext, ProcessEnd } from '../engine.ts';
 import type { FailureClass } from './phrases.ts';
 import { plausibleResetTime, readResetTime } from './reset-time.ts';
-import { classOfStatus, classOfWording, namesOneModel } from './wording.ts';
+import { classOfStatus, classOfWording, isAboutTheWork, namesOneModel } from './wording.ts';
 
 /** What a CLI said about a failure. Where its structured fields and its message disagree, the fields win. */
 export interface FailureReport {
@@ -44,7 +44,9 @@ export function classify(failure: FailureReport, { env, work }: CallContext, now
   };
 }
 
-const isNoise = (line: string): boolean => line === '' || /^at .*:\d+|\bretrying\b/i.test(line);
+/** Stack frames, and failures that the CLI got over. Codex goes on by HTTP when its websocket is refused. */
+const isNoise = (line: string): boolean =>
+  line === '' || /^at .*:\d+|\bretrying\b|failed to connect to responses websocket/i.test(line);
 
 /**
  * For a process that ended without an error event. Uses the last line of stderr that matches a known error, or else
@@ -56,7 +58,7 @@ export function failureReportAtExit({ code, stderrTail }: ProcessEnd): FailureRe
     .map((line) => line.trim().slice(-MESSAGE_LIMIT))
     .filter((line) => !isNoise(line))
     .slice(-STDERR_LINES);
-  const lastKnownError = lines.findLastIndex((line) => classOfWording(line) !== null);
+  const lastKnownError = lines.findLastIndex((line) => !isAboutTheWork(line) && classOfWording(line) !== null);
   // The lines after it may hold its reset time.
   if (lastKnownError >= 0) return { message: lines.slice(lastKnownError).join('\n') };
   const ending = code === null ? 'The agent was ended by a signal' : `The agent exited with code ${code}`;

@@ -33,7 +33,7 @@ export const PHRASES: [FailureClass, RegExp[]][] = [
       /(hit|reached|exceeded) your [\w .-]{0,30}(usage|session|hourly|daily|weekly|monthly|hour) limit/,
       /hit your (\w+ )?limit|account's rate limit|api usage limits|out of (extra )?usage/,
       /usage[ _]limits?[ _](reached|exceeded|has been reached)/,
-      /(session|daily|weekly|monthly|hour|opus|sonnet) limit (reached|exceeded)/,
+      /(session|daily|weekly|monthly|hour|opus|sonnet) limit (reached|exceeded|exhausted)/,
       /exhausted your (\w+ )?(capacity|quota)|quota will reset/,
     ],
   ],
@@ -78,10 +78,7 @@ export const PHRASES: [FailureClass, RegExp[]][] = [
     [
       /overloaded|(at|no) capacity|high demand|rate[ _-]?limit|too many requests|resource.{0,10}exhausted/,
       /internal (server )?error|server(-side)?[ _](error|issue|had an error)/,
-      /(service|temporarily) unavailable|bad gateway|gateway time-?out|request timed out/,
-      /stream (disconnected|closed|ended)|connection (error|failed|refused|reset|dropped|closed)/,
-      /fetch failed|socket hang up|network error|waiting for network|(^|error: )terminated\]?$/,
-      /\b(econn(refused|reset)|etimedout|enotfound|eai_again)\b/,
+      /(service|temporarily) unavailable|bad gateway|text file busy/,
     ],
   ],
 ];

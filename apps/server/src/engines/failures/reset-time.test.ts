@@ -107,3 +107,19 @@ test('whatever the words, the answer is a time to come or none', () => {
     SEEDED,
   );
 });
+
+test.each([
+  ['Usage limit reached for 5 hour. Your limit will reset at 2026-07-20 21:00:00', 'UTC', '2026-07-20T17:00'],
+  ['Usage limit reached for 5 hour. Your limit will reset at 2026-07-20 21:00:00', 'US/Pacific', '2026-07-20T17:00'],
+  ['Usage limit reached for 5 hour. Your limit will reset at 2026-07-20 21:00:00', 'Asia/Shanghai', '2026-07-20T13:00'],
+  ['Usage limit reached for 5 hour. Your limit will reset at 2026-07-20 21:00:00', 'Pacific/Auckland', null],
+  ['Five-hour limit reached, resets 3am', 'UTC', '2026-07-20T17:00'],
+  ['Usage limit (5h) reached. Try again at 11:31 PM.', 'UTC', '2026-07-20T17:00'],
+  ['Hourly quota exceeded until 20:30', 'UTC', '2026-07-20T13:00'],
+  ['You have used your 50 requests per day. Resets 2026-07-21 19:00', 'UTC', '2026-07-21T12:00'],
+  ['Your 5-hour and weekly limits are spent. Resets Jul 23, 2am', 'UTC', '2026-07-23T02:00'],
+  ['5-hour limit reached, resets 9pm (UTC)', 'UTC', '2026-07-20T21:00'],
+  ['5-hour limit reached, resets 2026-07-20T21:00:00Z', 'UTC', '2026-07-20T21:00'],
+])('only a time with no zone is bounded by its window: "%s" in %s', (message, zone, expected) => {
+  expect(read(message, NOW, zone)).toBe(expected);
+});

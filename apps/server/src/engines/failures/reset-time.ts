@@ -1,5 +1,6 @@
 import { oneLine } from '@countersign/shared/wording';
 import { type DateObjectUnits, DateTime, Info, SystemZone, type Zone } from 'luxon';
+import { statedWindowMs } from './limit-window.ts';
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
@@ -126,6 +127,17 @@ function calendarTime(text: string, now: number, localZone: Zone): number | null
   return (dated ? times[0] : next) ?? null;
 }
 
+const namesZone = (text: string): boolean => zoneIn(text) !== undefined || ISO_DATE.exec(text)?.[7] !== undefined;
+
+/**
+ * A time with no zone may be by the provider's clock, hours ahead of ours or behind. A limit cannot outlast its window,
+ * and a time that is long past by our clock says nothing about when it ends.
+ */
+function withinWindow(time: number, now: number, windowMs: number | null): number | null {
+  if (windowMs === null) return time;
+  return time < now - LATE_MS ? null : Math.min(time, now + windowMs);
+}
+
 function statedTime(message: string, now: number, localZone: Zone): number | null {
   const epoch = EPOCH.exec(message)?.[1];
   if (epoch) return Number(epoch.padEnd(13, '0'));
@@ -134,8 +146,9 @@ function statedTime(message: string, now: number, localZone: Zone): number | nul
   for (const cue of message.matchAll(RESET_WORDS)) {
     const rest = message.slice(cue.index + cue[0].length).slice(0, 90);
     const span = spanAtStart(rest);
-    const time = span === null ? calendarTime(rest, now, localZone) : now + span;
-    if (time !== null) return time;
+    if (span !== null) return now + span;
+    const time = calendarTime(rest, now, localZone);
+    if (time !== null) return namesZone(rest) ? time : withinWindow(time, now, statedWindowMs(message));
   }
   return null;
 }
@@ -148,7 +161,7 @@ export function plausibleResetTime(epochMs: number, now: number): number | null 
 
 /**
  * When a provider's message says to come back, in epoch milliseconds. A time with no zone is in `localZone`, the TZ
- * of the process that printed it.
+ * of the process that printed it, and no further off than the limit's window.
  */
 export function readResetTime(message: string, now: number, localZone?: string): number | null {
   const named = Info.normalizeZone(localZone?.replace(/^:/, ''));

@@ -1,4 +1,5 @@
 import { oneLine } from '@countersign/shared/wording';
+import { saysConnectionWasLost } from './lost-connection.ts';
 import { type FailureClass, PHRASES } from './phrases.ts';
 
 /** Removed before matching, so that a word in a URL or a file name, such as "billing", decides nothing. */
@@ -14,6 +15,19 @@ const STATUS =
 const NAMES_A_MODEL =
   /\b(this|selected|that) model\b|\b(for|to) (the )?model\b|\bmodel: |per.?model|\b(opus|sonnet|haiku|fable)\b[\w .-]{0,20}limit|(limit|quota) (reached |exceeded )?(for|on) (claude|gpt|gemini|opus|sonnet|haiku|fable|o\d)/;
 
+/** What test runners and compilers print. A CLI may pass that on, and it can name any error. */
+const TOOL_OUTPUT =
+  /^(?:[✓✔✗✘✕×❯●]|(?:not )?ok \d|(?:--- )?(?:FAIL|PASS)(?:ED)?:? +\S*(?:[Tt]est|spec)|E {3}|\d+\) |\d+ \|)|\bAssertion(?:Error| failed)|\b[Ee]xpected\b.{0,80}\b(?:to (?:be|equal|have|throw)|but (?:got|was|found|received))\b|\berror TS\d+|\b(?:[Tt]ests?|[Hh]ook) (?:\S+ )?(?:failed|timed out)|\.(?:test|spec)\.\w+/;
+/** An agent that tells of its work. */
+const NARRATION =
+  /(?:^|[.!] )(?:I(?:'(?:ll|ve|m|d))? |Let me |Now (?:I|we) |(?:Added|Fixed|Implemented|Updated|Handled|Wrote) )/;
+
+/** Whether the text is about the run's own code, and so says nothing about the provider. */
+export const isAboutTheWork = (text: string): boolean => TOOL_OUTPUT.test(text) || NARRATION.test(text);
+
+/** The request itself was at fault, even if the message goes on to speak of streams or timeouts. */
+const BAD_REQUESTS = [400, 404, 422];
+
 const plain = (message: string): string => oneLine(message).toLowerCase().replace(/[‘’]/g, "'");
 
 export function classOfStatus(status: number | undefined): FailureClass | null {
@@ -28,8 +42,11 @@ export function classOfStatus(status: number | undefined): FailureClass | null {
 export function classOfWording(message: string): FailureClass | null {
   const text = plain(message).replace(LINK_OR_FILE, '');
   const worded = PHRASES.find(([, phrases]) => phrases.some((phrase) => phrase.test(text)))?.[0];
-  const status = STATUS.exec(text)?.[1];
-  return worded ?? classOfStatus(status ? Number(status) : undefined);
+  if (worded) return worded;
+  const digits = STATUS.exec(text)?.[1];
+  const status = digits ? Number(digits) : undefined;
+  const mayBeOutage = !BAD_REQUESTS.includes(status ?? 0) && !isAboutTheWork(message);
+  return classOfStatus(status) ?? (mayBeOutage && saysConnectionWasLost(text) ? 'transient' : null);
 }
 
 export function namesOneModel(message: string, model: string | undefined): boolean {
