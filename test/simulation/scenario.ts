@@ -74,7 +74,8 @@ export function randomSubmission(dice: Dice, earlier) {
   ];
   const request = {
     repo: checkout.repo,
-    task: 'Build it.',
+    // Every other task is so long that its run is abridged while it waits.
+    task: 'Build it. '.repeat(earlier.length % 2 === 0 ? 500 : 1),
     scope: dice.pick([[], [], ['src/**'], ['docs/**']]),
     priority: dice.pick([0, 0, 1]),
     acceptance: dice.pick([[], ['It works', 'It is quick']]),

@@ -18,7 +18,7 @@ export const WORLD = {
   shuttingDown: false,
   dailyLimit: null,
   batchLimit: null,
-  mergeQueue: [],
+  mergeQueue: () => [],
   run: () => expect.unreachable('The run comes after no other.'),
 };
 export const ended = (fields) => ({

@@ -1,24 +1,37 @@
 import { LRUCache } from 'lru-cache';
+import type { AbridgedRun } from '../core/model/abridged.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import { isActive } from '../core/model/status.ts';
-import { holdsSlot } from '../core/scheduling/slots.ts';
+import { RunGroups } from '../core/scheduling/run-groups.ts';
 import type { Store } from '../store/store.ts';
 
-/** The runs that can move, held in memory. Any other is replayed from the log when it is asked for. */
+/** Of the runs that are kept whole only because they were used lately: how many, and their length as JSON. */
+const RECENT = { max: 256, maxSize: 8 << 20 };
+
+/** The runs that can move, held in memory. Any other, and a long task that waits, is replayed when it is asked for. */
 export class ActiveRuns {
-  private readonly active = new Map<string, RunRecord>();
-  private readonly withSlot = new Map<string, RunRecord>();
+  readonly groups = new RunGroups();
   /** So that neither an open page nor a run that comes after these replays them again and again. */
-  private readonly resting = new LRUCache<string, RunRecord>({ max: 256 });
+  private readonly recent = new LRUCache<string, RunRecord>({
+    ...RECENT,
+    sizeCalculation: (run) => Math.min(JSON.stringify(run).length, RECENT.maxSize / 2),
+  });
 
   constructor(private readonly store: Store) {}
 
+  /** The whole run. */
   get(id: string): RunRecord {
-    const known = this.active.get(id) ?? this.resting.get(id);
+    const held = this.groups.find(id);
+    const known = held && !held.isAbridged ? held : this.recent.get(id);
     if (known) return known;
     const run = this.store.load(id);
-    this.put(run);
+    if (held) this.recent.set(id, run);
+    else this.put(run);
     return run;
+  }
+
+  /** For looking at many runs, where the texts of their tasks do not matter. */
+  abridged(id: string): AbridgedRun {
+    return this.groups.find(id) ?? this.get(id);
   }
 
   /** For an id from outside, such as a commit's, which may name no run of this server. */
@@ -27,18 +40,16 @@ export class ActiveRuns {
   }
 
   put(run: RunRecord): void {
-    if (holdsSlot(run)) this.withSlot.set(run.id, run);
-    else this.withSlot.delete(run.id);
-    const [into, from] = isActive(run) ? [this.active, this.resting] : [this.resting, this.active];
-    into.set(run.id, run);
-    from.delete(run.id);
+    this.groups.put(run);
+    if (this.groups.find(run.id) === run) this.recent.delete(run.id);
+    else this.recent.set(run.id, run);
   }
 
-  all(): RunRecord[] {
-    return [...this.active.values()];
+  all(): AbridgedRun[] {
+    return this.groups.list('all');
   }
 
   working(): RunRecord[] {
-    return [...this.withSlot.values()];
+    return this.groups.list('working');
   }
 }

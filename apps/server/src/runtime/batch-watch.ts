@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { RunRecord } from '../core/model/run.ts';
 import { goesOnByItself, isNews, restOf } from '../core/policy/batches.ts';
 import { readDigest } from './digest.ts';
 import type { Runtime } from './runtime.ts';
@@ -39,10 +40,13 @@ export class BatchWatch {
   private look(): void {
     this.timer = undefined;
     const { runs } = this.runtime;
-    for (const batch of [...this.moved]) {
+    const activeIn = new Map([...this.moved].map((batch): [string, RunRecord[]] => [batch, []]));
+    for (const run of runs.all()) activeIn.get(run.request.batch ?? '')?.push(run);
+    for (const [batch, active] of activeIn) {
       try {
-        const active = runs.all().filter(({ request }) => request.batch === batch);
-        if (!active.some((run) => goesOnByItself(run, (id) => runs.get(id)))) this.noteRest(batch);
+        // Shared, so that a chain of runs is followed once and not from each of its links.
+        const asked = new Set<string>();
+        if (!active.some((run) => goesOnByItself(run, (id) => runs.abridged(id), asked))) this.noteRest(batch);
       } catch (error) {
         this.log.error({ err: error, batch }, "A batch's rest could not be recorded; trying again");
         this.lookSoon();

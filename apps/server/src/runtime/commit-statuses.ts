@@ -1,6 +1,7 @@
 import type { Basis } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import type { AbridgedRun } from '../core/model/abridged.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
 import { publishedBasis } from '../core/policy/dependencies.ts';
@@ -35,18 +36,18 @@ export class CommitStatuses extends ForgeMirror {
   }
 
   /** One run's fate can withdraw another's basis. */
-  protected isWatched({ forge }: RunRecord): boolean {
-    return forge.pullRequest?.state === 'open';
+  protected override affectedByOthers(): AbridgedRun[] {
+    return this.runs.groups.list('withOpenPullRequest').filter(({ after }) => after.length > 0);
   }
 
-  protected async sendIfChanged(run: RunRecord): Promise<boolean> {
+  protected async sendIfChanged(run: AbridgedRun): Promise<boolean> {
     const standing = this.standingOf(run);
     const text = JSON.stringify(standing);
     if (!standing || this.shown.get(run.id) === text) return false;
     // A request that fails may still have taken effect.
     this.shown.delete(run.id);
     const { head, basis, push } = standing;
-    const view = viewOf(run);
+    const view = viewOf(this.runs.get(run.id));
     // Both are asked for at once, so that no step of the run can come between them.
     await Promise.all([
       head !== null && this.forge.setStatus(view, head, basis),
@@ -62,7 +63,7 @@ export class CommitStatuses extends ForgeMirror {
     if (!push || pull?.state === 'merged') return null;
     // The step is setting `success` on this very commit, and a `pending` sent now would arrive after that.
     if (isOpen(push) && !push.cancelled && push.head === pull?.head) return null;
-    const world = { run: (id: string) => this.runs.get(id) };
+    const world = { run: (id: string) => this.runs.abridged(id) };
     return {
       head: pull?.head ?? null,
       basis: pull?.head === run.head ? publishedBasis({ run, world }) : null,

@@ -5,7 +5,7 @@ import type { StampedEvent } from '../core/model/events.ts';
 import type { RunRecord, Submission } from '../core/model/run.ts';
 import type { SharedEvent } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
-import { nextWakeTime, Scheduler } from '../core/scheduling/scheduler.ts';
+import { nextWakeTime, Scheduler, takeTurn } from '../core/scheduling/scheduler.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { worldOf } from '../core/scheduling/world.ts';
 import { summaryOf } from '../core/views/summary.ts';
@@ -63,7 +63,8 @@ export class Dispatcher {
     if (events.length === 0) return;
     const at = isoTime(Date.now());
     this.write({ runs: [], sharedEvents: events.map((event) => ({ ...event, at })) });
-    this.reconsider();
+    this.scheduler.noteSharedEvents(this.snapshot(), events);
+    this.takeTurns();
   }
 
   /** Has every run that is waiting look at the world again. */
@@ -91,9 +92,10 @@ export class Dispatcher {
       sandbox: { setting: machine.settings.sandbox, usableSince: machine.sandbox.usableSince },
       today: machine.today(now),
       spentByBatch: (name) => machine.spentByBatch(name),
-      active: runs.all(),
+      active: runs.groups,
       working: runs.working(),
       run: (id) => runs.get(id),
+      abridged: (id) => runs.abridged(id),
       dependantsOf: (id) => this.store.runs.dependantsOf(id),
     };
   }
@@ -126,7 +128,8 @@ export class Dispatcher {
     if (this.shuttingDown) return;
     for (let turn = this.scheduler.nextTurn(this.snapshot()); turn; turn = this.scheduler.nextTurn(this.snapshot())) {
       try {
-        this.commit([this.decide(turn.runId, turn.command)]);
+        const decision = takeTurn(this.snapshot(), turn);
+        if (decision) this.commit([decision]);
       } catch (error) {
         // On a full disk, say. The timer gives every run another turn.
         this.log.error({ err: error, runId: turn.runId }, 'Could not advance a run');
@@ -140,7 +143,7 @@ export class Dispatcher {
     const snapshot = this.snapshot();
     const due = nextWakeTime(snapshot);
     clearTimeout(this.timer);
-    if (due === Infinity && snapshot.active.length === 0) return;
+    if (due === Infinity && snapshot.active.count('all') === 0) return;
     const wait = Math.max(10, Math.min(due - snapshot.now, LONGEST_TIMER_MS));
     this.timer = setTimeout(() => this.onTimer(due), wait).unref();
   }

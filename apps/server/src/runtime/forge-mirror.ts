@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { RunRecord } from '../core/model/run.ts';
+import type { AbridgedRun } from '../core/model/abridged.ts';
 import type { ActiveRuns } from './active-runs.ts';
 
 const SOONEST_RETRY_MS = 1000;
@@ -22,12 +22,11 @@ export abstract class ForgeMirror {
     protected readonly log: Logger,
   ) {}
 
-  /** Looks at these runs, and at every active one that `isWatched`. */
-  refresh(runIds: string[] = []): void {
+  /** Looks at these runs, and at those that a change to another run may affect. */
+  refresh(runIds: string[]): void {
     for (const id of runIds) this.changed.add(id);
     this.next ??= setImmediate(() => {
-      const watched = this.runs.all().filter((run) => this.isWatched(run));
-      const due = new Set([...this.changed, ...watched.map(({ id }) => id)]);
+      const due = new Set([...this.changed, ...this.affectedByOthers().map(({ id }) => id)]);
       this.changed.clear();
       this.next = undefined;
       for (const id of due) if (!this.busy.has(id)) void this.keepUp(id);
@@ -38,16 +37,18 @@ export abstract class ForgeMirror {
     this.stopped = true;
   }
 
-  protected abstract isWatched(run: RunRecord): boolean;
+  protected affectedByOthers(): AbridgedRun[] {
+    return [];
+  }
 
   /** False if the forge is up to date. It is called again until it is, and later again if it throws. */
-  protected abstract sendIfChanged(run: RunRecord): Promise<boolean>;
+  protected abstract sendIfChanged(run: AbridgedRun): Promise<boolean>;
 
   private async keepUp(runId: string): Promise<void> {
     this.busy.add(runId);
     try {
       let isSent = true;
-      while (isSent && !this.stopped) isSent = await this.sendIfChanged(this.runs.get(runId));
+      while (isSent && !this.stopped) isSent = await this.sendIfChanged(this.runs.abridged(runId));
       this.failingSince.delete(runId);
       this.busy.delete(runId);
     } catch (error) {

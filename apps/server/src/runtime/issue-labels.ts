@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { AbridgedRun } from '../core/model/abridged.ts';
 import { issueStandingOf } from '../core/model/issue-standing.ts';
 import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import { statusOf } from '../core/model/status.ts';
@@ -22,11 +23,7 @@ export class IssueLabels extends ForgeMirror {
     super(runs, log);
   }
 
-  protected isWatched({ request }: RunRecord): boolean {
-    return request.issue !== undefined;
-  }
-
-  protected async sendIfChanged(run: RunRecord): Promise<boolean> {
+  protected async sendIfChanged(run: AbridgedRun): Promise<boolean> {
     const { issue } = run.request;
     if (issue === undefined) return false;
     const standing = issueStandingOf(run, statusOf(run).state);

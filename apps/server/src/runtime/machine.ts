@@ -4,8 +4,10 @@ import {
   durationToMs,
   type MachineSettings,
   type SandboxProblem,
+  type Telemetry,
   Tier,
 } from '@countersign/shared';
+import { LRUCache } from 'lru-cache';
 import type { RunRecord } from '../core/model/run.ts';
 import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
 import { isoTime, type Spend } from '../core/model/world.ts';
@@ -31,7 +33,7 @@ export class Machine {
   /** Kept up to date by `SandboxWatch`. */
   sandbox: { problem: SandboxProblem | null; usableSince: number } = { problem: null, usableSince: 0 };
   private day: Snapshot['today'] = { usd: 0, assumedUsd: 0, endsAt: 0 };
-  private readonly batches = new Map<string, Spend>();
+  private readonly batches = new LRUCache<string, Spend>({ max: 1000 });
 
   constructor(
     private readonly store: Store,
@@ -64,14 +66,18 @@ export class Machine {
   applyCommit({ runs, sharedEvents }: Commit): void {
     this.shared = sharedEvents.reduce<SharedFacts>(evolveShared, this.shared);
     for (const { run, events } of runs)
-      if (run.request.batch && events.some(({ type }) => type === 'step_finished'))
-        this.batches.delete(run.request.batch);
-    for (const event of runs.flatMap(({ events }) => events)) {
-      if (event.type !== 'step_finished' || event.result.kind !== 'agent') continue;
-      const { usd, assumedUsd, endsAt } = this.day;
-      const call = event.result.telemetry;
-      this.day = { endsAt, usd: usd + (call.costUsd ?? 0), assumedUsd: assumedUsd + assumedUsdOf(call) };
-    }
+      for (const event of events)
+        if (event.type === 'step_finished' && event.result.kind === 'agent') this.addCall(run, event.result.telemetry);
+  }
+
+  private addCall({ request: { batch = '' } }: RunRecord, call: Telemetry): void {
+    const plusCall = ({ usd, assumedUsd }: Spend): Spend => ({
+      usd: usd + (call.costUsd ?? 0),
+      assumedUsd: assumedUsd + assumedUsdOf(call),
+    });
+    this.day = { ...this.day, ...plusCall(this.day) };
+    const spent = this.batches.get(batch);
+    if (spent) this.batches.set(batch, plusCall(spent));
   }
 
   /** The ledger is summed once a day, and `applyCommit` adds to that. */
@@ -82,7 +88,7 @@ export class Machine {
     return this.day;
   }
 
-  /** The ledger is summed again only after one of the batch's steps has ended. */
+  /** The ledger is summed once for a batch, and `applyCommit` adds to that. */
   spentByBatch(name: string): Spend {
     const spent = this.batches.get(name) ?? this.store.ledger.spentByBatch(name);
     this.batches.set(name, spent);

@@ -1,6 +1,5 @@
 import type { RunSummary } from '@countersign/shared';
 import type { Logger } from 'pino';
-import { owedCleanUp } from '../core/model/clean-up.ts';
 import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
 import type { Runtime } from './runtime.ts';
@@ -29,8 +28,8 @@ export class MergedBranches {
   private refresh(): void {
     this.next ??= setImmediate(() => {
       this.next = undefined;
-      for (const run of this.isStopped ? [] : this.runtime.runs.all()) {
-        if (owedCleanUp(run) === null || run.steps.some(isOpen)) continue;
+      for (const run of this.isStopped ? [] : this.runtime.runs.groups.list('owedCleanUp')) {
+        if (run.steps.some(isOpen)) continue;
         try {
           this.runtime.dispatcher.dispatch(run.id, { type: 'clean_up', isBranchNeeded: this.isBranchNeeded(run) });
         } catch (error) {
@@ -43,7 +42,7 @@ export class MergedBranches {
   /** An unfinished run that is not archived comes after this one, or has its branch as its base. */
   private isBranchNeeded(run: RunRecord): boolean {
     const { store, runs } = this.runtime;
-    const basedOn = store.runs.unfinishedBasedOn(run.branch).filter((id) => sameRepository(runs.get(id), run));
-    return [...store.runs.dependantsOf(run.id), ...basedOn].some((id) => !runs.get(id).operator.archived);
+    const basedOn = store.runs.unfinishedBasedOn(run.branch).filter((id) => sameRepository(runs.abridged(id), run));
+    return [...store.runs.dependantsOf(run.id), ...basedOn].some((id) => !runs.abridged(id).operator.archived);
   }
 }

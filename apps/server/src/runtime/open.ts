@@ -6,7 +6,6 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { batchLimitOf, INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts';
 import { agentRestored } from '../core/policy/health.ts';
-import { isQueued } from '../core/scheduling/slots.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
 import { mergeQueuesOf } from '../core/views/merge-queue.ts';
 import { viewOf } from '../core/views/run.ts';
@@ -140,8 +139,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     related: (name) => store.runs.relatedTo(store.runs.resolve(name)),
     mergeQueues: () =>
       mergeQueuesOf(
-        runs.all(),
-        store.runs.leftMergeQueue().map((id) => runs.get(id)),
+        runs.groups.list('aroundMergeQueue'),
+        store.runs.leftMergeQueue().map((id) => runs.abridged(id)),
       ),
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
@@ -193,7 +192,7 @@ function overviewOf({ store, machine, runs }: Runtime): Overview {
     needsOperator: store.runs.countIn('needs_operator'),
     working: runs.working().length,
     slots: machine.settings.concurrency,
-    queued: runs.all().filter(isQueued).length,
+    queued: runs.groups.count('queued'),
     intakePaused: isIntakePaused(machine.shared),
     sandbox,
     noSandbox: problem && { ...problem, mayTurnOff: sandbox === 'auto' },

@@ -27,7 +27,7 @@ export class PullRequestWatch extends ForgePoll {
   }
 
   protected async poll(): Promise<void> {
-    for (const { id } of this.parts.runs.all().filter(isWatched))
+    for (const { id } of this.parts.runs.groups.list('withOpenPullRequest').filter(isWatched))
       await this.attempt(`The pull request of run ${id} could not be read or updated`, () => this.watch(id));
   }
 

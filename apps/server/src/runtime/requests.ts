@@ -204,7 +204,7 @@ export class Requests {
   }
 
   private async prepare(request: SubmitRequest, by: string): Promise<Submission> {
-    if (this.runtime.runs.all().length >= MAX_UNFINISHED_RUNS)
+    if (this.runtime.runs.groups.count('all') >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
     const config = await this.refreshConfig();
     const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);

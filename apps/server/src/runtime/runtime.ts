@@ -120,7 +120,7 @@ export class Runtime implements StepObserver {
     this.interruptUnconfinedSteps();
     this.dispatcher.reconsider();
     this.pulls.start();
-    for (const mirror of this.mirrors) mirror.refresh();
+    for (const mirror of this.mirrors) mirror.refresh(runs.all().map(({ id }) => id));
   }
 
   async close(endSteps: boolean): Promise<void> {

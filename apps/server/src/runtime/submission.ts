@@ -11,7 +11,6 @@ import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Home } from '../home.ts';
 import { type Config, configurationFor, mergeLayers, standingLayers, type TaskPlace } from '../settings/load.ts';
 import { subfolderOf } from '../settings/subfolder.ts';
-import type { Store } from '../store/store.ts';
 import type { Runtime } from './runtime.ts';
 
 async function checkTightening(config: Config, repo: string, place: TaskPlace, layer: RunSettingsLayer): Promise<void> {
@@ -77,11 +76,15 @@ export async function checkNoFrontMatter(task: string): Promise<void> {
     );
 }
 
-function dependenciesOf(store: Store, request: SubmitRequest, place: Pick<Submission, 'repo' | 'repoId'>): string[] {
+function dependenciesOf(
+  { store, runs }: Pick<Runtime, 'store' | 'runs'>,
+  request: SubmitRequest,
+  place: Pick<Submission, 'repo' | 'repoId'>,
+): string[] {
   return (request.after ?? []).map((name) => {
     try {
       const id = store.runs.resolve(name);
-      if (sameRepository(store.load(id), place)) return id;
+      if (sameRepository(runs.abridged(id), place)) return id;
       throw new Refusal('invalid', `The run "${name}" is in another repository.`);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -98,12 +101,13 @@ export async function prepareSubmission(
   home: Home,
   {
     store,
+    runs,
     repositories,
     forge,
     pushes,
     secretsOf,
     submissionWarnings,
-  }: Pick<Runtime, 'store' | 'repositories' | 'forge' | 'pushes' | 'secretsOf' | 'submissionWarnings'>,
+  }: Pick<Runtime, 'store' | 'runs' | 'repositories' | 'forge' | 'pushes' | 'secretsOf' | 'submissionWarnings'>,
 ): Promise<Submission> {
   const request = await withSteps(given);
   if (request.batchKey !== undefined && request.batch === undefined)
@@ -138,7 +142,7 @@ export async function prepareSubmission(
     mode: request.mode ?? 'direct',
     branch: branchName(configuration.settings.branchPrefix, title, id),
     commitStyle: await repositories.commitStyle(start.repo, start.base, scrub),
-    after: [...new Set(dependenciesOf(store, request, { repo: start.repo, repoId }))],
+    after: [...new Set(dependenciesOf({ store, runs }, request, { repo: start.repo, repoId }))],
     warnings: await submissionWarnings.of(local, request.base, configuration.settings),
   };
 }

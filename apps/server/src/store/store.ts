@@ -45,7 +45,7 @@ export class Store {
   }
 
   has(runId: string): boolean {
-    return this.log.ofRun(runId).length > 0;
+    return this.runs.has(runId);
   }
 
   loadShared(): SharedFacts {

@@ -9,7 +9,7 @@ function queueOf(size: number) {
   const ready = finish({ ...whileReviewing(), baseRef: 'main' }, APPROVAL);
   const ids = Array.from({ length: size }, (_, place) => `run-${place}`);
   const runs = new Map(ids.map((id) => [id, { ...ready, id, title: id }]));
-  const world = { ...WORLD, mergeQueue: ids, run: (id) => runs.get(id) };
+  const world = { ...WORLD, mergeQueue: () => [...runs.values()], run: (id) => runs.get(id) };
   const send = (id, command) => {
     world.now += 1;
     for (const { run } of changesOf(decide(runs.get(id), command, world))) runs.set(run.id, run);

@@ -44,14 +44,18 @@ export class Draft implements Recorder {
 
   tell(id: string, record: (other: Recorder) => void): void {
     const isOwn = id === this.run.id;
-    const { run: runOf } = this.world;
+    const { run: runOf, mergeQueue } = this.world;
     const draft = isOwn ? this : new Draft(runOf(id), this.world);
     const { before, events } = this.told.get(id) ?? { before: draft.run, events: [] };
     record(draft);
     if (isOwn || draft.events.length === 0) return;
     const { run } = draft;
     this.told = new Map(this.told).set(id, { before, run, events: [...events, ...draft.events] });
-    this.world = { ...this.world, run: (each) => (each === id ? run : runOf(each)) };
+    this.world = {
+      ...this.world,
+      run: (each) => (each === id ? run : runOf(each)),
+      mergeQueue: () => mergeQueue().map((other) => (other.id === id ? run : other)),
+    };
   }
 
   /** If `work` throws, its events are taken back and this one run is parked. What was emitted before it is kept. */

@@ -9,8 +9,9 @@ import { liveGroupStep, liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isWriterStep, type Step } from '../model/steps.ts';
 import { clearedByOperator } from '../policy/gate.ts';
 import { unclearedFindings } from '../policy/history.ts';
-import { aroundMergeQueue, lineUp } from '../policy/merge-order.ts';
+import { lineUp } from '../policy/merge-order.ts';
 import { changedSettings } from '../policy/run-settings.ts';
+import { aroundQueueOf } from '../scheduling/merge-line.ts';
 import { isQueued } from '../scheduling/slots.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
 import { summaryOf } from '../views/summary.ts';
@@ -127,11 +128,11 @@ function followUp({ operator }: RunRecord): Statement {
 }
 
 /** Counts from 1, and is 0 for a run that is in no queue. For a slot, equals count as ahead: any of them may be. */
-function placeOf({ active }: Snapshot, run: RunRecord): number {
+function placeOf(snapshot: Snapshot, run: RunRecord): number {
   if (!isQueued(run)) return 0;
   if (run.merge.queuedAt !== null)
-    return lineUp(aroundMergeQueue(active, run)).findIndex((place) => place.run.id === run.id) + 1;
-  return active.filter((other) => isQueued(other) && other.operator.priority >= run.operator.priority).length;
+    return lineUp(aroundQueueOf(snapshot, run)).findIndex((place) => place.run.id === run.id) + 1;
+  return snapshot.active.list('queued').filter((other) => other.operator.priority >= run.operator.priority).length;
 }
 
 function move({ before, after, worldBefore, worldAfter }: Change): Statement {
@@ -155,8 +156,8 @@ function cancellations({ before, events }: Change): Statement[] {
 
 /** The action may be on a member of the group, or on a run whose work a member holds. */
 function endedGroup({ before, worldBefore, worldAfter }: Change): Statement[] {
-  const checking = ({ active }: Snapshot): Step<GroupOrder> | undefined =>
-    aroundMergeQueue(active, before)
+  const checking = (snapshot: Snapshot): Step<GroupOrder> | undefined =>
+    aroundQueueOf(snapshot, before)
       .map(liveGroupStep)
       .find((step) => step && !step.cancelled);
   const step = checking(worldBefore);

@@ -1,11 +1,11 @@
 import { type Command, changesOf, type Decision, decide } from '../decision/decide.ts';
 import type { StepResult } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isActive, liveSteps } from '../model/status.ts';
+import { liveSteps } from '../model/status.ts';
 import { evolveShared, type SharedFacts } from '../model/streams.ts';
 import { unclearedFindings } from '../policy/history.ts';
-import type { Scheduler } from '../scheduling/scheduler.ts';
-import { holdsSlot } from '../scheduling/slots.ts';
+import { RunGroups } from '../scheduling/run-groups.ts';
+import { type Scheduler, takeTurn } from '../scheduling/scheduler.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
 import { worldOf } from '../scheduling/world.ts';
 import type { Change } from './change.ts';
@@ -20,11 +20,6 @@ const likelyResult = (run: RunRecord, kind: 'scan' | 'pre_push'): StepResult =>
     ? { kind, findings: unclearedFindings(run), durationMs: 0 }
     : { kind: 'verify', status: 'skipped', checks: [], durationMs: 0 };
 
-function withRun(runs: RunRecord[], run: RunRecord, belongs: boolean): RunRecord[] {
-  const index = runs.findIndex(({ id }) => id === run.id);
-  return runs.toSpliced(index < 0 ? runs.length : index, 1, ...(belongs ? [run] : []));
-}
-
 /**
  * Plays actions through the real decisions and the real scheduler, on a copy of the server's state. Nothing is stored
  * and no step starts. Each action finds the runs as the one before left them, as the requests of a bulk action do.
@@ -32,17 +27,22 @@ function withRun(runs: RunRecord[], run: RunRecord, belongs: boolean): RunRecord
 export class Trial {
   private snapshot: Snapshot;
   private changed = new Map<string, RunRecord>();
+  private active: RunGroups;
 
   constructor(
     private readonly real: Snapshot,
     private readonly scheduler: Scheduler,
   ) {
     this.snapshot = real;
+    this.active = real.active;
   }
 
   /** Throws the `Refusal` that the action itself would meet. */
   act(runId: string, command: ActCommand): Change {
     const worldBefore = this.snapshot;
+    // Each action changes a copy of its own, so that the world before it stays as it was.
+    this.active = new RunGroups(this.active);
+    this.changed = new Map(this.changed);
     const { events, sharedEvents } = this.dispatch(runId, command);
     // What follows an action that cancels steps is decided only once they have ended.
     for (const { id, cancelled } of liveSteps(this.snapshot.run(runId)))
@@ -61,37 +61,40 @@ export class Trial {
   }
 
   private dispatch(runId: string, command: Command): Decision {
-    const decision = this.decide(runId, command);
-    for (let turn = this.scheduler.nextTurn(this.snapshot); turn; turn = this.scheduler.nextTurn(this.snapshot))
-      this.decide(turn.runId, turn.command);
+    const run = this.snapshot.run(runId);
+    const decision = decide(run, command, worldOf(this.snapshot, run, command));
+    this.apply(decision);
+    for (let turn = this.scheduler.nextTurn(this.snapshot); turn; turn = this.scheduler.nextTurn(this.snapshot)) {
+      const next = takeTurn(this.snapshot, turn);
+      if (next) this.apply(next);
+    }
     return decision;
   }
 
-  private decide(runId: string, command: Command): Decision {
-    const { active, working, shared } = this.snapshot;
-    const before = this.snapshot.run(runId);
-    const decision = decide(before, command, worldOf(this.snapshot, before, command));
-    const { sharedEvents } = decision;
+  private apply(decision: Decision): void {
+    const { active, changed, real } = this;
     const runs = changesOf(decision).map(({ run }) => run);
-    if (runs.length + sharedEvents.length === 0) return decision;
-    const changed = new Map([...this.changed, ...runs.map((run) => [run.id, run] as const)]);
-    this.changed = changed;
+    if (runs.length + decision.sharedEvents.length === 0) return;
+    for (const run of runs) {
+      changed.set(run.id, run);
+      active.put(run);
+    }
     this.snapshot = {
-      ...this.real,
-      run: (id) => changed.get(id) ?? this.real.run(id),
-      active: runs.reduce((all, run) => withRun(all, run, isActive(run)), active),
-      working: runs.reduce((all, run) => withRun(all, run, holdsSlot(run)), working),
-      shared: sharedEvents.reduce<SharedFacts>(evolveShared, shared),
+      ...real,
+      active,
+      working: active.list('working'),
+      run: (id) => changed.get(id) ?? real.run(id),
+      abridged: (id) => changed.get(id) ?? real.abridged(id),
+      shared: decision.sharedEvents.reduce<SharedFacts>(evolveShared, this.snapshot.shared),
     };
     this.scheduler.noteDecision(this.snapshot, decision);
-    return decision;
   }
 
   private whenItsTurnComes(run: RunRecord): RunRecord {
     const { control } = run.operator;
     const isHeld = control === 'stopped' || control === 'paused';
     const resumed: RunRecord = isHeld ? { ...run, operator: { ...run.operator, control: 'active' } } : run;
-    const world = { ...worldOf(this.snapshot, run, null), blockedBy: null, busy: {}, mergeQueue: [] };
+    const world = { ...worldOf(this.snapshot, run, null), blockedBy: null, busy: {}, mergeQueue: () => [] };
     let next = decide(resumed, { type: 'look_again' }, world).run;
     // What matters to an operator is the delivery that follows these steps.
     for (const kind of ['scan', 'pre_push'] as const) {

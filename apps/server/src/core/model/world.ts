@@ -1,4 +1,5 @@
 import type { Roster, SandboxSetting } from '@countersign/shared';
+import type { AbridgedRun } from './abridged.ts';
 import type { RunRecord } from './run.ts';
 import type { SharedFacts } from './streams.ts';
 
@@ -26,8 +27,8 @@ export interface World {
   sandbox: { setting: SandboxSetting; usableSince: number };
   /** Another run, such as one that this run comes after. */
   run(id: string): RunRecord;
-  /** Ids of this repository's runs that may have a place in its merge queue. `policy/merge-order.ts` orders them. */
-  mergeQueue: string[];
+  /** This repository's runs that may have a place in its merge queue, abridged. `policy/merge-order.ts` orders them. */
+  mergeQueue(): AbridgedRun[];
   /** Pure, but built on libraries that the core does not import. */
   digest(text: string): string;
   matches(path: string, globs: string[]): boolean;

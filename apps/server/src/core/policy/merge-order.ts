@@ -5,8 +5,13 @@ import type { Recorder } from '../decision/flow.ts';
 import { type RunRecord, type Submission, sameRepository } from '../model/run.ts';
 import { concernsMergeQueue, liveGroupStep, liveSteps } from '../model/status.ts';
 
+/** A run further back is not told its exact place, so that a landing changes only a few runs of a long queue. */
+export const PLACES_COUNTED = 20;
+
 export interface Place {
   run: RunRecord;
+  /** How many runs are before it. */
+  ahead: number;
   status: QueuePlace['status'];
   /** An earlier run that touches the same files and cannot land yet. */
   yieldsTo: RunRecord | null;
@@ -17,8 +22,9 @@ export const aroundMergeQueue = (active: RunRecord[], run: Pick<Submission, 'rep
 
 /** Those around the queue as a deciding run sees them, itself included. */
 export function runsAroundQueue({ run, world }: Pick<Recorder, 'run' | 'world'>): RunRecord[] {
-  const ids = new Set([...world.mergeQueue, run.id]);
-  return [...ids].map((id) => (id === run.id ? run : world.run(id)));
+  const around = world.mergeQueue();
+  const runs = around.map((other) => (other.id === run.id ? run : other));
+  return runs.includes(run) ? runs : [...runs, run];
 }
 
 /** A run that is paused, asks a question or waits for hours holds up nobody. It is back in its place afterwards. */
@@ -37,10 +43,14 @@ export const leaderAtWork = (runs: RunRecord[]): RunRecord | undefined =>
       liveSteps(run).some(({ order }) => order.kind === 'merge'),
   );
 
+/** Each run's files are compared with those of many others. */
+const fileSets = new WeakMap<string[], Set<string>>();
+
 export function sharesFiles(a: RunRecord, b: RunRecord): boolean {
   if (a.baseRef !== b.baseRef) return false;
   if (a.merge.files === null || b.merge.files === null) return true;
-  const theirs = new Set(b.merge.files);
+  const theirs = fileSets.get(b.merge.files) ?? new Set(b.merge.files);
+  fileSets.set(b.merge.files, theirs);
   return a.merge.files.some((file) => theirs.has(file));
 }
 
@@ -62,20 +72,20 @@ export function lineUp(runs: RunRecord[], deciding?: RunRecord): Place[] {
   const since = ({ merge }: RunRecord): number => Date.parse(merge.queuedAt ?? merge.turnSince ?? '');
   const ordered = runs
     .filter((run) => run === deciding || hasPlace(run))
-    .map((run) => ({ run, status: statusOf(run, checked) }))
+    .map((run) => ({ run, status: statusOf(run, checked), since: since(run) }))
     .sort(
       (a, b) =>
         Number(isInGroup(b)) - Number(isInGroup(a)) ||
         checked.indexOf(a.run.id) - checked.indexOf(b.run.id) ||
         Number(b.run.merge.turnSince !== null) - Number(a.run.merge.turnSince !== null) ||
         b.run.operator.priority - a.run.operator.priority ||
-        since(a.run) - since(b.run),
+        a.since - b.since,
     );
   const passedOver: RunRecord[] = [];
-  return ordered.map(({ run, status }) => {
+  return ordered.map(({ run, status }, ahead) => {
     const yieldsTo = status === 'waiting' ? (passedOver.find((other) => sharesFiles(run, other)) ?? null) : null;
     if (yieldsTo || status === 'resolving') passedOver.push(run);
-    return { run, status, yieldsTo };
+    return { run, ahead, status, yieldsTo };
   });
 }
 
@@ -89,11 +99,13 @@ export function noteOn({ run, status, yieldsTo }: Place): string | null {
 
 /** The `detail` of a run that holds in the queue. */
 export function describePlace(place: Place, places: Place[]): string {
-  const others = places.filter(isInGroup).length - 1;
-  const company = others > 0 ? ` with ${plural(others, 'other run')}` : '';
-  if (place.status === 'landing') return `Landing on ${place.run.baseRef}${company}.`;
-  if (place.status === 'checking') return `In the merge queue, being checked${company}.`;
-  const ahead = places.indexOf(place);
-  const where = ahead > 0 ? `In the merge queue, behind ${plural(ahead, 'run')}.` : 'Next in the merge queue.';
+  if (isInGroup(place)) {
+    const others = places.filter(isInGroup).length - 1;
+    const company = others > 0 ? ` with ${plural(others, 'other run')}` : '';
+    const isLanding = place.status === 'landing';
+    return isLanding ? `Landing on ${place.run.baseRef}${company}.` : `In the merge queue, being checked${company}.`;
+  }
+  const ahead = place.ahead > PLACES_COUNTED ? `more than ${PLACES_COUNTED} runs` : plural(place.ahead, 'run');
+  const where = place.ahead > 0 ? `In the merge queue, behind ${ahead}.` : 'Next in the merge queue.';
   return `${where} ${noteOn(place) ?? ''}`.trim();
 }

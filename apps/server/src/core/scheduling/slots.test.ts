@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextInLine, scopesOverlap } from './slots.ts';
+import { inLineOrder, scopesOverlap } from './slots.ts';
 
 const scoped = (...scope) => ({ repoId: '/a', request: { scope } });
 const queued = (id, repoId, priority = 0) => ({ id, repoId, operator: { priority }, createdAt: id });
@@ -17,10 +17,10 @@ test.each([
 test('a slot goes by priority, then to the repository with less at work, then by age', () => {
   const line = [queued('1', '/busy'), queued('2', '/idle'), queued('3', '/idle')];
   const working = [queued('0', '/busy')];
-  expect(nextInLine(line, working, new Map()).id).toBe('2');
-  expect(nextInLine([...line, queued('4', '/busy', 1)], working, new Map()).id).toBe('4');
+  expect(inLineOrder(line, working, new Map())[0].id).toBe('2');
+  expect(inLineOrder([...line, queued('4', '/busy', 1)], working, new Map())[0].id).toBe('4');
 });
 
 test('with one slot, repositories take turns', () => {
-  expect(nextInLine([queued('1', '/a'), queued('2', '/b')], [], new Map([['/a', 1]])).id).toBe('2');
+  expect(inLineOrder([queued('1', '/a'), queued('2', '/b')], [], new Map([['/a', 1]]))[0].id).toBe('2');
 });

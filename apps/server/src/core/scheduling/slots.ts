@@ -23,7 +23,7 @@ export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOff
   if (rival) return `Its scope overlaps that of "${rival.title}", which is at work.`;
   const holder = scopeHolder(active, run);
   if (holder) return `Its scope overlaps that of "${holder.title}", which has yet to land.`;
-  const isNext = isOffered || !active.some((other) => other.id !== run.id && isQueued(other));
+  const isNext = isOffered || active.count('queued') === active.list('queued', [run.id]).length;
   return isNext && hasFreeSlot(snapshot) ? null : 'Waiting for a free slot.';
 }
 
@@ -34,13 +34,17 @@ function isUnderWay({ work, flow }: RunRecord): boolean {
   return work.prepared && (state === 'running' || state === 'queued' || waitEnds);
 }
 
+/** It is under way, and will land work in its scope by itself. */
+export const claimsScope = (run: RunRecord): boolean =>
+  run.settings.deliver === 'merge' && Boolean(run.request.scope?.length) && isUnderWay(run);
+
 /**
  * The run that will land work in this run's scope, which this one should start from. Only a run that has yet to start
  * waits for one, so no two can wait for each other.
  */
-function scopeHolder(active: RunRecord[], run: Submission | RunRecord): RunRecord | undefined {
+function scopeHolder(active: Snapshot['active'], run: Submission | RunRecord): RunRecord | undefined {
   if (!run.request.scope?.length || ('steps' in run && (isUnderWay(run) || run.steps.some(isAgentStep)))) return;
-  return active.find((other) => other.settings.deliver === 'merge' && isUnderWay(other) && scopesOverlap(run, other));
+  return active.list('claimingScope').find((other) => scopesOverlap(run, other));
 }
 
 /** A glob's folders up to its first wildcard. Two scopes can share a file only if one such prefix starts the other. */
@@ -55,23 +59,32 @@ function fixedPrefix(pattern: string): string[] {
 
 const isStartOf = (short: string[], long: string[]): boolean => short.every((part, index) => part === long[index]);
 
+/** Each scope is compared with many others. */
+const prefixesByScope = new WeakMap<string[], string[][]>();
+
+function prefixesOf(scope: string[]): string[][] {
+  const prefixes = prefixesByScope.get(scope) ?? scope.map(fixedPrefix);
+  prefixesByScope.set(scope, prefixes);
+  return prefixes;
+}
+
 export function scopesOverlap(a: Submission, b: Submission): boolean {
-  if (!sameRepository(a, b)) return false;
-  const theirs = (b.request.scope ?? []).map(fixedPrefix);
-  return (a.request.scope ?? [])
-    .map(fixedPrefix)
-    .some((ours) => theirs.some((other) => isStartOf(ours, other) || isStartOf(other, ours)));
+  if (!a.request.scope || !b.request.scope || !sameRepository(a, b)) return false;
+  const theirs = prefixesOf(b.request.scope);
+  return prefixesOf(a.request.scope).some((ours) =>
+    theirs.some((other) => isStartOf(ours, other) || isStartOf(other, ours)),
+  );
 }
 
 /**
- * Who gets the next slot: the highest priority; then the repository with the fewest runs at work; then the one that was
+ * Who gets a slot first: the highest priority; then the repository with the fewest runs at work; then the one that was
  * served longest ago; then the oldest run. `queued` is in order of arrival.
  */
-export function nextInLine(
+export function inLineOrder(
   queued: RunRecord[],
   working: RunRecord[],
   lastServed: ReadonlyMap<string, number>,
-): RunRecord | undefined {
+): RunRecord[] {
   const load = new Map<string, number>();
   for (const { repoId } of working) load.set(repoId, (load.get(repoId) ?? 0) + 1);
   const compare = (a: RunRecord, b: RunRecord): number =>
@@ -79,8 +92,5 @@ export function nextInLine(
     (load.get(a.repoId) ?? 0) - (load.get(b.repoId) ?? 0) ||
     (lastServed.get(a.repoId) ?? 0) - (lastServed.get(b.repoId) ?? 0) ||
     Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt);
-  return queued.reduce<RunRecord | undefined>(
-    (best, run) => (best === undefined || compare(run, best) < 0 ? run : best),
-    undefined,
-  );
+  return queued.toSorted(compare);
 }

@@ -6,22 +6,20 @@ import { isAgentStep } from '../model/steps.ts';
 import { batchLimitOf } from '../model/streams.ts';
 import { isoTime, type Spend, type World } from '../model/world.ts';
 import { rounded } from '../policy/budget.ts';
-import { aroundMergeQueue } from '../policy/merge-order.ts';
-import { isQueued, scopesOverlap, whyNoSlot } from './slots.ts';
+import { countedInQueueOf } from './merge-line.ts';
+import { whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** What one run is told of the others when it decides on a command, or on its own submission. */
 export function worldOf(snapshot: Snapshot, run: Submission, command: Command | null): World {
-  const { now, settings, shared, digest, matches, active, working } = snapshot;
+  const { now, settings, shared, digest, matches, working } = snapshot;
   return {
     now,
     shared,
     digest,
     matches,
     roster: settings,
-    mergeQueue: aroundMergeQueue(active, run)
-      .filter((other) => !waitsForScope(other, working))
-      .map(({ id }) => id),
+    mergeQueue: () => countedInQueueOf(snapshot, run),
     busy: liveCallsByAgent(working.filter(({ id }) => id !== run.id)),
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     shuttingDown: snapshot.shuttingDown,
@@ -30,12 +28,6 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
     sandbox: snapshot.sandbox,
     run: snapshot.run,
   };
-}
-
-/** It can start no step while another run writes in its scope, so the merge queue goes on without it. */
-function waitsForScope(run: RunRecord, working: RunRecord[]): boolean {
-  const isWaiting = isQueued(run) && run.merge.queuedAt !== null && run.merge.landingBy === null;
-  return isWaiting && working.some((other) => other.merge.queuedAt === null && scopesOverlap(run, other));
 }
 
 export function liveCallsByAgent(runs: RunRecord[]): Record<string, number> {

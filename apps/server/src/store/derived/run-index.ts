@@ -117,6 +117,10 @@ export class RunIndex implements DerivedView {
     return { dependencies: linked(runId, afterId), dependants: linked(afterId, runId) };
   }
 
+  has(id: string): boolean {
+    return this.byPrefix.all({ from: id, to: `${id}\uffff` }).some((row) => row.id === id);
+  }
+
   /** The full id that a unique prefix names. */
   resolve(prefix: string): string {
     const [first, second] = prefix === '' ? [] : this.byPrefix.all({ from: prefix, to: `${prefix}\uffff` });
@@ -201,7 +205,7 @@ export class RunIndex implements DerivedView {
     return this.database
       .select({ id: runs.id })
       .from(runs)
-      .where(and(eq(runs.archived, false), notInArray(runs.state, ['merged', 'rejected']), condition))
+      .where(and(eq(runs.archived, false), inArray(runs.state, [...OPEN_STATES, 'stopped']), condition))
       .orderBy(runs.number)
       .all()
       .map(({ id }) => id);
