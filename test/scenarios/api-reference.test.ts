@@ -36,7 +36,11 @@ test('the manual has every event with its fields, and the limits as they are', (
     LIMITS.sockets,
     LIMITS.subscriptionsPerSocket,
     LIMITS.callsPerBatch,
-    `${LIMITS.unreadBytes >> 20} MiB`,
+    LIMITS.callsAtOnce,
+    LIMITS.readsAtOncePerClient,
+    ...[LIMITS.unreadBytes, LIMITS.unreadBytesPerClient, LIMITS.replyBytesPerBatch].map(
+      (bytes) => `${bytes >> 20} MiB`,
+    ),
   ]) {
     expect(manual.slice(manual.indexOf('## Limits'))).toContain(`| ${limit} |`);
   }

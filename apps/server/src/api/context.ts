@@ -7,6 +7,8 @@ import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Receipts } from '../store/receipts.ts';
 import type { Connection } from './live/connection.ts';
 import type { Subscriptions } from './live/subscriptions.ts';
+import type { Calls } from './pacing/calls.ts';
+import type { ClientLoads } from './pacing/client-load.ts';
 
 /** What the API can ask of the server process, beyond the control plane. */
 export interface Host {
@@ -23,6 +25,7 @@ export interface Services {
   plane: ControlPlane;
   host: Host;
   subscriptions: Subscriptions;
+  loads: ClientLoads;
   keyring: Keyring;
   audit: Audit;
   secrecy: Secrecy;
@@ -32,6 +35,8 @@ export interface Services {
 
 export interface Context extends Services {
   caller: Identity;
+  /** Those of the same socket or HTTP request. */
+  calls: Calls;
   /** Set for calls over the websocket. */
   connection?: Connection;
 }

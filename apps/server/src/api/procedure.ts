@@ -42,6 +42,8 @@ export const pageOf = (
 ): z.ZodObject<{ limit: z.ZodDefault<z.ZodInt>; beforeSeq: z.ZodOptional<z.ZodInt> }> =>
   z.object({ limit: z.int().min(1).max(500).default(limit), beforeSeq: z.int().min(0).optional() });
 
+const dataOf = (result: { ok: boolean; data?: unknown }): unknown => result.data;
+
 const OfRun = z.object({ id: z.string() });
 
 type Builder<Input extends z.ZodType, Given, Sent> = TRPCProcedureBuilder<
@@ -62,6 +64,13 @@ export function guarded<Input extends z.ZodType>(
 ): Builder<Input, TRPCUnsetMarker, TRPCUnsetMarker> {
   const builder = trpc.procedure
     .meta(meta)
+    .use(async ({ ctx, type, next, getRawInput }) => {
+      if (type === 'subscription') return next();
+      // Input that cannot be read is refused further on, after the caller's role.
+      const input = await getRawInput().catch(() => undefined);
+      const call = { isRead: type === 'query', input, perform: () => next(), replyOf: dataOf };
+      return ctx.calls.run(call).catch((error) => Promise.reject(toApiError(error)));
+    })
     .use(async ({ ctx: { caller, secrecy }, next, getRawInput }) => {
       const result = await next();
       if (result.ok && maySeeSecrets(caller)) return result;

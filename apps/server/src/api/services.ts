@@ -8,6 +8,7 @@ import { Receipts } from '../store/receipts.ts';
 import { TokenStore } from '../store/tokens.ts';
 import type { Host, Services } from './context.ts';
 import { Subscriptions } from './live/subscriptions.ts';
+import { ClientLoads } from './pacing/client-load.ts';
 import { runTitles } from './titles.ts';
 
 interface Parts {
@@ -27,6 +28,7 @@ export function makeServices({ plane, host, home, env, database, adminToken }: P
     host,
     titleOf,
     subscriptions: new Subscriptions(plane),
+    loads: new ClientLoads(),
     keyring: new Keyring(tokens, adminToken, () => plane.latestSeq()),
     audit: new Audit(plane, tokens, titleOf),
     secrecy: new Secrecy(plane, home, env),

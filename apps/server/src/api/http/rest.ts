@@ -12,6 +12,7 @@ import { filterOf } from '../event-filter.ts';
 import { listProcedures } from '../procedure-list.ts';
 import { appRouter } from '../router.ts';
 import { parseInput } from './parse.ts';
+import { requestContext } from './request-context.ts';
 
 const PREFIX = '/api/v1';
 
@@ -28,12 +29,12 @@ export function serveRest(app: FastifyInstance, services: Services): void {
       method: meta.openapi.method,
       url: PREFIX + meta.openapi.path.replace(/\{(\w+)\}/g, ':$1'),
       exposeHeadRoute: false,
-      handler: (request) =>
+      handler: (request, reply) =>
         callTRPCProcedure({
           router: appRouter,
           path,
           type,
-          ctx: { ...services, caller: request.caller },
+          ctx: requestContext(services, request, reply),
           getRawInput: async () => inputOf(request, input),
           signal: undefined,
           batchIndex: 0,

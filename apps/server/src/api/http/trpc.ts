@@ -10,6 +10,7 @@ import { logIfOurFault } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { Connection } from '../live/connection.ts';
 import { appRouter } from '../router.ts';
+import { requestContext } from './request-context.ts';
 
 /** Frequent enough for a proxy's usual idle timeout, and patient enough for a phone's network. */
 const KEEP_ALIVE = { enabled: true, pingMs: 25_000, pongWaitMs: 20_000 };
@@ -21,7 +22,8 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
     maxBatchSize: LIMITS.callsPerBatch,
     onError: ({ error, path }: { error: TRPCError; path: string | undefined }) => logIfOurFault(log, error, path),
   };
-  const createContext = ({ req }: { req: FastifyRequest }): Context => ({ ...services, caller: req.caller });
+  const createContext = ({ req, res }: { req: FastifyRequest; res: FastifyReply }): Context =>
+    requestContext(services, req, res);
   app.addHook('onSend', asText);
   await app.register(fastifyTRPCPlugin, { prefix: '/trpc', trpcOptions: { ...options, createContext } });
 
@@ -29,7 +31,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
   services.keyring.setMaxListeners(0);
   const preHandler = async (): Promise<void> => refuseWhenFull(app.websocketServer);
   app.get('/trpc', { websocket: true, preHandler }, (socket, { raw, caller, credential }) => {
-    const connection = new Connection(socket);
+    const connection = new Connection(services.loads.of(caller), socket);
     const dropIfUnfit = (): void => {
       if (services.keyring.identify(credential)) connection.dropIfBehind();
       else socket.terminate();
@@ -42,7 +44,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
       ...options,
       wss: app.websocketServer,
       keepAlive: KEEP_ALIVE,
-      createContext: (): Context => ({ ...services, caller, connection }),
+      createContext: (): Context => ({ ...services, caller, connection, calls: connection }),
     })(socket, raw);
   });
 }

@@ -1,25 +1,61 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { TRPCError } from '@trpc/server';
 import type { WebSocket } from 'ws';
 import { LIMITS } from '../limits.ts';
+import { type Call, Calls, sizeOf } from '../pacing/calls.ts';
+import { type ClientLoad, POLL_MS } from '../pacing/client-load.ts';
 
 const DRAINED_BYTES = 256 << 10;
-const DRAIN_POLL_MS = 2;
+/** What tRPC holds for a call that waits, beside its input. */
+const BYTES_PER_CALL = 8 << 10;
 
 /** One client's websocket. tRPC sends without regard to the reader, so the limits on it are kept here. */
-export class Connection {
+export class Connection extends Calls {
   #subscriptions = 0;
+  #unansweredBytes = 0;
+  /** Of replies that tRPC has been given, and has yet to write to the socket. */
+  #unsentBytes = 0;
+  /** When a reply first had to wait for the reader, unless that has caught up since. */
+  #behindSince: number | null = null;
+  #lastReply: Promise<void> = Promise.resolve();
 
-  constructor(private readonly socket: WebSocket) {}
+  constructor(
+    client: ClientLoad,
+    private readonly socket: WebSocket,
+  ) {
+    super(client);
+    socket.once('close', () => this.closed());
+  }
+
+  unreadBytes(): number {
+    return this.socket.bufferedAmount + this.#unsentBytes;
+  }
+
+  drop(): void {
+    this.closed();
+    this.socket.terminate();
+  }
+
+  override async run<Result>(call: Call<Result>): Promise<Result> {
+    const bytes = BYTES_PER_CALL + sizeOf(call.input);
+    this.#unansweredBytes += bytes;
+    if (this.#unansweredBytes > LIMITS.unansweredBytes) this.socket.pause();
+    try {
+      return await super.run(call);
+    } finally {
+      this.#unansweredBytes -= bytes;
+      if (this.#unansweredBytes <= LIMITS.unansweredBytes) this.socket.resume();
+    }
+  }
 
   /** Dropping loses nothing: the client comes back with its cursor. */
   dropIfBehind(): void {
-    if (this.socket.bufferedAmount > LIMITS.unreadBytes) this.socket.terminate();
+    if (this.socket.bufferedAmount > LIMITS.unreadBytes) this.drop();
   }
 
   /** Paces a replay by its reader. `ws` has no drain event; a reader that has stopped is ended by the keep-alive. */
   async drained(): Promise<void> {
-    do await sleep(DRAIN_POLL_MS);
+    do await sleep(POLL_MS);
     while (this.socket.readyState === this.socket.OPEN && this.socket.bufferedAmount > DRAINED_BYTES);
   }
 
@@ -38,5 +74,29 @@ export class Connection {
     } finally {
       this.#subscriptions -= 1;
     }
+  }
+
+  /** Replies go out one at a time, so that each sees what the one before has left unread. */
+  protected awaitRoom(): Promise<void> {
+    const turn = this.#lastReply.then(() => this.#awaitReader());
+    this.#lastReply = turn.then(() => nextTurn());
+    return turn;
+  }
+
+  protected requireRoom(): void {}
+
+  protected noteReply(bytes: number): void {
+    this.#unsentBytes += bytes;
+    setImmediate(() => {
+      this.#unsentBytes -= bytes;
+    });
+  }
+
+  async #awaitReader(): Promise<void> {
+    const isBehind = (): boolean => this.socket.readyState === this.socket.OPEN && this.unreadBytes() > DRAINED_BYTES;
+    this.#behindSince ??= performance.now();
+    while (isBehind() && performance.now() - this.#behindSince < LIMITS.readerPatienceMs) await sleep(POLL_MS);
+    if (isBehind()) this.dropIfBehind();
+    else this.#behindSince = null;
   }
 }
