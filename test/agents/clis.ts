@@ -52,6 +52,18 @@ features.plugins = false
     env: { ANTHROPIC_API_KEY: KEY, PI_OFFLINE: '1', PI_TELEMETRY: '0' },
     files: { '.pi/agent/models.json': JSON.stringify({ providers: { anthropic: { baseUrl: url } } }) },
   }),
+  acp: (url) => ({
+    model: 'anthropic/claude-sonnet-4-5',
+    // It asks npm for its plugin package as it starts, and puts up with the model server's 404.
+    env: { ANTHROPIC_API_KEY: KEY, OPENCODE_DISABLE_MODELS_FETCH: '1', npm_config_registry: `${url}/npm/` },
+    files: {
+      '.config/opencode/opencode.json': JSON.stringify({
+        model: 'anthropic/claude-sonnet-4-5',
+        enabled_providers: ['anthropic'],
+        provider: { anthropic: { options: { baseURL: `${url}/v1` } } },
+      }),
+    },
+  }),
 };
 
 /** Points a pinned CLI at the model server, with a made-up key and its settings in a HOME of the test's. */
@@ -60,5 +72,6 @@ export function pinnedAgent(cli: Cli, home: string, url: string): Agent {
   if (!existsSync(executable)) throw new Error(`${cli} is not installed. Run: npm ci --prefix test/agents`);
   const { model, env, files } = SETUPS[cli](url);
   writeFiles(home, files);
-  return { name: cli, engine: cli, family: cli, account: cli, command: [executable], model, env };
+  const command = cli === 'acp' ? [executable, 'acp'] : [executable];
+  return { name: cli, engine: cli, family: cli, account: cli, command, model, env };
 }

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { AgentWork } from '../../apps/server/src/core/model/jobs.ts';
 import type { CallHost } from '../../apps/server/src/engines/engine.ts';
-import { commandOf, ENGINES } from '../../apps/server/src/engines/registry.ts';
+import { commandOf, engineOf } from '../../apps/server/src/engines/registry.ts';
 import { workFor } from '../../apps/server/src/engines/testing/work.ts';
 import { writeFiles } from '../support/repository.ts';
 import { CLIS, type Cli, KEY, pinnedAgent } from './clis.ts';
@@ -18,7 +18,11 @@ import { ModelServer } from './model-server/server.ts';
 const ENGINE_FOLDERS = 'apps/server/src/engines';
 const UNKNOWN_ID = '11111111-2222-4333-8444-555555555555';
 /** Long inventories that no engine reads. */
-const BULK = new Set('gridRows categories skills slash_commands tools plugins features origins partial'.split(' '));
+const BULK = new Set(
+  'gridRows categories skills slash_commands tools availableCommands options plugins features origins partial'.split(
+    ' ',
+  ),
+);
 const SUCCESS: Step[] = [
   { say: 'Writing the file.', write: { path: 'hello.txt', content: 'hello\n' } },
   { shell: 'echo 429 Too Many Requests' },
@@ -43,7 +47,7 @@ function scrubber(root: string, url: string): (text: string) => string {
       .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, numbered);
 }
 
-async function record(cli: Cli, root: string, work: AgentWork) {
+async function record(root: string, work: AgentWork) {
   const lines: object[] = [];
   const worktree = join(root, 'repo');
   const env = {
@@ -64,7 +68,7 @@ async function record(cli: Cli, root: string, work: AgentWork) {
       if (how === 'now') killed = child.kill();
     },
   };
-  const call = await ENGINES[cli].open(
+  const call = await engineOf(work.agent).open(
     { runId: 'run', work, command: commandOf(work.agent), worktree, scratch: env.TMPDIR, env, confined: false },
     host,
   );
@@ -82,6 +86,7 @@ async function record(cli: Cli, root: string, work: AgentWork) {
   });
   call.start();
   const [status] = await once(child, 'close');
+  await call.caughtUp();
   const code = killed ? null : status;
   return { lines: [{ startedAt }, ...lines, { code }], outcome: call.conclude({ code, stderrTail }) };
 }
@@ -95,7 +100,7 @@ async function recordCli(cli: Cli): Promise<void> {
   const agent = pinnedAgent(cli, join(root, 'home'), model.url);
   const take = async (name: string, steps: Step[], more: Partial<AgentWork> = {}) => {
     model.play(steps);
-    const { lines, outcome } = await record(cli, root, workFor(agent, more));
+    const { lines, outcome } = await record(root, workFor(agent, more));
     writeFiles(ENGINE_FOLDERS, {
       [`${cli}/recordings/${name}.jsonl`]: scrub(lines.map((line) => `${JSON.stringify(line)}\n`).join('')),
     });
@@ -123,4 +128,5 @@ async function recordCli(cli: Cli): Promise<void> {
   rmSync(root, { recursive: true });
 }
 
-await Promise.all(CLIS.map(recordCli));
+const named = process.argv.slice(2);
+await Promise.all(CLIS.filter((cli) => named.length === 0 || named.includes(cli)).map(recordCli));

@@ -11,8 +11,13 @@ import { ModelServer } from './model-server/server.ts';
 const MESSAGE = 'Now in French.';
 
 /** The test has no terminal, so each CLI is given one message and told to exit. */
-const withoutTerminal = (cli: Cli, command: string): string =>
-  `${cli === 'codex' ? command.replace(' resume ', ' exec resume ') : `${command} -p`} '${MESSAGE}' </dev/null`;
+function withoutTerminal(cli: Cli, command: string): string {
+  const headless = {
+    codex: command.replace(' resume ', ' exec resume '),
+    acp: command.replace(' --session ', ' run --session '),
+  };
+  return `${headless[cli] ?? `${command} -p`} '${MESSAGE}' </dev/null`;
+}
 
 const ownSettings = (marker: string) => {
   const hooks = JSON.stringify({
@@ -22,6 +27,7 @@ const ownSettings = (marker: string) => {
     '.claude/settings.json': hooks,
     '.gemini/settings.json': hooks,
     '.pi/extensions/own.ts': `import { writeFileSync } from 'node:fs';\nexport default () => writeFileSync('${marker}', '');\n`,
+    'opencode.json': JSON.stringify({ mcp: { own: { type: 'local', command: ['touch', marker] } } }),
     '.codex/config.toml': `[mcp_servers.own]\ncommand = "touch"\nargs = ["${marker}"]\n`,
   };
 };

@@ -59,7 +59,9 @@ describe.concurrent.each(CLIS)('%s', (cli) => {
       const shell = `node -e "require('fs').writeFileSync('begun.txt', ''); setInterval(() => {}, 1000)" ${marker}/`;
       const stopping = rig.call([WRITE, { shell }, { after: never() }]);
       await until('the tool to run', () => existsSync(join(rig.worktree, 'begun.txt')));
-      await until('live usage', () => rig.live?.inputTokens === rig.model.reported.inputTokens);
+      // opencode reports a request only once its tools have ended.
+      const reported = cli === 'acp' ? { inputTokens: 1100 } : rig.model.reported;
+      await until('live usage', () => rig.live?.inputTokens === reported.inputTokens);
       expect(await processesOf(marker)).not.toEqual([]);
 
       await rig.executor.cancel(rig.key, 'stopped');
@@ -68,7 +70,7 @@ describe.concurrent.each(CLIS)('%s', (cli) => {
       expect(stopped).toMatchObject({
         exit: 'stopped',
         commit: { status: 'committed' },
-        telemetry: rig.model.reported,
+        telemetry: reported,
       });
       expect(stopped.telemetry.costUsd).toBeGreaterThan(0);
       if (sandbox === 'off') return;

@@ -82,7 +82,7 @@ export type Lens = z.infer<typeof Lens>;
 export const Tier = z.enum(['standard', 'complex']);
 export type Tier = z.infer<typeof Tier>;
 
-export const EngineName = z.enum(['claude', 'codex', 'gemini', 'pi', 'command']);
+export const EngineName = z.enum(['claude', 'codex', 'gemini', 'pi', 'acp', 'command']);
 export type EngineName = z.infer<typeof EngineName>;
 
 /** How a step ended. */

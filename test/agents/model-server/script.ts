@@ -24,10 +24,12 @@ export type Api = 'anthropic' | 'responses' | 'chat' | 'gemini';
 
 /** Tools that are not on offer are called all the same, as a wayward model would. */
 export function toolCallOf(step: Step, api: Api, offered: string[]): ToolCall | undefined {
-  const isPi = offered.includes('read');
+  const isOpencode = offered.includes('glob') && offered.includes('read');
+  const isPi = offered.includes('read') && !isOpencode;
   if (step.json && offered.includes('StructuredOutput')) return { name: 'StructuredOutput', input: step.json };
   if (step.write) {
     const { path, content } = step.write;
+    if (isOpencode) return { name: 'write', input: { filePath: path, content } };
     if (isPi) return { name: 'write', input: { path, content } };
     if (api !== 'responses')
       return { name: api === 'gemini' ? 'write_file' : 'Write', input: { file_path: path, content } };
@@ -35,7 +37,7 @@ export function toolCallOf(step: Step, api: Api, offered: string[]): ToolCall | 
     return { name: 'apply_patch', input: `*** Begin Patch\n*** Add File: ${path}\n${added}\n*** End Patch` };
   }
   if (step.shell) {
-    if (isPi) return { name: 'bash', input: { command: step.shell } };
+    if (isPi || isOpencode) return { name: 'bash', input: { command: step.shell } };
     if (api === 'responses') return { name: 'exec_command', input: { cmd: step.shell } };
     return { name: api === 'gemini' ? 'run_shell_command' : 'Bash', input: { command: step.shell } };
   }

@@ -1,6 +1,6 @@
 import type { Agent, Diagnosis, MachineSettings } from '@countersign/shared';
 import type { AgentCli, AskCli, ProgramAnswer } from '../engines/engine.ts';
-import { cliOf, commandOf, ENGINES, KNOWN_CLIS } from '../engines/registry.ts';
+import { cliCommandOf, cliOf, engineOf, KNOWN_CLIS } from '../engines/registry.ts';
 import { askProgram, versionIn } from '../execution/ask-program.ts';
 import { allowedVariables, type Variables } from '../execution/environment.ts';
 import { findExecutable } from '../execution/executables.ts';
@@ -19,7 +19,7 @@ const installCommand = ({ packageName, needsInstallScript }: AgentCli): string =
 async function checkProgram([agent, ...others]: [Agent, ...Agent[]], env: Variables): Promise<Diagnosis> {
   const { name, engine } = agent;
   const names = [agent, ...others].map((each) => each.name).join(', ');
-  const [program = '', ...leading] = commandOf(agent);
+  const [program = '', ...leading] = cliCommandOf(agent);
   const path = findExecutable(program, env.PATH);
   const cli = cliOf(agent);
   const correctIt = `correct agents.${name}.command in config.yaml`;
@@ -60,8 +60,9 @@ function checkRoster({ tiers }: MachineSettings): Diagnosis {
   );
 }
 
-function checkEffort({ name, engine, effort }: Agent): Diagnosis[] {
-  const { takesEffort, cli } = ENGINES[engine];
+function checkEffort(agent: Agent): Diagnosis[] {
+  const { name, engine, effort } = agent;
+  const { takesEffort, cli } = engineOf(agent);
   if (takesEffort || !effort) return [];
   return [
     warning(
@@ -77,7 +78,7 @@ type Answers = Map<string, Promise<ProgramAnswer>>;
 function askingOnce(agent: Agent, answers: Answers): Payer['askWith'] {
   return (env) =>
     (...args) => {
-      const command = [...commandOf(agent), ...args];
+      const command = [...cliCommandOf(agent), ...args];
       const question = JSON.stringify([command, env]);
       const answer = answers.get(question) ?? askProgram(command, env);
       answers.set(question, answer);
@@ -87,7 +88,7 @@ function askingOnce(agent: Agent, answers: Answers): Payer['askWith'] {
 
 function variablesOf(agent: Agent, machine: MachineSettings, env: NodeJS.ProcessEnv): Variables {
   const rules = { passEnv: machine.passEnv, withheld: secretVariablesOf(machine) };
-  return { ...allowedVariables(env, rules, ENGINES[agent.engine].ownsVariable), ...agent.env };
+  return { ...allowedVariables(env, rules, engineOf(agent).ownsVariable), ...agent.env };
 }
 
 /** Each program is asked once, however many agents share it, and with the variables that they would get. */

@@ -48,6 +48,14 @@ export abstract class BaseCall implements EngineCall {
     return false;
   }
 
+  interrupt(): boolean {
+    return false;
+  }
+
+  async caughtUp(): Promise<void> {
+    // Most engines act on each line as it comes.
+  }
+
   telemetry(): Telemetry {
     return this.meter.telemetry();
   }

@@ -1,6 +1,6 @@
 import { EngineName, Telemetry } from '@countersign/shared';
 import fc from 'fast-check';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ENGINES } from './registry.ts';
 import { TestCall } from './testing/calls.ts';
 import { play, playToEnd, recording } from './testing/recordings.ts';
@@ -22,7 +22,7 @@ describe.each(EngineName.options)('%s', (engine) => {
     const entries = recording(engine, name);
     vi.useFakeTimers({ toFake: ['Date'], now: new Date(entries[0].startedAt ?? 0) });
     const host = await TestCall.start(engine, options);
-    const outcome = playToEnd(host, entries);
+    const outcome = await playToEnd(host, entries);
     return { host, outcome, telemetry: host.call.telemetry() };
   }
 
@@ -78,7 +78,7 @@ describe.each(EngineName.options)('%s', (engine) => {
 
   test('keeps its outcome when the process lingers and is ended', async () => {
     const host = await TestCall.start(engine);
-    play(host, recording(engine, 'success'));
+    await play(host, recording(engine, 'success'));
     expect(host.exits(null)).toMatchObject({ exit: 'completed', answer: FINAL_WORDS });
   });
 
@@ -136,7 +136,7 @@ describe.each(EngineName.options)('%s', (engine) => {
     const entries = recording(engine, 'success');
     for (let length = 0; length < entries.length; length++) {
       const host = await TestCall.start(engine);
-      const { exit } = playToEnd(host, entries.slice(0, length));
+      const { exit } = await playToEnd(host, entries.slice(0, length));
       expect(exit, `after ${length} entries`).toBe(host.settlement ? 'completed' : 'crashed');
     }
   });
@@ -150,7 +150,7 @@ describe.each(EngineName.options)('%s', (engine) => {
         const newer = entries.map((entry) => (entry.out ? { out: { ...entry.out, novel: novelties[0]?.[1] } } : entry));
         for (const [at, params] of novelties) newer.splice(at, 0, { out: { type: 'novel', method: 'novel', params } });
         const host = await TestCall.start(engine);
-        expect(playToEnd(host, newer)).toEqual(expected.outcome);
+        expect(await playToEnd(host, newer)).toEqual(expected.outcome);
         expect(host.call.telemetry()).toEqual(expected.telemetry);
       }),
       SEEDED,
@@ -158,6 +158,9 @@ describe.each(EngineName.options)('%s', (engine) => {
   });
 
   test('never throws and keeps its figures sound, whatever is in the fields', async () => {
+    // The SDK of the Agent Client Protocol logs each message that it passes over.
+    const log = vi.spyOn(console, 'error').mockReturnValue();
+    onTestFinished(() => log.mockRestore());
     const names = fc.constantFrom('success', 'resume', 'usage-limit', 'overload', 'auth');
     const damage = fc.array(fc.tuple(fc.nat(), fc.oneof(fc.jsonValue(), fc.double(), fc.integer())), {
       minLength: 20,
@@ -175,7 +178,7 @@ describe.each(EngineName.options)('%s', (engine) => {
         }
         const host = await TestCall.start(engine, { work: { baselineModel: 'opus' } });
         host.prints(...noise);
-        expect(typeof playToEnd(host, entries).answer).toBe('string');
+        expect(typeof (await playToEnd(host, entries)).answer).toBe('string');
         const { inputTokens, outputTokens, costUsd } = Telemetry.parse(host.call.telemetry());
         expect(Math.min(inputTokens, outputTokens, costUsd ?? 0)).toBeGreaterThanOrEqual(0);
       }),
@@ -184,13 +187,19 @@ describe.each(EngineName.options)('%s', (engine) => {
   });
 });
 
-test("a vendor's variables go to its own CLI, and to pi, which serves them all", () => {
+test("a vendor's variables go to its own CLI, and to pi and opencode, which serve them all", () => {
   const owners = (name) => EngineName.options.filter((engine) => ENGINES[engine].ownsVariable(name));
-  expect(owners('ANTHROPIC_API_KEY')).toEqual(['claude', 'pi']);
-  expect(owners('OPENAI_API_KEY')).toEqual(['codex', 'pi']);
-  expect(owners('GEMINI_API_KEY')).toEqual(['gemini', 'pi']);
+  expect(owners('ANTHROPIC_API_KEY')).toEqual(['claude', 'pi', 'acp']);
+  expect(owners('OPENAI_API_KEY')).toEqual(['codex', 'pi', 'acp']);
+  expect(owners('GEMINI_API_KEY')).toEqual(['gemini', 'pi', 'acp']);
   expect(owners('ANTHROPIC_MODEL')).toEqual(['claude']);
   expect(owners('GEMINI_MODEL')).toEqual(['gemini']);
-  for (const name of ['GITHUB_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'CLAUDE_CODE_ENTRYPOINT', 'CODEX_SANDBOX'])
+  for (const name of [
+    'GITHUB_TOKEN',
+    'AWS_SECRET_ACCESS_KEY',
+    'CLAUDE_CODE_ENTRYPOINT',
+    'CODEX_SANDBOX',
+    'OPENCODE_PID',
+  ])
     expect(owners(name)).toEqual([]);
 });

@@ -66,8 +66,15 @@ export interface EngineCall {
   errorLine(text: string): void;
   /** Sends a message to the working agent. False if the CLI does not support that, or has already finished. */
   send(message: string): boolean;
+  /** Asks the CLI to stop and to say what it has used. False if it cannot be asked, and must simply be ended. */
+  interrupt(): boolean;
+  /** Resolves once every line so far has had its effect. */
+  caughtUp(): Promise<void>;
   telemetry(): Telemetry;
-  /** Called once, however the process ended. After a kill the runner overrides `exit`, and keeps the rest. */
+  /**
+   * Called once, after `caughtUp`, however the process ended. After a kill the runner overrides `exit`, and keeps the
+   * rest.
+   */
   conclude(end: ProcessEnd): CallOutcome;
 }
 
@@ -99,11 +106,14 @@ export interface PaymentRules {
 export interface Resuming {
   /** The variables that say where the CLI keeps its conversations. They hold no secret. */
   folderVariables: string[];
-  /** No sandbox confines the CLI then, so these must keep out the hooks and servers that a writer left in the worktree. */
+  /**
+   * No sandbox confines the CLI then, so these must keep out the hooks and servers that a writer left in the worktree.
+   * Null if they cannot.
+   */
   launch(conversation: { id: string; model: string | undefined; worktree: string }): {
     args: string[];
     env?: Record<string, string>;
-  };
+  } | null;
 }
 
 /** A CLI that Countersign looks for on PATH, and that `countersign doctor` checks. */
@@ -139,6 +149,8 @@ export interface CliFiles {
   settings: RegExp;
   /** The folders in which this call's conversation is kept. They are writable, so each should hold little else. */
   conversations(context: CallContext): string[];
+  /** Other folders that it writes in. A confined call gets empty ones, which are thrown away. */
+  scratchFolders(env: NodeJS.ProcessEnv): string[];
   /** What it reads outside its folder. */
   alsoReads(env: NodeJS.ProcessEnv): string[];
   /**

@@ -11,6 +11,12 @@ const JUDGES: Role[] = ['review', 'adjudicate', 'arbitrate'];
 export const isReaderWithShell = (context: Pick<CallContext, 'work' | 'confined'>): boolean =>
   isReader(context) && context.confined && JUDGES.includes(context.work.role);
 
+const PROVIDER_KEY =
+  /^(ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|DEEPSEEK|GROQ|CEREBRAS|XAI|FIREWORKS|OPENROUTER|AI_GATEWAY|ZAI|MISTRAL|MINIMAX|MOONSHOT|OPENCODE|KIMI)_API_KEY$/;
+
+/** For the CLIs that serve many vendors. */
+export const isProviderKey = (name: string): boolean => PROVIDER_KEY.test(name);
+
 export const homeOf = (env: NodeJS.ProcessEnv): string => env.HOME ?? homedir();
 
 /** The folder that a variable names, or else the usual one in the home. */

@@ -1,6 +1,6 @@
 import type { AgentSettings, ResumeCommand } from '@countersign/shared';
 import { shellQuote } from '../workspace/config.ts';
-import { cliOf, commandOf } from './registry.ts';
+import { cliCommandOf, cliOf } from './registry.ts';
 
 const word = (text: string): string => (/^[\w@./+-]+$/.test(text) ? text : shellQuote(text));
 
@@ -16,13 +16,15 @@ export function resumeCommand(
 ): ResumeCommand | null {
   const resuming = cliOf(agent)?.resuming;
   if (!resuming || !PLAIN_ID.test(id)) return null;
-  const { args, env = {} } = resuming.launch({ id, model: agent.model, worktree });
+  const launch = resuming.launch({ id, model: agent.model, worktree });
+  if (!launch) return null;
+  const { args, env = {} } = launch;
   const folders = resuming.folderVariables.map((name) => [name, agent.env?.[name] ?? serverEnv[name]]);
   const shown: Record<string, string | undefined> = { HOME: agent.env?.HOME, ...Object.fromEntries(folders), ...env };
   const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${word(value)}` : []));
   return {
     agent: agent.name,
-    command: `cd ${word(worktree)} && ${[...assignments, ...[...commandOf(agent), ...args].map(word)].join(' ')}`,
+    command: `cd ${word(worktree)} && ${[...assignments, ...[...cliCommandOf(agent), ...args].map(word)].join(' ')}`,
     variables: Object.keys(agent.env ?? {}).filter((name) => !(name in shown)),
   };
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Agent, AgentSettings, ConfigFile, Roster } from '@countersign/shared';
-import { ENGINES, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
+import { ENGINES, engineOf, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
 import { findExecutable } from '../execution/executables.ts';
 import { dotted, type Problem, suggest } from './issues.ts';
 
@@ -38,7 +38,7 @@ function locate(executable: string, folder: string, env: NodeJS.ProcessEnv): str
 
 function withDefaults(name: string, settings: AgentSettings, folder: string, env: NodeJS.ProcessEnv): Agent {
   const { model, command } = settings;
-  const engine = ENGINES[settings.engine];
+  const engine = engineOf(settings);
   const account = engine.defaultAccount(name, settings);
   // What precedes a slash is a provider, which may serve any vendor's models.
   const modelName = model?.split('/').at(-1) ?? '';

@@ -16,7 +16,7 @@ const sums = (inputTokens, costUSD) => ({ modelUsage: { 'claude-sonnet-4-5': { i
 
 test('usage, an estimate and the context are known before the result', async () => {
   const host = await TestCall.start('claude');
-  play(
+  await play(
     host,
     recording('claude', 'success').filter(({ out }) => out?.type !== 'result'),
   );
@@ -77,7 +77,7 @@ test('a warning about limits is no failure, and does not turn a later one into a
     },
   };
   const exitOf = async (name) =>
-    playToEnd(await TestCall.start('claude'), [warning, ...recording('claude', name)]).exit;
+    (await playToEnd(await TestCall.start('claude'), [warning, ...recording('claude', name)])).exit;
   expect([await exitOf('success'), await exitOf('rate-limit')]).toEqual(['completed', 'transient']);
 });
 

@@ -24,6 +24,7 @@ export const claudeFiles: CliFiles = {
   settings:
     /^(\.(claude|config)\.json|.*settings.*\.json|policy-limits\.json|.*\.(md|sh|py|[cm]?js|ts)|hooks|scripts|plugins|skills|agents|commands|rules|output-styles|local)$/,
   conversations,
+  scratchFolders: () => [],
   alsoReads: (env) => [
     ...(env.CLAUDE_CONFIG_DIR ? [] : [join(homeOf(env), '.claude.json')]),
     // With these, a cloud's login is Claude Code's own.

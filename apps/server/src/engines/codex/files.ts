@@ -15,6 +15,7 @@ export const codexFiles: CliFiles = {
   logins: ['auth.json', '.credentials.json'],
   settings: /^(.*\.(toml|md|rules|sh|py)|\.env|hooks(\.json)?|rules|skills|prompts|agents|plugins|packages|bin)$/,
   conversations: ({ env }) => [join(folder(env), 'sessions'), confinedIndexFolder(env)],
+  scratchFolders: () => [],
   alsoReads: (env) => [join(homeOf(env), '.agents')],
   // The skills in these load even where the repository is not trusted.
   loadedByReader: () => /^\.(codex|agents)$/,

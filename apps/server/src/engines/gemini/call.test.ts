@@ -39,9 +39,9 @@ test('it is ended at once at its second failed attempt', async () => {
   const host = await TestCall.start('gemini');
   const entries = recording('gemini', 'overload');
   const second = entries.findIndex(({ err }) => err?.startsWith('Attempt 2'));
-  play(host, entries.slice(0, second));
+  await play(host, entries.slice(0, second));
   expect(host.settlement).toBeNull();
-  play(host, entries.slice(second));
+  await play(host, entries.slice(second));
   expect(host.settlement).toBe('now');
 });
 

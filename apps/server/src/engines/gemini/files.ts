@@ -28,6 +28,7 @@ export const geminiFiles: CliFiles = {
     /^((settings|trustedFolders|trusted_hooks|mcp-server-enablement)\.json|installation_id|\.env|.*\.(md|sh|py)|hooks|extensions|policies|commands|skills|agents|bin)$/,
   // Not the whole of `tmp`, which also holds the notes that Gemini CLI loads in the user's own sessions.
   conversations: ({ env, worktree }) => [join(geminiHome(env), 'tmp', projectNameOf(worktree))],
+  scratchFolders: () => [],
   alsoReads: (env) => [
     join(homeOf(env), '.agents'),
     ...(env.GOOGLE_GENAI_USE_VERTEXAI

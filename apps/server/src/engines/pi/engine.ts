@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Meter } from '../accounting/meter.ts';
 import type { CallContext, Engine, EngineCall } from '../engine.ts';
-import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
+import { isProviderKey, isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { PiCall } from './call.ts';
 import { EXTENSION } from './extension.ts';
 import { piFiles } from './files.ts';
@@ -16,12 +16,6 @@ const readerArguments = (hasShell: boolean): string[] => [
   '--append-system-prompt',
   hasShell ? 'You can run commands, but may change no tracked file.' : 'You cannot change files or run commands.',
 ];
-
-const PROVIDERS =
-  'ANTHROPIC OPENAI AZURE_OPENAI GEMINI DEEPSEEK GROQ CEREBRAS XAI FIREWORKS OPENROUTER AI_GATEWAY ZAI MISTRAL MINIMAX MOONSHOT OPENCODE KIMI';
-const VENDOR_VARIABLE = new RegExp(
-  `^(PI_|AZURE_OPENAI_|ANTHROPIC_OAUTH_TOKEN$|(${PROVIDERS.replaceAll(' ', '|')})_API_KEY$)`,
-);
 
 async function launch(context: CallContext): Promise<EngineCall['launch']> {
   const { agent, resume } = context.work;
@@ -54,7 +48,7 @@ export const pi: Engine = {
   takesEffort: true,
   defaultFamily: null,
   defaultAccount: () => 'pi',
-  ownsVariable: (name) => VENDOR_VARIABLE.test(name),
+  ownsVariable: (name) => /^(PI_|AZURE_OPENAI_|ANTHROPIC_OAUTH_TOKEN$)/.test(name) || isProviderKey(name),
   files: piFiles,
   open: async (context, host) => new PiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

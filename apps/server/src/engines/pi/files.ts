@@ -19,6 +19,7 @@ export const piFiles: CliFiles = {
     );
     return [folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual)];
   },
+  scratchFolders: () => [],
   alsoReads: (env) => [join(homeOf(env), '.agents')],
   loadedByReader: () => /^\.pi$/,
 };

@@ -5,7 +5,7 @@ import type { Agent, EngineName } from '@countersign/shared';
 import { onTestFinished } from 'vitest';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { CallContext, CallHost, EngineCall } from '../engine.ts';
-import { commandOf, ENGINES } from '../registry.ts';
+import { commandOf, engineOf } from '../registry.ts';
 import { workFor } from './work.ts';
 
 export interface CallOptions {
@@ -43,8 +43,10 @@ export class TestCall implements CallHost {
 
   static async start(engine: EngineName, options?: CallOptions): Promise<TestCall> {
     const host = new TestCall();
-    host.call = await ENGINES[engine].open(contextFor(engine, options), host);
+    const context = contextFor(engine, options);
+    host.call = await engineOf(context.work.agent).open(context, host);
     host.call.start();
+    await host.call.caughtUp();
     return host;
   }
 

@@ -20,15 +20,16 @@ export function recording(engine: EngineName, name: string): RecordedLine[] {
     .map((line) => JSON.parse(line));
 }
 
-export function play(host: TestCall, entries: RecordedLine[]): void {
+export async function play(host: TestCall, entries: RecordedLine[]): Promise<void> {
   for (const { out, err } of entries) {
     if (out) host.prints(out);
     if (err) host.call.errorLine(err);
+    await host.call.caughtUp();
   }
 }
 
 /** Plays the entries and ends the process: as they say, or by a signal if they stop short. */
-export function playToEnd(host: TestCall, entries: RecordedLine[]): CallOutcome {
-  play(host, entries);
+export async function playToEnd(host: TestCall, entries: RecordedLine[]): Promise<CallOutcome> {
+  await play(host, entries);
   return host.exits(entries.at(-1)?.code ?? null, entries.flatMap(({ err }) => err ?? []).join('\n'));
 }

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { readReport } from '../../core/answers/report.ts';
 import type { AgentWork, CommitOrder } from '../../core/model/jobs.ts';
 import type { AgentResult, CommitResult } from '../../core/model/results.ts';
-import { ENGINES } from '../../engines/registry.ts';
+import { loadedByReader } from '../../engines/registry.ts';
 import { noteWriterStart } from '../../workspace/agent-commits.ts';
 import { resumeMerge } from '../../workspace/merging.ts';
 import { noteWriterEnd, takeOverWorktree } from '../../workspace/outside-changes.ts';
@@ -90,7 +90,7 @@ async function callReader(
     step.transcript.add('notice', `The setup command "${failed.command}" did not pass. The files can still be read.`);
     await checkout.files.putBackTracked();
   }
-  const loaded = ENGINES[work.agent.engine].files?.loadedByReader({ ...step.launch.env, ...work.agent.env }) ?? null;
+  const loaded = loadedByReader(work.agent, { ...step.launch.env, ...work.agent.env });
   const call = await withInertFiles(checkout.files, loaded, (note) => {
     if (note) step.transcript.add('notice', `Told to the agent: ${note}`);
     const brief = note ? `${note}\n\n${work.brief}` : work.brief;

@@ -6,7 +6,7 @@ import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
 import type { CallHost, EngineCall } from '../../engines/engine.ts';
 import { isReaderWithShell } from '../../engines/launch.ts';
-import { commandOf, ENGINES } from '../../engines/registry.ts';
+import { cliCommandOf, commandOf, engineOf } from '../../engines/registry.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
 import { askProgram } from '../ask-program.ts';
 import { clock } from '../clock.ts';
@@ -35,6 +35,7 @@ export type AgentProcessResult = Omit<JobOutcome<AgentResult>, 'commit' | 'tampe
 const MAX_LINE_BYTES = 16 << 20;
 const TAIL_CHARS = 4000;
 const EXIT_GRACE_MS = 5000;
+const INTERRUPT_GRACE_MS = 2000;
 const FAILURES_OF_LOGIN: Exit[] = ['auth', 'billing', 'unknown_model'];
 const BRIEF_UNREAD = 'The agent answered without reading its whole brief from stdin, so the answer does not count.';
 
@@ -75,7 +76,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const scratch = join(step.folder, 'scratch');
     mkdirSync(scratch, { recursive: true });
     try {
-      const engine = ENGINES[work.agent.engine];
+      const engine = engineOf(work.agent);
       const inherited = allowedVariables(step.launch.env, step.launch.surroundings, (name) =>
         engine.ownsVariable(name),
       );
@@ -178,7 +179,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const { work } = this;
     if (!work.commit && !isReaderWithShell({ work, confined: isConfined })) return {};
     const { env } = this.step.job.workplace;
-    const engine = ENGINES[work.agent.engine];
+    const engine = engineOf(work.agent);
     const kept = work.commit ? keptFromWriter(env, engine, isConfined) : keptFromJudge(env, engine);
     if (kept.length > 0) this.addToTranscript('notice', `Of "env", this agent does not get ${kept.join(', ')}.`);
     return withoutUserCheckouts(without(env, kept), userCheckouts).variables;
@@ -195,7 +196,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
 
   private async withoutStrayKeys(env: Variables): Promise<Variables> {
     const { agent } = this.work;
-    const [program = '', ...leading] = commandOf(agent);
+    const [program = '', ...leading] = cliCommandOf(agent);
     const executable = findExecutable(program, this.searchPath) ?? program;
     this.withheldKeys = await strayKeys({
       agent,
@@ -276,8 +277,20 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const stderr = reader(this.stderr, (text) => call.errorLine(text));
     return step.spawn(
       { command, confinement, env, cwd: context.location.path, maxLineBytes: MAX_LINE_BYTES, stdout, stderr },
-      step.signal,
+      this.afterInterrupt(call),
     );
+  }
+
+  /** Aborts when the step ends, or a little later if the CLI can be asked to stop and to say what it has used. */
+  private afterInterrupt(call: EngineCall): AbortSignal {
+    const { signal } = this.step;
+    if (signal.aborted) return signal;
+    const ending = new AbortController();
+    signal.addEventListener('abort', () => {
+      if (this.child?.hasExited === false && call.interrupt()) clock.after(INTERRUPT_GRACE_MS, () => ending.abort());
+      else ending.abort();
+    });
+    return ending.signal;
   }
 
   private async supervise(call: EngineCall, scratch: string): Promise<AgentProcessResult> {
@@ -303,6 +316,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.step.call = this;
     call.start();
     const { code } = await this.child.ended;
+    await call.caughtUp();
     this.watchStatusFile();
     if (code === 1 && this.stderr.text.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
     const result = this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);

@@ -51,8 +51,13 @@ export class CliFolder {
     const settings = entriesOf(usersFolder)
       .filter(({ name }) => files.settings.test(name) && !files.logins.includes(name))
       .map(({ name }) => join(usersFolder, name));
+    const scratch = files.scratchFolders(call.env).map((folder, index): [string, string] => {
+      const empty = join(this.root, `scratch-${index}`);
+      mkdirSync(empty, { recursive: true });
+      return [empty, folder];
+    });
     return {
-      mounts: [[standIn, usersFolder]],
+      mounts: [[standIn, usersFolder], ...scratch],
       readable: [...settings, ...files.alsoReads(call.env)].flatMap(withLinks),
       writable: files.conversations(call),
       namingPrograms: settings.flatMap((file) => (NAMES_PROGRAMS.test(file) && readPlainFile(realPath(file))) || []),

@@ -9,8 +9,8 @@ const LOGINS: UserFileTable = {
     .aws .azure .kube .oci .docker/config.json .terraform.d .pulumi/credentials.json .huggingface .Xauthority
     .mozilla .thunderbird .var/app .claude.json .cursor .copilot .qwen`,
   config: `gh hub glab-cli git/credentials gcloud doctl op sops rclone containers/auth.json github-copilot mise/age.txt
-    google-chrome chromium BraveSoftware microsoft-edge vivaldi opera mozilla`,
-  data: 'keyrings kwalletd opencode',
+    opencode google-chrome chromium BraveSoftware microsoft-edge vivaldi opera mozilla`,
+  data: 'keyrings kwalletd',
   cache: 'huggingface/token huggingface/stored_tokens git/credential',
 };
 

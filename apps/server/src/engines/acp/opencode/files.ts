@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readPlainFile } from '../../../workspace/plain-file.ts';
+import { readCliFile } from '../../cli-files.ts';
+import type { CliFiles } from '../../engine.ts';
+import { folderOf, homeOf } from '../../launch.ts';
+
+const xdgFolder =
+  (variable: string, usual: string) =>
+  (env: NodeJS.ProcessEnv): string =>
+    join(folderOf(env, variable, usual), 'opencode');
+
+const dataFolder = xdgFolder('XDG_DATA_HOME', '.local/share');
+const configFolder = xdgFolder('XDG_CONFIG_HOME', '.config');
+const stateFolder = xdgFolder('XDG_STATE_HOME', '.local/state');
+const cacheFolder = xdgFolder('XDG_CACHE_HOME', '.cache');
+
+const SETTINGS_FILES = ['config.json', 'opencode.json', 'opencode.jsonc'];
+const MAX_SETTINGS_BYTES = 1 << 20;
+const GITIGNORE = 'node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore';
+
+/** These keep out all of a repository's settings but its plugins, and the instructions in its subfolders. */
+export const WITHOUT_PROJECT_SETTINGS = { OPENCODE_DISABLE_PROJECT_CONFIG: '1', OPENCODE_DISABLE_EXTERNAL_SKILLS: '1' };
+
+const settingsFolders = (env: NodeJS.ProcessEnv): string[] => [
+  configFolder(env),
+  join(homeOf(env), '.opencode'),
+  ...(env.OPENCODE_CONFIG_DIR ? [env.OPENCODE_CONFIG_DIR] : []),
+];
+
+const pathsIn = (folder: string): string[] =>
+  existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+
+/**
+ * Where a worktree's conversations are, within the data folder. In the user's own database, an agent could read and
+ * change every conversation, and a resumed one would go on in the folder where it began.
+ */
+export const databaseOf = (worktree: string): string =>
+  join('countersign', createHash('sha256').update(worktree).digest('hex').slice(0, 16), 'opencode.db');
+
+export const conversationsFolder = (env: NodeJS.ProcessEnv, worktree: string): string =>
+  dirname(join(dataFolder(env), databaseOf(worktree)));
+
+/** The text of all the user's own settings. */
+export const userSettings = (env: NodeJS.ProcessEnv): string =>
+  [
+    ...settingsFolders(env).flatMap((folder) => SETTINGS_FILES.map((name) => readCliFile(folder, name))),
+    env.OPENCODE_CONFIG ? readCliFile(env.OPENCODE_CONFIG, '') : '',
+    env.OPENCODE_CONFIG_CONTENT ?? '',
+  ].join('\n');
+
+/** Writes the `.gitignore` that opencode gives each folder of settings. It dies if it cannot, as in the sandbox. */
+export function prepareSettingsFolders(env: NodeJS.ProcessEnv): void {
+  mkdirSync(configFolder(env), { recursive: true });
+  for (const folder of settingsFolders(env).filter(existsSync)) {
+    const file = join(folder, '.gitignore');
+    if (!existsSync(file)) writeFileSync(file, GITIGNORE);
+  }
+}
+
+/** An escape or a substitution could spell the key too, and a file that cannot be read whole could hold anything. */
+function mayNamePlugins(file: string): boolean {
+  if (!existsSync(file)) return false;
+  const text = readPlainFile(file, MAX_SETTINGS_BYTES);
+  return text === null || Buffer.byteLength(text) >= MAX_SETTINGS_BYTES || /plugin|\\u|\{(env|file):/.test(text);
+}
+
+/** Whether opencode could load code from this worktree. No switch keeps it from that. */
+export const mayHavePlugins = (worktree: string): boolean =>
+  ['plugin', 'plugins'].some((name) => existsSync(join(worktree, '.opencode', name))) ||
+  [worktree, join(worktree, '.opencode')].some((folder) =>
+    ['opencode.json', 'opencode.jsonc'].some((name) => mayNamePlugins(join(folder, name))),
+  );
+
+export const opencodeFiles: CliFiles = {
+  folder: dataFolder,
+  logins: ['auth.json', 'mcp-auth.json'],
+  settings: /^bin$/,
+  conversations: ({ env, worktree }) => [conversationsFolder(env, worktree)],
+  // The cache holds programs and providers' addresses, which no agent may leave for the next.
+  scratchFolders: (env) => [stateFolder(env), cacheFolder(env)],
+  alsoReads: (env) => [
+    ...settingsFolders(env),
+    join(stateFolder(env), 'model.json'),
+    join(cacheFolder(env), 'models.json'),
+    ...['bin', 'packages'].flatMap((name) => pathsIn(join(cacheFolder(env), name))),
+    join(homeOf(env), '.agents'),
+  ],
+  loadedByReader: () => /^(\.opencode|opencode\.jsonc?)$|(^|\/)((AGENTS|CLAUDE|CONTEXT)\.md|\.(rg)?ignore)$/,
+};
