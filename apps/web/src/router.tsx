@@ -67,6 +67,12 @@ const routeTree = root.addChildren([
   }),
   createRoute({
     getParentRoute,
+    path: '/lessons',
+    validateSearch: stringParams('repo'),
+    component: lazyRouteComponent(() => import('./features/lessons/lessons-page.tsx'), 'LessonsPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/audit',
     validateSearch: stringParams('kind', 'run', 'by'),
     component: lazyRouteComponent(() => import('./features/audit/audit-page.tsx'), 'AuditPage'),

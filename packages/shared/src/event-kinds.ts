@@ -16,6 +16,7 @@ export const EventKind = z.enum([
   'escalation',
   'agent',
   'action',
+  'lesson',
   'machine',
 ]);
 export type EventKind = z.infer<typeof EventKind>;
@@ -58,6 +59,7 @@ export const EVENT_KINDS: Record<EventKind, EventPattern[]> = {
   escalation: [{ type: 'escalation' }, { type: 'escalation_unavailable' }],
   agent: [{ type: 'agent_status' }],
   action: [{ type: 'operator_action' }, { type: 'clearance' }, { type: 'waiver' }],
+  lesson: [{ type: 'lesson_decision' }],
   machine: [{ type: 'intake' }, { type: 'machine_action' }],
 };
 

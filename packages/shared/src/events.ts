@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DigestCounts, TotalCost } from './views/digest.ts';
 import { Flag } from './views/flags.ts';
+import { LessonDecision, QuotedLesson } from './views/lessons.ts';
 import { AgentStatus } from './views/machine.ts';
 import { Adjudication, Clearance, Review, Waiver } from './views/review.ts';
 import { ProviderRetries, Telemetry, TranscriptEntry } from './views/steps.ts';
@@ -114,6 +115,15 @@ export const StoredEvent = z.discriminatedUnion('type', [
     runs: z.int(),
     calls: z.int(),
     asking: z.array(z.string()).describe('The ids of the runs that need an operator.'),
+  }),
+  z.object({
+    type: z.literal('lesson_decision'),
+    ...ofMachine,
+    repo: z.string(),
+    lesson: QuotedLesson,
+    status: LessonDecision,
+    by: z.string(),
+    reason: z.string().nullable(),
   }),
   z.object({ type: z.literal('intake'), ...ofMachine, paused: z.boolean(), by: z.string() }),
   z.object({

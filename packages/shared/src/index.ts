@@ -14,6 +14,7 @@ export * from './views/effect.ts';
 export * from './views/flags.ts';
 export * from './views/fleet.ts';
 export * from './views/insights.ts';
+export * from './views/lessons.ts';
 export * from './views/machine.ts';
 export * from './views/merge-queue.ts';
 export * from './views/plan.ts';

@@ -10,9 +10,11 @@ const AUDITED: StoredEvent['type'][] = [
   'waiver',
   'agent_status',
   'batch_limit',
+  'lesson_decision',
   'intake',
   'machine_action',
 ];
+const LESSON_ACTIONS = { accepted: 'accept_lesson', dismissed: 'dismiss_lesson', retired: 'retire_lesson' } as const;
 const BLANK = { subject: null, runId: null, head: null, reason: null, detail: null };
 const EXPORT_PAGE = 500;
 
@@ -77,7 +79,8 @@ export class Audit {
   #entryOf(event: StoredEvent): AuditEntry | undefined {
     const deed = deedOf(event);
     if (!deed) return undefined;
-    const { seq, at, runId } = event;
+    const { seq, at } = event;
+    const runId = deed.runId ?? event.runId;
     const subject = runId === null ? null : this.titleOf(runId);
     return { id: `event-${seq}`, seq, at, ...BLANK, runId, subject, ...deed };
   }
@@ -110,6 +113,10 @@ function deedOf(event: StoredEvent): Deed | undefined {
     case 'batch_limit': {
       const detail = event.usd === null ? 'No limit.' : `${formatUsd(event.usd)}.`;
       return { by: event.by, action: 'limit_batch', subject: event.batch, detail };
+    }
+    case 'lesson_decision': {
+      const { by, status, reason, lesson } = event;
+      return { by, action: LESSON_ACTIONS[status], runId: lesson.runId, reason, detail: lesson.text };
     }
     case 'intake':
       return { by: event.by, action: event.paused ? 'pause_intake' : 'resume_intake' };

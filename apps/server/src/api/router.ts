@@ -5,6 +5,7 @@ import { batches, digest } from './routers/batches.ts';
 import { events, views } from './routers/events.ts';
 import { insights } from './routers/insights.ts';
 import { issues } from './routers/issues.ts';
+import { lessons } from './routers/lessons.ts';
 import { lists } from './routers/lists.ts';
 import { machine } from './routers/machine.ts';
 import { runs } from './routers/runs.ts';
@@ -14,6 +15,7 @@ export const appRouter = router({
   runs,
   batches,
   digest,
+  lessons,
   agents,
   workers,
   issues,

@@ -9,9 +9,11 @@ import {
   DIGEST_HEADINGS,
   fallbackSentence,
   groupQuestions,
+  MOST_LESSONS_IN_DIGEST,
   mergeCommand,
   oneLine,
   outageSentence,
+  PROPOSED_LESSONS,
   progressOf,
   raiseCommand,
   repoName,
@@ -21,6 +23,7 @@ import {
   spentLimitSentence,
   splitReady,
 } from '@countersign/shared/wording';
+import { printHowToDecide, printLesson } from './lesson-text.ts';
 import { type Style, styled, type Terminal, type Text } from './terminal.ts';
 
 const LONGEST_TITLE = 56;
@@ -59,6 +62,7 @@ class DigestPrinter {
     if (this.heading('atWork', digest.atWork)) this.list(digest.atWork, progressOf);
     if (this.heading('ended', digest.ended)) this.list(digest.ended, runHeadline);
     this.agents(now);
+    this.lessons();
   }
 
   /** False, and nothing is printed, for a part without runs. */
@@ -126,6 +130,18 @@ class DigestPrinter {
     this.out.table(rows, '  ');
     if (runs.length > MOST_LISTED)
       this.out.line(styled('dim', `  And ${runs.length - MOST_LISTED} more, which "countersign list" shows.`));
+  }
+
+  private lessons(): void {
+    const { out, digest } = this;
+    if (digest.lessons.length === 0) return;
+    out.line();
+    out.line(styled('bold', `${PROPOSED_LESSONS} (${digest.lessons.length})`));
+    for (const lesson of digest.lessons.slice(0, MOST_LESSONS_IN_DIGEST))
+      printLesson(out, lesson, this.namesRepositories ? `${oneLine(repoName(lesson.repo))}: ` : '');
+    const more = digest.lessons.length - MOST_LESSONS_IN_DIGEST;
+    if (more > 0) out.line(styled('dim', `  And ${more} more, which "countersign lessons" shows in their repository.`));
+    printHowToDecide(out);
   }
 
   private agents(now: number): void {

@@ -13,6 +13,7 @@ import { addEvents } from './commands/events.ts';
 import { addInit } from './commands/init.ts';
 import { addInsights } from './commands/insights.ts';
 import { addIntake } from './commands/intake.ts';
+import { addLessons } from './commands/lessons.ts';
 import { addList } from './commands/list.ts';
 import { addLogs } from './commands/logs.ts';
 import { addMcp } from './commands/mcp.ts';
@@ -48,6 +49,7 @@ const COMMANDS: Record<string, AddCommand[]> = {
     addRecord,
     addWait,
     addInsights,
+    addLessons,
     addMcp,
   ],
   'Acting on a run:': [addActions],

@@ -7,7 +7,7 @@ const Question = Entry.extend(DigestQuestion.pick({ detail: true, evidence: true
 const Entries = z.array(Entry);
 
 /** A digest whose runs are short enough for the caller's context window. */
-export const DigestReport = Digest.extend({
+export const DigestReport = Digest.omit({ lessons: true }).extend({
   needsYou: z.array(Question),
   ready: Entries,
   landed: Entries,

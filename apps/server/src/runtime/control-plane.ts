@@ -38,6 +38,7 @@ import type {
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { Scrubber } from '../execution/secrets.ts';
 import type { EventQuery } from '../store/event-log.ts';
+import type { Lessons } from './lessons.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
 export interface LiveUpdate {
@@ -55,6 +56,7 @@ export type { EventQuery };
 export interface ControlPlane {
   /** Null where every step runs on this machine. */
   fleet: Fleet | null;
+  lessons: Pick<Lessons, 'list' | 'add' | 'decide'>;
 
   submit(request: SubmitRequest, by: string): Promise<SubmittedRun>;
   /** Gives the run acted on, or for `rerun` and `follow-up` the new one. */

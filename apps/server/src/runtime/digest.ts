@@ -10,7 +10,7 @@ import {
   type TotalCost,
 } from '@countersign/shared';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
-import { batchLimitOf } from '../core/model/streams.ts';
+import { allLessons, batchLimitOf } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
 import { rounded } from '../core/policy/budget.ts';
 import { costOf, entryOf, questionOf } from '../core/views/digest.ts';
@@ -89,5 +89,9 @@ export function readDigest(parts: Parts, { batch, since: period }: DigestRequest
     outages: outages.filter(({ agent }) => Object.hasOwn(parts.machine.settings.agents, agent)),
     fallbacks: fallbacksOf(fallbacks.filter(({ runId }) => runId !== null && ids.has(runId))),
     cost,
+    lessons: allLessons(parts.machine.shared).filter(
+      ({ status, runId, proposedAt }) =>
+        status === 'proposed' && (batch === undefined ? proposedAt >= since : ids.has(runId)),
+    ),
   };
 }

@@ -1,11 +1,14 @@
-import type { Diff } from '@countersign/shared';
+import type { Diff, Lesson } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import { baseMovedSince, type Evidence, type EvidenceWanted, type IncomingCommit } from '../core/briefs/evidence.ts';
+import { shownHouseRules } from '../core/briefs/house-rules.ts';
 import { DUTIES } from '../core/duties/index.ts';
 import type { ChangeOutline } from '../core/model/change-outline.ts';
+import { quoted } from '../core/model/lessons.ts';
 import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import type { AgentStep, Step } from '../core/model/steps.ts';
+import { lessonsToGive } from '../core/policy/lesson-use.ts';
 import type { Home } from '../home.ts';
 import { outlineChange } from '../workspace/change-outline.ts';
 import { matches } from '../workspace/globs.ts';
@@ -29,6 +32,7 @@ export class EvidenceReader {
     private readonly repositories: Repositories,
     private readonly home: Home,
     private readonly findRun: (id: string) => RunRecord | null,
+    private readonly lessonsOf: (run: RunRecord) => Lesson[],
   ) {}
 
   diff(repo: string, from: string, to: string): Promise<Diff> {
@@ -41,11 +45,13 @@ export class EvidenceReader {
       wanted.diffFrom === null ? null : this.diff(run.repo, wanted.diffFrom, step.head),
       wanted.sinceFrom === null ? null : this.since(run, wanted.sinceFrom, step.head),
     ]);
+    const houseRules = wanted.houseRules ? await this.houseRules(run, diff, wanted.plannedFiles ?? []) : {};
     return {
       diff,
       since,
       checkLog: wanted.checkLog && (await readCheckLog(this.home, run.id, wanted.checkLog)),
-      houseRules: wanted.houseRules ? await this.houseRules(run, diff, wanted.plannedFiles ?? []) : {},
+      houseRules,
+      lessons: wanted.lessons ? lessonsToGive(this.lessonsOf(run), shownHouseRules(houseRules)).map(quoted) : [],
       incoming: wanted.conflict ? await this.incoming(run, wanted.conflict) : [],
       isTestFile: (path) => matches(path, run.settings.testFiles),
     };
@@ -80,8 +86,8 @@ export class EvidenceReader {
     });
   }
 
-  private async houseRules(
-    { repo, base }: RunRecord,
+  async houseRules(
+    { repo, base }: Pick<RunRecord, 'repo' | 'base'>,
     diff: Diff | null,
     planned: string[],
   ): Promise<Record<string, string>> {

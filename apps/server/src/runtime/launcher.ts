@@ -186,6 +186,8 @@ export class Launcher {
     const evidence = await this.parts.evidence.gather(run, step);
     const { text, omitted } = DUTIES[step.order.role].brief(run, step, evidence);
     if (omitted !== 'nothing') this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id, omitted });
+    const { lessons = [] } = evidence;
+    if (lessons.length > 0) this.parts.dispatch(run.id, { type: 'note_lessons_given', lessons });
     return { ...agentWork(run, step, agent, text), checkLog: evidence.checkLog };
   }
 }

@@ -28,6 +28,7 @@ import { batchOf, readDigest } from './digest.ts';
 import { openExecutor } from './executors.ts';
 import { findingSources } from './finding-sources.ts';
 import { IssueIntake } from './issue-intake.ts';
+import { Lessons } from './lessons.ts';
 import { Machine, type ScriptedTest } from './machine.ts';
 import { MergedBranches } from './merged-branches.ts';
 import { Requests } from './requests.ts';
@@ -86,6 +87,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
 
   return {
     fleet,
+    lessons: new Lessons(runtime),
     async submit(request, by) {
       const submitted = await requests.submit(request, by);
       return { ...viewOf(runs.get(submitted.id)), ...submitted };

@@ -1,10 +1,13 @@
 import type { Logger } from 'pino';
+import { readLessons } from '../core/answers/lessons.ts';
+import type { Readings } from '../core/decision/decide.ts';
 import type { ChangeOutline } from '../core/model/change-outline.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { HeadFindings, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
+import { lessonsOf } from '../core/model/streams.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { RunWithSecrets } from '../execution/secrets.ts';
 import type { Forge } from '../forge/forge.ts';
@@ -64,7 +67,12 @@ export class Runtime implements StepObserver {
     private readonly log: Logger,
   ) {
     this.runs = new ActiveRuns(store);
-    this.evidence = new EvidenceReader(repositories, home, (id) => this.runs.find(id));
+    this.evidence = new EvidenceReader(
+      repositories,
+      home,
+      (id) => this.runs.find(id),
+      ({ repoId }) => lessonsOf(machine.shared, repoId),
+    );
     const reactions = {
       perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
         this.connection?.launcher.perform(run, events),
@@ -205,7 +213,9 @@ export class Runtime implements StepObserver {
     const isVerdict =
       ['verify', 'prove', 'reproduce', 'scan', 'combine'].includes(result.kind) ||
       (result.kind === 'agent' && result.commit === null);
-    if (head !== null) this.inspectHead(key, head).then((findings) => this.finish(key, result, { findings }));
+    const lessons =
+      result.kind === 'agent' && result.exit === 'completed' && !isVerdict ? readLessons(result.answer) : [];
+    if (head !== null || lessons.length > 0) this.finishWork(key, result, head, lessons);
     else if (isVerdict) this.finishVerdict(key, result);
     else this.finish(key, result);
   }
@@ -240,6 +250,21 @@ export class Runtime implements StepObserver {
     }
   }
 
+  private async finishWork(key: StepKey, result: StepResult, head: string | null, lessons: string[]): Promise<void> {
+    const findings = head === null ? undefined : await this.inspectHead(key, head);
+    this.finish(key, result, { findings, lessons: await this.scrubbed(key, lessons) });
+  }
+
+  /** The runner has scrubbed the answer, but escapes and hidden characters could have disguised a secret there. */
+  private async scrubbed(key: StepKey, lessons: string[]): Promise<string[]> {
+    try {
+      return lessons.length > 0 ? lessons.map((await this.secretsOf(this.runs.get(key.runId))).scrub) : [];
+    } catch (error) {
+      this.log.error({ err: error, ...key }, "A writer's lessons could not be scrubbed, and are left out");
+      return [];
+    }
+  }
+
   private async finishVerdict(key: StepKey, result: StepResult): Promise<void> {
     const outline = await this.outlineIfChecked(key);
     // A verdict may make the run ready, which it must not become on a head that its branch has left.
@@ -258,11 +283,7 @@ export class Runtime implements StepObserver {
     }
   }
 
-  private finish(
-    key: StepKey,
-    result: StepResult,
-    read: { findings?: HeadFindings; outline?: ChangeOutline } = {},
-  ): void {
+  private finish(key: StepKey, result: StepResult, read: Readings = {}): void {
     if (!this.connection) return;
     try {
       this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, ...read });

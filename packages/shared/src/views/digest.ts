@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Exit, Time } from '../vocabulary.ts';
+import { Lesson } from './lessons.ts';
 import { RunSummary, Usage } from './run.ts';
 
 export const TotalCost = Usage.pick({ usd: true, partial: true, estimated: true, assumedUsd: true });
@@ -51,6 +52,7 @@ export const Digest = z.object({
   outages: z.array(Outage),
   fallbacks: z.array(Fallback),
   cost: TotalCost,
+  lessons: z.array(Lesson).describe('The proposals of this batch or this time that are not yet decided on.'),
 });
 export type Digest = z.infer<typeof Digest>;
 

@@ -28,6 +28,7 @@ export const ExportedRun = Run.pick({
   unconfined: true,
   heads: true,
   concerns: true,
+  lessons: true,
   verification: true,
   reviews: true,
   findings: true,

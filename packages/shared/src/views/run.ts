@@ -19,6 +19,7 @@ import {
 } from '../vocabulary.ts';
 import { PullRequest, PushedBranch } from './delivery.ts';
 import { Flag } from './flags.ts';
+import { QuotedLesson } from './lessons.ts';
 import { QueueDeparture } from './merge-queue.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
@@ -144,6 +145,7 @@ export const Run = RunSummary.extend({
   waivers: z.array(Waiver.extend({ voided })),
   revisions: z.array(Revision),
   concerns: z.array(z.string()),
+  lessons: z.array(QuotedLesson).describe('Those that its briefs held, in the words that they had then.'),
   steers: z.array(Steer),
   spec: z.string().nullable(),
   plan: Plan.nullable(),

@@ -82,6 +82,8 @@ function describe(event: StoredEvent): string {
         : `${event.by} set the limit of the batch ${event.batch} to ${formatUsd(event.usd)}`;
     case 'batch_rest':
       return `The batch ${event.batch} has ${event.limitSpent ? 'spent its limit' : 'come to rest'}: ${countsSentence(event.counts)}`;
+    case 'lesson_decision':
+      return `${event.by} ${event.status} the lesson ${event.lesson.id}`;
     case 'intake':
       return `${event.by} ${event.paused ? 'paused' : 'resumed'} new work`;
     case 'machine_action':

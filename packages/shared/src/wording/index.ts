@@ -10,6 +10,7 @@ export * from './format.ts';
 export * from './heartbeat.ts';
 export * from './insights.ts';
 export * from './labels.ts';
+export * from './lessons.ts';
 export * from './limits.ts';
 export * from './merge-queue.ts';
 export * from './plan.ts';

@@ -220,6 +220,7 @@ export const EVENT_KIND_LABELS: Record<EventKind, string> = {
   failed_check: 'Failed checks',
   fallback: 'Fallbacks',
   escalation: 'Escalations',
+  lesson: 'Lessons',
   agent: "Agents' health",
   action: "Operators' actions",
   machine: 'The machine',

@@ -29,5 +29,9 @@ export const digest = router({
     summary: 'Read what needs you, what is ready, what has landed and what it cost',
     input: DigestRequest.default({}),
     output: Digest,
-  }).query(({ ctx, input }) => ctx.plane.digest(input)),
+  }).query(({ ctx, input }) => {
+    const digest = ctx.plane.digest(input);
+    // A supervising agent writes tasks, so it is told nothing that a person has yet to accept.
+    return ctx.caller.role === 'mcp' ? { ...digest, lessons: [] } : digest;
+  }),
 });

@@ -167,6 +167,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     Waivers: run.waivers.map(({ findings, by, reason }) => [findings.join(', '), actorName(by), reason]),
     Clearances: run.clearances.map(({ head, by, reason }) => [shortHash(head), actorName(by), reason]),
     "The writer's concerns": run.concerns.map((text) => [text]),
+    'Lessons given': run.lessons.map(({ id, text }) => [id, text]),
     Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...warningsBesideFlags(run)].map((text) => [text]),
   };
 }

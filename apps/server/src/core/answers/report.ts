@@ -2,7 +2,9 @@ import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { FindingReply } from '../model/events.ts';
 import { tidyCommitMessage } from './commit-message.ts';
-import { scanObjects } from './scan.ts';
+import { holdsLessons } from './lessons.ts';
+import { type FoundObject, scanObjects } from './scan.ts';
+import { otherFields, proseAround } from './words.ts';
 
 const Text = z.string().transform((text) => clip(text.trim(), 8000));
 const Aside = Text.nullish().catch(null);
@@ -43,11 +45,32 @@ export interface Report {
   wrongTests: string | null;
 }
 
+/** The answer stands in for a missing summary, which later briefs quote. No lesson may reach one that way. */
+function withoutLessons(text: string, objects: FoundObject[]): string {
+  const holders = objects.filter(holdsLessons);
+  if (holders.length === 0) return text.trim();
+  const rest = holders.flatMap(({ value }) => otherFields(value, (key) => key === 'lessons'));
+  return [proseAround(text, holders), ...rest].join('\n').trim();
+}
+
+const isReport = ({ value }: FoundObject): boolean => REPORT_KEYS.some((key) => key in value);
+
+const LESSONS_FIELD = new RegExp(`"lessons"\\s*:.*?(?=,\\s*"(?:${REPORT_KEYS.join('|')})"\\s*:|\\}[^{}]*$|$)`, 's');
+
+/** Broken JSON among the lessons must not cost the report around them. */
+function scanAnswer(answer: string): { text: string; objects: FoundObject[] } {
+  const objects = scanObjects(answer);
+  const text = objects.some(isReport) ? answer : answer.replace(LESSONS_FIELD, '"lessons": []');
+  const mended = text === answer ? [] : scanObjects(text);
+  return mended.some(isReport) ? { text, objects: mended } : { text: answer, objects };
+}
+
 /** A writer's report is optional, so any answer reads as one. */
-export function readReport(text: string): Report {
-  const found = scanObjects(text).findLast(({ value }) => REPORT_KEYS.some((key) => key in value));
+export function readReport(answer: string): Report {
+  const { text, objects } = scanAnswer(answer);
+  const found = objects.findLast(isReport);
   const report = ReportAnswer.parse({ concerns: [], wrongTests: [], ...found?.value });
-  const summary = report.summary || text.trim();
+  const summary = report.summary || withoutLessons(text, objects);
   return {
     summary: clip(summary, 8000),
     question: report.status === 'blocked' ? clip(report.question || summary, QUESTION_CHARS) : null,

@@ -1,4 +1,4 @@
-import type { Diff } from '@countersign/shared';
+import type { Diff, QuotedLesson } from '@countersign/shared';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, isAgentStep, type Omission, type Step } from '../model/steps.ts';
@@ -9,6 +9,8 @@ export interface EvidenceWanted {
   diffFrom: string | null;
   sinceFrom: string | null;
   houseRules: boolean;
+  /** Only with `houseRules`, which say what need not be given. */
+  lessons?: boolean;
   checkLog?: { stepId: string; command: string };
   /** Files that are yet to be changed, whose folders' house rules count too. */
   plannedFiles?: string[];
@@ -28,6 +30,7 @@ export interface Evidence {
   since: Diff | null;
   /** By path, as of the base. */
   houseRules: Record<string, string>;
+  lessons?: QuotedLesson[];
   /** Missing where the transcript no longer holds it. */
   checkLog?: string;
   incoming: IncomingCommit[];

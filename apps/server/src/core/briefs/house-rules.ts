@@ -26,6 +26,11 @@ function shownLengths(texts: string[]): Map<string, number> {
   return lengths;
 }
 
+/** As much of each file as a brief shows. */
+export function shownHouseRules(files: Evidence['houseRules']): string[] {
+  return [...shownLengths([...namesByText(files).keys()])].map(([text, length]) => text.slice(0, length));
+}
+
 function rulesSection({ base }: RunRecord, evidence: Evidence, instructions: BriefText): BriefText {
   const files = namesByText(evidence.houseRules);
   const lengths = shownLengths([...files.keys()]);

@@ -5,6 +5,7 @@ import { operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.
 import { sampleAnswer } from './answer-form.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
+import { lessonsSection } from './lessons.ts';
 import { type BriefText, bullets, codeList, fenced, paragraphs, section } from './markdown.ts';
 import { earlierRulings, openFindings, rejectionText, repliesForm, roundToAnswer } from './objections.ts';
 import {
@@ -130,6 +131,7 @@ export function plannerBrief(run: RunRecord, { order }: AgentStep, evidence: Evi
     taskSections(run),
     laterInstructions(run.operator.revisions, run.operator.steers),
     houseRules(run, evidence),
+    lessonsSection(evidence),
     request,
     repairNotice(order.repair),
     section('Your answer', form),

@@ -8,6 +8,7 @@ import { criteriaWaivedFor, waiverOf } from '../policy/waivers.ts';
 import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
+import { lessonsSection } from './lessons.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { earlierRulings } from './objections.ts';
 import { checklistAudit, disputedTests, pieceSection, planSection } from './plan-sections.ts';
@@ -110,6 +111,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
       run.operator.steers.filter(({ status }) => status === 'delivered'),
     ),
     houseRules(run, evidence),
+    lessonsSection(evidence),
     ofPlan && order.task === null ? planSection(run, order.part) : pieceSection(run, order.task),
     order.task === null && checklistAudit(run),
     disputedTests(run, order.task),

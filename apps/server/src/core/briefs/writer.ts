@@ -8,6 +8,7 @@ import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { checkLogNotice } from './failed-check.ts';
 import { houseRulesForWriters } from './house-rules.ts';
+import { lessonsSection } from './lessons.ts';
 import { paragraphs, section } from './markdown.ts';
 import { earlierRulings, roundToAnswer } from './objections.ts';
 import { pieceSection } from './plan-sections.ts';
@@ -70,6 +71,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
     DATA_WARNING,
     taskSections(run),
     houseRulesForWriters(run, evidence),
+    lessonsSection(evidence),
     pieceSection(run, assignment.task),
     section('The work so far', diff?.text),
     assignment.cause !== 'conflict' && run.checks.verification?.head === head && checkResults(run),

@@ -1,10 +1,11 @@
-import type { ActionRequest } from '@countersign/shared';
+import type { ActionRequest, QuotedLesson } from '@countersign/shared';
 import { applyAction } from '../commands/actions.ts';
 import { readAgentResults } from '../commands/agent-results.ts';
 import { cleanUp } from '../commands/clean-up.ts';
 import { recordPoll } from '../commands/delivery.ts';
 import { type FoundOnBase, recordFoundOnBase } from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
+import { proposeWritersLessons, recordGivenLessons } from '../commands/lessons.ts';
 import { openWorktree } from '../commands/open-worktree.ts';
 import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
@@ -20,9 +21,18 @@ import { isoTime, type World } from '../model/world.ts';
 import { advance, announce } from './advance.ts';
 import { Draft, type RunChange } from './draft.ts';
 
+/** What the server reads for a step's result, and the core cannot. */
+export interface Readings {
+  findings?: HeadFindings;
+  outline?: ChangeOutline;
+  /** Those in a writer's answer, scrubbed. */
+  lessons?: string[];
+}
+
 export type Command =
   | { type: 'act'; request: ActionRequest; by: string; lookups: Lookups }
-  | { type: 'finish_step'; id: string; result: StepResult; findings?: HeadFindings; outline?: ChangeOutline }
+  | ({ type: 'finish_step'; id: string; result: StepResult } & Readings)
+  | { type: 'note_lessons_given'; lessons: QuotedLesson[] }
   | { type: 'note_truncation'; id: string; omitted: Omission }
   | { type: 'note_unconfined'; id: string }
   | { type: 'note_steer_delivered'; id: string; index: number }
@@ -62,6 +72,10 @@ function apply(draft: Draft, command: Command): void {
     case 'finish_step':
       if (command.outline) draft.emit({ type: 'change_outlined', outline: command.outline });
       recordResult(draft, command.id, command.result, command.findings);
+      if (command.lessons) proposeWritersLessons(draft, command.id, command.lessons);
+      break;
+    case 'note_lessons_given':
+      recordGivenLessons(draft, command.lessons);
       break;
     case 'note_truncation':
       draft.emit({ type: 'brief_truncated', id: command.id, omitted: command.omitted });

@@ -13,7 +13,7 @@ import type { Duty } from './duty.ts';
 const byTheComplexTier: Omit<Duty, 'stage' | 'answerSchema' | 'recordAnswer'> = {
   candidates: ({ world }) => inTierOrder(world.roster, 'complex'),
   tier: () => 'complex',
-  evidenceWanted: () => ({ diffFrom: null, sinceFrom: null, houseRules: true }),
+  evidenceWanted: () => ({ diffFrom: null, sinceFrom: null, houseRules: true, lessons: true }),
   brief: plannerBrief,
   maxUnusableAnswers: (run) => run.settings.plan.attempts,
   asksNextCandidate: false,

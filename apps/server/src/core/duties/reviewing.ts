@@ -47,7 +47,7 @@ const answerSchema = z.strictObject({
 });
 
 function evidenceWanted(run: RunRecord, step: AgentStep): EvidenceWanted {
-  return { diffFrom: changeStartOf(run, step), sinceFrom: lastSeenBy(run, step), houseRules: true };
+  return { diffFrom: changeStartOf(run, step), sinceFrom: lastSeenBy(run, step), houseRules: true, lessons: true };
 }
 
 const ONLY_WAIVED: AnswerDefect = {

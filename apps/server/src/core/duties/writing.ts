@@ -72,6 +72,7 @@ export const writing = (stage: Stage): Duty => ({
       sinceFrom: null,
       checkLog: checkLogWanted(run),
       houseRules: step.order.resume === null,
+      lessons: step.order.resume === null,
       plannedFiles: plannedTask(run, step.order.task)?.files,
       conflict: run.work.assignment?.cause === 'conflict' ? conflictOf(run) : undefined,
     };

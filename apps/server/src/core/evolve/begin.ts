@@ -18,6 +18,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
     retries: [],
     warnings: [...(submission.warnings ?? [])],
     unconfined: false,
+    lessons: [],
     operator: {
       control: 'active',
       controlDetail: null,

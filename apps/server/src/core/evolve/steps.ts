@@ -52,6 +52,9 @@ export const STEP_CHANGES: Changes = {
   },
   step_cancelled: (run, { id, exit }) => changeStep(run, id, { cancelled: exit }),
   brief_truncated: (run, { id, omitted = 'source' }) => changeStep(run, id, { omitted }),
+  lessons_given(run, { lessons }) {
+    run.lessons.push(...lessons);
+  },
   ran_unconfined(run) {
     run.unconfined = true;
   },

@@ -1,4 +1,12 @@
-import type { Criterion, LineComment, Revision, SpecAmendment, StoredEvent, TaskNote } from '@countersign/shared';
+import type {
+  Criterion,
+  LineComment,
+  QuotedLesson,
+  Revision,
+  SpecAmendment,
+  StoredEvent,
+  TaskNote,
+} from '@countersign/shared';
 import type { ChangeOutline } from './change-outline.ts';
 import type { IssueStanding } from './issue-standing.ts';
 import type { FailedTree } from './jobs.ts';
@@ -50,6 +58,7 @@ type InternalEvent =
   | { type: 'result_read'; id: string }
   /** An event of 0.1.0 does not say what was omitted. */
   | { type: 'brief_truncated'; id: string; omitted?: Omission }
+  | { type: 'lessons_given'; lessons: QuotedLesson[] }
   /** The first of the run's steps to be started without a sandbox. */
   | { type: 'ran_unconfined'; id: string }
   | { type: 'answer_refused'; id: string; defect: AnswerDefect }

@@ -10,6 +10,7 @@ import type {
   Mode,
   Proof,
   PushedBranch,
+  QuotedLesson,
   Reason,
   RetryCategory,
   Review,
@@ -382,6 +383,8 @@ export interface RunRecord extends Submission {
   warnings: string[];
   /** A step was started without a sandbox. */
   unconfined: boolean;
+  /** Those that its briefs have held. */
+  lessons: QuotedLesson[];
 
   operator: OperatorFacts;
   flow: FlowFacts;

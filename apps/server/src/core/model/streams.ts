@@ -1,6 +1,7 @@
 // Facts that belong to no single run. Like a run's, they are what a log of events adds up to.
-import type { AgentStatus, Exit, MachineAction, StoredEvent } from '@countersign/shared';
+import type { AgentStatus, Exit, Lesson, MachineAction, StoredEvent } from '@countersign/shared';
 import type { Unstamped } from './events.ts';
+import { evolveLessons, type LessonDecided, type LessonProposed } from './lessons.ts';
 
 export interface Health {
   status: AgentStatus;
@@ -28,6 +29,8 @@ interface Streams {
   agent: { event: PublicEvent<'agent_status'> & Health; state: Health };
   /** By the batch's name. */
   batch: { event: PublicEvent<'batch_limit'> | BatchRest; state: BatchFacts };
+  /** By the `repoId`. */
+  lesson: { event: LessonProposed | LessonDecided; state: Lesson[] };
   /** One key, `INTAKE`. */
   switch: { event: PublicEvent<'intake'>; state: { paused: boolean } };
   /** By the action. These are only for the record. */
@@ -55,6 +58,7 @@ export type SharedFacts = { [Stream in SharedStream]: ReadonlyMap<string, Stream
 export const NO_SHARED_FACTS: SharedFacts = {
   agent: new Map(),
   batch: new Map(),
+  lesson: new Map(),
   switch: new Map(),
   machine: new Map(),
 };
@@ -68,6 +72,7 @@ const EVOLVE: {
   agent: (_, { status, until, cause, message, backoffMs }) => ({ status, until, cause, message, backoffMs }),
   batch: (state = { limitUsd: null, rest: null }, event) =>
     event.type === 'batch_limit' ? { ...state, limitUsd: event.usd } : { ...state, rest: event },
+  lesson: (lessons = [], event) => evolveLessons(lessons, event),
   switch: (_, { paused }) => ({ paused }),
   machine: () => null,
 };
@@ -86,3 +91,7 @@ export const isIntakePaused = (facts: SharedFacts): boolean => facts.switch.get(
 
 export const batchLimitOf = (facts: SharedFacts, batch: string): number | null =>
   facts.batch.get(batch)?.limitUsd ?? null;
+
+export const lessonsOf = (facts: SharedFacts, repoId: string): Lesson[] => facts.lesson.get(repoId) ?? [];
+
+export const allLessons = (facts: SharedFacts): Lesson[] => [...facts.lesson.values()].flat();

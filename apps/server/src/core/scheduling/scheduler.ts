@@ -19,7 +19,12 @@ const CONCERNS_DEPENDANTS: RunEvent['type'][] = [
   'flagged_work_noted',
 ];
 
-const ONLY_FOR_THE_RECORD: SharedEvent['event']['type'][] = ['batch_rest', 'machine_action'];
+const AWAITED_BY_NO_RUN: SharedEvent['event']['type'][] = [
+  'batch_rest',
+  'machine_action',
+  'lesson_proposed',
+  'lesson_decision',
+];
 
 export interface Turn {
   runId: string;
@@ -56,7 +61,7 @@ export class Scheduler {
 
   /** Wakes the runs that may be waiting for these facts. `snapshot` already holds them. */
   noteSharedEvents(snapshot: Snapshot, events: SharedEvent[]): void {
-    const facts = events.filter(({ event }) => !ONLY_FOR_THE_RECORD.includes(event.type));
+    const facts = events.filter(({ event }) => !AWAITED_BY_NO_RUN.includes(event.type));
     const batches = new Set(facts.flatMap(({ stream, key }) => (stream === 'batch' ? key : [])));
     if (facts.some(({ stream }) => stream !== 'batch')) this.wakeAll(snapshot);
     else if (batches.size > 0)

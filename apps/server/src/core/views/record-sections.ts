@@ -163,5 +163,6 @@ export const RECORD_SECTIONS: { title: string; lines: (run: Run) => string[] }[]
   { title: 'Adjudication', lines: adjudications },
   { title: 'Waivers', lines: waivers },
   { title: 'Clearance', lines: clearances },
+  { title: 'Lessons given', lines: (run) => run.lessons.map(({ id, text }) => `- ${code(id)}${saying(text)}`) },
   { title: 'Cost', lines: cost },
 ];

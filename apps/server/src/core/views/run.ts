@@ -71,6 +71,7 @@ export function viewOf(run: RunRecord): Run {
     waivers: run.review.waivers.map(({ stepsBefore: _steps, revisionsBefore: _revisions, ...waiver }) => waiver),
     revisions: run.operator.revisions.map(({ neededNoChange: _, ...revision }) => revision),
     concerns: run.work.concerns,
+    lessons: run.lessons,
     steers: run.operator.steers.map(({ deliveredTo: _, ...steer }) => steer),
     spec: run.plan.spec,
     plan: planOf(run),

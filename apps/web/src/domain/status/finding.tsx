@@ -7,6 +7,7 @@ import { Badge, type Tone } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Markdown } from '../../ui/text.tsx';
 import { ACTION_ICONS, beginAction } from '../actions/begin.ts';
+import { MakeLesson } from '../lessons/make-lesson.tsx';
 import { FindingExcerpt, FindingLink } from './finding-source.tsx';
 import { Reproduction, ReproductionBadge } from './reproduction.tsx';
 import { FINDING_STYLES } from './styles.ts';
@@ -80,6 +81,7 @@ export function FindingText({ finding, runId, inDiff, withStatus }: FindingProps
         {finding.criterion && <span>{finding.criterion}</span>}
         {runId && !inDiff && <FindingLink runId={runId} finding={finding} />}
         {finding.file && (!runId || inDiff) && <code className="wrap-anywhere">{location}</code>}
+        {runId && withStatus && !inDiff && <MakeLesson run={runId} finding={finding.id} words={finding.text} />}
         {runId && isUnsettled(finding) && <WaiveButton runId={runId} finding={finding} />}
       </div>
       <Markdown>{finding.text}</Markdown>

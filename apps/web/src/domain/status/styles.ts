@@ -133,6 +133,7 @@ export function eventStyle(event: StoredEvent): StatusStyle {
       return event.asking.length > 0 || event.limitSpent ? STATE_STYLES.needs_operator : GOOD;
     case 'operator_action':
     case 'batch_limit':
+    case 'lesson_decision':
     case 'intake':
     case 'machine_action':
       return { tone: 'neutral', icon: User };

@@ -14,6 +14,7 @@ import { AgentTrouble } from './agent-trouble.tsx';
 import { Figures } from './figures.tsx';
 import { LimitDialog } from './limit-dialog.tsx';
 import { NamesRepositories } from './parts.tsx';
+import { ProposedLessons } from './proposed-lessons.tsx';
 import { Questions } from './questions.tsx';
 import { QuietRuns } from './quiet-runs.tsx';
 import { ReadyRuns } from './ready-runs.tsx';
@@ -88,6 +89,7 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
       <QuietRuns part="atWork" runs={digest.atWork} />
       <QuietRuns part="ended" runs={digest.ended} />
       <AgentTrouble digest={digest} />
+      <ProposedLessons digest={digest} />
       {limiting && <LimitDialog batch={limiting} onClose={() => setLimiting(null)} />}
     </NamesRepositories>
   );

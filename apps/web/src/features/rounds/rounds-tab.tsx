@@ -1,6 +1,7 @@
 import type { Revision, Run } from '@countersign/shared';
 import { MessagesSquare } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { MakeLesson } from '../../domain/lessons/make-lesson.tsx';
 import { ClearanceText, Ruling, WaiverText } from '../../domain/status/rulings.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
@@ -17,12 +18,21 @@ function revisionText({ by, message, comments, question, acceptance, spec }: Rev
   ].join('\n');
 }
 
+function RevisionText({ runId, revision }: { runId: string; revision: Revision }): ReactNode {
+  return (
+    <div className="flex items-start justify-between gap-2 *:min-w-0">
+      <TextWithCode>{revisionText(revision)}</TextWithCode>
+      <MakeLesson run={runId} words={revision.message} />
+    </div>
+  );
+}
+
 function decisionsOf(run: Run): { at: string; key: string; text: ReactNode }[] {
   return [
     ...run.adjudications.map((ruling) => ({ at: ruling.at, text: <Ruling ruling={ruling} /> })),
     ...run.waivers.map((waiver) => ({ at: waiver.at, text: <WaiverText waiver={waiver} /> })),
     ...run.clearances.map((clearance) => ({ at: clearance.at, text: <ClearanceText clearance={clearance} /> })),
-    ...run.revisions.map((each) => ({ at: each.at, text: <TextWithCode>{revisionText(each)}</TextWithCode> })),
+    ...run.revisions.map((each) => ({ at: each.at, text: <RevisionText runId={run.id} revision={each} /> })),
   ]
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
     .map((decision, place) => ({ ...decision, key: String(place) }));

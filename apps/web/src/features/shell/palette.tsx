@@ -2,7 +2,7 @@ import type { RunSummary } from '@countersign/shared';
 import { actionLabel, repoName, STATE_LABELS } from '@countersign/shared/wording';
 import { useNavigate, useParams } from '@tanstack/react-router';
 import { Command } from 'cmdk';
-import { Bell, type LucideIcon, Plus, Search } from 'lucide-react';
+import { Bell, Lightbulb, type LucideIcon, Plus, Search } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { ACTION_ICONS, beginAction, offeredActions } from '../../domain/actions/begin.ts';
@@ -56,6 +56,7 @@ function useEntries(text: string): Record<string, Entry[]> {
       ...(mayOperate ? [{ label: 'New run', icon: Plus, choose: () => navigate({ to: '/new' }) }] : []),
       ...(mayOperate ? [{ label: 'Runs from a list', icon: Plus, choose: () => navigate({ to: '/new/list' }) }] : []),
       ...PAGES.map(({ to, label, icon }) => ({ label, icon, choose: () => navigate({ to }) })),
+      { label: 'Lessons', icon: Lightbulb, choose: () => navigate({ to: '/lessons' }) },
     ]),
     Runs: runs
       .filter((run) => matchesText(run, text))

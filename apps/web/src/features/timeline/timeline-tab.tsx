@@ -149,6 +149,15 @@ function Task({ run }: { run: Run }): ReactNode {
             ))}
           </Subsection>
         )}
+        {run.lessons.length > 0 && (
+          <Subsection title="Lessons given">
+            {run.lessons.map(({ id, text }) => (
+              <p key={`${id} ${text}`} className="wrap-anywhere">
+                {text}
+              </p>
+            ))}
+          </Subsection>
+        )}
       </div>
     </Panel>
   );
