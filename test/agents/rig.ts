@@ -19,6 +19,7 @@ const NO_LIMITS: StepLimits = {
   idleMs: null,
   turnsPerCall: null,
   usdPerCall: null,
+  callMs: null,
   usd: null,
   tokens: null,
 };

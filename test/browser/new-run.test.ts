@@ -104,3 +104,24 @@ test('Rerun opens New run with the task to edit, and keeps what the form does no
   expect(fields(run.checklist, 'stepTitle')).toEqual(['Sort', 'Sweep']);
   expect(fields(await old.events('operator_action'), 'action')).toEqual(['reject', 'rerun']);
 });
+
+test('New run names writers and reviewers in order, and shows an impossible choice at its field', async ({
+  world,
+  open,
+}) => {
+  world.script = { implement: never };
+  await world.start();
+  const page = await open('/new');
+  await page.getByLabel('Repository').fill(world.repo.path);
+  await task(page).fill('Round the totals');
+  await page.getByText('Policy and budget').click();
+  for (const name of ['senior', 'judge']) await page.getByLabel('Writers', { exact: true }).selectOption(name);
+  await page.getByLabel('Reviewers', { exact: true }).selectOption('senior');
+  await press(page, 'Start run');
+  await see(page, /^Reviewers: Review needs 1 agent other than the writer, senior/);
+  expect(await flawsOf(page)).toEqual([]);
+
+  await press(page.getByRole('list', { name: 'Order of the writers' }), 'Remove senior');
+  await see(page, 'judge writes · senior reviews');
+  expect((await start(world, page)).settings).toMatchObject({ writers: ['judge'], review: { reviewers: ['senior'] } });
+});

@@ -10,6 +10,16 @@ export function limits(test: RigTest) {
     }
   });
 
+  test('the time of one call ends an agent that goes on talking, and keeps its work', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const talks = `touch begun; while ${emit({ type: 'text', text: 'Still thinking.' })}; do sleep 0.1; done`;
+    expect(await run.write(talks, { callMs: 500, idleMs: 60_000 })).toMatchObject({
+      exit: 'budget',
+      limit: 'timePerCall',
+      commit: { status: 'committed' },
+    });
+  });
+
   test('a limit that only the last turn reaches leaves the answer standing', async ({ rig, expect }) => {
     const run = await rig.prepared();
     const result = await run.write(`${usage({ costUsd: 2 })}; ${emit({ type: 'result', text: 'Done' })}; sleep 1.3`, {

@@ -23,6 +23,7 @@ export const NO_LIMITS: StepLimits = {
   idleMs: null,
   turnsPerCall: null,
   usdPerCall: null,
+  callMs: null,
   usd: null,
   tokens: null,
 };

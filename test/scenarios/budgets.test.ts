@@ -138,6 +138,15 @@ describe.concurrent('a limit', () => {
     expect(run.calls()).toHaveLength(1);
   });
 
+  test("of one call's time ends a live reviewer, and asks until it is extended", async () => {
+    const run = await submit({}, { review: (call) => (call.nth === 1 ? never() : call.approval()) });
+    await run.call('review');
+    await run.act('reconfigure', { settings: { budget: { timePerCall: '1s' } } });
+    expect(await run.reach('budget')).toMatchObject({ budgetHit: 'timePerCall', needs: { timePerCall: 1000 } });
+    expect((await run.act('extend', { timePerCall: '1m' })).budget.timePerCall).toBe('1m1s');
+    await run.reach('ready');
+  });
+
   test('of time brings a wrap-up, then ends the step, and time with the operator does not count', async () => {
     const run = await submit({ time: '1h' }, { implement: () => 'Nothing to do.' });
     const { workingMs } = await run.reach('no_change');

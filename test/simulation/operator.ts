@@ -1,8 +1,8 @@
 import { Action } from '@countersign/shared';
 import type { Dice } from './dice.ts';
-import { configurationOf, randomLayer } from './scenario.ts';
+import { configurationOf, randomAgents, randomLayer } from './scenario.ts';
 
-const PLENTY = { usd: 100, time: '10h', calls: 500, turnsPerCall: 10, rounds: 1, fixes: 1 };
+const PLENTY = { usd: 100, time: '10h', calls: 500, turnsPerCall: 10, timePerCall: '1m', rounds: 1, fixes: 1 };
 
 const command = (request, lookups = {}) => ({ type: 'act', by: 'operator', request, lookups });
 const reconfigure = (run, layer) =>
@@ -30,6 +30,7 @@ export function randomAction(dice: Dice, run, possible) {
         { deliver: randomLayer(dice).deliver },
         { review: randomLayer(dice).review },
         { review: { threshold: randomLayer(dice).review.threshold } },
+        { writers: randomAgents(dice) },
         { verify: ['other'] },
         { setup: [dice.hash()] },
       ]),
@@ -77,7 +78,11 @@ export function sensibleAnswer(run, { state, reason, budgetHit }) {
     case 'no_change':
       return command({ action: 'revise', message: 'Go on' });
     case 'no_reviewer':
-      return reconfigure(run, { review: { quorum: 1, independence: 'agent' } });
+      return reconfigure(run, { review: { quorum: 1, independence: 'agent', reviewers: [] } });
+    case 'providers_unavailable':
+      return run.settings.writers.includes('gone')
+        ? reconfigure(run, { writers: [], review: { quorum: 1, independence: 'agent', reviewers: [] } })
+        : command({ action: 'resume' });
     default:
       return command({ action: 'resume' });
   }

@@ -9,8 +9,8 @@ const LENSES = { full: ['spec', 'quality'], spec_only: ['spec'], diff_only: ['di
 const CHANGES_WORKTREE = ['commit', 'undo', 'sync', 'prepare'];
 const TRIES_PER_AGENT = 3;
 
-const reviewRulesOf = ({ review: { policy, threshold, quorum, independence } }) =>
-  JSON.stringify([policy, threshold, quorum, independence]);
+const reviewRulesOf = ({ review: { policy, threshold, quorum, independence, reviewers } }) =>
+  JSON.stringify([policy, threshold, quorum, independence, reviewers]);
 const lensAt = ({ subject, lens }) => `${subject} ${lens}`;
 const callOf = ({ role, lens, task, part, round, subject, agent }) =>
   JSON.stringify([role, lens, task, part, round, isWriterRole(role) ? null : subject, agent]);

@@ -102,7 +102,7 @@ export class SimulatedRunner {
       exit,
       answer,
       tampered,
-      limit: exit === 'budget' ? dice.pick(['usd', 'time', 'turnsPerCall', 'usdPerCall']) : null,
+      limit: exit === 'budget' ? dice.pick(['usd', 'time', 'turnsPerCall', 'usdPerCall', 'timePerCall']) : null,
       telemetry: {
         ...NO_TELEMETRY,
         costUsd,

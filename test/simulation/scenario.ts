@@ -18,8 +18,18 @@ export function randomMachineSettings(dice: Dice) {
     { standard: ['wren', 'lark'], complex: ['osprey', 'wren'] },
     { standard: ['wren', 'lark'], complex: [] },
   ]);
-  const adjudicators = dice.pick([['owl'], tiers.complex, []]);
+  const adjudicators = dice.pick([['owl'], null, null, []]);
   return { agents, tiers, adjudicators, concurrency: dice.upTo(3), dailyUsd: dice.chance(0.15) ? 1 : null };
+}
+
+/** Mostly none, which leaves the choice to the tiers. `gone` is no agent, like one that was removed after submission. */
+export function randomAgents(dice: Dice) {
+  if (dice.chance(0.65)) return [];
+  return [
+    ...new Set(
+      Array.from({ length: dice.upTo(4) }, () => dice.pick(['wren', 'lark', 'osprey', 'kite', 'owl', 'gone'])),
+    ),
+  ];
 }
 
 export function randomLayer(dice: Dice) {
@@ -28,12 +38,15 @@ export function randomLayer(dice: Dice) {
     verify: pick([[], ['check'], ['check', 'lint']]),
     test: pick([null, 'test']),
     proof: pick(['auto', 'auto', '5m', 'off']),
+    tier: pick(['standard', 'standard', 'standard', 'complex']),
+    writers: randomAgents(dice),
     fixAttempts: pick([0, 1, 3]),
     review: {
       policy: pick(['full', 'full', 'diff_only', 'spec_only', 'off']),
       rounds: dice.upTo(3),
       threshold: pick(['no_critical', 'no_important', 'all_clear']),
       quorum: pick([1, 1, 2]),
+      reviewers: randomAgents(dice),
       independence: pick(['agent', 'agent', 'family', 'none']),
       escalate: dice.chance(0.8),
       adjudicate: dice.chance(0.8),
@@ -42,7 +55,7 @@ export function randomLayer(dice: Dice) {
       approval: pick(['auto', 'auto', 'required']),
     },
     plan: { approval: pick(['auto', 'required']), attempts: dice.upTo(3) },
-    budget: { usd: pick([1, 25]), calls: pick([6, 60]), time: pick(['5m', '2h']) },
+    budget: { usd: pick([1, 25]), calls: pick([6, 60]), time: pick(['5m', '2h']), timePerCall: '10m' },
     merge: { strategy: pick(['merge', 'squash']), groupSize: pick([1, 2, 8, 8]), push: dice.chance(0.1) },
     deliver: pick(['branch', 'merge', 'merge', 'push', 'pull_request']),
   };
@@ -100,7 +113,12 @@ export function randomSubmission(dice: Dice, earlier) {
 export function overnightSubmission(dice: Dice, earlier) {
   const submission = randomSubmission(dice, earlier);
   const { task, scope, priority } = submission.request;
-  const layer = { verify: ['check'], review: { policy: 'diff_only' }, merge: randomLayer(dice).merge };
+  const layer = {
+    verify: ['check'],
+    review: { policy: 'diff_only' },
+    budget: { timePerCall: '10m' },
+    merge: randomLayer(dice).merge,
+  };
   return {
     ...submission,
     ...configurationOf([layer]),

@@ -10,6 +10,7 @@ import { viewOf } from '../../apps/server/src/core/views/run.ts';
 import { summaryOf } from '../../apps/server/src/core/views/summary.ts';
 import { beforeAndAfterRebuild } from '../support/derived-tables.ts';
 import { SimulatedBase } from './base-branch.ts';
+import { checkChoice, checkEscalations } from './choice-oracle.ts';
 import { DependencyOracle } from './dependency-oracle.ts';
 import { Dice } from './dice.ts';
 import { randomAction, sensibleAnswer } from './operator.ts';
@@ -241,7 +242,9 @@ export class Simulation {
       this.runs,
       { settings, intakePaused, spentToday },
     );
+    checkEscalations(run, events);
     for (const step of opened.filter(({ order }) => order.kind === 'agent')) {
+      checkChoice(run, step, settings, this.server.machine.shared);
       const { text } = DUTIES[step.order.role].brief(run, step, NO_EVIDENCE);
       assert.doesNotMatch(text, /\bundefined\b|\[object /, 'a brief has a hole');
     }

@@ -120,6 +120,7 @@ export const Extension = z.strictObject({
   calls: AddedCount.optional().describe('Agent calls to add.'),
   turnsPerCall: AddedCount.optional().describe('Turns to add to each call.'),
   usdPerCall: AddedUsd.optional().describe('Dollars to add to each call.'),
+  timePerCall: Duration.optional().describe('Time to add to each call.'),
   idle: Duration.optional().describe('Silence to allow in addition.'),
   rounds: AddedCount.optional().describe('Review rounds to add.'),
   fixes: AddedCount.optional().describe('Fix attempts to add.'),

@@ -156,7 +156,17 @@ export type Confidence = z.infer<typeof Confidence>;
 export const CheckStatus = z.enum(['passed', 'failed', 'error', 'skipped']);
 export type CheckStatus = z.infer<typeof CheckStatus>;
 
-export const BudgetKey = z.enum(['usd', 'tokens', 'time', 'calls', 'turnsPerCall', 'usdPerCall', 'idle']);
+/** A call that reaches one of these is ended, and a writer's work goes on in a fresh one. */
+const PER_CALL_KEYS = ['turnsPerCall', 'usdPerCall', 'timePerCall'] as const;
+export type PerCallKey = (typeof PER_CALL_KEYS)[number];
+export const isPerCallKey = (key: unknown): key is PerCallKey => PER_CALL_KEYS.includes(key as PerCallKey);
+
+/** These limits are written as durations, and counted in milliseconds. */
+const DURATION_KEYS = ['time', 'timePerCall', 'idle'] as const;
+export type DurationKey = (typeof DURATION_KEYS)[number];
+export const isDurationKey = (key: string): key is DurationKey => DURATION_KEYS.includes(key as DurationKey);
+
+export const BudgetKey = z.enum(['usd', 'tokens', 'time', 'calls', ...PER_CALL_KEYS, 'idle']);
 export type BudgetKey = z.infer<typeof BudgetKey>;
 
 export const RetryCategory = z.enum([

@@ -59,7 +59,7 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
   },
   providers_unavailable: {
     resume: 'Put these agents back to work, once their login or billing is mended.',
-    reconfigure: 'Read the settings again, say after adding an agent.',
+    reconfigure: 'Name other agents for the run, or read the settings again after adding one.',
   },
   commit_failed: { resume: 'Try the commit again.', reconfigure: RECONFIGURE },
   submodule_work: {

@@ -50,6 +50,18 @@ function withNextKey(path: string[], typed: string): string[] {
   return [...path, known ?? typed];
 }
 
+/** `--writer` and `--reviewer` are short for a `--set`. */
+export function assignmentsOf({
+  writer = [],
+  reviewer = [],
+  set = [],
+}: Partial<Record<'writer' | 'reviewer' | 'set', string[]>>): string[] {
+  // An empty shell variable must not hand the work to the tiers unnoticed.
+  if ([...writer, ...reviewer].some((name) => name.trim() === ''))
+    throw new UsageError('--writer and --reviewer take the name of an agent. "countersign agents" lists them.');
+  return [...writer.map((name) => `writers=${name}`), ...reviewer.map((name) => `review.reviewers=${name}`), ...set];
+}
+
 /** Turns each `--set key=value` into one layer of settings. Setting a list again adds to it. */
 export async function parseOverrides(assignments: string[]): Promise<RunSettingsLayer> {
   const tree: Tree = Object.create(null);

@@ -13,6 +13,7 @@ const HARMLESS: string[] = [
   'plan',
   'budget',
   'tier',
+  'writers',
   'fixAttempts',
   'proof',
   'checkBase',

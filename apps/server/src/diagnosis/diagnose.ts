@@ -4,9 +4,11 @@ import { dirname, join } from 'node:path';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { noSandboxCause, noSandboxWaysOut, SANDBOX_RISK } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
+import { checkChoice } from '../core/policy/named-agents.ts';
 import { askProgram, versionIn } from '../execution/ask-program.ts';
 import { sandboxProblem } from '../execution/sandbox/availability.ts';
 import type { Home } from '../home.ts';
+import { checkAgentNames } from '../settings/agent-names.ts';
 import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
 import { describeHiddenFiles } from './hidden-files.ts';
@@ -70,7 +72,9 @@ async function checkRepository(
   folder?: string,
 ): Promise<Diagnosis[]> {
   try {
-    const { settings, settingsWarnings = [] } = await configurationFor(config, repo, [], { folder });
+    const { settings, layers, settingsWarnings = [] } = await configurationFor(config, repo, [], { folder });
+    checkAgentNames({ settings, layers }, config.machine);
+    checkChoice(settings, config.machine);
     const where = join(repo, folder ?? '');
     const checks =
       settings.verify.length > 0

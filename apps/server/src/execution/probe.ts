@@ -20,6 +20,7 @@ const LIMITS: StepLimits = {
   idleMs: null,
   turnsPerCall: 5,
   usdPerCall: null,
+  callMs: null,
   usd: null,
   tokens: null,
 };

@@ -111,7 +111,7 @@ export class Machine {
         model: model ?? null,
         effort: effort ?? null,
         tiers: Tier.options.filter((tier) => tiers[tier].includes(name)),
-        adjudicator: adjudicators.includes(name),
+        adjudicator: (adjudicators ?? tiers.complex).includes(name),
         working: busy[name] ?? 0,
         concurrency: concurrency ?? null,
       };

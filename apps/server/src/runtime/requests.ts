@@ -21,6 +21,7 @@ import { taskIdentityOf } from '../core/policy/batches.ts';
 import { toolsMissingHere } from '../execution/missing-tools.ts';
 import { digest } from '../hash.ts';
 import type { Home } from '../home.ts';
+import { checkAgentNames } from '../settings/agent-names.ts';
 import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
@@ -243,6 +244,7 @@ export class Requests {
         const config = await this.refreshConfig();
         const place = { folder: run.folder, tightenOnly: run.request.tightenOnly };
         const configuration = await configurationFor(config, run.repo, layers, place);
+        checkAgentNames(configuration, config.machine, run.settings);
         const missingTools = await toolsMissingHere({ ...run, ...configuration }, config.machine, this.env);
         return { configuration: { ...configuration, missingTools } };
       }

@@ -6,9 +6,11 @@ import { oneLine } from '@countersign/shared/wording';
 import { branchName, titleOf } from '../core/model/naming.ts';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import { type Submission, sameRepository } from '../core/model/run.ts';
+import { checkChoice } from '../core/policy/named-agents.ts';
 import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Home } from '../home.ts';
+import { checkAgentNames } from '../settings/agent-names.ts';
 import { type Config, configurationFor, mergeLayers, standingLayers, type TaskPlace } from '../settings/load.ts';
 import { subfolderOf } from '../settings/subfolder.ts';
 import type { Runtime } from './runtime.ts';
@@ -123,6 +125,8 @@ export async function prepareSubmission(
   if (deliver === 'push' || (merge.push && deliver !== 'pull_request'))
     await pushes.remoteOf(start).catch(({ message }: Error) => Promise.reject(new Refusal('invalid', message)));
   checkRoster(config);
+  checkAgentNames(configuration, config.machine);
+  checkChoice(configuration.settings, config.machine);
   const repoId = await repositories.identify(start.repo);
   const id = randomBytes(6).toString('hex');
   // Titles are shortened for branch names and commit messages, where a secret would no longer be recognised.

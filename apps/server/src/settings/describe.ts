@@ -20,7 +20,13 @@ function shownMachine({ agents, tiers, adjudicators, notify, ...rest }: MachineS
     { ...agent, ...(command && { command: hideArguments(command) }), ...(env && { env: hideValues(env) }) },
   ]);
   const targets = notify.map((target) => ({ ...target, url: `${new URL(target.url).origin}/${HIDDEN}` }));
-  return { agents: Object.fromEntries(shownAgents), tiers, adjudicators, ...rest, notify: targets };
+  return {
+    agents: Object.fromEntries(shownAgents),
+    tiers,
+    adjudicators: adjudicators ?? tiers.complex,
+    ...rest,
+    notify: targets,
+  };
 }
 
 function leaves(value: unknown, path: string[] = []): { path: string[]; value: unknown }[] {

@@ -10,6 +10,7 @@ import {
 import type { CheckedFolder } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration } from '../core/model/run.ts';
+import { passedOverWriters } from '../core/policy/named-agents.ts';
 import type { Home } from '../home.ts';
 import { detectCommands } from './detect/commands.ts';
 import { type Config, parseConfig, parseRepositoryFile, REPOSITORY_FILE, readSettingsText } from './files.ts';
@@ -114,12 +115,16 @@ export async function configurationFor(
   const written = [...standing.map(({ layer }) => layer), ...layers];
   const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
   const hasOwnChecks = layers.some(({ verify }) => verify);
+  const settings = layers.reduce<RunSettings>(applyLayer, base);
   return {
-    settings: layers.reduce<RunSettings>(applyLayer, base),
+    settings,
     layers,
     repositoryChecks: base.verify,
     chosenLimits,
     checkedFolder: hasOwnChecks || repo === null ? null : await checkedFolderOf(config, repo, standing),
-    settingsWarnings: hasOwnChecks ? [] : warningsAboutChecks(standing, place.folder),
+    settingsWarnings: [
+      ...(hasOwnChecks ? [] : warningsAboutChecks(standing, place.folder)),
+      ...passedOverWriters(settings, config.machine),
+    ],
   };
 }

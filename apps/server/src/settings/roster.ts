@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Agent, AgentSettings, ConfigFile, Roster } from '@countersign/shared';
+import type { Agent, AgentSettings, ConfigFile, Roster, RunSettingsLayer } from '@countersign/shared';
 import { ENGINES, engineOf, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
 import { findExecutable } from '../execution/executables.ts';
 import { dotted, type Problem, suggest } from './issues.ts';
@@ -80,7 +80,7 @@ export function buildRoster(file: ConfigFile, clis: KnownCli[], folder: string, 
   return {
     agents: Object.fromEntries(agents.map((agent) => [agent.name, agent])),
     tiers,
-    adjudicators: file.adjudicators ?? tiers.complex,
+    adjudicators: file.adjudicators ?? null,
   };
 }
 
@@ -107,6 +107,12 @@ function nameProblems(path: string[], listed: string[], known: string[]): Proble
   });
 }
 
+/** The names in a run's own lists that are no agent's. */
+export const unknownAgents = ({ writers, review }: RunSettingsLayer, known: string[]): Problem[] => [
+  ...nameProblems(['writers'], writers ?? [], known),
+  ...nameProblems(['review', 'reviewers'], review?.reviewers ?? [], known),
+];
+
 /** Problems that span several keys, which the schema cannot check. */
 export function rosterProblems(file: ConfigFile, { agents }: Roster): Problem[] {
   const known = Object.keys(agents);
@@ -117,5 +123,6 @@ export function rosterProblems(file: ConfigFile, { agents }: Roster): Problem[] 
     ...nameProblems(['tiers', 'standard'], file.tiers?.standard ?? [], known),
     ...nameProblems(['tiers', 'complex'], file.tiers?.complex ?? [], known),
     ...nameProblems(['adjudicators'], file.adjudicators ?? [], known),
+    ...unknownAgents(file, known),
   ];
 }

@@ -147,7 +147,7 @@ describe('agents', () => {
   test.each(KNOWN_CLIS.map(({ executable }) => executable))('%s alone fills both tiers', async (cli) => {
     const { agents, tiers, adjudicators } = await derived(cli);
     expect([tiers.standard.length, tiers.complex.length]).toEqual([1, 1]);
-    expect(adjudicators).toEqual(tiers.complex);
+    expect(adjudicators).toBeNull();
     expect(Object.values(agents).map(({ model }) => model)).toEqual(
       cli === 'claude' ? ['sonnet', 'opus'] : [undefined, undefined],
     );

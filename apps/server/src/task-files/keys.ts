@@ -41,7 +41,7 @@ const RULE_WORDS: [RegExp, string][] = [
   [words('protect\\w* forbid\\w* readonly deny touch'), 'Did you mean "protect"?'],
   [words('depend\\w* deps requires needs prerequisites? blockers?'), 'Did you mean "after"?'],
   [words('acceptance accept criteria'), 'Did you mean "acceptance"?'],
-  [words('models? agents? engine'), 'Agents are chosen in config.yaml. A task can name a "tier".'],
+  [words('models? agents? engine'), 'Agents are defined in config.yaml. A task can name them under "writers".'],
   [words('merge automerge delivery'), 'Did you mean "deliver"?'],
   [words('branch'), 'Did you mean "base"?'],
   [words('repository'), 'Did you mean "repo"?'],
@@ -60,6 +60,8 @@ function isMisspelling(word: string, name: string): boolean {
 
 function cureFor(key: string): string | undefined {
   const word = fold(key).replace(/^settings\./, '');
+  if (word === 'writer' || word === 'reviewer')
+    return `Name agents as "${word === 'writer' ? 'writers: […]' : 'review: { reviewers: […] }'}", or instruct them with "instructions: { ${word}: … }".`;
   const grouped = GROUPED_SETTINGS.find((path) => fold(path) === word || fold(path).endsWith(`.${word}`));
   if (grouped) return `Write it as "${grouped.replace('.', ': { ')}: … }".`;
   if (keysOf(MachineKeys).some((name) => fold(name) === word))

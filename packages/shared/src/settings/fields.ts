@@ -9,6 +9,21 @@ export const TextList = z.preprocess(
   z.array(ProcessText.min(1)),
 );
 
+const MOST_AGENTS = 50;
+
+/** No agent's name holds a comma, so `a, b` is a list of two. */
+const splitNames = (value: unknown): unknown =>
+  typeof value === 'string' ? value.split(',').flatMap((name) => name.trim() || []) : value;
+
+/** Names of agents, in order. */
+export const AgentList = z.preprocess(
+  (value) => (Array.isArray(value) ? value.flatMap(splitNames) : splitNames(value)),
+  z
+    .array(z.string().min(1).max(200))
+    .max(MOST_AGENTS)
+    .refine((names) => new Set(names).size === names.length, 'must not name an agent twice'),
+);
+
 /** Environment variables. YAML reads `PORT: 3000` as a number, which is as good as the text. */
 export const Variables = z.record(
   z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/, 'expected the name of an environment variable'),

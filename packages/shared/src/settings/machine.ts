@@ -53,7 +53,9 @@ export const MachineKeys = z.strictObject({
     })
     .optional()
     .describe('Ordered lists of agents.'),
-  adjudicators: TextList.optional().describe('Who decides at the ceiling. Unless set, the complex tier.'),
+  adjudicators: TextList.optional().describe(
+    "Who decides at the ceiling. Unless set, the complex tier, or the run's `review.reviewers`.",
+  ),
   concurrency: Count.default(4).describe('Runs working at once.'),
   dailyUsd: Usd.nullable().default(null).describe('Past this spend in a day, no new call starts until the next.'),
   passEnv: TextList.default([]).describe('More variables to pass to agents and checks.'),
@@ -116,7 +118,8 @@ export type ConfigFile = z.infer<typeof ConfigFile>;
 export interface Roster {
   agents: Record<string, Agent>;
   tiers: { standard: string[]; complex: string[] };
-  adjudicators: string[];
+  /** Null where they are left to the complex tier, or to the reviewers that a run names. */
+  adjudicators: string[] | null;
 }
 
 export type MachineSettings = Omit<z.infer<typeof MachineKeys>, keyof Roster> & Roster;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Duration } from '../duration.ts';
 import { HoldingFlagCode } from '../views/flags.ts';
 import { Confidence, Tier } from '../vocabulary.ts';
-import { Count, TextList, Usd, Variables } from './fields.ts';
+import { AgentList, Count, TextList, Usd, Variables } from './fields.ts';
 
 const Approval = z.enum(['auto', 'required']);
 
@@ -16,6 +16,7 @@ const ReviewSettings = z.strictObject({
   rounds: Count.describe('How often a lens may ask for changes. The last time is the ceiling.'),
   threshold: z.enum(['no_critical', 'no_important', 'all_clear']).describe('Which findings block.'),
   quorum: Count.describe('Reviewers on each panel. All must approve.'),
+  reviewers: AgentList.describe('The only agents that review, in order. Unless set, the tiers.'),
   minConfidence: Confidence.describe('An approval that states less goes to the next reviewer.'),
   selection: z
     .enum(['prefer_different_family', 'prefer_same_family', 'capacity_first'])
@@ -23,7 +24,9 @@ const ReviewSettings = z.strictObject({
   independence: z
     .enum(['agent', 'family', 'none'])
     .describe('Who may not review: the last writer, its family, or nobody.'),
-  escalate: z.boolean().describe('Give the last rework and the last fix to the complex tier.'),
+  escalate: z
+    .boolean()
+    .describe('Give the last rework and the last fix to the complex tier, or the next of `writers`.'),
   adjudicate: z.boolean().describe('Ask an adjudicator at the ceiling, before the operator.'),
   tieBreak: z.enum(['ask', 'proceed', 'stop']).describe('What follows when writer and objector judge and disagree.'),
   onRejection: z.enum(['ask', 'close']).describe('What follows when an adjudicator rejects.'),
@@ -65,6 +68,7 @@ export const Budget = z.strictObject({
   calls: Count.nullable().describe('Agent calls in the run.'),
   turnsPerCall: Count.nullable().describe('Model turns in one agent call.'),
   usdPerCall: Usd.nullable().describe('Dollars for one agent call.'),
+  timePerCall: Duration.nullable().describe('How long one agent call may take.'),
   idle: Duration.nullable().describe('How long an agent may be silent.'),
 });
 export type Budget = z.infer<typeof Budget>;
@@ -94,7 +98,8 @@ export const RunSettings = z.strictObject({
   protect: TextList.describe('Globs that a run may not change.'),
   branchPrefix: BranchPrefix.describe("What the name of a run's branch starts with."),
   commit: CommitSettings,
-  tier: Tier.describe('The tier that writes first.'),
+  tier: Tier.describe('The tier that writes first, unless `writers` is set.'),
+  writers: AgentList.describe('The only agents that plan and write, in order. Unless set, the tiers.'),
   fixAttempts: z.int().min(0).describe('Fixes in a row before failing checks go to the operator.'),
   review: ReviewSettings,
   plan: PlanSettings,
@@ -145,12 +150,14 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
   branchPrefix: 'countersign/',
   commit: { signOff: false },
   tier: 'standard',
+  writers: [],
   fixAttempts: 3,
   review: {
     policy: 'full',
     rounds: 3,
     threshold: 'no_important',
     quorum: 1,
+    reviewers: [],
     minConfidence: 'medium',
     selection: 'prefer_different_family',
     independence: 'agent',
@@ -161,7 +168,16 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
     approval: 'auto',
   },
   plan: { approval: 'auto', attempts: 3 },
-  budget: { usd: 25, tokens: null, time: '2h', calls: 60, turnsPerCall: 200, usdPerCall: null, idle: '20m' },
+  budget: {
+    usd: 25,
+    tokens: null,
+    time: '2h',
+    calls: 60,
+    turnsPerCall: 200,
+    usdPerCall: null,
+    timePerCall: null,
+    idle: '20m',
+  },
   baselineModel: null,
   deliver: 'branch',
   merge: { strategy: 'merge', groupSize: 8, push: false, deleteBranch: false },

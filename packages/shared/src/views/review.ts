@@ -31,6 +31,9 @@ export const Review = z.object({
   ),
   standsInFor: z.string().nullable().describe('The agent that would have reviewed, had it been able to.'),
   selfReview: z.boolean(),
+  wroteEarlier: z
+    .boolean()
+    .describe('The reviewer had written part of the code, or of the plan that it reviewed, though not the last part.'),
   truncated: z.boolean().describe('The brief left part of the diff out.'),
   voided: z.boolean().describe('It no longer counts: the review settings, the criteria or the instructions changed.'),
   overruled: z.boolean().describe('It asks for changes, but for nothing that has not been waived.'),

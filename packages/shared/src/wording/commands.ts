@@ -1,8 +1,10 @@
 // Command lines, ready to paste.
+
 import { msToDuration } from '../duration.ts';
 import type { Batch } from '../views/digest.ts';
 import type { Run, RunSummary } from '../views/run.ts';
 import type { Action } from '../vocabulary.ts';
+import { isDurationKey } from '../vocabulary.ts';
 import { shortHash } from './format.ts';
 import { limitOf, neededAmounts } from './limits.ts';
 
@@ -15,7 +17,7 @@ function extendFlags(run: RunSummary): string {
   const flags = neededAmounts(run.needs).map(([key, least]) => {
     const limit = limitOf(run, key) ?? 0;
     const amount = key === 'rounds' || key === 'fixes' ? least : limit + (least > limit ? least : 0);
-    return `--${flagName(key)} ${key === 'time' || key === 'idle' ? msToDuration(amount) : Number(amount.toFixed(6))}`;
+    return `--${flagName(key)} ${isDurationKey(key) ? msToDuration(amount) : Number(amount.toFixed(6))}`;
   });
   return flags.join(' ');
 }

@@ -55,7 +55,7 @@ function describe(event: StoredEvent): string {
     case 'escalation':
       return describeEscalation(event);
     case 'escalation_unavailable':
-      return `Could not escalate to the ${event.to} tier${placeOf('after', event)}: ${words(event.reason)}`;
+      return `Could not escalate${placeOf('after', event)}: ${words(event.reason)}`;
     case 'fallback':
       return `${event.to} took over from ${event.from} ${workOf(event)}: ${lowerFirst(EXIT_LABELS[event.reason])}`;
     case 'fallback_unavailable':

@@ -189,6 +189,7 @@ export const BUDGET_LABELS: Record<BudgetKey, string> = {
   calls: 'Agent calls',
   turnsPerCall: 'Turns per call',
   usdPerCall: 'Cost per call',
+  timePerCall: 'Time per call',
   idle: 'Silence allowed',
 };
 

@@ -1,6 +1,7 @@
 import { durationToMs } from '../duration.ts';
 import type { LimitKey } from '../requests.ts';
 import type { Needs, RunSummary } from '../views/run.ts';
+import { isPerCallKey } from '../vocabulary.ts';
 import { formatList, formatSpan, formatUsd, lowerFirst, plural } from './format.ts';
 import { BUDGET_LABELS } from './labels.ts';
 
@@ -16,6 +17,7 @@ const AMOUNTS: Record<LimitKey, (amount: number) => string> = {
   tokens: (count) => plural(count, 'token'),
   calls: (count) => plural(count, 'call'),
   turnsPerCall: (count) => `${plural(count, 'turn')} a call`,
+  timePerCall: (ms) => `${formatSpan(ms)} a call`,
   time: (ms) => `${formatSpan(ms)} of working time`,
   idle: (ms) => `${formatSpan(ms)} of silence`,
   rounds: (count) => plural(count, 'review round'),
@@ -40,6 +42,6 @@ export const neededAmounts = (needs: Needs | null): [LimitKey, number][] =>
 export function needsSentence(needs: Needs): string {
   const amounts = neededAmounts(needs).map(([key, amount]) => formatLimit(key, amount));
   // Nobody can know how much longer a call would have taken, so for the limits of one call it is only a guess.
-  const isGuess = 'idle' in needs || 'turnsPerCall' in needs || 'usdPerCall' in needs;
+  const isGuess = 'idle' in needs || Object.keys(needs).some(isPerCallKey);
   return `To go on, ${isGuess ? 'try' : 'it needs at least'} another ${formatList(amounts)}.`;
 }

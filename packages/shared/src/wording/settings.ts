@@ -10,7 +10,9 @@ const SETTING_LABELS: Partial<Record<SettingKey, string>> = {
   env: 'Variables',
   copy: 'Files to copy',
   protect: 'Protected files',
-  tier: 'First writer',
+  tier: 'First tier',
+  writers: 'Writers',
+  'review.reviewers': 'Reviewers',
   deliver: 'When ready',
   mergeUnattended: 'What may land unattended',
   'merge.strategy': 'How it lands',
@@ -31,6 +33,7 @@ const SETTING_LABELS: Partial<Record<SettingKey, string>> = {
   'budget.tokens': 'Token limit',
   'budget.turnsPerCall': 'Turns per call',
   'budget.usdPerCall': 'Cost per call',
+  'budget.timePerCall': 'Time per call',
   'budget.idle': 'Silence allowed',
 };
 

@@ -15,7 +15,7 @@ import { Option } from 'commander';
 import type { TaskSet } from '../../task-files/task-file.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
-import { parseOverrides } from '../overrides.ts';
+import { assignmentsOf, parseOverrides } from '../overrides.ts';
 import { outlookText, printOutcome, printStatus, stateText } from '../run-text.ts';
 import { printNoSandbox } from '../sandbox-text.ts';
 import type { PreparedTask, RequestFlags } from '../submission.ts';
@@ -26,6 +26,8 @@ interface RunOptions extends RequestFlags {
   each?: boolean;
   issue?: number;
   set?: string[];
+  writer?: string[];
+  reviewer?: string[];
   batchUsd?: number;
   wait?: boolean;
   dryRun?: boolean;
@@ -161,7 +163,7 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   if (options.batchUsd !== undefined && options.batch === undefined)
     throw new UsageError('--batch-usd is the limit of a batch. Name it with --batch.');
   const { prepareTask } = await import('../submission.ts');
-  const settings = await parseOverrides(options.set ?? []);
+  const settings = await parseOverrides(assignmentsOf(options));
   const files = options.file !== undefined || options.each ? await readFiles(cli, text, options) : null;
   const tasks = files?.tasks ?? [await readTask(cli, text, options)];
   const submissions = tasks.map((task) => prepareTask(task, options, settings));
@@ -202,6 +204,16 @@ export const addRun: AddCommand = (program, cli) => {
     .option('--priority <number>', 'a higher number gets a slot first', parseNumber)
     .option('--batch <name>', 'gather the runs under this name; a task that the batch has is not started again')
     .option('--batch-usd <number>', "the limit in dollars for all the batch's runs together", parseNumber)
+    .option(
+      '--writer <agent>',
+      'an agent that writes, in place of the tiers; the first is preferred (repeatable)',
+      collect,
+    )
+    .option(
+      '--reviewer <agent>',
+      'an agent that reviews, in place of the tiers; the first is preferred (repeatable)',
+      collect,
+    )
     .option('--set <key=value>', 'a run setting, such as review.rounds=5 (repeatable)', collect)
     .option('--request-id <id>', 'a repeat with the same id submits nothing more')
     .option('--wait', 'show progress until the run comes to rest, and exit by its outcome')

@@ -17,6 +17,7 @@ const WORDS: Record<keyof AddedLimits, (amount: number | string) => string> = {
   tokens: (amount) => `+${plural(Number(amount), 'token')}`,
   calls: (amount) => `+${plural(Number(amount), 'call')}`,
   turnsPerCall: (amount) => `+${plural(Number(amount), 'turn')} a call`,
+  timePerCall: (amount) => `+${amount} a call`,
   time: (amount) => `+${amount} of working time`,
   idle: (amount) => `+${amount} of silence`,
   rounds: (amount) => `+${plural(Number(amount), 'round')}`,

@@ -6,6 +6,7 @@ import type { Configuration } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { lookAtBaseAgain } from '../policy/base.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
+import { checkChangedChoice } from '../policy/named-agents.ts';
 import { affectedBy, changedSettings } from '../policy/run-settings.ts';
 import { type Handler, isWriting, type Lookups, obstacleIfEnded, restart } from './handler.ts';
 
@@ -46,7 +47,9 @@ export const reconfigure: Handler<'reconfigure'> = {
   apply(c, _, by, lookups) {
     const configuration = configurationIn(lookups);
     const { reason } = statusOf(c.run);
-    const affected = affectedBy(changedSettings(c.run.settings, configuration.settings));
+    const changed = changedSettings(c.run.settings, configuration.settings);
+    checkChangedChoice(c, configuration.settings, changed);
+    const affected = affectedBy(changed);
     // Turning the probes off does not make what they have found untrue.
     const keepsProof = configuration.settings.proof === 'off' && c.run.checks.proof?.head === c.run.head;
     const results: Voidable[] = affected

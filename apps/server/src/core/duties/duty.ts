@@ -4,6 +4,7 @@ import type { Brief, Evidence, EvidenceWanted } from '../briefs/evidence.ts';
 import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, AnswerDefect } from '../model/steps.ts';
+import type { AgentListKey } from '../policy/named-agents.ts';
 
 /** All that sets one role's calls apart. Retries, repairs, fallback and budgets are the same for every role. */
 export interface Duty {
@@ -12,6 +13,8 @@ export interface Duty {
 
   /** Who may be called, best first. */
   candidates(c: Recorder): string[];
+  /** The setting with which a run can name them itself. */
+  namedBy?: AgentListKey;
   /** The tier that an agent in both tiers counts as. */
   tier(run: RunRecord): Tier;
   /** Past this many turns the call has failed, whatever the run's budget allows. */

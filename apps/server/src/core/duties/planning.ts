@@ -7,11 +7,12 @@ import type { PlanVersion } from '../model/plan-facts.ts';
 import type { AgentStep, AnswerDefect } from '../model/steps.ts';
 import { noteIdleRework, repliesToOpenFindings } from '../policy/replies.ts';
 import { amendmentTo, operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.ts';
-import { inTierOrder } from '../policy/writers.ts';
+import { writerOrder } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
 const byTheComplexTier: Omit<Duty, 'stage' | 'answerSchema' | 'recordAnswer'> = {
-  candidates: ({ world }) => inTierOrder(world.roster, 'complex'),
+  candidates: ({ run, world }) => writerOrder(run, world.roster, 'complex'),
+  namedBy: 'writers',
   tier: () => 'complex',
   evidenceWanted: () => ({ diffFrom: null, sinceFrom: null, houseRules: true, lessons: true }),
   brief: plannerBrief,

@@ -108,7 +108,8 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): AnswerDefec
 
 export const reviewing: Duty = {
   stage: 'review',
-  candidates: ({ run, world }) => reviewersFor(run, world, authorOf(run, world)),
+  candidates: ({ run, world }) => reviewersFor(run, world),
+  namedBy: 'review.reviewers',
   tier: (run) => otherTier(lastWriter(run)?.order.tier ?? run.work.tier),
   evidenceWanted,
   brief: reviewerBrief,

@@ -63,6 +63,7 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
 export const writing = (stage: Stage): Duty => ({
   stage,
   candidates: ({ run, world }) => writersFor(run, world.roster),
+  namedBy: 'writers',
   tier: workingTier,
   evidenceWanted(run, step) {
     const startOf = step.order.role === 'resolve_conflict' ? ownSideStartOf : changeStartOf;

@@ -63,8 +63,10 @@ export const OPERATOR_CHANGES: Changes = {
     operator.waived.push(reason);
   },
   run_reconfigured(run, { configuration }) {
-    // An escalation stays, unless the setting itself was changed.
-    if (configuration.settings.tier !== run.settings.tier) run.work.tier = configuration.settings.tier;
+    // An escalation stays, unless a setting for who writes was changed.
+    const { tier, writers } = configuration.settings;
+    if (tier !== run.settings.tier || writers.join() !== run.settings.writers.join())
+      Object.assign(run.work, { tier, escalatedTo: null });
     Object.assign(run, configuration);
   },
   results_voided(run, { results }) {

@@ -82,7 +82,8 @@ export const WORK_CHANGES: Changes = {
   history_cleared({ work }, { ids }) {
     work.clearedHistory.push(...ids);
   },
-  escalation({ work }, { to }) {
+  escalation({ work }, { to, toAgent }) {
     work.tier = to;
+    work.escalatedTo = toAgent;
   },
 };

@@ -1,4 +1,4 @@
-import { type Agent, isWriterRole } from '@countersign/shared';
+import { type Agent, isWriterRole, settingAt } from '@countersign/shared';
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, step, to } from '../decision/flow.ts';
 import { DUTIES } from '../duties/index.ts';
 import type { HoldReason } from '../model/position.ts';
@@ -10,6 +10,7 @@ import { limitsOf, outOfBudget, perCallQuestion, tooLittleForRework, usageOf } f
 import { chooseAgent } from '../policy/choice.ts';
 import { noteFallback } from '../policy/fallbacks.ts';
 import { healthOf } from '../policy/health.ts';
+import { noteRemovedAgents } from '../policy/named-agents.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import {
   backoffAfter,
@@ -75,7 +76,9 @@ function tryAnAgent(c: C, tries: AgentStep[], last: AgentStep | undefined): Next
 
   const noMoney = waitForOtherSeats(c, last) ?? overBudget(c) ?? overBatchLimit(c) ?? overDailyLimit(c);
   if (noMoney) return hold(noMoney);
-  const choice = chooseAgent(c.run, c.world, fit);
+  const { namedBy } = DUTIES[c.input.role];
+  if (namedBy) noteRemovedAgents(c, namedBy);
+  const choice = chooseAgent(c.run, c.world, fit, namedBy ? settingAt(c.run.settings, namedBy) : []);
   if (choice.is === 'cooling_down') return awaitReset(c, choice.agent, choice.until);
   if (choice.is === 'nobody') return someoneFailed ? done(failed(last)) : nobodyCanRun(c, fit);
   if (choice.is === 'busy')
@@ -153,13 +156,10 @@ function nobodyCanRun(c: C, fit: string[]): Next {
     .map((name) => `${name}: ${healthOf(c.world, name).message ?? healthOf(c.world, name).cause ?? 'not configured'}`)
     .join('\n');
   if (c.input.optional) return done({ is: 'unavailable', why });
-  return hold(
-    question(
-      'providers_unavailable',
-      `No agent can run (${fit.join(', ')}). Mend the login, billing or installation, then resume.`,
-      why,
-    ),
-  );
+  const cure = fit.some((name) => Object.hasOwn(c.world.roster.agents, name))
+    ? 'Mend the login, billing or installation, then resume.'
+    : 'The settings no longer have such an agent. Add it to config.yaml again, or reconfigure the run with other writers.';
+  return hold(question('providers_unavailable', `No agent can run (${fit.join(', ')}). ${cure}`, why));
 }
 
 function failed(last: AgentStep | undefined): CallEnd {

@@ -16,7 +16,7 @@ import { isUnsettled } from '../model/run.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { ownerOf, partsOf } from '../policy/plan-parts.ts';
 import { isDisputed } from '../policy/reproductions.ts';
-import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
+import { tooFewReviewers } from '../policy/reviewers.ts';
 import { earlierFindings, lastRound, reviewsOf } from '../policy/rounds.ts';
 import { stillObjects } from '../policy/waivers.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -28,7 +28,7 @@ type C = FlowContext<RoundKey>;
 export const panel = flow<RoundKey, Stages, null>('panel', {
   start(c): FlowMove<Stages, null> {
     c.enter('review');
-    const shortage = tooFewReviewers(c.run, c.world, authorOf(c.run, c.world));
+    const shortage = tooFewReviewers(c.run, c.world);
     return shortage ? hold(shortage) : to('seat', all(emptySeats(c)));
   },
   after: {

@@ -17,7 +17,7 @@ import { whyNoStepMayStart } from '../policy/admission.ts';
 import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
 import { baseChecks, cannotStart, checksOf, cureForMissingPackage, firstFailure } from '../policy/checks.ts';
 import { heldCommit, holdsWorkOf, isFinished, isGivenUp, noteFlaggedWork } from '../policy/dependencies.ts';
-import { authorOf, tooFewReviewers } from '../policy/reviewers.ts';
+import { tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
 
@@ -53,7 +53,7 @@ function next(c: FlowContext): FlowMove<Stages, null> {
     return to('worktree', operation({ kind: 'prepare', include, ...(landed.length > 0 && { landed }) }));
   }
   if (run.steps.some(isAgentStep)) return done(null);
-  const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world, authorOf(run, world)) : null;
+  const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world) : null;
   return noReviewer ? hold(noReviewer) : checkBase(c);
 }
 

@@ -17,6 +17,7 @@ export function stepLimits(run: RunRecord, step: Step, alongside: { usd: number;
     idleMs: limits.idle,
     turnsPerCall: maxTurns ? Math.min(maxTurns, limits.turnsPerCall ?? maxTurns) : limits.turnsPerCall,
     usdPerCall: limits.usdPerCall,
+    callMs: limits.timePerCall,
     usd: left(limits.usd, used.usd + alongside.usd),
     tokens: left(limits.tokens, used.tokens + alongside.tokens),
   };

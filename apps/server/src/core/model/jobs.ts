@@ -37,6 +37,8 @@ export interface StepLimits {
   idleMs: number | null;
   turnsPerCall: number | null;
   usdPerCall: number | null;
+  /** Counted from the start of the agent's process, so that setup takes none of it. */
+  callMs: number | null;
   /** What is left of the run's budget for this step. */
   usd: number | null;
   tokens: number | null;

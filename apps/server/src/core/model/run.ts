@@ -61,7 +61,7 @@ export interface Assignment {
   keepsFixes?: true;
 }
 
-export interface ReviewRecord extends Omit<Review, 'standsInFor' | 'overruled' | 'waivedCriteria'> {
+export interface ReviewRecord extends Omit<Review, 'standsInFor' | 'wroteEarlier' | 'overruled' | 'waivedCriteria'> {
   /** Of a layered plan review. */
   part: string | null;
   raised: string[];
@@ -123,10 +123,7 @@ export interface Round extends RoundKey {
 }
 
 /** What operators have added to the limits. Durations are in milliseconds. */
-export type AddedLimits = Record<
-  'usd' | 'tokens' | 'time' | 'calls' | 'turnsPerCall' | 'usdPerCall' | 'idle' | 'rounds' | 'fixes',
-  number
->;
+export type AddedLimits = Record<BudgetKey | 'rounds' | 'fixes', number>;
 
 export interface Configuration {
   settings: RunSettings;
@@ -276,6 +273,8 @@ export interface WorkFacts {
   /** The fingerprint of such work that an operator chose to go on without. */
   waivedSubmodules: string | null;
   tier: Tier;
+  /** The agent that the latest escalation chose. */
+  escalatedTo: string | null;
   assignment: Assignment | null;
   /** An agent has been called for the assignment. */
   assignmentBegun: boolean;

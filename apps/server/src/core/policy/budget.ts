@@ -2,9 +2,11 @@ import {
   assumedUsdOf,
   type Budget,
   type BudgetKey,
+  type DurationKey,
   durationToMs,
   lacksCost,
   msToDuration,
+  type PerCallKey,
   type Usage,
 } from '@countersign/shared';
 import { assumedCostNoteFor, formatUsd, plural } from '@countersign/shared/wording';
@@ -85,6 +87,7 @@ function limitsWith(run: Limited, pieces: number, added: Partial<Limits>): Limit
     calls: limit('calls'),
     turnsPerCall: limit('turnsPerCall'),
     usdPerCall: limit('usdPerCall'),
+    timePerCall: limit('timePerCall'),
     idle: limit('idle'),
   };
 }
@@ -93,11 +96,11 @@ function limitsWith(run: Limited, pieces: number, added: Partial<Limits>): Limit
 export const limitsOf = (run: RunRecord): Limits => limitsWith(run, pieceIds(run).length, run.operator.added);
 
 function asBudget(run: Limited, limits: Limits): Budget {
-  const duration = (key: 'time' | 'idle'): string | null => {
+  const duration = (key: DurationKey): string | null => {
     const [ms, written] = [limits[key], run.settings.budget[key]];
     return ms === null || (written !== null && ms === durationToMs(written)) ? written : msToDuration(ms);
   };
-  return { ...limits, time: duration('time'), idle: duration('idle') };
+  return { ...limits, time: duration('time'), timePerCall: duration('timePerCall'), idle: duration('idle') };
 }
 
 export const budgetOf = (run: RunRecord): Budget => asBudget(run, limitsOf(run));
@@ -117,6 +120,7 @@ const AMOUNTS: Record<BudgetKey, (amount: number) => string> = {
   calls: (amount) => plural(amount, 'call'),
   turnsPerCall: (amount) => plural(amount, 'turn'),
   time: (ms) => msToDuration(Math.round(ms / 1000) * 1000),
+  timePerCall: msToDuration,
   idle: msToDuration,
 };
 
@@ -160,7 +164,7 @@ export const outOfBudget = (run: RunRecord): Question | null => reached(run, ['u
 export const tooLittleForRework = (run: RunRecord): Question | null =>
   reached(run, ['usd', 'tokens'], NEARLY_USED, ', and no rework starts past 80%');
 
-export function perCallQuestion(run: RunRecord, key: 'turnsPerCall' | 'usdPerCall', call: AgentStep): Question {
+export function perCallQuestion(run: RunRecord, key: PerCallKey, call: AgentStep): Question {
   const text = `${call.order.agent} reached the ${AMOUNTS[key](limitsOf(run)[key] ?? 0)} that one call is allowed before it finished. Extend it to go on.`;
   return budgetQuestion(key, key === 'usdPerCall' ? withAssumedCost(text, [call]) : text);
 }

@@ -16,13 +16,16 @@ function hasRoom(run: RunRecord, world: World, { name, concurrency }: Agent): bo
   return concurrency === undefined || here + (world.busy[name] ?? 0) < concurrency;
 }
 
-/** The first candidate that can run. A busy one gives way to its own tier only: being busy is no reason to change tier. */
-export function chooseAgent(run: RunRecord, world: World, candidates: string[]): Choice {
+/**
+ * The first candidate that can run. A busy one gives way to its own tier only, and to nobody if the run has `named` it:
+ * being busy is no reason for another kind of model to do the work.
+ */
+export function chooseAgent(run: RunRecord, world: World, candidates: string[], named: string[]): Choice {
   const ready = candidates.flatMap((name) => (isReady(world, name) ? (world.roster.agents[name] ?? []) : []));
   const [best] = ready;
   if (best) {
     const peers = Object.values(world.roster.tiers)
-      .filter((tier) => tier.includes(best.name))
+      .filter((tier) => tier.includes(best.name) && !named.includes(best.name))
       .flat();
     const agent = ready.find((each) => (each === best || peers.includes(each.name)) && hasRoom(run, world, each));
     return agent ? { is: 'agent', agent } : { is: 'busy', agent: best.name };

@@ -1,4 +1,4 @@
-import type { Needs } from '@countersign/shared';
+import { isPerCallKey, type Needs, type PerCallKey } from '@countersign/shared';
 import type { RunRecord } from '../model/run.ts';
 import type { RunStatus } from '../model/status.ts';
 import { exitOf } from '../model/steps.ts';
@@ -23,13 +23,13 @@ function budgetNeeds(run: RunRecord, startsRework: boolean): Needs {
 
 /** What an extension must add to answer the run's question. A limit of one call is doubled. */
 export function needsOf(run: RunRecord, { reason, budgetHit }: RunStatus): Needs | null {
-  const doubled = (key: 'turnsPerCall' | 'usdPerCall' | 'idle'): Needs | null => {
+  const doubled = (key: PerCallKey | 'idle'): Needs | null => {
     const limit = limitsOf(run)[key];
     return limit === null ? null : { [key]: limit, ...budgetNeeds(run, false) };
   };
   if (reason === 'review_ceiling') return { rounds: 1, ...budgetNeeds(run, true) };
   if (reason === 'checks_failing') return { fixes: 1, ...budgetNeeds(run, false) };
-  if (budgetHit === 'turnsPerCall' || budgetHit === 'usdPerCall') return doubled(budgetHit);
+  if (isPerCallKey(budgetHit)) return doubled(budgetHit);
   if (reason === 'budget') return budgetNeeds(run, isNewRework(run));
   const gaveUp = reason === 'agent_failed' || reason === 'no_verdict';
   return gaveUp && stepsInSeries(run).some((step) => exitOf(step) === 'idle') ? doubled('idle') : null;

@@ -26,6 +26,8 @@ test.for([
   ['verifyTimeout', '1h'],
   ['protect', ['docs/**']],
   ['tier', 'complex'],
+  ['writers', ['cheap']],
+  ['review.reviewers', ['lenient']],
   ['fixAttempts', 4],
   ['deliver', 'merge'],
   ['deliver', 'pull_request'],
@@ -62,7 +64,7 @@ test('what is stricter, cheaper or unchanged passes', () => {
     protect: ['docs/**', 'ci/**'],
     instructions: { writer: 'Keep it small. Use tabs.' },
     review: { quorum: 3, threshold: 'all_clear', independence: 'family', tieBreak: 'stop' },
-    budget: { usd: 5, tokens: 1000, time: '120m' },
+    budget: { usd: 5, tokens: 1000, time: '120m', timePerCall: '10m' },
   };
   expect(refused(layer)).toEqual([]);
 });

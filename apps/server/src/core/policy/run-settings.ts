@@ -46,6 +46,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
     frozen: [],
   },
   tier: { affects: [], tightening: unchangeable('it decides which tier reviews'), frozen: 'standard' },
+  writers: { affects: [], tightening: unchangeable('it chooses the writer, and with that who reviews'), frozen: [] },
   branchPrefix: {
     affects: [],
     tightening: unchangeable("a branch's name can start a deployment"),
@@ -87,6 +88,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
     tightening: unchangeable('it chooses the reviewer'),
     frozen: 'prefer_different_family',
   },
+  'review.reviewers': { affects: ['reviews'], tightening: unchangeable('it chooses the reviewer'), frozen: [] },
   'review.independence': { affects: ['reviews'], tightening: stricter('none', 'agent', 'family'), frozen: 'agent' },
   'review.escalate': {
     affects: [],
@@ -135,6 +137,7 @@ const RUN_SETTINGS: { [Key in SettingKey]: Descriptor<SettingValue<Key>> } = {
   'budget.calls': { affects: [], tightening: lower, frozen: null },
   'budget.turnsPerCall': { affects: [], tightening: lower, frozen: null },
   'budget.usdPerCall': { affects: [], tightening: lower, frozen: null },
+  'budget.timePerCall': { affects: [], tightening: lower, frozen: null },
   'budget.idle': {
     affects: [],
     tightening: unchangeable('a shorter one passes over a reviewer that takes its time'),

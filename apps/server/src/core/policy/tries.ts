@@ -1,4 +1,4 @@
-import { type Exit, isWriterRole } from '@countersign/shared';
+import { type Exit, isPerCallKey, isWriterRole, type PerCallKey } from '@countersign/shared';
 import { clip, oneLine } from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import {
@@ -77,9 +77,9 @@ export function backoffAfter(tries: AgentStep[], last: AgentStep): number | null
   return BACKOFF_MS[(failures - 1) % (BACKOFF_MS.length + 1)] ?? null;
 }
 
-export function perCallLimitOf(step: AgentStep): 'turnsPerCall' | 'usdPerCall' | null {
+export function perCallLimitOf(step: AgentStep): PerCallKey | null {
   const limit = agentResult(step)?.limit;
-  return exitOf(step) === 'budget' && (limit === 'turnsPerCall' || limit === 'usdPerCall') ? limit : null;
+  return exitOf(step) === 'budget' && isPerCallKey(limit) ? limit : null;
 }
 
 export function mayGoOnAfterLimit(tries: AgentStep[], last: AgentStep): boolean {

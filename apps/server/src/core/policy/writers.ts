@@ -1,4 +1,4 @@
-import type { Agent, Exit, Roster, Tier } from '@countersign/shared';
+import { type Agent, type Exit, isWriterRole, type Roster, type Tier } from '@countersign/shared';
 import { currentPiece, isPlanning, plannedTask } from '../model/pieces.ts';
 import type { Conversation } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
@@ -10,8 +10,10 @@ import {
   isAgentStep,
   isOpen,
   isWriterStep,
+  type Step,
   wasTurnedAway,
 } from '../model/steps.ts';
+import { lessUnreviewable } from './independence.ts';
 import { isAnswered } from './tries.ts';
 
 /** Past this, a resumed conversation would be told to wrap up at once. */
@@ -33,35 +35,63 @@ export function tierOf({ tiers }: Roster, agent: string, preferred: Tier): Tier 
 export const workingTier = (run: RunRecord): Tier =>
   isPlanning(run) || plannedTask(run, currentPiece(run)?.id)?.complexity === 'high' ? 'complex' : run.work.tier;
 
-/** Who may write, best first. Tests prove more when another agent wrote them, so their author is asked last. For a complex task it still comes before the standard tier. */
+/** Who may plan or write, best first. A run's own list starts at the agent that it was escalated to. */
+export function writerOrder(run: RunRecord, roster: Roster, tier = workingTier(run)): string[] {
+  const { writers } = run.settings;
+  const start = Math.max(0, writers.indexOf(run.work.escalatedTo ?? ''));
+  const ordered =
+    writers.length > 0 ? [...writers.slice(start), ...writers.slice(0, start)] : inTierOrder(roster, tier);
+  return lessUnreviewable(run.settings, roster, ordered);
+}
+
+/** Who may do the writing that is owed, best first. A task's tests prove more when another agent wrote them than its code. */
 export function writersFor(run: RunRecord, roster: Roster): string[] {
   const tier = workingTier(run);
-  const ordered = inTierOrder(roster, tier);
+  const ordered = writerOrder(run, roster);
   const { role, task } = run.work.assignment ?? {};
+  const hasOwnWriters = run.settings.writers.length > 0;
+  const ofTier = hasOwnWriters ? [] : ordered.filter((name) => roster.tiers[tier].includes(name));
+  if (role === 'write_tests') {
+    const isFirstKeptForCode = hasOwnWriters || (tier === 'standard' && ofTier.length === 1);
+    return isFirstKeptForCode ? [...ordered.slice(1), ...ordered.slice(0, 1)] : ordered;
+  }
+  if (role !== 'implement') return ordered;
   const tester = run.steps
     .filter(isAgentStep)
     .findLast(({ order }) => order.role === 'write_tests' && order.task === task)?.order.agent;
-  if (role !== 'implement' || tester === undefined || !ordered.includes(tester)) return ordered;
-  const others = (tier === 'complex' ? roster.tiers.complex : ordered).filter((name) => name !== tester);
-  return [...new Set([...others, ...(tier === 'complex' ? roster.tiers.complex : []), ...ordered])];
+  return [...new Set([...ofTier.filter((name) => name !== tester), ...ordered])];
 }
+
+const wroteCode = (step: AgentStep): boolean => {
+  const result = agentResult(step);
+  return (
+    isWriterRole(step.order.role) &&
+    result !== null &&
+    (committedBy(step) !== null || result.commit?.status !== 'unchanged')
+  );
+};
 
 const wrotePlan = (step: AgentStep): boolean =>
   (step.order.role === 'plan' || step.order.role === 'plan_fix') && isAnswered(step);
+
+const wroteSpec = (step: AgentStep): boolean => step.order.role === 'spec' && isAnswered(step);
+
+/** The agents that had a hand in the plan, or in the code, during these steps. */
+export const contributorsTo = (subject: 'plan' | 'code', steps: Step[]): string[] =>
+  steps
+    .filter(isAgentStep)
+    .filter((step) => (subject === 'plan' ? wroteSpec(step) || wrotePlan(step) : wroteCode(step)))
+    .map(({ order }) => order.agent);
 
 /** The last writer that changed anything: a later call that failed or did nothing wrote none of this head. */
 export function lastWriter(run: RunRecord): AgentStep | undefined {
   if (isPlanning(run)) return run.steps.filter(isAgentStep).findLast(wrotePlan);
   const writers = run.steps.filter(isWriterStep);
-  const wrote = (step: AgentStep): boolean => {
-    const result = agentResult(step);
-    return result !== null && (committedBy(step) !== null || result.commit?.status !== 'unchanged');
-  };
   // Correcting disputed tests leaves the code its author's, who must not come to review it.
   const correctsTests = ({ order }: AgentStep, index: number): boolean =>
     order.role === 'write_tests' &&
     writers.slice(0, index).some((each) => each.order.role === 'implement' && each.order.task === order.task);
-  return writers.findLast((step, index) => wrote(step) && !correctsTests(step, index)) ?? writers.at(-1);
+  return writers.findLast((step, index) => wroteCode(step) && !correctsTests(step, index)) ?? writers.at(-1);
 }
 
 /** The run was taken over after its latest writer, not counting one that is at work, had begun. */

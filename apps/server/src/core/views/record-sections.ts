@@ -71,7 +71,8 @@ const checks = (run: Run): string[] =>
 
 const verdicts = (run: Run): string[] =>
   run.reviews.map((review) => {
-    const notes = `${review.selfReview ? ', who also wrote it' : ''}${review.truncated ? ', on a shortened diff' : ''}`;
+    const wrote = review.selfReview ? ', who also wrote it' : review.wroteEarlier ? ', who wrote an earlier part' : '';
+    const notes = `${wrote}${review.truncated ? ', on a shortened diff' : ''}`;
     const sure = review.confidence === 'low' ? ', low confidence' : '';
     const place = review.standsInFor ? `, standing in for ${code(review.standsInFor)}` : '';
     const who = `by ${code(review.agent)}${place}${notes} (${lensOf(review)}, round ${review.round}${sure})`;

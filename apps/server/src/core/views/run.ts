@@ -9,6 +9,7 @@ import { isAgentStep } from '../model/steps.ts';
 import { warningsOf } from '../policy/flags/index.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
 import { proofAtHead } from '../policy/proof.ts';
+import { wroteEarlier } from '../policy/reviewers.ts';
 import { isBlocking } from '../policy/rounds.ts';
 import { isOverruled, waivedCriteriaIn } from '../policy/waivers.ts';
 import { planOf } from './plan.ts';
@@ -28,6 +29,7 @@ function reviewOf(run: RunRecord, record: ReviewRecord, calls: Run['steps']): Re
     ...review,
     task: taskLabel(record),
     standsInFor: calls.find(({ id }) => id === review.stepId)?.fallbackFrom ?? null,
+    wroteEarlier: wroteEarlier(run, record),
     overruled: isOverruled(run, record),
     waivedCriteria: waivedCriteriaIn(run, record),
   };

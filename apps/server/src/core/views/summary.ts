@@ -7,6 +7,7 @@ import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
+import { wasEscalated, writesByEscalation } from '../policy/escalation.ts';
 import { flagsOf } from '../policy/flags/index.ts';
 import { basisOf, clearedBy } from '../policy/gate.ts';
 import { hasPlace } from '../policy/merge-order.ts';
@@ -35,7 +36,6 @@ export function summaryOf(run: RunRecord): RunSummary {
   const { departure } = run.merge;
   const [live] = liveSteps(run);
   const shown = calls.findLast(isOpen) ?? lastWriter(run) ?? calls.at(-1);
-  const escalated = run.work.tier === 'complex' && run.settings.tier === 'standard';
   return {
     id: run.id,
     version: run.version,
@@ -71,8 +71,8 @@ export function summaryOf(run: RunRecord): RunSummary {
     tier: run.work.tier,
     agent: shown?.order.agent ?? null,
     agentStandsInFor: shown?.order.fallbackFrom ?? null,
-    agentEscalated: escalated && shown !== undefined && isWriterStep(shown) && shown.order.tier === 'complex',
-    escalated,
+    agentEscalated: shown !== undefined && isWriterStep(shown) && writesByEscalation(run, shown),
+    escalated: wasEscalated(run),
     fellBack: calls.some(({ order }) => order.fallbackFrom !== null),
     rounds: roundsUsed(run),
     ruling: rulingOf(run),

@@ -52,6 +52,8 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private child: Child | undefined;
   private cliFolder: CliFolder | undefined;
   private cancelExitTimer: (() => void) | undefined;
+  /** How long the step had run when the process began. */
+  private startedAtMs = 0;
   private hadToBeEnded = false;
   private gotWholeBrief = false;
   private toldToWrapUp = false;
@@ -221,6 +223,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       isWriter: this.work.commit !== null,
       telemetry: this.call.telemetry(),
       elapsedMs: step.elapsedMs,
+      callMs: step.elapsedMs - this.startedAtMs,
       idleMs: this.idleMs(),
     };
     const endReason = this.watch.reasonToEnd(state, step.limits);
@@ -313,6 +316,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       }
       throw error;
     }
+    this.startedAtMs = this.step.elapsedMs;
     this.step.call = this;
     call.start();
     const { code } = await this.child.ended;

@@ -6,7 +6,10 @@ import { OUT_OF_TIME, type StepEndReason } from './step.ts';
 export interface CallState {
   isWriter: boolean;
   telemetry: Telemetry;
+  /** Since the step began. */
   elapsedMs: number;
+  /** Since the agent's process began. */
+  callMs: number;
   idleMs: number;
 }
 
@@ -19,7 +22,7 @@ const LAST_TURN_GRACE_MS = 1000;
 const reached = (used: number | null, limit: number | null): boolean =>
   used !== null && limit !== null && used >= limit;
 
-function reachedLimit({ telemetry, isWriter }: CallState, limits: StepLimits): StepEndReason | null {
+function reachedLimit({ telemetry, isWriter, callMs }: CallState, limits: StepLimits): StepEndReason | null {
   const { inputTokens, outputTokens, turns, contextPercent } = telemetry;
   const budget = (limit: BudgetKey, message: string): StepEndReason => ({ exit: 'budget', limit, message });
   const money = (limit: BudgetKey, message: string): StepEndReason =>
@@ -31,6 +34,8 @@ function reachedLimit({ telemetry, isWriter }: CallState, limits: StepLimits): S
     return money('usdPerCall', `The call reached its limit of $${limits.usdPerCall}.`);
   if (reached(turns, limits.turnsPerCall))
     return budget('turnsPerCall', `The call reached its limit of ${limits.turnsPerCall} turns.`);
+  if (reached(callMs, limits.callMs))
+    return budget('timePerCall', `The call reached its limit of ${msToDuration(limits.callMs ?? 0)}.`);
   if (isWriter && reached(contextPercent, OVERFLOW_PERCENT)) {
     return {
       exit: 'context_overflow',

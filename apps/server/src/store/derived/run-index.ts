@@ -34,7 +34,7 @@ const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'need
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 10;
+  readonly version = 11;
   readonly tables = [runs, dependencies];
   readonly inBackground = false;
   private readonly insert;

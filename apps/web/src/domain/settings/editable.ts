@@ -4,6 +4,7 @@ import { linesOf } from '../../ui/fields.tsx';
 
 /** A run setting that a form can change. */
 export type EditableSetting = { key: SettingKey } & (
+  | { kind: 'agents'; hint: string }
   | { kind: 'commands' | 'text' | 'count' | 'dollars' | 'countLimit' | 'duration' }
   | { kind: 'choice' | 'flag'; options: Record<string, string> }
 );
@@ -14,6 +15,11 @@ export type SettingEdits = Partial<Record<SettingKey, string>>;
 export const COMMAND_SETTINGS: EditableSetting[] = [
   { key: 'setup', kind: 'commands' },
   { key: 'verify', kind: 'commands' },
+];
+
+export const AGENT_SETTINGS: EditableSetting[] = [
+  { key: 'writers', kind: 'agents', hint: 'The first writes. The next takes over if it fails, and on escalation.' },
+  { key: 'review.reviewers', kind: 'agents', hint: 'Asked in this order.' },
 ];
 
 export const POLICY_SETTINGS: EditableSetting[] = [
@@ -78,7 +84,14 @@ export const BUDGET_SETTINGS: EditableSetting[] = [
   { key: 'budget.calls', kind: 'countLimit' },
 ];
 
-const ALL = [...COMMAND_SETTINGS, ...POLICY_SETTINGS, ...COMMIT_SETTINGS, ...PLAN_SETTINGS, ...BUDGET_SETTINGS];
+const ALL = [
+  ...COMMAND_SETTINGS,
+  ...AGENT_SETTINGS,
+  ...POLICY_SETTINGS,
+  ...COMMIT_SETTINGS,
+  ...PLAN_SETTINGS,
+  ...BUDGET_SETTINGS,
+];
 
 export function textOf(settings: RunSettings, key: SettingKey): string {
   const value = key.split('.').reduce<unknown>((within, name) => (within as Record<string, unknown>)[name], settings);
@@ -94,7 +107,7 @@ export function numberIn({ kind }: EditableSetting, text: string): NumberReading
 /** A number that cannot be read stays text, which the server refuses. */
 function parse(setting: EditableSetting, text: string): unknown {
   const { kind } = setting;
-  if (kind === 'commands') return linesOf(text);
+  if (kind === 'commands' || kind === 'agents') return linesOf(text);
   if (kind === 'text') return text.trim();
   if (kind === 'flag') return text === 'true';
   if (text.trim() === '') return null;

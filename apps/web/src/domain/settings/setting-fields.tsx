@@ -3,6 +3,7 @@ import { fieldLabel } from '@countersign/shared/wording';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { type ControlProps, Field, Input, Select, Textarea } from '../../ui/fields.tsx';
+import { AgentList } from './agent-list.tsx';
 import { type EditableSetting, numberIn, type SettingEdits, textOf } from './editable.ts';
 
 interface SettingFieldsProps {
@@ -22,7 +23,7 @@ export function SettingFields({ fields, settings, edits, onEdits, className }: S
           key={field.key}
           name={`settings.${field.key}`}
           label={fieldLabel(field.key)}
-          hint={field.kind === 'dollars' && 'In dollars.'}
+          hint={field.kind === 'agents' ? field.hint : field.kind === 'dollars' && 'In dollars.'}
           problem={numberIn(field, edits[field.key] ?? '')?.problem}
         >
           {(control) => (
@@ -53,6 +54,8 @@ function Control({
       const { onText, ...rest } = control;
       return <Select {...rest} options={Object.entries(field.options)} onPick={onText} />;
     }
+    case 'agents':
+      return <AgentList {...control} label={fieldLabel(field.key)} />;
     case 'commands':
       return (
         <Textarea

@@ -80,7 +80,7 @@ export function AgentName({ run }: { run: RunSummary }): ReactNode {
       <span className={clsx('truncate', !run.agent && 'text-soft')} title={run.agent ?? undefined}>
         {run.agent ?? 'No agent yet'}
       </span>
-      {run.agentEscalated && <StatusIcon {...ESCALATED} label="Escalated to the complex tier" />}
+      {run.agentEscalated && <StatusIcon {...ESCALATED} label="Took over on escalation" />}
       {run.agentStandsInFor && <StatusIcon {...FELL_BACK} label={`Standing in for ${run.agentStandsInFor}`} />}
     </span>
   );

@@ -1,4 +1,11 @@
-import { type Extension, type LimitKey, msToDuration, type RunSummary } from '@countersign/shared';
+import {
+  type Extension,
+  isDurationKey,
+  isPerCallKey,
+  type LimitKey,
+  msToDuration,
+  type RunSummary,
+} from '@countersign/shared';
 import { formatSpan, formatTokens, limitOf, type NumberReading, readNumber } from '@countersign/shared/wording';
 import { type BudgetUse, formatLimitUsd } from '../../domain/status/budget-use.ts';
 
@@ -28,6 +35,7 @@ export const LIMITS: Record<LimitKey, Limit> = {
   tokens: { ...count, unit: 'tokens', presets: [500_000, 1e6, 5e6], format: formatTokens },
   turnsPerCall: { ...count, unit: 'turns', presets: [50, 100, 200] },
   usdPerCall: { ...dollars, presets: [1, 5, 10] },
+  timePerCall: { ...minutes, presets: [10, 20, 60] },
   idle: { ...minutes, presets: [10, 20, 60] },
 };
 
@@ -36,7 +44,7 @@ export const LIMIT_KEYS = Object.keys(LIMITS) as LimitKey[];
 /** Null for the limits of a single call. */
 export function usedOf(run: RunSummary, budgetUse: BudgetUse, key: LimitKey): string | null {
   if (key === 'rounds' || key === 'fixes') return String(run[key].used);
-  return key === 'turnsPerCall' || key === 'usdPerCall' || key === 'idle' ? null : budgetUse[key].used;
+  return isPerCallKey(key) || key === 'idle' ? null : budgetUse[key].used;
 }
 
 /** The least to add for all of these runs to go on, or 0. */
@@ -62,7 +70,7 @@ export function readAmount(key: LimitKey, typed = ''): NumberReading {
 export function extensionOf(run: RunSummary, amounts: Amounts): Extension {
   const given = LIMIT_KEYS.flatMap((key) => {
     const amount = (readAmount(key, amounts[key]).value ?? 0) * LIMITS[key].scale;
-    return amount > 0 ? [[key, key === 'time' || key === 'idle' ? msToDuration(amount) : amount] as const] : [];
+    return amount > 0 ? [[key, isDurationKey(key) ? msToDuration(amount) : amount] as const] : [];
   });
   const possible = given.filter(([key]) => limitOf(run, key) !== null);
   return Object.fromEntries(possible.length > 0 ? possible : given);

@@ -1,5 +1,7 @@
+import type { Reason } from '@countersign/shared';
 import type { ReactNode } from 'react';
 import {
+  AGENT_SETTINGS,
   COMMAND_SETTINGS,
   COMMIT_SETTINGS,
   layerOf,
@@ -13,20 +15,22 @@ import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
 import { useDialogDraft } from './use-dialog-draft.ts';
 
+const ANSWERED_BY_POLICY: (Reason | null)[] = ['no_reviewer', 'no_verdict', 'review_ceiling', 'providers_unavailable'];
+
 export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
   const [{ id, reason }] = pending.runs;
   const query = useRun(id);
   const [edits, setEdits] = useDialogDraft<SettingEdits>(pending, 'edits', {});
   // Edits from an earlier opening would be sent, so they must be seen.
   const hasEdits = Object.keys(edits).length > 0;
-  const isAboutReview = reason === 'no_reviewer' || reason === 'no_verdict' || reason === 'review_ceiling';
+  const isAboutPolicy = ANSWERED_BY_POLICY.includes(reason);
   return (
     <ActionForm pending={pending} request={() => ({ action: 'reconfigure', settings: layerOf(edits) })}>
       <p>Reads the settings files again, and lays your changes below over them.</p>
       <Loaded query={query}>
         {({ settings }) => (
           <>
-            <Disclosure summary="Setup and checks" startOpen={!isAboutReview || hasEdits} className="font-medium">
+            <Disclosure summary="Setup and checks" startOpen={!isAboutPolicy || hasEdits} className="font-medium">
               <SettingFields
                 fields={COMMAND_SETTINGS}
                 settings={settings}
@@ -35,9 +39,9 @@ export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
                 className="mt-3"
               />
             </Disclosure>
-            <Disclosure summary="Policy" startOpen={isAboutReview || hasEdits} className="font-medium">
+            <Disclosure summary="Policy" startOpen={isAboutPolicy || hasEdits} className="font-medium">
               <SettingFields
-                fields={[...POLICY_SETTINGS, ...COMMIT_SETTINGS]}
+                fields={[...AGENT_SETTINGS, ...POLICY_SETTINGS, ...COMMIT_SETTINGS]}
                 settings={settings}
                 edits={edits}
                 onEdits={setEdits}

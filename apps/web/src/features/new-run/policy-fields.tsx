@@ -3,6 +3,7 @@ import { formatUsd, plural, readNumber } from '@countersign/shared/wording';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import {
+  AGENT_SETTINGS,
   BUDGET_SETTINGS,
   COMMAND_SETTINGS,
   COMMIT_SETTINGS,
@@ -21,8 +22,11 @@ function summarize({ settings }: SubmitPreview, edits: SettingEdits): string {
   const rounds = readNumber(text('review.rounds'), { whole: true }).value ?? 0;
   const review = text('review.policy') === 'off' ? 'no review' : `up to ${plural(rounds, 'review round')}`;
   const { length: checks } = linesOf(text('verify'));
+  const [[writer], [reviewer]] = [linesOf(text('writers')), linesOf(text('review.reviewers'))];
   return [
     checks === 0 ? 'No checks' : plural(checks, 'check'),
+    ...(writer ? [`${writer} writes`] : []),
+    ...(reviewer && text('review.policy') !== 'off' ? [`${reviewer} reviews`] : []),
     review,
     text('budget.usd')
       ? `$${String(readNumber(text('budget.usd')).value ?? '?').replace(/\.\d$/, '$&0')}`
@@ -78,6 +82,7 @@ export function PolicyFields({ preview, mode, ...editing }: PolicyFieldsProps): 
             <Loaded query={preview}>
               {({ settings }) => (
                 <>
+                  <SettingFields fields={AGENT_SETTINGS} settings={settings} {...editing} className="sm:grid-cols-2" />
                   <SettingFields fields={fields} settings={settings} {...editing} className="sm:grid-cols-3" />
                   <SettingFields
                     fields={COMMAND_SETTINGS}

@@ -47,6 +47,7 @@ function ReviewItem({ run, call }: { run: Run; call: ReviewCall }): ReactNode {
         </h3>
         <Badge {...(review ? reviewStyle(review) : SKIPPED)}>{review ? verdictLabel(review) : 'Did not count'}</Badge>
         {review?.selfReview && <Badge tone="warn">Self-review</Badge>}
+        {review?.wroteEarlier && <Badge tone="neutral">Reviewer wrote an earlier part</Badge>}
         {review?.truncated && <Badge tone="warn">Saw part of the diff</Badge>}
         <span className="text-soft text-xs sm:ml-auto">
           <TabLink runId={run.id} tab="transcript" step={call.id}>

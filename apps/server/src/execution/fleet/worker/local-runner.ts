@@ -15,6 +15,7 @@ const UNLIMITED = {
   idleMs: null,
   turnsPerCall: null,
   usdPerCall: null,
+  callMs: null,
   usd: null,
   tokens: null,
 };
