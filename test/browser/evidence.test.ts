@@ -27,13 +27,17 @@ test('a check is watched while it runs, and once it has failed it opens at its f
   expect(await flawsOf(page)).toEqual([]);
   expect((await world.cli(['show', first.id])).stdout).toMatch(/At work\n.*sh check\.sh/);
 
+  const second = await world.submit({ repo: repo.path, title: 'Second' });
+  await page.goto(`${world.server.url}/runs/${second.id}`);
+  await see(page, `Waiting for the base check of run ${first.id}`);
+  await page.goBack();
+
   writeFiles(world.scratch(''), { gate: '' });
   await first.reach('base_failing');
   await expectInView(decision(page).getByText('not ok 7', { exact: false }).last());
   expect((await world.cli(['show', first.id])).stdout).toContain('│ not ok 7 - rounds');
 
   // The second run is given the first one's result, and all of its output.
-  const second = await world.submit({ repo: repo.path, title: 'Second' });
   await second.reach('base_failing');
   await page.goto(`${world.server.url}/runs/${second.id}/checks`);
   const output = page.getByRole('group', { name: 'The output of sh check.sh' });

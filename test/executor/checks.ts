@@ -1,5 +1,5 @@
 import { readTranscript } from '../../apps/server/src/execution/step-files.ts';
-import { type RigTest, waitFor, writeFiles } from './rig.ts';
+import { type RigTest, until, waitFor, writeFiles } from './rig.ts';
 
 export function checks(test: RigTest) {
   test('commands run in order up to the first failure, and what they leave is discarded', async ({ rig, expect }) => {
@@ -91,6 +91,7 @@ export function checks(test: RigTest) {
     expect(await flaky.verify([alone], { rerunFailures: false })).toMatchObject({ status: 'failed' });
     const step = await flaky.start(flaky.checks([alone]));
     await step.says('once more');
+    await until(() => step.progress.at(-1)?.waitingFor === `a check of run ${neighbour.key.runId}`);
     rig.touch('go');
     expect(await step.result()).toMatchObject({ status: 'passed', checks: [{ flaky: true }] });
     expect(await neighbour.result()).toMatchObject({ status: 'passed' });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunSettingsLayer } from '@countersign/shared';
 import { describe, expect, test } from 'vitest';
-import { fields, sharedWorld } from '../support/index.ts';
+import { fields, sharedWorld, until } from '../support/index.ts';
 
 const world = sharedWorld();
 /** In the sandbox, git's own folder is read-only. */
@@ -124,6 +124,29 @@ describe.concurrent('prepare', () => {
     repo.commit({ 'moved.txt': 'on\n' });
     await finish();
     expect(readFileSync(tally, 'utf8')).toBe('once\nonce\n');
+  });
+
+  test('a failure of the base is shared with a run that waits for it, which is no working time, and with no later run', async () => {
+    const [tally, gate, service] = ['tally', 'gate', 'service'].map((name) => world.scratch(`outage-${name}`));
+    const verify = `echo try >> ${tally}; until test -e ${gate}; do sleep 0.05; done; test -e ${service}`;
+    const { path: repo } = repoWith({ verify, ...UNREVIEWED });
+    const first = await world.submit({ repo });
+    await until('the check', () => existsSync(tally));
+    const second = await world.submit({ repo });
+    const isShown = async () =>
+      (await world.cli(['show', second.id])).stdout.includes(`Waiting for the base check of run ${first.id}`);
+    await until('the wait', isShown);
+    const waitingSince = Date.now();
+    await isShown();
+    const waitedMs = Date.now() - waitingSince;
+    writeFileSync(gate, '');
+    await first.reach('base_failing');
+    const { workingMs, createdAt } = await second.reach('base_failing');
+    expect(readFileSync(tally, 'utf8')).toBe('try\ntry\n');
+    expect(workingMs).toBeLessThan(Date.now() - Date.parse(createdAt) - waitedMs);
+
+    writeFileSync(service, '');
+    await (await world.submit({ repo })).reach('ready');
   });
 
   test('too few reviewers are found before a writer is paid', async () => {

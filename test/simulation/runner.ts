@@ -45,12 +45,9 @@ export class SimulatedRunner {
     const { kind } = step.order;
     if (kind !== 'agent' && kind !== 'forge' && (step.cancelled ? this.dice.chance(0.7) : this.fault(0.3))) {
       if (kind === 'land' && this.dice.chance(0.5)) this.base.move(step.order);
-      return {
-        kind: 'aborted',
-        durationMs,
-        exit: step.cancelled ?? this.dice.pick(['lost', 'crashed']),
-        message: 'It died.',
-      };
+      const exit = step.cancelled ?? this.dice.pick(['lost', 'crashed'] as const);
+      const isMachineFault = exit === 'crashed' && this.dice.chance(0.3);
+      return { kind: 'aborted', durationMs, exit, message: 'It died.', ...(isMachineFault && { isMachineFault }) };
     }
     return { durationMs, ...this[kind](run, step) };
   }

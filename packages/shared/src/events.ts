@@ -150,6 +150,7 @@ export const Heartbeat = Telemetry.extend({
   idleMs: z.number().describe('For how long the agent had been silent.'),
   idleLimitMs: z.number().nullable().describe('The silence that ends the call.'),
   retrying: ProviderRetries.nullable().describe("Set while the agent's CLI is retrying its provider."),
+  waitingFor: z.string().nullable().describe('Set while the step waits for another run, which is not working time.'),
   everyMs: z.number().describe('The longest time between two beats of a runner that is well.'),
   ageMs: z.number().describe('How old the beat was when it was sent to you.'),
 });

@@ -41,6 +41,7 @@ export const QuestionReason = z.enum([
   'dependency_failed',
   'dependency_rejected',
   'delivery_failed',
+  'machine_fault',
   'internal_error',
 ]);
 export type QuestionReason = z.infer<typeof QuestionReason>;

@@ -74,6 +74,7 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
     resume: 'Try the delivery again.',
     reconfigure: 'Change how the run is delivered, then try again.',
   },
+  machine_fault: { resume: 'Try the same step again now. No work was lost.', reconfigure: RECONFIGURE },
   internal_error: { resume: 'Try the same step again. No work was lost.', reconfigure: RECONFIGURE },
 };
 

@@ -24,7 +24,9 @@ export const exitCodeFor = (runs: Run[]): number =>
 function progressText(beat: Heartbeat): string {
   const { stage, agent, elapsedMs, turns, costUsd } = beat;
   const doing = heartbeatWarning(beat, 0) ?? beat.lastTool;
-  const work = agent ? [plural(turns, 'turn'), costUsd === null ? null : formatUsd(costUsd), doing] : [];
+  const work = agent
+    ? [plural(turns, 'turn'), costUsd === null ? null : formatUsd(costUsd), doing]
+    : [heartbeatWarning(beat, 0)];
   return [STAGE_LABELS[stage], agent, formatSpan(elapsedMs), ...work].filter(Boolean).join(' · ');
 }
 

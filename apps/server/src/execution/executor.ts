@@ -8,6 +8,8 @@ export interface StepProgress {
   idleMs: number;
   /** Set while the agent's CLI is retrying its provider. */
   retrying?: ProviderRetries;
+  /** Set while the step waits for a step of another run. */
+  waitingFor?: string;
   /** Every message that the agent's CLI has refused so far, if there is any. */
   refusedMessages?: string[];
 }

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Agent, AgentTest } from '@countersign/shared';
@@ -7,6 +7,7 @@ import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../core/model/results.ts';
 import { Home } from '../home.ts';
 import { fallbackIdentity } from '../workspace/config.ts';
+import { removeTree } from '../workspace/folders.ts';
 import { git, gitEnvironment } from '../workspace/git.ts';
 import type { Surroundings } from './executor.ts';
 import { StepHost } from './jobs/host.ts';
@@ -87,6 +88,6 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
     const test = { exit: result.exit, message, durationMs, costUsd: result.telemetry.costUsd };
     return { test, call: { ...result, failure: result.failure && { ...result.failure, message } } };
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeTree(folder);
   }
 }

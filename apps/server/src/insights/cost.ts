@@ -1,5 +1,12 @@
 import type { Cost } from '@countersign/shared';
-import { agentResult, isAgentStep, isOpen, lackedSandbox, type Step, wasTurnedAway } from '../core/model/steps.ts';
+import {
+  agentResult,
+  isAgentStep,
+  isOpen,
+  type Step,
+  wasStoppedByMachine,
+  wasTurnedAway,
+} from '../core/model/steps.ts';
 import type { Counts, Spent } from './sums.ts';
 
 const MICROS = 1e6;
@@ -7,7 +14,7 @@ const MICROS = 1e6;
 export function spentOn(steps: Step[]): Record<Spent, number> {
   const spent = { calls: 0, priced: 0, unpriced: 0, estimated: 0, microUsd: 0 };
   for (const step of steps) {
-    if (!isAgentStep(step) || isOpen(step) || lackedSandbox(step)) continue;
+    if (!isAgentStep(step) || isOpen(step) || wasStoppedByMachine(step)) continue;
     const { costUsd = null, costEstimated = false, inputTokens = 0 } = agentResult(step)?.telemetry ?? {};
     spent.calls += 1;
     // A call that was turned away before it used a token has no price to miss.

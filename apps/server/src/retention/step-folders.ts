@@ -1,12 +1,12 @@
 // Removes the folders of ended steps, and remembers that it did, so that a missing transcript is not taken for an empty one.
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TranscriptEntry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../core/model/jobs.ts';
 import { readJson, stepFile, writeAtomically } from '../execution/step-files.ts';
 import type { Home } from '../home.ts';
+import { removeTree } from '../workspace/folders.ts';
 
 export const PRUNED_NOTE = 'pruned.json';
 
@@ -23,7 +23,7 @@ export async function removeStepFolders(home: Home, runId: string, stepIds: stri
   const note = PrunedNote.parse(readJson(noteFile(home, runId)));
   for (const stepId of stepIds) if (hasRecords(home, { runId, stepId })) note[stepId] = at;
   // The note comes last, as a full disk has no room for it before.
-  for (const stepId of stepIds) await rm(home.step(runId, stepId), { recursive: true, force: true });
+  for (const stepId of stepIds) await removeTree(home.step(runId, stepId));
   writeAtomically(noteFile(home, runId), note);
 }
 

@@ -28,6 +28,7 @@ export class LiveSteps {
       idleMs: progress.idleMs,
       idleLimitMs: call && limitsOf(run).idle,
       retrying: progress.retrying ?? null,
+      waitingFor: progress.waitingFor ?? null,
       everyMs,
       ageMs: 0,
       ...progress.telemetry,

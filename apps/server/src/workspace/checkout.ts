@@ -1,8 +1,8 @@
 // Creates, repairs and removes worktrees.
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fallbackIdentity } from './config.ts';
+import { removeTree, removeTreeSync, unlock } from './folders.ts';
 import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip } from './layout.ts';
 import { Locks } from './locks.ts';
@@ -41,6 +41,7 @@ export function findWorktree(location: WorktreeLocation): Worktree | null {
 
 /** A worktree that git knows, whose folder exists, and that was once complete. */
 function registeredWorktree(location: WorktreeLocation): Worktree | null {
+  unlock(location.path);
   const gitDir =
     existsSync(location.path) && !existsSync(`${location.path}.orphan`)
       ? gitDirOf(location.commonDir, location.path)
@@ -85,7 +86,7 @@ async function register(location: WorktreeLocation, start: string): Promise<Work
   const existing = [...add, path, branch];
   await repositoryLocks.exclusive(commonDir, async () => {
     const stale = gitDirOf(commonDir, path);
-    if (stale) rmSync(stale, { recursive: true, force: true });
+    if (stale) removeTreeSync(stale);
     const args = looseTip(commonDir, branch) ? existing : [...add, '--no-track', '-b', branch, path, start];
     const exit = await tryGit(args, inRepository);
     if (exit.code === 0) return;
@@ -112,7 +113,7 @@ export async function registerDetached(location: WorktreeLocation, commit: strin
 export function unregister(commonDir: string, path: string): Promise<void> {
   return repositoryLocks.exclusive(commonDir, async () => {
     const gitDir = gitDirOf(commonDir, path);
-    if (gitDir) await rm(gitDir, { recursive: true, force: true });
+    if (gitDir) await removeTree(gitDir);
   });
 }
 
@@ -121,14 +122,14 @@ export function unregister(commonDir: string, path: string): Promise<void> {
  * work. Those that are missing are checked out, as the folder may never have had them.
  */
 async function registerExistingFolder(location: WorktreeLocation, start: string, aside: string): Promise<Worktree> {
-  if (existsSync(aside)) await rm(location.path, { recursive: true, force: true });
+  if (existsSync(aside)) await removeTree(location.path);
   else renameSync(location.path, aside);
   const worktree = await register(location, start);
   if (!worktree.notes.exist) worktree.notes.record({ base: start, setup: { commands: [], at: start } });
   // The folder has no `.git` file until it is complete, so that a crash leaves it to be completed again.
   if (!lstatSync(join(aside, '.git'), { throwIfNoEntry: false })?.isDirectory())
     rmSync(join(aside, '.git'), { force: true });
-  rmSync(location.path, { recursive: true });
+  removeTreeSync(location.path);
   renameSync(aside, location.path);
   return complete(worktree);
 }
@@ -152,7 +153,7 @@ export async function makeWorktree(location: WorktreeLocation, start: string, si
   if (existsSync(aside) || (hasFiles && !isHalfMade(location))) return registerExistingFolder(location, start, aside);
 
   new WorktreeNotes(location.notesFile).reset();
-  if (existsSync(location.path)) await rm(location.path, { recursive: true });
+  if (existsSync(location.path)) await removeTree(location.path);
   const worktree = await register(location, start);
   await worktree.git(['reset', '--quiet', '--hard'], { signal });
   return worktree;
@@ -201,9 +202,9 @@ export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal, 
 export async function removeWorktree({ path, commonDir, notesFile }: WorktreeLocation): Promise<void> {
   // Renamed first, so that a removal cut short cannot be taken for an agent's deletions.
   const removed = `${path}.removed`;
-  await rm(removed, { recursive: true, force: true });
+  await removeTree(removed);
   if (existsSync(path)) renameSync(path, removed);
   await unregister(commonDir, path);
   new WorktreeNotes(notesFile).erase();
-  await rm(removed, { recursive: true, force: true });
+  await removeTree(removed);
 }

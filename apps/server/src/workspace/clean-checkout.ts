@@ -2,6 +2,7 @@ import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFi
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { fetchSubmodules, registerDetached, repairDotGitFile } from './checkout.ts';
+import { removeTree } from './folders.ts';
 import {
   changedSince,
   compareWith,
@@ -9,7 +10,6 @@ import {
   type InventoryChanges,
   keepOnly,
   removeEntries,
-  removeTree,
   takeInventory,
 } from './inventory.ts';
 import { gitDirOf, readIfPresent } from './layout.ts';

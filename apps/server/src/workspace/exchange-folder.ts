@@ -1,16 +1,23 @@
 // The folder `.countersign` in a worktree, through which Countersign and an agent pass files. The runner uses it from
 // outside the sandbox, so it never follows a link that an agent put there.
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { removeTreeSync, unlock } from './folders.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
 import { readPlainFile } from './plain-file.ts';
 
 export type ExchangeFile = 'STATUS.md' | 'wrap-up' | 'check.log';
 
-const isFolder = (path: string): boolean => existsSync(path) && lstatSync(path).isDirectory();
+/** An agent may have taken the rights to it, or to the worktree, away. */
+function isUsableFolder(path: string): boolean {
+  unlock(dirname(path));
+  if (!existsSync(path) || !lstatSync(path).isDirectory()) return false;
+  unlock(path);
+  return true;
+}
 
 function replace(path: string, text: string): void {
-  rmSync(path, { recursive: true, force: true });
+  removeTreeSync(path);
   writeFileSync(path, text, { flag: 'wx' });
 }
 
@@ -20,7 +27,7 @@ function replace(path: string, text: string): void {
  */
 export function ensureExchangeFolder(worktree: string): string {
   const folder = join(worktree, EXCHANGE_FOLDER);
-  if (!isFolder(folder)) {
+  if (!isUsableFolder(folder)) {
     rmSync(folder, { force: true });
     mkdirSync(folder);
   }
@@ -34,10 +41,10 @@ export function writeExchangeFile(worktree: string, name: ExchangeFile, text: st
 
 export function removeExchangeFile(worktree: string, name: ExchangeFile): void {
   const folder = join(worktree, EXCHANGE_FOLDER);
-  if (isFolder(folder)) rmSync(join(folder, name), { recursive: true, force: true });
+  if (isUsableFolder(folder)) removeTreeSync(join(folder, name));
 }
 
 export function readExchangeFile(worktree: string, name: ExchangeFile): string | null {
   const folder = join(worktree, EXCHANGE_FOLDER);
-  return isFolder(folder) ? readPlainFile(join(folder, name)) : null;
+  return isUsableFolder(folder) ? readPlainFile(join(folder, name)) : null;
 }

@@ -1,9 +1,8 @@
 // Lists what is in a folder, so that any later change can be found and undone without trusting git or the files.
-import { execFile } from 'node:child_process';
 import { type BigIntStats, lstatSync, rmSync, writeFileSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import { removeTree, unlock } from './folders.ts';
 
 /**
  * From each path in a folder to a stamp that changes whenever the entry does. A file's stamp holds its ctime, which no
@@ -38,6 +37,7 @@ function stampOf(stats: BigIntStats): string {
 
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
 async function walk(root: string, visit: (path: string, stats: BigIntStats) => boolean): Promise<void> {
+  unlock(root);
   const folders = [''];
   for (const folder of folders) {
     for (const name of await readdir(locate(root, folder), { encoding: 'latin1' })) {
@@ -90,17 +90,6 @@ export async function compareWith(root: string, inventory: Inventory): Promise<I
     return isIntact && (stats.mode & 0o500n) === 0o500n;
   });
   return { differing, lost: [...inventory.keys()].filter((path) => !intact.has(path)) };
-}
-
-/** Also removes folders that a tool has made read-only, as Go does. */
-export async function removeTree(path: string | Buffer): Promise<void> {
-  try {
-    await rm(path, { recursive: true, force: true });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EACCES' || !lstatSync(path).isDirectory()) throw error;
-    await promisify(execFile)('chmod', ['-R', 'u+rwx', path.toString()]);
-    await rm(path, { recursive: true, force: true });
-  }
 }
 
 /** No folder above these paths may be a link, which holds for those that `compareWith` finds `differing`. */

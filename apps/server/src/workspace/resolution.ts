@@ -1,8 +1,9 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Diff } from '@countersign/shared';
 import { readDiff } from './diff.ts';
+import { removeTree } from './folders.ts';
 import { tryGit } from './git.ts';
 
 /**
@@ -25,6 +26,6 @@ export async function readResolution(
     const tree = /^[0-9a-f]+$/m.exec(stdout.toString())?.[0];
     return tree ? { ...(await readDiff(tree, to, { cwd, env })), from } : null;
   } finally {
-    await rm(cwd, { recursive: true, force: true });
+    await removeTree(cwd);
   }
 }

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { cpSync, lstatSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ensureExchangeFolder } from './exchange-folder.ts';
+import { removeTreeSync } from './folders.ts';
 import { makeSetupFilesPrivate, staysInside } from './private-files.ts';
 import type { StatusEntry } from './status.ts';
 import { filesChangedInSubmodules } from './submodules.ts';
@@ -108,6 +109,6 @@ export async function undoSetupChanges(
   if (kept) for (const path of undone) copyOut(worktree, path, kept);
   await putBack(worktree, edits, undone);
   worktree.notes.record({ editsBeforeSetup: null });
-  rmSync(edits.folder, { recursive: true, force: true });
+  removeTreeSync(edits.folder);
   return kept && relative(worktree.path, kept);
 }

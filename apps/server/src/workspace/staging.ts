@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fallbackIdentity } from './config.ts';
 import { ensureExchangeFolder } from './exchange-folder.ts';
 import { requiredFilters } from './filters.ts';
+import { unlock, withFolderUnlocked } from './folders.ts';
 import type { StatusEntry } from './status.ts';
 import { refuseLostFiles, restoreUnwrittenFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
@@ -14,7 +15,9 @@ export const listOf = (entries: StatusEntry[]): Buffer => Buffer.concat(entries.
 
 /** Moves a `.git` folder that an agent created into the exchange folder, where git ignores it and it is not lost. */
 export function moveGitFolderAside(worktree: Worktree, gitFolder: string): void {
-  renameSync(gitFolder, join(ensureExchangeFolder(worktree.path), `git-${randomUUID()}`));
+  const aside = join(ensureExchangeFolder(worktree.path), `git-${randomUUID()}`);
+  unlock(gitFolder);
+  withFolderUnlocked(gitFolder, () => renameSync(gitFolder, aside));
 }
 
 /**

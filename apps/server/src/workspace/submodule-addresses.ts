@@ -2,8 +2,8 @@
 // `.gitmodules`. Only a new clone would.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { removeTree } from './folders.ts';
 import { git, tryGit } from './git.ts';
-import { removeTree } from './inventory.ts';
 import { hasSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
 

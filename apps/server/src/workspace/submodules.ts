@@ -1,10 +1,11 @@
 // A run commits only a submodule's pointer. This finds work inside a submodule, which no commit of the run can hold,
 // and pointers that nobody else could follow.
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { SubmoduleWork } from '../core/model/results.ts';
 import { fetchSubmodules, SetupFailure } from './checkout.ts';
+import { removeTreeSync } from './folders.ts';
 import { GITLINK } from './git-index.ts';
 import { decodePath } from './inventory.ts';
 import { readPlainFile } from './plain-file.ts';
@@ -251,5 +252,5 @@ async function removeSubmodule(worktree: Worktree, path: string, pointer: string
     throw new Error(
       `The branch no longer has the submodule ${path}, which holds work. Move its folder out of ${worktree.path}.`,
     );
-  rmSync(join(worktree.path, path), { recursive: true });
+  removeTreeSync(join(worktree.path, path));
 }

@@ -1,9 +1,10 @@
 import { cpSync, existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Diff, type FileDiff, WORKTREE } from '@countersign/shared';
 import { readDiff } from './diff.ts';
+import { removeTree } from './folders.ts';
 import { gitDirOf } from './layout.ts';
 import { listOf } from './staging.ts';
 import type { StatusEntry } from './status.ts';
@@ -82,6 +83,6 @@ export async function readWorktreeDiff(location: WorktreeLocation, from: string)
     const listed = [...files.filter(({ path }) => !unread.has(path)), ...leftOut.map(withoutLines)];
     return { from: start, to: WORKTREE, files: listed };
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    await removeTree(scratch);
   }
 }

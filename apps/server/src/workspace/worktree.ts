@@ -2,6 +2,7 @@ import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
+import { unlockTree } from './folders.ts';
 import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
 import { linkGitCryptKeys } from './git-crypt.ts';
 import { GitIndex } from './git-index.ts';
@@ -35,6 +36,11 @@ export function stampOf(file: string): string | null {
     throw error;
   }
 }
+
+/** These would stop halfway at a read-only folder. */
+const WRITES_FILES = /^(reset|restore|clean|merge|read-tree|checkout|checkout-index|submodule)$/;
+/** These only warn of what they cannot read, which would then be left out of a commit. */
+const READS_FILES = /^(status|add|update-index)$/;
 
 type Options = Partial<Omit<GitOptions, 'cwd' | 'env'>>;
 
@@ -79,7 +85,13 @@ export class Worktree {
     if (!this.drivers) linkGitCryptKeys(this.location.repo, this.gitDir);
     this.drivers ??= confinement ? confinedDrivers(await this.config(), confinement) : [];
     const config = [...this.drivers, ...this.notes.gitSettings(), ...(options.config ?? [])];
-    return tryGit(args, { ...options, ...this.gitOptions, config });
+    const run = (): Promise<GitExit> => tryGit(args, { ...options, ...this.gitOptions, config });
+    const [command = ''] = args;
+    // A clean checkout removes whatever has changed before git writes there.
+    if (WRITES_FILES.test(command) && this.location.branch !== '') unlockTree(this.path);
+    const exit = await run();
+    const mayBeDenied = READS_FILES.test(command) && exit.stderr !== '';
+    return mayBeDenied && unlockTree(this.path, { files: true }) ? run() : exit;
   }
 
   async git(args: string[], options?: Options): Promise<string> {

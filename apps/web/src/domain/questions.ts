@@ -40,6 +40,7 @@ const QUESTIONS: Record<QuestionReason, Question> = {
   unsafe_history: { evidence: ['output'] },
   submodule_work: { evidence: ['output'] },
   delivery_failed: { evidence: ['output'] },
+  machine_fault: { evidence: [] },
   internal_error: { evidence: ['output'] },
 };
 

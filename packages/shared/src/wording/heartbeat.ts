@@ -7,10 +7,11 @@ const MISSED_BEATS = 3;
 /** However short the interval is set, a busy machine can delay a beat by this much. */
 const DELAY_MS = 5000;
 
-/** What is wrong with a live step whose latest beat is `ageMs` old, if anything. */
+/** What holds up a live step whose latest beat is `ageMs` old, if anything. */
 export function heartbeatWarning(beat: Heartbeat, ageMs: number): string | null {
   if (ageMs > Math.max(MISSED_BEATS * beat.everyMs, DELAY_MS))
     return `No heartbeat for ${formatSpan(ageMs)}: its runner is not answering`;
+  if (beat.waitingFor) return `Waiting for ${oneLine(beat.waitingFor)}`;
   if (beat.retrying)
     return `${plural(beat.retrying.count, 'retry', 'retries')} of the provider: ${oneLine(beat.retrying.lastError)}`;
   const silentMs = beat.idleMs + ageMs;

@@ -56,6 +56,7 @@ export const REASON_LABELS: Record<Reason, string> = {
   dependency_failed: 'A run it depends on did not finish',
   dependency_rejected: 'It holds work that was rejected',
   delivery_failed: 'Delivery failed',
+  machine_fault: 'The machine has a fault',
   internal_error: 'Countersign hit an internal error',
 };
 

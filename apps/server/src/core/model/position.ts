@@ -7,6 +7,8 @@ export interface Question {
   evidence?: string;
   budgetHit?: BudgetKey;
   noSandbox?: NoSandbox;
+  /** When the run tries again if nobody has answered. */
+  until?: string;
 }
 
 /** Why a flow is on hold. `until` is when it is worth looking again. */

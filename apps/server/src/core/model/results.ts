@@ -76,7 +76,7 @@ export interface HeadFindings {
 }
 
 const ended = {
-  /** Monotonic: time that the machine slept is left out. */
+  /** Monotonic: time that the machine slept, or that the step waited for another run, is left out. */
   durationMs: z.number(),
 };
 
@@ -292,6 +292,8 @@ export const AbortedResult = z.object({
   message: z.string(),
   /** The step did none of its work, because its machine has no sandbox. */
   noSandbox: SandboxProblem.optional(),
+  /** `message` names a fault that may pass, such as a full disk. */
+  isMachineFault: z.literal(true).optional(),
 });
 export type AbortedResult = z.infer<typeof AbortedResult>;
 

@@ -89,8 +89,8 @@ function fromHoldReason(why: HoldReason): RunStatus {
   const status = plain(why.state, why.detail);
   if (why.state === 'waiting') return { ...status, reason: why.reason, resumeAt: why.until ?? null };
   if (why.state !== 'needs_operator') return status;
-  const { reason, evidence = null, budgetHit = null, noSandbox = null } = why;
-  return { ...status, reason, evidence, budgetHit, noSandbox };
+  const { reason, evidence = null, budgetHit = null, noSandbox = null, until = null } = why;
+  return { ...status, reason, evidence, budgetHit, noSandbox, resumeAt: until };
 }
 
 /** When the run should next be advanced, if time alone will move it. */
@@ -103,7 +103,7 @@ export function wakeTime(run: RunRecord): number | null {
 }
 
 /** Questions that a change elsewhere can settle, such as an agent's reset. */
-const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependency_failed'];
+const SETTLED_ELSEWHERE: (Reason | null)[] = ['providers_unavailable', 'dependency_failed', 'machine_fault'];
 
 /** The ceiling was reached, and no adjudicator could run. */
 export function awaitsAdjudicator(run: RunRecord): boolean {

@@ -126,9 +126,12 @@ export const onlyReadsHead = (step: Step): boolean =>
       );
 export const agentResult = (step: Step): AgentResult | null => (step.result?.kind === 'agent' ? step.result : null);
 
-/** Such a step ran nothing, so it counts as no try and no call. */
-export const lackedSandbox = ({ result }: Step): boolean =>
-  result?.kind === 'aborted' && result.noSandbox !== undefined;
+export const machineFaultOf = ({ result }: Step): string | null =>
+  result?.kind === 'aborted' && result.isMachineFault ? result.message : null;
+
+/** For want of a sandbox or through a fault, the step did none of its work. It counts as no try and no call. */
+export const wasStoppedByMachine = ({ result }: Step): boolean =>
+  result?.kind === 'aborted' && (result.noSandbox !== undefined || result.isMachineFault === true);
 
 const TURNED_AWAY: (Exit | null)[] = ['transient', 'quota', 'auth', 'billing', 'unknown_model', 'not_installed'];
 

@@ -1,6 +1,7 @@
 import { assumedCostNote, asWord, describeNoSandbox, formatUsd } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { HoldReason, Question } from '../model/position.ts';
+import { awaitsMendedMachine } from './machine-faults.ts';
 
 /** Why no step may start now, if there is a reason. */
 export function whyNoStepMayStart(c: Recorder): HoldReason | null {
@@ -9,7 +10,7 @@ export function whyNoStepMayStart(c: Recorder): HoldReason | null {
   // Nobody can act on the runs of a landing that was cut short, so it waits for no slot and for no end of a pause.
   const finishesLanding = c.run.merge.landingBy === c.run.id && !c.world.shuttingDown;
   const detail = finishesLanding ? null : c.world.blockedBy;
-  return awaitsSandbox(c) ?? (detail === null ? null : { state: 'queued', detail });
+  return awaitsSandbox(c) ?? awaitsMendedMachine(c) ?? (detail === null ? null : { state: 'queued', detail });
 }
 
 /** A step that was refused for want of a sandbox is tried again once that has been mended or turned off. */

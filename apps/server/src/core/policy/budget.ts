@@ -13,7 +13,7 @@ import { assumedCostNoteFor, formatUsd, plural } from '@countersign/shared/wordi
 import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type AgentStep, agentResult, isAgentStep, lackedSandbox, type Step } from '../model/steps.ts';
+import { type AgentStep, agentResult, isAgentStep, type Step, wasStoppedByMachine } from '../model/steps.ts';
 
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
 export const NEARLY_USED = 0.8;
@@ -44,7 +44,7 @@ const sumKnown = (amounts: (number | null)[]): number | null =>
   amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : rounded((sum ?? 0) + amount)), null);
 
 export function usageOf(run: RunRecord): Usage {
-  const calls = run.steps.filter((step) => isAgentStep(step) && !lackedSandbox(step));
+  const calls = run.steps.filter((step) => isAgentStep(step) && !wasStoppedByMachine(step));
   const ended = calls.flatMap((step) => agentResult(step)?.telemetry ?? []);
   const sum = (key: 'inputTokens' | 'outputTokens' | 'turns'): number =>
     ended.reduce((total, call) => total + call[key], 0);

@@ -8,8 +8,8 @@ import {
   committedBy,
   exitOf,
   isAgentStep,
-  lackedSandbox,
   type Step,
+  wasStoppedByMachine,
 } from '../model/steps.ts';
 
 const TRIES_PER_AGENT = 3;
@@ -20,7 +20,7 @@ const AGENT_FAULTS: Exit[] = ['crashed', 'lost', 'idle', 'empty_reply'];
 const by = (tries: AgentStep[], agent: string): AgentStep[] => tries.filter(({ order }) => order.agent === agent);
 
 export const stepsInSeries = (run: RunRecord, series = run.flow.series): Step[] =>
-  run.steps.filter((step) => step.series === series && !lackedSandbox(step));
+  run.steps.filter((step) => step.series === series && !wasStoppedByMachine(step));
 
 /** A writer's subject is the head, which its own tries move. */
 const asksTheSame = (a: Call, b: Call): boolean =>

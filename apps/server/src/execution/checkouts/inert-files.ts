@@ -1,6 +1,7 @@
 // Keeps a reader's CLI from loading settings and instructions from the commit that it judges.
 import { lstatSync, renameSync } from 'node:fs';
 import type { CleanCheckout } from '../../workspace/clean-checkout.ts';
+import { withFolderUnlocked } from '../../workspace/folders.ts';
 import { decodePath, locate } from '../../workspace/inventory.ts';
 
 const SUFFIX = '.inert';
@@ -18,6 +19,9 @@ interface Renamed {
 const inodeAt = (root: string, path: string): bigint | undefined =>
   lstatSync(locate(root, path), { bigint: true, throwIfNoEntry: false })?.ino;
 
+const rename = (root: string, from: string, to: string): void =>
+  withFolderUnlocked(locate(root, from), () => renameSync(locate(root, from), locate(root, to)));
+
 /** Renames the entries that match, and gives them in order. A folder goes as a whole. */
 async function makeInert(checkout: CleanCheckout, loaded: RegExp): Promise<Renamed[]> {
   const root = checkout.worktree.path;
@@ -28,7 +32,7 @@ async function makeInert(checkout: CleanCheckout, loaded: RegExp): Promise<Renam
     if (renamed.some((outer) => path.startsWith(`${outer.path}/`))) continue;
     let inertPath = `${path}${SUFFIX}`;
     while (all.has(inertPath)) inertPath += SUFFIX;
-    renameSync(locate(root, path), locate(root, inertPath));
+    rename(root, path, inertPath);
     renamed.push({ path, inertPath, inode: inodeAt(root, inertPath) });
   }
   return renamed;
@@ -37,8 +41,7 @@ async function makeInert(checkout: CleanCheckout, loaded: RegExp): Promise<Renam
 /** An entry that the reader has replaced stays where it is, so that the checkout counts as changed. */
 function putBack(root: string, renamed: Renamed[]): void {
   for (const { path, inertPath, inode } of renamed) {
-    if (inodeAt(root, inertPath) === inode && inodeAt(root, path) === undefined)
-      renameSync(locate(root, inertPath), locate(root, path));
+    if (inodeAt(root, inertPath) === inode && inodeAt(root, path) === undefined) rename(root, inertPath, path);
   }
 }
 

@@ -1,19 +1,20 @@
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { CleanCheckout, checkoutPaths } from '../../workspace/clean-checkout.ts';
+import { removeTree, unlockTree } from '../../workspace/folders.ts';
 import { matchesIn, splitSetup } from '../../workspace/install-commands.ts';
-import { changedSince, decodePath, type Inventory, isFolderStamp, removeTree } from '../../workspace/inventory.ts';
-import { Locks } from '../../workspace/locks.ts';
+import { changedSince, decodePath, type Inventory, isFolderStamp } from '../../workspace/inventory.ts';
 import type { JobContext } from '../jobs/context.ts';
 import { requireLfsIfUsed } from '../jobs/lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from '../jobs/setup-commands.ts';
 import type { RunningStep } from '../jobs/step.ts';
+import { Turns } from '../jobs/turns.ts';
 import { installKey, settingsKey, sourcesKey } from './inputs.ts';
 import { CheckoutPool } from './pool.ts';
 import { namesItsFolder, SavedInstalls } from './saved-installs.ts';
 
 /** Jobs that need the same install wait for the first of them, and copy it. */
-const installLocks = new Locks();
+const installTurns = new Turns();
 
 /** A clean checkout in the hands of one job, which can have it set up for any commit, any number of times. */
 export class LentCheckout {
@@ -59,7 +60,7 @@ export class LentCheckout {
     if (await this.copyInstall(key, before.files)) return null;
     const copyOrRun = async (): Promise<CheckResult | null> =>
       (await this.copyInstall(key, before.files)) ? null : this.runInstall(key, before.files);
-    return installLocks.exclusive(key, copyOrRun, step.signal);
+    return installTurns.take(step, key, { what: 'the install', aloneMs: Infinity }, copyOrRun);
   }
 
   /** For an install that works only in this checkout. */
@@ -103,15 +104,18 @@ export class LentCheckout {
       step.transcript.add('notice', `The install also wrote ${decodePath(other)}, so it runs again for each commit.`);
       return null;
     }
-    const isTied =
-      tools.some((tool) => tool.isTiedToFolder) || (await namesItsFolder(files.worktree, made, step.signal));
-    await new SavedInstalls(isTied ? this.ownInstalls : step.home.installs).save(
-      key,
-      files.worktree,
-      made,
-      step.signal,
-    );
-    files.recordInstall(key, made);
+    const save = async (): Promise<void> => {
+      const isTied =
+        tools.some((tool) => tool.isTiedToFolder) || (await namesItsFolder(files.worktree, made, step.signal));
+      const saved = new SavedInstalls(isTied ? this.ownInstalls : step.home.installs);
+      await saved.save(key, files.worktree, made, step.signal);
+      files.recordInstall(key, made);
+    };
+    await save().catch((error) => {
+      // Unlocking shows that it was the modes. The next `setUp` removes these files, as it does not know them.
+      if (step.signal.aborted || !unlockTree(files.worktree.path, { files: true })) throw error;
+      step.transcript.add('notice', 'The install left files that cannot be read, so it runs again for each commit.');
+    });
     return null;
   }
 }

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { Home } from '../../home.ts';
 import { unregister } from '../../workspace/checkout.ts';
 import { checkoutPaths } from '../../workspace/clean-checkout.ts';
-import { removeTree } from '../../workspace/inventory.ts';
+import { removeTree } from '../../workspace/folders.ts';
 import { readState, saveState } from '../../workspace/state-file.ts';
 import { isAlive, ProcessId, processTable } from '../processes/table.ts';
 
@@ -82,7 +82,13 @@ export class CheckoutPool {
       mkdirSync(created, { recursive: true, mode: 0o700 });
       if (tryToLease(created, lease)) folder = created;
     }
-    saveState(join(folder, 'label.json'), label);
+    try {
+      saveState(join(folder, 'label.json'), label);
+    } catch (error) {
+      // As on a full disk. Nobody else would end the lease while this process lives.
+      await this.remove(folder);
+      throw error;
+    }
     return folder;
   }
 

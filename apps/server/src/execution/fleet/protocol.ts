@@ -114,6 +114,7 @@ export const REQUESTS = {
         elapsedMs: z.number(),
         idleMs: z.number(),
         retrying: ProviderRetries.optional(),
+        waitingFor: z.string().optional(),
         refusedMessages: z.array(z.string()).optional(),
       })
       .nullable(),

@@ -1,5 +1,4 @@
 import { mkdirSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Exit, NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
@@ -8,10 +7,12 @@ import type { CallHost, EngineCall } from '../../engines/engine.ts';
 import { isReaderWithShell } from '../../engines/launch.ts';
 import { cliCommandOf, commandOf, engineOf } from '../../engines/registry.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
+import { removeTree, unlock } from '../../workspace/folders.ts';
 import { askProgram } from '../ask-program.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
+import { diskFault } from '../machine-faults.ts';
 import { strayKeys, withheldNotice, without } from '../payment.ts';
 import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Child } from '../processes/child.ts';
@@ -71,6 +72,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   async run(): Promise<AgentProcessResult> {
     const { step, work } = this;
     const { path: worktree } = this.context.location;
+    step.stopAtFault(diskFault(step.folders));
     removeExchangeFile(worktree, 'wrap-up');
     if (work.statusFile !== null) writeExchangeFile(worktree, 'STATUS.md', work.statusFile);
     if (work.checkLog) writeExchangeFile(worktree, 'check.log', work.checkLog);
@@ -105,8 +107,9 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       return await this.supervise(this.call, scratch);
     } finally {
       this.cancelExitTimer?.();
+      unlock(worktree);
       await this.cliFolder?.close().catch(this.reportLoginError);
-      await rm(scratch, { recursive: true, force: true }).catch((error: Error) => process.emitWarning(error));
+      await removeTree(scratch).catch((error: Error) => process.emitWarning(error));
     }
   }
 

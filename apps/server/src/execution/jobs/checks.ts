@@ -2,11 +2,11 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { CheckResult } from '@countersign/shared';
-import { Locks } from '../../workspace/locks.ts';
 import type { LentCheckout } from '../checkouts/lent-checkout.ts';
 import { describeLeftOut } from '../search-paths.ts';
 import { commandVariables, runShell } from './shell.ts';
 import type { RunningStep } from './step.ts';
+import { PATIENCE_MS, Turns } from './turns.ts';
 
 export interface CheckPass {
   commit: string;
@@ -16,7 +16,10 @@ export interface CheckPass {
 }
 
 /** Checks of one repository run side by side, except for the second try of one that failed. */
-const checkLocks = new Locks();
+const checkTurns = new Turns();
+/** How long each check took when it last passed, by repository and command. */
+const passingMs = new Map<string, number>();
+const REMEMBERED_CHECKS = 1000;
 /** Ports given to running checks. A check may not have bound its port yet, so the system could offer it again. */
 const portsInUse = new Set<number>();
 
@@ -30,21 +33,38 @@ async function freePort(): Promise<number> {
   }
 }
 
+export interface TryOptions {
+  timeoutMs?: number;
+  /** Makes this a second try, which runs alone, but keeps others waiting only for as long as it should need. */
+  firstTryMs?: number;
+}
+
+const allowanceFor = (ms: number): number => Math.max(PATIENCE_MS, 3 * ms);
+
 export function tryCheck(
   step: RunningStep,
   { context }: LentCheckout,
   command: string,
-  lock: 'shared' | 'exclusive',
-  timeoutMs?: number,
+  { timeoutMs, firstTryMs }: TryOptions = {},
 ): Promise<CheckResult> {
+  const { commonDir } = context.location;
+  const name = `${commonDir}\0${command}`;
   const run = async (): Promise<CheckResult> => {
     const port = await freePort();
     portsInUse.add(port);
-    return runShell(step, context, command, { env: { COUNTERSIGN_PORT: String(port) }, timeoutMs }).finally(() =>
-      portsInUse.delete(port),
-    );
+    const env = { COUNTERSIGN_PORT: String(port) };
+    const check = await runShell(step, context, command, { env, timeoutMs }).finally(() => portsInUse.delete(port));
+    if (passingMs.size >= REMEMBERED_CHECKS) passingMs.clear();
+    if (check.status === 'passed') passingMs.set(name, check.durationMs);
+    return check;
   };
-  return checkLocks[lock](context.location.commonDir, run, step.signal);
+  const expectedMs = Math.max(passingMs.get(name) ?? -1, firstTryMs ?? -1);
+  const request = {
+    what: firstTryMs === undefined ? 'a check' : 'the second try of a check',
+    aloneMs: firstTryMs === undefined ? 0 : allowanceFor(firstTryMs),
+    overdueAfterMs: expectedMs < 0 ? undefined : allowanceFor(expectedMs),
+  };
+  return checkTurns.take(step, commonDir, request, run);
 }
 
 /** Sets the checkout up afresh, and makes the output of the `earlier` checks again. False if any of that fails. */
@@ -56,7 +76,7 @@ async function startOver(
 ): Promise<boolean> {
   if (await checkout.setUp(commit)) return false;
   for (const command of earlier) {
-    if ((await tryCheck(step, checkout, command, 'shared')).status !== 'passed') return false;
+    if ((await tryCheck(step, checkout, command)).status !== 'passed') return false;
     await checkout.files.putBackTracked();
   }
   return true;
@@ -72,14 +92,14 @@ async function runCheck(
 ): Promise<CheckResult> {
   if (earlier.length > 0) await checkout.files.putBackTracked();
   const before = rerunFailures && earlier.length > 0 ? await checkout.files.untracked() : null;
-  const first = await tryCheck(step, checkout, command, 'shared');
+  const first = await tryCheck(step, checkout, command);
   if (first.status !== 'failed' || first.cutShort || !rerunFailures) return first;
 
   step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
   const isUndone =
     (before && (await checkout.files.returnTo(before))) || (await startOver(step, checkout, commit, earlier));
   if (!isUndone) return first;
-  const second = await tryCheck(step, checkout, command, 'exclusive');
+  const second = await tryCheck(step, checkout, command, { firstTryMs: first.durationMs });
   // A flaky check keeps the output of its failure, which is the part worth reading.
   return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
 }

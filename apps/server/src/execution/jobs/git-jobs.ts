@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import type { CommitOrder, PrepareWork, Work } from '../../core/model/jobs.ts';
 import type { Restore } from '../../core/model/plan-facts.ts';
 import {
@@ -11,6 +10,7 @@ import {
 import { isHalfMade, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commit.ts';
 import { deleteBranch } from '../../workspace/delete-branch.ts';
+import { removeTree } from '../../workspace/folders.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
@@ -161,6 +161,6 @@ export async function release(step: RunningStep, context: JobContext, work: Rele
   if (work.cleansUp === 'branch') await deleteBranch(location, order.from);
   // Right after a merge, the rest of the queue wants its checkout as it is.
   if (!work.cleansUp) await new CheckoutPool(step.home).removeLastUsedBy(step.job.key.runId);
-  await rm(temporaryFolder(step.home, step.job.key.runId), { recursive: true, force: true });
+  await removeTree(temporaryFolder(step.home, step.job.key.runId));
   return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, ...saved };
 }

@@ -1,8 +1,9 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { CommitHooks, HookVerdict, Messages } from '../../workspace/commit.ts';
 import { fallbackIdentity } from '../../workspace/config.ts';
+import { removeTreeSync } from '../../workspace/folders.ts';
 import { readPlainFile } from '../../workspace/plain-file.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -89,7 +90,7 @@ export class RepositoryHooks implements CommitHooks {
   /** If every message is refused, the first refusal is the one that is reported. */
   private async judge([message, next, ...rest]: Messages, hooks: Hook[], options: HookOptions): Promise<HookVerdict> {
     // A hook may have left a link in the file's place.
-    rmSync(this.messageFile, { recursive: true, force: true });
+    removeTreeSync(this.messageFile);
     writeFileSync(this.messageFile, `${this.step.scrub(message).trimEnd()}\n`, { flag: 'wx' });
     const failed = await this.run(hooks, options);
     if (!failed) return { status: 'accepted', message: readPlainFile(this.messageFile)?.trim() || message, ran: true };
@@ -120,7 +121,7 @@ export class RepositoryHooks implements CommitHooks {
       const env = { GIT_EDITOR: ':', GIT_CONFIG_PARAMETERS: identity.join(' ') };
       return await use({ grants: { mounts, programs }, env, signal: this.step.cancelled });
     } finally {
-      rmSync(this.folder, { recursive: true, force: true });
+      removeTreeSync(this.folder);
     }
   }
 

@@ -5,7 +5,7 @@ import { Home } from '../../home.ts';
 import type { StepObserver } from '../executor.ts';
 import { isAlive, type ProcessId, processTable } from '../processes/table.ts';
 import { nameOf, readResult, stepFile, writeAtomically } from '../step-files.ts';
-import { describeError, perform } from './perform.ts';
+import { crashedWith, describeError, perform } from './perform.ts';
 import { readClaim, writeClaim } from './records.ts';
 import { recover } from './recover.ts';
 import { type Launch, RunningStep } from './step.ts';
@@ -60,7 +60,7 @@ export class StepHost {
         return 'here';
       }
     } catch (error) {
-      this.finish(key, { kind: 'aborted', durationMs: 0, exit: 'crashed', message: describeError(error) });
+      this.finish(key, { ...crashedWith(error), durationMs: 0 });
       return 'here';
     }
     return this.attach(key, launch.env);

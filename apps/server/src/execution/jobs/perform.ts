@@ -1,15 +1,17 @@
 import type { Work } from '../../core/model/jobs.ts';
-import type { StepResult } from '../../core/model/results.ts';
+import type { AbortedResult, StepResult } from '../../core/model/results.ts';
 import { followRename } from '../../workspace/branch-rename.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
 import { copiesOfRun } from '../../workspace/copied-files.ts';
+import { faultBehind } from '../machine-faults.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
 import { callAgent } from './agent.ts';
 import { combine } from './combine.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { land } from './land.ts';
-import { discountLostSandbox, openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
+import { discountMachineTrouble, stoppedByFault } from './machine-trouble.ts';
+import { openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import { prePush } from './pre-push.ts';
 import { prove } from './prove.ts';
 import { reproduce } from './reproduce.ts';
@@ -70,10 +72,12 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
 
 export function describeError(error: unknown): string {
   if (error instanceof SetupFailure) return `${error.message}\n${error.output}`.trim();
-  const { code, message = String(error) } = error as NodeJS.ErrnoException;
-  return code === 'ENOSPC' || code === 'EDQUOT'
-    ? `The disk is full. Free some space, then resume the run. (${message})`
-    : message;
+  return faultBehind(error) ?? (error as Error).message ?? String(error);
+}
+
+export function crashedWith(error: unknown): JobOutcome<AbortedResult> {
+  const fault = faultBehind(error);
+  return fault ? stoppedByFault(fault) : { kind: 'aborted', exit: 'crashed', message: describeError(error) };
 }
 
 function aborted({ endReason }: RunningStep, error: unknown): JobOutcome {
@@ -81,11 +85,11 @@ function aborted({ endReason }: RunningStep, error: unknown): JobOutcome {
     return { kind: 'aborted', exit: endReason.exit, message: endReason.message };
   }
   if (error instanceof NoSandboxError) return refusedWithoutSandbox(error.problem);
-  return { kind: 'aborted', exit: 'crashed', message: describeError(error) };
+  return crashedWith(error);
 }
 
 /** Does a step's job. Never rejects: an error becomes an `aborted` result. */
 export async function perform(step: RunningStep): Promise<StepResult> {
   const outcome = await outcomeOf(step).catch((error) => aborted(step, error));
-  return step.resultOf(await discountLostSandbox(step, outcome).catch((error) => aborted(step, error)));
+  return step.resultOf(await discountMachineTrouble(step, outcome).catch((error) => aborted(step, error)));
 }

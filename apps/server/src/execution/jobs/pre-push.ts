@@ -1,10 +1,11 @@
 // Runs the repository's pre-push hook as git would, but confined, and apart from the push, which has the forge's token.
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { Work } from '../../core/model/jobs.ts';
 import type { VerifyResult } from '../../core/model/results.ts';
 import { readConfig } from '../../workspace/config.ts';
+import { removeTreeSync } from '../../workspace/folders.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import type { JobContext } from './context.ts';
@@ -45,7 +46,7 @@ async function runHook(
     step.signal.throwIfAborted();
     return result.cutShort || TOOL_IS_MISSING.test(result.output) ? { ...result, status: 'error' } : result;
   } finally {
-    rmSync(gitDir, { recursive: true, force: true });
+    removeTreeSync(gitDir);
   }
 }
 

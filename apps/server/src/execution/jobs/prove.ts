@@ -5,7 +5,6 @@ import type { PassedCheck, ProveWork } from '../../core/model/jobs.ts';
 import type { ProveResult } from '../../core/model/results.ts';
 import { commitWith } from '../../workspace/commit-files.ts';
 import { type LentCheckout, withCleanCheckout } from '../checkouts/lent-checkout.ts';
-import { clock } from '../clock.ts';
 import { planExperiments } from '../proof/experiments.ts';
 import { ProbeTime } from '../proof/probe-time.ts';
 import { type ProbeOutcome, Probes, type Try } from '../proof/probes.ts';
@@ -56,23 +55,27 @@ class TestRunner {
     return this.runOnce(attempt);
   }
 
-  private async runOnce({ variant, title, purpose }: Try): Promise<ProbeOutcome> {
+  private async runOnce({ variant, title, purpose, firstTryMs }: Try): Promise<ProbeOutcome> {
     const { step, checkout, time } = this;
     if (!time.allowsAnotherTry) return NOT_RUN;
     step.transcript.add('notice', `${title}:`);
-    const began = clock.now();
+    const began = step.elapsedMs;
     const failed = await this.setUp(variant);
-    time.spentOnSetup(clock.now() - began);
+    time.spentOnSetup(step.elapsedMs - began);
     if (failed) return { is: 'setup_failed', output: failed.output };
     if (time.leftMs <= 0) return NOT_RUN;
 
-    const lock = purpose === 'second_try' ? 'exclusive' : 'shared';
-    const check = await tryCheck(step, checkout, this.work.command, lock, limitOf(step, time.limitFor(purpose)));
+    const timeoutMs = limitOf(step, time.limitFor(purpose));
+    const check = await tryCheck(step, checkout, this.work.command, { timeoutMs, firstTryMs });
     const timedOut = check.exitCode === null;
     time.spentOnTests(check.durationMs, !timedOut);
     if (timedOut) return { is: 'timed_out', output: check.output };
     step.transcript.add('notice', check.status === 'passed' ? 'The tests pass.' : 'The tests fail.');
-    return { is: check.status === 'skipped' ? 'passed' : check.status, output: check.output };
+    return {
+      is: check.status === 'skipped' ? 'passed' : check.status,
+      output: check.output,
+      durationMs: check.durationMs,
+    };
   }
 
   /** Returns the command that leaves the tree unfit for the tests, if any. */
@@ -84,7 +87,7 @@ class TestRunner {
     if (failed) return failed;
     // Whether a linter likes this tree is beside the point, and a build that fails shows in the tests.
     for (const command of this.needsEarlier ? this.earlier : []) {
-      const check = await tryCheck(step, checkout, command, 'shared', limitOf(step, this.time.leftMs));
+      const check = await tryCheck(step, checkout, command, { timeoutMs: limitOf(step, this.time.leftMs) });
       if (check.exitCode === null) return check;
       await checkout.files.putBackTracked();
     }

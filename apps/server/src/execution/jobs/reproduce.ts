@@ -68,7 +68,7 @@ async function runOne(
     step.transcript.add('notice', problem);
     return { outcome: 'inconclusive', output: problem };
   }
-  const check = await tryCheck(step, checkout, reproduction.command, 'shared', work.timeoutMs);
+  const check = await tryCheck(step, checkout, reproduction.command, { timeoutMs: work.timeoutMs });
   return { outcome: outcomeOf(check), output: failureExcerpt(check.output, OUTPUT_CHARS) };
 }
 

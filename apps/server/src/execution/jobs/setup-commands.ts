@@ -1,7 +1,7 @@
 // The parts of setup that a run's worktree and a clean checkout have in common.
-import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
+import { removeTreeSync } from '../../workspace/folders.ts';
 import { copyFiles } from '../../workspace/private-files.ts';
 import { makeThrowawayGitDir } from '../../workspace/throwaway-git-dir.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -37,6 +37,6 @@ export async function runSetupCommands(
     }
     return null;
   } finally {
-    rmSync(throwawayGitDir, { recursive: true, force: true });
+    removeTreeSync(throwawayGitDir);
   }
 }

@@ -2,8 +2,10 @@ import { constants } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { type CheckResult, msToDuration } from '@countersign/shared';
 import { FailureExcerpt } from '../../core/model/failure-excerpt.ts';
+import { unlock } from '../../workspace/folders.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables, namesRegistry, type Variables } from '../environment.ts';
+import { MachineWatch } from '../machine-faults.ts';
 import { lacksPythonTool } from '../missing-tools.ts';
 import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Grants } from '../sandbox/confinement.ts';
@@ -46,7 +48,10 @@ export function commandVariables(
 export const machineVariables = ({ launch }: RunningStep, context: JobContext): Variables =>
   withoutUserCheckouts(allowedVariables(launch.env, launch.surroundings), context.userCheckouts).variables;
 
-/** Runs a setup command, a hook or a check in the worktree, with its output going to the transcript. */
+/**
+ * Runs a setup command, a hook or a check in the worktree, with its output going to the transcript. Throws if it fails
+ * through a fault of the machine.
+ */
 export async function runCommand(
   step: RunningStep,
   context: JobContext,
@@ -59,6 +64,7 @@ export async function runCommand(
   const env = { ...withEditableInstallsFrom(context.location.path, pinned, context.userCheckouts), ...options.env };
   const excerpt = new FailureExcerpt();
   let alarm: WatcherAlarm | undefined;
+  let machine: MachineWatch | undefined;
   const print = (line: string, cutBytes: number): void => {
     // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.
     const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
@@ -66,6 +72,7 @@ export async function runCommand(
     excerpt.add(step.scrub(text));
     step.transcript.add('output', text);
     alarm?.saw(text);
+    machine?.saw(text);
   };
 
   step.recordCommand(options.label);
@@ -84,6 +91,7 @@ export async function runCommand(
     options.signal ?? step.signal,
   );
   child.endInput();
+  machine = new MachineWatch(step.folders);
   let cutShort: 'timeout' | 'watcher' | undefined;
   const endFor = (why: typeof cutShort) => (): void => {
     if (!child.hasExited) cutShort ??= why;
@@ -94,9 +102,11 @@ export async function runCommand(
   alarm = new WatcherAlarm(asksForWatcher(options.label, context.location.path), endFor('watcher'));
   const { code, signal } = await child.ended.finally(() => {
     cancelTimer();
+    machine?.stop();
     alarm?.stop();
     alarm = undefined;
   });
+  unlock(context.location.path);
   if (cutShort)
     print(
       cutShort === 'watcher' ? WATCHER_ENDED : timeoutNotice(timeoutMs, timeoutMs === workplace.commandTimeoutMs),
@@ -105,6 +115,8 @@ export async function runCommand(
 
   const exitCode = cutShort ? null : (code ?? 128 + (signal ? constants.signals[signal] : 0));
   const output = excerpt.text;
+  if (exitCode !== 0 && !(options.signal ?? step.signal).aborted)
+    step.stopAtFault(machine.faultBehind({ exitCode, output }));
   const isUnusable = cutShort === 'watcher' || CANNOT_START.includes(exitCode ?? 0) || lacksPythonTool(output);
   const status = exitCode === 0 ? 'passed' : isUnusable ? 'error' : 'failed';
   const durationMs = Math.round(clock.now() - began);

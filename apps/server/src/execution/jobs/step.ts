@@ -8,12 +8,15 @@ import type { KnownSecrets } from '../../workspace/guard.ts';
 import { saveState } from '../../workspace/state-file.ts';
 import { clock } from '../clock.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
+import { type Folders, MachineFault } from '../machine-faults.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
 import { type Scrubber, secretsOfJob } from '../secrets.ts';
 import { stepFile } from '../step-files.ts';
 import { TranscriptWriter } from '../transcript.ts';
+import { ActivityWatch } from './activity-watch.ts';
 import { markerOf, type Progress } from './records.ts';
+import type { TurnTaker } from './turns.ts';
 
 /** All that is needed to run a job. `env` is the server's whole environment, of which a step gets only a part. */
 export interface Launch {
@@ -58,7 +61,7 @@ const TEXT_FIELDS = new Set([
 ]);
 
 /** One job while it runs: its clock, its transcript and saved progress, and the means to end it. */
-export class RunningStep {
+export class RunningStep implements TurnTaker {
   readonly job: Job;
   readonly marker: string;
   readonly scrub: Scrubber = (text) => this.secrets.scrub(text);
@@ -67,11 +70,16 @@ export class RunningStep {
   limits: StepLimits;
   endReason: StepEndReason | null = null;
   call: LiveAgentCall | null = null;
+  /** The fault of the machine that has stopped it. */
+  fault: string | null = null;
 
   private readonly startedAt = clock.now();
   private readonly cancellation = new AbortController();
   private readonly termination = new AbortController();
   private readonly timers: NodeJS.Timeout[];
+  private readonly activity: ActivityWatch;
+  private wait: { waitingFor: string; since: number } | null = null;
+  private waitedMs = 0;
   private progress: Progress = { elapsedMs: 0 };
   private retrying: ProviderRetries | undefined;
   private command: string | null = null;
@@ -87,10 +95,12 @@ export class RunningStep {
     this.job = job;
     this.limits = job.limits;
     this.marker = markerOf(home, job.key);
+    this.activity = new ActivityWatch(this.marker);
     this.secrets = secretsOfJob(job, surroundings, { home, env });
-    this.transcript = new TranscriptWriter(home, job.key, this.scrub, (index, entries) =>
-      observer.activity(job.key, index, entries),
-    );
+    this.transcript = new TranscriptWriter(home, job.key, this.scrub, (index, entries) => {
+      this.activity.noteActivity();
+      observer.activity(job.key, index, entries);
+    });
     this.timers = [
       setInterval(() => this.tick(), TICK_MS),
       setInterval(() => this.saveAndReport(), surroundings.heartbeatMs),
@@ -101,8 +111,21 @@ export class RunningStep {
     return this.home.step(this.job.key.runId, this.job.key.stepId);
   }
 
+  get runId(): string {
+    return this.job.key.runId;
+  }
+
+  /** One on each disk that the step may write to. */
+  get folders(): Folders {
+    const { home, job, launch } = this;
+    const temporary =
+      job.workplace.env.TMPDIR ?? launch.env.TMPDIR ?? (launch.surroundings.sandbox === 'off' ? '/tmp' : []);
+    return [this.folder, ...[home.worktrees, home.checkouts, home.caches, job.workplace.repo].concat(temporary)];
+  }
+
+  /** Its working time, which leaves out waits for other runs. */
   get elapsedMs(): number {
-    return Math.round(clock.now() - this.startedAt);
+    return Math.round((this.wait?.since ?? clock.now()) - this.startedAt - this.waitedMs);
   }
 
   /** Aborted when the step is to end, for whatever reason. */
@@ -113,6 +136,23 @@ export class RunningStep {
   /** Aborted only when the step is stopped or interrupted, and not when it reaches a limit. */
   get cancelled(): AbortSignal {
     return this.cancellation.signal;
+  }
+
+  async quietMs(): Promise<number> {
+    return this.wait ? 0 : this.activity.quietMs();
+  }
+
+  beginWait(waitingFor: string): () => void {
+    const since = clock.now();
+    this.wait = { waitingFor, since };
+    this.transcript.add('notice', `Waiting for ${waitingFor}. That is not working time.`);
+    this.report();
+    return () => {
+      this.waitedMs += clock.now() - since;
+      this.wait = null;
+      this.activity.noteActivity();
+      this.report();
+    };
   }
 
   learnSecretsIn(copies: CopiedFile[]): void {
@@ -128,6 +168,14 @@ export class RunningStep {
     this.transcript.add('notice', endReason.message);
     if (isCancellation) this.cancellation.abort();
     this.termination.abort();
+  }
+
+  /** Throws if there is a fault, and remembers it, as a job may take the error for a failure of its own. */
+  stopAtFault(fault: string | null): void {
+    if (fault === null) return;
+    this.fault = fault;
+    this.transcript.add('notice', fault);
+    throw new MachineFault(fault);
   }
 
   /** Starts a process that is ended when `signal` aborts. */
@@ -196,6 +244,7 @@ export class RunningStep {
       elapsedMs: this.elapsedMs,
       idleMs: Math.round(this.call?.idleMs() ?? 0),
       retrying: this.retrying,
+      waitingFor: this.wait?.waitingFor,
       ...(refusedMessages.length > 0 && { refusedMessages }),
     });
   }

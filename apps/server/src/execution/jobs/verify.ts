@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { CheckResult } from '@countersign/shared';
 import { z } from 'zod';
 import type { VerifyWork } from '../../core/model/jobs.ts';
 import { kindOfPath } from '../../core/model/path-kinds.ts';
 import { VerifyResult } from '../../core/model/results.ts';
-import { Locks } from '../../workspace/locks.ts';
 import { uncommittedFiles } from '../../workspace/uncommitted-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { pinnedPath, sourcesKey } from '../checkouts/inputs.ts';
@@ -17,10 +17,11 @@ import { runChecks, withNote } from './checks.ts';
 import type { JobContext } from './context.ts';
 import { worktreeCleanAt } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
+import { Turns } from './turns.ts';
 
 type Verification = JobOutcome<VerifyResult>;
 
-const baseCheckLocks = new Locks();
+const baseCheckTurns = new Turns();
 const COPIED_ENTRIES = 5000;
 
 const UNCOMMITTED =
@@ -91,9 +92,10 @@ export async function verify(step: RunningStep, context: JobContext, work: Verif
 }
 
 const SavedBaseCheck = VerifyResult.extend({ ranIn: z.object({ runId: z.string(), stepId: z.string() }).optional() });
+type SavedBaseCheck = z.infer<typeof SavedBaseCheck>;
 
 /** Copies the transcript of the step that ran the checks. Once that is gone, the excerpt of each output is what is left. */
-async function repeatOutput(step: RunningStep, { ranIn, checks }: z.infer<typeof SavedBaseCheck>): Promise<void> {
+async function repeatOutput(step: RunningStep, { ranIn, checks }: SavedBaseCheck): Promise<void> {
   let copied = 0;
   while (ranIn) {
     const { entries } = await readTranscript(step.home, ranIn, copied, COPIED_ENTRIES);
@@ -108,7 +110,10 @@ async function repeatOutput(step: RunningStep, { ranIn, checks }: z.infer<typeof
   }
 }
 
-/** Runs the checks on the base commit. Unless `fresh`, reuses the result of another run with the same inputs. */
+/**
+ * Runs the checks on the base commit. Unless `fresh`, reuses the result of another run with the same inputs: any pass,
+ * but only a failure that it has waited for, since an earlier one may have come from an outage that is over.
+ */
 export async function checkBase(
   step: RunningStep,
   context: JobContext,
@@ -120,9 +125,13 @@ export async function checkBase(
   const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 
+  const readSaved = (): SavedBaseCheck | undefined =>
+    fresh ? undefined : SavedBaseCheck.safeParse(readJson(file)).data;
+  const earlier = readSaved();
+
   const checkOrReuse = async (): Promise<Verification> => {
-    const known = fresh ? undefined : SavedBaseCheck.safeParse(readJson(file)).data;
-    if (known) {
+    const known = earlier?.status === 'passed' ? earlier : readSaved();
+    if (known && (known.status === 'passed' || !isDeepStrictEqual(known, earlier))) {
       step.transcript.add('notice', `These checks have already been run on ${base}, and ${known.status}.`);
       await repeatOutput(step, known);
       return verificationOf(known.checks);
@@ -138,5 +147,6 @@ export async function checkBase(
     }
     return result;
   };
-  return baseCheckLocks.exclusive(name, checkOrReuse, step.signal);
+  if (earlier?.status === 'passed') return checkOrReuse();
+  return baseCheckTurns.take(step, name, { what: 'the base check', aloneMs: Infinity }, checkOrReuse);
 }

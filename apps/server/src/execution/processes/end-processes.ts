@@ -41,6 +41,11 @@ function select(rows: ProcessRow[], { marker, root }: ProcessesToEnd, known: Set
   return [...found];
 }
 
+/** The processor time of the living processes of the step that has `marker`. */
+export async function cpuTimeOf(marker: string): Promise<number> {
+  return select(await processTable.list(), { marker, root: null }, new Set()).reduce((sum, row) => sum + row.cpuMs, 0);
+}
+
 function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);

@@ -10,6 +10,8 @@ export type ProcessId = z.infer<typeof ProcessId>;
 export interface ProcessRow extends ProcessId {
   parent: number;
   group: number;
+  /** Its processor time so far. On Linux, with that of its children that have ended. */
+  cpuMs: number;
   /** Whether the environment that it started with holds the text. */
   environmentIncludes(text: string): boolean;
 }
@@ -20,6 +22,8 @@ export interface ProcessTable {
   list(since?: number): Promise<ProcessRow[]>;
   identify(pid: number): Promise<ProcessId | null>;
 }
+
+const MS_PER_TICK = 10;
 
 /** A process may end at any moment, and another user's cannot be read. */
 function unlessGone<T>(read: () => T): T | null {
@@ -41,6 +45,7 @@ function procRow(pid: number): ProcessRow | null {
     pid,
     parent: Number(fields[1]),
     group: Number(fields[2]),
+    cpuMs: MS_PER_TICK * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0),
     started: fields[19] ?? '',
     environmentIncludes: (text) => unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(text)) ?? false,
   };
@@ -69,21 +74,22 @@ export const procTable: ProcessTable = {
   },
 };
 
-const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s]\S*)\s+(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
+const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s]\S*)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
 
 async function ps(selection: string[]): Promise<ProcessRow[]> {
   const withEnvironment = process.platform === 'darwin' ? '-Eww' : 'eww';
-  const args = [withEnvironment, ...selection, '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='];
+  const args = [withEnvironment, ...selection, '-o', 'pid=,ppid=,pgid=,stat=,time=,lstart=,command='];
   const options = { env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 1 << 28 };
   const { stdout } = await promisify(execFile)('ps', args, options).catch((error) => {
     // Exit code 1 means that no process matched.
     if (error.code === 1) return { stdout: '' };
     throw error;
   });
-  return [...stdout.matchAll(PS_LINE)].map(([, pid, parent, group, , started = '', line = '']) => ({
+  return [...stdout.matchAll(PS_LINE)].map(([, pid, parent, group, , time = '', started = '', line = '']) => ({
     pid: Number(pid),
     parent: Number(parent),
     group: Number(group),
+    cpuMs: 1000 * time.split(/[-:]/).reduce((seconds, part) => seconds * 60 + Number(part), 0),
     started,
     environmentIncludes: (text) => line.includes(text),
   }));

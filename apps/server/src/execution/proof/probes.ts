@@ -9,6 +9,8 @@ import { HEAD, keyOf, type Variant } from './variant.ts';
 export interface ProbeOutcome {
   is: 'passed' | 'failed' | 'error' | 'timed_out' | 'setup_failed' | 'not_run';
   output: string;
+  /** Of tests that came to their end. */
+  durationMs?: number;
 }
 
 export interface Try {
@@ -16,6 +18,8 @@ export interface Try {
   /** For the transcript. */
   title: string;
   purpose: 'tests' | 'second_try' | 'hunk';
+  /** With `second_try`. */
+  firstTryMs?: number;
 }
 
 export type Findings = Omit<Proof, 'head' | 'stepId'>;
@@ -82,7 +86,12 @@ export class Probes {
     const key = keyOf(variant);
     const first = await this.outcomeOf(variant, title);
     if (!fails(first) || this.triedTwice.has(key)) return first;
-    const second = await this.run({ variant, title: `${title}, once more`, purpose: 'second_try' });
+    const second = await this.run({
+      variant,
+      title: `${title}, once more`,
+      purpose: 'second_try',
+      firstTryMs: first.durationMs ?? 0,
+    });
     if (second.is === 'passed') this.notes.push(`${title} failed once, and passed the second time.`);
     const outcome = fails(second) ? second : { ...second, output: first.output };
     this.triedTwice.add(key);

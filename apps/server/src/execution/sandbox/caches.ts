@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSy
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Home } from '../../home.ts';
-import { removeTree } from '../../workspace/inventory.ts';
+import { removeTree, unlock } from '../../workspace/folders.ts';
 import { linkedWorktrees } from '../../workspace/layout.ts';
 import { findExecutable } from '../executables.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
@@ -71,6 +71,7 @@ function linkDownload(cache: string, download: string, target: string): void {
     folder = join(folder, name);
     if (!entryAt(folder)) mkdirSync(folder, { recursive: true });
     if (!entryAt(folder)?.isDirectory()) return;
+    unlock(folder);
   }
   if (!entryAt(join(cache, download))) symlinkSync(target, join(cache, download));
 }
@@ -102,6 +103,7 @@ export class RepositoryCaches {
   mount(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
     for (const [name, place] of cachePlaces(env)) {
       mkdirSync(join(this.folder, user, name), { recursive: true });
+      unlock(join(this.folder, user, name));
       view.mount(join(this.folder, user, name), place, { writable: true });
     }
     this.lendDownloads(view, user, env);

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallContext, CliFiles } from '../../engines/engine.ts';
-import { removeTree } from '../../workspace/inventory.ts';
+import { removeTree } from '../../workspace/folders.ts';
 import { readPlainFile } from '../../workspace/plain-file.ts';
 import type { Grants } from './confinement.ts';
 import { entriesOf, entryAt, realPath } from './paths.ts';

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
 import { followRename } from '../../../workspace/branch-rename.ts';
+import { removeTree } from '../../../workspace/folders.ts';
 import { gitEnvironment } from '../../../workspace/git.ts';
 import { Locks } from '../../../workspace/locks.ts';
 import { CheckoutPool } from '../../checkouts/pool.ts';
@@ -120,7 +120,7 @@ export class RunWorktrees {
       if (record && existsSync(this.home.worktree(runId))) await this.release(runId, record);
       await new CheckoutPool(this.home).removeLastUsedBy(runId);
       await removeCaches(dueCaches(this.home, (usedAt) => Date.now() - usedAt > CACHE_LIFE_MS));
-      await rm(this.home.steps(runId), { recursive: true, force: true });
+      await removeTree(this.home.steps(runId));
       rmSync(this.fileOf(runId), { force: true });
       if (record) await new Mirror(record.mirror, this.env).collectGarbage();
     });

@@ -1,0 +1,24 @@
+import { formatSpan } from '@countersign/shared/wording';
+import { question, type Recorder } from '../decision/flow.ts';
+import type { Question } from '../model/position.ts';
+import { isOpen, isUpkeep, machineFaultOf } from '../model/steps.ts';
+import { isoTime } from '../model/world.ts';
+
+/** They end, because it may be the run's own check that fills the disk each time. */
+const PAUSE_MINUTES = [1, 5, 15, 60, 180];
+
+/** After a fault of the machine, such as a full disk, the run says so at once and tries again after longer and longer pauses. */
+export function awaitsMendedMachine({ run, world }: Recorder): Question | null {
+  const ended = run.steps.filter((step) => step.series === run.flow.series && !isOpen(step) && !isUpkeep(step));
+  const faults = ended.slice(ended.findLastIndex((step) => machineFaultOf(step) === null) + 1);
+  const last = faults.at(-1);
+  if (!last?.endedAt) return null;
+  const fault = `${machineFaultOf(last)} That is no fault of the work, so no agent is called for it.`;
+  const minutes = PAUSE_MINUTES[faults.length - 1];
+  if (minutes === undefined) return question('machine_fault', `${fault} Resume once it is mended.`);
+  const pauseMs = minutes * 60_000;
+  const until = Date.parse(last.endedAt) + pauseMs;
+  if (until <= world.now) return null;
+  const detail = `${fault} The run tries again after ${formatSpan(pauseMs)}, or when you resume it.`;
+  return { ...question('machine_fault', detail), until: isoTime(until) };
+}
