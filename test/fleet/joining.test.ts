@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe } from 'vitest';
 import { installation } from '../../apps/server/src/installation.ts';
 import { flawsOf, test as inBrowser, press, row, see } from '../browser/dashboard.ts';
-import { ADMIN_TOKEN, latch, never, writeFiles } from '../support/index.ts';
+import { ADMIN_TOKEN, latch, never, until, writeFiles } from '../support/index.ts';
 import { BIN } from '../support/server-process.ts';
 import { fleetFixture, sharedTemporal, testOn } from './fixtures.ts';
 import { freePort } from './temporal.ts';
@@ -96,12 +96,17 @@ describe.concurrent('joining a fleet', () => {
     expect(worker.output).toContain('revoked');
   });
 
-  test('a run falls back from an agent that no worker has', async ({ world, fleet, expect }) => {
+  test('a run falls back from an agent that no worker has, until one joins', async ({ world, fleet, expect }) => {
     const tiers = { standard: ['junior', 'judge'], complex: ['senior'] };
     await fleet.start({ builder: ['--agent', 'judge'] }, { tiers, fleet: { lostAfter: '10s' } });
     const run = await world.submit({ settings: { review: { policy: 'off' } } });
     await run.reach('ready');
     expect(await run.events('fallback')).toMatchObject([{ from: 'junior', to: 'judge', reason: 'not_installed' }]);
+
+    const junior = async () => (await world.admin.trpc.agents.list.query()).agents[0].status;
+    expect(await junior()).toBe('unavailable');
+    await fleet.add('late', ['--agent', 'junior']);
+    await until('junior to be back', async () => (await junior()) === 'ready');
   });
 
   test('a fleet works over mutual TLS, and a worker can have its own way to Temporal', async ({

@@ -97,6 +97,11 @@ export const StoredEvent = z.discriminatedUnion('type', [
     cause: Exit.nullable(),
     message: z.string().nullable(),
     by: z.string().nullable().describe('The operator who reset it.'),
+    account: z
+      .object({ name: z.string(), agents: z.array(z.string()) })
+      .optional()
+      .describe('If the same befell other agents of its account: all of them. Each other one gets an event too.'),
+    follows: z.string().optional().describe('The agent whose event has already told of this for the account.'),
   }),
   z.object({
     type: z.literal('batch_limit'),

@@ -20,12 +20,12 @@ export type NotificationMessage = NotableEvent & {
 
 export const NOTABLE_TYPES: NotableEvent['type'][] = ['state_change', 'agent_status', 'batch_rest'];
 
-/** Whether a person should be told. An agent that is only cooling down comes back by itself. */
+/** Whether a person should be told. An agent that is only cooling down comes back by itself, and an account is told of once. */
 export function isNotable(event: { type: string }): event is NotableEvent {
   const notable = event as NotableEvent;
   if (notable.type === 'state_change') return RESTING_STATES.includes(notable.to);
   if (notable.type === 'batch_rest') return true;
-  return notable.type === 'agent_status' && notable.status === 'unavailable';
+  return notable.type === 'agent_status' && notable.status === 'unavailable' && !notable.follows;
 }
 
 function flagsText(event: NotableEvent): string {
@@ -42,7 +42,7 @@ function textOf(event: NotableEvent, detail: string | null): string {
 
 export function messageFor(event: NotableEvent, site: string, titleOf: (runId: string) => string): NotificationMessage {
   if (event.type === 'agent_status') {
-    const title = `Agent ${event.agent}`;
+    const title = event.account ? `Account ${event.account.name}` : `Agent ${event.agent}`;
     return { ...event, title, state: null, reason: null, text: textOf(event, event.message), link: `${site}/agents` };
   }
   if (event.type === 'batch_rest') {

@@ -14,7 +14,7 @@ import { allLessons, batchLimitOf } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
 import { rounded } from '../core/policy/budget.ts';
 import { costOf, entryOf, questionOf } from '../core/views/digest.ts';
-import { fallbacksOf, outagesOf } from '../core/views/outages.ts';
+import { byAccount, fallbacksOf, outagesOf } from '../core/views/outages.ts';
 import type { EventQuery } from '../store/event-log.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -71,6 +71,7 @@ export function readDigest(parts: Parts, { batch, since: period }: DigestRequest
   const inState = (...states: RunState[]): RunSummary[] =>
     runs.filter(({ state, archived }) => states.includes(state) && (!archived || state === 'merged'));
   const spent = new Set(inState('waiting').flatMap((run) => (run.reason === 'batch_budget' && run.batch) || []));
+  const { agents } = parts.machine.settings;
   const ids = new Set(runs.map(({ id }) => id));
   const fallbacks = eventsOf(parts, { afterSeq: parts.store.log.seqBefore(since), types: ['fallback'] });
   const outages = outagesOf(eventsOf(parts, { types: ['agent_status'] }), { from: Date.parse(since), to: until }, now);
@@ -86,7 +87,10 @@ export function readDigest(parts: Parts, { batch, since: period }: DigestRequest
     atWork: inState('running', 'queued', 'waiting', 'paused').map(entryOf),
     ended: inState('stopped', 'rejected').map(entryOf),
     // An agent that has left the settings can never be reset.
-    outages: outages.filter(({ agent }) => Object.hasOwn(parts.machine.settings.agents, agent)),
+    outages: byAccount(
+      outages.filter(({ agent }) => Object.hasOwn(agents, agent)),
+      agents,
+    ),
     fallbacks: fallbacksOf(fallbacks.filter(({ runId }) => runId !== null && ids.has(runId))),
     cost,
     lessons: allLessons(parts.machine.shared).filter(

@@ -5,7 +5,7 @@ import type { StepKey } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { batchLimitOf, INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts';
-import { agentRestored } from '../core/policy/health.ts';
+import { agentToReset, healthAfterReset } from '../core/policy/health.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
 import { mergeQueuesOf } from '../core/views/merge-queue.ts';
 import { viewOf } from '../core/views/run.ts';
@@ -20,6 +20,7 @@ import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
 import { repositories } from '../workspace/history.ts';
 import { testAgent } from './agent-test.ts';
+import { AgentWatch } from './agent-watch.ts';
 import { BaseWatch } from './base-watch.ts';
 import { BatchWatch } from './batch-watch.ts';
 import { watchConfig } from './config-watch.ts';
@@ -34,6 +35,7 @@ import { MergedBranches } from './merged-branches.ts';
 import { Requests } from './requests.ts';
 import { rerunRequestOf } from './rerun.ts';
 import { Runtime } from './runtime.ts';
+import { SleepGuard } from './sleep-guard.ts';
 import { Worktrees } from './worktrees.ts';
 
 export interface ControlPlaneOptions {
@@ -73,6 +75,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     new IssueIntake(runtime, requests, log),
     new BaseWatch(runtime, log),
     new MergedBranches(runtime, log),
+    new AgentWatch(runtime, { env, fleet }, log),
+    new SleepGuard(runtime, env, fleet !== null),
   ];
   for (const watch of watches) watch.start();
   const batches = new BatchWatch(runtime, log);
@@ -101,8 +105,10 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     openWorktree: (name) => worktrees.open(store.runs.resolve(name)),
     preview: (actions, by) => requests.preview(actions, by),
     resetAgent(name, by) {
-      dispatcher.record(agentRestored(agentView(runtime, name).name, by));
-      return agentView(runtime, name);
+      const world = { shared: machine.shared, roster: machine.settings, now: Date.now() };
+      const agent = agentToReset(world, name);
+      dispatcher.record(...healthAfterReset(world, agent, by));
+      return agentView(runtime, agent.name);
     },
     async testAgent(name) {
       const agent = (await requests.refreshConfig()).machine.agents[agentView(runtime, name).name];

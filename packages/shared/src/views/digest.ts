@@ -26,6 +26,7 @@ export type DigestQuestion = z.infer<typeof DigestQuestion>;
 
 export const Outage = z.object({
   agent: z.string(),
+  others: z.array(z.string()).describe('The other agents of its account that were out with it.'),
   cause: Exit,
   times: z.int(),
   from: Time.describe('When the first began.'),

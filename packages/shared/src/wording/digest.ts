@@ -1,7 +1,7 @@
 import type { SubmitRequest } from '../requests.ts';
 import type { Batch, Digest, DigestCounts, DigestEntry, DigestQuestion, Fallback, Outage } from '../views/digest.ts';
 import type { RunSummary, SubmittedRun } from '../views/run.ts';
-import { formatCost, formatSpan, formatUsd, lowerFirst, plural } from './format.ts';
+import { formatCost, formatList, formatSpan, formatUsd, lowerFirst, plural } from './format.ts';
 import { EXIT_LABELS } from './labels.ts';
 import { runHeadline } from './status.ts';
 import { oneLine } from './terminal.ts';
@@ -100,10 +100,13 @@ export const progressOf = (run: RunSummary): string =>
   (run.reason === 'dependency' || run.reason === 'forge_checks' || run.state === 'queued' ? run.detail : null) ??
   runHeadline(run);
 
-export function outageSentence({ agent, cause, times, durationMs, lasts, until }: Outage, now: number): string {
+export function outageSentence(outage: Outage, now: number): string {
+  const { agent, others, cause, times, durationMs, lasts, until } = outage;
+  const who = others.length > 0 ? `The account of ${formatList([agent, ...others])}` : agent;
+  const cure = cause === 'not_installed' ? 'It comes back once it is installed.' : 'It stays out until it is reset.';
   const how = `for ${formatSpan(durationMs)}${times > 1 ? ` in ${times} outages` : ''}: ${lowerFirst(EXIT_LABELS[cause])}.`;
-  if (!lasts) return `${agent} was out ${how}`;
-  return `${agent} has been out ${how} ${until ? `It is back in ${formatSpan(Date.parse(until) - now)}.` : 'It stays out until it is reset.'}`;
+  if (!lasts) return `${who} was out ${how}`;
+  return `${who} has been out ${how} ${until ? `It is back in ${formatSpan(Date.parse(until) - now)}.` : cure}`;
 }
 
 export const fallbackSentence = ({ from, to, reason, runs }: Fallback): string =>

@@ -2,7 +2,7 @@ import type { StoredEvent } from '../events.ts';
 import type { Review } from '../views/review.ts';
 import type { MachineAction } from '../vocabulary.ts';
 import { countsSentence } from './digest.ts';
-import { formatUsd, lowerFirst, shortHash } from './format.ts';
+import { formatList, formatUsd, lowerFirst, shortHash } from './format.ts';
 import {
   ACTION_PAST_TENSE,
   CHECK_LABELS,
@@ -36,6 +36,7 @@ export function eventSentence(event: StoredEvent): string {
 /** Whether the event stored next to it says the same, so that a list for people can leave it out. */
 export function isRepetition(event: StoredEvent): boolean {
   if (event.type === 'clearance') return event.lens !== null;
+  if (event.type === 'agent_status') return event.follows !== undefined;
   return event.type === 'operator_action' && (event.action === 'clear' || event.action === 'waive');
 }
 
@@ -139,7 +140,9 @@ function describeRuling({ agent, head, outcome }: EventOf<'adjudication'>): stri
   return sentences[outcome];
 }
 
-function describeAgent({ agent, status, cause, by }: EventOf<'agent_status'>): string {
+function describeAgent({ agent: name, account, status, cause, by }: EventOf<'agent_status'>): string {
+  const agents = account && `account ${account.name} (${formatList(account.agents)})`;
+  const agent = agents ? `${by ? 'the' : 'The'} ${agents}` : name;
   const why = cause ? `: ${lowerFirst(EXIT_LABELS[cause])}` : '';
   if (status === 'ready' && cause) return `${agent} failed its test${why}`;
   if (status === 'ready') return by ? `${by} reset ${agent}` : `${agent} is ready again`;

@@ -1,3 +1,4 @@
+export * from './accounts.ts';
 export * from './agent-costs.ts';
 export * from './assumed-cost.ts';
 export * from './commands.ts';

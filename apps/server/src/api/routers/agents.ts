@@ -25,7 +25,7 @@ export const agents = router({
 
   reset: route('POST', '/agents/{name}/reset', {
     role: 'operator',
-    summary: 'Put an agent back to work, and release the runs held by it',
+    summary: 'Put an agent and the rest of its account back to work, and release the runs held by them',
     input: OfAgent,
     output: AgentView,
   }).mutation((call) => {

@@ -1,6 +1,9 @@
 import type { AgentStatus, AgentView } from '@countersign/shared';
 import {
+  accountOutageSentence,
+  accountOutagesOf,
   agentStatusLabel,
+  asWord,
   clip,
   EXIT_LABELS,
   failedItsTest,
@@ -32,6 +35,11 @@ function row(agent: AgentView): Text[] {
 function printAgents(out: Terminal, agents: AgentView[]): void {
   if (agents.length === 0) out.line('No agents. "countersign doctor" says how to add one.');
   else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...agents.map(row)]);
+  for (const outage of accountOutagesOf(agents).filter(({ status }) => status === 'unavailable')) {
+    out.line();
+    out.line(accountOutageSentence(outage), ' Once that is mended:');
+    out.line(`  countersign agents reset ${asWord(outage.agents[0])}`);
+  }
 }
 
 export const addAgents: AddCommand = (program, cli) => {
@@ -45,11 +53,13 @@ export const addAgents: AddCommand = (program, cli) => {
     });
   agents
     .command('reset')
-    .description('put an agent back to work, and release the runs that it holds')
-    .argument('<name>', "the agent's name")
+    .description('put an agent and the rest of its account back to work, and release the runs that they hold')
+    .argument('<name>', 'the name of an agent or an account')
     .action(async (name: string) => {
-      const agent = await (await cli.api()).agents.reset.mutate({ name });
-      cli.report(agent, (out) => printAgents(out, [agent]));
+      const api = await cli.api();
+      const agent = await api.agents.reset.mutate({ name });
+      const ofAccount = (await api.agents.list.query()).agents.filter(({ account }) => account === agent.account);
+      cli.report(agent, (out) => printAgents(out, ofAccount));
     });
   agents
     .command('test')

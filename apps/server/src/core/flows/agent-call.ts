@@ -24,6 +24,7 @@ import {
   triesOfAllSeats,
 } from '../policy/tries.ts';
 import { chooseConversation, tierOf } from '../policy/writers.ts';
+import { haltAfterFailedLaunch } from './operation.ts';
 
 export interface CallRequest extends Call {
   /** In place of the role's own candidates. */
@@ -54,11 +55,11 @@ function next(c: C): Next {
   return (last && endAfter(c, tries, last)) ?? tryAnAgent(c, tries, last);
 }
 
-/** How the call ends, if its last try shows that another would be of no use. */
+/** How the call ends or pauses, if its last try shows that another would be of no use now. */
 function endAfter(c: C, tries: AgentStep[], last: AgentStep): Next | null {
   const { result, order } = last;
   if (result?.kind === 'aborted' && result.exit === 'crashed')
-    return ask(question('internal_error', `A step could not run: ${result.message} Resume once that is mended.`));
+    return haltAfterFailedLaunch(c, tries, 'internal_error', result.message);
   // An approval has met a rejection that stands. More reviewers could only be paid to approve as well.
   if (last.defect?.rejects && last.defect.final) return done(failed(last));
   const limit = perCallLimitOf(last);

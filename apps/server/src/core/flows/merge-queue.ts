@@ -18,7 +18,7 @@ import { passedScan } from '../policy/history.ts';
 import { asMember, belongsInQueue, dueLanding, nextGroup } from '../policy/merge-groups.ts';
 import { describePlace, isFreeToLand, leaderAtWork, lineUp, runsAroundQueue } from '../policy/merge-order.ts';
 import { historyScan } from './history-scan.ts';
-import { askAboutAborts, type OperationResult, operation } from './operation.ts';
+import { haltAfterAborts, type OperationResult, operation } from './operation.ts';
 
 type Stages = { scan: null; combine: Step<CombineOrder>; move: Step<LandOrder>; catchUp: OperationResult };
 type Next = FlowMove<Stages, null>;
@@ -71,7 +71,7 @@ function takeTurn(c: FlowContext, into: string): Next {
 /** The waiting is done here and not in `operation`, so that a group is formed when its step starts. */
 function whyNotYet(c: FlowContext, kind: GroupOrder['kind']): Halt | null {
   const why = whyNoStepMayStart(c);
-  return askAboutAborts(c.run, kind) ?? (why && hold(why));
+  return haltAfterAborts(c, kind) ?? (why && hold(why));
 }
 
 function land(c: FlowContext, order: LandOrder): Next {

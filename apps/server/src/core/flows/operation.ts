@@ -1,3 +1,4 @@
+import type { QuestionReason } from '@countersign/shared';
 import {
   ask,
   done,
@@ -11,12 +12,13 @@ import {
   to,
 } from '../decision/flow.ts';
 import type { AbortedResult, StepResult } from '../model/results.ts';
-import type { RunRecord } from '../model/run.ts';
 import type { OperationOrder, Step } from '../model/steps.ts';
+import { isoTime } from '../model/world.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
 import { mayPush } from '../policy/history.ts';
+import { relaunchTime } from '../policy/launch-trouble.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;
@@ -26,6 +28,7 @@ export type OperationResult = Exclude<StepResult, AbortedResult> | { kind: 'with
 type Stages = { try: Step<OperationOrder> };
 
 type C = FlowContext<OperationOrder>;
+type Looking = Pick<FlowContext, 'run' | 'world'>;
 type Next = FlowMove<Stages, OperationResult>;
 
 /** A step that calls no agent, repeated until it gives a result of its own. */
@@ -52,22 +55,30 @@ const skipsAGuard = ({ run, input }: C): boolean => pushes(input) && !mayPush(ru
 function next(c: C): Next {
   if ((delivers(c.input) && !mayDeliver(c)) || skipsAGuard(c)) return done({ kind: 'withdrawn' });
   const why = (UNTIMED.includes(c.input.kind) ? null : outOfTime(c.run)) ?? whyNoStepMayStart(c);
-  return askAboutAborts(c.run, c.input.kind) ?? (why ? hold(why) : to('try', step(c.input)));
+  return haltAfterAborts(c, c.input.kind) ?? (why ? hold(why) : to('try', step(c.input)));
 }
 
-/** The question for a kind of step that has crashed, or has lost its runner too often. */
-export function askAboutAborts(run: RunRecord, kind: OperationOrder['kind']): Halt | null {
-  const aborts = abortsInARow(run, kind);
+/** A pause or a question, for a kind of step that has crashed or has lost its runner too often. */
+export function haltAfterAborts(c: Looking, kind: OperationOrder['kind']): Halt | null {
+  const tries = stepsInSeries(c.run).filter(({ order, result }) => order.kind === kind && result);
+  const aborts = abortsInARow(tries);
   const last = aborts.at(-1);
   if (!last || (last.exit !== 'crashed' && aborts.filter(({ exit }) => exit === 'lost').length < MAX_LOSSES))
     return null;
-  const reason = kind === 'prepare' ? 'setup_failed' : 'internal_error';
-  return ask(question(reason, `A step could not run: ${last.message} Resume once that is mended.`));
+  return haltAfterFailedLaunch(c, tries, kind === 'prepare' ? 'setup_failed' : 'internal_error', last.message);
 }
 
-/** The latest tries of this kind of operation, back to the last that gave a result of its own. */
-function abortsInARow(run: RunRecord, kind: OperationOrder['kind']): AbortedResult[] {
-  const results = stepsInSeries(run).flatMap(({ order, result }) => (order.kind === kind && result ? result : []));
+/** Null once it is time for another try. */
+export function haltAfterFailedLaunch(c: Looking, tries: Step[], reason: QuestionReason, message: string): Halt | null {
+  const time = relaunchTime(tries);
+  if (time === null) return ask(question(reason, `A step could not run: ${message} Resume once that is mended.`));
+  const detail = 'A step could not start, for a reason that should pass; trying again in a moment.';
+  return time > c.world.now ? hold({ state: 'running', detail, until: isoTime(time) }) : null;
+}
+
+/** Back to the last try that gave a result of its own. */
+function abortsInARow(tries: Step[]): AbortedResult[] {
+  const results = tries.flatMap(({ result }) => result ?? []);
   const since = results.slice(results.findLastIndex((result) => result.kind !== 'aborted') + 1);
   return since.filter((result) => result.kind === 'aborted');
 }

@@ -1,6 +1,7 @@
 import type { Agent, Exit } from '@countersign/shared';
-import { clip } from '@countersign/shared/wording';
+import { COVERS_ACCOUNT, clip } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
+import { Refusal } from '../model/refusal.ts';
 import type { AgentResult } from '../model/results.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { evolveShared, type Health, type SharedEvent } from '../model/streams.ts';
@@ -10,7 +11,6 @@ const MINUTE = 60_000;
 const LONGEST_COOLDOWN = 15 * MINUTE;
 const HEALTHY: Health = { status: 'ready', until: null, cause: null, message: null, backoffMs: null };
 const NEEDS_OPERATOR: Exit[] = ['auth', 'billing', 'unknown_model', 'not_installed'];
-const COVERS_ACCOUNT: Exit[] = ['quota', 'auth', 'billing'];
 
 type HealthWorld = Pick<World, 'shared' | 'now' | 'roster'>;
 
@@ -24,13 +24,62 @@ export function healthOf({ shared, now }: Pick<World, 'shared' | 'now'>, agent: 
 
 export const isReady = (world: World, agent: string): boolean => healthOf(world, agent).status === 'ready';
 
-const healthChanged = (agent: string, health: Health, by: string | null): SharedEvent => ({
+type AccountFields = Pick<SharedEvent<'agent'>['event'], 'account' | 'follows'>;
+
+const healthChanged = (agent: string, health: Health, by: string | null, more: AccountFields = {}): SharedEvent => ({
   stream: 'agent',
   key: agent,
-  event: { type: 'agent_status', agent, ...health, by },
+  event: { type: 'agent_status', agent, ...health, by, ...more },
 });
 
+/** The first event tells of all these agents of one account, and the others follow it, so that people are told once. */
+function changedTogether([first, ...others]: Agent[], health: Health, by: string | null): SharedEvent[] {
+  if (!first) return [];
+  const account = { name: first.account, agents: [first, ...others].map(({ name }) => name) };
+  return [
+    healthChanged(first.name, health, by, others.length > 0 ? { account } : {}),
+    ...others.map(({ name }) => healthChanged(name, health, by, { follows: first.name })),
+  ];
+}
+
+const othersOfAccount = ({ roster }: HealthWorld, { name, account }: Agent): Agent[] =>
+  Object.values(roster.agents).filter((other) => other.account === account && other.name !== name);
+
 export const agentRestored = (agent: string, by: string | null): SharedEvent => healthChanged(agent, HEALTHY, by);
+
+/** The agent of this name. For an account's name, one of its agents that is out, if any is. */
+export function agentToReset(world: HealthWorld, name: string): Agent {
+  const agents = Object.values(world.roster.agents);
+  const ofAccount = agents.filter(({ account }) => account === name);
+  const agent =
+    agents.find((each) => each.name === name) ??
+    ofAccount.find((each) => healthOf(world, each.name).status !== 'ready') ??
+    ofAccount[0];
+  if (agent) return agent;
+  const names = agents.map((each) => each.name).join(', ') || 'none';
+  throw new Refusal('not_found', `There is no agent or account "${name}". The agents are: ${names}.`);
+}
+
+/** Brings back the agent's whole account, except an agent that lacks its own model or program. */
+export function healthAfterReset(world: HealthWorld, agent: Agent, by: string): SharedEvent[] {
+  const others = othersOfAccount(world, agent).filter(({ name }) => {
+    const { status, cause } = healthOf(world, name);
+    if (status === 'ready' || cause === 'unknown_model') return false;
+    return cause !== 'not_installed' || healthOf(world, agent.name).cause === cause;
+  });
+  return changedTogether([agent, ...others], HEALTHY, by);
+}
+
+/** A call that works disproves the failure that took its agent out, and so frees those that went out with it. */
+function healthAfterPass(world: HealthWorld, name: string): SharedEvent[] {
+  const [agent, { cause, message }] = [world.roster.agents[name], healthOf(world, name)];
+  if (!agent || cause === null) return [];
+  const others = othersOfAccount(world, agent).filter((other) => {
+    const health = healthOf(world, other.name);
+    return COVERS_ACCOUNT.includes(cause) && health.cause === cause && health.message === message;
+  });
+  return changedTogether([agent, ...others], HEALTHY, null);
+}
 
 export function restoreUnavailableAgents(c: Recorder, by: string): void {
   for (const agent of Object.keys(c.world.roster.agents)) {
@@ -58,7 +107,7 @@ export function healthAfterTest(
   { onEveryMachine }: { onEveryMachine: boolean },
 ): SharedEvent[] {
   const current = healthOf(world, agent);
-  if (result.exit === 'completed') return current.cause === null ? [] : [agentRestored(agent, null)];
+  if (result.exit === 'completed') return healthAfterPass(world, agent);
   if (onEveryMachine && isOutage(result.exit)) {
     // An outage of another kind takes the place of the one that is known.
     const shared =
@@ -87,9 +136,18 @@ function outagesAfter(world: HealthWorld, name: string, startedAt: string, resul
     message: wordsOf(result),
     backoffMs: null,
   };
-  return Object.values(world.roster.agents)
-    .filter((other) => sharesFailure(agent, other, result) && !isOutAsLong(healthOf(world, other.name), health))
-    .map((other) => healthChanged(other.name, health, null));
+  const others = othersOfAccount(world, agent);
+  const affected = [agent, ...others.filter((other) => sharesFailure(agent, other, result))].filter(
+    (each) => !isOutAsLong(healthOf(world, each.name), health),
+  );
+  // Agents may also meet their account's failure one by one, as when the message names a model or their CLI is gone.
+  const told = others.find((other) => {
+    const { status, cause } = healthOf(world, other.name);
+    return status === 'unavailable' && cause === exit && exit !== 'unknown_model';
+  });
+  return told
+    ? affected.map((each) => healthChanged(each.name, health, null, { follows: told.name }))
+    : changedTogether(affected, health, null);
 }
 
 /** After the retries for a provider's own trouble: a minute, doubling each time. */
@@ -105,10 +163,7 @@ export function coolDown(c: Recorder, agent: string, result: AgentResult): void 
 const wordsOf = ({ failure }: AgentResult): string | null => (failure ? clip(failure.message, 500) : null);
 
 function sharesFailure(failed: Agent, other: Agent, { exit, modelOnly }: AgentResult): boolean {
-  if (other.name === failed.name) return true;
-  return (
-    COVERS_ACCOUNT.includes(exit) && other.account === failed.account && (!modelOnly || other.model === failed.model)
-  );
+  return COVERS_ACCOUNT.includes(exit) && (!modelOnly || other.model === failed.model);
 }
 
 /** Nothing is recorded of an agent that is already out for at least as long, so that each outage alerts once. */

@@ -44,7 +44,7 @@ export const unexplainedRejection = (run: RunRecord, call: Call): AgentStep | un
 
 export const isAnswered = (step: AgentStep): boolean => exitOf(step) === 'completed' && step.defect === null;
 
-/** The machine's trouble, such as a full disk, which no other try would get past. */
+/** The machine's trouble, such as a full disk, which is no agent's fault. */
 export const couldNotStart = ({ result }: Step): boolean => result?.kind === 'aborted' && result.exit === 'crashed';
 
 export function describeFailure(step: AgentStep): string {
@@ -55,7 +55,7 @@ export function describeFailure(step: AgentStep): string {
 /** A failure that counts against the agent's tries, unlike an outage or a stop. */
 export function isAgentFault(step: AgentStep): boolean {
   const exit = exitOf(step);
-  if (exit === null || agentResult(step)?.resumeFailed) return false;
+  if (exit === null || couldNotStart(step) || agentResult(step)?.resumeFailed) return false;
   // A full context is no fault in a writer that is getting somewhere.
   return AGENT_FAULTS.includes(exit) || (exit === 'context_overflow' && committedBy(step) === null);
 }

@@ -1,6 +1,6 @@
 // What went wrong with the agents during a stretch of time, summed up from the events.
-import type { Exit, Fallback, Outage, StoredEvent } from '@countersign/shared';
-import { asWord } from '@countersign/shared/wording';
+import type { Exit, Fallback, Outage, Roster, StoredEvent } from '@countersign/shared';
+import { asWord, COVERS_ACCOUNT } from '@countersign/shared/wording';
 import { isoTime } from '../model/world.ts';
 
 type StatusEvent = Extract<StoredEvent, { type: 'agent_status' }>;
@@ -35,6 +35,7 @@ export function outagesOf(events: StoredEvent[], period: { from: number; to: num
     const earlier = outages.get(key) ?? { times: 0, durationMs: 0, from: isoTime(from) };
     outages.set(key, {
       agent,
+      others: [],
       cause,
       from: earlier.from,
       times: earlier.times + 1,
@@ -45,6 +46,19 @@ export function outagesOf(events: StoredEvent[], period: { from: number; to: num
     });
   }
   return [...outages.values()];
+}
+
+/** Makes one of the outages that agents of one account went through together. */
+export function byAccount(outages: Outage[], agents: Roster['agents']): Outage[] {
+  const merged = new Map<string, Outage>();
+  for (const outage of outages) {
+    const { agent, cause, from, times, lasts, until } = outage;
+    const owner = COVERS_ACCOUNT.includes(cause) ? { account: agents[agent]?.account } : { agent };
+    const key = JSON.stringify([owner, cause, from, times, lasts, until]);
+    const first = merged.get(key);
+    merged.set(key, first ? { ...first, others: [...first.others, agent] } : outage);
+  }
+  return [...merged.values()];
 }
 
 export function fallbacksOf(events: StoredEvent[]): Fallback[] {

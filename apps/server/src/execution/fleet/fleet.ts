@@ -19,6 +19,8 @@ export type WorkerApi = {
 export interface Fleet {
   workerApi: WorkerApi;
   view(): FleetView;
+  /** The ids of the running workers that would take a call of this agent now. A restart gives a worker a new one. */
+  workersWith(agent: string): string[];
   drain(worker: string, draining: boolean): WorkerView;
   /** Takes a worker that is offline off the list. */
   forget(worker: string): WorkerView;

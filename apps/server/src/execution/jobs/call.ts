@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type Exit, NO_TELEMETRY } from '@countersign/shared';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
+import { isPassingTrouble } from '../../core/policy/launch-trouble.ts';
 import type { CallHost, EngineCall } from '../../engines/engine.ts';
 import { isReaderWithShell } from '../../engines/launch.ts';
 import { cliCommandOf, commandOf, engineOf } from '../../engines/registry.ts';
@@ -325,7 +326,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const { code } = await this.child.ended;
     await call.caughtUp();
     this.watchStatusFile();
-    if (code === 1 && this.stderr.text.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
+    const sandboxSaid = code === 1 && this.stderr.text.startsWith('bwrap: ') ? this.stderr.text.trim() : '';
+    // Thrown, as the same failure is without a sandbox.
+    if (isPassingTrouble(sandboxSaid)) throw new Error(sandboxSaid);
+    if (sandboxSaid.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
     const result = this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);
     // A writer's work is checked and reviewed whatever it read. A reader's word is all there is.
     if (result.exit !== 'completed' || this.gotWholeBrief || this.work.commit) return result;

@@ -4,7 +4,7 @@ import { createServer, type Socket } from 'node:net';
 import type { Home } from '../../home.ts';
 import type { StepObserver } from '../executor.ts';
 import { StepHost } from '../jobs/host.ts';
-import { KeepAwake } from './keep-awake.ts';
+import { KeepAwake } from '../keep-awake.ts';
 import { encode, type RunnerMethods, type RunnerNotice, type RunnerRequest, receive } from './protocol.ts';
 import { withShortPath } from './socket-path.ts';
 

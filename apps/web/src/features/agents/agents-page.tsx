@@ -1,5 +1,12 @@
 import type { AgentView, Tier } from '@countersign/shared';
-import { agentStatusLabel, EXIT_LABELS, formatElapsed, formatUsd, lowerFirst } from '@countersign/shared/wording';
+import {
+  accountOutagesOf,
+  agentStatusLabel,
+  EXIT_LABELS,
+  formatElapsed,
+  formatUsd,
+  lowerFirst,
+} from '@countersign/shared/wording';
 import { useMutation } from '@tanstack/react-query';
 import { Bot, FlaskConical, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -16,17 +23,22 @@ import { Page, Stat } from '../../ui/layout.tsx';
 import { Empty, Notice, Skeleton } from '../../ui/states.tsx';
 import { toast, toastError } from '../../ui/toasts.tsx';
 import { WorkersPanel } from '../workers/workers-panel.tsx';
+import { AccountNotice } from './account-notice.tsx';
 
 const TIER_LABELS: Record<Tier, string> = { standard: 'Standard tier', complex: 'Complex tier' };
 
 export function AgentsPage(): ReactNode {
   const agents = useStore(overview, (now) => now?.agents);
+  const outages = accountOutagesOf(agents ?? []);
   return (
     <Page
       title="Agents"
       lead="Who writes, reviews and adjudicates. Work falls back to the next agent when one cannot run."
       className="max-w-5xl"
     >
+      {outages.map((outage) => (
+        <AccountNotice key={outage.agents[0]} outage={outage} />
+      ))}
       <div className="card divide-y">
         {!agents && <Skeleton />}
         {agents?.length === 0 && (
@@ -35,7 +47,11 @@ export function AgentsPage(): ReactNode {
           </Empty>
         )}
         {agents?.map((agent) => (
-          <AgentRow key={agent.name} agent={agent} />
+          <AgentRow
+            key={agent.name}
+            agent={agent}
+            isOutWithAccount={outages.some((outage) => outage.agents.includes(agent.name))}
+          />
         ))}
       </div>
       <WorkersPanel />
@@ -44,8 +60,10 @@ export function AgentsPage(): ReactNode {
   );
 }
 
-function AgentRow({ agent }: { agent: AgentView }): ReactNode {
-  const { name, status, cause } = agent;
+function AgentRow({ agent, isOutWithAccount }: { agent: AgentView; isOutWithAccount: boolean }): ReactNode {
+  const { name, status } = agent;
+  // The account's notice has the cause and the reset.
+  const cause = isOutWithAccount ? null : agent.cause;
   const mayOperate = useHasRole('operator');
   const test = useMutation(trpc.agents.test.mutationOptions({ onError: toastError }));
   const reset = useMutation(
@@ -86,7 +104,10 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
         <Notice tone={status === 'unavailable' ? 'bad' : 'warn'}>
           <b className="font-medium">{EXIT_LABELS[cause]}. </b>
           {status === 'ready' && 'Its last test failed. Runs still call it.'}
-          {status === 'unavailable' && 'Out until it passes a test, or you reset it.'}
+          {status === 'unavailable' &&
+            (cause === 'not_installed'
+              ? 'Back by itself once it is installed.'
+              : 'Out until it passes a test, or you reset it.')}
           {agent.until && (
             <>
               Back by itself in <Countdown until={agent.until} />.

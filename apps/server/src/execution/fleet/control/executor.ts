@@ -100,6 +100,13 @@ class FleetExecutor implements Executor, Fleet {
     };
   }
 
+  workersWith(agent: string): string[] {
+    return this.parts.scheduler
+      .candidates()
+      .filter(({ presence, draining, agents }) => presence === 'online' && !draining && agents.includes(agent))
+      .map(({ instance }) => instance);
+  }
+
   drain(name: string, draining: boolean): WorkerView {
     const { workers, scheduler } = this.parts;
     workers.drain(name, draining);

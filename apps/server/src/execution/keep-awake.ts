@@ -1,16 +1,16 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { findExecutable } from '../executables.ts';
+import { findExecutable } from './executables.ts';
 
 /** Long enough to bridge the gap between two steps of a run. */
 const LINGER_MS = 10_000;
 
-/** Each command prevents sleep while `cat` runs, which ends when the runner closes its input or dies. */
+/** Each command prevents sleep while `cat` runs, which ends when this process closes its input or dies. */
 const INHIBITORS = [
   ['caffeinate', '-i', 'cat'],
   ['systemd-inhibit', '--what=idle', '--who=Countersign', '--why=Agents are at work', 'cat'],
 ];
 
-/** Keeps the machine from going to sleep while steps run, where the system offers that. */
+/** Keeps the machine from going to sleep while it is needed, where the system offers that. */
 export class KeepAwake {
   private inhibitor: ChildProcess | undefined;
   private release: NodeJS.Timeout | undefined;
@@ -35,7 +35,8 @@ export class KeepAwake {
     return undefined;
   }
 
-  private stop(): void {
+  stop(): void {
+    clearTimeout(this.release);
     this.inhibitor?.stdin?.end();
     this.inhibitor = undefined;
   }
