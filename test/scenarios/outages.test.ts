@@ -12,7 +12,7 @@ function install(path: string, script: string) {
   chmodSync(path, 0o755);
 }
 
-test.concurrent('a spent login is told of once, and one reset brings back its account', async ({ world }) => {
+test('a spent login is told of once, and one reset brings back its account', async ({ world }) => {
   const hook = await receiver();
   await world.start({
     agents: { junior: { account: 'team' }, senior: { account: 'team' } },
