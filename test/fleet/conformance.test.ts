@@ -1,4 +1,5 @@
 // The executors' suite, with the server's half and a worker in this process, and Temporal and HTTP between them.
+
 import { FleetSettings } from '@countersign/shared';
 import fastify from 'fastify';
 import pino from 'pino';
@@ -9,6 +10,7 @@ import { openFleetExecutor } from '../../apps/server/src/execution/fleet/control
 import { runWorker } from '../../apps/server/src/execution/fleet/worker/worker.ts';
 import { Home } from '../../apps/server/src/home.ts';
 import { openDatabase } from '../../apps/server/src/store/database.ts';
+import { WriteQueue } from '../../apps/server/src/store/write-queue.ts';
 import { conformsToExecutor } from '../executor/conformance.ts';
 import { until } from '../support/until.ts';
 import { sharedTemporal } from './fixtures.ts';
@@ -47,7 +49,16 @@ conformsToExecutor(async ({ home, env, observer, atEnd }) => {
   const control = new Home(`${home.root}-control`);
   const database = openDatabase(control);
   const agents = () => ({ script });
-  const fleet = await openFleetExecutor({ home: control, env, observer, log, database, settings, agents });
+  const fleet = await openFleetExecutor({
+    home: control,
+    env,
+    observer,
+    log,
+    database,
+    writes: new WriteQueue(log),
+    settings,
+    agents,
+  });
 
   const app = fastify({ forceCloseConnections: true });
   app.setErrorHandler(failureHandler(log));

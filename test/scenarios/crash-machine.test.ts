@@ -86,7 +86,7 @@ describe.concurrent('a run outlasts', () => {
 
     expect((await janitor.sh(`cat /dev/zero > ${world.home}/ballast`)).output).toContain('No space left');
     answer();
-    await until('a result that waits', () => world.server.output.includes('could not be stored'));
+    await until('a result that waits', () => world.server.output.includes('could not be stored waits'));
     expect((await run.attempt('pause')).body.message).toContain('disk is full');
     await janitor.sh(`rm ${world.home}/ballast`);
 

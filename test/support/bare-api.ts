@@ -11,6 +11,7 @@ import { makeServices } from '../../apps/server/src/api/services.ts';
 import { Home } from '../../apps/server/src/home.ts';
 import type { ControlPlane, EventQuery, LiveUpdate } from '../../apps/server/src/runtime/control-plane.ts';
 import { openDatabase } from '../../apps/server/src/store/database.ts';
+import { WriteQueue } from '../../apps/server/src/store/write-queue.ts';
 import { Client } from './client.ts';
 import { ADMIN_TOKEN } from './world.ts';
 
@@ -22,6 +23,7 @@ const OVERVIEW: Overview = {
   intakePaused: false,
   sandbox: 'auto',
   noSandbox: null,
+  troubles: [],
   spentTodayUsd: 0,
   assumedTodayUsd: 0,
   dailyUsd: null,
@@ -75,9 +77,10 @@ async function openBareApi(folder: string) {
   const home = new Home(join(folder, 'home'));
   const database = openDatabase(home);
   const plane = log as unknown as ControlPlane;
-  const services = makeServices({ plane, host: {} as Host, home, env: {}, database, adminToken: ADMIN_TOKEN });
   const dashboard = join(folder, 'web');
   const logger = pino({ level: 'debug' }, { write: (line) => logged.push(line) });
+  const parts = { plane, host: {} as Host, home, env: {}, database, writes: new WriteQueue(logger) };
+  const services = makeServices({ ...parts, adminToken: ADMIN_TOKEN });
   const site = { host: '127.0.0.1', publicUrl: 'https://runs.example.org' };
   const app = await buildApp({ services, site, dashboard, log: logger });
   const url = await listen(app, site.host, 0);

@@ -15,6 +15,7 @@ import { openControlPlane } from './runtime/open.ts';
 import { loadConfig } from './settings/load.ts';
 import { openDatabase } from './store/database.ts';
 import { Outbox } from './store/outbox.ts';
+import { WriteQueue } from './store/write-queue.ts';
 
 export interface ServerOptions {
   home: Home;
@@ -95,13 +96,15 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   const token = adminToken(home, env);
   if (token.length < SHORT_TOKEN) log.warn(`the admin token can be guessed: use ${SHORT_TOKEN} characters or more`);
 
-  const plane = await openControlPlane({ home, env, database, log, isScripted: flags.isScripted });
+  const writes = new WriteQueue(log);
+  teardown.add(() => writes.stopWaiting());
+  const plane = await openControlPlane({ home, env, database, writes, log, isScripted: flags.isScripted });
   teardown.add((closing) => plane.close(closing));
   const host = new LocalHost(home, env, (closing) => void setImmediate(teardown.run, closing));
   teardown.add(() => host.stopDemo());
-  const services = makeServices({ plane, host, home, env, database, adminToken: token });
+  const services = makeServices({ plane, host, home, env, database, writes, adminToken: token });
   teardown.add(() => services.subscriptions.close());
-  const revoked = services.keyring.revokeRestored();
+  const revoked = await writes.request(() => services.keyring.revokeRestored());
   if (revoked.length > 0)
     log.warn(
       { names: revoked },
@@ -114,7 +117,7 @@ async function assemble({ home, env, ...flags }: ServerOptions, log: Logger, tea
   // before the port closes.
   teardown.add((closing) => plane.fleet && closing.endSteps && plane.close(closing));
   const url = await listen(app, site.host, flags.port ?? settings.port);
-  const notifier = new Notifier({ plane, outbox: new Outbox(database), env, log, url });
+  const notifier = new Notifier({ plane, outbox: new Outbox(database), writes, env, log, url });
   teardown.add(() => notifier.close());
   writeServerFile(home, url);
   log.info({ url, home: home.root }, 'listening');

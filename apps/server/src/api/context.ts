@@ -5,6 +5,7 @@ import type { Identity } from '../access/schemas.ts';
 import type { Secrecy } from '../access/secrecy.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Receipts } from '../store/receipts.ts';
+import type { WriteQueue } from '../store/write-queue.ts';
 import type { Connection } from './live/connection.ts';
 import type { Subscriptions } from './live/subscriptions.ts';
 import type { Calls } from './pacing/calls.ts';
@@ -30,6 +31,7 @@ export interface Services {
   audit: Audit;
   secrecy: Secrecy;
   receipts: Receipts;
+  writes: WriteQueue;
   titleOf(runId: string): string;
 }
 

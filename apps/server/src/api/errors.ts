@@ -13,6 +13,7 @@ const CODES: Record<RefusalKind, TRPC_ERROR_CODE_KEY> = {
   conflict: 'CONFLICT',
   too_large: 'PAYLOAD_TOO_LARGE',
   too_many: 'TOO_MANY_REQUESTS',
+  unavailable: 'SERVICE_UNAVAILABLE',
 };
 
 /** Gives anything thrown its code and a message fit to send. What is not a refusal is the server's own fault. */

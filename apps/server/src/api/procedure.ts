@@ -10,7 +10,7 @@ type Method = 'GET' | 'POST';
 
 const FAILURES: Record<Method, number[]> = {
   GET: [400, 401, 403, 404, 429, 500],
-  POST: [400, 401, 403, 404, 409, 413, 429, 500],
+  POST: [400, 401, 403, 404, 409, 413, 429, 500, 503],
 };
 
 export interface Meta {

@@ -6,6 +6,7 @@ import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Database } from '../store/database.ts';
 import { Receipts } from '../store/receipts.ts';
 import { TokenStore } from '../store/tokens.ts';
+import type { WriteQueue } from '../store/write-queue.ts';
 import type { Host, Services } from './context.ts';
 import { Subscriptions } from './live/subscriptions.ts';
 import { ClientLoads } from './pacing/client-load.ts';
@@ -17,10 +18,11 @@ interface Parts {
   home: Home;
   env: NodeJS.ProcessEnv;
   database: Database;
+  writes: WriteQueue;
   adminToken: string;
 }
 
-export function makeServices({ plane, host, home, env, database, adminToken }: Parts): Services {
+export function makeServices({ plane, host, home, env, database, writes, adminToken }: Parts): Services {
   const tokens = new TokenStore(database, home);
   const titleOf = runTitles(plane);
   return {
@@ -32,6 +34,7 @@ export function makeServices({ plane, host, home, env, database, adminToken }: P
     keyring: new Keyring(tokens, adminToken, () => plane.latestSeq()),
     audit: new Audit(plane, tokens, titleOf),
     secrecy: new Secrecy(plane, home, env),
-    receipts: new Receipts(database),
+    receipts: new Receipts(database, writes),
+    writes,
   };
 }

@@ -4,6 +4,7 @@ import type { AppRouter } from '../api/router.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Home } from '../home.ts';
 import { readTextFile } from '../settings/text-file.ts';
+import { watchForFreeze } from './frozen-server.ts';
 
 export type Api = TRPCClient<AppRouter>;
 
@@ -22,6 +23,8 @@ export class Unreachable extends Refusal {
 const MAX_FILE_BYTES = 4096;
 const HttpUrl = z.url({ protocol: /^https?$/ });
 const ServerFile = z.object({ url: HttpUrl, pid: z.int().positive() });
+/** The server's own reason for a 503. One from a proxy, or from a server that is closing, has another form. */
+const Unavailable = z.object({ error: z.object({ message: z.string(), code: z.number() }) });
 
 function isAlive(pid: number): boolean {
   try {
@@ -78,7 +81,11 @@ export async function findServer(home: Home, env: NodeJS.ProcessEnv): Promise<Se
 async function explainReply(url: string, response: Response): Promise<Error | null> {
   if (response.status === 401)
     return new Refusal('unauthorized', `${url} did not accept the token. Set COUNTERSIGN_TOKEN to one that it issued.`);
-  if (response.status >= 502) return new Unreachable(`${url} is not ready (HTTP ${response.status}). Try again soon.`);
+  if (response.status >= 502) {
+    const body: unknown = await response.json().catch(() => null);
+    const reason = Unavailable.safeParse(body).data?.error.message;
+    return new Unreachable(reason ?? `${url} is not ready (HTTP ${response.status}). Try again soon.`);
+  }
   if (!response.headers.get('content-type')?.includes('json'))
     return new Refusal('invalid', `${url} does not answer like Countersign. Check COUNTERSIGN_URL.`);
   if (response.ok) return null;
@@ -87,12 +94,33 @@ async function explainReply(url: string, response: Response): Promise<Error | nu
   return refusal.success ? new Refusal('invalid', refusal.data.message) : null;
 }
 
+/** Waits for the whole reply for as long as the server is not frozen. */
+async function fetchFrom(url: string, input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const request = new AbortController();
+  let isFrozen = false;
+  const endWatch = watchForFreeze(url, () => {
+    isFrozen = true;
+    request.abort();
+  });
+  init?.signal?.addEventListener('abort', () => request.abort());
+  try {
+    const response = await fetch(input, { ...init, signal: request.signal });
+    return new Response(response.body && (await response.arrayBuffer()), response);
+  } catch (error) {
+    if (isFrozen) {
+      const later = init?.method === 'POST' ? ' It may yet carry out this request.' : '';
+      throw new Unreachable(`The server at ${url} is not answering.${later} Run "countersign doctor" on its machine.`);
+    }
+    const { code, message } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+    throw new Unreachable(`No server answers at ${url} (${code ?? message}). Start one with "countersign serve".`);
+  } finally {
+    endWatch();
+  }
+}
+
 export function connect({ url, token }: ServerAddress): Api {
   const send = async (input: string | URL | Request, init?: RequestInit): Promise<Response> => {
-    const response = await fetch(input, init).catch((error: Error) => {
-      const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
-      throw new Unreachable(`No server answers at ${url} (${code ?? message}). Start one with "countersign serve".`);
-    });
+    const response = await fetchFrom(url, input, init);
     const failure = await explainReply(url, response);
     if (failure) throw failure;
     return response;

@@ -7,6 +7,7 @@ import { type Api, connect, findServer, isOutage, type ServerAddress, Unreachabl
 import type { Cli } from './context.ts';
 
 const RETRY_MS = 500;
+const PATIENCE_MS = 15_000;
 
 export interface Watcher<T> {
   /** Unless given, every run's events arrive. */
@@ -24,14 +25,14 @@ export interface Watcher<T> {
 function openSocket({ url, token }: ServerAddress, onClose: () => void): ReturnType<typeof createWSClient> {
   class SignedSocket extends WebSocket {
     constructor(address: string) {
-      super(address, { headers: { authorization: `Bearer ${token}` } });
+      super(address, { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: PATIENCE_MS });
     }
   }
   return createWSClient({
     url: `${url.replace(/^http/, 'ws')}/trpc`,
     // tRPC uses only what `ws` shares with the browser's class.
     WebSocket: SignedSocket as unknown as typeof globalThis.WebSocket,
-    keepAlive: { enabled: true, intervalMs: 15_000, pongTimeoutMs: 15_000 },
+    keepAlive: { enabled: true, intervalMs: PATIENCE_MS, pongTimeoutMs: PATIENCE_MS },
     onClose,
     onError: onClose,
   });

@@ -11,6 +11,7 @@ import type { Home } from '../home.ts';
 import { checkAgentNames } from '../settings/agent-names.ts';
 import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
+import { diagnoseHangs } from './hangs.ts';
 import { describeHiddenFiles } from './hidden-files.ts';
 import { fault, ok, warning } from './results.ts';
 import { diagnoseTools } from './tools.ts';
@@ -117,5 +118,7 @@ export async function diagnose(
   repo: string | null = null,
   folder?: string,
 ): Promise<Diagnosis[]> {
-  return (await Promise.all([checkGit(env), checkSetup(home, env, repo, folder), checkDisk(home)])).flat();
+  return (
+    await Promise.all([checkGit(env), checkSetup(home, env, repo, folder), checkDisk(home), diagnoseHangs(home)])
+  ).flat();
 }

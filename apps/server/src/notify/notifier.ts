@@ -5,6 +5,7 @@ import type { Logger } from 'pino';
 import { type Fetch, fetchThroughProxy } from '../proxy.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Outbox, OutboxEntry } from '../store/outbox.ts';
+import type { WriteQueue } from '../store/write-queue.ts';
 import type { NotificationTarget } from './formats.ts';
 import { isNotable, messageFor, NOTABLE_TYPES, type NotificationMessage, withoutSecrets } from './message.ts';
 import { MAX_ATTEMPTS, retryDelayMs, send } from './send.ts';
@@ -14,10 +15,12 @@ const BATCH_MS = 100;
 /** Timers stand still while the machine sleeps, so none is trusted for longer than this. */
 const LONGEST_TIMER_MS = 15_000;
 const EVENTS_AT_ONCE = 500;
+const OUTBOX_FAILED = 'The outbox could not be read or written';
 
 export interface NotifierParts {
   plane: Pick<ControlPlane, 'events' | 'latestSeq' | 'machine' | 'run' | 'scrubberOf' | 'watch'>;
   outbox: Outbox;
+  writes: WriteQueue;
   env: NodeJS.ProcessEnv;
   log: Logger;
   /** Where the server listens. Links use it unless `server.publicUrl` is set. */
@@ -37,11 +40,12 @@ export class Notifier {
   private nextPass: { at: number; timer: NodeJS.Timeout } | null = null;
 
   constructor(private readonly parts: NotifierParts) {
-    const { plane, outbox } = parts;
+    const { plane, outbox, writes } = parts;
     this.fetch = fetchThroughProxy(parts.env);
     setMaxListeners(0, this.closing.signal);
     // On the first start, earlier events are not sent.
-    if (outbox.cursor() === undefined) outbox.fill(plane.latestSeq(), []);
+    const seq = plane.latestSeq();
+    if (outbox.cursor() === undefined) writes.inBackground(() => outbox.fill(seq, []), OUTBOX_FAILED);
     this.unwatch = plane.watch(({ events }) => events.some(isNotable) && this.schedulePass(BATCH_MS));
     this.schedulePass(0);
   }
@@ -51,7 +55,7 @@ export class Notifier {
     this.unwatch();
     this.closing.abort();
     clearTimeout(this.nextPass?.timer);
-    this.fillOutbox([...this.targets().keys()]);
+    this.parts.writes.inBackground(() => this.fillOutbox([...this.targets().keys()]), OUTBOX_FAILED);
   }
 
   private targets(): Map<string, NotificationTarget> {
@@ -63,21 +67,21 @@ export class Notifier {
     const at = performance.now() + delay;
     if (this.closing.signal.aborted || (this.nextPass && this.nextPass.at <= at)) return;
     clearTimeout(this.nextPass?.timer);
-    this.nextPass = { at, timer: setTimeout(() => this.runPass(), delay).unref() };
+    const pass = (): void => {
+      this.nextPass = null;
+      this.parts.writes.write(() => this.runPass()).catch((error) => this.recoverFrom(error));
+    };
+    this.nextPass = { at, timer: setTimeout(pass, delay).unref() };
   }
 
   private runPass(): void {
-    this.nextPass = null;
+    if (this.closing.signal.aborted) return;
     const { outbox, log } = this.parts;
-    try {
-      const targets = this.targets();
-      const dropped = outbox.keepOnly([...targets.keys()]);
-      if (dropped > 0) log.warn({ dropped }, 'Notifications were dropped, as their target has left the settings');
-      this.fillOutbox([...targets.keys()]);
-      for (const [key, target] of targets) if (!this.busy.has(key)) this.sendNext(key, target);
-    } catch (error) {
-      this.recoverFrom(error);
-    }
+    const targets = this.targets();
+    const dropped = outbox.keepOnly([...targets.keys()]);
+    if (dropped > 0) log.warn({ dropped }, 'Notifications were dropped, as their target has left the settings');
+    this.fillOutbox([...targets.keys()]);
+    for (const [key, target] of targets) if (!this.busy.has(key)) this.sendNext(key, target);
   }
 
   private fillOutbox(targets: string[]): void {
@@ -127,24 +131,25 @@ export class Notifier {
   }
 
   private async deliver(target: NotificationTarget, entry: OutboxEntry): Promise<void> {
-    const { outbox, env, log } = this.parts;
+    const { outbox, writes, env, log } = this.parts;
     const message = await this.scrubbed(JSON.parse(entry.message));
     const failure = await send(target, message, { env, fetch: this.fetch }, this.closing.signal);
     if (this.closing.signal.aborted) return;
-    if (!failure) return outbox.remove(entry);
+    if (!failure) return writes.write(() => outbox.remove(entry));
     const attempts = entry.attempts + 1;
     const facts = { host: new URL(target.url).host, attempts, cause: failure.cause };
     if (attempts < MAX_ATTEMPTS) {
-      outbox.postpone(entry, Date.now() + retryDelayMs(entry.attempts, failure));
+      await writes.write(() => outbox.postpone(entry, Date.now() + retryDelayMs(entry.attempts, failure)));
       log.warn(facts, 'A notification was not delivered, and will be tried again');
     } else {
-      outbox.remove(entry);
+      await writes.write(() => outbox.remove(entry));
       log.error(facts, 'A notification was given up');
     }
   }
 
   private recoverFrom(error: unknown): void {
-    this.parts.log.error({ err: error }, 'The outbox could not be read or written; trying again');
+    if (this.closing.signal.aborted) return;
+    this.parts.log.error({ err: error }, `${OUTBOX_FAILED}; trying again`);
     this.schedulePass(LONGEST_TIMER_MS);
   }
 }

@@ -4,6 +4,7 @@ import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { durationToMs, type MachineSettings, type PrunedRun, type PruneReport } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { isPrunable } from '../core/commands/prune.ts';
+import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
 import { CheckoutPool } from '../execution/checkouts/pool.ts';
@@ -113,10 +114,17 @@ export class Pruner {
 
   /** Gives the reason if it has to stay. */
   private async freeWorktree(id: string, { dryRun, insist }: PruneOrder): Promise<string | null> {
-    const { runs, dispatcher } = this.runtime;
+    const { runs, dispatcher, store } = this.runtime;
     const earlier = refusalOf(runs.get(id));
     if (dryRun || (earlier !== null && !insist)) return earlier;
-    dispatcher.dispatch(id, { type: 'prune' });
+    // The rest of the sweep needs no database, and may make the room that it lacks.
+    if (store.writes.trouble) return store.writes.trouble.detail;
+    try {
+      await store.writes.request(() => dispatcher.dispatch(id, { type: 'prune' }));
+    } catch (error) {
+      if (error instanceof Refusal) return error.message;
+      throw error;
+    }
     const step = runs.get(id).steps.length - 1;
     await this.runtime.until(
       () =>

@@ -5,7 +5,7 @@ import type { Runtime } from './runtime.ts';
 
 /** Makes one small real call, and records what it shows of the agent's health. */
 export async function testAgent(
-  { machine, dispatcher }: Runtime,
+  { machine, dispatcher, store }: Runtime,
   agent: Agent,
   { env, hasFleet }: { env: NodeJS.ProcessEnv; hasFleet: boolean },
 ): Promise<AgentTest> {
@@ -13,11 +13,13 @@ export async function testAgent(
   const startedAt = isoTime(Date.now());
   const before = machine.shared.agent.get(agent.name);
   const { test, call } = await probeAgent(agent, machine.surroundingsOf(null), env);
-  const { shared, settings } = machine;
-  // What a run or an operator has recorded meanwhile is newer.
-  if (call && shared.agent.get(agent.name) === before) {
+  const record = (): void => {
+    const { shared, settings } = machine;
+    // What a run or an operator has recorded meanwhile is newer.
+    if (!call || shared.agent.get(agent.name) !== before) return;
     const world = { shared, roster: settings, now: Date.now() };
     dispatcher.record(...healthAfterTest(world, agent.name, startedAt, call, { onEveryMachine: !hasFleet }));
-  }
+  };
+  store.writes.inBackground(record, "The outcome of an agent's test could not be stored");
   return test;
 }

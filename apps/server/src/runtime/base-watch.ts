@@ -88,7 +88,7 @@ export class BaseWatch {
   }
 
   private async look(run: Watched, readings: Readings): Promise<void> {
-    const { repositories, dispatcher, bases, runs } = this.runtime;
+    const { repositories, bases, runs } = this.runtime;
     const { id, repo, baseRef, head, seen } = run;
     const tips = await once(readings.tips, `${repo} ${baseRef}`, () => repositories.tipsOfBase(repo, baseRef));
     const local = `refs/heads/${baseRef}`;
@@ -104,7 +104,7 @@ export class BaseWatch {
       const commit = isTouched ? await repositories.findLanding(repo, run, progress) : null;
       if (commit !== null && !this.isStopped) {
         const remoteBranch = ref === local ? null : ref.replace(/^refs\/remotes\//, '');
-        return dispatcher.dispatch(id, { type: 'note_found_on_base', found: { head, commit, remoteBranch } });
+        return this.runtime.dispatch(id, { type: 'note_found_on_base', found: { head, commit, remoteBranch } });
       }
       seen.set(ref, to);
     }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { RunRecord } from '../core/model/run.ts';
 import { goesOnByItself, isNews, restOf } from '../core/policy/batches.ts';
+import { whyUnwritable } from '../store/unwritable.ts';
 import { readDigest } from './digest.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -34,7 +35,8 @@ export class BatchWatch {
   }
 
   private lookSoon(): void {
-    if (this.moved.size > 0) this.timer ??= setTimeout(() => this.look(), SETTLE_MS).unref();
+    const look = (): void => this.runtime.store.writes.inBackground(() => this.look(), 'Batches could not be read');
+    if (this.moved.size > 0) this.timer ??= setTimeout(look, SETTLE_MS).unref();
   }
 
   private look(): void {
@@ -48,6 +50,7 @@ export class BatchWatch {
         const asked = new Set<string>();
         if (!active.some((run) => goesOnByItself(run, (id) => runs.abridged(id), asked))) this.noteRest(batch);
       } catch (error) {
+        if (whyUnwritable(error)) throw error;
         this.log.error({ err: error, batch }, "A batch's rest could not be recorded; trying again");
         this.lookSoon();
       }

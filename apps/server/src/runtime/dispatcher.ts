@@ -12,6 +12,7 @@ import { summaryOf } from '../core/views/summary.ts';
 import { digest } from '../hash.ts';
 import type { Receipt } from '../store/receipts.ts';
 import type { Commit, Store } from '../store/store.ts';
+import { whyUnwritable } from '../store/unwritable.ts';
 import { matches } from '../workspace/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { LiveUpdate } from './control-plane.ts';
@@ -26,11 +27,15 @@ export interface Reactions {
   notify(update: LiveUpdate): void;
 }
 
-/** The one write path: decide, commit, act and notify; then let the runs that were waiting for this decide in turn. */
+/**
+ * The one write path: decide, commit, act and notify; then let the runs that were waiting for this decide in turn. If
+ * the database refuses a command, that throws and has changed nothing, so callers go through the store's `WriteQueue`.
+ */
 export class Dispatcher {
   private readonly scheduler = new Scheduler();
   private shuttingDown = false;
   private missedTurn = false;
+  private awaitsDatabase = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -125,13 +130,35 @@ export class Dispatcher {
   }
 
   private takeTurns(): void {
+    if (this.awaitsDatabase) return;
+    try {
+      this.giveTurns();
+    } catch (error) {
+      if (!whyUnwritable(error)) throw error;
+      this.awaitsDatabase = true;
+      this.store.writes.inBackground(() => this.giveMissedTurns(), 'Could not advance the runs');
+    }
+  }
+
+  private giveMissedTurns(): void {
+    try {
+      this.scheduler.wakeAll(this.snapshot());
+      this.giveTurns();
+    } finally {
+      this.awaitsDatabase = false;
+    }
+  }
+
+  /** Throws if the database takes no writes. */
+  private giveTurns(): void {
     if (this.shuttingDown) return;
     for (let turn = this.scheduler.nextTurn(this.snapshot()); turn; turn = this.scheduler.nextTurn(this.snapshot())) {
       try {
         const decision = takeTurn(this.snapshot(), turn);
         if (decision) this.commit([decision]);
       } catch (error) {
-        // On a full disk, say. The timer gives every run another turn.
+        if (whyUnwritable(error)) throw error;
+        // The timer gives every run another turn.
         this.log.error({ err: error, runId: turn.runId }, 'Could not advance a run');
         this.missedTurn = true;
       }

@@ -1,12 +1,13 @@
 import type { Logger } from 'pino';
+import type { Command } from '../core/decision/decide.ts';
 import type { AbridgedRun } from '../core/model/abridged.ts';
+
 import { issueStandingOf } from '../core/model/issue-standing.ts';
 import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import { statusOf } from '../core/model/status.ts';
 import { type Forge, RateLimited, TransientFailure } from '../forge/forge.ts';
 import { Locks } from '../workspace/locks.ts';
 import type { ActiveRuns } from './active-runs.ts';
-import type { Dispatcher } from './dispatcher.ts';
 import { ForgeMirror } from './forge-mirror.ts';
 
 /** Shows on the issue that a run came from whether the run is at work, needs someone or is done. */
@@ -16,7 +17,7 @@ export class IssueLabels extends ForgeMirror {
 
   constructor(
     private readonly forge: Forge,
-    private readonly dispatcher: Dispatcher,
+    private readonly dispatch: (runId: string, command: Command) => Promise<void>,
     runs: ActiveRuns,
     log: Logger,
   ) {
@@ -37,7 +38,7 @@ export class IssueLabels extends ForgeMirror {
       // A token that may not write issues must not hold up the run, nor be tried for ever.
       this.log.warn({ cause: (error as Error).message, runId: run.id }, this.trouble);
     }
-    if (!this.stopped) this.dispatcher.dispatch(run.id, { type: 'note_issue_labelled', standing });
+    if (!this.stopped) await this.dispatch(run.id, { type: 'note_issue_labelled', standing });
     return true;
   }
 

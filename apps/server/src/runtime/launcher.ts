@@ -8,6 +8,7 @@ import type { StampedEvent } from '../core/model/events.ts';
 import type { PushRemote, StepKey, Work } from '../core/model/jobs.ts';
 import type { AbortedResult, ScanResult, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
+import { liveSteps } from '../core/model/status.ts';
 import { type AgentStep, type ForgeAction, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
 import type { Forge } from '../forge/forge.ts';
@@ -31,7 +32,9 @@ export interface LauncherParts {
   live: LiveSteps;
   evidence: EvidenceReader;
   scanHistory(run: RunRecord, head: string): Promise<Pick<ScanResult, 'findings' | 'files'>>;
-  dispatch(runId: string, command: Command): void;
+  tell(runId: string, command: Command): void;
+  /** Settles once the runs know all that they have been told. */
+  stored(): Promise<void>;
   /** If the step only reads the head and someone has committed to the branch, this cancels the step. */
   followBranchDuring(key: StepKey): Promise<void>;
   finish(key: StepKey, result: StepResult): void;
@@ -87,6 +90,13 @@ export class Launcher {
     }
   }
 
+  /** For a shutdown that the database does not let be recorded. The runner keeps the results for the next server. */
+  interruptOpenSteps(): void {
+    for (const run of this.parts.runs.working())
+      for (const { id } of liveSteps(run))
+        this.enqueue(run.id, id, (key) => this.parts.executor.cancel(key, 'interrupted'));
+  }
+
   /** Settles once every order so far has reached the executor. */
   async flush(): Promise<void> {
     await Promise.all(this.pending.values());
@@ -98,7 +108,7 @@ export class Launcher {
     if (!writer) return;
     this.enqueue(run.id, writer.id, async (key) => {
       if (await this.parts.executor.steer(key, message))
-        this.parts.dispatch(run.id, { type: 'note_steer_delivered', id: key.stepId, index });
+        this.parts.tell(run.id, { type: 'note_steer_delivered', id: key.stepId, index });
     });
   }
 
@@ -132,15 +142,18 @@ export class Launcher {
       if (order.kind === 'merge') return finish(key, aborted('interrupted', 'An upgrade came before this step began.'));
       for (const { id } of 'members' in order ? order.members : [])
         await this.parts.bases.followLocalRename(this.parts.runs.get(id));
+      await this.parts.stored();
       const work = await this.workFor(key);
       await this.parts.followBranchDuring(key);
+      await this.parts.stored();
       const { run, step } = this.current(key);
       if (step.cancelled) return finish(key, aborted(step.cancelled, 'The step was cancelled before it started.'));
       if (!work) return finish(key, aborted('lost', 'The agent is no longer in the settings.'));
       const limits = stepLimits(run, step, live.alongside(run, step));
       const surroundings = machine.surroundingsOf(run);
       if (surroundings.sandbox === 'off' && !run.unconfined && work.kind !== 'release')
-        this.parts.dispatch(run.id, { type: 'note_unconfined', id: step.id });
+        this.parts.tell(run.id, { type: 'note_unconfined', id: step.id });
+      await this.parts.stored();
       await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);
     } catch (error) {
       log.error({ err: error, ...key }, 'A step could not be launched');
@@ -154,6 +167,7 @@ export class Launcher {
     const result = await runForgeStep(this.parts, run, action);
     if (action !== 'publish' || run.forge.pullRequest || result.failure === null || result.retryAt) return result;
     await bases.followForgeRename(run);
+    await this.parts.stored();
     const now = runs.get(run.id);
     return now.baseRef === run.baseRef ? result : runForgeStep(this.parts, now, action);
   }
@@ -185,9 +199,9 @@ export class Launcher {
     if (!agent) return null;
     const evidence = await this.parts.evidence.gather(run, step);
     const { text, omitted } = DUTIES[step.order.role].brief(run, step, evidence);
-    if (omitted !== 'nothing') this.parts.dispatch(run.id, { type: 'note_truncation', id: step.id, omitted });
+    if (omitted !== 'nothing') this.parts.tell(run.id, { type: 'note_truncation', id: step.id, omitted });
     const { lessons = [] } = evidence;
-    if (lessons.length > 0) this.parts.dispatch(run.id, { type: 'note_lessons_given', lessons });
+    if (lessons.length > 0) this.parts.tell(run.id, { type: 'note_lessons_given', lessons });
     return { ...agentWork(run, step, agent, text), checkLog: evidence.checkLog };
   }
 }

@@ -51,26 +51,33 @@ export class Lessons {
       throw refusalOfField('text', 'To accept a lesson at once, give its exact words.');
     const source = sourceOf(run, request, by);
     const text = await this.safeWords(source.text, run);
-    const lessons = lessonsOf(machine.shared, run.repoId);
-    const same = lessonSaying(lessons, text);
-    if (same)
-      throw refusalOfField('text', `The lesson ${same.id} says that already, and is ${same.status}.`, 'conflict');
+    return store.writes.request(() => {
+      const lessons = lessonsOf(machine.shared, run.repoId);
+      const same = lessonSaying(lessons, text);
+      if (same)
+        throw refusalOfField('text', `The lesson ${same.id} says that already, and is ${same.status}.`, 'conflict');
 
-    const now = Date.now();
-    const commit = run.work.heads.some(({ head }) => head === source.head) ? source.head : run.base;
-    const finding = request.finding ?? null;
-    const proposed = proposal(run, { text, commit, origin: 'operator', finding, proposedBy: by }, { now, digest });
-    const lesson = { ...proposed.event.lesson, status: 'proposed' } as const;
-    dispatcher.record(proposed, ...(request.accept ? decision(lessons, lesson, { status: 'accepted', by }, now) : []));
-    return this.find(lesson.id);
+      const now = Date.now();
+      const commit = run.work.heads.some(({ head }) => head === source.head) ? source.head : run.base;
+      const finding = request.finding ?? null;
+      const proposed = proposal(run, { text, commit, origin: 'operator', finding, proposedBy: by }, { now, digest });
+      const lesson = { ...proposed.event.lesson, status: 'proposed' } as const;
+      dispatcher.record(
+        proposed,
+        ...(request.accept ? decision(lessons, lesson, { status: 'accepted', by }, now) : []),
+      );
+      return this.find(lesson.id);
+    });
   }
 
   async decide(id: string, verdict: Verdict): Promise<Lesson> {
-    const { runs, machine, dispatcher } = this.runtime;
+    const { store, runs, machine, dispatcher } = this.runtime;
     const text = verdict.text && (await this.safeWords(verdict.text, runs.get(this.find(id).runId)));
-    const lesson = this.find(id);
-    dispatcher.record(...decision(lessonsOf(machine.shared, lesson.repo), lesson, { ...verdict, text }, Date.now()));
-    return this.find(id);
+    return store.writes.request(() => {
+      const lesson = this.find(id);
+      dispatcher.record(...decision(lessonsOf(machine.shared, lesson.repo), lesson, { ...verdict, text }, Date.now()));
+      return this.find(id);
+    });
   }
 
   private find(id: string): Lesson {

@@ -1,8 +1,11 @@
 import type { RunSummary } from '@countersign/shared';
 import type { Logger } from 'pino';
+import { owedCleanUp } from '../core/model/clean-up.ts';
 import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
 import type { Runtime } from './runtime.ts';
+
+const isDue = (run: RunRecord): boolean => owedCleanUp(run) !== null && !run.steps.some(isOpen);
 
 /** Has merged runs cleaned up as `merge.deleteBranch` asks. Only the store knows which runs at rest need a branch. */
 export class MergedBranches {
@@ -29,13 +32,19 @@ export class MergedBranches {
     this.next ??= setImmediate(() => {
       this.next = undefined;
       for (const run of this.isStopped ? [] : this.runtime.runs.groups.list('owedCleanUp')) {
-        if (run.steps.some(isOpen)) continue;
-        try {
-          this.runtime.dispatcher.dispatch(run.id, { type: 'clean_up', isBranchNeeded: this.isBranchNeeded(run) });
-        } catch (error) {
-          this.log.error({ err: error, runId: run.id }, 'A merged run could not be cleaned up');
-        }
+        if (isDue(run))
+          this.cleanUp(run.id).catch((error) =>
+            this.log.error({ err: error, runId: run.id }, 'A merged run could not be cleaned up'),
+          );
       }
+    });
+  }
+
+  private cleanUp(id: string): Promise<void> {
+    const { store, runs, dispatcher } = this.runtime;
+    return store.writes.write(() => {
+      const run = runs.get(id);
+      if (isDue(run)) dispatcher.dispatch(id, { type: 'clean_up', isBranchNeeded: this.isBranchNeeded(run) });
     });
   }
 

@@ -4,7 +4,7 @@ import { workplaceOf } from '../core/jobs/work.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import { batchLimitOf, INTAKE, isIntakePaused, machineAction } from '../core/model/streams.ts';
+import { batchLimitOf, INTAKE, isIntakePaused } from '../core/model/streams.ts';
 import { agentToReset, healthAfterReset } from '../core/policy/health.ts';
 import { liveCallsByAgent } from '../core/scheduling/world.ts';
 import { mergeQueuesOf } from '../core/views/merge-queue.ts';
@@ -18,6 +18,7 @@ import { briefOf, transcriptOf } from '../retention/records.ts';
 import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
+import type { WriteQueue } from '../store/write-queue.ts';
 import { repositories } from '../workspace/history.ts';
 import { testAgent } from './agent-test.ts';
 import { AgentWatch } from './agent-watch.ts';
@@ -42,18 +43,19 @@ export interface ControlPlaneOptions {
   home: Home;
   env: NodeJS.ProcessEnv;
   database: Database;
+  writes: WriteQueue;
   log: Logger;
   isScripted?: ScriptedTest;
 }
 
 export async function openControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
-  const { home, env, database, log } = options;
+  const { home, env, database, writes, log } = options;
   const readConfig = () => loadConfig(home, env);
   const secretsOf: Runtime['secretsOf'] = (run) => secretsOnServer({ settings: machine.settings, home, env }, run);
   const scrubberOf: ControlPlane['scrubberOf'] = async (id) =>
     (await secretsOf(id === null ? null : runtime.runs.get(id))).scrub;
   const forge = openForge({ env, log, scrubberOf, settings: () => runtime.machine.settings.github });
-  const store = new Store(database, log);
+  const store = await writes.request(() => new Store(database, log, writes));
   const machine = new Machine(store, await readConfig(), options.isScripted);
   const refreshConfig = () => requests.refreshConfig();
   const runtime: Runtime = new Runtime(
@@ -68,7 +70,15 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   );
   const requests: Requests = new Requests(home, runtime, readConfig, env);
   await runtime.sandbox.check();
-  const { executor, fleet } = await openExecutor(machine, { home, env, observer: runtime, log, database });
+  const { executor, fleet } = await openExecutor(machine, {
+    home,
+    env,
+    observer: runtime,
+    freezeObserver: runtime,
+    log,
+    database,
+    writes,
+  });
   runtime.start(executor);
   const { runs, dispatcher } = runtime;
   const watches = [
@@ -98,7 +108,9 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     },
     async act(run, request, by) {
       const { id, effect } = await requests.act(run, request, by);
-      if (request.action === 'take-over' && worktrees.view(id).status === 'freed') worktrees.open(id);
+      const restore = (): unknown => worktrees.view(id).status === 'freed' && worktrees.open(id);
+      if (request.action === 'take-over')
+        writes.inBackground(restore, 'A worktree could not be restored', { runId: id });
       return { ...viewOf(runs.get(id)), effect };
     },
     worktree: (name) => worktrees.view(store.runs.resolve(name)),
@@ -132,7 +144,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       await requests.turnSandboxOff(by);
       return overviewOf(runtime);
     },
-    recordAction: (action, by, worker) => dispatcher.record(machineAction(action, by, worker)),
+    recordAction: (action, by, worker) => requests.recordAction(action, by, worker),
     prune: async (periods, dryRun) =>
       pruner.prune({ periods: { ...(await retention()), ...periods }, dryRun, insist: true }),
 
@@ -192,7 +204,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   };
 }
 
-function overviewOf({ store, machine, runs }: Runtime): Overview {
+function overviewOf(runtime: Runtime): Overview {
+  const { store, machine, runs } = runtime;
   const now = Date.now();
   const { sandbox } = machine.settings;
   const problem = machine.surroundingsOf(null).sandbox === 'off' ? null : machine.sandbox.problem;
@@ -204,6 +217,7 @@ function overviewOf({ store, machine, runs }: Runtime): Overview {
     intakePaused: isIntakePaused(machine.shared),
     sandbox,
     noSandbox: problem && { ...problem, mayTurnOff: sandbox === 'auto' },
+    troubles: runtime.troubles(),
     spentTodayUsd: machine.today(now).usd,
     assumedTodayUsd: machine.today(now).assumedUsd,
     dailyUsd: machine.settings.dailyUsd,

@@ -4,6 +4,7 @@ import { liveSteps } from '../core/model/status.ts';
 import { isOpen } from '../core/model/steps.ts';
 import { viewOf } from '../core/views/run.ts';
 import type { Forge } from '../forge/forge.ts';
+import type { WriteQueue } from '../store/write-queue.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { ForgePoll } from './forge-poll.ts';
@@ -14,6 +15,7 @@ interface Parts {
   runs: ActiveRuns;
   machine: Machine;
   dispatcher: Dispatcher;
+  writes: WriteQueue;
   log: Logger;
 }
 
@@ -32,15 +34,18 @@ export class PullRequestWatch extends ForgePoll {
   }
 
   private async watch(runId: string): Promise<void> {
-    const { forge, runs, dispatcher } = this.parts;
+    const { forge, runs, dispatcher, writes } = this.parts;
     const before = runs.get(runId);
     if (!isWatched(before)) return;
     const report = await forge[before.operator.control === 'rejected' ? 'close' : 'inspect'](viewOf(before));
-    // If the run had a forge step meanwhile, this report may be older than what the run knows.
-    if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return;
-    dispatcher.dispatch(runId, { type: 'note_pull_request', report });
+    const isNoted = await writes.write(() => {
+      // If the run had a forge step meanwhile, this report may be older than what the run knows.
+      if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return false;
+      dispatcher.dispatch(runId, { type: 'note_pull_request', report });
+      return true;
+    });
     const run = runs.get(runId);
     // Each edit may start workflows, so work in progress is not shown bit by bit.
-    if (isWatched(run) && liveSteps(run).length === 0) await forge.updateDescription(viewOf(run));
+    if (isNoted && isWatched(run) && liveSteps(run).length === 0) await forge.updateDescription(viewOf(run));
   }
 }

@@ -2,6 +2,7 @@ import type {
   ActionPreview,
   ActionRequest,
   Effect,
+  MachineAction,
   SubmitPreview,
   SubmitPreviewRequest,
   SubmitRequest,
@@ -85,11 +86,13 @@ export class Requests {
       await checkNoFrontMatter(request.task);
       const submission = await this.prepare(request, by);
       if (request.tightenOnly) await checkTightenedStart(submission, this.runtime);
-      // Nothing is awaited from here on, so of two requests for one task the second finds the first.
-      const id = request.batch && store.runs.ofTask(request.batch, taskIdentityOf(submission, digest));
-      if (id) return { id, alreadyInBatch: true };
-      dispatcher.submit(submission, receiptFor(submission.id));
-      return submission.id;
+      // This is all one tick, so of two requests for one task the second finds the first.
+      return store.writes.request(() => {
+        const id = request.batch && store.runs.ofTask(request.batch, taskIdentityOf(submission, digest));
+        if (id) return { id, alreadyInBatch: true };
+        dispatcher.submit(submission, receiptFor(submission.id));
+        return submission.id;
+      });
     });
     return typeof done === 'string' ? { id: done } : done;
   }
@@ -158,9 +161,16 @@ export class Requests {
       if (sandbox === 'required')
         throw new Refusal('conflict', `${this.home.config} says "sandbox: required". Only an edit of it changes that.`);
       await writeSetting(this.home.config, 'sandbox', 'off');
-      this.runtime.dispatcher.record(machineAction('turn_sandbox_off', by));
+      this.recordAction('turn_sandbox_off', by);
       await this.refreshConfig();
     });
+  }
+
+  /** The action has been carried out, so its answer does not wait for the database. */
+  recordAction(action: MachineAction, by: string, worker?: string): void {
+    const { store, dispatcher } = this.runtime;
+    const record = (): void => dispatcher.record(machineAction(action, by, worker));
+    store.writes.inBackground(record, 'An action could not be put on the record', { action, by });
   }
 
   /** What some actions read of the run must still be true when they act. The others, such as stop, never wait. */
@@ -192,16 +202,18 @@ export class Requests {
   }
 
   private async actOn(id: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
-    const { runs, dispatcher } = this.runtime;
+    const { runs, dispatcher, store } = this.runtime;
     const before = runs.get(id).flow.announced.state;
     const command = await this.commandFor(id, request, by);
-    // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
-    if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before)
-      return { id, effect: RESUMED_BY_ITSELF };
-    // Nothing is decided between the trial and the action, so the one says what the other does.
-    const done = { id, effect: effectOf(dispatcher.trial().act(id, command)) };
-    dispatcher.dispatch(id, command, receiptFor(done));
-    return done;
+    return store.writes.request(() => {
+      // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
+      if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before)
+        return { id, effect: RESUMED_BY_ITSELF };
+      // Nothing is decided between the trial and the action, so the one says what the other does.
+      const done = { id, effect: effectOf(dispatcher.trial().act(id, command)) };
+      dispatcher.dispatch(id, command, receiptFor(done));
+      return done;
+    });
   }
 
   private async prepare(request: SubmitRequest, by: string): Promise<Submission> {
@@ -213,19 +225,22 @@ export class Requests {
   }
 
   private async rerun(runId: string, request: Rerun, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
-    const { runs, dispatcher } = this.runtime;
+    const { runs, dispatcher, store } = this.runtime;
     if (request.task !== undefined) await checkNoFrontMatter(request.task);
     const command = await this.commandFor(runId, request, by);
     const effect = effectOf(dispatcher.trial().act(runId, command));
     // A rerun is an operator's choice: it may name the base of the run that it repeats, and its batch takes it again.
     const submission = await this.prepare(await requestForRerun(runs.get(runId), runs, request), by);
     const done = { id: submission.id, effect };
-    dispatcher.submit({ ...submission, follows: runs.get(runId).follows }, receiptFor(done), { runId, command });
+    const { follows } = runs.get(runId);
+    await store.writes.request(() =>
+      dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command }),
+    );
     return done;
   }
 
   private async followUp(runId: string, request: FollowUp, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
-    const { runs, dispatcher, evidence } = this.runtime;
+    const { runs, dispatcher, evidence, store } = this.runtime;
     await checkNoFrontMatter(request.message);
     const command = await this.commandFor(runId, request, by);
     const effect = effectOf(dispatcher.trial().act(runId, command));
@@ -233,7 +248,9 @@ export class Requests {
     const follows = await describeEarlierRun(runs.get(runId), evidence);
     const submission = await this.prepare(next, by);
     const done = { id: submission.id, effect };
-    dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command });
+    await store.writes.request(() =>
+      dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command }),
+    );
     return done;
   }
 

@@ -1,6 +1,7 @@
+import type { Trouble } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { readLessons } from '../core/answers/lessons.ts';
-import type { Readings } from '../core/decision/decide.ts';
+import type { Command, Readings } from '../core/decision/decide.ts';
 import type { ChangeOutline } from '../core/model/change-outline.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { HeadFindings, StepResult } from '../core/model/results.ts';
@@ -9,6 +10,8 @@ import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
 import { lessonsOf } from '../core/model/streams.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
+import type { FreezeObserver } from '../execution/local/executor.ts';
+import { SILENT_RUNNER } from '../execution/local/freezes.ts';
 import type { RunWithSecrets } from '../execution/secrets.ts';
 import type { Forge } from '../forge/forge.ts';
 import type { Home } from '../home.ts';
@@ -41,7 +44,7 @@ function foreignHeadOf(result: StepResult): string | null {
 }
 
 /** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and updates. */
-export class Runtime implements StepObserver {
+export class Runtime implements StepObserver, FreezeObserver {
   readonly runs: ActiveRuns;
   readonly live = new LiveSteps();
   readonly evidence: EvidenceReader;
@@ -53,6 +56,7 @@ export class Runtime implements StepObserver {
   private readonly pulls: PullRequestWatch;
   private readonly mirrors: ForgeMirror[];
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
+  private isRunnerSilent = false;
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
   constructor(
@@ -81,9 +85,12 @@ export class Runtime implements StepObserver {
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
     this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed: () => this.machineChanged(), log });
     this.pushes = new BranchPushes(sandboxParts.env, secretsOf);
-    this.bases = new BaseBranches(repositories, forge, (runId, command) => this.dispatcher.dispatch(runId, command));
+    this.bases = new BaseBranches(repositories, forge, (runId, command) => this.tell(runId, command));
     this.submissionWarnings = new SubmissionWarnings(repositories);
-    this.mirrors = [new CommitStatuses(forge, this.runs, log), new IssueLabels(forge, this.dispatcher, this.runs, log)];
+    this.mirrors = [
+      new CommitStatuses(forge, this.runs, log),
+      new IssueLabels(forge, (runId, command) => this.dispatch(runId, command), this.runs, log),
+    ];
     for (const mirror of this.mirrors)
       this.watch(({ runs }) => runs.length > 0 && mirror.refresh(runs.map(({ id }) => id)));
     this.pulls = new PullRequestWatch({
@@ -91,8 +98,10 @@ export class Runtime implements StepObserver {
       runs: this.runs,
       machine: this.machine,
       dispatcher: this.dispatcher,
+      writes: store.writes,
       log,
     });
+    store.writes.on('changed', () => this.notify({ runs: [], events: [] }));
   }
 
   /** Picks up every run that was under way. */
@@ -113,7 +122,8 @@ export class Runtime implements StepObserver {
         findings: await this.repositories.scanHistory(run, head, await this.secretsOf(run)),
         files: await this.repositories.filesToLand(run, head),
       }),
-      dispatch: (runId, command) => this.dispatcher.dispatch(runId, command),
+      tell: (runId, command) => this.tell(runId, command),
+      stored: () => this.store.writes.stored(),
       followBranchDuring: (key) => this.followBranchDuring(key),
       finish: (key, result) => this.finished(key, result),
     });
@@ -138,9 +148,22 @@ export class Runtime implements StepObserver {
     this.sandbox.stop();
     if (endSteps) await this.interruptAll();
     const { connection } = this;
+    this.store.writes.stopWaiting();
+    if (endSteps) connection?.launcher.interruptOpenSteps();
     await connection?.launcher.flush();
     this.connection = null;
     await connection?.executor.close();
+  }
+
+  /** Dispatches a command as soon as the database takes it, and after all those that were given before. */
+  dispatch(runId: string, command: Command): Promise<void> {
+    return this.store.writes.write(() => this.dispatcher.dispatch(runId, command));
+  }
+
+  /** `dispatch`, for a caller that does not wait. */
+  tell(runId: string, command: Command): void {
+    const fields = { runId, command: command.type };
+    this.store.writes.inBackground(() => this.dispatcher.dispatch(runId, command), 'A command failed', fields);
   }
 
   /** After a change that is no event, as of the settings: waiting runs look again, and those watching are told. */
@@ -180,15 +203,27 @@ export class Runtime implements StepObserver {
     this.notify({ runs: [], events: [beat] });
     // Calls that run side by side draw on one budget.
     this.connection?.launcher.updateLimits(found.run, key.stepId);
-    if (progress.refusedMessages) this.noteRefusedMessages(key, progress.refusedMessages);
+    if (progress.refusedMessages)
+      this.tell(key.runId, { type: 'note_refused_messages', id: key.stepId, messages: progress.refusedMessages });
   };
 
   statusFile(key: StepKey, text: string): void {
-    try {
-      if (this.openStep(key)) this.dispatcher.dispatch(key.runId, { type: 'note_status_file', text });
-    } catch (error) {
-      this.log.error({ err: error, ...key }, "A tick could not be stored now; it comes again with the step's result");
-    }
+    if (this.openStep(key)) this.tell(key.runId, { type: 'note_status_file', text });
+  }
+
+  silenceChanged(isSilent: boolean): void {
+    this.isRunnerSilent = isSilent;
+    this.notify({ runs: [], events: [] });
+  }
+
+  remedied(steps: StepKey[], message: string): void {
+    for (const key of steps) if (this.openStep(key)) this.tell(key.runId, { type: 'note_warning', message });
+  }
+
+  troubles(): Trouble[] {
+    const { trouble } = this.store.writes;
+    const ofDatabase = trouble && { subject: 'database' as const, detail: trouble.detail, cure: trouble.cure };
+    return [ofDatabase ?? [], this.isRunnerSilent ? SILENT_RUNNER : []].flat();
   }
 
   /** Tells the run if someone has committed to its branch. */
@@ -198,10 +233,13 @@ export class Runtime implements StepObserver {
     const head = await this.repositories.tip(run.repo, run.branch);
     if (head === null || head === run.head) return;
     const findings = await this.repositories.inspectHead(run, head);
-    // A step that has begun meanwhile may have moved the branch itself.
-    const now = this.runs.get(runId);
-    if (now.head === run.head && now.steps.length === run.steps.length)
-      this.dispatcher.dispatch(runId, { type: 'note_branch_tip', head, findings });
+    const note = (): void => {
+      // A step that has begun meanwhile may have moved the branch itself.
+      const now = this.runs.get(runId);
+      if (now.head === run.head && now.steps.length === run.steps.length)
+        this.dispatcher.dispatch(runId, { type: 'note_branch_tip', head, findings });
+    };
+    this.store.writes.inBackground(note, "A run's new head could not be stored", { runId });
   }
 
   finished(key: StepKey, result: StepResult): void {
@@ -218,14 +256,6 @@ export class Runtime implements StepObserver {
     if (head !== null || lessons.length > 0) this.finishWork(key, result, head, lessons);
     else if (isVerdict) this.finishVerdict(key, result);
     else this.finish(key, result);
-  }
-
-  private noteRefusedMessages(key: StepKey, messages: string[]): void {
-    try {
-      this.dispatcher.dispatch(key.runId, { type: 'note_refused_messages', id: key.stepId, messages });
-    } catch (error) {
-      this.log.error({ err: error, ...key }, 'A refused steer could not be stored now; it comes again');
-    }
   }
 
   private async followBranchDuring(key: StepKey): Promise<void> {
@@ -285,12 +315,11 @@ export class Runtime implements StepObserver {
 
   private finish(key: StepKey, result: StepResult, read: Readings = {}): void {
     if (!this.connection) return;
-    try {
-      this.dispatcher.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, ...read });
-    } catch (error) {
+    this.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, ...read }).catch((error) => {
+      if (!this.connection) return;
       this.log.error({ err: error, ...key }, "A step's result could not be stored; trying again");
       setTimeout(() => this.finish(key, result, read), RETRY_STORE_MS).unref();
-    }
+    });
   }
 
   private openStep({ runId, stepId }: StepKey): { run: RunRecord; step: Step } | null {
@@ -314,12 +343,12 @@ export class Runtime implements StepObserver {
   private interruptUnconfinedSteps(): void {
     const { sandbox, settings } = this.machine;
     if (!sandbox.problem || settings.fleet) return;
-    for (const { id } of this.runs.working()) this.dispatcher.dispatch(id, { type: 'interrupt' });
+    for (const { id } of this.runs.working()) this.tell(id, { type: 'interrupt' });
   }
 
   private async interruptAll(): Promise<void> {
     const isQuiet = (): boolean => this.runs.working().every((run) => liveSteps(run).length === 0);
-    for (const { id } of this.runs.working()) this.dispatcher.dispatch(id, { type: 'interrupt' });
-    await this.until(isQuiet);
+    for (const { id } of this.runs.working()) this.tell(id, { type: 'interrupt' });
+    await this.until(() => isQuiet() || this.store.writes.trouble !== null);
   }
 }

@@ -8,8 +8,11 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { Home } from '../home.ts';
 import { installation } from '../installation.ts';
 import { backUpDatabase } from './backup.ts';
+import { refusalToWrite, whyUnwritable } from './unwritable.ts';
 
 const STICKY = 0o1000;
+/** SQLite waits for a lock by blocking the thread. Any longer wait is the `WriteQueue`'s. */
+const BUSY_TIMEOUT_MS = 20;
 
 export type Database = BetterSQLite3Database & { $client: Sqlite.Database };
 
@@ -32,9 +35,12 @@ export function openDatabase(home: Home, migrationsFolder: string = installation
     client.pragma('synchronous = FULL');
     const database = drizzle(client);
     migrate(database, { migrationsFolder });
+    client.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
     return Object.assign(database, { close });
   } catch (error) {
     close();
+    const unwritable = whyUnwritable(error);
+    if (unwritable) throw refusalToWrite(unwritable);
     if (!hasCode(error, 'SQLITE_NOTADB', 'SQLITE_CORRUPT')) throw error;
     throw new Refusal('invalid', `${home.database} is damaged (${error.message}). Restore it from a backup.`);
   }
@@ -101,8 +107,20 @@ function prepareUpgrade(home: Home, migrationsFolder: string): void {
     );
   }
   if (applied.length === 0 || applied.length === known.length) return;
+  // Otherwise each start that the migration fails for would leave another backup.
+  tryWriteLock(home.database, {});
   const time = new Date().toISOString().replaceAll(':', '-');
   backUpDatabase(home, join(home.root, 'backups', `before-upgrade-${time}.db`));
+}
+
+/** Takes the write lock and gives it back. Throws if another connection keeps it for longer than `timeout`. */
+export function tryWriteLock(file: string, options: Pick<Sqlite.Options, 'timeout'>): void {
+  const writer = new Sqlite(file, { ...options, fileMustExist: true });
+  try {
+    writer.exec('BEGIN IMMEDIATE; ROLLBACK');
+  } finally {
+    writer.close();
+  }
 }
 
 /** drizzle names a migration by the time at which it was generated. */

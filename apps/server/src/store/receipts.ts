@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Database } from './database.ts';
 import { receipts } from './tables/log.ts';
+import type { WriteQueue } from './write-queue.ts';
 
 export type Receipt = typeof receipts.$inferSelect;
 
@@ -30,7 +31,10 @@ export class Receipts {
   private readonly pending = new Map<string, Omit<Receipt, 'key'>>();
   private readonly secrets = new LRUCache<string, Omit<Receipt, 'key'>>({ max: 1000 });
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly writes: WriteQueue,
+  ) {}
 
   /**
    * `scope` says whose ids must differ, such as those of one action on one run. A refused request leaves no receipt.
@@ -55,14 +59,14 @@ export class Receipts {
     const receiptFor = (answer: Answer): Receipt => ({ key, digest, answer });
     const answering = Promise.resolve(receiptFor).then(work);
     this.pending.set(key, { digest, answer: answering });
-    try {
-      const answer = await answering;
-      if (secret) this.secrets.set(key, receiptFor(answer));
-      else this.save(receiptFor(answer));
-      return answer;
-    } finally {
+    const answer = await answering.catch((error: unknown) => {
       this.pending.delete(key);
-    }
+      throw error;
+    });
+    if (secret) this.secrets.set(key, receiptFor(answer));
+    if (secret || this.stored(key)) this.pending.delete(key);
+    else this.saveInBackground(receiptFor(answer));
+    return answer;
   }
 
   has(scope: string[], requestId: string): boolean {
@@ -71,6 +75,15 @@ export class Receipts {
 
   save(receipt: Receipt): void {
     this.database.insert(receipts).values(receipt).onConflictDoNothing().run();
+  }
+
+  /** The work is done, so its answer does not wait for the database. Until it is stored, a repeat finds it pending. */
+  private saveInBackground(receipt: Receipt): void {
+    const save = (): void => {
+      this.save(receipt);
+      this.pending.delete(receipt.key);
+    };
+    this.writes.inBackground(save, "A request's receipt could not be stored");
   }
 
   private stored(key: string): Receipt | undefined {

@@ -11,6 +11,7 @@ import { Tallies } from './derived/tallies.ts';
 import { DerivedViews } from './derived/views.ts';
 import { EventLog, type LogEntry } from './event-log.ts';
 import { type Receipt, Receipts } from './receipts.ts';
+import { WriteQueue } from './write-queue.ts';
 
 export interface Commit {
   /** Each run as it is after its new events. */
@@ -30,13 +31,17 @@ export class Store {
   /** Stores events of any number of logs, their views and the receipt in one transaction. Gives the public events. */
   readonly commit: (commit: Commit) => StoredEvent[];
 
-  constructor(database: Database, logger: Logger) {
+  constructor(
+    database: Database,
+    logger: Logger,
+    readonly writes: WriteQueue = new WriteQueue(logger),
+  ) {
     this.log = new EventLog(database);
-    this.receipts = new Receipts(database);
+    this.receipts = new Receipts(database, writes);
     this.runs = new RunIndex(database);
     this.ledger = new Ledger(database);
     this.tallies = new Tallies(database, this.log);
-    this.views = new DerivedViews(database, this.log, [this.runs, this.ledger, this.tallies], logger);
+    this.views = new DerivedViews(database, this.log, [this.runs, this.ledger, this.tallies], writes, logger);
     this.commit = database.$client.transaction((commit: Commit) => this.write(commit));
   }
 

@@ -54,6 +54,10 @@ export class TokenStore {
    */
   removeUnlisted(stamp: Stamp): string[] {
     const valid = readValidHashes(this.home);
+    // As a rule there is nothing to write, so the server starts even while the database takes no writes.
+    const hashes = this.hashes();
+    const isListed = valid && hashes.every((hash) => valid.has(hash)) && this.all().every(({ listed }) => listed);
+    if (isListed && valid.size === hashes.length) return [];
     return this.change(() => {
       const unlisted = this.all().filter(({ hash, listed }) => (valid ? !valid.has(hash) : listed));
       for (const { name } of unlisted) this.removeRow(name, stamp);
@@ -85,13 +89,13 @@ export class TokenStore {
   private change<Result>(work: () => Result): Result {
     return this.database.transaction(() => {
       const result = work();
-      const rows = [...this.all(), ...this.database.select().from(sessions).all()];
-      writeValidHashes(
-        this.home,
-        rows.map(({ hash }) => hash),
-      );
+      writeValidHashes(this.home, this.hashes());
       return result;
     });
+  }
+
+  private hashes(): string[] {
+    return [...this.all(), ...this.database.select().from(sessions).all()].map(({ hash }) => hash);
   }
 
   private removeRow(name: string, stamp: Stamp): TokenRow | undefined {

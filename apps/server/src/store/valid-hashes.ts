@@ -4,7 +4,7 @@ import type { Home } from '../home.ts';
 
 /** Null if the home has no list. */
 export function readValidHashes({ validHashes: file }: Home): Set<string> | null {
-  return existsSync(file) ? new Set(readFileSync(file, 'utf8').split('\n')) : null;
+  return existsSync(file) ? new Set(readFileSync(file, 'utf8').split('\n').filter(Boolean)) : null;
 }
 
 export function writeValidHashes({ validHashes: file }: Home, hashes: string[]): void {

@@ -33,6 +33,10 @@ export const AgentTest = z.object({
 });
 export type AgentTest = z.infer<typeof AgentTest>;
 
+/** Something on the server's machine that holds runs up for now. */
+export const Trouble = z.object({ subject: z.enum(['database', 'runner']), detail: z.string(), cure: z.string() });
+export type Trouble = z.infer<typeof Trouble>;
+
 export const Overview = z.object({
   needsOperator: z.int(),
   working: z.int(),
@@ -41,6 +45,7 @@ export const Overview = z.object({
   intakePaused: z.boolean(),
   sandbox: SandboxSetting,
   noSandbox: NoSandbox.nullable().describe('Set while nothing can run on this machine for want of a sandbox.'),
+  troubles: z.array(Trouble).describe('What holds runs up now. They go on by themselves once it is gone.'),
   spentTodayUsd: z.number().describe('The sum of the known costs.'),
   assumedTodayUsd: z.number().describe('What `dailyUsd` counts besides, for tokens with no known price.'),
   dailyUsd: z.number().nullable(),

@@ -59,7 +59,7 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
 
   const authenticator = new Authenticator(services.keyring, log);
   app.get('/healthz', () => ({ status: 'ok' }));
-  serveSession(app, authenticator, services.keyring);
+  serveSession(app, authenticator, services);
   await serveDashboard(app, dashboard);
   await app.register(async (guarded) => {
     authenticator.guard(guarded);

@@ -1,4 +1,4 @@
-import { AgentStatus, RunState } from '@countersign/shared';
+import { AgentStatus, RunState, Trouble } from '@countersign/shared';
 import type { FastifyInstance } from 'fastify';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 
@@ -14,12 +14,16 @@ function measure(plane: ControlPlane, sockets: number): Family[] {
   const health = agents.flatMap((agent) =>
     AgentStatus.options.map((status): Sample => [Number(agent.status === status), { agent: agent.name, status }]),
   );
+  const troubles = Trouble.shape.subject.options.map(
+    (subject): Sample => [Number(overview.troubles.some((each) => each.subject === subject)), { subject }],
+  );
   const dailyLimit: Sample[] = overview.dailyUsd === null ? [] : [[overview.dailyUsd]];
   return [
     ['countersign_runs', 'Gauge', 'Runs in each state.', runs],
     ['countersign_slots', 'Gauge', 'Runs that may work at once.', [[overview.slots]]],
     ['countersign_slots_used', 'Gauge', 'Runs working now.', [[overview.working]]],
     ['countersign_intake_paused', 'Gauge', '1 while new work is paused.', [[Number(overview.intakePaused)]]],
+    ['countersign_trouble', 'Gauge', '1 while it holds runs up.', troubles],
     ['countersign_agent_status', 'Gauge', "1 for each agent's present status.", health],
     ['countersign_agent_calls', 'Gauge', 'Live calls of each agent.', calls],
     ['countersign_spent_today_usd', 'Gauge', 'Known spend today.', [[overview.spentTodayUsd]]],

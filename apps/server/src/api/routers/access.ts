@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { AuditPage, Identity, TokenName, TokenView } from '../../access/schemas.ts';
 import { Refusal, refusalOfField } from '../../core/model/refusal.ts';
 import { filterOf } from '../event-filter.ts';
-import { once } from '../once.ts';
+import { writeOnce } from '../once.ts';
 import { Nothing, pageOf, Repeatable, route, router } from '../procedure.ts';
 
 export const session = router({
@@ -39,7 +39,7 @@ export const tokens = router({
     }),
     output: Identity.extend({ token: z.string() }),
   }).mutation((call) => {
-    const { plane, keyring, receipts, caller } = call.ctx;
+    const { plane, keyring, receipts, writes, caller } = call.ctx;
     const { name, role, repos = [] } = call.input;
     if (repos.length > 0 && role !== 'mcp')
       throw new Refusal(
@@ -50,7 +50,7 @@ export const tokens = router({
       const checkouts = await Promise.all(repos.map((path) => plane.checkoutAt(path))).catch((error) => {
         throw error instanceof Refusal ? refusalOfField('repos', error.message) : error;
       });
-      return { name, role, token: keyring.create({ name, role }, caller.name, checkouts) };
+      return { name, role, token: await writes.request(() => keyring.create({ name, role }, caller.name, checkouts)) };
     };
     return receipts.once([call.path, caller.name], call.input, create, { secret: true });
   }),
@@ -62,7 +62,7 @@ export const tokens = router({
     output: TokenView,
   }).mutation((call) => {
     const { keyring, caller } = call.ctx;
-    return once(call, () => keyring.revoke(call.input.name, caller.name));
+    return writeOnce(call, () => keyring.revoke(call.input.name, caller.name));
   }),
 });
 

@@ -29,10 +29,10 @@ function action<A extends Action>(name: A, summary: string, { mcp = false } = {}
     summary,
     input,
     output: ActionReceipt,
-  }).mutation(({ ctx: { plane, keyring, caller }, input: { id, ...body } }) => {
+  }).mutation(async ({ ctx: { plane, keyring, writes, caller }, input: { id, ...body } }) => {
     // An answer is an instruction to a writer, as a task is.
     if (name === 'answer' && caller.role === 'mcp')
-      keyring.requireRepository(caller, plane.run(id).repo, 'answer runs of');
+      await writes.request(() => keyring.requireRepository(caller, plane.run(id).repo, 'answer runs of'));
     return plane.act(id, { action: name, ...body } as ActionRequest, caller.name);
   });
   // The schema pairs each action with its body, which the compiler cannot follow through the table.

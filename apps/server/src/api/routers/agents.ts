@@ -1,6 +1,6 @@
 import { AgentTest, AgentView } from '@countersign/shared';
 import { z } from 'zod';
-import { once } from '../once.ts';
+import { once, writeOnce } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
 const OfAgent = Repeatable.extend({ name: z.string().min(1) });
@@ -30,7 +30,7 @@ export const agents = router({
     output: AgentView,
   }).mutation((call) => {
     const { plane, caller } = call.ctx;
-    return once(call, () => plane.resetAgent(call.input.name, caller.name));
+    return writeOnce(call, () => plane.resetAgent(call.input.name, caller.name));
   }),
 
   test: route('POST', '/agents/{name}/test', {

@@ -1,6 +1,6 @@
 import { Batch, BatchLimitRequest, Digest, DigestRequest } from '@countersign/shared';
 import { z } from 'zod';
-import { once } from '../once.ts';
+import { writeOnce } from '../once.ts';
 import { Nothing, route, router } from '../procedure.ts';
 
 export const batches = router({
@@ -18,7 +18,7 @@ export const batches = router({
     output: Batch,
   }).mutation((call) => {
     const { plane, caller } = call.ctx;
-    return once(call, () => plane.limitBatch(call.input.batch, call.input.usd, caller.name));
+    return writeOnce(call, () => plane.limitBatch(call.input.batch, call.input.usd, caller.name));
   }),
 });
 

@@ -5,7 +5,7 @@ import { diagnosisForViewer, settingsForViewer } from '../../access/secrecy.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 import { subfolderOf } from '../../settings/subfolder.ts';
-import { once } from '../once.ts';
+import { once, writeOnce } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
 /** A run reads the settings from the top of its checkout down. A folder that is in none yet is read as it is. */
@@ -31,7 +31,7 @@ export const machine = router({
     output: Overview,
   }).mutation((call) => {
     const { plane, caller } = call.ctx;
-    return once(call, () => plane.pauseIntake(call.input.paused, caller.name));
+    return writeOnce(call, () => plane.pauseIntake(call.input.paused, caller.name));
   }),
 
   turnSandboxOff: route('POST', '/machine/sandbox/off', {

@@ -21,7 +21,7 @@ import {
 import { z } from 'zod';
 import { maySeeSecrets } from '../../access/roles.ts';
 import { subfolderOf } from '../../settings/subfolder.ts';
-import { once } from '../once.ts';
+import { writeOnce } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 import { actions, OfRun } from './actions.ts';
 
@@ -34,10 +34,10 @@ export const runs = router({
     summary: 'Submit a task',
     input: SubmitRequest,
     output: SubmittedRun,
-  }).mutation(async ({ ctx: { plane, keyring, caller }, input }) => {
+  }).mutation(async ({ ctx: { plane, keyring, writes, caller }, input }) => {
     if (caller.role !== 'mcp') return plane.submit(input, caller.name);
     const repo = await plane.checkoutAt(input.repo);
-    keyring.requireRepository(caller, repo);
+    await writes.request(() => keyring.requireRepository(caller, repo));
     const folder = subfolderOf(repo, input.repo) ?? '.';
     return plane.submit({ ...input, repo: join(repo, folder), tightenOnly: true }, caller.name);
   }),
@@ -88,7 +88,7 @@ export const runs = router({
     summary: "Keep a run's worktree for a person, and begin to restore it if it was freed",
     input: OfRun.extend(Repeatable.shape),
     output: WorktreeView,
-  }).mutation((request) => once(request, () => request.ctx.plane.openWorktree(request.input.id))),
+  }).mutation((request) => writeOnce(request, () => request.ctx.plane.openWorktree(request.input.id))),
 
   mergeQueues: route('GET', '/merge-queues', {
     role: 'viewer',

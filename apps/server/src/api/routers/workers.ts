@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Fleet } from '../../execution/fleet/fleet.ts';
 import type { Context } from '../context.ts';
-import { once } from '../once.ts';
+import { writeOnce } from '../once.ts';
 import { Nothing, Repeatable, route, router } from '../procedure.ts';
 
 const OfWorker = Repeatable.extend({ name: z.string().min(1) });
@@ -28,7 +28,7 @@ export const workers = router({
     input: OfWorker.extend({ draining: z.boolean().default(true) }),
     output: WorkerView,
   }).mutation((call) =>
-    once(call, () => {
+    writeOnce(call, () => {
       const { ctx, input } = call;
       const worker = fleetOf(ctx).drain(input.name, input.draining);
       ctx.plane.recordAction(input.draining ? 'drain_worker' : 'resume_worker', ctx.caller.name, input.name);
@@ -42,7 +42,7 @@ export const workers = router({
     input: OfWorker,
     output: WorkerView,
   }).mutation((call) =>
-    once(call, () => {
+    writeOnce(call, () => {
       const { ctx, input } = call;
       const worker = fleetOf(ctx).forget(input.name);
       ctx.plane.recordAction('forget_worker', ctx.caller.name, input.name);

@@ -1,7 +1,7 @@
 import type { FieldProblem } from '@countersign/shared';
 
 export type RefusalKind =
-  'invalid' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'too_many';
+  'invalid' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'too_many' | 'unavailable';
 
 /** An expected "no". Its message names the cause and the cure, and is shown to the user as it is. */
 export class Refusal extends Error {

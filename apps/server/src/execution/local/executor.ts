@@ -7,8 +7,10 @@ import type { DiffRequest, Executor, StepObserver, Surroundings } from '../execu
 import type { RunnerNotice } from '../runner/protocol.ts';
 import { nameOf, stepFile } from '../step-files.ts';
 import { diffOfLocalWorktree } from '../worktree-diff.ts';
+import { FreezeWatch, type Remedy, type WatchedRunner } from './freeze-watch.ts';
+import { AFTER_FREEZE, noteFreeze, SILENT_RUNNER } from './freezes.ts';
 import { LinkClosed, type LinkListener, type RunnerLink } from './link.ts';
-import { RUNNER_SCRIPT, Runners } from './runners.ts';
+import { pidOfRunnerAt, RUNNER_SCRIPT, Runners } from './runners.ts';
 
 export interface LocalExecutorOptions {
   home: Home;
@@ -18,6 +20,14 @@ export interface LocalExecutorOptions {
   log: { warn(fields: object, message: string): void };
   /** The path of the runner's bundle. The default is this installation's. */
   runnerScript?: string;
+  freezeObserver?: FreezeObserver;
+}
+
+export interface FreezeObserver {
+  /** Whether any runner gives no answer now. */
+  silenceChanged(isSilent: boolean): void;
+  /** A frozen runner, which had these steps, is being continued or replaced. */
+  remedied(steps: StepKey[], message: string): void;
 }
 
 /** A step whose end the observer is waiting for. */
@@ -37,6 +47,7 @@ const RETRY_MS = 100;
 class LocalExecutor implements Executor, LinkListener {
   readonly runners: Runners;
   private readonly watches = new Map<string, WatchedStep>();
+  private readonly silentLinks = new Set<RunnerLink>();
   private isClosed = false;
 
   constructor(private readonly options: LocalExecutorOptions) {
@@ -86,6 +97,35 @@ class LocalExecutor implements Executor, LinkListener {
       this.options.log.warn({ step: nameOf(watch.key) }, 'The runner ended in the middle of a step');
       watch.link = null;
       watch.assigned = this.assignRunner(watch, true);
+    }
+  }
+
+  watchForFreeze(link: RunnerLink, path: string): FreezeWatch {
+    const { log, freezeObserver } = this.options;
+    const runner: WatchedRunner = {
+      ping: () => link.ping(),
+      findPid: () => pidOfRunnerAt(path),
+      silenceChanged: (isSilent) => {
+        if (isSilent) log.warn({ socket: path }, SILENT_RUNNER.detail);
+        this.silentLinks[isSilent ? 'add' : 'delete'](link);
+        freezeObserver?.silenceChanged(this.silentLinks.size > 0);
+      },
+      remedied: (remedy) => this.reportRemedy(link, remedy),
+      failed: (error) => log.warn({ err: error }, 'A frozen runner could not be dealt with'),
+    };
+    return new FreezeWatch(runner);
+  }
+
+  private reportRemedy(link: RunnerLink, remedy: Remedy): void {
+    const { home, log, freezeObserver } = this.options;
+    // A step with no runner yet is waiting for this one.
+    const steps = [...this.watches.values()].filter((watch) => (watch.link ?? link) === link).map(({ key }) => key);
+    log.warn({ steps: steps.map(nameOf) }, AFTER_FREEZE[remedy]);
+    freezeObserver?.remedied(steps, AFTER_FREEZE[remedy]);
+    try {
+      noteFreeze(home, remedy);
+    } catch (error) {
+      log.warn({ err: error }, 'The freeze could not be noted for "doctor"');
     }
   }
 
@@ -165,8 +205,10 @@ class LocalExecutor implements Executor, LinkListener {
 /** Runs jobs on this machine, in a runner process that outlives the caller. */
 export async function openLocalExecutor(options: LocalExecutorOptions): Promise<Executor> {
   const executor = new LocalExecutor(options);
-  await executor.runners.search();
-  // Started ahead of need, so that the first step does not wait for it.
-  executor.runners.for().catch((error) => options.log.warn({ err: error }, 'The runner process did not start'));
+  const { runners } = executor;
+  // A runner is found or started ahead of need. Only steps wait for that, as one that is found may be frozen.
+  Promise.all([runners.search(), runners.for()]).catch((error) =>
+    options.log.warn({ err: error }, 'The runner process did not start'),
+  );
   return executor;
 }

@@ -1,16 +1,19 @@
 import { spawn } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Home } from '../../home.ts';
+import { clock } from '../clock.ts';
+import { processTable } from '../processes/table.ts';
 import { type LinkListener, RunnerLink } from './link.ts';
 
 /** Node starts a process by forking itself, which takes the longer the more memory it holds. */
 const SMALL_HEAP = '--max-semi-space-size=1';
 
 const LOG_BYTES = 1 << 20;
+const START_MS = 60_000;
 
 /**
  * The runner's bundle is beside the server's. When the server runs from source, it is the one last built into dist/.
@@ -18,6 +21,21 @@ const LOG_BYTES = 1 << 20;
 export const RUNNER_SCRIPT = fileURLToPath(
   new URL(import.meta.url.endsWith('.ts') ? '../../../../../dist/runner.js' : 'runner.js', import.meta.url),
 );
+
+export const runnerLogOf = (home: Home): string => join(home.runner, 'runner.log');
+
+export const socketsOf = ({ runner: folder }: Home): string[] =>
+  (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => name.endsWith('.sock'))
+    .map((name) => join(folder, name));
+
+/** A runner that has never answered has not said who it is, but its command line names its socket. */
+export async function pidOfRunnerAt(socket: string): Promise<number | null> {
+  const marks = [SMALL_HEAP, `/runner/${basename(socket)}`];
+  const rows = (await processTable.list()).filter((row) => marks.every((mark) => row.commandIncludes(mark)));
+  // It leads its own process group, unlike a copy of it that is about to become another program.
+  return rows.find(({ pid, group }) => pid === group)?.pid ?? null;
+}
 
 /** Finds a home's runners, and starts one when none is of this build. */
 export class Runners {
@@ -69,15 +87,15 @@ export class Runners {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.searching, this.starting]);
+    // One after the other, as a search that finds no runner leads to a start.
+    await Promise.allSettled([this.searching]);
+    await Promise.allSettled([this.starting]);
     for (const link of this.open) link.close();
   }
 
   private async connectAll(): Promise<void> {
     await Promise.allSettled([this.starting]);
-    mkdirSync(this.home.runner, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(this.home.runner).filter((file) => file.endsWith('.sock'))) {
-      const path = join(this.home.runner, name);
+    for (const path of socketsOf(this.home)) {
       if (this.links.get(path)?.isOpen) continue;
       if (!(await this.connect(path))) rmSync(path, { force: true });
     }
@@ -94,7 +112,7 @@ export class Runners {
     const { home, env } = this;
     mkdirSync(home.runner, { recursive: true, mode: 0o700 });
     const socket = join(home.runner, `${randomBytes(4).toString('hex')}.sock`);
-    const logFile = join(home.runner, 'runner.log');
+    const logFile = runnerLogOf(home);
     const isLong = (statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES;
     const log = openSync(logFile, isLong ? 'w' : 'a', 0o600);
     // The runner's environment gets no secrets, because any process of the same user could read it. The server's
@@ -107,7 +125,8 @@ export class Runners {
       stdio: ['ignore', 'pipe', log],
     });
     closeSync(log);
-    await Promise.race([once(runner, 'exit'), runner.stdout && once(runner.stdout, 'data')]);
+    const cancelTimer = clock.after(START_MS, () => runner.kill('SIGKILL'));
+    await Promise.race([once(runner, 'exit'), runner.stdout && once(runner.stdout, 'data')]).finally(cancelTimer);
     runner.stdout?.destroy();
     runner.unref();
 

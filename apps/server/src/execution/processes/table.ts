@@ -14,13 +14,20 @@ export interface ProcessRow extends ProcessId {
   cpuMs: number;
   /** Whether the environment that it started with holds the text. */
   environmentIncludes(text: string): boolean;
+  commandIncludes(text: string): boolean;
+  /** `busy`: it runs, or waits for a processor or the disk. `stopped`: by a signal. */
+  state: 'busy' | 'stopped' | 'asleep';
 }
+
+const STATES: Record<string, ProcessRow['state']> = { R: 'busy', D: 'busy', U: 'busy', T: 'stopped' };
+const stateOf = (code = ''): ProcessRow['state'] => STATES[code.charAt(0)] ?? 'asleep';
 
 /** Lists living processes. Zombies count as dead. */
 export interface ProcessTable {
   /** With `since`, the pid of a process started moments ago, older processes may be left out. */
   list(since?: number): Promise<ProcessRow[]>;
   identify(pid: number): Promise<ProcessId | null>;
+  find(pid: number): Promise<ProcessRow | null>;
 }
 
 const MS_PER_TICK = 10;
@@ -48,6 +55,8 @@ function procRow(pid: number): ProcessRow | null {
     cpuMs: MS_PER_TICK * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0),
     started: fields[19] ?? '',
     environmentIncludes: (text) => unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(text)) ?? false,
+    commandIncludes: (text) => unlessGone(() => readFileSync(`/proc/${pid}/cmdline`).includes(text)) ?? false,
+    state: stateOf(fields[0]),
   };
 }
 
@@ -72,6 +81,7 @@ export const procTable: ProcessTable = {
     const row = procRow(pid);
     return row && { pid, started: row.started };
   },
+  find: async (pid) => procRow(pid),
 };
 
 const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s]\S*)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
@@ -85,13 +95,15 @@ async function ps(selection: string[]): Promise<ProcessRow[]> {
     if (error.code === 1) return { stdout: '' };
     throw error;
   });
-  return [...stdout.matchAll(PS_LINE)].map(([, pid, parent, group, , time = '', started = '', line = '']) => ({
+  return [...stdout.matchAll(PS_LINE)].map(([, pid, parent, group, state, time = '', started = '', line = '']) => ({
     pid: Number(pid),
     parent: Number(parent),
     group: Number(group),
     cpuMs: 1000 * time.split(/[-:]/).reduce((seconds, part) => seconds * 60 + Number(part), 0),
     started,
     environmentIncludes: (text) => line.includes(text),
+    commandIncludes: (text) => line.includes(text),
+    state: stateOf(state),
   }));
 }
 
@@ -101,6 +113,7 @@ export const psTable: ProcessTable = {
     const [row] = await ps(['-p', String(pid)]);
     return row ? { pid, started: row.started } : null;
   },
+  find: async (pid) => (await ps(['-p', String(pid)]))[0] ?? null,
 };
 
 export const processTable: ProcessTable = existsSync('/proc/self/stat') ? procTable : psTable;

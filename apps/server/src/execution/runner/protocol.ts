@@ -10,6 +10,8 @@ import { LineSplitter } from '../processes/lines.ts';
 export interface RunnerMethods {
   /** The first call on a connection. `env` is the server's environment, for the steps that it will launch. */
   hello(env: NodeJS.ProcessEnv): { build: string; liveSteps: string[] };
+  /** A runner of 0.1.0 answers with an error, which shows as well that it is not frozen. */
+  ping(): void;
   launch(launch: Omit<Launch, 'env'>): Promise<StepOwner>;
   attach(key: StepKey): Promise<StepOwner>;
   cancel(key: StepKey, exit: 'stopped' | 'interrupted'): void;

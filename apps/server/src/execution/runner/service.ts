@@ -20,6 +20,7 @@ function methodsFor(host: StepHost, build: string): RunnerMethods {
       env = serverEnv;
       return { build, liveSteps: host.liveSteps };
     },
+    ping: () => {},
     launch: (launch) => host.launch({ ...launch, env }),
     attach: (key) => host.attach(key, env),
     cancel: (key, exit) => host.cancel(key, exit),

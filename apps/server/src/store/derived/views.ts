@@ -9,6 +9,7 @@ import type { RunRecord } from '../../core/model/run.ts';
 import type { Database } from '../database.ts';
 import type { EventLog } from '../event-log.ts';
 import { viewVersions } from '../tables/log.ts';
+import type { WriteQueue } from '../write-queue.ts';
 
 /** Tables that hold nothing but what follows from the log. */
 export interface DerivedView {
@@ -31,6 +32,7 @@ export class DerivedViews {
     private readonly database: Database,
     private readonly log: EventLog,
     readonly all: DerivedView[],
+    private readonly writes: WriteQueue,
     private readonly logger: Logger,
   ) {
     for (const view of all) if (this.progressOf(view)?.version !== view.version) this.empty(view);
@@ -43,8 +45,9 @@ export class DerivedViews {
   }
 
   async rebuildInBackground(signal: AbortSignal): Promise<void> {
+    const next = (): boolean => !signal.aborted && this.rebuildBatch(this.all, BATCH.inBackground);
     try {
-      while (!signal.aborted && this.rebuildBatch(this.all, BATCH.inBackground)) await yieldToRequests();
+      while (await this.writes.write(next)) await yieldToRequests();
     } catch (error) {
       this.logger.error({ err: error }, 'A view could not be rebuilt; the next start goes on from here');
     }

@@ -22,7 +22,7 @@ import { WorkerRegistry } from './worker-registry.ts';
 import { WorkerRequests, type WorkerRequestsParts } from './worker-requests.ts';
 
 export type FleetOptions = LocalExecutorOptions &
-  Pick<WorkerRequestsParts, 'settings' | 'agents'> & { database: Database };
+  Pick<WorkerRequestsParts, 'settings' | 'agents' | 'writes'> & { database: Database };
 
 class FleetExecutor implements Executor, Fleet {
   readonly workerApi: WorkerApi;
@@ -180,13 +180,13 @@ class FleetExecutor implements Executor, Fleet {
 
 /** Runs jobs on workers, except those that need this machine. */
 export async function openFleetExecutor(options: FleetOptions): Promise<Executor & Fleet> {
-  const { home, env, settings, database, log } = options;
+  const { home, env, settings, database, writes, log } = options;
   const store = new FleetStore(database);
-  importFleetFiles(home, store, log);
+  await writes.request(() => importFleetFiles(home, store, log));
   const lostAfterMs = durationToMs(settings.lostAfter);
   const temporal = await TemporalClient.open(temporalAccessFrom(settings, home, env), settings.namespace, lostAfterMs);
-  const locations = new RunLocations(store);
-  const workers = new WorkerRegistry(store, lostAfterMs);
+  const locations = new RunLocations(store, writes);
+  const workers = new WorkerRegistry(store, writes, lostAfterMs);
   const parts = { ...options, store, lostAfterMs, temporal, locations, workers };
   return new FleetExecutor({ ...parts, scheduler: new FleetScheduler(parts) }, () => openLocalExecutor(options));
 }

@@ -1,13 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { leavesWorkUncommitted, type StepResult } from '../../../core/model/results.ts';
 import type { FleetStore, RunLocation } from '../../../store/fleet-store.ts';
+import type { WriteQueue } from '../../../store/write-queue.ts';
 import type { SyncWork } from '../protocol.ts';
+
+const NOT_STORED = "The place of a run's worktree could not be stored";
 
 /** Which worker has the worktree of each run. Every check-in asks, so the rows are also held in memory. */
 export class RunLocations {
   private readonly locations: Map<string, RunLocation>;
 
-  constructor(private readonly store: FleetStore) {
+  constructor(
+    private readonly store: FleetStore,
+    private readonly writes: WriteQueue,
+  ) {
     this.locations = new Map(store.locations().map((location) => [location.runId, location]));
   }
 
@@ -50,12 +56,12 @@ export class RunLocations {
   }
 
   remove(runId: string): void {
-    this.store.removeRun(runId);
+    this.writes.inBackground(() => this.store.removeRun(runId), NOT_STORED, { runId });
     this.locations.delete(runId);
   }
 
   private save(location: RunLocation): RunLocation {
-    this.store.saveLocation(location);
+    this.writes.inBackground(() => this.store.saveLocation(location), NOT_STORED, { runId: location.runId });
     this.locations.set(location.runId, location);
     return location;
   }

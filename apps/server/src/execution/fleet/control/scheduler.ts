@@ -4,6 +4,7 @@ import type { StepKey, Work } from '../../../core/model/jobs.ts';
 import type { StepResult } from '../../../core/model/results.ts';
 import type { Home } from '../../../home.ts';
 import type { CollectedStep, FleetStore } from '../../../store/fleet-store.ts';
+import type { WriteQueue } from '../../../store/write-queue.ts';
 import type { StepObserver } from '../../executor.ts';
 import { aborted, failedCall } from '../../failed-results.ts';
 import { describeError } from '../../jobs/perform.ts';
@@ -17,6 +18,7 @@ import type { WorkerRegistry } from './worker-registry.ts';
 export interface SchedulerParts {
   home: Home;
   store: FleetStore;
+  writes: WriteQueue;
   observer: StepObserver;
   log: { warn(fields: object, message: string): void };
   temporal: TemporalClient;
@@ -27,6 +29,7 @@ export interface SchedulerParts {
 
 /** No event says that a worker has gone silent, so the scheduler checks on a timer. */
 const CHECK_EVERY_MS = 1000;
+const STEP_NOT_STORED = "The fleet's state of a step could not be stored";
 
 const needsOf = (work: Work): StepNeeds =>
   work.kind === 'agent'
@@ -67,7 +70,9 @@ export class FleetScheduler {
   /** Goes on watching a step that a worker collected before the server restarted. */
   resume(step: RemoteStep, collected: CollectedStep): void {
     // A backup holds no transcripts, so after a restore the notices may be gone.
-    this.markCollected(step, { ...collected, noticeCount: Math.min(collected.noticeCount, step.transcript.count) });
+    const resumed = { ...collected, noticeCount: Math.min(collected.noticeCount, step.transcript.count) };
+    step.collected = resumed;
+    this.parts.writes.inBackground(() => this.parts.store.saveStep(resumed), STEP_NOT_STORED, step.key);
     this.steps.set(nameOf(step.key), step);
     void this.watch(step, assignmentOf(collected), false);
   }
@@ -100,7 +105,7 @@ export class FleetScheduler {
   }
 
   finish(step: RemoteStep, result: StepResult): void {
-    const { home, observer, log } = this.parts;
+    const { home, observer, store, writes, log } = this.parts;
     if (this.find(step.key) !== step) return;
     this.steps.delete(nameOf(step.key));
     step.assigned?.watching.abort();
@@ -112,7 +117,7 @@ export class FleetScheduler {
       log.warn({ err: error, ...step.key }, "A step's result could not be written to its folder");
     }
     if (!this.isClosed) observer.finished(step.key, result);
-    if (step.collected) this.removeFromStore(step.key);
+    if (step.collected) writes.inBackground(() => store.removeStep(step.key), STEP_NOT_STORED, step.key);
     // Deferred, so that the run's next step is already waiting when the free slot is given out.
     setImmediate(() => this.placeWaiting());
   }
@@ -126,14 +131,6 @@ export class FleetScheduler {
     }
     await Promise.allSettled(this.all().map(({ acceptance }) => acceptance));
     await this.parts.temporal.close();
-  }
-
-  private removeFromStore(key: StepKey): void {
-    try {
-      this.parts.store.removeStep(key);
-    } catch (error) {
-      this.parts.log.warn({ err: error, ...key }, "A finished step could not be removed from the fleet's state");
-    }
   }
 
   /**
@@ -190,11 +187,7 @@ export class FleetScheduler {
     this.parts.log.warn({ ...step.key, worker: assigned.worker, why }, 'A worker was given up');
     assigned.watching.abort();
     step.addNotice(message);
-    try {
-      this.parts.locations.markLost(step.key.runId, assigned.worker, assigned.locationId);
-    } catch (error) {
-      this.finish(step, aborted('crashed', describeError(error)));
-    }
+    this.parts.locations.markLost(step.key.runId, assigned.worker, assigned.locationId);
     if (!collected) step.assigned = null;
     else if (collected.isAgentCall) this.finish(step, failedCall('lost', message, progress));
     else this.finish(step, aborted('lost', message, progress?.elapsedMs));

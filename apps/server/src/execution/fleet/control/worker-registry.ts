@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { FleetStore, KnownWorker } from '../../../store/fleet-store.ts';
+import type { WriteQueue } from '../../../store/write-queue.ts';
 import type { CheckIn } from '../protocol.ts';
 
 /** `expected`: the server has just started, and the worker has not checked in since. */
@@ -18,6 +19,7 @@ export class WorkerRegistry {
 
   constructor(
     private readonly store: FleetStore,
+    private readonly writes: WriteQueue,
     private readonly lostAfterMs: number,
   ) {
     this.workers = new Map(store.workers().map((worker) => [worker.name, worker]));
@@ -53,7 +55,12 @@ export class WorkerRegistry {
     const isDue = performance.now() - (this.savedAt.get(name) ?? this.openedAt) > SAVE_EVERY_MS;
     this.workers.set(name, worker);
     this.heardAt.set(name, performance.now());
-    if (hasChanged || isDue) this.save(worker);
+    if (!hasChanged && !isDue) return;
+    this.savedAt.set(name, performance.now());
+    this.writes.inBackground(
+      () => this.workers.has(name) && this.save(this.named(name)),
+      'A worker could not be stored',
+    );
   }
 
   /** The worker counts as offline until it next checks in. */
@@ -76,6 +83,5 @@ export class WorkerRegistry {
   private save(worker: KnownWorker): void {
     this.store.saveWorker(worker);
     this.workers.set(worker.name, worker);
-    this.savedAt.set(worker.name, performance.now());
   }
 }

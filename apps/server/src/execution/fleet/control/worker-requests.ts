@@ -72,7 +72,7 @@ export class WorkerRequests implements WorkerApi {
   }
 
   async collect(worker: string, { ticket }: RequestOf<'collect'>): Promise<JobDetails> {
-    const { scheduler, locations, env } = this.parts;
+    const { scheduler, locations, writes, env } = this.parts;
     const { step, assignment } = this.assignedStep(worker, ticket);
     if (!step.launch) throw staleTicket();
     const { job, surroundings } = step.launch;
@@ -83,20 +83,21 @@ export class WorkerRequests implements WorkerApi {
       tip: await source.tipOf(workplace),
       branches: work.kind === 'agent' ? await source.branchesAt(workplace.base) : [],
     }));
-    this.assignedStep(worker, ticket);
-
     const merging = locations.of(ticket.runId)?.merging ?? null;
     const commits = [...commitsNamedBy(job), ...(tip ? [tip] : []), ...(merging ? [merging.commit] : [])];
     const order = work.kind === 'agent' ? work.commit : work.kind === 'commit' ? work.order : null;
     const { repo, branch, base, copy } = workplace;
     const { instance, locationId } = assignment;
-    scheduler.markCollected(step, {
-      ...{ ...step.key, ticketId: ticket.id, worker, instance, locationId },
-      ...{ repo, branch, base, copy, commits, tip },
-      headBefore: order?.from ?? null,
-      isAgentCall: work.kind === 'agent',
-      sync: work.kind === 'sync' ? work : null,
-      noticeCount: step.transcript.count,
+    await writes.request(() => {
+      this.assignedStep(worker, ticket);
+      scheduler.markCollected(step, {
+        ...{ ...step.key, ticketId: ticket.id, worker, instance, locationId },
+        ...{ repo, branch, base, copy, commits, tip },
+        headBefore: order?.from ?? null,
+        isAgentCall: work.kind === 'agent',
+        sync: work.kind === 'sync' ? work : null,
+        noticeCount: step.transcript.count,
+      });
     });
     const siblings = scheduler.all().filter(({ key }) => key.runId === ticket.runId);
     return {
@@ -191,7 +192,7 @@ export class WorkerRequests implements WorkerApi {
     result: StepResult,
     kept: string[],
   ): Promise<Replies['hand-in']> {
-    const { scheduler, locations, log } = this.parts;
+    const { scheduler, locations } = this.parts;
     const { runId } = step.key;
     const head = headOf(result);
     const outcome = await source
@@ -205,11 +206,7 @@ export class WorkerRequests implements WorkerApi {
             : withFailedCommit(result, describeError(error), { head: headBefore ?? base, base });
         },
       );
-    try {
-      locations.recordResult(runId, outcome, sync);
-    } catch (error) {
-      log.warn({ err: error, runId }, "The state of a run's worktree could not be noted");
-    }
+    locations.recordResult(runId, outcome, sync);
     scheduler.finish(step, outcome);
     return { tip: outcome === result ? (head ?? tip) : tip };
   }

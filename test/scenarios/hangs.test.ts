@@ -1,0 +1,81 @@
+import { describe, expect } from 'vitest';
+import { holdDatabase } from '../support/held-database.ts';
+import { latch, never, test, until, type World } from '../support/index.ts';
+import { runnersOf } from '../support/runner-process.ts';
+
+const settings = { review: { policy: 'diff_only' } } as const;
+
+const troubleWith = (world: World, subject: string) =>
+  until(`trouble with the ${subject}`, async () =>
+    (await world.admin.trpc.machine.overview.query()).troubles.find((each) => each.subject === subject),
+  );
+
+async function doctorOn(world: World, subject: string) {
+  const { diagnoses } = JSON.parse((await world.cli(['doctor', '--json'])).stdout);
+  return diagnoses.find((each: { subject: string }) => each.subject === subject);
+}
+
+describe.concurrent('nothing hangs', () => {
+  test('while another program holds the database, even across a restart', async ({ world }) => {
+    await world.start();
+    const answer = latch();
+    const run = await world.submit({ settings }, { implement: (call) => answer.opened.then(() => call.change()) });
+    await run.call('implement');
+    const release = holdDatabase(world);
+    answer.open();
+    await troubleWith(world, 'database');
+    await world.server.restart();
+
+    const began = performance.now();
+    expect((await run.get()).state).toBe('running');
+    expect(performance.now() - began).toBeLessThan(4000);
+    expect(await doctorOn(world, 'database')).toMatchObject({
+      status: 'fault',
+      detail: expect.stringContaining('Another program holds'),
+    });
+    const later = world.submit({ settings });
+    release();
+    await Promise.all([run.reach('ready'), (await later).reach('ready')]);
+    expect(run.trail()).toEqual(['implement junior', 'review senior']);
+    expect((await world.admin.trpc.machine.overview.query()).troubles).toEqual([]);
+  });
+
+  test('when a shutdown meets a held database', async ({ world }) => {
+    await world.start();
+    const run = await world.submit({ settings }, { implement: (call) => (call.nth === 1 ? never() : call.change()) });
+    const call = await run.call('implement');
+    const release = holdDatabase(world);
+    await world.admin.trpc.machine.shutdown.mutate({ requestId: 'once' });
+    expect(await world.server.ended()).toBe(0);
+    await until('the agent to end', () => !call.alive);
+    release();
+    await world.server.start();
+    expect((await run.reach('ready')).steps.map(({ exit }) => exit)).toEqual(['interrupted', 'completed', 'completed']);
+  });
+
+  test('when the runner is frozen, even for a server that starts meanwhile', async ({ world }) => {
+    await world.start();
+    const answer = latch();
+    const run = await world.submit({ settings }, { implement: (call) => answer.opened.then(() => call.change()) });
+    await run.call('implement');
+    for (const pid of await runnersOf(world)) process.kill(pid, 'SIGSTOP');
+    await world.server.restart();
+    answer.open();
+    const [said] = await Promise.all([doctorOn(world, 'runner'), troubleWith(world, 'runner')]);
+    expect(said).toMatchObject({ status: 'fault', detail: 'The runner process is not answering.' });
+
+    expect((await run.reach('ready')).warnings).toContain(
+      'The runner process was frozen by a signal, and was continued.',
+    );
+    expect(run.trail()).toEqual(['implement junior', 'review senior']);
+    expect(await doctorOn(world, 'runner')).toMatchObject({ status: 'warning' });
+  });
+
+  test('when the command line meets a frozen server', async ({ world }) => {
+    await world.start();
+    process.kill(world.server.pid as number, 'SIGSTOP');
+    const [list, said] = await Promise.all([world.cli(['list']), doctorOn(world, 'server')]);
+    expect([list.code, list.stderr]).toEqual([1, expect.stringContaining('is not answering')]);
+    expect(said.cure).toContain(`kill -CONT ${world.server.pid}`);
+  });
+});
