@@ -13,6 +13,8 @@ const STALE_CHUNK_MS = 10 * 60_000;
 const PROGRAMS = [
   { entryPoints: { cli: 'apps/server/src/cli/main.ts' }, splitting: true },
   { entryPoints: { runner: 'apps/server/src/execution/runner/main.ts' } },
+  { entryPoints: { proxy: 'apps/server/src/execution/network/proxy/main.ts' } },
+  { entryPoints: { bridge: 'apps/server/src/execution/network/bridge/main.ts' } },
   { entryPoints: { 'demo-agent': 'apps/server/src/demo/agent/main.ts' } },
 ];
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { sandboxWorks } from '../../apps/server/src/execution/sandbox/availability.ts';
 import { shouldRun } from '../support/prerequisites.ts';
 import { confined, hiddenFiles } from './hidden-files.ts';
+import { allowList } from './network.ts';
 import { HANG, type RigTest, until, waitFor, writeFiles } from './rig.ts';
 
 const canRun = shouldRun('The sandbox tests', await sandboxWorks(), 'Bubblewrap is missing, or does not work here.');
@@ -10,6 +11,7 @@ const canRun = shouldRun('The sandbox tests', await sandboxWorks(), 'Bubblewrap 
 export function confinement(test: RigTest) {
   if (!canRun) return;
   hiddenFiles(test);
+  allowList(test);
 
   test('setup, agents, hooks and checks write only where they may, and see nothing of the home', async ({
     rig,

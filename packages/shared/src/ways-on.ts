@@ -51,7 +51,10 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
   },
   budget: { extend: 'Raise the limit, so that the run can go on from where it stopped.' },
   setup_failed: { resume: 'Run setup again as it is.', reconfigure: 'Change the setup commands, and run them again.' },
-  verify_error: { resume: 'Run the check again, once its command is installed.', reconfigure: CHANGE_CHECKS },
+  verify_error: {
+    resume: 'Run the check again, once its command is installed or its host allowed.',
+    reconfigure: CHANGE_CHECKS,
+  },
   agent_failed: {
     resume: 'Let the agents try again, from the work so far.',
     reconfigure: RECONFIGURE,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { access, constants, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Diagnosis, MachineSettings } from '@countersign/shared';
+import { type Diagnosis, type MachineSettings, sandboxInEffect } from '@countersign/shared';
 import { noSandboxCause, noSandboxWaysOut, SANDBOX_RISK } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
 import { checkChoice } from '../core/policy/named-agents.ts';
@@ -13,6 +13,7 @@ import { type Config, configurationFor, loadConfig } from '../settings/load.ts';
 import { diagnoseAgents } from './agents.ts';
 import { diagnoseHangs } from './hangs.ts';
 import { describeHiddenFiles } from './hidden-files.ts';
+import { diagnoseNetwork } from './network.ts';
 import { fault, ok, warning } from './results.ts';
 import { diagnoseTools } from './tools.ts';
 
@@ -34,12 +35,16 @@ async function checkGit(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
 }
 
 async function checkSandbox(machine: MachineSettings, home: Home, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
-  const { sandbox } = machine;
+  const sandbox = sandboxInEffect(machine);
   if (sandbox === 'off')
     return [warning('sandbox', `It is off. ${SANDBOX_RISK}`, 'Set sandbox to auto in config.yaml.')];
-  const problem = await sandboxProblem(sandbox, env);
+  const problem = await sandboxProblem(machine, env);
   if (!problem)
-    return [ok('sandbox', 'Agents and checks run inside bubblewrap.'), describeHiddenFiles(machine, home, env)];
+    return [
+      ok('sandbox', 'Agents and checks run inside bubblewrap.'),
+      describeHiddenFiles(machine, home, env),
+      ...diagnoseNetwork(machine, env),
+    ];
   const waysOut = noSandboxWaysOut({ ...problem, mayTurnOff: sandbox === 'auto' });
   return [fault('sandbox', `${noSandboxCause(problem)}\n${SANDBOX_RISK}`, waysOut)];
 }

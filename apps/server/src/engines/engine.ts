@@ -174,6 +174,8 @@ export interface Engine {
   defaultAccount(agentName: string, agent: AgentSettings): string;
   /** Whether a variable of the server's environment belongs to this engine's vendor, and so is passed on. */
   ownsVariable(name: string): boolean;
+  /** What the CLI must reach to call its model, as entries of the allow-list. `env` holds nothing of a run's. */
+  hosts(env: Record<string, string>, agent: AgentSettings): string[];
   /** Null for an engine with no CLI of its own. */
   files: CliFiles | null;
   open(context: CallContext, host: CallHost): Promise<EngineCall>;

@@ -25,7 +25,7 @@ export interface StepObserver {
 }
 
 /** The machine's settings that a job runs under. They are read at each launch, and not stored with the run. */
-export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox'> {
+export interface Surroundings extends Pick<MachineSettings, 'passEnv' | 'sandbox' | 'network'> {
   heartbeatMs: number;
   /** Variables that never reach a step, whatever `passEnv` says. */
   withheld: string[];

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Agent, AgentTest } from '@countersign/shared';
+import { type Agent, type AgentTest, sandboxInEffect } from '@countersign/shared';
 import { clip, describeNoSandbox } from '@countersign/shared/wording';
 import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../core/model/results.ts';
@@ -75,7 +75,7 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
     const result = await runHere(new Home(join(folder, 'home')), { job, surroundings, env });
     const { durationMs } = result;
     if (result.kind === 'aborted') {
-      const mayTurnOff = surroundings.sandbox === 'auto';
+      const mayTurnOff = sandboxInEffect(surroundings) === 'auto';
       const message = result.noSandbox ? describeNoSandbox({ ...result.noSandbox, mayTurnOff }) : result.message;
       return { test: { exit: result.exit, message, durationMs, costUsd: null }, call: null };
     }

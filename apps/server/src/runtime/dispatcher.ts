@@ -1,3 +1,4 @@
+import { sandboxInEffect } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { type Command, changesOf, type Decision, decide, submit } from '../core/decision/decide.ts';
 import { Trial } from '../core/effects/trial.ts';
@@ -94,7 +95,7 @@ export class Dispatcher {
       shuttingDown,
       settings: machine.settings,
       shared: machine.shared,
-      sandbox: { setting: machine.settings.sandbox, usableSince: machine.sandbox.usableSince },
+      sandbox: { setting: sandboxInEffect(machine.settings), usableSince: machine.sandbox.usableSince },
       today: machine.today(now),
       spentByBatch: (name) => machine.spentByBatch(name),
       active: runs.groups,

@@ -1,3 +1,4 @@
+import { sandboxInEffect } from '@countersign/shared';
 import type { Logger } from 'pino';
 import type { Command } from '../core/decision/decide.ts';
 import { DUTIES } from '../core/duties/index.ts';
@@ -151,7 +152,7 @@ export class Launcher {
       if (!work) return finish(key, aborted('lost', 'The agent is no longer in the settings.'));
       const limits = stepLimits(run, step, live.alongside(run, step));
       const surroundings = machine.surroundingsOf(run);
-      if (surroundings.sandbox === 'off' && !run.unconfined && work.kind !== 'release')
+      if (sandboxInEffect(surroundings) === 'off' && !run.unconfined && work.kind !== 'release')
         this.parts.tell(run.id, { type: 'note_unconfined', id: step.id });
       await this.parts.stored();
       await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);

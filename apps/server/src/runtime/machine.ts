@@ -49,7 +49,7 @@ export class Machine {
 
   /** For a step of this run, or with null for the test of an agent. */
   surroundingsOf(run: RunRecord | null): Surroundings {
-    const { passEnv, heartbeat, expose, agents } = this.settings;
+    const { passEnv, heartbeat, expose, network, agents } = this.settings;
     const sandbox = this.sandbox.problem && this.isScripted(this.settings, run) ? 'off' : this.settings.sandbox;
     return {
       passEnv,
@@ -57,6 +57,7 @@ export class Machine {
       heartbeatMs: durationToMs(heartbeat),
       withheld: secretVariablesOf(this.settings),
       expose,
+      network,
       agentFolders: agentFoldersOf(Object.values(agents)),
       agentVariables: agentVariablesOf(this.settings),
     };

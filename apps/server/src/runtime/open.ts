@@ -1,4 +1,4 @@
-import { type AgentView, baseOf, type Overview, WORKTREE } from '@countersign/shared';
+import { type AgentView, baseOf, type Overview, sandboxInEffect, WORKTREE } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { workplaceOf } from '../core/jobs/work.ts';
 import type { StepKey } from '../core/model/jobs.ts';
@@ -208,7 +208,7 @@ function overviewOf(runtime: Runtime): Overview {
   const { store, machine, runs } = runtime;
   const now = Date.now();
   const { sandbox } = machine.settings;
-  const problem = machine.surroundingsOf(null).sandbox === 'off' ? null : machine.sandbox.problem;
+  const problem = sandboxInEffect(machine.surroundingsOf(null)) === 'off' ? null : machine.sandbox.problem;
   return {
     needsOperator: store.runs.countIn('needs_operator'),
     working: runs.working().length,
@@ -216,7 +216,7 @@ function overviewOf(runtime: Runtime): Overview {
     queued: runs.groups.count('queued'),
     intakePaused: isIntakePaused(machine.shared),
     sandbox,
-    noSandbox: problem && { ...problem, mayTurnOff: sandbox === 'auto' },
+    noSandbox: problem && { ...problem, mayTurnOff: sandboxInEffect(machine.settings) === 'auto' },
     troubles: runtime.troubles(),
     spentTodayUsd: machine.today(now).usd,
     assumedTodayUsd: machine.today(now).assumedUsd,

@@ -27,6 +27,7 @@ import { writeSetting } from '../settings/edit.ts';
 import { type Config, configurationFor } from '../settings/load.ts';
 import type { ReceiptFor } from '../store/receipts.ts';
 import { Locks } from '../workspace/locks.ts';
+import { checkAllowListHolds } from './allow-list.ts';
 import { describeEarlierRun, requestForFollowUp } from './follow-up.ts';
 import { requestForRerun } from './rerun.ts';
 import type { Runtime } from './runtime.ts';
@@ -156,7 +157,9 @@ export class Requests {
   /** Writes `sandbox: off` to config.yaml. The runs that asked for a sandbox go on. */
   turnSandboxOff(by: string): Promise<void> {
     return this.locks.exclusive(this.home.config, async () => {
-      const { sandbox } = (await this.refreshConfig()).machine;
+      const { sandbox, network } = (await this.refreshConfig()).machine;
+      if (network)
+        throw new Refusal('conflict', `${this.home.config} has "network", which only the sandbox can enforce.`);
       if (sandbox === 'off') return;
       if (sandbox === 'required')
         throw new Refusal('conflict', `${this.home.config} says "sandbox: required". Only an edit of it changes that.`);
@@ -220,6 +223,7 @@ export class Requests {
     if (this.runtime.runs.groups.count('all') >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
     const config = await this.refreshConfig();
+    checkAllowListHolds(this.runtime.machine);
     const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);
     return { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.env) };
   }

@@ -19,6 +19,7 @@ import type { Store } from '../store/store.ts';
 import type { KnownSecrets } from '../workspace/guard.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
+import { followAllowList } from './allow-list.ts';
 import { BaseBranches } from './base-branches.ts';
 import { BranchPushes } from './branch-pushes.ts';
 import { CommitStatuses } from './commit-statuses.ts';
@@ -60,7 +61,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
   constructor(
-    home: Home,
+    private readonly home: Home,
     readonly store: Store,
     readonly repositories: Repositories,
     readonly forge: Forge,
@@ -136,6 +137,7 @@ export class Runtime implements StepObserver, FreezeObserver {
       }
     }
     this.interruptUnconfinedSteps();
+    this.interruptStepsOutsideAllowList();
     this.dispatcher.reconsider();
     this.pulls.start();
     for (const mirror of this.mirrors) mirror.refresh(runs.all().map(({ id }) => id));
@@ -168,6 +170,7 @@ export class Runtime implements StepObserver, FreezeObserver {
 
   /** After a change that is no event, as of the settings: waiting runs look again, and those watching are told. */
   machineChanged(): void {
+    if (this.connection) this.interruptStepsOutsideAllowList();
     this.dispatcher.reconsider();
     this.notify({ runs: [], events: [] });
   }
@@ -342,13 +345,24 @@ export class Runtime implements StepObserver, FreezeObserver {
   /** Where no sandbox works, a step that has outlived the last server may be unconfined: 0.1.0 did not ask. */
   private interruptUnconfinedSteps(): void {
     const { sandbox, settings } = this.machine;
-    if (!sandbox.problem || settings.fleet) return;
+    if (sandbox.problem && !settings.fleet) this.interruptSteps();
+  }
+
+  private interruptStepsOutsideAllowList(): void {
+    try {
+      followAllowList(this.home, this.machine.settings, () => this.interruptSteps());
+    } catch (error) {
+      this.log.error({ err: error }, 'The allow-list could not be compared with the last, or noted');
+    }
+  }
+
+  private interruptSteps(): void {
     for (const { id } of this.runs.working()) this.tell(id, { type: 'interrupt' });
   }
 
   private async interruptAll(): Promise<void> {
     const isQuiet = (): boolean => this.runs.working().every((run) => liveSteps(run).length === 0);
-    for (const { id } of this.runs.working()) this.tell(id, { type: 'interrupt' });
+    this.interruptSteps();
     await this.until(() => isQuiet() || this.store.writes.trouble !== null);
   }
 }

@@ -1,10 +1,13 @@
-import type { SandboxProblem, SandboxSetting } from '@countersign/shared';
+import { type ConfinementSettings, type SandboxProblem, sandboxInEffect } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { sandboxProblem } from '../execution/sandbox/availability.ts';
 import type { Machine } from './machine.ts';
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 300_000;
+
+/** What of the settings decides whether the sandbox works. */
+const demandsOf = ({ sandbox, network }: ConfinementSettings): string => `${sandbox} ${network !== undefined}`;
 
 export interface SandboxWatchParts {
   machine: Machine;
@@ -17,7 +20,7 @@ export interface SandboxWatchParts {
 
 /** Knows whether this machine's sandbox works. While it does not, this notices when it is mended or turned off. */
 export class SandboxWatch {
-  private checkedSetting: SandboxSetting | null = null;
+  private checkedDemands: string | null = null;
   private pauseMs = FIRST_PAUSE_MS;
   private timer: NodeJS.Timeout | undefined;
   private lastComplaint = '';
@@ -25,22 +28,22 @@ export class SandboxWatch {
 
   constructor(private readonly parts: SandboxWatchParts) {}
 
-  /** Looks again, unless all was well under the same setting. */
+  /** Looks again, unless all was well under the same settings. */
   async check(): Promise<void> {
     const { machine, env } = this.parts;
-    const { sandbox: setting } = machine.settings;
-    if (setting === this.checkedSetting && !machine.sandbox.problem) return;
-    const problem = await sandboxProblem(setting, env);
+    const demands = demandsOf(machine.settings);
+    if (demands === this.checkedDemands && !machine.sandbox.problem) return;
+    const problem = await sandboxProblem(machine.settings, env);
     // Whoever changed the setting meanwhile has begun a check of their own.
-    if (setting !== machine.settings.sandbox) return;
-    this.checkedSetting = setting;
+    if (demands !== demandsOf(machine.settings)) return;
+    this.checkedDemands = demands;
     this.update(problem);
   }
 
   /** The runner has refused a step. It is believed, so that the step is tried again even after a passing failure. */
   noteRefusal(problem: SandboxProblem): void {
     const { machine } = this.parts;
-    if (problem.worker !== null || machine.sandbox.problem || machine.settings.sandbox === 'off') return;
+    if (problem.worker !== null || machine.sandbox.problem || sandboxInEffect(machine.settings) === 'off') return;
     // If the sandbox works for the server and not for the runner, runs must not try again and again.
     this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
     this.update(problem);

@@ -3,6 +3,7 @@ import { Duration } from '../duration.ts';
 import { EngineName } from '../vocabulary.ts';
 import { Count, TextList, Usd, Variables } from './fields.ts';
 import { FleetSettings } from './fleet.ts';
+import { HostList, NetworkSettings } from './network.ts';
 import { RunSettingsLayer } from './run.ts';
 
 export const Price = z.strictObject({
@@ -16,6 +17,7 @@ export const AgentSettings = z.strictObject({
   model: z.string().min(1).optional().describe("Unless set, the CLI's own default."),
   command: TextList.optional().describe('The executable and its leading arguments.'),
   env: Variables.optional().describe("Variables for this agent's process."),
+  hosts: HostList.optional().describe('With `network`: what this agent may reach besides that list and its vendor.'),
   effort: z.string().min(1).optional().describe("The reasoning effort, in the CLI's own words."),
   family: z.string().min(1).optional().describe("The model's vendor."),
   concurrency: Count.optional().describe('Calls of this agent at once.'),
@@ -67,6 +69,9 @@ export const MachineKeys = z.strictObject({
     .array(z.string().regex(/^(~$|~?\/)/, 'expected a path that begins with / or ~/'))
     .default([])
     .describe('Paths that confined processes can read, although they would be hidden.'),
+  network: NetworkSettings.optional().describe(
+    'With this key, confined processes reach only what it allows, and nothing runs without the sandbox.',
+  ),
   retention: z
     .strictObject({
       worktrees: Duration.nullable()
@@ -121,5 +126,12 @@ export interface Roster {
   /** Null where they are left to the complex tier, or to the reviewers that a run names. */
   adjudicators: string[] | null;
 }
+
+/** The settings that say how processes are confined. */
+export type ConfinementSettings = Pick<MachineSettings, 'sandbox' | 'network'>;
+
+/** The allow-list holds only in the sandbox, so with it that is as good as `required`. */
+export const sandboxInEffect = ({ sandbox, network }: ConfinementSettings): SandboxSetting =>
+  network ? 'required' : sandbox;
 
 export type MachineSettings = Omit<z.infer<typeof MachineKeys>, keyof Roster> & Roster;

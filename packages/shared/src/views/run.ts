@@ -21,6 +21,7 @@ import { PullRequest, PushedBranch } from './delivery.ts';
 import { Flag } from './flags.ts';
 import { QuotedLesson } from './lessons.ts';
 import { QueueDeparture } from './merge-queue.ts';
+import { RefusedHost } from './network.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
 import { Adjudication, Clearance, Criterion, Finding, Review, Revision, Waiver } from './review.ts';
@@ -127,6 +128,7 @@ export const Run = RunSummary.extend({
   settings: RunSettings.describe('As frozen for this run, with the values of `env` hidden.'),
   warnings: z.array(z.string()),
   unconfined: z.boolean().describe('A step of the run was started without a sandbox.'),
+  refusedHosts: z.array(RefusedHost).describe('What the allow-list refused in steps that have ended: the latest 30.'),
   evidence: z.string().nullable().describe("The output or the agent's words behind the current question."),
   waysOn: z
     .array(z.object({ action: Action, purpose: z.string() }))

@@ -10,6 +10,6 @@ export const SandboxProblem = z.object({
 export type SandboxProblem = z.infer<typeof SandboxProblem>;
 
 export const NoSandbox = SandboxProblem.extend({
-  mayTurnOff: z.boolean().describe('False with `sandbox: required`.'),
+  mayTurnOff: z.boolean().describe('False with `sandbox: required` or `network`.'),
 });
 export type NoSandbox = z.infer<typeof NoSandbox>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CheckStatus, EngineName, Exit, Lens, Role, Tier, Time } from '../vocabulary.ts';
+import { RefusedHosts } from './network.ts';
 
 /** What one agent call has used. Figures are this call's alone, also when it resumed a conversation. */
 export const Telemetry = z.object({
@@ -96,6 +97,9 @@ export const CheckResult = z.object({
     .enum(['timeout', 'watcher'])
     .optional()
     .describe('It was ended: at `verifyTimeout`, or because it watches for changes.'),
+  refusedHosts: RefusedHosts.optional().describe(
+    'What the allow-list refused to it. If that may be why it did not pass, its status is `error`.',
+  ),
   durationMs: z.number(),
   output: z.string().describe('If it is long, its first failures and its end. The whole is in the transcript.'),
 });

@@ -14,6 +14,7 @@ export * from './labels.ts';
 export * from './lessons.ts';
 export * from './limits.ts';
 export * from './merge-queue.ts';
+export * from './network.ts';
 export * from './plan.ts';
 export * from './review.ts';
 export * from './sandbox.ts';

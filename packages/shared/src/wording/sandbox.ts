@@ -5,7 +5,8 @@ export const SANDBOX_RISK =
 
 export const SANDBOX_OFF_COMMAND = 'countersign sandbox off';
 
-export const SANDBOX_REQUIRED = 'config.yaml says `sandbox: required`, so nothing runs without one.';
+export const SANDBOX_REQUIRED =
+  'config.yaml has `sandbox: required` or a `network` allow-list, so nothing runs without one.';
 
 export const RAN_UNCONFINED =
   "Some or all of this run's steps ran without a sandbox, with the rights of the user who runs Countersign.";

@@ -1,5 +1,6 @@
 import type { Finding, FindingSource, Heartbeat, RelatedRuns, Run, RunSummary } from '@countersign/shared';
 import {
+  ALLOWING_HOSTS,
   actorName,
   agentName,
   amendmentSentences,
@@ -24,6 +25,7 @@ import {
   plural,
   proofSentences,
   RAN_UNCONFINED,
+  REFUSED_HOSTS,
   REPRODUCTION_LABELS,
   ROLE_LABELS,
   STAGE_LABELS,
@@ -33,6 +35,7 @@ import {
   taskStatusLabel,
   verdictLabel,
   warningsBesideFlags,
+  whoWasRefused,
   whyNotLanded,
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
@@ -172,6 +175,16 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
   };
 }
 
+function printRefusedHosts(out: Terminal, { refusedHosts }: Run): void {
+  if (refusedHosts.length === 0) return;
+  out.line('\n', styled('bold', REFUSED_HOSTS));
+  out.table(
+    refusedHosts.map((refused) => [refused.host, whoWasRefused(refused), refused.line]),
+    '  ',
+  );
+  out.line('  ', styled('dim', ALLOWING_HOSTS));
+}
+
 function printFailingReproductions(out: Terminal, { findings }: Run): void {
   for (const { id, reproductionState, reproductionRuns } of findings) {
     const output = reproductionRuns.at(-1)?.output;
@@ -206,6 +219,7 @@ function printRun(out: Terminal, run: Run, surroundings: Surroundings): void {
     out.line('\n', styled('bold', heading));
     out.table(rows, '  ');
   }
+  printRefusedHosts(out, run);
   printFailedCheck(out, run);
   printOldTestsFailure(out, run);
   printFailingReproductions(out, run);

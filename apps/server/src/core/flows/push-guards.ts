@@ -1,4 +1,4 @@
-import { plural } from '@countersign/shared/wording';
+import { describeRefusedHosts, plural } from '@countersign/shared/wording';
 import { ask, done, type FlowContext, type FlowMove, flow, question, to } from '../decision/flow.ts';
 import { firstFailure } from '../policy/checks.ts';
 import { assignDeliveryFix, deliveryFixesLeft } from '../policy/delivery-fixes.ts';
@@ -23,6 +23,7 @@ function afterPrePush(c: FlowContext, outcome: OperationResult): Next {
   if (!failure || !mayDeliver(c)) return done(null);
   const stop = (why: string): Next =>
     ask(question('delivery_failed', `${why} Nothing was pushed. Mend the cause, then resume.`, failure.output));
+  if (failure.refusedHosts) return stop(`\`${failure.command}\` failed. ${describeRefusedHosts(failure.refusedHosts)}`);
   if (failure.status === 'error') return stop("The repository's pre-push hook could not run to its end.");
   const problem = "The repository's pre-push hook refuses the branch";
   if (isPushRefusalLasting(c.run, failure.output))

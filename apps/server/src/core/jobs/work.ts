@@ -1,4 +1,5 @@
 // Turns a step's order into the work that the executor is given.
+
 import { type Agent, durationToMs, isWriterRole } from '@countersign/shared';
 import { z } from 'zod';
 import { writeStatusFile } from '../answers/status-file.ts';
@@ -12,11 +13,13 @@ import { baseChecks, commandsAtHead, topCommandsAtHead } from '../policy/checks.
 import { markersAsIn } from '../policy/conflict-markers.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plan-parts.ts';
+import { harmlessRefusals } from '../policy/refused-hosts.ts';
 import { reproductionTimeMs } from '../policy/reproductions.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
 import { proveWork } from './prove.ts';
 
-export function workplaceOf({ repo, folder, branch, formerBranches, base, settings }: RunRecord): Workplace {
+export function workplaceOf(run: RunRecord): Workplace {
+  const { repo, folder, branch, formerBranches, base, settings } = run;
   const { copy, setup, env, verifyTimeout } = settings;
   return {
     repo,
@@ -29,6 +32,7 @@ export function workplaceOf({ repo, folder, branch, formerBranches, base, settin
     setup,
     env,
     commandTimeoutMs: durationToMs(verifyTimeout),
+    harmlessRefusals: harmlessRefusals(run),
   };
 }
 

@@ -27,6 +27,8 @@ export interface Workplace {
   env: Record<string, string>;
   /** For each setup or check command. */
   commandTimeoutMs: number;
+  /** Checks that have passed although these hosts were refused to them. */
+  harmlessRefusals?: Pick<CheckResult, 'command' | 'refusedHosts'>[];
 }
 
 /** Counted from the step's start. Null is no limit. */

@@ -6,6 +6,7 @@ import {
   Proof,
   PullRequest,
   PushedBranch,
+  RefusedHosts,
   ReproductionResult,
   SandboxProblem,
   StepFailure,
@@ -78,6 +79,8 @@ export interface HeadFindings {
 const ended = {
   /** Monotonic: time that the machine slept, or that the step waited for another run, is left out. */
   durationMs: z.number(),
+  /** What the allow-list refused to any process of the step. */
+  refusedHosts: RefusedHosts.optional(),
 };
 
 export const AgentResult = z.object({

@@ -1,4 +1,5 @@
 import type { CheckResult } from '@countersign/shared';
+import { describeRefusedHosts } from '@countersign/shared/wording';
 import { question, questionWithCause } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
@@ -49,8 +50,13 @@ export function cureForMissingPackage(check: CheckResult | undefined): string {
   return ` Python lacks ${name}, and packages are installed only from a lock file. Commit one, as \`uv lock\` writes it, and submit again. Or reconfigure with a setup such as \`python3 -m venv .venv && .venv/bin/pip install -e . pytest\`, and checks that call \`.venv/bin/python\`.`;
 }
 
-export const cannotStart = (check: CheckResult | undefined): Question =>
-  check?.cutShort === 'watcher'
+export function cannotStart(check: CheckResult | undefined): Question {
+  if (check?.refusedHosts && check.cutShort !== 'watcher') {
+    const cure = 'Then resume. If it does not need that, list the host under `network.ignore` and resume.';
+    const detail = `\`${check.command}\` ${failureVerb(check)}, perhaps for want of the network. ${describeRefusedHosts(check.refusedHosts)} ${cure}`;
+    return question('verify_error', detail, check.output);
+  }
+  return check?.cutShort === 'watcher'
     ? question(
         'verify_error',
         `The check \`${check.command}\` watches for changes, so it never ends. Reconfigure the run with a command that runs once.`,
@@ -61,6 +67,7 @@ export const cannotStart = (check: CheckResult | undefined): Question =>
         `The check \`${check?.command}\` could not start. Mend it, then resume.${cureForMissingPackage(check)}`,
         check?.output,
       );
+}
 
 /** Once a task has tests of its own, they must go on passing, whether or not `verify` runs them. */
 export function commandsAtHead({ settings: { verify, test }, plan }: RunRecord): string[] {

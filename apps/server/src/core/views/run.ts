@@ -13,6 +13,7 @@ import { wroteEarlier } from '../policy/reviewers.ts';
 import { isBlocking } from '../policy/rounds.ts';
 import { isOverruled, waivedCriteriaIn } from '../policy/waivers.ts';
 import { planOf } from './plan.ts';
+import { refusedHostsOf } from './refused-hosts.ts';
 import { agentCallOf, checkRowsOf, operationOf } from './steps.ts';
 import { summaryOf } from './summary.ts';
 
@@ -54,6 +55,7 @@ export function viewOf(run: RunRecord): Run {
     settings: withEnvHidden(settings),
     warnings: warningsOf(run),
     unconfined: run.unconfined,
+    refusedHosts: refusedHostsOf(run),
     evidence: statusOf(run).evidence,
     waysOn: possibleWaysOn(run, statusOf(run)),
     heads: run.work.heads,

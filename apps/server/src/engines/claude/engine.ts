@@ -4,6 +4,7 @@ import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { ClaudeCall } from './call.ts';
 import { claudeFiles } from './files.ts';
+import { claudeHosts } from './hosts.ts';
 import { payment } from './payment.ts';
 import { schemaArgument } from './schema.ts';
 
@@ -65,6 +66,7 @@ export const claude: Engine = {
   defaultFamily: 'anthropic',
   defaultAccount: () => 'claude',
   ownsVariable: (name) => VENDOR_VARIABLE.test(name) && !SESSION_VARIABLE.test(name),
+  hosts: claudeHosts,
   files: claudeFiles,
   open: async (context, host) => new ClaudeCall(context, host, await Meter.open(context, host), launch(context)),
 };

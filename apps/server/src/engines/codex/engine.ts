@@ -3,6 +3,7 @@ import type { Engine } from '../engine.ts';
 import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { CodexCall } from './call.ts';
 import { codexFiles, confinedIndexFolder } from './files.ts';
+import { codexHosts } from './hosts.ts';
 import { payment } from './payment.ts';
 import { serverArguments } from './requests.ts';
 
@@ -35,6 +36,7 @@ export const codex: Engine = {
   defaultAccount: () => 'codex',
   // CODEX_SANDBOX and CODEX_THREAD_ID are set when the server was itself started from Codex, and are not passed on.
   ownsVariable: (name) => /^(OPENAI_|AZURE_OPENAI_|CODEX_(?!SANDBOX|THREAD_ID))/.test(name),
+  hosts: codexHosts,
   files: codexFiles,
   async open(context, host) {
     const env = { ...context.env, ...(context.confined && { CODEX_SQLITE_HOME: confinedIndexFolder(context.env) }) };

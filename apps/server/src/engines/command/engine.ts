@@ -11,6 +11,7 @@ export const command: Engine = {
   defaultFamily: null,
   defaultAccount: (agentName) => agentName,
   ownsVariable: () => false,
+  hosts: () => [],
   files: null,
   async open(context, host) {
     const meter = await Meter.open(context, host, { cliReportsModel: false });

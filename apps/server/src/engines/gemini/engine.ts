@@ -6,6 +6,7 @@ import type { CallContext, Engine, EngineCall } from '../engine.ts';
 import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { GeminiCall } from './call.ts';
 import { geminiFiles, geminiHome } from './files.ts';
+import { geminiHosts } from './hosts.ts';
 import { payment } from './payment.ts';
 
 // No approval mode is read-only: run headless, the model can leave plan mode by itself. A policy takes the tools away.
@@ -90,6 +91,7 @@ export const gemini: Engine = {
   defaultAccount: () => 'gemini',
   ownsVariable: (name) =>
     /^(GEMINI_(?!CLI$|CLI_IDE_)|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GEMINI_|GENAI_|VERTEX_))/.test(name),
+  hosts: geminiHosts,
   files: geminiFiles,
   open: async (context, host) => new GeminiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

@@ -6,6 +6,7 @@ import { isProviderKey, isReader, isReaderWithShell, launchOf, option } from '..
 import { PiCall } from './call.ts';
 import { EXTENSION } from './extension.ts';
 import { piFiles } from './files.ts';
+import { piHosts } from './hosts.ts';
 import { payment } from './payment.ts';
 
 const readerArguments = (hasShell: boolean): string[] => [
@@ -49,6 +50,7 @@ export const pi: Engine = {
   defaultFamily: null,
   defaultAccount: () => 'pi',
   ownsVariable: (name) => /^(PI_|AZURE_OPENAI_|ANTHROPIC_OAUTH_TOKEN$)/.test(name) || isProviderKey(name),
+  hosts: piHosts,
   files: piFiles,
   open: async (context, host) => new PiCall(context, host, await Meter.open(context, host), await launch(context)),
 };

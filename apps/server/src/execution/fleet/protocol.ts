@@ -21,7 +21,7 @@ export const Ticket = z.object({ runId: RunId, stepId: z.string().regex(/^\w[\w.
 export type Ticket = z.infer<typeof Ticket>;
 
 /** Raise it when jobs or requests change their meaning. Two builds between releases can have one version. */
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
 
 export const CheckIn = z.object({
   /** Stays the same for as long as the worker's home does. */

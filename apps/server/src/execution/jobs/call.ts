@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Exit, NO_TELEMETRY } from '@countersign/shared';
+import { describeRefusedHosts } from '@countersign/shared/wording';
 import type { AgentWork } from '../../core/model/jobs.ts';
 import type { AgentResult } from '../../core/model/results.ts';
 import { isPassingTrouble } from '../../core/policy/launch-trouble.ts';
@@ -14,6 +15,8 @@ import { clock } from '../clock.ts';
 import { allowedVariables, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import { diskFault } from '../machine-faults.ts';
+import { hostsOfAgent } from '../network/agent-hosts.ts';
+import { STARTER_NAME } from '../network/network-view.ts';
 import { strayKeys, withheldNotice, without } from '../payment.ts';
 import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Child } from '../processes/child.ts';
@@ -44,6 +47,10 @@ const BRIEF_UNREAD = 'The agent answered without reading its whole brief from st
 const isFile = (word: string): boolean =>
   word.startsWith('/') && word.length < 256 && (statSync(word, { throwIfNoEntry: false })?.isFile() ?? false);
 
+/** Whether the sandbox itself says that it could not start the program. */
+const neverStarted = (code: number | null, stderr: string): boolean =>
+  code === 1 ? stderr.startsWith('bwrap: execvp ') : code === 127 && stderr.startsWith(`${STARTER_NAME}: `);
+
 /** Runs one agent process: passes its output to the engine, and enforces the step's limits. */
 export class AgentProcess implements CallHost, LiveAgentCall {
   readonly refusedMessages: string[] = [];
@@ -60,6 +67,8 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private gotWholeBrief = false;
   private toldToWrapUp = false;
   private withheldKeys: string[] = [];
+  private hosts: string[] = [];
+  private refusedSince: (() => string[]) | undefined;
   private statusFile: string | null;
 
   constructor(
@@ -88,6 +97,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       const { userCheckouts } = this.context;
       const { variables } = withoutUserCheckouts(inherited, userCheckouts);
       const own = await this.withoutStrayKeys({ ...variables, ...work.agent.env });
+      if (step.network) this.hosts = hostsOfAgent(work.agent, own);
       const env = {
         ...withEditableInstallsFrom(worktree, this.withPins({ ...own, ...this.variablesOfRun() }), userCheckouts),
         ...without(work.agent.env ?? {}, this.withheldKeys),
@@ -279,7 +289,9 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       writable: [...writable, scratch],
       readOnlyWorktree: call.launch.readOnly,
       caches: work.commit ? 'writers' : 'readers',
+      network: { hosts: this.hosts, env: work.agent.env ?? {} },
     });
+    this.refusedSince = step.network?.watchRefusals();
     const stdout = reader(this.stdout, (text) => call.line(text));
     const stderr = reader(this.stderr, (text) => call.errorLine(text));
     return step.spawn(
@@ -329,7 +341,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const sandboxSaid = code === 1 && this.stderr.text.startsWith('bwrap: ') ? this.stderr.text.trim() : '';
     // Thrown, as the same failure is without a sandbox.
     if (isPassingTrouble(sandboxSaid)) throw new Error(sandboxSaid);
-    if (sandboxSaid.startsWith('bwrap: execvp ')) return this.conclude(call, null, missing);
+    if (neverStarted(code, this.stderr.text)) return this.conclude(call, null, missing);
     const result = this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);
     // A writer's work is checked and reviewed whatever it read. A reader's word is all there is.
     if (result.exit !== 'completed' || this.gotWholeBrief || this.work.commit) return result;
@@ -345,6 +357,11 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     const { message, unreadMessages = [], ...outcome } = call.conclude({ code, stderrTail });
     const refusedMessages = [...this.refusedMessages, ...unreadMessages];
     const keyMayHelp = this.withheldKeys.length > 0 && FAILURES_OF_LOGIN.includes(outcome.exit);
+    const refusedHosts = this.refusedSince?.() ?? [];
+    const hints = [
+      ...(keyMayHelp ? [withheldNotice(this.withheldKeys)] : []),
+      ...(message !== null && refusedHosts.length > 0 ? [describeRefusedHosts(refusedHosts)] : []),
+    ];
     return {
       kind: 'agent',
       ...outcome,
@@ -353,8 +370,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       limit: overriding?.limit ?? null,
       telemetry: call.telemetry(),
       failure: {
-        message:
-          overriding?.message ?? (keyMayHelp ? `${message} ${withheldNotice(this.withheldKeys)}` : (message ?? '')),
+        message: overriding?.message ?? [message ?? '', ...hints].join(' '),
         exitCode: code,
         stdoutTail: this.stdout.text,
         stderrTail,

@@ -1,5 +1,5 @@
 import type { CheckResult } from '@countersign/shared';
-import { clip, plural, shortHash } from '@countersign/shared/wording';
+import { clip, describeRefusedHosts, plural, shortHash } from '@countersign/shared/wording';
 import type { CombineWork, MemberWork } from '../../core/model/jobs.ts';
 import type { CombineResult } from '../../core/model/results.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
@@ -87,8 +87,12 @@ async function mergeAndCheck(
   step.signal.throwIfAborted();
   const last = checks.at(-1);
   if (!last || last.status === 'passed') return passed(combination, checks);
-  if (last.status === 'error')
-    return refused(idsOf(combination.members), `"${last.command}" could not start on the merge commit.`, checks);
+  if (last.status === 'error') {
+    const why = last.refusedHosts
+      ? `failed on the merge commit. ${describeRefusedHosts(last.refusedHosts)}`
+      : 'could not start on the merge commit.';
+    return refused(idsOf(combination.members), `"${last.command}" ${why}`, checks);
+  }
   const failed = await setback('checks_failed', `"${last.command}" fails once merged with ${work.into}.`, checks);
   // Setup has no second try, and may have failed for want of a network, which says nothing about the tree.
   return commands.includes(last.command) ? { ...failed, failedTree: tree } : failed;

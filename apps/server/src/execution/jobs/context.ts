@@ -8,12 +8,14 @@ import { userCheckouts } from '../../workspace/user-checkout.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { allowedVariables, isForGit, type Variables } from '../environment.ts';
 import type { Surroundings } from '../executor.ts';
+import { closedNetwork } from '../network/network-view.ts';
+import type { StepNetwork } from '../network/step-network.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
 import { requireBubblewrap } from '../sandbox/availability.ts';
 import type { CacheUser } from '../sandbox/caches.ts';
 import { confinement, type Grants } from '../sandbox/confinement.ts';
 import { driverConfinement } from '../sandbox/git-drivers.ts';
-import { openSandboxLayout } from '../sandbox/layout.ts';
+import { openSandboxLayout, type SandboxLayout } from '../sandbox/layout.ts';
 
 /** The worktree that a job works in, and the sandbox that its processes run in. */
 export interface JobContext {
@@ -45,6 +47,13 @@ export interface JobContextOptions {
   marker: string;
   env: NodeJS.ProcessEnv;
   surroundings: Omit<Surroundings, 'heartbeatMs'>;
+  /** The way out through the allow-list. Where the list is on and this is not given, there is no way out. */
+  stepNetwork?: StepNetwork | null;
+}
+
+function networkOf({ surroundings, stepNetwork }: JobContextOptions): SandboxLayout['network'] {
+  if (!surroundings.network) return null;
+  return (env, agent) => stepNetwork?.viewFor(env, agent) ?? closedNetwork();
 }
 
 export const temporaryFolder = (home: Home, runId: string): string => join(home.steps(runId), '.tmp');
@@ -58,12 +67,15 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
     tmp: temporaryFolder(home, runId),
     notesFile: home.worktreeNotes(runId),
   };
-  const bubblewrap = await requireBubblewrap(surroundings.sandbox, env);
+  const bubblewrap = await requireBubblewrap(surroundings, env);
   const commonDir = realpathSync(found);
   const checkouts = userCheckouts(origin);
   const gitVariables = allowedVariables(env, surroundings, isForGit);
   const gitEnv = { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker };
-  const layout = bubblewrap ? await openSandboxLayout({ ...options, bubblewrap, commonDir, checkouts, gitEnv }) : null;
+  const network = networkOf(options);
+  const layout = bubblewrap
+    ? await openSandboxLayout({ ...options, bubblewrap, commonDir, checkouts, gitEnv, network })
+    : null;
 
   const contextAt = ({ path, tmp, notesFile }: WorktreePaths, branch: string, caches: CacheUser): JobContext => {
     const workspace = { worktree: path, tmp, caches };

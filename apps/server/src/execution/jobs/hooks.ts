@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
+import { describeRefusedHosts } from '@countersign/shared/wording';
 import type { CommitHooks, HookVerdict, Messages } from '../../workspace/commit.ts';
 import { fallbackIdentity } from '../../workspace/config.ts';
 import { removeTreeSync } from '../../workspace/folders.ts';
@@ -27,8 +28,14 @@ export const NO_HOOKS: CommitHooks = {
   after: async () => {},
 };
 
-/** A hook that hangs or cannot start has not judged the work, so no writer is paid to answer it. */
-function verdictOn({ command, cutShort, status, output }: CheckResult, refusedMessage?: string): HookVerdict {
+/** A hook that hangs, cannot start or lacks a host has not judged the work, so no writer is paid to answer it. */
+function verdictOn(check: CheckResult, refusedMessage?: string): HookVerdict {
+  const { command, cutShort, status, output, refusedHosts } = check;
+  if (refusedHosts)
+    return {
+      status: 'failed',
+      output: `The ${command} failed. ${describeRefusedHosts(refusedHosts)}\n${output}`.trim(),
+    };
   if (cutShort) return { status: 'failed', output: `The ${command} hung.\n${output}`.trim() };
   if (status === 'error' || TOOL_IS_MISSING.test(output)) {
     const cure = 'Install what it needs, or have the setting "setup" do so.';

@@ -49,9 +49,9 @@ export class StepHost {
     const { key, workplace } = launch.job;
     const name = nameOf(key);
     const { repo, branch, copy } = workplace;
-    const { sandbox, withheld } = launch.surroundings;
+    const { sandbox, network, withheld } = launch.surroundings;
     try {
-      const claim = { runner: this.identity, repo, branch, sandbox, withheld, copy };
+      const claim = { runner: this.identity, repo, branch, sandbox, network, withheld, copy };
       if (!this.live.has(name) && !this.unsaved.has(name) && writeClaim(this.home, key, claim)) {
         const step = new RunningStep(this.home, launch, this.observer);
         this.live.set(name, step);

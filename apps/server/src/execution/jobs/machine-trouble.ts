@@ -51,7 +51,7 @@ function wordsOf(outcome: JobOutcome): string {
 async function findTrouble(step: RunningStep, outcome: JobOutcome): Promise<JobOutcome<AbortedResult> | null> {
   const fault = step.fault ?? (outcome.kind === 'prove' ? null : diskFault(step.folders, wordsOf(outcome)));
   if (fault) return stoppedByFault(fault);
-  const problem = await sandboxProblem(step.launch.surroundings.sandbox, step.launch.env);
+  const problem = await sandboxProblem(step.launch.surroundings, step.launch.env);
   return problem && refusedWithoutSandbox(problem);
 }
 

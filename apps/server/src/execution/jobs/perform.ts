@@ -33,7 +33,15 @@ async function readied(step: RunningStep, opening: Promise<JobContext>): Promise
 async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
   const { home, marker, launch } = step;
   const { key, workplace, work } = step.job;
-  const options = { ...launch, ...workplace, env: launch.env, home, marker, runId: key.runId };
+  const options = {
+    ...launch,
+    ...workplace,
+    env: launch.env,
+    home,
+    marker,
+    runId: key.runId,
+    stepNetwork: step.network,
+  };
   const open = (): Promise<JobContext> => readied(step, openJobContext(options));
   if (work.kind === 'prepare') return prepare(step, open, work);
   if (work.kind === 'release') return release(step, await readied(step, openGitOnlyContext(options)), work);

@@ -1,7 +1,7 @@
 // What a runner leaves on disk about a live step, for another runner to read if it dies.
 import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { Telemetry } from '@countersign/shared';
+import { NetworkSettings, Telemetry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
 import { AgentResult } from '../../core/model/results.ts';
@@ -15,6 +15,7 @@ export const Claim = z.object({
   repo: z.string(),
   branch: z.string(),
   sandbox: z.enum(['auto', 'required', 'off']),
+  network: NetworkSettings.optional(),
   /**
    * The names of withheld variables and copied files, from which recovery finds the secrets to scrub. A claim that an
    * earlier release wrote lacks them.

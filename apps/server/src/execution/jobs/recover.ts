@@ -12,6 +12,7 @@ import { rewind } from '../../workspace/restore.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
+import { SOCKETS_FOLDER } from '../network/step-network.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { CLI_FOLDER } from '../sandbox/cli-folder.ts';
 import { copiesOf, knownSecrets } from '../secrets.ts';
@@ -30,7 +31,7 @@ async function locationOf(
   claim: Claim,
   runId: string,
 ): Promise<WorktreeLocation> {
-  const surroundings = { sandbox: claim.sandbox, passEnv: [], withheld: claim.withheld };
+  const surroundings = { sandbox: claim.sandbox, network: claim.network, passEnv: [], withheld: claim.withheld };
   return (await openGitOnlyContext({ ...claim, home, runId, marker: markerOf(home, key), env, surroundings })).location;
 }
 
@@ -76,7 +77,8 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
     await concludeLostLanding(home, key, env);
     await new CheckoutPool(home).removeLentTo(markerOf(home, key));
     await clearUpAfterEarlierRelease(home, key, env, restore);
-    for (const name of ['scratch', CLI_FOLDER]) await removeTree(join(home.step(key.runId, key.stepId), name));
+    for (const name of ['scratch', CLI_FOLDER, SOCKETS_FOLDER])
+      await removeTree(join(home.step(key.runId, key.stepId), name));
     if (agent) await noteLostCall(home, key, env);
   } catch (error) {
     message = `${LOST} Clearing up after it failed: ${describeError(error)}`;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
+import { describeRefusedHosts } from '@countersign/shared/wording';
 import { fetchSubmodules, findWorktree, makeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { splitSetup } from '../../workspace/install-commands.ts';
 import { refillIfEmptied } from '../../workspace/outside-changes.ts';
@@ -123,7 +124,8 @@ const CUT_SHORT = { timeout: 'timed out', watcher: 'watches for changes, and nev
 
 function setupFailure(failed: CheckResult): SetupFailure {
   const how = failed.cutShort ? CUT_SHORT[failed.cutShort] : `failed with exit code ${failed.exitCode}`;
-  return new SetupFailure(`The setup command "${failed.command}" ${how}.`, failed.output);
+  const cause = failed.refusedHosts ? ` ${describeRefusedHosts(failed.refusedHosts)}` : '';
+  return new SetupFailure(`The setup command "${failed.command}" ${how}.${cause}`, failed.output);
 }
 
 async function checkOut(

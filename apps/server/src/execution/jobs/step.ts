@@ -9,6 +9,7 @@ import { saveState } from '../../workspace/state-file.ts';
 import { clock } from '../clock.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
 import { type Folders, MachineFault } from '../machine-faults.ts';
+import { StepNetwork } from '../network/step-network.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
 import { type Scrubber, secretsOfJob } from '../secrets.ts';
@@ -66,6 +67,8 @@ export class RunningStep implements TurnTaker {
   readonly marker: string;
   readonly scrub: Scrubber = (text) => this.secrets.scrub(text);
   readonly transcript: TranscriptWriter;
+  /** Null without an allow-list. */
+  readonly network: StepNetwork | null;
   secrets: KnownSecrets;
   limits: StepLimits;
   endReason: StepEndReason | null = null;
@@ -101,6 +104,11 @@ export class RunningStep implements TurnTaker {
       this.activity.noteActivity();
       observer.activity(job.key, index, entries);
     });
+    const settings = surroundings.network;
+    const notice = (text: string): void => this.transcript.add('notice', text);
+    this.network = settings
+      ? new StepNetwork({ settings, stepFolder: this.folder, env, scrub: this.scrub, notice })
+      : null;
     this.timers = [
       setInterval(() => this.tick(), TICK_MS),
       setInterval(() => this.saveAndReport(), surroundings.heartbeatMs),
@@ -230,11 +238,13 @@ export class RunningStep implements TurnTaker {
     this.saveAndReport();
   }
 
-  /** The outcome with its duration, and without secrets. */
+  /** The outcome with its duration and the hosts that were refused, and without secrets. */
   resultOf<R extends StepResult = StepResult>(outcome: JobOutcome<R>): R {
     const scrubbed = (field: string, value: unknown): unknown =>
       typeof value === 'string' && TEXT_FIELDS.has(field) ? this.scrub(value) : value;
-    return JSON.parse(JSON.stringify({ ...outcome, durationMs: this.elapsedMs }, scrubbed));
+    const refusedHosts = this.network?.refusedHosts ?? [];
+    const result = { ...outcome, durationMs: this.elapsedMs, ...(refusedHosts.length > 0 && { refusedHosts }) };
+    return JSON.parse(JSON.stringify(result, scrubbed));
   }
 
   report(): void {
@@ -252,6 +262,7 @@ export class RunningStep implements TurnTaker {
   close(): void {
     this.closed = true;
     for (const timer of [...this.timers, this.saving]) clearTimeout(timer);
+    this.network?.close();
     this.transcript.close();
   }
 

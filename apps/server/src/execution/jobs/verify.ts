@@ -40,6 +40,7 @@ async function explainFailure(
   checkout: LentCheckout,
   check: CheckResult,
 ): Promise<CheckResult> {
+  if (check.refusedHosts) return check;
   const files = await uncommittedFiles(worktree, checkout.files, check.output).catch((error: Error) => {
     step.transcript.add('notice', `The worktree could not be compared with the commit: ${error.message}`);
     return [];
@@ -121,7 +122,8 @@ export async function checkBase(
   fresh: boolean,
 ): Promise<Verification> {
   const { base, commandTimeoutMs } = step.job.workplace;
-  const inputs = [base, commands, commandTimeoutMs, pinnedPath(step), await sourcesKey(step, context)];
+  const { network } = step.launch.surroundings;
+  const inputs = [base, commands, commandTimeoutMs, network, pinnedPath(step), await sourcesKey(step, context)];
   const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 

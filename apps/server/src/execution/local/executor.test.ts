@@ -18,14 +18,16 @@ import { stepFile, writeAtomically } from '../step-files.ts';
 import { openLocalExecutor } from './executor.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'runner-build-'));
-const script = join(folder, 'runner.mjs');
+const script = join(folder, 'runner.js');
 const openWith = (runnerScript) => (options) => openLocalExecutor({ ...options, runnerScript, log: { warn() {} } });
 
 beforeAll(async () => {
-  const entry = fileURLToPath(new URL('../runner/main.ts', import.meta.url));
+  const source = (program) => fileURLToPath(new URL(`../${program}/main.ts`, import.meta.url));
+  const entryPoints = { runner: source('runner'), proxy: source('network/proxy'), bridge: source('network/bridge') };
   const js =
     "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);";
-  await build({ entryPoints: [entry], outfile: script, bundle: true, format: 'esm', platform: 'node', banner: { js } });
+  writeFiles(folder, { 'package.json': '{ "type": "module" }' });
+  await build({ entryPoints, outdir: folder, bundle: true, format: 'esm', platform: 'node', banner: { js } });
 });
 afterAll(() => rmSync(folder, { recursive: true }));
 

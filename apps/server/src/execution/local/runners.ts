@@ -3,8 +3,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { Home } from '../../home.ts';
+import { builtProgram } from '../built-programs.ts';
 import { clock } from '../clock.ts';
 import { processTable } from '../processes/table.ts';
 import { type LinkListener, RunnerLink } from './link.ts';
@@ -15,12 +15,7 @@ const SMALL_HEAP = '--max-semi-space-size=1';
 const LOG_BYTES = 1 << 20;
 const START_MS = 60_000;
 
-/**
- * The runner's bundle is beside the server's. When the server runs from source, it is the one last built into dist/.
- */
-export const RUNNER_SCRIPT = fileURLToPath(
-  new URL(import.meta.url.endsWith('.ts') ? '../../../../../dist/runner.js' : 'runner.js', import.meta.url),
-);
+export const RUNNER_SCRIPT = builtProgram('runner');
 
 export const runnerLogOf = (home: Home): string => join(home.runner, 'runner.log');
 

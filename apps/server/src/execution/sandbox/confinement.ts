@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { shellQuote } from '../../workspace/config.ts';
 import type { Variables } from '../environment.ts';
+import type { AgentNetwork } from '../network/step-network.ts';
 import { uvPythons } from '../pins/installed-versions.ts';
 import { CACHE_VARIABLE, type CacheUser } from './caches.ts';
 import { FileView } from './file-view.ts';
@@ -40,6 +41,8 @@ export interface Grants {
   unset?: string[];
   /** In place of the workspace's. */
   caches?: CacheUser;
+  /** Behind the allow-list, what an agent may reach besides. */
+  network?: AgentNetwork;
 }
 
 /** These name a folder with much else in it, or have rules of their own. */
@@ -77,13 +80,14 @@ class Confinement {
   commandLine(command: string[]): string[] {
     const { layout, workspace, env, view, grants } = this;
     const temporary = this.temporaryFolders();
+    const network = layout.network?.(env, grants.network);
     for (const home of layout.homes) view.forbid(home);
     if (grants.logins === 'all') {
       this.showNamedPaths(command, temporary);
       view.grant(layout.commonDir);
     } else {
       const exposed = this.exposedPaths();
-      this.showPrograms(command, this.hide(exposed), temporary);
+      this.showPrograms([...command, ...(network?.programs ?? [])], this.hide(exposed), temporary);
       this.showNamedPaths(command, temporary);
       this.mountCaches();
       this.letUvFetchPython();
@@ -91,6 +95,7 @@ class Confinement {
       showGitFiles(view, layout.gitFiles, { ...layout, worktree: workspace.worktree });
       this.letLfsCompareFiles();
     }
+    for (const program of network?.programs ?? []) view.grant(program);
     this.grantWork(temporary);
     return [
       layout.bubblewrap,
@@ -99,7 +104,9 @@ class Confinement {
       ...serviceSockets(env).flatMap((socket) => ['--ro-bind', '/dev/null', socket]),
       ...Object.entries(this.overrides).flatMap(([name, value]) => ['--setenv', name, value]),
       ...(grants.unset ?? []).flatMap((name) => ['--unsetenv', name]),
+      ...(network?.options ?? []),
       ...['--chdir', workspace.worktree, '--'],
+      ...(network?.starter ?? []),
     ];
   }
 

@@ -15,6 +15,13 @@ export const THIS_SYSTEM: System = {
   read: (path) => (existsSync(path) ? readFileSync(path, 'utf8').trim() : null),
 };
 
+export const OFF_WITH_ALLOW_LIST: SandboxProblem = {
+  cause: 'it is turned off, and only the sandbox can enforce the allow-list in "network"',
+  cure: 'Remove "sandbox: off" from config.yaml, or else "network".',
+  command: null,
+  worker: null,
+};
+
 const FAILURE_CHARS = 200;
 
 /** By the `ID` or `ID_LIKE` of /etc/os-release. */

@@ -2,7 +2,10 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Home } from '../../home.ts';
 import { linkedWorktrees } from '../../workspace/layout.ts';
+import type { Variables } from '../environment.ts';
 import type { Surroundings } from '../executor.ts';
+import type { NetworkView } from '../network/network-view.ts';
+import type { AgentNetwork } from '../network/step-network.ts';
 import { RepositoryCaches } from './caches.ts';
 import { findGitFiles, type GitFiles } from './git-files.ts';
 import { expandHome, isWithin, isWithinAny, realPath, userFolders } from './paths.ts';
@@ -23,6 +26,8 @@ export interface SandboxLayout {
   serverEnv: NodeJS.ProcessEnv;
   caches: RepositoryCaches;
   gitFiles: GitFiles;
+  /** Gives the network of a process with this environment. Null without an allow-list. */
+  network: ((env: Variables, agent?: AgentNetwork) => NetworkView) | null;
 }
 
 export interface LayoutOptions {
@@ -33,6 +38,7 @@ export interface LayoutOptions {
   surroundings: Pick<Surroundings, 'expose' | 'agentFolders' | 'passEnv'>;
   env: NodeJS.ProcessEnv;
   gitEnv: NodeJS.ProcessEnv;
+  network: SandboxLayout['network'];
 }
 
 export async function openSandboxLayout(options: LayoutOptions): Promise<SandboxLayout> {
@@ -63,6 +69,7 @@ export async function openSandboxLayout(options: LayoutOptions): Promise<Sandbox
     exposed,
     serverEnv: env,
     caches,
+    network: options.network,
     gitFiles: await findGitFiles(commonDir, options.gitEnv, caches, { hasSshKeys }),
   };
 }

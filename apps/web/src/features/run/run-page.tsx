@@ -13,6 +13,7 @@ import { TextWithCode } from '../../ui/text.tsx';
 import { DecisionCard } from '../decision/decision-card.tsx';
 import { RunHeader } from './header.tsx';
 import { ProofCard, showsProofCard } from './proof-card.tsx';
+import { RefusedHostsCard } from './refused-hosts-card.tsx';
 import { StatusCard } from './status-card.tsx';
 import { type Tab, tabsOf } from './tabs.ts';
 import { type TabSearches, useTabSearches } from './use-tab-searches.ts';
@@ -55,6 +56,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       <DecisionCard run={run} />
       <StatusCard run={run} />
       {showsProofCard(run) && <ProofCard run={run} />}
+      {run.refusedHosts.length > 0 && <RefusedHostsCard run={run} />}
       {run.unconfined && <Notice tone="warn">{RAN_UNCONFINED}</Notice>}
       {(showsProofCard(run) ? warningsBesideFlags(run) : run.warnings).map((warning) => (
         <Notice key={warning} tone="warn">

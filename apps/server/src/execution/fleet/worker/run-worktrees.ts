@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { NetworkSettings } from '@countersign/shared';
 import { z } from 'zod';
 import type { Job, StepKey, Work } from '../../../core/model/jobs.ts';
 import type { Home } from '../../../home.ts';
@@ -20,6 +22,7 @@ const WorktreeRecord = z.object({
   branch: z.string(),
   base: z.string(),
   sandbox: z.enum(['auto', 'required', 'off']),
+  network: NetworkSettings.optional(),
   /**
    * The `locationId` of the run's last job here: see `JobDetails`. Null while the worktree is not known to be up to date.
    */
@@ -129,13 +132,14 @@ export class RunWorktrees {
   /** Brings the worktree to the server's tip if the run has been on another worker, or someone has moved its branch. */
   private async updateWorktree(runId: string, mirror: Mirror, details: JobDetails): Promise<void> {
     const { job, surroundings, locationId, tip, merging } = details;
+    const { sandbox, network } = surroundings;
     const before = this.read(runId);
     const { branch, base, formerBranches } = job.workplace;
     await followRename({ cwd: mirror.path, env: gitEnvironment(this.env) }, branch, formerBranches);
     if (before?.locationId === locationId && (before.tip === tip || tip === null)) {
-      // The worktree is removed under the setting and the branch of its last job.
-      if (before.sandbox !== surroundings.sandbox || before.branch !== branch)
-        this.write(runId, { ...before, branch, sandbox: surroundings.sandbox });
+      // The worktree is removed under the settings and the branch of its last job.
+      if (!isDeepStrictEqual([before.branch, before.sandbox, before.network], [branch, sandbox, network]))
+        this.write(runId, { ...before, branch, sandbox, network });
       return;
     }
 
@@ -143,7 +147,8 @@ export class RunWorktrees {
       mirror: mirror.path,
       branch,
       base,
-      sandbox: surroundings.sandbox,
+      sandbox,
+      network,
       tip,
       locationId: null,
       kept: [],
@@ -169,7 +174,7 @@ export class RunWorktrees {
 
   private runInternalJob(
     runId: string,
-    { mirror: repo, branch, base, sandbox }: WorktreeRecord,
+    { mirror: repo, branch, base, sandbox, network }: WorktreeRecord,
     work: Work,
   ): Promise<void> {
     const workplace = {
@@ -182,7 +187,7 @@ export class RunWorktrees {
       env: {},
       commandTimeoutMs: INTERNAL_JOB_TIMEOUT_MS,
     };
-    const surroundings = { sandbox, passEnv: [], withheld: [], heartbeatMs: INTERNAL_JOB_TIMEOUT_MS };
+    const surroundings = { sandbox, network, passEnv: [], withheld: [], heartbeatMs: INTERNAL_JOB_TIMEOUT_MS };
     return this.runner.runInternalJob(runId, workplace, surroundings, work);
   }
 

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { isLoopbackHost, parseHostPattern } from '../host-pattern.ts';
+
+const MAX_HOSTS = 1000;
+
+const HostEntry = z
+  .string()
+  .refine((text) => parseHostPattern(text) !== null, {
+    error: 'expected one host with no scheme or path, such as example.com, "*.example.com" or example.com:443',
+  })
+  .refine(
+    (text) => {
+      const pattern = parseHostPattern(text);
+      return !pattern || pattern.port !== null || !isLoopbackHost(pattern.host);
+    },
+    { error: 'expected a port after a host that is this machine, as in localhost:5432' },
+  );
+
+const oneOrMany = (value: unknown): unknown => (typeof value === 'string' ? [value] : value);
+
+export const HostList = z.preprocess(oneOrMany, z.array(HostEntry).max(MAX_HOSTS));
+
+export const NetworkPreset = z.enum(['registries']);
+export type NetworkPreset = z.infer<typeof NetworkPreset>;
+
+export const NetworkSettings = z.strictObject({
+  allow: HostList.default([]).describe('What they may reach: `host`, `"*.host"` or `host:port`.'),
+  presets: z
+    .preprocess(oneOrMany, z.array(NetworkPreset))
+    .default([])
+    .describe('Named sets of hosts to allow. `registries` is the usual package registries.'),
+  ignore: HostList.default([]).describe(
+    'Hosts, such as those of telemetry, whose refusal is neither shown nor taken for the cause of a failure.',
+  ),
+});
+export type NetworkSettings = z.infer<typeof NetworkSettings>;

@@ -1,0 +1,58 @@
+import { NetworkSettings } from '@countersign/shared';
+import { fetching, fetchingByProxy, openSite } from '../support/site.ts';
+import { confined } from './hidden-files.ts';
+import { type RigTest, waitFor, writeFiles } from './rig.ts';
+
+const OWN_SERVER = `node -e "const s = http.createServer((_, r) => r.end()).listen(process.env.COUNTERSIGN_PORT, () => fetch('http://127.0.0.1:' + s.address().port).then(() => process.exit()))"`;
+
+export function allowList(test: RigTest) {
+  test('setup, agents, hooks, filters and checks reach what is listed, and an agent its own hosts too', async ({
+    rig,
+    expect,
+    onTestFinished,
+  }) => {
+    const [listed, other, agents] = await Promise.all([1, 2, 3].map(() => openSite(onTestFinished)));
+    const tryAll = (who: string) =>
+      [listed, other, agents]
+        .flatMap(({ address }) => [fetching(address, `/${who}`), fetchingByProxy(address, `/${who}/proxied`)])
+        .concat('true')
+        .join('; ');
+    rig.repo.commit({ '.gitattributes': '*.txt filter=asking\n' });
+    rig.repo.git('config', 'filter.asking.clean', `${tryAll('filter')}; cat`);
+    writeFiles(rig.repo.path, { '.git/hooks/pre-commit': `#!/bin/sh\n${tryAll('hook')}` });
+    rig.surroundings.network = NetworkSettings.parse({ allow: listed.address });
+    // None of these widens the list.
+    const env = { HTTP_PROXY: `http://${other.address}`, OPENAI_BASE_URL: `http://${other.address}` };
+    const run = await confined(rig, { setup: [tryAll('setup')], env });
+    const writer = run.writer(`${tryAll('agent')}; echo new > new.txt`);
+    const written = await run.do({ ...writer, agent: { ...writer.agent, hosts: [`localhost:${agents.port}`] } });
+    expect(written).toMatchObject({ commit: { status: 'committed' }, refusedHosts: [other.address, agents.address] });
+    expect(await run.verify([tryAll('check'), OWN_SERVER])).toMatchObject({ status: 'passed' });
+
+    const both = (...names: string[]) => new Set(names.flatMap((who) => [`/${who}`, `/${who}/proxied`]));
+    expect(new Set(listed.paths)).toEqual(both('setup', 'agent', 'filter', 'hook', 'check'));
+    expect(new Set(agents.paths)).toEqual(both('agent'));
+    expect(other.paths).toEqual([]);
+  });
+
+  test('a step keeps its way out while no server is there, and only so many refusals are kept', async ({
+    rig,
+    expect,
+    onTestFinished,
+  }) => {
+    const site = await openSite(onTestFinished);
+    rig.surroundings.network = NetworkSettings.parse({ allow: site.address, ignore: '*.quiet.test' });
+    const run = await confined(rig);
+    const refusals = `for n in $(seq 35); do export n; ${fetchingByProxy('$n.quiet.test', '/')}; ${fetchingByProxy('$n.test', '/')}; done`;
+    const script = `${refusals}; touch ${rig.file('begun')}; ${waitFor(rig.file('go'))}; ${fetching(site.address, '/late')}`;
+    const step = await run.start(run.writer(`${script}; touch ${rig.file('done')}`));
+    await rig.appears('begun');
+    await rig.letGo();
+    rig.touch('go');
+    await rig.appears('done');
+    await (await rig.executor()).attach(step.key);
+    const { refusedHosts } = await step.result();
+    expect(refusedHosts).toEqual(Array.from({ length: 30 }, (_, n) => `${n + 1}.test:80`));
+    expect(site.paths).toEqual(['/late']);
+  });
+}
