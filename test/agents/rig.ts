@@ -1,4 +1,4 @@
-import type { Agent, Telemetry } from '@countersign/shared';
+import type { Agent, NetworkSettings, Telemetry } from '@countersign/shared';
 import { test as base } from 'vitest';
 import type { AgentWork, StepKey, StepLimits, Work } from '../../apps/server/src/core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../../apps/server/src/core/model/results.ts';
@@ -31,6 +31,7 @@ export class Rig {
   readonly worktree = this.home.worktree(RUN);
   readonly userHome = this.world.env.HOME as string;
   sandbox: 'auto' | 'off' = 'auto';
+  network: NetworkSettings | undefined;
   model!: ModelServer;
   executor!: Executor;
   agent!: Agent;
@@ -97,7 +98,7 @@ export class Rig {
     };
     await this.executor.launch(
       { key, workplace, limits: NO_LIMITS, work },
-      { passEnv: [], withheld: [], heartbeatMs: 250, sandbox: this.sandbox },
+      { passEnv: [], withheld: [], heartbeatMs: 250, sandbox: this.sandbox, network: this.network },
     );
     return until(`the end of step ${key.stepId}`, () => this.results.get(key.stepId), 100_000);
   }

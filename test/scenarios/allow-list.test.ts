@@ -49,7 +49,10 @@ describe.runIf(shouldRun('The allow-list scenarios', SANDBOX_WORKS, NO_SANDBOX))
     await world.start(allowing(world, '192.0.2.1:80'));
     const run = await world.submit(
       { settings: { review } },
-      { implement: (call) => call.sh('touch broken kept').then(() => 'Done.'), fix: (call) => call.sh('rm broken').then(() => 'Done.') },
+      {
+        implement: (call) => call.sh('touch broken kept').then(() => 'Done.'),
+        fix: (call) => call.sh('rm broken').then(() => 'Done.'),
+      },
     );
     expect((await run.reach('ready')).refusedHosts).toMatchObject([{ host: 'telemetry.test:80' }]);
     expect(run.trail()).toEqual(['implement junior', 'fix junior']);

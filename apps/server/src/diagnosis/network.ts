@@ -1,5 +1,5 @@
 import type { Agent, Diagnosis, MachineSettings } from '@countersign/shared';
-import { ENGINES } from '../engines/registry.ts';
+import { engineOf } from '../engines/registry.ts';
 import { allowedVariables } from '../execution/environment.ts';
 import { hostsOfAgent } from '../execution/network/agent-hosts.ts';
 import { LOWEST_FORWARDED_PORT, listedLoopbackPorts, parseHostList } from '../execution/network/loopback.ts';
@@ -9,9 +9,7 @@ import { fault, ok, warning } from './results.ts';
 const PROXY_SCHEME = /^(https?|socks(4a?|5h?)?):$/;
 
 function hostsOf(agent: Agent, { passEnv }: MachineSettings, env: NodeJS.ProcessEnv): string[] {
-  const inherited = allowedVariables(env, { passEnv, withheld: [] }, (name) =>
-    ENGINES[agent.engine].ownsVariable(name),
-  );
+  const inherited = allowedVariables(env, { passEnv, withheld: [] }, (name) => engineOf(agent).ownsVariable(name));
   return hostsOfAgent(agent, { ...inherited, ...agent.env });
 }
 

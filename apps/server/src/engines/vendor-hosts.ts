@@ -45,7 +45,7 @@ const overHttps = (hosts: string[]): string[] => hosts.map((host) => `${host}:44
 export const hostsOfProvider = (name: string): string[] =>
   Object.hasOwn(PROVIDERS, name) ? overHttps(PROVIDERS[name] ?? []) : [];
 
-export const providersWithKey = (env: Record<string, string>): string[] =>
+const providersWithKey = (env: Record<string, string>): string[] =>
   Object.keys(PROVIDERS).filter((name) => env[KEY_VARIABLES[name] ?? `${name.toUpperCase()}_API_KEY`]);
 
 export const bedrockHosts = (region = 'us-east-1'): string[] =>
@@ -57,6 +57,13 @@ export const vertexHosts = (region: string | undefined): string[] =>
     'oauth2.googleapis.com',
     ...(region && region !== 'global' ? [`${region}-aiplatform.googleapis.com`] : []),
   ]);
+
+/** For a CLI that serves many providers. Where none is named, it may take any for which it has a login or a key. */
+export function hostsOfChoice(named: string | undefined, logins: string[], env: Record<string, string>): string[] {
+  if (named === 'amazon-bedrock') return bedrockHosts(env.AWS_REGION);
+  if (named?.startsWith('google-vertex')) return vertexHosts(env.GOOGLE_CLOUD_LOCATION);
+  return (named ? [named] : [...logins, ...providersWithKey(env)]).flatMap(hostsOfProvider);
+}
 
 /** `host:port` of each that is an HTTP address. */
 export function hostsOfUrls(urls: string[]): string[] {

@@ -10,6 +10,7 @@ export const acp: Engine = {
   defaultFamily: null,
   defaultAccount: (agentName) => agentName,
   ownsVariable: () => false,
+  hosts: () => [],
   files: null,
   async open(context, host) {
     // Loaded here, so that only a call which needs the SDK pays for building its schemas.

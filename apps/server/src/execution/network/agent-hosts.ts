@@ -1,5 +1,5 @@
 import type { AgentSettings } from '@countersign/shared';
-import { ENGINES } from '../../engines/registry.ts';
+import { engineOf } from '../../engines/registry.ts';
 import { hostsInVariables } from '../../engines/vendor-hosts.ts';
 import type { Variables } from '../environment.ts';
 
@@ -8,7 +8,7 @@ import type { Variables } from '../environment.ts';
  * is what it gets of the server's environment with its own `env`, and must hold nothing of a run's.
  */
 export function hostsOfAgent(agent: AgentSettings, env: Variables): string[] {
-  const engine = ENGINES[agent.engine];
+  const engine = engineOf(agent);
   const own = Object.entries(env).filter(([name]) => engine.ownsVariable(name) || agent.env?.[name] !== undefined);
   return [...new Set([...engine.hosts(env, agent), ...hostsInVariables(own), ...(agent.hosts ?? [])])];
 }

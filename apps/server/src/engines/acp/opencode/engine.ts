@@ -4,6 +4,7 @@ import type { Engine } from '../../engine.ts';
 import { isProviderKey, option } from '../../launch.ts';
 import { acp } from '../engine.ts';
 import { databaseOf, mayHavePlugins, opencodeFiles, userSettings, WITHOUT_PROJECT_SETTINGS } from './files.ts';
+import { opencodeHosts } from './hosts.ts';
 import { payment, storedLogins } from './payment.ts';
 
 const command = ['opencode', 'acp'];
@@ -38,6 +39,7 @@ export const opencode: Engine = {
   // Not the variables by which opencode tells its own tools where they run, nor the login of the user's own server.
   ownsVariable: (name) =>
     /^(OPENCODE_(?!PID$|CLIENT$|SERVER_)|GOOGLE_GENERATIVE_AI_API_KEY$)/.test(name) || isProviderKey(name),
+  hosts: opencodeHosts,
   files: opencodeFiles,
   async open(context, host) {
     const [{ OpencodeCall }, { launch }] = await Promise.all([import('./call.ts'), import('./launch.ts')]);
