@@ -54,12 +54,12 @@ test('a request that hangs is given up, shown and tried again', async ({ world, 
 
 test('a list that lacks a page says so until it is whole', async ({ world, open }) => {
   await world.start();
-  await submitEndless(world, 'On the second page');
   await submitEndless(world, 'On the first page');
+  await submitEndless(world, 'On the second page');
   const page = await open('/agents');
   await see(page, 'Agents');
-  await page.route(/runs\.list/, (route) => route.continue({ url: route.request().url().replace('%3A200', '%3A1') }));
-  await failRequests(page, /runs\.list.*cursor/);
+  await page.route(/runs\.groups/, (route) => route.continue({ url: route.request().url().replace('%3A100', '%3A1') }));
+  await failRequests(page, /runs\.groups.*cursor/);
   await page.goto(world.server.url);
   await row(page, 'On the first page').waitFor();
   await see(page, 'This list is incomplete');

@@ -23,6 +23,10 @@ import type {
   RelatedRuns,
   RerunRequest,
   Run,
+  RunFilterChoices,
+  RunGroupPage,
+  RunGroupsRequest,
+  RunNeighbours,
   RunPage,
   RunSettings,
   RunState,
@@ -84,6 +88,10 @@ export interface ControlPlane {
   rerunRequest(run: string): RerunRequest;
   previewSubmit(request: SubmitPreviewRequest): Promise<SubmitPreview>;
   runs(request: ListRequest): RunPage;
+  /** The dashboard's list. A search looks through each run's `detail` only `withDetail`. */
+  runGroups(request: RunGroupsRequest, withDetail: boolean): RunGroupPage[];
+  runFilterChoices(archived: boolean): RunFilterChoices;
+  neighbours(run: string): RunNeighbours;
   /** Those that were added to last. */
   batches(): Batch[];
   digest(request: DigestRequest): Digest;

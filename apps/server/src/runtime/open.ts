@@ -150,6 +150,9 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
 
     run: (name) => viewOf(find(name)),
     runs: (request) => store.runs.page(request),
+    runGroups: (request, withDetail) => store.runs.list.groups(request, withDetail),
+    runFilterChoices: (archived) => store.runs.list.filterChoices(archived),
+    neighbours: (name) => store.runs.list.neighboursOf(store.runs.resolve(name)),
     batches: () => store.runs.recentBatches().map((name) => batchOf(runtime, name)),
     digest: (request) => readDigest(runtime, request, Date.now()),
     settingsHistory: (name) => store.log.settingsOf(store.runs.resolve(name)),

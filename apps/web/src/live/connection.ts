@@ -9,23 +9,36 @@ const LOG_REFRESH_MS = 500;
 
 export const connection = createStore<'connecting' | 'live' | 'lost'>(() => 'connecting');
 export const overview = createStore<Overview | null>(() => null);
+/** The runs of the latest batch that changed their state before the page had loaded them. */
+export const changedUnseen = createStore<{ runs: RunSummary[] }>(() => ({ runs: [] }));
 
 interface LiveBatch {
   runs: RunSummary[];
+  changedState: string[];
   overview: Overview;
   heartbeats: Heartbeat[];
 }
 
 let isLogRefreshDue = false;
 
-/** The feed, the audit log, the digest, the insights and a run's related runs have no live updates, so refetch them once after a burst of changes. */
+/** These have no live updates, so they are fetched again once after a burst of changes. */
+const NOT_LIVE = [
+  trpc.events.feed,
+  trpc.audit,
+  trpc.digest,
+  trpc.batches,
+  trpc.insights,
+  trpc.runs.related,
+  trpc.runs.groups,
+  trpc.runs.mergeQueues,
+];
+
 function refreshLogsSoon(): void {
   if (isLogRefreshDue) return;
   isLogRefreshDue = true;
   setTimeout(() => {
     isLogRefreshDue = false;
-    for (const log of [trpc.events.feed, trpc.audit, trpc.digest, trpc.batches, trpc.insights, trpc.runs.related])
-      void queryClient.invalidateQueries(log.pathFilter());
+    for (const log of NOT_LIVE) void queryClient.invalidateQueries(log.pathFilter());
   }, LOG_REFRESH_MS);
 }
 
@@ -33,6 +46,9 @@ function applyBatch(batch: LiveBatch): void {
   const isFirst = connection.getState() !== 'live';
   const known = isFirst ? { ...runCache.getState(), heartbeats: new Map() } : runCache.getState();
   runCache.setState(withRuns(withHeartbeats(known, batch.heartbeats, Date.now()), batch.runs));
+  const changed = new Set(batch.changedState);
+  const unseen = batch.runs.filter(({ id }) => changed.has(id) && !known.runs.has(id));
+  if (unseen.length > 0) changedUnseen.setState({ runs: unseen });
   const overviewChanged = JSON.stringify(batch.overview) !== JSON.stringify(overview.getState());
   if (overviewChanged) overview.setState(batch.overview);
   if (isFirst) {

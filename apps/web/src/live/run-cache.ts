@@ -3,7 +3,7 @@ import type { Heartbeat, RunSummary } from '@countersign/shared';
 /** A heartbeat with the time it was made by this browser's clock, which may differ from the server's. */
 export type ReceivedHeartbeat = Heartbeat & { madeAt: number };
 
-/** All that the page knows of every run: its summary, and the latest heartbeat of each of its live steps. */
+/** What the page knows of each run that it has loaded or heard of: its summary, and the latest heartbeat of each of its live steps. */
 export interface RunCache {
   runs: ReadonlyMap<string, RunSummary>;
   heartbeats: ReadonlyMap<string, readonly ReceivedHeartbeat[]>;
@@ -41,5 +41,6 @@ export function withHeartbeats(cache: RunCache, arrived: readonly Heartbeat[], r
 }
 
 export function withoutRuns(cache: RunCache, shouldRemove: (run: RunSummary) => boolean): RunCache {
-  return { ...cache, runs: new Map([...cache.runs].filter(([, run]) => !shouldRemove(run))) };
+  const kept = [...cache.runs].filter(([, run]) => !shouldRemove(run));
+  return kept.length === cache.runs.size ? cache : { ...cache, runs: new Map(kept) };
 }

@@ -2,42 +2,22 @@ import type { Run, RunSummary } from '@countersign/shared';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { createStore, useStore } from 'zustand';
-import { api, queryClient, trpc } from './client.ts';
-import { EMPTY_RUN_CACHE, type ReceivedHeartbeat, type RunCache, withoutRuns, withRuns } from './run-cache.ts';
+import { queryClient, trpc } from './client.ts';
+import { EMPTY_RUN_CACHE, type ReceivedHeartbeat, type RunCache, withRuns } from './run-cache.ts';
 
-const PAGE_SIZE = 200;
 const NO_HEARTBEATS: readonly ReceivedHeartbeat[] = [];
 
 export const runCache = createStore(() => EMPTY_RUN_CACHE);
 
-async function loadList(archived: boolean, signal: AbortSignal): Promise<number> {
-  const knownBefore = runCache.getState().runs;
-  const listed = new Set<string>();
-  let cursor: string | undefined;
-  do {
-    const page = await api.runs.list.query({ archived, limit: PAGE_SIZE, cursor }, { signal });
-    for (const run of page.runs) listed.add(run.id);
-    runCache.setState(withRuns(runCache.getState(), page.runs));
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
-  // No batch tells of a run that left this list while the page was offline, so drop those that are no longer listed.
-  const hasLeftList = (run: RunSummary): boolean =>
-    run.archived === archived && !listed.has(run.id) && knownBefore.get(run.id) === run;
-  runCache.setState(withoutRuns(runCache.getState(), hasLeftList));
-  return listed.size;
-}
-
-/** Loads one list into the run cache, where live batches then keep it current. */
-export function useRunList(archived: boolean): UseQueryResult<number> {
-  return useQuery({
-    queryKey: ['run-list', archived],
-    queryFn: ({ signal }) => loadList(archived, signal),
-    staleTime: Number.POSITIVE_INFINITY,
-  });
-}
-
 export function useRuns(): RunCache['runs'] {
   return useStore(runCache, ({ runs }) => runs);
+}
+
+/** The summary of the run that an id, or the start of one, names. It is fetched if no list has brought it. */
+export function useSummary(id: string | undefined): RunSummary | undefined {
+  const known = useStore(runCache, ({ runs }) => runs.get(id ?? ''));
+  const { data } = useQuery(trpc.runs.get.queryOptions({ id: id ?? '' }, { enabled: Boolean(id) && !known }));
+  return useStore(runCache, ({ runs }) => known ?? runs.get(data?.id ?? '')) ?? data;
 }
 
 /** The latest heartbeats of a run's live steps, the newest last. */

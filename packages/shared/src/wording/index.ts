@@ -17,6 +17,7 @@ export * from './merge-queue.ts';
 export * from './network.ts';
 export * from './plan.ts';
 export * from './review.ts';
+export * from './run-list.ts';
 export * from './sandbox.ts';
 export * from './settings.ts';
 export * from './status.ts';

@@ -51,6 +51,6 @@ export async function* followViews(
   signal: AbortSignal | undefined,
 ): AsyncGenerator<ViewBatch> {
   const batches = subscriptions.views.listen(signal);
-  yield { runs: [], overview: plane.overview(), heartbeats: plane.heartbeats() };
+  yield { runs: [], changedState: [], overview: plane.overview(), heartbeats: plane.heartbeats() };
   for await (const [batch] of batches) yield batch;
 }

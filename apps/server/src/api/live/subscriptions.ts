@@ -8,6 +8,8 @@ const VIEW_WINDOW_MS = 20;
 export interface ViewBatch {
   /** Those that changed, each in its latest version. */
   runs: RunSummary[];
+  /** Ids of those among them whose state changed. */
+  changedState: string[];
   overview: Overview;
   heartbeats: Heartbeat[];
 }
@@ -41,7 +43,9 @@ export class Subscriptions {
   #viewsOf(updates: LiveUpdate[]): ViewBatch {
     const runs = updates.flatMap((update) => update.runs);
     const heartbeats = updates.flatMap(({ events }) => events.filter(isHeartbeat));
+    const moved = updates.flatMap(({ events }) => events.filter(({ type }) => type === 'state_change'));
     return {
+      changedState: [...new Set(moved.flatMap(({ runId }) => runId ?? []))],
       runs: latestBy(runs, ({ id }) => id),
       overview: this.plane.overview(),
       heartbeats: latestBy(heartbeats, ({ runId, stepId }) => `${runId} ${stepId}`),

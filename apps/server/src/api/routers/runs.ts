@@ -9,6 +9,11 @@ import {
   RelatedRuns,
   RerunRequest,
   Run,
+  RunFilter,
+  RunFilterChoices,
+  RunGroupPage,
+  RunGroupsRequest,
+  RunNeighbours,
   RunPage,
   StoredEvent,
   SubmitPreview,
@@ -56,6 +61,27 @@ export const runs = router({
     input: ListRequest.default({}),
     output: RunPage,
   }).query(({ ctx, input }) => ctx.plane.runs(input)),
+
+  groups: route('GET', '/run-groups', {
+    role: 'viewer',
+    summary: 'Search, count and page runs, grouped and ordered as in the dashboard',
+    input: RunGroupsRequest.prefault({}),
+    output: z.object({ groups: z.array(RunGroupPage) }),
+  }).query(({ ctx, input }) => ({ groups: ctx.plane.runGroups(input, maySeeSecrets(ctx.caller)) })),
+
+  filterChoices: route('GET', '/run-filters', {
+    role: 'viewer',
+    summary: 'List the repositories and batches that runs have',
+    input: RunFilter.pick({ archived: true }).default({}),
+    output: RunFilterChoices,
+  }).query(({ ctx, input }) => ctx.plane.runFilterChoices(input.archived ?? false)),
+
+  neighbours: route('GET', '/runs/{id}/neighbours', {
+    role: 'viewer',
+    summary: "Name the runs before and after a run in the dashboard's list",
+    input: OfRun,
+    output: RunNeighbours,
+  }).query(({ ctx, input }) => ctx.plane.neighbours(input.id)),
 
   get: route('GET', '/runs/{id}', {
     role: 'viewer',

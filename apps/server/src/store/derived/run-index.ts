@@ -23,7 +23,8 @@ import { summaryOf } from '../../core/views/summary.ts';
 import { digest } from '../../hash.ts';
 import type { Database } from '../database.ts';
 import { events } from '../tables/log.ts';
-import { dependencies, runs } from '../tables/runs.ts';
+import { dependencies, listedRuns, runs } from '../tables/runs.ts';
+import { RunList } from './run-list.ts';
 import type { DerivedView } from './views.ts';
 
 const DEFAULT_PAGE = 50;
@@ -34,9 +35,10 @@ const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'need
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 11;
-  readonly tables = [runs, dependencies];
+  readonly version = 12;
+  readonly tables = [runs, dependencies, listedRuns];
   readonly inBackground = false;
+  readonly list: RunList;
   private readonly insert;
   private readonly change;
   private readonly byPrefix;
@@ -44,6 +46,7 @@ export class RunIndex implements DerivedView {
   private readonly comingAfter;
 
   constructor(private readonly database: Database) {
+    this.list = new RunList(database);
     const value = (name: string) => sql`${sql.placeholder(name)}`;
     const changing = {
       state: value('state'),
@@ -93,6 +96,7 @@ export class RunIndex implements DerivedView {
       active: Number(isActive(run)),
       summary: JSON.stringify(summary),
     };
+    this.list.update(summary);
     if (this.change.run(row).changes > 0) return;
     const task = summary.batch === null ? null : taskIdentityOf(run, digest);
     this.insert.run({ ...row, batch: summary.batch, taskKey: task?.key ?? null, taskContent: task?.content ?? null });

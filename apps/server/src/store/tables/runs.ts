@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm';
 import { index, integer, primaryKey, real, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 
 // Tables that are derived from the log. See `store/derived`.
@@ -24,7 +25,27 @@ export const runs = sqliteTable(
     index('runs_by_age').on(table.archived, table.number),
     index('runs_active').on(table.active),
     index('runs_by_batch').on(table.batch, table.number),
+    index('runs_by_task_key').on(table.batch, table.taskKey).where(sql`task_key IS NOT NULL`),
+    index('runs_by_task_content').on(table.batch, table.taskContent).where(sql`task_content IS NOT NULL`),
   ],
+);
+
+/** What the dashboard's list is filtered and ordered by. Its rows are short, so that a search through them is quick. */
+export const listedRuns = sqliteTable(
+  'listed_runs',
+  {
+    runId: text('run_id').primaryKey(),
+    repo: text('repo').notNull(),
+    batch: text('batch'),
+    archived: integer('archived', { mode: 'boolean' }).notNull(),
+    /** See `placeInList`. */
+    place: text('place').notNull(),
+    state: text('state').notNull(),
+    /** Both are in lower case. See `searchedText`. */
+    words: text('words').notNull(),
+    detail: text('detail').notNull(),
+  },
+  (table) => [index('listed_runs_in_order').on(table.archived, table.place)],
 );
 
 /** One row for each run that another comes directly after. */

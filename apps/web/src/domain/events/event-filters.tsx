@@ -3,7 +3,8 @@ import { actorName, EVENT_KIND_LABELS } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { trpc } from '../../live/client.ts';
-import { useRunList, useRuns } from '../../live/runs.ts';
+import { useRunList } from '../../live/run-list.ts';
+import { useRuns, useSummary } from '../../live/runs.ts';
 import { Select } from '../../ui/fields.tsx';
 
 /** The filters as the address holds them. */
@@ -24,7 +25,8 @@ interface Props {
 }
 
 export function EventFilters({ search, kinds, onChange }: Props): ReactNode {
-  useRunList(false);
+  useRunList();
+  const chosenRun = useSummary(search.run);
   const runs = useRuns();
   const people = useQuery(trpc.audit.people.queryOptions()).data?.people ?? [];
   const latest = [...runs.values()].sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)).slice(0, RUNS_OFFERED);
@@ -39,7 +41,7 @@ export function EventFilters({ search, kinds, onChange }: Props): ReactNode {
       <Select
         aria-label="Run"
         value={search.run ?? ''}
-        options={[['', 'All runs'], ...runIds.map((id) => [id, runs.get(id)?.title ?? id] as const)]}
+        options={[['', 'All runs'], ...runIds.map((id) => [id, (runs.get(id) ?? chosenRun)?.title ?? id] as const)]}
         onPick={(run) => onChange({ ...search, run })}
         className="col-span-2 sm:w-64"
       />

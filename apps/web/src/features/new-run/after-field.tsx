@@ -1,7 +1,8 @@
 import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useRunList, useRuns } from '../../live/runs.ts';
+import { useRunList } from '../../live/run-list.ts';
+import { useRuns, useSummary } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { Field, Select } from '../../ui/fields.tsx';
 
@@ -13,7 +14,9 @@ interface AfterFieldProps {
 }
 
 export function AfterField({ repo, after, onAfter }: AfterFieldProps): ReactNode {
-  const list = useRunList(false);
+  const list = useRunList({ repo });
+  // They are listed among the runs that are done, of which a page may hold none of them.
+  useRunList({ repo, state: 'stopped' });
   const runs = useRuns();
   const offered = [...runs.values()]
     .filter((run) => run.repo === repo && !run.archived && !['merged', 'rejected'].includes(run.state))
@@ -35,24 +38,23 @@ export function AfterField({ repo, after, onAfter }: AfterFieldProps): ReactNode
       </Field>
       {after.length > 0 && (
         <ul aria-label="Runs that it starts after" className="divide-y rounded-md border">
-          {after.map((id) => {
-            const title = runs.get(id)?.title ?? id;
-            return (
-              <li key={id} className="flex items-center justify-between gap-3 py-1 pr-1 pl-3">
-                <span className="truncate">{title}</span>
-                <Button
-                  small
-                  icon={X}
-                  aria-label={`Remove ${title}`}
-                  onClick={() => onAfter(after.filter((other) => other !== id))}
-                >
-                  Remove
-                </Button>
-              </li>
-            );
-          })}
+          {after.map((id) => (
+            <ChosenRun key={id} id={id} onRemove={() => onAfter(after.filter((other) => other !== id))} />
+          ))}
         </ul>
       )}
     </div>
+  );
+}
+
+function ChosenRun({ id, onRemove }: { id: string; onRemove(): void }): ReactNode {
+  const title = useSummary(id)?.title ?? id;
+  return (
+    <li className="flex items-center justify-between gap-3 py-1 pr-1 pl-3">
+      <span className="truncate">{title}</span>
+      <Button small icon={X} aria-label={`Remove ${title}`} onClick={onRemove}>
+        Remove
+      </Button>
+    </li>
   );
 }

@@ -3,13 +3,13 @@ import { RAN_UNCONFINED, warningsBesideFlags } from '@countersign/shared/wording
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { NotFound } from '../../domain/error-pages.tsx';
-import { inListOrder } from '../../domain/run-list.ts';
-import { hasStatus } from '../../live/client.ts';
-import { runCache, useRun } from '../../live/runs.ts';
+import { api, hasStatus } from '../../live/client.ts';
+import { useRun } from '../../live/runs.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { usePageName } from '../../ui/layout.tsx';
 import { Loaded, Notice, Skeleton } from '../../ui/states.tsx';
 import { TextWithCode } from '../../ui/text.tsx';
+import { toastError } from '../../ui/toasts.tsx';
 import { DecisionCard } from '../decision/decision-card.tsx';
 import { RunHeader } from './header.tsx';
 import { ProofCard, showsProofCard } from './proof-card.tsx';
@@ -41,14 +41,13 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
     const tab = tabs.at((index + step) % tabs.length)?.name ?? '';
     void navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab }, search: searches[tab], resetScroll: false });
   }
-  function showRun(step: number): void {
-    const runs = inListOrder(
-      [...runCache.getState().runs.values()].filter(({ archived }) => archived === run.archived),
-    );
-    const next = runs[runs.findIndex(({ id }) => id === run.id) + step];
-    if (next) void navigate({ to: '/runs/$id/{-$tab}', params: { id: next.id, tab: tabName } });
+  function showRun(side: 'previous' | 'next'): void {
+    api.runs.neighbours
+      .query({ id: run.id })
+      .then(async ({ [side]: id }) => id && navigate({ to: '/runs/$id/{-$tab}', params: { id, tab: tabName } }))
+      .catch(toastError);
   }
-  useKeys({ ']': () => showTab(1), '[': () => showTab(-1), j: () => showRun(1), k: () => showRun(-1) });
+  useKeys({ ']': () => showTab(1), '[': () => showTab(-1), j: () => showRun('next'), k: () => showRun('previous') });
   return (
     <div className="space-y-4">
       <RunHeader run={run} worktree={worktree} />

@@ -1,6 +1,6 @@
 import type { RunSummary } from '@countersign/shared';
 import { STATE_LABELS } from '@countersign/shared/wording';
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
@@ -33,8 +33,10 @@ export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSum
   const mayOperate = useHasRole('operator');
   const change = (changed: RunFilters): void =>
     void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });
-  const repositories = repositoryOptions([...runs.map((run) => run.repo), ...(filters.repo ? [filters.repo] : [])]);
-  const batches = [...new Set([...runs, filters].flatMap(({ batch }) => batch ?? []))].sort();
+  const choices = useQuery(trpc.runs.filterChoices.queryOptions({ archived: filters.state === 'archived' })).data;
+  const inUse = (field: 'repo' | 'batch'): string[] => [...runs, filters].flatMap((each) => each[field] || []);
+  const repositories = repositoryOptions([...(choices?.repositories ?? []), ...inUse('repo')]);
+  const batches = [...new Set([...(choices?.batches ?? []), ...inUse('batch')])].sort();
   return (
     <>
       <div className="grid grid-cols-2 items-center gap-2 sm:flex sm:flex-wrap">
@@ -88,6 +90,7 @@ function TextFilter({ text, onText }: { text: string; onText(text: string): void
     <SearchInput
       ref={box}
       placeholder="Filter runs"
+      maxLength={200}
       value={typed}
       onText={(next) => {
         setTyped(next);

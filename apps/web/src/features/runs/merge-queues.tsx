@@ -11,7 +11,7 @@ import { Button } from '../../ui/button.tsx';
 import { Panel, Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-/** `runs` are those in a queue or lately out of one. The queues are read again whenever one of them changes. */
+/** `runs` are the loaded ones that are in a queue or lately out of one. The queues are read again as soon as one changes. */
 export default function MergeQueues({ runs }: { runs: RunSummary[] }): ReactNode {
   const query = useQuery(trpc.runs.mergeQueues.queryOptions());
   const { isFetching, refetch } = query;

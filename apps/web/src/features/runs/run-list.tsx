@@ -1,23 +1,37 @@
-import type { RunSummary } from '@countersign/shared';
+import { groupOf, type RunFilter, type RunGroup, type RunSummary } from '@countersign/shared';
+import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
-import { groupRuns, type RunGroup } from '../../domain/run-list.ts';
+import { inListOrder, type ShownGroup } from '../../domain/run-list.ts';
+import { loadMore, matchesFilter } from '../../live/run-list.ts';
+import { runCache } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { useMedia } from '../../ui/media.ts';
 import { usePlace } from '../../ui/places.ts';
+import { toastError } from '../../ui/toasts.tsx';
 import { useWindowList } from '../../ui/window-list.ts';
 import { BulkBar } from './bulk-bar.tsx';
+import { GroupHeading, MoreRow } from './group-rows.tsx';
 import { RunRow } from './run-row.tsx';
 
-type Item = { key: string; run: RunSummary } | { key: string; group: RunGroup; runs: RunSummary[] };
+type Item =
+  { kind: 'run'; key: string; run: RunSummary } | { kind: 'heading' | 'more'; key: string; shown: ShownGroup };
 
-const HEIGHTS = { heading: 33, row: 57, narrowRow: 122 };
+const HEIGHTS = { heading: 33, more: 45, row: 57, narrowRow: 122 };
 
-function itemsOf(runs: RunSummary[]): Item[] {
-  return groupRuns(runs).flatMap((each) => [
-    { key: each.group, ...each },
-    ...each.runs.map((run) => ({ key: run.id, run })),
+function itemsOf(groups: ShownGroup[]): Item[] {
+  return groups.flatMap((shown): Item[] => [
+    { kind: 'heading', key: shown.group, shown },
+    ...shown.runs.map((run) => ({ kind: 'run', key: run.id, run }) as const),
+    ...(shown.more > 0 ? [{ kind: 'more', key: `more ${shown.group}`, shown } as const] : []),
   ]);
+}
+
+/** Loads more of a group, and gives the ids of all its runs that are known then, in order. */
+async function loadGroup(filter: RunFilter, group: RunGroup, all: boolean): Promise<string[]> {
+  await loadMore(filter, group, { all });
+  const known = [...runCache.getState().runs.values()];
+  return inListOrder(known.filter((run) => groupOf(run) === group && matchesFilter(run, filter))).map(({ id }) => id);
 }
 
 function useSelection(): [ReadonlySet<string>, (ids: string[], selected: boolean) => void] {
@@ -34,8 +48,12 @@ function useSelection(): [ReadonlySet<string>, (ids: string[], selected: boolean
 
 const focusedRun = (): string | undefined => document.activeElement?.closest<HTMLElement>('[data-run]')?.dataset.run;
 
-export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
-  const items = useMemo(() => itemsOf(runs), [runs]);
+export function RunList({ filter, groups }: { filter: RunFilter; groups: ShownGroup[] }): ReactNode {
+  const items = useMemo(() => itemsOf(groups), [groups]);
+  const loading = useMutation({
+    mutationFn: ({ group, all = false }: { group: RunGroup; all?: boolean }) => loadGroup(filter, group, all),
+    onError: toastError,
+  });
   const [selection, select] = useSelection();
   // The row that had the focus last, from which `j` and `k` go on.
   const [cursor, setCursor] = usePlace('run-cursor', '');
@@ -45,7 +63,7 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
   const { container, list } = useWindowList({
     count: items.length,
     getItemKey: useCallback((index: number) => items[index]?.key ?? '', [items]),
-    estimateSize: (index) => (items[index] && 'run' in items[index] ? rowHeight : HEIGHTS.heading),
+    estimateSize: (index) => ({ ...HEIGHTS, run: rowHeight })[items[index]?.kind ?? 'run'],
   });
   // The row may only be rendered once the list has scrolled to it.
   useEffect(() => {
@@ -59,15 +77,43 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
     const id = toFocus ?? focusedRun();
     if (id) onSelect?.([id], !selection.has(id));
   }
+  /** The focus goes to the first of the new rows, since the button that had it moves out of sight. */
+  function showMore({ group, runs }: ShownGroup): void {
+    const onSuccess = (ids: string[]): void => setToFocus(ids[ids.indexOf(runs.at(-1)?.id ?? '') + 1] ?? null);
+    if (!loading.isPending) loading.mutate({ group }, { onSuccess });
+  }
+  function selectGroup({ group, runs, more }: ShownGroup, selected: boolean): void {
+    if (selected && more > 0) loading.mutate({ group, all: true }, { onSuccess: (ids) => select(ids, true) });
+    else
+      select(
+        runs.map(({ id }) => id),
+        selected,
+      );
+  }
   function moveCursor(step: 1 | -1): void {
-    const rows = items.filter((item) => 'run' in item);
+    const rows = items.filter(({ kind }) => kind === 'run' || (kind === 'more' && step === 1));
     // At either end the focus stays, or comes back to that row.
     const at = rows.findIndex((row) => row.key === (toFocus ?? cursor));
     const next = rows[at + step] ?? rows[at];
     if (!next) return;
-    setToFocus(next.key);
+    if (next.kind === 'run') setToFocus(next.key);
+    else showMore(next.shown);
     list.scrollToIndex(items.indexOf(next));
   }
+  function rowOf(item: Item): ReactNode {
+    if (item.kind === 'run')
+      return <RunRow run={item.run} selected={selection.has(item.key)} onFocus={rememberRow} onSelect={onSelect} />;
+    const { shown } = item;
+    if (item.kind === 'more') {
+      const isLoading = loading.isPending && loading.variables.group === shown.group;
+      return <MoreRow shown={shown} isLoading={isLoading} onMore={() => showMore(shown)} />;
+    }
+    const isSelected = shown.more === 0 && shown.runs.every(({ id }) => selection.has(id));
+    return (
+      <GroupHeading shown={shown} isSelected={isSelected} onSelect={onSelect && ((on) => selectGroup(shown, on))} />
+    );
+  }
+  const selected = groups.flatMap(({ runs }) => runs.filter(({ id }) => selection.has(id)));
   useKeys({
     j: () => moveCursor(1),
     k: () => moveCursor(-1),
@@ -87,43 +133,12 @@ export function RunList({ runs }: { runs: RunSummary[] }): ReactNode {
               className="absolute inset-x-0 border-t"
               style={{ top: start - list.options.scrollMargin }}
             >
-              {'run' in item ? (
-                <RunRow run={item.run} selected={selection.has(item.key)} onFocus={rememberRow} onSelect={onSelect} />
-              ) : (
-                <GroupHeading group={item.group} runs={item.runs} selection={selection} onSelect={onSelect} />
-              )}
+              {rowOf(item)}
             </div>
           );
         })}
       </div>
-      <BulkBar runs={runs.filter((run) => selection.has(run.id))} onDeselect={() => select([...selection], false)} />
+      <BulkBar runs={selected} onDeselect={() => select([...selection], false)} />
     </section>
-  );
-}
-
-interface GroupHeadingProps {
-  group: RunGroup;
-  runs: RunSummary[];
-  selection: ReadonlySet<string>;
-  onSelect?(ids: string[], selected: boolean): void;
-}
-
-function GroupHeading({ group, runs, selection, onSelect }: GroupHeadingProps): ReactNode {
-  const ids = runs.map((run) => run.id);
-  return (
-    <div className="flex h-8 items-center gap-3 bg-inset px-3">
-      {onSelect && (
-        <input
-          type="checkbox"
-          aria-label={`Select all in ${group}`}
-          className="size-3.5"
-          checked={ids.every((id) => selection.has(id))}
-          onChange={(event) => onSelect(ids, event.target.checked)}
-        />
-      )}
-      <h2 className="font-semibold text-xs">
-        {group} <span className="ml-1 font-normal text-soft tabular-nums">{runs.length}</span>
-      </h2>
-    </div>
   );
 }

@@ -1,12 +1,15 @@
 import type { RunSummary } from '@countersign/shared';
+import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useDeferredValue, useMemo } from 'react';
 import { useStore } from 'zustand';
 import { NoSandboxCard } from '../../domain/no-sandbox.tsx';
-import { matchesFilters } from '../../domain/run-list.ts';
+import { filterOf, groupRuns } from '../../domain/run-list.ts';
+import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
-import { useRunList, useRuns } from '../../live/runs.ts';
+import { isWhole, matchesFilter, useGroupTotals, useRunList } from '../../live/run-list.ts';
+import { useRuns } from '../../live/runs.ts';
 import { Button } from '../../ui/button.tsx';
 import { usePageName } from '../../ui/layout.tsx';
 import { Empty, Loaded, Notice, Skeleton } from '../../ui/states.tsx';
@@ -21,18 +24,32 @@ const MergeQueues = lazy(() => import('./merge-queues.tsx'));
 const concernsMergeQueue = ({ inMergeQueue, leftMergeQueue, archived, state }: RunSummary): boolean =>
   inMergeQueue || (leftMergeQueue !== null && !archived && state !== 'rejected');
 
+/** Whether a merge queue has runs, where the list is not whole and may have loaded none of them. */
+function useHasUnloadedQueue(): boolean {
+  const { data: unloaded } = useRunList();
+  const enabled = unloaded !== undefined && !isWhole(unloaded);
+  const { data } = useQuery(trpc.runs.mergeQueues.queryOptions(undefined, { enabled }));
+  return enabled && Boolean(data?.queues.length);
+}
+
 export function RunsPage(): ReactNode {
   usePageName('Runs');
   const filters = useSearch({ from: '/' });
   const navigate = useNavigate();
   const noSandbox = useStore(overview, (now) => now?.noSandbox);
-  const list = useRunList(filters.state === 'archived');
+  const filter = useMemo(() => filterOf(filters), [filters]);
+  const list = useRunList(filter);
+  const totals = useGroupTotals(filter, list.data);
   // Deferred, so that a burst of changes to a long list yields to scrolling and typing.
   const known = useDeferredValue(useRuns());
   const isCurrent = known === useRuns();
   const all = useMemo(() => [...known.values()], [known]);
-  const shown = useMemo(() => all.filter((run) => matchesFilters(run, filters)), [all, filters]);
+  const shown = useMemo(() => {
+    const matching = all.filter((run) => matchesFilter(run, filter));
+    return groupRuns(matching, list.data, totals);
+  }, [all, filter, list.data, totals]);
   const merging = useMemo(() => all.filter(concernsMergeQueue), [all]);
+  const hasQueue = useHasUnloadedQueue() || merging.length > 0;
   const isFiltered = Boolean(filters.q || filters.repo || filters.state || filters.batch);
   const emptyState = isFiltered ? (
     <div className="card">
@@ -64,7 +81,7 @@ export function RunsPage(): ReactNode {
                   This list is incomplete, and runs that need you may be missing. {list.failureReason.message}
                 </Notice>
               )}
-              <RunList runs={shown} />
+              <RunList filter={filter} groups={shown} />
               {list.isPending && <Skeleton />}
             </>
           ) : (
@@ -72,7 +89,7 @@ export function RunsPage(): ReactNode {
           )}
         </div>
         <div className="min-w-0 space-y-4 max-xl:contents xl:self-stretch">
-          {merging.length > 0 && (
+          {hasQueue && (
             <Suspense>
               <MergeQueues runs={merging} />
             </Suspense>

@@ -1,5 +1,6 @@
 import type { RunState, RunSummary } from '@countersign/shared';
 import { flagSummary, runHeadline } from '@countersign/shared/wording';
+import { changedUnseen } from '../../live/connection.ts';
 import { runCache } from '../../live/runs.ts';
 import { createSavedStore } from '../../ui/saved-store.ts';
 import { toast } from '../../ui/toasts.tsx';
@@ -37,11 +38,17 @@ function notify(run: RunSummary, open: (id: string) => void): void {
 
 /** Tells the user of each run that comes to need them or becomes ready. Returns a function that stops it. */
 export function notifyOfChanges(open: (id: string) => void): () => void {
-  return runCache.subscribe(({ runs: known }, { runs: before }) => {
+  function notifyOf(changed: RunSummary[]): void {
+    if (!notificationsEnabled.getState().value) return;
+    for (const run of changed) if (NOTIFIED_STATES.includes(run.state)) notify(run, open);
+  }
+  const stopUnseen = changedUnseen.subscribe(({ runs }) => notifyOf(runs));
+  const stopKnown = runCache.subscribe(({ runs: known }, { runs: before }) => {
     if (known === before || !notificationsEnabled.getState().value) return;
-    for (const run of known.values()) {
-      const earlier = before.get(run.id);
-      if (earlier && earlier.state !== run.state && NOTIFIED_STATES.includes(run.state)) notify(run, open);
-    }
+    notifyOf([...known.values()].filter(({ id, state }) => (before.get(id)?.state ?? state) !== state));
   });
+  return () => {
+    stopUnseen();
+    stopKnown();
+  };
 }

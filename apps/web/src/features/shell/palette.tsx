@@ -6,9 +6,10 @@ import { Bell, Lightbulb, type LucideIcon, Plus, Search } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { ACTION_ICONS, beginAction, offeredActions } from '../../domain/actions/begin.ts';
-import { inListOrder, matchesText } from '../../domain/run-list.ts';
+import { inListOrder } from '../../domain/run-list.ts';
 import { STATE_STYLES } from '../../domain/status/styles.ts';
-import { useRuns } from '../../live/runs.ts';
+import { matchesText, useRunList } from '../../live/run-list.ts';
+import { useRuns, useSummary } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
 import { StatusIcon, type Tone } from '../../ui/badge.tsx';
 import { Modal } from '../../ui/dialog.tsx';
@@ -32,8 +33,9 @@ function useEntries(text: string): Record<string, Entry[]> {
   const navigate = useNavigate();
   const { id } = useParams({ strict: false });
   const mayOperate = useHasRole('operator');
-  const runs = inListOrder([...useRuns().values()]);
-  const shown = id && mayOperate ? runs.find((run) => run.id.startsWith(id)) : undefined;
+  useRunList({ search: text.trim() || undefined });
+  const runs = useRuns();
+  const shown = useSummary(mayOperate ? id : undefined);
   const matching = (entries: Entry[]): Entry[] => entries.filter(({ label }) => hasEveryWord(label, text));
   const runEntry = (run: RunSummary): Entry => ({
     ...STATE_STYLES[run.state],
@@ -58,8 +60,7 @@ function useEntries(text: string): Record<string, Entry[]> {
       ...PAGES.map(({ to, label, icon }) => ({ label, icon, choose: () => navigate({ to }) })),
       { label: 'Lessons', icon: Lightbulb, choose: () => navigate({ to: '/lessons' }) },
     ]),
-    Runs: runs
-      .filter((run) => matchesText(run, text))
+    Runs: inListOrder([...runs.values()].filter((run) => matchesText(run, text)))
       .slice(0, MAX_RUNS)
       .map(runEntry),
     Preferences: matching([

@@ -2,7 +2,7 @@ import { Outlet, useNavigate } from '@tanstack/react-router';
 import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
 import { overview, startLiveUpdates } from '../../live/connection.ts';
-import { useRunList } from '../../live/runs.ts';
+import { useRunList } from '../../live/run-list.ts';
 import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { pageName } from '../../ui/layout.tsx';
@@ -20,7 +20,7 @@ export function Shell(): ReactNode {
   const navigate = useNavigate();
   const mayOperate = useHasRole('operator');
   const close = (): void => setOverlay(null);
-  useRunList(false);
+  useRunList();
   useEffect(startLiveUpdates, []);
   useEffect(
     () => notifyOfChanges((id) => navigate({ to: '/runs/$id/{-$tab}', params: { id, tab: undefined } })),
