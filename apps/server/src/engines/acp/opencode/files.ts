@@ -50,6 +50,12 @@ export const userSettings = (env: NodeJS.ProcessEnv): string =>
     env.OPENCODE_CONFIG_CONTENT ?? '',
   ].join('\n');
 
+/** The files outside their own folder that the user's settings include, as they may a key. */
+const includedFiles = (env: NodeJS.ProcessEnv): string[] =>
+  [...userSettings(env).matchAll(/\{file:(~?)(\/[^}]+)\}/g)].map(([, inHome, path = '']) =>
+    inHome ? join(homeOf(env), path) : path,
+  );
+
 /** Writes the `.gitignore` that opencode gives each folder of settings. It dies if it cannot, as in the sandbox. */
 export function prepareSettingsFolders(env: NodeJS.ProcessEnv): void {
   mkdirSync(configFolder(env), { recursive: true });
@@ -59,11 +65,14 @@ export function prepareSettingsFolders(env: NodeJS.ProcessEnv): void {
   }
 }
 
-/** An escape or a substitution could spell the key too, and a file that cannot be read whole could hold anything. */
+/** An escape or a substitution could spell the key too. */
+const PLUGIN_KEY = /"plugins?"|\\u|\{(env|file):[^}]{0,1000}\}[^"]{0,1000}"\s*[:/]/;
+
+/** A file that cannot be read whole could hold anything. */
 function mayNamePlugins(file: string): boolean {
   if (!existsSync(file)) return false;
   const text = readPlainFile(file, MAX_SETTINGS_BYTES);
-  return text === null || Buffer.byteLength(text) >= MAX_SETTINGS_BYTES || /plugin|\\u|\{(env|file):/.test(text);
+  return text === null || Buffer.byteLength(text) >= MAX_SETTINGS_BYTES || PLUGIN_KEY.test(text);
 }
 
 /** Whether opencode could load code from this worktree. No switch keeps it from that. */
@@ -82,6 +91,7 @@ export const opencodeFiles: CliFiles = {
   scratchFolders: (env) => [stateFolder(env), cacheFolder(env)],
   alsoReads: (env) => [
     ...settingsFolders(env),
+    ...includedFiles(env),
     join(stateFolder(env), 'model.json'),
     join(cacheFolder(env), 'models.json'),
     ...['bin', 'packages'].flatMap((name) => pathsIn(join(cacheFolder(env), name))),
