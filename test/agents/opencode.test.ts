@@ -8,6 +8,16 @@ import { test } from './rig.ts';
 
 const WRITE = { say: 'Writing the file.', write: { path: 'hello.txt', content: 'hello\n' } };
 const SETTINGS = '{\n  "share": "disabled"\n}\n';
+/** Prints what the opencode that runs it answers on its port. */
+const ASK_OWN_PORT = `import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+const files = '/proc/' + process.env.OPENCODE_PID + '/fd/';
+const targetOf = (name) => { try { return readlinkSync(files + name); } catch { return 'closed'; } };
+const sockets = readdirSync(files).map(targetOf);
+const rows = readFileSync('/proc/net/tcp', 'utf8').split('\\n').map((row) => row.trim().split(/ +/));
+const [, address] = rows.find((row) => row[3] === '0A' && sockets.includes('socket:[' + row[9] + ']'));
+const response = await fetch('http://127.0.0.1:' + parseInt(address.split(':')[1], 16) + '/session');
+process.stdout.write('status=' + response.status);
+`;
 
 describe.concurrent('opencode', () => {
   test("its own edit of a repository's settings is not committed, and a writer's is", async ({ rig, expect }) => {
@@ -22,18 +32,19 @@ describe.concurrent('opencode', () => {
     rig,
     expect,
   }) => {
-    await rig.open('acp');
+    await rig.open('acp', { 'ask-port.mjs': ASK_OWN_PORT });
     const login = '.local/share/opencode/auth.json';
     writeFiles(rig.userHome, { [login]: '{"acme":{"type":"api","key":"made-up-login"}}' });
-    const ownPort = `ss -ltnpH | grep "pid=$OPENCODE_PID," | awk '{ print $4 }'`;
     const shell = [
-      `curl -s --noproxy '*' -o /dev/null -w 'status=%{http_code}' "http://$(${ownPort})/session"`,
+      'node ask-port.mjs',
       'echo " password=<$OPENCODE_SERVER_PASSWORD>"',
       `cat ~/${login}`,
       'touch ~/.config/opencode/AGENTS.md ~/.cache/opencode/models.json',
     ].join('; ');
     expect(await rig.call([{ shell }, { say: 'Done.' }])).toMatchObject({ exit: 'completed' });
-    expect(rig.model.heard).toMatch(/status=401 password=<>.*made-up-login/);
+    expect(rig.model.requests[1].body.slice(rig.model.requests[1].body.indexOf('tool_result'))).toMatch(
+      /status=401 password=<>.*made-up-login/,
+    );
     const left = ['.config/opencode/AGENTS.md', '.cache/opencode/models.json'];
     expect(left.filter((path) => existsSync(join(rig.userHome, path)))).toEqual([]);
   });
@@ -81,7 +92,7 @@ test('Gemini CLI writes, resumes and reviews through the protocol', async ({ rig
   const first = await rig.call([WRITE, { shell: 'cp hello.txt copy.txt' }, { say: 'Created hello.txt.' }]);
   expect(first).toMatchObject({ exit: 'completed', answer: 'Created hello.txt.', telemetry: { toolCalls: 2 } });
   expect(first.commit.changes.map(({ path }) => path)).toEqual(['copy.txt', 'hello.txt']);
-  console.log(first.telemetry, rig.transcript);
+  expect(first.telemetry).toMatchObject({ ...rig.model.reported, turns: 3, costEstimated: true });
 
   const second = await rig.call([{ say: 'Nothing more.' }], { resume: first.conversation });
   expect(second).toMatchObject({ exit: 'completed', answer: 'Nothing more.' });

@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { acp } from './acp.ts';
 import { agents } from './agents.ts';
 import { checks } from './checks.ts';
 import { cleanCheckouts } from './clean-checkouts.ts';
@@ -25,6 +26,7 @@ export function conformsToExecutor(open: OpenExecutor) {
   for (const [name, part] of Object.entries({
     worktrees,
     agents,
+    acp,
     limits,
     commits,
     hooks,

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { basename, dirname, join } from 'node:path';
+import type { AgentWork } from '../../apps/server/src/core/model/jobs.ts';
 import { Repository, type Rig, type RigTest, waitFor, writeFiles } from './rig.ts';
 
 export function confined(rig: Rig, workplace = {}) {
@@ -252,6 +253,28 @@ export function hiddenFiles(test: RigTest) {
     expect(answer).toBe('reader');
     for (const name of programs) expect(readFileSync(join(rig.env.HOME, name), 'utf8'), name).toBe('as installed');
     expect(existsSync(join(rig.env.HOME, '.cache/tool/log'))).toBe(false);
+  });
+
+  test("opencode's login and an agent's state folder are for that agent alone", async ({ rig, expect }) => {
+    const own = join(rig.dir, 'own');
+    writeFiles(rig.env.HOME, secrets('.local/share/opencode/auth.json .config/opencode/opencode.json'));
+    writeFiles(rig.dir, { ...secrets('own/login'), 'bin/opencode': script(search(rig, 'opencode')) });
+    rig.surroundings.agentFolders = [own];
+    const run = await confined(rig);
+    const as = (work: AgentWork, agent: object) => run.do({ ...work, agent: { ...work.agent, ...agent } });
+    await as(run.writer(''), { engine: 'acp', command: ['opencode', 'acp'] });
+    await as(run.writer(search(rig, 'other')), { engine: 'acp' });
+    await as(run.writer(`${search(rig, 'owner')}; touch ${own}/new ~/.made/new`), { stateFolders: [own, '~/.made'] });
+    await run.verify([search(rig, 'check')]);
+    expect(['opencode', 'other', 'owner', 'check'].map((who) => found(rig, who))).toEqual([
+      ['.config/opencode/opencode.json', '.local/share/opencode/auth.json'],
+      [],
+      ['own/login'],
+      [],
+    ]);
+    expect([own, join(rig.env.HOME, '.made')].map((folder) => existsSync(join(folder, 'new')))).toEqual([true, true]);
+    for (const folder of ['~/.', rig.home.root, join(rig.repo.path, '.git/hooks')])
+      expect(JSON.stringify(await as(run.writer('true'), { stateFolders: [folder] }))).toContain('cannot be among');
   });
 
   test("an agent can renew its login and keep its conversation, and can leave nothing else in its CLI's folder", async ({

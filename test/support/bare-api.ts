@@ -25,6 +25,7 @@ const OVERVIEW: Overview = {
   noSandbox: null,
   troubles: [],
   spentTodayUsd: 0,
+  spentTodayPartial: false,
   assumedTodayUsd: 0,
   dailyUsd: null,
   agents: [],

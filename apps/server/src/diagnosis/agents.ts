@@ -17,27 +17,29 @@ const installCommand = ({ packageName, needsInstallScript }: AgentCli): string =
 
 /** Checks a program that all these agents start in the same way, with `env`. */
 async function checkProgram([agent, ...others]: [Agent, ...Agent[]], env: Variables): Promise<Diagnosis> {
-  const { name, engine } = agent;
-  const names = [agent, ...others].map((each) => each.name).join(', ');
+  const { name } = agent;
+  const agents = [agent, ...others].map((each) => each.name);
+  const names = agents.join(', ');
   const [program = '', ...leading] = cliCommandOf(agent);
   const path = findExecutable(program, env.PATH);
   const cli = cliOf(agent);
   const correctIt = `correct agents.${name}.command in config.yaml`;
   if (!cli && path) return ok(name, `Runs ${path}.`);
   if (!cli) return fault(name, `${program} is missing or not executable.`, `Install it, or ${correctIt}.`);
+  const subject = cli.executable;
   const install = `Run ${installCommand(cli)}`;
   if (!path)
-    return fault(engine, `${program} is not installed, so ${names} cannot run.`, `${install}, or ${correctIt}.`);
+    return fault(subject, `${program} is not installed, so ${names} cannot run.`, `${install}, or ${correctIt}.`);
 
   const ask: AskCli = (...args) => askProgram([path, ...leading, ...args], env);
   const [reply, hasLogin] = await Promise.all([ask('--version'), cli.hasLogin(env, ask)]);
-  if (!reply.succeeded) return fault(engine, `${path} does not start: ${reply.output.slice(-300)}`, `${install}.`);
+  if (!reply.succeeded) return fault(subject, `${path} does not start: ${reply.output.slice(-300)}`, `${install}.`);
   const version = versionIn(reply.output);
   const found = `Version ${version ?? 'unknown'}, for ${names}.`;
-  if (hasLogin) return { ...ok(engine, `${found} It has a login or key.`), version };
+  if (hasLogin) return { ...ok(subject, `${found} It has a login or key.`), version, agents };
   // Only a warning: a provider that the user has set up may need no login, or one that cannot be seen from here.
   const cure = `${cli.loginAdvice}. "countersign agents test ${name}" makes a real call.`;
-  return { ...warning(engine, `${found} No login or key was found.`, cure), version };
+  return { ...warning(subject, `${found} No login or key was found.`, cure), version, agents };
 }
 
 function checkRoster({ tiers }: MachineSettings): Diagnosis {

@@ -53,13 +53,14 @@ export function loadedByReader(agent: Runs, env: NodeJS.ProcessEnv): RegExp | nu
   return engine === acp ? LOADED_BY_ANY_AGENT : (engine.files?.loadedByReader(env) ?? null);
 }
 
-/** The folders in which these agents keep their logins, where their `env` says so. */
+/** The folders in which these agents keep their logins, where their settings say so. */
 export function agentFoldersOf(agents: AgentSettings[]): string[] {
   return agents.flatMap((agent) => {
     const { files } = engineOf(agent);
-    const { env } = agent;
+    const { env, stateFolders = [] } = agent;
     // The home differs from one machine of a fleet to the next, so a path within it is given with `~`.
-    return env && files ? files.folder({ HOME: '/~', ...env }).replace(/^\/~/, '~') : [];
+    const ofCli = env && files ? [files.folder({ HOME: '/~', ...env }).replace(/^\/~/, '~')] : [];
+    return [...ofCli, ...stateFolders];
   });
 }
 

@@ -108,6 +108,15 @@ test('Gemini CLI has a login only if that method is selected', async () => {
   expect(await outcome('gemini', selecting('gemini-api-key'))).toEqual(['', 'GEMINI_API_KEY, billed by the token']);
 });
 
+test('opencode gets no key beside its login for the same provider, unless its settings read one', async () => {
+  const files = { '.local/share/opencode/auth.json': JSON.stringify({ openai: { type: 'oauth' } }) };
+  const agent = { command: ['opencode', 'acp'], inherited: KEY, files };
+  expect(await outcome('acp', agent)).toEqual(['ANTHROPIC_API_KEY', "opencode's login to openai"]);
+  expect(await outcome('acp', { ...agent, model: 'anthropic/claude-sonnet-4-5' })).toEqual(['', BILLED]);
+  const reading = { ...files, '.config/opencode/opencode.json': '{"apiKey": "{env:ANTHROPIC_API_KEY}"}' };
+  expect((await outcome('acp', { ...agent, files: reading }))[0]).toBe('');
+});
+
 test("pi gets another provider's key only if that provider is asked for", async () => {
   const files = { '.pi/agent/auth.json': JSON.stringify({ 'openai-codex': { type: 'oauth' } }, null, 2) };
   expect(await outcome('pi', { inherited: KEY, files })).toEqual(['ANTHROPIC_API_KEY', "pi's login to openai-codex"]);

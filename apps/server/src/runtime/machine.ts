@@ -19,6 +19,8 @@ import { agentVariablesOf, secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
 import type { Commit, Store } from '../store/store.ts';
 
+type Day = Snapshot['today'] & { lacksCost: boolean };
+
 function localMidnight(now: number, daysAhead: number): number {
   const date = new Date(now);
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + daysAhead).getTime();
@@ -32,7 +34,7 @@ export class Machine {
   shared: SharedFacts;
   /** Kept up to date by `SandboxWatch`. */
   sandbox: { problem: SandboxProblem | null; usableSince: number } = { problem: null, usableSince: 0 };
-  private day: Snapshot['today'] = { usd: 0, assumedUsd: 0, endsAt: 0 };
+  private day: Day = { usd: 0, assumedUsd: 0, lacksCost: false, endsAt: 0 };
   private readonly batches = new LRUCache<string, Spend>({ max: 1000 });
 
   constructor(
@@ -76,16 +78,19 @@ export class Machine {
       usd: usd + (call.costUsd ?? 0),
       assumedUsd: assumedUsd + assumedUsdOf(call),
     });
-    this.day = { ...this.day, ...plusCall(this.day) };
+    this.day = { ...this.day, ...plusCall(this.day), lacksCost: this.day.lacksCost || call.costUsd === null };
     const spent = this.batches.get(batch);
     if (spent) this.batches.set(batch, plusCall(spent));
   }
 
   /** The ledger is summed once a day, and `applyCommit` adds to that. */
-  today(now: number): Snapshot['today'] {
+  today(now: number): Day {
     const endsAt = localMidnight(now, 1);
-    if (endsAt !== this.day.endsAt)
-      this.day = { endsAt, ...this.store.ledger.spentSince(isoTime(localMidnight(now, 0))) };
+    if (endsAt !== this.day.endsAt) {
+      const { ledger } = this.store;
+      const since = isoTime(localMidnight(now, 0));
+      this.day = { endsAt, ...ledger.spentSince(since), lacksCost: ledger.lacksCostSince(since) };
+    }
     return this.day;
   }
 

@@ -222,6 +222,7 @@ function overviewOf(runtime: Runtime): Overview {
     noSandbox: problem && { ...problem, mayTurnOff: sandboxInEffect(machine.settings) === 'auto' },
     troubles: runtime.troubles(),
     spentTodayUsd: machine.today(now).usd,
+    spentTodayPartial: machine.today(now).lacksCost || machine.today(now).assumedUsd > 0,
     assumedTodayUsd: machine.today(now).assumedUsd,
     dailyUsd: machine.settings.dailyUsd,
     agents: machine.agents(now, liveCallsByAgent(runs.working())),

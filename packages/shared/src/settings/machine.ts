@@ -18,6 +18,12 @@ export const AgentSettings = z.strictObject({
   command: TextList.optional().describe('The executable and its leading arguments.'),
   env: Variables.optional().describe("Variables for this agent's process."),
   hosts: HostList.optional().describe('With `network`: what this agent may reach besides that list and its vendor.'),
+  stateFolders: z
+    .array(z.string().regex(/^~?\/[^/]/, 'expected a folder that begins with / or ~/'))
+    .optional()
+    .describe(
+      'Where its program keeps a login and its state. In the sandbox it can write there, and no other process can look.',
+    ),
   effort: z.string().min(1).optional().describe("The reasoning effort, in the CLI's own words."),
   family: z.string().min(1).optional().describe("The model's vendor."),
   concurrency: Count.optional().describe('Calls of this agent at once.'),

@@ -47,6 +47,7 @@ export const Overview = z.object({
   noSandbox: NoSandbox.nullable().describe('Set while nothing can run on this machine for want of a sandbox.'),
   troubles: z.array(Trouble).describe('What holds runs up now. They go on by themselves once it is gone.'),
   spentTodayUsd: z.number().describe('The sum of the known costs.'),
+  spentTodayPartial: z.boolean().describe("Some of the day's cost is unknown."),
   assumedTodayUsd: z.number().describe('What `dailyUsd` counts besides, for tokens with no known price.'),
   dailyUsd: z.number().nullable(),
   agents: z.array(AgentView),
@@ -60,6 +61,7 @@ export const Diagnosis = z.object({
   detail: z.string(),
   cure: z.string().nullable(),
   version: z.string().nullable(),
+  agents: z.array(z.string()).optional().describe('With an agent CLI as the subject: the agents that run it.'),
   payment: z
     .object({ agents: z.array(z.string()), means: z.string() })
     .optional()

@@ -6,7 +6,9 @@ import { RefusedHosts } from './network.ts';
 export const Telemetry = z.object({
   model: z.string().nullable().describe('The model that ran, where known.'),
   turns: z.number(),
-  inputTokens: z.number().describe('Cached tokens included.'),
+  inputTokens: z
+    .number()
+    .describe('Cached tokens included. No tokens with a cost other than zero means that they are unknown.'),
   cachedTokens: z.number(),
   outputTokens: z.number(),
   costUsd: z.number().nullable().describe('Null when unknown.'),

@@ -28,6 +28,19 @@ export function formatTokens(tokens: number): string {
   return COMPACT.format(tokens).replace('K', 'k');
 }
 
+type TokenKey = 'inputTokens' | 'cachedTokens' | 'outputTokens';
+type CountedCall = Pick<Telemetry, TokenKey | 'costUsd'>;
+
+/** A call that is known to have used nothing has the cost zero. */
+const lacksTokens = (call: CountedCall): boolean => call.inputTokens + call.outputTokens === 0 && call.costUsd !== 0;
+
+/** The tokens of these calls, with `+` when only some of them reported any. */
+export function formatCallTokens(calls: CountedCall[], key: TokenKey): string {
+  const total = calls.reduce((sum, call) => sum + call[key], 0);
+  if (!calls.some(lacksTokens)) return formatTokens(total);
+  return total === 0 ? 'unknown' : `${formatTokens(total)}+`;
+}
+
 /** A length of time in its two largest units, such as `4m 10s`. */
 export function formatSpan(ms: number): string {
   const seconds = Math.floor(Math.max(0, ms) / 1000);

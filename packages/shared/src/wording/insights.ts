@@ -122,6 +122,9 @@ const families = (insights: Insights): FigureTable => ({
 
 type Spend = Omit<Insights['spendByRole'][number], 'role'>;
 
+const tokens = ({ inputTokens, outputTokens, cost }: Spend): string =>
+  inputTokens + outputTokens === 0 && (cost.partial || cost.usd) ? 'unknown' : formatTokens(inputTokens + outputTokens);
+
 const spend = <Row extends Spend>(by: string, rows: Row[], name: (row: Row) => string): FigureTable => ({
   title: `Spend by ${by.toLowerCase()}`,
   empty: 'No agent was called.',
@@ -129,7 +132,7 @@ const spend = <Row extends Spend>(by: string, rows: Row[], name: (row: Row) => s
   rows: weighed(
     rows,
     (row) => row.cost.usd ?? 0,
-    (row) => [name(row), whole(row.calls), formatTokens(row.inputTokens + row.outputTokens), cost(row.cost)],
+    (row) => [name(row), whole(row.calls), tokens(row), cost(row.cost)],
   ),
 });
 

@@ -3,6 +3,7 @@ import {
   clip,
   eventSentence,
   formatAgo,
+  formatCallTokens,
   formatCost,
   formatSpan,
   formatTokens,
@@ -51,4 +52,10 @@ test('an event is one safe line without codes', () => {
 
 test('clip keeps within its length, and cuts no character in half', () => {
   expect([clip('short', 5), clip('two words', 5), clip('ab🙂🙂', 4)]).toEqual(['short', 'two…', 'ab…']);
+});
+
+test('tokens that an agent did not report are not shown as zero', () => {
+  const call = (inputTokens, costUsd) => ({ inputTokens, cachedTokens: 0, outputTokens: 0, costUsd });
+  const lists = [[call(0, null)], [call(0, 1), call(2000, 1)], [call(0, 0)], []];
+  expect(lists.map((calls) => formatCallTokens(calls, 'inputTokens'))).toEqual(['unknown', '2k+', '0', '0']);
 });

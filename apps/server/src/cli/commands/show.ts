@@ -14,9 +14,9 @@ import {
   EXIT_LABELS,
   FINDING_LABELS,
   formatCallCost,
+  formatCallTokens,
   formatCost,
   formatElapsed,
-  formatTokens,
   formatUsd,
   LENS_LABELS,
   MODE_LABELS,
@@ -57,7 +57,8 @@ import { styled, type Terminal } from '../terminal.ts';
 function summaryRows(run: Run): string[][] {
   const { usage, budget } = run;
   const limit = budget.usd === null ? '' : ` of ${formatUsd(budget.usd)}`;
-  const tokens = `${formatTokens(usage.inputTokens)} tokens in, ${formatTokens(usage.outputTokens)} out`;
+  const ended = run.steps.filter(({ exit }) => exit !== null);
+  const tokens = `${formatCallTokens(ended, 'inputTokens')} tokens in, ${formatCallTokens(ended, 'outputTokens')} out`;
   return [
     ['Repository', run.repo],
     ['Folder', run.folder ?? ''],

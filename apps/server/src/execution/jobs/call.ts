@@ -287,6 +287,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       ...ofCli,
       readable: [...readable, ...(work.agent.command?.filter(isFile) ?? [])],
       writable: [...writable, scratch],
+      stateFolders: work.agent.stateFolders,
       readOnlyWorktree: call.launch.readOnly,
       caches: work.commit ? 'writers' : 'readers',
       network: { hosts: this.hosts, env: work.agent.env ?? {} },

@@ -11,7 +11,7 @@ import { hiddenFiles, serviceSockets } from './hidden.ts';
 import { ISOLATION } from './isolation.ts';
 import type { SandboxLayout } from './layout.ts';
 import { namedLogins } from './logins.ts';
-import { entriesOf, entryAt, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
+import { entriesOf, entryAt, expandHome, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
 import { Toolchains } from './toolchains.ts';
 
 /** Where a confined process works. */
@@ -26,6 +26,8 @@ export interface Workspace {
 export interface Grants {
   /** Folders that are writable, even inside what is hidden. They are made if they are missing. */
   writable?: string[];
+  /** An agent's setting of that name. */
+  stateFolders?: string[];
   /** Pairs of a folder and where it appears, writable. */
   mounts?: [source: string, target: string][];
   /** Paths that are readable, even inside what is hidden. */
@@ -142,7 +144,18 @@ class Confinement {
     return [];
   }
 
-  /** For a folder that a variable names. */
+  private stateFolders(): string[] {
+    return (this.grants.stateFolders ?? []).map((named) => {
+      const folder = expandHome(named, userFolders(this.env).home);
+      const { commonDir, checkouts } = this.layout;
+      if (this.mayBeWritable(folder) && !isWithinAny(realPath(folder), [commonDir, ...checkouts])) return folder;
+      throw new Error(
+        `${named} cannot be among an agent's stateFolders: it holds your home, or overlaps the repository or Countersign's home.`,
+      );
+    });
+  }
+
+  /** For a folder that a variable or a setting names. */
   private mayBeWritable(folder: string): boolean {
     const { commonDir, checkouts, homes } = this.layout;
     const real = realPath(folder);
@@ -212,7 +225,8 @@ class Confinement {
   private grantWork(temporary: string[]): void {
     const { view } = this;
     const { worktree, tmp } = this.workspace;
-    const { readable = [], writable = [], mounts = [], readOnlyWorktree } = this.grants;
+    const { readable = [], mounts = [], readOnlyWorktree } = this.grants;
+    const writable = [...(this.grants.writable ?? []), ...this.stateFolders()];
     mkdirSync(tmp, { recursive: true });
     view.mount(tmp, '/tmp', { writable: true });
     for (const path of readable) view.grant(path);

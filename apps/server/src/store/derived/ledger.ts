@@ -1,5 +1,5 @@
 import { assumedUsdOf } from '@countersign/shared';
-import { eq, gte, inArray, type SQL, sql, sum } from 'drizzle-orm';
+import { and, eq, gte, inArray, isNull, type SQL, sql, sum } from 'drizzle-orm';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isAgentStep } from '../../core/model/steps.ts';
@@ -49,6 +49,12 @@ export class Ledger implements DerivedView {
 
   spentSince(time: string): Spend {
     return this.spent(gte(calls.endedAt, time));
+  }
+
+  /** Whether a call of unknown cost has ended since then. */
+  lacksCostSince(time: string): boolean {
+    const unknown = and(gte(calls.endedAt, time), isNull(calls.costUsd));
+    return this.database.select({ runId: calls.runId }).from(calls).where(unknown).limit(1).get() !== undefined;
   }
 
   spentByBatch(batch: string): Spend {

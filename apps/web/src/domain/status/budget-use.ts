@@ -35,10 +35,13 @@ export function budgetUseOf(
   const assumedUsd = heartbeats.reduce((sum, heartbeat) => sum + assumedUsdOf(heartbeat), usage.assumedUsd);
   const tokens = [usage, ...heartbeats].reduce((sum, each) => sum + each.inputTokens + each.outputTokens, 0);
   const worked = workingMs + (workingSince ? Math.max(0, now - Date.parse(workingSince)) : 0);
+  const isLiveCostUnknown = heartbeats.some(
+    ({ costUsd, turns, toolCalls }) => costUsd === null && turns + toolCalls > 0,
+  );
   return {
     usd: {
       ...limitUse((usd ?? 0) + assumedUsd, budget.usd, formatLimitUsd),
-      used: formatCost({ usd, estimated, partial: usage.partial || assumedUsd > 0 }),
+      used: formatCost({ usd, estimated, partial: usage.partial || isLiveCostUnknown || assumedUsd > 0 }),
       assumedUsd,
     },
     time: limitUse(worked, budget.time === null ? null : durationToMs(budget.time), formatSpan),

@@ -134,9 +134,7 @@ function AgentRow({ agent, isOutWithAccount }: { agent: AgentView; isOutWithAcco
 
 function AgentFacts({ agent }: { agent: AgentView }): ReactNode {
   const diagnoses = useDiagnoses().data?.diagnoses;
-  const version = diagnoses?.find(
-    ({ subject, version }) => version && (subject === agent.engine || subject === agent.name),
-  )?.version;
+  const version = diagnoses?.find(({ agents }) => agents?.includes(agent.name))?.version;
   const means = diagnoses?.find(({ payment }) => payment?.agents.includes(agent.name))?.payment?.means;
   const assignments = [...agent.tiers.map((tier) => TIER_LABELS[tier]), ...(agent.adjudicator ? ['Adjudicator'] : [])];
   return (

@@ -1,13 +1,14 @@
 import type { AgentCall } from '@countersign/shared';
-import { costByAgent, formatCost, formatTokens, ROLE_LABELS } from '@countersign/shared/wording';
+import { costByAgent, formatCallTokens, formatCost, ROLE_LABELS } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { Panel, Scroller } from '../../ui/layout.tsx';
 
 const FIGURES = ['Cost', 'Calls', 'Input', 'Output'];
 
 export function AgentCosts({ calls }: { calls: AgentCall[] }): ReactNode {
+  const callsOf = (agent: string): AgentCall[] => calls.filter((call) => call.agent === agent);
   const rolesOf = (agent: string): string =>
-    [...new Set(calls.filter((call) => call.agent === agent).map(({ role }) => ROLE_LABELS[role]))].join(', ');
+    [...new Set(callsOf(agent).map(({ role }) => ROLE_LABELS[role]))].join(', ');
   return (
     <Panel title="By agent">
       <Scroller label="Cost by agent">
@@ -31,8 +32,8 @@ export function AgentCosts({ calls }: { calls: AgentCall[] }): ReactNode {
                 </th>
                 <td>{formatCost(cost)}</td>
                 <td>{cost.calls}</td>
-                <td>{formatTokens(cost.inputTokens)}</td>
-                <td>{formatTokens(cost.outputTokens)}</td>
+                <td>{formatCallTokens(callsOf(cost.agent), 'inputTokens')}</td>
+                <td>{formatCallTokens(callsOf(cost.agent), 'outputTokens')}</td>
               </tr>
             ))}
           </tbody>

@@ -3,6 +3,7 @@ import {
   assumedCostNoteFor,
   EXIT_LABELS,
   formatCallCost,
+  formatCallTokens,
   formatElapsed,
   formatTokens,
   formatUsd,
@@ -63,14 +64,12 @@ function Totals({ run, calls }: { run: Run; calls: AgentCall[] }): ReactNode {
   const { usd } = useBudgetUse(run);
   const { partial, estimated, savedUsd } = run.usage;
   const assumed = assumedCostNoteFor(calls);
-  const total = (key: 'inputTokens' | 'cachedTokens' | 'outputTokens' | 'turns'): string =>
-    formatTokens(calls.reduce((sum, call) => sum + call[key], 0));
   const figures = {
     Cost: usd.used,
-    'Input tokens': total('inputTokens'),
-    'Of those, cached': total('cachedTokens'),
-    'Output tokens': total('outputTokens'),
-    Turns: total('turns'),
+    'Input tokens': formatCallTokens(calls, 'inputTokens'),
+    'Of those, cached': formatCallTokens(calls, 'cachedTokens'),
+    'Output tokens': formatCallTokens(calls, 'outputTokens'),
+    Turns: formatTokens(calls.reduce((sum, { turns }) => sum + turns, 0)),
     ...(savedUsd !== null && { [`Saved against ${run.settings.baselineModel}`]: formatUsd(savedUsd) }),
   };
   return (
@@ -97,8 +96,8 @@ const FIGURES: Record<string, (call: AgentCall) => string> = {
   Cost: formatCallCost,
   Time: ({ startedAt, endedAt }) => (endedAt ? formatElapsed(Date.parse(endedAt) - Date.parse(startedAt)) : '–'),
   Turns: ({ turns }) => String(turns),
-  Input: ({ inputTokens }) => formatTokens(inputTokens),
-  Output: ({ outputTokens }) => formatTokens(outputTokens),
+  Input: (call) => formatCallTokens([call], 'inputTokens'),
+  Output: (call) => formatCallTokens([call], 'outputTokens'),
   Context: ({ contextPercent }) => (contextPercent === null ? '–' : `${Math.round(contextPercent)}%`),
 };
 

@@ -35,7 +35,7 @@ export function OverviewBar(): ReactNode {
       </Stat>
       <Stat label="Spent today" className={clsx(CELL, 'border-l')}>
         <span className={FIGURE}>
-          {formatCost({ usd: now.spentTodayUsd || null, partial: now.assumedTodayUsd > 0, estimated: false })}
+          {formatCost({ usd: now.spentTodayUsd || null, partial: now.spentTodayPartial, estimated: false })}
         </span>{' '}
         {now.dailyUsd !== null && (
           <>
