@@ -19,15 +19,19 @@ const ENGINE_FOLDERS = 'apps/server/src/engines';
 const UNKNOWN_ID = '11111111-2222-4333-8444-555555555555';
 /** Long inventories that no engine reads. */
 const BULK = new Set(
-  'gridRows categories skills slash_commands tools availableCommands options plugins features origins partial'.split(
-    ' ',
-  ),
+  'gridRows categories skills slash_commands tools options plugins features origins partial'.split(' '),
 );
 const SUCCESS: Step[] = [
   { say: 'Writing the file.', write: { path: 'hello.txt', content: 'hello\n' } },
   { shell: 'echo 429 Too Many Requests' },
   { say: "Done. It now prints: You've hit your usage limit." },
 ];
+
+function withoutBulk(key: string, value: unknown): unknown {
+  // The SDK of the Agent Client Protocol refuses an update without this list.
+  if (key === 'availableCommands') return [];
+  return BULK.has(key) ? undefined : value;
+}
 
 /** Takes out what belongs to the machine, and numbers the ids in the order that they come. */
 function scrubber(root: string, url: string): (text: string) => string {
@@ -76,7 +80,7 @@ async function record(root: string, work: AgentWork) {
   let stderrTail = '';
   const startedAt = new Date().toISOString();
   createInterface(child.stdout).on('line', (line) => {
-    lines.push({ out: JSON.parse(line, (key, value) => (BULK.has(key) ? undefined : value)) });
+    lines.push({ out: JSON.parse(line, withoutBulk) });
     call.line(line);
   });
   createInterface(child.stderr).on('line', (line) => {

@@ -14,4 +14,5 @@ test("names the CLI's folder, quotes each word, and holds no value of a key", ()
 test('there is none for an id that could be a flag or a path, or for a program of which nothing is known', () => {
   for (const id of ['--print', '../a', 'a b']) expect(resumeCommand(agent, id, '/w', {})).toBeNull();
   expect(resumeCommand({ name: 'own', engine: 'command', command: ['own'] }, 'a-1', '/w', {})).toBeNull();
+  expect(resumeCommand({ name: 'removed', engine: 'acp' }, 'a-1', '/w', {})).toBeNull();
 });

@@ -1,6 +1,6 @@
 import type { AgentSettings, ResumeCommand } from '@countersign/shared';
 import { shellQuote } from '../workspace/config.ts';
-import { cliCommandOf, cliOf } from './registry.ts';
+import { cliCommandOf, cliOf, ENGINES } from './registry.ts';
 
 const word = (text: string): string => (/^[\w@./+-]+$/.test(text) ? text : shellQuote(text));
 
@@ -14,6 +14,8 @@ export function resumeCommand(
   worktree: string,
   serverEnv: NodeJS.ProcessEnv,
 ): ResumeCommand | null {
+  // The agent has left the settings, and which of its engine's programs it ran is not known.
+  if (ENGINES[agent.engine].requiresCommand && !agent.command) return null;
   const resuming = cliOf(agent)?.resuming;
   if (!resuming || !PLAIN_ID.test(id)) return null;
   const launch = resuming.launch({ id, model: agent.model, worktree });
