@@ -118,7 +118,7 @@ test('New run names writers and reviewers in order, and shows an impossible choi
   for (const name of ['senior', 'judge']) await page.getByLabel('Writers', { exact: true }).selectOption(name);
   await page.getByLabel('Reviewers', { exact: true }).selectOption('senior');
   await press(page, 'Start run');
-  await see(page, /^Reviewers: Review needs 1 agent other than the writer, senior/);
+  await see(page, /^Reviewers: Review needs 1 agent other than the writer, senior, and the run names only senior/);
   expect(await flawsOf(page)).toEqual([]);
 
   await press(page.getByRole('list', { name: 'Order of the writers' }), 'Remove senior');

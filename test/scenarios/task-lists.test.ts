@@ -10,12 +10,13 @@ test('a list is submitted whole or not at all, and an agent that cannot work is 
       away: { engine: 'codex', command: [process.execPath, `${world.folder}/logged-out.js`] },
       gone: { engine: 'command', command: ['no-such-agent'] },
       idle: { engine: 'command', command: ['no-such-spare'] },
+      named: { engine: 'command', command: ['no-such-writer'] },
     },
     tiers: { standard: ['junior'], complex: ['away', 'gone'] },
   });
   const submit = (list: string) => {
     writeFiles(world.folder, { 'TODO.md': list });
-    return world.cli(['run', '--file', `${world.folder}/TODO.md`, '--each', '--json']);
+    return world.cli(['run', '--file', `${world.folder}/TODO.md`, '--each', '--writer', 'junior,named', '--json']);
   };
   expect(await submit('- [ ] One\n- [?] Two')).toMatchObject({
     code: 1,
@@ -25,5 +26,5 @@ test('a list is submitted whole or not at all, and an agent that cannot work is 
 
   const { stdout, stderr } = await submit('- [ ] One\n- [x] Old\n- [ ] Two');
   expect(fields(JSON.parse(stdout).runs, 'title')).toEqual(['One', 'Two']);
-  expect(stderr.match(/No login or key|no-such-\w+/g)).toEqual(['No login or key', 'no-such-agent']);
+  expect(stderr.match(/No login or key|no-such-\w+/g)).toEqual(['No login or key', 'no-such-agent', 'no-such-writer']);
 });

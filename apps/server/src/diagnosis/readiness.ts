@@ -11,16 +11,15 @@ const LASTING: Partial<Record<NonNullable<AgentView['cause']>, string>> = {
 };
 
 /**
- * What would keep the agents that write, review or adjudicate from working. It calls no model. In a fleet the CLIs
+ * What would keep these agents from working. It calls no model. In a fleet the CLIs
  * and logins are the workers', so only past calls can tell.
  */
 export async function agentWarnings(
   machine: MachineSettings,
-  agents: AgentView[],
+  used: AgentView[],
   env: NodeJS.ProcessEnv,
   isFleet: boolean,
 ): Promise<string[]> {
-  const used = agents.filter(({ tiers, adjudicator }) => tiers.length > 0 || adjudicator);
   const programs = isFleet
     ? []
     : await diagnosePrograms(

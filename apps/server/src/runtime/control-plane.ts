@@ -105,6 +105,8 @@ export interface ControlPlane {
   /** Those of recent runs, latest first. */
   repositories(): string[];
   overview(): Overview;
+  /** Those in a tier, the adjudicators, and those that config.yaml or an active run names as a writer or reviewer. */
+  agentsInUse(): AgentView[];
   insights(request: InsightsRequest): Promise<Insights>;
   machine(): MachineSettings;
   /** For text that leaves the machine. It knows the secrets of the run too, if one is named by its full id. */

@@ -168,6 +168,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     countByState: () => store.runs.countByState(),
     repositories: () => store.runs.recentRepositories(),
     overview: () => overviewOf(runtime),
+    agentsInUse: () => agentsInUse(runtime),
     insights: async (request) => ({
       ...(await reportInsights(store.tallies, request, Date.now())),
       uncounted: store.views.runsLeft(store.tallies),
@@ -205,6 +206,14 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       return runtime.close(endSteps);
     },
   };
+}
+
+function agentsInUse({ machine, runs }: Runtime): AgentView[] {
+  const layers = [machine.config.layer, ...runs.all().map(({ settings }) => settings)];
+  const named = new Set(layers.flatMap(({ writers = [], review }) => [...writers, ...(review?.reviewers ?? [])]));
+  return machine
+    .agents(Date.now(), liveCallsByAgent(runs.working()))
+    .filter(({ name, tiers, adjudicator }) => tiers.length > 0 || adjudicator || named.has(name));
 }
 
 function overviewOf(runtime: Runtime): Overview {

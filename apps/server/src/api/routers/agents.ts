@@ -20,7 +20,7 @@ export const agents = router({
     output: z.object({ warnings: z.array(z.string()) }),
   }).query(async ({ ctx: { plane, host } }) => {
     await plane.refreshSettings();
-    return { warnings: await host.agentWarnings(plane.machine(), plane.overview().agents, plane.fleet !== null) };
+    return { warnings: await host.agentWarnings(plane.machine(), plane.agentsInUse(), plane.fleet !== null) };
   }),
 
   reset: route('POST', '/agents/{name}/reset', {

@@ -1,6 +1,6 @@
 // Who may review whom. It follows from the settings alone, so it can be asked before a run exists.
 import type { Roster, RunSettings } from '@countersign/shared';
-import { plural } from '@countersign/shared/wording';
+import { formatList, plural } from '@countersign/shared/wording';
 
 export interface Author {
   agent: string;
@@ -34,11 +34,9 @@ export function reviewerShortage(settings: RunSettings, roster: Roster, author: 
     family: ` outside the writer's family, ${author.family}`,
     none: '',
   }[independence];
-  const named = reviewers.map((name) =>
-    Object.hasOwn(roster.agents, name) ? name : `${name}, which is no longer an agent`,
-  );
-  const pool = named.length > 0 ? `the run's reviewers (${named.join('; ')})` : 'the tiers';
-  return `Review needs ${plural(quorum, 'agent')}${apart}, and ${pool} hold ${found}.`;
+  const named = reviewers.map((name) => (Object.hasOwn(roster.agents, name) ? name : `${name} (no longer an agent)`));
+  const supply = named.length > 0 ? `the run names only ${formatList(named)}` : `the tiers hold ${found}`;
+  return `Review needs ${plural(quorum, 'agent')}${apart}, and ${supply}.`;
 }
 
 export const canBeReviewed = (settings: RunSettings, roster: Roster, writer: string): boolean =>

@@ -129,7 +129,7 @@ describe('a run that names its agents', () => {
     });
     expect(viewOf(start({ review: { reviewers: ['spare'] } }, within))).toMatchObject({
       reason: 'no_reviewer',
-      detail: expect.stringContaining('spare, which is no longer an agent'),
+      detail: expect.stringContaining('spare (no longer an agent)'),
     });
   });
 
