@@ -27,12 +27,23 @@ export function allowList(test: RigTest) {
     const writer = run.writer(`${tryAll('agent')}; echo new > new.txt`);
     const written = await run.do({ ...writer, agent: { ...writer.agent, hosts: [`localhost:${agents.port}`] } });
     expect(written).toMatchObject({ commit: { status: 'committed' }, refusedHosts: [other.address, agents.address] });
-    expect(await run.verify([tryAll('check'), OWN_SERVER])).toMatchObject({ status: 'passed' });
+    const isForbidden = fetchingByProxy(other.address, '/', '403 Forbidden');
+    expect(await run.verify([tryAll('check'), OWN_SERVER, isForbidden])).toMatchObject({ status: 'passed' });
 
     const both = (...names: string[]) => new Set(names.flatMap((who) => [`/${who}`, `/${who}/proxied`]));
     expect(new Set(listed.paths)).toEqual(both('setup', 'agent', 'filter', 'hook', 'check'));
     expect(new Set(agents.paths)).toEqual(both('agent'));
     expect(other.paths).toEqual([]);
+  });
+
+  test('tests that lack a host give the probes no answer, and accuse nobody', async ({ rig, expect }) => {
+    rig.surroundings.network = NetworkSettings.parse({});
+    const run = await confined(rig);
+    await run.write('mkdir test; touch code.sh test/new.sh');
+    const work = { head: run.head, testFiles: ['test/**'], timeMs: null, headChecks: [], baseChecks: [] };
+    const { proof } = await run.do({ kind: 'prove', command: fetchingByProxy('a.test', '/'), ...work });
+    expect(proof).toMatchObject({ oldTests: 'inconclusive', newTests: 'inconclusive' });
+    expect(proof.failsOwnTests).toBeUndefined();
   });
 
   test('a step keeps its way out while no server is there, and only so many refusals are kept', async ({

@@ -17,5 +17,5 @@ export const fetching = (address: string, path: string) =>
   `bash -c 'exec 3<>/dev/tcp/${address.replace(':', '/')} && printf "GET ${path} HTTP/1.0\\r\\n\\r\\n" >&3 && grep -q "200 OK" <&3' 2>/dev/null`;
 
 /** The same through the proxy that the environment names. */
-export const fetchingByProxy = (address: string, path: string) =>
-  `bash -c 'exec 3<>/dev/tcp/127.0.0.1/\${http_proxy##*:} && printf "GET http://${address}${path} HTTP/1.0\\r\\nHost: ${address}\\r\\n\\r\\n" >&3 && grep -q "200 OK" <&3' 2>/dev/null`;
+export const fetchingByProxy = (address: string, path: string, status = '200 OK') =>
+  `bash -c 'exec 3<>/dev/tcp/127.0.0.1/\${http_proxy##*:} && printf "GET http://${address}${path} HTTP/1.0\\r\\nHost: ${address}\\r\\n\\r\\n" >&3 && grep -q "${status}" <&3' 2>/dev/null`;

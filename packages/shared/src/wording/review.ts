@@ -32,8 +32,10 @@ export function verdictLabel({ verdict, voided, overruled }: Review): string {
   return `${VERDICT_LABELS[verdict]}${voided ? ', no longer counts' : overruled ? ', all waived' : ''}`;
 }
 
-export function checkLabel({ status, mustFail, cutShort }: Pick<Check, 'status' | 'mustFail' | 'cutShort'>): string {
+export function checkLabel(check: Pick<Check, 'status' | 'mustFail' | 'cutShort' | 'refusedHosts'>): string {
+  const { status, mustFail, cutShort, refusedHosts } = check;
   if (cutShort) return cutShort === 'timeout' ? 'Timed out' : 'Never ends';
+  if (refusedHosts && status === 'error') return 'Host refused';
   if (mustFail && status === 'failed') return 'Failed as intended';
   return mustFail && status === 'passed' ? 'Passed, but should fail' : CHECK_LABELS[status];
 }

@@ -52,8 +52,9 @@ export function cureForMissingPackage(check: CheckResult | undefined): string {
 
 export function cannotStart(check: CheckResult | undefined): Question {
   if (check?.refusedHosts && check.cutShort !== 'watcher') {
-    const cure = 'Then resume. If it does not need that, list the host under `network.ignore` and resume.';
-    const detail = `\`${check.command}\` ${failureVerb(check)}, perhaps for want of the network. ${describeRefusedHosts(check.refusedHosts)} ${cure}`;
+    const cure =
+      'Then resume. If the host is not the cause, list it under `network.ignore` and resume, which lets a writer have the failure.';
+    const detail = `\`${check.command}\` ${failureVerb(check)}, perhaps because it could not connect. ${describeRefusedHosts(check.refusedHosts)} ${cure}`;
     return question('verify_error', detail, check.output);
   }
   return check?.cutShort === 'watcher'

@@ -70,6 +70,7 @@ class TestRunner {
     const timedOut = check.exitCode === null;
     time.spentOnTests(check.durationMs, !timedOut);
     if (timedOut) return { is: 'timed_out', output: check.output };
+    if (check.status !== 'passed' && check.refusedHosts) return { is: 'refused_host', output: check.output };
     step.transcript.add('notice', check.status === 'passed' ? 'The tests pass.' : 'The tests fail.');
     return {
       is: check.status === 'skipped' ? 'passed' : check.status,

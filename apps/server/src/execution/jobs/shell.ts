@@ -122,17 +122,8 @@ export async function runCommand(
   const status = exitCode === 0 ? 'passed' : isUnusable ? 'error' : 'failed';
   const durationMs = Math.round(clock.now() - began);
   const result = { command: options.label, exitCode, flaky: false, durationMs, output };
-  return withRefusals(step, { ...result, status, ...(cutShort && { cutShort }) }, refusedSince?.(output) ?? []);
-}
-
-/** A command that lacked a host has not judged the code, so no writer is paid to answer it. */
-function withRefusals({ job }: RunningStep, check: CheckResult, refused: string[]): CheckResult {
-  const harmless = (job.workplace.harmlessRefusals ?? []).flatMap(({ command, refusedHosts = [] }) =>
-    command === check.command ? refusedHosts : [],
-  );
-  const refusedHosts = check.status === 'passed' ? refused : refused.filter((host) => !harmless.includes(host));
-  if (refusedHosts.length === 0) return check;
-  return { ...check, refusedHosts, status: check.status === 'passed' ? 'passed' : 'error' };
+  const check: CheckResult = { ...result, status, ...(cutShort && { cutShort }) };
+  return step.refusalBlame.judge(check, refusedSince?.(output) ?? []);
 }
 
 /** Runs a line of shell. Throws if the step was ended meanwhile, as the outcome then says nothing. */

@@ -9,6 +9,7 @@ import { saveState } from '../../workspace/state-file.ts';
 import { clock } from '../clock.ts';
 import type { StepObserver, Surroundings } from '../executor.ts';
 import { type Folders, MachineFault } from '../machine-faults.ts';
+import { RefusalBlame } from '../network/refusal-blame.ts';
 import { StepNetwork } from '../network/step-network.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
 import { processTable } from '../processes/table.ts';
@@ -69,6 +70,7 @@ export class RunningStep implements TurnTaker {
   readonly transcript: TranscriptWriter;
   /** Null without an allow-list. */
   readonly network: StepNetwork | null;
+  readonly refusalBlame: RefusalBlame;
   secrets: KnownSecrets;
   limits: StepLimits;
   endReason: StepEndReason | null = null;
@@ -109,6 +111,7 @@ export class RunningStep implements TurnTaker {
     this.network = settings
       ? new StepNetwork({ settings, stepFolder: this.folder, env, scrub: this.scrub, notice })
       : null;
+    this.refusalBlame = new RefusalBlame(job.workplace.harmlessRefusals);
     this.timers = [
       setInterval(() => this.tick(), TICK_MS),
       setInterval(() => this.saveAndReport(), surroundings.heartbeatMs),

@@ -9,7 +9,7 @@ const NO_NAME_SERVER = [
   /(?:UnknownHostException:|resolve hostname) ([\w.-]+): Temporary failure/g,
   /lookup ([\w.-]+) on \S+:53: (?:dial|read) udp/g,
 ];
-const NOT_CONNECTED = /refused|(failed to|could not|couldn't|can't) connect/i;
+const NOT_CONNECTED = /(?<!allow-list )refused|(failed to|could not|couldn't|can't) connect/i;
 const LOOPBACK_PORT = /(?:localhost|127\.0\.0\.1|::1)\W{1,4}(?:port\W)?(\d{2,5})\b/g;
 /** A row of /proc/net/tcp, whose state 0A is LISTEN. */
 const LISTENING = /^\s*\d+: [\dA-F]+:([\dA-F]{4}) \S+ 0A /gm;

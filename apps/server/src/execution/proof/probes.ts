@@ -7,7 +7,7 @@ import { HEAD, keyOf, type Variant } from './variant.ts';
 
 /** `error`: the shell says that a command is missing. The last three are no answer. */
 export interface ProbeOutcome {
-  is: 'passed' | 'failed' | 'error' | 'timed_out' | 'setup_failed' | 'not_run';
+  is: 'passed' | 'failed' | 'error' | 'timed_out' | 'setup_failed' | 'refused_host' | 'not_run';
   output: string;
   /** Of tests that came to their end. */
   durationMs?: number;
@@ -28,6 +28,7 @@ const NO_ANSWER: Partial<Record<ProbeOutcome['is'], string>> = {
   error: 'the command could not start',
   timed_out: 'they did not finish in time',
   setup_failed: 'setup failed',
+  refused_host: 'the allow-list refused them a host',
   not_run: 'the time for probes was used up',
 };
 

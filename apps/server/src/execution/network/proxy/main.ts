@@ -6,6 +6,9 @@ import { canonicalHost } from '@countersign/shared';
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
 import { type ProxyRules, type Route, routeTo } from './routes.ts';
 
+// The library knows its own errors by this name, which bundling changes. It would answer each refusal with 500.
+Object.defineProperty(RequestError, 'name', { value: 'RequestError' });
+
 const pinnedLookup =
   ({ addresses }: Extract<Route, { is: 'direct' }>): LookupFunction =>
   (_name, { all }, answer) =>
