@@ -99,6 +99,10 @@ export class CleanCheckout {
     return marks.map((path) => path.slice(0, -SUBMODULE_MARK.length));
   }
 
+  private get installAlone(): UntrackedFiles {
+    return { files: this.contents.install?.files ?? new Map(), tmp: new Map() };
+  }
+
   get hasInstall(): boolean {
     return this.contents.install !== null;
   }
@@ -221,6 +225,11 @@ export class CleanCheckout {
     this.contents.setup = { key, ...(await this.untracked()) };
   }
 
+  /** The same for a setup that made nothing but the install, so the files need not be listed again. */
+  recordInstallAsSetup(key: string): void {
+    this.contents.setup = { key, ...this.installAlone };
+  }
+
   /** Returns to the result of that setup, if it was the last one here and none of its files has been changed. */
   async returnToSetup(key: string): Promise<boolean> {
     const { setup } = this.contents;
@@ -231,8 +240,7 @@ export class CleanCheckout {
   async close(): Promise<boolean> {
     const { contents } = this;
     if (this.isSwitching) return false;
-    const wanted = contents.setup ?? { files: contents.install?.files ?? new Map(), tmp: new Map() };
-    if (!(await this.returnTo(wanted))) contents.setup = null;
+    if (!(await this.returnTo(contents.setup ?? this.installAlone))) contents.setup = null;
     const text = JSON.stringify(contents, (_, value: unknown) => (value instanceof Map ? [...value] : value));
     writeFileSync(join(this.folder, 'contents.json'), text, { mode: 0o600 });
     return true;

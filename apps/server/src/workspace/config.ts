@@ -1,14 +1,20 @@
-import { type GitOptions, outputOf, tryGit } from './git.ts';
+import { type GitOptions, outputOf, repositorySettings, tryGit } from './git.ts';
 
 export type GitConfig = Map<string, string>;
 
 /** Settings whose value is a shell command that git runs in the worktree, where it may find an agent's code. */
 const DRIVER = /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver)$/;
 
+/** With these, one worktree's settings can differ from another's. */
+const BY_WORKTREE = /^(includeif\.|extensions\.worktreeconfig$)/;
+
 export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The user's git settings for the repository at `options.cwd`. A key without a value is true. */
 export async function readConfig(options: GitOptions): Promise<GitConfig> {
+  const shared = await repositorySettings(options);
+  if (shared?.every(({ key }) => !BY_WORKTREE.test(key))) return new Map(shared.map(({ key, value }) => [key, value]));
+
   const args = ['config', '--list', '-z'];
   const listing = outputOf(args, await tryGit(args, { ...options, asConfigured: true })).toString();
   const entries = [...listing.matchAll(/([^\0\n]+)(?:\n([^\0]*))?\0/g)];

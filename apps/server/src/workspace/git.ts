@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { delimiter, isAbsolute } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ConfiguredHook, readConfiguredHooks } from './configured-hooks.ts';
+import { type ConfiguredHook, hooksIn } from './configured-hooks.ts';
+import { type GitSetting, readRepositorySettings } from './repository-settings.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -89,14 +90,18 @@ interface GitProcess {
   stderr: Readable;
 }
 
-export function configuredHooks({ cwd, env }: Pick<GitOptions, 'cwd' | 'env'>): Promise<ConfiguredHook[]> {
+export function repositorySettings({ cwd, env }: Pick<GitOptions, 'cwd' | 'env'>): Promise<GitSetting[] | null> {
   const list = (commonDir: string): Promise<string> =>
     git(['config', '--list', '--show-origin', '-z'], {
       cwd: commonDir,
       env: { ...env, GIT_DIR: commonDir },
       asConfigured: true,
     });
-  return readConfiguredHooks({ cwd, env }, list);
+  return readRepositorySettings({ cwd, env }, list);
+}
+
+export async function configuredHooks(options: Pick<GitOptions, 'cwd' | 'env'>): Promise<ConfiguredHook[]> {
+  return hooksIn((await repositorySettings(options)) ?? []);
 }
 
 async function settingsFor([command = '']: string[], options: GitOptions): Promise<string[]> {

@@ -1,7 +1,6 @@
 // Lists what is in a folder, so that any later change can be found and undone without trusting git or the files.
-import { type BigIntStats, lstatSync, rmSync, writeFileSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { lstatSync, readdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { setImmediate as letOthersRun, setTimeout as sleep } from 'node:timers/promises';
 import { removeTree, unlock } from './folders.ts';
 
 /**
@@ -19,6 +18,8 @@ export interface InventoryChanges {
 
 /** Longer than a tick of any file system's clock. */
 const MAX_TICK_MS = 2500;
+/** Node's synchronous calls are several times as fast, so a walk makes this many at a time. */
+const ENTRIES_AT_A_TIME = 500;
 
 /** An inventory's path as ordinary text. */
 export const decodePath = (path: string): string => Buffer.from(path, 'latin1').toString();
@@ -30,33 +31,36 @@ export const isLinkStamp = (stamp: string): boolean => stamp.startsWith('link');
 export const locate = (root: string, path: string): Buffer =>
   Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
 
-function stampOf(stats: BigIntStats): string {
+function stampOf(stats: Stats): string {
   if (stats.isDirectory()) return `folder ${stats.mode}`;
-  return `${stats.isSymbolicLink() ? 'link' : 'file'} ${stats.ino} ${stats.size} ${stats.ctimeNs}`;
+  return `${stats.isSymbolicLink() ? 'link' : 'file'} ${stats.ino} ${stats.size} ${stats.ctimeMs}`;
 }
 
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
-async function walk(root: string, visit: (path: string, stats: BigIntStats) => boolean): Promise<void> {
+async function walk(root: string, visit: (path: string, stats: Stats) => boolean): Promise<void> {
+  const rawRoot = Buffer.from(root).toString('latin1');
+  const bytesOf = (path: string): Buffer => Buffer.from(`${rawRoot}/${path}`, 'latin1');
   unlock(root);
   const folders = [''];
+  let entries = 0;
   for (const folder of folders) {
-    for (const name of await readdir(locate(root, folder), { encoding: 'latin1' })) {
+    for (const name of readdirSync(bytesOf(folder), { encoding: 'latin1' })) {
+      if (++entries % ENTRIES_AT_A_TIME === 0) await letOthersRun();
       const path = `${folder}${name}`;
-      const stats =
-        path === '.git' ? undefined : lstatSync(locate(root, path), { bigint: true, throwIfNoEntry: false });
+      const stats = path === '.git' ? undefined : lstatSync(bytesOf(path), { throwIfNoEntry: false });
       if (stats && visit(path, stats) && stats.isDirectory()) folders.push(`${path}/`);
     }
   }
 }
 
 /** A file that is written again within one tick of the file system's clock would keep its stamp. */
-async function waitUntilClockPasses(root: string, ctimeNs: bigint): Promise<void> {
+async function waitUntilClockPasses(root: string, ctimeMs: number): Promise<void> {
   const probe = `${root}.clock`;
   for (let waited = 0; waited < MAX_TICK_MS; waited++) {
     writeFileSync(probe, '');
-    const now = lstatSync(probe, { bigint: true }).ctimeNs;
+    const now = lstatSync(probe).ctimeMs;
     rmSync(probe);
-    if (now > ctimeNs) return;
+    if (now > ctimeMs) return;
     await sleep(1);
   }
 }
@@ -64,15 +68,15 @@ async function waitUntilClockPasses(root: string, ctimeNs: bigint): Promise<void
 /** With `only`, other paths are neither listed nor looked into. */
 export async function takeInventory(root: string, only?: Inventory): Promise<Inventory> {
   const inventory: Inventory = new Map();
-  let newest = 0n;
+  let newest = 0;
   await walk(root, (path, stats) => {
     if (only && !only.has(path)) return false;
     inventory.set(path, stampOf(stats));
-    if (!stats.isDirectory() && stats.ctimeNs > newest) newest = stats.ctimeNs;
+    if (!stats.isDirectory() && stats.ctimeMs > newest) newest = stats.ctimeMs;
     // A folder that its owner may not read counts as empty.
-    return (stats.mode & 0o500n) === 0o500n;
+    return (stats.mode & 0o500) === 0o500;
   });
-  if (newest > 0n) await waitUntilClockPasses(root, newest);
+  if (newest > 0) await waitUntilClockPasses(root, newest);
   return inventory;
 }
 
@@ -87,7 +91,7 @@ export async function compareWith(root: string, inventory: Inventory): Promise<I
     const isIntact = inventory.get(path) === stampOf(stats);
     if (isIntact) intact.add(path);
     else differing.push(path);
-    return isIntact && (stats.mode & 0o500n) === 0o500n;
+    return isIntact && (stats.mode & 0o500) === 0o500;
   });
   return { differing, lost: [...inventory.keys()].filter((path) => !intact.has(path)) };
 }

@@ -40,11 +40,15 @@ export class LentCheckout {
     const key = `${commit} ${sources}`;
     if (await files.returnToSetup(key)) return null;
 
-    const { others } = splitSetup(step.job.workplace.setup);
+    const { setup, copy } = step.job.workplace;
+    const { installs, others } = splitSetup(setup);
     const failed =
       (await this.install(commit, sources)) ?? (await runSetupCommands(step, context, files.worktree, others));
-    if (!failed) await files.recordSetup(key);
-    return failed;
+    if (failed) return failed;
+    const hasMadeMore = others.length > 0 || copy.length > 0 || (installs.length > 0 && !files.hasInstall);
+    if (hasMadeMore) await files.recordSetup(key);
+    else files.recordInstallAsSetup(key);
+    return null;
   }
 
   /** As `setUp`, but stops after the installs with which `setup` begins. */

@@ -1,6 +1,16 @@
 // The home's clean checkouts, and who has which. Two runners and the server can be at them at once, so it is all on disk.
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Home } from '../../home.ts';
@@ -8,7 +18,7 @@ import { unregister } from '../../workspace/checkout.ts';
 import { checkoutPaths } from '../../workspace/clean-checkout.ts';
 import { removeTree } from '../../workspace/folders.ts';
 import { readState, saveState } from '../../workspace/state-file.ts';
-import { isAlive, ProcessId, processTable } from '../processes/table.ts';
+import { isAlive, type ProcessId, processTable } from '../processes/table.ts';
 
 /** How many checkouts are kept while nobody has them. */
 const MAX_IDLE = 8;
@@ -23,7 +33,10 @@ const CheckoutLabel = z.object({
 });
 export type CheckoutLabel = z.infer<typeof CheckoutLabel>;
 
-const Lease = z.object({ holder: ProcessId, marker: z.string().nullable() });
+/** Stored as a list, which is short enough for a link to hold it without a block on the disk. */
+const Lease = z
+  .tuple([z.int(), z.string(), z.string().nullable()])
+  .transform(([pid, started, marker]) => ({ holder: { pid, started }, marker }));
 type Lease = z.infer<typeof Lease>;
 
 export interface PooledCheckout {
@@ -37,9 +50,9 @@ const hasCode = (error: unknown, ...codes: string[]): boolean =>
   codes.includes((error as NodeJS.ErrnoException).code ?? '');
 
 /** A lease is the text of a link, because a link is made whole or not at all, and only if there is none yet. */
-function tryToLease(folder: string, lease: Lease): boolean {
+function tryToLease(folder: string, { holder, marker }: Lease): boolean {
   try {
-    symlinkSync(JSON.stringify(lease), join(folder, 'lease'));
+    symlinkSync(JSON.stringify([holder.pid, holder.started, marker]), join(folder, 'lease'));
     return true;
   } catch (error) {
     if (hasCode(error, 'EEXIST', 'ENOENT')) return false;
@@ -55,6 +68,8 @@ function leaseOf(folder: string): Lease | null {
     throw error;
   }
 }
+
+const isLent = (folder: string): boolean => lstatSync(join(folder, 'lease'), { throwIfNoEntry: false }) !== undefined;
 
 let identity: ProcessId | null = null;
 
@@ -73,7 +88,7 @@ export class CheckoutPool {
   /** Leases an idle checkout with the label's inputs to the step that has `marker`, or else an empty folder for one. */
   async take(label: CheckoutLabel, marker: string): Promise<string> {
     const lease = await leaseFor(marker);
-    const fitting = this.all().filter((each) => each.label?.inputs === label.inputs);
+    const fitting = this.idle().filter((each) => each.label?.inputs === label.inputs);
     // The run's own last checkout is the likeliest to be set up for its commit already.
     const ownFirst = [...fitting.filter((each) => each.label?.runId === label.runId), ...fitting];
     let folder = ownFirst.find((each) => tryToLease(each.folder, lease))?.folder;
@@ -94,8 +109,9 @@ export class CheckoutPool {
 
   async giveBack(folder: string): Promise<void> {
     rmSync(join(folder, 'lease'));
+    if (this.folders().length <= MAX_IDLE) return;
     const surplus = this.idle().slice(MAX_IDLE);
-    await this.removeIdle((checkout) => surplus.some((each) => each.folder === checkout.folder));
+    await this.removeUnlessLent(surplus);
   }
 
   /** Removes a checkout that the caller has leased, or whose holder is dead. */
@@ -112,13 +128,18 @@ export class CheckoutPool {
 
   /** Those that nobody has, the most recently used first. */
   idle(): PooledCheckout[] {
-    return this.all().filter(({ folder }) => leaseOf(folder) === null);
+    return this.all()
+      .filter((folder) => !isLent(folder))
+      .map((folder) => ({
+        folder,
+        label: labelOf(folder),
+        usedAt: statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0,
+      }))
+      .sort((a, b) => b.usedAt - a.usedAt);
   }
 
-  async removeIdle(isDue: (checkout: PooledCheckout) => boolean): Promise<void> {
-    for (const { folder } of this.idle().filter(isDue)) {
-      if (tryToLease(folder, await leaseFor(null))) await this.remove(folder);
-    }
+  removeIdle(isDue: (checkout: PooledCheckout) => boolean): Promise<void> {
+    return this.removeUnlessLent(this.idle().filter(isDue));
   }
 
   /** Once a run's files are freed, the checkouts that no other run has wanted since go too. */
@@ -128,7 +149,7 @@ export class CheckoutPool {
 
   /** Removes the checkouts of a step that died with its runner. Its processes must have been ended. */
   async removeLentTo(marker: string): Promise<void> {
-    for (const { folder } of this.all()) if (leaseOf(folder)?.marker === marker) await this.remove(folder);
+    for (const folder of this.all()) if (leaseOf(folder)?.marker === marker) await this.remove(folder);
   }
 
   /** Removes what dead processes held or had begun to remove. */
@@ -142,20 +163,17 @@ export class CheckoutPool {
     }
   }
 
+  private async removeUnlessLent(checkouts: PooledCheckout[]): Promise<void> {
+    for (const { folder } of checkouts) if (tryToLease(folder, await leaseFor(null))) await this.remove(folder);
+  }
+
   private folders(): string[] {
     const { checkouts } = this.home;
     const names = existsSync(checkouts) ? readdirSync(checkouts) : [];
     return names.filter((name) => name.startsWith('clean-')).map((name) => join(checkouts, name));
   }
 
-  private all(): PooledCheckout[] {
-    return this.folders()
-      .filter((folder) => !folder.endsWith(REMOVED))
-      .map((folder) => ({
-        folder,
-        label: labelOf(folder),
-        usedAt: statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0,
-      }))
-      .sort((a, b) => b.usedAt - a.usedAt);
+  private all(): string[] {
+    return this.folders().filter((folder) => !folder.endsWith(REMOVED));
   }
 }
