@@ -61,3 +61,30 @@ test('the setting prunes unasked, and only an admin may ask', async ({ world }) 
   await world.server.restart();
   await until('the worktree to go', () => !existsSync(worktree));
 });
+
+test("older runs give up their packages, but not a person's changes to them, and get them back", async ({ world }) => {
+  await world.start({ concurrency: 1 });
+  const repo = world.newRepo({ '.gitignore': 'node_modules\nreport\n' });
+  const setup = ['mkdir -p node_modules/dep report; touch node_modules/dep/index.js'];
+  async function ready() {
+    const run = await world.submit({ repo: repo.path, settings: { setup, review: { policy: 'diff_only' } } });
+    await run.reach('ready');
+    const worktree = join(world.home, 'worktrees', run.id);
+    return { run, worktree, hasPackages: () => existsSync(join(worktree, 'node_modules')) };
+  }
+  const patched = await ready();
+  writeFiles(patched.worktree, { 'node_modules/dep/index.js': 'mended\n' });
+  const opened = await ready();
+  await world.cli(['open', opened.run.id]);
+  const [revised, reopened, latest] = [await ready(), await ready(), await ready()];
+  await until('the packages to be freed', () => !reopened.hasPackages());
+  expect([patched, opened, revised, latest].map((each) => each.hasPackages())).toEqual([true, true, false, true]);
+  expect(existsSync(join(revised.worktree, 'report'))).toBe(true);
+
+  const { id } = reopened.run;
+  expect((await world.admin.trpc.runs.worktree.query({ id })).note).toContain('no installed packages');
+  expect([(await world.cli(['open', id])).code, reopened.hasPackages()]).toEqual([0, true]);
+  expect((await world.admin.trpc.runs.worktree.query({ id })).note).toBeNull();
+  await revised.run.act('revise', { message: 'Once more' });
+  await until('its writer to have the packages again', revised.hasPackages);
+});

@@ -35,6 +35,7 @@ import { Machine, type ScriptedTest } from './machine.ts';
 import { MergedBranches } from './merged-branches.ts';
 import { Requests } from './requests.ts';
 import { rerunRequestOf } from './rerun.ts';
+import { RestingWorktrees } from './resting-worktrees.ts';
 import { Runtime } from './runtime.ts';
 import { SleepGuard } from './sleep-guard.ts';
 import { Worktrees } from './worktrees.ts';
@@ -87,6 +88,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     new MergedBranches(runtime, log),
     new AgentWatch(runtime, { env, fleet }, log),
     new SleepGuard(runtime, env, fleet !== null),
+    new RestingWorktrees(home, runtime, env, log),
   ];
   for (const watch of watches) watch.start();
   const batches = new BatchWatch(runtime, log);
@@ -111,6 +113,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
       const restore = (): unknown => worktrees.view(id).status === 'freed' && worktrees.open(id);
       if (request.action === 'take-over')
         writes.inBackground(restore, 'A worktree could not be restored', { runId: id });
+      if (request.action === 'take-over') worktrees.restoreIfNeeded(id);
       return { ...viewOf(runs.get(id)), effect };
     },
     worktree: (name) => worktrees.view(store.runs.resolve(name)),

@@ -8,6 +8,7 @@ import { liveSteps, liveUpkeep } from '../core/model/status.ts';
 import { agentResult, isWriterStep } from '../core/model/steps.ts';
 import { resumeCommand } from '../engines/resume-command.ts';
 import type { Home } from '../home.ts';
+import { WorktreeNotes } from '../workspace/notes.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Why the worktree could not be restored or set up, if that was the run's latest step. */
@@ -15,6 +16,8 @@ function rebuildFailure({ steps }: RunRecord): string | null {
   const last = steps.at(-1);
   return last?.order.kind === 'rebuild' && last.result?.kind === 'aborted' ? last.result.message : null;
 }
+
+const NEEDS_SETUP = 'It has no installed packages, which older runs give up to save disk. Restoring it runs setup.';
 
 const absent = (status: WorktreeView['status'], note: string | null): WorktreeView => ({
   status,
@@ -39,8 +42,9 @@ export class Worktrees {
     if (upkeep) return absent('unavailable', 'Its worktree is being freed. Try again in a moment.');
     if (!existsSync(join(path, '.git'))) return this.viewOfMissing(run);
     if (liveSteps(run).length > 0) return { status: 'in_use', path, note: null, resume: null };
+    const { needsSetup } = new WorktreeNotes(this.home.worktreeNotes(id));
     const resume = run.operator.takenOverBy === null ? null : this.resumeCommandOf(run, path);
-    return { status: 'present', path, note: rebuildFailure(run), resume };
+    return { status: 'present', path, note: rebuildFailure(run) ?? (needsSetup ? NEEDS_SETUP : null), resume };
   }
 
   /** Keeps the worktree for another period. One that was freed, or whose setup then failed, is made again. */
@@ -50,6 +54,12 @@ export class Worktrees {
     if (status === 'freed' || status === 'present')
       this.runtime.dispatcher.dispatch(id, { type: 'open_worktree', mustRebuild: status === 'freed' || note !== null });
     return this.view(id);
+  }
+
+  /** For a person who takes the run over. */
+  restoreIfNeeded(id: string): void {
+    const { status, note } = this.view(id);
+    if (status === 'freed' || note === NEEDS_SETUP) this.open(id);
   }
 
   /** A worktree on the server would keep the rest of a fleet's run from its workers. */

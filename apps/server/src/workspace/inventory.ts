@@ -80,6 +80,16 @@ export async function takeInventory(root: string, only?: Inventory): Promise<Inv
   return inventory;
 }
 
+/** When anything in the folder last changed, in milliseconds since 1970. */
+export async function lastChangeIn(root: string): Promise<number> {
+  let newest = lstatSync(root).ctimeMs;
+  await walk(root, (_, stats) => {
+    newest = Math.max(newest, stats.ctimeMs);
+    return (stats.mode & 0o500) === 0o500;
+  });
+  return newest;
+}
+
 /** The entries of `inventory` that are new or changed since `earlier`. */
 export const changedSince = (earlier: Inventory, inventory: Inventory): Inventory =>
   new Map([...inventory].filter(([path, stamp]) => earlier.get(path) !== stamp));

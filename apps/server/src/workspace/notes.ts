@@ -49,7 +49,7 @@ const Notes = z.object({
   isRefilling: z.boolean().default(false),
   /** Files that git may have removed and not written again, with one character for each byte of a path. */
   unwritten: z.array(z.string()).default([]),
-  /** The files were lost and have been checked out again, without what setup had made. */
+  /** What setup had made is gone: the files were lost and checked out again, or the packages were freed. */
   needsSetup: z.boolean().default(false),
   /** While setup runs, the paths that were uncommitted when it began. */
   editsBeforeSetup: z.array(z.string()).nullable().default(null),

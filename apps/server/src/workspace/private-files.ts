@@ -29,7 +29,7 @@ async function makePrivate(worktree: Worktree, paths: string[]): Promise<void> {
  * Whether `target` is inside the worktree once links are resolved. The branch may have a link where the user's checkout
  * has a folder.
  */
-export function staysInside(worktree: Worktree, target: string): boolean {
+export function staysInside(worktree: Pick<Worktree, 'path'>, target: string): boolean {
   let folder = dirname(target);
   while (!lstatSync(folder, { throwIfNoEntry: false })) folder = dirname(folder);
   return existsSync(folder) && `${realpathSync(folder)}/`.startsWith(`${worktree.path}/`);

@@ -95,7 +95,8 @@ export async function commitLeftWork(
     restore !== undefined ||
     order.keptWork !== undefined ||
     (await provisionalCommit(worktree, order.from, step.job.workplace.base)) !== null;
-  if (!worktree.notes.setup && (await isDue())) await readyWorktree(step, context, order.from);
+  const lacksSetup = !worktree.notes.setup || worktree.notes.needsSetup;
+  if (lacksSetup && (await isDue())) await readyWorktree(step, context, order.from);
   await restoreRefusedWork(await worktreeWithoutSetup(step, context, order.from), order.keptWork);
   if (restore) await putBack(step, await worktreeWithoutSetup(step, context, order.from), order.from, restore);
   return commit(step, context, order);

@@ -8,6 +8,7 @@ import type { Home } from '../../../home.ts';
 import { followRename } from '../../../workspace/branch-rename.ts';
 import { removeTree } from '../../../workspace/folders.ts';
 import { gitEnvironment } from '../../../workspace/git.ts';
+import { freePackages } from '../../../workspace/installed-packages.ts';
 import { Locks } from '../../../workspace/locks.ts';
 import { CheckoutPool } from '../../checkouts/pool.ts';
 import { dueCaches, removeCaches } from '../../sandbox/caches.ts';
@@ -113,6 +114,15 @@ export class RunWorktrees {
       const record = this.read(runId);
       if (record) this.write(runId, { ...record, tip, kept: [...record.kept, ...kept] });
     });
+  }
+
+  async freePackages(runId: string, isInUse: () => boolean): Promise<void> {
+    const { home } = this;
+    const record = this.read(runId);
+    if (!record) return;
+    const paths = { path: home.worktree(runId), notesFile: home.worktreeNotes(runId) };
+    const place = { ...paths, repo: record.mirror, branch: record.branch, env: gitEnvironment(this.env) };
+    await this.locks.exclusive(runId, () => freePackages(place, home.installs, () => !isInUse()));
   }
 
   /** Removes the run's worktree, clean checkouts and steps. Work that exists only here stays on the mirror's branch. */

@@ -5,6 +5,7 @@ import { durationToMs, type FleetSettings } from '@countersign/shared';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { Home } from '../../../home.ts';
 import { installation } from '../../../installation.ts';
+import { IdleWorktrees } from '../../../workspace/idle-worktrees.ts';
 import { findExecutable } from '../../executables.ts';
 import type { LocalExecutorOptions } from '../../local/executor.ts';
 import type { ServerInfo, Ticket } from '../protocol.ts';
@@ -42,6 +43,7 @@ class Worker {
   private readonly jobs = new Set<RemoteJob>();
   private readonly dropping = new Map<string, Promise<void>>();
   private readonly version = installation.version();
+  private readonly idleWorktrees: IdleWorktrees;
   private isLeaving = false;
 
   constructor(
@@ -49,7 +51,11 @@ class Worker {
     private readonly parts: RemoteJobParts,
     private readonly homeId: string,
     private serverInfo: ServerInfo,
-  ) {}
+  ) {
+    const free = (runId: string): Promise<void> =>
+      parts.worktrees.freePackages(runId, () => this.jobsOf(runId).length > 0);
+    this.idleWorktrees = new IdleWorktrees(() => options.slots, free, options.log);
+  }
 
   get agents(): string[] {
     const { only, env } = this.options;
@@ -60,7 +66,11 @@ class Worker {
 
   startJob(ticket: Ticket): RemoteJob {
     const job = new RemoteJob(this.parts, ticket, this.jobsOf(ticket.runId));
-    const forget = (): boolean => this.jobs.delete(job);
+    const forget = (): void => {
+      this.jobs.delete(job);
+      if (!this.isLeaving) this.idleWorktrees.outOfUse(ticket.runId);
+    };
+    this.idleWorktrees.inUse(ticket.runId);
     this.jobs.add(job);
     job.done.then(forget, forget);
     if (this.isLeaving) job.cancel('interrupted');
