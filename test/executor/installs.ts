@@ -87,6 +87,15 @@ export function installs(test: RigTest) {
     });
   }
 
+  test('an install that cannot be copied runs once for each later worktree', async ({ rig, expect }) => {
+    rig.repo.commit({ 'package-lock.json': '1' });
+    const count = installer(rig, 'npm', `${INSTALL_PACKAGE}; touch built`);
+    await rig.prepared({ setup: ['npm ci'] });
+    const before = count();
+    await rig.prepared({ setup: ['npm ci'] });
+    expect(count() - before).toBe(1);
+  });
+
   test('a writer is called to mend a lock file that no longer installs', async ({ rig, expect }) => {
     rig.repo.commit({ 'package-lock.json': 'good' });
     installer(rig, 'npm', `grep good package-lock.json; ${INSTALL_PACKAGE}`);

@@ -110,10 +110,9 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     },
     async act(run, request, by) {
       const { id, effect } = await requests.act(run, request, by);
-      const restore = (): unknown => worktrees.view(id).status === 'freed' && worktrees.open(id);
+      const restore = (): void => worktrees.restoreIfNeeded(id);
       if (request.action === 'take-over')
         writes.inBackground(restore, 'A worktree could not be restored', { runId: id });
-      if (request.action === 'take-over') worktrees.restoreIfNeeded(id);
       return { ...viewOf(runs.get(id)), effect };
     },
     worktree: (name) => worktrees.view(store.runs.resolve(name)),

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { describeRefusedHosts } from '@countersign/shared/wording';
+import { LRUCache } from 'lru-cache';
 import { fetchSubmodules, findWorktree, makeWorktree, SetupFailure } from '../../workspace/checkout.ts';
 import { splitSetup } from '../../workspace/install-commands.ts';
 import { refillIfEmptied } from '../../workspace/outside-changes.ts';
@@ -19,6 +20,9 @@ import type { RunningStep } from './step.ts';
 const LOCK_FILE =
   /(^|\/)([^/]+\.lock[b]?|[^/]+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
 
+/** The keys of installs that turned out not to work as a copy, so that they do not run twice for each worktree. */
+const notCopyable = new LRUCache<string, true>({ max: 100 });
+
 /**
  * Has the worktree's install made in a clean checkout, which the checks need anyway, and copies it from there. One that
  * would not work as a copy runs in the worktree. Returns the command that did not pass, if any.
@@ -32,12 +36,13 @@ async function install(
   const { installs, tools } = splitSetup(step.job.workplace.setup);
   const sources = await sourcesKey(step, context);
   const key = await installKey(step, worktree, commit, sources);
-  if (key !== null && !tools.some(({ isTiedToFolder }) => isTiedToFolder)) {
+  if (key !== null && !notCopyable.has(key) && !tools.some(({ isTiedToFolder }) => isTiedToFolder)) {
     const saved = new SavedInstalls(step.home.installs);
     const failed = saved.has(key)
       ? null
       : await withCleanCheckout(step, context, (checkout) => checkout.install(commit, sources));
     if (failed || (await saved.copyInto(key, worktree, step.signal))) return failed;
+    notCopyable.set(key, true);
   }
   return runSetupCommands(step, context, worktree, installs);
 }
