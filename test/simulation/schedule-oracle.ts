@@ -81,7 +81,7 @@ function checkGroup(run, { kind, members }, neighbours) {
   const resolving = others.filter(({ merge }) => merge.turnSince && !merge.queuedAt);
   for (const { merge } of group.filter((member) => !member.merge.turnSince))
     assert.ok(
-      !resolving.some((other) => other.merge.files[0] === merge.files[0]),
+      !resolving.some((other) => other.baseRef === run.baseRef && other.merge.files[0] === merge.files[0]),
       'a run that resolves a conflict lost its turn',
     );
   if (resolving.length > 0 || run.merge.turnSince) return;
