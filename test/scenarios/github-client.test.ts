@@ -23,11 +23,11 @@ beforeAll(() => world.open().then(() => github.open()));
 afterAll(() => world.close().finally(() => github.close()));
 afterEach(() => vi.useRealTimers());
 
-const wait = (ms: number) => vi.setSystemTime(Date.now() + ms);
+const wait = (ms: number) => vi.advanceTimersByTime(ms);
 
 /** A run whose pull request has just been opened. The clock moves only by `wait`. */
 async function opened(files?: Files, setUp: Partial<Project> = {}) {
-  vi.useFakeTimers({ toFake: ['Date'] });
+  vi.useFakeTimers({ toFake: ['Date', 'performance'] });
   const project = Object.assign(github.newProject(files), setUp);
   const forge = new GitHub({
     env: world.env,

@@ -9,7 +9,7 @@ export class FailureLimit {
   #since = 0;
 
   /** Records one more, and gives the seconds to wait if the address is now over the limit. */
-  fail(address: string, now: number = Date.now()): number | undefined {
+  fail(address: string, now: number = performance.now()): number | undefined {
     if (now - this.#since >= MINUTE_MS) {
       this.#failures.clear();
       this.#since = now;

@@ -18,7 +18,7 @@ const EVENTS_AT_ONCE = 500;
 const OUTBOX_FAILED = 'The outbox could not be read or written';
 
 export interface NotifierParts {
-  plane: Pick<ControlPlane, 'events' | 'latestSeq' | 'machine' | 'run' | 'scrubberOf' | 'watch'>;
+  plane: Pick<ControlPlane, 'events' | 'latestSeq' | 'machine' | 'now' | 'run' | 'scrubberOf' | 'watch'>;
   outbox: Outbox;
   writes: WriteQueue;
   env: NodeJS.ProcessEnv;
@@ -94,17 +94,18 @@ export class Notifier {
       // A batch speaks for all its runs, once.
       if (event.runId !== null && plane.run(event.runId).batch !== null) return [];
       const message = JSON.stringify(messageFor(event, site, (runId) => plane.run(runId).title));
-      return targets.map((target) => ({ target, message, dueAt: Date.now() }));
+      return targets.map((target) => ({ target, message, dueAt: plane.now() }));
     });
     outbox.fill(last.seq, entries);
     if (events.length === EVENTS_AT_ONCE) this.schedulePass(0);
   }
 
   private sendNext(key: string, target: NotificationTarget): void {
-    const entry = this.parts.outbox.next(key);
+    const { plane, outbox } = this.parts;
+    const entry = outbox.next(key);
     if (!entry) return;
-    if (entry.dueAt > Date.now()) {
-      this.schedulePass(entry.dueAt - Date.now());
+    if (entry.dueAt > plane.now()) {
+      this.schedulePass(entry.dueAt - plane.now());
       return;
     }
     this.busy.add(key);
@@ -131,7 +132,7 @@ export class Notifier {
   }
 
   private async deliver(target: NotificationTarget, entry: OutboxEntry): Promise<void> {
-    const { outbox, writes, env, log } = this.parts;
+    const { plane, outbox, writes, env, log } = this.parts;
     const message = await this.scrubbed(JSON.parse(entry.message));
     const failure = await send(target, message, { env, fetch: this.fetch }, this.closing.signal);
     if (this.closing.signal.aborted) return;
@@ -139,7 +140,7 @@ export class Notifier {
     const attempts = entry.attempts + 1;
     const facts = { host: new URL(target.url).host, attempts, cause: failure.cause };
     if (attempts < MAX_ATTEMPTS) {
-      await writes.write(() => outbox.postpone(entry, Date.now() + retryDelayMs(entry.attempts, failure)));
+      await writes.write(() => outbox.postpone(entry, plane.now() + retryDelayMs(entry.attempts, failure)));
       log.warn(facts, 'A notification was not delivered, and will be tried again');
     } else {
       await writes.write(() => outbox.remove(entry));

@@ -1,7 +1,13 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
-import { durationToMs, type MachineSettings, type PrunedRun, type PruneReport } from '@countersign/shared';
+import {
+  durationToMs,
+  type MachineSettings,
+  msToDuration,
+  type PrunedRun,
+  type PruneReport,
+} from '@countersign/shared';
 import type { Logger } from 'pino';
 import { isPrunable } from '../core/commands/prune.ts';
 import { Refusal } from '../core/model/refusal.ts';
@@ -29,6 +35,11 @@ export interface PruneOrder {
 const entriesOf = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 const isPast = (since: number, period: string | null): boolean =>
   period !== null && Date.now() - since >= durationToMs(period);
+
+export function lengthened({ worktrees, transcripts }: Periods, byMs: number): Periods {
+  const longer = (period: string | null): string | null => period && msToDuration(durationToMs(period) + byMs);
+  return { worktrees: longer(worktrees), transcripts: longer(transcripts) };
+}
 
 /** Why the run's latest step, a release, had to keep the worktree. */
 function refusalOf({ steps }: RunRecord): string | null {

@@ -10,14 +10,14 @@ export async function testAgent(
   { env, hasFleet }: { env: NodeJS.ProcessEnv; hasFleet: boolean },
 ): Promise<AgentTest> {
   const { probeAgent } = await import('../execution/probe.ts');
-  const startedAt = isoTime(Date.now());
+  const startedAt = isoTime(machine.clock.now());
   const before = machine.shared.agent.get(agent.name);
   const { test, call } = await probeAgent(agent, machine.surroundingsOf(null), env);
   const record = (): void => {
     const { shared, settings } = machine;
     // What a run or an operator has recorded meanwhile is newer.
     if (!call || shared.agent.get(agent.name) !== before) return;
-    const world = { shared, roster: settings, now: Date.now() };
+    const world = { shared, roster: settings, now: machine.clock.now() };
     dispatcher.record(...healthAfterTest(world, agent.name, startedAt, call, { onEveryMachine: !hasFleet }));
   };
   store.writes.inBackground(record, "The outcome of an agent's test could not be stored");

@@ -19,7 +19,7 @@ export class AgentWatch {
   private unwatch: (() => void) | undefined;
 
   constructor(
-    private readonly runtime: Pick<Runtime, 'machine' | 'dispatcher' | 'watch'>,
+    private readonly runtime: Pick<Runtime, 'machine' | 'store' | 'dispatcher' | 'watch'>,
     private readonly places: { env: NodeJS.ProcessEnv; fleet: Pick<Fleet, 'workersWith'> | null },
     private readonly log: Logger,
   ) {}
@@ -59,16 +59,17 @@ export class AgentWatch {
 
   private look(): void {
     this.timer = undefined;
-    try {
+    const restore = (): void => {
       for (const agent of this.agents().filter((each) => this.isMissing(each))) {
         const found = this.installationsOf(agent);
         if (found.some((each) => !this.known.get(agent.name)?.includes(each)))
           this.runtime.dispatcher.record(agentRestored(agent.name, null));
         this.known.set(agent.name, found);
       }
-    } catch (error) {
-      this.log.error({ err: error }, 'A missing agent could not be looked for; trying again');
-    }
+    };
+    this.runtime.store.writes
+      .write(restore)
+      .catch((error) => this.log.error({ err: error }, 'A missing agent could not be looked for; trying again'));
     this.lookIn(ROUND_MS);
   }
 }

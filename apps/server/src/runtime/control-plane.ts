@@ -113,6 +113,8 @@ export interface ControlPlane {
   scrubberOf(runId: string | null): Promise<Scrubber>;
   events(query: EventQuery): StoredEvent[];
   actorsOf(types: StoredEvent['type'][]): string[];
+  /** For a delay that is stored. See `ServerClock`. */
+  now(): number;
   latestSeq(): number;
   /** The latest heartbeat of each live step. */
   heartbeats(): Heartbeat[];

@@ -2,10 +2,12 @@ import { sandboxInEffect } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { type Command, changesOf, type Decision, decide, submit } from '../core/decision/decide.ts';
 import { Trial } from '../core/effects/trial.ts';
+import { evolve } from '../core/evolve/evolve.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { RunRecord, Submission } from '../core/model/run.ts';
 import type { SharedEvent } from '../core/model/streams.ts';
 import { isoTime } from '../core/model/world.ts';
+import { mayHaveDelays, movedCooldowns } from '../core/policy/clock-change.ts';
 import { nextWakeTime, Scheduler, takeTurn } from '../core/scheduling/scheduler.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { worldOf } from '../core/scheduling/world.ts';
@@ -67,10 +69,23 @@ export class Dispatcher {
   /** Records facts that belong to no run. */
   record(...events: SharedEvent[]): void {
     if (events.length === 0) return;
-    const at = isoTime(Date.now());
+    const at = isoTime(this.machine.clock.now());
     this.write({ runs: [], sharedEvents: events.map((event) => ({ ...event, at })) });
     this.scheduler.noteSharedEvents(this.snapshot(), events);
     this.takeTurns();
+  }
+
+  /** Moves what delays count from. Nothing is decided, as the server's clock has yet to follow. */
+  recordClockChange(byMs: number): void {
+    const snapshot = this.snapshot();
+    const at = isoTime(snapshot.now + byMs);
+    const events: StampedEvent[] = [{ type: 'clock_set', byMs, at }];
+    const runs = this.runs
+      .all()
+      .filter(mayHaveDelays)
+      .map(({ id }) => ({ run: evolve(this.runs.get(id), events), events }));
+    const sharedEvents = movedCooldowns(snapshot, byMs).map((event) => ({ ...event, at }));
+    this.write({ runs, sharedEvents, clockChangeMs: byMs });
   }
 
   /** Has every run that is waiting look at the world again. */
@@ -87,7 +102,7 @@ export class Dispatcher {
 
   private snapshot(): Snapshot {
     const { machine, runs, shuttingDown } = this;
-    const now = Date.now();
+    const now = machine.clock.now();
     return {
       now,
       digest,

@@ -60,10 +60,10 @@ export abstract class ForgeMirror {
   private retryLater(runId: string, error: unknown): void {
     const cause = error instanceof Error ? error.message : String(error);
     if (!this.failingSince.has(runId)) {
-      this.failingSince.set(runId, Date.now());
+      this.failingSince.set(runId, performance.now());
       if (!this.stopped) this.log.warn({ cause, runId }, `${this.trouble}; trying again`);
     }
-    const outage = Date.now() - (this.failingSince.get(runId) ?? 0);
+    const outage = performance.now() - (this.failingSince.get(runId) ?? 0);
     setTimeout(() => this.keepUp(runId), Math.min(Math.max(outage / 4, SOONEST_RETRY_MS), LATEST_RETRY_MS)).unref();
   }
 }

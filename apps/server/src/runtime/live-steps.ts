@@ -12,6 +12,7 @@ const nameOf = ({ runId, stepId }: StepKey): string => `${runId} ${stepId}`;
 /** The latest heartbeat of each live step. None of it is stored. */
 export class LiveSteps {
   private readonly beats = new Map<string, Heartbeat>();
+  private readonly heardAt = new WeakMap<Heartbeat, number>();
 
   beat(run: RunRecord, step: Step, progress: StepProgress, everyMs: number): Heartbeat {
     const call = isAgentStep(step) ? step.order : null;
@@ -34,6 +35,7 @@ export class LiveSteps {
       ...progress.telemetry,
     };
     this.beats.set(nameOf({ runId: run.id, stepId: step.id }), heartbeat);
+    this.heardAt.set(heartbeat, performance.now());
     return heartbeat;
   }
 
@@ -42,7 +44,10 @@ export class LiveSteps {
   }
 
   all(): Heartbeat[] {
-    return [...this.beats.values()].map((beat) => ({ ...beat, ageMs: Math.max(0, Date.now() - Date.parse(beat.at)) }));
+    return [...this.beats.values()].map((beat) => ({
+      ...beat,
+      ageMs: Math.round(performance.now() - (this.heardAt.get(beat) ?? 0)),
+    }));
   }
 
   /** What the run's other live calls have used so far. */

@@ -18,6 +18,7 @@ import type { Surroundings } from '../execution/executor.ts';
 import { agentVariablesOf, secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
 import type { Commit, Store } from '../store/store.ts';
+import type { ServerClock } from './server-clock.ts';
 
 type Day = Snapshot['today'] & { lacksCost: boolean };
 
@@ -41,6 +42,7 @@ export class Machine {
     private readonly store: Store,
     public config: Config,
     private readonly isScripted: ScriptedTest = () => false,
+    readonly clock: Pick<ServerClock, 'now'> = { now: () => Date.now() },
   ) {
     this.shared = store.loadShared();
   }
@@ -66,7 +68,8 @@ export class Machine {
   }
 
   /** Takes in what has just been committed. */
-  applyCommit({ runs, sharedEvents }: Commit): void {
+  applyCommit({ runs, sharedEvents, clockChangeMs }: Commit): void {
+    if (clockChangeMs && this.sandbox.usableSince > 0) this.sandbox.usableSince += clockChangeMs;
     this.shared = sharedEvents.reduce<SharedFacts>(evolveShared, this.shared);
     for (const { run, events } of runs)
       for (const event of events)

@@ -13,7 +13,7 @@ import { secretsOnServer } from '../execution/secrets.ts';
 import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
 import { reportInsights } from '../insights/report.ts';
-import { Pruner } from '../retention/pruner.ts';
+import { lengthened, Pruner } from '../retention/pruner.ts';
 import { briefOf, transcriptOf } from '../retention/records.ts';
 import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
@@ -24,6 +24,7 @@ import { testAgent } from './agent-test.ts';
 import { AgentWatch } from './agent-watch.ts';
 import { BaseWatch } from './base-watch.ts';
 import { BatchWatch } from './batch-watch.ts';
+import { ClockWatch } from './clock-watch.ts';
 import { watchConfig } from './config-watch.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { batchOf, readDigest } from './digest.ts';
@@ -37,6 +38,7 @@ import { Requests } from './requests.ts';
 import { rerunRequestOf } from './rerun.ts';
 import { RestingWorktrees } from './resting-worktrees.ts';
 import { Runtime } from './runtime.ts';
+import { ServerClock } from './server-clock.ts';
 import { SleepGuard } from './sleep-guard.ts';
 import { Worktrees } from './worktrees.ts';
 
@@ -57,7 +59,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     (await secretsOf(id === null ? null : runtime.runs.get(id))).scrub;
   const forge = openForge({ env, log, scrubberOf, settings: () => runtime.machine.settings.github });
   const store = await writes.request(() => new Store(database, log, writes));
-  const machine = new Machine(store, await readConfig(), options.isScripted);
+  const clock = new ServerClock();
+  const machine = new Machine(store, await readConfig(), options.isScripted, clock);
   const refreshConfig = () => requests.refreshConfig();
   const runtime: Runtime = new Runtime(
     home,
@@ -70,6 +73,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     log,
   );
   const requests: Requests = new Requests(home, runtime, readConfig, env);
+  const clockWatch = new ClockWatch(clock, runtime, log);
   await runtime.sandbox.check();
   const { executor, fleet } = await openExecutor(machine, {
     home,
@@ -83,6 +87,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   runtime.start(executor);
   const { runs, dispatcher } = runtime;
   const watches = [
+    clockWatch,
     new IssueIntake(runtime, requests, log),
     new BaseWatch(runtime, log),
     new MergedBranches(runtime, log),
@@ -94,7 +99,8 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
   const batches = new BatchWatch(runtime, log);
   const pruner = new Pruner(home, runtime, log);
   const retention = async () => (await requests.refreshConfig()).machine.retention;
-  pruner.start(retention);
+  // What a clock that is set forward skips is no age, and pruning cannot be undone.
+  pruner.start(async () => lengthened(await retention(), Math.max(0, clock.totalChangeMs)));
   const stopWatchingConfig = watchConfig(home.config, refreshConfig, log);
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
   const worktrees = new Worktrees(home, runtime, env);
@@ -119,7 +125,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     openWorktree: (name) => worktrees.open(store.runs.resolve(name)),
     preview: (actions, by) => requests.preview(actions, by),
     resetAgent(name, by) {
-      const world = { shared: machine.shared, roster: machine.settings, now: Date.now() };
+      const world = { shared: machine.shared, roster: machine.settings, now: clock.now() };
       const agent = agentToReset(world, name);
       dispatcher.record(...healthAfterReset(world, agent, by));
       return agentView(runtime, agent.name);
@@ -179,6 +185,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     scrubberOf,
     events: (query) => store.log.publicEvents(query),
     actorsOf: (types) => store.log.actorsOf(types),
+    now: () => clock.now(),
     latestSeq: () => store.log.latestSeq(),
     heartbeats: () => runtime.live.all(),
     transcript: async (run, stepId, offset, limit) => transcriptOf(home, stepKey(find(run), stepId), offset, limit),
@@ -220,7 +227,7 @@ function agentsInUse({ machine, runs }: Runtime): AgentView[] {
 
 function overviewOf(runtime: Runtime): Overview {
   const { store, machine, runs } = runtime;
-  const now = Date.now();
+  const now = machine.clock.now();
   const { sandbox } = machine.settings;
   const problem = sandboxInEffect(machine.surroundingsOf(null)) === 'off' ? null : machine.sandbox.problem;
   return {
@@ -241,7 +248,7 @@ function overviewOf(runtime: Runtime): Overview {
 }
 
 function agentView({ machine, runs }: Runtime, name: string): AgentView {
-  const agents = machine.agents(Date.now(), liveCallsByAgent(runs.working()));
+  const agents = machine.agents(machine.clock.now(), liveCallsByAgent(runs.working()));
   const agent = agents.find((each) => each.name === name);
   if (!agent)
     throw new Refusal(

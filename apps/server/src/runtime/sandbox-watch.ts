@@ -59,7 +59,7 @@ export class SandboxWatch {
     if (this.isStopped) return;
     if (problem) this.checkLater();
     if (problem && JSON.stringify(problem) === JSON.stringify(machine.sandbox.problem)) return;
-    machine.sandbox = { problem, usableSince: problem ? machine.sandbox.usableSince : Date.now() };
+    machine.sandbox = { problem, usableSince: problem ? machine.sandbox.usableSince : machine.clock.now() };
     changed();
   }
 

@@ -171,6 +171,11 @@ export class EventLog {
     return before;
   }
 
+  /** Null while the log is empty. */
+  latestTime(): string | null {
+    return this.database.select({ at: events.at }).from(events).orderBy(desc(events.seq)).limit(1).get()?.at ?? null;
+  }
+
   latestSeq(): number {
     return (
       this.database

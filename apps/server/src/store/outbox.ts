@@ -1,4 +1,4 @@
-import { asc, eq, notInArray } from 'drizzle-orm';
+import { asc, eq, notInArray, sql } from 'drizzle-orm';
 import type { Database } from './database.ts';
 import { outbox, outboxCursor } from './tables/delivery.ts';
 
@@ -39,6 +39,13 @@ export class Outbox {
       .update(outbox)
       .set({ attempts: attempts + 1, dueAt })
       .where(eq(outbox.id, id))
+      .run();
+  }
+
+  moveAll(byMs: number): void {
+    this.database
+      .update(outbox)
+      .set({ dueAt: sql`${outbox.dueAt} + ${byMs}` })
       .run();
   }
 

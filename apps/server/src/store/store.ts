@@ -10,6 +10,7 @@ import { RunIndex } from './derived/run-index.ts';
 import { Tallies } from './derived/tallies.ts';
 import { DerivedViews } from './derived/views.ts';
 import { EventLog, type LogEntry } from './event-log.ts';
+import { Outbox } from './outbox.ts';
 import { type Receipt, Receipts } from './receipts.ts';
 import { WriteQueue } from './write-queue.ts';
 
@@ -19,6 +20,8 @@ export interface Commit {
   sharedEvents: StampedSharedEvent[];
   /** Of the request that this answers, so that a repeat finds it done. */
   receipt?: Receipt;
+  /** The machine's clock was set by this much, and notifications that wait move with it. */
+  clockChangeMs?: number;
 }
 
 export class Store {
@@ -28,6 +31,7 @@ export class Store {
   readonly ledger: Ledger;
   readonly tallies: Tallies;
   readonly views: DerivedViews;
+  private readonly outbox: Outbox;
   /** Stores events of any number of logs, their views and the receipt in one transaction. Gives the public events. */
   readonly commit: (commit: Commit) => StoredEvent[];
 
@@ -38,6 +42,7 @@ export class Store {
   ) {
     this.log = new EventLog(database);
     this.receipts = new Receipts(database, writes);
+    this.outbox = new Outbox(database);
     this.runs = new RunIndex(database);
     this.ledger = new Ledger(database);
     this.tallies = new Tallies(database, this.log);
@@ -57,13 +62,14 @@ export class Store {
     return this.log.shared().reduce<SharedFacts>(evolveShared, NO_SHARED_FACTS);
   }
 
-  private write({ runs, sharedEvents, receipt }: Commit): StoredEvent[] {
+  private write({ runs, sharedEvents, receipt, clockChangeMs }: Commit): StoredEvent[] {
     const ofRuns = runs.flatMap(({ run, events }) =>
       events.map((event): LogEntry => ({ stream: 'run', key: run.id, at: event.at, event })),
     );
     const published = this.log.append([...sharedEvents, ...ofRuns]);
     for (const { run, events } of runs) this.views.update(run, events);
     if (receipt) this.receipts.save(receipt);
+    if (clockChangeMs) this.outbox.moveAll(clockChangeMs);
     return published;
   }
 }

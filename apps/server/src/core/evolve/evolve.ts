@@ -3,6 +3,7 @@ import type { StampedEvent } from '../model/events.ts';
 import type { RunRecord } from '../model/run.ts';
 import { beginRun } from './begin.ts';
 import type { Changes } from './changes.ts';
+import { CLOCK_CHANGES } from './clock.ts';
 import { DELIVERY_CHANGES } from './delivery.ts';
 import { FLOW_CHANGES } from './flow.ts';
 import { MERGE_QUEUE_CHANGES } from './merge-queue.ts';
@@ -22,6 +23,7 @@ const CHANGES: Changes = {
   ...DELIVERY_CHANGES,
   ...MERGE_QUEUE_CHANGES,
   ...OPERATOR_CHANGES,
+  ...CLOCK_CHANGES,
 };
 
 function apply(run: RunRecord, event: StampedEvent): void {

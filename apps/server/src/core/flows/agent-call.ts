@@ -2,7 +2,7 @@ import { type Agent, isWriterRole, settingAt } from '@countersign/shared';
 import { ask, done, type FlowContext, type FlowMove, flow, hold, question, step, to } from '../decision/flow.ts';
 import { DUTIES } from '../duties/index.ts';
 import type { HoldReason } from '../model/position.ts';
-import { type AgentOrder, type AgentStep, type Call, exitOf, isOpen } from '../model/steps.ts';
+import { type AgentOrder, type AgentStep, byPresentClock, type Call, exitOf, isOpen } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
 import { overBatchLimit, overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
 import { isNewRework } from '../policy/assignments.ts';
@@ -129,7 +129,7 @@ function overBudget(c: C): HoldReason | null {
 function backingOff(c: C, tries: AgentStep[], agent: Agent): HoldReason | null {
   const last = tries.at(-1);
   if (!last?.endedAt || last.order.agent !== agent.name || exitOf(last) !== 'transient') return null;
-  const until = Date.parse(last.endedAt) + (backoffAfter(tries, last) ?? 0);
+  const until = byPresentClock(last) + (backoffAfter(tries, last) ?? 0);
   if (until <= c.world.now) return null;
   return {
     state: 'running',

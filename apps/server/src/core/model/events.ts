@@ -165,6 +165,8 @@ type InternalEvent =
   | { type: 'steer_delivered'; index: number }
   | { type: 'steers_unheard'; indexes: number[] }
   | { type: 'warning_noted'; message: string }
+  /** The machine's clock was set forward, or with a negative number back. */
+  | { type: 'clock_set'; byMs: number }
   | { type: 'taken_over'; by: string }
   /** With `finished`, the operator has done the writing that was owed. */
   | { type: 'handed_back'; by: string; finished: boolean }

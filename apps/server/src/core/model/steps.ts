@@ -98,6 +98,8 @@ export interface Step<Order extends StepOrder = StepOrder> {
   /** The review settings or the instructions changed while it was open. */
   outdated: boolean;
   endedAt: string | null;
+  /** By how much the machine's clock has been set since it ended. */
+  clockChangeMs?: number;
   result: StepResult | null;
   defect: AnswerDefect | null;
   omitted: Omission;
@@ -105,6 +107,10 @@ export interface Step<Order extends StepOrder = StepOrder> {
 }
 
 export type AgentStep = Step<AgentOrder>;
+
+/** One of an ended step's times, by default its end, as the clock would now show it. Delays count from this. */
+export const byPresentClock = (step: Step, time = step.endedAt): number =>
+  Date.parse(time ?? '') + (step.clockChangeMs ?? 0);
 
 export const isOpen = (step: Step): boolean => step.result === null;
 export const isAgentStep = (step: Step): step is AgentStep => step.order.kind === 'agent';

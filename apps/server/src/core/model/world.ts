@@ -35,3 +35,5 @@ export interface World {
 }
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
+
+export const movedTime = (time: string, byMs: number): string => isoTime(Date.parse(time) + byMs);

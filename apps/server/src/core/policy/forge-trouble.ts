@@ -1,7 +1,7 @@
 // When to ask the forge again after a failure that passes by itself.
 import type { ForgeResult } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
-import type { ForgeAction, Step } from '../model/steps.ts';
+import { byPresentClock, type ForgeAction, type Step } from '../model/steps.ts';
 import { stepsInSeries } from './tries.ts';
 
 const SHORTEST_PAUSE_MS = 2000;
@@ -13,8 +13,8 @@ interface ForgeTry extends ForgeResult {
   endedAt: number;
 }
 
-const tryOf = ({ head, endedAt, result }: Step): ForgeTry[] =>
-  result?.kind === 'forge' ? [{ ...result, head, endedAt: Date.parse(endedAt ?? '') }] : [];
+const tryOf = (step: Step): ForgeTry[] =>
+  step.result?.kind === 'forge' ? [{ ...step.result, head: step.head, endedAt: byPresentClock(step) }] : [];
 
 export const forgeTriesOf = (run: RunRecord, action: ForgeAction): ForgeTry[] =>
   stepsInSeries(run).flatMap((step) =>
@@ -26,9 +26,11 @@ export const forgeTriesOf = (run: RunRecord, action: ForgeAction): ForgeTry[] =>
  * little and a long one costs few steps. Null if waiting will not help, or has not for a day.
  */
 export function forgePause(run: RunRecord): { until: number; detail: string } | null {
-  const { order, result } = run.steps.at(-1) ?? {};
-  if (order?.kind !== 'forge' || result?.kind !== 'forge') return null;
-  if (result.retryAt) return { until: Date.parse(result.retryAt), detail: "Waiting for GitHub's rate limit to lift." };
+  const step = run.steps.at(-1);
+  const { order, result } = step ?? {};
+  if (!step || order?.kind !== 'forge' || result?.kind !== 'forge') return null;
+  if (result.retryAt)
+    return { until: byPresentClock(step, result.retryAt), detail: "Waiting for GitHub's rate limit to lift." };
   const tries = forgeTriesOf(run, order.action);
   const [first, last] = [tries[tries.findLastIndex(({ transient }) => !transient) + 1], tries.at(-1)];
   if (!first || !last || last.endedAt - first.endedAt >= LONGEST_OUTAGE_MS) return null;

@@ -26,7 +26,12 @@ export const isReady = (world: World, agent: string): boolean => healthOf(world,
 
 type AccountFields = Pick<SharedEvent<'agent'>['event'], 'account' | 'follows'>;
 
-const healthChanged = (agent: string, health: Health, by: string | null, more: AccountFields = {}): SharedEvent => ({
+export const healthChanged = (
+  agent: string,
+  health: Health,
+  by: string | null,
+  more: AccountFields = {},
+): SharedEvent => ({
   stream: 'agent',
   key: agent,
   event: { type: 'agent_status', agent, ...health, by, ...more },

@@ -1,5 +1,5 @@
 // A step that could not run because the machine was short of something for a moment is tried again without a question.
-import type { Step } from '../model/steps.ts';
+import { byPresentClock, type Step } from '../model/steps.ts';
 
 /** After the last of these, the trouble is no longer taken to be passing. */
 const PAUSES_MS = [2, 4, 10, 30, 60, 120].map((seconds) => seconds * 1000);
@@ -21,6 +21,6 @@ const metPassingTrouble = ({ result }: Step): boolean =>
 /** When to try again, if the last of these tries met passing trouble and the retries are not used up. */
 export function relaunchTime(tries: Step[]): number | null {
   const inARow = tries.length - 1 - tries.findLastIndex((step) => !metPassingTrouble(step));
-  const [pause, endedAt] = [PAUSES_MS[inARow - 1], tries.at(-1)?.endedAt];
-  return pause === undefined || !endedAt ? null : Date.parse(endedAt) + pause;
+  const [pause, last] = [PAUSES_MS[inARow - 1], tries.at(-1)];
+  return pause === undefined || !last?.endedAt ? null : byPresentClock(last) + pause;
 }

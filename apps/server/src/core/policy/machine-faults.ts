@@ -1,7 +1,7 @@
 import { formatSpan } from '@countersign/shared/wording';
 import { question, type Recorder } from '../decision/flow.ts';
 import type { Question } from '../model/position.ts';
-import { isOpen, isUpkeep, machineFaultOf } from '../model/steps.ts';
+import { byPresentClock, isOpen, isUpkeep, machineFaultOf } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
 
 /** They end, because it may be the run's own check that fills the disk each time. */
@@ -17,7 +17,7 @@ export function awaitsMendedMachine({ run, world }: Recorder): Question | null {
   const minutes = PAUSE_MINUTES[faults.length - 1];
   if (minutes === undefined) return question('machine_fault', `${fault} Resume once it is mended.`);
   const pauseMs = minutes * 60_000;
-  const until = Date.parse(last.endedAt) + pauseMs;
+  const until = byPresentClock(last) + pauseMs;
   if (until <= world.now) return null;
   const detail = `${fault} The run tries again after ${formatSpan(pauseMs)}, or when you resume it.`;
   return { ...question('machine_fault', detail), until: isoTime(until) };

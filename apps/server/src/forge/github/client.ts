@@ -82,7 +82,7 @@ export function errorMessageIn(data: unknown): string {
 /** GitHub's REST API, with conditional requests, paging and both kinds of rate limit. */
 export class GitHubClient {
   private readonly cache = new LRUCache<string, CachedReply<unknown>>({ max: CACHED_REPLIES });
-  private blockedUntil = 0;
+  private blockedUntil = { wall: 0, running: 0 };
   private limitsInARow = 0;
   private readonly fetch: Fetch;
 
@@ -161,7 +161,7 @@ export class GitHubClient {
   }
 
   private async send(route: string, parameters: Fields, options: Fields = {}): Promise<Reply> {
-    if (Date.now() < this.blockedUntil) throw new RateLimited(this.blockedUntil);
+    if (this.blockedForMs() > 0) throw new RateLimited(Date.now() + this.blockedForMs());
     const reply = await this.sendRaw(route, parameters, options);
     const errorMessage = reply.status < 400 ? '' : errorMessageIn(reply.data);
     this.trackRateLimit(reply, errorMessage);
@@ -203,9 +203,15 @@ export class GitHubClient {
     const isRefused = status === 429 || (status === 403 && (Boolean(stated) || /rate limit|abuse/i.test(errorMessage)));
     const wait = stated || (isRefused ? SECONDARY_WAIT_MS * 2 ** this.limitsInARow : 0);
     this.limitsInARow = isRefused ? this.limitsInARow + 1 : 0;
+    const pause = Math.min(Math.max(wait, 1000), LONGEST_WAIT_MS);
     if (isRefused || (wait > 0 && status < 500))
-      this.blockedUntil = now + Math.min(Math.max(wait, 1000), LONGEST_WAIT_MS);
-    if (isRefused) throw new RateLimited(this.blockedUntil);
+      this.blockedUntil = { wall: now + pause, running: performance.now() + pause };
+    if (isRefused) throw new RateLimited(this.blockedUntil.wall);
+  }
+
+  /** The one clock may have been set back, and the other stands still while the machine sleeps. */
+  private blockedForMs(): number {
+    return Math.min(this.blockedUntil.wall - Date.now(), Math.ceil(this.blockedUntil.running - performance.now()));
   }
 
   private nameOf(route: string, parameters: Fields): string {

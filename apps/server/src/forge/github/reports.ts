@@ -63,7 +63,7 @@ async function mergeStandingOf(
 
 function overdueAmong(undecided: CheckVerdict['undecided'], since: number): Pick<PullRequestReport, 'missingChecks'> {
   const limit = undecided.some(({ awaitsPerson }) => awaitsPerson) ? OVERDUE_MS : UNFINISHED_MS;
-  if (Date.now() - since < limit) return {};
+  if (performance.now() - since < limit) return {};
   const names = undecided.map(
     ({ name, awaitsPerson }) => `${name} (${awaitsPerson ? 'needs a maintainer' : 'unfinished'})`,
   );
@@ -87,7 +87,7 @@ export class ReportReader {
     const hasMoved = pull.head.sha !== run.pullRequest?.head;
     const head = tip ?? (hasMoved ? await this.fetchHead(repository, run) : pull.head.sha);
     const last = this.seenHeads.get(run.id);
-    const seen = last?.head === head ? last : { head, at: Date.now() };
+    const seen = last?.head === head ? last : { head, at: performance.now() };
     this.seenHeads.set(run.id, seen);
     if (head !== run.head && seen.laterBase === undefined)
       seen.laterBase = await repository.remote.laterBase(head, run.base, pull.base.ref);
@@ -125,10 +125,10 @@ export class ReportReader {
     const before = knownAt(run, head)?.ci;
     const hasWaited = before === 'none' || before === 'passed';
     const { ci, ciOutput, missing, undecided } = await this.checks.at(repository, head, hasWaited ? null : pull);
-    seen.undecidedSince = ci === 'pending' ? (seen.undecidedSince ?? Date.now()) : undefined;
+    seen.undecidedSince = ci === 'pending' ? (seen.undecidedSince ?? performance.now()) : undefined;
     if (seen.undecidedSince !== undefined) return { ci, ciOutput, ...overdueAmong(undecided, seen.undecidedSince) };
     if (hasWaited || ci === 'failed') return { ci, ciOutput };
-    const age = Date.now() - seen.at;
+    const age = performance.now() - seen.at;
     if (age < durationToMs(this.forgeOptions.settings().checksGrace)) return { ci: 'pending', ciOutput };
     const overdue = age >= OVERDUE_MS;
     // A pull request that conflicts starts no workflow, and GitHub may not know yet whether this one does.
