@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -41,18 +41,29 @@ describe.concurrent('a run outlasts', () => {
     expect(world.repo.changed('main', (await run.reach('ready')).head)).toEqual(['implement-1.txt']);
   });
 
-  test('a repository that goes missing and comes back', async ({ world }) => {
+  test('a repository that is moved, which leaves nothing at its old path', async ({ world }) => {
     await world.start();
+    const [checking, go] = [world.scratch('checking'), world.scratch('go')];
+    const verify = [`touch ${checking}; while [ ! -e ${go} ]; do sleep 0.1; done`, 'git status'];
+    const checked = await world.submit({ settings: { ...settings, verify, checkBase: false } });
     const { run, answer } = await heldRun(world);
+    await until('the check', () => existsSync(checking));
     const { path } = world.repo;
     renameSync(path, `${path}-moved`);
     answer();
-    const { detail, evidence } = await run.reach('needs_operator');
-    expect(`${detail} ${evidence}`).toContain(`${path} is missing`);
-    renameSync(`${path}-moved`, path);
+    writeFileSync(go, '');
+    for (const each of [run, checked])
+      expect((await each.reach('machine_fault')).detail).toContain(`${path} is missing`);
+    await checked.act('archive');
+    const archived = await checked.until('the release', ({ warnings }) => warnings.join().includes('worktree is kept'));
+    expect([archived.archived, checked.trail(), existsSync(path)]).toEqual([true, ['implement junior'], false]);
+
+    symlinkSync(`${path}-moved`, path);
     await run.act('resume');
     const { head, usage } = await run.reach('ready');
     expect([world.repo.changed('main', head), usage.usd]).toEqual([['implement-1.txt'], 0.25]);
+    await run.act('merge', { head });
+    await run.reach('merged');
   });
 
   test("the machine's sleep, which does not count as work", async ({ world }) => {

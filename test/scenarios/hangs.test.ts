@@ -1,8 +1,10 @@
+import { renameSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { holdDatabase } from '../support/held-database.ts';
 import { latch, never, test, until, type World } from '../support/index.ts';
 import { runnersOf } from '../support/runner-process.ts';
 
+const HOUR = 3_600_000;
 const settings = { review: { policy: 'diff_only' } } as const;
 
 const troubleWith = (world: World, subject: string) =>
@@ -69,6 +71,41 @@ describe.concurrent('nothing hangs', () => {
     );
     expect(run.trail()).toEqual(['implement junior', 'review senior']);
     expect(await doctorOn(world, 'runner')).toMatchObject({ status: 'warning' });
+  });
+
+  test('when the clock is set back during a wait, with the server up or down', async ({ world }) => {
+    const [preload, offset] = [world.scratch('clock.cjs'), world.scratch('offset')];
+    writeFileSync(offset, '0');
+    writeFileSync(
+      preload,
+      `const { now } = Date; Date.now = () => now() + Number(require('fs').readFileSync('${offset}'));`,
+    );
+    const setClock = (hours: number) => {
+      writeFileSync(`${offset}.new`, `${hours * HOUR}`);
+      renameSync(`${offset}.new`, offset);
+    };
+    world.env.NODE_OPTIONS = `--require ${preload}`;
+    await world.start();
+    const resetAt = Date.now() + HOUR / 2;
+    const run = await world.submit(
+      { settings },
+      { implement: (call) => call.fail({ class: 'quota', resetAt: new Date(resetAt).toISOString() }) },
+    );
+    await run.reach('provider_reset');
+    const calls = run.trail();
+    const waitsUntil = (hours: number) =>
+      run.until(
+        `the reset to move by ${hours} h`,
+        ({ resumeAt }) => Math.abs(Date.parse(resumeAt ?? '') - resetAt - hours * HOUR) < 60_000,
+      );
+
+    setClock(-5);
+    await waitsUntil(-5);
+    await world.server.kill();
+    setClock(-9);
+    await world.server.start();
+    await waitsUntil(-9);
+    expect(run.trail()).toEqual(calls);
   });
 
   test('when the command line meets a frozen server', async ({ world }) => {

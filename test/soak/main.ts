@@ -1,4 +1,4 @@
-// npm run soak -- [--runs 500] [--kills 100] [--seed 1]
+// npm run soak -- [--runs 500] [--kills 100] [--hangs 20] [--seed 1]
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
@@ -15,20 +15,24 @@ const WAYS_TO_LAND = [{}, { strategy: 'squash' }, { strategy: 'squash', push: tr
 const SAMPLES = 20;
 /** A restart resets memory, so the kills fall in this share of the runs, and one server and runner do all the rest. */
 const STORMY_SHARE = 0.5;
+/** Some locks outlast the patience of a request. */
+const LONGEST_LOCK_MS = 15_000;
 const VICTIMS: Victim[] = ['server', 'server', 'server', 'runner', 'both'];
 
 const count = (usual: number) => z.coerce.number().int().min(0).default(usual);
 const text = { type: 'string' } as const;
-const { runs, kills, seed } = z
-  .object({ runs: count(500), kills: count(100), seed: count(1) })
-  .parse(parseArgs({ options: { runs: text, kills: text, seed: text } }).values);
+const { runs, kills, hangs, seed } = z
+  .object({ runs: count(500), kills: count(100), hangs: count(20), seed: count(1) })
+  .parse(parseArgs({ options: { runs: text, kills: text, hangs: text, seed: text } }).values);
 
 const world = await new World().open();
 const trial = new Trial(world);
 const began = Date.now();
 const seconds = () => Math.round((Date.now() - began) / 1000);
 const killed = () => trial.kills.server + trial.kills.runner + trial.kills.both;
+const faults = kills + hangs;
 let started = 0;
+let faultsMade = 0;
 
 async function sample(done: number) {
   const rows = await livingProcesses();
@@ -37,21 +41,24 @@ async function sample(done: number) {
   console.log([done, killed(), seconds(), server?.residentMb ?? '-', runner?.residentMb ?? '-'].join('\t'));
 }
 
-/** A kill is due with every few runs started, and comes at a random moment after that. */
-const killsDue = () => Math.min(kills, Math.floor((started * kills) / (runs * STORMY_SHARE)));
+/** A kill or a hang is due with every few runs started, and comes at a random moment after that. */
+const faultsDue = () => Math.min(faults, Math.floor((started * faults) / (runs * STORMY_SHARE)));
 
 async function storm() {
   const roll = dice(seed);
-  while (killed() < kills) {
-    await until('the next kill', () => killed() < killsDue(), 600_000);
+  for (let hangsMade = 0; faultsMade < faults; faultsMade++) {
+    await until('the next fault', () => faultsMade < faultsDue(), 600_000);
     await sleep(roll() * 600);
-    await trial.kill(VICTIMS[Math.floor(roll() * VICTIMS.length)]);
+    const isHang = roll() * (faults - faultsMade) < hangs - hangsMade;
+    if (!isHang) await trial.kill(VICTIMS[Math.floor(roll() * VICTIMS.length)]);
+    else if (hangsMade++ % 2 === 0) await trial.freezeRunner();
+    else await trial.lockDatabase(roll() * LONGEST_LOCK_MS);
   }
 }
 
 async function client({ repo, merge }: { repo: Repository; merge: (typeof WAYS_TO_LAND)[number] }) {
   while (started < runs) {
-    await until('the kills to catch up', () => killsDue() - killed() <= 1, 600_000);
+    await until('the faults to catch up', () => faultsDue() - faultsMade <= 1, 600_000);
     if (started === runs) return;
     await trial.play(`soak-${++started}`, repo, merge);
     if (trial.totals.runs % Math.ceil(runs / SAMPLES) === 0) await sample(trial.totals.runs);
@@ -71,6 +78,13 @@ try {
 } finally {
   await world.close();
 }
-console.log({ seed, seconds: seconds(), kills: trial.kills, ...trial.totals, faults: trial.faults });
+console.log({
+  seed,
+  seconds: seconds(),
+  kills: trial.kills,
+  hangs: trial.hangs,
+  ...trial.totals,
+  faults: trial.faults,
+});
 // Clients that were cut off by a failure would otherwise wait out their patience.
 process.exit(trial.faults.length > 0 ? 1 : 0);

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RESTING_STATES, type Run, type RunSettingsLayer } from '@countersign/shared';
+import { processTable } from '../../apps/server/src/execution/processes/table.ts';
 import type { AgentCall } from '../support/agent-call.ts';
+import { holdDatabase } from '../support/held-database.ts';
 import { type Repository, writeFiles } from '../support/repository.ts';
-import { killRunner, strays } from '../support/runner-process.ts';
+import { killRunner, runnersOf, strays } from '../support/runner-process.ts';
 import { until } from '../support/until.ts';
 import type { World } from '../support/world.ts';
 
 const CALL_USD = 0.25;
 const RETRY_MS = 100;
 const PATIENCE_MS = 180_000;
+const SLOW_READ_MS = 4000;
 const SETTINGS: RunSettingsLayer = { review: { policy: 'diff_only' }, verify: ['check'], deliver: 'merge' };
 
 export type Victim = 'server' | 'runner' | 'both';
@@ -22,11 +25,12 @@ export function dice(seed: number): () => number {
   };
 }
 
-/** Takes runs from submission to merge while processes are killed, and keeps its own account of what agents did. */
+/** Takes runs from submission to merge while processes are killed or held up, and keeps its own account of what agents did. */
 export class Trial {
   /** Each broken promise, in words. */
   readonly faults: string[] = [];
   readonly kills: Record<Victim, number> = { server: 0, runner: 0, both: 0 };
+  readonly hangs = { freezes: 0, locks: 0, slowestReadMs: 0 };
   readonly totals = {
     runs: 0,
     calls: 0,
@@ -61,6 +65,31 @@ export class Trial {
     if (victim !== 'server') await killRunner(this.world);
     beforeStart();
     if (victim !== 'runner') await server.start();
+  }
+
+  /** The server has to notice. */
+  async freezeRunner() {
+    const pids = await runnersOf(this.world);
+    for (const pid of pids) process.kill(pid, 'SIGSTOP');
+    this.hangs.freezes += pids.length;
+    const isOver = async () =>
+      (await Promise.all(pids.map(processTable.find))).every((row) => row?.state !== 'stopped');
+    await sleep(RETRY_MS);
+    await until('the frozen runner to be dealt with', isOver, PATIENCE_MS);
+  }
+
+  /** Reads must answer meanwhile. */
+  async lockDatabase(ms: number) {
+    const release = holdDatabase(this.world);
+    this.hangs.locks += 1;
+    for (const end = performance.now() + ms; performance.now() < end; await sleep(RETRY_MS)) {
+      const began = performance.now();
+      await this.world.admin.trpc.runs.list.query({ limit: 20 });
+      this.hangs.slowestReadMs = Math.max(this.hangs.slowestReadMs, Math.round(performance.now() - began));
+    }
+    release();
+    if (this.hangs.slowestReadMs > SLOW_READ_MS)
+      this.faults.push(`a read took ${this.hangs.slowestReadMs} ms under the lock`);
   }
 
   /** One run, as a client does it that repeats a request until it is answered. */
@@ -139,14 +168,15 @@ export class Trial {
   }
 }
 
-/** Repeats a request while no server answers it. A refusal is an answer. */
+/** Repeats a request while no server answers it. A refusal is an answer, unless it says to try again. */
 async function answered<T>(request: () => Promise<T>): Promise<T> {
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     try {
       return await request();
     } catch (error) {
-      if ((error as { data?: unknown }).data || Date.now() > deadline) throw error;
+      const { data } = error as { data?: { httpStatus: number } };
+      if ((data && data.httpStatus !== 503) || Date.now() > deadline) throw error;
       await sleep(RETRY_MS);
     }
   }

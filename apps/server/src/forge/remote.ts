@@ -1,9 +1,11 @@
 // Fetches from and pushes to a remote of a local repository, whatever hosts it. Git runs unconfined.
+
 import { createHash } from 'node:crypto';
 import { readConfig } from '../workspace/config.ts';
 import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../workspace/git.ts';
 import { commonDirOf } from '../workspace/layout.ts';
 import { Locks } from '../workspace/locks.ts';
+import { requireRepository } from '../workspace/missing-repository.ts';
 import { mayHaveLfsObjects, pushLfsObjects } from './lfs.ts';
 import { mergeRequestLink, TransferError, withoutLogins } from './remote-output.ts';
 
@@ -101,7 +103,7 @@ export class GitRemote {
 
 /** A credential helper or ssh may read any variable, so git gets all that the user's own would. */
 function asTheUser(repo: string, { COUNTERSIGN_TOKEN: _, ...env }: NodeJS.ProcessEnv): GitOptions {
-  if (!commonDirOf(repo)) throw new Error(`The repository ${repo} no longer exists.`);
+  requireRepository(repo);
   return { cwd: repo, env: gitEnvironment(env) };
 }
 

@@ -12,6 +12,7 @@ function watching(program: string, workers: string[] | null) {
       settings: { agents: { junior: { name: 'junior', engine: 'command', command: [program] } } },
       shared: { agent: health },
     },
+    store: { writes: { write: async (work) => work() } },
     dispatcher: { record: ({ key, event }) => health.set(key, event) },
     watch: (listener) => listeners.push(listener),
   };

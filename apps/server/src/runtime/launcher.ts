@@ -12,7 +12,10 @@ import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { type AgentStep, type ForgeAction, isOpen, isWriterStep, type Step } from '../core/model/steps.ts';
 import type { Executor } from '../execution/executor.ts';
+import { withoutRepository } from '../execution/jobs/machine-trouble.ts';
+import { nameOf } from '../execution/step-files.ts';
 import type { Forge } from '../forge/forge.ts';
+import { MissingRepository, requireRepository } from '../workspace/missing-repository.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { BaseBranches } from './base-branches.ts';
@@ -53,6 +56,8 @@ const aborted = (exit: AbortedResult['exit'], message: string): AbortedResult =>
 export class Launcher {
   /** Orders for one step go out in turn, so that a cancel never overtakes its launch. */
   private readonly pending = new Map<string, Promise<void>>();
+  /** For each step whose job is being put together, the way to stop waiting for that. */
+  private readonly preparing = new Map<string, () => void>();
 
   constructor(private readonly parts: LauncherParts) {}
 
@@ -63,6 +68,7 @@ export class Launcher {
       if (event.type === 'step_cancelled') {
         // A push keeps its turn until it has ended, so its cancel cannot wait for one.
         this.parts.pushes.cancel(run.id, event.exit);
+        this.preparing.get(nameOf({ runId: run.id, stepId: event.id }))?.();
         this.enqueue(run.id, event.id, (key) => executor.cancel(key, event.exit));
       }
       if (event.type === 'steer_queued') this.steer(run, event.message);
@@ -137,6 +143,7 @@ export class Launcher {
         run: before,
         step: { order },
       } = this.current(key);
+      requireRepository(before.repo);
       if (order.kind === 'forge') return finish(key, await this.forgeStep(before, order.action));
       if (order.kind === 'push') return finish(key, await this.parts.pushes.perform(before, this.current(key).step));
       if (order.kind === 'scan') return finish(key, await this.scan(key));
@@ -144,7 +151,7 @@ export class Launcher {
       for (const { id } of 'members' in order ? order.members : [])
         await this.parts.bases.followLocalRename(this.parts.runs.get(id));
       await this.parts.stored();
-      const work = await this.workFor(key);
+      const work = await this.workUnlessCancelled(key);
       await this.parts.followBranchDuring(key);
       await this.parts.stored();
       const { run, step } = this.current(key);
@@ -157,6 +164,7 @@ export class Launcher {
       await this.parts.stored();
       await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);
     } catch (error) {
+      if (error instanceof MissingRepository) return finish(key, { ...withoutRepository(error), durationMs: 0 });
       log.error({ err: error, ...key }, 'A step could not be launched');
       finish(key, aborted('crashed', error instanceof Error ? error.message : String(error)));
     }
@@ -178,6 +186,15 @@ export class Launcher {
     const start = performance.now();
     const found = await this.parts.scanHistory(run, step.head);
     return { kind: 'scan', durationMs: performance.now() - start, ...found };
+  }
+
+  /** Putting a job together only reads, but may wait long for git or the forge. A stop does not wait with it. */
+  private workUnlessCancelled(key: StepKey): Promise<Work | null> {
+    return new Promise<Work | null>((resolve, reject) => {
+      this.preparing.set(nameOf(key), () => resolve(null));
+      if (this.current(key).step.cancelled) resolve(null);
+      else this.workFor(key).then(resolve, reject);
+    }).finally(() => this.preparing.delete(nameOf(key)));
   }
 
   private async workFor(key: StepKey): Promise<Work | null> {

@@ -1,4 +1,5 @@
 // Creates, repairs and removes worktrees.
+
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fallbackIdentity } from './config.ts';
@@ -6,6 +7,7 @@ import { removeTree, removeTreeSync, unlock } from './folders.ts';
 import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip } from './layout.ts';
 import { Locks } from './locks.ts';
+import { MissingRepository } from './missing-repository.ts';
 import { WorktreeNotes } from './notes.ts';
 import { restoreMissingFiles } from './outside-changes.ts';
 import { moveGitFolderAside } from './staging.ts';
@@ -21,9 +23,6 @@ export class SetupFailure extends Error {
     super(message);
   }
 }
-
-export const missingRepository = (repo: string): Error =>
-  new Error(`The git repository ${repo} is missing. Put it back, then resume the run.`);
 
 /**
  * One lock for each repository. `git worktree add` can fail while another worktree is half made, or the shared config
@@ -145,7 +144,7 @@ async function complete(worktree: Worktree): Promise<Worktree> {
  * worktree's notes, which marks it as complete.
  */
 export async function makeWorktree(location: WorktreeLocation, start: string, signal?: AbortSignal): Promise<Worktree> {
-  if (!existsSync(location.commonDir)) throw missingRepository(location.repo);
+  if (!existsSync(location.commonDir)) throw new MissingRepository(location.repo);
   const registered = registeredWorktree(location);
   if (registered) return complete(registered);
   const aside = `${location.path}.orphan`;

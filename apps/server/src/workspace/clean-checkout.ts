@@ -1,4 +1,13 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { fetchSubmodules, registerDetached, repairDotGitFile } from './checkout.ts';
@@ -59,6 +68,16 @@ function isCopyOf(original: string, file: string): boolean {
   const found = lstatSync(file, { throwIfNoEntry: false });
   if (!found?.isFile() || Math.abs(found.mtimeMs - lstatSync(original).mtimeMs) > 1) return false;
   return readFileSync(file).equals(readFileSync(original));
+}
+
+/**
+ * Git tells from the index's own time which of its entries it cannot trust. Unlike `cpSync` this makes no folders, which
+ * would bring back a piece of a repository that has been moved.
+ */
+function copyIndex(from: string, to: string): void {
+  const { atime, mtime } = lstatSync(from);
+  copyFileSync(from, to);
+  utimesSync(to, atime, mtime);
 }
 
 /**
@@ -280,14 +299,13 @@ export class CleanCheckout {
     const [index, saved] = [join(worktree.gitDir, 'index'), join(this.folder, 'index')];
     if (this.contents.commit !== null && isCopyOf(saved, index)) return;
     rmSync(index, { force: true });
-    // Git tells from the index's own time which of its entries it cannot trust.
-    if (this.contents.commit !== null) cpSync(saved, index, { preserveTimestamps: true });
+    if (this.contents.commit !== null) copyIndex(saved, index);
   }
 
   private async checkOut(commit: string, signal?: AbortSignal): Promise<void> {
     const { worktree } = this;
     this.putBackGitFiles();
     await worktree.git(['checkout', '--quiet', '--force', '--detach', commit, '--'], { signal });
-    cpSync(join(worktree.gitDir, 'index'), join(this.folder, 'index'), { preserveTimestamps: true });
+    copyIndex(join(worktree.gitDir, 'index'), join(this.folder, 'index'));
   }
 }

@@ -1,6 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute } from 'node:path';
-import { Refusal, refusalOfField } from '../core/model/refusal.ts';
+import { refusalOfField } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { readCheckoutState } from './checkout-state.ts';
 import { readCommitStyle } from './commit-style.ts';
@@ -11,6 +11,7 @@ import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from './git.ts
 import { scanHistory } from './history-scan.ts';
 import { changedPaths, findLanding, readProgress } from './landed-change.ts';
 import { commonDirOf, looseTip, packedTip } from './layout.ts';
+import { requireRepository } from './missing-repository.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
 
@@ -18,14 +19,8 @@ const MOST_FILES = 2000;
 
 const env = gitEnvironment(process.env);
 
-function gitFolderOf(repo: string): string {
-  const commonDir = commonDirOf(repo);
-  if (!commonDir) throw new Refusal('not_found', `The repository ${repo} no longer exists.`);
-  return commonDir;
-}
-
 function inRepository(repo: string): GitOptions {
-  gitFolderOf(repo);
+  requireRepository(repo);
   return { cwd: repo, env };
 }
 
@@ -149,7 +144,7 @@ export const repositories: Repositories = {
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
   filesToLand,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
-  resolution: async (repo, from, base, to) => readResolution(gitFolderOf(repo), env, { from, base, to }),
+  resolution: async (repo, from, base, to) => readResolution(requireRepository(repo), env, { from, base, to }),
   scanHistory: async (run, head, secrets) =>
     scanHistory(inRepository(run.repo), head, [run.base, run.merge.forkPoint], secrets),
   diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),

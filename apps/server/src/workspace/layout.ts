@@ -21,10 +21,14 @@ export function gitDirAt(checkout: string): string | null {
   return target ? resolve(checkout, target) : null;
 }
 
-/** The folder with a checkout's objects and refs. The checkout may itself be a linked worktree or a submodule. */
+/**
+ * The folder with a checkout's objects and refs. The checkout may itself be a linked worktree or a submodule. Null
+ * if no repository is there, whatever folders are.
+ */
 export function commonDirOf(repo: string): string | null {
   const gitDir = gitDirAt(repo);
-  return gitDir && resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
+  const commonDir = gitDir && resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
+  return commonDir && existsSync(join(commonDir, 'HEAD')) ? commonDir : null;
 }
 
 /** By the file or folder that git keeps while each lasts. */

@@ -1,7 +1,7 @@
 import { readStatusFile } from '../answers/status-file.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
-import type { HeadFindings, StepResult } from '../model/results.ts';
+import type { AbortedResult, HeadFindings, StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/health.ts';
@@ -47,10 +47,19 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   }
   if (result.kind === 'release' && c.run.head !== head)
     stopAtNewHead(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
-  if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled) {
-    c.emit({ type: 'archive_changed', archived: false });
-    c.emit({ type: 'warning_noted', message: `The run could not be archived: ${result.message}` });
+  if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled)
+    recordFailedArchiving(c, result);
+}
+
+/** A run whose repository is gone stays archived, as nothing could ever mend that. */
+function recordFailedArchiving(c: Recorder, { lacksRepository, message }: AbortedResult): void {
+  if (lacksRepository) {
+    const kept = `Its repository is missing, so its worktree is kept: delete worktrees/${c.run.id} in the home once you need none of its files.`;
+    if (!c.run.warnings.includes(kept)) c.emit({ type: 'warning_noted', message: kept });
+    return;
   }
+  c.emit({ type: 'archive_changed', archived: false });
+  c.emit({ type: 'warning_noted', message: `The run could not be archived: ${message}` });
 }
 
 function recordFindings(c: Recorder, { newBase, movesSubmodule }: HeadFindings, knowsSubmodules: boolean): void {

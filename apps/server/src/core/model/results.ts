@@ -297,6 +297,8 @@ export const AbortedResult = z.object({
   noSandbox: SandboxProblem.optional(),
   /** `message` names a fault that may pass, such as a full disk. */
   isMachineFault: z.literal(true).optional(),
+  /** The fault is that the repository is not where it was. */
+  lacksRepository: z.boolean().optional(),
 });
 export type AbortedResult = z.infer<typeof AbortedResult>;
 

@@ -1,9 +1,8 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../../home.ts';
-import { missingRepository } from '../../workspace/checkout.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
-import { commonDirOf } from '../../workspace/layout.ts';
+import { requireRepository } from '../../workspace/missing-repository.ts';
 import { userCheckouts } from '../../workspace/user-checkout.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { allowedVariables, isForGit, type Variables } from '../environment.ts';
@@ -60,8 +59,7 @@ export const temporaryFolder = (home: Home, runId: string): string => join(home.
 
 export async function openJobContext(options: JobContextOptions): Promise<JobContext> {
   const { home, runId, repo, origin = repo, marker, env, surroundings } = options;
-  const found = commonDirOf(repo);
-  if (!found || !existsSync(found)) throw missingRepository(repo);
+  const found = requireRepository(repo);
   const paths = {
     path: home.worktree(runId),
     tmp: temporaryFolder(home, runId),

@@ -1,5 +1,8 @@
-// What becomes of a job that fails because of its machine: the sandbox has stopped working, or the disk is full.
+// What becomes of a job that fails because of its machine: a broken sandbox, a full disk, a missing repository.
+
 import { type AbortedResult, leavesWorkUncommitted } from '../../core/model/results.ts';
+import { commonDirOf } from '../../workspace/layout.ts';
+import { MissingRepository } from '../../workspace/missing-repository.ts';
 import { diskFault } from '../machine-faults.ts';
 import { sandboxProblem } from '../sandbox/availability.ts';
 import { refusedWithoutSandbox } from './no-sandbox.ts';
@@ -10,6 +13,11 @@ export const stoppedByFault = (message: string): JobOutcome<AbortedResult> => ({
   exit: 'crashed',
   message,
   isMachineFault: true,
+});
+
+export const withoutRepository = ({ message }: MissingRepository): JobOutcome<AbortedResult> => ({
+  ...stoppedByFault(message),
+  lacksRepository: true,
 });
 
 /** Whether a machine in trouble would give this outcome, and it holds nothing that must be kept. */
@@ -49,6 +57,8 @@ function wordsOf(outcome: JobOutcome): string {
 }
 
 async function findTrouble(step: RunningStep, outcome: JobOutcome): Promise<JobOutcome<AbortedResult> | null> {
+  const { repo } = step.job.workplace;
+  if (!commonDirOf(repo)) return withoutRepository(new MissingRepository(repo));
   const fault = step.fault ?? (outcome.kind === 'prove' ? null : diskFault(step.folders, wordsOf(outcome)));
   if (fault) return stoppedByFault(fault);
   const problem = await sandboxProblem(step.launch.surroundings, step.launch.env);

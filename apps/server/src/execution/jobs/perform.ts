@@ -3,6 +3,7 @@ import type { AbortedResult, StepResult } from '../../core/model/results.ts';
 import { followRename } from '../../workspace/branch-rename.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
 import { copiesOfRun } from '../../workspace/copied-files.ts';
+import { MissingRepository } from '../../workspace/missing-repository.ts';
 import { faultBehind } from '../machine-faults.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
 import { callAgent } from './agent.ts';
@@ -10,7 +11,7 @@ import { combine } from './combine.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { land } from './land.ts';
-import { discountMachineTrouble, stoppedByFault } from './machine-trouble.ts';
+import { discountMachineTrouble, stoppedByFault, withoutRepository } from './machine-trouble.ts';
 import { openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import { prePush } from './pre-push.ts';
 import { prove } from './prove.ts';
@@ -84,6 +85,7 @@ export function describeError(error: unknown): string {
 }
 
 export function crashedWith(error: unknown): JobOutcome<AbortedResult> {
+  if (error instanceof MissingRepository) return withoutRepository(error);
   const fault = faultBehind(error);
   return fault ? stoppedByFault(fault) : { kind: 'aborted', exit: 'crashed', message: describeError(error) };
 }

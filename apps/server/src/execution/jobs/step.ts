@@ -12,6 +12,7 @@ import { type Folders, MachineFault } from '../machine-faults.ts';
 import { RefusalBlame } from '../network/refusal-blame.ts';
 import { StepNetwork } from '../network/step-network.ts';
 import { Child, type ChildOptions } from '../processes/child.ts';
+import { endProcesses } from '../processes/end-processes.ts';
 import { processTable } from '../processes/table.ts';
 import { type Scrubber, secretsOfJob } from '../secrets.ts';
 import { stepFile } from '../step-files.ts';
@@ -47,6 +48,7 @@ export interface LiveAgentCall {
 
 const TICK_MS = 100;
 const SAVE_AFTER_MS = 20;
+const WIND_UP_MS = 30_000;
 /**
  * The fields of a result that hold what a process printed. Only these are scrubbed, so that an id or a hash is never
  * altered.
@@ -89,6 +91,7 @@ export class RunningStep implements TurnTaker {
   private retrying: ProviderRetries | undefined;
   private command: string | null = null;
   private saving: NodeJS.Timeout | undefined;
+  private cancelStragglerTimer: (() => void) | undefined;
   private closed = false;
 
   constructor(
@@ -178,6 +181,8 @@ export class RunningStep implements TurnTaker {
     this.endReason = endReason;
     this.transcript.add('notice', endReason.message);
     if (isCancellation) this.cancellation.abort();
+    // A landing moves a person's checkout, and is not cut off halfway.
+    if (isCancellation && this.job.work.kind !== 'land') this.endStragglersLater();
     this.termination.abort();
   }
 
@@ -264,9 +269,21 @@ export class RunningStep implements TurnTaker {
 
   close(): void {
     this.closed = true;
+    this.cancelStragglerTimer?.();
     for (const timer of [...this.timers, this.saving]) clearTimeout(timer);
     this.network?.close();
     this.transcript.close();
+  }
+
+  /** A cancelled step still runs git, to keep its work. One that hangs must not hold up the stop for its own timeout. */
+  private endStragglersLater(): void {
+    if (this.closed) return;
+    this.cancelStragglerTimer = clock.after(WIND_UP_MS, () => {
+      this.transcript.add('notice', 'The step is taking too long to end, so its processes are ended.');
+      endProcesses({ marker: this.marker, root: null })
+        .catch((error: Error) => process.emitWarning(`A step's processes could not be ended: ${error.message}`))
+        .then(() => this.endStragglersLater());
+    });
   }
 
   private saveProgressSoon(change: Partial<Progress>): void {

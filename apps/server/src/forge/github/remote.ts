@@ -1,7 +1,7 @@
 import { allowedVariables, isForGit } from '../../execution/environment.ts';
 import { readConfig } from '../../workspace/config.ts';
 import { type GitOptions, gitEnvironment, tryGit } from '../../workspace/git.ts';
-import { commonDirOf } from '../../workspace/layout.ts';
+import { requireRepository } from '../../workspace/missing-repository.ts';
 import type { ForgeOptions } from '../forge.ts';
 import { GitRemote } from '../remote.ts';
 import { isOnSite, parseRemote, type RemoteAddress, siteOf } from './address.ts';
@@ -37,7 +37,7 @@ export class Remote extends GitRemote {
 
   /** `origin`, or else the first remote on the API's host. */
   static async of(repo: string, { env, settings }: ForgeOptions, token: GitHubToken): Promise<Remote> {
-    if (!commonDirOf(repo)) throw new Error(`The repository ${repo} no longer exists.`);
+    requireRepository(repo);
     const { apiUrl, tokenEnv } = settings();
     const site = siteOf(apiUrl);
     const local = {

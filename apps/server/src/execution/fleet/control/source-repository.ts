@@ -10,6 +10,7 @@ import { filesToCopy, pathInRepository } from '../../../workspace/copied-files.t
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { gitCryptFolder } from '../../../workspace/git-crypt.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
+import { requireRepository } from '../../../workspace/missing-repository.ts';
 import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
 
@@ -72,15 +73,8 @@ export class SourceRepository {
     this.location = { cwd: repo, env: gitEnvironment(env) };
   }
 
-  /** Returns the repository's git folder, and throws if it is gone. */
-  private requireGitFolder(): string {
-    const found = commonDirOf(this.repo);
-    if (found && existsSync(found)) return found;
-    throw new Error(`The git repository ${this.repo} is missing. Put it back, then resume the run.`);
-  }
-
   async gitSetup(): Promise<GitSetup> {
-    const commonDir = this.requireGitFolder();
+    const commonDir = requireRepository(this.repo);
     const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.location, asConfigured: true });
     const config = [...listing.matchAll(/([^\0]+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)]
       .filter(([, scope, key = '']) => IDENTITY.test(key) || (scope === 'local' && SETTINGS_SENT.test(key)))
@@ -138,7 +132,7 @@ export class SourceRepository {
   async acceptCommits({ runId, branch, from, head, kept, bundle }: WorkerCommits): Promise<void> {
     const commits = head === null || head === from ? kept : [head, ...kept];
     if (commits.length === 0) return;
-    this.requireGitFolder();
+    requireRepository(this.repo);
     if (existsSync(bundle)) await readBundle(this.location, bundle);
     // Fails unless every object is here: a branch with a hole in its history would break the user's own git.
     await git(['rev-list', '--quiet', '--objects', ...commits, '--not', ...(from ? [from] : ['--all'])], this.location);
