@@ -139,8 +139,14 @@ function plan(dice: Dice, faults: number, run) {
   return json({ overview: 'In parts.', tasks });
 }
 
+const handoffs = (dice: Dice, run) =>
+  run.mode === 'planned' && {
+    dealtWith: run.plan.handoffs.filter(() => dice.chance(0.6)).map(({ id }) => ({ id })),
+    handoffs: dice.chance(0.4) ? [{ kind: dice.pick(['note', 'action']), text: dice.hash() }] : [],
+  };
+
 function report(dice: Dice, faults: number, run) {
-  const answer = { status: 'done', replies: repliesTo(dice, run) };
+  const answer = { status: 'done', replies: repliesTo(dice, run), ...handoffs(dice, run) };
   // Few runs come to a task's code while the faults last, so its tests are disputed after that too.
   const mayDispute = facesTaskTests(run) && disputesOf(currentPiece(run)) < MAX_DISPUTES;
   if (dice.chance(mayDispute ? 0.2 + faults : faults)) return json({ ...answer, wrongTests: 'They expect too much.' });

@@ -208,6 +208,8 @@ export class RunOracle {
   }
 
   private checkGate(run, runner, basis) {
+    const open = run.plan.handoffs.filter(({ kind, outcome }) => kind === 'action' && !outcome);
+    assert.deepEqual(open, [], 'a run passes the gate with an open action');
     const { head } = run;
     const { review } = run.settings;
     assert.equal(head, runner.tip, 'the head is not the branch');

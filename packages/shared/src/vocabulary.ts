@@ -26,6 +26,7 @@ export const QuestionReason = z.enum([
   'agent_blocked',
   'no_change',
   'revision_unchanged',
+  'actions_open',
   'commit_failed',
   'submodule_work',
   'unsafe_history',

@@ -49,6 +49,10 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
     revise: 'Say more exactly what to change.',
     resume: 'Accept that nothing needs to change.',
   },
+  actions_open: {
+    revise: 'Tell the writer how to deal with it.',
+    resume: 'Go on without it, on the record. The run is flagged.',
+  },
   budget: { extend: 'Raise the limit, so that the run can go on from where it stopped.' },
   setup_failed: { resume: 'Run setup again as it is.', reconfigure: 'Change the setup commands, and run them again.' },
   verify_error: {

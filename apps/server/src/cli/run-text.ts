@@ -41,7 +41,7 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
 
 const OUTPUT_LINES = 20;
 /** The evidence for these is an agent's own words, and for all others a program's output. */
-const AGENT_SPEAKS: Run['reason'][] = ['agent_blocked', 'no_change', 'revision_unchanged'];
+const AGENT_SPEAKS: Run['reason'][] = ['agent_blocked', 'no_change', 'revision_unchanged', 'actions_open'];
 
 export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
 

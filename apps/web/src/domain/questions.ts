@@ -26,6 +26,7 @@ const QUESTIONS: Record<QuestionReason, Question> = {
     lead: 'The writer was asked for a revision, and left the commit as it was.',
     evidence: ['agentMessage'],
   },
+  actions_open: { evidence: ['agentMessage'] },
   agent_blocked: { lead: 'It stopped rather than guess. What it wrote so far is kept.', evidence: ['agentMessage'] },
   no_change: { lead: 'It finished, but the branch is the same as its base.', evidence: ['agentMessage'] },
   budget: { evidence: ['spending'] },

@@ -40,12 +40,26 @@ export const SpecAmendment = z.object({
 });
 export type SpecAmendment = z.infer<typeof SpecAmendment>;
 
+/** What a writer of the task `task` left for later tasks. An action is open until it has an outcome. */
+export const Handoff = z.object({
+  id: z.string(),
+  kind: z.enum(['note', 'action']),
+  text: z.string(),
+  task: z.string(),
+  by: z.string(),
+  outcome: z
+    .object({ is: z.enum(['dealt_with', 'waived']), by: z.string(), task: z.string().nullable(), note: z.string() })
+    .nullable(),
+});
+export type Handoff = z.infer<typeof Handoff>;
+
 export const Plan = z.object({
   hash: z.string(),
   overview: z.string(),
   approved: z.boolean(),
   tasks: z.array(PlanTask.extend({ phase: TaskPhase, notes: z.array(TaskNote) })),
   amendments: z.array(SpecAmendment),
+  handoffs: z.array(Handoff),
 });
 export type Plan = z.infer<typeof Plan>;
 

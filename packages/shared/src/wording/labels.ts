@@ -41,6 +41,7 @@ export const REASON_LABELS: Record<Reason, string> = {
   agent_blocked: 'The agent has a question',
   no_change: 'The agent changed nothing',
   revision_unchanged: 'The revision changed nothing',
+  actions_open: 'Work left for later is not done',
   submodule_work: 'There is work inside a submodule',
   unsafe_history: 'The history holds what must not be delivered',
   commit_failed: 'The work could not be committed',

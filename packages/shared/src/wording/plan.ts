@@ -1,4 +1,4 @@
-import type { SpecAmendment, TaskNote, TaskPhase } from '../views/plan.ts';
+import type { Handoff, SpecAmendment, TaskNote, TaskPhase } from '../views/plan.ts';
 import type { RunState } from '../vocabulary.ts';
 import { STATE_LABELS } from './labels.ts';
 
@@ -36,3 +36,11 @@ export const amendmentSentences = ({ specWas, acceptance }: SpecAmendment): stri
     was === null ? `${id} was added.` : `${id} was ${text === null ? 'dropped' : 'changed'}. It read: ${was}`,
   ),
 ];
+
+/** Such as "Action from T-1, dealt with in T-3 by sonnet". */
+export function handoffStanding({ kind, task, outcome }: Handoff): string {
+  if (kind === 'note') return `Note from ${task}`;
+  if (!outcome) return `Action from ${task}, open`;
+  const what = outcome.is === 'waived' ? 'waived' : `dealt with${outcome.task ? ` in ${outcome.task}` : ''}`;
+  return `Action from ${task}, ${what} by ${outcome.by}`;
+}

@@ -18,6 +18,7 @@ import {
   formatCost,
   formatElapsed,
   formatUsd,
+  handoffStanding,
   LENS_LABELS,
   MODE_LABELS,
   OUTCOME_LABELS,
@@ -171,6 +172,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     Waivers: run.waivers.map(({ findings, by, reason }) => [findings.join(', '), actorName(by), reason]),
     Clearances: run.clearances.map(({ head, by, reason }) => [shortHash(head), actorName(by), reason]),
     "The writer's concerns": run.concerns.map((text) => [text]),
+    'Left for later tasks': (run.plan?.handoffs ?? []).map((each) => [each.id, handoffStanding(each), each.text]),
     'Lessons given': run.lessons.map(({ id, text }) => [id, text]),
     Warnings: [...(run.unconfined ? [RAN_UNCONFINED] : []), ...warningsBesideFlags(run)].map((text) => [text]),
   };

@@ -36,6 +36,8 @@ describe("a writer's report", () => {
   test('may be plain prose', () =>
     expect(readReport(' Added it. ')).toEqual({
       summary: 'Added it.',
+      handoffs: [],
+      dealtWith: [],
       question: null,
       concerns: null,
       replies: [],

@@ -2,6 +2,7 @@ import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { FindingReply } from '../model/events.ts';
 import { tidyCommitMessage } from './commit-message.ts';
+import { type DealtWith, DealtWithList, Handoffs, type LeftForLater } from './handoffs.ts';
 import { holdsLessons } from './lessons.ts';
 import { type FoundObject, scanObjects } from './scan.ts';
 import { otherFields, proseAround } from './words.ts';
@@ -18,10 +19,21 @@ export const Replies = z
   .transform((replies): FindingReply[] =>
     replies.flatMap((reply) => (reply ? { ...reply, note: reply.note || null } : [])),
   );
+export const MAX_CONCERNS = 20;
 const Texts = z
   .preprocess((value) => [value].flat(), z.array(Aside))
-  .transform((texts) => texts.flatMap((text) => text || []).slice(0, 20));
-const REPORT_KEYS = ['status', 'summary', 'question', 'concerns', 'replies', 'wrongTests', 'commitMessage'];
+  .transform((texts) => texts.flatMap((text) => text || []).slice(0, MAX_CONCERNS));
+const REPORT_KEYS = [
+  'status',
+  'summary',
+  'question',
+  'concerns',
+  'replies',
+  'wrongTests',
+  'commitMessage',
+  'handoffs',
+  'dealtWith',
+];
 
 const ReportAnswer = z.object({
   status: z.enum(['done', 'blocked']).catch('done'),
@@ -31,6 +43,8 @@ const ReportAnswer = z.object({
   concerns: Texts,
   replies: Replies,
   wrongTests: Texts,
+  handoffs: Handoffs,
+  dealtWith: DealtWithList,
 });
 
 export interface Report {
@@ -43,6 +57,8 @@ export interface Report {
   replies: FindingReply[];
   /** Why the writer holds that its task's tests are wrong. */
   wrongTests: string | null;
+  handoffs: LeftForLater[];
+  dealtWith: DealtWith[];
 }
 
 /** The answer stands in for a missing summary, which later briefs quote. No lesson may reach one that way. */
@@ -69,7 +85,7 @@ function scanAnswer(answer: string): { text: string; objects: FoundObject[] } {
 export function readReport(answer: string): Report {
   const { text, objects } = scanAnswer(answer);
   const found = objects.findLast(isReport);
-  const report = ReportAnswer.parse({ concerns: [], wrongTests: [], ...found?.value });
+  const report = ReportAnswer.parse({ concerns: [], wrongTests: [], handoffs: [], dealtWith: [], ...found?.value });
   const summary = report.summary || withoutLessons(text, objects);
   return {
     summary: clip(summary, 8000),
@@ -77,6 +93,8 @@ export function readReport(answer: string): Report {
     ...(report.commitMessage && { commitMessage: report.commitMessage }),
     concerns: found && 'concerns' in found.value ? report.concerns : null,
     replies: report.replies,
+    handoffs: report.handoffs,
+    dealtWith: report.dealtWith,
     wrongTests: clip(found?.value.wrongTests === true ? summary : report.wrongTests.join('\n'), 8000) || null,
   };
 }

@@ -7,6 +7,7 @@ import { roundOf } from '../policy/rounds.ts';
 import { criteriaWaivedFor, waiverOf } from '../policy/waivers.ts';
 import { DIFF_LIMIT_BYTES, presentDiff, suspiciousChanges } from './diff.ts';
 import { type Brief, baseMovedSince, type Evidence, lastSeenBy } from './evidence.ts';
+import { handoffsForReviewers } from './handoffs.ts';
 import { houseRules } from './house-rules.ts';
 import { lessonsSection } from './lessons.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
@@ -119,6 +120,7 @@ export function reviewerBrief(run: RunRecord, step: AgentStep, evidence: Evidenc
     !ofPlan && proofSection(run),
     !ofPlan && writersAccount(run, order.task),
     section("The writer's concerns", concernsAtHand(run).length > 0 && fenced(bullets(concernsAtHand(run)))),
+    !ofPlan && handoffsForReviewers(run, order.task),
     earlierFindingsSection(run, earlier),
     reproductionsSection(earlier.filter(isUnsettled), ON_REPRODUCTIONS),
     otherLensesFindings(run, roundKey, earlier),

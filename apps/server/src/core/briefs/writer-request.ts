@@ -78,6 +78,8 @@ function request(run: RunRecord, assignment: Assignment, evidence: Evidence): Br
         'A binary file, or one that a side deleted or moved, shows no markers. Decide on each: write it, delete it, or `touch` it to keep it as it is. Staging it decides nothing.',
         run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
       );
+    case 'actions':
+      return 'Every part of the plan is written. Deal with each open action above, and list it under "dealtWith".';
     case 'review':
       return paragraphs(rejectionText(run), openFindings(run));
     case 'revision':

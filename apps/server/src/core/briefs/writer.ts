@@ -7,6 +7,7 @@ import { commitMessageSection } from './commit-message.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { checkLogNotice } from './failed-check.ts';
+import { handoffsForWriters } from './handoffs.ts';
 import { houseRulesForWriters } from './house-rules.ts';
 import { lessonsSection } from './lessons.ts';
 import { paragraphs, section } from './markdown.ts';
@@ -33,6 +34,7 @@ const HEADINGS: Record<Assignment['cause'], string> = {
   guard: 'Take out what must not be committed',
   push: 'Satisfy the pre-push hook',
   hook: 'Satisfy the commit hook',
+  actions: 'Finish what was left for later',
   review: 'Answer a review',
   revision: "Make the operator's changes",
 };
@@ -89,6 +91,7 @@ export function writerBrief(run: RunRecord, { order, head }: AgentStep, evidence
       run.operator.steers,
       run.operator.revisions.map(({ message }) => message),
     ),
+    handoffsForWriters(run),
     requestSection(run, assignment, head, evidence),
     checkLogNotice(evidence),
     reproductionsToMend(run),

@@ -9,6 +9,7 @@ import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
 import { markersAtHead } from '../policy/conflict-markers.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
+import { areActionsDue, waiveOpenActions } from '../policy/handoffs.ts';
 import { listFindings, unclearedFindings } from '../policy/history.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';
 
@@ -85,6 +86,7 @@ export const clear: Handler<'clear'> = {
       dissent: null,
     });
     if (isPlanning(c.run) && hasEmptyPlan(c.run)) c.emit({ type: 'plan_accepted' });
+    if (areActionsDue(c.run) && !body.checksOnly) waiveOpenActions(c, by, body.reason);
     if (asksAboutHistory) clearHistory(c);
     activate(c);
     restart(c);

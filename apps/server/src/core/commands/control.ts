@@ -5,6 +5,7 @@ import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
 import { lookAtBaseAgain } from '../policy/base.ts';
+import { waiveOpenActions } from '../policy/handoffs.ts';
 import { restoreUnavailableAgents } from '../policy/health.ts';
 import {
   activate,
@@ -70,13 +71,14 @@ function goOnWithoutSubmoduleWork(c: Recorder): void {
 export const resume: Handler<'resume'> = {
   reliesOn: ['question', 'standing', 'settings'],
   obstacle: (run, status) => obstacleIfEnded(run) ?? whyNotResume(run, status),
-  apply(c, _, by) {
+  apply(c, body, by) {
     const { state, reason } = statusOf(c.run);
     lookAtBaseAgain(c);
     restoreUnavailableAgents(c, by);
     activate(c);
     if (reason === 'base_failing' || reason === 'dependency_failed') c.emit({ type: 'objection_waived', reason });
     if (reason === 'revision_unchanged') c.emit({ type: 'no_change_accepted' });
+    if (reason === 'actions_open') waiveOpenActions(c, by, body.reason);
     if (reason === 'verify_error') c.emit({ type: 'results_voided', results: ['verification'] });
     if (reason === 'submodule_work') goOnWithoutSubmoduleWork(c);
     if (state === 'needs_operator') restart(c);

@@ -1,6 +1,6 @@
 import type { Stage } from '@countersign/shared';
 import { formatTimes } from '@countersign/shared/wording';
-import { type Report, readReport } from '../answers/report.ts';
+import { MAX_CONCERNS, type Report, readReport } from '../answers/report.ts';
 import { changeStartOf, conflictOf, ownSideStartOf } from '../briefs/evidence.ts';
 import { checkLogWanted } from '../briefs/failed-check.ts';
 import { writerBrief } from '../briefs/writer.ts';
@@ -8,17 +8,20 @@ import type { Recorder } from '../decision/flow.ts';
 import { concernsAtHand, currentPiece, pieceIds, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult } from '../model/steps.ts';
+import { recordDealtWith, recordHandoffs } from '../policy/handoffs.ts';
 import { noteIdleRework, repliesToOpenFindings } from '../policy/replies.ts';
 import { disputesOf, disputeTests, facesTaskTests, MAX_DISPUTES } from '../policy/test-disputes.ts';
 import { workingTier, writersFor } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
+type Account = Omit<Report, 'handoffs' | 'dealtWith'>;
+
 /** The writer was shown the open concerns, and asked to list again those that still hold. */
-const settledBy = (run: RunRecord, { concerns, question }: Report): string[] =>
+const settledBy = (run: RunRecord, { concerns, question }: Account): string[] =>
   concerns === null || question !== null ? [] : concernsAtHand(run).filter((concern) => !concerns.includes(concern));
 
 /** Says where `wrongTests` goes: to the test writer, then to an operator, and among the concerns if no task has tests. */
-function routed(run: RunRecord, report: Report): Report & { concerns: string[] } {
+function routed(run: RunRecord, report: Account): Account & { concerns: string[] } {
   const { wrongTests } = report;
   const concerns = report.concerns ?? [];
   if (wrongTests === null) return { ...report, concerns };
@@ -47,9 +50,12 @@ function recordCommitMessage(c: Recorder, step: AgentStep, message: string): voi
 function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
   const { assignment } = c.run.work;
   const { agent, role } = step.order;
-  const { commitMessage, ...read } = readReport(answer);
+  const { commitMessage, handoffs, dealtWith, ...read } = readReport(answer);
   if (commitMessage) recordCommitMessage(c, step, commitMessage);
+  recordDealtWith(c, step, dealtWith);
+  const unplaced = recordHandoffs(c, step, handoffs).slice(0, MAX_CONCERNS);
   const { wrongTests, ...report } = routed(c.run, read);
+  report.concerns = [...report.concerns, ...unplaced.map((action) => `Still to be done: ${action}`)];
   const replies = repliesToOpenFindings(c.run, report.replies);
   c.emit({ type: 'work_reported', id: step.id, agent, ...report, settled: settledBy(c.run, read), replies });
   if (report.question !== null) return null;

@@ -64,6 +64,8 @@ const DESCRIBERS: Describers = {
   },
   objection_waived: ({ reason }) => [warning(WAIVERS[reason])],
   no_change_accepted: () => [warning('Accepts that the revision needs no change.')],
+  action_closed: ({ id, outcome }) =>
+    outcome.is === 'waived' ? [warning(`Goes on without ${id}, which a task left for later, and flags the run.`)] : [],
   submodule_work_waived: () => [warning('Leaves out any work inside a submodule that is not pushed by now.')],
   results_voided: ({ results }) => [
     note(`Sets aside the results of ${formatList([...new Set(results.map((each) => VOIDED[each]))])}.`),

@@ -83,6 +83,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       accepted: false,
       forgivenRounds: 0,
       pieces: [],
+      handoffs: [],
       changes: [],
       ticks: [],
     },

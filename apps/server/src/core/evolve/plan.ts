@@ -64,7 +64,19 @@ export const PLAN_CHANGES: Changes = {
     piece.failure = failure;
     piece.failures[failure.gate] += 1;
   },
-  undo_ordered: (run) => changePiece(run, { undoing: true }),
+  undo_ordered(run) {
+    changePiece(run, { undoing: true });
+    // What the undone attempt did about an action goes with it.
+    for (const handoff of run.plan.handoffs)
+      if (handoff.outcome && handoff.outcome.task === currentPiece(run)?.id) handoff.outcome = null;
+  },
+  handoff_left({ plan }, { handoff }) {
+    plan.handoffs.push({ ...handoff, outcome: null });
+  },
+  action_closed({ plan }, { id, outcome }) {
+    const action = plan.handoffs.find((each) => each.id === id);
+    if (action) action.outcome = outcome;
+  },
   restore_ordered: (run, { restore }) => changePiece(run, { restoring: restore }),
   task_noted(run, { note }) {
     currentPiece(run)?.notes.push(note);

@@ -196,3 +196,51 @@ test("each brief's sample answer is taken by its own reader", () => {
   expect(readRevision(sample(revising), [])).toMatchObject({ spec: null, criteria: null, replies });
   expect(readReport(sample(reworking))).toMatchObject({ question: null, concerns: [], wrongTests: null, replies });
 });
+
+describe('what a task leaves for later', () => {
+  const LEFT = { handoffs: [{ kind: 'note', text: 'Use `cents`.' }, 7, { kind: 'action', text: 'Drop the shim.' }] };
+  const DONE = { dealtWith: [{ id: 'H-2', note: 'It is gone.' }, { id: 'H-9' }] };
+  const MET = says({ verdict: 'approve', criteria: ['AC-1', 'AC-2'].map((id) => ({ id, status: 'met' })) });
+  const does = (run, head, report?) => play(run, writes(head, ['a.js'], report), PASSED, MET);
+  function inSecondTask(tdd = false) {
+    const acceptance = ['AC-1', 'AC-2'];
+    const tasks = [task(1, { acceptance, tdd: false }), task(2, { acceptance, tdd })];
+    return does(play(whileSpecifying(), SPEC, says(plan(...tasks)), says(PLAN_APPROVAL)), 'one', LEFT);
+  }
+  const asking = () => play(does(inSecondTask(), 'two'), writes('three', ['a.js']));
+
+  test('reaches later writers, and the claim to have dealt with it reaches reviewers', () => {
+    const writing = inSecondTask();
+    expect(brief(writing)).toMatch(/H-1 \(from T-1\): Use `cents`.*all due now.*H-2 \(from T-1\): Drop the shim/s);
+    const reviewing = play(writing, writes('two', ['a.js'], DONE), PASSED);
+    for (const run of [reviewing, play(reviewing, MET)])
+      expect(brief(run)).toContain('The writer of T-2 says that it is dealt with: It is gone.');
+    expect(viewOf(play(reviewing, MET, MET))).toMatchObject({ state: 'ready', concerns: [] });
+  });
+
+  test('gets a writer of its own after the last task, and then goes to the operator', () => {
+    const finishing = does(inSecondTask(), 'two');
+    expect(brief(finishing)).toMatch(/^# Finish what was left for later.*Drop the shim/s);
+    expect(due(does(finishing, 'three', DONE))).toBe('ready');
+    expect(viewOf(asking())).toMatchObject({ reason: 'actions_open', evidence: '- H-2: Drop the shim.' });
+  });
+
+  test('is waived by an operator, which flags the run, or closed after a revision that changes nothing', () => {
+    const clear = { action: 'clear', head: 'three', reason: 'Fine.', despiteChecks: true };
+    for (const run of [play(act(asking(), { action: 'resume' }), PASSED, MET), act(asking(), clear)]) {
+      expect(due(run)).toBe('ready');
+      expect(viewOf(run).flags).toContainEqual({ code: 'incomplete', text: expect.stringContaining('Drop the shim.') });
+    }
+    expect(due(does(act(asking(), { action: 'revise', message: 'It can stay.' }), 'three', DONE))).toBe('ready');
+  });
+
+  test('is open again when the attempt that dealt with it is undone', () => {
+    const run = play(inSecondTask(true), writes('no tests', ['a.js'], DONE), undone('one'));
+    expect([due(run), viewOf(run).plan.handoffs[1].outcome]).toEqual(['write_tests', null]);
+  });
+
+  test('becomes a concern past the limit', () => {
+    const run = play(inSecondTask(), writes('two', ['a.js'], { handoffs: [...'abcdef'] }));
+    expect([viewOf(run).plan.handoffs.length, viewOf(run).concerns]).toEqual([7, ['Still to be done: f']]);
+  });
+});

@@ -1,4 +1,4 @@
-import { checkName, clip, plural } from '@countersign/shared/wording';
+import { checkName, clip, oneLine, plural } from '@countersign/shared/wording';
 import {
   ask,
   done,
@@ -20,6 +20,7 @@ import { heldCommit, holdFor, noteFlaggedWork, type WithdrawnWork, withdrawnWork
 import { escalate } from '../policy/escalation.ts';
 import { nameSubmodules, submoduleWorkLeftOut } from '../policy/flags/circumstances.ts';
 import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificationAtHead } from '../policy/gate.ts';
+import { areActionsDue, openActions, wereActionsAssigned } from '../policy/handoffs.ts';
 import { lastingRefusal } from '../policy/hook-refusals.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
@@ -99,6 +100,7 @@ function next(c: C): Next {
   if (!currentPiece(run)) {
     if (withdrawn) return withdrawn.is === 'mended' ? takeIn(c, withdrawn) : hold(holdFor(withdrawn));
     if (unheardSteers(run).length > 0) return passOnSteers(c);
+    if (areActionsDue(run)) return finishActions(c);
   }
   if (!run.work.differsFromBase && !currentPiece(run) && !clearedByOperator(run)) return nothingChanged(run);
   if (!checksSettled(run)) return check(c);
@@ -119,6 +121,17 @@ function revisionChangedNothing(run: RunRecord): Halt {
     ? 'The planner was asked for a revision, and gave the same plan again.'
     : `The writer was asked for a revision, and changed nothing. It said: ${clip(said, 500) || 'nothing.'}`;
   return ask(question('revision_unchanged', detail, said));
+}
+
+/** A writer gets one call for the actions that the tasks have left open. What is open after that is an operator's. */
+function finishActions(c: C): Next {
+  if (!wereActionsAssigned(c.run)) {
+    assign(c, { role: 'rework', cause: 'actions' });
+    return next(c);
+  }
+  const open = openActions(c.run);
+  const detail = `Every task is done, and ${plural(open.length, 'action is', 'actions are')} still open.`;
+  return ask(question('actions_open', detail, open.map(({ id, text }) => `- ${id}: ${oneLine(text)}`).join('\n')));
 }
 
 function passOnSteers(c: C): Next {

@@ -8,6 +8,7 @@ import { refusedPush } from '../policy/history.ts';
 import { subjectsFor } from './subjects.ts';
 
 const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task' | 'revision'>, string> = {
+  actions: 'Finish what earlier tasks left open',
   checks: 'Make the checks pass',
   conflict: 'Merge, resolving conflicts',
   ci: "Make the pull request's checks pass",

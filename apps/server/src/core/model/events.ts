@@ -1,5 +1,6 @@
 import type {
   Criterion,
+  Handoff,
   LineComment,
   QuotedLesson,
   Revision,
@@ -124,6 +125,8 @@ type InternalEvent =
   | { type: 'undo_ordered' }
   | { type: 'restore_ordered'; restore: Restore }
   | { type: 'task_noted'; note: TaskNote }
+  | { type: 'handoff_left'; handoff: Omit<Handoff, 'outcome'> }
+  | { type: 'action_closed'; id: string; outcome: NonNullable<Handoff['outcome']> }
   | { type: 'tests_disputed' }
   /** The task goes back to its test writer, with new attempts at both gates. */
   | { type: 'tests_returned'; setAside: Restore | null }

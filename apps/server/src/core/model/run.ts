@@ -6,6 +6,7 @@ import type {
   Criterion,
   Finding,
   FlagCode,
+  Handoff,
   Lens,
   Mode,
   Proof,
@@ -47,7 +48,7 @@ export const sameTarget = (a: ReviewTarget, b: ReviewTarget): boolean => a.lens 
 /** Writing that is owed. It outlives stops, restarts and fallbacks, until a writer has finished it. */
 export interface Assignment {
   role: WriterRole | 'plan_fix';
-  cause: 'task' | 'checks' | 'guard' | 'hook' | 'push' | 'review' | 'revision' | 'conflict' | 'ci';
+  cause: 'task' | 'checks' | 'guard' | 'hook' | 'push' | 'review' | 'revision' | 'conflict' | 'ci' | 'actions';
   lens: Lens | null;
   task: string | null;
   escalated: boolean;
@@ -306,6 +307,7 @@ export interface PlanFacts {
   /** Rejections of the plan that no longer count, after both arbiters refused it. */
   forgivenRounds: number;
   pieces: Piece[];
+  handoffs: Handoff[];
   /** What differs from the current piece's `phaseStart`. */
   changes: FileChange[];
   /** One for each box of the checklist. */

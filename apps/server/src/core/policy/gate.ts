@@ -5,6 +5,7 @@ import { isAdjudicator } from '@countersign/shared/wording';
 import { subjectOf } from '../model/pieces.ts';
 import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord, WaiverRecord } from '../model/run.ts';
 import { markersAtHead } from './conflict-markers.ts';
+import { openActions } from './handoffs.ts';
 import { reproductionsPass } from './reproductions.ts';
 import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';
@@ -87,7 +88,7 @@ export const isWithPerson = ({ operator }: RunRecord): boolean =>
 export function passesGate(run: RunRecord): boolean {
   const reviewed = lensesOf(run).every((lens) => lensSettled(run, { lens, task: null })) && reproductionsSettled(run);
   const written = run.work.assignment === null && run.work.uncommitted === null && !isWithPerson(run);
-  const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run);
+  const asTold = unheardSteers(run).length === 0 && !isRevisionUnmet(run) && openActions(run).length === 0;
   const checked = checksSettled(run) && !awaitsProof(run);
   return written && asTold && checked && reviewed && !awaitsApproval(run) && !isRejectedSinceClearance(run);
 }

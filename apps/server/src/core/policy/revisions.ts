@@ -1,9 +1,11 @@
 // What an operator tells a run is carried out before the run is ready.
+
 import type { Revision, Steer } from '@countersign/shared';
 import type { Recorder } from '../decision/flow.ts';
 import { currentPiece, subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { assign, reworkRole } from './assignments.ts';
+import { areActionsDue } from './handoffs.ts';
 
 /** Those that no writer or planner has been given, and that have not yet become a revision. */
 export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
@@ -24,10 +26,11 @@ export function requestRevision(
   amendment: Amendment | null = null,
 ): void {
   // The answer to a writer's own question may be that all is well, and an amendment may fit the work as it is.
-  // Work that a gate held for changing tests may need only the leave to do so. An earlier revision stays owed.
+  // Work that a gate held for changing tests may need only the leave to do so. An open action may need no work.
+  // An earlier revision stays owed.
   const piece = currentPiece(c.run);
   const changedTests = piece?.failure?.category === 'tests_modified' || piece?.failure?.category === 'tests_deleted';
-  const mustChange = c.run.work.blocked === null && amendment === null && !changedTests;
+  const mustChange = c.run.work.blocked === null && amendment === null && !changedTests && !areActionsDue(c.run);
   for (const { by, message, comments } of requests) c.emit({ type: 'revision_requested', by, message, comments });
   if (requests[0]) unlockTests(c, requests[0].by);
   if (amendment) {

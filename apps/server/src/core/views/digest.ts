@@ -44,7 +44,7 @@ function evidenceOf(run: RunRecord): string[] {
   // An agent's question is its `detail` already.
   if (evidence === null || reason === 'agent_blocked') return [];
   const lines = evidence.split('\n').filter((line) => line.trim() !== '');
-  const isAgentsWord = reason === 'no_change' || reason === 'revision_unchanged';
+  const isAgentsWord = reason === 'no_change' || reason === 'revision_unchanged' || reason === 'actions_open';
   const start = isAgentsWord ? 0 : (failureLine(lines) ?? Math.max(0, lines.length - EVIDENCE_LINES));
   const excerpt = lines.slice(start, start + EVIDENCE_LINES);
   return excerpt.every((line) => detail?.includes(line.trim())) ? [] : excerpt;

@@ -16,6 +16,7 @@ export function planOf(run: RunRecord): Plan | null {
   return {
     ...plan,
     approved: run.plan.accepted,
+    handoffs: run.plan.handoffs,
     tasks: plan.tasks.map((task) => ({ ...task, phase: phaseOf(run, task.id), notes: notesOf(task.id) })),
     amendments: run.plan.amendments.map(({ versionsBefore: _, ...amendment }) => amendment),
   };

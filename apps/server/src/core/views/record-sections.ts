@@ -11,6 +11,7 @@ import {
   formatCallCost,
   formatCallTokens,
   formatElapsed,
+  handoffStanding,
   isAdjudicator,
   LENS_LABELS,
   OUTCOME_LABELS,
@@ -35,6 +36,11 @@ const gateNotes = ({ plan }: Run): string[] =>
   (plan?.tasks ?? []).flatMap(({ id, notes }) =>
     notes.map((note) => `- ${prose(`${id}: ${taskNoteLead(note)}`)}${saying(note.text)}`),
   );
+const handoffs = ({ plan }: Run): string[] =>
+  (plan?.handoffs ?? []).flatMap((each) => [
+    `- ${code(each.id)} ${prose(handoffStanding(each))}${saying(each.text)}`,
+    ...(each.outcome?.note ? [`  - ${prose(each.outcome.note)}`] : []),
+  ]);
 const lensOf = ({ lens, task }: { lens: Lens; task: string | null }): string =>
   `${LENS_LABELS[lens]}${task ? ` of ${code(task)}` : ''}`;
 
@@ -154,6 +160,7 @@ export const RECORD_SECTIONS: { title: string; lines: (run: Run) => string[] }[]
   { title: 'Acceptance criteria', lines: criteria },
   { title: "The planner's amendments to the spec", lines: amendments },
   { title: "At the tasks' gates", lines: gateNotes },
+  { title: 'Left for later tasks', lines: handoffs },
   { title: 'Commits', lines: commits },
   { title: "The writers' concerns", lines: (run) => run.concerns.map((concern) => `- ${prose(concern)}`) },
   { title: 'Checks', lines: checks },

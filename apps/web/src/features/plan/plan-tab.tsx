@@ -7,6 +7,7 @@ import { Badge, StatusIcon } from '../../ui/badge.tsx';
 import { Disclosure, Panel } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
 import { Hash, Markdown } from '../../ui/text.tsx';
+import { Handoffs } from './handoffs.tsx';
 import { TaskGraph, taskStyle } from './task-graph.tsx';
 
 export function PlanTab({ run }: { run: Run }): ReactNode {
@@ -23,6 +24,7 @@ export function PlanTab({ run }: { run: Run }): ReactNode {
         </Panel>
       )}
       {plan && <GateNotes plan={plan} />}
+      {plan && <Handoffs plan={plan} />}
       {run.acceptance.length > 0 && <Criteria run={run} />}
       <div className="grid items-start gap-4 lg:auto-cols-fr lg:grid-flow-col">
         {plan && <Tasks plan={plan} state={state} />}

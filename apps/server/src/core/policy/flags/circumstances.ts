@@ -1,5 +1,5 @@
 // What the run started from, went on without, and met on its way.
-import { FLAG_LABELS, lowerFirst, nameSome } from '@countersign/shared/wording';
+import { clip, FLAG_LABELS, lowerFirst, nameSome, oneLine } from '@countersign/shared/wording';
 import type { SubmoduleWork } from '../../model/results.ts';
 import type { FlaggedWork, RunRecord } from '../../model/run.ts';
 import { holding, present, type Remark, warning } from './remark.ts';
@@ -30,6 +30,16 @@ function aboutFlaggedWork({ title, codes, obstacle }: FlaggedWork): Remark[] {
   ]);
 }
 
+function waivedActions({ plan }: RunRecord): Remark | null {
+  const waived = plan.handoffs.filter(({ outcome }) => outcome?.is === 'waived');
+  if (!waived[0]) return null;
+  const ids = nameSome(waived.map(({ id }) => id));
+  return {
+    code: 'incomplete',
+    text: `It went on without ${ids}, left for later: "${clip(oneLine(waived[0].text), 200)}"`,
+  };
+}
+
 export const missingToolsWarning = (tools: string[]): string[] =>
   tools.length > 0
     ? [
@@ -50,6 +60,7 @@ export function remarksOnCircumstances(run: RunRecord): Remark[] {
       code: 'incomplete',
     },
     submodules?.fingerprint === work.waivedSubmodules && { code: 'incomplete', text: submoduleWorkLeftOut(submodules) },
+    waivedActions(run),
     ...new Map(merge.flaggedWork.flatMap(aboutFlaggedWork).map((remark) => [remark.text, remark])).values(),
     ...warnings.map(warning),
   ]);
