@@ -29,6 +29,6 @@ export const PROPOSED_LESSONS = 'Proposed lessons';
 /** Of the proposals in a digest, which must stay short. */
 export const MOST_LESSONS_IN_DIGEST = 5;
 
-/** Such as `sonnet at 1a2b3c4`. The run's title follows it. */
+/** Such as `by sonnet at 1a2b3c4`. The run's title follows it. */
 export const lessonSource = ({ proposedBy, finding, commit }: Lesson): string =>
-  `${proposedBy}${finding ? `, from ${finding}` : ''} at ${shortHash(commit)}`;
+  `by ${proposedBy}${finding ? ` from ${finding}` : ''} at ${shortHash(commit)}`;

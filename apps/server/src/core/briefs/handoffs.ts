@@ -24,7 +24,7 @@ function whichActionsAreDue(run: RunRecord): string {
   if (currentPiece(run)?.phase === 'write_tests') return 'Do only those that are about the tests of this part.';
   return hasLaterTasks(run)
     ? 'Do those that belong with the part at hand, and leave the rest.'
-    : 'They are all due now.';
+    : 'Do them all now, along with anything that is asked below.';
 }
 
 export function handoffsForWriters(run: RunRecord): BriefText {
@@ -44,24 +44,24 @@ export function handoffsForReviewers({ plan }: RunRecord, task: string | null): 
   const actions = plan.handoffs.filter(
     (each) => each.kind === 'action' && (task === null || each.task === task || each.outcome?.task === task),
   );
-  const open = 'An open one is for a later task, unless the part at hand had to do it.';
+  const open = 'An open one is no defect, unless the part at hand had to do it.';
   const closed =
     'Where a writer says that one is dealt with, check that against the code: one that was needed and is not done is a finding.';
-  const lead = ['Writers left these actions for later tasks.', task !== null && open, closed].filter(Boolean).join(' ');
-  return section(HEADING, listed(lead, actions));
+  const advice = new Set(actions.flatMap(({ outcome }) => (outcome?.is === 'waived' ? [] : outcome ? closed : open)));
+  return section(HEADING, listed(['Writers left these actions for later tasks.', ...advice].join(' '), actions));
 }
 
 /** The parts of a writer's report that leave something for later, and that close an action. */
 export function handoffsForm(run: RunRecord): { sample: object; notes: (string | false)[] } {
-  const [first] = openActions(run);
+  const mayClose = openActions(run).length > 0;
   const mayLeave = hasLaterTasks(run);
   return {
     sample: {
-      ...(first && { dealtWith: [{ id: first.id, note: 'What you did, or why it is not needed' }] }),
+      ...(mayClose && { dealtWith: [{ id: "The action's id", note: 'What you did, or why it is not needed' }] }),
       ...(mayLeave && { handoffs: [] }),
     },
     notes: [
-      first !== undefined &&
+      mayClose &&
         '"dealtWith" lists each open action that is now done, or that should not be. Leave out any that is still to do.',
       mayLeave &&
         '"handoffs" is all that the writers of later parts hear from you. Add { "kind": "note", "text": "…" } for what they need to know and the plan does not say, and { "kind": "action", "text": "…" } for work that must be done before the run is ready, that no later part names, and that cannot be done in this one.',

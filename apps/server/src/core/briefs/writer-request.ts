@@ -79,7 +79,7 @@ function request(run: RunRecord, assignment: Assignment, evidence: Evidence): Br
         run.work.uncommitted?.status === 'unresolved' ? fenced(run.work.uncommitted.output) : null,
       );
     case 'actions':
-      return 'Every part of the plan is written. Deal with each open action above, and list it under "dealtWith".';
+      return 'Every part of the plan is written. Deal with each open action above. If one is needed and you cannot do it, leave it open and say why in your summary: the operator is then asked.';
     case 'review':
       return paragraphs(rejectionText(run), openFindings(run));
     case 'revision':

@@ -207,11 +207,11 @@ describe('what a task leaves for later', () => {
     const tasks = [task(1, { acceptance, tdd: false }), task(2, { acceptance, tdd })];
     return does(play(whileSpecifying(), SPEC, says(plan(...tasks)), says(PLAN_APPROVAL)), 'one', LEFT);
   }
-  const asking = () => play(does(inSecondTask(), 'two'), writes('three', ['a.js']));
+  const asking = () => play(does(inSecondTask(), 'two'), writes('three', ['a.js'], { summary: 'No time.' }));
 
   test('reaches later writers, and the claim to have dealt with it reaches reviewers', () => {
     const writing = inSecondTask();
-    expect(brief(writing)).toMatch(/H-1 \(from T-1\): Use `cents`.*all due now.*H-2 \(from T-1\): Drop the shim/s);
+    expect(brief(writing)).toMatch(/H-1 \(from T-1\): Use `cents`.*all now.*H-2 \(from T-1\): Drop the shim/s);
     const reviewing = play(writing, writes('two', ['a.js'], DONE), PASSED);
     for (const run of [reviewing, play(reviewing, MET)])
       expect(brief(run)).toContain('The writer of T-2 says that it is dealt with: It is gone.');
@@ -222,7 +222,7 @@ describe('what a task leaves for later', () => {
     const finishing = does(inSecondTask(), 'two');
     expect(brief(finishing)).toMatch(/^# Finish what was left for later.*Drop the shim/s);
     expect(due(does(finishing, 'three', DONE))).toBe('ready');
-    expect(viewOf(asking())).toMatchObject({ reason: 'actions_open', evidence: '- H-2: Drop the shim.' });
+    expect(viewOf(asking())).toMatchObject({ reason: 'actions_open', evidence: '- H-2: Drop the shim.\n\nNo time.' });
   });
 
   test('is waived by an operator, which flags the run, or closed after a revision that changes nothing', () => {

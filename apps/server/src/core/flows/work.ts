@@ -131,7 +131,8 @@ function finishActions(c: C): Next {
   }
   const open = openActions(c.run);
   const detail = `Every task is done, and ${plural(open.length, 'action is', 'actions are')} still open.`;
-  return ask(question('actions_open', detail, open.map(({ id, text }) => `- ${id}: ${oneLine(text)}`).join('\n')));
+  const list = open.map(({ id, text }) => `- ${id}: ${oneLine(text)}`).join('\n');
+  return ask(question('actions_open', detail, `${list}\n\n${c.run.steps.findLast(isWriterStep)?.summary ?? ''}`));
 }
 
 function passOnSteers(c: C): Next {
