@@ -37,7 +37,7 @@ function Words({ lesson, withRepo }: { lesson: Shown; withRepo: boolean }): Reac
         <Link to="/runs/$id/{-$tab}" params={{ id: lesson.runId, tab: undefined }} className="link underline">
           {lesson.runTitle}
         </Link>
-        {lesson.decidedBy && `, ${lesson.status} by ${lesson.decidedBy}`}
+        {lesson.decidedBy && ` · ${lesson.status} by ${lesson.decidedBy}`}
       </p>
       {note && <p className={lesson.use === 'no_room' ? 'text-warn text-xs' : 'text-soft text-xs'}>{note}</p>}
     </div>
