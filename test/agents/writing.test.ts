@@ -116,6 +116,16 @@ describe.concurrent('settings', () => {
     },
   );
 
+  test('opencode hears a message that comes with its last reply', async ({ rig, expect }) => {
+    await rig.open('acp');
+    const sent = latch();
+    const calling = rig.call([{ say: 'First.', after: sent.opened }, { say: 'Second.' }]);
+    await until('the first request', () => rig.model.requests.length > 0, 100_000);
+    await rig.executor.steer(rig.key, 'One more thing.');
+    sent.open();
+    expect(await calling).toMatchObject({ exit: 'completed', answer: 'Second.', telemetry: rig.model.reported });
+  });
+
   test("codex uses CODEX_API_KEY, and changes neither the user's login nor what they trust", async ({
     rig,
     expect,
