@@ -10,14 +10,6 @@ export interface Task {
   subject: string;
 }
 
-/** Whether a line of shell succeeds in the repository's checkout. */
-export type Succeeds = (command: string) => boolean;
-
-export const succeedsIn =
-  (cwd: string, env: NodeJS.ProcessEnv): Succeeds =>
-  (command) =>
-    spawnSync('sh', ['-c', command], { cwd, env, stdio: 'ignore' }).status === 0;
-
 export const applyCommand = (commit: string, options = '') =>
   `git diff-tree --binary -p ${commit}^ ${commit} | git apply ${options}`;
 
@@ -31,7 +23,9 @@ function changesCodeAlone(repo: Repository, commit: string) {
  * Takes the latest commits out of `tip`, and leaves the branch `main` without them. A commit is taken if the checks pass
  * without it, both alone and together with those taken before. So landing them all, in any order, gives `tip` again.
  */
-export function takeOutTasks(repo: Repository, tip: string, count: number, checks: string, succeeds: Succeeds) {
+export function takeOutTasks(repo: Repository, tip: string, count: number, checks: string, env: NodeJS.ProcessEnv) {
+  const succeeds = (command: string) =>
+    spawnSync('sh', ['-c', command], { cwd: repo.path, env, stdio: 'ignore' }).status === 0;
   const tasks: Task[] = [];
   let base = tip;
   const undo = (commit: string, from: string) => {

@@ -10,7 +10,7 @@ import type { AgentCall } from '../support/agent-call.ts';
 import type { Repository } from '../support/repository.ts';
 import { World } from '../support/world.ts';
 import { median, timed } from './figures.ts';
-import { applyCommand, succeedsIn, type Task, takeOutTasks } from './night-tasks.ts';
+import { applyCommand, type Task, takeOutTasks } from './night-tasks.ts';
 
 const USAGE =
   'npm run bench -- night <path of a clone> [--runs 30] [--concurrency 4] [--test <command>] [--setup <command>] [--proof off|auto]';
@@ -41,6 +41,7 @@ interface Night {
 }
 
 const exec = promisify(execFile);
+const maxBuffer = 1 << 28;
 const inOrder = (commands: string[]) => commands.map((command) => `(${command})`).join(' && ') || 'true';
 const seconds = (ms: number) => `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
 
@@ -81,16 +82,13 @@ async function planNight(world: World, options: ReturnType<typeof readArguments>
   };
   if (!settings.test) throw new Error('No tests were detected. Give --test.');
 
-  const succeeds = succeedsIn(repo.path, bareEnvironment(world, 'planning', settings.env));
-  const timeOf = (command: string) =>
-    timed(async () => {
-      if (!succeeds(command)) throw new Error(`This fails at the clone's HEAD: ${command}`);
-    });
+  const env = bareEnvironment(world, 'planning', settings.env);
+  const timeOf = (command: string) => timed(() => exec('sh', ['-c', command], { cwd: repo.path, env, maxBuffer }));
   const setupMs = await timeOf(inOrder(settings.setup));
   const checks = inOrder(settings.verify);
   const checksMs = await timeOf(checks);
   const testMs = median([await timeOf(settings.test), await timeOf(settings.test), await timeOf(settings.test)]);
-  const tasks = takeOutTasks(repo, tip, Number(options.runs), checks, succeeds);
+  const tasks = takeOutTasks(repo, tip, Number(options.runs), checks, env);
   const agentMs = Math.round(AGENT_TO_TESTS * testMs);
   console.log(`Setup: ${settings.setup.join('; ')} (${seconds(setupMs)})`);
   console.log(`Checks: ${settings.verify.join('; ')} (${seconds(checksMs)}, of which the tests ${seconds(testMs)})`);
@@ -110,7 +108,7 @@ function playBaseline(world: World, { repo, tasks, settings, agentMs, concurrenc
   };
   const script = `printf '%s\\n' "$@" | xargs -P ${concurrency} -n 1 sh -c "$TASK" sh >/dev/null`;
   const commits = tasks.map(({ commit }) => commit);
-  return timed(() => exec('sh', ['-c', script, 'sh', ...commits], { cwd: repo.path, env, maxBuffer: 1 << 28 }));
+  return timed(() => exec('sh', ['-c', script, 'sh', ...commits], { cwd: repo.path, env, maxBuffer }));
 }
 
 /** As the user would in the morning, it merges the runs that a flag keeps from landing by themselves. */
