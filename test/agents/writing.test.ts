@@ -156,3 +156,22 @@ describe.concurrent('settings', () => {
     });
   });
 });
+
+test.concurrent.for(['auto', 'off'] as const)(
+  'claude edits the files that it protects, but only in the worktree and within the rules of its user (sandbox %s)',
+  async (sandbox, { rig, expect }) => {
+    rig.sandbox = sandbox;
+    await rig.open('claude');
+    writeFiles(rig.userHome, {
+      '.claude/settings.json': JSON.stringify({ permissions: { ask: ['Edit(ask-me.txt)'] } }),
+    });
+    const inside = ['.husky/pre-push', '.npmrc', '.vscode/settings.json'];
+    const outside = rig.world.scratch('.npmrc');
+    const writes = [...inside, outside, 'ask-me.txt'].map((path) => ({ write: { path, content: '\n' } }));
+    const result = await rig.call([...writes, { say: 'Done.' }]);
+    expect(result.commit.changes.map(({ path }) => path)).toEqual(inside);
+    expect(existsSync(outside)).toBe(false);
+    expect(rig.transcript.filter((line) => line.includes('was refused'))).toHaveLength(2);
+    expect(JSON.parse(rig.model.requests[0].body).tools.map(({ name }) => name)).not.toContain('AskUserQuestion');
+  },
+);

@@ -1,3 +1,4 @@
+import { SANDBOX_WORKS } from '../support/sandbox.ts';
 import { type RigTest, writeFiles } from './rig.ts';
 
 const answer = (commitMessage: string) =>
@@ -65,6 +66,26 @@ export function hooks(test: RigTest) {
     for (const event of ['pre-commit', 'post-index-change']) rig.repo.git('config', '--add', 'hook.lint.event', event);
     expect((await run.write('touch a')).commit.status).toBe('committed');
     expect(rig.read('ran')).toBe('1');
+  });
+
+  test("with a reftable, a hook can write to git, and an agent's commit on another branch is kept", async ({
+    rig,
+    expect,
+    skip,
+  }) => {
+    skip(!rig.repo.git('--list-cmds=builtins').split('\n').includes('refs'), 'It needs git 2.46.');
+    rig.repo.git('refs', 'migrate', '--ref-format=reftable');
+    rig.surroundings.sandbox = SANDBOX_WORKS ? 'auto' : 'off';
+    writeFiles(rig.repo.path, {
+      '.git/hooks/pre-commit': '#!/bin/sh -e\ngit tag -f seen\ntouch hooked\ngit add hooked',
+    });
+    const run = await rig.prepared();
+    await run.write('touch a');
+    expect(run.changed).toEqual(['a', 'hooked']);
+    rig.surroundings.sandbox = 'off';
+    const commit = 'git -c user.name=A -c user.email=a@example.invalid commit -qn -m Add';
+    await run.write(`git checkout -q -b other && touch b && git add b && ${commit} && git checkout -q -`);
+    expect(run.changed).toEqual(['a', 'b', 'hooked']);
   });
 
   test('a branch takes its new name with its worktree and its work', async ({ rig, expect }) => {

@@ -229,3 +229,15 @@ describe.concurrent('a run goes on', () => {
     },
   );
 });
+
+const withoutActivities = new Temporal();
+testOn(withoutActivities)(
+  'a Temporal that has standalone activities switched off is named with the setting',
+  async ({ world, fleet, expect, onTestFinished }) => {
+    onTestFinished(() => withoutActivities.stop());
+    await withoutActivities.start('--dynamic-config-value', 'activity.enableStandalone=false');
+    await fleet.start({ only: [] });
+    await world.submit(ONE_LENS);
+    expect(await until('the problem', async () => (await fleet.view()).problem)).toContain('activity.enableStandalone');
+  },
+);

@@ -42,6 +42,11 @@ test('an agent submits, waits for, reads, answers and stops runs, and can do not
     'submit_run',
     'wait_for_run',
   ]);
+  // Some clients refuse a tool whose schema is in draft-07.
+  expect(JSON.stringify(tools)).not.toMatch(/draft-07|"definitions"/);
+  expect(tools.map(({ inputSchema, outputSchema }) => `${inputSchema.type} ${outputSchema?.type}`)).toEqual(
+    tools.map(() => 'object object'),
+  );
 
   const go = latch();
   world.script.implement = (agent) => go.opened.then(agent.change);

@@ -1,10 +1,12 @@
 import type { Agent, Diagnosis, MachineSettings } from '@countersign/shared';
+import { clip, oneLine } from '@countersign/shared/wording';
 import type { AgentCli, AskCli, ProgramAnswer } from '../engines/engine.ts';
 import { cliCommandOf, cliOf, engineOf, KNOWN_CLIS } from '../engines/registry.ts';
 import { askProgram, versionIn } from '../execution/ask-program.ts';
 import { allowedVariables, type Variables } from '../execution/environment.ts';
 import { findExecutable } from '../execution/executables.ts';
 import type { Payer } from '../execution/payment.ts';
+import { sandboxSupport } from '../execution/sandbox/availability.ts';
 import { secretVariablesOf } from '../execution/secrets.ts';
 import { diagnosePayment, diagnosePrices } from './payment.ts';
 import { fault, ok, warning } from './results.ts';
@@ -12,11 +14,33 @@ import { fault, ok, warning } from './results.ts';
 const SUGGESTED_CLIS = 2;
 
 /** From version 12, npm runs a package's install script only if it is allowed by name. */
-const installCommand = ({ packageName, needsInstallScript }: AgentCli): string =>
-  `"npm install -g ${packageName}${needsInstallScript ? ` --allow-scripts=${packageName}` : ''}"`;
+const installCommand = ({ packageName, needsInstallScript, oldestNode }: AgentCli): string =>
+  `"npm install -g ${packageName}${needsInstallScript ? ` --allow-scripts=${packageName}` : ''}"${oldestNode ? ` on Node ${oldestNode} or later` : ''}`;
+
+/** The CLI's own sandbox needs of the kernel what Countersign's does, so the same cure mends both. */
+async function ownSandboxFault(
+  subject: string,
+  { label }: AgentCli,
+  failure: string,
+  env: Variables,
+): Promise<Diagnosis> {
+  const { problem } = await sandboxSupport(env.PATH);
+  const cure = problem
+    ? [problem.cure, problem.command].filter(Boolean).join(': ')
+    : 'Set sandbox to auto in config.yaml.';
+  return fault(
+    subject,
+    `${label} can run no command, as its own sandbox does not start: ${clip(oneLine(failure), 300)}`,
+    cure,
+  );
+}
 
 /** Checks a program that all these agents start in the same way, with `env`. */
-async function checkProgram([agent, ...others]: [Agent, ...Agent[]], env: Variables): Promise<Diagnosis> {
+async function checkProgram(
+  [agent, ...others]: [Agent, ...Agent[]],
+  env: Variables,
+  isConfined: boolean,
+): Promise<Diagnosis> {
   const { name } = agent;
   const agents = [agent, ...others].map((each) => each.name);
   const names = agents.join(', ');
@@ -32,9 +56,14 @@ async function checkProgram([agent, ...others]: [Agent, ...Agent[]], env: Variab
     return fault(subject, `${program} is not installed, so ${names} cannot run.`, `${install}, or ${correctIt}.`);
 
   const ask: AskCli = (...args) => askProgram([path, ...leading, ...args], env);
-  const [reply, hasLogin] = await Promise.all([ask('--version'), cli.hasLogin(env, ask)]);
+  const [reply, hasLogin, sandboxFailure] = await Promise.all([
+    ask('--version'),
+    cli.hasLogin(env, ask),
+    isConfined ? null : cli.ownSandboxFailure?.(ask),
+  ]);
   if (!reply.succeeded) return fault(subject, `${path} does not start: ${reply.output.slice(-300)}`, `${install}.`);
   const version = versionIn(reply.output);
+  if (sandboxFailure) return { ...(await ownSandboxFault(subject, cli, sandboxFailure, env)), version, agents };
   const found = `Version ${version ?? 'unknown'}, for ${names}.`;
   if (hasLogin) return { ...ok(subject, `${found} It has a login or key.`), version, agents };
   // Only a warning: a provider that the user has set up may need no login, or one that cannot be seen from here.
@@ -104,7 +133,11 @@ export function diagnosePrograms(
     const key = JSON.stringify([agent.engine, agent.command, agent.env]);
     alike.set(key, [...(alike.get(key) ?? []), agent]);
   }
-  return Promise.all([...alike.values()].map((group) => checkProgram(group, variablesOf(group[0], machine, env))));
+  return Promise.all(
+    [...alike.values()].map((group) =>
+      checkProgram(group, variablesOf(group[0], machine, env), machine.sandbox !== 'off'),
+    ),
+  );
 }
 
 export async function diagnoseAgents(machine: MachineSettings, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {

@@ -125,10 +125,14 @@ export interface AgentCli {
   packageName: string;
   /** The package does not work until its install script has run. */
   needsInstallScript?: true;
+  /** The version of Node that the package needs, if Countersign itself runs on an older one. */
+  oldestNode?: string;
   /** How to log in, as a sentence without its full stop. */
   loginAdvice: string;
   /** Must call no model, so that it costs nothing. */
   hasLogin(env: Record<string, string>, ask: AskCli): Promise<boolean>;
+  /** For a CLI that runs commands in a sandbox of its own while Countersign's is off: why that cannot start, if so. */
+  ownSandboxFailure?(ask: AskCli): Promise<string | null>;
   payment: PaymentRules;
   /** Null if a person cannot. */
   resuming: Resuming | null;

@@ -18,6 +18,7 @@ import type { Cli } from '../cli/context.ts';
 import { installation } from '../installation.ts';
 import { DigestReport, digestReportOf } from './digest.ts';
 import { lineOf, RunLine, RunReport, reportOf } from './report.ts';
+import { type ToolList, toolListOf } from './tool-list.ts';
 import { waitForRun } from './wait.ts';
 
 const INSTRUCTIONS = `Countersign has coding agents do a task on a branch of its own, runs the repository's checks, and has \
@@ -46,8 +47,8 @@ async function answerWithRun(cli: Cli, ask: (api: Api) => Promise<Run>): Promise
   return answer(reportOf(await ask(connect(address)), address.url));
 }
 
-function addActingTools(server: McpServer, cli: Cli): void {
-  server.registerTool(
+function addActingTools(tools: ToolList, cli: Cli): void {
+  tools.registerTool(
     'submit_run',
     {
       description:
@@ -61,7 +62,7 @@ function addActingTools(server: McpServer, cli: Cli): void {
         api.runs.submit.mutate({ ...request, repo: resolve(request.repo), tightenOnly: true }),
       ),
   );
-  server.registerTool(
+  tools.registerTool(
     'answer_run',
     {
       description:
@@ -79,7 +80,7 @@ function addActingTools(server: McpServer, cli: Cli): void {
     ({ id, message, version }) =>
       answerWithRun(cli, (api) => api.runs.answer.mutate({ id, message, seen: version, reason: 'Over MCP.' })),
   );
-  server.registerTool(
+  tools.registerTool(
     'stop_run',
     {
       description: "End a run's agents. Its work is kept, and a person can resume it.",
@@ -92,9 +93,9 @@ function addActingTools(server: McpServer, cli: Cli): void {
   );
 }
 
-function addReadingTools(server: McpServer, cli: Cli): void {
+function addReadingTools(tools: ToolList, server: McpServer, cli: Cli): void {
   const annotations = { readOnlyHint: true };
-  server.registerTool(
+  tools.registerTool(
     'get_run',
     {
       description: "Read a run's state, branch, checks, open findings and cost.",
@@ -104,7 +105,7 @@ function addReadingTools(server: McpServer, cli: Cli): void {
     },
     ({ id }) => answerWithRun(cli, (api) => api.runs.get.query({ id })),
   );
-  server.registerTool(
+  tools.registerTool(
     'list_runs',
     {
       description: 'List runs, newest first.',
@@ -117,7 +118,7 @@ function addReadingTools(server: McpServer, cli: Cli): void {
       return answer({ runs: runs.map(lineOf), nextCursor });
     },
   );
-  server.registerTool(
+  tools.registerTool(
     'get_digest',
     {
       description:
@@ -131,7 +132,7 @@ function addReadingTools(server: McpServer, cli: Cli): void {
       return answer(digestReportOf(await connect(address).digest.get.query(request), address.url));
     },
   );
-  server.registerTool(
+  tools.registerTool(
     'wait_for_run',
     {
       description:
@@ -161,8 +162,9 @@ export async function serveMcp(cli: Cli): Promise<void> {
     { instructions: INSTRUCTIONS },
   );
   server.server.onerror = (error) => cli.err.line(`error: ${error.message}`);
-  addActingTools(server, cli);
-  addReadingTools(server, cli);
+  const tools = toolListOf(server);
+  addActingTools(tools, cli);
+  addReadingTools(tools, server, cli);
   const left = once(process.stdin, 'end');
   await server.connect(new StdioServerTransport());
   await left;

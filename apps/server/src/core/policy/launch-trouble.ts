@@ -1,19 +1,10 @@
 // A step that could not run because the machine was short of something for a moment is tried again without a question.
+
+import { isPassingTrouble } from '../model/passing-trouble.ts';
 import { byPresentClock, type Step } from '../model/steps.ts';
 
 /** After the last of these, the trouble is no longer taken to be passing. */
 const PAUSES_MS = [2, 4, 10, 30, 60, 120].map((seconds) => seconds * 1000);
-
-/** Read from the message, since the error may come from Node, git, bubblewrap or a worker. */
-const PASSING = [
-  /\b(EAGAIN|ENOMEM|EMFILE|ENFILE|ENOBUFS|ETXTBSY|EBUSY|EINTR|ESTALE|ECONNRESET|ETIMEDOUT|SQLITE_BUSY)\b/,
-  /resource temporarily unavailable|cannot allocate memory|too many open files|text file busy|resource busy/i,
-  /\b(cannot|can't|unable to|failed to) (fork|create (a )?thread)/i,
-  /\.lock'?: File exists|could not lock config file .*File exists|database is locked/i,
-  /^The runner process (did not start|keeps ending)/,
-];
-
-export const isPassingTrouble = (message: string): boolean => PASSING.some((sign) => sign.test(message));
 
 const metPassingTrouble = ({ result }: Step): boolean =>
   result?.kind === 'aborted' && result.exit === 'crashed' && isPassingTrouble(result.message);

@@ -5,8 +5,16 @@ import { saysConversationIsGone } from '../failures/wording.ts';
 import { Answer } from '../stream/answer.ts';
 import { readEvent } from '../stream/events.ts';
 import { ToolSubject, toolUse } from '../stream/tools.ts';
-import { type AssistantEvent, ClaudeEvent, type ClaudeMessage, type ClaudeResult, type RateLimit } from './events.ts';
+import {
+  type AssistantEvent,
+  ClaudeEvent,
+  type ClaudeMessage,
+  type ClaudeResult,
+  type PermissionRequest,
+  type RateLimit,
+} from './events.ts';
 import { failureReportOf } from './failure-report.ts';
+import { answerTo } from './permissions.ts';
 import { ClaudeUsage } from './usage.ts';
 
 /** The model named in messages that the CLI itself generates to report an error. */
@@ -59,6 +67,9 @@ export class ClaudeCall extends BaseCall {
       case 'control_response':
         this.meter.setContextWindow(event.response.response.maxTokens);
         break;
+      case 'control_request':
+        this.onPermissionRequest(event.request_id, event.request);
+        break;
       case 'stream_event':
         if (event.parent_tool_use_id) break;
         if (event.event.type === 'message_start') this.onRequest(event.event.message);
@@ -99,6 +110,16 @@ export class ClaudeCall extends BaseCall {
   private sendAsUser(content: string): void {
     // Without `client_composed`, the CLI attaches the file of each `@path`, even one that a diff quotes.
     this.sendJson({ type: 'user', message: { role: 'user', content }, client_composed: true });
+  }
+
+  private onPermissionRequest(id: string, request: PermissionRequest): void {
+    const response = answerTo(request, this.context.worktree);
+    if (response.behavior === 'deny')
+      this.host.addToTranscript(
+        'notice',
+        `Claude Code asked for permission to use ${request.tool_name}, and was refused.`,
+      );
+    this.sendJson({ type: 'control_response', response: { subtype: 'success', request_id: id, response } });
   }
 
   private onRequest(message: ClaudeMessage): void {

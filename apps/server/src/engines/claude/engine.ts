@@ -11,7 +11,9 @@ import { schemaArgument } from './schema.ts';
 const STREAMS =
   '-p --verbose --input-format stream-json --output-format stream-json --include-partial-messages --replay-user-messages';
 // Claude Code refuses `--dangerously-skip-permissions` when it runs as root.
-const WRITER = '--permission-mode acceptEdits --allowedTools Bash';
+// The prompt tool would also bring the tools that need a person, which are taken away again.
+const WRITER =
+  '--permission-mode acceptEdits --allowedTools Bash --permission-prompt-tool stdio --disallowedTools AskUserQuestion,EnterPlanMode,ExitPlanMode';
 const READER = '--permission-mode dontAsk --setting-sources user --strict-mcp-config';
 // Bash is taken away, and not merely left unallowed, because the user's own settings may allow any command.
 const READING_TOOLS = '--tools Read,Grep,Glob';

@@ -77,6 +77,14 @@ export type ClaudeResult = z.infer<typeof ClaudeResult>;
 const RateLimit = z.object({ status: TextOrEmpty, resetsAt: number, rateLimitType: TextOrEmpty });
 export type RateLimit = z.infer<typeof RateLimit>;
 
+const PermissionRequest = z.object({
+  subtype: z.literal('can_use_tool'),
+  tool_name: TextOrEmpty,
+  input: z.record(z.string(), z.unknown()).catch({}),
+  decision_reason_type: text,
+});
+export type PermissionRequest = z.infer<typeof PermissionRequest>;
+
 export const ClaudeEvent = z.discriminatedUnion('type', [
   z.discriminatedUnion('subtype', [
     z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: text, model: text }),
@@ -96,6 +104,7 @@ export const ClaudeEvent = z.discriminatedUnion('type', [
     type: z.literal('control_response'),
     response: z.object({ response: z.object({ maxTokens: z.number() }) }),
   }),
+  z.object({ type: z.literal('control_request'), request_id: z.string(), request: PermissionRequest }),
   AssistantEvent,
   ClaudeResult,
 ]);

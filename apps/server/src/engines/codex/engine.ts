@@ -28,6 +28,13 @@ export const codex: Engine = {
       }),
     },
     hasLogin: async (env, ask) => Boolean(env.CODEX_API_KEY) || (await ask('login', 'status')).succeeded,
+    async ownSandboxFailure(ask) {
+      const { succeeded, output } = await ask('sandbox', '--', '/bin/sh', '-c', ':');
+      // Any other failure may be that of a release whose command takes other arguments.
+      return !succeeded && /bwrap|bubblewrap|namespace|not permitted/i.test(output) && !/^Usage:/m.test(output)
+        ? output
+        : null;
+    },
     defaultAgents: { codex: { effort: 'medium' }, 'codex-high': { effort: 'high' } },
   },
   requiresCommand: false,

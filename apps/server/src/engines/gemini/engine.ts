@@ -7,7 +7,7 @@ import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { GeminiCall } from './call.ts';
 import { geminiFiles, geminiHome } from './files.ts';
 import { geminiHosts } from './hosts.ts';
-import { payment } from './payment.ts';
+import { payment, usesGoogleAccount } from './payment.ts';
 
 // No approval mode is read-only: run headless, the model can leave plan mode by itself. A policy takes the tools away.
 const READ_ONLY_POLICY = `[[rule]]
@@ -65,12 +65,22 @@ async function launch(context: CallContext): Promise<EngineCall['launch']> {
   });
 }
 
+/** Google serves a signed-in account only under a licence, which belongs to a Cloud project. */
+async function hasLogin(env: Record<string, string>): Promise<boolean> {
+  const isLicensed =
+    Boolean(env.GOOGLE_CLOUD_PROJECT ?? env.GOOGLE_CLOUD_PROJECT_ID) &&
+    existsSync(join(geminiHome(env), 'oauth_creds.json'));
+  const hasKey = Boolean(env.GEMINI_API_KEY ?? env.GOOGLE_API_KEY ?? env.GOOGLE_APPLICATION_CREDENTIALS);
+  return isLicensed || (hasKey && !usesGoogleAccount(env));
+}
+
 export const gemini: Engine = {
   cli: {
     executable: 'gemini',
     label: 'Gemini CLI',
     packageName: '@google/gemini-cli',
-    loginAdvice: 'Run "gemini" once and sign in, or set GEMINI_API_KEY',
+    loginAdvice:
+      'Set GEMINI_API_KEY, and choose it with /auth in "gemini". Personal Google accounts are refused; one with a Code Assist licence needs GOOGLE_CLOUD_PROJECT',
     payment,
     resuming: {
       folderVariables: ['GEMINI_CLI_HOME'],
@@ -79,9 +89,7 @@ export const gemini: Engine = {
         env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' },
       }),
     },
-    hasLogin: async (env) =>
-      Boolean(env.GEMINI_API_KEY ?? env.GOOGLE_API_KEY ?? env.GOOGLE_APPLICATION_CREDENTIALS) ||
-      existsSync(join(geminiHome(env), 'oauth_creds.json')),
+    hasLogin,
     // With no setting for effort, the two differ only in name.
     defaultAgents: { gemini: {}, 'gemini-high': {} },
   },

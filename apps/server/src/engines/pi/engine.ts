@@ -35,7 +35,8 @@ export const pi: Engine = {
   cli: {
     executable: 'pi',
     label: 'pi',
-    packageName: '@mariozechner/pi-coding-agent',
+    packageName: '@earendil-works/pi-coding-agent',
+    oldestNode: '22.19',
     loginAdvice: 'Run "pi" and type /login, or set a provider\'s API key',
     payment,
     resuming: {

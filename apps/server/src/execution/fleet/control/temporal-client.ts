@@ -14,6 +14,12 @@ const causeOf = (error: unknown): string => {
   return cause instanceof Error ? causeOf(cause) : message;
 };
 
+/** This refusal does not pass by itself. Calls are still repeated, as the setting takes effect without a restart. */
+const withCure = (cause: string): string =>
+  /standalone activit.*disabled/i.test(cause)
+    ? `${cause}. Set activity.enableStandalone to true in its dynamic configuration.`
+    : cause;
+
 const activityIdOf = ({ runId, stepId, id }: Ticket): string => `${runId}/${stepId}/${id}`;
 
 /** Sends each ticket to its worker as a standalone activity, and learns from Temporal when a worker goes silent. */
@@ -95,7 +101,7 @@ export class TemporalClient {
       } catch (error) {
         if (isAnswer(error)) return error;
         if (signal.aborted) break;
-        this.problem = `Temporal at ${this.address} takes no steps: ${causeOf(error)}`;
+        this.problem = `Temporal at ${this.address} takes no steps: ${withCure(causeOf(error))}`;
         await sleep(RETRY_MS, null, { ref: false });
       }
     }
