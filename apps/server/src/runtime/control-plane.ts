@@ -13,11 +13,15 @@ import type {
   Insights,
   InsightsRequest,
   IssueTask,
+  Lesson,
+  LessonsRequest,
+  ListedLesson,
   ListRequest,
   LiveEvent,
   MachineAction,
   MachineSettings,
   MergeQueue,
+  NewLesson,
   Overview,
   PruneReport,
   RelatedRuns,
@@ -39,10 +43,10 @@ import type {
   TranscriptPage,
   WorktreeView,
 } from '@countersign/shared';
+import type { Verdict } from '../core/commands/lessons.ts';
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { Scrubber } from '../execution/secrets.ts';
 import type { EventQuery } from '../store/event-log.ts';
-import type { Lessons } from './lessons.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
 export interface LiveUpdate {
@@ -60,7 +64,11 @@ export type { EventQuery };
 export interface ControlPlane {
   /** Null where every step runs on this machine. */
   fleet: Fleet | null;
-  lessons: Pick<Lessons, 'list' | 'add' | 'decide'>;
+  lessons: {
+    list(request: LessonsRequest): Promise<ListedLesson[]>;
+    add(request: NewLesson, by: string): Promise<Lesson>;
+    decide(id: string, verdict: Verdict): Promise<Lesson>;
+  };
 
   submit(request: SubmitRequest, by: string): Promise<SubmittedRun>;
   /** Gives the run acted on, or for `rerun` and `follow-up` the new one. */
