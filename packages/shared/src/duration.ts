@@ -26,6 +26,7 @@ export function msToDuration(ms: number): string {
 
 export const Duration = z
   .string({ error: EXPECTED })
+  .max(100, { error: EXPECTED, abort: true })
   .regex(DURATION, { error: EXPECTED, abort: true })
   .refine((text) => durationToMs(text) > 0, 'must be longer than zero')
   .refine((text) => durationToMs(text) <= 3650 * UNIT_MS.d, 'must be at most ten years');

@@ -3,6 +3,8 @@ export * from './duration.ts';
 export * from './event-kinds.ts';
 export * from './events.ts';
 export * from './host-pattern.ts';
+export * from './glob-limits.ts';
+export * from './limits.ts';
 export * from './requests.ts';
 export * from './run-order.ts';
 export * from './settings/fleet.ts';

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { Duration } from './duration.ts';
-import { Count, Usd } from './settings/fields.ts';
+import { INPUT_LIMITS } from './limits.ts';
+import { Count, checkGlobs, Usd } from './settings/fields.ts';
 import { RunSettingsLayer } from './settings/run.ts';
 import { type Action, Mode, RunState } from './vocabulary.ts';
 
-export const MAX_TASK_BYTES = 1 << 20;
-export const MAX_REQUEST_BYTES = 2 << 20;
+export const MAX_TASK_BYTES = INPUT_LIMITS.taskBytes;
+export const MAX_REQUEST_BYTES = INPUT_LIMITS.requestBytes;
+const { titleChars, messageChars, listEntries, entryChars } = INPUT_LIMITS;
 
 const Words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
-const Message = Words.max(65_536);
-const Texts = z.array(Words.max(8192)).max(500);
+const Message = Words.max(messageChars);
+const Texts = z.array(Words.max(entryChars)).max(listEntries);
 const isInsideRepository = (path: string): boolean => !path.startsWith('/') && !path.split('/').includes('..');
 const RequestId = z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.');
 
@@ -30,22 +32,23 @@ export const ChecklistStep = z.strictObject({ title: Words, items: Texts });
 export type ChecklistStep = z.infer<typeof ChecklistStep>;
 
 export const SubmitRequest = z.strictObject({
-  repo: Words.describe("The path of a git repository on the server's machine."),
+  repo: Words.max(4096).describe("The path of a git repository on the server's machine."),
   task: Words.refine((text) => new TextEncoder().encode(text).length <= MAX_TASK_BYTES, 'must be at most 1 MiB'),
-  title: Words.max(300).optional(),
+  title: Words.max(titleChars).optional(),
   acceptance: Texts.optional().describe('Acceptance criteria, numbered AC-1 and up.'),
-  outputs: Texts.refine(
-    (paths) => paths.every(isInsideRepository),
-    'must be paths inside the repository, relative to its top folder',
-  )
+  outputs: Texts.superRefine(checkGlobs)
+    .refine(
+      (paths) => paths.every(isInsideRepository),
+      'must be paths inside the repository, relative to its top folder',
+    )
     .optional()
     .describe('Files that must exist at the head.'),
-  scope: Texts.optional().describe('The paths that the work should stay within.'),
+  scope: Texts.superRefine(checkGlobs).optional().describe('The paths that the work should stay within.'),
   after: Texts.optional().describe('Runs whose work this one starts from.'),
   base: Words.max(300).optional(),
   priority: z.int().optional().describe('A higher number gets a slot first. The default is 0.'),
   mode: Mode.optional(),
-  steps: z.array(ChecklistStep).max(200).optional().describe('The steps of a checklist run.'),
+  steps: z.array(ChecklistStep).max(INPUT_LIMITS.steps).optional().describe('The steps of a checklist run.'),
   reviewLevel: z.int().min(0).max(3).optional().describe("1 has each step's list reviewed; 2 and 3 also its diff."),
   issue: Count.optional().describe('The issue on the forge that the task came from. Its pull request links to it.'),
   batch: BatchName.optional().describe('Gathers runs under a name. A task that it has already is not started again.'),
@@ -70,7 +73,7 @@ export type SubmitPreviewRequest = z.infer<typeof SubmitPreviewRequest>;
 
 const RerunChanges = z.strictObject({
   task: SubmitRequest.shape.task.optional().describe('The task, in place of the old one.'),
-  title: z.string().max(300).optional().describe("Another title. If empty, the task's first line."),
+  title: z.string().max(titleChars).optional().describe("Another title. If empty, the task's first line."),
   acceptance: Texts.optional().describe('Acceptance criteria, in place of the old ones.'),
   mode: Mode.optional().describe('Another mode: direct, planned or checklist.'),
   base: z.string().max(300).optional().describe('Another base. If empty, the current branch.'),
@@ -101,7 +104,7 @@ export const BatchLimitRequest = z.strictObject({
 });
 
 const Recorded = z.strictObject({
-  reason: z.string().max(65_536).optional().describe('Why, for the record.'),
+  reason: z.string().max(messageChars).optional().describe('Why, for the record.'),
   seen: Count.optional().describe(
     'The version of the run that you looked at. The action is refused if what it relies on has changed since.',
   ),
@@ -150,7 +153,7 @@ export const ACTION_REQUESTS = {
     message: Message.describe("What to change, or the answer to the agent's question."),
     comments: z.array(LineComment).max(200).optional().describe('Comments on lines of the diff.'),
     acceptance: z
-      .array(z.strictObject({ id: Words, text: Words.max(8192) }))
+      .array(z.strictObject({ id: Words, text: Words.max(entryChars) }))
       .max(700)
       .optional()
       .describe('Acceptance criteria, each with its new text.'),

@@ -38,6 +38,11 @@ export function withoutSecrets(thrown: TRPCError, secrecy: Secrecy): TRPCError {
   return new TRPCError({ code, message: secrecy.conceal(message) });
 }
 
+/** `excess` says which limit a request is past, if any. */
+export function refuseExcess(excess: string | null): void {
+  if (excess) throw new Refusal('invalid', `The request ${excess}.`);
+}
+
 export const fieldProblemsOf = ({ cause }: TRPCError): FieldProblem[] => (cause instanceof Refusal ? cause.fields : []);
 
 export function logIfOurFault(log: Logger, error: TRPCError, path: string | undefined): void {

@@ -3,8 +3,9 @@ import { initTRPC, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc
 import { z } from 'zod';
 import { maySeeSecrets, requireRole } from '../access/roles.ts';
 import { invalidRequest } from '../settings/issues.ts';
+import { excessOfValue } from '../settings/json-limits.ts';
 import type { Context } from './context.ts';
-import { fieldProblemsOf, toApiError, withoutSecrets } from './errors.ts';
+import { fieldProblemsOf, refuseExcess, toApiError, withoutSecrets } from './errors.ts';
 
 type Method = 'GET' | 'POST';
 
@@ -81,8 +82,9 @@ export function guarded<Input extends z.ZodType>(
         throw toApiError(invalidRequest(cause, input, await getRawInput()));
       throw maySeeSecrets(caller) ? toApiError(result.error) : withoutSecrets(result.error, secrecy);
     })
-    .use(({ ctx, next }) => {
+    .use(async ({ ctx, next, getRawInput }) => {
       requireRole(ctx.caller, meta.role, meta.mcp);
+      refuseExcess(excessOfValue(await getRawInput()));
       return next();
     })
     .input(input);

@@ -1,15 +1,14 @@
-import type { IssueTask } from '@countersign/shared';
+import { INPUT_LIMITS, type IssueTask } from '@countersign/shared';
 import { clip, oneLine } from '@countersign/shared/wording';
+import { reporterFor } from '../task-files/markdown-blocks.ts';
 import { Outline } from '../task-files/outline.ts';
 import { readAcceptance } from '../task-files/sections.ts';
 import { visibleMarkdown, visibleText } from './visible-text.ts';
 
-const MAX_TITLE = 300;
-
 /** Anyone may have written an issue, so unlike a task file it has no front matter, and can change no setting. */
 export function taskFromIssue(issue: { number: number; title: string; body: string }): IssueTask {
-  const title = clip(oneLine(visibleText(issue.title)), MAX_TITLE) || `Issue ${issue.number}`;
+  const title = clip(oneLine(visibleText(issue.title)), INPUT_LIMITS.titleChars) || `Issue ${issue.number}`;
   const body = visibleMarkdown(issue.body.replaceAll('\r\n', '\n')).trim();
-  const acceptance = readAcceptance(new Outline(body));
+  const acceptance = readAcceptance(new Outline(body, reporterFor(`Issue ${issue.number}`)));
   return { issue: issue.number, title, task: `# ${title}\n\n${body}`.trim(), acceptance };
 }

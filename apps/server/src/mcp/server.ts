@@ -10,7 +10,6 @@ import {
 } from '@countersign/shared';
 import { STAGE_LABELS } from '@countersign/shared/wording';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { type Api, connect, findServer } from '../cli/client.ts';
@@ -19,6 +18,7 @@ import { installation } from '../installation.ts';
 import { DigestReport, digestReportOf } from './digest.ts';
 import { lineOf, RunLine, RunReport, reportOf } from './report.ts';
 import { type ToolList, toolListOf } from './tool-list.ts';
+import { LimitedTransport } from './transport.ts';
 import { waitForRun } from './wait.ts';
 
 const INSTRUCTIONS = `Countersign has coding agents do a task on a branch of its own, runs the repository's checks, and has \
@@ -166,7 +166,7 @@ export async function serveMcp(cli: Cli): Promise<void> {
   addActingTools(tools, cli);
   addReadingTools(tools, server, cli);
   const left = once(process.stdin, 'end');
-  await server.connect(new StdioServerTransport());
+  await server.connect(new LimitedTransport());
   await left;
   // Closing cancels the waits, which would keep the process alive.
   await server.close();

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { relative } from 'node:path';
-import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
+import { type RunSettingsLayer, SubmitRequest } from '@countersign/shared';
 import { oneLine } from '@countersign/shared/wording';
 import { branchName, titleOf } from '../core/model/naming.ts';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
@@ -11,6 +11,7 @@ import { loosenings } from '../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../engines/registry.ts';
 import type { Home } from '../home.ts';
 import { checkAgentNames } from '../settings/agent-names.ts';
+import { explainIssues } from '../settings/issues.ts';
 import { type Config, configurationFor, mergeLayers, standingLayers, type TaskPlace } from '../settings/load.ts';
 import { subfolderOf } from '../settings/subfolder.ts';
 import type { Runtime } from './runtime.ts';
@@ -57,12 +58,15 @@ export async function withSteps(request: SubmitRequest): Promise<SubmitRequest> 
       'A checklist needs steps: headings such as "### Step 1: Name", each with its checkboxes.',
     );
   const given = request.acceptance ?? [];
-  return {
-    ...request,
+  const known = new Set(given.map(oneLine));
+  // What was read from the text has the same limits as what a request gives.
+  const read = SubmitRequest.pick({ steps: true, reviewLevel: true, acceptance: true }).safeParse({
     steps,
     reviewLevel: request.reviewLevel ?? reviewLevel ?? undefined,
-    acceptance: [...given, ...acceptance.filter((own) => !given.some((text) => oneLine(text) === oneLine(own)))],
-  };
+    acceptance: [...given, ...acceptance.filter((own) => !known.has(oneLine(own)))],
+  });
+  if (!read.success) throw refusalOfField('task', explainIssues(read.error, SubmitRequest));
+  return { ...request, ...read.data };
 }
 
 /** Only `run --file` reads front matter. In a task's text, its rules would be taken for prose. */

@@ -30,7 +30,7 @@ export function checkAgentNames(
   if (fields.length === 0) return;
   throw new Refusal(
     'invalid',
-    listMessages(fields.map(({ full }) => full)),
+    listMessages(fields, ({ full }) => full),
     fields.map(({ field, problem }) => ({ field, problem })),
   );
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { ConfigFile, MachineKeys, type MachineSettings, RunSettingsLayer } from '@countersign/shared';
+import { ConfigFile, INPUT_LIMITS, MachineKeys, type MachineSettings, RunSettingsLayer } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import type { KnownCli } from '../engines/registry.ts';
 import type { Problem } from './issues.ts';
@@ -10,7 +10,6 @@ import { readTextFile } from './text-file.ts';
 import { YamlSource } from './yaml-source.ts';
 
 export const REPOSITORY_FILE = 'countersign.yaml';
-const MAX_SETTINGS_BYTES = 256 << 10;
 
 export interface Config {
   machine: MachineSettings;
@@ -46,7 +45,7 @@ const isMachineKey = (key: PropertyKey | undefined): boolean => Object.hasOwn(Ma
 
 /** Null if there is no such file. */
 export async function readSettingsText(path: string): Promise<string | null> {
-  const text = await readTextFile(path, MAX_SETTINGS_BYTES);
+  const text = await readTextFile(path, INPUT_LIMITS.yamlBytes);
   const misnamed = path.replace(/\.yaml$/, '.yml');
   if (misnamed !== path && existsSync(misnamed))
     throw new Refusal(

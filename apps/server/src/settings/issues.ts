@@ -1,4 +1,4 @@
-import type { FieldProblem } from '@countersign/shared';
+import { type FieldProblem, INPUT_LIMITS } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
@@ -8,11 +8,14 @@ import { isMapping, type KeyPath, keysOf, schemaAt } from './schema-walk.ts';
 /** One thing wrong with a document, and where. The message names the key itself. */
 export interface Problem {
   path: KeyPath;
-  message: string;
+  /** May be worked out only when it is read, as a suggestion is costly and most problems are never shown. */
+  readonly message: string;
 }
 
-const MAX_SHOWN = 10;
+const MAX_SHOWN = INPUT_LIMITS.reportedProblems;
+const MAX_NAMES = 100;
 const MAX_QUOTED = 60;
+const MAX_MESSAGE = 2000;
 
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
@@ -44,7 +47,12 @@ export function nearest(typed: string, names: readonly string[]): string | undef
 /** "Did you mean…?", or else every valid name. */
 export function suggest(typed: string, names: readonly string[]): string {
   const name = nearest(typed, names);
-  return name ? `Did you mean "${name}"?` : `Valid here: ${names.join(', ')}.`;
+  return name
+    ? `Did you mean "${name}"?`
+    : `Valid here: ${names
+        .slice(0, MAX_NAMES)
+        .map((each) => clip(each, MAX_QUOTED))
+        .join(', ')}${names.length > MAX_NAMES ? ' and more' : ''}.`;
 }
 
 function unknownKey(path: KeyPath, key: string, schema: z.ZodType): string {
@@ -90,26 +98,34 @@ function describeIssue(issue: z.core.$ZodIssue, value: unknown): string {
   return `${words}${words.startsWith('expected') ? found : ''}.`;
 }
 
+export const lazyProblem = (path: KeyPath, describe: () => string): Problem => ({
+  path,
+  get message() {
+    return describe();
+  },
+});
+
 /** With `input`, the messages also quote the bad value. */
 export function problemsOf(error: z.ZodError, schema: z.ZodType, input?: unknown): Problem[] {
   return error.issues.flatMap((issue): Problem[] => {
     const { path } = issue;
     if (issue.code === 'unrecognized_keys')
-      return issue.keys.map((key) => ({ path: [...path, key], message: unknownKey(path, key, schema) }));
-    const message = describeIssue(issue, issue.input ?? valueAt(input, path));
-    return [{ path, message: path.length > 0 ? `${dotted(path)}: ${message}` : message }];
+      return issue.keys.map((key) => lazyProblem([...path, key], () => unknownKey(path, key, schema)));
+    const message = (): string => describeIssue(issue, issue.input ?? valueAt(input, path));
+    return [lazyProblem(path, () => (path.length > 0 ? `${dotted(path)}: ${message()}` : message()))];
   });
 }
 
 /** One message to a line, and no more than a person will read. */
-export function listMessages(messages: string[]): string {
-  const hidden = messages.length - MAX_SHOWN;
-  return [...messages.slice(0, MAX_SHOWN), ...(hidden > 0 ? [`…and ${hidden} more.`] : [])].join('\n');
+export function listMessages<T>(problems: T[], describe: (problem: T) => string): string {
+  const hidden = problems.length - MAX_SHOWN;
+  const shown = problems.slice(0, MAX_SHOWN).map((problem) => clip(describe(problem), MAX_MESSAGE));
+  return [...shown, ...(hidden > 0 ? [`…and ${hidden} more.`] : [])].join('\n');
 }
 
 /** Says what is wrong with a request, naming each key and the nearest valid name. */
 export function explainIssues(error: z.ZodError, schema: z.ZodType, input?: unknown): string {
-  return listMessages(problemsOf(error, schema, input).map(({ message }) => message));
+  return listMessages(problemsOf(error, schema, input), ({ message }) => message);
 }
 
 /** What is wrong with a field, in words that read on from its label. */

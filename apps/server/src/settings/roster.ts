@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import type { Agent, AgentSettings, ConfigFile, Roster, RunSettingsLayer } from '@countersign/shared';
 import { ENGINES, engineOf, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
 import { findExecutable } from '../execution/executables.ts';
-import { dotted, type Problem, suggest } from './issues.ts';
+import { dotted, lazyProblem, type Problem, suggest } from './issues.ts';
 
 const MODEL_FAMILIES: [RegExp, string][] = [
   [/claude|sonnet|opus|haiku/i, 'anthropic'],
@@ -102,8 +102,9 @@ function nameProblems(path: string[], listed: string[], known: string[]): Proble
     const problem = (text: string): Problem[] => [{ path: [...path, index], message: `${dotted(path)}: ${text}` }];
     if (listed.indexOf(name) < index) return problem(`"${name}" is listed twice.`);
     if (known.includes(name)) return [];
-    const cure = known.length > 0 ? suggest(name, known) : 'Define it under "agents", or put its CLI on PATH.';
-    return problem(`there is no agent "${name}". ${cure}`);
+    const cure = (): string =>
+      known.length > 0 ? suggest(name, known) : 'Define it under "agents", or put its CLI on PATH.';
+    return [lazyProblem([...path, index], () => `${dotted(path)}: there is no agent "${name}". ${cure()}`)];
   });
 }
 

@@ -40,7 +40,7 @@ export function matchSpelling(value: unknown, root: z.core.$ZodType | undefined)
   if (!root) return value;
   const schema = bare(root);
   const spelling = (word: string, words: string[]): string =>
-    words.find((known) => known.toLowerCase() === word.toLowerCase()) ?? word;
+    words.find((known) => known.length === word.length && known.toLowerCase() === word.toLowerCase()) ?? word;
   if (typeof value === 'string' && schema instanceof z.ZodEnum) return spelling(value, schema.options.map(String));
   if (typeof value === 'string' && schema instanceof z.ZodNumber && /^\d+(\.\d+)?$/.test(value)) return Number(value);
   if (schema instanceof z.ZodArray)

@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { formatBytes } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -9,7 +10,7 @@ async function readBytes(path: string, maxBytes: number): Promise<Buffer | null>
     // A pipe or a device could be read for ever.
     if (!stats.isFile()) throw new Refusal('invalid', `${path} is not a regular file.`);
     if (stats.size > maxBytes)
-      throw new Refusal('invalid', `${path} is larger than the limit of ${maxBytes / 1024} KiB. Shorten it.`);
+      throw new Refusal('invalid', `${path} is larger than the limit of ${formatBytes(maxBytes)}. Shorten it.`);
     return await readFile(path);
   } catch (error) {
     if (error instanceof Refusal) throw error;

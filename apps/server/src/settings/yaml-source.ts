@@ -1,12 +1,15 @@
+import { INPUT_LIMITS } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { listMessages, type Problem, problemsOf } from './issues.ts';
 import { type KeyPath, matchSpelling } from './schema-walk.ts';
+import { excessOfAliases, excessOfYamlText } from './yaml-limits.ts';
 
-const MAX_DEPTH = 16;
-const MAX_ALIASES = 100;
-const PASTED = /(?<=^[ \u00a0]*)[–—−•*+](?=[ \u00a0]+\S)|\u00a0/gm;
+const MAX_DEPTH = INPUT_LIMITS.yamlNesting;
+/** The mark comes before the look behind, which would otherwise be tried at every space. */
+const PASTED = /[–—−•*+](?<=^[ \u00a0]*.)(?=[ \u00a0]+\S)|\u00a0/gm;
 
 /**
  * Replaces pasted bullets and no-break spaces with `-` and spaces, as YAML would read them as text. Quoted and block
@@ -15,13 +18,15 @@ const PASTED = /(?<=^[ \u00a0]*)[–—−•*+](?=[ \u00a0]+\S)|\u00a0/gm;
 export function withPlainMarks(text: string): string {
   if (text.search(PASTED) < 0) return text;
   const literal: number[][] = [];
-  visit(parseDocument(text), {
+  visit(parseDocument(text, { prettyErrors: false, uniqueKeys: false }), {
     Scalar(_, { type, range }) {
       if (type !== 'PLAIN' && range) literal.push(range);
     },
   });
+  literal.sort(([a = 0], [b = 0]) => b - a);
   return text.replace(PASTED, (mark, at: number) => {
-    if (literal.some(([start = 0, end = 0]) => start <= at && at < end)) return mark;
+    while ((literal.at(-1)?.[1] ?? Infinity) <= at) literal.pop();
+    if ((literal.at(-1)?.[0] ?? Infinity) <= at) return mark;
     return mark === '\u00a0' ? ' ' : '-';
   });
 }
@@ -39,14 +44,20 @@ export class YamlSource {
     readonly linesBefore = 0,
   ) {
     try {
-      this.#document = parseDocument(withPlainMarks(text), {
+      this.#refuseExcess(excessOfYamlText(text));
+      const plain = withPlainMarks(text);
+      if (plain !== text) this.#refuseExcess(excessOfYamlText(plain));
+      this.#document = parseDocument(plain, {
         lineCounter: this.#lines,
         merge: true,
         prettyErrors: false,
         stringKeys: true,
+        // The parser would compare each key with every other.
+        uniqueKeys: false,
       });
       this.#validate(text);
-      this.value = this.#document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
+      this.#refuseExcess(excessOfAliases(this.#document));
+      this.value = this.#document.toJS({ maxAliasCount: -1 }) ?? {};
     } catch (error) {
       if (error instanceof Refusal) throw error;
       throw new Refusal('invalid', `${file}: cannot be read as YAML. ${(error as Error).message}.`);
@@ -54,15 +65,19 @@ export class YamlSource {
   }
 
   /** `reword` may say a problem in better words. */
-  parse<T>(schema: z.ZodType<T>, value = this.value, reword = (problem: Problem): Problem => problem): T {
+  parse<T>(schema: z.ZodType<T>, value = this.value, reword?: (problem: Problem) => Problem): T {
     const input = matchSpelling(value, schema);
     const result = schema.safeParse(input);
     if (result.success) return result.data;
-    throw this.refusal(problemsOf(result.error, schema, input).map(reword));
+    throw this.refusal(problemsOf(result.error, schema, input), reword);
   }
 
-  refusal(problems: Problem[]): Refusal {
-    return new Refusal('invalid', listMessages(problems.map(({ path, message }) => `${this.place(path)}: ${message}`)));
+  refusal(problems: Problem[], reword = (problem: Problem): Problem => problem): Refusal {
+    const describe = ({ path, message }: Problem): string => `${this.place(path)}: ${message}`;
+    return new Refusal(
+      'invalid',
+      listMessages(problems, (problem) => describe(reword(problem))),
+    );
   }
 
   /** `file:line` of the key, or of the nearest key above it that is written out. */
@@ -82,6 +97,10 @@ export class YamlSource {
     return this.#at(offset);
   }
 
+  #refuseExcess(excess: string | null): void {
+    if (excess) throw new Refusal('invalid', `${this.file}:${this.linesBefore + 1}: the YAML ${excess}.`);
+  }
+
   #at(offset: number): string {
     return `${this.file}:${Math.max(1, this.#lines.linePos(offset).line) + this.linesBefore}`;
   }
@@ -93,14 +112,20 @@ export class YamlSource {
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     if (fault?.code === 'MULTIPLE_DOCS') refuse(fault.pos[0], 'a second document starts here. Remove the "---".');
     if (fault && text.startsWith('```', fault.pos[0])) refuse(fault.pos[0], 'remove the code fence, "```".');
-    if (fault) refuse(fault.pos[0], `not valid YAML. ${fault.message}.`);
+    if (fault) refuse(fault.pos[0], `not valid YAML. ${clip(fault.message, 300)}.`);
     visit(this.#document, {
       Collection(_, node, above) {
         if (above.length > 2 * MAX_DEPTH) refuse(node.range?.[0], `nested more than ${MAX_DEPTH} levels deep.`);
+        const keys = new Set<string>();
+        for (const { key } of isMap(node) ? node.items : []) {
+          if (!isScalar(key) || typeof key.value !== 'string') continue;
+          if (keys.has(key.value)) refuse(key.range?.[0], 'not valid YAML. Map keys must be unique.');
+          keys.add(key.value);
+        }
       },
       Alias: (_, alias, above) => {
         const target = alias.resolve(this.#document);
-        if (!target) refuse(alias.range?.[0], `YAML reads *${alias.source} as an alias. Put it in quotes.`);
+        if (!target) refuse(alias.range?.[0], `YAML reads *${clip(alias.source, 60)} as an alias. Put it in quotes.`);
         else if (above.includes(target)) refuse(alias.range?.[0], `the alias *${alias.source} contains itself.`);
       },
       // Drop a key with no value, as when all its entries are commented out. Only a written `null` means null.

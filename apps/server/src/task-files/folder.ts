@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
-import { checkCount, type ReadFile } from './lists/list.ts';
+import type { ReadFile } from './lists/list.ts';
 import { byName, inDependencyOrder } from './order.ts';
 import { idFromPath, isPromptFile, readTaskFile, type TaskFile, type TaskSet } from './task-file.ts';
+import { checkOpenBytes, checkOpenTasks, tooManyFiles } from './task-limits.ts';
 
 const MARKDOWN = /\.(md|markdown)$/i;
 const NOTES = /^(readme|context|status|agents|claude|gemini|changelog|contributing|license)\.[^.]+$/i;
@@ -14,19 +16,32 @@ const isDone = (path: string): boolean => isPromptFile(basename(path)) && exists
 export const isDirectory = async (path: string): Promise<boolean> =>
   (await stat(path).catch(() => null))?.isDirectory() ?? false;
 
+interface Search {
+  top: string;
+  /** The real paths of the folders so far. */
+  seen: Set<string>;
+  entries: number;
+  warnings: string[];
+}
+
 /** The Markdown files at the top, and each `PROMPT.md` below. The other files beside a `PROMPT.md` belong to it. */
-async function findTaskFiles(folder: string, warnings: string[], seen = new Set<string>()): Promise<string[]> {
+async function findTaskFiles(folder: string, search: Search): Promise<string[]> {
+  const { seen, warnings } = search;
   const [isTop, real] = [seen.size === 0, await realpath(folder)];
   // A link may lead back up.
   if (seen.has(real)) return [];
   seen.add(real);
-  const names = (await readdir(folder)).filter((name) => !name.startsWith('.') && name !== 'node_modules').sort(byName);
-  const prompt = names.find(isPromptFile);
-  if (prompt) return [join(folder, prompt)];
+  const all = await readdir(folder, { withFileTypes: true });
+  const prompt = all.find(({ name }) => isPromptFile(name));
+  if (prompt) return [join(folder, prompt.name)];
+  const entries = all.filter(({ name }) => !name.startsWith('.') && name !== 'node_modules');
+  search.entries += entries.length;
+  if (search.entries > INPUT_LIMITS.files) throw tooManyFiles(search.top);
   const found: string[] = [];
-  for (const name of names) {
+  for (const entry of entries.sort((a, b) => byName(a.name, b.name))) {
+    const { name } = entry;
     const path = join(folder, name);
-    if (await isDirectory(path)) found.push(...(await findTaskFiles(path, warnings, seen)));
+    if (!entry.isFile() && (await isDirectory(path))) found.push(...(await findTaskFiles(path, search)));
     else if (MARKDOWN.test(name) && !NOTES.test(name)) {
       if (isTop) found.push(path);
       else warnings.push(`${path} is passed over: in a subfolder, only PROMPT.md is a task.`);
@@ -64,17 +79,18 @@ function withNeighbours(task: TaskFile): TaskFile {
 
 export async function readFolder(folder: string, read: ReadFile): Promise<TaskSet> {
   const warnings: string[] = [];
-  const paths = await findTaskFiles(folder, warnings);
+  const paths = await findTaskFiles(folder, { top: folder, seen: new Set(), entries: 0, warnings });
   const open = paths.filter((path) => !isDone(path));
   if (paths.length === 0)
     throw new Refusal('invalid', `${folder} holds no task: no Markdown file, and no folder with a PROMPT.md.`);
-  checkCount(folder, open.length);
+  checkOpenTasks(folder, open.length);
+  let bytes = 0;
+  for (const path of open) bytes += (await stat(path).catch(() => null))?.size ?? 0;
+  checkOpenBytes(folder, bytes);
   const tasks: TaskFile[] = [];
+  for (const path of open) tasks.push(await readTaskFile(path, read));
   const done: string[] = [];
-  for (const path of paths) {
-    if (open.includes(path)) tasks.push(await readTaskFile(path, read));
-    else done.push(await finishedId(path));
-  }
+  for (const path of paths) if (!open.includes(path)) done.push(await finishedId(path));
   warnings.push(...tasks.flatMap((task) => task.warnings));
   const ordered = inDependencyOrder(withNamedDependencies(tasks), done);
   return { format: 'folder', isList: true, tasks: ordered, done: done.length, leftOut: [], warnings };

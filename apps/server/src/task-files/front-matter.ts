@@ -1,13 +1,14 @@
-import { RunSettingsLayer } from '@countersign/shared';
+import { INPUT_LIMITS, RunSettingsLayer } from '@countersign/shared';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import type { Problem } from '../settings/issues.ts';
 import { isMapping } from '../settings/schema-walk.ts';
 import { YamlSource } from '../settings/yaml-source.ts';
 import { meaningOf, RequestFields } from './keys.ts';
+import { checkCount } from './task-limits.ts';
 
 const FENCED = /^(\s*---[^\S\n]*\n)(.*?)(?<=\n)(?:---|\.\.\.)[^\S\n]*(?:\n|$)/s;
-const HAS_KEY = /^[^\S\n]*(?:\{\s*)?["']?[\w.-]+["']?[^\S\n]*:(?:\s|$)/m;
+const HAS_KEY = /^[^\S\n\u2028\u2029]*(?:\{\s*)?["']?[\w.-]+["']?[^\S\n]*:(?:\s|$)/m;
 
 const PRIORITIES = new Map(
   Object.entries({
@@ -64,6 +65,7 @@ function sortKeys(
   const sorted: Record<'field' | 'setting' | 'other', Keys> = { field: {}, setting: {}, other: Object.create(null) };
   const written = new Map<PropertyKey, string>();
   const problems: Problem[] = [];
+  checkCount(`${source.file}: the front matter`, Object.keys(all).length, 'keys', INPUT_LIMITS.listEntries);
   for (const [key, value] of Object.entries(all)) {
     const meaning = meaningOf(key);
     if (meaning.is === 'field' || meaning.is === 'setting') {

@@ -13,6 +13,8 @@ export type KeyMeaning =
 
 export const RequestFields = SubmitRequest.omit({ task: true, issue: true, requestId: true });
 
+/** A longer key is no slip of the hand for any of ours. */
+const LONGEST_NAME = 100;
 const FIELDS = ['id', ...keysOf(RequestFields)];
 const SETTINGS = keysOf(RunSettingsLayer);
 const GROUPED_SETTINGS = SETTINGS.flatMap((group) =>
@@ -80,6 +82,7 @@ function cureFor(key: string): string | undefined {
 }
 
 export function meaningOf(key: string): KeyMeaning {
+  if (key.length > LONGEST_NAME) return { is: 'other' };
   const word = fold(key);
   const field = FIELDS.find((name) => fold(name) === word) ?? SYNONYMS.find(([pattern]) => pattern.test(word))?.[1];
   if (field) return { is: 'field', name: field };

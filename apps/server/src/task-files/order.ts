@@ -30,17 +30,19 @@ export function inDependencyOrder<T extends Dependent>(tasks: T[], done: string[
   const byId = indexById(tasks);
   const finished = new Set(done.map(fold));
   const unknown = tasks.flatMap(({ path, after }) =>
-    after
-      .filter((id) => !byId.has(fold(id)) && !finished.has(fold(id)))
-      .map((id) => {
-        const others = tasks.filter((task) => task.path !== path).map((task) => task.id);
-        // Suggest only ids with the same number: AB-14 is one character from AB-12, but is a different task.
-        const alike = [...others, ...done].filter((other) => numberIn(other) === numberIn(id));
-        const meant = nearest(id, alike);
-        return `${path}: it comes after ${id}, but the folder has no such task.${meant ? ` Did you mean ${meant}?` : ''}`;
-      }),
+    after.filter((id) => !byId.has(fold(id)) && !finished.has(fold(id))).map((id) => ({ path, id })),
   );
-  if (unknown.length > 0) throw new Refusal('invalid', listMessages(unknown));
+  const describe = ({ path, id }: { path: string; id: string }): string => {
+    const others = tasks.filter((task) => task.path !== path).map((task) => task.id);
+    // Suggest only ids with the same number: AB-14 is one character from AB-12, but is a different task.
+    const number = numberIn(id);
+    const meant = nearest(
+      id,
+      [...others, ...done].filter((other) => numberIn(other) === number),
+    );
+    return `${path}: it comes after ${id}, but the folder has no such task.${meant ? ` Did you mean ${meant}?` : ''}`;
+  };
+  if (unknown.length > 0) throw new Refusal('invalid', listMessages(unknown, describe));
 
   const ordered = new Map<T, T>();
   const place = (task: T, waiting: T[]): void => {

@@ -1,7 +1,8 @@
 // Recognises what a file, a folder or a pasted text holds, by its content, and hands it to the reader of that format.
 import { basename, dirname, join, resolve } from 'node:path';
-import { MAX_TASK_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS, MAX_TASK_BYTES } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
+import { excessOfJsonText } from '../settings/json-limits.ts';
 import { readTextFile } from '../settings/text-file.ts';
 import { isDirectory, readFolder, readSingleTask } from './folder.ts';
 import { frontMatterOf } from './front-matter.ts';
@@ -9,7 +10,7 @@ import { readBacklog } from './lists/backlog.ts';
 import { backlogFile, isBacklogTask, taskPathsIn } from './lists/backlog-files.ts';
 import { isBeads, readBeads } from './lists/beads.ts';
 import { readItems } from './lists/items.ts';
-import { JsonSource } from './lists/json-source.ts';
+import { JsonSource, lineAt } from './lists/json-source.ts';
 import { isKiro, KIRO_DOCUMENTS, readKiro } from './lists/kiro.ts';
 import { type ReadFile, refuse, type Source } from './lists/list.ts';
 import { readMarkdownFile } from './lists/markdown-file.ts';
@@ -20,12 +21,13 @@ import { isRalph, readRalph } from './lists/ralph.ts';
 import { isSpecKit, readSpecKit, SPEC_KIT_DOCUMENTS } from './lists/spec-kit.ts';
 import { isTaskMaster, readTaskMaster } from './lists/task-master.ts';
 import type { TaskSet } from './task-file.ts';
+import { checkBytes, readerWithLimits } from './task-limits.ts';
 
 /** A tracker's export holds all its finished work too. */
-const MAX_JSON_BYTES = 16 << 20;
+const MAX_JSON_BYTES = INPUT_LIMITS.jsonBytes;
 const JSON_FILES = ['prd.json', 'tasks.json', 'tasks/tasks.json', 'issues.jsonl'];
 const HAS_STEPS = /^#{1,6} +\**Step \d+\b/im;
-const STATES_LAYOUT = /^(steps|after|depend\w*|blocked_?by) *:(?! *(\[ *\])? *$(?!\n *-))/im;
+const STATES_LAYOUT = /^(steps|after|depend\w*|blocked_?by) *:(?! *(\[ *\] *)?$(?!\n *-))/im;
 const NUMBERED_BOX = /(\[.?\]|☐|☑|^#+)\W{1,8}(P\W{1,4})?(Task )?(T-?\d\d|\d+[.:)])/mu;
 const LIST_NAME = /^(to-?dos?|tasks|backlog)\b/i;
 const PASTED = 'The list';
@@ -43,19 +45,21 @@ const sourceAt = (path: string, text: string, read: ReadFile): Source => ({
 });
 
 const isJson = ({ path, text }: Source): boolean =>
-  /\.(json[lc5]?|ndjson)$/i.test(path) || /^\s*(\/\/.*\s*)?\{\s*("[^"\n]*"\s*:|\/\/)/.test(text);
+  /\.(json[lc5]?|ndjson)$/i.test(path) || /^\s*(\/\/.*\n\s*)?\{\s*("[^"\n]*"\s*:|\/\/)/.test(text);
 
 function refuseConflict({ path, text }: Source): void {
   const at = text.search(/^<{7} /m);
   if (at >= 0 && /^>{7} /m.test(text))
-    refuse(`${path}:${text.slice(0, at).split('\n').length}`, 'a merge conflict starts here. Resolve it first.');
+    refuse(`${path}:${lineAt(text, at)}`, 'a merge conflict starts here. Resolve it first.');
 }
 
 /** Null for JSON that is no list of tasks. */
 async function readJson(source: Source): Promise<TaskSet | null> {
   const { path, text } = source;
   refuseConflict(source);
-  if (/\.(jsonl|ndjson)$/i.test(path) || /^\s*\{.*\}\s*\n\s*\{/.test(text))
+  const excess = excessOfJsonText(text, INPUT_LIMITS.jsonValues);
+  if (excess) refuse(path, `the JSON ${excess}.`);
+  if (/\.(jsonl|ndjson)$/i.test(path) || /^\s*\{.*\}[^\S\n]*\n\s*\{/.test(text))
     return openTasksOf(path, 'beads', readBeads(source));
   const json = new JsonSource(path, text);
   if (isRalph(json.value)) return openTasksOf(path, 'ralph', readRalph(json));
@@ -75,8 +79,7 @@ function planFormatOf({ path, text }: Source): 'spec_kit' | 'kiro' | null {
 /** Null for Markdown that is one task. */
 async function readMarkdown(source: Source, each: ReadOptions['each']): Promise<TaskSet | null> {
   const { path, text } = source;
-  if (Buffer.byteLength(text) > MAX_TASK_BYTES)
-    throw new Refusal('invalid', `${path} is larger than the limit of ${MAX_TASK_BYTES / 1024} KiB. Shorten it.`);
+  checkBytes(path, Buffer.byteLength(text), MAX_TASK_BYTES);
   const format = planFormatOf(source);
   if (!format && !each) return null;
   refuseConflict(source);
@@ -148,7 +151,11 @@ async function readToolFolder(folder: string, each: ReadOptions['each'], read: R
 }
 
 /** Reads a task file, or the open tasks of a list or a folder. Nothing is returned unless all of it is in order. */
-export async function readTasks(path: string, { each, read = readTextFile }: ReadOptions = {}): Promise<TaskSet> {
+export async function readTasks(
+  path: string,
+  { each, read: readAny = readTextFile }: ReadOptions = {},
+): Promise<TaskSet> {
+  const read = readerWithLimits(path, readAny);
   if (await isDirectory(path)) {
     const set = await readToolFolder(path, each, read);
     if (!set && each === 'always')
@@ -158,6 +165,7 @@ export async function readTasks(path: string, { each, read = readTextFile }: Rea
   const text = await read(path, /\.(md|markdown)$/i.test(path) ? MAX_TASK_BYTES : MAX_JSON_BYTES);
   if (text === null) throw new Refusal('not_found', `There is no file or folder ${path}.`);
   const source = sourceAt(path, text, read);
+  if (!isJson(source)) checkBytes(path, Buffer.byteLength(text), MAX_TASK_BYTES);
   if (each !== 'always' && isBacklogTask(resolve(path), text)) return readBacklogTask(source, read);
   return (await readSource(source, each)) ?? readUndivided(source);
 }

@@ -1,10 +1,7 @@
 import type { ChecklistStep } from '@countersign/shared';
+import { clip } from '@countersign/shared/wording';
+import type { ProblemReporter } from './markdown-blocks.ts';
 import { type Outline, type OutlineItem, type Section, withDescendants } from './outline.ts';
-
-/** How the functions below report a problem at a line of the file. */
-export interface ProblemReporter {
-  refuse(line: number, message: string): never;
-}
 
 const DASH = '[-‐‑‒–—―−]';
 const ID = `[A-Z][A-Z0-9]*(?:${DASH}[A-Z][A-Z0-9]*)*${DASH}\\d+[A-Z]?(?![A-Z0-9])`;
@@ -73,11 +70,12 @@ export function readDependencies(outline: Outline, anyCase: boolean): string[] {
   });
 }
 
-function pathsIn({ text, plain, children }: OutlineItem): string[] {
+function pathsIn(item: OutlineItem): string[] {
+  const { text, children } = item;
   const quoted = /^(?:[^`]{0,20}:\** )?\**(`[^`]+`(?:(?:,| and|, and| \+| \/) `[^`]+`)*)/.exec(text)?.[1];
   if (quoted) return [...quoted.matchAll(/`([^`]+)`/g)].map(([, path = '']) => path.trim());
   // Markdown would read the stars of a glob as emphasis.
-  const [word = '', ...comment] = (/^\*\*[^/]/.test(text) ? plain : text).split(' ');
+  const [word = '', ...comment] = (/^\*\*[^/]/.test(text) ? item.plain : text).split(' ');
   const path = word.replace(/[,:]$/, '');
   const isPath = /[/*]|\.\w/.test(path) || (comment.length === 0 && /^(?!none$)[\w-]+$/i.test(word));
   return isPath && !/^n\/a$/i.test(path) ? [path] : children.flatMap(pathsIn);
@@ -110,10 +108,10 @@ export function readSteps(outline: Outline, reporter: ProblemReporter): Checklis
   const steps = numbered.filter((section) => section.depth === depth);
   for (const section of outline.sections) {
     const looksLikeStep = section.depth <= (depth ?? 6) && /^Step\b(?![- ]by)/i.test(section.heading);
-    if (looksLikeStep && !steps.includes(section) && boxes(section).length > 0)
+    if (looksLikeStep && !(section.depth === depth && STEP.test(section.heading)) && boxes(section).length > 0)
       reporter.refuse(
         section.line,
-        `"${section.heading}" has boxes that would not be tracked. Write it as "### Step N: Name".`,
+        `"${clip(section.heading, 100)}" has boxes that would not be tracked. Write it as "### Step N: Name".`,
       );
   }
   return steps.map((section) => ({ title: STEP.exec(section.heading)?.[2] || section.heading, items: boxes(section) }));

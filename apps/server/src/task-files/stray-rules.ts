@@ -1,10 +1,12 @@
 // Finds rules that are written where they would be taken for prose, and so not be kept.
+
+import { INPUT_LIMITS } from '@countersign/shared';
 import { statesRule } from './keys.ts';
+import type { ProblemReporter } from './markdown-blocks.ts';
 import type { Outline } from './outline.ts';
-import type { ProblemReporter } from './sections.ts';
 
 /** What people type, or editors make, in place of the line that opens front matter. */
-const FENCE = /^\s*(-{2,}|\+{3}|[-–—]*[–—]-*)\s*(ya?ml|toml)?\s*$/;
+const FENCE = /^(-{2,}|\+{3}|-*[–—][-–—]*)\s*(ya?ml|toml)?$/;
 const KEY = /^\s*["[]?([A-Za-z][\w.-]{0,60})(?:"?\s*[:=]|\]\s*$)/;
 const CONTINUATION = /^(\s|- |$)/;
 /** With no fence above it, a line such as "test: cover the totals" is prose. */
@@ -18,12 +20,16 @@ function isRuleAfterFence(key: string): boolean {
 
 /** The first rule in something that looks like front matter. */
 export function findRuleInKeys(lines: string[]): { key: string; line: number } | null {
+  const judged = new Set<string>();
+  /** Judging a key is costly, and a text with this many is no front matter. */
+  const isNew = (key: string): boolean =>
+    judged.size < INPUT_LIMITS.listEntries && !judged.has(key) && judged.add(key).size > 0;
   let place: 'top' | 'fenced' | 'prose' = 'top';
   for (const [index, text] of lines.entries()) {
     const key = KEY.exec(text)?.[1];
-    if (FENCE.test(text)) place = 'fenced';
+    if (FENCE.test(text.trim())) place = 'fenced';
     else if (key === undefined) place = CONTINUATION.test(text) ? place : 'prose';
-    else if (place === 'fenced' ? isRuleAfterFence(key) : place === 'top' && UNMISTAKABLE.test(key))
+    else if (place === 'fenced' ? isNew(key) && isRuleAfterFence(key) : place === 'top' && UNMISTAKABLE.test(key))
       return { key, line: index + 1 };
   }
   return null;

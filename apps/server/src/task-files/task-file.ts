@@ -1,14 +1,21 @@
 import { basename, dirname, extname, resolve } from 'node:path';
-import { type ChecklistStep, type LeftOutTask, type ListFormat, MAX_TASK_BYTES, type Mode } from '@countersign/shared';
+import {
+  type ChecklistStep,
+  INPUT_LIMITS,
+  type LeftOutTask,
+  type ListFormat,
+  MAX_TASK_BYTES,
+  type Mode,
+} from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { fenced } from '../core/briefs/markdown.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import { readTextFile } from '../settings/text-file.ts';
 import { type FrontMatter, splitFrontMatter } from './front-matter.ts';
+import { reporterFor } from './markdown-blocks.ts';
 import { Outline } from './outline.ts';
 import {
   leadingId,
-  type ProblemReporter,
   readAcceptance,
   readDependencies,
   readNamedDependencies,
@@ -18,8 +25,9 @@ import {
   readTitle,
 } from './sections.ts';
 import { refuseStrayRules } from './stray-rules.ts';
+import { checkCount, checkSteps, checkTask } from './task-limits.ts';
 
-export const MAX_TITLE = 300;
+export const MAX_TITLE = INPUT_LIMITS.titleChars;
 
 export interface TaskFile
   extends Pick<FrontMatter, 'repo' | 'base' | 'priority' | 'outputs' | 'settings' | 'tightenOnly'> {
@@ -69,16 +77,13 @@ const unique = (texts: string[]): string[] => [...new Set(texts)];
 /** `text` must have LF line ends. For a single value the front matter wins over the Markdown; lists are joined. */
 export function parseTaskFile(path: string, text: string): TaskFile {
   const { fields, body, otherKeys, warnings } = splitFrontMatter(path, text);
-  const reporter: ProblemReporter = {
-    refuse(line, message) {
-      throw new Refusal('invalid', `${path}:${line}: ${message}`);
-    },
-  };
+  const reporter = reporterFor(path);
   const task = body.trim() || fields.title || reporter.refuse(1, 'the file holds no task.');
-  const outline = new Outline(body);
+  const outline = new Outline(body, reporter);
   refuseStrayRules(outline, reporter);
   const heading = readTitle(outline);
   const steps = fields.steps ?? readSteps(outline, reporter);
+  checkSteps(path, steps);
   if (fields.mode === 'checklist' && steps.length === 0)
     reporter.refuse(1, 'a checklist needs steps. Write each as "### Step N: Name", with its checkboxes.');
   const mode = fields.mode ?? (steps.length > 0 ? 'checklist' : 'direct');
@@ -86,7 +91,7 @@ export function parseTaskFile(path: string, text: string): TaskFile {
     if (mode !== 'checklist' && fields[key] !== undefined)
       reporter.refuse(1, `"${key}" holds only for a checklist, and this task's mode is "${mode}".`);
   const id = fields.id ?? heading.id ?? idFromPath(path);
-  return {
+  const file: TaskFile = {
     ...fields,
     ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
     path,
@@ -103,15 +108,13 @@ export function parseTaskFile(path: string, text: string): TaskFile {
     steps,
     warnings,
   };
+  checkTask(path, file);
+  checkCount(`${path}: the task`, file.perhapsAfter.length, 'dependencies', INPUT_LIMITS.listEntries);
+  return file;
 }
 
 export async function readTaskFile(path: string, read = readTextFile): Promise<TaskFile> {
   const text = await read(path, MAX_TASK_BYTES);
   if (text === null) throw new Refusal('not_found', `There is no file or folder ${path}.`);
-  try {
-    return parseTaskFile(path, text);
-  } catch (error) {
-    if (error instanceof RangeError) throw new Refusal('invalid', `${path} is nested too deeply to be read.`);
-    throw error;
-  }
+  return parseTaskFile(path, text);
 }

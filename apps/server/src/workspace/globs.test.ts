@@ -1,5 +1,6 @@
+import { globProblem } from '@countersign/shared';
 import { expect, test } from 'vitest';
-import { matches } from './globs.ts';
+import { matches, matchesFromTop } from './globs.ts';
 
 const SIGNS = [...' !"#$%&\'()+,-.:;<=>@[\\]^_`{|}~\n\té日🙂'];
 const NAMES = [
@@ -32,3 +33,26 @@ test.for([
 ])('%s names %s and not %s', ([glob, named, other]) => {
   expect([matches(named, [glob]), matches(other, [glob])]).toEqual([true, false]);
 });
+
+test.for([
+  `${'*a'.repeat(20)}b`,
+  `${'**/a/'.repeat(20)}b`,
+  `${'{a,a}'.repeat(30)}b`,
+  `${'?(a)'.repeat(30)}b`,
+  `${'{a,a,a,a,a,a,a,a,a}'.repeat(9)}b`,
+  `${'!(b)'.repeat(9)}b`,
+  '+(a|aa)b',
+  '*(*a)b',
+  'a'.repeat(2000),
+])('a glob that could take too long is named, and then stands only for itself (%#)', (glob) => {
+  expect(globProblem(glob)).not.toBeNull();
+  const paths = ['a'.repeat(200), 'a/'.repeat(100), glob];
+  expect(paths.map((path) => matchesFromTop(path, glob))).toEqual([false, false, true]);
+});
+
+test.for([
+  'apps/*/src/**/__tests__/**/*.{test,spec}.{js,jsx,ts,tsx}',
+  '**/{*.js,*.ts,*.tsx,*.jsx,*.css,*.test.*,*.spec.*}',
+  '**/?(*.)+(spec|test).[jt]s?(x)',
+  'v+([0-9]).+([0-9])/**',
+])('%s is within the limits', (glob) => expect(globProblem(glob)).toBeNull());

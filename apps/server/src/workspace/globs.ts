@@ -1,4 +1,5 @@
 import { normalize } from 'node:path';
+import { globCostProblem, globProblem } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 
@@ -23,12 +24,19 @@ function asSyntax(token: string): string {
  * Most of a glob's signs are also found in file names, as in `app/(auth)/[id]/**`. So a glob is read twice: with only
  * `*` and `?` as wildcards, and with its whole syntax.
  */
-const readingsOf = (glob: string): string[] => [glob.replace(/[^*?]+/g, literal), glob.replace(SYNTAX, asSyntax)];
+function readingsOf(glob: string): string[] {
+  const plain = glob.replace(/[^*?]+/g, literal);
+  return [...(globCostProblem(plain) ? [] : [plain]), glob.replace(SYNTAX, asSyntax)];
+}
 
-const matchers = new LRUCache<string, (path: string) => boolean>({
-  max: 1000,
-  memoMethod: (glob) => picomatch(readingsOf(glob), { dot: true, posix: true, fastpaths: false, flags: 's' }),
-});
+function compile(glob: string): (path: string) => boolean {
+  // A user's glob that could take too long is refused. One from an agent or a repository stands only for itself. What
+  // `matcher` adds at either end costs nothing.
+  if (globProblem(glob.replace(/^\.\/|\/\*\*$/g, ''))) return (path) => path === glob;
+  return picomatch(readingsOf(glob), { dot: true, posix: true, fastpaths: false, flags: 's' });
+}
+
+const matchers = new LRUCache<string, (path: string) => boolean>({ max: 1000, memoMethod: compile });
 
 /** Whether the glob names the path from the top folder. macOS may store `é` as two characters, so both are normalized. */
 export const matchesFromTop = (path: string, glob: string): boolean =>

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { globProblem } from '../glob-limits.ts';
+import { INPUT_LIMITS } from '../limits.ts';
 
 /** No process can be given a NUL character. */
 const ProcessText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');
@@ -9,11 +11,25 @@ export const TextList = z.preprocess(
   z.array(ProcessText.min(1)),
 );
 
+/** For what a user gives, and not for what is stored: a run may be older than a limit. */
+export function checkListLength(list: string[], context: z.RefinementCtx): void {
+  const maximum = INPUT_LIMITS.listEntries;
+  if (list.length > maximum) context.addIssue({ code: 'too_big', origin: 'array', maximum, inclusive: true });
+}
+
+export function checkGlobs(globs: string[], context: z.RefinementCtx): void {
+  if (globs.length > INPUT_LIMITS.listEntries) return;
+  for (const [index, glob] of globs.entries()) {
+    const problem = globProblem(glob);
+    if (problem) context.addIssue({ code: 'custom', path: [index], message: `a glob ${problem}` });
+  }
+}
+
 const MOST_AGENTS = 50;
 
 /** No agent's name holds a comma, so `a, b` is a list of two. */
 const splitNames = (value: unknown): unknown =>
-  typeof value === 'string' ? value.split(',').flatMap((name) => name.trim() || []) : value;
+  typeof value === 'string' ? value.split(',', 2 * MOST_AGENTS).flatMap((name) => name.trim() || []) : value;
 
 /** Names of agents, in order. */
 export const AgentList = z.preprocess(

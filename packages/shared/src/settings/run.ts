@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Duration } from '../duration.ts';
 import { HoldingFlagCode } from '../views/flags.ts';
 import { Confidence, Tier } from '../vocabulary.ts';
-import { AgentList, Count, TextList, Usd, Variables } from './fields.ts';
+import { AgentList, Count, checkGlobs, checkListLength, TextList, Usd, Variables } from './fields.ts';
 
 const Approval = z.enum(['auto', 'required']);
 
@@ -115,6 +115,11 @@ export type RunSettings = z.infer<typeof RunSettings>;
 
 /** What one file or request may say: any of the run settings. */
 export const RunSettingsLayer = RunSettings.extend({
+  setup: RunSettings.shape.setup.superRefine(checkListLength),
+  verify: RunSettings.shape.verify.superRefine(checkListLength),
+  testFiles: RunSettings.shape.testFiles.superRefine(checkListLength).superRefine(checkGlobs),
+  copy: RunSettings.shape.copy.superRefine(checkListLength).superRefine(checkGlobs),
+  protect: RunSettings.shape.protect.superRefine(checkListLength).superRefine(checkGlobs),
   instructions: Instructions.partial(),
   review: ReviewSettings.partial(),
   plan: PlanSettings.partial(),

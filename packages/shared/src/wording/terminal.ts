@@ -14,5 +14,7 @@ export function stripEscapes(text: string): string {
 
 /** Untrusted text as one safe line. */
 export function oneLine(text: string): string {
-  return stripEscapes(text).replace(/\s+/g, ' ').trim();
+  return stripEscapes(text)
+    .replace(/\s{2,}|[^\S ]/g, ' ')
+    .trim();
 }

@@ -1,10 +1,17 @@
-import type { FastifyInstance } from 'fastify';
+import { MAX_REQUEST_BYTES } from '@countersign/shared';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Refusal } from '../../core/model/refusal.ts';
+import { excessOfJsonText } from '../../settings/json-limits.ts';
+import { refuseExcess } from '../errors.ts';
 
 /** Reads every body as JSON, whatever its content type, so that a bare `curl -d` works. An empty body counts as no body. */
 export function acceptJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'string' }, async (_request: unknown, text: string) => parseObject(text));
+  app.addContentTypeParser('*', { parseAs: 'string' }, async ({ routeOptions }: FastifyRequest, text: string) => {
+    // Workers, whose routes take more, send whole transcripts and diffs.
+    if (routeOptions.bodyLimit <= MAX_REQUEST_BYTES) refuseExcess(excessOfJsonText(text));
+    return parseObject(text);
+  });
 }
 
 function parseObject(text: string): object | undefined {

@@ -5,8 +5,9 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import type { WebSocketServer } from 'ws';
 import { Refusal } from '../../core/model/refusal.ts';
+import { excessOfJsonText } from '../../settings/json-limits.ts';
 import type { Context, Services } from '../context.ts';
-import { logIfOurFault } from '../errors.ts';
+import { logIfOurFault, refuseExcess } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { Connection } from '../live/connection.ts';
 import { appRouter } from '../router.ts';
@@ -24,6 +25,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
   };
   const createContext = ({ req, res }: { req: FastifyRequest; res: FastifyReply }): Context =>
     requestContext(services, req, res);
+  app.addHook('preHandler', async ({ body }) => refuseExcess(typeof body === 'string' ? excessOfJsonText(body) : null));
   app.addHook('onSend', asText);
   await app.register(fastifyTRPCPlugin, { prefix: '/trpc', trpcOptions: { ...options, createContext } });
 
@@ -44,6 +46,7 @@ export async function serveTrpc(app: FastifyInstance, services: Services, log: L
       ...options,
       wss: app.websocketServer,
       keepAlive: KEEP_ALIVE,
+      experimental_encoder: { encode: (data) => JSON.stringify(data), decode: parseMessage },
       createContext: (): Context => ({ ...services, caller, connection, calls: connection }),
     })(socket, raw);
   });
@@ -54,6 +57,14 @@ async function asText(_request: FastifyRequest, reply: FastifyReply, payload: un
   if (!(payload instanceof Response) || payload.headers.has('transfer-encoding')) return payload;
   reply.code(payload.status).headers(Object.fromEntries(payload.headers));
   return payload.text();
+}
+
+/** The limits hold for a batch as a whole. A single call is checked further on, where its refusal can name its id. */
+function parseMessage(text: unknown): unknown {
+  if (typeof text !== 'string') throw new Refusal('invalid', 'Send JSON as text frames.');
+  const message: unknown = JSON.parse(text);
+  if (Array.isArray(message) && message.length > 1) refuseExcess(excessOfJsonText(text));
+  return message;
 }
 
 function refuseWhenFull({ clients }: WebSocketServer): void {

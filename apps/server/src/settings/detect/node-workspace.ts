@@ -4,6 +4,7 @@ import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { matchesFromTop } from '../../workspace/globs.ts';
 import { type Package, parsePackage } from '../../workspace/package-json.ts';
+import { excessOfYamlText } from '../yaml-limits.ts';
 import type { Project } from './project.ts';
 
 export interface NodePackage extends Package {
@@ -22,7 +23,8 @@ export const packageIn = (project: Project): NodePackage => ({
 
 function memberGlobs({ project, workspaces }: NodePackage): string[] {
   if (!project.has('pnpm-workspace.yaml')) return Workspaces.parse(workspaces);
-  const document = parseDocument(project.read('pnpm-workspace.yaml'));
+  const text = project.read('pnpm-workspace.yaml');
+  const document = parseDocument(excessOfYamlText(text) ? '' : text, { prettyErrors: false, uniqueKeys: false });
   return Workspaces.parse(document.errors.length === 0 && document.toJS());
 }
 

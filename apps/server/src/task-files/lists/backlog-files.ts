@@ -1,16 +1,16 @@
 // Finds the files of a Backlog.md project, and reads just enough of each to know whether it is open.
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { MAX_TASK_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS, MAX_TASK_BYTES } from '@countersign/shared';
 import { z } from 'zod';
 import { YamlSource } from '../../settings/yaml-source.ts';
 import { frontMatterOf } from '../front-matter.ts';
 import { byName } from '../order.ts';
-import { Text } from './json-source.ts';
+import { tooManyFiles } from '../task-limits.ts';
+import { lineAt, Text } from './json-source.ts';
 import { type ListEntry, type ReadFile, refuse } from './list.ts';
 import { foldStatus, refuseStatus, stateOf } from './status.ts';
 
-const MAX_FILES = 10_000;
 const DEFAULT_STATUSES = ['To Do', 'In Progress', 'Done'];
 const FILE_ID = /^((?:[a-z]+-)+\d+(?:\.\d+)*)(?: - |-|\.md$)/i;
 const OWN_MARKS = /^(created_date|parent_task_id):|<!-- (AC|SECTION:\w+):BEGIN -->|^- \[.\] #1 /m;
@@ -50,7 +50,7 @@ export async function taskPathsIn(folder: string): Promise<string[]> {
     error.code === 'ENOENT' || error.code === 'ENOTDIR' ? [] : refuse(folder, `cannot be read. ${error.message}`),
   );
   const tasks = names.filter((name) => /^(?!\.|readme\.).*\.md$/i.test(name));
-  if (tasks.length > MAX_FILES) refuse(folder, `it holds ${tasks.length} files, and the limit is ${MAX_FILES}.`);
+  if (tasks.length > INPUT_LIMITS.files) throw tooManyFiles(folder);
   return tasks.sort(byName).map((name) => join(folder, name));
 }
 
@@ -76,7 +76,7 @@ export function stateOfFile({ path, text, status }: BacklogFile, statuses: strin
   const position = statuses.map(foldStatus).indexOf(foldStatus(status));
   const state = stateOf(status);
   if (state) return state;
-  const line = text.split('\n').findIndex((each) => /^\W*status\W*:/i.test(each)) + 1;
+  const line = lineAt(text, text.search(/^[ "']*status[ \t"']*:/im));
   if (position < 0) return refuseStatus(`${path}:${line}`, status, statuses);
   const done = statuses.findIndex((each) => stateOf(each) === 'done');
   if (done >= 0 && position > done) return position === statuses.length - 1 ? 'done' : 'held';

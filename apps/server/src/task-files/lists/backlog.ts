@@ -1,16 +1,18 @@
 // Backlog.md: a file for each task in `backlog/tasks`.
 import { join, resolve } from 'node:path';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { fenced, paragraphs } from '../../core/briefs/markdown.ts';
 import { YamlSource } from '../../settings/yaml-source.ts';
 import { frontMatterOf, priorityOf, readKeys } from '../front-matter.ts';
 import { meaningOf } from '../keys.ts';
+import { checkCount, checkOpenBytes, checkOpenTasks } from '../task-limits.ts';
 import { type BacklogFile, backlogFilesIn, stateOfFile, statusesFor } from './backlog-files.ts';
 import { wholeItem } from './criteria.ts';
 import { readItems } from './items.ts';
 import { Ids, Text } from './json-source.ts';
-import { checkCount, type ListEntry, type OpenEntry, type ReadFile, refuse, type TaskList } from './list.ts';
+import { type ListEntry, type OpenEntry, type ReadFile, refuse, type TaskList } from './list.ts';
 import { statusReason } from './status.ts';
 
 const Fields = z.looseObject({ title: Text, priority: Text, dependencies: Ids });
@@ -21,7 +23,7 @@ const READING = /^(references|documentation|modified_files)$/;
 const withValidYaml = (yaml: string): string =>
   yaml
     .replace(
-      /^((?:assignees?|reporter):).*@.*((?:\n[ \t-].*)*)|^((?:assignees?|reporter):)((?:\n[ \t-].*)+)/gm,
+      /^((?:assignees?|reporter):)[^@\n]*@.*((?:\n[ \t-].*)*)|^((?:assignees?|reporter):)((?:\n[ \t-].*)+)/gm,
       (all) => all.replace(/[^\n]/g, ''),
     )
     .replace(
@@ -41,6 +43,7 @@ function openEntry({ path, text, id }: BacklogFile, warnings: string[]): OpenEnt
     refuse(`${path}:1`, 'a task of Backlog.md starts with its id and status between two lines of "---".');
   const source = new YamlSource(path, withValidYaml(yaml), linesBefore);
   const { title, priority, dependencies, ...rest } = source.parse(Fields);
+  checkCount(`${path}: the front matter`, Object.keys(rest).length, 'keys', INPUT_LIMITS.listEntries);
   const keys = Object.entries(rest).filter(([key]) => !OWN_KEYS.test(key));
   const isRule = ([key]: [string, unknown]): boolean => ['field', 'setting'].includes(meaningOf(key).is);
   const { fields } = readKeys(source, Object.fromEntries(keys.filter(isRule)));
@@ -93,7 +96,12 @@ export async function readBacklog(folder: string, read: ReadFile, named?: Backlo
   const [files, statuses] = [await backlogFilesIn(folder, read), await statusesFor(folder, read)];
   const others = files.filter(({ path }) => !named || resolve(path) !== resolve(named.path));
   const states = others.map((file) => stateOfFile(file, statuses));
-  if (!named) checkCount(folder, states.filter((state) => state === 'open').length);
+  const open = named ? [] : others.filter((_, index) => states[index] === 'open');
+  checkOpenTasks(folder, open.length);
+  checkOpenBytes(
+    folder,
+    open.reduce((sum, { text }) => sum + text.length, 0),
+  );
   const warnings: string[] = [];
   const entries = others.map((file, index): ListEntry => {
     const [{ id, title, status }, place] = [file, `${file.path}:1`];

@@ -1,11 +1,15 @@
 // beads' `issues.jsonl`: an issue on each line.
+
+import { INPUT_LIMITS } from '@countersign/shared';
 import { z } from 'zod';
 import { bullets, paragraphs, section } from '../../core/briefs/markdown.ts';
 import { isMapping } from '../../settings/schema-walk.ts';
 import { priorityOf } from '../front-matter.ts';
+import { TOO_DEEP } from '../markdown-blocks.ts';
+import { checkCount, checkOpenTasks, OpenTaskTally } from '../task-limits.ts';
 import { criteriaIn } from './criteria.ts';
-import { Id, JsonSource, Text } from './json-source.ts';
-import { checkCount, type ListEntry, refuse, type Source, type TaskList } from './list.ts';
+import { Id, JsonSource, lineAt, Text } from './json-source.ts';
+import { type ListEntry, type OpenEntry, refuse, type Source, type TaskList } from './list.ts';
 import { stateOf, statusReason } from './status.ts';
 
 const NOT_WORK = /^(epic|milestone|molecule|gate|message|event|agent|role|rig|convoy|merge-request)$/i;
@@ -35,11 +39,13 @@ export const isBeads = (value: unknown): boolean =>
 /** A merge can leave two lines for one issue. As in beads, the one that was updated later holds. */
 function issuesIn({ path, text }: Source): Map<string, Issue> {
   const issues = new Map<string, Issue>();
-  for (const [index, line] of text.split('\n').entries()) {
+  checkCount(path, lineAt(text, text.trimEnd().length), 'lines', INPUT_LIMITS.tasks);
+  for (const [index, line] of text.trimEnd().split('\n').entries()) {
     if (!line.trim()) continue;
-    const json = new JsonSource(path, line, index);
+    const json = new JsonSource(path, line, index, text.length);
     if (isMapping(json.value) && (json.value._type ?? 'issue') !== 'issue') continue;
-    const issue = { ...json.parse(Issue), place: json.place() };
+    const issue = { ...json.parseTask(Issue), place: json.place() };
+    checkCount(`${issue.place}: the issue`, issue.dependencies?.length ?? 0, 'dependencies', INPUT_LIMITS.listEntries);
     const twin = issues.get(issue.id);
     const later = twin ? Date.parse(issue.updated_at) - Date.parse(twin.updated_at) : 1;
     if (later > 0) issues.set(issue.id, issue);
@@ -67,9 +73,11 @@ class Links {
   /** The issue and its open parents, whose blockers pass down to it. */
   withParents(issue: Issue): Issue[] {
     const line = new Set([issue]);
-    for (const member of line)
+    for (const member of line) {
       for (const parent of linked(member, 'parent-child').map((id) => this.issues.get(id)))
         if (parent && !isDone(parent)) line.add(parent);
+      if (line.size > INPUT_LIMITS.nesting) refuse(issue.place, `${issue.id} is ${TOO_DEEP}`);
+    }
     return [...line];
   }
 
@@ -79,7 +87,7 @@ class Links {
       family.flatMap((member) => {
         const direct = [
           ...linked(member, 'blocks'),
-          ...linked(member, 'waits-for').flatMap((id) => this.#children.get(id) ?? []),
+          ...[...new Set(linked(member, 'waits-for'))].flatMap((id) => this.#children.get(id) ?? []),
         ];
         // A link between an epic and its own parts, either way, does not make them wait for each other.
         return direct.filter(
@@ -118,10 +126,11 @@ function whyHeld(issue: Issue, links: Links): string | null {
 export function readBeads(source: Source): TaskList {
   const issues = issuesIn(source);
   const links = new Links(issues);
-  checkCount(
+  checkOpenTasks(
     source.path,
     [...issues.values()].filter((issue) => isWork(issue) && stateOf(issue.status) === 'open').length,
   );
+  const tally = new OpenTaskTally(source.path);
   const entries = [...issues.values()].map((issue): ListEntry => {
     const { id, place, title } = issue;
     if (isDone(issue)) return { state: 'done', id, place };
@@ -136,7 +145,7 @@ export function readBeads(source: Source): TaskList {
       section('Comments', bullets(issue.comments.map(({ text }) => text).filter(Boolean))),
     );
     const [acceptance, after] = [criteriaIn(place, issue.acceptance_criteria), links.blockersOf(issue)];
-    return {
+    return tally.add<OpenEntry>({
       state: 'open',
       id,
       place,
@@ -145,7 +154,7 @@ export function readBeads(source: Source): TaskList {
       acceptance,
       after,
       priority: priorityOf(issue.priority.replace(/^\d/, 'p$&')),
-    };
+    });
   });
   return { entries, allowsOutsideDependencies: true };
 }

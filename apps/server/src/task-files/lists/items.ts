@@ -1,8 +1,11 @@
 // Reads the lists of a Markdown text line by line. `Outline` follows CommonMark, under which an item that is indented
 // too little for its parent's number is not nested, and a list next to an HTML tag is no list. Here either would
 // start or lose a task. This also takes linear time, so a list's length is known before anything costly is done.
+
+import { INPUT_LIMITS } from '@countersign/shared';
 import { oneLine, stripEscapes } from '@countersign/shared/wording';
-import { refuse } from './list.ts';
+import { linesOf, reporterFor, TOO_DEEP, TOO_MANY_ITEMS } from '../markdown-blocks.ts';
+import { checkBytes } from '../task-limits.ts';
 
 export interface Heading {
   text: string;
@@ -37,15 +40,13 @@ export interface Items {
   unclosed: number | undefined;
 }
 
-const MAX_DEPTH = 32;
-const MAX_ITEMS = 20_000;
 const BULLET = /^(?:([-*+•◦▪‣·–—−]|\d{1,9}[.)])(?:\s+|$|(?=\[.?\]))|(?=\[[ xX]\]\s|[☐☑☒]))/u;
 const BOX =
   /^(?:\\?\[ {0,2}([xX✓✔✅]\ufe0f?|[^\s\p{L}\p{N}\]\\]?) {0,2}\\?\](?![(:])(\\?\*(?=\s))?|([☐☑☒])\ufe0f?(?=\s))\s*/u;
 const TICK = /^[xX✓✔✅☑☒]/u;
 const HEADING = /^(#{1,6})(?:\s+|(?<=##)(?=[^#\s]))(.*)/;
 const RULE = /^(?:-{3,}|={3,}|\*{3,}|_{3,}|- - -[- ]*|\* \* \*[* ]*)$/;
-const FENCE = /^(?:`{3,}(?!.*`)|~{3,}(?!.*~))/;
+const FENCE = /^(?:`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$))/;
 
 /** Without emphasis or the marks of a link. Code marks stay, since they are often part of a name. */
 export const plain = (text: string): string =>
@@ -110,15 +111,19 @@ function headingOf(text: string, next: string, line: number, isInList: boolean):
   const [, marks, words = text] = HEADING.exec(text) ?? [];
   const underlined = !isInList && /^(={3,}|-{3,})$/.test(next) && !RULE.test(text) && !BULLET.test(text);
   if (!marks && !underlined) return null;
-  return { text: oneLine(plain(words)).replace(/ #+$/, ''), depth: marks?.length ?? (next[0] === '=' ? 1 : 2), line };
+  // Each item under it repeats it.
+  const title = oneLine(plain(words.slice(0, INPUT_LIMITS.titleChars)));
+  return { text: title.replace(/ #+$/, ''), depth: marks?.length ?? (next[0] === '=' ? 1 : 2), line };
 }
 
 export function readItems(path: string, markdown: string): Items {
-  const lines = stripEscapes(markdown)
+  checkBytes(`${path}: the text`, markdown.length, INPUT_LIMITS.taskBytes);
+  const reporter = reporterFor(path);
+  const source = stripEscapes(markdown)
     .replace(/[\u00a0\u202f\u3000]/g, ' ')
     .replace(/[\u200b\ufeff]/g, '')
-    .replace(/^[ \t]+/gm, (margin) => margin.replace(/ {0,3}\t/g, '    '))
-    .split('\n');
+    .replace(/^[ \t]+/gm, (margin) => margin.replace(/ {0,3}\t/g, '    '));
+  const lines = linesOf(source, reporter);
   const { hidden, unclosed } = hiddenLines(lines);
   const found: Items = { items: [], headings: [], lines, unclosed };
   let [above, count]: [Heading[], number] = [[], 0];
@@ -132,6 +137,7 @@ export function readItems(path: string, markdown: string): Items {
     const item = isText ? itemOf(text, line, above) : null;
     // A line that wraps belongs to its item however it is indented, unless it reads as a label for what follows.
     const wraps = isText && !item && !RULE.test(text) && (isNested || !/^[<*_|]|:$/.test(text));
+    if ((heading || item) && ++count > INPUT_LIMITS.markdownItems) reporter.refuse(line, TOO_MANY_ITEMS);
     if (heading) {
       found.headings.push(heading);
       [above, open] = [[...above.filter(({ depth }) => depth < heading.depth), heading], []];
@@ -139,9 +145,7 @@ export function readItems(path: string, markdown: string): Items {
       // One space is a slip of the hand, and no nesting.
       open = open.filter((outer) => outer.indent + 1 < indent);
       (open.at(-1)?.item.children ?? found.items).push(item);
-      if (open.push({ item, indent }) > MAX_DEPTH)
-        refuse(`${path}:${line}`, `nested more than ${MAX_DEPTH} levels deep.`);
-      if (++count > MAX_ITEMS) refuse(`${path}:${line}`, `a list may have ${MAX_ITEMS} items in all. Split it.`);
+      if (open.push({ item, indent }) > INPUT_LIMITS.nesting) reporter.refuse(line, TOO_DEEP);
     } else if (continued && wraps) {
       continued.text += ` ${oneLine(text)}`;
       continued.textEnd = line;

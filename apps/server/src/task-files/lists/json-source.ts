@@ -1,11 +1,13 @@
+import { formatBytes, INPUT_LIMITS } from '@countersign/shared';
 import JSON5 from 'json5';
 import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
-import { listMessages, problemsOf } from '../../settings/issues.ts';
+import { listMessages, type Problem, problemsOf } from '../../settings/issues.ts';
+import { excessOfValue } from '../../settings/json-limits.ts';
 import { isMapping, type KeyPath } from '../../settings/schema-walk.ts';
 import { refuse } from './list.ts';
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|[{}[\],\n]/g;
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|[{}[\],]|\n+/g;
 /** The deepest that a reader asks for: a field of a subtask of a task under a tag. */
 const MAX_DEPTH = 6;
 
@@ -22,11 +24,24 @@ function asText(value: unknown): string {
 export const Text = z.unknown().optional().transform(asText);
 export const Title = Scalar.pipe(z.string().trim().min(1, 'must not be empty'));
 
-function parse(path: string, text: string, linesBefore: number): unknown {
+export function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+  return line;
+}
+
+function parse(path: string, text: string, linesBefore: number, fileLength: number): unknown {
   try {
     return JSON.parse(text);
-  } catch {
+  } catch (error) {
     // JSON5 is much slower, but allows comments and trailing commas, and names the line of a fault.
+    if (fileLength > INPUT_LIMITS.lenientJsonBytes) {
+      const offset = Number(/position (\d+)/.exec((error as Error).message)?.[1] ?? 0);
+      refuse(
+        `${path}:${lineAt(text, offset) + linesBefore}`,
+        `not valid JSON. Above ${formatBytes(INPUT_LIMITS.lenientJsonBytes)}, comments and trailing commas are not allowed either.`,
+      );
+    }
   }
   try {
     return JSON5.parse(text);
@@ -63,7 +78,7 @@ function linesByPath(text: string): Map<string, number> {
   const note = (): unknown => path.length <= MAX_DEPTH && lines.set(path.join('\n'), line);
   for (const [token] of text.matchAll(TOKEN)) {
     const last = path.at(-1);
-    if (token === '\n') line++;
+    if (token.startsWith('\n')) line += token.length;
     else if (token === '{' || token === '[') {
       note();
       path.push(token === '[' ? 0 : null);
@@ -82,13 +97,14 @@ export class JsonSource {
   readonly value: unknown;
   #lines: Map<string, number> | undefined;
 
-  /** `linesBefore` is for one line of a longer file. */
+  /** `linesBefore` and `fileLength` are for one line of a longer file. */
   constructor(
     readonly path: string,
     private readonly text: string,
     private readonly linesBefore = 0,
+    fileLength = text.length,
   ) {
-    this.value = parse(path, text, linesBefore);
+    this.value = parse(path, text, linesBefore, fileLength);
   }
 
   /** `file:line` of the entry, or of the nearest above it that is written out. */
@@ -103,10 +119,13 @@ export class JsonSource {
     const input = withKeysOf(schema, value);
     const result = schema.safeParse(input);
     if (result.success) return result.data;
-    const problems = problemsOf(result.error, schema, input);
-    throw new Refusal(
-      'invalid',
-      listMessages(problems.map(({ path, message }) => `${this.place([...at, ...path])}: ${message}`)),
-    );
+    const describe = ({ path, message }: Problem): string => `${this.place([...at, ...path])}: ${message}`;
+    throw new Refusal('invalid', listMessages(problemsOf(result.error, schema, input), describe));
+  }
+
+  /** As `parse`, for one task, which may hold as much as a request. */
+  parseTask<T>(schema: z.ZodType<T>, value = this.value, at: KeyPath = []): T {
+    const excess = excessOfValue(value);
+    return excess ? refuse(this.place(at), `the task ${excess}.`) : this.parse(schema, value, at);
   }
 }

@@ -1,5 +1,7 @@
 // Kiro's `tasks.md`: a step for each open top-level item.
-import { byName } from '../order.ts';
+
+import { INPUT_LIMITS } from '@countersign/shared';
+import { checkCount, checkSteps } from '../task-limits.ts';
 import { wholeItem } from './criteria.ts';
 import { type Item, type Items, outerBoxes, plain, readItems, withDescendants } from './items.ts';
 import type { TaskList } from './list.ts';
@@ -8,6 +10,7 @@ import { boxText, documentsBeside, hasPlanTitle, isTasksFile, openBoxes, planAsL
 
 export const KIRO_DOCUMENTS = ['requirements.md', 'bugfix.md', 'design.md'];
 
+const CRITERIA_IN_REQUIREMENT = 1e6;
 const NUMBER = /^[*~\s]*(?:Task )?(\d+(?:\.\d+[a-z]?)+|\d+[a-z]?(?=[.:)]))[.:)]?[*\s]/i;
 const HEADING_NUMBER = /^\W*(?:(?:Task|Phase|Requirement) )?(\d+)\b(?!\.\d)/i;
 const CLOSING = /\b(criteria|checklist|definition of done|metrics|quality gates|notes)$/i;
@@ -79,11 +82,21 @@ function citedBy({ text, children }: Item): string[] {
   return notes.flatMap((note) => REFERENCES.exec(note)?.[1]?.match(/\d+(?:\.\d+)?(?:\s?[-–]\s?\d+\.\d+)?/g) ?? []);
 }
 
-/** A citation is one criterion, a whole requirement, or a range such as 2.1-2.4. */
-function covers(citation: string, number: string): boolean {
-  const [from = '', to = from] = citation.split(/\s?[-–]\s?/);
-  return number.startsWith(`${from}.`) || (byName(from, number) <= 0 && byName(number, to) <= 0);
+/** Orders numbers such as 2.1 and 2.10. `missing` stands in for a second part that is left out. */
+function rankOf(number: string, missing = 0): number {
+  const [requirement = 0, criterion = missing] = number.split('.').map(Number);
+  return requirement * CRITERIA_IN_REQUIREMENT + criterion;
 }
+
+type Range = [from: number, to: number];
+
+/** A citation is one criterion, a whole requirement, or a range such as 2.1-2.4. */
+function rangeOf(citation: string): Range {
+  const [from = '', to = from] = citation.split(/\s?[-–]\s?/);
+  return [rankOf(from), rankOf(to, CRITERIA_IN_REQUIREMENT - 1)];
+}
+
+const isCovered = (rank: number, ranges: Range[]): boolean => ranges.some(([from, to]) => from <= rank && rank <= to);
 
 export async function readKiro(file: MarkdownFile): Promise<TaskList> {
   const warnings: string[] = [];
@@ -99,11 +112,14 @@ export async function readKiro(file: MarkdownFile): Promise<TaskList> {
     const below = boxes.filter((box) => box !== item);
     return { title: boxText(item) || `Line ${item.line}`, items: (below.length > 0 ? below : boxes).map(boxText) };
   });
+  checkSteps(file.path, steps);
   const documents = await documentsBeside(file, KIRO_DOCUMENTS);
   const cited = [...new Set(open.flatMap(({ boxes }) => boxes.flatMap(citedBy)))];
-  const acceptance = [...documents]
-    .flatMap(([name, text]) => (name === 'design.md' ? [] : numberedCriteria(name, text)))
-    .filter(([number]) => cited.some((citation) => covers(citation, number)))
+  const criteria = [...documents].flatMap(([name, text]) => (name === 'design.md' ? [] : numberedCriteria(name, text)));
+  checkCount(`${file.path}: the plan`, cited.length, 'citations of requirements', INPUT_LIMITS.listEntries);
+  const ranges = cited.map(rangeOf);
+  const acceptance = criteria
+    .filter(([number]) => isCovered(rankOf(number), ranges))
     .map(([number, text]) => `Requirement ${number}: ${text}`);
   return planAsList(file, { steps, acceptance, documents, warnings });
 }

@@ -2,8 +2,6 @@
 import { Refusal } from '../../core/model/refusal.ts';
 import type { TaskFile } from '../task-file.ts';
 
-export const MAX_TASKS = 200;
-
 /** Gives a file's text with plain newlines, or null if there is no such file. */
 export type ReadFile = (path: string, maxBytes: number) => Promise<string | null>;
 
@@ -56,9 +54,4 @@ export interface TaskList {
 
 export function refuse(place: string, message: string): never {
   throw new Refusal('invalid', `${place}: ${message}`);
-}
-
-export function checkCount(path: string, open: number): void {
-  if (open > MAX_TASKS)
-    throw new Refusal('invalid', `${path} holds ${open} tasks, and the limit is ${MAX_TASKS}. Split it.`);
 }

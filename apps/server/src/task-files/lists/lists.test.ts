@@ -81,7 +81,7 @@ describe('a Markdown list', () => {
       ['---\nverify: make\n\n- [ ] One', ':2: "verify" would be passed over'],
       ['Only prose', 'there is no list here'],
       [Array.from({ length: 201 }, (_, n) => `- [ ] Task ${n}`).join('\n'), '201 tasks, and the limit is 200'],
-      ['- a\n'.repeat(200_000), '20000 items'],
+      ['- a\n'.repeat(200_000), '100,000 lines'],
       ['- a\n'.repeat(300_000), 'larger than the limit'],
     ].map(([text, message]) => ({ text, message })),
   )('is refused: $message', async ({ text, message }) => {

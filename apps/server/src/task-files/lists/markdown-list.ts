@@ -1,7 +1,9 @@
 // Any Markdown list: a task for each top-level box, or for each item if there are no boxes.
 import { createHash } from 'node:crypto';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { paragraphs } from '../../core/briefs/markdown.ts';
 import { findRuleInKeys } from '../stray-rules.ts';
+import { checkOpenTasks } from '../task-limits.ts';
 import { boxState, type Dashes, heldBox, openUnderTick } from './boxes.ts';
 import { wholeItem } from './criteria.ts';
 import { type Item, nestedText, plain } from './items.ts';
@@ -23,7 +25,9 @@ const wordsOf = ({ text }: Item): string => plain(text).normalize().toLowerCase(
 
 function boxesIn(items: Item[], labels: string[] = []): Listed[] {
   return items.flatMap((item) =>
-    item.mark === null ? boxesIn(item.children, [...labels, plain(item.text)]) : [{ item, under: labels }],
+    item.mark === null
+      ? boxesIn(item.children, [...labels, plain(item.text.slice(0, INPUT_LIMITS.titleChars))])
+      : [{ item, under: labels }],
   );
 }
 
@@ -45,6 +49,11 @@ function criteriaOf({ children }: Item): string[] {
 const isFinishedTopic = (path: string, { mark, children }: Item, dashes: Dashes): boolean =>
   mark === null && children.length > 0 && children.every((child) => boxState(path, child, dashes) === 'done');
 
+function memoized(judge: (text: string) => boolean): (text: string) => boolean {
+  const known = new Map<string, boolean>();
+  return (text) => known.get(text) ?? known.set(text, judge(text)).get(text) === true;
+}
+
 function counted(texts: string[]): (text: string) => number {
   const counts = new Map<string, number>();
   for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
@@ -54,7 +63,7 @@ function counted(texts: string[]): (text: string) => number {
 /** An item is known by its words, wherever it is moved. Among items with the same words, its place and notes count too. */
 function identify(file: MarkdownFile, listed: Listed[]): (one: Listed) => { id: string; key: string } {
   const slugOf = (item: Item): string =>
-    [...(wordsOf(item).match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['task']).join('-')]
+    [...(wordsOf(item).match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['task']).join('-').slice(0, 2 * MAX_ID)]
       .slice(0, MAX_ID)
       .join('')
       .replace(/-$/, '');
@@ -81,10 +90,11 @@ export function readMarkdownList(file: MarkdownFile, dashes: Dashes): TaskList {
   const listed = listedIn(file);
   if (listed.length === 0) refuse(`${path}:1`, 'there is no list here. Start each task\'s line with "- [ ]" or "-".');
   refuseLooseRules(file);
+  const isDoneLabel = memoized((label) => stateOf(label) === 'done');
   const [identityOf, taken, warnings] = [identify(file, listed), new Set<string>(), [...file.warnings]];
   const entries = listed.flatMap(({ item, under }): ListEntry[] => {
     const [{ id, key }, place] = [identityOf({ item, under }), `${path}:${item.line}`];
-    const isFiledAsDone = item.mark === null && under.some((label) => stateOf(label) === 'done');
+    const isFiledAsDone = item.mark === null && under.some(isDoneLabel);
     const state = isFiledAsDone ? 'done' : boxState(path, item, dashes);
     // Ticked items may repeat an open one, and nothing depends on them.
     if (state === 'done') warnings.push(...openUnderTick(path, item));
@@ -94,6 +104,8 @@ export function readMarkdownList(file: MarkdownFile, dashes: Dashes): TaskList {
       return [{ ...heldBox(path, item, place), reason: 'all that is under it is done.' }];
     if (taken.has(key)) return [{ ...heldBox(path, item, place), reason: 'it repeats an item above.' }];
     taken.add(key);
+    // Past the limit they are only counted, for the refusal.
+    if (taken.size > INPUT_LIMITS.openTasks) return [];
     const task = paragraphs(
       item.text,
       nestedText(file, item),
@@ -102,5 +114,6 @@ export function readMarkdownList(file: MarkdownFile, dashes: Dashes): TaskList {
     const acceptance = [...(rules.acceptance ?? []), ...criteriaOf(item)];
     return [{ ...rules, state, id, key, place, title: plain(item.text), task, acceptance }];
   });
+  checkOpenTasks(path, taken.size);
   return { entries, warnings };
 }

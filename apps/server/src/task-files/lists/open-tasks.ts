@@ -1,13 +1,15 @@
 // Decides, for every format alike, which entries of a list become tasks and in what order.
 import type { LeftOutTask, ListFormat } from '@countersign/shared';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { clip, oneLine } from '@countersign/shared/wording';
 import { bullets, paragraphs, section } from '../../core/briefs/markdown.ts';
 import { inDependencyOrder } from '../order.ts';
 import { MAX_TITLE, type TaskFile, type TaskSet } from '../task-file.ts';
-import { checkCount, type ListEntry, type OpenEntry, refuse, type TaskList } from './list.ts';
+import { checkOpenTasks, OpenTaskTally } from '../task-limits.ts';
+import { type ListEntry, type OpenEntry, refuse, type TaskList } from './list.ts';
 
 /** The longest criterion or box that a request takes. */
-const MAX_TEXT = 8192;
+const MAX_TEXT = INPUT_LIMITS.entryChars;
 
 const fold = (id: string): string => id.toLowerCase();
 
@@ -45,18 +47,20 @@ export function taskOf(format: ListFormat, { state: _, place, ...entry }: OpenEn
 /** Why each open entry cannot start, if something that it waits for will not be done. */
 function whyBlocked(open: OpenEntry[], byId: Map<string, ListEntry>, list: TaskList): Map<ListEntry, string> {
   const reasons = new Map<ListEntry, string>();
-  const obstacle = (entry: OpenEntry, id: string): string[] => {
-    const other = byId.get(fold(id));
-    if (other)
-      return other.state === 'held' || reasons.has(other) ? [`it waits for ${other.id}, which is left out.`] : [];
-    if (list.allowsOutsideDependencies) return [`it waits for ${id}, which is not in the list.`];
-    return refuse(entry.place, `${entry.id} comes after ${id}, but the list has no such task. Correct or remove that.`);
-  };
+  const lookUp = (entry: OpenEntry, id: string): ListEntry | string =>
+    byId.get(fold(id)) ??
+    (list.allowsOutsideDependencies
+      ? id
+      : refuse(entry.place, `${entry.id} comes after ${id}, but the list has no such task. Correct or remove that.`));
+  const waits = open.map((entry) => ({ entry, others: (entry.after ?? []).map((id) => lookUp(entry, id)) }));
+  const isObstacle = (other: ListEntry | string): boolean =>
+    typeof other === 'string' || other.state === 'held' || (other.state === 'open' && reasons.has(other));
   for (let known = -1; known < reasons.size; ) {
     known = reasons.size;
-    for (const entry of open.filter((each) => !reasons.has(each))) {
-      const [reason] = (entry.after ?? []).flatMap((id) => obstacle(entry, id));
-      if (reason) reasons.set(entry, reason);
+    for (const { entry, others } of waits) {
+      const other = reasons.has(entry) ? undefined : others.find(isObstacle);
+      if (typeof other === 'string') reasons.set(entry, `it waits for ${other}, which is not in the list.`);
+      else if (other) reasons.set(entry, `it waits for ${other.id}, which is left out.`);
     }
   }
   return reasons;
@@ -68,7 +72,9 @@ const chained = (tasks: TaskFile[]): TaskFile[] =>
 export function openTasksOf(path: string, format: ListFormat, list: TaskList): TaskSet {
   const { entries, namespace, warnings = [] } = list;
   const open = entries.filter((entry) => entry.state === 'open');
-  checkCount(path, open.length);
+  checkOpenTasks(path, open.length);
+  const tally = new OpenTaskTally(path);
+  for (const entry of open) tally.add(entry);
   const blocked = whyBlocked(open, indexById(entries), list);
   const done = entries.filter(({ state }) => state === 'done').map(({ id }) => id);
   const ready = open.filter((entry) => !blocked.has(entry)).map((entry) => taskOf(format, entry, namespace));

@@ -1,11 +1,14 @@
 // Ralph's `prd.json`: the stories run one at a time, and each may build on those before it.
+
+import { INPUT_LIMITS } from '@countersign/shared';
 import { z } from 'zod';
 import { paragraphs, section } from '../../core/briefs/markdown.ts';
 import { isMapping } from '../../settings/schema-walk.ts';
 import { priorityOf } from '../front-matter.ts';
+import { checkCount, checkOpenTasks, OpenTaskTally } from '../task-limits.ts';
 import { criteriaIn } from './criteria.ts';
 import { foldKey, Id, Ids, type JsonSource, Text, Title } from './json-source.ts';
-import type { ListEntry, TaskList } from './list.ts';
+import type { ListEntry, OpenEntry, TaskList } from './list.ts';
 import { stateOf, statusReason } from './status.ts';
 
 const Project = z.object({ project: Text, name: Text, branchName: Text, description: Text });
@@ -43,10 +46,17 @@ export function readRalph(json: JsonSource): TaskList {
   const key = storiesKey(json.value) ?? '';
   const { project, name, branchName, description } = json.parse(Project);
   const stories = json.parse(z.object({ [key]: z.array(z.unknown()) }))[key] ?? [];
-  const ranked = stories.map((value, index): { entry: ListEntry; rank: number } => {
+  checkCount(json.path, stories.length, 'stories', INPUT_LIMITS.tasks);
+  const states = stories.map((value, index) => {
+    const { id, passes, status } = json.parse(Progress, value, [key, index]);
+    return { value, id, status, isDone: passes ?? stateOf(status) === 'done' };
+  });
+  checkOpenTasks(json.path, states.filter(({ isDone, status }) => !isDone && stateOf(status) !== 'held').length);
+  const tally = new OpenTaskTally(json.path);
+  const ranked = states.map(({ value, id, status, isDone }, index): { entry: ListEntry; rank: number } => {
     const [at, last] = [[key, index], Number.MAX_SAFE_INTEGER];
-    const [{ id, passes, status }, place] = [json.parse(Progress, value, at), json.place(at)];
-    if (passes ?? stateOf(status) === 'done') return { entry: { state: 'done', id, place }, rank: last };
+    const place = json.place(at);
+    if (isDone) return { entry: { state: 'done', id, place }, rank: last };
     const {
       title,
       notes,
@@ -55,7 +65,7 @@ export function readRalph(json: JsonSource): TaskList {
       dependencies,
       acceptanceCriteria = [],
       ...story
-    } = json.parse(Story, value, at);
+    } = json.parseTask(Story, value, at);
     if (stateOf(status) === 'held')
       return { entry: { state: 'held', id, place, title, reason: statusReason(status) }, rank: last };
     const task = paragraphs(
@@ -66,7 +76,10 @@ export function readRalph(json: JsonSource): TaskList {
     );
     const acceptance = Array.isArray(acceptanceCriteria) ? acceptanceCriteria : criteriaIn(place, acceptanceCriteria);
     const after = [...dependsOn, ...dependencies];
-    return { entry: { state: 'open', id, place, title, task, acceptance, after }, rank: priority ?? last };
+    return {
+      entry: tally.add<OpenEntry>({ state: 'open', id, place, title, task, acceptance, after }),
+      rank: priority ?? last,
+    };
   });
   return {
     entries: ranked.sort((a, b) => a.rank - b.rank).map(({ entry }) => entry),

@@ -1,4 +1,6 @@
 // spec-kit's `tasks.md`: a step for each phase that has open boxes.
+
+import { checkSteps } from '../task-limits.ts';
 import { wholeItem } from './criteria.ts';
 import { type Heading, type Item, type Items, outerBoxes, plain, readItems } from './items.ts';
 import type { TaskList } from './list.ts';
@@ -63,6 +65,7 @@ export async function readSpecKit(file: MarkdownFile): Promise<TaskList> {
     return [];
   });
   const steps = open.map(({ phase, boxes }) => ({ title: phase?.text || 'Tasks', items: boxes.map(boxText) }));
+  checkSteps(file.path, steps);
   const tags = (text: string): string => text.match(/\[US-?\d+\]/gi)?.join() ?? '';
   const stories = new Set(steps.flatMap(({ title, items }) => [title, ...items.map(tags)].flatMap(storiesIn)));
   const documents = await documentsBeside(file, SPEC_KIT_DOCUMENTS);

@@ -3,13 +3,19 @@ import { type ListEntry, refuse } from './list.ts';
 
 type State = ListEntry['state'];
 
+const LONGEST_STATUS = 100;
+
 const WORDS: Record<State, RegExp> = {
   done: /^(done|completed?|closed|finished|resolved|shipped|merged|cancell?ed|wont(do|fix)|rejected|dropped|abandoned|obsolete|superseded|duplicate|archived|tombstone)$/,
   held: /^(blocked|deferred|postponed|skipped|onhold|paused|waiting|icebox|draft|(in|needs|readyfor|code)?review)$/,
   open: /^(|open|todo|pending|new|ready|backlog|planned|notstarted|inprogress|doing|started|active)$/,
 };
 
-export const foldStatus = (status: string): string => status.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '') || status;
+export const foldStatus = (status: string): string =>
+  status
+    .slice(0, LONGEST_STATUS)
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '') || status;
 
 /** What a status means in every tool that uses the word. An empty one is open. */
 export const stateOf = (status: string): State | undefined =>
