@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Activity, Heartbeat, StoredEvent } from '@countersign/shared';
 import { expect } from 'vitest';
-import { LIMITS } from '../../apps/server/src/api/limits.ts';
 import { listProcedures } from '../../apps/server/src/api/procedure-list.ts';
 import { bare, keysOf } from '../../apps/server/src/settings/schema-walk.ts';
 import { test } from '../support/bare-api.ts';
@@ -26,23 +25,11 @@ test('the manual has every route and no other, each with its procedure, role and
   }
 });
 
-test('the manual has every event with its fields, and the limits as they are', () => {
+test('the manual has every event with its fields', () => {
   for (const { shape } of [...StoredEvent.options, Heartbeat, Activity]) {
     const row = rows.find((line) => line.split(' | ')[0].includes(`\`${shape.type.value}\``));
     const own = Object.keys(shape).filter((key) => !['runId', 'at', 'seq'].includes(key));
     for (const key of own) expect(row, shape.type.value).toContain(`\`${key === 'type' ? shape.type.value : key}\``);
-  }
-  for (const limit of [
-    LIMITS.sockets,
-    LIMITS.subscriptionsPerSocket,
-    LIMITS.callsPerBatch,
-    LIMITS.callsAtOnce,
-    LIMITS.readsAtOncePerClient,
-    ...[LIMITS.unreadBytes, LIMITS.unreadBytesPerClient, LIMITS.replyBytesPerBatch].map(
-      (bytes) => `${bytes >> 20} MiB`,
-    ),
-  ]) {
-    expect(manual.slice(manual.indexOf('## Limits'))).toContain(`| ${limit} |`);
   }
 });
 

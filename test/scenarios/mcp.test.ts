@@ -48,6 +48,11 @@ test('an agent submits, waits for, reads, answers and stops runs, and can do not
     tools.map(() => 'object object'),
   );
 
+  const keys = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`k${n}`, 1]));
+  await expect(call('submit_run', { task: 'x'.repeat(12 << 20) })).rejects.toThrow('limit of 2 MiB');
+  await expect(call('submit_run', { task: 'a', settings: keys(100_000) })).rejects.toThrow('limit of 25,000 values');
+  await expect(call('submit_run', { task: 'a', settings: keys(20_000) })).rejects.toThrow(/^.{100,4000}$/s);
+
   const go = latch();
   world.script.implement = (agent) => go.opened.then(agent.change);
   const { id } = await call('submit_run', { task: 'Round the totals.', settings: { budget: { usd: 2 } } });

@@ -1,4 +1,6 @@
+/** Each is a row of docs/limits.md. */
 export const LIMITS = {
+  pongWaitMs: 20_000,
   sockets: 256,
   subscriptionsPerSocket: 64,
   callsPerBatch: 100,

@@ -6,8 +6,8 @@ import { clock } from './clock.ts';
 import type { Scrubber } from './secrets.ts';
 import { OFFSET_BYTES, stepFile } from './step-files.ts';
 
-const ENTRY_CHARS = 64_000;
-const MAX_BYTES = 32 << 20;
+export const ENTRY_CHARS = 64_000;
+export const MAX_BYTES = 32 << 20;
 /** Extra room for notices once the transcript is full, as they say how the step ended. */
 const NOTICE_BYTES = 64 << 10;
 /**

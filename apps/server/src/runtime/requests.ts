@@ -35,7 +35,7 @@ import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
 import { previewSubmission } from './submit-preview.ts';
 import { checkTightenedStart } from './tightened-start.ts';
 
-const MAX_UNFINISHED_RUNS = 5000;
+export const MAX_UNFINISHED_RUNS = 5000;
 /** Before these actions the branch is read, in case someone has committed to it by hand. */
 const RELY_ON_HEAD: ActionRequest['action'][] = [
   'clear',

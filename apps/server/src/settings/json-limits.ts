@@ -28,7 +28,7 @@ export function excessOfJsonText(text: string, maxValues: number = requestValues
   return null;
 }
 
-/** The same for a request, or a task of a list, that has been parsed. */
+/** The same for a request, a YAML text or a task of a list that has been parsed. */
 export function excessOfValue(value: unknown): string | null {
   let [level, values] = [[value], 0];
   for (let depth = 1; level.length > 0; depth++) {

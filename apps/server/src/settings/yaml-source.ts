@@ -4,6 +4,7 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import type { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { listMessages, type Problem, problemsOf } from './issues.ts';
+import { excessOfValue } from './json-limits.ts';
 import { type KeyPath, matchSpelling } from './schema-walk.ts';
 import { excessOfAliases, excessOfYamlText } from './yaml-limits.ts';
 
@@ -57,7 +58,8 @@ export class YamlSource {
       });
       this.#validate(text);
       this.#refuseExcess(excessOfAliases(this.#document));
-      this.value = this.#document.toJS({ maxAliasCount: -1 }) ?? {};
+      this.value = this.#document.toJS({ maxAliasCount: INPUT_LIMITS.yamlAliases }) ?? {};
+      this.#refuseExcess(excessOfValue(this.value));
     } catch (error) {
       if (error instanceof Refusal) throw error;
       throw new Refusal('invalid', `${file}: cannot be read as YAML. ${(error as Error).message}.`);

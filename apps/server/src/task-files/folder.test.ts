@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { INPUT_LIMITS } from '@countersign/shared';
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { openDependencies } from './folder.ts';
-import { MAX_TASKS } from './lists/list.ts';
 import { inDependencyOrder } from './order.ts';
 import { readTasks } from './read.ts';
 import { readTaskFile } from './task-file.ts';
@@ -72,7 +72,7 @@ test.each([
   ['no task', { 'a.txt': '' }, 'holds no task'],
   [
     'too many tasks',
-    Object.fromEntries(Array.from({ length: MAX_TASKS + 1 }, (_, n) => [`${n}.md`, 'Work'])),
+    Object.fromEntries(Array.from({ length: INPUT_LIMITS.openTasks + 1 }, (_, n) => [`${n}.md`, 'Work'])),
     'the limit is 200',
   ],
 ])('a folder with %s is refused whole', async (_, files, message) => {

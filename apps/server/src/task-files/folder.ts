@@ -51,8 +51,8 @@ async function findTaskFiles(folder: string, search: Search): Promise<string[]> 
 }
 
 /** A finished task is never submitted, so an error in its file is ignored, and its id is taken from its path. */
-const finishedId = (path: string): Promise<string> =>
-  readTaskFile(path).then(
+const finishedId = (path: string, read?: ReadFile): Promise<string> =>
+  readTaskFile(path, read).then(
     ({ id }) => id,
     () => idFromPath(path),
   );
@@ -90,7 +90,7 @@ export async function readFolder(folder: string, read: ReadFile): Promise<TaskSe
   const tasks: TaskFile[] = [];
   for (const path of open) tasks.push(await readTaskFile(path, read));
   const done: string[] = [];
-  for (const path of paths) if (!open.includes(path)) done.push(await finishedId(path));
+  for (const path of paths) if (!open.includes(path)) done.push(await finishedId(path, read));
   warnings.push(...tasks.flatMap((task) => task.warnings));
   const ordered = inDependencyOrder(withNamedDependencies(tasks), done);
   return { format: 'folder', isList: true, tasks: ordered, done: done.length, leftOut: [], warnings };
@@ -114,6 +114,6 @@ export async function openDependencies({ path, after }: TaskFile): Promise<strin
   if (after.length === 0 || !isPromptFile(basename(path))) return after;
   const parent = resolve(path, '../..');
   const siblings = (await readdir(parent)).map((name) => join(parent, name, basename(path)));
-  const done = await Promise.all(siblings.filter(isDone).map(finishedId));
+  const done = await Promise.all(siblings.filter(isDone).map((sibling) => finishedId(sibling)));
   return after.filter((id) => !done.some((other) => other.toLowerCase() === id.toLowerCase()));
 }

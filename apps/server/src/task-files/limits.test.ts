@@ -56,8 +56,8 @@ const FILES: [what: string, name: string, text: () => string, outcome: string][]
   ['wrong dependencies', 'prd.json', () => stories([{ id: 1, title: 'a', dependsOn: times(20_000, () => null) }]), 'and 19990 more'],
   ['dependencies', 'tasks.json', () => JSON.stringify({ tasks: times(19_000, (id) => id ? { id, status: 'done' } : { id, title: 'a', dependencies: times(19_000, (n) => `${n}.1`) }) }), '19,000 dependencies'],
   ['issues', 'issues.jsonl', () => lines(100_000, issue), '100,000 lines'],
-  ['open issues', 'issues.jsonl', () => lines(19_000, issue), '19,000 tasks'],
-  ['parents', 'issues.jsonl', () => lines(5000, (n) => issue(n, { issue_type: n ? 'epic' : 'task', dependencies: [{ depends_on_id: `b-${n + 1}`, type: 'parent-child' }] })), 'nested more than 32'],
+  ['open issues', 'issues.jsonl', () => lines(5000, issue), '5,000 tasks'],
+  ['parents', 'issues.jsonl', () => lines(1000, (n) => issue(n, { issue_type: n ? 'epic' : 'task', dependencies: [{ depends_on_id: `b-${n + 1}`, type: 'parent-child' }] })), 'nested more than 32'],
 ];
 
 test.for(FILES)('many %s, in %s', async ([, name, make, outcome]) => {

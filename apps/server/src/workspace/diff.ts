@@ -4,9 +4,9 @@ import { Refusal } from '../core/model/refusal.ts';
 import { withChangeDecrypted } from './encrypted-changes.ts';
 import { type GitOptions, outputOf, tryGit } from './git.ts';
 
-const FILE_BYTES = 1 << 20;
+export const FILE_BYTES = 1 << 20;
 /** For hand-written edits, and again for all else, so that deletions and generated files never crowd out an edit. */
-const TOTAL_BYTES = 8 << 20;
+export const TOTAL_BYTES = 8 << 20;
 const PATHS_PER_COMMAND = 200;
 const BOUNDARY = '\ndiff --git ';
 const STATUSES: Record<string, FileDiff['status']> = { A: 'added', D: 'deleted', R: 'renamed' };

@@ -14,7 +14,7 @@ import { appRouter } from '../router.ts';
 import { requestContext } from './request-context.ts';
 
 /** Frequent enough for a proxy's usual idle timeout, and patient enough for a phone's network. */
-const KEEP_ALIVE = { enabled: true, pingMs: 25_000, pongWaitMs: 20_000 };
+const KEEP_ALIVE = { enabled: true, pingMs: 25_000, pongWaitMs: LIMITS.pongWaitMs };
 
 /** Serves the router at /trpc, over HTTP and over the websocket. */
 export async function serveTrpc(app: FastifyInstance, services: Services, log: Logger): Promise<void> {

@@ -37,7 +37,7 @@ export type AgentProcessResult = Omit<JobOutcome<AgentResult>, 'commit' | 'tampe
 };
 
 /** This large because a tool's result may hold a whole image. */
-const MAX_LINE_BYTES = 16 << 20;
+export const MAX_LINE_BYTES = 16 << 20;
 const TAIL_CHARS = 4000;
 const EXIT_GRACE_MS = 5000;
 const INTERRUPT_GRACE_MS = 2000;

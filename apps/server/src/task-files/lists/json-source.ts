@@ -60,11 +60,13 @@ function withKeysOf(schema: unknown, value: unknown): unknown {
   if (schema instanceof z.ZodArray && Array.isArray(value))
     return value.map((item) => withKeysOf(schema.element, item));
   if (!(schema instanceof z.ZodObject) || !isMapping(value)) return value;
-  const written = new Map(Object.keys(value).map((key) => [foldKey(key), value[key]]));
+  const others = Object.keys(value).filter((key) => !Object.hasOwn(schema.shape, key));
+  const written = new Map(others.map((key) => [foldKey(key), value[key]]));
+  const otherwise = (key: string): unknown => (written.size > 0 ? written.get(foldKey(key)) : undefined);
   return Object.fromEntries(
     Object.entries(schema.shape).map(([key, field]) => [
       key,
-      withKeysOf(field, value[key] ?? written.get(foldKey(key))),
+      withKeysOf(field, value[key] ?? otherwise(key) ?? value[key]),
     ]),
   );
 }
