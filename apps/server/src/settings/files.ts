@@ -55,11 +55,17 @@ export async function readSettingsText(path: string): Promise<string | null> {
   return text;
 }
 
+/** A key with no value counts as left out. That would open the network, which nobody means by emptying the list. */
+function emptyAllowList({ emptyKeys }: YamlSource): Problem[] {
+  const message = '"network" is empty. Write "network: {}" for an empty allow-list, or remove the key.';
+  return emptyKeys.some((key) => key.toLowerCase() === 'network') ? [{ path: ['network'], message }] : [];
+}
+
 export function parseConfig(path: string, text: string, clis: KnownCli[], env: NodeJS.ProcessEnv): ParsedConfig {
   return parseFile(path, text, (source) => {
     const file = source.parse(ConfigFile);
     const roster = buildRoster(file, clis, dirname(path), env);
-    const problems = rosterProblems(file, roster);
+    const problems = [...rosterProblems(file, roster), ...emptyAllowList(source)];
     if (problems.length > 0) throw source.refusal(problems);
     const machine = { ...MachineKeys.strip().parse(file), ...roster };
     return {

@@ -35,6 +35,12 @@ test('a number in quotes is a number where one is expected, and text elsewhere',
   );
 });
 
+test('an allow-list whose entries are commented out does not open the network', () => {
+  expect(parse('network:\n  allow:\n    # - a.test').machine.network).toMatchObject({ allow: [] });
+  expect(() => parse('network:\n  # allow: [a.test]')).toThrow('"network" is empty');
+  expect(parse('env:\n  network:').machine.network).toBeUndefined();
+});
+
 describe('a fault is named with its file and line', () => {
   const doubling = Array.from({ length: 12 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}]`).join('\n');
   test.each([

@@ -34,6 +34,8 @@ export function withPlainMarks(text: string): string {
 
 /** A parsed YAML text that can say on which line each key stands. */
 export class YamlSource {
+  /** The keys at the top that have no value, and so are not in `value`. */
+  readonly emptyKeys: string[] = [];
   readonly value: unknown;
   readonly #lines = new LineCounter();
   readonly #document: Document;
@@ -131,8 +133,11 @@ export class YamlSource {
         else if (above.includes(target)) refuse(alias.range?.[0], `the alias *${alias.source} contains itself.`);
       },
       // Drop a key with no value, as when all its entries are commented out. Only a written `null` means null.
-      Pair: (_, { value }) =>
-        isScalar(value) && value.value === null && value.source === '' ? visit.REMOVE : undefined,
+      Pair: (_, { key, value }, above) => {
+        if (!isScalar(value) || value.value !== null || value.source !== '') return undefined;
+        if (above.at(-1) === this.#document.contents) this.emptyKeys.push(String(key));
+        return visit.REMOVE;
+      },
     });
   }
 }

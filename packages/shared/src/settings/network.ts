@@ -3,8 +3,12 @@ import { isLoopbackHost, parseHostPattern } from '../host-pattern.ts';
 
 const MAX_HOSTS = 1000;
 
+export const NetworkPreset = z.enum(['registries']);
+export type NetworkPreset = z.infer<typeof NetworkPreset>;
+
 const HostEntry = z
   .string()
+  .refine((text) => !NetworkPreset.safeParse(text).success, { error: 'a preset goes under "network.presets"' })
   .refine((text) => parseHostPattern(text) !== null, {
     error: 'expected one host with no scheme or path, such as example.com, "*.example.com" or example.com:443',
   })
@@ -19,9 +23,6 @@ const HostEntry = z
 const oneOrMany = (value: unknown): unknown => (typeof value === 'string' ? [value] : value);
 
 export const HostList = z.preprocess(oneOrMany, z.array(HostEntry).max(MAX_HOSTS));
-
-export const NetworkPreset = z.enum(['registries']);
-export type NetworkPreset = z.infer<typeof NetworkPreset>;
 
 export const NetworkSettings = z.strictObject({
   allow: HostList.default([]).describe('What they may reach: `host`, `"*.host"` or `host:port`.'),

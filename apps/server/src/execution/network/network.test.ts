@@ -102,6 +102,7 @@ test.for([
   'localhost',
   '127.1',
   '::1',
+  'registries',
   '',
 ])('the setting refuses "%s"', (entry) => expect(NetworkSettings.safeParse({ allow: [entry] }).success).toBe(false));
 
