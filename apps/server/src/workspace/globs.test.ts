@@ -1,6 +1,9 @@
 import { globProblem } from '@countersign/shared';
-import { expect, test } from 'vitest';
-import { matches, matchesFromTop } from './globs.ts';
+import picomatch from 'picomatch';
+import { expect, test, vi } from 'vitest';
+import { matcher, matches, matchesFromTop } from './globs.ts';
+
+vi.mock('picomatch', async (original) => ({ default: vi.fn((await original()).default) }));
 
 const SIGNS = [...' !"#$%&\'()+,-.:;<=>@[\\]^_`{|}~\n\té日🙂'];
 const NAMES = [
@@ -56,3 +59,13 @@ test.for([
   '**/?(*.)+(spec|test).[jt]s?(x)',
   'v+([0-9]).+([0-9])/**',
 ])('%s is within the limits', (glob) => expect(globProblem(glob)).toBeNull());
+
+test('a glob is compiled once for all files, however many globs there are', () => {
+  const folders = Array.from({ length: 600 }, (_, n) => `private/d${n}`);
+  const files = Array.from({ length: 50 }, (_, n) => `src/f${n}.ts`);
+  const globs = folders.flatMap((folder) => [`${folder}/*.js`, `${folder}/*.ts`]);
+  vi.mocked(picomatch).mockClear();
+  expect([...files, 'private/d599/key'].filter(matcher(folders))).toEqual(['private/d599/key']);
+  expect(files.filter((file) => matches(file, globs))).toEqual([]);
+  expect(picomatch).toHaveBeenCalledTimes(2400);
+});

@@ -29,29 +29,52 @@ function readingsOf(glob: string): string[] {
   return [...(globCostProblem(plain) ? [] : [plain]), glob.replace(SYNTAX, asSyntax)];
 }
 
-function compile(glob: string): (path: string) => boolean {
+type PathTest = (path: string) => boolean;
+
+/** Takes normalized paths. Most are told apart by the plain start of the glob, at a fraction of the cost. */
+function compile(glob: string): PathTest {
   // A user's glob that could take too long is refused. One from an agent or a repository stands only for itself. What
   // `matcher` adds at either end costs nothing.
   if (globProblem(glob.replace(/^\.\/|\/\*\*$/g, ''))) return (path) => path === glob;
-  return picomatch(readingsOf(glob), { dot: true, posix: true, fastpaths: false, flags: 's' });
+  const start = /^[\w/-]*/.exec(glob.replace(/^\.\//, ''))?.[0].replace(/\/+$/, '') ?? '';
+  const isMatch = picomatch(readingsOf(glob), { dot: true, posix: true, fastpaths: false, flags: 's' });
+  return (path) => (path.startsWith(start) || path === glob) && isMatch(path);
 }
 
-const matchers = new LRUCache<string, (path: string) => boolean>({ max: 1000, memoMethod: compile });
+const compiled = new LRUCache<string, PathTest>({ max: 1000, memoMethod: compile });
 
-/** Whether the glob names the path from the top folder. macOS may store `é` as two characters, so both are normalized. */
-export const matchesFromTop = (path: string, glob: string): boolean =>
-  glob !== '' && matchers.memo(glob.normalize())(path.normalize());
+/** macOS may store `é` as two characters, so both globs and paths are normalized. */
+const testOf = (glob: string): PathTest => compiled.memo(glob.normalize());
+
+/** Whether the glob names the path from the top folder. */
+export const matchesFromTop = (path: string, glob: string): boolean => glob !== '' && testOf(glob)(path.normalize());
+
+function testOfAny(globs: string[]): PathTest {
+  const ofPath = globs.filter((glob) => glob.includes('/')).map(testOf);
+  const ofName = globs.filter((glob) => glob !== '' && !glob.includes('/')).map(testOf);
+  return (given) => {
+    const path = given.normalize();
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    return ofPath.some((test) => test(path)) || ofName.some((test) => test(name));
+  };
+}
+
+/** A list is asked about each file in turn, and may have more globs than `compiled` keeps. */
+const testsOfLists = new WeakMap<string[], PathTest>();
 
 /** A glob without a slash names a file in any folder. */
-export const matches = (path: string, globs: string[]): boolean =>
-  globs.some((glob) => matchesFromTop(glob.includes('/') ? path : path.slice(path.lastIndexOf('/') + 1), glob));
+export function matches(path: string, globs: string[]): boolean {
+  const test = testsOfLists.get(globs) ?? testOfAny(globs);
+  testsOfLists.set(globs, test);
+  return test(path);
+}
 
 /**
  * A pattern matches the paths that it names, and everything inside them. With `rooted`, a name without a slash matches
  * only in the top folder.
  */
-export function matcher(patterns: string[], { rooted = false } = {}): (path: string) => boolean {
-  const names = patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean);
-  const globs = names.flatMap((name) => [rooted ? `./${name}` : name, `${name}/**`]);
-  return (path) => names.includes(path) || matches(path, globs);
+export function matcher(patterns: string[], { rooted = false } = {}): PathTest {
+  const names = new Set(patterns.map((pattern) => normalize(pattern).replace(/^\/|\/$/g, '')).filter(Boolean));
+  const isMatch = testOfAny([...names].flatMap((name) => [rooted ? `./${name}` : name, `${name}/**`]));
+  return (path) => names.has(path) || isMatch(path);
 }

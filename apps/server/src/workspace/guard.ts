@@ -1,6 +1,6 @@
 // What no commit of a run may hold: a known secret, or a file that forges refuse. This looks at files before they are
 // staged, so that what it refuses is not even in the object store. `history-scan.ts` looks at commits that exist.
-import { constants, lstatSync, readlinkSync } from 'node:fs';
+import { constants, fstatSync, lstatSync, readlinkSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { filtersOf, hasFilter } from './filters.ts';
 import { type GitOptions, git, outputOf, tryGit } from './git.ts';
@@ -45,7 +45,9 @@ export class SecretSearch {
   /** Follows no link, and waits on no pipe. */
   async addFile(path: string | Buffer): Promise<void> {
     const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    for await (const chunk of file.createReadStream({ highWaterMark: CHUNK_BYTES })) this.add(chunk);
+    // A commit may have thousands of small files, and a whole chunk for each would keep the collector busy.
+    const highWaterMark = Math.min(Math.max(fstatSync(file.fd).size, 1024), CHUNK_BYTES);
+    for await (const chunk of file.createReadStream({ highWaterMark })) this.add(chunk);
   }
 }
 

@@ -74,20 +74,24 @@ async function whollyIgnored(worktree: Worktree, folders: string[]): Promise<str
   if (folders.length === 0) return [];
   const args = ['check-ignore', '-z', '--stdin'];
   const exit = await worktree.tryGit(args, { input: folders.map((folder) => `./${folder}any-file\0`).join('') });
-  const ignored = exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0');
-  return folders.filter((folder) => ignored.includes(`./${folder}any-file`));
+  const ignored = new Set(exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0'));
+  return folders.filter((folder) => ignored.has(`./${folder}any-file`));
 }
+
+/** Each with a slash at its end. */
+const foldersAbove = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
 
 async function withToolFolders(worktree: Worktree, files: string[]): Promise<string[]> {
   const listed = await worktree.git(['ls-files', '-z', '--others', '--exclude-standard', '--directory']);
-  const countIn = (folder: string): number => files.filter((file) => file.startsWith(folder)).length;
+  const counts = new Map<string, number>();
+  for (const folder of files.flatMap(foldersAbove)) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  const countIn = (folder: string): number => counts.get(folder) ?? 0;
   const made = listed.split('\0').filter((path) => path.endsWith('/') && countIn(path) > 0);
-  const known = made.filter(
-    (folder) => TOOL_FOLDER_NAME.test(folder.slice(0, -1)) || countIn(folder) > TOOL_FOLDER_FILES,
-  );
-  const others = made.filter((folder) => !known.includes(folder));
-  const folders = [...known, ...(await whollyIgnored(worktree, others))];
-  const loose = files.filter((file) => !folders.some((folder) => file.startsWith(folder)));
+  const isKnown = (folder: string): boolean =>
+    TOOL_FOLDER_NAME.test(folder.slice(0, -1)) || countIn(folder) > TOOL_FOLDER_FILES;
+  const others = made.filter((folder) => !isKnown(folder));
+  const folders = new Set([...made.filter(isKnown), ...(await whollyIgnored(worktree, others))]);
+  const loose = files.filter((file) => !foldersAbove(file).some((folder) => folders.has(folder)));
   return [...folders, ...loose].map((path) => path.replace(/\/$/, ''));
 }
 

@@ -18,8 +18,9 @@ function checkResult(command: string, heading: string, faults: string[]): CheckR
 
 async function outputsExist(worktree: Worktree, { head, outputs }: VerifyWork): Promise<CheckResult> {
   const files = (await worktree.git(['ls-tree', '-r', '-z', '--name-only', head])).split('\0').filter(Boolean);
+  const named = new Set(files);
   const missing = outputs
-    .filter((output) => !files.includes(output) && !files.some(matcher([output], { rooted: true })))
+    .filter((output) => !named.has(output) && !files.some(matcher([output], { rooted: true })))
     .map((output) => (existsSync(join(worktree.path, output)) ? `${output} (it exists, but git ignores it)` : output));
   return checkResult('outputs', 'The task must produce these files, and they are missing:', missing);
 }
