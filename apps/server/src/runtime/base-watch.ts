@@ -42,7 +42,7 @@ function once<T>(known: Map<string, T>, key: string, read: () => T): T {
 export class BaseWatch {
   /** By a run's id and version, so that any change to a run has it looked at afresh. */
   private watched = new Map<string, Watched | null>();
-  private readonly failing = new Set<string>();
+  private failing = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
   private isStopped = false;
 
@@ -67,21 +67,21 @@ export class BaseWatch {
   private async round(): Promise<void> {
     const { store, runs } = this.runtime;
     const readings: Readings = { tips: new Map(), progress: new Map() };
-    const before = this.watched;
+    const [before, wasFailing] = [this.watched, this.failing];
     this.watched = new Map();
+    this.failing = new Set();
     for (const { id, version } of store.runs.unmergedAtRest()) {
       await yieldToRequests();
       if (this.isStopped) return;
       const key = `${id} ${version}`;
       try {
         const known = before.get(key);
-        const run = known === undefined ? watchedOf(runs.get(id)) : known;
+        const run = known === undefined ? watchedOf(runs.abridged(id)) : known;
         this.watched.set(key, run);
         if (run) await this.look(run, readings);
-        this.failing.delete(id);
       } catch (error) {
         this.watched.get(key)?.seen.clear();
-        if (!this.failing.has(id)) this.log.warn({ err: error, runId: id }, "A run's base branch could not be read");
+        if (!wasFailing.has(id)) this.log.warn({ err: error, runId: id }, "A run's base branch could not be read");
         this.failing.add(id);
       }
     }

@@ -12,8 +12,8 @@ import { unclearedFindings } from '../policy/history.ts';
 import { lineUp } from '../policy/merge-order.ts';
 import { changedSettings } from '../policy/run-settings.ts';
 import { aroundQueueOf } from '../scheduling/merge-line.ts';
-import { isQueued } from '../scheduling/slots.ts';
 import type { Snapshot } from '../scheduling/snapshot.ts';
+import { isQueued } from '../scheduling/standing.ts';
 import { summaryOf } from '../views/summary.ts';
 import { type Change, listSome, note, warning } from './change.ts';
 

@@ -1,8 +1,9 @@
 import { type RunRecord, type Submission, sameRepository } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { describePlace, isFreeToLand, lineUp, PLACES_COUNTED } from '../policy/merge-order.ts';
-import { isQueued, scopesOverlap } from './slots.ts';
+import { scopesOverlap } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
+import { isQueued } from './standing.ts';
 
 type Repository = Pick<Submission, 'repo' | 'repoId'>;
 

@@ -2,7 +2,7 @@ import { type AbridgedRun, abridge } from '../model/abridged.ts';
 import { owedCleanUp } from '../model/clean-up.ts';
 import type { RunRecord } from '../model/run.ts';
 import { concernsMergeQueue, isActive, wakeTime } from '../model/status.ts';
-import { claimsScope, holdsSlot, isQueued } from './slots.ts';
+import { claimsScope, holdsSlot, isQueued } from './standing.ts';
 
 /** What is asked about the active runs so often that going through them all would cost more than the answer. */
 const GROUPS = {

@@ -2,8 +2,9 @@ import type { RunChange } from '../decision/draft.ts';
 import type { RunRecord } from '../model/run.ts';
 import { concernsMergeQueue } from '../model/status.ts';
 import { withoutThoseFarBack } from './merge-line.ts';
-import { claimsScope, hasFreeSlot, holdsSlot, inLineOrder, isQueued, whyNoSlot } from './slots.ts';
+import { hasFreeSlot, inLineOrder, whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
+import { claimsScope, holdsSlot, isQueued } from './standing.ts';
 import { liveCallsByAgent } from './world.ts';
 
 /** When a scope passes from one run to another, so many of the runs that wait for it are asked to name the new one. */

@@ -1,14 +1,8 @@
 import { type RunRecord, type Submission, sameRepository } from '../model/run.ts';
-import { liveSteps } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { isIntakePaused } from '../model/streams.ts';
 import type { Snapshot } from './snapshot.ts';
-
-/** A paused run whose step is still live uses the machine like any other. */
-export const holdsSlot = (run: RunRecord): boolean =>
-  run.flow.announced.state === 'running' || liveSteps(run).length > 0;
-
-export const isQueued = (run: RunRecord): boolean => run.flow.announced.state === 'queued';
+import { isUnderWay } from './standing.ts';
 
 export const hasFreeSlot = ({ shuttingDown, shared, working, settings }: Snapshot): boolean =>
   !shuttingDown && !isIntakePaused(shared) && working.length < settings.concurrency;
@@ -26,17 +20,6 @@ export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOff
   const isNext = isOffered || active.count('queued') === active.list('queued', [run.id]).length;
   return isNext && hasFreeSlot(snapshot) ? null : 'Waiting for a free slot.';
 }
-
-/** It has its worktree, and goes on without a person. One that waits for another run's work does not count. */
-function isUnderWay({ work, flow }: RunRecord): boolean {
-  const { state, reason } = flow.announced;
-  const waitEnds = state === 'waiting' && reason !== 'dependency' && reason !== 'batch_budget';
-  return work.prepared && (state === 'running' || state === 'queued' || waitEnds);
-}
-
-/** It is under way, and will land work in its scope by itself. */
-export const claimsScope = (run: RunRecord): boolean =>
-  run.settings.deliver === 'merge' && Boolean(run.request.scope?.length) && isUnderWay(run);
 
 /**
  * The run that will land work in this run's scope, which this one should start from. Only a run that has yet to start
