@@ -1,7 +1,16 @@
 // What no commit of a run may hold: a known secret, or a file that forges refuse. This looks at files before they are
 // staged, so that what it refuses is not even in the object store. `history-scan.ts` looks at commits that exist.
-import { constants, fstatSync, lstatSync, readlinkSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+} from 'node:fs';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { filtersOf, hasFilter } from './filters.ts';
 import { type GitOptions, git, outputOf, tryGit } from './git.ts';
 import type { StatusEntry } from './status.ts';
@@ -24,6 +33,7 @@ export interface KnownSecrets {
 export const MAX_FILE_BYTES = 100 << 20;
 const CHUNK_BYTES = 1 << 20;
 const LISTED = 50;
+const FILES_AT_A_TIME = 50;
 
 /** Searches bytes that come in chunks, of which it keeps only the end of the last. */
 export class SecretSearch {
@@ -44,10 +54,17 @@ export class SecretSearch {
 
   /** Follows no link, and waits on no pipe. */
   async addFile(path: string | Buffer): Promise<void> {
-    const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    // A commit may have thousands of small files, and a whole chunk for each would keep the collector busy.
-    const highWaterMark = Math.min(Math.max(fstatSync(file.fd).size, 1024), CHUNK_BYTES);
-    for await (const chunk of file.createReadStream({ highWaterMark })) this.add(chunk);
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    if (fstatSync(fd).size > CHUNK_BYTES) {
+      for await (const chunk of createReadStream(path, { fd, highWaterMark: CHUNK_BYTES })) this.add(chunk);
+      return;
+    }
+    // A commit may have thousands of small files, and a stream for each would cost more than the search.
+    try {
+      this.add(readFileSync(fd));
+    } finally {
+      closeSync(fd);
+    }
   }
 }
 
@@ -132,7 +149,8 @@ export async function guardChanges(
   const commits = [base, await worktree.tip(), worktree.mergeHead].filter((commit) => commit !== null);
   const baseline = new Baseline({ cwd: repo, env }, [...new Set(commits)]);
   const objections: string[] = [];
-  for (const entry of changes) {
+  for (const [place, entry] of changes.entries()) {
+    if ((place + 1) % FILES_AT_A_TIME === 0) await letOthersRun();
     const objection = await objectionTo(worktree, entry, secrets, baseline);
     if (objection) objections.push(objection);
   }
