@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { QuestionReason, SubmitRequest } from '@countersign/shared';
 import { expect } from 'vitest';
 import { never, type Script, type World, writeFiles } from '../support/index.ts';
-import { button, DESKTOP, decision, dialog, downloadBy, press, row, see, test } from './dashboard.ts';
+import { button, DESKTOP, decision, dialog, downloadBy, flawsOf, press, row, see, test } from './dashboard.ts';
 import { submitEndless } from './stories.ts';
 
 interface Case {
@@ -167,4 +167,23 @@ test('an agent that is out holds its run, is tested and reset from the page, and
   await page.getByRole('banner').getByRole('link', { name: 'Audit' }).click();
   await see(page, 'reset an agent');
   expect(await downloadBy(page, page.getByRole('button', { name: 'Export CSV' }))).toMatch(/reset_agent.*junior/);
+});
+
+test('an account that is out has one notice, whose reset brings back all its agents', async ({ world, open }) => {
+  await world.start({
+    agents: { junior: { account: 'team' }, senior: { account: 'team' } },
+    review: { policy: 'off' },
+  });
+  const run = await world.submit(
+    {},
+    { implement: (call) => (call.nth === 1 ? call.fail({ message: 'Not logged in' }) : call.change()) },
+  );
+  await run.reach('providers_unavailable');
+  const page = await open('/agents');
+  await see(page, 'The account team is out, with junior and senior');
+  expect(await page.getByRole('button', { name: /Reset/ }).count()).toBe(1);
+  expect(await flawsOf(page)).toEqual([]);
+  await press(page, 'Reset the account');
+  for (const name of ['junior', 'senior']) await see(row(page, name), /^Ready$/);
+  await run.reach('ready');
 });
