@@ -87,6 +87,8 @@ function copyIndex(from: string, to: string): void {
 export class CleanCheckout {
   /** True while the files may not match the inventories. A checkout that is left so cannot be used again. */
   private isSwitching = false;
+  /** Saves `close` a second listing. Whoever borrows the checkout next looks for changes in any case. */
+  private isRestored = false;
 
   /** `location` must have the `checkoutPaths` of `folder`. Git needs some commit to register a new worktree at. */
   static async open(folder: string, location: WorktreeLocation, anyCommit: string): Promise<CleanCheckout> {
@@ -122,6 +124,10 @@ export class CleanCheckout {
     return { files: this.contents.install?.files ?? new Map(), tmp: new Map() };
   }
 
+  private get asSetUp(): UntrackedFiles {
+    return this.contents.setup ?? this.installAlone;
+  }
+
   get hasInstall(): boolean {
     return this.contents.install !== null;
   }
@@ -143,7 +149,7 @@ export class CleanCheckout {
     contents.setup = null;
     if (contents.install?.key !== installKey) contents.install = null;
     await keepOnly(this.tmp, new Map());
-    await keepOnly(path, new Map([...before, ...(contents.install?.files ?? [])]));
+    await keepOnly(path, before, contents.install?.files);
     await removeEntries(path, await this.intactSubmodules());
     await this.checkOut(commit, signal);
 
@@ -167,7 +173,7 @@ export class CleanCheckout {
       found = await takeInventory(path);
     }
     contents.commit = commit;
-    contents.tracked = withFolders(this.withoutInstall(found), found);
+    contents.tracked = contents.install ? withFolders(this.withoutInstall(found), found) : found;
     this.isSwitching = false;
   }
 
@@ -200,37 +206,39 @@ export class CleanCheckout {
     return true;
   }
 
-  /** Whether HEAD has moved, or a tracked file differs from the commit. */
-  async isChanged(): Promise<boolean> {
-    const { commit, tracked } = this.contents;
-    if (commit === null || !(await this.isDetachedAt(commit))) return true;
-    const { lost } = await compareWith(this.worktree.path, tracked);
-    if (lost.length === 0) return false;
-    if (lost.some((path) => this.isInSubmodule(path))) return true;
-    // A file may only have been touched, or changed and changed back.
-    this.putBackGitFiles();
-    const suspects = new Set(lost);
-    return (await this.worktree.status()).some(({ bytes }) => suspects.has(bytes.toString('latin1')));
+  /** Undoes what a reader did, and says whether HEAD had moved or a tracked file differed from the commit. */
+  async undoReading(): Promise<boolean> {
+    const found = await this.compareWith(this.asSetUp);
+    const isChanged = await this.differsFromCommit(found);
+    await this.restore(found);
+    return isChanged;
   }
 
   /** All that is here now. */
-  async files(): Promise<Inventory> {
+  files(): Promise<Inventory> {
     return takeInventory(this.worktree.path);
+  }
+
+  /** The same, for a checkout in which nothing has run since it was set up. */
+  async filesAfterSetup(): Promise<Inventory> {
+    const { tracked, setup } = this.contents;
+    return setup ? new Map([...tracked, ...setup.files]) : this.files();
   }
 
   /** What is here now beside the commit's own files, which must be in place. */
   async untracked(): Promise<UntrackedFiles> {
-    return { files: changedSince(this.contents.tracked, await this.files()), tmp: await takeInventory(this.tmp) };
+    return {
+      files: changedSince(this.contents.tracked, await this.files()),
+      tmp: await takeInventory(this.tmp),
+    };
   }
 
   /** Undoes all that has happened since `untracked` was taken. False if one of those files has been changed. */
-  async returnTo({ files, tmp }: UntrackedFiles): Promise<boolean> {
-    const compare = (): Promise<InventoryChanges> =>
-      compareWith(this.worktree.path, new Map([...this.contents.tracked, ...files]));
-    const found = await compare();
-    const { differing, lost } = (await this.putBackTracked(found)) ? await compare() : found;
+  async returnTo(untracked: UntrackedFiles, compared?: InventoryChanges): Promise<boolean> {
+    const found = compared ?? (await this.compareWith(untracked));
+    const { differing, lost } = (await this.putBackTracked(found)) ? await this.compareWith(untracked) : found;
     await removeEntries(this.worktree.path, differing);
-    const lostInTmp = await keepOnly(this.tmp, tmp);
+    const lostInTmp = await keepOnly(this.tmp, untracked.tmp);
     return lost.length === 0 && lostInTmp.length === 0;
   }
 
@@ -259,14 +267,36 @@ export class CleanCheckout {
   async close(): Promise<boolean> {
     const { contents } = this;
     if (this.isSwitching) return false;
-    if (!(await this.returnTo(contents.setup ?? this.installAlone))) contents.setup = null;
+    if (!this.isRestored) await this.restore();
     const text = JSON.stringify(contents, (_, value: unknown) => (value instanceof Map ? [...value] : value));
     writeFileSync(join(this.folder, 'contents.json'), text, { mode: 0o600 });
     return true;
   }
 
+  private async restore(compared?: InventoryChanges): Promise<void> {
+    if (!(await this.returnTo(this.asSetUp, compared))) this.contents.setup = null;
+    this.isRestored = true;
+  }
+
+  private compareWith({ files }: UntrackedFiles): Promise<InventoryChanges> {
+    return compareWith(this.worktree.path, this.contents.tracked, files);
+  }
+
+  private async differsFromCommit(found: InventoryChanges): Promise<boolean> {
+    const { commit, tracked } = this.contents;
+    if (commit === null || !(await this.isDetachedAt(commit))) return true;
+    const lost = found.lost.filter((path) => tracked.has(path));
+    if (lost.length === 0) return false;
+    if (lost.some((path) => this.isInSubmodule(path))) return true;
+    // A file may only have been touched, or changed and changed back.
+    this.putBackGitFiles();
+    const suspects = new Set(lost);
+    return (await this.worktree.status()).some(({ bytes }) => suspects.has(bytes.toString('latin1')));
+  }
+
   private withoutInstall(found: Inventory): Inventory {
-    return changedSince(this.contents.install?.files ?? new Map(), found);
+    const { install } = this.contents;
+    return install ? changedSince(install.files, found) : found;
   }
 
   private isInSubmodule(path: string): boolean {

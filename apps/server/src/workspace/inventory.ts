@@ -91,19 +91,24 @@ export async function lastChangeIn(root: string): Promise<number> {
 }
 
 /** The entries of `inventory` that are new or changed since `earlier`. */
-export const changedSince = (earlier: Inventory, inventory: Inventory): Inventory =>
-  new Map([...inventory].filter(([path, stamp]) => earlier.get(path) !== stamp));
+export function changedSince(earlier: Inventory, inventory: Inventory): Inventory {
+  const changed: Inventory = new Map();
+  for (const [path, stamp] of inventory) if (earlier.get(path) !== stamp) changed.set(path, stamp);
+  return changed;
+}
 
-export async function compareWith(root: string, inventory: Inventory): Promise<InventoryChanges> {
+/** `more` adds to the inventory, and wins where both have a path. */
+export async function compareWith(root: string, inventory: Inventory, more?: Inventory): Promise<InventoryChanges> {
   const differing: string[] = [];
-  const intact = new Set<string>();
+  const lost = new Set(inventory.keys());
+  for (const path of more?.keys() ?? []) lost.add(path);
   await walk(root, (path, stats) => {
-    const isIntact = inventory.get(path) === stampOf(stats);
-    if (isIntact) intact.add(path);
+    const isIntact = (more?.get(path) ?? inventory.get(path)) === stampOf(stats);
+    if (isIntact) lost.delete(path);
     else differing.push(path);
     return isIntact && (stats.mode & 0o500) === 0o500;
   });
-  return { differing, lost: [...inventory.keys()].filter((path) => !intact.has(path)) };
+  return { differing, lost: [...lost] };
 }
 
 /** No folder above these paths may be a link, which holds for those that `compareWith` finds `differing`. */
@@ -112,8 +117,8 @@ export async function removeEntries(root: string, paths: string[]): Promise<void
 }
 
 /** Removes all that is not exactly as the inventory has it. Returns the inventory's paths that are then missing. */
-export async function keepOnly(root: string, inventory: Inventory): Promise<string[]> {
-  const { differing, lost } = await compareWith(root, inventory);
+export async function keepOnly(root: string, inventory: Inventory, more?: Inventory): Promise<string[]> {
+  const { differing, lost } = await compareWith(root, inventory, more);
   await removeEntries(root, differing);
   return lost;
 }

@@ -25,7 +25,7 @@ const rename = (root: string, from: string, to: string): void =>
 /** Renames the entries that match, and gives them in order. A folder goes as a whole. */
 async function makeInert(checkout: CleanCheckout, loaded: RegExp): Promise<Renamed[]> {
   const root = checkout.worktree.path;
-  const all = await checkout.files();
+  const all = await checkout.filesAfterSetup();
   const renamed: Renamed[] = [];
   for (const path of all.keys()) {
     if (!loaded.test(decodePath(path)) || (IN_PACKAGES.test(path) && !checkout.isTracked(path))) continue;

@@ -97,7 +97,7 @@ async function callReader(
     return new AgentProcess(step, checkout.context, { ...work, brief }).run();
   });
   // The call's spend must reach the ledger even if the agent has wrecked the checkout.
-  const tampered = await checkout.files.isChanged().catch((error: Error) => {
+  const tampered = await checkout.files.undoReading().catch((error: Error) => {
     step.transcript.add('notice', `The checkout could not be examined: ${error.message}`);
     return true;
   });
