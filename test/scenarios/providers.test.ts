@@ -81,7 +81,9 @@ describe.concurrent("a provider's failure", () => {
       ...WITH_SPARE,
       agents: { junior: { account: 'team' }, spare: { account: 'team' }, senior: {} },
     });
-    const run = await world.submit(UNREVIEWED, { implement: juniorFails({ class: 'quota' }) });
+    // The refused call leaves the run its one call.
+    const settings = { ...UNREVIEWED.settings, budget: { calls: 1 } };
+    const run = await world.submit({ settings }, { implement: juniorFails({ class: 'quota' }) });
     await run.reach('ready');
     expect(run.trail()).toEqual(['implement junior', 'implement senior']);
     const agents = await agentsOf(world);

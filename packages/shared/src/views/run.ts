@@ -38,6 +38,9 @@ export const Usage = z.object({
   outputTokens: z.number(),
   turns: z.number(),
   calls: z.number(),
+  refusedCalls: z
+    .number()
+    .describe('Those that a provider turned away before any work. `budget.calls` leaves them out.'),
 });
 export type Usage = z.infer<typeof Usage>;
 

@@ -13,7 +13,14 @@ import { assumedCostNoteFor, formatUsd, plural } from '@countersign/shared/wordi
 import { pieceIds } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { type AgentStep, agentResult, isAgentStep, type Step, wasStoppedByMachine } from '../model/steps.ts';
+import {
+  type AgentStep,
+  agentResult,
+  isAgentStep,
+  type Step,
+  wasStoppedByMachine,
+  wasTurnedAway,
+} from '../model/steps.ts';
 
 /** The share of a budget from which no rework starts, and at which a writer is told to wrap up. */
 export const NEARLY_USED = 0.8;
@@ -43,6 +50,12 @@ export const rounded = (amount: number): number => Math.round(amount * 1e9) / 1e
 const sumKnown = (amounts: (number | null)[]): number | null =>
   amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : rounded((sum ?? 0) + amount)), null);
 
+/** If such calls counted, an outage of a few hours would use up `budget.calls`, and end in a question. */
+function wasRefusedOutright(step: Step): boolean {
+  const telemetry = agentResult(step)?.telemetry;
+  return wasTurnedAway(step) && !telemetry?.outputTokens && !telemetry?.costUsd && !telemetry?.toolCalls;
+}
+
 export function usageOf(run: RunRecord): Usage {
   const calls = run.steps.filter((step) => isAgentStep(step) && !wasStoppedByMachine(step));
   const ended = calls.flatMap((step) => agentResult(step)?.telemetry ?? []);
@@ -58,6 +71,7 @@ export function usageOf(run: RunRecord): Usage {
     outputTokens: sum('outputTokens'),
     turns: sum('turns'),
     calls: calls.length,
+    refusedCalls: calls.filter(wasRefusedOutright).length,
   };
 }
 
@@ -109,8 +123,13 @@ export const budgetAtStart = (run: Limited, steps: number): Budget => asBudget(r
 
 /** What counts against each limit. */
 export function usedOf(run: RunRecord): Record<'usd' | 'tokens' | 'time' | 'calls', number> {
-  const { usd, assumedUsd, inputTokens, outputTokens, calls } = usageOf(run);
-  return { usd: rounded((usd ?? 0) + assumedUsd), tokens: inputTokens + outputTokens, time: run.workingMs, calls };
+  const { usd, assumedUsd, inputTokens, outputTokens, calls, refusedCalls } = usageOf(run);
+  return {
+    usd: rounded((usd ?? 0) + assumedUsd),
+    tokens: inputTokens + outputTokens,
+    time: run.workingMs,
+    calls: calls - refusedCalls,
+  };
 }
 
 const AMOUNTS: Record<BudgetKey, (amount: number) => string> = {

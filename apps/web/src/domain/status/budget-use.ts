@@ -46,7 +46,7 @@ export function budgetUseOf(
     },
     time: limitUse(worked, budget.time === null ? null : durationToMs(budget.time), formatSpan),
     tokens: limitUse(tokens, budget.tokens, formatTokens),
-    calls: limitUse(usage.calls, budget.calls, String),
+    calls: limitUse(usage.calls - usage.refusedCalls, budget.calls, String),
   };
 }
 
