@@ -20,6 +20,7 @@ export interface InventoryChanges {
 const MAX_TICK_MS = 2500;
 /** Node's synchronous calls are several times as fast, so a walk makes this many at a time. */
 const ENTRIES_AT_A_TIME = 500;
+const BEYOND_ASCII = /[\x80-\xff]/;
 
 /** An inventory's path as ordinary text. */
 export const decodePath = (path: string): string => Buffer.from(path, 'latin1').toString();
@@ -38,16 +39,16 @@ function stampOf(stats: Stats): string {
 
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
 async function walk(root: string, visit: (path: string, stats: Stats) => boolean): Promise<void> {
-  const rawRoot = Buffer.from(root).toString('latin1');
-  const bytesOf = (path: string): Buffer => Buffer.from(`${rawRoot}/${path}`, 'latin1');
+  // Text is cheaper than bytes, and the same as them in nearly every name.
+  const at = (path: string): string | Buffer => (BEYOND_ASCII.test(path) ? locate(root, path) : `${root}/${path}`);
   unlock(root);
   const folders = [''];
   let entries = 0;
   for (const folder of folders) {
-    for (const name of readdirSync(bytesOf(folder), { encoding: 'latin1' })) {
+    for (const name of readdirSync(at(folder), { encoding: 'latin1' })) {
       if (++entries % ENTRIES_AT_A_TIME === 0) await letOthersRun();
       const path = `${folder}${name}`;
-      const stats = path === '.git' ? undefined : lstatSync(bytesOf(path), { throwIfNoEntry: false });
+      const stats = path === '.git' ? undefined : lstatSync(at(path), { throwIfNoEntry: false });
       if (stats && visit(path, stats) && stats.isDirectory()) folders.push(`${path}/`);
     }
   }
@@ -100,15 +101,16 @@ export function changedSince(earlier: Inventory, inventory: Inventory): Inventor
 /** `more` adds to the inventory, and wins where both have a path. */
 export async function compareWith(root: string, inventory: Inventory, more?: Inventory): Promise<InventoryChanges> {
   const differing: string[] = [];
-  const lost = new Set(inventory.keys());
-  for (const path of more?.keys() ?? []) lost.add(path);
+  const intact: string[] = [];
   await walk(root, (path, stats) => {
     const isIntact = (more?.get(path) ?? inventory.get(path)) === stampOf(stats);
-    if (isIntact) lost.delete(path);
-    else differing.push(path);
+    (isIntact ? intact : differing).push(path);
     return isIntact && (stats.mode & 0o500) === 0o500;
   });
-  return { differing, lost: [...lost] };
+  const wanted = [...inventory.keys(), ...[...(more?.keys() ?? [])].filter((path) => !inventory.has(path))];
+  if (intact.length === wanted.length) return { differing, lost: [] };
+  const kept = new Set(intact);
+  return { differing, lost: wanted.filter((path) => !kept.has(path)) };
 }
 
 /** No folder above these paths may be a link, which holds for those that `compareWith` finds `differing`. */
