@@ -277,6 +277,27 @@ export function hiddenFiles(test: RigTest) {
       expect(JSON.stringify(await as(run.writer('true'), { stateFolders: [folder] }))).toContain('cannot be among');
   });
 
+  test.for([
+    ['pi', '.pi/agent', { type: 'api_key', key: '!echo ran' }],
+    ['opencode', '.local/share/opencode', { type: 'wellknown', key: 'A', token: 'b' }],
+  ] as const)(
+    "%s can renew a login's tokens, and change nothing else in that file",
+    async ([cli, folder, entry], { rig, expect }) => {
+      const oauth = { type: 'oauth', access: 'a1', refresh: 'r1', expires: 1 };
+      const renewed = { ...oauth, access: 'a2', refresh: 'r2', expires: 2 };
+      const before = { anthropic: oauth, 'github-copilot': oauth, groq: { type: 'api', key: 'mine' }, xai: oauth };
+      const left = { anthropic: { ...renewed, more: 'x' }, 'github-copilot': renewed, groq: entry, added: entry };
+      writeFiles(rig.env.HOME, { [`${folder}/auth.json`]: JSON.stringify(before) });
+      const run = await confined(rig);
+      const overwrite = `echo '${JSON.stringify(left)}' > ~/${folder}/auth.json`;
+      writeFiles(rig.dir, { [`bin/${cli}`]: script(overwrite) });
+      const work = run.writer('');
+      await run.do({ ...work, agent: { ...work.agent, engine: cli === 'pi' ? 'pi' : 'acp', command: [cli] } });
+      const after = JSON.parse(readFileSync(join(rig.env.HOME, folder, 'auth.json'), 'utf8'));
+      expect(after).toEqual({ ...before, anthropic: renewed });
+    },
+  );
+
   test("an agent can renew its login and keep its conversation, and can leave nothing else in its CLI's folder", async ({
     rig,
     expect,

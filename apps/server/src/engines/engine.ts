@@ -149,6 +149,11 @@ export interface CliFiles {
   folder(env: NodeJS.ProcessEnv): string;
   /** The names of the files in that folder that it may renew. */
   logins: string[];
+  /**
+   * For each of those that can hold more than a login: the user's text, with only as much of a confined process's
+   * version as renews it.
+   */
+  renewals: Record<string, (users: string, changed: string) => string>;
   /** Matches the names in that folder that are read-only: settings, instructions, hooks and the like. */
   settings: RegExp;
   /** The folders in which this call's conversation is kept. They are writable, so each should hold little else. */

@@ -21,6 +21,7 @@ function conversations({ env, worktree, work: { resume } }: CallContext): string
 export const claudeFiles: CliFiles = {
   folder,
   logins: ['.credentials.json'],
+  renewals: {},
   settings:
     /^(\.(claude|config)\.json|.*settings.*\.json|policy-limits\.json|.*\.(md|sh|py|[cm]?js|ts)|hooks|scripts|plugins|skills|agents|commands|rules|output-styles|local)$/,
   conversations,

@@ -13,6 +13,7 @@ export const confinedIndexFolder = (env: NodeJS.ProcessEnv): string => join(fold
 export const codexFiles: CliFiles = {
   folder,
   logins: ['auth.json', '.credentials.json'],
+  renewals: {},
   settings: /^(.*\.(toml|md|rules|sh|py)|\.env|hooks(\.json)?|rules|skills|prompts|agents|plugins|packages|bin)$/,
   conversations: ({ env }) => [join(folder(env), 'sessions'), confinedIndexFolder(env)],
   scratchFolders: () => [],

@@ -24,6 +24,7 @@ function loadedByReader(env: NodeJS.ProcessEnv): RegExp {
 export const geminiFiles: CliFiles = {
   folder: geminiHome,
   logins: ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json', 'mcp-oauth-tokens.json'],
+  renewals: {},
   settings:
     /^((settings|trustedFolders|trusted_hooks|mcp-server-enablement)\.json|installation_id|\.env|.*\.(md|sh|py)|hooks|extensions|policies|commands|skills|agents|bin)$/,
   // Not the whole of `tmp`, which also holds the notes that Gemini CLI loads in the user's own sessions.

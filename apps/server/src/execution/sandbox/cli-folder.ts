@@ -44,7 +44,7 @@ export class CliFolder {
     for (const name of files.logins) {
       const usersFile = realPath(join(usersFolder, name));
       if (!entryAt(usersFile)?.isFile()) continue;
-      const login = new SharedLogin(usersFile, join(standIn, name), join(this.root, name));
+      const login = new SharedLogin(usersFile, join(standIn, name), join(this.root, name), files.renewals[name]);
       this.logins.push(login);
       login.open(report);
     }

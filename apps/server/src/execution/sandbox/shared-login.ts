@@ -17,12 +17,13 @@ import { entryAt } from './paths.ts';
 /**
  * A CLI's login, in the folder that stands in for the CLI's own. It is a hard link to the user's file, so a write to
  * either is a write to both. A CLI may instead replace the file, inside the sandbox or outside it; then the new login
- * is carried over, and the link is made again. Between two file systems every change is carried over so.
+ * is carried over, and the link is made again. Between two file systems every change is carried over so. With
+ * `renew`, the confined file is always a copy, and only what that accepts of a change is carried over.
  */
 export class SharedLogin {
   /** What both files held when they last agreed. */
   private agreed: string | null = null;
-  private isLinkable = true;
+  private isLinkable: boolean;
   private readonly watchers: FSWatcher[] = [];
 
   constructor(
@@ -31,7 +32,10 @@ export class SharedLogin {
     private readonly confinedFile: string,
     /** A path on the file system of `confinedFile` that no confined process can reach. */
     private readonly draft: string,
-  ) {}
+    private readonly renew?: (users: string, changed: string) => string,
+  ) {
+    this.isLinkable = renew === undefined;
+  }
 
   /** Keeps the two files the same until `close`. */
   open(report: (error: Error) => void): void {
@@ -45,7 +49,7 @@ export class SharedLogin {
       };
       this.watchers.push(watch(dirname(file), { persistent: false }, onChange).on('error', report));
     }
-    this.link();
+    this.share();
   }
 
   close(): void {
@@ -59,13 +63,17 @@ export class SharedLogin {
     if (!users || !confined) return;
     if (users === confined) {
       this.agreed = users;
-      if (this.isLinkable && !this.isLinked) this.link();
+      if (this.isLinkable && !this.isLinked) this.share();
       return;
     }
     if (this.isLinked) return;
     // If both have changed, the user's own wins.
-    if (users === this.agreed) this.writeUsersFile(confined);
-    this.link();
+    if (users === this.agreed) {
+      const renewed = this.renew?.(users, confined) ?? confined;
+      if (renewed === users) return;
+      this.writeUsersFile(renewed);
+    }
+    this.share();
   }
 
   private get isLinked(): boolean {
@@ -83,16 +91,16 @@ export class SharedLogin {
     }
   }
 
-  private link(): void {
+  private share(): void {
     this.agreed = readPlainFile(this.usersFile);
     rmSync(this.draft, { force: true });
     try {
-      linkSync(this.usersFile, this.draft);
+      if (this.isLinkable) linkSync(this.usersFile, this.draft);
     } catch (error) {
       if (!['EXDEV', 'EPERM', 'ENOTSUP'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
       this.isLinkable = false;
-      writeFileSync(this.draft, this.agreed ?? '', { mode: 0o600 });
     }
+    if (!this.isLinkable) writeFileSync(this.draft, this.agreed ?? '', { mode: 0o600 });
     renameSync(this.draft, this.confinedFile);
   }
 }

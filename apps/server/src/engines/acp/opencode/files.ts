@@ -5,6 +5,7 @@ import { readPlainFile } from '../../../workspace/plain-file.ts';
 import { readCliFile } from '../../cli-files.ts';
 import type { CliFiles } from '../../engine.ts';
 import { folderOf, homeOf } from '../../launch.ts';
+import { withRenewedTokens } from '../../renewed-logins.ts';
 
 const xdgFolder =
   (variable: string, usual: string) =>
@@ -85,6 +86,7 @@ export const mayHavePlugins = (worktree: string): boolean =>
 export const opencodeFiles: CliFiles = {
   folder: dataFolder,
   logins: ['auth.json', 'mcp-auth.json'],
+  renewals: { 'auth.json': withRenewedTokens },
   settings: /^bin$/,
   conversations: ({ env, worktree }) => [conversationsFolder(env, worktree)],
   // The cache holds programs and providers' addresses, which no agent may leave for the next.
