@@ -1,7 +1,8 @@
+import { join } from 'node:path';
 import { NetworkSettings } from '@countersign/shared';
 import { fetching, fetchingByProxy, openSite } from '../support/site.ts';
 import { confined } from './hidden-files.ts';
-import { type RigTest, waitFor, writeFiles } from './rig.ts';
+import { Repository, type RigTest, waitFor, writeFiles } from './rig.ts';
 
 const OWN_SERVER = `node -e "const s = http.createServer((_, r) => r.end()).listen(process.env.COUNTERSIGN_PORT, () => fetch('http://127.0.0.1:' + s.address().port).then(() => process.exit()))"`;
 
@@ -35,6 +36,43 @@ export function allowList(test: RigTest) {
     expect(new Set(agents.paths)).toEqual(both('agent'));
     expect(other.paths).toEqual([]);
   });
+
+  test("a refused host shows no secret, and the user's proxy is told the host that was judged", async ({
+    rig,
+    expect,
+    onTestFinished,
+  }) => {
+    const upstream = await openSite(onTestFinished);
+    rig.surroundings.network = NetworkSettings.parse({ allow: 'listed.invalid' });
+    const run = await confined(rig, { env: { API_KEY: 'Made-Up-Secret-77' } });
+    const hosts = ['$API_KEY.a.invalid', 'other.invalid:80@Listed.invalid'];
+    const writer = run.writer(hosts.map((host) => fetchingByProxy(host, '/a?b')).join('; '));
+    const env = { http_proxy: `http://${upstream.address}`, no_proxy: '' };
+    const { refusedHosts } = await run.do({ ...writer, agent: { ...writer.agent, env } });
+    expect([refusedHosts, upstream.paths]).toEqual([['[redacted].a.invalid:80'], ['http://listed.invalid/a?b']]);
+  });
+
+  test.for(['remembers', 'does not remember'])(
+    "a submodule's address that an agent wrote is fetched only if listed, where the user's git %s the old one",
+    async (memory, { rig, expect, onTestFinished }) => {
+      const site = await openSite(onTestFinished);
+      const library = new Repository(join(rig.dir, 'library'), rig.env);
+      library.commit({ 'a.txt': 'a' });
+      rig.repo.git('config', '--global', 'protocol.file.allow', 'always');
+      rig.repo.git('submodule', 'add', library.path, 'lib');
+      rig.repo.commit();
+      if (memory !== 'remembers') rig.repo.git('submodule', 'deinit', '--force', 'lib');
+      rig.surroundings.network = NetworkSettings.parse({});
+      const run = await confined(rig);
+      await run.write(`git config -f .gitmodules submodule.lib.url http://${site.address}/data`);
+      expect(await run.verify(['true'])).toMatchObject({ refusedHosts: [site.address] });
+      expect(site.paths).toEqual([]);
+
+      rig.surroundings.network = NetworkSettings.parse({ allow: site.address });
+      expect((await run.verify(['true'])).refusedHosts).toBeUndefined();
+      expect(site.paths).not.toEqual([]);
+    },
+  );
 
   test('tests that lack a host give the probes no answer, and accuse nobody', async ({ rig, expect }) => {
     rig.surroundings.network = NetworkSettings.parse({});

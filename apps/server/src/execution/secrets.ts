@@ -94,9 +94,16 @@ export function knownSecrets(sources: SecretSources): KnownSecrets {
       .map((form) => [form.value, form]),
   );
   const longestFirst = [...byValue.values()].sort((a, b) => b.value.length - a.value.length);
+  const values = longestFirst.map(({ value }) => value);
+  const redact = (text: string, secrets: string[]): string =>
+    secrets.reduce((rest, value) => rest.replaceAll(value, REDACTED), text).replace(TOKEN_SHAPES, REDACTED);
   return {
-    scrub: (text) =>
-      longestFirst.reduce((rest, { value }) => rest.replaceAll(value, REDACTED), text).replace(TOKEN_SHAPES, REDACTED),
+    scrub: (text) => redact(text, values),
+    scrubLowerCase: (text) =>
+      redact(
+        text,
+        values.map((value) => value.toLowerCase()),
+      ),
     findIn(bytes) {
       const tokens = (bytes.toString('latin1').match(TOKEN_SHAPES) ?? []).filter((token) => !MADE_UP_TOKEN.test(token));
       return [

@@ -11,6 +11,7 @@ import { MissingRepository } from './missing-repository.ts';
 import { WorktreeNotes } from './notes.ts';
 import { restoreMissingFiles } from './outside-changes.ts';
 import { moveGitFolderAside } from './staging.ts';
+import { ADDRESS_REFUSED, refusedSubmodules } from './submodule-hosts.ts';
 import { tryWritingFiles, writeFiles } from './unwritten-files.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 
@@ -182,6 +183,8 @@ export async function mergeDependencies(worktree: Worktree, commits: string[]): 
 /** Checks out the submodules at `paths`, or else all. */
 export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal, paths: string[] = []): Promise<void> {
   if (!existsSync(join(worktree.path, '.gitmodules'))) return;
+  const [refused] = await refusedSubmodules(worktree);
+  if (refused !== undefined) throw new SetupFailure(`The submodule ${refused} was not fetched: ${ADDRESS_REFUSED}.`);
   const update = ['submodule', 'update', '--quiet', '--checkout'];
   const only = ['--', ...paths.map((path) => `:(literal)${path}`)];
   const run = async (args: string[], config: string[] = []): Promise<void> => {

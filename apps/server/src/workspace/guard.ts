@@ -24,6 +24,8 @@ export interface Secret {
 
 export interface KnownSecrets {
   scrub(text: string): string;
+  /** For text that has been put in lower case, as the name of a host is. */
+  scrubLowerCase(text: string): string;
   findIn(bytes: Buffer): Secret[];
   /** Nothing that `findIn` finds is longer. */
   longestBytes: number;

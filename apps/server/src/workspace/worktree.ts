@@ -24,6 +24,8 @@ export interface WorktreeLocation {
   confinement: ((driver: string) => string[]) | null;
   /** The repository's git settings as a confined process sees them, if they differ from its own. */
   confinedSettings?: string | undefined;
+  /** Behind the allow-list, which holds for each submodule's address that has changed since `base`. */
+  allowList?: { base: string | undefined; admits(host: string, port: number): boolean } | undefined;
 }
 
 /** A text that changes whenever the file is written, even with the same content. Null if there is no such file. */

@@ -5,6 +5,7 @@ import type { FailedTree, VerifyWork } from '../../core/model/jobs.ts';
 import { outputOf } from '../../workspace/git.ts';
 import { matcher, matches } from '../../workspace/globs.ts';
 import { type RedeclaredSubmodule, redeclaredSubmodules, tryFreshFetch } from '../../workspace/submodule-addresses.ts';
+import { ADDRESS_REFUSED, refusedSubmodules } from '../../workspace/submodule-hosts.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { RunningStep } from './step.ts';
 
@@ -94,11 +95,16 @@ async function notFailedInQueue(worktree: Worktree, head: string, failedTrees: F
 }
 
 async function submodulesCanBeFetched(
-  { folder, signal }: RunningStep,
+  { folder, signal, network, refusalBlame }: RunningStep,
   worktree: Worktree,
   head: string,
   submodules: RedeclaredSubmodule[],
 ): Promise<CheckResult> {
+  const refusedSince = network?.watchRefusals();
+  const refused = (await refusedSubmodules(worktree, head)).map((name) => `${name}: ${ADDRESS_REFUSED}`);
+  const refusedHosts = refusedSince?.() ?? [];
+  if (refused.length > 0)
+    return refusalBlame.judge(checkResult('submodules', 'These submodules were not fetched:', refused), refusedHosts);
   const faults: string[] = [];
   for (const submodule of submodules) {
     const failure = await tryFreshFetch(worktree, head, submodule, { folder: join(folder, 'fresh-clone'), signal });

@@ -43,6 +43,7 @@ export interface JobContextOptions {
   repo: string;
   origin?: string;
   branch: string;
+  base?: string;
   marker: string;
   env: NodeJS.ProcessEnv;
   surroundings: Omit<Surroundings, 'heartbeatMs'>;
@@ -71,6 +72,8 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
   const gitVariables = allowedVariables(env, surroundings, isForGit);
   const gitEnv = { ...gitEnvironment(gitVariables), [MARKER_VARIABLE]: marker };
   const network = networkOf(options);
+  const admits = (host: string, port: number): boolean => options.stepNetwork?.admits(host, port) ?? false;
+  const allowList = network ? { base: options.base, admits } : undefined;
   const layout = bubblewrap
     ? await openSandboxLayout({ ...options, bubblewrap, commonDir, checkouts, gitEnv, network })
     : null;
@@ -87,6 +90,7 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
         env: gitEnv,
         confinement: layout && ((driver) => driverConfinement(layout, workspace, driver, gitVariables)),
         confinedSettings: layout?.gitFiles.replaced.get(join(commonDir, 'config')),
+        allowList,
       },
       isConfined: layout !== null,
       cachesId: layout?.caches.id ?? null,

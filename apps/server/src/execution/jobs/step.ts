@@ -111,9 +111,8 @@ export class RunningStep implements TurnTaker {
     });
     const settings = surroundings.network;
     const notice = (text: string): void => this.transcript.add('notice', text);
-    this.network = settings
-      ? new StepNetwork({ settings, stepFolder: this.folder, env, scrub: this.scrub, notice })
-      : null;
+    const scrub: Scrubber = (host) => this.secrets.scrubLowerCase(host);
+    this.network = settings ? new StepNetwork({ settings, stepFolder: this.folder, env, scrub, notice }) : null;
     this.refusalBlame = new RefusalBlame(job.workplace.harmlessRefusals);
     this.timers = [
       setInterval(() => this.tick(), TICK_MS),

@@ -75,6 +75,13 @@ export class StepNetwork {
     return proxiedNetwork(listener.socket, allow, env);
   }
 
+  /** For a connection that Countersign would make for a run. One that is not listed counts as refused. */
+  admits(host: string, port: number): boolean {
+    const isListed = parseHostList(allowedHosts(this.parts.settings)).some((each) => matchesHost(each, host, port));
+    if (!isListed) this.recordRefusal(`${host}:${port}`);
+    return isListed;
+  }
+
   /** The function that this returns gives the hosts which were refused in between, and those that `output` tells of. */
   watchRefusals(): (output?: string) => string[] {
     const hosts = new Set<string>();

@@ -17,6 +17,13 @@ const pinnedLookup =
 /** The runner is told first, so that it knows by the time the refused process ends. */
 const reportRefusal = (entry: string): Promise<unknown> => new Promise((resolve) => process.send?.(entry, resolve));
 
+/** The library passes a target on as it came, and another proxy may read `a.test@b.test` as another host than we did. */
+function plainTarget({ request, isHttp, port }: PrepareRequestFunctionOpts, host: string): string {
+  if (!isHttp) return `${host}:${port}`;
+  const { pathname, search } = new URL(request.url ?? '');
+  return `http://${host}${port === 80 ? '' : `:${port}`}${pathname}${search}`;
+}
+
 async function prepare(rules: ProxyRules, asked: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
   const host = canonicalHost(asked.hostname);
   if (host === null || asked.port === 0) throw new RequestError('That is no host and port.\n', 400);
@@ -25,12 +32,14 @@ async function prepare(rules: ProxyRules, asked: PrepareRequestFunctionOpts): Pr
     case 'direct':
       return { dnsLookup: pinnedLookup(route) as typeof lookup };
     case 'upstream':
+      asked.request.url = plainTarget(asked, host);
       return { upstreamProxyUrl: route.url };
     case 'unknown_name':
-      throw new RequestError(`The name ${host} was not found.\n`, 502);
+      throw new RequestError('The name of this host was not found.\n', 502);
     case 'refused':
       await reportRefusal(route.entry);
-      throw new RequestError(`Countersign's allow-list refused ${route.entry}. Only its operator can allow it.\n`, 403);
+      // No answer repeats the host, as a secret in it would be in lower case, and pass for no secret in the output.
+      throw new RequestError("Countersign's allow-list refused this host. Only its operator can allow it.\n", 403);
   }
 }
 

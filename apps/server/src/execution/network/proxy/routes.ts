@@ -53,7 +53,8 @@ const asHost = (address: string): string => canonicalHost(isIP(address) === 6 ? 
 /** Such an address is reached only if it is listed itself, whatever name leads to it. */
 function isListedAddress({ allow }: ProxyRules, address: string, port: number): boolean {
   const onLoopback = listedLoopbackPorts(allow).flatMap((listed) => (listed.port === port ? addressesOf(listed) : []));
-  return onLoopback.includes(address) || allow.some((pattern) => matchesHost(pattern, asHost(address), port));
+  const host = asHost(address);
+  return onLoopback.includes(withoutBrackets(host)) || allow.some((pattern) => matchesHost(pattern, host, port));
 }
 
 const systemResolver: Resolver = (name) =>
