@@ -50,7 +50,9 @@ export function cliCommandOf(agent: Runs): string[] {
 /** Matches what must be renamed in a checkout while this agent reads it. */
 export function loadedByReader(agent: Runs, env: NodeJS.ProcessEnv): RegExp | null {
   const engine = engineOf(agent);
-  return engine === acp ? LOADED_BY_ANY_AGENT : (engine.files?.loadedByReader(env) ?? null);
+  const loaded = engine === acp ? LOADED_BY_ANY_AGENT : (engine.files?.loadedByReader(env) ?? null);
+  // On a Mac, a CLI that looks for `.opencode` finds `.OpenCode`.
+  return loaded && process.platform === 'darwin' ? new RegExp(loaded, 'i') : loaded;
 }
 
 /** The folders in which these agents keep their logins, where their settings say so. */
