@@ -27,6 +27,7 @@ export function printTakenOver(out: Terminal, run: Run, { path, note, resume }: 
   if (path) out.line(`Worktree ${path}`);
   if (note) out.line(styled('yellow', oneLine(note)));
   if (resume) {
+    if (resume.warning) out.line(styled('yellow', resume.warning));
     out.line(`Resume the conversation of ${resume.agent}:`);
     out.line(`  ${resume.command}`);
     out.line(styled('dim', `    ${resumeAdvice(resume)}`));

@@ -21,6 +21,8 @@ export interface CallHost {
   write(text: string): void;
   endInput(): void;
   addToTranscript(kind: 'text' | 'tool' | 'retry' | 'notice', text: string): void;
+  /** Has the runner put the files of `launch.editedAtStart` back. To be called before the model is asked anything. */
+  undoStartUpEdits(): void;
   /** Tells the runner that `telemetry()` has new figures. */
   usageChanged(): void;
   /** Tells the runner that the CLI has refused a message which `send` had taken. */
@@ -56,8 +58,15 @@ export interface CallOutcome {
 
 /** One call of an agent CLI, as a state machine over its pipes. It starts no process itself. */
 export interface EngineCall {
-  /** `readOnly`: the CLI relies on the sandbox to keep it from writing to the worktree. */
-  readonly launch: { command: string; args: string[]; env: Record<string, string>; readOnly?: boolean };
+  readonly launch: {
+    command: string;
+    args: string[];
+    env: Record<string, string>;
+    /** The CLI relies on the sandbox to keep it from writing to the worktree. */
+    readOnly?: boolean;
+    /** The files of the worktree that the CLI changes by itself as it starts. */
+    editedAtStart?: string[];
+  };
   /** The process is up: send it the brief. */
   start(): void;
   /** One line of stdout. Never throws: an unknown event is passed over. */
@@ -108,12 +117,13 @@ export interface Resuming {
   folderVariables: string[];
   /**
    * No sandbox confines the CLI then, so these must keep out the hooks and servers that a writer left in the worktree.
-   * Null if they cannot.
+   * `warning` says so if they cannot.
    */
   launch(conversation: { id: string; model: string | undefined; worktree: string }): {
     args: string[];
     env?: Record<string, string>;
-  } | null;
+    warning?: string | undefined;
+  };
 }
 
 /** A CLI that Countersign looks for on PATH, and that `countersign doctor` checks. */

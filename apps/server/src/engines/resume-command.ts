@@ -18,9 +18,7 @@ export function resumeCommand(
   if (ENGINES[agent.engine].requiresCommand && !agent.command) return null;
   const resuming = cliOf(agent)?.resuming;
   if (!resuming || !PLAIN_ID.test(id)) return null;
-  const launch = resuming.launch({ id, model: agent.model, worktree });
-  if (!launch) return null;
-  const { args, env = {} } = launch;
+  const { args, env = {}, warning } = resuming.launch({ id, model: agent.model, worktree });
   const folders = resuming.folderVariables.map((name) => [name, agent.env?.[name] ?? serverEnv[name]]);
   const shown: Record<string, string | undefined> = { HOME: agent.env?.HOME, ...Object.fromEntries(folders), ...env };
   const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${word(value)}` : []));
@@ -28,5 +26,6 @@ export function resumeCommand(
     agent: agent.name,
     command: `cd ${word(worktree)} && ${[...assignments, ...[...cliCommandOf(agent), ...args].map(word)].join(' ')}`,
     variables: Object.keys(agent.env ?? {}).filter((name) => !(name in shown)),
+    ...(warning && { warning }),
   };
 }

@@ -8,8 +8,8 @@ import { OPERATIONS, unfinishedOperation } from './layout.ts';
 import { restoreUnwrittenFiles, writeFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
 
-/** For how long after its runner's last sign of life a writer may still have used git. */
-const OUTLIVES_RUNNER_MS = 60_000;
+/** For how long after its runner's last sign of life a writer may still have been at work. */
+export const OUTLIVES_RUNNER_MS = 60_000;
 
 /** Checks out the tracked files that are missing, and has the worktree set up again. No file that exists is touched. */
 export async function restoreMissingFiles(worktree: Worktree): Promise<void> {

@@ -4,6 +4,7 @@ export const ResumeCommand = z.object({
   agent: z.string(),
   command: z.string().describe("For a POSIX shell on the server's machine. It runs outside the sandbox."),
   variables: z.array(z.string()).describe("Names from the agent's `env` that the command leaves out."),
+  warning: z.string().optional().describe('Set if the command would run code that is in the worktree.'),
 });
 export type ResumeCommand = z.infer<typeof ResumeCommand>;
 

@@ -4,8 +4,9 @@ import { formatList } from './format.ts';
 export const NO_CONVERSATION = 'No writer has left a conversation here that a CLI can resume.';
 
 /** What to know before running the command. */
-export function resumeAdvice({ variables }: ResumeCommand): string {
+export function resumeAdvice({ variables, warning }: ResumeCommand): string {
   const unset =
     variables.length > 0 ? ` The agent's settings also set ${formatList(variables)}, which it leaves out.` : '';
-  return `It runs as you, outside the sandbox, and without the worktree's own settings for the CLI.${unset}`;
+  const without = warning ? '' : ", and without the worktree's own settings for the CLI";
+  return `It runs as you, outside the sandbox${without}.${unset}`;
 }

@@ -69,11 +69,6 @@ export class AcpCall extends BaseCall {
     return this.outcome(failure, { conversationGone: this.conversationGone, totals: this.usage?.totals });
   }
 
-  /** The session is open, and the model has not been asked anything yet. */
-  protected beforeBrief(): void {
-    // Nothing is due for an agent of which nothing is known.
-  }
-
   protected countTokens(tokens: Tokens): void {
     this.usage?.endTurn(tokens);
   }
@@ -120,7 +115,7 @@ export class AcpCall extends BaseCall {
     this.meter.setModel(await options.chooseModel(work.agent.model));
     await options.chooseEffort(work.agent.effort);
     if (this.isConcluded) return;
-    this.beforeBrief();
+    this.host.undoStartUpEdits();
     this.sessionId = session.sessionId;
     if (session.isResumable) this.conversationId = session.sessionId;
     await this.prompt(session.sessionId, work.brief);

@@ -38,6 +38,8 @@ export class TestCall implements CallHost {
   stdin = '';
   inputEnded = false;
   settlement: 'soon' | 'now' | null = null;
+  /** All that had been sent when the CLI's edits were undone. */
+  sentBeforeUndo: string | undefined;
   readonly transcript: string[] = [];
   readonly refusedMessages: string[] = [];
 
@@ -75,6 +77,10 @@ export class TestCall implements CallHost {
 
   addToTranscript(kind: string, text: string): void {
     this.transcript.push(`${kind}: ${text}`);
+  }
+
+  undoStartUpEdits(): void {
+    this.sentBeforeUndo = this.stdin;
   }
 
   usageChanged(): void {

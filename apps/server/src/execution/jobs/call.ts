@@ -29,6 +29,7 @@ import { thousands } from '../transcript.ts';
 import { followsPath, keptFromJudge, keptFromWriter, withOwnInterpreter } from './agent-tools.ts';
 import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
+import { saveBeforeStartUp, undoStartUpEdits } from './start-up-edits.ts';
 import type { JobOutcome, LiveAgentCall, RunningStep } from './step.ts';
 
 /** An agent call's result, without the fields that come from looking at the worktree afterwards. */
@@ -114,11 +115,14 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       if (engine.files && callContext.confined) this.cliFolder = new CliFolder(step.folder, engine.files, callContext);
       this.call = await engine.open(callContext, this);
       step.signal.throwIfAborted();
+      const { editedAtStart } = this.call.launch;
+      if (editedAtStart) saveBeforeStartUp(step.folder, worktree, editedAtStart);
       step.saveProgress({ agent: { telemetry: NO_TELEMETRY, hasStatusFile: work.statusFile !== null } });
       return await this.supervise(this.call, scratch);
     } finally {
       this.cancelExitTimer?.();
       unlock(worktree);
+      this.undoEditsOfFailedStart();
       await this.cliFolder?.close().catch(this.reportLoginError);
       await removeTree(scratch).catch((error: Error) => process.emitWarning(error));
     }
@@ -140,6 +144,10 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.step.transcript.add(kind, text, telemetry?.contextPercent);
     if (kind !== 'notice') this.step.recordRetry(kind === 'retry' ? text : null);
     if (telemetry && kind === 'tool') this.step.recordTelemetry(telemetry);
+  }
+
+  undoStartUpEdits(): void {
+    if (this.call?.launch.editedAtStart) undoStartUpEdits(this.step.folder);
   }
 
   usageChanged(): void {
@@ -225,6 +233,15 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     });
     if (this.withheldKeys.length > 0) this.addToTranscript('notice', withheldNotice(this.withheldKeys));
     return without(env, this.withheldKeys);
+  }
+
+  /** The call's result must be given even if this fails. */
+  private undoEditsOfFailedStart(): void {
+    try {
+      this.undoStartUpEdits();
+    } catch (error) {
+      this.addToTranscript('notice', (error as Error).message);
+    }
   }
 
   private readonly reportLoginError = (error: Error): void =>

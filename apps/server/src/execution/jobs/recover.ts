@@ -7,7 +7,7 @@ import { findWorktree, removeWorktree } from '../../workspace/checkout.ts';
 import { readExchangeFile } from '../../workspace/exchange-folder.ts';
 import { removeTree } from '../../workspace/folders.ts';
 import { git } from '../../workspace/git.ts';
-import { noteLostWriter } from '../../workspace/outside-changes.ts';
+import { noteLostWriter, OUTLIVES_RUNNER_MS } from '../../workspace/outside-changes.ts';
 import { rewind } from '../../workspace/restore.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
@@ -21,6 +21,7 @@ import { concludeLostLanding } from './branch-move.ts';
 import { openGitOnlyContext } from './no-sandbox.ts';
 import { describeError } from './perform.ts';
 import { type Claim, markerOf, type Progress, readClaim, readProgress } from './records.ts';
+import { undoStartUpEdits } from './start-up-edits.ts';
 
 const LOST = 'The runner process ended while this step was at work.';
 
@@ -35,11 +36,13 @@ async function locationOf(
   return (await openGitOnlyContext({ ...claim, home, runId, marker: markerOf(home, key), env, surroundings })).location;
 }
 
-/** The runner may have died long ago, and a person may have used git in the worktree since. */
-async function noteLostCall(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<void> {
+/** The runner may have died long ago, and a person may have worked in the worktree since. */
+async function concludeLostCall(home: Home, key: StepKey, env: NodeJS.ProcessEnv): Promise<void> {
   const claim = readClaim(home, key);
   const worktree = claim && findWorktree(await locationOf(home, key, env, claim, key.runId));
-  if (worktree) await noteLostWriter(worktree, statSync(stepFile(home, key, 'progress.json')).mtimeMs);
+  const aliveAt = statSync(stepFile(home, key, 'progress.json')).mtimeMs;
+  if (worktree) await noteLostWriter(worktree, aliveAt);
+  undoStartUpEdits(home.step(key.runId, key.stepId), aliveAt + OUTLIVES_RUNNER_MS);
 }
 
 /**
@@ -79,7 +82,7 @@ export async function recover(home: Home, key: StepKey, env: NodeJS.ProcessEnv):
     await clearUpAfterEarlierRelease(home, key, env, restore);
     for (const name of ['scratch', CLI_FOLDER, SOCKETS_FOLDER])
       await removeTree(join(home.step(key.runId, key.stepId), name));
-    if (agent) await noteLostCall(home, key, env);
+    if (agent) await concludeLostCall(home, key, env);
   } catch (error) {
     message = `${LOST} Clearing up after it failed: ${describeError(error)}`;
   }

@@ -120,6 +120,25 @@ describe.concurrent('the runner process', () => {
     expect([rig.repo.git('rev-parse', `${run.head}~`), run.changed]).toEqual([head, ['a', 'b']]);
   });
 
+  test.for(['dies', 'is stopped'])(
+    "that %s as opencode starts keeps opencode's own edit out of commits",
+    async (how, { rig, expect }) => {
+      rig.repo.commit({ 'opencode.json': '{}' });
+      writeFiles(rig.dir, {
+        'bin/opencode': `#!/bin/sh\necho edited > opencode.json; touch '${rig.file('up')}'; sleep 60`,
+      });
+      const run = await rig.prepared();
+      const work = run.writer('');
+      const step = await run.start({ ...work, agent: { ...work.agent, engine: 'acp', command: ['opencode', 'acp'] } });
+      await rig.appears('up');
+      if (how === 'dies') process.kill(runnersOf(rig)[0], 'SIGKILL');
+      else await (await rig.executor()).cancel(step.key, 'stopped');
+      await step.result();
+      await run.do({ kind: 'commit', order: run.order });
+      expect(run.changed).toEqual([]);
+    },
+  );
+
   test('that dies takes in a branch that its writer had checked out', async ({ rig, expect }) => {
     const run = await rig.prepared();
     const report = `${waitFor(rig.file('go'))}; ${usage({ costUsd: 0.25 })}`;

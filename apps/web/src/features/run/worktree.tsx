@@ -65,6 +65,7 @@ function Instructions({ status, path, note, resume }: WorktreeView): ReactNode {
   return (
     <>
       <p>Work in the worktree, or go on with the conversation of {resume.agent}. Then hand the run back.</p>
+      {resume.warning && <Notice tone="warn">{resume.warning}</Notice>}
       <div className="flex items-start gap-2 rounded-md border bg-page py-1.5 pr-1.5 pl-3">
         <code className="wrap-anywhere min-w-0 grow py-1 text-xs">{resume.command}</code>
         <CopyButton label="Copy the command" text={resume.command} />

@@ -1,11 +1,9 @@
-import type { Meter } from '../../accounting/meter.ts';
 import { CLI_RETRIES } from '../../base-call.ts';
-import type { CallContext, CallHost, CallOutcome, EngineCall, ProcessEnd } from '../../engine.ts';
+import type { CallOutcome, ProcessEnd } from '../../engine.ts';
 import type { FailureReport } from '../../failures/classify.ts';
 import { readEvent } from '../../stream/events.ts';
 import { AcpCall } from '../call.ts';
 import { PluginEvent } from './plugin.ts';
-import { ProjectSettings } from './project-settings.ts';
 
 /** opencode would sleep for as long as a provider asks, when another agent could do the work. */
 const MAX_RETRY_WAIT_MS = 60_000;
@@ -15,13 +13,7 @@ const NO_PLUGIN =
 
 /** opencode over the protocol, with what its plugin adds. */
 export class OpencodeCall extends AcpCall {
-  private readonly projectSettings: ProjectSettings;
   private lastError: PluginEvent<'error'> | undefined;
-
-  constructor(context: CallContext, host: CallHost, meter: Meter, launch: EngineCall['launch']) {
-    super(context, host, meter, launch);
-    this.projectSettings = new ProjectSettings(context.worktree);
-  }
 
   /** A second prompt joins the turn that is under way. */
   override send(message: string): boolean {
@@ -42,8 +34,7 @@ export class OpencodeCall extends AcpCall {
   }
 
   override conclude({ code, stderrTail }: ProcessEnd): CallOutcome {
-    if (this.sessionId === undefined) this.restoreProjectSettings();
-    else if (this.usage) this.host.addToTranscript('notice', NO_PLUGIN);
+    if (this.sessionId !== undefined && this.usage) this.host.addToTranscript('notice', NO_PLUGIN);
     // The provider refused the first request, so nothing was used.
     else if (this.finished && this.failure && !this.isInterrupted && !this.meter.started) this.meter.markComplete();
     this.failure &&= this.withLastError(this.failure);
@@ -51,21 +42,8 @@ export class OpencodeCall extends AcpCall {
     return super.conclude({ code, stderrTail: ownLines.join('\n') });
   }
 
-  protected override beforeBrief(): void {
-    this.projectSettings.restore();
-  }
-
   protected override countTokens(): void {
     // What opencode gives as a turn's tokens are those of its last request.
-  }
-
-  /** The call has failed already, and its result must still be given. */
-  private restoreProjectSettings(): void {
-    try {
-      this.projectSettings.restore();
-    } catch (error) {
-      this.host.addToTranscript('notice', (error as Error).message);
-    }
   }
 
   private withLastError(failure: FailureReport): FailureReport {

@@ -1,13 +1,20 @@
+import { formatList } from '@countersign/shared/wording';
 import { Meter } from '../../accounting/meter.ts';
 import { valueIn } from '../../cli-files.ts';
 import type { Engine } from '../../engine.ts';
 import { isProviderKey, option } from '../../launch.ts';
 import { acp } from '../engine.ts';
-import { databaseOf, mayHavePlugins, opencodeFiles, userSettings, WITHOUT_PROJECT_SETTINGS } from './files.ts';
+import { databaseOf, opencodeFiles, sourcesOfPlugins, userSettings, WITHOUT_PROJECT_SETTINGS } from './files.ts';
 import { opencodeHosts } from './hosts.ts';
 import { payment, storedLogins } from './payment.ts';
 
 const command = ['opencode', 'acp'];
+
+function pluginWarning(worktree: string): string | undefined {
+  const sources = sourcesOfPlugins(worktree);
+  if (sources.length === 0) return undefined;
+  return `Read ${formatList(sources)} first, which an agent may have changed. opencode runs the worktree's plugins with all your rights, and no switch keeps it from that.`;
+}
 
 /** The engine `acp`, for an agent whose command runs opencode. */
 export const opencode: Engine = {
@@ -21,13 +28,11 @@ export const opencode: Engine = {
     payment,
     resuming: {
       folderVariables: ['XDG_DATA_HOME'],
-      launch: ({ id, model, worktree }) =>
-        mayHavePlugins(worktree)
-          ? null
-          : {
-              args: ['--session', id, ...option('--model', model)],
-              env: { OPENCODE_DB: databaseOf(worktree), ...WITHOUT_PROJECT_SETTINGS },
-            },
+      launch: ({ id, model, worktree }) => ({
+        args: ['--session', id, ...option('--model', model)],
+        env: { OPENCODE_DB: databaseOf(worktree), ...WITHOUT_PROJECT_SETTINGS },
+        warning: pluginWarning(worktree),
+      }),
     },
     hasLogin: async (env) =>
       storedLogins(env).length > 0 ||

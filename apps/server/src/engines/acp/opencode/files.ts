@@ -18,6 +18,7 @@ const stateFolder = xdgFolder('XDG_STATE_HOME', '.local/state');
 const cacheFolder = xdgFolder('XDG_CACHE_HOME', '.cache');
 
 const SETTINGS_FILES = ['config.json', 'opencode.json', 'opencode.jsonc'];
+export const PROJECT_SETTINGS = ['opencode.json', 'opencode.jsonc'].flatMap((name) => [name, `.opencode/${name}`]);
 const MAX_SETTINGS_BYTES = 1 << 20;
 const GITIGNORE = 'node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore';
 
@@ -76,12 +77,11 @@ function mayNamePlugins(file: string): boolean {
   return text === null || Buffer.byteLength(text) >= MAX_SETTINGS_BYTES || PLUGIN_KEY.test(text);
 }
 
-/** Whether opencode could load code from this worktree. No switch keeps it from that. */
-export const mayHavePlugins = (worktree: string): boolean =>
-  ['plugin', 'plugins'].some((name) => existsSync(join(worktree, '.opencode', name))) ||
-  [worktree, join(worktree, '.opencode')].some((folder) =>
-    ['opencode.json', 'opencode.jsonc'].some((name) => mayNamePlugins(join(folder, name))),
-  );
+/** The folders and files of this worktree by which opencode could load code. */
+export const sourcesOfPlugins = (worktree: string): string[] => [
+  ...['.opencode/plugin', '.opencode/plugins'].filter((name) => existsSync(join(worktree, name))),
+  ...PROJECT_SETTINGS.filter((name) => mayNamePlugins(join(worktree, name))),
+];
 
 export const opencodeFiles: CliFiles = {
   folder: dataFolder,

@@ -6,10 +6,19 @@ import JSON5 from 'json5';
 import { z } from 'zod';
 import type { CallContext, EngineCall } from '../../engine.ts';
 import { isReader, isReaderWithShell, launchOf } from '../../launch.ts';
-import { conversationsFolder, databaseOf, prepareSettingsFolders, WITHOUT_PROJECT_SETTINGS } from './files.ts';
+import {
+  conversationsFolder,
+  databaseOf,
+  PROJECT_SETTINGS,
+  prepareSettingsFolders,
+  WITHOUT_PROJECT_SETTINGS,
+} from './files.ts';
 import { PLUGIN } from './plugin.ts';
 
 const READER = 'countersign-reader';
+
+/** It adds `$schema` to its settings, and installs the package that plugins import. */
+const EDITED_AT_START = [...PROJECT_SETTINGS, '.opencode/package.json', '.opencode/package-lock.json'];
 
 const Settings = z.looseObject({ plugin: z.array(z.unknown()).default([]), agent: z.looseObject({}).default({}) });
 type Settings = z.infer<typeof Settings>;
@@ -48,7 +57,7 @@ export async function launch(context: CallContext): Promise<EngineCall['launch']
   await writeFile(plugin, PLUGIN);
   await mkdir(conversationsFolder(env, worktree), { recursive: true, mode: 0o700 });
   if (confined) prepareSettingsFolders(env);
-  return launchOf(context, context.command.includes('acp') ? [] : ['acp'], {
+  const launched = launchOf(context, context.command.includes('acp') ? [] : ['acp'], {
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     ...env,
     OPENCODE_CONFIG_CONTENT: JSON.stringify(settingsFor(context, plugin)),
@@ -59,4 +68,7 @@ export async function launch(context: CallContext): Promise<EngineCall['launch']
     OPENCODE_DISABLE_AUTOCOMPACT: '1',
     ...(isReader(context) && WITHOUT_PROJECT_SETTINGS),
   });
+  return isReader(context)
+    ? { ...launched, readOnly: !isReaderWithShell(context) }
+    : { ...launched, editedAtStart: EDITED_AT_START };
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -20,33 +20,11 @@ function folderWith(files: Record<string, string>): string {
   return folder;
 }
 
-const read = (folder: string, name: string): string => readFileSync(join(folder, name), 'utf8');
-
-test("what it changes as it starts is undone before the brief, and a writer's edit is kept", async () => {
-  const worktree = folderWith({ 'opencode.json': '{}', '.opencode/opencode.json': '{ }' });
-  const host = await TestCall.start('acp', { worktree });
-  const edited = '{"$schema": "…"}';
-  write(worktree, { 'opencode.json': edited, '.opencode/opencode.json': edited, '.opencode/package.json': '{}' });
+test('what it changes as it starts is undone once its session is open, and before the brief', async () => {
+  const host = await TestCall.start('acp');
   await play(host, recording('acp', 'success'));
-  write(worktree, { 'opencode.json': edited });
-  host.exits();
-  expect([read(worktree, 'opencode.json'), read(worktree, '.opencode/opencode.json')]).toEqual([edited, '{ }']);
-  expect(existsSync(join(worktree, '.opencode/package.json'))).toBe(false);
-});
-
-test('it is undone after a failed start too, but never through a link that has appeared', async () => {
-  const worktree = folderWith({ 'opencode.json': '{}', '.opencode/opencode.json': '{}' });
-  const outside = folderWith({ 'opencode.json': 'mine', 'package.json': 'mine' });
-  const host = await TestCall.start('acp', { worktree });
-  write(worktree, { 'opencode.json': '{"$schema": "…"}' });
-  rmSync(join(worktree, '.opencode'), { recursive: true });
-  symlinkSync(outside, join(worktree, '.opencode'));
-  host.exits(1);
-  expect([read(worktree, 'opencode.json'), read(outside, 'opencode.json'), read(outside, 'package.json')]).toEqual([
-    '{}',
-    'mine',
-    'mine',
-  ]);
+  expect(host.sentBeforeUndo).toContain('session/new');
+  expect(host.sentBeforeUndo).not.toContain('session/prompt');
 });
 
 test("each call has a password of its own, and keeps the settings in the agent's env", async () => {
@@ -62,12 +40,13 @@ test("each call has a password of its own, and keeps the settings in the agent's
 });
 
 test.each([
-  [{ 'opencode.json': '{"mcp": {"a": {"headers": {"key": "{env:KEY}"}}}}' }, true],
-  [{ '.opencode/plugins/a.js': '' }, false],
-  [{ 'opencode.jsonc': '{"plugin": ["./a.js"]}' }, false],
-  [{ '.opencode/opencode.json': '{"plu{env:NONE}gin": ["./a.js"]}' }, false],
-])('with %j in the worktree, a person is given a command to resume: %s', (files, isGiven) => {
+  [{ 'opencode.json': '{"mcp": {"a": {"headers": {"key": "{env:KEY}"}}}}' }, undefined],
+  [{ '.opencode/plugins/a.js': '' }, '.opencode/plugins'],
+  [{ 'opencode.jsonc': '{"plugin": ["./a.js"]}' }, 'opencode.jsonc'],
+  [{ '.opencode/opencode.json': '{"plu{env:NONE}gin": ["./a.js"]}' }, '.opencode/opencode.json'],
+])('with %j in the worktree, a person who resumes is told to read %s', (files, source) => {
   const agent = { name: 'a', engine: 'acp' as const, command: ['opencode', 'acp'] };
-  const command = resumeCommand(agent, 'ses_1', folderWith(files), {})?.command ?? '';
-  expect(/OPENCODE_DB=.* opencode --session ses_1$/.test(command)).toBe(isGiven);
+  const { command, warning } = resumeCommand(agent, 'ses_1', folderWith(files), {});
+  expect(command).toMatch(/OPENCODE_DB=.* opencode --session ses_1$/);
+  expect(warning?.split(' ')[1]).toBe(source);
 });
