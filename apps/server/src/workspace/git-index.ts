@@ -16,6 +16,9 @@ export interface IndexEntry {
 /** By the index's file. They outlast a job, since most steps find the index as the last one left it. */
 const listings = new LRUCache<string, { stamp: string; entries: IndexEntry[] }>({ max: 100 });
 
+/** Passes over ordinary files and links, which are nearly all of a large index. */
+const UNUSUAL_ENTRY = /(?<=^|\0)(?!H 1[02]0)(\S) (\d+) (\w+) (\d)\t([^\0]+)/g;
+
 const isMissing = ({ mark }: IndexEntry): boolean => mark.toUpperCase() === 'R';
 
 /** A worktree's index. */
@@ -56,7 +59,7 @@ export class GitIndex {
   private async list(options: string[]): Promise<{ special: IndexEntry[]; missing: IndexEntry[] }> {
     const stamp = this.stamp();
     const output = await this.git(['ls-files', '-z', '-v', '--stage', ...options]);
-    const entries = [...output.toString('latin1').matchAll(/(\S) (\d+) (\w+) (\d)\t([^\0]+)\0/g)].map(
+    const entries = [...output.toString('latin1').matchAll(UNUSUAL_ENTRY)].map(
       ([, mark = '', mode = '', id = '', stage, rawPath = '']) => ({
         mark,
         mode,
@@ -66,7 +69,7 @@ export class GitIndex {
       }),
     );
     // Git lists a missing file a second time, with a letter for that.
-    const special = entries.filter((entry) => !isMissing(entry) && (entry.mark !== 'H' || entry.mode === GITLINK));
+    const special = entries.filter((entry) => !isMissing(entry));
     listings.set(this.file, { stamp, entries: special });
     return { special, missing: entries.filter(isMissing) };
   }

@@ -34,7 +34,7 @@ export const locate = (root: string, path: string): Buffer =>
 
 function stampOf(stats: Stats): string {
   if (stats.isDirectory()) return `folder ${stats.mode}`;
-  return `${stats.isSymbolicLink() ? 'link' : 'file'} ${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  return [stats.isSymbolicLink() ? 'link' : 'file', stats.ino, stats.size, stats.ctimeMs].join(' ');
 }
 
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
