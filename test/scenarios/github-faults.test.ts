@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { deliver, GITHUB_TOKEN, test } from '../support/github/index.ts';
-import { fields, until, writeFiles } from '../support/index.ts';
+import { type AgentCall, fields, latch, until, writeFiles } from '../support/index.ts';
 import { openProxy } from '../support/proxy.ts';
 
 const BAD_GATEWAY = { status: 502, body: { message: 'Server Error' } };
@@ -21,6 +21,23 @@ test('a crash between creating the pull request and recording it makes no second
   await world.server.restart();
   const { head, pullRequest } = await run.reach('ready');
   expect([pullRequest?.number, project.pulls.length, project.standing(head)]).toEqual([1, 1, 'success']);
+});
+
+test('a push that hangs does not hold up a stop', async ({ world, github, project }) => {
+  await world.start(github.settings(NO_POLLS));
+  const push = latch();
+  const implement = (call: AgentCall) => {
+    github.onHangingGit = push.open;
+    return call.change();
+  };
+  const run = await deliver(world, project, {}, { implement });
+  await push.opened;
+  await run.act('stop');
+  await run.reach('stopped');
+  github.onHangingGit = null;
+  await run.act('resume');
+  const { head } = await run.reach('ready');
+  expect([project.pulls.length, project.standing(head), run.calls().length]).toEqual([1, 'success', 2]);
 });
 
 test('a lost reply and a passing 5xx are ridden out, and an outage is waited out', async ({

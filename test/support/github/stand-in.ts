@@ -33,6 +33,8 @@ export class GitHubStandIn {
   site = '';
   /** The host's git answers every request with this status. */
   gitOutage: number | null = null;
+  /** The host's git answers no request, and calls this for each. */
+  onHangingGit: (() => void) | null = null;
   readonly #projects = new Map<string, Project>();
   readonly #server = createServer((request, response) => {
     this.#serve(request, response).catch((fault) => {
@@ -80,6 +82,7 @@ export class GitHubStandIn {
       project.largeFiles.set(id, body.toString());
       return response.end();
     }
+    if (this.onHangingGit) return this.onHangingGit();
     if (this.gitOutage) return response.writeHead(this.gitOutage).end();
     if (request.headers.authorization !== `Basic ${btoa(`x-access-token:${GITHUB_TOKEN}`)}`)
       return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();

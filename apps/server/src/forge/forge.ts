@@ -37,7 +37,8 @@ export interface LabelledIssue {
 /**
  * A code host. Every method may be repeated after a crash or a lost reply, and then makes nothing twice. A failure is
  * thrown as an error whose message is a sentence for the operator. An open pull request's head is always in the local
- * repository by the time it is reported.
+ * repository by the time it is reported. A `signal` ends transfers and reads, but lets a write that has been sent get its
+ * answer, so that no later one overtakes it.
  */
 export interface Forge {
   /** `base`, or else the remote's default branch, freshly fetched. Throws a `Refusal`. */
@@ -47,8 +48,8 @@ export interface Forge {
    * Pushes the run's head with its LFS objects, opens or updates its one pull request, and sets the `countersign` status on that head.
    * If the pull request was merged, closed or pushed to by someone else, it pushes nothing and reports that.
    */
-  publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }>;
-  inspect(run: Run): Promise<PullRequestReport>;
+  publish(run: Run, basis: Basis, signal?: AbortSignal): Promise<{ report: PullRequestReport; published: boolean }>;
+  inspect(run: Run, signal?: AbortSignal): Promise<PullRequestReport>;
   /** Brings the record in the pull request's description up to date. */
   updateDescription(run: Run): Promise<void>;
   /**

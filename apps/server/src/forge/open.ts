@@ -10,8 +10,8 @@ export function openForge(forgeOptions: ForgeOptions): Forge {
   return {
     startingPoint: async (repo, base) => (await forge()).startingPoint(repo, base),
     pushRemote: async (repo) => (await forge()).pushRemote(repo),
-    publish: async (run, basis) => (await forge()).publish(run, basis),
-    inspect: async (run) => (await forge()).inspect(run),
+    publish: async (run, basis, signal) => (await forge()).publish(run, basis, signal),
+    inspect: async (run, signal) => (await forge()).inspect(run, signal),
     updateDescription: async (run) => (await forge()).updateDescription(run),
     setStatus: async (run, commit, basis) => (await forge()).setStatus(run, commit, basis),
     withdrawStatus: async (run, commit) => (await forge()).withdrawStatus(run, commit),

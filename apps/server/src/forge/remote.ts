@@ -39,12 +39,13 @@ export class GitRemote {
     // Named by a hash, so that the refs for the branches `a` and `a/b` never collide.
     const hash = createHash('sha256').update(`${this.name} ${branch}`).digest('hex');
     const ref = `refs/countersign/fetched/${hash.slice(0, 16)}`;
-    return fetches.exclusive(`${commonDirOf(this.local.cwd)} ${ref}`, async () => {
+    const fetch = async (): Promise<string | null> => {
       const exit = await this.transfer('fetch', [...FETCH_FLAGS, '--refmap='], `+refs/heads/${branch}:${ref}`);
       if (exit.code === 0) return git(['rev-parse', '--verify', ref], this.local);
       if (/couldn't find remote ref|invalid refspec/i.test(exit.stderr)) return null;
       throw new TransferError(`${branch} could not be fetched from ${this.name}`, exit.stderr);
-    });
+    };
+    return fetches.exclusive(`${commonDirOf(this.local.cwd)} ${ref}`, fetch, this.extras.signal);
   }
 
   /** The address that a push goes to, without the credentials that it may hold. */

@@ -46,8 +46,6 @@ async function pushBranch(
 
 /** The steps of `deliver: push`. They run in the server, with the user's keys, and after a restart are run again. */
 export class BranchPushes {
-  private readonly live = new Map<string, AbortController>();
-
   constructor(
     private readonly env: NodeJS.ProcessEnv,
     private readonly secretsOf: (run: RunRecord) => Promise<KnownSecrets>,
@@ -59,15 +57,11 @@ export class BranchPushes {
     return { name: remote.name, url: await remote.pushUrl() };
   }
 
-  async perform(run: RunRecord, { head, cancelled }: Step): Promise<StepResult> {
+  /** Throws once `signal` has ended the push. */
+  async perform(run: RunRecord, { head }: Step, signal: AbortSignal): Promise<StepResult> {
     const start = performance.now();
-    const controller = new AbortController();
-    const { signal } = controller;
-    if (cancelled) controller.abort(cancelled);
-    const secrets = this.secretsOf(run);
-    this.live.set(run.id, controller);
+    const known = await this.secretsOf(run);
     try {
-      const known = await secrets;
       signal.throwIfAborted();
       const pushed = await pushBranch(
         await remoteForBranches(run.repo, run.baseRef, this.env, signal),
@@ -77,17 +71,9 @@ export class BranchPushes {
       );
       return { kind: 'push', durationMs: performance.now() - start, pushed, failure: null };
     } catch (error) {
-      const durationMs = performance.now() - start;
-      if (signal.aborted)
-        return { kind: 'aborted', durationMs, exit: signal.reason, message: 'The push was cancelled.' };
-      return { kind: 'push', durationMs, pushed: null, failure: (await secrets).scrub((error as Error).message) };
-    } finally {
-      this.live.delete(run.id);
+      signal.throwIfAborted();
+      const failure = known.scrub((error as Error).message);
+      return { kind: 'push', durationMs: performance.now() - start, pushed: null, failure };
     }
-  }
-
-  /** Ends the run's push, if one is under way. */
-  cancel(runId: string, exit: NonNullable<Step['cancelled']>): void {
-    this.live.get(runId)?.abort(exit);
   }
 }

@@ -1,3 +1,4 @@
+import { delayed } from '../abort.ts';
 import { squashMessage } from '../core/jobs/commit-message.ts';
 import type { ForgeResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
@@ -8,11 +9,18 @@ import { viewOf } from '../core/views/run.ts';
 import { type Forge, RateLimited, TransientFailure, UnsettledMerge } from '../forge/forge.ts';
 import type { Repositories } from '../workspace/repositories.ts';
 
-/** Forge steps run in the server, which alone holds the forge's token. After a restart they are simply run again. */
+/** An exchange that is going well may finish after a stop, so that the run knows of a pull request that it has opened. */
+const WIND_UP_MS = 3000;
+
+/**
+ * Forge steps run in the server, which alone holds the forge's token. After a restart they are simply run again.
+ * Throws if `cancelled` has cut the step short. It never does that to a merge or a close, whose outcome must be known.
+ */
 export async function runForgeStep(
   { forge, repositories }: { forge: Forge; repositories: Repositories },
   run: RunRecord,
   action: ForgeAction,
+  cancelled: AbortSignal,
 ): Promise<ForgeResult> {
   const start = performance.now();
   const result = (outcome: Omit<ForgeResult, 'kind' | 'durationMs'>): ForgeResult => ({
@@ -20,9 +28,10 @@ export async function runForgeStep(
     durationMs: performance.now() - start,
     ...outcome,
   });
+  const signal = action === 'publish' || action === 'inspect' ? delayed(cancelled, WIND_UP_MS) : undefined;
   try {
     if (action === 'publish') {
-      const { report, published } = await forge.publish(viewOf(run), basisOf(run));
+      const { report, published } = await forge.publish(viewOf(run), basisOf(run), signal);
       return result({
         pullRequest: report,
         failure: published ? null : 'The branch on GitHub holds commits that the head lacks, and is never overwritten.',
@@ -33,8 +42,10 @@ export async function runForgeStep(
       const { report, refusal } = await forge.merge(viewOf(run), basisOf(run), message);
       return result({ pullRequest: report, failure: refusal });
     }
-    return result({ pullRequest: await forge[action](viewOf(run)), failure: null });
+    const pullRequest = await (action === 'close' ? forge.close(viewOf(run)) : forge.inspect(viewOf(run), signal));
+    return result({ pullRequest, failure: null });
   } catch (error) {
+    if (signal?.aborted) throw error;
     const failure = error instanceof Error ? error.message : String(error);
     return result({
       pullRequest: null,

@@ -1,5 +1,6 @@
 import { sandboxInEffect } from '@countersign/shared';
 import type { Logger } from 'pino';
+import { unlessAborted } from '../abort.ts';
 import type { Command } from '../core/decision/decide.ts';
 import { DUTIES } from '../core/duties/index.ts';
 import { groupWork } from '../core/jobs/group-work.ts';
@@ -45,6 +46,9 @@ export interface LauncherParts {
   log: Logger;
 }
 
+/** How long a shutdown waits for what the server itself does of a step. */
+const FLUSH_PATIENCE_MS = 5000;
+
 const aborted = (exit: AbortedResult['exit'], message: string): AbortedResult => ({
   kind: 'aborted',
   durationMs: 0,
@@ -56,8 +60,8 @@ const aborted = (exit: AbortedResult['exit'], message: string): AbortedResult =>
 export class Launcher {
   /** Orders for one step go out in turn, so that a cancel never overtakes its launch. */
   private readonly pending = new Map<string, Promise<void>>();
-  /** For each step whose job is being put together, the way to stop waiting for that. */
-  private readonly preparing = new Map<string, () => void>();
+  /** Ends what the server itself does of a step: all of it, or putting its job together. The reason is the exit. */
+  private readonly launching = new Map<string, AbortController>();
 
   constructor(private readonly parts: LauncherParts) {}
 
@@ -66,9 +70,8 @@ export class Launcher {
     for (const event of events) {
       if (event.type === 'step_opened') this.enqueue(run.id, event.id, (key) => this.launch(key));
       if (event.type === 'step_cancelled') {
-        // A push keeps its turn until it has ended, so its cancel cannot wait for one.
-        this.parts.pushes.cancel(run.id, event.exit);
-        this.preparing.get(nameOf({ runId: run.id, stepId: event.id }))?.();
+        // A launch keeps its turn until it has ended, so its cancel cannot wait for one.
+        this.launching.get(nameOf({ runId: run.id, stepId: event.id }))?.abort(event.exit);
         this.enqueue(run.id, event.id, (key) => executor.cancel(key, event.exit));
       }
       if (event.type === 'steer_queued') this.steer(run, event.message);
@@ -104,9 +107,14 @@ export class Launcher {
         this.enqueue(run.id, id, (key) => this.parts.executor.cancel(key, 'interrupted'));
   }
 
-  /** Settles once every order so far has reached the executor. */
+  /** Settles once every order so far has reached the executor. A launch that hangs is left to the next server. */
   async flush(): Promise<void> {
+    const interruptLaunches = (): void => {
+      for (const launch of this.launching.values()) launch.abort('interrupted');
+    };
+    const timer = setTimeout(interruptLaunches, FLUSH_PATIENCE_MS);
     await Promise.all(this.pending.values());
+    clearTimeout(timer);
   }
 
   private steer(run: RunRecord, message: string): void {
@@ -137,48 +145,66 @@ export class Launcher {
   }
 
   private async launch(key: StepKey): Promise<void> {
-    const { executor, machine, live, finish, log } = this.parts;
+    const { finish, log } = this.parts;
+    const launch = new AbortController();
+    const { signal } = launch;
+    this.launching.set(nameOf(key), launch);
     try {
-      const {
-        run: before,
-        step: { order },
-      } = this.current(key);
-      requireRepository(before.repo);
-      if (order.kind === 'forge') return finish(key, await this.forgeStep(before, order.action));
-      if (order.kind === 'push') return finish(key, await this.parts.pushes.perform(before, this.current(key).step));
-      if (order.kind === 'scan') return finish(key, await this.scan(key));
-      if (order.kind === 'merge') return finish(key, aborted('interrupted', 'An upgrade came before this step began.'));
-      for (const { id } of 'members' in order ? order.members : [])
-        await this.parts.bases.followLocalRename(this.parts.runs.get(id));
-      await this.parts.stored();
-      const work = await this.workUnlessCancelled(key);
-      await this.parts.followBranchDuring(key);
-      await this.parts.stored();
-      const { run, step } = this.current(key);
-      if (step.cancelled) return finish(key, aborted(step.cancelled, 'The step was cancelled before it started.'));
-      if (!work) return finish(key, aborted('lost', 'The agent is no longer in the settings.'));
-      const limits = stepLimits(run, step, live.alongside(run, step));
-      const surroundings = machine.surroundingsOf(run);
-      if (sandboxInEffect(surroundings) === 'off' && !run.unconfined && work.kind !== 'release')
-        this.parts.tell(run.id, { type: 'note_unconfined', id: step.id });
-      await this.parts.stored();
-      await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);
+      const { cancelled } = this.current(key).step;
+      if (cancelled) launch.abort(cancelled);
+      const result = await this.performOrHandOver(key, signal);
+      if (result) finish(key, result);
     } catch (error) {
+      if (signal.aborted) return finish(key, aborted(signal.reason, 'The step was cancelled.'));
       if (error instanceof MissingRepository) return finish(key, { ...withoutRepository(error), durationMs: 0 });
       log.error({ err: error, ...key }, 'A step could not be launched');
       finish(key, aborted('crashed', error instanceof Error ? error.message : String(error)));
+    } finally {
+      this.launching.delete(nameOf(key));
     }
   }
 
+  /** Null if the executor has taken the step, and will report its end. */
+  private async performOrHandOver(key: StepKey, signal: AbortSignal): Promise<StepResult | null> {
+    const { run, step } = this.current(key);
+    const { order } = step;
+    requireRepository(run.repo);
+    if (order.kind === 'forge') return this.forgeStep(run, order.action, signal);
+    if (order.kind === 'push') return this.parts.pushes.perform(run, step, signal);
+    if (order.kind === 'scan') return unlessAborted(signal, () => this.scan(key));
+    if (order.kind === 'merge') return aborted('interrupted', 'An upgrade came before this step began.');
+    for (const { id } of 'members' in order ? order.members : [])
+      await unlessAborted(signal, () => this.parts.bases.followLocalRename(this.parts.runs.get(id)));
+    await this.parts.stored();
+    const work = await unlessAborted(signal, () => this.workFor(key));
+    await unlessAborted(signal, () => this.parts.followBranchDuring(key));
+    await this.parts.stored();
+    signal.throwIfAborted();
+    if (!work) return aborted('lost', 'The agent is no longer in the settings.');
+    await this.handOver(key, work);
+    return null;
+  }
+
+  private async handOver(key: StepKey, work: Work): Promise<void> {
+    const { executor, machine, live } = this.parts;
+    const { run, step } = this.current(key);
+    const limits = stepLimits(run, step, live.alongside(run, step));
+    const surroundings = machine.surroundingsOf(run);
+    if (sandboxInEffect(surroundings) === 'off' && !run.unconfined && work.kind !== 'release')
+      this.parts.tell(run.id, { type: 'note_unconfined', id: step.id });
+    await this.parts.stored();
+    await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);
+  }
+
   /** The forge moves open pull requests to a renamed branch itself, but refuses a new one for the old name. */
-  private async forgeStep(run: RunRecord, action: ForgeAction): Promise<StepResult> {
+  private async forgeStep(run: RunRecord, action: ForgeAction, signal: AbortSignal): Promise<StepResult> {
     const { bases, runs } = this.parts;
-    const result = await runForgeStep(this.parts, run, action);
+    const result = await runForgeStep(this.parts, run, action, signal);
     if (action !== 'publish' || run.forge.pullRequest || result.failure === null || result.retryAt) return result;
-    await bases.followForgeRename(run);
+    await unlessAborted(signal, () => bases.followForgeRename(run));
     await this.parts.stored();
     const now = runs.get(run.id);
-    return now.baseRef === run.baseRef ? result : runForgeStep(this.parts, now, action);
+    return now.baseRef === run.baseRef ? result : runForgeStep(this.parts, now, action, signal);
   }
 
   private async scan(key: StepKey): Promise<StepResult> {
@@ -186,15 +212,6 @@ export class Launcher {
     const start = performance.now();
     const found = await this.parts.scanHistory(run, step.head);
     return { kind: 'scan', durationMs: performance.now() - start, ...found };
-  }
-
-  /** Putting a job together only reads, but may wait long for git or the forge. A stop does not wait with it. */
-  private workUnlessCancelled(key: StepKey): Promise<Work | null> {
-    return new Promise<Work | null>((resolve, reject) => {
-      this.preparing.set(nameOf(key), () => resolve(null));
-      if (this.current(key).step.cancelled) resolve(null);
-      else this.workFor(key).then(resolve, reject);
-    }).finally(() => this.preparing.delete(nameOf(key)));
   }
 
   private async workFor(key: StepKey): Promise<Work | null> {

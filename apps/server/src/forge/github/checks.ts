@@ -113,7 +113,7 @@ export class CheckReader {
     try {
       return await details;
     } catch (error) {
-      if (error instanceof RateLimited) throw error;
+      if (error instanceof RateLimited || (error as Error).name === 'AbortError') throw error;
       this.log.warn({ err: error }, "A failing check's details could not be read");
       return `(Some details are missing. ${(error as Error).message})`;
     }

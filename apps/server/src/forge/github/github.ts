@@ -79,8 +79,8 @@ export class GitHub implements Forge {
     return this.inRepository(repo, async ({ remote }) => ({ name: remote.name, url: await remote.pushUrl() }));
   }
 
-  publish(run: Run, basis: Basis): Promise<{ report: PullRequestReport; published: boolean }> {
-    return this.forReport(run, async (pullRequest, repository) => {
+  publish(run: Run, basis: Basis, signal?: AbortSignal): ReturnType<Forge['publish']> {
+    return this.forReport(run, signal, async (pullRequest, repository) => {
       const existing = await pullRequest.find();
       if (existing?.state === 'closed') return { report: endedReport(run, existing), published: false };
       await repository.remote.uploadLfsObjects(run.head, run.baseRef);
@@ -94,8 +94,8 @@ export class GitHub implements Forge {
     });
   }
 
-  inspect(run: Run): Promise<PullRequestReport> {
-    return this.forReport(run, async (pullRequest, repository) =>
+  inspect(run: Run, signal?: AbortSignal): Promise<PullRequestReport> {
+    return this.forReport(run, signal, async (pullRequest, repository) =>
       this.reports.read(repository, run, await pullRequest.read()),
     );
   }
@@ -173,29 +173,35 @@ export class GitHub implements Forge {
   }
 
   /** For work that reads the checks of a head which may be waiting for them. */
-  private forReport<T>(run: Run, work: RunWork<T>): Promise<T> {
-    return this.forRun(run, work).catch((error) => {
+  private forReport<T>(run: Run, signal: AbortSignal | undefined, work: RunWork<T>): Promise<T> {
+    return this.forRun(run, work, signal).catch((error) => {
       if (error instanceof TransientFailure) this.reports.noteOutage(run);
       throw error;
     });
   }
 
   /** One at a time for each run, so that a slow poll never overwrites what a later step has written. */
-  private forRun<T>(run: Run, work: RunWork<T>): Promise<T> {
+  private forRun<T>(run: Run, work: RunWork<T>, signal?: AbortSignal): Promise<T> {
     const { scrubberOf } = this.forgeOptions;
+    const withPullRequest = (repository: HostedRepository): Promise<T> =>
+      work(new RunPullRequest(repository, run, scrubberOf), repository);
     return this.runLocks
-      .exclusive(run.id, () =>
-        this.inRepository(run.repo, (repository) => work(new RunPullRequest(repository, run, scrubberOf), repository)),
-      )
+      .exclusive(run.id, () => this.inRepository(run.repo, withPullRequest, signal), signal)
       .catch(async (error: Error) => {
+        signal?.throwIfAborted();
         // A refusal may quote the secret that it is about.
         error.message = (await scrubberOf(run.id))(error.message);
         throw error;
       });
   }
 
-  private async inRepository<T>(repo: string, work: (repository: HostedRepository) => Promise<T>): Promise<T> {
-    const repository = new HostedRepository(this.client, await Remote.of(repo, this.forgeOptions, this.token));
+  private async inRepository<T>(
+    repo: string,
+    work: (repository: HostedRepository) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const remote = await Remote.of(repo, this.forgeOptions, this.token, signal);
+    const repository = new HostedRepository(this.client, remote, signal);
     return withRetries(() => work(repository));
   }
 }

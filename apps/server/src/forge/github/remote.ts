@@ -29,14 +29,20 @@ export class Remote extends GitRemote {
     local: GitOptions,
     readonly site: URL,
     token: GitHubToken,
+    signal?: AbortSignal,
   ) {
     // LFS storage on the same host may take a login of its own, which a second header would spoil.
     const urls = { git: site.href, lfs: `${site.href}${address.owner}` };
-    super(name, local, { login: async (transfer) => tokenVariables(local, urls[transfer], await token.get()) });
+    super(name, local, { login: async (transfer) => tokenVariables(local, urls[transfer], await token.get()), signal });
   }
 
   /** `origin`, or else the first remote on the API's host. */
-  static async of(repo: string, { env, settings }: ForgeOptions, token: GitHubToken): Promise<Remote> {
+  static async of(
+    repo: string,
+    { env, settings }: ForgeOptions,
+    token: GitHubToken,
+    signal?: AbortSignal,
+  ): Promise<Remote> {
     requireRepository(repo);
     const { apiUrl, tokenEnv } = settings();
     const site = siteOf(apiUrl);
@@ -51,7 +57,7 @@ export class Remote extends GitRemote {
     });
     const usable = remotes.filter(({ address }) => isOnSite(address, site));
     const chosen = usable.find(({ name }) => name === 'origin') ?? usable[0];
-    if (chosen) return new Remote(chosen.name, chosen.address, local, site, token);
+    if (chosen) return new Remote(chosen.name, chosen.address, local, site, token, signal);
     const elsewhere = remotes[0]?.address.host;
     const advice = elsewhere
       ? `If ${elsewhere} is a GitHub Enterprise host, set github.apiUrl to its API.`

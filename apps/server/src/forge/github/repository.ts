@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { unlessAborted } from '../../abort.ts';
 import { type GitHubClient, hasStatus } from './client.ts';
 import type { Remote } from './remote.ts';
 import { Permission, Repository } from './schemas.ts';
@@ -12,6 +13,7 @@ export class HostedRepository {
   constructor(
     private readonly client: GitHubClient,
     readonly remote: Remote,
+    private readonly signal?: AbortSignal,
   ) {}
 
   /** Identifies the repository, whichever clone it is reached from. */
@@ -21,19 +23,20 @@ export class HostedRepository {
   }
 
   get<T>(path: string, fields: Fields, schema: z.ZodType<T>): Promise<T> {
-    return this.client.get(ROOT + path, this.withRepository(fields), schema);
+    return unlessAborted(this.signal, () => this.client.get(ROOT + path, this.withRepository(fields), schema));
   }
 
   list<T>(path: string, fields: Fields, page: z.ZodType<T[]>): Promise<T[]> {
-    return this.client.list(ROOT + path, this.withRepository(fields), page);
+    return unlessAborted(this.signal, () => this.client.list(ROOT + path, this.withRepository(fields), page));
   }
 
-  write<T>(
+  async write<T>(
     method: 'POST' | 'PATCH' | 'PUT' | 'DELETE',
     path: string,
     fields: Fields,
     schema: z.ZodType<T>,
   ): Promise<T> {
+    this.signal?.throwIfAborted();
     return this.client.write(`${method} ${ROOT}${path}`, this.withRepository(fields), schema);
   }
 
@@ -43,7 +46,7 @@ export class HostedRepository {
   }
 
   tail(path: string, fields: Fields, length: number): Promise<string> {
-    return this.client.tail(ROOT + path, this.withRepository(fields), length);
+    return unlessAborted(this.signal, () => this.client.tail(ROOT + path, this.withRepository(fields), length));
   }
 
   describe(): Promise<z.infer<typeof Repository>> {
