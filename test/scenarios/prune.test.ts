@@ -76,7 +76,7 @@ test("older runs give up their packages, but not a person's changes to them, and
   writeFiles(patched.worktree, { 'node_modules/dep/index.js': 'mended\n' });
   const opened = await ready();
   await world.cli(['open', opened.run.id]);
-  const [revised, reopened, latest] = [await ready(), await ready(), await ready()];
+  const [revised, edited, reopened, latest] = [await ready(), await ready(), await ready(), await ready()];
   await until('the packages to be freed', () => !reopened.hasPackages());
   expect([patched, opened, revised, latest].map((each) => each.hasPackages())).toEqual([true, true, false, true]);
   expect(existsSync(join(revised.worktree, 'report'))).toBe(true);
@@ -87,4 +87,10 @@ test("older runs give up their packages, but not a person's changes to them, and
   expect((await world.admin.trpc.runs.worktree.query({ id })).note).toBeNull();
   await revised.run.act('revise', { message: 'Once more' });
   await until('its writer to have the packages again', revised.hasPackages);
+
+  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest -e node_modules/dep/index.js' });
+  writeFiles(edited.worktree, { 'by-hand.txt': 'mine\n' });
+  await edited.run.act('reconfigure', { settings: { verify: ['test -e by-hand.txt'], checkBase: false } });
+  await edited.run.until('its commit', ({ head }) => repo.changed('main', head).includes('by-hand.txt'));
+  expect(edited.run.calls('fix')).toEqual([]);
 });

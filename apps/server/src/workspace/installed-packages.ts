@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from './folders.ts';
+import { removeTree, unlock, withFolderUnlocked } from './folders.ts';
 import { tryGit } from './git.ts';
 import { lastChangeIn } from './inventory.ts';
 import { WorktreeNotes } from './notes.ts';
@@ -49,6 +49,9 @@ export async function freePackages(place: Place, trash: string, isUnused: () => 
   const removed = join(trash, `${randomUUID()}.removed`);
   mkdirSync(removed, { recursive: true, mode: 0o700 });
   new WorktreeNotes(place.notesFile).record({ needsSetup: true });
-  for (const [index, folder] of folders.entries()) renameSync(folder, join(removed, String(index)));
+  for (const [index, folder] of folders.entries()) {
+    unlock(folder);
+    withFolderUnlocked(folder, () => renameSync(folder, join(removed, String(index))));
+  }
   await removeTree(removed);
 }

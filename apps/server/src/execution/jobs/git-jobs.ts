@@ -25,7 +25,7 @@ import { describeUnmetPins } from '../pins/pinned-tools.ts';
 import { describeLeftOut } from '../search-paths.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
 import { RepositoryHooks } from './hooks.ts';
-import { readyWorktree, worktreeWithoutSetup } from './setup.ts';
+import { readyWorktree, worktreeForCommit, worktreeWithoutSetup } from './setup.ts';
 import { commandVariables, machineVariables } from './shell.ts';
 import { restartIfUntouched } from './starting-commit.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
@@ -90,7 +90,7 @@ export async function commitLeftWork(
   context: JobContext,
   { order, restore }: Extract<Work, { kind: 'commit' }>,
 ): Promise<CommitResult> {
-  const worktree = await worktreeWithoutSetup(step, context, order.from);
+  const worktree = await worktreeForCommit(step, context, order.from);
   const isDue = async (): Promise<boolean> =>
     restore !== undefined ||
     order.keptWork !== undefined ||

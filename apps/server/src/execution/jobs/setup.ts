@@ -174,6 +174,13 @@ export async function worktreeWithoutSetup(step: RunningStep, context: JobContex
   return found ?? checkOut(step, context, head);
 }
 
+/** The run's worktree for a commit. If it has lost its packages and a person has edited it, hooks may need setup. */
+export async function worktreeForCommit(step: RunningStep, context: JobContext, head: string): Promise<Worktree> {
+  const worktree = await worktreeWithoutSetup(step, context, head);
+  const needsSetup = worktree.notes.needsSetup && (await worktree.status()).length > 0;
+  return needsSetup ? readyWorktree(step, context, head) : worktree;
+}
+
 /** The run's worktree, without setup. Null if it holds anything but that commit. */
 export async function worktreeCleanAt(step: RunningStep, context: JobContext, head: string): Promise<Worktree | null> {
   const found = findWorktree(context.location);

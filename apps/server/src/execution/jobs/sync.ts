@@ -13,7 +13,7 @@ import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
 import { NO_HOOKS } from './hooks.ts';
-import { worktreeWithoutSetup } from './setup.ts';
+import { worktreeForCommit, worktreeWithoutSetup } from './setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 type SyncWork = Extract<Work, { kind: 'sync' }>;
@@ -40,7 +40,7 @@ async function concludeMerge(step: RunningStep, worktree: Worktree, from: string
 async function mergeIntoBranch(step: RunningStep, context: JobContext, work: SyncWork): Promise<Synced> {
   const { repo, branch, base } = step.job.workplace;
   let head = (await repositories.tip(repo, branch)) ?? base;
-  const worktree = await worktreeWithoutSetup(step, context, head);
+  const worktree = await worktreeForCommit(step, context, head);
   const isRepeat = worktree.isMerging && worktree.notes.merging === work.commit;
   if (!isRepeat) {
     worktree.notes.record({ merging: null });
