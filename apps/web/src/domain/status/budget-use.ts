@@ -23,18 +23,23 @@ export function formatLimitUsd(usd: number): string {
   return formatUsd(usd).replace(/\.00$/, '');
 }
 
+/** Only a step's heartbeat knows how long it has waited for other runs, or slept, which is no working time. */
+function workingMsOf(run: RunSummary, heartbeats: readonly ReceivedHeartbeat[], now: number): number {
+  if (run.workingSince === null) return run.workingMs;
+  const beat = heartbeats.find(({ stepId }) => stepId === run.liveSteps[0]);
+  if (!beat) return run.workingMs + Math.max(0, now - Date.parse(run.workingSince));
+  return run.workingMs + beat.elapsedMs + (beat.waitingFor ? 0 : Math.max(0, now - beat.madeAt));
+}
+
 /** What a run has used, with its live steps counted in. */
-export function budgetUseOf(
-  { usage, budget, workingMs, workingSince }: RunSummary,
-  heartbeats: readonly ReceivedHeartbeat[],
-  now: number,
-): BudgetUse {
+export function budgetUseOf(run: RunSummary, heartbeats: readonly ReceivedHeartbeat[], now: number): BudgetUse {
+  const { usage, budget } = run;
   const costs = [usage.usd, ...heartbeats.map((heartbeat) => heartbeat.costUsd)].filter((cost) => cost !== null);
   const usd = costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null;
   const estimated = usage.estimated || heartbeats.some((heartbeat) => heartbeat.costEstimated);
   const assumedUsd = heartbeats.reduce((sum, heartbeat) => sum + assumedUsdOf(heartbeat), usage.assumedUsd);
   const tokens = [usage, ...heartbeats].reduce((sum, each) => sum + each.inputTokens + each.outputTokens, 0);
-  const worked = workingMs + (workingSince ? Math.max(0, now - Date.parse(workingSince)) : 0);
+  const worked = workingMsOf(run, heartbeats, now);
   const isLiveCostUnknown = heartbeats.some(
     ({ costUsd, turns, toolCalls }) => costUsd === null && turns + toolCalls > 0,
   );
