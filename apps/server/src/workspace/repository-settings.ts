@@ -18,11 +18,17 @@ interface Reading {
 
 const readings = new LRUCache<string, Reading>({ max: 64 });
 
-const stampsOf = (files: string[]): string =>
-  files
-    .map((file) => statSync(file, { bigint: true, throwIfNoEntry: false }))
-    .map((found) => found && `${found.ino} ${found.size} ${found.ctimeNs}`)
-    .join();
+function stampOf(file: string): string {
+  try {
+    const found = statSync(file, { bigint: true, throwIfNoEntry: false });
+    return found ? `${found.ino} ${found.size} ${found.ctimeNs}` : '';
+  } catch (error) {
+    // Git does without a file that it cannot reach, as in a ~/.config that belongs to root.
+    return `${(error as NodeJS.ErrnoException).code}`;
+  }
+}
+
+const stampsOf = (files: string[]): string => files.map(stampOf).join();
 
 /** The files that git would read if they existed. */
 function usualFiles(commonDir: string, env: NodeJS.ProcessEnv): string[] {
