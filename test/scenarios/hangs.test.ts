@@ -1,5 +1,6 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { HELD } from '../../apps/server/src/store/unwritable.ts';
 import { holdDatabase } from '../support/held-database.ts';
 import { latch, never, test, until, type World } from '../support/index.ts';
 import { runnersOf } from '../support/runner-process.ts';
@@ -18,41 +19,30 @@ async function doctorOn(world: World, subject: string) {
 }
 
 describe.concurrent('nothing hangs', () => {
-  test('while another program holds the database, even across a restart', async ({ world }) => {
+  test('while another program holds the database, even across a shutdown', async ({ world }) => {
     await world.start();
     const answer = latch();
     const run = await world.submit({ settings }, { implement: (call) => answer.opened.then(() => call.change()) });
-    await run.call('implement');
+    const cut = await world.submit({ settings }, { implement: (call) => (call.nth === 1 ? never() : call.change()) });
+    const [call] = await Promise.all([cut.call('implement'), run.call('implement')]);
     const release = holdDatabase(world);
     answer.open();
     await troubleWith(world, 'database');
-    await world.server.restart();
+    await world.admin.trpc.machine.shutdown.mutate({ requestId: 'once' });
+    expect(await world.server.ended()).toBe(0);
+    await until('the agent to end', () => !call.alive);
+    await world.server.start();
 
     const began = performance.now();
     expect((await run.get()).state).toBe('running');
     expect(performance.now() - began).toBeLessThan(4000);
-    expect(await doctorOn(world, 'database')).toMatchObject({
-      status: 'fault',
-      detail: expect.stringContaining('Another program holds'),
-    });
-    const later = world.submit({ settings });
+    expect(await doctorOn(world, 'database')).toMatchObject({ status: 'fault', detail: HELD.detail });
+    const steered = cut.act('steer', { message: 'Go on' });
     release();
-    await Promise.all([run.reach('ready'), (await later).reach('ready')]);
+    await Promise.all([steered, run.reach('ready')]);
     expect(run.trail()).toEqual(['implement junior', 'review senior']);
+    expect((await cut.reach('ready')).steps[0].exit).toBe('interrupted');
     expect((await world.admin.trpc.machine.overview.query()).troubles).toEqual([]);
-  });
-
-  test('when a shutdown meets a held database', async ({ world }) => {
-    await world.start();
-    const run = await world.submit({ settings }, { implement: (call) => (call.nth === 1 ? never() : call.change()) });
-    const call = await run.call('implement');
-    const release = holdDatabase(world);
-    await world.admin.trpc.machine.shutdown.mutate({ requestId: 'once' });
-    expect(await world.server.ended()).toBe(0);
-    await until('the agent to end', () => !call.alive);
-    release();
-    await world.server.start();
-    expect((await run.reach('ready')).steps.map(({ exit }) => exit)).toEqual(['interrupted', 'completed', 'completed']);
   });
 
   test('when the runner is frozen, even for a server that starts meanwhile', async ({ world }) => {

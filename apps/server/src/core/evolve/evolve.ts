@@ -30,7 +30,8 @@ function apply(run: RunRecord, event: StampedEvent): void {
   const change = CHANGES[event.type] as ((run: RunRecord, event: StampedEvent) => void) | undefined;
   change?.(run, event);
   run.version += 1;
-  run.updatedAt = event.at;
+  // A change of the clock is nothing that the run did.
+  if (event.type !== 'clock_set') run.updatedAt = event.at;
 }
 
 /** The run after these events. The one that is given stays as it was. */

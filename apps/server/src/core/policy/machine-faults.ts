@@ -13,12 +13,15 @@ export function awaitsMendedMachine({ run, world }: Recorder): Question | null {
   const faults = ended.slice(ended.findLastIndex((step) => machineFaultOf(step) === null) + 1);
   const last = faults.at(-1);
   if (!last?.endedAt) return null;
-  const fault = `${machineFaultOf(last)} That is no fault of the work, so no agent is called for it.`;
+  const fault = machineFaultOf(last);
   const minutes = PAUSE_MINUTES[faults.length - 1];
-  if (minutes === undefined) return question('machine_fault', `${fault} Resume once it is mended.`);
+  if (minutes === undefined) {
+    const doubt = `That is ${faults.length} faults in a row, so the run's own commands may be what uses the machine up.`;
+    return question('machine_fault', `${fault} ${doubt} Resume once it is mended.`);
+  }
   const pauseMs = minutes * 60_000;
   const until = byPresentClock(last) + pauseMs;
   if (until <= world.now) return null;
-  const detail = `${fault} The run tries again after ${formatSpan(pauseMs)}, or when you resume it.`;
+  const detail = `${fault} No agent is called for a fault of the machine. The run tries again after ${formatSpan(pauseMs)}, or when you resume it.`;
   return { ...question('machine_fault', detail), until: isoTime(until) };
 }

@@ -9,7 +9,7 @@ import type { Remedy } from './freeze-watch.ts';
 export const SILENT_RUNNER: Trouble = {
   subject: 'runner',
   detail: 'The runner process is not answering.',
-  cure: 'Unless it is only busy, the server continues or replaces it within half a minute, and keeps the work.',
+  cure: 'You need do nothing: the server continues or replaces it, mostly within half a minute, and keeps the work.',
 };
 
 export const AFTER_FREEZE: Record<Remedy, string> = {
