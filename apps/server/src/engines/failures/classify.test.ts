@@ -115,6 +115,7 @@ test.each([
   'getaddrinfo EAI_AGAIN api.example.test',
   'Network is unreachable',
   'Connection error.',
+  'api.example.com:443: connection refused',
 ])('"%s" is a lost connection, in an error event and on stderr', (message) => {
   expect(failureOf({ message }).exit).toBe('transient');
   expect(failureOf(failureReportAtExit({ code: 1, stderrTail: `working\n${message}\n` })).exit).toBe('transient');
@@ -140,9 +141,21 @@ test.each([
   expect(failureOf(failureReportAtExit({ code: 1, stderrTail: message })).exit).toBe('crashed');
 });
 
-test("a test's output on stderr takes no account out of use", () => {
-  const stderrTail = '✗ answers 401 Unauthorized without a token\nI will now handle the usage limit.';
-  expect(failureOf(failureReportAtExit({ code: 1, stderrTail })).exit).toBe('crashed');
+test.each([
+  '✗ answers 401 Unauthorized without a token',
+  'I will now say that the usage limit reached its end.',
+  'test_unauthorized (tests.test_api.Login) ... ok',
+  'ERROR: test_socket_closed (tests.test_net.Pool)',
+  'test net::rate_limit_resets ... FAILED',
+  'tests/test_billing.py::test_insufficient_funds PASSED [ 50%]',
+  '=== RUN   TestClient/rate_limit',
+  'client_test.go:41: got 401 Unauthorized',
+  '# Subtest: says that the credit balance is too low',
+  "src/auth.ts:12:  throw new Error('Invalid API key');",
+])('"%s" on stderr neither makes an outage nor changes one', (line) => {
+  const exitAfter = (stderrTail) => failureOf(failureReportAtExit({ code: 1, stderrTail })).exit;
+  expect(exitAfter(line)).toBe('crashed');
+  expect(exitAfter(`The model stream stalled\n${line}`)).toBe('transient');
 });
 
 test('a stated class outranks the words, and the words outrank the status', () => {

@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { CallContext, ProcessEnd } from '../engine.ts';
+import { isAboutTheWork } from './about-the-work.ts';
 import type { FailureClass } from './phrases.ts';
 import { plausibleResetTime, readResetTime } from './reset-time.ts';
-import { classOfStatus, classOfWording, isAboutTheWork, namesOneModel } from './wording.ts';
+import { classOfStatus, classOfWording, namesOneModel } from './wording.ts';
 
 /** What a CLI said about a failure. Where its structured fields and its message disagree, the fields win. */
 export interface FailureReport {
@@ -58,9 +59,10 @@ export function failureReportAtExit({ code, stderrTail }: ProcessEnd): FailureRe
     .map((line) => line.trim().slice(-MESSAGE_LIMIT))
     .filter((line) => !isNoise(line))
     .slice(-STDERR_LINES);
-  const lastKnownError = lines.findLastIndex((line) => !isAboutTheWork(line) && classOfWording(line) !== null);
+  const ownLines = lines.filter((line) => !isAboutTheWork(line));
+  const lastKnownError = ownLines.findLastIndex((line) => classOfWording(line) !== null);
   // The lines after it may hold its reset time.
-  if (lastKnownError >= 0) return { message: lines.slice(lastKnownError).join('\n') };
+  if (lastKnownError >= 0) return { message: ownLines.slice(lastKnownError).join('\n') };
   const ending = code === null ? 'The agent was ended by a signal' : `The agent exited with code ${code}`;
   return { class: 'crashed', message: lines.length > 0 ? `${ending}: ${lines.slice(-3).join('\n')}` : `${ending}.` };
 }

@@ -1,4 +1,5 @@
 import { oneLine } from '@countersign/shared/wording';
+import { isAboutTheWork } from './about-the-work.ts';
 import { saysConnectionWasLost } from './lost-connection.ts';
 import { type FailureClass, PHRASES } from './phrases.ts';
 
@@ -14,16 +15,6 @@ const STATUS =
 
 const NAMES_A_MODEL =
   /\b(this|selected|that) model\b|\b(for|to) (the )?model\b|\bmodel: |per.?model|\b(opus|sonnet|haiku|fable)\b[\w .-]{0,20}limit|(limit|quota) (reached |exceeded )?(for|on) (claude|gpt|gemini|opus|sonnet|haiku|fable|o\d)/;
-
-/** What test runners and compilers print. A CLI may pass that on, and it can name any error. */
-const TOOL_OUTPUT =
-  /^(?:[✓✔✗✘✕×❯●]|(?:not )?ok \d|(?:--- )?(?:FAIL|PASS)(?:ED)?:? +\S*(?:[Tt]est|spec)|E {3}|\d+\) |\d+ \|)|\bAssertion(?:Error| failed)|\b[Ee]xpected\b.{0,80}\b(?:to (?:be|equal|have|throw)|but (?:got|was|found|received))\b|\berror TS\d+|\b(?:[Tt]ests?|[Hh]ook) (?:\S+ )?(?:failed|timed out)|\.(?:test|spec)\.\w+/;
-/** An agent that tells of its work. */
-const NARRATION =
-  /(?:^|[.!] )(?:I(?:'(?:ll|ve|m|d))? |Let me |Now (?:I|we) |(?:Added|Fixed|Implemented|Updated|Handled|Wrote) )/;
-
-/** Whether the text is about the run's own code, and so says nothing about the provider. */
-export const isAboutTheWork = (text: string): boolean => TOOL_OUTPUT.test(text) || NARRATION.test(text);
 
 /** The request itself was at fault, even if the message goes on to speak of streams or timeouts. */
 const BAD_REQUESTS = [400, 404, 422];
