@@ -189,7 +189,7 @@ export interface Engine {
   takesEffort: boolean;
   /** The `family` of an agent whose model does not reveal it. Null where the CLI serves many vendors. */
   defaultFamily: string | null;
-  /** The `account` of an agent that sets none. Agents that use one login must get the same. */
+  /** The `account` of an agent on the CLI's usual login. `settings/accounts.ts` tells other logins from it. */
   defaultAccount(agentName: string, agent: AgentSettings): string;
   /** Whether a variable of the server's environment belongs to this engine's vendor, and so is passed on. */
   ownsVariable(name: string): boolean;

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import type { Agent, AgentSettings, ConfigFile, Roster, RunSettingsLayer } from '@countersign/shared';
 import { ENGINES, engineOf, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
 import { findExecutable } from '../execution/executables.ts';
+import { defaultAccountOf } from './accounts.ts';
 import { dotted, lazyProblem, type Problem, suggest } from './issues.ts';
 
 const MODEL_FAMILIES: [RegExp, string][] = [
@@ -36,10 +37,14 @@ function locate(executable: string, folder: string, env: NodeJS.ProcessEnv): str
   return executable.includes('/') ? resolve(folder, executable) : executable;
 }
 
-function withDefaults(name: string, settings: AgentSettings, folder: string, env: NodeJS.ProcessEnv): Agent {
+function withDefaults(
+  name: string,
+  settings: AgentSettings,
+  folder: string,
+  env: NodeJS.ProcessEnv,
+): Omit<Agent, 'account'> {
   const { model, command } = settings;
   const engine = engineOf(settings);
-  const account = engine.defaultAccount(name, settings);
   // What precedes a slash is a provider, which may serve any vendor's models.
   const modelName = model?.split('/').at(-1) ?? '';
   const vendor = MODEL_FAMILIES.find(([pattern]) => pattern.test(modelName))?.[1];
@@ -47,8 +52,7 @@ function withDefaults(name: string, settings: AgentSettings, folder: string, env
     ...settings,
     ...(command?.[0] && { command: [locate(command[0], folder, env), ...command.slice(1)] }),
     name,
-    family: settings.family ?? vendor ?? engine.defaultFamily ?? account,
-    account: settings.account ?? account,
+    family: settings.family ?? vendor ?? engine.defaultFamily ?? engine.defaultAccount(name, settings),
   };
 }
 
@@ -75,7 +79,10 @@ function fillTiers(agents: Agent[], { tiers = {}, adjudicators = [] }: ConfigFil
 /** `folder` is the one that holds the settings file. */
 export function buildRoster(file: ConfigFile, clis: KnownCli[], folder: string, env: NodeJS.ProcessEnv): Roster {
   const listed = file.agents ? Object.entries(file.agents) : defaultAgentsOf(clis);
-  const agents = listed.map(([name, settings]) => withDefaults(name, settings, folder, env));
+  const agents = listed.map(([name, settings]) => ({
+    ...withDefaults(name, settings, folder, env),
+    account: settings.account ?? defaultAccountOf(name, settings, listed),
+  }));
   const tiers = fillTiers(agents, file);
   return {
     agents: Object.fromEntries(agents.map((agent) => [agent.name, agent])),

@@ -175,13 +175,33 @@ describe('agents', () => {
     expect(parse(`agents: { a: &pi { engine: pi }, b: *pi, c: *pi }\n${text}`).machine.tiers).toEqual(tiers);
   });
 
+  test('agents of one CLI share an account only if they share its login', () => {
+    const { agents } = parse(`agents:
+      sonnet: { engine: claude, env: { CLAUDE_CODE_MAX_OUTPUT_TOKENS: 9000 } }
+      glm: { engine: claude, env: { ANTHROPIC_BASE_URL: "https://gateway.test", ANTHROPIC_AUTH_TOKEN: one } }
+      air: { engine: claude, env: { ANTHROPIC_AUTH_TOKEN: one, ANTHROPIC_BASE_URL: "https://gateway.test" } }
+      work: { engine: codex, env: { CODEX_HOME: /work } }
+      oss: { engine: codex, model: openai/gpt-oss }
+      gpt: { engine: acp, command: [opencode, acp], model: openai/gpt-5 }
+      named: { engine: pi, model: local/coder, account: mine }`).machine;
+    expect(Object.values(agents).map(({ account }) => account)).toEqual([
+      'claude',
+      'claude:glm',
+      'claude:glm',
+      'codex:work',
+      'codex',
+      'opencode:openai',
+      'mine',
+    ]);
+  });
+
   test('family, account and paths get their defaults', () => {
     const { agents } = parse(`agents:
       a: { engine: pi, model: openai/qwen3-coder, command: ~/bin/pi }
       b: { engine: codex }
       c: { engine: command, command: [./agent, ./argument] }`).machine;
     expect(agents).toMatchObject({
-      a: { family: 'alibaba', account: 'pi', command: ['/home/u/bin/pi'] },
+      a: { family: 'alibaba', account: 'pi:openai', command: ['/home/u/bin/pi'] },
       b: { family: 'openai', account: 'codex' },
       c: { family: 'c', account: 'c', command: ['/etc/cs/agent', './argument'] },
     });
