@@ -32,6 +32,10 @@ export function verdictLabel({ verdict, voided, overruled }: Review): string {
   return `${VERDICT_LABELS[verdict]}${voided ? ', no longer counts' : overruled ? ', all waived' : ''}`;
 }
 
+/** Follows the name of a reviewer that had a hand in what it reviewed. */
+export const reviewersPart = ({ selfReview, wroteEarlier }: Review): string =>
+  selfReview ? ', who also wrote it' : wroteEarlier ? ', who wrote an earlier part' : '';
+
 export function checkLabel(check: Pick<Check, 'status' | 'mustFail' | 'cutShort' | 'refusedHosts'>): string {
   const { status, mustFail, cutShort, refusedHosts } = check;
   if (cutShort) return cutShort === 'timeout' ? 'Timed out' : 'Never ends';

@@ -29,6 +29,7 @@ import {
   REFUSED_HOSTS,
   REPRODUCTION_LABELS,
   ROLE_LABELS,
+  reviewersPart,
   STAGE_LABELS,
   STEER_LABELS,
   shortHash,
@@ -158,7 +159,7 @@ function sections(run: Run, { related, heartbeats, sources }: Surroundings): Rec
     Reviews: run.reviews.map((review) => [
       `${LENS_LABELS[review.lens]} ${review.round}`,
       shortHash(review.head),
-      agentName(review),
+      `${agentName(review)}${reviewersPart(review)}`,
       verdictLabel(review),
     ]),
     Findings: run.findings.map(findingRow),

@@ -18,6 +18,7 @@ import {
   proofSentences,
   REPRODUCTION_LABELS,
   ROLE_LABELS,
+  reviewersPart,
   shortHash,
   taskNoteLead,
   verdictLabel,
@@ -77,8 +78,7 @@ const checks = (run: Run): string[] =>
 
 const verdicts = (run: Run): string[] =>
   run.reviews.map((review) => {
-    const wrote = review.selfReview ? ', who also wrote it' : review.wroteEarlier ? ', who wrote an earlier part' : '';
-    const notes = `${wrote}${review.truncated ? ', on a shortened diff' : ''}`;
+    const notes = `${reviewersPart(review)}${review.truncated ? ', on a shortened diff' : ''}`;
     const sure = review.confidence === 'low' ? ', low confidence' : '';
     const place = review.standsInFor ? `, standing in for ${code(review.standsInFor)}` : '';
     const who = `by ${code(review.agent)}${place}${notes} (${lensOf(review)}, round ${review.round}${sure})`;
