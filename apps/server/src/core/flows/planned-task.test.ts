@@ -240,7 +240,7 @@ describe('what a task leaves for later', () => {
   });
 
   test('becomes a concern past the limit', () => {
-    const run = play(inSecondTask(), writes('two', ['a.js'], { handoffs: [...'abcdef'] }));
-    expect([viewOf(run).plan.handoffs.length, viewOf(run).concerns]).toEqual([7, ['Still to be done: f']]);
+    const run = play(inSecondTask(), writes('two', ['a.js'], { handoffs: [...'abcdefghijklmnopqrst'] }));
+    expect([viewOf(run).plan.handoffs.length, viewOf(run).concerns]).toEqual([21, ['Still to be done: t']]);
   });
 });

@@ -7,7 +7,9 @@ import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, isWriterStep } from '../model/steps.ts';
 
 /** Notes and actions are counted apart, so that notes never crowd an action out. */
-const MAX_OF_A_KIND = { perAnswer: 5, perRun: 20 };
+const MAX_PER_RUN = 20;
+/** One writer must leave room for others' notes. Its actions all count, as one that is turned away holds no run. */
+const MAX_PER_ANSWER: Record<Handoff['kind'], number> = { note: 5, action: MAX_PER_RUN };
 
 export const openActions = ({ plan }: RunRecord): Handoff[] =>
   plan.handoffs.filter(({ kind, outcome }) => kind === 'action' && outcome === null);
@@ -31,7 +33,7 @@ export function recordHandoffs(c: Recorder, { order }: AgentStep, left: LeftForL
     const { handoffs } = c.run.plan;
     const count = (from: number): number => handoffs.slice(from).filter((each) => each.kind === kind).length;
     if (handoffs.some((each) => each.kind === kind && each.text === text && each.outcome === null)) continue;
-    if (task !== undefined && count(before) < MAX_OF_A_KIND.perAnswer && count(0) < MAX_OF_A_KIND.perRun)
+    if (task !== undefined && count(before) < MAX_PER_ANSWER[kind] && count(0) < MAX_PER_RUN)
       c.emit({ type: 'handoff_left', handoff: { id: `H-${handoffs.length + 1}`, kind, text, task, by: order.agent } });
     else if (kind === 'action') unplaced.push(text);
   }
