@@ -4,6 +4,7 @@ import { kindOfPath } from '../../apps/server/src/core/model/path-kinds.ts';
 import type { Repository } from '../support/repository.ts';
 
 const COMMITS_TRIED = 2000;
+const LOCK_FILE = /[.-]lock(b|\.json|\.yaml)?$|go\.sum$/;
 
 export interface Task {
   commit: string;
@@ -13,10 +14,11 @@ export interface Task {
 export const applyCommand = (commit: string, options = '') =>
   `git diff-tree --binary -p ${commit}^ ${commit} | git apply ${options}`;
 
-/** One install must serve every choice of them, so none may touch a manifest. */
+/** One install must serve every choice of them, so none may touch a manifest or a lock file. */
 function changesCodeAlone(repo: Repository, commit: string) {
-  const kinds = repo.changed(`${commit}^`, commit).map((path) => kindOfPath(path, false));
-  return kinds.includes('code') && !kinds.includes('manifest');
+  const paths = repo.changed(`${commit}^`, commit);
+  const kinds = paths.map((path) => kindOfPath(path, false));
+  return kinds.includes('code') && !kinds.includes('manifest') && !paths.some((path) => LOCK_FILE.test(path));
 }
 
 /**

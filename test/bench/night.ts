@@ -106,7 +106,9 @@ function playBaseline(world: World, { repo, tasks, settings, agentMs, concurrenc
     AGENT_SECONDS: String(agentMs / 1000),
     TASK: BARE_TASK,
   };
-  const script = `printf '%s\\n' "$@" | xargs -P ${concurrency} -n 1 sh -c "$TASK" sh >/dev/null`;
+  // Exit code 255 has xargs start no further task.
+  const each = 'sh -c "$TASK" sh "$1" >"$WORK/$1.log" 2>&1 || { tail "$WORK/$1.log" >&2; exit 255; }';
+  const script = `printf '%s\\n' "$@" | xargs -P ${concurrency} -n 1 sh -c '${each}' sh`;
   const commits = tasks.map(({ commit }) => commit);
   return timed(() => exec('sh', ['-c', script, 'sh', ...commits], { cwd: repo.path, env, maxBuffer }));
 }
