@@ -26,6 +26,7 @@ export const INPUT_LIMITS = {
 
   markdownLines: 100_000,
   markdownItems: 20_000,
+  openBrackets: 500,
   jsonBytes: 16 << 20,
   lenientJsonBytes: 512 << 10,
   jsonValues: 500_000,

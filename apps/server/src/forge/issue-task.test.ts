@@ -17,10 +17,31 @@ test.for([
   ['<img alt="a > leak" src="/b.png"> <?leak ?>List<string>', '<img src="/b.png"> List<string>'],
   ['```js leak\nrun(<a b="c">)\n```', '```js\nrun(<a b="c">)\n```'],
   ['Yes[^1]\n\n[^1]: It shows.\n\n[^2]: A leak.', 'Yes[^1]\n\n[^1]: It shows.'],
+  ['Yes[^1]\n\n[^2]: A\nleak.\n[^1]: It shows.', 'Yes[^1]\n\n[^1]: It shows.'],
+  ['> <img\n> alt="leak"> [a](\n> /a\n> "leak") b', '> <img> [a](\n> /a) b'],
+  ['> [it]:\n> /a\n> "leak"\n\n[it]: /leak\n\n![leak][it] ![it]', '> [it]:\n> /a\n\n\n\n![][it] ![it]'],
+  ['## [![leak](/b.png "leak")](javascript:a "leak") ##', '## [![](/b.png)](javascript:a) ##'],
+  ['<img\n  src="/b.png"\n  alt="leak">', '<img src="/b.png">'],
+  ['-\t<div\n\t\ttitle="leak"></div leak>', '-\t<div></div>'],
+  ['`<!-- a -->` <!-- a -->\n\n    <!-- code -->', '`<!-- a -->` \n\n    <!-- code -->'],
+  [`${'[0m'.repeat(100)} ![leak](/b.png)`, `${'[0m'.repeat(100)} ![](/b.png)`],
   ['a\u{E006C}b\u200b\u200c\u200bc 🏳️‍🌈', 'abc 🏳️‍🌈'],
   ['\u{E006C}```\n<!-- leak -->', '```'],
 ])('hidden text is left out of %j', ([body, shown]) => {
   expect(taskOf(body).task).toBe(`# Round\n\n${shown}`.trim());
+});
+
+test('a body of the greatest length is read or refused at once, whatever it repeats', () => {
+  const before = process.cpuUsage();
+  for (const [start, unit] of [
+    ['', '- a b\n'],
+    ['', '*a '],
+    ['<div>\n', '<a'],
+    ['', '[a](/a "b") '],
+  ])
+    taskOf(start + unit.repeat(65_000 / unit.length));
+  expect(() => taskOf('['.repeat(65_000))).toThrow('Issue 3:1: a paragraph may have 500 open brackets.');
+  expect(process.cpuUsage(before).user).toBeLessThan(3_000_000);
 });
 
 test('front matter is only text', () => {

@@ -85,10 +85,10 @@ function withoutDeepIndents(lines: string[]): string[] {
 }
 
 /** Refuses a text as soon as it is past a limit, as the parser pushes each token through here. */
-function parserWithLimits(reporter: ProblemReporter): MarkdownIt {
+export function parserWithLimits(reporter: ProblemReporter): MarkdownIt {
   // A list and its item are a level each.
   const deepest = 2 * nesting;
-  const parser = markdownIt('commonmark', { maxNesting: deepest + 2 }).disable('code');
+  const parser = markdownIt('commonmark', { maxNesting: deepest + 2 });
   let count = 0;
   parser.block.State = class extends parser.block.State {
     override push(type: string, tag: string, opens: -1 | 0 | 1): Token {
@@ -124,7 +124,7 @@ const textOf = ({ type, content, children }: Token): string =>
   children ? children.map(textOf).join('') : type.endsWith('break') ? '\n' : content;
 
 export function parseMarkdown(lines: string[], reporter: ProblemReporter): ParsedMarkdown {
-  const parser = parserWithLimits(reporter);
+  const parser = parserWithLimits(reporter).disable('code');
   const env: Env = {};
   const tokens: Token[] = [];
   parser.block.parse(withoutDeepIndents(lines).join('\n'), parser, env, tokens);
