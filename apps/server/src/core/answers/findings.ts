@@ -32,6 +32,8 @@ export type RaisedFinding = z.infer<typeof RaisedFinding>;
 /** A finding in any form. Its severity is null where it names none of ours. */
 export type LooseFinding = Omit<RaisedFinding, 'severity'> & { severity: Severity | null };
 
+const WithoutSeverity = RaisedFinding.omit({ severity: true });
+
 const FINDINGS_KEY = /^(?:\w*_)?(?:finding|issue|problem|objection|defect|blocker)s?$|^requ(?:ired|ested)_?changes$/i;
 /** `resolved_findings` lists what no longer stands. */
 const SETTLED_KEY = /(?:^|_)(?:resolved|fixed|closed|addressed|earlier|previous)/i;
@@ -47,7 +49,7 @@ function looseFinding(item: unknown): LooseFinding[] {
   const others = otherFields(fields, (key) => key === textKey || key === 'id' || isRead(key));
   const text = [asText(fields[textKey]), ...others].join('\n').trim() || asText(fields.remedy);
   const severity = SeverityWord.safeParse(asText(fields.severity).toLowerCase()).data ?? null;
-  const read = RaisedFinding.omit({ severity: true }).safeParse({ ...fields, text }).data;
+  const read = WithoutSeverity.safeParse({ ...fields, text }).data;
   return read ? [{ ...read, severity }] : [];
 }
 

@@ -1,10 +1,10 @@
 import { type Criterion, PlanTask } from '@countersign/shared';
-import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { FindingReply } from '../model/events.ts';
 import type { AnswerDefect } from '../model/steps.ts';
 import { Replies } from './report.ts';
 import { scanObjects } from './scan.ts';
+import { describeProblems } from './words.ts';
 
 const MAX_TASKS = 100;
 const Words = z.string().trim().min(1);
@@ -54,7 +54,7 @@ function parseLast<Schema extends z.ZodType<object>>(
   const found = scanObjects(text).findLast(({ value }) => key in value);
   if (!found) return invalid(`The answer held no valid JSON object with "${key}".`);
   const parsed = schema.safeParse(found.value);
-  return parsed.success ? parsed.data : invalid(`The answer is not valid: ${oneLine(z.prettifyError(parsed.error))}`);
+  return parsed.success ? parsed.data : invalid(`The answer is not valid: ${describeProblems(parsed.error)}`);
 }
 
 const repeatedId = (items: { id: string }[]): string | undefined =>

@@ -1,11 +1,10 @@
 import { Confidence, type CriterionReport, type Severity, type Verdict } from '@countersign/shared';
-import { oneLine } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { AnswerDefect } from '../model/steps.ts';
 import { Aside, findingOfWords, findingsIn, holdsFindings, type LooseFinding, RaisedFinding } from './findings.ts';
 import { isRefusal, refusalIn, saysMoreThanVerdict } from './refusals.ts';
 import { type FoundObject, type JsonObject, objectsWith, scanObjects } from './scan.ts';
-import { comparableText, endOf, otherFields, proseAround } from './words.ts';
+import { comparableText, describeProblems, endOf, otherFields, proseAround } from './words.ts';
 
 const SIZE_TAG = /^loc_cap: measured=\d+ limit=\d+$/;
 const MAX_FINDINGS = 100;
@@ -115,7 +114,7 @@ export function readReview(text: string, expected: Expectations): Judgement | An
         : 'The answer held no valid JSON object with a "verdict".',
     );
   const parsed = ReviewAnswer.safeParse(final.value);
-  if (!parsed.success) return unusable(`The verdict object is not valid: ${oneLine(z.prettifyError(parsed.error))}`);
+  if (!parsed.success) return unusable(`The verdict object is not valid: ${describeProblems(parsed.error)}`);
   if (verdicts.some(({ value }) => value.verdict !== final.value.verdict))
     return unusable('The answer holds verdicts that contradict each other.');
   return asApproval(parsed.data, expected);

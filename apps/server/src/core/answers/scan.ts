@@ -11,6 +11,8 @@ export interface FoundObject {
 
 /** Unbalanced braces make the scan quadratic, so the characters that it may visit are bounded. */
 const SCAN_BUDGET = 20_000_000;
+/** `JSON.parse` takes about as long to throw as to read this many characters. */
+const COST_OF_FAILURE = 500;
 const MAX_DEPTH = 32;
 
 export const isObject = (value: unknown): value is JsonObject =>
@@ -55,6 +57,7 @@ export function scanObjects(text: string): FoundObject[] {
     const { end, closed } = closingBrace(text, match.index);
     visited += end - match.index;
     const value = closed ? parse(text.slice(match.index, end)) : null;
+    if (closed && !value) visited += COST_OF_FAILURE;
     if (!value) continue;
     found.push({ value, last: end === contentEnd, start: match.index, end });
     opening.lastIndex = end;

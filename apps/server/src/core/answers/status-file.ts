@@ -1,7 +1,7 @@
 import { oneLine } from '@countersign/shared/wording';
 import type { Box } from '../model/pieces.ts';
 
-const BOX_LINE = /^\s*[-*+]\s+\[([ xX])\]\s*(.*)$/;
+const BOX_LINE = /^\s*[-*+]\s+\[([ xX])\](.*)/s;
 
 export const writeStatusFile = (boxes: Box[]): string =>
   boxes.map(({ text, done }) => `- [${done ? 'x' : ' '}] ${oneLine(text)}\n`).join('');
@@ -13,8 +13,8 @@ export function readStatusFile(text: string, boxes: Box[]): boolean[] {
     return mark === undefined ? [] : [{ text: oneLine(words ?? ''), done: mark !== ' ' }];
   });
   if (lines.length === boxes.length) return lines.map(({ done }) => done);
-  return boxes.map((box) => {
-    const index = lines.findIndex((line) => line.text === oneLine(box.text));
-    return index < 0 ? box.done : (lines.splice(index, 1)[0]?.done ?? box.done);
-  });
+  // Boxes with the same words take the lines with those words in order.
+  const ticks = new Map<string, boolean[]>();
+  for (const { text, done } of lines.toReversed()) if (!ticks.get(text)?.push(done)) ticks.set(text, [done]);
+  return boxes.map(({ text, done }) => ticks.get(oneLine(text))?.pop() ?? done);
 }

@@ -1,4 +1,7 @@
 // Turns the parts of an answer that fit no field back into text, so that they still reach the writer.
+import { INPUT_LIMITS } from '@countersign/shared';
+import { clip, oneLine } from '@countersign/shared/wording';
+import { z } from 'zod';
 import type { FoundObject, JsonObject } from './scan.ts';
 
 /** Any JSON value as text for a person. */
@@ -33,3 +36,10 @@ export function proseAround(text: string, objects: FoundObject[]): string {
 
 /** The letters and digits alone, for finding the same words in another case or with other punctuation. */
 export const comparableText = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+
+/** The first few things that are wrong with an answer. They go into the log, and into the brief of the next try. */
+export function describeProblems({ issues }: z.ZodError): string {
+  const shown = issues.slice(0, INPUT_LIMITS.reportedProblems);
+  const rest = issues.length > shown.length ? ` And ${issues.length - shown.length} more.` : '';
+  return clip(oneLine(z.prettifyError({ issues: shown })), MAX_LENGTH) + rest;
+}
