@@ -65,6 +65,31 @@ test('a submission, a finished step and the limit of another batch cost the same
   expect(many).toEqual(few);
 });
 
+test('a slot that is freed costs the same however many runs are queued', () => {
+  const { submit, finish, workOf } = serverWith();
+  const [few, many] = submit({}, 2).map((id, place) => {
+    submit({}, place === 0 ? 10 : 200);
+    return workOf(() => finish(id, PREPARED, WRITTEN, PASSED));
+  });
+  expect(many).toEqual(few);
+});
+
+test('a pause and its end leave a long queue as it is, and are told to the runs that join it meanwhile', () => {
+  const { server, submit, finish, pause, status } = serverWith({ concurrency: 1 });
+  const [first, second] = submit({}, 150);
+  const commit = vi.spyOn(server.store, 'commit');
+  pause(true);
+  finish(first, PREPARED);
+  const [late] = submit();
+  server.dispatcher.reconsider();
+  expect([first, late].map((id) => status(id).detail)).toEqual(Array(2).fill('All new work is paused.'));
+  expect(server.runs.working()).toEqual([]);
+  pause(false);
+  finish(first, WRITTEN, PASSED);
+  expect([status(second).state, status(late).detail]).toEqual(['running', 'Waiting for a free slot.']);
+  expect(commit.mock.calls.length).toBeLessThan(15);
+});
+
 test("a change in an agent's health has each run decide once, and look at no other that waits", () => {
   const { server, submit, workOf } = serverWith();
   submit({ scope: ['src/**'] }, 200);

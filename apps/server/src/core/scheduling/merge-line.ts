@@ -21,13 +21,17 @@ export function countedInQueueOf(snapshot: Snapshot, repository: Repository): Ru
 }
 
 /**
- * Leaves out the runs that are far back in a merge queue and already say so. Each would line up the whole queue, only
- * to go on waiting.
+ * The ids of the runs that are far back in the merge queues of these, and already say so. Each would line up the whole
+ * queue, only to go on waiting.
  */
-export function withoutThoseFarBack(snapshot: Snapshot, runs: RunRecord[]): RunRecord[] {
-  if (snapshot.active.count('aroundMergeQueue') <= PLACES_COUNTED) return runs;
+export function farBackOf(snapshot: Snapshot, runs: RunRecord[]): Set<string> {
+  if (snapshot.active.count('aroundMergeQueue') <= PLACES_COUNTED) return new Set();
   const oneOfEach = new Map(runs.filter(({ merge }) => merge.queuedAt !== null).map((run) => [run.repoId, run]));
-  const farBack = new Set([...oneOfEach.values()].flatMap((run) => farBackIn(snapshot, run)));
+  return new Set([...oneOfEach.values()].flatMap((run) => farBackIn(snapshot, run)));
+}
+
+export function withoutThoseFarBack(snapshot: Snapshot, runs: RunRecord[]): RunRecord[] {
+  const farBack = farBackOf(snapshot, runs);
   return runs.filter(({ id }) => !farBack.has(id));
 }
 

@@ -2,6 +2,7 @@ import { type AbridgedRun, abridge } from '../model/abridged.ts';
 import { owedCleanUp } from '../model/clean-up.ts';
 import type { RunRecord } from '../model/run.ts';
 import { concernsMergeQueue, isActive, wakeTime } from '../model/status.ts';
+import { type Arrived, SlotLine } from './slot-line.ts';
 import { claimsScope, holdsSlot, isQueued } from './standing.ts';
 
 /** What is asked about the active runs so often that going through them all would cost more than the answer. */
@@ -19,14 +20,10 @@ export type GroupName = keyof typeof GROUPS;
 
 const GROUP_NAMES = Object.keys(GROUPS) as GroupName[];
 
-interface Member {
-  run: AbridgedRun;
-  arrival: number;
-}
-
 /** The runs that something other than an operator can move. Only those that hold a slot are kept whole. */
 export class RunGroups {
-  private readonly groups: Record<GroupName, Map<string, Member>>;
+  private readonly groups: Record<GroupName, Map<string, Arrived>>;
+  private readonly line: SlotLine;
   private readonly wakeTimes: Map<string, number>;
   private arrivals: number;
 
@@ -34,6 +31,7 @@ export class RunGroups {
   constructor(original?: RunGroups) {
     const groups = GROUP_NAMES.map((name) => [name, new Map(original?.groups[name])]);
     this.groups = Object.fromEntries(groups);
+    this.line = new SlotLine(original?.line);
     this.wakeTimes = new Map(original?.wakeTimes);
     this.arrivals = original?.arrivals ?? 0;
   }
@@ -42,6 +40,9 @@ export class RunGroups {
   put(run: RunRecord): void {
     const arrival = this.groups.all.get(run.id)?.arrival ?? ++this.arrivals;
     const member = isActive(run) || holdsSlot(run) ? { arrival, run: holdsSlot(run) ? run : abridge(run) } : null;
+    const inLine = this.groups.queued.get(run.id);
+    if (inLine) this.line.remove(inLine);
+    if (member && isQueued(run)) this.line.add(member);
     for (const name of GROUP_NAMES) {
       if (member && GROUPS[name](run)) this.groups[name].set(run.id, member);
       else this.groups[name].delete(run.id);
@@ -60,6 +61,13 @@ export class RunGroups {
     const group = this.groups[name];
     const members = ids ? [...ids].flatMap((id) => group.get(id) ?? []) : [...group.values()];
     return members.sort((a, b) => a.arrival - b.arrival).map(({ run }) => run);
+  }
+
+  /** The queued runs in the order in which they get a slot. With `ids`, only those that have one of them. */
+  inLineOrder(lastServed: ReadonlyMap<string, number>, ids?: Iterable<string>): Generator<AbridgedRun> {
+    const line = ids ? new SlotLine() : this.line;
+    for (const member of [...(ids ?? [])].flatMap((id) => this.groups.queued.get(id) ?? [])) line.add(member);
+    return line.inOrder(this.list('working'), lastServed);
   }
 
   count(name: GroupName): number {

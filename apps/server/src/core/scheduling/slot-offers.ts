@@ -1,8 +1,8 @@
 import type { RunChange } from '../decision/draft.ts';
 import type { RunRecord } from '../model/run.ts';
 import { concernsMergeQueue } from '../model/status.ts';
-import { withoutThoseFarBack } from './merge-line.ts';
-import { hasFreeSlot, inLineOrder, whyNoSlot } from './slots.ts';
+import { farBackOf } from './merge-line.ts';
+import { hasFreeSlot, whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 import { claimsScope, holdsSlot, isQueued } from './standing.ts';
 import { liveCallsByAgent } from './world.ts';
@@ -25,8 +25,9 @@ export class SlotOffers {
   private slotsGiven: number;
   /** Who is yet to be considered: some runs, or every queued one. */
   private pending: Set<string> | 'all' = 'all';
-  /** Those being considered, the next one last. */
-  private line: RunRecord[] = [];
+  /** Those being considered. */
+  private line: IterableIterator<RunRecord> = [].values();
+  private farBack = new Set<string>();
   private told = 0;
   /** The run whose answer to an offer is awaited. */
   private answering: string | null = null;
@@ -66,7 +67,8 @@ export class SlotOffers {
     if (!hasFreeSlot(snapshot)) return null;
     if (this.pending === 'all' || this.pending.size > 0) this.lineUp(snapshot);
     const busy = liveCallsByAgent(snapshot.working);
-    for (let run = this.line.pop(); run; run = this.line.pop()) {
+    for (let run = this.nextInLine(); run; run = this.nextInLine()) {
+      if (this.farBack.has(run.id)) continue;
       const offer = { busy, blockedBy: whyNoSlot(snapshot, run, true) };
       if (!isQueued(snapshot.abridged(run.id)) || !this.isNews(run, offer)) continue;
       this.offers.set(run.id, offer);
@@ -76,10 +78,17 @@ export class SlotOffers {
     return null;
   }
 
+  /** `for…of` would end the line when it is left. */
+  private nextInLine(): RunRecord | undefined {
+    return this.line.next().value;
+  }
+
   private lineUp(snapshot: Snapshot): void {
-    const ids = this.pending === 'all' ? undefined : new Set([...this.pending, ...this.line.map(({ id }) => id)]);
-    const queued = withoutThoseFarBack(snapshot, snapshot.active.list('queued', ids));
-    this.line = inLineOrder(queued, snapshot.working, this.lastServed).reverse();
+    const { active } = snapshot;
+    const ids =
+      this.pending === 'all' ? undefined : new Set([...this.pending, ...Array.from(this.line, ({ id }) => id)]);
+    this.line = active.inLineOrder(this.lastServed, ids);
+    this.farBack = farBackOf(snapshot, active.list('aroundMergeQueue', ids));
     this.pending = new Set();
     this.told = 0;
   }

@@ -1,8 +1,15 @@
 import { expect, test } from 'vitest';
-import { inLineOrder, scopesOverlap } from './slots.ts';
+import { SlotLine } from './slot-line.ts';
+import { scopesOverlap } from './slots.ts';
 
 const scoped = (...scope) => ({ repoId: '/a', request: { scope } });
 const queued = (id, repoId, priority = 0) => ({ id, repoId, operator: { priority }, createdAt: id });
+
+function inLineOrder(runs, working, lastServed) {
+  const line = new SlotLine();
+  for (const [arrival, run] of runs.entries()) line.add({ run, arrival });
+  return [...line.inOrder(working, lastServed)];
+}
 
 test.each([
   [['src/api/**'], ['src/api/routes.ts'], true],

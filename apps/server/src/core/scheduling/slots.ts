@@ -1,8 +1,13 @@
 import { type RunRecord, type Submission, sameRepository } from '../model/run.ts';
+import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { isIntakePaused } from '../model/streams.ts';
 import type { Snapshot } from './snapshot.ts';
-import { isUnderWay } from './standing.ts';
+import { holdsSlot, isQueued, isUnderWay } from './standing.ts';
+
+const PAUSED = 'All new work is paused.';
+/** In a longer queue, a pause is not written into the log of each run that was waiting already. */
+const MOST_TOLD_OF_PAUSE = 100;
 
 export const hasFreeSlot = ({ shuttingDown, shared, working, settings }: Snapshot): boolean =>
   !shuttingDown && !isIntakePaused(shared) && working.length < settings.concurrency;
@@ -11,7 +16,7 @@ export const hasFreeSlot = ({ shuttingDown, shared, working, settings }: Snapsho
 export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOffered: boolean): string | null {
   const { active, working } = snapshot;
   if (snapshot.shuttingDown) return 'The server is shutting down. The run goes on when it next starts.';
-  if (isIntakePaused(snapshot.shared)) return 'All new work is paused.';
+  if (isIntakePaused(snapshot.shared) && !keepsItsReason(active, run)) return PAUSED;
   if (working.some(({ id }) => id === run.id)) return null;
   const rival = working.find((other) => scopesOverlap(run, other));
   if (rival) return `Its scope overlaps that of "${rival.title}", which is at work.`;
@@ -19,6 +24,11 @@ export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOff
   if (holder) return `Its scope overlaps that of "${holder.title}", which has yet to land.`;
   const isNext = isOffered || active.count('queued') === active.list('queued', [run.id]).length;
   return isNext && hasFreeSlot(snapshot) ? null : 'Waiting for a free slot.';
+}
+
+function keepsItsReason(active: Snapshot['active'], run: Submission | RunRecord): boolean {
+  if (active.count('queued') <= MOST_TOLD_OF_PAUSE || !('flow' in run) || !isQueued(run)) return false;
+  return !holdsSlot(run) && statusOf(run).detail !== PAUSED;
 }
 
 /**
@@ -57,23 +67,4 @@ export function scopesOverlap(a: Submission, b: Submission): boolean {
   return prefixesOf(a.request.scope).some((ours) =>
     theirs.some((other) => isStartOf(ours, other) || isStartOf(other, ours)),
   );
-}
-
-/**
- * Who gets a slot first: the highest priority; then the repository with the fewest runs at work; then the one that was
- * served longest ago; then the oldest run. `queued` is in order of arrival.
- */
-export function inLineOrder(
-  queued: RunRecord[],
-  working: RunRecord[],
-  lastServed: ReadonlyMap<string, number>,
-): RunRecord[] {
-  const load = new Map<string, number>();
-  for (const { repoId } of working) load.set(repoId, (load.get(repoId) ?? 0) + 1);
-  const compare = (a: RunRecord, b: RunRecord): number =>
-    b.operator.priority - a.operator.priority ||
-    (load.get(a.repoId) ?? 0) - (load.get(b.repoId) ?? 0) ||
-    (lastServed.get(a.repoId) ?? 0) - (lastServed.get(b.repoId) ?? 0) ||
-    Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt);
-  return queued.toSorted(compare);
 }
