@@ -1,4 +1,5 @@
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { mayLandByHand } from '../core/commands/found-on-base.ts';
 import type { RunRecord } from '../core/model/run.ts';
@@ -6,6 +7,8 @@ import type { BranchChange, BranchProgress } from '../workspace/landed-change.ts
 import type { Runtime } from './runtime.ts';
 
 const ROUND_MS = 10_000;
+/** Each lists every commit and path since a run's start, and after a restart a thousand runs may each have their own. */
+const PROGRESS_KEPT = 32;
 
 /** As much of a run at rest as a round needs, so that runs are not replayed again and again. */
 interface Watched extends BranchChange {
@@ -29,10 +32,14 @@ function watchedOf(run: RunRecord): Watched | null {
 /** What a round has read, since many runs share a base. */
 interface Readings {
   tips: Map<string, Promise<Map<string, string>>>;
-  progress: Map<string, Promise<BranchProgress>>;
+  progress: LRUCache<string, Promise<BranchProgress>>;
 }
 
-function once<T>(known: Map<string, T>, key: string, read: () => T): T {
+function once<T>(
+  known: { get(key: string): NoInfer<T> | undefined; set(key: string, value: NoInfer<T>): void },
+  key: string,
+  read: () => T,
+): T {
   const value = known.get(key) ?? read();
   known.set(key, value);
   return value;
@@ -66,7 +73,7 @@ export class BaseWatch {
 
   private async round(): Promise<void> {
     const { store, runs } = this.runtime;
-    const readings: Readings = { tips: new Map(), progress: new Map() };
+    const readings: Readings = { tips: new Map(), progress: new LRUCache({ max: PROGRESS_KEPT }) };
     const [before, wasFailing] = [this.watched, this.failing];
     this.watched = new Map();
     this.failing = new Set();
