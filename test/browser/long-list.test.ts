@@ -45,6 +45,18 @@ test('a list that is loaded in part counts, finds, selects and follows every run
   await press(page, /Show 3 more/);
   await shows(7, 1, 2, 3, 4, 5, 6, 9);
 
+  // After a lost connection, what was loaded stays, and a run that came meanwhile is added.
+  await press(page, /Show 1 more/);
+  await shows(7, 1, 2, 3, 4, 5, 6, 8, 9);
+  await world.server.kill();
+  await see(page, 'Connection lost');
+  await world.server.start();
+  await page.getByText('Connection lost').waitFor({ state: 'detached' });
+  const latecomer = await world.submit({ title: 'Task no0' });
+  await shows(7, 1, 2, 3, 4, 5, 6, 8, 0, 9);
+  await latecomer.act('stop');
+  await latecomer.act('archive');
+
   await page.reload();
   await shows(7, 1, 9);
   await page.keyboard.press('Control+k');

@@ -6,6 +6,9 @@ import { runCache } from './runs.ts';
 
 const RESUBSCRIBE_MS = 2000;
 const LOG_REFRESH_MS = 500;
+/** How many times as long as a fetch took the server is left alone before the next. */
+const REST_PER_FETCH = 4;
+const LONGEST_REST_MS = 5000;
 
 export const connection = createStore<'connecting' | 'live' | 'lost'>(() => 'connecting');
 export const overview = createStore<Overview | null>(() => null);
@@ -19,8 +22,6 @@ interface LiveBatch {
   heartbeats: Heartbeat[];
 }
 
-let isLogRefreshDue = false;
-
 /** These have no live updates, so they are fetched again once after a burst of changes. */
 const NOT_LIVE = [
   trpc.events.feed,
@@ -33,13 +34,31 @@ const NOT_LIVE = [
   trpc.runs.mergeQueues,
 ];
 
+/** Gives a function that has `refresh` called soon. A slow one, such as a digest of thousands of runs, is called less often. */
+function paced(refresh: () => Promise<void>): () => void {
+  let [isDue, isBusy] = [false, false];
+  async function refreshWhileDue(): Promise<void> {
+    isBusy = true;
+    for (let tookMs = 0; isDue; ) {
+      const restMs = Math.min(Math.max(LOG_REFRESH_MS, REST_PER_FETCH * tookMs), LONGEST_REST_MS);
+      await new Promise((done) => setTimeout(done, restMs));
+      isDue = false;
+      const start = performance.now();
+      await refresh();
+      tookMs = performance.now() - start;
+    }
+    isBusy = false;
+  }
+  return () => {
+    isDue = true;
+    if (!isBusy) void refreshWhileDue();
+  };
+}
+
+const logRefreshes = NOT_LIVE.map((log) => paced(() => queryClient.invalidateQueries(log.pathFilter())));
+
 function refreshLogsSoon(): void {
-  if (isLogRefreshDue) return;
-  isLogRefreshDue = true;
-  setTimeout(() => {
-    isLogRefreshDue = false;
-    for (const log of NOT_LIVE) void queryClient.invalidateQueries(log.pathFilter());
-  }, LOG_REFRESH_MS);
+  for (const refreshSoon of logRefreshes) refreshSoon();
 }
 
 function applyBatch(batch: LiveBatch): void {

@@ -20,8 +20,11 @@ const ALWAYS_WHOLE: RunGroup[] = ['needs_you', 'working'];
 /** So that a search asks the server once for each pause in the typing. */
 const TYPING_MS = 150;
 
-/** For each group that is not yet whole: how many runs it has, and the place of the last one that is loaded. */
-export type Unloaded = Partial<Record<RunGroup, { total: number; after: string }>>;
+/**
+ * For each group that is not yet whole: how many runs it has, and the place of the last one that is loaded. Null for
+ * one that the user has loaded to its end.
+ */
+export type Unloaded = Partial<Record<RunGroup, { total: number; after: string } | null>>;
 
 const keyOf = (filter: RunFilter): unknown[] => ['run-list', filter];
 
@@ -56,7 +59,7 @@ async function loadPages(
 }
 
 const restOf = (page: RunGroupPage | undefined): Unloaded[RunGroup] =>
-  page?.nextCursor ? { total: page.total, after: page.nextCursor } : undefined;
+  page?.nextCursor ? { total: page.total, after: page.nextCursor } : null;
 
 /** After a lost connection, each group is loaded as far as it was before. */
 async function loadList(filter: RunFilter, signal: AbortSignal): Promise<Unloaded> {
@@ -65,11 +68,13 @@ async function loadList(filter: RunFilter, signal: AbortSignal): Promise<Unloade
   const unloaded: Unloaded = {};
   for (const page of await loadPages(filter, {}, signal)) {
     const { group } = page;
-    const isWanted = (after: string): boolean => ALWAYS_WHOLE.includes(group) || after < (before?.[group]?.after ?? '');
+    const wasLoadedToEnd = before?.[group] === null;
+    const isWanted = (after: string): boolean =>
+      ALWAYS_WHOLE.includes(group) || wasLoadedToEnd || after < (before?.[group]?.after ?? '');
     let rest = restOf(page);
     while (rest && isWanted(rest.after))
       rest = restOf((await loadPages(filter, { group, cursor: rest.after }, signal))[0]);
-    if (rest) unloaded[group] = rest;
+    if (rest || wasLoadedToEnd) unloaded[group] = rest;
   }
   return unloaded;
 }
