@@ -74,11 +74,16 @@ test("older runs give up their packages, but not a person's changes to them, and
   }
   const patched = await ready();
   writeFiles(patched.worktree, { 'node_modules/dep/index.js': 'mended\n' });
+  const reworked = await ready();
+  writeFiles(reworked.worktree, { 'node_modules/dep/index.js': 'mended\n' });
+  await reworked.run.act('revise', { message: 'Once more' });
+  await reworked.run.until('a second head', ({ state, heads }) => state === 'ready' && heads.length > 1);
   const opened = await ready();
   await world.cli(['open', opened.run.id]);
   const [revised, edited, reopened, latest] = [await ready(), await ready(), await ready(), await ready()];
   await until('the packages to be freed', () => !reopened.hasPackages());
-  expect([patched, opened, revised, latest].map((each) => each.hasPackages())).toEqual([true, true, false, true]);
+  expect([patched, reworked, opened, latest].map((each) => each.hasPackages())).toEqual([true, true, true, true]);
+  expect(revised.hasPackages()).toBe(false);
   expect(existsSync(join(revised.worktree, 'report'))).toBe(true);
 
   const { id } = reopened.run;

@@ -1,8 +1,8 @@
-import type { RunState } from '@countersign/shared';
+import { RESTING_STATES, type RunState } from '@countersign/shared';
 import type { Logger } from 'pino';
 import type { RunRecord } from '../core/model/run.ts';
 import { statusOf } from '../core/model/status.ts';
-import { isOpen } from '../core/model/steps.ts';
+import { isOpen, isWriterStep } from '../core/model/steps.ts';
 import type { Home } from '../home.ts';
 import { gitEnvironment } from '../workspace/git.ts';
 import { IdleWorktrees } from '../workspace/idle-worktrees.ts';
@@ -11,6 +11,8 @@ import type { Runtime } from './runtime.ts';
 
 /** A run with a question is not among them, as whoever answers may want to try its work. */
 const DONE: RunState[] = ['ready', 'merged', 'stopped', 'rejected'];
+const WITH_PERSON: RunState[] = [...RESTING_STATES, 'paused'];
+const CHANGES_READ = 1000;
 
 const isUnused = (run: RunRecord): boolean =>
   DONE.includes(statusOf(run).state) &&
@@ -45,11 +47,22 @@ export class RestingWorktrees {
     this.isStopped = true;
   }
 
+  /** A person may have changed the packages during that rest, and later work hides who changed what. */
+  private hasWorkedOnAfterRest({ id, steps }: RunRecord): boolean {
+    const changes = this.runtime.store.log.publicEvents({ runId: id, types: ['state_change'], limit: CHANGES_READ });
+    const rest = changes.find((event) => event.type === 'state_change' && WITH_PERSON.includes(event.to));
+    return (
+      !rest || steps.some((step) => step.startedAt >= rest.at && (isWriterStep(step) || step.order.kind === 'commit'))
+    );
+  }
+
   private async free(id: string): Promise<void> {
     const { home, runtime } = this;
     const paths = { path: home.worktree(id), notesFile: home.worktreeNotes(id) };
     if (this.isStopped || !hasPackages(paths)) return;
-    const { repo, branch } = runtime.runs.get(id);
+    const run = runtime.runs.get(id);
+    if (this.hasWorkedOnAfterRest(run)) return;
+    const { repo, branch } = run;
     const place = { ...paths, repo, branch, env: gitEnvironment(this.env) };
     await freePackages(place, home.installs, () => !this.isStopped && isUnused(runtime.runs.get(id)));
   }
