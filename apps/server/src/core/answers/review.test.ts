@@ -213,3 +213,9 @@ describe('whatever surrounds it', () => {
   test('a megabyte of open braces is read in bounded work', () =>
     expect(verdictOf('{"a":'.repeat(200_000))).toBe('none'));
 });
+
+test('a rejection that cannot be read blocks, even where only critical findings do', () => {
+  const expected = { criteria: [], blockers: ['F-1'], blockingSeverities: ['critical'], minConfidence: 'low' };
+  const { findings } = readReview('{"verdict": "changes_required", "findings": [it loses data]}', expected);
+  expect(findings).toMatchObject([{ severity: 'critical' }]);
+});

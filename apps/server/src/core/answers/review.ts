@@ -155,7 +155,10 @@ function waivedFindingsUpheld(
 
 /** Nothing but the verdict can be read for certain, so the whole answer is one finding, and none is resolved. */
 function brokenRejection(text: string, expected: Expectations): Judgement | AnswerDefect {
-  const findings = saysMoreThanVerdict(text) ? [findingOfWords(endOf(text))] : [];
+  const finding = findingOfWords(endOf(text));
+  // Its severity is a guess. If that did not block, a waiver of another finding would overrule the whole rejection.
+  const severity = expected.blockingSeverities.includes(finding.severity) ? finding.severity : 'critical';
+  const findings = saysMoreThanVerdict(text) ? [{ ...finding, severity }] : [];
   return withReasons(judge({ ...LooseAnswer.parse({}), findings }, 'changes_required', expected), '', expected);
 }
 
