@@ -11,7 +11,13 @@ export type KeyMeaning =
   | { is: 'mistake'; cure: string }
   | { is: 'other' };
 
-export const RequestFields = SubmitRequest.omit({ task: true, issue: true, requestId: true });
+export const RequestFields = SubmitRequest.omit({
+  task: true,
+  issue: true,
+  requestId: true,
+  batch: true,
+  batchKey: true,
+});
 
 /** A longer key is no slip of the hand for any of ours. */
 const LONGEST_NAME = 100;
@@ -45,6 +51,7 @@ const RULE_WORDS: [RegExp, string][] = [
   [words('acceptance accept criteria'), 'Did you mean "acceptance"?'],
   [words('models? agents? engine'), 'Agents are defined in config.yaml. A task can name them under "writers".'],
   [words('merge automerge delivery'), 'Did you mean "deliver"?'],
+  [words('batch'), 'Name the batch with --batch.'],
   [words('branch'), 'Did you mean "base"?'],
   [words('repository'), 'Did you mean "repo"?'],
   [words('set config\\w* options overrides countersign'), 'Did you mean "settings"?'],

@@ -170,6 +170,7 @@ test.each([
   ['---\nid: a\n---\n# T\n## Review Level: high', ':5: give a review level'],
   ['# T\n## Review Level: 1\n## Review Level: 2', ':3: this is a second, different review level'],
   ['---\nsetings: { verify: make }\n---\nText', ':2: unknown key "setings". Did you mean "settings"?'],
+  ['---\nbatch: tonight\n---\nText', 'Name the batch with --batch'],
   ['---\nbsae: main\n---\nText', 'Did you mean "base"?'],
   ['---\ncheck_command: make\n---\nText', 'Did you mean "verify"?'],
   ['---\nbudget.usd: 5\n---\nText', 'Write it as "budget: { usd: … }"'],
