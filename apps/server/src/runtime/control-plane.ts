@@ -43,7 +43,7 @@ import type {
   TranscriptPage,
   WorktreeView,
 } from '@countersign/shared';
-import type { Verdict } from '../core/commands/lessons.ts';
+import type { LessonVerdict } from '../core/commands/lessons.ts';
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { Scrubber } from '../execution/secrets.ts';
 import type { EventQuery } from '../store/event-log.ts';
@@ -67,7 +67,7 @@ export interface ControlPlane {
   lessons: {
     list(request: LessonsRequest): Promise<ListedLesson[]>;
     add(request: NewLesson, by: string): Promise<Lesson>;
-    decide(id: string, verdict: Verdict): Promise<Lesson>;
+    decide(id: string, verdict: LessonVerdict): Promise<Lesson>;
   };
 
   submit(request: SubmitRequest, by: string): Promise<SubmittedRun>;

@@ -8,7 +8,7 @@ import {
 } from '@countersign/shared';
 import { visibleLine } from '@countersign/shared/wording';
 import { shownHouseRules } from '../core/briefs/house-rules.ts';
-import { decision, lessonSaying, proposal, type Verdict } from '../core/commands/lessons.ts';
+import { decision, type LessonVerdict, lessonSaying, proposal } from '../core/commands/lessons.ts';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { allLessons, lessonsOf } from '../core/model/streams.ts';
@@ -70,7 +70,7 @@ export class Lessons {
     });
   }
 
-  async decide(id: string, verdict: Verdict): Promise<Lesson> {
+  async decide(id: string, verdict: LessonVerdict): Promise<Lesson> {
     const { store, runs, machine, dispatcher } = this.runtime;
     const text = verdict.text && (await this.safeWords(verdict.text, runs.get(this.find(id).runId)));
     return store.writes.request(() => {

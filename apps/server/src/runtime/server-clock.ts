@@ -1,13 +1,17 @@
 import { uptime } from 'node:os';
 
 /** Milliseconds by three clocks. Only `wall` can be set, and `running` may stand still while the machine sleeps. */
-export interface Readings {
+export interface ClockReadings {
   wall(): number;
   running(): number;
   sinceBoot(): number;
 }
 
-const SYSTEM: Readings = { wall: () => Date.now(), running: () => performance.now(), sinceBoot: () => uptime() * 1000 };
+const SYSTEM: ClockReadings = {
+  wall: () => Date.now(),
+  running: () => performance.now(),
+  sinceBoot: () => uptime() * 1000,
+};
 
 /** Smaller differences are noise: macOS counts its uptime in seconds. */
 export const SMALLEST_CHANGE_MS = 2000;
@@ -20,9 +24,9 @@ export class ServerClock {
   /** By how much the machine's clock has been set since the start. Negative if it was set back. */
   totalChangeMs = 0;
   private unfollowedMs = 0;
-  private last: Record<keyof Readings, number>;
+  private last: Record<keyof ClockReadings, number>;
 
-  constructor(private readonly readings: Readings = SYSTEM) {
+  constructor(private readonly readings: ClockReadings = SYSTEM) {
     this.last = this.read();
   }
 
@@ -45,7 +49,7 @@ export class ServerClock {
     this.unfollowedMs -= byMs;
   }
 
-  private read(): Record<keyof Readings, number> {
+  private read(): Record<keyof ClockReadings, number> {
     const { wall, running, sinceBoot } = this.readings;
     return { wall: wall(), running: running(), sinceBoot: sinceBoot() };
   }
@@ -56,7 +60,7 @@ export class ServerClock {
     const wall = readings.wall();
     if (Math.abs(wall - last.wall - (readings.running() - last.running)) < SMALLEST_CHANGE_MS) return wall;
     this.last = this.read();
-    const since = (name: keyof Readings): number => this.last[name] - last[name];
+    const since = (name: keyof ClockReadings): number => this.last[name] - last[name];
     const hasSlept = since('sinceBoot') - since('running') >= SMALLEST_CHANGE_MS / 2;
     const change = Math.round(since('wall') - since(hasSlept ? 'sinceBoot' : 'running'));
     if (Math.abs(change) >= SMALLEST_CHANGE_MS) {

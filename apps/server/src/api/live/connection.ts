@@ -2,7 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { TRPCError } from '@trpc/server';
 import type { WebSocket } from 'ws';
 import { LIMITS } from '../limits.ts';
-import { type Call, Calls, sizeOf } from '../pacing/calls.ts';
+import { Calls, type PacedCall, sizeOf } from '../pacing/calls.ts';
 import { type ClientLoad, POLL_MS } from '../pacing/client-load.ts';
 
 const DRAINED_BYTES = 256 << 10;
@@ -36,7 +36,7 @@ export class Connection extends Calls {
     this.socket.terminate();
   }
 
-  override async run<Result>(call: Call<Result>): Promise<Result> {
+  override async run<Result>(call: PacedCall<Result>): Promise<Result> {
     const bytes = BYTES_PER_CALL + sizeOf(call.input);
     this.#unansweredBytes += bytes;
     if (this.#unansweredBytes > LIMITS.unansweredBytes) this.socket.pause();

@@ -2,7 +2,7 @@ import { Refusal } from '../../core/model/refusal.ts';
 import { LIMITS } from '../limits.ts';
 import { type Channel, type ClientLoad, limiter } from './client-load.ts';
 
-export interface Call<Result> {
+export interface PacedCall<Result> {
   isRead: boolean;
   input: unknown;
   perform(): Promise<Result>;
@@ -43,7 +43,7 @@ export abstract class Calls implements Channel {
   protected abstract noteReply(bytes: number): void;
 
   /** What changes something waits for no other channel, so that a stop is never held up by someone's reading. */
-  run<Result>(call: Call<Result>): Promise<Result> {
+  run<Result>(call: PacedCall<Result>): Promise<Result> {
     return this.#inTurn(() => (call.isRead ? this.client.read(() => this.#read(call)) : this.#change(call)));
   }
 
@@ -51,7 +51,7 @@ export abstract class Calls implements Channel {
     this.client.channels.delete(this);
   }
 
-  async #read<Result>({ perform, replyOf }: Call<Result>): Promise<Result> {
+  async #read<Result>({ perform, replyOf }: PacedCall<Result>): Promise<Result> {
     if (!this.client.channels.has(this)) throw new Refusal('conflict', 'The client has gone.');
     this.requireRoom();
     const result = await perform();
@@ -62,7 +62,7 @@ export abstract class Calls implements Channel {
     return result;
   }
 
-  async #change<Result>({ perform, replyOf }: Call<Result>): Promise<Result> {
+  async #change<Result>({ perform, replyOf }: PacedCall<Result>): Promise<Result> {
     this.requireRoom();
     const result = await perform();
     await this.awaitRoom();

@@ -54,7 +54,7 @@ export function proposeWritersLessons(c: Recorder, stepId: string, texts: string
   }
 }
 
-export interface Verdict {
+export interface LessonVerdict {
   status: LessonDecision;
   /** Edited words, made visible and scrubbed. */
   text?: string | undefined;
@@ -74,7 +74,7 @@ function requireRoomFor({ id, text }: QuotedLesson, lessons: Lesson[]): void {
 export function decision(
   lessons: Lesson[],
   lesson: QuotedLesson & Pick<Lesson, 'repo' | 'status'>,
-  { status, text = lesson.text, reason, by }: Verdict,
+  { status, text = lesson.text, reason, by }: LessonVerdict,
   now: number,
 ): SharedEvent[] {
   if (status === lesson.status && text === lesson.text) return [];

@@ -9,8 +9,8 @@ import type { Tokens } from '../accounting/tokens.ts';
 import { BaseCall } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
-import { Connection } from './connection.ts';
-import { Messages } from './messages.ts';
+import { AcpConnection } from './connection.ts';
+import { AcpMessages } from './messages.ts';
 import { mayUse, permissionResponse } from './permissions.ts';
 import { failureOfError, failureOfStop, TurnEnd } from './responses.ts';
 import { openSession, SessionFailure, SessionOptions } from './session.ts';
@@ -28,9 +28,9 @@ export class AcpCall extends BaseCall {
   /** Set once the brief is sent. What the agent says before that is the history of a resumed conversation. */
   protected sessionId: string | undefined;
   protected isInterrupted = false;
-  private readonly messages = new Messages(this.answer, (text) => this.showText(text));
+  private readonly messages = new AcpMessages(this.answer, (text) => this.showText(text));
   private readonly tools = new ToolCalls((use) => this.meter.addToolCall(use));
-  private readonly connection = new Connection(
+  private readonly connection = new AcpConnection(
     client({ name: 'countersign' })
       .onNotification('session/update', ({ params }) => this.onNotification(params))
       .onRequest('session/request_permission', ({ params }) => this.onPermissionRequest(params)),

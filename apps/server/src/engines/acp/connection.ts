@@ -7,7 +7,7 @@ import { readEvent } from '../stream/events.ts';
 const Envelope = z.looseObject({ jsonrpc: z.literal('2.0') });
 
 /** Joins the SDK, which wants a pair of streams, to the runner, which gives and takes lines. */
-export class Connection {
+export class AcpConnection {
   readonly agent: ClientContext;
   private readonly connection: ClientConnection;
   private readonly incoming: WritableStreamDefaultWriter<AnyMessage>;

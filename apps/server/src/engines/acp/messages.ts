@@ -5,7 +5,7 @@ const PAUSE_MS = 1000;
 const MAX_UNSHOWN_CHARS = 16_000;
 
 /** Joins an agent's pieces of text into messages. The latest message is its answer. */
-export class Messages {
+export class AcpMessages {
   private current: { id: string | null } | null = null;
   private unshown = '';
   private timer: NodeJS.Timeout | undefined;

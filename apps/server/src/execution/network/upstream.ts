@@ -2,7 +2,7 @@
 import { BlockList, isIP } from 'node:net';
 import { withoutBrackets } from './loopback.ts';
 
-export interface Upstream {
+export interface UpstreamProxy {
   http: string | null;
   https: string | null;
   /** The entries of `NO_PROXY`. */
@@ -10,7 +10,7 @@ export interface Upstream {
 }
 
 /** A variable of a later environment replaces one of an earlier, in either letter case. */
-export function upstreamOf(...envs: NodeJS.ProcessEnv[]): Upstream {
+export function upstreamOf(...envs: NodeJS.ProcessEnv[]): UpstreamProxy {
   const read = (name: string): string | undefined =>
     envs.map((env) => env[name] ?? env[name.toUpperCase()]).findLast((value) => value !== undefined);
   const address = (name: string): string | null => {
@@ -39,7 +39,7 @@ function isExcepted(entry: string, host: string, port: number): boolean {
 }
 
 /** Null for a direct connection. What goes through a tunnel is taken for HTTPS. */
-export function upstreamFor(upstream: Upstream, host: string, port: number, isTunnel: boolean): string | null {
+export function upstreamFor(upstream: UpstreamProxy, host: string, port: number, isTunnel: boolean): string | null {
   if (upstream.except.some((entry) => isExcepted(entry, host, port))) return null;
   return isTunnel ? (upstream.https ?? upstream.http) : upstream.http;
 }

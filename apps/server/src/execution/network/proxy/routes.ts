@@ -6,14 +6,14 @@ import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { canonicalHost, type HostPattern, isAddress, isLoopbackHost, matchesHost } from '@countersign/shared';
 import { addressesOf, listedLoopbackPorts, withoutBrackets } from '../loopback.ts';
-import { type Upstream, upstreamFor } from '../upstream.ts';
+import { type UpstreamProxy, upstreamFor } from '../upstream.ts';
 
 export interface ProxyRules {
   allow: HostPattern[];
-  upstream: Upstream;
+  upstream: UpstreamProxy;
 }
 
-export interface Target {
+export interface ProxyTarget {
   /** As `canonicalHost` gives it. */
   host: string;
   port: number;
@@ -70,7 +70,7 @@ async function addressesFor(host: string, port: number, resolve: Resolver, mustK
 }
 
 /** A name that is not listed is never looked up, as the question alone would carry data out. */
-export async function routeTo(rules: ProxyRules, target: Target, resolve = systemResolver): Promise<Route> {
+export async function routeTo(rules: ProxyRules, target: ProxyTarget, resolve = systemResolver): Promise<Route> {
   const { host, port, isTunnel } = target;
   if (!isLoopbackHost(host) && !rules.allow.some((pattern) => matchesHost(pattern, host, port)))
     return { is: 'refused', entry: `${host}:${port}` };
