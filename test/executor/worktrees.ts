@@ -131,9 +131,10 @@ export function worktrees(test: RigTest) {
 
   test('a call whose repository goes missing meanwhile keeps its answer and its work', async ({ rig, expect }) => {
     const run = await rig.prepared();
+    const { order } = run;
     const result = await run.write(`touch a; mv '${rig.repo.path}' '${rig.repo.path}.away'; echo Done`);
     expect(result).toMatchObject({ answer: 'Done', commit: null });
-    expect(await run.do({ kind: 'commit', order: run.order })).toMatchObject({ lacksRepository: true });
+    expect(await run.do({ kind: 'commit', order })).toMatchObject({ lacksRepository: true });
     renameSync(`${rig.repo.path}.away`, rig.repo.path);
     await run.do({ kind: 'commit', order: run.order });
     expect(run.changed).toEqual(['a']);
