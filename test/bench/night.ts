@@ -56,10 +56,10 @@ function readArguments(args: string[]) {
   return { ...values, proofs, clone: resolve(process.env.INIT_CWD ?? '.', positionals[0]) };
 }
 
+/** If a file goes while `du` looks, it fails with a sum. If a folder does, it may give none, which counts as 0. */
 async function megabytesOf(folder: string) {
-  // It fails if a file goes while it looks, and still prints the sum.
   const { stdout } = await exec('du', ['-sk', folder]).catch((error) => error);
-  return Number.parseInt(stdout, 10) / 1024;
+  return Number(stdout.split('\t')[0]) / 1024;
 }
 
 /** A home of its own, so that each side of the comparison begins with empty package caches. */
