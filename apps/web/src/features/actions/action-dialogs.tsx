@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { useStore } from 'zustand';
 import { type DialogAction, pendingAction } from '../../domain/actions/begin.ts';
 import type { DialogProps } from './action-form.tsx';
@@ -8,9 +8,10 @@ import { ClearDialog } from './clear.tsx';
 import { ConfirmDialog, MergeDialog } from './confirm.tsx';
 import { ExtendDialog } from './extend.tsx';
 import { ReviseDialog, SteerDialog } from './messages.tsx';
-import { ReconfigureDialog } from './reconfigure.tsx';
 import { OpenRerun } from './rerun.tsx';
 import { WaiveDialog } from './waive.tsx';
+
+const ReconfigureDialog = lazy(() => import('./reconfigure.tsx'));
 
 const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
   stop: (props) => <ConfirmDialog {...props} action="stop" />,
@@ -25,7 +26,11 @@ const DIALOGS: Record<DialogAction, (props: DialogProps) => ReactNode> = {
   waive: WaiveDialog,
   revise: ReviseDialog,
   steer: SteerDialog,
-  reconfigure: ReconfigureDialog,
+  reconfigure: (props) => (
+    <Suspense>
+      <ReconfigureDialog {...props} />
+    </Suspense>
+  ),
   'approve-plan': ApprovePlanDialog,
   'take-over': TakeOverDialog,
   'hand-back': HandBackDialog,
