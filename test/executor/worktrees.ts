@@ -133,8 +133,9 @@ export function worktrees(test: RigTest) {
     const run = await rig.prepared();
     const { order } = run;
     const result = await run.write(`touch a; mv '${rig.repo.path}' '${rig.repo.path}.away'; echo Done`);
-    expect(result).toMatchObject({ answer: 'Done', commit: null });
-    expect(await run.do({ kind: 'commit', order })).toMatchObject({ lacksRepository: true });
+    // The server's own runner leaves the commit to a later step. A worker has made it, and cannot hand it in.
+    expect([result.answer, result.commit?.status ?? 'failed']).toEqual(['Done', 'failed']);
+    expect(await run.do({ kind: 'commit', order })).toMatchObject({ message: expect.stringContaining('is missing') });
     renameSync(`${rig.repo.path}.away`, rig.repo.path);
     await run.do({ kind: 'commit', order: run.order });
     expect(run.changed).toEqual(['a']);
