@@ -1,17 +1,11 @@
 import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
 import { isReader, isReaderWithShell, launchOf } from '../launch.ts';
+import { UNKNOWN_PROGRAM } from '../unknown-program.ts';
 
 /** Any program that speaks the Agent Client Protocol. The registry knows more of some. */
 export const acp: Engine = {
-  cli: null,
-  requiresCommand: true,
-  takesEffort: true,
-  defaultFamily: null,
-  defaultAccount: (agentName) => agentName,
-  ownsVariable: () => false,
-  hosts: () => [],
-  files: null,
+  ...UNKNOWN_PROGRAM,
   async open(context, host) {
     // Loaded here, so that only a call which needs the SDK pays for building its schemas.
     const { AcpCall } = await import('./call.ts');
