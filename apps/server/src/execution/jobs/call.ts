@@ -6,27 +6,21 @@ import type { AgentWork } from '../../core/model/jobs.ts';
 import { isPassingTrouble } from '../../core/model/passing-trouble.ts';
 import type { AgentResult } from '../../core/model/results.ts';
 import type { CallHost, EngineCall } from '../../engines/engine.ts';
-import { isReaderWithShell } from '../../engines/launch.ts';
-import { cliCommandOf, commandOf, engineOf } from '../../engines/registry.ts';
+import { commandOf, engineOf } from '../../engines/registry.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../workspace/exchange-folder.ts';
 import { removeTree, unlock } from '../../workspace/folders.ts';
-import { askProgram } from '../ask-program.ts';
 import { clock } from '../clock.ts';
-import { allowedVariables, type Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';
 import { diskFault } from '../machine-faults.ts';
-import { hostsOfAgent } from '../network/agent-hosts.ts';
 import { STARTER_NAME } from '../network/network-view.ts';
-import { strayKeys, withheldNotice, without } from '../payment.ts';
-import { withPinnedTools } from '../pins/pinned-tools.ts';
+import { withheldNotice } from '../payment.ts';
 import type { Child } from '../processes/child.ts';
 import { Tail } from '../processes/lines.ts';
 import { CliFolder } from '../sandbox/cli-folder.ts';
 import type { Grants } from '../sandbox/confinement.ts';
-import { withoutUserCheckouts } from '../search-paths.ts';
-import { withEditableInstallsFrom } from '../system-python.ts';
 import { thousands } from '../transcript.ts';
-import { followsPath, keptFromJudge, keptFromWriter, withOwnInterpreter } from './agent-tools.ts';
+import { agentEnvironment, searchPathOf } from './agent-environment.ts';
+import { withOwnInterpreter } from './agent-tools.ts';
 import type { JobContext } from './context.ts';
 import { type CallState, LimitWatch, wrapUpMessage } from './limits.ts';
 import { saveBeforeStartUp, undoStartUpEdits } from './start-up-edits.ts';
@@ -92,17 +86,9 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     mkdirSync(scratch, { recursive: true });
     try {
       const engine = engineOf(work.agent);
-      const inherited = allowedVariables(step.launch.env, step.launch.surroundings, (name) =>
-        engine.ownsVariable(name),
-      );
-      const { userCheckouts } = this.context;
-      const { variables } = withoutUserCheckouts(inherited, userCheckouts);
-      const own = await this.withoutStrayKeys({ ...variables, ...work.agent.env });
-      if (step.network) this.hosts = hostsOfAgent(work.agent, own);
-      const env = {
-        ...withEditableInstallsFrom(worktree, this.withPins({ ...own, ...this.variablesOfRun() }), userCheckouts),
-        ...without(work.agent.env ?? {}, this.withheldKeys),
-      };
+      const { env, hosts, withheldKeys } = await agentEnvironment(step, this.context, work);
+      this.hosts = hosts;
+      this.withheldKeys = withheldKeys;
       const callContext = {
         runId: step.job.key.runId,
         work,
@@ -192,49 +178,6 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     return this.child?.hasExited === false && !this.cancelExitTimer && !this.step.endReason;
   }
 
-  /** The agent's own PATH lacks the user's checkout, where its CLI may be installed. */
-  private get searchPath(): string | undefined {
-    return this.work.agent.env?.PATH ?? this.step.launch.env.PATH;
-  }
-
-  /** What the agent gets of the run setting `env`. */
-  private variablesOfRun(): Variables {
-    const { userCheckouts, isConfined } = this.context;
-    const { work } = this;
-    if (!work.commit && !isReaderWithShell({ work, confined: isConfined })) return {};
-    const { env } = this.step.job.workplace;
-    const engine = engineOf(work.agent);
-    const kept = work.commit ? keptFromWriter(env, engine, isConfined) : keptFromJudge(env, engine);
-    if (kept.length > 0) this.addToTranscript('notice', `Of "env", this agent does not get ${kept.join(', ')}.`);
-    return withoutUserCheckouts(without(env, kept), userCheckouts).variables;
-  }
-
-  private withPins(variables: Variables): Variables {
-    const pinned = withPinnedTools(this.context.location.path, this.step.job.workplace, variables);
-    if (pinned.PATH === variables.PATH) return pinned;
-    const executable = findExecutable(commandOf(this.work.agent)[0] ?? '', this.searchPath);
-    if (!executable || !followsPath(executable)) return pinned;
-    this.addToTranscript('notice', `The agent does not get the pinned versions, as ${executable} would run on them.`);
-    return variables;
-  }
-
-  private async withoutStrayKeys(env: Variables): Promise<Variables> {
-    const { agent } = this.work;
-    const [program = '', ...leading] = cliCommandOf(agent);
-    const executable = findExecutable(program, this.searchPath) ?? program;
-    this.withheldKeys = await strayKeys({
-      agent,
-      env,
-      passEnv: this.step.launch.surroundings.passEnv,
-      askWith:
-        (variables) =>
-        (...args) =>
-          askProgram([executable, ...leading, ...args], variables),
-    });
-    if (this.withheldKeys.length > 0) this.addToTranscript('notice', withheldNotice(this.withheldKeys));
-    return without(env, this.withheldKeys);
-  }
-
   /** The call's result must be given even if this fails. */
   private undoEditsOfFailedStart(): void {
     try {
@@ -289,7 +232,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
   private async start(call: EngineCall, executable: string, scratch: string): Promise<Child> {
     const { step, context, work } = this;
     const { args, env } = call.launch;
-    const command = [...withOwnInterpreter(executable, this.searchPath, env.PATH), ...args];
+    const command = [...withOwnInterpreter(executable, searchPathOf(this.step, this.work), env.PATH), ...args];
     const reader = (tail: Tail, pass: (text: string) => void) => (text: string, cutBytes: number) => {
       tail.add(step.scrub(text).slice(0, TAIL_CHARS));
       if (cutBytes === 0) pass(text);
@@ -332,7 +275,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
 
   private async supervise(call: EngineCall, scratch: string): Promise<AgentProcessResult> {
     const { command } = call.launch;
-    const executable = findExecutable(command, this.searchPath, this.context.location.path);
+    const executable = findExecutable(command, searchPathOf(this.step, this.work), this.context.location.path);
     const missing = {
       exit: 'not_installed',
       message: `"${command}" was not found, or cannot be run. Install it, or correct the agent's command.`,
