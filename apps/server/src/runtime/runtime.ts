@@ -1,10 +1,8 @@
 import type { Trouble } from '@countersign/shared';
 import type { Logger } from 'pino';
-import { readLessons } from '../core/answers/lessons.ts';
 import type { Command, Readings } from '../core/decision/decide.ts';
-import type { ChangeOutline } from '../core/model/change-outline.ts';
 import type { StepKey } from '../core/model/jobs.ts';
-import type { HeadFindings, StepResult } from '../core/model/results.ts';
+import type { StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
@@ -32,17 +30,11 @@ import { Launcher } from './launcher.ts';
 import { LiveSteps } from './live-steps.ts';
 import type { Machine } from './machine.ts';
 import { PullRequestWatch } from './pull-request-watch.ts';
+import { ResultReader } from './result-reader.ts';
 import { SandboxWatch, type SandboxWatchParts } from './sandbox-watch.ts';
 import { SubmissionWarnings } from './submission-warnings.ts';
 
 const RETRY_STORE_MS = 2000;
-
-/** The head that a result reports, if that may hold commits which Countersign did not make. */
-function foreignHeadOf(result: StepResult): string | null {
-  if (result.kind === 'agent' || result.kind === 'commit')
-    return result.commit?.broughtCommits ? result.commit.head : null;
-  return result.kind === 'release' || (result.kind === 'prepare' && result.head !== result.base) ? result.head : null;
-}
 
 /** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and updates. */
 export class Runtime implements StepObserver, FreezeObserver {
@@ -54,6 +46,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   readonly pushes: BranchPushes;
   readonly bases: BaseBranches;
   readonly submissionWarnings: SubmissionWarnings;
+  private readonly results: ResultReader;
   private readonly pulls: PullRequestWatch;
   private readonly mirrors: ForgeMirror[];
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
@@ -78,6 +71,15 @@ export class Runtime implements StepObserver, FreezeObserver {
       (id) => this.runs.find(id),
       ({ repoId }) => lessonsOf(machine.shared, repoId),
     );
+    this.results = new ResultReader({
+      runs: this.runs,
+      evidence: this.evidence,
+      repositories,
+      secretsOf,
+      log,
+      openStep: (key) => this.openStep(key),
+      followBranchDuring: (key) => this.followBranchDuring(key),
+    });
     const reactions = {
       perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
         this.connection?.launcher.perform(run, events),
@@ -250,14 +252,8 @@ export class Runtime implements StepObserver, FreezeObserver {
     if (!this.connection) return;
     this.live.forget(key);
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
-    const head = foreignHeadOf(result);
-    const isVerdict =
-      ['verify', 'prove', 'reproduce', 'scan', 'combine'].includes(result.kind) ||
-      (result.kind === 'agent' && result.commit === null);
-    const lessons =
-      result.kind === 'agent' && result.exit === 'completed' && !isVerdict ? readLessons(result.answer) : [];
-    if (head !== null || lessons.length > 0) this.finishWork(key, result, head, lessons);
-    else if (isVerdict) this.finishVerdict(key, result);
+    const reading = this.results.read(key, result);
+    if (reading) reading.then((read) => this.finish(key, result, read));
     else this.finish(key, result);
   }
 
@@ -269,50 +265,6 @@ export class Runtime implements StepObserver, FreezeObserver {
       for (const { id } of order.kind === 'combine' ? order.members : [found.run]) await this.followBranch(id);
     } catch (error) {
       this.log.error({ err: error, ...key }, "A run's branch could not be read");
-    }
-  }
-
-  /** A repository that cannot be read must not cost the result, and the run's next step says what is wrong with it. */
-  private async inspectHead(key: StepKey, head: string): Promise<HeadFindings | undefined> {
-    try {
-      const run = this.runs.get(key.runId);
-      return head === run.head ? undefined : await this.repositories.inspectHead(run, head);
-    } catch (error) {
-      this.log.error({ err: error, ...key }, "A run's new head could not be compared with its base branch");
-      return undefined;
-    }
-  }
-
-  private async finishWork(key: StepKey, result: StepResult, head: string | null, lessons: string[]): Promise<void> {
-    const findings = head === null ? undefined : await this.inspectHead(key, head);
-    this.finish(key, result, { findings, lessons: await this.scrubbed(key, lessons) });
-  }
-
-  /** The runner has scrubbed the answer, but escapes and hidden characters could have disguised a secret there. */
-  private async scrubbed(key: StepKey, lessons: string[]): Promise<string[]> {
-    try {
-      return lessons.length > 0 ? lessons.map((await this.secretsOf(this.runs.get(key.runId))).scrub) : [];
-    } catch (error) {
-      this.log.error({ err: error, ...key }, "A writer's lessons could not be scrubbed, and are left out");
-      return [];
-    }
-  }
-
-  private async finishVerdict(key: StepKey, result: StepResult): Promise<void> {
-    const outline = await this.outlineIfChecked(key);
-    // A verdict may make the run ready, which it must not become on a head that its branch has left.
-    await this.followBranchDuring(key);
-    this.finish(key, result, { outline });
-  }
-
-  /** As with `inspectHead`, a failure must not cost the result. */
-  private async outlineIfChecked(key: StepKey): Promise<ChangeOutline | undefined> {
-    try {
-      const found = this.openStep(key);
-      return found?.step.order.kind === 'verify' ? await this.evidence.outline(found.run, found.step) : undefined;
-    } catch (error) {
-      this.log.error({ err: error, ...key }, "A run's changed files could not be read for its flags");
-      return undefined;
     }
   }
 
