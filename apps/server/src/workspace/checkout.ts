@@ -31,6 +31,9 @@ export class SetupFailure extends Error {
  */
 const repositoryLocks = new Locks();
 
+/** Registering writes no file of the project and takes a moment. The repository's other runs wait for it. */
+const REGISTER_TIMEOUT_MS = 15_000;
+
 /** The worktree at this location, or null unless it exists with its files checked out. */
 export function findWorktree(location: WorktreeLocation): Worktree | null {
   const worktree = registeredWorktree(location);
@@ -81,7 +84,7 @@ function registeredAt(location: WorktreeLocation): Worktree {
 
 async function register(location: WorktreeLocation, start: string): Promise<Worktree> {
   const { repo, commonDir, path, branch, env } = location;
-  const inRepository = { cwd: repo, env };
+  const inRepository = { cwd: repo, env, timeoutMs: REGISTER_TIMEOUT_MS };
   const add = ['worktree', 'add', '--quiet', '--no-checkout'];
   const existing = [...add, path, branch];
   await repositoryLocks.exclusive(commonDir, async () => {
@@ -101,10 +104,11 @@ async function register(location: WorktreeLocation, start: string): Promise<Work
 export async function registerDetached(location: WorktreeLocation, commit: string): Promise<Worktree> {
   const { repo, commonDir, path, env } = location;
   const add = ['worktree', 'add', '--quiet', '--no-checkout', '--detach', path, commit];
+  const inRepository = { cwd: repo, env, timeoutMs: REGISTER_TIMEOUT_MS };
   await unregister(commonDir, path);
   await repositoryLocks.exclusive(commonDir, async () => {
     // Try once more: someone else's git may have held a lock for a moment.
-    if ((await tryGit(add, { cwd: repo, env })).code !== 0) await git(add, { cwd: repo, env });
+    if ((await tryGit(add, inRepository)).code !== 0) await git(add, inRepository);
   });
   return registeredAt(location);
 }
