@@ -4,11 +4,11 @@ import { formatBytes, formatCount, INPUT_LIMITS } from '@countersign/shared';
 import { expect } from 'vitest';
 import { FAILURES_PER_MINUTE } from '../../apps/server/src/access/failure-limit.ts';
 import { LIMITS } from '../../apps/server/src/api/limits.ts';
-import { MAX_LINE_BYTES } from '../../apps/server/src/execution/jobs/call.ts';
+import { MAX_LINE_BYTES } from '../../apps/server/src/execution/jobs/agent/agent-process.ts';
 import * as transcript from '../../apps/server/src/execution/transcript.ts';
 import { MAX_UNFINISHED_RUNS } from '../../apps/server/src/runtime/requests.ts';
-import * as diff from '../../apps/server/src/workspace/diff.ts';
-import { MAX_FILE_BYTES } from '../../apps/server/src/workspace/guard.ts';
+import { MAX_FILE_BYTES } from '../../apps/server/src/workspace/commits/guard.ts';
+import * as diff from '../../apps/server/src/workspace/history/diff.ts';
 import { test } from '../support/bare-api.ts';
 
 test("the table of limits has the code's constants, and no others", () => {

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { readPlainFile } from '../workspace/plain-file.ts';
+import { readPlainFile } from '../workspace/files/plain-file.ts';
 import { findExecutable } from './executables.ts';
 import { realPath } from './sandbox/paths.ts';
 

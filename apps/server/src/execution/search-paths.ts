@@ -1,7 +1,7 @@
 // Takes out of an environment whatever would have a program load code from the user's own checkout.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { EDITABLE_INSTALL, leadsInto, namesOneOf } from '../workspace/user-checkout.ts';
+import { EDITABLE_INSTALL, leadsInto, namesOneOf } from '../workspace/setup/user-checkout.ts';
 import type { Variables } from './environment.ts';
 
 export interface FilteredVariables {

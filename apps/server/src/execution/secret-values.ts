@@ -1,6 +1,6 @@
 // Tells secrets from the other values of an environment or a file.
 import { parse as parseDotenv } from 'dotenv';
-import type { Secret } from '../workspace/guard.ts';
+import type { Secret } from '../workspace/commits/guard.ts';
 
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|$)|(^|_)(AUTH|PASS|PWD|PAT)$/i;
 /** Names of what is said about a secret, or of a key that opens nothing. */

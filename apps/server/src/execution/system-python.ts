@@ -2,8 +2,8 @@
 // Python cannot be left out of PATH, so the same folders of the run's checkout are put ahead of the user's.
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, join, relative } from 'node:path';
-import { readPlainFile } from '../workspace/plain-file.ts';
-import { EDITABLE_INSTALL, leadsInto, realPathOf } from '../workspace/user-checkout.ts';
+import { readPlainFile } from '../workspace/files/plain-file.ts';
+import { EDITABLE_INSTALL, leadsInto, realPathOf } from '../workspace/setup/user-checkout.ts';
 import type { Variables } from './environment.ts';
 import { findExecutable } from './executables.ts';
 import { pathsIn } from './search-paths.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Diff } from '@countersign/shared';
 import type { Home } from '../home.ts';
-import { copiesOfRun } from '../workspace/copied-files.ts';
+import { copiesOfRun } from '../workspace/setup/copied-files.ts';
 import { readWorktreeDiff } from '../workspace/worktree-diff.ts';
 import type { DiffRequest, Surroundings } from './executor.ts';
 import { openJobContext } from './jobs/context.ts';

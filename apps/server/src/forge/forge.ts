@@ -4,7 +4,7 @@ import type { StandingChange } from '../core/model/issue-standing.ts';
 import type { PushRemote } from '../core/model/jobs.ts';
 import type { PullRequestReport } from '../core/model/results.ts';
 import type { Scrubber } from '../execution/secrets.ts';
-import type { StartingPoint } from '../workspace/repositories.ts';
+import type { StartingPoint } from '../workspace/history/repositories.ts';
 
 export interface ForgeOptions {
   env: NodeJS.ProcessEnv;

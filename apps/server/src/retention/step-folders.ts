@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { StepKey } from '../core/model/jobs.ts';
 import { readJson, stepFile, writeAtomically } from '../execution/step-files.ts';
 import type { Home } from '../home.ts';
-import { removeTree } from '../workspace/folders.ts';
+import { removeTree } from '../workspace/files/folders.ts';
 
 export const PRUNED_NOTE = 'pruned.json';
 

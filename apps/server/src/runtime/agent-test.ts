@@ -9,7 +9,7 @@ export async function testAgent(
   agent: Agent,
   { env, hasFleet }: { env: NodeJS.ProcessEnv; hasFleet: boolean },
 ): Promise<AgentTest> {
-  const { probeAgent } = await import('../execution/probe.ts');
+  const { probeAgent } = await import('../execution/test-call.ts');
   const startedAt = isoTime(machine.clock.now());
   const before = machine.shared.agent.get(agent.name);
   const { test, call } = await probeAgent(agent, machine.surroundingsOf(null), env);

@@ -4,7 +4,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import type { Step } from '../core/model/steps.ts';
 import { isUntouched } from '../core/policy/base.ts';
 import type { Forge } from '../forge/forge.ts';
-import type { Repositories, StartingPoint } from '../workspace/repositories.ts';
+import type { Repositories, StartingPoint } from '../workspace/history/repositories.ts';
 
 function nullIfRefused(error: unknown): null {
   if (error instanceof Refusal) return null;

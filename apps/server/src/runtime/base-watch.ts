@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { mayLandByHand } from '../core/commands/found-on-base.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import type { BranchChange, BranchProgress } from '../workspace/landed-change.ts';
+import type { BranchChange, BranchProgress } from '../workspace/history/landed-change.ts';
 import type { Runtime } from './runtime.ts';
 
 const ROUND_MS = 10_000;

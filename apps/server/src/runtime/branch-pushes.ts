@@ -5,8 +5,8 @@ import type { StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { Step } from '../core/model/steps.ts';
 import { type GitRemote, remoteForBranches } from '../forge/remote.ts';
-import type { KnownSecrets } from '../workspace/guard.ts';
-import { scanHistory } from '../workspace/history-scan.ts';
+import type { KnownSecrets } from '../workspace/commits/guard.ts';
+import { scanHistory } from '../workspace/commits/history-scan.ts';
 
 type Place = Pick<RunRecord, 'repo' | 'baseRef'>;
 

@@ -16,7 +16,7 @@ import { digest } from '../hash.ts';
 import type { Receipt } from '../store/receipts.ts';
 import type { Commit, Store } from '../store/store.ts';
 import { whyUnwritable } from '../store/unwritable.ts';
-import { matches } from '../workspace/globs.ts';
+import { matches } from '../workspace/files/globs.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { LiveUpdate } from './control-plane.ts';
 import type { Machine } from './machine.ts';

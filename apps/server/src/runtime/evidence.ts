@@ -10,10 +10,10 @@ import { type RunRecord, sameRepository } from '../core/model/run.ts';
 import type { AgentStep, Step } from '../core/model/steps.ts';
 import { lessonsToGive } from '../core/policy/lesson-use.ts';
 import type { Home } from '../home.ts';
-import { outlineChange } from '../workspace/change-outline.ts';
-import { matches } from '../workspace/globs.ts';
-import { isRuleFile, readHouseRules } from '../workspace/house-rules.ts';
-import type { Repositories } from '../workspace/repositories.ts';
+import { matches } from '../workspace/files/globs.ts';
+import { outlineChange } from '../workspace/history/change-outline.ts';
+import { isRuleFile, readHouseRules } from '../workspace/history/house-rules.ts';
+import type { Repositories } from '../workspace/history/repositories.ts';
 import { readCheckLog } from './check-log.ts';
 
 type Conflict = NonNullable<EvidenceWanted['conflict']>;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Finding, FindingSource } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import type { RunRecord } from '../core/model/run.ts';
-import type { Repositories } from '../workspace/repositories.ts';
+import type { Repositories } from '../workspace/history/repositories.ts';
 
 const CONTEXT_LINES = 2;
 const LINE_CHARS = 400;

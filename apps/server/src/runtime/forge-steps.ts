@@ -7,7 +7,7 @@ import { isoTime } from '../core/model/world.ts';
 import { basisOf } from '../core/policy/gate.ts';
 import { viewOf } from '../core/views/run.ts';
 import { type Forge, RateLimited, TransientFailure, UnsettledMerge } from '../forge/forge.ts';
-import type { Repositories } from '../workspace/repositories.ts';
+import type { Repositories } from '../workspace/history/repositories.ts';
 
 /** An exchange that is going well may finish after a stop, so that the run knows of a pull request that it has opened. */
 const WIND_UP_MS = 3000;

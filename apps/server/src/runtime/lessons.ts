@@ -14,7 +14,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import { allLessons, lessonsOf } from '../core/model/streams.ts';
 import { lessonUses } from '../core/policy/lesson-use.ts';
 import { digest } from '../hash.ts';
-import type { StartingPoint } from '../workspace/repositories.ts';
+import type { StartingPoint } from '../workspace/history/repositories.ts';
 import type { Runtime } from './runtime.ts';
 
 /** What an operator makes a lesson from. Its `head` is a plan's hash if it was about the plan. */

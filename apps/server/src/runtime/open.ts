@@ -19,7 +19,7 @@ import { loadConfig } from '../settings/load.ts';
 import type { Database } from '../store/database.ts';
 import { Store } from '../store/store.ts';
 import type { WriteQueue } from '../store/write-queue.ts';
-import { repositories } from '../workspace/history.ts';
+import { repositories } from '../workspace/history/git-repositories.ts';
 import { testAgent } from './agent-test.ts';
 import { AgentWatch } from './agent-watch.ts';
 import { BaseWatch } from './base-watch.ts';

@@ -5,8 +5,8 @@ import { statusOf } from '../core/model/status.ts';
 import { isOpen, isWriterStep } from '../core/model/steps.ts';
 import type { Home } from '../home.ts';
 import { gitEnvironment } from '../workspace/git.ts';
-import { IdleWorktrees } from '../workspace/idle-worktrees.ts';
-import { freePackages, hasPackages } from '../workspace/installed-packages.ts';
+import { IdleWorktrees } from '../workspace/setup/idle-worktrees.ts';
+import { freePackages, hasPackages } from '../workspace/setup/installed-packages.ts';
 import type { Runtime } from './runtime.ts';
 
 /** A run with a question is not among them, as whoever answers may want to try its work. */

@@ -7,8 +7,8 @@ import type { HeadFindings, StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import type { Step } from '../core/model/steps.ts';
 import type { RunWithSecrets } from '../execution/secrets.ts';
-import type { KnownSecrets } from '../workspace/guard.ts';
-import type { Repositories } from '../workspace/repositories.ts';
+import type { KnownSecrets } from '../workspace/commits/guard.ts';
+import type { Repositories } from '../workspace/history/repositories.ts';
 import type { ActiveRuns } from './active-runs.ts';
 import type { EvidenceReader } from './evidence.ts';
 

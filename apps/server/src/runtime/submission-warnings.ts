@@ -3,9 +3,9 @@ import type { RunSettings } from '@countersign/shared';
 import { plural } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import { REPOSITORY_FILE } from '../settings/files.ts';
-import type { CheckoutState } from '../workspace/checkout-state.ts';
-import { matchesFromTop } from '../workspace/globs.ts';
-import type { Repositories, StartingPoint } from '../workspace/repositories.ts';
+import { matchesFromTop } from '../workspace/files/globs.ts';
+import type { CheckoutState } from '../workspace/history/checkout-state.ts';
+import type { Repositories, StartingPoint } from '../workspace/history/repositories.ts';
 
 /** In a burst of submissions from one checkout, the first few each look at it, and the rest share the last answer. */
 const BURST = { ms: 3000, looks: 3 };

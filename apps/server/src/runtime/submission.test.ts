@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { secretsOnServer } from '../execution/secrets.ts';
 import { Home } from '../home.ts';
 import { loadConfig } from '../settings/load.ts';
-import { repositories } from '../workspace/history.ts';
+import { repositories } from '../workspace/history/git-repositories.ts';
 import { prepareSubmission } from './submission.ts';
 import { SubmissionWarnings } from './submission-warnings.ts';
 

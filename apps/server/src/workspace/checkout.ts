@@ -2,16 +2,16 @@
 
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { moveGitFolderAside } from './commits/staging.ts';
 import { fallbackIdentity } from './config.ts';
-import { removeTree, removeTreeSync, unlock } from './folders.ts';
+import { removeTree, removeTreeSync, unlock } from './files/folders.ts';
 import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip } from './layout.ts';
 import { Locks } from './locks.ts';
 import { MissingRepository } from './missing-repository.ts';
 import { WorktreeNotes } from './notes.ts';
 import { restoreMissingFiles } from './outside-changes.ts';
-import { moveGitFolderAside } from './staging.ts';
-import { ADDRESS_REFUSED, refusedSubmodules } from './submodule-hosts.ts';
+import { ADDRESS_REFUSED, refusedSubmodules } from './submodules/hosts.ts';
 import { tryWritingFiles, writeFiles } from './unwritten-files.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 

@@ -11,7 +11,8 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { fetchSubmodules, registerDetached, repairDotGitFile } from './checkout.ts';
-import { removeTree } from './folders.ts';
+import { forgetUnfinishedOperations } from './commits/restore.ts';
+import { removeTree } from './files/folders.ts';
 import {
   changedSince,
   compareWith,
@@ -20,9 +21,8 @@ import {
   keepOnly,
   removeEntries,
   takeInventory,
-} from './inventory.ts';
+} from './files/inventory.ts';
 import { gitDirOf, readIfPresent } from './layout.ts';
-import { forgetUnfinishedOperations } from './restore.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 
 const StoredInventory = z.array(z.tuple([z.string(), z.string()])).transform((entries): Inventory => new Map(entries));

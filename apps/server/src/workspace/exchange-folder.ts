@@ -2,9 +2,9 @@
 // outside the sandbox, so it never follows a link that an agent put there.
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { removeTreeSync, unlock } from './folders.ts';
+import { removeTreeSync, unlock } from './files/folders.ts';
+import { readPlainFile } from './files/plain-file.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
-import { readPlainFile } from './plain-file.ts';
 
 export type ExchangeFile = 'STATUS.md' | 'wrap-up' | 'check.log';
 

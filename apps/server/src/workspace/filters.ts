@@ -1,9 +1,9 @@
 // Git's filters, such as those of Git LFS and git-crypt, convert a file on its way into a commit and out of one.
 import { dirname, join } from 'node:path';
 import type { GitConfig } from './config.ts';
+import { readPlainFile } from './files/plain-file.ts';
 import { outputOf } from './git.ts';
 import { ENCRYPTED } from './git-crypt.ts';
-import { readPlainFile } from './plain-file.ts';
 import type { StatusEntry } from './status.ts';
 import type { Worktree } from './worktree.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { readState, saveState } from './state-file.ts';
+import { readState, saveState } from './files/state-file.ts';
 
 /** The folder in a worktree through which Countersign and an agent pass files. */
 export const EXCHANGE_FOLDER = '.countersign';

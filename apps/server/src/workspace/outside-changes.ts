@@ -2,8 +2,8 @@
 // finds for the run's work.
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { decodePath } from './files/inventory.ts';
 import { outputOf } from './git.ts';
-import { decodePath } from './inventory.ts';
 import { OPERATIONS, unfinishedOperation } from './layout.ts';
 import { restoreUnwrittenFiles, writeFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';

@@ -2,10 +2,10 @@
 import { lstatSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import type { CleanCheckout } from './clean-checkout.ts';
+import { decodePath, type Inventory, isFolderStamp, takeInventory } from './files/inventory.ts';
+import { readPlainFile } from './files/plain-file.ts';
 import { outputOf } from './git.ts';
-import { decodePath, type Inventory, isFolderStamp, takeInventory } from './inventory.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
-import { readPlainFile } from './plain-file.ts';
 import type { Worktree } from './worktree.ts';
 
 export interface UncommittedFile {

@@ -3,10 +3,10 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Diff, type FileDiff, WORKTREE } from '@countersign/shared';
-import { readDiff } from './diff.ts';
-import { removeTree } from './folders.ts';
+import { listOf } from './commits/staging.ts';
+import { removeTree } from './files/folders.ts';
+import { readDiff } from './history/diff.ts';
 import { gitDirOf } from './layout.ts';
-import { listOf } from './staging.ts';
 import type { StatusEntry } from './status.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
-import { unlockTree } from './folders.ts';
+import { unlockTree } from './files/folders.ts';
 import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
 import { linkGitCryptKeys } from './git-crypt.ts';
 import { GitIndex } from './git-index.ts';

@@ -1,8 +1,8 @@
 // Keeps a reader's CLI from loading settings and instructions from the commit that it judges.
 import { lstatSync, renameSync } from 'node:fs';
 import type { CleanCheckout } from '../../workspace/clean-checkout.ts';
-import { withFolderUnlocked } from '../../workspace/folders.ts';
-import { decodePath, locate } from '../../workspace/inventory.ts';
+import { withFolderUnlocked } from '../../workspace/files/folders.ts';
+import { decodePath, locate } from '../../workspace/files/inventory.ts';
 
 const SUFFIX = '.inert';
 const MAX_LISTED = 20;

@@ -3,9 +3,9 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { filesToCopy } from '../../workspace/copied-files.ts';
-import { splitSetup } from '../../workspace/install-commands.ts';
-import { installInputs } from '../../workspace/install-inputs.ts';
+import { filesToCopy } from '../../workspace/setup/copied-files.ts';
+import { splitSetup } from '../../workspace/setup/install-commands.ts';
+import { installInputs } from '../../workspace/setup/install-inputs.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { allowedVariables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';

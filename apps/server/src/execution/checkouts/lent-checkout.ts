@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { CleanCheckout, checkoutPaths } from '../../workspace/clean-checkout.ts';
-import { removeTree, unlockTree } from '../../workspace/folders.ts';
-import { matchesIn, splitSetup } from '../../workspace/install-commands.ts';
-import { changedSince, decodePath, type Inventory, isFolderStamp } from '../../workspace/inventory.ts';
+import { removeTree, unlockTree } from '../../workspace/files/folders.ts';
+import { changedSince, decodePath, type Inventory, isFolderStamp } from '../../workspace/files/inventory.ts';
+import { matchesIn, splitSetup } from '../../workspace/setup/install-commands.ts';
 import type { JobContext } from '../jobs/context.ts';
-import { requireLfsIfUsed } from '../jobs/lfs.ts';
-import { copyPrivateFiles, runSetupCommands } from '../jobs/setup-commands.ts';
+import { requireLfsIfUsed } from '../jobs/setup/lfs.ts';
+import { copyPrivateFiles, runSetupCommands } from '../jobs/setup/setup-commands.ts';
 import type { RunningStep } from '../jobs/step.ts';
 import { Turns } from '../jobs/turns.ts';
 import { installKey, settingsKey, sourcesKey } from './inputs.ts';

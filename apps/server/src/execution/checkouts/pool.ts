@@ -16,8 +16,8 @@ import { z } from 'zod';
 import type { Home } from '../../home.ts';
 import { unregister } from '../../workspace/checkout.ts';
 import { checkoutPaths } from '../../workspace/clean-checkout.ts';
-import { removeTree } from '../../workspace/folders.ts';
-import { readState, saveState } from '../../workspace/state-file.ts';
+import { removeTree } from '../../workspace/files/folders.ts';
+import { readState, saveState } from '../../workspace/files/state-file.ts';
 import { isAlive, type ProcessId, processTable } from '../processes/table.ts';
 
 /** How many checkouts are kept while nobody has them. */

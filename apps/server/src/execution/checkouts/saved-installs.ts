@@ -5,9 +5,9 @@ import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, statSync,
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { z } from 'zod';
-import { removeTree } from '../../workspace/folders.ts';
-import { decodePath, type Inventory, isLinkStamp } from '../../workspace/inventory.ts';
-import { staysInside } from '../../workspace/private-files.ts';
+import { removeTree } from '../../workspace/files/folders.ts';
+import { decodePath, type Inventory, isLinkStamp } from '../../workspace/files/inventory.ts';
+import { staysInside } from '../../workspace/setup/private-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Home } from '../../home.ts';
 import { gitEnvironment } from '../../workspace/git.ts';
 import { requireRepository } from '../../workspace/missing-repository.ts';
-import { userCheckouts } from '../../workspace/user-checkout.ts';
+import { userCheckouts } from '../../workspace/setup/user-checkout.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { allowedVariables, isForGit, type Variables } from '../environment.ts';
 import type { Surroundings } from '../executor.ts';

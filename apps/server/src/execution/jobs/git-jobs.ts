@@ -7,27 +7,27 @@ import {
   type PrepareResult,
   type StepResult,
 } from '../../core/model/results.ts';
+import { deleteBranch } from '../../workspace/branches/delete-branch.ts';
 import { isHalfMade, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
-import { commitWork } from '../../workspace/commit.ts';
-import { deleteBranch } from '../../workspace/delete-branch.ts';
-import { removeTree } from '../../workspace/folders.ts';
+import { commitWork } from '../../workspace/commits/commit.ts';
+import { provisionalCommit } from '../../workspace/commits/provisional.ts';
+import { keepRefusedWork, restoreRefusedWork } from '../../workspace/commits/refused-work.ts';
+import { keepAsRef, restoreFiles, rewind } from '../../workspace/commits/restore.ts';
+import { snapshot } from '../../workspace/commits/staging.ts';
+import { removeTree } from '../../workspace/files/folders.ts';
 import { GitError } from '../../workspace/git.ts';
-import { repositories } from '../../workspace/history.ts';
+import { repositories } from '../../workspace/history/git-repositories.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
-import { provisionalCommit } from '../../workspace/provisional.ts';
-import { keepRefusedWork, restoreRefusedWork } from '../../workspace/refused-work.ts';
-import { keepAsRef, restoreFiles, rewind } from '../../workspace/restore.ts';
-import { snapshot } from '../../workspace/staging.ts';
-import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules.ts';
+import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { describeUnmetPins } from '../pins/pinned-tools.ts';
 import { describeLeftOut } from '../search-paths.ts';
 import { type JobContext, temporaryFolder } from './context.ts';
-import { RepositoryHooks } from './hooks.ts';
-import { readyWorktree, worktreeForCommit, worktreeWithoutSetup } from './setup.ts';
+import { RepositoryHooks } from './hooks/hooks.ts';
+import { readyWorktree, worktreeForCommit, worktreeWithoutSetup } from './setup/setup.ts';
+import { restartIfUntouched } from './setup/starting-commit.ts';
 import { commandVariables, machineVariables } from './shell.ts';
-import { restartIfUntouched } from './starting-commit.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 const EARLIER_BASE =

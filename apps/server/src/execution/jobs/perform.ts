@@ -1,25 +1,25 @@
 import type { Work } from '../../core/model/jobs.ts';
 import type { AbortedResult, StepResult } from '../../core/model/results.ts';
-import { followRename } from '../../workspace/branch-rename.ts';
+import { followRename } from '../../workspace/branches/branch-rename.ts';
 import { SetupFailure } from '../../workspace/checkout.ts';
-import { copiesOfRun } from '../../workspace/copied-files.ts';
 import { MissingRepository } from '../../workspace/missing-repository.ts';
+import { copiesOfRun } from '../../workspace/setup/copied-files.ts';
 import { faultBehind } from '../machine-faults.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
-import { callAgent } from './agent.ts';
-import { combine } from './combine.ts';
+import { callAgent } from './agent/agent.ts';
+import { prove } from './checks/prove.ts';
+import { reproduce } from './checks/reproduce.ts';
+import { checkBase, verify } from './checks/verify.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
-import { land } from './land.ts';
+import { prePush } from './hooks/pre-push.ts';
 import { discountMachineTrouble, stoppedByFault, withoutRepository } from './machine-trouble.ts';
+import { combine } from './merge-queue/combine.ts';
+import { land } from './merge-queue/land.ts';
 import { openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
-import { prePush } from './pre-push.ts';
-import { prove } from './prove.ts';
-import { reproduce } from './reproduce.ts';
-import { readyWorktree } from './setup.ts';
+import { readyWorktree } from './setup/setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
-import { checkBase, verify } from './verify.ts';
 
 /** Before the step prints or commits anything, its branch gets its name, and it learns the secrets of the copied files. */
 async function readied(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {

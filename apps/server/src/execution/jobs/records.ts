@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
 import { AgentResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
-import { readState } from '../../workspace/state-file.ts';
+import { readState } from '../../workspace/files/state-file.ts';
 import { ProcessId } from '../processes/table.ts';
 import { nameOf, readJson, stepFile } from '../step-files.ts';
 

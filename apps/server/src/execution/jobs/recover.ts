@@ -4,11 +4,11 @@ import type { StepKey } from '../../core/model/jobs.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import type { Home } from '../../home.ts';
 import { findWorktree, removeWorktree } from '../../workspace/checkout.ts';
+import { rewind } from '../../workspace/commits/restore.ts';
 import { readExchangeFile } from '../../workspace/exchange-folder.ts';
-import { removeTree } from '../../workspace/folders.ts';
+import { removeTree } from '../../workspace/files/folders.ts';
 import { git } from '../../workspace/git.ts';
 import { noteLostWriter, OUTLIVES_RUNNER_MS } from '../../workspace/outside-changes.ts';
-import { rewind } from '../../workspace/restore.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { failedCall } from '../failed-results.ts';
@@ -17,11 +17,11 @@ import { endProcesses } from '../processes/end-processes.ts';
 import { CLI_FOLDER } from '../sandbox/cli-folder.ts';
 import { copiesOf, knownSecrets } from '../secrets.ts';
 import { stepFile } from '../step-files.ts';
-import { concludeLostLanding } from './branch-move.ts';
+import { undoStartUpEdits } from './agent/start-up-edits.ts';
+import { concludeLostLanding } from './merge-queue/branch-move.ts';
 import { openGitOnlyContext } from './no-sandbox.ts';
 import { describeError } from './perform.ts';
 import { type Claim, markerOf, type Progress, readClaim, readProgress } from './records.ts';
-import { undoStartUpEdits } from './start-up-edits.ts';
 
 const LOST = 'The runner process ended while this step was at work.';
 

@@ -1,19 +1,19 @@
 // Merges other work into a run's branch.
 import type { Work } from '../../core/model/jobs.ts';
 import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
-import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commit.ts';
+import { isAncestor } from '../../workspace/branches/fast-forward.ts';
+import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commits/commit.ts';
+import { beginMerge, beginSync, conflictsIn } from '../../workspace/commits/merging.ts';
 import { fallbackIdentity } from '../../workspace/config.ts';
-import { isAncestor } from '../../workspace/fast-forward.ts';
 import { GitError } from '../../workspace/git.ts';
-import { repositories } from '../../workspace/history.ts';
-import { beginMerge, beginSync, conflictsIn } from '../../workspace/merging.ts';
-import { updateSubmodules } from '../../workspace/submodules.ts';
+import { repositories } from '../../workspace/history/git-repositories.ts';
+import { updateSubmodules } from '../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import type { JobContext } from './context.ts';
 import { commit } from './git-jobs.ts';
-import { NO_HOOKS } from './hooks.ts';
-import { worktreeForCommit, worktreeWithoutSetup } from './setup.ts';
+import { NO_HOOKS } from './hooks/hooks.ts';
+import { worktreeForCommit, worktreeWithoutSetup } from './setup/setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 
 type SyncWork = Extract<Work, { kind: 'sync' }>;

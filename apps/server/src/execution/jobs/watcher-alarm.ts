@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { WAITS_FOR_CHANGES, watches } from '../../core/model/watching.ts';
-import { parsePackage } from '../../workspace/package-json.ts';
-import { readPlainFile } from '../../workspace/plain-file.ts';
+import { parsePackage } from '../../workspace/files/package-json.ts';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import { clock } from '../clock.ts';
 
 const QUIET_MS = 30_000;

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { parsePackage } from '../../workspace/package-json.ts';
-import { readPlainFile } from '../../workspace/plain-file.ts';
-import { parseToml } from '../../workspace/toml.ts';
+import { parsePackage } from '../../workspace/files/package-json.ts';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
+import { parseToml } from '../../workspace/files/toml.ts';
 
 export interface Pin {
   tool: string;

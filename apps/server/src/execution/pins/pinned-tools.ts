@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { Workplace } from '../../core/model/jobs.ts';
-import { readPlainFile } from '../../workspace/plain-file.ts';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import { askProgram, versionIn } from '../ask-program.ts';
 import type { Variables } from '../environment.ts';
 import { findExecutable } from '../executables.ts';

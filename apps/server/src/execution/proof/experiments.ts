@@ -1,8 +1,8 @@
 // Works out, from git alone, which trees the probes of a change need.
 import { kindOfPath, type PathKind } from '../../core/model/path-kinds.ts';
 import { CommitFiles, changedFiles, type FileVersion, type StoredChange } from '../../workspace/commit-files.ts';
-import { matches } from '../../workspace/globs.ts';
-import { decodePath } from '../../workspace/inventory.ts';
+import { matches } from '../../workspace/files/globs.ts';
+import { decodePath } from '../../workspace/files/inventory.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { type KindOf, kindsByUse } from './kinds-by-use.ts';
 import { type ChangeWithText, type CodeAndTests, hunksOf, splitFile } from './split-file.ts';

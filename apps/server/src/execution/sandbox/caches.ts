@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSy
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Home } from '../../home.ts';
-import { removeTree, unlock } from '../../workspace/folders.ts';
+import { removeTree, unlock } from '../../workspace/files/folders.ts';
 import { linkedWorktrees } from '../../workspace/layout.ts';
 import { findExecutable } from '../executables.ts';
 import { readJson, writeAtomically } from '../step-files.ts';

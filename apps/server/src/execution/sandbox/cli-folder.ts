@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallContext, CliFiles } from '../../engines/engine.ts';
-import { removeTree } from '../../workspace/folders.ts';
-import { readPlainFile } from '../../workspace/plain-file.ts';
+import { removeTree } from '../../workspace/files/folders.ts';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import type { Grants } from './confinement.ts';
 import { entriesOf, entryAt, realPath } from './paths.ts';
 import { SharedLogin } from './shared-login.ts';

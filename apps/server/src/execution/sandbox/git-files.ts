@@ -1,8 +1,8 @@
 // What a confined git gets: the repository and the user's settings, without the logins that settings can hold.
 import { join, resolve } from 'node:path';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import { git } from '../../workspace/git.ts';
 import { gitDirOf, readIfPresent } from '../../workspace/layout.ts';
-import { readPlainFile } from '../../workspace/plain-file.ts';
 import type { RepositoryCaches } from './caches.ts';
 import type { FileView } from './file-view.ts';
 import { entriesOf, entryAt, expandHome, isWithin, userFolders } from './paths.ts';

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { readPlainFile } from '../../workspace/plain-file.ts';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import { entryAt } from './paths.ts';
 
 /**

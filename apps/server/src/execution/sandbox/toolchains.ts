@@ -1,6 +1,6 @@
 // Finds the programs that a confined process may run, in the folders that are otherwise emptied for it.
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { readPlainFile } from '../../workspace/plain-file.ts';
+import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import { isExecutable } from '../executables.ts';
 import type { FileView } from './file-view.ts';
 import {

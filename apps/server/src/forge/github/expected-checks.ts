@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { repositories } from '../../workspace/history.ts';
+import { repositories } from '../../workspace/history/git-repositories.ts';
 import type { CheckListing } from './check-listing.ts';
 import { hasStatus } from './client.ts';
 import type { HostedRepository } from './repository.ts';

@@ -4,8 +4,8 @@ import type { StandingChange } from '../../core/model/issue-standing.ts';
 import type { PushRemote } from '../../core/model/jobs.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { PullRequestReport } from '../../core/model/results.ts';
+import type { StartingPoint } from '../../workspace/history/repositories.ts';
 import { Locks } from '../../workspace/locks.ts';
-import type { StartingPoint } from '../../workspace/repositories.ts';
 import {
   type Forge,
   type ForgeOptions,

@@ -2,8 +2,8 @@
 import { relative } from 'node:path';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import { matchesFromTop } from '../../workspace/globs.ts';
-import { type Package, parsePackage } from '../../workspace/package-json.ts';
+import { matchesFromTop } from '../../workspace/files/globs.ts';
+import { type Package, parsePackage } from '../../workspace/files/package-json.ts';
 import { excessOfYamlText } from '../yaml-limits.ts';
 import type { Project } from './project.ts';
 

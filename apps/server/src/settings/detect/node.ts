@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { watches, withoutWatchFlag } from '../../core/model/watching.ts';
 import { shellQuote } from '../../workspace/config.ts';
-import type { InstallCommand } from '../../workspace/install-commands.ts';
+import type { InstallCommand } from '../../workspace/setup/install-commands.ts';
 import { dependenciesAmong, type NodePackage, packageIn, workspaceOf } from './node-workspace.ts';
 import { allOf, type Project, type Toolchain } from './project.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { InstallCommand } from '../../workspace/install-commands.ts';
-import { parseToml } from '../../workspace/toml.ts';
+import { parseToml } from '../../workspace/files/toml.ts';
+import type { InstallCommand } from '../../workspace/setup/install-commands.ts';
 import { type Project, shellWord, type Toolchain } from './project.ts';
 
 const LOCKS: { lock: string; tool: string; setup: InstallCommand }[] = [

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readPlainFile } from '../../../workspace/plain-file.ts';
+import { readPlainFile } from '../../../workspace/files/plain-file.ts';
 import { readCliFile } from '../../cli-files.ts';
 import type { CliFiles } from '../../engine.ts';
 import { folderOf, homeOf } from '../../launch.ts';

@@ -5,12 +5,12 @@ import { readFile } from 'node:fs/promises';
 import { isAbsolute, join, relative } from 'node:path';
 import type { Job } from '../../../core/model/jobs.ts';
 import { isRunBranch } from '../../../core/model/naming.ts';
-import { followRename } from '../../../workspace/branch-rename.ts';
-import { filesToCopy, pathInRepository } from '../../../workspace/copied-files.ts';
+import { followRename } from '../../../workspace/branches/branch-rename.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { gitCryptFolder } from '../../../workspace/git-crypt.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
 import { requireRepository } from '../../../workspace/missing-repository.ts';
+import { filesToCopy, pathInRepository } from '../../../workspace/setup/copied-files.ts';
 import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
 

@@ -17,7 +17,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Home } from '../../../home.ts';
 import { git, gitEnvironment, tryGit } from '../../../workspace/git.ts';
 import { looseTip } from '../../../workspace/layout.ts';
-import { untrackedFiles } from '../../../workspace/untracked.ts';
+import { untrackedFiles } from '../../../workspace/setup/untracked.ts';
 import { LineSplitter } from '../../processes/lines.ts';
 import { existingCommits, type GitLocation, objectFormatOf, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';

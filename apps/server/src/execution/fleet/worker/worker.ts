@@ -5,7 +5,7 @@ import { durationToMs, type FleetSettings } from '@countersign/shared';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { Home } from '../../../home.ts';
 import { installation } from '../../../installation.ts';
-import { IdleWorktrees } from '../../../workspace/idle-worktrees.ts';
+import { IdleWorktrees } from '../../../workspace/setup/idle-worktrees.ts';
 import { findExecutable } from '../../executables.ts';
 import type { LocalExecutorOptions } from '../../local/executor.ts';
 import type { ServerInfo, Ticket } from '../protocol.ts';

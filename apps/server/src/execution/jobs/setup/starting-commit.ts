@@ -1,0 +1,56 @@
+// Puts a branch on which nothing has been written at the commit that its work starts from.
+import type { PrepareWork } from '../../../core/model/jobs.ts';
+import { isAncestor } from '../../../workspace/branches/fast-forward.ts';
+import { findWorktree, mergeDependencies, SetupFailure } from '../../../workspace/checkout.ts';
+import { writeFiles } from '../../../workspace/unwritten-files.ts';
+import type { Worktree } from '../../../workspace/worktree.ts';
+import type { JobContext } from '../context.ts';
+
+type Latest = NonNullable<PrepareWork['latest']>;
+
+async function resetTo(worktree: Worktree, commit: string): Promise<void> {
+  if ((await worktree.tip()) !== commit) await writeFiles(worktree, ['reset', '--quiet', '--hard', commit]);
+}
+
+/** False if the work that the run comes after conflicts with the latest base. The branch is then at `otherwise`. */
+async function moveToLatest(worktree: Worktree, { commit, include }: Latest, otherwise: string): Promise<boolean> {
+  await resetTo(worktree, commit);
+  try {
+    await mergeDependencies(worktree, include);
+    return true;
+  } catch (error) {
+    if (!(error instanceof SetupFailure)) throw error;
+    await resetTo(worktree, otherwise);
+    return false;
+  }
+}
+
+/** For a worktree that has just been checked out. Recording its base marks it as complete. */
+export async function startNewWorktree(
+  worktree: Worktree,
+  base: string,
+  { include, latest }: Omit<PrepareWork, 'kind'>,
+): Promise<void> {
+  // The branch may have outlived an earlier worktree, and someone may have committed to it.
+  const holdsNoWork = async ({ commit }: Latest): Promise<boolean> => {
+    const tip = (await worktree.tip()) ?? base;
+    return tip === commit || tip === base || isAncestor(worktree.location, tip, commit);
+  };
+  if (latest && (await holdsNoWork(latest)) && (await moveToLatest(worktree, latest, base)))
+    return worktree.notes.record({ base: await worktree.tip(), forkPoint: latest.commit });
+  await mergeDependencies(worktree, include);
+  worktree.notes.record({ base: include.length > 0 ? await worktree.tip() : base });
+}
+
+/** For a worktree that an earlier try has made. Unless it holds work, it starts again, and its setup is due again. */
+export async function restartIfUntouched({ location }: JobContext, { include, latest }: PrepareWork): Promise<void> {
+  const worktree = include.length > 0 || latest ? findWorktree(location) : null;
+  const base = worktree?.notes.base;
+  if (!worktree || !base || !(await worktree.isCleanAt(base))) return;
+  let { forkPoint } = worktree.notes;
+  if (latest?.commit === forkPoint) await mergeDependencies(worktree, latest.include);
+  else if (latest && (await moveToLatest(worktree, latest, base))) forkPoint = latest.commit;
+  else await mergeDependencies(worktree, include);
+  const tip = await worktree.tip();
+  worktree.notes.record({ base: tip, forkPoint, ...(tip !== base && { setup: null }) });
+}

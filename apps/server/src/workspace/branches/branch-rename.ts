@@ -1,0 +1,12 @@
+import { type GitOptions, git } from '../git.ts';
+import { repositories } from '../history/git-repositories.ts';
+
+/** Gives a run's branch its new name, if it still has an earlier one. Git keeps the worktree on it. */
+export async function followRename(repository: GitOptions, branch: string, formerNames: string[] = []): Promise<void> {
+  if (formerNames.length === 0 || (await repositories.tip(repository.cwd, branch))) return;
+  for (const name of formerNames.toReversed()) {
+    if (!(await repositories.tip(repository.cwd, name))) continue;
+    await git(['branch', '--move', '--', name, branch], repository);
+    return;
+  }
+}

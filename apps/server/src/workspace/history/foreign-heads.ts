@@ -1,0 +1,55 @@
+// Reads what a head that holds someone else's commits means for its run.
+import type { HeadFindings } from '../../core/model/results.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import { type GitOptions, git, outputOf, tryGit } from '../git.ts';
+
+/** The latest commit that `head` shares with any of `others`. */
+async function mergeBase(head: string, others: string[], options: GitOptions): Promise<string | null> {
+  if (others.length === 0) return null;
+  const args = ['merge-base', head, ...others];
+  const exit = await tryGit(args, options);
+  return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
+}
+
+/** The tips of the base branch and of its copies from a remote, by their refs. */
+export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<Map<string, string>> {
+  const format = '--format=%(refname) %(objectname) %(upstream)';
+  const ref = `refs/heads/${baseRef}`;
+  const lines = (await git(['for-each-ref', format, ref, 'refs/remotes'], options)).split('\n');
+  const refs = lines.map((line) => line.split(' '));
+  const wanted = [ref, refs.find(([name]) => name === ref)?.[2], `refs/remotes/origin/${baseRef}`];
+  return new Map(refs.flatMap(([name, tip = '']) => (name && wanted.includes(name) ? [[name, tip] as const] : [])));
+}
+
+async function newBaseOf(
+  run: RunRecord,
+  head: string,
+  options: GitOptions,
+): Promise<{ base: string; forkPoint: string | null } | null> {
+  if (run.baseRef === null) return null;
+  const tips = [...(await tipsOfBase(run.baseRef, options))];
+  const own = `refs/heads/${run.baseRef}`;
+  const local = tips.flatMap(([ref, tip]) => (ref === own ? tip : []));
+  const remote = tips.flatMap(([ref, tip]) => (ref === own ? [] : tip));
+  // A pull request would publish the commits that only the local branch has, so they stay part of its change.
+  const base = await mergeBase(head, run.settings.deliver === 'pull_request' ? remote : [...local, ...remote], options);
+  if (base === null || base === run.base) return null;
+  const holds = async (commit: string, ancestor: string): Promise<boolean> =>
+    (await mergeBase(commit, [ancestor], options)) === ancestor;
+  // The base can be ahead of its branch, as when it holds other runs' work. That stands while nothing new came in.
+  const isKnown = (await holds(run.base, base)) || (await holds(run.head, base));
+  if (isKnown && (await holds(head, run.base))) return null;
+  return { base, forkPoint: await mergeBase(head, local, options) };
+}
+
+export async function inspectHead(run: RunRecord, head: string, options: GitOptions): Promise<HeadFindings> {
+  const moved = await newBaseOf(run, head, options);
+  const changes = await git(
+    ['diff-tree', '-r', '--raw', '--ignore-submodules=none', moved?.base ?? run.base, head],
+    options,
+  );
+  return {
+    newBase: moved && { ...moved, differsFromBase: changes !== '' },
+    movesSubmodule: /^:\d+ 160000 /m.test(changes),
+  };
+}

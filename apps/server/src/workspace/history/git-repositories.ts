@@ -1,0 +1,151 @@
+import { realpath, stat } from 'node:fs/promises';
+import { basename, dirname, isAbsolute } from 'node:path';
+import { refusalOfField } from '../../core/model/refusal.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import { scanHistory } from '../commits/history-scan.ts';
+import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from '../git.ts';
+import { commonDirOf, looseTip, packedTip } from '../layout.ts';
+import { requireRepository } from '../missing-repository.ts';
+import { readCheckoutState } from './checkout-state.ts';
+import { readCommitStyle } from './commit-style.ts';
+import { withCredits } from './credits.ts';
+import { readDiff } from './diff.ts';
+import { inspectHead, tipsOfBase } from './foreign-heads.ts';
+import { changedPaths, findLanding, readProgress } from './landed-change.ts';
+import type { Repositories, StartingPoint } from './repositories.ts';
+import { readResolution } from './resolution.ts';
+
+const MOST_FILES = 2000;
+
+const env = gitEnvironment(process.env);
+
+function inRepository(repo: string): GitOptions {
+  requireRepository(repo);
+  return { cwd: repo, env };
+}
+
+async function folderAt(path: string): Promise<string> {
+  if (!isAbsolute(path)) throw refusalOfField('repo', `The path of the git repository must be absolute: ${path}`);
+  const found = await stat(path).catch(() => null);
+  if (!found?.isDirectory()) throw refusalOfField('repo', `${path} is not a git repository: there is no such folder.`);
+  return path;
+}
+
+async function locate(path: string, base: string | undefined): Promise<StartingPoint> {
+  const cwd = await folderAt(path);
+  const name = base ?? 'HEAD';
+  const unknown = refusalOfField('base', `The base "${name}" is not a branch, tag or commit of ${path}.`);
+  if (/^[-^]|\.\.|[\0\n]/.test(name)) throw unknown;
+
+  const args = ['rev-parse', '--show-toplevel', `${name}^{commit}`, '--symbolic-full-name', name, '--'];
+  const { code, stdout, stderr } = await tryGit(args, { cwd, env });
+  const [top, commit, ref] = stdout.toString().split('\n');
+  if (!top) throw refusalOfField('repo', `${path} is not a git repository with a checkout (${stderr}).`);
+  if (code !== 0 || !commit) {
+    if (base !== undefined) throw unknown;
+    throw refusalOfField('repo', `The git repository ${top} has no commit yet. Make a first commit to branch from.`);
+  }
+  return { repo: await realpath(top), base: commit, baseRef: ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? null };
+}
+
+async function identify(repo: string): Promise<string> {
+  const commonDir = await realpath(commonDirOf(repo) ?? repo);
+  return basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
+}
+
+async function tip(repo: string, branch: string): Promise<string | null> {
+  const commonDir = commonDirOf(repo);
+  if (!commonDir) return null;
+  const known = looseTip(commonDir, branch) ?? packedTip(commonDir, branch);
+  if (known) return known;
+  const args = ['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`];
+  const exit = await tryGit(args, { cwd: repo, env });
+  return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
+}
+
+/** `git branch -m` takes the branch's log along, and notes the rename in it. */
+async function renamedTo(repo: string, branch: string): Promise<string | null> {
+  const wanted = `--grep-reflog=renamed refs/heads/${branch} to refs/heads/`;
+  const args = ['log', '--walk-reflogs', '--branches', '--no-show-signature', '--fixed-strings', wanted];
+  const owners = (await git([...args, '--format=%gD', '--'], inRepository(repo))).split('\n').filter(Boolean);
+  const [name, ...others] = new Set(owners.map((entry) => entry.replace(/^refs\/heads\/|@\{.*$/g, '')));
+  return name !== undefined && others.length === 0 ? name : null;
+}
+
+async function listFiles(repo: string, commit: string): Promise<string[]> {
+  const listed = await git(['ls-tree', '-r', '-z', '--name-only', commit], inRepository(repo));
+  return listed.split('\0').filter(Boolean);
+}
+
+const MAX_MESSAGES = 10;
+
+async function messages(repo: string, from: string, to: string, paths: string[]): Promise<string[]> {
+  const args = [
+    'log',
+    '-z',
+    '--no-merges',
+    '--no-show-signature',
+    `--max-count=${MAX_MESSAGES}`,
+    '--format=%B',
+    '--stdin',
+  ];
+  const pathspecs = paths.filter((path) => !path.includes('\n')).map((path) => `:(literal)${path}`);
+  const input = `${[`${from}..${to}`, '--', ...pathspecs].join('\n')}\n`;
+  const found = (await git(args, { ...inRepository(repo), input })).split('\0').filter(Boolean);
+  // A file that one side has moved conflicts under a name that the other side never had.
+  return found.length > 0 || paths.length === 0 ? found : messages(repo, from, to, []);
+}
+
+async function filesToLand({ repo, baseRef, merge }: RunRecord, head: string): Promise<string[] | undefined> {
+  const options = inRepository(repo);
+  const baseTip = baseRef === null ? null : await tip(repo, baseRef);
+  const fork = (await tryGit(['merge-base', head, merge.forkPoint, baseTip ?? merge.forkPoint], options)).stdout
+    .toString()
+    .trim();
+  if (!fork) return undefined;
+  const listed = await git(['diff-tree', '-r', '-z', '--name-only', '--no-renames', fork, head], options);
+  const files = listed.split('\0').filter(Boolean);
+  return files.length > MOST_FILES ? undefined : files;
+}
+
+async function readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>> {
+  const asked = paths.filter((path) => !path.includes('\n'));
+  if (asked.length === 0) return {};
+  const args = ['cat-file', '--batch', '--follow-symlinks'];
+  const input = asked.map((path) => `${commit}:${path}\n`).join('');
+  const output = outputOf(args, await tryGit(args, { ...inRepository(repo), input }));
+
+  const files: [string, string][] = [];
+  let at = 0;
+  for (const path of asked) {
+    const start = output.indexOf('\n', at) + 1;
+    const [, kind, size] = output.toString('utf8', at, start - 1).match(/(\w+) (\d+)$/) ?? [];
+    at = size === undefined ? start : start + Number(size) + 1;
+    if (kind === 'blob') files.push([path, output.toString('utf8', start, at - 1)]);
+  }
+  return Object.fromEntries(files);
+}
+
+export const repositories: Repositories = {
+  locate,
+  identify,
+  tip,
+  renamedTo,
+  tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),
+  changedPaths: async (repo, from, to) => changedPaths(from, to, inRepository(repo)),
+  progress: async (repo, from, to) => readProgress(from, to, inRepository(repo)),
+  findLanding: async (repo, change, progress) => findLanding(change, progress, inRepository(repo)),
+  withCredits: async (run, message) =>
+    withCredits(message, run.head, [run.base, run.merge.forkPoint], inRepository(run.repo)),
+  checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
+  messages,
+  listFiles,
+  readFiles,
+  commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
+  filesToLand,
+  inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
+  resolution: async (repo, from, base, to) => readResolution(requireRepository(repo), env, { from, base, to }),
+  scanHistory: async (run, head, secrets) =>
+    scanHistory(inRepository(run.repo), head, [run.base, run.merge.forkPoint], secrets),
+  diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),
+};

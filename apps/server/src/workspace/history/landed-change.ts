@@ -1,0 +1,91 @@
+// Finds where a run's change came onto a branch, whether it was merged, squashed or picked.
+import { type GitOptions, git, tryGit } from '../git.ts';
+import { changesBetween, holdsChange } from './held-change.ts';
+
+/** Of the commits that touch the run's files, only so many of the latest are compared with it. */
+const MOST_CANDIDATES = 50;
+const MOST_PATHS = 200;
+
+/** `forkPoint` is earlier than `base` if the head holds other runs' work too. */
+export interface BranchChange {
+  forkPoint: string;
+  base: string;
+  head: string;
+}
+
+/** What a branch has gained on its way from one commit to another. */
+export interface BranchProgress {
+  from: string;
+  to: string;
+  commits: Set<string>;
+  paths: Set<string>;
+}
+
+const listCommits = async (args: string[], options: GitOptions): Promise<string[]> =>
+  (await git(['rev-list', ...args], options)).split('\n').filter(Boolean);
+
+export const changedPaths = async (from: string, to: string, options: GitOptions): Promise<string[]> => [
+  ...(await changesBetween(from, to, options)).keys(),
+];
+
+export async function readProgress(from: string, to: string, options: GitOptions): Promise<BranchProgress> {
+  const commits = new Set(await listCommits([to, `^${from}`], options));
+  return { from, to, commits, paths: new Set(await changedPaths(from, to, options)) };
+}
+
+/** The head itself after a fast-forward, or else the branch's own commit that brought it in. */
+async function mergeOf(head: string, { from, to }: BranchProgress, options: GitOptions): Promise<string> {
+  const own = await listCommits(['--first-parent', to, `^${from}`], options);
+  const holders = new Set([head, ...(await listCommits(['--ancestry-path', `${head}..${to}`], options))]);
+  return own.findLast((commit) => holders.has(commit)) ?? to;
+}
+
+/** The branch's own commits after `since` that touch the paths, oldest first. */
+async function commitsTouching(paths: string[], since: string[], to: string, options: GitOptions): Promise<string[]> {
+  const range = ['--first-parent', `--max-count=${MOST_CANDIDATES}`, to, '--not', ...since];
+  const literal = paths.slice(0, MOST_PATHS).map((path) => `:(top,literal)${path}`);
+  return (await listCommits([...range, '--', ...literal], options)).reverse();
+}
+
+/** A change that only takes something back is "held" by any commit that never had that, so those do not count. */
+async function hasGained(
+  commit: string,
+  { forkPoint, base, head }: BranchChange,
+  options: GitOptions,
+): Promise<boolean> {
+  if (!(await holdsChange(commit, base, head, options))) return false;
+  if (forkPoint !== base && !(await holdsChange(commit, forkPoint, head, options))) return false;
+  const shared = (await tryGit(['merge-base', forkPoint, commit], options)).stdout.toString().trim();
+  return shared === forkPoint || shared === '' || !(await holdsChange(shared, base, head, options));
+}
+
+const lacksAllOf = (commit: string, { base, head }: BranchChange, options: GitOptions): Promise<boolean> =>
+  holdsChange(commit, head, base, options);
+
+/** Among other edits to the same lines, only git's own message tells a revert from one more edit. */
+async function saysItReverts(commit: string, landing: string, options: GitOptions): Promise<boolean> {
+  return (await git(['cat-file', 'commit', commit], options)).includes(`This reverts commit ${landing}`);
+}
+
+/** The first of the branch's new commits that holds the whole change. Null if none does, or the change was reverted. */
+export async function findLanding(
+  change: BranchChange,
+  progress: BranchProgress,
+  options: GitOptions,
+): Promise<string | null> {
+  const { base, head } = change;
+  const paths = await changedPaths(base, head, options);
+  const merge = progress.commits.has(head) ? await mergeOf(head, progress, options) : null;
+  if (merge === null) {
+    const differing = await changesBetween(base, progress.to, options);
+    if (paths.length === 0 || !paths.every((path) => differing.has(path))) return null;
+  }
+  // A merge can leave out all that it merges, as `--strategy=ours` does.
+  let landing = merge !== null && (await lacksAllOf(merge, change, options)) ? null : merge;
+  for (const commit of await commitsTouching(paths, [merge ?? progress.from, head], progress.to, options)) {
+    if (landing === null) landing = (await hasGained(commit, change, options)) ? commit : null;
+    else if ((await saysItReverts(commit, landing, options)) || (await lacksAllOf(commit, change, options)))
+      landing = null;
+  }
+  return landing;
+}
