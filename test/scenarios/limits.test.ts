@@ -6,7 +6,7 @@ import { FAILURES_PER_MINUTE } from '../../apps/server/src/access/failure-limit.
 import { LIMITS } from '../../apps/server/src/api/limits.ts';
 import { MAX_LINE_BYTES } from '../../apps/server/src/execution/jobs/agent/agent-process.ts';
 import * as transcript from '../../apps/server/src/execution/transcript.ts';
-import { MAX_UNFINISHED_RUNS } from '../../apps/server/src/runtime/requests.ts';
+import { MAX_UNFINISHED_RUNS } from '../../apps/server/src/runtime/requests/requests.ts';
 import { MAX_FILE_BYTES } from '../../apps/server/src/workspace/commits/guard.ts';
 import * as diff from '../../apps/server/src/workspace/history/diff.ts';
 import { test } from '../support/bare-api.ts';

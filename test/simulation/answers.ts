@@ -2,8 +2,8 @@
 
 import { currentPiece } from '../../apps/server/src/core/model/pieces.ts';
 import { expectationsOf, findingsBefore } from '../../apps/server/src/core/policy/expectations.ts';
+import { disputesOf, facesTaskTests, MAX_DISPUTES } from '../../apps/server/src/core/policy/plans/test-disputes.ts';
 import { isAdviceOnly } from '../../apps/server/src/core/policy/rounds.ts';
-import { disputesOf, facesTaskTests, MAX_DISPUTES } from '../../apps/server/src/core/policy/test-disputes.ts';
 import { unexplainedRejection } from '../../apps/server/src/core/policy/tries.ts';
 import type { Dice } from './dice.ts';
 

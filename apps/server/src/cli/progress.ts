@@ -3,7 +3,7 @@ import { formatSpan, formatUsd, heartbeatWarning, plural, STAGE_LABELS } from '@
 import type { Api } from './client.ts';
 import { type Cli, EXIT } from './context.ts';
 import { watch } from './live.ts';
-import { printEvent } from './run-text.ts';
+import { printEvent } from './text/run.ts';
 
 const EXIT_BY_STATE: Partial<Record<RunState, number>> = {
   needs_operator: EXIT.needsOperator,

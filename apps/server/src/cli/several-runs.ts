@@ -10,8 +10,8 @@ import {
 import { clip, oneLine, plural, runsOf } from '@countersign/shared/wording';
 import { type Api, isOutage } from './client.ts';
 import { type Cli, EXIT } from './context.ts';
-import { outlookText, stateText } from './run-text.ts';
 import { styled, type Terminal } from './terminal.ts';
+import { outlookText, stateText } from './text/run.ts';
 
 /** What became of one run. `run` is null if `id` names none. */
 export interface ActionOutcome {

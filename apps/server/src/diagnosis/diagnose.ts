@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { type Diagnosis, type MachineSettings, sandboxInEffect } from '@countersign/shared';
 import { noSandboxCause, noSandboxWaysOut, SANDBOX_RISK } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
-import { checkChoice } from '../core/policy/named-agents.ts';
+import { checkChoice } from '../core/policy/agents/named-agents.ts';
 import { askProgram, versionIn } from '../execution/ask-program.ts';
 import { sandboxProblem } from '../execution/sandbox/availability.ts';
 import type { Home } from '../home.ts';

@@ -7,7 +7,7 @@ import { PASSED, WORLD, WRITTEN } from '../../../../test/support/decisions.ts';
 import { decide } from '../core/decision/decide.ts';
 import { liveSteps, statusOf } from '../core/model/status.ts';
 import { INTAKE } from '../core/model/streams.ts';
-import { agentRestored } from '../core/policy/health.ts';
+import { agentRestored } from '../core/policy/agents/health.ts';
 import { RunGroups } from '../core/scheduling/run-groups.ts';
 
 vi.mock('../core/decision/decide.ts', { spy: true });

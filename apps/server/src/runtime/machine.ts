@@ -11,7 +11,7 @@ import { LRUCache } from 'lru-cache';
 import type { RunRecord } from '../core/model/run.ts';
 import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
 import { isoTime, type Spend } from '../core/model/world.ts';
-import { healthOf } from '../core/policy/health.ts';
+import { healthOf } from '../core/policy/agents/health.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { agentFoldersOf } from '../engines/registry.ts';
 import type { Surroundings } from '../execution/executor.ts';

@@ -10,7 +10,7 @@ import {
 import type { CheckedFolder } from '../core/model/jobs.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration } from '../core/model/run.ts';
-import { passedOverWriters } from '../core/policy/named-agents.ts';
+import { passedOverWriters } from '../core/policy/agents/named-agents.ts';
 import type { Home } from '../home.ts';
 import { detectCommands } from './detect/commands.ts';
 import { type Config, parseConfig, parseRepositoryFile, REPOSITORY_FILE, readSettingsText } from './files.ts';

@@ -10,9 +10,9 @@ import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { mergeSeveral } from '../merge-several.ts';
 import { collect, completeHash, parseNumber, parseWholeNumber, RUN_ARGUMENT, SHORTEST_HASH } from '../options.ts';
 import { parseOverrides } from '../overrides.ts';
-import { printPlan } from '../plan-text.ts';
-import { printEffect, printStatus } from '../run-text.ts';
 import { actOnBatch, sendAction } from '../several-runs.ts';
+import { printPlan } from '../text/plan.ts';
+import { printEffect, printStatus } from '../text/run.ts';
 import { printTakenOver, worktreeOnceNot } from '../worktree.ts';
 
 const SUMMARIES: Record<Action, string> = {

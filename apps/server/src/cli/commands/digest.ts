@@ -1,7 +1,7 @@
 import type { DigestRequest } from '@countersign/shared';
 import { Option } from 'commander';
 import type { AddCommand } from '../context.ts';
-import { printDigest } from '../digest-text.ts';
+import { printDigest } from '../text/digest.ts';
 
 export const addDigest: AddCommand = (program, cli) => {
   program

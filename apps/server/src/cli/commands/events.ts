@@ -3,7 +3,7 @@ import { isRepetition, oneLine } from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { AddCommand, Cli } from '../context.ts';
 import { wholeNumber } from '../options.ts';
-import { printEvent } from '../run-text.ts';
+import { printEvent } from '../text/run.ts';
 
 interface EventsOptions {
   kind?: EventKind[];

@@ -3,8 +3,8 @@ import { clip, formatAgo, formatCost, oneLine, repoName } from '@countersign/sha
 import { Option } from 'commander';
 import type { AddCommand } from '../context.ts';
 import { wholeNumber } from '../options.ts';
-import { heartbeatText, outlookText, stateText } from '../run-text.ts';
 import { styled, type Text } from '../terminal.ts';
+import { heartbeatText, outlookText, stateText } from '../text/run.ts';
 
 const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', '', ''];
 

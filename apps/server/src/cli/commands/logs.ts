@@ -5,8 +5,8 @@ import type { Api } from '../client.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
 import { printQuoted } from '../quoted.ts';
-import { clockTime, stepsInOrder } from '../run-text.ts';
 import { styled, type Terminal } from '../terminal.ts';
+import { clockTime, stepsInOrder } from '../text/run.ts';
 
 type Step = AgentCall | Operation;
 

@@ -16,10 +16,10 @@ import type { TaskSet } from '../../task-files/task-file.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
 import { assignmentsOf, parseOverrides } from '../overrides.ts';
-import { outlookText, printOutcome, printStatus, stateText } from '../run-text.ts';
-import { printNoSandbox } from '../sandbox-text.ts';
 import type { PreparedTask, RequestFlags } from '../submission.ts';
 import { styled, type Terminal } from '../terminal.ts';
+import { outlookText, printOutcome, printStatus, stateText } from '../text/run.ts';
+import { printNoSandbox } from '../text/sandbox.ts';
 
 interface RunOptions extends RequestFlags {
   file?: string;

@@ -1,7 +1,7 @@
 import { SANDBOX_RISK } from '@countersign/shared/wording';
 import { Argument } from 'commander';
 import type { AddCommand } from '../context.ts';
-import { printNoSandbox } from '../sandbox-text.ts';
+import { printNoSandbox } from '../text/sandbox.ts';
 
 export const addSandbox: AddCommand = (program, cli) => {
   program

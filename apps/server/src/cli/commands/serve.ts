@@ -2,10 +2,10 @@ import { plural } from '@countersign/shared/wording';
 import type { ControlPlane } from '../../runtime/control-plane.ts';
 import type { AddCommand, Cli } from '../context.ts';
 import { parsePort } from '../options.ts';
-import { printNoSandbox } from '../sandbox-text.ts';
 import { printSignInLink, signInField } from '../sign-in-link.ts';
 import { interrupted } from '../signals.ts';
 import { styled } from '../terminal.ts';
+import { printNoSandbox } from '../text/sandbox.ts';
 
 function printStartup(cli: Cli, plane: ControlPlane, url: string, signInUrl: string): void {
   const { standard, complex } = plane.machine().tiers;

@@ -42,7 +42,9 @@ import {
 } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { printPlan } from '../plan-text.ts';
+import type { Text } from '../terminal.ts';
+import { styled, type Terminal } from '../terminal.ts';
+import { printPlan } from '../text/plan.ts';
 import {
   asksForApproval,
   heartbeatText,
@@ -52,9 +54,7 @@ import {
   printWaysOn,
   stateText,
   stepNumbers,
-} from '../run-text.ts';
-import type { Text } from '../terminal.ts';
-import { styled, type Terminal } from '../terminal.ts';
+} from '../text/run.ts';
 
 function summaryRows(run: Run): string[][] {
   const { usage, budget } = run;

@@ -1,6 +1,6 @@
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { printOutcome, printStatus } from '../run-text.ts';
+import { printOutcome, printStatus } from '../text/run.ts';
 
 export const addWait: AddCommand = (program, cli) => {
   program

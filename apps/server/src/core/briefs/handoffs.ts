@@ -2,7 +2,7 @@
 import type { Handoff } from '@countersign/shared';
 import { currentPiece } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { hasLaterTasks, openActions } from '../policy/handoffs.ts';
+import { hasLaterTasks, openActions } from '../policy/plans/handoffs.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 
 const HEADING = 'Left for later tasks';

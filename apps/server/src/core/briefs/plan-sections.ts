@@ -2,8 +2,8 @@ import type { PlanTask } from '@countersign/shared';
 import { amendmentSentences } from '@countersign/shared/wording';
 import { boxesOf, currentPlan, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { INDEX, tasksIn } from '../policy/plan-parts.ts';
-import { lastDispute } from '../policy/test-disputes.ts';
+import { INDEX, tasksIn } from '../policy/plans/plan-parts.ts';
+import { lastDispute } from '../policy/plans/test-disputes.ts';
 import { type BriefText, bullets, fenced, paragraphs, section } from './markdown.ts';
 import { disputeText } from './task-tests.ts';
 

@@ -1,7 +1,7 @@
 import { currentPlan } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
-import { operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.ts';
+import { operatorsCriteria, operatorWroteSpec } from '../policy/plans/spec-amendments.ts';
 import { sampleAnswer } from './answer-form.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';

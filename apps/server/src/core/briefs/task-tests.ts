@@ -3,7 +3,7 @@ import { currentPiece } from '../model/pieces.ts';
 import type { Piece } from '../model/plan-facts.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import { checksOf, firstFailure } from '../policy/checks.ts';
-import { type Dispute, lastDispute } from '../policy/test-disputes.ts';
+import { type Dispute, lastDispute } from '../policy/plans/test-disputes.ts';
 import { failedCheck } from './failed-check.ts';
 import { type BriefText, fenced, paragraphs } from './markdown.ts';
 

@@ -2,7 +2,7 @@
 
 import { concernsAtHand } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { facesTaskTests } from '../policy/test-disputes.ts';
+import { facesTaskTests } from '../policy/plans/test-disputes.ts';
 import { sampleAnswer } from './answer-form.ts';
 import { handoffsForm } from './handoffs.ts';
 import { LESSONS_NOTE } from './lessons.ts';

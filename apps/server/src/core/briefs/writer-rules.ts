@@ -1,7 +1,7 @@
 // How a writer is to work, whatever it was called for.
 import { currentPiece } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
-import { areTestsLocked } from '../policy/test-disputes.ts';
+import { areTestsLocked } from '../policy/plans/test-disputes.ts';
 import { type BriefText, bullets, codeList, section } from './markdown.ts';
 
 const testWriterRules = ({ settings: { test, testFiles } }: RunRecord): string[] => [

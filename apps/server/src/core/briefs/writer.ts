@@ -1,8 +1,8 @@
 import { currentPiece } from '../model/pieces.ts';
 import type { Assignment, RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
-import { disputesOf } from '../policy/test-disputes.ts';
-import { wasTakenOverSinceWriter } from '../policy/writers.ts';
+import { wasTakenOverSinceWriter } from '../policy/agents/writers.ts';
+import { disputesOf } from '../policy/plans/test-disputes.ts';
 import { commitMessageSection } from './commit-message.ts';
 import { DIFF_LIMIT_BYTES, presentDiff } from './diff.ts';
 import type { Brief, Evidence } from './evidence.ts';

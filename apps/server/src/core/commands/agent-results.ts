@@ -4,7 +4,7 @@ import type { Recorder } from '../decision/flow.ts';
 import { DUTIES } from '../duties/index.ts';
 import type { AgentResult } from '../model/results.ts';
 import { type AgentStep, type AnswerDefect, agentResult, isAgentStep } from '../model/steps.ts';
-import { coolDown } from '../policy/health.ts';
+import { coolDown } from '../policy/agents/health.ts';
 import { backoffAfter, couldNotStart, describeFailure, isAgentFault, triesOf } from '../policy/tries.ts';
 
 const TAMPERED: AnswerDefect = {

@@ -9,8 +9,8 @@ import type { RunRecord } from '../model/run.ts';
 import { type RunStatus, statusOf } from '../model/status.ts';
 import { markersAtHead } from '../policy/conflict-markers.ts';
 import { checksSettled, verificationAtHead } from '../policy/gate.ts';
-import { areActionsDue, waiveOpenActions } from '../policy/handoffs.ts';
 import { listFindings, unclearedFindings } from '../policy/history.ts';
+import { areActionsDue, waiveOpenActions } from '../policy/plans/handoffs.ts';
 import { activate, type Handler, isStopping, isWriting, obstacleIfEndedOrReady, restart } from './handler.ts';
 
 function taskAtItsGates(run: RunRecord): Piece | undefined {

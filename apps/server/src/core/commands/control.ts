@@ -4,9 +4,9 @@ import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
+import { restoreUnavailableAgents } from '../policy/agents/health.ts';
 import { lookAtBaseAgain } from '../policy/base.ts';
-import { waiveOpenActions } from '../policy/handoffs.ts';
-import { restoreUnavailableAgents } from '../policy/health.ts';
+import { waiveOpenActions } from '../policy/plans/handoffs.ts';
 import {
   activate,
   cancelSteps,

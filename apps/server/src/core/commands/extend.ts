@@ -5,8 +5,8 @@ import { Refusal } from '../model/refusal.ts';
 import type { AddedLimits, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { needsOf } from '../policy/needs.ts';
+import { gateLimit } from '../policy/plans/task-gates.ts';
 import { fixLimit, rejectionsOf, roundLimit } from '../policy/rounds.ts';
-import { gateLimit } from '../policy/task-gates.ts';
 import { type Handler, obstacleIfEndedOrReady, restart } from './handler.ts';
 
 const KEYS = Extension.keyof().options;

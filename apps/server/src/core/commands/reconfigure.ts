@@ -4,9 +4,9 @@ import type { Voidable } from '../model/events.ts';
 import { branchName } from '../model/naming.ts';
 import type { Configuration } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
+import { restoreUnavailableAgents } from '../policy/agents/health.ts';
+import { checkChangedChoice } from '../policy/agents/named-agents.ts';
 import { lookAtBaseAgain } from '../policy/base.ts';
-import { restoreUnavailableAgents } from '../policy/health.ts';
-import { checkChangedChoice } from '../policy/named-agents.ts';
 import { affectedBy, changedSettings } from '../policy/run-settings.ts';
 import { type Handler, isWriting, type Lookups, obstacleIfEnded, restart } from './handler.ts';
 

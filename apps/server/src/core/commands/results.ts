@@ -4,7 +4,7 @@ import { boxesOf } from '../model/pieces.ts';
 import type { AbortedResult, HeadFindings, StepResult } from '../model/results.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
-import { noteHealth } from '../policy/health.ts';
+import { noteHealth } from '../policy/agents/health.ts';
 import { recordCleanUp } from './clean-up.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';

@@ -4,7 +4,7 @@ import type { Brief, Evidence, EvidenceWanted } from '../briefs/evidence.ts';
 import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep, AnswerDefect } from '../model/steps.ts';
-import type { AgentListKey } from '../policy/named-agents.ts';
+import type { AgentListKey } from '../policy/agents/named-agents.ts';
 
 /** All that sets one role's calls apart. Retries, repairs, fallback and budgets are the same for every role. */
 export interface Duty {

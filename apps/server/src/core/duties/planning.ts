@@ -5,9 +5,9 @@ import { plannerBrief } from '../briefs/planner.ts';
 import type { Recorder } from '../decision/flow.ts';
 import type { PlanVersion } from '../model/plan-facts.ts';
 import type { AgentStep, AnswerDefect } from '../model/steps.ts';
+import { writerOrder } from '../policy/agents/writers.ts';
+import { amendmentTo, operatorsCriteria, operatorWroteSpec } from '../policy/plans/spec-amendments.ts';
 import { noteIdleRework, repliesToOpenFindings } from '../policy/replies.ts';
-import { amendmentTo, operatorsCriteria, operatorWroteSpec } from '../policy/spec-amendments.ts';
-import { writerOrder } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
 const byTheComplexTier: Omit<Duty, 'stage' | 'answerSchema' | 'recordAnswer'> = {

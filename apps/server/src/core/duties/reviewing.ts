@@ -6,14 +6,14 @@ import { reviewerBrief } from '../briefs/reviewer.ts';
 import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentOrder, AgentStep, AnswerDefect } from '../model/steps.ts';
-import { correctChecklist } from '../policy/checklist-audit.ts';
+import { authorOf, reviewersFor } from '../policy/agents/reviewers.ts';
+import { lastWriter, otherTier } from '../policy/agents/writers.ts';
 import { expectationsOf, waivedBefore } from '../policy/expectations.ts';
 import { sortFindings } from '../policy/findings.ts';
-import { authorOf, reviewersFor } from '../policy/reviewers.ts';
+import { correctChecklist } from '../policy/plans/checklist-audit.ts';
 import { isAdviceOnly, roundOf } from '../policy/rounds.ts';
 import { unexplainedRejection } from '../policy/tries.ts';
 import { isOverruled } from '../policy/waivers.ts';
-import { lastWriter, otherTier } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
 const optionalText = z.string().nullable();

@@ -8,10 +8,10 @@ import type { Recorder } from '../decision/flow.ts';
 import { concernsAtHand, currentPiece, pieceIds, plannedTask } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult } from '../model/steps.ts';
-import { recordDealtWith, recordHandoffs } from '../policy/handoffs.ts';
+import { workingTier, writersFor } from '../policy/agents/writers.ts';
+import { recordDealtWith, recordHandoffs } from '../policy/plans/handoffs.ts';
+import { disputesOf, disputeTests, facesTaskTests, MAX_DISPUTES } from '../policy/plans/test-disputes.ts';
 import { noteIdleRework, repliesToOpenFindings } from '../policy/replies.ts';
-import { disputesOf, disputeTests, facesTaskTests, MAX_DISPUTES } from '../policy/test-disputes.ts';
-import { workingTier, writersFor } from '../policy/writers.ts';
 import type { Duty } from './duty.ts';
 
 type Account = Omit<Report, 'handoffs' | 'dealtWith'>;

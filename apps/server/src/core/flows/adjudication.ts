@@ -2,8 +2,8 @@ import type { Adjudication } from '@countersign/shared';
 import { all, done, type FlowContext, flow, to } from '../decision/flow.ts';
 import { isPlanning } from '../model/pieces.ts';
 import type { RoundKey } from '../model/run.ts';
+import { adjudicatorsFor } from '../policy/agents/reviewers.ts';
 import { assign } from '../policy/assignments.ts';
-import { adjudicatorsFor } from '../policy/reviewers.ts';
 import { findingsInDispute, openBlockers, rulingsAt } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 

@@ -5,13 +5,14 @@ import type { HoldReason } from '../model/position.ts';
 import { type AgentOrder, type AgentStep, byPresentClock, type Call, exitOf, isOpen } from '../model/steps.ts';
 import { isoTime } from '../model/world.ts';
 import { overBatchLimit, overDailyLimit, whyNoStepMayStart } from '../policy/admission.ts';
+import { chooseAgent } from '../policy/agents/choice.ts';
+import { noteFallback } from '../policy/agents/fallbacks.ts';
+import { healthOf } from '../policy/agents/health.ts';
+import { noteRemovedAgents } from '../policy/agents/named-agents.ts';
+import { chooseConversation, tierOf } from '../policy/agents/writers.ts';
 import { isNewRework } from '../policy/assignments.ts';
 import { limitsOf, outOfBudget, perCallQuestion, tooLittleForRework, usageOf } from '../policy/budget.ts';
-import { chooseAgent } from '../policy/choice.ts';
-import { noteFallback } from '../policy/fallbacks.ts';
-import { healthOf } from '../policy/health.ts';
-import { noteRemovedAgents } from '../policy/named-agents.ts';
-import { taskLabel } from '../policy/plan-parts.ts';
+import { taskLabel } from '../policy/plans/plan-parts.ts';
 import {
   backoffAfter,
   describeFailure,
@@ -23,7 +24,6 @@ import {
   triesOf,
   triesOfAllSeats,
 } from '../policy/tries.ts';
-import { chooseConversation, tierOf } from '../policy/writers.ts';
 import { haltAfterFailedLaunch } from './operation.ts';
 
 export interface CallRequest extends Call {

@@ -12,8 +12,8 @@ import {
   passedEarlyBefore,
   testsToPutBack,
   testsWritten,
-} from '../policy/task-gates.ts';
-import { returnTests } from '../policy/test-disputes.ts';
+} from '../policy/plans/task-gates.ts';
+import { returnTests } from '../policy/plans/test-disputes.ts';
 import { type OperationResult, operation } from './operation.ts';
 import { isWorkOwed, work } from './work.ts';
 

@@ -14,10 +14,10 @@ import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
+import { tooFewReviewers } from '../policy/agents/reviewers.ts';
 import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
 import { baseChecks, cannotStart, checksOf, cureForMissingPackage, firstFailure } from '../policy/checks.ts';
 import { heldCommit, holdsWorkOf, isFinished, isGivenUp, noteFlaggedWork } from '../policy/dependencies.ts';
-import { tooFewReviewers } from '../policy/reviewers.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
 

@@ -5,13 +5,13 @@ import { hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
 import type { ReviewTarget, Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
+import { escalate } from '../policy/agents/escalation.ts';
+import { isReady } from '../policy/agents/health.ts';
+import { adjudicatorsFor } from '../policy/agents/reviewers.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
-import { escalate } from '../policy/escalation.ts';
 import { isRejectedSinceClearance, lensSettled, reproductionsSettled } from '../policy/gate.ts';
-import { isReady } from '../policy/health.ts';
 import { failingFindings, failsWithoutReview, reopenFailing, reproductionsDue } from '../policy/reproductions.ts';
-import { adjudicatorsFor } from '../policy/reviewers.ts';
 import { unheardSteers } from '../policy/revisions.ts';
 import {
   findingsInDispute,

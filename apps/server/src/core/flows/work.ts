@@ -14,14 +14,14 @@ import {
 import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
 import type { RunRecord, WorkFacts } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
+import { escalate } from '../policy/agents/escalation.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, checksAtHead, failureVerb, firstFailure } from '../policy/checks.ts';
 import { heldCommit, holdFor, noteFlaggedWork, type WithdrawnWork, withdrawnWork } from '../policy/dependencies.ts';
-import { escalate } from '../policy/escalation.ts';
 import { nameSubmodules, submoduleWorkLeftOut } from '../policy/flags/circumstances.ts';
 import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificationAtHead } from '../policy/gate.ts';
-import { areActionsDue, openActions, wereActionsAssigned } from '../policy/handoffs.ts';
 import { lastingRefusal } from '../policy/hook-refusals.ts';
+import { areActionsDue, openActions, wereActionsAssigned } from '../policy/plans/handoffs.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
 import { topFailureOnBase } from '../policy/top-checks.ts';

@@ -12,7 +12,7 @@ import type { AgentStep, OperationOrder, Step } from '../model/steps.ts';
 import { baseChecks, commandsAtHead, topCommandsAtHead } from '../policy/checks.ts';
 import { markersAsIn } from '../policy/conflict-markers.ts';
 import { refusedPush, remoteTipOf } from '../policy/history.ts';
-import { taskLabel } from '../policy/plan-parts.ts';
+import { taskLabel } from '../policy/plans/plan-parts.ts';
 import { harmlessRefusals } from '../policy/refused-hosts.ts';
 import { reproductionTimeMs } from '../policy/reproductions.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';

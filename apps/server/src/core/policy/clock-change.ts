@@ -2,7 +2,7 @@
 import type { AbridgedRun } from '../model/abridged.ts';
 import type { SharedEvent, SharedFacts } from '../model/streams.ts';
 import { movedTime } from '../model/world.ts';
-import { healthChanged, healthOf } from './health.ts';
+import { healthChanged, healthOf } from './agents/health.ts';
 
 /** Every delay of a run counts from one of its steps. */
 export const mayHaveDelays = ({ steps }: AbridgedRun): boolean => steps.length > 0;

@@ -1,8 +1,8 @@
 // Fixes for what refuses a head after the gate: the pre-push hook, and the forge's checks.
 import type { Recorder } from '../decision/flow.ts';
 import type { RunRecord } from '../model/run.ts';
+import { escalate } from './agents/escalation.ts';
 import { assign } from './assignments.ts';
-import { escalate } from './escalation.ts';
 import { fixLimit } from './rounds.ts';
 
 /** The forge's checks of the head fail, or have yet to pass. */

@@ -3,7 +3,7 @@ import type { Expectations, WaivedFinding } from '../answers/review.ts';
 import { plannedTask } from '../model/pieces.ts';
 import type { FindingRecord, RunRecord } from '../model/run.ts';
 import type { AgentStep, Call } from '../model/steps.ts';
-import { ownerOf, partsOf, tasksIn } from './plan-parts.ts';
+import { ownerOf, partsOf, tasksIn } from './plans/plan-parts.ts';
 import { altersOldTests, proofAtHead } from './proof.ts';
 import { blockingSeverities, earlierFindings, isBlocking, openBlockers, roundOf } from './rounds.ts';
 import { waiverOf } from './waivers.ts';

@@ -5,7 +5,7 @@ import { isAdjudicator } from '@countersign/shared/wording';
 import { subjectOf } from '../model/pieces.ts';
 import type { CheckFacts, ClearanceRecord, ReviewTarget, RunRecord, WaiverRecord } from '../model/run.ts';
 import { markersAtHead } from './conflict-markers.ts';
-import { openActions } from './handoffs.ts';
+import { openActions } from './plans/handoffs.ts';
 import { reproductionsPass } from './reproductions.ts';
 import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';

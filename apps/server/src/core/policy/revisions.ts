@@ -5,7 +5,7 @@ import type { Recorder } from '../decision/flow.ts';
 import { currentPiece, subjectOf } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { assign, reworkRole } from './assignments.ts';
-import { areActionsDue } from './handoffs.ts';
+import { areActionsDue } from './plans/handoffs.ts';
 
 /** Those that no writer or planner has been given, and that have not yet become a revision. */
 export const unheardSteers = ({ operator }: RunRecord): Steer[] =>

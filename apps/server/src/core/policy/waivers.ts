@@ -9,7 +9,7 @@ import type {
   RunRecord,
   WaiverRecord,
 } from '../model/run.ts';
-import { partsOf } from './plan-parts.ts';
+import { partsOf } from './plans/plan-parts.ts';
 import { failingFindings } from './reproductions.ts';
 import { findingsInDispute, isBlocking, openBlockers, reviewsOf, roundAtHead } from './rounds.ts';
 

@@ -6,10 +6,10 @@ import { latestReproduction, reproductionStateOf } from '../model/reproductions.
 import type { ReviewRecord, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
+import { wroteEarlier } from '../policy/agents/reviewers.ts';
 import { warningsOf } from '../policy/flags/index.ts';
-import { taskLabel } from '../policy/plan-parts.ts';
+import { taskLabel } from '../policy/plans/plan-parts.ts';
 import { proofAtHead } from '../policy/proof.ts';
-import { wroteEarlier } from '../policy/reviewers.ts';
 import { isBlocking } from '../policy/rounds.ts';
 import { isOverruled, waivedCriteriaIn } from '../policy/waivers.ts';
 import { planOf } from './plan.ts';

@@ -2,7 +2,7 @@ import { type AgentCall, type Check, NO_TELEMETRY, type Operation } from '@count
 import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../model/steps.ts';
 import { checksOf } from '../policy/checks.ts';
-import { taskLabel } from '../policy/plan-parts.ts';
+import { taskLabel } from '../policy/plans/plan-parts.ts';
 
 export function agentCallOf(step: AgentStep): AgentCall {
   const {

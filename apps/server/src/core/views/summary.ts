@@ -6,15 +6,15 @@ import { currentPiece, isPlanning } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps, statusOf } from '../model/status.ts';
 import { isAgentStep, isOpen, isWriterStep } from '../model/steps.ts';
+import { wasEscalated, writesByEscalation } from '../policy/agents/escalation.ts';
+import { lastWriter } from '../policy/agents/writers.ts';
 import { budgetOf, usageOf } from '../policy/budget.ts';
-import { wasEscalated, writesByEscalation } from '../policy/escalation.ts';
 import { flagsOf } from '../policy/flags/index.ts';
 import { basisOf, clearedBy } from '../policy/gate.ts';
 import { hasPlace } from '../policy/merge-order.ts';
 import { mergeObstacle } from '../policy/merging.ts';
 import { needsOf } from '../policy/needs.ts';
 import { fixLimit, rejectionsOf, roundLimit, rulingOf } from '../policy/rounds.ts';
-import { lastWriter } from '../policy/writers.ts';
 
 /** Of the lenses on the work at hand, the one nearest its ceiling; of equals, the one that looked last. */
 function roundsUsed(run: RunRecord): RunSummary['rounds'] {

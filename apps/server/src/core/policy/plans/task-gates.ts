@@ -1,0 +1,61 @@
+import type { Recorder } from '../../decision/flow.ts';
+import type { GateFailure, Piece } from '../../model/plan-facts.ts';
+import type { FileChange } from '../../model/results.ts';
+import type { RunRecord } from '../../model/run.ts';
+
+const listPaths = (changes: FileChange[]): string => changes.map(({ path }) => path).join(', ');
+
+export const gateLimit = (run: RunRecord): number => run.settings.plan.attempts + run.operator.added.fixes;
+
+function changedTests({ run, world }: Recorder): FileChange[] {
+  return run.plan.changes.filter(({ path }) => world.matches(path, run.settings.testFiles));
+}
+
+/** With those from before a dispute, which the test writer may have left as they were. */
+export function testsWritten(c: Recorder, { tests }: Piece): string[] {
+  const changed = changedTests(c);
+  const deleted = changed.flatMap(({ path, status }) => (status === 'deleted' ? path : []));
+  return [...new Set([...tests, ...changed.map(({ path }) => path)])].filter((path) => !deleted.includes(path));
+}
+
+export const changedOnlyTests = (c: Recorder): boolean => changedTests(c).length === c.run.plan.changes.length;
+
+function deletedTests(c: Recorder, { phase, tests, unlocked }: Piece): FileChange[] {
+  // A task without tests of its own may be the one that removes a feature, tests and all. Its reviewer is told.
+  const mayDelete = unlocked || (phase === 'implement' && tests.length === 0);
+  return mayDelete ? [] : changedTests(c).filter(({ status }) => status === 'deleted');
+}
+
+const editedTests = ({ run }: Recorder, { tests, unlocked }: Piece): FileChange[] =>
+  unlocked ? [] : run.plan.changes.filter(({ path }) => tests.includes(path));
+
+/** The tests that an implementer had to leave alone, and did not. */
+export const testsToPutBack = (c: Recorder, piece: Piece): string[] => [
+  ...new Set([...deletedTests(c, piece), ...editedTests(c, piece)].map(({ path }) => path)),
+];
+
+/** Whether the tests as they stand since the last dispute have been sent back for passing with no code. */
+export const passedEarlyBefore = ({ notes }: Piece): boolean =>
+  notes.findLast(({ kind }) => kind === 'tests_passed_early' || kind === 'tests_disputed')?.kind ===
+  'tests_passed_early';
+
+/** What the changed files alone say against an attempt, before any test is run. */
+export function faultInChanges(c: Recorder, piece: Piece): GateFailure | null {
+  const gate = piece.phase === 'write_tests' ? 'red' : 'green';
+  const failure = (category: GateFailure['category'], detail: string): GateFailure => ({
+    gate,
+    category,
+    detail,
+    output: '',
+  });
+  const deleted = deletedTests(c, piece);
+  if (deleted.length > 0) return failure('tests_deleted', `Tests were deleted: ${listPaths(deleted)}`);
+  if (gate === 'red') {
+    return testsWritten(c, piece).length > 0
+      ? null
+      : failure('tests_not_written', `No file matching ${c.run.settings.testFiles.join(', ')} was written`);
+  }
+  const edited = editedTests(c, piece);
+  if (edited.length > 0) return failure('tests_modified', `The task's tests were changed: ${listPaths(edited)}`);
+  return c.run.plan.changes.length > 0 ? null : failure('code_not_written', 'No file was changed');
+}

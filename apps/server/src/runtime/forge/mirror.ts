@@ -1,0 +1,69 @@
+import type { Logger } from 'pino';
+import type { AbridgedRun } from '../../core/model/abridged.ts';
+import type { ActiveRuns } from '../active-runs.ts';
+
+const SOONEST_RETRY_MS = 1000;
+const LATEST_RETRY_MS = 60_000;
+
+/** Keeps something that the forge shows of each run in step with the run, without waiting for a poll. */
+export abstract class ForgeMirror {
+  protected stopped = false;
+  private readonly changed = new Set<string>();
+  /** Runs that are being sent, or wait for their next try. */
+  private readonly busy = new Set<string>();
+  private readonly failingSince = new Map<string, number>();
+  private next: NodeJS.Immediate | undefined;
+
+  /** For the log. */
+  protected abstract readonly trouble: string;
+
+  constructor(
+    protected readonly runs: ActiveRuns,
+    protected readonly log: Logger,
+  ) {}
+
+  /** Looks at these runs, and at those that a change to another run may affect. */
+  refresh(runIds: string[]): void {
+    for (const id of runIds) this.changed.add(id);
+    this.next ??= setImmediate(() => {
+      const due = new Set([...this.changed, ...this.affectedByOthers().map(({ id }) => id)]);
+      this.changed.clear();
+      this.next = undefined;
+      for (const id of due) if (!this.busy.has(id)) void this.keepUp(id);
+    });
+  }
+
+  stop(): void {
+    this.stopped = true;
+  }
+
+  protected affectedByOthers(): AbridgedRun[] {
+    return [];
+  }
+
+  /** False if the forge is up to date. It is called again until it is, and later again if it throws. */
+  protected abstract sendIfChanged(run: AbridgedRun): Promise<boolean>;
+
+  private async keepUp(runId: string): Promise<void> {
+    this.busy.add(runId);
+    try {
+      let isSent = true;
+      while (isSent && !this.stopped) isSent = await this.sendIfChanged(this.runs.abridged(runId));
+      this.failingSince.delete(runId);
+      this.busy.delete(runId);
+    } catch (error) {
+      this.retryLater(runId, error);
+    }
+  }
+
+  /** The wait grows with the outage, so a short one delays little and a long one costs few requests. */
+  private retryLater(runId: string, error: unknown): void {
+    const cause = error instanceof Error ? error.message : String(error);
+    if (!this.failingSince.has(runId)) {
+      this.failingSince.set(runId, performance.now());
+      if (!this.stopped) this.log.warn({ cause, runId }, `${this.trouble}; trying again`);
+    }
+    const outage = performance.now() - (this.failingSince.get(runId) ?? 0);
+    setTimeout(() => this.keepUp(runId), Math.min(Math.max(outage / 4, SOONEST_RETRY_MS), LATEST_RETRY_MS)).unref();
+  }
+}

@@ -1,0 +1,285 @@
+import type {
+  ActionPreview,
+  ActionRequest,
+  Effect,
+  MachineAction,
+  SubmitPreview,
+  SubmitPreviewRequest,
+  SubmitRequest,
+  SubmittedRun,
+} from '@countersign/shared';
+import { startsNewRun } from '@countersign/shared';
+import type { Lookups } from '../../core/commands/handler.ts';
+import type { Seen } from '../../core/commands/seen.ts';
+import { effectOf, previewOf } from '../../core/effects/effect.ts';
+import type { ActCommand } from '../../core/effects/trial.ts';
+import { replay } from '../../core/evolve/evolve.ts';
+import { Refusal } from '../../core/model/refusal.ts';
+import type { RunRecord, Submission } from '../../core/model/run.ts';
+import { liveSteps } from '../../core/model/status.ts';
+import { machineAction } from '../../core/model/streams.ts';
+import { taskIdentityOf } from '../../core/policy/batches.ts';
+import { toolsMissingHere } from '../../execution/missing-tools.ts';
+import { digest } from '../../hash.ts';
+import type { Home } from '../../home.ts';
+import { checkAgentNames } from '../../settings/agent-names.ts';
+import { writeSetting } from '../../settings/edit.ts';
+import { type Config, configurationFor } from '../../settings/load.ts';
+import type { ReceiptFor } from '../../store/receipts.ts';
+import { Locks } from '../../workspace/locks.ts';
+import { checkAllowListHolds } from '../allow-list.ts';
+import type { Runtime } from '../runtime.ts';
+import { describeEarlierRun, requestForFollowUp } from './follow-up.ts';
+import { requestForRerun } from './rerun.ts';
+import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
+import { previewSubmission } from './submit-preview.ts';
+import { checkTightenedStart } from './tightened-start.ts';
+
+export const MAX_UNFINISHED_RUNS = 5000;
+/** Before these actions the branch is read, in case someone has committed to it by hand. */
+const RELY_ON_HEAD: ActionRequest['action'][] = [
+  'clear',
+  'waive',
+  'merge',
+  'revise',
+  'resume',
+  'extend',
+  'reconfigure',
+  'hand-back',
+];
+
+type Rerun = Extract<ActionRequest, { action: 'rerun' }>;
+type FollowUp = Extract<ActionRequest, { action: 'follow-up' }>;
+
+/** The run that was acted on, or the new one that the action started, and what the action did. */
+interface Done {
+  id: string;
+  effect: Effect;
+}
+
+type Submitted = Pick<SubmittedRun, 'id' | 'alreadyInBatch'>;
+
+const RESUMED_BY_ITSELF: Effect = [
+  { text: 'New settings or a new commit had settled the question, so there was nothing to resume.', warns: false },
+];
+
+/** What a preview says of a request that would be refused. Anything else that was thrown is a fault. */
+function refused(id: string, error: unknown): ActionPreview {
+  if (!(error instanceof Refusal)) throw error;
+  return { id, refusal: error.message, effect: [], acceptedFindings: [], after: null };
+}
+
+/** Turns operators' requests into commands, reading first whatever the core may not read itself. */
+export class Requests {
+  private readonly locks = new Locks();
+
+  constructor(
+    private readonly home: Home,
+    private readonly runtime: Runtime,
+    private readonly readConfig: () => Promise<Config>,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  async submit(request: SubmitRequest, by: string): Promise<Submitted> {
+    const { store, dispatcher } = this.runtime;
+    // The receipt of a run that was started holds only its id.
+    const done = await store.receipts.once<Submitted | string>(['submit'], request, async (receiptFor) => {
+      await checkNoFrontMatter(request.task);
+      const submission = await this.prepare(request, by);
+      if (request.tightenOnly) await checkTightenedStart(submission, this.runtime);
+      // This is all one tick, so of two requests for one task the second finds the first.
+      return store.writes.request(() => {
+        const id = request.batch && store.runs.ofTask(request.batch, taskIdentityOf(submission, digest));
+        if (id) return { id, alreadyInBatch: true };
+        dispatcher.submit(submission, receiptFor(submission.id));
+        return submission.id;
+      });
+    });
+    return typeof done === 'string' ? { id: done } : done;
+  }
+
+  async previewSubmit({ repo, base, mode, task, rerunOf }: SubmitPreviewRequest): Promise<SubmitPreview> {
+    const { runs, store } = this.runtime;
+    const request = rerunOf
+      ? await requestForRerun(runs.get(store.runs.resolve(rerunOf)), runs, { base, mode, task })
+      : { repo, base: base || undefined, mode, task: task ?? '' };
+    return previewSubmission(request, await this.refreshConfig(), this.runtime, this.env);
+  }
+
+  wasSubmitted(requestId: string): boolean {
+    return this.runtime.store.receipts.has(['submit'], requestId);
+  }
+
+  async act(name: string, request: ActionRequest, by: string): Promise<Done> {
+    const { runs, receipts } = this.runtime.store;
+    const id = runs.resolve(name);
+    // A receipt that 0.1.0 stored holds only the id.
+    const done = await receipts.once<Done | string>([request.action, id], request, (receiptFor) => {
+      if (request.action === 'rerun') return this.rerun(id, request, by, receiptFor);
+      if (request.action === 'follow-up') return this.followUp(id, request, by, receiptFor);
+      return this.inTurn(id, request, () => this.actOn(id, request, by, receiptFor));
+    });
+    return typeof done === 'string' ? { id: done, effect: [] } : done;
+  }
+
+  /** What these actions would do, one after the other. Like them, it first notices commits that were made by hand. */
+  async preview(actions: { run: string; request: ActionRequest }[], by: string): Promise<ActionPreview[]> {
+    const prepared: ({ id: string; command: ActCommand } | ActionPreview)[] = [];
+    for (const { run, request } of actions) {
+      const id = this.runtime.store.runs.resolve(run);
+      try {
+        prepared.push({ id, command: await this.inTurn(id, request, () => this.commandFor(id, request, by)) });
+      } catch (error) {
+        prepared.push(refused(id, error));
+      }
+    }
+    const trial = this.runtime.dispatcher.trial();
+    return prepared.map((each) => {
+      try {
+        return 'command' in each ? previewOf(trial.act(each.id, each.command)) : each;
+      } catch (error) {
+        return refused(each.id, error);
+      }
+    });
+  }
+
+  /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
+  async refreshConfig(): Promise<Config> {
+    const { machine, sandbox } = this.runtime;
+    const [before, config] = [machine.config, await this.readConfig()];
+    machine.config = config;
+    if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine))
+      this.runtime.machineChanged();
+    await sandbox.check();
+    return config;
+  }
+
+  /** Writes `sandbox: off` to config.yaml. The runs that asked for a sandbox go on. */
+  turnSandboxOff(by: string): Promise<void> {
+    return this.locks.exclusive(this.home.config, async () => {
+      const { sandbox, network } = (await this.refreshConfig()).machine;
+      if (network)
+        throw new Refusal('conflict', `${this.home.config} has "network", which only the sandbox can enforce.`);
+      if (sandbox === 'off') return;
+      if (sandbox === 'required')
+        throw new Refusal('conflict', `${this.home.config} says "sandbox: required". Only an edit of it changes that.`);
+      await writeSetting(this.home.config, 'sandbox', 'off');
+      this.recordAction('turn_sandbox_off', by);
+      await this.refreshConfig();
+    });
+  }
+
+  /** The action has been carried out, so its answer does not wait for the database. */
+  recordAction(action: MachineAction, by: string, worker?: string): void {
+    const { store, dispatcher } = this.runtime;
+    const record = (): void => dispatcher.record(machineAction(action, by, worker));
+    store.writes.inBackground(record, 'An action could not be put on the record', { action, by });
+  }
+
+  /** What some actions read of the run must still be true when they act. The others, such as stop, never wait. */
+  private inTurn<T>(id: string, { action }: ActionRequest, work: () => Promise<T>): Promise<T> {
+    return RELY_ON_HEAD.includes(action) ? this.locks.exclusive(id, work) : work();
+  }
+
+  private async commandFor(id: string, request: ActionRequest, by: string): Promise<ActCommand> {
+    const { runs } = this.runtime;
+    const lookups = await this.lookUp(runs.get(id), request);
+    if (request.action === 'merge' || startsNewRun(request.action))
+      await this.runtime.bases.followLocalRename(runs.get(id));
+    if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
+    return { type: 'act', request, by, lookups: { ...lookups, seen: this.seenIn(id, request) } };
+  }
+
+  /** A run's version is the number of its events, so the log holds every version that anyone has seen. */
+  private seenIn(id: string, { seen }: ActionRequest): Seen | undefined {
+    if (seen === undefined) return undefined;
+    const run = this.runtime.runs.get(id);
+    if (seen === run.version) return { run, since: [] };
+    if (seen > run.version)
+      throw new Refusal(
+        'conflict',
+        `The run is at version ${run.version}, and has had no version ${seen}. Read it again.`,
+      );
+    const events = this.runtime.store.log.ofRun(id);
+    return { run: replay(events.slice(0, seen)), since: events.slice(seen) };
+  }
+
+  private async actOn(id: string, request: ActionRequest, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const { runs, dispatcher, store } = this.runtime;
+    const before = runs.get(id).flow.announced.state;
+    const command = await this.commandFor(id, request, by);
+    return store.writes.request(() => {
+      // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
+      if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before)
+        return { id, effect: RESUMED_BY_ITSELF };
+      // Nothing is decided between the trial and the action, so the one says what the other does.
+      const done = { id, effect: effectOf(dispatcher.trial().act(id, command)) };
+      dispatcher.dispatch(id, command, receiptFor(done));
+      return done;
+    });
+  }
+
+  private async prepare(request: SubmitRequest, by: string): Promise<Submission> {
+    if (this.runtime.runs.groups.count('all') >= MAX_UNFINISHED_RUNS)
+      throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
+    const config = await this.refreshConfig();
+    checkAllowListHolds(this.runtime.machine);
+    const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);
+    return { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.env) };
+  }
+
+  private async rerun(runId: string, request: Rerun, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const { runs, dispatcher, store } = this.runtime;
+    if (request.task !== undefined) await checkNoFrontMatter(request.task);
+    const command = await this.commandFor(runId, request, by);
+    const effect = effectOf(dispatcher.trial().act(runId, command));
+    // A rerun is an operator's choice: it may name the base of the run that it repeats, and its batch takes it again.
+    const submission = await this.prepare(await requestForRerun(runs.get(runId), runs, request), by);
+    const done = { id: submission.id, effect };
+    const { follows } = runs.get(runId);
+    await store.writes.request(() =>
+      dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command }),
+    );
+    return done;
+  }
+
+  private async followUp(runId: string, request: FollowUp, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+    const { runs, dispatcher, evidence, store } = this.runtime;
+    await checkNoFrontMatter(request.message);
+    const command = await this.commandFor(runId, request, by);
+    const effect = effectOf(dispatcher.trial().act(runId, command));
+    const next = requestForFollowUp(runs.get(runId), runs, request);
+    const follows = await describeEarlierRun(runs.get(runId), evidence);
+    const submission = await this.prepare(next, by);
+    const done = { id: submission.id, effect };
+    await store.writes.request(() =>
+      dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command }),
+    );
+    return done;
+  }
+
+  private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {
+    switch (request.action) {
+      case 'reconfigure': {
+        const layers = request.settings ? [...run.layers, request.settings] : run.layers;
+        const config = await this.refreshConfig();
+        const place = { folder: run.folder, tightenOnly: run.request.tightenOnly };
+        const configuration = await configurationFor(config, run.repo, layers, place);
+        checkAgentNames(configuration, config.machine, run.settings);
+        const missingTools = await toolsMissingHere({ ...run, ...configuration }, config.machine, this.env);
+        return { configuration: { ...configuration, missingTools } };
+      }
+      case 'resume':
+        await this.refreshConfig();
+        return {};
+      case 'prioritize':
+        return { topPriority: this.runtime.runs.all().reduce((top, run) => Math.max(top, run.operator.priority), 0) };
+      default:
+        return {};
+    }
+  }
+
+  private async syncHead(run: RunRecord): Promise<void> {
+    if (liveSteps(run).length === 0) await this.runtime.followBranch(run.id);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Logger } from 'pino';
+import { readLessons } from '../../core/answers/lessons.ts';
+import type { Readings } from '../../core/decision/decide.ts';
+import type { ChangeOutline } from '../../core/model/change-outline.ts';
+import type { StepKey } from '../../core/model/jobs.ts';
+import type { HeadFindings, StepResult } from '../../core/model/results.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import type { Step } from '../../core/model/steps.ts';
+import type { RunWithSecrets } from '../../execution/secrets.ts';
+import type { KnownSecrets } from '../../workspace/commits/guard.ts';
+import type { Repositories } from '../../workspace/history/repositories.ts';
+import type { ActiveRuns } from '../active-runs.ts';
+import type { EvidenceReader } from './evidence.ts';
+
+interface ResultReaderParts {
+  runs: ActiveRuns;
+  evidence: EvidenceReader;
+  repositories: Repositories;
+  log: Logger;
+  secretsOf(run: RunWithSecrets): Promise<KnownSecrets>;
+  openStep(key: StepKey): { run: RunRecord; step: Step } | null;
+  followBranchDuring(key: StepKey): Promise<void>;
+}
+
+/** The head that a result reports, if that may hold commits which Countersign did not make. */
+function foreignHeadOf(result: StepResult): string | null {
+  if (result.kind === 'agent' || result.kind === 'commit')
+    return result.commit?.broughtCommits ? result.commit.head : null;
+  return result.kind === 'release' || (result.kind === 'prepare' && result.head !== result.base) ? result.head : null;
+}
+
+/** Reads what the core must know beside a step's result, and cannot look up itself. It never rejects. */
+export class ResultReader {
+  constructor(private readonly parts: ResultReaderParts) {}
+
+  /** Null if there is nothing to read, so that the result can be stored at once. */
+  read(key: StepKey, result: StepResult): Promise<Readings> | null {
+    const head = foreignHeadOf(result);
+    const isVerdict =
+      ['verify', 'prove', 'reproduce', 'scan', 'combine'].includes(result.kind) ||
+      (result.kind === 'agent' && result.commit === null);
+    const lessons =
+      result.kind === 'agent' && result.exit === 'completed' && !isVerdict ? readLessons(result.answer) : [];
+    if (head !== null || lessons.length > 0) return this.readWork(key, head, lessons);
+    return isVerdict ? this.readVerdict(key) : null;
+  }
+
+  /** A repository that cannot be read must not cost the result, and the run's next step says what is wrong with it. */
+  private async inspectHead(key: StepKey, head: string): Promise<HeadFindings | undefined> {
+    try {
+      const run = this.parts.runs.get(key.runId);
+      return head === run.head ? undefined : await this.parts.repositories.inspectHead(run, head);
+    } catch (error) {
+      this.parts.log.error({ err: error, ...key }, "A run's new head could not be compared with its base branch");
+      return undefined;
+    }
+  }
+
+  private async readWork(key: StepKey, head: string | null, lessons: string[]): Promise<Readings> {
+    const findings = head === null ? undefined : await this.inspectHead(key, head);
+    return { findings, lessons: await this.scrubbed(key, lessons) };
+  }
+
+  /** The runner has scrubbed the answer, but escapes and hidden characters could have disguised a secret there. */
+  private async scrubbed(key: StepKey, lessons: string[]): Promise<string[]> {
+    try {
+      return lessons.length > 0 ? lessons.map((await this.parts.secretsOf(this.parts.runs.get(key.runId))).scrub) : [];
+    } catch (error) {
+      this.parts.log.error({ err: error, ...key }, "A writer's lessons could not be scrubbed, and are left out");
+      return [];
+    }
+  }
+
+  private async readVerdict(key: StepKey): Promise<Readings> {
+    const outline = await this.outlineIfChecked(key);
+    // A verdict may make the run ready, which it must not become on a head that its branch has left.
+    await this.parts.followBranchDuring(key);
+    return { outline };
+  }
+
+  /** As with `inspectHead`, a failure must not cost the result. */
+  private async outlineIfChecked(key: StepKey): Promise<ChangeOutline | undefined> {
+    try {
+      const found = this.parts.openStep(key);
+      return found?.step.order.kind === 'verify' ? await this.parts.evidence.outline(found.run, found.step) : undefined;
+    } catch (error) {
+      this.parts.log.error({ err: error, ...key }, "A run's changed files could not be read for its flags");
+      return undefined;
+    }
+  }
+}

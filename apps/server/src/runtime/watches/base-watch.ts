@@ -1,0 +1,122 @@
+import { setImmediate as yieldToRequests } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import { mayLandByHand } from '../../core/commands/found-on-base.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import type { BranchChange, BranchProgress } from '../../workspace/history/landed-change.ts';
+import type { Runtime } from '../runtime.ts';
+
+const ROUND_MS = 10_000;
+/** Each lists every commit and path since a run's start, and after a restart a thousand runs may each have their own. */
+const PROGRESS_KEPT = 32;
+
+/** As much of a run at rest as a round needs, so that runs are not replayed again and again. */
+interface Watched extends BranchChange {
+  id: string;
+  repo: string;
+  baseRef: string;
+  /** Those that it changes. They are read once the base has moved. */
+  paths?: string[];
+  /** Where each copy of the base branch was at the last look, by its ref. */
+  seen: Map<string, string>;
+  /** The local branch is gone, and its new name has been looked for. */
+  isMissing?: true;
+}
+
+function watchedOf(run: RunRecord): Watched | null {
+  const { id, repo, baseRef, base, head, merge } = run;
+  if (baseRef === null || !mayLandByHand(run)) return null;
+  return { id, repo, baseRef, base, head, forkPoint: merge.forkPoint, seen: new Map() };
+}
+
+/** What a round has read, since many runs share a base. */
+interface Readings {
+  tips: Map<string, Promise<Map<string, string>>>;
+  progress: LRUCache<string, Promise<BranchProgress>>;
+}
+
+function once<T>(
+  known: { get(key: string): NoInfer<T> | undefined; set(key: string, value: NoInfer<T>): void },
+  key: string,
+  read: () => T,
+): T {
+  const value = known.get(key) ?? read();
+  known.set(key, value);
+  return value;
+}
+
+/** Notices that someone has put a run's change on its base branch, here or in a remote's copy that they fetched. */
+export class BaseWatch {
+  /** By a run's id and version, so that any change to a run has it looked at afresh. */
+  private watched = new Map<string, Watched | null>();
+  private failing = new Set<string>();
+  private timer: NodeJS.Timeout | undefined;
+  private isStopped = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly log: Logger,
+  ) {}
+
+  start(): void {
+    const round = (): Promise<void> =>
+      this.round()
+        .catch((error) => this.log.error({ err: error }, 'The base branches could not be watched'))
+        .finally(() => this.start());
+    if (!this.isStopped) this.timer = setTimeout(round, ROUND_MS).unref();
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+  }
+
+  private async round(): Promise<void> {
+    const { store, runs } = this.runtime;
+    const readings: Readings = { tips: new Map(), progress: new LRUCache({ max: PROGRESS_KEPT }) };
+    const [before, wasFailing] = [this.watched, this.failing];
+    this.watched = new Map();
+    this.failing = new Set();
+    for (const { id, version } of store.runs.unmergedAtRest()) {
+      await yieldToRequests();
+      if (this.isStopped) return;
+      const key = `${id} ${version}`;
+      try {
+        const known = before.get(key);
+        const run = known === undefined ? watchedOf(runs.abridged(id)) : known;
+        this.watched.set(key, run);
+        if (run) await this.look(run, readings);
+      } catch (error) {
+        this.watched.get(key)?.seen.clear();
+        if (!wasFailing.has(id)) this.log.warn({ err: error, runId: id }, "A run's base branch could not be read");
+        this.failing.add(id);
+      }
+    }
+  }
+
+  private async look(run: Watched, readings: Readings): Promise<void> {
+    const { repositories, bases, runs } = this.runtime;
+    const { id, repo, baseRef, head, seen } = run;
+    const tips = await once(readings.tips, `${repo} ${baseRef}`, () => repositories.tipsOfBase(repo, baseRef));
+    const local = `refs/heads/${baseRef}`;
+    for (const [ref, to] of tips) {
+      const from = seen.get(ref) ?? run.forkPoint;
+      // A branch may track another local one, which is no copy of it.
+      if (from === to || (ref !== local && ref.startsWith('refs/heads/'))) continue;
+      const progress = await once(readings.progress, `${repo} ${from} ${to}`, () =>
+        repositories.progress(repo, from, to),
+      );
+      run.paths ??= await repositories.changedPaths(repo, run.base, head);
+      const isTouched = progress.commits.has(head) || run.paths.some((path) => progress.paths.has(path));
+      const commit = isTouched ? await repositories.findLanding(repo, run, progress) : null;
+      if (commit !== null && !this.isStopped) {
+        const remoteBranch = ref === local ? null : ref.replace(/^refs\/remotes\//, '');
+        return this.runtime.dispatch(id, { type: 'note_found_on_base', found: { head, commit, remoteBranch } });
+      }
+      seen.set(ref, to);
+    }
+    if (tips.has(local) || run.isMissing) return;
+    run.isMissing = true;
+    if (!this.isStopped) await bases.followLocalRename(runs.get(id));
+  }
+}
