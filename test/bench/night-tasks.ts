@@ -1,6 +1,6 @@
 // Finds commits of a repository that can be done as tasks side by side, and a base that lacks them all.
 import { spawnSync } from 'node:child_process';
-import { kindOfPath } from '../../apps/server/src/core/model/path-kinds.ts';
+import { kindOfPath } from '../../apps/server/src/core/patterns/path-kinds.ts';
 import type { Repository } from '../support/repository.ts';
 
 const COMMITS_TRIED = 2000;

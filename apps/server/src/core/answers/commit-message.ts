@@ -1,5 +1,5 @@
 import { clip, oneLine } from '@countersign/shared/wording';
-import { withoutReferences } from '../model/references.ts';
+import { withoutReferences } from '../patterns/references.ts';
 
 const MAX_SUBJECT = 200;
 const MAX_BODY = 8000;

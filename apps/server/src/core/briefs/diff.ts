@@ -1,6 +1,6 @@
 import type { Diff, FileDiff } from '@countersign/shared';
-import { isBinaryFormat, isGenerated } from '../model/file-kinds.ts';
 import type { Omission } from '../model/steps.ts';
+import { isBinaryFormat, isGenerated } from '../patterns/file-kinds.ts';
 import { fileLine, listFiles, listMoves } from './file-lists.ts';
 import { type BriefText, bullets, fenced, paragraphs } from './markdown.ts';
 

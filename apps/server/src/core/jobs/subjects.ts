@@ -1,7 +1,7 @@
 // The subjects of commits for which no writer gave one.
 import { clip, oneLine } from '@countersign/shared/wording';
 import type { CommitStyle } from '../model/commit-style.ts';
-import { withoutReferences } from '../model/references.ts';
+import { withoutReferences } from '../patterns/references.ts';
 
 const MAX_LENGTH = 72;
 const CONVENTIONAL = /^(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]+\))?(!?): +(\S.*)/i;

@@ -1,7 +1,7 @@
 // A step that could not run because the machine was short of something for a moment is tried again without a question.
 
-import { isPassingTrouble } from '../model/passing-trouble.ts';
 import { byPresentClock, type Step } from '../model/steps.ts';
+import { isPassingTrouble } from '../patterns/passing-trouble.ts';
 
 /** After the last of these, the trouble is no longer taken to be passing. */
 const PAUSES_MS = [2, 4, 10, 30, 60, 120].map((seconds) => seconds * 1000);

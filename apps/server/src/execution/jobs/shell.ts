@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { type CheckResult, msToDuration } from '@countersign/shared';
-import { FailureExcerpt } from '../../core/model/failure-excerpt.ts';
+import { FailureExcerpt } from '../../core/patterns/failure-excerpt.ts';
 import { unlock } from '../../workspace/files/folders.ts';
 import { clock } from '../clock.ts';
 import { allowedVariables, namesRegistry, type Variables } from '../environment.ts';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { watches } from '../../core/model/watching.ts';
+import { watches } from '../../core/patterns/watching.ts';
 import { clock } from '../clock.ts';
 import { WatcherAlarm } from './watcher-alarm.ts';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { WAITS_FOR_CHANGES, watches } from '../../core/model/watching.ts';
+import { WAITS_FOR_CHANGES, watches } from '../../core/patterns/watching.ts';
 import { parsePackage } from '../../workspace/files/package-json.ts';
 import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import { clock } from '../clock.ts';

@@ -1,5 +1,5 @@
 // Works out, from git alone, which trees the probes of a change need.
-import { kindOfPath, type PathKind } from '../../core/model/path-kinds.ts';
+import { kindOfPath, type PathKind } from '../../core/patterns/path-kinds.ts';
 import { CommitFiles, changedFiles, type FileVersion, type StoredChange } from '../../workspace/commit-files.ts';
 import { matches } from '../../workspace/files/globs.ts';
 import { decodePath } from '../../workspace/files/inventory.ts';

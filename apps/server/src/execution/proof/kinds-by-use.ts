@@ -1,6 +1,6 @@
 // Corrects what a path says about a file, by what the file holds and who uses it.
 import { basename, dirname, extname, join } from 'node:path';
-import type { PathKind } from '../../core/model/path-kinds.ts';
+import type { PathKind } from '../../core/patterns/path-kinds.ts';
 import type { CommitFiles } from '../../workspace/commit-files.ts';
 
 export type KindOf = (path: string) => PathKind;

@@ -1,5 +1,5 @@
 // Splits the change to one file into what it does to tests and what it does to code.
-import type { PathKind } from '../../core/model/path-kinds.ts';
+import type { PathKind } from '../../core/patterns/path-kinds.ts';
 import { type FileVersion, lineEdits, type StoredChange, type StoredFile } from '../../workspace/commit-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { hasCode, hunksOfCode, undone } from './hunks.ts';

@@ -1,6 +1,6 @@
 // Follows the test command through a commit's scripts, to find all that decides what it runs.
 import { basename, dirname, join } from 'node:path';
-import type { PathKind } from '../../core/model/path-kinds.ts';
+import type { PathKind } from '../../core/patterns/path-kinds.ts';
 import type { CommitFiles } from '../../workspace/commit-files.ts';
 import { MAKEFILE, makefileRegions } from './makefile.ts';
 import { testsIn } from './regions.ts';

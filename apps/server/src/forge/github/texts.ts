@@ -3,7 +3,7 @@
 import type { Basis, Run } from '@countersign/shared';
 import { basisLabel, clip, flagLabels, oneLine, plural, WORTH_A_LOOK, waivedIds } from '@countersign/shared/wording';
 import type { IssueStanding } from '../../core/model/issue-standing.ts';
-import { withoutReferences } from '../../core/model/references.ts';
+import { withoutReferences } from '../../core/patterns/references.ts';
 import { recordMarkdown } from '../../core/views/record.ts';
 
 const MAX_BODY = 65_536;

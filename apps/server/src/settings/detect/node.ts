@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { watches, withoutWatchFlag } from '../../core/model/watching.ts';
+import { watches, withoutWatchFlag } from '../../core/patterns/watching.ts';
 import { shellQuote } from '../../workspace/config.ts';
 import type { InstallCommand } from '../../workspace/setup/install-commands.ts';
 import { dependenciesAmong, type NodePackage, packageIn, workspaceOf } from './node-workspace.ts';

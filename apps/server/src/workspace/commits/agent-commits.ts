@@ -2,7 +2,7 @@
 // branch.
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { closesIssues } from '../../core/model/references.ts';
+import { closesIssues } from '../../core/patterns/references.ts';
 import { outputOf } from '../git.ts';
 import type { WorktreeNotes } from '../notes.ts';
 import { falselyModified, parseRawDiff } from '../status.ts';

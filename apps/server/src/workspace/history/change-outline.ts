@@ -1,7 +1,7 @@
 // Sums up a diff for the flags that need no test run.
 import type { Diff, FileDiff } from '@countersign/shared';
 import type { ChangeOutline } from '../../core/model/change-outline.ts';
-import { kindOfPath, type PathKind } from '../../core/model/path-kinds.ts';
+import { kindOfPath, type PathKind } from '../../core/patterns/path-kinds.ts';
 import { matcher, matches } from '../files/globs.ts';
 import { changesDependencies, type ReadVersions } from './dependency-changes.ts';
 

@@ -1,6 +1,6 @@
 import type { Diff, FileDiff } from '@countersign/shared';
-import { isGenerated, mayBeText } from '../../core/model/file-kinds.ts';
 import { Refusal } from '../../core/model/refusal.ts';
+import { isGenerated, mayBeText } from '../../core/patterns/file-kinds.ts';
 import { type GitOptions, outputOf, tryGit } from '../git.ts';
 import { withChangeDecrypted } from './encrypted-changes.ts';
 

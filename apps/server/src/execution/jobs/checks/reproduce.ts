@@ -2,10 +2,10 @@
 import { lstatSync, mkdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckResult, ReproductionResult } from '@countersign/shared';
-import { failureExcerpt } from '../../../core/model/failure-excerpt.ts';
 import type { ReproduceWork } from '../../../core/model/jobs.ts';
-import { kindOfPath } from '../../../core/model/path-kinds.ts';
 import type { ReproduceResult } from '../../../core/model/results.ts';
+import { failureExcerpt } from '../../../core/patterns/failure-excerpt.ts';
+import { kindOfPath } from '../../../core/patterns/path-kinds.ts';
 import { SetupFailure } from '../../../workspace/checkout.ts';
 import { matches } from '../../../workspace/files/globs.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
