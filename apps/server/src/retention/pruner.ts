@@ -8,7 +8,6 @@ import {
   type PrunedRun,
   type PruneReport,
 } from '@countersign/shared';
-import type { Logger } from 'pino';
 import { isPrunable } from '../core/commands/prune.ts';
 import { Refusal } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
@@ -18,6 +17,8 @@ import { SavedInstalls } from '../execution/checkouts/saved-installs.ts';
 import { dueCaches, removeCaches } from '../execution/sandbox/caches.ts';
 import type { Home } from '../home.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import type { ServerClock } from '../runtime/server-clock.ts';
+import { Poll } from '../runtime/watches/watch.ts';
 import { hasRecords, PRUNED_NOTE, removeStepFolders } from './step-folders.ts';
 
 const FIRST_SWEEP_MS = 5000;
@@ -36,7 +37,7 @@ const entriesOf = (folder: string): string[] => (existsSync(folder) ? readdirSyn
 const isPast = (since: number, period: string | null): boolean =>
   period !== null && Date.now() - since >= durationToMs(period);
 
-export function lengthened({ worktrees, transcripts }: Periods, byMs: number): Periods {
+function lengthened({ worktrees, transcripts }: Periods, byMs: number): Periods {
   const longer = (period: string | null): string | null => period && msToDuration(durationToMs(period) + byMs);
   return { worktrees: longer(worktrees), transcripts: longer(transcripts) };
 }
@@ -48,30 +49,27 @@ function refusalOf({ steps }: RunRecord): string | null {
 }
 
 /** Frees what runs at rest hold in the home. A folder of a run that the database does not know is left alone. */
-export class Pruner {
-  private timer: NodeJS.Timeout | undefined;
+export class Pruner extends Poll {
+  private readonly home: Home;
   private latest: Promise<unknown> = Promise.resolve();
-  private isStopped = false;
 
   constructor(
-    private readonly home: Home,
     private readonly runtime: Runtime,
-    private readonly log: Logger,
-  ) {}
-
-  /** Sweeps soon, and then every hour, by the periods in force at the time. */
-  start(readPeriods: () => Promise<Periods>, afterMs = FIRST_SWEEP_MS): void {
-    const sweep = (): Promise<unknown> =>
-      readPeriods()
-        .then((periods) => this.prune({ periods, dryRun: false, insist: false }))
-        .catch((error) => this.log.error({ err: error }, 'Pruning failed, and is tried again in an hour'))
-        .finally(() => this.start(readPeriods, SWEEP_MS));
-    if (!this.isStopped) this.timer = setTimeout(sweep, afterMs).unref();
+    private readonly clock: Pick<ServerClock, 'totalChangeMs'>,
+  ) {
+    super(runtime.log, 'Pruning failed, and is tried again in an hour');
+    this.home = runtime.home;
   }
 
-  stop(): void {
-    this.isStopped = true;
-    clearTimeout(this.timer);
+  protected pauseMs(isFirst: boolean): number {
+    return isFirst ? FIRST_SWEEP_MS : SWEEP_MS;
+  }
+
+  protected async round(): Promise<PruneReport> {
+    const { retention } = (await this.runtime.refreshConfig()).machine;
+    // What a clock that is set forward skips is no age, and pruning cannot be undone.
+    const periods = lengthened(retention, Math.max(0, this.clock.totalChangeMs));
+    return this.prune({ periods, dryRun: false, insist: false });
   }
 
   /** One at a time. */

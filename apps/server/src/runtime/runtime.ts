@@ -1,6 +1,7 @@
 import type { Trouble } from '@countersign/shared';
 import type { Logger } from 'pino';
 import type { Command, Readings } from '../core/decision/decide.ts';
+import type { StampedEvent } from '../core/model/events.ts';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
@@ -11,19 +12,19 @@ import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { FreezeObserver } from '../execution/local/executor.ts';
 import { SILENT_RUNNER } from '../execution/local/freezes.ts';
 import type { RunWithSecrets } from '../execution/secrets.ts';
+import { secretsOnServer } from '../execution/secrets.ts';
 import type { Forge } from '../forge/forge.ts';
+import { openForge } from '../forge/open.ts';
 import type { Home } from '../home.ts';
+import { type Config, loadConfig } from '../settings/load.ts';
 import type { Store } from '../store/store.ts';
 import type { KnownSecrets } from '../workspace/commits/guard.ts';
+import { repositories } from '../workspace/history/git-repositories.ts';
 import type { Repositories } from '../workspace/history/repositories.ts';
 import { ActiveRuns } from './active-runs.ts';
 import { followAllowList } from './allow-list.ts';
-import type { LiveUpdate } from './control-plane.ts';
+import type { ControlPlane, LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
-import { CommitStatuses } from './forge/commit-statuses.ts';
-import { IssueLabels } from './forge/issue-labels.ts';
-import type { ForgeMirror } from './forge/mirror.ts';
-import { PullRequestWatch } from './forge/pull-request-watch.ts';
 import type { Machine } from './machine.ts';
 import { SubmissionWarnings } from './requests/submission-warnings.ts';
 import { BaseBranches } from './steps/base-branches.ts';
@@ -32,12 +33,14 @@ import { EvidenceReader } from './steps/evidence.ts';
 import { Launcher } from './steps/launcher.ts';
 import { LiveSteps } from './steps/live-steps.ts';
 import { ResultReader } from './steps/result-reader.ts';
-import { SandboxWatch, type SandboxWatchParts } from './watches/sandbox-watch.ts';
+import { SandboxWatch } from './watches/sandbox-watch.ts';
 
 const RETRY_STORE_MS = 2000;
 
 /** Joins the dispatcher to the executor: orders go out, and what steps report comes back as commands and updates. */
 export class Runtime implements StepObserver, FreezeObserver {
+  readonly repositories: Repositories = repositories;
+  readonly forge: Forge;
   readonly runs: ActiveRuns;
   readonly live = new LiveSteps();
   readonly evidence: EvidenceReader;
@@ -47,23 +50,19 @@ export class Runtime implements StepObserver, FreezeObserver {
   readonly bases: BaseBranches;
   readonly submissionWarnings: SubmissionWarnings;
   private readonly results: ResultReader;
-  private readonly pulls: PullRequestWatch;
-  private readonly mirrors: ForgeMirror[];
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
   private isRunnerSilent = false;
   private connection: { executor: Executor; launcher: Launcher } | null = null;
 
   constructor(
-    private readonly home: Home,
+    readonly home: Home,
+    readonly env: NodeJS.ProcessEnv,
     readonly store: Store,
-    readonly repositories: Repositories,
-    readonly forge: Forge,
     readonly machine: Machine,
-    /** The secrets of the machine, and of a run if one is given. */
-    readonly secretsOf: (run: RunWithSecrets | null) => Promise<KnownSecrets>,
-    sandboxParts: Pick<SandboxWatchParts, 'env' | 'refreshConfig'>,
-    private readonly log: Logger,
+    readonly log: Logger,
   ) {
+    const { secretsOf, scrubberOf } = this;
+    this.forge = openForge({ env, log, scrubberOf, settings: () => machine.settings.github });
     this.runs = new ActiveRuns(store);
     this.evidence = new EvidenceReader(
       repositories,
@@ -81,31 +80,31 @@ export class Runtime implements StepObserver, FreezeObserver {
       followBranchDuring: (key) => this.followBranchDuring(key),
     });
     const reactions = {
-      perform: (run: RunRecord, events: Parameters<Launcher['perform']>[1]) =>
-        this.connection?.launcher.perform(run, events),
+      perform: (run: RunRecord, events: StampedEvent[]) => this.connection?.launcher.perform(run, events),
       notify: (update: LiveUpdate) => this.notify(update),
     };
     this.dispatcher = new Dispatcher(store, this.machine, this.runs, reactions, log);
-    this.sandbox = new SandboxWatch({ ...sandboxParts, machine, changed: () => this.machineChanged(), log });
-    this.pushes = new BranchPushes(sandboxParts.env, secretsOf);
-    this.bases = new BaseBranches(repositories, forge, (runId, command) => this.tell(runId, command));
-    this.submissionWarnings = new SubmissionWarnings(repositories);
-    this.mirrors = [
-      new CommitStatuses(forge, this.runs, log),
-      new IssueLabels(forge, (runId, command) => this.dispatch(runId, command), this.runs, log),
-    ];
-    for (const mirror of this.mirrors)
-      this.watch(({ runs }) => runs.length > 0 && mirror.refresh(runs.map(({ id }) => id)));
-    this.pulls = new PullRequestWatch({
-      forge,
-      runs: this.runs,
-      machine: this.machine,
-      dispatcher: this.dispatcher,
-      writes: store.writes,
+    this.sandbox = new SandboxWatch({
+      env,
+      machine,
+      refreshConfig: () => this.refreshConfig(),
+      changed: () => this.machineChanged(),
       log,
     });
+    this.pushes = new BranchPushes(env, secretsOf);
+    this.bases = new BaseBranches(repositories, this.forge, (runId, command) =>
+      this.dispatchInBackground(runId, command),
+    );
+    this.submissionWarnings = new SubmissionWarnings(repositories);
     store.writes.on('changed', () => this.notify({ runs: [], events: [] }));
   }
+
+  /** The secrets of the machine, and of a run if one is given. */
+  readonly secretsOf = (run: RunWithSecrets | null): Promise<KnownSecrets> =>
+    secretsOnServer({ settings: this.machine.settings, home: this.home, env: this.env }, run);
+
+  readonly scrubberOf: ControlPlane['scrubberOf'] = async (runId) =>
+    (await this.secretsOf(runId === null ? null : this.runs.get(runId))).scrub;
 
   /** Picks up every run that was under way. */
   start(executor: Executor): void {
@@ -125,7 +124,7 @@ export class Runtime implements StepObserver, FreezeObserver {
         findings: await this.repositories.scanHistory(run, head, await this.secretsOf(run)),
         files: await this.repositories.filesToLand(run, head),
       }),
-      tell: (runId, command) => this.tell(runId, command),
+      dispatchInBackground: (runId, command) => this.dispatchInBackground(runId, command),
       stored: () => this.store.writes.stored(),
       followBranchDuring: (key) => this.followBranchDuring(key),
       finish: (key, result) => this.finished(key, result),
@@ -141,14 +140,11 @@ export class Runtime implements StepObserver, FreezeObserver {
     this.interruptUnconfinedSteps();
     this.interruptStepsOutsideAllowList();
     this.dispatcher.reconsider();
-    this.pulls.start();
-    for (const mirror of this.mirrors) mirror.refresh(runs.all().map(({ id }) => id));
   }
 
   async close(endSteps: boolean): Promise<void> {
     this.dispatcher.drain();
-    this.pulls.stop();
-    for (const mirror of this.mirrors) mirror.stop();
+
     this.sandbox.stop();
     if (endSteps) await this.interruptAll();
     const { connection } = this;
@@ -164,14 +160,23 @@ export class Runtime implements StepObserver, FreezeObserver {
     return this.store.writes.write(() => this.dispatcher.dispatch(runId, command));
   }
 
-  /** `dispatch`, for a caller that does not wait. */
-  tell(runId: string, command: Command): void {
+  private dispatchInBackground(runId: string, command: Command): void {
     const fields = { runId, command: command.type };
     this.store.writes.inBackground(() => this.dispatcher.dispatch(runId, command), 'A command failed', fields);
   }
 
+  /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
+  async refreshConfig(): Promise<Config> {
+    const { machine } = this;
+    const [before, config] = [machine.config, await loadConfig(this.home, this.env)];
+    machine.config = config;
+    if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine)) this.machineChanged();
+    await this.sandbox.check();
+    return config;
+  }
+
   /** After a change that is no event, as of the settings: waiting runs look again, and those watching are told. */
-  machineChanged(): void {
+  private machineChanged(): void {
     if (this.connection) this.interruptStepsOutsideAllowList();
     this.dispatcher.reconsider();
     this.notify({ runs: [], events: [] });
@@ -209,11 +214,15 @@ export class Runtime implements StepObserver, FreezeObserver {
     // Calls that run side by side draw on one budget.
     this.connection?.launcher.updateLimits(found.run, key.stepId);
     if (progress.refusedMessages)
-      this.tell(key.runId, { type: 'note_refused_messages', id: key.stepId, messages: progress.refusedMessages });
+      this.dispatchInBackground(key.runId, {
+        type: 'note_refused_messages',
+        id: key.stepId,
+        messages: progress.refusedMessages,
+      });
   };
 
   statusFile(key: StepKey, text: string): void {
-    if (this.openStep(key)) this.tell(key.runId, { type: 'note_status_file', text });
+    if (this.openStep(key)) this.dispatchInBackground(key.runId, { type: 'note_status_file', text });
   }
 
   silenceChanged(isSilent: boolean): void {
@@ -222,7 +231,8 @@ export class Runtime implements StepObserver, FreezeObserver {
   }
 
   remedied(steps: StepKey[], message: string): void {
-    for (const key of steps) if (this.openStep(key)) this.tell(key.runId, { type: 'note_warning', message });
+    for (const key of steps)
+      if (this.openStep(key)) this.dispatchInBackground(key.runId, { type: 'note_warning', message });
   }
 
   troubles(): Trouble[] {
@@ -253,8 +263,8 @@ export class Runtime implements StepObserver, FreezeObserver {
     this.live.forget(key);
     if (result.kind === 'aborted' && result.noSandbox) this.sandbox.noteRefusal(result.noSandbox);
     const reading = this.results.read(key, result);
-    if (reading) reading.then((read) => this.finish(key, result, read));
-    else this.finish(key, result);
+    if (reading) reading.then((read) => this.storeResult(key, result, read));
+    else this.storeResult(key, result);
   }
 
   private async followBranchDuring(key: StepKey): Promise<void> {
@@ -268,12 +278,12 @@ export class Runtime implements StepObserver, FreezeObserver {
     }
   }
 
-  private finish(key: StepKey, result: StepResult, read: Readings = {}): void {
+  private storeResult(key: StepKey, result: StepResult, read: Readings = {}): void {
     if (!this.connection) return;
     this.dispatch(key.runId, { type: 'finish_step', id: key.stepId, result, ...read }).catch((error) => {
       if (!this.connection) return;
       this.log.error({ err: error, ...key }, "A step's result could not be stored; trying again");
-      setTimeout(() => this.finish(key, result, read), RETRY_STORE_MS).unref();
+      setTimeout(() => this.storeResult(key, result, read), RETRY_STORE_MS).unref();
     });
   }
 
@@ -309,7 +319,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   }
 
   private interruptSteps(): void {
-    for (const { id } of this.runs.working()) this.tell(id, { type: 'interrupt' });
+    for (const { id } of this.runs.working()) this.dispatchInBackground(id, { type: 'interrupt' });
   }
 
   private async interruptAll(): Promise<void> {

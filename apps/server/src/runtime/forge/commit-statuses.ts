@@ -1,13 +1,10 @@
 import type { Basis } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
-import type { Logger } from 'pino';
 import type { AbridgedRun } from '../../core/model/abridged.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isOpen } from '../../core/model/steps.ts';
 import { publishedBasis } from '../../core/policy/dependencies.ts';
 import { viewOf } from '../../core/views/run.ts';
-import type { Forge } from '../../forge/forge.ts';
-import type { ActiveRuns } from '../active-runs.ts';
 import { ForgeMirror } from './mirror.ts';
 
 /** What the forge should say of a run's commits. It is sent again whenever any part of it changes. */
@@ -27,17 +24,9 @@ export class CommitStatuses extends ForgeMirror {
   protected readonly trouble = "A run's status could not be set on the forge";
   private readonly shown = new LRUCache<string, string>({ max: 10_000 });
 
-  constructor(
-    private readonly forge: Forge,
-    runs: ActiveRuns,
-    log: Logger,
-  ) {
-    super(runs, log);
-  }
-
   /** One run's fate can withdraw another's basis. */
   protected override affectedByOthers(): AbridgedRun[] {
-    return this.runs.groups.list('withOpenPullRequest').filter(({ after }) => after.length > 0);
+    return this.runtime.runs.groups.list('withOpenPullRequest').filter(({ after }) => after.length > 0);
   }
 
   protected async sendIfChanged(run: AbridgedRun): Promise<boolean> {
@@ -47,11 +36,11 @@ export class CommitStatuses extends ForgeMirror {
     // A request that fails may still have taken effect.
     this.shown.delete(run.id);
     const { head, basis, push } = standing;
-    const view = viewOf(this.runs.get(run.id));
+    const view = viewOf(this.runtime.runs.get(run.id));
     // Both are asked for at once, so that no step of the run can come between them.
     await Promise.all([
-      head !== null && this.forge.setStatus(view, head, basis),
-      push && push.head !== head && this.forge.withdrawStatus(view, push.head),
+      head !== null && this.runtime.forge.setStatus(view, head, basis),
+      push && push.head !== head && this.runtime.forge.withdrawStatus(view, push.head),
     ]);
     this.shown.set(run.id, text);
     return true;
@@ -63,7 +52,7 @@ export class CommitStatuses extends ForgeMirror {
     if (!push || pull?.state === 'merged') return null;
     // The step is setting `success` on this very commit, and a `pending` sent now would arrive after that.
     if (isOpen(push) && !push.cancelled && push.head === pull?.head) return null;
-    const world = { run: (id: string) => this.runs.abridged(id) };
+    const world = { run: (id: string) => this.runtime.runs.abridged(id) };
     return {
       head: pull?.head ?? null,
       basis: pull?.head === run.head ? publishedBasis({ run, world }) : null,

@@ -1,5 +1,4 @@
 import { SubmitRequest } from '@countersign/shared';
-import type { Logger } from 'pino';
 import type { LabelledIssue } from '../../forge/forge.ts';
 import type { Requests } from '../requests/requests.ts';
 import type { Runtime } from '../runtime.ts';
@@ -8,15 +7,18 @@ import { ForgePoll } from './poll.ts';
 /** Makes a run of each open issue that has a label of `github.intake`, once. */
 export class IssueIntake extends ForgePoll {
   constructor(
-    private readonly runtime: Runtime,
+    runtime: Runtime,
     private readonly requests: Requests,
-    log: Logger,
   ) {
-    super(runtime.machine, log);
+    super(runtime);
   }
 
-  protected async poll(): Promise<void> {
-    const { intake } = (await this.requests.refreshConfig()).machine.github;
+  protected round(): Promise<void> {
+    return this.attempt('The settings could not be read for a poll', () => this.takeFromEach());
+  }
+
+  private async takeFromEach(): Promise<void> {
+    const { intake } = (await this.runtime.refreshConfig()).machine.github;
     for (const { repo, label } of intake)
       await this.attempt(`The issues labelled "${label}" of ${repo} could not be read`, () =>
         this.takeAll(repo, label),
@@ -34,7 +36,7 @@ export class IssueIntake extends ForgePoll {
     const requestId = `issue ${key}`;
     if (this.requests.wasSubmitted(requestId)) return;
     const taken = await take();
-    if (this.stopped) return;
+    if (this.isStopped) return;
     await this.requests.submit(SubmitRequest.parse({ ...taken.task, repo, requestId }), taken.labelledBy);
   }
 }

@@ -1,13 +1,13 @@
-import type { Logger } from 'pino';
 import type { AbridgedRun } from '../../core/model/abridged.ts';
-import type { ActiveRuns } from '../active-runs.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Watch } from '../watches/watch.ts';
 
 const SOONEST_RETRY_MS = 1000;
 const LATEST_RETRY_MS = 60_000;
 
 /** Keeps something that the forge shows of each run in step with the run, without waiting for a poll. */
-export abstract class ForgeMirror {
-  protected stopped = false;
+export abstract class ForgeMirror implements Watch {
+  protected isStopped = false;
   private readonly changed = new Set<string>();
   /** Runs that are being sent, or wait for their next try. */
   private readonly busy = new Set<string>();
@@ -17,24 +17,28 @@ export abstract class ForgeMirror {
   /** For the log. */
   protected abstract readonly trouble: string;
 
-  constructor(
-    protected readonly runs: ActiveRuns,
-    protected readonly log: Logger,
-  ) {}
+  constructor(protected readonly runtime: Runtime) {
+    // From now on, since a run may come to rest while the runtime starts.
+    runtime.watch(({ runs }) => runs.length > 0 && this.refresh(runs));
+  }
+
+  start(): void {
+    this.refresh(this.runtime.runs.all());
+  }
+
+  stop(): void {
+    this.isStopped = true;
+  }
 
   /** Looks at these runs, and at those that a change to another run may affect. */
-  refresh(runIds: string[]): void {
-    for (const id of runIds) this.changed.add(id);
+  private refresh(runs: { id: string }[]): void {
+    for (const { id } of runs) this.changed.add(id);
     this.next ??= setImmediate(() => {
       const due = new Set([...this.changed, ...this.affectedByOthers().map(({ id }) => id)]);
       this.changed.clear();
       this.next = undefined;
       for (const id of due) if (!this.busy.has(id)) void this.keepUp(id);
     });
-  }
-
-  stop(): void {
-    this.stopped = true;
   }
 
   protected affectedByOthers(): AbridgedRun[] {
@@ -48,7 +52,7 @@ export abstract class ForgeMirror {
     this.busy.add(runId);
     try {
       let isSent = true;
-      while (isSent && !this.stopped) isSent = await this.sendIfChanged(this.runs.abridged(runId));
+      while (isSent && !this.isStopped) isSent = await this.sendIfChanged(this.runtime.runs.abridged(runId));
       this.failingSince.delete(runId);
       this.busy.delete(runId);
     } catch (error) {
@@ -61,7 +65,7 @@ export abstract class ForgeMirror {
     const cause = error instanceof Error ? error.message : String(error);
     if (!this.failingSince.has(runId)) {
       this.failingSince.set(runId, performance.now());
-      if (!this.stopped) this.log.warn({ cause, runId }, `${this.trouble}; trying again`);
+      if (!this.isStopped) this.runtime.log.warn({ cause, runId }, `${this.trouble}; trying again`);
     }
     const outage = performance.now() - (this.failingSince.get(runId) ?? 0);
     setTimeout(() => this.keepUp(runId), Math.min(Math.max(outage / 4, SOONEST_RETRY_MS), LATEST_RETRY_MS)).unref();

@@ -1,46 +1,27 @@
-import type { Logger } from 'pino';
 import type { RunRecord } from '../../core/model/run.ts';
 import { liveSteps } from '../../core/model/status.ts';
 import { isOpen } from '../../core/model/steps.ts';
 import { viewOf } from '../../core/views/run.ts';
-import type { Forge } from '../../forge/forge.ts';
-import type { WriteQueue } from '../../store/write-queue.ts';
-import type { ActiveRuns } from '../active-runs.ts';
-import type { Dispatcher } from '../dispatcher.ts';
-import type { Machine } from '../machine.ts';
 import { ForgePoll } from './poll.ts';
-
-interface Parts {
-  forge: Forge;
-  runs: ActiveRuns;
-  machine: Machine;
-  dispatcher: Dispatcher;
-  writes: WriteQueue;
-  log: Logger;
-}
 
 const forgeSteps = ({ steps }: RunRecord): RunRecord['steps'] => steps.filter(({ order }) => order.kind === 'forge');
 const isWatched = (run: RunRecord): boolean => run.forge.pullRequest?.state === 'open' && !forgeSteps(run).some(isOpen);
 
 /** Reads each open pull request, and keeps its description current. */
 export class PullRequestWatch extends ForgePoll {
-  constructor(private readonly parts: Parts) {
-    super(parts.machine, parts.log);
-  }
-
-  protected async poll(): Promise<void> {
-    for (const { id } of this.parts.runs.groups.list('withOpenPullRequest').filter(isWatched))
+  protected async round(): Promise<void> {
+    for (const { id } of this.runtime.runs.groups.list('withOpenPullRequest').filter(isWatched))
       await this.attempt(`The pull request of run ${id} could not be read or updated`, () => this.watch(id));
   }
 
   private async watch(runId: string): Promise<void> {
-    const { forge, runs, dispatcher, writes } = this.parts;
+    const { forge, runs, dispatcher, store } = this.runtime;
     const before = runs.get(runId);
     if (!isWatched(before)) return;
     const report = await forge[before.operator.control === 'rejected' ? 'close' : 'inspect'](viewOf(before));
-    const isNoted = await writes.write(() => {
+    const isNoted = await store.writes.write(() => {
       // If the run had a forge step meanwhile, this report may be older than what the run knows.
-      if (this.stopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return false;
+      if (this.isStopped || !report || forgeSteps(runs.get(runId)).length > forgeSteps(before).length) return false;
       dispatcher.dispatch(runId, { type: 'note_pull_request', report });
       return true;
     });

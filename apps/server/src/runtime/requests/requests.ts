@@ -2,7 +2,6 @@ import type {
   ActionPreview,
   ActionRequest,
   Effect,
-  MachineAction,
   SubmitPreview,
   SubmitPreviewRequest,
   SubmitRequest,
@@ -17,14 +16,11 @@ import { replay } from '../../core/evolve/evolve.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord, Submission } from '../../core/model/run.ts';
 import { liveSteps } from '../../core/model/status.ts';
-import { machineAction } from '../../core/model/streams.ts';
 import { taskIdentityOf } from '../../core/policy/batches.ts';
 import { toolsMissingHere } from '../../execution/missing-tools.ts';
 import { digest } from '../../hash.ts';
-import type { Home } from '../../home.ts';
 import { checkAgentNames } from '../../settings/agent-names.ts';
-import { writeSetting } from '../../settings/edit.ts';
-import { type Config, configurationFor } from '../../settings/load.ts';
+import { configurationFor } from '../../settings/load.ts';
 import type { ReceiptFor } from '../../store/receipts.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { checkAllowListHolds } from '../allow-list.ts';
@@ -73,12 +69,7 @@ function refused(id: string, error: unknown): ActionPreview {
 export class Requests {
   private readonly locks = new Locks();
 
-  constructor(
-    private readonly home: Home,
-    private readonly runtime: Runtime,
-    private readonly readConfig: () => Promise<Config>,
-    private readonly env: NodeJS.ProcessEnv,
-  ) {}
+  constructor(private readonly runtime: Runtime) {}
 
   async submit(request: SubmitRequest, by: string): Promise<Submitted> {
     const { store, dispatcher } = this.runtime;
@@ -103,7 +94,7 @@ export class Requests {
     const request = rerunOf
       ? await requestForRerun(runs.get(store.runs.resolve(rerunOf)), runs, { base, mode, task })
       : { repo, base: base || undefined, mode, task: task ?? '' };
-    return previewSubmission(request, await this.refreshConfig(), this.runtime, this.env);
+    return previewSubmission(request, await this.runtime.refreshConfig(), this.runtime);
   }
 
   wasSubmitted(requestId: string): boolean {
@@ -141,39 +132,6 @@ export class Requests {
         return refused(each.id, error);
       }
     });
-  }
-
-  /** Settings files are read whenever they are about to matter, so an edit needs no restart. */
-  async refreshConfig(): Promise<Config> {
-    const { machine, sandbox } = this.runtime;
-    const [before, config] = [machine.config, await this.readConfig()];
-    machine.config = config;
-    if (config !== before && JSON.stringify(config.machine) !== JSON.stringify(before.machine))
-      this.runtime.machineChanged();
-    await sandbox.check();
-    return config;
-  }
-
-  /** Writes `sandbox: off` to config.yaml. The runs that asked for a sandbox go on. */
-  turnSandboxOff(by: string): Promise<void> {
-    return this.locks.exclusive(this.home.config, async () => {
-      const { sandbox, network } = (await this.refreshConfig()).machine;
-      if (network)
-        throw new Refusal('conflict', `${this.home.config} has "network", which only the sandbox can enforce.`);
-      if (sandbox === 'off') return;
-      if (sandbox === 'required')
-        throw new Refusal('conflict', `${this.home.config} says "sandbox: required". Only an edit of it changes that.`);
-      await writeSetting(this.home.config, 'sandbox', 'off');
-      this.recordAction('turn_sandbox_off', by);
-      await this.refreshConfig();
-    });
-  }
-
-  /** The action has been carried out, so its answer does not wait for the database. */
-  recordAction(action: MachineAction, by: string, worker?: string): void {
-    const { store, dispatcher } = this.runtime;
-    const record = (): void => dispatcher.record(machineAction(action, by, worker));
-    store.writes.inBackground(record, 'An action could not be put on the record', { action, by });
   }
 
   /** What some actions read of the run must still be true when they act. The others, such as stop, never wait. */
@@ -222,10 +180,10 @@ export class Requests {
   private async prepare(request: SubmitRequest, by: string): Promise<Submission> {
     if (this.runtime.runs.groups.count('all') >= MAX_UNFINISHED_RUNS)
       throw new Refusal('too_many', `${MAX_UNFINISHED_RUNS} runs are unfinished. Wait for some to end, or stop some.`);
-    const config = await this.refreshConfig();
+    const config = await this.runtime.refreshConfig();
     checkAllowListHolds(this.runtime.machine);
-    const prepared = await prepareSubmission(request, by, config, this.home, this.runtime);
-    return { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.env) };
+    const prepared = await prepareSubmission(request, by, config, this.runtime);
+    return { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.runtime.env) };
   }
 
   private async rerun(runId: string, request: Rerun, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
@@ -262,15 +220,15 @@ export class Requests {
     switch (request.action) {
       case 'reconfigure': {
         const layers = request.settings ? [...run.layers, request.settings] : run.layers;
-        const config = await this.refreshConfig();
+        const config = await this.runtime.refreshConfig();
         const place = { folder: run.folder, tightenOnly: run.request.tightenOnly };
         const configuration = await configurationFor(config, run.repo, layers, place);
         checkAgentNames(configuration, config.machine, run.settings);
-        const missingTools = await toolsMissingHere({ ...run, ...configuration }, config.machine, this.env);
+        const missingTools = await toolsMissingHere({ ...run, ...configuration }, config.machine, this.runtime.env);
         return { configuration: { ...configuration, missingTools } };
       }
       case 'resume':
-        await this.refreshConfig();
+        await this.runtime.refreshConfig();
         return {};
       case 'prioritize':
         return { topPriority: this.runtime.runs.all().reduce((top, run) => Math.max(top, run.operator.priority), 0) };

@@ -104,16 +104,7 @@ export async function prepareSubmission(
   given: SubmitRequest,
   by: string,
   config: Config,
-  home: Home,
-  {
-    store,
-    runs,
-    repositories,
-    forge,
-    pushes,
-    secretsOf,
-    submissionWarnings,
-  }: Pick<Runtime, 'store' | 'runs' | 'repositories' | 'forge' | 'pushes' | 'secretsOf' | 'submissionWarnings'>,
+  { home, store, runs, repositories, forge, pushes, secretsOf, submissionWarnings }: Runtime,
 ): Promise<Submission> {
   const request = await withSteps(given);
   if (request.batchKey !== undefined && request.batch === undefined)

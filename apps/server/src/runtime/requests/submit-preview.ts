@@ -23,8 +23,7 @@ async function readSoFar(request: SubmitRequest): Promise<SubmitRequest & Pick<S
 export async function previewSubmission(
   given: SubmitRequest,
   config: Config,
-  { repositories, submissionWarnings }: Pick<Runtime, 'repositories' | 'submissionWarnings'>,
-  env: NodeJS.ProcessEnv,
+  { repositories, submissionWarnings, env }: Runtime,
 ): Promise<SubmitPreview> {
   const checkout = await repositories.locate(given.repo, undefined);
   const { repo } = checkout;

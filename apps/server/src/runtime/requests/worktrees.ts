@@ -7,7 +7,6 @@ import type { RunRecord } from '../../core/model/run.ts';
 import { liveSteps, liveUpkeep } from '../../core/model/status.ts';
 import { agentResult, isWriterStep } from '../../core/model/steps.ts';
 import { resumeCommand } from '../../engines/resume-command.ts';
-import type { Home } from '../../home.ts';
 import { WorktreeNotes } from '../../workspace/notes.ts';
 import type { Runtime } from '../runtime.ts';
 
@@ -28,21 +27,17 @@ const absent = (status: WorktreeView['status'], note: string | null): WorktreeVi
 
 /** Runs' worktrees, for the people who want to look into them or work in them. */
 export class Worktrees {
-  constructor(
-    private readonly home: Home,
-    private readonly runtime: Pick<Runtime, 'runs' | 'machine' | 'dispatcher'>,
-    private readonly env: NodeJS.ProcessEnv,
-  ) {}
+  constructor(private readonly runtime: Runtime) {}
 
   view(id: string): WorktreeView {
     const run = this.runtime.runs.get(id);
-    const path = this.home.worktree(id);
+    const path = this.runtime.home.worktree(id);
     const upkeep = liveUpkeep(run);
     if (upkeep?.order.kind === 'rebuild') return absent('restoring', null);
     if (upkeep) return absent('unavailable', 'Its worktree is being freed. Try again in a moment.');
     if (!existsSync(join(path, '.git'))) return this.viewOfMissing(run);
     if (liveSteps(run).length > 0) return { status: 'in_use', path, note: null, resume: null };
-    const { needsSetup } = new WorktreeNotes(this.home.worktreeNotes(id));
+    const { needsSetup } = new WorktreeNotes(this.runtime.home.worktreeNotes(id));
     const resume = run.operator.takenOverBy === null ? null : this.resumeCommandOf(run, path);
     return { status: 'present', path, note: rebuildFailure(run) ?? (needsSetup ? NEEDS_SETUP : null), resume };
   }
@@ -80,6 +75,6 @@ export class Worktrees {
     const { agent: name, engine, model } = step.order;
     const configured = this.runtime.machine.settings.agents[name];
     const agent = { ...(configured?.engine === engine && configured), name, engine, model: model ?? undefined };
-    return resumeCommand(agent, id, path, this.env);
+    return resumeCommand(agent, id, path, this.runtime.env);
   }
 }

@@ -37,7 +37,7 @@ export interface LauncherParts {
   live: LiveSteps;
   evidence: EvidenceReader;
   scanHistory(run: RunRecord, head: string): Promise<Pick<ScanResult, 'findings' | 'files'>>;
-  tell(runId: string, command: Command): void;
+  dispatchInBackground(runId: string, command: Command): void;
   /** Settles once the runs know all that they have been told. */
   stored(): Promise<void>;
   /** If the step only reads the head and someone has committed to the branch, this cancels the step. */
@@ -123,7 +123,7 @@ export class Launcher {
     if (!writer) return;
     this.enqueue(run.id, writer.id, async (key) => {
       if (await this.parts.executor.steer(key, message))
-        this.parts.tell(run.id, { type: 'note_steer_delivered', id: key.stepId, index });
+        this.parts.dispatchInBackground(run.id, { type: 'note_steer_delivered', id: key.stepId, index });
     });
   }
 
@@ -191,7 +191,7 @@ export class Launcher {
     const limits = stepLimits(run, step, live.alongside(run, step));
     const surroundings = machine.surroundingsOf(run);
     if (sandboxInEffect(surroundings) === 'off' && !run.unconfined && work.kind !== 'release')
-      this.parts.tell(run.id, { type: 'note_unconfined', id: step.id });
+      this.parts.dispatchInBackground(run.id, { type: 'note_unconfined', id: step.id });
     await this.parts.stored();
     await executor.launch({ key, workplace: workplaceOf(run), limits, work }, surroundings);
   }
@@ -234,9 +234,10 @@ export class Launcher {
     if (!agent) return null;
     const evidence = await this.parts.evidence.gather(run, step);
     const { text, omitted } = DUTIES[step.order.role].brief(run, step, evidence);
-    if (omitted !== 'nothing') this.parts.tell(run.id, { type: 'note_truncation', id: step.id, omitted });
+    if (omitted !== 'nothing')
+      this.parts.dispatchInBackground(run.id, { type: 'note_truncation', id: step.id, omitted });
     const { lessons = [] } = evidence;
-    if (lessons.length > 0) this.parts.tell(run.id, { type: 'note_lessons_given', lessons });
+    if (lessons.length > 0) this.parts.dispatchInBackground(run.id, { type: 'note_lessons_given', lessons });
     return { ...agentWork(run, step, agent, text), checkLog: evidence.checkLog };
   }
 }

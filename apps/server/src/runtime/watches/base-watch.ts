@@ -1,10 +1,10 @@
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import type { Logger } from 'pino';
 import { mayLandByHand } from '../../core/commands/found-on-base.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import type { BranchChange, BranchProgress } from '../../workspace/history/landed-change.ts';
 import type { Runtime } from '../runtime.ts';
+import { Poll } from './watch.ts';
 
 const ROUND_MS = 10_000;
 /** Each lists every commit and path since a run's start, and after a restart a thousand runs may each have their own. */
@@ -30,12 +30,12 @@ function watchedOf(run: RunRecord): Watched | null {
 }
 
 /** What a round has read, since many runs share a base. */
-interface Readings {
+interface RoundCache {
   tips: Map<string, Promise<Map<string, string>>>;
   progress: LRUCache<string, Promise<BranchProgress>>;
 }
 
-function once<T>(
+function cached<T>(
   known: { get(key: string): NoInfer<T> | undefined; set(key: string, value: NoInfer<T>): void },
   key: string,
   read: () => T,
@@ -46,34 +46,22 @@ function once<T>(
 }
 
 /** Notices that someone has put a run's change on its base branch, here or in a remote's copy that they fetched. */
-export class BaseWatch {
+export class BaseWatch extends Poll {
   /** By a run's id and version, so that any change to a run has it looked at afresh. */
   private watched = new Map<string, Watched | null>();
   private failing = new Set<string>();
-  private timer: NodeJS.Timeout | undefined;
-  private isStopped = false;
 
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly log: Logger,
-  ) {}
-
-  start(): void {
-    const round = (): Promise<void> =>
-      this.round()
-        .catch((error) => this.log.error({ err: error }, 'The base branches could not be watched'))
-        .finally(() => this.start());
-    if (!this.isStopped) this.timer = setTimeout(round, ROUND_MS).unref();
+  constructor(private readonly runtime: Runtime) {
+    super(runtime.log, 'The base branches could not be watched');
   }
 
-  stop(): void {
-    this.isStopped = true;
-    clearTimeout(this.timer);
+  protected pauseMs(): number {
+    return ROUND_MS;
   }
 
-  private async round(): Promise<void> {
+  protected async round(): Promise<void> {
     const { store, runs } = this.runtime;
-    const readings: Readings = { tips: new Map(), progress: new LRUCache({ max: PROGRESS_KEPT }) };
+    const cache: RoundCache = { tips: new Map(), progress: new LRUCache({ max: PROGRESS_KEPT }) };
     const [before, wasFailing] = [this.watched, this.failing];
     this.watched = new Map();
     this.failing = new Set();
@@ -85,7 +73,7 @@ export class BaseWatch {
         const known = before.get(key);
         const run = known === undefined ? watchedOf(runs.abridged(id)) : known;
         this.watched.set(key, run);
-        if (run) await this.look(run, readings);
+        if (run) await this.look(run, cache);
       } catch (error) {
         this.watched.get(key)?.seen.clear();
         if (!wasFailing.has(id)) this.log.warn({ err: error, runId: id }, "A run's base branch could not be read");
@@ -94,16 +82,16 @@ export class BaseWatch {
     }
   }
 
-  private async look(run: Watched, readings: Readings): Promise<void> {
+  private async look(run: Watched, cache: RoundCache): Promise<void> {
     const { repositories, bases, runs } = this.runtime;
     const { id, repo, baseRef, head, seen } = run;
-    const tips = await once(readings.tips, `${repo} ${baseRef}`, () => repositories.tipsOfBase(repo, baseRef));
+    const tips = await cached(cache.tips, `${repo} ${baseRef}`, () => repositories.tipsOfBase(repo, baseRef));
     const local = `refs/heads/${baseRef}`;
     for (const [ref, to] of tips) {
       const from = seen.get(ref) ?? run.forkPoint;
       // A branch may track another local one, which is no copy of it.
       if (from === to || (ref !== local && ref.startsWith('refs/heads/'))) continue;
-      const progress = await once(readings.progress, `${repo} ${from} ${to}`, () =>
+      const progress = await cached(cache.progress, `${repo} ${from} ${to}`, () =>
         repositories.progress(repo, from, to),
       );
       run.paths ??= await repositories.changedPaths(repo, run.base, head);

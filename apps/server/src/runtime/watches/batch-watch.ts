@@ -1,4 +1,3 @@
-import type { Logger } from 'pino';
 import type { RunRecord } from '../../core/model/run.ts';
 import { goesOnByItself, isNews, restOf } from '../../core/policy/batches.ts';
 import { whyUnwritable } from '../../store/unwritable.ts';
@@ -11,14 +10,14 @@ const SETTLE_MS = 2000;
 /** Records that a batch has come to rest, from which its notification follows. It remembers nothing that a restart needs. */
 export class BatchWatch {
   /** The batches that have moved since they were last seen at rest. */
-  private readonly moved: Set<string>;
-  private readonly unwatch: () => void;
+  private moved = new Set<string>();
+  private unwatch: (() => void) | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly log: Logger,
-  ) {
+  constructor(private readonly runtime: Runtime) {}
+
+  start(): void {
+    const { runtime } = this;
     const active = runtime.runs.all().flatMap(({ request }) => request.batch ?? []);
     this.moved = new Set([...runtime.store.runs.recentBatches(), ...active]);
     this.unwatch = runtime.watch(({ runs }) => {
@@ -30,7 +29,7 @@ export class BatchWatch {
   }
 
   stop(): void {
-    this.unwatch();
+    this.unwatch?.();
     clearTimeout(this.timer);
   }
 
@@ -51,7 +50,7 @@ export class BatchWatch {
         if (!active.some((run) => goesOnByItself(run, (id) => runs.abridged(id), asked))) this.noteRest(batch);
       } catch (error) {
         if (whyUnwritable(error)) throw error;
-        this.log.error({ err: error, batch }, "A batch's rest could not be recorded; trying again");
+        this.runtime.log.error({ err: error, batch }, "A batch's rest could not be recorded; trying again");
         this.lookSoon();
       }
     }

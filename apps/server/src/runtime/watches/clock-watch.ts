@@ -1,5 +1,4 @@
 import { formatSpan } from '@countersign/shared/wording';
-import type { Logger } from 'pino';
 import type { Runtime } from '../runtime.ts';
 import { type ServerClock, SMALLEST_CHANGE_MS } from '../server-clock.ts';
 
@@ -13,8 +12,7 @@ export class ClockWatch {
   /** To be made before anything is decided. */
   constructor(
     private readonly clock: ServerClock,
-    private readonly runtime: Pick<Runtime, 'store' | 'dispatcher'>,
-    private readonly log: Logger,
+    private readonly runtime: Runtime,
   ) {
     // An event from the future shows that the clock was set back by at least that much while no server ran.
     const change = clock.now() - Date.parse(runtime.store.log.latestTime() ?? '');
@@ -33,9 +31,9 @@ export class ClockWatch {
   private look(): void {
     const byMs = this.clock.unfollowedChange();
     if (byMs === 0 || this.isWriting) return;
-    const { store, dispatcher } = this.runtime;
+    const { store, dispatcher, log } = this.runtime;
     this.isWriting = true;
-    this.log.warn(`The clock was set ${byMs < 0 ? 'back' : 'forward'} by ${formatSpan(Math.abs(byMs))}`);
+    log.warn(`The clock was set ${byMs < 0 ? 'back' : 'forward'} by ${formatSpan(Math.abs(byMs))}`);
     const follow = (): void => {
       dispatcher.recordClockChange(byMs);
       this.clock.follow(byMs);

@@ -1,5 +1,4 @@
 import type { RunSummary } from '@countersign/shared';
-import type { Logger } from 'pino';
 import { owedCleanUp } from '../../core/model/clean-up.ts';
 import { type RunRecord, sameRepository } from '../../core/model/run.ts';
 import { isOpen } from '../../core/model/steps.ts';
@@ -12,10 +11,7 @@ export class MergedBranches {
   private next: NodeJS.Immediate | undefined;
   private isStopped = false;
 
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly log: Logger,
-  ) {}
+  constructor(private readonly runtime: Runtime) {}
 
   /** A run that has ended or been archived may be due for a clean-up, or may free another run's branch. */
   start(): void {
@@ -34,7 +30,7 @@ export class MergedBranches {
       for (const run of this.isStopped ? [] : this.runtime.runs.groups.list('owedCleanUp')) {
         if (isDue(run))
           this.cleanUp(run.id).catch((error) =>
-            this.log.error({ err: error, runId: run.id }, 'A merged run could not be cleaned up'),
+            this.runtime.log.error({ err: error, runId: run.id }, 'A merged run could not be cleaned up'),
           );
       }
     });

@@ -12,7 +12,7 @@ const LONGEST_COOLDOWN = 15 * MINUTE;
 const HEALTHY: Health = { status: 'ready', until: null, cause: null, message: null, backoffMs: null };
 const NEEDS_OPERATOR: Exit[] = ['auth', 'billing', 'unknown_model', 'not_installed'];
 
-type HealthWorld = Pick<World, 'shared' | 'now' | 'roster'>;
+export type HealthWorld = Pick<World, 'shared' | 'now' | 'roster'>;
 
 /** An agent's health now: a cooldown that has passed counts as ready. */
 export function healthOf({ shared, now }: Pick<World, 'shared' | 'now'>, agent: string): Health {
