@@ -1,10 +1,11 @@
 // Turns what agents said and did into facts. No flow is involved, so nothing depends on where the run stands.
-import type { RetryCategory } from '@countersign/shared';
+
 import type { Recorder } from '../decision/flow.ts';
 import { DUTIES } from '../duties/index.ts';
 import type { AgentResult } from '../model/results.ts';
 import { type AgentStep, type AnswerDefect, agentResult, isAgentStep } from '../model/steps.ts';
 import { coolDown } from '../policy/agents/health.ts';
+import { noteRetry } from '../policy/notes.ts';
 import { backoffAfter, couldNotStart, describeFailure, isAgentFault, triesOf } from '../policy/tries.ts';
 
 const TAMPERED: AnswerDefect = {
@@ -29,16 +30,12 @@ function readAnswer(c: Recorder, step: AgentStep, { tampered, answer }: AgentRes
   const defect = tampered ? recordTampering(c, step) : recordAnswer(c, step, answer);
   if (!defect) return;
   c.emit({ type: 'answer_refused', id: step.id, defect });
-  noteRetry(c, step, 'format_invalid', defect.problem);
+  noteRetry(c, 'format_invalid', step.order.task, defect.problem);
 }
 
 function readFailure(c: Recorder, step: AgentStep, result: AgentResult | null): void {
   const transient = result?.exit === 'transient';
   if (transient && backoffAfter(triesOf(c.run, step.order, step.series), step) === null)
     coolDown(c, step.order.agent, result);
-  if (transient || isAgentFault(step)) noteRetry(c, step, 'agent_error', describeFailure(step));
-}
-
-function noteRetry(c: Recorder, { order }: AgentStep, category: RetryCategory, detail: string): void {
-  c.emit({ type: 'retry_noted', retry: { category, task: order.task, detail } });
+  if (transient || isAgentFault(step)) noteRetry(c, 'agent_error', step.order.task, describeFailure(step));
 }

@@ -8,6 +8,7 @@ import { awaitsForgeMerge, isLanding, statusOf } from '../model/status.ts';
 import { type ForgeAction, isOpen, type Step } from '../model/steps.ts';
 import { assign } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
+import { warnOnce } from '../policy/notes.ts';
 import { endRun, type Handler, isWriting, restart } from './handler.ts';
 
 export const merge: Handler<'merge'> = {
@@ -99,6 +100,5 @@ export function closePullRequest(c: Recorder): void {
     ? `Pull request #${pullRequest.number} could not be closed at once. That is tried again at each poll until it is.`
     : `GitHub could not be asked whether ${branch} has a pull request. If it has, close it by hand.`;
   if (!attempt) openStep(c, 'close.1', { kind: 'forge', action: 'close' });
-  else if ((attempt.result?.kind !== 'forge' || attempt.result.failure !== null) && !c.run.warnings.includes(warning))
-    c.emit({ type: 'warning_noted', message: warning });
+  else if (attempt.result?.kind !== 'forge' || attempt.result.failure !== null) warnOnce(c, warning);
 }

@@ -15,8 +15,8 @@ export interface Lookups {
 }
 
 export interface Handler<A extends Action> {
-  /** What must still be as the operator saw it. Unless given, everything must. */
-  reliesOn?: AspectName[];
+  /** What must still be as the operator saw it. */
+  reliesOn: AspectName[];
   /** Why the action is not possible now. This is also what decides the run's `actions`. */
   obstacle(run: RunRecord, status: RunStatus): string | null;
   /** What goes on the record beside who and why. */

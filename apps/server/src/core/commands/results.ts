@@ -5,6 +5,7 @@ import type { AbortedResult, HeadFindings, StepResult } from '../model/results.t
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/agents/health.ts';
+import { warnOnce } from '../policy/notes.ts';
 import { recordCleanUp } from './clean-up.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
@@ -30,9 +31,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   if (result.kind === 'verify' && step.order.kind === 'verify') {
     for (const { command, status } of result.checks) c.emit({ type: 'verify_step', head: step.head, command, status });
   }
-  for (const message of warningsOf(result)) {
-    if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
-  }
+  for (const message of warningsOf(result)) warnOnce(c, message);
   recordDeliveryResult(c, result);
   recordGroupResult(c, step, result);
   recordCleanUp(c, step, result);
@@ -55,7 +54,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
 function recordFailedArchiving(c: Recorder, { lacksRepository, message }: AbortedResult): void {
   if (lacksRepository) {
     const kept = `Its repository is missing, so its worktree is kept: delete worktrees/${c.run.id} in the home once you need none of its files.`;
-    if (!c.run.warnings.includes(kept)) c.emit({ type: 'warning_noted', message: kept });
+    warnOnce(c, kept);
     return;
   }
   c.emit({ type: 'archive_changed', archived: false });

@@ -75,7 +75,7 @@ export type AspectName = keyof typeof ASPECTS;
 const EVERY_ASPECT = Object.keys(ASPECTS) as AspectName[];
 
 /** The first change to something that the action relies on. */
-export function changeSince(seen: Seen, now: RunRecord, reliesOn = EVERY_ASPECT): string | null {
+export function changeSince(seen: Seen, now: RunRecord, reliesOn: AspectName[]): string | null {
   const changed = EVERY_ASPECT.filter((name) => reliesOn.includes(name))
     .map((name): Aspect => ASPECTS[name])
     .find(({ of }) => JSON.stringify(of(seen.run)) !== JSON.stringify(of(now)));

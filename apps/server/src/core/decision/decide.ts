@@ -18,6 +18,7 @@ import type { RunRecord, Submission } from '../model/run.ts';
 import type { Omission } from '../model/steps.ts';
 import type { StampedSharedEvent } from '../model/streams.ts';
 import { isoTime, type World } from '../model/world.ts';
+import { warnOnce } from '../policy/notes.ts';
 import { advance, announce } from './advance.ts';
 import { Draft, type RunChange } from './draft.ts';
 
@@ -105,8 +106,7 @@ function apply(draft: Draft, command: Command): void {
       if (draft.run.baseRef !== command.to) draft.emit({ type: 'base_renamed', to: command.to });
       break;
     case 'note_warning':
-      if (!draft.run.warnings.includes(command.message))
-        draft.emit({ type: 'warning_noted', message: command.message });
+      warnOnce(draft, command.message);
       break;
     case 'note_found_on_base':
       recordFoundOnBase(draft, command.found);

@@ -4,6 +4,7 @@ import { isPlanning } from '../model/pieces.ts';
 import type { RoundKey } from '../model/run.ts';
 import { adjudicatorsFor } from '../policy/agents/reviewers.ts';
 import { assign } from '../policy/assignments.ts';
+import { noteRetry } from '../policy/notes.ts';
 import { findingsInDispute, openBlockers, rulingsAt } from '../policy/rounds.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
 
@@ -87,9 +88,6 @@ function dismiss(c: C, rulings: Adjudication[], goesOn: boolean): void {
 
 function reviseOnceMore(c: C): void {
   c.emit({ type: 'plan_rounds_reset' });
-  c.emit({
-    type: 'retry_noted',
-    retry: { category: 'arbitration_revise', task: null, detail: 'Both arbiters refused the plan.' },
-  });
+  noteRetry(c, 'arbitration_revise', null, 'Both arbiters refused the plan.');
   assign(c, { role: 'plan_fix', cause: 'review', lens: 'plan' });
 }

@@ -5,6 +5,7 @@ import { currentPiece } from '../model/pieces.ts';
 import type { GateFailure, Piece, Restore } from '../model/plan-facts.ts';
 import { assign } from '../policy/assignments.ts';
 import { cannotStart, firstFailure } from '../policy/checks.ts';
+import { noteRetry } from '../policy/notes.ts';
 import {
   changedOnlyTests,
   faultInChanges,
@@ -114,7 +115,7 @@ function retry(c: FlowContext, piece: Piece, failure: GateFailure): Next {
       question('checks_failing', `${piece.id}: ${detail}, after ${plural(piece.failures[gate], 'attempt')}.`, output),
     );
   }
-  c.emit({ type: 'retry_noted', retry: { category, task: piece.id, detail: `${detail}.` } });
+  noteRetry(c, category, piece.id, `${detail}.`);
   if (gate === 'red') retryTests(c, piece, failure);
   else retryCode(c, piece, failure);
   return next(c);

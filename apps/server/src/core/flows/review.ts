@@ -11,6 +11,7 @@ import { adjudicatorsFor } from '../policy/agents/reviewers.ts';
 import { assign, reworkRole } from '../policy/assignments.ts';
 import { withdrawnWork } from '../policy/dependencies.ts';
 import { isRejectedSinceClearance, lensSettled, reproductionsSettled } from '../policy/gate.ts';
+import { noteRetry } from '../policy/notes.ts';
 import { failingFindings, failsWithoutReview, reopenFailing, reproductionsDue } from '../policy/reproductions.ts';
 import { unheardSteers } from '../policy/revisions.ts';
 import {
@@ -135,10 +136,7 @@ function orderRework(c: C, rejection: Round): boolean {
   if (stalled && !escalated) return false;
 
   const { lens, task, round } = rejection;
-  c.emit({
-    type: 'retry_noted',
-    retry: { category: 'review_changes', task, detail: `Round ${round} of the ${lens} review asked for changes.` },
-  });
+  noteRetry(c, 'review_changes', task, `Round ${round} of the ${lens} review asked for changes.`);
   assign(c, { role: reworkRole(c), cause: 'review', lens, escalated });
   return true;
 }

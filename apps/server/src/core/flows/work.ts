@@ -21,6 +21,7 @@ import { heldCommit, holdFor, noteFlaggedWork, type WithdrawnWork, withdrawnWork
 import { nameSubmodules, submoduleWorkLeftOut } from '../policy/flags/circumstances.ts';
 import { awaitsProof, checksSettled, clearedByOperator, probedCommand, verificationAtHead } from '../policy/gate.ts';
 import { lastingRefusal } from '../policy/hook-refusals.ts';
+import { noteRetry, warnOnce } from '../policy/notes.ts';
 import { areActionsDue, openActions, wereActionsAssigned } from '../policy/plans/handoffs.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
@@ -166,8 +167,7 @@ function settleSubmodules(c: C): Halt | null {
       : `There is work inside ${where}, which this run cannot deliver. Commit and push it there, then resume. Resuming without that leaves it out.`;
     return ask(question('submodule_work', detail, listing));
   }
-  const message = submoduleWorkLeftOut(submodules);
-  if (!c.run.warnings.includes(message)) c.emit({ type: 'warning_noted', message });
+  warnOnce(c, submoduleWorkLeftOut(submodules));
   return null;
 }
 
@@ -236,10 +236,7 @@ function fix(c: C, cause: 'checks' | 'guard' | 'hook' | 'conflict', problem: str
     const tried = used > 0 ? ` after ${plural(used, 'fix attempt')}` : ', and no fix attempts are allowed';
     return hold(question('checks_failing', `${problem}${tried}.`, output));
   }
-  c.emit({
-    type: 'retry_noted',
-    retry: { category: 'checks_failed', task: currentPiece(c.run)?.id ?? null, detail: `${problem}.` },
-  });
+  noteRetry(c, 'checks_failed', currentPiece(c.run)?.id ?? null, `${problem}.`);
   assign(c, { role: 'fix', cause, escalated: left === 1 && escalate(c, 'This is the last fix attempt') });
   return next(c);
 }

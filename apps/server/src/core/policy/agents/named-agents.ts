@@ -1,7 +1,9 @@
 // What is refused, and what is warned of, when a run names its own writers or reviewers.
+
 import { type Roster, type RunSettings, type SettingKey, settingAt } from '@countersign/shared';
 import type { Recorder } from '../../decision/flow.ts';
 import { refusalOfField } from '../../model/refusal.ts';
+import { warnOnce } from '../notes.ts';
 import { asAuthor, canBeReviewed, namesAgents, reviewerShortage } from './independence.ts';
 import { inTierOrder, lastWriter } from './writers.ts';
 
@@ -56,7 +58,6 @@ export function passedOverWriters(settings: RunSettings, roster: Roster): string
 export function noteRemovedAgents(c: Recorder, key: AgentListKey): void {
   for (const name of settingAt(c.run.settings, key)) {
     const message = `${name}, which ${key} names, had left the settings and was passed over.`;
-    if (!Object.hasOwn(c.world.roster.agents, name) && !c.run.warnings.includes(message))
-      c.emit({ type: 'warning_noted', message });
+    if (!Object.hasOwn(c.world.roster.agents, name)) warnOnce(c, message);
   }
 }

@@ -1,10 +1,12 @@
 // A writer may hold that a planned task's tests are wrong, instead of bending the code or the tests to get past them.
+
 import { clip, oneLine } from '@countersign/shared/wording';
 import type { Recorder } from '../../decision/flow.ts';
 import { currentPiece } from '../../model/pieces.ts';
 import type { Piece } from '../../model/plan-facts.ts';
 import type { RunRecord } from '../../model/run.ts';
 import { assign } from '../assignments.ts';
+import { noteRetry } from '../notes.ts';
 import { testsToPutBack } from './task-gates.ts';
 
 /** How often one task's tests go back to the test writer before an operator is asked. */
@@ -41,7 +43,7 @@ export function disputeTests(c: Recorder, by: string, reason: string): void {
   const piece = currentPiece(c.run);
   const detail = `The writer holds that the tests are wrong: ${clip(oneLine(reason), 300)}`;
   c.emit({ type: 'task_noted', note: { kind: 'tests_disputed', by, text: reason } });
-  c.emit({ type: 'retry_noted', retry: { category: 'tests_disputed', task: piece?.id ?? null, detail } });
+  noteRetry(c, 'tests_disputed', piece?.id ?? null, detail);
   if (areTestsLocked(piece)) c.emit({ type: 'tests_disputed' });
   // The code has passed its gate, or is what an operator asked for, so it stays while the tests are looked at.
   else assign(c, { role: 'write_tests', cause: 'task' });
