@@ -1,14 +1,10 @@
 import { Severity } from '@countersign/shared';
-import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
+import { OptionalText, Text } from './fields.ts';
 import { readReproduce } from './reproduce.ts';
 import { isObject, type JsonObject } from './scan.ts';
 import { asText, otherFields } from './words.ts';
 
-const Text = z.string().transform((text) => clip(text.trim(), 8000));
-export const Aside = Text.nullish()
-  .catch(null)
-  .transform((text) => text || null);
 const Line = z
   .int()
   .min(1)
@@ -21,10 +17,10 @@ const SeverityWord = z.preprocess((word) => (word === 'nit' || word === 'nitpick
 export const RaisedFinding = z.object({
   severity: SeverityWord,
   text: Text.pipe(z.string().min(1)),
-  file: Aside,
+  file: OptionalText,
   line: Line,
-  criterion: Aside,
-  remedy: Aside,
+  criterion: OptionalText,
+  remedy: OptionalText,
   reproduce: z.unknown().transform(readReproduce).optional(),
 });
 export type RaisedFinding = z.infer<typeof RaisedFinding>;

@@ -1,14 +1,11 @@
 // What a writer of a planned run leaves for later tasks. An entry that cannot be read is left out.
+
 import type { Handoff } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
+import { oneOrManyOf } from './fields.ts';
 
 const Words = z.string().transform((text) => clip(text.trim(), 1000));
-
-const listOf = <Entry>(entry: z.ZodType<Entry>): z.ZodType<NonNullable<Entry>[]> =>
-  z
-    .preprocess((value) => [value].flat(), z.array(entry.nullable().catch(null)))
-    .transform((entries) => entries.flatMap((each) => each ?? []));
 
 export type LeftForLater = Pick<Handoff, 'kind' | 'text'>;
 
@@ -19,7 +16,7 @@ const Kind = z
   .pipe(z.enum(['note', 'action']))
   .catch('action');
 
-export const Handoffs: z.ZodType<LeftForLater[]> = listOf(
+export const Handoffs: z.ZodType<LeftForLater[]> = oneOrManyOf(
   z.preprocess(
     (entry) => (typeof entry === 'string' ? { text: entry } : entry),
     z.object({ kind: Kind, text: Words.refine((text) => text !== '') }),
@@ -31,7 +28,7 @@ export interface DealtWith {
   note: string;
 }
 
-export const DealtWithList: z.ZodType<DealtWith[]> = listOf(
+export const DealtWithList: z.ZodType<DealtWith[]> = oneOrManyOf(
   z.preprocess(
     (entry) => (typeof entry === 'string' ? { id: entry } : entry),
     z.object({ id: z.string().trim().toUpperCase(), note: Words.catch('') }),

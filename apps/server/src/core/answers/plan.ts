@@ -2,6 +2,7 @@ import { type Criterion, PlanTask } from '@countersign/shared';
 import { z } from 'zod';
 import type { FindingReply } from '../model/events.ts';
 import type { AnswerDefect } from '../model/steps.ts';
+import { unusable } from './fields.ts';
 import { Replies } from './report.ts';
 import { scanObjects } from './scan.ts';
 import { describeProblems } from './words.ts';
@@ -44,17 +45,15 @@ const PlanAnswer = z.object({
     .max(MAX_TASKS),
 });
 
-const invalid = (problem: string): AnswerDefect => ({ problem, final: false });
-
 function parseLast<Schema extends z.ZodType<object>>(
   text: string,
   key: string,
   schema: Schema,
 ): z.infer<Schema> | AnswerDefect {
   const found = scanObjects(text).findLast(({ value }) => key in value);
-  if (!found) return invalid(`The answer held no valid JSON object with "${key}".`);
+  if (!found) return unusable(`The answer held no valid JSON object with "${key}".`);
   const parsed = schema.safeParse(found.value);
-  return parsed.success ? parsed.data : invalid(`The answer is not valid: ${describeProblems(parsed.error)}`);
+  return parsed.success ? parsed.data : unusable(`The answer is not valid: ${describeProblems(parsed.error)}`);
 }
 
 const repeatedId = (items: { id: string }[]): string | undefined =>
@@ -63,9 +62,9 @@ const repeatedId = (items: { id: string }[]): string | undefined =>
 /** The user's own criteria stand word for word; an agent can only add to them. */
 function withGiven(given: Criterion[], written: Criterion[]): Criterion[] | AnswerDefect {
   const repeated = repeatedId(written);
-  if (repeated) return invalid(`The criterion id ${repeated} is used twice.`);
+  if (repeated) return unusable(`The criterion id ${repeated} is used twice.`);
   const criteria = [...given, ...written.filter(({ id }) => !given.some((criterion) => criterion.id === id))];
-  return criteria.length > 0 ? criteria : invalid('The spec has no acceptance criteria.');
+  return criteria.length > 0 ? criteria : unusable('The spec has no acceptance criteria.');
 }
 
 export function readSpec(text: string, given: Criterion[]): { spec: string; criteria: Criterion[] } | AnswerDefect {
@@ -118,15 +117,15 @@ export function readPlan(text: string, criteria: Criterion[]): { overview: strin
   const answer = parseLast(text, 'tasks', PlanAnswer);
   if ('problem' in answer) return answer;
   if (answer.tasks.length === 0)
-    return answer.overview.trim() ? answer : invalid('The plan has no tasks, and its "overview" does not say why.');
+    return answer.overview.trim() ? answer : unusable('The plan has no tasks, and its "overview" does not say why.');
   const fault = faultIn(
     answer.tasks,
     criteria.map(({ id }) => id),
   );
-  if (fault) return invalid(fault);
+  if (fault) return unusable(fault);
   const tasks = inDependencyOrder(answer.tasks);
   const stuck = answer.tasks.filter((task) => !tasks.includes(task)).map(({ id }) => id);
   return stuck.length > 0
-    ? invalid(`The dependencies form a cycle, so these tasks could never start: ${stuck.join(', ')}.`)
+    ? unusable(`The dependencies form a cycle, so these tasks could never start: ${stuck.join(', ')}.`)
     : { overview: answer.overview, tasks };
 }

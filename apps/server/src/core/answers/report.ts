@@ -2,27 +2,21 @@ import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import type { FindingReply } from '../model/events.ts';
 import { tidyCommitMessage } from './commit-message.ts';
+import { MAX_TEXT_CHARS, OptionalText, oneOrManyOf, validItemsOf } from './fields.ts';
 import { type DealtWith, DealtWithList, Handoffs, type LeftForLater } from './handoffs.ts';
 import { holdsLessons } from './lessons.ts';
 import { type FoundObject, scanObjects } from './scan.ts';
 import { otherFields, proseAround } from './words.ts';
 
-const Text = z.string().transform((text) => clip(text.trim(), 8000));
-const Aside = Text.nullish().catch(null);
 /** A question often comes last, after all that leads up to it, so it is given more room than any other text. */
 const QUESTION_CHARS = 40_000;
-const ReplyAnswer = z.object({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: Aside });
-/** A reply that cannot be read is left out. */
-export const Replies = z
-  .array(ReplyAnswer.nullable().catch(null))
-  .catch([])
-  .transform((replies): FindingReply[] =>
-    replies.flatMap((reply) => (reply ? { ...reply, note: reply.note || null } : [])),
-  );
+export const Replies: z.ZodType<FindingReply[]> = validItemsOf(
+  z.object({ id: z.string(), action: z.enum(['fixed', 'disputed']), note: OptionalText }),
+);
+
 export const MAX_CONCERNS = 20;
-const Texts = z
-  .preprocess((value) => [value].flat(), z.array(Aside))
-  .transform((texts) => texts.flatMap((text) => text || []).slice(0, MAX_CONCERNS));
+const Texts = oneOrManyOf(OptionalText).transform((texts) => texts.slice(0, MAX_CONCERNS));
+
 const REPORT_KEYS = [
   'status',
   'summary',
@@ -88,13 +82,13 @@ export function readReport(answer: string): Report {
   const report = ReportAnswer.parse({ concerns: [], wrongTests: [], handoffs: [], dealtWith: [], ...found?.value });
   const summary = report.summary || withoutLessons(text, objects);
   return {
-    summary: clip(summary, 8000),
+    summary: clip(summary, MAX_TEXT_CHARS),
     question: report.status === 'blocked' ? clip(report.question || summary, QUESTION_CHARS) : null,
     ...(report.commitMessage && { commitMessage: report.commitMessage }),
     concerns: found && 'concerns' in found.value ? report.concerns : null,
     replies: report.replies,
     handoffs: report.handoffs,
     dealtWith: report.dealtWith,
-    wrongTests: clip(found?.value.wrongTests === true ? summary : report.wrongTests.join('\n'), 8000) || null,
+    wrongTests: clip(found?.value.wrongTests === true ? summary : report.wrongTests.join('\n'), MAX_TEXT_CHARS) || null,
   };
 }

@@ -1,7 +1,8 @@
 import { Confidence, type CriterionReport, type Severity, type Verdict } from '@countersign/shared';
 import { z } from 'zod';
 import type { AnswerDefect } from '../model/steps.ts';
-import { Aside, findingOfWords, findingsIn, holdsFindings, type LooseFinding, RaisedFinding } from './findings.ts';
+import { OptionalText, unusable, validItemsOf } from './fields.ts';
+import { findingOfWords, findingsIn, holdsFindings, type LooseFinding, RaisedFinding } from './findings.ts';
 import { isRefusal, refusalIn, saysMoreThanVerdict } from './refusals.ts';
 import { type FoundObject, type JsonObject, objectsWith, scanObjects } from './scan.ts';
 import { comparableText, describeProblems, endOf, otherFields, proseAround } from './words.ts';
@@ -15,27 +16,25 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
     .nullish()
     .transform((items) => items ?? []);
 
-const ReportedCriterion = z.object({ id: z.string(), status: z.enum(['met', 'partial', 'not_met']), note: Aside });
+const ReportedCriterion = z.object({
+  id: z.string(),
+  status: z.enum(['met', 'partial', 'not_met']),
+  note: OptionalText,
+});
 const ReportedBox = z.object({ text: z.string(), state: z.enum(['done', 'partial', 'not_done']) });
 
 /** What an approval must be. */
 const ReviewAnswer = z.object({
   verdict: z.enum(['approve', 'changes_required']),
-  summary: Aside,
+  summary: OptionalText,
   confidence: Confidence.nullish(),
   criteria: listOf(ReportedCriterion),
   findings: listOf(RaisedFinding),
   resolved: listOf(z.string()),
   checklist: listOf(ReportedBox),
-  changedTests: z.object({ calledFor: z.boolean(), why: Aside }).optional().catch(undefined),
+  changedTests: z.object({ calledFor: z.boolean(), why: OptionalText }).optional().catch(undefined),
 });
 type ReviewAnswer = z.infer<typeof ReviewAnswer>;
-
-const validItemsOf = <Item extends z.ZodType>(item: Item) =>
-  z
-    .array(z.unknown())
-    .catch([])
-    .transform((items) => items.flatMap((each) => item.safeParse(each).data ?? []) as z.infer<Item>[]);
 
 /** What can be made of a rejection, which stands however badly it is formed. */
 const LooseAnswer = ReviewAnswer.omit({ verdict: true, findings: true }).extend({
@@ -76,8 +75,6 @@ export interface Judgement extends Pick<ReviewAnswer, 'summary' | 'resolved' | '
 }
 
 export const isSizeAdvice = ({ text }: { text: string }): boolean => SIZE_TAG.test(text);
-
-const unusable = (problem: string): AnswerDefect => ({ problem, final: false });
 
 const UNEXPLAINED: AnswerDefect = {
   problem: 'The answer asks for changes, but does not say which. Put each under "findings", with its "text".',

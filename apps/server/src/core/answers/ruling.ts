@@ -1,5 +1,6 @@
 import { clip } from '@countersign/shared/wording';
 import type { AnswerDefect } from '../model/steps.ts';
+import { MAX_TEXT_CHARS, unusable } from './fields.ts';
 import { isRefusal, refusalIn } from './refusals.ts';
 import { type JsonObject, objectsWith, scanObjects } from './scan.ts';
 import { asText, endOf, otherFields, proseAround } from './words.ts';
@@ -18,7 +19,7 @@ function dismissalsIn({ dismissed }: JsonObject): Pick<Ruling, 'dismissed'> {
 function reasonsIn(ruling: JsonObject, prose: string): string {
   const others = otherFields(ruling, (key) => ['verdict', 'head', 'reasons', 'dismissed'].includes(key));
   const reasons = asText(ruling.reasons) || others.join('\n');
-  return clip(reasons, 8000) || endOf(prose) || 'No reasons were given.';
+  return clip(reasons, MAX_TEXT_CHARS) || endOf(prose) || 'No reasons were given.';
 }
 
 /** Reads an adjudicator's answer by the rule for reviews: a refusal counts anywhere, a clearance only last and alone. */
@@ -38,20 +39,17 @@ export function readRuling(text: string, subject: string): Ruling | AnswerDefect
 
   const looseRefusal = refusalIn(text, closing?.value.verdict === 'cleared' ? closing.start : undefined);
   if (looseRefusal === 'doubtful')
-    return { problem: 'The verdict clears the work, but the text before it seems to reject it.', final: false };
+    return unusable('The verdict clears the work, but the text before it seems to reject it.');
   if (looseRefusal === 'stated') {
     const head = /"head"\s*:\s*"([0-9a-f]+)"/i.exec(text)?.[1];
     return { outcome: namesAnother({ head }) ? 'stale_head' : 'rejected', reasons: endOf(text) };
   }
   const final = closing?.value;
   if (!final || verdicts.some(({ value }) => value.verdict !== 'cleared')) {
-    return {
-      problem: 'The answer did not end with one JSON object whose "verdict" is "cleared" or "rejected".',
-      final: false,
-    };
+    return unusable('The answer did not end with one JSON object whose "verdict" is "cleared" or "rejected".');
   }
   if (typeof final.head !== 'string' || final.head.trim() === '')
-    return { problem: 'The ruling did not name its "head".', final: false };
+    return unusable('The ruling did not name its "head".');
   const reasons = reasonsIn(final, prose);
   return namesAnother(final)
     ? { outcome: 'stale_head', reasons }

@@ -1,5 +1,6 @@
 import { Criterion, PlanTask } from '@countersign/shared';
 import { z } from 'zod';
+import { unusable } from '../answers/fields.ts';
 import { readPlan, readRevision, readSpec } from '../answers/plan.ts';
 import { plannerBrief } from '../briefs/planner.ts';
 import type { Recorder } from '../decision/flow.ts';
@@ -58,10 +59,7 @@ function recordRevision(c: Recorder, { order: { agent } }: AgentStep, answer: st
   if ('problem' in read) return read;
   const requirements = { spec: read.spec ?? c.run.plan.spec ?? '', criteria: read.criteria ?? c.run.criteria };
   if (requirements.spec !== c.run.plan.spec && operatorWroteSpec(c.run))
-    return {
-      problem: 'The operator wrote the specification, so it stands as it is. Set "spec" to null.',
-      final: false,
-    };
+    return unusable('The operator wrote the specification, so it stands as it is. Set "spec" to null.');
   const plan = readPlan(answer, requirements.criteria);
   if ('problem' in plan) return plan;
 
