@@ -5,15 +5,18 @@ import { Count, checkGlobs, Usd } from './settings/fields.ts';
 import { RunSettingsLayer } from './settings/run.ts';
 import { type Action, Mode, RunState } from './vocabulary.ts';
 
-export const MAX_TASK_BYTES = INPUT_LIMITS.taskBytes;
-export const MAX_REQUEST_BYTES = INPUT_LIMITS.requestBytes;
-const { titleChars, messageChars, listEntries, entryChars } = INPUT_LIMITS;
+const { taskBytes, titleChars, messageChars, listEntries, entryChars } = INPUT_LIMITS;
 
 const Words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 const Message = Words.max(messageChars);
 const Texts = z.array(Words.max(entryChars)).max(listEntries);
 const isInsideRepository = (path: string): boolean => !path.startsWith('/') && !path.split('/').includes('..');
-const RequestId = z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.');
+export const RequestId = z
+  .string()
+  .min(1)
+  .max(200)
+  .optional()
+  .describe('A repeat with the same id changes nothing more.');
 
 /** What is wrong with one field of a request. A form shows `problem` after the field's label. */
 export interface FieldProblem {
@@ -33,7 +36,7 @@ export type ChecklistStep = z.infer<typeof ChecklistStep>;
 
 export const SubmitRequest = z.strictObject({
   repo: Words.max(4096).describe("The path of a git repository on the server's machine."),
-  task: Words.refine((text) => new TextEncoder().encode(text).length <= MAX_TASK_BYTES, 'must be at most 1 MiB'),
+  task: Words.refine((text) => new TextEncoder().encode(text).length <= taskBytes, 'must be at most 1 MiB'),
   title: Words.max(titleChars).optional(),
   acceptance: Texts.optional().describe('Acceptance criteria, numbered AC-1 and up.'),
   outputs: Texts.superRefine(checkGlobs)
@@ -65,7 +68,7 @@ export const SubmitRequest = z.strictObject({
 export type SubmitRequest = z.infer<typeof SubmitRequest>;
 
 export const SubmitPreviewRequest = SubmitRequest.pick({ repo: true, mode: true, requestId: true }).extend({
-  task: z.string().max(MAX_TASK_BYTES).optional().describe("Only a checklist's is read."),
+  task: z.string().max(taskBytes).optional().describe("Only a checklist's is read."),
   base: z.string().max(300).optional().describe('If empty, the current branch.'),
   rerunOf: Words.optional().describe('The run that it would be a rerun of, whose repository and settings then hold.'),
 });
@@ -157,7 +160,7 @@ export const ACTION_REQUESTS = {
       .max(700)
       .optional()
       .describe('Acceptance criteria, each with its new text.'),
-    spec: Words.max(MAX_TASK_BYTES).optional().describe("The whole new text of a planned run's spec."),
+    spec: Words.max(taskBytes).optional().describe("The whole new text of a planned run's spec."),
   }),
   reject: Recorded,
   pause: Recorded,

@@ -1,10 +1,11 @@
 // What a caller below the role `operator` is shown of the server's answers.
+
 import type { Diagnosis, MachineSettings, SettingsView } from '@countersign/shared';
+import { isMapping } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import { scrubberForMachine } from '../execution/secrets.ts';
 import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
-import { isMapping } from '../settings/schema-walk.ts';
 import { type Concealer, concealerOfRun, concealerOfValues, HIDDEN, withoutUrlLogins, wordsOf } from './concealer.ts';
 
 /** An id, a state, a time or a path. Clients act on these, so they stay whole even where a setting has the same word. */

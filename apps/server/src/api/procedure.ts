@@ -1,4 +1,5 @@
 import type { AccessRole } from '@countersign/shared';
+import { RequestId } from '@countersign/shared';
 import { initTRPC, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc/server';
 import { z } from 'zod';
 import { maySeeSecrets, requireRole } from '../access/roles.ts';
@@ -35,9 +36,7 @@ const trpc = initTRPC
 export const { router } = trpc;
 
 export const Nothing = z.strictObject({}).default({});
-export const Repeatable = z.strictObject({
-  requestId: z.string().min(1).max(200).optional().describe('A repeat with the same id changes nothing more.'),
-});
+export const Repeatable = z.strictObject({ requestId: RequestId });
 export const pageOf = (
   limit: number,
 ): z.ZodObject<{ limit: z.ZodDefault<z.ZodInt>; beforeSeq: z.ZodOptional<z.ZodInt> }> =>
@@ -45,7 +44,7 @@ export const pageOf = (
 
 const dataOf = (result: { ok: boolean; data?: unknown }): unknown => result.data;
 
-const OfRun = z.object({ id: z.string() });
+const NamesRun = z.object({ id: z.string() });
 
 type Builder<Input extends z.ZodType, Given, Sent> = TRPCProcedureBuilder<
   Context,
@@ -76,7 +75,7 @@ export function guarded<Input extends z.ZodType>(
       const result = await next();
       if (result.ok && maySeeSecrets(caller)) return result;
       if (result.ok)
-        return { ...result, data: secrecy.conceal(result.data, OfRun.safeParse(await getRawInput()).data?.id) };
+        return { ...result, data: secrecy.conceal(result.data, NamesRun.safeParse(await getRawInput()).data?.id) };
       const { code, cause } = result.error;
       if (code === 'BAD_REQUEST' && cause instanceof z.ZodError)
         throw toApiError(invalidRequest(cause, input, await getRawInput()));

@@ -1,4 +1,4 @@
-import { combineLayers } from '@countersign/shared';
+import { applyLayer } from '@countersign/shared';
 import { expect, test } from 'vitest';
 import { UsageError } from './context.ts';
 import { parseOverrides } from './overrides.ts';
@@ -32,7 +32,7 @@ test('--set reaches no prototype', async () => {
 
 test("flags are laid over a file's settings key by key", () => {
   expect(
-    combineLayers({ review: { rounds: 2, quorum: 2 }, verify: ['a'] }, { review: { rounds: 4 }, verify: ['b'] }),
+    applyLayer({ review: { rounds: 2, quorum: 2 }, verify: ['a'] }, { review: { rounds: 4 }, verify: ['b'] }),
   ).toEqual({
     review: { rounds: 4, quorum: 2 },
     verify: ['b'],

@@ -1,8 +1,8 @@
-import { RunSettingsLayer } from '@countersign/shared';
+import { isMapping, RunSettingsLayer } from '@countersign/shared';
 import { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { explainIssues } from '../settings/issues.ts';
-import { isMapping, keysOf, matchSpelling, schemaAt } from '../settings/schema-walk.ts';
+import { keysOf, matchSpelling, schemaAt } from '../settings/schema-walk.ts';
 import { UsageError } from './context.ts';
 
 type Tree = Record<string, unknown>;

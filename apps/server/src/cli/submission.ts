@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import {
-  combineLayers,
+  applyLayer,
   type Mode,
   type Run,
   type RunSettingsLayer,
@@ -66,7 +66,7 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
     priority: flags.priority ?? task.priority,
     mode,
     ...(mode === 'checklist' && { steps: task.steps, reviewLevel: task.reviewLevel ?? undefined }),
-    settings: combineLayers(task.settings ?? {}, settings),
+    settings: applyLayer(task.settings ?? {}, settings),
     tightenOnly: task.tightenOnly,
     issue: flags.issue,
     ...(flags.batch !== undefined && {

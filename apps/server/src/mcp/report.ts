@@ -1,6 +1,7 @@
 import { Finding, Run, RunSummary } from '@countersign/shared';
 import { clip, proofSentences, runHeadline } from '@countersign/shared/wording';
 import { z } from 'zod';
+import { isUnsettled } from '../core/model/run.ts';
 
 // A whole Run would fill the caller's context window. These hold what an agent needs in order to go on or to report.
 
@@ -58,7 +59,7 @@ function nextFor({ state, reason, branch, flags, actions }: Run): string {
 }
 
 export function reportOf(run: Run, serverUrl: string): z.infer<typeof RunReport> {
-  const open = run.findings.filter(({ status }) => status === 'open' || status === 'proposed');
+  const open = run.findings.filter(isUnsettled);
   return RunReport.parse({
     ...run,
     ...lineOf(run),

@@ -1,4 +1,4 @@
-import { combineLayers, type Roster, type RunSettings } from '@countersign/shared';
+import { applyLayer, type Roster, type RunSettings, type RunSettingsLayer } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration } from '../core/model/run.ts';
 import { REPOSITORY_FILE } from './files.ts';
@@ -19,7 +19,7 @@ export function checkAgentNames(
     writers: ifNew(settings.writers, before?.writers),
     review: { reviewers: ifNew(settings.review.reviewers, before?.review.reviewers) },
   };
-  const asked = layers.reduce(combineLayers, {});
+  const asked = layers.reduce<RunSettingsLayer>(applyLayer, {});
   const fields = unknownAgents(lists, Object.keys(agents)).map(({ path, message }) => {
     const key = dotted(path.slice(0, -1));
     // The lists in config.yaml were checked when it was read.

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { MachineSettings, RunSettings, SettingSource, SettingsView } from '@countersign/shared';
+import { isMapping } from '@countersign/shared';
 import type { Home } from '../home.ts';
 import { parseConfig, REPOSITORY_FILE, readSettingsText } from './files.ts';
 import { mergeLayers, standingLayers } from './load.ts';
 import { installedClis } from './roster.ts';
-import { isMapping } from './schema-walk.ts';
 
 const HIDDEN = '(hidden)';
 

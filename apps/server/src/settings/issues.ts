@@ -1,9 +1,9 @@
-import { type FieldProblem, INPUT_LIMITS } from '@countersign/shared';
+import { type FieldProblem, INPUT_LIMITS, isMapping } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
-import { isMapping, type KeyPath, keysOf, schemaAt } from './schema-walk.ts';
+import { type KeyPath, keysOf, schemaAt } from './schema-walk.ts';
 
 /** One thing wrong with a document, and where. The message names the key itself. */
 export interface Problem {

@@ -1,3 +1,4 @@
+import { isMapping } from '@countersign/shared';
 import { z } from 'zod';
 
 export type KeyPath = readonly PropertyKey[];
@@ -26,10 +27,6 @@ export function schemaAt(root: z.core.$ZodType, path: KeyPath): z.core.$ZodType 
 
 export function keysOf(schema: z.core.$ZodType | undefined): string[] {
   return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
-}
-
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /**

@@ -1,8 +1,8 @@
-import { DEFAULT_RUN_SETTINGS, RunSettings, type RunSettingsLayer } from '@countersign/shared';
+import { DEFAULT_RUN_SETTINGS, isMapping, RunSettings, type RunSettingsLayer } from '@countersign/shared';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import type { Detected } from './detect/commands.ts';
-import { bare, isMapping } from './schema-walk.ts';
+import { bare } from './schema-walk.ts';
 
 const HEADER = `# Countersign's settings for this repository. "countersign config" checks them.
 # A setting that is commented out shows its default.`;

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isMapping } from '@countersign/shared';
 import { eq } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../core/model/refusal.ts';
@@ -18,9 +19,7 @@ interface Identified {
 const keyOf = (scope: string[], requestId: string): string => [...scope, requestId].join(' ');
 
 const withSortedKeys = (_: string, value: unknown): unknown =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
+  isMapping(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
 const digestOf = (request: Identified): string =>
   createHash('sha256').update(JSON.stringify(request, withSortedKeys)).digest('hex');

@@ -1,6 +1,6 @@
 // Recognises what a file, a folder or a pasted text holds, by its content, and hands it to the reader of that format.
 import { basename, dirname, join, resolve } from 'node:path';
-import { INPUT_LIMITS, MAX_TASK_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import { excessOfJsonText } from '../settings/json-limits.ts';
 import { readTextFile } from '../settings/text-file.ts';
@@ -41,7 +41,7 @@ export interface ReadOptions {
 const sourceAt = (path: string, text: string, read: ReadFile): Source => ({
   path,
   text,
-  beside: (name) => read(join(dirname(path), name), MAX_TASK_BYTES),
+  beside: (name) => read(join(dirname(path), name), INPUT_LIMITS.taskBytes),
 });
 
 const isJson = ({ path, text }: Source): boolean =>
@@ -79,7 +79,7 @@ function planFormatOf({ path, text }: Source): 'spec_kit' | 'kiro' | null {
 /** Null for Markdown that is one task. */
 async function readMarkdown(source: Source, each: ReadOptions['each']): Promise<TaskSet | null> {
   const { path, text } = source;
-  checkBytes(path, Buffer.byteLength(text), MAX_TASK_BYTES);
+  checkBytes(path, Buffer.byteLength(text), INPUT_LIMITS.taskBytes);
   const format = planFormatOf(source);
   if (!format && !each) return null;
   refuseConflict(source);
@@ -122,7 +122,7 @@ async function readUndivided({ path, text }: Source): Promise<TaskSet> {
 
 async function isBacklogFolder(folder: string, read: ReadFile): Promise<boolean> {
   for (const path of (await taskPathsIn(folder)).slice(0, 3))
-    if (!(await isDirectory(path)) && isBacklogTask(resolve(path), (await read(path, MAX_TASK_BYTES)) ?? ''))
+    if (!(await isDirectory(path)) && isBacklogTask(resolve(path), (await read(path, INPUT_LIMITS.taskBytes)) ?? ''))
       return true;
   return false;
 }
@@ -133,7 +133,7 @@ async function readToolFolder(folder: string, each: ReadOptions['each'], read: R
     const text = await read(join(folder, name), maxBytes);
     return text === null ? null : sourceAt(join(folder, name), text, read);
   };
-  const plan = await at('tasks.md', MAX_TASK_BYTES);
+  const plan = await at('tasks.md', INPUT_LIMITS.taskBytes);
   if (plan && planFormatOf(plan)) {
     // Among task files, it is one more of them.
     const isFeature = (await documentsBeside(plan, [...SPEC_KIT_DOCUMENTS, ...KIRO_DOCUMENTS])).size > 0;
@@ -162,10 +162,10 @@ export async function readTasks(
       throw new Refusal('invalid', `--each is for one Markdown file, and ${path} is a folder.`);
     return set ?? readFolder(path, read);
   }
-  const text = await read(path, /\.(md|markdown)$/i.test(path) ? MAX_TASK_BYTES : MAX_JSON_BYTES);
+  const text = await read(path, /\.(md|markdown)$/i.test(path) ? INPUT_LIMITS.taskBytes : MAX_JSON_BYTES);
   if (text === null) throw new Refusal('not_found', `There is no file or folder ${path}.`);
   const source = sourceAt(path, text, read);
-  if (!isJson(source)) checkBytes(path, Buffer.byteLength(text), MAX_TASK_BYTES);
+  if (!isJson(source)) checkBytes(path, Buffer.byteLength(text), INPUT_LIMITS.taskBytes);
   if (each !== 'always' && isBacklogTask(resolve(path), text)) return readBacklogTask(source, read);
   return (await readSource(source, each)) ?? readUndivided(source);
 }

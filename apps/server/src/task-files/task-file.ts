@@ -1,12 +1,5 @@
 import { basename, dirname, extname, resolve } from 'node:path';
-import {
-  type ChecklistStep,
-  INPUT_LIMITS,
-  type LeftOutTask,
-  type ListFormat,
-  MAX_TASK_BYTES,
-  type Mode,
-} from '@countersign/shared';
+import { type ChecklistStep, INPUT_LIMITS, type LeftOutTask, type ListFormat, type Mode } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { fenced } from '../core/briefs/markdown.ts';
 import { Refusal } from '../core/model/refusal.ts';
@@ -114,7 +107,7 @@ export function parseTaskFile(path: string, text: string): TaskFile {
 }
 
 export async function readTaskFile(path: string, read = readTextFile): Promise<TaskFile> {
-  const text = await read(path, MAX_TASK_BYTES);
+  const text = await read(path, INPUT_LIMITS.taskBytes);
   if (text === null) throw new Refusal('not_found', `There is no file or folder ${path}.`);
   return parseTaskFile(path, text);
 }

@@ -5,11 +5,10 @@ import { INPUT_LIMITS } from '../limits.ts';
 /** No process can be given a NUL character. */
 const ProcessText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');
 
-/** A list of texts, for which a single text is accepted. */
-export const TextList = z.preprocess(
-  (value) => (typeof value === 'string' ? [value] : value),
-  z.array(ProcessText.min(1)),
-);
+/** Lets a single text stand for a list of one. */
+export const oneOrMany = (value: unknown): unknown => (typeof value === 'string' ? [value] : value);
+
+export const TextList = z.preprocess(oneOrMany, z.array(ProcessText.min(1)));
 
 /** For what a user gives, and not for what is stored: a run may be older than a limit. */
 export function checkListLength(list: string[], context: z.RefinementCtx): void {

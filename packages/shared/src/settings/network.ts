@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isLoopbackHost, parseHostPattern } from '../host-pattern.ts';
+import { oneOrMany } from './fields.ts';
 
 const MAX_HOSTS = 1000;
 
@@ -19,8 +20,6 @@ const HostEntry = z
     },
     { error: 'expected a port after a host that is this machine, as in localhost:5432' },
   );
-
-const oneOrMany = (value: unknown): unknown => (typeof value === 'string' ? [value] : value);
 
 export const HostList = z.preprocess(oneOrMany, z.array(HostEntry).max(MAX_HOSTS));
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { Duration } from '../duration.ts';
+import { isMapping } from '../mapping.ts';
 import { HoldingFlagCode } from '../views/flags.ts';
 import { Confidence, Tier } from '../vocabulary.ts';
-import { AgentList, Count, checkGlobs, checkListLength, TextList, Usd, Variables } from './fields.ts';
+import { AgentList, Count, checkGlobs, checkListLength, oneOrMany, TextList, Usd, Variables } from './fields.ts';
 
 const Approval = z.enum(['auto', 'required']);
 
@@ -108,7 +109,7 @@ export const RunSettings = z.strictObject({
   deliver: z.enum(['branch', 'merge', 'push', 'pull_request']).describe('What happens to a ready run.'),
   merge: MergeSettings,
   mergeUnattended: z
-    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(HoldingFlagCode))
+    .preprocess(oneOrMany, z.array(HoldingFlagCode))
     .describe('The flags despite which `deliver: merge` may land a run without an operator.'),
 });
 export type RunSettings = z.infer<typeof RunSettings>;
@@ -188,9 +189,6 @@ export const DEFAULT_RUN_SETTINGS: RunSettings = {
   merge: { strategy: 'merge', groupSize: 8, push: false, deleteBranch: false },
   mergeUnattended: [],
 };
-
-const isMapping = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Lays `layer` over `settings`, key by key. A list is replaced whole. */
 export function applyLayer<Under extends RunSettingsLayer>(settings: Under, layer: RunSettingsLayer): Under {

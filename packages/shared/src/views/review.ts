@@ -12,10 +12,10 @@ export const CriterionReport = z.object({
 });
 export type CriterionReport = z.infer<typeof CriterionReport>;
 
-/** One reviewer's verdict, as the core read it. */
 export const ChangedTestsAnswer = z.object({ calledFor: z.boolean(), why: z.string().nullable() });
 export type ChangedTestsAnswer = z.infer<typeof ChangedTestsAnswer>;
 
+/** One reviewer's verdict, as the core read it. */
 export const Review = z.object({
   lens: Lens,
   task: z.string().nullable().describe('The planned task or checklist step under review.'),

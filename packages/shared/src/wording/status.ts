@@ -19,6 +19,10 @@ export function runHeadline(run: RunSummary): string {
   return STATE_LABELS[run.state];
 }
 
+/** Whether the evidence for a question is an agent's own words, as opposed to a program's output. */
+export const quotesAgent = (reason: Run['reason']): boolean =>
+  reason === 'agent_blocked' || reason === 'no_change' || reason === 'revision_unchanged' || reason === 'actions_open';
+
 /** What an action is called for this run: a revision that answers the agent's question is an answer. */
 export function actionLabel(action: Action, run: RunSummary): string {
   return action === 'revise' && run.reason === 'agent_blocked' ? 'Answer' : ACTION_LABELS[action];

@@ -1,4 +1,4 @@
-import { MAX_REQUEST_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS } from '@countersign/shared';
 import compress from '@fastify/compress';
 import websocket from '@fastify/websocket';
 import fastify, { type FastifyInstance } from 'fastify';
@@ -37,7 +37,7 @@ function noJsonSchemas(): never {
 export async function buildApp({ services, site, dashboard, log }: AppOptions): Promise<FastifyInstance> {
   const onFailure = failureHandler(log);
   const app = fastify({
-    bodyLimit: MAX_REQUEST_BYTES,
+    bodyLimit: INPUT_LIMITS.requestBytes,
     requestTimeout: 60_000,
     // A tRPC batch names all its procedures in one path segment.
     routerOptions: { maxParamLength: 5000, ignoreTrailingSlash: true },
@@ -46,7 +46,7 @@ export async function buildApp({ services, site, dashboard, log }: AppOptions): 
   });
   app.setErrorHandler(onFailure);
   // Registered first, so that it closes the socket when our own hooks refuse a websocket upgrade.
-  await app.register(websocket, { options: { maxPayload: MAX_REQUEST_BYTES } });
+  await app.register(websocket, { options: { maxPayload: INPUT_LIMITS.requestBytes } });
   guardSite(app, site);
   if (log.isLevelEnabled('debug')) logRequests(app, log);
   await app.register(compress, {

@@ -1,4 +1,4 @@
-import { MAX_REQUEST_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { getHTTPStatusCodeFromError } from '@trpc/server/http';
 import { TRPC_ERROR_CODES_BY_KEY } from '@trpc/server/rpc';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
@@ -14,7 +14,7 @@ export function noSuchRoute({ method, url }: FastifyRequest): never {
 /** What fastify itself refuses, such as a bad URL, is the client's fault too. */
 function withOurWords(thrown: FastifyError): Error {
   if (thrown.statusCode === 413) {
-    return new Refusal('too_large', `A request may be at most ${MAX_REQUEST_BYTES >> 20} MiB.`);
+    return new Refusal('too_large', `A request may be at most ${INPUT_LIMITS.requestBytes >> 20} MiB.`);
   }
   return thrown.statusCode !== undefined && thrown.statusCode < 500 ? new Refusal('invalid', thrown.message) : thrown;
 }

@@ -1,4 +1,4 @@
-import { MAX_REQUEST_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS, isMapping } from '@countersign/shared';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Refusal } from '../../core/model/refusal.ts';
 import { excessOfJsonText } from '../../settings/json-limits.ts';
@@ -9,7 +9,7 @@ export function acceptJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'string' }, async ({ routeOptions }: FastifyRequest, text: string) => {
     // Workers, whose routes take more, send whole transcripts and diffs.
-    if (routeOptions.bodyLimit <= MAX_REQUEST_BYTES) refuseExcess(excessOfJsonText(text));
+    if (routeOptions.bodyLimit <= INPUT_LIMITS.requestBytes) refuseExcess(excessOfJsonText(text));
     return parseObject(text);
   });
 }
@@ -22,6 +22,6 @@ function parseObject(text: string): object | undefined {
   } catch (error) {
     throw new Refusal('invalid', `The body is not JSON: ${error instanceof Error ? error.message : error}`);
   }
-  if (typeof body === 'object' && body !== null && !Array.isArray(body)) return body;
+  if (isMapping(body)) return body;
   throw new Refusal('invalid', 'The body must be a JSON object.');
 }

@@ -40,6 +40,7 @@ import {
   whoWasRefused,
   whyNotLanded,
 } from '@countersign/shared/wording';
+import { isUnsettled } from '../../core/model/run.ts';
 import type { AddCommand } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
 import type { Text } from '../terminal.ts';
@@ -105,7 +106,7 @@ interface Surroundings {
 }
 
 function openLineRows({ findings }: Run, sources: FindingSource[]): string[][] {
-  const open = findings.filter(({ status }) => status === 'open' || status === 'proposed');
+  const open = findings.filter(isUnsettled);
   return sources
     .filter(({ finding }) => open.some(({ id }) => id === finding))
     .flatMap(({ finding, path, line, excerpt }) =>

@@ -20,6 +20,7 @@ import {
   heartbeatWarning,
   NOTHING_FLAGGED,
   oneLine,
+  quotesAgent,
   runHeadline,
   STATE_LABELS,
   shortHash,
@@ -40,8 +41,6 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
 };
 
 const OUTPUT_LINES = 20;
-/** The evidence for these is an agent's own words, and for all others a program's output. */
-const AGENT_SPEAKS: Run['reason'][] = ['agent_blocked', 'no_change', 'revision_unchanged', 'actions_open'];
 
 export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
 
@@ -93,7 +92,7 @@ export function printFlags(out: Terminal, run: RunSummary): void {
 export const asksForApproval = ({ waysOn }: Run): boolean => waysOn.some(({ action }) => action === 'approve-plan');
 
 export function printWaysOn(out: Terminal, run: Run): void {
-  if (run.evidence) (AGENT_SPEAKS.includes(run.reason) ? printQuoted : printFailure)(out, run.evidence);
+  if (run.evidence) (quotesAgent(run.reason) ? printQuoted : printFailure)(out, run.evidence);
   // Without a sandbox the ways on are no actions on the run, and `printStatus` has given them.
   if (run.state !== 'needs_operator' || run.noSandbox?.worker === null) return;
   if (asksForApproval(run)) printPlan(out, run);

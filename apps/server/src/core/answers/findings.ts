@@ -1,8 +1,8 @@
-import { Severity } from '@countersign/shared';
+import { isMapping, Severity } from '@countersign/shared';
 import { z } from 'zod';
 import { OptionalText, Text } from './fields.ts';
 import { readReproduce } from './reproduce.ts';
-import { isObject, type JsonObject } from './scan.ts';
+import type { JsonObject } from './scan.ts';
 import { asText, otherFields } from './words.ts';
 
 const Line = z
@@ -38,10 +38,10 @@ const TEXT_KEYS = ['text', 'description', 'message', 'issue', 'problem', 'findin
 export const holdsFindings = (key: string): boolean => FINDINGS_KEY.test(key) && !SETTLED_KEY.test(key);
 
 function looseFinding(item: unknown): LooseFinding[] {
-  const fields = isObject(item) ? item : { text: typeof item === 'number' ? '' : asText(item) };
+  const fields = isMapping(item) ? item : { text: typeof item === 'number' ? '' : asText(item) };
   const textKey = TEXT_KEYS.find((key) => asText(fields[key]) !== '') ?? 'text';
   // Steps in words, which nothing can run, still help the writer.
-  const isRead = (key: string): boolean => (key === 'reproduce' ? isObject(fields[key]) : key in RaisedFinding.shape);
+  const isRead = (key: string): boolean => (key === 'reproduce' ? isMapping(fields[key]) : key in RaisedFinding.shape);
   const others = otherFields(fields, (key) => key === textKey || key === 'id' || isRead(key));
   const text = [asText(fields[textKey]), ...others].join('\n').trim() || asText(fields.remedy);
   const severity = SeverityWord.safeParse(asText(fields.severity).toLowerCase()).data ?? null;

@@ -1,6 +1,7 @@
 // The lessons in a writer's answer. Whatever cannot be read as one is left out, and costs the answer nothing.
+import { isMapping } from '@countersign/shared';
 import { visibleLine } from '@countersign/shared/wording';
-import { type FoundObject, isObject, scanObjects } from './scan.ts';
+import { type FoundObject, scanObjects } from './scan.ts';
 
 export const MAX_LESSONS_PER_ANSWER = 3;
 
@@ -11,7 +12,7 @@ export function readLessons(answer: string): string[] {
   const listed = answer.includes('"lessons"') && scanObjects(answer).findLast(holdsLessons)?.value.lessons;
   return [listed]
     .flat()
-    .map((each) => (isObject(each) ? each.text : each))
+    .map((each) => (isMapping(each) ? each.text : each))
     .flatMap((text) => (typeof text === 'string' ? visibleLine(text) : []))
     .filter((text) => /\p{L}/u.test(text))
     .slice(0, MAX_LESSONS_PER_ANSWER);

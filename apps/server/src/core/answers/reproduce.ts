@@ -1,9 +1,10 @@
 // Reads the reproduction that a finding carries. One that cannot be used costs the finding nothing but its proof.
+
 import type { Reproduce } from '@countersign/shared';
+import { isMapping } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import { REPRODUCTION_LIMITS } from '../model/reproductions.ts';
-import { isObject } from './scan.ts';
 
 export type OfferedReproduction = Reproduce | { refusal: string };
 
@@ -37,7 +38,8 @@ function refusalOf({ command, files }: Reproduce): string | null {
 }
 
 export function readReproduce(value: unknown): OfferedReproduction | null {
-  if (!isObject(value) || Object.values(value).every((field) => !field || Object.keys(field).length === 0)) return null;
+  if (!isMapping(value) || Object.values(value).every((field) => !field || Object.keys(field).length === 0))
+    return null;
   const form = Form.safeParse(value).data;
   if (!form) return { refusal: 'It needs a "command", and text for each of its "files".' };
   const files = Object.entries(form.files ?? {}).map(([path, text]) => [path.replace(/^\.\//, ''), text]);

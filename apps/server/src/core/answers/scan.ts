@@ -1,3 +1,5 @@
+import { isMapping } from '@countersign/shared';
+
 export type JsonObject = Record<string, unknown>;
 
 export interface FoundObject {
@@ -14,9 +16,6 @@ const SCAN_BUDGET = 20_000_000;
 /** `JSON.parse` takes about as long to throw as to read this many characters. */
 const COST_OF_FAILURE = 500;
 const MAX_DEPTH = 32;
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** The index after the brace that closes the one at `start`, or where the search gave up. */
 function closingBrace(text: string, start: number): { end: number; closed: boolean } {
@@ -70,7 +69,7 @@ export function objectsWith(key: string, found: FoundObject[]): FoundObject[] {
   const within = (value: unknown, outer: FoundObject, depth: number): FoundObject[] => {
     if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
     const inner = Object.values(value).flatMap((child) => within(child, outer, depth + 1));
-    return isObject(value) && key in value ? [...inner, { ...outer, value, last: outer.last && depth === 0 }] : inner;
+    return isMapping(value) && key in value ? [...inner, { ...outer, value, last: outer.last && depth === 0 }] : inner;
   };
   return found.flatMap((outer) => within(outer.value, outer, 0));
 }

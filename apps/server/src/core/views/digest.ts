@@ -1,6 +1,16 @@
 // The runs of a night, sorted by what a person does with them next.
+
 import type { DigestEntry, DigestQuestion, RunSummary, TotalCost } from '@countersign/shared';
-import { canMerge, clip, commandFor, failureLine, mergeCommand, oneLine, plural } from '@countersign/shared/wording';
+import {
+  canMerge,
+  clip,
+  commandFor,
+  failureLine,
+  mergeCommand,
+  oneLine,
+  plural,
+  quotesAgent,
+} from '@countersign/shared/wording';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { rounded } from '../policy/budget.ts';
@@ -44,8 +54,7 @@ function evidenceOf(run: RunRecord): string[] {
   // An agent's question is its `detail` already.
   if (evidence === null || reason === 'agent_blocked') return [];
   const lines = evidence.split('\n').filter((line) => line.trim() !== '');
-  const isAgentsWord = reason === 'no_change' || reason === 'revision_unchanged' || reason === 'actions_open';
-  const start = isAgentsWord ? 0 : (failureLine(lines) ?? Math.max(0, lines.length - EVIDENCE_LINES));
+  const start = quotesAgent(reason) ? 0 : (failureLine(lines) ?? Math.max(0, lines.length - EVIDENCE_LINES));
   const excerpt = lines.slice(start, start + EVIDENCE_LINES);
   return excerpt.every((line) => detail?.includes(line.trim())) ? [] : excerpt;
 }

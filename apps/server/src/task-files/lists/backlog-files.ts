@@ -1,7 +1,7 @@
 // Finds the files of a Backlog.md project, and reads just enough of each to know whether it is open.
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { INPUT_LIMITS, MAX_TASK_BYTES } from '@countersign/shared';
+import { INPUT_LIMITS } from '@countersign/shared';
 import { z } from 'zod';
 import { YamlSource } from '../../settings/yaml-source.ts';
 import { frontMatterOf } from '../front-matter.ts';
@@ -56,7 +56,8 @@ export async function taskPathsIn(folder: string): Promise<string[]> {
 
 export async function backlogFilesIn(folder: string, read: ReadFile): Promise<BacklogFile[]> {
   const files: BacklogFile[] = [];
-  for (const path of await taskPathsIn(folder)) files.push(backlogFile(path, (await read(path, MAX_TASK_BYTES)) ?? ''));
+  for (const path of await taskPathsIn(folder))
+    files.push(backlogFile(path, (await read(path, INPUT_LIMITS.taskBytes)) ?? ''));
   return files;
 }
 
@@ -64,7 +65,7 @@ export async function statusesFor(folder: string, read: ReadFile): Promise<strin
   for (const name of ['../config.yml', '../config.yaml', '../../backlog.config.yml']) {
     const path = join(folder, name);
     // Other keys hold commands and patterns that are not always valid YAML.
-    const [listed] = /^statuses:.*(?:\n[ \t\-\]].*)*/m.exec((await read(path, MAX_TASK_BYTES)) ?? '') ?? [];
+    const [listed] = /^statuses:.*(?:\n[ \t\-\]].*)*/m.exec((await read(path, INPUT_LIMITS.taskBytes)) ?? '') ?? [];
     const { statuses } = new YamlSource(path, listed ?? '').parse(z.object({ statuses: z.array(Text).optional() }));
     if (statuses?.length) return statuses;
   }

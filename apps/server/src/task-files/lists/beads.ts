@@ -1,9 +1,8 @@
 // beads' `issues.jsonl`: an issue on each line.
 
-import { INPUT_LIMITS } from '@countersign/shared';
+import { INPUT_LIMITS, isMapping } from '@countersign/shared';
 import { z } from 'zod';
 import { bullets, paragraphs, section } from '../../core/briefs/markdown.ts';
-import { isMapping } from '../../settings/schema-walk.ts';
 import { priorityOf } from '../front-matter.ts';
 import { TOO_DEEP } from '../markdown-blocks.ts';
 import { checkCount, checkOpenTasks, OpenTaskTally } from '../task-limits.ts';

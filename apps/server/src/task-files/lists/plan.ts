@@ -1,6 +1,7 @@
 // What spec-kit and Kiro share: a feature's `tasks.md` becomes one checklist, with the documents beside it as context.
+
 import { basename, dirname, resolve } from 'node:path';
-import { type ChecklistStep, MAX_TASK_BYTES } from '@countersign/shared';
+import { type ChecklistStep, INPUT_LIMITS } from '@countersign/shared';
 import { fenced, paragraphs, section } from '../../core/briefs/markdown.ts';
 import { boxState, type Dashes, openUnderTick } from './boxes.ts';
 import { type Item, outerBoxes, plain } from './items.ts';
@@ -58,7 +59,7 @@ export function planAsList(file: MarkdownFile, { steps, acceptance, documents, w
   let task = paragraphs(INTRODUCTION, section(basename(path), fenced(file.body.trim(), 'markdown')));
   for (const [document, text] of documents) {
     const longer = paragraphs(task, section(`${document}, for context`, fenced(text.trim(), 'markdown')));
-    if (Buffer.byteLength(longer) <= MAX_TASK_BYTES) task = longer;
+    if (Buffer.byteLength(longer) <= INPUT_LIMITS.taskBytes) task = longer;
     else warnings.push(`${document} is too long to add to the task. Agents can read it only if it is committed.`);
   }
   const criteria = [...new Set([...(rules.acceptance ?? []), ...acceptance])];

@@ -1,9 +1,8 @@
 // Ralph's `prd.json`: the stories run one at a time, and each may build on those before it.
 
-import { INPUT_LIMITS } from '@countersign/shared';
+import { INPUT_LIMITS, isMapping } from '@countersign/shared';
 import { z } from 'zod';
 import { paragraphs, section } from '../../core/briefs/markdown.ts';
-import { isMapping } from '../../settings/schema-walk.ts';
 import { priorityOf } from '../front-matter.ts';
 import { checkCount, checkOpenTasks, OpenTaskTally } from '../task-limits.ts';
 import { criteriaIn } from './criteria.ts';

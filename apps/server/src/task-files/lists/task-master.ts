@@ -1,10 +1,10 @@
 // task-master's `tasks.json`: the tasks of the active tag. Subtasks are part of their task's text.
 
-import { INPUT_LIMITS } from '@countersign/shared';
+import { INPUT_LIMITS, isMapping } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import { z } from 'zod';
 import { bullets, paragraphs, section } from '../../core/briefs/markdown.ts';
-import { isMapping, type KeyPath } from '../../settings/schema-walk.ts';
+import type { KeyPath } from '../../settings/schema-walk.ts';
 import { priorityOf } from '../front-matter.ts';
 import { checkCount, checkOpenTasks, OpenTaskTally } from '../task-limits.ts';
 import { criteriaIn } from './criteria.ts';

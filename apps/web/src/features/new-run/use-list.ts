@@ -1,5 +1,5 @@
 import {
-  combineLayers,
+  applyLayer,
   type ListedTask,
   type ReadListRequest,
   type SubmitRequest,
@@ -104,7 +104,7 @@ export async function submitList(
       const run = await api.runs.submit.mutate({
         ...request,
         base: common.base ?? request.base,
-        settings: combineLayers(request.settings ?? {}, common.settings ?? {}),
+        settings: applyLayer(request.settings ?? {}, common.settings ?? {}),
         after: [...(common.after ?? []), ...after.flatMap((other) => runs.get(other) ?? [])],
         ...(common.batch && { batch: common.batch, batchKey: key }),
         requestId: `${requestId}:${id}`.slice(0, 200),
