@@ -4,15 +4,16 @@ import { join } from 'node:path';
 import type { Reason, Role, RunSettingsLayer, RunState, SubmitRequest } from '@countersign/shared';
 import type { Project } from '../support/github/project.ts';
 import { GitHubStandIn } from '../support/github/stand-in.ts';
-import type { Script, TestRun } from '../support/index.ts';
+import type { AgentCall, Script, TestRun } from '../support/index.ts';
 import { never, until } from '../support/until.ts';
 import { World } from '../support/world.ts';
 import { ONE_LENS, startFinishingCalls } from './finishing-calls.ts';
-import { DILIGENT, TITLES } from './frozen.ts';
+import { BATCH, DILIGENT, FINDING, LESSON, TITLES } from './frozen.ts';
 import { Snapshot, writeBundle } from './snapshot.ts';
 
 const world = new World('off');
 const HAS_CHANGED = 'test -n "$(git diff --name-only main...)"';
+const MERGING = join(world.folder, 'merging');
 const OBJECTS: Script = { review: (call) => call.objection() };
 const CHECKLIST = {
   mode: 'checklist',
@@ -48,11 +49,47 @@ async function merge(run: TestRun) {
   await run.act('merge', { head: (await run.get()).head });
 }
 
+async function acceptLesson() {
+  const implement = (call: AgentCall) => call.change().then(() => ({ status: 'done', lessons: [{ text: LESSON }] }));
+  await resting('ready', { batch: BATCH.name }, { implement });
+  const { lessons, batches } = world.admin.trpc;
+  const [proposed] = (await lessons.list.query({ repo: world.repo.path })).lessons;
+  await lessons.accept.mutate({ id: proposed.id });
+  await batches.limit.mutate({ batch: BATCH.name, usd: BATCH.limitUsd });
+}
+
+async function waiveFinding() {
+  const settings = { review: { ...ONE_LENS, rounds: 1, escalate: false } };
+  const script: Script = { ...OBJECTS, adjudicate: (call) => call.ruling('rejected') };
+  const run = await submit('at rest: waived', { settings }, script);
+  const { head } = await run.reach('review_ceiling');
+  await run.act('waive', { head, findings: ['F-1'], reason: 'It is meant so.' });
+  await run.reach('ready');
+}
+
+/** The reproduction passes once a second writer has added its file. */
+function reproduced(call: AgentCall) {
+  const reproduce = { command: `test $(ls ${call.runId}-* | wc -l) -gt 1` };
+  return call.approval({ verdict: 'changes_required', findings: [{ ...FINDING, reproduce }] });
+}
+
+/** Writes code and a test of it, under a name that no other run uses. */
+const testedCode = (name: string): Script => ({
+  async implement(call) {
+    await call.write(`${name}.sh`, 'price=1\n');
+    await call.write(`${name}.test.sh`, `. ./${name}.sh\n`);
+  },
+});
+
 async function startRuns() {
-  const merging = await resting('ready', { settings: { verify: [blocks('merge', 'pwd | grep -q merge$')] } });
-  const merged = await resting('ready');
-  await merge(merged);
-  await merged.reach('merged');
+  await acceptLesson();
+  const merging = await resting('ready', { settings: { verify: [blocks('combine', `test -e ${MERGING}`)] } });
+  for (const strategy of ['merge', 'squash'] as const) {
+    const run = await resting('ready', { settings: { merge: { strategy } } });
+    await merge(run);
+    await run.reach('merged');
+  }
+  const probing = `${blocks('prove', 'test -e probing.test.sh && test ! -e probing.sh')}; ${TESTS}`;
   await Promise.all([
     resting('ready'),
     resting('ready', CHECKLIST),
@@ -62,10 +99,14 @@ async function startRuns() {
     resting('approval_required', { settings: { review: { ...ONE_LENS, approval: 'required' } } }),
     calling('implement').then((run) => run.act('stop').then(() => run.reach('stopped'))),
     calling('implement').then((run) => run.act('pause')),
+    resting('ready', { settings: { test: TESTS } }, testedCode('probed')),
+    resting('ready').then((run) => run.act('take-over')),
+    waiveFinding(),
     calling('implement').then((run) => submit('waiting', { after: [run.id] })),
     calling('review'),
     calling('fix', { settings: { verify: [`test -e fixed.txt || ! ${HAS_CHANGED}`] } }),
     calling('rework', {}, OBJECTS),
+    calling('rework', {}, { review: reproduced }),
     calling('adjudicate', {}, OBJECTS),
     ...(['implement', 'review'] as const).map((role) => calling(role, CHECKLIST)),
     ...(['spec', 'plan', 'write_tests', 'implement', 'review'] as const).map((role) => calling(role, planned())),
@@ -73,8 +114,10 @@ async function startRuns() {
   ]);
   // These come last, as a check that fails runs again only when no other is running.
   await submit('direct: verify', { settings: { verify: [blocks('verify', HAS_CHANGED)] } });
+  await submit('direct: prove', { settings: { test: probing } }, testedCode('probing'));
+  writeFileSync(MERGING, '');
   await merge(merging);
-  await Promise.all([blocked('verify'), blocked('merge')]);
+  await Promise.all(['verify', 'prove', 'combine'].map(blocked));
 }
 
 async function openPullRequests(project: Project) {

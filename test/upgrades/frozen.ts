@@ -37,7 +37,19 @@ export type FrozenRun = Pick<Run, 'id' | 'title' | 'mode' | 'state' | 'reason' |
   usd: number | null;
   calls: number;
   reviews: number;
+  /** The formats of 0.1.0 lack this. */
+  record?: ReturnType<typeof recordOf>;
 };
+
+/** What a run at rest must still say under every later version. */
+export const recordOf = ({ batch, takenOverBy, landedAs, proof, findings, lessons }: Run) => ({
+  batch,
+  takenOverBy,
+  landedAs,
+  proof: proof && { head: proof.head, oldTests: proof.oldTests, newTests: proof.newTests },
+  findings: findings.map(({ id, text, status }) => ({ id, text, status })),
+  lessons: lessons.map(({ text }) => text),
+});
 
 export interface WorkerRequest {
   path: string;
@@ -58,6 +70,9 @@ export const TITLES = {
 
 /** What the reviewer of `TITLES.finishedReviewer` found. */
 export const FINDING = { text: 'Cents are dropped', severity: 'critical' };
+
+export const BATCH = { name: 'night', limitUsd: 40 };
+export const LESSON = 'Count in cents.';
 
 const STATUS = '.countersign/STATUS.md';
 

@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import type { Repository } from '../support/repository.ts';
 import type { World } from '../support/world.ts';
-import { filesIn, PLACEHOLDER } from './frozen.ts';
+import { filesIn, PLACEHOLDER, recordOf } from './frozen.ts';
 
 const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -48,10 +48,11 @@ export class Snapshot {
     const pages = await Promise.all([false, true].map((archived) => runs.list.query({ archived })));
     const views = await Promise.all(pages.flatMap((page) => page.runs).map(({ id }) => runs.get.query({ id })));
     await this.world.server.kill();
-    const facts = views.map(({ id, title, mode, state, reason, stage, head, archived, usage, steps, reviews }) => ({
-      ...{ id, title, mode, state, reason, stage, head, archived },
-      ...{ usd: usage.usd, calls: steps.length, reviews: reviews.length },
-    }));
+    const facts = views.map((view) => {
+      const { id, title, mode, state, reason, stage, head, archived, usage, steps, reviews } = view;
+      const counts = { usd: usage.usd, calls: steps.length, reviews: reviews.length };
+      return { id, title, mode, state, reason, stage, head, archived, ...counts, record: recordOf(view) };
+    });
     writeFileSync(this.files.runs, `${JSON.stringify(facts, null, 2)}\n`);
     this.#liveSteps = this.#entriesOf('steps')
       .flatMap((run) => this.#entriesOf(run))

@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { freePort } from '../fleet/temporal.ts';
 import { type Project, test } from '../support/github/index.ts';
 import { fields, type World } from '../support/index.ts';
-import { expectResultsTakenOnce, finish } from './expectations.ts';
+import { expectResultsTakenOnce, expectSharedFacts, finish } from './expectations.ts';
 import { DILIGENT, FORMATS, type FrozenRun, filesIn, fleetFolderOf, formatsWith, TITLES } from './frozen.ts';
 import { replayWorkerRequests, thaw, thawGitHub, titled } from './thaw.ts';
 
@@ -37,6 +37,7 @@ test.for(readdirSync(FORMATS))(
     await world.start({ concurrency: 32, ...github.settings({ poll: '500ms' }) });
     const repoOf = ({ title }: FrozenRun) => (project && title.startsWith('pull request') ? project.clone : world.repo);
     await Promise.all(runs.map((run) => finish(world, run, repoOf(run))));
+    if (runs.some(({ record }) => record)) await expectSharedFacts(world);
     if (!project) return;
 
     // The results are still in their folders, and a second start must not take them again.
