@@ -64,10 +64,10 @@ export class Snapshot {
     return this.#liveSteps.some((step) => step.startsWith(`steps/${runId}/`) && this.#hasResult(step));
   }
 
-  /** Writes the database, the branches and the folders of the steps that were live. */
+  /** Writes the database, the branches, the list of valid tokens and the folders of the steps that were live. */
   save() {
     const { home, repo } = this.world;
-    const paths = [...this.#liveSteps, 'fleet'].flatMap((folder) => this.#entriesOf(folder));
+    const paths = [...this.#liveSteps.flatMap((folder) => this.#entriesOf(folder)), 'valid-tokens'];
     const files = paths.flatMap((path) => this.#filesAt(path));
     const contents = files.map((path) => [path, this.#withoutProcesses(readFileSync(join(home, path), 'latin1'))]);
     this.write(this.files.homeFiles, JSON.stringify(Object.fromEntries(contents)));

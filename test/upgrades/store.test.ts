@@ -31,6 +31,8 @@ async function open(world: World, format: string, sql = '') {
 
 test.for(readdirSync(FORMATS))('the views of the format %s come back from the log', async (format, { world }) => {
   const { database, log, runs } = await open(world, format);
+  // The index of runs holds digests of the repository's path, which thawing has changed.
+  database.$client.exec("UPDATE view_versions SET version = 0 WHERE name = 'runs'");
   const { before, after } = await beforeAndAfterRebuild(database, log);
   expect(after).toEqual(before);
   expect(after.runs[0].size).toBe(runs.length);
