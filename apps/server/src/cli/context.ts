@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Home } from '../home.ts';
 import type { Api } from './client.ts';
-import { Terminal } from './terminal.ts';
+import { styled, Terminal } from './terminal.ts';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, needsOperator: 3, ended: 4 } as const;
 
@@ -30,6 +30,10 @@ export class Cli {
   async api(): Promise<Api> {
     const { connect, findServer } = await import('./client.ts');
     return connect(await findServer(this.home, this.env));
+  }
+
+  warn(text: string): void {
+    this.err.line(styled('yellow', 'warning: '), text);
   }
 
   /** Prints `value` under `--json`, and otherwise calls `describe`. */

@@ -1,4 +1,5 @@
 // One action on several runs. A refusal of one does not keep it from the others, and each is reported.
+
 import {
   type Action,
   type ActionReceipt,
@@ -11,7 +12,7 @@ import { clip, oneLine, plural, runsOf } from '@countersign/shared/wording';
 import { type Api, isOutage } from './client.ts';
 import { type Cli, EXIT } from './context.ts';
 import { styled, type Terminal } from './terminal.ts';
-import { outlookText, stateText } from './text/run.ts';
+import { outlookText, printEffect, stateText } from './text/run.ts';
 
 /** What became of one run. `run` is null if `id` names none. */
 export interface ActionOutcome {
@@ -60,8 +61,7 @@ function printOutcome(out: Terminal, { id, refusal, effect, run }: ActionOutcome
   }
   if (dryRun) out.line(id, title.trimEnd());
   else out.line(id, title, stateText(run), '  ', outlookText(run));
-  for (const { text, warns } of effect)
-    if (warns || dryRun) out.line('  ', styled(warns ? 'yellow' : undefined, `${warns ? '!' : '-'} ${oneLine(text)}`));
+  printEffect(out, dryRun ? effect : effect.filter(({ warns }) => warns), '  ');
 }
 
 /** `conclusion` is given the number of runs that were not refused. */

@@ -6,6 +6,8 @@ export type Text = string | { text: string; style: Style };
 
 export const styled = (style: Style | undefined, text: string): Text => (style ? { text, style } : text);
 
+export const headingRow = (headings: string[]): Text[] => headings.map((heading) => styled('dim', heading));
+
 const plain = (part: Text): string => (typeof part === 'string' ? part : part.text);
 const reworded = (part: Text, text: string): Text => (typeof part === 'string' ? text : { ...part, text });
 

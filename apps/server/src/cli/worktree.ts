@@ -12,7 +12,11 @@ const WAITS: Partial<Record<WorktreeView['status'], string>> = {
 };
 
 /** Waits for as long as the worktree has one of these statuses. The end of a restore is no event, so it polls. */
-export async function worktreeOnceNot(cli: Cli, id: string, statuses: WorktreeView['status'][]): Promise<WorktreeView> {
+export async function waitWhileWorktreeIs(
+  cli: Cli,
+  id: string,
+  statuses: WorktreeView['status'][],
+): Promise<WorktreeView> {
   const api = await cli.api();
   for (let said = ''; ; await sleep(POLL_MS)) {
     const view = await api.runs.worktree.query({ id });

@@ -14,7 +14,7 @@ import {
 } from '@countersign/shared/wording';
 import { type AddCommand, EXIT } from '../context.ts';
 import { printQuoted } from '../quoted.ts';
-import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
+import { headingRow, type Style, styled, type Terminal, type Text } from '../terminal.ts';
 
 const HEADINGS = ['AGENT', 'ENGINE', 'MODEL', 'SERVES AS', 'WORKING', 'STATUS', ''];
 const STATUS_STYLES: Record<AgentStatus, Style> = { ready: 'green', cooling_down: 'yellow', unavailable: 'red' };
@@ -34,7 +34,7 @@ function row(agent: AgentView): Text[] {
 
 function printAgents(out: Terminal, agents: AgentView[]): void {
   if (agents.length === 0) out.line('No agents. "countersign doctor" says how to add one.');
-  else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...agents.map(row)]);
+  else out.table([headingRow(HEADINGS), ...agents.map(row)]);
   for (const outage of accountOutagesOf(agents).filter(({ status }) => status === 'unavailable')) {
     out.line();
     out.line(accountOutageSentence(outage), ' Once that is mended:');

@@ -2,7 +2,7 @@ import type { Batch } from '@countersign/shared';
 import { formatUsd, plural } from '@countersign/shared/wording';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { parseNumber } from '../options.ts';
-import { styled, type Terminal } from '../terminal.ts';
+import { headingRow, styled, type Terminal } from '../terminal.ts';
 
 const HEADINGS = ['BATCH', 'RUNS', 'COUNTED', 'LIMIT'];
 
@@ -14,7 +14,7 @@ function printBatches(out: Terminal, batches: Batch[]): void {
     limitUsd === null ? 'none' : formatUsd(limitUsd),
   ]);
   if (rows.length === 0) out.line('No batches. Start one with "countersign run --batch NAME".');
-  else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...rows]);
+  else out.table([headingRow(HEADINGS), ...rows]);
 }
 
 /** `usd` is false for `--no-usd`. */

@@ -4,7 +4,7 @@ import { hasFigures, headlineFigures, INSIGHT_TABLES, plural } from '@countersig
 import type { AddCommand, Cli } from '../context.ts';
 import { wholeNumber } from '../options.ts';
 import { requireRepository } from '../repository.ts';
-import { styled, type Terminal } from '../terminal.ts';
+import { headingRow, styled, type Terminal } from '../terminal.ts';
 
 function printInsights(out: Terminal, insights: Insights): void {
   out.line(styled('bold', `${insights.repo ?? 'Every repository'}, ${insights.from} to ${insights.until}`));
@@ -18,7 +18,7 @@ function printInsights(out: Terminal, insights: Insights): void {
   for (const { title, note, headings, rows } of Object.values(INSIGHT_TABLES).map((table) => table(insights))) {
     if (rows.length === 0) continue;
     out.line('\n', styled('bold', title));
-    out.table([headings.map((heading) => styled('dim', heading)), ...rows.map(({ cells }) => cells)], '  ');
+    out.table([headingRow(headings), ...rows.map(({ cells }) => cells)], '  ');
     if (note) out.line('  ', styled('dim', note));
   }
 }

@@ -3,7 +3,7 @@ import { clip, formatAgo, formatCost, oneLine, repoName } from '@countersign/sha
 import { Option } from 'commander';
 import type { AddCommand } from '../context.ts';
 import { wholeNumber } from '../options.ts';
-import { styled, type Text } from '../terminal.ts';
+import { headingRow, type Text } from '../terminal.ts';
 import { heartbeatText, outlookText, stateText } from '../text/run.ts';
 
 const HEADINGS = ['RUN', 'STATE', 'TITLE', 'REPOSITORY', 'COST', 'UPDATED', '', ''];
@@ -40,7 +40,7 @@ export const addList: AddCommand = (program, cli) => {
               ? 'No runs in that batch. "countersign batch" lists the batches.'
               : 'No runs. Submit one with "countersign run".',
           );
-        else out.table([HEADINGS.map((heading) => styled('dim', heading)), ...rows]);
+        else out.table([headingRow(HEADINGS), ...rows]);
         if (page.nextCursor) cli.err.line(`There are more. Add --cursor ${page.nextCursor}`);
       });
     });

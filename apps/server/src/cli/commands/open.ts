@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { Refusal } from '../../core/model/refusal.ts';
 import { type AddCommand, type Cli, EXIT, UsageError } from '../context.ts';
 import { RUN_ARGUMENT } from '../options.ts';
-import { worktreeOnceNot } from '../worktree.ts';
+import { waitWhileWorktreeIs } from '../worktree.ts';
 
 function editorOf({ env }: Cli, given: string | true): string {
   const editor = given === true ? env.VISUAL || env.EDITOR : given;
@@ -27,10 +27,10 @@ export const addOpen: AddCommand = (program, cli) => {
     .action(async (id: string, options: { editor?: string | true }) => {
       const editor = options.editor === undefined ? null : editorOf(cli, options.editor);
       await (await cli.api()).runs.open.mutate({ id });
-      const view = await worktreeOnceNot(cli, id, ['restoring']);
+      const view = await waitWhileWorktreeIs(cli, id, ['restoring']);
       const { path, note, status } = view;
       if (path === null) throw new Refusal('conflict', note ?? 'The worktree was freed again.');
-      if (note) cli.err.line(`warning: ${note}`);
+      if (note) cli.warn(note);
       if (status === 'in_use')
         cli.err.line(`The run is at work. To change files yourself: countersign take-over ${id}`);
       cli.report(view, (out) => out.line(path));

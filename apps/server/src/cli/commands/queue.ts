@@ -1,7 +1,7 @@
 import type { MergeQueue, QueuePlace } from '@countersign/shared';
 import { clip, oneLine, QUEUE_STATUS_LABELS, shortHash } from '@countersign/shared/wording';
 import type { AddCommand } from '../context.ts';
-import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
+import { headingRow, type Style, styled, type Terminal, type Text } from '../terminal.ts';
 
 const HEADINGS = ['PLACE', 'RUN', 'HEAD', 'STATUS', 'TITLE', ''];
 const STYLES: Record<QueuePlace['status'], Style> = {
@@ -18,7 +18,7 @@ function row(place: string, status: Text, run: Pick<QueuePlace, 'id' | 'head' | 
 function printQueue(out: Terminal, { repo, runs, step, left }: MergeQueue): void {
   out.line(styled('bold', repo));
   out.table([
-    HEADINGS.map((heading) => styled('dim', heading)),
+    headingRow(HEADINGS),
     ...runs.map((run, place) => row(`${place + 1}`, styled(STYLES[run.status], QUEUE_STATUS_LABELS[run.status]), run)),
     ...left.map((run) => row('', styled('red', 'Left'), { ...run, note: run.detail })),
   ]);

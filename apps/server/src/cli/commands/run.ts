@@ -7,9 +7,7 @@ import {
   editedTaskWarning,
   isEditedTask,
   listSummary,
-  MODE_LABELS,
   oneLine,
-  plural,
 } from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { TaskSet } from '../../task-files/task-file.ts';
@@ -17,7 +15,7 @@ import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { collect, parseNumber } from '../options.ts';
 import { assignmentsOf, parseOverrides } from '../overrides.ts';
 import type { PreparedTask, RequestFlags } from '../submission.ts';
-import { styled, type Terminal } from '../terminal.ts';
+import { reportDryRun } from '../text/dry-run.ts';
 import { outlookText, printOutcome, printStatus, stateText } from '../text/run.ts';
 import { printNoSandbox } from '../text/sandbox.ts';
 
@@ -44,7 +42,7 @@ async function readFiles(cli: Cli, text: string | undefined, options: RunOptions
   if (isMany && options.title) throw new UsageError('--title is for one task, not for a folder or a list.');
   if (isMany && options.after === false)
     throw new UsageError('--no-after is for one task, not for a folder or a list.');
-  for (const warning of set.warnings) cli.err.line(styled('yellow', 'warning: '), warning);
+  for (const warning of set.warnings) cli.warn(warning);
   for (const { id, title, reason } of set.leftOut) cli.err.line(oneLine(`Left out ${id} (${title}): ${reason}`));
   return set;
 }
@@ -52,45 +50,6 @@ async function readFiles(cli: Cli, text: string | undefined, options: RunOptions
 async function readTask(cli: Cli, text: string | undefined, { issue, repo }: RunOptions): Promise<{ task: string }> {
   if (issue !== undefined) return (await cli.api()).issues.get.query({ number: issue, repo: resolve(repo ?? '.') });
   return { task: await readText(text) };
-}
-
-const hasSettings = ({ settings = {} }: PreparedTask['request']): boolean => Object.keys(settings).length > 0;
-
-function printDryRun(out: Terminal, { id, after, request }: PreparedTask): void {
-  const { title, task, mode = 'direct', acceptance = [], scope = [], steps = [], reviewLevel } = request;
-  const earlier = [...after, ...(request.after ?? [])];
-  out.line(styled('bold', oneLine(`${id ?? ''} ${title ?? task}`)));
-  const rows = [
-    ['Mode', `${MODE_LABELS[mode]}${reviewLevel === undefined ? '' : `, review level ${reviewLevel}`}`],
-    ['After', earlier.join(', ')],
-    ['Scope', scope.join(', ')],
-    ['Outputs', (request.outputs ?? []).join(', ')],
-    ['Settings', hasSettings(request) ? JSON.stringify(request.settings) : ''],
-    ...acceptance.map((text, index) => [`AC-${index + 1}`, text]),
-    ...steps.map(({ title, items }) => ['Step', `${title} (${plural(items.length, 'box', 'boxes')})`]),
-  ];
-  out.table(
-    rows.filter(([, value]) => value),
-    '  ',
-  );
-}
-
-function reportDryRun(cli: Cli, submissions: PreparedTask[], files: TaskSet | null): void {
-  const tasks = submissions.map(({ id, after, request }) => ({
-    id,
-    title: request.title ?? null,
-    mode: request.mode,
-    acceptance: request.acceptance,
-    after: [...after, ...(request.after ?? [])],
-    scope: request.scope,
-    reviewLevel: request.reviewLevel ?? null,
-    steps: request.steps ?? [],
-    ...(hasSettings(request) && { settings: request.settings }),
-  }));
-  cli.report({ tasks, ...(files?.leftOut.length && { leftOut: files.leftOut }) }, (out) => {
-    for (const submission of submissions) printDryRun(out, submission);
-    out.line(`${listSummary(files ?? { format: null, tasks, done: 0, leftOut: [] })} Nothing was submitted.`);
-  });
 }
 
 async function submit(
@@ -114,11 +73,11 @@ async function submit(
 
 function reportBatch(cli: Cli, batch: string, submissions: PreparedTask[], runs: SubmittedRun[]): void {
   const edited = runs.filter((run, place) => submissions[place] && isEditedTask(run, submissions[place].request));
-  for (const run of edited) cli.err.line(styled('yellow', 'warning: '), editedTaskWarning(run));
+  for (const run of edited) cli.warn(editedTaskWarning(run));
   cli.err.line(`${batchSubmissionSentence(batch, runs)} Sum it up with: countersign digest --batch ${asWord(batch)}`);
 }
 
-async function finish(cli: Cli, runs: SubmittedRun[]): Promise<Run[]> {
+async function waitForRuns(cli: Cli, runs: SubmittedRun[]): Promise<Run[]> {
   const { exitCodeFor, waitForRest } = await import('../progress.ts');
   for (const { id, title, alreadyInBatch } of runs)
     cli.err.line(`${alreadyInBatch ? 'Following' : 'Submitted'} ${id}  ${oneLine(title)}`);
@@ -154,7 +113,7 @@ async function warnOfNoSandbox(cli: Cli): Promise<void> {
 async function warnOfAgents(cli: Cli): Promise<void> {
   const { session, agents } = await cli.api();
   if ((await session.me.query()).role === 'mcp') return;
-  for (const warning of (await agents.readiness.query()).warnings) cli.err.line(styled('yellow', 'warning: '), warning);
+  for (const warning of (await agents.readiness.query()).warnings) cli.warn(warning);
 }
 
 async function run(cli: Cli, text: string | undefined, options: RunOptions): Promise<void> {
@@ -171,12 +130,11 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   if (files?.format) cli.err.line(listSummary(files));
   const runs = await submit(cli, submissions, files, options);
   if (runs[0]?.batch) reportBatch(cli, runs[0].batch, submissions, runs);
-  for (const warning of new Set(runs.flatMap(({ warnings }) => warnings)))
-    cli.err.line(styled('yellow', 'warning: '), warning);
+  for (const warning of new Set(runs.flatMap(({ warnings }) => warnings))) cli.warn(warning);
   if (files?.format && runs.length > 0) await warnOfAgents(cli);
   const waits = options.wait === true && runs.length > 0;
   const isList = files?.isList ?? false;
-  reportRuns(cli, waits ? await finish(cli, runs) : runs, isList, waits);
+  reportRuns(cli, waits ? await waitForRuns(cli, runs) : runs, isList, waits);
   // The outcome of a single run has said so already.
   if (isList || !waits) await warnOfNoSandbox(cli);
 }

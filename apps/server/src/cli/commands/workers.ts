@@ -1,7 +1,7 @@
 import type { FleetView, WorkerStatus, WorkerView } from '@countersign/shared';
 import { formatAgo, plural } from '@countersign/shared/wording';
 import type { AddCommand, Cli } from '../context.ts';
-import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
+import { headingRow, type Style, styled, type Terminal, type Text } from '../terminal.ts';
 
 const HEADINGS = ['WORKER', 'HOST', 'STATUS', 'STEPS', 'AGENTS', 'LAST SEEN'];
 const STATUS_STYLES: Record<WorkerStatus, Style> = {
@@ -22,7 +22,7 @@ const row = ({ name, host, status, steps, slots, agents, lastSeenAt }: WorkerVie
 ];
 
 function printWorkers(out: Terminal, workers: WorkerView[]): void {
-  out.table([HEADINGS.map((heading) => styled('dim', heading)), ...workers.map(row)]);
+  out.table([headingRow(HEADINGS), ...workers.map(row)]);
 }
 
 function printFleet(out: Terminal, { enabled, workers, waiting, problem }: FleetView): void {

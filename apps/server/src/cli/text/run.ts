@@ -103,9 +103,9 @@ export function printWaysOn(out: Terminal, run: Run): void {
   }
 }
 
-export function printEffect(out: Terminal, effect: Effect): void {
+export function printEffect(out: Terminal, effect: Effect, indent = ''): void {
   for (const { text, warns } of effect)
-    out.line(styled(warns ? 'yellow' : undefined, `${warns ? '!' : '-'} ${oneLine(text)}`));
+    out.line(indent, styled(warns ? 'yellow' : undefined, `${warns ? '!' : '-'} ${oneLine(text)}`));
 }
 
 /** Where a run has come to rest, and what can be done about it. */
