@@ -96,18 +96,14 @@ async function explainReply(url: string, response: Response): Promise<Error | nu
 
 /** Waits for the whole reply for as long as the server is not frozen. */
 async function fetchFrom(url: string, input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const request = new AbortController();
-  let isFrozen = false;
-  const endWatch = watchForFreeze(url, () => {
-    isFrozen = true;
-    request.abort();
-  });
-  init?.signal?.addEventListener('abort', () => request.abort());
+  const frozen = new AbortController();
+  const endWatch = watchForFreeze(url, () => frozen.abort());
+  const signal = init?.signal ? AbortSignal.any([init.signal, frozen.signal]) : frozen.signal;
   try {
-    const response = await fetch(input, { ...init, signal: request.signal });
+    const response = await fetch(input, { ...init, signal });
     return new Response(response.body && (await response.arrayBuffer()), response);
   } catch (error) {
-    if (isFrozen) {
+    if (frozen.signal.aborted) {
       const later = init?.method === 'POST' ? ' It may yet carry out this request.' : '';
       throw new Unreachable(`The server at ${url} is not answering.${later} Run "countersign doctor" on its machine.`);
     }

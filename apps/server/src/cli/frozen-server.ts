@@ -6,16 +6,12 @@ const PATIENCE_MS = 10_000;
 
 /** Any outcome but silence counts, even a refused connection. Time in which this process stood still does not. */
 export async function answersInTime(url: string, patienceMs: number, signal?: AbortSignal): Promise<boolean> {
-  const asking = new AbortController();
-  let isLate = false;
-  const cancelTimer = clock.after(patienceMs, () => {
-    isLate = true;
-    asking.abort();
-  });
-  signal?.addEventListener('abort', () => asking.abort());
-  await Promise.allSettled([fetch(`${url}/healthz`, { signal: asking.signal }).then((reply) => reply.text())]);
+  const late = new AbortController();
+  const cancelTimer = clock.after(patienceMs, () => late.abort());
+  const asking = signal ? AbortSignal.any([signal, late.signal]) : late.signal;
+  await Promise.allSettled([fetch(`${url}/healthz`, { signal: asking }).then((reply) => reply.text())]);
   cancelTimer();
-  return !isLate;
+  return !late.signal.aborted;
 }
 
 /** Calls `onFrozen` if the server stops answering. Returns the function that ends the watch. */

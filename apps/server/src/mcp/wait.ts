@@ -22,15 +22,10 @@ export async function waitForRun(cli: Cli, id: string, { ms, signal, onEvent }: 
     return batch.some(({ type }) => type === 'state_change');
   };
   signal.throwIfAborted();
-  const ending = new AbortController();
-  const end = (): void => ending.abort();
-  const timer = setTimeout(end, ms);
-  signal.addEventListener('abort', end);
+  const timeout = AbortSignal.timeout(Math.ceil(ms));
   try {
-    await watch(cli, { runId, afterSeq: 0, onEvents, check, signal: ending.signal });
+    await watch(cli, { runId, afterSeq: 0, onEvents, check, signal: AbortSignal.any([signal, timeout]) });
   } catch (error) {
-    if (!ending.signal.aborted) throw error;
-  } finally {
-    clearTimeout(timer);
+    if (!signal.aborted && !timeout.aborted) throw error;
   }
 }

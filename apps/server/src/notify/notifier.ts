@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { FLAG_LABELS } from '@countersign/shared/wording';
 import type { Logger } from 'pino';
+import { sha256 } from '../hash.ts';
 import { type Fetch, fetchThroughProxy } from '../proxy.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Outbox, OutboxEntry } from '../store/outbox.ts';
@@ -27,8 +27,7 @@ export interface NotifierParts {
   url: string;
 }
 
-const keyOf = ({ format, url }: NotificationTarget): string =>
-  createHash('sha256').update(`${format} ${url}`).digest('hex');
+const keyOf = ({ format, url }: NotificationTarget): string => sha256(`${format} ${url}`);
 
 /** Copies notable events from the log into the outbox, and delivers each at least once. No run ever waits for it. */
 export class Notifier {

@@ -36,7 +36,7 @@ export class ActiveRuns {
 
   /** For an id from outside, such as a commit's, which may name no run of this server. */
   find(id: string): RunRecord | null {
-    return this.store.has(id) ? this.get(id) : null;
+    return this.store.runs.has(id) ? this.get(id) : null;
   }
 
   put(run: RunRecord): void {

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { isMapping } from '@countersign/shared';
 import { eq } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../core/model/refusal.ts';
+import { sha256 } from '../hash.ts';
 import type { Database } from './database.ts';
 import { receipts } from './tables/log.ts';
 import type { WriteQueue } from './write-queue.ts';
@@ -21,8 +21,7 @@ const keyOf = (scope: string[], requestId: string): string => [...scope, request
 const withSortedKeys = (_: string, value: unknown): unknown =>
   isMapping(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
-const digestOf = (request: Identified): string =>
-  createHash('sha256').update(JSON.stringify(request, withSortedKeys)).digest('hex');
+const digestOf = (request: Identified): string => sha256(JSON.stringify(request, withSortedKeys));
 
 /** Makes requests safe to repeat: one that comes back with its `requestId` gets the first answer, and does nothing more. */
 export class Receipts {

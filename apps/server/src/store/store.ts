@@ -54,10 +54,6 @@ export class Store {
     return replay(this.log.ofRun(runId));
   }
 
-  has(runId: string): boolean {
-    return this.runs.has(runId);
-  }
-
   loadShared(): SharedFacts {
     return this.log.shared().reduce<SharedFacts>(evolveShared, NO_SHARED_FACTS);
   }

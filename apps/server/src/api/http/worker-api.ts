@@ -1,21 +1,13 @@
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import { Refusal } from '../../core/model/refusal.ts';
-import { type Fleet, ServerNotReady } from '../../execution/fleet/fleet.ts';
+import type { Fleet } from '../../execution/fleet/fleet.ts';
 import { REQUESTS, Ticket, WORKER_API, type WorkerRoute } from '../../execution/fleet/protocol.ts';
 import { parseInput } from './parse.ts';
 
 /** Room for a page of a transcript, or for a result with the longest answer that a runner reads. */
 const BODY_BYTES = 32 << 20;
 
-async function answer(reply: FastifyReply, work: Promise<unknown>): Promise<unknown> {
-  try {
-    return (await work) ?? {};
-  } catch (error) {
-    if (!(error instanceof ServerNotReady)) throw error;
-    reply.code(503);
-    return { message: 'The server is starting or closing.', code: 'SERVICE_UNAVAILABLE' };
-  }
-}
+const orEmpty = async (work: Promise<unknown>): Promise<unknown> => (await work) ?? {};
 
 /** The routes that workers call. They are no part of the public API: both ends are of one version. */
 export function serveWorkers(scope: FastifyInstance, fleet: Fleet | null): void {
@@ -31,14 +23,14 @@ export function serveWorkers(scope: FastifyInstance, fleet: Fleet | null): void 
   const { workerApi } = fleet;
   for (const route of Object.keys(REQUESTS) as WorkerRoute[]) {
     // A bundle is compressed already, and the rest is mostly small.
-    scope.post(`${WORKER_API}/${route}`, { bodyLimit: BODY_BYTES, compress: false }, ({ caller, body }, reply) =>
-      answer(reply, Reflect.apply(workerApi[route], workerApi, [caller.name, parseInput(REQUESTS[route], body)])),
+    scope.post(`${WORKER_API}/${route}`, { bodyLimit: BODY_BYTES, compress: false }, ({ caller, body }) =>
+      orEmpty(Reflect.apply(workerApi[route], workerApi, [caller.name, parseInput(REQUESTS[route], body)])),
     );
   }
   scope.addContentTypeParser('application/x-git-bundle', (_request, _stream, done) => done(null));
-  scope.post(`${WORKER_API}/upload`, ({ caller, query, body, raw }, reply) => {
+  scope.post(`${WORKER_API}/upload`, ({ caller, query, body, raw }) => {
     if (body !== undefined) throw new Refusal('invalid', 'Send the bundle as application/x-git-bundle.');
-    return answer(reply, workerApi.upload(caller.name, parseInput(Ticket, query), raw));
+    return orEmpty(workerApi.upload(caller.name, parseInput(Ticket, query), raw));
   });
   scope.addHook('preClose', async () => fleet.endLongPolls());
 }

@@ -1,9 +1,14 @@
 import type { Readable } from 'node:stream';
 import type { FleetView, WorkerView } from '@countersign/shared';
+import { Refusal } from '../../core/model/refusal.ts';
 import type { Replies, RequestOf, Ticket, WorkerRoute } from './protocol.ts';
 
-/** The server is starting or closing. The worker repeats its request. */
-export class ServerNotReady extends Error {}
+/** The worker repeats its request. */
+export class ServerNotReady extends Refusal {
+  constructor() {
+    super('unavailable', 'The server is starting or closing.');
+  }
+}
 
 /**
  * The routes that workers call. `worker` is the name of the caller's token. A stale ticket is refused as a `conflict`.

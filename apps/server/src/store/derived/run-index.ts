@@ -24,6 +24,7 @@ import { digest } from '../../hash.ts';
 import type { Database } from '../database.ts';
 import { events } from '../tables/log.ts';
 import { dependencies, listedRuns, runs } from '../tables/runs.ts';
+import { param } from './param.ts';
 import { RunList } from './run-list.ts';
 import type { DerivedView } from './views.ts';
 
@@ -47,41 +48,40 @@ export class RunIndex implements DerivedView {
 
   constructor(private readonly database: Database) {
     this.list = new RunList(database);
-    const value = (name: string) => sql`${sql.placeholder(name)}`;
     const changing = {
-      state: value('state'),
-      archived: value('archived'),
-      active: value('active'),
-      summary: value('summary'),
+      state: param('state'),
+      archived: param('archived'),
+      active: param('active'),
+      summary: param('summary'),
     };
-    const inBatch = { batch: value('batch'), taskKey: value('taskKey'), taskContent: value('taskContent') };
-    const submittedAt = sql`(SELECT min(${events.seq}) FROM ${events} WHERE ${events.stream} = 'run' AND ${events.key} = ${value('id')})`;
+    const inBatch = { batch: param('batch'), taskKey: param('taskKey'), taskContent: param('taskContent') };
+    const submittedAt = sql`(SELECT min(${events.seq}) FROM ${events} WHERE ${events.stream} = 'run' AND ${events.key} = ${param('id')})`;
     this.insert = database
       .insert(runs)
-      .values({ number: submittedAt, id: value('id'), repo: value('repo'), ...inBatch, ...changing })
+      .values({ number: submittedAt, id: param('id'), repo: param('repo'), ...inBatch, ...changing })
       .prepare();
     this.change = database
       .update(runs)
       .set(changing)
-      .where(eq(runs.id, value('id')))
+      .where(eq(runs.id, param('id')))
       .prepare();
     this.byPrefix = database
       .select({ id: runs.id })
       .from(runs)
-      .where(and(gte(runs.id, value('from')), lt(runs.id, value('to'))))
+      .where(and(gte(runs.id, param('from')), lt(runs.id, param('to'))))
       .limit(2)
       .prepare();
     this.comingAfter = database
       .select({ id: runs.id })
       .from(dependencies)
       .innerJoin(runs, eq(runs.id, dependencies.runId))
-      .where(and(eq(dependencies.afterId, value('id')), notInArray(runs.state, ['merged', 'rejected'])))
+      .where(and(eq(dependencies.afterId, param('id')), notInArray(runs.state, ['merged', 'rejected'])))
       .orderBy(runs.number)
       .prepare();
     this.inState = database
       .select({ total: count() })
       .from(runs)
-      .where(and(eq(runs.archived, false), eq(runs.state, value('state'))))
+      .where(and(eq(runs.archived, false), eq(runs.state, param('state'))))
       .prepare();
   }
 

@@ -14,6 +14,7 @@ import { and, asc, count, desc, eq, gt, isNotNull, lt, type SQL, sql } from 'dri
 import { Refusal } from '../../core/model/refusal.ts';
 import type { Database } from '../database.ts';
 import { listedRuns, runs } from '../tables/runs.ts';
+import { param } from './param.ts';
 
 const CHANGING = ['archived', 'place', 'state', 'words', 'detail'] as const;
 
@@ -22,20 +23,19 @@ export class RunList {
   private readonly upsert;
 
   constructor(private readonly database: Database) {
-    const value = (name: string): SQL => sql`${sql.placeholder(name)}`;
     const newValue = (name: string): SQL => sql`excluded.${sql.identifier(name)}`;
     const differs = CHANGING.map((name) => sql`${listedRuns[name]} IS NOT ${newValue(name)}`);
     this.upsert = database
       .insert(listedRuns)
       .values({
-        runId: value('id'),
-        repo: value('repo'),
-        batch: value('batch'),
-        archived: value('archived'),
-        place: value('place'),
-        state: value('state'),
-        words: value('words'),
-        detail: value('detail'),
+        runId: param('id'),
+        repo: param('repo'),
+        batch: param('batch'),
+        archived: param('archived'),
+        place: param('place'),
+        state: param('state'),
+        words: param('words'),
+        detail: param('detail'),
       })
       .onConflictDoUpdate({
         target: listedRuns.runId,

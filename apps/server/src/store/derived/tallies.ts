@@ -1,5 +1,5 @@
 import { RESTING_STATES } from '@countersign/shared';
-import { and, between, eq, ne, sql } from 'drizzle-orm';
+import { and, between, eq, ne } from 'drizzle-orm';
 import { replay } from '../../core/evolve/evolve.ts';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
@@ -9,6 +9,7 @@ import { tallyOf } from '../../insights/tally.ts';
 import type { Database } from '../database.ts';
 import type { EventLog } from '../event-log.ts';
 import { dailyTallies, runTallies } from '../tables/insights.ts';
+import { param } from './param.ts';
 import type { DerivedView } from './views.ts';
 
 const EVERY_REPOSITORY = '';
@@ -34,26 +35,25 @@ export class Tallies implements DerivedView {
     private readonly database: Database,
     private readonly log: EventLog,
   ) {
-    const value = (name: string) => sql`${sql.placeholder(name)}`;
     this.ofRun = database
       .select()
       .from(runTallies)
-      .where(eq(runTallies.runId, value('runId')))
+      .where(eq(runTallies.runId, param('runId')))
       .prepare();
     this.saveOfRun = database
       .insert(runTallies)
-      .values({ runId: value('runId'), tally: value('tally') })
-      .onConflictDoUpdate({ target: runTallies.runId, set: { tally: value('tally') } })
+      .values({ runId: param('runId'), tally: param('tally') })
+      .onConflictDoUpdate({ target: runTallies.runId, set: { tally: param('tally') } })
       .prepare();
     this.ofDay = database
       .select()
       .from(dailyTallies)
-      .where(and(eq(dailyTallies.repo, value('repo')), eq(dailyTallies.day, value('day'))))
+      .where(and(eq(dailyTallies.repo, param('repo')), eq(dailyTallies.day, param('day'))))
       .prepare();
     this.saveOfDay = database
       .insert(dailyTallies)
-      .values({ repo: value('repo'), day: value('day'), sums: value('sums') })
-      .onConflictDoUpdate({ target: [dailyTallies.repo, dailyTallies.day], set: { sums: value('sums') } })
+      .values({ repo: param('repo'), day: param('day'), sums: param('sums') })
+      .onConflictDoUpdate({ target: [dailyTallies.repo, dailyTallies.day], set: { sums: param('sums') } })
       .prepare();
   }
 
