@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
+import { SANDBOX_WORKS } from '../support/sandbox.ts';
 import { type Rig, type RigTest, type Run, waitFor, writeFiles } from './rig.ts';
 
 const IDENTITY = { GIT_AUTHOR_NAME: 'P', GIT_COMMITTER_NAME: 'P', EMAIL: 'p@example.com', GIT_EDITOR: 'true' };
@@ -90,6 +91,29 @@ export function people(test: RigTest) {
     rig.repo.git('update-ref', `refs/heads/${run.workplace.branch}`, rig.repo.commit({ mine: '1' }));
     await run.write('cp mine b');
     expect(run.changed).toEqual(['a', 'b', 'mine']);
+  });
+
+  async function duringCall(rig: Rig, run: Run, deed: () => unknown) {
+    const step = await run.start(run.writer(`touch b '${rig.file('begun')}'; ${waitFor(rig.file('go'))}`));
+    await rig.appears('begun');
+    deed();
+    rig.touch('go');
+    await step.result();
+  }
+
+  test('a commit from another checkout is not undone by the writer that is at work', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const other = `git worktree add -qf '${rig.file('other')}' ${run.workplace.branch}; cd '${rig.file('other')}'`;
+    await duringCall(rig, run, () => byHand(rig, run, `${other}; touch mine; git add mine; git commit -qm Mine`));
+    expect(run.changed).toEqual(['b', 'mine']);
+  });
+
+  test.runIf(SANDBOX_WORKS)("what is done with git during a confined call is a person's", async ({ rig, expect }) => {
+    rig.surroundings.sandbox = 'required';
+    const run = await rig.prepared();
+    const visit = 'git switch -qc experiment; touch tried; git add tried; git commit -qm Try; git switch -q -';
+    await duringCall(rig, run, () => byHand(rig, run, `git commit -q --allow-empty -m "Mine, fixes #1"; ${visit}`));
+    expect([run.changed, byHand(rig, run, 'git log -1 --format=%s HEAD~')]).toEqual([['b'], 'Mine, fixes #1\n']);
   });
 
   test('a release that keeps the head saves what was left under a ref', async ({ rig, expect }) => {

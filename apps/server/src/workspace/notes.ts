@@ -30,6 +30,8 @@ const Notes = z.object({
     .object({
       from: z.string(),
       logLength: z.number(),
+      /** False in the sandbox, where git's folder is read-only. Whatever is done with git meanwhile is then a person's. */
+      canUseGit: z.boolean().default(true),
       /** False while its call lasts, and after one that died with its runner. */
       hasEnded: z.boolean().default(false),
       /** When it last moved HEAD or began an operation, if that is known. Any later use of git is a person's. */

@@ -108,15 +108,14 @@ async function refuseIfInUse(worktree: Worktree): Promise<void> {
  */
 export async function takeOverWorktree(worktree: Worktree, head: string): Promise<void> {
   const { writer } = worktree.notes;
-  const isAsWriterLeftIt = writer?.lastGitUse === lastGitUse(worktree);
+  const isAsWriterLeftIt = writer?.canUseGit && writer.lastGitUse === lastGitUse(worktree);
   if (!(await worktree.tip())) {
     worktree.clearLocks();
     await worktree.git(['update-ref', worktree.ref, head]);
   }
-  if (isAsWriterLeftIt) return;
-  await refuseIfInUse(worktree);
-  await followBranch(worktree);
-  if (!writer) return;
+  if (!isAsWriterLeftIt) await refuseIfInUse(worktree);
+  if (await worktree.isOnBranch()) await followBranch(worktree);
+  if (isAsWriterLeftIt || !writer?.canUseGit) return;
   const tip = await worktree.tip();
   const personsTip = writer.lastTip && tip !== writer.lastTip ? tip : writer.personsTip;
   // The branches that were visited meanwhile may be a person's.

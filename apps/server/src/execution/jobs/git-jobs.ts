@@ -76,7 +76,6 @@ export async function commit(
     signOff,
     secrets: step.secrets,
     timeoutMs: commandTimeoutMs,
-    writersCanCommit: !context.isConfined,
     finishNow: inHurry ? AbortSignal.abort() : step.cancelled,
   });
   const result = hooks.warnings.length > 0 ? { ...committed, warnings: hooks.warnings } : committed;

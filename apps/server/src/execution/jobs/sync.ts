@@ -26,7 +26,6 @@ export const mergeCommitOptions = (step: RunningStep, base: string): CommitOptio
   secrets: step.secrets,
   timeoutMs: step.job.workplace.commandTimeoutMs,
   signOff: step.job.workplace.signOff ?? false,
-  writersCanCommit: false,
   finishNow: step.cancelled,
 });
 

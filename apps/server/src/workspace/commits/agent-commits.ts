@@ -15,10 +15,12 @@ import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch }
 import { snapshot } from './staging.ts';
 
 /** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
-export async function noteWriterStart(worktree: Worktree, head: string): Promise<void> {
-  const start = worktree.notes.writer ?? {
+export async function noteWriterStart(worktree: Worktree, head: string, canUseGit: boolean): Promise<void> {
+  const { writer } = worktree.notes;
+  const start = (writer?.canUseGit && writer) || {
     from: (await worktree.tip()) ?? head,
-    logLength: (await worktree.headLog()).length,
+    logLength: canUseGit ? (await worktree.headLog()).length : 0,
+    canUseGit,
   };
   worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null } });
 }
@@ -95,6 +97,7 @@ export async function convertsUntouchedFile(worktree: Worktree, from: string): P
 export async function adoptAgentCommits(worktree: Worktree, rules: AgentCommitRules): Promise<void> {
   const { writer } = worktree.notes;
   if (!writer) return;
+  if (!writer.canUseGit) return worktree.notes.record({ writer: null });
   const { from, logLength } = writer;
   const moves = (await worktree.headLog()).slice(logLength);
   const tookSideUnseen = await reopenUnseenConflicts(worktree, moves);

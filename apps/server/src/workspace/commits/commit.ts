@@ -40,8 +40,6 @@ export interface CommitOptions {
   secrets: KnownSecrets;
   timeoutMs: number;
   signOff: boolean;
-  /** False in the sandbox, where a commit made during a writer's call is a person's, whose own git ran the hooks. */
-  writersCanCommit: boolean;
   /** Once aborted, the work is committed at once, and provisionally if that skips hooks or a signature. */
   finishNow: AbortSignal;
 }
@@ -156,14 +154,13 @@ async function messagesToTry(
 async function takeInWritersCommits(worktree: Worktree, order: CommitOrder, options: CommitOptions): Promise<void> {
   const { base, secrets, hooks } = options;
   const mustBeRemade = async (from: string): Promise<boolean> =>
-    options.writersCanCommit &&
-    (order.replaces !== undefined ||
-      options.signOff ||
-      // Only a commit that is made here is searched for decrypted copies.
-      gitCryptFolder(worktree.location.repo) !== null ||
-      (await hooks.exist()) ||
-      (await provisionalCommit(worktree, from, base)) !== null ||
-      (await convertsUntouchedFile(worktree, from)));
+    order.replaces !== undefined ||
+    options.signOff ||
+    // Only a commit that is made here is searched for decrypted copies.
+    gitCryptFolder(worktree.location.repo) !== null ||
+    (await hooks.exist()) ||
+    (await provisionalCommit(worktree, from, base)) !== null ||
+    (await convertsUntouchedFile(worktree, from));
   await adoptAgentCommits(worktree, { base, secrets, baseRef: order.baseRef, mustBeRemade });
 }
 

@@ -66,7 +66,7 @@ async function callWriter(
   await refreshSetup(step, context, worktree);
   await restoreRefusedWork(worktree, order.keptWork);
   await resumeMerge(worktree);
-  await noteWriterStart(worktree, work.head);
+  await noteWriterStart(worktree, work.head, !context.isConfined);
   const call = await new AgentProcess(step, context, work).run();
   if (call.exit === 'completed' && call.answer.trim() !== '')
     step.saveAnswer({ ...call, failure: null, commit: null, tampered: false });
