@@ -1,6 +1,7 @@
 import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { findExecutable } from '../../apps/server/src/execution/executables.ts';
+import { byHand } from './people.ts';
 import { Repository, type RigTest, writeFiles } from './rig.ts';
 
 export function worktrees(test: RigTest) {
@@ -139,6 +140,16 @@ export function worktrees(test: RigTest) {
     renameSync(`${rig.repo.path}.away`, rig.repo.path);
     await run.do({ kind: 'commit', order: run.order });
     expect(run.changed).toEqual(['a']);
+  });
+
+  test('undo leaves alone an edit or a commit that the run does not know', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    const from = (await run.write('touch a')).commit.head;
+    for (const script of ['touch mine', 'git add mine; git commit -qm Mine']) {
+      byHand(rig, run, script);
+      const { declined } = await run.do({ kind: 'undo', to: run.workplace.base, from });
+      expect([declined, run.has('a'), run.has('mine')]).toEqual([true, true, true]);
+    }
   });
 
   test('undo moves the branch back and keeps what it drops', async ({ rig, expect }) => {

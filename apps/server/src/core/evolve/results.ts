@@ -146,9 +146,13 @@ function afterReproduce({ review }: RunRecord, { id: stepId, head }: Step, { res
   }
 }
 
-function afterUndo(run: RunRecord, step: Step, { head }: ResultOf<'undo'>, at: string): void {
-  moveHead(run, head, step.id, at);
+function afterUndo(run: RunRecord, step: Step, { head, declined }: ResultOf<'undo'>, at: string): void {
   changePiece(run, { undoing: false });
+  if (declined) {
+    mayHaveUncommittedWork(run);
+    return;
+  }
+  moveHead(run, head, step.id, at);
   run.work.differsFromBase = head !== run.base;
   run.work.uncommitted = null;
   run.work.messages.uncommitted = null;

@@ -92,7 +92,7 @@ export function operationWork(
   const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
   switch (order.kind) {
     case 'undo':
-      return order;
+      return { ...order, from: step.head };
     case 'rebuild':
       return { ...order, head: step.head };
     case 'base_check':

@@ -145,7 +145,13 @@ export const ReproduceResult = z.object({
 export type ReproduceResult = z.infer<typeof ReproduceResult>;
 
 export const CommitStepResult = z.object({ kind: z.literal('commit'), ...ended, commit: CommitResult });
-export const UndoResult = z.object({ kind: z.literal('undo'), ...ended, head: z.string() });
+export const UndoResult = z.object({
+  kind: z.literal('undo'),
+  ...ended,
+  head: z.string(),
+  /** Nothing was undone, as the worktree holds work that the run does not know. */
+  declined: z.literal(true).optional(),
+});
 export const RebuildResult = z.object({ kind: z.literal('rebuild'), ...ended });
 export const ReleaseResult = z.object({
   kind: z.literal('release'),

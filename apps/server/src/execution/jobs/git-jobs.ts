@@ -108,10 +108,17 @@ async function putBack(step: RunningStep, worktree: Worktree, head: string, rest
   if (ref) step.transcript.add('notice', `What the worktree held before is kept as ${ref}.`);
 }
 
-export async function undo(step: RunningStep, context: JobContext, to: string): Promise<JobOutcome> {
+export async function undo(
+  step: RunningStep,
+  context: JobContext,
+  { to, from }: Extract<Work, { kind: 'undo' }>,
+): Promise<JobOutcome> {
   const worktree = await worktreeWithoutSetup(step, context, to);
   await takeOverWorktree(worktree, to);
   const before = await worktree.tip();
+  // An earlier try may have moved the branch, and not yet the files.
+  if (from !== undefined && before !== to && !(await worktree.isCleanAt(from)))
+    return { kind: 'undo', head: before ?? from, declined: true };
   worktree.notes.record({ merging: null });
   for (const ref of await rewind(worktree, to)) {
     step.transcript.add('notice', `What was undone is kept as ${ref}.`);

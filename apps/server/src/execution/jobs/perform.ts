@@ -73,7 +73,7 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
       await readyWorktree(step, context, work.head);
       return { kind: 'rebuild' };
     case 'undo':
-      return undo(step, context, work.to);
+      return undo(step, context, work);
     default:
       throw new Error(`This runner is too old for the job ${JSON.stringify((work satisfies never as Work).kind)}.`);
   }

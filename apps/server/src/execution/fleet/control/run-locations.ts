@@ -48,7 +48,7 @@ export class RunLocations {
       this.save({ ...location, hasUncommittedWork, merging: hasUncommittedWork ? merging : null });
     };
     if (result.kind === 'release') this.remove(runId);
-    else if (result.kind === 'undo') record(false, null);
+    else if (result.kind === 'undo' && !result.declined) record(false, null);
     else if (result.kind === 'sync') record(result.conflicts.length > 0, sync);
     else if ((result.kind === 'agent' || result.kind === 'commit') && result.commit) {
       record(leavesWorkUncommitted(result.commit.status), location.merging);
