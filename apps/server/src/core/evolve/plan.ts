@@ -9,6 +9,16 @@ export function changePiece(run: RunRecord, change: Partial<Piece>): void {
   if (piece) Object.assign(piece, change);
 }
 
+/**
+ * They describe files that are gone. Code that is set aside for a dispute comes back, and so keeps its notes. An action
+ * stays in either case, as only a writer or an operator may close one.
+ */
+function dropNotesOfAttempt(run: RunRecord): void {
+  const piece = currentPiece(run);
+  if (piece?.phase === 'write_tests')
+    run.plan.handoffs = run.plan.handoffs.filter(({ kind }, place) => kind !== 'note' || place < piece.handoffsBefore);
+}
+
 const NEW_PHASE = { failure: null, waived: false, disputed: false, setAside: null, unlocked: false };
 
 export const PLAN_CHANGES: Changes = {
@@ -40,6 +50,7 @@ export const PLAN_CHANGES: Changes = {
       phase,
       from: head,
       phaseStart: head,
+      handoffsBefore: plan.handoffs.length,
       tests: [],
       failures: { red: 0, green: 0 },
       failure: null,
@@ -66,6 +77,7 @@ export const PLAN_CHANGES: Changes = {
   },
   undo_ordered(run) {
     changePiece(run, { undoing: true });
+    dropNotesOfAttempt(run);
     // What the undone attempt did about an action goes with it.
     for (const handoff of run.plan.handoffs)
       if (handoff.outcome && handoff.outcome.task === currentPiece(run)?.id) handoff.outcome = null;
@@ -83,7 +95,8 @@ export const PLAN_CHANGES: Changes = {
   },
   tests_disputed: (run) => changePiece(run, { disputed: true }),
   tests_returned(run, { setAside }) {
-    changePiece(run, { ...NEW_PHASE, phase: 'write_tests', setAside, failures: { red: 0, green: 0 } });
+    const handoffsBefore = run.plan.handoffs.length;
+    changePiece(run, { ...NEW_PHASE, phase: 'write_tests', setAside, handoffsBefore, failures: { red: 0, green: 0 } });
   },
   tests_unlocked(run, { by }) {
     changePiece(run, { unlocked: true, disputed: false });

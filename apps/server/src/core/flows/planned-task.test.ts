@@ -239,6 +239,14 @@ describe('what a task leaves for later', () => {
     expect([due(run), viewOf(run).plan.handoffs[1].outcome]).toEqual(['write_tests', null]);
   });
 
+  test('loses the notes of an attempt that is undone, and keeps its actions', () => {
+    const left = { handoffs: [{ kind: 'note', text: 'I added `round`.' }, 'Document it.'] };
+    const run = play(inSecondTask(true), writes('no tests', ['a.js'], left), undone('one'));
+    expect(brief(run)).not.toContain('I added');
+    const { handoffs } = viewOf(play(run, writes('red', ['a.test.js'], { handoffs: ['More.'] }))).plan;
+    expect(handoffs.map(({ id }) => id)).toEqual(['H-1', 'H-2', 'H-4', 'H-5']);
+  });
+
   test('becomes a concern past the limit', () => {
     const run = play(inSecondTask(), writes('two', ['a.js'], { handoffs: [...'abcdefghijklmnopqrst'] }));
     expect([viewOf(run).plan.handoffs.length, viewOf(run).concerns]).toEqual([21, ['Still to be done: t']]);

@@ -36,6 +36,8 @@ export interface Piece {
   phase: 'advise' | 'write_tests' | 'implement' | 'finish' | 'done';
   /** The head when the phase began. An attempt is undone to here. */
   phaseStart: string;
+  /** How many handoffs the run had when the writing of its tests last began. */
+  handoffsBefore: number;
   /** The test files that `write_tests` changed. */
   tests: string[];
   failures: Record<TaskGate, number>;

@@ -24,6 +24,9 @@ export const areActionsDue = (run: RunRecord): boolean => openActions(run).lengt
 export const wereActionsAssigned = ({ steps }: RunRecord): boolean =>
   steps.filter(isWriterStep).findLast(({ summary }) => summary !== null)?.order.task === null;
 
+/** The notes of an undone attempt leave gaps. */
+const nextId = (handoffs: Handoff[]): string => `H-${Number(handoffs.at(-1)?.id.slice('H-'.length) ?? 0) + 1}`;
+
 /** Gives the actions that there is no room or no task for, which must not be lost. */
 export function recordHandoffs(c: Recorder, { order }: AgentStep, left: LeftForLater[]): string[] {
   const task = c.run.mode === 'planned' ? currentPiece(c.run)?.id : undefined;
@@ -34,7 +37,7 @@ export function recordHandoffs(c: Recorder, { order }: AgentStep, left: LeftForL
     const count = (from: number): number => handoffs.slice(from).filter((each) => each.kind === kind).length;
     if (handoffs.some((each) => each.kind === kind && each.text === text && each.outcome === null)) continue;
     if (task !== undefined && count(before) < MAX_PER_ANSWER[kind] && count(0) < MAX_PER_RUN)
-      c.emit({ type: 'handoff_left', handoff: { id: `H-${handoffs.length + 1}`, kind, text, task, by: order.agent } });
+      c.emit({ type: 'handoff_left', handoff: { id: nextId(handoffs), kind, text, task, by: order.agent } });
     else if (kind === 'action') unplaced.push(text);
   }
   return unplaced;
