@@ -72,6 +72,8 @@ export function sensibleAnswer(run, { state, reason, budgetHit }) {
       });
     case 'plan_approval':
       return command({ action: 'approve-plan', hash: run.plan.versions.at(-1).hash });
+    case 'actions_open':
+      return command({ action: 'resume', reason: 'Later' });
     case 'dependency_rejected':
       return command({ action: 'reject' });
     case 'agent_blocked':

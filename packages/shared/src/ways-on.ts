@@ -51,7 +51,7 @@ export const WAYS_ON: Record<QuestionReason, Partial<Record<Action, string>>> = 
   },
   actions_open: {
     revise: 'Tell the writer how to deal with it.',
-    resume: 'Go on without it, on the record. The run is flagged.',
+    resume: 'Give a reason to go on without it. The run is flagged.',
   },
   budget: { extend: 'Raise the limit, so that the run can go on from where it stopped.' },
   setup_failed: { resume: 'Run setup again as it is.', reconfigure: 'Change the setup commands, and run them again.' },

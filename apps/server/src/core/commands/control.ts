@@ -2,6 +2,7 @@ import { type QuestionReason, RESTING_STATES, waysOn } from '@countersign/shared
 import type { Recorder } from '../decision/flow.ts';
 import { openStep } from '../decision/open-step.ts';
 import { isPlanning } from '../model/pieces.ts';
+import { Refusal } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator, type RunStatus, statusOf } from '../model/status.ts';
 import { restoreUnavailableAgents } from '../policy/agents/health.ts';
@@ -73,6 +74,9 @@ export const resume: Handler<'resume'> = {
   obstacle: (run, status) => obstacleIfEnded(run) ?? whyNotResume(run, status),
   apply(c, body, by) {
     const { state, reason } = statusOf(c.run);
+    // A bare resume, as of a whole batch, only means "go on".
+    if (reason === 'actions_open' && !body.reason?.trim())
+      throw new Refusal('conflict', 'Resuming waives the actions that are still open, so it needs a reason.');
     lookAtBaseAgain(c);
     restoreUnavailableAgents(c, by);
     activate(c);

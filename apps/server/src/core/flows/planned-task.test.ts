@@ -227,7 +227,11 @@ describe('what a task leaves for later', () => {
 
   test('is waived by an operator, which flags the run, or closed after a revision that changes nothing', () => {
     const clear = { action: 'clear', head: 'three', reason: 'Fine.', despiteChecks: true };
-    for (const run of [play(act(asking(), { action: 'resume' }), PASSED, MET), act(asking(), clear)]) {
+    expect(() => act(asking(), { action: 'resume' })).toThrow('needs a reason');
+    for (const run of [
+      play(act(asking(), { action: 'resume', reason: 'Later.' }), PASSED, MET),
+      act(asking(), clear),
+    ]) {
       expect(due(run)).toBe('ready');
       expect(viewOf(run).flags).toContainEqual({ code: 'incomplete', text: expect.stringContaining('Drop the shim.') });
     }
