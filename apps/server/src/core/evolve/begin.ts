@@ -63,6 +63,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       outline: null,
       uncommitted: null,
       messages: { uncommitted: null, whole: null },
+      writtenFor: null,
       clearedHistory: [],
       submodules: null,
       waivedSubmodules: null,

@@ -89,6 +89,12 @@ function noteUncommitted({ work }: RunRecord, { status, output, provisional, kep
   else work.uncommitted = leavesWorkUncommitted(status) ? { status, output, ...(kept && { kept }) } : null;
 }
 
+function forgetUncommittedWork({ work }: RunRecord): void {
+  work.uncommitted = null;
+  work.messages.uncommitted = null;
+  work.writtenFor = null;
+}
+
 function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: string): void {
   const onlyRemakes = step.order.kind === 'commit' && run.work.uncommitted?.status === 'provisional';
   const restores = step.order.kind === 'commit' && step.order.restore !== undefined;
@@ -100,7 +106,7 @@ function afterCommit(run: RunRecord, step: Step, commit: CommitResult, at: strin
   noteUncommitted(run, commit);
   const { messages } = run.work;
   if (commit.replacedMessage && messages.whole === messages.uncommitted) messages.whole = null;
-  if (!run.work.uncommitted) messages.uncommitted = null;
+  if (!run.work.uncommitted) forgetUncommittedWork(run);
   run.work.submodules = commit.submodules ?? null;
   run.plan.changes = commit.changes;
 }
@@ -154,8 +160,7 @@ function afterUndo(run: RunRecord, step: Step, { head, declined }: ResultOf<'und
   }
   moveHead(run, head, step.id, at);
   run.work.differsFromBase = head !== run.base;
-  run.work.uncommitted = null;
-  run.work.messages.uncommitted = null;
+  forgetUncommittedWork(run);
   run.plan.changes = [];
   run.merge.requested = null;
   if (run.forge.pullRequest?.head === head) moveBase(run, adoptPush(run, head));

@@ -1,10 +1,14 @@
 import { expect, test } from 'vitest';
 import {
+  act,
   committed,
   ended,
   finish,
+  PASSED,
+  REJECTION,
   reconfigure,
   trail,
+  WRITTEN,
   whileImplementing,
 } from '../../../../../test/support/decisions.ts';
 import { tidyCommitMessage } from '../answers/commit-message.ts';
@@ -54,6 +58,23 @@ test("the first writer's words outlive a refusal, and are the run's message what
   expect(runMessage(finish(run, wrote(committed('committed', 'fixed'), 'money: mend')))).toBe('money: round');
   const replaced = { ...committed('committed', 'work'), replacedMessage: true };
   expect(runMessage(finish(started(), wrote(replaced, 'Refused')))).toBe('Build it');
+});
+
+test('a commit is named for the work that it holds, whichever step makes it', () => {
+  const messageOf = (run) => commitMessages(run, run.steps.at(-1)).message;
+  const stopped = finish(
+    act(started(), { action: 'stop' }),
+    ended({ exit: 'stopped', commit: committed('committed', 'half') }),
+  );
+  expect(messageOf(act(stopped, { action: 'resume' }))).toMatch(/^Build it \(continued\)\n/);
+
+  const checking = finish(started(), WRITTEN);
+  const reworking = finish(finish(checking, PASSED), REJECTION);
+  // Its runner died before the commit, or a hook refused that.
+  for (const commit of [null, { ...refused('Lint fails', false, 'a'), head: 'work', differsFromBase: true }])
+    expect(messageOf(finish(reworking, wrote(commit)))).toMatch(/^Address the review findings\n.*Countersign-Agent/s);
+  const edited = finish(checking, { ...PASSED, status: 'unsettled' });
+  expect(messageOf(edited)).toBe('Keep changes found in the worktree\n\nCountersign-Run: run\n');
 });
 
 test.each([

@@ -21,16 +21,25 @@ const FOLLOW_UPS: Record<Exclude<Assignment['cause'], 'task' | 'revision'>, stri
 /** The commit holds all that the run has written: nothing is on the branch yet, or it replaces what is. */
 const isFirstCommit = (run: RunRecord): boolean => !run.work.differsFromBase || refusedPush(run)?.replaces === run.base;
 
+/** Of the run or its piece. The second commit for one assignment, as after a stop, does not repeat the first. */
+function taskTitle(run: RunRecord, assignment: Assignment | null): string {
+  const id = currentPiece(run)?.id;
+  const title = plannedTask(run, id)?.title ?? run.request.steps?.[Number(id) - 1]?.title ?? run.title;
+  const isContinued = assignment && assignment.from !== run.head && !isFirstCommit(run);
+  return isContinued ? `${title.replace(/\.$/, '')} (continued)` : title;
+}
+
 function fallbackSubjects(run: RunRecord): string[] {
-  const { commitStyle, work, operator, request, title } = run;
-  const cause = work.assignment?.cause ?? 'task';
+  const { commitStyle, work, operator, title } = run;
+  const assignment = work.writtenFor ?? work.assignment;
+  const cause = assignment?.cause ?? 'task';
   const { restoring, phaseStart } = currentPiece(run) ?? {};
   if (restoring && restoring.from === phaseStart) return subjectsFor(commitStyle, 'Put back the changed tests', 'test');
+  if (!assignment && !isFirstCommit(run))
+    return subjectsFor(commitStyle, 'Keep changes found in the worktree', 'chore');
   if (cause === 'task' || isFirstCommit(run)) {
-    const id = currentPiece(run)?.id;
-    const piece = plannedTask(run, id)?.title ?? request.steps?.[Number(id) - 1]?.title;
-    if (work.assignment?.role !== 'write_tests') return subjectsFor(commitStyle, piece ?? title);
-    const [first, second] = subjectsFor(commitStyle, piece ?? title, 'test');
+    if (assignment?.role !== 'write_tests') return subjectsFor(commitStyle, taskTitle(run, assignment));
+    const [first, second] = subjectsFor(commitStyle, taskTitle(run, assignment), 'test');
     return [first, second].map((subject) => (subject.startsWith('test') ? subject : `${subject} (tests)`));
   }
   if (cause !== 'revision') return subjectsFor(commitStyle, FOLLOW_UPS[cause], cause === 'conflict' ? 'chore' : 'fix');
@@ -71,7 +80,8 @@ export function commitMessages(
   // Work that a writer left uncommitted is in the same commit, which then stays the writer's.
   if (step.order.kind === 'commit' && step.order.leftBy !== undefined && !run.work.uncommitted)
     return operatorsMessages(run, step.order.leftBy);
-  const trailers = trailersOf(run, isWriterStep(step) ? step : run.steps.findLast(isWriterStep));
+  const isWritersWork = (run.work.writtenFor ?? run.work.assignment) !== null;
+  const trailers = trailersOf(run, isWritersWork ? run.steps.findLast(isWriterStep) : undefined);
   const standing = standingMessage(run);
   const [message = '', ...otherMessages] = [standing ?? [], fallbackSubjects(run)]
     .flat()

@@ -267,6 +267,8 @@ export interface WorkFacts {
   } | null;
   /** Writers' own commit messages: for the work that is not yet committed, and for the run's whole change. */
   messages: { uncommitted: string | null; whole: string | null };
+  /** The assignment under which the work that is not yet committed was begun. */
+  writtenFor: Assignment | null;
   /** Ids of the findings in the branch's history that an operator has cleared. */
   clearedHistory: string[];
   /** What the latest commit found in submodules. */
