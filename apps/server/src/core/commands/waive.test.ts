@@ -117,6 +117,20 @@ describe('at a later head', () => {
   });
 });
 
+test('a waived finding is known by its reproduction, in whatever words', () => {
+  const reproduce = { command: 'sh name.sh', files: { 'name.sh': '! grep walrus *' } };
+  const fails = { kind: 'reproduce', durationMs: 1, results: [{ finding: 'F-1', outcome: 'fails', output: '' }] };
+  const reviewing = reworked(waive(finish(atCeiling({}, { ...WRONG, reproduce }), fails), 'F-1'));
+  const findings = [{ severity: 'important', text: 'That name is poor', reproduce }];
+  expect(where(finish(reviewing, rejects({ resolved: ['F-2'], findings })))).toBe('ready');
+});
+
+test('a waived suggestion is flagged once it is raised as a blocker', () => {
+  const reviewing = reworked(waive(atCeiling({}, { ...WRONG, severity: 'suggestion' }), 'F-1'));
+  const run = finish(reviewing, rejects({ resolved: ['F-2'], findings: [{ ...WRONG, severity: 'critical' }] }));
+  expect(summaryOf(run).flags).toContainEqual({ code: 'waived', text: 'An operator waived F-1.' });
+});
+
 test('an unmet criterion goes with the findings that may be about it, and with no others', () => {
   const waived = (finding) =>
     waive(finish(whileReviewing(ONE_ROUND, CRITERIA), rejects({ findings: [finding], ...unmet('AC-2') })), 'F-1');

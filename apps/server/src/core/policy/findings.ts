@@ -32,8 +32,13 @@ function isElsewhere({ file }: RaisedFinding, task: string | null, waived: Findi
   return task !== null && waived.task !== null && task !== waived.task;
 }
 
-/** The same words at any severity, perhaps behind the id and labels with which a brief lists them. */
+/** A command without files of its own, such as the linter's, can fail for many defects. */
+const hasSameReproduction = ({ reproduce }: RaisedFinding, { reproduce: known }: FindingRecord): boolean =>
+  known !== null && Object.keys(known.files).length > 0 && JSON.stringify(reproduce) === JSON.stringify(known);
+
+/** The same reproduction, or the same words at any severity, perhaps behind the id and labels that a brief gives them. */
 function repeatsWaived(finding: RaisedFinding, task: string | null, waived: FindingRecord): boolean {
+  if (hasSameReproduction(finding, waived)) return true;
   const words = finding.text.replace(new RegExp(`^${waived.id}\\b(?: \\([^)]*\\))?`), '');
   const isOnlyId = words !== finding.text && comparableText(words) === '';
   return isOnlyId || (comparableText(words) === comparableText(waived.text) && !isElsewhere(finding, task, waived));

@@ -6,7 +6,7 @@ import { type FindingRecord, isUnsettled, type RunRecord } from '../../model/run
 import { type AgentStep, isAgentStep } from '../../model/steps.ts';
 import { clearancesAtHead, clearedBy, clearedByOperator, lensSettled } from '../gate.ts';
 import { isBlocking, lensesOf } from '../rounds.ts';
-import { waivedFindings, waiverOf } from '../waivers.ts';
+import { isOverruled, waivedFindings, waiverOf } from '../waivers.ts';
 import { holding, present, type Remark } from './remark.ts';
 
 const quote = (words: string): string => `"${clip(oneLine(words), 200)}"`;
@@ -17,13 +17,18 @@ const reviewCallsAtHead = (run: RunRecord): AgentStep[] =>
     .filter(isAgentStep)
     .filter(({ order }) => order.role === 'review' && order.task === null && order.subject === run.head);
 
+/** A waived suggestion, or a waived finding on the plan, counts too once a rejection of the head rests on it. */
+const wouldBlock = (run: RunRecord, finding: FindingRecord): boolean =>
+  (finding.lens !== 'plan' && (isBlocking(run, finding) || failedWhenSetAside(finding))) ||
+  run.review.verdicts.some(
+    (review) => review.head === run.head && review.restsOn.includes(finding.id) && isOverruled(run, review),
+  );
+
 /** Reviewers were told to pass over these, so their approval leaves them out. */
 const waivedBlockers = (run: RunRecord, by: 'adjudicator' | 'operator'): FindingRecord[] =>
   waivedFindings(run).filter(
     (finding) =>
-      finding.lens !== 'plan' &&
-      (isBlocking(run, finding) || failedWhenSetAside(finding)) &&
-      isAdjudicator(waiverOf(run, finding.id)?.by ?? '') === (by === 'adjudicator'),
+      wouldBlock(run, finding) && isAdjudicator(waiverOf(run, finding.id)?.by ?? '') === (by === 'adjudicator'),
   );
 
 /** A clearance covers one head, but the reproductions that it sets aside are not run on later ones either. */
