@@ -62,7 +62,7 @@ describe.concurrent('a commit', () => {
   test('that was hurried cannot be cleared, and making it again is no revision', async () => {
     const { implement, written } = writesAndHangs('pay.js', 'pay');
     const hook = { '.git/hooks/commit-msg': '#!/bin/sh\necho "Hooked: yes" >> "$1"' };
-    const { repo, run } = await start(hook, { implement, rework: () => 'Nothing to do.' });
+    const { repo, run, git } = await start(hook, { implement, rework: () => 'Nothing to do.' });
     await written;
     await run.act('stop');
     const stopped = await run.reach('stopped');
@@ -74,6 +74,12 @@ describe.concurrent('a commit', () => {
     expect(repo.git('log', '--format=%B', `main..${head}`)).toMatch(
       /^Pay with \[redacted\]\n\n(Countersign-(Run|Agent|Model).*\n)+Hooked: yes$/,
     );
+
+    // The run learns of it from the branch alone, as after a backup is restored.
+    git('reset', '--quiet', '--hard', stopped.head);
+    await run.act('resume');
+    const remade = await run.until('another commit', (now) => now.head !== stopped.head && now.state !== 'running');
+    expect(repo.git('log', '--format=%B', `main..${remade.head}`)).not.toContain('Provisional');
   });
 
   test("of a person's is left as it is, and lands with a secret only once it is cleared", async () => {

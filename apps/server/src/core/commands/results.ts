@@ -23,7 +23,7 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   if (!step || !isOpen(step)) return;
   const { head } = c.run;
   c.emit({ type: 'step_finished', id, result });
-  // A commit has looked at the submodules itself.
+  // A commit has looked at the submodules and at provisional commits itself.
   if (findings && c.run.head !== head) recordFindings(c, findings, 'commit' in result);
   if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step, result);
   recordUnheardSteers(c, step, result);
@@ -61,9 +61,10 @@ function recordFailedArchiving(c: Recorder, { lacksRepository, message }: Aborte
   c.emit({ type: 'warning_noted', message: `The run could not be archived: ${message}` });
 }
 
-function recordFindings(c: Recorder, { newBase, movesSubmodule }: HeadFindings, knowsSubmodules: boolean): void {
+function recordFindings(c: Recorder, findings: HeadFindings, isFromCommit: boolean): void {
+  const { newBase, movesSubmodule, isProvisional } = findings;
   if (newBase) c.emit({ type: 'base_followed', ...newBase });
-  if (movesSubmodule && !knowsSubmodules) c.emit({ type: 'commit_ordered' });
+  if ((movesSubmodule || isProvisional) && !isFromCommit && !c.run.work.uncommitted) c.emit({ type: 'commit_ordered' });
 }
 
 function stopAtNewHead(c: Recorder, detail: string): void {

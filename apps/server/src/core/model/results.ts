@@ -74,6 +74,8 @@ export interface HeadFindings {
   newBase: { base: string; forkPoint: string | null; differsFromBase: boolean } | null;
   /** It points a submodule elsewhere than its base does. */
   movesSubmodule: boolean;
+  /** It skipped the hooks at a stop that the run does not know of, as after a backup is restored. */
+  isProvisional: boolean;
 }
 
 const ended = {

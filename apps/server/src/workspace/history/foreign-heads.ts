@@ -1,6 +1,7 @@
 // Reads what a head that holds someone else's commits means for its run.
 import type { HeadFindings } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
+import { isProvisional } from '../commits/provisional.ts';
 import { type GitOptions, git, outputOf, tryGit } from '../git.ts';
 
 /** The latest commit that `head` shares with any of `others`. */
@@ -48,7 +49,10 @@ export async function inspectHead(run: RunRecord, head: string, options: GitOpti
     ['diff-tree', '-r', '--raw', '--ignore-submodules=none', moved?.base ?? run.base, head],
     options,
   );
+  const commit = await git(['log', '-1', '--no-show-signature', '--format=%T%x00%B', head, '--'], options);
+  const [tree = '', message = ''] = commit.split('\0');
   return {
+    isProvisional: isProvisional({ tree, message }),
     newBase: moved && { ...moved, differsFromBase: changes !== '' },
     movesSubmodule: /^:\d+ 160000 /m.test(changes),
   };
