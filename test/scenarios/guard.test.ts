@@ -53,7 +53,8 @@ describe.concurrent('a commit', () => {
     await run.act('archive');
     await run.until('a warning', ({ warnings }) => warnings.some((text) => text.includes('pay.js holds a secret')));
     await run.act('resume');
-    const { head, branch } = await run.reach('ready');
+    const { head, branch, warnings } = await run.reach('ready');
+    expect(warnings).toEqual([]);
     expect((await run.call('fix')).brief).toContain('pay.js holds a secret: PAYMENTS_KEY from .env.');
     expect([repo.changed('main', head), repo.read(head, 'pay.js')]).toEqual([['implement-2.txt', 'pay.js'], 'env']);
     expect(`${branch} ${repo.git('log', '-p', '--all', '--reflog')}`).not.toContain('7c41e9b05d');

@@ -37,13 +37,6 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   recordCleanUp(c, step, result);
   if (result.kind === 'release' && result.kept)
     c.emit({ type: 'warning_noted', message: `What was left in the worktree is kept as ${result.kept}.` });
-  if (result.kind === 'release' && result.unsettled?.status === 'refused') {
-    const where = result.unsettled.kept ? `commit ${result.unsettled.kept}, on no branch` : 'the worktree';
-    c.emit({
-      type: 'warning_noted',
-      message: `Work that may not be committed is kept in ${where}. ${result.unsettled.output}`,
-    });
-  }
   if (result.kind === 'release' && c.run.head !== head)
     stopAtNewHead(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
   if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled)

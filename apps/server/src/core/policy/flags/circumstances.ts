@@ -40,6 +40,17 @@ function waivedActions({ plan }: RunRecord): Remark | null {
   };
 }
 
+/** It holds until a later step has had that work. */
+function refusedAtArchiving({ steps }: RunRecord): Remark | null {
+  const result = steps.findLast(
+    ({ result }) => result && (result.kind === 'release' || ('commit' in result && result.commit)),
+  )?.result;
+  const left = result?.kind === 'release' ? result.unsettled : undefined;
+  if (left?.status !== 'refused') return null;
+  const where = left.kept ? `commit ${left.kept}, on no branch` : 'the worktree';
+  return warning(`Work that may not be committed is kept in ${where}. ${left.output}`);
+}
+
 export const missingToolsWarning = (tools: string[]): string[] =>
   tools.length > 0
     ? [
@@ -61,6 +72,7 @@ export function remarksOnCircumstances(run: RunRecord): Remark[] {
     },
     submodules?.fingerprint === work.waivedSubmodules && { code: 'incomplete', text: submoduleWorkLeftOut(submodules) },
     waivedActions(run),
+    refusedAtArchiving(run),
     ...new Map(merge.flaggedWork.flatMap(aboutFlaggedWork).map((remark) => [remark.text, remark])).values(),
     ...warnings.map(warning),
   ]);
