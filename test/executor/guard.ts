@@ -1,3 +1,4 @@
+import { WorktreeNotes } from '../../apps/server/src/workspace/notes.ts';
 import { byHand } from './people.ts';
 import { HANG, type Rig, type RigTest, type Run, writeFiles } from './rig.ts';
 
@@ -78,6 +79,14 @@ export function guard(test: RigTest) {
     await run.write(`echo '!*' > .gitignore; touch deps/later out/later logs/mine.txt; ${commitAll('All')}`);
     expect([run.changed, run.has('deps/later')]).toEqual([['.gitignore', 'logs/mine.txt'], true]);
     expect(historyOf(rig, run)).not.toContain('b/deps/');
+  });
+
+  test('what a setup left when it died with its runner stays out at a release', async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    new WorktreeNotes(rig.home.worktreeNotes(run.id)).record({ editsBeforeSetup: [] });
+    writeFiles(run.path, { 'half-made': 'yet' });
+    const { kept } = await run.do({ kind: 'release', order: run.order });
+    expect([run.changed, rig.repo.git('show', `${kept}:half-made`)]).toEqual([[], 'yet']);
   });
 
   test("an agent's own commits do not get past the hooks", async ({ rig, expect }) => {

@@ -132,6 +132,14 @@ type ReleaseWork = Extract<Work, { kind: 'release' }>;
 
 type SavedWork = Pick<Extract<StepResult, { kind: 'release' }>, 'kept' | 'unsettled'>;
 
+/** A setup that died with its runner has not marked its files as private, and they must stay off the branch. */
+async function holdsOnlyUnfinishedSetup(worktree: Worktree): Promise<boolean> {
+  const { editsBeforeSetup } = worktree.notes;
+  if (!editsBeforeSetup) return false;
+  const changes = await worktree.uncommitted();
+  return changes.length > 0 && changes.every(({ path }) => !editsBeforeSetup.includes(path));
+}
+
 /** Saves what exists only in the worktree, or throws, or says that the guard refuses it. */
 async function saveWork(
   step: RunningStep,
@@ -145,7 +153,7 @@ async function saveWork(
     throw new Error('It holds changes that the run does not know. Archiving the run keeps them.');
   const inSubmodules = await findSubmoduleWork(worktree, step.job.workplace.base);
   if (inSubmodules) throw new Error(`A submodule holds work that is uncommitted or unpushed.\n${inSubmodules.listing}`);
-  if (work.keepsHead) {
+  if (work.keepsHead || (await holdsOnlyUnfinishedSetup(worktree))) {
     const state = await snapshot(worktree, 'chore: keep what was in the worktree');
     return state === order.from ? {} : { kept: await keepAsRef(worktree, state) };
   }
