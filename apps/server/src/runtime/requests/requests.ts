@@ -44,8 +44,7 @@ const RELY_ON_HEAD: ActionRequest['action'][] = [
   'hand-back',
 ];
 
-type Rerun = Extract<ActionRequest, { action: 'rerun' }>;
-type FollowUp = Extract<ActionRequest, { action: 'follow-up' }>;
+type NewRunRequest = Extract<ActionRequest, { action: 'rerun' | 'follow-up' }>;
 
 /** The run that was acted on, or the new one that the action started, and what the action did. */
 interface Done {
@@ -73,7 +72,7 @@ export class Requests {
 
   async submit(request: SubmitRequest, by: string): Promise<Submitted> {
     const { store, dispatcher } = this.runtime;
-    // The receipt of a run that was started holds only its id.
+    // A stored receipt holds only the new run's id.
     const done = await store.receipts.once<Submitted | string>(['submit'], request, async (receiptFor) => {
       await checkNoFrontMatter(request.task);
       const submission = await this.prepare(request, by);
@@ -106,9 +105,9 @@ export class Requests {
     const id = runs.resolve(name);
     // A receipt that 0.1.0 stored holds only the id.
     const done = await receipts.once<Done | string>([request.action, id], request, (receiptFor) => {
-      if (request.action === 'rerun') return this.rerun(id, request, by, receiptFor);
-      if (request.action === 'follow-up') return this.followUp(id, request, by, receiptFor);
-      return this.inTurn(id, request, () => this.actOn(id, request, by, receiptFor));
+      if (request.action === 'rerun' || request.action === 'follow-up')
+        return this.startFrom(id, request, by, receiptFor);
+      return this.oneAtATime(id, request, () => this.actOn(id, request, by, receiptFor));
     });
     return typeof done === 'string' ? { id: done, effect: [] } : done;
   }
@@ -119,7 +118,7 @@ export class Requests {
     for (const { run, request } of actions) {
       const id = this.runtime.store.runs.resolve(run);
       try {
-        prepared.push({ id, command: await this.inTurn(id, request, () => this.commandFor(id, request, by)) });
+        prepared.push({ id, command: await this.oneAtATime(id, request, () => this.commandFor(id, request, by)) });
       } catch (error) {
         prepared.push(refused(id, error));
       }
@@ -134,8 +133,8 @@ export class Requests {
     });
   }
 
-  /** What some actions read of the run must still be true when they act. The others, such as stop, never wait. */
-  private inTurn<T>(id: string, { action }: ActionRequest, work: () => Promise<T>): Promise<T> {
+  /** Actions that read the run's branch first go one at a time, so that the reading still holds. A stop never waits. */
+  private oneAtATime<T>(id: string, { action }: ActionRequest, work: () => Promise<T>): Promise<T> {
     return RELY_ON_HEAD.includes(action) ? this.locks.exclusive(id, work) : work();
   }
 
@@ -186,34 +185,32 @@ export class Requests {
     return { ...prepared, missingTools: await toolsMissingHere(prepared, config.machine, this.runtime.env) };
   }
 
-  private async rerun(runId: string, request: Rerun, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
+  /** The action goes on the old run's record in the transaction that stores the new run. */
+  private async startFrom(
+    runId: string,
+    request: NewRunRequest,
+    by: string,
+    receiptFor: ReceiptFor<Done>,
+  ): Promise<Done> {
     const { runs, dispatcher, store } = this.runtime;
-    if (request.task !== undefined) await checkNoFrontMatter(request.task);
+    const task = request.action === 'rerun' ? request.task : request.message;
+    if (task !== undefined) await checkNoFrontMatter(task);
     const command = await this.commandFor(runId, request, by);
     const effect = effectOf(dispatcher.trial().act(runId, command));
-    // A rerun is an operator's choice: it may name the base of the run that it repeats, and its batch takes it again.
-    const submission = await this.prepare(await requestForRerun(runs.get(runId), runs, request), by);
+    const submission = await this.submissionFrom(runs.get(runId), request, by);
     const done = { id: submission.id, effect };
-    const { follows } = runs.get(runId);
-    await store.writes.request(() =>
-      dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command }),
-    );
+    await store.writes.request(() => dispatcher.submit(submission, receiptFor(done), { runId, command }));
     return done;
   }
 
-  private async followUp(runId: string, request: FollowUp, by: string, receiptFor: ReceiptFor<Done>): Promise<Done> {
-    const { runs, dispatcher, evidence, store } = this.runtime;
-    await checkNoFrontMatter(request.message);
-    const command = await this.commandFor(runId, request, by);
-    const effect = effectOf(dispatcher.trial().act(runId, command));
-    const next = requestForFollowUp(runs.get(runId), runs, request);
-    const follows = await describeEarlierRun(runs.get(runId), evidence);
-    const submission = await this.prepare(next, by);
-    const done = { id: submission.id, effect };
-    await store.writes.request(() =>
-      dispatcher.submit({ ...submission, follows }, receiptFor(done), { runId, command }),
-    );
-    return done;
+  /** These are an operator's choice, so they may name the old run's base, and a batch takes the same task again. */
+  private async submissionFrom(run: RunRecord, request: NewRunRequest, by: string): Promise<Submission> {
+    const { runs, evidence } = this.runtime;
+    const [next, follows] =
+      request.action === 'rerun'
+        ? [await requestForRerun(run, runs, request), run.follows]
+        : [requestForFollowUp(run, runs, request), await describeEarlierRun(run, evidence)];
+    return { ...(await this.prepare(next, by)), follows };
   }
 
   private async lookUp(run: RunRecord, request: ActionRequest): Promise<Lookups> {
