@@ -1,4 +1,5 @@
 import { type AgentCall, type Check, NO_TELEMETRY, type Operation } from '@countersign/shared';
+import { leavesWorkUncommitted } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../model/steps.ts';
 import { checksOf } from '../policy/checks.ts';
@@ -68,7 +69,7 @@ function operationStatus({ order, result }: Step): Operation['status'] {
     case 'prove':
       return result.proof.oldTests === 'failed' ? 'failed' : 'passed';
     case 'commit':
-      return ['refused', 'rejected', 'failed'].includes(result.commit.status) ? 'failed' : 'passed';
+      return leavesWorkUncommitted(result.commit.status) ? 'failed' : 'passed';
     case 'reproduce':
       return result.results.every(({ outcome }) => outcome === 'passes') ? 'passed' : 'failed';
     case 'scan':
