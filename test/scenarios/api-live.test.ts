@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
-import { LIMITS } from '../../apps/server/src/api/limits.ts';
+import { TRAFFIC_LIMITS } from '../../apps/server/src/api/limits.ts';
 import { test } from '../support/bare-api.ts';
 import type { Listener } from '../support/client.ts';
 import { until } from '../support/index.ts';
@@ -64,7 +64,7 @@ describe('a client that stops reading', () => {
   test('is dropped, holds nobody up, and loses no stored event', async ({ api }) => {
     const [stuck, healthy] = [await api.admin.listen({ lastEventId: '0' }), await api.admin.listen()];
     stuck.socket.pause();
-    const count = (LIMITS.unreadBytes >> 20) * 4;
+    const count = (TRAFFIC_LIMITS.unreadBytes >> 20) * 4;
     for (let seq = 1; seq <= count; seq++) {
       api.log.announce(activity('x'.repeat(1 << 20)));
       api.log.append();
@@ -111,7 +111,7 @@ test('a watcher that fails ends its subscriptions, and never the commit that it 
 
 describe('limits', () => {
   test('on sockets refuse the next one, until one closes', async ({ api }) => {
-    const sockets = await Promise.all(range(1, LIMITS.sockets).map(() => api.admin.connect()));
+    const sockets = await Promise.all(range(1, TRAFFIC_LIMITS.sockets).map(() => api.admin.connect()));
     await expect(api.admin.connect()).rejects.toThrow('429');
     sockets[0].close();
     await until('room for another', () => api.admin.connect().catch(() => false));
@@ -119,10 +119,10 @@ describe('limits', () => {
 
   test("on one socket's subscriptions refuse the next one", async ({ api }) => {
     const client = await api.admin.subscribe('views.live');
-    for (const id of range(2, LIMITS.subscriptionsPerSocket + 1)) {
+    for (const id of range(2, TRAFFIC_LIMITS.subscriptionsPerSocket + 1)) {
       client.socket.send(JSON.stringify({ id, method: 'subscription', params: { path: 'views.live' } }));
     }
     expect((await until('a refusal', () => client.error)).data.code).toBe('TOO_MANY_REQUESTS');
-    expect(client.batches).toHaveLength(LIMITS.subscriptionsPerSocket);
+    expect(client.batches).toHaveLength(TRAFFIC_LIMITS.subscriptionsPerSocket);
   });
 });

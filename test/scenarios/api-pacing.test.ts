@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { LIMITS } from '../../apps/server/src/api/limits.ts';
+import { TRAFFIC_LIMITS } from '../../apps/server/src/api/limits.ts';
 import { test } from '../support/bare-api.ts';
 import { until } from '../support/index.ts';
 import { ADMIN_TOKEN } from '../support/world.ts';
@@ -38,7 +38,7 @@ test('a socket that reads gets every reply, from a few calls at a time', async (
   });
   for (let n = 0; n < 2; n++) socket.send(asks(100));
   await until('every reply', () => replies === 200);
-  expect(counts.mostAtWork).toBe(LIMITS.callsAtOnce);
+  expect(counts.mostAtWork).toBe(TRAFFIC_LIMITS.callsAtOnce);
 });
 
 test('a socket that reads nothing is dropped, and the rest of its calls are never begun', async ({ api }) => {

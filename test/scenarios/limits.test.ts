@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { formatBytes, formatCount, INPUT_LIMITS } from '@countersign/shared';
 import { expect } from 'vitest';
 import { FAILURES_PER_MINUTE } from '../../apps/server/src/access/failure-limit.ts';
-import { LIMITS } from '../../apps/server/src/api/limits.ts';
+import { TRAFFIC_LIMITS } from '../../apps/server/src/api/limits.ts';
 import { MAX_LINE_BYTES } from '../../apps/server/src/execution/jobs/agent/agent-process.ts';
 import * as transcript from '../../apps/server/src/execution/transcript.ts';
 import { MAX_UNFINISHED_RUNS } from '../../apps/server/src/runtime/requests/requests.ts';
@@ -14,7 +14,7 @@ import { test } from '../support/bare-api.ts';
 test("the table of limits has the code's constants, and no others", () => {
   const constants = {
     ...INPUT_LIMITS,
-    ...LIMITS,
+    ...TRAFFIC_LIMITS,
     unfinishedRuns: MAX_UNFINISHED_RUNS,
     wrongTokensPerMinute: FAILURES_PER_MINUTE,
     agentLineBytes: MAX_LINE_BYTES,

@@ -18,7 +18,7 @@ const LESSON_ACTIONS = { accepted: 'accept_lesson', dismissed: 'dismiss_lesson',
 const BLANK = { subject: null, runId: null, head: null, reason: null, detail: null };
 const EXPORT_PAGE = 500;
 
-type Deed = Pick<AuditEntry, 'by' | 'action'> & Partial<AuditEntry>;
+type AuditedAction = Pick<AuditEntry, 'by' | 'action'> & Partial<AuditEntry>;
 
 /** Who did what: the event log's part of the record, merged with the changes to tokens. */
 export class Audit {
@@ -77,16 +77,16 @@ export class Audit {
   }
 
   #entryOf(event: StoredEvent): AuditEntry | undefined {
-    const deed = deedOf(event);
-    if (!deed) return undefined;
+    const action = auditedActionOf(event);
+    if (!action) return undefined;
     const { seq, at } = event;
-    const runId = deed.runId ?? event.runId;
+    const runId = action.runId ?? event.runId;
     const subject = runId === null ? null : this.titleOf(runId);
-    return { id: `event-${seq}`, seq, at, ...BLANK, runId, subject, ...deed };
+    return { id: `event-${seq}`, seq, at, ...BLANK, runId, subject, ...action };
   }
 }
 
-function deedOf(event: StoredEvent): Deed | undefined {
+function auditedActionOf(event: StoredEvent): AuditedAction | undefined {
   switch (event.type) {
     case 'operator_action':
       // Its `clearance` or `waiver` says the same, and what it covers.

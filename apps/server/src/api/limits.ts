@@ -1,5 +1,5 @@
 /** Each is a row of docs/limits.md. */
-export const LIMITS = {
+export const TRAFFIC_LIMITS = {
   pongWaitMs: 20_000,
   sockets: 256,
   subscriptionsPerSocket: 64,

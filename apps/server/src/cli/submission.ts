@@ -79,7 +79,7 @@ export function prepareTask(task: Task, flags: RequestFlags, settings: RunSettin
   return { id: task.id ?? null, key: task.key ?? null, after: task.after ?? [], request: request.data };
 }
 
-/** As a branch's name holds it. */
+/** A run's branch shows this much of its id. */
 const SHORTEST_RUN_ID = 8;
 
 /**

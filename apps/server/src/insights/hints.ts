@@ -105,7 +105,7 @@ const longWait =
     return { setting, text: `Runs worked for ${formatSpan(totals.workingMs)} and waited ${formatSpan(ms)} ${advice}` };
   };
 
-/** Those about the quality of review come first, then money, then time. */
+/** Hints about the quality of review come first, then those about money, then time. */
 const RULES: Rule[] = [
   lenientFamily,
   overruledAdjudicators,

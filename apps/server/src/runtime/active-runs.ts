@@ -4,13 +4,13 @@ import type { RunRecord } from '../core/model/run.ts';
 import { RunGroups } from '../core/scheduling/run-groups.ts';
 import type { Store } from '../store/store.ts';
 
-/** Of the runs that are kept whole only because they were used lately: how many, and their length as JSON. */
+/** Limits the cache of recently used runs: their number, and their total length as JSON. */
 const RECENT = { max: 256, maxSize: 8 << 20 };
 
 /** The runs that can move, held in memory. Any other, and a long task that waits, is replayed when it is asked for. */
 export class ActiveRuns {
   readonly groups = new RunGroups();
-  /** So that neither an open page nor a run that comes after these replays them again and again. */
+  /** Without it, a run at rest would be replayed at each request of an open page, and each decision of a dependant. */
   private readonly recent = new LRUCache<string, RunRecord>({
     ...RECENT,
     sizeCalculation: (run) => Math.min(JSON.stringify(run).length, RECENT.maxSize / 2),

@@ -10,7 +10,7 @@ export const oneOrMany = (value: unknown): unknown => (typeof value === 'string'
 
 export const TextList = z.preprocess(oneOrMany, z.array(ProcessText.min(1)));
 
-/** For what a user gives, and not for what is stored: a run may be older than a limit. */
+/** Checks only what a user gives. A stored run may be older than the limit, and must still be read. */
 export function checkListLength(list: string[], context: z.RefinementCtx): void {
   const maximum = INPUT_LIMITS.listEntries;
   if (list.length > maximum) context.addIssue({ code: 'too_big', origin: 'array', maximum, inclusive: true });

@@ -20,14 +20,14 @@ export type InsightsRequest = z.infer<typeof InsightsRequest>;
 export const Cost = Usage.pick({ usd: true, partial: true, estimated: true });
 export type Cost = z.infer<typeof Cost>;
 
-const Yield = z.object({
+const ReadyFigures = z.object({
   runs: z.int(),
   ready: z.int().describe('Runs that are ready or merged.'),
   costPerReadyRun: Cost.nullable().describe('What all the runs cost, over those that are ready. Null if none is.'),
   msPerReadyRun: z.number().nullable().describe('Working time, likewise.'),
 });
 
-export const Pairing = Yield.extend({
+export const Pairing = ReadyFigures.extend({
   writer: z.string().describe("The run's first writer, whoever took over later."),
   reviewer: z.string().nullable().describe('Who reviewed first. Null for the runs that were never reviewed.'),
   mode: Mode,
@@ -51,7 +51,7 @@ export const Insights = z.object({
   until: Day,
   repositories: z.array(z.string()).describe('Those with figures in any period.'),
   uncounted: z.int().describe('Older runs that are still being read from the log, after an upgrade.'),
-  totals: Yield.extend({
+  totals: ReadyFigures.extend({
     cost: Cost,
     workingMs: z.number(),
     quotaWaitMs: z.number(),

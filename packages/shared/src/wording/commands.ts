@@ -12,7 +12,7 @@ import { limitOf, neededAmounts } from './limits.ts';
 export const asWord = (name: string): string =>
   /^[\w./:@+-]+$/.test(name) ? name : `'${name.replaceAll("'", `'\\''`)}'`;
 
-/** The least that a budget needs would be used up at once, so this suggests as much again as the run was allowed. */
+/** Suggests doubling a limit, since the least amount that lets the run go on would be used up at once. */
 function extendFlags(run: RunSummary): string {
   const flags = neededAmounts(run.needs).map(([key, least]) => {
     const limit = limitOf(run, key) ?? 0;

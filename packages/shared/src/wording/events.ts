@@ -56,7 +56,7 @@ function describe(event: StoredEvent): string {
     case 'escalation':
       return describeEscalation(event);
     case 'escalation_unavailable':
-      return `Could not escalate${placeOf('after', event)}: ${words(event.reason)}`;
+      return `Could not escalate${placeOf('after', event)}: ${lowerFirst(event.reason)}`;
     case 'fallback':
       return `${event.to} took over from ${event.from} ${workOf(event)}: ${lowerFirst(EXIT_LABELS[event.reason])}`;
     case 'fallback_unavailable':
@@ -108,17 +108,12 @@ function workOf(event: EventOf<'fallback' | 'fallback_unavailable'>): string {
 function describeEscalation(event: EventOf<'escalation'>): string {
   const { fromAgent, toAgent } = event;
   const change = fromAgent && toAgent ? `from ${fromAgent} to ${toAgent}` : `to the ${event.to} tier`;
-  return `Escalated ${change}${placeOf('after', event)}: ${words(event.reason)}`;
+  return `Escalated ${change}${placeOf('after', event)}: ${lowerFirst(event.reason)}`;
 }
 
 /** An agent's name beside its verdict or its work. */
 export const agentName = ({ agent, standsInFor }: Pick<Review, 'agent' | 'standsInFor'>): string =>
   standsInFor ? `${agent} (standing in for ${standsInFor})` : agent;
-
-/** A reason for escalating may be a sentence or a code such as `last_rework`. */
-function words(reason: string): string {
-  return /^\w+$/.test(reason) ? reason.replaceAll('_', ' ') : lowerFirst(reason).replace(/\.$/, '');
-}
 
 function describeCostCheck({ usedUsd, assumedUsd, limitUsd }: EventOf<'cost_check'>): string {
   if (limitUsd !== null && assumedUsd)

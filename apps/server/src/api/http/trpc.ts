@@ -8,19 +8,19 @@ import { Refusal } from '../../core/model/refusal.ts';
 import { excessOfJsonText } from '../../settings/json-limits.ts';
 import type { Context, Services } from '../context.ts';
 import { logIfOurFault, refuseExcess } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { TRAFFIC_LIMITS } from '../limits.ts';
 import { Connection } from '../live/connection.ts';
 import { appRouter } from '../router.ts';
 import { requestContext } from './request-context.ts';
 
 /** Frequent enough for a proxy's usual idle timeout, and patient enough for a phone's network. */
-const KEEP_ALIVE = { enabled: true, pingMs: 25_000, pongWaitMs: LIMITS.pongWaitMs };
+const KEEP_ALIVE = { enabled: true, pingMs: 25_000, pongWaitMs: TRAFFIC_LIMITS.pongWaitMs };
 
 /** Serves the router at /trpc, over HTTP and over the websocket. */
 export async function serveTrpc(app: FastifyInstance, services: Services, log: Logger): Promise<void> {
   const options = {
     router: appRouter,
-    maxBatchSize: LIMITS.callsPerBatch,
+    maxBatchSize: TRAFFIC_LIMITS.callsPerBatch,
     onError: ({ error, path }: { error: TRPCError; path: string | undefined }) => logIfOurFault(log, error, path),
   };
   const createContext = ({ req, res }: { req: FastifyRequest; res: FastifyReply }): Context =>
@@ -68,9 +68,9 @@ function parseMessage(text: unknown): unknown {
 }
 
 function refuseWhenFull({ clients }: WebSocketServer): void {
-  if (clients.size < LIMITS.sockets) return;
+  if (clients.size < TRAFFIC_LIMITS.sockets) return;
   throw new Refusal(
     'too_many',
-    `The server already has ${LIMITS.sockets} sockets open. Close some dashboards or clients.`,
+    `The server already has ${TRAFFIC_LIMITS.sockets} sockets open. Close some dashboards or clients.`,
   );
 }

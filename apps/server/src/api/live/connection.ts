@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { TRPCError } from '@trpc/server';
 import type { WebSocket } from 'ws';
-import { LIMITS } from '../limits.ts';
+import { TRAFFIC_LIMITS } from '../limits.ts';
 import { Calls, type PacedCall, sizeOf } from '../pacing/calls.ts';
 import { type ClientLoad, POLL_MS } from '../pacing/client-load.ts';
 
@@ -39,18 +39,18 @@ export class Connection extends Calls {
   override async run<Result>(call: PacedCall<Result>): Promise<Result> {
     const bytes = BYTES_PER_CALL + sizeOf(call.input);
     this.#unansweredBytes += bytes;
-    if (this.#unansweredBytes > LIMITS.unansweredBytes) this.socket.pause();
+    if (this.#unansweredBytes > TRAFFIC_LIMITS.unansweredBytes) this.socket.pause();
     try {
       return await super.run(call);
     } finally {
       this.#unansweredBytes -= bytes;
-      if (this.#unansweredBytes <= LIMITS.unansweredBytes) this.socket.resume();
+      if (this.#unansweredBytes <= TRAFFIC_LIMITS.unansweredBytes) this.socket.resume();
     }
   }
 
   /** Dropping loses nothing: the client comes back with its cursor. */
   dropIfBehind(): void {
-    if (this.socket.bufferedAmount > LIMITS.unreadBytes) this.drop();
+    if (this.socket.bufferedAmount > TRAFFIC_LIMITS.unreadBytes) this.drop();
   }
 
   /** Paces a replay by its reader. `ws` has no drain event; a reader that has stopped is ended by the keep-alive. */
@@ -61,8 +61,8 @@ export class Connection extends Calls {
 
   /** Passes on a subscription's batches, within the limits. */
   async *carry<Batch>(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
-    if (this.#subscriptions >= LIMITS.subscriptionsPerSocket) {
-      const message = `One socket carries at most ${LIMITS.subscriptionsPerSocket} subscriptions.`;
+    if (this.#subscriptions >= TRAFFIC_LIMITS.subscriptionsPerSocket) {
+      const message = `One socket carries at most ${TRAFFIC_LIMITS.subscriptionsPerSocket} subscriptions.`;
       throw new TRPCError({ code: 'TOO_MANY_REQUESTS', message });
     }
     this.#subscriptions += 1;
@@ -95,7 +95,7 @@ export class Connection extends Calls {
   async #awaitReader(): Promise<void> {
     const isBehind = (): boolean => this.socket.readyState === this.socket.OPEN && this.unreadBytes() > DRAINED_BYTES;
     this.#behindSince ??= performance.now();
-    while (isBehind() && performance.now() - this.#behindSince < LIMITS.readerPatienceMs) await sleep(POLL_MS);
+    while (isBehind() && performance.now() - this.#behindSince < TRAFFIC_LIMITS.readerPatienceMs) await sleep(POLL_MS);
     if (isBehind()) this.dropIfBehind();
     else this.#behindSince = null;
   }

@@ -1,5 +1,5 @@
 import { Refusal } from '../../core/model/refusal.ts';
-import { LIMITS } from '../limits.ts';
+import { TRAFFIC_LIMITS } from '../limits.ts';
 import { type Channel, type ClientLoad, limiter } from './client-load.ts';
 
 export interface PacedCall<Result> {
@@ -28,7 +28,7 @@ export function sizeOf(value: unknown): number {
  * reads them. A call keeps its place until its reply may go out.
  */
 export abstract class Calls implements Channel {
-  readonly #inTurn = limiter(LIMITS.callsAtOnce);
+  readonly #inTurn = limiter(TRAFFIC_LIMITS.callsAtOnce);
 
   constructor(private readonly client: ClientLoad) {
     client.channels.add(this);
@@ -42,7 +42,7 @@ export abstract class Calls implements Channel {
   protected abstract requireRoom(): void;
   protected abstract noteReply(bytes: number): void;
 
-  /** What changes something waits for no other channel, so that a stop is never held up by someone's reading. */
+  /** Only reads count against the client's limit, so that a stop is never held up by its other channels. */
   run<Result>(call: PacedCall<Result>): Promise<Result> {
     return this.#inTurn(() => (call.isRead ? this.client.read(() => this.#read(call)) : this.#change(call)));
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fastq from 'fastq';
-import { LIMITS } from '../limits.ts';
+import { TRAFFIC_LIMITS } from '../limits.ts';
 
 /** Neither `ws` nor a compressed reply has an event for having been read. */
 export const POLL_MS = 2;
@@ -20,17 +20,17 @@ export function limiter(atOnce: number): <Result>(work: () => Promise<Result>) =
 /** What one token has asked for, over all its sockets and requests. */
 export class ClientLoad {
   readonly channels = new Set<Channel>();
-  readonly read = limiter(LIMITS.readsAtOncePerClient);
+  readonly read = limiter(TRAFFIC_LIMITS.readsAtOncePerClient);
 
   isBehind(): boolean {
     let unread = 0;
     for (const channel of this.channels) unread += channel.unreadBytes();
-    return unread > LIMITS.unreadBytesPerClient;
+    return unread > TRAFFIC_LIMITS.unreadBytesPerClient;
   }
 
   /** Gives the client a while to read what it was sent, and then drops those of its channels that have the most left. */
   async catchUp(): Promise<void> {
-    const deadline = performance.now() + LIMITS.readerPatienceMs;
+    const deadline = performance.now() + TRAFFIC_LIMITS.readerPatienceMs;
     while (this.isBehind() && performance.now() < deadline) await sleep(POLL_MS);
     for (const channel of [...this.channels].sort((a, b) => b.unreadBytes() - a.unreadBytes())) {
       if (!this.isBehind()) return;

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { Refusal } from '../../core/model/refusal.ts';
-import { LIMITS } from '../limits.ts';
+import { TRAFFIC_LIMITS } from '../limits.ts';
 import { Calls } from './calls.ts';
 import type { ClientLoad } from './client-load.ts';
 
@@ -28,10 +28,10 @@ export class RequestCalls extends Calls {
   protected async awaitRoom(): Promise<void> {}
 
   protected requireRoom(): void {
-    if (this.#bytes <= LIMITS.replyBytesPerBatch) return;
+    if (this.#bytes <= TRAFFIC_LIMITS.replyBytesPerBatch) return;
     throw new Refusal(
       'too_many',
-      `The replies to this batch have reached ${LIMITS.replyBytesPerBatch >> 20} MiB. Make this call again by itself.`,
+      `The replies to this batch have reached ${TRAFFIC_LIMITS.replyBytesPerBatch >> 20} MiB. Make this call again by itself.`,
     );
   }
 

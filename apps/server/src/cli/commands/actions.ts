@@ -32,7 +32,7 @@ const SUMMARIES: Record<Action, string> = {
   'follow-up': 'start a new run that carries on from a merged or rejected one',
 };
 
-/** These need nothing that differs from run to run. */
+/** The actions that take `--batch`. They need nothing that differs from run to run, such as a head. */
 const FOR_BATCHES: Action[] = ['stop', 'pause', 'resume', 'extend', 'archive'];
 
 async function withFullHashes(cli: Cli, id: string, given: Record<string, unknown>): Promise<object> {

@@ -100,7 +100,7 @@ function reportRuns(cli: Cli, runs: Run[], isList: boolean, waited: boolean): vo
   });
 }
 
-/** A run that has only just been submitted has yet to ask. */
+/** Asks the machine, since a run that was only just submitted does not know yet that there is no sandbox. */
 async function warnOfNoSandbox(cli: Cli): Promise<void> {
   const { session, machine } = await cli.api();
   // That role may not read the machine's overview.

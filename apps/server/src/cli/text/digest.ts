@@ -28,7 +28,7 @@ import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
 
 const LONGEST_TITLE = 56;
 const LONGEST_REASON = 400;
-/** Of the runs that call for no decision, so that they do not push the others off the screen. */
+/** Limits the lists of runs that call for no decision, so that they do not push the others off the screen. */
 const MOST_LISTED = 10;
 
 const DAY_AND_TIME = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
@@ -81,7 +81,7 @@ class DigestPrinter {
     this.out.line(indent, styled('cyan', command));
   }
 
-  /** For a command that vouches for the work. */
+  /** Shows how to read the work before the command that accepts it. */
   private lookFirst(look: string, command: string): void {
     this.out.line('    ', styled('cyan', look), styled('dim', '  then  '), styled('cyan', command));
   }

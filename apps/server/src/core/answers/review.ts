@@ -92,13 +92,13 @@ export function readReview(text: string, expected: Expectations): Judgement | An
   const rejection = rejections.findLast(({ findings }) => findings.length > 0) ?? rejections.at(-1);
   if (rejection) {
     const fields = verdicts.flatMap(({ value }) => otherFields(value, isKnownField));
-    // The prose before a blocking finding is only the way to it.
+    // Beside a blocking finding, the prose is only the reviewer's reasoning, and is left out.
     const prose = hasBlockingFinding(rejection.findings, expected) ? '' : proseAround(text, verdicts);
     return withReasons(rejection, [prose, ...fields].join('\n'), expected);
   }
 
   const final = verdicts.find(({ last }) => last);
-  // A rejection for size alone was read above, and is none.
+  // A refusal that gets here objects only to the size of the change, which is advice.
   const isForSize = verdicts.some(({ value }) => isRefusal(value.verdict));
   const approvalAt = final?.value.verdict === 'approve' ? final.start : undefined;
   const refusal = isForSize ? refusalIn(proseAround(text, verdicts), undefined) : refusalIn(text, approvalAt);

@@ -4,7 +4,7 @@ import type { StepResult } from '../model/results.ts';
 import type { SteerRecord } from '../model/run.ts';
 import { isOpen, type Step, wasTurnedAway } from '../model/steps.ts';
 
-/** Once the step has ended, its result has had the last word. */
+/** Ignored once the step has ended, as its result has then said which steers it got. */
 export function recordLiveSteer(c: Recorder, stepId: string, index: number): void {
   if (c.run.steps.some((step) => step.id === stepId && isOpen(step))) c.emit({ type: 'steer_delivered', index });
 }

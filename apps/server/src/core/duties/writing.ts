@@ -21,7 +21,7 @@ const settledBy = (run: RunRecord, { concerns, question }: Account): string[] =>
   concerns === null || question !== null ? [] : concernsAtHand(run).filter((concern) => !concerns.includes(concern));
 
 /** Says where `wrongTests` goes: to the test writer, then to an operator, and among the concerns if no task has tests. */
-function routed(run: RunRecord, report: Account): Account & { concerns: string[] } {
+function withWrongTestsRouted(run: RunRecord, report: Account): Account & { concerns: string[] } {
   const { wrongTests } = report;
   const concerns = report.concerns ?? [];
   if (wrongTests === null) return { ...report, concerns };
@@ -54,7 +54,7 @@ function recordAnswer(c: Recorder, step: AgentStep, answer: string): null {
   if (commitMessage) recordCommitMessage(c, step, commitMessage);
   recordDealtWith(c, step, dealtWith);
   const unplaced = recordHandoffs(c, step, handoffs).slice(0, MAX_CONCERNS);
-  const { wrongTests, ...report } = routed(c.run, read);
+  const { wrongTests, ...report } = withWrongTestsRouted(c.run, read);
   report.concerns = [...report.concerns, ...unplaced.map((action) => `Still to be done: ${action}`)];
   const replies = repliesToOpenFindings(c.run, report.replies);
   c.emit({ type: 'work_reported', id: step.id, agent, ...report, settled: settledBy(c.run, read), replies });

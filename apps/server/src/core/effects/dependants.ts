@@ -8,7 +8,7 @@ import { mergeIsDue } from '../policy/merging.ts';
 import { dependingOn } from '../scheduling/scheduler.ts';
 import { type Change, titlesOf } from './change.ts';
 
-/** Each reads on from "It" and from "Each". */
+/** Each text completes a sentence that begins with "It" or "Each". */
 const FATES = {
   cannotLand: { warns: true, text: 'holds its work, and so cannot land' },
   awaitsMending: { warns: true, text: 'holds its work, and waits for that to be mended' },

@@ -11,7 +11,7 @@ import {
 import type { Changes } from './changes.ts';
 import { changePiece } from './plan.ts';
 
-/** One that is still open has only verdicts, and one that a reproduction has failed has none. */
+/** Both lists are needed: a round that is still open has only verdicts, and one that a reproduction failed has none. */
 function latestRound({ review }: RunRecord, finding: FindingRecord): number {
   const latest = (all: RoundKey[]): number => all.findLast((each) => sameTarget(each, finding))?.round ?? 1;
   return Math.max(latest(review.verdicts), latest(review.rounds));

@@ -1,5 +1,5 @@
 import type { RunRecord } from '../model/run.ts';
-import { hearsSteers, isAgentStep, isUpkeep, isWriterStep, type Step } from '../model/steps.ts';
+import { isAgentStep, isUpkeep, isWriterStep, receivesSteers, type Step } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
 import { deliverSteer } from './operator.ts';
 import { applyResult } from './results.ts';
@@ -34,7 +34,7 @@ export const STEP_CHANGES: Changes = {
     if (order.kind === 'prepare') run.merge.included.push(...order.include);
     if (isAgentStep(step)) run.work.assignmentBegun = true;
     if (isWriterStep(step) && !(run.work.uncommitted && run.work.writtenFor)) run.work.writtenFor = run.work.assignment;
-    if (hearsSteers(step)) for (const steer of run.operator.steers) deliverSteer(steer, id);
+    if (receivesSteers(step)) for (const steer of run.operator.steers) deliverSteer(steer, id);
   },
   step_finished(run, { id, result, at }) {
     const step = run.steps.findLast((each) => each.id === id);

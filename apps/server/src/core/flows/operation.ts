@@ -28,7 +28,7 @@ export type OperationResult = Exclude<StepResult, AbortedResult> | { kind: 'with
 type Stages = { try: Step<OperationOrder> };
 
 type C = FlowContext<OperationOrder>;
-type Looking = Pick<FlowContext, 'run' | 'world'>;
+type RunInWorld = Pick<FlowContext, 'run' | 'world'>;
 type Next = FlowMove<Stages, OperationResult>;
 
 /** A step that calls no agent, repeated until it gives a result of its own. */
@@ -59,7 +59,7 @@ function next(c: C): Next {
 }
 
 /** A pause or a question, for a kind of step that has crashed or has lost its runner too often. */
-export function haltAfterAborts(c: Looking, kind: OperationOrder['kind']): Halt | null {
+export function haltAfterAborts(c: RunInWorld, kind: OperationOrder['kind']): Halt | null {
   const tries = stepsInSeries(c.run).filter(({ order, result }) => order.kind === kind && result);
   const aborts = abortsInARow(tries);
   const last = aborts.at(-1);
@@ -69,7 +69,12 @@ export function haltAfterAborts(c: Looking, kind: OperationOrder['kind']): Halt 
 }
 
 /** Null once it is time for another try. */
-export function haltAfterFailedLaunch(c: Looking, tries: Step[], reason: QuestionReason, message: string): Halt | null {
+export function haltAfterFailedLaunch(
+  c: RunInWorld,
+  tries: Step[],
+  reason: QuestionReason,
+  message: string,
+): Halt | null {
   const time = relaunchTime(tries);
   if (time === null) return ask(question(reason, `A step could not run: ${message} Resume once that is mended.`));
   const detail = 'A step could not start, for a reason that should pass; trying again in a moment.';

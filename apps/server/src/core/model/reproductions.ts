@@ -4,7 +4,7 @@ import type { FindingRecord } from './run.ts';
 
 export const REPRODUCTION_LIMITS = {
   perAnswer: 5,
-  /** That are run on each head. */
+  /** In force at once, as each is run on every head. */
   perRun: 20,
   files: 10,
   /** Of the command and the files together. */

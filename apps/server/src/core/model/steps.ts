@@ -108,7 +108,7 @@ export interface Step<Order extends StepOrder = StepOrder> {
 
 export type AgentStep = Step<AgentOrder>;
 
-/** One of an ended step's times, by default its end, as the clock would now show it. Delays count from this. */
+/** When the step ended, or another of its times, corrected for changes of the clock since. Delays count from this. */
 export const byPresentClock = (step: Step, time = step.endedAt): number =>
   Date.parse(time ?? '') + (step.clockChangeMs ?? 0);
 
@@ -121,7 +121,7 @@ export const isHandBack = ({ order }: Step): boolean => order.kind === 'commit' 
 /** It removes the worktree or makes it again, outside the flows. */
 export const isUpkeep = ({ order }: Step): boolean => order.kind === 'release' || order.kind === 'rebuild';
 /** Its brief holds every steer so far. Those who judge the work are told only of the steers that one of these has had. */
-export const hearsSteers = (step: Step): boolean =>
+export const receivesSteers = (step: Step): boolean =>
   isWriterStep(step) || (isAgentStep(step) && ['spec', 'plan', 'plan_fix'].includes(step.order.role));
 /** A step that judges the head in a clean checkout, and so never moves the run's branch. */
 export const onlyReadsHead = (step: Step): boolean =>

@@ -50,7 +50,7 @@ export const rounded = (amount: number): number => Math.round(amount * 1e9) / 1e
 const sumKnown = (amounts: (number | null)[]): number | null =>
   amounts.reduce<number | null>((sum, amount) => (amount === null ? sum : rounded((sum ?? 0) + amount)), null);
 
-/** If such calls counted, an outage of a few hours would use up `budget.calls`, and end in a question. */
+/** A call that was turned away before any work is not counted, or a long outage would use up `budget.calls`. */
 function wasRefusedOutright(step: Step): boolean {
   const telemetry = agentResult(step)?.telemetry;
   return wasTurnedAway(step) && !telemetry?.outputTokens && !telemetry?.costUsd && !telemetry?.toolCalls;

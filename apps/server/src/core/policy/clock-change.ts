@@ -15,7 +15,7 @@ export function movedCooldowns(world: { shared: SharedFacts; now: number }, byMs
   return [...world.shared.agent].flatMap(([agent, stored]) => {
     if (stored.until === null) return [];
     const health = healthOf(world, agent);
-    // One that is over must not begin again.
+    // A cooldown that is over must not begin again when the clock is set back.
     if (health.until === null) return byMs < 0 ? healthChanged(agent, health, null) : [];
     if (byMs > 0 && health.cause === 'quota') return [];
     return healthChanged(agent, { ...health, until: movedTime(health.until, byMs) }, null);

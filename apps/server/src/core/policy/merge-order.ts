@@ -20,7 +20,7 @@ export interface Place {
 export const aroundMergeQueue = (active: RunRecord[], run: Pick<Submission, 'repo' | 'repoId'>): RunRecord[] =>
   active.filter((other) => sameRepository(other, run) && concernsMergeQueue(other));
 
-/** Those around the queue as a deciding run sees them, itself included. */
+/** The runs that concern the merge queue, with the deciding run as it is in this decision. */
 export function runsAroundQueue({ run, world }: Pick<Recorder, 'run' | 'world'>): RunRecord[] {
   const around = world.mergeQueue();
   const runs = around.map((other) => (other.id === run.id ? run : other));
@@ -43,7 +43,7 @@ export const leaderAtWork = (runs: RunRecord[]): RunRecord | undefined =>
       liveSteps(run).some(({ order }) => order.kind === 'merge'),
   );
 
-/** Each run's files are compared with those of many others. */
+/** Cached, as each run's files are compared with those of many others. */
 const fileSets = new WeakMap<string[], Set<string>>();
 
 export function sharesFiles(a: RunRecord, b: RunRecord): boolean {
@@ -54,7 +54,7 @@ export function sharesFiles(a: RunRecord, b: RunRecord): boolean {
   return a.merge.files.some((file) => theirs.has(file));
 }
 
-function statusOf(run: RunRecord, checked: string[]): Place['status'] {
+function placeStatusOf(run: RunRecord, checked: string[]): Place['status'] {
   if (run.merge.queuedAt === null) return 'resolving';
   if (run.merge.landingBy !== null) return 'landing';
   return checked.includes(run.id) ? 'checking' : 'waiting';
@@ -72,7 +72,7 @@ export function lineUp(runs: RunRecord[], deciding?: RunRecord): Place[] {
   const since = ({ merge }: RunRecord): number => Date.parse(merge.queuedAt ?? merge.turnSince ?? '');
   const ordered = runs
     .filter((run) => run === deciding || hasPlace(run))
-    .map((run) => ({ run, status: statusOf(run, checked), since: since(run) }))
+    .map((run) => ({ run, status: placeStatusOf(run, checked), since: since(run) }))
     .sort(
       (a, b) =>
         Number(isInGroup(b)) - Number(isInGroup(a)) ||

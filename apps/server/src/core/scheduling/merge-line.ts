@@ -24,14 +24,14 @@ export function countedInQueueOf(snapshot: Snapshot, repository: Repository): Ru
  * The ids of the runs that are far back in the merge queues of these, and already say so. Each would line up the whole
  * queue, only to go on waiting.
  */
-export function farBackOf(snapshot: Snapshot, runs: RunRecord[]): Set<string> {
+export function idsFarBackInQueue(snapshot: Snapshot, runs: RunRecord[]): Set<string> {
   if (snapshot.active.count('aroundMergeQueue') <= PLACES_COUNTED) return new Set();
   const oneOfEach = new Map(runs.filter(({ merge }) => merge.queuedAt !== null).map((run) => [run.repoId, run]));
   return new Set([...oneOfEach.values()].flatMap((run) => farBackIn(snapshot, run)));
 }
 
 export function withoutThoseFarBack(snapshot: Snapshot, runs: RunRecord[]): RunRecord[] {
-  const farBack = farBackOf(snapshot, runs);
+  const farBack = idsFarBackInQueue(snapshot, runs);
   return runs.filter(({ id }) => !farBack.has(id));
 }
 

@@ -1,14 +1,14 @@
 import type { RunChange } from '../decision/draft.ts';
 import type { RunRecord } from '../model/run.ts';
 import { concernsMergeQueue } from '../model/status.ts';
-import { farBackOf } from './merge-line.ts';
+import { idsFarBackInQueue } from './merge-line.ts';
 import { hasFreeSlot, whyNoSlot } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
 import { claimsScope, holdsSlot, isQueued } from './standing.ts';
 import { liveCallsByAgent } from './world.ts';
 
-/** When a scope passes from one run to another, so many of the runs that wait for it are asked to name the new one. */
-const MOST_TOLD = 20;
+/** When a scope passes to another run, only this many of those that wait for it update their reason to name that run. */
+const MOST_NEW_REASONS = 20;
 
 /** What a run knew when it was last offered a slot. */
 interface Offer {
@@ -18,17 +18,17 @@ interface Offer {
 
 /** Offers each free slot down the line of queued runs, passing over those that would decline it as they did before. */
 export class SlotOffers {
-  /** To the runs that have had no reason of their own to answer differently since. */
+  /** The last offer to each run. It is forgotten when the run changes, as the run may then answer differently. */
   private readonly offers: Map<string, Offer>;
   /** For each repository, the number of the last slot that it was given. */
   private readonly lastServed: Map<string, number>;
   private slotsGiven: number;
   /** Who is yet to be considered: some runs, or every queued one. */
   private pending: Set<string> | 'all' = 'all';
-  /** Those being considered. */
+  /** The runs that are left in the present pass down the queue. */
   private line: IterableIterator<RunRecord> = [].values();
   private farBack = new Set<string>();
-  private told = 0;
+  private newReasons = 0;
   /** The run whose answer to an offer is awaited. */
   private answering: string | null = null;
 
@@ -61,7 +61,7 @@ export class SlotOffers {
       this.pending = 'all';
   }
 
-  /** The id of the run to offer a slot to, if there is one of each. */
+  /** The id of the next run to offer a slot to. Null if no slot is free, or no run is worth asking. */
   next(snapshot: Snapshot): string | null {
     this.answering = null;
     if (!hasFreeSlot(snapshot)) return null;
@@ -70,7 +70,7 @@ export class SlotOffers {
     for (let run = this.nextInLine(); run; run = this.nextInLine()) {
       if (this.farBack.has(run.id)) continue;
       const offer = { busy, blockedBy: whyNoSlot(snapshot, run, true) };
-      if (!isQueued(snapshot.abridged(run.id)) || !this.isNews(run, offer)) continue;
+      if (!isQueued(snapshot.abridged(run.id)) || !this.mayAnswerDifferently(run, offer)) continue;
       this.offers.set(run.id, offer);
       this.answering = run.id;
       return run.id;
@@ -78,7 +78,7 @@ export class SlotOffers {
     return null;
   }
 
-  /** `for…of` would end the line when it is left. */
+  /** Returning from a `for…of` would close the iterator, which the next call goes on with. */
   private nextInLine(): RunRecord | undefined {
     return this.line.next().value;
   }
@@ -88,15 +88,15 @@ export class SlotOffers {
     const ids =
       this.pending === 'all' ? undefined : new Set([...this.pending, ...Array.from(this.line, ({ id }) => id)]);
     this.line = active.inLineOrder(this.lastServed, ids);
-    this.farBack = farBackOf(snapshot, active.list('aroundMergeQueue', ids));
+    this.farBack = idsFarBackInQueue(snapshot, active.list('aroundMergeQueue', ids));
     this.pending = new Set();
-    this.told = 0;
+    this.newReasons = 0;
   }
 
-  private isNews(run: RunRecord, { blockedBy, busy }: Offer): boolean {
+  private mayAnswerDifferently(run: RunRecord, { blockedBy, busy }: Offer): boolean {
     const last = this.offers.get(run.id);
     if (!last || concernsMergeQueue(run)) return true;
-    if (blockedBy !== null) return blockedBy !== last.blockedBy && ++this.told <= MOST_TOLD;
+    if (blockedBy !== null) return blockedBy !== last.blockedBy && ++this.newReasons <= MOST_NEW_REASONS;
     return last.blockedBy !== null || Object.entries(last.busy).some(([agent, calls]) => (busy[agent] ?? 0) < calls);
   }
 }

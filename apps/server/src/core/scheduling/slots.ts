@@ -3,7 +3,7 @@ import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { isIntakePaused } from '../model/streams.ts';
 import type { Snapshot } from './snapshot.ts';
-import { holdsSlot, isQueued, isUnderWay } from './standing.ts';
+import { holdsSlot, isQueued, isWorkingUnattended } from './standing.ts';
 
 const PAUSED = 'All new work is paused.';
 /** In a longer queue, a pause is not written into the log of each run that was waiting already. */
@@ -16,7 +16,7 @@ export const hasFreeSlot = ({ shuttingDown, shared, working, settings }: Snapsho
 export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOffered: boolean): string | null {
   const { active, working } = snapshot;
   if (snapshot.shuttingDown) return 'The server is shutting down. The run goes on when it next starts.';
-  if (isIntakePaused(snapshot.shared) && !keepsItsReason(active, run)) return PAUSED;
+  if (isIntakePaused(snapshot.shared) && !isNotToldOfPause(active, run)) return PAUSED;
   if (working.some(({ id }) => id === run.id)) return null;
   const rival = working.find((other) => scopesOverlap(run, other));
   if (rival) return `Its scope overlaps that of "${rival.title}", which is at work.`;
@@ -26,7 +26,7 @@ export function whyNoSlot(snapshot: Snapshot, run: Submission | RunRecord, isOff
   return isNext && hasFreeSlot(snapshot) ? null : 'Waiting for a free slot.';
 }
 
-function keepsItsReason(active: Snapshot['active'], run: Submission | RunRecord): boolean {
+function isNotToldOfPause(active: Snapshot['active'], run: Submission | RunRecord): boolean {
   if (active.count('queued') <= MOST_TOLD_OF_PAUSE || !('flow' in run) || !isQueued(run)) return false;
   return !holdsSlot(run) && statusOf(run).detail !== PAUSED;
 }
@@ -36,7 +36,8 @@ function keepsItsReason(active: Snapshot['active'], run: Submission | RunRecord)
  * waits for one, so no two can wait for each other.
  */
 function scopeHolder(active: Snapshot['active'], run: Submission | RunRecord): RunRecord | undefined {
-  if (!run.request.scope?.length || ('steps' in run && (isUnderWay(run) || run.steps.some(isAgentStep)))) return;
+  if (!run.request.scope?.length || ('steps' in run && (isWorkingUnattended(run) || run.steps.some(isAgentStep))))
+    return;
   return active.list('claimingScope').find((other) => scopesOverlap(run, other));
 }
 
@@ -52,7 +53,7 @@ function fixedPrefix(pattern: string): string[] {
 
 const isStartOf = (short: string[], long: string[]): boolean => short.every((part, index) => part === long[index]);
 
-/** Each scope is compared with many others. */
+/** Cached, as each scope is compared with many others. */
 const prefixesByScope = new WeakMap<string[], string[][]>();
 
 function prefixesOf(scope: string[]): string[][] {

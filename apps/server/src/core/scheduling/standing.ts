@@ -1,4 +1,4 @@
-// How one run stands towards slots and scopes, whatever the others do.
+// Whether a run holds a slot, waits for one or claims its scope. Each follows from that run's facts alone.
 import type { RunRecord } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
 
@@ -9,7 +9,7 @@ export const holdsSlot = (run: RunRecord): boolean =>
 export const isQueued = (run: RunRecord): boolean => run.flow.announced.state === 'queued';
 
 /** It has its worktree, and goes on without a person. One that waits for another run's work does not count. */
-export function isUnderWay({ work, flow }: RunRecord): boolean {
+export function isWorkingUnattended({ work, flow }: RunRecord): boolean {
   const { state, reason } = flow.announced;
   const waitEnds = state === 'waiting' && reason !== 'dependency' && reason !== 'batch_budget';
   return work.prepared && (state === 'running' || state === 'queued' || waitEnds);
@@ -17,4 +17,4 @@ export function isUnderWay({ work, flow }: RunRecord): boolean {
 
 /** It is under way, and will land work in its scope by itself. */
 export const claimsScope = (run: RunRecord): boolean =>
-  run.settings.deliver === 'merge' && Boolean(run.request.scope?.length) && isUnderWay(run);
+  run.settings.deliver === 'merge' && Boolean(run.request.scope?.length) && isWorkingUnattended(run);

@@ -59,13 +59,13 @@ function evidenceOf(run: RunRecord): string[] {
   return excerpt.every((line) => detail?.includes(line.trim())) ? [] : excerpt;
 }
 
-/** Without its record, a question goes without evidence. */
+/** `run` is null where it was not replayed, and the question then has no evidence. */
 export const questionOf = (summary: RunSummary, run: RunRecord | null): DigestQuestion => ({
   ...entryOf(summary),
   evidence: (run ? evidenceOf(run) : []).map((line) => clip(oneLine(line), LONGEST_LINE)),
 });
 
-export function costOf(runs: RunSummary[]): TotalCost {
+export function totalCostOf(runs: RunSummary[]): TotalCost {
   const sum = (amounts: number[]): number => rounded(amounts.reduce((total, amount) => total + amount, 0));
   const known = runs.flatMap(({ usage }) => usage.usd ?? []);
   return {

@@ -9,7 +9,7 @@ import { ForgeMirror } from './mirror.ts';
 
 /** What the forge should say of a run's commits. It is sent again whenever any part of it changes. */
 interface Standing {
-  /** The pull request's. */
+  /** The pull request's head. */
   head: string | null;
   basis: Basis | null;
   control: RunRecord['operator']['control'];

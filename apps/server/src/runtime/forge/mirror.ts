@@ -14,7 +14,7 @@ export abstract class ForgeMirror implements Watch {
   private readonly failingSince = new Map<string, number>();
   private next: NodeJS.Immediate | undefined;
 
-  /** For the log. */
+  /** What is logged when sending fails. */
   protected abstract readonly trouble: string;
 
   constructor(protected readonly runtime: Runtime) {
@@ -45,7 +45,7 @@ export abstract class ForgeMirror implements Watch {
     return [];
   }
 
-  /** False if the forge is up to date. It is called again until it is, and later again if it throws. */
+  /** Gives false if there was nothing to send. It is called until it does, and after a pause if it throws. */
   protected abstract sendIfChanged(run: AbridgedRun): Promise<boolean>;
 
   private async keepUp(runId: string): Promise<void> {

@@ -13,7 +13,7 @@ import { Refusal, refusalOfField } from '../../core/model/refusal.ts';
 import { allLessons, batchLimitOf } from '../../core/model/streams.ts';
 import { isoTime } from '../../core/model/world.ts';
 import { rounded } from '../../core/policy/budget.ts';
-import { costOf, entryOf, questionOf } from '../../core/views/digest.ts';
+import { entryOf, questionOf, totalCostOf } from '../../core/views/digest.ts';
 import { byAccount, fallbacksOf, outagesOf } from '../../core/views/outages.ts';
 import type { EventQuery } from '../../store/event-log.ts';
 import type { Runtime } from '../runtime.ts';
@@ -47,7 +47,7 @@ function selectBatch({ store }: Parts, batch: string, now: number): Selection {
   if (!first) throw new Refusal('not_found', `There is no batch "${batch}". \`countersign batch\` lists the batches.`);
   const isUnderWay = runs.some(({ state }) => state === 'running' || state === 'queued' || state === 'waiting');
   const lastChange = runs.reduce((last, { updatedAt }) => Math.max(last, Date.parse(updatedAt)), 0);
-  return { runs, since: first.createdAt, until: isUnderWay ? now : lastChange, cost: costOf(runs) };
+  return { runs, since: first.createdAt, until: isUnderWay ? now : lastChange, cost: totalCostOf(runs) };
 }
 
 function selectRecent(parts: Parts, period: string, now: number): Selection {
@@ -58,7 +58,7 @@ function selectRecent(parts: Parts, period: string, now: number): Selection {
   );
   const runs = store.runs.openOrNamed(endings);
   const { usd, assumedUsd } = store.ledger.spentSince(since);
-  const { partial, estimated } = costOf(runs.filter(({ updatedAt }) => updatedAt >= since));
+  const { partial, estimated } = totalCostOf(runs.filter(({ updatedAt }) => updatedAt >= since));
   return { runs, since, until: now, cost: { usd: rounded(usd) || null, assumedUsd, partial, estimated } };
 }
 

@@ -46,7 +46,7 @@ export interface LauncherParts {
   log: Logger;
 }
 
-/** How long a shutdown waits for what the server itself does of a step. */
+/** How long a shutdown waits for launches and for the steps that run in the server. */
 const FLUSH_PATIENCE_MS = 5000;
 
 const aborted = (exit: AbortedResult['exit'], message: string): AbortedResult => ({
@@ -60,7 +60,7 @@ const aborted = (exit: AbortedResult['exit'], message: string): AbortedResult =>
 export class Launcher {
   /** Orders for one step go out in turn, so that a cancel never overtakes its launch. */
   private readonly pending = new Map<string, Promise<void>>();
-  /** Ends what the server itself does of a step: all of it, or putting its job together. The reason is the exit. */
+  /** For each step that runs in the server, or whose job is being put together. Abort it with the step's exit. */
   private readonly launching = new Map<string, AbortController>();
 
   constructor(private readonly parts: LauncherParts) {}
@@ -70,7 +70,7 @@ export class Launcher {
     for (const event of events) {
       if (event.type === 'step_opened') this.enqueue(run.id, event.id, (key) => this.launch(key));
       if (event.type === 'step_cancelled') {
-        // A launch keeps its turn until it has ended, so its cancel cannot wait for one.
+        // The cancel below is queued behind the launch, so a launch that is under way is aborted directly.
         this.launching.get(nameOf({ runId: run.id, stepId: event.id }))?.abort(event.exit);
         this.enqueue(run.id, event.id, (key) => executor.cancel(key, event.exit));
       }
@@ -129,7 +129,7 @@ export class Launcher {
 
   private enqueue(runId: string, stepId: string, order: (key: StepKey) => Promise<void>): void {
     const key = { runId, stepId };
-    const name = `${runId} ${stepId}`;
+    const name = nameOf(key);
     const turn: Promise<void> = (this.pending.get(name) ?? Promise.resolve())
       .then(() => (isOpen(this.current(key).step) ? order(key) : undefined))
       .catch((error) => this.parts.log.error({ err: error, ...key }, 'An order did not reach its step'))

@@ -6,8 +6,7 @@ import { isoTime } from '../../core/model/world.ts';
 import { limitsOf } from '../../core/policy/budget.ts';
 import { triesOf } from '../../core/policy/tries.ts';
 import type { StepProgress } from '../../execution/executor.ts';
-
-const nameOf = ({ runId, stepId }: StepKey): string => `${runId} ${stepId}`;
+import { nameOf } from '../../execution/step-files.ts';
 
 /** The latest heartbeat of each live step. None of it is stored. */
 export class LiveSteps {

@@ -7,7 +7,7 @@ import type { Runtime } from '../runtime.ts';
 import { Poll } from './watch.ts';
 
 const ROUND_MS = 10_000;
-/** Each lists every commit and path since a run's start, and after a restart a thousand runs may each have their own. */
+/** How many `BranchProgress` a round caches. Each can be large, and after a restart every run may need a different one. */
 const PROGRESS_KEPT = 32;
 
 /** As much of a run at rest as a round needs, so that runs are not replayed again and again. */
@@ -15,7 +15,7 @@ interface Watched extends BranchChange {
   id: string;
   repo: string;
   baseRef: string;
-  /** Those that it changes. They are read once the base has moved. */
+  /** The paths that the run changes. They are read once the base has moved. */
   paths?: string[];
   /** Where each copy of the base branch was at the last look, by its ref. */
   seen: Map<string, string>;

@@ -6,7 +6,7 @@ import type { Machine } from '../machine.ts';
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 300_000;
 
-/** What of the settings decides whether the sandbox works. */
+/** The settings that decide whether the sandbox works, in a form that can be compared. */
 const demandsOf = ({ sandbox, network }: ConfinementSettings): string => `${sandbox} ${network !== undefined}`;
 
 export interface SandboxWatchParts {

@@ -23,7 +23,7 @@ export interface DerivedView {
   update(run: RunRecord, events: StampedEvent[]): void;
 }
 
-/** Runs in one transaction of a rebuild. A request waits for one of those in the background. */
+/** How many runs one transaction of a rebuild reads. In the background it is few, as requests wait for it. */
 const BATCH = { atStart: 500, inBackground: 10 };
 
 /** Keeps every derived table up to date, and rebuilds those of another version. A rebuild survives a restart. */
