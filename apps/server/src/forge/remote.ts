@@ -1,6 +1,7 @@
 // Fetches from and pushes to a remote of a local repository, whatever hosts it. Git runs unconfined.
 
 import { createHash } from 'node:crypto';
+import { isKnownAncestor } from '../workspace/ancestry.ts';
 import { readConfig } from '../workspace/config.ts';
 import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../workspace/git.ts';
 import { commonDirOf } from '../workspace/layout.ts';
@@ -83,8 +84,8 @@ export class GitRemote {
     return listing === '' ? null : (listing.match(/(?<=^-)\w+/gm) ?? []);
   }
 
-  async contains(commit: string, ancestor: string): Promise<boolean> {
-    return (await tryGit(['merge-base', '--is-ancestor', ancestor, commit], this.local)).code === 0;
+  contains(commit: string, ancestor: string): Promise<boolean> {
+    return isKnownAncestor(ancestor, commit, this.local);
   }
 
   private async transfer(command: 'fetch' | 'push', flags: string[], refspec: string): Promise<GitExit> {

@@ -1,6 +1,9 @@
 // Reads and makes commits without a checkout. Paths and texts have one character for each byte, so none is altered.
+
 import { rmSync } from 'node:fs';
+import { fallbackIdentity } from './config.ts';
 import { outputOf } from './git.ts';
+import { GITLINK, parseBlobs, parseChanges, parseTree, splitList } from './git-output.ts';
 import { Worktree } from './worktree.ts';
 
 /** A file, by git's id or by its text. */
@@ -22,13 +25,11 @@ export interface LineEdit {
 }
 
 const MAX_TEXT_BYTES = 1 << 20;
-const IDENTITY = ['user.name=Countersign', 'user.email=countersign@localhost'];
 
 const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
 
 async function rawGit(worktree: Worktree, args: string[], input?: string): Promise<string> {
-  const options = input === undefined ? {} : { input: bytesOf(input) };
-  return outputOf(args, await worktree.tryGit(args, options)).toString('latin1');
+  return (await worktree.gitBytes(args, input === undefined ? {} : { input: bytesOf(input) })).toString('latin1');
 }
 
 export class CommitFiles {
@@ -37,10 +38,11 @@ export class CommitFiles {
 
   static async list(worktree: Worktree, commit: string): Promise<CommitFiles> {
     const listing = await rawGit(worktree, ['ls-tree', '-r', '-z', '--long', commit]);
-    const files = [...listing.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]+)/g)].map(
-      ([, mode = '', id = '', size, path = '']) =>
-        [path, mode.startsWith('100') && Number(size) <= MAX_TEXT_BYTES ? id : null] as const,
-    );
+    const files = parseTree(listing)
+      .filter(({ mode }) => mode !== GITLINK)
+      .map(
+        ({ mode, id, path, size = 0 }) => [path, mode.startsWith('100') && size <= MAX_TEXT_BYTES ? id : null] as const,
+      );
     return new CommitFiles(worktree, commit, new Map(files));
   }
 
@@ -61,7 +63,7 @@ export class CommitFiles {
   async pathsMatching(pattern: string): Promise<string[]> {
     const args = ['grep', '-lzIE', '--no-color', '--no-textconv', '-e', pattern, this.id, '--'];
     const exit = await this.worktree.tryGit(args);
-    const names = exit.code === 1 ? [] : outputOf(args, exit).toString('latin1').split('\0').filter(Boolean);
+    const names = exit.code === 1 ? [] : splitList(outputOf(args, exit).toString('latin1'));
     return names.map((name) => name.slice(this.id.length + 1));
   }
 
@@ -69,14 +71,8 @@ export class CommitFiles {
   async load(paths: string[]): Promise<void> {
     const ids = paths.flatMap((path) => this.ids.get(path) ?? []).filter((id) => !this.texts.has(id));
     if (ids.length === 0) return;
-    const output = await rawGit(this.worktree, ['cat-file', '--batch=%(objectsize)'], `${ids.join('\n')}\n`);
-    let offset = 0;
-    for (const id of ids) {
-      const start = output.indexOf('\n', offset) + 1;
-      const end = start + Number(output.slice(offset, start));
-      this.texts.set(id, output.slice(start, end));
-      offset = end + 1;
-    }
+    const blobs = parseBlobs(await this.worktree.gitBytes(['cat-file', '--batch'], { input: `${ids.join('\n')}\n` }));
+    for (const [place, id] of ids.entries()) this.texts.set(id, blobs[place]?.toString('latin1') ?? '');
   }
 
   /** Null for what is missing, binary, very large or no plain file. */
@@ -89,13 +85,8 @@ export class CommitFiles {
 
 export async function changedFiles(worktree: Worktree, from: string, to: string): Promise<StoredChange[]> {
   const output = await rawGit(worktree, ['diff-tree', '-r', '-z', '-M', '--ignore-submodules=none', from, to]);
-  const records = output.matchAll(/:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0/g);
-  const version = (path: string, mode: string, id: string): StoredFile | null =>
-    Number(mode) === 0 ? null : { path, mode, id };
-  return [...records].map(([, oldMode = '', mode = '', oldId = '', id = '', oldPath, path = '']) => ({
-    before: version(oldPath ?? path, oldMode, oldId),
-    after: version(path, mode, id),
-  }));
+  const ifPresent = (file: StoredFile): StoredFile | null => (Number(file.mode) === 0 ? null : file);
+  return parseChanges(output).map(({ before, after }) => ({ before: ifPresent(before), after: ifPresent(after) }));
 }
 
 async function idOf(worktree: Worktree, file: FileVersion): Promise<string> {
@@ -137,7 +128,7 @@ export async function commitWith(
     await rawGit(worktree, ['update-index', '-z', '--index-info'], [...removals, ...additions].join(''));
     const tree = await worktree.git(['write-tree']);
     return await worktree.git(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', 'Probe', tree], {
-      config: IDENTITY,
+      config: fallbackIdentity(new Map()),
     });
   } finally {
     rmSync(indexFile, { force: true });

@@ -1,4 +1,5 @@
-import { type GitOptions, outputOf, repositorySettings, tryGit } from './git.ts';
+import { type GitOptions, git, repositorySettings } from './git.ts';
+import { parseSettings } from './git-output.ts';
 
 export type GitConfig = Map<string, string>;
 
@@ -13,12 +14,10 @@ export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\
 /** The user's git settings for the repository at `options.cwd`. A key without a value is true. */
 export async function readConfig(options: GitOptions): Promise<GitConfig> {
   const shared = await repositorySettings(options);
-  if (shared?.every(({ key }) => !BY_WORKTREE.test(key))) return new Map(shared.map(({ key, value }) => [key, value]));
-
-  const args = ['config', '--list', '-z'];
-  const listing = outputOf(args, await tryGit(args, { ...options, asConfigured: true })).toString();
-  const entries = [...listing.matchAll(/([^\0\n]+)(?:\n([^\0]*))?\0/g)];
-  return new Map(entries.map(([, key = '', value = 'true']) => [key, value]));
+  const settings = shared?.every(({ key }) => !BY_WORKTREE.test(key))
+    ? shared
+    : parseSettings(await git(['config', '--list', '-z'], { ...options, asConfigured: true }));
+  return new Map(settings.map(({ key, value }) => [key, value]));
 }
 
 export const isOn = (config: GitConfig, key: string): boolean => /^(true|yes|on|1)$/i.test(config.get(key) ?? '');

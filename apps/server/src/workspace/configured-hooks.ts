@@ -1,5 +1,5 @@
 // From version 2.54, git runs the hooks that its settings name (`hook.<name>.command`), whatever `core.hooksPath` is.
-import type { GitSetting } from './repository-settings.ts';
+import type { GitSetting } from './git-output.ts';
 
 export interface ConfiguredHook {
   name: string;

@@ -2,7 +2,6 @@
 import { dirname, join } from 'node:path';
 import type { GitConfig } from './config.ts';
 import { readPlainFile } from './files/plain-file.ts';
-import { outputOf } from './git.ts';
 import { ENCRYPTED } from './git-crypt.ts';
 import type { StatusEntry } from './status.ts';
 import type { Worktree } from './worktree.ts';
@@ -32,9 +31,7 @@ export async function filtersOf(worktree: Worktree, entries: StatusEntry[]): Pro
   const args = ['check-attr', '-z', '--stdin', 'filter'];
   const input = Buffer.concat(entries.flatMap(({ bytes }) => [bytes, Buffer.of(0)]));
   // Git answers in order, with the path, the attribute and its value.
-  const fields = outputOf(args, await worktree.tryGit(args, { input }))
-    .toString()
-    .split('\0');
+  const fields = (await worktree.git(args, { input })).split('\0');
   const named = entries.map((entry, place): [StatusEntry, string] => [entry, fields[place * 3 + 2] ?? 'unset']);
   return new Map(named.filter(([, name]) => !['unspecified', 'unset', 'set'].includes(name)));
 }

@@ -1,8 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 
-export const GITLINK = '160000';
-
 export interface IndexEntry {
   /** The letter of `git ls-files -v`. */
   mark: string;

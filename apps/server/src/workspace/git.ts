@@ -4,7 +4,8 @@ import { delimiter, isAbsolute } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConfiguredHook, hooksIn } from './configured-hooks.ts';
-import { type GitSetting, readRepositorySettings } from './repository-settings.ts';
+import type { GitSetting } from './git-output.ts';
+import { readRepositorySettings } from './repository-settings.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -19,6 +20,12 @@ export interface GitOptions {
   /** Takes stdout as it comes, in place of the result. */
   onOutput?: (chunk: Buffer) => void;
 }
+
+/** For a command that runs in the user's checkout, and not in a worktree. */
+export const gitOptionsOf = ({ repo, env }: { repo: string; env: NodeJS.ProcessEnv }): GitOptions => ({
+  cwd: repo,
+  env,
+});
 
 export interface GitExit {
   /** Null if git was ended. */
@@ -190,8 +197,20 @@ export function outputOf(args: string[], { code, stdout, stderr }: GitExit): Buf
   throw new GitError(args, stderr || stdout.toString().trim() || `exit code ${code}`);
 }
 
+export const textOf = (args: string[], exit: GitExit): string => outputOf(args, exit).toString().replace(/\n$/, '');
+
+/** For a command whose exit code 1 means "no" or "none", which gives null. */
+export const answerOf = (args: string[], exit: GitExit): string | null => (exit.code === 1 ? null : textOf(args, exit));
+
 export async function git(args: string[], options: GitOptions): Promise<string> {
-  return outputOf(args, await tryGit(args, options))
-    .toString()
-    .replace(/\n$/, '');
+  return textOf(args, await tryGit(args, options));
+}
+
+export async function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
+  return outputOf(args, await tryGit(args, options));
+}
+
+/** Null if git answers "no" or "none" by exit code 1. Any other failure is thrown. */
+export async function askGit(args: string[], options: GitOptions): Promise<string | null> {
+  return answerOf(args, await tryGit(args, options));
 }

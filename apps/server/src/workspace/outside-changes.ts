@@ -2,8 +2,7 @@
 // finds for the run's work.
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { decodePath } from './files/inventory.ts';
-import { outputOf } from './git.ts';
+import { decodePath } from './files/raw-paths.ts';
 import { OPERATIONS, unfinishedOperation } from './layout.ts';
 import { restoreUnwrittenFiles, writeFiles } from './unwritten-files.ts';
 import type { Worktree } from './worktree.ts';
@@ -14,8 +13,7 @@ export const OUTLIVES_RUNNER_MS = 60_000;
 /** Checks out the tracked files that are missing, and has the worktree set up again. No file that exists is touched. */
 export async function restoreMissingFiles(worktree: Worktree): Promise<void> {
   if (!existsSync(join(worktree.gitDir, 'index'))) await worktree.git(['read-tree', 'HEAD']);
-  const args = ['ls-files', '-z', '--deleted', '--deduplicate'];
-  const input = outputOf(args, await worktree.tryGit(args));
+  const input = await worktree.gitBytes(['ls-files', '-z', '--deleted', '--deduplicate']);
   if (input.length === 0) return worktree.notes.record({ isRefilling: false });
   worktree.notes.record({ needsSetup: true, isRefilling: true });
   if (worktree.isMerging && worktree.notes.merging) {

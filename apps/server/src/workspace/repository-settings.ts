@@ -1,14 +1,10 @@
 // Git's settings for a whole repository. They are read again only when one of their files has changed.
+
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { type GitSetting, parseSourcedSettings } from './git-output.ts';
 import { commonDirOf, readIfPresent } from './layout.ts';
-
-export interface GitSetting {
-  key: string;
-  /** A key without a value is true. */
-  value: string;
-}
 
 interface Reading {
   settings: GitSetting[];
@@ -57,9 +53,8 @@ export async function readRepositorySettings(
   if (known && known.stamps === stampsOf(known.files)) return known.settings;
 
   const before = stampsOf(usual);
-  const lines = [...(await list(commonDir)).matchAll(/([^\0]*)\0([^\0\n]+)(?:\n([^\0]*))?\0/g)];
-  const settings = lines.map(([, , name = '', value = 'true']) => ({ key: name, value }));
-  const origins = lines.flatMap(([, origin = '', name = '', value = '']) => {
+  const settings = parseSourcedSettings(await list(commonDir));
+  const origins = settings.flatMap(({ source: origin, key: name, value }) => {
     if (!origin.startsWith('file:')) return [];
     const file = resolve(commonDir, origin.slice(5));
     // An included file that is empty or missing is the origin of no setting yet.

@@ -1,8 +1,11 @@
 // Reads `git status`. Git compares a file with its commit only after converting it, so a file that was committed before
 // its attributes applied looks modified though nobody has written it: one with CRLF, or one that LFS should have taken.
+
 import { createHash, type Hash } from 'node:crypto';
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { pathOnDisk } from './files/raw-paths.ts';
+import { parseChanges } from './git-output.ts';
 
 /** A line of `git status`. */
 export interface StatusEntry {
@@ -43,10 +46,9 @@ export function parseStatus(output: Buffer): StatusEntry[] {
 
 /** From the output of `git diff-tree -r -z`, as if the later commit were staged on the earlier one. */
 export function parseRawDiff(output: Buffer): StatusEntry[] {
-  const records = output.toString('latin1').matchAll(/:(\d+) (\d+) (\w+) \w+ (\w)\0([^\0]+)\0/g);
-  return [...records].map(([, mode = '', newMode, id = '', staged = '', rawPath = '']) => {
-    const bytes = Buffer.from(rawPath, 'latin1');
-    const isEdit = mode.startsWith('100') && mode === newMode;
+  return parseChanges(output.toString('latin1')).map(({ before: { mode, id }, after, status: staged }) => {
+    const bytes = Buffer.from(after.path, 'latin1');
+    const isEdit = mode.startsWith('100') && mode === after.mode;
     return { path: bytes.toString(), bytes, staged, unstaged: ' ', ...(isEdit && { committed: { id, mode } }) };
   });
 }
@@ -83,7 +85,7 @@ export async function falselyModified(folder: string, entries: StatusEntry[], gi
   let mixed: Set<string> | undefined;
   for (const entry of entries) {
     const { committed, bytes, path } = entry;
-    const file = committed && (await readAsBlob(Buffer.concat([Buffer.from(`${folder}/`), bytes]), committed.id));
+    const file = committed && (await readAsBlob(pathOnDisk(folder, bytes), committed.id));
     if (!committed || !file) continue;
     if (file.id === committed.id) found.push(entry);
     if (file.id === committed.id || !file.hasCr) continue;

@@ -2,9 +2,9 @@
 import { lstatSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import type { CleanCheckout } from './clean-checkout.ts';
-import { decodePath, type Inventory, isFolderStamp, takeInventory } from './files/inventory.ts';
+import { type Inventory, isFolderStamp, takeInventory } from './files/inventory.ts';
 import { readPlainFile } from './files/plain-file.ts';
-import { outputOf } from './git.ts';
+import { decodePath } from './files/raw-paths.ts';
 import { EXCHANGE_FOLDER } from './notes.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -34,9 +34,8 @@ async function whyMissing(worktree: Worktree, written: Inventory, path: string):
   const nested = marks.map((mark) => mark.slice(0, -'/.git'.length)).find((folder) => path.startsWith(`${folder}/`));
   if (nested) return `it is inside ${nested}, which is a repository of its own`;
   if (worktree.notes.isPrivate(path)) return 'what "copy" and "setup" put in the worktree is never committed';
-  const args = ['check-ignore', '--verbose', '-z', '--stdin'];
-  const exit = await worktree.tryGit(args, { input: `./${path}\0` });
-  const [source, line, pattern] = exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0');
+  const rule = await worktree.askGit(['check-ignore', '--verbose', '-z', '--stdin'], { input: `./${path}\0` });
+  const [source, line, pattern] = rule?.split('\0') ?? [];
   if (pattern && !pattern.startsWith('!')) return `git ignores it, by "${pattern}" in ${source}, line ${line}`;
   const isFolder = lstatSync(join(worktree.path, path), { throwIfNoEntry: false })?.isDirectory();
   return isFolder ? 'git does not keep an empty folder' : 'it was made after the commit';

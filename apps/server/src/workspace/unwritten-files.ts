@@ -1,6 +1,8 @@
 // Git removes a file before it writes the new one, so a filter that fails leaves files missing. They are noted, and
 // checked out again before anything could take them for deletions.
+
 import { rmSync } from 'node:fs';
+import { pathOnDisk, rawInput } from './files/raw-paths.ts';
 import { describeFilterFailure, filtersOf } from './filters.ts';
 import { type GitExit, type GitOptions, outputOf } from './git.ts';
 import type { StatusEntry } from './status.ts';
@@ -20,9 +22,9 @@ export async function restoreUnwrittenFiles(worktree: Worktree): Promise<void> {
   if (noted.size === 0) return;
   const missing = new Set(await worktree.index.missingFiles());
   for (const { rawPath, isUnmerged } of await worktree.index.specialEntries()) if (isUnmerged) missing.delete(rawPath);
-  const paths = [...missing].filter((path) => noted.has(path)).map((path) => `${path}\0`);
+  const paths = [...missing].filter((path) => noted.has(path));
   const args = ['checkout-index', '-z', '--stdin'];
-  const exit = await worktree.tryGit(args, { input: Buffer.from(paths.join(''), 'latin1') });
+  const exit = await worktree.tryGit(args, { input: rawInput(paths) });
   const failure = exit.code === 0 ? null : describeFilterFailure(exit.stderr);
   if (failure) throw new Error(`${failure}\n${exit.stderr}`);
   outputOf(args, exit);
@@ -60,7 +62,7 @@ export async function tryWritingFiles(worktree: Worktree, args: string[], option
   const inTheWay = first.hasFailed ? await worktree.falselyModified() : [];
   if (inTheWay.length === 0) return first;
   noteUnwritten(worktree, inTheWay.map(rawPathOf));
-  for (const { bytes } of inTheWay) rmSync(Buffer.concat([Buffer.from(`${worktree.path}/`), bytes]));
+  for (const { bytes } of inTheWay) rmSync(pathOnDisk(worktree.path, bytes));
   const second = await attempt();
   await restoreUnwrittenFiles(worktree);
   return second;

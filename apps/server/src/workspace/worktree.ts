@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
 import { unlockTree } from './files/folders.ts';
-import { type GitExit, type GitOptions, outputOf, tryGit } from './git.ts';
+import { rawInput } from './files/raw-paths.ts';
+import { answerOf, type GitExit, type GitOptions, outputOf, textOf, tryGit } from './git.ts';
 import { linkGitCryptKeys } from './git-crypt.ts';
 import { GitIndex } from './git-index.ts';
 import { looseTip, readIfPresent } from './layout.ts';
@@ -62,7 +63,7 @@ export class Worktree {
   ) {
     this.notes = new WorktreeNotes(location.notesFile);
     const indexFile = location.env.GIT_INDEX_FILE ?? join(gitDir, 'index');
-    this.index = new GitIndex(indexFile, async (args) => outputOf(args, await this.tryGit(args)));
+    this.index = new GitIndex(indexFile, (args) => this.gitBytes(args));
   }
 
   get path(): string {
@@ -97,16 +98,20 @@ export class Worktree {
   }
 
   async git(args: string[], options?: Options): Promise<string> {
-    return outputOf(args, await this.tryGit(args, options))
-      .toString()
-      .replace(/\n$/, '');
+    return textOf(args, await this.tryGit(args, options));
   }
 
-  /** Runs a command that answers yes or no by exit code 0 or 1. Any other code is an error. */
+  async gitBytes(args: string[], options?: Options): Promise<Buffer> {
+    return outputOf(args, await this.tryGit(args, options));
+  }
+
+  /** Null if git answers "no" or "none" by exit code 1. Any other failure is thrown. */
+  async askGit(args: string[], options?: Options): Promise<string | null> {
+    return answerOf(args, await this.tryGit(args, options));
+  }
+
   async gitSucceeds(args: string[]): Promise<boolean> {
-    const exit = await this.tryGit(args);
-    if (exit.code !== 1) outputOf(args, exit);
-    return exit.code === 0;
+    return (await this.askGit(args)) !== null;
   }
 
   isAncestor(ancestor: string, commit: string): Promise<boolean> {
@@ -180,15 +185,14 @@ export class Worktree {
     const isSparse = existsSync(this.sparsePatterns) && isOn(await this.config(), 'core.sparsecheckout');
     const marks = { '--no-assume-unchanged': /[a-z]/, ...(!isSparse && { '--no-skip-worktree': /s/i }) };
     for (const [option, letters] of Object.entries(marks)) {
-      const paths = entries.filter(({ mark }) => letters.test(mark)).map(({ rawPath }) => `${rawPath}\0`);
-      const input = Buffer.from(paths.join(''), 'latin1');
-      if (paths.length > 0) await this.git(['update-index', option, '-z', '--stdin'], { input });
+      const paths = entries.filter(({ mark }) => letters.test(mark)).map(({ rawPath }) => rawPath);
+      if (paths.length > 0) await this.git(['update-index', option, '-z', '--stdin'], { input: rawInput(paths) });
     }
   }
 
   private async readStatus(options: string[]): Promise<{ all: StatusEntry[]; untouched: StatusEntry[] }> {
     await this.unmarkFiles();
-    const git = async (args: string[]): Promise<Buffer> => outputOf(args, await this.tryGit(args));
+
     const args = [
       'status',
       '--porcelain=v2',
@@ -197,10 +201,10 @@ export class Worktree {
       '--untracked-files=all',
       '--ignore-submodules=dirty',
     ];
-    const all = parseStatus(await git([...args, ...options]));
+    const all = parseStatus(await this.gitBytes([...args, ...options]));
     // What a merge has staged is a change, even if the file comes out the same.
     const suspects = this.isMerging ? all.filter(({ staged }) => staged === ' ') : all;
-    return { all, untouched: await falselyModified(this.path, suspects, git) };
+    return { all, untouched: await falselyModified(this.path, suspects, (args) => this.gitBytes(args)) };
   }
 
   /** The files that git takes for modified, though they are as it checked them out. */
@@ -212,10 +216,9 @@ export class Worktree {
   async status(options: string[] = []): Promise<StatusEntry[]> {
     const { all, untouched } = await this.readStatus(options);
     const lines = untouched.flatMap(({ staged, committed, bytes }) =>
-      staged === ' ' ? [] : `${committed?.mode} ${committed?.id}\t${bytes.toString('latin1')}\0`,
+      staged === ' ' ? [] : `${committed?.mode} ${committed?.id}\t${bytes.toString('latin1')}`,
     );
-    if (lines.length > 0)
-      await this.git(['update-index', '-z', '--index-info'], { input: Buffer.from(lines.join(''), 'latin1') });
+    if (lines.length > 0) await this.git(['update-index', '-z', '--index-info'], { input: rawInput(lines) });
     const leftOut = new Set(untouched);
     return all.filter((entry) => !leftOut.has(entry));
   }

@@ -2,7 +2,7 @@
 import { lstatSync, renameSync } from 'node:fs';
 import type { CleanCheckout } from '../../workspace/clean-checkout.ts';
 import { withFolderUnlocked } from '../../workspace/files/folders.ts';
-import { decodePath, locate } from '../../workspace/files/inventory.ts';
+import { decodePath, pathOnDisk } from '../../workspace/files/raw-paths.ts';
 
 const SUFFIX = '.inert';
 const MAX_LISTED = 20;
@@ -17,10 +17,10 @@ interface Renamed {
 }
 
 const inodeAt = (root: string, path: string): bigint | undefined =>
-  lstatSync(locate(root, path), { bigint: true, throwIfNoEntry: false })?.ino;
+  lstatSync(pathOnDisk(root, path), { bigint: true, throwIfNoEntry: false })?.ino;
 
 const rename = (root: string, from: string, to: string): void =>
-  withFolderUnlocked(locate(root, from), () => renameSync(locate(root, from), locate(root, to)));
+  withFolderUnlocked(pathOnDisk(root, from), () => renameSync(pathOnDisk(root, from), pathOnDisk(root, to)));
 
 /** Renames the entries that match, and gives them in order. A folder goes as a whole. */
 async function makeInert(checkout: CleanCheckout, loaded: RegExp): Promise<Renamed[]> {

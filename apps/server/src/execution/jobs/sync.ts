@@ -1,11 +1,12 @@
 // Merges other work into a run's branch.
+
 import type { Work } from '../../core/model/jobs.ts';
 import { leavesWorkUncommitted, type StepResult } from '../../core/model/results.ts';
-import { isAncestor } from '../../workspace/branches/fast-forward.ts';
+import { isAncestor } from '../../workspace/ancestry.ts';
 import { type CommitOptions, commitWork, writeCommit } from '../../workspace/commits/commit.ts';
 import { beginMerge, beginSync, conflictsIn } from '../../workspace/commits/merging.ts';
 import { fallbackIdentity } from '../../workspace/config.ts';
-import { GitError } from '../../workspace/git.ts';
+import { GitError, gitOptionsOf } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history/git-repositories.ts';
 import { updateSubmodules } from '../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
@@ -96,7 +97,7 @@ export async function sync(step: RunningStep, context: JobContext, work: SyncWor
   const result = await mergeIntoBranch(step, context, { ...work, commit: merged });
   // During a conflict no branch holds a commit that was made here, so the server may never get it.
   const isKnown = result.conflicts.length === 0 || merged === work.commit;
-  return isKnown && (await isAncestor(context.location, step.job.workplace.base, merged))
+  return isKnown && (await isAncestor(step.job.workplace.base, merged, gitOptionsOf(context.location)))
     ? { ...result, base: merged }
     : result;
 }

@@ -2,7 +2,8 @@
 import { kindOfPath, type PathKind } from '../../core/patterns/path-kinds.ts';
 import { CommitFiles, changedFiles, type FileVersion, type StoredChange } from '../../workspace/commit-files.ts';
 import { matches } from '../../workspace/files/globs.ts';
-import { decodePath } from '../../workspace/files/inventory.ts';
+import { decodePath } from '../../workspace/files/raw-paths.ts';
+import { GITLINK } from '../../workspace/git-output.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { type KindOf, kindsByUse } from './kinds-by-use.ts';
 import { type ChangeWithText, type CodeAndTests, hunksOf, splitFile } from './split-file.ts';
@@ -45,7 +46,6 @@ export interface Subject {
   signal: AbortSignal;
 }
 
-const GITLINK = '160000';
 const PLACEHOLDER = /(^|\/)(\.[^/]+|__init__\.py)$/;
 /** A file that the command goes through is a test, unless its name says that it holds settings. */
 const KIND_OF_SCRIPT: Partial<Record<PathKind, PathKind>> = { test_settings: 'test_settings', other: 'test_settings' };

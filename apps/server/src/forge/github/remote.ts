@@ -1,6 +1,7 @@
 import { allowedVariables, isForGit } from '../../execution/environment.ts';
+import { mergeBase } from '../../workspace/ancestry.ts';
 import { readConfig } from '../../workspace/config.ts';
-import { type GitOptions, gitEnvironment, tryGit } from '../../workspace/git.ts';
+import { type GitOptions, gitEnvironment } from '../../workspace/git.ts';
 import { requireRepository } from '../../workspace/missing-repository.ts';
 import type { ForgeOptions } from '../forge.ts';
 import { GitRemote } from '../remote.ts';
@@ -71,7 +72,7 @@ export class Remote extends GitRemote {
    */
   async laterBase(head: string, base: string, into: string): Promise<string | null> {
     const tip = await this.fetch(into);
-    const fork = tip && (await tryGit(['merge-base', head, tip], this.local)).stdout.toString().trim();
+    const fork = tip && (await mergeBase(head, [tip], this.local));
     if (!fork || fork === base) return null;
     return (await this.contains(fork, base)) || !(await this.contains(head, base)) ? fork : null;
   }

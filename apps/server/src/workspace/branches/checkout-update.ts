@@ -1,5 +1,6 @@
 // Brings the files and the index of a person's checkout along when its branch moves. It is the only code that writes
 // there. The new index is built beside the real one, under git's own lock, and replaces it only if HEAD has arrived.
+
 import {
   copyFileSync,
   existsSync,
@@ -13,7 +14,9 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { type GitOptions, git, outputOf, tryGit } from '../git.ts';
+import { pathOnDisk, rawInput } from '../files/raw-paths.ts';
+import { type GitOptions, git, gitBytes, tryGit } from '../git.ts';
+import { GITLINK, splitList } from '../git-output.ts';
 import { readIfPresent } from '../layout.ts';
 
 /** Written to disk before anything changes, so that another process can conclude an update that was cut short. */
@@ -26,7 +29,7 @@ export const CheckoutUpdate = z.object({
 export type CheckoutUpdate = z.infer<typeof CheckoutUpdate>;
 
 interface TouchedFile {
-  /** In latin1, as a path need not be UTF-8. */
+  /** A raw path. */
   name: string;
   /** Its line for `update-index --index-info`, or null if the update deletes it. */
   entry: string | null;
@@ -37,15 +40,13 @@ const lockText = ({ to }: CheckoutUpdate): string => `Countersign is landing ${t
 /** It exists only while files may have been written. */
 const draftOf = ({ gitDir }: CheckoutUpdate): string => join(gitDir, 'countersign-index');
 const holdsLock = (update: CheckoutUpdate): boolean => readIfPresent(lockOf(update)) === lockText(update);
-const asInput = (lines: string[]): Buffer => Buffer.from(lines.map((line) => `${line}\0`).join(''), 'latin1');
 
 function withIndex({ path }: CheckoutUpdate, env: NodeJS.ProcessEnv, index: string): GitOptions {
   return { cwd: path, env: { ...env, GIT_INDEX_FILE: index }, config: ['diff.autoRefreshIndex=true'] };
 }
 
 async function listed(args: string[], options: GitOptions): Promise<string[]> {
-  const output = outputOf(args, await tryGit(args, options));
-  return output.toString('latin1').split('\0').filter(Boolean);
+  return splitList((await gitBytes(args, options)).toString('latin1'));
 }
 
 /** Takes git's lock on the index, which keeps a person from switching, staging or committing. False if it is taken. */
@@ -87,12 +88,9 @@ async function touchedFiles({ path, from, to }: CheckoutUpdate, env: NodeJS.Proc
     if (place % 2 === 1) return [];
     const [, mode, , hash, status] = field.split(' ');
     const name = fields[place + 1] ?? '';
-    return { name, entry: status === 'D' || mode === '160000' ? null : `${mode} ${hash}\t${name}` };
+    return { name, entry: status === 'D' || mode === GITLINK ? null : `${mode} ${hash}\t${name}` };
   });
 }
-
-const onDisk = ({ path }: CheckoutUpdate, name: string): Buffer =>
-  Buffer.concat([Buffer.from(`${path}/`), Buffer.from(name, 'latin1')]);
 
 /** As a file is left when the disk is full, or git is killed before it has written anything. */
 function isEmptyFile(path: Buffer): boolean {
@@ -102,9 +100,10 @@ function isEmptyFile(path: Buffer): boolean {
 }
 
 function removeWithEmptyFolders(update: CheckoutUpdate, name: string): void {
-  rmSync(onDisk(update, name), { force: true });
+  rmSync(pathOnDisk(update.path, name), { force: true });
   try {
-    for (let folder = dirname(name); folder !== '.'; folder = dirname(folder)) rmdirSync(onDisk(update, folder));
+    for (let folder = dirname(name); folder !== '.'; folder = dirname(folder))
+      rmdirSync(pathOnDisk(update.path, folder));
   } catch {
     // The folder holds something else, and stays.
   }
@@ -115,18 +114,18 @@ async function putFilesBack(update: CheckoutUpdate, env: NodeJS.ProcessEnv): Pro
   const touched = await touchedFiles(update, env);
   const incoming = touched.filter(({ entry }) => entry !== null);
   const trial = withIndex(update, env, `${draftOf(update)}-trial`);
-  const input = asInput(incoming.flatMap(({ entry }) => entry ?? []));
+  const input = rawInput(incoming.flatMap(({ entry }) => entry ?? []));
   await git(['read-tree', '--empty'], trial);
   await git(['update-index', '-z', '--index-info'], { ...trial, input });
   const different = new Set(await listed(['diff', '-z', '--name-only', '--no-renames', '--no-relative'], trial));
   for (const { name } of incoming) {
-    if (!different.has(name) || isEmptyFile(onDisk(update, name))) removeWithEmptyFolders(update, name);
+    if (!different.has(name) || isEmptyFile(pathOnDisk(update.path, name))) removeWithEmptyFolders(update, name);
   }
 
   const checkout = { cwd: update.path, env };
   const missing = new Set(await listed(['ls-files', '-z', '--deleted'], checkout));
   const names = touched.map(({ name }) => name).filter((name) => missing.has(name));
-  await git(['checkout-index', '-z', '--stdin'], { ...checkout, input: asInput(names) });
+  await git(['checkout-index', '-z', '--stdin'], { ...checkout, input: rawInput(names) });
 }
 
 /**

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { keptRef } from '../commits/restore.ts';
 import { git } from '../git.ts';
 import { repositories } from '../history/git-repositories.ts';
@@ -10,7 +11,7 @@ import type { WorktreeLocation } from '../worktree.ts';
 export async function deleteBranch({ repo, branch, env, path }: WorktreeLocation, head: string): Promise<void> {
   // The branches of a group are deleted side by side, and each deletion locks the packed refs.
   const options = { cwd: repo, env, config: ['core.packedRefsTimeout=30000'] };
-  await git(['update-ref', keptRef(path, head), head], options);
+  await git(['update-ref', keptRef(basename(path), head), head], options);
   const tip = await repositories.tip(repo, branch);
   if (tip === null) return;
   if (tip !== head) throw new Error('It has moved since the head that was merged.');

@@ -1,8 +1,10 @@
 // Moves one of the user's branches together with its checkout, or changes nothing.
+
 import { existsSync, lstatSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeHeldLock, type GitOptions, git, outputOf, tryGit } from '../git.ts';
+import { describeHeldLock, type GitOptions, git, tryGit } from '../git.ts';
+import { splitList } from '../git-output.ts';
 import { repositories } from '../history/git-repositories.ts';
 import { gitDirAt, readIfPresent, unfinishedOperation } from '../layout.ts';
 import type { WorktreeLocation } from '../worktree.ts';
@@ -37,14 +39,7 @@ const hasMoved = async ({ repo }: Repository, { branch, from }: BranchMove): Pro
 /** The paths that `git diff` lists for these arguments. */
 async function changedPaths(checkout: GitOptions, ...args: string[]): Promise<Set<string>> {
   const options = ['-z', '--name-only', '--no-renames', '--no-relative', '--ignore-submodules=all'];
-  return new Set((await git(['diff', ...options, ...args, '--'], checkout)).split('\0').filter(Boolean));
-}
-
-export async function isAncestor({ repo, env }: Repository, ancestor: string, commit: string): Promise<boolean> {
-  const args = ['merge-base', '--is-ancestor', ancestor, commit];
-  const exit = await tryGit(args, { cwd: repo, env });
-  if (exit.code !== 1) outputOf(args, exit);
-  return exit.code === 0;
+  return new Set(splitList(await git(['diff', ...options, ...args, '--'], checkout)));
 }
 
 async function checkoutsOf({ repo, commonDir, env }: Repository, ref: string): Promise<string[]> {
@@ -96,7 +91,7 @@ async function untrackedInTheWay(checkout: GitOptions, { from, to }: BranchMove)
   const occupied = new Set([...added].flatMap((path) => occupantOf(checkout.cwd, path) ?? []));
   if (occupied.size === 0) return [];
   const paths = [...occupied].map((path) => `:(literal)${path}`);
-  return (await git(['ls-files', '-z', '--others', '--', ...paths], checkout)).split('\0').filter(Boolean);
+  return splitList(await git(['ls-files', '-z', '--others', '--', ...paths], checkout));
 }
 
 /** Why the checkout that has the branch must be left as it is. */

@@ -1,9 +1,9 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
+
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { closesIssues } from '../../core/patterns/references.ts';
-import { outputOf } from '../git.ts';
 import type { WorktreeNotes } from '../notes.ts';
 import { falselyModified, parseRawDiff } from '../status.ts';
 import { addsUnpublishedPointer } from '../submodules/submodules.ts';
@@ -83,7 +83,7 @@ async function areHarmless(worktree: Worktree, tip: string, known: string[], sec
 
 /** Whether the commits since `from` convert a file that only looked modified, as a `git commit -a` does. */
 export async function convertsUntouchedFile(worktree: Worktree, from: string): Promise<boolean> {
-  const git = async (args: string[]): Promise<Buffer> => outputOf(args, await worktree.tryGit(args));
+  const git = (args: string[]): Promise<Buffer> => worktree.gitBytes(args);
   const changes = parseRawDiff(await git(['diff-tree', '-r', '-z', from, (await worktree.tip()) ?? from]));
   // Whoever changes the attributes means the files to follow them.
   if (changes.some(({ path }) => basename(path) === '.gitattributes')) return false;

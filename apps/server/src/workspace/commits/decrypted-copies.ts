@@ -1,8 +1,10 @@
 // Git-crypt encrypts by path, so a file that is moved or copied out of its pattern would be committed in the clear.
+
 import { join } from 'node:path';
 import { readPlainFile } from '../files/plain-file.ts';
 import { filtersOf } from '../filters.ts';
-import { outputOf, tryGit } from '../git.ts';
+import { askGit } from '../git.ts';
+import { splitList } from '../git-output.ts';
 import { keyFiles, readDecrypted } from '../history/encrypted-changes.ts';
 import type { StatusEntry } from '../status.ts';
 import type { Worktree } from '../worktree.ts';
@@ -16,9 +18,7 @@ async function encryptedLines({ location }: Worktree, commit: string): Promise<M
   const [keys, files] = [keyFiles(repository), new Map<string, Set<string>>()];
   if (keys.length === 0) return files;
   const search = ['grep', '-l', '-z', '--no-textconv', '--fixed-strings', 'GITCRYPT', commit];
-  const found = await tryGit(search, repository);
-  if (found.code === 1) return files;
-  for (const blob of outputOf(search, found).toString().split('\0').filter(Boolean)) {
+  for (const blob of splitList((await askGit(search, repository)) ?? '')) {
     const isEncrypted = (await readDecrypted(blob, [], repository)) === null;
     const lines = linesOf((isEncrypted && (await readDecrypted(blob, keys, repository))?.toString()) || '');
     if (lines.size > 0) files.set(blob.slice(commit.length + 1), lines);

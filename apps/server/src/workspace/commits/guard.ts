@@ -1,5 +1,6 @@
 // What no commit of a run may hold: a known secret, or a file that forges refuse. This looks at files before they are
 // staged, so that what it refuses is not even in the object store. `history-scan.ts` looks at commits that exist.
+
 import {
   closeSync,
   constants,
@@ -11,8 +12,10 @@ import {
   readlinkSync,
 } from 'node:fs';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { pathOnDisk } from '../files/raw-paths.ts';
 import { filtersOf, hasFilter } from '../filters.ts';
-import { type GitOptions, git, outputOf, tryGit } from '../git.ts';
+import { askGit, type GitOptions, git } from '../git.ts';
+import { parseTree } from '../git-output.ts';
 import type { StatusEntry } from '../status.ts';
 import type { Worktree } from '../worktree.ts';
 
@@ -90,8 +93,8 @@ export class Baseline {
   async objectionToSize(path: string, bytes: number): Promise<string | null> {
     for (const commit of this.commits) {
       const listing = await git(['ls-tree', '-r', '-l', '-z', commit], this.repository);
-      for (const [, size, name] of listing.matchAll(/ (\d{9,})\t([^\0]+)/g))
-        if (Number(size) === bytes || (name === path && Number(size) > MAX_FILE_BYTES)) return null;
+      const large = parseTree(listing).filter(({ size = 0 }) => size > MAX_FILE_BYTES);
+      if (large.some((file) => file.size === bytes || file.path === path)) return null;
     }
     return `${path} is ${Math.ceil(bytes / (1 << 20))} MiB, and forges refuse a file over ${MAX_FILE_BYTES >> 20} MiB.`;
   }
@@ -102,10 +105,9 @@ export class Baseline {
     if (known !== undefined) return known;
     // The value goes by stdin, where `ps` does not show it.
     const args = ['grep', '--quiet', '--text', '--no-textconv', '--fixed-strings', '-f', '-', ...this.commits, '--'];
-    const exit = await tryGit(args, { ...this.repository, input: `${value}\n` });
-    if (exit.code !== 1) outputOf(args, exit);
-    this.held.set(value, exit.code === 0);
-    return exit.code === 0;
+    const isHeld = (await askGit(args, { ...this.repository, input: `${value}\n` })) !== null;
+    this.held.set(value, isHeld);
+    return isHeld;
   }
 }
 
@@ -128,7 +130,7 @@ async function objectionTo(
   baseline: Baseline,
 ): Promise<string | null> {
   if (entry.unstaged === 'D' || (entry.staged === 'D' && entry.unstaged === ' ')) return null;
-  const file = Buffer.concat([Buffer.from(`${worktree.path}/`), entry.bytes]);
+  const file = pathOnDisk(worktree.path, entry.bytes);
   const found = lstatSync(file, { throwIfNoEntry: false });
   if (found && found.size > MAX_FILE_BYTES && !(await isTakenByLfs(worktree, entry))) {
     const objection = await baseline.objectionToSize(entry.path, found.size);

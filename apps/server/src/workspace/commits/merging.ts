@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from '../config.ts';
-import { decodePath } from '../files/inventory.ts';
 import { readPlainFile } from '../files/plain-file.ts';
+import { decodePath, rawInput } from '../files/raw-paths.ts';
 import { outputOf } from '../git.ts';
-import { GITLINK } from '../git-index.ts';
+import { GITLINK, splitList } from '../git-output.ts';
 import { updateSubmodules } from '../submodules/submodules.ts';
 import { tryWritingFiles } from '../unwritten-files.ts';
 import type { Worktree } from '../worktree.ts';
@@ -70,11 +70,7 @@ export async function reopenUnseenConflicts(worktree: Worktree, moves: string[])
   const stamps = new Map(merging ? unmarkedConflicts : []);
   const mark = mergeMark(worktree) ?? committedMergeMark(worktree, moves);
   if (!mark && stamps.size === 0) return false;
-  const args = ['ls-files', '-z', '--resolve-undo'];
-  const stages = outputOf(args, await worktree.tryGit(args))
-    .toString('latin1')
-    .split('\0')
-    .filter(Boolean);
+  const stages = splitList((await worktree.gitBytes(['ls-files', '-z', '--resolve-undo'])).toString('latin1'));
   const rawPathOf = (stage: string): string => stage.slice(stage.indexOf('\t') + 1);
   const lines: string[] = [];
   for (const rawPath of new Set(stages.map(rawPathOf))) {
@@ -89,7 +85,7 @@ export async function reopenUnseenConflicts(worktree: Worktree, moves: string[])
     if (isUnseen) lines.push(...own.slice(0, 1).map((stage) => stage.replace(/^\d+/, '0')), ...own);
   }
   if (lines.length === 0) return false;
-  await worktree.git(['update-index', '-z', '--index-info'], { input: Buffer.from(`${lines.join('\0')}\0`, 'latin1') });
+  await worktree.git(['update-index', '-z', '--index-info'], { input: rawInput(lines) });
   // The next writer's work is told from git's by this mark.
   if (!mergeMark(worktree)) writeFileSync(join(worktree.gitDir, 'MERGE_MSG'), '');
   return true;

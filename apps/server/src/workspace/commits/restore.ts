@@ -7,14 +7,13 @@ import { writeFiles } from '../unwritten-files.ts';
 import type { Worktree } from '../worktree.ts';
 import { snapshot } from './staging.ts';
 
-export const keptRef = (worktreePath: string, commit: string): string =>
-  `refs/countersign/${basename(worktreePath)}/${commit.slice(0, 12)}`;
+export const keptRef = (runId: string, commit: string): string => `refs/countersign/${runId}/${commit.slice(0, 12)}`;
 
 /**
  * Saves a commit that is being dropped from the branch under a ref, so that git does not collect it. Returns the ref.
  */
 export async function keepAsRef(worktree: Worktree, commit: string): Promise<string> {
-  const ref = keptRef(worktree.path, commit);
+  const ref = keptRef(basename(worktree.path), commit);
   await worktree.git(['update-ref', ref, commit]);
   return ref;
 }

@@ -1,11 +1,13 @@
 // Lists what is in a folder, so that any later change can be found and undone without trusting git or the files.
+
 import { lstatSync, readdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { setImmediate as letOthersRun, setTimeout as sleep } from 'node:timers/promises';
 import { removeTree, unlock } from './folders.ts';
+import { pathOnDisk } from './raw-paths.ts';
 
 /**
  * From each path in a folder to a stamp that changes whenever the entry does. A file's stamp holds its ctime, which no
- * program can set. A name need not be UTF-8, so paths have one character for each byte.
+ * program can set. The paths are raw.
  */
 export type Inventory = Map<string, string>;
 
@@ -22,15 +24,8 @@ const MAX_TICK_MS = 2500;
 const ENTRIES_AT_A_TIME = 500;
 const BEYOND_ASCII = /[\x80-\xff]/;
 
-/** An inventory's path as ordinary text. */
-export const decodePath = (path: string): string => Buffer.from(path, 'latin1').toString();
-
 export const isFolderStamp = (stamp: string): boolean => stamp.startsWith('folder');
 export const isLinkStamp = (stamp: string): boolean => stamp.startsWith('link');
-
-/** An inventory's path as the file system takes it. */
-export const locate = (root: string, path: string): Buffer =>
-  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
 
 function stampOf(stats: Stats): string {
   if (stats.isDirectory()) return `folder ${stats.mode}`;
@@ -40,7 +35,7 @@ function stampOf(stats: Stats): string {
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
 async function walk(root: string, visit: (path: string, stats: Stats) => boolean): Promise<void> {
   // Text is cheaper than bytes, and the same as them in nearly every name.
-  const at = (path: string): string | Buffer => (BEYOND_ASCII.test(path) ? locate(root, path) : `${root}/${path}`);
+  const at = (path: string): string | Buffer => (BEYOND_ASCII.test(path) ? pathOnDisk(root, path) : `${root}/${path}`);
   unlock(root);
   const folders = [''];
   let entries = 0;
@@ -115,7 +110,7 @@ export async function compareWith(root: string, inventory: Inventory, more?: Inv
 
 /** No folder above these paths may be a link, which holds for those that `compareWith` finds `differing`. */
 export async function removeEntries(root: string, paths: string[]): Promise<void> {
-  for (const path of paths) await removeTree(locate(root, path));
+  for (const path of paths) await removeTree(pathOnDisk(root, path));
 }
 
 /** Removes all that is not exactly as the inventory has it. Returns the inventory's paths that are then missing. */

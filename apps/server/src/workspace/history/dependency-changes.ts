@@ -1,6 +1,8 @@
 // Tells a change to what a project installs from any other edit of its manifest, such as a new version or script.
+
 import { isDeepStrictEqual } from 'node:util';
 import { parseToml } from '../files/toml.ts';
+import { GITLINK } from '../git-output.ts';
 
 /** A file's text before and after the change. It is empty where the file does not exist. */
 export type ReadVersions = (path: string) => Promise<[string, string]>;
@@ -17,8 +19,6 @@ const SCRIPTED_MANIFEST =
   /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?|[^/]+\.((cs|fs)proj|gemspec)|Directory\.Packages\.props|setup\.(py|cfg)|mix\.exs|Package\.swift|pubspec\.yaml)$/;
 const DEPENDENCY_LINE =
   /dependenc|_requires?\b|^include\b|<(artifactId|version|module|PackageReference|PackageVersion)\b|["'][\w.-]+:[\w.-]+(:[^"']+)?["']|\blibs\.|\.package\(|[<>~=]= ?\d|~> ?\d|\^\d/i;
-
-const SUBMODULE_MODE = '160000';
 
 function parseManifest(path: string, text: string): unknown {
   if (path.endsWith('.toml')) return parseToml(text);
@@ -43,7 +43,7 @@ export async function changesDependencies(
   readVersions: ReadVersions,
 ): Promise<boolean> {
   const { path, lines } = file;
-  if (DEPENDENCY_LIST.test(path) || [file.oldMode, file.newMode].includes(SUBMODULE_MODE)) return true;
+  if (DEPENDENCY_LIST.test(path) || [file.oldMode, file.newMode].includes(GITLINK)) return true;
   if (SCRIPTED_MANIFEST.test(path)) return lines?.some((line) => DEPENDENCY_LINE.test(line)) ?? true;
   if (!STRUCTURED_MANIFEST.test(path)) return false;
   const [before, after] = (await readVersions(path)).map((text) => new Map(dependencyParts(parseManifest(path, text))));

@@ -1,10 +1,11 @@
 // A commit holds git-crypt's files as ciphertext, in which no reviewer could read a change.
+
 import { readdirSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { FileDiff } from '@countersign/shared';
-import { type GitOptions, outputOf, tryGit } from '../git.ts';
+import { type GitOptions, gitBytes, outputOf, tryGit } from '../git.ts';
 import { ENCRYPTED, gitCryptFolder } from '../git-crypt.ts';
 
 /** A file that becomes a link is printed as deleted, which would show all its lines. */
@@ -19,8 +20,7 @@ export function keyFiles({ cwd, env }: GitOptions): string[] {
 /** Null if no key fits. The repository's own drivers are not used, as they would run outside the sandbox. */
 export async function readDecrypted(blob: string, keys: string[], repository: GitOptions): Promise<Buffer | null> {
   if (/^0+$/.test(blob)) return Buffer.alloc(0);
-  const args = ['cat-file', 'blob', blob];
-  const input = outputOf(args, await tryGit(args, repository));
+  const input = await gitBytes(['cat-file', 'blob', blob], repository);
   if (input.toString('latin1', 0, ENCRYPTED.length) !== ENCRYPTED) return input;
   for (const key of keys) {
     const exit = await tryGit(['crypt', 'smudge', `--key-file=${key}`], { ...repository, input, asConfigured: true });

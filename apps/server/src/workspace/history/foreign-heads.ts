@@ -1,16 +1,9 @@
 // Reads what a head that holds someone else's commits means for its run.
 import type { HeadFindings } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
+import { isAncestor, mergeBase } from '../ancestry.ts';
 import { isProvisional } from '../commits/provisional.ts';
-import { type GitOptions, git, outputOf, tryGit } from '../git.ts';
-
-/** The latest commit that `head` shares with any of `others`. */
-async function mergeBase(head: string, others: string[], options: GitOptions): Promise<string | null> {
-  if (others.length === 0) return null;
-  const args = ['merge-base', head, ...others];
-  const exit = await tryGit(args, options);
-  return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
-}
+import { type GitOptions, git } from '../git.ts';
 
 /** The tips of the base branch and of its copies from a remote, by their refs. */
 export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<Map<string, string>> {
@@ -35,11 +28,10 @@ async function newBaseOf(
   // A pull request would publish the commits that only the local branch has, so they stay part of its change.
   const base = await mergeBase(head, run.settings.deliver === 'pull_request' ? remote : [...local, ...remote], options);
   if (base === null || base === run.base) return null;
-  const holds = async (commit: string, ancestor: string): Promise<boolean> =>
-    (await mergeBase(commit, [ancestor], options)) === ancestor;
+
   // The base can be ahead of its branch, as when it holds other runs' work. That stands while nothing new came in.
-  const isKnown = (await holds(run.base, base)) || (await holds(run.head, base));
-  if (isKnown && (await holds(head, run.base))) return null;
+  const isKnown = (await isAncestor(base, run.base, options)) || (await isAncestor(base, run.head, options));
+  if (isKnown && (await isAncestor(run.base, head, options))) return null;
   return { base, forkPoint: await mergeBase(head, local, options) };
 }
 

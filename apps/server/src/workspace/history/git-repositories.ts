@@ -3,7 +3,8 @@ import { basename, dirname, isAbsolute } from 'node:path';
 import { refusalOfField } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { scanHistory } from '../commits/history-scan.ts';
-import { type GitOptions, git, gitEnvironment, outputOf, tryGit } from '../git.ts';
+import { askGit, type GitOptions, git, gitBytes, gitEnvironment, tryGit } from '../git.ts';
+import { parseBlobs, splitList } from '../git-output.ts';
 import { commonDirOf, looseTip, packedTip } from '../layout.ts';
 import { requireRepository } from '../missing-repository.ts';
 import { readCheckoutState } from './checkout-state.ts';
@@ -58,9 +59,7 @@ async function tip(repo: string, branch: string): Promise<string | null> {
   if (!commonDir) return null;
   const known = looseTip(commonDir, branch) ?? packedTip(commonDir, branch);
   if (known) return known;
-  const args = ['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`];
-  const exit = await tryGit(args, { cwd: repo, env });
-  return exit.code === 1 ? null : outputOf(args, exit).toString().trim();
+  return askGit(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], { cwd: repo, env });
 }
 
 /** `git branch -m` takes the branch's log along, and notes the rename in it. */
@@ -73,8 +72,7 @@ async function renamedTo(repo: string, branch: string): Promise<string | null> {
 }
 
 async function listFiles(repo: string, commit: string): Promise<string[]> {
-  const listed = await git(['ls-tree', '-r', '-z', '--name-only', commit], inRepository(repo));
-  return listed.split('\0').filter(Boolean);
+  return splitList(await git(['ls-tree', '-r', '-z', '--name-only', commit], inRepository(repo)));
 }
 
 const MAX_MESSAGES = 10;
@@ -91,7 +89,7 @@ async function messages(repo: string, from: string, to: string, paths: string[])
   ];
   const pathspecs = paths.filter((path) => !path.includes('\n')).map((path) => `:(literal)${path}`);
   const input = `${[`${from}..${to}`, '--', ...pathspecs].join('\n')}\n`;
-  const found = (await git(args, { ...inRepository(repo), input })).split('\0').filter(Boolean);
+  const found = splitList(await git(args, { ...inRepository(repo), input }));
   // A file that one side has moved conflicts under a name that the other side never had.
   return found.length > 0 || paths.length === 0 ? found : messages(repo, from, to, []);
 }
@@ -103,8 +101,7 @@ async function filesToLand({ repo, baseRef, merge }: RunRecord, head: string): P
     .toString()
     .trim();
   if (!fork) return undefined;
-  const listed = await git(['diff-tree', '-r', '-z', '--name-only', '--no-renames', fork, head], options);
-  const files = listed.split('\0').filter(Boolean);
+  const files = splitList(await git(['diff-tree', '-r', '-z', '--name-only', '--no-renames', fork, head], options));
   return files.length > MOST_FILES ? undefined : files;
 }
 
@@ -113,17 +110,8 @@ async function readFiles(repo: string, commit: string, paths: string[]): Promise
   if (asked.length === 0) return {};
   const args = ['cat-file', '--batch', '--follow-symlinks'];
   const input = asked.map((path) => `${commit}:${path}\n`).join('');
-  const output = outputOf(args, await tryGit(args, { ...inRepository(repo), input }));
-
-  const files: [string, string][] = [];
-  let at = 0;
-  for (const path of asked) {
-    const start = output.indexOf('\n', at) + 1;
-    const [, kind, size] = output.toString('utf8', at, start - 1).match(/(\w+) (\d+)$/) ?? [];
-    at = size === undefined ? start : start + Number(size) + 1;
-    if (kind === 'blob') files.push([path, output.toString('utf8', start, at - 1)]);
-  }
-  return Object.fromEntries(files);
+  const blobs = parseBlobs(await gitBytes(args, { ...inRepository(repo), input }));
+  return Object.fromEntries(asked.flatMap((path, place) => (blobs[place] ? [[path, blobs[place].toString()]] : [])));
 }
 
 export const repositories: Repositories = {

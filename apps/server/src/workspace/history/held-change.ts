@@ -1,35 +1,23 @@
 // Whether a commit holds a change, judged by the files alone: a squash or a picked commit leaves no other trace.
+
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type GitOptions, git, outputOf, tryGit } from '../git.ts';
+import { type GitOptions, git, gitBytes, tryGit } from '../git.ts';
+import { parseChanges, type TreeChange } from '../git-output.ts';
 
 const MARKER_SIZE = 64;
 const marker = (sign: string): string => `^[${sign}]{${MARKER_SIZE}}[^\\n]*\\n`;
 const CONFLICT = new RegExp(`${marker('<')}(.*?)${marker('|')}(.*?)${marker('=')}(.*?)${marker('>')}`, 'gms');
 const REGULAR_FILE = /^100/;
 
-/** A file that does not exist has a mode and an id of zeros. */
-interface Version {
-  mode: string;
-  id: string;
-}
-
-interface FileChange {
-  before: Version;
-  after: Version;
-}
+type Version = TreeChange['after'];
 
 const exists = ({ id }: Version): boolean => /[^0]/.test(id);
 
-export async function changesBetween(from: string, to: string, options: GitOptions): Promise<Map<string, FileChange>> {
+export async function changesBetween(from: string, to: string, options: GitOptions): Promise<Map<string, TreeChange>> {
   const raw = await git(['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to], options);
-  const changes = new Map<string, FileChange>();
-  for (const [, oldMode = '', mode = '', oldId = '', id = '', path = ''] of raw.matchAll(
-    /:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g,
-  ))
-    changes.set(path, { before: { mode: oldMode, id: oldId }, after: { mode, id } });
-  return changes;
+  return new Map(parseChanges(raw).map((change) => [change.after.path, change]));
 }
 
 const linesOf = (text: string): string[] => text.split(/\r?\n/).filter((line) => line.trim() !== '');
@@ -44,12 +32,11 @@ function keepsChange(resolved: string[], before: string[], after: string[]): boo
 }
 
 async function contentOf(version: Version, options: GitOptions): Promise<Buffer> {
-  const args = ['cat-file', 'blob', version.id];
-  return exists(version) ? outputOf(args, await tryGit(args, options)) : Buffer.alloc(0);
+  return exists(version) ? gitBytes(['cat-file', 'blob', version.id], options) : Buffer.alloc(0);
 }
 
 /** Merging the change into `now` would add nothing, except in conflicts that someone has resolved in its favour. */
-async function textHolds(now: Version, { before, after }: FileChange, options: GitOptions): Promise<boolean> {
+async function textHolds(now: Version, { before, after }: TreeChange, options: GitOptions): Promise<boolean> {
   const folder = await mkdtemp(join(tmpdir(), 'countersign-held-'));
   try {
     const current = await contentOf(now, options);
@@ -73,7 +60,7 @@ async function textHolds(now: Version, { before, after }: FileChange, options: G
 export async function holdsChange(commit: string, from: string, to: string, options: GitOptions): Promise<boolean> {
   const wanted = await changesBetween(from, to, options);
   const made = await changesBetween(from, commit, options);
-  const toMerge: [Version, FileChange][] = [];
+  const toMerge: [Version, TreeChange][] = [];
   for (const [path, change] of wanted) {
     const { before, after } = change;
     const now = made.get(path)?.after;

@@ -1,5 +1,6 @@
 // Finds where a run's change came onto a branch, whether it was merged, squashed or picked.
-import { type GitOptions, git, tryGit } from '../git.ts';
+import { mergeBase } from '../ancestry.ts';
+import { type GitOptions, git } from '../git.ts';
 import { changesBetween, holdsChange } from './held-change.ts';
 
 /** Of the commits that touch the run's files, only so many of the latest are compared with it. */
@@ -55,8 +56,8 @@ async function hasGained(
 ): Promise<boolean> {
   if (!(await holdsChange(commit, base, head, options))) return false;
   if (forkPoint !== base && !(await holdsChange(commit, forkPoint, head, options))) return false;
-  const shared = (await tryGit(['merge-base', forkPoint, commit], options)).stdout.toString().trim();
-  return shared === forkPoint || shared === '' || !(await holdsChange(shared, base, head, options));
+  const shared = await mergeBase(forkPoint, [commit], options);
+  return shared === forkPoint || shared === null || !(await holdsChange(shared, base, head, options));
 }
 
 const lacksAllOf = (commit: string, { base, head }: BranchChange, options: GitOptions): Promise<boolean> =>

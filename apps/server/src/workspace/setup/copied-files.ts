@@ -1,8 +1,10 @@
 // Which files of the user's checkout the setting `copy` names.
+
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { SetupFailure } from '../checkout.ts';
 import { git } from '../git.ts';
+import { splitList } from '../git-output.ts';
 import { WorktreeNotes } from '../notes.ts';
 import { stampOf, type WorktreeLocation } from '../worktree.ts';
 import { untrackedFiles } from './untracked.ts';
@@ -52,7 +54,7 @@ function* entriesAt(repo: string, path: string, above: string[] = []): Generator
 
 /** The tracked files of a checkout, and the folders that hold them. */
 async function trackedPaths(checkout: string, env: NodeJS.ProcessEnv): Promise<string[]> {
-  const files = (await git(['ls-files', '-z'], { cwd: checkout, env })).split('\0').filter(Boolean);
+  const files = splitList(await git(['ls-files', '-z'], { cwd: checkout, env }));
   const withFolders = files.flatMap((file) =>
     file.split('/').map((_, end, parts) => parts.slice(0, end + 1).join('/')),
   );

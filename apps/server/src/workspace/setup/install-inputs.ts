@@ -1,15 +1,15 @@
 // Which files of a commit decide what an install makes. Nobody can tell what a project's own code reads, so where an
 // install runs any, they all do.
+
 import { basename } from 'node:path';
 import { type Package, parsePackage } from '../files/package-json.ts';
-import { outputOf } from '../git.ts';
+import { GITLINK, parseBlobs, parseTree, type TreeEntry } from '../git-output.ts';
 import type { Worktree } from '../worktree.ts';
 import { type Install, type InstallTool, matchesIn } from './install-commands.ts';
 
 /** From each manifest's path to its text. */
 type Manifests = Map<string, string>;
 
-const GITLINK = '160000';
 /** The manifests that can have an install run or copy the project's code. Lock files are large, and cannot. */
 const TELLING = /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|pyproject\.toml|Pipfile|Gemfile|[^/]+\.gemspec)$/;
 
@@ -98,33 +98,16 @@ function readsSources(manifests: Manifests, paths: string[], tool: Install): boo
   return READS_SOURCES[language](own, paths.flatMap(within), tool);
 }
 
-interface TreeEntry {
-  mode: string;
-  id: string;
-  path: string;
-}
-
 async function readManifests(worktree: Worktree, entries: TreeEntry[]): Promise<Manifests> {
-  const manifests: Manifests = new Map();
-  if (entries.length === 0) return manifests;
-  const args = ['cat-file', '--batch=%(objectsize)'];
-  const output = outputOf(args, await worktree.tryGit(args, { input: entries.map(({ id }) => `${id}\n`).join('') }));
-  let offset = 0;
-  for (const { path } of entries) {
-    const start = output.indexOf('\n', offset) + 1;
-    const end = start + Number(output.toString('utf8', offset, start));
-    manifests.set(path, output.toString('utf8', start, end));
-    offset = end + 1;
-  }
-  return manifests;
+  if (entries.length === 0) return new Map();
+  const input = entries.map(({ id }) => `${id}\n`).join('');
+  const blobs = parseBlobs(await worktree.gitBytes(['cat-file', '--batch'], { input }));
+  return new Map(entries.map(({ path }, place) => [path, blobs[place]?.toString() ?? '']));
 }
 
 /** A list that is the same for two commits only if the tools install the same from both. */
 export async function installInputs(worktree: Worktree, commit: string, tools: Install[]): Promise<unknown[]> {
-  const listing = await worktree.git(['ls-tree', '-r', '-z', commit]);
-  const entries = [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)/g)].map(
-    ([, mode = '', id = '', path = '']): TreeEntry => ({ mode, id, path }),
-  );
+  const entries = parseTree(await worktree.git(['ls-tree', '-r', '-z', commit]));
   const paths = entries.map(({ path }) => path);
   const named = entries.filter(
     ({ mode, path }) => mode === GITLINK || PIN_FILE.test(path) || tools.some((tool) => tool.manifests.test(path)),

@@ -4,7 +4,6 @@ import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:f
 import { cp } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { outputOf } from '../git.ts';
 import { readIfPresent } from '../layout.ts';
 import { filesChangedInSubmodules } from '../submodules/submodules.ts';
 import type { Worktree } from '../worktree.ts';
@@ -72,9 +71,8 @@ export async function copyFiles(worktree: Worktree, patterns: string[]): Promise
 /** Those of the folders in which git would ignore a file of any name, as under the rule `build/*`. */
 async function whollyIgnored(worktree: Worktree, folders: string[]): Promise<string[]> {
   if (folders.length === 0) return [];
-  const args = ['check-ignore', '-z', '--stdin'];
-  const exit = await worktree.tryGit(args, { input: folders.map((folder) => `./${folder}any-file\0`).join('') });
-  const ignored = new Set(exit.code === 1 ? [] : outputOf(args, exit).toString().split('\0'));
+  const input = folders.map((folder) => `./${folder}any-file\0`).join('');
+  const ignored = new Set((await worktree.askGit(['check-ignore', '-z', '--stdin'], { input }))?.split('\0'));
   return folders.filter((folder) => ignored.has(`./${folder}any-file`));
 }
 

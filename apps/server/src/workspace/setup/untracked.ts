@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { matchesFromTop } from '../files/globs.ts';
 import { type GitOptions, git } from '../git.ts';
+import { splitList } from '../git-output.ts';
 
 /** git knows only part of our glob syntax, so it is asked for a superset: every name that holds more is `*`. */
 function widened(glob: string): string {
@@ -16,6 +17,6 @@ function widened(glob: string): string {
 export async function untrackedFiles(checkout: GitOptions, pattern: string): Promise<string[]> {
   const isPath = existsSync(join(checkout.cwd, pattern));
   const pathspec = isPath ? `:(literal)${pattern}` : `:(glob)${widened(pattern)}`;
-  const files = (await git(['ls-files', '-z', '--others', '--', pathspec], checkout)).split('\0').filter(Boolean);
+  const files = splitList(await git(['ls-files', '-z', '--others', '--', pathspec], checkout));
   return isPath ? files : files.filter((file) => matchesFromTop(file.replace(/\/$/, ''), pattern));
 }

@@ -1,9 +1,11 @@
 // The user's settings remember where each submodule came from, so no checkout here shows that a commit has broken
 // `.gitmodules`. Only a new clone would.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { removeTree } from '../files/folders.ts';
 import { git, tryGit } from '../git.ts';
+import { GITLINK, parseTree } from '../git-output.ts';
 import type { Worktree } from '../worktree.ts';
 import { hasSubmodules } from './submodules.ts';
 
@@ -35,8 +37,9 @@ export async function redeclaredSubmodules(
   if (await worktree.gitSucceeds(['diff-tree', '--quiet', base, head, '--', '.gitmodules'])) return [];
   const [before, after] = [await declaredIn(worktree, base), await declaredIn(worktree, head)];
   const listing = await worktree.git(['ls-tree', '-r', '-z', head]);
-  return [...listing.matchAll(/(?:^|\0)160000 commit (\w+)\t([^\0]+)/g)]
-    .map(([, pointer = '', path = '']) => ({ path, pointer, name: (before.get(path) ?? after.get(path))?.name }))
+  return parseTree(listing)
+    .filter(({ mode }) => mode === GITLINK)
+    .map(({ id: pointer, path }) => ({ path, pointer, name: (before.get(path) ?? after.get(path))?.name }))
     .filter(({ path }) => before.get(path)?.url !== after.get(path)?.url);
 }
 

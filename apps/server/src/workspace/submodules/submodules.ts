@@ -1,14 +1,15 @@
 // A run commits only a submodule's pointer. This finds work inside a submodule, which no commit of the run can hold,
 // and pointers that nobody else could follow.
+
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { SubmoduleWork } from '../../core/model/results.ts';
 import { fetchSubmodules, SetupFailure } from '../checkout.ts';
 import { removeTreeSync } from '../files/folders.ts';
-import { decodePath } from '../files/inventory.ts';
 import { readPlainFile } from '../files/plain-file.ts';
-import { GITLINK } from '../git-index.ts';
+import { decodePath } from '../files/raw-paths.ts';
+import { GITLINK, parseChanges, type TreeChange } from '../git-output.ts';
 import { Worktree } from '../worktree.ts';
 
 const LISTED = 50;
@@ -28,12 +29,10 @@ interface PointerChange {
 async function pointerChanges(worktree: Worktree, [command = '', ...args]: string[]): Promise<PointerChange[]> {
   const options = ['-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
   const output = await worktree.git([command, ...options, ...args, '--']);
-  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) ([A-TV-Z])\0([^\0]+)\0/g)]
-    .map(([, oldMode, newMode, before = '', after = '', , path = '']) => ({
-      path,
-      before: oldMode === GITLINK ? before : null,
-      after: newMode === GITLINK ? after : null,
-    }))
+  const pointerOf = ({ mode, id }: TreeChange['after']): string | null => (mode === GITLINK ? id : null);
+  return parseChanges(output)
+    .filter(({ status }) => status !== 'U')
+    .map(({ before, after }) => ({ path: after.path, before: pointerOf(before), after: pointerOf(after) }))
     .filter(({ before, after }) => before !== null || after !== null);
 }
 

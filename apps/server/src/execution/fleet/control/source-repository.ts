@@ -6,8 +6,10 @@ import { isAbsolute, join, relative } from 'node:path';
 import type { Job } from '../../../core/model/jobs.ts';
 import { isRunBranch } from '../../../core/model/naming.ts';
 import { followRename } from '../../../workspace/branches/branch-rename.ts';
+import { keptRef } from '../../../workspace/commits/restore.ts';
 import { git, gitEnvironment } from '../../../workspace/git.ts';
 import { gitCryptFolder } from '../../../workspace/git-crypt.ts';
+import { parseSourcedSettings } from '../../../workspace/git-output.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
 import { requireRepository } from '../../../workspace/missing-repository.ts';
 import { filesToCopy, pathInRepository } from '../../../workspace/setup/copied-files.ts';
@@ -76,9 +78,9 @@ export class SourceRepository {
   async gitSetup(): Promise<GitSetup> {
     const commonDir = requireRepository(this.repo);
     const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.location, asConfigured: true });
-    const config = [...listing.matchAll(/([^\0]+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)]
-      .filter(([, scope, key = '']) => IDENTITY.test(key) || (scope === 'local' && SETTINGS_SENT.test(key)))
-      .map(([, , key = '', value = 'true']): [string, string] => [key, value.replace(/^(https?:\/\/)[^/]*@/, '$1')]);
+    const config = parseSourcedSettings(listing)
+      .filter(({ source, key }) => IDENTITY.test(key) || (source === 'local' && SETTINGS_SENT.test(key)))
+      .map(({ key, value }): [string, string] => [key, value.replace(/^(https?:\/\/)[^/]*@/, '$1')]);
     const hooks = existsSync(join(commonDir, 'hooks')) ? readdirSync(join(commonDir, 'hooks')) : [];
     const paths = [...GIT_FILES, ...hooks.filter((name) => !name.endsWith('.sample')).map((name) => `hooks/${name}`)];
     const files = paths.filter((path) => isFile(join(commonDir, path))).map((path) => pack(commonDir, path));
@@ -152,7 +154,7 @@ export class SourceRepository {
   }
 
   private async keep(runId: string, commit: string): Promise<string> {
-    const ref = `refs/countersign/${runId}/${commit.slice(0, 12)}`;
+    const ref = keptRef(runId, commit);
     await git(['update-ref', ref, commit], this.location);
     return ref;
   }

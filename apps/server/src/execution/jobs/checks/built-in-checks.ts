@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import type { FailedTree, VerifyWork } from '../../../core/model/jobs.ts';
 import { matcher, matches } from '../../../workspace/files/globs.ts';
-import { outputOf } from '../../../workspace/git.ts';
+import { splitList } from '../../../workspace/git-output.ts';
 import {
   type RedeclaredSubmodule,
   redeclaredSubmodules,
@@ -22,7 +22,7 @@ function checkResult(command: string, heading: string, faults: string[]): CheckR
 }
 
 async function outputsExist(worktree: Worktree, { head, outputs }: VerifyWork): Promise<CheckResult> {
-  const files = (await worktree.git(['ls-tree', '-r', '-z', '--name-only', head])).split('\0').filter(Boolean);
+  const files = splitList(await worktree.git(['ls-tree', '-r', '-z', '--name-only', head]));
   const named = new Set(files);
   const missing = outputs
     .filter((output) => !named.has(output) && !files.some(matcher([output], { rooted: true })))
@@ -55,10 +55,9 @@ async function testsKept(worktree: Worktree, head: string, since: string, testFi
 async function markersIn(worktree: Worktree, commit: string): Promise<Map<string, number>> {
   const plain = ['--no-color', '--no-line-number', '--no-column', '--no-textconv'];
   const args = ['grep', '-z', '--text', ...plain, '-E', '^(<{7,}|[|]{7,}|>{7,}) ', commit, '--'];
-  const exit = await worktree.tryGit(args);
-  const output = exit.code === 1 ? '' : outputOf(args, exit).toString();
+  const output = (await worktree.askGit(args)) ?? '';
   const counts = new Map<string, number>();
-  for (const [, key = ''] of output.matchAll(/\w+:([^\0]+\0[^\n]*)\n/g)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const [, key = ''] of output.matchAll(/\w+:([^\0]+\0[^\n]*)/g)) counts.set(key, (counts.get(key) ?? 0) + 1);
   return counts;
 }
 

@@ -1,9 +1,10 @@
 // The branch that the merge queue lands on, here and on its remote.
+
 import type { LandWork } from '../../../core/model/jobs.ts';
 import { type GitRemote, upstreamOf } from '../../../forge/remote.ts';
-import { isAncestor } from '../../../workspace/branches/fast-forward.ts';
+import { isAncestor, isKnownAncestor } from '../../../workspace/ancestry.ts';
 import { scanHistory } from '../../../workspace/commits/history-scan.ts';
-import { tryGit } from '../../../workspace/git.ts';
+import { gitOptionsOf } from '../../../workspace/git.ts';
 import { repositories } from '../../../workspace/history/git-repositories.ts';
 import type { WorktreeLocation } from '../../../workspace/worktree.ts';
 import { MARKER_VARIABLE } from '../../processes/end-processes.ts';
@@ -27,10 +28,8 @@ export interface BaseBranch {
   upstream: Upstream | null;
 }
 
-/** Unlike `isAncestor`, it takes a commit that git may have thrown away since. */
-export async function holds({ repo, env }: WorktreeLocation, tip: string, commit: string): Promise<boolean> {
-  return tip === commit || (await tryGit(['merge-base', '--is-ancestor', commit, tip], { cwd: repo, env })).code === 0;
-}
+export const holds = (location: WorktreeLocation, tip: string, commit: string): Promise<boolean> =>
+  isKnownAncestor(commit, tip, gitOptionsOf(location));
 
 async function fetchUpstream(step: RunningStep, repo: string, into: string): Promise<Upstream> {
   // The marker lets the next runner end a push that this one's death has left running.
@@ -61,8 +60,8 @@ export async function tipToBuildOn(
   { local, upstream }: BaseBranch,
 ): Promise<string | null> {
   const remote = upstream?.tip ?? local;
-  if (remote === local || (await isAncestor(location, local, remote))) return remote;
-  return (await isAncestor(location, remote, local)) ? local : null;
+  if (remote === local || (await isAncestor(local, remote, gitOptionsOf(location)))) return remote;
+  return (await isAncestor(remote, local, gitOptionsOf(location))) ? local : null;
 }
 
 /** The runs' own commits have been scanned, but a push also takes along those of the base that its upstream lacks. */

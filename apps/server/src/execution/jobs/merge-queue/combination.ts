@@ -1,7 +1,7 @@
 // Builds the commits that would put a group of runs on their base, one run on top of the other.
 import type { HeadToLand, MemberWork } from '../../../core/model/jobs.ts';
 import type { PlacedHead } from '../../../core/model/results.ts';
-import { isAncestor } from '../../../workspace/branches/fast-forward.ts';
+import { isAncestor } from '../../../workspace/ancestry.ts';
 import { writeCommit } from '../../../workspace/commits/commit.ts';
 import { beginMerge } from '../../../workspace/commits/merging.ts';
 import { fallbackIdentity, readConfig } from '../../../workspace/config.ts';
@@ -136,7 +136,7 @@ export class Combination {
     strategy: MemberWork['strategy'],
   ): Promise<string[] | null> {
     const onto = await this.withSquashed(this.tip, run.head, landed);
-    if (await isAncestor(this.location, run.head, onto)) return null;
+    if (await isAncestor(run.head, onto, this.inRepository)) return null;
     if (strategy === 'merge' && (await this.continuesTip(run.head))) {
       this.tip = run.head;
       return null;

@@ -1,7 +1,9 @@
 // Puts a branch on which nothing has been written at the commit that its work starts from.
+
 import type { PrepareWork } from '../../../core/model/jobs.ts';
-import { isAncestor } from '../../../workspace/branches/fast-forward.ts';
+import { isAncestor } from '../../../workspace/ancestry.ts';
 import { findWorktree, mergeDependencies, SetupFailure } from '../../../workspace/checkout.ts';
+import { gitOptionsOf } from '../../../workspace/git.ts';
 import { writeFiles } from '../../../workspace/unwritten-files.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import type { JobContext } from '../context.ts';
@@ -34,7 +36,7 @@ export async function startNewWorktree(
   // The branch may have outlived an earlier worktree, and someone may have committed to it.
   const holdsNoWork = async ({ commit }: Latest): Promise<boolean> => {
     const tip = (await worktree.tip()) ?? base;
-    return tip === commit || tip === base || isAncestor(worktree.location, tip, commit);
+    return tip === commit || tip === base || isAncestor(tip, commit, gitOptionsOf(worktree.location));
   };
   if (latest && (await holdsNoWork(latest)) && (await moveToLatest(worktree, latest, base)))
     return worktree.notes.record({ base: await worktree.tip(), forkPoint: latest.commit });
