@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { hasCode } from '../error-code.ts';
 
 /** One of a CLI's own files. Empty if it is not there. */
 export function readCliFile(folder: string, name: string): string {
   try {
     return readFileSync(join(folder, name), 'utf8');
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return '';
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return '';
     throw error;
   }
 }

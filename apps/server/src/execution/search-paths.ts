@@ -1,6 +1,8 @@
 // Takes out of an environment whatever would have a program load code from the user's own checkout.
+
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { hasCode } from '../error-code.ts';
 import { EDITABLE_INSTALL, leadsInto, namesOneOf } from '../workspace/setup/user-checkout.ts';
 import type { Variables } from './environment.ts';
 
@@ -23,7 +25,7 @@ export function pathsIn(folder: string): string[] {
       ? readdirSync(folder).map((name) => join(folder, name))
       : [];
   } catch (error) {
-    if (['EACCES', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return [];
+    if (hasCode(error, 'EACCES', 'ENOTDIR')) return [];
     throw error;
   }
 }

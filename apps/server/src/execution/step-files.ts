@@ -1,10 +1,12 @@
 // The files in a step's folder. They can be read whether or not the runner and the server are alive.
+
 import { renameSync, writeFileSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TranscriptEntry, TranscriptPage } from '@countersign/shared';
 import type { StepKey } from '../core/model/jobs.ts';
 import { StepResult } from '../core/model/results.ts';
+import { hasCode } from '../error-code.ts';
 import type { Home } from '../home.ts';
 import { readIfPresent } from '../workspace/layout.ts';
 
@@ -44,8 +46,8 @@ export function readResult(home: Home, key: StepKey): StepResult | null {
 }
 
 async function withFile<T>(path: string, read: (file: FileHandle) => Promise<T>): Promise<T | null> {
-  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'ENOENT' || error.code === 'ENAMETOOLONG') return null;
+  const file = await open(path).catch((error) => {
+    if (hasCode(error, 'ENOENT', 'ENAMETOOLONG')) return null;
     throw error;
   });
   try {

@@ -1,5 +1,4 @@
-import { mkdir, mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Agent, type AgentTest, sandboxInEffect } from '@countersign/shared';
 import { clip, describeNoSandbox } from '@countersign/shared/wording';
@@ -7,7 +6,7 @@ import type { AgentWork, StepLimits, Workplace } from '../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../core/model/results.ts';
 import { Home } from '../home.ts';
 import { fallbackIdentity } from '../workspace/config.ts';
-import { removeTree } from '../workspace/files/folders.ts';
+import { withTemporaryFolder } from '../workspace/files/folders.ts';
 import { git, gitEnvironment } from '../workspace/git.ts';
 import type { Surroundings } from './executor.ts';
 import { StepHost } from './jobs/host.ts';
@@ -63,8 +62,7 @@ export interface Probe {
 
 /** Makes one tiny read-only call, exactly as a run would, in an empty repository that is then thrown away. */
 export async function probeAgent(agent: Agent, surroundings: Surroundings, env: NodeJS.ProcessEnv): Promise<Probe> {
-  const folder = await mkdtemp(join(tmpdir(), 'countersign-probe-'));
-  try {
+  return withTemporaryFolder('probe', async (folder) => {
     const workplace = await emptyRepository(join(folder, 'repo'), env);
     const job = {
       key: { runId: 'probe', stepId: 'call' },
@@ -87,7 +85,5 @@ export async function probeAgent(agent: Agent, surroundings: Surroundings, env: 
     const message = clip(said.trim(), MESSAGE_CHARS);
     const test = { exit: result.exit, message, durationMs, costUsd: result.telemetry.costUsd };
     return { test, call: { ...result, failure: result.failure && { ...result.failure, message } } };
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }

@@ -1,10 +1,11 @@
 // Uploads the files of Git LFS, which git itself leaves to the pre-push hook.
+
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findExecutable } from '../execution/executables.ts';
 import { readConfig } from '../workspace/config.ts';
+import { withTemporaryFolder } from '../workspace/files/folders.ts';
 import { type GitExit, type GitOptions, tryGit } from '../workspace/git.ts';
 import { commonDirOf } from '../workspace/layout.ts';
 
@@ -27,21 +28,18 @@ export async function pushLfsObjects(
   commit: string,
   trusted: string | null,
 ): Promise<GitExit> {
-  const folder = await mkdtemp(join(tmpdir(), 'countersign-lfs-'));
-  try {
+  return withTemporaryFolder('lfs', async (folder) => {
     const settings = trusted === null ? null : await tryGit(['cat-file', 'blob', `${trusted}:.lfsconfig`], repository);
     await writeFile(join(folder, '.lfsconfig'), settings?.code === 0 ? settings.stdout : '');
     // Unless told whether to look for locks, git-lfs finds out, and writes the answer into the user's settings.
     const config = (await readConfig(repository)).has('lfs.locksverify') ? [] : ['lfs.locksverify=false'];
     const env = { ...repository.env, GIT_DIR: commonDirOf(repository.cwd) ?? '', GIT_WORK_TREE: folder };
-    return await tryGit(['lfs', 'push', remote, commit], {
+    return tryGit(['lfs', 'push', remote, commit], {
       cwd: folder,
       env,
       config,
       signal: repository.signal,
       timeoutMs: UPLOAD_TIMEOUT_MS,
     });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

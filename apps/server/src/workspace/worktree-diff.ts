@@ -1,10 +1,8 @@
 import { cpSync, existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Diff, type FileDiff, WORKTREE } from '@countersign/shared';
 import { listOf } from './commits/staging.ts';
-import { removeTree } from './files/folders.ts';
+import { withTemporaryFolder } from './files/folders.ts';
 import { readDiff } from './history/diff.ts';
 import { gitDirOf } from './layout.ts';
 import type { StatusEntry } from './status.ts';
@@ -70,8 +68,7 @@ async function writeTree(worktree: Worktree): Promise<{ tree: string; leftOut: S
 export async function readWorktreeDiff(location: WorktreeLocation, from: string): Promise<Diff | null> {
   const gitDir = existsSync(join(location.path, '.git')) ? gitDirOf(location.commonDir, location.path) : null;
   if (!gitDir || !new Worktree(location, gitDir).notes.setup) return null;
-  const scratch = await mkdtemp(join(tmpdir(), 'countersign-diff-'));
-  try {
+  return withTemporaryFolder('diff', async (scratch) => {
     const worktree = withScratchIndex(location, gitDir, scratch);
     const { tree, leftOut } = await writeTree(worktree);
     // What is being merged in is other people's work.
@@ -82,7 +79,5 @@ export async function readWorktreeDiff(location: WorktreeLocation, from: string)
     const unread = new Set(leftOut.map(({ path }) => path));
     const listed = [...files.filter(({ path }) => !unread.has(path)), ...leftOut.map(withoutLines)];
     return { from: start, to: WORKTREE, files: listed };
-  } finally {
-    await removeTree(scratch);
-  }
+  });
 }

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileChange } from '../core/model/results.ts';
+import { hasCode } from '../error-code.ts';
 import { confinedDrivers, type GitConfig, isOn, readConfig } from './config.ts';
 import { unlockTree } from './files/folders.ts';
 import { rawInput } from './files/raw-paths.ts';
@@ -35,7 +36,7 @@ export function stampOf(file: string): string | null {
     const { ino, mode, size, mtimeNs } = lstatSync(file, { bigint: true });
     return `${ino} ${mode} ${size} ${mtimeNs}`;
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return null;
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 import { clip } from '@countersign/shared/wording';
+import { hasCode } from '../../error-code.ts';
 import { BaseCall, CLI_RETRIES } from '../base-call.ts';
 import type { CallOutcome, ProcessEnd } from '../engine.ts';
 import { type FailureReport, failureReportAtExit } from '../failures/classify.ts';
@@ -112,7 +113,7 @@ export class GeminiCall extends BaseCall {
     try {
       this.log?.keepAbortedTurn();
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return;
+      if (hasCode(error, 'ENOENT')) return;
       this.host.addToTranscript('notice', `The conversation may lack this call: ${(error as Error).message}`);
     }
   }

@@ -1,4 +1,5 @@
 // The home's clean checkouts, and who has which. Two runners and the server can be at them at once, so it is all on disk.
+
 import { randomBytes } from 'node:crypto';
 import {
   existsSync,
@@ -13,6 +14,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { hasCode } from '../../error-code.ts';
 import type { Home } from '../../home.ts';
 import { unregister } from '../../workspace/checkout.ts';
 import { checkoutPaths } from '../../workspace/clean-checkout.ts';
@@ -45,9 +47,6 @@ export interface PooledCheckout {
   label: CheckoutLabel | null;
   usedAt: number;
 }
-
-const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  codes.includes((error as NodeJS.ErrnoException).code ?? '');
 
 /** A lease is the text of a link, because a link is made whole or not at all, and only if there is none yet. */
 function tryToLease(folder: string, { holder, marker }: Lease): boolean {

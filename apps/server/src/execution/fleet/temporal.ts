@@ -1,10 +1,12 @@
 // Temporal's packages are large, so they are neither bundled nor installed with Countersign.
+
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { FleetSettings } from '@countersign/shared';
 import type { TLSConfig } from '@temporalio/client';
 import { devDependencies } from '../../../../../package.json';
 import { Refusal } from '../../core/model/refusal.ts';
+import { hasCode } from '../../error-code.ts';
 import type { Home } from '../../home.ts';
 
 const SDK_VERSION = devDependencies['@temporalio/client'];
@@ -14,7 +16,7 @@ export async function requireTemporal<Module>(loading: Promise<Module>): Promise
   try {
     return await loading;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
+    if (!hasCode(error, 'ERR_MODULE_NOT_FOUND')) throw error;
     throw new Refusal(
       'invalid',
       `A fleet needs Temporal's packages, which are an optional install. Put them beside Countersign: npm install --global ${PACKAGES.join(' ')}`,

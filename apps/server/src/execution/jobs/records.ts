@@ -1,10 +1,12 @@
 // What a runner leaves on disk about a live step, for another runner to read if it dies.
+
 import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { NetworkSettings, Telemetry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
 import { AgentResult } from '../../core/model/results.ts';
+import { hasCode } from '../../error-code.ts';
 import type { Home } from '../../home.ts';
 import { readState } from '../../workspace/files/state-file.ts';
 import { ProcessId } from '../processes/table.ts';
@@ -53,7 +55,7 @@ export function writeClaim(home: Home, key: StepKey, claim: Claim): boolean {
     writeFileSync(stepFile(home, key, 'claim.json'), JSON.stringify(claim), { flag: 'wx', mode: 0o600 });
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    if (hasCode(error, 'EEXIST')) return false;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { hasCode } from '../../error-code.ts';
 import { encode, type RunnerMethods, type RunnerNotice, type RunnerReply, receive } from '../runner/protocol.ts';
 import { withShortPath } from '../runner/socket-path.ts';
 import { nameOf } from '../step-files.ts';
@@ -51,8 +52,7 @@ export class RunnerLink {
       for (const name of liveSteps) link.inherited.add(name);
       return link;
     } catch (error) {
-      const { code = '' } = error as NodeJS.ErrnoException;
-      if (error instanceof LinkClosed || ['ECONNREFUSED', 'ECONNRESET', 'ENOENT', 'ENOTSOCK'].includes(code))
+      if (error instanceof LinkClosed || hasCode(error, 'ECONNREFUSED', 'ECONNRESET', 'ENOENT', 'ENOTSOCK'))
         return null;
       throw error;
     }

@@ -1,8 +1,10 @@
 // Finds the files of a Backlog.md project, and reads just enough of each to know whether it is open.
+
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { INPUT_LIMITS } from '@countersign/shared';
 import { z } from 'zod';
+import { hasCode } from '../../error-code.ts';
 import { YamlSource } from '../../settings/yaml-source.ts';
 import { frontMatterOf } from '../front-matter.ts';
 import { byName } from '../order.ts';
@@ -46,8 +48,8 @@ export const isBacklogTask = (path: string, text: string): boolean =>
 
 /** None if there is no such folder. */
 export async function taskPathsIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
-    error.code === 'ENOENT' || error.code === 'ENOTDIR' ? [] : refuse(folder, `cannot be read. ${error.message}`),
+  const names = await readdir(folder).catch((error) =>
+    hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : refuse(folder, `cannot be read. ${error.message}`),
   );
   const tasks = names.filter((name) => /^(?!\.|readme\.).*\.md$/i.test(name));
   if (tasks.length > INPUT_LIMITS.files) throw tooManyFiles(folder);

@@ -14,6 +14,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { hasCode } from '../../error-code.ts';
 import { pathOnDisk, rawInput } from '../files/raw-paths.ts';
 import { type GitOptions, git, gitBytes, tryGit } from '../git.ts';
 import { GITLINK, splitList } from '../git-output.ts';
@@ -55,7 +56,7 @@ export function lockIndex(update: CheckoutUpdate): boolean {
     writeFileSync(lockOf(update), lockText(update), { flag: 'wx' });
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    if (hasCode(error, 'EEXIST')) return false;
     throw error;
   }
 }

@@ -1,7 +1,11 @@
 // Tools leave folders that their owner may not write or read, as Go does with its modules. An owner can always give
 // itself those rights again, and does so here. No link is followed.
+
 import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { hasCode } from '../../error-code.ts';
 
 type Path = string | Buffer;
 
@@ -10,8 +14,7 @@ const WHOLE_TREE = { recursive: true, force: true };
 /** Modes do not bind root, which is spared the search. */
 const isBoundByModes = (): boolean => process.getuid?.() !== 0;
 
-export const isDenied = (error: unknown): boolean =>
-  ['EACCES', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '');
+export const isDenied = (error: unknown): boolean => hasCode(error, 'EACCES', 'EPERM');
 
 /** Lets the owner use a folder, or read a file. Returns the former mode if that changed it. */
 export function unlock(path: Path): number | null {
@@ -38,7 +41,7 @@ export function unlockTree(root: Path, { files = false } = {}): boolean {
       }
     } catch (error) {
       // Another user's folder stays as it is, and whatever then needs it says so.
-      if (!isDenied(error) && (error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+      if (!isDenied(error) && !hasCode(error, 'ENOENT')) throw error;
     }
   }
   return wasLocked;
@@ -58,7 +61,7 @@ export function withFolderUnlocked(path: Path, change: () => void): void {
 
 /** A removal that is denied, and is one of many at once, can also be reported as a folder that is not empty. */
 function removeAfter(error: unknown, path: Path): void {
-  if (!isDenied(error) && (error as NodeJS.ErrnoException).code !== 'ENOTEMPTY') throw error;
+  if (!isDenied(error) && !hasCode(error, 'ENOTEMPTY')) throw error;
   withFolderUnlocked(path, () => {
     unlockTree(path);
     rmSync(path, WHOLE_TREE);
@@ -74,5 +77,15 @@ export function removeTreeSync(path: Path): void {
     rmSync(path, WHOLE_TREE);
   } catch (error) {
     removeAfter(error, path);
+  }
+}
+
+/** Lends an empty folder under the machine's temporary one, for the length of `use`. */
+export async function withTemporaryFolder<T>(purpose: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), `countersign-${purpose}-`));
+  try {
+    return await use(folder);
+  } finally {
+    await removeTree(folder);
   }
 }

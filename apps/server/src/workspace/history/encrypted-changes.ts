@@ -1,10 +1,10 @@
 // A commit holds git-crypt's files as ciphertext, in which no reviewer could read a change.
 
 import { readdirSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileDiff } from '@countersign/shared';
+import { withTemporaryFolder } from '../files/folders.ts';
 import { type GitOptions, gitBytes, outputOf, tryGit } from '../git.ts';
 import { ENCRYPTED, gitCryptFolder } from '../git-crypt.ts';
 
@@ -31,8 +31,7 @@ export async function readDecrypted(blob: string, keys: string[], repository: Gi
 
 /** Only the lines that differ: those around them, even in a hunk's heading, are secrets that the work did not touch. */
 async function changedLines(before: Buffer, after: Buffer, { env }: GitOptions): Promise<string> {
-  const cwd = await mkdtemp(join(tmpdir(), 'countersign-decrypted-'));
-  try {
+  return withTemporaryFolder('decrypted', async (cwd) => {
     await writeFile(join(cwd, 'before'), before);
     await writeFile(join(cwd, 'after'), after);
     const plain = ['--no-index', '--text', '--no-color', '--no-ext-diff', '--no-textconv'];
@@ -40,9 +39,7 @@ async function changedLines(before: Buffer, after: Buffer, { env }: GitOptions):
     const exit = await tryGit(args, { cwd, env, asConfigured: true });
     const patch = (exit.code === 1 ? exit.stdout : outputOf(args, exit)).toString();
     return patch.slice(patch.indexOf('\n@@ ') + 1).replace(/(?<=\n|^)(@@ [^@]+ @@)[^\n]*/g, '$1');
-  } finally {
-    await rm(cwd, { recursive: true, force: true });
-  }
+  });
 }
 
 /** For a file that was read with `--text`. It stays as it is unless git-crypt encrypts it, and is unlocked. */

@@ -1,8 +1,8 @@
 // Whether a commit holds a change, judged by the files alone: a squash or a picked commit leaves no other trace.
 
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withTemporaryFolder } from '../files/folders.ts';
 import { type GitOptions, git, gitBytes, tryGit } from '../git.ts';
 import { parseChanges, type TreeChange } from '../git-output.ts';
 
@@ -37,8 +37,7 @@ async function contentOf(version: Version, options: GitOptions): Promise<Buffer>
 
 /** Merging the change into `now` would add nothing, except in conflicts that someone has resolved in its favour. */
 async function textHolds(now: Version, { before, after }: TreeChange, options: GitOptions): Promise<boolean> {
-  const folder = await mkdtemp(join(tmpdir(), 'countersign-held-'));
-  try {
+  return withTemporaryFolder('held', async (folder) => {
     const current = await contentOf(now, options);
     const contents = { now: current, before: await contentOf(before, options), after: await contentOf(after, options) };
     for (const [name, content] of Object.entries(contents)) await writeFile(join(folder, name), content);
@@ -51,9 +50,7 @@ async function textHolds(now: Version, { before, after }: TreeChange, options: G
     return [...stdout.toString('latin1').matchAll(CONFLICT)].every(([, resolved = '', was = '', is = '']) =>
       keepsChange(linesOf(resolved), linesOf(was), linesOf(is)),
     );
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Whether the files of `commit` have all that `to` changes in those of `from`. */

@@ -1,8 +1,7 @@
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Diff } from '@countersign/shared';
-import { removeTree } from '../files/folders.ts';
+import { withTemporaryFolder } from '../files/folders.ts';
 import { tryGit } from '../git.ts';
 import { readDiff } from './diff.ts';
 
@@ -16,8 +15,7 @@ export async function readResolution(
   { from, base, to }: { from: string; base: string; to: string },
 ): Promise<Diff | null> {
   // The merge's objects stay out of the repository, and the empty folder has no attributes that name a merge driver.
-  const cwd = await mkdtemp(join(tmpdir(), 'countersign-merge-'));
-  try {
+  return withTemporaryFolder('merge', async (cwd) => {
     const objects = join(cwd, 'objects');
     await mkdir(join(objects, 'info'), { recursive: true });
     await writeFile(join(objects, 'info', 'alternates'), `${join(commonDir, 'objects')}\n`);
@@ -25,7 +23,5 @@ export async function readResolution(
     const { stdout } = await tryGit(['merge-tree', '--write-tree', '--no-messages', from, base], { cwd, env });
     const tree = /^[0-9a-f]+$/m.exec(stdout.toString())?.[0];
     return tree ? { ...(await readDiff(tree, to, { cwd, env })), from } : null;
-  } finally {
-    await removeTree(cwd);
-  }
+  });
 }

@@ -2,6 +2,7 @@
 
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
+import { hasCode } from '../../error-code.ts';
 import { SetupFailure } from '../checkout.ts';
 import { git } from '../git.ts';
 import { splitList } from '../git-output.ts';
@@ -103,7 +104,7 @@ function readable(list: () => CopiedFile[]): CopiedFile[] {
       .filter(({ path, source }) => mayHoldSecrets(path, source))
       .map(({ path, source }) => ({ path, source: realpathSync(source) }));
   } catch (error) {
-    if (['EACCES', 'ELOOP', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '')) return [];
+    if (hasCode(error, 'EACCES', 'ELOOP', 'ENOENT')) return [];
     throw error;
   }
 }

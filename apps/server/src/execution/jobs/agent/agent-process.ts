@@ -7,6 +7,7 @@ import type { AgentResult } from '../../../core/model/results.ts';
 import { isPassingTrouble } from '../../../core/patterns/passing-trouble.ts';
 import type { CallHost, EngineCall } from '../../../engines/engine.ts';
 import { commandOf, engineOf } from '../../../engines/registry.ts';
+import { hasCode } from '../../../error-code.ts';
 import { readExchangeFile, removeExchangeFile, writeExchangeFile } from '../../../workspace/exchange-folder.ts';
 import { removeTree, unlock } from '../../../workspace/files/folders.ts';
 import { clock } from '../../clock.ts';
@@ -285,10 +286,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       this.child = await this.start(call, executable, scratch);
     } catch (error) {
       // The executable was found, so ENOENT means that the interpreter on its #! line is missing.
-      if (
-        (error as NodeJS.ErrnoException).syscall?.startsWith('spawn') &&
-        (error as NodeJS.ErrnoException).code === 'ENOENT'
-      ) {
+      if ((error as NodeJS.ErrnoException).syscall?.startsWith('spawn') && hasCode(error, 'ENOENT')) {
         return this.conclude(call, null, missing);
       }
       throw error;
