@@ -2,7 +2,8 @@ import type { Agent, Diagnosis } from '@countersign/shared';
 import { CAUTIOUS_PRICE_TEXT, howToGivePrice } from '@countersign/shared/wording';
 import { loadPriceTable } from '../engines/accounting/price-table.ts';
 import { NO_TOKENS } from '../engines/accounting/tokens.ts';
-import { meansOfPayment, type Payer, strayKeys, withheldNotice, without } from '../execution/payment.ts';
+import { without } from '../execution/environment.ts';
+import { meansOfPayment, type Payer, strayKeys, withheldNotice } from '../execution/payment.ts';
 import { ok, warning } from './results.ts';
 
 /** Says how each agent pays, in one line for all that pay alike. */

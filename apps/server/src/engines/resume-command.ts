@@ -1,8 +1,6 @@
 import type { AgentSettings, ResumeCommand } from '@countersign/shared';
-import { shellQuote } from '../workspace/config.ts';
+import { asWord } from '@countersign/shared/wording';
 import { cliCommandOf, cliOf, ENGINES } from './registry.ts';
-
-const word = (text: string): string => (/^[\w@./+-]+$/.test(text) ? text : shellQuote(text));
 
 /** An id comes from a process that an agent controlled, and must not be read as a flag or a path. */
 const PLAIN_ID = /^\w[\w-]*$/;
@@ -21,10 +19,10 @@ export function resumeCommand(
   const { args, env = {}, warning } = resuming.launch({ id, model: agent.model, worktree });
   const folders = resuming.folderVariables.map((name) => [name, agent.env?.[name] ?? serverEnv[name]]);
   const shown: Record<string, string | undefined> = { HOME: agent.env?.HOME, ...Object.fromEntries(folders), ...env };
-  const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${word(value)}` : []));
+  const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${asWord(value)}` : []));
   return {
     agent: agent.name,
-    command: `cd ${word(worktree)} && ${[...assignments, ...[...cliCommandOf(agent), ...args].map(word)].join(' ')}`,
+    command: `cd ${asWord(worktree)} && ${[...assignments, ...[...cliCommandOf(agent), ...args].map(asWord)].join(' ')}`,
     variables: Object.keys(agent.env ?? {}).filter((name) => !(name in shown)),
     ...(warning && { warning }),
   };

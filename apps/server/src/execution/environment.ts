@@ -51,3 +51,6 @@ export function allowedVariables(
 export const namesRegistry = (name: string): boolean => REGISTRY.test(name);
 
 export const isForGit = (name: string): boolean => FOR_GIT.test(name);
+
+export const without = (env: Variables, names: string[]): Variables =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));

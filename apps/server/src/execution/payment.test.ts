@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { meansOfPayment, strayKeys, without } from './payment.ts';
+import { without } from './environment.ts';
+import { meansOfPayment, strayKeys } from './payment.ts';
 
 const STATUS = { claude: '{ "loggedIn": true, "authMethod": "claude.ai" }', codex: 'Logged in using ChatGPT' };
 

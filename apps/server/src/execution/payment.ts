@@ -1,8 +1,10 @@
 // Which account an agent's calls are billed to.
+
 import type { Agent } from '@countersign/shared';
 import type { AskCli, PaymentRules } from '../engines/engine.ts';
 import { cliOf } from '../engines/registry.ts';
 import type { Variables } from './environment.ts';
+import { without } from './environment.ts';
 
 /** An agent on the machine where it runs. */
 export interface Payer {
@@ -15,9 +17,6 @@ export interface Payer {
 }
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
-export const without = (env: Variables, names: string[]): Variables =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
 
 const keysIn = (env: Variables, { keys }: PaymentRules): string[] =>
   Object.keys(env).filter((name) => env[name] && keys.test(name));

@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import type { TranscriptEntry } from '@countersign/shared';
+import { formatCount } from '@countersign/shared';
 import type { StepKey } from '../core/model/jobs.ts';
 import type { Home } from '../home.ts';
 import { clock } from './clock.ts';
@@ -16,8 +17,6 @@ const NOTICE_BYTES = 64 << 10;
  */
 const LIVE_ENTRIES = 1000;
 const LIVE_WINDOW_MS = 1000;
-
-export const thousands = (count: number): string => count.toLocaleString('en-US');
 
 /** Writes a step's transcript. Entries that arrive together are written together, then passed to `written`. */
 export class TranscriptWriter {
@@ -45,7 +44,8 @@ export class TranscriptWriter {
   }
 
   close(): void {
-    if (this.dropped > 0) this.append('notice', `${thousands(this.dropped)} entries were left out of this transcript.`);
+    if (this.dropped > 0)
+      this.append('notice', `${formatCount(this.dropped)} entries were left out of this transcript.`);
     this.flush();
     this.closed = true;
     for (const file of Object.values(this.files ?? {})) closeSync(file);
@@ -55,7 +55,7 @@ export class TranscriptWriter {
     if (this.closed) return;
     const whole = this.scrub(raw);
     const over = whole.length - ENTRY_CHARS;
-    const text = over > 0 ? `${whole.slice(0, ENTRY_CHARS)}… [${thousands(over)} more characters were cut]` : whole;
+    const text = over > 0 ? `${whole.slice(0, ENTRY_CHARS)}… [${formatCount(over)} more characters were cut]` : whole;
     const entry = { kind, text, at: new Date().toISOString(), contextPercent };
     const line = `${JSON.stringify(entry)}\n`;
     this.bytes += Buffer.byteLength(line);

@@ -1,6 +1,6 @@
 // Fetches from and pushes to a remote of a local repository, whatever hosts it. Git runs unconfined.
 
-import { createHash } from 'node:crypto';
+import { sha256 } from '../hash.ts';
 import { isKnownAncestor } from '../workspace/ancestry.ts';
 import { readConfig } from '../workspace/config.ts';
 import { type GitExit, type GitOptions, git, gitEnvironment, tryGit } from '../workspace/git.ts';
@@ -38,7 +38,7 @@ export class GitRemote {
   /** Fetches a branch into a ref of Countersign's own, and gives its tip. Null if the remote has no such branch. */
   fetch(branch: string): Promise<string | null> {
     // Named by a hash, so that the refs for the branches `a` and `a/b` never collide.
-    const hash = createHash('sha256').update(`${this.name} ${branch}`).digest('hex');
+    const hash = sha256(`${this.name} ${branch}`);
     const ref = `refs/countersign/fetched/${hash.slice(0, 16)}`;
     const fetch = async (): Promise<string | null> => {
       const exit = await this.transfer('fetch', [...FETCH_FLAGS, '--refmap='], `+refs/heads/${branch}:${ref}`);

@@ -1,8 +1,8 @@
 // Keys for what shapes a clean checkout. What was made for one key is never used under another.
 
-import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { sha256 } from '../../hash.ts';
 import { filesToCopy } from '../../workspace/setup/copied-files.ts';
 import { splitSetup } from '../../workspace/setup/install-commands.ts';
 import { installInputs } from '../../workspace/setup/install-inputs.ts';
@@ -17,7 +17,7 @@ import { withPinnedTools } from '../pins/pinned-tools.ts';
 /** An install's compiled packages fit one version of these. */
 const RUNTIMES = ['node', 'python3', 'ruby'];
 
-const keyOf = (parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+const keyOf = (parts: unknown[]): string => sha256(JSON.stringify(parts));
 
 function versionOf(file: string | null): string | null {
   const stats = file === null ? undefined : statSync(file, { throwIfNoEntry: false });

@@ -38,8 +38,7 @@ function mayBeMachinesDoing(outcome: JobOutcome, { job: { work } }: RunningStep)
       return outcome.results.some((result) => result.outcome !== 'passes');
     case 'commit':
       return leavesWorkUncommitted(outcome.commit.status);
-    case 'merge':
-      return outcome.status === 'checks_failed';
+
     case 'combine':
       return outcome.status === 'refused';
     case 'aborted':

@@ -1,12 +1,12 @@
 // What a runner leaves on disk about a live step, for another runner to read if it dies.
 
-import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { NetworkSettings, Telemetry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../../core/model/jobs.ts';
 import { AgentResult } from '../../core/model/results.ts';
 import { hasCode } from '../../error-code.ts';
+import { sha256 } from '../../hash.ts';
 import type { Home } from '../../home.ts';
 import { readState } from '../../workspace/files/state-file.ts';
 import { ProcessId } from '../processes/table.ts';
@@ -42,11 +42,7 @@ export const Progress = z.object({
 });
 export type Progress = z.infer<typeof Progress>;
 
-export const markerOf = (home: Home, key: StepKey): string =>
-  createHash('sha256')
-    .update(`${home.root}/${nameOf(key)}`)
-    .digest('hex')
-    .slice(0, 24);
+export const markerOf = (home: Home, key: StepKey): string => sha256(`${home.root}/${nameOf(key)}`).slice(0, 24);
 
 /** Records that this runner has the step. Returns false if the step has been launched before. */
 export function writeClaim(home: Home, key: StepKey, claim: Claim): boolean {

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
-import { type CheckResult, msToDuration } from '@countersign/shared';
+import { type CheckResult, formatCount, msToDuration } from '@countersign/shared';
 import { FailureExcerpt } from '../../core/patterns/failure-excerpt.ts';
 import { unlock } from '../../workspace/files/folders.ts';
 import { clock } from '../clock.ts';
@@ -11,7 +11,6 @@ import { withPinnedTools } from '../pins/pinned-tools.ts';
 import type { Grants } from '../sandbox/confinement.ts';
 import { type FilteredVariables, withoutUserCheckouts } from '../search-paths.ts';
 import { withEditableInstallsFrom } from '../system-python.ts';
-import { thousands } from '../transcript.ts';
 import type { JobContext } from './context.ts';
 import type { RunningStep } from './step.ts';
 import { asksForWatcher, WATCHER_ENDED, WatcherAlarm } from './watcher-alarm.ts';
@@ -68,7 +67,7 @@ export async function runCommand(
   const print = (line: string, cutBytes: number): void => {
     // A progress bar redraws its line after each carriage return. Keep only the last state, as a terminal would show.
     const seen = stripVTControlCharacters(line.slice(line.lastIndexOf('\r') + 1));
-    const text = cutBytes > 0 ? `${seen}… [${thousands(cutBytes)} more bytes were cut]` : seen;
+    const text = cutBytes > 0 ? `${seen}… [${formatCount(cutBytes)} more bytes were cut]` : seen;
     excerpt.add(step.scrub(text));
     step.transcript.add('output', text);
     alarm?.saw(text);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../hash.ts';
 import type { FileVersion, StoredChange } from '../../workspace/commit-files.ts';
 
 /** A tree to run the tests on, given by the files in which it differs from the head. Null is a file that it lacks. */
@@ -20,5 +20,5 @@ export function keyOf(variant: Variant): string {
   const files = [...variant].map(([path, file]) =>
     JSON.stringify([path, file?.mode, file && ('id' in file ? file.id : [file.text])]),
   );
-  return createHash('sha256').update(files.sort().join()).digest('hex');
+  return sha256(files.sort().join());
 }

@@ -4,6 +4,7 @@ import { agentRestored } from '../../core/policy/agents/health.ts';
 import { commandOf } from '../../engines/registry.ts';
 import type { Fleet } from '../../execution/fleet/fleet.ts';
 import { installationOf } from '../../execution/installation.ts';
+import { installationOf } from '../execution/executables.ts';
 import type { Runtime } from '../runtime.ts';
 
 const ROUND_MS = 2000;

@@ -1,7 +1,8 @@
 // Any Markdown list: a task for each top-level box, or for each item if there are no boxes.
-import { createHash } from 'node:crypto';
+
 import { INPUT_LIMITS } from '@countersign/shared';
 import { paragraphs } from '../../core/briefs/markdown.ts';
+import { sha256 } from '../../hash.ts';
 import { findRuleInKeys } from '../stray-rules.ts';
 import { checkOpenTasks } from '../task-limits.ts';
 import { boxState, type Dashes, heldBox, openUnderTick } from './boxes.ts';
@@ -20,7 +21,7 @@ interface Listed {
   under: string[];
 }
 
-const digest = (...parts: string[]): string => createHash('sha256').update(parts.join('\n')).digest('hex');
+const digest = (...parts: string[]): string => sha256(parts.join('\n'));
 const wordsOf = ({ text }: Item): string => plain(text).normalize().toLowerCase().replace(/\.$/, '');
 
 function boxesIn(items: Item[], labels: string[] = []): Listed[] {

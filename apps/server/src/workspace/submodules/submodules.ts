@@ -1,10 +1,10 @@
 // A run commits only a submodule's pointer. This finds work inside a submodule, which no commit of the run can hold,
 // and pointers that nobody else could follow.
 
-import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { SubmoduleWork } from '../../core/model/results.ts';
+import { sha256 } from '../../hash.ts';
 import { fetchSubmodules, SetupFailure } from '../checkout.ts';
 import { removeTreeSync } from '../files/folders.ts';
 import { readPlainFile } from '../files/plain-file.ts';
@@ -205,9 +205,7 @@ export async function findSubmoduleWork(worktree: Worktree, base: string): Promi
   return {
     paths: [...new Set([...dangling.map(({ path }) => path), ...leftovers.map(({ submodule }) => submodule)])],
     listing: [...lines.slice(0, LISTED), ...more].join('\n'),
-    fingerprint: createHash('sha256')
-      .update(JSON.stringify([lines, stamps]))
-      .digest('hex'),
+    fingerprint: sha256(JSON.stringify([lines, stamps])),
     isCommitted: dangling.length > 0,
   };
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { sha256 } from '../../../hash.ts';
 import { readPlainFile } from '../../../workspace/files/plain-file.ts';
 import { readCliFile } from '../../cli-files.ts';
 import type { CliFiles } from '../../engine.ts';
@@ -39,7 +39,7 @@ const pathsIn = (folder: string): string[] =>
  * change every conversation, and a resumed one would go on in the folder where it began.
  */
 export const databaseOf = (worktree: string): string =>
-  join('countersign', createHash('sha256').update(worktree).digest('hex').slice(0, 16), 'opencode.db');
+  join('countersign', sha256(worktree).slice(0, 16), 'opencode.db');
 
 export const conversationsFolder = (env: NodeJS.ProcessEnv, worktree: string): string =>
   dirname(join(dataFolder(env), databaseOf(worktree)));

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import {
   chmodSync,
   createWriteStream,
@@ -14,6 +14,7 @@ import {
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { sha256 } from '../../../hash.ts';
 import type { Home } from '../../../home.ts';
 import { git, gitEnvironment, tryGit } from '../../../workspace/git.ts';
 import { looseTip } from '../../../workspace/layout.ts';
@@ -48,7 +49,7 @@ export class Mirror {
   private readonly gitDir: string;
 
   static of(home: Home, repo: string, env: NodeJS.ProcessEnv): Mirror {
-    const name = createHash('sha256').update(repo).digest('hex').slice(0, 16);
+    const name = sha256(repo).slice(0, 16);
     return new Mirror(join(home.root, 'repositories', name), env);
   }
 

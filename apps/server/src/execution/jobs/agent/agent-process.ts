@@ -1,6 +1,6 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Exit, NO_TELEMETRY } from '@countersign/shared';
+import { type Exit, formatCount, NO_TELEMETRY } from '@countersign/shared';
 import { describeRefusedHosts } from '@countersign/shared/wording';
 import type { AgentWork } from '../../../core/model/jobs.ts';
 import type { AgentResult } from '../../../core/model/results.ts';
@@ -19,7 +19,6 @@ import type { Child } from '../../processes/child.ts';
 import { Tail } from '../../processes/lines.ts';
 import { CliFolder } from '../../sandbox/cli-folder.ts';
 import type { Grants } from '../../sandbox/confinement.ts';
-import { thousands } from '../../transcript.ts';
 import type { JobContext } from '../context.ts';
 import type { JobOutcome, LiveAgentCall, RunningStep } from '../step.ts';
 import { agentEnvironment, searchPathOf } from './agent-environment.ts';
@@ -240,7 +239,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       else
         this.addToTranscript(
           'notice',
-          `A line was too long to read, and ${thousands(cutBytes)} bytes were cut. It began: ${text}`,
+          `A line was too long to read, and ${formatCount(cutBytes)} bytes were cut. It began: ${text}`,
         );
     };
     const { readable = [], writable = [], ...ofCli }: Grants = this.cliFolder?.open(this.reportLoginError) ?? {};

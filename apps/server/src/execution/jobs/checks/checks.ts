@@ -1,7 +1,9 @@
 // One pass of the check commands over a commit, in a clean checkout.
+
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { CheckResult } from '@countersign/shared';
+import { LRUCache } from 'lru-cache';
 import type { LentCheckout } from '../../checkouts/lent-checkout.ts';
 import { describeLeftOut } from '../../search-paths.ts';
 import { commandVariables, runShell } from '../shell.ts';
@@ -18,8 +20,7 @@ export interface CheckPass {
 /** Checks of one repository run side by side, except for the second try of one that failed. */
 const checkTurns = new Turns();
 /** How long each check took when it last passed, by repository and command. */
-const passingMs = new Map<string, number>();
-const REMEMBERED_CHECKS = 1000;
+const passingMs = new LRUCache<string, number>({ max: 1000 });
 /** Ports given to running checks. A check may not have bound its port yet, so the system could offer it again. */
 const portsInUse = new Set<number>();
 
@@ -54,7 +55,7 @@ export function tryCheck(
     portsInUse.add(port);
     const env = { COUNTERSIGN_PORT: String(port) };
     const check = await runShell(step, context, command, { env, timeoutMs }).finally(() => portsInUse.delete(port));
-    if (passingMs.size >= REMEMBERED_CHECKS) passingMs.clear();
+
     if (check.status === 'passed') passingMs.set(name, check.durationMs);
     return check;
   };

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -7,6 +6,7 @@ import { z } from 'zod';
 import type { VerifyWork } from '../../../core/model/jobs.ts';
 import { VerifyResult } from '../../../core/model/results.ts';
 import { kindOfPath } from '../../../core/patterns/path-kinds.ts';
+import { sha256 } from '../../../hash.ts';
 import { uncommittedFiles } from '../../../workspace/uncommitted-files.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { pinnedPath, sourcesKey } from '../../checkouts/inputs.ts';
@@ -124,7 +124,7 @@ export async function checkBase(
   const { base, commandTimeoutMs } = step.job.workplace;
   const { network } = step.launch.surroundings;
   const inputs = [base, commands, commandTimeoutMs, network, pinnedPath(step), await sourcesKey(step, context)];
-  const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
+  const name = sha256(JSON.stringify(inputs));
   const file = join(step.home.runner, 'base-checks', `${name}.json`);
 
   const readSaved = (): SavedBaseCheck | undefined =>
