@@ -1,7 +1,10 @@
 // Builds results for steps that failed without their runner reporting a result, or whose result could not be applied.
+
 import { NO_TELEMETRY } from '@countersign/shared';
 import type { AbortedResult, AgentResult, StepResult } from '../core/model/results.ts';
+import { SetupFailure } from '../workspace/setup/setup-failure.ts';
 import type { StepProgress } from './executor.ts';
+import { faultBehind } from './machine-faults.ts';
 
 export const aborted = (exit: AbortedResult['exit'], message: string, durationMs = 0): AbortedResult => ({
   kind: 'aborted',
@@ -42,4 +45,9 @@ export function withFailedCommit(result: StepResult, output: string, at: { head:
   }
   const { head, base } = at;
   return { ...result, commit: { status: 'failed', head, differsFromBase: head !== base, changes: [], output } };
+}
+
+export function describeError(error: unknown): string {
+  if (error instanceof SetupFailure) return `${error.message}\n${error.output}`.trim();
+  return faultBehind(error) ?? (error as Error).message ?? String(error);
 }

@@ -3,7 +3,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { moveGitFolderAside } from './commits/staging.ts';
-import { fallbackIdentity } from './config.ts';
 import { removeTree, removeTreeSync, unlock } from './files/folders.ts';
 import { git, tryGit } from './git.ts';
 import { gitDirOf, looseTip } from './layout.ts';
@@ -11,19 +10,8 @@ import { Locks } from './locks.ts';
 import { MissingRepository } from './missing-repository.ts';
 import { WorktreeNotes } from './notes.ts';
 import { restoreMissingFiles } from './outside-changes.ts';
-import { ADDRESS_REFUSED, refusedSubmodules } from './submodules/hosts.ts';
-import { tryWritingFiles, writeFiles } from './unwritten-files.ts';
+import { SetupFailure } from './setup/setup-failure.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
-
-/** A worktree could not be prepared. The message names the cause and the cure. */
-export class SetupFailure extends Error {
-  constructor(
-    message: string,
-    readonly output = '',
-  ) {
-    super(message);
-  }
-}
 
 /**
  * One lock for each repository. `git worktree add` can fail while another worktree is half made, or the shared config
@@ -161,48 +149,6 @@ export async function makeWorktree(location: WorktreeLocation, start: string, si
   const worktree = await register(location, start);
   await worktree.git(['reset', '--quiet', '--hard'], { signal });
   return worktree;
-}
-
-/** Merges the commits of the runs that this one comes after. */
-export async function mergeDependencies(worktree: Worktree, commits: string[]): Promise<void> {
-  for (const commit of commits) {
-    const config = fallbackIdentity(await worktree.config());
-    const options = ['--ff', '--no-gpg-sign', '--no-verify-signatures', '--no-autostash'];
-    const merge = await tryWritingFiles(
-      worktree,
-      ['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit],
-      {
-        config,
-      },
-    );
-    if (merge.code === 0) continue;
-    await writeFiles(worktree, ['reset', '--quiet', '--hard']);
-    throw new SetupFailure(
-      `Commit ${commit.slice(0, 12)}, which this run comes after, does not merge into its base.`,
-      `${merge.stdout}${merge.stderr}`,
-    );
-  }
-}
-
-/** Checks out the submodules at `paths`, or else all. */
-export async function fetchSubmodules(worktree: Worktree, signal?: AbortSignal, paths: string[] = []): Promise<void> {
-  if (!existsSync(join(worktree.path, '.gitmodules'))) return;
-  const [refused] = await refusedSubmodules(worktree);
-  if (refused !== undefined) throw new SetupFailure(`The submodule ${refused} was not fetched: ${ADDRESS_REFUSED}.`);
-  const update = ['submodule', 'update', '--quiet', '--checkout'];
-  const only = ['--', ...paths.map((path) => `:(literal)${path}`)];
-  const run = async (args: string[], config: string[] = []): Promise<void> => {
-    const { code, stderr } = await worktree.tryGit([...args, ...only], { config, signal });
-    signal?.throwIfAborted();
-    if (code !== 0) throw new SetupFailure(`A submodule could not be fetched: ${stderr.split('\n')[0]}`, stderr);
-  };
-  // Git refuses local paths for submodules by default, as a cloned repository could name any. This command updates only
-  // submodules that the user has initialised, so they are allowed.
-  await run(update, ['protocol.file.allow=always']);
-  const unknown = await worktree.git(['submodule', 'status', '--cached', '--recursive', ...only]);
-  if (!/^-/m.test(unknown)) return;
-  // Activates the remaining submodules for this command alone, so that the user's settings stay as they are.
-  await run([...update, '--recursive'], ['submodule.active=.']);
 }
 
 export async function removeWorktree({ path, commonDir, notesFile }: WorktreeLocation): Promise<void> {

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
-import { fetchSubmodules, registerDetached, repairDotGitFile } from './checkout.ts';
+import { registerDetached, repairDotGitFile } from './checkout.ts';
 import { forgetUnfinishedOperations } from './commits/restore.ts';
 import { removeTree } from './files/folders.ts';
 import {
@@ -23,6 +23,7 @@ import {
   takeInventory,
 } from './files/inventory.ts';
 import { gitDirOf, readIfPresent } from './layout.ts';
+import { fetchSubmodules } from './submodules/fetch.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
 
 const StoredInventory = z.array(z.tuple([z.string(), z.string()])).transform((entries): Inventory => new Map(entries));

@@ -58,6 +58,17 @@ function lastGitUse({ gitDir }: Worktree): number {
   return Math.max(...files.map((file) => statSync(join(gitDir, file), { throwIfNoEntry: false })?.mtimeMs ?? 0));
 }
 
+/** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
+export async function noteWriterStart(worktree: Worktree, head: string, canUseGit: boolean): Promise<void> {
+  const { writer } = worktree.notes;
+  const start = (writer?.canUseGit && writer) || {
+    from: (await worktree.tip()) ?? head,
+    logLength: canUseGit ? (await worktree.headLog()).length : 0,
+    canUseGit,
+  };
+  worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null } });
+}
+
 /** Notes that all that has been done with git so far was the writer's. */
 export async function noteWriterEnd(worktree: Worktree): Promise<void> {
   const { writer } = worktree.notes;
@@ -119,3 +130,4 @@ export async function takeOverWorktree(worktree: Worktree, head: string): Promis
   // The branches that were visited meanwhile may be a person's.
   worktree.notes.record({ writer: { ...writer, personsTip, logLength: (await worktree.headLog()).length } });
 }
+

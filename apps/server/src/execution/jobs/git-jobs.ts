@@ -8,7 +8,7 @@ import {
   type StepResult,
 } from '../../core/model/results.ts';
 import { deleteBranch } from '../../workspace/branches/delete-branch.ts';
-import { isHalfMade, removeWorktree, SetupFailure } from '../../workspace/checkout.ts';
+import { isHalfMade, removeWorktree } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commits/commit.ts';
 import { provisionalCommit } from '../../workspace/commits/provisional.ts';
 import { keepRefusedWork, restoreRefusedWork } from '../../workspace/commits/refused-work.ts';
@@ -18,6 +18,7 @@ import { removeTree } from '../../workspace/files/folders.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history/git-repositories.ts';
 import { takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { SetupFailure } from '../../workspace/setup/setup-failure.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';

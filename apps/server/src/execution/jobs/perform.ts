@@ -1,15 +1,16 @@
 import type { Work } from '../../core/model/jobs.ts';
 import type { AbortedResult, StepResult } from '../../core/model/results.ts';
 import { followRename } from '../../workspace/branches/branch-rename.ts';
-import { SetupFailure } from '../../workspace/checkout.ts';
 import { MissingRepository } from '../../workspace/missing-repository.ts';
 import { copiesOfRun } from '../../workspace/setup/copied-files.ts';
+import { describeError } from '../failed-results.ts';
 import { faultBehind } from '../machine-faults.ts';
 import { NoSandboxError } from '../sandbox/availability.ts';
 import { callAgent } from './agent/agent.ts';
+import { checkBase } from './checks/base-check.ts';
 import { prove } from './checks/prove.ts';
 import { reproduce } from './checks/reproduce.ts';
-import { checkBase, verify } from './checks/verify.ts';
+import { verify } from './checks/verify.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { prePush } from './hooks/pre-push.ts';
@@ -77,11 +78,6 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     default:
       throw new Error(`This runner is too old for the job ${JSON.stringify((work satisfies never as Work).kind)}.`);
   }
-}
-
-export function describeError(error: unknown): string {
-  if (error instanceof SetupFailure) return `${error.message}\n${error.output}`.trim();
-  return faultBehind(error) ?? (error as Error).message ?? String(error);
 }
 
 export function crashedWith(error: unknown): JobOutcome<AbortedResult> {

@@ -11,7 +11,7 @@ import { git } from '../../workspace/git.ts';
 import { noteLostWriter, OUTLIVES_RUNNER_MS } from '../../workspace/outside-changes.ts';
 import type { WorktreeLocation } from '../../workspace/worktree.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
-import { failedCall } from '../failed-results.ts';
+import { describeError, failedCall } from '../failed-results.ts';
 import { SOCKETS_FOLDER } from '../network/step-network.ts';
 import { endProcesses } from '../processes/end-processes.ts';
 import { CLI_FOLDER } from '../sandbox/cli-folder.ts';
@@ -20,7 +20,6 @@ import { stepFile } from '../step-files.ts';
 import { undoStartUpEdits } from './agent/start-up-edits.ts';
 import { concludeLostLanding } from './merge-queue/branch-move.ts';
 import { openGitOnlyContext } from './no-sandbox.ts';
-import { describeError } from './perform.ts';
 import { type Claim, markerOf, type Progress, readClaim, readProgress } from './records.ts';
 
 const LOST = 'The runner process ended while this step was at work.';

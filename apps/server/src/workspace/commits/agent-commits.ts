@@ -1,29 +1,25 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
-
-import { rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { closesIssues } from '../../core/patterns/references.ts';
-import type { WorktreeNotes } from '../notes.ts';
-import { falselyModified, parseRawDiff } from '../status.ts';
+import { type WorktreeNotes } from '../notes.ts';
+import { parseRawDiff } from '../status.ts';
+import { falselyModified } from '../status.ts';
 import { addsUnpublishedPointer } from '../submodules/submodules.ts';
-import type { Worktree } from '../worktree.ts';
-import type { KnownSecrets } from './guard.ts';
+import { type Worktree } from '../worktree.ts';
+import { type KnownSecrets } from './guard.ts';
 import { scanHistory } from './history-scan.ts';
-import { beginMerge, reopenUnseenConflicts, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
-import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
+import { reopenUnseenConflicts } from './merging.ts';
+import { untouchedConflicts } from './merging.ts';
+import { beginMerge } from './merging.ts';
+import { treatRebaseAsMerge } from './merging.ts';
+import { discardChanges } from './restore.ts';
+import { keepAsRef } from './restore.ts';
+import { forgetUnfinishedOperations } from './restore.ts';
+import { returnToBranch } from './restore.ts';
 import { snapshot } from './staging.ts';
-
-/** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
-export async function noteWriterStart(worktree: Worktree, head: string, canUseGit: boolean): Promise<void> {
-  const { writer } = worktree.notes;
-  const start = (writer?.canUseGit && writer) || {
-    from: (await worktree.tip()) ?? head,
-    logLength: canUseGit ? (await worktree.headLog()).length : 0,
-    canUseGit,
-  };
-  worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null } });
-}
+import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
+import { join } from 'node:path';
 
 /** If the last of HEAD's `moves` was a checkout of the run's branch, the commit that it moved away from. */
 function commitLeftByLastCheckout(worktree: Worktree, moves: string[]): string | null {

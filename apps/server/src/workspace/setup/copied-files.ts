@@ -3,11 +3,11 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { hasCode } from '../../error-code.ts';
-import { SetupFailure } from '../checkout.ts';
 import { git } from '../git.ts';
 import { splitList } from '../git-output.ts';
 import { WorktreeNotes } from '../notes.ts';
 import { stampOf, type WorktreeLocation } from '../worktree.ts';
+import { SetupFailure } from './setup-failure.ts';
 import { untrackedFiles } from './untracked.ts';
 import { EDITABLE_INSTALL, leadsInto, namesOneOf, userCheckouts } from './user-checkout.ts';
 

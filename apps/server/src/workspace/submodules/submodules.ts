@@ -5,12 +5,13 @@ import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { SubmoduleWork } from '../../core/model/results.ts';
 import { sha256 } from '../../hash.ts';
-import { fetchSubmodules, SetupFailure } from '../checkout.ts';
 import { removeTreeSync } from '../files/folders.ts';
 import { readPlainFile } from '../files/plain-file.ts';
 import { decodePath } from '../files/raw-paths.ts';
 import { GITLINK, parseChanges, type TreeChange } from '../git-output.ts';
+import { SetupFailure } from '../setup/setup-failure.ts';
 import { Worktree } from '../worktree.ts';
+import { fetchSubmodules } from './fetch.ts';
 
 const LISTED = 50;
 const FETCH_TIMEOUT_MS = 120_000;

@@ -9,9 +9,8 @@ import type { StepResult } from '../../../core/model/results.ts';
 import { commandOf } from '../../../engines/registry.ts';
 import { installation } from '../../../installation.ts';
 import type { CollectedStep } from '../../../store/fleet-store.ts';
-import { aborted, withFailedCommit } from '../../failed-results.ts';
+import { aborted, describeError, withFailedCommit } from '../../failed-results.ts';
 import { refusedWithoutSandbox } from '../../jobs/no-sandbox.ts';
-import { describeError } from '../../jobs/perform.ts';
 import { readResult } from '../../step-files.ts';
 import { ServerNotReady, type WorkerApi } from '../fleet.ts';
 import {

@@ -4,10 +4,11 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import type { CheckResult } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
+import type { VerifyResult } from '../../../core/model/results.ts';
 import type { LentCheckout } from '../../checkouts/lent-checkout.ts';
 import { describeLeftOut } from '../../search-paths.ts';
 import { commandVariables, runShell } from '../shell.ts';
-import type { RunningStep } from '../step.ts';
+import type { JobOutcome, RunningStep } from '../step.ts';
 import { PATIENCE_MS, Turns } from '../turns.ts';
 
 export interface CheckPass {
@@ -125,3 +126,11 @@ export async function runChecks(step: RunningStep, checkout: LentCheckout, pass:
   const { leftOut } = commandVariables(step, checkout.context);
   return [...passed, leftOut.length > 0 ? withNote(step, failed, describeLeftOut(leftOut)) : failed];
 }
+
+export type Verification = JobOutcome<VerifyResult>;
+
+export const verificationOf = (checks: CheckResult[]): Verification => ({
+  kind: 'verify',
+  status: checks.at(-1)?.status ?? 'skipped',
+  checks,
+});

@@ -1,4 +1,5 @@
 // Runs the reproductions of findings on one commit, each in a checkout that is set up afresh.
+
 import { lstatSync, mkdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckResult, ReproductionResult } from '@countersign/shared';
@@ -6,8 +7,8 @@ import type { ReproduceWork } from '../../../core/model/jobs.ts';
 import type { ReproduceResult } from '../../../core/model/results.ts';
 import { failureExcerpt } from '../../../core/patterns/failure-excerpt.ts';
 import { kindOfPath } from '../../../core/patterns/path-kinds.ts';
-import { SetupFailure } from '../../../workspace/checkout.ts';
 import { matches } from '../../../workspace/files/globs.ts';
+import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
 import type { JobContext } from '../context.ts';
 import type { JobOutcome, RunningStep } from '../step.ts';

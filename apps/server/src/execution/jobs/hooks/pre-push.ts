@@ -1,4 +1,5 @@
 // Runs the repository's pre-push hook as git would, but confined, and apart from the push, which has the forge's token.
+
 import { writeFileSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
@@ -8,6 +9,7 @@ import { readConfig } from '../../../workspace/config.ts';
 import { removeTreeSync } from '../../../workspace/files/folders.ts';
 import { makeThrowawayGitDir } from '../../../workspace/throwaway-git-dir.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
+import { verificationOf } from '../checks/checks.ts';
 import type { JobContext } from '../context.ts';
 import { runCommand } from '../shell.ts';
 import type { JobOutcome, RunningStep } from '../step.ts';
@@ -72,5 +74,5 @@ export async function prePush(
   // A hook inside the checkout, such as husky's, may exist only once setup has run.
   const mayExist = !isAbsolute(folder) || (await findHooks(config, location, ['pre-push'])).length > 0;
   const checks = mayExist ? await withCleanCheckout(step, context, inCheckout) : [];
-  return { kind: 'verify', status: checks.at(-1)?.status ?? 'skipped', checks };
+  return verificationOf(checks);
 }

@@ -1,9 +1,9 @@
 // Without Git LFS, a checkout fails or holds pointers in place of the files, and good code looks broken.
 import { join } from 'node:path';
-import { SetupFailure } from '../../../workspace/checkout.ts';
 import { readPlainFile } from '../../../workspace/files/plain-file.ts';
 import { describeFilterFailure, hasFilter } from '../../../workspace/filters.ts';
 import { GitError } from '../../../workspace/git.ts';
+import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
 import type { Worktree, WorktreeLocation } from '../../../workspace/worktree.ts';
 import { findExecutable } from '../../executables.ts';
 

@@ -2,9 +2,11 @@
 
 import type { PrepareWork } from '../../../core/model/jobs.ts';
 import { isAncestor } from '../../../workspace/ancestry.ts';
-import { findWorktree, mergeDependencies, SetupFailure } from '../../../workspace/checkout.ts';
+import { findWorktree } from '../../../workspace/checkout.ts';
+import { fallbackIdentity } from '../../../workspace/config.ts';
 import { gitOptionsOf } from '../../../workspace/git.ts';
-import { writeFiles } from '../../../workspace/unwritten-files.ts';
+import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
+import { tryWritingFiles, writeFiles } from '../../../workspace/unwritten-files.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import type { JobContext } from '../context.ts';
 
@@ -55,4 +57,25 @@ export async function restartIfUntouched({ location }: JobContext, { include, la
   else await mergeDependencies(worktree, include);
   const tip = await worktree.tip();
   worktree.notes.record({ base: tip, forkPoint, ...(tip !== base && { setup: null }) });
+}
+
+/** Merges the commits of the runs that this one comes after. */
+async function mergeDependencies(worktree: Worktree, commits: string[]): Promise<void> {
+  for (const commit of commits) {
+    const config = fallbackIdentity(await worktree.config());
+    const options = ['--ff', '--no-gpg-sign', '--no-verify-signatures', '--no-autostash'];
+    const merge = await tryWritingFiles(
+      worktree,
+      ['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit],
+      {
+        config,
+      },
+    );
+    if (merge.code === 0) continue;
+    await writeFiles(worktree, ['reset', '--quiet', '--hard']);
+    throw new SetupFailure(
+      `Commit ${commit.slice(0, 12)}, which this run comes after, does not merge into its base.`,
+      `${merge.stdout}${merge.stderr}`,
+    );
+  }
 }
