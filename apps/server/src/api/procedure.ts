@@ -3,8 +3,8 @@ import { RequestId } from '@countersign/shared';
 import { initTRPC, type TRPCProcedureBuilder, type TRPCUnsetMarker } from '@trpc/server';
 import { z } from 'zod';
 import { maySeeSecrets, requireRole } from '../access/roles.ts';
-import { invalidRequest } from '../settings/issues.ts';
 import { excessOfValue } from '../settings/json-limits.ts';
+import { invalidRequest } from '../settings/problems.ts';
 import type { Context } from './context.ts';
 import { fieldProblemsOf, refuseExcess, toApiError, withoutSecrets } from './errors.ts';
 

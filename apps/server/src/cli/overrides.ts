@@ -1,7 +1,7 @@
 import { isMapping, RunSettingsLayer } from '@countersign/shared';
 import { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
-import { explainIssues } from '../settings/issues.ts';
+import { explainIssues } from '../settings/problems.ts';
 import { keysOf, matchSpelling, schemaAt } from '../settings/schema-walk.ts';
 import { UsageError } from './context.ts';
 

@@ -9,7 +9,7 @@ import {
   type SubmittedRun,
 } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
-import { explainIssues } from '../settings/issues.ts';
+import { explainIssues } from '../settings/problems.ts';
 import type { TaskFile } from '../task-files/task-file.ts';
 import { type Api, isOutage } from './client.ts';
 

@@ -19,7 +19,7 @@ const SEARCH_PATH =
 const OPTIONS = /^(NODE_OPTIONS|RUBYOPT|PERL5OPT|PYTEST_ADDOPTS|JAVA_TOOL_OPTIONS|GOFLAGS)$/;
 
 /** A folder that may not be read has nothing in it that a check could load. */
-export function pathsIn(folder: string): string[] {
+export function childrenOf(folder: string): string[] {
   try {
     return statSync(folder, { throwIfNoEntry: false })?.isDirectory()
       ? readdirSync(folder).map((name) => join(folder, name))
@@ -32,9 +32,9 @@ export function pathsIn(folder: string): string[] {
 
 /** Whether the Python packages under `prefix` include one that was installed from a checkout with `pip install -e`. */
 function hasEditableInstall(checkouts: string[], prefix: string): boolean {
-  return pathsIn(join(prefix, 'lib'))
+  return childrenOf(join(prefix, 'lib'))
     .filter((folder) => /\/python[^/]*$/.test(folder))
-    .flatMap((folder) => pathsIn(join(folder, 'site-packages')))
+    .flatMap((folder) => childrenOf(join(folder, 'site-packages')))
     .some((file) => EDITABLE_INSTALL.test(file) && namesOneOf(checkouts, file));
 }
 
@@ -46,7 +46,7 @@ function entryLeadsBack(checkouts: string[], name: string, entry: string): boole
   if (leadsInto(checkouts, entry)) return true;
   if (name === 'NODE_PATH' || name === 'PYTHONPATH') {
     // A package may be a link into the checkout, as after `npm link`.
-    const packages = pathsIn(entry).flatMap((path) => (/\/@[^/]+$/.test(path) ? pathsIn(path) : path));
+    const packages = childrenOf(entry).flatMap((path) => (/\/@[^/]+$/.test(path) ? childrenOf(path) : path));
     return packages.some((path) => leadsInto(checkouts, path) && !checkouts.includes(path));
   }
   const prefix = name === 'PATH' ? dirname(entry) : entry;

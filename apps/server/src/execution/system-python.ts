@@ -6,12 +6,12 @@ import { readPlainFile } from '../workspace/files/plain-file.ts';
 import { EDITABLE_INSTALL, leadsInto, realPathOf } from '../workspace/setup/user-checkout.ts';
 import type { Variables } from './environment.ts';
 import { findExecutable } from './executables.ts';
-import { pathsIn } from './search-paths.ts';
+import { childrenOf } from './search-paths.ts';
 
 function prefixesOf(python: string): string[] {
   const prefix = dirname(dirname(python));
   if (basename(dirname(python)) === 'shims')
-    return [...pathsIn(join(prefix, 'versions')), ...pathsIn(join(prefix, 'installs', 'python'))];
+    return [...childrenOf(join(prefix, 'versions')), ...childrenOf(join(prefix, 'installs', 'python'))];
   // A distribution's Python has pip install under /usr/local.
   return prefix === '/usr' || prefix === '/' ? ['/usr/local'] : [prefix, dirname(dirname(realPathOf(python)))];
 }
@@ -28,9 +28,9 @@ function importFoldersIn(file: string): string[] {
 export function withEditableInstallsFrom(checkout: string, env: Variables, userCheckouts: string[]): Variables {
   const python = findExecutable('python3', env.PATH);
   const imported = [...new Set(python ? prefixesOf(python) : [])]
-    .flatMap((prefix) => pathsIn(join(prefix, 'lib')))
+    .flatMap((prefix) => childrenOf(join(prefix, 'lib')))
     .filter((folder) => basename(folder).startsWith('python'))
-    .flatMap((folder) => [...pathsIn(join(folder, 'site-packages')), ...pathsIn(join(folder, 'dist-packages'))])
+    .flatMap((folder) => [...childrenOf(join(folder, 'site-packages')), ...childrenOf(join(folder, 'dist-packages'))])
     .filter((file) => EDITABLE_INSTALL.test(file))
     .flatMap(importFoldersIn);
   const ours = userCheckouts

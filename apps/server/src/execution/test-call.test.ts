@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { sandboxWorks } from './sandbox/availability.ts';
-import { probeAgent } from './test-call.ts';
+import { makeTestCall } from './test-call.ts';
 
 const sandbox = (await sandboxWorks()) ? 'auto' : 'off';
 const probe = (...command: string[]) =>
-  probeAgent(
+  makeTestCall(
     { name: 'script', engine: 'command', family: 'test', account: 'script', command },
     { sandbox, passEnv: [], withheld: [], heartbeatMs: 5000 },
     { PATH: process.env.PATH, COUNTERSIGN_HOME: '/nonexistent' },

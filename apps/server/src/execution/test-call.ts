@@ -34,7 +34,7 @@ async function emptyRepository(repo: string, env: NodeJS.ProcessEnv): Promise<Wo
   return { repo, base, branch: 'probe', copy: [], setup: [], env: {}, commandTimeoutMs: TIME_MS };
 }
 
-function probeWork(agent: Agent, head: string): AgentWork {
+function testWork(agent: Agent, head: string): AgentWork {
   const brief = 'This is a connection test. Use no tools. Answer with the one word: ready';
   const unused = { lens: null, task: null, resume: null, answerSchema: null, baselineModel: null, statusFile: null };
   return { kind: 'agent', agent, role: 'review', subject: head, head, brief, commit: null, ...unused };
@@ -54,21 +54,25 @@ function runHere(home: Home, launch: Launch): Promise<StepResult> {
   });
 }
 
-export interface Probe {
+export interface TestCall {
   test: AgentTest;
   /** Null if the call could not be made, which says nothing about the agent. */
   call: AgentResult | null;
 }
 
 /** Makes one tiny read-only call, exactly as a run would, in an empty repository that is then thrown away. */
-export async function probeAgent(agent: Agent, surroundings: Surroundings, env: NodeJS.ProcessEnv): Promise<Probe> {
+export async function makeTestCall(
+  agent: Agent,
+  surroundings: Surroundings,
+  env: NodeJS.ProcessEnv,
+): Promise<TestCall> {
   return withTemporaryFolder('probe', async (folder) => {
     const workplace = await emptyRepository(join(folder, 'repo'), env);
     const job = {
       key: { runId: 'probe', stepId: 'call' },
       workplace,
       limits: LIMITS,
-      work: probeWork(agent, workplace.base),
+      work: testWork(agent, workplace.base),
     };
     const result = await runHere(new Home(join(folder, 'home')), { job, surroundings, env });
     const { durationMs } = result;

@@ -2,7 +2,7 @@ import { applyLayer, type Roster, type RunSettings, type RunSettingsLayer } from
 import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration } from '../core/model/run.ts';
 import { REPOSITORY_FILE } from './files.ts';
-import { dotted, listMessages } from './issues.ts';
+import { dotted, listMessages } from './problems.ts';
 import { unknownAgents } from './roster.ts';
 
 /**

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { ConfigFile, INPUT_LIMITS, MachineKeys, type MachineSettings, RunSettingsLayer } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
 import type { KnownCli } from '../engines/registry.ts';
-import type { Problem } from './issues.ts';
+import type { Problem } from './problems.ts';
 import { buildRoster, rosterProblems } from './roster.ts';
 import { matchSpelling } from './schema-walk.ts';
 import { readTextFile } from './text-file.ts';

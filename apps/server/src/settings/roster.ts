@@ -5,7 +5,7 @@ import type { Agent, AgentSettings, ConfigFile, Roster, RunSettingsLayer } from 
 import { ENGINES, engineOf, KNOWN_CLIS, type KnownCli } from '../engines/registry.ts';
 import { findExecutable } from '../execution/executables.ts';
 import { defaultAccountOf } from './accounts.ts';
-import { dotted, lazyProblem, type Problem, suggest } from './issues.ts';
+import { dotted, lazyProblem, type Problem, suggest } from './problems.ts';
 
 const MODEL_FAMILIES: [RegExp, string][] = [
   [/claude|sonnet|opus|haiku/i, 'anthropic'],

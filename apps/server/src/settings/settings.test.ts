@@ -9,8 +9,8 @@ import { KNOWN_CLIS } from '../engines/registry.ts';
 import { Home } from '../home.ts';
 import { describeSettings } from './describe.ts';
 import { parseConfig, parseRepositoryFile, readSettingsText } from './files.ts';
-import { explainIssues } from './issues.ts';
 import { configurationFor, loadConfig } from './load.ts';
+import { explainIssues } from './problems.ts';
 import { starterFile } from './starter-file.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'settings-'));

@@ -3,8 +3,8 @@ import { clip } from '@countersign/shared/wording';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
-import { listMessages, type Problem, problemsOf } from './issues.ts';
 import { excessOfValue } from './json-limits.ts';
+import { listMessages, type Problem, problemsOf } from './problems.ts';
 import { type KeyPath, matchSpelling } from './schema-walk.ts';
 import { excessOfAliases, excessOfYamlText } from './yaml-limits.ts';
 

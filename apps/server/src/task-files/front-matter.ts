@@ -1,7 +1,7 @@
 import { INPUT_LIMITS, isMapping, RunSettingsLayer } from '@countersign/shared';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import type { Problem } from '../settings/issues.ts';
+import type { Problem } from '../settings/problems.ts';
 import { YamlSource } from '../settings/yaml-source.ts';
 import { meaningOf, RequestFields } from './keys.ts';
 import { checkCount } from './task-limits.ts';

@@ -3,7 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
 import { type ListedTask, type ReadListRequest, SubmitRequest, type TaskListView } from '@countersign/shared';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
-import { explainIssues } from '../settings/issues.ts';
+import { explainIssues } from '../settings/problems.ts';
 import { readTextFile } from '../settings/text-file.ts';
 import type { ReadFile } from './lists/list.ts';
 import { readPastedList, readTasks } from './read.ts';

@@ -1,5 +1,5 @@
 import { Refusal } from '../core/model/refusal.ts';
-import { listMessages, nearest } from '../settings/issues.ts';
+import { listMessages, nearest } from '../settings/problems.ts';
 
 export interface Dependent {
   id: string;

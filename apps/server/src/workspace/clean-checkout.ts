@@ -10,7 +10,6 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
-import { registerDetached, repairDotGitFile } from './checkout.ts';
 import { forgetUnfinishedOperations } from './commits/restore.ts';
 import { removeTree } from './files/folders.ts';
 import {
@@ -25,6 +24,7 @@ import {
 import { gitDirOf, readIfPresent } from './layout.ts';
 import { fetchSubmodules } from './submodules/fetch.ts';
 import { Worktree, type WorktreeLocation } from './worktree.ts';
+import { registerDetached, repairDotGitFile } from './worktree-lifecycle.ts';
 
 const StoredInventory = z.array(z.tuple([z.string(), z.string()])).transform((entries): Inventory => new Map(entries));
 

@@ -115,7 +115,7 @@ async function refuseIfInUse(worktree: Worktree): Promise<void> {
  * Makes sure that the worktree is the run's to change. `head` is where its branch is made again if it was deleted. What
  * a writer left, and no commit has yet dealt with, is not a person's, unless someone has used git there since.
  */
-export async function takeOverWorktree(worktree: Worktree, head: string): Promise<void> {
+export async function reclaimWorktree(worktree: Worktree, head: string): Promise<void> {
   const { writer } = worktree.notes;
   const isAsWriterLeftIt = writer?.canUseGit && writer.lastGitUse === lastGitUse(worktree);
   if (!(await worktree.tip())) {

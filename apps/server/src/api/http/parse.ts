@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { invalidRequest } from '../../settings/issues.ts';
+import { invalidRequest } from '../../settings/problems.ts';
 
 /** Validates the input of a route that is no procedure, with the same wording. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {

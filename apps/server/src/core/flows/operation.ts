@@ -18,7 +18,7 @@ import { whyNoStepMayStart } from '../policy/admission.ts';
 import { outOfTime, UNTIMED } from '../policy/budget.ts';
 import { mayDeliver } from '../policy/dependencies.ts';
 import { mayPush } from '../policy/history.ts';
-import { relaunchTime } from '../policy/launch-trouble.ts';
+import { relaunchTime } from '../policy/relaunch.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 
 const MAX_LOSSES = 3;

@@ -16,10 +16,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { hasCode } from '../../error-code.ts';
 import type { Home } from '../../home.ts';
-import { unregister } from '../../workspace/checkout.ts';
 import { checkoutPaths } from '../../workspace/clean-checkout.ts';
 import { removeTree } from '../../workspace/files/folders.ts';
 import { readState, saveState } from '../../workspace/files/state-file.ts';
+import { unregister } from '../../workspace/worktree-lifecycle.ts';
 import { isAlive, type ProcessId, processTable } from '../processes/table.ts';
 
 /** How many checkouts are kept while nobody has them. */

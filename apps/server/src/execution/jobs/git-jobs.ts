@@ -8,7 +8,6 @@ import {
   type StepResult,
 } from '../../core/model/results.ts';
 import { deleteBranch } from '../../workspace/branches/delete-branch.ts';
-import { isHalfMade, removeWorktree } from '../../workspace/checkout.ts';
 import { commitWork } from '../../workspace/commits/commit.ts';
 import { provisionalCommit } from '../../workspace/commits/provisional.ts';
 import { keepRefusedWork, restoreRefusedWork } from '../../workspace/commits/refused-work.ts';
@@ -17,10 +16,11 @@ import { snapshot } from '../../workspace/commits/staging.ts';
 import { removeTree } from '../../workspace/files/folders.ts';
 import { GitError } from '../../workspace/git.ts';
 import { repositories } from '../../workspace/history/git-repositories.ts';
-import { takeOverWorktree } from '../../workspace/outside-changes.ts';
+import { reclaimWorktree } from '../../workspace/outside-changes.ts';
 import { SetupFailure } from '../../workspace/setup/setup-failure.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import { isHalfMade, removeWorktree } from '../../workspace/worktree-lifecycle.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
 import { describeUnmetPins } from '../pins/pinned-tools.ts';
 import { describeLeftOut } from '../search-paths.ts';
@@ -103,7 +103,7 @@ export async function commitLeftWork(
 }
 
 async function putBack(step: RunningStep, worktree: Worktree, head: string, restore: Restore): Promise<void> {
-  await takeOverWorktree(worktree, head);
+  await reclaimWorktree(worktree, head);
   const ref = await restoreFiles(worktree, restore);
   step.transcript.add('notice', `These are now as in ${restore.from}: ${restore.paths.join(', ')}`);
   if (ref) step.transcript.add('notice', `What the worktree held before is kept as ${ref}.`);
@@ -115,7 +115,7 @@ export async function undo(
   { to, from }: Extract<Work, { kind: 'undo' }>,
 ): Promise<JobOutcome> {
   const worktree = await worktreeWithoutSetup(step, context, to);
-  await takeOverWorktree(worktree, to);
+  await reclaimWorktree(worktree, to);
   const before = await worktree.tip();
   // An earlier try may have moved the branch, and not yet the files.
   if (from !== undefined && before !== to && !(await worktree.isCleanAt(from)))
@@ -149,7 +149,7 @@ async function saveWork(
   work: ReleaseWork,
 ): Promise<SavedWork> {
   const { order } = work;
-  await takeOverWorktree(worktree, order.from);
+  await reclaimWorktree(worktree, order.from);
   if (work.onlyIfSettled && !(await worktree.isCleanAt(order.from)))
     throw new Error('It holds changes that the run does not know. Archiving the run keeps them.');
   const inSubmodules = await findSubmoduleWork(worktree, step.job.workplace.base);

@@ -12,9 +12,9 @@ import { prove } from './checks/prove.ts';
 import { reproduce } from './checks/reproduce.ts';
 import { verify } from './checks/verify.ts';
 import { type JobContext, openJobContext } from './context.ts';
+import { stoppedByFault, unlessMachineFault, withoutRepository } from './fault-results.ts';
 import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { prePush } from './hooks/pre-push.ts';
-import { discountMachineTrouble, stoppedByFault, withoutRepository } from './machine-trouble.ts';
 import { combine } from './merge-queue/combine.ts';
 import { land } from './merge-queue/land.ts';
 import { openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
@@ -23,7 +23,7 @@ import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
 
 /** Before the step prints or commits anything, its branch gets its name, and it learns the secrets of the copied files. */
-async function readied(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {
+async function withBranchAndSecrets(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {
   const context = await opening;
   const { repo, env, branch } = context.location;
   await followRename({ cwd: repo, env }, branch, step.job.workplace.formerBranches);
@@ -44,9 +44,10 @@ async function outcomeOf(step: RunningStep): Promise<JobOutcome> {
     runId: key.runId,
     stepNetwork: step.network,
   };
-  const open = (): Promise<JobContext> => readied(step, openJobContext(options));
+  const open = (): Promise<JobContext> => withBranchAndSecrets(step, openJobContext(options));
   if (work.kind === 'prepare') return prepare(step, open, work);
-  if (work.kind === 'release') return release(step, await readied(step, openGitOnlyContext(options)), work);
+  if (work.kind === 'release')
+    return release(step, await withBranchAndSecrets(step, openGitOnlyContext(options)), work);
 
   const context = await open();
   switch (work.kind) {
@@ -97,5 +98,5 @@ function aborted({ endReason }: RunningStep, error: unknown): JobOutcome {
 /** Does a step's job. Never rejects: an error becomes an `aborted` result. */
 export async function perform(step: RunningStep): Promise<StepResult> {
   const outcome = await outcomeOf(step).catch((error) => aborted(step, error));
-  return step.resultOf(await discountMachineTrouble(step, outcome).catch((error) => aborted(step, error)));
+  return step.resultOf(await unlessMachineFault(step, outcome).catch((error) => aborted(step, error)));
 }

@@ -48,7 +48,7 @@ export interface LiveAgentCall {
 
 const TICK_MS = 100;
 const SAVE_AFTER_MS = 20;
-const WIND_UP_MS = 30_000;
+const CANCELLED_GRACE_MS = 30_000;
 /**
  * The fields of a result that hold what a process printed. Only these are scrubbed, so that an id or a hash is never
  * altered.
@@ -277,7 +277,7 @@ export class RunningStep implements TurnTaker {
   /** A cancelled step still runs git, to keep its work. One that hangs must not hold up the stop for its own timeout. */
   private endStragglersLater(): void {
     if (this.closed) return;
-    this.cancelStragglerTimer = clock.after(WIND_UP_MS, () => {
+    this.cancelStragglerTimer = clock.after(CANCELLED_GRACE_MS, () => {
       this.transcript.add('notice', 'The step is taking too long to end, so its processes are ended.');
       endProcesses({ marker: this.marker, root: null })
         .catch((error: Error) => process.emitWarning(`A step's processes could not be ended: ${error.message}`))

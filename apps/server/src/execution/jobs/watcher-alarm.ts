@@ -18,14 +18,14 @@ export function asksForWatcher(line: string, checkout: string): boolean {
   return watches(line, parsePackage(manifest ?? '{}').scripts);
 }
 
-/** Rings when a command has gone quiet, if it asks for a watcher or has just said that it waits for changes. */
+/** Calls `onQuiet` when a command has gone quiet, if it asks for a watcher or has just said that it waits for changes. */
 export class WatcherAlarm {
   private linesSinceWaiting = Number.POSITIVE_INFINITY;
   private cancelTimer: (() => void) | undefined;
 
   constructor(
     private readonly isAskedFor: boolean,
-    private readonly ring: () => void,
+    private readonly onQuiet: () => void,
   ) {
     this.restart();
   }
@@ -41,6 +41,7 @@ export class WatcherAlarm {
 
   private restart(): void {
     this.stop();
-    if (this.isAskedFor || this.linesSinceWaiting <= LINES_OF_HELP) this.cancelTimer = clock.after(QUIET_MS, this.ring);
+    if (this.isAskedFor || this.linesSinceWaiting <= LINES_OF_HELP)
+      this.cancelTimer = clock.after(QUIET_MS, this.onQuiet);
   }
 }

@@ -62,10 +62,10 @@ export class MachineRequests {
     const { machine, dispatcher, store, env } = this.runtime;
     const { agents } = (await this.runtime.refreshConfig()).machine;
     const agent = Object.values(agents).find((each) => each.name === name) ?? this.refuseUnknown(name);
-    const { probeAgent } = await import('../../execution/test-call.ts');
+    const { makeTestCall } = await import('../../execution/test-call.ts');
     const startedAt = isoTime(machine.clock.now());
     const before = machine.shared.agent.get(name);
-    const { test, call } = await probeAgent(agent, machine.surroundingsOf(null), env);
+    const { test, call } = await makeTestCall(agent, machine.surroundingsOf(null), env);
     const record = (): void => {
       // What a run or an operator has recorded meanwhile is newer.
       if (!call || machine.shared.agent.get(name) !== before) return;

@@ -11,8 +11,8 @@ import { loosenings } from '../../core/policy/run-settings.ts';
 import { KNOWN_CLIS } from '../../engines/registry.ts';
 import type { Home } from '../../home.ts';
 import { checkAgentNames } from '../../settings/agent-names.ts';
-import { explainIssues } from '../../settings/issues.ts';
 import { type Config, configurationFor, mergeLayers, standingLayers, type TaskPlace } from '../../settings/load.ts';
+import { explainIssues } from '../../settings/problems.ts';
 import { subfolderOf } from '../../settings/subfolder.ts';
 import type { Runtime } from '../runtime.ts';
 

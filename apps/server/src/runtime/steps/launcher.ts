@@ -13,7 +13,7 @@ import type { RunRecord } from '../../core/model/run.ts';
 import { liveSteps } from '../../core/model/status.ts';
 import { type AgentStep, type ForgeAction, isOpen, isWriterStep, type Step } from '../../core/model/steps.ts';
 import type { Executor } from '../../execution/executor.ts';
-import { withoutRepository } from '../../execution/jobs/machine-trouble.ts';
+import { withoutRepository } from '../../execution/jobs/fault-results.ts';
 import { nameOf } from '../../execution/step-files.ts';
 import type { Forge } from '../../forge/forge.ts';
 import type { Repositories } from '../../workspace/history/repositories.ts';

@@ -2,9 +2,8 @@ import type { Agent } from '@countersign/shared';
 import type { Logger } from 'pino';
 import { agentRestored } from '../../core/policy/agents/health.ts';
 import { commandOf } from '../../engines/registry.ts';
+import { installationOf } from '../../execution/executables.ts';
 import type { Fleet } from '../../execution/fleet/fleet.ts';
-import { installationOf } from '../../execution/installation.ts';
-import { installationOf } from '../execution/executables.ts';
 import type { Runtime } from '../runtime.ts';
 
 const ROUND_MS = 2000;

@@ -74,14 +74,13 @@ export async function statusesFor(folder: string, read: ReadFile): Promise<strin
   return DEFAULT_STATUSES;
 }
 
-/** The last status means done, unless a project has added one such as "Blocked" behind "Done". */
+/** Of a project's own statuses, the last means done, and any other that comes after "Done" is put off. */
 export function stateOfFile({ path, text, status }: BacklogFile, statuses: string[]): ListEntry['state'] {
   const position = statuses.map(foldStatus).indexOf(foldStatus(status));
   const state = stateOf(status);
   if (state) return state;
   const line = lineAt(text, text.search(/^[ "']*status[ \t"']*:/im));
   if (position < 0) return refuseStatus(`${path}:${line}`, status, statuses);
-  const done = statuses.findIndex((each) => stateOf(each) === 'done');
-  if (done >= 0 && position > done) return position === statuses.length - 1 ? 'done' : 'held';
-  return position === statuses.length - 1 ? 'done' : 'open';
+  if (position === statuses.length - 1) return 'done';
+  return statuses.slice(0, position).some((each) => stateOf(each) === 'done') ? 'held' : 'open';
 }

@@ -2,8 +2,8 @@ import { formatBytes, INPUT_LIMITS, isMapping } from '@countersign/shared';
 import JSON5 from 'json5';
 import { z } from 'zod';
 import { Refusal } from '../../core/model/refusal.ts';
-import { listMessages, type Problem, problemsOf } from '../../settings/issues.ts';
 import { excessOfValue } from '../../settings/json-limits.ts';
+import { listMessages, type Problem, problemsOf } from '../../settings/problems.ts';
 import type { KeyPath } from '../../settings/schema-walk.ts';
 import { refuse } from './list.ts';
 

@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommitOrder } from '../../core/model/jobs.ts';
 import type { CommitResult } from '../../core/model/results.ts';
-import { repairDotGitFile } from '../checkout.ts';
 import { fallbackIdentity, isOn } from '../config.ts';
 import { refuseUnencrypted } from '../filters.ts';
 import { outputOf } from '../git.ts';
 import { gitCryptFolder } from '../git-crypt.ts';
-import { takeOverWorktree } from '../outside-changes.ts';
+import { reclaimWorktree } from '../outside-changes.ts';
 import { findSubmoduleWork, unstageUnpublishedPointers, updateSubmodules } from '../submodules/submodules.ts';
 import type { Worktree } from '../worktree.ts';
+import { repairDotGitFile } from '../worktree-lifecycle.ts';
 import { adoptAgentCommits, convertsUntouchedFile } from './agent-commits.ts';
 import { refuseDecryptedCopies } from './decrypted-copies.ts';
 import { guardChanges, type KnownSecrets, WorkRefused } from './guard.ts';
@@ -190,7 +190,7 @@ export async function commitWork(
   let outcome: Attempt;
   let submodules: CommitResult['submodules'];
   try {
-    await takeOverWorktree(worktree, order.from);
+    await reclaimWorktree(worktree, order.from);
     worktree.clearLocks();
     repairDotGitFile(worktree);
     worktree.notes.record({ heldPointers: [] });

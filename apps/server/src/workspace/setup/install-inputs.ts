@@ -11,7 +11,8 @@ import { type Install, type InstallTool, matchesIn } from './install-commands.ts
 type Manifests = Map<string, string>;
 
 /** The manifests that can have an install run or copy the project's code. Lock files are large, and cannot. */
-const TELLING = /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|pyproject\.toml|Pipfile|Gemfile|[^/]+\.gemspec)$/;
+const DECIDING_MANIFEST =
+  /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|pyproject\.toml|Pipfile|Gemfile|[^/]+\.gemspec)$/;
 
 /** The files that pin a version of a tool, for which packages may be compiled. */
 const PIN_FILE = /(^|\/)(\.?mise\.toml|\.tool-versions|\.nvmrc|\.\w+-version)$/;
@@ -114,7 +115,7 @@ export async function installInputs(worktree: Worktree, commit: string, tools: I
   );
   const manifests = await readManifests(
     worktree,
-    named.filter(({ mode, path }) => mode !== GITLINK && TELLING.test(path)),
+    named.filter(({ mode, path }) => mode !== GITLINK && DECIDING_MANIFEST.test(path)),
   );
   if (tools.some((tool) => readsSources(manifests, paths, tool))) return entries;
   return [...named, ...paths.filter((path) => tools.some((tool) => matchesIn(tool, tool.lookedFor, path)))];

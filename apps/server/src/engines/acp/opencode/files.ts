@@ -31,7 +31,7 @@ const settingsFolders = (env: NodeJS.ProcessEnv): string[] => [
   ...(env.OPENCODE_CONFIG_DIR ? [env.OPENCODE_CONFIG_DIR] : []),
 ];
 
-const pathsIn = (folder: string): string[] =>
+const childrenOf = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 
 /**
@@ -96,7 +96,7 @@ export const opencodeFiles: CliFiles = {
     ...includedFiles(env),
     join(stateFolder(env), 'model.json'),
     join(cacheFolder(env), 'models.json'),
-    ...['bin', 'packages'].flatMap((name) => pathsIn(join(cacheFolder(env), name))),
+    ...['bin', 'packages'].flatMap((name) => childrenOf(join(cacheFolder(env), name))),
     join(homeOf(env), '.agents'),
   ],
   loadedByReader: () => /^(\.opencode|opencode\.jsonc?)$|(^|\/)((AGENTS|CLAUDE|CONTEXT)\.md|\.(rg)?ignore)$/,

@@ -4,7 +4,7 @@ import { type Exit, formatCount, NO_TELEMETRY } from '@countersign/shared';
 import { describeRefusedHosts } from '@countersign/shared/wording';
 import type { AgentWork } from '../../../core/model/jobs.ts';
 import type { AgentResult } from '../../../core/model/results.ts';
-import { isPassingTrouble } from '../../../core/patterns/passing-trouble.ts';
+import { isTemporaryError } from '../../../core/patterns/temporary-errors.ts';
 import type { CallHost, EngineCall } from '../../../engines/engine.ts';
 import { commandOf, engineOf } from '../../../engines/registry.ts';
 import { hasCode } from '../../../error-code.ts';
@@ -298,7 +298,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
     this.watchStatusFile();
     const sandboxSaid = code === 1 && this.stderr.text.startsWith('bwrap: ') ? this.stderr.text.trim() : '';
     // Thrown, as the same failure is without a sandbox.
-    if (isPassingTrouble(sandboxSaid)) throw new Error(sandboxSaid);
+    if (isTemporaryError(sandboxSaid)) throw new Error(sandboxSaid);
     if (neverStarted(code, this.stderr.text)) return this.conclude(call, null, missing);
     const result = this.conclude(call, this.hadToBeEnded || this.step.endReason ? null : code, this.step.endReason);
     // A writer's work is checked and reviewed whatever it read. A reader's word is all there is.

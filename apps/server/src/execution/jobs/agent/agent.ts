@@ -5,7 +5,7 @@ import type { AgentResult, CommitResult } from '../../../core/model/results.ts';
 import { loadedByReader } from '../../../engines/registry.ts';
 import { resumeMerge } from '../../../workspace/commits/merging.ts';
 import { restoreRefusedWork } from '../../../workspace/commits/refused-work.ts';
-import { noteWriterEnd, noteWriterStart, takeOverWorktree } from '../../../workspace/outside-changes.ts';
+import { noteWriterEnd, noteWriterStart, reclaimWorktree } from '../../../workspace/outside-changes.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { withInertFiles } from '../../checkouts/inert-files.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
@@ -61,7 +61,7 @@ async function callWriter(
   order: CommitOrder,
 ): Promise<JobOutcome<AgentResult>> {
   const worktree = await readyWorktree(step, context, work.head);
-  await takeOverWorktree(worktree, work.head);
+  await reclaimWorktree(worktree, work.head);
   await refreshSetup(step, context, worktree);
   await restoreRefusedWork(worktree, order.keptWork);
   await resumeMerge(worktree);

@@ -2,12 +2,12 @@
 
 import type { PrepareWork } from '../../../core/model/jobs.ts';
 import { isAncestor } from '../../../workspace/ancestry.ts';
-import { findWorktree } from '../../../workspace/checkout.ts';
 import { fallbackIdentity } from '../../../workspace/config.ts';
 import { gitOptionsOf } from '../../../workspace/git.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
 import { tryWritingFiles, writeFiles } from '../../../workspace/unwritten-files.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
+import { findWorktree } from '../../../workspace/worktree-lifecycle.ts';
 import type { JobContext } from '../context.ts';
 
 type Latest = NonNullable<PrepareWork['latest']>;

@@ -21,7 +21,7 @@ export const withoutRepository = ({ message }: MissingRepository): JobOutcome<Ab
 });
 
 /** Whether a machine in trouble would give this outcome, and it holds nothing that must be kept. */
-function mayBeMachinesDoing(outcome: JobOutcome, { job: { work } }: RunningStep): boolean {
+function mayComeFromFault(outcome: JobOutcome, { job: { work } }: RunningStep): boolean {
   switch (outcome.kind) {
     case 'agent': {
       const { exit, telemetry, commit } = outcome;
@@ -55,7 +55,7 @@ function wordsOf(outcome: JobOutcome): string {
   return 'message' in outcome ? outcome.message : '';
 }
 
-async function findTrouble(step: RunningStep, outcome: JobOutcome): Promise<JobOutcome<AbortedResult> | null> {
+async function findFault(step: RunningStep, outcome: JobOutcome): Promise<JobOutcome<AbortedResult> | null> {
   const { repo } = step.job.workplace;
   if (!commonDirOf(repo)) return withoutRepository(new MissingRepository(repo));
   const fault = step.fault ?? (outcome.kind === 'prove' ? null : diskFault(step.folders, wordsOf(outcome)));
@@ -65,10 +65,10 @@ async function findTrouble(step: RunningStep, outcome: JobOutcome): Promise<JobO
 }
 
 /** The machine's trouble must not pass for a failing check, a hook's refusal or a broken agent, which would cost a try. */
-export async function discountMachineTrouble(step: RunningStep, outcome: JobOutcome): Promise<JobOutcome> {
-  if (mayBeMachinesDoing(outcome, step)) return (await findTrouble(step, outcome)) ?? outcome;
+export async function unlessMachineFault(step: RunningStep, outcome: JobOutcome): Promise<JobOutcome> {
+  if (mayComeFromFault(outcome, step)) return (await findFault(step, outcome)) ?? outcome;
   // The call's answer and spend are kept. Its work stays in the worktree, for a commit step.
   if (outcome.kind === 'agent' && outcome.commit && leavesWorkUncommitted(outcome.commit.status))
-    return (await findTrouble(step, outcome)) ? { ...outcome, commit: null } : outcome;
+    return (await findFault(step, outcome)) ? { ...outcome, commit: null } : outcome;
   return outcome;
 }

@@ -25,7 +25,7 @@ const REGISTER_TIMEOUT_MS = 15_000;
 /** The worktree at this location, or null unless it exists with its files checked out. */
 export function findWorktree(location: WorktreeLocation): Worktree | null {
   const worktree = registeredWorktree(location);
-  if (!worktree || isGutted(worktree)) return null;
+  if (!worktree || lacksGitFiles(worktree)) return null;
   repairDotGitFile(worktree);
   return worktree;
 }
@@ -48,7 +48,7 @@ export function isHalfMade({ notesFile }: WorktreeLocation): boolean {
 }
 
 /** As when the folder was removed, and an editor made it again to save a file. */
-const isGutted = ({ path, gitDir }: Worktree): boolean =>
+const lacksGitFiles = ({ path, gitDir }: Worktree): boolean =>
   !lstatSync(join(path, '.git'), { throwIfNoEntry: false }) || !existsSync(join(gitDir, 'index'));
 
 /** Restores the worktree's `.git` file if an agent changed it, because commands that run in the worktree follow it. */

@@ -1,7 +1,8 @@
-// What a machine says when it is short of something for a moment.
+// What another program says when it is short of something for a moment. The runner cannot confirm that, as it does a
+// fault of the machine, so the step is tried again within seconds. A result that is marked as a fault is not read here.
 
 /** Read from the message, since the error may come from Node, git, bubblewrap or a worker. */
-const PASSING = [
+const TEMPORARY = [
   /\b(EAGAIN|ENOMEM|EMFILE|ENFILE|ENOBUFS|ETXTBSY|EBUSY|EINTR|ESTALE|ECONNRESET|ETIMEDOUT|SQLITE_BUSY)\b/,
   /resource temporarily unavailable|cannot allocate memory|too many open files|text file busy|resource busy/i,
   /\b(cannot|can't|unable to|failed to) (fork|create (a )?thread)/i,
@@ -9,4 +10,4 @@ const PASSING = [
   /^The runner process (did not start|keeps ending)/,
 ];
 
-export const isPassingTrouble = (message: string): boolean => PASSING.some((sign) => sign.test(message));
+export const isTemporaryError = (message: string): boolean => TEMPORARY.some((sign) => sign.test(message));

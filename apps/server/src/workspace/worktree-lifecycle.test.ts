@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Repository } from '../../../../test/support/repository.ts';
-import { registerDetached } from './checkout.ts';
+import { registerDetached } from './worktree-lifecycle.ts';
 
 test('a registration that hangs is given up within half a minute, as other runs wait for it', async () => {
   const dir = mkdtempSync(join(tmpdir(), 'checkout-'));
