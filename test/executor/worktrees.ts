@@ -1,5 +1,6 @@
 import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { isTemporaryError } from '../../apps/server/src/core/patterns/temporary-errors.ts';
 import { findExecutable } from '../../apps/server/src/execution/executables.ts';
 import { byHand } from './people.ts';
 import { Repository, type RigTest, writeFiles } from './rig.ts';
@@ -12,6 +13,20 @@ export function worktrees(test: RigTest) {
       expect(result).toMatchObject({ failure: null, base, head: base });
     }
     expect(runs.every((run) => run.has('README.md'))).toBe(true);
+  });
+
+  test('a lock of another git is a temporary error, after which the step can be tried again', async ({
+    rig,
+    expect,
+  }) => {
+    const run = rig.run();
+    const lock = `.git/refs/heads/${run.workplace.branch}.lock`;
+    writeFiles(rig.repo.path, { [lock]: '' });
+    const result = await run.prepare();
+    expect(result).toMatchObject({ kind: 'aborted', exit: 'crashed', message: expect.stringContaining(lock) });
+    expect(isTemporaryError(result.message)).toBe(true);
+    rmSync(join(rig.repo.path, lock));
+    expect((await run.prepare()).failure).toBeNull();
   });
 
   test("copies and setup's leftovers stay in the worktree and out of every commit", async ({ rig, expect }) => {

@@ -6,7 +6,7 @@ const TEMPORARY = [
   /\b(EAGAIN|ENOMEM|EMFILE|ENFILE|ENOBUFS|ETXTBSY|EBUSY|EINTR|ESTALE|ECONNRESET|ETIMEDOUT|SQLITE_BUSY)\b/,
   /resource temporarily unavailable|cannot allocate memory|too many open files|text file busy|resource busy/i,
   /\b(cannot|can't|unable to|failed to) (fork|create (a )?thread)/i,
-  /\.lock'?: File exists|could not lock config file .*File exists|database is locked/i,
+  /^Another git holds |\.lock'?: File exists|could not lock config file .*File exists|database is locked/i,
   /^The runner process (did not start|keeps ending)/,
 ];
 

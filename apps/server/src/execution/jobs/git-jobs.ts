@@ -7,6 +7,7 @@ import {
   type PrepareResult,
   type StepResult,
 } from '../../core/model/results.ts';
+import { isTemporaryError } from '../../core/patterns/temporary-errors.ts';
 import { deleteBranch } from '../../workspace/branches/delete-branch.ts';
 import { commitWork } from '../../workspace/commits/commit.ts';
 import { provisionalCommit } from '../../workspace/commits/provisional.ts';
@@ -56,7 +57,9 @@ export async function prepare(
     if (work.latest && ![forkPoint, base].includes(work.latest.commit)) warnings.push(EARLIER_BASE);
     return { kind: 'prepare', base: worktree.notes.base ?? base, forkPoint, head, failure: null, warnings };
   } catch (error) {
-    if (step.signal.aborted || !(error instanceof SetupFailure || error instanceof GitError)) throw error;
+    // A temporary error is thrown, so that the step is tried again before anyone is asked.
+    const isFinal = error instanceof SetupFailure || (error instanceof GitError && !isTemporaryError(error.message));
+    if (step.signal.aborted || !isFinal) throw error;
     return { kind: 'prepare', base, head: base, failure: { message: error.message, output: error.output }, warnings };
   }
 }
