@@ -4,7 +4,7 @@ import { ACTION_REQUESTS, type Action, type Criterion, type LineComment } from '
 import { flagName, lowerFirst } from '@countersign/shared/wording';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
-import { explainIssues } from '../settings/issues.ts';
+import { explainIssues } from '../settings/problems.ts';
 import { bare } from '../settings/schema-walk.ts';
 import { UsageError } from './context.ts';
 import { collect, parseNumber, parseWholeNumber, SHORTEST_HASH } from './options.ts';

@@ -130,4 +130,3 @@ export async function reclaimWorktree(worktree: Worktree, head: string): Promise
   // The branches that were visited meanwhile may be a person's.
   worktree.notes.record({ writer: { ...writer, personsTip, logLength: (await worktree.headLog()).length } });
 }
-

@@ -1,7 +1,6 @@
 import { Action, type ActionPreview } from '@countersign/shared';
 import { type Command, Option } from 'commander';
 import { Refusal } from '../../core/model/refusal.ts';
-import { explainIssues } from '../../settings/problems.ts';
 import { addFlags, bodyOf, type Flags } from '../action-flags.ts';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
 import { mergeSeveral } from '../merge-several.ts';

@@ -1,25 +1,18 @@
 // An agent outside the sandbox can commit, switch branch and rewrite history. This brings such work onto the run's
 // branch.
-import { closesIssues } from '../../core/patterns/references.ts';
-import { type WorktreeNotes } from '../notes.ts';
-import { parseRawDiff } from '../status.ts';
-import { falselyModified } from '../status.ts';
-import { addsUnpublishedPointer } from '../submodules/submodules.ts';
-import { type Worktree } from '../worktree.ts';
-import { type KnownSecrets } from './guard.ts';
-import { scanHistory } from './history-scan.ts';
-import { reopenUnseenConflicts } from './merging.ts';
-import { untouchedConflicts } from './merging.ts';
-import { beginMerge } from './merging.ts';
-import { treatRebaseAsMerge } from './merging.ts';
-import { discardChanges } from './restore.ts';
-import { keepAsRef } from './restore.ts';
-import { forgetUnfinishedOperations } from './restore.ts';
-import { returnToBranch } from './restore.ts';
-import { snapshot } from './staging.ts';
+
 import { rmSync } from 'node:fs';
-import { basename } from 'node:path';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { closesIssues } from '../../core/patterns/references.ts';
+import type { WorktreeNotes } from '../notes.ts';
+import { falselyModified, parseRawDiff } from '../status.ts';
+import { addsUnpublishedPointer } from '../submodules/submodules.ts';
+import type { Worktree } from '../worktree.ts';
+import type { KnownSecrets } from './guard.ts';
+import { scanHistory } from './history-scan.ts';
+import { beginMerge, reopenUnseenConflicts, treatRebaseAsMerge, untouchedConflicts } from './merging.ts';
+import { discardChanges, forgetUnfinishedOperations, keepAsRef, returnToBranch } from './restore.ts';
+import { snapshot } from './staging.ts';
 
 /** If the last of HEAD's `moves` was a checkout of the run's branch, the commit that it moved away from. */
 function commitLeftByLastCheckout(worktree: Worktree, moves: string[]): string | null {
