@@ -17,7 +17,7 @@ import { useDialogDraft } from './use-dialog-draft.ts';
 
 const ANSWERED_BY_POLICY: (Reason | null)[] = ['no_reviewer', 'no_verdict', 'review_ceiling', 'providers_unavailable'];
 
-export default function ReconfigureDialog({ pending }: DialogProps): ReactNode {
+export function ReconfigureDialog({ pending }: DialogProps): ReactNode {
   const [{ id, reason }] = pending.runs;
   const query = useRun(id);
   const [edits, setEdits] = useDialogDraft<SettingEdits>(pending, 'edits', {});

@@ -74,7 +74,7 @@ function useEntries(text: string): Record<string, Entry[]> {
   };
 }
 
-export default function Palette({ onClose }: { onClose(): void }): ReactNode {
+export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const [text, setText] = useState('');
   const groups = Object.entries(useEntries(text)).filter(([, entries]) => entries.length > 0);
   return (

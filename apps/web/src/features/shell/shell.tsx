@@ -1,5 +1,5 @@
 import { Outlet, useNavigate } from '@tanstack/react-router';
-import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
 import { overview, startLiveUpdates } from '../../live/connection.ts';
 import { useRunList } from '../../live/run-list.ts';
@@ -7,19 +7,15 @@ import { useHasRole } from '../../live/session.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { pageName } from '../../ui/layout.tsx';
 import { Toasts } from '../../ui/toasts.tsx';
-import { ActionDialogs } from '../actions/action-dialogs.tsx';
 import { notifyOfChanges } from './notifications.ts';
-import { Shortcuts } from './shortcuts.tsx';
+import { type OverlayName, Overlays } from './overlays.tsx';
 import { StaleBanner } from './stale-banner.tsx';
 import { TopBar } from './top-bar.tsx';
 
-const Palette = lazy(() => import('./palette.tsx'));
-
 export function Shell(): ReactNode {
-  const [overlay, setOverlay] = useState<'palette' | 'shortcuts' | null>(null);
+  const [overlay, setOverlay] = useState<OverlayName | null>(null);
   const navigate = useNavigate();
   const mayOperate = useHasRole('operator');
-  const close = (): void => setOverlay(null);
   useRunList();
   useEffect(startLiveUpdates, []);
   useEffect(
@@ -42,9 +38,7 @@ export function Shell(): ReactNode {
       <main className="mx-auto max-w-360 px-3 py-4 sm:px-6 sm:py-5">
         <Outlet />
       </main>
-      <ActionDialogs />
-      {overlay === 'shortcuts' && <Shortcuts onClose={close} />}
-      <Suspense>{overlay === 'palette' && <Palette onClose={close} />}</Suspense>
+      <Overlays open={overlay} onClose={() => setOverlay(null)} />
     </>
   );
 }
