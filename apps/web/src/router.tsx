@@ -1,5 +1,6 @@
 import { createRootRoute, createRoute, createRouter, lazyRouteComponent, type Router } from '@tanstack/react-router';
 import { NotFound, PageCrash } from './domain/error-pages.tsx';
+import { RUN_ROUTE } from './domain/run-route.ts';
 import { RunsPage } from './features/runs/runs-page.tsx';
 import { Shell } from './features/shell/shell.tsx';
 import { Skeleton } from './ui/states.tsx';
@@ -44,7 +45,7 @@ const routeTree = root.addChildren([
   }),
   createRoute({
     getParentRoute,
-    path: '/runs/$id/{-$tab}',
+    path: RUN_ROUTE,
     validateSearch: stringParams('step', 'from', 'to', 'file', 'line'),
     component: lazyRouteComponent(() => import('./features/run/run-page.tsx'), 'RunPage'),
   }),

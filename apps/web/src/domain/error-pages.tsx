@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ErrorComponentProps, Link } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { request } from '../live/client.ts';
+import { request } from '../live/http.ts';
 import { buttonClass } from '../ui/button.tsx';
 import { usePageName } from '../ui/layout.tsx';
 import { createSavedStore } from '../ui/saved-store.ts';

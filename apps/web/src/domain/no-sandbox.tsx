@@ -6,9 +6,11 @@ import { type ReactNode, useState } from 'react';
 import { queryClient, trpc } from '../live/client.ts';
 import { useHasRole } from '../live/session.ts';
 import { Button } from '../ui/button.tsx';
+import { CopyBox } from '../ui/copy.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../ui/dialog.tsx';
+import { QuestionCard } from '../ui/question-card.tsx';
 import { Notice } from '../ui/states.tsx';
-import { CopyButton, TextWithCode } from '../ui/text.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 import { toast } from '../ui/toasts.tsx';
 
 interface Props {
@@ -21,24 +23,21 @@ interface Props {
 export function NoSandboxCard({ problem, children }: Props): ReactNode {
   const { cure, command, mayTurnOff } = problem;
   return (
-    <section aria-label="No sandbox works" className="card overflow-clip border-warn/40">
-      <div className="flex gap-2.5 border-b bg-warn/6 px-4 py-3">
-        <ShieldAlert className="mt-0.5 size-4.5 text-warn" />
-        <div className="min-w-0">
-          <h2 className="font-semibold text-[0.9375rem] leading-5.5">No sandbox works</h2>
-          <p className="text-soft">{noSandboxCause(problem)}</p>
-          <p className="text-soft">{SANDBOX_RISK}</p>
-        </div>
-      </div>
+    <QuestionCard
+      label="No sandbox works"
+      icon={ShieldAlert}
+      title="No sandbox works"
+      lead={
+        <>
+          <p>{noSandboxCause(problem)}</p>
+          <p>{SANDBOX_RISK}</p>
+        </>
+      }
+    >
       <div className="grid gap-x-8 gap-y-4 p-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
         <div className="min-w-0 space-y-2">
           <h3 className="font-medium">{cure}</h3>
-          {command && (
-            <div className="flex items-start justify-between gap-2 rounded-md border bg-page py-1 pr-1 pl-3">
-              <code className="min-w-0 py-1 text-xs leading-5">{command}</code>
-              <CopyButton label="Copy the command" text={command} />
-            </div>
-          )}
+          {command && <CopyBox label="Copy the command" text={command} />}
           <p className="text-soft text-xs">{afterMending(problem)}</p>
           {children}
         </div>
@@ -46,7 +45,7 @@ export function NoSandboxCard({ problem, children }: Props): ReactNode {
           {mayTurnOff ? <AcceptRisk /> : <TextWithCode>{SANDBOX_REQUIRED}</TextWithCode>}
         </div>
       </div>
-    </section>
+    </QuestionCard>
   );
 }
 

@@ -11,7 +11,7 @@ import { STATE_LABELS } from '@countersign/shared/wording';
 import type { Unloaded } from '../live/run-list.ts';
 
 /** The filters as the address holds them. */
-export interface RunFilters {
+export interface FilterParams {
   q?: string;
   repo?: string;
   batch?: string;
@@ -19,7 +19,7 @@ export interface RunFilters {
   state?: string;
 }
 
-export function filterOf({ q, repo, batch, state }: RunFilters): RunFilter {
+export function filterOf({ q, repo, batch, state }: FilterParams): RunFilter {
   return {
     search: q?.trim() || undefined,
     repo: repo || undefined,

@@ -11,12 +11,11 @@ import {
 } from '@trpc/client';
 import { tap } from '@trpc/server/observable';
 import { createTRPCOptionsProxy } from '@trpc/tanstack-react-query';
-import { createSavedStore } from '../ui/saved-store.ts';
+import { request, requestWithoutLimit, savedSession } from './http.ts';
 import { withoutEscapes } from './plain-text.ts';
-import { isWorthRetrying, NoAnswer, NoAnswerInTime, retryDelay } from './retry.ts';
+import { isWorthRetrying, retryDelay } from './retry.ts';
 
 const LONGEST_RETRY_MS = 3000;
-const LONGEST_WAIT_MS = 60_000;
 
 /**
  * Data is refreshed when the server says that it changed, never on a timer or on focus. A query that fails is tried
@@ -34,9 +33,6 @@ export const queryClient = new QueryClient({
   },
 });
 
-/** Only pages of this origin can read the browser's storage, whereas a cookie would go to every port of the host. */
-export const savedSession = createSavedStore('session', '');
-
 /** The server answers with the first subprotocol, and reads the session from the second. */
 class SignedSocket extends WebSocket {
   constructor(url: string | URL) {
@@ -52,40 +48,6 @@ export const socket = createWSClient({
   keepAlive: { enabled: true, intervalMs: 10_000, pongTimeoutMs: 10_000 },
   retryDelayMs: (attempt) => Math.min(250 * 2 ** attempt, LONGEST_RETRY_MS),
 });
-
-/** `fetch`, with the session, and with an error that an operator can act on. */
-async function requestWithoutLimit(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
-  const headers = new Headers(init?.headers);
-  headers.set('countersign-session', savedSession.getState().value);
-  const response = await fetch(input, { ...init, headers }).catch((cause) => {
-    if (init?.signal?.aborted) throw init.signal.reason;
-    throw new NoAnswer('The server did not answer. Check that Countersign is running.', { cause });
-  });
-  if (response.ok || (await isOwnRefusal(response))) return response;
-  throw new NoAnswer(`The server answered ${response.status}.`);
-}
-
-/** Gives up unless the answer begins in time. Its body may take longer, as a download's does. */
-export async function request(...[input, init]: Parameters<typeof fetch>): Promise<Response> {
-  const limit = new AbortController();
-  const giveUp = (): void => limit.abort(new NoAnswerInTime('The server did not answer within a minute.'));
-  const timer = setTimeout(giveUp, LONGEST_WAIT_MS);
-  const signal = init?.signal ? AbortSignal.any([init.signal, limit.signal]) : limit.signal;
-  return requestWithoutLimit(input, { ...init, signal }).finally(() => clearTimeout(timer));
-}
-
-/** A proxy's error page is neither a REST error, which has a `code`, nor a tRPC one. */
-async function isOwnRefusal(response: Response): Promise<boolean> {
-  const body = await response
-    .clone()
-    .json()
-    .catch(() => null);
-  return Boolean(body?.code ?? body?.error?.code);
-}
-
-export async function requireSuccess(response: Response): Promise<void> {
-  if (!response.ok) throw new Error((await response.json()).message);
-}
 
 /** Removes terminal escapes from all that the server sends, except diffs, whose viewer shows them as symbols. */
 const plainTextLink: TRPCLink<AppRouter> =

@@ -1,6 +1,6 @@
 import { download } from '../ui/download.ts';
 import { toastError } from '../ui/toasts.tsx';
-import { request, requireSuccess } from './client.ts';
+import { request, requireSuccess } from './http.ts';
 import { withRetries } from './retry.ts';
 
 async function fetchFile(path: string): Promise<Blob> {

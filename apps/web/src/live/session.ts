@@ -2,7 +2,8 @@ import type { AccessRole } from '@countersign/shared';
 import { queryOptions, useQuery } from '@tanstack/react-query';
 import { setDraftOwner } from '../ui/drafts.ts';
 import { forgetSaved } from '../ui/saved-store.ts';
-import { api, request, requireSuccess, savedSession, trpc } from './client.ts';
+import { api, trpc } from './client.ts';
+import { request, requireSuccess, savedSession } from './http.ts';
 import { withRetries } from './retry.ts';
 
 const RANK: Record<AccessRole, number> = { worker: -1, mcp: -1, viewer: 0, operator: 1, admin: 2 };

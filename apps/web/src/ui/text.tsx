@@ -1,10 +1,5 @@
-import { failureLine, shortHash } from '@countersign/shared/wording';
-import { useClipboard } from '@mantine/hooks';
-import { Check, Copy } from 'lucide-react';
-import { lazy, type ReactNode, Suspense, useEffect, useLayoutEffect, useRef } from 'react';
-import { Button } from './button.tsx';
-import { Scroller } from './layout.tsx';
-import { toast } from './toasts.tsx';
+import { shortHash } from '@countersign/shared/wording';
+import { lazy, type ReactNode, Suspense } from 'react';
 
 const RenderedMarkdown = lazy(() => import('./markdown.tsx'));
 
@@ -49,64 +44,10 @@ export function MarkdownExcerpt({ children }: { children: string }): ReactNode {
   });
 }
 
-interface OutputProps {
-  label: string;
-  /** `failure` is the first line that looks like one, or else the end. */
-  openAt?: 'start' | 'end' | 'failure';
-  children: string;
-}
-
-/** Puts this much of what leads up to a failure above it. */
-const LEAD_PX = 52;
-
-export function Output({ label, openAt = 'start', children }: OutputProps): ReactNode {
-  const scroller = useRef<HTMLDivElement>(null);
-  const text = children.trimEnd();
-  const lines = text.split('\n');
-  const failure = openAt === 'failure' ? failureLine(lines) : null;
-  const isFollowing = useRef(true);
-  useLayoutEffect(() => {
-    const element = scroller.current;
-    if (!element || !text || openAt === 'start' || !isFollowing.current) return;
-    const marked = element.querySelector('mark');
-    element.scrollTop = marked ? marked.offsetTop - LEAD_PX : element.scrollHeight;
-  }, [text, openAt]);
-  return (
-    <Scroller
-      ref={scroller}
-      label={label}
-      className="max-h-72 rounded-md border bg-page"
-      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-        isFollowing.current = openAt !== 'end' || scrollHeight - scrollTop - clientHeight < LEAD_PX;
-      }}
-    >
-      <pre className="whitespace-pre-wrap p-3 text-xs leading-5">
-        {failure === null ? (
-          text || 'No output'
-        ) : (
-          <>
-            {[...lines.slice(0, failure), ''].join('\n')}
-            <mark className="bg-bad/15">{lines[failure]}</mark>
-            {['', ...lines.slice(failure + 1)].join('\n')}
-          </>
-        )}
-      </pre>
-    </Scroller>
-  );
-}
-
 export function Hash({ children }: { children: string }): ReactNode {
   return (
     <code title={children} className="text-xs">
       {shortHash(children)}
     </code>
   );
-}
-
-export function CopyButton({ label, text }: { label: string; text: string }): ReactNode {
-  const { copy, copied, error } = useClipboard({ timeout: 1500 });
-  useEffect(() => {
-    if (error) toast('The browser did not allow copying. Select the text and copy it yourself.', 'bad');
-  }, [error]);
-  return <Button variant="ghost" small icon={copied ? Check : Copy} aria-label={label} onClick={() => copy(text)} />;
 }

@@ -3,6 +3,7 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { Button } from '../../ui/button.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { toRun } from '../run-route.ts';
 
 const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
   dateStyle: 'medium',
@@ -51,7 +52,7 @@ export function PagedRow({ at, runId, title, aside, children }: RowProps): React
       <div className="min-w-0">{children}</div>
       {runId && (
         <div className="flex min-w-0 items-baseline justify-between gap-4">
-          <Link to="/runs/$id/{-$tab}" params={{ id: runId, tab: undefined }} className="link truncate">
+          <Link {...toRun(runId)} className="link truncate">
             {title ?? runId}
           </Link>
           {aside && <span className="shrink-0 text-soft">{aside}</span>}

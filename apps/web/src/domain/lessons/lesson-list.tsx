@@ -7,6 +7,7 @@ import { useLessonChange } from '../../live/lessons.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { toastError } from '../../ui/toasts.tsx';
+import { toRun } from '../run-route.ts';
 import { LessonDialog } from './lesson-dialog.tsx';
 
 type Shown = Lesson & Partial<ListedLesson>;
@@ -34,7 +35,7 @@ function Words({ lesson, withRepo }: { lesson: Shown; withRepo: boolean }): Reac
       <p className="text-soft text-xs">
         {withRepo && <span title={lesson.repo}>{repoName(lesson.repo)}: </span>}
         {lessonSource(lesson)} in{' '}
-        <Link to="/runs/$id/{-$tab}" params={{ id: lesson.runId, tab: undefined }} className="link underline">
+        <Link {...toRun(lesson.runId)} className="link underline">
           {lesson.runTitle}
         </Link>
         {lesson.decidedBy && ` · ${lesson.status} by ${lesson.decidedBy}`}

@@ -5,6 +5,7 @@ import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import { api } from '../../live/client.ts';
 import { useRun } from '../../live/runs.ts';
+import { toRun } from '../run-route.ts';
 
 /** Where a run's findings point. Until that is known, each is shown as its reviewer wrote it. */
 export function useFindingSources(runId: string): FindingSource[] | undefined {
@@ -40,8 +41,7 @@ export function FindingLink({ runId, finding }: Props): ReactNode {
   const isEarlier = head !== run?.head && run?.heads.some((each) => each.head === head);
   return (
     <Link
-      to="/runs/$id/{-$tab}"
-      params={{ id: runId, tab: 'changes' }}
+      {...toRun(runId, 'changes')}
       search={{ file, line: line?.toString(), to: isEarlier ? head : undefined }}
       hash="tabs"
       className="link wrap-anywhere font-mono"

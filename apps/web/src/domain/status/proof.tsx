@@ -4,7 +4,8 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Disclosure } from '../../ui/layout.tsx';
-import { Output } from '../../ui/text.tsx';
+import { Output } from '../../ui/output.tsx';
+import { toRun } from '../run-route.ts';
 import { GOOD, SKIPPED, WARNING } from './styles.ts';
 
 const MAX_LINKS = 12;
@@ -34,8 +35,7 @@ function UnnoticedLinks({ runId, proof }: { runId: string; proof: Proof }): Reac
       {proof.unnoticed.slice(0, MAX_LINKS).map(({ file, line }) => (
         <Link
           key={`${file}:${line}`}
-          to="/runs/$id/{-$tab}"
-          params={{ id: runId, tab: 'changes' }}
+          {...toRun(runId, 'changes')}
           search={{ file, line: String(line) }}
           hash="tabs"
           className="link wrap-anywhere py-1"

@@ -3,7 +3,8 @@ import { REPRODUCTION_LABELS } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { Badge, type Tone } from '../../ui/badge.tsx';
 import { Disclosure } from '../../ui/layout.tsx';
-import { Hash, Output } from '../../ui/text.tsx';
+import { Output } from '../../ui/output.tsx';
+import { Hash } from '../../ui/text.tsx';
 
 const TONES: Record<ReproductionState, Tone> = {
   pending: 'neutral',

@@ -1,5 +1,6 @@
 import { Link } from '@tanstack/react-router';
 import type { ComponentProps, ReactNode } from 'react';
+import { toRun } from '../run-route.ts';
 
 interface TabLinkProps extends Omit<ComponentProps<'a'>, 'href' | 'target'> {
   runId: string;
@@ -9,7 +10,5 @@ interface TabLinkProps extends Omit<ComponentProps<'a'>, 'href' | 'target'> {
 
 /** A link into one of a run's tabs, which it scrolls into view. */
 export function TabLink({ runId, tab, step, ...rest }: TabLinkProps): ReactNode {
-  return (
-    <Link to="/runs/$id/{-$tab}" params={{ id: runId, tab }} search={{ step }} hash="tabs" className="link" {...rest} />
-  );
+  return <Link {...toRun(runId, tab)} search={{ step }} hash="tabs" className="link" {...rest} />;
 }

@@ -4,7 +4,7 @@ import { useRun } from '../../live/runs.ts';
 import { Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
-import { ReasonField } from './confirm.tsx';
+import { ReasonField } from './reason-field.tsx';
 import { useDialogDraft } from './use-dialog-draft.ts';
 
 export function ApprovePlanDialog({ pending }: DialogProps): ReactNode {

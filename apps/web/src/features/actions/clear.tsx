@@ -13,12 +13,12 @@ import { Loaded } from '../../ui/states.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
 import { useDialogDraft } from './use-dialog-draft.ts';
 
-const WAIVERS = [
+const SCOPES = [
   { value: 'checksOnly', label: 'Only the checks', hint: 'The commit still goes to review.' },
   { value: 'despiteChecks', label: 'Checks and review', hint: 'No reviewer looks at the commit.' },
 ] as const;
 
-type Waiver = (typeof WAIVERS)[number]['value'];
+type Scope = (typeof SCOPES)[number]['value'];
 
 /** Why clearing this head must also waive its checks, or null if it need not. */
 function checksProblem(
@@ -41,21 +41,20 @@ export function ClearDialog({ pending }: DialogProps): ReactNode {
   const { head } = seen;
   const query = useRun(seen.id);
   const [reason, setReason] = useDialogDraft(pending, 'reason', '');
-  const [chosen, setChosen] = useState<Waiver>('checksOnly');
+  const [chosen, setChosen] = useState<Scope>('checksOnly');
   const checks = query.data ? checksProblem(query.data, head) : null;
-  const waiver = checks && (checks === 'failed' ? chosen : 'despiteChecks');
+  const scope = checks && (checks === 'failed' ? chosen : 'despiteChecks');
   return (
     <ActionForm
       pending={pending}
       request={
-        query.data ? () => ({ action: 'clear', head, reason: reason.trim(), ...(waiver && { [waiver]: true }) }) : null
+        query.data ? () => ({ action: 'clear', head, reason: reason.trim(), ...(scope && { [scope]: true }) }) : null
       }
       confirm={`Clear ${shortHash(head)}`}
       incomplete={reason.trim() === ''}
     >
       {(preview) => (
         <>
-          {' '}
           <Subsection title="Commit">
             <code className="block break-all rounded-md bg-inset px-3 py-2 text-soft text-xs">
               <b className="font-semibold text-ink">{shortHash(head)}</b>
@@ -73,7 +72,7 @@ export function ClearDialog({ pending }: DialogProps): ReactNode {
                   <RadioCards
                     label="Its checks have not passed. Waive"
                     value={chosen}
-                    options={WAIVERS}
+                    options={SCOPES}
                     onPick={setChosen}
                     className="sm:grid-cols-2"
                   />

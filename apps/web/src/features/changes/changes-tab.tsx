@@ -8,6 +8,7 @@ import { beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
 import { type CommentPlace, useCommentPlaces } from '../../domain/comments/boxes.ts';
 import { useDraftComments } from '../../domain/comments/drafts.ts';
+import { RUN_ROUTE } from '../../domain/run-route.ts';
 import { located, useFindingSources } from '../../domain/status/finding-source.tsx';
 import { callLabel } from '../../domain/status/steps.ts';
 import { Button } from '../../ui/button.tsx';
@@ -23,7 +24,6 @@ import { type CommentLocation, findingsAt, withFilesOf } from './notes.ts';
 import { type ChangedFile, revealHidden, useDiff } from './use-diff.ts';
 import { Viewer } from './viewer.tsx';
 
-const ROUTE = '/runs/$id/{-$tab}';
 const LAYOUTS = [
   { value: 'unified', label: 'Unified' },
   { value: 'split', label: 'Split' },
@@ -40,7 +40,7 @@ function commitsOf(run: Run, base: string): [string, string][] {
 }
 
 export default function ChangesTab({ run }: { run: Run }): ReactNode {
-  const search = useSearch({ from: ROUTE });
+  const search = useSearch({ from: RUN_ROUTE });
   const navigate = useNavigate();
   const latest = isBeingWritten(run) ? WORKTREE : run.head;
   const boxes = useCommentPlaces(run.id);
@@ -160,7 +160,7 @@ interface FilesProps {
 }
 
 function Files({ run, files: changed, from, to, onComment }: FilesProps): ReactNode {
-  const search = useSearch({ from: ROUTE });
+  const search = useSearch({ from: RUN_ROUTE });
   const navigate = useNavigate();
   const isWide = useMedia('(min-width: 48rem)');
   const layout = useStore(savedLayout).value;

@@ -7,8 +7,8 @@ import { TabLink } from '../../domain/status/tab-link.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { Disclosure, Panel } from '../../ui/layout.tsx';
+import { Output } from '../../ui/output.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { Output } from '../../ui/text.tsx';
 import { RunningCheck } from './running-check.tsx';
 
 /** The operations that run check commands. */

@@ -9,8 +9,8 @@ import { useHeartbeats } from '../../live/runs.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { useNow } from '../../ui/clock.tsx';
 import { Panel } from '../../ui/layout.tsx';
+import { Output } from '../../ui/output.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { Output } from '../../ui/text.tsx';
 
 const LAST_ENTRIES = 200;
 const REFRESH_MS = 1000;

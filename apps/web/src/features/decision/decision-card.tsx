@@ -5,7 +5,9 @@ import type { ReactNode } from 'react';
 import { ActionButton, useActions } from '../../domain/actions/buttons.tsx';
 import { NoSandboxCard } from '../../domain/no-sandbox.tsx';
 import { questionOf } from '../../domain/questions.ts';
-import { Output, TextWithCode } from '../../ui/text.tsx';
+import { Output } from '../../ui/output.tsx';
+import { QuestionCard } from '../../ui/question-card.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 import { EVIDENCE } from './evidence.tsx';
 
 export function DecisionCard({ run }: { run: Run }): ReactNode {
@@ -24,16 +26,12 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
   const [sentence = '', ...output] = ((run.evidence && lead) || run.detail || '').split('\n');
   const choices = [...run.waysOn, GIVING_UP].filter(({ action }) => actions.includes(action));
   return (
-    <section aria-label="Your decision" className="card overflow-clip border-warn/40">
-      <div className="flex gap-2.5 border-b bg-warn/6 px-4 py-3">
-        <CircleAlert className="mt-0.5 size-4.5 text-warn" />
-        <div className="min-w-0">
-          <h2 className="font-semibold text-[0.9375rem] leading-5.5">{runHeadline(run)}</h2>
-          <div className="text-soft">
-            <TextWithCode>{sentence}</TextWithCode>
-          </div>
-        </div>
-      </div>
+    <QuestionCard
+      label="Your decision"
+      icon={CircleAlert}
+      title={runHeadline(run)}
+      lead={<TextWithCode>{sentence}</TextWithCode>}
+    >
       <div className="space-y-4 border-b p-4 empty:hidden">
         {output.length > 0 && <Output label="Details">{output.join('\n')}</Output>}
         {evidence.map((kind) => {
@@ -58,6 +56,6 @@ export function DecisionCard({ run }: { run: Run }): ReactNode {
           ))}
         </ul>
       )}
-    </section>
+    </QuestionCard>
   );
 }

@@ -23,7 +23,8 @@ import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 import { Subsection } from '../../ui/layout.tsx';
-import { Markdown, Output } from '../../ui/text.tsx';
+import { Output } from '../../ui/output.tsx';
+import { Markdown } from '../../ui/text.tsx';
 import { Dispute } from './dispute.tsx';
 
 const MAX_CALLS = 4;

@@ -13,7 +13,7 @@ import { Empty, Loaded, Notice } from '../../ui/states.tsx';
 import { AgentTrouble } from './agent-trouble.tsx';
 import { Figures } from './figures.tsx';
 import { LimitDialog } from './limit-dialog.tsx';
-import { NamesRepositories } from './parts.tsx';
+import { SpansRepositories } from './parts.tsx';
 import { ProposedLessons } from './proposed-lessons.tsx';
 import { Questions } from './questions.tsx';
 import { QuietRuns } from './quiet-runs.tsx';
@@ -64,7 +64,7 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
   const onLimit = useHasRole('operator') ? setLimiting : undefined;
   const isEmpty = runsOf(digest).length === 0;
   return (
-    <NamesRepositories value={spansRepositories(digest)}>
+    <SpansRepositories value={spansRepositories(digest)}>
       <Figures digest={digest} onLimit={onLimit} />
       {digest.spentBatches.map((batch) => (
         <Notice key={batch.name} tone="warn">
@@ -91,6 +91,6 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
       <AgentTrouble digest={digest} />
       <ProposedLessons digest={digest} />
       {limiting && <LimitDialog batch={limiting} onClose={() => setLimiting(null)} />}
-    </NamesRepositories>
+    </SpansRepositories>
   );
 }

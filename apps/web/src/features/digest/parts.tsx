@@ -2,12 +2,14 @@ import type { DigestCounts, RunSummary } from '@countersign/shared';
 import { DIGEST_HEADINGS, formatCost, repoName } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import { createContext, type ReactNode, use } from 'react';
+import { toRun } from '../../domain/run-route.ts';
 import { STATE_STYLES, WARNING } from '../../domain/status/styles.ts';
 import { StatusIcon, type StatusStyle } from '../../ui/badge.tsx';
 
 export type PartName = keyof DigestCounts;
 
-export const NamesRepositories = createContext(false);
+/** Whether the digest has runs of several repositories, so that each run names its own. */
+export const SpansRepositories = createContext(false);
 
 const STYLES: Record<PartName, StatusStyle> = {
   needsYou: STATE_STYLES.needs_operator,
@@ -48,14 +50,13 @@ export function RunLine({ run, children }: { run: RunSummary; children?: ReactNo
     <div className="flex items-center gap-x-2">
       <div className="min-w-0 grow sm:flex sm:items-baseline sm:gap-x-2">
         <Link
-          to="/runs/$id/{-$tab}"
-          params={{ id: run.id, tab: undefined }}
+          {...toRun(run.id)}
           title={run.title}
           className="wrap-anywhere line-clamp-2 font-medium py-0.5 hover:underline sm:line-clamp-1"
         >
           {run.title}
         </Link>
-        {use(NamesRepositories) && (
+        {use(SpansRepositories) && (
           <p title={run.repo} className="max-w-32 shrink-0 truncate text-soft text-xs">
             {repoName(run.repo)}
           </p>

@@ -4,7 +4,7 @@ import { Link } from '@tanstack/react-router';
 import { type ReactNode, use } from 'react';
 import { LessonList } from '../../domain/lessons/lesson-list.tsx';
 import { Panel } from '../../ui/layout.tsx';
-import { NamesRepositories } from './parts.tsx';
+import { SpansRepositories } from './parts.tsx';
 
 export function ProposedLessons({ digest: { lessons } }: { digest: Digest }): ReactNode {
   const more = lessons.length - MOST_LESSONS_IN_DIGEST;
@@ -16,7 +16,7 @@ export function ProposedLessons({ digest: { lessons } }: { digest: Digest }): Re
   if (lessons.length === 0) return <p className="text-right">{link}</p>;
   return (
     <Panel title={PROPOSED_LESSONS} aside={link}>
-      <LessonList lessons={lessons.slice(0, MOST_LESSONS_IN_DIGEST)} withRepo={use(NamesRepositories)} />
+      <LessonList lessons={lessons.slice(0, MOST_LESSONS_IN_DIGEST)} withRepo={use(SpansRepositories)} />
     </Panel>
   );
 }

@@ -3,6 +3,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 
 import type { ReactNode } from 'react';
+import { toRun } from '../../domain/run-route.ts';
 import { sendAction } from '../../live/actions.ts';
 import { api, trpc } from '../../live/client.ts';
 import { cacheRun, useRun } from '../../live/runs.ts';
@@ -20,8 +21,6 @@ import { OnlyOperators } from './only-operators.tsx';
 import { PolicyFields } from './policy-fields.tsx';
 import { RepositoryFields, TaskFields } from './task-fields.tsx';
 import { usePreview } from './use-preview.ts';
-
-const RUN_PAGE = '/runs/$id/{-$tab}';
 
 export function NewRunPage(): ReactNode {
   const { rerun } = useSearch({ from: '/new' });
@@ -59,7 +58,7 @@ function RerunNotice({ run, original }: RerunOf): ReactNode {
   return (
     <Notice tone="neutral">
       A rerun of{' '}
-      <Link to={RUN_PAGE} params={{ id: run.id, tab: undefined }} className="link">
+      <Link {...toRun(run.id)} className="link">
         {run.title}
       </Link>
       , on a new branch{leavesOut && ' and without the rejected work'}. That run stays as it is. Whatever else its
@@ -93,13 +92,13 @@ function RunForm({ rerun }: { rerun?: RerunOf }): ReactNode {
         ? sendAction({ seen: rerun.run, request: { action: 'rerun', ...changesOf(form, rerun.original) } })
         : submit({ ...requestOf(form, repo), requestId }),
     async onSuccess({ id }) {
-      await navigate({ to: RUN_PAGE, params: { id, tab: undefined } });
+      await navigate(toRun(id));
       discard();
     },
   });
   function cancel(): void {
     discard();
-    void navigate(rerun ? { to: RUN_PAGE, params: { id: rerun.run.id, tab: undefined } } : { to: '/' });
+    void navigate(rerun ? toRun(rerun.run.id) : { to: '/' });
   }
   return (
     <Form failure={start.error} onSubmit={() => !start.isPending && start.mutate()} className="card">

@@ -1,7 +1,7 @@
 import type { Run } from '@countersign/shared';
 import { ALLOWING_HOSTS, REFUSED_HOSTS, whoWasRefused } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { CopyButton } from '../../ui/text.tsx';
+import { CopyBox } from '../../ui/copy.tsx';
 
 /** What the allow-list kept the run's processes from. A host is never a link, as an agent may have chosen it. */
 export function RefusedHostsCard({ run }: { run: Run }): ReactNode {
@@ -18,10 +18,7 @@ export function RefusedHostsCard({ run }: { run: Run }): ReactNode {
               <span className="font-medium">{refused.host}</span>{' '}
               <span className="text-soft">for {whoWasRefused(refused)}</span>
             </p>
-            <div className="flex min-w-0 items-start justify-between gap-2 rounded-md border bg-page py-1 pr-1 pl-3">
-              <code className="min-w-0 py-1 text-xs leading-5 [overflow-wrap:anywhere]">{refused.line}</code>
-              <CopyButton label={`Copy the line that allows ${refused.host}`} text={refused.line} />
-            </div>
+            <CopyBox label={`Copy the line that allows ${refused.host}`} text={refused.line} />
           </li>
         ))}
       </ul>

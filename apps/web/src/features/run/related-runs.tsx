@@ -3,6 +3,7 @@ import { STATE_LABELS } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { toRun } from '../../domain/run-route.ts';
 import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { trpc } from '../../live/client.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
@@ -15,7 +16,7 @@ export function RelatedRuns({ run: { id, followsUp } }: { run: Run }): ReactNode
       {followsUp && (
         <p className="truncate text-soft">
           Follows up{' '}
-          <Link to="/runs/$id/{-$tab}" params={{ id: followsUp.id, tab: undefined }} className="link">
+          <Link {...toRun(followsUp.id)} className="link">
             {followsUp.title}
           </Link>
         </p>
@@ -34,7 +35,7 @@ function RunLinks({ label, runs }: { label: string; runs: RunSummary[] }): React
       {runs.map(({ id, title, state }) => (
         <span key={id} className="flex min-w-0 items-center gap-1.5">
           <StatusIcon {...STATE_STYLES[state]} label={STATE_LABELS[state]} />
-          <Link to="/runs/$id/{-$tab}" params={{ id, tab: undefined }} className="link max-w-80 truncate">
+          <Link {...toRun(id)} className="link max-w-80 truncate">
             {title}
           </Link>
         </span>

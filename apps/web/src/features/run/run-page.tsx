@@ -3,6 +3,7 @@ import { RAN_UNCONFINED, warningsBesideFlags } from '@countersign/shared/wording
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { NotFound } from '../../domain/error-pages.tsx';
+import { RUN_ROUTE, toRun } from '../../domain/run-route.ts';
 import { api, hasStatus } from '../../live/client.ts';
 import { useRun } from '../../live/runs.ts';
 import { useKeys } from '../../ui/keys.ts';
@@ -20,7 +21,7 @@ import { type TabSearches, useTabSearches } from './use-tab-searches.ts';
 import { TakenOverCard, useWorktree } from './worktree.tsx';
 
 export function RunPage(): ReactNode {
-  const { id, tab } = useParams({ from: '/runs/$id/{-$tab}' });
+  const { id, tab } = useParams({ from: RUN_ROUTE });
   const query = useRun(id);
   if (hasStatus(query.error, 404)) return <NotFound message={query.error?.message} />;
   return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} tabName={tab} />}</Loaded>;
@@ -39,12 +40,12 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
   const searches = useTabSearches(run.id, tabs[index]?.name);
   function showTab(step: number): void {
     const tab = tabs.at((index + step) % tabs.length)?.name ?? '';
-    void navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab }, search: searches[tab], resetScroll: false });
+    void navigate({ ...toRun(run.id, tab), search: searches[tab], resetScroll: false });
   }
   function showRun(side: 'previous' | 'next'): void {
     api.runs.neighbours
       .query({ id: run.id })
-      .then(async ({ [side]: id }) => id && navigate({ to: '/runs/$id/{-$tab}', params: { id, tab: tabName } }))
+      .then(async ({ [side]: id }) => id && navigate(toRun(id, tabName)))
       .catch(toastError);
   }
   useKeys({ ']': () => showTab(1), '[': () => showTab(-1), j: () => showRun('next'), k: () => showRun('previous') });
@@ -93,8 +94,7 @@ function TabBar({ runId, tabs, current, searches }: TabBarProps): ReactNode {
       {tabs.map(({ name, label, fillsWindow }, index) => (
         <Link
           key={name}
-          to="/runs/$id/{-$tab}"
-          params={{ id: runId, tab: name }}
+          {...toRun(runId, name)}
           search={searches[name]}
           hash={fillsWindow ? 'tabs' : undefined}
           resetScroll={false}

@@ -6,9 +6,10 @@ import type { ReactNode } from 'react';
 import { api, trpc } from '../../live/client.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Button } from '../../ui/button.tsx';
+import { CopyBox, CopyButton } from '../../ui/copy.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { CopyButton, TextWithCode } from '../../ui/text.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 import { toastError } from '../../ui/toasts.tsx';
 
 /** Read again at each version of the run. */
@@ -66,10 +67,7 @@ function Instructions({ status, path, note, resume }: WorktreeView): ReactNode {
     <>
       <p>Work in the worktree, or go on with the conversation of {resume.agent}. Then hand the run back.</p>
       {resume.warning && <Notice tone="warn">{resume.warning}</Notice>}
-      <div className="flex items-start gap-2 rounded-md border bg-page py-1.5 pr-1.5 pl-3">
-        <code className="wrap-anywhere min-w-0 grow py-1 text-xs">{resume.command}</code>
-        <CopyButton label="Copy the command" text={resume.command} />
-      </div>
+      <CopyBox label="Copy the command" text={resume.command} />
       <p className="text-soft">{resumeAdvice(resume)}</p>
     </>
   );

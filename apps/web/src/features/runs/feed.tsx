@@ -3,6 +3,7 @@ import { eventSentence, isRepetition } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { memo, type ReactNode } from 'react';
+import { toRun } from '../../domain/run-route.ts';
 import { eventStyle } from '../../domain/status/styles.ts';
 import { trpc } from '../../live/client.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
@@ -61,7 +62,7 @@ const Entry = memo(
       </>
     );
     return event.runId ? (
-      <Link to="/runs/$id/{-$tab}" params={{ id: event.runId, tab: undefined }} className={ENTRY}>
+      <Link {...toRun(event.runId)} className={ENTRY}>
         {content}
       </Link>
     ) : (

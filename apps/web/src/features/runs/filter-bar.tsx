@@ -5,7 +5,7 @@ import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { repositoryOptions } from '../../domain/repository-options.ts';
-import type { RunFilters } from '../../domain/run-list.ts';
+import type { FilterParams } from '../../domain/run-list.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
 import { useHasRole } from '../../live/session.ts';
@@ -21,7 +21,7 @@ const STATE_OPTIONS: [string, string][] = [
   ['archived', 'Archived'],
 ];
 
-export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSummary[] }): ReactNode {
+export function FilterBar({ filters, runs }: { filters: FilterParams; runs: RunSummary[] }): ReactNode {
   const navigate = useNavigate();
   const paused = useStore(overview, (now) => now?.intakePaused ?? false);
   const pause = useMutation(
@@ -31,7 +31,7 @@ export function FilterBar({ filters, runs }: { filters: RunFilters; runs: RunSum
     }),
   );
   const mayOperate = useHasRole('operator');
-  const change = (changed: RunFilters): void =>
+  const change = (changed: FilterParams): void =>
     void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });
   const choices = useQuery(trpc.runs.filterChoices.queryOptions({ archived: filters.state === 'archived' })).data;
   const inUse = (field: 'repo' | 'batch'): string[] => [...runs, filters].flatMap((each) => each[field] || []);

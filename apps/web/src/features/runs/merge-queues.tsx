@@ -5,6 +5,7 @@ import { Link } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useState } from 'react';
 import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
+import { toRun } from '../../domain/run-route.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { trpc } from '../../live/client.ts';
 import { Button } from '../../ui/button.tsx';
@@ -99,12 +100,7 @@ function Entry({ run: { id, title }, number, why, children }: EntryProps): React
     <li className="flex items-baseline gap-2">
       {number && <span className="w-4 shrink-0 text-right text-soft text-xs tabular-nums">{number}</span>}
       <div className="min-w-0 grow">
-        <Link
-          to="/runs/$id/{-$tab}"
-          params={{ id, tab: undefined }}
-          title={title}
-          className="block truncate leading-6 hover:underline"
-        >
+        <Link {...toRun(id)} title={title} className="block truncate leading-6 hover:underline">
           {title}
         </Link>
         {why && <p className="wrap-anywhere line-clamp-4 text-soft text-xs">{why}</p>}

@@ -4,6 +4,7 @@ import { Link } from '@tanstack/react-router';
 import clsx from 'clsx';
 import { memo, type ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
+import { toRun } from '../../domain/run-route.ts';
 import { AgentName, LiveActivity } from '../../domain/status/activity.tsx';
 import { useBudgetUse } from '../../domain/status/budget-use.ts';
 import { currentPhase, PhaseBar, RoundsUsed } from '../../domain/status/progress.tsx';
@@ -62,8 +63,7 @@ export const RunRow = memo(function RunRow({ run, selected, onFocus, onSelect }:
               className="absolute top-[3px] left-0"
             />
             <Link
-              to="/runs/$id/{-$tab}"
-              params={{ id: run.id, tab: undefined }}
+              {...toRun(run.id)}
               title={run.title}
               className="min-w-0 font-medium outline-none hover:underline focus-visible:underline max-lg:line-clamp-2 lg:truncate"
             >

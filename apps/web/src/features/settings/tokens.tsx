@@ -8,13 +8,13 @@ import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { RadioCards } from '../../ui/choices.tsx';
 import { Ago } from '../../ui/clock.tsx';
+import { CopyBox } from '../../ui/copy.tsx';
 import { Dialog, DialogBody, DialogFooter } from '../../ui/dialog.tsx';
 import { discardDraft, useDraft } from '../../ui/drafts.ts';
 import { Field, Input, linesOf, Textarea } from '../../ui/fields.tsx';
 import { Form, FormNotice } from '../../ui/form.tsx';
 import { Panel, Subsection } from '../../ui/layout.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
-import { CopyButton } from '../../ui/text.tsx';
 
 const ROLES = [
   { value: 'viewer', label: 'Viewer', hint: 'Reads everything but secrets.' },
@@ -153,10 +153,7 @@ function NewToken({
           ...(maySignIn && { 'Sign-in link': `${location.origin}/#token=${token}` }),
         }).map(([title, secret]) => (
           <Subsection key={title} title={title}>
-            <div className="flex items-center justify-between gap-2 rounded-md bg-inset py-1 pr-1 pl-3">
-              <code className="break-all text-xs">{secret}</code>
-              <CopyButton label={`Copy the ${title.toLowerCase()}`} text={secret} />
-            </div>
+            <CopyBox label={`Copy the ${title.toLowerCase()}`} text={secret} />
           </Subsection>
         ))}
       </DialogBody>

@@ -7,6 +7,7 @@ import { Dialog } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { ACTION_ICONS, beginAction, offeredActions } from '../../domain/actions/begin.ts';
 import { inListOrder } from '../../domain/run-list.ts';
+import { toRun } from '../../domain/run-route.ts';
 import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { matchesText, useRunList } from '../../live/run-list.ts';
 import { useRuns, useSummary } from '../../live/runs.ts';
@@ -42,7 +43,7 @@ function useEntries(text: string): Record<string, Entry[]> {
     key: run.id,
     label: run.title,
     note: `${repoName(run.repo)} · ${STATE_LABELS[run.state]}`,
-    choose: () => navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab: undefined } }),
+    choose: () => navigate(toRun(run.id)),
   });
   return {
     'This run': matching(

@@ -1,6 +1,7 @@
 import { Outlet, useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
+import { toRun } from '../../domain/run-route.ts';
 import { overview, startLiveUpdates } from '../../live/connection.ts';
 import { useRunList } from '../../live/run-list.ts';
 import { useHasRole } from '../../live/session.ts';
@@ -18,10 +19,7 @@ export function Shell(): ReactNode {
   const mayOperate = useHasRole('operator');
   useRunList();
   useEffect(startLiveUpdates, []);
-  useEffect(
-    () => notifyOfChanges((id) => navigate({ to: '/runs/$id/{-$tab}', params: { id, tab: undefined } })),
-    [navigate],
-  );
+  useEffect(() => notifyOfChanges((id) => navigate(toRun(id))), [navigate]);
   useKeys({
     'mod+k': () => setOverlay(overlay === 'palette' ? null : 'palette'),
     '?': () => setOverlay('shortcuts'),

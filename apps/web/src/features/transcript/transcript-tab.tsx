@@ -3,6 +3,7 @@ import { agentName, formatElapsed } from '@countersign/shared/wording';
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { RUN_ROUTE } from '../../domain/run-route.ts';
 import { type DisplayedStep, stepsOf } from '../../domain/status/steps.ts';
 import { Badge, StatusIcon } from '../../ui/badge.tsx';
 import { Select } from '../../ui/fields.tsx';
@@ -12,7 +13,7 @@ import { StepPane } from './step-pane.tsx';
 
 /** Unless the address names a step, the tab follows the latest agent call. Searching or scrolling back names it. */
 export function TranscriptTab({ run }: { run: Run }): ReactNode {
-  const { step: wanted } = useSearch({ from: '/runs/$id/{-$tab}' });
+  const { step: wanted } = useSearch({ from: RUN_ROUTE });
   const navigate = useNavigate();
   const steps = stepsOf(run);
   const latest = steps.findLast(({ call }) => call) ?? steps.at(-1);

@@ -4,6 +4,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { CirclePause, Pause, Play, Server, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { toRun } from '../../domain/run-route.ts';
 import { BAD, GOOD, SKIPPED } from '../../domain/status/styles.ts';
 import { queryClient, trpc } from '../../live/client.ts';
 import { useHasRole } from '../../live/session.ts';
@@ -86,7 +87,7 @@ function WorkerRow({ worker }: { worker: WorkerView }): ReactNode {
         <ul aria-label="Runs at work" className="flex flex-wrap gap-x-3 gap-y-1">
           {[...new Set(steps.map(({ runId }) => runId))].map((id) => (
             <li key={id}>
-              <Link to="/runs/$id/{-$tab}" params={{ id, tab: undefined }} className="link font-mono">
+              <Link {...toRun(id)} className="link font-mono">
                 {id}
               </Link>
             </li>

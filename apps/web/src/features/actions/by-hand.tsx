@@ -1,16 +1,17 @@
 import type { ActionReceipt } from '@countersign/shared';
 import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { toRun } from '../../domain/run-route.ts';
 import { useRun } from '../../live/runs.ts';
 import { Switch } from '../../ui/choices.tsx';
 import { Field, Textarea } from '../../ui/fields.tsx';
 import { ActionForm, type DialogProps } from './action-form.tsx';
-import { ReasonField } from './confirm.tsx';
+import { ReasonField } from './reason-field.tsx';
 import { useDialogDraft } from './use-dialog-draft.ts';
 
 function useShowRun(): (receipts: ActionReceipt[]) => void {
   const navigate = useNavigate();
-  return ([run]) => run && void navigate({ to: '/runs/$id/{-$tab}', params: { id: run.id, tab: undefined } });
+  return ([run]) => run && void navigate(toRun(run.id));
 }
 
 export function TakeOverDialog({ pending }: DialogProps): ReactNode {
