@@ -11,7 +11,7 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   const link = new URL((await world.admin.trpc.machine.startDemo.mutate()).signInUrl);
   const token = link.hash.replace('#token=', '');
   expect(token).not.toBe(ADMIN_TOKEN);
-  const { runs: demo } = new Client({ url: link.origin }, { authorization: `Bearer ${token}` }).trpc;
+  const { runs: demo, digest } = new Client({ url: link.origin }, { authorization: `Bearer ${token}` }).trpc;
   const { runs } = await demo.list.query();
 
   const rest = (id: string): Promise<Run> =>
@@ -41,7 +41,10 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   expect(fields(contested.findings, 'status', 'line')).toEqual(['resolved 2', 'resolved 2', 'open 4']);
   await demo.extend.mutate({ id: contested.id, rounds: 1 });
 
-  expect(roles(await rest(idOf('CSV')))).toBe('implement review rework review review');
+  const reworked = await rest(idOf('CSV'));
+  expect(roles(reworked)).toBe('implement review rework review review');
+  expect(reworked.findings).toMatchObject([{ status: 'resolved', reproductionState: 'mended' }]);
+  expect(reworked.proof).toMatchObject({ oldTests: 'passed', newTests: 'proved', unnoticed: [] });
   expect(roles(await rest(idOf('weekends')))).toBe('implement fix review review');
   expect(await rest(idOf('amounts'))).toMatchObject({ basis: 'approved', escalated: true });
   expect(await rest(idOf('tax'))).toMatchObject({ basis: 'cleared', adjudications: [{ outcome: 'cleared' }] });
@@ -52,6 +55,12 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
     ['old_tests_fail'],
     ['unnoticed'],
   ]);
+  const isWaived = () => demo.get.query({ id: idOf('bank transfers') }).then((run) => run.state === 'ready' && run);
+  expect(await until('the waiver', isWaived, 120_000)).toMatchObject({
+    clearedBy: 'waiver',
+    findings: [{ status: 'accepted' }],
+    flags: [{ code: 'waived' }],
+  });
   for (const { id } of [typed, blocked, costly, contested, planned])
     expect(await rest(id)).toMatchObject({ state: 'ready', verification: { status: 'passed' } });
   expect((await rest(planned.id)).retries).toEqual([]);
@@ -60,6 +69,10 @@ test('the demo plays each story, follows an operator, and leaves nothing behind'
   const hasLanded = () => demo.get.query({ id: idOf('card numbers') }).then((run) => run.state === 'merged' && run);
   expect((await until('the group to land', hasLanded, 120_000)).checks.at(-1)?.group?.size).toBe(3);
   expect((await demo.get.query({ id: idOf('currencies') })).state).toBe('running');
+  expect(await digest.get.query({ batch: 'last-night' })).toMatchObject({
+    landed: { length: 3 },
+    lessons: [{ status: 'proposed' }],
+  });
 
   await world.server.kill();
   const leftovers = () => readdirSync(world.env.TMPDIR ?? '').filter((name) => name.startsWith('countersign-demo'));

@@ -2,12 +2,15 @@ import { mkdir, mkdtemp, realpath, rm, symlink } from 'node:fs/promises';
 import { devNull, tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { Home } from '../home.ts';
+import type { ControlPlane } from '../runtime/control-plane.ts';
 import { type Server, startServer } from '../server.ts';
-import { mergeTogether } from './merge-together.ts';
+import { mergeTogether, OPERATOR, waiveAtCeiling } from './operator.ts';
 import { scriptedWorkIn } from './scripted.ts';
 import { createSampleRepository, writeDemoConfig } from './setup.ts';
 import { STORIES } from './stories/index.ts';
 import { MERGED_TOGETHER } from './stories/landing.ts';
+
+const BATCH = { name: 'last-night', usd: 60 };
 
 export interface Demo extends Pick<Server, 'url' | 'signInUrl' | 'closed'> {
   home: string;
@@ -28,6 +31,17 @@ function demoEnvironment(env: NodeJS.ProcessEnv, folder: string, home: Home): No
   };
 }
 
+async function submitStories(plane: ControlPlane, repo: string): Promise<void> {
+  plane.limitBatch(BATCH.name, BATCH.usd, OPERATOR);
+  const toMerge: string[] = [];
+  for (const story of STORIES) {
+    const { id } = await plane.submit({ ...story.request, repo, batch: BATCH.name }, OPERATOR);
+    if (MERGED_TOGETHER.includes(story)) toMerge.push(id);
+    if (story.waiver) void waiveAtCeiling(plane, id, story.waiver);
+  }
+  void mergeTogether(plane, toMerge);
+}
+
 /** An ordinary server in a temporary home, with the stories submitted to it as ordinary requests. */
 export async function startDemo(outer: NodeJS.ProcessEnv, port: number): Promise<Demo> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'countersign-demo-')));
@@ -46,12 +60,7 @@ export async function startDemo(outer: NodeJS.ProcessEnv, port: number): Promise
     await createSampleRepository(repo, env);
     await writeDemoConfig(home);
     server = await startServer({ home, env, port, isScripted: scriptedWorkIn(repo) });
-    const toMerge: string[] = [];
-    for (const story of STORIES) {
-      const { id } = await server.plane.submit({ ...story.request, repo }, 'demo');
-      if (MERGED_TOGETHER.includes(story)) toMerge.push(id);
-    }
-    void mergeTogether(server.plane, toMerge);
+    await submitStories(server.plane, repo);
     return { url: server.url, signInUrl: server.signInUrl, closed: server.closed, home: home.root, repo, stop };
   } catch (error) {
     await stop();

@@ -30,6 +30,7 @@ export interface ScriptedDraft {
   /** What the writer says to each finding on the draft before. */
   replies?: { action: 'fixed' | 'disputed'; note: string }[];
   concerns?: string[];
+  lessons?: { text: string }[];
   /** Without one, every lens approves. */
   objection?: { lens: Lens; summary: string; findings: ScriptedFinding[] };
   ruling?: { verdict: 'cleared' | 'rejected'; reasons: string };
@@ -44,6 +45,8 @@ export interface Story {
   approval: string;
   /** If set, the writer asks this question instead of writing the first draft. */
   question?: string;
+  /** The reason with which the demo's operator waives the findings, once review reaches its ceiling. */
+  waiver?: string;
   /** This agent is out of quota when asked to write. */
   outOfQuota?: string;
   /** A writer's time for one turn, where it should be slow enough to watch. */

@@ -65,5 +65,6 @@ export async function write(call: ScriptedCall, story: Story | undefined): Promi
     if (isEdit(turn)) tick(boxes.shift());
   }
   boxes.forEach(tick);
-  return { status: 'done', summary: draft.summary, concerns: draft.concerns, replies: repliesTo(call, draft) };
+  const { summary, concerns, lessons } = draft;
+  return { status: 'done', summary, concerns, lessons, replies: repliesTo(call, draft) };
 }

@@ -54,6 +54,7 @@ test('tax is rounded on each line', () => {
         { test: 'test/tax.test.js' },
       ],
       summary: 'Added a test on which the two ways of rounding differ.',
+      lessons: [{ text: 'The invoice in test/invoices.test.js has one line, so it cannot show a fault in rounding.' }],
       replies: [{ action: 'fixed', note: 'test/tax.test.js fails under the old rounding.' }],
       objection: {
         lens: 'quality',
@@ -76,6 +77,53 @@ test('tax is rounded on each line', () => {
     },
   ],
   approval: 'Rounding moved into the sum, and nothing else changed.',
+};
+
+export const waived: Story = {
+  request: {
+    title: 'Print a reference for bank transfers',
+    task: 'Add `transferReference(number)`, which gives INV and the digits of the invoice number.',
+    acceptance: ['The reference of invoice 2026-0041 is INV20260041'],
+    settings: { review: { rounds: 1, adjudicate: false } },
+  },
+  drafts: [
+    {
+      turns: [
+        { read: 'src/payments.js' },
+        {
+          edit: 'src/reference.js',
+          now: "export const transferReference = (number) => 'INV' + number.replace(/\\D/g, '');\n",
+        },
+        {
+          edit: 'test/reference.test.js',
+          now: testFile(
+            'reference',
+            'transferReference',
+            `
+test('only the digits are kept', () => assert.equal(transferReference('2026-0041'), 'INV20260041'));
+`,
+          ),
+        },
+        { test: 'test/reference.test.js' },
+      ],
+      summary: 'Added transferReference, with a test.',
+      objection: {
+        lens: 'spec',
+        summary: 'The format is as asked, but a typing error in it would go unnoticed.',
+        findings: [
+          {
+            severity: 'important',
+            text: 'The reference has no check digit, so a mistyped one pays another invoice.',
+            file: 'src/reference.js',
+            at: "'INV'",
+            remedy: 'End it with a check digit.',
+          },
+        ],
+      },
+    },
+  ],
+  waiver: 'Our bank matches on exactly this format, so it cannot change.',
+  approval: 'It is one line, and its test is the example from the task.',
 };
 
 export const atTheCeiling: Story = {

@@ -1,5 +1,5 @@
 import type { Story } from '../story.ts';
-import { adjudicated, atTheCeiling } from './contested.ts';
+import { adjudicated, atTheCeiling, waived } from './contested.ts';
 import { overreaching, weakened } from './flagged.ts';
 import { blocked, fellBack, overBudget } from './interrupted.ts';
 import { MERGED_TOGETHER } from './landing.ts';
@@ -15,6 +15,7 @@ export const STORIES: Story[] = [
   reworked,
   escalated,
   adjudicated,
+  waived,
   weakened,
   overreaching,
   overBudget,
