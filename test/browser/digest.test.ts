@@ -1,3 +1,4 @@
+import type { Locator } from 'playwright-core';
 import { expect } from 'vitest';
 import type { AgentCall } from '../support/index.ts';
 import { button, dialog, flawsOf, PHONE, press, row, see, test } from './dashboard.ts';
@@ -29,6 +30,23 @@ test('on a phone, the digest lands the unflagged runs as they were seen, answers
   await see(part('Needs you'), 'Which <b>currency</b>?');
   await see(part('Ready, worth a look'), 'No checks');
   expect(await flawsOf(page)).toEqual([]);
+
+  const hasFocus = (control: Locator) => control.and(page.locator(':focus')).waitFor();
+  for (const key of 'jjd') await page.keyboard.press(key);
+  await hasFocus(page.getByRole('group', { name: 'Diff' }));
+  await page.goBack();
+  await see(part('Needs you'), 'Asking');
+  await page.keyboard.press('j');
+  await hasFocus(page.getByRole('link', { name: 'Moved' }));
+  for (const [key, confirm] of [
+    ['m', /^Merge [0-9a-f]{7}$/],
+    ['M', 'Merge 2 runs'],
+  ] as const) {
+    await page.keyboard.press(key);
+    await button(dialog(page), confirm).waitFor();
+    await page.keyboard.press('Escape');
+    await hasFocus(page.getByRole('link', { name: 'Moved' }));
+  }
 
   await press(page, 'Merge all 2');
   await button(dialog(page), 'Merge 2 runs').waitFor();

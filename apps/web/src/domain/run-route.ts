@@ -1,6 +1,6 @@
 export const RUN_ROUTE = '/runs/$id/{-$tab}';
 
-interface RunAddress {
+export interface RunAddress {
   to: typeof RUN_ROUTE;
   params: { id: string; tab: string | undefined };
 }

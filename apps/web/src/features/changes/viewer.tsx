@@ -9,6 +9,7 @@ import HighlightWorker from '@pierre/diffs/worker/worker.js?worker';
 import { MessageSquarePlus } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { Button } from '../../ui/button.tsx';
+import { handlesItsOwnKeys } from '../../ui/keys.ts';
 import { useIsDark } from '../../ui/theme.ts';
 import { FileCounts, FileStatusIcon } from './file-tree.tsx';
 import { NoteView } from './note-view.tsx';
@@ -119,6 +120,8 @@ function useOptions(
 function makeFocusable(scroller: HTMLDivElement | null): void {
   for (const [name, value] of Object.entries({ tabindex: '0', role: 'group', 'aria-label': 'Diff' }))
     scroller?.setAttribute(name, value);
+  // Whoever came for the diff can scroll it with the next key, unless they are busy with a field or a dialog.
+  if (location.hash === '#tabs' && !handlesItsOwnKeys(document.activeElement)) scroller?.focus({ preventScroll: true });
 }
 
 export function Viewer({ runId, files, annotations, layout, target, onEdit }: ViewerProps): ReactNode {

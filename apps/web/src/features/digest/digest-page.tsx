@@ -18,6 +18,7 @@ import { ProposedLessons } from './proposed-lessons.tsx';
 import { Questions } from './questions.tsx';
 import { QuietRuns } from './quiet-runs.tsx';
 import { ReadyRuns } from './ready-runs.tsx';
+import { useRunKeys } from './use-run-keys.ts';
 
 const PERIODS = new Map([
   ['24h', 'The last 24 hours'],
@@ -62,7 +63,8 @@ function ScopePicker({ batch, since = '24h' }: { batch?: string | undefined; sin
 function Sections({ digest }: { digest: Digest }): ReactNode {
   const [limiting, setLimiting] = useState<Batch | null>(null);
   const onLimit = useHasRole('operator') ? setLimiting : undefined;
-  const isEmpty = runsOf(digest).length === 0;
+  const runs = runsOf(digest);
+  useRunKeys(runs);
   return (
     <SpansRepositories value={spansRepositories(digest)}>
       <Figures digest={digest} onLimit={onLimit} />
@@ -76,7 +78,7 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
           )}
         </Notice>
       ))}
-      {isEmpty && (
+      {runs.length === 0 && (
         <div className="card">
           <Empty icon={Sunrise} title="Nothing to report">
             No run needs you, is ready or is at work, and none has ended in this time.

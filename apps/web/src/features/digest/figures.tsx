@@ -18,6 +18,12 @@ const CELL = 'min-w-0 bg-card px-3 py-2.5 sm:px-4';
 const LABEL = 'block truncate text-soft text-xs';
 const FIGURE = 'font-semibold text-xl tabular-nums tracking-tight';
 
+function goTo(name: PartName): void {
+  const part = document.getElementById(name);
+  part?.scrollIntoView();
+  part?.querySelector<HTMLElement>('a, button')?.focus({ preventScroll: true });
+}
+
 /** The night in six figures. Each count leads to its part, which on a phone may be several screens down. */
 export function Figures({
   digest,
@@ -36,7 +42,7 @@ export function Figures({
           key={part}
           type="button"
           disabled={counts[part] === 0}
-          onClick={() => document.getElementById(part)?.scrollIntoView()}
+          onClick={() => goTo(part)}
           className={clsx(CELL, 'flex flex-col text-left -outline-offset-2 enabled:hover:bg-page')}
         >
           <span className={LABEL}>{label}</span>

@@ -47,7 +47,7 @@ export function Part({ name, count, action, children }: PartProps): ReactNode {
 /** A run's title and its few facts, with what acts on it at the right. */
 export function RunLine({ run, children }: { run: RunSummary; children?: ReactNode }): ReactNode {
   return (
-    <div className="flex items-center gap-x-2">
+    <div data-run={run.id} className="flex items-center gap-x-2">
       <div className="min-w-0 grow sm:flex sm:items-baseline sm:gap-x-2">
         <Link
           {...toRun(run.id)}

@@ -6,20 +6,24 @@ import { ActionButton, MoreActions, useActions } from '../../domain/actions/butt
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { useHasRole } from '../../live/session.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
+import { useKeys } from '../../ui/keys.ts';
 import { Part, RunLine } from './parts.tsx';
 
 export function ReadyRuns({ digest }: { digest: Digest }): ReactNode {
   const { unflagged, flagged } = splitReady(digest);
   const mergeable = unflagged.filter(canMerge);
+  const mayOperate = useHasRole('operator');
   // The dialog keeps the runs as they are shown here, so one that moves on or becomes ready meanwhile does not land.
-  const mergeAll = useHasRole('operator') && mergeable.length > 1 && (
-    <Button variant="primary" icon={ACTION_ICONS.merge} onClick={() => beginAction('merge', mergeable)}>
+  const mergeAll = (): void => beginAction('merge', mergeable);
+  useKeys({ M: () => mayOperate && mergeAll() });
+  const button = mayOperate && mergeable.length > 1 && (
+    <Button variant="primary" icon={ACTION_ICONS.merge} onClick={mergeAll}>
       Merge all {mergeable.length}
     </Button>
   );
   return (
     <>
-      <Part name="unflagged" count={unflagged.length} action={mergeAll}>
+      <Part name="unflagged" count={unflagged.length} action={button}>
         {unflagged.map((run) => (
           <ReadyRun key={run.id} run={run} />
         ))}

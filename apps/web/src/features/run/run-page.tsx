@@ -1,7 +1,9 @@
 import type { Run } from '@countersign/shared';
 import { RAN_UNCONFINED, warningsBesideFlags } from '@countersign/shared/wording';
-import { Link, useNavigate, useParams } from '@tanstack/react-router';
-import { type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { useNavigate, useParams } from '@tanstack/react-router';
+import { type ReactNode, Suspense } from 'react';
+import { beginAction } from '../../domain/actions/begin.ts';
+import { useActions } from '../../domain/actions/buttons.tsx';
 import { NotFound } from '../../domain/error-pages.tsx';
 import { RUN_ROUTE, toRun } from '../../domain/run-route.ts';
 import { api, hasStatus } from '../../live/client.ts';
@@ -16,8 +18,9 @@ import { RunHeader } from './header.tsx';
 import { ProofCard, showsProofCard } from './proof-card.tsx';
 import { RefusedHostsCard } from './refused-hosts-card.tsx';
 import { StatusCard } from './status-card.tsx';
+import { TabBar, toTab } from './tab-bar.tsx';
 import { type Tab, tabsOf } from './tabs.ts';
-import { type TabSearches, useTabSearches } from './use-tab-searches.ts';
+import { useTabSearches } from './use-tab-searches.ts';
 import { TakenOverCard, useWorktree } from './worktree.tsx';
 
 export function RunPage(): ReactNode {
@@ -38,17 +41,22 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
   );
   const Content = tabs[index]?.Content;
   const searches = useTabSearches(run.id, tabs[index]?.name);
-  function showTab(step: number): void {
-    const tab = tabs.at((index + step) % tabs.length)?.name ?? '';
-    void navigate({ ...toRun(run.id, tab), search: searches[tab], resetScroll: false });
-  }
+  const mayMerge = useActions(run).includes('merge');
+  const showTab = (tab: Tab | undefined): void => tab && void navigate(toTab(run.id, tab, searches));
   function showRun(side: 'previous' | 'next'): void {
     api.runs.neighbours
       .query({ id: run.id })
       .then(async ({ [side]: id }) => id && navigate(toRun(id, tabName)))
       .catch(toastError);
   }
-  useKeys({ ']': () => showTab(1), '[': () => showTab(-1), j: () => showRun('next'), k: () => showRun('previous') });
+  useKeys({
+    ']': () => showTab(tabs[(index + 1) % tabs.length]),
+    '[': () => showTab(tabs.at(index - 1)),
+    j: () => showRun('next'),
+    k: () => showRun('previous'),
+    d: () => showTab(tabs.find(({ name }) => name === 'changes')),
+    m: () => mayMerge && beginAction('merge', [run]),
+  });
   return (
     <div className="space-y-4">
       <RunHeader run={run} worktree={worktree} />
@@ -68,42 +76,5 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
         <Suspense fallback={<Skeleton />}>{Content && <Content run={run} />}</Suspense>
       </div>
     </div>
-  );
-}
-
-interface TabBarProps {
-  runId: string;
-  tabs: Tab[];
-  current: number;
-  searches: TabSearches;
-}
-
-function TabBar({ runId, tabs, current, searches }: TabBarProps): ReactNode {
-  const bar = useRef<HTMLElement>(null);
-  useEffect(() => {
-    const link = bar.current?.children[current];
-    if (link instanceof HTMLElement) bar.current?.scrollTo({ left: link.offsetLeft - 100 });
-  }, [current]);
-  return (
-    <nav
-      ref={bar}
-      id="tabs"
-      aria-label="Parts of this run"
-      className="relative flex scroll-mt-24 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] md:scroll-mt-14"
-    >
-      {tabs.map(({ name, label, fillsWindow }, index) => (
-        <Link
-          key={name}
-          {...toRun(runId, name)}
-          search={searches[name]}
-          hash={fillsWindow ? 'tabs' : undefined}
-          resetScroll={false}
-          aria-current={index === current ? 'page' : undefined}
-          className="border-transparent border-b-2 px-1 py-2 font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink max-sm:grow max-sm:text-center max-sm:text-xs/5 sm:px-3"
-        >
-          {label}
-        </Link>
-      ))}
-    </nav>
   );
 }

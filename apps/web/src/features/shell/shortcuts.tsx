@@ -17,9 +17,17 @@ const SHORTCUTS: Record<string, [what: string, ...keys: string[]][]> = {
     ['Select it', 'X'],
     ['Filter', '/'],
   ],
+  Digest: [
+    ['Next or previous run', 'J', 'K'],
+    ['Read its changes', 'D'],
+    ['Merge it', 'M'],
+    ['Merge all with nothing flagged', 'Shift M'],
+  ],
   'A run': [
     ['Next or previous run', 'J', 'K'],
     ['Next or previous tab', ']', '['],
+    ['Read its changes', 'D'],
+    ['Merge it', 'M'],
   ],
 };
 
