@@ -2,7 +2,7 @@ import type { MergeQueue, QueuePlace, RunSummary } from '@countersign/shared';
 import { actionLabel, plural, QUEUE_STATUS_LABELS, repoName } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
 import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
 import { toRun } from '../../domain/run-route.ts';
@@ -12,17 +12,9 @@ import { Button } from '../../ui/button.tsx';
 import { Panel, Scroller, Subsection } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-/** `runs` are the loaded ones that are in a queue or lately out of one. The queues are read again as soon as one changes. */
+/** `runs` are the loaded ones that are in a queue or lately out of one. */
 export default function MergeQueues({ runs }: { runs: RunSummary[] }): ReactNode {
   const query = useQuery(trpc.runs.mergeQueues.queryOptions());
-  const { isFetching, refetch } = query;
-  const versions = runs.map(({ id, version }) => `${id} ${version}`).join();
-  const [fetchedFor, setFetchedFor] = useState('');
-  useEffect(() => {
-    if (isFetching || fetchedFor === versions) return;
-    setFetchedFor(versions);
-    void refetch();
-  }, [isFetching, fetchedFor, versions, refetch]);
   return (
     <Panel title="Merge queue" className="min-w-0 overflow-clip max-xl:order-first max-xl:m-0">
       <Loaded query={query}>
