@@ -73,13 +73,13 @@ interface FlagsAndProofProps {
   detailed?: boolean;
 }
 
-/** The head's flags and its proof as one list, since a flag from a probe is that probe's sentence. */
+/** The head's flags and its proof as one list, since a flag from a probe begins with that probe's sentence. */
 export function FlagsAndProof({ run, flags, detailed }: FlagsAndProofProps): ReactNode {
   const { proof } = run;
   const statements = proof ? describeProof(proof) : [];
-  const isFlagged = ({ text }: ProofStatement): boolean => run.flags.some((flag) => flag.text === text);
-  const isStated = ({ text }: Flag): boolean => statements.some((statement) => statement.text === text);
-  const others = flags === 'with' ? run.flags.filter((flag) => !isStated(flag)) : [];
+  const flagOf = ({ text }: ProofStatement): Flag | undefined => run.flags.find((flag) => flag.text.startsWith(text));
+  const stated = statements.map(flagOf);
+  const others = flags === 'with' ? run.flags.filter((flag) => !stated.includes(flag)) : [];
   return (
     <ul aria-label="Flags and proof" className="space-y-1.5 empty:hidden">
       {others.map(({ text }) => (
@@ -87,11 +87,12 @@ export function FlagsAndProof({ run, flags, detailed }: FlagsAndProofProps): Rea
       ))}
       {proof &&
         statements
-          .filter((statement) => flags === 'with' || (!isFlagged(statement) && statement.bearing !== 'against'))
+          .filter((statement) => flags === 'with' || (!flagOf(statement) && statement.bearing !== 'against'))
           .map((statement) => {
             const { probe, bearing, text } = statement;
+            const flag = flagOf(statement);
             return (
-              <Item key={probe} style={isFlagged(statement) ? WARNING : STYLES[bearing]} text={text}>
+              <Item key={probe} style={flag ? WARNING : STYLES[bearing]} text={flag?.text ?? text}>
                 {detailed &&
                   (probe === 'hunks' ? (
                     <UnnoticedLinks runId={run.id} proof={proof} />
