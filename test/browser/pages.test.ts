@@ -46,7 +46,7 @@ test.for([
     }
     for (const [action, text] of [
       ['Clear', 'You accept'],
-      ['Extend', 'it needs at least another 1 review round'],
+      ['Extend', 'it needs at least another review round'],
     ]) {
       await press(page, action);
       await expectFlawless(page, action, text);

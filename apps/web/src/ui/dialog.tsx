@@ -17,7 +17,7 @@ interface ModalProps {
 function focusFirstField(event: Event): void {
   event.preventDefault();
   if (event.target instanceof HTMLElement)
-    (event.target.querySelector<HTMLElement>('input, textarea') ?? event.target).focus();
+    (event.target.querySelector<HTMLElement>('input, select, textarea') ?? event.target).focus();
 }
 
 /** An empty dialog, open for as long as it is mounted. It must hold a Radix title. */
@@ -28,7 +28,7 @@ export function Modal({ onClose, pinned, className, children }: ModalProps): Rea
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        <Radix.Overlay className="fixed inset-0 z-40 flex items-start justify-center overflow-y-auto bg-scrim p-3 sm:pt-[10vh]">
+        <Radix.Overlay className="fixed inset-0 z-40 flex items-start justify-center overflow-y-auto bg-scrim p-3 sm:pt-[6vh]">
           <Radix.Content
             className={clsx('floating relative w-full min-w-0 outline-none', className)}
             onOpenAutoFocus={focusFirstField}

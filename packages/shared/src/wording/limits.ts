@@ -43,5 +43,5 @@ export function needsSentence(needs: Needs): string {
   const amounts = neededAmounts(needs).map(([key, amount]) => formatLimit(key, amount));
   // Nobody can know how much longer a call would have taken, so for the limits of one call it is only a guess.
   const isGuess = 'idle' in needs || Object.keys(needs).some(isPerCallKey);
-  return `To go on, ${isGuess ? 'try' : 'it needs at least'} another ${formatList(amounts)}.`;
+  return `To go on, ${isGuess ? 'try' : 'it needs at least'} another ${formatList(amounts).replace(/^1 /, '')}.`;
 }

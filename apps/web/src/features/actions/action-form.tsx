@@ -25,6 +25,8 @@ interface ActionFormProps extends DialogProps {
   incomplete?: boolean;
   /** The confirming button's text, which starts with the action's name. */
   confirm?: string;
+  /** The effect stands above the fields, since it is what there is to read. */
+  effectFirst?: boolean;
   onDone?(receipts: ActionReceipt[]): void;
   /** As a function, it is given the preview for a single run. */
   children: ReactNode | ((preview: ActionPreview | undefined) => ReactNode);
@@ -55,7 +57,8 @@ async function sendEach(
 }
 
 /** What every action's dialog shares: the effect as the server works it out, sending, and the receipt. */
-export function ActionForm({ pending, request, incomplete, confirm, onDone, children }: ActionFormProps): ReactNode {
+export function ActionForm(props: ActionFormProps): ReactNode {
+  const { pending, request, incomplete, confirm, effectFirst, onDone, children } = props;
   const { action } = pending;
   const isBulk = pending.runs.length > 1;
   const [done, setDone] = useState<string[]>([]);
@@ -93,6 +96,14 @@ export function ActionForm({ pending, request, incomplete, confirm, onDone, chil
   const isSaidAlready = previews.some(({ refusal }) => refusal === send.error?.message);
   const label = isBulk ? ACTION_LABELS[action] : actionLabel(action, pending.runs[0]);
   const count = plural(request ? accepted.length : runs.length, 'run');
+  const effect = (
+    <div aria-live="polite" aria-busy={query.isFetching} className="space-y-4 empty:hidden">
+      {isBulk && <BulkEffects runs={runs} previews={previews} />}
+      {request && !objection && (
+        <Loaded query={query}>{([preview]) => !isBulk && preview && <SingleEffect preview={preview} />}</Loaded>
+      )}
+    </div>
+  );
   return (
     <Dialog title={label} description={isBulk ? plural(runs.length, 'run') : pending.runs[0].title} onClose={close}>
       <Form
@@ -101,13 +112,9 @@ export function ActionForm({ pending, request, incomplete, confirm, onDone, chil
         onSubmit={() => maySend && send.mutate(accepted)}
       >
         <DialogBody>
+          {effectFirst && effect}
           {typeof children === 'function' ? children(isBulk ? undefined : previews[0]) : children}
-          <div aria-live="polite" aria-busy={query.isFetching} className="space-y-4 empty:hidden">
-            {isBulk && <BulkEffects runs={runs} previews={previews} />}
-            {request && !objection && (
-              <Loaded query={query}>{([preview]) => !isBulk && preview && <SingleEffect preview={preview} />}</Loaded>
-            )}
-          </div>
+          {!effectFirst && effect}
           <FormNotice />
         </DialogBody>
         <DialogFooter>

@@ -21,6 +21,7 @@ export function MergeDialog({ pending }: DialogProps): ReactNode {
       pending={pending}
       request={(run) => ({ action: 'merge', head: run.head, reason: reason.trim() || undefined })}
       confirm={others.length === 0 ? `Merge ${shortHash(seen.head)}` : undefined}
+      effectFirst
     >
       {others.length === 0 && <ProofOf seen={seen} />}
       <ReasonField value={reason} onText={setReason} />

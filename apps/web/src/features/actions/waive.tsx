@@ -11,9 +11,10 @@ import { useDialogDraft } from './use-dialog-draft.ts';
 export function WaiveDialog({ pending }: DialogProps): ReactNode {
   const [seen] = pending.runs;
   const query = useRun(seen.id);
-  const [ticked, setTicked] = useDialogDraft(pending, 'findings', pending.finding ? [pending.finding] : []);
   const [text, setText] = useDialogDraft(pending, 'reason', '');
   const open = query.data ? unsettledFindings(query.data) : [];
+  const meant = pending.finding ?? (open.length === 1 ? open[0]?.id : undefined);
+  const [ticked, setTicked] = useDialogDraft(pending, 'findings', meant ? [meant] : []);
   const findings = open.map(({ id }) => id).filter((id) => ticked.includes(id));
   // The list scrolls, and the finding whose button was pressed must be in sight.
   const listed = open.toSorted((a, b) => Number(b.id === pending.finding) - Number(a.id === pending.finding));
@@ -22,7 +23,7 @@ export function WaiveDialog({ pending }: DialogProps): ReactNode {
     <ActionForm
       pending={pending}
       request={findings.length > 0 ? () => ({ action: 'waive', head: seen.head, findings, reason }) : null}
-      confirm={`Waive ${findings.length === 1 ? findings[0] : plural(findings.length, 'finding')}`}
+      confirm={`Waive ${findings.length > 1 ? plural(findings.length, 'finding') : (findings[0] ?? 'findings')}`}
       incomplete={!reason}
     >
       <Loaded query={query}>
