@@ -15,7 +15,7 @@ export function AgentTrouble({ digest: { outages, fallbacks } }: { digest: Diges
       <ul className="space-y-1.5 px-3 py-2.5 *:flex *:gap-2 sm:px-4">
         {outages.map((outage) => (
           <li key={`${outage.agent} ${outage.cause}`}>
-            <StatusIcon {...(outage.lasts ? BAD : STATE_STYLES.waiting)} className="mt-[3px]" />
+            <StatusIcon {...(outage.lasts && !outage.until ? BAD : STATE_STYLES.waiting)} className="mt-[3px]" />
             <p className="min-w-0">
               {outageSentence(outage, now)}{' '}
               {outage.command && (

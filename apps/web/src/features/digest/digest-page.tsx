@@ -4,8 +4,10 @@ import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Sunrise } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { MachineHolds } from '../../domain/machine-holds.tsx';
 import { trpc } from '../../live/client.ts';
 import { useHasRole } from '../../live/session.ts';
+import { Kbd } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Page } from '../../ui/layout.tsx';
@@ -29,8 +31,16 @@ const PERIODS = new Map([
 export function DigestPage(): ReactNode {
   const { batch, since } = useSearch({ from: '/digest' });
   const query = useQuery(trpc.digest.get.queryOptions(batch ? { batch } : { since }));
+  const aside = (
+    <div className="flex items-center gap-5">
+      <p className="text-soft text-xs max-md:hidden">
+        <Kbd>J</Kbd> <Kbd>K</Kbd> next or previous · <Kbd>D</Kbd> changes · <Kbd>M</Kbd> merge
+      </p>
+      <ScopePicker batch={batch} since={since} />
+    </div>
+  );
   return (
-    <Page title="Digest" aside={<ScopePicker batch={batch} since={since} />} className="max-w-4xl">
+    <Page title="Digest" aside={aside} className="max-w-4xl">
       <Loaded query={query}>{(digest) => <Sections digest={digest} />}</Loaded>
     </Page>
   );
@@ -67,6 +77,7 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
   useRunKeys(runs);
   return (
     <SpansRepositories value={spansRepositories(digest)}>
+      <MachineHolds />
       <Figures digest={digest} onLimit={onLimit} />
       {digest.spentBatches.map((batch) => (
         <Notice key={batch.name} tone="warn">

@@ -1,10 +1,11 @@
 import type { Digest, RunSummary } from '@countersign/shared';
-import { canMerge, splitReady } from '@countersign/shared/wording';
+import { canMerge, FLAG_LABELS, splitReady } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
 import { ACTION_ICONS, beginAction } from '../../domain/actions/begin.ts';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { useHasRole } from '../../live/session.ts';
+import { Badge } from '../../ui/badge.tsx';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { useKeys } from '../../ui/keys.ts';
 import { Part, RunLine } from './parts.tsx';
@@ -61,7 +62,10 @@ function ReadyRun({ run }: { run: RunSummary }): ReactNode {
 
 export function Flags({ run }: { run: RunSummary }): ReactNode {
   return run.flags.map(({ code, text }) => (
-    <p key={`${code} ${text}`} className="wrap-anywhere line-clamp-4 text-warn">
+    <p key={`${code} ${text}`} className="wrap-anywhere line-clamp-4">
+      <span className="mr-2">
+        <Badge tone="warn">{FLAG_LABELS[code]}</Badge>
+      </span>
       {text}
     </p>
   ));

@@ -5,8 +5,10 @@ import { type ReactNode, Suspense } from 'react';
 import { beginAction } from '../../domain/actions/begin.ts';
 import { useActions } from '../../domain/actions/buttons.tsx';
 import { NotFound } from '../../domain/error-pages.tsx';
+import { PausedNotice } from '../../domain/machine-holds.tsx';
 import { RUN_ROUTE, toRun } from '../../domain/run-route.ts';
 import { api, hasStatus } from '../../live/client.ts';
+import { useAwaitsIntake } from '../../live/intake.ts';
 import { useRun } from '../../live/runs.ts';
 import { useKeys } from '../../ui/keys.ts';
 import { usePageName } from '../../ui/layout.tsx';
@@ -34,6 +36,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
   usePageName(run.title);
   const navigate = useNavigate();
   const worktree = useWorktree(run);
+  const awaitsIntake = useAwaitsIntake(run);
   const tabs = tabsOf(run);
   const index = Math.max(
     0,
@@ -63,6 +66,7 @@ function RunView({ run, tabName }: { run: Run; tabName: string | undefined }): R
       {worktree && <TakenOverCard run={run} worktree={worktree} />}
       <DecisionCard run={run} />
       <StatusCard run={run} />
+      {awaitsIntake && <PausedNotice />}
       {showsProofCard(run) && <ProofCard run={run} />}
       {run.refusedHosts.length > 0 && <RefusedHostsCard run={run} />}
       {run.unconfined && <Notice tone="warn">{RAN_UNCONFINED}</Notice>}

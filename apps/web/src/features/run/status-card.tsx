@@ -11,12 +11,11 @@ import {
   whyNotLanded,
 } from '@countersign/shared/wording';
 import type { ReactNode } from 'react';
-import { useStore } from 'zustand';
 import { LiveSteps } from '../../domain/status/activity.tsx';
 import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { type LimitUse, useBudgetUse } from '../../domain/status/budget-use.ts';
 import { PhaseList } from '../../domain/status/progress.tsx';
-import { overview } from '../../live/connection.ts';
+import { useAwaitsIntake } from '../../live/intake.ts';
 import { Countdown } from '../../ui/clock.tsx';
 import { Stat } from '../../ui/layout.tsx';
 import { Meter } from '../../ui/meter.tsx';
@@ -55,8 +54,7 @@ function sentenceOf(run: Run): string {
 
 export function StatusCard({ run }: { run: Run }): ReactNode {
   const notLanded = whyNotLanded(run);
-  // A run in a long queue is not told of a pause.
-  const awaitsIntake = useStore(overview, (now) => run.state === 'queued' && now?.intakePaused === true);
+  const awaitsIntake = useAwaitsIntake(run);
   return (
     <section aria-label="Progress" className="card grid lg:grid-cols-[minmax(0,1fr)_auto]">
       <div className="flex min-w-0 flex-col justify-between gap-3 px-4 py-3">

@@ -4,16 +4,16 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
+import { PausedNotice } from '../../domain/machine-holds.tsx';
 import { repositoryOptions } from '../../domain/repository-options.ts';
 import type { FilterParams } from '../../domain/run-list.ts';
 import { trpc } from '../../live/client.ts';
 import { overview } from '../../live/connection.ts';
+import { pauseIntake } from '../../live/intake.ts';
 import { useHasRole } from '../../live/session.ts';
 import { Switch } from '../../ui/choices.tsx';
 import { SearchInput, Select } from '../../ui/fields.tsx';
 import { useKeys } from '../../ui/keys.ts';
-import { Notice } from '../../ui/states.tsx';
-import { toastError } from '../../ui/toasts.tsx';
 
 const STATE_OPTIONS: [string, string][] = [
   ['', 'All states'],
@@ -24,12 +24,7 @@ const STATE_OPTIONS: [string, string][] = [
 export function FilterBar({ filters, runs }: { filters: FilterParams; runs: RunSummary[] }): ReactNode {
   const navigate = useNavigate();
   const paused = useStore(overview, (now) => now?.intakePaused ?? false);
-  const pause = useMutation(
-    trpc.machine.pauseIntake.mutationOptions({
-      onSuccess: (changed) => overview.setState(changed),
-      onError: toastError,
-    }),
-  );
+  const pause = useMutation(pauseIntake);
   const mayOperate = useHasRole('operator');
   const change = (changed: FilterParams): void =>
     void navigate({ to: '/', search: { ...filters, ...changed }, replace: true, resetScroll: false });
@@ -73,7 +68,7 @@ export function FilterBar({ filters, runs }: { filters: FilterParams; runs: RunS
           />
         </div>
       </div>
-      {paused && <Notice tone="warn">New work is paused. Steps at work finish, and queued runs stay queued.</Notice>}
+      {paused && <PausedNotice />}
     </>
   );
 }
