@@ -3,9 +3,8 @@ import { type NumberReading, readNumber } from '@countersign/shared/wording';
 import { linesOf } from '../../ui/fields.tsx';
 
 /** A run setting that a form can change. */
-export type EditableSetting = { key: SettingKey } & (
-  | { kind: 'agents'; hint: string }
-  | { kind: 'commands' | 'text' | 'count' | 'dollars' | 'countLimit' | 'duration' }
+export type EditableSetting = { key: SettingKey; hint?: string } & (
+  | { kind: 'agents' | 'commands' | 'text' | 'count' | 'dollars' | 'countLimit' | 'duration' }
   | { kind: 'choice' | 'flag'; options: Record<string, string> }
 );
 
@@ -51,7 +50,7 @@ export const POLICY_SETTINGS: EditableSetting[] = [
     options: { standard: 'Standard tier', complex: 'Complex tier' },
   },
   { key: 'checkBase', kind: 'flag', options: { true: 'Yes', false: 'No' } },
-  { key: 'proof', kind: 'text' },
+  { key: 'proof', kind: 'text', hint: 'For finding weak tests: auto, off, or such as 5m.' },
   {
     key: 'deliver',
     kind: 'choice',
@@ -79,7 +78,7 @@ export const PLAN_SETTINGS: EditableSetting[] = [
 ];
 
 export const BUDGET_SETTINGS: EditableSetting[] = [
-  { key: 'budget.usd', kind: 'dollars' },
+  { key: 'budget.usd', kind: 'dollars', hint: 'In dollars.' },
   { key: 'budget.time', kind: 'duration' },
   { key: 'budget.calls', kind: 'countLimit' },
 ];

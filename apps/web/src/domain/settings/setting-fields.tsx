@@ -23,7 +23,7 @@ export function SettingFields({ fields, settings, edits, onEdits, className }: S
           key={field.key}
           name={`settings.${field.key}`}
           label={fieldLabel(field.key)}
-          hint={field.kind === 'agents' ? field.hint : field.kind === 'dollars' && 'In dollars.'}
+          hint={field.hint}
           problem={numberIn(field, edits[field.key] ?? '')?.problem}
         >
           {(control) => (

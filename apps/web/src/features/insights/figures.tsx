@@ -26,7 +26,7 @@ export function Figures({ table: { title, headings, rows } }: { table: FigureTab
             <tr key={name}>
               <th
                 scope="row"
-                className={clsx('font-normal', weight === undefined ? 'whitespace-nowrap' : 'wrap-anywhere w-3/5')}
+                className={clsx('font-normal', weight === undefined ? 'sm:whitespace-nowrap' : 'wrap-anywhere w-3/5')}
               >
                 {name}
                 {weight !== undefined && <Meter fraction={weight} tone="accent" className="mt-1" />}

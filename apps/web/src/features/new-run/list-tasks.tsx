@@ -24,8 +24,9 @@ function TaskRow({ task: { request }, isTicked, isStarted, waitsFor, lacks, onTi
     acceptance.length > 0 && plural(acceptance.length, 'criterion', 'criteria'),
     settings && 'settings of its own',
   ];
+  const saysMore = task.trim() !== title || sizes.some(Boolean);
   return (
-    <li className="space-y-1 px-3 py-2">
+    <li className="flex flex-col gap-1 px-3 py-2">
       <label className="flex cursor-pointer gap-2.5">
         <input
           type="checkbox"
@@ -36,25 +37,27 @@ function TaskRow({ task: { request }, isTicked, isStarted, waitsFor, lacks, onTi
         />
         <span className={isTicked ? 'min-w-0 font-medium' : 'min-w-0 text-soft'}>{title}</span>
       </label>
-      <div className="space-y-1 pl-6 text-soft text-xs">
+      <div className="space-y-1 pl-6 text-soft text-xs empty:hidden">
         {isStarted && <p>Started.</p>}
         {waitsFor.length > 0 && <p>After {quoted(waitsFor)}.</p>}
         {lacks.length > 0 && !isTicked && <p>It needs {quoted(lacks)}. Tick it to start it without that work.</p>}
         {lacks.length > 0 && isTicked && <p className="text-warn">Starts without the work of {quoted(lacks)}.</p>}
-        <Disclosure summary={['Text', ...sizes].filter(Boolean).join(' · ')}>
-          <div className="mt-1 space-y-2 rounded-md bg-inset p-2 text-ink">
-            {steps.length + acceptance.length > 0 && (
-              <p className="whitespace-pre-wrap">
-                {[
-                  ...steps.map((step) => `${step.title} (${plural(step.items.length, 'box', 'boxes')})`),
-                  ...acceptance.map((text, index) => `AC-${index + 1}: ${text}`),
-                ].join('\n')}
-              </p>
-            )}
-            {settings && <p className="font-mono">{JSON.stringify(settings)}</p>}
-            <p className="whitespace-pre-wrap">{task}</p>
-          </div>
-        </Disclosure>
+        {saysMore && (
+          <Disclosure summary={['Text', ...sizes].filter(Boolean).join(' · ')}>
+            <div className="mt-1 space-y-2 rounded-md bg-inset p-2 text-ink">
+              {steps.length + acceptance.length > 0 && (
+                <p className="whitespace-pre-wrap">
+                  {[
+                    ...steps.map((step) => `${step.title} (${plural(step.items.length, 'box', 'boxes')})`),
+                    ...acceptance.map((text, index) => `AC-${index + 1}: ${text}`),
+                  ].join('\n')}
+                </p>
+              )}
+              {settings && <p className="font-mono">{JSON.stringify(settings)}</p>}
+              <p className="whitespace-pre-wrap">{task}</p>
+            </div>
+          </Disclosure>
+        )}
       </div>
     </li>
   );

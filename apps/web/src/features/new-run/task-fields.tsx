@@ -28,7 +28,11 @@ interface RepositoryFieldsProps {
 export function RepositoryFields({ repo, base, known, onRepo, onBase }: RepositoryFieldsProps): ReactNode {
   return (
     <div className="grid gap-4 sm:grid-cols-[minmax(0,1fr)_14rem]">
-      <Field name="repo" label="Repository" hint="A git repository on the server. Its checkout is never touched.">
+      <Field
+        name="repo"
+        label="Repository"
+        hint="A git repository on the server. Agents work outside its checkout, on a branch."
+      >
         {(control) => (
           <Input
             {...control}

@@ -9,6 +9,7 @@ import { STATE_STYLES } from '../../domain/status/styles.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { CopyButton } from '../../ui/copy.tsx';
+import { Notice } from '../../ui/states.tsx';
 import { Hash } from '../../ui/text.tsx';
 import { RecordMenu } from './record-menu.tsx';
 import { RelatedRuns } from './related-runs.tsx';
@@ -59,7 +60,14 @@ export function RunHeader({ run, worktree }: { run: Run; worktree: WorktreeView 
             <GitCommitHorizontal />
             <Hash>{run.head}</Hash>
           </span>
-          <span className={FACT}>
+          <ForgeLink run={run} />
+          <span>
+            {MODE_LABELS[run.mode]} run{run.issue !== null && ` for issue #${run.issue}`} by {run.submittedBy},{' '}
+            <Ago at={run.createdAt} />
+          </span>
+        </div>
+        <div className="flex gap-x-4 text-soft max-lg:flex-col">
+          <span className={`${FACT} lg:max-w-3/5 lg:shrink-0`}>
             <GitBranch />
             <code className="truncate text-xs">{run.branch}</code>
             {run.branchDeleted ? (
@@ -70,13 +78,9 @@ export function RunHeader({ run, worktree }: { run: Run; worktree: WorktreeView 
               </span>
             )}
           </span>
-          <ForgeLink run={run} />
-          <span>
-            {MODE_LABELS[run.mode]} run{run.issue !== null && ` for issue #${run.issue}`} by {run.submittedBy},{' '}
-            <Ago at={run.createdAt} />
-          </span>
+          {worktree && <WorktreePath run={run} worktree={worktree} />}
         </div>
-        {worktree && <WorktreePath run={run} worktree={worktree} />}
+        {worktree?.note && worktree.status !== 'unavailable' && <Notice tone="warn">{worktree.note}</Notice>}
         <RelatedRuns run={run} />
       </div>
       <div className="flex shrink-0 flex-wrap gap-2 empty:hidden">

@@ -45,7 +45,8 @@ function sentenceOf(run: Run): string {
       error: 'had its checks waived',
     };
     const waived = waivedIds(run);
-    const how = `${lowerFirst(basisLabel(run.basis, run))}${waived.length > 0 ? `, with ${waived.join(', ')} waived` : ''}`;
+    const basis = run.clearedBy === 'waiver' ? 'reviewed' : lowerFirst(basisLabel(run.basis, run));
+    const how = `${basis}${waived.length > 0 ? `, with ${waived.join(', ')} waived` : ''}`;
     return `${shortHash(run.head)} ${checks[run.verification?.status ?? 'error']} and was ${how}.`;
   }
   if (run.state === 'queued') return run.detail ?? 'Waiting for a free slot.';

@@ -33,29 +33,26 @@ export function WorktreePath({ run, worktree: { status, path, note } }: Worktree
   const restore = useMutation({ mutationFn: () => api.runs.open.mutate({ id: run.id }), onError: toastError });
   if (status === 'unavailable') return null;
   return (
-    <>
-      <div className="flex min-w-0 items-center gap-1.5 text-soft">
-        <FolderOpen />
-        {path === null ? (
-          <span>{status === 'restoring' ? 'Restoring its worktree…' : 'Its worktree was freed.'}</span>
-        ) : (
-          <>
-            <code title={path} className="truncate text-xs">
-              {path}
-            </code>
-            <span className="-mx-1.5 flex">
-              <CopyButton label="Copy the worktree's path" text={path} />
-            </span>
-          </>
-        )}
-        {mayRestore && (status === 'freed' || note !== null) && (
-          <Button small busy={restore.isPending} onClick={() => restore.mutate()}>
-            Restore
-          </Button>
-        )}
-      </div>
-      {note && <Notice tone="warn">{note}</Notice>}
-    </>
+    <div className="flex min-w-0 items-center gap-1.5">
+      <FolderOpen />
+      {path === null ? (
+        <span>{status === 'restoring' ? 'Restoring its worktree…' : 'Its worktree was freed.'}</span>
+      ) : (
+        <>
+          <code title={path} className="truncate text-xs">
+            {path}
+          </code>
+          <span className="-mx-1.5 flex">
+            <CopyButton label="Copy the worktree's path" text={path} />
+          </span>
+        </>
+      )}
+      {mayRestore && (status === 'freed' || note !== null) && (
+        <Button small busy={restore.isPending} onClick={() => restore.mutate()}>
+          Restore
+        </Button>
+      )}
+    </div>
   );
 }
 

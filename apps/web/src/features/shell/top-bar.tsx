@@ -65,7 +65,7 @@ function Navigation(): ReactNode {
           key={to}
           to={to}
           data-current={to === section || undefined}
-          className="flex h-8 items-center gap-1.5 rounded-md px-1 sm:px-1.5 xl:px-2.5 font-medium text-soft -outline-offset-2 hover:text-ink data-current:bg-inset data-current:text-ink"
+          className="flex h-8 items-center gap-1 rounded-md px-0.75 font-medium text-soft max-sm:text-xs sm:gap-1.5 sm:px-1.5 xl:px-2.5 -outline-offset-2 hover:text-ink data-current:bg-inset data-current:text-ink"
         >
           {label}
           {to === '/' && needsOperator > 0 && (

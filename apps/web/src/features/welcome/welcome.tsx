@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
-import { ExternalLink, Play, Plus } from 'lucide-react';
+import { ExternalLink, ListChecks, Play, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Diagnoses } from '../../domain/diagnoses.tsx';
 import { trpc } from '../../live/client.ts';
@@ -40,6 +40,10 @@ function FirstSteps(): ReactNode {
         <Link to="/new" className={buttonClass('primary')}>
           <Plus />
           Start your first run
+        </Link>
+        <Link to="/new/list" className={buttonClass()}>
+          <ListChecks />
+          Start from a list
         </Link>
         {demo.data ? (
           <a href={demo.data.signInUrl} target="_blank" rel="noreferrer" className={buttonClass()}>
