@@ -43,6 +43,8 @@ export interface Story {
   request: Omit<SubmitRequest, 'repo'> & { title: string };
   drafts: ScriptedDraft[];
   approval: string;
+  /** What reviewers say when they are asked whether the task called for the changes to old tests. */
+  changedTests?: { calledFor: boolean; why: string };
   /** If set, the writer asks this question instead of writing the first draft. */
   question?: string;
   /** The reason with which the demo's operator waives the findings, once review reaches its ceiling. */

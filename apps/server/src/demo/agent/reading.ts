@@ -34,6 +34,7 @@ export async function review(call: ScriptedCall, story: Story | undefined): Prom
     criteria: call.idsInBrief('AC').map((id) => ({ id, status: statusOf(id) })),
     findings: findings.map(withLineNumber),
     resolved: call.idsInBrief('F'),
+    changedTests: story?.changedTests,
   };
 }
 

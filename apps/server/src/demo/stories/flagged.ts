@@ -36,6 +36,7 @@ test('a small order has a fee', () => assert.equal(total({ taxRate: 0, lines: [{
       summary: 'Small orders get the fee, and the tests are brought up to date.',
     },
   ],
+  changedTests: { calledFor: true, why: 'The totals now include the fee.' },
   approval: 'The fee is added and has a test. The changed totals follow from it.',
 };
 
