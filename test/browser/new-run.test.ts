@@ -27,7 +27,7 @@ test('New run shows the budget, settings and criteria that the run gets', async 
   repo.write({ 'src/a.txt': 'edited' });
   const page = await open('/new');
   await see(page, 'up to 7 review rounds');
-  await see(page, 'The checkout has uncommitted changes in 1 path.');
+  await see(page, 'The checkout has uncommitted changes in src/a.txt.');
   await page.getByLabel('Repository').fill(`${repo.path}/lib`);
   await see(page, 'call no-such-tool, which the server does not find');
   await page.getByLabel('Repository').fill(`${repo.path}/src`);

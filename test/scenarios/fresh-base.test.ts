@@ -74,7 +74,7 @@ test.concurrent('submission and its preview say what of the checkout a run will 
   repo.write({ 'README.md': 'Edited', 'a new file': '', 'countersign.yaml': 'verify: "true"' });
   const { warnings } = await world.admin.trpc.runs.previewSubmit.mutate({ repo: repo.path });
   expect(warnings).toEqual([
-    expect.stringContaining('uncommitted changes in 2 paths'),
+    expect.stringContaining('uncommitted changes in README.md and a new file.'),
     expect.stringContaining('main is 1 commit behind'),
   ]);
   const { stderr } = await world.cli(['run', 'Round it.'], { cwd: repo.path });

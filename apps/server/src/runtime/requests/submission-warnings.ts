@@ -1,6 +1,6 @@
 // What someone who submits a task should know at once. Nothing here refuses a task.
 import type { RunSettings } from '@countersign/shared';
-import { plural } from '@countersign/shared/wording';
+import { nameSome, plural } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import { REPOSITORY_FILE } from '../../settings/files.ts';
 import { matchesFromTop } from '../../workspace/files/globs.ts';
@@ -22,11 +22,9 @@ const isSeenByRun = (path: string, { copy }: RunSettings): boolean =>
 
 function checkoutWarnings({ branch, upstream, uncommitted }: CheckoutState, settings: RunSettings): string[] {
   const warnings: string[] = [];
-  const unseen = uncommitted.filter((path) => !isSeenByRun(path, settings)).length;
-  if (unseen > 0)
-    warnings.push(
-      `The checkout has uncommitted changes in ${plural(unseen, 'path')}. A run sees only what is committed.`,
-    );
+  const unseen = uncommitted.filter((path) => !isSeenByRun(path, settings));
+  if (unseen.length > 0)
+    warnings.push(`The checkout has uncommitted changes in ${nameSome(unseen)}. Agents see only what is committed.`);
   const isFromForge = settings.deliver === 'pull_request';
   if (upstream?.behind && !isFromForge)
     warnings.push(
