@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { type AgentCall, fields, never, sharedWorld, test, type World } from '../support/index.ts';
+import { type AgentCall, fields, never, sharedWorld, test, until, type World } from '../support/index.ts';
 import { receiver } from '../support/receiver.ts';
 
 const CHECKED = { verify: ['true'], review: { policy: 'diff_only' as const } };
@@ -44,6 +44,23 @@ describe.concurrent('a batch', () => {
     expect(stderr).toContain('Added 1 run to the batch todo, which had 2 tasks already.');
     expect(stderr.match(/in other words.*/g)).toEqual([expect.stringContaining('Pick a currency')]);
     expect((await digestOf(world, 'todo')).batch).toMatchObject({ runs: 3, limitUsd: 9 });
+  });
+
+  test('tells someone at a terminal that the base fails, and is mended with one command', async () => {
+    const repo = world.newRepo({ 'countersign.yaml': 'verify: "false"' });
+    const env = {
+      TERM: 'xterm',
+      NO_COLOR: '1',
+      NODE_OPTIONS: '--import data:text/javascript,process.stderr.isTTY=true',
+    };
+    const { stderr } = await world.cli(['run', '--each', '--batch', 'red', '--', '- One\n- Two'], {
+      cwd: repo.path,
+      env,
+    });
+    expect(stderr).toMatch(/already fails on the base.*countersign reconfigure --batch red/s);
+    repo.write({ 'countersign.yaml': 'verify: "true"' });
+    expect((await world.cli(['reconfigure', '--batch', 'red'])).stdout).toContain('Done for 2 runs.');
+    await until('both to be ready', async () => (await digestOf(world, 'red')).ready.length === 2);
   });
 
   test('warns of a task whose criteria alone have changed', async () => {

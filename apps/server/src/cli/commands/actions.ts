@@ -33,7 +33,7 @@ const SUMMARIES: Record<Action, string> = {
 };
 
 /** The actions that take `--batch`. They need nothing that differs from run to run, such as a head. */
-const FOR_BATCHES: Action[] = ['stop', 'pause', 'resume', 'extend', 'archive'];
+const FOR_BATCHES: Action[] = ['stop', 'pause', 'resume', 'extend', 'reconfigure', 'archive'];
 
 async function withFullHashes(cli: Cli, id: string, given: Record<string, unknown>): Promise<object> {
   const [api, body] = [await cli.api(), { ...given }];

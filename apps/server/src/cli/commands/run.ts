@@ -100,13 +100,14 @@ function reportRuns(cli: Cli, runs: Run[], isList: boolean, waited: boolean): vo
   });
 }
 
-/** Asks the machine, since a run that was only just submitted does not know yet that there is no sandbox. */
-async function warnOfNoSandbox(cli: Cli): Promise<void> {
+/** Asks the machine, since a new run does not know yet that there is no sandbox. Gives whether it warned. */
+async function warnOfNoSandbox(cli: Cli): Promise<boolean> {
   const { session, machine } = await cli.api();
   // That role may not read the machine's overview.
-  if ((await session.me.query()).role === 'mcp') return;
+  if ((await session.me.query()).role === 'mcp') return false;
   const { noSandbox } = await machine.overview.query();
   if (noSandbox) printNoSandbox(cli.err, noSandbox);
+  return noSandbox !== null;
 }
 
 /** Whoever submits a list is about to leave, and would otherwise learn of this in the morning. */
@@ -136,7 +137,9 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   const isList = files?.isList ?? false;
   reportRuns(cli, waits ? await waitForRuns(cli, runs) : runs, isList, waits);
   // The outcome of a single run has said so already.
-  if (isList || !waits) await warnOfNoSandbox(cli);
+  const lacksSandbox = (isList || !waits) && (await warnOfNoSandbox(cli));
+  if (isList && !waits && !lacksSandbox && cli.err.interactive && !cli.json)
+    await (await import('../first-start.ts')).reportFirstStart(cli, runs);
 }
 
 export const addRun: AddCommand = (program, cli) => {
