@@ -60,6 +60,7 @@ test('ready runs are split by their flags, and each place gives the reasons', as
   await page.setViewportSize(PHONE);
   await page.goto(`${world.server.url}/runs/${weakened.id}`);
   await see(page.getByRole('group', { name: "Output of the base's tests" }), 'the rate is 7');
+  expect(await page.getByRole('list', { name: 'Flags and proof' }).getByText("base's tests fail").count()).toBe(1);
   expect(await flawsOf(page)).toEqual([]);
   await press(page, /^Merge/);
   await see(dialog(page), "The base's tests fail on the new code. The change edits or deletes test/rate.test.sh.");

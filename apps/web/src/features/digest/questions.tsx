@@ -9,7 +9,10 @@ import { Part, RunLine } from './parts.tsx';
 import { Flags } from './ready-runs.tsx';
 
 /** The ways on that can answer for several runs at once. */
-const SHARED_ANSWERS: Action[] = ['resume', 'extend'];
+const SHARED_ANSWERS: Action[] = ['resume', 'extend', 'reconfigure'];
+
+/** No action on the run helps then, and the page begins with the cure. */
+const lacksSandbox = ({ noSandbox }: DigestQuestion): boolean => noSandbox?.worker === null;
 
 export function Questions({ questions }: { questions: DigestQuestion[] }): ReactNode {
   return (
@@ -32,18 +35,25 @@ export function Questions({ questions }: { questions: DigestQuestion[] }): React
 }
 
 function SameQuestion({ group }: { group: [DigestQuestion, ...DigestQuestion[]] }): ReactNode {
-  const [best] = useActions(group[0]);
+  const [best, next] = useActions(group[0]);
+  const answers = lacksSandbox(group[0]) ? [] : SHARED_ANSWERS.filter((action) => action === best || action === next);
   return (
     <>
-      <div className="flex items-center justify-between gap-2">
-        <p className="font-medium">
+      <div className="flex flex-wrap items-center gap-2">
+        <p className="mr-auto font-medium">
           {group.length} runs: {runHeadline(group[0])}
         </p>
-        {best && SHARED_ANSWERS.includes(best) && (
-          <Button small variant="primary" icon={ACTION_ICONS[best]} onClick={() => beginAction(best, group)}>
-            {ACTION_LABELS[best]} all {group.length}
+        {answers.map((action) => (
+          <Button
+            key={action}
+            small
+            variant={action === best ? 'primary' : 'plain'}
+            icon={ACTION_ICONS[action]}
+            onClick={() => beginAction(action, group)}
+          >
+            {ACTION_LABELS[action]} all {group.length}
           </Button>
-        )}
+        ))}
       </div>
       <Question run={group[0]} />
       <div className="space-y-1 pt-1 pl-3">
@@ -59,13 +69,16 @@ function AskingRun({ run, isAlone }: { run: DigestQuestion; isAlone?: boolean })
   const [best, ...others] = useActions(run);
   return (
     <RunLine run={run}>
-      {best && <ActionButton run={run} action={best} small variant={isAlone ? 'primary' : 'plain'} />}
+      {best && !lacksSandbox(run) && (
+        <ActionButton run={run} action={best} small variant={isAlone ? 'primary' : 'plain'} />
+      )}
       <MoreActions run={run} actions={others} small />
     </RunLine>
   );
 }
 
 function Question({ run }: { run: DigestQuestion }): ReactNode {
+  if (lacksSandbox(run)) return <p>Work goes on by itself once the sandbox is mended or turned off.</p>;
   return (
     <>
       <p className="wrap-anywhere line-clamp-8 whitespace-pre-line">
