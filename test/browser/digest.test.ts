@@ -50,7 +50,6 @@ test('on a phone, the digest lands the unflagged runs as they were seen, answers
 
   await press(page, 'Merge all 2');
   await button(dialog(page), 'Merge 2 runs').waitFor();
-  await see(dialog(page), 'Lands its head on main');
   await moved.act('revise', { message: 'Say more.' });
   await see(dialog(page), 'Left out');
   await press(dialog(page), 'Merge 1 run');

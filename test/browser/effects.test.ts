@@ -114,7 +114,7 @@ test('a bulk Merge leaves out a run whose head has moved, before it is sent', as
   const [{ head }] = await Promise.all([moved.reach('ready'), kept.reach('ready')]);
   const page = await open();
   await beginBulk(page, 'Merge', ['Add refunds', 'Add invoices']);
-  await see(dialog(page), `Lands ${head.slice(0, 7)} on main`);
+  for (const text of [head.slice(0, 7), 'Lands its head on main']) await see(dialog(page), text);
   await moved.act('revise', { message: 'One more thing' });
   await moved.until('a new head', (now) => now.head !== head && now.state === 'ready');
   await see(dialog(page), `Left out. The head moved from ${head.slice(0, 7)}`);
