@@ -71,6 +71,14 @@ test('a run that was cut short counts for nothing', () => {
   expect(now(act(stopped, { action: 'resume' }))).toBe('reproduce');
 });
 
+test('a rework that the guard refuses, and that its fix takes back, has stalled or has disputed', () => {
+  const takenBack = (action) => {
+    const fixing = replying(reproduced({ adjudicate: false }), action, committed('refused', 'work'));
+    return finish(fixing, { ...says({}), commit: committed('unchanged', 'work') });
+  };
+  expect([now(takenBack('fixed')), now(takenBack('disputed'))]).toEqual(['review_ceiling', 'review']);
+});
+
 describe('a failing reproduction is set aside by', () => {
   const atCeiling = (review = {}) => ran(reworked(reproduced({ rounds: 2, ...review })), 'fails');
   const expectSetAside = (run) =>
