@@ -196,7 +196,7 @@ export class SimulatedRunner {
       const isNew = run.review.findings.find(({ id }) => id === finding).reproductionRuns.length === 0;
       const passes = isNew ? this.dice.chance(0.15) : !this.fault(2);
       const outcome = passes ? 'passes' : this.dice.chance(0.9) ? 'fails' : 'inconclusive';
-      if (!cancelled) this.oracle.reproductions.ran(finding, head, outcome);
+      if (!cancelled) this.oracle.reproductions.ran(finding, order.at ?? head, outcome);
       return { finding, outcome, output: '' };
     });
     return { kind: 'reproduce', results };

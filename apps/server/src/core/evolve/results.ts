@@ -143,11 +143,12 @@ function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: Veri
   }
 }
 
-function afterReproduce({ review }: RunRecord, { id: stepId, head }: Step, { results }: ResultOf<'reproduce'>): void {
+function afterReproduce({ review }: RunRecord, step: Step, { results }: ResultOf<'reproduce'>): void {
+  const head = (step.order.kind === 'reproduce' && step.order.at) || step.head;
   for (const { finding: id, outcome, output } of results) {
     const finding = review.findings.find((each) => each.id === id);
     if (!finding) continue;
-    finding.reproductionRuns.push({ outcome, output, head, stepId });
+    finding.reproductionRuns.push({ outcome, output, head, stepId: step.id });
     finding.reproducedAt = head;
   }
 }

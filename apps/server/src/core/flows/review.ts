@@ -3,7 +3,7 @@ import { formatTimes } from '@countersign/shared/wording';
 import { done, type FlowContext, type FlowMove, flow, hold, question, to } from '../decision/flow.ts';
 import { hasEmptyPlan, isPlanning } from '../model/pieces.ts';
 import type { Question } from '../model/position.ts';
-import type { ReviewTarget, Round, RunRecord } from '../model/run.ts';
+import type { FindingRecord, ReviewTarget, Round, RunRecord } from '../model/run.ts';
 import { awaitsAdjudicator } from '../model/status.ts';
 import { escalate } from '../policy/agents/escalation.ts';
 import { isReady } from '../policy/agents/health.ts';
@@ -60,8 +60,8 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   const lenses = c.input.lens && lensesOf(c.run).length > 0 ? [c.input.lens] : lensesOf(c.run);
   const targets = lenses.map((lens) => ({ lens, task }));
   if (!c.run.work.assignment && !reproductionsSettled(c.run)) {
-    const findings = reproductionsDue(c.run).map(({ id }) => id);
-    if (findings.length > 0) return reproduce(c, findings);
+    const due = reproductionsDue(c.run);
+    if (due.length > 0) return reproduce(c, due);
     reopenFailing(c, targets);
   }
   const target = nextTarget(c.run, targets);
@@ -84,9 +84,13 @@ function next(c: C, { mayAdjudicate }: { mayAdjudicate: boolean }): Next {
   return hold(question('review_ceiling', describeCeiling(c.run, rejection)));
 }
 
-function reproduce(c: C, findings: string[]): Next {
+/** The first run says whether there is a defect at all, so it is of the commit that was reviewed, whatever came since. */
+function reproduce(c: C, due: FindingRecord[]): Next {
+  const untried = due.filter(({ reproductionRuns }) => reproductionRuns.length === 0);
+  const at = untried.find(({ head }) => head !== c.run.head)?.head;
+  const findings = (at ? untried.filter(({ head }) => head === at) : due).map(({ id }) => id);
   c.enter('review');
-  return to('reproduce', operation({ kind: 'reproduce', findings }));
+  return to('reproduce', operation({ kind: 'reproduce', findings, ...(at && { at }) }));
 }
 
 function rejectionAtHead(run: RunRecord, target: ReviewTarget): Round | undefined {

@@ -71,7 +71,7 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
   };
 }
 
-function reproduceWork(run: RunRecord, { head }: Step, ids: string[]): Work {
+function reproduceWork(run: RunRecord, head: string, ids: string[]): Work {
   return {
     kind: 'reproduce',
     head,
@@ -128,7 +128,7 @@ export function operationWork(
         markersAsIn: [],
       };
     case 'reproduce':
-      return reproduceWork(run, step, order.findings);
+      return reproduceWork(run, order.at ?? step.head, order.findings);
     case 'sync': {
       const source = order.dependency
         ? `run ${order.dependency.id}`

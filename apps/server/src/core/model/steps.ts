@@ -43,7 +43,8 @@ export type OperationOrder =
   | { kind: 'verify' }
   | { kind: 'prove'; command: string }
   | { kind: 'test'; gate: TaskGate }
-  | { kind: 'reproduce'; findings: string[] }
+  /** `at`: an earlier commit, for findings whose first run the head has overtaken. */
+  | { kind: 'reproduce'; findings: string[]; at?: string }
   | { kind: 'undo'; to: string }
   | GroupOrder
   /** Of 0.1.0, which checked and landed one run in one step. None is opened any more. */

@@ -71,6 +71,14 @@ test('a run that was cut short counts for nothing', () => {
   expect(now(act(stopped, { action: 'resume' }))).toBe('reproduce');
 });
 
+test('the first run is of the reviewed commit, though a revision has mended the defect by then', () => {
+  const revising = ran(act(raising([FINDING]), { action: 'revise', message: 'Round it.' }), 'fails');
+  const mended = reworked(revising);
+  expect(mended.steps.at(-1).order).toMatchObject({ kind: 'reproduce', at: 'work' });
+  const { reproductionState, reproductionRuns } = first(ran(ran(mended, 'fails'), 'passes'));
+  expect([reproductionState, ...reproductionRuns.map(({ head }) => head)]).toEqual(['mended', 'work', 'work+']);
+});
+
 test('a rework that the guard refuses, and that its fix takes back, has stalled or has disputed', () => {
   const takenBack = (action) => {
     const fixing = replying(reproduced({ adjudicate: false }), action, committed('refused', 'work'));
