@@ -46,6 +46,10 @@ test('no secret is pushed with the base or quoted from a refusal, and a push tha
   await world.start();
   await expect(world.submit({ settings })).rejects.toThrow('has no remote to push to');
   const remote = addRemote(world);
+  world.repo.git('fetch', '--quiet', 'origin');
+  world.repo.git('branch', '--track', 'topic', 'origin/main');
+  const fromTopic = world.submit({ base: 'topic', settings: { merge: { push: true } } });
+  await expect(fromTopic).rejects.toThrow('topic follows origin/main');
   world.repo.commit({ 'deploy.txt': SECRET });
   const run = await world.submit({ settings });
   expect((await run.reach('delivery_failed')).detail).toMatch(/commits of main .* deploy.txt holds a secret/);

@@ -93,11 +93,25 @@ test('the remote is the one that git would use', async () => {
   repo.git('remote', 'add', 'fork', bare);
   await expect(origin()).rejects.toThrow('several remotes');
   repo.git('config', 'branch.main.remote', 'team');
-  repo.git('config', 'branch.main.merge', 'refs/heads/trunk');
+  repo.git('config', 'branch.main.merge', 'refs/heads/main');
   repo.git('config', 'remote.pushDefault', 'fork');
-  expect([(await origin()).name, await upstream()]).toEqual(['fork', 'team/trunk']);
+  expect([(await origin()).name, await upstream()]).toEqual(['fork', 'team/main']);
   for (const name of ['team', 'fork']) repo.git('remote', 'remove', name);
   await expect(origin()).rejects.toThrow('has no remote');
+});
+
+test('a branch that follows one of another name is pushed there only if git would do so', async () => {
+  const target = () => upstreamOf(repo.path, 'topic', env).then(({ remote, branch }) => `${remote.name}/${branch}`);
+  repo.git('fetch', '--quiet', 'origin');
+  repo.git('switch', '--quiet', '--create', 'topic', 'origin/main');
+  await expect(target()).rejects.toThrow('follows origin/main, which has another name');
+  repo.git('config', 'push.default', 'current');
+  expect(await target()).toBe('origin/topic');
+  repo.git('config', 'push.default', 'upstream');
+  expect(await target()).toBe('origin/main');
+  repo.git('remote', 'add', 'fork', bare);
+  repo.git('config', 'remote.pushDefault', 'fork');
+  expect(await target()).toBe('fork/topic');
 });
 
 test.each([

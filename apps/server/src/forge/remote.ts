@@ -134,7 +134,10 @@ export async function remoteForBranches(
   );
 }
 
-/** The remote branch that the local `branch` follows, or else the one of its name on `remoteForBranches`. */
+/**
+ * The remote branch that the local `branch` follows, or else the one of its name on `remoteForBranches`. A topic branch
+ * often follows `main` only to pull from it, so where the names differ, this goes where `git push` would, or throws.
+ */
 export async function upstreamOf(
   repo: string,
   branch: string,
@@ -143,8 +146,21 @@ export async function upstreamOf(
 ): Promise<{ remote: GitRemote; branch: string }> {
   const local = asTheUser(repo, env);
   const config = await readConfig(local);
-  const [name, ref] = [config.get(`branch.${branch}.remote`), config.get(`branch.${branch}.merge`)];
-  if (name && config.has(`remote.${name}.url`) && ref?.startsWith('refs/heads/'))
-    return { remote: new GitRemote(name, local, { signal }), branch: ref.slice('refs/heads/'.length) };
-  return { remote: await remoteForBranches(repo, branch, env, signal), branch };
+  const name = config.get(`branch.${branch}.remote`);
+  const followed = /^refs\/heads\/(.+)/.exec(config.get(`branch.${branch}.merge`) ?? '')?.[1];
+  const ofItsName = async (): ReturnType<typeof upstreamOf> => ({
+    remote: await remoteForBranches(repo, branch, env, signal),
+    branch,
+  });
+  if (!name || !followed || !config.has(`remote.${name}.url`)) return ofItsName();
+  const upstream = { remote: new GitRemote(name, local, { signal }), branch: followed };
+  if (followed === branch) return upstream;
+
+  const own = await ofItsName();
+  const mode = config.get('push.default');
+  if (own.remote.name !== name || mode === 'current' || mode === 'matching') return own;
+  if (mode === 'upstream' || mode === 'tracking') return upstream;
+  throw new Error(
+    `The branch ${branch} follows ${name}/${followed}, which has another name, so it is not clear where merge.push should push it. For ${name}/${branch}, run "git branch --unset-upstream ${branch}". For ${name}/${followed}, run "git config push.default upstream".`,
+  );
 }

@@ -116,9 +116,7 @@ export async function prepareSubmission(
   const configuration = await configurationFor(config, local.repo, request.settings ? [request.settings] : [], place);
   const start =
     configuration.settings.deliver === 'pull_request' ? await forge.startingPoint(local.repo, request.base) : local;
-  const { deliver, merge } = configuration.settings;
-  if (deliver === 'push' || (merge.push && deliver !== 'pull_request'))
-    await pushes.remoteOf(start).catch(({ message }: Error) => Promise.reject(new Refusal('invalid', message)));
+  await pushes.checkTarget(start, configuration.settings);
   checkRoster(config);
   checkAgentNames(configuration, config.machine);
   checkChoice(configuration.settings, config.machine);

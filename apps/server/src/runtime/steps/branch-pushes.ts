@@ -1,10 +1,11 @@
-import type { PushedBranch } from '@countersign/shared';
+import type { PushedBranch, RunSettings } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
 import type { PushRemote } from '../../core/model/jobs.ts';
+import { Refusal } from '../../core/model/refusal.ts';
 import type { StepResult } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import type { Step } from '../../core/model/steps.ts';
-import { type GitRemote, remoteForBranches } from '../../forge/remote.ts';
+import { type GitRemote, remoteForBranches, upstreamOf } from '../../forge/remote.ts';
 import type { KnownSecrets } from '../../workspace/commits/guard.ts';
 import { scanHistory } from '../../workspace/commits/history-scan.ts';
 
@@ -55,6 +56,17 @@ export class BranchPushes {
   async remoteOf({ repo, baseRef }: Place): Promise<PushRemote> {
     const remote = await remoteForBranches(repo, baseRef, this.env);
     return { name: remote.name, url: await remote.pushUrl() };
+  }
+
+  /** Refuses a run whose settings ask for a push that has nowhere to go. */
+  async checkTarget({ repo, baseRef }: Place, { deliver, merge }: RunSettings): Promise<void> {
+    const pushesBase = merge.push && deliver !== 'pull_request';
+    try {
+      if (deliver === 'push' || pushesBase) await remoteForBranches(repo, baseRef, this.env);
+      if (pushesBase && baseRef !== null) await upstreamOf(repo, baseRef, this.env);
+    } catch (error) {
+      throw new Refusal('invalid', (error as Error).message);
+    }
   }
 
   /** Throws once `signal` has ended the push. */
