@@ -35,10 +35,14 @@ export function hooks(test: RigTest) {
     rig.repo.commit({ 'lefthook.yml': '', '.husky/pre-commit': 'test ! -e bad' });
     const run = await rig.prepared();
     const commitOf = async (script: string) => (await run.write(script)).commit;
-    expect((await commitOf('touch a')).warnings).toEqual([expect.stringContaining('(husky) are not installed')]);
+    expect(await commitOf('touch a')).toMatchObject({
+      warnings: [expect.stringContaining('(husky) are not installed')],
+      skippedHooks: [],
+    });
 
     writeFiles(rig.repo.path, { '.git/hooks/pre-commit': `#!/bin/sh\necho "Can't find lefthook in PATH"` });
-    expect((await commitOf('touch b')).warnings).toEqual([expect.stringContaining('checked nothing')]);
+    const warnings = [expect.stringContaining('checked nothing')];
+    expect(await commitOf('touch b')).toMatchObject({ warnings, skippedHooks: warnings });
     writeFiles(rig.repo.path, { '.git/hooks/pre-commit': '#!/bin/sh\nno-such-linter' });
     expect(await commitOf('touch c')).toMatchObject({
       status: 'failed',

@@ -72,6 +72,17 @@ describe.concurrent('a proof', () => {
     ]);
   });
 
+  test('keeps a run from landing whose added file skips an old test that now hangs', async () => {
+    const command = 'for file in *.test.sh; do . ./$file; done';
+    async function implement(call: AgentCall) {
+      await call.write('price.sh', 'sleep 60\n');
+      await call.write('early.test.sh', 'exit 0\n');
+    }
+    const run = await submit({ implement }, { verify: [command], test: command, proof: '2s', deliver: 'merge' });
+    const { flags, detail } = await run.reach('ready');
+    expect([flags[0].code, detail]).toEqual(['inconclusive', expect.stringContaining('gave no answer')]);
+  });
+
   test('covers the whole of a planned run, and of a checklist', async () => {
     const steps = ['Raise', 'Tidy'].map((title) => ({ title, items: [] }));
     const implement = (call: AgentCall) => (call.nth === 1 ? weakens(call) : call.write('README.md', 'Tidy.\n'));

@@ -84,6 +84,13 @@ describe('a database of 0.1.0', () => {
     expect(DEFAULT_RUN_SETTINGS.budget.usd).not.toBeNull();
   });
 
+  test('has no ready run that passes for probed', async ({ world }) => {
+    const { store } = await open(world, '0.1.0');
+    const ready = store.runs.page({ limit: 200 }).runs.filter(({ state }) => state === 'ready');
+    expect(ready.length).toBeGreaterThan(0);
+    for (const { flags } of ready) expect(flags).toContainEqual({ code: 'unprobed', text: expect.any(String) });
+  });
+
   test("keeps agents' health, the intake switch and every receipt", async ({ world }) => {
     const event = (type, payload) =>
       `INSERT INTO events (type, public, version, at, payload) VALUES ('${type}', 1, 1, '${AT}', '${JSON.stringify(payload)}');`;

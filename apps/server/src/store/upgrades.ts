@@ -42,7 +42,10 @@ const completeSettings = ({ settings }: Payload): Payload => ({
 
 /** It follows the upgrades at every version, so that a new setting needs no upgrade of its own. */
 const ADD_NEW_SETTINGS: Upgrade = {
-  run_submitted: changing('submission', completeSettings),
+  run_submitted: changing('submission', (submission) => ({
+    ...completeSettings(submission),
+    ...(!Object.hasOwn(submission.settings as RunSettingsLayer, 'proof') && { predatesFlags: true }),
+  })),
   run_reconfigured: changing('configuration', completeSettings),
 };
 

@@ -16,9 +16,12 @@ export const FlagCode = z.enum([
   'untested',
   'unproved',
   'unnoticed',
+  'unprobed',
+  'unread_generated',
   'reviewer_doubt',
   'writer_doubt',
   'flaky',
+  'hook_skipped',
   'ci_changed',
   'dependencies_changed',
   'large',
@@ -38,5 +41,6 @@ export const HoldingFlagCode = FlagCode.extract([
   'truncated',
   'old_tests_fail',
   'inconclusive',
+  'set_aside',
 ]);
 export type HoldingFlagCode = z.infer<typeof HoldingFlagCode>;

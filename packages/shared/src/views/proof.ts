@@ -20,6 +20,12 @@ export const Proof = z.object({
   hunks: z
     .object({ total: z.int(), untried: z.int() })
     .describe('Hunks of code in the change, and how many have no answer. The rest, but for `unnoticed`, were noticed.'),
+  unanswered: z
+    .array(z.enum(['oldTests', 'newTests', 'hunks']))
+    .optional()
+    .describe(
+      'The probes whose lack of an answer leaves a doubt about a commit that passes its own tests. A base without tests leaves none, nor do tests that hang without the change. `hunks` means most of them.',
+    ),
   changedTests: z
     .array(z.string())
     .describe("The base's tests, fixtures, runner settings and test scripts that the change edits or deletes."),

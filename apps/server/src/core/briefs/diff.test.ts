@@ -49,6 +49,7 @@ test('moves and deletions are summed up, and leave the room to an edit', () => {
 test.each([
   ['logo.png', 'nothing'],
   ['bun.lockb', 'generated'],
+  ['lib/tool.jar', 'generated_code'],
   ['script.ps1', 'source'],
 ])('of the binary file %s, what is left out is %s', (path, omitted) => {
   const binary = { ...file(path, `diff x\nBinary files a/${path} and b/${path} differ\n`), binary: true };
@@ -56,8 +57,9 @@ test.each([
 });
 
 test.each([
-  ['vendor/a/src/b.go', 'generated'],
-  ['packages/a/dist/b.js', 'generated'],
+  ['vendor/a/src/b.go', 'generated_code'],
+  ['packages/a/dist/b.js', 'generated_code'],
+  ['dist/b.js.map', 'generated'],
   ['src/vendor/payments.ts', 'source'],
 ])('of the large file %s, what is left out is %s', (path, omitted) =>
   expect(presentDiff(diffOf(file(path, '+code'.repeat(50))), 100).omitted).toBe(omitted),

@@ -1,6 +1,8 @@
 import type { Diff, FileDiff } from '@countersign/shared';
+
+
 import type { Omission } from '../model/steps.ts';
-import { isBinaryFormat, isGenerated } from '../patterns/file-kinds.ts';
+import { isBinaryFormat, isGenerated, mayBeRun } from '../patterns/file-kinds.ts';
 import { fileLine, listFiles, listMoves } from './file-lists.ts';
 import { type BriefText, bullets, fenced, paragraphs } from './markdown.ts';
 
@@ -73,7 +75,11 @@ export function presentDiff({ from, to, files }: Diff, limit: number): { text: s
     headed('These files are deleted, and their lines are not shown:', listFiles(unshownDeletions, limit / 4)),
     headed('These files are moved, with no change to their content:', listMoves(files.filter(isPureMove), limit / 8)),
   );
-  return { text, omitted: source.length > 0 ? 'source' : generated.length > 0 ? 'generated' : 'nothing' };
+  if (source.length > 0) return { text, omitted: 'source' };
+  // Of a binary program the diff has only the name.
+  const unread = [...generated, ...edits.filter(({ binary }) => binary)];
+  if (unread.some(({ path }) => mayBeRun(path))) return { text, omitted: 'generated_code' };
+  return { text, omitted: generated.length > 0 ? 'generated' : 'nothing' };
 }
 
 /** Changes that could make checks pass for the wrong reason. */

@@ -6,7 +6,7 @@ export interface ChangeOutline {
   /** Added and removed, in those files. */
   codeLines: number;
   touchesTests: boolean;
-  /** The base's test files that lose more than imports and punctuation. */
+  /** The base's test files that lose more than imports and punctuation, or gain a line that skips tests. */
   rewrittenTests: string[];
   /** The run has a `scope`, and every changed file lies outside it. */
   missesScope: boolean;

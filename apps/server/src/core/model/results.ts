@@ -54,6 +54,8 @@ export const CommitResult = z.object({
   replacedMessage: z.literal(true).optional(),
   /** About hooks that did not run. */
   warnings: z.array(z.string()).optional(),
+  /** Those of `warnings` that are about a hook which would have judged a commit in the user's own checkout. */
+  skippedHooks: z.array(z.string()).optional(),
   /** The branch has gained commits besides the job's own: a person's, an agent's, or a merge's. */
   broughtCommits: z.boolean().optional(),
   submodules: SubmoduleWork.optional(),

@@ -181,6 +181,8 @@ export interface Submission extends Configuration {
   follows?: EarlierRun;
   /** What its submitter was told. A run stored by 0.1.0 has none. */
   warnings?: string[];
+  /** It was stored by 0.1.0, which had neither probes nor flags. */
+  predatesFlags?: true;
 }
 
 /** A run stored by 0.1.0 knows only its checkout, which may be a linked worktree, so that is compared too. */

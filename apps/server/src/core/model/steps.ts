@@ -82,7 +82,7 @@ export interface AnswerDefect {
 }
 
 /** What a brief left out of the change: nothing, generated files only, or something that may be hand-written. */
-export type Omission = 'nothing' | 'generated' | 'source';
+export type Omission = 'nothing' | 'generated' | 'generated_code' | 'source';
 
 export interface Step<Order extends StepOrder = StepOrder> {
   id: string;

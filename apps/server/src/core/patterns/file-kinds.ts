@@ -13,11 +13,17 @@ const BINARY_FORMATS = [
   'wasm so dylib dll exe o a class pyc mo bin dat db sqlite3? parquet npy npz pkl onnx der p12 jks keystore',
 ];
 const BINARY_FORMAT = new RegExp(`\\.(${BINARY_FORMATS.join(' ').replaceAll(' ', '|')})$`, 'i');
+const PROGRAM_FORMAT = /\.(wasm|so|dylib|dll|exe|o|a|class|pyc|jar|whl)$/i;
+const NEVER_RUN = /\.(lockb?|sum|snap|map|json|ya?ml|css|svg|md|txt|d\.[cm]?ts)$|(^|\/)__snapshots__\//;
 
 export function isGenerated(path: string): boolean {
   const output = OUTPUT_FOLDER.exec(path);
   return GENERATED.test(path) || (output !== null && !SOURCE_FOLDER.test(path.slice(0, output.index + 1)));
 }
+
+/** Of a generated or binary file: whether it may be run, unlike a lock file, a snapshot or an image. */
+export const mayBeRun = (path: string): boolean =>
+  isBinaryFormat(path) ? PROGRAM_FORMAT.test(path) : !NEVER_RUN.test(path);
 
 export const isBinaryFormat = (path: string): boolean => BINARY_FORMAT.test(path);
 

@@ -13,6 +13,7 @@ import {
 import { DUTIES } from '../duties/index.ts';
 import { recordMarkdown } from '../views/record.ts';
 import { viewOf } from '../views/run.ts';
+import { unattendedObstacle } from './flags/index.ts';
 
 const NO_EVIDENCE = { diff: null, since: null, houseRules: {}, incoming: [], isTestFile: () => false };
 const REPRODUCE = { command: 'node cents.js', files: { 'cents.js': 'assert(cents(0.579) === 58)' } };
@@ -96,6 +97,7 @@ describe('a failing reproduction is set aside by', () => {
     const heard = replying(reproduced(), 'disputed', committed('unchanged', 'work'));
     expectSetAside(finish(heard, RESOLVES));
     expect(flags(finish(heard, RESOLVES))).toEqual(['set_aside']);
+    expect(unattendedObstacle(finish(heard, RESOLVES), ['unverified'])).toContain('set a failing reproduction aside');
     const upheld = finish(heard, says({ verdict: 'changes_required' }));
     expect(first(upheld)).toMatchObject({ status: 'open', reproductionState: 'failing' });
   });

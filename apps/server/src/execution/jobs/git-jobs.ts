@@ -82,7 +82,8 @@ export async function commit(
     timeoutMs: commandTimeoutMs,
     finishNow: inHurry ? AbortSignal.abort() : step.cancelled,
   });
-  const result = hooks.warnings.length > 0 ? { ...committed, warnings: hooks.warnings } : committed;
+  const result =
+    hooks.warnings.length > 0 ? { ...committed, warnings: hooks.warnings, skippedHooks: hooks.skipped } : committed;
   const isRefusedOnWorker = origin !== undefined && (result.status === 'refused' || result.status === 'rejected');
   return isRefusedOnWorker ? { ...result, kept: await keepRefusedWork(worktree) } : result;
 }

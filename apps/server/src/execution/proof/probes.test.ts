@@ -84,6 +84,17 @@ test.for<[Outcomes, number[], number]>([
   expect([unnoticed.map(({ line }) => line), hunks]).toEqual([lines, { total: 2, untried }]);
 });
 
+test.for<[Outcomes, Findings['unanswered'], Partial<Experiments>?]>([
+  [{ old: ['timed_out'] }, ['oldTests']],
+  [{ old: ['failed', 'failed'], base: ['failed'] }, undefined, { baseHasTests: false }],
+  [{ new: ['failed'], base: ['failed'] }, ['newTests']],
+  [{ new: ['not_run'], hunk1: ['not_run'] }, ['newTests', 'hunks']],
+  [{ hunk2: ['not_run'] }, undefined],
+  [{ new: ['timed_out'], hunk1: ['timed_out'], hunk2: ['timed_out'] }, undefined],
+])('with %j, the probes that leave a doubt are %j', async ([outcomes, expected, more]) => {
+  expect((await probe(outcomes, more)).unanswered).toEqual(expected);
+});
+
 test("the time is six test runs and at least a minute, within the run's own limit", () => {
   const left = (...given: ConstructorParameters<typeof ProbeTime>): number => new ProbeTime(...given).leftMs;
   expect([

@@ -39,6 +39,7 @@ export class Probes {
   private readonly outcomes = new Map<string, ProbeOutcome>();
   private readonly triedTwice = new Set<string>();
   private readonly notes: string[] = [];
+  private readonly unanswered: NonNullable<Proof['unanswered']> = [];
   private readonly output = { oldTests: '', newTests: '' };
 
   constructor(
@@ -51,7 +52,7 @@ export class Probes {
   }
 
   async findings(): Promise<Findings> {
-    const { hunks, changedTests, newTests: comparisons } = this.experiments;
+    const { hunks, changedTests, newTests: comparisons, baseHasTests } = this.experiments;
     const head = await this.confirmed(HEAD, 'The commit under its own tests');
     const oldTests = await this.oldTests(head);
     const common = { oldTests, changedTests, output: this.output, notes: this.notes };
@@ -62,6 +63,8 @@ export class Probes {
       const untried = { total: hunks.length, untried: hunks.length };
       return { ...common, ...(fails(head) && { failsOwnTests: true }), newTests, unnoticed: [], hunks: untried };
     }
+    // The commit passes only with what it adds to the tests, and an added file can skip an old test that hangs.
+    if (oldTests === 'inconclusive' && baseHasTests) this.unanswered.push('oldTests');
     const newTests = await this.newTests();
     const { noticed, unnoticed } = await this.undoHunks();
     const needsNewCode = newTests === 'unproved' && noticed.some(({ holdsNewTests }) => holdsNewTests);
@@ -71,6 +74,7 @@ export class Probes {
       newTests: needsNewCode ? 'proved' : newTests,
       unnoticed: unnoticed.map(({ file, line }) => ({ file, line })),
       hunks: { total: hunks.length, untried: hunks.length - noticed.length - unnoticed.length },
+      ...(this.unanswered.length > 0 && { unanswered: this.unanswered }),
     };
   }
 
@@ -135,18 +139,23 @@ export class Probes {
       this.output.newTests = outcome.output;
       if (outcome.is === 'passed') return 'unproved';
       problem = `The new tests gave no answer on the base: ${whyNoAnswer(outcome)}.`;
+      // As with the fix of an endless loop, which is no reason for doubt.
+      if (outcome.is === 'timed_out') return this.inconclusive(problem);
       if (outcome.is === 'setup_failed') continue;
       if (!fails(outcome)) break;
       const own = baseHasTests ? await this.outcomeOf(ownTests, 'The old code under the old tests') : null;
       if (!own || own.is === 'passed') return 'proved';
       problem = `The new tests fail on the base, but its own did not pass there either: ${whyNoAnswer(own)}.`;
     }
-    return problem === null ? 'none' : this.inconclusive(problem);
+    if (problem === null) return 'none';
+    this.unanswered.push('newTests');
+    return this.inconclusive(problem);
   }
 
   private async undoHunks(): Promise<{ noticed: Hunk[]; unnoticed: Hunk[] }> {
     const [noticed, unnoticed]: [Hunk[], Hunk[]] = [[], []];
     const { hunks } = this.experiments;
+    let hanging = 0;
     for (const [index, hunk] of hunks.entries()) {
       const place = `${hunk.file}:${hunk.line}`;
       const outcome = await this.outcomeOf(hunk.undone(), `The commit with ${place} undone`, 'hunk');
@@ -154,10 +163,12 @@ export class Probes {
         this.notes.push(`The time for probes was used up with ${plural(hunks.length - index, 'hunk')} left.`);
         break;
       }
+      if (outcome.is === 'timed_out') hanging++;
       if (outcome.is === 'passed') unnoticed.push(hunk);
       else if (fails(outcome)) noticed.push(hunk);
       else this.notes.push(`With ${place} undone, the tests gave no answer: ${whyNoAnswer(outcome)}.`);
     }
+    if (noticed.length + unnoticed.length + hanging < hunks.length / 2) this.unanswered.push('hunks');
     return { noticed, unnoticed };
   }
 }

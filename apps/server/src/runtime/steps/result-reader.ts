@@ -6,6 +6,7 @@ import type { StepKey } from '../../core/model/jobs.ts';
 import type { HeadFindings, StepResult } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import type { Step } from '../../core/model/steps.ts';
+import { outlineAtHead } from '../../core/policy/flags/change.ts';
 import type { RunWithSecrets } from '../../execution/secrets.ts';
 import type { KnownSecrets } from '../../workspace/commits/guard.ts';
 import type { Repositories } from '../../workspace/history/repositories.ts';
@@ -82,7 +83,11 @@ export class ResultReader {
   private async outlineIfChecked(key: StepKey): Promise<ChangeOutline | undefined> {
     try {
       const found = this.parts.openStep(key);
-      return found?.step.order.kind === 'verify' ? await this.parts.evidence.outline(found.run, found.step) : undefined;
+      if (!found) return undefined;
+      const { run, step } = found;
+      // A head that 0.1.0 checked has none yet.
+      const isDue = step.order.kind === 'verify' || (step.order.kind === 'prove' && !outlineAtHead(run));
+      return isDue ? await this.parts.evidence.outline(run, step) : undefined;
     } catch (error) {
       this.parts.log.error({ err: error, ...key }, "A run's changed files could not be read for its flags");
       return undefined;

@@ -36,7 +36,7 @@ const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'need
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 13;
+  readonly version = 14;
   readonly tables = [runs, dependencies, listedRuns];
   readonly inBackground = false;
   readonly list: RunList;

@@ -30,6 +30,7 @@ test('counts code, and not comments, prose, tests or generated files', async () 
 test.for([
   ['expect(a()).toBe(2);', 'expect(a()).toBeDefined();', true],
   ["test('a', () => {", "test.skip('a', () => {", true],
+  ['', 'this.skip();', true],
   ['', 'expect(b()).toBe(3);', false],
   ["import { a } from './a';\n[1, 2]", "import { a, b } from './a';\n  [1, 2],\n  [2, 3]", false],
 ])('a test that goes from %j to %j is rewritten: %s', async ([before, after, expected]) =>

@@ -13,6 +13,8 @@ const HASH_COMMENTS = /\.(py|rb|sh|bash|pl|r|exs?|ya?ml|toml|txt|cfg|ini|tf|nix)
 const DASH_COMMENTS = /\.(sql|lua|hs|elm)$/;
 const INLINE_TEST =
   /^(#\[(cfg\(test\)|(\w+::)*test\b)|>>> |test ".*\{$|(debug_)?assert(_eq|_ne)!\(|if \(import\.meta\.vitest)/;
+const SKIP =
+  /^(@(pytest\.mark\.(skip|xfail)|unittest\.(skip|expectedFailure)|Disabled|Ignore)|#\[ignore|\[Ignore|pytestmark\b|(t\.Skip|pytest\.skip|self\.skipTest|this\.skip|\$this->markTestSkipped)\w*\(|(it|test|describe)\.only\()/;
 const IMPORT = /^((import|from|use|using|require(_relative)?|#include) |(const|let|var) [^=]+= require\()/;
 
 function commentIn(path: string): RegExp {
@@ -42,6 +44,9 @@ function losesLines(file: FileDiff): boolean {
   return removed.some((line) => /\w/.test(line) && !IMPORT.test(line) && !kept.has(line));
 }
 
+const addsSkip = (file: FileDiff): boolean =>
+  file.status !== 'added' && (linesOfSubstance(file, /^\+/) ?? []).some((line) => SKIP.test(line));
+
 export async function outlineChange(
   { from, to, files }: Diff,
   { testFiles, scope }: { testFiles: string[]; scope: string[] },
@@ -66,7 +71,8 @@ export async function outlineChange(
     codeLines: code.reduce((sum, file) => sum + (file.lines?.length ?? file.additions + file.deletions), 0),
     touchesTests: changed.some(({ kind, lines }) => kind === 'test' || lines?.some((line) => INLINE_TEST.test(line))),
     rewrittenTests: changed
-      .filter((file) => kindOf(file.oldPath ?? file.path) === 'test' && (file.kind !== 'test' || losesLines(file)))
+      .filter((file) => kindOf(file.oldPath ?? file.path) === 'test')
+      .filter((file) => file.kind !== 'test' || losesLines(file) || addsSkip(file))
       .map(({ path, oldPath }) => oldPath ?? path)
       .slice(0, MAX_LISTED),
     missesScope:

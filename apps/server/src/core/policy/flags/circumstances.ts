@@ -51,6 +51,14 @@ function refusedAtArchiving({ steps }: RunRecord): Remark | null {
   return warning(`Work that may not be committed is kept in ${where}. ${left.output}`);
 }
 
+/** A hook that the user has not installed is only a warning, since their own commits go without it too. */
+function notedWarnings({ warnings, steps }: RunRecord): Remark[] {
+  const skippedHooks = steps.flatMap(
+    ({ result }) => (result && 'commit' in result && result.commit?.skippedHooks) || [],
+  );
+  return warnings.map((text) => ({ ...warning(text), code: skippedHooks.includes(text) ? 'hook_skipped' : null }));
+}
+
 export const missingToolsWarning = (tools: string[]): string[] =>
   tools.length > 0
     ? [
@@ -59,7 +67,7 @@ export const missingToolsWarning = (tools: string[]): string[] =>
     : [];
 
 export function remarksOnCircumstances(run: RunRecord): Remark[] {
-  const { work, merge, warnings, settingsWarnings = [], missingTools = [] } = run;
+  const { work, merge, settingsWarnings = [], missingTools = [] } = run;
   const { waived } = run.operator;
   const { submodules } = work;
   const hasFoundTools = run.checks.base === 'passed' || run.checks.verification?.status === 'passed';
@@ -74,6 +82,6 @@ export function remarksOnCircumstances(run: RunRecord): Remark[] {
     waivedActions(run),
     refusedAtArchiving(run),
     ...new Map(merge.flaggedWork.flatMap(aboutFlaggedWork).map((remark) => [remark.text, remark])).values(),
-    ...warnings.map(warning),
+    ...notedWarnings(run),
   ]);
 }

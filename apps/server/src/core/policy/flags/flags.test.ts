@@ -50,8 +50,13 @@ test.for([
   ['an honest fix', {}, []],
   ['prose or comments alone', { newTests: 'none', hunks: NO_CODE }, []],
   ['tests alone', { newTests: 'unproved', hunks: NO_CODE, changedTests: ['a.test.js'] }, []],
-  ['hunks that were not tried', { hunks: { total: 2, untried: 2 } }, []],
-  ['no answer about tests that were only added to', { oldTests: 'inconclusive' }, []],
+  ['a few hunks that were not tried', { hunks: { total: 3, untried: 1 } }, []],
+  ['mostly untried hunks', { hunks: { total: 3, untried: 2 }, unanswered: ['hunks'] }, ['unprobed']],
+  ['no answer about the new tests', { newTests: 'inconclusive', unanswered: ['newTests'] }, ['unprobed']],
+  ['no answer about tests alone', { newTests: 'inconclusive', unanswered: ['newTests'], hunks: NO_CODE }, []],
+  ['untried code without a test', { newTests: 'none', unanswered: ['hunks'] }, ['untested']],
+  ["a repository's first tests", { oldTests: 'inconclusive' }, []],
+  ['old tests that end only beside new ones', { oldTests: 'inconclusive', unanswered: ['oldTests'] }, ['inconclusive']],
   ['no answer about tests that were edited', { oldTests: 'inconclusive', changedTests: ['t.js'] }, ['inconclusive']],
   ['a weakened test', { oldTests: 'failed' }, ['old_tests_fail']],
   ['code without a test', { newTests: 'none', unnoticed: UNNOTICED }, ['untested']],
@@ -68,6 +73,11 @@ test.for([
   [{ touchesTests: false, codeFiles: 0 }, []],
   [{ rewrittenTests: ['a.test.js'] }, ['inconclusive']],
   [{ rewrittenTests: ['a.test.js'], codeFiles: 0 }, []],
+  [{ rewrittenTests: ['a.test.js'], touchesTests: false }, ['inconclusive']],
+  [
+    { rewrittenTests: ['a_test.go'], codeFiles: 0, dependencyFiles: ['go.mod'] },
+    ['inconclusive', 'dependencies_changed'],
+  ],
   [{ missesScope: true }, ['outside_scope']],
   [{ ciFiles: ['Jenkinsfile'], dependencyFiles: ['go.mod'] }, ['ci_changed', 'dependencies_changed']],
   [{ codeLines: 1001 }, ['large']],
@@ -76,12 +86,35 @@ test.for([
   expect(codes(outlined(outline))).toEqual(expected),
 );
 
-test('changed tests that gave no answer hold a run, unless mergeUnattended lists that or they were never probed', () => {
+test('changed tests that gave no answer hold a run, unless mergeUnattended lists that or proof is off', () => {
   const run = probed({ oldTests: 'inconclusive', changedTests: ['a.test.js'] });
   expect(unattendedObstacle(run)).toContain('gave no answer');
   expect(unattendedObstacle(set(run, { mergeUnattended: ['inconclusive'] }))).toBeNull();
   const unprobed = outlined({ rewrittenTests: ['a.test.js'] });
-  expect([unattendedObstacle(set(unprobed, {})), codes(set(unprobed, { proof: 'off' }))]).toEqual([null, []]);
+  expect(unattendedObstacle(set(unprobed, {}))).toContain('no test command');
+  expect(codes(set(unprobed, { proof: 'off' }))).toEqual([]);
+  expect(unattendedObstacle(probed({ oldTests: 'inconclusive', unanswered: ['oldTests'] }))).toContain('no answer');
+});
+
+test('a run of 0.1.0 is flagged, and not held, until it has been examined', () => {
+  const stored = (run, layer) => set({ ...run, predatesFlags: true }, layer);
+  const unprobed = stored(outlined({}), { proof: 'off', test: 'test' });
+  expect([codes(stored(ready, {})), codes(unprobed), unattendedObstacle(unprobed)]).toEqual([
+    ['unprobed'],
+    ['unprobed'],
+    null,
+  ]);
+  expect(codes(probed({}, unprobed))).toEqual([]);
+});
+
+test("a skipped hook is a flag only if it judges the user's own commits", () => {
+  const commit = {
+    ...committed('committed', 'work'),
+    warnings: ['Not installed.', 'No tool.'],
+    skippedHooks: ['No tool.'],
+  };
+  const run = set(finish(whileImplementing(), ended({ commit })), {});
+  expect([flagsOf(run), warningsOf(run)]).toEqual([[{ code: 'hook_skipped', text: 'No tool.' }], commit.warnings]);
 });
 
 describe('review', () => {
@@ -98,6 +131,12 @@ describe('review', () => {
   test('an unsure approval is a doubt, whether or not it counted', () => {
     expect(codes(approves({ confidence: 'low' }, { minConfidence: 'low' }))).toEqual(['reviewer_doubt']);
     expect(codes(approves({ confidence: 'low' }))).toEqual(['reviewer_doubt']);
+  });
+
+  test('generated code that the diff left out is flagged, unlike a lock file', () => {
+    const leftOut = (omitted) =>
+      codes(evolve(ready, [{ type: 'brief_truncated', id: ready.steps.at(-1).id, omitted }]));
+    expect([leftOut('generated_code'), leftOut('generated')]).toEqual([['unread_generated'], []]);
   });
 
   test('a required sign-off is no flag, but overruling a reviewer is', () => {

@@ -50,6 +50,16 @@ function adjudicated(run: RunRecord): Remark | null {
   return holding('adjudicated', `An adjudicator dismissed ${dismissed}.`, `only an adjudicator dismissed ${dismissed}`);
 }
 
+/** Two agents have overruled the one thing that was measured against the change, and no person has seen it. */
+function setAside({ review }: RunRecord): Remark | null {
+  const withdrawn = review.findings.filter(
+    (finding) => failedWhenSetAside(finding) && finding.history.at(-1)?.kind === 'withdrawn',
+  );
+  if (!withdrawn[0]) return null;
+  const text = `The writer and a reviewer agreed to set aside the failing reproduction of ${nameSome(idsOf(withdrawn))}: ${quote(withdrawn[0].text)}`;
+  return holding('set_aside', text, 'only agents set a failing reproduction aside');
+}
+
 /** An operator's clearance of the review makes up for each of these. */
 const gapsInReview = (run: RunRecord): Remark[] =>
   present([
@@ -60,7 +70,12 @@ const gapsInReview = (run: RunRecord): Remark[] =>
         'The diff that was reviewed left some code out.',
         'its review was not shown all of its code',
       ),
+    reviewCallsAtHead(run).some(({ omitted }) => omitted === 'generated_code') && {
+      code: 'unread_generated',
+      text: 'It changes generated, vendored or compiled code that the reviewed diff could not hold.',
+    },
     adjudicated(run),
+    setAside(run),
   ]);
 
 function cleared(run: RunRecord): Remark | null {
@@ -75,16 +90,6 @@ function cleared(run: RunRecord): Remark | null {
   if (!clearance) return null;
   const { by, covers } = clearance;
   return { code: 'cleared', text: `It was cleared by ${by} past ${COVER_LABELS[covers]}.` };
-}
-
-/** Two agents have overruled the one thing that was measured against the change, and no person has seen it. */
-function setAside({ review }: RunRecord): Remark | null {
-  const withdrawn = review.findings.filter(
-    (finding) => failedWhenSetAside(finding) && finding.history.at(-1)?.kind === 'withdrawn',
-  );
-  if (!withdrawn[0]) return null;
-  const text = `The writer and a reviewer agreed to set aside the failing reproduction of ${nameSome(idsOf(withdrawn))}: ${quote(withdrawn[0].text)}`;
-  return { code: 'set_aside', text };
 }
 
 /** Suggestions are left out, since nearly every review has some. */
@@ -116,7 +121,6 @@ export function remarksOnReview(run: RunRecord): Remark[] {
   return present([
     ...(clearedByOperator(run) ? [] : gapsInReview(run)),
     cleared(run),
-    setAside(run),
     waived.length > 0 && { code: 'waived', text: `An operator waived ${nameSome(waived)}.` },
     reviewers !== null && { code: 'reviewer_doubt', text: reviewers },
     writers !== null && { code: 'writer_doubt', text: writers },

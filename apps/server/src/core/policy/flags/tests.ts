@@ -8,6 +8,7 @@ import {
   describeOldTests,
   nameSome,
   oneLine,
+  plural,
 } from '@countersign/shared/wording';
 import type { RunRecord } from '../../model/run.ts';
 import { checksAtHead, commandsAtHead, uncheckedChange } from '../checks.ts';
@@ -36,10 +37,16 @@ function aboutOldTests(run: RunRecord, proof: Proof): Remark | null {
   const { text } = describeOldTests(proof);
   if (proof.oldTests === 'failed')
     return holding('old_tests_fail', `${text} ${reviewersWord(run)}`, "the base's tests fail on its code");
-  // Code that makes an old test hang, with that test deleted, ends here. Untouched ones have run with the head's own.
-  return proof.oldTests === 'inconclusive' && proof.changedTests.length > 0
-    ? holding('inconclusive', text, "it changes the base's tests, which gave no answer on its code")
-    : null;
+  if (proof.oldTests !== 'inconclusive') return null;
+  // Code that makes an old test hang ends here, whether that test was deleted or an added file skips it.
+  if (proof.changedTests.length > 0)
+    return holding('inconclusive', text, "it changes the base's tests, which gave no answer on its code");
+  if (!proof.unanswered?.includes('oldTests')) return null;
+  return holding(
+    'inconclusive',
+    `${text} They gave no answer without what the change adds to them, which may skip one.`,
+    "without its additions, the base's tests gave no answer on its code",
+  );
 }
 
 /** Where no new test needs the change, its hunks go unnoticed as a matter of course, and one flag says both. */
@@ -49,15 +56,47 @@ function aboutNewTests(proof: Proof): Remark | null {
   return proof.unnoticed.length > 0 ? { code: 'unnoticed', text: describeHunks(proof).text } : null;
 }
 
+/** Left out where the run is `untested` or `unproved`, since no answer would add to that. */
+function aboutMissingAnswers(proof: Proof): Remark | null {
+  const { newTests, hunks, unanswered = [] } = proof;
+  const said = describeNewTests(proof);
+  if (hunks.total === 0 || said.bearing === 'against') return null;
+  const gaps = [
+    ...(newTests === 'inconclusive' && unanswered.includes('newTests') ? [said.text] : []),
+    ...(unanswered.includes('hunks')
+      ? [`It is not known whether a test notices ${hunks.untried} of its ${plural(hunks.total, 'hunk')} of code.`]
+      : []),
+  ];
+  return gaps.length > 0 ? { code: 'unprobed', text: gaps.join(' ') } : null;
+}
+
 function withoutProbes(run: RunRecord): Remark | null {
   // That it has no checks says more, and no test would have run.
   if (commandsAtHead(run).length === 0) return null;
   const outline = outlineAtHead(run);
-  if (!outline || outline.codeFiles === 0) return null;
-  if (!outline.touchesTests) return { code: 'untested', text: 'Code changed, and no test did.' };
-  if (run.settings.proof === 'off' || outline.rewrittenTests.length === 0) return null;
-  const text = `It rewrites or deletes tests in ${nameSome(outline.rewrittenTests)}. With no test command, the old ones could not be tried on the new code.`;
-  return { code: 'inconclusive', text };
+  if (!outline) return null;
+  const { codeFiles, dependencyFiles, rewrittenTests, touchesTests } = outline;
+  const mayBreakOldTests = codeFiles > 0 || dependencyFiles.length > 0;
+  if (run.settings.proof !== 'off' && mayBreakOldTests && rewrittenTests.length > 0)
+    return holding(
+      'inconclusive',
+      `It rewrites, skips or deletes tests in ${nameSome(rewrittenTests)}. With no test command, the old ones could not be tried on the new code.`,
+      "it changes the base's tests, and has no test command to try the old ones with",
+    );
+  return codeFiles > 0 && !touchesTests ? { code: 'untested', text: 'Code changed, and no test did.' } : null;
+}
+
+/** Nobody chose to leave such a run unexamined, so its lack of other flags must not pass for a result. */
+function fromBeforeFlags(run: RunRecord, { oldTests }: Proof): Remark | null {
+  if (!run.predatesFlags) return null;
+  if (oldTests === 'skipped' && run.settings.test !== null)
+    return {
+      code: 'unprobed',
+      text: 'It was submitted under 0.1.0, so its tests were not probed. Reconfigure it to have that done.',
+    };
+  return outlineAtHead(run)
+    ? null
+    : { code: 'unprobed', text: 'It was checked under 0.1.0, so its changed files were not examined for flags.' };
 }
 
 export function remarksOnTests(run: RunRecord): Remark[] {
@@ -67,6 +106,8 @@ export function remarksOnTests(run: RunRecord): Remark[] {
     unverified(run),
     proof && aboutOldTests(run, proof),
     proof && (proof.newTests === 'skipped' ? withoutProbes(run) : aboutNewTests(proof)),
+    proof && aboutMissingAnswers(proof),
+    proof && fromBeforeFlags(run, proof),
     flaky.length > 0 && {
       code: 'flaky',
       text: `${nameSome(flaky)} failed at this commit, and passed at a second try.`,

@@ -76,8 +76,8 @@ export async function findHooks(config: GitConfig, location: WorktreeLocation, e
   });
 }
 
-/** A warning about hooks that the repository has and that are not among those `found`. */
-export function missingHooks(
+/** A warning about the hooks for these events that the user's checkout has, and that are not among those `found`. */
+export function lostHooks(
   config: GitConfig,
   location: WorktreeLocation,
   { events, found }: { events: string[]; found: Hook[] },
@@ -87,9 +87,12 @@ export function missingHooks(
   const isOnlyInCheckout = (event: string): boolean =>
     !isAbsolute(folder) && !HUSKY.test(folder) && isExecutable(join(location.repo, folder, event));
   const lost = absent.filter(isOnlyInCheckout);
-  if (lost.length > 0)
-    return `The hook ${lost.map((event) => join(folder, event)).join(' and ')} did not run: it is in your checkout, but not in the run's worktree. Commit it, or add ${folder} to the setting "copy".`;
-  if (found.length > 0) return null;
+  if (lost.length === 0) return null;
+  return `The hook ${lost.map((event) => join(folder, event)).join(' and ')} did not run: it is in your checkout, but not in the run's worktree. Commit it, or add ${folder} to the setting "copy".`;
+}
+
+/** For a worktree in which no hook was found: a warning if it declares some. */
+export function uninstalledHooks(location: WorktreeLocation): string | null {
   const tool =
     MANAGERS.find(([files]) => files.some((file) => existsSync(join(location.path, file))))?.[1] ??
     IN_MANIFEST.exec(readPlainFile(join(location.path, 'package.json')) ?? '')?.[1];

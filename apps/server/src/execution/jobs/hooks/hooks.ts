@@ -12,7 +12,7 @@ import type { Grants } from '../../sandbox/confinement.ts';
 import type { JobContext } from '../context.ts';
 import { type CommandOptions, runCommand } from '../shell.ts';
 import type { RunningStep } from '../step.ts';
-import { findHooks, type Hook, hooksFolder, missingHooks, TOOL_IS_MISSING } from './find-hooks.ts';
+import { findHooks, type Hook, hooksFolder, lostHooks, TOOL_IS_MISSING, uninstalledHooks } from './find-hooks.ts';
 import { filesOfHooks } from './hook-files.ts';
 
 const BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
@@ -54,6 +54,8 @@ function verdictOn(check: CheckResult, refusedMessage?: string): HookVerdict {
 export class RepositoryHooks implements CommitHooks {
   /** About hooks that did not run. */
   readonly warnings: string[] = [];
+  /** Those of `warnings` that are about a hook which judges the user's own commits. */
+  readonly skipped: string[] = [];
 
   constructor(
     private readonly step: RunningStep,
@@ -75,11 +77,11 @@ export class RepositoryHooks implements CommitHooks {
 
   async before(messages: Messages): Promise<HookVerdict> {
     const found = await this.find(BEFORE_COMMIT);
-    const missing = missingHooks(await this.worktree.config(), this.worktree.location, {
-      events: BEFORE_COMMIT,
-      found,
-    });
-    if (missing) this.warnings.push(missing);
+    const { location } = this.worktree;
+    const lost = lostHooks(await this.worktree.config(), location, { events: BEFORE_COMMIT, found });
+    const uninstalled = lost === null && found.length === 0 && uninstalledHooks(location);
+    if (lost) this.noteSkipped(lost);
+    if (uninstalled) this.warnings.push(uninstalled);
     if (found.length === 0) return { status: 'accepted', message: messages[0], ran: false };
     return this.withOptions(async (options) => {
       const onFiles = found.filter(({ event }) => event === 'pre-commit');
@@ -106,6 +108,11 @@ export class RepositoryHooks implements CommitHooks {
     this.step.transcript.add('notice', `The message was refused, so this is tried: ${next.split('\n')[0]}`);
     const later = await this.judge([next, ...rest], hooks, options);
     return later.status === 'accepted' ? { ...later, replacedMessage: true } : verdict;
+  }
+
+  private noteSkipped(warning: string): void {
+    this.warnings.push(warning);
+    this.skipped.push(warning);
   }
 
   private async find(events: string[]): Promise<Hook[]> {
@@ -151,7 +158,8 @@ export class RepositoryHooks implements CommitHooks {
       }
       if (end.status !== 'passed' || this.step.cancelled.aborted) return end;
       const [skipped] = TOOL_IS_MISSING.exec(end.output) ?? [];
-      if (skipped) this.warnings.push(`The ${label} checked nothing, as it lacks its tool. It said: ${skipped}`);
+      if (skipped && event !== 'post-commit')
+        this.noteSkipped(`The ${label} checked nothing, as it lacks its tool. It said: ${skipped}`);
     }
     return null;
   }
