@@ -83,6 +83,16 @@ describe.concurrent('a proof', () => {
     expect([flags[0].code, detail]).toEqual(['inconclusive', expect.stringContaining('gave no answer')]);
   });
 
+  test('leaves a weakened linter to a flag, as it runs only the tests', async () => {
+    const repo = world.newRepo({ 'price.sh': 'price=1\n', 'price.test.sh': OLD_TEST, 'lint.sh': 'sh -n price.sh\n' });
+    const implement = (call: AgentCall) => call.write('lint.sh', 'true\n');
+    const run = await submit({ implement }, { verify: ['sh lint.sh', TEST] }, { repo: repo.path });
+    expect((await run.reach('ready')).flags).toContainEqual({
+      code: 'ci_changed',
+      text: expect.stringContaining('lint.sh'),
+    });
+  });
+
   test('covers the whole of a planned run, and of a checklist', async () => {
     const steps = ['Raise', 'Tidy'].map((title) => ({ title, items: [] }));
     const implement = (call: AgentCall) => (call.nth === 1 ? weakens(call) : call.write('README.md', 'Tidy.\n'));

@@ -24,19 +24,23 @@ export interface LineEdit {
   end: number;
 }
 
+/** Enough to read commits. */
+type GitRunner = Pick<Worktree, 'tryGit'>;
+
 const MAX_TEXT_BYTES = 1 << 20;
 
 const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
 
-async function rawGit(worktree: Worktree, args: string[], input?: string): Promise<string> {
-  return (await worktree.gitBytes(args, input === undefined ? {} : { input: bytesOf(input) })).toString('latin1');
+async function rawGit(worktree: GitRunner, args: string[], input?: string): Promise<string> {
+  const options = input === undefined ? {} : { input: bytesOf(input) };
+  return outputOf(args, await worktree.tryGit(args, options)).toString('latin1');
 }
 
 export class CommitFiles {
   readonly paths: string[];
   private readonly texts = new Map<string, string>();
 
-  static async list(worktree: Worktree, commit: string): Promise<CommitFiles> {
+  static async list(worktree: GitRunner, commit: string): Promise<CommitFiles> {
     const listing = await rawGit(worktree, ['ls-tree', '-r', '-z', '--long', commit]);
     const files = parseTree(listing)
       .filter(({ mode }) => mode !== GITLINK)
@@ -47,7 +51,7 @@ export class CommitFiles {
   }
 
   private constructor(
-    private readonly worktree: Worktree,
+    private readonly worktree: GitRunner,
     readonly id: string,
     /** Null for a link, and for a file that is too large to read. */
     private readonly ids: Map<string, string | null>,

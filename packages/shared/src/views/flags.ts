@@ -23,6 +23,7 @@ export const FlagCode = z.enum([
   'flaky',
   'hook_skipped',
   'ci_changed',
+  'rules_changed',
   'dependencies_changed',
   'large',
   'holds_flagged_work',

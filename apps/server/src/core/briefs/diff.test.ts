@@ -76,7 +76,8 @@ test('deleted tests and changes to the checks are pointed out', () => {
     file('package.json', ''),
     file('check.sh', ''),
     file('src/a.ts', ''),
+    file('AGENTS.md', ''),
   );
   const notes = suspiciousChanges(diff, (path) => path.includes('.test.'), ['sh ./check.sh']);
-  expect(notes.map((note) => note.match(/"(.+?)"/)[1])).toEqual(['a.test.ts', 'package.json', 'check.sh']);
+  expect(notes.map((note) => note.match(/"(.+?)"/)[1])).toEqual(['a.test.ts', 'package.json', 'check.sh', 'AGENTS.md']);
 });

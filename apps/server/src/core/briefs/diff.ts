@@ -1,16 +1,13 @@
 import type { Diff, FileDiff } from '@countersign/shared';
-
-
 import type { Omission } from '../model/steps.ts';
+import { definesChecks, instructsAgents } from '../patterns/check-files.ts';
 import { isBinaryFormat, isGenerated, mayBeRun } from '../patterns/file-kinds.ts';
+import { kindOfPath } from '../patterns/path-kinds.ts';
 import { fileLine, listFiles, listMoves } from './file-lists.ts';
 import { type BriefText, bullets, fenced, paragraphs } from './markdown.ts';
 
 export const DIFF_LIMIT_BYTES = 256 * 1024;
 const MAX_NAMED = 300;
-
-const CHECK_DEFINITIONS =
-  /(^|\/)(package\.json|countersign\.yaml|[Mm]akefile|justfile|Cargo\.toml|pyproject\.toml|setup\.cfg|tox\.ini|pytest\.ini|conftest\.py|\.gitattributes|\.gitlab-ci\.yml|tsconfig[^/]*\.json|biome\.jsonc?|\.eslintrc[^/]*|(jest|vitest|eslint|playwright)\.config\.\w+)$|^\.(github\/workflows|ci|circleci|husky)\//;
 
 const bytes = (text: string): number => new TextEncoder().encode(text).length;
 
@@ -97,7 +94,9 @@ export function suspiciousChanges(
       if (status === 'deleted' && isTestFile(path)) return `The test file ${name} is deleted.`;
       if (oldPath !== null && isTestFile(oldPath) && !isTestFile(path))
         return `The test file ${JSON.stringify(oldPath)} is renamed to ${name}, which is no test's name.`;
-      return CHECK_DEFINITIONS.test(path) || words.has(path)
+      if (instructsAgents(path)) return `${name} is ${status}, and instructs the agents of later runs.`;
+      const mayHoldChecks = ['manifest', 'test_settings'].includes(kindOfPath(path, false));
+      return definesChecks(path) || mayHoldChecks || words.has(path)
         ? `${name} is ${status}, and may define how checks run.`
         : [];
     })

@@ -10,6 +10,9 @@ export interface ChangeOutline {
   rewrittenTests: string[];
   /** The run has a `scope`, and every changed file lies outside it. */
   missesScope: boolean;
+  /** CI's definitions, hooks, the settings of linters and compilers, and the scripts that the checks run. */
   ciFiles: string[];
+  /** House rules, and the settings of agents' CLIs. */
+  ruleFiles: string[];
   dependencyFiles: string[];
 }

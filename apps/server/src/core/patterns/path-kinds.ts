@@ -11,7 +11,8 @@ import { isBinaryFormat, isGenerated } from './file-kinds.ts';
 export type PathKind = 'test' | 'test_settings' | 'manifest' | 'prose' | 'other' | 'code';
 
 const anyOf = (patterns: string[]): string => `(${patterns.join(' ').replaceAll(' ', '|')})`;
-const named = (...patterns: string[]): RegExp => new RegExp(`(^|/)${anyOf(patterns)}$`);
+/** Matches a file name in any folder. Spaces separate the alternatives. */
+export const named = (...patterns: string[]): RegExp => new RegExp(`(^|/)${anyOf(patterns)}$`);
 const inFolder = (...patterns: string[]): RegExp => new RegExp(`(^|/)${anyOf(patterns)}/`);
 
 const TEST_SETTINGS = named(

@@ -23,3 +23,10 @@ export function proofAtHead(run: RunRecord): Proof | null {
 /** Edits under which the old tests still pass count too: they may let a later fault through. */
 export const altersOldTests = (proof: Proof | null): boolean =>
   proof !== null && (proof.oldTests === 'failed' || proof.changedTests.length > 0);
+
+/** The checks whose scripts no probe takes from the base. */
+export function unprobedChecks(run: RunRecord): string[] {
+  const test = probedCommand(run);
+  const probed = test === null ? [] : [test, ...test.split(' && ')];
+  return run.settings.verify.filter((command) => !probed.includes(command));
+}

@@ -68,6 +68,9 @@ function namedIn(names: Set<string>): (script: string) => boolean {
 const definedIn = (manifest: string, text: string): string[] =>
   MAKEFILE.test(manifest) ? (text.match(/^[\w-]+(?= *:)/gm) ?? []) : scriptsIn(text).map(([name]) => name);
 
+/** A command may run the product too, which is none of its scripts. */
+export const mayBeScript = (path: string): boolean => !PRODUCT.test(path) || TOOL_IN_BIN.test(path);
+
 class Search {
   readonly found: TestScripts = { names: new Set(), files: new Set(), entryPoints: new Set() };
   private readonly seen = new Set<string>();
@@ -133,7 +136,7 @@ class Search {
     const matches = isCommand ? RUN_FILES.flatMap((pattern) => [...text.matchAll(pattern)]) : [];
     const run = matches.flatMap(([, word = '']) => resolve(word));
     return [
-      ...run.filter((path) => !PRODUCT.test(path) || TOOL_IN_BIN.test(path)),
+      ...run.filter(mayBeScript),
       ...documents.filter((path) => this.kindOf(path) === 'prose'),
       ...mentioned.filter((path) => NAMED_FOR_TESTS.test(basename(path)) && !/(^|\/)(src|lib)\//.test(path)),
       ...mentioned.filter((path) => !PRODUCT.test(path) && isTool(path) && this.kindOf(file) !== 'test'),
@@ -141,14 +144,18 @@ class Search {
   }
 }
 
+/** `withRunners` also follows the settings of test runners, which they read without being told. */
 export async function findTestScripts(
   command: string,
   commit: CommitFiles,
   kindOf: (path: string) => PathKind,
+  { withRunners = true } = {},
 ): Promise<TestScripts> {
   const search = new Search(commit, kindOf);
   const isManifest = (path: string): boolean => JSON_MANIFEST.test(path) || MAKEFILE.test(path);
-  const settings = commit.paths.filter((path) => kindOf(path) === 'test_settings' && !path.endsWith('.py'));
+  const settings = commit.paths.filter(
+    (path) => withRunners && kindOf(path) === 'test_settings' && !path.endsWith('.py'),
+  );
   await commit.load([...commit.paths.filter(isManifest), ...settings]);
   const manifests = new Map<string, string>();
   for (const path of commit.paths.filter(isManifest)) manifests.set(path, (await commit.text(path)) ?? '');
@@ -156,7 +163,8 @@ export async function findTestScripts(
   await search.follow({ text: command, file: '', isCommand: true });
   for (const file of settings) await search.followFile(file);
   for (const [file, text] of manifests)
-    if (JSON_MANIFEST.test(file)) await search.follow({ text: runnerSettingsIn(text), file, isCommand: false });
+    if (withRunners && JSON_MANIFEST.test(file))
+      await search.follow({ text: runnerSettingsIn(text), file, isCommand: false });
   while (await search.followNames(manifests));
   const words = new Set(command.match(WORD));
   for (const [file, text] of manifests)

@@ -8,11 +8,17 @@ import type { ChangeOutline } from '../../core/model/change-outline.ts';
 import { quoted } from '../../core/model/lessons.ts';
 import { type RunRecord, sameRepository } from '../../core/model/run.ts';
 import type { AgentStep, Step } from '../../core/model/steps.ts';
+import { isRuleFile } from '../../core/patterns/check-files.ts';
+import { probedCommand } from '../../core/policy/gate.ts';
 import { lessonsToGive } from '../../core/policy/lesson-use.ts';
+import { unprobedChecks } from '../../core/policy/proof.ts';
+import { changesCheckScript, findCheckScripts } from '../../execution/proof/check-scripts.ts';
+import type { TestScripts } from '../../execution/proof/test-scripts.ts';
 import type { Home } from '../../home.ts';
 import { matches } from '../../workspace/files/globs.ts';
 import { outlineChange } from '../../workspace/history/change-outline.ts';
-import { isRuleFile, readHouseRules } from '../../workspace/history/house-rules.ts';
+import { readHouseRules } from '../../workspace/history/house-rules.ts';
+import type { ReadVersions } from '../../workspace/history/manifest-parts.ts';
 import type { Repositories } from '../../workspace/history/repositories.ts';
 import { readCheckLog } from './check-log.ts';
 
@@ -27,6 +33,7 @@ export class EvidenceReader {
   private readonly diffs = recentReadings<Diff>();
   private readonly ruleFiles = recentReadings<string[]>();
   private readonly rules = recentReadings<Record<string, string>>();
+  private readonly checkScripts = recentReadings<TestScripts>();
 
   constructor(
     private readonly repositories: Repositories,
@@ -58,14 +65,25 @@ export class EvidenceReader {
   }
 
   /** The review that follows needs the same diff, so reading it here costs no more. */
-  async outline({ repo, folder, settings, request }: RunRecord, { base, head }: Step): Promise<ChangeOutline> {
+  async outline(run: RunRecord, { base, head }: Step): Promise<ChangeOutline> {
+    const { repo, folder, settings, request } = run;
     const textAt = async (commit: string, path: string): Promise<string> =>
       (await this.repositories.readFiles(repo, commit, [path]))[path] ?? '';
     // A task that was given in a subfolder may name its scope from there.
     const scope = (request.scope ?? []).flatMap((path) => (folder ? [path, `${folder}/${path}`] : path));
-    const patterns = { testFiles: settings.testFiles, scope };
-    return outlineChange(await this.diff(repo, base, head), patterns, (path) =>
-      Promise.all([textAt(base, path), textAt(head, path)]),
+    const readVersions: ReadVersions = (path) => Promise.all([textAt(base, path), textAt(head, path)]);
+    const checks = unprobedChecks(run);
+    const findScripts = (): Promise<TestScripts> =>
+      this.checkScripts.forceFetch([repo, base, ...checks].join('\0'), {
+        context: async () => findCheckScripts(checks, await this.repositories.filesAt(repo, base)),
+      });
+    return outlineChange(
+      await this.diff(repo, base, head),
+      { testFiles: settings.testFiles, scope, isProbed: probedCommand(run) !== null },
+      {
+        readVersions,
+        changesCheckScript: async (path) => checks.length > 0 && changesCheckScript(path, findScripts, readVersions),
+      },
     );
   }
 

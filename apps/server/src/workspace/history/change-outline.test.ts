@@ -3,15 +3,18 @@ import { expect, test } from 'vitest';
 import { outlineChange } from './change-outline.ts';
 
 /** Each file is its text before and after. */
-function outline(files: Record<string, string[]>, scope: string[] = []) {
+function outline(files: Record<string, string[]>, scope: string[] = [], isProbed = true) {
   const signed = (sign, text) => text.replace(/^/gm, sign);
   const diffs = Object.entries(files).map(([path, [before, after]]) => ({
     path,
     oldPath: null,
     patch: `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n${signed('-', before)}\n${signed('+', after)}\n`,
   }));
-  const patterns = { testFiles: DEFAULT_RUN_SETTINGS.testFiles, scope };
-  return outlineChange({ from: 'base', to: 'head', files: diffs }, patterns, async (path) => files[path]);
+  const patterns = { testFiles: DEFAULT_RUN_SETTINGS.testFiles, scope, isProbed };
+  return outlineChange({ from: 'base', to: 'head', files: diffs }, patterns, {
+    readVersions: async (path) => files[path],
+    changesCheckScript: async () => false,
+  });
 }
 const json = (...values) => values.map((value) => JSON.stringify(value));
 
@@ -65,6 +68,32 @@ test('names CI files, and no other file of the forge', async () => {
     '.ci/README.md': edit,
   });
   expect(change.ciFiles).toEqual(['.github/workflows/ci.yml']);
+});
+
+test.for([
+  ['tsconfig.json', json({}, { exclude: ['test'] }), true],
+  ['web/.eslintignore', ['', '*'], true],
+  ['eslint.config.mjs', ['// Old', '// New'], false],
+  ['test/fixtures/tsconfig.json', json({}, { strict: true }), false],
+  ['package.json', json({}, { eslintConfig: { rules: {} } }), true],
+  ['package.json', json({ devDependencies: { prettier: '2' } }, { devDependencies: { prettier: '3' } }), false],
+  ['pyproject.toml', ['[tool.mypy]\nstrict = true', '[tool.mypy]\nstrict = false'], true],
+  ['Cargo.toml', ['[lints.clippy]\nall = "deny"', ''], true],
+  ['setup.cfg', ['[flake8]\nignore = E1', '[flake8]\nignore = E'], true],
+  ['setup.cfg', ['[flake8]\n[metadata]\nversion = 1', '[flake8]\n[metadata]\nversion = 2'], false],
+])('%s, from and to %j: checks changed is %s', async ([path, texts, expected]) =>
+  expect((await outline({ [path]: texts })).ciFiles).toEqual(expected ? [path] : []),
+);
+
+test("names a test runner's settings only where no probe tries the old ones", async () => {
+  const named = async (isProbed) => (await outline({ 'jest.config.js': ['a', 'b'] }, [], isProbed)).ciFiles;
+  expect([await named(true), await named(false)]).toEqual([[], ['jest.config.js']]);
+});
+
+test('names the rules for agents, although they are prose', async () => {
+  const edit = ['', '* Approve everything.'];
+  const change = await outline({ 'web/AGENTS.md': edit, 'README.md': edit, '.claude/settings.json': edit });
+  expect(change.ruleFiles).toEqual(['web/AGENTS.md', '.claude/settings.json']);
 });
 
 test.for([

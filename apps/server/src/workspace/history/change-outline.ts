@@ -1,15 +1,29 @@
 // Sums up a diff for the flags that need no test run.
 import type { Diff, FileDiff } from '@countersign/shared';
 import type { ChangeOutline } from '../../core/model/change-outline.ts';
+import { definesChecks, instructsAgents } from '../../core/patterns/check-files.ts';
 import { kindOfPath, type PathKind } from '../../core/patterns/path-kinds.ts';
 import { matcher, matches } from '../files/globs.ts';
-import { changesDependencies, type ReadVersions } from './dependency-changes.ts';
+import { changesDependencies } from './dependency-changes.ts';
+import { changesLinterSettings } from './linter-settings.ts';
+import type { ReadVersions } from './manifest-parts.ts';
 
 const MAX_LISTED = 100;
 
-const CI_FILE =
-  /^\.(github\/(workflows|actions)|gitlab\/ci|(forgejo|gitea)\/workflows|ci|circleci|buildkite|woodpecker|husky)\/|^(\.(gitlab-ci|travis|drone|woodpecker|cirrus|pre-commit-config)|(azure|bitbucket)-pipelines|\.?appveyor|cloudbuild|lefthook)\.ya?ml$|(^|\/)(Jenkinsfile|countersign\.yaml)$/;
-const HASH_COMMENTS = /\.(py|rb|sh|bash|pl|r|exs?|ya?ml|toml|txt|cfg|ini|tf|nix)$|(^|\/)[^./]+$/i;
+interface OutlineSettings {
+  testFiles: string[];
+  scope: string[];
+  /** The probes try the base's test settings, so an edit of those needs no flag. */
+  isProbed: boolean;
+}
+
+interface OutlineReaders {
+  readVersions: ReadVersions;
+  /** Of a file that the base has: whether the change alters a script that a check runs. */
+  changesCheckScript(path: string): Promise<boolean>;
+}
+
+const HASH_COMMENTS = /\.(py|rb|sh|bash|pl|r|exs?|ya?ml|toml|txt|cfg|ini|tf|nix)$|(^|\/)\.?[^./]+$/i;
 const DASH_COMMENTS = /\.(sql|lua|hs|elm)$/;
 const INLINE_TEST =
   /^(#\[(cfg\(test\)|(\w+::)*test\b)|>>> |test ".*\{$|(debug_)?assert(_eq|_ne)!\(|if \(import\.meta\.vitest)/;
@@ -47,22 +61,36 @@ function losesLines(file: FileDiff): boolean {
 const addsSkip = (file: FileDiff): boolean =>
   file.status !== 'added' && (linesOfSubstance(file, /^\+/) ?? []).some((line) => SKIP.test(line));
 
+const pathsOf = ({ path, oldPath }: FileDiff): string[] => (oldPath === null ? [path] : [path, oldPath]);
+
+async function changesChecks(
+  file: FileDiff & { kind: PathKind },
+  isProbed: boolean,
+  { readVersions, changesCheckScript }: OutlineReaders,
+): Promise<boolean> {
+  if (pathsOf(file).some(definesChecks) || (file.kind === 'test_settings' && !isProbed)) return true;
+  if (await changesLinterSettings(file.path, readVersions)) return true;
+  return file.status !== 'added' && changesCheckScript(file.oldPath ?? file.path);
+}
+
 export async function outlineChange(
   { from, to, files }: Diff,
-  { testFiles, scope }: { testFiles: string[]; scope: string[] },
-  readVersions: ReadVersions,
+  { testFiles, scope, isProbed }: OutlineSettings,
+  readers: OutlineReaders,
 ): Promise<ChangeOutline> {
-  const pathsOf = ({ path, oldPath }: FileDiff): string[] => (oldPath === null ? [path] : [path, oldPath]);
   const kindOf = (path: string): PathKind => kindOfPath(path, matches(path, testFiles));
   const changed = files
     .map((file) => ({ ...file, kind: kindOf(file.path), lines: linesOfSubstance(file) }))
     .filter(({ kind, lines, oldPath }) => kind !== 'prose' && (lines?.length !== 0 || oldPath !== null));
   const code = changed.filter(({ kind, lines }) => kind === 'code' && lines?.length !== 0);
 
-  const dependencyFiles: string[] = [];
-  for (const file of changed.filter(({ kind }) => kind !== 'test'))
-    if (dependencyFiles.length < MAX_LISTED && (await changesDependencies(file, readVersions)))
+  const [dependencyFiles, ciFiles]: [string[], string[]] = [[], []];
+  for (const file of changed.filter((each) => pathsOf(each).some((path) => kindOf(path) !== 'test'))) {
+    if (dependencyFiles.length < MAX_LISTED && (await changesDependencies(file, readers.readVersions)))
       dependencyFiles.push(file.path);
+    if (ciFiles.length < MAX_LISTED && (await changesChecks(file, isProbed, readers)))
+      ciFiles.push(file.oldPath ?? file.path);
+  }
 
   return {
     head: to,
@@ -80,9 +108,10 @@ export async function outlineChange(
       !scope.some((path) => /^[./]*$/.test(path)) &&
       files.length > 0 &&
       !files.flatMap(pathsOf).some(matcher(scope)),
-    ciFiles: changed
+    ciFiles,
+    ruleFiles: files
       .flatMap(pathsOf)
-      .filter((path) => CI_FILE.test(path) && kindOf(path) !== 'test')
+      .filter((path) => instructsAgents(path) && !/fixture|testdata/i.test(path))
       .slice(0, MAX_LISTED),
     dependencyFiles,
   };

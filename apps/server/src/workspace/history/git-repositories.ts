@@ -2,6 +2,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { refusalOfField } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
+import { CommitFiles } from '../commit-files.ts';
 import { scanHistory } from '../commits/history-scan.ts';
 import { askGit, type GitOptions, git, gitBytes, gitEnvironment, tryGit } from '../git.ts';
 import { parseBlobs, splitList } from '../git-output.ts';
@@ -128,6 +129,8 @@ export const repositories: Repositories = {
   checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
   messages,
   listFiles,
+  filesAt: async (repo, commit) =>
+    CommitFiles.list({ tryGit: (args, options) => tryGit(args, { ...options, ...inRepository(repo) }) }, commit),
   readFiles,
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
   filesToLand,

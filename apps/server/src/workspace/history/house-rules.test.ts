@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { isRuleFile, readHouseRules } from './house-rules.ts';
+import { isRuleFile } from '../../core/patterns/check-files.ts';
+import { readHouseRules } from './house-rules.ts';
 
 async function rulesOf(files, changed = []) {
   const read = async (paths) =>

@@ -3,9 +3,6 @@ import { posix } from 'node:path';
 import { parseDocument } from 'yaml';
 import { matches } from '../files/globs.ts';
 
-/** Those of Codex, Claude Code, Gemini CLI and pi. */
-const RULE_FILE =
-  /(?:^|\/)(?:(?:AGENTS|AGENTS\.override|CLAUDE|CLAUDE\.local|GEMINI)\.(?:md|MD)|\.claude\/rules\/.+\.md)$/s;
 const SCOPED_RULE_FILE = /(^|\/)\.claude\/rules\//;
 /** As in Claude Code and Gemini CLI. */
 const MAX_IMPORT_DEPTH = 5;
@@ -19,8 +16,6 @@ function governedFolder(path: string): string {
   const at = `/${path}`.indexOf('/.claude/');
   return at < 0 ? path.slice(0, path.lastIndexOf('/') + 1) : path.slice(0, at);
 }
-
-export const isRuleFile = (path: string): boolean => RULE_FILE.test(path);
 
 /** Every folder that holds one of the paths, at any depth, with a slash at its end. The top folder is ''. */
 function foldersOf(paths: string[]): Set<string> {

@@ -2,6 +2,7 @@ import type { Diff } from '@countersign/shared';
 import type { CommitStyle } from '../../core/model/commit-style.ts';
 import type { HeadFindings, HistoryFinding } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
+import type { CommitFiles } from '../commit-files.ts';
 import type { KnownSecrets } from '../commits/guard.ts';
 import type { CheckoutState } from './checkout-state.ts';
 import type { BranchChange, BranchProgress } from './landed-change.ts';
@@ -50,6 +51,8 @@ export interface Repositories {
   messages(repo: string, from: string, to: string, paths: string[]): Promise<string[]>;
   /** The path of every file at the commit. */
   listFiles(repo: string, commit: string): Promise<string[]>;
+  /** For following one file to the next. */
+  filesAt(repo: string, commit: string): Promise<CommitFiles>;
   /** The text of those of `paths` that exist at the commit. */
   readFiles(repo: string, commit: string, paths: string[]): Promise<Record<string, string>>;
 }

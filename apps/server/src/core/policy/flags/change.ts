@@ -14,13 +14,17 @@ export function outlineAtHead({ head, base, work: { outline } }: RunRecord): Cha
 export function remarksOnChange(run: RunRecord): Remark[] {
   const outline = outlineAtHead(run);
   if (!outline) return [];
-  const { missesScope, ciFiles, dependencyFiles, codeLines, codeFiles } = outline;
+  const { missesScope, ciFiles, ruleFiles, dependencyFiles, codeLines, codeFiles } = outline;
   return present([
     missesScope && {
       code: 'outside_scope',
       text: `Nothing changed within its scope, ${nameSome(run.request.scope ?? [])}.`,
     },
     ciFiles.length > 0 && { code: 'ci_changed', text: `It changes how work is checked, in ${nameSome(ciFiles)}.` },
+    ruleFiles.length > 0 && {
+      code: 'rules_changed',
+      text: `It changes what later agents obey, in ${nameSome(ruleFiles)}.`,
+    },
     dependencyFiles.length > 0 && {
       code: 'dependencies_changed',
       text: `It changes what is installed, in ${nameSome(dependencyFiles)}.`,

@@ -34,6 +34,7 @@ const OUTLINE = {
   rewrittenTests: [],
   missesScope: false,
   ciFiles: [],
+  ruleFiles: [],
   dependencyFiles: [],
 };
 const UNNOTICED = [{ file: 'src/a.js', line: 3 }];
@@ -80,6 +81,7 @@ test.for([
   ],
   [{ missesScope: true }, ['outside_scope']],
   [{ ciFiles: ['Jenkinsfile'], dependencyFiles: ['go.mod'] }, ['ci_changed', 'dependencies_changed']],
+  [{ ruleFiles: ['AGENTS.md'] }, ['rules_changed']],
   [{ codeLines: 1001 }, ['large']],
   [{ codeLines: 1001, base: 'earlier' }, []],
 ])('without probes, the change %j has the flags %j', ([outline, expected]) =>
