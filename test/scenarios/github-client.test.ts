@@ -132,6 +132,8 @@ describe('CI', () => {
       ci: '\n  pull_request:\n    branches: [main]',
       lint: '[push]',
       docs: '{ pull_request: { paths: [docs] } }',
+      scripts: '{ pull_request: { paths: ["**.js"] } }',
+      pushed: '{ push: { paths-ignore: ["docs/**"] } }',
       release: '{ push: { branches: [main] } }',
       labels: '{ pull_request: { types: [labeled] } }',
       broken: '[',
@@ -142,10 +144,15 @@ describe('CI', () => {
       workflows: Object.keys(triggers),
       requiredChecks: { byRules: ['test', 'countersign'], byProtection: ['jenkins'] },
     });
-    const missingChecks = { names: ['test', 'jenkins', 'ci', 'lint'], overdue: false };
+    const missingChecks = { names: ['test', 'jenkins', 'ci', 'lint', 'scripts', 'pushed'], overdue: false };
     expect(await ciOf([])).toMatchObject({ ci: 'pending', missingChecks });
     wait(60 * MINUTE);
-    const [jobs, runs] = [[job(0, 'success')], [ran('success'), ran('success', 'lint', 'push')]];
+    const jobs = [job(0, 'success')];
+    const runs = [
+      ran('success'),
+      ran('success', 'scripts'),
+      ...['lint', 'pushed'].map((name) => ran('success', name, 'push')),
+    ];
     expect((await ciOf(jobs, runs)).missingChecks).toEqual({ names: ['jenkins'], overdue: true });
     expect((await ciOf([...jobs, { name: 'jenkins', conclusion: 'success' }], runs)).ci).toBe('passed');
   });

@@ -1,52 +1,15 @@
 // The checks that a repository calls for. GitHub lists a check only once it has been created, which can take hours.
 import { LRUCache } from 'lru-cache';
-import { parse } from 'yaml';
-import { z } from 'zod';
 import { repositories } from '../../workspace/history/git-repositories.ts';
 import type { CheckListing } from './check-listing.ts';
 import { hasStatus } from './client.ts';
+import type { BranchChanges } from './remote.ts';
 import type { HostedRepository } from './repository.ts';
 import { ChecksOfBranch, ChecksOfRule, type Pull, type Workflow, Workflows } from './schemas.ts';
+import { isSureToStart } from './workflow-triggers.ts';
 
 const KEPT_MS = 5 * 60_000;
 const UNREADABLE = 'checks that the token may not read';
-
-const Names = z.union([z.string().transform((name) => [name]), z.array(z.string())]);
-const Triggers = z.object({
-  on: z.union([
-    Names.transform((events): Record<string, unknown> => Object.fromEntries(events.map((event) => [event, null]))),
-    z.record(z.string(), z.unknown()),
-  ]),
-});
-/** Any other filter, such as `paths`, may keep the workflow from starting. */
-const PlainFilter = z.strictObject({ branches: Names.optional(), types: Names.optional() }).nullable();
-
-function admits(filter: unknown, branch: string): boolean {
-  const { success, data } = PlainFilter.safeParse(filter);
-  const { branches = ['**'], types = ['opened', 'synchronize'] } = data ?? {};
-  return (
-    success &&
-    (branches.includes('**') || branches.includes(branch)) &&
-    !branches.some((pattern) => pattern.startsWith('!')) &&
-    types.includes('opened') &&
-    types.includes('synchronize')
-  );
-}
-
-function triggersIn(file: string): Record<string, unknown> {
-  try {
-    return Triggers.parse(parse(file, { logLevel: 'error' })).on;
-  } catch {
-    // GitHub itself reports a broken workflow, as a run that could not start.
-    return {};
-  }
-}
-
-/** Whether a workflow's file leaves no doubt that each head of the pull request starts it. */
-function isSureToStart(file: string, { base, head }: Pull): boolean {
-  const on = triggersIn(file);
-  return admits(on.pull_request, base.ref) || admits(on.push, head.ref);
-}
 
 /** Some tokens, plans and servers have no such thing to read. */
 const orNone = <T>(reading: Promise<T[]>): Promise<T[]> =>
@@ -63,7 +26,18 @@ async function workflowsFor(repository: HostedRepository, pull: Pull, head: stri
   if (active.length === 0) return [];
   const paths = active.map(({ path }) => path);
   const files = await repositories.readFiles(repository.remote.local.cwd, head, paths);
-  return active.filter(({ path }) => isSureToStart(files[path] ?? '', pull));
+  let changes: Promise<BranchChanges> | undefined;
+  const changed = (which: keyof BranchChanges) => async (): Promise<string[]> => {
+    changes ??= repository.remote.changesOf(head, pull.base.ref);
+    return (await changes)[which];
+  };
+  const events = {
+    pull_request: { branch: pull.base.ref, changedFiles: changed('all') },
+    // A push is filtered by what it brings, and that is at least the last commit.
+    push: { branch: pull.head.ref, changedFiles: changed('inLastCommit') },
+  };
+  const starts = await Promise.all(active.map(({ path }) => isSureToStart(files[path] ?? '', events)));
+  return active.filter((_, index) => starts[index]);
 }
 
 export class ExpectedChecks {

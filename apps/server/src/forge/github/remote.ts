@@ -22,6 +22,12 @@ function tokenVariables({ env }: GitOptions, url: string, token: string): NodeJS
   return variables;
 }
 
+/** The paths that a pull request changes. */
+export interface BranchChanges {
+  all: string[];
+  inLastCommit: string[];
+}
+
 /** The git side of a repository on GitHub: the remote of a local repository that leads there. */
 export class Remote extends GitRemote {
   private constructor(
@@ -75,5 +81,17 @@ export class Remote extends GitRemote {
     const fork = tip && (await mergeBase(head, [tip], this.local));
     if (!fork || fork === base) return null;
     return (await this.contains(fork, base)) || !(await this.contains(head, base)) ? fork : null;
+  }
+
+  /** Since `head` left the branch `into`, as that is now. A renamed file has its new name. */
+  async changesOf(head: string, into: string): Promise<BranchChanges> {
+    const tip = await this.fetch(into);
+    const changedSince = async (...from: string[]): Promise<string[]> => {
+      const { stdout } = await tryGit(['diff-tree', '-r', '-z', '-M', '--name-only', ...from, head, '--'], this.local);
+      return stdout.toString().split('\0').filter(Boolean);
+    };
+    const all = tip === null ? [] : await changedSince('--merge-base', tip);
+    const last = new Set(await changedSince(`${head}^`));
+    return { all, inLastCommit: all.filter((path) => last.has(path)) };
   }
 }
