@@ -46,3 +46,25 @@ test('a push whose step failed leaves no success behind', async ({ world, github
   expect([pullRequest, project.statuses[0].state]).toEqual([null, 'success']);
   await until('the status to be withdrawn', () => project.standing(head) === 'pending');
 });
+
+test("a rejection succeeds only once the pull request has left GitHub's merge queue unmerged", async ({
+  world,
+  github,
+  project,
+}) => {
+  project.hasMergeQueue = true;
+  await world.start(github.settings({ ...NO_POLLS, checksGrace: '1ms' }));
+  const run = await deliver(world, project);
+  await run.act('merge', { head: (await run.reach('ready')).head });
+  await run.until('the queue', ({ pullRequest }) => pullRequest?.mergeState === 'queued');
+  const { queuedAs } = project.pull;
+
+  Object.assign(project.pull, { state: 'merged', queuedAs: undefined });
+  await expect(run.act('reject')).rejects.toThrow('has just merged');
+  Object.assign(project.pull, { state: 'open', queuedAs });
+  project.fail('graphql', FORBIDDEN, ALWAYS);
+  await expect(run.act('reject')).rejects.toThrow('may still be merged');
+  project.mishaps.clear();
+  await run.act('reject');
+  expect(project.pull.queuedAs).toBeUndefined();
+});

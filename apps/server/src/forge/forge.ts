@@ -64,6 +64,8 @@ export interface Forge {
    * `message` is that of the run's whole change. Throws an `UnsettledMerge` if the outcome is yet to be learnt.
    */
   merge(run: Run, basis: Basis, message: string): Promise<{ report: PullRequestReport; refusal: string | null }>;
+  /** Takes the pull request out of the forge's merge queue. False if that has merged it already. */
+  leaveQueue(run: Run, number: number): Promise<boolean>;
   /** Closes it with one comment that holds the ruling and every finding. The branch is kept. Null if there is none. */
   close(run: Run): Promise<PullRequestReport | null>;
   /** Throws a `Refusal`. */

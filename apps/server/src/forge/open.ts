@@ -16,6 +16,7 @@ export function openForge(forgeOptions: ForgeOptions): Forge {
     setStatus: async (run, commit, basis) => (await forge()).setStatus(run, commit, basis),
     withdrawStatus: async (run, commit) => (await forge()).withdrawStatus(run, commit),
     merge: async (run, basis, message) => (await forge()).merge(run, basis, message),
+    leaveQueue: async (run, number) => (await forge()).leaveQueue(run, number),
     close: async (run) => (await forge()).close(run),
     issue: async (repo, number) => (await forge()).issue(repo, number),
     labelIssue: async (repo, number, change) => (await forge()).labelIssue(repo, number, change),

@@ -151,6 +151,10 @@ export class GitHub implements Forge {
     });
   }
 
+  leaveQueue(run: Run, number: number): Promise<boolean> {
+    return this.forRun(run, (_, repository) => leaveQueue(repository, number));
+  }
+
   close(run: Run): Promise<PullRequestReport | null> {
     return this.forRun(run, async (pullRequest, repository) => {
       const pull = await pullRequest.find();

@@ -23,7 +23,16 @@ export async function followInQueue(repository: HostedRepository, number: number
   return mergeQueueEntry !== null || state === 'MERGED';
 }
 
-export async function leaveQueue(repository: HostedRepository, number: number): Promise<void> {
-  const { id, mergeQueueEntry } = await repository.query(PLACE, { number }, QueuePlace);
-  if (mergeQueueEntry) await repository.query(DEQUEUE, { id }, z.unknown());
+/** False if it is too late, as the queue has merged the pull request. */
+export async function leaveQueue(repository: HostedRepository, number: number): Promise<boolean> {
+  const place = (): Promise<z.infer<typeof QueuePlace>> => repository.query(PLACE, { number }, QueuePlace);
+  const { id, state, mergeQueueEntry } = await place();
+  if (!mergeQueueEntry) return state !== 'MERGED';
+  try {
+    await repository.query(DEQUEUE, { id }, z.unknown());
+  } catch (error) {
+    // It may have left by itself meanwhile, merged or not.
+    if ((await place()).mergeQueueEntry) throw error;
+  }
+  return (await place()).state !== 'MERGED';
 }

@@ -24,6 +24,7 @@ import { configurationFor } from '../../settings/load.ts';
 import type { ReceiptFor } from '../../store/receipts.ts';
 import { Locks } from '../../workspace/locks.ts';
 import { checkAllowListHolds } from '../allow-list.ts';
+import { withdrawFromForgeQueue } from '../forge/queue-withdrawal.ts';
 import type { Runtime } from '../runtime.ts';
 import { describeEarlierRun, requestForFollowUp } from './follow-up.ts';
 import { requestForRerun } from './rerun.ts';
@@ -165,6 +166,7 @@ export class Requests {
     const { runs, dispatcher, store } = this.runtime;
     const before = runs.get(id).flow.announced.state;
     const command = await this.commandFor(id, request, by);
+    await withdrawFromForgeQueue(this.runtime, id, command);
     return store.writes.request(() => {
       // New settings or a new head may be all that the run was waiting for, and then it has resumed already.
       if (request.action === 'resume' && before === 'needs_operator' && runs.get(id).flow.announced.state !== before)
