@@ -95,6 +95,11 @@ test.for<[Outcomes, Findings['unanswered'], Partial<Experiments>?]>([
   expect((await probe(outcomes, more)).unanswered).toEqual(expected);
 });
 
+test('a commit whose own tests hang, where no check runs them, is left in doubt', async () => {
+  const findings = await new Probes(FIX, [], async () => ({ is: 'timed_out', output: '' })).findings();
+  expect(findings).toMatchObject({ newTests: 'inconclusive', unanswered: ['newTests', 'hunks'] });
+});
+
 test("the time is six test runs and at least a minute, within the run's own limit", () => {
   const left = (...given: ConstructorParameters<typeof ProbeTime>): number => new ProbeTime(...given).leftMs;
   expect([

@@ -61,7 +61,8 @@ export class Probes {
       const newTests = comparisons.length > 0 ? 'inconclusive' : 'none';
       if (comparisons.length > 0) this.output.newTests = head.output;
       const untried = { total: hunks.length, untried: hunks.length };
-      return { ...common, ...(fails(head) && { failsOwnTests: true }), newTests, unnoticed: [], hunks: untried };
+      const why: Partial<Findings> = fails(head) ? { failsOwnTests: true } : { unanswered: ['newTests', 'hunks'] };
+      return { ...common, ...why, newTests, unnoticed: [], hunks: untried };
     }
     // The commit passes only with what it adds to the tests, and an added file can skip an old test that hangs.
     if (oldTests === 'inconclusive' && baseHasTests) this.unanswered.push('oldTests');

@@ -92,7 +92,7 @@ function fromBeforeFlags(run: RunRecord, { oldTests }: Proof): Remark | null {
   if (oldTests === 'skipped' && run.settings.test !== null)
     return {
       code: 'unprobed',
-      text: 'It was submitted under 0.1.0, so its tests were not probed. Reconfigure it to have that done.',
+      text: 'It was submitted under 0.1.0, so its tests are not probed unless it is reconfigured.',
     };
   return outlineAtHead(run)
     ? null
