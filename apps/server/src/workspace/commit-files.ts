@@ -25,15 +25,14 @@ export interface LineEdit {
 }
 
 /** Enough to read commits. */
-type GitRunner = Pick<Worktree, 'tryGit'>;
+type GitRunner = Pick<Worktree, 'tryGit' | 'gitBytes'>;
 
 const MAX_TEXT_BYTES = 1 << 20;
 
 const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
 
 async function rawGit(worktree: GitRunner, args: string[], input?: string): Promise<string> {
-  const options = input === undefined ? {} : { input: bytesOf(input) };
-  return outputOf(args, await worktree.tryGit(args, options)).toString('latin1');
+  return (await worktree.gitBytes(args, input === undefined ? {} : { input: bytesOf(input) })).toString('latin1');
 }
 
 export class CommitFiles {

@@ -1,7 +1,8 @@
 import { allowedVariables, isForGit } from '../../execution/environment.ts';
 import { mergeBase } from '../../workspace/ancestry.ts';
 import { readConfig } from '../../workspace/config.ts';
-import { type GitOptions, gitEnvironment } from '../../workspace/git.ts';
+import { type GitOptions, git, gitEnvironment } from '../../workspace/git.ts';
+import { splitList } from '../../workspace/git-output.ts';
 import { requireRepository } from '../../workspace/missing-repository.ts';
 import type { ForgeOptions } from '../forge.ts';
 import { GitRemote } from '../remote.ts';
@@ -86,11 +87,11 @@ export class Remote extends GitRemote {
   /** Since `head` left the branch `into`, as that is now. A renamed file has its new name. */
   async changesOf(head: string, into: string): Promise<BranchChanges> {
     const tip = await this.fetch(into);
-    const changedSince = async (...from: string[]): Promise<string[]> => {
-      const { stdout } = await tryGit(['diff-tree', '-r', '-z', '-M', '--name-only', ...from, head, '--'], this.local);
-      return stdout.toString().split('\0').filter(Boolean);
-    };
-    const all = tip === null ? [] : await changedSince('--merge-base', tip);
+    const fork = tip && (await mergeBase(head, [tip], this.local));
+    if (!fork || fork === head) return { all: [], inLastCommit: [] };
+    const changedSince = async (from: string): Promise<string[]> =>
+      splitList(await git(['diff-tree', '-r', '-z', '-M', '--name-only', from, head, '--'], this.local));
+    const all = await changedSince(fork);
     const last = new Set(await changedSince(`${head}^`));
     return { all, inLastCommit: all.filter((path) => last.has(path)) };
   }

@@ -76,6 +76,17 @@ async function listFiles(repo: string, commit: string): Promise<string[]> {
   return splitList(await git(['ls-tree', '-r', '-z', '--name-only', commit], inRepository(repo)));
 }
 
+async function filesAt(repo: string, commit: string): Promise<CommitFiles> {
+  const place = inRepository(repo);
+  return CommitFiles.list(
+    {
+      tryGit: (args, options) => tryGit(args, { ...options, ...place }),
+      gitBytes: (args, options) => gitBytes(args, { ...options, ...place }),
+    },
+    commit,
+  );
+}
+
 const MAX_MESSAGES = 10;
 
 async function messages(repo: string, from: string, to: string, paths: string[]): Promise<string[]> {
@@ -129,8 +140,7 @@ export const repositories: Repositories = {
   checkoutState: async (repo) => readCheckoutState(inRepository(repo)),
   messages,
   listFiles,
-  filesAt: async (repo, commit) =>
-    CommitFiles.list({ tryGit: (args, options) => tryGit(args, { ...options, ...inRepository(repo) }) }, commit),
+  filesAt,
   readFiles,
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
   filesToLand,
