@@ -8,6 +8,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
 import { lessonsOf } from '../core/model/streams.ts';
+import { runsLandingWith } from '../core/policy/merge-groups.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { FreezeObserver } from '../execution/local/executor.ts';
 import { SILENT_RUNNER } from '../execution/local/freezes.ts';
@@ -272,7 +273,8 @@ export class Runtime implements StepObserver, FreezeObserver {
       const found = this.openStep(key);
       if (!found || !onlyReadsHead(found.step)) return;
       const { order } = found.step;
-      for (const { id } of order.kind === 'combine' ? order.members : [found.run]) await this.followBranch(id);
+      const ids = order.kind === 'combine' ? runsLandingWith(order, { run: (id) => this.runs.get(id) }) : [found.run.id];
+      for (const id of ids) await this.followBranch(id);
     } catch (error) {
       this.log.error({ err: error, ...key }, "A run's branch could not be read");
     }

@@ -12,6 +12,7 @@ import { type Change, titlesOf } from './change.ts';
 const FATES = {
   cannotLand: { warns: true, text: 'holds its work, and so cannot land' },
   awaitsMending: { warns: true, text: 'holds its work, and waits for that to be mended' },
+  awaitsResuming: { warns: true, text: 'holds its work, and cannot land until this run is resumed' },
   asks: { warns: true, text: 'will ask whether to go on without its work' },
   waitsForEver: { warns: true, text: 'keeps waiting, since an archived run does not finish' },
   landsNext: { warns: true, text: 'waits only for this work, and then lands by itself' },
@@ -32,7 +33,7 @@ function fateOf({ action, after, worldBefore, worldAfter }: Change, later: RunRe
   const withdrawn = withdrawnWork({ run: later, world: worldAfter })?.is;
   if (withdrawn !== withdrawnWork({ run: earlier, world: worldBefore })?.is) {
     if (withdrawn === 'rejected') return 'cannotLand';
-    if (withdrawn === 'being_mended') return 'awaitsMending';
+    if (withdrawn === 'being_mended') return action === 'stop' ? 'awaitsResuming' : 'awaitsMending';
   }
   const [was, is] = [statusOf(earlier).reason, statusOf(later).reason];
   if (is !== was && is === 'dependency_failed') return 'asks';

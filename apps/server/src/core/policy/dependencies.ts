@@ -54,10 +54,15 @@ export function heldWork({ run, world }: RunAmongOthers): { dependency: RunRecor
   return [...held.values()];
 }
 
-/** Whether, at the commit that `run` holds or a later one, the dependency was sent back, was taken over or took in mended work. */
+/**
+ * Whether, at the commit that `run` holds or a later one, the dependency was sent back, was taken over, was changed by
+ * hand or took in mended work.
+ */
 function wasSentBack(run: RunRecord, dependency: RunRecord): boolean {
   const commits = commitsOf(dependency);
-  const since = commits.slice(commits.findLastIndex((commit) => run.merge.included.includes(commit)));
+  const held = commits.findLastIndex((commit) => run.merge.included.includes(commit));
+  if (dependency.work.heads.slice(held + 1).some(({ stepId }) => stepId === null)) return true;
+  const since = commits.slice(held);
   const { revisions, takeovers } = dependency.operator;
   const changes = [...revisions, ...takeovers].filter(({ neededNoChange }) => !neededNoChange);
   const takings = dependency.steps.filter(({ order }) => order.kind === 'sync' && order.dependency);
@@ -82,6 +87,8 @@ export function withdrawnWork({ run, world }: RunAmongOthers): WithdrawnWork | n
     if (control === 'rejected') return { is: 'rejected', dependency };
     const inherited = control === 'merged' ? null : within(dependency);
     if (inherited) return inherited.is === 'rejected' ? inherited : { is: 'being_mended', dependency };
+    // A stop that took it out of the merge queue must also keep it from landing inside a later run.
+    if (control === 'stopped') return { is: 'being_mended', dependency };
     if (!wasSentBack(holder, dependency)) return null;
     if (!isFinished(dependency)) return { is: 'being_mended', dependency };
     return holder.merge.included.includes(dependency.head) ? null : { is: 'mended', dependency };
@@ -103,9 +110,13 @@ export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
       'dependency_rejected',
       `This run holds the work of "${dependency.title}", which was rejected, so it cannot land. Rerun it without that work, or reject it too.`,
     );
+  const { control, takenOverBy } = dependency.operator;
   const state = lowerFirst(STATE_LABELS[statusOf(dependency).state]);
-  const why = dependency.operator.takenOverBy === null ? 'was sent back' : 'has been taken over';
-  const detail = `Work that this run holds ${why}. It waits for "${dependency.title}" (${state}), and then takes in the mended work.`;
+  const why = takenOverBy === null ? 'was sent back' : 'has been taken over';
+  const detail =
+    control === 'stopped'
+      ? `This run holds the work of "${dependency.title}", which was stopped. It waits until that run is resumed.`
+      : `Work that this run holds ${why}. It waits for "${dependency.title}" (${state}), and then takes in the mended work.`;
   return { state: 'waiting', reason: 'dependency', detail };
 }
 

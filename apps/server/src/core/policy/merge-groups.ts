@@ -1,9 +1,10 @@
 // Which runs of the merge queue are checked and landed together.
 import type { Recorder } from '../decision/flow.ts';
-import type { GroupMember, LandOrder } from '../model/merge-queue.ts';
+import type { GroupMember, GroupOrder, LandOrder } from '../model/merge-queue.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isGroupStep } from '../model/steps.ts';
-import { mayDeliver } from './dependencies.ts';
+import type { World } from '../model/world.ts';
+import { heldWork, mayDeliver } from './dependencies.ts';
 import { isUnderWay } from './merge-order.ts';
 import { mergeIsDue } from './merging.ts';
 
@@ -23,6 +24,13 @@ export function groupHolds({ run: leader, world }: Reader, members: GroupMember[
     const isActive = run === leader ? run.operator.control === 'active' : isUnderWay(run);
     return isAsItWas && isActive && belongsInQueue({ run, world: { ...world, run: runOf } });
   });
+}
+
+/** The ids of the members, and of the unmerged runs whose work they hold. */
+export function runsLandingWith({ members }: GroupOrder, world: Pick<World, 'run'>): string[] {
+  const held = members.flatMap(({ id }) => heldWork({ run: world.run(id), world }));
+  const carried = held.flatMap(({ dependency }) => (dependency.operator.control === 'merged' ? [] : dependency));
+  return [...new Set([...members, ...carried].map(({ id }) => id))];
 }
 
 /** One checkout is set up for a whole group, and one push sends it. The checks and the strategy may differ. */
