@@ -12,6 +12,7 @@ export const member = (run: Run, more = {}) => ({
   commands: [],
   yieldsTo: [],
   carries: [],
+  restsOn: [],
   candidates: [],
   ...more,
 });

@@ -1,4 +1,5 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { RunSettingsLayer } from '@countersign/shared';
 import { describe, expect } from 'vitest';
 import { type AgentCall, fields, latch, sharedWorld, test, until, type World } from '../support/index.ts';
@@ -111,6 +112,46 @@ describe.concurrent('the merge queue', () => {
     expect(await three.reach('merged')).toMatchObject({ head, landedAs: repo.git('rev-parse', 'main') });
     expect(subjects(repo).slice(1)).toEqual(['Say one', 'Say two', 'Say three']);
     expect(repo.git('log', '-1', '--format=%b')).toMatch(/^Why\.\n\nCountersign-Run: \w+\n(.+\n)+Signed-off-by: /);
+  });
+
+  test('lands no work inside a later run that a person has stopped, amended or dropped', async () => {
+    const [repo, check] = [world.newRepo(), gate(world, 'held')];
+    const settings = { review: { policy: 'off' }, verify: [check.code], merge: { strategy: 'squash' } } as const;
+    const submit = (script: string, after: string[] = []) =>
+      world.submit({ repo: repo.path, settings, after }, { implement: runs(script, script) });
+    const first = await submit('touch a stub unwanted');
+    const second = await submit('rm stub', [first.id]);
+    await second.reach('ready');
+    const before = repo.commit({ moved: '' });
+    check.close();
+    await merge(first, second);
+    await check.reached();
+    await first.act('stop');
+    expect((await second.reach('dependency')).detail).toContain('which was stopped');
+    check.open();
+
+    const worktree = join(world.home, 'worktrees', first.id);
+    repo.git('-C', worktree, 'rm', 'unwanted');
+    repo.git('-C', worktree, 'commit', '--amend', '--no-edit');
+    await first.reach('stopped');
+    await first.act('resume');
+    const { head } = await second.reach('ready');
+    expect(repo.git('ls-tree', '--name-only', head)).toBe('README.md\na');
+
+    await merge(first);
+    const { landedAs } = await first.reach('merged');
+    // It starts from the squashed commit, and from work that was built on the head before that.
+    const third = await submit('touch c', [second.id]);
+    expect(repo.git('ls-tree', '--name-only', (await third.reach('ready')).head)).toBe('README.md\na\nc\nmoved');
+
+    repo.git('reset', '--hard', before);
+    await merge(second);
+    expect((await second.reach('delivery_failed')).detail).toContain('has since been dropped');
+    repo.commit({ pulled: '' });
+    repo.git('cherry-pick', landedAs);
+    await second.act('resume');
+    await second.reach('merged');
+    expect(repo.changed('main~', 'main')).toEqual(['stub']);
   });
 
   test('refuses actions while it pushes a group, and lands each run once though the runner dies', async ({ world }) => {

@@ -17,7 +17,14 @@ import { whyNoStepMayStart } from '../policy/admission.ts';
 import { tooFewReviewers } from '../policy/agents/reviewers.ts';
 import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
 import { baseChecks, cannotStart, checksOf, cureForMissingPackage, firstFailure } from '../policy/checks.ts';
-import { heldCommit, holdsWorkOf, isFinished, isGivenUp, noteFlaggedWork } from '../policy/dependencies.ts';
+import {
+  heldCommit,
+  holdsWorkOf,
+  isFinished,
+  isGivenUp,
+  landedWorkIn,
+  noteFlaggedWork,
+} from '../policy/dependencies.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
 
@@ -50,7 +57,9 @@ function next(c: FlowContext): FlowMove<Stages, null> {
     // A worktree that starts again from a later base needs once more what it already held.
     const include = dependencies.flatMap((each) => (isFinished(each) ? each.head : (heldCommit(run, each) ?? [])));
     const landed = dependencies.filter((each) => hasLandedOnBaseOf(run, each)).map(({ head }) => head);
-    return to('worktree', operation({ kind: 'prepare', include, ...(landed.length > 0 && { landed }) }));
+    const landedWithin = dependencies.flatMap((each) => landedWorkIn({ run: each, world }));
+    const known = { ...(landed.length > 0 && { landed }), ...(landedWithin.length > 0 && { landedWithin }) };
+    return to('worktree', operation({ kind: 'prepare', include, ...known }));
   }
   if (run.steps.some(isAgentStep)) return done(null);
   const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world) : null;
@@ -63,7 +72,9 @@ function awaitDependencies(run: RunRecord, missing: RunRecord[]): HoldReason | n
     const detail = `"${ended.title}" was ${statusOf(ended).state}, and this run comes after it. Resume to go on without its work.`;
     return question('dependency_failed', detail);
   }
-  const pending = missing.filter((each) => !isFinished(each) && !isGivenUp(each)).map(({ title }) => `"${title}"`);
+  const pending = missing
+    .filter((each) => !isFinished(each) && !isGivenUp(each))
+    .map(({ title, operator }) => `"${title}"${operator.archived ? ' (archived)' : ''}`);
   return pending.length > 0
     ? { state: 'waiting', reason: 'dependency', detail: `Waiting for ${pending.join(', ')}.` }
     : null;

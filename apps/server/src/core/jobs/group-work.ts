@@ -3,6 +3,7 @@ import type { CombineWork, HeadToLand, LandWork, MemberWork } from '../model/job
 import type { GroupOrder } from '../model/merge-queue.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { World } from '../model/world.ts';
+import { hasLandedOnBaseOf } from '../policy/base.ts';
 import { commandsAtHead, topCommandsAtHead } from '../policy/checks.ts';
 import { heldWork } from '../policy/dependencies.ts';
 import { sharesFiles } from '../policy/merge-order.ts';
@@ -29,6 +30,15 @@ function memberWork(run: RunRecord, head: string, into: string, earlier: RunReco
     carries: held
       .filter(({ dependency }) => dependency.operator.control !== 'merged')
       .map((each) => toLand(each.dependency, each.head)),
+    restsOn: held
+      .filter(({ dependency }) => hasLandedOnBaseOf(run, dependency))
+      .map(({ dependency: { id, base, head, merge }, head: held }) => ({
+        id,
+        base,
+        head,
+        forkPoint: merge.forkPoint,
+        held,
+      })),
     candidates: [...held.map(({ dependency }) => dependency), run].flatMap(({ id, merge }) =>
       merge.candidates.map((candidate) => ({ id, ...candidate })),
     ),

@@ -146,11 +146,12 @@ export function operationWork(
 
 /** `tip` is where the base branch is now, if the run is to start from there. */
 export function prepareWork(
-  { include, landed = [] }: Extract<OperationOrder, { kind: 'prepare' }>,
+  { include, landed = [], landedWithin }: Extract<OperationOrder, { kind: 'prepare' }>,
   tip: string | null,
 ): Work {
-  const latest = tip === null ? undefined : { commit: tip, include: include.filter((each) => !landed.includes(each)) };
-  return { kind: 'prepare', include, latest };
+  const unlanded = include.filter((each) => !landed.includes(each));
+  const latest = tip === null ? undefined : { commit: tip, include: unlanded, landedWithin };
+  return { kind: 'prepare', include, landedWithin, latest };
 }
 
 export function prePushWork(run: RunRecord, { head }: Step, remote: PushRemote): Work {

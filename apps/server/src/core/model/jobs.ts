@@ -146,6 +146,13 @@ export interface HeadToLand {
   signOff: boolean;
 }
 
+/** A run that was merged into the base branch, with its change as it landed. */
+export interface MergedWork extends Pick<HeadToLand, 'id' | 'base' | 'head'> {
+  forkPoint: string;
+  /** Its commit that a later run started from. */
+  held: string;
+}
+
 export interface MemberWork extends HeadToLand {
   strategy: RunSettings['merge']['strategy'];
   /** It is refused if the base branch no longer holds this commit. */
@@ -155,6 +162,8 @@ export interface MemberWork extends HeadToLand {
   yieldsTo: string[];
   /** The heads of other runs that it holds, earliest first. */
   carries: HeadToLand[];
+  /** The merged runs whose work it holds. It is refused if the base branch has dropped one. */
+  restsOn: MergedWork[];
   /** The commits that were about to land its own heads or those that it holds. Some may be on the base. */
   candidates: PlacedHead[];
 }
@@ -199,13 +208,22 @@ export interface PushRemote {
   url: string;
 }
 
-/** Makes the branch and worktree, copies and sets up. Safe to repeat. */
-export interface PrepareWork {
-  kind: 'prepare';
+/** A merged run's head, and the commit that put its change on the base branch. */
+export type LandedHead = Pick<PlacedHead, 'head' | 'commit'>;
+
+/** The work of the runs that a run comes after. */
+export interface EarlierWork {
   /** Commits to merge into the base first. */
   include: string[];
+  /** Heads within those that have landed, perhaps as other commits. */
+  landedWithin?: LandedHead[];
+}
+
+/** Makes the branch and worktree, copies and sets up. Safe to repeat. */
+export interface PrepareWork extends EarlierWork {
+  kind: 'prepare';
   /** Where the base branch is now, and what to merge into that. It replaces the base unless the worktree holds work. */
-  latest?: { commit: string; include: string[] };
+  latest?: EarlierWork & { commit: string };
 }
 
 export type Work =

@@ -1,5 +1,6 @@
 import type { EngineName, Exit, Lens, Role, Tier } from '@countersign/shared';
 import { isWriterRole } from '@countersign/shared';
+import type { EarlierWork } from './jobs.ts';
 import type { GroupOrder } from './merge-queue.ts';
 import type { Restore, TaskGate } from './plan-facts.ts';
 import type { AgentResult, Conversation, StepResult } from './results.ts';
@@ -37,7 +38,7 @@ export type ForgeAction = 'publish' | 'inspect' | 'merge' | 'close';
 
 export type OperationOrder =
   /** `landed` are those of `include` whose work is on the base branch by now, perhaps as other commits. */
-  | { kind: 'prepare'; include: string[]; landed?: string[] }
+  | ({ kind: 'prepare'; landed?: string[] } & EarlierWork)
   /** `ofTop`: with the checks of the top too, which says nothing of whether the run's own pass there. */
   | { kind: 'base_check'; fresh: boolean; ofTop?: true }
   | { kind: 'verify' }

@@ -3,6 +3,7 @@
 import type { Basis, FlagCode } from '@countersign/shared';
 import { lowerFirst, STATE_LABELS } from '@countersign/shared/wording';
 import { question, type Recorder } from '../decision/flow.ts';
+import type { LandedHead } from '../model/jobs.ts';
 import type { HoldReason } from '../model/position.ts';
 import type { FlaggedWork, RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
@@ -53,6 +54,10 @@ export function heldWork({ run, world }: RunAmongOthers): { dependency: RunRecor
   visit(run);
   return [...held.values()];
 }
+
+/** The heads that the run holds of runs that have been merged. */
+export const landedWorkIn = (c: RunAmongOthers): LandedHead[] =>
+  heldWork(c).flatMap(({ dependency: { merge }, head }) => (merge.landedAs ? { head, commit: merge.landedAs } : []));
 
 /**
  * Whether, at the commit that `run` holds or a later one, the dependency was sent back, was taken over, was changed by

@@ -14,6 +14,7 @@ import { worldOf } from './world.ts';
 const CONCERNS_DEPENDANTS: RunEvent['type'][] = [
   'state_change',
   'control_changed',
+  'archive_changed',
   'revision_requested',
   'run_reconfigured',
   'flagged_work_noted',

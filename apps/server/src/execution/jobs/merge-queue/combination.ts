@@ -1,5 +1,5 @@
 // Builds the commits that would put a group of runs on their base, one run on top of the other.
-import type { HeadToLand, MemberWork } from '../../../core/model/jobs.ts';
+import type { HeadToLand, MemberWork, MergedWork } from '../../../core/model/jobs.ts';
 import type { PlacedHead } from '../../../core/model/results.ts';
 import { isAncestor } from '../../../workspace/ancestry.ts';
 import { writeCommit } from '../../../workspace/commits/commit.ts';
@@ -20,7 +20,7 @@ async function filterAsync<T>(items: T[], keep: (item: T) => Promise<boolean>): 
   return kept;
 }
 
-/** Git takes the head for merged, though the base lacks its change. */
+/** A person has taken work off the base branch again, and git would not merge the run as it should. */
 export class RevertedWork extends Error {}
 
 export class Combination {
@@ -76,8 +76,25 @@ export class Combination {
     this.placed = [...this.placed, { id, head, commit }];
   }
 
-  private landedBefore({ candidates }: MemberWork): Promise<PlacedHead[]> {
-    return filterAsync(candidates, ({ commit }) => holds(this.location, this.base, commit));
+  private async landedBefore({ head, candidates, restsOn }: MemberWork): Promise<PlacedHead[]> {
+    const { location, base } = this;
+    const landed = await filterAsync(candidates, ({ commit }) => holds(location, base, commit));
+    for (const earlier of restsOn) {
+      const isOnBase = landed.some(({ id }) => id === earlier.id) || (await holds(location, base, earlier.held));
+      if (!isOnBase && (await holds(location, head, earlier.held))) landed.push(await this.findRewritten(earlier));
+    }
+    return landed;
+  }
+
+  /** The base has lost the commit that landed this work. A rebase leaves its change there, and a reset does not. */
+  private async findRewritten(earlier: MergedWork): Promise<PlacedHead> {
+    const progress = await readProgress(earlier.forkPoint, this.base, this.inRepository);
+    const commit = await findLanding(earlier, progress, this.inRepository);
+    if (commit === null)
+      throw new RevertedWork(
+        `It holds the work of ${earlier.id}, which was merged and has since been dropped from the base branch. Merging would bring that back. Put it back yourself and resume the run, or rerun the task without it.`,
+      );
+    return { id: earlier.id, head: earlier.head, commit };
   }
 
   /** The commit that has put the change on the base without a record here: by hand, or after a backup was taken. */

@@ -1,6 +1,6 @@
 // Puts a branch on which nothing has been written at the commit that its work starts from.
 
-import type { PrepareWork } from '../../../core/model/jobs.ts';
+import type { EarlierWork, PrepareWork } from '../../../core/model/jobs.ts';
 import { isAncestor } from '../../../workspace/ancestry.ts';
 import { fallbackIdentity } from '../../../workspace/config.ts';
 import { gitOptionsOf } from '../../../workspace/git.ts';
@@ -17,10 +17,10 @@ async function resetTo(worktree: Worktree, commit: string): Promise<void> {
 }
 
 /** False if the work that the run comes after conflicts with the latest base. The branch is then at `otherwise`. */
-async function moveToLatest(worktree: Worktree, { commit, include }: Latest, otherwise: string): Promise<boolean> {
-  await resetTo(worktree, commit);
+async function moveToLatest(worktree: Worktree, latest: Latest, otherwise: string): Promise<boolean> {
+  await resetTo(worktree, latest.commit);
   try {
-    await mergeDependencies(worktree, include);
+    await mergeDependencies(worktree, latest);
     return true;
   } catch (error) {
     if (!(error instanceof SetupFailure)) throw error;
@@ -33,8 +33,9 @@ async function moveToLatest(worktree: Worktree, { commit, include }: Latest, oth
 export async function startNewWorktree(
   worktree: Worktree,
   base: string,
-  { include, latest }: Omit<PrepareWork, 'kind'>,
+  work: Omit<PrepareWork, 'kind'>,
 ): Promise<void> {
+  const { include, latest } = work;
   // The branch may have outlived an earlier worktree, and someone may have committed to it.
   const holdsNoWork = async ({ commit }: Latest): Promise<boolean> => {
     const tip = (await worktree.tip()) ?? base;
@@ -42,40 +43,50 @@ export async function startNewWorktree(
   };
   if (latest && (await holdsNoWork(latest)) && (await moveToLatest(worktree, latest, base)))
     return worktree.notes.record({ base: await worktree.tip(), forkPoint: latest.commit });
-  await mergeDependencies(worktree, include);
+  await mergeDependencies(worktree, work);
   worktree.notes.record({ base: include.length > 0 ? await worktree.tip() : base });
 }
 
 /** For a worktree that an earlier try has made. Unless it holds work, it starts again, and its setup is due again. */
-export async function restartIfUntouched({ location }: JobContext, { include, latest }: PrepareWork): Promise<void> {
+export async function restartIfUntouched({ location }: JobContext, work: PrepareWork): Promise<void> {
+  const { include, latest } = work;
   const worktree = include.length > 0 || latest ? findWorktree(location) : null;
   const base = worktree?.notes.base;
   if (!worktree || !base || !(await worktree.isCleanAt(base))) return;
   let { forkPoint } = worktree.notes;
-  if (latest?.commit === forkPoint) await mergeDependencies(worktree, latest.include);
+  if (latest?.commit === forkPoint) await mergeDependencies(worktree, latest);
   else if (latest && (await moveToLatest(worktree, latest, base))) forkPoint = latest.commit;
-  else await mergeDependencies(worktree, include);
+  else await mergeDependencies(worktree, work);
   const tip = await worktree.tip();
   worktree.notes.record({ base: tip, forkPoint, ...(tip !== base && { setup: null }) });
 }
 
+async function mergeEarlierCommit(worktree: Worktree, commit: string, flags: string[] = []): Promise<void> {
+  const config = fallbackIdentity(await worktree.config());
+  const options = ['--ff', '--no-gpg-sign', '--no-verify-signatures', '--no-autostash', ...flags];
+  const args = ['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit];
+  const merge = await tryWritingFiles(worktree, args, { config });
+  if (merge.code === 0) return;
+  await writeFiles(worktree, ['reset', '--quiet', '--hard']);
+  throw new SetupFailure(
+    `Commit ${commit.slice(0, 12)}, which this run comes after, does not merge into its base.`,
+    `${merge.stdout}${merge.stderr}`,
+  );
+}
+
 /** Merges the commits of the runs that this one comes after. */
-async function mergeDependencies(worktree: Worktree, commits: string[]): Promise<void> {
-  for (const commit of commits) {
-    const config = fallbackIdentity(await worktree.config());
-    const options = ['--ff', '--no-gpg-sign', '--no-verify-signatures', '--no-autostash'];
-    const merge = await tryWritingFiles(
-      worktree,
-      ['merge', ...options, '-m', `chore: merge ${commit.slice(0, 12)}`, commit],
-      {
-        config,
-      },
-    );
-    if (merge.code === 0) continue;
-    await writeFiles(worktree, ['reset', '--quiet', '--hard']);
-    throw new SetupFailure(
-      `Commit ${commit.slice(0, 12)}, which this run comes after, does not merge into its base.`,
-      `${merge.stdout}${merge.stderr}`,
-    );
+async function mergeDependencies(
+  worktree: Worktree,
+  { include, landedWithin = [] }: EarlierWork,
+): Promise<void> {
+  // A worker's copy of the repository may lack a commit that is not on the base.
+  const holds = async (tip: string, commit: string): Promise<boolean> =>
+    (await worktree.tryGit(['merge-base', '--is-ancestor', commit, tip])).code === 0;
+  for (const included of include) {
+    // Git does not know that a squashed head has landed, and would set what was built on that head against it.
+    for (const { head, commit } of landedWithin)
+      if ((await holds('HEAD', commit)) && (await holds(included, head)))
+        await mergeEarlierCommit(worktree, head, ['--strategy=ours']);
+    await mergeEarlierCommit(worktree, included);
   }
 }
