@@ -21,7 +21,7 @@ const TASK_NOTES: Record<TaskNote['kind'], (by: string | null) => string> = {
   dispute_answered: (by) => `${by} looked at the tests again`,
   tests_unlocked: (by) => `A revision by ${by} unlocked the tests`,
   tests_passed_early: () => 'The tests passed before any code, and were sent back',
-  already_done: () => 'The tests passed again, so the task was taken as already done',
+  already_done: () => 'The tests passed with no more code, so the task was taken as already done',
   code_kept: () => 'The tests still failed, so the code was kept for the next attempt',
   tests_put_back: () => 'Changed tests were put back, and the code was kept',
 };

@@ -36,7 +36,7 @@ function passedGates(run: RunRecord, id: string): BriefText {
   const kinds = run.plan.pieces.find((piece) => piece.id === id)?.notes.map(({ kind }) => kind) ?? [];
   return paragraphs(
     kinds.includes('already_done') &&
-      "This part's tests passed twice before any agent was asked for its code, so it was taken as already done. That holds only if the behaviour is really there and the tests really exercise it.",
+      "This part's tests passed before any agent was asked for its code, so it was taken as already done. That holds only if the behaviour is really there and the tests really exercise it.",
     kinds.includes('tests_unlocked') && "An operator's revision has let its writers change its tests.",
   );
 }

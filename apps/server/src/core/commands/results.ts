@@ -6,6 +6,7 @@ import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/agents/health.ts';
 import { warnOnce } from '../policy/notes.ts';
+import { reopenGate } from '../policy/plans/task-gates.ts';
 import { recordCleanUp } from './clean-up.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
@@ -78,7 +79,7 @@ export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindin
   c.emit({ type: 'head_moved', head });
   if (findings) recordFindings(c, findings, false);
   // The commit may have settled what the run was asking about.
-  if (c.run.work.submodules || c.run.work.uncommitted) c.emit({ type: 'commit_ordered' });
+  if (reopenGate(c) || c.run.work.submodules || c.run.work.uncommitted) c.emit({ type: 'commit_ordered' });
   if (c.run.operator.archived) stopAtNewHead(c, 'The branch moved after the run was archived.');
   else restart(c);
 }

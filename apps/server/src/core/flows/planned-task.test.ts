@@ -102,6 +102,28 @@ describe("a task's tests", () => {
     expect(due(play(revising, writes('both', ['a.js', 'a.test.js']), PASSED, PASSED))).toBe('review');
   });
 
+  describe('and what a person has handed back', () => {
+    const handBack = (run, paths, finished = true) => {
+      const taken = act(run, { action: 'take-over' });
+      const ends = (run, result) => decide(run, { type: 'finish_step', id: open(run).id, result }, world).run;
+      const paused = open(taken) ? ends(taken, { ...writes(run.head, []), exit: 'stopped' }) : taken;
+      const left = { kind: 'commit', durationMs: 1, commit: commitOf('mine', paths) };
+      return ends(act(paused, { action: 'hand-back', finished }), left);
+    };
+
+    test('are not undone for passing, nor with an attempt that came after', () => {
+      const done = play(handBack(whileWritingTests(), ['a.js', 'a.test.js']), PASSED, PASSED);
+      expect([due(done), done.head]).toEqual(['review', 'mine']);
+      const untested = play(handBack(whileWritingTests(), ['a.md'], false), writes('code', ['a.md', 'a.js']));
+      expect(open(untested).order).toEqual({ kind: 'undo', to: 'mine' });
+    });
+
+    test('go through the gate that had refused the task', () => {
+      const held = play(whileImplementing({ plan: { attempts: 1 } }), writes('code', ['a.js']), FAILED);
+      expect([due(held), due(handBack(held, ['a.js']))]).toEqual(['checks_failing', 'test']);
+    });
+  });
+
   test('that a rework disputes are looked at with the code in place', () => {
     const reworking = play(whileImplementing(), writes('code', ['a.js']), PASSED, PASSED, REJECTION);
     const run = play(reworking, writes('code', [], DISPUTE));

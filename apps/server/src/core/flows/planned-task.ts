@@ -11,8 +11,10 @@ import {
   faultInChanges,
   gateLimit,
   passedEarlyBefore,
+  personsHead,
   testsToPutBack,
   testsWritten,
+  undoPoint,
 } from '../policy/plans/task-gates.ts';
 import { returnTests } from '../policy/plans/test-disputes.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -30,7 +32,7 @@ export const plannedTask = flow<null, Stages, null>('plannedTask', {
 function next(c: FlowContext): Next {
   const piece = currentPiece(c.run);
   if (piece?.phase !== 'write_tests' && piece?.phase !== 'implement') return done(null);
-  if (piece.undoing) return to('undo', operation({ kind: 'undo', to: piece.phaseStart }));
+  if (piece.undoing) return to('undo', operation({ kind: 'undo', to: undoPoint(c.run, piece) }));
   if (piece.restoring) return to('restore', operation({ kind: 'commit', restore: piece.restoring }));
   if (isWorkOwed(c.run)) return to('write', work({ until: 'committed' }));
   if (piece.waived) return pass(c, piece);
@@ -54,8 +56,10 @@ function afterTest(c: FlowContext, outcome: OperationResult): Next {
   const failure = firstFailure(outcome.checks);
   if (outcome.status === 'error') return ask(cannotStart(failure));
   if (piece.phase === 'write_tests' && !failure) {
+    // A person may well write the code with its tests.
+    const isAccepted = passedEarlyBefore(piece) || personsHead(c.run, piece) === c.run.head;
     // Code that was set aside shows that there was work to do, whatever the corrected tests say.
-    if (passedEarlyBefore(piece)) return piece.setAside ? pass(c, piece) : takeAsDone(c, piece);
+    if (isAccepted) return piece.setAside ? pass(c, piece) : takeAsDone(c, piece);
     return fail(c, {
       gate: 'red',
       category: 'tests_not_red',
@@ -126,8 +130,8 @@ function retryTests(c: FlowContext, piece: Piece, failure: GateFailure): void {
   const passedEarly = failure.category === 'tests_not_red';
   const kept = passedEarly && changedOnlyTests(c);
   if (passedEarly) note(c, 'tests_passed_early');
-  if (!kept && c.run.head !== piece.phaseStart) c.emit({ type: 'undo_ordered' });
-  const from = kept ? c.run.head : piece.phaseStart;
+  const from = kept ? c.run.head : undoPoint(c.run, piece);
+  if (from !== c.run.head) c.emit({ type: 'undo_ordered' });
   assign(c, { role: 'write_tests', cause: 'task', from, retrying: { ...failure, kept } });
 }
 

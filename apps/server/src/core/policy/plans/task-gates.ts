@@ -1,7 +1,26 @@
 import type { Recorder } from '../../decision/flow.ts';
+import { currentPiece } from '../../model/pieces.ts';
 import type { GateFailure, Piece } from '../../model/plan-facts.ts';
 import type { FileChange } from '../../model/results.ts';
 import type { RunRecord } from '../../model/run.ts';
+import { isHandBack } from '../../model/steps.ts';
+
+/** The latest head since the phase began that a person committed, or left in the worktree and handed back. */
+export function personsHead({ work, steps }: RunRecord, { phaseStart }: Piece): string | undefined {
+  const handBacks = steps.filter(isHandBack).map(({ id }) => id);
+  const inPhase = work.heads.slice(work.heads.findIndex(({ head }) => head === phaseStart) + 1);
+  return inPhase.findLast(({ stepId }) => stepId === null || handBacks.includes(stepId))?.head;
+}
+
+/** Where the branch goes back to when an attempt is undone. A person's work is never undone. */
+export const undoPoint = (run: RunRecord, piece: Piece): string => personsHead(run, piece) ?? piece.phaseStart;
+
+/** A person has changed the work that a gate refused, so the gate is tried again. Returns whether there was such work. */
+export function reopenGate(c: Recorder): boolean {
+  if (!currentPiece(c.run)?.failure) return false;
+  c.emit({ type: 'results_voided', results: ['verification'] });
+  return true;
+}
 
 const listPaths = (changes: FileChange[]): string => changes.map(({ path }) => path).join(', ');
 
