@@ -62,6 +62,18 @@ describe.concurrent('taking over', () => {
     expect(told).toEqual(finished ? [false] : [false, true]);
   });
 
+  test('keeps the change of a run whose branch a person has merged meanwhile', async () => {
+    const { repo, run, takeOver, git } = await start();
+    const { branch } = await run.reach('ready');
+    await takeOver();
+    const moved = repo.commit({ 'moved.txt': '' });
+    git('merge', '--no-edit', 'main');
+    repo.git('merge', '--ff-only', branch);
+    await run.act('hand-back');
+    const { base, head } = await run.until('its verdict', ({ state }) => state === 'ready' || state === 'merged');
+    expect([base, repo.changed(base, head)]).toEqual([moved, ['implement-1.txt']]);
+  });
+
   test('commits nothing that the guard refuses, or from another branch', async () => {
     const { repo, run, worktree, takeOver, git } = await start({
       fix: (call) => call.sh('rm key.txt').then(() => 'Gone.'),

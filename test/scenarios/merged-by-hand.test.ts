@@ -15,19 +15,27 @@ test("a change that is squashed by hand ends its run, and a merged run's branch 
   const first = await world.submit({ settings }, writes('totals.js', 'floor\n'));
   const second = await world.submit({ settings, after: [first.id] }, writes('totals.js', 'round\n'));
   const edited = await world.submit({ settings }, writes('notes.md', 'notes\n'));
-  const [a, b, c] = await Promise.all([first, second, edited].map((run) => run.reach('ready')));
+  const reworded = await world.submit({ settings }, writes('help.md', 'help\n'));
+  const [a, b, c, d] = await Promise.all([first, second, edited, reworded].map((run) => run.reach('ready')));
+  writeFiles(worktreeOf(world, reworded.id), { 'help.md': 'in my words\n' });
+  repo.git('-C', worktreeOf(world, reworded.id), 'commit', '--all', '--message', 'Reword');
+  const rewordedHead = repo.git('rev-parse', d.branch);
+  await first.act('archive');
+  repo.git('merge', '--squash', d.branch);
+  repo.commit({});
   writeFiles(worktreeOf(world, edited.id), { 'mine.txt': 'not committed\n' });
   repo.git('merge', '--squash', a.branch);
   const squashed = repo.commit({}, 'Squashed by hand');
   repo.git('merge', '--no-edit', c.branch);
 
-  await until('the worktree to be freed', () => !existsSync(worktreeOf(world, first.id)));
+  await until('the worktree to be freed', () => !existsSync(worktreeOf(world, reworded.id)));
+  expect(await reworded.get()).toMatchObject({ state: 'merged', head: rewordedHead, basis: null });
   expect(await first.get()).toMatchObject({ state: 'merged', landedAs: squashed, head: a.head, branchDeleted: false });
   await until('the warning', async () => (await edited.get()).warnings.some((text) => text.includes('are kept')));
   expect((await second.get()).state).toBe('ready');
 
   await second.act('merge', { head: b.head });
-  for (const run of [first, second]) await until('the deletion', async () => (await run.get()).branchDeleted);
+  for (const run of [first, second, reworded]) await until('the deletion', async () => (await run.get()).branchDeleted);
   expect([second.calls('resolve_conflict'), repo.read('main', 'totals.js')]).toEqual([[], 'round']);
   expect(repo.git('branch', '--format=%(refname:short)').split('\n').sort()).toEqual([c.branch, 'main'].sort());
   expect(existsSync(join(worktreeOf(world, edited.id), 'mine.txt'))).toBe(true);

@@ -273,7 +273,8 @@ export class Runtime implements StepObserver, FreezeObserver {
       const found = this.openStep(key);
       if (!found || !onlyReadsHead(found.step)) return;
       const { order } = found.step;
-      const ids = order.kind === 'combine' ? runsLandingWith(order, { run: (id) => this.runs.get(id) }) : [found.run.id];
+      const ids =
+        order.kind === 'combine' ? runsLandingWith(order, { run: (id) => this.runs.get(id) }) : [found.run.id];
       for (const id of ids) await this.followBranch(id);
     } catch (error) {
       this.log.error({ err: error, ...key }, "A run's branch could not be read");

@@ -2,6 +2,7 @@
 import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
+import type { HeadFindings } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isOpen } from '../model/steps.ts';
@@ -16,6 +17,8 @@ export interface FoundOnBase {
   commit: string;
   /** Such as `origin/main`, if the local branch lacks it. */
   remoteBranch: string | null;
+  /** What landed, if that is not `head` but what a person has made of it on the run's branch. */
+  edited?: Pick<HeadFindings, 'newBase'> & { head: string };
 }
 
 /** It rests with a change of its own. One that still owes writing is not ended by the landing of its first part. */
@@ -43,6 +46,9 @@ function endAsFound(c: Recorder, { commit, remoteBranch }: FoundOnBase): void {
 /** The runs whose heads it holds have landed with it, even where it has rewritten their lines. */
 export function recordFoundOnBase(c: Recorder, found: FoundOnBase): void {
   if (c.run.head !== found.head || !mayLandByHand(c.run)) return;
+  const { edited } = found;
+  if (edited) c.emit({ type: 'head_moved', head: edited.head });
+  if (edited?.newBase) c.emit({ type: 'base_followed', ...edited.newBase });
   for (const { dependency, head } of heldWork(c))
     if (dependency.head === head && dependency.baseRef === c.run.baseRef && mayLandByHand(dependency))
       c.tell(dependency.id, (earlier) => endAsFound(earlier, found));

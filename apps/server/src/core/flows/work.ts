@@ -112,6 +112,8 @@ function next(c: C): Next {
 }
 
 function nothingChanged(run: RunRecord): Halt {
+  if (run.work.heads.at(-1)?.stepId === null)
+    return ask(question('no_change', 'The branch was moved by hand, and now holds no change of its own.'));
   const said = run.steps.findLast(isWriterStep)?.summary ?? '';
   return ask(question('no_change', `The agent changed nothing. It said: ${clip(said, 500) || 'nothing.'}`, said));
 }

@@ -1,12 +1,15 @@
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { mayLandByHand } from '../../core/commands/found-on-base.ts';
+import { type FoundOnBase, mayLandByHand } from '../../core/commands/found-on-base.ts';
 import type { RunRecord } from '../../core/model/run.ts';
+import { isoTime } from '../../core/model/world.ts';
 import type { BranchChange, BranchProgress } from '../../workspace/history/landed-change.ts';
 import type { Runtime } from '../runtime.ts';
 import { Poll } from './watch.ts';
 
 const ROUND_MS = 10_000;
+/** People archive what they have merged, or are about to. Older archived runs would only make each round longer. */
+const ARCHIVED_FOR_MS = 14 * 24 * 3_600_000;
 /** How many `BranchProgress` a round caches. Each can be large, and after a restart every run may need a different one. */
 const PROGRESS_KEPT = 32;
 
@@ -14,6 +17,7 @@ const PROGRESS_KEPT = 32;
 interface Watched extends BranchChange {
   id: string;
   repo: string;
+  branch: string;
   baseRef: string;
   /** The paths that the run changes. They are read once the base has moved. */
   paths?: string[];
@@ -24,10 +28,12 @@ interface Watched extends BranchChange {
 }
 
 function watchedOf(run: RunRecord): Watched | null {
-  const { id, repo, baseRef, base, head, merge } = run;
+  const { id, repo, branch, baseRef, base, head, merge } = run;
   if (baseRef === null || !mayLandByHand(run)) return null;
-  return { id, repo, baseRef, base, head, forkPoint: merge.forkPoint, seen: new Map() };
+  return { id, repo, branch, baseRef, base, head, forkPoint: merge.forkPoint, seen: new Map() };
 }
+
+type Found = Omit<FoundOnBase, 'remoteBranch'>;
 
 /** What a round has read, since many runs share a base. */
 interface RoundCache {
@@ -65,7 +71,7 @@ export class BaseWatch extends Poll {
     const [before, wasFailing] = [this.watched, this.failing];
     this.watched = new Map();
     this.failing = new Set();
-    for (const { id, version } of store.runs.unmergedAtRest()) {
+    for (const { id, version } of store.runs.unmergedAtRest(isoTime(Date.now() - ARCHIVED_FOR_MS))) {
       await yieldToRequests();
       if (this.isStopped) return;
       const key = `${id} ${version}`;
@@ -84,7 +90,7 @@ export class BaseWatch extends Poll {
 
   private async look(run: Watched, cache: RoundCache): Promise<void> {
     const { repositories, bases, runs } = this.runtime;
-    const { id, repo, baseRef, head, seen } = run;
+    const { id, repo, baseRef, seen } = run;
     const tips = await cached(cache.tips, `${repo} ${baseRef}`, () => repositories.tipsOfBase(repo, baseRef));
     const local = `refs/heads/${baseRef}`;
     for (const [ref, to] of tips) {
@@ -94,17 +100,38 @@ export class BaseWatch extends Poll {
       const progress = await cached(cache.progress, `${repo} ${from} ${to}`, () =>
         repositories.progress(repo, from, to),
       );
-      run.paths ??= await repositories.changedPaths(repo, run.base, head);
-      const isTouched = progress.commits.has(head) || run.paths.some((path) => progress.paths.has(path));
-      const commit = isTouched ? await repositories.findLanding(repo, run, progress) : null;
-      if (commit !== null && !this.isStopped) {
+      const found = await this.find(run, progress);
+      if (found && !this.isStopped) {
         const remoteBranch = ref === local ? null : ref.replace(/^refs\/remotes\//, '');
-        return this.runtime.dispatch(id, { type: 'note_found_on_base', found: { head, commit, remoteBranch } });
+        return this.runtime.dispatch(id, { type: 'note_found_on_base', found: { ...found, remoteBranch } });
       }
       seen.set(ref, to);
     }
     if (tips.has(local) || run.isMissing) return;
     run.isMissing = true;
     if (!this.isStopped) await bases.followLocalRename(runs.get(id));
+  }
+
+  private async find(run: Watched, progress: BranchProgress): Promise<Found | null> {
+    const { repositories } = this.runtime;
+    const { repo, head } = run;
+    run.paths ??= await repositories.pathsOfChange(repo, run, progress.to);
+    if (!progress.commits.has(head) && !run.paths.some((path) => progress.paths.has(path))) return null;
+    // The base may have moved them.
+    run.paths = undefined;
+    const commit = await repositories.findLanding(repo, run, progress);
+    return commit === null ? this.findEdited(run, progress) : { head, commit };
+  }
+
+  /** Someone may have committed to the run's branch before they merged it. */
+  private async findEdited(run: Watched, progress: BranchProgress): Promise<Found | null> {
+    const { repositories, runs } = this.runtime;
+    const tip = await repositories.tip(run.repo, run.branch);
+    if (tip === null || tip === run.head) return null;
+    const { newBase } = await repositories.inspectHead(runs.get(run.id), tip);
+    if (newBase?.differsFromBase === false) return null;
+    const change = { forkPoint: newBase?.forkPoint ?? run.forkPoint, base: newBase?.base ?? run.base, head: tip };
+    const commit = await repositories.findLanding(run.repo, change, progress);
+    return commit === null ? null : { head: run.head, commit, edited: { head: tip, newBase } };
   }
 }

@@ -215,12 +215,14 @@ export class RunIndex implements DerivedView {
       .map(({ id }) => id);
   }
 
-  /** The runs that wait for a person, archived ones aside. */
-  unmergedAtRest(): { id: string; version: number }[] {
+  /** The runs that wait for a person, and the archived ones that have changed since then. */
+  unmergedAtRest(archivedSince: string): { id: string; version: number }[] {
+    const isRecent = gte(sql`json_extract(${runs.summary}, '$.updatedAt')`, archivedSince);
+    const isAtRest = inArray(runs.state, ['ready', 'needs_operator', 'paused', 'stopped']);
     return this.database
       .select({ id: runs.id, version: sql<number>`json_extract(${runs.summary}, '$.version')` })
       .from(runs)
-      .where(and(eq(runs.archived, false), inArray(runs.state, ['ready', 'needs_operator', 'paused', 'stopped'])))
+      .where(or(and(eq(runs.archived, false), isAtRest), and(eq(runs.archived, true), isAtRest, isRecent)))
       .orderBy(runs.number)
       .all();
   }

@@ -15,6 +15,22 @@ export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<
   return new Map(refs.flatMap(([name, tip = '']) => (name && wanted.includes(name) ? [[name, tip] as const] : [])));
 }
 
+/**
+ * For a head that is on the base branch itself: the latest of its commits from before the run's own, which a person has
+ * then merged. `head` if it has none of the run's, as after a reset.
+ */
+async function beforeOwnCommits(run: RunRecord, head: string, options: GitOptions): Promise<string> {
+  const list = async (...args: string[]): Promise<string[]> =>
+    (await git(['rev-list', '--topo-order', '--parents', ...args, '--'], options)).split('\n').filter(Boolean);
+  const oldest = (await list(`--grep=^Countersign-Run: ${run.id}$`, head, `^${run.base}`)).at(-1);
+  if (oldest === undefined) return head;
+  const later = await list('--ancestry-path', `${oldest.split(' ')[0]}..${head}`);
+  const commits = [...later, oldest].map((line) => line.split(' '));
+  const own = new Set(commits.map(([id]) => id));
+  const others = commits.flatMap(([, ...parents]) => parents.filter((parent) => !own.has(parent)));
+  return (await git(['merge-base', '--independent', ...others], options)).split('\n')[0] ?? head;
+}
+
 async function newBaseOf(
   run: RunRecord,
   head: string,
@@ -26,13 +42,18 @@ async function newBaseOf(
   const local = tips.flatMap(([ref, tip]) => (ref === own ? tip : []));
   const remote = tips.flatMap(([ref, tip]) => (ref === own ? [] : tip));
   // A pull request would publish the commits that only the local branch has, so they stay part of its change.
-  const base = await mergeBase(head, run.settings.deliver === 'pull_request' ? remote : [...local, ...remote], options);
+  const shared = await mergeBase(
+    head,
+    run.settings.deliver === 'pull_request' ? remote : [...local, ...remote],
+    options,
+  );
+  const base = shared === head ? await beforeOwnCommits(run, head, options) : shared;
   if (base === null || base === run.base) return null;
 
   // The base can be ahead of its branch, as when it holds other runs' work. That stands while nothing new came in.
   const isKnown = (await isAncestor(base, run.base, options)) || (await isAncestor(base, run.head, options));
   if (isKnown && (await isAncestor(run.base, head, options))) return null;
-  return { base, forkPoint: await mergeBase(head, local, options) };
+  return { base, forkPoint: await mergeBase(shared === head ? base : head, local, options) };
 }
 
 export async function inspectHead(run: RunRecord, head: string, options: GitOptions): Promise<HeadFindings> {

@@ -13,7 +13,7 @@ import { readCommitStyle } from './commit-style.ts';
 import { withCredits } from './credits.ts';
 import { readDiff } from './diff.ts';
 import { inspectHead, tipsOfBase } from './foreign-heads.ts';
-import { changedPaths, findLanding, readProgress } from './landed-change.ts';
+import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
 
@@ -132,7 +132,7 @@ export const repositories: Repositories = {
   tip,
   renamedTo,
   tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),
-  changedPaths: async (repo, from, to) => changedPaths(from, to, inRepository(repo)),
+  pathsOfChange: async (repo, change, tip) => pathsOfChange(change, tip, inRepository(repo)),
   progress: async (repo, from, to) => readProgress(from, to, inRepository(repo)),
   findLanding: async (repo, change, progress) => findLanding(change, progress, inRepository(repo)),
   withCredits: async (run, message) =>

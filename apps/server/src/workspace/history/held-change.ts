@@ -20,6 +20,20 @@ export async function changesBetween(from: string, to: string, options: GitOptio
   return new Map(parseChanges(raw).map((change) => [change.after.path, change]));
 }
 
+/** The new names of those of `paths` that have been moved, given the changes between the two commits. */
+export async function movesOf(
+  paths: string[],
+  { from, to, changes }: { from: string; to: string; changes: Map<string, TreeChange> },
+  options: GitOptions,
+): Promise<Map<string, string>> {
+  const gone = new Set([...changes].flatMap(([path, { after }]) => (exists(after) ? [] : path)));
+  const wanted = new Set(paths.filter((path) => gone.has(path)));
+  if (wanted.size === 0) return new Map();
+  const listed = await git(['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status', from, to], options);
+  const moves = [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)];
+  return new Map(moves.flatMap(([, old = '', now = '']) => (wanted.has(old) ? [[old, now] as const] : [])));
+}
+
 const linesOf = (text: string): string[] => text.split(/\r?\n/).filter((line) => line.trim() !== '');
 
 /** Whoever resolved a conflict kept the change if the lines that it adds are there, and those that it removes are not. */
@@ -57,10 +71,12 @@ async function textHolds(now: Version, { before, after }: TreeChange, options: G
 export async function holdsChange(commit: string, from: string, to: string, options: GitOptions): Promise<boolean> {
   const wanted = await changesBetween(from, to, options);
   const made = await changesBetween(from, commit, options);
+  const edited = [...wanted].flatMap(([path, { after }]) => (exists(after) ? path : []));
+  const moves = await movesOf(edited, { from, to: commit, changes: made }, options);
   const toMerge: [Version, TreeChange][] = [];
   for (const [path, change] of wanted) {
     const { before, after } = change;
-    const now = made.get(path)?.after;
+    const now = made.get(moves.get(path) ?? path)?.after;
     if (!now || (before.mode !== after.mode && now.mode !== after.mode)) return false;
     if (now.id === after.id) continue;
     if (!REGULAR_FILE.test(now.mode) || !REGULAR_FILE.test(after.mode)) return false;

@@ -62,6 +62,16 @@ test.each([
   expect(await landing(head)).toBe(isLanded ? tip : null);
 });
 
+test('a change is found in a file that the base has moved, but the move alone is no landing', async () => {
+  const [head] = commitsOn(start, { list: lines('aXcdefgh') });
+  commitsOn(start);
+  repo.git('mv', 'list', 'moved');
+  repo.commit({});
+  expect(await landing(head)).toBeNull();
+  const picked = repo.commit({ moved: lines('aXcdefgh') });
+  expect(await landing(head)).toBe(picked);
+});
+
 test('a run that takes back part of an earlier one has not landed with that one, nor without it', async () => {
   const [base, head] = commitsOn(start, { list: lines('aXcdefYh') }, { list: lines('aXcdefgh') });
   commitsOn(start, { list: lines('abcdZfgh') }, { list: lines('aXcdZfYh') });

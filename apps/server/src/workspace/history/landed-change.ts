@@ -1,7 +1,7 @@
 // Finds where a run's change came onto a branch, whether it was merged, squashed or picked.
 import { mergeBase } from '../ancestry.ts';
 import { type GitOptions, git } from '../git.ts';
-import { changesBetween, holdsChange } from './held-change.ts';
+import { changesBetween, holdsChange, movesOf } from './held-change.ts';
 
 /** Of the commits that touch the run's files, only so many of the latest are compared with it. */
 const MOST_CANDIDATES = 50;
@@ -25,9 +25,16 @@ export interface BranchProgress {
 const listCommits = async (args: string[], options: GitOptions): Promise<string[]> =>
   (await git(['rev-list', ...args], options)).split('\n').filter(Boolean);
 
-export const changedPaths = async (from: string, to: string, options: GitOptions): Promise<string[]> => [
+const changedPaths = async (from: string, to: string, options: GitOptions): Promise<string[]> => [
   ...(await changesBetween(from, to, options)).keys(),
 ];
+
+/** The paths that a run changes, and the names that `tip` has moved them to. */
+export async function pathsOfChange({ base, head }: BranchChange, tip: string, options: GitOptions): Promise<string[]> {
+  const paths = await changedPaths(base, head, options);
+  const changes = await changesBetween(base, tip, options);
+  return [...(await movesOf(paths, { from: base, to: tip, changes }, options)).values(), ...paths];
+}
 
 export async function readProgress(from: string, to: string, options: GitOptions): Promise<BranchProgress> {
   const commits = new Set(await listCommits([to, `^${from}`], options));
@@ -83,7 +90,8 @@ export async function findLanding(
   }
   // A merge can leave out all that it merges, as `--strategy=ours` does.
   let landing = merge !== null && (await lacksAllOf(merge, change, options)) ? null : merge;
-  for (const commit of await commitsTouching(paths, [merge ?? progress.from, head], progress.to, options)) {
+  const names = await pathsOfChange(change, progress.to, options);
+  for (const commit of await commitsTouching(names, [merge ?? progress.from, head], progress.to, options)) {
     if (landing === null) landing = (await hasGained(commit, change, options)) ? commit : null;
     else if ((await saysItReverts(commit, landing, options)) || (await lacksAllOf(commit, change, options)))
       landing = null;

@@ -35,7 +35,8 @@ export interface Repositories {
   filesToLand(run: RunRecord, head: string): Promise<string[] | undefined>;
   /** The tips of a base branch and of its copies from a remote, by their refs, in order of those. */
   tipsOfBase(repo: string, baseRef: string): Promise<Map<string, string>>;
-  changedPaths(repo: string, from: string, to: string): Promise<string[]>;
+  /** The paths that a run changes, and the names that `tip` has moved them to. */
+  pathsOfChange(repo: string, change: BranchChange, tip: string): Promise<string[]>;
   progress(repo: string, from: string, to: string): Promise<BranchProgress>;
   /** The first of a branch's new commits that holds the whole change, however it came there. */
   findLanding(repo: string, change: BranchChange, progress: BranchProgress): Promise<string | null>;
