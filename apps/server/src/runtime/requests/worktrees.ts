@@ -63,7 +63,7 @@ export class Worktrees {
     if (this.runtime.machine.settings.fleet && run.work.prepared && run.operator.control !== 'merged')
       return absent(
         'unavailable',
-        `In a fleet, worktrees are on the workers. Check out the branch ${run.branch} in ${run.repo}, and commit there.`,
+        `In a fleet, worktrees are on the workers. Check out the branch ${run.branch} in ${run.repo}, commit there, and switch away again so that the run can move it.`,
       );
     return obstacle === null ? absent('freed', rebuildFailure(run)) : absent('unavailable', obstacle);
   }

@@ -9,6 +9,9 @@ import { viewOf } from '../../core/views/run.ts';
 import { type Forge, RateLimited, TransientFailure, UnsettledMerge } from '../../forge/forge.ts';
 import type { Repositories } from '../../workspace/history/repositories.ts';
 
+const REMOTE_AHEAD =
+  'The branch on GitHub holds commits that the head lacks, and is never overwritten. If you have amended or rebased it, push it yourself with --force-with-lease.';
+
 /** An exchange that is going well may finish after a stop, so that the run knows of a pull request that it has opened. */
 const WIND_UP_MS = 3000;
 
@@ -34,7 +37,7 @@ export async function runForgeStep(
       const { report, published } = await forge.publish(viewOf(run), basisOf(run), signal);
       return result({
         pullRequest: report,
-        failure: published ? null : 'The branch on GitHub holds commits that the head lacks, and is never overwritten.',
+        failure: published ? null : REMOTE_AHEAD,
       });
     }
     if (action === 'merge') {
