@@ -1,6 +1,6 @@
 // The base moves, is mended or is renamed while a run waits.
 import { expect, test } from 'vitest';
-import { type AgentCall, latch, sharedWorld, writeFiles } from '../support/index.ts';
+import { type AgentCall, latch, never, sharedWorld, writeFiles } from '../support/index.ts';
 
 const world = sharedWorld();
 const settings = { review: { policy: 'off' } } as const;
@@ -64,6 +64,20 @@ test.concurrent('a resumed run starts from the mended base, even an amended one,
   const { base, warnings } = await run.reach('merged');
   expect(base).toBe(mended);
   expect(warnings.join()).not.toContain('failed on the base');
+});
+
+test.concurrent('a run that finds its own work on the base, as after a restore, is merged and calls no agent', async () => {
+  const repo = world.newRepo();
+  const first = await world.submit({ repo: repo.path }, { implement: never });
+  const run = await world.submit({ repo: repo.path, after: [first.id] });
+  const base = repo.commit({ 'other.txt': '' });
+  const landedAs = repo.commit({ 'work.txt': '' }, `Do the work\n\nCountersign-Run: ${run.id}`);
+  repo.commit({ 'later.txt': '' });
+  await first.act('stop');
+  await run.reach('dependency_failed');
+  await run.act('resume');
+  expect(await run.reach('merged')).toMatchObject({ base, head: landedAs, landedAs, basis: null });
+  expect(run.calls()).toEqual([]);
 });
 
 test.concurrent('submission and its preview say what of the checkout a run will not see', async () => {

@@ -6,10 +6,14 @@ import type { HeadFindings } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isOpen } from '../model/steps.ts';
+import { isUntouched } from '../policy/base.ts';
 import { heldWork } from '../policy/dependencies.ts';
 import { isWithPerson, passesGate } from '../policy/gate.ts';
 import { isRevisionUnmet } from '../policy/revisions.ts';
-import { endRun } from './handler.ts';
+import { endRun, obstacleIfEnded } from './handler.ts';
+
+/** A head of the run that it has no record of. */
+export type UnknownHead = Pick<HeadFindings, 'newBase'> & { head: string };
 
 export interface FoundOnBase {
   head: string;
@@ -18,7 +22,7 @@ export interface FoundOnBase {
   /** Such as `origin/main`, if the local branch lacks it. */
   remoteBranch: string | null;
   /** What landed, if that is not `head` but what a person has made of it on the run's branch. */
-  edited?: Pick<HeadFindings, 'newBase'> & { head: string };
+  edited?: UnknownHead;
 }
 
 /** It rests with a change of its own. One that still owes writing is not ended by the landing of its first part. */
@@ -35,6 +39,22 @@ export function mayLandByHand(run: RunRecord): boolean {
   return isAtRest && work.written && work.differsFromBase && !owesWriting && !isOnForge;
 }
 
+function adopt(c: Recorder, { head, newBase }: UnknownHead): void {
+  c.emit({ type: 'head_moved', head });
+  if (newBase) c.emit({ type: 'base_followed', ...newBase });
+}
+
+/** The run has yet to begin by its log, which a backup has taken back, and its work is on the base. */
+export function recordForgottenLanding(c: Recorder, landed: UnknownHead): void {
+  if (!isUntouched(c.run) || obstacleIfEnded(c.run) !== null) return;
+  const commit = landed.head;
+  adopt(c, landed);
+  c.emit({ type: 'landed_by_hand', commit, hadPassed: false });
+  c.emit({ type: 'landed', commit, isOnlyUpstream: false });
+  const place = `Its work was found on ${c.run.baseRef}, at ${shortHash(commit)}.`;
+  endRun(c, 'merged', `${place} The database has no record of that work, as after a backup is restored.`);
+}
+
 function endAsFound(c: Recorder, { commit, remoteBranch }: FoundOnBase): void {
   const hadPassed = passesGate(c.run);
   c.emit({ type: 'landed_by_hand', commit, hadPassed });
@@ -46,9 +66,7 @@ function endAsFound(c: Recorder, { commit, remoteBranch }: FoundOnBase): void {
 /** The runs whose heads it holds have landed with it, even where it has rewritten their lines. */
 export function recordFoundOnBase(c: Recorder, found: FoundOnBase): void {
   if (c.run.head !== found.head || !mayLandByHand(c.run)) return;
-  const { edited } = found;
-  if (edited) c.emit({ type: 'head_moved', head: edited.head });
-  if (edited?.newBase) c.emit({ type: 'base_followed', ...edited.newBase });
+  if (found.edited) adopt(c, found.edited);
   for (const { dependency, head } of heldWork(c))
     if (dependency.head === head && dependency.baseRef === c.run.baseRef && mayLandByHand(dependency))
       c.tell(dependency.id, (earlier) => endAsFound(earlier, found));

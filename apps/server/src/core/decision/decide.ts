@@ -3,7 +3,12 @@ import { applyAction } from '../commands/actions.ts';
 import { readAgentResults } from '../commands/agent-results.ts';
 import { cleanUp } from '../commands/clean-up.ts';
 import { recordPoll } from '../commands/delivery.ts';
-import { type FoundOnBase, recordFoundOnBase } from '../commands/found-on-base.ts';
+import {
+  type FoundOnBase,
+  recordForgottenLanding,
+  recordFoundOnBase,
+  type UnknownHead,
+} from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { proposeWritersLessons, recordGivenLessons } from '../commands/lessons.ts';
 import { openWorktree } from '../commands/open-worktree.ts';
@@ -42,6 +47,7 @@ export type Command =
   | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_issue_labelled'; standing: IssueStanding }
   | { type: 'note_found_on_base'; found: FoundOnBase }
+  | { type: 'note_forgotten_landing'; landed: UnknownHead }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
   | { type: 'note_base_renamed'; to: string }
   | { type: 'note_warning'; message: string }
@@ -110,6 +116,9 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_found_on_base':
       recordFoundOnBase(draft, command.found);
+      break;
+    case 'note_forgotten_landing':
+      recordForgottenLanding(draft, command.landed);
       break;
     case 'clean_up':
       cleanUp(draft, command.isBranchNeeded);

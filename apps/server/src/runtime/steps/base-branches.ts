@@ -29,7 +29,16 @@ export class BaseBranches {
     const tip = await (isOnForge ? this.forgeTip(run) : this.localTip(run));
     const message = `The branch ${run.baseRef} could not be read when work started, so the run starts from where it last was.`;
     if (tip === null) this.dispatch(run.id, { type: 'note_warning', message });
+    else if (tip !== run.base) await this.lookForLanding(run, tip);
     return tip;
+  }
+
+  /** After a backup is restored, a run may be about to start on work that has landed since. */
+  private async lookForLanding(run: RunRecord, tip: string): Promise<void> {
+    const head = await this.repositories.lastCommitOf(run, tip);
+    if (head === null) return;
+    const { newBase } = await this.repositories.inspectHead(run, head);
+    this.dispatch(run.id, { type: 'note_forgotten_landing', landed: { head, newBase } });
   }
 
   /** Tells the run if its local base branch has been renamed. */

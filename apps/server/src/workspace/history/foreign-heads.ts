@@ -15,6 +15,13 @@ export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<
   return new Map(refs.flatMap(([name, tip = '']) => (name && wanted.includes(name) ? [[name, tip] as const] : [])));
 }
 
+const byRun = ({ id }: RunRecord): string => `--grep=^Countersign-Run: ${id}$`;
+
+/** The latest commit between the run's base and `tip` that was made for the run. */
+export async function lastCommitOf(run: RunRecord, tip: string, options: GitOptions): Promise<string | null> {
+  return (await git(['rev-list', '--topo-order', '-1', byRun(run), tip, `^${run.base}`, '--'], options)) || null;
+}
+
 /**
  * For a head that is on the base branch itself: the latest of its commits from before the run's own, which a person has
  * then merged. `head` if it has none of the run's, as after a reset.
@@ -22,7 +29,7 @@ export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<
 async function beforeOwnCommits(run: RunRecord, head: string, options: GitOptions): Promise<string> {
   const list = async (...args: string[]): Promise<string[]> =>
     (await git(['rev-list', '--topo-order', '--parents', ...args, '--'], options)).split('\n').filter(Boolean);
-  const oldest = (await list(`--grep=^Countersign-Run: ${run.id}$`, head, `^${run.base}`)).at(-1);
+  const oldest = (await list(byRun(run), head, `^${run.base}`)).at(-1);
   if (oldest === undefined) return head;
   const later = await list('--ancestry-path', `${oldest.split(' ')[0]}..${head}`);
   const commits = [...later, oldest].map((line) => line.split(' '));

@@ -12,7 +12,7 @@ import { readCheckoutState } from './checkout-state.ts';
 import { readCommitStyle } from './commit-style.ts';
 import { withCredits } from './credits.ts';
 import { readDiff } from './diff.ts';
-import { inspectHead, tipsOfBase } from './foreign-heads.ts';
+import { inspectHead, lastCommitOf, tipsOfBase } from './foreign-heads.ts';
 import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { readResolution } from './resolution.ts';
@@ -145,6 +145,7 @@ export const repositories: Repositories = {
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
   filesToLand,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
+  lastCommitOf: async (run, tip) => lastCommitOf(run, tip, inRepository(run.repo)),
   resolution: async (repo, from, base, to) => readResolution(requireRepository(repo), env, { from, base, to }),
   scanHistory: async (run, head, secrets) =>
     scanHistory(inRepository(run.repo), head, [run.base, run.merge.forkPoint], secrets),

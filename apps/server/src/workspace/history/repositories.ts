@@ -29,6 +29,8 @@ export interface Repositories {
   checkoutState(repo: string): Promise<CheckoutState | null>;
   /** Looks at a head that is about to replace the run's own. */
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
+  /** The latest commit between the run's base and `tip` that was made for the run. */
+  lastCommitOf(run: RunRecord, tip: string): Promise<string | null>;
   /** What the guard refuses in the commits that `head` adds to the run's base. */
   scanHistory(run: RunRecord, head: string, secrets: KnownSecrets): Promise<HistoryFinding[]>;
   /** The paths that `head` changes on the run's base branch. Undefined if they are too many to keep. */
