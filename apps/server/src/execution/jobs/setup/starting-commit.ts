@@ -1,7 +1,7 @@
 // Puts a branch on which nothing has been written at the commit that its work starts from.
 
 import type { EarlierWork, PrepareWork } from '../../../core/model/jobs.ts';
-import { isAncestor } from '../../../workspace/ancestry.ts';
+import { isAncestor, isKnownAncestor } from '../../../workspace/ancestry.ts';
 import { fallbackIdentity } from '../../../workspace/config.ts';
 import { gitOptionsOf } from '../../../workspace/git.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
@@ -75,17 +75,14 @@ async function mergeEarlierCommit(worktree: Worktree, commit: string, flags: str
 }
 
 /** Merges the commits of the runs that this one comes after. */
-async function mergeDependencies(
-  worktree: Worktree,
-  { include, landedWithin = [] }: EarlierWork,
-): Promise<void> {
+async function mergeDependencies(worktree: Worktree, { include, landedWithin = [] }: EarlierWork): Promise<void> {
   // A worker's copy of the repository may lack a commit that is not on the base.
-  const holds = async (tip: string, commit: string): Promise<boolean> =>
-    (await worktree.tryGit(['merge-base', '--is-ancestor', commit, tip])).code === 0;
+  const holds = (tip: string, commit: string): Promise<boolean> =>
+    isKnownAncestor(commit, tip, gitOptionsOf(worktree.location));
   for (const included of include) {
     // Git does not know that a squashed head has landed, and would set what was built on that head against it.
     for (const { head, commit } of landedWithin)
-      if ((await holds('HEAD', commit)) && (await holds(included, head)))
+      if ((await holds(worktree.ref, commit)) && (await holds(included, head)))
         await mergeEarlierCommit(worktree, head, ['--strategy=ours']);
     await mergeEarlierCommit(worktree, included);
   }
