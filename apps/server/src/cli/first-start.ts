@@ -24,6 +24,9 @@ export async function reportFirstStart(cli: Cli, runs: SubmittedRun[]): Promise<
   printOutcome(cli.err, run);
   if (run.state !== 'needs_operator' || runs.length === 1) return;
   cli.err.line(styled('yellow', 'The other runs will probably ask the same.'));
-  if (batch !== null)
-    cli.err.line(`After a change to countersign.yaml, run: countersign reconfigure --batch ${asWord(batch)}`);
+  if (batch === null) return;
+  cli.err.line(
+    'To change the commands, edit setup, verify and test in countersign.yaml, which "countersign init" writes.',
+  );
+  cli.err.line(`Then run: countersign reconfigure --batch ${asWord(batch)}`);
 }

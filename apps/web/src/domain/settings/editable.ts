@@ -4,7 +4,7 @@ import { linesOf } from '../../ui/fields.tsx';
 
 /** A run setting that a form can change. */
 export type EditableSetting = { key: SettingKey; hint?: string } & (
-  | { kind: 'agents' | 'commands' | 'text' | 'count' | 'dollars' | 'countLimit' | 'duration' }
+  | { kind: 'agents' | 'commands' | 'command' | 'text' | 'count' | 'dollars' | 'countLimit' | 'duration' }
   | { kind: 'choice' | 'flag'; options: Record<string, string> }
 );
 
@@ -14,6 +14,7 @@ export type SettingEdits = Partial<Record<SettingKey, string>>;
 export const COMMAND_SETTINGS: EditableSetting[] = [
   { key: 'setup', kind: 'commands' },
   { key: 'verify', kind: 'commands' },
+  { key: 'test', kind: 'command', hint: 'The probes run it, so correct it together with the checks.' },
 ];
 
 export const AGENT_SETTINGS: EditableSetting[] = [

@@ -66,6 +66,8 @@ function Control({
           className="font-mono text-xs"
         />
       );
+    case 'command':
+      return <Input {...control} spellCheck={false} placeholder="None" className="font-mono text-xs" />;
     case 'text':
       return <Input {...control} spellCheck={false} placeholder="None" />;
     case 'count':
