@@ -1,4 +1,4 @@
-// Makes the README's picture, docs/images/dashboard.png, from the demo. It needs a build, and Chromium on PATH.
+// Makes the pictures in docs/images from the demo. It needs a build, and Chromium on PATH.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
@@ -23,9 +23,15 @@ try {
   });
   page.setDefaultTimeout(180_000);
   await page.goto(started.signInUrl);
-  for (const text of ['Reviewer asked for changes', 'Ready, worth a look', 'ruled against'])
-    await page.getByText(text).first().waitFor();
+  for (const name of ['Needs you 4', 'Ready, nothing flagged 5', 'Ready, worth a look 4', 'Working 2'])
+    await page.getByRole('heading', { name }).waitFor();
   await page.screenshot({ path: fromRoot('docs/images/dashboard.png') });
+
+  await page.setViewportSize({ width: 1080, height: 1400 });
+  await page.goto(new URL('/digest?batch=last-night', started.signInUrl).href);
+  const { y, height } = await page.getByRole('region', { name: 'Ready, worth a look' }).boundingBox();
+  const clip = { x: 0, y: 0, width: 1080, height: y + height + 14 };
+  await page.screenshot({ path: fromRoot('docs/images/digest.png'), clip });
 } finally {
   demo.kill('SIGTERM');
   await browser.close();
