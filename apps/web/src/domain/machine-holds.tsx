@@ -24,9 +24,9 @@ export function PausedNotice(): ReactNode {
   const pause = useMutation(pauseIntake);
   return (
     <Notice tone="warn">
-      New work is paused. Steps at work finish, and queued runs stay queued.
+      <p>New work is paused. Steps at work finish, and queued runs stay queued.</p>
       {useHasRole('operator') && (
-        <Button small busy={pause.isPending} onClick={() => pause.mutate({ paused: false })} className="-my-1 ml-3">
+        <Button small busy={pause.isPending} onClick={() => pause.mutate({ paused: false })} className="mt-1.5">
           Resume new work
         </Button>
       )}

@@ -151,7 +151,7 @@ export function Viewer({ runId, files, annotations, layout, target, onEdit }: Vi
       <CodeView
         ref={view}
         containerRef={makeFocusable}
-        className="min-h-0 min-w-0 grow overflow-auto -outline-offset-2"
+        className="min-h-0 min-w-0 grow overflow-auto border border-transparent outline-none focus-visible:border-accent"
         items={items}
         options={useOptions(layout, onEdit)}
         renderCustomHeader={({ id }) => <FileHeader file={byPath.get(id)} onEdit={onEdit && commentOnFile} />}
