@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { type AgentCall, fields, type TestRun, test } from '../support/index.ts';
@@ -72,6 +72,14 @@ test('a lesson goes from a writer, through an operator, to later briefs and then
   const third = await finished();
   expect([told(third, 'make walrus'), (await third.get()).lessons]).toEqual([[1, 1], []]);
   expect(await world.cli(['lessons', 'export'])).toMatchObject({ stdout: '', stderr: /Left out 1 lesson/ });
+
+  const moved = `${world.repo.path}-moved`;
+  renameSync(world.repo.path, moved);
+  renameSync(world.newRepo({ 'other.txt': 'Another project.' }).path, world.repo.path);
+  const successor = await finished({}, { implement: learns(GENERATE) });
+  expect(told(successor, 'walrus')).toEqual([0, 0]);
+  expect(fields(await list(), 'runId', 'status')).toEqual([`${successor.id} proposed`]);
+  expect(fields(await list(moved), 'status', 'repo')).toEqual([`accepted ${moved}`, `dismissed ${moved}`]);
 });
 
 test('an operator makes lessons from a finding and an answer, and retires one', async ({ world }) => {

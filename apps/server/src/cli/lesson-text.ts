@@ -1,5 +1,12 @@
 import { type Lesson, LessonStatus, type ListedLesson } from '@countersign/shared';
-import { clip, LESSON_STATUS_LABELS, LESSON_USE_NOTES, lessonSource, oneLine } from '@countersign/shared/wording';
+import {
+  clip,
+  fullListNote,
+  LESSON_STATUS_LABELS,
+  LESSON_USE_NOTES,
+  lessonSource,
+  oneLine,
+} from '@countersign/shared/wording';
 import { prose } from '../core/views/escaped-markdown.ts';
 import { printQuoted } from './quoted.ts';
 import { styled, type Terminal } from './terminal.ts';
@@ -31,6 +38,8 @@ export function printLessons(out: Terminal, lessons: ListedLesson[]): void {
     for (const lesson of group) printLesson(out, lesson);
     if (status === 'proposed') printHowToDecide(out);
   }
+  const note = fullListNote(lessons);
+  if (note) out.line(styled('yellow', note));
 }
 
 /** It starts with an empty line, so that it can be appended to a file. No lesson can be markup, or an `@` import. */

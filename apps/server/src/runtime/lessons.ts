@@ -1,4 +1,5 @@
 // What operators ask about lessons: the list, new ones and decisions.
+
 import {
   type Lesson,
   type LessonsRequest,
@@ -11,10 +12,11 @@ import { shownHouseRules } from '../core/briefs/house-rules.ts';
 import { decision, type LessonVerdict, lessonSaying, proposal } from '../core/commands/lessons.ts';
 import { Refusal, refusalOfField } from '../core/model/refusal.ts';
 import type { RunRecord } from '../core/model/run.ts';
-import { allLessons, lessonsOf } from '../core/model/streams.ts';
+import { allLessons, ownLessons } from '../core/model/streams.ts';
 import { lessonUses } from '../core/policy/lesson-use.ts';
 import { digest } from '../hash.ts';
 import type { StartingPoint } from '../workspace/history/repositories.ts';
+import { readLessonScope } from './lesson-scope.ts';
 import type { Runtime } from './runtime.ts';
 
 /** What an operator makes a lesson from. Its `head` is a plan's hash if it was about the plan. */
@@ -41,18 +43,21 @@ export class Lessons {
   async list({ repo, status }: LessonsRequest): Promise<ListedLesson[]> {
     const paths = repo === undefined ? [...this.runtime.machine.shared.lesson.keys()] : [repo];
     const lists = await Promise.all(paths.map((path) => this.listAt(path)));
-    return lists.flat().filter((lesson) => status === undefined || lesson.status === status);
+    // A repository that was moved has its lessons under both of its paths.
+    const lessons = new Map(lists.flat().map((lesson) => [lesson.id, lesson]));
+    return [...lessons.values()].filter((lesson) => status === undefined || lesson.status === status);
   }
 
   async add(request: NewLesson, by: string): Promise<Lesson> {
-    const { store, runs, machine, dispatcher } = this.runtime;
+    const { store, runs, machine, dispatcher, repositories } = this.runtime;
     const run = runs.get(store.runs.resolve(request.run));
     if (request.accept && request.text === undefined)
       throw refusalOfField('text', 'To accept a lesson at once, give its exact words.');
     const source = sourceOf(run, request, by);
     const text = await this.safeWords(source.text, run);
+    const scope = await readLessonScope(machine.shared, repositories, run);
     return store.writes.request(() => {
-      const lessons = lessonsOf(machine.shared, run.repoId);
+      const lessons = ownLessons(machine.shared, scope);
       const same = lessonSaying(lessons, text);
       if (same)
         throw refusalOfField('text', `The lesson ${same.id} says that already, and is ${same.status}.`, 'conflict');
@@ -71,11 +76,13 @@ export class Lessons {
   }
 
   async decide(id: string, verdict: LessonVerdict): Promise<Lesson> {
-    const { store, runs, machine, dispatcher } = this.runtime;
-    const text = verdict.text && (await this.safeWords(verdict.text, runs.get(this.find(id).runId)));
+    const { store, runs, machine, dispatcher, repositories } = this.runtime;
+    const run = runs.get(this.find(id).runId);
+    const text = verdict.text && (await this.safeWords(verdict.text, run));
+    const scope = await readLessonScope(machine.shared, repositories, run);
     return store.writes.request(() => {
       const lesson = this.find(id);
-      dispatcher.record(...decision(lessonsOf(machine.shared, lesson.repo), lesson, { ...verdict, text }, Date.now()));
+      dispatcher.record(...decision(ownLessons(machine.shared, scope), lesson, { ...verdict, text }, Date.now()));
       return this.find(id);
     });
   }
@@ -100,10 +107,11 @@ export class Lessons {
   private async listAt(path: string): Promise<ListedLesson[]> {
     const { repositories, machine, evidence } = this.runtime;
     const start = await this.startAt(path);
-    const lessons = lessonsOf(machine.shared, start ? await repositories.identify(start.repo) : path);
+    const place = { repo: start?.repo ?? path, repoId: start ? await repositories.identify(start.repo) : path };
+    const lessons = ownLessons(machine.shared, await readLessonScope(machine.shared, repositories, place));
     const needsRules = start && lessons.some(({ status }) => status === 'accepted');
     const uses = lessonUses(lessons, needsRules ? shownHouseRules(await evidence.houseRules(start, null, [])) : []);
-    return lessons.map((lesson) => ({ ...lesson, use: uses.get(lesson.id) ?? null }));
+    return lessons.map((lesson) => ({ ...lesson, repo: place.repoId, use: uses.get(lesson.id) ?? null }));
   }
 
   /** Null for a repository that has lessons and no checkout at that path, such as a bare one. */

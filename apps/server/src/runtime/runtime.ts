@@ -3,11 +3,12 @@ import type { Logger } from 'pino';
 import type { Command, Readings } from '../core/decision/decide.ts';
 import type { StampedEvent } from '../core/model/events.ts';
 import type { StepKey } from '../core/model/jobs.ts';
+import type { LessonScope } from '../core/model/lessons.ts';
 import type { StepResult } from '../core/model/results.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { liveSteps } from '../core/model/status.ts';
 import { isOpen, onlyReadsHead, type Step } from '../core/model/steps.ts';
-import { lessonsOf } from '../core/model/streams.ts';
+import { ownLessons } from '../core/model/streams.ts';
 import { runsLandingWith } from '../core/policy/merge-groups.ts';
 import type { Executor, StepObserver } from '../execution/executor.ts';
 import type { FreezeObserver } from '../execution/local/executor.ts';
@@ -26,6 +27,7 @@ import { ActiveRuns } from './active-runs.ts';
 import { followAllowList } from './allow-list.ts';
 import type { ControlPlane, LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { readLessonScope } from './lesson-scope.ts';
 import type { Machine } from './machine.ts';
 import { SubmissionWarnings } from './requests/submission-warnings.ts';
 import { BaseBranches } from './steps/base-branches.ts';
@@ -65,17 +67,19 @@ export class Runtime implements StepObserver, FreezeObserver {
     const { secretsOf, scrubberOf } = this;
     this.forge = openForge({ env, log, scrubberOf, settings: () => machine.settings.github });
     this.runs = new ActiveRuns(store);
+    const lessonScope = (run: RunRecord): Promise<LessonScope> => readLessonScope(machine.shared, repositories, run);
     this.evidence = new EvidenceReader(
       repositories,
       home,
       (id) => this.runs.find(id),
-      ({ repoId }) => lessonsOf(machine.shared, repoId),
+      async (run) => ownLessons(machine.shared, await lessonScope(run)),
     );
     this.results = new ResultReader({
       runs: this.runs,
       evidence: this.evidence,
       repositories,
       secretsOf,
+      lessonScope,
       log,
       openStep: (key) => this.openStep(key),
       followBranchDuring: (key) => this.followBranchDuring(key),

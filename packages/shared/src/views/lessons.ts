@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { Time } from '../vocabulary.ts';
 
 export const MAX_LESSON_LENGTH = 400;
+/** Of writers' proposals in one repository. It is more than a night of thirty runs can make. */
+export const MAX_WAITING_LESSONS = 200;
 
 export const LessonStatus = z.enum(['proposed', 'accepted', 'dismissed', 'retired']);
 export type LessonStatus = z.infer<typeof LessonStatus>;

@@ -1,4 +1,4 @@
-import type { Lesson, LessonStatus, LessonUse } from '../views/lessons.ts';
+import { type Lesson, type LessonStatus, type LessonUse, MAX_WAITING_LESSONS } from '../views/lessons.ts';
 import { shortHash } from './format.ts';
 import { oneLine } from './terminal.ts';
 
@@ -23,6 +23,15 @@ export const LESSON_USE_NOTES: Record<LessonUse, string | null> = {
   in_house_rules: "Stands in the repository's own rules, so it is not given twice.",
   no_room: 'Left out of briefs, which newer lessons fill. Retire some, or move them to AGENTS.md.',
 };
+
+/** Null unless one repository's list of proposals is full. */
+export function fullListNote(lessons: Lesson[]): string | null {
+  const waiting = lessons.filter(({ status, origin }) => status === 'proposed' && origin === 'writer');
+  const isFull = (repo: string): boolean => waiting.filter((each) => each.repo === repo).length >= MAX_WAITING_LESSONS;
+  return [...new Set(waiting.map(({ repo }) => repo))].some(isFull)
+    ? `A repository keeps ${MAX_WAITING_LESSONS} proposals. Until you decide on some, each new one replaces the oldest.`
+    : null;
+}
 
 export const PROPOSED_LESSONS = 'Proposed lessons';
 

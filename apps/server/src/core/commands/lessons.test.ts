@@ -1,3 +1,4 @@
+import { fullListNote } from '@countersign/shared/wording';
 import { describe, expect, test } from 'vitest';
 import { WORLD, WRITTEN, whileImplementing } from '../../../../../test/support/decisions.ts';
 import { lessonsMarkdown } from '../../cli/lesson-text.ts';
@@ -10,7 +11,6 @@ import { decide } from '../decision/decide.ts';
 import { evolveShared, NO_SHARED_FACTS } from '../model/streams.ts';
 import { lessonUses } from '../policy/lesson-use.ts';
 
-const DAY = 86_400_000;
 const facts = (count, from = 0) => Array.from({ length: count }, (_, index) => `Fact ${from + index}`);
 
 describe("a writer's answer", () => {
@@ -35,12 +35,10 @@ describe("a writer's answer", () => {
 
 describe('proposals', () => {
   const writing = { ...whileImplementing(), repoId: '/repo' };
-  function propose(shared, id, lessons, now = 0) {
+  function propose(shared, id, texts) {
+    const lessons = { texts, scope: { repoId: '/repo', foreign: [], moved: [] } };
     const command = { type: 'finish_step', id: writing.steps.at(-1).id, result: WRITTEN, lessons };
-    return decide({ ...writing, id }, command, { ...WORLD, digest, shared, now }).sharedEvents.reduce(
-      evolveShared,
-      shared,
-    );
+    return decide({ ...writing, id }, command, { ...WORLD, digest, shared }).sharedEvents.reduce(evolveShared, shared);
   }
   const textsIn = (shared) => shared.lesson.get('/repo').map(({ text }) => text);
 
@@ -49,10 +47,11 @@ describe('proposals', () => {
     expect([long.length, rest]).toEqual([400, facts(4)]);
   });
 
-  test('stop at twenty, until the oldest has waited two weeks', () => {
-    const full = facts(30).reduce((shared, text) => propose(shared, text, [text]), NO_SHARED_FACTS);
-    expect(textsIn(propose(full, 'late', ['Fact 20'], 13 * DAY))).toEqual(facts(20));
-    expect(textsIn(propose(full, 'late', ['Fact 20'], 15 * DAY))).toEqual(facts(20, 1));
+  test('of forty runs all wait, and then the oldest gives way, which the list says', () => {
+    const full = facts(40).reduce((shared, id, run) => propose(shared, id, facts(5, run * 5)), NO_SHARED_FACTS);
+    const waiting = full.lesson.get('/repo');
+    expect([fullListNote(waiting.slice(1)), fullListNote(waiting)]).toEqual([null, expect.stringContaining('oldest')]);
+    expect(textsIn(propose(full, 'late', ['Fact 200']))).toEqual(facts(200, 1));
   });
 });
 

@@ -1,21 +1,23 @@
 // Proposals of lessons, and operators' decisions on them.
-import { type Lesson, type LessonDecision, MAX_LESSON_LENGTH, type QuotedLesson } from '@countersign/shared';
+import {
+  type Lesson,
+  type LessonDecision,
+  MAX_LESSON_LENGTH,
+  MAX_WAITING_LESSONS,
+  type QuotedLesson,
+} from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
-import { type LessonProposed, quoted } from '../model/lessons.ts';
+import { type LessonProposed, type LessonScope, quoted } from '../model/lessons.ts';
 import { Refusal, refusalOfField } from '../model/refusal.ts';
 import type { RunRecord } from '../model/run.ts';
 import { isWriterStep } from '../model/steps.ts';
-import { lessonsOf, type SharedEvent } from '../model/streams.ts';
+import { ownLessons, type SharedEvent } from '../model/streams.ts';
 import { isoTime, type World } from '../model/world.ts';
 import { comparableForm } from '../policy/lesson-use.ts';
 
 const MAX_PER_RUN = 5;
-/** In one repository. Writers' further proposals are dropped: what matters is soon found out again. */
-const MAX_WAITING = 20;
 const MAX_ACCEPTED = 100;
-/** A proposal that has waited this long gives way to a new one. */
-const PATIENCE_MS = 14 * 24 * 3_600_000;
 const ID_LENGTH = 8;
 
 type Source = Pick<Lesson, 'text' | 'commit' | 'origin' | 'finding' | 'proposedBy'>;
@@ -27,28 +29,34 @@ export function lessonSaying(lessons: Lesson[], text: string): Lesson | undefine
 }
 
 export function proposal(
-  { id: runId, title: runTitle, repoId: repo }: RunRecord,
+  { id: runId, title: runTitle, repoId: repo, marks, merge }: RunRecord,
   source: Source,
   { now, digest }: Pick<World, 'now' | 'digest'>,
   replaces: string | null = null,
 ): { stream: 'lesson'; key: string; event: LessonProposed } {
   const id = digest(JSON.stringify([runId, source.text, now])).slice(0, ID_LENGTH);
-  const lesson = { id, repo, runId, runTitle, proposedAt: isoTime(now), ...source };
+  const lesson = { id, repo, runId, runTitle, marks, base: merge.forkPoint, proposedAt: isoTime(now), ...source };
   return { stream: 'lesson', key: repo, event: { type: 'lesson_proposed', lesson, replaces } };
 }
 
-/** `texts` are from the answer of the step, which has just ended, and are scrubbed. */
-export function proposeWritersLessons(c: Recorder, stepId: string, texts: string[]): void {
+/** What the server has read from a writer's answer. */
+export interface WritersLessons {
+  /** Scrubbed. */
+  texts: string[];
+  scope: LessonScope;
+}
+
+/** The step has just ended. */
+export function proposeWritersLessons(c: Recorder, stepId: string, { texts, scope }: WritersLessons): void {
   const step = c.run.steps.findLast(({ id }) => id === stepId);
   if (!step || !isWriterStep(step)) return;
   for (const text of texts.map((each) => clip(each, MAX_LESSON_LENGTH))) {
-    const lessons = lessonsOf(c.world.shared, c.run.repoId);
+    const lessons = ownLessons(c.world.shared, scope);
     const ofWriters = lessons.filter(({ origin }) => origin === 'writer');
     if (ofWriters.filter(({ runId }) => runId === c.run.id).length >= MAX_PER_RUN) return;
     if (lessonSaying(lessons, text)) continue;
-    const waiting = ofWriters.filter(({ status }) => status === 'proposed');
-    const oldest = waiting.length >= MAX_WAITING ? waiting[0] : undefined;
-    if (oldest && c.world.now - Date.parse(oldest.proposedAt) < PATIENCE_MS) return;
+    const waiting = ofWriters.filter(({ status, repo }) => status === 'proposed' && repo === c.run.repoId);
+    const oldest = waiting.length >= MAX_WAITING_LESSONS ? waiting[0] : undefined;
     const source = { text, commit: c.run.head, origin: 'writer', finding: null, proposedBy: step.order.agent } as const;
     c.emitShared(proposal(c.run, source, c.world, oldest?.id));
   }

@@ -10,7 +10,7 @@ import {
   type UnknownHead,
 } from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
-import { proposeWritersLessons, recordGivenLessons } from '../commands/lessons.ts';
+import { proposeWritersLessons, recordGivenLessons, type WritersLessons } from '../commands/lessons.ts';
 import { openWorktree } from '../commands/open-worktree.ts';
 import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
@@ -31,8 +31,7 @@ import { Draft, type RunChange } from './draft.ts';
 export interface Readings {
   findings?: HeadFindings;
   outline?: ChangeOutline;
-  /** Those in a writer's answer, scrubbed. */
-  lessons?: string[];
+  lessons?: WritersLessons;
 }
 
 export type Command =

@@ -34,6 +34,7 @@ import type { CheckedFolder } from './jobs.ts';
 import type { QueueFacts } from './merge-queue.ts';
 import type { AmendmentRecord, GateFailure, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
+import type { RepositoryMarks } from './repository-marks.ts';
 import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
 import type { Step } from './steps.ts';
 
@@ -170,6 +171,8 @@ export interface Submission extends Configuration {
   folder?: string;
   /** Names the repository, and is the same for all of its linked worktrees. */
   repoId: string;
+  /** A run stored by 0.1.0 has none. */
+  marks?: RepositoryMarks;
   branch: string;
   /** Until work starts, only where the base was at submission. */
   base: string;

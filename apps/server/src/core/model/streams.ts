@@ -1,7 +1,13 @@
 // Facts that belong to no single run. Like a run's, they are what a log of events adds up to.
-import type { AgentStatus, Exit, Lesson, MachineAction, StoredEvent } from '@countersign/shared';
+import type { AgentStatus, Exit, MachineAction, StoredEvent } from '@countersign/shared';
 import type { Unstamped } from './events.ts';
-import { evolveLessons, type LessonDecided, type LessonProposed } from './lessons.ts';
+import {
+  evolveLessons,
+  type LessonDecided,
+  type LessonProposed,
+  type LessonScope,
+  type StoredLesson,
+} from './lessons.ts';
 
 export interface Health {
   status: AgentStatus;
@@ -30,7 +36,7 @@ interface Streams {
   /** By the batch's name. */
   batch: { event: PublicEvent<'batch_limit'> | BatchRest; state: BatchFacts };
   /** By the `repoId`. */
-  lesson: { event: LessonProposed | LessonDecided; state: Lesson[] };
+  lesson: { event: LessonProposed | LessonDecided; state: StoredLesson[] };
   /** One key, `INTAKE`. */
   switch: { event: PublicEvent<'intake'>; state: { paused: boolean } };
   /** By the action. These are only for the record. */
@@ -92,6 +98,12 @@ export const isIntakePaused = (facts: SharedFacts): boolean => facts.switch.get(
 export const batchLimitOf = (facts: SharedFacts, batch: string): number | null =>
   facts.batch.get(batch)?.limitUsd ?? null;
 
-export const lessonsOf = (facts: SharedFacts, repoId: string): Lesson[] => facts.lesson.get(repoId) ?? [];
+const lessonsOf = (facts: SharedFacts, repoId: string): StoredLesson[] => facts.lesson.get(repoId) ?? [];
 
-export const allLessons = (facts: SharedFacts): Lesson[] => [...facts.lesson.values()].flat();
+export const allLessons = (facts: SharedFacts): StoredLesson[] => [...facts.lesson.values()].flat();
+
+/** The lessons as they stand now that belong to a repository, whose `repoId` they may share with another's. */
+export function ownLessons(facts: SharedFacts, { foreign, moved, repoId }: LessonScope): StoredLesson[] {
+  const fromElsewhere = moved.length > 0 ? allLessons(facts).filter(({ id }) => moved.includes(id)) : [];
+  return [...fromElsewhere, ...lessonsOf(facts, repoId).filter(({ id }) => !foreign.includes(id))];
+}

@@ -132,6 +132,7 @@ export async function prepareSubmission(
     ...configuration,
     id,
     repoId,
+    marks: repositories.marks(start.repo),
     folder: place.folder,
     by,
     title,

@@ -39,7 +39,7 @@ export class EvidenceReader {
     private readonly repositories: Repositories,
     private readonly home: Home,
     private readonly findRun: (id: string) => RunRecord | null,
-    private readonly lessonsOf: (run: RunRecord) => Lesson[],
+    private readonly lessonsOf: (run: RunRecord) => Promise<Lesson[]>,
   ) {}
 
   diff(repo: string, from: string, to: string): Promise<Diff> {
@@ -53,12 +53,13 @@ export class EvidenceReader {
       wanted.sinceFrom === null ? null : this.since(run, wanted.sinceFrom, step.head),
     ]);
     const houseRules = wanted.houseRules ? await this.houseRules(run, diff, wanted.plannedFiles ?? []) : {};
+    const lessons = wanted.lessons ? await this.lessonsOf(run) : [];
     return {
       diff,
       since,
       checkLog: wanted.checkLog && (await readCheckLog(this.home, run.id, wanted.checkLog)),
       houseRules,
-      lessons: wanted.lessons ? lessonsToGive(this.lessonsOf(run), shownHouseRules(houseRules)).map(quoted) : [],
+      lessons: wanted.lessons ? lessonsToGive(lessons, shownHouseRules(houseRules)).map(quoted) : [],
       incoming: wanted.conflict ? await this.incoming(run, wanted.conflict) : [],
       isTestFile: (path) => matches(path, run.settings.testFiles),
     };

@@ -3,6 +3,7 @@ import { readLessons } from '../../core/answers/lessons.ts';
 import type { Readings } from '../../core/decision/decide.ts';
 import type { ChangeOutline } from '../../core/model/change-outline.ts';
 import type { StepKey } from '../../core/model/jobs.ts';
+import type { LessonScope } from '../../core/model/lessons.ts';
 import type { HeadFindings, StepResult } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import type { Step } from '../../core/model/steps.ts';
@@ -19,6 +20,7 @@ interface ResultReaderParts {
   repositories: Repositories;
   log: Logger;
   secretsOf(run: RunWithSecrets): Promise<KnownSecrets>;
+  lessonScope(run: RunRecord): Promise<LessonScope>;
   openStep(key: StepKey): { run: RunRecord; step: Step } | null;
   followBranchDuring(key: StepKey): Promise<void>;
 }
@@ -59,16 +61,18 @@ export class ResultReader {
 
   private async readWork(key: StepKey, head: string | null, lessons: string[]): Promise<Readings> {
     const findings = head === null ? undefined : await this.inspectHead(key, head);
-    return { findings, lessons: await this.scrubbed(key, lessons) };
+    return { findings, lessons: lessons.length > 0 ? await this.proposals(key, lessons) : undefined };
   }
 
   /** The runner has scrubbed the answer, but escapes and hidden characters could have disguised a secret there. */
-  private async scrubbed(key: StepKey, lessons: string[]): Promise<string[]> {
+  private async proposals(key: StepKey, lessons: string[]): Promise<Readings['lessons']> {
     try {
-      return lessons.length > 0 ? lessons.map((await this.parts.secretsOf(this.parts.runs.get(key.runId))).scrub) : [];
+      const run = this.parts.runs.get(key.runId);
+      const { scrub } = await this.parts.secretsOf(run);
+      return { texts: lessons.map(scrub), scope: await this.parts.lessonScope(run) };
     } catch (error) {
-      this.parts.log.error({ err: error, ...key }, "A writer's lessons could not be scrubbed, and are left out");
-      return [];
+      this.parts.log.error({ err: error, ...key }, "A writer's lessons could not be read, and are left out");
+      return undefined;
     }
   }
 

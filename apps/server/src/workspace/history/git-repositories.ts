@@ -15,6 +15,7 @@ import { readDiff } from './diff.ts';
 import { inspectHead, lastCommitOf, tipsOfBase } from './foreign-heads.ts';
 import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
+import { ownAmong, readMarks } from './repository-marks.ts';
 import { readResolution } from './resolution.ts';
 
 const MOST_FILES = 2000;
@@ -129,6 +130,8 @@ async function readFiles(repo: string, commit: string, paths: string[]): Promise
 export const repositories: Repositories = {
   locate,
   identify,
+  marks: readMarks,
+  ownAmong: async (repo, items) => ownAmong(items, inRepository(repo)),
   tip,
   renamedTo,
   tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),

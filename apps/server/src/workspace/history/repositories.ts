@@ -1,5 +1,6 @@
 import type { Diff } from '@countersign/shared';
 import type { CommitStyle } from '../../core/model/commit-style.ts';
+import type { FromRepository, RepositoryMarks } from '../../core/model/repository-marks.ts';
 import type { HeadFindings, HistoryFinding } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import type { CommitFiles } from '../commit-files.ts';
@@ -21,6 +22,9 @@ export interface Repositories {
   locate(path: string, base: string | undefined): Promise<StartingPoint>;
   /** A name that a checkout shares with its linked worktrees: the main checkout's path, or else git's own folder. */
   identify(repo: string): Promise<string>;
+  marks(repo: string): RepositoryMarks;
+  /** Those of `items` that come from the repository that is now at this path, and not from one that was there before. */
+  ownAmong<Item extends FromRepository>(repo: string, items: Item[]): Promise<Item[]>;
   /** Null if the branch is gone. */
   tip(repo: string, branch: string): Promise<string | null>;
   /** The name that a branch which is gone has now. Null unless git's logs name exactly one. */

@@ -1,5 +1,5 @@
 import type { LessonStatus, ListedLesson } from '@countersign/shared';
-import { LESSON_STATUS_LABELS } from '@countersign/shared/wording';
+import { fullListNote, LESSON_STATUS_LABELS } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Lightbulb } from 'lucide-react';
@@ -9,7 +9,7 @@ import { repositoryOptions } from '../../domain/repository-options.ts';
 import { trpc } from '../../live/client.ts';
 import { Select } from '../../ui/fields.tsx';
 import { Disclosure, Page, Panel } from '../../ui/layout.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Empty, Loaded, Notice } from '../../ui/states.tsx';
 
 export function LessonsPage(): ReactNode {
   const { repo } = useSearch({ from: '/lessons' });
@@ -41,6 +41,7 @@ function Groups({ lessons, withRepo }: { lessons: ListedLesson[]; withRepo: bool
   const having = (...statuses: LessonStatus[]): ListedLesson[] =>
     lessons.filter(({ status }) => statuses.includes(status));
   const past = having('dismissed', 'retired');
+  const note = fullListNote(lessons);
   if (lessons.length === 0)
     return (
       <div className="card">
@@ -51,6 +52,7 @@ function Groups({ lessons, withRepo }: { lessons: ListedLesson[]; withRepo: bool
     );
   return (
     <>
+      {note && <Notice tone="warn">{note}</Notice>}
       {(['proposed', 'accepted'] as const)
         .filter((status) => having(status).length > 0)
         .map((status) => (
