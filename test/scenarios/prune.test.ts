@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { type Script, test, until, type World, writeFiles } from '../support/index.ts';
@@ -34,14 +34,19 @@ test('prune frees what is due, says so in the logs, and leaves the run able to g
 
 test('the only copy of some work stays, in the worktree or in a submodule', async ({ world }) => {
   await world.start();
-  const outer = world.newRepo();
-  outer.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', world.newRepo().path, 'library');
+  const outer = world.newRepo({ '.gitignore': '.env\n*.log\ndist\nnotes/\n' });
+  const library = world.newRepo({ '.gitignore': '.env\n' });
+  outer.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.path, 'library');
   outer.commit({});
+  const logs: Script = { implement: (call) => call.write('writer.log', 'Mine').then(call.change) };
   const [edited, nested, clean] = await Promise.all(
-    [world.repo, outer, outer].map((repo) => readyRun(world, talks, repo)),
+    [world.repo, outer, outer].map((repo) => readyRun(world, logs, repo)),
   );
   writeFiles(edited.worktree, { 'mine.txt': 'unsaved\n' });
   writeFiles(nested.worktree, { 'library/mine.txt': 'unsaved\n' });
+  const mine = ['.countersign/setup-1/a.js', '.env', 'library/.env', 'notes/plan.md'];
+  const made = ['dist/app.js', 'notes/node_modules/dep.js'];
+  writeFiles(clean.worktree, Object.fromEntries([...mine, ...made].map((path) => [path, 'unsaved\n'])));
 
   const { runs } = await world.admin.trpc.machine.prune.mutate(NOW);
   expect(Object.fromEntries(runs.map(({ id, kept }) => [id, kept]))).toEqual({
@@ -51,6 +56,15 @@ test('the only copy of some work stays, in the worktree or in a submodule', asyn
   });
   expect([edited, nested, clean].map(({ worktree }) => existsSync(worktree))).toEqual([true, true, false]);
   expect(await edited.run.get()).toMatchObject({ state: 'ready', head: edited.before.head });
+
+  const kept = join(world.home, 'kept', clean.run.id);
+  const files = readdirSync(kept, { recursive: true }).filter((path) => /\.(js|env|md|log)$/.test(String(path)));
+  expect([files.sort(), runs.flatMap(({ movedTo }) => movedTo ?? [])]).toEqual([mine, [kept]]);
+  expect((await clean.run.get()).warnings).toContainEqual(expect.stringContaining(`kept/${clean.run.id}`));
+  await world.cli(['open', clean.run.id]);
+  writeFiles(clean.worktree, { '.env': 'another\n' });
+  await clean.run.act('archive');
+  await until('the file to be kept beside the earlier one', () => existsSync(`${kept}-2/.env`));
 });
 
 test('the setting prunes unasked, and only an admin may ask', async ({ world }) => {

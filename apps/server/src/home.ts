@@ -50,6 +50,11 @@ export class Home {
     return join(this.runner, 'worktrees', `${runId}.json`);
   }
 
+  /** Holds the files that people left in worktrees which have been freed. */
+  get kept(): string {
+    return join(this.root, 'kept');
+  }
+
   /** Holds one folder for each clean checkout. */
   get checkouts(): string {
     return join(this.root, 'checkouts');

@@ -112,7 +112,9 @@ export class Pruner extends Poll {
     const due = transcriptsAreDue && !this.isStopped ? steps.map((step) => step.id) : [];
     const transcripts = due.filter((stepId) => hasRecords(home, { runId: id, stepId })).length;
     if (due.length > 0 && !order.dryRun) await removeStepFolders(home, id, due);
-    return { id, title, worktree: frees && kept === null, transcripts, kept };
+    const result = runtime.runs.get(id).steps[steps.length]?.result;
+    const moved = result?.kind === 'release' && result.moved && { movedTo: join(home.kept, result.moved.folder) };
+    return { id, title, worktree: frees && kept === null, transcripts, kept, ...moved };
   }
 
   private untouchedSince(runId: string): number | null {

@@ -57,6 +57,8 @@ const Notes = z.object({
   editsBeforeSetup: z.array(z.string()).nullable().default(null),
   /** Copied files and files that setup created. They are neither committed nor discarded. */
   privatePaths: z.array(z.string()).default([]),
+  /** Private paths that appeared while setup ran, and that a person may have made. */
+  unclaimedPaths: z.array(z.string()).default([]),
   /** The copied files that may hold secrets, each with its stamp as it was copied. */
   copies: z.array(z.tuple([z.string(), z.string()])).default([]),
   /** The commit that keeps this worktree's refused work, for another worker to go on from. */
@@ -138,6 +140,10 @@ export class WorktreeNotes {
 
   get privatePaths(): Notes['privatePaths'] {
     return this.notes.privatePaths;
+  }
+
+  get unclaimedPaths(): Notes['unclaimedPaths'] {
+    return this.notes.unclaimedPaths;
   }
 
   get copies(): Notes['copies'] {

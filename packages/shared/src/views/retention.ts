@@ -6,6 +6,7 @@ export const PrunedRun = z.object({
   worktree: z.boolean().describe('Its worktree was freed.'),
   transcripts: z.int().describe('How many steps lost their brief and transcript.'),
   kept: z.string().nullable().describe('Why its worktree stays, although it was due.'),
+  movedTo: z.string().optional().describe("The folder that now holds a person's ignored files from its worktree."),
 });
 export type PrunedRun = z.infer<typeof PrunedRun>;
 

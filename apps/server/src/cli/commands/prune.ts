@@ -16,6 +16,7 @@ function print(out: Terminal, { dryRun, runs, checkouts, caches }: PruneReport):
   );
   if (checkouts > 0) out.line(`  Unused clean checkouts and saved installs: ${checkouts}`);
   if (caches > 0) out.line(`  Repositories with unused package caches: ${caches}`);
+  for (const { id, movedTo } of runs) if (movedTo) out.line(`Your files from the worktree of ${id} are in ${movedTo}`);
   for (const { id, kept } of runs) if (kept !== null) out.line(`The worktree of ${id} stays: ${oneLine(kept)}`);
 }
 

@@ -38,6 +38,11 @@ export function recordResult(c: Recorder, id: string, result: StepResult, findin
   recordCleanUp(c, step, result);
   if (result.kind === 'release' && result.kept)
     c.emit({ type: 'warning_noted', message: `What was left in the worktree is kept as ${result.kept}.` });
+  if (result.kind === 'release' && result.moved) {
+    const { folder, names } = result.moved;
+    const message = `Files that only the worktree had are now in kept/${folder} in Countersign's home: ${names}.`;
+    c.emit({ type: 'warning_noted', message });
+  }
   if (result.kind === 'release' && c.run.head !== head)
     stopAtNewHead(c, 'Archiving committed changes that were found in the worktree. They are not checked or reviewed.');
   if (result.kind === 'aborted' && step.order.kind === 'release' && !step.order.onlyIfSettled)

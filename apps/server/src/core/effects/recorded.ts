@@ -104,7 +104,7 @@ const DESCRIBERS: Describers = {
   archive_changed: ({ archived }) => [
     note(
       archived
-        ? 'Hides the run from the list, and frees its worktree once all in it is committed. Its branch and record are kept.'
+        ? 'Hides the run from the list, and frees its worktree once all in it is committed. Its branch, its record and your own ignored files are kept.'
         : 'Brings the run back from the archive.',
     ),
   ],

@@ -17,6 +17,7 @@ import { harmlessRefusals } from '../policy/refused-hosts.ts';
 import { reproductionTimeMs } from '../policy/reproductions.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
 import { proveWork } from './prove.ts';
+import { timesInWorktree } from './worktree-times.ts';
 
 export function workplaceOf(run: RunRecord): Workplace {
   const { repo, folder, branch, formerBranches, base, settings } = run;
@@ -139,8 +140,9 @@ export function operationWork(
       return { kind: 'sync', commit: order.commit, message, replaces: order.dependency?.heldCommit };
     }
     case 'commit':
-    case 'release':
       return { ...order, order: commitOrder(run, step) };
+    case 'release':
+      return { ...order, order: commitOrder(run, step), stepTimes: timesInWorktree(run) };
   }
 }
 

@@ -252,7 +252,21 @@ export type Work =
    * With `keepsHead` the branch stays where it is, and the work is kept under `refs/countersign/`.
    * `cleansUp` says what a merged run gives up: with `branch`, that is deleted too.
    */
-  | { kind: 'release'; order: CommitOrder; onlyIfSettled?: true; keepsHead?: true; cleansUp?: 'worktree' | 'branch' };
+  | {
+      kind: 'release';
+      order: CommitOrder;
+      onlyIfSettled?: true;
+      keepsHead?: true;
+      cleansUp?: 'worktree' | 'branch';
+      /** When the run's steps could write in the worktree. With it, a person's ignored files are kept. */
+      stepTimes?: Period[];
+    };
+
+/** In milliseconds since 1970. */
+export interface Period {
+  from: number;
+  to: number;
+}
 
 export interface Job<W extends Work = Work> {
   key: StepKey;

@@ -163,6 +163,8 @@ export const ReleaseResult = z.object({
   head: z.string(),
   /** With `keepsHead`, the ref that holds what was left in the worktree. */
   kept: z.string().optional(),
+  /** The folder in the home's `kept/` that a person's ignored files were moved to, and some of their names. */
+  moved: z.object({ folder: z.string(), names: z.string() }).optional(),
   /** What became of the work that was in the worktree, if the branch does not hold it for good. */
   unsettled: CommitResult.pick({ status: true, output: true, provisional: true, kept: true }).optional(),
 });

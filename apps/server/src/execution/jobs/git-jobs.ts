@@ -1,4 +1,6 @@
 import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { nameSome } from '@countersign/shared/wording';
 import type { CommitOrder, PrepareWork, Work } from '../../core/model/jobs.ts';
 import type { Restore } from '../../core/model/plan-facts.ts';
 import {
@@ -20,6 +22,7 @@ import { repositories } from '../../workspace/history/git-repositories.ts';
 import { reclaimWorktree } from '../../workspace/outside-changes.ts';
 import { SetupFailure } from '../../workspace/setup/setup-failure.ts';
 import { findSubmoduleWork, updateSubmodules } from '../../workspace/submodules/submodules.ts';
+import { moveUnsavedFiles } from '../../workspace/unsaved-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { isHalfMade, removeWorktree } from '../../workspace/worktree-lifecycle.ts';
 import { CheckoutPool } from '../checkouts/pool.ts';
@@ -135,7 +138,9 @@ export async function undo(
 
 type ReleaseWork = Extract<Work, { kind: 'release' }>;
 
-type SavedWork = Pick<Extract<StepResult, { kind: 'release' }>, 'kept' | 'unsettled'>;
+type ReleaseResult = Extract<StepResult, { kind: 'release' }>;
+
+type SavedWork = Pick<ReleaseResult, 'kept' | 'unsettled'>;
 
 /** A setup that died with its runner has not marked its files as private, and they must stay off the branch. */
 async function holdsOnlyUnfinishedSetup(worktree: Worktree): Promise<boolean> {
@@ -170,6 +175,17 @@ async function saveWork(
   return status === 'refused' || provisional ? { unsettled: { status, output, provisional, kept } } : {};
 }
 
+/** No person works on a worker, whose clock is not the server's either. */
+async function keepPeoplesFiles(
+  step: RunningStep,
+  worktree: Worktree,
+  { stepTimes }: ReleaseWork,
+): Promise<ReleaseResult['moved']> {
+  if (!stepTimes || step.job.workplace.origin !== undefined) return undefined;
+  const moved = await moveUnsavedFiles(worktree, stepTimes, join(step.home.kept, step.runId));
+  return moved ? { folder: basename(moved.folder), names: step.scrub(nameSome(moved.paths)) } : undefined;
+}
+
 export async function release(step: RunningStep, context: JobContext, work: ReleaseWork): Promise<JobOutcome> {
   const { location } = context;
   const { order } = work;
@@ -177,10 +193,12 @@ export async function release(step: RunningStep, context: JobContext, work: Rele
   const worktree = mayHoldWork ? await worktreeWithoutSetup(step, context, order.from) : null;
   const saved = worktree ? await saveWork(step, context, worktree, work) : {};
   const holdsOnlyCopy = saved.unsettled?.status === 'refused' && saved.unsettled.kept === undefined;
+  const moved = worktree && !holdsOnlyCopy ? await keepPeoplesFiles(step, worktree, work) : undefined;
   if (!holdsOnlyCopy) await removeWorktree(location);
   if (work.cleansUp === 'branch') await deleteBranch(location, order.from);
   // Right after a merge, the rest of the queue wants its checkout as it is.
   if (!work.cleansUp) await new CheckoutPool(step.home).removeLastUsedBy(step.job.key.runId);
   await removeTree(temporaryFolder(step.home, step.job.key.runId));
-  return { kind: 'release', head: (await repositories.tip(location.repo, location.branch)) ?? order.from, ...saved };
+  const head = (await repositories.tip(location.repo, location.branch)) ?? order.from;
+  return { kind: 'release', head, moved, ...saved };
 }

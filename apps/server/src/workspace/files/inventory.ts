@@ -33,7 +33,7 @@ function stampOf(stats: Stats): string {
 }
 
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
-async function walk(root: string, visit: (path: string, stats: Stats) => boolean): Promise<void> {
+export async function walk(root: string, visit: (path: string, stats: Stats) => boolean): Promise<void> {
   // Text is cheaper than bytes, and the same as them in nearly every name.
   const at = (path: string): string | Buffer => (BEYOND_ASCII.test(path) ? pathOnDisk(root, path) : `${root}/${path}`);
   unlock(root);

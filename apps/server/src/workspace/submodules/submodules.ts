@@ -70,6 +70,14 @@ function openSubmodule(worktree: Worktree, path: string): Worktree | null {
   return new Worktree(location, gitDir);
 }
 
+/** The worktree, and each submodule in it at any depth that git may be run in. */
+export async function withSubmodules(worktree: Worktree): Promise<Worktree[]> {
+  const all = [worktree];
+  for (const each of all)
+    for (const path of (await pointersIn(each)).keys()) all.push(...[openSubmodule(each, path) ?? []].flat());
+  return all;
+}
+
 /** Checks out the submodules whose folders are empty. The others may hold work, or an agent's own `.git`. */
 export async function fetchMissingSubmodules(worktree: Worktree, signal: AbortSignal): Promise<void> {
   const missing = [...(await pointersIn(worktree)).keys()].filter((path) => entriesOf(worktree, path).length === 0);
