@@ -165,15 +165,17 @@ export function people(test: RigTest) {
   test('edits made before or while setup runs again outlast it, and its own do not', async ({ rig, expect }) => {
     rig.repo.commit({ generated: '1', stamped: '1', reset: '1', twice: '1' });
     const pause = `if test -e deps.lock; then touch '${rig.file('paused')}'; ${waitFor(rig.file('go'))}; fi`;
-    const run = await rig.prepared({ setup: ['echo setup | tee generated stamped; git checkout -q reset', pause] });
+    const writes = 'echo setup | tee generated stamped; git checkout -q reset; touch log-$(date +%s)-$$';
+    const run = await rig.prepared({ setup: [writes, pause] });
     await run.write('touch deps.lock');
     byHand(rig, run, 'echo before | tee generated reset twice');
     const step = await run.start(run.writer('touch a'));
     await rig.appears('paused');
-    byHand(rig, run, 'echo during | tee README.md twice');
+    byHand(rig, run, 'echo during | tee README.md twice added');
     rig.touch('go');
     await step.result();
-    const files = ['generated', 'reset', 'twice', 'README.md', 'stamped'];
-    expect(files.map(run.show)).toEqual(['before', 'before', 'during', 'during', '1']);
+    const files = ['generated', 'reset', 'twice', 'README.md', 'added', 'stamped'];
+    expect(files.map(run.show)).toEqual(['before', 'before', 'during', 'during', 'during', '1']);
+    expect(run.changed.filter((path) => path.startsWith('log'))).toEqual([]);
   });
 }

@@ -5,6 +5,8 @@ import { readState, saveState } from './files/state-file.ts';
 
 /** The folder in a worktree through which Countersign and an agent pass files. */
 export const EXCHANGE_FOLDER = '.countersign';
+/** Begins the name of each folder with the edits that a setup has overwritten. */
+export const OVERWRITTEN_EDITS = `${EXCHANGE_FOLDER}/setup-`;
 
 const Notes = z.object({
   /** The commit that the branch started from. Null until the files are checked out. */

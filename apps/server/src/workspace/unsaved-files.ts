@@ -6,13 +6,10 @@ import type { Period } from '../core/model/jobs.ts';
 import { withFolderUnlocked } from './files/folders.ts';
 import { walk } from './files/inventory.ts';
 import { decodePath, pathOnDisk } from './files/raw-paths.ts';
-import { EXCHANGE_FOLDER } from './notes.ts';
+import { OVERWRITTEN_EDITS } from './notes.ts';
 import { isMadeByTool } from './setup/tool-output.ts';
 import { withSubmodules } from './submodules/submodules.ts';
 import type { Worktree } from './worktree.ts';
-
-/** Begins the name of each folder with the edits that a setup has overwritten. */
-export const OVERWRITTEN_EDITS = `${EXCHANGE_FOLDER}/setup-`;
 
 /** With one character for each byte, as an inventory has them. */
 async function pathsInNoCommit(worktree: Worktree): Promise<Set<string>> {

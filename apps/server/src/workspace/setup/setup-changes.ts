@@ -1,15 +1,18 @@
 // Setup may run in a worktree in which a person has uncommitted edits, or is making some. This undoes what setup does
 // to the project's files, and leaves what the person does.
+
 import { randomUUID } from 'node:crypto';
-import { cpSync, lstatSync, rmSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { cpSync, lstatSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { ensureExchangeFolder } from '../exchange-folder.ts';
 import { removeTreeSync } from '../files/folders.ts';
+import { OVERWRITTEN_EDITS } from '../notes.ts';
 import type { StatusEntry } from '../status.ts';
 import { filesChangedInSubmodules } from '../submodules/submodules.ts';
 import { writeFiles } from '../unwritten-files.ts';
 import type { Worktree } from '../worktree.ts';
 import { makeSetupFilesPrivate, staysInside } from './private-files.ts';
+import { isInToolOutput } from './tool-output.ts';
 
 /** The work that was uncommitted when setup began. */
 export interface SavedEdits {
@@ -73,22 +76,66 @@ async function putBack(worktree: Worktree, edits: SavedEdits, paths: string[]): 
   }
 }
 
+/** What setup does in a clean checkout, where nobody else is at work. */
+export interface SetupChanges {
+  /** The paths that it changes or makes. A folder that git ignores is one path. */
+  paths: Set<string>;
+  /** Those of them that it leaves just as they now are in the run's worktree. */
+  identical: Set<string>;
+}
+
+function hasSameBytes(one: Worktree, other: Worktree, path: string): boolean {
+  const [first, second] = [one, other].map((worktree) => {
+    const file = join(worktree.path, path);
+    return (
+      worktree.stampOf(path) !== null && staysInside(worktree, file) && lstatSync(file).isFile() && readFileSync(file)
+    );
+  });
+  return !!first && !!second && first.equals(second);
+}
+
+/** Setup has just run in `checkout`. */
+export async function readSetupChanges(checkout: Worktree, worktree: Worktree): Promise<SetupChanges> {
+  const entries = await checkout.status(['--ignored=matching']);
+  const edited = entries.filter(({ staged }) => staged !== '?' && staged !== '!').map(({ path }) => path);
+  return {
+    paths: new Set(entries.map(({ path }) => path)),
+    identical: new Set(edited.filter((path) => hasSameBytes(checkout, worktree, path))),
+  };
+}
+
 /** Those of `changed` that setup has changed. Where that cannot be told, all of them. */
-function changedBySetup(changed: string[], status: StatusEntry[], known: Set<string> | null): string[] {
+function changedBySetup(changed: string[], status: StatusEntry[], known: SetupChanges | null): string[] {
   // A setup that only resets or removes an edited file changes nothing on a clean checkout.
   const holdEdits = new Set(status.filter(({ unstaged }) => unstaged !== 'D').map(({ path }) => path));
-  return changed.filter((path) => !known || known.has(path) || !holdEdits.has(path));
+  return changed.filter((path) => !known || known.paths.has(path) || !holdEdits.has(path));
+}
+
+/** Setup may put the time, a hash or a process's id in a name, which is then another at each run. */
+const withoutNumbers = (path: string): string => path.replace(/[\da-f]*\d[\da-f]*/gi, '0');
+
+function notMadeBySetup(paths: string[], known: SetupChanges | null): string[] {
+  const forms = new Set([...(known?.paths ?? [])].map(withoutNumbers));
+  return paths.filter((path) => !forms.has(withoutNumbers(path)));
+}
+
+function keepCopies(worktree: Worktree, paths: string[]): string | null {
+  if (paths.length === 0) return null;
+  ensureExchangeFolder(worktree.path);
+  const folder = `${OVERWRITTEN_EDITS}${randomUUID()}`;
+  for (const path of paths) copyOut(worktree, path, join(worktree.path, folder));
+  return folder;
 }
 
 /**
- * Makes the files that setup created private, and puts back the others that it changed. `findSetupChanges` gives the
- * paths that setup changes when nobody else is at work, or null if it cannot tell. Without it, nobody else was.
- * Returns the folder that keeps what was replaced, if a person may have written some of that.
+ * Makes the files that setup created private, and puts back the others that it changed. `findSetupChanges` tells those
+ * from a person's, or gives null if it cannot. Without it, nobody else was at work. Returns the folder that keeps what
+ * was replaced, if a person may have written some of that.
  */
 export async function undoSetupChanges(
   worktree: Worktree,
   edits: SavedEdits,
-  findSetupChanges?: () => Promise<Set<string> | null>,
+  findSetupChanges?: () => Promise<SetupChanges | null>,
 ): Promise<string | null> {
   const status = await worktree.uncommitted();
   const fresh = status.filter(({ path }) => !edits.stamps.has(path));
@@ -96,19 +143,23 @@ export async function undoSetupChanges(
   // What git ignores today is private too, since a writer can change the rules.
   const wasIgnored = new Set(edits.ignored);
   const ignored = (await ignoredPaths(worktree)).filter((path) => !wasIgnored.has(path));
-  await makeSetupFilesPrivate(worktree, [...added, ...ignored], edits.inSubmodules);
-
   const changed = [
     ...fresh.filter(({ staged }) => staged !== '?').map(({ path }) => path),
     ...[...edits.stamps].filter(([path, stamp]) => worktree.stampOf(path) !== stamp).map(([path]) => path),
   ];
-  const known = changed.length > 0 ? await findSetupChanges?.() : null;
-  const undone = changedBySetup(changed, status, known ?? null);
-  const kept =
-    findSetupChanges && undone.length > 0 ? join(ensureExchangeFolder(worktree.path), `setup-${randomUUID()}`) : null;
-  if (kept) for (const path of undone) copyOut(worktree, path, kept);
+
+  const doubtful = findSetupChanges ? [...added, ...ignored].filter((path) => !isInToolOutput(path)) : [];
+  const known = (changed.length + doubtful.length > 0 && (await findSetupChanges?.())) || null;
+  const unclaimed = new Set(notMadeBySetup(doubtful, known));
+  const setups = known ? added.filter((path) => !unclaimed.has(path)) : added;
+  await makeSetupFilesPrivate(worktree, [...setups, ...ignored], edits.inSubmodules);
+
+  const undone = changedBySetup(changed, status, known);
+  const kept = keepCopies(worktree, findSetupChanges ? undone.filter((path) => !known?.identical.has(path)) : []);
   await putBack(worktree, edits, undone);
-  worktree.notes.record({ editsBeforeSetup: null });
+  const { notes } = worktree;
+  const unclaimedPaths = [...unclaimed].map((path) => path.replace(/\/$/, '')).filter((path) => notes.isPrivate(path));
+  notes.record({ editsBeforeSetup: null, unclaimedPaths: [...notes.unclaimedPaths, ...unclaimedPaths] });
   removeTreeSync(edits.folder);
-  return kept && relative(worktree.path, kept);
+  return kept;
 }

@@ -4,7 +4,12 @@ import { describeRefusedHosts } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
 import { refillIfEmptied } from '../../../workspace/outside-changes.ts';
 import { splitSetup } from '../../../workspace/setup/install-commands.ts';
-import { saveEdits, undoSetupChanges } from '../../../workspace/setup/setup-changes.ts';
+import {
+  readSetupChanges,
+  type SetupChanges,
+  saveEdits,
+  undoSetupChanges,
+} from '../../../workspace/setup/setup-changes.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
 import { fetchSubmodules } from '../../../workspace/submodules/fetch.ts';
 import { fetchMissingSubmodules } from '../../../workspace/submodules/submodules.ts';
@@ -49,15 +54,20 @@ async function install(
   return runSetupCommands(step, context, worktree, installs);
 }
 
-/** The paths that setup changes in a clean checkout, where nobody else works. Null if it does not pass there. */
-function findSetupChanges(step: RunningStep, context: JobContext, commit: string): Promise<Set<string> | null> {
+/** What setup changes in a clean checkout, where nobody else works. Null if it does not pass there. */
+function findSetupChanges(
+  step: RunningStep,
+  context: JobContext,
+  runsWorktree: Worktree,
+  commit: string,
+): Promise<SetupChanges | null> {
   step.transcript.add('notice', 'Files changed during setup. It runs in a clean checkout, to tell which were its own.');
   return withCleanCheckout(step, context, async (checkout) => {
     const { worktree } = checkout.files;
     await checkout.checkOut(commit);
     await copyPrivateFiles(step, worktree);
     if (await runSetupCommands(step, checkout.context, worktree, step.job.workplace.setup)) return null;
-    return new Set((await worktree.status()).map(({ path }) => path));
+    return readSetupChanges(worktree, runsWorktree);
   }).catch((error: Error) => {
     step.transcript.add('notice', `That could not be told: ${error.message}`);
     return null;
@@ -85,7 +95,8 @@ async function runSetup(
       if (failed) return failed;
       hasPassed = true;
     } finally {
-      const find = async (): Promise<Set<string> | null> => (hasPassed ? findSetupChanges(step, context, at) : null);
+      const find = async (): Promise<SetupChanges | null> =>
+        hasPassed ? findSetupChanges(step, context, worktree, at) : null;
       const kept = await undoSetupChanges(worktree, edits, isNew && edits.stamps.size === 0 ? undefined : find);
       if (kept) step.transcript.add('notice', `Files that setup changed were put back. What they held is in ${kept}.`);
     }
