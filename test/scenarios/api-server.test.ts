@@ -14,7 +14,7 @@ async function restore(world: World, backup: string, { intoNewHome = false } = {
   await world.server.ended();
   const database = join(world.home, 'countersign.db');
   for (const suffix of ['-wal', '-shm']) rmSync(database + suffix, { force: true });
-  if (intoNewHome) rmSync(join(world.home, 'valid-tokens'));
+  if (intoNewHome) for (const name of ['valid-tokens', 'server.lock']) rmSync(join(world.home, name));
   copyFileSync(backup, database);
   await world.server.start();
 }
@@ -166,6 +166,8 @@ describe.concurrent('across a restart', () => {
     expect(await statuses()).toEqual([200, 200, 401, 401, 401]);
     const [latest] = (await world.admin.trpc.audit.list.query()).entries;
     expect(latest).toMatchObject({ by: 'countersign:restore', action: 'revoke_token', subject: 'contractor' });
+    // As in a backup of 0.1.0.
+    new Sqlite(backup).exec("UPDATE tokens SET listed = 0 WHERE name = 'contractor'").close();
     await restore(world, backup, { intoNewHome: true });
     expect(await statuses()).toEqual([401, 401, 401, 401, 401]);
   });

@@ -23,6 +23,8 @@ export function thaw(world: World, folder: string): FrozenRun[] {
   const files = filesIn(folder);
   takeBranches(world.repo, files.repository);
   mkdirSync(world.home, { recursive: true });
+  // As in any home that a server has used.
+  writeFileSync(join(world.home, 'server.lock'), '');
   new Sqlite(join(world.home, 'countersign.db')).exec(`BEGIN; ${read(world, files.database)} COMMIT;`).close();
   const homeFiles: Record<string, string> = existsSync(files.homeFiles) ? JSON.parse(read(world, files.homeFiles)) : {};
   for (const [path, bytes] of Object.entries(homeFiles)) {

@@ -9,6 +9,7 @@ import type { Home } from '../home.ts';
 import { installation } from '../installation.ts';
 import { backUpDatabase } from './backup.ts';
 import { refusalToWrite, whyUnwritable } from './unwritable.ts';
+import { writeValidHashes } from './valid-hashes.ts';
 
 const STICKY = 0o1000;
 /** SQLite waits for a lock by blocking the thread. Any longer wait is the `WriteQueue`'s. */
@@ -50,12 +51,17 @@ function hasCode(error: unknown, ...codes: string[]): error is Error {
   return error instanceof Sqlite.SqliteError && codes.includes(error.code);
 }
 
+/** It stays once a server of any release has used the home. */
+const lockFileOf = (home: Home): string => join(home.root, 'server.lock');
+
 function makeHome(home: Home): void {
   try {
     mkdirSync(home.root, { recursive: true, mode: 0o700 });
     // Closing a folder such as /tmp to everyone else would break the machine.
     if (statSync(home.root).mode & STICKY) throw new Error('it is shared with other users');
     chmodSync(home.root, 0o700);
+    // A home without the list is taken for one of 0.1.0, all of whose tokens count. In a new one, a backup's do not.
+    if (![lockFileOf(home), home.validHashes].some(existsSync)) writeValidHashes(home, []);
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;
     throw new Refusal('invalid', `Cannot use ${home.root} (${cause}). Set COUNTERSIGN_HOME to a folder that you own.`);
@@ -81,7 +87,7 @@ function openFirstConnection(file: string, options: Sqlite.Options): Sqlite.Data
  */
 function lockHome(home: Home): Sqlite.Database {
   // The short wait lets a server that was just killed finish dying.
-  const lock = openFirstConnection(join(home.root, 'server.lock'), { timeout: 300 });
+  const lock = openFirstConnection(lockFileOf(home), { timeout: 300 });
   try {
     lock.pragma('journal_mode = MEMORY');
     lock.exec('BEGIN EXCLUSIVE');
