@@ -1,5 +1,9 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
+import { findExecutable } from '../../apps/server/src/execution/executables.ts';
 import { test, until, writeFiles } from '../support/index.ts';
+import { shouldRun } from '../support/prerequisites.ts';
 
 const SECRET = /made-up-\w+/g;
 
@@ -50,4 +54,45 @@ test('a viewer sees no secret by any route, and an operator sees the commands', 
   expect((await world.admin.rest('GET', '/machine/settings')).body.message).toContain('made-up-misspelt');
   seen.push(await viewer.rest('GET', '/machine/settings'), await viewer.rest('GET', '/machine/doctor'));
   expect(JSON.stringify([seen, sockets.map(({ batches }) => batches)]).match(SECRET)).toBeNull();
+});
+
+const hasGitCrypt = shouldRun(
+  "A viewer's sight of git-crypt",
+  !!findExecutable('git-crypt', process.env.PATH),
+  'Install it.',
+);
+
+test.runIf(hasGitCrypt)('a viewer reads nothing that git-crypt encrypts', async ({ world }) => {
+  symlinkSync(findExecutable('git-crypt', process.env.PATH) ?? '', join(world.bin, 'git-crypt'));
+  await world.start({ review: { policy: 'diff_only' } });
+  const repo = world.newRepo();
+  repo.git('crypt', 'init');
+  repo.commit({ '.gitattributes': '*.conf filter=git-crypt\n', 'a.conf': 'host = made-up-host\n' });
+  const viewer = await world.member('wallboard', 'viewer');
+  const socket = await viewer.listen();
+  const run = await world.submit(
+    { repo: repo.path, settings: { verify: ['cat a.conf'] } },
+    {
+      async implement(call) {
+        await call.emit({ type: 'text', text: 'I tried made-up-draft.' });
+        await call.write('a.conf', 'host = made-up-host\nuser = made-up-user\n');
+        return { status: 'done', summary: 'It logs in as made-up-user.' };
+      },
+    },
+  );
+  const { steps, operations } = await run.reach('ready');
+  const ofSteps = [...steps, ...operations].flatMap(({ id }) =>
+    ['transcript', 'brief'].map((part) => `/${part}?step=${encodeURIComponent(id)}`),
+  );
+  const seenBy = async (client: typeof viewer) => {
+    const parts = ['', '/diff', '/diff?to=worktree', '/events', '/record.md', ...ofSteps];
+    const replies = await Promise.all(parts.map((part) => client.fetch(`/api/v1/runs/${run.id}${part}`)));
+    expect(replies.filter(({ ok }) => !ok)).toEqual([]);
+    return (await Promise.all(replies.map((reply) => reply.text()))).join();
+  };
+  expect(new Set((await seenBy(world.admin)).match(SECRET)).size).toBe(3);
+  const seen = await seenBy(viewer);
+  expect(seen).toContain('It logs in as (hidden).');
+  repo.git('crypt', 'lock');
+  expect([seen, await seenBy(viewer), JSON.stringify(socket.batches)].join().match(SECRET)).toBeNull();
 });

@@ -6,7 +6,9 @@ import { LRUCache } from 'lru-cache';
 import { scrubberForMachine } from '../execution/secrets.ts';
 import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
+import type { Decrypted } from '../runtime/requests/decrypted-texts.ts';
 import { type Concealer, concealerOfRun, concealerOfValues, HIDDEN, withoutUrlLogins, wordsOf } from './concealer.ts';
+import { type Field, withoutDecrypted } from './decrypted.ts';
 
 /** An id, a state, a time or a path. Clients act on these, so they stay whole even where a setting has the same word. */
 const IDENTIFIER = /^(?!.*:\/\/)[\w./:+-]*$/;
@@ -34,16 +36,29 @@ function runOf({ runId, id, branch }: Record<string, unknown>): string | undefin
   return typeof found === 'string' ? found : undefined;
 }
 
+type Replace = (text: string, run: string | undefined, field: Field) => string;
+
 /** A copy of a JSON value with each text replaced. `run` is the run that the text is about, if any. */
-function mapTexts<Value>(value: Value, replace: (text: string, run?: string) => string, run?: string, key = ''): Value {
+function mapTexts<Value>(value: Value, replace: Replace, run?: string, field: Field = { key: '', owner: {} }): Value {
   if (typeof value === 'string')
-    return (IDENTIFIER.test(value) && !TEXT_KEYS.has(key) ? value : replace(value, run)) as Value;
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, replace, run, key)) as Value;
+    return (IDENTIFIER.test(value) && !TEXT_KEYS.has(field.key) ? value : replace(value, run, field)) as Value;
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, replace, run, field)) as Value;
   if (!isMapping(value)) return value;
   const about = runOf(value) ?? run;
   return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [name, mapTexts(item, replace, about, name)]),
+    Object.entries(value).map(([key, item]) => [key, mapTexts(item, replace, about, { key, owner: value })]),
   ) as Value;
+}
+
+/** The runs that the texts in a value are about. */
+function runsIn(value: unknown, run: string | undefined): Set<string> {
+  const runs = new Set<string>();
+  const note: Replace = (text, about) => {
+    if (about) runs.add(about);
+    return text;
+  };
+  mapTexts(value, note, run);
+  return runs;
 }
 
 export function settingsForViewer(view: SettingsView): SettingsView {
@@ -67,7 +82,7 @@ export class Secrecy {
   readonly #ofMachine = new WeakMap<MachineSettings, Concealer>();
 
   constructor(
-    private readonly plane: Pick<ControlPlane, 'machine' | 'settingsHistory' | 'watch'>,
+    private readonly plane: Pick<ControlPlane, 'machine' | 'settingsHistory' | 'decryptedTexts' | 'watch'>,
     private readonly home: Home,
     private readonly env: NodeJS.ProcessEnv,
   ) {
@@ -79,13 +94,26 @@ export class Secrecy {
   }
 
   /** `answer` is a JSON value, or a stream of them. `run` is the one that was asked about, for answers that name none. */
-  conceal<Answer>(answer: Answer, run?: string): Answer {
+  async conceal<Answer>(answer: Answer, run?: string): Promise<Answer> {
     if (isStream(answer)) return this.#concealEach(answer) as Answer;
-    return mapTexts(answer, (text, about) => this.#machine()(about ? this.#ofRuns.memo(about)(text) : text), run);
+    const decrypted = new Map<string | undefined, Decrypted>();
+    for (const id of runsIn(answer, run)) decrypted.set(id, await this.plane.decryptedTexts(id));
+    const hide: Replace = (text, about, field) =>
+      this.#hide(withoutDecrypted(text, field, decrypted.get(about) ?? null), about);
+    return mapTexts(answer, hide, run);
+  }
+
+  /** For what quotes no run's files, such as a refusal or the audit list. */
+  concealSettings<Value>(value: Value): Value {
+    return mapTexts(value, (text, about) => this.#hide(text, about));
+  }
+
+  #hide(text: string, run: string | undefined): string {
+    return this.#machine()(run ? this.#ofRuns.memo(run)(text) : text);
   }
 
   async *#concealEach(batches: AsyncIterable<unknown>): AsyncGenerator<unknown> {
-    for await (const batch of batches) yield this.conceal(batch);
+    for await (const batch of batches) yield await this.conceal(batch);
   }
 
   #machine(): Concealer {

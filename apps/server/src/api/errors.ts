@@ -35,7 +35,7 @@ export function withoutSecrets(thrown: TRPCError, secrecy: Secrecy): TRPCError {
       code,
       message: `${thrown.cause.file} is not valid. "countersign config" on the server's machine says why.`,
     });
-  return new TRPCError({ code, message: secrecy.conceal(message) });
+  return new TRPCError({ code, message: secrecy.concealSettings(message) });
 }
 
 /** `excess` says which limit a request is past, if any. */

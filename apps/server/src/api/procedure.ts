@@ -75,7 +75,10 @@ export function guarded<Input extends z.ZodType>(
       const result = await next();
       if (result.ok && maySeeSecrets(caller)) return result;
       if (result.ok)
-        return { ...result, data: secrecy.conceal(result.data, NamesRun.safeParse(await getRawInput()).data?.id) };
+        return {
+          ...result,
+          data: await secrecy.conceal(result.data, NamesRun.safeParse(await getRawInput()).data?.id),
+        };
       const { code, cause } = result.error;
       if (code === 'BAD_REQUEST' && cause instanceof z.ZodError)
         throw toApiError(invalidRequest(cause, input, await getRawInput()));

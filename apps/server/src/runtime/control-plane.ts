@@ -47,6 +47,7 @@ import type { LessonVerdict } from '../core/commands/lessons.ts';
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { Scrubber } from '../execution/secrets.ts';
 import type { EventQuery } from '../store/event-log.ts';
+import type { Decrypted } from './requests/decrypted-texts.ts';
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
 export interface LiveUpdate {
@@ -88,6 +89,7 @@ export interface RunMethods {
   digest(request: DigestRequest): Digest;
   /** All the settings that the run has had, with their secrets. */
   settingsHistory(run: string): RunSettings[];
+  decryptedTexts(run: string): Promise<Decrypted>;
   related(run: string): RelatedRuns;
   mergeQueues(): MergeQueue[];
   countByState(): Partial<Record<RunState, number>>;

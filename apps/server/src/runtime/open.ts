@@ -24,6 +24,7 @@ import { PullRequestWatch } from './forge/pull-request-watch.ts';
 import { Lessons } from './lessons.ts';
 import { Machine, type ScriptedTest } from './machine.ts';
 import { diffOf } from './requests/diff.ts';
+import { DecryptedTexts } from './requests/decrypted-texts.ts';
 import { batchOf, readDigest } from './requests/digest.ts';
 import { findingSources } from './requests/finding-sources.ts';
 import { MachineRequests } from './requests/machine-requests.ts';
@@ -105,6 +106,7 @@ function runMethods(runtime: Runtime, requests: Requests, executor: Executor): R
   const { home, store, runs, repositories } = runtime;
   const find = (name: string): RunRecord => runs.get(store.runs.resolve(name));
   const worktrees = new Worktrees(runtime);
+  const decrypted = new DecryptedTexts(runtime);
   return {
     async submit(request, by) {
       const submitted = await requests.submit(request, by);
@@ -128,6 +130,7 @@ function runMethods(runtime: Runtime, requests: Requests, executor: Executor): R
     batches: () => store.runs.recentBatches().map((name) => batchOf(runtime, name)),
     digest: (request) => readDigest(runtime, request, Date.now()),
     settingsHistory: (name) => store.log.settingsOf(store.runs.resolve(name)),
+    decryptedTexts: (name) => decrypted.of(name),
     rerunRequest: (name) => rerunRequestOf(find(name), runs),
     previewSubmit: (request) => requests.previewSubmit(request),
 

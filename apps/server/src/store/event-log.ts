@@ -8,6 +8,7 @@ import {
 } from '@countersign/shared';
 import { and, asc, count, desc, eq, gt, inArray, lt, lte, max, or, type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { StampedEvent } from '../core/model/events.ts';
+import type { Submission } from '../core/model/run.ts';
 import { SHARED_STREAMS, type SharedEvent, type StampedSharedEvent } from '../core/model/streams.ts';
 import type { Database } from './database.ts';
 import { events } from './tables/log.ts';
@@ -105,6 +106,13 @@ export class EventLog {
         if (event.type === 'run_submitted') return event.submission.settings;
         return event.type === 'run_reconfigured' ? event.configuration.settings : [];
       });
+  }
+
+  /** Without replaying the run. */
+  submissionOf(runId: string): Submission | undefined {
+    const isWanted = and(ofOneRun(runId), eq(events.type, 'run_submitted'));
+    const event = this.database.select().from(events).where(isWanted).limit(1).all().map(eventIn)[0];
+    return event?.type === 'run_submitted' ? event.submission : undefined;
   }
 
   /** Every event that belongs to no run, in order. */

@@ -9,6 +9,7 @@ export const FileDiff = z.object({
   additions: z.int(),
   deletions: z.int(),
   binary: z.boolean(),
+  decrypted: z.literal(true).optional().describe('git-crypt encrypts it, and the patch has its lines in the clear.'),
   patch: z.string().nullable().describe("The file's part of the git diff, with its header. Null when too large."),
 });
 export type FileDiff = z.infer<typeof FileDiff>;

@@ -46,13 +46,14 @@ export function serveRest(app: FastifyInstance, services: Services): void {
 /** The files under /api/v1, which are no procedures. */
 export function serveDownloads(app: FastifyInstance, { plane, audit, secrecy }: Services): void {
   const shownTo = <Value>({ caller }: FastifyRequest, value: Value): Value =>
-    maySeeSecrets(caller) ? value : secrecy.conceal(value);
+    maySeeSecrets(caller) ? value : secrecy.concealSettings(value);
 
   // Loaded at the first request, to keep it off the server's start.
   app.get(`${PREFIX}/openapi.json`, async () => (await import('./openapi.ts')).OPENAPI_DOCUMENT);
 
-  app.get<{ Params: { id: string } }>(`${PREFIX}/runs/:id/record.md`, (request, reply) => {
-    const run = shownTo(request, plane.run(request.params.id));
+  app.get<{ Params: { id: string } }>(`${PREFIX}/runs/:id/record.md`, async ({ params, caller }, reply) => {
+    const whole = plane.run(params.id);
+    const run = maySeeSecrets(caller) ? whole : await secrecy.conceal(whole);
     reply.type('text/markdown; charset=utf-8');
     reply.header('content-disposition', `attachment; filename="countersign-${run.id}.md"`);
     return recordMarkdown(run);

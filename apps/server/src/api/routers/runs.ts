@@ -24,6 +24,7 @@ import {
   WorktreeView,
 } from '@countersign/shared';
 import { z } from 'zod';
+import { diffForViewer } from '../../access/decrypted.ts';
 import { maySeeSecrets } from '../../access/roles.ts';
 import { subfolderOf } from '../../settings/subfolder.ts';
 import { writeOnce } from '../once.ts';
@@ -164,7 +165,10 @@ export const runs = router({
         .describe('Unless given, the head. `worktree` adds the edits that are not yet committed.'),
     }),
     output: Diff,
-  }).query(({ ctx, input }) => ctx.plane.diff(input.id, input.from, input.to)),
+  }).query(async ({ ctx, input }) => {
+    const diff = await ctx.plane.diff(input.id, input.from, input.to);
+    return maySeeSecrets(ctx.caller) ? diff : diffForViewer(diff);
+  }),
 
   findingSources: route('GET', '/runs/{id}/finding-sources', {
     role: 'viewer',

@@ -173,6 +173,8 @@ export interface Submission extends Configuration {
   repoId: string;
   /** A run stored by 0.1.0 has none. */
   marks?: RepositoryMarks;
+  /** git-crypt was unlocked there at submission, so the run's agents read its files in the clear. */
+  seesDecrypted?: true;
   branch: string;
   /** Until work starts, only where the base was at submission. */
   base: string;

@@ -133,6 +133,7 @@ export async function prepareSubmission(
     id,
     repoId,
     marks: repositories.marks(start.repo),
+    ...(repositories.isUnlocked(start.repo) && { seesDecrypted: true }),
     folder: place.folder,
     by,
     title,

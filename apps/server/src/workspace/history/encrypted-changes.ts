@@ -5,8 +5,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileDiff } from '@countersign/shared';
 import { withTemporaryFolder } from '../files/folders.ts';
-import { type GitOptions, gitBytes, outputOf, tryGit } from '../git.ts';
+import { askGit, type GitOptions, gitBytes, outputOf, tryGit } from '../git.ts';
 import { ENCRYPTED, gitCryptFolder } from '../git-crypt.ts';
+import { splitList } from '../git-output.ts';
 
 /** A file that becomes a link is printed as deleted, which would show all its lines. */
 const LINK = '120000';
@@ -18,7 +19,7 @@ export function keyFiles({ cwd, env }: GitOptions): string[] {
 }
 
 /** Null if no key fits. The repository's own drivers are not used, as they would run outside the sandbox. */
-export async function readDecrypted(blob: string, keys: string[], repository: GitOptions): Promise<Buffer | null> {
+async function readDecrypted(blob: string, keys: string[], repository: GitOptions): Promise<Buffer | null> {
   if (/^0+$/.test(blob)) return Buffer.alloc(0);
   const input = await gitBytes(['cat-file', 'blob', blob], repository);
   if (input.toString('latin1', 0, ENCRYPTED.length) !== ENCRYPTED) return input;
@@ -51,5 +52,22 @@ export async function withChangeDecrypted(file: FileDiff, repository: GitOptions
   if (!oldBlob || !newBlob || keys.length === 0) return file;
   const before = await readDecrypted(oldBlob, keys, repository);
   const after = await readDecrypted(newBlob, keys, repository);
-  return before && after ? { ...file, patch: header + (await changedLines(before, after, repository)) } : file;
+  return before && after
+    ? { ...file, decrypted: true, patch: header + (await changedLines(before, after, repository)) }
+    : file;
+}
+
+export const linesOf = (text: string): Set<string> => new Set(text.match(/\S(?:.*\S)?/g));
+
+/** The lines of each file that the commit holds encrypted. There are none in a locked repository. */
+export async function encryptedLines(repository: GitOptions, commit: string): Promise<Map<string, Set<string>>> {
+  const [keys, files] = [keyFiles(repository), new Map<string, Set<string>>()];
+  if (keys.length === 0) return files;
+  const search = ['grep', '-l', '-z', '--no-textconv', '--fixed-strings', 'GITCRYPT', commit];
+  for (const blob of splitList((await askGit(search, repository)) ?? '')) {
+    const isEncrypted = (await readDecrypted(blob, [], repository)) === null;
+    const lines = linesOf((isEncrypted && (await readDecrypted(blob, keys, repository))?.toString()) || '');
+    if (lines.size > 0) files.set(blob.slice(commit.length + 1), lines);
+  }
+  return files;
 }

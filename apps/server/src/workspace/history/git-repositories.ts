@@ -12,6 +12,7 @@ import { readCheckoutState } from './checkout-state.ts';
 import { readCommitStyle } from './commit-style.ts';
 import { withCredits } from './credits.ts';
 import { readDiff } from './diff.ts';
+import { encryptedLines, keyFiles } from './encrypted-changes.ts';
 import { inspectHead, lastCommitOf, tipsOfBase } from './foreign-heads.ts';
 import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
@@ -152,5 +153,7 @@ export const repositories: Repositories = {
   resolution: async (repo, from, base, to) => readResolution(requireRepository(repo), env, { from, base, to }),
   scanHistory: async (run, head, secrets) =>
     scanHistory(inRepository(run.repo), head, [run.base, run.merge.forkPoint], secrets),
+  isUnlocked: (repo) => keyFiles({ cwd: repo, env }).length > 0,
+  encryptedLines: async (repo, commit) => encryptedLines(inRepository(repo), commit),
   diff: async (repo, from, to) => readDiff(from, to, inRepository(repo)),
 };

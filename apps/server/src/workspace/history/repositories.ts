@@ -50,6 +50,10 @@ export interface Repositories {
   withCredits(run: RunRecord, message: string): Promise<string>;
   /** Bounded in memory: past a limit, files are listed without their patch. */
   diff(repo: string, from: string, to: string): Promise<Diff>;
+  /** Whether git-crypt has a key there. */
+  isUnlocked(repo: string): boolean;
+  /** The lines of each file that git-crypt encrypts at the commit, by its path. */
+  encryptedLines(repo: string, commit: string): Promise<Map<string, Set<string>>>;
   /** What `to` holds beyond git's own merge of `base` into `from`. Null where git cannot make that merge. */
   resolution(repo: string, from: string, base: string, to: string): Promise<Diff | null>;
   /** From the history up to `base`, and the files of the checkout. */
