@@ -50,6 +50,13 @@ test('a viewer sees no secret by any route, and an operator sees the commands', 
     sockets.every(({ batches }) => JSON.stringify(batches).includes('"stopped"')),
   );
 
+  writeFiles(world.home, { 'config.yaml': 'agents: { mine: { engine: command, command: [sh] } }' });
+  await world.server.restart();
+  seen.push(
+    (await world.client({ authorization: `Bearer ${viewer.token}` }).rest('GET', `/runs/${run.id}`)).body.steps,
+  );
+  expect(JSON.stringify(seen.at(-1))).toContain('refused: (hidden) (hidden)');
+
   writeFiles(world.home, { 'config.yaml': 'notify: [{ url: made-up-misspelt }]' });
   expect((await world.admin.rest('GET', '/machine/settings')).body.message).toContain('made-up-misspelt');
   seen.push(await viewer.rest('GET', '/machine/settings'), await viewer.rest('GET', '/machine/doctor'));

@@ -30,6 +30,11 @@ export class Home {
     return join(this.root, 'valid-tokens');
   }
 
+  /** Lists, by their hashes, the values that viewers may not see, also once the settings no longer have them. */
+  get hiddenValues(): string {
+    return join(this.root, 'hidden-values');
+  }
+
   get serverFile(): string {
     return join(this.root, 'server.json');
   }

@@ -41,11 +41,10 @@ function replacing(pairs: [hidden: string, shown: string][]): Concealer {
 }
 
 /** Output is kept a line at a time, so each line of a value is hidden by itself. */
-const hiding = (values: string[]): [string, string][] =>
-  values
-    .flatMap((value) => value.split('\n'))
-    .filter((line) => line.length >= MIN_LENGTH)
-    .map((line) => [line, HIDDEN]);
+export const linesToHide = (values: string[]): string[] =>
+  values.flatMap((value) => value.split('\n')).filter((line) => line.length >= MIN_LENGTH);
+
+const hiding = (values: string[]): [string, string][] => linesToHide(values).map((line) => [line, HIDDEN]);
 
 export const concealerOfValues = (values: string[]): Concealer => replacing(hiding(values));
 

@@ -3,12 +3,13 @@
 import type { Diagnosis, MachineSettings, SettingsView } from '@countersign/shared';
 import { isMapping } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
-import { scrubberForMachine } from '../execution/secrets.ts';
+import { type Scrubber, scrubberForMachine } from '../execution/secrets.ts';
 import type { Home } from '../home.ts';
 import type { ControlPlane } from '../runtime/control-plane.ts';
 import type { Decrypted } from '../runtime/requests/decrypted-texts.ts';
 import { type Concealer, concealerOfRun, concealerOfValues, HIDDEN, withoutUrlLogins, wordsOf } from './concealer.ts';
 import { type Field, withoutDecrypted } from './decrypted.ts';
+import { FormerValues } from './former-values.ts';
 
 /** An id, a state, a time or a path. Clients act on these, so they stay whole even where a setting has the same word. */
 const IDENTIFIER = /^(?!.*:\/\/)[\w./:+-]*$/;
@@ -80,6 +81,7 @@ export function diagnosisForViewer(diagnosis: Diagnosis): Diagnosis {
 export class Secrecy {
   readonly #ofRuns: LRUCache<string, Concealer>;
   readonly #ofMachine = new WeakMap<MachineSettings, Concealer>();
+  readonly #former: FormerValues;
 
   constructor(
     private readonly plane: Pick<ControlPlane, 'machine' | 'settingsHistory' | 'decryptedTexts' | 'watch'>,
@@ -87,7 +89,11 @@ export class Secrecy {
     private readonly env: NodeJS.ProcessEnv,
   ) {
     this.#ofRuns = new LRUCache({ max: 1000, memoMethod: (run) => concealerOfRun(plane.settingsHistory(run)) });
+    this.#former = new FormerValues(home.hiddenValues);
+    // A value must be remembered even if no viewer asks while the settings have it.
+    this.#machine();
     plane.watch(({ events }) => {
+      this.#machine();
       if (events.some((event) => event.type === 'operator_action' && event.action === 'reconfigure'))
         this.#ofRuns.clear();
     });
@@ -124,9 +130,13 @@ export class Secrecy {
       ...command.slice(1).flatMap(wordsOf),
       ...Object.values(env),
     ]);
-    const hideValues = concealerOfValues([...ofAgents, ...settings.notify.map(({ url }) => url)]);
-    const scrub = scrubberForMachine(settings, this.home, this.env);
-    const concealer: Concealer = (text) => withoutUrlLogins(scrub(hideValues(text)));
+    const values = [...ofAgents, ...settings.notify.map(({ url }) => url)];
+    const [hideValues, hideFormer] = [concealerOfValues(values), this.#former.besides(values)];
+    let scrub: Scrubber | undefined;
+    const concealer: Concealer = (text) => {
+      scrub ??= scrubberForMachine(settings, this.home, this.env);
+      return withoutUrlLogins(scrub(hideFormer(hideValues(text))));
+    };
     this.#ofMachine.set(settings, concealer);
     return concealer;
   }
