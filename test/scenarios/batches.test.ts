@@ -63,6 +63,29 @@ describe.concurrent('a batch', () => {
     await until('both to be ready', async () => (await digestOf(world, 'red')).ready.length === 2);
   });
 
+  test('tells folders of one name apart, and starts a task that reuses an id, and the new boxes of a plan', async () => {
+    const repo = world.newRepo();
+    const submit = async (path: string, text: string) => {
+      repo.write({ [path]: text });
+      const args = ['run', '--file', path, '--batch', 'files', '--set', 'setup=false', '--json'];
+      const { stdout, stderr } = await world.cli(args, { cwd: repo.path });
+      return { ...JSON.parse(stdout), isEdit: stderr.includes('in other words') };
+    };
+    const plan = '# Tests\n\n### Step 1: Write\n\n- [ ] Test the totals\n';
+    const grown = `${plan}- [ ] Test the dates\n`;
+    const first = await submit('a/tasks/01.md', plan);
+    const elsewhere = await submit('b/tasks/01.md', '# Tests\n\nOf the shop.');
+    const reused = await submit('b/tasks/01.md', '# Export invoices\n\nAs CSV.');
+    const added = await submit('a/tasks/01.md', grown);
+    expect(new Set(fields([first, elsewhere, reused, added], 'id')).size).toBe(4);
+    expect([added.after, fields(added.checklist, 'text')]).toEqual([[first.id], ['Test the dates']]);
+    expect(await submit('a/tasks/01.md', grown)).toMatchObject({ id: added.id, isEdit: false });
+    expect(await submit('b/tasks/01.md', '# Export invoices\n\nAs XML.')).toMatchObject({
+      id: reused.id,
+      isEdit: true,
+    });
+  });
+
   test('warns of a task whose criteria alone have changed', async () => {
     const repo = world.newRepo();
     const submit = async (criterion: string) =>

@@ -1,4 +1,5 @@
 // Recognises what a file, a folder or a pasted text holds, by its content, and hands it to the reader of that format.
+
 import { basename, dirname, join, resolve } from 'node:path';
 import { INPUT_LIMITS } from '@countersign/shared';
 import { Refusal } from '../core/model/refusal.ts';
@@ -20,6 +21,7 @@ import { documentsBeside, isTasksFile } from './lists/plan.ts';
 import { isRalph, readRalph } from './lists/ralph.ts';
 import { isSpecKit, readSpecKit, SPEC_KIT_DOCUMENTS } from './lists/spec-kit.ts';
 import { isTaskMaster, readTaskMaster } from './lists/task-master.ts';
+import { withPlacesInKeys } from './places.ts';
 import type { TaskSet } from './task-file.ts';
 import { checkBytes, readerWithLimits } from './task-limits.ts';
 
@@ -150,11 +152,7 @@ async function readToolFolder(folder: string, each: ReadOptions['each'], read: R
   return null;
 }
 
-/** Reads a task file, or the open tasks of a list or a folder. Nothing is returned unless all of it is in order. */
-export async function readTasks(
-  path: string,
-  { each, read: readAny = readTextFile }: ReadOptions = {},
-): Promise<TaskSet> {
+async function readPath(path: string, { each, read: readAny = readTextFile }: ReadOptions): Promise<TaskSet> {
   const read = readerWithLimits(path, readAny);
   if (await isDirectory(path)) {
     const set = await readToolFolder(path, each, read);
@@ -169,6 +167,10 @@ export async function readTasks(
   if (each !== 'always' && isBacklogTask(resolve(path), text)) return readBacklogTask(source, read);
   return (await readSource(source, each)) ?? readUndivided(source);
 }
+
+/** Reads a task file, or the open tasks of a list or a folder. Nothing is returned unless all of it is in order. */
+export const readTasks = async (path: string, options: ReadOptions = {}): Promise<TaskSet> =>
+  withPlacesInKeys(await readPath(path, options));
 
 /** Reads a list that is given as text, and so has no files beside it. */
 export async function readPastedList(pasted: string, each: NonNullable<ReadOptions['each']>): Promise<TaskSet> {

@@ -89,7 +89,7 @@ export function parseTaskFile(path: string, text: string): TaskFile {
     ...(fields.repo && { repo: resolve(dirname(path), fields.repo) }),
     path,
     id,
-    key: `file:${basename(dirname(resolve(path)))}:${id.toLowerCase()}`,
+    key: `file:${id.toLowerCase()}`,
     title: clip(fields.title ?? heading.title ?? task.replace(/\n.*/s, ''), MAX_TITLE),
     task: otherKeys ? `${task}\n\n${fenced(otherKeys, 'yaml')}` : task,
     mode,

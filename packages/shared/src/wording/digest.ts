@@ -71,11 +71,18 @@ export function batchSubmissionSentence(batch: string, runs: Pick<SubmittedRun, 
   return `Added ${plural(runs.length - known, 'run')} to the batch ${batch}${rest}.`;
 }
 
+/** Ends the task of a run that was added to a batch because a checklist has grown. */
+export const ONLY_NEW_BOXES =
+  "\n\nAn earlier run has carried out the rest of this plan, whatever its boxes say. Do only what is in this run's checklist.";
+
 /** Whether the request says something that the run, which its batch had for it, was never told. */
 export function isEditedTask(run: SubmittedRun, { task, acceptance = [] }: SubmitRequest): boolean {
   if (!run.alreadyInBatch) return false;
   const criteria = new Set(run.acceptance.map(({ text }) => oneLine(text)));
-  return oneLine(run.task) !== oneLine(task) || acceptance.some((text) => !criteria.has(oneLine(text)));
+  return (
+    oneLine(run.task.replace(ONLY_NEW_BOXES, '')) !== oneLine(task) ||
+    acceptance.some((text) => !criteria.has(oneLine(text)))
+  );
 }
 
 export const editedTaskWarning = ({ id, title }: RunSummary): string =>

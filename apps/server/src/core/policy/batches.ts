@@ -6,7 +6,7 @@ import { liveSteps, statusOf } from '../model/status.ts';
 import type { BatchRest } from '../model/streams.ts';
 import type { World } from '../model/world.ts';
 
-/** Within a batch, two tasks are the same if either of these is. */
+/** Within a batch, a task is known by its content, or else by its key. */
 export interface TaskIdentity {
   key: string | null;
   content: string;

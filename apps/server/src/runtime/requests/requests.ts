@@ -16,9 +16,7 @@ import { replay } from '../../core/evolve/evolve.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord, Submission } from '../../core/model/run.ts';
 import { liveSteps } from '../../core/model/status.ts';
-import { taskIdentityOf } from '../../core/policy/batches.ts';
 import { toolsMissingHere } from '../../execution/missing-tools.ts';
-import { digest } from '../../hash.ts';
 import { checkAgentNames } from '../../settings/agent-names.ts';
 import { configurationFor } from '../../settings/load.ts';
 import type { ReceiptFor } from '../../store/receipts.ts';
@@ -26,6 +24,7 @@ import { Locks } from '../../workspace/locks.ts';
 import { checkAllowListHolds } from '../allow-list.ts';
 import { withdrawFromForgeQueue } from '../forge/queue-withdrawal.ts';
 import type { Runtime } from '../runtime.ts';
+import { placeInBatch } from './batch-place.ts';
 import { describeEarlierRun, requestForFollowUp } from './follow-up.ts';
 import { requestForRerun } from './rerun.ts';
 import { checkNoFrontMatter, prepareSubmission } from './submission.ts';
@@ -73,17 +72,21 @@ export class Requests {
 
   async submit(request: SubmitRequest, by: string): Promise<Submitted> {
     const { store, dispatcher } = this.runtime;
+    const { batch } = request;
     // A stored receipt holds only the new run's id.
     const done = await store.receipts.once<Submitted | string>(['submit'], request, async (receiptFor) => {
       await checkNoFrontMatter(request.task);
       const submission = await this.prepare(request, by);
-      if (request.tightenOnly) await checkTightenedStart(submission, this.runtime);
-      // This is all one tick, so of two requests for one task the second finds the first.
-      return store.writes.request(() => {
-        const id = request.batch && store.runs.ofTask(request.batch, taskIdentityOf(submission, digest));
-        if (id) return { id, alreadyInBatch: true };
-        dispatcher.submit(submission, receiptFor(submission.id));
-        return submission.id;
+      const start = async (task: Submission): Promise<string> => {
+        if (request.tightenOnly) await checkTightenedStart(task, this.runtime);
+        await store.writes.request(() => dispatcher.submit(task, receiptFor(task.id)));
+        return task.id;
+      };
+      if (batch === undefined) return start(submission);
+      // One at a time, so that of two requests for one task the second finds the first.
+      return this.locks.exclusive(`batch ${batch}`, async () => {
+        const place = await placeInBatch(this.runtime, batch, submission);
+        return typeof place === 'string' ? { id: place, alreadyInBatch: true } : start(place);
       });
     });
     return typeof done === 'string' ? { id: done } : done;

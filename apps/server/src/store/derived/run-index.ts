@@ -168,19 +168,11 @@ export class RunIndex implements DerivedView {
     return this.summariesWhere(eq(runs.batch, batch));
   }
 
-  /** The batch's latest run of a task. The same words count before the same key, since a list may be numbered anew. */
-  ofTask(batch: string, { key, content }: TaskIdentity): string | undefined {
-    const latest = (condition: SQL): { id: string; key: string | null } | undefined =>
-      this.database
-        .select({ id: runs.id, key: runs.taskKey })
-        .from(runs)
-        .where(and(eq(runs.batch, batch), condition))
-        .orderBy(desc(runs.number))
-        .get();
-    const withWords = latest(eq(runs.taskContent, content));
-    // A rerun in other words keeps the key, and takes the place of the run that has the list's words.
-    const known = withWords ? withWords.key : key;
-    return (known === null ? withWords : latest(eq(runs.taskKey, known)))?.id;
+  /** The batch's runs that have this part of a task's identity, oldest first. */
+  ofTask(batch: string, part: keyof TaskIdentity, value: string): string[] {
+    const isWanted = and(eq(runs.batch, batch), eq(part === 'key' ? runs.taskKey : runs.taskContent, value));
+    const rows = this.database.select({ id: runs.id }).from(runs).where(isWanted).orderBy(runs.number).all();
+    return rows.map(({ id }) => id);
   }
 
   /** The names of those that were added to last. */

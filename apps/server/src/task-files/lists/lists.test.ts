@@ -214,7 +214,7 @@ describe('JSON', () => {
     ];
     const text = `// ours\n${json({ branchName: 'export', userStories }).replace(/\}\n {2}\]/, '},]')}`;
     const set = await read({ 'ralph/prd.json': text, 'ralph/prompt.md': 'Loop.' }, 'ralph');
-    expect([graph(set), set.tasks[0].key]).toEqual([['B', 'A B', 'C A'], 'ralph:export:b']);
+    expect([graph(set), set.tasks[0].key]).toEqual([['B', 'A B', 'C A'], expect.stringMatching(/^ralph:export:b\b/)]);
   });
 
   test('a key counts in any spelling', async () => {
