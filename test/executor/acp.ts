@@ -89,7 +89,10 @@ export function acp(test: RigTest) {
     await step.says('Thinking');
     expect(await (await rig.executor()).steer(step.key, 'Hurry.')).toBe(false);
     await (await rig.executor()).cancel(step.key, 'stopped');
-    expect(await step.result()).toMatchObject({ exit: 'stopped', telemetry: { costUsd } });
+    expect(await step.result()).toMatchObject({
+      exit: 'stopped',
+      telemetry: { costUsd, ...(costUsd && { unreported: true }) },
+    });
     expect(run.changed).toEqual(['a']);
   });
 }

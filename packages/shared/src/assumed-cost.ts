@@ -18,6 +18,9 @@ export function assumedUsdOf(call: Telemetry): number {
 /** What a call counts against every limit in dollars. */
 export const countedUsdOf = (call: Telemetry): number => (call.costUsd ?? 0) + assumedUsdOf(call);
 
-/** Whether `costUsd` is less than the call's whole cost. */
-export const lacksCost = (call: Pick<Telemetry, 'costUsd' | 'unpriced'>): boolean =>
-  call.costUsd === null || call.unpriced !== undefined;
+/** For a call that ended in the middle of its work. One that had not begun to spend stays as it is. */
+export const cutOff = (call: Telemetry): Telemetry => (call.costUsd ? { ...call, unreported: true } : call);
+
+/** Whether `costUsd` may be less than the call's whole cost. */
+export const lacksCost = (call: Pick<Telemetry, 'costUsd' | 'unpriced' | 'unreported'>): boolean =>
+  call.costUsd === null || call.unpriced !== undefined || call.unreported === true;

@@ -1,6 +1,6 @@
 // Builds results for steps that failed without their runner reporting a result, or whose result could not be applied.
 
-import { NO_TELEMETRY } from '@countersign/shared';
+import { cutOff, NO_TELEMETRY } from '@countersign/shared';
 import type { AbortedResult, AgentResult, StepResult } from '../core/model/results.ts';
 import { SetupFailure } from '../workspace/setup/setup-failure.ts';
 import type { StepProgress } from './executor.ts';
@@ -27,7 +27,7 @@ export const failedCall = (
   exit,
   limit: null,
   answer: '',
-  telemetry: progress?.telemetry ?? NO_TELEMETRY,
+  telemetry: cutOff(progress?.telemetry ?? NO_TELEMETRY),
   conversation: null,
   resumeFailed: false,
   failure: { message, exitCode: null, stdoutTail: '', stderrTail: '' },

@@ -4,7 +4,7 @@ import { type Counts, NO_REVIEWER, type Outcome, rowsOn, type SumRow, type Sums 
 
 /** With more of its calls unpriced than this, a pairing would look cheaper than it is. */
 const MOST_UNPRICED = 0.05;
-const SHARED_FIGURES = ['priced', 'unpriced', 'estimated', 'microUsd', 'workingMs'] as const;
+const SHARED_FIGURES = ['priced', 'unpriced', 'understated', 'estimated', 'microUsd', 'workingMs'] as const;
 
 type ReadyFigures = Pick<Pairing, 'runs' | 'ready' | 'costPerReadyRun' | 'msPerReadyRun'>;
 

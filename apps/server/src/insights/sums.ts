@@ -13,7 +13,8 @@ interface Figures {
   retry: 'count';
   wait: 'count' | 'ms';
 }
-export type Spent = 'calls' | 'priced' | 'unpriced' | 'estimated' | 'microUsd';
+/** `understated` are those of the priced calls whose cost may leave something out. */
+export type Spent = 'calls' | 'priced' | 'unpriced' | 'understated' | 'estimated' | 'microUsd';
 export type Outcome = Spent | 'runs' | 'ready' | 'workingMs';
 type Tokens = 'inputTokens' | 'outputTokens';
 

@@ -2,6 +2,7 @@ import {
   type AgentView,
   assumedUsdOf,
   durationToMs,
+  lacksCost,
   type MachineSettings,
   type SandboxProblem,
   type Telemetry,
@@ -81,7 +82,7 @@ export class Machine {
       usd: usd + (call.costUsd ?? 0),
       assumedUsd: assumedUsd + assumedUsdOf(call),
     });
-    this.day = { ...this.day, ...plusCall(this.day), lacksCost: this.day.lacksCost || call.costUsd === null };
+    this.day = { ...this.day, ...plusCall(this.day), lacksCost: this.day.lacksCost || lacksCost(call) };
     const spent = this.batches.get(batch);
     if (spent) this.batches.set(batch, plusCall(spent));
   }

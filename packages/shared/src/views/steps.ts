@@ -17,6 +17,10 @@ export const Telemetry = z.object({
     .object({ inputTokens: z.number(), cachedTokens: z.number(), outputTokens: z.number() })
     .optional()
     .describe('The tokens that `costUsd` leaves out, if only some had a known price.'),
+  unreported: z
+    .literal(true)
+    .optional()
+    .describe('The call may have used more than its agent reported, as when it was cut off during a request.'),
   savedUsd: z.number().nullable(),
   toolCalls: z.number(),
   filesRead: z.number(),

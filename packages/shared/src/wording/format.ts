@@ -20,7 +20,7 @@ export function formatCost(usage: Pick<Usage, 'usd' | 'partial' | 'estimated'>):
   return `${usage.estimated && !amount.startsWith('<') ? '~' : ''}${amount}${usage.partial ? '+' : ''}`;
 }
 
-export function formatCallCost(call: Pick<Telemetry, 'costUsd' | 'costEstimated' | 'unpriced'>): string {
+export function formatCallCost(call: Pick<Telemetry, 'costUsd' | 'costEstimated' | 'unpriced' | 'unreported'>): string {
   return formatCost({ usd: call.costUsd, partial: lacksCost(call), estimated: call.costEstimated });
 }
 

@@ -26,6 +26,7 @@ export class Meter {
   private running = NO_USAGE;
   private runningRequests = 0;
   private accounted = false;
+  private missesRequest = false;
   private model: string | undefined;
   private turns = 0;
   private toolCalls = 0;
@@ -95,6 +96,11 @@ export class Meter {
     this.host.usageChanged();
   }
 
+  /** Called when the CLI may drop a request without reporting its tokens. */
+  markIncomplete(): void {
+    this.missesRequest = true;
+  }
+
   setContextTokens(tokens: number): void {
     this.contextTokens = tokens;
   }
@@ -124,6 +130,7 @@ export class Meter {
       lastTool: this.lastTool,
       contextPercent: this.contextPercent(),
       ...spendFigures(free ? { ...spend, usd: 0 } : spend),
+      ...(this.missesRequest && { unreported: true }),
     };
   }
 

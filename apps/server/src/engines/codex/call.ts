@@ -63,6 +63,8 @@ export class CodexCall extends BaseCall {
 
   private steer(message: string): void {
     const params = { threadId: this.conversationId, expectedTurnId: this.turnId, input: textInput(message) };
+    // Codex drops a reply that is on its way.
+    this.meter.markIncomplete();
     this.request({ method: 'turn/steer', params });
   }
 

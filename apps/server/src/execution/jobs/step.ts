@@ -1,4 +1,4 @@
-import { type BudgetKey, NO_TELEMETRY, type ProviderRetries, type Telemetry } from '@countersign/shared';
+import { type BudgetKey, countedUsdOf, NO_TELEMETRY, type ProviderRetries, type Telemetry } from '@countersign/shared';
 import { clip } from '@countersign/shared/wording';
 import type { Job, StepLimits } from '../../core/model/jobs.ts';
 import type { AgentResult, StepResult } from '../../core/model/results.ts';
@@ -92,6 +92,7 @@ export class RunningStep implements TurnTaker {
   private command: string | null = null;
   private saving: NodeJS.Timeout | undefined;
   private cancelStragglerTimer: (() => void) | undefined;
+  private hasUnsavedSpend = false;
   private closed = false;
 
   constructor(
@@ -222,11 +223,18 @@ export class RunningStep implements TurnTaker {
     this.saveProgressSoon({});
   }
 
-  /** Reports new figures, and saves them soon. */
+  /** Reports new figures, and saves them soon. New spend is saved once the output that is being read has ended. */
   recordTelemetry(telemetry: Telemetry): void {
     const { agent } = this.progress;
     const lastTool = telemetry.lastTool && this.scrub(telemetry.lastTool);
-    if (agent) this.saveProgressSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
+    if (!agent) return;
+    this.saveProgressSoon({ agent: { ...agent, telemetry: { ...telemetry, lastTool } } });
+    if (this.hasUnsavedSpend || countedUsdOf(telemetry) === countedUsdOf(agent.telemetry)) return;
+    this.hasUnsavedSpend = true;
+    setImmediate(() => {
+      this.hasUnsavedSpend = false;
+      if (!this.closed) this.save();
+    });
   }
 
   /** Counts one more retry of the provider. Null says that the provider has answered. */
@@ -295,12 +303,16 @@ export class RunningStep implements TurnTaker {
   }
 
   private saveAndReport(): void {
+    this.save();
+    this.report();
+  }
+
+  private save(): void {
     try {
       this.saveProgress({});
     } catch (error) {
       process.emitWarning(`The progress of ${this.job.key.stepId} was not saved: ${(error as Error).message}`);
     }
-    this.report();
   }
 
   private tick(): void {

@@ -1,5 +1,5 @@
-import { assumedUsdOf } from '@countersign/shared';
-import { and, eq, gte, inArray, isNull, type SQL, sql, sum } from 'drizzle-orm';
+import { assumedUsdOf, lacksCost } from '@countersign/shared';
+import { and, eq, gte, inArray, type SQL, sql, sum } from 'drizzle-orm';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isAgentStep } from '../../core/model/steps.ts';
@@ -12,7 +12,7 @@ import type { DerivedView } from './views.ts';
 /** What each agent call cost, or is assumed to have cost, for the limits of a day and of a batch. */
 export class Ledger implements DerivedView {
   readonly name = 'ledger';
-  readonly version = 2;
+  readonly version = 3;
   readonly tables = [calls];
   readonly inBackground = false;
   private readonly insert;
@@ -33,6 +33,7 @@ export class Ledger implements DerivedView {
         outputTokens: placeholder('outputTokens'),
         costUsd: placeholder('costUsd'),
         assumedUsd: placeholder('assumedUsd'),
+        lacksCost: placeholder('lacksCost'),
       })
       .onConflictDoNothing()
       .prepare();
@@ -43,7 +44,7 @@ export class Ledger implements DerivedView {
     for (const step of run.steps) {
       if (!finished.has(step.id) || !isAgentStep(step)) continue;
       const call = agentCallOf(step);
-      this.insert.run({ ...call, assumedUsd: assumedUsdOf(call), runId: run.id });
+      this.insert.run({ ...call, assumedUsd: assumedUsdOf(call), lacksCost: lacksCost(call), runId: run.id });
     }
   }
 
@@ -51,9 +52,9 @@ export class Ledger implements DerivedView {
     return this.spent(gte(calls.endedAt, time));
   }
 
-  /** Whether a call of unknown cost has ended since then. */
+  /** Whether a call whose cost is not wholly known has ended since then. */
   lacksCostSince(time: string): boolean {
-    const unknown = and(gte(calls.endedAt, time), isNull(calls.costUsd));
+    const unknown = and(gte(calls.endedAt, time), eq(calls.lacksCost, true));
     return this.database.select({ runId: calls.runId }).from(calls).where(unknown).limit(1).get() !== undefined;
   }
 

@@ -23,7 +23,7 @@ const comesToRest = (event: StampedEvent): boolean =>
 /** The figures behind the insights. Raise the version when anything in `insights/` is counted differently. */
 export class Tallies implements DerivedView {
   readonly name = 'tallies';
-  readonly version = 2;
+  readonly version = 3;
   readonly tables = [runTallies, dailyTallies];
   readonly inBackground = true;
   private readonly ofRun;

@@ -70,6 +70,7 @@ export const calls = sqliteTable(
     outputTokens: integer('output_tokens').notNull(),
     costUsd: real('cost_usd'),
     assumedUsd: real('assumed_usd').notNull().default(0),
+    lacksCost: integer('lacks_cost', { mode: 'boolean' }).notNull().default(false),
   },
   (table) => [primaryKey({ columns: [table.runId, table.stepId] }), index('calls_by_time').on(table.endedAt)],
 );

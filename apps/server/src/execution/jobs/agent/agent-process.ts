@@ -1,6 +1,6 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Exit, formatCount, NO_TELEMETRY } from '@countersign/shared';
+import { cutOff, type Exit, formatCount, NO_TELEMETRY } from '@countersign/shared';
 import { describeRefusedHosts } from '@countersign/shared/wording';
 import type { AgentWork } from '../../../core/model/jobs.ts';
 import type { AgentResult } from '../../../core/model/results.ts';
@@ -326,7 +326,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       ...(refusedMessages.length > 0 && { refusedMessages }),
       ...(overriding && { exit: overriding.exit, resetAt: null, modelOnly: false, resumeFailed: false }),
       limit: overriding?.limit ?? null,
-      telemetry: call.telemetry(),
+      telemetry: overriding ? cutOff(call.telemetry()) : call.telemetry(),
       failure: {
         message: overriding?.message ?? [message ?? '', ...hints].join(' '),
         exitCode: code,

@@ -1,0 +1,1 @@
+ALTER TABLE `calls` ADD `lacks_cost` integer DEFAULT false NOT NULL;
