@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { type AgentCall, fields, never, sharedWorld, test, until, type World } from '../support/index.ts';
 import { receiver } from '../support/receiver.ts';
@@ -97,6 +98,25 @@ describe.concurrent('a batch', () => {
     await submit('Commas are quoted');
     expect(await submit('Commas are quoted')).not.toContain('in other words');
     expect(await submit('Tabs are quoted')).toContain('in other words');
+  });
+
+  test('counts its live calls, and ends one that goes on spending past its limit', async () => {
+    const { batches, machine } = world.admin.trpc;
+    const batch = 'live';
+    await batches.limit.mutate({ batch, usd: 1 });
+    const submit = (task: string, implement: (call: AgentCall) => unknown) =>
+      world.submit({ repo: world.newRepo().path, task, batch, settings: { review: { policy: 'off' } } }, { implement });
+    const quiet = await submit('Quiet.', (call) => call.spend({ costUsd: 0.75 }).then(never));
+    await until('its spend to count', async () => (await machine.overview.query()).spentTodayUsd === 0.75);
+    const spending = await submit('Spending.', async (call) => {
+      while (call.nth === 1) await call.spend({ costUsd: 0.125 }).then(() => sleep(100));
+      return call.change();
+    });
+    const { usage, steps } = await spending.reach('batch_budget');
+    expect([usage.partial, fields(steps, 'exit'), (await quiet.get()).state]).toEqual([true, ['budget'], 'running']);
+    await quiet.act('stop');
+    await batches.limit.mutate({ batch, usd: 100 });
+    await spending.reach('ready');
   });
 
   test('has a digest whose commands work, and lands each run only at the head that was seen', async () => {

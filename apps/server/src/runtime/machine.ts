@@ -10,9 +10,10 @@ import {
 } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import type { RunRecord } from '../core/model/run.ts';
-import { evolveShared, type SharedFacts } from '../core/model/streams.ts';
+import { batchLimitOf, evolveShared, type SharedFacts } from '../core/model/streams.ts';
 import { isoTime, type Spend } from '../core/model/world.ts';
 import { healthOf } from '../core/policy/agents/health.ts';
+import { rounded } from '../core/policy/budget.ts';
 import type { Snapshot } from '../core/scheduling/snapshot.ts';
 import { agentFoldersOf } from '../engines/registry.ts';
 import type { Surroundings } from '../execution/executor.ts';
@@ -20,6 +21,7 @@ import { agentVariablesOf, secretVariablesOf } from '../execution/secrets.ts';
 import type { Config } from '../settings/load.ts';
 import type { Commit, Store } from '../store/store.ts';
 import type { ServerClock } from './server-clock.ts';
+import { LiveSteps } from './steps/live-steps.ts';
 
 type Day = Snapshot['today'] & { lacksCost: boolean };
 
@@ -33,6 +35,7 @@ export type ScriptedTest = (settings: MachineSettings, run: RunRecord | null) =>
 
 /** What all runs share: the settings, the shared facts, the state of the sandbox and what has been spent. */
 export class Machine {
+  readonly live = new LiveSteps();
   shared: SharedFacts;
   /** Kept up to date by `SandboxWatch`. */
   sandbox: { problem: SandboxProblem | null; usableSince: number } = { problem: null, usableSince: 0 };
@@ -98,11 +101,18 @@ export class Machine {
     return this.day;
   }
 
-  /** The ledger is summed once for a batch, and `applyCommit` adds to that. */
+  /** With its live calls. The ledger is summed once for a batch, and `applyCommit` adds to that. */
   spentByBatch(name: string): Spend {
     const spent = this.batches.get(name) ?? this.store.ledger.spentByBatch(name);
     this.batches.set(name, spent);
-    return spent;
+    return this.live.addedTo(spent, name);
+  }
+
+  isBatchSpent(name: string | undefined): boolean {
+    const limit = name === undefined ? null : batchLimitOf(this.shared, name);
+    if (name === undefined || limit === null) return false;
+    const { usd, assumedUsd } = this.spentByBatch(name);
+    return rounded(usd + assumedUsd) >= limit;
   }
 
   agents(now: number, busy: Record<string, number>): AgentView[] {

@@ -34,7 +34,7 @@ import { BaseBranches } from './steps/base-branches.ts';
 import { BranchPushes } from './steps/branch-pushes.ts';
 import { EvidenceReader } from './steps/evidence.ts';
 import { Launcher } from './steps/launcher.ts';
-import { LiveSteps } from './steps/live-steps.ts';
+import type { LiveSteps } from './steps/live-steps.ts';
 import { ResultReader } from './steps/result-reader.ts';
 import { SandboxWatch } from './watches/sandbox-watch.ts';
 
@@ -45,7 +45,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   readonly repositories: Repositories = repositories;
   readonly forge: Forge;
   readonly runs: ActiveRuns;
-  readonly live = new LiveSteps();
+  readonly live: LiveSteps;
   readonly evidence: EvidenceReader;
   readonly dispatcher: Dispatcher;
   readonly sandbox: SandboxWatch;
@@ -66,6 +66,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   ) {
     const { secretsOf, scrubberOf } = this;
     this.forge = openForge({ env, log, scrubberOf, settings: () => machine.settings.github });
+    this.live = machine.live;
     this.runs = new ActiveRuns(store);
     const lessonScope = (run: RunRecord): Promise<LessonScope> => readLessonScope(machine.shared, repositories, run);
     this.evidence = new EvidenceReader(
@@ -135,6 +136,9 @@ export class Runtime implements StepObserver, FreezeObserver {
       finish: (key, result) => this.finished(key, result),
     });
     this.connection = { executor, launcher };
+    this.watch(({ runs, events }) => {
+      if (runs.length > 0 || events.some(({ type }) => type !== 'activity')) launcher.followBatchLimits();
+    });
     for (const id of this.store.runs.activeIds()) {
       try {
         launcher.recover(runs.get(id));

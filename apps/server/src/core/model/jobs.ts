@@ -44,6 +44,8 @@ export interface StepLimits {
   /** What is left of the run's budget for this step. */
   usd: number | null;
   tokens: number | null;
+  /** The run's batch has reached its limit, with what its live calls have spent. */
+  batchIsSpent?: boolean;
 }
 
 export interface CommitOrder {

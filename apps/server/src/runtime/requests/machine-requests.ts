@@ -26,6 +26,7 @@ export class MachineRequests {
   overview(): Overview {
     const { store, machine, runs } = this.runtime;
     const today = machine.today(machine.clock.now());
+    const spent = machine.live.addedTo(today);
     const problem = sandboxInEffect(machine.surroundingsOf(null)) === 'off' ? null : machine.sandbox.problem;
     return {
       needsOperator: store.runs.countIn('needs_operator'),
@@ -36,9 +37,9 @@ export class MachineRequests {
       sandbox: machine.settings.sandbox,
       noSandbox: problem && { ...problem, mayTurnOff: sandboxInEffect(machine.settings) === 'auto' },
       troubles: this.runtime.troubles(),
-      spentTodayUsd: today.usd,
-      spentTodayPartial: today.lacksCost || today.assumedUsd > 0,
-      assumedTodayUsd: today.assumedUsd,
+      spentTodayUsd: spent.usd,
+      spentTodayPartial: today.lacksCost || spent.assumedUsd > 0,
+      assumedTodayUsd: spent.assumedUsd,
       dailyUsd: machine.settings.dailyUsd,
       agents: this.agents(),
     };

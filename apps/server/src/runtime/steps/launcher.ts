@@ -7,7 +7,7 @@ import { groupWork } from '../../core/jobs/group-work.ts';
 import { stepLimits } from '../../core/jobs/limits.ts';
 import { agentWork, operationWork, prePushWork, prepareWork, workplaceOf } from '../../core/jobs/work.ts';
 import type { StampedEvent } from '../../core/model/events.ts';
-import type { PushRemote, StepKey, Work } from '../../core/model/jobs.ts';
+import type { PushRemote, StepKey, StepLimits, Work } from '../../core/model/jobs.ts';
 import type { AbortedResult, ScanResult, StepResult } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { liveSteps } from '../../core/model/status.ts';
@@ -62,6 +62,8 @@ export class Launcher {
   private readonly pending = new Map<string, Promise<void>>();
   /** For each step that runs in the server, or whose job is being put together. Abort it with the step's exit. */
   private readonly launching = new Map<string, AbortController>();
+  /** The working runs whose steps were told that their batch has reached its limit. */
+  private inSpentBatch = new Set<string>();
 
   constructor(private readonly parts: LauncherParts) {}
 
@@ -95,9 +97,21 @@ export class Launcher {
     for (const { id } of run.steps.filter((step) => isOpen(step) && step.id !== except)) {
       this.enqueue(run.id, id, async (key) => {
         const { run: latest, step } = this.current(key);
-        await this.parts.executor.setLimits(key, stepLimits(latest, step, this.parts.live.alongside(latest, step)));
+        await this.parts.executor.setLimits(key, this.limitsOf(latest, step));
       });
     }
+  }
+
+  /** Tells live steps when their batch has reached its limit, and when that has been raised. */
+  followBatchLimits(): void {
+    const { runs, machine } = this.parts;
+    const inBatch = runs.working().filter(({ request }) => request.batch !== undefined);
+    const spent = [...new Set(inBatch.map(({ request }) => request.batch))].filter((name) =>
+      machine.isBatchSpent(name),
+    );
+    const before = this.inSpentBatch;
+    this.inSpentBatch = new Set(inBatch.filter(({ request }) => spent.includes(request.batch)).map(({ id }) => id));
+    for (const run of inBatch) if (before.has(run.id) !== this.inSpentBatch.has(run.id)) this.updateLimits(run);
   }
 
   /** For a shutdown that the database does not let be recorded. The runner keeps the results for the next server. */
@@ -115,6 +129,14 @@ export class Launcher {
     const timer = setTimeout(interruptLaunches, FLUSH_PATIENCE_MS);
     await Promise.all(this.pending.values());
     clearTimeout(timer);
+  }
+
+  private limitsOf(run: RunRecord, step: Step): StepLimits {
+    const { live, machine } = this.parts;
+    return {
+      ...stepLimits(run, step, live.alongside(run, step)),
+      batchIsSpent: machine.isBatchSpent(run.request.batch),
+    };
   }
 
   private steer(run: RunRecord, message: string): void {
@@ -186,9 +208,9 @@ export class Launcher {
   }
 
   private async handOver(key: StepKey, work: Work): Promise<void> {
-    const { executor, machine, live } = this.parts;
+    const { executor, machine } = this.parts;
     const { run, step } = this.current(key);
-    const limits = stepLimits(run, step, live.alongside(run, step));
+    const limits = this.limitsOf(run, step);
     const surroundings = machine.surroundingsOf(run);
     if (sandboxInEffect(surroundings) === 'off' && !run.unconfined && work.kind !== 'release')
       this.parts.dispatchInBackground(run.id, { type: 'note_unconfined', id: step.id });

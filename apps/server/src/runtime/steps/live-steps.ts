@@ -1,8 +1,8 @@
-import { countedUsdOf, type Heartbeat } from '@countersign/shared';
+import { assumedUsdOf, countedUsdOf, type Heartbeat } from '@countersign/shared';
 import type { StepKey } from '../../core/model/jobs.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { isAgentStep, isOpen, type Step } from '../../core/model/steps.ts';
-import { isoTime } from '../../core/model/world.ts';
+import { isoTime, type Spend } from '../../core/model/world.ts';
 import { limitsOf } from '../../core/policy/budget.ts';
 import { triesOf } from '../../core/policy/tries.ts';
 import type { StepProgress } from '../../execution/executor.ts';
@@ -11,6 +11,7 @@ import { nameOf } from '../../execution/step-files.ts';
 /** The latest heartbeat of each live step. None of it is stored. */
 export class LiveSteps {
   private readonly beats = new Map<string, Heartbeat>();
+  private readonly batchOf = new WeakMap<Heartbeat, string | undefined>();
   private readonly heardAt = new WeakMap<Heartbeat, number>();
 
   beat(run: RunRecord, step: Step, progress: StepProgress, everyMs: number): Heartbeat {
@@ -35,6 +36,7 @@ export class LiveSteps {
     };
     this.beats.set(nameOf({ runId: run.id, stepId: step.id }), heartbeat);
     this.heardAt.set(heartbeat, performance.now());
+    this.batchOf.set(heartbeat, run.request.batch);
     return heartbeat;
   }
 
@@ -47,6 +49,17 @@ export class LiveSteps {
       ...beat,
       ageMs: Math.round(performance.now() - (this.heardAt.get(beat) ?? 0)),
     }));
+  }
+
+  /** `ended` with what the live calls have spent so far: those of the batch, or without one all. */
+  addedTo(ended: Spend, batch?: string): Spend {
+    let { usd, assumedUsd } = ended;
+    for (const call of this.beats.values()) {
+      if (batch !== undefined && this.batchOf.get(call) !== batch) continue;
+      usd += call.costUsd ?? 0;
+      assumedUsd += assumedUsdOf(call);
+    }
+    return { usd, assumedUsd };
   }
 
   /** What the run's other live calls have used so far. */

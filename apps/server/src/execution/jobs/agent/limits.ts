@@ -46,14 +46,17 @@ function reachedLimit({ telemetry, isWriter, callMs }: CallState, limits: StepLi
   return null;
 }
 
+const BATCH_SPENT: StepEndReason = { exit: 'budget', limit: null, message: "The batch's limit is used up." };
+
 /** Decides when a live call must end. It is asked repeatedly, with the current limits, which an operator can raise. */
 export class LimitWatch {
   private limitReachedAt: { elapsedMs: number; turns: number } | null = null;
+  private usdAtBatchLimit: number | null = null;
 
   reasonToEnd(state: CallState, limits: StepLimits): StepEndReason | null {
     const { elapsedMs, idleMs, telemetry } = state;
     if (reached(elapsedMs, limits.timeMs)) return OUT_OF_TIME;
-    const spent = reachedLimit(state, limits);
+    const spent = reachedLimit(state, limits) ?? this.spendsPastBatchLimit(state, limits);
     if (spent) {
       this.limitReachedAt ??= { elapsedMs, turns: telemetry.turns };
       const wentOn =
@@ -63,6 +66,13 @@ export class LimitWatch {
     this.limitReachedAt = null;
     if (!reached(idleMs, limits.idleMs)) return null;
     return { exit: 'idle', limit: null, message: `The agent was silent for ${msToDuration(limits.idleMs ?? 0)}.` };
+  }
+
+  /** A call that needs no further request is left to finish, since ending it would save nothing. */
+  private spendsPastBatchLimit({ telemetry }: CallState, { batchIsSpent }: StepLimits): StepEndReason | null {
+    const usd = countedUsdOf(telemetry);
+    this.usdAtBatchLimit = batchIsSpent ? (this.usdAtBatchLimit ?? usd) : null;
+    return this.usdAtBatchLimit !== null && usd > this.usdAtBatchLimit ? BATCH_SPENT : null;
   }
 }
 
