@@ -116,7 +116,7 @@ describe.concurrent('a batch', () => {
     expect([usage.partial, fields(steps, 'exit'), (await quiet.get()).state]).toEqual([true, ['budget'], 'running']);
     await quiet.act('stop');
     await batches.limit.mutate({ batch, usd: 100 });
-    await spending.reach('ready');
+    expect((await spending.reach('ready')).warnings).toContainEqual(expect.stringContaining('no limit in dollars'));
   });
 
   test('has a digest whose commands work, and lands each run only at the head that was seen', async () => {

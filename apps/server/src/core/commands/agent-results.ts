@@ -4,6 +4,7 @@ import type { Recorder } from '../decision/flow.ts';
 import { DUTIES } from '../duties/index.ts';
 import type { AgentResult } from '../model/results.ts';
 import { type AgentStep, type AnswerDefect, agentResult, isAgentStep } from '../model/steps.ts';
+import { batchLimitOf } from '../model/streams.ts';
 import { coolDown } from '../policy/agents/health.ts';
 import { noteRetry } from '../policy/notes.ts';
 import { backoffAfter, couldNotStart, describeFailure, isAgentFault, triesOf } from '../policy/tries.ts';
@@ -21,8 +22,21 @@ export function readAgentResults(c: Recorder): void {
     const result = agentResult(step);
     if (result?.exit === 'completed') readAnswer(c, step, result);
     else if (!couldNotStart(step)) readFailure(c, step, result);
+    if (result?.exit === 'completed') noteUncountedCall(c, step, result);
     c.emit({ type: 'result_read', id });
   }
+}
+
+/** Whoever has set a limit in dollars relies on it. */
+function noteUncountedCall(c: Recorder, { order }: AgentStep, { telemetry }: AgentResult): void {
+  if (telemetry.costUsd !== null || telemetry.inputTokens + telemetry.outputTokens > 0) return;
+  const { chosenLimits, request, warnings } = c.run;
+  const hasLimit =
+    chosenLimits.some((key) => key === 'usd' || key === 'usdPerCall') ||
+    c.world.hasDailyLimit ||
+    (request.batch !== undefined && batchLimitOf(c.world.shared, request.batch) !== null);
+  const message = `${order.agent} reported neither tokens nor a cost, so no limit in dollars counts its calls. budget.time and budget.calls do.`;
+  if (hasLimit && !warnings.includes(message)) c.emit({ type: 'warning_noted', message });
 }
 
 function readAnswer(c: Recorder, step: AgentStep, { tampered, answer }: AgentResult): void {

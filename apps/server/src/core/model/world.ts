@@ -21,6 +21,7 @@ export interface World {
   shuttingDown: boolean;
   /** Set while the day's money is spent. `assumedUsd` of that stands for tokens with no known price. */
   dailyLimit: { usd: number; assumedUsd: number; until: string } | null;
+  hasDailyLimit: boolean;
   /** Set while the run's batch has spent its limit. */
   batchLimit: { usd: number; assumedUsd: number } | null;
   /** `usableSince` is when the server's sandbox last began to work or was turned off; 0 if neither has happened. */

@@ -24,6 +24,7 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     shuttingDown: snapshot.shuttingDown,
     dailyLimit: dailyLimitOf(snapshot, command),
+    hasDailyLimit: settings.dailyUsd !== null,
     batchLimit: spentBatchLimit(snapshot, run, command),
     sandbox: snapshot.sandbox,
     run: snapshot.run,
