@@ -57,9 +57,12 @@ export const StepFailure = z.object({
 });
 export type StepFailure = z.infer<typeof StepFailure>;
 
+const Place = z.int().describe("Its place among the run's calls and operations, by when they began, from 0.");
+
 /** One row of the cost ledger. */
 export const AgentCall = Telemetry.extend({
   id: z.string(),
+  place: Place,
   role: Role,
   agent: z.string(),
   engine: EngineName,
@@ -86,6 +89,7 @@ export type AgentCall = z.infer<typeof AgentCall>;
 /** A step that calls no agent. */
 export const Operation = z.object({
   id: z.string(),
+  place: Place,
   kind: z.string().describe('Such as prepare, base_check, verify or commit.'),
   head: z.string(),
   status: z.enum(['running', 'passed', 'failed', 'cancelled']),

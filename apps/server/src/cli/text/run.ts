@@ -121,7 +121,7 @@ export function printOutcome(out: Terminal, run: Run): void {
 
 /** A run's agent calls and other steps together, in the order they started. */
 export const stepsInOrder = (run: Run): (AgentCall | Operation)[] =>
-  [...run.operations, ...run.steps].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  [...run.operations, ...run.steps].sort((a, b) => a.place - b.place);
 
 /** Short names for steps, whose ids are long paths. */
 export const stepNumbers = (run: Run): Map<string, number> =>

@@ -38,7 +38,7 @@ function reviewOf(run: RunRecord, record: ReviewRecord, calls: Run['steps']): Re
 
 export function viewOf(run: RunRecord): Run {
   const { request, settings } = run;
-  const calls = run.steps.filter(isAgentStep).map(agentCallOf);
+  const calls = run.steps.flatMap((step, place) => (isAgentStep(step) ? agentCallOf(step, place) : []));
   return {
     ...summaryOf(run),
     task: request.task,
@@ -60,7 +60,7 @@ export function viewOf(run: RunRecord): Run {
     waysOn: possibleWaysOn(run, statusOf(run)),
     heads: run.work.heads,
     steps: calls,
-    operations: run.steps.filter((step) => !isAgentStep(step)).map(operationOf),
+    operations: run.steps.flatMap((step, place) => (isAgentStep(step) ? [] : operationOf(step, place))),
     checks: checkRowsOf(run),
     proof: proofAtHead(run),
     reviews: run.review.verdicts.map((review) => reviewOf(run, review, calls)),

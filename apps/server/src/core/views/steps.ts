@@ -5,7 +5,7 @@ import { type AgentStep, agentResult, committedBy, exitOf, type Step } from '../
 import { checksOf } from '../policy/checks.ts';
 import { taskLabel } from '../policy/plans/plan-parts.ts';
 
-export function agentCallOf(step: AgentStep): AgentCall {
+export function agentCallOf(step: AgentStep, place: number): AgentCall {
   const {
     role,
     agent,
@@ -30,6 +30,7 @@ export function agentCallOf(step: AgentStep): AgentCall {
   return {
     ...telemetry,
     id: step.id,
+    place,
     role,
     agent,
     engine,
@@ -88,9 +89,10 @@ function operationStatus({ order, result }: Step): Operation['status'] {
   }
 }
 
-export function operationOf(step: Step): Operation {
+export function operationOf(step: Step, place: number): Operation {
   return {
     id: step.id,
+    place,
     kind: step.order.kind,
     head: step.head,
     status: operationStatus(step),
@@ -117,6 +119,8 @@ export function checkRowsOf(run: RunRecord): Check[] {
   const inGroups = run.merge.groupChecks.flatMap(({ checks, size, runId, ...where }) =>
     checks.map((check) => ({ ...check, ...where, mergedWith: run.baseRef, group: { size, runId }, mustFail: false })),
   );
-  const own = run.steps.flatMap((step) => checkRowsOfStep(run.id, step));
-  return [...own, ...inGroups].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const rows = run.steps.flatMap((step) => checkRowsOfStep(run.id, step));
+  // The run's own stay in the order of their steps, even if the clock was set back between them.
+  for (const row of inGroups) rows.splice(rows.findLastIndex(({ at }) => at <= row.at) + 1, 0, row);
+  return rows;
 }

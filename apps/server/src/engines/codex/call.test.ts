@@ -50,6 +50,7 @@ test('a steer that is refused is told apart from one that is taken, and fails no
     ['Refused.'],
   ]);
   expect(host.exits(null).unreadMessages).toEqual(['Never answered.']);
+  expect(host.call.telemetry().unreported).toBe(true);
 });
 
 test('a question from Codex is answered, so that the turn goes on', async () => {

@@ -41,9 +41,9 @@ export class Ledger implements DerivedView {
 
   update(run: RunRecord, events: StampedEvent[]): void {
     const finished = new Set(events.flatMap((event) => (event.type === 'step_finished' ? event.id : [])));
-    for (const step of run.steps) {
+    for (const [place, step] of run.steps.entries()) {
       if (!finished.has(step.id) || !isAgentStep(step)) continue;
-      const call = agentCallOf(step);
+      const call = agentCallOf(step, place);
       this.insert.run({ ...call, assumedUsd: assumedUsdOf(call), lacksCost: lacksCost(call), runId: run.id });
     }
   }

@@ -19,6 +19,7 @@ export interface DisplayedStep {
   label: string;
   outcome: string;
   style: StatusStyle;
+  place: number;
   startedAt: string;
   endedAt: string | null;
   call: AgentCall | null;
@@ -52,10 +53,10 @@ const OPERATION_OUTCOMES: Record<Operation['status'], Pick<DisplayedStep, 'style
   cancelled: { style: STATE_STYLES.stopped, outcome: 'Cancelled' },
 };
 
-function operationStep(run: Run, { id, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
+function operationStep(run: Run, { id, place, kind, status, startedAt, endedAt }: Operation): DisplayedStep {
   const label = OPERATION_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('_', ' ');
   const lane = ['base_check', 'verify', 'prove', 'reproduce', 'test'].includes(kind) ? 'Checks' : 'Workspace';
-  const step: DisplayedStep = { id, lane, label, startedAt, endedAt, call: null, ...OPERATION_OUTCOMES[status] };
+  const step: DisplayedStep = { id, place, lane, label, startedAt, endedAt, call: null, ...OPERATION_OUTCOMES[status] };
   const newTests = run.checks.find(({ stepId, mustFail }) => mustFail && stepId === id);
   if (newTests) return { ...step, label: 'New tests', outcome: checkLabel(newTests) };
   if (kind === 'prove' && status === 'failed') return { ...step, outcome: 'Old tests fail' };
@@ -91,6 +92,7 @@ export function stepsOf(run: Run): DisplayedStep[] {
   const calls = run.steps.map(
     (call): DisplayedStep => ({
       id: call.id,
+      place: call.place,
       lane: laneOf(call),
       label: callLabel(call),
       startedAt: call.startedAt,
@@ -100,6 +102,6 @@ export function stepsOf(run: Run): DisplayedStep[] {
     }),
   );
   return [...run.operations.map((operation) => operationStep(run, operation)), ...calls].sort(
-    (a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt),
+    (a, b) => a.place - b.place,
   );
 }
