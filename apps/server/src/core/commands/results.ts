@@ -7,6 +7,7 @@ import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/agents/health.ts';
 import { warnOnce } from '../policy/notes.ts';
 import { reopenGate } from '../policy/plans/task-gates.ts';
+import { unlockTests } from '../policy/revisions.ts';
 import { recordCleanUp } from './clean-up.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
@@ -82,6 +83,8 @@ export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindin
   )
     return;
   c.emit({ type: 'head_moved', head });
+  // As after a take-over: the task's gate would put back a test that the person has corrected.
+  unlockTests(c, 'hand');
   if (findings) recordFindings(c, findings, false);
   // The commit may have settled what the run was asking about.
   if (reopenGate(c) || c.run.work.submodules || c.run.work.uncommitted) c.emit({ type: 'commit_ordered' });

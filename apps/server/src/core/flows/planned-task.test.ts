@@ -79,6 +79,17 @@ const PLAN_APPROVAL = { verdict: 'approve', resolved: ['F-1'] };
 const DISPUTE = { wrongTests: 'It expects 2.' };
 
 describe("a task's tests", () => {
+  test('that a person corrects with a commit are not put back', () => {
+    const stop = {
+      type: 'finish_step',
+      id: open(whileImplementing()).id,
+      result: { ...writes('red', []), exit: 'stopped' },
+    };
+    const stopped = decide(act(whileImplementing(), { action: 'stop' }), stop, world).run;
+    const resumed = act(decide(stopped, { type: 'note_branch_tip', head: 'mine' }, world).run, { action: 'resume' });
+    expect(due(play(resumed, writes('code', ['a.js', 'a.test.js'])))).toBe('test');
+  });
+
   test('go back to their writer twice, then to the operator, whose revision unlocks them', () => {
     const dispute = (run, n) =>
       play(run, writes(`code${n}`, ['a.js'], DISPUTE), undone('red'), writes('red', []), FAILED, restored(`back${n}`));
