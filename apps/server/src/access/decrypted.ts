@@ -1,6 +1,6 @@
 // Keeps what git-crypt encrypts from a viewer, who has no key.
 import type { Diff } from '@countersign/shared';
-import type { Decrypted } from '../runtime/requests/decrypted-texts.ts';
+import type { Decrypted } from '../runtime/control-plane.ts';
 import { type Concealer, concealerOfValues } from './concealer.ts';
 
 const MAY_BE_DECRYPTED = "(hidden, as it may quote git-crypt's files)";

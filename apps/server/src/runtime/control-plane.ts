@@ -47,7 +47,9 @@ import type { LessonVerdict } from '../core/commands/lessons.ts';
 import type { Fleet } from '../execution/fleet/fleet.ts';
 import type { Scrubber } from '../execution/secrets.ts';
 import type { EventQuery } from '../store/event-log.ts';
-import type { Decrypted } from './requests/decrypted-texts.ts';
+
+/** Null if the run has seen nothing that git-crypt encrypts, and `unknown` if what it saw cannot be told now. */
+export type Decrypted = string[] | 'unknown' | null;
 
 /** What one commit to the store, or one report from a live step, means for those watching. */
 export interface LiveUpdate {

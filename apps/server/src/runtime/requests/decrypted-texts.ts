@@ -1,15 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import type { Submission } from '../../core/model/run.ts';
 import { secretsInFile } from '../../execution/secret-values.ts';
+import type { Decrypted } from '../control-plane.ts';
 import type { Runtime } from '../runtime.ts';
 
 /** Past this, searching every answer for them would hold the server up. */
 const MAX_TEXTS = 5000;
 /** As in `name = "value",` and `- name: value`. */
 const VALUE = /^[^=:]*[=:]\s*["']?(.*?)["']?,?$/;
-
-/** Null if the run has seen nothing that git-crypt encrypts, and `unknown` if what it saw cannot be told now. */
-export type Decrypted = string[] | 'unknown' | null;
 
 /** What a run's agents and checks may have read in git-crypt's files, and so may have quoted. */
 export class DecryptedTexts {
