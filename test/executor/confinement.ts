@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandboxWorks } from '../../apps/server/src/execution/sandbox/availability.ts';
 import { shouldRun } from '../support/prerequisites.ts';
@@ -50,6 +50,32 @@ export function confinement(test: RigTest) {
       const { checks } = await run.verify(['echo /tmp/by-*; touch /tmp/by-check']);
       expect(checks).toMatchObject([{ output: '/tmp/by-setup' }]);
     }
+  });
+
+  test("the server's TMPDIR is hidden, but from a process whose settings name it", async ({ rig, expect }) => {
+    rig.surroundings.passEnv = [];
+    rig.touch('of-user');
+    const look = `echo $TMPDIR $(ls $TMPDIR '${rig.dir}'/tm[p] | grep -e by- -e of-)`;
+    const run = await confined(rig);
+    expect((await run.write(`touch a $TMPDIR/by-writer; ${look}`)).answer).toBe('/tmp by-writer');
+    const { checks } = await run.verify([look, `touch '${rig.file('by-check')}'; ${look}`]);
+    expect(checks.map(({ output }) => output)).toEqual(['/tmp', '/tmp by-check of-user']);
+    run.workplace.env.TMPDIR = rig.env.TMPDIR;
+    expect((await run.verify(['ls $TMPDIR'])).checks[0].output).toBe('by-check\nof-user');
+  });
+
+  test('an agent is shown no file for naming it in a reproduction, or as its conversation', async ({ rig, expect }) => {
+    rig.surroundings.passEnv = [];
+    const files = [join(rig.env.HOME, 'keys.sh'), rig.file('notes')];
+    for (const file of files) writeFileSync(file, 'echo SECRET');
+    const run = await confined(rig);
+    const command = `cat ${files.join(' ')}; . ${files[0]}`;
+    const reproductions = [{ finding: 'F-1', command, files: {}, isNew: true }];
+    const seen = [
+      await run.do({ kind: 'reproduce', head: run.head, testFiles: [], timeoutMs: 20_000, reproductions }),
+      await run.do(run.writer('cat "$COUNTERSIGN_RESUME"', { resume: { id: files[0], totals: {} } })),
+    ];
+    for (const result of seen) expect(JSON.stringify(result)).toMatch(/^(?!.*SECRET).*No such file/);
   });
 
   test("pnpm and uv can fetch versions that last, beside the user's own, which stay as they are", async ({

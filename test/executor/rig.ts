@@ -194,7 +194,8 @@ export class Rig {
     TMPDIR: join(this.dir, 'tmp'),
     GIT_CONFIG_NOSYSTEM: '1',
   };
-  readonly surroundings: Surroundings = { sandbox: 'off', passEnv: [], withheld: [], heartbeatMs: 5000 };
+  /** With TMPDIR passed on, every process can write a `file`. */
+  readonly surroundings: Surroundings = { sandbox: 'off', passEnv: ['TMPDIR'], withheld: [], heartbeatMs: 5000 };
   readonly repo: Repository;
   private opened: Promise<Executor> | undefined;
   private readonly steps = new Map<string, Started>();

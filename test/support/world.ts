@@ -80,7 +80,7 @@ export class World {
     return `${this.server.url}/#token=${ADMIN_TOKEN}`;
   }
 
-  /** A path that both the test and a confined process can write. */
+  /** A path that both the test and a confined process can write, as long as `passEnv` names TMPDIR. */
   scratch(name: string) {
     return join(this.folder, 'tmp', name);
   }
@@ -91,7 +91,8 @@ export class World {
 
   /** Writes config.yaml. With `agents` of its own, a test gives its own `tiers` too. */
   configure(config: Config = {}) {
-    const { agents, ...rest } = { ...(config.agents ? {} : USUAL_ROSTER), sandbox: this.sandbox, ...config };
+    const usual = { ...(config.agents ? {} : USUAL_ROSTER), sandbox: this.sandbox, passEnv: ['TMPDIR'] };
+    const { agents, ...rest } = { ...usual, ...config };
     const cast = Object.entries(agents ?? {}).map(([name, agent]: [string, Partial<AgentSettings>]) => {
       const puppet = this.stage.agent(name);
       return [name, agent.engine ? agent : { ...puppet, ...agent, env: { ...puppet.env, ...agent.env } }];

@@ -77,7 +77,7 @@ export async function runCommand(
   step.recordCommand(options.label);
   const refusedSince = step.network?.watchRefusals();
   const began = clock.now();
-  const confinement = context.confine(command, env, options.grants);
+  const confinement = context.confine(command, env, { ...options.grants, hasOwnTmpdir: 'TMPDIR' in workplace.env });
   const child = await step.spawn(
     {
       command,

@@ -39,6 +39,10 @@ export interface Grants {
   /** `registries` is for setup. `all` is only for a program that runs nothing which an agent can have written. */
   logins?: 'registries' | 'all';
   readOnlyWorktree?: boolean;
+  /** Its TMPDIR is from a setting, and not inherited from the server. */
+  hasOwnTmpdir?: boolean;
+  /** An agent wrote the command, so nothing is shown for being named in it. */
+  isAgentsCommand?: boolean;
   /** Variables that the process inherits from the one that starts it, and must not have. */
   unset?: string[];
   /** In place of the workspace's. */
@@ -48,7 +52,9 @@ export interface Grants {
 }
 
 /** These name a folder with much else in it, or have rules of their own. */
-const NOT_SHOWN_VARIABLE = /^(HOME|PATH|TMPDIR|XDG_\w+)$/;
+const NOT_SHOWN_VARIABLE = /^(HOME|PATH|XDG_\w+)$/;
+/** What these name is not the user's choice of something to show. An agent supplies the id of its conversation. */
+const NAMES_NOTHING = /^(TMPDIR|COUNTERSIGN_(RESUME|TASK))$/;
 
 function makeFolder(path: string): void {
   try {
@@ -81,7 +87,7 @@ class Confinement {
   /** The order matters: `show` respects the rules that were made before it, and the other rules replace them. */
   commandLine(command: string[]): string[] {
     const { layout, workspace, env, view, grants } = this;
-    const temporary = this.temporaryFolders();
+    const temporary = this.temporaryFolders(command);
     const network = layout.network?.(env, grants.network);
     for (const home of layout.homes) view.forbid(home);
     if (grants.logins === 'all') {
@@ -136,12 +142,16 @@ class Confinement {
     return emptied;
   }
 
-  /** TMPDIR, if the process can be let write there. */
-  private temporaryFolders(): string[] {
+  /**
+   * TMPDIR, if the user's settings give it to this process or its command names a path there. The server's own holds the
+   * user's files, and a writer could leave something in it for the checks.
+   */
+  private temporaryFolders(command: string[]): string[] {
     const { TMPDIR: folder = '' } = this.env;
-    if (isAbsolute(folder) && entryAt(folder) && this.mayBeWritable(folder)) return [folder];
+    const isUsable = isAbsolute(folder) && entryAt(folder) !== undefined && this.mayBeWritable(folder);
+    if (isUsable && (this.grants.hasOwnTmpdir || this.layout.passesTmpdir)) return [folder];
     this.overrides.TMPDIR = '/tmp';
-    return [];
+    return isUsable && command.some((word) => word.includes(join(folder, '/'))) ? [folder] : [];
   }
 
   private stateFolders(): string[] {
@@ -182,11 +192,13 @@ class Confinement {
 
   private showNamedPaths(command: string[], temporary: string[]): void {
     const { layout, env, view } = this;
-    const named = Object.entries(env)
+    const variables = Object.entries(env).filter(([name]) => !NAMES_NOTHING.test(name));
+    const named = variables
       .filter(([name]) => !NOT_SHOWN_VARIABLE.test(name) && !CACHE_VARIABLE.test(name))
       .flatMap(([, value]) => pathsIn(value));
     for (const path of named) if (!isWithinAny(path, [this.workspace.worktree, ...temporary])) view.show(path);
-    const texts = [layout.commonDir, ...layout.checkouts, ...layout.homes, ...command, ...Object.values(env)];
+    const values = variables.map(([, value]) => value);
+    const texts = [layout.commonDir, ...layout.checkouts, ...layout.homes, ...command, ...values];
     for (const entry of namedInTmp(texts)) view.show(entry);
   }
 
@@ -246,5 +258,5 @@ export function confinement(
   env: Variables,
   grants: Grants = {},
 ): string[] {
-  return new Confinement(layout, workspace, env, grants).commandLine(command);
+  return new Confinement(layout, workspace, env, grants).commandLine(grants.isAgentsCommand ? [] : command);
 }

@@ -18,7 +18,10 @@ export function hiddenFiles(envs: NodeJS.ProcessEnv[], exposed: string[], moreLo
   const open = [...exposed, ...exposed.map(realPath)];
   const unlessExposed = (paths: string[]): string[] =>
     [...new Set(paths)].filter((path) => path.startsWith('/') && !isWithinAny(path, open));
-  const folders = envs.flatMap((env) => [...Object.values(userFolders(env)), ...pathsIn(env.XDG_RUNTIME_DIR)]);
+  const folders = envs.flatMap((env) => [
+    ...Object.values(userFolders(env)),
+    ...[env.XDG_RUNTIME_DIR, env.TMPDIR].flatMap(pathsIn),
+  ]);
   return {
     // A service may have either of these as its home.
     emptied: unlessExposed([...folders, sessionFolder()].map(realPath)).filter((path) => !['/', '/tmp'].includes(path)),

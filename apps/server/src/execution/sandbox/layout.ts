@@ -22,6 +22,8 @@ export interface SandboxLayout {
   agentFolders: string[];
   /** The setting `expose`. */
   exposed: string[];
+  /** `passEnv` names TMPDIR. */
+  passesTmpdir: boolean;
   /** The server's whole environment, which says where the user keeps things. */
   serverEnv: NodeJS.ProcessEnv;
   caches: RepositoryCaches;
@@ -67,6 +69,7 @@ export async function openSandboxLayout(options: LayoutOptions): Promise<Sandbox
     homes,
     agentFolders: expand(surroundings.agentFolders),
     exposed,
+    passesTmpdir: surroundings.passEnv.includes('TMPDIR'),
     serverEnv: env,
     caches,
     network: options.network,

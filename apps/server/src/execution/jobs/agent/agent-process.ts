@@ -249,6 +249,7 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       writable: [...writable, scratch],
       stateFolders: work.agent.stateFolders,
       readOnlyWorktree: call.launch.readOnly,
+      hasOwnTmpdir: work.agent.env?.TMPDIR !== undefined,
       caches: work.commit ? 'writers' : 'readers',
       network: { hosts: this.hosts, env: work.agent.env ?? {} },
     });

@@ -6,6 +6,7 @@ import type { CheckResult } from '@countersign/shared';
 import { LRUCache } from 'lru-cache';
 import type { VerifyResult } from '../../../core/model/results.ts';
 import type { LentCheckout } from '../../checkouts/lent-checkout.ts';
+import type { Grants } from '../../sandbox/confinement.ts';
 import { describeLeftOut } from '../../search-paths.ts';
 import { commandVariables, runShell } from '../shell.ts';
 import type { JobOutcome, RunningStep } from '../step.ts';
@@ -39,6 +40,7 @@ export interface TryOptions {
   timeoutMs?: number;
   /** Makes this a second try, which runs alone, but keeps others waiting only for as long as it should need. */
   firstTryMs?: number;
+  grants?: Grants;
 }
 
 const allowanceFor = (ms: number): number => Math.max(PATIENCE_MS, 3 * ms);
@@ -47,7 +49,7 @@ export function tryCheck(
   step: RunningStep,
   { context }: LentCheckout,
   command: string,
-  { timeoutMs, firstTryMs }: TryOptions = {},
+  { timeoutMs, firstTryMs, grants }: TryOptions = {},
 ): Promise<CheckResult> {
   const { commonDir } = context.location;
   const name = `${commonDir}\0${command}`;
@@ -55,8 +57,9 @@ export function tryCheck(
     const port = await freePort();
     portsInUse.add(port);
     const env = { COUNTERSIGN_PORT: String(port) };
-    const check = await runShell(step, context, command, { env, timeoutMs }).finally(() => portsInUse.delete(port));
-
+    const check = await runShell(step, context, command, { env, timeoutMs, grants }).finally(() =>
+      portsInUse.delete(port),
+    );
     if (check.status === 'passed') passingMs.set(name, check.durationMs);
     return check;
   };

@@ -69,7 +69,8 @@ async function runOne(
     step.transcript.add('notice', problem);
     return { outcome: 'inconclusive', output: problem };
   }
-  const check = await tryCheck(step, checkout, reproduction.command, { timeoutMs: work.timeoutMs });
+  const options = { timeoutMs: work.timeoutMs, grants: { isAgentsCommand: true } };
+  const check = await tryCheck(step, checkout, reproduction.command, options);
   return { outcome: outcomeOf(check), output: failureExcerpt(check.output, OUTPUT_CHARS) };
 }
 
