@@ -139,6 +139,23 @@ describe.concurrent('settings', () => {
     expect([read('config.toml'), read('auth.json')]).toEqual(before);
   });
 
+  test('codex goes on in the sandbox with a conversation that began outside it, and sees no other', async ({
+    rig,
+    expect,
+  }) => {
+    rig.sandbox = 'off';
+    await rig.open('codex');
+    await rig.call([{ say: 'About the walrus.' }]);
+    const { conversation } = await rig.call([{ say: 'Begun outside.' }]);
+    rig.sandbox = 'auto';
+    const shell = "echo found=$(grep -rsla 'the walru[s]' ~ | wc -l)";
+    const inside = await rig.call([{ shell }, { say: 'Went on inside.' }], { resume: conversation });
+    expect(rig.model.heard).toMatch(/Begun outside.*found=0/s);
+    rig.sandbox = 'off';
+    await rig.call([{ say: 'Done.' }], { resume: inside.conversation });
+    expect(rig.model.heard).toMatch(/Begun outside.*Went on inside/s);
+  });
+
   test("pi reaches an OpenAI-compatible endpoint, at the agent's price", async ({ rig, expect }) => {
     await rig.open('pi');
     const local = {

@@ -153,6 +153,12 @@ export interface AgentCli {
   defaultAgents: Record<string, Omit<AgentSettings, 'engine'>>;
 }
 
+export interface ConversationFolder {
+  path: string;
+  /** Where the CLI finds it, if that is not at `path`. The folder must then exist. */
+  seenAt?: string;
+}
+
 /** The files of a CLI, and what the sandbox does with each. Whatever else the CLI writes in its folder is thrown away. */
 export interface CliFiles {
   /** Where it keeps its login, settings and conversations. Every other process finds that hidden. */
@@ -167,7 +173,7 @@ export interface CliFiles {
   /** Matches the names in that folder that are read-only: settings, instructions, hooks and the like. */
   settings: RegExp;
   /** The folders in which this call's conversation is kept. They are writable, so each should hold little else. */
-  conversations(context: CallContext): string[];
+  conversations(context: CallContext): ConversationFolder[];
   /** Other folders that it writes in. A confined call gets empty ones, which are thrown away. */
   scratchFolders(env: NodeJS.ProcessEnv): string[];
   /** What it reads outside its folder. */

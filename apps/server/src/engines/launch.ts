@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Role } from '@countersign/shared';
+import { sha256 } from '../hash.ts';
 import type { CallContext, EngineCall } from './engine.ts';
 
 export const isReader = ({ work }: Pick<CallContext, 'work'>): boolean => work.commit === null;
@@ -22,6 +23,9 @@ export const homeOf = (env: NodeJS.ProcessEnv): string => env.HOME ?? homedir();
 /** The folder that a variable names, or else the usual one in the home. */
 export const folderOf = (env: NodeJS.ProcessEnv, variable: string, usual: string): string =>
   resolve(homeOf(env), (env[variable] || usual).replace(/^~(?=\/|$)/, '.'));
+
+/** For a folder that holds the conversations of one worktree or clean checkout. */
+export const nameOfWorktree = (worktree: string): string => sha256(worktree).slice(0, 16);
 
 /** A flag with its value, or nothing where there is no value. */
 export const option = (flag: string, value: string | undefined): string[] => (value ? [flag, value] : []);

@@ -44,6 +44,8 @@ function launch(context: CallContext): EngineCall['launch'] {
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     DISABLE_AUTOUPDATER: '1',
     ...context.env,
+    // Its notes would come from an earlier agent, or from code that one ran.
+    ...(isReader(context) && { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }),
     CLAUDE_CODE_MAX_RETRIES: agent.env?.CLAUDE_CODE_MAX_RETRIES ?? String(CLI_RETRIES),
   });
 }

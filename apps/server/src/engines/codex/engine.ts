@@ -2,7 +2,7 @@ import { Meter } from '../accounting/meter.ts';
 import type { Engine } from '../engine.ts';
 import { isReader, isReaderWithShell, launchOf, option } from '../launch.ts';
 import { CodexCall } from './call.ts';
-import { codexFiles, confinedIndexFolder } from './files.ts';
+import { codexFiles } from './files.ts';
 import { codexHosts } from './hosts.ts';
 import { payment } from './payment.ts';
 import { serverArguments } from './requests.ts';
@@ -46,7 +46,8 @@ export const codex: Engine = {
   hosts: codexHosts,
   files: codexFiles,
   async open(context, host) {
-    const env = { ...context.env, ...(context.confined && { CODEX_SQLITE_HOME: confinedIndexFolder(context.env) }) };
+    // Its index of conversations is then thrown away with the call, wherever the user keeps theirs.
+    const env = { ...context.env, ...(context.confined && { CODEX_SQLITE_HOME: codexFiles.folder(context.env) }) };
     const readOnly = isReader(context) && !isReaderWithShell(context);
     const launch = { ...launchOf(context, serverArguments(context), env), readOnly };
     return new CodexCall(context, host, await Meter.open(context, host), launch);

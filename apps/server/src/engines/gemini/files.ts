@@ -1,7 +1,7 @@
 import { basename, join, normalize } from 'node:path';
 import { readCliFile } from '../cli-files.ts';
 import type { CliFiles } from '../engine.ts';
-import { folderOf, homeOf } from '../launch.ts';
+import { folderOf, homeOf, isReader } from '../launch.ts';
 
 export const geminiHome = (env: NodeJS.ProcessEnv): string => join(folderOf(env, 'GEMINI_CLI_HOME', '.'), '.gemini');
 
@@ -27,8 +27,11 @@ export const geminiFiles: CliFiles = {
   renewals: {},
   settings:
     /^((settings|trustedFolders|trusted_hooks|mcp-server-enablement)\.json|installation_id|\.env|.*\.(md|sh|py)|hooks|extensions|policies|commands|skills|agents|bin)$/,
-  // Not the whole of `tmp`, which also holds the notes that Gemini CLI loads in the user's own sessions.
-  conversations: ({ env, worktree }) => [join(geminiHome(env), 'tmp', projectNameOf(worktree))],
+  // Not the whole of `tmp`, which also holds the notes that Gemini CLI loads in the user's own sessions. Nor does a
+  // reader get those of its checkout, which an earlier reader would have left.
+  conversations: (call) => [
+    { path: join(geminiHome(call.env), 'tmp', projectNameOf(call.worktree), isReader(call) ? 'chats' : '') },
+  ],
   scratchFolders: () => [],
   alsoReads: (env) => [
     join(homeOf(env), '.agents'),

@@ -19,7 +19,7 @@ export const piFiles: CliFiles = {
         .slice(1)
         .replace(/[/\\:]/g, '-')}--`,
     );
-    return [folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual)];
+    return [{ path: folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual) }];
   },
   scratchFolders: () => [],
   alsoReads: (env) => [join(homeOf(env), '.agents')],

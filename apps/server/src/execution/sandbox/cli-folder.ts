@@ -56,10 +56,12 @@ export class CliFolder {
       mkdirSync(empty, { recursive: true });
       return [empty, folder];
     });
+    const conversations = files.conversations(call);
+    const moved = conversations.flatMap(({ path, seenAt }): [string, string][] => (seenAt ? [[path, seenAt]] : []));
     return {
-      mounts: [[standIn, usersFolder], ...scratch],
+      mounts: [[standIn, usersFolder], ...scratch, ...moved],
       readable: [...settings, ...files.alsoReads(call.env)].flatMap(withLinks),
-      writable: files.conversations(call),
+      writable: conversations.flatMap(({ path, seenAt }) => (seenAt ? [] : path)),
       namingPrograms: settings.flatMap((file) => (NAMES_PROGRAMS.test(file) && readPlainFile(realPath(file))) || []),
     };
   }

@@ -1,10 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { sha256 } from '../../../hash.ts';
 import { readPlainFile } from '../../../workspace/files/plain-file.ts';
 import { readCliFile } from '../../cli-files.ts';
 import type { CliFiles } from '../../engine.ts';
-import { folderOf, homeOf } from '../../launch.ts';
+import { folderOf, homeOf, nameOfWorktree } from '../../launch.ts';
 import { withRenewedTokens } from '../../renewed-logins.ts';
 
 const xdgFolder =
@@ -38,8 +37,7 @@ const childrenOf = (folder: string): string[] =>
  * Where a worktree's conversations are, within the data folder. In the user's own database, an agent could read and
  * change every conversation, and a resumed one would go on in the folder where it began.
  */
-export const databaseOf = (worktree: string): string =>
-  join('countersign', sha256(worktree).slice(0, 16), 'opencode.db');
+export const databaseOf = (worktree: string): string => join('countersign', nameOfWorktree(worktree), 'opencode.db');
 
 export const conversationsFolder = (env: NodeJS.ProcessEnv, worktree: string): string =>
   dirname(join(dataFolder(env), databaseOf(worktree)));
@@ -88,7 +86,7 @@ export const opencodeFiles: CliFiles = {
   logins: ['auth.json', 'mcp-auth.json'],
   renewals: { 'auth.json': withRenewedTokens },
   settings: /^bin$/,
-  conversations: ({ env, worktree }) => [conversationsFolder(env, worktree)],
+  conversations: ({ env, worktree }) => [{ path: conversationsFolder(env, worktree) }],
   // The cache holds programs and providers' addresses, which no agent may leave for the next.
   scratchFolders: (env) => [stateFolder(env), cacheFolder(env)],
   alsoReads: (env) => [
