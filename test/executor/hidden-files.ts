@@ -4,12 +4,15 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSy
 import { createServer } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import type { AgentWork } from '../../apps/server/src/core/model/jobs.ts';
-import { Repository, type Rig, type RigTest, waitFor, writeFiles } from './rig.ts';
+import { overlaysWork } from '../../apps/server/src/execution/sandbox/overlays.ts';
+import { Repository, type Rig, type RigTest, type Run, waitFor, writeFiles } from './rig.ts';
 
 export function confined(rig: Rig, workplace = {}) {
   rig.surroundings.sandbox = 'required';
   return rig.prepared(workplace);
 }
+
+const hasOverlays = (rig: Rig) => overlaysWork('bwrap', rig.dir);
 
 /** Files that each hold "SECRET" and their own name. */
 const secrets = (names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, `SECRET ${name}\n`]));
@@ -228,7 +231,7 @@ export function hiddenFiles(test: RigTest) {
     expect(found(rig, 'hook')).toEqual([]);
   });
 
-  test("caches are the repository's own, and a writer's reach neither the user, a check nor a reader", async ({
+  test("caches are the repository's own, and only what the base left there reaches a later check", async ({
     rig,
     expect,
   }) => {
@@ -237,13 +240,20 @@ export function hiddenFiles(test: RigTest) {
     rig.env.PIP_CACHE_DIR = join(rig.env.HOME, 'pip');
     const note = (who: string) => `mkdir -p ~/.cache/tool && echo ${who} >> ~/.cache/tool/log && cat ~/.cache/tool/log`;
     const run = await confined(rig);
+    const download = 'mkdir -p ~/.cache/Cypress/2; echo downloaded > ~/.cache/Cypress/2/code';
+    await run.do({ kind: 'base_check', commands: [`${note('base')}; ${download}`], fresh: true });
     const change = `for f in ${programs.join(' ')}; do echo changed > ~/$f; done 2>/dev/null; mkdir $PIP_CACHE_DIR`;
     await run.write(`${change} && ${note('writer')}`);
-    await run.verify([`${note('check')}; mkdir -p ~/.cache/Cypress/2; echo downloaded > ~/.cache/Cypress/2/code`]);
-    expect((await run.do(run.reader(note('reader')))).answer).toBe('reader');
+    const { checks } = await run.verify([note('build'), note('test')]);
+    const reading = await run.do(run.reader(note('reader')));
 
     const later = await confined(rig);
-    expect((await later.verify([note('check')])).checks[0].output).toBe('check\ncheck');
+    const seen = [checks[1].output, reading.answer, (await later.verify([note('check')])).checks[0].output];
+    expect(seen.map((text) => text.replaceAll('\n', ' '))).toEqual(
+      hasOverlays(rig)
+        ? ['base build test', 'base reader', 'base check']
+        : ['base build test', 'reader', 'base build test check'],
+    );
     expect((await later.write(`${note('writer')}; cat ~/.cache/Cypress/2/code`)).answer).toBe(
       'writer\nwriter\ndownloaded',
     );
@@ -253,6 +263,26 @@ export function hiddenFiles(test: RigTest) {
     expect(answer).toBe('reader');
     for (const name of programs) expect(readFileSync(join(rig.env.HOME, name), 'utf8'), name).toBe('as installed');
     expect(existsSync(join(rig.env.HOME, '.cache/tool/log'))).toBe(false);
+  });
+
+  test('what setup leaves in the caches stays with its commit, in each copy of the install', async ({
+    rig,
+    expect,
+  }) => {
+    const fetch = (name: string) => `touch ~/.npm/${name}-$(cat package-lock.json)`;
+    writeFiles(rig.dir, { 'bin/npm': script(`printf x >> '${rig.file('installs')}'; ${fetch('installed')}`) });
+    rig.repo.commit({ 'package-lock.json': 'base' });
+    const workplace = { setup: ['npm ci', fetch('made')] };
+    const [run, other] = [await confined(rig, workplace), await confined(rig, workplace)];
+    if (!hasOverlays(rig)) return;
+    await run.write('printf head > package-lock.json');
+    const seenBy = async (each: Run) => (await each.verify(['echo $(ls ~/.npm); rm ~/.npm/*'])).checks[0].output;
+    expect([await seenBy(run), await seenBy(other), await seenBy(run), rig.read('installs')]).toEqual([
+      'installed-base installed-head made-head',
+      'installed-base made-base',
+      'installed-base installed-head made-base made-head',
+      'xx',
+    ]);
   });
 
   test("opencode's login and an agent's state folder are for that agent alone", async ({ rig, expect }) => {

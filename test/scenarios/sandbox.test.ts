@@ -16,7 +16,9 @@ describe.runIf(shouldRun('The sandbox scenarios', SANDBOX_WORKS, NO_SANDBOX))('i
     const { diagnoses } = JSON.parse((await world.cli(['doctor', '--json'])).stdout);
     expect(diagnoses.find(({ subject }) => subject === 'hidden')).toMatchObject({
       status: 'warning',
-      detail: expect.stringMatching(/logins: ~\/.ssh\n.*alone: ~\/.npmrc\nExposed: ~\/.kube\nNot exposed.*~\/gone$/),
+      detail: expect.stringMatching(
+        /logins: ~\/.ssh\n.*alone: ~\/.npmrc\nExposed: ~\/.kube\n(Overlays.*\n)?Not exposed.*~\/gone$/,
+      ),
     });
   });
 

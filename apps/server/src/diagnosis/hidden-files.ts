@@ -1,10 +1,20 @@
 import { existsSync } from 'node:fs';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { agentFoldersOf } from '../engines/registry.ts';
+import { findExecutable } from '../execution/executables.ts';
 import { hiddenFiles } from '../execution/sandbox/hidden.ts';
+import { overlaysWork } from '../execution/sandbox/overlays.ts';
 import { expandHome, isWithin, realPath, userFolders } from '../execution/sandbox/paths.ts';
 import type { Home } from '../home.ts';
 import { ok, warning } from './results.ts';
+
+const SHARED_CACHES =
+  "Overlays do not work here, so one run's checks find what another's left in the caches. They need bubblewrap 0.11.";
+
+function sharesCaches(home: Home, env: NodeJS.ProcessEnv): boolean {
+  const bubblewrap = findExecutable('bwrap', env.PATH);
+  return bubblewrap !== null && existsSync(home.root) && !overlaysWork(bubblewrap, home.root);
+}
 
 /** Says what the sandbox keeps from confined processes on this machine, and whether `expose` has its effect. */
 export function describeHiddenFiles(
@@ -34,6 +44,7 @@ export function describeHiddenFiles(
       'Exposed',
       exposed.filter((path) => !ineffective.includes(path)),
     ),
+    ...(sharesCaches(home, env) ? [SHARED_CACHES] : []),
     ...line("Not exposed, being missing or in Countersign's home", ineffective),
   ].join('\n');
   return ineffective.length > 0 ? warning('hidden', detail, 'Correct "expose" in config.yaml.') : ok('hidden', detail);

@@ -29,7 +29,7 @@ import { registerDetached, repairDotGitFile } from './worktree-lifecycle.ts';
 const StoredInventory = z.array(z.tuple([z.string(), z.string()])).transform((entries): Inventory => new Map(entries));
 
 /** What a checkout holds beside the commit's own files. */
-const UntrackedFiles = z.object({ files: StoredInventory, tmp: StoredInventory });
+const UntrackedFiles = z.object({ files: StoredInventory, outside: StoredInventory });
 export type UntrackedFiles = z.infer<typeof UntrackedFiles>;
 
 const Contents = z.object({
@@ -37,18 +37,29 @@ const Contents = z.object({
   /** With the files of submodules. */
   tracked: StoredInventory,
   /** The packages that an install made. They stay from one commit to the next for as long as its key does. */
-  install: z.object({ key: z.string(), files: StoredInventory }).nullable(),
+  install: UntrackedFiles.extend({ key: z.string() }).nullable(),
   /** All that `copy` and `setup` made for this commit, the install included. */
   setup: UntrackedFiles.extend({ key: z.string() }).nullable(),
 });
 type Contents = z.infer<typeof Contents>;
 
 const SUBMODULE_MARK = '/.git';
+/** Holds what confined processes write outside the checkout's files: their /tmp, and their layer of the caches. */
+const OUTSIDE = 'outside';
+const CACHES = 'caches';
+
+interface CheckoutPaths {
+  path: string;
+  tmp: string;
+  cacheLayer: { folder: string; work: string };
+  notesFile: string;
+}
 
 /** The parts of a clean checkout's folder. The files are in a folder with a unique name, as some tools go by that. */
-export const checkoutPaths = (folder: string): { path: string; tmp: string; notesFile: string } => ({
+export const checkoutPaths = (folder: string): CheckoutPaths => ({
   path: join(folder, basename(folder)),
-  tmp: join(folder, 'tmp'),
+  tmp: join(folder, OUTSIDE, 'tmp'),
+  cacheLayer: { folder: join(folder, OUTSIDE, CACHES), work: join(folder, 'overlay-work') },
   notesFile: join(folder, 'notes.json'),
 });
 
@@ -101,7 +112,7 @@ export class CleanCheckout {
       return new CleanCheckout(folder, new Worktree(location, gitDir), Contents.parse(JSON.parse(stored)));
 
     await removeTree(location.path);
-    mkdirSync(checkoutPaths(folder).tmp, { recursive: true });
+    mkdirSync(join(folder, OUTSIDE), { recursive: true });
     const contents = { commit: null, tracked: new Map(), install: null, setup: null };
     return new CleanCheckout(folder, await registerDetached(location, anyCommit), contents);
   }
@@ -112,8 +123,8 @@ export class CleanCheckout {
     private readonly contents: Contents,
   ) {}
 
-  private get tmp(): string {
-    return checkoutPaths(this.folder).tmp;
+  private get outside(): string {
+    return join(this.folder, OUTSIDE);
   }
 
   private get submodules(): string[] {
@@ -122,7 +133,8 @@ export class CleanCheckout {
   }
 
   private get installAlone(): UntrackedFiles {
-    return { files: this.contents.install?.files ?? new Map(), tmp: new Map() };
+    const { files = new Map(), outside = new Map() } = this.contents.install ?? {};
+    return { files, outside };
   }
 
   private get asSetUp(): UntrackedFiles {
@@ -141,15 +153,15 @@ export class CleanCheckout {
     return this.contents.tracked.has(path);
   }
 
-  /** Leaves the files of `commit` and nothing else, but for an untouched install that has the key `installKey`. */
-  async switchTo(commit: string, installKey: string | null, signal: AbortSignal): Promise<void> {
+  /** Leaves the files of `commit` and nothing else, but for an untouched install that has one of `installKeys`. */
+  async switchTo(commit: string, installKeys: string[], signal: AbortSignal): Promise<void> {
     const { contents } = this;
     const { path } = this.worktree;
     const before = contents.tracked;
     this.isSwitching = true;
     contents.setup = null;
-    if (contents.install?.key !== installKey) contents.install = null;
-    await keepOnly(this.tmp, new Map());
+    const lostOutside = await keepOnly(this.outside, this.installAlone.outside);
+    if (lostOutside.length > 0 || !installKeys.includes(contents.install?.key ?? '')) await this.forgetInstall();
     await keepOnly(path, before, contents.install?.files);
     await removeEntries(path, await this.intactSubmodules());
     await this.checkOut(commit, signal);
@@ -161,7 +173,7 @@ export class CleanCheckout {
       contents.commit !== null &&
       stampsOf(this.withoutInstall(found), '.gitattributes') !== stampsOf(before, '.gitattributes');
     if (isDamaged || hasNewAttributes) {
-      contents.install = null;
+      await this.forgetInstall();
       await keepOnly(path, new Map());
       await this.checkOut(commit, signal);
       found = await takeInventory(path);
@@ -230,7 +242,7 @@ export class CleanCheckout {
   async untracked(): Promise<UntrackedFiles> {
     return {
       files: changedSince(this.contents.tracked, await this.files()),
-      tmp: await takeInventory(this.tmp),
+      outside: await takeInventory(this.outside),
     };
   }
 
@@ -239,12 +251,14 @@ export class CleanCheckout {
     const found = compared ?? (await this.compareWith(untracked));
     const { differing, lost } = (await this.putBackTracked(found)) ? await this.compareWith(untracked) : found;
     await removeEntries(this.worktree.path, differing);
-    const lostInTmp = await keepOnly(this.tmp, untracked.tmp);
-    return lost.length === 0 && lostInTmp.length === 0;
+    const lostOutside = await keepOnly(this.outside, untracked.outside);
+    return lost.length === 0 && lostOutside.length === 0;
   }
 
-  recordInstall(key: string, files: Inventory): void {
-    this.contents.install = { key, files };
+  /** What it left in the layer of the caches is a part of it. What it left in /tmp is not. */
+  recordInstall(key: string, { files, outside }: UntrackedFiles): void {
+    const caches = [...outside].filter(([path]) => path.split('/', 1)[0] === CACHES);
+    this.contents.install = { key, files, outside: new Map(caches) };
   }
 
   /** Marks what is here now as the result of the setup that `key` names. */
@@ -272,6 +286,12 @@ export class CleanCheckout {
     const text = JSON.stringify(contents, (_, value: unknown) => (value instanceof Map ? [...value] : value));
     writeFileSync(join(this.folder, 'contents.json'), text, { mode: 0o600 });
     return true;
+  }
+
+  private async forgetInstall(): Promise<void> {
+    const hadCaches = this.installAlone.outside.size > 0;
+    this.contents.install = null;
+    if (hadCaches) await keepOnly(this.outside, new Map());
   }
 
   private async restore(compared?: InventoryChanges): Promise<void> {

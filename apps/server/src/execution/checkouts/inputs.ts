@@ -45,17 +45,25 @@ export async function sourcesKey(step: RunningStep, context: JobContext): Promis
   return keyOf([settingsKey(step, context), files.map((file) => versionOf(join(repo, file)))]);
 }
 
-/** `sources`, the installed tools, and what the install reads of the commit. Null if `setup` begins with no install. */
-export async function installKey(
+/** Only the base holds nothing that an agent of this run wrote. */
+export const isBase = (step: RunningStep, commit: string): boolean => commit === step.job.workplace.base;
+
+/**
+ * The keys of the installs that fit a commit, from `sources`, the installed tools, and what the install reads of the
+ * commit. A new install is saved under the last. One that was made for another commit than a base has a layer of the
+ * caches as a part of it, and no base takes it. Empty if `setup` begins with no install.
+ */
+export async function installKeys(
   step: RunningStep,
   worktree: Worktree,
   commit: string,
   sources: string,
-): Promise<string | null> {
+): Promise<string[]> {
   const { installs, tools } = splitSetup(step.job.workplace.setup);
-  if (installs.length === 0) return null;
+  if (installs.length === 0) return [];
   const path = pinnedPath(step);
   const programs = [...RUNTIMES, ...tools.map(({ program }) => program)];
   const versions = programs.map((program) => versionOf(findExecutable(program, path)));
-  return keyOf([sources, versions, await installInputs(worktree, commit, tools)]);
+  const key = keyOf([sources, versions, await installInputs(worktree, commit, tools)]);
+  return isBase(step, commit) ? [key] : [key, `${key}-layered`];
 }

@@ -10,7 +10,7 @@ import { requireLfsIfUsed } from '../jobs/setup/lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from '../jobs/setup/setup-commands.ts';
 import type { RunningStep } from '../jobs/step.ts';
 import { Turns } from '../jobs/turns.ts';
-import { installKey, settingsKey, sourcesKey } from './inputs.ts';
+import { installKeys, isBase, settingsKey, sourcesKey } from './inputs.ts';
 import { CheckoutPool } from './pool.ts';
 import { namesItsFolder, SavedInstalls } from './saved-installs.ts';
 
@@ -38,13 +38,14 @@ export class LentCheckout {
   async setUp(commit: string): Promise<CheckResult | null> {
     const { step, context, files } = this;
     const sources = await sourcesKey(step, context);
-    const key = `${commit} ${sources}`;
+    const origin = { commit, isBase: isBase(step, commit) };
+    const key = `${commit} ${origin.isBase} ${sources}`;
     if (await files.returnToSetup(key)) return null;
 
     const { setup, copy } = step.job.workplace;
     const { installs, others } = splitSetup(setup);
     const failed =
-      (await this.install(commit, sources)) ?? (await runSetupCommands(step, context, files.worktree, others));
+      (await this.install(commit, sources)) ?? (await runSetupCommands(step, context, files.worktree, others, origin));
     if (failed) return failed;
     const hasMadeMore = others.length > 0 || copy.length > 0 || (installs.length > 0 && !files.hasInstall);
     if (hasMadeMore) await files.recordSetup(key);
@@ -55,16 +56,17 @@ export class LentCheckout {
   /** As `setUp`, but stops after the installs with which `setup` begins. */
   async install(commit: string, sources: string): Promise<CheckResult | null> {
     const { step, files } = this;
-    const key = await this.switchTo(commit, sources);
+    const keys = await this.switchTo(commit, sources);
     if (files.hasAttributes) await requireLfsIfUsed(files.worktree);
     files.worktree.notes.record({ privatePaths: [] });
     await copyPrivateFiles(step, files.worktree);
-    if (key === null || files.hasInstall) return null;
+    const key = keys.at(-1);
+    if (!key || files.hasInstall) return null;
 
     const before = await files.untracked();
-    if (await this.copyInstall(key, before.files)) return null;
+    if (await this.copyInstall(keys, before.files)) return null;
     const copyOrRun = async (): Promise<CheckResult | null> =>
-      (await this.copyInstall(key, before.files)) ? null : this.runInstall(key, before.files);
+      (await this.copyInstall(keys, before.files)) ? null : this.runInstall(commit, key, before.files);
     return installTurns.take(step, key, { what: 'the install', aloneMs: Infinity }, copyOrRun);
   }
 
@@ -73,34 +75,42 @@ export class LentCheckout {
     return join(this.files.folder, 'installs');
   }
 
-  /** Returns the key of the commit's install. */
-  private async switchTo(commit: string, sources: string): Promise<string | null> {
-    const key = await installKey(this.step, this.files.worktree, commit, sources);
-    await this.files.switchTo(commit, key, this.step.signal);
-    return key;
+  private get cacheLayer(): string {
+    return checkoutPaths(this.files.folder).cacheLayer.folder;
   }
 
-  private async copyInstall(key: string, before: Inventory): Promise<boolean> {
+  /** Returns the keys of the installs that fit the commit. */
+  private async switchTo(commit: string, sources: string): Promise<string[]> {
+    const keys = await installKeys(this.step, this.files.worktree, commit, sources);
+    await this.files.switchTo(commit, keys, this.step.signal);
+    return keys;
+  }
+
+  private async copyInstall(keys: string[], before: Inventory): Promise<boolean> {
     const { step, files } = this;
     for (const folder of [this.ownInstalls, step.home.installs]) {
-      if (!(await new SavedInstalls(folder).copyInto(key, files.worktree, step.signal))) continue;
+      const saved = new SavedInstalls(folder);
+      const key = keys.find((each) => saved.has(each));
+      if (!key || !(await saved.copyInto(key, files.worktree, step.signal, this.cacheLayer))) continue;
       step.transcript.add('notice', 'No manifest or lock file has changed, so an untouched install was copied.');
       await files.putBackTracked();
-      files.recordInstall(key, changedSince(before, (await files.untracked()).files));
+      const after = await files.untracked();
+      files.recordInstall(key, { ...after, files: changedSince(before, after.files) });
       return true;
     }
     return false;
   }
 
-  private async runInstall(key: string, before: Inventory): Promise<CheckResult | null> {
+  private async runInstall(commit: string, key: string, before: Inventory): Promise<CheckResult | null> {
     const { step, context, files } = this;
     const { installs, tools } = splitSetup(step.job.workplace.setup);
     await removeTree(this.ownInstalls);
-    const failed = await runSetupCommands(step, context, files.worktree, installs);
+    const origin = { commit, isBase: isBase(step, commit) };
+    const failed = await runSetupCommands(step, context, files.worktree, installs, origin);
     if (failed) return failed;
 
     await files.putBackTracked();
-    const after = (await files.untracked()).files;
+    const { files: after, outside } = await files.untracked();
     const made = changedSince(before, after);
     const isPackage = (path: string): boolean => tools.some((tool) => matchesIn(tool, tool.folders, path));
     const built = [...made].find(([path, stamp]) => !isFolderStamp(stamp) && !isPackage(path));
@@ -113,12 +123,12 @@ export class LentCheckout {
       const isTied =
         tools.some((tool) => tool.isTiedToFolder) || (await namesItsFolder(files.worktree, made, step.signal));
       const saved = new SavedInstalls(isTied ? this.ownInstalls : step.home.installs);
-      await saved.save(key, files.worktree, made, step.signal);
-      files.recordInstall(key, made);
+      await saved.save(key, files.worktree, made, step.signal, this.cacheLayer);
+      files.recordInstall(key, { files: made, outside });
     };
     await save().catch((error) => {
       // Unlocking shows that it was the modes. The next `setUp` removes these files, as it does not know them.
-      if (step.signal.aborted || !unlockTree(files.worktree.path, { files: true })) throw error;
+      if (step.signal.aborted || !unlockTree(files.folder, { files: true })) throw error;
       step.transcript.add('notice', 'The install left files that cannot be read, so it runs again for each commit.');
     });
     return null;

@@ -62,13 +62,15 @@ export class SavedInstalls {
     return existsSync(join(this.folder, key));
   }
 
-  async save(key: string, worktree: Worktree, files: Inventory, signal: AbortSignal): Promise<void> {
+  /** `caches` is the layer of the caches in which it ran. */
+  async save(key: string, worktree: Worktree, files: Inventory, signal: AbortSignal, caches: string): Promise<void> {
     const draft = join(this.folder, `${randomUUID()}${DRAFT}`);
     const entries = topEntries(files);
     mkdirSync(draft, { recursive: true, mode: 0o700 });
     try {
       for (const entry of entries)
         await copyEntry(worktree, join(worktree.path, entry), join(draft, 'files', entry), signal);
+      if (existsSync(caches)) await copyEntry(worktree, caches, join(draft, 'caches'), signal);
       writeAtomically(join(draft, 'entries.json'), entries);
       if (!this.has(key)) renameSync(draft, join(this.folder, key));
     } finally {
@@ -78,19 +80,24 @@ export class SavedInstalls {
     for (const { path } of complete.slice(MAX_SAVED)) await this.remove(path);
   }
 
-  /** Puts the install in the worktree, in place of any that is there. False if there is none with this key. */
-  async copyInto(key: string, worktree: Worktree, signal: AbortSignal): Promise<boolean> {
+  /**
+   * Puts the install in the worktree, in place of any that is there, and its layer of the caches at `caches`. False if
+   * there is none with this key.
+   */
+  async copyInto(key: string, worktree: Worktree, signal: AbortSignal, caches?: string): Promise<boolean> {
     const saved = join(this.folder, key);
     const entries = z.array(z.string()).safeParse(readJson(join(saved, 'entries.json'))).data;
     if (!entries?.every((entry) => staysInside(worktree, join(worktree.path, entry)))) return false;
     const clear = async (): Promise<void> => {
       for (const entry of entries) await removeTree(join(worktree.path, entry));
+      if (caches) await removeTree(caches);
     };
     try {
       utimesSync(saved, new Date(), new Date());
       await clear();
       for (const entry of entries)
         await copyEntry(worktree, join(saved, 'files', entry), join(worktree.path, entry), signal);
+      if (caches && existsSync(join(saved, 'caches'))) await copyEntry(worktree, join(saved, 'caches'), caches, signal);
     } catch (error) {
       if (this.has(key)) throw error;
     }

@@ -11,7 +11,7 @@ import { closedNetwork } from '../network/network-view.ts';
 import type { StepNetwork } from '../network/step-network.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
 import { requireBubblewrap } from '../sandbox/availability.ts';
-import type { CacheUser } from '../sandbox/caches.ts';
+import type { CacheLayer, CacheUser } from '../sandbox/caches.ts';
 import { confinement, type Grants } from '../sandbox/confinement.ts';
 import { driverConfinement } from '../sandbox/git-drivers.ts';
 import { openSandboxLayout, type SandboxLayout } from '../sandbox/layout.ts';
@@ -34,6 +34,7 @@ interface WorktreePaths {
   path: string;
   /** What the sandbox shows as /tmp. */
   tmp: string;
+  cacheLayer?: CacheLayer;
   notesFile: string;
 }
 
@@ -78,8 +79,8 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
     ? await openSandboxLayout({ ...options, bubblewrap, commonDir, checkouts, gitEnv, network })
     : null;
 
-  const contextAt = ({ path, tmp, notesFile }: WorktreePaths, branch: string, caches: CacheUser): JobContext => {
-    const workspace = { worktree: path, tmp, caches };
+  const contextAt = ({ path, notesFile, ...folders }: WorktreePaths, branch: string, caches: CacheUser): JobContext => {
+    const workspace = { worktree: path, ...folders, caches };
     return {
       location: {
         repo,

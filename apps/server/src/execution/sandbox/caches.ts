@@ -9,10 +9,18 @@ import { linkedWorktrees } from '../../workspace/layout.ts';
 import { findExecutable } from '../executables.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
 import type { FileView } from './file-view.ts';
+import { overlaysWork } from './overlays.ts';
 import { entriesOf, entryAt, isWithin, pathsIn, realPath, userFolders, words } from './paths.ts';
 
 /** Each has caches of its own, so that a writer can leave nothing for what judges its work. */
 export type CacheUser = 'writers' | 'checks' | 'readers';
+
+/** Takes what the processes of one clean checkout write to the caches, so that no other commit is judged by it. */
+export interface CacheLayer {
+  folder: string;
+  /** For the kernel's use. */
+  work: string;
+}
 
 export const CACHE_VARIABLE = /^(npm_config_cache|GO(MOD)?CACHE|\w+_CACHE_(DIR|FOLDER)|DENO_DIR)$/i;
 
@@ -28,6 +36,15 @@ const CacheLabel = z.object({ id: z.string(), commonDir: z.string() });
 const REMOVED = '.removed';
 
 const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 24);
+
+const isEmpty = (folder: string): boolean => entriesOf(folder).length === 0;
+
+function usableFolder(...path: string[]): string {
+  const folder = join(...path);
+  mkdirSync(folder, { recursive: true });
+  unlock(folder);
+  return folder;
+}
 
 const pnpmHome = (env: NodeJS.ProcessEnv): string => pathsIn(env.PNPM_HOME)[0] ?? join(userFolders(env).data, 'pnpm');
 
@@ -79,35 +96,48 @@ function linkDownload(cache: string, download: string, target: string): void {
 /** The caches of one repository, which its linked worktrees share. */
 export class RepositoryCaches {
   /** Marks them as used. */
-  static open(home: Home, commonDir: string): RepositoryCaches {
+  static open(home: Home, commonDir: string, bubblewrap: string): RepositoryCaches {
     const folder = join(home.caches, hashOf(commonDir));
     const labelFile = join(folder, 'label.json');
     const label = CacheLabel.safeParse(readJson(labelFile)).data;
     if (label) {
       utimesSync(folder, new Date(), new Date());
-      return new RepositoryCaches(folder, label.id);
+      return new RepositoryCaches(folder, bubblewrap, label.id);
     }
     const id = randomUUID();
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeAtomically(labelFile, { id, commonDir });
-    return new RepositoryCaches(folder, id);
+    return new RepositoryCaches(folder, bubblewrap, id);
   }
 
   private constructor(
     private readonly folder: string,
+    private readonly bubblewrap: string,
     /** Changes when they are pruned. An install may have left a part of itself in them, such as a browser. */
     readonly id: string,
   ) {}
 
   /** Puts the caches where tools look for the user's. */
   mount(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
-    for (const [name, place] of cachePlaces(env)) {
-      mkdirSync(join(this.folder, user, name), { recursive: true });
-      unlock(join(this.folder, user, name));
-      view.mount(join(this.folder, user, name), place, { writable: true });
-    }
+    for (const [name, place] of cachePlaces(env))
+      view.mount(usableFolder(this.folder, user, name), place, { writable: true });
     this.lendDownloads(view, user, env);
     this.lendPnpmVersions(view, user, env);
+  }
+
+  /** As `mount`, with the caches of the checks and a layer above them. Without overlays, `user` shares its own. */
+  mountLayered(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv, layer: CacheLayer): void {
+    this.mount(view, 'checks', env);
+    const places = cachePlaces(env);
+    const isFilled = (name: string): boolean => !isEmpty(join(this.folder, 'checks', name));
+    const mayOverlay = places.some(([name]) => isFilled(name)) && overlaysWork(this.bubblewrap, this.folder);
+    if (!mayOverlay && user !== 'checks') this.mount(view, user, env);
+    for (const [name, place] of places) {
+      const [lower, upper] = [join(this.folder, 'checks', name), usableFolder(layer.folder, name)];
+      // An overlay flushes the whole disk as it ends, so there is none over an empty cache.
+      if (mayOverlay && isFilled(name)) view.overlay({ lower, upper, work: usableFolder(layer.work, name) }, place);
+      else if (!isFilled(name) || !isEmpty(upper)) view.mount(upper, place, { writable: true });
+    }
   }
 
   /** A file with this text, to be mounted in the place of one of the user's. */

@@ -4,7 +4,7 @@ import { shellQuote } from '../../workspace/config.ts';
 import type { Variables } from '../environment.ts';
 import type { AgentNetwork } from '../network/step-network.ts';
 import { uvPythons } from '../pins/installed-versions.ts';
-import { CACHE_VARIABLE, type CacheUser } from './caches.ts';
+import { CACHE_VARIABLE, type CacheLayer, type CacheUser } from './caches.ts';
 import { FileView } from './file-view.ts';
 import { showGitFiles } from './git-files.ts';
 import { hiddenFiles, serviceSockets } from './hidden.ts';
@@ -20,6 +20,8 @@ export interface Workspace {
   /** A folder that is mounted at /tmp. */
   tmp: string;
   caches: CacheUser;
+  /** Only a clean checkout has one. */
+  cacheLayer?: CacheLayer;
 }
 
 /** Extra access for one process. */
@@ -47,6 +49,8 @@ export interface Grants {
   unset?: string[];
   /** In place of the workspace's. */
   caches?: CacheUser;
+  /** What it writes to the caches is for all the repository's checks, and does not go to the workspace's layer. */
+  fillsCaches?: boolean;
   /** Behind the allow-list, what an agent may reach besides. */
   network?: AgentNetwork;
 }
@@ -205,7 +209,9 @@ class Confinement {
   /** A cache that the settings name is used as it is. One that the server's environment names is the user's own. */
   private mountCaches(): void {
     const { layout, workspace, env, view } = this;
-    layout.caches.mount(view, this.grants.caches ?? workspace.caches, env);
+    const { caches = workspace.caches, fillsCaches } = this.grants;
+    if (workspace.cacheLayer && !fillsCaches) layout.caches.mountLayered(view, caches, env, workspace.cacheLayer);
+    else layout.caches.mount(view, caches, env);
     for (const [name, folder] of Object.entries(env)) {
       if (!CACHE_VARIABLE.test(name) || !isAbsolute(folder)) continue;
       if (folder === layout.serverEnv[name]) this.overrides[name] = join(userFolders(env).cache, name.toLowerCase());

@@ -1,16 +1,18 @@
 import { readlinkSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { type Overlay, overlayArguments } from './overlays.ts';
 import { entriesOf, entryAt, isWithinAny } from './paths.ts';
 
-type Rule = { kind: 'hide'; writable?: boolean } | { kind: 'bind'; source: string; writable: boolean };
+type Bind = { kind: 'bind'; source: string; writable: boolean; overlay?: Overlay };
+type Rule = { kind: 'hide'; writable?: boolean } | Bind;
 
 interface RuleTree {
   rule?: Rule;
   children: Map<string, RuleTree>;
 }
 
-/** What the mounts above a path have put there: the machine's own entry, nothing, or an entry of another folder. */
-type Beneath = { kind: 'machine'; writable: boolean } | { kind: 'nothing' } | { kind: 'other'; source: string };
+/** What the mounts above a path have put there: the machine's own entry, nothing, or an entry of other folders. */
+type Beneath = { kind: 'machine'; writable: boolean } | { kind: 'nothing' } | { kind: 'other'; sources: string[] };
 
 const NOTHING: Beneath = { kind: 'nothing' };
 const MAX_LINKS = 40;
@@ -62,6 +64,11 @@ export class FileView {
   /** Puts `source` in the place of `target`, which need not exist. */
   mount(source: string, target: string, { writable = false } = {}): void {
     this.reach(target).rule = { kind: 'bind', source, writable };
+  }
+
+  /** As `mount`, for an overlay. */
+  overlay(overlay: Overlay, target: string): void {
+    this.reach(target).rule = { kind: 'bind', source: overlay.upper, writable: true, overlay };
   }
 
   /** Bubblewrap's arguments, to follow a read-only mount of the whole machine. */
@@ -132,7 +139,10 @@ class Mounts {
 
   addChildren(folder: string, { children }: RuleTree, beneath: Beneath): void {
     for (const [name, child] of children) {
-      const below = beneath.kind === 'other' ? { ...beneath, source: join(beneath.source, name) } : beneath;
+      const below =
+        beneath.kind === 'other'
+          ? { ...beneath, sources: beneath.sources.map((source) => join(source, name)) }
+          : beneath;
       this.add(join(folder, name), child, below);
     }
   }
@@ -145,11 +155,12 @@ class Mounts {
       return;
     }
     // An earlier process may have left a link where bubblewrap is about to make a mount point.
-    if (beneath.kind === 'other' && entryAt(beneath.source)?.isSymbolicLink()) rmSync(beneath.source, { force: true });
+    for (const source of beneath.kind === 'other' ? beneath.sources : [])
+      if (entryAt(source)?.isSymbolicLink()) rmSync(source, { force: true });
 
     if (rule?.kind === 'hide' && rule.writable) this.mounts.push('--tmpfs', path);
     else if (rule?.kind === 'hide') this.hide(path, tree, beneath);
-    else if (rule && (rule.writable || rule.source !== path)) this.bind(path, tree, rule.source, rule.writable);
+    else if (rule && (rule.writable || rule.source !== path)) this.bind(path, tree, rule);
     else if (rule || (beneath.kind === 'machine' && !beneath.writable)) this.show(path, tree, beneath);
     else this.addChildren(path, tree, beneath);
   }
@@ -163,9 +174,12 @@ class Mounts {
     this.addChildren(path, tree, NOTHING);
   }
 
-  private bind(path: string, tree: RuleTree, source: string, writable: boolean): void {
-    this.mounts.push(writable ? '--bind' : '--ro-bind', source, path);
-    this.addChildren(path, tree, source === path ? { kind: 'machine', writable } : { kind: 'other', source });
+  private bind(path: string, tree: RuleTree, { source, writable, overlay }: Bind): void {
+    this.mounts.push(
+      ...(overlay ? overlayArguments(overlay, path) : [writable ? '--bind' : '--ro-bind', source, path]),
+    );
+    const sources = overlay ? [source, overlay.lower] : [source];
+    this.addChildren(path, tree, source === path ? { kind: 'machine', writable } : { kind: 'other', sources });
   }
 
   private show(path: string, tree: RuleTree, beneath: Beneath): void {

@@ -56,7 +56,7 @@ export async function openSandboxLayout(options: LayoutOptions): Promise<Sandbox
     .map(realPath)
     .filter((path) => !isWithinAny(path, homes) && existsSync(path));
   const expand = (paths: string[] = []): string[] => paths.map((path) => expandHome(path, userFolders(env).home));
-  const caches = RepositoryCaches.open(home, commonDir);
+  const caches = RepositoryCaches.open(home, commonDir, bubblewrap);
   const exposed = expand(surroundings.expose).filter((path) => !isWithinAny(realPath(path), homes));
   const ssh = join(userFolders(env).home, '.ssh');
   const hasSshKeys =

@@ -64,7 +64,7 @@ export async function checkBase(
       await repeatOutput(step, known);
       return verificationOf(known.checks);
     }
-    const pass = { commit: base, commands, rerunFailures: true };
+    const pass = { commit: base, commands, rerunFailures: true, grants: { fillsCaches: true } };
     const result = verificationOf(
       await withCleanCheckout(step, context, (checkout) => runChecks(step, checkout, pass)),
     );

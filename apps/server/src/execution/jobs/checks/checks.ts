@@ -17,6 +17,7 @@ export interface CheckPass {
   commands: string[];
   /** Whether a command that fails gets a second try. One that times out never does. */
   rerunFailures: boolean;
+  grants?: Grants;
 }
 
 /** Checks of one repository run side by side, except for the second try of one that failed. */
@@ -76,12 +77,12 @@ export function tryCheck(
 async function startOver(
   step: RunningStep,
   checkout: LentCheckout,
-  commit: string,
+  { commit, grants }: CheckPass,
   earlier: string[],
 ): Promise<boolean> {
   if (await checkout.setUp(commit)) return false;
   for (const command of earlier) {
-    if ((await tryCheck(step, checkout, command)).status !== 'passed') return false;
+    if ((await tryCheck(step, checkout, command, { grants })).status !== 'passed') return false;
     await checkout.files.putBackTracked();
   }
   return true;
@@ -91,20 +92,21 @@ async function startOver(
 async function runCheck(
   step: RunningStep,
   checkout: LentCheckout,
-  { commit, rerunFailures }: CheckPass,
+  pass: CheckPass,
   command: string,
   earlier: string[],
 ): Promise<CheckResult> {
+  const { rerunFailures, grants } = pass;
   if (earlier.length > 0) await checkout.files.putBackTracked();
   const before = rerunFailures && earlier.length > 0 ? await checkout.files.untracked() : null;
-  const first = await tryCheck(step, checkout, command);
+  const first = await tryCheck(step, checkout, command, { grants });
   if (first.status !== 'failed' || first.cutShort || !rerunFailures) return first;
 
   step.transcript.add('notice', 'It failed. It runs once more, while no other check of this repository does.');
   const isUndone =
-    (before && (await checkout.files.returnTo(before))) || (await startOver(step, checkout, commit, earlier));
+    (before && (await checkout.files.returnTo(before))) || (await startOver(step, checkout, pass, earlier));
   if (!isUndone) return first;
-  const second = await tryCheck(step, checkout, command, { firstTryMs: first.durationMs });
+  const second = await tryCheck(step, checkout, command, { firstTryMs: first.durationMs, grants });
   // A flaky check keeps the output of its failure, which is the part worth reading.
   return second.status === 'passed' ? { ...second, flaky: true, output: first.output } : second;
 }

@@ -16,17 +16,25 @@ export async function copyPrivateFiles(step: RunningStep, worktree: Worktree): P
   }
 }
 
+/** Where the files that setup runs on come from. */
+export interface Origin {
+  commit: string;
+  /** They are the base's, with nothing of an agent's. */
+  isBase: boolean;
+}
+
 /** Returns the command that did not pass, if any. */
 export async function runSetupCommands(
   step: RunningStep,
   context: JobContext,
   worktree: Worktree,
   commands: string[],
+  origin: Origin,
 ): Promise<CheckResult | null> {
   if (commands.length === 0) return null;
   const throwawayGitDir = join(step.folder, `setup-git-${basename(worktree.path)}`);
   try {
-    const grants: Grants = { logins: 'registries' };
+    const grants: Grants = { logins: 'registries', fillsCaches: origin.isBase };
     if (context.isConfined) {
       await makeThrowawayGitDir(worktree, throwawayGitDir);
       grants.mounts = [[throwawayGitDir, worktree.gitDir]];

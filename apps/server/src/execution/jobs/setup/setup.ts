@@ -15,13 +15,13 @@ import { fetchSubmodules } from '../../../workspace/submodules/fetch.ts';
 import { fetchMissingSubmodules } from '../../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { findWorktree, makeWorktree } from '../../../workspace/worktree-lifecycle.ts';
-import { installKey, sourcesKey } from '../../checkouts/inputs.ts';
+import { installKeys, isBase, sourcesKey } from '../../checkouts/inputs.ts';
 import { withCleanCheckout } from '../../checkouts/lent-checkout.ts';
 import { SavedInstalls } from '../../checkouts/saved-installs.ts';
 import type { JobContext } from '../context.ts';
 import type { RunningStep } from '../step.ts';
 import { explainCheckoutFailure, requireLfsIfUsed } from './lfs.ts';
-import { copyPrivateFiles, runSetupCommands } from './setup-commands.ts';
+import { copyPrivateFiles, type Origin, runSetupCommands } from './setup-commands.ts';
 import { startNewWorktree } from './starting-commit.ts';
 
 const LOCK_FILE =
@@ -38,20 +38,23 @@ async function install(
   step: RunningStep,
   context: JobContext,
   worktree: Worktree,
-  commit: string,
+  origin: Origin,
 ): Promise<CheckResult | null> {
+  const { commit } = origin;
   const { installs, tools } = splitSetup(step.job.workplace.setup);
   const sources = await sourcesKey(step, context);
-  const key = await installKey(step, worktree, commit, sources);
-  if (key !== null && !notCopyable.has(key) && !tools.some(({ isTiedToFolder }) => isTiedToFolder)) {
+  const keys = await installKeys(step, worktree, commit, sources);
+  const [key] = keys;
+  if (key && !notCopyable.has(key) && !tools.some(({ isTiedToFolder }) => isTiedToFolder)) {
     const saved = new SavedInstalls(step.home.installs);
-    const failed = saved.has(key)
+    const savedKey = (): string | undefined => keys.find((each) => saved.has(each));
+    const failed = savedKey()
       ? null
       : await withCleanCheckout(step, context, (checkout) => checkout.install(commit, sources));
-    if (failed || (await saved.copyInto(key, worktree, step.signal))) return failed;
+    if (failed || (await saved.copyInto(savedKey() ?? key, worktree, step.signal))) return failed;
     notCopyable.set(key, true);
   }
-  return runSetupCommands(step, context, worktree, installs);
+  return runSetupCommands(step, context, worktree, installs, origin);
 }
 
 /** What setup changes in a clean checkout, where nobody else works. Null if it does not pass there. */
@@ -66,7 +69,8 @@ function findSetupChanges(
     const { worktree } = checkout.files;
     await checkout.checkOut(commit);
     await copyPrivateFiles(step, worktree);
-    if (await runSetupCommands(step, checkout.context, worktree, step.job.workplace.setup)) return null;
+    const origin = { commit, isBase: isBase(step, commit) };
+    if (await runSetupCommands(step, checkout.context, worktree, step.job.workplace.setup, origin)) return null;
     return readSetupChanges(worktree, runsWorktree);
   }).catch((error: Error) => {
     step.transcript.add('notice', `That could not be told: ${error.message}`);
@@ -87,11 +91,12 @@ async function runSetup(
   const at = (await worktree.tip()) ?? base;
   if (commands.length > 0) {
     const edits = await saveEdits(worktree, join(step.folder, 'edits'));
+    const origin = { commit: at, isBase: isNew && isBase(step, at) };
     let hasPassed = false;
     try {
       const failed =
-        (await install(step, context, worktree, at)) ??
-        (await runSetupCommands(step, context, worktree, splitSetup(commands).others));
+        (await install(step, context, worktree, origin)) ??
+        (await runSetupCommands(step, context, worktree, splitSetup(commands).others, origin));
       if (failed) return failed;
       hasPassed = true;
     } finally {
