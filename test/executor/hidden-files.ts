@@ -44,15 +44,15 @@ export function hiddenFiles(test: RigTest) {
       home,
       secrets(`.ssh/id .netrc .bash_history .config/gh/hosts.yml .config/unheard-of/login .claude/.credentials.json
         .cache/huggingface/token .cache/ms-playwright/mcp-chrome-profile/Cookies .fly/config.yml code/other/.env
-        .npmrc .cargo/credentials.toml .gradle/gradle.properties .kube/config`),
+        .pypirc .npmrc .cargo/credentials.toml .gradle/gradle.properties .kube/config`),
     );
     writeFiles(home, { '.fly/bin/fly': script('true') });
     writeFiles(
       rig.dir,
-      secrets('dotfiles/aws/credentials dotfiles/pypirc xdg/gcloud/adc gpg/key codex/auth.json second/login'),
+      secrets('dotfiles/aws/credentials dotfiles/gemrc xdg/gcloud/adc gpg/key codex/auth.json second/login'),
     );
     link(join(rig.dir, 'dotfiles/aws'), join(home, '.aws'));
-    link('../dotfiles/pypirc', join(home, '.pypirc'));
+    link('../dotfiles/gemrc', join(home, '.gemrc'));
     Object.assign(rig.env, {
       XDG_CONFIG_HOME: join(rig.dir, 'xdg'),
       GNUPGHOME: join(rig.dir, 'gpg'),
@@ -68,7 +68,7 @@ export function hiddenFiles(test: RigTest) {
     await run.verify([`cat ~/code/other/.env ${home}/.netrc; ${search(rig, 'check')}`]);
     for (const who of ['agent', 'hook', 'check']) expect(found(rig, who), who).toEqual(['.kube/config']);
     expect(found(rig, 'setup').join(' ')).toBe(
-      '.cargo/credentials.toml .gradle/gradle.properties .kube/config .npmrc dotfiles/pypirc',
+      '.cargo/credentials.toml .gradle/gradle.properties .kube/config .npmrc dotfiles/gemrc',
     );
   });
 
@@ -180,6 +180,30 @@ export function hiddenFiles(test: RigTest) {
     const run = await confined(rig);
     const { answer } = await run.write(`${search(rig, 'agent')}; wrapper; mine; tool`);
     expect([answer, found(rig, 'agent')]).toEqual(['common\nwrapped\nmine\ntool', []]);
+  });
+
+  test("an install gets its own registry's login, and the scripts of an agent's commit none", async ({
+    rig,
+    expect,
+  }) => {
+    writeFiles(rig.env.HOME, {
+      ...secrets('.cargo/credentials.toml'),
+      '.npmrc': 'registry=https://example.com/\n//example.com/:_authToken=made-up\n',
+    });
+    const seen = `echo "$*:" $(cat ~/.npmrc ~/.cargo/credentials.toml | cut -c -8) >> '${rig.file('seen')}'`;
+    writeFiles(rig.dir, { 'bin/npm': script(seen) });
+    const run = await confined(rig, { setup: ['npm ci'] });
+    for (const file of ['package.json', '.npmrc']) {
+      await run.write(`echo {} > ${file}`);
+      await run.verify(['true']);
+    }
+    expect(rig.read('seen').split('\n')).toEqual([
+      'ci: registry //exampl',
+      'ci --ignore-scripts: registry //exampl',
+      'rebuild: registry',
+      'run --if-present prepare: registry',
+      'ci: registry',
+    ]);
   });
 
   test("the login in a registry's address is for setup alone", async ({ rig, expect }) => {

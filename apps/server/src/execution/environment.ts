@@ -1,3 +1,4 @@
+import type { Ecosystem } from '../workspace/setup/install-commands.ts';
 import type { Surroundings } from './executor.ts';
 import { withheldNames } from './secrets.ts';
 
@@ -22,7 +23,11 @@ const ALLOWED = names(
 const FOR_GIT = names('GIT_(SSH|SSH_COMMAND|CONFIG_(COUNT|KEY_\\d+|VALUE_\\d+)) SSH_AUTH_SOCK GNUPGHOME');
 
 /** The addresses of package registries, which may hold a login. */
-const REGISTRY = names('NPM_CONFIG_REGISTRY PIP_(EXTRA_)?INDEX_URL UV_(INDEX_URL|DEFAULT_INDEX) GOPROXY');
+const REGISTRIES: Partial<Record<Ecosystem, RegExp>> = {
+  node: names('NPM_CONFIG_REGISTRY'),
+  python: names('PIP_(EXTRA_)?INDEX_URL UV_(INDEX_URL|DEFAULT_INDEX)'),
+  go: names('GOPROXY'),
+};
 const URL_LOGIN = /(?<=:\/\/)[^/\s]*@/g;
 
 /**
@@ -42,13 +47,14 @@ export function allowedVariables(
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || withheld.includes(name)) continue;
     if (surroundings.passEnv.includes(name) || also(name)) allowed[name] = value;
-    else if (ALLOWED.test(name)) allowed[name] = REGISTRY.test(name) ? value.replace(URL_LOGIN, '') : value;
+    else if (ALLOWED.test(name)) allowed[name] = namesRegistry(name) ? value.replace(URL_LOGIN, '') : value;
   }
   return allowed;
 }
 
 /** As `also`, this keeps the logins in them, which setup alone is to have. */
-export const namesRegistry = (name: string): boolean => REGISTRY.test(name);
+export const namesRegistry = (name: string, ecosystem?: Ecosystem): boolean =>
+  (ecosystem ? [REGISTRIES[ecosystem]] : Object.values(REGISTRIES)).some((pattern) => pattern?.test(name));
 
 export const isForGit = (name: string): boolean => FOR_GIT.test(name);
 

@@ -38,7 +38,7 @@ export function commandVariables(
   context: JobContext,
   grants: Grants = {},
 ): FilteredVariables {
-  const also = grants.logins === 'registries' ? namesRegistry : undefined;
+  const also = (name: string): boolean => grants.logins === 'registries' && namesRegistry(name, grants.ecosystem);
   const env = { ...allowedVariables(launch.env, launch.surroundings, also), CI: '1', ...job.workplace.env };
   return withoutUserCheckouts(env, context.userCheckouts);
 }

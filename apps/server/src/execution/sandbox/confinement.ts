@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { shellQuote } from '../../workspace/config.ts';
+import type { Ecosystem } from '../../workspace/setup/install-commands.ts';
 import type { Variables } from '../environment.ts';
 import type { AgentNetwork } from '../network/step-network.ts';
 import { uvPythons } from '../pins/installed-versions.ts';
@@ -12,6 +13,7 @@ import { ISOLATION } from './isolation.ts';
 import type { SandboxLayout } from './layout.ts';
 import { namedLogins } from './logins.ts';
 import { entriesOf, entryAt, expandHome, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
+import { nodeSettings, registryLogins } from './registry-logins.ts';
 import { Toolchains } from './toolchains.ts';
 
 /** Where a confined process works. */
@@ -40,6 +42,10 @@ export interface Grants {
   namingPrograms?: string[];
   /** `registries` is for setup. `all` is only for a program that runs nothing which an agent can have written. */
   logins?: 'registries' | 'all';
+  /** Narrows `registries` to these. */
+  ecosystem?: Ecosystem;
+  /** It gets the settings of npm, pnpm and Yarn, without their logins. */
+  nodeSettings?: boolean;
   readOnlyWorktree?: boolean;
   /** Its TMPDIR is from a setting, and not inherited from the server. */
   hasOwnTmpdir?: boolean;
@@ -135,14 +141,18 @@ class Confinement {
     const isOpen = (checkout: string): boolean => exposed.some((path) => realPath(path) === checkout);
     const checkouts = layout.checkouts.filter((checkout) => !isOpen(checkout));
     const moreLogins = [...layout.agentFolders, ...layout.gitFiles.logins];
-    const hidden = hiddenFiles([layout.serverEnv, this.env], exposed, moreLogins);
+    const envs = [layout.serverEnv, this.env];
+    const hidden = hiddenFiles(envs, exposed, moreLogins);
     const emptied = [...hidden.emptied, ...checkouts];
     for (const folder of emptied) if (entryAt(folder)) view.empty(folder);
     for (const path of hidden.logins) view.forbid(path);
+    const granted = grants.logins === 'registries' ? envs.flatMap((env) => registryLogins(env, grants.ecosystem)) : [];
     for (const path of hidden.registryLogins) {
-      if (grants.logins === 'registries') view.show(path);
+      if (granted.includes(path)) view.show(path);
       else view.forbid(path);
     }
+    for (const { path, withoutLogins } of grants.nodeSettings ? envs.flatMap(nodeSettings) : [])
+      if (isWithinAny(path, hidden.registryLogins)) view.mount(layout.caches.fileWith(withoutLogins), path);
     return emptied;
   }
 

@@ -1,7 +1,8 @@
 // What is kept from a confined process, before anything is shown to it again.
 import { existsSync } from 'node:fs';
-import { logins, registryLogins } from './logins.ts';
+import { logins } from './logins.ts';
 import { isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
+import { registryLogins } from './registry-logins.ts';
 
 export interface HiddenFiles {
   /** Folders that hold only what is shown again, such as toolchains. Their links are resolved. */
@@ -26,7 +27,7 @@ export function hiddenFiles(envs: NodeJS.ProcessEnv[], exposed: string[], moreLo
     // A service may have either of these as its home.
     emptied: unlessExposed([...folders, sessionFolder()].map(realPath)).filter((path) => !['/', '/tmp'].includes(path)),
     logins: unlessExposed([...envs.flatMap(logins), ...moreLogins]),
-    registryLogins: unlessExposed(envs.flatMap(registryLogins)),
+    registryLogins: unlessExposed(envs.flatMap((env) => registryLogins(env))),
   };
 }
 

@@ -1,6 +1,12 @@
 // The setup commands that are known to install the packages that a project's manifests name.
 
+/** Package managers that share their registries, and so their logins. */
+export type Ecosystem = 'node' | 'python' | 'ruby' | 'rust' | 'go';
+
 export interface InstallTool {
+  ecosystem: Ecosystem;
+  /** The same install in two parts: an option that leaves out all scripts, and a command that then runs them. */
+  inTwoParts?: { option: string; scripts: string };
   /** The files whose content decides what is installed. */
   manifests: RegExp;
   /** The files that it looks for. What they hold makes no difference. */
@@ -16,14 +22,22 @@ export interface InstallTool {
 }
 
 const NPM: InstallTool = {
+  ecosystem: 'node',
+  inTwoParts: { option: '--ignore-scripts', scripts: 'npm rebuild && npm run --if-present prepare' },
   manifests:
     /(^|\/)(package\.(json5?|yaml)|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|bunfig\.toml|\.(npmrc|nvmrc|node-version|yarnrc(\.yml)?|pnpmfile\.[cm]?js)|[^/]+\.(patch|tgz|prisma)|prisma\.config\.[cm]?[jt]s|\.husky\/install\.[cm]?js|\.yarn\/.+)$/,
   language: 'node',
   folders: /(^|\/)(node_modules\/|\.yarn\/|\.pnp\.|\.husky\/_\/)/,
 };
-const OTHER_NODE: InstallTool = { ...NPM, copiesLocalPackages: true };
+const OTHER_NODE: InstallTool = { ...NPM, inTwoParts: undefined, copiesLocalPackages: true };
+const inTwoParts = (option: string, scripts: string): InstallTool => ({
+  ...OTHER_NODE,
+  inTwoParts: { option, scripts },
+});
+const PNPM = inTwoParts('--ignore-scripts', 'pnpm rebuild --recursive --pending');
 
 const PYTHON: InstallTool = {
+  ecosystem: 'python',
   manifests: /(^|\/)([^/]+\.(lock|whl)|(pyproject|uv|poetry)\.toml|Pipfile|setup\.(py|cfg)|\.python-version)$/,
   folders: /(^|\/)(\.venv|__pycache__|[^/]+\.egg-info)\//,
   lookedFor: /^((README|LICEN[CS]E)[^/]*|(src\/)?[^/]+\/__init__\.py)$/,
@@ -34,17 +48,18 @@ const PYTHON: InstallTool = {
 const INSTALL_TOOLS = {
   'npm ci': NPM,
   'npm install --no-package-lock': NPM,
-  'pnpm install --frozen-lockfile': OTHER_NODE,
-  'pnpm install --no-lockfile': OTHER_NODE,
-  'yarn install --immutable': OTHER_NODE,
-  'yarn install --frozen-lockfile': OTHER_NODE,
+  'pnpm install --frozen-lockfile': PNPM,
+  'pnpm install --no-lockfile': PNPM,
+  'yarn install --immutable': inTwoParts('--mode=skip-build', 'yarn install --immutable'),
+  'yarn install --frozen-lockfile': inTwoParts('--ignore-scripts', 'yarn install --frozen-lockfile'),
   'bun install --frozen-lockfile': OTHER_NODE,
   'uv sync --frozen': PYTHON,
   'poetry install': PYTHON,
   'pipenv sync --dev': PYTHON,
-  'cargo fetch': { manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, folders: /^\.cargo\// },
-  'go mod download': { manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\// },
+  'cargo fetch': { ecosystem: 'rust', manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, folders: /^\.cargo\// },
+  'go mod download': { ecosystem: 'go', manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\// },
   'bundle install': {
+    ecosystem: 'ruby',
     manifests:
       /(^|\/)(Gemfile(\.lock)?|[^/]+\.gem(spec)?|version\.rb|\.ruby-version|\.tool-versions|\.bundle\/config)$/,
     language: 'ruby',
@@ -63,7 +78,7 @@ export interface Install extends InstallTool {
 
 const isInstall = (command: string): command is InstallCommand => Object.hasOwn(INSTALL_TOOLS, command);
 
-function installOf(line: string): Install | null {
+export function installOf(line: string): Install | null {
   const [, folder, command = line] = /^cd (\w[\w.-]*(?:\/\w[\w.-]*)*) && (.*)$/.exec(line) ?? [];
   if (!isInstall(command)) return null;
   return { ...INSTALL_TOOLS[command], program: command.replace(/ .*/, ''), prefix: folder ? `${folder}/` : '' };
