@@ -38,6 +38,22 @@ test('secrets are told from other variables', () => {
   expect(survivors(scrub, [...Object.values({ ...secret, ...plain }), 'made-up-d'])).toEqual(Object.values(plain));
 });
 
+test('a secret is also known in base64, wherever it begins, and as a URL has it', () => {
+  const password = `made up/ü+?~${'0a1b2c3d'.repeat(9)}`;
+  const secrets = knownSecrets({ home, env: { PASSWORD: password, DB: 'db://me:made%40up-a@host' }, withheld: [] });
+  const inBase64 = ['', 'a:', 'me:', 'you:'].flatMap((before) =>
+    (['base64', 'base64url'] as const).map((kind) => Buffer.from(`${before}${password}\n`).toString(kind)),
+  );
+  const inLines = Buffer.from(password)
+    .toString('base64')
+    .match(/.{1,76}/g);
+  const inUrl = [encodeURIComponent(password), String(new URLSearchParams({ p: password })), 'made@up-a'];
+  for (const text of [...inBase64, ...inLines, ...inUrl]) {
+    expect(secrets.scrub(text), text).toMatch(/^.{0,6}\[redacted].{0,6}$/);
+    expect(secrets.findIn(Buffer.from(text))[0].plain).toBeDefined();
+  }
+});
+
 test('the logins that an agent or setup can read are secrets', () => {
   const user = join(home.root, 'user');
   const files = {

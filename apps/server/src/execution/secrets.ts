@@ -12,6 +12,7 @@ import { type CopiedFile, copiesOfRun, readableCopies } from '../workspace/setup
 import type { Surroundings } from './executor.ts';
 import { readableLogins } from './sandbox/logins.ts';
 import { entryAt, realPath } from './sandbox/paths.ts';
+import { encodedForms, plainForms } from './secret-forms.ts';
 import { isPlaceholder, secretsInFile, secretsInVariables } from './secret-values.ts';
 
 export interface SecretSources {
@@ -80,11 +81,16 @@ function listSecrets({ home, env, withheld, variables = [], copies = [] }: Secre
   ];
 }
 
-/** Output is scrubbed a line at a time, so each line of a secret counts by itself, as does its form inside JSON. */
+const isTelling = (form: string): boolean => form.length >= MIN_LENGTH && !COMMON_LINE.test(form);
+
+/** A value of several lines is not encoded: every key of its kind would begin the same. */
 function formsOf({ name, value }: Secret): Secret[] {
-  return [...value.split('\n').map((line) => line.trim()), JSON.stringify(value).slice(1, -1)]
-    .filter((form) => form.length >= MIN_LENGTH && !COMMON_LINE.test(form))
-    .map((form) => ({ name, value: form }));
+  const plain = value.trim();
+  const encoded = isTelling(plain) && !plain.includes('\n') ? encodedForms(plain) : [];
+  return [
+    ...encoded.filter((form) => !isPlaceholder(form)).map((form) => ({ name, value: form, plain })),
+    ...plainForms(value).map((form) => ({ name, value: form })),
+  ].filter((form) => isTelling(form.value));
 }
 
 export function knownSecrets(sources: SecretSources): KnownSecrets {

@@ -23,6 +23,8 @@ export interface Secret {
   /** Says which secret is meant, without giving it away. */
   name: string;
   value: string;
+  /** What `value` is an encoded form of. */
+  plain?: string;
 }
 
 export interface KnownSecrets {
@@ -85,7 +87,8 @@ export class Baseline {
   /** A sentence about the secrets that are new, if any is. */
   async objectionToSecrets(where: string, secrets: Secret[]): Promise<string | null> {
     const names = new Set<string>();
-    for (const { name, value } of secrets) if (!(await this.holds(value))) names.add(name);
+    for (const { name, value, plain } of secrets)
+      if (!(await this.holds(value)) && !(plain && (await this.holds(plain)))) names.add(name);
     return names.size > 0 ? `${where} holds a secret: ${[...names].join(', ')}.` : null;
   }
 

@@ -3,6 +3,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { hasCode } from '../../error-code.ts';
+import { readPlainFile } from '../files/plain-file.ts';
 import { git } from '../git.ts';
 import { splitList } from '../git-output.ts';
 import { WorktreeNotes } from '../notes.ts';
@@ -96,6 +97,10 @@ export const mayHoldSecrets = (path: string, source: string): boolean => {
   const found = IN_PACKAGES.test(path) ? undefined : statSync(source, { throwIfNoEntry: false });
   return found?.isFile() === true && found.size <= MAX_SETTINGS_BYTES;
 };
+
+/** Whether it is too large to be searched for secrets, or is not text. Installed packages do not count. */
+export const isPassedOver = (path: string, source: string): boolean =>
+  !IN_PACKAGES.test(path) && (!mayHoldSecrets(path, source) || readPlainFile(source)?.includes('\0') === true);
 
 /** Those of the entries that `list` gives which may hold secrets. What cannot be read is not copied either. */
 function readable(list: () => CopiedFile[]): CopiedFile[] {

@@ -7,7 +7,7 @@ import { dirname, join, resolve } from 'node:path';
 import { readIfPresent } from '../layout.ts';
 import { filesChangedInSubmodules } from '../submodules/submodules.ts';
 import type { Worktree } from '../worktree.ts';
-import { filesToCopy, mayHoldSecrets } from './copied-files.ts';
+import { filesToCopy, isPassedOver, mayHoldSecrets } from './copied-files.ts';
 
 /**
  * A new folder with more files than this is taken to belong to a tool. It is made private as a whole, with whatever is
@@ -43,10 +43,14 @@ function noteCopies(worktree: Worktree, paths: string[]): void {
 
 /**
  * Copies files from the user's checkout, never over the branch's own or a copy that was edited later than its source.
- * Returns the patterns that named none.
+ * Returns the patterns that named none, and the new copies whose secrets are not learnt.
  */
-export async function copyFiles(worktree: Worktree, patterns: string[]): Promise<string[]> {
+export async function copyFiles(
+  worktree: Worktree,
+  patterns: string[],
+): Promise<{ unmatched: string[]; unread: string[] }> {
   const unmatched: string[] = [];
+  let unread: string[] = [];
   for (const pattern of patterns) {
     const files = await filesToCopy(worktree.location, pattern);
     if (files.length === 0) unmatched.push(pattern);
@@ -64,8 +68,9 @@ export async function copyFiles(worktree: Worktree, patterns: string[]): Promise
       await cp(join(worktree.location.repo, file), join(worktree.path, file), { dereference: true });
     }
     noteCopies(worktree, wanted);
+    unread = unread.concat(wanted.filter((file) => isPassedOver(file, join(worktree.path, file))));
   }
-  return unmatched;
+  return { unmatched, unread };
 }
 
 /** Those of the folders in which git would ignore a file of any name, as under the rule `build/*`. */

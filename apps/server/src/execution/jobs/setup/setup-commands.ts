@@ -13,9 +13,13 @@ import { runShell } from '../shell.ts';
 import type { RunningStep } from '../step.ts';
 
 export async function copyPrivateFiles(step: RunningStep, worktree: Worktree): Promise<void> {
-  for (const pattern of await copyFiles(worktree, step.job.workplace.copy)) {
+  const { unmatched, unread } = await copyFiles(worktree, step.job.workplace.copy);
+  for (const pattern of unmatched) {
     step.transcript.add('notice', `Nothing was copied for "${pattern}": the checkout has no such untracked file.`);
   }
+  if (unread.length === 0) return;
+  const files = `${unread[0]}${unread.length > 1 ? ` and ${unread.length - 1} more` : ''}`;
+  step.transcript.add('notice', `Secrets in ${files} are not recognised: only text of up to 1 MiB is searched.`);
 }
 
 /** Where the files that setup runs on come from. */
