@@ -1,6 +1,16 @@
 // What a confined process finds of the user's own files.
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import type { AgentWork } from '../../apps/server/src/core/model/jobs.ts';
@@ -155,6 +165,29 @@ export function hiddenFiles(test: RigTest) {
       'passed',
       'pyenv unknown-manager linked wrapped script variable pyenv browser',
     ]);
+  });
+
+  test('the folders that users share are hidden, but for the repository and the toolchains there', async ({
+    rig,
+    expect,
+    onTestFinished,
+  }) => {
+    const disk = mkdtempSync('/var/tmp/executor-');
+    onTestFinished(() => rmSync(disk, { recursive: true }));
+    writeFiles(disk, {
+      ...secrets('site/.env'),
+      'sdk/bin/tool': script('cat "$(dirname "$0")/../lib/name"'),
+      'sdk/lib/name': 'sdk\n',
+      'rust/stable/name': 'moved\n',
+    });
+    link(join(disk, 'rust'), join(rig.env.HOME, '.rustup/toolchains'));
+    rig.env.PATH = `${disk}/sdk/bin:${rig.env.PATH}`;
+    const repo = new Repository(join(disk, 'repo'), rig.env);
+    const base = repo.commit();
+    const run = await confined(rig, { repo: repo.path, base });
+    const look = `tool; cat ~/.rustup/toolchains/*/name; git log --format=%s; grep -rsh SECRE[T] ${disk}; true`;
+    const { checks } = await run.do({ kind: 'base_check', commands: [look], fresh: true });
+    expect(checks[0].output).toBe('sdk\nmoved\nChange');
   });
 
   test('a program in the home brings along its code, and not the keys around it', async ({ rig, expect }) => {

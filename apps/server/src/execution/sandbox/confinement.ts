@@ -14,6 +14,7 @@ import type { SandboxLayout } from './layout.ts';
 import { namedLogins } from './logins.ts';
 import { entriesOf, entryAt, expandHome, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
 import { nodeSettings, registryLogins } from './registry-logins.ts';
+import { otherHomesOnPath } from './shared-folders.ts';
 import { Toolchains } from './toolchains.ts';
 
 /** Where a confined process works. */
@@ -191,7 +192,8 @@ class Confinement {
     const { layout, workspace, env, view } = this;
     const folders = userFolders(env);
     const writable = [workspace.worktree, ...temporary];
-    const toolchains = new Toolchains(view, { folders, emptied, checkouts: layout.checkouts, writable });
+    const otherHomes = otherHomesOnPath(env, folders.home);
+    const toolchains = new Toolchains(view, { folders, otherHomes, emptied, checkouts: layout.checkouts, writable });
     const { programs = [], namingPrograms = [] } = this.grants;
     toolchains.showInstalled();
     // These come first, as each program is looked at once, and one that is merely on PATH is given less.

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { logins } from './logins.ts';
 import { isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
 import { registryLogins } from './registry-logins.ts';
+import { otherHomesOnPath, sharedFolders } from './shared-folders.ts';
 
 export interface HiddenFiles {
   /** Folders that hold only what is shown again, such as toolchains. Their links are resolved. */
@@ -11,6 +12,9 @@ export interface HiddenFiles {
   /** Setup alone sees these. */
   registryLogins: string[];
 }
+
+/** Through these, WSL starts programs on Windows. */
+const WSL_SOCKETS = '/run/WSL';
 
 const sessionFolder = (): string => `/run/user/${process.getuid?.()}`;
 
@@ -23,10 +27,13 @@ export function hiddenFiles(envs: NodeJS.ProcessEnv[], exposed: string[], moreLo
     ...Object.values(userFolders(env)),
     ...[env.XDG_RUNTIME_DIR, env.TMPDIR].flatMap(pathsIn),
   ]);
+  const others = envs.flatMap((env) => otherHomesOnPath(env, userFolders(env).home)).map((HOME) => ({ HOME }));
+  const ofOthers = others.flatMap((env) => [...logins(env), ...registryLogins(env)]);
+  const emptied = [...[...folders, sessionFolder(), WSL_SOCKETS].map(realPath), ...sharedFolders()];
   return {
     // A service may have either of these as its home.
-    emptied: unlessExposed([...folders, sessionFolder()].map(realPath)).filter((path) => !['/', '/tmp'].includes(path)),
-    logins: unlessExposed([...envs.flatMap(logins), ...moreLogins]),
+    emptied: unlessExposed(emptied).filter((path) => !['/', '/tmp'].includes(path)),
+    logins: unlessExposed([...envs.flatMap(logins), ...ofOthers, ...moreLogins]),
     registryLogins: unlessExposed(envs.flatMap((env) => registryLogins(env))),
   };
 }

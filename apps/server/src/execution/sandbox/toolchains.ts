@@ -14,8 +14,10 @@ import {
   realPath,
   type UserFileTable,
   type UserFolders,
+  userFolders,
   words,
 } from './paths.ts';
+import { isOfWindows, linksIntoSharedFolders, systemFilesInSharedFolders } from './shared-folders.ts';
 
 const TOOLCHAINS: UserFileTable = {
   home: `.nvm .fnm .volta .nodenv .bun .deno .yarn .npm-global .pyenv .rye .pixi .conda .virtualenvs miniconda3 anaconda3
@@ -56,6 +58,8 @@ type ProgramUse = 'own' | 'onPath';
 
 export interface HiddenPlaces {
   folders: UserFolders;
+  /** Those of other users, whose toolchains count too. */
+  otherHomes: string[];
   /** The folders that are emptied, with links resolved. */
   emptied: string[];
   /** Those of them that are the user's checkouts. */
@@ -73,13 +77,17 @@ export class Toolchains {
     private readonly view: FileView,
     private readonly places: HiddenPlaces,
   ) {
-    this.known = pathsOf(TOOLCHAINS, places.folders);
+    const owners = [places.folders, ...places.otherHomes.map((HOME) => userFolders({ HOME }))];
+    this.known = owners.flatMap((folders) => pathsOf(TOOLCHAINS, folders));
   }
 
   /** The toolchains that are known by name, and the tools that are known by the shape of their folder. */
   showInstalled(): void {
     const { home, data } = this.places.folders;
-    for (const path of this.known) this.view.show(path);
+    const installed = this.known.filter(entryAt);
+    const moved = [...linksIntoSharedFolders(installed), ...systemFilesInSharedFolders()];
+    for (const path of [...installed, ...moved.filter((link) => !this.isAmongUsersFiles(realPath(link)))])
+      this.view.show(path);
     const dotFolders = entriesOf(home).filter(({ name }) => name.startsWith('.') && name !== '.local');
     const candidates = [
       ...dotFolders.map(({ name }) => join(home, name)),
@@ -95,7 +103,7 @@ export class Toolchains {
   /** The folders on PATH, and what their links and wrapper scripts lead to. */
   showSearchPath(value: string | undefined): void {
     for (const folder of pathsIn(value)) {
-      if (SYSTEM_FOLDERS.includes(folder) || isWithinAny(folder, this.places.writable)) continue;
+      if (SYSTEM_FOLDERS.includes(folder) || isOfWindows(folder) || isWithinAny(folder, this.places.writable)) continue;
       const isHidden = this.isHidden(folder) || this.isHidden(realPath(folder));
       if (isHidden) this.view.show(folder);
       // A toolchain's own folder of programs leads nowhere else, and may hold hundreds.
@@ -136,6 +144,10 @@ export class Toolchains {
         if (entryAt(realPath(path))?.isFile()) this.view.show(path);
       }
     }
+  }
+
+  private isAmongUsersFiles(path: string): boolean {
+    return [realPath(this.places.folders.home), ...this.places.checkouts].some((folder) => isWithin(path, folder));
   }
 
   private isHidden(path: string): boolean {
