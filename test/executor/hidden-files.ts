@@ -391,10 +391,11 @@ export function hiddenFiles(test: RigTest) {
   }) => {
     const folder = join(rig.env.HOME, '.claude');
     const login = join(folder, '.credentials.json');
+    const token = (accessToken: string) => JSON.stringify({ accessToken }, null, 2);
     writeFiles(rig.env.HOME, {
       'dotfiles/settings.json': '{"hooks":"~/guards/stop"}',
       'guards/stop': script('echo guard'),
-      '.claude/.credentials.json': 'first',
+      '.claude/.credentials.json': token('first'),
       '.claude/skills/a.md': 'skill',
       '.claude/projects/-mine/memory/MEMORY.md': 'notes',
     });
@@ -406,21 +407,23 @@ export function hiddenFiles(test: RigTest) {
       `{ cat skills/a.md .credentials.json; ls projects; cat ~/guard*/*; } > '${rig.file('seen')}'`,
       'mkdir -p projects/-mine/memory; mv skills moved',
       `for f in CLAUDE.md settings.json skills/b.md projects/-mine/memory/MEMORY.md ../.claude.json ${project}/talk; do echo left > $f; done`,
-      `printf second > new; mv new .credentials.json; ${waitFor(rig.file('replaced'))}`,
-      'until grep -q third .credentials.json; do sleep 0.02; done; printf fourth > .credentials.json',
+      `echo '{"accessToken":"second","more":1}' > new; mv new .credentials.json; ${waitFor(rig.file('replaced'))}`,
+      `until grep -q third .credentials.json; do sleep 0.02; done; printf '${token('fourth')}' > .credentials.json`,
     ];
     const work = run.writer(steps.join('\n'));
     const step = await run.start({ ...work, agent: { ...work.agent, engine: 'claude' } });
-    await expect.poll(() => readFileSync(login, 'utf8'), { timeout: 20_000 }).toBe('second');
-    replace(login, 'third');
+    await expect.poll(() => readFileSync(login, 'utf8'), { timeout: 20_000 }).toBe(token('second'));
+    replace(login, token('third'));
     rig.touch('replaced');
     await step.result();
-    expect(rig.read('seen')).toBe(`skillfirst${project.slice('projects/'.length)}\n${script('echo guard').trim()}`);
+    expect(rig.read('seen')).toBe(
+      `skill${token('first')}${project.slice('projects/'.length)}\n${script('echo guard').trim()}`,
+    );
     const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
     expect(
       Object.fromEntries(files.map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), 'utf8')])),
     ).toEqual({
-      '.credentials.json': 'fourth',
+      '.credentials.json': token('fourth'),
       'settings.json': '{"hooks":"~/guards/stop"}',
       'a.md': 'skill',
       'MEMORY.md': 'notes',

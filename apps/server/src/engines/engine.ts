@@ -153,6 +153,9 @@ export interface AgentCli {
   defaultAgents: Record<string, Omit<AgentSettings, 'engine'>>;
 }
 
+/** Gives the text of a user's login, with only as much of a confined process's version as renews it. */
+export type Renewal = (users: string, changed: string) => string;
+
 export interface ConversationFolder {
   path: string;
   /** Where the CLI finds it, if that is not at `path`. The folder must then exist. */
@@ -163,13 +166,8 @@ export interface ConversationFolder {
 export interface CliFiles {
   /** Where it keeps its login, settings and conversations. Every other process finds that hidden. */
   folder(env: NodeJS.ProcessEnv): string;
-  /** The names of the files in that folder that it may renew. */
-  logins: string[];
-  /**
-   * For each of those that can hold more than a login: the user's text, with only as much of a confined process's
-   * version as renews it.
-   */
-  renewals: Record<string, (users: string, changed: string) => string>;
+  /** By their names, the files in that folder that hold its logins. */
+  logins: Record<string, Renewal>;
   /** Matches the names in that folder that are read-only: settings, instructions, hooks and the like. */
   settings: RegExp;
   /** The folders in which this call's conversation is kept. They are writable, so each should hold little else. */

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallContext, CliFiles } from '../engine.ts';
 import { folderOf, homeOf } from '../launch.ts';
+import { withRenewedTokens } from '../renewed-logins.ts';
 
 const folder = (env: NodeJS.ProcessEnv): string => folderOf(env, 'CLAUDE_CONFIG_DIR', '.claude');
 
@@ -20,8 +21,7 @@ function conversations({ env, worktree, work: { resume } }: CallContext): string
 
 export const claudeFiles: CliFiles = {
   folder,
-  logins: ['.credentials.json'],
-  renewals: {},
+  logins: { '.credentials.json': withRenewedTokens },
   settings:
     /^(\.(claude|config)\.json|.*settings.*\.json|policy-limits\.json|.*\.(md|sh|py|[cm]?js|ts)|hooks|scripts|plugins|skills|agents|commands|rules|output-styles|local)$/,
   conversations: (call) => conversations(call).map((path) => ({ path })),

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { CliFiles } from '../engine.ts';
 import { folderOf, homeOf } from '../launch.ts';
+import { withRenewedTokens } from '../renewed-logins.ts';
 import { conversationFolder } from './conversations.ts';
 
 const folder = (env: NodeJS.ProcessEnv): string => folderOf(env, 'CODEX_HOME', '.codex');
 
 export const codexFiles: CliFiles = {
   folder,
-  logins: ['auth.json', '.credentials.json'],
-  renewals: {},
+  logins: { 'auth.json': withRenewedTokens, '.credentials.json': withRenewedTokens },
   settings: /^(.*\.(toml|md|rules|sh|py)|\.env|hooks(\.json)?|rules|skills|prompts|agents|plugins|packages|bin)$/,
   conversations: (call) => [conversationFolder(folder(call.env), call)],
   scratchFolders: () => [],

@@ -2,6 +2,7 @@ import { basename, join, normalize } from 'node:path';
 import { readCliFile } from '../cli-files.ts';
 import type { CliFiles } from '../engine.ts';
 import { folderOf, homeOf, isReader } from '../launch.ts';
+import { withRenewedTokens } from '../renewed-logins.ts';
 
 export const geminiHome = (env: NodeJS.ProcessEnv): string => join(folderOf(env, 'GEMINI_CLI_HOME', '.'), '.gemini');
 
@@ -23,8 +24,13 @@ function loadedByReader(env: NodeJS.ProcessEnv): RegExp {
 
 export const geminiFiles: CliFiles = {
   folder: geminiHome,
-  logins: ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json', 'mcp-oauth-tokens.json'],
-  renewals: {},
+  logins: {
+    'oauth_creds.json': withRenewedTokens,
+    'mcp-oauth-tokens.json': withRenewedTokens,
+    'google_accounts.json': (users) => users,
+    // It is encrypted, so nothing of a change can be told. Google's refresh tokens last, so no login is lost.
+    'gemini-credentials.json': (users) => users,
+  },
   settings:
     /^((settings|trustedFolders|trusted_hooks|mcp-server-enablement)\.json|installation_id|\.env|.*\.(md|sh|py)|hooks|extensions|policies|commands|skills|agents|bin)$/,
   // Not the whole of `tmp`, which also holds the notes that Gemini CLI loads in the user's own sessions. Nor does a

@@ -2,14 +2,13 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CliFiles } from '../engine.ts';
 import { folderOf, homeOf } from '../launch.ts';
-import { withRenewedTokens } from '../renewed-logins.ts';
+import { withRenewedProviders } from '../renewed-logins.ts';
 
 const folder = (env: NodeJS.ProcessEnv): string => folderOf(env, 'PI_CODING_AGENT_DIR', '.pi/agent');
 
 export const piFiles: CliFiles = {
   folder,
-  logins: ['auth.json'],
-  renewals: { 'auth.json': withRenewedTokens },
+  logins: { 'auth.json': withRenewedProviders },
   settings: /^((settings|models)\.json|.*\.md|extensions|skills|prompts|themes|git|npm|bin)$/,
   conversations: ({ env, worktree }) => {
     const usual = join(

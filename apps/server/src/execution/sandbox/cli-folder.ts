@@ -21,7 +21,7 @@ const withLinks = (path: string): string[] => [
 
 /**
  * Stands in for a CLI's own folder, such as `~/.claude`, during one confined call. The user's settings are in it
- * read-only, and the login and the call's conversations are the user's own. All else that is written there is thrown
+ * read-only, the login is kept in step with the user's, and the call's conversations last. All else that is written there is thrown
  * away, so no settings or instructions can be left for the user or for another agent.
  */
 export class CliFolder {
@@ -41,15 +41,15 @@ export class CliFolder {
     const usersFolder = files.folder(call.env);
     const standIn = join(this.root, 'folder');
     mkdirSync(standIn, { recursive: true, mode: 0o700 });
-    for (const name of files.logins) {
+    for (const [name, renew] of Object.entries(files.logins)) {
       const usersFile = realPath(join(usersFolder, name));
       if (!entryAt(usersFile)?.isFile()) continue;
-      const login = new SharedLogin(usersFile, join(standIn, name), join(this.root, name), files.renewals[name]);
+      const login = new SharedLogin(usersFile, join(standIn, name), join(this.root, name), renew);
       this.logins.push(login);
       login.open(report);
     }
     const settings = entriesOf(usersFolder)
-      .filter(({ name }) => files.settings.test(name) && !files.logins.includes(name))
+      .filter(({ name }) => files.settings.test(name) && !Object.hasOwn(files.logins, name))
       .map(({ name }) => join(usersFolder, name));
     const scratch = files.scratchFolders(call.env).map((folder, index): [string, string] => {
       const empty = join(this.root, `scratch-${index}`);

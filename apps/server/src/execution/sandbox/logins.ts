@@ -35,8 +35,8 @@ export function logins(env: NodeJS.ProcessEnv): string[] {
 
 /** The logins that exist, and that some confined process can read: those of agent CLIs and of registries. */
 export function readableLogins(env: NodeJS.ProcessEnv): string[] {
-  const ofAgents = Object.values(ENGINES).flatMap(
-    ({ files }) => files?.logins.map((name) => join(files.folder(env), name)) ?? [],
+  const ofAgents = Object.values(ENGINES).flatMap(({ files }) =>
+    files ? Object.keys(files.logins).map((name) => join(files.folder(env), name)) : [],
   );
   return [...ofAgents.filter(entryAt), ...registryFiles(env)];
 }

@@ -3,27 +3,22 @@ import {
   constants,
   type FSWatcher,
   ftruncateSync,
-  linkSync,
   openSync,
   renameSync,
-  rmSync,
   watch,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import type { Renewal } from '../../engines/engine.ts';
 import { readPlainFile } from '../../workspace/files/plain-file.ts';
-import { entryAt } from './paths.ts';
 
 /**
- * A CLI's login, in the folder that stands in for the CLI's own. It is a hard link to the user's file, so a write to
- * either is a write to both. A CLI may instead replace the file, inside the sandbox or outside it; then the new login
- * is carried over, and the link is made again. Between two file systems every change is carried over so. With
- * `renew`, the confined file is always a copy, and only what that accepts of a change is carried over.
+ * A copy of a CLI's login, in the folder that stands in for the CLI's own. A change of the user's file is carried over
+ * at once. Of a change to the copy, only what `renew` accepts is.
  */
 export class SharedLogin {
   /** What both files held when they last agreed. */
   private agreed: string | null = null;
-  private isLinkable: boolean;
   private readonly watchers: FSWatcher[] = [];
 
   constructor(
@@ -32,10 +27,8 @@ export class SharedLogin {
     private readonly confinedFile: string,
     /** A path on the file system of `confinedFile` that no confined process can reach. */
     private readonly draft: string,
-    private readonly renew?: (users: string, changed: string) => string,
-  ) {
-    this.isLinkable = renew === undefined;
-  }
+    private readonly renew: Renewal,
+  ) {}
 
   /** Keeps the two files the same until `close`. */
   open(report: (error: Error) => void): void {
@@ -63,24 +56,18 @@ export class SharedLogin {
     if (!users || !confined) return;
     if (users === confined) {
       this.agreed = users;
-      if (this.isLinkable && !this.isLinked) this.share();
       return;
     }
-    if (this.isLinked) return;
     // If both have changed, the user's own wins.
     if (users === this.agreed) {
-      const renewed = this.renew?.(users, confined) ?? confined;
+      const renewed = this.renew(users, confined);
       if (renewed === users) return;
       this.writeUsersFile(renewed);
     }
     this.share();
   }
 
-  private get isLinked(): boolean {
-    return this.isLinkable && entryAt(this.usersFile)?.ino === entryAt(this.confinedFile)?.ino;
-  }
-
-  /** In place, so that the links of other agents see it too. */
+  /** In place, which keeps its owner and mode, and works where the file is a mount. */
   private writeUsersFile(text: string): void {
     const file = openSync(this.usersFile, constants.O_WRONLY);
     try {
@@ -93,14 +80,7 @@ export class SharedLogin {
 
   private share(): void {
     this.agreed = readPlainFile(this.usersFile);
-    rmSync(this.draft, { force: true });
-    try {
-      if (this.isLinkable) linkSync(this.usersFile, this.draft);
-    } catch (error) {
-      if (!['EXDEV', 'EPERM', 'ENOTSUP'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
-      this.isLinkable = false;
-    }
-    if (!this.isLinkable) writeFileSync(this.draft, this.agreed ?? '', { mode: 0o600 });
+    writeFileSync(this.draft, this.agreed ?? '', { mode: 0o600 });
     renameSync(this.draft, this.confinedFile);
   }
 }

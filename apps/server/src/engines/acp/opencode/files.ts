@@ -4,7 +4,7 @@ import { readPlainFile } from '../../../workspace/files/plain-file.ts';
 import { readCliFile } from '../../cli-files.ts';
 import type { CliFiles } from '../../engine.ts';
 import { folderOf, homeOf, nameOfWorktree } from '../../launch.ts';
-import { withRenewedTokens } from '../../renewed-logins.ts';
+import { withRenewedProviders, withRenewedTokens } from '../../renewed-logins.ts';
 
 const xdgFolder =
   (variable: string, usual: string) =>
@@ -83,8 +83,7 @@ export const sourcesOfPlugins = (worktree: string): string[] => [
 
 export const opencodeFiles: CliFiles = {
   folder: dataFolder,
-  logins: ['auth.json', 'mcp-auth.json'],
-  renewals: { 'auth.json': withRenewedTokens },
+  logins: { 'auth.json': withRenewedProviders, 'mcp-auth.json': withRenewedTokens },
   settings: /^bin$/,
   conversations: ({ env, worktree }) => [{ path: conversationsFolder(env, worktree) }],
   // The cache holds programs and providers' addresses, which no agent may leave for the next.
