@@ -21,13 +21,20 @@ export function guard(test: RigTest) {
   test('a secret of a copied file is refused wherever it is put, unless the base holds it', async ({ rig, expect }) => {
     rig.repo.commit({ '.gitignore': '.env\n', 'shop/.env.example': 'DB_PASSWORD=well-known-4711\n' });
     writeFiles(rig.repo.path, { 'shop/.env': `DB_PASSWORD=well-known-4711\nPAYMENTS_KEY=${KEY}\n` });
-    const run = await rig.prepared({ copy: ['**/.env'] });
+    writeFiles(rig.repo.path, { 'key.p12': '\0' });
+    const run = rig.run({ copy: ['**/.env', 'key.p12'] });
+    const preparing = await run.start({ kind: 'prepare', include: [] });
+    await preparing.says('Secrets in key.p12 are not recognised');
+    await preparing.result();
     writeFiles(rig.repo.path, { 'shop/.env': 'PAYMENTS_KEY=made-up-replacement\n' });
     const acrossChunks = `{ head -c ${(1 << 20) - 5} /dev/zero; echo ${KEY}; } > data.bin`;
-    const { commit } = await run.write(`${acrossChunks}; ln -s ${KEY} link; touch ${KEY}; echo well-known-4711 > fine`);
+    const encoded = `echo me:${KEY} | base64 > encoded; echo well-known-4711 | tee fine | base64 > fine64`;
+    const { commit } = await run.write(`${acrossChunks}; ln -s ${KEY} link; touch ${KEY}; ${encoded}`);
     expect(commit).toMatchObject({ status: 'refused', head: run.workplace.base });
     expect(commit.output.split('\n')).toEqual(
-      ['data.bin', 'link', '[redacted]'].map((path) => `${path} holds a secret: PAYMENTS_KEY from shop/.env.`),
+      ['data.bin', 'encoded', 'link', '[redacted]'].map(
+        (path) => `${path} holds a secret: PAYMENTS_KEY from shop/.env.`,
+      ),
     );
     expect((await stopAfter(rig, run, 'true')).status).toBe('refused');
     expect((await run.do({ kind: 'release', order: run.order })).unsettled.status).toBe('refused');
