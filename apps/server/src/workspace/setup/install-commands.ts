@@ -6,7 +6,7 @@ export type Ecosystem = 'node' | 'python' | 'ruby' | 'rust' | 'go';
 export interface InstallTool {
   ecosystem: Ecosystem;
   /** The same install in two parts: an option that leaves out all scripts, and a command that then runs them. */
-  inTwoParts?: { option: string; scripts: string };
+  inTwoParts?: { option: string; scripts: string; notWith?: string };
   /** The files whose content decides what is installed. */
   manifests: RegExp;
   /** The files that it looks for. What they hold makes no difference. */
@@ -34,6 +34,15 @@ const inTwoParts = (option: string, scripts: string): InstallTool => ({
   ...OTHER_NODE,
   inTwoParts: { option, scripts },
 });
+const YARN_1: InstallTool = {
+  ...OTHER_NODE,
+  inTwoParts: {
+    option: '--ignore-scripts',
+    scripts: 'yarn install --frozen-lockfile --force --offline',
+    // Later versions take the same command, and none of these options.
+    notWith: '.yarnrc.yml',
+  },
+};
 const PNPM = inTwoParts('--ignore-scripts', 'pnpm rebuild --recursive --pending');
 
 const PYTHON: InstallTool = {
@@ -51,7 +60,7 @@ const INSTALL_TOOLS = {
   'pnpm install --frozen-lockfile': PNPM,
   'pnpm install --no-lockfile': PNPM,
   'yarn install --immutable': inTwoParts('--mode=skip-build', 'yarn install --immutable'),
-  'yarn install --frozen-lockfile': inTwoParts('--ignore-scripts', 'yarn install --frozen-lockfile'),
+  'yarn install --frozen-lockfile': YARN_1,
   'bun install --frozen-lockfile': OTHER_NODE,
   'uv sync --frozen': PYTHON,
   'poetry install': PYTHON,

@@ -1,4 +1,5 @@
 // The parts of setup that a run's worktree and a clean checkout have in common.
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { removeTreeSync } from '../../../workspace/files/folders.ts';
@@ -52,7 +53,7 @@ async function runSetupCommand(
   { commit, isBase }: Origin,
   grants: Grants,
 ): Promise<CheckResult> {
-  const { ecosystem, inTwoParts, prefix } = installOf(command) ?? {};
+  const { ecosystem, inTwoParts, prefix = '' } = installOf(command) ?? {};
   const withLogins = (line: string): Promise<CheckResult> =>
     runShell(step, context, line, { grants: { ...grants, logins: 'registries', ecosystem } });
   const withoutLogins = async (line: string, why: string): Promise<CheckResult> => {
@@ -64,6 +65,7 @@ async function runSetupCommand(
   const changes = await worktree.changes(step.job.workplace.base, commit);
   const steering = changes.find(({ path }) => STEERS_DOWNLOADS.test(path));
   if (steering) return withoutLogins(command, `the run changes ${steering.path}`);
+  if (inTwoParts.notWith && existsSync(join(worktree.path, prefix, inTwoParts.notWith))) return withLogins(command);
   const download = await withLogins(`${command} ${inTwoParts.option}`);
   if (download.status !== 'passed') return download;
   const scripts = prefix ? `cd ${prefix} && ${inTwoParts.scripts}` : inTwoParts.scripts;
