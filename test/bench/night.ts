@@ -121,7 +121,8 @@ async function waitUntilLanded(world: World) {
     const stuck = runs.find(({ state }) => state === 'needs_operator');
     if (stuck) throw new Error(`"${stuck.title}" asks: ${stuck.detail}`);
     if (runs.every(({ state }) => state === 'merged')) return;
-    for (const { id } of runs.filter(({ state }) => state === 'ready')) await world.run(id).act('merge');
+    for (const { id, head } of runs.filter(({ state }) => state === 'ready'))
+      await world.run(id).act('merge', { head });
     await sleep(POLL_MS);
   }
 }
