@@ -16,6 +16,9 @@ export interface HiddenFiles {
 /** Through these, WSL starts programs on Windows. */
 const WSL_SOCKETS = '/run/WSL';
 
+/** A home or TMPDIR may be one of these. The sandbox has the last two of its own, and they must stay writable. */
+const NEVER_EMPTIED = ['/', '/tmp', '/dev/shm'];
+
 const sessionFolder = (): string => `/run/user/${process.getuid?.()}`;
 
 /** `envs` are the environments that say where the user keeps things. Nothing within an `exposed` path is hidden. */
@@ -31,8 +34,7 @@ export function hiddenFiles(envs: NodeJS.ProcessEnv[], exposed: string[], moreLo
   const ofOthers = others.flatMap((env) => [...logins(env), ...registryLogins(env)]);
   const emptied = [...[...folders, sessionFolder(), WSL_SOCKETS].map(realPath), ...sharedFolders()];
   return {
-    // A service may have either of these as its home.
-    emptied: unlessExposed(emptied).filter((path) => !['/', '/tmp'].includes(path)),
+    emptied: unlessExposed(emptied).filter((path) => !NEVER_EMPTIED.includes(path)),
     logins: unlessExposed([...envs.flatMap(logins), ...ofOthers, ...moreLogins]),
     registryLogins: unlessExposed(envs.flatMap((env) => registryLogins(env))),
   };
