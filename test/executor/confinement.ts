@@ -64,6 +64,23 @@ export function confinement(test: RigTest) {
     expect((await run.verify(['ls $TMPDIR'])).checks[0].output).toBe('by-check\nof-user');
   });
 
+  test("shared memory stays writable where the server's TMPDIR is /dev/shm", async ({ rig, expect }) => {
+    rig.surroundings.passEnv = [];
+    rig.env.TMPDIR = '/dev/shm';
+    const run = await confined(rig);
+    expect((await run.write('cd /dev && touch shm/a && echo $TMPDIR')).answer).toBe('/tmp');
+  });
+
+  test('a filter works in a clean checkout each time that its files are put back', async ({ rig, expect }) => {
+    for (const way of ['clean', 'smudge']) rig.repo.git('config', `filter.rot.${way}`, 'tr a-z n-za-m');
+    rig.repo.git('config', 'filter.rot.required', 'true');
+    rig.repo.commit({ '.gitattributes': '*.dat filter=rot\n', 'a.dat': 'one\n' });
+    const run = await confined(rig);
+    await run.write('echo two > a.dat');
+    const { checks } = await run.verify(['cat a.dat; rm a.dat', 'cat a.dat']);
+    expect(checks.map(({ output }) => output)).toEqual(['two', 'two']);
+  });
+
   test('an agent is shown no file for naming it in a reproduction, or as its conversation', async ({ rig, expect }) => {
     rig.surroundings.passEnv = [];
     const files = [join(rig.env.HOME, 'keys.sh'), rig.file('notes')];

@@ -112,7 +112,7 @@ export class CleanCheckout {
       return new CleanCheckout(folder, new Worktree(location, gitDir), Contents.parse(JSON.parse(stored)));
 
     await removeTree(location.path);
-    mkdirSync(join(folder, OUTSIDE), { recursive: true });
+    mkdirSync(checkoutPaths(folder).tmp, { recursive: true });
     const contents = { commit: null, tracked: new Map(), install: null, setup: null };
     return new CleanCheckout(folder, await registerDetached(location, anyCommit), contents);
   }
@@ -160,7 +160,7 @@ export class CleanCheckout {
     const before = contents.tracked;
     this.isSwitching = true;
     contents.setup = null;
-    const lostOutside = await keepOnly(this.outside, this.installAlone.outside);
+    const lostOutside = await this.keepOnlyOutside(this.installAlone.outside);
     if (lostOutside.length > 0 || !installKeys.includes(contents.install?.key ?? '')) await this.forgetInstall();
     await keepOnly(path, before, contents.install?.files);
     await removeEntries(path, await this.intactSubmodules());
@@ -251,7 +251,7 @@ export class CleanCheckout {
     const found = compared ?? (await this.compareWith(untracked));
     const { differing, lost } = (await this.putBackTracked(found)) ? await this.compareWith(untracked) : found;
     await removeEntries(this.worktree.path, differing);
-    const lostOutside = await keepOnly(this.outside, untracked.outside);
+    const lostOutside = await this.keepOnlyOutside(untracked.outside);
     return lost.length === 0 && lostOutside.length === 0;
   }
 
@@ -291,7 +291,14 @@ export class CleanCheckout {
   private async forgetInstall(): Promise<void> {
     const hadCaches = this.installAlone.outside.size > 0;
     this.contents.install = null;
-    if (hadCaches) await keepOnly(this.outside, new Map());
+    if (hadCaches) await this.keepOnlyOutside(new Map());
+  }
+
+  /** The folder for /tmp always stays, since git's filters are given it once for a whole job. */
+  private keepOnlyOutside(inventory: Inventory): Promise<string[]> {
+    return keepOnly(this.outside, inventory).finally(() =>
+      mkdirSync(checkoutPaths(this.folder).tmp, { recursive: true }),
+    );
   }
 
   private async restore(compared?: InventoryChanges): Promise<void> {

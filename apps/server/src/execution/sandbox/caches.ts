@@ -13,7 +13,7 @@ import { overlaysWork } from './overlays.ts';
 import { entriesOf, entryAt, isWithin, pathsIn, realPath, userFolders, words } from './paths.ts';
 
 /** Each has caches of its own, so that a writer can leave nothing for what judges its work. */
-export type CacheUser = 'writers' | 'checks' | 'readers';
+export type CacheUser = 'writers' | 'checks' | 'readers' | 'drivers';
 
 /** Takes what the processes of one clean checkout write to the caches, so that no other commit is judged by it. */
 export interface CacheLayer {

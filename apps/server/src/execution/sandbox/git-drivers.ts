@@ -8,6 +8,9 @@ const PLAIN_LFS = /^git[- ]lfs (clean|smudge|filter-process)( (--skip|--|%f))*$/
 /**
  * The command line that confines one of git's filters or merge drivers. Git LFS keeps the user's logins, since it
  * downloads with them and runs nothing from the worktree. Any other driver may be a script that an agent has edited.
+ *
+ * In a clean checkout a driver gets no layer of the caches. Its command line lasts for a whole job, in which the layer is
+ * removed again and again, and git may start it once for each file.
  */
 export function driverConfinement(
   layout: SandboxLayout,
@@ -19,5 +22,7 @@ export function driverConfinement(
   if (PLAIN_LFS.test(driver)) return confinement(layout, workspace, [], gitVariables, { writable, logins: 'all' });
   const env = Object.fromEntries(Object.entries(gitVariables).filter(([name]) => !isForGit(name)));
   const unset = Object.keys(gitVariables).filter(isForGit);
-  return confinement(layout, workspace, [driver], env, { writable, unset });
+  const { cacheLayer, ...unlayered } = workspace;
+  const caches = cacheLayer ? 'drivers' : workspace.caches;
+  return confinement(layout, unlayered, [driver], env, { writable, unset, caches });
 }
