@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Diagnosis, MachineSettings } from '@countersign/shared';
 import { agentFoldersOf } from '../engines/registry.ts';
+import { hasCode } from '../error-code.ts';
 import { findExecutable } from '../execution/executables.ts';
 import { hiddenFiles } from '../execution/sandbox/hidden.ts';
 import { overlaysWork } from '../execution/sandbox/overlays.ts';
@@ -13,7 +14,13 @@ const SHARED_CACHES =
 
 function sharesCaches(home: Home, env: NodeJS.ProcessEnv): boolean {
   const bubblewrap = findExecutable('bwrap', env.PATH);
-  return bubblewrap !== null && existsSync(home.root) && !overlaysWork(bubblewrap, home.root);
+  try {
+    return bubblewrap !== null && !overlaysWork(bubblewrap, home.root);
+  } catch (error) {
+    // The trial writes in the home. One that is full or read-only has a diagnosis of its own.
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EROFS', 'ENOSPC', 'EDQUOT')) return false;
+    throw error;
+  }
 }
 
 /** Says what the sandbox keeps from confined processes on this machine, and whether `expose` has its effect. */
