@@ -128,7 +128,8 @@ export class LentCheckout {
     };
     await save().catch((error) => {
       // Unlocking shows that it was the modes. The next `setUp` removes these files, as it does not know them.
-      if (step.signal.aborted || !unlockTree(files.folder, { files: true })) throw error;
+      const unlock = (folder: string): boolean => unlockTree(folder, { files: true });
+      if (step.signal.aborted || ![files.worktree.path, this.cacheLayer].some(unlock)) throw error;
       step.transcript.add('notice', 'The install left files that cannot be read, so it runs again for each commit.');
     });
     return null;
