@@ -160,6 +160,8 @@ export function groups(test: RigTest) {
       status: 'refused',
       message: expect.stringContaining(`refs/heads/main ${theirs}`),
     });
+    writeFiles(repo.path, { '.git/hooks/pre-push': `#!/bin/sh\necho "Can't find lefthook in PATH"` });
+    expect(await combine()).toMatchObject({ status: 'refused', message: expect.stringContaining('lefthook') });
     writeFiles(repo.path, { '.git/hooks/pre-push': '#!/bin/sh', a: 'unsaved' });
     writeFiles(remote, { 'hooks/pre-receive': '#!/bin/sh\necho Not on Fridays; exit 1' });
     const candidate = await combine();

@@ -12,7 +12,7 @@ beforeAll(async () => {
   await world.open();
   await github.open();
   world.env.COUNTERSIGN_LOG = 'debug';
-  await world.start({ ...github.settings(), passEnv: ['FORGE_TOKEN'] });
+  await world.start({ ...github.settings(), passEnv: ['FORGE_TOKEN', 'TMPDIR'] });
 });
 afterAll(() => world.close().finally(() => github.close()));
 beforeEach(() => {
