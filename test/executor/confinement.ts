@@ -71,14 +71,15 @@ export function confinement(test: RigTest) {
     expect((await run.write('cd /dev && touch shm/a && echo $TMPDIR')).answer).toBe('/tmp');
   });
 
-  test('a filter works in a clean checkout each time that its files are put back', async ({ rig, expect }) => {
+  test('a filter works in a clean checkout that has been restored during the job', async ({ rig, expect }) => {
     for (const way of ['clean', 'smudge']) rig.repo.git('config', `filter.rot.${way}`, 'tr a-z n-za-m');
     rig.repo.git('config', 'filter.rot.required', 'true');
+    writeFiles(rig.dir, { 'bin/npm': '#!/bin/sh' });
     rig.repo.commit({ '.gitattributes': '*.dat filter=rot\n', 'a.dat': 'one\n' });
-    const run = await confined(rig);
+    // Git is asked what an install reads, and so is given its filters, before the checkout is restored.
+    const run = await confined(rig, { setup: ['npm ci'] });
     await run.write('echo two > a.dat');
-    const { checks } = await run.verify(['cat a.dat; rm a.dat', 'cat a.dat']);
-    expect(checks.map(({ output }) => output)).toEqual(['two', 'two']);
+    expect(await run.verify(['cat a.dat'])).toMatchObject({ checks: [{ output: 'two' }] });
   });
 
   test('an agent is shown no file for naming it in a reproduction, or as its conversation', async ({ rig, expect }) => {
