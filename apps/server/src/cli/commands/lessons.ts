@@ -2,10 +2,10 @@ import type { Lesson, ListedLesson, NewLesson } from '@countersign/shared';
 import { LESSON_STATUS_LABELS, plural } from '@countersign/shared/wording';
 import type { Command } from 'commander';
 import { type AddCommand, type Cli, UsageError } from '../context.ts';
-import { lessonsMarkdown, printHowToDecide, printLesson, printLessons } from '../lesson-text.ts';
 import { RUN_ARGUMENT } from '../options.ts';
 import { requireRepository } from '../repository.ts';
 import { styled } from '../terminal.ts';
+import { lessonsMarkdown, printHowToDecide, printLesson, printLessons } from '../text/lessons.ts';
 
 const REPO_OPTION = ['--repo <dir>', 'the repository', '.'] as const;
 const REASON_OPTION = ['--reason <text>', 'why, for the record'] as const;

@@ -23,8 +23,8 @@ import {
   spentLimitSentence,
   splitReady,
 } from '@countersign/shared/wording';
-import { printHowToDecide, printLesson } from '../lesson-text.ts';
 import { type Style, styled, type Terminal, type Text } from '../terminal.ts';
+import { printHowToDecide, printLesson } from './lessons.ts';
 
 const LONGEST_TITLE = 56;
 const LONGEST_REASON = 400;

@@ -1,7 +1,7 @@
 import { fullListNote } from '@countersign/shared/wording';
 import { describe, expect, test } from 'vitest';
 import { WORLD, WRITTEN, whileImplementing } from '../../../../../test/support/decisions.ts';
-import { lessonsMarkdown } from '../../cli/lesson-text.ts';
+import { lessonsMarkdown } from '../../cli/text/lessons.ts';
 import { digest } from '../../hash.ts';
 import { readLessons } from '../answers/lessons.ts';
 import { readReport } from '../answers/report.ts';

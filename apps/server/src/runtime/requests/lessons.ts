@@ -8,16 +8,16 @@ import {
   type NewLesson,
 } from '@countersign/shared';
 import { visibleLine } from '@countersign/shared/wording';
-import { shownHouseRules } from '../core/briefs/house-rules.ts';
-import { decision, type LessonVerdict, lessonSaying, proposal } from '../core/commands/lessons.ts';
-import { Refusal, refusalOfField } from '../core/model/refusal.ts';
-import type { RunRecord } from '../core/model/run.ts';
-import { allLessons, ownLessons } from '../core/model/streams.ts';
-import { lessonUses } from '../core/policy/lesson-use.ts';
-import { digest } from '../hash.ts';
-import type { StartingPoint } from '../workspace/history/repositories.ts';
-import { readLessonScope } from './lesson-scope.ts';
-import type { Runtime } from './runtime.ts';
+import { shownHouseRules } from '../../core/briefs/house-rules.ts';
+import { decision, type LessonVerdict, lessonSaying, proposal } from '../../core/commands/lessons.ts';
+import { Refusal, refusalOfField } from '../../core/model/refusal.ts';
+import type { RunRecord } from '../../core/model/run.ts';
+import { allLessons, ownLessons } from '../../core/model/streams.ts';
+import { lessonUses } from '../../core/policy/lesson-use.ts';
+import { digest } from '../../hash.ts';
+import type { StartingPoint } from '../../workspace/history/repositories.ts';
+import { readLessonScope } from '../lesson-scope.ts';
+import type { Runtime } from '../runtime.ts';
 
 /** What an operator makes a lesson from. Its `head` is a plan's hash if it was about the plan. */
 function sourceOf(run: RunRecord, { finding, answer, text }: NewLesson, by: string): { text: string; head: string } {

@@ -7,9 +7,9 @@ import {
   lessonSource,
   oneLine,
 } from '@countersign/shared/wording';
-import { prose } from '../core/views/escaped-markdown.ts';
-import { printQuoted } from './quoted.ts';
-import { styled, type Terminal } from './terminal.ts';
+import { prose } from '../../core/views/escaped-markdown.ts';
+import { printQuoted } from '../quoted.ts';
+import { styled, type Terminal } from '../terminal.ts';
 
 const LONGEST_TITLE = 56;
 
