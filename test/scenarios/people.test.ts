@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunSettingsLayer } from '@countersign/shared';
 import { describe, expect } from 'vitest';
-import { type AgentCall, type Script, sharedWorld, test, until, writeFiles } from '../support/index.ts';
+import { type AgentCall, type Script, sharedWorld, test, writeFiles } from '../support/index.ts';
 
 const world = sharedWorld();
 
@@ -73,7 +73,8 @@ describe.concurrent('archiving', () => {
     expect(refused).toMatchObject({ head, archived: false, warnings: [expect.stringContaining('rebase')] });
     git('rebase', '--continue');
     await run.act('archive');
-    await until('the base to follow', async () => (await run.get()).base === repo.git('rev-parse', 'main'));
+    const archived = await run.until('the base to follow', ({ base }) => base === repo.git('rev-parse', 'main'));
+    expect(archived.warnings).not.toContain(refused.warnings[0]);
   });
 });
 

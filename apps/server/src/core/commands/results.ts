@@ -2,6 +2,7 @@ import { readStatusFile } from '../answers/status-file.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 import type { AbortedResult, HeadFindings, StepResult } from '../model/results.ts';
+import { NOT_ARCHIVED } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/agents/health.ts';
@@ -58,7 +59,7 @@ function recordFailedArchiving(c: Recorder, { lacksRepository, message }: Aborte
     return;
   }
   c.emit({ type: 'archive_changed', archived: false });
-  c.emit({ type: 'warning_noted', message: `The run could not be archived: ${message}` });
+  c.emit({ type: 'warning_noted', message: `${NOT_ARCHIVED}${message}` });
 }
 
 function recordFindings(c: Recorder, findings: HeadFindings, isFromCommit: boolean): void {

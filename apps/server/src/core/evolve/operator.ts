@@ -1,6 +1,6 @@
 import { isAdjudicator } from '@countersign/shared/wording';
 import { currentPiece, isPlanning, subjectOf } from '../model/pieces.ts';
-import type { AddedLimits, RunRecord, SteerRecord } from '../model/run.ts';
+import { type AddedLimits, NOT_ARCHIVED, type RunRecord, type SteerRecord } from '../model/run.ts';
 import { isOpen, isWriterStep } from '../model/steps.ts';
 import type { Changes } from './changes.ts';
 import { mayHaveUncommittedWork } from './results.ts';
@@ -135,7 +135,8 @@ export const OPERATOR_CHANGES: Changes = {
   priority_changed({ operator }, { priority }) {
     operator.priority = priority;
   },
-  archive_changed({ operator }, { archived }) {
-    operator.archived = archived;
+  archive_changed(run, { archived }) {
+    run.operator.archived = archived;
+    if (archived) run.warnings = run.warnings.filter((warning) => !warning.startsWith(NOT_ARCHIVED));
   },
 };

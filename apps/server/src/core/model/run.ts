@@ -405,3 +405,6 @@ export interface RunRecord extends Submission {
   merge: MergeFacts;
   forge: ForgeFacts;
 }
+
+/** Begins the warning of an archiving that failed. Stored warnings are known by these words, so they must not change. */
+export const NOT_ARCHIVED = 'The run could not be archived: ';
