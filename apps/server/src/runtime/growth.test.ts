@@ -161,6 +161,17 @@ test("a batch's cost is summed once, and kept up to date", () => {
   expect(summed).toHaveBeenCalledOnce();
 });
 
+test.for([
+  ['never started', { kind: 'aborted', durationMs: 0, exit: 'interrupted', message: 'Cancelled.' }, false],
+  ['reported no cost', { ...WRITTEN, telemetry: NO_TELEMETRY }, true],
+])("after a call that %s, the day's running sum is what a restart finds", ([, result, lacksCost]) => {
+  const { server, submit, finish } = serverWith();
+  finish(submit()[0], PREPARED, result);
+  const before = server.machine.today(Date.now());
+  server.restart();
+  expect([before, server.machine.today(Date.now())]).toMatchObject([{ lacksCost }, { lacksCost }]);
+});
+
 test('a long task that waits is not held, also after a restart, nor read again until its run moves', () => {
   const { server, submit, command, pause, workOf } = serverWith();
   const request = { task: 'Build it. '.repeat(50_000), acceptance: ['It works. '.repeat(500)] };

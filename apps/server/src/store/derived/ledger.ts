@@ -2,7 +2,7 @@ import { assumedUsdOf, lacksCost } from '@countersign/shared';
 import { and, eq, gte, inArray, type SQL, sql, sum } from 'drizzle-orm';
 import type { StampedEvent } from '../../core/model/events.ts';
 import type { RunRecord } from '../../core/model/run.ts';
-import { isAgentStep } from '../../core/model/steps.ts';
+import { agentResult, isAgentStep } from '../../core/model/steps.ts';
 import type { Spend } from '../../core/model/world.ts';
 import { agentCallOf } from '../../core/views/steps.ts';
 import type { Database } from '../database.ts';
@@ -44,7 +44,9 @@ export class Ledger implements DerivedView {
     for (const [place, step] of run.steps.entries()) {
       if (!finished.has(step.id) || !isAgentStep(step)) continue;
       const call = agentCallOf(step, place);
-      this.insert.run({ ...call, assumedUsd: assumedUsdOf(call), lacksCost: lacksCost(call), runId: run.id });
+      // A step that was aborted before its agent started has no cost to miss.
+      const isPartial = agentResult(step) !== null && lacksCost(call);
+      this.insert.run({ ...call, assumedUsd: assumedUsdOf(call), lacksCost: isPartial, runId: run.id });
     }
   }
 
