@@ -31,6 +31,7 @@ export function commandFor(run: RunSummary & Partial<Pick<Run, 'plan'>>, action:
     extend: extendFlags(run),
     clear: `${head} ${run.reason === 'checks_failing' ? '--checks-only ' : ''}--reason "…"`,
     waive: `${head} --findings … --reason "…"`,
+    resume: run.reason === 'actions_open' ? '--reason "…"' : '',
     revise: '--message "…"',
     'approve-plan': `--hash ${shortHash(run.plan?.hash ?? '')}`,
   };

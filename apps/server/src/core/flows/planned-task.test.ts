@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { applyLayer, DEFAULT_RUN_SETTINGS } from '@countersign/shared';
+import { commandFor } from '@countersign/shared/wording';
 import { describe, expect, test } from 'vitest';
 import { APPROVAL, committed, ended, PASSED, REJECTION, says, WORLD } from '../../../../../test/support/decisions.ts';
 import { plan, task } from '../../../../../test/support/plans.ts';
@@ -261,6 +262,7 @@ describe('what a task leaves for later', () => {
   test('is waived by an operator, which flags the run, or closed after a revision that changes nothing', () => {
     const clear = { action: 'clear', head: 'three', reason: 'Fine.', despiteChecks: true };
     expect(() => act(asking(), { action: 'resume' })).toThrow('needs a reason');
+    expect(commandFor(viewOf(asking()), 'resume')).toContain('--reason');
     for (const run of [
       play(act(asking(), { action: 'resume', reason: 'Later.' }), PASSED, MET),
       act(asking(), clear),
