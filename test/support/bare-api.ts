@@ -68,6 +68,7 @@ class EventLog {
   latestSeq = () => this.stored.length;
   machine = () => MachineKeys.parse({ agents: {} });
   settingsHistory = () => [];
+  decryptedTexts = async () => null;
   heartbeats = () => [];
   run = (id: string) => ({ id, title: `The title of ${id}` });
 }

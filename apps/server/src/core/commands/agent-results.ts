@@ -6,7 +6,7 @@ import type { AgentResult } from '../model/results.ts';
 import { type AgentStep, type AnswerDefect, agentResult, isAgentStep } from '../model/steps.ts';
 import { batchLimitOf } from '../model/streams.ts';
 import { coolDown } from '../policy/agents/health.ts';
-import { noteRetry } from '../policy/notes.ts';
+import { noteRetry, warnOnce } from '../policy/notes.ts';
 import { backoffAfter, couldNotStart, describeFailure, isAgentFault, triesOf } from '../policy/tries.ts';
 
 const TAMPERED: AnswerDefect = {
@@ -30,13 +30,13 @@ export function readAgentResults(c: Recorder): void {
 /** Whoever has set a limit in dollars relies on it. */
 function noteUncountedCall(c: Recorder, { order }: AgentStep, { telemetry }: AgentResult): void {
   if (telemetry.costUsd !== null || telemetry.inputTokens + telemetry.outputTokens > 0) return;
-  const { chosenLimits, request, warnings } = c.run;
+  const { chosenLimits, request } = c.run;
   const hasLimit =
     chosenLimits.some((key) => key === 'usd' || key === 'usdPerCall') ||
     c.world.hasDailyLimit ||
     (request.batch !== undefined && batchLimitOf(c.world.shared, request.batch) !== null);
   const message = `${order.agent} reported neither tokens nor a cost, so no limit in dollars counts its calls. budget.time and budget.calls do.`;
-  if (hasLimit && !warnings.includes(message)) c.emit({ type: 'warning_noted', message });
+  if (hasLimit) warnOnce(c, message);
 }
 
 function readAnswer(c: Recorder, step: AgentStep, { tampered, answer }: AgentResult): void {

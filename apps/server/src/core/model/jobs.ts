@@ -244,7 +244,10 @@ export type Work =
   | { kind: 'commit'; order: CommitOrder; restore?: Restore }
   /** Makes a freed worktree again and sets it up, from `head` if its branch is gone. */
   | { kind: 'rebuild'; head: string }
-  /** Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. With `from`, only if the worktree holds just that commit. */
+  /**
+   * Moves the branch to a commit, usually back, keeping what it drops under `refs/countersign/`. With `from`, only if
+   * the worktree holds just that commit.
+   */
   | { kind: 'undo'; to: string; from?: string }
   /** Merges a commit into the run's worktree. With `replaces`, it takes the place of that commit of another run, and goes into the run's base too. */
   | { kind: 'sync'; commit: string; message: string; replaces?: string }
