@@ -114,7 +114,7 @@ describe.concurrent('the merge queue', () => {
     expect(repo.git('log', '-1', '--format=%b')).toMatch(/^Why\.\n\nCountersign-Run: \w+\n(.+\n)+Signed-off-by: /);
   });
 
-  test('lands no work inside a later run that a person has stopped, amended or dropped', async () => {
+  test('lands no work inside a later run that a person has paused, stopped, amended or dropped', async () => {
     const [repo, check] = [world.newRepo(), gate(world, 'held')];
     const settings = { review: { policy: 'off' }, verify: [check.code], merge: { strategy: 'squash' } } as const;
     const submit = (script: string, after: string[] = []) =>
@@ -126,8 +126,10 @@ describe.concurrent('the merge queue', () => {
     check.close();
     await merge(first, second);
     await check.reached();
+    await first.act('pause');
+    expect((await second.reach('dependency')).detail).toContain('which was paused');
     await first.act('stop');
-    expect((await second.reach('dependency')).detail).toContain('which was stopped');
+    await second.until('word of the stop', ({ detail }) => detail?.includes('which was stopped'));
     check.open();
 
     const worktree = join(world.home, 'worktrees', first.id);

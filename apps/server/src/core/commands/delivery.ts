@@ -66,7 +66,7 @@ export function holdBackWithdrawnWork(c: Recorder): void {
   const isMerging = isLanding(c.run) && c.run.steps.some((step) => isOpen(step) && !step.cancelled);
   const looksReady = c.run.operator.archived && statusOf(c.run).state === 'ready';
   if (!(isMerging || looksReady) || withdrawnWork(c) === null) return;
-  const detail = 'Work that it holds was rejected, stopped or sent back after it was archived.';
+  const detail = 'Work that it holds was rejected, stopped, paused or changed after it was archived.';
   if (looksReady) c.emit({ type: 'control_changed', control: 'stopped', detail });
   restart(c);
 }

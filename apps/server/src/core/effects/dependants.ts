@@ -33,7 +33,8 @@ function fateOf({ action, after, worldBefore, worldAfter }: Change, later: RunRe
   const withdrawn = withdrawnWork({ run: later, world: worldAfter })?.is;
   if (withdrawn !== withdrawnWork({ run: earlier, world: worldBefore })?.is) {
     if (withdrawn === 'rejected') return 'cannotLand';
-    if (withdrawn === 'being_mended') return action === 'stop' ? 'awaitsResuming' : 'awaitsMending';
+    if (withdrawn === 'halted') return 'awaitsResuming';
+    if (withdrawn === 'being_mended') return 'awaitsMending';
   }
   const [was, is] = [statusOf(earlier).reason, statusOf(later).reason];
   if (is !== was && is === 'dependency_failed') return 'asks';

@@ -14,7 +14,8 @@ import { basisOf, passesGate } from './gate.ts';
 
 /** Work in this run's branch that may not land as it is. `dependency` is the run whose work it is. */
 export interface WithdrawnWork {
-  is: 'rejected' | 'being_mended' | 'mended';
+  /** `halted`: an operator has stopped or paused it. */
+  is: 'rejected' | 'halted' | 'being_mended' | 'mended';
   dependency: RunRecord;
 }
 
@@ -82,18 +83,19 @@ export function withdrawnWork({ run, world }: RunAmongOthers): WithdrawnWork | n
     if (known.has(holder.id)) return known.get(holder.id) ?? null;
     const held = holder.after.map(world.run).filter((dependency) => holdsWorkOf(holder, dependency));
     const all = held.flatMap((dependency) => from(dependency, holder) ?? []);
-    const worst = all.find(({ is }) => is === 'rejected') ?? all.find(({ is }) => is === 'being_mended') ?? all[0];
+    const worst = all.find(({ is }) => is === 'rejected') ?? all.find(({ is }) => is !== 'mended') ?? all[0];
     known.set(holder.id, worst ?? null);
     return worst ?? null;
   }
 
   function from(dependency: RunRecord, holder: RunRecord): WithdrawnWork | null {
-    const { control } = dependency.operator;
+    const { control, takenOverBy } = dependency.operator;
     if (control === 'rejected') return { is: 'rejected', dependency };
     const inherited = control === 'merged' ? null : within(dependency);
-    if (inherited) return inherited.is === 'rejected' ? inherited : { is: 'being_mended', dependency };
-    // A stop that took it out of the merge queue must also keep it from landing inside a later run.
-    if (control === 'stopped') return { is: 'being_mended', dependency };
+    if (inherited?.is === 'rejected' || inherited?.is === 'halted') return inherited;
+    if (inherited) return { is: 'being_mended', dependency };
+    // What keeps it from landing by itself must also keep it from landing inside a later run.
+    if (control === 'stopped' || (control === 'paused' && takenOverBy === null)) return { is: 'halted', dependency };
     if (!wasSentBack(holder, dependency)) return null;
     if (!isFinished(dependency)) return { is: 'being_mended', dependency };
     return holder.merge.included.includes(dependency.head) ? null : { is: 'mended', dependency };
@@ -117,10 +119,10 @@ export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
     );
   const { control, takenOverBy } = dependency.operator;
   const state = lowerFirst(STATE_LABELS[statusOf(dependency).state]);
-  const why = takenOverBy === null ? 'was sent back' : 'has been taken over';
+  const why = takenOverBy === null ? 'was sent back or changed by hand' : 'has been taken over';
   const detail =
-    control === 'stopped'
-      ? `This run holds the work of "${dependency.title}", which was stopped. It waits until that run is resumed.`
+    is === 'halted'
+      ? `This run holds the work of "${dependency.title}", which was ${control}. It waits until that run is resumed.`
       : `Work that this run holds ${why}. It waits for "${dependency.title}" (${state}), and then takes in the mended work.`;
   return { state: 'waiting', reason: 'dependency', detail };
 }
