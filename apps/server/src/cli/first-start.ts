@@ -1,10 +1,12 @@
 // Whoever submits a list is about to leave. If setup or the checks fail on the base, every run would ask all night.
-import type { Run, SubmittedRun } from '@countersign/shared';
+import type { Reason, Run, SubmittedRun } from '@countersign/shared';
 import { asWord } from '@countersign/shared/wording';
 import type { Cli } from './context.ts';
 import { watch } from './live.ts';
 import { styled } from './terminal.ts';
 import { printOutcome } from './text/run.ts';
+
+const ABOUT_COMMANDS: (Reason | null)[] = ['setup_failed', 'base_failing', 'verify_error'];
 
 const isPreparing = ({ state, steps }: Run): boolean => state === 'running' && steps.length === 0;
 
@@ -24,7 +26,7 @@ export async function reportFirstStart(cli: Cli, runs: SubmittedRun[]): Promise<
   printOutcome(cli.err, run);
   if (run.state !== 'needs_operator' || runs.length === 1) return;
   cli.err.line(styled('yellow', 'The other runs will probably ask the same.'));
-  if (batch === null) return;
+  if (batch === null || !ABOUT_COMMANDS.includes(run.reason)) return;
   cli.err.line(
     'To change the commands, edit setup, verify and test in countersign.yaml, which "countersign init" writes.',
   );
