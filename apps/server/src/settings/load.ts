@@ -12,7 +12,7 @@ import { Refusal } from '../core/model/refusal.ts';
 import type { Configuration } from '../core/model/run.ts';
 import { passedOverWriters } from '../core/policy/agents/named-agents.ts';
 import type { Home } from '../home.ts';
-import { detectCommands } from './detect/commands.ts';
+import { detectCommands, testAsChecked } from './detect/commands.ts';
 import { type Config, parseConfig, parseRepositoryFile, REPOSITORY_FILE, readSettingsText } from './files.ts';
 import { installedClis } from './roster.ts';
 import { foldersDownTo, fromTop, projectFolder } from './subfolder.ts';
@@ -50,7 +50,8 @@ function detectedLayer(repo: string, given: string): SourcedLayer {
 }
 
 async function layersDownTo(config: Config, repo: string, given: string): Promise<SourcedLayer[]> {
-  const layers: SourcedLayer[] = [detectedLayer(repo, given), { source: 'config', layer: config.layer }];
+  const detected = detectedLayer(repo, given);
+  const layers: SourcedLayer[] = [detected, { source: 'config', layer: config.layer }];
   for (const folder of foldersDownTo(given)) {
     const path = join(repo, folder, REPOSITORY_FILE);
     const text = await readSettingsText(path);
@@ -59,7 +60,10 @@ async function layersDownTo(config: Config, repo: string, given: string): Promis
     const layer = folder === '.' ? written : fromTop(folder, written, mergeLayers(layers).protect);
     layers.push({ source: 'repository', layer, folder });
   }
-  return layers;
+  const { test } = detected.layer;
+  if (!test) return layers;
+  const layer = { ...detected.layer, test: testAsChecked(test, mergeLayers(layers).verify) };
+  return layers.with(0, { ...detected, layer });
 }
 
 function onlyCommands({ layer: { setup, verify, test }, ...rest }: SourcedLayer): SourcedLayer {

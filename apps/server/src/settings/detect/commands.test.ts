@@ -89,6 +89,16 @@ async function configured(files: Record<string, string>, folder: string, tighten
   return { ...settings, warning: settingsWarnings.join(' ') };
 }
 
+test.each([
+  ['verify: [cargo clippy, cargo test --lib, cargo test --doc]', 'cargo test --lib && cargo test --doc'],
+  ['verify: [cargo test, cargo test --release]', 'cargo test'],
+  ['verify: cargo test && ./slow', 'cargo test'],
+  ['verify: make lint', 'cargo test'],
+  ['{ verify: cargo test --lib, test: mine }', 'mine'],
+])('with %s, the test command is %s', async (yaml, command) => {
+  expect((await configured({ 'Cargo.toml': '', 'countersign.yaml': yaml }, '.')).test).toBe(command);
+});
+
 test('a subfolder gets its own checks, with the install and the builds of its workspace', async () => {
   expect(await configured(PNPM, 'packages/app')).toMatchObject({
     setup: ['pnpm install --frozen-lockfile'],

@@ -29,3 +29,14 @@ export function detectCommands(repo: string, folder = '.'): { detected: Detected
     warnings: toolchains.flatMap(({ warnings }) => warnings ?? []),
   };
 }
+
+/**
+ * Checks that give the detected test command arguments say how the tests are meant to be run, and without those it may
+ * fail on every commit. Any other check may be a linter, under which every probe would pass.
+ */
+export function testAsChecked(test: string, checks: string[]): string {
+  const withArguments = checks.filter(
+    (check) => check.startsWith(`${test} `) && !/[;&|<>#\n]/.test(check.slice(test.length)),
+  );
+  return checks.includes(test) || withArguments.length === 0 ? test : allOf(withArguments);
+}
