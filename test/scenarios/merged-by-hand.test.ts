@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Run } from '@countersign/shared';
 import { expect } from 'vitest';
 import { type AgentCall, test, until, type World, writeFiles } from '../support/index.ts';
 
@@ -44,4 +45,13 @@ test("a change that is squashed by hand ends its run, and a merged run's branch 
   repo.git('gc', '--quiet', '--prune=now');
   expect((await world.cli(['diff', second.id])).stdout).toContain('+round');
   await second.act('archive');
+
+  // One landing is reset away, and the one after it is put back as another commit.
+  const { landedAs } = await second.get();
+  repo.git('reset', '--hard', squashed);
+  repo.git('cherry-pick', landedAs);
+  await world.server.restart();
+  const isDropped = ({ warnings }: Run) => warnings.some((text) => text.includes('no longer found there'));
+  await edited.until('word of the reset', isDropped);
+  expect([isDropped(await first.get()), isDropped(await second.get())]).toEqual([false, false]);
 });

@@ -30,8 +30,16 @@ import type { DerivedView } from './views.ts';
 
 const DEFAULT_PAGE = 50;
 const RECENT_RUNS = 500;
+const RECENT_MERGES = 200;
 const RECENT_BATCHES = 50;
 const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'needs_operator', 'ready'];
+
+export interface MergedRun {
+  id: string;
+  repo: string;
+  baseRef: string;
+  landedAs: string;
+}
 
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
@@ -217,6 +225,28 @@ export class RunIndex implements DerivedView {
       .where(or(and(eq(runs.archived, false), isAtRest), and(eq(runs.archived, true), isAtRest, isRecent)))
       .orderBy(runs.number)
       .all();
+  }
+
+  /** Of the latest merged runs, those that have changed since then and whose landing is known, oldest first. */
+  latestMerged(since: string): MergedRun[] {
+    const field = (name: keyof RunSummary): SQL<string | null> => sql`json_extract(${runs.summary}, ${`$.${name}`})`;
+    return this.database
+      .select({
+        id: runs.id,
+        repo: runs.repo,
+        baseRef: field('baseRef'),
+        landedAs: field('landedAs'),
+        updatedAt: field('updatedAt'),
+      })
+      .from(runs)
+      .where(eq(runs.state, 'merged'))
+      .orderBy(desc(runs.number))
+      .limit(RECENT_MERGES)
+      .all()
+      .reverse()
+      .flatMap(({ id, repo, baseRef, landedAs, updatedAt }) =>
+        baseRef && landedAs && updatedAt && updatedAt >= since ? { id, repo, baseRef, landedAs } : [],
+      );
   }
 
   /** The unfinished runs, of any repository, whose base branch has this name. */

@@ -36,6 +36,12 @@ export async function pathsOfChange({ base, head }: BranchChange, tip: string, o
   return [...(await movesOf(paths, { from: base, to: tip, changes }, options)).values(), ...paths];
 }
 
+/** Those of `commits` that the repository has and `tip` does not hold. */
+export async function lackedBy(tip: string, commits: string[], options: GitOptions): Promise<string[]> {
+  const outside = new Set(await listCommits(['--ignore-missing', ...commits, `^${tip}`, '--'], options));
+  return commits.filter((commit) => outside.has(commit));
+}
+
 export async function readProgress(from: string, to: string, options: GitOptions): Promise<BranchProgress> {
   const commits = new Set(await listCommits([to, `^${from}`], options));
   return { from, to, commits, paths: new Set(await changedPaths(from, to, options)) };

@@ -43,6 +43,8 @@ export interface Repositories {
   tipsOfBase(repo: string, baseRef: string): Promise<Map<string, string>>;
   /** The paths that a run changes, and the names that `tip` has moved them to. */
   pathsOfChange(repo: string, change: BranchChange, tip: string): Promise<string[]>;
+  /** Those of `commits` that the repository has and `tip` does not hold. */
+  lackedBy(repo: string, tip: string, commits: string[]): Promise<string[]>;
   progress(repo: string, from: string, to: string): Promise<BranchProgress>;
   /** The first of a branch's new commits that holds the whole change, however it came there. */
   findLanding(repo: string, change: BranchChange, progress: BranchProgress): Promise<string | null>;
