@@ -69,10 +69,7 @@ describe('opening', () => {
       {
         async implement(call) {
           await call.change();
-          // In the sandbox an agent cannot commit, so the test does it in its place.
-          project.clone.git('-C', call.cwd, 'add', '.');
-          project.clone.git('-C', call.cwd, '-c', 'core.hooksPath=/dev/null', 'commit', '-qm', words);
-          return { status: 'done', summary: words, concerns: [words] };
+          return { status: 'done', summary: words, concerns: [words], commitMessage: words };
         },
         review: (call) => call.approval({ summary: words }),
       },
@@ -80,7 +77,7 @@ describe('opening', () => {
     const { base, head } = await run.reach('ready');
     expect(project.pull.body).toContain('Fixes `#12`, thanks `@maintainer`');
     expect(project.pull.body.replace(/`[^`]*`/g, '')).not.toMatch(/#12|@maintainer/);
-    expect(project.clone.git('log', '--format=%B', `${base}..${head}`)).not.toContain('#12');
+    expect(project.clone.git('log', '--format=%B', `${base}..${head}`)).toMatch(/fixes issue #12, thanks @\u2060main/i);
     const seen = [
       run.calls().map(({ env, brief }) => [env, brief]),
       world.server.output,
