@@ -105,6 +105,13 @@ export function guard(test: RigTest) {
     });
   });
 
+  test("an agent's own commit that would close an issue is made again", async ({ rig, expect }) => {
+    const run = await rig.prepared();
+    await run.write(`touch a; ${commitAll('Fixes #12')}`);
+    expect(run.changed).toEqual(['a']);
+    expect(rig.repo.git('log', '--format=%B', run.workplace.branch)).not.toContain('#12');
+  });
+
   test('hurried commits are made again through the hooks, also after a release', async ({ rig, expect }) => {
     writeFiles(rig.repo.path, { '.git/hooks/pre-commit': `${REFUSES_BAD} && test -e installed` });
     const run = await rig.prepared({ setup: ['touch installed'] });
