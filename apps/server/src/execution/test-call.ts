@@ -54,7 +54,7 @@ function runHere(home: Home, launch: Launch): Promise<StepResult> {
   });
 }
 
-export interface TestCall {
+export interface TestCallResult {
   test: AgentTest;
   /** Null if the call could not be made, which says nothing about the agent. */
   call: AgentResult | null;
@@ -65,7 +65,7 @@ export async function makeTestCall(
   agent: Agent,
   surroundings: Surroundings,
   env: NodeJS.ProcessEnv,
-): Promise<TestCall> {
+): Promise<TestCallResult> {
   return withTemporaryFolder('probe', async (folder) => {
     const workplace = await emptyRepository(join(folder, 'repo'), env);
     const job = {

@@ -26,7 +26,8 @@ test("a run's worktree is refused as a repository, and a worktree of the user's 
   const submitIn = (repo: string) => {
     git('-C', 'repo', 'worktree', 'add', '--detach', repo);
     const secretsOf = (run) => secretsOnServer({ settings: config.machine, home, env }, run);
-    const parts = { home, repositories, secretsOf, submissionWarnings: new SubmissionWarnings(repositories) };
+    const pushes = { checkTarget: async () => {} };
+    const parts = { home, repositories, pushes, secretsOf, submissionWarnings: new SubmissionWarnings(repositories) };
     return prepareSubmission({ repo, task: 'Do it.' }, 'admin', config, parts);
   };
 
