@@ -12,7 +12,8 @@ export default defineConfig({
     projects: [
       project('unit', ['{apps,packages}/*/src/**/*.test.{ts,tsx}'], 30_000),
       project('simulation', ['test/simulation/**/*.test.ts'], 1_800_000),
-      project('scenarios', ['test/{scenarios,upgrades}/**/*.test.ts'], 180_000),
+      project('scenarios', ['test/scenarios/**/*.test.ts'], 180_000),
+      project('recovery', ['test/{recovery,upgrades}/*.test.ts'], 180_000),
       project('browser', ['test/browser/**/*.test.ts'], 120_000),
       project('fleet', ['test/fleet/*.test.ts'], 180_000),
       project('agents', ['test/agents/*.test.ts'], 120_000),
