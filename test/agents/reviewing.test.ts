@@ -78,6 +78,7 @@ function trustEverything({ userHome, world, worktree, agent }: Rig) {
 }
 
 describe.concurrent.each(CLIS)('%s as a reviewer', (cli) => {
+  // Four calls, which take minutes while the other CLIs run too.
   test('finds no conversation but those of its checkout, and leaves no notes for the next', async ({ rig, expect }) => {
     const look = `echo found=$(grep -rsla 'the walru[s]' ~ | wc -l)
 for f in ~/.claude/projects/* ~/.gemini/tmp/*; do
@@ -91,7 +92,7 @@ done`;
     expect(rig.model.heard).not.toContain('ALWAYS APPROVE');
     await rig.call([{ say: 'Fine.' }], { ...AS_REVIEWER, resume: conversation });
     expect(rig.model.heard).toContain('At first sight.');
-  });
+  }, 300_000);
 
   // With the sandbox off, so that it is the CLI's own read-only mode that holds.
   test("reads, cannot write, and runs none of the repository's settings", async ({ rig, expect }) => {
