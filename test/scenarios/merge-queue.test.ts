@@ -147,11 +147,13 @@ describe.concurrent('the merge queue', () => {
     expect(repo.git('ls-tree', '--name-only', (await third.reach('ready')).head)).toBe('README.md\na\nc\nmoved');
 
     repo.git('reset', '--hard', before);
-    await merge(second);
-    expect((await second.reach('delivery_failed')).detail).toContain('has since been dropped');
+    // It is refused if the watch has seen the reset already.
+    await second.attempt('merge', { head });
+    expect((await second.reach('dependency_rejected')).detail).toContain('is no longer on main');
     repo.commit({ pulled: '' });
     repo.git('cherry-pick', landedAs);
-    await second.act('resume');
+    await second.attempt('resume');
+    await second.attempt('merge', { head });
     await second.reach('merged');
     expect(repo.changed('main~', 'main')).toEqual(['stub']);
   });

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Run } from '@countersign/shared';
 import { expect } from 'vitest';
 import { type AgentCall, test, until, type World, writeFiles } from '../support/index.ts';
 
@@ -51,7 +50,23 @@ test("a change that is squashed by hand ends its run, and a merged run's branch 
   repo.git('reset', '--hard', squashed);
   repo.git('cherry-pick', landedAs);
   await world.server.restart();
-  const isDropped = ({ warnings }: Run) => warnings.some((text) => text.includes('no longer found there'));
-  await edited.until('word of the reset', isDropped);
-  expect([isDropped(await first.get()), isDropped(await second.get())]).toEqual([false, false]);
+  expect(await edited.until('word of the reset', ({ takenBack }) => takenBack)).toMatchObject({
+    state: 'merged',
+    detail: expect.stringContaining('no longer on main'),
+  });
+  const picked = repo.git('rev-parse', 'main');
+  expect(await second.get()).toMatchObject({ landedAs: picked, takenBack: null });
+
+  // A run that would start from a reverted change asks at once, and does not bring it back.
+  repo.git('revert', '--no-edit', picked);
+  const revertedBy = repo.git('rev-parse', 'main');
+  const later = await world.submit({ settings, after: [second.id] });
+  expect((await later.reach('dependency_failed')).detail).toContain('is no longer on main');
+  expect(await world.admin.trpc.digest.get.query({})).toMatchObject({
+    takenBack: [{ id: second.id, takenBack: { revertedBy } }, { id: edited.id }],
+    landed: [{ id: first.id }, { id: reworded.id }],
+  });
+  await later.act('resume');
+  const { base, flags } = await later.reach('ready');
+  expect([base, flags.map(({ code }) => code)]).toEqual([revertedBy, expect.arrayContaining(['incomplete'])]);
 });

@@ -49,7 +49,7 @@ async function lookUp(
 
 /** So the same command can be given again, say after the connection was lost half way. */
 const isOnItsWay = (run: Run, head: string): boolean =>
-  run.head === head && (run.state === 'merged' || run.inMergeQueue);
+  run.head === head && ((run.state === 'merged' && !run.takenBack) || run.inMergeQueue);
 
 async function mergeOne(api: Api, run: Run, head: string, body: object): Promise<ActionOutcome> {
   const outcome = await actOn(api, 'merge', { run, body: { ...body, head } });

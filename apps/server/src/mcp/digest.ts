@@ -10,6 +10,7 @@ const Entries = z.array(Entry);
 export const DigestReport = Digest.omit({ lessons: true }).extend({
   needsYou: z.array(Question),
   ready: Entries,
+  takenBack: Entries,
   landed: Entries,
   atWork: Entries,
   ended: Entries,
@@ -22,6 +23,7 @@ export function digestReportOf(digest: Digest, serverUrl: string): z.infer<typeo
     ...digest,
     needsYou: lines(digest.needsYou),
     ready: lines(digest.ready),
+    takenBack: lines(digest.takenBack),
     landed: lines(digest.landed),
     atWork: lines(digest.atWork),
     ended: lines(digest.ended),

@@ -38,7 +38,7 @@ export const RunReport = RunLine.extend({
 export const lineOf = (run: RunSummary): z.infer<typeof RunLine> =>
   RunLine.parse({ ...run, headline: runHeadline(run), costUsd: run.usage.usd });
 
-function nextFor({ state, reason, branch, flags, actions }: Run): string {
+function nextFor({ state, reason, branch, flags, actions, takenBack }: Run): string {
   if (actions.includes('answer'))
     return 'Its writer asks the question in evidence. If you know what your user wants, call answer_run. If not, ask your user.';
   if (reason === 'batch_budget') return "Only a person can raise its batch's limit. Tell your user.";
@@ -49,7 +49,9 @@ function nextFor({ state, reason, branch, flags, actions }: Run): string {
     case 'ready':
       return `The work is on the branch ${branch}. Merging it is your user's decision.${flags.length > 0 ? ' Tell them of its flags first.' : ''}`;
     case 'merged':
-      return 'The work is merged.';
+      return takenBack
+        ? 'The work was merged, and someone has since taken it off the base branch. Do not rely on it, and tell your user.'
+        : 'The work is merged.';
     case 'stopped':
     case 'rejected':
       return `The run has ended. Whatever it wrote is kept on the branch ${branch}, and is not approved.`;

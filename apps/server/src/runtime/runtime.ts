@@ -27,6 +27,7 @@ import { ActiveRuns } from './active-runs.ts';
 import { followAllowList } from './allow-list.ts';
 import type { ControlPlane, LiveUpdate } from './control-plane.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { Landings } from './landings.ts';
 import { readLessonScope } from './lesson-scope.ts';
 import type { Machine } from './machine.ts';
 import { SubmissionWarnings } from './requests/submission-warnings.ts';
@@ -51,6 +52,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   readonly sandbox: SandboxWatch;
   readonly pushes: BranchPushes;
   readonly bases: BaseBranches;
+  readonly landings = new Landings(this);
   readonly submissionWarnings: SubmissionWarnings;
   private readonly results: ResultReader;
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
@@ -121,6 +123,7 @@ export class Runtime implements StepObserver, FreezeObserver {
       repositories: this.repositories,
       pushes: this.pushes,
       bases: this.bases,
+      landings: this.landings,
       runs,
       machine,
       live,

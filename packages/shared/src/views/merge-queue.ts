@@ -10,6 +10,12 @@ export const QueueDeparture = z.object({
 });
 export type QueueDeparture = z.infer<typeof QueueDeparture>;
 
+export const TakenBack = z.object({
+  revertedBy: z.string().nullable().describe('Null if the branch was reset or rewritten.'),
+  at: Time.describe('When it was noticed.'),
+});
+export type TakenBack = z.infer<typeof TakenBack>;
+
 const QueuedRun = z.object({ id: z.string(), title: z.string(), head: z.string() });
 
 export const QueuePlace = QueuedRun.extend({

@@ -20,7 +20,7 @@ import {
 import { PullRequest, PushedBranch } from './delivery.ts';
 import { Flag } from './flags.ts';
 import { QuotedLesson } from './lessons.ts';
-import { QueueDeparture } from './merge-queue.ts';
+import { QueueDeparture, TakenBack } from './merge-queue.ts';
 import { RefusedHost } from './network.ts';
 import { ChecklistItem, Plan } from './plan.ts';
 import { Proof } from './proof.ts';
@@ -72,6 +72,7 @@ export const RunSummary = z.object({
   inMergeQueue: z.boolean().describe('It has a place in the merge queue.'),
   leftMergeQueue: QueueDeparture.nullable().describe('Why it left the merge queue, until it joins again.'),
   landedAs: z.string().nullable().describe('The commit with which `head` came onto the base.'),
+  takenBack: TakenBack.nullable().describe("Set while a merged run's change is no longer on the base."),
   flags: z.array(Flag).describe('Why a person should look at the head. The list is whole once the run is ready.'),
   archived: z.boolean(),
   takenOverBy: z.string().nullable().describe('Who has its worktree, until they hand it back.'),

@@ -11,6 +11,7 @@ export const DIGEST_HEADINGS: Record<keyof DigestCounts, string> = {
   needsYou: 'Needs you',
   unflagged: 'Ready, nothing flagged',
   flagged: 'Ready, worth a look',
+  takenBack: 'No longer on the base',
   landed: 'Landed',
   atWork: 'Still at work',
   ended: 'Stopped or rejected',
@@ -23,9 +24,10 @@ export const splitReady = ({ ready }: Pick<Digest, 'ready'>): Record<'unflagged'
 
 export const canMerge = ({ actions }: RunSummary): boolean => actions.includes('merge');
 
-export const runsOf = ({ needsYou, ready, landed, atWork, ended }: Digest): DigestEntry[] => [
+export const runsOf = ({ needsYou, ready, takenBack, landed, atWork, ended }: Digest): DigestEntry[] => [
   ...needsYou,
   ...ready,
+  ...takenBack,
   ...landed,
   ...atWork,
   ...ended,
@@ -40,17 +42,20 @@ export function countsOf(digest: Digest): DigestCounts {
     needsYou: digest.needsYou.length,
     unflagged: unflagged.length,
     flagged: flagged.length,
+    ...(digest.takenBack.length > 0 && { takenBack: digest.takenBack.length }),
     landed: digest.landed.length,
     atWork: digest.atWork.length,
     ended: digest.ended.length,
   };
 }
 
-export function countsSentence({ needsYou, unflagged, flagged, landed, atWork, ended }: DigestCounts): string {
+export function countsSentence(counts: DigestCounts): string {
+  const { needsYou, unflagged, flagged, takenBack = 0, landed, atWork, ended } = counts;
   const parts = [
     needsYou > 0 && plural(needsYou, 'needs you', 'need you'),
     unflagged > 0 && `${unflagged} ready with nothing flagged`,
     flagged > 0 && `${flagged} worth a look`,
+    takenBack > 0 && `${takenBack} no longer on the base`,
     landed > 0 && `${landed} landed`,
     atWork > 0 && `${atWork} unfinished`,
     ended > 0 && `${ended} stopped or rejected`,

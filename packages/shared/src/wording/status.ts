@@ -7,6 +7,7 @@ import { basisLabel } from './review.ts';
 /** What is going on with a run, in a few words. `detail` holds the server's fuller sentence. */
 export function runHeadline(run: RunSummary): string {
   if (run.stopping) return 'Stopping';
+  if (run.takenBack) return `No longer on ${run.baseRef}`;
   if (run.takenOverBy !== null && run.state === 'paused') return `Taken over by ${run.takenOverBy}`;
   if (run.reason === 'review_ceiling' && run.rounds.used > 0)
     return `Reviewer asked for changes ${formatTimes(run.rounds.used)}${run.ruling === 'rejected' ? ', and an adjudicator agreed' : ''}`;

@@ -58,6 +58,7 @@ class DigestPrinter {
       for (const group of groupQuestions(digest.needsYou)) this.question(group);
     if (this.heading('unflagged', unflagged, 'green')) this.unflagged(unflagged);
     if (this.heading('flagged', flagged, 'yellow')) for (const run of flagged) this.flagged(run);
+    if (this.heading('takenBack', digest.takenBack, 'yellow')) for (const run of digest.takenBack) this.takenBack(run);
     if (this.heading('landed', digest.landed)) this.list(digest.landed);
     if (this.heading('atWork', digest.atWork)) this.list(digest.atWork, progressOf);
     if (this.heading('ended', digest.ended)) this.list(digest.ended, runHeadline);
@@ -121,6 +122,11 @@ class DigestPrinter {
     this.out.line('  ', styled('bold', this.title(run)));
     for (const { text } of run.flags) this.reason(styled('yellow', '! '), text);
     this.lookFirst(`countersign diff ${run.id}`, run.command);
+  }
+
+  private takenBack(run: DigestEntry): void {
+    this.out.line('  ', styled('bold', this.title(run)));
+    this.reason('', run.detail ?? runHeadline(run));
   }
 
   private list(runs: DigestEntry[], describe: (run: DigestEntry) => string = () => ''): void {

@@ -42,7 +42,8 @@ const STATE_STYLES: Partial<Record<RunState, Style>> = {
 
 const OUTPUT_LINES = 20;
 
-export const stateText = ({ state }: RunSummary): Text => styled(STATE_STYLES[state], STATE_LABELS[state]);
+export const stateText = ({ state, takenBack }: RunSummary): Text =>
+  styled(takenBack ? 'yellow' : STATE_STYLES[state], STATE_LABELS[state]);
 
 /** Empty where it would only repeat the state. */
 export const headlineText = (run: RunSummary): string =>
@@ -52,7 +53,7 @@ export const headlineText = (run: RunSummary): string =>
 export function outlookText(run: RunSummary): Text {
   const headline = run.mergeObstacle ? `Not merged: ${run.mergeObstacle}` : headlineText(run);
   const flags = run.state === 'merged' && run.flags.length === 0 ? '' : flagSummary(run);
-  return styled(flags && run.flags.length > 0 ? 'yellow' : 'dim', [headline, flags].filter(Boolean).join(' · '));
+  return styled(run.takenBack || (flags && run.flags.length > 0) ? 'yellow' : 'dim', [headline, flags].filter(Boolean).join(' · '));
 }
 
 /** A live step in one line: what is wrong with it, if anything, then its figures. */

@@ -14,6 +14,7 @@ import { endRun, type Handler, isWriting, restart } from './handler.ts';
 export const merge: Handler<'merge'> = {
   reliesOn: ['head', 'settings'],
   obstacle(run, { state }) {
+    if (run.merge.takenBack) return run.operator.controlDetail;
     if (state !== 'ready') return 'Only a ready run can be merged.';
     return run.baseRef === null ? 'The run did not start from a branch, so there is none to merge into.' : null;
   },
@@ -66,7 +67,7 @@ export function holdBackWithdrawnWork(c: Recorder): void {
   const isMerging = isLanding(c.run) && c.run.steps.some((step) => isOpen(step) && !step.cancelled);
   const looksReady = c.run.operator.archived && statusOf(c.run).state === 'ready';
   if (!(isMerging || looksReady) || withdrawnWork(c) === null) return;
-  const detail = 'Work that it holds was rejected, stopped, paused or changed after it was archived.';
+  const detail = 'Work that it holds was rejected, taken back, stopped, paused or changed after it was archived.';
   if (looksReady) c.emit({ type: 'control_changed', control: 'stopped', detail });
   restart(c);
 }

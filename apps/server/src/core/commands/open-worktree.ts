@@ -11,7 +11,7 @@ export const hasHadWorktree = ({ work }: RunRecord): boolean => work.prepared ||
 export function whyNotRebuild(run: RunRecord): string | null {
   if (!hasHadWorktree(run)) return 'The run has no worktree yet.';
   if (run.operator.control === 'merged' && run.settings.merge.deleteBranch)
-    return `The run is merged, and \`merge.deleteBranch\` has removed its worktree. Its work is on ${run.baseRef}.`;
+    return `The run is merged, and \`merge.deleteBranch\` has removed its worktree. Its work is ${run.merge.takenBack ? `in the commit ${run.head}` : `on ${run.baseRef}`}.`;
   const { state } = statusOf(run);
   if (state !== 'paused' && !RESTING_STATES.includes(state))
     return 'Its worktree is made again when a step needs it. To have it now, take the run over.';

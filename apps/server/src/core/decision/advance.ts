@@ -1,6 +1,7 @@
 import { hasAllFlags } from '@countersign/shared/wording';
 import { closePullRequest, guardHeldWork, holdBackWithdrawnWork } from '../commands/delivery.ts';
 import { abandonLanding, withdrawFromQueue } from '../commands/merge-groups.ts';
+import { callOffStart } from '../commands/taken-back.ts';
 import { FLOW_TABLES, ROOT_FLOW } from '../flows/index.ts';
 import { awaitsAnswer } from '../model/position.ts';
 import { liveSteps, liveUpkeep, statusOf } from '../model/status.ts';
@@ -13,6 +14,7 @@ import { Interpreter } from './interpreter.ts';
 /** Records the run's next decisions, up to the point where it must wait for a step, the world or an operator. */
 export function advance(draft: Draft): void {
   if (draft.run.operator.control !== 'merged') noteFlaggedWork(draft);
+  callOffStart(draft);
   holdBackWithdrawnWork(draft);
   withdrawFromQueue(draft);
   if (mayMove(draft)) move(draft);

@@ -15,9 +15,11 @@ import { openWorktree } from '../commands/open-worktree.ts';
 import { prune } from '../commands/prune.ts';
 import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
+import { recordLandingFate } from '../commands/taken-back.ts';
 import { beginRun } from '../evolve/begin.ts';
 import type { ChangeOutline } from '../model/change-outline.ts';
 import type { IssueStanding } from '../model/issue-standing.ts';
+import type { LandingFate } from '../model/merge-queue.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import type { Omission } from '../model/steps.ts';
@@ -47,6 +49,7 @@ export type Command =
   | { type: 'note_issue_labelled'; standing: IssueStanding }
   | { type: 'note_found_on_base'; found: FoundOnBase }
   | { type: 'note_forgotten_landing'; landed: UnknownHead }
+  | { type: 'note_landing_fate'; was: LandingFate; fate: LandingFate }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
   | { type: 'note_base_renamed'; to: string }
   | { type: 'note_warning'; message: string }
@@ -118,6 +121,9 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'note_forgotten_landing':
       recordForgottenLanding(draft, command.landed);
+      break;
+    case 'note_landing_fate':
+      recordLandingFate(draft, command.was, command.fate);
       break;
     case 'clean_up':
       cleanUp(draft, command.isBranchNeeded);

@@ -122,8 +122,9 @@ function rerun(run: RunRecord): Statement {
   return note(`Starts a new run of this task, on a new branch${without}. This run stays as it is.`);
 }
 
-function followUp({ operator }: RunRecord): Statement {
-  const work = operator.control === 'merged' ? "with this run's work" : 'without the rejected work';
+function followUp({ operator, merge }: RunRecord): Statement {
+  const afterMerge = `${merge.takenBack ? 'without' : 'with'} this run's work`;
+  const work = operator.control === 'merged' ? afterMerge : 'without the rejected work';
   return note(
     `Starts a new run on a new branch, ${work}. Its agents are told what this run was for and what it changed.`,
   );

@@ -114,6 +114,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       candidates: [],
       mayHaveLanded: false,
       landedAs: null,
+      takenBack: null,
       landedUnpassed: false,
       isOnlyUpstream: false,
     },

@@ -42,4 +42,11 @@ export const MERGE_QUEUE_CHANGES: Changes = {
     dropFromQueue(run);
     Object.assign(run.merge, { landedAs: commit, isOnlyUpstream, turnSince: null, departure: null });
   },
+  landing_fate_changed({ merge, head }, { landedAs, takenBack, at }) {
+    if (landedAs !== merge.landedAs) merge.candidates.push({ head, commit: landedAs });
+    Object.assign(merge, { landedAs, takenBack: takenBack && { ...takenBack, at } });
+  },
+  dependency_left_out({ merge }, { head }) {
+    merge.included = merge.included.filter((commit) => commit !== head);
+  },
 };

@@ -11,7 +11,6 @@ import {
 } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { statusOf } from '../model/status.ts';
 import { isAgentStep } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { tooFewReviewers } from '../policy/agents/reviewers.ts';
@@ -22,8 +21,10 @@ import {
   holdsWorkOf,
   isFinished,
   isGivenUp,
+  isTakenBack,
   landedWorkIn,
   noteFlaggedWork,
+  whatBecameOf,
 } from '../policy/dependencies.ts';
 import { lensesOf } from '../policy/rounds.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -42,10 +43,12 @@ export const prepare = flow<null, Stages, null>('prepare', {
   },
 });
 
+const offersNoWork = (dependency: RunRecord): boolean => isGivenUp(dependency) || isTakenBack(dependency);
+
 function next(c: FlowContext): FlowMove<Stages, null> {
   const dependencies = isUntouched(c.run) ? c.run.after.map(c.world.run) : [];
   const missing = dependencies.filter((each) => !holdsWorkOf(c.run, each));
-  if (c.run.work.prepared && missing.some((each) => !isGivenUp(each))) c.emit({ type: 'dependency_resumed' });
+  if (c.run.work.prepared && !missing.every(offersNoWork)) c.emit({ type: 'dependency_resumed' });
 
   const { run, world } = c;
   if (!run.work.prepared) {
@@ -67,13 +70,13 @@ function next(c: FlowContext): FlowMove<Stages, null> {
 }
 
 function awaitDependencies(run: RunRecord, missing: RunRecord[]): HoldReason | null {
-  const ended = missing.find(isGivenUp);
+  const ended = missing.find(offersNoWork);
   if (ended && !run.operator.waived.includes('dependency_failed')) {
-    const detail = `"${ended.title}" was ${statusOf(ended).state}, and this run comes after it. Resume to go on without its work.`;
+    const detail = `This run comes after "${ended.title}", which ${whatBecameOf(ended)}. Resume to go on without its work.`;
     return question('dependency_failed', detail);
   }
   const pending = missing
-    .filter((each) => !isFinished(each) && !isGivenUp(each))
+    .filter((each) => !isFinished(each) && !offersNoWork(each))
     .map(({ title, operator }) => `"${title}"${operator.archived ? ' (archived)' : ''}`);
   return pending.length > 0
     ? { state: 'waiting', reason: 'dependency', detail: `Waiting for ${pending.join(', ')}.` }

@@ -11,7 +11,7 @@ import type {
 import type { ChangeOutline } from './change-outline.ts';
 import type { IssueStanding } from './issue-standing.ts';
 import type { FailedTree } from './jobs.ts';
-import type { Departure, GroupChecks } from './merge-queue.ts';
+import type { Departure, GroupChecks, LandingFate } from './merge-queue.ts';
 import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
@@ -148,6 +148,7 @@ type InternalEvent =
   | { type: 'landing_ended'; isOutcomeKnown: boolean }
   | { type: 'landed'; commit: string; isOnlyUpstream: boolean }
   | { type: 'landed_by_hand'; commit: string; hadPassed: boolean }
+  | ({ type: 'landing_fate_changed' } & LandingFate)
   | { type: 'pull_request_read'; report: PullRequestReport }
   | { type: 'issue_labelled'; standing: IssueStanding }
   | { type: 'change_requests_taken'; ids: string[] }
@@ -165,6 +166,8 @@ type InternalEvent =
   | { type: 'no_change_accepted' }
   /** A run that this one went on without is at work again, so this one starts from its work after all. */
   | { type: 'dependency_resumed' }
+  /** The step that was to start from this head of an earlier run is called off. */
+  | { type: 'dependency_left_out'; head: string }
   | { type: 'steer_delivered'; index: number }
   | { type: 'steers_unheard'; indexes: number[] }
   | { type: 'warning_noted'; message: string }

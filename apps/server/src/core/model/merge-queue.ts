@@ -1,5 +1,5 @@
 // The merge queue keeps no state of its own: it is read off these facts of each run.
-import type { CheckResult, QueueDeparture } from '@countersign/shared';
+import type { CheckResult, QueueDeparture, TakenBack } from '@countersign/shared';
 import type { FailedTree } from './jobs.ts';
 import type { PlacedHead } from './results.ts';
 
@@ -53,6 +53,14 @@ export interface GroupChecks {
   at: string;
 }
 
+/** What has become of a merged run's change on its base branch. */
+export interface LandingFate {
+  /** The latest commit that brought it there. */
+  landedAs: string;
+  /** Set while it is no longer there. With no `revertedBy`, the branch was reset or rewritten. */
+  takenBack: { revertedBy: string | null } | null;
+}
+
 export interface QueueFacts {
   /** Set while the run is in the queue. */
   queuedAt: string | null;
@@ -73,6 +81,7 @@ export interface QueueFacts {
   /** The latest landing ended with no word on whether the branch moved. */
   mayHaveLanded: boolean;
   landedAs: string | null;
+  takenBack: TakenBack | null;
   /** Someone put its change on the base although the head had not passed the gate. */
   landedUnpassed: boolean;
   /** It is on the base's upstream, and the local branch had not followed. */

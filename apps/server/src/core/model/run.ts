@@ -148,7 +148,7 @@ export interface EarlierRun {
   id: string;
   title: string;
   task: string;
-  outcome: 'merged' | 'rejected';
+  outcome: 'merged' | 'taken_back' | 'rejected';
   /** How it ended, with the reason for a rejection. */
   ending: string | null;
   base: string;

@@ -14,7 +14,7 @@ import { basisOf, passesGate } from './gate.ts';
 
 /** Work in this run's branch that may not land as it is. `dependency` is the run whose work it is. */
 export interface WithdrawnWork {
-  /** `halted`: an operator has stopped or paused it. */
+  /** `rejected` is also work that was taken back after it had landed. `halted`: an operator has stopped or paused it. */
   is: 'rejected' | 'halted' | 'being_mended' | 'mended';
   dependency: RunRecord;
 }
@@ -24,7 +24,15 @@ interface RunAmongOthers {
   world: Pick<World, 'run'>;
 }
 
-export const isFinished = (run: RunRecord): boolean => ['ready', 'merged'].includes(statusOf(run).state);
+/** It was merged, and its change is no longer on its base branch. */
+export const isTakenBack = (run: RunRecord): boolean => run.merge.takenBack !== null;
+
+export const isFinished = (run: RunRecord): boolean =>
+  ['ready', 'merged'].includes(statusOf(run).state) && !isTakenBack(run);
+
+/** Completes "which …" for a run whose work a later one cannot have. */
+export const whatBecameOf = (run: RunRecord): string =>
+  isTakenBack(run) ? `was merged, and is no longer on ${run.baseRef}` : `was ${statusOf(run).state}`;
 
 export const isGivenUp = (run: RunRecord): boolean => ['stopped', 'rejected'].includes(statusOf(run).state);
 
@@ -88,9 +96,14 @@ export function withdrawnWork({ run, world }: RunAmongOthers): WithdrawnWork | n
     return worst ?? null;
   }
 
+  // A run that comes after both a change and the run that undid it was built for the base as it is.
+  const isUndoneBy = (ids: string[], { merge }: RunRecord): boolean =>
+    ids.map(world.run).some((other) => other.merge.landedAs && other.merge.landedAs === merge.takenBack?.revertedBy);
+
   function from(dependency: RunRecord, holder: RunRecord): WithdrawnWork | null {
     const { control, takenOverBy } = dependency.operator;
     if (control === 'rejected') return { is: 'rejected', dependency };
+    if (isTakenBack(dependency)) return isUndoneBy(holder.after, dependency) ? null : { is: 'rejected', dependency };
     const inherited = control === 'merged' ? null : within(dependency);
     if (inherited?.is === 'rejected' || inherited?.is === 'halted') return inherited;
     if (inherited) return { is: 'being_mended', dependency };
@@ -115,7 +128,7 @@ export function holdFor({ is, dependency }: WithdrawnWork): HoldReason {
   if (is === 'rejected')
     return question(
       'dependency_rejected',
-      `This run holds the work of "${dependency.title}", which was rejected, so it cannot land. Rerun it without that work, or reject it too.`,
+      `This run holds the work of "${dependency.title}", which ${whatBecameOf(dependency)}, so it cannot land. Rerun it without that work, or ${isTakenBack(dependency) ? 'put that work back' : 'reject it too'}.`,
     );
   const { control, takenOverBy } = dependency.operator;
   const state = lowerFirst(STATE_LABELS[statusOf(dependency).state]);

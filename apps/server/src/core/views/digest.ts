@@ -28,6 +28,8 @@ function commandOf(run: RunSummary): string {
       return !best || run.planning || best === 'approve-plan' || run.noSandbox ? show : commandFor(run, best);
     case 'ready':
       return canMerge(run) ? mergeCommand([run]) : show;
+    case 'merged':
+      return run.takenBack ? `countersign rerun ${run.id}` : show;
     case 'running':
       return `countersign logs ${run.id} --follow`;
     case 'paused':

@@ -64,6 +64,7 @@ export function summaryOf(run: RunRecord): RunSummary {
     inMergeQueue: hasPlace(run),
     leftMergeQueue: departure && { reason: departure.reason, detail: clip(departure.detail, 2000), at: departure.at },
     landedAs: run.merge.landedAs,
+    takenBack: run.merge.takenBack,
     flags: flagsOf(run),
     archived: run.operator.archived,
     takenOverBy: run.operator.takenOverBy,

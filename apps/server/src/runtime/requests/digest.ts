@@ -56,7 +56,10 @@ function selectRecent(parts: Parts, period: string, now: number): Selection {
   const endings = eventsOf(parts, { afterSeq: store.log.seqBefore(since), types: ['state_change'] }).flatMap((event) =>
     event.type === 'state_change' && ['merged', 'stopped', 'rejected'].includes(event.to) ? event.runId : [],
   );
-  const runs = store.runs.openOrNamed(endings);
+  const takenBack = store.runs
+    .latestMerged(since)
+    .flatMap(({ id, takenBackAt }) => (takenBackAt !== null && takenBackAt >= since ? id : []));
+  const runs = store.runs.openOrNamed([...endings, ...takenBack]);
   const { usd, assumedUsd } = store.ledger.spentSince(since);
   const { partial, estimated } = totalCostOf(runs.filter(({ updatedAt }) => updatedAt >= since));
   return { runs, since, until: now, cost: { usd: rounded(usd) || null, assumedUsd, partial, estimated } };
@@ -83,7 +86,8 @@ export function readDigest(parts: Parts, { batch, since: period }: DigestRequest
     ),
     spentBatches: [...spent].map((name) => batchOf(parts, name)),
     ready: inState('ready').map(entryOf),
-    landed: inState('merged').map(entryOf),
+    takenBack: inState('merged').flatMap((run) => (run.takenBack ? entryOf(run) : [])),
+    landed: inState('merged').flatMap((run) => (run.takenBack ? [] : entryOf(run))),
     atWork: inState('running', 'queued', 'waiting', 'paused').map(entryOf),
     ended: inState('stopped', 'rejected').map(entryOf),
     // An agent that has left the settings can never be reset.

@@ -12,6 +12,11 @@ const MOST_FILES = 100;
 const LONGEST_TASK = 16_000;
 const LONGEST_ACCOUNT = 4000;
 
+function outcomeOf({ operator, merge }: RunRecord): EarlierRun['outcome'] {
+  if (operator.control !== 'merged') return 'rejected';
+  return merge.takenBack ? 'taken_back' : 'merged';
+}
+
 export function requestForFollowUp(
   run: RunRecord,
   runs: Runtime['runs'],
@@ -21,7 +26,7 @@ export function requestForFollowUp(
   const { settings, tightenOnly } = run.request;
   // Coming after a merged run brings its work along even where the local base branch lacks it.
   const after =
-    run.operator.control === 'merged' ? [run.id] : run.after.filter((id) => !holdsRejectedWork(runs.get(id), runs));
+    outcomeOf(run) === 'merged' ? [run.id] : run.after.filter((id) => !holdsRejectedWork(runs.get(id), runs));
   return {
     repo,
     task: body.message,
@@ -54,7 +59,7 @@ export async function describeEarlierRun(run: RunRecord, evidence: Runtime['evid
     base,
     head,
     task: clip(request.task, LONGEST_TASK),
-    outcome: operator.control === 'merged' ? 'merged' : 'rejected',
+    outcome: outcomeOf(run),
     ending: operator.controlDetail && clip(operator.controlDetail, LONGEST_ACCOUNT),
     account: account ? clip(account, LONGEST_ACCOUNT) : null,
     files: await changedFiles(run, evidence),

@@ -147,6 +147,8 @@ export class Requests {
     const lookups = await this.lookUp(runs.get(id), request);
     if (request.action === 'merge' || startsNewRun(request.action))
       await this.runtime.bases.followLocalRename(runs.get(id));
+    if (request.action === 'follow-up') await this.runtime.landings.check(runs.get(id));
+    if (request.action === 'resume') await this.runtime.landings.checkBefore(runs.get(id));
     if (RELY_ON_HEAD.includes(request.action)) await this.syncHead(runs.get(id));
     return { type: 'act', request, by, lookups: { ...lookups, seen: this.seenIn(id, request) } };
   }

@@ -4,14 +4,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { applyLayer, type RerunChanges, type RerunRequest, type SubmitRequest } from '@countersign/shared';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
-import { withdrawnWork } from '../../core/policy/dependencies.ts';
+import { isTakenBack, withdrawnWork } from '../../core/policy/dependencies.ts';
 
 interface Runs {
   get(id: string): RunRecord;
 }
 
 export function holdsRejectedWork(run: RunRecord, runs: Runs): boolean {
-  if (run.operator.control === 'merged') return false;
+  if (run.operator.control === 'merged') return isTakenBack(run);
   return (
     run.operator.control === 'rejected' ||
     withdrawnWork({ run, world: { run: (id) => runs.get(id) } })?.is === 'rejected'

@@ -19,6 +19,7 @@ import type { Forge } from '../../forge/forge.ts';
 import type { Repositories } from '../../workspace/history/repositories.ts';
 import { MissingRepository, requireRepository } from '../../workspace/missing-repository.ts';
 import type { ActiveRuns } from '../active-runs.ts';
+import type { Landings } from '../landings.ts';
 import type { Machine } from '../machine.ts';
 import type { BaseBranches } from './base-branches.ts';
 import type { BranchPushes } from './branch-pushes.ts';
@@ -32,6 +33,7 @@ export interface LauncherParts {
   repositories: Repositories;
   pushes: BranchPushes;
   bases: BaseBranches;
+  landings: Landings;
   runs: ActiveRuns;
   machine: Machine;
   live: LiveSteps;
@@ -240,7 +242,13 @@ export class Launcher {
     const { run, step } = this.current(key);
     const { order } = step;
     if (order.kind === 'forge' || order.kind === 'scan' || order.kind === 'push' || order.kind === 'merge') return null;
-    if (order.kind === 'prepare') return prepareWork(order, await this.parts.bases.startFor(run, step));
+    if (order.kind === 'prepare') {
+      const tip = await this.parts.bases.startFor(run, step);
+      await this.parts.landings.checkBefore(run, tip ?? run.base);
+      return prepareWork(order, tip);
+    }
+    for (const { id } of order.kind === 'combine' ? order.members : [])
+      await this.parts.landings.checkBefore(this.parts.runs.get(id));
     if (order.kind === 'combine' || order.kind === 'land')
       return groupWork(run, order, { run: (id) => this.parts.runs.get(id) });
     if (order.kind === 'pre_push') return prePushWork(run, step, await this.pushRemoteOf(run));

@@ -1,21 +1,26 @@
-import { shortHash } from '@countersign/shared/wording';
+import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { isoTime } from '../../core/model/world.ts';
-import type { MergedRun } from '../../store/derived/run-index.ts';
+import type { BranchAtTip } from '../../workspace/history/landing-fate.ts';
+import { MissingRepository } from '../../workspace/missing-repository.ts';
+import { type LandedRun, landedRunOf } from '../landings.ts';
 import type { Runtime } from '../runtime.ts';
 import { Poll } from './watch.ts';
 
 /** The branch may have moved while the server was down. */
 const FIRST_ROUND_MS = 1000;
-const ROUND_MS = 60_000;
-/** People take a landing back soon or never, and later work makes a change ever harder to find again. */
+const ROUND_MS = 10_000;
+/** People take a landing back soon or never. An older run is looked at only when another is built on it. */
 const WATCHED_FOR_MS = 14 * 24 * 3_600_000;
 
-/** Notices that a merged run's base branch has been reset or rewritten, and has lost the run's change. */
+interface Watched extends LandedRun {
+  /** Where each copy of the base branch was at the last look, by its ref. */
+  seen: Map<string, string>;
+}
+
+/** Notices that a merged run's change has left its base branch, or has come back. */
 export class LandingWatch extends Poll {
-  /** The tip of each run's base branch at the last look. */
-  private seen = new Map<string, string>();
-  /** A run whose landing has left the branch is looked into once. */
-  private readonly examined = new Set<string>();
+  /** By a run's id and version, so that any change to a run has it looked at afresh. */
+  private watched = new Map<string, Watched | null>();
 
   constructor(private readonly runtime: Runtime) {
     super(runtime.log, 'The merged runs could not be watched');
@@ -26,41 +31,44 @@ export class LandingWatch extends Poll {
   }
 
   protected async round(): Promise<void> {
-    const { store, repositories } = this.runtime;
-    const merged = store.runs.latestMerged(isoTime(Date.now() - WATCHED_FOR_MS));
-    const before = this.seen;
-    this.seen = new Map();
-    for (const { repo, baseRef } of new Map(merged.map((run) => [`${run.repo} ${run.baseRef}`, run])).values()) {
-      if (this.isStopped) return;
-      try {
-        const tip = await repositories.tip(repo, baseRef);
-        if (tip === null) continue;
-        const runs = merged.filter((run) => run.repo === repo && run.baseRef === baseRef && !this.examined.has(run.id));
-        for (const { id } of runs) this.seen.set(id, tip);
-        if (runs.some(({ id }) => before.get(id) !== tip)) await this.look(repo, tip, runs);
-      } catch (error) {
-        this.log.warn({ err: error, repo, baseRef }, 'The base branch of merged runs could not be read');
+    // The runs are read before their branches, so that no tip is older than what a run knows.
+    await this.readRuns();
+    const read = new Map<string, Map<string, BranchAtTip>>();
+    for (const run of this.watched.values()) {
+      if (!run) continue;
+      const key = `${run.repo} ${run.baseRef} ${run.on}`;
+      const branches = read.get(key) ?? (await this.branchesOf(run));
+      read.set(key, branches);
+      for (const [ref, branch] of branches) {
+        if (this.isStopped) return;
+        if (run.seen.get(ref) !== branch.tip) await this.runtime.landings.look(run, branch, run.seen.get(ref));
+        run.seen.set(ref, branch.tip);
       }
     }
   }
 
-  private async look(repo: string, tip: string, runs: MergedRun[]): Promise<void> {
-    const landings = runs.map(({ landedAs }) => landedAs);
-    const lost = await this.runtime.repositories.lackedBy(repo, tip, landings);
-    for (const run of runs) if (lost.includes(run.landedAs) && !this.isStopped) await this.examine(run, tip);
+  private async readRuns(): Promise<void> {
+    const { store, runs } = this.runtime;
+    const before = this.watched;
+    this.watched = new Map();
+    for (const { id, version } of store.runs.latestMerged(isoTime(Date.now() - WATCHED_FOR_MS))) {
+      const key = `${id} ${version}`;
+      if (!before.has(key)) {
+        await yieldToRequests();
+        if (this.isStopped) return;
+        const run = landedRunOf(runs.abridged(id));
+        before.set(key, run && { ...run, seen: new Map() });
+      }
+      this.watched.set(key, before.get(key) ?? null);
+    }
   }
 
-  private async examine({ id, repo, baseRef, landedAs }: MergedRun, tip: string): Promise<void> {
-    const { runs, repositories } = this.runtime;
-    this.examined.add(id);
-    const { base, head, merge, settings } = runs.abridged(id);
-    // It landed on a remote, and the local branch may only be behind.
-    if (settings.deliver === 'pull_request' || merge.isOnlyUpstream) return;
-    // A rebase keeps the change under another commit.
-    const progress = await repositories.progress(repo, merge.forkPoint, tip);
-    const commit = await repositories.findLanding(repo, { forkPoint: merge.forkPoint, base, head }, progress);
-    if (commit !== null || this.isStopped) return;
-    const message = `After this run had landed as ${shortHash(landedAs)}, ${baseRef} was reset or rewritten, and its change was no longer found there. Its work is kept at ${shortHash(head)}.`;
-    await this.runtime.dispatch(id, { type: 'note_warning', message });
+  private branchesOf(run: LandedRun): Promise<Map<string, BranchAtTip>> {
+    return this.runtime.landings.branchesOf(run).catch((err) => {
+      // People move and delete repositories whose runs have ended.
+      if (!(err instanceof MissingRepository))
+        this.log.warn({ err, repo: run.repo }, 'The base branch of merged runs could not be read');
+      return new Map();
+    });
   }
 }

@@ -34,17 +34,10 @@ const RECENT_MERGES = 200;
 const RECENT_BATCHES = 50;
 const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'needs_operator', 'ready'];
 
-export interface MergedRun {
-  id: string;
-  repo: string;
-  baseRef: string;
-  landedAs: string;
-}
-
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
   readonly name = 'runs';
-  readonly version = 14;
+  readonly version = 15;
   readonly tables = [runs, dependencies, listedRuns];
   readonly inBackground = false;
   readonly list: RunList;
@@ -227,26 +220,22 @@ export class RunIndex implements DerivedView {
       .all();
   }
 
-  /** Of the latest merged runs, those that have changed since then and whose landing is known, oldest first. */
-  latestMerged(since: string): MergedRun[] {
-    const field = (name: keyof RunSummary): SQL<string | null> => sql`json_extract(${runs.summary}, ${`$.${name}`})`;
+  /** Of the latest merged runs, those that have changed since then, oldest first. */
+  latestMerged(since: string): { id: string; version: number; takenBackAt: string | null }[] {
     return this.database
       .select({
         id: runs.id,
-        repo: runs.repo,
-        baseRef: field('baseRef'),
-        landedAs: field('landedAs'),
-        updatedAt: field('updatedAt'),
+        version: sql<number>`json_extract(${runs.summary}, '$.version')`,
+        updatedAt: sql<string>`json_extract(${runs.summary}, '$.updatedAt')`,
+        takenBackAt: sql<string | null>`json_extract(${runs.summary}, '$.takenBack.at')`,
       })
       .from(runs)
       .where(eq(runs.state, 'merged'))
       .orderBy(desc(runs.number))
       .limit(RECENT_MERGES)
       .all()
-      .reverse()
-      .flatMap(({ id, repo, baseRef, landedAs, updatedAt }) =>
-        baseRef && landedAs && updatedAt && updatedAt >= since ? { id, repo, baseRef, landedAs } : [],
-      );
+      .filter(({ updatedAt }) => updatedAt >= since)
+      .reverse();
   }
 
   /** The unfinished runs, of any repository, whose base branch has this name. */

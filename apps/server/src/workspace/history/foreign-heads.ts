@@ -15,10 +15,10 @@ export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<
   return new Map(refs.flatMap(([name, tip = '']) => (name && wanted.includes(name) ? [[name, tip] as const] : [])));
 }
 
-const byRun = ({ id }: RunRecord): string => `--grep=^Countersign-Run: ${id}$`;
+const byRun = ({ id }: Pick<RunRecord, 'id'>): string => `--grep=^Countersign-Run: ${id}$`;
 
 /** The latest commit between the run's base and `tip` that was made for the run. */
-export async function lastCommitOf(run: RunRecord, tip: string, options: GitOptions): Promise<string | null> {
+export async function lastCommitOf(run: Pick<RunRecord, 'id' | 'base'>, tip: string, options: GitOptions): Promise<string | null> {
   return (await git(['rev-list', '--topo-order', '-1', byRun(run), tip, `^${run.base}`, '--'], options)) || null;
 }
 

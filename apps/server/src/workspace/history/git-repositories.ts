@@ -14,7 +14,8 @@ import { withCredits } from './credits.ts';
 import { readDiff } from './diff.ts';
 import { encryptedLines, keyFiles } from './encrypted-changes.ts';
 import { inspectHead, lastCommitOf, tipsOfBase } from './foreign-heads.ts';
-import { findLanding, lackedBy, pathsOfChange, readProgress } from './landed-change.ts';
+import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
+import { BranchAtTip } from './landing-fate.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { ownAmong, readMarks } from './repository-marks.ts';
 import { readResolution } from './resolution.ts';
@@ -137,7 +138,7 @@ export const repositories: Repositories = {
   renamedTo,
   tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),
   pathsOfChange: async (repo, change, tip) => pathsOfChange(change, tip, inRepository(repo)),
-  lackedBy: async (repo, tip, commits) => lackedBy(tip, commits, inRepository(repo)),
+  branchAt: (repo, tip) => new BranchAtTip(tip, inRepository(repo)),
   progress: async (repo, from, to) => readProgress(from, to, inRepository(repo)),
   findLanding: async (repo, change, progress) => findLanding(change, progress, inRepository(repo)),
   withCredits: async (run, message) =>

@@ -22,7 +22,7 @@ export interface BranchProgress {
   paths: Set<string>;
 }
 
-const listCommits = async (args: string[], options: GitOptions): Promise<string[]> =>
+export const listCommits = async (args: string[], options: GitOptions): Promise<string[]> =>
   (await git(['rev-list', ...args], options)).split('\n').filter(Boolean);
 
 const changedPaths = async (from: string, to: string, options: GitOptions): Promise<string[]> => [
@@ -34,12 +34,6 @@ export async function pathsOfChange({ base, head }: BranchChange, tip: string, o
   const paths = await changedPaths(base, head, options);
   const changes = await changesBetween(base, tip, options);
   return [...(await movesOf(paths, { from: base, to: tip, changes }, options)).values(), ...paths];
-}
-
-/** Those of `commits` that the repository has and `tip` does not hold. */
-export async function lackedBy(tip: string, commits: string[], options: GitOptions): Promise<string[]> {
-  const outside = new Set(await listCommits(['--ignore-missing', ...commits, `^${tip}`, '--'], options));
-  return commits.filter((commit) => outside.has(commit));
 }
 
 export async function readProgress(from: string, to: string, options: GitOptions): Promise<BranchProgress> {
@@ -73,7 +67,7 @@ async function hasGained(
   return shared === forkPoint || shared === null || !(await holdsChange(shared, base, head, options));
 }
 
-const lacksAllOf = (commit: string, { base, head }: BranchChange, options: GitOptions): Promise<boolean> =>
+export const lacksAllOf = (commit: string, { base, head }: BranchChange, options: GitOptions): Promise<boolean> =>
   holdsChange(commit, head, base, options);
 
 /** Among other edits to the same lines, only git's own message tells a revert from one more edit. */

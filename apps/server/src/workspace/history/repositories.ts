@@ -7,6 +7,7 @@ import type { CommitFiles } from '../commit-files.ts';
 import type { KnownSecrets } from '../commits/guard.ts';
 import type { CheckoutState } from './checkout-state.ts';
 import type { BranchChange, BranchProgress } from './landed-change.ts';
+import type { BranchAtTip } from './landing-fate.ts';
 
 export interface StartingPoint {
   /** The repository's top folder, with links resolved. */
@@ -43,8 +44,8 @@ export interface Repositories {
   tipsOfBase(repo: string, baseRef: string): Promise<Map<string, string>>;
   /** The paths that a run changes, and the names that `tip` has moved them to. */
   pathsOfChange(repo: string, change: BranchChange, tip: string): Promise<string[]>;
-  /** Those of `commits` that the repository has and `tip` does not hold. */
-  lackedBy(repo: string, tip: string, commits: string[]): Promise<string[]>;
+  /** For asking what has become of the changes that landed on a branch. */
+  branchAt(repo: string, tip: string): BranchAtTip;
   progress(repo: string, from: string, to: string): Promise<BranchProgress>;
   /** The first of a branch's new commits that holds the whole change, however it came there. */
   findLanding(repo: string, change: BranchChange, progress: BranchProgress): Promise<string | null>;

@@ -7,6 +7,7 @@ import type {
   Finding,
   Review,
   RunState,
+  RunSummary,
   StoredEvent,
   Verdict,
 } from '@countersign/shared';
@@ -56,6 +57,8 @@ export const STATE_STYLES: Record<RunState, StatusStyle> = {
   stopped: { tone: 'neutral', icon: CircleStop },
   rejected: { tone: 'bad', icon: Ban },
 };
+
+export const runStyle = ({ state, takenBack }: RunSummary): StatusStyle => (takenBack ? WARNING : STATE_STYLES[state]);
 
 export const CHECK_STYLES: Record<CheckStatus, StatusStyle> = {
   passed: GOOD,

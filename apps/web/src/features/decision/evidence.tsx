@@ -17,7 +17,7 @@ import { CheckList } from '../../domain/status/check-list.tsx';
 import { FindingText, unsettledFindings } from '../../domain/status/finding.tsx';
 import { ClearanceText, WaiverText } from '../../domain/status/rulings.tsx';
 import { callLabel, stepsOf } from '../../domain/status/steps.ts';
-import { agentStyle, reviewStyle, STATE_STYLES } from '../../domain/status/styles.ts';
+import { agentStyle, reviewStyle, runStyle, STATE_STYLES } from '../../domain/status/styles.ts';
 import { TabLink } from '../../domain/status/tab-link.tsx';
 import { overview } from '../../live/connection.ts';
 import { useRun } from '../../live/runs.ts';
@@ -190,7 +190,7 @@ function Dependencies({ run }: Props): ReactNode {
 function Dependency({ id }: { id: string }): ReactNode {
   const { data: run } = useRun(id);
   return (
-    <Line style={STATE_STYLES[run?.state ?? 'queued']}>
+    <Line style={run ? runStyle(run) : STATE_STYLES.queued}>
       <TabLink runId={id} tab="timeline">
         {run?.title ?? id}
       </TabLink>{' '}

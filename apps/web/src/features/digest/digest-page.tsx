@@ -98,6 +98,7 @@ function Sections({ digest }: { digest: Digest }): ReactNode {
       )}
       <Questions questions={digest.needsYou} />
       <ReadyRuns digest={digest} />
+      <QuietRuns part="takenBack" runs={digest.takenBack} />
       <QuietRuns part="landed" runs={digest.landed} />
       <QuietRuns part="atWork" runs={digest.atWork} />
       <QuietRuns part="ended" runs={digest.ended} />

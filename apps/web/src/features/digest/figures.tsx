@@ -6,7 +6,7 @@ import { AssumedCost } from '../../domain/status/assumed-cost.tsx';
 import { formatLimitUsd } from '../../domain/status/budget-use.ts';
 import type { PartName } from './parts.tsx';
 
-const FIGURES: [PartName, label: string, className?: string][] = [
+const FIGURES: [Exclude<PartName, 'takenBack'>, label: string, className?: string][] = [
   ['needsYou', 'Need you', 'text-warn'],
   ['unflagged', 'Nothing flagged', 'text-good'],
   ['flagged', 'Worth a look', 'text-warn'],

@@ -15,6 +15,7 @@ const STYLES: Record<PartName, StatusStyle> = {
   needsYou: STATE_STYLES.needs_operator,
   unflagged: STATE_STYLES.ready,
   flagged: WARNING,
+  takenBack: WARNING,
   landed: STATE_STYLES.merged,
   atWork: STATE_STYLES.running,
   ended: STATE_STYLES.stopped,

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Countdown } from '../../ui/clock.tsx';
+import { TextWithCode } from '../../ui/text.tsx';
 import { Part, type PartName, RunLine } from './parts.tsx';
 
 const AT_FIRST = 5;
@@ -29,13 +30,18 @@ export function QuietRuns({ part, runs }: { part: PartName; runs: RunSummary[] }
 
 function QuietRun({ run }: { run: RunSummary }): ReactNode {
   const actions = useActions(run);
-  const prominent = PROMINENT[run.state]?.find((action) => actions.includes(action));
+  const prominent = (run.takenBack ? (['rerun'] as const) : PROMINENT[run.state])?.find((action) => actions.includes(action));
   return (
     <li>
       <RunLine run={run}>
         {prominent && <ActionButton run={run} action={prominent} small />}
         <MoreActions run={run} actions={actions.filter((action) => action !== prominent)} small />
       </RunLine>
+      {run.takenBack && (
+        <div className="text-soft text-xs">
+          <TextWithCode>{run.detail ?? ''}</TextWithCode>
+        </div>
+      )}
       {run.state !== 'merged' && (
         <p className="wrap-anywhere line-clamp-2 text-soft text-xs">
           {progressOf(run)}

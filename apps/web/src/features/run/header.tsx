@@ -1,11 +1,11 @@
 import type { Action, Run, RunState, WorktreeView } from '@countersign/shared';
-import { MODE_LABELS, repoName, STATE_LABELS } from '@countersign/shared/wording';
+import { MODE_LABELS, repoName, runHeadline, STATE_LABELS } from '@countersign/shared/wording';
 import { Link } from '@tanstack/react-router';
 import { Archive, Folder, FolderGit2, GitBranch, GitCommitHorizontal, Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton, MoreActions, useActions } from '../../domain/actions/buttons.tsx';
 import { ForgeLink } from '../../domain/status/pull-request.tsx';
-import { STATE_STYLES } from '../../domain/status/styles.ts';
+import { runStyle } from '../../domain/status/styles.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Ago } from '../../ui/clock.tsx';
 import { CopyButton } from '../../ui/copy.tsx';
@@ -38,7 +38,7 @@ export function RunHeader({ run, worktree }: { run: Run; worktree: WorktreeView 
       <div className="min-w-0 max-w-full space-y-1">
         <h1 className="font-semibold text-xl tracking-tight">{run.title}</h1>
         <div className="flex flex-wrap items-center gap-x-3 gap-y-0.5 text-soft">
-          <Badge {...STATE_STYLES[run.state]}>{run.stopping ? 'Stopping' : STATE_LABELS[run.state]}</Badge>
+          <Badge {...runStyle(run)}>{run.stopping || run.takenBack ? runHeadline(run) : STATE_LABELS[run.state]}</Badge>
           {run.archived && <Badge icon={Archive}>Archived</Badge>}
           {run.batch && (
             <Link to="/digest" search={{ batch: run.batch }} title="Its batch" className={`${FACT} hover:text-ink`}>

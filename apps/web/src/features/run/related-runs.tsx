@@ -1,10 +1,10 @@
 import type { Run, RunSummary } from '@countersign/shared';
-import { STATE_LABELS } from '@countersign/shared/wording';
+import { runHeadline, STATE_LABELS } from '@countersign/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { toRun } from '../../domain/run-route.ts';
-import { STATE_STYLES } from '../../domain/status/styles.ts';
+import { runStyle } from '../../domain/status/styles.ts';
 import { trpc } from '../../live/client.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 
@@ -32,11 +32,11 @@ function RunLinks({ label, runs }: { label: string; runs: RunSummary[] }): React
   return (
     <nav aria-label={label} className="flex flex-wrap items-center gap-x-3 gap-y-0.5 text-soft">
       {label}
-      {runs.map(({ id, title, state }) => (
-        <span key={id} className="flex min-w-0 items-center gap-1.5">
-          <StatusIcon {...STATE_STYLES[state]} label={STATE_LABELS[state]} />
-          <Link {...toRun(id)} className="link max-w-80 truncate">
-            {title}
+      {runs.map((run) => (
+        <span key={run.id} className="flex min-w-0 items-center gap-1.5">
+          <StatusIcon {...runStyle(run)} label={run.takenBack ? runHeadline(run) : STATE_LABELS[run.state]} />
+          <Link {...toRun(run.id)} className="link max-w-80 truncate">
+            {run.title}
           </Link>
         </span>
       ))}

@@ -9,7 +9,7 @@ import { AgentName, LiveActivity } from '../../domain/status/activity.tsx';
 import { useBudgetUse } from '../../domain/status/budget-use.ts';
 import { currentPhase, PhaseBar, RoundsUsed } from '../../domain/status/progress.tsx';
 import { ForgeLink } from '../../domain/status/pull-request.tsx';
-import { STATE_STYLES } from '../../domain/status/styles.ts';
+import { runStyle } from '../../domain/status/styles.ts';
 import { StatusIcon } from '../../ui/badge.tsx';
 import { Ago, Countdown } from '../../ui/clock.tsx';
 import { Meter } from '../../ui/meter.tsx';
@@ -58,7 +58,7 @@ export const RunRow = memo(function RunRow({ run, selected, onFocus, onSelect }:
         <div className="min-w-0 max-lg:col-span-2">
           <div className="relative flex items-baseline gap-x-2 pl-5.5 max-lg:flex-wrap">
             <StatusIcon
-              {...STATE_STYLES[run.state]}
+              {...runStyle(run)}
               label={STATE_LABELS[run.state]}
               className="absolute top-[3px] left-0"
             />

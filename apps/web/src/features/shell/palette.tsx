@@ -8,7 +8,7 @@ import { type ReactNode, useState } from 'react';
 import { ACTION_ICONS, beginAction, offeredActions } from '../../domain/actions/begin.ts';
 import { inListOrder } from '../../domain/run-list.ts';
 import { toRun } from '../../domain/run-route.ts';
-import { STATE_STYLES } from '../../domain/status/styles.ts';
+import { runStyle } from '../../domain/status/styles.ts';
 import { matchesText, useRunList } from '../../live/run-list.ts';
 import { useRuns, useSummary } from '../../live/runs.ts';
 import { useHasRole } from '../../live/session.ts';
@@ -39,7 +39,7 @@ function useEntries(text: string): Record<string, Entry[]> {
   const shown = useSummary(mayOperate ? id : undefined);
   const matching = (entries: Entry[]): Entry[] => entries.filter(({ label }) => hasEveryWord(label, text));
   const runEntry = (run: RunSummary): Entry => ({
-    ...STATE_STYLES[run.state],
+    ...runStyle(run),
     key: run.id,
     label: run.title,
     note: `${repoName(run.repo)} · ${STATE_LABELS[run.state]}`,
