@@ -139,12 +139,20 @@ describe.concurrent('across a restart', () => {
     await world.start();
     const viewer = await world.member('wallboard', 'viewer');
     const kept = await (await world.submit(UNREVIEWED)).reach('ready');
+    const settings = { ...UNREVIEWED.settings, merge: { strategy: 'squash', deleteBranch: true } } as const;
+    const reworked = await world.submit({ settings }, { rework: (call) => call.write('implement-1.txt', 'Anew\n') });
+    await reworked.reach('ready');
     const backup = join(world.folder, 'backup.db');
     expect((await world.cli(['backup', backup])).code).toBe(0);
     await (await world.submit(UNREVIEWED)).reach('ready');
+    await reworked.act('revise', { message: 'Anew' });
+    await reworked.act('merge', { head: (await reworked.reach('ready')).head });
+    const { id, head, landedAs } = await reworked.until('its clean-up', ({ branchDeleted }) => branchDeleted);
 
     await restore(world, backup);
-    expect(fields((await viewer.trpc.runs.list.query()).runs, 'id', 'head')).toEqual([`${kept.id} ${kept.head}`]);
+    expect(await reworked.reach('merged')).toMatchObject({ landedAs, basis: null });
+    const { runs } = await viewer.trpc.runs.list.query();
+    expect(fields(runs, 'id', 'head')).toEqual([`${id} ${head}`, `${kept.id} ${kept.head}`]);
     await (await world.submit(UNREVIEWED)).reach('ready');
   });
 

@@ -1,3 +1,4 @@
+import { obstacleIfEnded } from '../core/commands/handler.ts';
 import { isSameFate, landingFateOf } from '../core/commands/taken-back.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { hasLandedOnBaseOf } from '../core/policy/base.ts';
@@ -21,7 +22,7 @@ export function landedRunOf(run: RunRecord): LandedRun | null {
   return { id, repo, baseRef, base, head, forkPoint: merge.forkPoint, fate, on };
 }
 
-/** Tells merged runs what has become of their changes. */
+/** Tells runs what has become of their landings. */
 export class Landings {
   constructor(private readonly runtime: Runtime) {}
 
@@ -49,6 +50,15 @@ export class Landings {
     } catch (err) {
       this.runtime.log.warn({ err, runId: id }, "A merged run's base branch could not be read");
     }
+  }
+
+  /** For a run whose branch is gone: it may have been deleted after a landing that a restored backup does not hold. */
+  async lookForForgotten(run: RunRecord): Promise<void> {
+    const { repositories } = this.runtime;
+    if (run.baseRef === null || run.settings.deliver === 'pull_request' || obstacleIfEnded(run) !== null) return;
+    const tip = await repositories.tip(run.repo, run.baseRef);
+    const landed = tip === null ? null : await repositories.findForgottenLanding(run, tip);
+    if (landed) await this.runtime.dispatch(run.id, { type: 'note_forgotten_landing', from: run.head, landed });
   }
 
   /** For the moment before something is built on a merged run. `tip` is its base branch, if that was just read. */

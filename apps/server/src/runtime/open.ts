@@ -38,6 +38,7 @@ import { BaseWatch } from './watches/base-watch.ts';
 import { BatchWatch } from './watches/batch-watch.ts';
 import { ClockWatch } from './watches/clock-watch.ts';
 import { configWatch } from './watches/config-watch.ts';
+import { ForgottenLandings } from './watches/forgotten-landings.ts';
 import { LandingWatch } from './watches/landing-watch.ts';
 import { MergedBranches } from './watches/merged-branches.ts';
 import { RestingWorktrees } from './watches/resting-worktrees.ts';
@@ -81,6 +82,7 @@ export async function openControlPlane(options: ControlPlaneOptions): Promise<Co
     new IssueIntake(runtime, requests),
     new BaseWatch(runtime),
     new LandingWatch(runtime),
+    new ForgottenLandings(runtime),
     new MergedBranches(runtime),
     new AgentWatch(runtime, { env, fleet }, log),
     new SleepGuard(runtime, env, fleet !== null),

@@ -253,12 +253,13 @@ export class Runtime implements StepObserver, FreezeObserver {
     return [ofDatabase ?? [], this.isRunnerSilent ? SILENT_RUNNER : []].flat();
   }
 
-  /** Tells the run if someone has committed to its branch. */
+  /** Tells the run if someone has committed to its branch, or if that has landed and is deleted. */
   async followBranch(runId: string): Promise<void> {
     const run = this.runs.get(runId);
     if (!run.work.prepared) return;
     const head = await this.repositories.tip(run.repo, run.branch);
-    if (head === null || head === run.head) return;
+    if (head === null) return this.landings.lookForForgotten(run);
+    if (head === run.head) return;
     const findings = await this.repositories.inspectHead(run, head);
     const note = (): void => {
       // A step that has begun meanwhile may have moved the branch itself.

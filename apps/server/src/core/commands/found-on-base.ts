@@ -2,18 +2,17 @@
 import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import { currentPiece, isPlanning } from '../model/pieces.ts';
-import type { HeadFindings } from '../model/results.ts';
+import type { ForgottenLanding, HeadFindings } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { statusOf } from '../model/status.ts';
 import { isOpen } from '../model/steps.ts';
-import { isUntouched } from '../policy/base.ts';
 import { heldWork } from '../policy/dependencies.ts';
 import { isWithPerson, passesGate } from '../policy/gate.ts';
 import { isRevisionUnmet } from '../policy/revisions.ts';
 import { endRun, obstacleIfEnded } from './handler.ts';
 
 /** A head of the run that it has no record of. */
-export type UnknownHead = Pick<HeadFindings, 'newBase'> & { head: string };
+type UnknownHead = Pick<HeadFindings, 'newBase'> & { head: string };
 
 export interface FoundOnBase {
   head: string;
@@ -44,10 +43,10 @@ function adopt(c: Recorder, { head, newBase }: UnknownHead): void {
   if (newBase) c.emit({ type: 'base_followed', ...newBase });
 }
 
-/** The run has yet to begin by its log, which a backup has taken back, and its work is on the base. */
-export function recordForgottenLanding(c: Recorder, landed: UnknownHead): void {
-  if (!isUntouched(c.run) || obstacleIfEnded(c.run) !== null) return;
-  const commit = landed.head;
+/** By its log, which is a backup's, the run is at the head `from`. It has since gone on, and landed. */
+export function recordForgottenLanding(c: Recorder, from: string, landed: ForgottenLanding): void {
+  if (c.run.head !== from || c.run.merge.landingBy !== null || obstacleIfEnded(c.run) !== null) return;
+  const { commit } = landed;
   adopt(c, landed);
   c.emit({ type: 'landed_by_hand', commit, hadPassed: false });
   c.emit({ type: 'landed', commit, isOnlyUpstream: false });

@@ -7,7 +7,6 @@ import {
   type FoundOnBase,
   recordForgottenLanding,
   recordFoundOnBase,
-  type UnknownHead,
 } from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { proposeWritersLessons, recordGivenLessons, type WritersLessons } from '../commands/lessons.ts';
@@ -20,7 +19,7 @@ import { beginRun } from '../evolve/begin.ts';
 import type { ChangeOutline } from '../model/change-outline.ts';
 import type { IssueStanding } from '../model/issue-standing.ts';
 import type { LandingFate } from '../model/merge-queue.ts';
-import type { HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
+import type { ForgottenLanding, HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import type { Omission } from '../model/steps.ts';
 import type { StampedSharedEvent } from '../model/streams.ts';
@@ -48,7 +47,7 @@ export type Command =
   | { type: 'note_pull_request'; report: PullRequestReport }
   | { type: 'note_issue_labelled'; standing: IssueStanding }
   | { type: 'note_found_on_base'; found: FoundOnBase }
-  | { type: 'note_forgotten_landing'; landed: UnknownHead }
+  | { type: 'note_forgotten_landing'; from: string; landed: ForgottenLanding }
   | { type: 'note_landing_fate'; was: LandingFate; fate: LandingFate }
   | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
   | { type: 'note_base_renamed'; to: string }
@@ -120,7 +119,7 @@ function apply(draft: Draft, command: Command): void {
       recordFoundOnBase(draft, command.found);
       break;
     case 'note_forgotten_landing':
-      recordForgottenLanding(draft, command.landed);
+      recordForgottenLanding(draft, command.from, command.landed);
       break;
     case 'note_landing_fate':
       recordLandingFate(draft, command.was, command.fate);

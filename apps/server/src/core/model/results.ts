@@ -334,3 +334,10 @@ export const StepResult = z.discriminatedUnion('kind', [
   AbortedResult,
 ]);
 export type StepResult = z.infer<typeof StepResult>;
+
+/** A head of a run that is on the base branch, and that the run has no record of, as after a backup is restored. */
+export interface ForgottenLanding extends Pick<HeadFindings, 'newBase'> {
+  head: string;
+  /** The first commit of the base branch that holds its change. */
+  commit: string;
+}

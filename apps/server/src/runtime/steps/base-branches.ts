@@ -38,7 +38,7 @@ export class BaseBranches {
     const head = await this.repositories.lastCommitOf(run, tip);
     if (head === null) return;
     const { newBase } = await this.repositories.inspectHead(run, head);
-    this.dispatch(run.id, { type: 'note_forgotten_landing', landed: { head, newBase } });
+    this.dispatch(run.id, { type: 'note_forgotten_landing', from: run.head, landed: { head, newBase, commit: head } });
   }
 
   /** Tells the run if its local base branch has been renamed. */

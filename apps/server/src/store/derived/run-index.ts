@@ -33,6 +33,7 @@ const RECENT_RUNS = 500;
 const RECENT_MERGES = 200;
 const RECENT_BATCHES = 50;
 const OPEN_STATES: RunState[] = ['queued', 'running', 'waiting', 'paused', 'needs_operator', 'ready'];
+const IS_UNFINISHED = and(eq(runs.archived, false), inArray(runs.state, [...OPEN_STATES, 'stopped']));
 
 /** Each run's summary, for listing and finding runs without replaying them. */
 export class RunIndex implements DerivedView {
@@ -198,11 +199,20 @@ export class RunIndex implements DerivedView {
     return this.unfinished(sql`json_extract(${runs.summary}, '$.leftMergeQueue') IS NOT NULL`);
   }
 
+  unfinishedIn(repo: string): string[] {
+    return this.unfinished(eq(runs.repo, repo));
+  }
+
+  repositoriesOfUnfinished(): string[] {
+    const rows = this.database.selectDistinct({ repo: runs.repo }).from(runs).where(IS_UNFINISHED).all();
+    return rows.map(({ repo }) => repo);
+  }
+
   private unfinished(condition: SQL): string[] {
     return this.database
       .select({ id: runs.id })
       .from(runs)
-      .where(and(eq(runs.archived, false), inArray(runs.state, [...OPEN_STATES, 'stopped']), condition))
+      .where(and(IS_UNFINISHED, condition))
       .orderBy(runs.number)
       .all()
       .map(({ id }) => id);

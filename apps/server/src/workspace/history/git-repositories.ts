@@ -14,6 +14,7 @@ import { withCredits } from './credits.ts';
 import { readDiff } from './diff.ts';
 import { encryptedLines, keyFiles } from './encrypted-changes.ts';
 import { inspectHead, lastCommitOf, tipsOfBase } from './foreign-heads.ts';
+import { findForgottenLanding, runsWithKeptCommits } from './forgotten-heads.ts';
 import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
 import { BranchAtTip } from './landing-fate.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
@@ -152,6 +153,8 @@ export const repositories: Repositories = {
   filesToLand,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
   lastCommitOf: async (run, tip) => lastCommitOf(run, tip, inRepository(run.repo)),
+  runsWithKeptCommits: async (repo) => runsWithKeptCommits(inRepository(repo)),
+  findForgottenLanding: async (run, tip) => findForgottenLanding(run, tip, inRepository(run.repo)),
   resolution: async (repo, from, base, to) => readResolution(requireRepository(repo), env, { from, base, to }),
   scanHistory: async (run, head, secrets) =>
     scanHistory(inRepository(run.repo), head, [run.base, run.merge.forkPoint], secrets),

@@ -1,7 +1,7 @@
 import type { Diff } from '@countersign/shared';
 import type { CommitStyle } from '../../core/model/commit-style.ts';
 import type { FromRepository, RepositoryMarks } from '../../core/model/repository-marks.ts';
-import type { HeadFindings, HistoryFinding } from '../../core/model/results.ts';
+import type { ForgottenLanding, HeadFindings, HistoryFinding } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import type { CommitFiles } from '../commit-files.ts';
 import type { KnownSecrets } from '../commits/guard.ts';
@@ -36,6 +36,10 @@ export interface Repositories {
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
   /** The latest commit between the run's base and `tip` that was made for the run. */
   lastCommitOf(run: RunRecord, tip: string): Promise<string | null>;
+  /** The ids of the runs that have commits under `refs/countersign/`. */
+  runsWithKeptCommits(repo: string): Promise<Set<string>>;
+  /** Looks among the run's kept commits for one whose change the base branch has at `tip`. */
+  findForgottenLanding(run: RunRecord, tip: string): Promise<ForgottenLanding | null>;
   /** What the guard refuses in the commits that `head` adds to the run's base. */
   scanHistory(run: RunRecord, head: string, secrets: KnownSecrets): Promise<HistoryFinding[]>;
   /** The paths that `head` changes on the run's base branch. Undefined if they are too many to keep. */
