@@ -28,7 +28,9 @@ export function reproductions(test: RigTest) {
     expect([run.has('a'), run.changed]).toEqual([false, []]);
 
     const hangs = { ...again, command: 'sleep 60' };
-    expect(await run.do({ ...work, timeoutMs: 200, reproductions: [hangs] })).toMatchObject({
+    const lost = { head: '1'.repeat(40), otherwise: run.head };
+    expect(await run.do({ ...work, ...lost, timeoutMs: 200, reproductions: [hangs] })).toMatchObject({
+      ranAt: run.head,
       results: [{ outcome: 'inconclusive', output: expect.stringContaining('timed out') }],
     });
   });

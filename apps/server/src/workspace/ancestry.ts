@@ -16,3 +16,8 @@ export async function isKnownAncestor(ancestor: string, commit: string, reposito
 export async function mergeBase(head: string, others: string[], repository: GitOptions): Promise<string | null> {
   return others.length === 0 ? null : askGit(['merge-base', head, ...others], repository);
 }
+
+/** False for a commit that git has thrown away, or never fetched. */
+export async function hasCommit(commit: string, repository: GitOptions): Promise<boolean> {
+  return (await tryGit(['cat-file', '-e', `${commit}^{commit}`], repository)).code === 0;
+}

@@ -143,8 +143,8 @@ function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: Veri
   }
 }
 
-function afterReproduce({ review }: RunRecord, step: Step, { results }: ResultOf<'reproduce'>): void {
-  const head = (step.order.kind === 'reproduce' && step.order.at) || step.head;
+function afterReproduce({ review }: RunRecord, step: Step, { results, ranAt }: ResultOf<'reproduce'>): void {
+  const head = ranAt || (step.order.kind === 'reproduce' && step.order.at) || step.head;
   for (const { finding: id, outcome, output } of results) {
     const finding = review.findings.find((each) => each.id === id);
     if (!finding) continue;

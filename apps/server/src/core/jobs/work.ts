@@ -72,10 +72,11 @@ export function agentWork(run: RunRecord, step: AgentStep, agent: Agent, brief: 
   };
 }
 
-function reproduceWork(run: RunRecord, head: string, ids: string[]): Work {
+function reproduceWork(run: RunRecord, head: string, ids: string[], at: string | undefined): Work {
   return {
     kind: 'reproduce',
-    head,
+    head: at ?? head,
+    ...(at && { otherwise: head }),
     reproductions: run.review.findings.flatMap(({ id, reproduce, reproductionRuns }) =>
       reproduce && ids.includes(id) ? { ...reproduce, finding: id, isNew: reproductionRuns.length === 0 } : [],
     ),
@@ -129,7 +130,7 @@ export function operationWork(
         markersAsIn: [],
       };
     case 'reproduce':
-      return reproduceWork(run, order.at ?? step.head, order.findings);
+      return reproduceWork(run, step.head, order.findings, order.at);
     case 'sync': {
       const source = order.dependency
         ? `run ${order.dependency.id}`

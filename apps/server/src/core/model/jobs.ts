@@ -196,6 +196,8 @@ export interface LandWork {
 export interface ReproduceWork {
   kind: 'reproduce';
   head: string;
+  /** The commit to use if git no longer has `head`. */
+  otherwise?: string;
   /** `isNew`: it has not been run before. */
   reproductions: (Reproduce & { finding: string; isNew: boolean })[];
   /** The only files of the commit that a new reproduction may replace. */

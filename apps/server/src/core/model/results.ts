@@ -145,6 +145,8 @@ export const ReproduceResult = z.object({
   kind: z.literal('reproduce'),
   ...ended,
   results: z.array(ReproductionResult.extend({ finding: z.string() })),
+  /** Set if they ran on another commit than the one that was asked for. */
+  ranAt: z.string().optional(),
 });
 export type ReproduceResult = z.infer<typeof ReproduceResult>;
 

@@ -88,9 +88,14 @@ export class EvidenceReader {
     );
   }
 
-  private since(run: RunRecord, from: string, to: string): Promise<Diff | null> {
+  /** Null too if git has lost the commit that was last reviewed, as it may after a person has amended that. */
+  private async since(run: RunRecord, from: string, to: string): Promise<Diff | null> {
     const { repo, base } = run;
-    return baseMovedSince(run, from) ? this.repositories.resolution(repo, from, base, to) : this.diff(repo, from, to);
+    if (baseMovedSince(run, from)) return this.repositories.resolution(repo, from, base, to);
+    return this.diff(repo, from, to).catch(async (error) => {
+      if (await this.repositories.hasCommit(repo, from)) throw error;
+      return null;
+    });
   }
 
   private async incoming(run: RunRecord, { ours, theirs, paths }: Conflict): Promise<IncomingCommit[]> {

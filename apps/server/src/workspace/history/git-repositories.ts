@@ -2,6 +2,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { refusalOfField } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
+import { hasCommit } from '../ancestry.ts';
 import { CommitFiles } from '../commit-files.ts';
 import { scanHistory } from '../commits/history-scan.ts';
 import { askGit, type GitOptions, git, gitBytes, gitEnvironment, tryGit } from '../git.ts';
@@ -136,6 +137,7 @@ export const repositories: Repositories = {
   marks: readMarks,
   ownAmong: async (repo, items) => ownAmong(items, inRepository(repo)),
   tip,
+  hasCommit: async (repo, commit) => hasCommit(commit, inRepository(repo)),
   renamedTo,
   tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),
   pathsOfChange: async (repo, change, tip) => pathsOfChange(change, tip, inRepository(repo)),

@@ -28,6 +28,7 @@ export interface Repositories {
   ownAmong<Item extends FromRepository>(repo: string, items: Item[]): Promise<Item[]>;
   /** Null if the branch is gone. */
   tip(repo: string, branch: string): Promise<string | null>;
+  hasCommit(repo: string, commit: string): Promise<boolean>;
   /** The name that a branch which is gone has now. Null unless git's logs name exactly one. */
   renamedTo(repo: string, branch: string): Promise<string | null>;
   /** How the user's checkout differs from its commit and its upstream. Null if git cannot say so quickly. */

@@ -39,6 +39,7 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
     'head' in work && work.head,
     work.kind === 'verify' && work.keepTests?.since,
     ...(work.kind === 'verify' ? work.markersAsIn : []),
+    work.kind === 'reproduce' && work.otherwise,
     work.kind === 'undo' && work.to,
     work.kind === 'commit' && work.restore?.from,
     work.kind === 'sync' && work.commit,

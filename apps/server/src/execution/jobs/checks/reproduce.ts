@@ -7,7 +7,9 @@ import type { ReproduceWork } from '../../../core/model/jobs.ts';
 import type { ReproduceResult } from '../../../core/model/results.ts';
 import { failureExcerpt } from '../../../core/patterns/failure-excerpt.ts';
 import { kindOfPath } from '../../../core/patterns/path-kinds.ts';
+import { hasCommit } from '../../../workspace/ancestry.ts';
 import { matches } from '../../../workspace/files/globs.ts';
+import { gitOptionsOf } from '../../../workspace/git.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
 import type { JobContext } from '../context.ts';
@@ -74,15 +76,21 @@ async function runOne(
   return { outcome: outcomeOf(check), output: failureExcerpt(check.output, OUTPUT_CHARS) };
 }
 
-export function reproduce(
+/** A person may have amended the reviewed commit since, and git collects what no branch holds. */
+async function commitToUse({ location }: JobContext, { head, otherwise }: ReproduceWork): Promise<string> {
+  return otherwise === undefined || (await hasCommit(head, gitOptionsOf(location))) ? head : otherwise;
+}
+
+export async function reproduce(
   step: RunningStep,
   context: JobContext,
   work: ReproduceWork,
 ): Promise<JobOutcome<ReproduceResult>> {
+  const head = await commitToUse(context, work);
   return withCleanCheckout(step, context, async (checkout) => {
     const results: ReproduceResult['results'] = [];
     for (const each of work.reproductions)
-      results.push({ finding: each.finding, ...(await runOne(step, checkout, work, each)) });
-    return { kind: 'reproduce', results };
+      results.push({ finding: each.finding, ...(await runOne(step, checkout, { ...work, head }, each)) });
+    return { kind: 'reproduce', results, ...(head !== work.head && { ranAt: head }) };
   });
 }
