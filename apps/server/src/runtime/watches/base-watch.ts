@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { type FoundOnBase, mayLandByHand } from '../../core/commands/found-on-base.ts';
@@ -116,7 +117,7 @@ export class BaseWatch extends Poll {
     const { repositories } = this.runtime;
     const { repo, head } = run;
     run.paths ??= await repositories.pathsOfChange(repo, run, progress.to);
-    if (!progress.commits.has(head) && !run.paths.some((path) => progress.paths.has(path))) return null;
+    if (!progress.commits.has(head) && !run.paths.some((path) => progress.fileNames.has(basename(path)))) return null;
     // The base may have moved them.
     run.paths = undefined;
     const commit = await repositories.findLanding(repo, run, progress);

@@ -1,7 +1,7 @@
 // Whether a commit holds a change, judged by the files alone: a squash or a picked commit leaves no other trace.
 
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { withTemporaryFolder } from '../files/folders.ts';
 import { type GitOptions, git, gitBytes, tryGit } from '../git.ts';
 import { parseChanges, type TreeChange } from '../git-output.ts';
@@ -20,18 +20,40 @@ export async function changesBetween(from: string, to: string, options: GitOptio
   return new Map(parseChanges(raw).map((change) => [change.after.path, change]));
 }
 
-/** The new names of those of `paths` that have been moved, given the changes between the two commits. */
+type Move = readonly [old: string, now: string];
+
+/** Whether other files have gone from a folder of `path` to the folder that leads to `place` in the same way. */
+function followsFolder(path: string, place: string, moves: Move[]): boolean {
+  return [...path.matchAll(/\//g)].some(({ index }) => {
+    const [folder, rest] = [path.slice(0, index + 1), path.slice(index + 1)];
+    const newFolder = place.slice(0, -rest.length);
+    const isSameWithin = `/${place}`.endsWith(`/${rest}`);
+    return isSameWithin && moves.some(([old, now]) => old.startsWith(folder) && now === newFolder + old.slice(folder.length));
+  });
+}
+
+/**
+ * Where the files of the `wanted` changes are at `to`, if not at their own paths, given the `changes` since `from`. A
+ * new file goes with its folder, as in git's own merge.
+ */
 export async function movesOf(
-  paths: string[],
+  wanted: TreeChange[],
   { from, to, changes }: { from: string; to: string; changes: Map<string, TreeChange> },
   options: GitOptions,
 ): Promise<Map<string, string>> {
-  const gone = new Set([...changes].flatMap(([path, { after }]) => (exists(after) ? [] : path)));
-  const wanted = new Set(paths.filter((path) => gone.has(path)));
-  if (wanted.size === 0) return new Map();
+  const gone = new Set(wanted.flatMap(({ after: { path } }) => (changes.get(path)?.status === 'D' ? path : [])));
+  const missing = wanted.flatMap(({ status, after: { path } }) => (status === 'A' && !changes.has(path) ? path : []));
+  const added = new Map<string, string[]>(missing.map((path) => [basename(path), []]));
+  for (const [path, { status }] of changes) if (status === 'A') added.get(basename(path))?.push(path);
+  if (gone.size === 0 && [...added.values()].every((paths) => paths.length === 0)) return new Map();
   const listed = await git(['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status', from, to], options);
-  const moves = [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)];
-  return new Map(moves.flatMap(([, old = '', now = '']) => (wanted.has(old) ? [[old, now] as const] : [])));
+  const moves = [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].map(([, old = '', now = '']): Move => [old, now]);
+  const found = new Map(moves.filter(([old]) => gone.has(old)));
+  for (const path of missing) {
+    const place = added.get(basename(path))?.find((each) => followsFolder(path, each, moves));
+    if (place) found.set(path, place);
+  }
+  return found;
 }
 
 const linesOf = (text: string): string[] => text.split(/\r?\n/).filter((line) => line.trim() !== '');
@@ -71,7 +93,7 @@ async function textHolds(now: Version, { before, after }: TreeChange, options: G
 export async function holdsChange(commit: string, from: string, to: string, options: GitOptions): Promise<boolean> {
   const wanted = await changesBetween(from, to, options);
   const made = await changesBetween(from, commit, options);
-  const edited = [...wanted].flatMap(([path, { after }]) => (exists(after) ? path : []));
+  const edited = [...wanted.values()].filter(({ after }) => exists(after));
   const moves = await movesOf(edited, { from, to: commit, changes: made }, options);
   const toMerge: [Version, TreeChange][] = [];
   for (const [path, change] of wanted) {

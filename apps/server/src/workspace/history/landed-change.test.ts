@@ -72,6 +72,18 @@ test('a change is found in a file that the base has moved, but the move alone is
   expect(await landing(head)).toBe(picked);
 });
 
+test('a new file is found in the folder that the base has moved, and not in any other', async () => {
+  const [base, head] = commitsOn(start, { 'src/one': lines('ijklmnop') }, { 'src/deep/new': 'new\n' });
+  commitsOn(base);
+  repo.git('mv', 'src', 'lib');
+  repo.commit({ 'other/deep/new': 'new\n' });
+  const options = { cwd: repo.path, env };
+  const found = async (tip) => findLanding({ forkPoint: base, base, head }, await readProgress(base, tip, options), options);
+  expect(await found('HEAD')).toBeNull();
+  const squashed = repo.commit({ 'lib/deep/new': 'new\n' });
+  expect(await found(squashed)).toBe(squashed);
+});
+
 test('a run that takes back part of an earlier one has not landed with that one, nor without it', async () => {
   const [base, head] = commitsOn(start, { list: lines('aXcdefYh') }, { list: lines('aXcdefgh') });
   commitsOn(start, { list: lines('abcdZfgh') }, { list: lines('aXcdZfYh') });

@@ -1,4 +1,5 @@
 // Finds where a run's change came onto a branch, whether it was merged, squashed or picked.
+import { basename } from 'node:path';
 import { mergeBase } from '../ancestry.ts';
 import { type GitOptions, git } from '../git.ts';
 import { changesBetween, holdsChange, movesOf } from './held-change.ts';
@@ -19,7 +20,8 @@ export interface BranchProgress {
   from: string;
   to: string;
   commits: Set<string>;
-  paths: Set<string>;
+  /** Of the files that it has changed, without their folders, which may have been moved. */
+  fileNames: Set<string>;
 }
 
 export const listCommits = async (args: string[], options: GitOptions): Promise<string[]> =>
@@ -31,14 +33,14 @@ const changedPaths = async (from: string, to: string, options: GitOptions): Prom
 
 /** The paths that a run changes, and the names that `tip` has moved them to. */
 export async function pathsOfChange({ base, head }: BranchChange, tip: string, options: GitOptions): Promise<string[]> {
-  const paths = await changedPaths(base, head, options);
+  const own = await changesBetween(base, head, options);
   const changes = await changesBetween(base, tip, options);
-  return [...(await movesOf(paths, { from: base, to: tip, changes }, options)).values(), ...paths];
+  return [...(await movesOf([...own.values()], { from: base, to: tip, changes }, options)).values(), ...own.keys()];
 }
 
 export async function readProgress(from: string, to: string, options: GitOptions): Promise<BranchProgress> {
   const commits = new Set(await listCommits([to, `^${from}`], options));
-  return { from, to, commits, paths: new Set(await changedPaths(from, to, options)) };
+  return { from, to, commits, fileNames: new Set((await changedPaths(from, to, options)).map((path) => basename(path))) };
 }
 
 /** The head itself after a fast-forward, or else the branch's own commit that brought it in. */
@@ -85,8 +87,8 @@ export async function findLanding(
   const paths = await changedPaths(base, head, options);
   const merge = progress.commits.has(head) ? await mergeOf(head, progress, options) : null;
   if (merge === null) {
-    const differing = await changesBetween(base, progress.to, options);
-    if (paths.length === 0 || !paths.every((path) => differing.has(path))) return null;
+    const differing = new Set((await changedPaths(base, progress.to, options)).map((path) => basename(path)));
+    if (paths.length === 0 || !paths.every((path) => differing.has(basename(path)))) return null;
   }
   // A merge can leave out all that it merges, as `--strategy=ours` does.
   let landing = merge !== null && (await lacksAllOf(merge, change, options)) ? null : merge;
