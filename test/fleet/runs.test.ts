@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe } from 'vitest';
@@ -38,11 +39,19 @@ describe.concurrent('a fleet', () => {
     expect((await run.reach('ready')).unconfined).toBe(true);
   });
 
-  test("deletes a merged run's branch, and its worktree on the worker", async ({ world, fleet, expect }) => {
+  test("lends a run's branch to a person, and once merged deletes it and its worktree", async ({ world, fleet, expect }) => {
     await fleet.start({ only: [] });
     const merge = { strategy: 'squash', deleteBranch: true } as const;
     const run = await world.submit({ settings: { ...UNREVIEWED.settings, merge } });
-    await run.act('merge', { head: (await run.reach('ready')).head });
+    await run.reach('ready');
+    const { inCheckout } = JSON.parse((await world.cli(['take-over', run.id, '--json'])).stdout).worktree;
+    execSync(inCheckout.start, { env: world.env, stdio: 'pipe' });
+    const mine = world.repo.commit({ 'mine.txt': '' });
+    expect((await run.attempt('hand-back')).body.message).toContain('is still checked out');
+    execSync(inCheckout.finish, { env: world.env, stdio: 'pipe' });
+    await run.act('hand-back');
+    await run.reach('ready');
+    await run.act('merge', { head: mine });
     await until('the deletion', async () => (await run.get()).branchDeleted);
     expect([world.repo.git('branch'), existsSync(run.calls()[0].cwd)]).toEqual(['* main', false]);
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run, WorktreeView } from '@countersign/shared';
-import { NO_CONVERSATION, oneLine, resumeAdvice } from '@countersign/shared/wording';
+import { IN_CHECKOUT, NO_CONVERSATION, oneLine, resumeAdvice } from '@countersign/shared/wording';
 import type { Cli } from './context.ts';
 import { styled, type Terminal } from './terminal.ts';
 
@@ -26,10 +26,15 @@ export async function waitWhileWorktreeIs(
   }
 }
 
-export function printTakenOver(out: Terminal, run: Run, { path, note, resume }: WorktreeView): void {
+export function printTakenOver(out: Terminal, run: Run, { path, note, inCheckout, resume }: WorktreeView): void {
   out.line();
   if (path) out.line(`Worktree ${path}`);
-  if (note) out.line(styled('yellow', oneLine(note)));
+  if (inCheckout) {
+    for (const part of ['start', 'finish'] as const) {
+      out.line(IN_CHECKOUT[part]);
+      out.line(`  ${inCheckout[part]}`);
+    }
+  } else if (note) out.line(styled('yellow', oneLine(note)));
   if (resume) {
     if (resume.warning) out.line(styled('yellow', resume.warning));
     out.line(`Resume the conversation of ${resume.agent}:`);

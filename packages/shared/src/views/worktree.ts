@@ -14,6 +14,10 @@ export const WorktreeView = z.object({
     .describe('`in_use` while a step of the run is live. A `freed` one can be restored.'),
   path: z.string().nullable().describe("On the server's machine. Null unless the files are there."),
   note: z.string().nullable().describe('Why it is unavailable, or what went wrong when it was restored.'),
+  inCheckout: z
+    .object({ start: z.string(), finish: z.string() })
+    .nullable()
+    .describe("In a fleet, once the run is taken over: the commands that enter and leave its branch, on the server's machine."),
   resume: ResumeCommand.nullable().describe(
     "Resumes the writer's conversation. Only for operators, once the run is taken over and its steps have ended.",
   ),

@@ -10,3 +10,9 @@ export function resumeAdvice({ variables, warning }: ResumeCommand): string {
   const without = warning ? '' : ", and without the worktree's own settings for the CLI";
   return `It runs as you, outside the sandbox${without}.${unset}`;
 }
+
+/** What leads to each command of a worktree's `inCheckout`. */
+export const IN_CHECKOUT = {
+  start: "In a fleet, the worktree and the writer's conversation are on a worker. Work on the branch in your own checkout:",
+  finish: 'Commit your work, and leave the branch so that the run can move it:',
+};

@@ -49,16 +49,21 @@ const DESCRIBERS: Describers = {
   },
   control_changed: ({ control }, { action }) =>
     action === 'take-over' ? [] : [CONTROLS[control] ?? []].flat().map(note),
-  taken_over: (_, { before }) => [
-    note('Pauses the run and gives you its worktree. Nothing changes, frees or lands it until you hand it back.'),
+  taken_over: (_, { before, worldBefore }) => [
+    note(
+      `Pauses the run and gives you its ${worldBefore.settings.fleet ? 'branch' : 'worktree'}. Nothing changes, frees or lands it until you hand it back.`,
+    ),
     ...(before.merge.requested === null ? [] : [note('Withdraws the request to merge it.')]),
   ],
-  handed_back({ finished }, { before, after }) {
+  handed_back({ finished }, { before, after, worldBefore }) {
     if (after.operator.handedBackBy === null)
       return [note('Gives up the worktree. The run has ended, so nothing is committed.')];
+    const takes = worldBefore.settings.fleet
+      ? 'Takes in what you committed to its branch.'
+      : 'Commits what you left in the worktree.';
     const dropped = finished && (before.work.assignment !== null || !before.work.written);
     return [
-      note('Commits what you left in the worktree. A new head is checked and reviewed like any other.'),
+      note(`${takes} A new head is checked and reviewed like any other.`),
       ...(dropped ? [note('No writer goes on with the work that was owed.')] : []),
     ];
   },

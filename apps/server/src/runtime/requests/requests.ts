@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type {
   ActionPreview,
   ActionRequest,
@@ -234,11 +235,26 @@ export class Requests {
       case 'resume':
         await this.runtime.refreshConfig();
         return {};
+      case 'hand-back':
+        await this.checkBranchIsFree(run);
+        return {};
       case 'prioritize':
         return { topPriority: this.runtime.runs.all().reduce((top, run) => Math.max(top, run.operator.priority), 0) };
       default:
         return {};
     }
+  }
+
+  /** In a fleet the person has worked in a checkout of their own, from which nothing is committed for them. */
+  private async checkBranchIsFree({ id, repo, branch, operator }: RunRecord): Promise<void> {
+    const { machine, home, repositories } = this.runtime;
+    if (!machine.settings.fleet || operator.takenOverBy === null || existsSync(home.worktree(id))) return;
+    const checkout = await repositories.checkedOutAt(repo, branch);
+    if (checkout === null) return;
+    throw new Refusal(
+      'conflict',
+      `The branch ${branch} is still checked out in ${checkout}, so the run could not move it. Commit your work there, switch to another branch, and hand the run back again.`,
+    );
   }
 
   private async syncHead(run: RunRecord): Promise<void> {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ResumeCommand, WorktreeView } from '@countersign/shared';
+import { asWord } from '@countersign/shared/wording';
 import { whyNotRebuild } from '../../core/commands/open-worktree.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
@@ -22,8 +23,19 @@ const absent = (status: WorktreeView['status'], note: string | null): WorktreeVi
   status,
   note,
   path: null,
+  inCheckout: null,
   resume: null,
 });
+
+/** A worker's commits are refused while the branch is checked out, so the way in is given only once its step has ended. */
+function viewOnWorker(run: RunRecord): WorktreeView {
+  const note = `In a fleet, worktrees are on the workers. The run's work is on the branch ${run.branch} in ${run.repo}.`;
+  if (run.operator.takenOverBy === null) return absent('unavailable', `${note} To change it, take the run over.`);
+  if (liveSteps(run).length > 0) return absent('in_use', `${note} A step is still ending there.`);
+  const command = `git -C ${asWord(run.repo)} switch`;
+  const inCheckout = { start: `${command} ${asWord(run.branch)}`, finish: `${command} -` };
+  return { ...absent('unavailable', note), inCheckout };
+}
 
 /** Runs' worktrees, for the people who want to look into them or work in them. */
 export class Worktrees {
@@ -36,10 +48,11 @@ export class Worktrees {
     if (upkeep?.order.kind === 'rebuild') return absent('restoring', null);
     if (upkeep) return absent('unavailable', 'Its worktree is being freed. Try again in a moment.');
     if (!existsSync(join(path, '.git'))) return this.viewOfMissing(run);
-    if (liveSteps(run).length > 0) return { status: 'in_use', path, note: null, resume: null };
+    if (liveSteps(run).length > 0) return { status: 'in_use', path, note: null, inCheckout: null, resume: null };
     const { needsSetup } = new WorktreeNotes(this.runtime.home.worktreeNotes(id));
     const resume = run.operator.takenOverBy === null ? null : this.resumeCommandOf(run, path);
-    return { status: 'present', path, note: rebuildFailure(run) ?? (needsSetup ? NEEDS_SETUP : null), resume };
+    const note = rebuildFailure(run) ?? (needsSetup ? NEEDS_SETUP : null);
+    return { status: 'present', path, note, inCheckout: null, resume };
   }
 
   /** Keeps the worktree for another period. One that was freed, or whose setup then failed, is made again. */
@@ -61,10 +74,7 @@ export class Worktrees {
   private viewOfMissing(run: RunRecord): WorktreeView {
     const obstacle = whyNotRebuild(run);
     if (this.runtime.machine.settings.fleet && run.work.prepared && run.operator.control !== 'merged')
-      return absent(
-        'unavailable',
-        `In a fleet, worktrees are on the workers. Check out the branch ${run.branch} in ${run.repo}, commit there, and switch away again so that the run can move it.`,
-      );
+      return viewOnWorker(run);
     return obstacle === null ? absent('freed', rebuildFailure(run)) : absent('unavailable', obstacle);
   }
 

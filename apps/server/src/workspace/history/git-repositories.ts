@@ -68,6 +68,11 @@ async function tip(repo: string, branch: string): Promise<string | null> {
   return askGit(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], { cwd: repo, env });
 }
 
+async function checkedOutAt(repo: string, branch: string): Promise<string | null> {
+  const args = ['for-each-ref', '--count=1', '--format=%(worktreepath)', `refs/heads/${branch}`];
+  return (await git(args, inRepository(repo))) || null;
+}
+
 /** `git branch -m` takes the branch's log along, and notes the rename in it. */
 async function renamedTo(repo: string, branch: string): Promise<string | null> {
   const wanted = `--grep-reflog=renamed refs/heads/${branch} to refs/heads/`;
@@ -138,6 +143,7 @@ export const repositories: Repositories = {
   ownAmong: async (repo, items) => ownAmong(items, inRepository(repo)),
   tip,
   hasCommit: async (repo, commit) => hasCommit(commit, inRepository(repo)),
+  checkedOutAt,
   renamedTo,
   tipsOfBase: async (repo, baseRef) => tipsOfBase(baseRef, inRepository(repo)),
   pathsOfChange: async (repo, change, tip) => pathsOfChange(change, tip, inRepository(repo)),

@@ -29,6 +29,8 @@ export interface Repositories {
   /** Null if the branch is gone. */
   tip(repo: string, branch: string): Promise<string | null>;
   hasCommit(repo: string, commit: string): Promise<boolean>;
+  /** The checkout or worktree that is on the branch, if any. */
+  checkedOutAt(repo: string, branch: string): Promise<string | null>;
   /** The name that a branch which is gone has now. Null unless git's logs name exactly one. */
   renamedTo(repo: string, branch: string): Promise<string | null>;
   /** How the user's checkout differs from its commit and its upstream. Null if git cannot say so quickly. */

@@ -1,5 +1,5 @@
 import type { Run, WorktreeView } from '@countersign/shared';
-import { NO_CONVERSATION, resumeAdvice } from '@countersign/shared/wording';
+import { IN_CHECKOUT, NO_CONVERSATION, resumeAdvice } from '@countersign/shared/wording';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -31,7 +31,7 @@ interface WorktreeProps {
 export function WorktreePath({ run, worktree: { status, path, note } }: WorktreeProps): ReactNode {
   const mayRestore = useHasRole('operator');
   const restore = useMutation({ mutationFn: () => api.runs.open.mutate({ id: run.id }), onError: toastError });
-  if (status === 'unavailable') return null;
+  if (status === 'unavailable' || (status === 'in_use' && path === null)) return null;
   return (
     <div className="flex min-w-0 items-center gap-1.5">
       <FolderOpen />
@@ -56,8 +56,18 @@ export function WorktreePath({ run, worktree: { status, path, note } }: Worktree
   );
 }
 
-function Instructions({ status, path, note, resume }: WorktreeView): ReactNode {
+function Instructions({ status, path, note, inCheckout, resume }: WorktreeView): ReactNode {
   if (status === 'in_use') return <p>The step at work is ending, and its work is kept. Change nothing yet.</p>;
+  if (inCheckout)
+    return (
+      <>
+        <p>{IN_CHECKOUT.start}</p>
+        <CopyBox label="Copy the command that enters the branch" text={inCheckout.start} />
+        <p>{IN_CHECKOUT.finish}</p>
+        <CopyBox label="Copy the command that leaves the branch" text={inCheckout.finish} />
+        <p>Then hand the run back.</p>
+      </>
+    );
   if (path === null) return <TextWithCode>{note ?? 'Its worktree is not there yet.'}</TextWithCode>;
   if (!resume) return <p>Work in the worktree, then hand the run back. {NO_CONVERSATION}</p>;
   return (
@@ -73,7 +83,7 @@ function Instructions({ status, path, note, resume }: WorktreeView): ReactNode {
 export function TakenOverCard({ run, worktree }: WorktreeProps): ReactNode {
   if (!useHasRole('operator') || run.takenOverBy === null) return null;
   return (
-    <Panel title={`${run.takenOverBy} has the worktree`}>
+    <Panel title={`${run.takenOverBy} has the ${worktree.inCheckout ? 'branch' : 'worktree'}`}>
       <div className="space-y-2 px-4 py-3">
         <Instructions {...worktree} />
       </div>
