@@ -19,6 +19,7 @@ export const WORLD = {
   dailyLimit: null,
   batchLimit: null,
   mergeQueue: () => [],
+  openPullRequests: () => [],
   run: () => expect.unreachable('The run comes after no other.'),
 };
 export const ended = (fields) => ({

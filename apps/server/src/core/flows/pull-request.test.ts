@@ -96,6 +96,17 @@ test('a merge that meets a conflict goes on once the resolution is checked, revi
   expect([run.base, liveOrder(run).action]).toEqual(['tip', 'merge']);
 });
 
+test('a merge that meets a conflict waits for an earlier one on the same files, and then reads the base anew', () => {
+  const conflict = { number: 2, mergeState: 'conflicting', conflictsWith: 'tip' };
+  const beside = (earlier) => ({ ...WORLD, openPullRequests: () => [{ ...earlier, id: 'earlier' }] });
+  const waiting = finish(whileMerging(), answer(conflict, 'It is not mergeable.'), beside(whileMerging()));
+  expect(statusOf(waiting)).toMatchObject({ state: 'waiting', detail: expect.stringContaining('pull request #1') });
+  const unrequested = finish(whilePublishing(), answer());
+  const reading = decide(waiting, { type: 'look_again' }, beside(unrequested)).run;
+  const resolving = finish(reading, answer({ ...conflict, conflictsWith: 'later' }));
+  expect(liveOrder(resolving)).toMatchObject({ kind: 'sync', commit: 'later' });
+});
+
 test('a merge that GitHub may still finish cannot be taken back until its outcome is known', () => {
   const down = { kind: 'forge', durationMs: 1, pullRequest: null, failure: 'No answer.', transient: true };
   const reject = (run) => statusOf(act(run, { action: 'reject', reason: 'Not wanted' })).state;

@@ -8,6 +8,7 @@ import { mayDeliver } from '../policy/dependencies.ts';
 import { forgeTriesOf } from '../policy/forge-trouble.ts';
 import { mayPush } from '../policy/history.ts';
 import { pullRequestMergeIsDue } from '../policy/merging.ts';
+import { pullRequestAhead } from '../policy/pull-request-turns.ts';
 import { requestRevision } from '../policy/revisions.ts';
 import { foreignHead, forge, mustReadPullRequest } from './forge.ts';
 import { type OperationResult, operation } from './operation.ts';
@@ -61,7 +62,12 @@ function wait(c: FlowContext, detail: string, until?: number): Next {
 
 /** Merges the base in, as the merge queue does. A writer resolves the conflict, and the new head is checked and reviewed. */
 function catchUp(c: FlowContext, baseTip: string): Next {
-  if (mustReadPullRequest(c.run)) return exchange(c, 'inspect');
+  const ahead = pullRequestAhead(c)?.forge.pullRequest;
+  if (ahead)
+    return wait(c, `It conflicts with its base, and waits for pull request #${ahead.number}, which touches the same files.`);
+  // The one that it waited for has moved the base again.
+  const hasWaited = c.held !== null && c.run.merge.requested !== null;
+  if (hasWaited || mustReadPullRequest(c.run)) return exchange(c, 'inspect');
   c.enter('deliver');
   return to('catchUp', operation({ kind: 'sync', commit: baseTip, movesBase: true }));
 }

@@ -30,6 +30,8 @@ export interface World {
   run(id: string): RunRecord;
   /** This repository's runs that may have a place in its merge queue, abridged. `policy/merge-order.ts` orders them. */
   mergeQueue(): AbridgedRun[];
+  /** The runs, of any repository, whose pull request is open. */
+  openPullRequests(): AbridgedRun[];
   /** A hash and a glob matcher. Both are pure, but built on libraries that the core does not import. */
   digest(text: string): string;
   matches(path: string, globs: string[]): boolean;

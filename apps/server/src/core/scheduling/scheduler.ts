@@ -20,6 +20,8 @@ const CONCERNS_DEPENDANTS: RunEvent['type'][] = [
   'flagged_work_noted',
 ];
 
+const CONCERNS_PULL_REQUESTS: RunEvent['type'][] = ['state_change', 'pull_request_read'];
+
 const AWAITED_BY_NO_RUN: SharedEvent['event']['type'][] = [
   'batch_rest',
   'machine_action',
@@ -80,6 +82,8 @@ export class Scheduler {
     const { before, run, events } = change;
     if ([before, run].some(concernsMergeQueue) && events.some(({ type }) => type !== 'flow_moved'))
       this.wake(withoutThoseFarBack(snapshot, aroundQueueOf(snapshot, run)).filter(({ id }) => id !== run.id));
+    if (before.forge.pullRequest?.state === 'open' && events.some(({ type }) => CONCERNS_PULL_REQUESTS.includes(type)))
+      this.wake(snapshot.active.list('withOpenPullRequest').filter((other) => other.id !== run.id && mayAwaitTurn(other)));
     // The agent is free for a run that keeps its slot while one of its seats waits.
     if (events.some(({ type }) => type === 'step_finished')) this.wake(snapshot.working.filter(waitsForAnother));
     if (events.some(({ type }) => CONCERNS_DEPENDANTS.includes(type))) this.wake(dependingOn(snapshot, run));
@@ -130,6 +134,9 @@ export function dependingOn(snapshot: Snapshot, run: RunRecord): RunRecord[] {
     if (snapshot.abridged(id).merge.included.length > 0) for (const later of snapshot.dependantsOf(id)) ids.add(later);
   return [...ids].map(snapshot.abridged);
 }
+
+const mayAwaitTurn = ({ merge, forge }: RunRecord): boolean =>
+  merge.requested !== null && Boolean(forge.pullRequest?.conflictsWith);
 
 const waitsForAnother = (run: RunRecord): boolean =>
   holdReasons(run.flow.position).some(({ state }) => state === 'queued');

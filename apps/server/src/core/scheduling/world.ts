@@ -20,6 +20,7 @@ export function worldOf(snapshot: Snapshot, run: Submission, command: Command | 
     matches,
     roster: settings,
     mergeQueue: () => countedInQueueOf(snapshot, run),
+    openPullRequests: () => snapshot.active.list('withOpenPullRequest'),
     busy: liveCallsByAgent(working.filter(({ id }) => id !== run.id)),
     blockedBy: whyNoSlot(snapshot, run, command?.type === 'offer_slot'),
     shuttingDown: snapshot.shuttingDown,
