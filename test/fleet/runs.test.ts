@@ -39,7 +39,11 @@ describe.concurrent('a fleet', () => {
     expect((await run.reach('ready')).unconfined).toBe(true);
   });
 
-  test("lends a run's branch to a person, and once merged deletes it and its worktree", async ({ world, fleet, expect }) => {
+  test("lends a run's branch to a person, and once merged deletes it and its worktree", async ({
+    world,
+    fleet,
+    expect,
+  }) => {
     await fleet.start({ only: [] });
     const merge = { strategy: 'squash', deleteBranch: true } as const;
     const run = await world.submit({ settings: { ...UNREVIEWED.settings, merge } });

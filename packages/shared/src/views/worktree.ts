@@ -17,7 +17,9 @@ export const WorktreeView = z.object({
   inCheckout: z
     .object({ start: z.string(), finish: z.string() })
     .nullable()
-    .describe("In a fleet, once the run is taken over: the commands that enter and leave its branch, on the server's machine."),
+    .describe(
+      "In a fleet, once the run is taken over: the commands that enter and leave its branch, on the server's machine.",
+    ),
   resume: ResumeCommand.nullable().describe(
     "Resumes the writer's conversation. Only for operators, once the run is taken over and its steps have ended.",
   ),

@@ -13,6 +13,7 @@ export function resumeAdvice({ variables, warning }: ResumeCommand): string {
 
 /** What leads to each command of a worktree's `inCheckout`. */
 export const IN_CHECKOUT = {
-  start: "In a fleet, the worktree and the writer's conversation are on a worker. Work on the branch in your own checkout:",
+  start:
+    "In a fleet, the worktree and the writer's conversation are on a worker. Work on the branch in your own checkout:",
   finish: 'Commit your work, and leave the branch so that the run can move it:',
 };

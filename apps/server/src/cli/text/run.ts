@@ -53,7 +53,10 @@ export const headlineText = (run: RunSummary): string =>
 export function outlookText(run: RunSummary): Text {
   const headline = run.mergeObstacle ? `Not merged: ${run.mergeObstacle}` : headlineText(run);
   const flags = run.state === 'merged' && run.flags.length === 0 ? '' : flagSummary(run);
-  return styled(run.takenBack || (flags && run.flags.length > 0) ? 'yellow' : 'dim', [headline, flags].filter(Boolean).join(' · '));
+  return styled(
+    run.takenBack || (flags && run.flags.length > 0) ? 'yellow' : 'dim',
+    [headline, flags].filter(Boolean).join(' · '),
+  );
 }
 
 /** A live step in one line: what is wrong with it, if anything, then its figures. */

@@ -3,11 +3,7 @@ import { applyAction } from '../commands/actions.ts';
 import { readAgentResults } from '../commands/agent-results.ts';
 import { cleanUp } from '../commands/clean-up.ts';
 import { recordPoll } from '../commands/delivery.ts';
-import {
-  type FoundOnBase,
-  recordForgottenLanding,
-  recordFoundOnBase,
-} from '../commands/found-on-base.ts';
+import { type FoundOnBase, recordForgottenLanding, recordFoundOnBase } from '../commands/found-on-base.ts';
 import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { proposeWritersLessons, recordGivenLessons, type WritersLessons } from '../commands/lessons.ts';
 import { openWorktree } from '../commands/open-worktree.ts';

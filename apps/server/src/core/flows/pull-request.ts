@@ -64,7 +64,10 @@ function wait(c: FlowContext, detail: string, until?: number): Next {
 function catchUp(c: FlowContext, baseTip: string): Next {
   const ahead = pullRequestAhead(c)?.forge.pullRequest;
   if (ahead)
-    return wait(c, `It conflicts with its base, and waits for pull request #${ahead.number}, which touches the same files.`);
+    return wait(
+      c,
+      `It conflicts with its base, and waits for pull request #${ahead.number}, which touches the same files.`,
+    );
   // The one that it waited for has moved the base again.
   const hasWaited = c.held !== null && c.run.merge.requested !== null;
   if (hasWaited || mustReadPullRequest(c.run)) return exchange(c, 'inspect');

@@ -32,7 +32,7 @@ export const isFinished = (run: RunRecord): boolean =>
 
 /** Completes "which …" for a run whose work a later one cannot have. */
 export const whatBecameOf = (run: RunRecord): string =>
-  isTakenBack(run) ? `was merged, and is no longer on ${run.baseRef}` : `was ${statusOf(run).state}`;
+  isTakenBack(run) ? `was merged but is no longer on ${run.baseRef}` : `was ${statusOf(run).state}`;
 
 export const isGivenUp = (run: RunRecord): boolean => ['stopped', 'rejected'].includes(statusOf(run).state);
 

@@ -83,7 +83,9 @@ export class Scheduler {
     if ([before, run].some(concernsMergeQueue) && events.some(({ type }) => type !== 'flow_moved'))
       this.wake(withoutThoseFarBack(snapshot, aroundQueueOf(snapshot, run)).filter(({ id }) => id !== run.id));
     if (before.forge.pullRequest?.state === 'open' && events.some(({ type }) => CONCERNS_PULL_REQUESTS.includes(type)))
-      this.wake(snapshot.active.list('withOpenPullRequest').filter((other) => other.id !== run.id && mayAwaitTurn(other)));
+      this.wake(
+        snapshot.active.list('withOpenPullRequest').filter((other) => other.id !== run.id && mayAwaitTurn(other)),
+      );
     // The agent is free for a run that keeps its slot while one of its seats waits.
     if (events.some(({ type }) => type === 'step_finished')) this.wake(snapshot.working.filter(waitsForAnother));
     if (events.some(({ type }) => CONCERNS_DEPENDANTS.includes(type))) this.wake(dependingOn(snapshot, run));

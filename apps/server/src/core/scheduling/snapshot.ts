@@ -7,7 +7,7 @@ import type { RunGroups } from './run-groups.ts';
 
 /** All the runs of a server, and what they share, at one instant. */
 export interface Snapshot extends Pick<World, 'now' | 'run' | 'digest' | 'matches' | 'sandbox'> {
-  settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd'>;
+  settings: Roster & Pick<MachineSettings, 'concurrency' | 'dailyUsd' | 'fleet'>;
   shared: SharedFacts;
   /** What the server's local day has cost so far, what is assumed for its unpriced tokens, and when it ends. */
   today: Spend & { endsAt: number };

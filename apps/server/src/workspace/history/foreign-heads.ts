@@ -18,7 +18,11 @@ export async function tipsOfBase(baseRef: string, options: GitOptions): Promise<
 const byRun = ({ id }: Pick<RunRecord, 'id'>): string => `--grep=^Countersign-Run: ${id}$`;
 
 /** The latest commit between the run's base and `tip` that was made for the run. */
-export async function lastCommitOf(run: Pick<RunRecord, 'id' | 'base'>, tip: string, options: GitOptions): Promise<string | null> {
+export async function lastCommitOf(
+  run: Pick<RunRecord, 'id' | 'base'>,
+  tip: string,
+  options: GitOptions,
+): Promise<string | null> {
   return (await git(['rev-list', '--topo-order', '-1', byRun(run), tip, `^${run.base}`, '--'], options)) || null;
 }
 

@@ -28,7 +28,9 @@ function followsFolder(path: string, place: string, moves: Move[]): boolean {
     const [folder, rest] = [path.slice(0, index + 1), path.slice(index + 1)];
     const newFolder = place.slice(0, -rest.length);
     const isSameWithin = `/${place}`.endsWith(`/${rest}`);
-    return isSameWithin && moves.some(([old, now]) => old.startsWith(folder) && now === newFolder + old.slice(folder.length));
+    return (
+      isSameWithin && moves.some(([old, now]) => old.startsWith(folder) && now === newFolder + old.slice(folder.length))
+    );
   });
 }
 

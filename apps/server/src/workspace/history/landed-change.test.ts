@@ -78,7 +78,8 @@ test('a new file is found in the folder that the base has moved, and not in any 
   repo.git('mv', 'src', 'lib');
   repo.commit({ 'other/deep/new': 'new\n' });
   const options = { cwd: repo.path, env };
-  const found = async (tip) => findLanding({ forkPoint: base, base, head }, await readProgress(base, tip, options), options);
+  const found = async (tip) =>
+    findLanding({ forkPoint: base, base, head }, await readProgress(base, tip, options), options);
   expect(await found('HEAD')).toBeNull();
   const squashed = repo.commit({ 'lib/deep/new': 'new\n' });
   expect(await found(squashed)).toBe(squashed);

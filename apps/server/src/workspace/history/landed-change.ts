@@ -40,7 +40,12 @@ export async function pathsOfChange({ base, head }: BranchChange, tip: string, o
 
 export async function readProgress(from: string, to: string, options: GitOptions): Promise<BranchProgress> {
   const commits = new Set(await listCommits([to, `^${from}`], options));
-  return { from, to, commits, fileNames: new Set((await changedPaths(from, to, options)).map((path) => basename(path))) };
+  return {
+    from,
+    to,
+    commits,
+    fileNames: new Set((await changedPaths(from, to, options)).map((path) => basename(path))),
+  };
 }
 
 /** The head itself after a fast-forward, or else the branch's own commit that brought it in. */

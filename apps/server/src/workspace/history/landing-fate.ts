@@ -60,7 +60,9 @@ export class BranchAtTip {
   /** Oldest first. */
   private async *commitsAfter(commit: string): AsyncGenerator<CommitOutline> {
     const latest = await this.latestCommits();
-    const later = latest.includes(commit) ? latest.slice(0, latest.indexOf(commit)) : await this.listOwn([`^${commit}`]);
+    const later = latest.includes(commit)
+      ? latest.slice(0, latest.indexOf(commit))
+      : await this.listOwn([`^${commit}`]);
     for (const id of later.reverse()) yield outlineCommit(id, this.options);
   }
 

@@ -30,7 +30,9 @@ export function QuietRuns({ part, runs }: { part: PartName; runs: RunSummary[] }
 
 function QuietRun({ run }: { run: RunSummary }): ReactNode {
   const actions = useActions(run);
-  const prominent = (run.takenBack ? (['rerun'] as const) : PROMINENT[run.state])?.find((action) => actions.includes(action));
+  const prominent = (run.takenBack ? (['rerun'] as const) : PROMINENT[run.state])?.find((action) =>
+    actions.includes(action),
+  );
   return (
     <li>
       <RunLine run={run}>

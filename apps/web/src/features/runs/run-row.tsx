@@ -57,11 +57,7 @@ export const RunRow = memo(function RunRow({ run, selected, onFocus, onSelect }:
       <div className="grid min-w-0 grow grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-2 lg:grid-cols-[minmax(0,1fr)_5.75rem_7.25rem_8rem_11rem]">
         <div className="min-w-0 max-lg:col-span-2">
           <div className="relative flex items-baseline gap-x-2 pl-5.5 max-lg:flex-wrap">
-            <StatusIcon
-              {...runStyle(run)}
-              label={STATE_LABELS[run.state]}
-              className="absolute top-[3px] left-0"
-            />
+            <StatusIcon {...runStyle(run)} label={STATE_LABELS[run.state]} className="absolute top-[3px] left-0" />
             <Link
               {...toRun(run.id)}
               title={run.title}
