@@ -14,7 +14,7 @@ import {
 import { createServer } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import type { AgentWork } from '../../apps/server/src/core/model/jobs.ts';
-import { overlaysWork } from '../../apps/server/src/execution/sandbox/overlays.ts';
+import { findExecutable } from '../../apps/server/src/execution/executables.ts';
 import { Repository, type Rig, type RigTest, type Run, waitFor, writeFiles } from './rig.ts';
 
 export function confined(rig: Rig, workplace = {}) {
@@ -22,7 +22,13 @@ export function confined(rig: Rig, workplace = {}) {
   return rig.prepared(workplace);
 }
 
-const hasOverlays = (rig: Rig) => overlaysWork('bwrap', rig.dir);
+const BUBBLEWRAPS = ['with', 'without'] as const;
+
+/** Bubblewrap below 0.11 knows no overlays. */
+function useBubblewrap(rig: Rig, overlays: (typeof BUBBLEWRAPS)[number]) {
+  const refusing = `case " $* " in *' --overlay '*) exit 1;; esac; exec '${findExecutable('bwrap', rig.env.PATH)}' "$@"`;
+  if (overlays === 'without') writeFiles(rig.dir, { 'bin/bwrap': script(refusing) });
+}
 
 /** Files that each hold "SECRET" and their own name. */
 const secrets = (names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, `SECRET ${name}\n`]));
@@ -288,10 +294,11 @@ export function hiddenFiles(test: RigTest) {
     expect(found(rig, 'hook')).toEqual([]);
   });
 
-  test("caches are the repository's own, and only what the base left there reaches a later check", async ({
+  test.for(BUBBLEWRAPS)("%s overlays, only what the base left in the repository's caches reaches a later check", async (overlays, {
     rig,
     expect,
   }) => {
+    useBubblewrap(rig, overlays);
     const programs = ['.cache/tool/code', '.npm/code', '.m2/repository/code', '.cache/Cypress/1/code', 'pip/code'];
     writeFiles(rig.env.HOME, Object.fromEntries(programs.map((name) => [name, 'as installed'])));
     rig.env.PIP_CACHE_DIR = join(rig.env.HOME, 'pip');
@@ -306,11 +313,9 @@ export function hiddenFiles(test: RigTest) {
 
     const later = await confined(rig);
     const seen = [checks[1].output, reading.answer, (await later.verify([note('check')])).checks[0].output];
-    expect(seen.map((text) => text.replaceAll('\n', ' '))).toEqual(
-      hasOverlays(rig)
-        ? ['base build test', 'base reader', 'base check']
-        : ['base build test', 'reader', 'base build test check'],
-    );
+    expect(seen.map((text) => text.replaceAll('\n', ' '))).toEqual(['base build test', 'base reader', 'base check']);
+    await later.do({ kind: 'base_check', commands: ['cd ~/.cache/tool; mv log moved'], fresh: true });
+    expect((await later.verify(['ls ~/.cache/tool'])).checks[0].output).toBe('moved');
     expect((await later.write(`${note('writer')}; cat ~/.cache/Cypress/2/code`)).answer).toBe(
       'writer\nwriter\ndownloaded',
     );
@@ -322,22 +327,22 @@ export function hiddenFiles(test: RigTest) {
     expect(existsSync(join(rig.env.HOME, '.cache/tool/log'))).toBe(false);
   });
 
-  test('what setup leaves in the caches stays with its commit, in each copy of the install', async ({
+  test.for(BUBBLEWRAPS)('%s overlays, what setup leaves in the caches stays with its commit, in each copy of the install', async (overlays, {
     rig,
     expect,
   }) => {
+    useBubblewrap(rig, overlays);
     const fetch = (name: string) => `touch ~/.npm/${name}-$(cat package-lock.json)`;
     writeFiles(rig.dir, { 'bin/npm': script(`printf x >> '${rig.file('installs')}'; ${fetch('installed')}`) });
     rig.repo.commit({ 'package-lock.json': 'base' });
     const workplace = { setup: ['npm ci', fetch('made')] };
     const [run, other] = [await confined(rig, workplace), await confined(rig, workplace)];
-    if (!hasOverlays(rig)) return;
     await run.write('printf head > package-lock.json');
     const seenBy = async (each: Run) => (await each.verify(['echo $(ls ~/.npm); rm ~/.npm/*'])).checks[0].output;
     expect([await seenBy(run), await seenBy(other), await seenBy(run), rig.read('installs')]).toEqual([
       'installed-base installed-head made-head',
       'installed-base made-base',
-      'installed-base installed-head made-base made-head',
+      expect.stringMatching(/^installed-base installed-head (made-base )?made-head$/),
       'xx',
     ]);
   });

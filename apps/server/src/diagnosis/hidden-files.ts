@@ -9,10 +9,10 @@ import { expandHome, isWithin, realPath, userFolders } from '../execution/sandbo
 import type { Home } from '../home.ts';
 import { ok, warning } from './results.ts';
 
-const SHARED_CACHES =
-  "Overlays do not work here, so one run's checks find what another's left in the caches. They need bubblewrap 0.11.";
+const COPIED_CACHES =
+  'Overlays do not work here, so each clean checkout takes the time and disk to copy the caches. They need bubblewrap 0.11.';
 
-function sharesCaches(home: Home, env: NodeJS.ProcessEnv): boolean {
+function copiesCaches(home: Home, env: NodeJS.ProcessEnv): boolean {
   const bubblewrap = findExecutable('bwrap', env.PATH);
   try {
     return bubblewrap !== null && !overlaysWork(bubblewrap, home.root);
@@ -51,7 +51,7 @@ export function describeHiddenFiles(
       'Exposed',
       exposed.filter((path) => !ineffective.includes(path)),
     ),
-    ...(sharesCaches(home, env) ? [SHARED_CACHES] : []),
+    ...(copiesCaches(home, env) ? [COPIED_CACHES] : []),
     ...line("Not exposed, being missing or in Countersign's home", ineffective),
   ].join('\n');
   return ineffective.length > 0 ? warning('hidden', detail, 'Correct "expose" in config.yaml.') : ok('hidden', detail);

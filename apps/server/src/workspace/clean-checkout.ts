@@ -40,6 +40,8 @@ const Contents = z.object({
   install: UntrackedFiles.extend({ key: z.string() }).nullable(),
   /** All that `copy` and `setup` made for this commit, the install included. */
   setup: UntrackedFiles.extend({ key: z.string() }).nullable(),
+  /** Where overlays do not work: the base's caches as they were when they were copied, and the copies in the layer. */
+  cacheCopy: z.object({ originals: StoredInventory, copies: StoredInventory }).optional(),
 });
 type Contents = z.infer<typeof Contents>;
 
@@ -71,6 +73,9 @@ function withFolders(entries: Inventory, all: Inventory): Inventory {
   }
   return entries;
 }
+
+const inCacheLayer = (outside: Inventory): Inventory =>
+  new Map([...outside].filter(([path]) => path.split('/', 1)[0] === CACHES));
 
 const stampsOf = (inventory: Inventory, name: string): string =>
   JSON.stringify([...inventory].filter(([path]) => basename(path) === name).sort());
@@ -255,10 +260,31 @@ export class CleanCheckout {
     return lost.length === 0 && lostOutside.length === 0;
   }
 
-  /** What it left in the layer of the caches is a part of it. What it left in /tmp is not. */
-  recordInstall(key: string, { files, outside }: UntrackedFiles): void {
-    const caches = [...outside].filter(([path]) => path.split('/', 1)[0] === CACHES);
-    this.contents.install = { key, files, outside: new Map(caches) };
+  /** If it ran in the layer of the caches, all that is there is a part of it. What it left in /tmp is not. */
+  recordInstall(key: string, { files, outside }: UntrackedFiles, { isLayered }: { isLayered: boolean }): void {
+    this.contents.install = { key, files, outside: isLayered ? inCacheLayer(outside) : new Map() };
+  }
+
+  /**
+   * Makes the layer of the caches hold just what is in the folder `from`, or nothing. Copies that are still right stay,
+   * and `copyMissing` adds the rest. A layer that is a part of the install or the setup is left as that made it.
+   */
+  async copyCaches(from: string | null, copyMissing: (from: string) => Promise<void>): Promise<void> {
+    const { cacheCopy: earlier } = this.contents;
+    if ((from === null && !earlier) || inCacheLayer(this.asSetUp.outside).size > 0) return;
+    const originals: Inventory = from === null ? new Map() : await takeInventory(from);
+    const isRight = (path: string, stamp: string, name = path.slice(CACHES.length + 1)): boolean =>
+      earlier?.copies.get(path) === stamp &&
+      (path === CACHES || (originals.has(name) && originals.get(name) === earlier.originals.get(name)));
+    const found = inCacheLayer(await takeInventory(this.outside));
+    const wrong = [...found].flatMap(([path, stamp]) => (isRight(path, stamp) ? [] : path));
+    if (from !== null && wrong.length === 0 && found.size > originals.size) return;
+
+    this.contents.cacheCopy = undefined;
+    await removeEntries(this.outside, wrong);
+    if (from === null) return;
+    await copyMissing(from);
+    this.contents.cacheCopy = { originals, copies: inCacheLayer(await takeInventory(this.outside)) };
   }
 
   /** Marks what is here now as the result of the setup that `key` names. */
@@ -294,11 +320,15 @@ export class CleanCheckout {
     if (hadCaches) await this.keepOnlyOutside(new Map());
   }
 
-  /** The folder for /tmp always stays, since git's filters are given it once for a whole job. */
-  private keepOnlyOutside(inventory: Inventory): Promise<string[]> {
-    return keepOnly(this.outside, inventory).finally(() =>
+  /**
+   * Untouched copies of the base's caches stay too. So does the folder for /tmp, since git's filters are given it once
+   * for a whole job.
+   */
+  private async keepOnlyOutside(inventory: Inventory): Promise<string[]> {
+    const lost = await keepOnly(this.outside, this.contents.cacheCopy?.copies ?? new Map(), inventory).finally(() =>
       mkdirSync(checkoutPaths(this.folder).tmp, { recursive: true }),
     );
+    return lost.filter((path) => inventory.has(path));
   }
 
   private async restore(compared?: InventoryChanges): Promise<void> {

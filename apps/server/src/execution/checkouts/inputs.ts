@@ -17,6 +17,8 @@ import { withPinnedTools } from '../pins/pinned-tools.ts';
 /** An install's compiled packages fit one version of these. */
 const RUNTIMES = ['node', 'python3', 'ruby'];
 
+const LAYERED = '-layered';
+
 const keyOf = (parts: unknown[]): string => sha256(JSON.stringify(parts));
 
 function versionOf(file: string | null): string | null {
@@ -34,7 +36,7 @@ export function pinnedPath({ home, job, launch }: RunningStep): string | undefin
 export function settingsKey(step: RunningStep, context: JobContext): string {
   const { repo, folder, copy, setup } = step.job.workplace;
   const variables = Object.entries(commandVariables(step, context).variables).sort();
-  return keyOf([repo, folder, copy, setup, variables, context.cachesId]);
+  return keyOf([repo, folder, copy, setup, variables, context.caches?.id ?? null]);
 }
 
 /** Those, and the files of `copy` as they now are in the user's checkout. */
@@ -65,5 +67,7 @@ export async function installKeys(
   const programs = [...RUNTIMES, ...tools.map(({ program }) => program)];
   const versions = programs.map((program) => versionOf(findExecutable(program, path)));
   const key = keyOf([sources, versions, await installInputs(worktree, commit, tools)]);
-  return isBase(step, commit) ? [key] : [key, `${key}-layered`];
+  return isBase(step, commit) ? [key] : [key, `${key}${LAYERED}`];
 }
+
+export const isLayered = (installKey: string): boolean => installKey.endsWith(LAYERED);

@@ -10,7 +10,8 @@ import { requireLfsIfUsed } from '../jobs/setup/lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from '../jobs/setup/setup-commands.ts';
 import type { RunningStep } from '../jobs/step.ts';
 import { Turns } from '../jobs/turns.ts';
-import { installKeys, isBase, settingsKey, sourcesKey } from './inputs.ts';
+import { copyMissingCaches } from './cache-copy.ts';
+import { installKeys, isBase, isLayered, settingsKey, sourcesKey } from './inputs.ts';
 import { CheckoutPool } from './pool.ts';
 import { namesItsFolder, SavedInstalls } from './saved-installs.ts';
 
@@ -19,6 +20,9 @@ const installTurns = new Turns();
 
 /** A clean checkout in the hands of one job, which can have it set up for any commit, any number of times. */
 export class LentCheckout {
+  /** Whether the layer of the caches has been made ready since the checkout was last switched or restored. */
+  private hasCaches = false;
+
   constructor(
     private readonly step: RunningStep,
     /** Commands that are run with this context run in the checkout. */
@@ -38,15 +42,18 @@ export class LentCheckout {
   async setUp(commit: string): Promise<CheckResult | null> {
     const { step, context, files } = this;
     const sources = await sourcesKey(step, context);
-    const origin = { commit, isBase: isBase(step, commit) };
-    const key = `${commit} ${origin.isBase} ${sources}`;
-    if (await files.returnToSetup(key)) return null;
+    const key = `${commit} ${isBase(step, commit)} ${sources}`;
+    this.hasCaches = false;
+    if (await files.returnToSetup(key)) {
+      await this.prepareCaches();
+      return null;
+    }
 
     const { setup, copy } = step.job.workplace;
     const { installs, others } = splitSetup(setup);
-    const failed =
-      (await this.install(commit, sources)) ?? (await runSetupCommands(step, context, files.worktree, others, origin));
+    const failed = (await this.install(commit, sources)) ?? (await this.runSetup(others, commit));
     if (failed) return failed;
+    await this.prepareCaches();
     const hasMadeMore = others.length > 0 || copy.length > 0 || (installs.length > 0 && !files.hasInstall);
     if (hasMadeMore) await files.recordSetup(key);
     else files.recordInstallAsSetup(key);
@@ -70,6 +77,24 @@ export class LentCheckout {
     return installTurns.take(step, key, { what: 'the install', aloneMs: Infinity }, copyOrRun);
   }
 
+  /** Runs setup commands on the commit that is checked out. Returns the one that did not pass, if any. */
+  async runSetup(commands: string[], commit: string): Promise<CheckResult | null> {
+    const { step, context, files } = this;
+    const origin = { commit, isBase: isBase(step, commit) };
+    if (!origin.isBase) await this.prepareCaches();
+    return runSetupCommands(step, context, files.worktree, commands, origin);
+  }
+
+  /** Where overlays do not work, the layer of the caches begins as a copy of the base's. */
+  private async prepareCaches(): Promise<void> {
+    const { step, context, files } = this;
+    if (this.hasCaches) return;
+    await files.copyCaches(context.caches?.toBeCopied() ?? null, (from) =>
+      copyMissingCaches(step, context, from, this.cacheLayer),
+    );
+    this.hasCaches = true;
+  }
+
   /** For an install that works only in this checkout. */
   private get ownInstalls(): string {
     return join(this.files.folder, 'installs');
@@ -79,9 +104,15 @@ export class LentCheckout {
     return checkoutPaths(this.files.folder).cacheLayer.folder;
   }
 
+  /** An install on a base leaves nothing in the layer. */
+  private layerOf(installKey: string): string | undefined {
+    return isLayered(installKey) ? this.cacheLayer : undefined;
+  }
+
   /** Returns the keys of the installs that fit the commit. */
   private async switchTo(commit: string, sources: string): Promise<string[]> {
     const keys = await installKeys(this.step, this.files.worktree, commit, sources);
+    this.hasCaches = false;
     await this.files.switchTo(commit, keys, this.step.signal);
     return keys;
   }
@@ -91,22 +122,21 @@ export class LentCheckout {
     for (const folder of [this.ownInstalls, step.home.installs]) {
       const saved = new SavedInstalls(folder);
       const key = keys.find((each) => saved.has(each));
-      if (!key || !(await saved.copyInto(key, files.worktree, step.signal, this.cacheLayer))) continue;
+      if (!key || !(await saved.copyInto(key, files.worktree, step.signal, this.layerOf(key)))) continue;
       step.transcript.add('notice', 'No manifest or lock file has changed, so an untouched install was copied.');
       await files.putBackTracked();
       const after = await files.untracked();
-      files.recordInstall(key, { ...after, files: changedSince(before, after.files) });
+      files.recordInstall(key, { ...after, files: changedSince(before, after.files) }, { isLayered: isLayered(key) });
       return true;
     }
     return false;
   }
 
   private async runInstall(commit: string, key: string, before: Inventory): Promise<CheckResult | null> {
-    const { step, context, files } = this;
+    const { step, files } = this;
     const { installs, tools } = splitSetup(step.job.workplace.setup);
     await removeTree(this.ownInstalls);
-    const origin = { commit, isBase: isBase(step, commit) };
-    const failed = await runSetupCommands(step, context, files.worktree, installs, origin);
+    const failed = await this.runSetup(installs, commit);
     if (failed) return failed;
 
     await files.putBackTracked();
@@ -123,8 +153,8 @@ export class LentCheckout {
       const isTied =
         tools.some((tool) => tool.isTiedToFolder) || (await namesItsFolder(files.worktree, made, step.signal));
       const saved = new SavedInstalls(isTied ? this.ownInstalls : step.home.installs);
-      await saved.save(key, files.worktree, made, step.signal, this.cacheLayer);
-      files.recordInstall(key, { files: made, outside });
+      await saved.save(key, files.worktree, made, step.signal, this.layerOf(key));
+      files.recordInstall(key, { files: made, outside }, { isLayered: isLayered(key) });
     };
     await save().catch((error) => {
       // Unlocking shows that it was the modes. The next `setUp` removes these files, as it does not know them.

@@ -62,15 +62,15 @@ export class SavedInstalls {
     return existsSync(join(this.folder, key));
   }
 
-  /** `caches` is the layer of the caches in which it ran. */
-  async save(key: string, worktree: Worktree, files: Inventory, signal: AbortSignal, caches: string): Promise<void> {
+  /** `caches` is the layer of the caches in which it ran, if it ran in one. */
+  async save(key: string, worktree: Worktree, files: Inventory, signal: AbortSignal, caches?: string): Promise<void> {
     const draft = join(this.folder, `${randomUUID()}${DRAFT}`);
     const entries = topEntries(files);
     mkdirSync(draft, { recursive: true, mode: 0o700 });
     try {
       for (const entry of entries)
         await copyEntry(worktree, join(worktree.path, entry), join(draft, 'files', entry), signal);
-      if (existsSync(caches)) await copyEntry(worktree, caches, join(draft, 'caches'), signal);
+      if (caches && existsSync(caches)) await copyEntry(worktree, caches, join(draft, 'caches'), signal);
       writeAtomically(join(draft, 'entries.json'), entries);
       if (!this.has(key)) renameSync(draft, join(this.folder, key));
     } finally {

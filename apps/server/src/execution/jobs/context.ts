@@ -11,7 +11,7 @@ import { closedNetwork } from '../network/network-view.ts';
 import type { StepNetwork } from '../network/step-network.ts';
 import { MARKER_VARIABLE } from '../processes/end-processes.ts';
 import { requireBubblewrap } from '../sandbox/availability.ts';
-import type { CacheLayer, CacheUser } from '../sandbox/caches.ts';
+import type { CacheLayer, CacheUser, RepositoryCaches } from '../sandbox/caches.ts';
 import { confinement, type Grants } from '../sandbox/confinement.ts';
 import { driverConfinement } from '../sandbox/git-drivers.ts';
 import { openSandboxLayout, type SandboxLayout } from '../sandbox/layout.ts';
@@ -20,8 +20,8 @@ import { openSandboxLayout, type SandboxLayout } from '../sandbox/layout.ts';
 export interface JobContext {
   location: WorktreeLocation;
   isConfined: boolean;
-  /** Stands for the package caches that processes get. Null for the user's own. */
-  cachesId: string | null;
+  /** The package caches that processes get. Null for the user's own. */
+  caches: RepositoryCaches | null;
   /** The command line to put before `command`. Empty without a sandbox. */
   confine(command: string[], env: Variables, grants?: Grants): string[];
   /** The user's own checkouts of the repository, to which nothing in a process's environment may lead. */
@@ -94,7 +94,7 @@ export async function openJobContext(options: JobContextOptions): Promise<JobCon
         allowList,
       },
       isConfined: layout !== null,
-      cachesId: layout?.caches.id ?? null,
+      caches: layout?.caches ?? null,
       confine: (command, variables, grants) =>
         layout ? confinement(layout, workspace, command, variables, grants) : [],
       userCheckouts: checkouts,

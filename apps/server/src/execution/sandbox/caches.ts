@@ -13,7 +13,7 @@ import { overlaysWork } from './overlays.ts';
 import { entriesOf, entryAt, isWithin, pathsIn, realPath, userFolders, words } from './paths.ts';
 
 /** Each has caches of its own, so that a writer can leave nothing for what judges its work. */
-export type CacheUser = 'writers' | 'checks' | 'readers' | 'drivers';
+export type CacheUser = 'writers' | 'checks' | 'drivers';
 
 /** Takes what the processes of one clean checkout write to the caches, so that no other commit is judged by it. */
 export interface CacheLayer {
@@ -93,6 +93,36 @@ function linkDownload(cache: string, download: string, target: string): void {
   if (!entryAt(join(cache, download))) symlinkSync(target, join(cache, download));
 }
 
+/** pnpm fetches the version of itself that a project names into `.tools`, and may itself be installed there. */
+function lendPnpmVersions(view: FileView, caches: string, env: NodeJS.ProcessEnv): void {
+  const tools = realPath(join(pnpmHome(env), '.tools'));
+  const versions = entriesOf(tools).flatMap((tool) =>
+    entriesOf(join(tools, tool.name)).map(({ name }) => join(tool.name, name)),
+  );
+  const target = join(userFolders(env).home, '.pnpm-tools-of-user');
+  if (versions.length > 0) view.mount(tools, target);
+  for (const version of versions) linkDownload(join(caches, 'pnpm-tools'), version, join(target, version));
+}
+
+/** The user's downloads are links to read-only mounts, so that a tool can add other versions beside them. */
+function lendDownloads(view: FileView, caches: string, env: NodeJS.ProcessEnv): void {
+  const { home, cache } = userFolders(env);
+  for (const download of downloadsIn(cache)) {
+    const target = join(home, '.cache-of-user', download);
+    const source = realPath(join(cache, download));
+    if (!existsSync(source)) continue;
+    view.mount(source, target);
+    linkDownload(join(caches, 'cache'), download, target);
+  }
+}
+
+/** `caches` holds a folder for each cache. */
+function mountCaches(view: FileView, caches: string, env: NodeJS.ProcessEnv): void {
+  for (const [name, place] of cachePlaces(env)) view.mount(usableFolder(caches, name), place, { writable: true });
+  lendDownloads(view, caches, env);
+  lendPnpmVersions(view, caches, env);
+}
+
 /** The caches of one repository, which its linked worktrees share. */
 export class RepositoryCaches {
   /** Marks them as used. */
@@ -117,26 +147,35 @@ export class RepositoryCaches {
     readonly id: string,
   ) {}
 
-  /** Puts the caches where tools look for the user's. */
-  mount(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
-    for (const [name, place] of cachePlaces(env))
-      view.mount(usableFolder(this.folder, user, name), place, { writable: true });
-    this.lendDownloads(view, user, env);
-    this.lendPnpmVersions(view, user, env);
+  /** What setup and the checks have left on a base. */
+  private get ofBase(): string {
+    return join(this.folder, 'checks');
   }
 
-  /** As `mount`, with the caches of the checks and a layer above them. Without overlays, `user` shares its own. */
-  mountLayered(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv, layer: CacheLayer): void {
-    this.mount(view, 'checks', env);
-    const places = cachePlaces(env);
-    const isFilled = (name: string): boolean => !isEmpty(join(this.folder, 'checks', name));
-    const mayOverlay = places.some(([name]) => isFilled(name)) && overlaysWork(this.bubblewrap, this.folder);
-    if (!mayOverlay && user !== 'checks') this.mount(view, user, env);
-    for (const [name, place] of places) {
-      const [lower, upper] = [join(this.folder, 'checks', name), usableFolder(layer.folder, name)];
+  /** The base's caches, if a layer must hold a copy of them because it cannot lie over them here. */
+  toBeCopied(): string | null {
+    const isFilled = entriesOf(this.ofBase).some(({ name }) => !isEmpty(join(this.ofBase, name)));
+    return isFilled && !overlaysWork(this.bubblewrap, this.folder) ? this.ofBase : null;
+  }
+
+  /** Puts the caches where tools look for the user's. */
+  mount(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
+    mountCaches(view, join(this.folder, user), env);
+    if (user === 'writers') this.lendDownloadsOfBase(view, env);
+  }
+
+  /** As `mount`, with the base's caches, of which nothing changes: what is written goes to the layer. */
+  mountLayered(view: FileView, env: NodeJS.ProcessEnv, layer: CacheLayer): void {
+    mountCaches(view, this.ofBase, env);
+    if (this.toBeCopied()) {
+      mountCaches(view, layer.folder, env);
+      return;
+    }
+    for (const [name, place] of cachePlaces(env)) {
+      const [lower, upper] = [join(this.ofBase, name), usableFolder(layer.folder, name)];
       // An overlay flushes the whole disk as it ends, so there is none over an empty cache.
-      if (mayOverlay && isFilled(name)) view.overlay({ lower, upper, work: usableFolder(layer.work, name) }, place);
-      else if (!isFilled(name) || !isEmpty(upper)) view.mount(upper, place, { writable: true });
+      if (isEmpty(lower)) view.mount(upper, place, { writable: true });
+      else view.overlay({ lower, upper, work: usableFolder(layer.work, name) }, place);
     }
   }
 
@@ -149,35 +188,13 @@ export class RepositoryCaches {
     return file;
   }
 
-  /** pnpm fetches the version of itself that a project names into `.tools`, and may itself be installed there. */
-  private lendPnpmVersions(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
-    const tools = realPath(join(pnpmHome(env), '.tools'));
-    const versions = entriesOf(tools).flatMap((tool) =>
-      entriesOf(join(tools, tool.name)).map(({ name }) => join(tool.name, name)),
-    );
-    const target = join(userFolders(env).home, '.pnpm-tools-of-user');
-    if (versions.length > 0) view.mount(tools, target);
-    for (const version of versions) linkDownload(join(this.folder, user, 'pnpm-tools'), version, join(target, version));
-  }
-
-  /**
-   * Lends what the user has downloaded, and to writers also what a clean checkout's install did, since they get a copy
-   * of that install. They are links to read-only mounts, so that a tool can add other versions beside them.
-   */
-  private lendDownloads(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
-    const { home, cache } = userFolders(env);
-    const own = join(this.folder, user, 'cache');
-    for (const download of downloadsIn(cache)) {
-      const target = join(home, '.cache-of-user', download);
-      const source = realPath(join(cache, download));
-      if (!existsSync(source)) continue;
-      view.mount(source, target);
-      linkDownload(own, download, target);
-    }
-    const ofChecks = join(this.folder, 'checks', 'cache');
-    const installed = user === 'writers' ? downloadsIn(ofChecks) : [];
-    if (installed.length > 0) view.mount(ofChecks, join(home, '.cache-of-checks'));
-    for (const download of installed) linkDownload(own, download, join(home, '.cache-of-checks', download));
+  /** Writers get a copy of a clean checkout's install, and so need what that has downloaded. */
+  private lendDownloadsOfBase(view: FileView, env: NodeJS.ProcessEnv): void {
+    const [source, target] = [join(this.ofBase, 'cache'), join(userFolders(env).home, '.cache-of-checks')];
+    const downloads = downloadsIn(source);
+    if (downloads.length > 0) view.mount(source, target);
+    for (const download of downloads)
+      linkDownload(join(this.folder, 'writers', 'cache'), download, join(target, download));
   }
 }
 

@@ -54,8 +54,6 @@ export interface Grants {
   isAgentsCommand?: boolean;
   /** Variables that the process inherits from the one that starts it, and must not have. */
   unset?: string[];
-  /** In place of the workspace's. */
-  caches?: CacheUser;
   /** What it writes to the caches is for all the repository's checks, and does not go to the workspace's layer. */
   fillsCaches?: boolean;
   /** Behind the allow-list, what an agent may reach besides. */
@@ -221,8 +219,8 @@ class Confinement {
   /** A cache that the settings name is used as it is. One that the server's environment names is the user's own. */
   private mountCaches(): void {
     const { layout, workspace, env, view } = this;
-    const { caches = workspace.caches, fillsCaches } = this.grants;
-    if (workspace.cacheLayer && !fillsCaches) layout.caches.mountLayered(view, caches, env, workspace.cacheLayer);
+    const { caches, cacheLayer } = workspace;
+    if (cacheLayer && !this.grants.fillsCaches) layout.caches.mountLayered(view, env, cacheLayer);
     else layout.caches.mount(view, caches, env);
     for (const [name, folder] of Object.entries(env)) {
       if (!CACHE_VARIABLE.test(name) || !isAbsolute(folder)) continue;

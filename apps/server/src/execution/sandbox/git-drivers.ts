@@ -24,5 +24,5 @@ export function driverConfinement(
   const unset = Object.keys(gitVariables).filter(isForGit);
   const { cacheLayer, ...unlayered } = workspace;
   const caches = cacheLayer ? 'drivers' : workspace.caches;
-  return confinement(layout, unlayered, [driver], env, { writable, unset, caches });
+  return confinement(layout, { ...unlayered, caches }, [driver], env, { writable, unset });
 }

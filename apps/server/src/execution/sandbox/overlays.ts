@@ -30,7 +30,7 @@ export function overlaysWork(bubblewrap: string, folder: string): boolean {
     for (const path of Object.values(overlay)) mkdirSync(path);
     const command = [...ISOLATION, ...overlayArguments(overlay, trial), '/bin/sh', '-c', ': > "$0"/file', trial];
     const { status, error } = spawnSync(bubblewrap, command, { stdio: 'ignore', timeout: TRIAL_MS });
-    // A busy machine is no reason to share caches from now on.
+    // A busy machine is no reason to copy caches from now on.
     if (error) throw error;
     answers.set(bubblewrap, status === 0);
     return status === 0;

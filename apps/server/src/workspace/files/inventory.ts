@@ -2,6 +2,7 @@
 
 import { lstatSync, readdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { setImmediate as letOthersRun, setTimeout as sleep } from 'node:timers/promises';
+import { hasCode } from '../../error-code.ts';
 import { removeTree, unlock } from './folders.ts';
 import { pathOnDisk } from './raw-paths.ts';
 
@@ -32,6 +33,16 @@ function stampOf(stats: Stats): string {
   return [stats.isSymbolicLink() ? 'link' : 'file', stats.ino, stats.size, stats.ctimeMs].join(' ');
 }
 
+/** A folder below the top may be gone by now, if a process is at work there. */
+function namesIn(folder: string | Buffer, isTop: boolean): string[] {
+  try {
+    return readdirSync(folder, { encoding: 'latin1' });
+  } catch (error) {
+    if (!isTop && hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+    throw error;
+  }
+}
+
 /** Follows no link, and leaves out the top `.git`. `visit` says whether to look inside a folder. */
 export async function walk(root: string, visit: (path: string, stats: Stats) => boolean): Promise<void> {
   // Text is cheaper than bytes, and the same as them in nearly every name.
@@ -40,7 +51,7 @@ export async function walk(root: string, visit: (path: string, stats: Stats) => 
   const folders = [''];
   let entries = 0;
   for (const folder of folders) {
-    for (const name of readdirSync(at(folder), { encoding: 'latin1' })) {
+    for (const name of namesIn(at(folder), folder === '')) {
       if (++entries % ENTRIES_AT_A_TIME === 0) await letOthersRun();
       const path = `${folder}${name}`;
       const stats = path === '.git' ? undefined : lstatSync(at(path), { throwIfNoEntry: false });

@@ -250,7 +250,6 @@ export class AgentProcess implements CallHost, LiveAgentCall {
       stateFolders: work.agent.stateFolders,
       readOnlyWorktree: call.launch.readOnly,
       hasOwnTmpdir: work.agent.env?.TMPDIR !== undefined,
-      caches: work.commit ? 'writers' : 'readers',
       network: { hosts: this.hosts, env: work.agent.env ?? {} },
     });
     this.refusedSince = step.network?.watchRefusals();

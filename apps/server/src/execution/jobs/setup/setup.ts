@@ -69,8 +69,7 @@ function findSetupChanges(
     const { worktree } = checkout.files;
     await checkout.checkOut(commit);
     await copyPrivateFiles(step, worktree);
-    const origin = { commit, isBase: isBase(step, commit) };
-    if (await runSetupCommands(step, checkout.context, worktree, step.job.workplace.setup, origin)) return null;
+    if (await checkout.runSetup(step.job.workplace.setup, commit)) return null;
     return readSetupChanges(worktree, runsWorktree);
   }).catch((error: Error) => {
     step.transcript.add('notice', `That could not be told: ${error.message}`);
