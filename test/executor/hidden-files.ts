@@ -80,12 +80,12 @@ export function hiddenFiles(test: RigTest) {
     writeFiles(rig.repo.path, { ...secrets('.env'), '.git/hooks/pre-commit': script(search(rig, 'hook')) });
 
     const run = await confined(rig, { setup: [search(rig, 'setup')] });
-    await run.write(`${search(rig, 'agent')}; touch a`);
-    await run.verify([`cat ~/code/other/.env ${home}/.netrc; ${search(rig, 'check')}`]);
-    for (const who of ['agent', 'hook', 'check']) expect(found(rig, who), who).toEqual(['.kube/config']);
     expect(found(rig, 'setup').join(' ')).toBe(
       '.cargo/credentials.toml .gradle/gradle.properties .kube/config .npmrc dotfiles/gemrc',
     );
+    await run.write(`${search(rig, 'agent')}; touch a`);
+    await run.verify([`cat ~/code/other/.env ${home}/.netrc; ${search(rig, 'check')}`]);
+    for (const who of ['agent', 'hook', 'check']) expect(found(rig, who), who).toEqual(['.kube/config']);
   });
 
   test('a login that appears or is replaced during a call stays hidden, and so does a key agent', async ({
@@ -245,12 +245,44 @@ export function hiddenFiles(test: RigTest) {
     ]);
   });
 
+  test("on an agent's commit, setup gets a login only to download, or if the base needs it and the manifests are the same", async ({
+    rig,
+    expect,
+  }) => {
+    writeFiles(rig.env.HOME, { '.config/uv/uv.toml': 'https://me:pw@index' });
+    const note = (name: string) => `echo ${name} $(cat ~/.config/uv/uv.toml) >> '${rig.file('seen')}'`;
+    writeFiles(rig.dir, { 'bin/uv': script(note('"$*"')) });
+    rig.repo.commit({ 'fetch.sh': `${note('fetch')}; grep -q pw ~/.config/uv/uv.toml`, 'build.sh': note('build') });
+    const run = await confined(rig, { setup: ['uv sync --frozen', 'sh ./fetch.sh', 'sh build.sh'] });
+    const afterChanging = async (file: string) => {
+      await run.write(`echo >> ${file}`);
+      rig.touch('seen');
+      const { checks } = await run.verify(['true']);
+      return { lines: rig.read('seen').split('\n'), output: checks[0].output };
+    };
+    const [trial, head] = [
+      ['sync --frozen https://me:pw@index', 'fetch https://index', 'fetch https://me:pw@index', 'build https://index'],
+      ['fetch https://me:pw@index', 'build https://index'],
+    ];
+    expect((await afterChanging('code')).lines.slice(-6)).toEqual([...trial, ...head]);
+    const steered = await afterChanging('fetch.sh');
+    expect(steered.lines.at(-1)).toBe('fetch https://index');
+    expect(steered.output).toMatch(/as the run changes fetch.sh.*uv.toml\) to "expose"/);
+    expect((await afterChanging('pyproject.toml')).lines[0]).toBe('sync --frozen --offline https://index');
+    await run.write('rm pyproject.toml; touch README.rst');
+    expect((await afterChanging('code')).lines.slice(0, 2)).toEqual([
+      'sync --frozen --no-install-local https://me:pw@index',
+      'sync --frozen --offline https://index',
+    ]);
+  });
+
   test("the login in a registry's address is for setup alone", async ({ rig, expect }) => {
     rig.env.PIP_INDEX_URL = 'https://me:pw@example.com/simple';
     const run = await confined(rig, { setup: [`echo $PIP_INDEX_URL > '${rig.file('setup')}'`] });
+    const onBase = rig.read('setup');
     const { answer } = await run.write('touch a; echo $PIP_INDEX_URL');
     const { checks } = await run.verify(['echo $PIP_INDEX_URL']);
-    expect([rig.read('setup'), answer, checks[0].output]).toEqual([
+    expect([onBase, answer, checks[0].output]).toEqual([
       rig.env.PIP_INDEX_URL,
       'https://example.com/simple',
       'https://example.com/simple',

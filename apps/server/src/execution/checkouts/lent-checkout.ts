@@ -8,10 +8,12 @@ import { matchesIn, splitSetup } from '../../workspace/setup/install-commands.ts
 import type { JobContext } from '../jobs/context.ts';
 import { requireLfsIfUsed } from '../jobs/setup/lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from '../jobs/setup/setup-commands.ts';
+import type { Origin } from '../jobs/setup/setup-logins.ts';
 import type { RunningStep } from '../jobs/step.ts';
 import { Turns } from '../jobs/turns.ts';
 import { copyMissingCaches } from './cache-copy.ts';
 import { installKeys, isBase, isLayered, settingsKey, sourcesKey } from './inputs.ts';
+import { rememberedTrial, tryWithoutLogins } from './login-trial.ts';
 import { CheckoutPool } from './pool.ts';
 import { namesItsFolder, SavedInstalls } from './saved-installs.ts';
 
@@ -80,7 +82,7 @@ export class LentCheckout {
   /** Runs setup commands on the commit that is checked out. Returns the one that did not pass, if any. */
   async runSetup(commands: string[], commit: string): Promise<CheckResult | null> {
     const { step, context, files } = this;
-    const origin = { commit, isBase: isBase(step, commit) };
+    const origin = originOf(step, context, files.worktree, commit);
     if (!origin.isBase) await this.prepareCaches();
     return runSetupCommands(step, context, files.worktree, commands, origin);
   }
@@ -166,6 +168,18 @@ export class LentCheckout {
   }
 }
 
+/** The origin of a commit that is checked out in `worktree`. */
+export function originOf(step: RunningStep, context: JobContext, worktree: Worktree, commit: string): Origin {
+  const base = context.landsOn ?? step.job.workplace.base;
+  const trial = (): Promise<string[]> =>
+    withCleanCheckout(step, context, async (checkout) => {
+      await checkout.files.switchTo(base, [], step.signal);
+      return tryWithoutLogins(step, checkout.context, checkout.files.worktree);
+    });
+  const commandsNeedingLogins = (): Promise<string[]> => rememberedTrial(step, context, worktree, base, trial);
+  return { commit, isBase: isBase(step, commit), base, commandsNeedingLogins };
+}
+
 /** Lends a clean checkout for the length of `use`, and restores it afterwards. A job may hold several. */
 export async function withCleanCheckout<T>(
   step: RunningStep,
@@ -184,7 +198,7 @@ export async function withCleanCheckout<T>(
     step.transcript.add('notice', `The clean checkout could not be cleared up: ${error.message}`);
   let files: CleanCheckout | undefined;
   try {
-    const inCheckout = context.inCheckout(checkoutPaths(folder));
+    const inCheckout = { ...context, ...context.inCheckout(checkoutPaths(folder)) };
     files = await CleanCheckout.open(folder, inCheckout.location, step.job.workplace.base);
     return await use(new LentCheckout(step, inCheckout, files));
   } finally {

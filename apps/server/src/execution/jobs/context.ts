@@ -26,6 +26,8 @@ export interface JobContext {
   confine(command: string[], env: Variables, grants?: Grants): string[];
   /** The user's own checkouts of the repository, to which nothing in a process's environment may lead. */
   userCheckouts: string[];
+  /** In the merge queue, the commit that the work is merged onto. It may be newer than the run's base. */
+  landsOn?: string;
   /** The same for a clean checkout. */
   inCheckout(paths: WorktreePaths): JobContext;
 }

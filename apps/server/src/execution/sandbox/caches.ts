@@ -117,7 +117,7 @@ function lendDownloads(view: FileView, caches: string, env: NodeJS.ProcessEnv): 
 }
 
 /** `caches` holds a folder for each cache. */
-function mountCaches(view: FileView, caches: string, env: NodeJS.ProcessEnv): void {
+export function mountCaches(view: FileView, caches: string, env: NodeJS.ProcessEnv): void {
   for (const [name, place] of cachePlaces(env)) view.mount(usableFolder(caches, name), place, { writable: true });
   lendDownloads(view, caches, env);
   lendPnpmVersions(view, caches, env);

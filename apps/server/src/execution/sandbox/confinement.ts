@@ -5,7 +5,7 @@ import type { Ecosystem } from '../../workspace/setup/install-commands.ts';
 import type { Variables } from '../environment.ts';
 import type { AgentNetwork } from '../network/step-network.ts';
 import { uvPythons } from '../pins/installed-versions.ts';
-import { CACHE_VARIABLE, type CacheLayer, type CacheUser } from './caches.ts';
+import { CACHE_VARIABLE, type CacheLayer, type CacheUser, mountCaches } from './caches.ts';
 import { FileView } from './file-view.ts';
 import { showGitFiles } from './git-files.ts';
 import { hiddenFiles, serviceSockets } from './hidden.ts';
@@ -13,7 +13,7 @@ import { ISOLATION } from './isolation.ts';
 import type { SandboxLayout } from './layout.ts';
 import { namedLogins } from './logins.ts';
 import { entriesOf, entryAt, expandHome, isWithin, isWithinAny, pathsIn, realPath, userFolders } from './paths.ts';
-import { nodeSettings, registryLogins } from './registry-logins.ts';
+import { registryLogins, registrySettings } from './registry-logins.ts';
 import { otherHomesOnPath } from './shared-folders.ts';
 import { Toolchains } from './toolchains.ts';
 
@@ -41,12 +41,13 @@ export interface Grants {
   programs?: string[];
   /** Texts from the user's settings that name programs which the process will start. */
   namingPrograms?: string[];
-  /** `registries` is for setup. `all` is only for a program that runs nothing which an agent can have written. */
-  logins?: 'registries' | 'all';
-  /** Narrows `registries` to these. */
+  /**
+   * `registries` is for setup, and `none` gives it the settings of package managers without their logins. `all` is only
+   * for a program that runs nothing which an agent can have written.
+   */
+  logins?: 'none' | 'registries' | 'all';
+  /** Narrows `none` and `registries` to these. */
   ecosystem?: Ecosystem;
-  /** It gets the settings of npm, pnpm and Yarn, without their logins. */
-  nodeSettings?: boolean;
   readOnlyWorktree?: boolean;
   /** Its TMPDIR is from a setting, and not inherited from the server. */
   hasOwnTmpdir?: boolean;
@@ -56,6 +57,8 @@ export interface Grants {
   unset?: string[];
   /** What it writes to the caches is for all the repository's checks, and does not go to the workspace's layer. */
   fillsCaches?: boolean;
+  /** A folder that holds caches for it alone, in place of the repository's. */
+  ownCaches?: string;
   /** Behind the allow-list, what an agent may reach besides. */
   network?: AgentNetwork;
 }
@@ -150,8 +153,9 @@ class Confinement {
       if (granted.includes(path)) view.show(path);
       else view.forbid(path);
     }
-    for (const { path, withoutLogins } of grants.nodeSettings ? envs.flatMap(nodeSettings) : [])
-      if (isWithinAny(path, hidden.registryLogins)) view.mount(layout.caches.fileWith(withoutLogins), path);
+    const settings = grants.logins === 'none' ? envs.flatMap((env) => registrySettings(env, grants.ecosystem)) : [];
+    for (const { path, withoutLogins } of settings)
+      if (withoutLogins !== null && isWithinAny(path, hidden.registryLogins)) view.mount(layout.caches.fileWith(withoutLogins), path);
     return emptied;
   }
 
@@ -220,7 +224,9 @@ class Confinement {
   private mountCaches(): void {
     const { layout, workspace, env, view } = this;
     const { caches, cacheLayer } = workspace;
-    if (cacheLayer && !this.grants.fillsCaches) layout.caches.mountLayered(view, env, cacheLayer);
+    const { ownCaches, fillsCaches } = this.grants;
+    if (ownCaches) mountCaches(view, ownCaches, env);
+    else if (cacheLayer && !fillsCaches) layout.caches.mountLayered(view, env, cacheLayer);
     else layout.caches.mount(view, caches, env);
     for (const [name, folder] of Object.entries(env)) {
       if (!CACHE_VARIABLE.test(name) || !isAbsolute(folder)) continue;

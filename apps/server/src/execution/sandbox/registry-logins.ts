@@ -1,5 +1,5 @@
 // The settings of package managers, which may hold a registry's token.
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { readPlainFile } from '../../workspace/files/plain-file.ts';
 import type { Ecosystem } from '../../workspace/setup/install-commands.ts';
 import { entriesOf, entryAt, pathsIn, pathsOf, realPath, userFolders, words } from './paths.ts';
@@ -8,6 +8,12 @@ import { entriesOf, entryAt, pathsIn, pathsOf, realPath, userFolders, words } fr
 const LOGIN_LINE =
   /^.*(_auth(Token)?|_password|npmAuth(Token|Ident)|:key)["']?[ \t]*[=: ][ \t=:"']*(?![ \t=:"']|\$\{).+/gim;
 const URL_LOGIN = /(?<=:\/\/)[^/\s]*@/g;
+const BUN_LOGIN = /(?<=\b(token|password)\s*=\s*["'])[^"'$][^"']*/g;
+/** Bundler keeps a login under the name of its host, with two underscores for each dot. */
+const BUNDLER_LOGIN = /^BUNDLE_(?!(BUILD|MIRROR|LOCAL|GEM)__)\S*__.*/gm;
+/** For the many formats in which a login cannot be told from the rest. */
+const MAY_HOLD_LOGIN = /token|passw|passphrase|secret|credential|[\w.]key|authorization/i;
+const ONLY_LOGINS = /credential|auth|security|servers/;
 
 function byEcosystem(env: NodeJS.ProcessEnv): Record<Ecosystem | 'others', string[]> {
   const folders = userFolders(env);
@@ -49,18 +55,24 @@ export const registryFiles = (env: NodeJS.ProcessEnv, ecosystem?: Ecosystem): st
     .filter(entryAt)
     .flatMap((path) => [path, ...entriesOf(path).map(({ name }) => join(path, name))]);
 
-interface NodeSettings {
+interface RegistrySettings {
   path: string;
-  withoutLogins: string;
+  /** Null if nothing of it can be shown. */
+  withoutLogins: string | null;
   hasLogin: boolean;
 }
 
-/** The settings of npm, pnpm and Yarn. Install scripts need the rest of them, such as mirrors and certificates. */
-export function nodeSettings(env: NodeJS.ProcessEnv): NodeSettings[] {
-  return registryFiles(env, 'node').flatMap((path) => {
-    const text = path.endsWith('bunfig.toml') ? null : readPlainFile(realPath(path));
+/** The settings of package managers. Setup needs them even where it gets no login, for mirrors and certificates. */
+export function registrySettings(env: NodeJS.ProcessEnv, ecosystem?: Ecosystem): RegistrySettings[] {
+  const ofNode = registryFiles(env, 'node');
+  return registryFiles(env, ecosystem).flatMap((path): RegistrySettings | [] => {
+    const hidden = { path, withoutLogins: null, hasLogin: true };
+    if (ONLY_LOGINS.test(basename(path))) return hidden;
+    const text = readPlainFile(realPath(path));
     if (text === null) return [];
-    const withoutLogins = text.replace(LOGIN_LINE, '').replace(URL_LOGIN, '');
+    const logins = [LOGIN_LINE, URL_LOGIN, BUN_LOGIN, BUNDLER_LOGIN];
+    const withoutLogins = logins.reduce((rest, login) => rest.replace(login, ''), text);
+    if (!ofNode.includes(path) && MAY_HOLD_LOGIN.test(withoutLogins)) return hidden;
     return { path, withoutLogins, hasLogin: withoutLogins !== text };
   });
 }

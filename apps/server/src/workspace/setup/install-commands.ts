@@ -5,8 +5,15 @@ export type Ecosystem = 'node' | 'python' | 'ruby' | 'rust' | 'go';
 
 export interface InstallTool {
   ecosystem: Ecosystem;
-  /** The same install in two parts: an option that leaves out all scripts, and a command that then runs them. */
-  inTwoParts?: { option: string; scripts: string; notWith?: string };
+  /**
+   * The same install in two parts: an option that leaves out all of the project's code, and the command that then does
+   * the rest, unless that is the install itself.
+   */
+  inTwoParts?: { option: string; rest?: string; notWith?: string };
+  /** The files that can have it run a program, or send its login elsewhere, as it downloads. */
+  steeredBy?: RegExp;
+  /** Without this option it asks the registry even about packages that it has cached. */
+  offlineOption?: string;
   /** The files whose content decides what is installed. */
   manifests: RegExp;
   /** The files that it looks for. What they hold makes no difference. */
@@ -23,33 +30,42 @@ export interface InstallTool {
 
 const NPM: InstallTool = {
   ecosystem: 'node',
-  inTwoParts: { option: '--ignore-scripts', scripts: 'npm rebuild && npm run --if-present prepare' },
+  inTwoParts: { option: '--ignore-scripts', rest: 'npm rebuild && npm run --if-present prepare' },
+  steeredBy:
+    /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]?js|pnpm-workspace\.yaml|\.corepack\.env|(\.yarn\/(releases|plugins)|\.pnpm-config)\/.+)$/,
   manifests:
     /(^|\/)(package\.(json5?|yaml)|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|bunfig\.toml|\.(npmrc|nvmrc|node-version|yarnrc(\.yml)?|pnpmfile\.[cm]?js)|[^/]+\.(patch|tgz|prisma)|prisma\.config\.[cm]?[jt]s|\.husky\/install\.[cm]?js|\.yarn\/.+)$/,
   language: 'node',
   folders: /(^|\/)(node_modules\/|\.yarn\/|\.pnp\.|\.husky\/_\/)/,
 };
-const OTHER_NODE: InstallTool = { ...NPM, inTwoParts: undefined, copiesLocalPackages: true };
-const inTwoParts = (option: string, scripts: string): InstallTool => ({
+const OTHER_NODE: InstallTool = { ...NPM, copiesLocalPackages: true };
+const inTwoParts = (option: string, rest?: string): InstallTool => ({
   ...OTHER_NODE,
-  inTwoParts: { option, scripts },
+  inTwoParts: { option, rest },
 });
 const YARN_1: InstallTool = {
   ...OTHER_NODE,
   inTwoParts: {
     option: '--ignore-scripts',
-    scripts: 'yarn install --frozen-lockfile --force --offline',
+    rest: 'yarn install --frozen-lockfile --force --offline',
     // Later versions take the same command, and none of these options.
     notWith: '.yarnrc.yml',
   },
 };
 const PNPM = inTwoParts('--ignore-scripts', 'pnpm rebuild --recursive --pending');
+const BUN: InstallTool = {
+  ...inTwoParts('--ignore-scripts', 'bun install --frozen-lockfile --force'),
+  steeredBy: /(^|\/)(\.npmrc|bunfig\.toml|\.env(\.(development|production|test))?(\.local)?)$/,
+};
 
 const PYTHON: InstallTool = {
   ecosystem: 'python',
   manifests: /(^|\/)([^/]+\.(lock|whl)|(pyproject|uv|poetry)\.toml|Pipfile|setup\.(py|cfg)|\.python-version)$/,
   folders: /(^|\/)(\.venv|__pycache__|[^/]+\.egg-info)\//,
   lookedFor: /^((README|LICEN[CS]E)[^/]*|(src\/)?[^/]+\/__init__\.py)$/,
+  // A package that the lock file names may be built from source, which runs its code.
+  steeredBy:
+    /(^|\/)((uv|poetry)\.lock|(pyproject|uv|poetry)\.toml|Pipfile(\.lock)?|setup\.(py|cfg)|\.python-versions?|\.env|\.(venv|poetry)(\/.+)?)$/,
   language: 'python',
   isTiedToFolder: true,
 };
@@ -59,18 +75,19 @@ const INSTALL_TOOLS = {
   'npm install --no-package-lock': NPM,
   'pnpm install --frozen-lockfile': PNPM,
   'pnpm install --no-lockfile': PNPM,
-  'yarn install --immutable': inTwoParts('--mode=skip-build', 'yarn install --immutable'),
+  'yarn install --immutable': inTwoParts('--mode=skip-build'),
   'yarn install --frozen-lockfile': YARN_1,
-  'bun install --frozen-lockfile': OTHER_NODE,
-  'uv sync --frozen': PYTHON,
-  'poetry install': PYTHON,
+  'bun install --frozen-lockfile': BUN,
+  'uv sync --frozen': { ...PYTHON, inTwoParts: { option: '--no-install-local' }, offlineOption: '--offline' },
+  'poetry install': { ...PYTHON, inTwoParts: { option: '--no-root --no-directory' } },
   'pipenv sync --dev': PYTHON,
-  'cargo fetch': { ecosystem: 'rust', manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, folders: /^\.cargo\// },
+  'cargo fetch': { ecosystem: 'rust', manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, steeredBy: /(^|\/)(\.cargo(\/.+)?|rust-toolchain(\.toml)?)$/, folders: /^\.cargo\// },
   'go mod download': { ecosystem: 'go', manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\// },
   'bundle install': {
     ecosystem: 'ruby',
     manifests:
       /(^|\/)(Gemfile(\.lock)?|[^/]+\.gem(spec)?|version\.rb|\.ruby-version|\.tool-versions|\.bundle\/config)$/,
+    steeredBy: /(^|\/)(Gemfile(\.lock)?|[^/]+\.gem(spec)?|version\.rb|\.bundle(\/.+)?)$/,
     language: 'ruby',
     folders: /^(vendor|\.bundle)\//,
   },
@@ -91,6 +108,22 @@ export function installOf(line: string): Install | null {
   const [, folder, command = line] = /^cd (\w[\w.-]*(?:\/\w[\w.-]*)*) && (.*)$/.exec(line) ?? [];
   if (!isInstall(command)) return null;
   return { ...INSTALL_TOOLS[command], program: command.replace(/ .*/, ''), prefix: folder ? `${folder}/` : '' };
+}
+
+/** The manifests and build files that a command of the user's own may go by, besides those that steer a known install. */
+const BUILD_FILE =
+  /(^|\/)(package\.json|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|(requirements|constraints)[^/]*(\/[^/]+)?\.(txt|in)|environment\.ya?ml|Cargo\.toml|go\.(mod|work)|pom\.xml|(mvn|gradle)w|(\.mvn|gradle|buildSrc)\/.+|gradle\.properties|[^/]+\.(gradle(\.kts)?|sbt|(cs|fs|vb)proj|props|targets|mk)|nuget\.config|composer\.json|mix\.exs|pubspec\.yaml|(GNU)?Makefile|justfile|Taskfile\.ya?ml)$/i;
+
+/** Whether a file can have a setup command run other code, or send a login elsewhere. For an unknown one, it is a guess. */
+export function steers(path: string, command: string): boolean {
+  const install = installOf(command);
+  if (install) return install.steeredBy?.test(path) ?? false;
+  const named = command.split(/[\s;&|()<>'"=]+/).map((word) => word.replace(/^(\.{1,2}\/)+/, ''));
+  return (
+    named.some((name) => `/${path}`.endsWith(`/${name}`)) ||
+    BUILD_FILE.test(path) ||
+    Object.values<InstallTool>(INSTALL_TOOLS).some(({ steeredBy }) => steeredBy?.test(path))
+  );
 }
 
 /** Whether a path from the top matches a pattern that starts at the install's folder. */

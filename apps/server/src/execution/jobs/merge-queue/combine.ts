@@ -142,8 +142,9 @@ async function attempt(step: RunningStep, context: JobContext, work: CombineWork
       `${into} was rewritten since the run began, and merging would bring back the commits that it dropped. Rerun the task, or pick its commits by hand.`,
     );
   if (branch.upstream) await checkUnpushed(step, base, branch.upstream);
-  const combined = await build(step, context, work, base);
-  return branch.upstream ? afterPrePushHook(step, context, into, branch.upstream, combined) : combined;
+  const landing = { ...context, landsOn: base };
+  const combined = await build(step, landing, work, base);
+  return branch.upstream ? afterPrePushHook(step, landing, into, branch.upstream, combined) : combined;
 }
 
 export async function combine(step: RunningStep, context: JobContext, work: CombineWork): Promise<Combined> {

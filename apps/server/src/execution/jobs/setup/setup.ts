@@ -16,12 +16,13 @@ import { fetchMissingSubmodules } from '../../../workspace/submodules/submodules
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { findWorktree, makeWorktree } from '../../../workspace/worktree-lifecycle.ts';
 import { installKeys, isBase, sourcesKey } from '../../checkouts/inputs.ts';
-import { withCleanCheckout } from '../../checkouts/lent-checkout.ts';
+import { originOf, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
 import { SavedInstalls } from '../../checkouts/saved-installs.ts';
 import type { JobContext } from '../context.ts';
 import type { RunningStep } from '../step.ts';
 import { explainCheckoutFailure, requireLfsIfUsed } from './lfs.ts';
-import { copyPrivateFiles, type Origin, runSetupCommands } from './setup-commands.ts';
+import { copyPrivateFiles, runSetupCommands } from './setup-commands.ts';
+import type { Origin } from './setup-logins.ts';
 import { startNewWorktree } from './starting-commit.ts';
 
 const LOCK_FILE =
@@ -90,7 +91,7 @@ async function runSetup(
   const at = (await worktree.tip()) ?? base;
   if (commands.length > 0) {
     const edits = await saveEdits(worktree, join(step.folder, 'edits'));
-    const origin = { commit: at, isBase: isNew && isBase(step, at) };
+    const origin = { ...originOf(step, context, worktree, at), isBase: isNew && isBase(step, at) };
     let hasPassed = false;
     try {
       const failed =

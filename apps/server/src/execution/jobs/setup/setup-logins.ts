@@ -1,0 +1,69 @@
+// Which part of a setup command gets the user's registry logins. On an agent's commit, it should be none that runs its code.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CheckResult } from '@countersign/shared';
+import { type Ecosystem, installOf, steers } from '../../../workspace/setup/install-commands.ts';
+import type { Worktree } from '../../../workspace/worktree.ts';
+import { namesRegistry } from '../../environment.ts';
+import type { Grants } from '../../sandbox/confinement.ts';
+import { registrySettings } from '../../sandbox/registry-logins.ts';
+import type { JobContext } from '../context.ts';
+import { runShell } from '../shell.ts';
+import type { RunningStep } from '../step.ts';
+
+/** Where the files that setup runs on come from. */
+export interface Origin {
+  commit: string;
+  /** They are the base's, with nothing of an agent's. */
+  isBase: boolean;
+  /** The commit from which they differ only by agents' work. */
+  base: string;
+  /** The user's own setup commands that do not pass on that commit without logins. */
+  commandsNeedingLogins(): Promise<string[]>;
+}
+
+/** The files that hold a login, and the variables. */
+function loginsOf({ launch: { env } }: RunningStep, ecosystem?: Ecosystem): { files: string[]; variables: string[] } {
+  return {
+    files: registrySettings(env, ecosystem).flatMap(({ path, hasLogin }) => (hasLogin ? path : [])),
+    variables: Object.keys(env).filter((name) => namesRegistry(name, ecosystem) && env[name]?.includes('@')),
+  };
+}
+
+/** Where the files are the base's, or there is no login to lose, the command runs whole and with the user's settings. */
+export async function runSetupCommand(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+  command: string,
+  origin: Origin,
+  grants: Grants,
+): Promise<CheckResult> {
+  const { ecosystem, inTwoParts, offlineOption, prefix = '' } = installOf(command) ?? {};
+  const run = (line: string, logins: Grants['logins']): Promise<CheckResult> =>
+    runShell(step, context, line, { grants: { ...grants, logins, ecosystem } });
+  if (origin.isBase || !context.isConfined) return run(command, 'registries');
+  const { files, variables } = loginsOf(step, ecosystem);
+  if (files.length + variables.length === 0) return run(command, 'registries');
+
+  const withoutLogins = async (line: string, why: string): Promise<CheckResult> => {
+    const result = await run(offlineOption ? `(${line} ${offlineOption}) || (${line})` : line, 'none');
+    const cures = [
+      ...(files.length > 0 ? [`their file (${files.join(', ')}) to "expose"`] : []),
+      ...(variables.length > 0 ? [`their variable (${variables.join(', ')}) to "passEnv"`] : []),
+    ];
+    const note = `This ran without your registry logins, as ${why}. If it needs them, add ${cures.join(' or ')} in config.yaml.`;
+    return result.status === 'passed' ? result : { ...result, output: `${result.output}\n\n${note}` };
+  };
+  const steering = (await worktree.changes(origin.base, origin.commit)).find(({ path }) => steers(path, command));
+  if (steering) return withoutLogins(command, `the run changes ${steering.path}`);
+  if (!ecosystem && !(await origin.commandsNeedingLogins()).includes(command))
+    return withoutLogins(command, 'it passes without them on the base');
+  const isWhole = !inTwoParts || (inTwoParts.notWith && existsSync(join(worktree.path, prefix, inTwoParts.notWith)));
+  if (isWhole) return run(command, 'registries');
+
+  const download = await run(`${command} ${inTwoParts.option}`, 'registries');
+  if (download.status !== 'passed') return download;
+  const rest = inTwoParts.rest ? `${prefix && `cd ${prefix} && `}${inTwoParts.rest}` : command;
+  return withoutLogins(rest, 'an agent may have written the code that it runs');
+}
