@@ -181,19 +181,24 @@ export function hiddenFiles(test: RigTest) {
     const disk = mkdtempSync('/var/tmp/executor-');
     onTestFinished(() => rmSync(disk, { recursive: true }));
     writeFiles(disk, {
-      ...secrets('site/.env'),
+      ...secrets('site/.env ann/.bash_history ann/notes ann/.fly/config.yml'),
+      'ann/bin/hers': script('cat "$(dirname "$0")/../.nvm/name"'),
+      'ann/.nvm/name': 'ann\n',
+      'ann/package.json': '{}',
+      'ann/.fly/bin/fly': script('true'),
+      'ann/.fly/lib/name': '',
       'sdk/bin/tool': script('cat "$(dirname "$0")/../lib/name"'),
       'sdk/lib/name': 'sdk\n',
       'rust/stable/name': 'moved\n',
     });
     link(join(disk, 'rust'), join(rig.env.HOME, '.rustup/toolchains'));
-    rig.env.PATH = `${disk}/sdk/bin:${rig.env.PATH}`;
+    rig.env.PATH = `${disk}/sdk/bin:${disk}/ann/bin:${disk}/ann/.fly/bin:${disk}/ann:${rig.env.PATH}`;
     const repo = new Repository(join(disk, 'repo'), rig.env);
     const base = repo.commit();
     const run = await confined(rig, { repo: repo.path, base });
-    const look = `tool; cat ~/.rustup/toolchains/*/name; git log --format=%s; grep -rsh SECRE[T] ${disk}; true`;
+    const look = `tool; hers; cat ~/.rustup/toolchains/*/name; git log --format=%s; grep -rsh SECRE[T] ${disk}; true`;
     const { checks } = await run.do({ kind: 'base_check', commands: [look], fresh: true });
-    expect(checks[0].output).toBe('sdk\nmoved\nChange');
+    expect(checks[0].output).toBe('sdk\nann\nmoved\nChange');
   });
 
   test('a program in the home brings along its code, and not the keys around it', async ({ rig, expect }) => {

@@ -1,13 +1,15 @@
 // The folders outside the user's home in which people keep their files, and the toolchains that may lie there.
-import { join } from 'node:path';
-import { entriesOf, entryAt, isWithinAny, pathsIn, realPath, words } from './paths.ts';
+import { dirname, join, resolve } from 'node:path';
+import { entriesOf, entryAt, isWithin, isWithinAny, pathsIn, realPath, words } from './paths.ts';
 
 const SHARED = words('/home /root /srv /mnt /media /run/media /var/tmp');
 /** Their entries are often links to a larger disk. */
 const SYSTEM_PLACES = words('/ /opt /usr/local');
 /** On WSL the first is a link into /mnt. */
 const NEEDED = words('/etc/resolv.conf /home/linuxbrew');
-const HOME = /^(\/root|(\/var)?\/home\/[^/]+)(?=\/)/;
+const HOME = /^(\/root|(\/var)?\/home\/[^/]+)$/;
+/** By these a home is known in any other place, unless it is a repository of dotfiles. */
+const HOME_MARKS = words('.ssh .bash_history .bash_logout .zsh_history');
 
 /** With their links resolved. */
 export const sharedFolders = (): string[] => SHARED.map(realPath);
@@ -25,9 +27,19 @@ export function linksIntoSharedFolders(folders: string[]): string[] {
 /** What the system itself keeps in the shared folders. */
 export const systemFilesInSharedFolders = (): string[] => [...NEEDED, ...linksIntoSharedFolders(SYSTEM_PLACES)];
 
+export const isHome = (folder: string): boolean =>
+  HOME.test(folder) || (HOME_MARKS.some((name) => entryAt(join(folder, name))) && !entryAt(join(folder, '.git')));
+
+function homeAround(path: string, shared: string[]): string[] {
+  if (!isWithinAny(path, shared)) return [];
+  return isHome(path) ? [path] : homeAround(dirname(path), shared);
+}
+
 /** The homes of other users that are on PATH, as when a service runs on the toolchains of whoever set it up. */
 export function otherHomesOnPath(env: NodeJS.ProcessEnv, ownHome: string): string[] {
-  const homes = pathsIn(env.PATH).flatMap((folder) => HOME.exec(folder)?.[0] ?? []);
+  const shared = [...SHARED, ...sharedFolders()];
+  const others = pathsIn(env.PATH).filter((folder) => !isWithin(folder, ownHome) && !isOfWindows(folder));
+  const homes = others.flatMap((folder) => homeAround(resolve(folder), shared));
   return [...new Set(homes)].filter((home) => realPath(home) !== realPath(ownHome));
 }
 

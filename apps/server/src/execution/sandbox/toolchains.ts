@@ -17,7 +17,7 @@ import {
   userFolders,
   words,
 } from './paths.ts';
-import { isOfWindows, linksIntoSharedFolders, systemFilesInSharedFolders } from './shared-folders.ts';
+import { isHome, isOfWindows, linksIntoSharedFolders, systemFilesInSharedFolders } from './shared-folders.ts';
 
 const TOOLCHAINS: UserFileTable = {
   home: `.nvm .fnm .volta .nodenv .bun .deno .yarn .npm-global .pyenv .rye .pixi .conda .virtualenvs miniconda3 anaconda3
@@ -70,6 +70,7 @@ export interface HiddenPlaces {
 
 /** Adds toolchains and programs to a view. It only ever calls `show`, so a known login stays hidden. */
 export class Toolchains {
+  private readonly owners: UserFolders[];
   private readonly known: string[];
   private readonly seen = new Set<string>();
 
@@ -77,22 +78,20 @@ export class Toolchains {
     private readonly view: FileView,
     private readonly places: HiddenPlaces,
   ) {
-    const owners = [places.folders, ...places.otherHomes.map((HOME) => userFolders({ HOME }))];
-    this.known = owners.flatMap((folders) => pathsOf(TOOLCHAINS, folders));
+    this.owners = [places.folders, ...places.otherHomes.map((HOME) => userFolders({ HOME }))];
+    this.known = this.owners.flatMap((folders) => pathsOf(TOOLCHAINS, folders));
   }
 
   /** The toolchains that are known by name, and the tools that are known by the shape of their folder. */
   showInstalled(): void {
-    const { home, data } = this.places.folders;
     const installed = this.known.filter(entryAt);
     const moved = [...linksIntoSharedFolders(installed), ...systemFilesInSharedFolders()];
     for (const path of [...installed, ...moved.filter((link) => !this.isAmongUsersFiles(realPath(link)))])
       this.view.show(path);
-    const dotFolders = entriesOf(home).filter(({ name }) => name.startsWith('.') && name !== '.local');
-    const candidates = [
-      ...dotFolders.map(({ name }) => join(home, name)),
+    const candidates = this.owners.flatMap(({ home, data }) => [
+      ...entriesOf(home).flatMap(({ name }) => (name.startsWith('.') && name !== '.local' ? join(home, name) : [])),
       ...entriesOf(data).map(({ name }) => join(data, name)),
-    ];
+    ]);
     for (const folder of candidates.filter((each) => !this.known.includes(each))) {
       const names = entriesOf(folder).map(({ name }) => name);
       if (!names.some((name) => PROGRAM_FOLDER.test(name))) continue;
@@ -105,13 +104,16 @@ export class Toolchains {
     for (const folder of pathsIn(value)) {
       if (SYSTEM_FOLDERS.includes(folder) || isOfWindows(folder) || isWithinAny(folder, this.places.writable)) continue;
       const isHidden = this.isHidden(folder) || this.isHidden(realPath(folder));
-      if (isHidden) this.view.show(folder);
+      const isShown = isHidden && !this.holdsMuchElse(realPath(folder));
+      if (isShown) this.view.show(folder);
       // A toolchain's own folder of programs leads nowhere else, and may hold hundreds.
       if (isWithinAny(dirname(folder), this.known)) continue;
       if (isHidden) this.showInstallation(realPath(folder));
-      if (isHidden && !this.places.emptied.includes(realPath(folder))) this.hidePrivateFiles(folder, 0);
+      if (isShown) this.hidePrivateFiles(folder, 0);
       for (const entry of entriesOf(folder)) {
-        if (isHidden || entry.isSymbolicLink()) this.showProgram(join(folder, entry.name), 'onPath');
+        const path = join(folder, entry.name);
+        const mayBeRun = isHidden ? isShown || isExecutable(path) : entry.isSymbolicLink();
+        if (mayBeRun) this.showProgram(path, 'onPath');
       }
     }
   }
@@ -154,23 +156,33 @@ export class Toolchains {
     return isWithinAny(path, this.places.emptied);
   }
 
+  /** Such a folder is never shown whole, whoever's home it is. */
+  private holdsMuchElse(folder: string): boolean {
+    return this.places.emptied.includes(folder) || isHome(folder);
+  }
+
   /** Shows what the programs in `folder` are likely to need. */
   private showInstallation(folder: string): void {
     const { folders, emptied, checkouts } = this.places;
+    const isAnyHome = (path: string): boolean => path === folders.home || isHome(path);
     if (this.seen.has(folder) || !this.isHidden(folder) || isWithinAny(folder, this.known)) return;
     this.seen.add(folder);
     const parent = dirname(folder);
-    const packages = folder.match(/^.*?\/node_modules(?=\/|$)/)?.[0] ?? (entryAt(join(parent, 'pyvenv.cfg')) && parent);
+    const packages =
+      folder.match(/^.*?\/node_modules(?=\/|$)/)?.[0] ??
+      (entryAt(join(parent, 'pyvenv.cfg')) && !isAnyHome(parent) && parent);
     if (packages) this.view.show(packages);
-    if (packages || isWithinAny(folder, checkouts) || emptied.includes(folder)) return;
+    if (packages || isWithinAny(folder, checkouts) || this.holdsMuchElse(folder)) return;
 
     const isInstallation = (candidate: string): boolean =>
       !emptied.some((inner) => isWithin(inner, candidate)) &&
-      !(dirname(candidate) === folders.home && basename(candidate).startsWith('.')) &&
+      !isHome(candidate) &&
+      !(isAnyHome(dirname(candidate)) && basename(candidate).startsWith('.')) &&
       entriesOf(candidate).some(({ name }) => INSTALLATION_MARK.test(name));
     const installation = [...(PART_OF_PARENT.test(basename(folder)) ? [parent] : []), folder].find(isInstallation);
+    const isConfig = parent === folders.config || (basename(parent) === '.config' && isHome(dirname(parent)));
     if (installation) this.showWithoutPrivateFiles(installation);
-    else if (parent !== folders.home && parent !== folders.config) this.showWithoutPrivateFiles(folder);
+    else if (!isAnyHome(parent) && !isConfig) this.showWithoutPrivateFiles(folder);
     // A folder such as ~/Downloads holds much else, and one in ~/.config may hold a login.
     else for (const { name } of entriesOf(folder)) if (SCRIPT.test(name)) this.view.show(join(folder, name));
   }
