@@ -384,6 +384,19 @@ export function hiddenFiles(test: RigTest) {
     ]);
   });
 
+  test('a writer has what an install downloaded, also for a new lock file', async ({ rig, expect }) => {
+    const browser = '~/.cache/Cypress/$(cat package-lock.json)';
+    writeFiles(rig.dir, {
+      'bin/npm': script(`mkdir -p node_modules ${browser}; echo browser > ${browser}/code`),
+      'bin/go': script('echo module > ~/go/pkg/code'),
+    });
+    rig.repo.commit({ 'package-lock.json': '1' });
+    const [node, go] = [await confined(rig, { setup: ['npm ci'] }), await confined(rig, { setup: ['go mod download'] })];
+    await node.write('printf 2 > package-lock.json');
+    const answers = [await node.write(`cat ${browser}/code`), await go.write('cat ~/go/pkg/code')];
+    expect(answers.map(({ answer }) => answer)).toEqual(['browser', 'module']);
+  });
+
   test("opencode's login and an agent's state folder are for that agent alone", async ({ rig, expect }) => {
     const own = join(rig.dir, 'own');
     writeFiles(rig.env.HOME, secrets('.local/share/opencode/auth.json .config/opencode/opencode.json'));

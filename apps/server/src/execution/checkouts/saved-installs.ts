@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, statSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { z } from 'zod';
 import { removeTree } from '../../workspace/files/folders.ts';
@@ -10,6 +10,7 @@ import { type Inventory, isLinkStamp } from '../../workspace/files/inventory.ts'
 import { decodePath } from '../../workspace/files/raw-paths.ts';
 import { staysInside } from '../../workspace/setup/private-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
+import type { RepositoryCaches } from '../sandbox/caches.ts';
 import { readJson, writeAtomically } from '../step-files.ts';
 
 const MAX_SAVED = 4;
@@ -20,6 +21,9 @@ const BUILD_RECORD = /node_modules\/.*\/(build\/(.*\/)?(Makefile|[^/]+\.(gypi|mk
 /** The entries that are in no other entry. */
 const topEntries = (files: Inventory): string[] =>
   [...files.keys()].filter((path) => !files.has(dirname(path))).map(decodePath);
+
+const entriesIn = (saved: string): string[] | undefined =>
+  z.array(z.string()).safeParse(readJson(join(saved, 'entries.json'))).data;
 
 async function runTool(worktree: Worktree, command: string[], signal: AbortSignal): Promise<string> {
   const { env } = worktree.location;
@@ -62,6 +66,13 @@ export class SavedInstalls {
     return existsSync(join(this.folder, key));
   }
 
+  /** Whether it works only with the caches in which it ran. Yarn's Plug'n'Play loads its packages from there. */
+  needsItsCaches(key: string, caches: RepositoryCaches): boolean {
+    const saved = join(this.folder, key);
+    const isPlugAndPlay = entriesIn(saved)?.some((entry) => basename(entry).startsWith('.pnp.'));
+    return isPlugAndPlay || caches.hasOwnDownloads(join(saved, 'caches'));
+  }
+
   /** `caches` is the layer of the caches in which it ran, if it ran in one. */
   async save(key: string, worktree: Worktree, files: Inventory, signal: AbortSignal, caches?: string): Promise<void> {
     const draft = join(this.folder, `${randomUUID()}${DRAFT}`);
@@ -86,7 +97,7 @@ export class SavedInstalls {
    */
   async copyInto(key: string, worktree: Worktree, signal: AbortSignal, caches?: string): Promise<boolean> {
     const saved = join(this.folder, key);
-    const entries = z.array(z.string()).safeParse(readJson(join(saved, 'entries.json'))).data;
+    const entries = entriesIn(saved);
     if (!entries?.every((entry) => staysInside(worktree, join(worktree.path, entry)))) return false;
     const clear = async (): Promise<void> => {
       for (const entry of entries) await removeTree(join(worktree.path, entry));

@@ -158,6 +158,11 @@ export class RepositoryCaches {
     return isFilled && !overlaysWork(this.bubblewrap, this.folder) ? this.ofBase : null;
   }
 
+  /** Whether a layer holds a download, such as a browser, that writers are not lent. */
+  hasOwnDownloads(layer: string): boolean {
+    return downloadsIn(join(layer, 'cache')).some((download) => !entryAt(join(this.ofBase, 'cache', download)));
+  }
+
   /** Puts the caches where tools look for the user's. */
   mount(view: FileView, user: CacheUser, env: NodeJS.ProcessEnv): void {
     mountCaches(view, join(this.folder, user), env);

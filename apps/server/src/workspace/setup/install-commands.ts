@@ -24,6 +24,8 @@ export interface InstallTool {
   folders: RegExp;
   /** It belongs to the folder in which it ran, as a virtual environment does, even one that is kept elsewhere. */
   isTiedToFolder?: true;
+  /** All that it makes is in the caches, so a copy of its files gives a writer nothing. */
+  fillsOnlyCaches?: true;
   /** It copies a `file:` dependency, where npm links to it. */
   copiesLocalPackages?: true;
 }
@@ -81,8 +83,8 @@ const INSTALL_TOOLS = {
   'uv sync --frozen': { ...PYTHON, inTwoParts: { option: '--no-install-local' }, offlineOption: '--offline' },
   'poetry install': { ...PYTHON, inTwoParts: { option: '--no-root --no-directory' } },
   'pipenv sync --dev': PYTHON,
-  'cargo fetch': { ecosystem: 'rust', manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, steeredBy: /(^|\/)(\.cargo(\/.+)?|rust-toolchain(\.toml)?)$/, folders: /^\.cargo\// },
-  'go mod download': { ecosystem: 'go', manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\// },
+  'cargo fetch': { ecosystem: 'rust', manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, steeredBy: /(^|\/)(\.cargo(\/.+)?|rust-toolchain(\.toml)?)$/, folders: /^\.cargo\//, fillsOnlyCaches: true },
+  'go mod download': { ecosystem: 'go', manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\//, fillsOnlyCaches: true },
   'bundle install': {
     ecosystem: 'ruby',
     manifests:

@@ -33,7 +33,8 @@ const notCopyable = new LRUCache<string, true>({ max: 100 });
 
 /**
  * Has the worktree's install made in a clean checkout, which the checks need anyway, and copies it from there. One that
- * would not work as a copy runs in the worktree. Returns the command that did not pass, if any.
+ * would not work as a copy, or not with the writers' caches, runs in the worktree. Returns the command that did not
+ * pass, if any.
  */
 async function install(
   step: RunningStep,
@@ -46,13 +47,17 @@ async function install(
   const sources = await sourcesKey(step, context);
   const keys = await installKeys(step, worktree, commit, sources);
   const [key] = keys;
-  if (key && !notCopyable.has(key) && !tools.some(({ isTiedToFolder }) => isTiedToFolder)) {
+  const { caches } = context;
+  const staysBehind = tools.some((tool) => tool.isTiedToFolder || (caches && tool.fillsOnlyCaches));
+  if (key && !notCopyable.has(key) && !staysBehind) {
     const saved = new SavedInstalls(step.home.installs);
     const savedKey = (): string | undefined => keys.find((each) => saved.has(each));
     const failed = savedKey()
       ? null
       : await withCleanCheckout(step, context, (checkout) => checkout.install(commit, sources));
-    if (failed || (await saved.copyInto(savedKey() ?? key, worktree, step.signal))) return failed;
+    const found = savedKey() ?? key;
+    const needsCaches = caches && saved.needsItsCaches(found, caches);
+    if (failed || (!needsCaches && (await saved.copyInto(found, worktree, step.signal)))) return failed;
     notCopyable.set(key, true);
   }
   return runSetupCommands(step, context, worktree, installs, origin);
