@@ -5,6 +5,8 @@ import type { Machine } from '../machine.ts';
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 300_000;
+/** Runs that wait for the sandbox try it at once, so one that goes unrefused for this long was cured. */
+const CURED_AFTER_MS = 60_000;
 
 /** The settings that decide whether the sandbox works, in a form that can be compared. */
 const demandsOf = ({ sandbox, network }: ConfinementSettings): string => `${sandbox} ${network !== undefined}`;
@@ -45,7 +47,8 @@ export class SandboxWatch {
     const { machine } = this.parts;
     if (problem.worker !== null || machine.sandbox.problem || sandboxInEffect(machine.settings) === 'off') return;
     // If the sandbox works for the server and not for the runner, runs must not try again and again.
-    this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
+    const wasCured = machine.clock.now() - machine.sandbox.usableSince > CURED_AFTER_MS;
+    this.pauseMs = wasCured ? FIRST_PAUSE_MS : Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
     this.update(problem);
   }
 
