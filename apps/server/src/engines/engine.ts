@@ -172,6 +172,8 @@ export interface CliFiles {
   settings: RegExp;
   /** The folders in which this call's conversation is kept. They are writable, so each should hold little else. */
   conversations(context: CallContext): ConversationFolder[];
+  /** Within that folder, one that only Countersign makes, with a folder of conversations for each `nameOfWorktree`. */
+  ownConversations: string | null;
   /** Other folders that it writes in. A confined call gets empty ones, which are thrown away. */
   scratchFolders(env: NodeJS.ProcessEnv): string[];
   /** What it reads outside its folder. */

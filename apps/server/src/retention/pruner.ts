@@ -14,6 +14,7 @@ import type { RunRecord } from '../core/model/run.ts';
 import { isOpen } from '../core/model/steps.ts';
 import { CheckoutPool } from '../execution/checkouts/pool.ts';
 import { SavedInstalls } from '../execution/checkouts/saved-installs.ts';
+import { removeOldConversations } from '../execution/old-conversations.ts';
 import { dueCaches, removeCaches } from '../execution/sandbox/caches.ts';
 import type { Home } from '../home.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -87,6 +88,7 @@ export class Pruner extends Poll {
       const pruned = await this.pruneRun(id, order);
       if (pruned && (pruned.worktree || pruned.transcripts > 0 || pruned.kept !== null)) runs.push(pruned);
     }
+    if (!order.dryRun) await this.freeConversations(order);
     return {
       dryRun: order.dryRun,
       runs,
@@ -165,6 +167,12 @@ export class Pruner extends Poll {
     const due = dueCaches(this.home, (usedAt) => isPast(usedAt, periods.worktrees));
     if (!dryRun) await removeCaches(due);
     return due.length;
+  }
+
+  private freeConversations({ periods }: PruneOrder): Promise<void> {
+    const { env, machine } = this.runtime;
+    const isDue = (usedAt: number): boolean => isPast(usedAt, periods.transcripts);
+    return removeOldConversations(this.home, env, Object.values(machine.settings.agents), isDue);
   }
 
   /** They only save running the same checks on the same base again. */

@@ -25,6 +25,7 @@ export const claudeFiles: CliFiles = {
   settings:
     /^(\.(claude|config)\.json|.*settings.*\.json|policy-limits\.json|.*\.(md|sh|py|[cm]?js|ts)|hooks|scripts|plugins|skills|agents|commands|rules|output-styles|local)$/,
   conversations: (call) => conversations(call).map((path) => ({ path })),
+  ownConversations: null,
   scratchFolders: () => [],
   alsoReads: (env) => [
     ...(env.CLAUDE_CONFIG_DIR ? [] : [join(homeOf(env), '.claude.json')]),

@@ -5,6 +5,8 @@ import { basename, join } from 'node:path';
 import type { CallContext, ConversationFolder } from '../engine.ts';
 import { nameOfWorktree } from '../launch.ts';
 
+export const OWN_CONVERSATIONS = 'sessions/countersign';
+
 /** Follows no link, as agents write in these folders. */
 function findConversation(folder: string, id: string): string | undefined {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
@@ -19,7 +21,7 @@ function findConversation(folder: string, id: string): string | undefined {
 /** A conversation may have begun in another clean checkout, or outside the sandbox. It is then linked into this one's. */
 export function conversationFolder(codexHome: string, { worktree, work: { resume } }: CallContext): ConversationFolder {
   const sessions = join(codexHome, 'sessions');
-  const own = join(sessions, 'countersign', nameOfWorktree(worktree));
+  const own = join(codexHome, OWN_CONVERSATIONS, nameOfWorktree(worktree));
   mkdirSync(own, { recursive: true, mode: 0o700 });
   const elsewhere = resume && !findConversation(own, resume.id) && findConversation(sessions, resume.id);
   if (elsewhere && !existsSync(join(own, basename(elsewhere)))) linkSync(elsewhere, join(own, basename(elsewhere)));

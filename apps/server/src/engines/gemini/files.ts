@@ -38,6 +38,7 @@ export const geminiFiles: CliFiles = {
   conversations: (call) => [
     { path: join(geminiHome(call.env), 'tmp', projectNameOf(call.worktree), isReader(call) ? 'chats' : '') },
   ],
+  ownConversations: null,
   scratchFolders: () => [],
   alsoReads: (env) => [
     join(homeOf(env), '.agents'),

@@ -20,6 +20,7 @@ export const piFiles: CliFiles = {
     );
     return [{ path: folderOf(env, 'PI_CODING_AGENT_SESSION_DIR', usual) }];
   },
+  ownConversations: null,
   scratchFolders: () => [],
   alsoReads: (env) => [join(homeOf(env), '.agents')],
   loadedByReader: () => /^\.pi$/,

@@ -16,6 +16,7 @@ const configFolder = xdgFolder('XDG_CONFIG_HOME', '.config');
 const stateFolder = xdgFolder('XDG_STATE_HOME', '.local/state');
 const cacheFolder = xdgFolder('XDG_CACHE_HOME', '.cache');
 
+const OWN_CONVERSATIONS = 'countersign';
 const SETTINGS_FILES = ['config.json', 'opencode.json', 'opencode.jsonc'];
 export const PROJECT_SETTINGS = ['opencode.json', 'opencode.jsonc'].flatMap((name) => [name, `.opencode/${name}`]);
 const MAX_SETTINGS_BYTES = 1 << 20;
@@ -37,7 +38,7 @@ const childrenOf = (folder: string): string[] =>
  * Where a worktree's conversations are, within the data folder. In the user's own database, an agent could read and
  * change every conversation, and a resumed one would go on in the folder where it began.
  */
-export const databaseOf = (worktree: string): string => join('countersign', nameOfWorktree(worktree), 'opencode.db');
+export const databaseOf = (worktree: string): string => join(OWN_CONVERSATIONS, nameOfWorktree(worktree), 'opencode.db');
 
 export const conversationsFolder = (env: NodeJS.ProcessEnv, worktree: string): string =>
   dirname(join(dataFolder(env), databaseOf(worktree)));
@@ -86,6 +87,7 @@ export const opencodeFiles: CliFiles = {
   logins: { 'auth.json': withRenewedProviders, 'mcp-auth.json': withRenewedTokens },
   settings: /^bin$/,
   conversations: ({ env, worktree }) => [{ path: conversationsFolder(env, worktree) }],
+  ownConversations: OWN_CONVERSATIONS,
   // The cache holds programs and providers' addresses, which no agent may leave for the next.
   scratchFolders: (env) => [stateFolder(env), cacheFolder(env)],
   alsoReads: (env) => [

@@ -11,6 +11,7 @@ import { gitEnvironment } from '../../../workspace/git.ts';
 import { Locks } from '../../../workspace/locks.ts';
 import { freePackages } from '../../../workspace/setup/installed-packages.ts';
 import { CheckoutPool } from '../../checkouts/pool.ts';
+import { removeOldConversations } from '../../old-conversations.ts';
 import { dueCaches, removeCaches } from '../../sandbox/caches.ts';
 import { readJson, writeAtomically } from '../../step-files.ts';
 import type { JobDetails, Ticket } from '../protocol.ts';
@@ -133,6 +134,8 @@ export class RunWorktrees {
       if (record && existsSync(this.home.worktree(runId))) await this.release(runId, record);
       await new CheckoutPool(this.home).removeLastUsedBy(runId);
       await removeCaches(dueCaches(this.home, (usedAt) => Date.now() - usedAt > CACHE_LIFE_MS));
+      // A worker keeps no transcripts, so only the shortest period holds.
+      await removeOldConversations(this.home, this.env, [], () => true);
       await removeTree(this.home.steps(runId));
       rmSync(this.fileOf(runId), { force: true });
       if (record) await new Mirror(record.mirror, this.env).collectGarbage();
