@@ -331,58 +331,59 @@ export function hiddenFiles(test: RigTest) {
     expect(found(rig, 'hook')).toEqual([]);
   });
 
-  test.for(BUBBLEWRAPS)("%s overlays, only what the base left in the repository's caches reaches a later check", async (overlays, {
-    rig,
-    expect,
-  }) => {
-    useBubblewrap(rig, overlays);
-    const programs = ['.cache/tool/code', '.npm/code', '.m2/repository/code', '.cache/Cypress/1/code', 'pip/code'];
-    writeFiles(rig.env.HOME, Object.fromEntries(programs.map((name) => [name, 'as installed'])));
-    rig.env.PIP_CACHE_DIR = join(rig.env.HOME, 'pip');
-    const note = (who: string) => `mkdir -p ~/.cache/tool && echo ${who} >> ~/.cache/tool/log && cat ~/.cache/tool/log`;
-    const run = await confined(rig);
-    const download = 'mkdir -p ~/.cache/Cypress/2; echo downloaded > ~/.cache/Cypress/2/code';
-    await run.do({ kind: 'base_check', commands: [`${note('base')}; ${download}`], fresh: true });
-    const change = `for f in ${programs.join(' ')}; do echo changed > ~/$f; done 2>/dev/null; mkdir $PIP_CACHE_DIR`;
-    await run.write(`${change} && ${note('writer')}`);
-    const { checks } = await run.verify([note('build'), note('test')]);
-    const reading = await run.do(run.reader(note('reader')));
+  test.for(BUBBLEWRAPS)(
+    "%s overlays, only what the base left in the repository's caches reaches a later check",
+    async (overlays, { rig, expect }) => {
+      useBubblewrap(rig, overlays);
+      const programs = ['.cache/tool/code', '.npm/code', '.m2/repository/code', '.cache/Cypress/1/code', 'pip/code'];
+      writeFiles(rig.env.HOME, Object.fromEntries(programs.map((name) => [name, 'as installed'])));
+      rig.env.PIP_CACHE_DIR = join(rig.env.HOME, 'pip');
+      const note = (who: string) =>
+        `mkdir -p ~/.cache/tool && echo ${who} >> ~/.cache/tool/log && cat ~/.cache/tool/log`;
+      const run = await confined(rig);
+      const download = 'mkdir -p ~/.cache/Cypress/2; echo downloaded > ~/.cache/Cypress/2/code';
+      await run.do({ kind: 'base_check', commands: [`${note('base')}; ${download}`], fresh: true });
+      const change = `for f in ${programs.join(' ')}; do echo changed > ~/$f; done 2>/dev/null; mkdir $PIP_CACHE_DIR`;
+      await run.write(`${change} && ${note('writer')}`);
+      const { checks } = await run.verify([note('build'), note('test')]);
+      const reading = await run.do(run.reader(note('reader')));
 
-    const later = await confined(rig);
-    const seen = [checks[1].output, reading.answer, (await later.verify([note('check')])).checks[0].output];
-    expect(seen.map((text) => text.replaceAll('\n', ' '))).toEqual(['base build test', 'base reader', 'base check']);
-    await later.do({ kind: 'base_check', commands: ['cd ~/.cache/tool; mv log moved'], fresh: true });
-    expect((await later.verify(['ls ~/.cache/tool'])).checks[0].output).toBe('moved');
-    expect((await later.write(`${note('writer')}; cat ~/.cache/Cypress/2/code`)).answer).toBe(
-      'writer\nwriter\ndownloaded',
-    );
-    const other = new Repository(join(rig.dir, 'other'), rig.env);
-    const elsewhere = await confined(rig, { repo: other.path, base: other.commit() });
-    const { answer } = await elsewhere.do({ ...run.reader(note('reader')), head: elsewhere.workplace.base });
-    expect(answer).toBe('reader');
-    for (const name of programs) expect(readFileSync(join(rig.env.HOME, name), 'utf8'), name).toBe('as installed');
-    expect(existsSync(join(rig.env.HOME, '.cache/tool/log'))).toBe(false);
-  });
+      const later = await confined(rig);
+      const seen = [checks[1].output, reading.answer, (await later.verify([note('check')])).checks[0].output];
+      expect(seen.map((text) => text.replaceAll('\n', ' '))).toEqual(['base build test', 'base reader', 'base check']);
+      await later.do({ kind: 'base_check', commands: ['cd ~/.cache/tool; mv log moved'], fresh: true });
+      expect((await later.verify(['ls ~/.cache/tool'])).checks[0].output).toBe('moved');
+      expect((await later.write(`${note('writer')}; cat ~/.cache/Cypress/2/code`)).answer).toBe(
+        'writer\nwriter\ndownloaded',
+      );
+      const other = new Repository(join(rig.dir, 'other'), rig.env);
+      const elsewhere = await confined(rig, { repo: other.path, base: other.commit() });
+      const { answer } = await elsewhere.do({ ...run.reader(note('reader')), head: elsewhere.workplace.base });
+      expect(answer).toBe('reader');
+      for (const name of programs) expect(readFileSync(join(rig.env.HOME, name), 'utf8'), name).toBe('as installed');
+      expect(existsSync(join(rig.env.HOME, '.cache/tool/log'))).toBe(false);
+    },
+  );
 
-  test.for(BUBBLEWRAPS)('%s overlays, what setup leaves in the caches stays with its commit, in each copy of the install', async (overlays, {
-    rig,
-    expect,
-  }) => {
-    useBubblewrap(rig, overlays);
-    const fetch = (name: string) => `touch ~/.npm/${name}-$(cat package-lock.json)`;
-    writeFiles(rig.dir, { 'bin/npm': script(`printf x >> '${rig.file('installs')}'; ${fetch('installed')}`) });
-    rig.repo.commit({ 'package-lock.json': 'base' });
-    const workplace = { setup: ['npm ci', fetch('made')] };
-    const [run, other] = [await confined(rig, workplace), await confined(rig, workplace)];
-    await run.write('printf head > package-lock.json');
-    const seenBy = async (each: Run) => (await each.verify(['echo $(ls ~/.npm); rm ~/.npm/*'])).checks[0].output;
-    expect([await seenBy(run), await seenBy(other), await seenBy(run), rig.read('installs')]).toEqual([
-      'installed-base installed-head made-head',
-      'installed-base made-base',
-      expect.stringMatching(/^installed-base installed-head (made-base )?made-head$/),
-      'xx',
-    ]);
-  });
+  test.for(BUBBLEWRAPS)(
+    '%s overlays, what setup leaves in the caches stays with its commit, in each copy of the install',
+    async (overlays, { rig, expect }) => {
+      useBubblewrap(rig, overlays);
+      const fetch = (name: string) => `touch ~/.npm/${name}-$(cat package-lock.json)`;
+      writeFiles(rig.dir, { 'bin/npm': script(`printf x >> '${rig.file('installs')}'; ${fetch('installed')}`) });
+      rig.repo.commit({ 'package-lock.json': 'base' });
+      const workplace = { setup: ['npm ci', fetch('made')] };
+      const [run, other] = [await confined(rig, workplace), await confined(rig, workplace)];
+      await run.write('printf head > package-lock.json');
+      const seenBy = async (each: Run) => (await each.verify(['echo $(ls ~/.npm); rm ~/.npm/*'])).checks[0].output;
+      expect([await seenBy(run), await seenBy(other), await seenBy(run), rig.read('installs')]).toEqual([
+        'installed-base installed-head made-head',
+        'installed-base made-base',
+        expect.stringMatching(/^installed-base installed-head (made-base )?made-head$/),
+        'xx',
+      ]);
+    },
+  );
 
   test('a writer has what an install downloaded, also for a new lock file', async ({ rig, expect }) => {
     const browser = '~/.cache/Cypress/$(cat package-lock.json)';
@@ -391,7 +392,10 @@ export function hiddenFiles(test: RigTest) {
       'bin/go': script('echo module > ~/go/pkg/code'),
     });
     rig.repo.commit({ 'package-lock.json': '1' });
-    const [node, go] = [await confined(rig, { setup: ['npm ci'] }), await confined(rig, { setup: ['go mod download'] })];
+    const [node, go] = [
+      await confined(rig, { setup: ['npm ci'] }),
+      await confined(rig, { setup: ['go mod download'] }),
+    ];
     await node.write('printf 2 > package-lock.json');
     const answers = [await node.write(`cat ${browser}/code`), await go.write('cat ~/go/pkg/code')];
     expect(answers.map(({ answer }) => answer)).toEqual(['browser', 'module']);

@@ -12,7 +12,9 @@ test('only old conversations of worktrees that are gone are removed', () =>
     const home = new Home(join(HOME, 'state'));
     mkdirSync(home.worktree('live'), { recursive: true });
     const [live, gone] = ['live', 'gone'].map((id) => nameOfWorktree(home.worktree(id)));
-    const folders = ['.codex/sessions/countersign', '.local/share/opencode/countersign'].map((each) => join(HOME, each));
+    const folders = ['.codex/sessions/countersign', '.local/share/opencode/countersign'].map((each) =>
+      join(HOME, each),
+    );
     for (const folder of folders)
       for (const name of [live, gone, 'mine']) mkdirSync(join(folder, name), { recursive: true });
     const leftAfter = async (days: number, isDue: boolean) => {

@@ -29,7 +29,10 @@ export async function removeOldConversations(
   const folders = clis.flatMap(({ files, env }) =>
     files?.ownConversations ? join(files.folder(env), files.ownConversations) : [],
   );
-  const worktrees = [...childrenOf(home.worktrees), ...childrenOf(home.checkouts).map((each) => checkoutPaths(each).path)];
+  const worktrees = [
+    ...childrenOf(home.worktrees),
+    ...childrenOf(home.checkouts).map((each) => checkoutPaths(each).path),
+  ];
   const inUse = new Set(worktrees.map(nameOfWorktree));
   for (const folder of new Set(folders)) {
     for (const entry of entriesOf(folder)) {

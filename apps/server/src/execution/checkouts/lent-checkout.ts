@@ -5,6 +5,7 @@ import { removeTree, unlockTree } from '../../workspace/files/folders.ts';
 import { changedSince, type Inventory, isFolderStamp } from '../../workspace/files/inventory.ts';
 import { decodePath } from '../../workspace/files/raw-paths.ts';
 import { matchesIn, splitSetup } from '../../workspace/setup/install-commands.ts';
+import type { Worktree } from '../../workspace/worktree.ts';
 import type { JobContext } from '../jobs/context.ts';
 import { requireLfsIfUsed } from '../jobs/setup/lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from '../jobs/setup/setup-commands.ts';

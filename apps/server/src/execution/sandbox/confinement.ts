@@ -155,7 +155,8 @@ class Confinement {
     }
     const settings = grants.logins === 'none' ? envs.flatMap((env) => registrySettings(env, grants.ecosystem)) : [];
     for (const { path, withoutLogins } of settings)
-      if (withoutLogins !== null && isWithinAny(path, hidden.registryLogins)) view.mount(layout.caches.fileWith(withoutLogins), path);
+      if (withoutLogins !== null && isWithinAny(path, hidden.registryLogins))
+        view.mount(layout.caches.fileWith(withoutLogins), path);
     return emptied;
   }
 

@@ -83,8 +83,19 @@ const INSTALL_TOOLS = {
   'uv sync --frozen': { ...PYTHON, inTwoParts: { option: '--no-install-local' }, offlineOption: '--offline' },
   'poetry install': { ...PYTHON, inTwoParts: { option: '--no-root --no-directory' } },
   'pipenv sync --dev': PYTHON,
-  'cargo fetch': { ecosystem: 'rust', manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/, steeredBy: /(^|\/)(\.cargo(\/.+)?|rust-toolchain(\.toml)?)$/, folders: /^\.cargo\//, fillsOnlyCaches: true },
-  'go mod download': { ecosystem: 'go', manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/, folders: /^vendor\//, fillsOnlyCaches: true },
+  'cargo fetch': {
+    ecosystem: 'rust',
+    manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/.+)$/,
+    steeredBy: /(^|\/)(\.cargo(\/.+)?|rust-toolchain(\.toml)?)$/,
+    folders: /^\.cargo\//,
+    fillsOnlyCaches: true,
+  },
+  'go mod download': {
+    ecosystem: 'go',
+    manifests: /(^|\/)go\.(mod|sum|work(\.sum)?)$/,
+    folders: /^vendor\//,
+    fillsOnlyCaches: true,
+  },
   'bundle install': {
     ecosystem: 'ruby',
     manifests:

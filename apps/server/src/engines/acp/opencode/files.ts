@@ -38,7 +38,8 @@ const childrenOf = (folder: string): string[] =>
  * Where a worktree's conversations are, within the data folder. In the user's own database, an agent could read and
  * change every conversation, and a resumed one would go on in the folder where it began.
  */
-export const databaseOf = (worktree: string): string => join(OWN_CONVERSATIONS, nameOfWorktree(worktree), 'opencode.db');
+export const databaseOf = (worktree: string): string =>
+  join(OWN_CONVERSATIONS, nameOfWorktree(worktree), 'opencode.db');
 
 export const conversationsFolder = (env: NodeJS.ProcessEnv, worktree: string): string =>
   dirname(join(dataFolder(env), databaseOf(worktree)));
