@@ -9,10 +9,12 @@ import { quoted } from '../../core/model/lessons.ts';
 import { type RunRecord, sameRepository } from '../../core/model/run.ts';
 import type { AgentStep, Step } from '../../core/model/steps.ts';
 import { isRuleFile } from '../../core/patterns/check-files.ts';
+import { kindOfPath } from '../../core/patterns/path-kinds.ts';
 import { probedCommand } from '../../core/policy/gate.ts';
 import { lessonsToGive } from '../../core/policy/lesson-use.ts';
 import { unprobedChecks } from '../../core/policy/proof.ts';
 import { changesCheckScript, findCheckScripts } from '../../execution/proof/check-scripts.ts';
+import { changesTestSettings } from '../../execution/proof/settings-changes.ts';
 import type { TestScripts } from '../../execution/proof/test-scripts.ts';
 import type { Home } from '../../home.ts';
 import { matches } from '../../workspace/files/globs.ts';
@@ -78,12 +80,15 @@ export class EvidenceReader {
       this.checkScripts.forceFetch([repo, base, ...checks].join('\0'), {
         context: async () => findCheckScripts(checks, await this.repositories.filesAt(repo, base)),
       });
+    const isTest = (path: string): boolean => kindOfPath(path, matches(path, settings.testFiles)) === 'test';
     return outlineChange(
       await this.diff(repo, base, head),
       { testFiles: settings.testFiles, scope, isProbed: probedCommand(run) !== null },
       {
         readVersions,
         changesCheckScript: async (path) => checks.length > 0 && changesCheckScript(path, findScripts, readVersions),
+        changesTestSettings: (path) => changesTestSettings(path, readVersions),
+        baseHasTests: async () => (await this.repositories.listFiles(repo, base)).some(isTest),
       },
     );
   }

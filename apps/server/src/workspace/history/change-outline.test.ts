@@ -1,18 +1,24 @@
 import { DEFAULT_RUN_SETTINGS } from '@countersign/shared';
 import { expect, test } from 'vitest';
+import { changesTestSettings } from '../../execution/proof/settings-changes.ts';
 import { outlineChange } from './change-outline.ts';
 
-/** Each file is its text before and after. */
-function outline(files: Record<string, string[]>, scope: string[] = [], isProbed = true) {
+/** Each file is its text before and after, or its text if it is new. */
+function outline(files: Record<string, string | string[]>, scope: string[] = [], isProbed = true, hadTests = true) {
+  const versionsOf = (path) => (typeof files[path] === 'string' ? ['', files[path]] : files[path]);
+  const readVersions = async (path) => versionsOf(path);
   const signed = (sign, text) => text.replace(/^/gm, sign);
-  const diffs = Object.entries(files).map(([path, [before, after]]) => ({
+  const diffs = Object.keys(files).map((path) => ({
     path,
     oldPath: null,
-    patch: `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n${signed('-', before)}\n${signed('+', after)}\n`,
+    status: typeof files[path] === 'string' ? 'added' : 'modified',
+    patch: `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n${signed('-', versionsOf(path)[0])}\n${signed('+', versionsOf(path)[1])}\n`,
   }));
   const patterns = { testFiles: DEFAULT_RUN_SETTINGS.testFiles, scope, isProbed };
   return outlineChange({ from: 'base', to: 'head', files: diffs }, patterns, {
-    readVersions: async (path) => files[path],
+    readVersions,
+    changesTestSettings: (path) => changesTestSettings(path, readVersions),
+    baseHasTests: async () => hadTests,
     changesCheckScript: async () => false,
   });
 }
@@ -88,6 +94,36 @@ test.for([
 test("names a test runner's settings only where no probe tries the old ones", async () => {
   const named = async (isProbed) => (await outline({ 'jest.config.js': ['a', 'b'] }, [], isProbed)).ciFiles;
   expect([await named(true), await named(false)]).toEqual([[], ['jest.config.js']]);
+});
+
+test.for([
+  ['tests/conftest.py', 'collect_ignore = ["test_old.py"]', true],
+  ['conftest.py', 'def pytest_collection_modifyitems(items):\n  items.clear()', true],
+  ['conftest.py', '@pytest.fixture\ndef cart():\n  return []', false],
+  ['pytest.ini', '[pytest]\naddopts = -k new', true],
+  ['.mocharc.json', '{"spec": "new.js"}', true],
+  ['jest.setup.js', 'global.test = test.skip;', true],
+  ['jest.setup.js', "import 'jest-extended';", false],
+  ['test/hooks.js', 'beforeEach(function () { this.skip(); });', true],
+  ['test/new.js', "it.only('adds', () => {});", true],
+  ['test/old.js', ['', "  fit('adds', () => {});"], true],
+  ['test/new.js', "it('adds', function () {\n  this.skip();\n});", false],
+  ['tests/test_new.py', '@pytest.mark.skipif(WINDOWS)\ndef test_fit():\n  fit(model)', false],
+  ['tests/test_new.py', 'def test_next():\n  it = iter([1])\n  expect = 1', false],
+  ['main_test.go', 'func TestMain(m *testing.M) {\n  os.Exit(0)\n}', true],
+  ['main_test.go', 'func TestMain(m *testing.M) {\n  os.Exit(m.Run())\n}', false],
+  ['test/fixtures/exits.js', 'process.exit(0);', false],
+  ['setup.cfg', '[tool:pytest]\ntestpaths = new', true],
+  ['pyproject.toml', ['[project]\nversion = "1"', '[project]\nversion = "2"'], false],
+  ['package.json', json({}, { jest: { roots: ['new'] } }), true],
+  ['web/package.json', '{"name": "web"}', false],
+])('without probes, %s with %j may skip old tests: %s', async ([path, text, expected]) =>
+  expect((await outline({ [path]: text }, [], false)).rewrittenTests).toEqual(expected ? [path] : []),
+);
+
+test('settings for first tests skip none, and a focused test is named even where there are probes', async () => {
+  expect((await outline({ 'pytest.ini': '[pytest]' }, [], false, false)).rewrittenTests).toEqual([]);
+  expect((await outline({ 'a.test.js': "test.only('a', () => {});" })).ciFiles).toEqual(['a.test.js']);
 });
 
 test('names the rules for agents, although they are prose', async () => {

@@ -3,6 +3,7 @@ import type { Diff, FileDiff } from '@countersign/shared';
 import type { ChangeOutline } from '../../core/model/change-outline.ts';
 import { definesChecks, instructsAgents } from '../../core/patterns/check-files.ts';
 import { kindOfPath, type PathKind } from '../../core/patterns/path-kinds.ts';
+import { DECLARES_TEST, FOCUS, SKIP, SKIPS_WITHIN_LINE, STEERS_RUNNER } from '../../core/patterns/test-skips.ts';
 import { matcher, matches } from '../files/globs.ts';
 import { changesDependencies } from './dependency-changes.ts';
 import { changesLinterSettings } from './linter-settings.ts';
@@ -21,14 +22,20 @@ interface OutlineReaders {
   readVersions: ReadVersions;
   /** Of a file that the base has: whether the change alters a script that a check runs. */
   changesCheckScript(path: string): Promise<boolean>;
+  /** Whether the change alters the runner's settings in a file that holds other things too. */
+  changesTestSettings(path: string): Promise<boolean>;
+  baseHasTests(): Promise<boolean>;
 }
+
+type ChangedFile = FileDiff & { kind: PathKind };
 
 const HASH_COMMENTS = /\.(py|rb|sh|bash|pl|r|exs?|ya?ml|toml|txt|cfg|ini|tf|nix)$|(^|\/)\.?[^./]+$/i;
 const DASH_COMMENTS = /\.(sql|lua|hs|elm)$/;
 const INLINE_TEST =
   /^(#\[(cfg\(test\)|(\w+::)*test\b)|>>> |test ".*\{$|(debug_)?assert(_eq|_ne)!\(|if \(import\.meta\.vitest)/;
-const SKIP =
-  /^(@(pytest\.mark\.(skip|xfail)|unittest\.(skip|expectedFailure)|Disabled|Ignore)|#\[ignore|\[Ignore|pytestmark\b|(t\.Skip|pytest\.skip|self\.skipTest|this\.skip|\$this->markTestSkipped)\w*\(|(it|test|describe)\.only\()/;
+/** A runner's setup code, which mostly holds fixtures. Any line of its other settings may choose tests. */
+const SETUP_CODE = /(^|\/)(conftest\.py|\w+_helper\.\w+|[^/]*setup[^/]*)$/i;
+const TEST_DATA = /fixture|testdata|snapshot/i;
 const IMPORT = /^((import|from|use|using|require(_relative)?|#include) |(const|let|var) [^=]+= require\()/;
 
 function commentIn(path: string): RegExp {
@@ -58,18 +65,41 @@ function losesLines(file: FileDiff): boolean {
   return removed.some((line) => /\w/.test(line) && !IMPORT.test(line) && !kept.has(line));
 }
 
-const addsSkip = (file: FileDiff): boolean =>
-  file.status !== 'added' && (linesOfSubstance(file, /^\+/) ?? []).some((line) => SKIP.test(line));
+const adds = (file: FileDiff, ...patterns: RegExp[]): boolean =>
+  (linesOfSubstance(file, /^\+/) ?? []).some((line) => patterns.some((pattern) => pattern.test(line)));
+
+const addsFocus = (file: ChangedFile): boolean =>
+  file.kind === 'test' && !TEST_DATA.test(file.path) && adds(file, FOCUS);
+
+/** Whether the file may keep tests in other files from running. */
+async function maySkipOthers(file: ChangedFile, { changesTestSettings }: OutlineReaders): Promise<boolean> {
+  if (file.kind === 'test_settings')
+    return !SETUP_CODE.test(file.path) || losesLines(file) || adds(file, STEERS_RUNNER, SKIP, SKIPS_WITHIN_LINE);
+  if (file.kind !== 'test') return changesTestSettings(file.path);
+  if (TEST_DATA.test(file.path)) return false;
+  // A new test may skip itself, as on another platform.
+  const isSetup = file.status === 'added' && !adds(file, DECLARES_TEST);
+  return adds(file, FOCUS, STEERS_RUNNER) || (isSetup && adds(file, SKIP, SKIPS_WITHIN_LINE));
+}
+
+async function skippingFiles(files: ChangedFile[], readers: OutlineReaders): Promise<string[]> {
+  const found: string[] = [];
+  for (const file of files)
+    if (found.length < MAX_LISTED && (await maySkipOthers(file, readers))) found.push(file.oldPath ?? file.path);
+  // To give a repository its first tests, and settings for them, weakens nothing.
+  return found.length > 0 && (await readers.baseHasTests()) ? found : [];
+}
 
 const pathsOf = ({ path, oldPath }: FileDiff): string[] => (oldPath === null ? [path] : [path, oldPath]);
 
 async function changesChecks(
-  file: FileDiff & { kind: PathKind },
+  file: ChangedFile,
   isProbed: boolean,
-  { readVersions, changesCheckScript }: OutlineReaders,
+  { readVersions, changesCheckScript, changesTestSettings }: OutlineReaders,
 ): Promise<boolean> {
   if (pathsOf(file).some(definesChecks) || (file.kind === 'test_settings' && !isProbed)) return true;
   if (await changesLinterSettings(file.path, readVersions)) return true;
+  if (!isProbed && (await changesTestSettings(file.path))) return true;
   return file.status !== 'added' && changesCheckScript(file.oldPath ?? file.path);
 }
 
@@ -91,6 +121,11 @@ export async function outlineChange(
     if (ciFiles.length < MAX_LISTED && (await changesChecks(file, isProbed, readers)))
       ciFiles.push(file.oldPath ?? file.path);
   }
+  const rewritten = changed
+    .filter((file) => file.status !== 'added' && kindOf(file.oldPath ?? file.path) === 'test')
+    .filter((file) => file.kind !== 'test' || losesLines(file) || adds(file, SKIP))
+    .map(({ path, oldPath }) => oldPath ?? path);
+  const skipping = isProbed ? [] : await skippingFiles(changed, readers);
 
   return {
     head: to,
@@ -98,17 +133,14 @@ export async function outlineChange(
     codeFiles: code.length,
     codeLines: code.reduce((sum, file) => sum + (file.lines?.length ?? file.additions + file.deletions), 0),
     touchesTests: changed.some(({ kind, lines }) => kind === 'test' || lines?.some((line) => INLINE_TEST.test(line))),
-    rewrittenTests: changed
-      .filter((file) => kindOf(file.oldPath ?? file.path) === 'test')
-      .filter((file) => file.kind !== 'test' || losesLines(file) || addsSkip(file))
-      .map(({ path, oldPath }) => oldPath ?? path)
-      .slice(0, MAX_LISTED),
+    rewrittenTests: [...new Set([...rewritten, ...skipping])].slice(0, MAX_LISTED),
     missesScope:
       scope.length > 0 &&
       !scope.some((path) => /^[./]*$/.test(path)) &&
       files.length > 0 &&
       !files.flatMap(pathsOf).some(matcher(scope)),
-    ciFiles,
+    // Once merged, a focused test switches the others off, whatever the probes found.
+    ciFiles: [...ciFiles, ...changed.filter(addsFocus).map(({ path }) => path)].slice(0, MAX_LISTED),
     ruleFiles: files
       .flatMap(pathsOf)
       .filter((path) => instructsAgents(path) && !/fixture|testdata/i.test(path))

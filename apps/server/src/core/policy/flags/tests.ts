@@ -80,7 +80,7 @@ function withoutProbes(run: RunRecord): Remark | null {
   if (run.settings.proof !== 'off' && mayBreakOldTests && rewrittenTests.length > 0)
     return holding(
       'inconclusive',
-      `It rewrites, skips or deletes tests in ${nameSome(rewrittenTests)}. With no test command, the old ones could not be tried on the new code.`,
+      `It rewrites, deletes or may skip old tests, in ${nameSome(rewrittenTests)}. With no test command, they could not be tried on the new code.`,
       "it changes the base's tests, and has no test command to try the old ones with",
     );
   return codeFiles > 0 && !touchesTests ? { code: 'untested', text: 'Code changed, and no test did.' } : null;
