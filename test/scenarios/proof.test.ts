@@ -1,6 +1,6 @@
 import type { RunSettingsLayer, SubmitRequest } from '@countersign/shared';
 import { describe, expect, test } from 'vitest';
-import { type AgentCall, type Script, sharedWorld } from '../support/index.ts';
+import { type AgentCall, type Script, sharedWorld, writeFiles } from '../support/index.ts';
 import { plan, submitPlanned, task } from '../support/plans.ts';
 
 const world = sharedWorld();
@@ -81,6 +81,24 @@ describe.concurrent('a proof', () => {
     const run = await submit({ implement }, { verify: [command], test: command, proof: '2s', deliver: 'merge' });
     const { flags, detail } = await run.reach('ready');
     expect([flags[0].code, detail]).toEqual(['inconclusive', expect.stringContaining('gave no answer')]);
+  });
+
+  test('goes without a detected test command that fails on the base, unless it only needs a check first', async () => {
+    async function implement(call: AgentCall) {
+      await call.write('price.sh', 'price=1; tax=2\n');
+      await call.write('tax.test.sh', '. ./price.sh; test "$tax" = 2\n');
+    }
+    writeFiles(world.bin, { make: '#!/bin/sh\ntail -n 1 Makefile | sh\n' });
+    const readyWith = async (script: string) => {
+      const files = { 'price.sh': 'price=1\n', 'price.test.sh': OLD_TEST, Makefile: `test:\n\t${script}\n` };
+      const settings = { verify: [`touch built; ${TEST}`], review: { policy: 'diff_only' as const } };
+      return (await world.submit({ repo: world.newRepo(files).path, settings }, { implement })).reach('ready');
+    };
+    const needsBuild = 'test -e built && ls *.test.sh | xargs -n 1 sh';
+    const [broken, built] = await Promise.all([readyWith('false'), readyWith(needsBuild)]);
+    expect([broken.proof.newTests, broken.flags]).toEqual(['skipped', []]);
+    expect(broken.warnings).toEqual([expect.stringMatching(/`make test` does not pass on the base.*Set `test`/)]);
+    expect([built.proof.newTests, built.flags, built.warnings]).toEqual(['proved', [], []]);
   });
 
   test('leaves a weakened linter to a flag, as it runs only the tests', async () => {

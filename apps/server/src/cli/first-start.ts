@@ -22,6 +22,7 @@ export async function reportFirstStart(cli: Cli, runs: SubmittedRun[]): Promise<
     onEvents: () => true,
     check: (api) => api.runs.get.query({ id }).then((now) => (isPreparing(now) ? undefined : now)),
   });
+  for (const warning of run.warnings) if (!first.warnings.includes(warning)) cli.warn(warning);
   if (run.steps.length > 0) return cli.err.line('The first agent is at work.');
   printOutcome(cli.err, run);
   if (run.state !== 'needs_operator' || runs.length === 1) return;

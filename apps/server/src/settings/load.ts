@@ -120,10 +120,15 @@ export async function configurationFor(
   const chosenLimits = BudgetKey.options.filter((key) => written.some(({ budget }) => budget?.[key] !== undefined));
   const hasOwnChecks = layers.some(({ verify }) => verify);
   const settings = layers.reduce<RunSettings>(applyLayer, base);
+  const isSet = (key: 'verify' | 'test'): boolean =>
+    [...standing.flatMap(({ source, layer }) => (source === 'detected' ? [] : layer)), ...layers].some(
+      (layer) => layer[key] !== undefined,
+    );
   return {
     settings,
     layers,
     repositoryChecks: base.verify,
+    guessesTest: isSet('verify') && !isSet('test'),
     chosenLimits,
     checkedFolder: hasOwnChecks || repo === null ? null : await checkedFolderOf(config, repo, standing),
     settingsWarnings: [

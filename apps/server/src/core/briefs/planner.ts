@@ -2,6 +2,7 @@ import { currentPlan } from '../model/pieces.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { AgentStep } from '../model/steps.ts';
 import { operatorsCriteria, operatorWroteSpec } from '../policy/plans/spec-amendments.ts';
+import { testCommand } from '../policy/test-command.ts';
 import { sampleAnswer } from './answer-form.ts';
 import type { Brief, Evidence } from './evidence.ts';
 import { houseRules } from './house-rules.ts';
@@ -45,7 +46,8 @@ function specParts({ criteria }: RunRecord): Parts {
   return { heading: 'Specify a piece of work', request, form: sampleAnswer(sample, []) };
 }
 
-function planningRules({ settings: { test, testFiles, verify } }: RunRecord): string {
+function planningRules(run: RunRecord): string {
+  const [{ testFiles, verify }, test] = [run.settings, testCommand(run)];
   return bullets([
     `Use as few tasks as the work needs. Each is reviewed by itself, and must leave ${verify.length > 0 ? codeList(verify) : 'the checks'} passing.`,
     'Name in each description the behaviour, the interfaces and the edge cases, since its writer sees nothing of your reasoning.',

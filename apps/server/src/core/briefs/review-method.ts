@@ -3,6 +3,7 @@ import type { Lens } from '@countersign/shared';
 import type { Expectations } from '../answers/review.ts';
 import type { RunRecord } from '../model/run.ts';
 import { lensesOf } from '../policy/rounds.ts';
+import { testCommand } from '../policy/test-command.ts';
 import type { Evidence } from './evidence.ts';
 import { type BriefText, bullets, paragraphs, section } from './markdown.ts';
 
@@ -67,12 +68,9 @@ export function focusOf(run: RunRecord, lens: Lens): Focus {
 }
 
 /** Whether an agent gets a shell is known only on the machine that runs it, so this fits both cases. */
-export function usingTheCheckout(
-  { settings: { test, verify } }: RunRecord,
-  ofPlan: boolean,
-  { diff }: Evidence,
-): BriefText {
-  const commands = (test === null ? verify : [test]).map((command) => `\`${command}\``).join(', ');
+export function usingTheCheckout(run: RunRecord, ofPlan: boolean, { diff }: Evidence): BriefText {
+  const test = testCommand(run);
+  const commands = (test === null ? run.settings.verify : [test]).map((command) => `\`${command}\``).join(', ');
   return section(
     'Your checkout',
     'You are in a clean checkout of your own, which is thrown away afterwards.',

@@ -76,7 +76,7 @@ export function beginRun({ submission, at }: EventOf<'run_submitted'>): RunRecor
       blocked: null,
       concerns: [],
     },
-    checks: { base: 'unchecked', verification: null, proof: null, fixes: null },
+    checks: { base: 'unchecked', testOnBase: 'untried', verification: null, proof: null, fixes: null },
     plan: {
       spec: null,
       versions: [],

@@ -71,7 +71,7 @@ export const OPERATOR_CHANGES: Changes = {
   },
   results_voided(run, { results }) {
     if (results.includes('setup')) run.work.prepared = false;
-    if (results.includes('checks')) run.checks.fixes = null;
+    if (results.includes('checks')) Object.assign(run.checks, { fixes: null, testOnBase: 'untried' });
     if (results.includes('checks')) run.merge.failedTrees = [];
     if (results.includes('checks') || results.includes('verification')) voidVerification(run);
     if (results.includes('proof')) run.checks.proof = null;

@@ -1,4 +1,5 @@
 // What a step's result says about the worktree, the branch and the checks.
+import type { CheckResult } from '@countersign/shared';
 import {
   type CommitResult,
   leavesWorkUncommitted,
@@ -7,7 +8,7 @@ import {
   type VerifyResult,
 } from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isHandBack, isWriterStep, type Step } from '../model/steps.ts';
+import { isHandBack, isWriterStep, type Step, type TestTrial } from '../model/steps.ts';
 import { dropFromQueue } from './merge-queue.ts';
 import { changePiece } from './plan.ts';
 
@@ -119,7 +120,7 @@ function afterRestore(run: RunRecord, head: string): void {
 function afterPrepare(run: RunRecord, step: Step, { base, head, forkPoint }: PrepareResult, at: string): void {
   run.work.prepared = true;
   const untouched = run.work.heads.length === 0 && head === base;
-  if (untouched && base !== run.base) run.checks.base = 'unchecked';
+  if (untouched && base !== run.base) Object.assign(run.checks, { base: 'unchecked', testOnBase: 'untried' });
   if (untouched) Object.assign(run, { base, head });
   else moveHead(run, head, step.id, at);
   if (untouched && forkPoint) run.merge.forkPoint = forkPoint;
@@ -130,9 +131,17 @@ function afterBaseCheck({ checks, operator }: RunRecord, passed: boolean): void 
   if (passed) operator.waived = operator.waived.filter((reason) => reason !== 'base_failing');
 }
 
-function afterVerify(run: RunRecord, { id, order, head }: Step, { status }: VerifyResult): void {
+function afterTestTrial({ checks }: RunRecord, { command, after }: TestTrial, last: CheckResult | undefined): void {
+  // A setup that fails says nothing about the command.
+  const ran = last?.command === command || after.length > 0;
+  if (!ran || last?.status === 'passed') checks.testOnBase = 'usable';
+  else checks.testOnBase = after.length === 0 && !last?.cutShort ? 'failed_alone' : 'failed';
+}
+
+function afterVerify(run: RunRecord, { id, order, head }: Step, { status, checks }: VerifyResult): void {
   const passed = status === 'passed' || status === 'skipped';
   if (status === 'unsettled') mayHaveUncommittedWork(run);
+  else if (order.kind === 'base_check' && order.trial) afterTestTrial(run, order.trial, checks.at(-1));
   else if (order.kind === 'base_check' && !order.ofTop) afterBaseCheck(run, passed);
   else if (order.kind === 'verify') {
     run.checks.verification = { head, status, stepId: id };

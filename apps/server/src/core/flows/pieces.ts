@@ -1,6 +1,7 @@
 import { done, type FlowContext, type FlowMove, flow, to } from '../decision/flow.ts';
 import { currentPiece, pieceIds, reviewsEachPiece, plannedTask as taskNamed } from '../model/pieces.ts';
 import { assign } from '../policy/assignments.ts';
+import { testCommand } from '../policy/test-command.ts';
 import { checklistStep } from './checklist-step.ts';
 import { plannedTask } from './planned-task.ts';
 import { review } from './review.ts';
@@ -39,7 +40,7 @@ function begin(c: FlowContext, id: string): void {
     c.emit({ type: 'piece_started', id, phase: 'advise' });
     return;
   }
-  const role = task.tdd && c.run.settings.test !== null ? 'write_tests' : 'implement';
+  const role = task.tdd && testCommand(c.run) !== null ? 'write_tests' : 'implement';
   c.emit({ type: 'piece_started', id, phase: role });
   assign(c, { role, cause: 'task' });
 }

@@ -47,7 +47,7 @@ const writes = (head, paths, report = {}) => ended({ answer: JSON.stringify(repo
 const undone = (head) => ({ kind: 'undo', durationMs: 1, head });
 const restored = (head) => ({ kind: 'commit', durationMs: 1, commit: commitOf(head, ['a.js']) });
 
-function whileSpecifying(layer = {}) {
+function whileSpecifying(layer = {}, guessesTest = false) {
   const submission = {
     id: 'run',
     request: { repo: '/repo', task: 'Build it.', acceptance: ['Built'] },
@@ -62,6 +62,7 @@ function whileSpecifying(layer = {}) {
     }),
     repositoryChecks: [],
     chosenLimits: [],
+    guessesTest,
   };
   return play(submit(submission, world).run, {
     kind: 'prepare',
@@ -166,6 +167,13 @@ describe("a task's tests", () => {
   test('that pass because their writer wrote the code too are undone', () => {
     expect(due(play(whileWritingTests(), writes('green', ['a.test.js', 'a.js']), PASSED))).toBe('undo');
   });
+});
+
+test('a task has no gates under a detected test command that fails on the base', () => {
+  const planning = play(whileSpecifying({ verify: ['make ci'] }, true), FAILED, SPEC);
+  expect(brief(planning)).toContain('no test command');
+  const implementing = play(planning, says(PLAN), says(PLAN_APPROVAL));
+  expect([due(implementing), due(play(implementing, writes('code', ['a.js'])))]).toEqual(['implement', 'verify']);
 });
 
 test('a plan with no tasks asks, and is cleared or revised but not approved', () => {

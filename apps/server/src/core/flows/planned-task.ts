@@ -17,6 +17,7 @@ import {
   undoPoint,
 } from '../policy/plans/task-gates.ts';
 import { returnTests } from '../policy/plans/test-disputes.ts';
+import { testCommand } from '../policy/test-command.ts';
 import { type OperationResult, operation } from './operation.ts';
 import { isWorkOwed, work } from './work.ts';
 
@@ -44,7 +45,7 @@ function next(c: FlowContext): Next {
 
   const fault = faultInChanges(c, piece);
   if (fault) return fail(c, fault);
-  const hasTests = c.run.settings.test !== null && (piece.phase === 'write_tests' || piece.tests.length > 0);
+  const hasTests = testCommand(c.run) !== null && (piece.phase === 'write_tests' || piece.tests.length > 0);
   if (!hasTests) return pass(c, piece);
   c.enter('verify');
   return to('test', operation({ kind: 'test', gate: piece.phase === 'write_tests' ? 'red' : 'green' }));

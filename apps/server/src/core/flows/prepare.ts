@@ -11,7 +11,7 @@ import {
 } from '../decision/flow.ts';
 import type { HoldReason } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
-import { isAgentStep } from '../model/steps.ts';
+import { isAgentStep, isBaseCheck } from '../model/steps.ts';
 import { whyNoStepMayStart } from '../policy/admission.ts';
 import { tooFewReviewers } from '../policy/agents/reviewers.ts';
 import { hasLandedOnBaseOf, isUntouched } from '../policy/base.ts';
@@ -27,6 +27,7 @@ import {
   whatBecameOf,
 } from '../policy/dependencies.ts';
 import { lensesOf } from '../policy/rounds.ts';
+import { dueTestTrial } from '../policy/test-command.ts';
 import { type OperationResult, operation } from './operation.ts';
 
 type Stages = { worktree: OperationResult; base: OperationResult };
@@ -64,7 +65,7 @@ function next(c: FlowContext): FlowMove<Stages, null> {
     const known = { ...(landed.length > 0 && { landed }), ...(landedWithin.length > 0 && { landedWithin }) };
     return to('worktree', operation({ kind: 'prepare', include, ...known }));
   }
-  if (run.steps.some(isAgentStep)) return done(null);
+  if (run.steps.some(isAgentStep)) return tryTest(run);
   const noReviewer = lensesOf(run).length > 0 ? tooFewReviewers(run, world) : null;
   return noReviewer ? hold(noReviewer) : checkBase(c);
 }
@@ -83,14 +84,19 @@ function awaitDependencies(run: RunRecord, missing: RunRecord[]): HoldReason | n
     : null;
 }
 
+function tryTest(run: RunRecord): FlowMove<Stages, null> {
+  const trial = dueTestTrial(run);
+  return trial ? to('base', operation({ kind: 'base_check', fresh: false, trial })) : done(null);
+}
+
 function checkBase({ run }: FlowContext): FlowMove<Stages, null> {
-  if (baseChecks(run).length === 0 || run.checks.base === 'passed') return done(null);
-  const earlier = run.steps.findLast(({ order }) => order.kind === 'base_check');
+  if (baseChecks(run).length === 0 || run.checks.base === 'passed') return tryTest(run);
+  const earlier = run.steps.findLast(isBaseCheck);
   if (run.checks.base === 'unchecked')
     return to('base', operation({ kind: 'base_check', fresh: earlier?.base === run.base }));
-  if (run.operator.waived.includes('base_failing')) return done(null);
+  if (run.operator.waived.includes('base_failing')) return tryTest(run);
   // Someone has committed by hand, perhaps to mend what fails.
-  if (run.head !== run.base) return done(null);
+  if (run.head !== run.base) return tryTest(run);
   const check = firstFailure(checksOf(earlier));
   if (check?.status === 'error') return ask(cannotStart(check));
   const detail =

@@ -25,6 +25,7 @@ import { noteRetry, warnOnce } from '../policy/notes.ts';
 import { areActionsDue, openActions, wereActionsAssigned } from '../policy/plans/handoffs.ts';
 import { isRevisionUnmet, reviseForSteers, unheardSteers } from '../policy/revisions.ts';
 import { fixLimit } from '../policy/rounds.ts';
+import { dueTestTrial } from '../policy/test-command.ts';
 import { topFailureOnBase } from '../policy/top-checks.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 import { agentCall, type CallEnd } from './agent-call.ts';
@@ -81,7 +82,7 @@ function next(c: C): Next {
   const { run } = c;
   if (run.work.blocked !== null)
     return ask(question('agent_blocked', `The agent asks: ${run.work.blocked}`, run.work.blocked));
-  if (!run.work.prepared) return to('prepare', prepare(null));
+  if (!run.work.prepared || dueTestTrial(run)) return to('prepare', prepare(null));
   const withdrawn = withdrawnWork(c);
   if (withdrawn?.is === 'rejected') return hold(holdFor(withdrawn));
   if (run.work.uncommitted?.status === 'provisional') return to('commit', operation({ kind: 'commit' }));

@@ -1,7 +1,7 @@
 import { type CheckResult, durationToMs } from '@countersign/shared';
 import type { PassedCheck, ProveWork } from '../model/jobs.ts';
 import type { RunRecord } from '../model/run.ts';
-import type { Step } from '../model/steps.ts';
+import { isBaseCheck, type Step } from '../model/steps.ts';
 import { checksAtHead, checksOf } from '../policy/checks.ts';
 
 const passedAmong = (checks: CheckResult[], commands: string[]): PassedCheck[] =>
@@ -11,7 +11,9 @@ const passedAmong = (checks: CheckResult[], commands: string[]): PassedCheck[] =
 
 export function proveWork(run: RunRecord, { head, base }: Step, command: string): ProveWork {
   const { verify, testFiles, proof } = run.settings;
-  const baseCheck = run.steps.findLast((step) => step.order.kind === 'base_check' && step.base === base);
+  const onBase = run.steps.filter((step) => step.order.kind === 'base_check' && step.base === base);
+  const baseCheck = run.checks.base === 'unchecked' ? undefined : onBase.findLast(isBaseCheck);
+  const trial = run.checks.testOnBase === 'usable' ? onBase.findLast((step) => !isBaseCheck(step)) : undefined;
   return {
     kind: 'prove',
     head,
@@ -19,6 +21,6 @@ export function proveWork(run: RunRecord, { head, base }: Step, command: string)
     testFiles,
     timeMs: proof === 'auto' || proof === 'off' ? null : durationToMs(proof),
     headChecks: passedAmong(checksAtHead(run), [...verify, command]),
-    baseChecks: run.checks.base === 'unchecked' ? [] : passedAmong(checksOf(baseCheck), verify),
+    baseChecks: [...passedAmong(checksOf(baseCheck), verify), ...passedAmong(checksOf(trial), [command])],
   };
 }

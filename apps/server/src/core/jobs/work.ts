@@ -15,6 +15,7 @@ import { refusedPush, remoteTipOf } from '../policy/history.ts';
 import { taskLabel } from '../policy/plans/plan-parts.ts';
 import { harmlessRefusals } from '../policy/refused-hosts.ts';
 import { reproductionTimeMs } from '../policy/reproductions.ts';
+import { testCommand } from '../policy/test-command.ts';
 import { commitMessages, mergeMessage } from './commit-message.ts';
 import { proveWork } from './prove.ts';
 import { timesInWorktree } from './worktree-times.ts';
@@ -90,7 +91,8 @@ export function operationWork(
   step: Step,
   order: Exclude<OperationOrder, GroupOrder | { kind: 'prepare' | 'forge' | 'scan' | 'pre_push' | 'push' | 'merge' }>,
 ): Work {
-  const { test, protect, testFiles } = run.settings;
+  const { protect, testFiles } = run.settings;
+  const test = testCommand(run);
   const isLastPiece = run.plan.pieces.length === pieceIds(run).length;
   switch (order.kind) {
     case 'undo':
@@ -101,7 +103,9 @@ export function operationWork(
       return {
         kind: 'base_check',
         fresh: order.fresh,
-        commands: [...baseChecks(run), ...(order.ofTop ? topCommandsAtHead(run) : [])],
+        commands: order.trial
+          ? [...order.trial.after, order.trial.command]
+          : [...baseChecks(run), ...(order.ofTop ? topCommandsAtHead(run) : [])],
       };
     case 'verify':
       return {

@@ -133,6 +133,8 @@ export interface Configuration {
   layers: RunSettingsLayer[];
   /** What `verify` would be without `layers`. Only these are run on the base. */
   repositoryChecks: string[];
+  /** `test` is detected, and `verify` is not. */
+  guessesTest?: boolean;
   /** The limits that someone set. The others grow with the number of tasks. */
   chosenLimits: BudgetKey[];
   /** Null unless `verify` is a subfolder's. */
@@ -299,6 +301,8 @@ export interface WorkFacts {
 
 export interface CheckFacts {
   base: 'unchecked' | 'passed' | 'failed';
+  /** Of a detected `test` that is none of the checks. Read it through `testCommand`. */
+  testOnBase: 'untried' | 'usable' | 'failed_alone' | 'failed';
   /** The latest result of the checks, which may be of an earlier head. */
   verification: { head: string; status: CheckStatus; stepId: string } | null;
   /** The latest result of the probes, which may be of an earlier head. Read it through `proofAtHead`. */

@@ -36,11 +36,17 @@ export interface AgentOrder extends Call {
 
 export type ForgeAction = 'publish' | 'inspect' | 'merge' | 'close';
 
+/** Tries a detected `test` on the base, `after` these checks. */
+export interface TestTrial {
+  command: string;
+  after: string[];
+}
+
 export type OperationOrder =
   /** `landed` are those of `include` whose work is on the base branch by now, perhaps as other commits. */
   | ({ kind: 'prepare'; landed?: string[] } & EarlierWork)
-  /** `ofTop`: with the checks of the top too, which says nothing of whether the run's own pass there. */
-  | { kind: 'base_check'; fresh: boolean; ofTop?: true }
+  /** `ofTop`: with the checks of the top too, which says nothing of whether the run's own pass there. Nor does a `trial`. */
+  | { kind: 'base_check'; fresh: boolean; ofTop?: true; trial?: TestTrial }
   | { kind: 'verify' }
   | { kind: 'prove'; command: string }
   | { kind: 'test'; gate: TaskGate }
@@ -119,6 +125,7 @@ export const isAgentStep = (step: Step): step is AgentStep => step.order.kind ==
 export const isGroupStep = (step: Step): step is Step<GroupOrder> =>
   step.order.kind === 'combine' || step.order.kind === 'land';
 export const isWriterStep = (step: Step): step is AgentStep => isAgentStep(step) && isWriterRole(step.order.role);
+export const isBaseCheck = ({ order }: Step): boolean => order.kind === 'base_check' && !order.trial;
 export const isHandBack = ({ order }: Step): boolean => order.kind === 'commit' && order.leftBy !== undefined;
 /** It removes the worktree or makes it again, outside the flows. */
 export const isUpkeep = ({ order }: Step): boolean => order.kind === 'release' || order.kind === 'rebuild';

@@ -5,6 +5,7 @@ import type { Question } from '../model/position.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Step } from '../model/steps.ts';
 import { verificationAtHead } from './gate.ts';
+import { testCommand } from './test-command.ts';
 
 export const checksOf = (step: Step | undefined): CheckResult[] =>
   step?.result && 'checks' in step.result ? step.result.checks : [];
@@ -71,7 +72,8 @@ export function cannotStart(check: CheckResult | undefined): Question {
 }
 
 /** Once a task has tests of its own, they must go on passing, whether or not `verify` runs them. */
-export function commandsAtHead({ settings: { verify, test }, plan }: RunRecord): string[] {
-  const guarded = test !== null && !verify.includes(test) && plan.pieces.some(({ tests }) => tests.length > 0);
+export function commandsAtHead(run: RunRecord): string[] {
+  const [{ verify }, test] = [run.settings, testCommand(run)];
+  const guarded = test !== null && !verify.includes(test) && run.plan.pieces.some(({ tests }) => tests.length > 0);
   return guarded ? [...verify, test] : verify;
 }

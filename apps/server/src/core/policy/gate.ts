@@ -9,6 +9,7 @@ import { openActions } from './plans/handoffs.ts';
 import { reproductionsPass } from './reproductions.ts';
 import { isRevisionUnmet, unheardSteers } from './revisions.ts';
 import { lensesOf, roundAtHead } from './rounds.ts';
+import { testCommand } from './test-command.ts';
 import { afterWaivers, stillObjects, waiversBehind } from './waivers.ts';
 
 export const clearancesAtHead = (run: RunRecord): ClearanceRecord[] =>
@@ -29,8 +30,8 @@ export const checksSettled = (run: RunRecord): boolean =>
   checksPassed(run) || (covered(run, 'checks', 'everything') && markersAtHead(run) === 'none');
 
 /** The command that the probes run. Null if there are to be none. */
-export const probedCommand = ({ settings }: RunRecord): string | null =>
-  settings.proof === 'off' ? null : settings.test;
+export const probedCommand = (run: RunRecord): string | null =>
+  run.settings.proof === 'off' ? null : testCommand(run);
 
 /** The gate asks only that the probes have run. What they found is for reviewers and flags. */
 export const awaitsProof = (run: RunRecord): boolean =>

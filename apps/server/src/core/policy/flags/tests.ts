@@ -13,8 +13,9 @@ import {
 import type { RunRecord } from '../../model/run.ts';
 import { checksAtHead, commandsAtHead, uncheckedChange } from '../checks.ts';
 import { proofAtHead } from '../proof.ts';
+import { droppedTest, testCommand } from '../test-command.ts';
 import { outlineAtHead } from './change.ts';
-import { holding, present, type Remark } from './remark.ts';
+import { holding, present, type Remark, warning } from './remark.ts';
 
 function unverified(run: RunRecord): Remark | null {
   const gap = (text: string, because: string): Remark => ({ ...holding('unverified', text, because), warns: true });
@@ -89,7 +90,7 @@ function withoutProbes(run: RunRecord): Remark | null {
 /** Nobody chose to leave such a run unexamined, so its lack of other flags must not pass for a result. */
 function fromBeforeFlags(run: RunRecord, { oldTests }: Proof): Remark | null {
   if (!run.predatesFlags) return null;
-  if (oldTests === 'skipped' && run.settings.test !== null)
+  if (oldTests === 'skipped' && testCommand(run) !== null)
     return {
       code: 'unprobed',
       text: 'It was submitted under 0.1.0, so its tests are not probed unless it is reconfigured.',
@@ -99,11 +100,20 @@ function fromBeforeFlags(run: RunRecord, { oldTests }: Proof): Remark | null {
     : { code: 'unprobed', text: 'It was checked under 0.1.0, so its changed files were not examined for flags.' };
 }
 
+function aboutDroppedTest(run: RunRecord): Remark | null {
+  const command = droppedTest(run);
+  if (command === null) return null;
+  return warning(
+    `The detected test command \`${command}\` does not pass on the base, so the run goes without one, and its tests are not probed. Set \`test\` in countersign.yaml to a command that runs the tests.`,
+  );
+}
+
 export function remarksOnTests(run: RunRecord): Remark[] {
   const proof = proofAtHead(run);
   const flaky = checksAtHead(run).flatMap((check) => (check.flaky ? `"${checkName(check.command)}"` : []));
   return present([
     unverified(run),
+    aboutDroppedTest(run),
     proof && aboutOldTests(run, proof),
     proof && (proof.newTests === 'skipped' ? withoutProbes(run) : aboutNewTests(proof)),
     proof && aboutMissingAnswers(proof),
