@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { type AgentCall, fields, never, type Script, sharedWorld } from '../support/index.ts';
+import { type AgentCall, fields, never, type Script, sharedWorld, writeFiles } from '../support/index.ts';
 import { plan, submitPlanned, task } from '../support/plans.ts';
+import { SANDBOX_WORKS } from '../support/sandbox.ts';
 
 const world = sharedWorld({
   agents: { junior: {}, spare: {}, senior: {} },
@@ -110,6 +112,46 @@ describe.concurrent("a plan's task", () => {
     await run.reach('ready');
     expect(run.calls('spec', 'plan', 'write_tests')).toHaveLength(3);
   });
+
+  test.runIf(SANDBOX_WORKS)(
+    "keeps its tests locked through a person's commits and rebase, at their version",
+    async () => {
+      const repo = world.newRepo();
+      const worktree = () => join(world.home, 'worktrees', run.id);
+      const git = (...args: string[]) => repo.git('-C', worktree(), ...args);
+      function commitByHand(path: string, text: string) {
+        writeFiles(worktree(), { [path]: text });
+        git('add', path);
+        git('commit', '--quiet', '--message', `Write ${path}`);
+      }
+      async function writeTests(call: AgentCall) {
+        if (call.nth > 1) return call.sh('for name in a b c; do echo "test -e T-1.txt" > $name.test.sh; done');
+        commitByHand('NOTES.md', 'Mine.\n');
+        return call.write('stray.txt', 'No test.\n');
+      }
+      async function implement(call: AgentCall) {
+        if (call.nth > 1) return call.nth === 2 ? call.sh('touch T-1.txt; echo true > a.test.sh') : 'Done.';
+        await call.write('b.test.sh', 'true\n');
+        commitByHand('a.test.sh', 'test -f T-1.txt\n');
+        await run.act('stop');
+        return never();
+      }
+      const run = await submitPlanned(world, { write_tests: writeTests, implement }, {}, repo);
+      await run.reach('stopped');
+      repo.commit({ 'base.test.sh': 'true\n' });
+      git('rebase', '--quiet', 'main');
+      commitByHand('c.test.sh', 'test -r T-1.txt\n');
+      await run.act('resume');
+      const { head, plan: done } = await run.reach('ready');
+      expect(['NOTES.md', 'a.test.sh', 'b.test.sh', 'c.test.sh'].map((path) => repo.read(head, path))).toEqual([
+        'Mine.',
+        'test -f T-1.txt',
+        'test -e T-1.txt',
+        'test -r T-1.txt',
+      ]);
+      expect(fields(done.tasks[0].notes, 'kind', 'text')).toEqual(['tests_put_back a.test.sh, b.test.sh']);
+    },
+  );
 
   test('adds to the default limits, but not to one that the user set', async () => {
     const script = { plan: () => plan(...[1, 2, 3, 4, 5, 6].map((n) => task(n))) };

@@ -18,10 +18,15 @@ export const task = (n: number, fields: object = {}) => ({
 export const plan = (...tasks: object[]) => ({ overview: 'Piece by piece.', tasks });
 
 /** Submits a planned run whose agents do one test-first task well, unless the script says otherwise. */
-export function submitPlanned(world: World, script: Script = {}, { review, ...settings }: RunSettingsLayer = {}) {
+export function submitPlanned(
+  world: World,
+  script: Script = {},
+  { review, ...settings }: RunSettingsLayer = {},
+  repo = world.repo,
+) {
   const test = 'for file in *.test.sh; do test ! -e $file || sh $file || exit 1; done';
   return world.submit(
-    { mode: 'planned', settings: { test, review: { policy: 'diff_only', ...review }, ...settings } },
+    { repo: repo.path, mode: 'planned', settings: { test, review: { policy: 'diff_only', ...review }, ...settings } },
     {
       spec: () => ({ spec: 'The pieces are made.', acceptance: [{ id: 'AC-1', text: 'Every piece exists' }] }),
       plan: () => plan(task(1)),

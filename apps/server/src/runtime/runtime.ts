@@ -36,6 +36,7 @@ import { BranchPushes } from './steps/branch-pushes.ts';
 import { EvidenceReader } from './steps/evidence.ts';
 import { Launcher } from './steps/launcher.ts';
 import type { LiveSteps } from './steps/live-steps.ts';
+import { readNewHead } from './steps/new-head.ts';
 import { ResultReader } from './steps/result-reader.ts';
 import { SandboxWatch } from './watches/sandbox-watch.ts';
 
@@ -260,12 +261,12 @@ export class Runtime implements StepObserver, FreezeObserver {
     const head = await this.repositories.tip(run.repo, run.branch);
     if (head === null) return this.landings.lookForForgotten(run);
     if (head === run.head) return;
-    const findings = await this.repositories.inspectHead(run, head);
+    const readings = await readNewHead(this.repositories, run, { head, personsHead: head }, true);
     const note = (): void => {
       // A step that has begun meanwhile may have moved the branch itself.
       const now = this.runs.get(runId);
       if (now.head === run.head && now.steps.length === run.steps.length)
-        this.dispatcher.dispatch(runId, { type: 'note_branch_tip', head, findings });
+        this.dispatcher.dispatch(runId, { type: 'note_branch_tip', head, ...readings });
     };
     this.store.writes.inBackground(note, "A run's new head could not be stored", { runId });
   }

@@ -1,4 +1,5 @@
 // Reads what git's plumbing prints. Where the output is given as latin1, the paths are raw.
+import type { FileChange } from '../core/model/results.ts';
 
 /** The mode of a submodule's pointer. */
 export const GITLINK = '160000';
@@ -23,6 +24,16 @@ export function parseChanges(output: string): TreeChange[] {
     status,
   }));
 }
+
+/** Two commits follow it. */
+export const LIST_CHANGES = ['diff-tree', '-r', '-z', '--name-status', '--ignore-submodules=none'];
+
+/** From `LIST_CHANGES`. */
+export const parseFileChanges = (output: string): FileChange[] =>
+  [...output.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, statusLetter, path = '']) => ({
+    path,
+    status: statusLetter === 'A' ? 'added' : statusLetter === 'D' ? 'deleted' : 'modified',
+  }));
 
 export interface TreeEntry {
   mode: string;

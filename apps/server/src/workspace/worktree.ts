@@ -8,6 +8,7 @@ import { rawInput } from './files/raw-paths.ts';
 import { answerOf, type GitExit, type GitOptions, outputOf, textOf, tryGit } from './git.ts';
 import { linkGitCryptKeys } from './git-crypt.ts';
 import { GitIndex } from './git-index.ts';
+import { LIST_CHANGES, parseFileChanges } from './git-output.ts';
 import { looseTip, readIfPresent } from './layout.ts';
 import { WorktreeNotes } from './notes.ts';
 import { falselyModified, parseStatus, type StatusEntry } from './status.ts';
@@ -241,11 +242,7 @@ export class Worktree {
   /** A renamed file counts as deleted and added. */
   async changes(from: string, to: string): Promise<FileChange[]> {
     if (from === to) return [];
-    const output = await this.git(['diff-tree', '-r', '-z', '--name-status', '--ignore-submodules=none', from, to]);
-    return [...output.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, statusLetter, path = '']) => ({
-      path,
-      status: statusLetter === 'A' ? 'added' : statusLetter === 'D' ? 'deleted' : 'modified',
-    }));
+    return parseFileChanges(await this.git([...LIST_CHANGES, from, to]));
   }
 
   /** From each old path to its new one. */

@@ -19,7 +19,7 @@ export function taskStatusLabel(phase: TaskPhase, state: RunState): string {
 const TASK_NOTES: Record<TaskNote['kind'], (by: string | null) => string> = {
   tests_disputed: (by) => `${by} disputed the tests`,
   dispute_answered: (by) => `${by} looked at the tests again`,
-  tests_unlocked: (by) => `A revision or change by ${by} unlocked the tests`,
+  tests_unlocked: (by) => `A revision by ${by} unlocked the tests`,
   tests_passed_early: () => 'The tests passed before any code, and were sent back',
   already_done: () => 'The tests passed with no more code, so the task was taken as already done',
   code_kept: () => 'The tests still failed, so the code was kept for the next attempt',

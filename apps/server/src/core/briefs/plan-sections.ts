@@ -37,7 +37,7 @@ function passedGates(run: RunRecord, id: string): BriefText {
   return paragraphs(
     kinds.includes('already_done') &&
       "This part's tests passed before any agent was asked for its code, so it was taken as already done. That holds only if the behaviour is really there and the tests really exercise it.",
-    kinds.includes('tests_unlocked') && "An operator's revision or own work has let its writers change its tests.",
+    kinds.includes('tests_unlocked') && "An operator's revision has let its writers change its tests.",
   );
 }
 

@@ -1,19 +1,27 @@
 import { readStatusFile } from '../answers/status-file.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
+import type { PhaseChange } from '../model/plan-facts.ts';
 import type { AbortedResult, HeadFindings, StepResult } from '../model/results.ts';
 import { NOT_ARCHIVED } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
 import { noteHealth } from '../policy/agents/health.ts';
 import { warnOnce } from '../policy/notes.ts';
+import { personsHeadUnder } from '../policy/plans/phase-history.ts';
 import { reopenGate } from '../policy/plans/task-gates.ts';
-import { unlockTests } from '../policy/revisions.ts';
 import { recordCleanUp } from './clean-up.ts';
 import { recordDeliveryResult } from './delivery.ts';
 import { restart } from './handler.ts';
 import { recordGroupResult } from './merge-groups.ts';
 import { recordUnheardSteers } from './steers.ts';
+
+/** What the server has read of a new head. */
+export interface HeadReadings {
+  findings?: HeadFindings;
+  /** For a planned task's gate, in place of a commit's own list. */
+  phaseChanges?: PhaseChange[];
+}
 
 function warningsOf(result: StepResult): string[] {
   if (result.kind === 'prepare') return result.warnings ?? [];
@@ -21,13 +29,16 @@ function warningsOf(result: StepResult): string[] {
 }
 
 /** A result for a step that is not open is a repeat, and changes nothing. */
-export function recordResult(c: Recorder, id: string, result: StepResult, findings?: HeadFindings): void {
+export function recordResult(c: Recorder, id: string, result: StepResult, { findings, phaseChanges }: HeadReadings = {}): void {
   const step = c.run.steps.find((each) => each.id === id);
   if (!step || !isOpen(step)) return;
   const { head } = c.run;
+  const personsHead = 'commit' in result && result.commit && personsHeadUnder(c.run, result.commit);
+  if (personsHead) c.emit({ type: 'head_moved', head: personsHead });
   c.emit({ type: 'step_finished', id, result });
   // A commit has looked at the submodules and at provisional commits itself.
   if (findings && c.run.head !== head) recordFindings(c, findings, 'commit' in result);
+  if (phaseChanges) c.emit({ type: 'phase_measured', changes: phaseChanges });
   if (result.kind === 'agent' && isAgentStep(step)) noteHealth(c, step, result);
   recordUnheardSteers(c, step, result);
   if (result.kind === 'agent' && result.statusFile !== null) recordTicks(c, result.statusFile);
@@ -74,7 +85,7 @@ function stopAtNewHead(c: Recorder, detail: string): void {
 }
 
 /** Someone committed to the run's branch while no step of the run could have. That is a new head like any other. */
-export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindings): void {
+export function recordBranchTip(c: Recorder, head: string, { findings, phaseChanges }: HeadReadings = {}): void {
   if (
     head === c.run.head ||
     !liveSteps(c.run).every(onlyReadsHead) ||
@@ -84,9 +95,8 @@ export function recordBranchTip(c: Recorder, head: string, findings?: HeadFindin
   )
     return;
   c.emit({ type: 'head_moved', head });
-  // As after a take-over: the task's gate would put back a test that the person has corrected.
-  unlockTests(c, 'hand');
   if (findings) recordFindings(c, findings, false);
+  if (phaseChanges) c.emit({ type: 'phase_measured', changes: phaseChanges });
   // The commit may have settled what the run was asking about.
   if (reopenGate(c) || c.run.work.submodules || c.run.work.uncommitted) c.emit({ type: 'commit_ordered' });
   if (c.run.operator.archived) stopAtNewHead(c, 'The branch moved after the run was archived.');

@@ -4,7 +4,7 @@ import { isPlanning } from '../model/pieces.ts';
 import { Refusal } from '../model/refusal.ts';
 import { liveSteps } from '../model/status.ts';
 import { reopenGate } from '../policy/plans/task-gates.ts';
-import { requestRevision, unlockTests } from '../policy/revisions.ts';
+import { requestRevision } from '../policy/revisions.ts';
 import { activate, type Handler, obstacleIfEnded, restart } from './handler.ts';
 import { hasHadWorktree } from './open-worktree.ts';
 
@@ -36,8 +36,6 @@ export const handBack: Handler<'hand-back'> = {
       throw new Refusal('conflict', 'The run has ended, so no writer would get the message. Use follow-up for it.');
     c.emit({ type: 'handed_back', by, finished: finished && !hasEnded });
     if (hasEnded) return;
-    // Otherwise the task's gate would put back the tests that the operator has changed.
-    unlockTests(c, by);
     reopenGate(c);
     if (message !== undefined && c.run.work.blocked !== null) requestRevision(c, [{ by, message, comments: [] }]);
     else if (message !== undefined) c.emit({ type: 'steer_queued', by, message });

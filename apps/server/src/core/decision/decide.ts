@@ -8,14 +8,14 @@ import { cancelSteps, type Lookups } from '../commands/handler.ts';
 import { proposeWritersLessons, recordGivenLessons, type WritersLessons } from '../commands/lessons.ts';
 import { openWorktree } from '../commands/open-worktree.ts';
 import { prune } from '../commands/prune.ts';
-import { recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
+import { type HeadReadings, recordBranchTip, recordResult, recordTicks } from '../commands/results.ts';
 import { recordLiveSteer, recordRefusedMessages } from '../commands/steers.ts';
 import { recordLandingFate } from '../commands/taken-back.ts';
 import { beginRun } from '../evolve/begin.ts';
 import type { ChangeOutline } from '../model/change-outline.ts';
 import type { IssueStanding } from '../model/issue-standing.ts';
 import type { LandingFate } from '../model/merge-queue.ts';
-import type { ForgottenLanding, HeadFindings, PullRequestReport, StepResult } from '../model/results.ts';
+import type { ForgottenLanding, PullRequestReport, StepResult } from '../model/results.ts';
 import type { RunRecord, Submission } from '../model/run.ts';
 import type { Omission } from '../model/steps.ts';
 import type { StampedSharedEvent } from '../model/streams.ts';
@@ -25,8 +25,7 @@ import { advance, announce } from './advance.ts';
 import { Draft, type RunChange } from './draft.ts';
 
 /** What the server reads for a step's result, and the core cannot. */
-export interface Readings {
-  findings?: HeadFindings;
+export interface Readings extends HeadReadings {
   outline?: ChangeOutline;
   lessons?: WritersLessons;
 }
@@ -45,7 +44,7 @@ export type Command =
   | { type: 'note_found_on_base'; found: FoundOnBase }
   | { type: 'note_forgotten_landing'; from: string; landed: ForgottenLanding }
   | { type: 'note_landing_fate'; was: LandingFate; fate: LandingFate }
-  | { type: 'note_branch_tip'; head: string; findings?: HeadFindings }
+  | ({ type: 'note_branch_tip'; head: string } & HeadReadings)
   | { type: 'note_base_renamed'; to: string }
   | { type: 'note_warning'; message: string }
   /** The run has rested long enough to give up its worktree. */
@@ -75,7 +74,7 @@ function apply(draft: Draft, command: Command): void {
       break;
     case 'finish_step':
       if (command.outline) draft.emit({ type: 'change_outlined', outline: command.outline });
-      recordResult(draft, command.id, command.result, command.findings);
+      recordResult(draft, command.id, command.result, command);
       if (command.lessons) proposeWritersLessons(draft, command.id, command.lessons);
       break;
     case 'note_lessons_given':
@@ -103,7 +102,7 @@ function apply(draft: Draft, command: Command): void {
       draft.emit({ type: 'issue_labelled', standing: command.standing });
       break;
     case 'note_branch_tip':
-      recordBranchTip(draft, command.head, command.findings);
+      recordBranchTip(draft, command.head, command);
       break;
     case 'note_base_renamed':
       if (draft.run.baseRef !== command.to) draft.emit({ type: 'base_renamed', to: command.to });

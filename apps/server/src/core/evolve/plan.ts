@@ -1,5 +1,5 @@
 import { currentPiece } from '../model/pieces.ts';
-import type { Piece } from '../model/plan-facts.ts';
+import type { PhaseOrigin, Piece } from '../model/plan-facts.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { Changes } from './changes.ts';
 
@@ -18,6 +18,8 @@ function dropNotesOfAttempt(run: RunRecord): void {
   if (piece?.phase === 'write_tests')
     run.plan.handoffs = run.plan.handoffs.filter(({ kind }, place) => kind !== 'note' || place < piece.handoffsBefore);
 }
+
+const originAt = ({ head, base, work }: RunRecord): PhaseOrigin => ({ head, base, headsBefore: work.heads.length });
 
 const NEW_PHASE = { failure: null, waived: false, disputed: false, setAside: null, unlocked: false };
 
@@ -43,13 +45,15 @@ export const PLAN_CHANGES: Changes = {
   plan_accepted({ plan }) {
     plan.accepted = true;
   },
-  piece_started({ plan, head, work }, { id, phase }) {
+  piece_started(run, { id, phase }) {
+    const { plan, head, work } = run;
     plan.changes = [];
     plan.pieces.push({
       id,
       phase,
       from: head,
       phaseStart: head,
+      origin: originAt(run),
       handoffsBefore: plan.handoffs.length,
       tests: [],
       failures: { red: 0, green: 0 },
@@ -67,7 +71,10 @@ export const PLAN_CHANGES: Changes = {
   },
   piece_advanced(run, { phase, tests }) {
     run.plan.changes = [];
-    changePiece(run, { ...NEW_PHASE, phase, phaseStart: run.head, ...(tests && { tests }) });
+    changePiece(run, { ...NEW_PHASE, phase, phaseStart: run.head, origin: originAt(run), ...(tests && { tests }) });
+  },
+  phase_measured({ plan }, { changes }) {
+    plan.changes = changes;
   },
   gate_failed(run, { failure }) {
     const piece = currentPiece(run);

@@ -81,15 +81,11 @@ const PLAN_APPROVAL = { verdict: 'approve', resolved: ['F-1'] };
 const DISPUTE = { wrongTests: 'It expects 2.' };
 
 describe("a task's tests", () => {
-  test('that a person corrects with a commit are not put back', () => {
-    const stop = {
-      type: 'finish_step',
-      id: open(whileImplementing()).id,
-      result: { ...writes('red', []), exit: 'stopped' },
-    };
-    const stopped = decide(act(whileImplementing(), { action: 'stop' }), stop, world).run;
-    const resumed = act(decide(stopped, { type: 'note_branch_tip', head: 'mine' }, world).run, { action: 'resume' });
-    expect(due(play(resumed, writes('code', ['a.js', 'a.test.js'])))).toBe('test');
+  test("are undone no further than a person's commit, unless that may be a lost step's own", () => {
+    const untested = ended({ answer: '{}', commit: { ...commitOf('code', ['a.js']), personsHead: 'mine' } });
+    const undoneTo = (run) => open(play(run, untested)).order.to;
+    const lost = evolve(whileWritingTests(), [{ type: 'commit_ordered' }]);
+    expect([undoneTo(whileWritingTests()), undoneTo(lost)]).toEqual(['mine', 'base']);
   });
 
   test('go back to their writer twice, then to the operator, whose revision unlocks them', () => {

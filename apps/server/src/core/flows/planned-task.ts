@@ -137,10 +137,10 @@ function retryTests(c: FlowContext, piece: Piece, failure: GateFailure): void {
 }
 
 function retryCode(c: FlowContext, piece: Piece, failure: GateFailure): void {
-  const paths = testsToPutBack(c, piece);
-  if (paths.length > 0) {
-    note(c, 'tests_put_back', paths.join(', '));
-    c.emit({ type: 'restore_ordered', restore: { from: piece.phaseStart, paths } });
+  const restore = testsToPutBack(c, piece);
+  if (restore.paths.length > 0) {
+    note(c, 'tests_put_back', restore.paths.join(', '));
+    c.emit({ type: 'restore_ordered', restore });
   } else if (failure.category === 'tests_not_green') note(c, 'code_kept');
   assign(c, { role: 'implement', cause: 'task', retrying: { ...failure, kept: true } });
 }

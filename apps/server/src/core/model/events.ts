@@ -12,7 +12,7 @@ import type { ChangeOutline } from './change-outline.ts';
 import type { IssueStanding } from './issue-standing.ts';
 import type { FailedTree } from './jobs.ts';
 import type { Departure, GroupChecks, LandingFate } from './merge-queue.ts';
-import type { GateFailure, Piece, PlanVersion, Restore } from './plan-facts.ts';
+import type { GateFailure, PhaseChange, Piece, PlanVersion, Restore } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { HeadFindings, PullRequestReport, StepResult } from './results.ts';
 import type {
@@ -121,6 +121,7 @@ type InternalEvent =
   | { type: 'plan_accepted' }
   | { type: 'piece_started'; id: string; phase: Piece['phase'] }
   | { type: 'piece_advanced'; phase: Piece['phase']; tests?: string[] }
+  | { type: 'phase_measured'; changes: PhaseChange[] }
   | { type: 'gate_failed'; failure: GateFailure }
   | { type: 'undo_ordered' }
   | { type: 'restore_ordered'; restore: Restore }

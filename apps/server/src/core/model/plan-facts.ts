@@ -1,4 +1,5 @@
 import type { PlanTask, RetryCategory, SpecAmendment, TaskNote } from '@countersign/shared';
+import type { FileChange } from './results.ts';
 
 export interface PlanVersion {
   hash: string;
@@ -16,6 +17,32 @@ export interface AmendmentRecord extends SpecAmendment {
 export interface Restore {
   from: string;
   paths: string[];
+  /** For those of the paths that come from another commit. */
+  sources?: Record<string, string>;
+}
+
+/** A file that has changed in a phase of a planned task. */
+export interface PhaseChange extends FileChange {
+  /** It is as a person left it. */
+  byPerson?: true;
+  /** The commit with the version that a writer has changed, where that may not be the phase's start. */
+  since?: string;
+}
+
+/** A phase in which more than its writers have moved the branch. */
+export interface PhaseHistory {
+  start: Pick<PhaseOrigin, 'head' | 'base'>;
+  /** From one head to the next, oldest first. */
+  byPerson: { from: string; to: string }[];
+  head: string;
+  base: string;
+}
+
+export interface PhaseOrigin {
+  head: string;
+  base: string;
+  /** How many heads the run had. */
+  headsBefore: number;
 }
 
 export type TaskGate = 'red' | 'green';
@@ -34,8 +61,10 @@ export interface Piece {
   from: string;
   /** `finish` is its checks and its review. */
   phase: 'advise' | 'write_tests' | 'implement' | 'finish' | 'done';
-  /** The head when the phase began. An attempt is undone to here. */
+  /** The head when the phase began, or when the base last moved. An attempt is undone to here. */
   phaseStart: string;
+  /** Where the phase began, whatever has become of the branch since. */
+  origin: PhaseOrigin;
   /** How many handoffs the run had when the writing of its tests last began. */
   handoffsBefore: number;
   /** The test files that `write_tests` changed. */

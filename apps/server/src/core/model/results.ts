@@ -58,6 +58,8 @@ export const CommitResult = z.object({
   skippedHooks: z.array(z.string()).optional(),
   /** The branch has gained commits besides the job's own: a person's, an agent's, or a merge's. */
   broughtCommits: z.boolean().optional(),
+  /** Where the branch was moved to, before or during the call, by someone who cannot be its writer. */
+  personsHead: z.string().optional(),
   submodules: SubmoduleWork.optional(),
   /** The head skipped the hooks or its signature, and the next commit makes it again. */
   provisional: z.literal(true).optional(),

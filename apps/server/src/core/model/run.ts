@@ -32,10 +32,10 @@ import type { ChangeOutline } from './change-outline.ts';
 import type { CommitStyle } from './commit-style.ts';
 import type { CheckedFolder } from './jobs.ts';
 import type { QueueFacts } from './merge-queue.ts';
-import type { AmendmentRecord, GateFailure, Piece, PlanVersion } from './plan-facts.ts';
+import type { AmendmentRecord, GateFailure, PhaseChange, Piece, PlanVersion } from './plan-facts.ts';
 import type { FlowNode } from './position.ts';
 import type { RepositoryMarks } from './repository-marks.ts';
-import type { FileChange, PullRequestReport, SubmoduleWork } from './results.ts';
+import type { PullRequestReport, SubmoduleWork } from './results.ts';
 import type { Step } from './steps.ts';
 
 /** What a review loop looks at: a lens, over the whole run or one of its tasks. */
@@ -321,8 +321,8 @@ export interface PlanFacts {
   forgivenRounds: number;
   pieces: Piece[];
   handoffs: Handoff[];
-  /** What differs from the current piece's `phaseStart`. */
-  changes: FileChange[];
+  /** What has changed in the current piece's phase, without what the base has changed. */
+  changes: PhaseChange[];
   /** One for each box of the checklist. */
   ticks: boolean[];
 }

@@ -14,7 +14,7 @@ export const unheardSteers = ({ operator }: RunRecord): Steer[] =>
 export type Amendment = Pick<Revision, 'acceptance' | 'spec'>;
 
 /** Lets the tests of the planned task at hand be changed. */
-export function unlockTests(c: Recorder, by: string): void {
+function unlockTests(c: Recorder, by: string): void {
   const piece = currentPiece(c.run);
   const guardsTests = piece?.phase === 'write_tests' || (piece?.phase === 'implement' && piece.tests.length > 0);
   if (guardsTests && !piece.unlocked) c.emit({ type: 'tests_unlocked', by });

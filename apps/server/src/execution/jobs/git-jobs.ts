@@ -112,7 +112,10 @@ export async function commitLeftWork(
 async function putBack(step: RunningStep, worktree: Worktree, head: string, restore: Restore): Promise<void> {
   await reclaimWorktree(worktree, head);
   const ref = await restoreFiles(worktree, restore);
-  step.transcript.add('notice', `These are now as in ${restore.from}: ${restore.paths.join(', ')}`);
+  step.transcript.add(
+    'notice',
+    `These are now as ${restore.sources ? 'before a writer changed them' : `in ${restore.from}`}: ${restore.paths.join(', ')}`,
+  );
   if (ref) step.transcript.add('notice', `What the worktree held before is kept as ${ref}.`);
 }
 

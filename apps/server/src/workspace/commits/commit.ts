@@ -164,6 +164,13 @@ async function takeInWritersCommits(worktree: Worktree, order: CommitOrder, opti
   await adoptAgentCommits(worktree, { base, secrets, baseRef: order.baseRef, mustBeRemade });
 }
 
+/** Where the branch was when a writer began, or is after one that could not use git, if the run knows another head. */
+async function personsHeadOf(worktree: Worktree, { from }: CommitOrder): Promise<string | undefined> {
+  const { writer } = worktree.notes;
+  const head = writer && (writer.canUseGit ? writer.from : await worktree.tip());
+  return head && head !== from ? head : undefined;
+}
+
 /** Takes the commits that this one replaces off the branch. Returns the message for it. */
 async function reopenReplacedCommits(worktree: Worktree, order: CommitOrder, options: CommitOptions): Promise<string> {
   const { message, from, replaces } = order;
@@ -187,6 +194,7 @@ export async function commitWork(
   const { base } = options;
   let parent: string | null = null;
   let startedAtKnownHead = false;
+  let personsHead: string | undefined;
   let outcome: Attempt;
   let submodules: CommitResult['submodules'];
   try {
@@ -194,6 +202,7 @@ export async function commitWork(
     worktree.clearLocks();
     repairDotGitFile(worktree);
     worktree.notes.record({ heldPointers: [] });
+    personsHead = await personsHeadOf(worktree, order);
     await takeInWritersCommits(worktree, order, options);
     await catchUpSubmodules(worktree);
     startedAtKnownHead = (await worktree.tip()) === order.from;
@@ -223,6 +232,7 @@ export async function commitWork(
     differsFromBase,
     changes,
     ...(broughtCommits && { broughtCommits }),
+    ...(personsHead && { personsHead }),
     ...(submodules && { submodules }),
   };
 }

@@ -55,16 +55,19 @@ export async function rewind(worktree: Worktree, commit: string): Promise<string
   return refs;
 }
 
-/** Makes those files as they are in `from`, and stages them. Returns the ref that holds any uncommitted work from before. */
-export async function restoreFiles(worktree: Worktree, { from, paths }: Restore): Promise<string | null> {
+/** Makes those files as they are in their commits, and stages them. Returns the ref that holds any uncommitted work from before. */
+export async function restoreFiles(worktree: Worktree, { from, paths, sources }: Restore): Promise<string | null> {
   worktree.clearLocks();
   const state = await snapshot(worktree, 'chore: keep what was in the worktree');
-  const wanted = new Set(paths);
-  const differing = (await worktree.changes(state, from)).filter(({ path }) => wanted.has(path));
-  if (differing.length === 0) return null;
-  const ref = state === (await worktree.tip()) ? null : await keepAsRef(worktree, state);
-  const input = differing.map(({ path }) => `:(literal)${path}\0`).join('');
-  const args = ['--staged', '--worktree', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  await worktree.git(['restore', `--source=${from}`, ...args], { input });
+  const sourceOf = new Map([...paths.map((path) => [path, from] as const), ...Object.entries(sources ?? {})]);
+  let ref: string | null = null;
+  for (const source of new Set(sourceOf.values())) {
+    const differing = (await worktree.changes(state, source)).filter(({ path }) => sourceOf.get(path) === source);
+    if (differing.length === 0) continue;
+    if (state !== (await worktree.tip())) ref ??= await keepAsRef(worktree, state);
+    const input = differing.map(({ path }) => `:(literal)${path}\0`).join('');
+    const args = ['--staged', '--worktree', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    await worktree.git(['restore', `--source=${source}`, ...args], { input });
+  }
   return ref;
 }

@@ -18,6 +18,7 @@ import { inspectHead, lastCommitOf, tipsOfBase } from './foreign-heads.ts';
 import { findForgottenLanding, runsWithKeptCommits } from './forgotten-heads.ts';
 import { findLanding, pathsOfChange, readProgress } from './landed-change.ts';
 import { BranchAtTip } from './landing-fate.ts';
+import { readPhaseChanges } from './phase-changes.ts';
 import type { Repositories, StartingPoint } from './repositories.ts';
 import { ownAmong, readMarks } from './repository-marks.ts';
 import { readResolution } from './resolution.ts';
@@ -160,6 +161,7 @@ export const repositories: Repositories = {
   commitStyle: async (repo, base, scrub) => readCommitStyle(inRepository(repo), base, scrub),
   filesToLand,
   inspectHead: async (run, head) => inspectHead(run, head, inRepository(run.repo)),
+  phaseChanges: async (repo, history) => readPhaseChanges(history, inRepository(repo)),
   lastCommitOf: async (run, tip) => lastCommitOf(run, tip, inRepository(run.repo)),
   runsWithKeptCommits: async (repo) => runsWithKeptCommits(inRepository(repo)),
   findForgottenLanding: async (run, tip) => findForgottenLanding(run, tip, inRepository(run.repo)),

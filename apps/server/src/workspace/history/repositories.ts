@@ -1,5 +1,6 @@
 import type { Diff } from '@countersign/shared';
 import type { CommitStyle } from '../../core/model/commit-style.ts';
+import type { PhaseChange, PhaseHistory } from '../../core/model/plan-facts.ts';
 import type { FromRepository, RepositoryMarks } from '../../core/model/repository-marks.ts';
 import type { ForgottenLanding, HeadFindings, HistoryFinding } from '../../core/model/results.ts';
 import type { RunRecord } from '../../core/model/run.ts';
@@ -37,6 +38,7 @@ export interface Repositories {
   checkoutState(repo: string): Promise<CheckoutState | null>;
   /** Looks at a head that is about to replace the run's own. */
   inspectHead(run: RunRecord, head: string): Promise<HeadFindings>;
+  phaseChanges(repo: string, history: PhaseHistory): Promise<PhaseChange[]>;
   /** The latest commit between the run's base and `tip` that was made for the run. */
   lastCommitOf(run: RunRecord, tip: string): Promise<string | null>;
   /** The ids of the runs that have commits under `refs/countersign/`. */

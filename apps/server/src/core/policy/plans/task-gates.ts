@@ -1,15 +1,14 @@
 import type { Recorder } from '../../decision/flow.ts';
 import { currentPiece } from '../../model/pieces.ts';
-import type { GateFailure, Piece } from '../../model/plan-facts.ts';
-import type { FileChange } from '../../model/results.ts';
+import type { GateFailure, PhaseChange, Piece, Restore } from '../../model/plan-facts.ts';
 import type { RunRecord } from '../../model/run.ts';
-import { isHandBack } from '../../model/steps.ts';
+import { personsMoves } from './phase-history.ts';
 
-/** The latest head since the phase began that a person committed, or left in the worktree and handed back. */
-export function personsHead({ work, steps }: RunRecord, { phaseStart }: Piece): string | undefined {
-  const handBacks = steps.filter(isHandBack).map(({ id }) => id);
-  const inPhase = work.heads.slice(work.heads.findIndex(({ head }) => head === phaseStart) + 1);
-  return inPhase.findLast(({ stepId }) => stepId === null || handBacks.includes(stepId))?.head;
+/** The latest head that a person has made since `phaseStart`. */
+export function personsHead(run: RunRecord, piece: Piece): string | undefined {
+  const heads = run.work.heads.map(({ head }) => head);
+  const latest = personsMoves(run, piece).at(-1)?.to;
+  return latest && heads.lastIndexOf(latest) > heads.indexOf(piece.phaseStart) ? latest : undefined;
 }
 
 /** Where the branch goes back to when an attempt is undone. A person's work is never undone. */
@@ -22,11 +21,11 @@ export function reopenGate(c: Recorder): boolean {
   return true;
 }
 
-const listPaths = (changes: FileChange[]): string => changes.map(({ path }) => path).join(', ');
+const listPaths = (changes: PhaseChange[]): string => changes.map(({ path }) => path).join(', ');
 
 export const gateLimit = (run: RunRecord): number => run.settings.plan.attempts + run.operator.added.fixes;
 
-function changedTests({ run, world }: Recorder): FileChange[] {
+function changedTests({ run, world }: Recorder): PhaseChange[] {
   return run.plan.changes.filter(({ path }) => world.matches(path, run.settings.testFiles));
 }
 
@@ -37,21 +36,30 @@ export function testsWritten(c: Recorder, { tests }: Piece): string[] {
   return [...new Set([...tests, ...changed.map(({ path }) => path)])].filter((path) => !deleted.includes(path));
 }
 
-export const changedOnlyTests = (c: Recorder): boolean => changedTests(c).length === c.run.plan.changes.length;
+export const byWriters = (changes: PhaseChange[]): PhaseChange[] => changes.filter(({ byPerson }) => !byPerson);
 
-function deletedTests(c: Recorder, { phase, tests, unlocked }: Piece): FileChange[] {
+export const changedOnlyTests = (c: Recorder): boolean =>
+  byWriters(changedTests(c)).length === byWriters(c.run.plan.changes).length;
+
+function deletedTests(c: Recorder, { phase, tests, unlocked }: Piece): PhaseChange[] {
   // A task without tests of its own may be the one that removes a feature, tests and all. Its reviewer is told.
   const mayDelete = unlocked || (phase === 'implement' && tests.length === 0);
-  return mayDelete ? [] : changedTests(c).filter(({ status }) => status === 'deleted');
+  return mayDelete ? [] : byWriters(changedTests(c)).filter(({ status }) => status === 'deleted');
 }
 
-const editedTests = ({ run }: Recorder, { tests, unlocked }: Piece): FileChange[] =>
-  unlocked ? [] : run.plan.changes.filter(({ path }) => tests.includes(path));
+const editedTests = ({ run }: Recorder, { tests, unlocked }: Piece): PhaseChange[] =>
+  unlocked ? [] : byWriters(run.plan.changes).filter(({ path }) => tests.includes(path));
 
-/** The tests that an implementer had to leave alone, and did not. */
-export const testsToPutBack = (c: Recorder, piece: Piece): string[] => [
-  ...new Set([...deletedTests(c, piece), ...editedTests(c, piece)].map(({ path }) => path)),
-];
+/** The tests that an implementer had to leave alone, and did not. A person's version takes the place of the first. */
+export function testsToPutBack(c: Recorder, piece: Piece): Restore {
+  const tests = [...new Set([...deletedTests(c, piece), ...editedTests(c, piece)])];
+  const sources = tests.flatMap(({ path, since }) => (since ? [[path, since] as const] : []));
+  return {
+    from: piece.phaseStart,
+    paths: tests.map(({ path }) => path),
+    ...(sources.length > 0 && { sources: Object.fromEntries(sources) }),
+  };
+}
 
 /** Whether the tests as they stand since the last dispute have been sent back for passing with no code. */
 export const passedEarlyBefore = ({ notes }: Piece): boolean =>

@@ -7,7 +7,7 @@ import type { Piece } from '../../model/plan-facts.ts';
 import type { RunRecord } from '../../model/run.ts';
 import { assign } from '../assignments.ts';
 import { noteRetry } from '../notes.ts';
-import { testsToPutBack, undoPoint } from './task-gates.ts';
+import { byWriters, testsToPutBack, undoPoint } from './task-gates.ts';
 
 /** How often one task's tests go back to the test writer before an operator is asked. */
 export const MAX_DISPUTES = 2;
@@ -52,8 +52,10 @@ export function disputeTests(c: Recorder, by: string, reason: string): void {
 /** Takes the code off the branch, so that corrected tests have to fail without it as the first ones did. */
 export function returnTests(c: Recorder, piece: Piece): void {
   const { head, plan } = c.run;
-  const tests = testsToPutBack(c, piece);
-  const paths = plan.changes.map(({ path }) => path).filter((path) => !tests.includes(path));
+  const tests = testsToPutBack(c, piece).paths;
+  const paths = byWriters(plan.changes)
+    .map(({ path }) => path)
+    .filter((path) => !tests.includes(path));
   const from = undoPoint(c.run, piece);
   if (head !== from) c.emit({ type: 'undo_ordered' });
   c.emit({ type: 'tests_returned', setAside: paths.length > 0 ? { from: head, paths } : null });

@@ -41,7 +41,7 @@ export function commitsNamedBy({ workplace, work }: Job): string[] {
     ...(work.kind === 'verify' ? work.markersAsIn : []),
     work.kind === 'reproduce' && work.otherwise,
     work.kind === 'undo' && work.to,
-    work.kind === 'commit' && work.restore?.from,
+    ...(work.kind === 'commit' ? [work.restore?.from, ...Object.values(work.restore?.sources ?? {})] : []),
     work.kind === 'sync' && work.commit,
     ...(work.kind === 'prepare' ? [...work.include, work.latest?.commit] : []),
   ];
