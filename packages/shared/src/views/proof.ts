@@ -24,7 +24,7 @@ export const Proof = z.object({
     .array(z.enum(['oldTests', 'newTests', 'hunks']))
     .optional()
     .describe(
-      'The probes whose lack of an answer leaves a doubt about the commit. A base without tests leaves none, nor do tests that hang without the change. `hunks` means most of them.',
+      'The probes whose lack of an answer leaves a doubt about the commit. A base without tests leaves none, nor do tests that hang without the change. `hunks`: fewer than three got one, and fewer than half.',
     ),
   changedTests: z
     .array(z.string())

@@ -115,16 +115,18 @@ function comparisons(files: CodeAndTests[], changesCode: boolean): Comparison[] 
   return changesCode ? [withNewPackages, asTheBase] : [asTheBase];
 }
 
+/** Time may run out, so the files take turns. Whole new ones come last, as something nearly always misses them. */
 async function hunksIn(worktree: Worktree, files: CodeAndTests[], signal: AbortSignal): Promise<Hunk[]> {
-  const hunks: Hunk[] = [];
-  // Time may run out, and a whole new file is nearly always missed by something.
-  for (const file of files.toSorted((a, b) => Number(!a.before) - Number(!b.before))) {
+  const found: { turn: number; hunk: Hunk }[] = [];
+  for (const file of files) {
     signal.throwIfAborted();
     const shared = { file: decodePath(file.path), holdsNewTests: file.hasTestsInNewCode };
-    for (const { line, undo } of await hunksOf(worktree, file))
-      hunks.push({ ...shared, line, undone: () => variantWith([[file, undo()]]) });
+    for (const [place, { line, undo }] of (await hunksOf(worktree, file)).entries()) {
+      const hunk = { ...shared, line, undone: () => variantWith([[file, undo()]]) };
+      found.push({ turn: file.before ? place : Number.MAX_SAFE_INTEGER, hunk });
+    }
   }
-  return hunks;
+  return found.sort((a, b) => a.turn - b.turn).map(({ hunk }) => hunk);
 }
 
 function experimentsOn(files: CodeAndTests[], hunks: Hunk[], hasTests: boolean, isNewCommand: boolean): Experiments {

@@ -1,4 +1,4 @@
-import type { Try } from './probes.ts';
+import { ENOUGH_HUNKS, type Try } from './probes.ts';
 
 const TEST_RUNS = 6;
 const AT_LEAST_MS = 60_000;
@@ -9,6 +9,7 @@ const HUNK = { testRuns: 4, atLeastMs: 15_000 };
 export class ProbeTime {
   private spentMs = 0;
   private setupMs = 0;
+  private spentBeforeHunksMs: number | null = null;
 
   constructor(
     /** Null for a few test runs' worth. */
@@ -20,11 +21,14 @@ export class ProbeTime {
   ) {}
 
   get leftMs(): number {
-    const worth = this.testMs === null ? Infinity : Math.max(AT_LEAST_MS, TEST_RUNS * (this.testMs + this.setupMs));
+    const tryMs = (this.testMs ?? Infinity) + this.setupMs;
+    const worth = Math.max(AT_LEAST_MS, TEST_RUNS * tryMs, (this.spentBeforeHunksMs ?? 0) + ENOUGH_HUNKS * tryMs);
     return Math.min(this.fixedMs ?? worth, this.ceilingMs) - this.spentMs;
   }
 
-  get allowsAnotherTry(): boolean {
+  /** However many tries the other probes have needed, enough hunks get one. */
+  allowsTry(purpose: Try['purpose']): boolean {
+    if (purpose === 'hunk') this.spentBeforeHunksMs ??= this.spentMs;
     return this.leftMs > (this.testMs ?? 0);
   }
 

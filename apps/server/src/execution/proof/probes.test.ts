@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Experiments } from './experiments.ts';
 import { ProbeTime } from './probe-time.ts';
-import { type Findings, type ProbeOutcome, Probes } from './probes.ts';
+import { type Findings, type ProbeOutcome, Probes, type Try } from './probes.ts';
 import { HEAD, type Variant } from './variant.ts';
 
 const tree = (name: string): Variant => new Map([[name, null]]);
@@ -108,4 +108,21 @@ test("the time is six test runs and at least a minute, within the run's own limi
     left(5000, Infinity, 30_000),
     left(null, 9, 1),
   ]).toEqual([60_000, 180_000, 5000, 9]);
+});
+
+test.for([1, 2, 4])('a suite of three minutes gets to enough of 15 hunks after %i other tries', async (others) => {
+  const time = new ProbeTime(null, 50 * 60_000, 180_000);
+  function tries(purpose: Try['purpose']): boolean {
+    if (!time.allowsTry(purpose)) return false;
+    time.spentOnSetup(1000);
+    time.spentOnTests(180_000, true);
+    return true;
+  }
+  for (let count = 0; count < others; count++) tries('tests');
+  const hunks = Array.from({ length: 15 }, (_, line) => ({ ...FIX.hunks[0], line, undone: () => tree(`${line}`) }));
+  const findings = await new Probes({ ...FIX, hunks, oldTests: HEAD, newTests: [] }, [HEAD], async ({ purpose }) => ({
+    is: tries(purpose) ? 'failed' : 'not_run',
+    output: '',
+  })).findings();
+  expect([findings.unanswered, 15 - findings.hunks.untried]).toEqual([undefined, Math.max(3, 6 - others)]);
 });

@@ -24,6 +24,9 @@ export interface Try {
 
 export type Findings = Omit<Proof, 'head' | 'stepId'>;
 
+/** A slow suite leaves time only for a sample of a larger change's hunks, which is no fault of the change. */
+export const ENOUGH_HUNKS = 3;
+
 const NO_ANSWER: Partial<Record<ProbeOutcome['is'], string>> = {
   error: 'the command could not start',
   timed_out: 'they did not finish in time',
@@ -169,7 +172,8 @@ export class Probes {
       else if (fails(outcome)) noticed.push(hunk);
       else this.notes.push(`With ${place} undone, the tests gave no answer: ${whyNoAnswer(outcome)}.`);
     }
-    if (noticed.length + unnoticed.length + hanging < hunks.length / 2) this.unanswered.push('hunks');
-    return { noticed, unnoticed };
+    const answered = noticed.length + unnoticed.length + hanging;
+    if (answered < Math.min(hunks.length / 2, ENOUGH_HUNKS)) this.unanswered.push('hunks');
+    return { noticed, unnoticed: unnoticed.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line) };
   }
 }

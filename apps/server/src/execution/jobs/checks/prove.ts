@@ -57,7 +57,7 @@ class TestRunner {
 
   private async runOnce({ variant, title, purpose, firstTryMs }: Try): Promise<ProbeOutcome> {
     const { step, checkout, time } = this;
-    if (!time.allowsAnotherTry) return NOT_RUN;
+    if (!time.allowsTry(purpose)) return NOT_RUN;
     step.transcript.add('notice', `${title}:`);
     const began = step.elapsedMs;
     const failed = await this.setUp(variant);
