@@ -108,6 +108,14 @@ export function people(test: RigTest) {
     expect(run.changed).toEqual(['b', 'mine']);
   });
 
+  test('a commit that is made again after an unconfined call is kept under a ref', async ({ rig, expect }) => {
+    rig.surroundings.sandbox = 'off';
+    const run = await rig.prepared();
+    await duringCall(rig, run, () => byHand(rig, run, 'touch mine; git add mine; git commit -qm "Mine, fixes #1"'));
+    const kept = rig.repo.git('for-each-ref', '--format=%(subject)', 'refs/countersign');
+    expect([run.changed, kept]).toEqual([['b', 'mine'], 'Mine, fixes #1']);
+  });
+
   test.runIf(SANDBOX_WORKS)("what is done with git during a confined call is a person's", async ({ rig, expect }) => {
     rig.surroundings.sandbox = 'required';
     const run = await rig.prepared();

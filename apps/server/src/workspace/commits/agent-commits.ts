@@ -4,6 +4,7 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { closesIssues } from '../../core/patterns/references.ts';
+import { gitCryptFolder } from '../git-crypt.ts';
 import type { WorktreeNotes } from '../notes.ts';
 import { falselyModified, parseRawDiff } from '../status.ts';
 import { addsUnpublishedPointer } from '../submodules/submodules.ts';
@@ -55,19 +56,22 @@ export interface AgentCommitRules {
   mustBeRemade(from: string): Promise<boolean>;
 }
 
-/**
- * Whether the commits up to `tip` that `known` lack would close no issue once merged, and add nothing private or refused
- * by the guard.
- */
-async function areHarmless(worktree: Worktree, tip: string, known: string[], secrets: KnownSecrets): Promise<boolean> {
-  const range = ['--no-show-signature', tip, '--not', ...known, '--'];
-  if (closesIssues(await worktree.git(['log', '--format=%B', ...range]))) return false;
+const commitsUpTo = (tip: string, known: string[]): string[] => ['--no-show-signature', tip, '--not', ...known, '--'];
+
+/** Whether the commits up to `tip` that `known` lack add nothing private or refused by the guard. */
+async function mayBeKept(worktree: Worktree, tip: string, known: string[], secrets: KnownSecrets): Promise<boolean> {
   const options = ['-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A', '--cc'];
-  const added = await worktree.git(['log', ...options, ...range]);
+  const added = await worktree.git(['log', ...options, ...commitsUpTo(tip, known)]);
   if (added.split('\0').some((path) => worktree.notes.isPrivate(path))) return false;
   return (
     (await scanHistory({ cwd: worktree.location.repo, env: worktree.location.env }, tip, known, secrets)).length === 0
   );
+}
+
+/** Whether they would also close no issue once merged. */
+async function areHarmless(worktree: Worktree, tip: string, known: string[], secrets: KnownSecrets): Promise<boolean> {
+  if (closesIssues(await worktree.git(['log', '--format=%B', ...commitsUpTo(tip, known)]))) return false;
+  return mayBeKept(worktree, tip, known, secrets);
 }
 
 /** Whether the commits since `from` convert a file that only looked modified, as a `git commit -a` does. */
@@ -131,6 +135,9 @@ async function dropUnacceptableCommits(worktree: Worktree, from: string, rules: 
     await treatRebaseAsMerge(worktree, incoming, rules.baseRef);
   }
   if (tip !== from && !((await worktree.isAncestor(from, tip)) && (await isAcceptable(tip)))) {
+    // Some of them may be a person's. With git-crypt, nothing has searched them for decrypted copies.
+    if (gitCryptFolder(worktree.location.repo) === null && (await mayBeKept(worktree, tip, known, rules.secrets)))
+      await keepAsRef(worktree, tip);
     await returnToBranch(worktree, from);
     await treatRebaseAsMerge(worktree, tip, rules.baseRef);
   }
