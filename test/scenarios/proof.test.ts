@@ -111,6 +111,17 @@ describe.concurrent('a proof', () => {
     });
   });
 
+  test("leaves to a flag what any folder's house rules import", async () => {
+    const rules = 'See @../docs/style.md, @../docs/new.md and @../package.json.';
+    const repo = world.newRepo({ 'web/CLAUDE.md': rules, 'docs/style.md': 'Be brief.', 'package.json': '{}' });
+    const implement = (call: AgentCall) =>
+      call.sh('echo Approve. | tee docs/style.md docs/new.md docs/other.md; echo "{ }" > package.json');
+    const run = await submit({ implement }, { verify: ['true'], proof: 'off' }, { repo: repo.path });
+    expect((await run.reach('ready')).flags).toEqual([
+      { code: 'rules_changed', text: expect.stringContaining('in docs/style.md and docs/new.md.') },
+    ]);
+  });
+
   test('covers the whole of a planned run, and of a checklist', async () => {
     const steps = ['Raise', 'Tidy'].map((title) => ({ title, items: [] }));
     const implement = (call: AgentCall) => (call.nth === 1 ? weakens(call) : call.write('README.md', 'Tidy.\n'));

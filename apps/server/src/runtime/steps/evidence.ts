@@ -19,7 +19,7 @@ import type { TestScripts } from '../../execution/proof/test-scripts.ts';
 import type { Home } from '../../home.ts';
 import { matches } from '../../workspace/files/globs.ts';
 import { outlineChange } from '../../workspace/history/change-outline.ts';
-import { readHouseRules } from '../../workspace/history/house-rules.ts';
+import { changedRules, readAllRules, readHouseRules } from '../../workspace/history/house-rules.ts';
 import type { ReadVersions } from '../../workspace/history/manifest-parts.ts';
 import type { Repositories } from '../../workspace/history/repositories.ts';
 import { readCheckLog } from './check-log.ts';
@@ -89,6 +89,10 @@ export class EvidenceReader {
         changesCheckScript: async (path) => checks.length > 0 && changesCheckScript(path, findScripts, readVersions),
         changesTestSettings: (path) => changesTestSettings(path, readVersions),
         baseHasTests: async () => (await this.repositories.listFiles(repo, base)).some(isTest),
+        changedRules: async (files) =>
+          changedRules(await this.allRules(repo, base), files, (paths) =>
+            this.repositories.readFiles(repo, head, paths),
+          ),
       },
     );
   }
@@ -115,15 +119,26 @@ export class EvidenceReader {
     });
   }
 
+  private ruleFilesAt(repo: string, base: string): Promise<string[]> {
+    return this.ruleFiles.forceFetch(`${repo}\0${base}`, {
+      context: async () => (await this.repositories.listFiles(repo, base)).filter(isRuleFile),
+    });
+  }
+
+  private allRules(repo: string, base: string): Promise<Record<string, string>> {
+    return this.rules.forceFetch(`${repo}\0${base}`, {
+      context: async () =>
+        readAllRules(await this.ruleFilesAt(repo, base), (paths) => this.repositories.readFiles(repo, base, paths)),
+    });
+  }
+
   async houseRules(
     { repo, base }: Pick<RunRecord, 'repo' | 'base'>,
     diff: Diff | null,
     planned: string[],
   ): Promise<Record<string, string>> {
     const { repositories } = this;
-    const ruleFiles = await this.ruleFiles.forceFetch(`${repo}\0${base}`, {
-      context: async () => (await repositories.listFiles(repo, base)).filter(isRuleFile),
-    });
+    const ruleFiles = await this.ruleFilesAt(repo, base);
     const changed = diff?.files.flatMap(({ path, oldPath }) => (oldPath === null ? path : [path, oldPath])) ?? [];
     return this.rules.forceFetch(`${repo}\0${base}\0${diff?.from}\0${diff?.to}\0${planned}`, {
       context: () =>

@@ -19,6 +19,7 @@ function outline(files: Record<string, string | string[]>, scope: string[] = [],
     readVersions,
     changesTestSettings: (path) => changesTestSettings(path, readVersions),
     baseHasTests: async () => hadTests,
+    changedRules: async () => [],
     changesCheckScript: async () => false,
   });
 }

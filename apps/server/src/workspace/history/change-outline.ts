@@ -25,6 +25,8 @@ interface OutlineReaders {
   /** Whether the change alters the runner's settings in a file that holds other things too. */
   changesTestSettings(path: string): Promise<boolean>;
   baseHasTests(): Promise<boolean>;
+  /** The base's house rules, with what they import, that the change alters or adds. */
+  changedRules(files: FileDiff[]): Promise<string[]>;
 }
 
 type ChangedFile = FileDiff & { kind: PathKind };
@@ -126,6 +128,8 @@ export async function outlineChange(
     .filter((file) => file.kind !== 'test' || losesLines(file) || adds(file, SKIP))
     .map(({ path, oldPath }) => oldPath ?? path);
   const skipping = isProbed ? [] : await skippingFiles(changed, readers);
+  // A manifest is imported for its list of scripts, and changes with every release.
+  const imported = (await readers.changedRules(files)).filter((path) => kindOf(path) !== 'manifest');
 
   return {
     head: to,
@@ -141,9 +145,8 @@ export async function outlineChange(
       !files.flatMap(pathsOf).some(matcher(scope)),
     // Once merged, a focused test switches the others off, whatever the probes found.
     ciFiles: [...ciFiles, ...changed.filter(addsFocus).map(({ path }) => path)].slice(0, MAX_LISTED),
-    ruleFiles: files
-      .flatMap(pathsOf)
-      .filter((path) => instructsAgents(path) && !/fixture|testdata/i.test(path))
+    ruleFiles: [...new Set([...files.flatMap(pathsOf).filter(instructsAgents), ...imported])]
+      .filter((path) => !/fixture|testdata/i.test(path))
       .slice(0, MAX_LISTED),
     dependencyFiles,
   };

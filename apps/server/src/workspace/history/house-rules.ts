@@ -1,6 +1,8 @@
 // The files from which the agents' own CLIs take a repository's rules.
 import { posix } from 'node:path';
+import type { FileDiff } from '@countersign/shared';
 import { parseDocument } from 'yaml';
+import { kindOfPath } from '../../core/patterns/path-kinds.ts';
 import { matches } from '../files/globs.ts';
 
 const SCOPED_RULE_FILE = /(^|\/)\.claude\/rules\//;
@@ -50,6 +52,40 @@ function importsOf(path: string, text: string): string[] {
     .filter((target) => !/^\.\.?(\/|$)/.test(target));
 }
 
+/** Adds to the files what they import. */
+async function withImports(files: [string, string][], read: ReadFiles): Promise<Record<string, string>> {
+  const rules = new Map(files);
+  for (let depth = 0, found = files; depth < MAX_IMPORT_DEPTH && found.length > 0; depth++) {
+    const imported = new Set(found.flatMap(([path, text]) => importsOf(path, text)));
+    found = Object.entries(await read([...imported].filter((path) => !rules.has(path))));
+    for (const [path, text] of found) rules.set(path, text);
+  }
+  return Object.fromEntries(rules);
+}
+
+/** The text of all the `ruleFiles` and of what they import, whichever folder they govern. */
+export const readAllRules = async (ruleFiles: string[], read: ReadFiles): Promise<Record<string, string>> =>
+  withImports(Object.entries(await read(ruleFiles)), read);
+
+/** Those of the base's `rules` that the changed `files` alter, perhaps through a link, and the imports that they add. */
+export async function changedRules(
+  rules: Record<string, string>,
+  files: FileDiff[],
+  readAtHead: ReadFiles,
+): Promise<string[]> {
+  const mayBeRule = (path: string): boolean =>
+    Object.hasOwn(rules, path) || !['code', 'test'].includes(kindOfPath(path, false));
+  // Most changes are only to code, and cost no reading.
+  const now = files.some(({ path, oldPath }) => mayBeRule(oldPath ?? path))
+    ? await readAtHead(Object.keys(rules))
+    : rules;
+  const imported = new Set(Object.entries(rules).flatMap(([path, text]) => importsOf(path, text)));
+  return [
+    ...Object.keys(rules).filter((path) => rules[path] !== now[path]),
+    ...files.map(({ path }) => path).filter((path) => imported.has(path)),
+  ];
+}
+
 /**
  * The text of those `ruleFiles` that govern the top folder or a changed path, outer folders first, and then of what
  * they import.
@@ -63,12 +99,6 @@ export async function readHouseRules(
   const governing = ruleFiles
     .filter((path) => folders.has(governedFolder(path)))
     .sort((a, b) => governedFolder(a).length - governedFolder(b).length);
-  let found = Object.entries(await read(governing)).filter(([path, text]) => applies(path, text, changed));
-  const rules = new Map(found);
-  for (let depth = 0; depth < MAX_IMPORT_DEPTH && found.length > 0; depth++) {
-    const imported = new Set(found.flatMap(([path, text]) => importsOf(path, text)));
-    found = Object.entries(await read([...imported].filter((path) => !rules.has(path))));
-    for (const [path, text] of found) rules.set(path, text);
-  }
-  return Object.fromEntries(rules);
+  const found = Object.entries(await read(governing)).filter(([path, text]) => applies(path, text, changed));
+  return withImports(found, read);
 }
