@@ -2,7 +2,7 @@ import { readStatusFile } from '../answers/status-file.ts';
 import type { Recorder } from '../decision/flow.ts';
 import { boxesOf } from '../model/pieces.ts';
 import type { PhaseChange } from '../model/plan-facts.ts';
-import type { AbortedResult, HeadFindings, StepResult } from '../model/results.ts';
+import { type AbortedResult, type HeadFindings, type StepResult, skippedHooksIn } from '../model/results.ts';
 import { NOT_ARCHIVED } from '../model/run.ts';
 import { liveSteps } from '../model/status.ts';
 import { isAgentStep, isOpen, onlyReadsHead } from '../model/steps.ts';
@@ -25,11 +25,16 @@ export interface HeadReadings {
 
 function warningsOf(result: StepResult): string[] {
   if (result.kind === 'prepare') return result.warnings ?? [];
-  return ('commit' in result && result.commit?.warnings) || [];
+  return ('commit' in result && result.commit?.warnings) || skippedHooksIn(result);
 }
 
 /** A result for a step that is not open is a repeat, and changes nothing. */
-export function recordResult(c: Recorder, id: string, result: StepResult, { findings, phaseChanges }: HeadReadings = {}): void {
+export function recordResult(
+  c: Recorder,
+  id: string,
+  result: StepResult,
+  { findings, phaseChanges }: HeadReadings = {},
+): void {
   const step = c.run.steps.find((each) => each.id === id);
   if (!step || !isOpen(step)) return;
   const { head } = c.run;

@@ -137,6 +137,8 @@ export const VerifyResult = z.object({
   checks: z.array(CheckResult),
   /** The first path, other than prose, that the head changes outside the job's `checkedFolder`. */
   outsidePath: z.string().optional(),
+  /** About a pre-push hook that would have run in the user's own checkout. */
+  skippedHooks: z.array(z.string()).optional(),
 });
 export type VerifyResult = z.infer<typeof VerifyResult>;
 
@@ -206,6 +208,7 @@ export const CombineResult = z.discriminatedUnion('status', [
     from: z.string(),
     to: z.string(),
     placed: z.array(PlacedHead),
+    skippedHooks: VerifyResult.shape.skippedHooks,
   }),
   z.object({
     ...combination,
@@ -344,4 +347,9 @@ export interface ForgottenLanding extends Pick<HeadFindings, 'newBase'> {
   head: string;
   /** The first commit of the base branch that holds its change. */
   commit: string;
+}
+
+export function skippedHooksIn(result: StepResult): string[] {
+  if ('commit' in result) return result.commit?.skippedHooks ?? [];
+  return ('skippedHooks' in result && result.skippedHooks) || [];
 }

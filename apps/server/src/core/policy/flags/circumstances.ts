@@ -1,6 +1,6 @@
 // What the run started from, went on without, and met on its way.
 import { clip, FLAG_LABELS, lowerFirst, nameSome, oneLine } from '@countersign/shared/wording';
-import type { SubmoduleWork } from '../../model/results.ts';
+import { type SubmoduleWork, skippedHooksIn } from '../../model/results.ts';
 import type { FlaggedWork, RunRecord } from '../../model/run.ts';
 import { holding, present, type Remark, warning } from './remark.ts';
 
@@ -53,9 +53,7 @@ function refusedAtArchiving({ steps }: RunRecord): Remark | null {
 
 /** A hook that the user has not installed is only a warning, since their own commits go without it too. */
 function notedWarnings({ warnings, steps }: RunRecord): Remark[] {
-  const skippedHooks = steps.flatMap(
-    ({ result }) => (result && 'commit' in result && result.commit?.skippedHooks) || [],
-  );
+  const skippedHooks = steps.flatMap(({ result }) => (result ? skippedHooksIn(result) : []));
   return warnings.map((text) => ({ ...warning(text), code: skippedHooks.includes(text) ? 'hook_skipped' : null }));
 }
 

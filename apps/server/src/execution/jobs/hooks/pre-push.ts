@@ -13,7 +13,7 @@ import { verificationOf } from '../checks/checks.ts';
 import type { JobContext } from '../context.ts';
 import { runCommand } from '../shell.ts';
 import type { JobOutcome, RunningStep } from '../step.ts';
-import { findHooks, type Hook, hooksFolder, TOOL_IS_MISSING } from './find-hooks.ts';
+import { findHooks, type Hook, hooksFolder, lostHooks, TOOL_IS_MISSING } from './find-hooks.ts';
 import { filesOfHooks } from './hook-files.ts';
 
 type PrePushWork = Extract<Work, { kind: 'pre_push' }>;
@@ -60,19 +60,20 @@ export async function prePush(
 ): Promise<JobOutcome<VerifyResult>> {
   const { location } = context;
   const config = await readConfig({ cwd: location.repo, env: location.env });
-  const folder = hooksFolder(config, location);
-  const inCheckout = async (checkout: LentCheckout): Promise<CheckResult[]> => {
+  const [folder, events] = [hooksFolder(config, location), ['pre-push']];
+  const inCheckout = async (checkout: LentCheckout): Promise<JobOutcome<VerifyResult>> => {
     const failed = await checkout.setUp(work.head);
-    if (failed) return [{ ...failed, status: 'error' }];
+    if (failed) return verificationOf([{ ...failed, status: 'error' }]);
     const checks: CheckResult[] = [];
-    for (const hook of await findHooks(config, checkout.context.location, ['pre-push'])) {
+    const found = await findHooks(config, checkout.context.location, events);
+    const lost = lostHooks(config, location, { events, found });
+    for (const hook of found) {
       checks.push(await runHook(step, checkout, hook, folder, work, branches));
       if (checks.at(-1)?.status !== 'passed') break;
     }
-    return checks;
+    return { ...verificationOf(checks), ...(lost && { skippedHooks: [lost] }) };
   };
   // A hook inside the checkout, such as husky's, may exist only once setup has run.
-  const mayExist = !isAbsolute(folder) || (await findHooks(config, location, ['pre-push'])).length > 0;
-  const checks = mayExist ? await withCleanCheckout(step, context, inCheckout) : [];
-  return verificationOf(checks);
+  const mayExist = !isAbsolute(folder) || (await findHooks(config, location, events)).length > 0;
+  return mayExist ? withCleanCheckout(step, context, inCheckout) : verificationOf([]);
 }

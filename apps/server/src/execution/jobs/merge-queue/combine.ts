@@ -118,7 +118,8 @@ async function afterPrePushHook(
   const work = { kind: 'pre_push', head: combined.to, remote: target, remoteTip: tip } as const;
   const hook = await prePush(step, context, work, { local: into, remote: branch });
   const checks = [...combined.checks, ...hook.checks];
-  if (hook.status === 'passed' || hook.status === 'skipped') return { ...combined, checks };
+  if (hook.status === 'passed' || hook.status === 'skipped')
+    return { ...combined, checks, skippedHooks: hook.skippedHooks };
   const words = clip(hook.checks.at(-1)?.output.trim() ?? '', 1000);
   return refused(
     combined.members,
