@@ -139,6 +139,7 @@ export interface MachineMethods {
   /** For text that leaves the machine. It knows the secrets of the run too, if one is named by its full id. */
   scrubberOf(runId: string | null): Promise<Scrubber>;
   events(query: EventQuery): StoredEvent[];
+  stepSeqsOf(runId: string): number[];
   actorsOf(types: StoredEvent['type'][]): string[];
   /** For a delay that is stored. See `ServerClock`. */
   now(): number;

@@ -187,6 +187,7 @@ function machineMethods(runtime: Runtime, fleet: Fleet | null, pruner: Pruner): 
     machine: () => machine.settings,
     scrubberOf: runtime.scrubberOf,
     events: (query) => store.log.publicEvents(query),
+    stepSeqsOf: (runId) => store.log.stepSeqsOf(runId),
     actorsOf: (types) => store.log.actorsOf(types),
     now: () => machine.clock.now(),
     latestSeq: () => store.log.latestSeq(),

@@ -93,6 +93,13 @@ export class EventLog {
     return this.publicByRun.all({ runId }).map(eventIn);
   }
 
+  /** The `seq` at which each of the run's steps was opened. */
+  stepSeqsOf(runId: string): number[] {
+    const isWanted = and(ofOneRun(runId), eq(events.type, 'step_opened'));
+    const rows = this.database.select({ seq: events.seq }).from(events).where(isWanted).orderBy(asc(events.seq)).all();
+    return rows.map(({ seq }) => seq);
+  }
+
   /** The settings that the run was submitted with, and those of each reconfigure. */
   settingsOf(runId: string): RunSettings[] {
     const isWanted = and(ofOneRun(runId), inArray(events.type, ['run_submitted', 'run_reconfigured']));

@@ -142,10 +142,14 @@ export const runs = router({
     role: 'viewer',
     summary: "List a run's stored events, in order",
     input: OfRun,
-    output: z.object({ events: z.array(StoredEvent) }),
-  }).query(({ ctx: { plane }, input }) => ({
-    events: plane.events({ runId: plane.run(input.id).id, limit: Number.MAX_SAFE_INTEGER }),
-  })),
+    output: z.object({
+      events: z.array(StoredEvent),
+      stepSeqs: z.array(z.int()).describe("By a step's `place`: where among the events' `seq` it began."),
+    }),
+  }).query(({ ctx: { plane }, input }) => {
+    const runId = plane.run(input.id).id;
+    return { events: plane.events({ runId, limit: Number.MAX_SAFE_INTEGER }), stepSeqs: plane.stepSeqsOf(runId) };
+  }),
 
   record: route('GET', '/runs/{id}/record', {
     role: 'viewer',

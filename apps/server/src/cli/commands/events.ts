@@ -13,9 +13,9 @@ interface EventsOptions {
 }
 
 async function printHistory(cli: Cli, id: string): Promise<void> {
-  const history = await (await cli.api()).runs.events.query({ id });
-  cli.report(history, (out) => {
-    for (const event of history.events) printEvent(out, event);
+  const { events } = await (await cli.api()).runs.events.query({ id });
+  cli.report({ events }, (out) => {
+    for (const event of events) printEvent(out, event);
   });
 }
 

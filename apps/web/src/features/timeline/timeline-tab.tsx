@@ -24,16 +24,20 @@ function isWorthListing(event: StoredEvent): boolean {
 }
 
 export function TimelineTab({ run }: { run: Run }): ReactNode {
-  const { events, error } = useRunEvents(run);
+  const { events, stepSeqs, error } = useRunEvents(run);
   const steps = stepsOf(run);
+  // In the order of the log, as the clock may have been set back. A step that is newer than the events comes last.
   const lines = [
     ...events
       .filter(isWorthListing)
-      .map((event) => ({ at: event.at, line: <EventLine key={event.seq} event={event} /> })),
+      .map((event) => ({ seq: event.seq, line: <EventLine key={event.seq} event={event} /> })),
     ...steps
       .filter(({ lane, style }) => lane !== 'Workspace' || style.tone !== 'good')
-      .map((step) => ({ at: step.startedAt, line: <StepLine key={step.id} runId={run.id} step={step} /> })),
-  ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+      .map((step) => ({
+        seq: stepSeqs[step.place] ?? Number.MAX_SAFE_INTEGER,
+        line: <StepLine key={step.id} runId={run.id} step={step} />,
+      })),
+  ].sort((a, b) => a.seq - b.seq);
   return (
     <div className="space-y-4">
       {error && (
