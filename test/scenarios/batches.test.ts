@@ -36,7 +36,7 @@ describe.concurrent('a batch', () => {
     expect((await post('A.', { batch: undefined, batchKey: 'T-1' })).message).toContain('Give `batch` too');
   });
 
-  test('takes only the new items of a list that has grown at its top, and warns of an edited one', async () => {
+  test('takes only the new items of a list that has grown at its top, and warns of an edited or reworded one', async () => {
     const repo = world.newRepo();
     const submit = (list: string) =>
       world.cli(['run', '--each', '--batch', 'todo', '--batch-usd', '9', '--', list], { cwd: repo.path });
@@ -45,6 +45,10 @@ describe.concurrent('a batch', () => {
     expect(stderr).toContain('Added 1 run to the batch todo, which had 2 tasks already.');
     expect(stderr.match(/in other words.*/g)).toEqual([expect.stringContaining('Pick a currency')]);
     expect((await digestOf(world, 'todo')).batch).toMatchObject({ runs: 3, limitUsd: 9 });
+    expect(stderr).not.toContain('has no item');
+    const reworded = await submit('- [x] Number them\n- [ ] Export the bills\n- [ ] Pick a currency\n');
+    expect(reworded.stderr.match(/.*has no item.*/g)).toEqual([expect.stringContaining('"Export invoices"')]);
+    expect((await submit('- [ ] Round the totals\n')).stderr).not.toContain('has no item');
   });
 
   test('tells someone at a terminal that the base fails, and is mended with one command', async () => {

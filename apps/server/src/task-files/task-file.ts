@@ -54,6 +54,8 @@ export interface TaskSet {
   /** How many are done or cancelled. */
   done: number;
   leftOut: LeftOutTask[];
+  /** Of a Markdown list: the items' own keys, for those that are done or left out. */
+  closedKeys?: string[];
   warnings: string[];
 }
 

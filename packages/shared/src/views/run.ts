@@ -128,6 +128,7 @@ export const Run = RunSummary.extend({
   branchDeleted: z.boolean().describe('`merge.deleteBranch` has deleted the local branch.'),
   folder: z.string().nullable().describe('The subfolder of the repository that the task was given in.'),
   submittedBy: z.string(),
+  batchKey: z.string().nullable().describe('What its task is known by within its batch.'),
   issue: z.int().nullable().describe('The issue on the forge that the task came from.'),
   settings: RunSettings.describe('As frozen for this run, with the values of `env` hidden.'),
   warnings: z.array(z.string()),

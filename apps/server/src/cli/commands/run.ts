@@ -131,6 +131,7 @@ async function run(cli: Cli, text: string | undefined, options: RunOptions): Pro
   if (files?.format) cli.err.line(listSummary(files));
   const runs = await submit(cli, submissions, files, options);
   if (runs[0]?.batch) reportBatch(cli, runs[0].batch, submissions, runs);
+  if (files && runs[0]?.batch) await (await import('../unlisted-runs.ts')).warnOfUnlistedRuns(cli, files, runs);
   for (const warning of new Set(runs.flatMap(({ warnings }) => warnings))) cli.warn(warning);
   if (files?.format && runs.length > 0) await warnOfAgents(cli);
   const waits = options.wait === true && runs.length > 0;

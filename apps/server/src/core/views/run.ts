@@ -51,6 +51,7 @@ export function viewOf(run: RunRecord): Run {
     branchDeleted: isBranchDeleted(run),
     folder: run.folder ?? null,
     submittedBy: run.by,
+    batchKey: request.batchKey ?? null,
     issue: request.issue ?? null,
     settings: withEnvHidden(settings),
     warnings: warningsOf(run),

@@ -49,6 +49,8 @@ export interface TaskList {
   allowsOutsideDependencies?: boolean;
   /** Each task also waits for the one before it. */
   isSequence?: boolean;
+  /** As `TaskSet` has them. */
+  closedKeys?: string[];
   warnings?: string[];
 }
 

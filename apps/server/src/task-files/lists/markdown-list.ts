@@ -93,8 +93,10 @@ export function readMarkdownList(file: MarkdownFile, dashes: Dashes): TaskList {
   refuseLooseRules(file);
   const isDoneLabel = memoized((label) => stateOf(label) === 'done');
   const [identityOf, taken, warnings] = [identify(file, listed), new Set<string>(), [...file.warnings]];
+  const keys: string[] = [];
   const entries = listed.flatMap(({ item, under }): ListEntry[] => {
     const [{ id, key }, place] = [identityOf({ item, under }), `${path}:${item.line}`];
+    keys.push(key);
     const isFiledAsDone = item.mark === null && under.some(isDoneLabel);
     const state = isFiledAsDone ? 'done' : boxState(path, item, dashes);
     // Ticked items may repeat an open one, and nothing depends on them.
@@ -116,5 +118,5 @@ export function readMarkdownList(file: MarkdownFile, dashes: Dashes): TaskList {
     return [{ ...rules, state, id, key, place, title: plain(item.text), task, acceptance }];
   });
   checkOpenTasks(path, taken.size);
-  return { entries, warnings };
+  return { entries, warnings, closedKeys: keys.filter((key) => !taken.has(key)) };
 }

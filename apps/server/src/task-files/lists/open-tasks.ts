@@ -90,6 +90,7 @@ export function openTasksOf(path: string, format: ListFormat, list: TaskList): T
     tasks: list.isSequence ? chained(tasks) : tasks,
     done: done.length,
     leftOut,
+    ...(list.closedKeys && { closedKeys: list.closedKeys }),
     warnings,
   };
 }
