@@ -1,10 +1,20 @@
+import type { Logger } from 'pino';
 import { obstacleIfEnded } from '../core/commands/handler.ts';
 import { isSameFate, landingFateOf } from '../core/commands/taken-back.ts';
+import type { Command } from '../core/decision/decide.ts';
 import type { RunRecord } from '../core/model/run.ts';
 import { hasLandedOnBaseOf } from '../core/policy/base.ts';
 import { heldWork } from '../core/policy/dependencies.ts';
 import type { BranchAtTip, Landing } from '../workspace/history/landing-fate.ts';
-import type { Runtime } from './runtime.ts';
+import type { Repositories } from '../workspace/history/repositories.ts';
+import type { ActiveRuns } from './active-runs.ts';
+
+interface Parts {
+  repositories: Repositories;
+  runs: ActiveRuns;
+  log: Logger;
+  dispatch(runId: string, command: Command): Promise<void>;
+}
 
 /** As much of a merged run as a look at its base branch needs. */
 export interface LandedRun extends Landing {
@@ -24,11 +34,11 @@ export function landedRunOf(run: RunRecord): LandedRun | null {
 
 /** Tells runs what has become of their landings. */
 export class Landings {
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly parts: Parts) {}
 
   /** The copies of the run's base branch that can say so, by their refs. */
   async branchesOf({ repo, baseRef, on }: LandedRun): Promise<Map<string, BranchAtTip>> {
-    const { repositories } = this.runtime;
+    const { repositories } = this.parts;
     const local = `refs/heads/${baseRef}`;
     const tips =
       on === 'local' ? [[local, await repositories.tip(repo, baseRef)]] : await repositories.tipsOfBase(repo, baseRef);
@@ -46,26 +56,26 @@ export class Landings {
       // A copy that lacks the latest that is known may only be behind.
       if (on !== 'local' && !(await branch.holds(was.takenBack?.revertedBy ?? was.landedAs))) return;
       const fate = await branch.fateOf(run, seen);
-      if (!isSameFate(was, fate)) await this.runtime.dispatch(id, { type: 'note_landing_fate', was, fate });
+      if (!isSameFate(was, fate)) await this.parts.dispatch(id, { type: 'note_landing_fate', was, fate });
     } catch (err) {
-      this.runtime.log.warn({ err, runId: id }, "A merged run's base branch could not be read");
+      this.parts.log.warn({ err, runId: id }, "A merged run's base branch could not be read");
     }
   }
 
   /** For a run whose branch is gone: it may have been deleted after a landing that a restored backup does not hold. */
   async lookForForgotten(run: RunRecord): Promise<void> {
-    const { repositories } = this.runtime;
+    const { repositories } = this.parts;
     if (run.baseRef === null || run.settings.deliver === 'pull_request' || obstacleIfEnded(run) !== null) return;
     const tip = await repositories.tip(run.repo, run.baseRef);
     const landed = tip === null ? null : await repositories.findForgottenLanding(run, tip);
-    if (landed) await this.runtime.dispatch(run.id, { type: 'note_forgotten_landing', from: run.head, landed });
+    if (landed) await this.parts.dispatch(run.id, { type: 'note_forgotten_landing', from: run.head, landed });
   }
 
   /** For the moment before something is built on a merged run. `tip` is its base branch, if that was just read. */
   async check(merged: RunRecord, tip?: string): Promise<void> {
     const run = landedRunOf(merged);
     if (!run || (tip === run.fate.landedAs && !run.fate.takenBack)) return;
-    const branches = tip ? [this.runtime.repositories.branchAt(run.repo, tip)] : (await this.branchesOf(run)).values();
+    const branches = tip ? [this.parts.repositories.branchAt(run.repo, tip)] : (await this.branchesOf(run)).values();
     for (const branch of branches) await this.look(run, branch);
   }
 
@@ -74,7 +84,7 @@ export class Landings {
    * start or land `run` is cancelled. `tip` is its own base branch.
    */
   async checkBefore(run: RunRecord, tip?: string): Promise<void> {
-    const { runs } = this.runtime;
+    const { runs } = this.parts;
     const held = heldWork({ run, world: { run: (id) => runs.abridged(id) } }).map(({ dependency }) => dependency.id);
     for (const id of new Set([...run.after, ...held])) {
       const earlier = runs.abridged(id);

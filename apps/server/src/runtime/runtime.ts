@@ -53,7 +53,7 @@ export class Runtime implements StepObserver, FreezeObserver {
   readonly sandbox: SandboxWatch;
   readonly pushes: BranchPushes;
   readonly bases: BaseBranches;
-  readonly landings = new Landings(this);
+  readonly landings: Landings = new Landings(this);
   readonly submissionWarnings: SubmissionWarnings;
   private readonly results: ResultReader;
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
