@@ -50,7 +50,8 @@ test("a change that is squashed by hand ends its run, and a merged run's branch 
   repo.git('reset', '--hard', squashed);
   repo.git('cherry-pick', landedAs);
   await world.server.restart();
-  expect(await edited.until('word of the reset', ({ takenBack }) => takenBack)).toMatchObject({
+  await until('word of the reset', async () => (await edited.get()).takenBack);
+  expect(await edited.get()).toMatchObject({
     state: 'merged',
     detail: expect.stringContaining('no longer on main'),
   });
