@@ -88,14 +88,16 @@ export class Pruner extends Poll {
       const pruned = await this.pruneRun(id, order);
       if (pruned && (pruned.worktree || pruned.transcripts > 0 || pruned.kept !== null)) runs.push(pruned);
     }
-    if (!order.dryRun) await this.freeConversations(order);
-    return {
+    const report: PruneReport = {
       dryRun: order.dryRun,
       runs,
       baseChecks: this.forgetBaseChecks(order),
       checkouts: await this.freeCheckouts(order),
       caches: await this.freeCaches(order),
     };
+    // Last, so that trouble outside the home keeps nothing in it from being freed.
+    if (!order.dryRun) await this.freeConversations(order);
+    return report;
   }
 
   private async pruneRun(id: string, order: PruneOrder): Promise<PrunedRun | null> {

@@ -8,6 +8,7 @@ import type { RunRecord } from '../../core/model/run.ts';
 import { liveSteps, liveUpkeep } from '../../core/model/status.ts';
 import { agentResult, isWriterStep } from '../../core/model/steps.ts';
 import { resumeCommand } from '../../engines/resume-command.ts';
+import { keepConversations } from '../../execution/old-conversations.ts';
 import { WorktreeNotes } from '../../workspace/notes.ts';
 import type { Runtime } from '../runtime.ts';
 
@@ -85,6 +86,7 @@ export class Worktrees {
     const { agent: name, engine, model } = step.order;
     const configured = this.runtime.machine.settings.agents[name];
     const agent = { ...(configured?.engine === engine && configured), name, engine, model: model ?? undefined };
+    keepConversations(path, this.runtime.env, [agent]);
     return resumeCommand(agent, id, path, this.runtime.env);
   }
 }

@@ -134,11 +134,11 @@ export class RunWorktrees {
       if (record && existsSync(this.home.worktree(runId))) await this.release(runId, record);
       await new CheckoutPool(this.home).removeLastUsedBy(runId);
       await removeCaches(dueCaches(this.home, (usedAt) => Date.now() - usedAt > CACHE_LIFE_MS));
-      // A worker keeps no transcripts, so only the shortest period holds.
-      await removeOldConversations(this.home, this.env, [], () => true);
       await removeTree(this.home.steps(runId));
       rmSync(this.fileOf(runId), { force: true });
       if (record) await new Mirror(record.mirror, this.env).collectGarbage();
+      // A worker keeps no transcripts, so only the shortest period holds.
+      await removeOldConversations(this.home, this.env, [], () => true);
     });
   }
 
