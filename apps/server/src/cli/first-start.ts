@@ -1,6 +1,6 @@
 // Whoever submits a list is about to leave. If setup or the checks fail on the base, every run would ask all night.
 import type { Reason, Run, SubmittedRun } from '@countersign/shared';
-import { asWord } from '@countersign/shared/wording';
+import { shellWord } from '@countersign/shared/wording';
 import type { Cli } from './context.ts';
 import { watch } from './live.ts';
 import { styled } from './terminal.ts';
@@ -31,5 +31,5 @@ export async function reportFirstStart(cli: Cli, runs: SubmittedRun[]): Promise<
   cli.err.line(
     'To change the commands, edit setup, verify and test in countersign.yaml, which "countersign init" writes.',
   );
-  cli.err.line(`Then run: countersign reconfigure --batch ${asWord(batch)}`);
+  cli.err.line(`Then run: countersign reconfigure --batch ${shellWord(batch)}`);
 }

@@ -1,5 +1,5 @@
 import type { AgentSettings, ResumeCommand } from '@countersign/shared';
-import { asWord } from '@countersign/shared/wording';
+import { shellWord } from '@countersign/shared/wording';
 import { cliCommandOf, cliOf, ENGINES } from './registry.ts';
 
 /** An id comes from a process that an agent controlled, and must not be read as a flag or a path. */
@@ -19,10 +19,10 @@ export function resumeCommand(
   const { args, env = {}, warning } = resuming.launch({ id, model: agent.model, worktree });
   const folders = resuming.folderVariables.map((name) => [name, agent.env?.[name] ?? serverEnv[name]]);
   const shown: Record<string, string | undefined> = { HOME: agent.env?.HOME, ...Object.fromEntries(folders), ...env };
-  const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${asWord(value)}` : []));
+  const assignments = Object.entries(shown).flatMap(([name, value]) => (value ? `${name}=${shellWord(value)}` : []));
   return {
     agent: agent.name,
-    command: `cd ${asWord(worktree)} && ${[...assignments, ...[...cliCommandOf(agent), ...args].map(asWord)].join(' ')}`,
+    command: `cd ${shellWord(worktree)} && ${[...assignments, ...[...cliCommandOf(agent), ...args].map(shellWord)].join(' ')}`,
     variables: Object.keys(agent.env ?? {}).filter((name) => !(name in shown)),
     ...(warning && { warning }),
   };

@@ -1,6 +1,5 @@
 // The files in a step's folder. They can be read whether or not the runner and the server are alive.
 
-import { renameSync, writeFileSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TranscriptEntry, TranscriptPage } from '@countersign/shared';
@@ -8,7 +7,7 @@ import type { StepKey } from '../core/model/jobs.ts';
 import { StepResult } from '../core/model/results.ts';
 import { hasCode } from '../error-code.ts';
 import type { Home } from '../home.ts';
-import { readIfPresent } from '../workspace/layout.ts';
+import { readJson } from '../workspace/files/json-file.ts';
 
 /**
  * `claim.json` says that the step was launched, and by which runner. `progress.json` holds what is needed to recover it
@@ -24,22 +23,6 @@ export const nameOf = ({ runId, stepId }: StepKey): string => `${runId}/${stepId
 
 export const stepFile = (home: Home, key: StepKey, file: StepFile): string =>
   join(home.step(key.runId, key.stepId), file);
-
-export function writeAtomically(path: string, value: unknown): void {
-  const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });
-  renameSync(draft, path);
-}
-
-/** Null for a missing file, and for one that a power cut left empty or half written. */
-export function readJson(path: string): unknown {
-  const text = readIfPresent(path);
-  try {
-    return text === null ? null : JSON.parse(text);
-  } catch {
-    return null;
-  }
-}
 
 export function readResult(home: Home, key: StepKey): StepResult | null {
   return StepResult.safeParse(readJson(stepFile(home, key, 'result.json'))).data ?? null;

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import type { TranscriptEntry } from '@countersign/shared';
 import { z } from 'zod';
 import type { StepKey } from '../core/model/jobs.ts';
-import { readJson, stepFile, writeAtomically } from '../execution/step-files.ts';
+import { stepFile } from '../execution/step-files.ts';
 import type { Home } from '../home.ts';
 import { removeTree } from '../workspace/files/folders.ts';
+import { readJson, writeAtomically } from '../workspace/files/json-file.ts';
 
 export const PRUNED_NOTE = 'pruned.json';
 

@@ -6,8 +6,8 @@ import { describeNoSandbox } from '@countersign/shared/wording';
 import { z } from 'zod';
 import { Refusal } from '../core/model/refusal.ts';
 import { allowedHosts } from '../execution/network/presets.ts';
-import { readJson, writeAtomically } from '../execution/step-files.ts';
 import type { Home } from '../home.ts';
+import { readJson, writeAtomically } from '../workspace/files/json-file.ts';
 import type { Machine } from './machine.ts';
 
 /** In a fleet the steps run on workers, each of which refuses them if its own sandbox does not work. */

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { readJson } from '../execution/step-files.ts';
 import type { Home } from '../home.ts';
+import { readJson } from '../workspace/files/json-file.ts';
 import type { CollectedStep, FleetStore, RunLocation } from './fleet-store.ts';
 
 const SyncWork = z.object({ kind: z.literal('sync'), commit: z.string(), message: z.string() });

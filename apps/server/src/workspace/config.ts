@@ -1,3 +1,4 @@
+import { shellQuote } from '@countersign/shared/wording';
 import { type GitOptions, git, repositorySettings } from './git.ts';
 import { parseSettings } from './git-output.ts';
 
@@ -8,8 +9,6 @@ const DRIVER = /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver)$/;
 
 /** With these, one worktree's settings can differ from another's. */
 const BY_WORKTREE = /^(includeif\.|extensions\.worktreeconfig$)/;
-
-export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The user's git settings for the repository at `options.cwd`. A key without a value is true. */
 export async function readConfig(options: GitOptions): Promise<GitConfig> {

@@ -1,4 +1,4 @@
-import { asWord } from '@countersign/shared/wording';
+import { shellWord } from '@countersign/shared/wording';
 import { Refusal } from '../core/model/refusal.ts';
 import { commonDirOf } from './layout.ts';
 
@@ -7,7 +7,7 @@ export class MissingRepository extends Refusal {
   constructor(repo: string) {
     super(
       'not_found',
-      `The git repository ${repo} is missing. Put it back, or link to its new place with \`ln -s <new path> ${asWord(repo)}\`. If it is gone for good, archive its runs.`,
+      `The git repository ${repo} is missing. Put it back, or link to its new place with \`ln -s <new path> ${shellWord(repo)}\`. If it is gone for good, archive its runs.`,
     );
   }
 }

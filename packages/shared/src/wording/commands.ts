@@ -7,10 +7,7 @@ import type { Action } from '../vocabulary.ts';
 import { isDurationKey } from '../vocabulary.ts';
 import { shortHash } from './format.ts';
 import { limitOf, neededAmounts } from './limits.ts';
-
-/** A name as one word for a shell. */
-export const asWord = (name: string): string =>
-  /^[\w./:@+-]+$/.test(name) ? name : `'${name.replaceAll("'", `'\\''`)}'`;
+import { shellWord } from './shell.ts';
 
 /** Suggests doubling a limit, since the least amount that lets the run go on would be used up at once. */
 function extendFlags(run: RunSummary): string {
@@ -48,4 +45,4 @@ export const suggestedLimit = ({ countedUsd, limitUsd }: Batch): number =>
   Math.ceil(Math.max(countedUsd, limitUsd ?? 0) * 1.5);
 
 export const raiseCommand = (batch: Batch): string =>
-  `countersign batch ${asWord(batch.name)} --usd ${suggestedLimit(batch)}`;
+  `countersign batch ${shellWord(batch.name)} --usd ${suggestedLimit(batch)}`;

@@ -20,6 +20,7 @@ export * from './review.ts';
 export * from './run-list.ts';
 export * from './sandbox.ts';
 export * from './settings.ts';
+export * from './shell.ts';
 export * from './status.ts';
 export * from './task-list.ts';
 export * from './terminal.ts';

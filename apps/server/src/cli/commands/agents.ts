@@ -3,7 +3,6 @@ import {
   accountOutageSentence,
   accountOutagesOf,
   agentStatusLabel,
-  asWord,
   clip,
   EXIT_LABELS,
   failedItsTest,
@@ -11,6 +10,7 @@ import {
   formatSpan,
   formatUsd,
   oneLine,
+  shellWord,
 } from '@countersign/shared/wording';
 import { type AddCommand, EXIT } from '../context.ts';
 import { printQuoted } from '../quoted.ts';
@@ -38,7 +38,7 @@ function printAgents(out: Terminal, agents: AgentView[]): void {
   for (const outage of accountOutagesOf(agents).filter(({ status }) => status === 'unavailable')) {
     out.line();
     out.line(accountOutageSentence(outage), ' Once that is mended:');
-    out.line(`  countersign agents reset ${asWord(outage.agents[0])}`);
+    out.line(`  countersign agents reset ${shellWord(outage.agents[0])}`);
   }
 }
 

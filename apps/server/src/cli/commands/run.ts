@@ -2,12 +2,12 @@ import { resolve } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { Mode, type Run, type SubmittedRun } from '@countersign/shared';
 import {
-  asWord,
   batchSubmissionSentence,
   editedTaskWarning,
   isEditedTask,
   listSummary,
   oneLine,
+  shellWord,
 } from '@countersign/shared/wording';
 import { Option } from 'commander';
 import type { TaskSet } from '../../task-files/task-file.ts';
@@ -74,7 +74,9 @@ async function submit(
 function reportBatch(cli: Cli, batch: string, submissions: PreparedTask[], runs: SubmittedRun[]): void {
   const edited = runs.filter((run, place) => submissions[place] && isEditedTask(run, submissions[place].request));
   for (const run of edited) cli.warn(editedTaskWarning(run));
-  cli.err.line(`${batchSubmissionSentence(batch, runs)} Sum it up with: countersign digest --batch ${asWord(batch)}`);
+  cli.err.line(
+    `${batchSubmissionSentence(batch, runs)} Sum it up with: countersign digest --batch ${shellWord(batch)}`,
+  );
 }
 
 async function waitForRuns(cli: Cli, runs: SubmittedRun[]): Promise<Run[]> {

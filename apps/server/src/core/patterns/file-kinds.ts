@@ -1,7 +1,8 @@
 // What a file's name says about whether a person would read it.
 
-const GENERATED =
-  /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|[^/]+\.lockb?)$|\.(min\.(js|css)|map|snap|pb\.go|generated\.\w+)$|(^|\/)(generated|__generated__|__snapshots__)\//;
+const LOCK_FILE =
+  /(^|\/)([^/]+\.lockb?|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml|go\.sum|Package\.resolved|gradle\.lockfile)$/;
+const GENERATED = /\.(min\.(js|css)|map|snap|pb\.go|generated\.\w+)$|(^|\/)(generated|__generated__|__snapshots__)\//;
 const OUTPUT_FOLDER = /(^|\/)(dist|vendor)\//;
 /** Among the sources, `vendor/` is as likely to be about vendors. */
 const SOURCE_FOLDER = /(^|\/)(src|app|lib|internal|pkg|tests?)\//;
@@ -14,16 +15,19 @@ const BINARY_FORMATS = [
 ];
 const BINARY_FORMAT = new RegExp(`\\.(${BINARY_FORMATS.join(' ').replaceAll(' ', '|')})$`, 'i');
 const PROGRAM_FORMAT = /\.(wasm|so|dylib|dll|exe|o|a|class|pyc|jar|whl)$/i;
-const NEVER_RUN = /\.(lockb?|sum|snap|map|json|ya?ml|css|svg|md|txt|d\.[cm]?ts)$|(^|\/)__snapshots__\//;
+const NEVER_RUN = /\.(snap|map|json|ya?ml|css|svg|md|txt|d\.[cm]?ts)$|(^|\/)__snapshots__\//;
+
+export const isLockFile = (path: string): boolean => LOCK_FILE.test(path);
 
 export function isGenerated(path: string): boolean {
   const output = OUTPUT_FOLDER.exec(path);
-  return GENERATED.test(path) || (output !== null && !SOURCE_FOLDER.test(path.slice(0, output.index + 1)));
+  const isOutput = output !== null && !SOURCE_FOLDER.test(path.slice(0, output.index + 1));
+  return isLockFile(path) || GENERATED.test(path) || isOutput;
 }
 
 /** Of a generated or binary file: whether it may be run, unlike a lock file, a snapshot or an image. */
 export const mayBeRun = (path: string): boolean =>
-  isBinaryFormat(path) ? PROGRAM_FORMAT.test(path) : !NEVER_RUN.test(path);
+  isBinaryFormat(path) ? PROGRAM_FORMAT.test(path) : !isLockFile(path) && !NEVER_RUN.test(path);
 
 export const isBinaryFormat = (path: string): boolean => BINARY_FORMAT.test(path);
 

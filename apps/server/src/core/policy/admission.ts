@@ -1,4 +1,4 @@
-import { assumedCostNote, asWord, describeNoSandbox, formatUsd } from '@countersign/shared/wording';
+import { assumedCostNote, describeNoSandbox, formatUsd, shellWord } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { HoldReason, Question } from '../model/position.ts';
 import { awaitsMendedMachine } from './machine-faults.ts';
@@ -34,7 +34,7 @@ export function overBatchLimit({ run, world: { batchLimit } }: Recorder): HoldRe
   if (!batchLimit) return null;
   const { usd, assumedUsd } = batchLimit;
   const spent = assumedUsd > 0 ? 'counts as spent' : 'is spent';
-  const raise = `countersign batch ${asWord(run.request.batch ?? '')} --usd …`;
+  const raise = `countersign batch ${shellWord(run.request.batch ?? '')} --usd …`;
   const detail = `The batch's limit of ${formatUsd(usd)} ${spent}. The run goes on once \`${raise}\` has raised it.`;
   return { state: 'waiting', reason: 'batch_budget', detail: `${detail} ${assumedCostNote(assumedUsd)}`.trimEnd() };
 }

@@ -1,6 +1,6 @@
 // What went wrong with the agents during a stretch of time, summed up from the events.
 import type { Exit, Fallback, Outage, Roster, StoredEvent } from '@countersign/shared';
-import { asWord, COVERS_ACCOUNT } from '@countersign/shared/wording';
+import { COVERS_ACCOUNT, shellWord } from '@countersign/shared/wording';
 import { isoTime } from '../model/world.ts';
 
 type StatusEvent = Extract<StoredEvent, { type: 'agent_status' }>;
@@ -42,7 +42,7 @@ export function outagesOf(events: StoredEvent[], period: { from: number; to: num
       durationMs: earlier.durationMs + Math.min(to, now) - from,
       lasts: to > now,
       until: to > now && to !== Infinity ? isoTime(to) : null,
-      command: to === Infinity ? `countersign agents reset ${asWord(agent)}` : null,
+      command: to === Infinity ? `countersign agents reset ${shellWord(agent)}` : null,
     });
   }
   return [...outages.values()];

@@ -7,11 +7,11 @@ import { promisify } from 'node:util';
 import { z } from 'zod';
 import { removeTree } from '../../workspace/files/folders.ts';
 import { type Inventory, isLinkStamp } from '../../workspace/files/inventory.ts';
+import { readJson, writeAtomically } from '../../workspace/files/json-file.ts';
 import { decodePath } from '../../workspace/files/raw-paths.ts';
 import { staysInside } from '../../workspace/setup/private-files.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import type { RepositoryCaches } from '../sandbox/caches.ts';
-import { readJson, writeAtomically } from '../step-files.ts';
 
 const MAX_SAVED = 4;
 const DRAFT = '.draft';

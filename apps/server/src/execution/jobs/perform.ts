@@ -13,7 +13,6 @@ import { reproduce } from './checks/reproduce.ts';
 import { verify } from './checks/verify.ts';
 import { type JobContext, openJobContext } from './context.ts';
 import { stoppedByFault, unlessMachineFault, withoutRepository } from './fault-results.ts';
-import { commitLeftWork, prepare, release, undo } from './git-jobs.ts';
 import { prePush } from './hooks/pre-push.ts';
 import { combine } from './merge-queue/combine.ts';
 import { land } from './merge-queue/land.ts';
@@ -21,6 +20,10 @@ import { openGitOnlyContext, refusedWithoutSandbox } from './no-sandbox.ts';
 import { readyWorktree } from './setup/setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
 import { sync } from './sync.ts';
+import { commitLeftWork } from './worktree/commit.ts';
+import { prepare } from './worktree/prepare.ts';
+import { release } from './worktree/release.ts';
+import { undo } from './worktree/undo.ts';
 
 /** Before the step prints or commits anything, its branch gets its name, and it learns the secrets of the copied files. */
 async function withBranchAndSecrets(step: RunningStep, opening: Promise<JobContext>): Promise<JobContext> {

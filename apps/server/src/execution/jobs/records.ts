@@ -8,9 +8,10 @@ import { AgentResult } from '../../core/model/results.ts';
 import { hasCode } from '../../error-code.ts';
 import { sha256 } from '../../hash.ts';
 import type { Home } from '../../home.ts';
+import { readJson } from '../../workspace/files/json-file.ts';
 import { readState } from '../../workspace/files/state-file.ts';
 import { ProcessId } from '../processes/table.ts';
-import { nameOf, readJson, stepFile } from '../step-files.ts';
+import { nameOf, stepFile } from '../step-files.ts';
 
 export const Claim = z.object({
   runner: ProcessId,

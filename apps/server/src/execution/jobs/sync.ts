@@ -12,10 +12,10 @@ import { updateSubmodules } from '../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../workspace/worktree.ts';
 import { withCleanCheckout } from '../checkouts/lent-checkout.ts';
 import type { JobContext } from './context.ts';
-import { commit } from './git-jobs.ts';
 import { NO_HOOKS } from './hooks/hooks.ts';
 import { worktreeForCommit, worktreeWithoutSetup } from './setup/setup.ts';
 import type { JobOutcome, RunningStep } from './step.ts';
+import { commit } from './worktree/commit.ts';
 
 type SyncWork = Extract<Work, { kind: 'sync' }>;
 type Synced = JobOutcome<Extract<StepResult, { kind: 'sync' }>>;

@@ -14,8 +14,9 @@ import { expectUntouchedCheckout, halfwayLanding } from '../../../../../test/exe
 import { byHand, EXPERIMENT } from '../../../../../test/executor/people.ts';
 import { HANG, isRunning, testWith, until, usage, waitFor, writeFiles } from '../../../../../test/executor/rig.ts';
 import { Home } from '../../home.ts';
+import { writeAtomically } from '../../workspace/files/json-file.ts';
 import { readProgress } from '../jobs/records.ts';
-import { stepFile, writeAtomically } from '../step-files.ts';
+import { stepFile } from '../step-files.ts';
 import { openLocalExecutor } from './executor.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'runner-build-'));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Trouble } from '@countersign/shared';
 import { z } from 'zod';
 import type { Home } from '../../home.ts';
-import { readJson, writeAtomically } from '../step-files.ts';
+import { readJson, writeAtomically } from '../../workspace/files/json-file.ts';
 import type { Remedy } from './freeze-watch.ts';
 
 export const SILENT_RUNNER: Trouble = {

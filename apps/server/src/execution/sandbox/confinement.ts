@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { shellQuote } from '../../workspace/config.ts';
+import { shellQuote } from '@countersign/shared/wording';
 import type { Ecosystem } from '../../workspace/setup/install-commands.ts';
 import type { Variables } from '../environment.ts';
 import type { AgentNetwork } from '../network/step-network.ts';

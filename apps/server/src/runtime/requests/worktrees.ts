@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ResumeCommand, WorktreeView } from '@countersign/shared';
-import { asWord } from '@countersign/shared/wording';
+import { shellWord } from '@countersign/shared/wording';
 import { whyNotRebuild } from '../../core/commands/open-worktree.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
@@ -33,8 +33,8 @@ function viewOnWorker(run: RunRecord): WorktreeView {
   const note = `In a fleet, worktrees are on the workers. The run's work is on the branch ${run.branch} in ${run.repo}.`;
   if (run.operator.takenOverBy === null) return absent('unavailable', `${note} To change it, take the run over.`);
   if (liveSteps(run).length > 0) return absent('in_use', `${note} A step is still ending there.`);
-  const command = `git -C ${asWord(run.repo)} switch`;
-  const inCheckout = { start: `${command} ${asWord(run.branch)}`, finish: `${command} -` };
+  const command = `git -C ${shellWord(run.repo)} switch`;
+  const inCheckout = { start: `${command} ${shellWord(run.branch)}`, finish: `${command} -` };
   return { ...absent('unavailable', note), inCheckout };
 }
 

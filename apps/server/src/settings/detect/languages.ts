@@ -1,6 +1,8 @@
 // The languages whose tools take few words to tell.
+
 import { relative } from 'node:path';
-import { type Project, shellWord, type Toolchain } from './project.ts';
+import { shellWord } from '@countersign/shared/wording';
+import type { Project, Toolchain } from './project.ts';
 
 export function rust(project: Project): Toolchain {
   if (!project.has('Cargo.toml')) return {};

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { shellQuote } from '@countersign/shared/wording';
 import { watches, withoutWatchFlag } from '../../core/patterns/watching.ts';
-import { shellQuote } from '../../workspace/config.ts';
 import type { InstallCommand } from '../../workspace/setup/install-commands.ts';
 import { dependenciesAmong, type NodePackage, packageIn, workspaceOf } from './node-workspace.ts';
 import { allOf, type Project, type Toolchain } from './project.ts';

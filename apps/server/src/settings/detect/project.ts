@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { shellQuote } from '../../workspace/config.ts';
+import { shellWord } from '@countersign/shared/wording';
 
 /** What one language's tools contribute, as commands that start at the top. `test` runs after the other checks. */
 export interface Toolchain {
@@ -13,8 +13,6 @@ export interface Toolchain {
 }
 
 const MAX_MANIFEST_BYTES = 1 << 20;
-
-export const shellWord = (word: string): string => (/^[\w@][\w@./+-]*$/.test(word) ? word : shellQuote(word));
 
 /** Has a line of shell that starts at the top of the repository run in one of its folders. */
 export function inFolder(folder: string, line: string): string {

@@ -1,7 +1,8 @@
+import { shellWord } from '@countersign/shared/wording';
 import { z } from 'zod';
 import { parseToml } from '../../workspace/files/toml.ts';
 import type { InstallCommand } from '../../workspace/setup/install-commands.ts';
-import { type Project, shellWord, type Toolchain } from './project.ts';
+import type { Project, Toolchain } from './project.ts';
 
 const LOCKS: { lock: string; tool: string; setup: InstallCommand }[] = [
   { lock: 'uv.lock', tool: 'uv', setup: 'uv sync --frozen' },

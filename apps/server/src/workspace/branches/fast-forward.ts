@@ -1,8 +1,9 @@
 // Moves one of the user's branches together with its checkout, or changes nothing.
 
-import { existsSync, lstatSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { writeAtomically } from '../files/json-file.ts';
 import { describeHeldLock, type GitOptions, git, tryGit } from '../git.ts';
 import { splitList } from '../git-output.ts';
 import { repositories } from '../history/git-repositories.ts';
@@ -167,8 +168,7 @@ async function attemptMove(repository: Repository, move: BranchMove): Promise<Fa
   if (!gitDir) return refused(`The checkout ${path} has lost its git folder. Mend that, then resume the run.`);
 
   const update = { path, gitDir, from, to };
-  writeFileSync(`${journal}.new`, JSON.stringify(update));
-  renameSync(`${journal}.new`, journal);
+  writeAtomically(journal, update);
   try {
     const refLocks = [join(repository.commonDir, `${ref}.lock`), ...(checkout ? [join(gitDir, 'HEAD.lock')] : [])];
     const held = await awaitLocks(update, refLocks);

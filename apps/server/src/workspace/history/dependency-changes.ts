@@ -1,11 +1,12 @@
 // Tells a change to what a project installs from any other edit of its manifest, such as a new version or script.
 
 import { isDeepStrictEqual } from 'node:util';
+import { isLockFile } from '../../core/patterns/file-kinds.ts';
 import { GITLINK } from '../git-output.ts';
 import { manifestParts, type ReadVersions, STRUCTURED_MANIFEST } from './manifest-parts.ts';
 
 const DEPENDENCY_LIST =
-  /(^|\/)([^/]+\.lockb?|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-(lock|workspace)\.yaml|go\.(mod|sum|work)|(requirements|constraints)([\w.-]*|\/[\w.-]+)\.(txt|in)|Pipfile|Gemfile|Podfile|Package\.resolved|libs\.versions\.toml|gradle\.lockfile|\.gitmodules)$/;
+  /(^|\/)(pnpm-workspace\.yaml|go\.(mod|work)|(requirements|constraints)([\w.-]*|\/[\w.-]+)\.(txt|in)|Pipfile|Gemfile|Podfile|libs\.versions\.toml|\.gitmodules)$/;
 
 /** A package that leaves a workspace is no longer installed, and takes its tests out of the command's reach. */
 const DEPENDENCY_KEY =
@@ -21,7 +22,8 @@ export async function changesDependencies(
   readVersions: ReadVersions,
 ): Promise<boolean> {
   const { path, lines } = file;
-  if (DEPENDENCY_LIST.test(path) || [file.oldMode, file.newMode].includes(GITLINK)) return true;
+  if (isLockFile(path) || DEPENDENCY_LIST.test(path)) return true;
+  if ([file.oldMode, file.newMode].includes(GITLINK)) return true;
   if (SCRIPTED_MANIFEST.test(path)) return lines?.some((line) => DEPENDENCY_LINE.test(line)) ?? true;
   if (!STRUCTURED_MANIFEST.test(path)) return false;
   const [before, after] = (await readVersions(path)).map((text) =>

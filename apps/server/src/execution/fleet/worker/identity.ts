@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../../core/model/refusal.ts';
 import type { Home } from '../../../home.ts';
+import { readJson, writeAtomically } from '../../../workspace/files/json-file.ts';
 import { isAlive, ProcessId, processTable } from '../../processes/table.ts';
-import { readJson, writeAtomically } from '../../step-files.ts';
 
 const WorkerFile = z.object({ homeId: z.uuid(), process: ProcessId.nullable() });
 

@@ -11,9 +11,9 @@ import { withInertFiles } from '../../checkouts/inert-files.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
 import { stepFile } from '../../step-files.ts';
 import type { JobContext } from '../context.ts';
-import { commit } from '../git-jobs.ts';
 import { readyWorktree, refreshSetup } from '../setup/setup.ts';
 import type { JobOutcome, RunningStep } from '../step.ts';
+import { commit } from '../worktree/commit.ts';
 import { AgentProcess, type AgentProcessResult } from './agent-process.ts';
 
 function withWritersMessage(order: CommitOrder, { exit, answer }: AgentProcessResult): CommitOrder {

@@ -14,7 +14,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readJson } from '../../step-files.ts';
+import { readJson } from '../../../workspace/files/json-file.ts';
 
 const MAX_BYTES = 16 << 20;
 

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
 import { describeRefusedHosts } from '@countersign/shared/wording';
 import { LRUCache } from 'lru-cache';
+import { isLockFile } from '../../../core/patterns/file-kinds.ts';
 import { refillIfEmptied } from '../../../workspace/outside-changes.ts';
 import { splitSetup } from '../../../workspace/setup/install-commands.ts';
 import {
@@ -25,8 +26,7 @@ import { copyPrivateFiles, runSetupCommands } from './setup-commands.ts';
 import type { Origin } from './setup-logins.ts';
 import { startNewWorktree } from './starting-commit.ts';
 
-const LOCK_FILE =
-  /(^|\/)([^/]+\.lock[b]?|[^/]+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
+const pinsPackages = (path: string): boolean => isLockFile(path) || /(^|\/)requirements[^/]*\.txt$/.test(path);
 
 /** The keys of installs that turned out not to work as a copy, so that they do not run twice for each worktree. */
 const notCopyable = new LRUCache<string, true>({ max: 100 });
@@ -128,7 +128,7 @@ export async function refreshSetup(step: RunningStep, context: JobContext, workt
   const tip = await worktree.tip();
   if (!setup || !tip || step.job.workplace.setup.length === 0 || worktree.isMerging) return;
   const isStale =
-    setupChanged(step, worktree) || (await worktree.changes(setup.at, tip)).some(({ path }) => LOCK_FILE.test(path));
+    setupChanged(step, worktree) || (await worktree.changes(setup.at, tip)).some(({ path }) => pinsPackages(path));
   const failed = isStale && (await runSetup(step, context, worktree));
   if (failed) step.transcript.add('notice', setupFailure(failed).message);
 }
