@@ -51,3 +51,17 @@ test('an amended landing is still there, and one that is half reset away is not'
   repo.git('reset', '--hard', first);
   expect(await fateNow()).toEqual(reverted(null));
 });
+
+test('a landing that a person squashes with later work on its lines is still there, also after a rebase', async () => {
+  repo.commit({ list: lines('abcdefghVW') }, 'Rename');
+  repo.git('reset', '--soft', base);
+  const gone = await fateNow();
+  const squash = repo.commit({}, 'The night');
+  const squashed = await fateNow(gone, base);
+  expect([gone, squashed]).toEqual([reverted(null), { landedAs: squash, takenBack: null }]);
+  repo.git('reset', '--hard', base);
+  repo.commit({ pulled: '' });
+  expect(await fateNow(squashed)).toEqual({ landedAs: squash, takenBack: { revertedBy: null } });
+  repo.git('cherry-pick', squash);
+  expect(await fateNow(squashed)).toEqual({ landedAs: tip(), takenBack: null });
+});

@@ -6,6 +6,7 @@ import { type CommitOutline, type DiffOutline, outlineCommit, outlineDiff } from
 import { lastCommitOf } from './foreign-heads.ts';
 import { holdsChange } from './held-change.ts';
 import { type BranchChange, findLanding, lacksAllOf, listCommits, readProgress } from './landed-change.ts';
+import { findSuccessor } from './rewritten-commits.ts';
 
 /** Only so many of a branch's latest commits are searched for a revert. */
 const MOST_COMMITS = 500;
@@ -103,12 +104,26 @@ export class BranchAtTip {
     return this.findChange(landing, since);
   }
 
-  /** A rebase keeps the change under another commit. One that has amended it still has the run's trailer. */
+  /** A rebase or a squash keeps the change under another commit. */
   private async findRewritten(landing: Landing, since: string): Promise<string | null> {
-    const whole = await this.findChange(landing, since);
-    const commit = whole ?? (await lastCommitOf({ id: landing.id, base: since }, this.tip, this.options));
-    if (whole !== null || commit === null) return whole;
+    return (
+      (await this.findChange(landing, since)) ??
+      (await this.findAmended(landing, since)) ??
+      this.findOverwritten(landing, since)
+    );
+  }
+
+  /** An amended commit still has the run's trailer. */
+  private async findAmended({ id, head }: Landing, since: string): Promise<string | null> {
+    const commit = await lastCommitOf({ id, base: since }, this.tip, this.options);
     // A reset may have left the first of the run's commits.
-    return (await isKnownAncestor(commit, landing.head, this.options)) ? null : commit;
+    return commit === null || (await isKnownAncestor(commit, head, this.options)) ? null : commit;
+  }
+
+  /** A person's squash has no trailer, and may hold later work on the same lines. */
+  private async findOverwritten(landing: Landing, since: string): Promise<string | null> {
+    const range = ['--first-parent', `--max-count=${MOST_COMMITS}`, this.tip, `^${since}`];
+    const commit = await findSuccessor(landing.fate.landedAs, range, this.options);
+    return commit === null || (await lacksAllOf(commit, landing, this.options)) ? null : commit;
   }
 }
