@@ -71,17 +71,19 @@ export class Landings {
     if (landed) await this.parts.dispatch(run.id, { type: 'note_forgotten_landing', from: run.head, landed });
   }
 
-  /** For the moment before something is built on a merged run. `tip` is its base branch, if that was just read. */
+  /** For the moment before something is built on a merged run. `tip` is the commit that it would be built on. */
   async check(merged: RunRecord, tip?: string): Promise<void> {
     const run = landedRunOf(merged);
     if (!run || (tip === run.fate.landedAs && !run.fate.takenBack)) return;
-    const branches = tip ? [this.parts.repositories.branchAt(run.repo, tip)] : (await this.branchesOf(run)).values();
+    // A tip from before the landing would pass for a reset, so a local branch is read again, after the run.
+    const isOnForge = tip !== undefined && run.on === 'remote';
+    const branches = isOnForge ? [this.parts.repositories.branchAt(run.repo, tip)] : (await this.branchesOf(run)).values();
     for (const branch of branches) await this.look(run, branch);
   }
 
   /**
    * Checks the merged runs that `run` comes after or holds the work of. If one has been taken back, the step that would
-   * start or land `run` is cancelled. `tip` is its own base branch.
+   * start or land `run` is cancelled. `tip` is the commit that it would start from.
    */
   async checkBefore(run: RunRecord, tip?: string): Promise<void> {
     const { runs } = this.parts;
