@@ -18,9 +18,10 @@ export async function findForgottenLanding(
   options: GitOptions,
 ): Promise<ForgottenLanding | null> {
   const args = ['for-each-ref', '--sort=-committerdate', '--format=%(objectname)', `refs/countersign/${run.id}`];
-  const known = ['', ...run.work.heads.map(({ head }) => head)];
+  const known = ['', run.base, ...run.work.heads.map(({ head }) => head)];
   for (const head of (await git(args, options)).split('\n').filter((kept) => !known.includes(kept))) {
     const { newBase } = await inspectHead(run, head, options);
+    if (newBase?.differsFromBase === false) continue;
     const change = { forkPoint: newBase?.forkPoint ?? run.merge.forkPoint, base: newBase?.base ?? run.base, head };
     const commit = await findLanding(change, await readProgress(change.forkPoint, tip, options), options);
     if (commit !== null) return { head, newBase, commit };
