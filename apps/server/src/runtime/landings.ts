@@ -77,7 +77,9 @@ export class Landings {
     if (!run || (tip === run.fate.landedAs && !run.fate.takenBack)) return;
     // A tip from before the landing would pass for a reset, so a local branch is read again, after the run.
     const isOnForge = tip !== undefined && run.on === 'remote';
-    const branches = isOnForge ? [this.parts.repositories.branchAt(run.repo, tip)] : (await this.branchesOf(run)).values();
+    const branches = isOnForge
+      ? [this.parts.repositories.branchAt(run.repo, tip)]
+      : (await this.branchesOf(run)).values();
     for (const branch of branches) await this.look(run, branch);
   }
 

@@ -29,5 +29,7 @@ export async function findSuccessor(lost: string, range: string[], options: GitO
   const [original] = await readTraits(['-1', lost], options);
   const later = await readTraits(['--reflog', '--ancestry-path', `^${lost}`], options);
   const trees = new Set([original?.tree, ...later.map(({ tree }) => tree)]);
-  return candidates.findLast(({ tree, authorship }) => authorship === original?.authorship || trees.has(tree))?.id ?? null;
+  return (
+    candidates.findLast(({ tree, authorship }) => authorship === original?.authorship || trees.has(tree))?.id ?? null
+  );
 }
