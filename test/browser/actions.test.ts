@@ -44,7 +44,7 @@ test('a run is created, watched, steered, extended while live, and stopped', asy
   expect(extended.acceptance.map(({ text }) => text)).toEqual(['Cents are kept', 'Tests pass']);
 
   await press(page, 'Stop');
-  await press(dialog(page), /^Stop/);
+  await dialog(page).getByLabel('Reason').press('Control+Enter');
   await see(page, /^Stopped$/);
   expect((await run.get()).state).toBe('stopped');
 });

@@ -1,6 +1,6 @@
 import clsx from 'clsx';
 import { ChevronDown, Search } from 'lucide-react';
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react';
+import { type ComponentProps, type ReactNode, useId } from 'react';
 import { ProblemText, useFieldProblem } from './form.tsx';
 
 /** What ties a control to its label, hint and error. */
@@ -57,17 +57,12 @@ export function SearchInput({ className, ...rest }: TextControlProps<'input'>): 
   );
 }
 
-function submitOnModEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (event.key === 'Enter' && (event.metaKey || event.ctrlKey)) event.currentTarget.form?.requestSubmit();
-}
-
 export function Textarea({ onText, className, ...rest }: TextControlProps<'textarea'>): ReactNode {
   return (
     <textarea
       rows={3}
       {...rest}
       className={clsx('control block py-1.5', className)}
-      onKeyDown={submitOnModEnter}
       onChange={(event) => onText(event.target.value)}
     />
   );

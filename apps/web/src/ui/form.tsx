@@ -1,7 +1,16 @@
 // Errors stand at their field, under its label. What concerns no field on show is said in one notice.
 import type { FieldProblem } from '@countersign/shared';
 import { fieldLabel } from '@countersign/shared/wording';
-import { type ComponentProps, createContext, type ReactNode, use, useEffect, useRef, useState } from 'react';
+import {
+  type ComponentProps,
+  createContext,
+  type KeyboardEvent,
+  type ReactNode,
+  use,
+  useEffect,
+  useRef,
+  useState,
+} from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
 import { Notice } from './states.tsx';
 
@@ -36,6 +45,14 @@ interface FormProps extends Omit<ComponentProps<'form'>, 'onSubmit'> {
   onSubmit(): void;
 }
 
+function submitOnModEnter(event: KeyboardEvent<HTMLFormElement>): void {
+  // React also passes on the keys of a dialog that was opened from this form.
+  const isOwn = event.currentTarget.contains(event.target as Node);
+  if (!isOwn || event.key !== 'Enter' || !(event.metaKey || event.ctrlKey)) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
 export function Form({ failure, keepsFocus, onSubmit, ...rest }: FormProps): ReactNode {
   const [shown] = useState(() => createStore<string[]>(() => []));
   const form = useRef<HTMLFormElement>(null);
@@ -49,6 +66,7 @@ export function Form({ failure, keepsFocus, onSubmit, ...rest }: FormProps): Rea
         ref={form}
         // The browser's own bubbles name no field, and vanish.
         noValidate
+        onKeyDownCapture={submitOnModEnter}
         onSubmit={(event) => {
           event.preventDefault();
           onSubmit();
