@@ -11,6 +11,7 @@ import { Id, JsonSource, lineAt, Text } from './json-source.ts';
 import { type ListEntry, type OpenEntry, refuse, type Source, type TaskList } from './list.ts';
 import { stateOf, statusReason } from './status.ts';
 
+const BLANK_OR_COMMENT = /^\s*(#|\/\/|$)/;
 const NOT_WORK = /^(epic|milestone|molecule|gate|message|event|agent|role|rig|convoy|merge-request)$/i;
 
 const Issue = z.object({
@@ -40,7 +41,7 @@ function issuesIn({ path, text }: Source): Map<string, Issue> {
   const issues = new Map<string, Issue>();
   checkCount(path, lineAt(text, text.trimEnd().length), 'lines', INPUT_LIMITS.tasks);
   for (const [index, line] of text.trimEnd().split('\n').entries()) {
-    if (!line.trim()) continue;
+    if (BLANK_OR_COMMENT.test(line)) continue;
     const json = new JsonSource(path, line, index, text.length);
     if (isMapping(json.value) && (json.value._type ?? 'issue') !== 'issue') continue;
     const issue = { ...json.parseTask(Issue), place: json.place() };

@@ -287,6 +287,8 @@ describe('JSON', () => {
       issue('next', { epic: 'blocks' }),
       issue('late', {}, { defer_until: '2999-01-01' }),
       issue('else', { a: 'conditional-blocks' }),
+      `// ${issue('dropped', {})}`,
+      '# From another project',
       issue('far', { 'external:x': 'blocks' }),
     ];
     const set = await read({ '.beads/issues.jsonl': lines.join('\r\n') }, '.beads');
