@@ -281,6 +281,29 @@ export function hiddenFiles(test: RigTest) {
     ]);
   });
 
+  test("a worktree's setup gets no login once a writer has left an uncommitted file that steers it", async ({
+    rig,
+    expect,
+  }) => {
+    writeFiles(rig.env.HOME, { '.config/uv/uv.toml': 'https://me:pw@index' });
+    const install = `mkdir -p .venv; echo "$*" $(cat ~/.config/uv/uv.toml) >> '${rig.file('seen')}'`;
+    writeFiles(rig.dir, { 'bin/uv': script(install) });
+    rig.repo.commit({ '.gitignore': '.venv\n.env\n' });
+    writeFiles(rig.repo.path, { '.env': 'A=1' });
+    const loginsSeenAfter = async (work: string) => {
+      const run = await confined(rig, { setup: ['uv sync --frozen'], copy: ['.env'] });
+      await run.write(`touch code; ${work}`);
+      run.workplace.setup = ['uv sync --frozen', 'uv sync --frozen'];
+      rig.touch('seen');
+      await run.write('true');
+      return rig.read('seen').match(/me:pw/g)?.length ?? 0;
+    };
+    // What setup's own first command makes is no leftover for its second.
+    expect(await loginsSeenAfter('touch .env; rm -r .venv')).toBe(2);
+    expect(await loginsSeenAfter('echo code > .venv/start.pth')).toBe(0);
+    expect(await loginsSeenAfter('echo A=2 > .env')).toBe(0);
+  });
+
   test("the login in a registry's address is for setup alone", async ({ rig, expect }) => {
     rig.env.PIP_INDEX_URL = 'https://me:pw@example.com/simple';
     const run = await confined(rig, { setup: [`echo $PIP_INDEX_URL > '${rig.file('setup')}'`] });

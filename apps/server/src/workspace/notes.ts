@@ -45,6 +45,8 @@ const Notes = z.object({
     })
     .nullable()
     .default(null),
+  /** When the first writer started, in milliseconds since 1970. */
+  firstWriterAt: z.number().nullable().default(null),
   /** The commit for which the submodules were last checked out. */
   submodulesAt: z.string().nullable().default(null),
   /** Submodules at a commit that exists only here. The last commit left their pointers out. */
@@ -114,6 +116,10 @@ export class WorktreeNotes {
 
   get writer(): Notes['writer'] {
     return this.notes.writer;
+  }
+
+  get firstWriterAt(): Notes['firstWriterAt'] {
+    return this.notes.firstWriterAt;
   }
 
   get submodulesAt(): Notes['submodulesAt'] {

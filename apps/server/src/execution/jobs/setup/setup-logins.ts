@@ -18,6 +18,8 @@ export interface Origin {
   isBase: boolean;
   /** The commit from which they differ only by agents' work. */
   base: string;
+  /** In a run's worktree, what writers may have left beside the commit before setup began. */
+  leftovers?: string[];
   /** The user's own setup commands that do not pass on that commit without logins. */
   commandsNeedingLogins(): Promise<string[]>;
 }
@@ -57,6 +59,8 @@ export async function runSetupCommand(
   };
   const steering = (await worktree.changes(origin.base, origin.commit)).find(({ path }) => steers(path, command));
   if (steering) return withoutLogins(command, `the run changes ${steering.path}`);
+  const leftover = origin.leftovers?.find((path) => steers(path, command));
+  if (leftover) return withoutLogins(command, `a writer may have changed ${leftover}`);
   if (!ecosystem && !(await origin.commandsNeedingLogins()).includes(command))
     return withoutLogins(command, 'it passes without them on the base');
   const isWhole = !inTwoParts || (inTwoParts.notWith && existsSync(join(worktree.path, prefix, inTwoParts.notWith)));

@@ -12,6 +12,7 @@ import {
   undoSetupChanges,
 } from '../../../workspace/setup/setup-changes.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
+import { steeringLeftovers } from '../../../workspace/setup/writers-leftovers.ts';
 import { fetchSubmodules } from '../../../workspace/submodules/fetch.ts';
 import { fetchMissingSubmodules } from '../../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
@@ -96,7 +97,11 @@ async function runSetup(
   const at = (await worktree.tip()) ?? base;
   if (commands.length > 0) {
     const edits = await saveEdits(worktree, join(step.folder, 'edits'));
-    const origin = { ...originOf(step, context, worktree, at), isBase: isNew && isBase(step, at) };
+    const origin = {
+      ...originOf(step, context, worktree, at),
+      isBase: isNew && isBase(step, at),
+      leftovers: await steeringLeftovers(worktree, commands),
+    };
     let hasPassed = false;
     try {
       const failed =
