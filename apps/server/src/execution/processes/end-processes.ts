@@ -30,13 +30,16 @@ const SLOWEST_POLL_MS = 50;
 
 const nameOf = ({ pid, started }: ProcessId): string => `${pid}@${started}`;
 
+/** Parents come before their children. */
 function select(rows: ProcessRow[], { marker, root }: ProcessesToEnd, known: Set<string>): ProcessRow[] {
   const leader = rows.find(({ pid }) => pid === root?.pid);
   // The root's pid may have been reused. Its group counts as ours only if its leader still has the recorded start time.
   const group = root?.started === undefined || leader?.started === root.started ? root?.pid : undefined;
   const isOurs = (row: ProcessRow): boolean =>
     row.group === group || known.has(nameOf(row)) || row.environmentIncludes(`${MARKER_VARIABLE}=${marker}`);
-  const found = new Set(rows.filter((row) => row.pid !== process.pid && isOurs(row)));
+  const ours = rows.filter((row) => row.pid !== process.pid && isOurs(row));
+  const pids = new Set(ours.map(({ pid }) => pid));
+  const found = new Set(ours.filter(({ parent }) => !pids.has(parent)));
   for (const { pid } of found) for (const row of rows) if (row.parent === pid) found.add(row);
   return [...found];
 }
@@ -54,18 +57,30 @@ function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-/** Ends a process and all that it started: TERM, then KILL after three seconds. Resolves once they are dead. */
+/** Bubblewrap is two processes: one outside the sandbox, and its child inside. */
+const isBubblewrap = ({ pid, parent }: ProcessRow, { confined, root }: ProcessesToEnd): boolean =>
+  confined === true && (pid === root?.pid || parent === root?.pid);
+
+/**
+ * Ends a process and all that it started: TERM, then KILL after three seconds. What a process starts after its TERM is
+ * taken for its clean-up, and gets none. Resolves once they are dead.
+ */
 export async function endProcesses(target: ProcessesToEnd, table: ProcessTable = processTable): Promise<void> {
   const began = clock.now();
   const known = new Set<string>();
+  const signalled = new Set<string>();
   for (let pause = 1; clock.now() - began < GIVE_UP_MS; pause = Math.min(pause * 2, SLOWEST_POLL_MS)) {
     const alive = select(await table.list(target.recent ? target.root?.pid : undefined), target, known);
     if (alive.length === 0) return;
+    const cleaningUp = new Set<number>();
     for (const row of alive) {
-      const spared = known.has(nameOf(row)) || (target.confined && row.pid === target.root?.pid);
       known.add(nameOf(row));
       if (clock.now() - began >= GRACE_MS) signal(row.pid, 'SIGKILL');
-      else if (!spared) signal(row.pid, 'SIGTERM');
+      else if (signalled.has(nameOf(row)) || cleaningUp.has(row.parent)) cleaningUp.add(row.pid);
+      else if (!isBubblewrap(row, target)) {
+        signalled.add(nameOf(row));
+        signal(row.pid, 'SIGTERM');
+      }
     }
     await sleep(pause);
   }
