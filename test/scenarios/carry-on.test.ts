@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunSettingsLayer } from '@countersign/shared';
 import { describe, expect } from 'vitest';
@@ -18,7 +18,7 @@ async function start(script: Script = {}, settings: RunSettingsLayer = {}) {
     await run.act('take-over');
     await until('the worktree', async () => (await view()).status === 'present');
   }
-  return { repo, run, worktree, takeOver, git: (...args: string[]) => repo.git('-C', worktree, ...args) };
+  return { repo, run, worktree, view, takeOver, git: (...args: string[]) => repo.git('-C', worktree, ...args) };
 }
 
 describe.concurrent('taking over', () => {
@@ -159,6 +159,19 @@ test('the command line shows the spec before a plan is approved, and as it is', 
     expect((await world.cli([...args, run.id])).stdout).toMatch(
       /│ The pieces are made\..*Every piece exists.*Make piece 1/s,
     );
+});
+
+test('nobody is sent into a worktree during its first setup, which would take their edits for its own', async () => {
+  const [began, may] = ['setup-began', 'setup-may-end'].map((name) => world.scratch(name));
+  const setup = [`touch ${began}; until test -e ${may}; do sleep 0.05; done`];
+  const { run, worktree, view } = await start({ implement: never }, { setup });
+  await until('the setup', () => existsSync(began));
+  expect(await view()).toMatchObject({ status: 'in_use', path: null });
+  expect((await world.cli(['open', run.id])).stderr).toContain('is being set up');
+  writeFileSync(may, '');
+  await run.call('implement');
+  expect(await view()).toMatchObject({ status: 'in_use', path: worktree });
+  await run.act('stop');
 });
 
 test('open restores a freed worktree with its setup, and pruning spares one that is taken over', async () => {

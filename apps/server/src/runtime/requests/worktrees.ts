@@ -20,6 +20,8 @@ function rebuildFailure({ steps }: RunRecord): string | null {
 
 const NEEDS_SETUP = 'It has no installed packages, which older runs give up to save disk. Restoring it runs setup.';
 
+const IN_FIRST_SETUP = 'Its worktree is being set up. Try again in a moment.';
+
 const absent = (status: WorktreeView['status'], note: string | null): WorktreeView => ({
   status,
   note,
@@ -49,8 +51,10 @@ export class Worktrees {
     if (upkeep?.order.kind === 'rebuild') return absent('restoring', null);
     if (upkeep) return absent('unavailable', 'Its worktree is being freed. Try again in a moment.');
     if (!existsSync(join(path, '.git'))) return this.viewOfMissing(run);
-    if (liveSteps(run).length > 0) return { status: 'in_use', path, note: null, inCheckout: null, resume: null };
-    const { needsSetup } = new WorktreeNotes(this.runtime.home.worktreeNotes(id));
+    const { setup, needsSetup } = new WorktreeNotes(this.runtime.home.worktreeNotes(id));
+    // The first setup takes every change for its own, so nobody is sent there until it has ended.
+    if (liveSteps(run).length > 0)
+      return setup ? { ...absent('in_use', null), path } : absent('in_use', IN_FIRST_SETUP);
     const resume = run.operator.takenOverBy === null ? null : this.resumeCommandOf(run, path);
     const note = rebuildFailure(run) ?? (needsSetup ? NEEDS_SETUP : null);
     return { status: 'present', path, note, inCheckout: null, resume };
