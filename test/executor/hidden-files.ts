@@ -237,15 +237,17 @@ export function hiddenFiles(test: RigTest) {
     const seen = `echo "$*:" $(cat ~/.npmrc ~/.cargo/credentials.toml | cut -c -8) >> '${rig.file('seen')}'`;
     writeFiles(rig.dir, { 'bin/npm': script(seen) });
     const run = await confined(rig, { setup: ['npm ci'] });
-    for (const file of ['package.json', '.npmrc']) {
-      await run.write(`echo {} > ${file}`);
+    const fromGit = `echo '"resolved": "git+ssh://git@example.com/a.git#1"' > package-lock.json`;
+    for (const work of ['echo {} > package.json', 'echo {} > .npmrc', `rm .npmrc; ${fromGit}`]) {
+      await run.write(work);
       await run.verify(['true']);
     }
     expect(rig.read('seen').split('\n')).toEqual([
       'ci: registry //exampl',
-      'ci --ignore-scripts: registry //exampl',
+      'ci --ignore-scripts --script-shell=/bin/true: registry //exampl',
       'rebuild: registry',
       'run --if-present prepare: registry',
+      'ci: registry',
       'ci: registry',
     ]);
   });
@@ -286,9 +288,9 @@ export function hiddenFiles(test: RigTest) {
     expect,
   }) => {
     writeFiles(rig.env.HOME, { '.config/uv/uv.toml': 'https://me:pw@index' });
-    const install = `mkdir -p .venv; echo "$*" $(cat ~/.config/uv/uv.toml) >> '${rig.file('seen')}'`;
+    const install = `mkdir -p .venv; touch .venv/made; echo $(ls .venv; cat ~/.config/uv/uv.toml) >> '${rig.file('seen')}'`;
     writeFiles(rig.dir, { 'bin/uv': script(install) });
-    rig.repo.commit({ '.gitignore': '.venv\n.env\n' });
+    rig.repo.commit({ '.gitignore': '.venv\n.env\n.poetry\n' });
     writeFiles(rig.repo.path, { '.env': 'A=1' });
     const loginsSeenAfter = async (work: string) => {
       const run = await confined(rig, { setup: ['uv sync --frozen'], copy: ['.env'] });
@@ -296,12 +298,16 @@ export function hiddenFiles(test: RigTest) {
       run.workplace.setup = ['uv sync --frozen', 'uv sync --frozen'];
       rig.touch('seen');
       await run.write('true');
-      return rig.read('seen').match(/me:pw/g)?.length ?? 0;
+      return rig
+        .read('seen')
+        .split('\n')
+        .filter((line) => line.includes('me:pw'));
     };
     // What setup's own first command makes is no leftover for its second.
-    expect(await loginsSeenAfter('touch .env; rm -r .venv')).toBe(2);
-    expect(await loginsSeenAfter('echo code > .venv/start.pth')).toBe(0);
-    expect(await loginsSeenAfter('echo A=2 > .env')).toBe(0);
+    const fresh = 'made https://me:pw@index';
+    expect(await loginsSeenAfter('touch .env; echo code > .venv/start.pth')).toEqual([fresh, fresh]);
+    expect(await loginsSeenAfter('mkdir -p .poetry/plugins; echo code > .poetry/plugins/a.py')).toEqual([]);
+    expect(await loginsSeenAfter('echo A=2 > .env')).toEqual([]);
   });
 
   test("the login in a registry's address is for setup alone", async ({ rig, expect }) => {

@@ -60,16 +60,13 @@ function lastGitUse({ gitDir }: Worktree): number {
 
 /** Notes where a writer begins. If the one before it died before its commit, its work counts as this one's. */
 export async function noteWriterStart(worktree: Worktree, head: string, canUseGit: boolean): Promise<void> {
-  const { writer, firstWriterAt } = worktree.notes;
+  const { writer } = worktree.notes;
   const start = (writer?.canUseGit && writer) || {
     from: (await worktree.tip()) ?? head,
     logLength: canUseGit ? (await worktree.headLog()).length : 0,
     canUseGit,
   };
-  worktree.notes.record({
-    writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null },
-    firstWriterAt: firstWriterAt ?? Date.now(),
-  });
+  worktree.notes.record({ writer: { lastGitUse: null, ...start, hasEnded: false, lastTip: null } });
 }
 
 /** Notes that all that has been done with git so far was the writer's. */

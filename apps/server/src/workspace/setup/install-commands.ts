@@ -32,9 +32,13 @@ export interface InstallTool {
 
 const NPM: InstallTool = {
   ecosystem: 'node',
-  inTwoParts: { option: '--ignore-scripts', rest: 'npm rebuild && npm run --if-present prepare' },
+  inTwoParts: {
+    // Before version 11, npm runs the `prepare` of workspaces and git dependencies in spite of the first option.
+    option: '--ignore-scripts --script-shell=/bin/true',
+    rest: 'npm rebuild && npm run --if-present prepare',
+  },
   steeredBy:
-    /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]?js|pnpm-workspace\.yaml|\.corepack\.env|(\.yarn\/(releases|plugins)|\.pnpm-config)\/.+)$/,
+    /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]?js|pnpm-workspace\.yaml|\.corepack\.env|(\.yarn\/(releases|plugins)|\.pnpm-config)(\/.+)?)$/,
   manifests:
     /(^|\/)(package\.(json5?|yaml)|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|bunfig\.toml|\.(npmrc|nvmrc|node-version|yarnrc(\.yml)?|pnpmfile\.[cm]?js)|[^/]+\.(patch|tgz|prisma)|prisma\.config\.[cm]?[jt]s|\.husky\/install\.[cm]?js|\.yarn\/.+)$/,
   language: 'node',
@@ -125,7 +129,7 @@ export function installOf(line: string): Install | null {
 
 /** The manifests and build files that a command of the user's own may go by, besides those that steer a known install. */
 const BUILD_FILE =
-  /(^|\/)(package\.json|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|(requirements|constraints)[^/]*(\/[^/]+)?\.(txt|in)|environment\.ya?ml|Cargo\.toml|go\.(mod|work)|pom\.xml|(mvn|gradle)w|(\.mvn|gradle|buildSrc)\/.+|gradle\.properties|[^/]+\.(gradle(\.kts)?|sbt|(cs|fs|vb)proj|props|targets|mk)|nuget\.config|composer\.json|mix\.exs|pubspec\.yaml|(GNU)?Makefile|justfile|Taskfile\.ya?ml)$/i;
+  /(^|\/)(package\.json|[^/]*[.-]lock(b|\.json|\.yaml)?|npm-shrinkwrap\.json|(requirements|constraints)[^/]*(\/[^/]+)?\.(txt|in)|environment\.ya?ml|Cargo\.toml|go\.(mod|work)|pom\.xml|(mvn|gradle)w|(\.mvn|gradle|buildSrc)(\/.+)?|gradle\.properties|[^/]+\.(gradle(\.kts)?|sbt|(cs|fs|vb)proj|props|targets|mk)|nuget\.config|composer\.json|mix\.exs|pubspec\.yaml|(GNU)?Makefile|justfile|Taskfile\.ya?ml)$/i;
 
 /** Whether a file can have a setup command run other code, or send a login elsewhere. For an unknown one, it is a guess. */
 export function steers(path: string, command: string): boolean {

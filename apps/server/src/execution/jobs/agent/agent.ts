@@ -63,6 +63,7 @@ async function callWriter(
   const worktree = await readyWorktree(step, context, work.head);
   await reclaimWorktree(worktree, work.head);
   await refreshSetup(step, context, worktree);
+  if (worktree.notes.firstWriterAt === null) worktree.notes.record({ firstWriterAt: Date.now() });
   await restoreRefusedWork(worktree, order.keptWork);
   await resumeMerge(worktree);
   await noteWriterStart(worktree, work.head, !context.isConfined);

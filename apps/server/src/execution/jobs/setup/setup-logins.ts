@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
+import { isLockFile } from '../../../core/patterns/file-kinds.ts';
 import { type Ecosystem, installOf, steers } from '../../../workspace/setup/install-commands.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { namesRegistry } from '../../environment.ts';
@@ -10,6 +11,10 @@ import { registrySettings } from '../../sandbox/registry-logins.ts';
 import type { JobContext } from '../context.ts';
 import { runShell } from '../shell.ts';
 import type { RunningStep } from '../step.ts';
+
+/** How the lock files of npm, pnpm, Yarn and Bun name such a source. */
+const GIT_DEPENDENCY =
+  'git\\+|git://|git@|(github|gitlab|bitbucket|gist):|codeload\\.github|\\.git#|#commit=|type: git';
 
 /** Where the files that setup runs on come from. */
 export interface Origin {
@@ -32,6 +37,30 @@ function loginsOf({ launch: { env } }: RunningStep, ecosystem?: Ecosystem): { fi
   };
 }
 
+/** Without the sandbox, any process can read them. */
+export function hasLoginsToGuard(step: RunningStep, context: JobContext, ecosystem?: Ecosystem): boolean {
+  return context.isConfined && Object.values(loginsOf(step, ecosystem)).flat().length > 0;
+}
+
+/** A package from git brings settings and a build of its own, which no option of the install turns off. */
+async function changesGitDependency(worktree: Worktree, { base, commit }: Origin): Promise<boolean> {
+  const search = ['diff-tree', '-r', '-z', '--name-only', '--text', `-G${GIT_DEPENDENCY}`, base, commit, '--'];
+  return (await worktree.git([...search, '*lock*', '*npm-shrinkwrap.json'])).split('\0').some(isLockFile);
+}
+
+/** Why the command gets no logins at all, if so. */
+async function whyNoLogins(worktree: Worktree, command: string, origin: Origin): Promise<string | null> {
+  const steering = (await worktree.changes(origin.base, origin.commit)).find(({ path }) => steers(path, command));
+  if (steering) return `the run changes ${steering.path}`;
+  const leftover = origin.leftovers?.find((path) => steers(path, command));
+  if (leftover) return `a writer may have changed ${leftover}`;
+  const ecosystem = installOf(command)?.ecosystem;
+  if (ecosystem === 'node' && (await changesGitDependency(worktree, origin)))
+    return 'the run changes a dependency that comes from git';
+  if (ecosystem || (await origin.commandsNeedingLogins()).includes(command)) return null;
+  return 'it passes without them on the base';
+}
+
 /** Where the files are the base's, or there is no login to lose, the command runs whole and with the user's settings. */
 export async function runSetupCommand(
   step: RunningStep,
@@ -44,10 +73,9 @@ export async function runSetupCommand(
   const { ecosystem, inTwoParts, offlineOption, prefix = '' } = installOf(command) ?? {};
   const run = (line: string, logins: Grants['logins']): Promise<CheckResult> =>
     runShell(step, context, line, { grants: { ...grants, logins, ecosystem } });
-  if (origin.isBase || !context.isConfined) return run(command, 'registries');
-  const { files, variables } = loginsOf(step, ecosystem);
-  if (files.length + variables.length === 0) return run(command, 'registries');
+  if (origin.isBase || !hasLoginsToGuard(step, context, ecosystem)) return run(command, 'registries');
 
+  const { files, variables } = loginsOf(step, ecosystem);
   const withoutLogins = async (line: string, why: string): Promise<CheckResult> => {
     const result = await run(offlineOption ? `(${line} ${offlineOption}) || (${line})` : line, 'none');
     const cures = [
@@ -57,12 +85,8 @@ export async function runSetupCommand(
     const note = `This ran without your registry logins, as ${why}. If it needs them, add ${cures.join(' or ')} in config.yaml.`;
     return result.status === 'passed' ? result : { ...result, output: `${result.output}\n\n${note}` };
   };
-  const steering = (await worktree.changes(origin.base, origin.commit)).find(({ path }) => steers(path, command));
-  if (steering) return withoutLogins(command, `the run changes ${steering.path}`);
-  const leftover = origin.leftovers?.find((path) => steers(path, command));
-  if (leftover) return withoutLogins(command, `a writer may have changed ${leftover}`);
-  if (!ecosystem && !(await origin.commandsNeedingLogins()).includes(command))
-    return withoutLogins(command, 'it passes without them on the base');
+  const refusal = await whyNoLogins(worktree, command, origin);
+  if (refusal) return withoutLogins(command, refusal);
   const isWhole = !inTwoParts || (inTwoParts.notWith && existsSync(join(worktree.path, prefix, inTwoParts.notWith)));
   if (isWhole) return run(command, 'registries');
 

@@ -12,7 +12,7 @@ import {
   undoSetupChanges,
 } from '../../../workspace/setup/setup-changes.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
-import { steeringLeftovers } from '../../../workspace/setup/writers-leftovers.ts';
+import { sortOutLeftovers } from '../../../workspace/setup/writers-leftovers.ts';
 import { fetchSubmodules } from '../../../workspace/submodules/fetch.ts';
 import { fetchMissingSubmodules } from '../../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
@@ -24,7 +24,7 @@ import type { JobContext } from '../context.ts';
 import type { RunningStep } from '../step.ts';
 import { explainCheckoutFailure, requireLfsIfUsed } from './lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from './setup-commands.ts';
-import type { Origin } from './setup-logins.ts';
+import { hasLoginsToGuard, type Origin } from './setup-logins.ts';
 import { startNewWorktree } from './starting-commit.ts';
 
 const pinsPackages = (path: string): boolean => isLockFile(path) || /(^|\/)requirements[^/]*\.txt$/.test(path);
@@ -99,8 +99,8 @@ async function runSetup(
     const edits = await saveEdits(worktree, join(step.folder, 'edits'));
     const origin = {
       ...originOf(step, context, worktree, at),
-      isBase: isNew && isBase(step, at),
-      leftovers: await steeringLeftovers(worktree, commands),
+      isBase: isNew && worktree.notes.firstWriterAt === null && isBase(step, at),
+      leftovers: hasLoginsToGuard(step, context) ? await sortOutLeftovers(worktree, commands) : [],
     };
     let hasPassed = false;
     try {
