@@ -34,11 +34,19 @@ test('prune frees what is due, says so in the logs, and leaves the run able to g
 
 test('the only copy of some work stays, in the worktree or in a submodule', async ({ world }) => {
   await world.start();
-  const outer = world.newRepo({ '.gitignore': '.env\n*.log\ndist\nnotes/\n' });
+  const outer = world.newRepo({ '.gitignore': '.env*\n*.log\ndist\nnotes/\n' });
   const library = world.newRepo({ '.gitignore': '.env\n' });
   outer.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.path, 'library');
   outer.commit({});
-  const logs: Script = { implement: (call) => call.write('writer.log', 'Mine').then(call.change) };
+  const logs: Script = {
+    implement: async (call) => {
+      await call.write('writer.log', 'Mine');
+      await call.write('.env.local', 'Saved by a person during the call');
+      await call.write('.pytest_cache/.gitignore', '*');
+      await call.write('.pytest_cache/README.md', 'A cache');
+      return call.change();
+    },
+  };
   const [edited, nested, clean] = await Promise.all(
     [world.repo, outer, outer].map((repo) => readyRun(world, logs, repo)),
   );
@@ -58,8 +66,11 @@ test('the only copy of some work stays, in the worktree or in a submodule', asyn
   expect(await edited.run.get()).toMatchObject({ state: 'ready', head: edited.before.head });
 
   const kept = join(world.home, 'kept', clean.run.id);
-  const files = readdirSync(kept, { recursive: true }).filter((path) => /\.(js|env|md|log)$/.test(String(path)));
-  expect([files.sort(), runs.flatMap(({ movedTo }) => movedTo ?? [])]).toEqual([mine, [kept]]);
+  const files = readdirSync(kept, { recursive: true }).filter((path) => /\.(js|env|local|md|log)$/.test(String(path)));
+  expect([files.sort(), runs.flatMap(({ movedTo }) => movedTo ?? [])]).toEqual([
+    [...mine, '.env.local'].sort(),
+    [kept],
+  ]);
   expect((await clean.run.get()).warnings).toContainEqual(expect.stringContaining(`kept/${clean.run.id}`));
   await world.cli(['open', clean.run.id]);
   writeFiles(clean.worktree, { '.env': 'another\n' });

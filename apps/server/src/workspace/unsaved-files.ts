@@ -6,10 +6,16 @@ import type { Period } from '../core/model/jobs.ts';
 import { withFolderUnlocked } from './files/folders.ts';
 import { walk } from './files/inventory.ts';
 import { decodePath, pathOnDisk } from './files/raw-paths.ts';
-import { OVERWRITTEN_EDITS } from './notes.ts';
-import { isMadeByTool } from './setup/tool-output.ts';
+import { EXCHANGE_FOLDER, OVERWRITTEN_EDITS } from './notes.ts';
+import { isInToolOutput, isMadeByTool } from './setup/tool-output.ts';
 import { withSubmodules } from './submodules/submodules.ts';
 import type { Worktree } from './worktree.ts';
+
+const SETTINGS_OR_NOTES = /(^|\/)(\.env(rc|\.[^/]+)?|[^/]+\.local(\.[^/]+)?|[^/]+\.md)$/;
+
+/** People save these at any time, also while a writer works. */
+const isSettingsOrNotes = (path: string): boolean =>
+  SETTINGS_OR_NOTES.test(path) && !isInToolOutput(path) && !path.startsWith(`${EXCHANGE_FOLDER}/`);
 
 /** With one character for each byte, as an inventory has them. */
 async function pathsInNoCommit(worktree: Worktree): Promise<Set<string>> {
@@ -35,6 +41,7 @@ async function findUnsavedFiles(worktree: Worktree, stepTimes: Period[]): Promis
   );
   const onTheWay = new Set(foldersAbove);
   const unclaimed = new Set(worktree.notes.unclaimedPaths);
+  const firstWriterAt = worktree.notes.firstWriterAt ?? Infinity;
   const found: string[] = [];
   await walk(worktree.path, (path, stats) => {
     if (!uncommitted.has(path) && !uncommitted.has(dirname(path))) return onTheWay.has(path);
@@ -45,7 +52,8 @@ async function findUnsavedFiles(worktree: Worktree, stepTimes: Period[]): Promis
       uncommitted.add(path);
       return (stats.mode & 0o500) === 0o500;
     }
-    if (isWanted || wasWrittenOutside(stepTimes, stats)) found.push(path);
+    const mayBeByHand = uncommitted.has(path) && isSettingsOrNotes(path) && stats.ctimeMs > firstWriterAt;
+    if (isWanted || mayBeByHand || wasWrittenOutside(stepTimes, stats)) found.push(path);
     return false;
   });
   return found;
@@ -64,7 +72,7 @@ function move(worktree: string, folder: string, path: string): void {
 
 /**
  * Moves a person's files to `wanted`, or beside it if that is taken. They are those that were written outside
- * `stepTimes`, but for packages and build output. Null if there are none.
+ * `stepTimes`, but for packages and build output, and any settings or notes. Null if there are none.
  */
 export async function moveUnsavedFiles(
   worktree: Worktree,
