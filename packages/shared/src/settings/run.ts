@@ -88,7 +88,9 @@ export const RunSettings = z.strictObject({
   testFiles: TextList.describe('Globs that name test files.'),
   proof: z
     .union([z.enum(['auto', 'off']), Duration], { error: 'expected auto, off or a duration such as 10m' })
-    .describe("The time for each head's probes: `off`, a duration, or `auto` for six test runs and at least a minute."),
+    .describe(
+      "The time for each head's probes: `off`, a duration, or `auto` for six test runs, at least a minute, and enough for three hunks.",
+    ),
   checkBase: z.boolean().describe("Run the repository's checks on the base before any agent is paid."),
   verifyTimeout: Duration.describe('The limit for each setup or check command.'),
   instructions: Instructions,
