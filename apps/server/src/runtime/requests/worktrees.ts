@@ -6,7 +6,7 @@ import { whyNotRebuild } from '../../core/commands/open-worktree.ts';
 import { Refusal } from '../../core/model/refusal.ts';
 import type { RunRecord } from '../../core/model/run.ts';
 import { liveSteps, liveUpkeep } from '../../core/model/status.ts';
-import { agentResult, isWriterStep } from '../../core/model/steps.ts';
+import { agentResult, isWriterStep, onlyReadsHead } from '../../core/model/steps.ts';
 import { resumeCommand } from '../../engines/resume-command.ts';
 import { keepConversations } from '../../execution/old-conversations.ts';
 import { WorktreeNotes } from '../../workspace/notes.ts';
@@ -53,8 +53,8 @@ export class Worktrees {
     if (!existsSync(join(path, '.git'))) return this.viewOfMissing(run);
     const { setup, needsSetup } = new WorktreeNotes(this.runtime.home.worktreeNotes(id));
     // The first setup takes every change for its own, so nobody is sent there until it has ended.
-    if (liveSteps(run).length > 0)
-      return setup ? { ...absent('in_use', null), path } : absent('in_use', IN_FIRST_SETUP);
+    if (!setup && !liveSteps(run).every(onlyReadsHead)) return absent('in_use', IN_FIRST_SETUP);
+    if (liveSteps(run).length > 0) return { status: 'in_use', path, note: null, inCheckout: null, resume: null };
     const resume = run.operator.takenOverBy === null ? null : this.resumeCommandOf(run, path);
     const note = rebuildFailure(run) ?? (needsSetup ? NEEDS_SETUP : null);
     return { status: 'present', path, note, inCheckout: null, resume };
