@@ -252,6 +252,20 @@ export function hiddenFiles(test: RigTest) {
     ]);
   });
 
+  test("npm builds the base's git dependency without a login", async ({ rig, expect }) => {
+    writeFiles(rig.env.HOME, { '.npmrc': '//example.com/:_authToken=made-up\n' });
+    writeFiles(rig.dir, { 'bin/npm': script(`echo "$*:" $(grep -c made-up ~/.npmrc) >> '${rig.file('seen')}'`) });
+    rig.repo.commit({ 'package-lock.json': '"resolved": "git+https://example.com/a.git#1"\n' });
+    const run = await confined(rig, { setup: ['npm ci'] });
+    await run.write('echo simple-git@3.1.0: >> package-lock.json');
+    await run.verify(['true']);
+    expect(rig.read('seen').split('\n')).toEqual([
+      'ci: 1',
+      'ci --ignore-scripts --script-shell=/bin/true: 1',
+      'ci --prefer-offline: 0',
+    ]);
+  });
+
   test("on an agent's commit, setup gets a login only to download, or if the base needs it and the manifests are the same", async ({
     rig,
     expect,
@@ -308,6 +322,9 @@ export function hiddenFiles(test: RigTest) {
     expect(await loginsSeenAfter('touch .env; echo code > .venv/start.pth')).toEqual([fresh, fresh]);
     expect(await loginsSeenAfter('mkdir -p .poetry/plugins; echo code > .poetry/plugins/a.py')).toEqual([]);
     expect(await loginsSeenAfter('echo A=2 > .env')).toEqual([]);
+    // With a changed lock file no login is given, so the environment can stay.
+    expect(await loginsSeenAfter('touch uv.lock .venv/used')).toEqual([]);
+    expect(rig.read('seen')).toContain('made used https://index');
   });
 
   test("the login in a registry's address is for setup alone", async ({ rig, expect }) => {

@@ -9,7 +9,13 @@ export interface InstallTool {
    * The same install in two parts: an option that leaves out all of the project's code, and the command that then does
    * the rest, unless that is the install itself.
    */
-  inTwoParts?: { option: string; rest?: string; notWith?: string };
+  inTwoParts?: {
+    option: string;
+    rest?: string;
+    /** `rest` does not build a git dependency. With one, the install runs again with this option, from its cache. */
+    optionForGit?: string;
+    notWith?: string;
+  };
   /** The files that can have it run a program, or send its login elsewhere, as it downloads. */
   steeredBy?: RegExp;
   /** Without this option it asks the registry even about packages that it has cached. */
@@ -36,6 +42,7 @@ const NPM: InstallTool = {
     // Before version 11, npm runs the `prepare` of workspaces and git dependencies in spite of the first option.
     option: '--ignore-scripts --script-shell=/bin/true',
     rest: 'npm rebuild && npm run --if-present prepare',
+    optionForGit: '--prefer-offline',
   },
   steeredBy:
     /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]?js|pnpm-workspace\.yaml|\.corepack\.env|(\.yarn\/(releases|plugins)|\.pnpm-config)(\/.+)?)$/,

@@ -34,7 +34,7 @@ async function isWrittenSince(worktree: Worktree, path: string, time: number): P
  */
 export async function sortOutLeftovers(worktree: Worktree, commands: string[]): Promise<string[]> {
   const { notes } = worktree;
-  if (notes.firstWriterAt === null) return [];
+  if (notes.firstWriterAt === null || commands.length === 0) return [];
   const leftovers: string[] = [];
   for (const entry of await worktree.status(['--ignored=matching'])) {
     const path = entry.path.replace(/\/$/, '');

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckResult } from '@countersign/shared';
-import { isLockFile } from '../../../core/patterns/file-kinds.ts';
+import { changesGitDependency, hasGitDependency } from '../../../workspace/setup/git-dependencies.ts';
 import { type Ecosystem, installOf, steers } from '../../../workspace/setup/install-commands.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { namesRegistry } from '../../environment.ts';
@@ -11,10 +11,6 @@ import { registrySettings } from '../../sandbox/registry-logins.ts';
 import type { JobContext } from '../context.ts';
 import { runShell } from '../shell.ts';
 import type { RunningStep } from '../step.ts';
-
-/** How the lock files of npm, pnpm, Yarn and Bun name such a source. */
-const GIT_DEPENDENCY =
-  'git\\+|git://|git@|(github|gitlab|bitbucket|gist):|codeload\\.github|\\.git#|#commit=|type: git';
 
 /** Where the files that setup runs on come from. */
 export interface Origin {
@@ -38,14 +34,20 @@ function loginsOf({ launch: { env } }: RunningStep, ecosystem?: Ecosystem): { fi
 }
 
 /** Without the sandbox, any process can read them. */
-export function hasLoginsToGuard(step: RunningStep, context: JobContext, ecosystem?: Ecosystem): boolean {
-  return context.isConfined && Object.values(loginsOf(step, ecosystem)).flat().length > 0;
+function hasLoginsToGuard(step: RunningStep, context: JobContext, command: string): boolean {
+  return context.isConfined && Object.values(loginsOf(step, installOf(command)?.ecosystem)).flat().length > 0;
 }
 
-/** A package from git brings settings and a build of its own, which no option of the install turns off. */
-async function changesGitDependency(worktree: Worktree, { base, commit }: Origin): Promise<boolean> {
-  const search = ['diff-tree', '-r', '-z', '--name-only', '--text', `-G${GIT_DEPENDENCY}`, base, commit, '--'];
-  return (await worktree.git([...search, '*lock*', '*npm-shrinkwrap.json'])).split('\0').some(isLockFile);
+/** The commands that could get logins on the run's commits, so that it matters what else the worktree holds. */
+export async function commandsToGuard(
+  step: RunningStep,
+  context: JobContext,
+  worktree: Worktree,
+  { base, commit }: Origin,
+): Promise<string[]> {
+  const commands = step.job.workplace.setup.filter((command) => hasLoginsToGuard(step, context, command));
+  const changes = commands.length > 0 ? await worktree.changes(base, commit) : [];
+  return commands.filter((command) => !changes.some(({ path }) => steers(path, command)));
 }
 
 /** Why the command gets no logins at all, if so. */
@@ -55,7 +57,7 @@ async function whyNoLogins(worktree: Worktree, command: string, origin: Origin):
   const leftover = origin.leftovers?.find((path) => steers(path, command));
   if (leftover) return `a writer may have changed ${leftover}`;
   const ecosystem = installOf(command)?.ecosystem;
-  if (ecosystem === 'node' && (await changesGitDependency(worktree, origin)))
+  if (ecosystem === 'node' && (await changesGitDependency(worktree, origin.base, origin.commit)))
     return 'the run changes a dependency that comes from git';
   if (ecosystem || (await origin.commandsNeedingLogins()).includes(command)) return null;
   return 'it passes without them on the base';
@@ -73,7 +75,7 @@ export async function runSetupCommand(
   const { ecosystem, inTwoParts, offlineOption, prefix = '' } = installOf(command) ?? {};
   const run = (line: string, logins: Grants['logins']): Promise<CheckResult> =>
     runShell(step, context, line, { grants: { ...grants, logins, ecosystem } });
-  if (origin.isBase || !hasLoginsToGuard(step, context, ecosystem)) return run(command, 'registries');
+  if (origin.isBase || !hasLoginsToGuard(step, context, command)) return run(command, 'registries');
 
   const { files, variables } = loginsOf(step, ecosystem);
   const withoutLogins = async (line: string, why: string): Promise<CheckResult> => {
@@ -92,6 +94,9 @@ export async function runSetupCommand(
 
   const download = await run(`${command} ${inTwoParts.option}`, 'registries');
   if (download.status !== 'passed') return download;
-  const rest = inTwoParts.rest ? `${prefix && `cd ${prefix} && `}${inTwoParts.rest}` : command;
-  return withoutLogins(rest, 'an agent may have written the code that it runs');
+  const why = 'an agent may have written the code that it runs';
+  const { rest, optionForGit } = inTwoParts;
+  if (optionForGit && (await hasGitDependency(worktree, origin.commit)))
+    return withoutLogins(`${command} ${optionForGit}`, why);
+  return withoutLogins(rest ? `${prefix && `cd ${prefix} && `}${rest}` : command, why);
 }

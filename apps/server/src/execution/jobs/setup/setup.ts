@@ -17,14 +17,14 @@ import { fetchSubmodules } from '../../../workspace/submodules/fetch.ts';
 import { fetchMissingSubmodules } from '../../../workspace/submodules/submodules.ts';
 import type { Worktree } from '../../../workspace/worktree.ts';
 import { findWorktree, makeWorktree } from '../../../workspace/worktree-lifecycle.ts';
-import { installKeys, isBase, sourcesKey } from '../../checkouts/inputs.ts';
+import { installKeys, sourcesKey } from '../../checkouts/inputs.ts';
 import { originOf, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
 import { SavedInstalls } from '../../checkouts/saved-installs.ts';
 import type { JobContext } from '../context.ts';
 import type { RunningStep } from '../step.ts';
 import { explainCheckoutFailure, requireLfsIfUsed } from './lfs.ts';
 import { copyPrivateFiles, runSetupCommands } from './setup-commands.ts';
-import { hasLoginsToGuard, type Origin } from './setup-logins.ts';
+import { commandsToGuard, type Origin } from './setup-logins.ts';
 import { startNewWorktree } from './starting-commit.ts';
 
 const pinsPackages = (path: string): boolean => isLockFile(path) || /(^|\/)requirements[^/]*\.txt$/.test(path);
@@ -97,11 +97,9 @@ async function runSetup(
   const at = (await worktree.tip()) ?? base;
   if (commands.length > 0) {
     const edits = await saveEdits(worktree, join(step.folder, 'edits'));
-    const origin = {
-      ...originOf(step, context, worktree, at),
-      isBase: isNew && worktree.notes.firstWriterAt === null && isBase(step, at),
-      leftovers: hasLoginsToGuard(step, context) ? await sortOutLeftovers(worktree, commands) : [],
-    };
+    const origin = originOf(step, context, worktree, at);
+    origin.isBase &&= isNew && worktree.notes.firstWriterAt === null;
+    origin.leftovers = await sortOutLeftovers(worktree, await commandsToGuard(step, context, worktree, origin));
     let hasPassed = false;
     try {
       const failed =
