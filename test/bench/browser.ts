@@ -83,7 +83,10 @@ try {
   const rows = [...small].map(([view, little]) => {
     const much = large.get(view) as Longest;
     const ratio = much.whole / little.whole;
-    if (!(ratio <= MOST_RATIO)) process.exitCode = 1;
+    if (!(ratio <= MOST_RATIO)) {
+      console.error(`The ${view} view missed its target of ${MOST_RATIO}×.`);
+      process.exitCode = 1;
+    }
     return {
       view,
       small: Math.round(little.whole),
@@ -94,7 +97,6 @@ try {
     };
   });
   console.table(rows);
-  if (process.exitCode) console.error(`A ratio is above ${MOST_RATIO}.`);
 } finally {
   await browser.close();
 }
