@@ -34,14 +34,16 @@ test('prune frees what is due, says so in the logs, and leaves the run able to g
 
 test('the only copy of some work stays, in the worktree or in a submodule', async ({ world }) => {
   await world.start();
-  const outer = world.newRepo({ '.gitignore': '.env*\n*.log\ndist\nnotes/\n' });
+  const outer = world.newRepo({ '.gitignore': '.env*\n*.log\ndist\nnotes/\nbinaries/\n' });
   const library = world.newRepo({ '.gitignore': '.env\n' });
   outer.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.path, 'library');
   outer.commit({});
+  const savedDuringCall = ['.env.local', 'trace.log', 'notes/today/query.js'];
   const logs: Script = {
     implement: async (call) => {
-      await call.write('writer.log', 'Mine');
-      await call.write('.env.local', 'Saved by a person during the call');
+      for (const path of savedDuringCall) await call.write(path, 'Perhaps by a person');
+      await call.write('binaries/small.js', 'A part of a build');
+      writeFiles(call.cwd, { 'binaries/large.js': 'x'.repeat(11_000_000) });
       await call.write('.pytest_cache/.gitignore', '*');
       await call.write('.pytest_cache/README.md', 'A cache');
       return call.change();
@@ -68,7 +70,7 @@ test('the only copy of some work stays, in the worktree or in a submodule', asyn
   const kept = join(world.home, 'kept', clean.run.id);
   const files = readdirSync(kept, { recursive: true }).filter((path) => /\.(js|env|local|md|log)$/.test(String(path)));
   expect([files.sort(), runs.flatMap(({ movedTo }) => movedTo ?? [])]).toEqual([
-    [...mine, '.env.local'].sort(),
+    [...mine, ...savedDuringCall].sort(),
     [kept],
   ]);
   expect((await clean.run.get()).warnings).toContainEqual(expect.stringContaining(`kept/${clean.run.id}`));

@@ -11,11 +11,8 @@ import { isInToolOutput, isMadeByTool } from './setup/tool-output.ts';
 import { withSubmodules } from './submodules/submodules.ts';
 import type { Worktree } from './worktree.ts';
 
-const SETTINGS_OR_NOTES = /(^|\/)(\.env(rc|\.[^/]+)?|[^/]+\.local(\.[^/]+)?|[^/]+\.md)$/;
-
-/** People save these at any time, also while a writer works. */
-const isSettingsOrNotes = (path: string): boolean =>
-  SETTINGS_OR_NOTES.test(path) && !isInToolOutput(path) && !path.startsWith(`${EXCHANGE_FOLDER}/`);
+/** An ignored file or folder that gained more than this during steps is taken for build output. */
+const MOST_BYTES_DURING_STEPS = 10_000_000;
 
 /** With one character for each byte, as an inventory has them. */
 async function pathsInNoCommit(worktree: Worktree): Promise<Set<string>> {
@@ -34,6 +31,12 @@ function wasWrittenOutside(periods: Period[], { birthtimeMs, ctimeMs }: Stats): 
   return [birthtimeMs || ctimeMs, ctimeMs].some((time) => !periods.some(({ from, to }) => from <= time && time <= to));
 }
 
+/** Nothing tells a writer's file from one that a person saved during its call, so both are kept. */
+function mayBeSavedDuringCall({ notes }: Worktree, path: string, stats: Stats): boolean {
+  if (stats.isDirectory() || isInToolOutput(path) || path.startsWith(`${EXCHANGE_FOLDER}/`)) return false;
+  return stats.ctimeMs > (notes.firstWriterAt ?? Infinity);
+}
+
 async function findUnsavedFiles(worktree: Worktree, stepTimes: Period[]): Promise<string[]> {
   const uncommitted = await pathsInNoCommit(worktree);
   const foldersAbove = [...uncommitted].flatMap((path) =>
@@ -41,22 +44,28 @@ async function findUnsavedFiles(worktree: Worktree, stepTimes: Period[]): Promis
   );
   const onTheWay = new Set(foldersAbove);
   const unclaimed = new Set(worktree.notes.unclaimedPaths);
-  const firstWriterAt = worktree.notes.firstWriterAt ?? Infinity;
+  // One tally for each path that git lists, which the folders inside it share.
+  const tallies = new Map([...uncommitted].map((path) => [path, { bytes: 0 }]));
   const found: string[] = [];
+  const duringSteps: { path: string; tally: { bytes: number } }[] = [];
   await walk(worktree.path, (path, stats) => {
-    if (!uncommitted.has(path) && !uncommitted.has(dirname(path))) return onTheWay.has(path);
+    const tally = tallies.get(path) ?? tallies.get(dirname(path));
+    if (!tally) return onTheWay.has(path);
     const isWanted = path.startsWith(OVERWRITTEN_EDITS) || unclaimed.has(decodePath(path));
     if (!isWanted && isMadeByTool(path, stats.isDirectory())) return false;
     // A repository that was cloned here is of use only as a whole.
     if (!isWanted && stats.isDirectory() && !path.endsWith('/.git')) {
-      uncommitted.add(path);
+      tallies.set(path, tally);
       return (stats.mode & 0o500) === 0o500;
     }
-    const mayBeByHand = uncommitted.has(path) && isSettingsOrNotes(path) && stats.ctimeMs > firstWriterAt;
-    if (isWanted || mayBeByHand || wasWrittenOutside(stepTimes, stats)) found.push(path);
+    if (isWanted || wasWrittenOutside(stepTimes, stats)) found.push(path);
+    else if (mayBeSavedDuringCall(worktree, path, stats)) {
+      tally.bytes += stats.size;
+      duringSteps.push({ path, tally });
+    }
     return false;
   });
-  return found;
+  return found.concat(duringSteps.flatMap(({ path, tally }) => (tally.bytes > MOST_BYTES_DURING_STEPS ? [] : path)));
 }
 
 function move(worktree: string, folder: string, path: string): void {
@@ -71,8 +80,8 @@ function move(worktree: string, folder: string, path: string): void {
 }
 
 /**
- * Moves a person's files to `wanted`, or beside it if that is taken. They are those that were written outside
- * `stepTimes`, but for packages and build output, and any settings or notes. Null if there are none.
+ * Moves the files that may be a person's to `wanted`, or beside it if that is taken. `stepTimes` are the periods in
+ * which steps wrote in the worktree. Null if there are none.
  */
 export async function moveUnsavedFiles(
   worktree: Worktree,
