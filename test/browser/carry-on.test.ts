@@ -34,3 +34,14 @@ test('a run is taken over, handed back, restored and followed up from its page',
   await page.getByRole('heading', { name: 'Use dollars.' }).waitFor();
   await see(page, 'Follows up');
 });
+
+test('a review that is switched off gets no tick while the run is taken over', async ({ world, open }) => {
+  await world.start();
+  const run = await world.submit({ settings: { review: { policy: 'off' } } });
+  await run.reach('ready');
+  await run.act('take-over');
+  const page = await open(`/runs/${run.id}`);
+  await see(page, 'admin has the worktree');
+  const review = page.getByRole('list', { name: 'Stages' }).getByRole('listitem').filter({ hasText: 'Review' });
+  expect(await review.ariaSnapshot()).toContain('Skipped');
+});

@@ -62,7 +62,7 @@ export function PhaseBar({ run }: { run: RunSummary }): ReactNode {
 function pastPhaseStyle(run: RunSummary, phase: Phase): StatusStyle & { label: string } {
   const checks = run.verification?.status;
   const isWaived = phase === 'Checks' ? checks !== 'passed' && checks !== 'skipped' : run.clearedBy !== null;
-  const isSkipped = phase === 'Checks' ? checks === 'skipped' : run.basis === 'unreviewed';
+  const isSkipped = phase === 'Checks' ? checks === 'skipped' : run.flags.some(({ code }) => code === 'unreviewed');
   if (phase !== 'Checks' && phase !== 'Review') return { ...GOOD, label: 'Done' };
   // Someone merged the head by hand before it had come through.
   const wasOvertaken = run.state === 'merged' && run.basis === null;
