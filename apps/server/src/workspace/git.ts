@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { delimiter, isAbsolute } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { HALF_MADE_WORKTREE } from '../core/patterns/temporary-errors.ts';
 import { type ConfiguredHook, hooksIn } from './configured-hooks.ts';
 import type { GitSetting } from './git-output.ts';
 import { readRepositorySettings } from './repository-settings.ts';
@@ -53,6 +54,8 @@ const TIMEOUT_MS = 10 * 60_000;
 const KILL_AFTER_MS = 1000;
 const STDERR_DRAIN_MS = 200;
 const STDERR_BYTES = 8000;
+/** How long a command is repeated while another git is adding a worktree. */
+const WORKTREE_WAIT_MS = 10_000;
 
 /** Settings that keep git from running anything unasked. Hooks are run separately, in the sandbox. */
 const ALWAYS = [
@@ -176,8 +179,7 @@ async function supervise(
   return { code, timedOut };
 }
 
-/** Runs git to its end, whatever its exit code. */
-export async function tryGit(args: string[], options: GitOptions): Promise<GitExit> {
+async function runOnce(args: string[], options: GitOptions): Promise<GitExit> {
   const { signal, timeoutMs = TIMEOUT_MS } = options;
   const running = await startGit(args, options);
   const chunks: Buffer[] = [];
@@ -189,6 +191,25 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitEx
   const { code, timedOut } = await supervise(running, timeoutMs, signal);
   const late = timedOut ? `\nIt did not finish within ${Math.ceil(timeoutMs / 1000)} s, and was ended.` : '';
   return { code, stdout: Buffer.concat(chunks), stderr: `${stderr}${late}`.trim() };
+}
+
+/**
+ * Runs git to its end, whatever its exit code. A command that meets a half-made worktree is repeated. No lock could
+ * prevent that, as the server, the runner and the user all run git in one repository.
+ */
+export async function tryGit(args: string[], options: GitOptions): Promise<GitExit> {
+  const giveUpAt = performance.now() + Math.min(WORKTREE_WAIT_MS, options.timeoutMs ?? TIMEOUT_MS);
+  for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, 500)) {
+    const exit = await runOnce(args, options);
+    const record = exit.code ? HALF_MADE_WORKTREE.exec(exit.stderr)?.[1] : undefined;
+    // Output that has been passed on cannot be taken back.
+    if (!record || options.onOutput || options.signal?.aborted) return exit;
+    if (performance.now() > giveUpAt) {
+      const advice = `${record} in git's folder is half made or damaged. If no git is adding it, mend it or move it away.`;
+      return { ...exit, stderr: `${exit.stderr}\n${advice}` };
+    }
+    await sleep(pauseMs);
+  }
 }
 
 /** The output of a git command that must succeed. */

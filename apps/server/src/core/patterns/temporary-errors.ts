@@ -1,6 +1,12 @@
 // What another program says when it is short of something for a moment. The runner cannot confirm that, as it does a
 // fault of the machine, so the step is tried again within seconds. A result that is marked as a fault is not read here.
 
+/**
+ * `git worktree add` writes its record in steps and takes no lock. Any git that reads all worktrees meanwhile, as a
+ * fetch does, dies with one of these paths in its message, whatever its language.
+ */
+export const HALF_MADE_WORKTREE = /\b(worktrees\/[^/\s]+)\/(HEAD|commondir)(?![\w.])/;
+
 /** Read from the message, since the error may come from Node, git, bubblewrap or a worker. */
 const TEMPORARY = [
   /\b(EAGAIN|ENOMEM|EMFILE|ENFILE|ENOBUFS|ETXTBSY|EBUSY|EINTR|ESTALE|ECONNRESET|ETIMEDOUT|SQLITE_BUSY)\b/,
@@ -8,6 +14,7 @@ const TEMPORARY = [
   /\b(cannot|can't|unable to|failed to) (fork|create (a )?thread)/i,
   /^Another git holds |\.lock'?: File exists|could not lock config file .*File exists|database is locked/i,
   /^The runner process (did not start|keeps ending)/,
+  HALF_MADE_WORKTREE,
 ];
 
 export const isTemporaryError = (message: string): boolean => TEMPORARY.some((sign) => sign.test(message));
