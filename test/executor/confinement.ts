@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandboxWorks } from '../../apps/server/src/execution/sandbox/availability.ts';
@@ -25,7 +26,7 @@ export function confinement(test: RigTest) {
       state: `${rig.home.root}/x`,
       cache: `${rig.env.HOME}/.npm/x`,
       tmp: '$TMPDIR/x',
-      slash: '/tmp/x',
+      slash: `/tmp/${randomUUID()}`,
     };
     const tries = Object.entries(places).map(([name, path]) => `touch "${path}" 2>/dev/null && printf '${name} '`);
     const probe = (who: string) =>
