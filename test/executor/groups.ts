@@ -13,6 +13,7 @@ export const member = (run: Run, more = {}) => ({
   yieldsTo: [],
   carries: [],
   restsOn: [],
+  needs: [],
   candidates: [],
   ...more,
 });

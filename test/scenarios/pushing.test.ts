@@ -67,3 +67,39 @@ test('no secret is pushed with the base or quoted from a refusal, and a push tha
   await run.act('stop');
   expect((await run.reach('stopped')).pushed).toBeNull();
 });
+
+test.for(['merge', 'squash'] as const)(
+  'a run does not land on a remote that has reverted the %s of the run that it comes after',
+  async (strategy, { world }) => {
+    const [{ repo }, remote] = [world, addRemote(world)];
+    await world.start();
+    const landing = { settings: { review: { policy: 'off' }, merge: { strategy, push: true } } } as const;
+    const first = await world.submit(landing, { implement: (call) => call.write('first.txt', 'first\n') });
+    const second = await world.submit(
+      { ...landing, after: [first.id] },
+      { implement: (call) => call.write('second.txt', 'second\n') },
+    );
+    const { head } = await second.reach('ready');
+    await first.act('merge', { head: (await first.get()).head });
+    const { landedAs } = await first.reach('merged');
+    const revertOnRemote = (commit: string) => {
+      repo.git('switch', '--quiet', '--detach', commit);
+      repo.git('revert', '--no-edit', commit);
+      repo.git('push', '--quiet', 'origin', 'HEAD:main');
+      repo.git('switch', '--quiet', 'main');
+      return remote.git('rev-parse', 'main');
+    };
+
+    const revert = revertOnRemote(landedAs);
+    await second.act('merge', { head });
+    const { detail } = await second.until('a question', ({ state }) => ['needs_operator', 'merged'].includes(state));
+    expect(detail).toContain(`${first.id}, which ${revert.slice(0, 7)}`);
+    expect([remote.git('rev-parse', 'main'), repo.git('rev-parse', 'main')]).toEqual([revert, landedAs]);
+
+    revertOnRemote(revert);
+    await second.act('resume');
+    await second.attempt('merge', { head });
+    await second.reach('merged');
+    expect(remote.git('ls-tree', '--name-only', 'main')).toMatch(/first\.txt.*second\.txt/s);
+  },
+);

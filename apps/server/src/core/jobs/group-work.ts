@@ -1,5 +1,5 @@
 // Turns the order for a group of the merge queue into the work that the executor is given.
-import type { CombineWork, HeadToLand, LandWork, MemberWork } from '../model/jobs.ts';
+import type { CombineWork, HeadToLand, LandWork, MemberWork, StandingLanding } from '../model/jobs.ts';
 import type { GroupOrder } from '../model/merge-queue.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { World } from '../model/world.ts';
@@ -10,6 +10,11 @@ import { sharesFiles } from '../policy/merge-order.ts';
 import { landingMessage } from './commit-message.ts';
 
 type OtherRuns = Pick<World, 'run'>;
+
+function standingLanding({ id, base, head, merge }: RunRecord): StandingLanding | [] {
+  const { forkPoint, landedAs, takenBack } = merge;
+  return landedAs === null || takenBack ? [] : { id, base, head, forkPoint, landedAs };
+}
 
 function memberWork(run: RunRecord, head: string, into: string, earlier: RunRecord[], world: OtherRuns): MemberWork {
   const { strategy } = run.settings.merge;
@@ -39,6 +44,7 @@ function memberWork(run: RunRecord, head: string, into: string, earlier: RunReco
         forkPoint: merge.forkPoint,
         held,
       })),
+    needs: held.flatMap(({ dependency }) => standingLanding(dependency)),
     candidates: [...held.map(({ dependency }) => dependency), run].flatMap(({ id, merge }) =>
       merge.candidates.map((candidate) => ({ id, ...candidate })),
     ),

@@ -155,6 +155,11 @@ export interface MergedWork extends Pick<HeadToLand, 'id' | 'base' | 'head'> {
   held: string;
 }
 
+/** A merged run's change, which the server last saw on the base branch. */
+export interface StandingLanding extends Omit<MergedWork, 'held'> {
+  landedAs: string;
+}
+
 export interface MemberWork extends HeadToLand {
   strategy: RunSettings['merge']['strategy'];
   /** It is refused if the base branch no longer holds this commit. */
@@ -166,6 +171,8 @@ export interface MemberWork extends HeadToLand {
   carries: HeadToLand[];
   /** The merged runs whose work it holds. It is refused if the base branch has dropped one. */
   restsOn: MergedWork[];
+  /** The landings of the merged runs whose work it holds. It is refused if the base's upstream has reverted one. */
+  needs: StandingLanding[];
   /** The commits that were about to land its own heads or those that it holds. Some may be on the base. */
   candidates: PlacedHead[];
 }

@@ -3,6 +3,7 @@ import { clip, describeRefusedHosts, plural, shortHash } from '@countersign/shar
 import type { CombineWork, MemberWork } from '../../../core/model/jobs.ts';
 import type { CombineResult } from '../../../core/model/results.ts';
 import { GitError, git } from '../../../workspace/git.ts';
+import { repositories } from '../../../workspace/history/git-repositories.ts';
 import { SetupFailure } from '../../../workspace/setup/setup-failure.ts';
 import type { WorktreeLocation } from '../../../workspace/worktree.ts';
 import { type LentCheckout, withCleanCheckout } from '../../checkouts/lent-checkout.ts';
@@ -128,6 +129,24 @@ async function afterPrePushHook(
   );
 }
 
+/** The server watches the local branch, so only this fetch shows a revert that someone has pushed. */
+async function checkPushedReverts(
+  { repo }: WorktreeLocation,
+  { members }: CombineWork,
+  local: string,
+  { name, tip }: Upstream,
+): Promise<void> {
+  if (tip === null || tip === local) return;
+  const upstream = repositories.branchAt(repo, tip);
+  for (const { landedAs, ...change } of members.flatMap(({ needs }) => needs)) {
+    const { takenBack } = await upstream.fateOf({ ...change, fate: { landedAs, takenBack: null } }, local);
+    if (takenBack?.revertedBy)
+      throw new RevertedWork(
+        `It holds the work of ${change.id}, which ${shortHash(takenBack.revertedBy)} has reverted on ${name}. Put that work back and resume the run, or rerun the task without it.`,
+      );
+  }
+}
+
 async function attempt(step: RunningStep, context: JobContext, work: CombineWork): Promise<Combined> {
   const { location } = context;
   const { into } = work;
@@ -143,6 +162,7 @@ async function attempt(step: RunningStep, context: JobContext, work: CombineWork
       `${into} was rewritten since the run began, and merging would bring back the commits that it dropped. Rerun the task, or pick its commits by hand.`,
     );
   if (branch.upstream) await checkUnpushed(step, base, branch.upstream);
+  if (branch.upstream?.tip === base) await checkPushedReverts(location, work, branch.local, branch.upstream);
   const landing = { ...context, landsOn: base };
   const combined = await build(step, landing, work, base);
   return branch.upstream ? afterPrePushHook(step, landing, into, branch.upstream, combined) : combined;
