@@ -101,14 +101,13 @@ export function hooks(test: RigTest) {
     await run.write('touch b');
     expect([run.changed, rig.repo.git('branch', '--format=%(refname:short)')]).toEqual([['a', 'b'], 'feature/a\nmain']);
   });
-}
 
-/** A worker cannot see the user's checkout. */
-export function localHooks(test: RigTest) {
-  test("a pre-push hook that only the user's checkout has is reported as skipped", async ({ rig, expect }) => {
+  test("a hook that only the user's checkout has is reported as skipped", async ({ rig, expect }) => {
     const run = await rig.prepared();
     rig.repo.git('config', 'core.hooksPath', 'untracked');
-    writeFiles(rig.repo.path, { 'untracked/pre-push': '#!/bin/sh' });
+    writeFiles(rig.repo.path, { 'untracked/pre-commit': '#!/bin/sh', 'untracked/pre-push': '#!/bin/sh' });
+    const { commit } = await run.write('touch a');
+    expect(commit).toMatchObject({ skippedHooks: [expect.stringContaining('pre-commit did not run')] });
     const push = { kind: 'pre_push', head: run.head, remote: { name: 'origin', url: '.' }, remoteTip: null } as const;
     expect(await run.do(push)).toMatchObject({ skippedHooks: [expect.stringContaining('pre-push did not run')] });
   });

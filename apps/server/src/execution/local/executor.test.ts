@@ -9,7 +9,6 @@ import { daemon } from '../../../../../test/executor/agents.ts';
 import { conformsToExecutor } from '../../../../../test/executor/conformance.ts';
 import { localFilters } from '../../../../../test/executor/filters.ts';
 import { landing, merge } from '../../../../../test/executor/groups.ts';
-import { localHooks } from '../../../../../test/executor/hooks.ts';
 import { expectUntouchedCheckout, halfwayLanding } from '../../../../../test/executor/merges.ts';
 import { byHand, EXPERIMENT } from '../../../../../test/executor/people.ts';
 import { HANG, isRunning, testWith, until, usage, waitFor, writeFiles } from '../../../../../test/executor/rig.ts';
@@ -35,7 +34,6 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 conformsToExecutor(openWith(script));
 describe.concurrent('filters on the server', () => localFilters(testWith(openWith(script))));
-describe.concurrent('hooks on the server', () => localHooks(testWith(openWith(script))));
 
 function runnersOf({ home }) {
   const lines = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,command='], { encoding: 'utf8' }).split('\n');

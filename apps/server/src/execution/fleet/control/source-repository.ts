@@ -13,6 +13,7 @@ import { parseSourcedSettings } from '../../../workspace/git-output.ts';
 import { commonDirOf } from '../../../workspace/layout.ts';
 import { requireRepository } from '../../../workspace/missing-repository.ts';
 import { filesToCopy, pathInRepository } from '../../../workspace/setup/copied-files.ts';
+import { hooksOnServer } from '../../jobs/hooks/find-hooks.ts';
 import { existingCommits, type GitLocation, readBundle, writeBundle } from '../bundles.ts';
 import type { GitSetup, PackedFile } from '../protocol.ts';
 
@@ -79,9 +80,12 @@ export class SourceRepository {
   async gitSetup(): Promise<GitSetup> {
     const commonDir = requireRepository(this.repo);
     const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.location, asConfigured: true });
-    const config = parseSourcedSettings(listing)
+    const settings = parseSourcedSettings(listing);
+    const config = settings
       .filter(({ source, key }) => IDENTITY.test(key) || (source === 'local' && SETTINGS_SENT.test(key)))
       .map(({ key, value }): [string, string] => [key, value.replace(/^(https?:\/\/)[^/]*@/, '$1')]);
+    const repository = { repo: this.repo, commonDir, env: this.location.env };
+    config.push(...hooksOnServer(new Map(settings.map(({ key, value }) => [key, value])), repository));
     const hooks = existsSync(join(commonDir, 'hooks')) ? readdirSync(join(commonDir, 'hooks')) : [];
     const paths = [...GIT_FILES, ...hooks.filter((name) => !name.endsWith('.sample')).map((name) => `hooks/${name}`)];
     const files = paths.filter((path) => isFile(join(commonDir, path))).map((path) => pack(commonDir, path));

@@ -13,6 +13,11 @@ export interface Hook {
   command: string[];
 }
 
+export const BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
+
+/** A setting of a worker's copy of the repository: the events that have a hook in the server's `core.hooksPath`. */
+const HOOKS_ON_SERVER = 'countersign.hooksonserver';
+
 const HUSKY = /^((?:.*\/)?\.husky)\/_\/?$/;
 /** Husky's own stubs do the same: stop at the first error, and find the project's tools. */
 const AS_HUSKY = 'PATH="$PWD/node_modules/.bin:$PATH"; exec sh -e "$@" 2>&1';
@@ -38,7 +43,10 @@ export const TOOL_IS_MISSING =
   /^(Can't find (lefthook|Husky|yorkie)\b.*|`pre-commit` not found\..*|.*(cannot open \S*husky\.sh|husky\.sh: No such file).*)$/im;
 
 /** Where the repository's hooks are. A relative path is from the top of a checkout. */
-export function hooksFolder(config: GitConfig, { commonDir, env }: WorktreeLocation): string {
+export function hooksFolder(
+  config: GitConfig,
+  { commonDir, env }: Pick<WorktreeLocation, 'commonDir' | 'env'>,
+): string {
   return config.get('core.hookspath')?.replace(/^~(?=\/)/, env.HOME ?? '~') || join(commonDir, 'hooks');
 }
 
@@ -76,6 +84,19 @@ export async function findHooks(config: GitConfig, location: WorktreeLocation, e
   });
 }
 
+/** For a worker, which can see neither the user's checkout nor their home, so that it knows which hooks it lacks. */
+export function hooksOnServer(
+  config: GitConfig,
+  repository: Pick<WorktreeLocation, 'repo' | 'commonDir' | 'env'>,
+): [key: string, value: string][] {
+  const folder = hooksFolder(config, repository);
+  if (!config.has('core.hookspath') || HUSKY.test(folder)) return [];
+  const events = [...BEFORE_COMMIT, 'pre-push'].filter((event) =>
+    isExecutable(resolve(repository.repo, folder, event)),
+  );
+  return [[HOOKS_ON_SERVER, events.join(' ')]];
+}
+
 /** A warning about the hooks for these events that the user's checkout has, and that are not among those `found`. */
 export function lostHooks(
   config: GitConfig,
@@ -84,6 +105,9 @@ export function lostHooks(
 ): string | null {
   const folder = hooksFolder(config, location);
   const absent = events.filter((event) => !found.some((hook) => hook.event === event));
+  const onServer = absent.filter((event) => config.get(HOOKS_ON_SERVER)?.split(' ').includes(event));
+  if (onServer.length > 0)
+    return `The hook ${onServer.join(' and ')} did not run: it is in git's core.hooksPath on the server, but not on the worker. Commit it, add its folder to the setting "copy", or install it on the worker.`;
   const isOnlyInCheckout = (event: string): boolean =>
     !isAbsolute(folder) && !HUSKY.test(folder) && isExecutable(join(location.repo, folder, event));
   const lost = absent.filter(isOnlyInCheckout);

@@ -12,10 +12,16 @@ import type { Grants } from '../../sandbox/confinement.ts';
 import type { JobContext } from '../context.ts';
 import { type CommandOptions, runCommand } from '../shell.ts';
 import type { RunningStep } from '../step.ts';
-import { findHooks, type Hook, hooksFolder, lostHooks, TOOL_IS_MISSING, uninstalledHooks } from './find-hooks.ts';
+import {
+  BEFORE_COMMIT,
+  findHooks,
+  type Hook,
+  hooksFolder,
+  lostHooks,
+  TOOL_IS_MISSING,
+  uninstalledHooks,
+} from './find-hooks.ts';
 import { filesOfHooks } from './hook-files.ts';
-
-const BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 
 /** What a shell says when a hook reads from the terminal to ask a question, as that of commitizen does. */
 const WANTS_TERMINAL = /\/dev\/tty\W+(No such device|Device not configured)/;

@@ -61,19 +61,22 @@ export async function prePush(
   const { location } = context;
   const config = await readConfig({ cwd: location.repo, env: location.env });
   const [folder, events] = [hooksFolder(config, location), ['pre-push']];
+  const outcome = (found: Hook[], checks: CheckResult[]): JobOutcome<VerifyResult> => {
+    const lost = lostHooks(config, location, { events, found });
+    return { ...verificationOf(checks), ...(lost && { skippedHooks: [lost] }) };
+  };
   const inCheckout = async (checkout: LentCheckout): Promise<JobOutcome<VerifyResult>> => {
     const failed = await checkout.setUp(work.head);
     if (failed) return verificationOf([{ ...failed, status: 'error' }]);
     const checks: CheckResult[] = [];
     const found = await findHooks(config, checkout.context.location, events);
-    const lost = lostHooks(config, location, { events, found });
     for (const hook of found) {
       checks.push(await runHook(step, checkout, hook, folder, work, branches));
       if (checks.at(-1)?.status !== 'passed') break;
     }
-    return { ...verificationOf(checks), ...(lost && { skippedHooks: [lost] }) };
+    return outcome(found, checks);
   };
   // A hook inside the checkout, such as husky's, may exist only once setup has run.
   const mayExist = !isAbsolute(folder) || (await findHooks(config, location, events)).length > 0;
-  return mayExist ? withCleanCheckout(step, context, inCheckout) : verificationOf([]);
+  return mayExist ? withCleanCheckout(step, context, inCheckout) : outcome([], []);
 }
