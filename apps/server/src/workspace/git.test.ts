@@ -61,10 +61,19 @@ test.for([
   expect(await exit).toMatchObject({ code: 0 });
 });
 
+test('a command is repeated if a worktree was removed while git read it', async () => {
+  const cwd = mkdtempSync(join(tmpdir(), 'removed-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  // Real git says this only if the removal falls between two of its system calls.
+  const said = "fatal: Invalid path '/repo/.git/worktrees/gone': No such file or directory";
+  const config = [`alias.read=!test -e tried && echo read || { touch tried; echo "${said}" >&2; exit 128; }`];
+  expect(await git(['read'], { ...options, cwd, config })).toBe('read');
+});
+
 test('a worktree that stays half made is named, and the step may be tried again', async () => {
   const { repo } = await withHalfMadeWorktree('commondir', '');
   const { message } = await git(['worktree', 'list'], { ...repo, timeoutMs: 1000 }).catch((error) => error);
-  expect(message).toContain("worktrees/new in git's folder is half made or damaged.");
+  expect(message).toMatch(/worktrees\/new.*half made or damaged/s);
   expect(isTemporaryError(message)).toBe(true);
 });
 

@@ -54,7 +54,7 @@ const TIMEOUT_MS = 10 * 60_000;
 const KILL_AFTER_MS = 1000;
 const STDERR_DRAIN_MS = 200;
 const STDERR_BYTES = 8000;
-/** How long a command is repeated while another git is adding a worktree. */
+/** How long a command is repeated while a worktree is being added or removed. */
 const WORKTREE_WAIT_MS = 10_000;
 
 /** Settings that keep git from running anything unasked. Hooks are run separately, in the sandbox. */
@@ -198,14 +198,17 @@ async function runOnce(args: string[], options: GitOptions): Promise<GitExit> {
  * prevent that, as the server, the runner and the user all run git in one repository.
  */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitExit> {
-  const giveUpAt = performance.now() + Math.min(WORKTREE_WAIT_MS, options.timeoutMs ?? TIMEOUT_MS);
+  let giveUpAt: number | undefined;
   for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 2, 500)) {
     const exit = await runOnce(args, options);
-    const record = exit.code ? HALF_MADE_WORKTREE.exec(exit.stderr)?.[1] : undefined;
+    if (!exit.code || !HALF_MADE_WORKTREE.test(exit.stderr)) return exit;
     // Output that has been passed on cannot be taken back.
-    if (!record || options.onOutput || options.signal?.aborted) return exit;
+    if (options.onOutput || options.signal?.aborted) return exit;
+    // Counted from the first failure, which a long fetch meets only at its end.
+    giveUpAt ??= performance.now() + Math.min(WORKTREE_WAIT_MS, options.timeoutMs ?? TIMEOUT_MS);
     if (performance.now() > giveUpAt) {
-      const advice = `${record} in git's folder is half made or damaged. If no git is adding it, mend it or move it away.`;
+      const advice =
+        "That worktree's record is half made or damaged. If no git is at work on it, mend it or move it away.";
       return { ...exit, stderr: `${exit.stderr}\n${advice}` };
     }
     await sleep(pauseMs);

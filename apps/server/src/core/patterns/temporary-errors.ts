@@ -2,10 +2,11 @@
 // fault of the machine, so the step is tried again within seconds. A result that is marked as a fault is not read here.
 
 /**
- * `git worktree add` writes its record in steps and takes no lock. Any git that reads all worktrees meanwhile, as a
+ * A worktree's record is written and removed in steps, with no lock. Any git that reads all worktrees meanwhile, as a
  * fetch does, dies with one of these paths in its message, whatever its language.
  */
-export const HALF_MADE_WORKTREE = /\b(worktrees\/[^/\s]+)\/(HEAD|commondir)(?![\w.])/;
+export const HALF_MADE_WORKTREE =
+  /\bworktrees\/[^/\s]+\/(HEAD|commondir)(?![\w.])|Invalid path '.+\/worktrees(\/[^/']+)?'/;
 
 /** Read from the message, since the error may come from Node, git, bubblewrap or a worker. */
 const TEMPORARY = [
