@@ -10,6 +10,7 @@ import { repositories } from '../history/git-repositories.ts';
 import { gitDirAt, readIfPresent, unfinishedOperation } from '../layout.ts';
 import type { WorktreeLocation } from '../worktree.ts';
 import { CheckoutUpdate, concludeUpdate, lockIndex, writeNewFiles } from './checkout-update.ts';
+import { checkoutsOf } from './checkouts-of-branch.ts';
 
 export interface BranchMove {
   branch: string;
@@ -41,19 +42,6 @@ const hasMoved = async ({ repo }: Repository, { branch, from }: BranchMove): Pro
 async function changedPaths(checkout: GitOptions, ...args: string[]): Promise<Set<string>> {
   const options = ['-z', '--name-only', '--no-renames', '--no-relative', '--ignore-submodules=all'];
   return new Set(splitList(await git(['diff', ...options, ...args, '--'], checkout)));
-}
-
-async function checkoutsOf({ repo, commonDir, env }: Repository, ref: string): Promise<string[]> {
-  const records = (await git(['worktree', 'list', '--porcelain'], { cwd: repo, env })).split('\n\n');
-  return (
-    records
-      .filter((record) => record.split('\n').includes(`branch ${ref}`))
-      .map((record) => record.slice('worktree '.length, record.indexOf('\nHEAD ')))
-      // Where the git folder is separate from its checkout, as a submodule's is, git lists that folder instead of the
-      // checkout.
-      .map((path) => (path === commonDir ? repo : path))
-      .filter((path) => existsSync(join(path, '.git')))
-  );
 }
 
 /**
