@@ -135,6 +135,29 @@ export function groups(test: RigTest) {
     expect(await merge(reverted)).toMatchObject({ status: 'refused', message: expect.stringContaining('taken back') });
   });
 
+  test('a revert on the remote refuses a run that needs the change, unless it holds the revert too', async ({
+    rig,
+    expect,
+  }) => {
+    const { repo } = rig;
+    const remote = join(rig.dir, 'remote.git');
+    const start = repo.git('rev-parse', 'main');
+    const added = repo.commit({ 'added.txt': 'added' });
+    const undone = repo.git('commit-tree', '-p', added, '-m', 'Undo', `${start}^{tree}`);
+    repo.git('clone', '-q', '--bare', repo.path, remote);
+    repo.git('remote', 'add', 'origin', remote);
+    repo.git('push', '-q', 'origin', `${undone}:main`);
+    const run = await written(rig, 'touch a');
+    const landed = (id, base, head) => ({ id, base, head, forkPoint: base, landedAs: head });
+    const needs = [landed('adding', start, added), landed('undoing', added, undone)];
+    const combine = (needs) => run.do(combining([member(run, { needs })], { push: true }));
+    expect(await combine(needs.slice(0, 1))).toMatchObject({
+      status: 'refused',
+      message: expect.stringContaining('has reverted on origin/main'),
+    });
+    expect(await combine(needs)).toMatchObject({ status: 'passed' });
+  });
+
   test("a push lands on the remote's tip, starts again when beaten, and gives a refusal in the remote's words", async ({
     rig,
     expect,

@@ -138,13 +138,16 @@ async function checkPushedReverts(
 ): Promise<void> {
   if (tip === null || tip === local) return;
   const upstream = repositories.branchAt(repo, tip);
-  for (const { landedAs, ...change } of members.flatMap(({ needs }) => needs)) {
-    const { takenBack } = await upstream.fateOf({ ...change, fate: { landedAs, takenBack: null } }, local);
-    if (takenBack?.revertedBy)
-      throw new RevertedWork(
-        `It holds the work of ${change.id}, which ${shortHash(takenBack.revertedBy)} has reverted on ${name}. Put that work back and resume the run, or rerun the task without it.`,
-      );
-  }
+  for (const { needs } of members)
+    for (const { landedAs, ...change } of needs) {
+      const { takenBack } = await upstream.fateOf({ ...change, fate: { landedAs, takenBack: null } }, local);
+      const revert = takenBack?.revertedBy;
+      // A run that comes after both a change and the run that undid it was built for the base as it is.
+      if (revert && !needs.some((other) => other.landedAs === revert))
+        throw new RevertedWork(
+          `It holds the work of ${change.id}, which ${shortHash(revert)} has reverted on ${name}. Put that work back and resume the run, or rerun the task without it.`,
+        );
+    }
 }
 
 async function attempt(step: RunningStep, context: JobContext, work: CombineWork): Promise<Combined> {
