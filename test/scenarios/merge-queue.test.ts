@@ -2,7 +2,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunSettingsLayer } from '@countersign/shared';
 import { describe, expect } from 'vitest';
-import { type AgentCall, fields, latch, sharedWorld, test, until, type World } from '../support/index.ts';
+import { type AgentCall, fields, latch, sharedWorld, test, until, type World, writeFiles } from '../support/index.ts';
 import { addRemote } from '../support/remote.ts';
 import type { Repository } from '../support/repository.ts';
 import { killRunner } from '../support/runner-process.ts';
@@ -162,6 +162,8 @@ describe.concurrent('the merge queue', () => {
     await world.start();
     const [{ repo }, remote, check, push] = [world, addRemote(world), gate(world, 'check'), gate(world, 'push')];
     remote.hook('post-receive', push.code);
+    repo.git('config', 'core.hooksPath', 'untracked');
+    writeFiles(repo.path, { '.git/info/exclude': 'untracked', 'untracked/pre-push': '#!/bin/sh' });
     push.close();
     const settings = { ...CHECKED, verify: [check.code], merge: { strategy: 'squash', push: true } } as const;
     const all = await Promise.all(
@@ -178,5 +180,7 @@ describe.concurrent('the merge queue', () => {
     const { landedAs } = await b.reach('merged');
     expect([remote.git('rev-parse', 'main'), repo.git('rev-parse', 'main')]).toEqual([landedAs, landedAs]);
     expect([subjects(repo).slice(2), (await a.get()).state]).toEqual([['a', 'b'], 'merged']);
+    for (const run of [a, b])
+      expect((await run.get()).warnings.filter((text) => text.includes('pre-push did not run'))).toHaveLength(1);
   });
 });

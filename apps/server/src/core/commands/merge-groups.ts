@@ -3,13 +3,20 @@ import type { QueueDeparture } from '@countersign/shared';
 import { shortHash } from '@countersign/shared/wording';
 import type { Recorder } from '../decision/flow.ts';
 import type { CombineOrder, LandOrder } from '../model/merge-queue.ts';
-import type { CombineResult, LandResult, PlacedHead, StepResult } from '../model/results.ts';
+import {
+  type CombineResult,
+  type LandResult,
+  type PlacedHead,
+  type StepResult,
+  skippedHooksIn,
+} from '../model/results.ts';
 import type { RunRecord } from '../model/run.ts';
 import { liveGroupStep, statusOf } from '../model/status.ts';
 import { isGroupStep, type Step } from '../model/steps.ts';
 import { passesGate } from '../policy/gate.ts';
 import { belongsInQueue, dueLanding, groupHolds } from '../policy/merge-groups.ts';
 import { runsAroundQueue } from '../policy/merge-order.ts';
+import { warnOnce } from '../policy/notes.ts';
 import { stepsInSeries } from '../policy/tries.ts';
 import { endRun, isWriting } from './handler.ts';
 
@@ -34,6 +41,7 @@ function recordCombination(c: Recorder, stepId: string, order: CombineOrder, res
       const checked = { runId: c.run.id, stepId, head, size: members.length, checks };
       c.tell(id, (member) => member.emit({ type: 'group_checked', checked }));
     }
+  for (const id of members) for (const hook of skippedHooksIn(result)) c.tell(id, (member) => warnOnce(member, hook));
   if (result.status === 'passed') return;
 
   // The fault is among these, so those that were suspected with them are cleared.
