@@ -70,6 +70,21 @@ describe.concurrent('a fleet', () => {
     expect((await run.reach('merged')).landedAs).toBe(remote.git('rev-parse', 'main'));
   });
 
+  test("flags a hook of the user's global settings that the worker lacks", async ({ world, fleet, expect }) => {
+    const [settings, home] = [world.scratch('gitconfig'), world.scratch('worker-home')];
+    writeFiles(world.env.HOME, { 'hooks/pre-commit': '#!/bin/sh' });
+    writeFiles(home, { '.profile': '' });
+    writeFiles(world.repo.path, { '.git/hooks/pre-commit': '#!/bin/sh\necho Git ignores this one; exit 1' });
+    world.repo.git('config', '--file', settings, 'core.hooksPath', '~/hooks');
+    world.env.GIT_CONFIG_GLOBAL = settings;
+    await fleet.start({});
+    // The server has its environment already, so only the worker gets these.
+    Object.assign(world.env, { HOME: home, GIT_CONFIG_GLOBAL: '/dev/null' });
+    await fleet.add('bare');
+    const { flags } = await (await world.submit(UNREVIEWED)).reach('ready');
+    expect(JSON.stringify(flags)).toMatch(/hook_skipped.*pre-commit did not run: it is on the server/);
+  });
+
   test('starts a resumed run from the mended base', async ({ world, fleet, expect }) => {
     await fleet.start({ only: [] });
     const repo = world.newRepo({ 'countersign.yaml': 'verify: test -e mended' });

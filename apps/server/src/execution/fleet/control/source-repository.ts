@@ -19,8 +19,9 @@ import type { GitSetup, PackedFile } from '../protocol.ts';
 
 /** Settings that decide what a checkout or a commit holds. Credentials and the like stay here. */
 const SETTINGS_SENT =
-  /^(user\.|gpg\.|filter\.|merge\.|hook\.|submodule\.|commit\.gpgsign$|core\.(hookspath|autocrlf|eol)$|remote\.origin\.url$)/;
-const IDENTITY = /^user\.(name|email)$/;
+  /^(user\.|gpg\.|filter\.|merge\.|hook\.|submodule\.|commit\.gpgsign$|core\.(autocrlf|eol)$|remote\.origin\.url$)/;
+/** These are sent from the user's global settings too. */
+const ALWAYS_SENT = /^(user\.(name|email)|core\.hookspath)$/;
 const GIT_FILES = ['info/exclude', 'info/attributes', 'shallow'];
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
@@ -82,7 +83,7 @@ export class SourceRepository {
     const listing = await git(['config', '--list', '--show-scope', '-z'], { ...this.location, asConfigured: true });
     const settings = parseSourcedSettings(listing);
     const config = settings
-      .filter(({ source, key }) => IDENTITY.test(key) || (source === 'local' && SETTINGS_SENT.test(key)))
+      .filter(({ source, key }) => ALWAYS_SENT.test(key) || (source === 'local' && SETTINGS_SENT.test(key)))
       .map(({ key, value }): [string, string] => [key, value.replace(/^(https?:\/\/)[^/]*@/, '$1')]);
     const repository = { repo: this.repo, commonDir, env: this.location.env };
     config.push(...hooksOnServer(new Map(settings.map(({ key, value }) => [key, value])), repository));

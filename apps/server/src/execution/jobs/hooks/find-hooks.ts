@@ -105,14 +105,15 @@ export function lostHooks(
 ): string | null {
   const folder = hooksFolder(config, location);
   const absent = events.filter((event) => !found.some((hook) => hook.event === event));
-  const onServer = absent.filter((event) => config.get(HOOKS_ON_SERVER)?.split(' ').includes(event));
-  if (onServer.length > 0)
-    return `The hook ${onServer.join(' and ')} did not run: it is in git's core.hooksPath on the server, but not on the worker. Commit it, add its folder to the setting "copy", or install it on the worker.`;
+  const isOnServer = (event: string): boolean => (config.get(HOOKS_ON_SERVER) ?? '').split(' ').includes(event);
   const isOnlyInCheckout = (event: string): boolean =>
     !isAbsolute(folder) && !HUSKY.test(folder) && isExecutable(join(location.repo, folder, event));
-  const lost = absent.filter(isOnlyInCheckout);
+  const lost = absent.filter((event) => isOnServer(event) || isOnlyInCheckout(event));
   if (lost.length === 0) return null;
-  return `The hook ${lost.map((event) => join(folder, event)).join(' and ')} did not run: it is in your checkout, but not in the run's worktree. Commit it, or add ${folder} to the setting "copy".`;
+  const why = isAbsolute(folder)
+    ? 'it is on the server, but not on the worker. Put it at that path there.'
+    : `it is in your checkout, but not in the run's worktree. Commit it, or add ${folder} to the setting "copy".`;
+  return `The hook ${lost.map((event) => join(folder, event)).join(' and ')} did not run: ${why}`;
 }
 
 /** For a worktree in which no hook was found: a warning if it declares some. */
