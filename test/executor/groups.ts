@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { addRemote } from '../support/remote.ts';
 import { type Rig, type RigTest, type Run, writeFiles } from './rig.ts';
 
 export const member = (run: Run, more = {}) => ({
@@ -140,12 +141,10 @@ export function groups(test: RigTest) {
     expect,
   }) => {
     const { repo } = rig;
-    const remote = join(rig.dir, 'remote.git');
     const start = repo.git('rev-parse', 'main');
     const added = repo.commit({ 'added.txt': 'added' });
     const undone = repo.git('commit-tree', '-p', added, '-m', 'Undo', `${start}^{tree}`);
-    repo.git('clone', '-q', '--bare', repo.path, remote);
-    repo.git('remote', 'add', 'origin', remote);
+    addRemote(rig);
     repo.git('push', '-q', 'origin', `${undone}:main`);
     const run = await written(rig, 'touch a');
     const landed = (id, base, head) => ({ id, base, head, forkPoint: base, landedAs: head });

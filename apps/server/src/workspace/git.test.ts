@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../../../test/support/until.ts';
 import { isTemporaryError } from '../core/patterns/temporary-errors.ts';
 import { git, gitEnvironment, tryGit } from './git.ts';
@@ -61,13 +61,17 @@ test.for([
   expect(await exit).toMatchObject({ code: 0 });
 });
 
-test('a command is repeated if a worktree was removed while git read it', async () => {
+test('a command is repeated if a worktree was removed while git read it, however long it had run', async () => {
   const cwd = mkdtempSync(join(tmpdir(), 'removed-'));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   // Real git says this only if the removal falls between two of its system calls.
   const said = "fatal: Invalid path '/repo/.git/worktrees/gone': No such file or directory";
   const config = [`alias.read=!test -e tried && echo read || { touch tried; echo "${said}" >&2; exit 128; }`];
-  expect(await git(['read'], { ...options, cwd, config })).toBe('read');
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const output = git(['read'], { ...options, cwd, config });
+  vi.advanceTimersByTime(60_000);
+  expect(await output).toBe('read');
 });
 
 test('a worktree that stays half made is named, and the step may be tried again', async () => {

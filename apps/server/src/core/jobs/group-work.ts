@@ -1,5 +1,5 @@
 // Turns the order for a group of the merge queue into the work that the executor is given.
-import type { CombineWork, HeadToLand, LandWork, MemberWork, StandingLanding } from '../model/jobs.ts';
+import type { CombineWork, HeadToLand, LandWork, MemberWork, NeededLanding } from '../model/jobs.ts';
 import type { GroupOrder } from '../model/merge-queue.ts';
 import type { RunRecord } from '../model/run.ts';
 import type { World } from '../model/world.ts';
@@ -11,7 +11,7 @@ import { landingMessage } from './commit-message.ts';
 
 type OtherRuns = Pick<World, 'run'>;
 
-function standingLanding({ id, base, head, merge }: RunRecord): StandingLanding | [] {
+function neededLanding({ id, base, head, merge }: RunRecord): NeededLanding | [] {
   const { forkPoint, landedAs, takenBack } = merge;
   return landedAs === null || takenBack ? [] : { id, base, head, forkPoint, landedAs };
 }
@@ -44,7 +44,7 @@ function memberWork(run: RunRecord, head: string, into: string, earlier: RunReco
         forkPoint: merge.forkPoint,
         held,
       })),
-    needs: held.flatMap(({ dependency }) => standingLanding(dependency)),
+    needs: held.flatMap(({ dependency }) => neededLanding(dependency)),
     candidates: [...held.map(({ dependency }) => dependency), run].flatMap(({ id, merge }) =>
       merge.candidates.map((candidate) => ({ id, ...candidate })),
     ),

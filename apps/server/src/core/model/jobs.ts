@@ -156,7 +156,7 @@ export interface MergedWork extends Pick<HeadToLand, 'id' | 'base' | 'head'> {
 }
 
 /** A merged run's change, which the server last saw on the base branch. */
-export interface StandingLanding extends Omit<MergedWork, 'held'> {
+export interface NeededLanding extends Omit<MergedWork, 'held'> {
   landedAs: string;
 }
 
@@ -172,7 +172,7 @@ export interface MemberWork extends HeadToLand {
   /** The merged runs whose work it holds. It is refused if the base branch has dropped one. */
   restsOn: MergedWork[];
   /** The landings of the merged runs whose work it holds. It is refused if the base's upstream has reverted one. */
-  needs: StandingLanding[];
+  needs: NeededLanding[];
   /** The commits that were about to land its own heads or those that it holds. Some may be on the base. */
   candidates: PlacedHead[];
 }
